@@ -1,0 +1,1 @@
+"""Assembly text to image and back, and the formats of memory files."""

@@ -1,0 +1,185 @@
+"""Follows includes, macros, repeats and conditions, and hands on the statements that remain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..diagnostics import Source, Span, UserError, limits, plural, read_source
+from .parser import Statement, Term, parse_line
+from .symbols import Scope
+
+_CLOSERS = {".macro": ".endm", ".rept": ".endr", ".if": ".endif"}
+_MOST_ERRORS = 20
+
+DIRECTIVES = (*_CLOSERS, *_CLOSERS.values(), ".else", ".include")
+
+
+class Problems:
+    """Collects errors, so that one run reports them all."""
+
+    def __init__(self) -> None:
+        self._errors: list[UserError] = []
+
+    @contextmanager
+    def caught(self, scope: Scope | None = None) -> Generator[None]:
+        try:
+            yield
+        except UserError as error:
+            if scope and scope.expanded_at:
+                note = f"in the expansion at {scope.expanded_at[0]}"
+                error.diagnostics = [replace(d, notes=(note,)) for d in error.diagnostics]
+            self._errors.append(error)
+            if len(self._errors) >= _MOST_ERRORS:
+                self.raise_any()
+
+    def raise_any(self) -> None:
+        if self._errors:
+            raise UserError.of_all(self._errors) from None
+
+
+@dataclass
+class _Group:
+    """A statement, with the lines that it encloses if it opens a block."""
+
+    head: Statement
+    body: list[_Group] = field(default_factory=list["_Group"])
+    otherwise: list[_Group] | None = None
+
+
+def operands(statement: Statement, least: int, most: int | None, usage: str) -> tuple[Term, ...]:
+    assert statement.operation
+    name, count = statement.operation.value, len(statement.operands)
+    if count < least or (most is not None and count > most):
+        message = f"`{name}` cannot take {plural(count, 'operand')}"
+        raise UserError(message, statement.span, f"write `{f'{name} {usage}'.strip()}`")
+    return statement.operands
+
+
+class Expander:
+    def __init__(self, take: Callable[[Statement, Scope], None], problems: Problems) -> None:
+        self.macros: dict[str, tuple[_Group, Scope]] = {}
+        self._take = take
+        self._problems = problems
+        self._parsed: dict[Path | None, tuple[Source, list[_Group]]] = {}
+        self._statements = self._depth = self._includes = 0
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source, _ in self._parsed.values()]
+
+    def expand(self, source: Source, scope: Scope) -> None:
+        if source.path not in self._parsed:
+            self._parsed[source.path] = source, _grouped(self._parse(source))
+        self._walk(self._parsed[source.path][1], scope, Span(source, 0, 0))
+
+    def _parse(self, source: Source) -> list[Statement]:
+        ends = [*source.line_starts[1:], len(source.text) + 1]
+        statements, problems = list[Statement](), Problems()
+        for start, end in zip(source.line_starts, ends, strict=True):
+            line = Span(source, start, end - 1)
+            if line.text.lstrip()[:1] not in ("", ";"):
+                with problems.caught():
+                    statements.append(parse_line(line))
+        problems.raise_any()
+        return statements
+
+    def _walk(self, groups: Sequence[_Group], scope: Scope, span: Span) -> None:
+        self._depth += 1
+        self._statements += len(groups) + 1
+        if self._depth > limits.NESTING:
+            raise limits.too_deep(span)
+        if self._statements > limits.OPERATIONS:
+            message = f"the source expands to more than the limit of {limits.OPERATIONS:,} lines"
+            raise UserError(message, span, "check the counts of `.rept`, and macros that call macros")
+        for group in groups:
+            self._expand_group(group, scope)
+        self._depth -= 1
+
+    def _expand_group(self, group: _Group, scope: Scope) -> None:
+        head = group.head
+        if head.label:
+            self._hand_on(head._replace(operation=None, operands=()), scope)
+        if head.keyword == ".include":
+            self._include(head, scope)
+        elif head.keyword == ".macro":
+            name, *_ = operands(head, 1, None, "NAME, PARAMETER, ...")
+            if name.kind != "name" or name.value.lower() in self.macros:
+                raise UserError("a macro needs a name of its own", name.span, "choose another name")
+            self.macros[name.value.lower()] = group, scope
+        elif head.keyword == ".if":
+            (condition,) = operands(head, 1, 1, "CONDITION")
+            taken = group.body if scope.integer(condition) else group.otherwise or []
+            self._walk(taken, scope, head.span)
+        elif head.keyword == ".rept":
+            count, *index = operands(head, 1, 2, "COUNT [, INDEX]")
+            for number in range(scope.integer(count)):
+                inner = scope.child()
+                if index:
+                    inner.define(index[0], number)
+                self._walk(group.body, inner, head.span)
+        elif head.keyword in self.macros:
+            self._call(head, scope)
+        elif head.operation:
+            self._hand_on(head._replace(label=None), scope)
+
+    def _hand_on(self, statement: Statement, scope: Scope) -> None:
+        with self._problems.caught(scope):
+            self._take(statement, scope)
+
+    def _call(self, call: Statement, scope: Scope) -> None:
+        macro, home = self.macros[call.keyword]
+        names = macro.head.operands[1:]
+        usage = ", ".join(name.span.text for name in names)
+        inner = Scope(home.vocabulary, home, (*scope.expanded_at, call.span))
+        for name, argument in zip(names, operands(call, len(names), len(names), usage), strict=True):
+            inner.define_as(name, argument, scope)
+        self._walk(macro.body, inner, call.span)
+
+    def _include(self, statement: Statement, scope: Scope) -> None:
+        (name,) = operands(statement, 1, 1, '"FILE"')
+        if self._includes >= limits.INCLUDE_DEPTH:
+            message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH} files"
+            raise UserError(message, name.span, "check whether a file includes itself")
+        path = beside(name)
+        source = self._parsed[path][0] if path in self._parsed else read_source(path, wanted_at=name.span)
+        self._includes += 1
+        self.expand(source, scope)
+        self._includes -= 1
+
+
+def beside(name: Term) -> Path:
+    """The file that a quoted name means: it is relative to the file that it stands in."""
+    if name.kind != "string":
+        raise UserError("expected a file's name", name.span, "put it in double quotes")
+    home = name.span.source.path
+    return (home.parent if home else Path()) / name.value.replace("\\", "/")
+
+
+def _grouped(statements: Sequence[Statement]) -> list[_Group]:
+    top: list[_Group] = []
+    opened: list[_Group] = []
+    for statement in statements:
+        keyword, inner = statement.keyword, opened[-1] if opened else None
+        lines = top if not inner else inner.body if inner.otherwise is None else inner.otherwise
+        if keyword not in (*_CLOSERS.values(), ".else"):
+            lines.append(_Group(statement))
+            opened += [lines[-1]] if keyword in _CLOSERS else []
+            continue
+        operands(statement, 0, 0, "")
+        lines.append(_Group(statement._replace(operation=None)))  # keeps its label
+        closer = _CLOSERS[inner.head.keyword] if inner else None
+        if inner and keyword == ".else" and closer == ".endif" and inner.otherwise is None:
+            inner.otherwise = []
+        elif keyword == closer:
+            opened.pop()
+        else:
+            hint = f"expected `{closer}` first" if closer else "remove it"
+            raise UserError(f"`{keyword}` has no block to end", statement.span, hint)
+    if opened:
+        head = opened[-1].head
+        hint = f"end it with `{_CLOSERS[head.keyword]}` in the same file"
+        raise UserError(f"this `{head.keyword}` is never closed", head.span, hint)
+    return top

@@ -1,0 +1,107 @@
+"""Parses assembly, a line at a time."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from ..diagnostics import Span, UserError, limits, parse_integer
+from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
+
+
+class Term(NamedTuple):
+    """An operand, or part of one. `value` is the text, the number, or the operator."""
+
+    span: Span
+    kind: Literal["name", "number", "string", "operator", "call", "index", "setting"]
+    value: Any
+    parts: tuple[Term, ...] = ()
+    depth: int = 0
+
+
+class Statement(NamedTuple):
+    """`NAME = value` is the operation `=` on both."""
+
+    span: Span
+    label: Term | None
+    operation: Term | None
+    operands: tuple[Term, ...]
+
+    @property
+    def keyword(self) -> str:
+        return self.operation.value.lower() if self.operation else ""
+
+
+def parse_line(line: Span) -> Statement:
+    try:
+        label, parts = parse_tokens(_parser(), "line", _parser().lex(line.text), line)
+    except UnexpectedInput as error:
+        raise syntax_error(error, _parser(), line, _advice) from None
+    operation, *operands = parts or [None]
+    first, last = label or operation, (parts or [label])[-1]
+    return Statement(first.span.to(last.span) if first else line, label, operation, tuple(operands))
+
+
+def _advice(span: Span, expected: set[str]) -> str | None:
+    if span.text in ("#", "/"):
+        return "a comment starts with `;`"
+    if span.text.isalnum() and "COMMA" in expected:
+        return "operands are separated by commas"
+    return None
+
+
+@cache
+def _parser() -> Lark:
+    return lalr_parser(Path(__file__).parent / "grammar.lark", ["line"], _TermBuilder())
+
+
+def _compound(span: Span, kind: Any, value: str, *parts: Term) -> Term:
+    depth = 1 + max(part.depth for part in parts)
+    if depth > limits.NESTING:
+        raise limits.too_deep(span)
+    return Term(span, kind, value, parts, depth)
+
+
+@v_args(inline=True)
+class _TermBuilder(Transformer[Token, Any]):
+    def line(self, label: Term | None, parts: list[Term] | None) -> tuple[Term | None, Any]:
+        return label, parts
+
+    def label(self, name: Term) -> Term:
+        return name
+
+    def operator(self, token: Located) -> Located:
+        return token
+
+    def operation(self, *parts: Term) -> list[Term]:
+        return list(parts)
+
+    def definition(self, name: Term, value: Term) -> list[Term]:
+        return [Term(name.span, "name", "="), name, value]
+
+    def name(self, token: Located) -> Term:
+        return Term(token.span, "name", token.value)
+
+    def number(self, token: Located) -> Term:
+        return Term(token.span, "number", parse_integer(token.value, token.span))
+
+    def string(self, token: Located) -> Term:
+        return Term(token.span, "string", token.value[1:-1].replace('""', '"'))
+
+    def unary(self, operator: Located, operand: Term) -> Term:
+        return _compound(operator.span.to(operand.span), "operator", operator.value, operand)
+
+    def binary(self, left: Term, operator: Located, right: Term) -> Term:
+        return _compound(left.span.to(right.span), "operator", operator.value, left, right)
+
+    def call(self, name: Term, argument: Term) -> Term:
+        return _compound(name.span.to(argument.span), "call", name.value, argument)
+
+    def index(self, name: Term, index: Term) -> Term:
+        return _compound(name.span.to(index.span), "index", name.value, index)
+
+    def setting(self, name: Term, value: Term) -> Term:
+        return _compound(name.span.to(value.span), "setting", name.value, value)

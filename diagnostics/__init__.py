@@ -1,0 +1,22 @@
+"""Reading text, source spans, and the errors that point into them."""
+
+from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
+from .numbers import brief, parse_integer
+from .reading import open_text, read_source
+from .spans import Source, Span, printable
+
+__all__ = [
+    "Diagnostic",
+    "InternalError",
+    "Source",
+    "Span",
+    "UserError",
+    "brief",
+    "did_you_mean",
+    "listed",
+    "open_text",
+    "parse_integer",
+    "plural",
+    "printable",
+    "read_source",
+]

@@ -1,0 +1,40 @@
+"""The sizes beyond which input is refused."""
+
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from .errors import UserError
+from .spans import Span
+
+MEGABYTE = 1 << 20
+
+SOURCE_BYTES = 4 * MEGABYTE
+DATA_BYTES = 256 * MEGABYTE
+NESTING = 200
+INCLUDE_DEPTH = 32
+OPERATIONS = 200_000
+CONSTANT_BITS = 65_536
+FIELD_BITS = 2_048
+MAX_CYCLES = 50_000_000
+
+
+def too_deep(span: Span) -> UserError:
+    message = f"this is nested deeper than the limit of {NESTING} levels"
+    return UserError(message, span, "give the inner parts names of their own")
+
+
+def too_many_operations(span: Span) -> UserError:
+    message = f"the program has more than the limit of {OPERATIONS:,} operations after inlining"
+    return UserError(message, span, "write repeated work as a loop")
+
+
+@contextmanager
+def deep_recursion() -> Generator[None]:
+    """Make room to walk any tree within the limits; a long sum is a tree as deep as it is long."""
+    previous = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(previous, 4 * OPERATIONS))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(previous)

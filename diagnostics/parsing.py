@@ -1,0 +1,87 @@
+"""Runs the parser library so that tokens carry spans, and failures become our own errors."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from .errors import UserError
+from .spans import Source, Span
+
+_DESCRIPTIONS = {
+    "NAME": "a name",
+    "NUMBER": "a number",
+    "STRING": "a quoted text",
+    "_NEWLINE": "the end of the line",
+    "$END": "the end of the text",
+}
+
+
+class Located(Token):
+    """A token that knows its file, so that one parser serves every file."""
+
+    __slots__ = ("span",)
+    span: Span
+
+
+def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, Any]) -> Lark:
+    text = grammar.read_text("utf-8")
+    return Lark(text, start=starts, parser="lalr", lexer="basic", transformer=builder)
+
+
+def parse_tokens(parser: Lark, start: str, tokens: Iterable[Token], text: Span) -> Any:
+    state = parser.parse_interactive("", start)
+    for token in tokens:
+        located = Located(token.type, token.value, token.start_pos)
+        located.span = token_span(text.source, token, text.start)
+        state.feed_token(located)
+    return state.feed_eof()
+
+
+def token_span(source: Source, token: Token, offset: int = 0) -> Span:
+    start = offset + (token.start_pos or 0)
+    return Span(source, start, start + len(token))
+
+
+def syntax_error(
+    error: UnexpectedInput,
+    parser: Lark,
+    text: Span,
+    advice: Callable[[Span, set[str]], str | None],
+) -> UserError:
+    """Describe a failure to parse `text`. `advice` may know a better hint than "expected ..."."""
+    if isinstance(error, UnexpectedCharacters):
+        start = text.start + error.pos_in_stream  # pyright: ignore[reportOperatorIssue]
+        span = Span(text.source, start, start + 1)
+        shown = f"`{span.text}`" if span.text.isprintable() else f"U+{ord(span.text):04X}"
+        hint = advice(span, set()) or "remove it, or move it into a comment"
+        return UserError(f"unexpected character {shown}", span, hint)
+    assert isinstance(error, UnexpectedToken)
+    token, expected = error.token, set(error.expected)
+    if token.type == "$END":
+        end = text.start + len(text.text.rstrip())
+        span = Span(text.source, end, end)
+    else:
+        span = token_span(text.source, token, text.start)
+    ends = token.type == "$END" or token.startswith("\n")
+    found = _DESCRIPTIONS[token.type].removeprefix("the ") if ends else f"`{token[:40]}`"
+    return UserError(
+        f"unexpected {found}", span, advice(span, expected) or _expectation(parser, expected)
+    )
+
+
+def _expectation(parser: Lark, expected: Iterable[str]) -> str:
+    names = set(expected)
+    if {"NAME", "NUMBER"} <= names:
+        return "expected a value here"
+    if "PLUS" in names:
+        closers = names & {"RPAR", "RSQB", "COMMA", "LBRACE", "_NEWLINE", "$END"}
+        return "expected an operator" + "".join(f" or {d}" for d in _describe(parser, closers))
+    return "expected " + " or ".join(_describe(parser, names))
+
+
+def _describe(parser: Lark, names: set[str]) -> list[str]:
+    return sorted(
+        _DESCRIPTIONS.get(name) or f"`{parser.get_terminal(name).pattern.value}`" for name in names
+    )

@@ -1,0 +1,63 @@
+"""Reading text files as people really save them."""
+
+import codecs
+import io
+from pathlib import Path
+from typing import TextIO
+
+from . import limits
+from .errors import UserError
+from .spans import Source, Span
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
+    """Open a file for reading, with `\\n` line ends. Bytes that are not UTF-8 survive a copy."""
+    try:
+        if path.stat().st_size > limit:
+            raise _too_large(path, limit, wanted_at)
+        stream = path.open("rb")
+        head = stream.peek(4)[:4]
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise UserError(f"cannot read {path}: {reason}", wanted_at, "check the path") from None
+    encoding = _encoding(head)
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+    return io.TextIOWrapper(stream, encoding, errors)
+
+
+def read_source(
+    path: Path, limit: int = limits.SOURCE_BYTES, wanted_at: Span | None = None
+) -> Source:
+    with open_text(path, limit, wanted_at) as stream:
+        text = stream.read(limit + 1)  # a pipe has no size to ask for
+    if len(text) > limit:
+        raise _too_large(path, limit, wanted_at)
+    return Source(str(path), text.removesuffix("\x1a"), path)  # DOS editors end with Ctrl-Z
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if head.startswith(mark):
+            return encoding
+    match [byte == 0 for byte in head]:
+        case [False, True, False, True]:
+            return "utf-16-le"
+        case [True, False, True, False]:
+            return "utf-16-be"
+        case _:
+            return "utf-8-sig"
+
+
+def _too_large(path: Path, limit: int, wanted_at: Span | None) -> UserError:
+    return UserError(
+        f"{path} is larger than the limit of {limit // limits.MEGABYTE} MB",
+        wanted_at,
+        "check that it is the right file, or split it",
+    )

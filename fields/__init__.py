@@ -1,0 +1,8 @@
+"""GF(p) and GF(2^m). An element is a plain integer: a residue, or a polynomial's bit pattern."""
+
+from .binary import BinaryField, carryless_product
+from .prime import PrimeField
+
+Field = PrimeField | BinaryField
+
+__all__ = ["BinaryField", "Field", "PrimeField", "carryless_product"]

@@ -1,0 +1,43 @@
+"""Arithmetic modulo a prime."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PrimeField:
+    modulus: int
+
+    @property
+    def characteristic(self) -> int:
+        return self.modulus
+
+    @property
+    def size(self) -> int:
+        return self.modulus
+
+    @property
+    def bits(self) -> int:
+        return self.modulus.bit_length()
+
+    def is_field(self) -> bool:
+        from sympy.ntheory.primetest import isprime  # slow to import
+
+        return bool(isprime(self.modulus))
+
+    def element(self, integer: int) -> int:
+        return integer % self.modulus
+
+    def add(self, a: int, b: int) -> int:
+        return (a + b) % self.modulus
+
+    def subtract(self, a: int, b: int) -> int:
+        return (a - b) % self.modulus
+
+    def multiply(self, a: int, b: int) -> int:
+        return a * b % self.modulus
+
+    def power(self, a: int, exponent: int) -> int:
+        """`a` to any integer power. The inverse of 0 is 0, and 0^0 is 1."""
+        if a == 0:
+            return int(exponent == 0)
+        return pow(a, exponent, self.modulus)

@@ -1,0 +1,140 @@
+"""Finds a target by name or path, and loads it."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import msgspec.inspect
+
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
+from .description import FORMAT, Conflict
+from .layers import Layer, Table, leaves, locate, merge
+from .microecc.target import MicroeccTarget
+
+Target = MicroeccTarget
+
+_FAMILIES: dict[str, type[Target]] = {"microecc": MicroeccTarget}
+_FOLDER = Path(__file__).parent / "targets"
+
+
+def builtin_targets() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def builtin_target(name: str) -> Source:
+    path = _FOLDER / f"{name}.toml"
+    return Source(path.name, read_source(path).text, path)
+
+
+def load_target(name: str | Path, overrides: Mapping[str, object] | None = None) -> Target:
+    """Load a built-in target or a file. `overrides` maps dotted keys to values."""
+    files = _with_ancestors(_find(str(name), Path(), None))
+    assert files[-1].source.path
+    own = {"name": files[-1].source.path.stem, "description": ""}
+    files[-1] = Layer(files[-1].source, own | files[-1].table)
+    return _resolve(files, overrides or {})
+
+
+def restore_target(
+    table: Table, source: Source, overrides: Mapping[str, object] | None = None
+) -> Target:
+    """Load a target that was saved whole, as in a build folder."""
+    return _resolve([Layer(source, table)], overrides or {})
+
+
+def _find(name: str, folder: Path, wanted_at: Span | None) -> Source:
+    if name.lower() in builtin_targets():
+        return builtin_target(name.lower())
+    if os.path.exists(folder / name) or Path(name).suffix:
+        return read_source(folder / name, wanted_at=wanted_at)
+    choices = f"choose from {listed(builtin_targets())}, or give the path of a .toml file"
+    hint = did_you_mean(name, builtin_targets(), choices)
+    raise UserError(f"unknown target `{name}`", wanted_at, hint)
+
+
+def _with_ancestors(source: Source) -> list[Layer]:
+    layers = [Layer.of_file(source)]
+    while True:
+        layer = layers[0]
+        _check_format(layer)
+        parent = layer.table.pop("extends", None)
+        if parent is None:
+            return layers
+        span = layer.span_of("extends")
+        if not isinstance(parent, str):
+            raise UserError("`extends` must name a target", span, 'write extends = "microecc16"')
+        if len(layers) > limits.INCLUDE_DEPTH:
+            message = f"targets extend one another more than {limits.INCLUDE_DEPTH} deep"
+            raise UserError(message, span, "check whether a file extends itself")
+        assert layer.source.path
+        layers.insert(0, Layer.of_file(_find(parent, layer.source.path.parent, span)))
+
+
+def _check_format(layer: Layer) -> None:
+    if layer.table.get("format", FORMAT) != FORMAT:
+        raise UserError(
+            f"this target file is not in format {FORMAT}",
+            layer.span_of("format"),
+            "a later format needs a later ucurve",
+        )
+
+
+def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
+    options = [Layer.of_override(key, value) for key, value in overrides.items()]
+    layers = files + options
+    table = merge(layers)
+    family = _FAMILIES.get(str(table.get("family")))
+    if family is None:
+        hint = f'begin with extends = "microecc16", or set family to one of: {listed(_FAMILIES)}'
+        raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
+    try:
+        target = _convert(table, family)
+        for index in range(1, len(files)):
+            _require_latencies(family, files[:index], files[index : index + 1])
+        _require_latencies(family, files, options)
+        target.validate()
+    except Conflict as conflict:
+        raise UserError(str(conflict), locate(layers, conflict.keys), conflict.hint) from None
+    return target
+
+
+def _convert(table: Table, family: type[Target]) -> Target:
+    try:
+        return msgspec.convert(table, family)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$.")
+    key = re.sub(r"\[.*", "", path.rstrip("`"))
+    field = re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem)
+    if not field:
+        hint = "`ucurve show` prints a built-in target as an example"
+        raise Conflict(f"bad value for `{key}`: {problem[0].lower()}{problem[1:]}", hint, key)
+    full = f"{key}.{field[2]}".lstrip(".")
+    if field[1] == "missing required":
+        raise Conflict(f"`{full}` is missing", "add it, or extend a built-in target", key or full)
+    known = _known_keys(msgspec.inspect.type_info(family), "")
+    moved = [name for name in known if name.rpartition(".")[2] == field[2]]
+    hint = f"did you mean `{moved[0]}`?" if moved else did_you_mean(full, known)
+    raise Conflict(f"unknown key `{full}`", hint, full)
+
+
+def _known_keys(info: Any, prefix: str) -> list[str]:
+    keys: list[str] = []
+    for field in getattr(info, "fields", ()):
+        key = prefix + field.encode_name
+        keys += [key, *_known_keys(field.type, key + ".")]
+    return keys
+
+
+def _require_latencies(family: type[Target], below: list[Layer], above: Sequence[Layer]) -> None:
+    before, after = dict(leaves(merge(below))), dict(leaves(merge([*below, *above])))
+    for key in family.WIDTH_KEYS:
+        if before.get(key, after.get(key)) != after.get(key):
+            missing = [
+                name for name in family.LATENCY_KEYS if not any(layer.sets(name) for layer in above)
+            ]
+            if missing:
+                message = f"`{key}` changes, so the inherited latencies no longer hold"
+                raise Conflict(message, f"state {listed(missing)} as well", key)

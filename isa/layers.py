@@ -1,0 +1,147 @@
+"""A target as a stack of layers: the files that extend one another, then the `-p` overrides."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..diagnostics import Source, Span, UserError
+
+Table = dict[str, Any]
+
+_MARKS = ("published", "assumed")
+_KEY = r"""[\w"'. -]+?"""
+_HEADER_OR_KEY = re.compile(rf"^[ \t]*(?:\[(?P<table>{_KEY})\]|(?P<key>{_KEY})[ \t]*=)", re.M)
+
+
+@dataclass(frozen=True)
+class Layer:
+    source: Source
+    table: Table
+
+    @staticmethod
+    def of_file(source: Source) -> "Layer":
+        try:
+            return Layer(source, tomllib.loads(source.text.encode(errors="replace").decode()))
+        except (ValueError, RecursionError) as error:
+            raise _toml_error(source, str(error)) from None
+
+    @staticmethod
+    def of_override(key: str, value: object) -> "Layer":
+        table: Any = _read_value(value) if isinstance(value, str) else value
+        for part in reversed(key.split(".")):
+            table = {part.strip(): table}
+        return Layer(Source("-p", f"{key}={value}"), table)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key for key, _ in leaves(self.table)]
+
+    def sets(self, key: str) -> bool:
+        return any(is_within(leaf, key) for leaf in self.keys)
+
+    def span_of(self, key: str) -> Span:
+        """The line that sets `key`, or else the nearest table around it."""
+        best, best_length, table = Span(self.source, 0, 0), 0, ""
+        for match in _HEADER_OR_KEY.finditer(self.source.text):
+            group = match.lastgroup or 0
+            name = re.sub(r"""["' ]""", "", match[group])
+            if group == "table":
+                table = name + "."
+            else:
+                name = table + name
+            length = len(key) if is_within(name, key) else len(name) * is_within(key, name)
+            if length > best_length:
+                best, best_length = Span(self.source, *match.span(group)), length
+        return best
+
+
+def is_within(key: str, table: str) -> bool:
+    return key == table or key.startswith(table + ".")
+
+
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def merge(layers: Sequence[Layer]) -> Table:
+    """Lay each layer over the ones before. A changed value loses the source that it had."""
+    merged: Table = {}
+    for layer in layers:
+        own_marks = {key for mark in _MARKS for key in _marks(layer.table, mark)}
+        stale = own_marks | set(layer.keys)
+        inherited = {mark: _marks_by_value(merged, mark) for mark in _MARKS}
+        merged = _overlay(merged, layer.table)
+        for mark in _MARKS:
+            if isinstance(merged.get(mark, {}), dict):
+                kept = {
+                    key: source
+                    for key, source in inherited[mark].items()
+                    if not any(is_within(key, changed) for changed in stale)
+                }
+                merged[mark] = kept | _marks(layer.table, mark)
+    return merged | {
+        mark: _marks_by_value(merged, mark) for mark in _MARKS if isinstance(merged[mark], dict)
+    }
+
+
+def locate(layers: Sequence[Layer], keys: Sequence[str]) -> Span:
+    """Where the most recent of `keys` was set."""
+    for layer in reversed(layers):
+        if spans := [layer.span_of(key) for key in keys if layer.sets(key)]:
+            return max(spans, key=lambda span: span.start)
+    return layers[-1].span_of(keys[0])
+
+
+def _marks(table: Table, mark: str) -> Table:
+    marks = table.get(mark)
+    return dict(leaves(marks)) if isinstance(marks, dict) else {}
+
+
+def _marks_by_value(table: Table, mark: str) -> Table:
+    """The marks of one kind, with a table's mark handed to each value that has no nearer one."""
+    everything = [(key, kind) for kind in _MARKS for key in _marks(table, kind)]
+    sources, spread = _marks(table, mark), {}
+    for key, _ in leaves({name: value for name, value in table.items() if name not in _MARKS}):
+        around = [entry for entry in everything if is_within(key, entry[0])]
+        nearest, kind = max(around, key=lambda entry: len(entry[0]), default=("", ""))
+        if kind == mark:
+            spread[key] = sources[nearest]
+    return spread
+
+
+def _overlay(base: Table, top: Table) -> Table:
+    merged = dict(base)
+    spellings = {name.lower(): name for name in base}
+    for written, value in top.items():
+        name = spellings.get(written.lower(), written)
+        below = merged.get(name)
+        both_tables = isinstance(below, dict) and isinstance(value, dict)
+        merged[name] = _overlay(below, value) if both_tables else value  # pyright: ignore[reportArgumentType]
+    return merged
+
+
+def _read_value(text: str) -> object:
+    """A TOML value; anything else is a string that needs no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+def _toml_error(source: Source, message: str) -> UserError:
+    place = re.search(r" \(at (?:line (\d+), column (\d+)|end of document)\)", message)
+    start = len(source.text.rstrip())
+    if place and place[1]:
+        start = source.line_starts[int(place[1]) - 1] + int(place[2]) - 1
+    return UserError(
+        f"this is not TOML: {message[: place.start()] if place else message}",
+        Span(source, start, start + 1),
+        'set each key once, and put text and bit ranges in quotes, as in opcode = "30:27"',
+    )

@@ -1,0 +1,1 @@
+"""The MicroECC family: memory to memory, one instruction at a time."""

@@ -1,0 +1,140 @@
+"""What the names of a set of modules mean on one curve. Each is checked when it is first used."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from ..diagnostics import Diagnostic, Span, UserError, did_you_mean, limits, listed
+from ..fields import Field
+from . import syntax as s
+from . import tree as t
+from .expressions import ExpressionChecker
+from .modules import Module, prelude
+from .routines import check_routine
+from .scope import Scope
+from .types import BIT, FIELD, INTEGER, Array, Point, Scalar, Type, size_of
+from .values import Values
+
+_SIMPLE_TYPES: dict[str, Type] = {"field": FIELD, "bit": BIT, "scalar": INTEGER}
+
+Checked = TypeVar("Checked")
+OnShapes = TypeVar("OnShapes", s.Routine, s.Coordinates)
+
+
+class Context:
+    def __init__(
+        self,
+        modules: Sequence[Module],
+        curve_name: str,
+        shape: s.Shape,
+        field: Field,
+        settings: Mapping[str, s.Expression],
+    ) -> None:
+        self.curve_name = curve_name
+        self.shape = shape
+        self.values = Values(field)
+        self.curve_constants: dict[str, t.Expression] = {}
+        self.parameters: dict[str, t.Expression] = {}
+        """The value of each `param` that has been read."""
+        self.warnings: list[Diagnostic] = []
+        self._modules = {module.source: module for module in [*modules, *prelude()]}
+        self._main = modules[0]
+        self._settings = settings
+        self._constants: dict[s.Constant, t.Expression] = {}
+        self._routines: dict[s.Routine, t.Routine] = {}
+        self._in_progress: list[s.Node] = []
+
+    def warn(self, warning: Diagnostic) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def module_at(self, span: Span) -> Module:
+        return self._modules.get(span.source, self._main)
+
+    def suits(self, declaration: s.Routine | s.Coordinates) -> bool:
+        names = {name.text for name in declaration.domain}
+        return not names or bool(names & {self.curve_name, self.shape.name.text})
+
+    def evaluate(self, node: s.Expression) -> t.Expression:
+        return ExpressionChecker(self, Scope()).constant(node)
+
+    def constant(self, name: s.Name) -> t.Expression | None:
+        node = self.module_at(name.span).find(s.Constant, name.text)
+        if node is None or (node in self._in_progress and name.text in self.curve_constants):
+            return self.curve_constants.get(name.text)
+        if node not in self._constants:
+            written = self._settings.get(name.text, node.value) if node.is_parameter else node.value
+            self._constants[node] = self._once(node, name, lambda: self.evaluate(written))
+            if node.is_parameter:
+                self.parameters[name.text] = self._constants[node]
+        return self._constants[node]
+
+    def constant_names(self, span: Span) -> list[str]:
+        return [*self.curve_constants, *self.module_at(span).names(s.Constant)]
+
+    def routine(self, node: s.Routine, wanted_by: s.Name) -> t.Routine:
+        if node not in self._routines:
+            self._routines[node] = self._once(node, wanted_by, lambda: check_routine(node, self))
+        return self._routines[node]
+
+    def routine_named(self, name: s.Name, builtins: Iterable[str]) -> t.Routine:
+        return self.routine(self._find(s.Routine, name, "formula", builtins), name)
+
+    def resolve_type(self, node: s.Type, checker: ExpressionChecker) -> Type:
+        type = _SIMPLE_TYPES.get(node.name.text) or self._point(node.name)
+        for written in node.sizes:
+            size = checker.integer(written, "a width or a length")
+            is_width = type == INTEGER
+            most = limits.CONSTANT_BITS if is_width else limits.OPERATIONS // size_of(type)
+            if not 1 <= size <= most:
+                hint = f"it must lie between 1 and the limit of {most:,}"
+                raise UserError("this size is out of range", written.span, hint)
+            type = Scalar(size) if is_width else Array(type, size)
+        return type
+
+    def point_type(self) -> Point:
+        """The coordinates in which the shape's equation, laws and generators are written."""
+        return self._point(self.shape.coordinates)
+
+    def coordinates_of(self, point: t.Expression) -> dict[str, t.Expression]:
+        """The stored coordinates of a point, and those that its system derives from them."""
+        assert isinstance(point.type, Point)
+        system = point.type.system
+        stored = enumerate(system.stored)
+        scope = Scope({name.text: self.values.member(point.span, point, i) for i, name in stored})
+        checker = ExpressionChecker(self, scope)
+        for node in system.definitions:
+            scope.bound[node.name.text] = self._once(
+                system, node.name, lambda node=node: checker.typed(node.value, FIELD)
+            )
+        return scope.bound
+
+    def _point(self, name: s.Name) -> Point:
+        system = self._find(s.Coordinates, name, "type", _SIMPLE_TYPES)
+        if not system.stored:
+            raise UserError(f"`{name.text}` stores nothing", system.span, "name its coordinates")
+        return Point(system)
+
+    def _find(self, kind: type[OnShapes], name: s.Name, noun: str, more: Iterable[str]) -> OnShapes:
+        module = self.module_at(name.span)
+        if found := module.find(kind, name.text, self.suits):
+            return found
+        others = [other for other in module.visible(kind) if other.name.text == name.text]
+        if not others:
+            hint = did_you_mean(name.text, [*module.names(kind), *more])
+            raise UserError(f"unknown {noun} `{name.text}`", name.span, hint)
+        raise UserError(
+            f"`{name.text}` is not defined on curve `{self.curve_name}` ({self.shape.name.text})",
+            name.span,
+            f"it is defined on {listed(on.text for other in others for on in other.domain)}",
+        )
+
+    def _once(self, node: s.Node, name: s.Name, check: Callable[[], Checked]) -> Checked:
+        if node in self._in_progress:
+            hint = "nothing may refer to itself, directly or not; write repetition as a loop"
+            raise UserError(f"`{name.text}` depends on itself", name.span, hint)
+        if len(self._in_progress) >= limits.NESTING:
+            raise limits.too_deep(name.span)
+        self._in_progress.append(node)
+        checked = check()
+        self._in_progress.pop()
+        return checked

@@ -1,0 +1,201 @@
+"""Turns a `curve` declaration into a field, constants and a group."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..diagnostics import Span, UserError, brief, did_you_mean, limits, listed
+from ..fields import BinaryField, Field, PrimeField
+from . import syntax as s
+from . import tree as t
+from .context import Context
+from .expressions import ExpressionChecker
+from .group import Group
+from .modules import Module, declared_twice, prelude
+from .scope import Scope
+from .types import BIT, FIELD, INTEGER, Point
+from .values import integer
+
+_PROPERTIES = ("equation", "neutral", "default")
+_LAWS = ("negate", "double", "add")
+_POLYNOMIALS = BinaryField(1 << 2 * limits.FIELD_BITS)
+"""Not a field, but wide enough to write any field's polynomial in."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    declaration: s.Curve
+    field: Field
+    field_span: Span
+    context: Context
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name.text
+
+    @property
+    def shape(self) -> str:
+        return self.context.shape.name.text
+
+    @property
+    def order(self) -> int | None:
+        return self._constant("n")
+
+    @property
+    def generator(self) -> tuple[int, ...] | None:
+        return self._constant("G")
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Every constant of the curve that is one number, with a point's as `G.x`."""
+        context, numbers = self.context, dict[str, int]()
+        for name, value in context.curve_constants.items():
+            parts = {name: context.values.settle(value)}
+            if isinstance(value.type, Point):
+                derived = [definition.name.text for definition in value.type.system.definitions]
+                coordinates = context.coordinates_of(value)
+                parts = {f"{name}.{part}": coordinates[part] for part in derived}
+            for key, part in parts.items():
+                if isinstance(part, t.Constant) and isinstance(part.value, int):
+                    numbers[key] = part.value
+        return numbers
+
+    @cached_property
+    def group(self) -> Group | None:
+        """The group law, if the shape has one in affine form."""
+        context, point = self.context, self.context.point_type()
+        nodes = {i.name.text: i for i in context.shape.items if isinstance(i, s.Routine)}
+        if not all(name in nodes for name in _LAWS):
+            return None
+        laws = [context.routine(nodes[name], nodes[name].name) for name in _LAWS]
+        for law, inputs in zip(laws, (1, 1, 2), strict=True):
+            types = [parameter.type for parameter in law.inputs + law.outputs]
+            if types != [point] * (inputs + 1) or len(law.inputs) != inputs or law.rejects:
+                hint = f"it takes {inputs} of type `{point}`, gives one, and does not reject"
+                raise UserError(f"the law `{law.name}` has the wrong form", law.span, hint)
+        written = context.shape.property("neutral")
+        neutral = written and context.values.coerce(context.evaluate(written), point)
+        return Group(self.field, *laws, neutral and context.values.fold(neutral).value)
+
+    def contains(self, point: tuple[int, ...]) -> bool:
+        context = self.context
+        equation = context.shape.property("equation")
+        if equation is None:
+            return True
+        coordinates = context.coordinates_of(t.Constant(equation.span, context.point_type(), point))
+        checker = ExpressionChecker(context, Scope(coordinates))
+        return bool(context.values.fold(checker.typed(equation, BIT)).value)
+
+    def validate(self) -> None:
+        """Check all that the declaration claims, beyond its field."""
+        context, places = self.context, {d.name.text: d.value for d in self.declaration.definitions}
+        for claim in context.shape.contract.requires:
+            if not context.values.fold(context.values.coerce(context.evaluate(claim), BIT)).value:
+                message = f"curve `{self.name}` is not of the shape `{self.shape}`"
+                hint = f"that shape requires {' '.join(claim.span.text.split())}"
+                raise UserError(message, self.declaration.span, hint)
+        generator, order = self.generator, self.order
+        if generator and not self.contains(generator):
+            equation = context.shape.property("equation")
+            hint = f"check G and the parameters against {equation and equation.span.text}"
+            raise UserError("the generator is not on the curve", places["G"].span, hint)
+        if order is None:
+            return
+        if order > 4 * self.field.size**2 or not PrimeField(order).is_field():
+            hint = "n is the order of the generator, without the cofactor"
+            raise UserError(f"n = {brief(order)} is not a prime order", places["n"].span, hint)
+        if generator and self.group and self.group.multiply(order, generator) != self.group.neutral:
+            hint = "n times G must be the neutral element"
+            raise UserError("n is not the order of the generator", places["n"].span, hint)
+
+    def _constant(self, name: str) -> Any:
+        value = self.context.curve_constants.get(name)
+        return value.value if isinstance(value, t.Constant) else None
+
+
+def make_curve(
+    node: s.Curve, modules: Sequence[Module], settings: Mapping[str, s.Expression]
+) -> Curve:
+    home = next(m for m in [*modules, *prelude()] if m.source is node.span.source)
+    shape = _shape(home, node.shape)
+    definitions = _definitions(node, shape)
+    written = definitions.pop("field").value
+    field = _field(written, Context(modules, node.name.text, shape, _POLYNOMIALS, settings))
+    # The test suite checks the standard curves, which saves every build a slow import.
+    is_standard = home in prelude()
+    if not is_standard:
+        _require_field(field, written.span)
+
+    context = Context(modules, node.name.text, shape, field, settings)
+    types = {name.text: FIELD for name in shape.parameters}
+    types |= {"n": INTEGER, "G": context.point_type()}
+    context.curve_constants["p"] = integer(written.span, field.characteristic)
+    for definition in [*definitions.values(), *(i for i in shape.items if type(i) is s.Constant)]:
+        value, name = context.evaluate(definition.value), definition.name.text
+        if name in types:
+            value = context.values.coerce(value, types[name])
+        context.curve_constants[name] = value
+    curve = Curve(node, field, written.span, context)
+    if not is_standard:
+        curve.validate()
+    return curve
+
+
+def _shape(module: Module, name: s.Name) -> s.Shape:
+    shape = module.find(s.Shape, name.text)
+    if shape is None:
+        hint = did_you_mean(name.text, module.names(s.Shape))
+        raise UserError(f"unknown shape `{name.text}`", name.span, hint)
+    for item in shape.items:
+        if isinstance(item, s.Property) and item.name.text not in _PROPERTIES:
+            hint = did_you_mean(item.name.text, _PROPERTIES)
+            raise UserError(f"a shape has no `{item.name.text}`", item.span, hint)
+    return shape
+
+
+def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
+    definitions: dict[str, s.Constant] = {}
+    for definition in node.definitions:
+        if (first := definitions.setdefault(definition.name.text, definition)) != definition:
+            raise declared_twice(definition.name, first.name)
+        if definition.name.text == "p":
+            hint = f"write field = GF({definition.value.span.text[:80]})"
+            raise UserError("`p` comes from the field", definition.name.span, hint)
+    needed = ["field", *(parameter.text for parameter in shape.parameters)]
+    if missing := [name for name in needed if name not in definitions]:
+        message = f"curve `{node.name.text}` does not define {listed(missing)}"
+        hint = f"a {shape.name.text} curve needs {listed(needed)}; n and G are optional"
+        raise UserError(message, node.span, hint)
+    return definitions
+
+
+def _field(node: s.Expression, context: Context) -> Field:
+    if not isinstance(node, s.Call) or node.callee.text != "GF" or len(node.arguments) not in (1, 2):
+        hint = "write GF(1019), or GF(2^11, z^11 + z^2 + 1)"
+        raise UserError("this is not a field", node.span, hint)
+    checker = ExpressionChecker(context, Scope({"z": t.Constant(node.span, FIELD, 0b10)}))
+    size = checker.integer(node.arguments[0], "a field's size")
+    if size < 2 or size > 1 << limits.FIELD_BITS:
+        hint = f"it must lie between 2 and the limit of 2^{limits.FIELD_BITS}"
+        raise UserError("this field's size is out of range", node.arguments[0].span, hint)
+    if len(node.arguments) == 1:
+        return PrimeField(size)
+    field = BinaryField(context.values.fold(checker.typed(node.arguments[1], FIELD)).value)
+    if field.bits < 2 or field.size != size:
+        hint = "GF(2^m, f) takes a polynomial f in z of degree m, at least 2"
+        raise UserError("the polynomial does not suit the field's size", node.span, hint)
+    return field
+
+
+def _require_field(field: Field, span: Span) -> None:
+    if field.is_field():
+        return
+    if isinstance(field, BinaryField):
+        hint = "GF(2^m) needs an irreducible polynomial"
+        raise UserError("the field's polynomial has factors", span, hint)
+    factor = next((d for d in range(2, 1000) if field.modulus % d == 0), None)
+    hint = f"it is divisible by {factor}" if factor else "check its digits"
+    if field.modulus.bit_count() == 1:
+        hint = "a binary field names its polynomial, as in GF(2^11, z^11 + z^2 + 1)"
+    raise UserError(f"the modulus {brief(field.modulus)} is not prime", span, hint)

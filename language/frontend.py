@@ -1,0 +1,156 @@
+"""From what the user names (a source, a curve, a program) to a checked program."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import programs
+from ..diagnostics import Diagnostic, Source, Span, UserError, did_you_mean, limits, listed
+from . import syntax as s
+from . import tree as t
+from .curves import Curve, make_curve
+from .interpreter import Interpreter, Outcome
+from .modules import Loader, Module, prelude
+from .parser import parse_expression
+
+_USUAL_SHAPE = "weierstrass"
+
+
+@dataclass(frozen=True)
+class Program:
+    routine: t.Routine
+    curve: Curve
+    sources: list[Source]
+    parameters: dict[str, str]
+    """The text of each `param` that the program reads."""
+    warnings: list[Diagnostic]
+
+    def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
+        field = self.curve.field
+        with limits.deep_recursion():
+            return Interpreter(field, max_iterations).run(self.routine, inputs, field.size)
+
+
+def load_program(
+    source: str | Path,
+    curve: str | Path | None = None,
+    program: str | None = None,
+    parameters: Mapping[str, object] | None = None,
+) -> Program:
+    """`source` is a path or a library module, and `curve` a name or a path."""
+    with limits.deep_recursion():
+        loader = Loader()
+        main = _main_module(loader, str(source))
+        candidates = _programs_called(main, program)
+        declaration = _choose_curve(loader, main, curve and str(curve), candidates[0].domain)
+        modules = [main, *(module for module in loader.modules if module is not main)]
+        for module in modules:
+            _require_known_domains(module)
+        chosen = make_curve(declaration, modules, _settings(modules, parameters or {}))
+        context, name = chosen.context, candidates[0].name
+        node = main.find(s.Routine, name.text, context.suits)
+        if node is None:
+            domains = listed(on.text for candidate in candidates for on in candidate.domain)
+            message = f"`{name.text}` does not work on curve `{chosen.name}` ({chosen.shape})"
+            raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
+        routine = context.routine(node, node.name)
+    sources = [module.source for module in [*modules, *prelude()]]
+    used = {name: value.span.text for name, value in sorted(context.parameters.items())}
+    return Program(routine, chosen, sources, used, context.warnings)
+
+
+def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
+    with limits.deep_recursion():
+        loader = Loader()
+        declaration = _named_curve(loader, prelude()[0], str(curve), wanted_at)
+        return make_curve(declaration, loader.modules or prelude(), {})
+
+
+def _main_module(loader: Loader, source: str) -> Module:
+    library = programs.library_modules()
+    if source in library and not os.path.isfile(source):
+        return loader.library(source)
+    if os.path.exists(source) or not source.isidentifier():
+        return loader.file(Path(source))
+    hint = did_you_mean(source, library, "`ucurve list programs` shows the library")
+    raise UserError(f"`{source}` is neither a file nor a library program", hint=hint)
+
+
+def _programs_called(main: Module, name: str | None) -> list[s.Routine]:
+    """The program to build: one declaration, or one for each shape."""
+    routines = list(main.visible(s.Routine)) if name else main.own(s.Routine)
+    names = list(dict.fromkeys(routine.name.text for routine in routines if routine.is_program))
+    start = Span(main.source, 0, 0)
+    if not names:
+        hint = "add one, such as: program main(x: field) -> (r: field) { r = x^2 }"
+        raise UserError("this source has no `program` to build", start, hint)
+    if name is None and len(names) > 1:
+        hint = f"choose one with --program: {listed(names)}"
+        raise UserError("this source has several programs", start, hint)
+    if name is not None and name not in names:
+        raise UserError(f"there is no program `{name}`", hint=did_you_mean(name, names))
+    return [r for r in routines if r.is_program and r.name.text == (name or names[0])]
+
+
+def _choose_curve(
+    loader: Loader, main: Module, wanted: str | None, domain: Sequence[s.Name]
+) -> s.Curve:
+    """The user's choice, else the one suitable curve in the sources, else the shape's default."""
+    if wanted:
+        return _named_curve(loader, main, wanted, None)
+    _require_known_domains(main)
+    names = [name.text for name in domain]
+    for scope in main.scopes[:2]:
+        curves = [curve for module in scope for curve in module.own(s.Curve)]
+        suitable = [c for c in curves if not names or {c.name.text, c.shape.text} & set(names)]
+        if len(suitable) == 1:
+            return suitable[0]
+        if suitable:
+            hint = f"choose one with -c: {listed(curve.name.text for curve in suitable)}"
+            raise UserError("several curves suit the program", suitable[1].span, hint)
+    name = names[0] if names else _USUAL_SHAPE
+    shape = main.find(s.Shape, name)
+    default = shape and shape.property("default")
+    if shape and not isinstance(default, s.Name):
+        hint = "declare one, or choose one with -c"
+        raise UserError(f"shape `{name}` has no default curve", shape.span, hint)
+    if isinstance(default, s.Name):
+        return _named_curve(loader, main, default.text, default.span)
+    return _named_curve(loader, main, name, None)
+
+
+def _named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None) -> s.Curve:
+    for spelling in (name, name.lower().replace("-", "")):
+        if curve := main.find(s.Curve, spelling):
+            return curve
+    if not os.path.exists(name) and not Path(name).suffix:
+        known = main.names(s.Curve)
+        choices = f"choose from {listed(known)}, or give the path of a .uc file"
+        raise UserError(f"unknown curve `{name}`", wanted_at, did_you_mean(name, known, choices))
+    module = loader.file(Path(name), wanted_at)
+    curves = module.own(s.Curve)
+    if len(curves) != 1:
+        span = curves[1].span if curves else Span(module.source, 0, 0)
+        hint = "to choose among several, `use` the file and give -c the curve's name"
+        raise UserError("a curve file must declare exactly one curve", span, hint)
+    return curves[0]
+
+
+def _require_known_domains(module: Module) -> None:
+    known = {*module.names(s.Shape), *module.names(s.Curve)}
+    for declaration in [*module.own(s.Routine), *module.own(s.Coordinates)]:
+        for name in declaration.domain:
+            if name.text not in known:
+                hint = did_you_mean(name.text, known)
+                raise UserError(f"unknown shape `{name.text}`", name.span, hint)
+
+
+def _settings(modules: Sequence[Module], given: Mapping[str, object]) -> dict[str, s.Expression]:
+    declared = [c.name.text for module in modules for c in module.own(s.Constant) if c.is_parameter]
+    for name in given:
+        if name not in declared:
+            hint = did_you_mean(name, declared) if declared else "the source declares no `param`"
+            raise UserError(f"unknown parameter `{name}`", hint=hint)
+    texts = {name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()}
+    return {name: parse_expression(Source(f"-D {name}", text)) for name, text in texts.items()}

@@ -1,0 +1,217 @@
+"""The meaning of the language: runs a checked routine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from ..diagnostics import Span, UserError, brief, limits
+from . import tree as t
+from .tree import Operator
+from .types import BIT, FIELD, Scalar, Type, assemble, filled, flatten, leaves
+
+Variables = dict[str, Any]
+
+
+class Arithmetic(Protocol):
+    """Where field elements come from. Integers and bits are always Python's."""
+
+    def element(self, integer: int) -> Any: ...
+    def add(self, a: Any, b: Any) -> Any: ...
+    def subtract(self, a: Any, b: Any) -> Any: ...
+    def multiply(self, a: Any, b: Any) -> Any: ...
+    def power(self, a: Any, exponent: int) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["ok", "rejected", "alarm"]
+    outputs: dict[str, int]
+
+
+class _Rejected(Exception):
+    pass
+
+
+class Interpreter:
+    def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
+        self._arithmetic = arithmetic
+        self._max_iterations = max_iterations
+        self._iterations = 0
+        self._alarm = False
+
+    def run(self, program: t.Routine, inputs: Mapping[str, int], field_size: int) -> Outcome:
+        """Run a program. Inputs and outputs are named by their simple parts, as in `P.X`."""
+        self._iterations, self._alarm = 0, False
+        arguments = []
+        for parameter in program.inputs:
+            parts = list(leaves(parameter.type, parameter.name))
+            if any(inputs[name] >= value_count(type, field_size) for name, type in parts):
+                return Outcome("rejected", {})
+            arguments.append(assemble(parameter.type, (inputs[name] for name, _ in parts)))
+        try:
+            results = self.call(program, arguments)
+        except _Rejected:
+            return Outcome("rejected", {})
+        if self._alarm:
+            return Outcome("alarm", {})
+        names = [name for out in program.outputs for name, _ in leaves(out.type, out.name)]
+        return Outcome("ok", dict(zip(names, flatten(results), strict=True)))
+
+    def call(self, routine: t.Routine, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        variables = {p.name: value for p, value in zip(routine.inputs, arguments, strict=True)}
+        self._execute(routine.body, variables)
+        return tuple(variables[output.name] for output in routine.outputs)
+
+    def constant(self, expression: t.Expression) -> Any:
+        """The value of an expression that has no variables."""
+        try:
+            value = self.evaluate(expression, {})
+        except _Rejected:
+            value = None
+        if value is None or self._alarm:
+            hint = "a formula that runs at build time must pass its `reject`s and `check`s"
+            raise UserError("this constant has no value", expression.span, hint)
+        return value
+
+    def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
+        match expression:
+            case t.Variable():
+                return variables[expression.name]
+            case t.Apply():
+                values = [self.evaluate(operand, variables) for operand in expression.operands]
+                return self._apply(expression, *values)
+            case t.Constant():
+                return expression.value
+            case t.Call():
+                values = [self.evaluate(argument, variables) for argument in expression.arguments]
+                return self.call(expression.routine, values)
+        raise AssertionError(f"the checker left a number at {expression.span}")
+
+    def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        field = self._arithmetic if node.type is FIELD else None
+        match node.operator:
+            case Operator.MULTIPLY:
+                return field.multiply(a, b) if field else a * b
+            case Operator.ADD:
+                return field.add(a, b) if field else a + b
+            case Operator.SUBTRACT:
+                return field.subtract(a, b) if field else a - b
+            case Operator.POWER:
+                return self._arithmetic.power(a, b)
+            case Operator.MEMBER:
+                return a[b]
+            case Operator.GATHER:
+                return (a, b, *rest)[: len(node.operands)]
+            case Operator.REMAINDER:
+                return a % b
+            case Operator.EQUAL:
+                return int(a == b)
+            case Operator.GREATER:
+                return int(a > b)
+            case Operator.NOT:
+                return 1 - a
+            case Operator.AND:
+                return a & b
+            case Operator.OR:
+                return a | b
+            case Operator.XOR:
+                return a ^ b
+            case Operator.BIT:
+                return a >> _position(b, node.span) & 1
+            case Operator.SLICE:
+                return (a >> _position(b, node.span)) % (1 << rest[0])
+            case Operator.BELOW:
+                if not 0 <= a < b:
+                    hint = f"it must lie between 0 and {brief(b - 1)}"
+                    raise UserError(f"{brief(a)} is out of range here", node.span, hint)
+                return a
+            case Operator.CONVERT:
+                return field.element(a) if field else a
+            case Operator.SELECT:
+                return b if a else rest[0]
+        raise AssertionError(f"{node.operator} outside a contract at {node.span}")
+
+    def _execute(self, block: t.Block, variables: Variables) -> None:
+        for statement in block:
+            match statement:
+                case t.Assign():
+                    values = self.evaluate(statement.value, variables)
+                    paths = [self._path(place, variables) for place in statement.places]
+                    for place, path, value in zip(statement.places, paths, values, strict=True):
+                        _store(place, path, value, variables)
+                case t.Swap():
+                    self._swap(statement, variables)
+                case t.If():
+                    taken = self.evaluate(statement.condition, variables)
+                    self._execute(statement.then if taken else statement.otherwise, variables)
+                case t.For():
+                    start = self.evaluate(statement.start, variables)
+                    stop = self.evaluate(statement.stop, variables)
+                    for index in t.count(start, stop, statement.step):
+                        variables[statement.variable.name] = index
+                        self._iterate(statement, variables)
+                case t.While():
+                    while self.evaluate(statement.condition, variables):
+                        self._iterate(statement, variables)
+                case t.Reject():
+                    if self.evaluate(statement.condition, variables):
+                        raise _Rejected
+                case t.Check():
+                    if not self.evaluate(statement.condition, variables):
+                        self._alarm = True
+                case t.Ordered():
+                    self._execute(statement.body, variables)
+
+    def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
+        self._iterations += 1
+        if self._iterations > self._max_iterations:
+            message = f"loops ran more than {self._max_iterations:,} times at build time"
+            raise UserError(message, loop.span, "check the loop's bounds")
+        self._execute(loop.body, variables)
+
+    def _swap(self, swap: t.Swap, variables: Variables) -> None:
+        places = (swap.first, swap.second)
+        paths = [self._path(place, variables) for place in places]
+        if self.evaluate(swap.condition, variables):
+            values = [_load(*pair, variables) for pair in zip(places, paths, strict=True)]
+            _store(swap.first, paths[0], values[1], variables)
+            _store(swap.second, paths[1], values[0], variables)
+
+    def _path(self, place: t.Place, variables: Variables) -> list[int]:
+        return [self.evaluate(index, variables) for index in place.indexes]
+
+
+def value_count(type: Type, field_size: int) -> int:
+    """How many values a simple type has."""
+    if isinstance(type, Scalar):
+        assert type.width is not None
+        return 1 << type.width
+    return 2 if type is BIT else field_size
+
+
+def _position(position: int, span: Span) -> int:
+    if position < 0:
+        raise UserError("the position of a bit is negative", span, "bits count up from 0")
+    return position
+
+
+def _load(place: t.Place, path: list[int], variables: Variables) -> Any:
+    value = variables[place.variable.name]
+    for index in path:
+        value = value[index]
+    return value
+
+
+def _store(place: t.Place, path: list[int], value: Any, variables: Variables) -> None:
+    variable = place.variable
+    if path:
+        whole = variables.get(variable.name) or filled(variable.type, lambda _: 0)
+        value = _replaced(whole, path, value)
+    variables[variable.name] = value
+
+
+def _replaced(whole: Any, path: list[int], value: Any) -> Any:
+    if not path:
+        return value
+    index, *rest = path
+    return (*whole[:index], _replaced(whole[index], rest, value), *whole[index + 1 :])

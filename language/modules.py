@@ -1,0 +1,122 @@
+"""Loads source files with all that they use, and finds declarations by name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from .. import programs
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits, read_source
+from . import syntax as s
+from .parser import parse_file
+
+D = TypeVar("D", bound=s.Declaration)
+
+
+@dataclass(eq=False)
+class Module:
+    source: Source
+    declarations: list[s.Declaration]
+    uses: list[Module]
+
+    @cached_property
+    def by_name(self) -> dict[str, list[s.Declaration]]:
+        table: dict[str, list[s.Declaration]] = {}
+        for declaration in self.declarations:
+            table.setdefault(declaration.name.text, []).append(declaration)
+        return table
+
+    @cached_property
+    def scopes(self) -> list[list[Module]]:
+        """The module, then all that it uses, then the prelude. An earlier scope hides a later."""
+        used = dict.fromkeys(m for use in self.uses for m in (use, *use.scopes[1]))
+        return [[self], list(used), prelude()]
+
+    def own(self, kind: type[D]) -> list[D]:
+        return [declaration for declaration in self.declarations if isinstance(declaration, kind)]
+
+    def visible(self, kind: type[D]) -> Iterator[D]:
+        return (found for scope in self.scopes for module in scope for found in module.own(kind))
+
+    def names(self, kind: type[s.Declaration]) -> list[str]:
+        return [declaration.name.text for declaration in self.visible(kind)]
+
+    def find(self, kind: type[D], name: str, suits: Callable[[D], bool] = bool) -> D | None:
+        for scope in self.scopes:
+            named = (found for module in scope for found in module.by_name.get(name, ()))
+            match [found for found in named if isinstance(found, kind) and suits(found)]:
+                case [only]:
+                    return only
+                case [first, second, *_]:
+                    raise declared_twice(second.name, first.name)
+        return None
+
+
+def declared_twice(name: s.Name, first: s.Name) -> UserError:
+    hint = f"the first is at {first.span}; rename one of them"
+    return UserError(f"`{name.text}` is declared twice", name.span, hint)
+
+
+@cache
+def prelude() -> list[Module]:
+    loader = Loader()
+    return [loader.file(path) for path in programs.prelude_files()]
+
+
+def library_name(path: Path) -> str | None:
+    """How a file of the library is called in messages and build folders."""
+    if not path.is_relative_to(programs.FOLDER):
+        return None
+    return f"library/{path.relative_to(programs.FOLDER).as_posix()}"
+
+
+class Loader:
+    """Reads each file once."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, Module] = {}
+        self._loading: list[str] = []
+
+    @property
+    def modules(self) -> list[Module]:
+        return list(self._loaded.values())
+
+    def library(self, name: str, wanted_at: Span | None = None) -> Module:
+        modules = programs.library_modules()
+        if name not in modules:
+            raise UserError(f"the library has no `{name}`", wanted_at, did_you_mean(name, modules))
+        return self.file(modules[name], wanted_at)
+
+    def file(self, path: Path, wanted_at: Span | None = None) -> Module:
+        source = read_source(path, wanted_at=wanted_at)
+        identity = os.path.realpath(path)
+        if identity in self._loading:
+            hint = "move what the files share into a third one"
+            raise UserError(f"{path} uses itself, directly or not", wanted_at, hint)
+        if len(self._loading) > limits.INCLUDE_DEPTH:
+            message = f"`use` is nested deeper than the limit of {limits.INCLUDE_DEPTH} files"
+            raise UserError(message, wanted_at, "use the files side by side")
+        if identity not in self._loaded:
+            self._loading.append(identity)
+            self._loaded[identity] = self._parse(
+                Source(library_name(path) or source.name, source.text, path)
+            )
+            self._loading.pop()
+        return self._loaded[identity]
+
+    def _parse(self, source: Source) -> Module:
+        assert source.path
+        module = Module(source, [], [])
+        for item in parse_file(source):
+            if not isinstance(item, s.Use):
+                module.declarations.append(item)
+            elif item.from_library:
+                module.uses.append(self.library(item.name, item.span))
+            else:
+                path = source.path.parent / item.name.replace("\\", "/")
+                module.uses.append(self.file(path, item.span))
+        return module

@@ -1,0 +1,148 @@
+"""The typing rules of the operators."""
+
+from collections.abc import Callable
+
+from ..diagnostics import Diagnostic, Span, UserError
+from ..fields import BinaryField
+from . import numbers
+from . import tree as t
+from .tree import Expression, Operator
+from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Scalar, Tuple
+from .values import Values, common_type, described, integer, settled
+
+_RING = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
+_LOGIC = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
+
+
+class Operators:
+    def __init__(self, values: Values, warn: Callable[[Diagnostic], None]) -> None:
+        self._values = values
+        self._warn = warn
+
+    def unary(self, span: Span, operator: str, operand: Expression) -> Expression:
+        if operator == "not":
+            return self._values.apply(span, BIT, Operator.NOT, self._values.coerce(operand, BIT))
+        return self.binary(span, "-", numbers.literal(0, self._values.field, span), operand)
+
+    def binary(self, span: Span, operator: str, left: Expression, right: Expression) -> Expression:
+        values = self._values
+        if operator in _LOGIC:
+            bits = values.coerce(left, BIT), values.coerce(right, BIT)
+            return values.apply(span, BIT, _LOGIC[operator], *bits)
+        if operator in ("==", "!=", "<", "<=", ">", ">="):
+            return self._comparison(span, operator, left, right)
+        for operand in (left, right):
+            if isinstance(operand.type, Compound):
+                hint = "work on its parts; only a contract may add or multiply points"
+                message = f"`{operator}` cannot take {described(operand.type)}"
+                raise UserError(message, operand.span, hint)
+        if operator == "^":
+            right = numbers.literal(values.constant_integer(right, "an exponent"), values.field, span)
+        if isinstance(left, t.Number) and isinstance(right, t.Number):
+            return numbers.combine(operator, left, right, values.field, span)
+        if FIELD in (left.type, right.type) and operator not in ("//", "%"):
+            return self._in_field(span, operator, left, right)
+        return self._on_integers(span, operator, left, right)
+
+    def _comparison(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
+        values = self._values
+        if operator in ("==", "!="):
+            type = common_type(a.type, b.type)
+            both_integers = _is_whole_number(a) and _is_whole_number(b)
+            type = INTEGER if both_integers or isinstance(type, Scalar) else settled(type)
+            kind = Operator.EQUAL
+        else:
+            type, kind = INTEGER, Operator.GREATER
+            a, b = (b, a) if operator in ("<", ">=") else (a, b)
+        result = values.apply(span, BIT, kind, values.coerce(a, type), values.coerce(b, type))
+        return self.unary(span, "not", result) if operator in ("!=", "<=", ">=") else result
+
+    def _in_field(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
+        values = self._values
+        if operator == "^":
+            return self._power(span, a, values.constant_integer(b, "an exponent"))
+        if operator == "*":
+            self._warn_of_multiples(a)
+            self._warn_of_multiples(b)
+        a, b = values.coerce(a, FIELD), values.coerce(b, FIELD)
+        if operator == "/":
+            return values.apply(span, FIELD, Operator.MULTIPLY, a, self._power(span, b, -1))
+        return values.apply(span, FIELD, _RING[operator], a, b)
+
+    def _power(self, span: Span, base: Expression, exponent: int) -> Expression:
+        if exponent < 0 and isinstance(base, t.Constant) and base.value == 0:
+            raise numbers.division_by_zero(base.span)
+        return self._values.apply(span, FIELD, Operator.POWER, base, integer(span, exponent))
+
+    def _on_integers(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
+        values = self._values
+        a, b = values.coerce(a, INTEGER), values.coerce(b, INTEGER)
+        if isinstance(a, t.Constant) and isinstance(b, t.Constant):
+            return integer(span, numbers.integer_arithmetic(operator, a.value, b.value, span))
+        if operator in _RING:
+            return values.apply(span, INTEGER, _RING[operator], a, b)
+        if operator != "%":
+            hint = "a slice such as k[1..256] shifts right, and a product makes a small power"
+            raise UserError(f"`{operator}` takes only scalars known at build time", span, hint)
+        modulus = values.constant_integer(b, "a modulus")
+        if modulus < 1:
+            raise UserError("a modulus must be positive", b.span, f"it is {modulus} here")
+        return values.apply(span, Scalar((modulus - 1).bit_length()), Operator.REMAINDER, a, b)
+
+    def _warn_of_multiples(self, factor: Expression) -> None:
+        if not isinstance(self._values.field, BinaryField) or not isinstance(factor, t.Number):
+            return
+        if factor.span.text.strip("(-) ").isdigit() and factor.element not in (0, 1):
+            self._warn(
+                Diagnostic(
+                    f"in GF(2^m), {factor.span.text[:40]} is a bit pattern and not a count: "
+                    "x + x is 0, but 2*x is z*x",
+                    factor.span,
+                    "if the pattern is meant, write it with 0x or 0b",
+                    severity="warning",
+                )
+            )
+
+
+class ContractOperators(Operators):
+    """Contracts also add, negate, multiply and compare points, as group elements."""
+
+    def binary(self, span: Span, operator: str, left: Expression, right: Expression) -> Expression:
+        if not any(_is_point(operand) for operand in (left, right)):
+            return super().binary(span, operator, left, right)
+        values = self._values
+        if operator == "*":
+            times, point = (right, left) if _is_point(left) else (left, right)
+            operands = values.coerce(times, INTEGER), self.lift(point)
+            return values.apply(span, GROUP, Operator.MULTIPLY, *operands)
+        if operator in ("+", "-"):
+            return values.apply(span, GROUP, _RING[operator], self.lift(left), self.lift(right))
+        if operator in ("==", "!="):
+            equal = values.apply(span, BIT, Operator.EQUAL, self.lift(left), self.lift(right))
+            return equal if operator == "==" else self.unary(span, "not", equal)
+        hint = "points have +, -, ==, != and multiples"
+        raise UserError(f"`{operator}` cannot take a point", span, hint)
+
+    def unary(self, span: Span, operator: str, operand: Expression) -> Expression:
+        if operator == "-" and _is_point(operand):
+            return self.binary(span, "*", integer(span, -1), operand)
+        return super().unary(span, operator, operand)
+
+    def lift(self, point: Expression) -> Expression:
+        if point.type is GROUP:
+            return point
+        if not _is_point(point):
+            hint = "lift(x) is a point with that x"
+            raise UserError(f"expected a point, found {described(point.type)}", point.span, hint)
+        return t.Apply(point.span, GROUP, Operator.LIFT, (self._values.settle(point),))
+
+
+def _is_point(value: Expression) -> bool:
+    """A tuple of field elements stands for the point with those affine coordinates."""
+    if isinstance(value.type, Tuple):
+        return all(member in (FIELD, NUMBER) for member in value.type.members)
+    return value.type is GROUP or isinstance(value.type, Point)
+
+
+def _is_whole_number(value: Expression) -> bool:
+    return isinstance(value, t.Number) and isinstance(value.integer, int)

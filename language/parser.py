@@ -1,0 +1,211 @@
+"""Text to syntax tree."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from msgspec.structs import replace
+
+from ..diagnostics import Source, Span, UserError, did_you_mean, parse_integer
+from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
+from . import syntax as s
+from .layout import Layout
+
+_DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
+_STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered")
+_RESERVED = {*_DECLARATIONS, *_STATEMENTS, "on", "in", "requires", "ensures", "secret", "random"}
+
+
+def parse_file(source: Source) -> list[s.Declaration | s.Use]:
+    return _parse(source, "file")
+
+
+def parse_expression(source: Source) -> s.Expression:
+    return _parse(source, "expression")
+
+
+def _parse(source: Source, start: str) -> Any:
+    parser, layout = _parser(), Layout(source)
+    try:
+        tokens = layout.significant(parser.lex(source.text))
+        return parse_tokens(parser, start, tokens, source.whole())
+    except UnexpectedInput as error:
+        raise syntax_error(error, parser, source.whole(), _adviser(layout)) from None
+
+
+def _adviser(layout: Layout) -> Callable[[Span, set[str]], str | None]:
+    def advice(span: Span, expected: set[str]) -> str | None:
+        text, found = span.source.text, span.text
+        before = text[max(0, span.start - 80) : span.start]
+        word_before = re.search(r"(\w*)[ \t]*\Z", before)
+        if found == "*" and before.endswith("*"):
+            return "a power is written `^`"
+        if found in ("/", "//") and "NAME" in expected:
+            return "a comment starts with `#`"
+        if found in ("&", "|", "!"):
+            return "conditions are combined with `and`, `or`, `xor` and `not`"
+        if found in _RESERVED and "NAME" in expected:
+            return f"`{found}` is a reserved word; choose another name"
+        if found == "=" and word_before and word_before[1] in _RESERVED:
+            return f"`{word_before[1]}` is a reserved word; choose another name"
+        if found == "=" and "LBRACE" in expected:
+            return "equality is written `==`"
+        if "FORMULA" in expected and "NAME" not in expected:
+            return did_you_mean(found, _DECLARATIONS)
+        if found.isalnum() and "NAME" not in expected and word_before and word_before[1]:
+            return _missing_operator(word_before[1], expected)
+        if layout.open_brackets and (bracket := layout.open_brackets[-1]):
+            if not found or (bracket != "{" and "\n" in text[bracket.start_pos : span.start]):
+                return f"the `{bracket}` on line {bracket.line} is still open"
+        return None
+
+    return advice
+
+
+def _missing_operator(word_before: str, expected: set[str]) -> str | None:
+    if "STAR" in expected:
+        return "is an operator missing? A product is written with `*`"
+    if "EQUAL" in expected:
+        return did_you_mean(word_before, (*_STATEMENTS, "const"), "expected `=` here")
+    return None
+
+
+@cache
+def _parser() -> Lark:
+    grammar = Path(__file__).parent / "grammar.lark"
+    return lalr_parser(grammar, ["file", "expression"], _TreeBuilder())
+
+
+def _collect(_: object, *items: Any) -> list[Any]:
+    return list(items)
+
+
+def _first(_: object, item: Any) -> Any:
+    return item
+
+
+@v_args(inline=True)
+class _TreeBuilder(Transformer[Token, Any]):
+    """One method for each rule of the grammar."""
+
+    file = parameters = domain = names = block = targets = arguments = clause = claims = _collect
+    kind = modifier = operator = _first
+
+    def name(self, token: Located) -> s.Name:
+        return s.Name(token.span, token.value)
+
+    def number(self, token: Located) -> s.Number:
+        if re.fullmatch(r"[1-9]\d*[g-zG-Z]\w*", token):
+            hint = "a product is written with `*`, as in 2*x"
+            raise UserError(f"`{token[:70]}` is not a number", token.span, hint)
+        return s.Number(token.span, parse_integer(token.value, token.span))
+
+    def unary(self, operator: Located, operand: s.Expression) -> s.Unary:
+        return s.Unary(operator.span.to(operand.span), operator.value, operand)
+
+    def binary(self, left: s.Expression, operator: Token, right: s.Expression) -> s.Binary:
+        return s.Binary(left.span.to(right.span), operator.value, left, right)
+
+    def range(self, start: s.Expression, stop: s.Expression) -> s.Range:
+        return s.Range(start.span.to(stop.span), start, stop)
+
+    def attribute(self, base: s.Expression, _: Token, name: s.Name) -> s.Attribute:
+        return s.Attribute(base.span.to(name.span), base, name)
+
+    def index(self, base: s.Expression, _: Token, index: s.Expression, end: Located) -> s.Index:
+        return s.Index(base.span.to(end.span), base, index)
+
+    def call(self, name: s.Name, _: Token, arguments: list[s.Expression], end: Located) -> s.Call:
+        return s.Call(name.span.to(end.span), name, arguments)
+
+    def parentheses(self, start: Located, items: list[s.Expression], end: Located) -> s.Node:
+        span = start.span.to(end.span)
+        return replace(items[0], span=span) if len(items) == 1 else s.Tuple(span, items)
+
+    def array(self, start: Located, items: list[s.Expression], end: Located) -> s.Array:
+        return s.Array(start.span.to(end.span), items)
+
+    def expressions(self, *items: s.Expression) -> s.Expression:
+        return s.Tuple(items[0].span.to(items[-1].span), list(items)) if items[1:] else items[0]
+
+    def type(self, name: s.Name, *sizes: s.Expression) -> s.Type:
+        return s.Type(name.span, name, list(sizes))
+
+    def constant(self, keyword: Located, name: s.Name, _: Token, value: s.Expression) -> s.Node:
+        return s.Constant(keyword.span.to(value.span), name, value, keyword == "param")
+
+    def definition(self, name: s.Name, value: s.Expression) -> s.Constant:
+        return s.Constant(name.span.to(value.span), name, value)
+
+    def declare(self, name: s.Name, type: s.Type, value: s.Expression | None) -> s.Declare:
+        return s.Declare(name.span, name, type, value)
+
+    def assign(self, targets: list[s.Expression], value: s.Expression) -> s.Assign:
+        return s.Assign(targets[0].span.to(value.span), targets, value)
+
+    def call_statement(self, call: s.Expression) -> s.CallStatement:
+        return s.CallStatement(call.span, call)
+
+    def conditional(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.If:
+        condition, then, _, otherwise = parts
+        otherwise = [otherwise] if isinstance(otherwise, s.If) else otherwise or []
+        return s.If(keyword.span.to(condition.span), condition, then, otherwise, bool(leaky))
+
+    def for_loop(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.For:
+        variable, _, sequence, body = parts
+        return s.For(keyword.span.to(sequence.span), variable, sequence, body, bool(leaky))
+
+    def while_loop(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.While:
+        condition, body = parts
+        return s.While(keyword.span.to(condition.span), condition, body, bool(leaky))
+
+    def reject(self, keyword: Located, _: Token | None, condition: s.Expression | None) -> s.Node:
+        return s.Reject(keyword.span.to((condition or keyword).span), condition)
+
+    def check(self, keyword: Located, condition: s.Expression) -> s.Check:
+        return s.Check(keyword.span.to(condition.span), condition)
+
+    def ordered(self, keyword: Located, body: list[s.Statement]) -> s.Ordered:
+        return s.Ordered(keyword.span, body)
+
+    def parameter(self, modifier: Token | None, name: s.Name, *parts: Any) -> s.Parameter:
+        type, default = parts
+        return s.Parameter(name.span, name, type, modifier and modifier.value, default)
+
+    def results(self, parameters: list[s.Parameter] | None = None) -> list[s.Parameter]:
+        return parameters or []
+
+    def clauses(self, *clauses: tuple[str, list[s.Expression]]) -> s.Contract:
+        def under(keyword: str) -> list[s.Expression]:
+            return [claim for kind, claims in clauses if kind == keyword for claim in claims]
+
+        return s.Contract(under("requires"), under("ensures"))
+
+    def routine(self, kind: Located, name: s.Name, *parts: Any) -> s.Routine:
+        return s.Routine(kind.span.to(name.span), name, kind == "program", *parts)
+
+    def property(self, name: s.Name, value: s.Expression) -> s.Property:
+        return s.Property(name.span, name, value)
+
+    def shape(self, name: s.Name, parameters: list[s.Name], *parts: Any) -> s.Shape:
+        coordinates, contract, *items = parts
+        return s.Shape(name.span, name, parameters, coordinates, contract, items)
+
+    def coordinates(self, name: s.Name, stored: list[s.Name], *parts: Any) -> s.Coordinates:
+        domain, *definitions = parts
+        return s.Coordinates(name.span, name, stored, domain, definitions)
+
+    def curve(self, name: s.Name, shape: s.Name, *definitions: s.Constant) -> s.Curve:
+        return s.Curve(name.span, name, shape, list(definitions))
+
+    def use_file(self, path: Located) -> s.Use:
+        return s.Use(path.span, path.value[1:-1], from_library=False)
+
+    def use_library(self, package: s.Name, module: s.Name) -> s.Use:
+        if package.text != "library":
+            hint = f'write `use library.{module.text}`, or a path in quotes: use "file.uc"'
+            raise UserError(f"unknown package `{package.text}`", package.span, hint)
+        return s.Use(module.span, module.text, from_library=True)

@@ -1,0 +1,100 @@
+"""Checks a whole formula or program: its signature, its contract and its body."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..diagnostics import UserError, limits
+from . import syntax as s
+from . import tree as t
+from .expressions import ExpressionChecker
+from .modules import declared_twice
+from .scope import Scope
+from .statements import StatementChecker
+from .types import BIT, INTEGER, Array, leaves
+
+if TYPE_CHECKING:
+    from .context import Context
+
+
+def check_routine(node: s.Routine, context: Context) -> t.Routine:
+    _require_distinct(node)
+    inputs = tuple(_parameter(p, node, context, is_input=True) for p in node.inputs)
+    outputs = tuple(_parameter(p, node, context, is_input=False) for p in node.outputs)
+    requires = _claims(node.contract.requires, inputs, node, context)
+    ensures = _claims(node.contract.ensures, inputs + outputs, node, context)
+
+    checker = StatementChecker(context, _scope_of(inputs))
+    body: t.Block = []
+    for written, output in zip(node.outputs, outputs, strict=True):
+        if output.name not in checker.scope.types:
+            variable = checker.declare(written.name, output.type)
+            body += [checker.zero(variable)] if isinstance(output.type, Array) else []
+        elif checker.scope.types[output.name] != output.type:
+            hint = "an output that updates an input keeps its type"
+            raise UserError(f"`{output.name}` has two types", output.span, hint)
+    body += checker.block(node.body)
+    for output in outputs:
+        if not checker.scope.holds(output.name):
+            message = f"the output `{checker.scope.first_gap(output.name)}` may have no value"
+            raise UserError(message, output.span, "assign it on every path through the body")
+
+    depth = 1 + max((callee.depth for callee in checker.callees), default=0)
+    if depth > limits.NESTING:
+        raise limits.too_deep(node.span)
+    rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
+    return t.Routine(
+        node.span, node.name.text, inputs, outputs, requires, ensures, body, rejects, depth
+    )
+
+
+def _require_distinct(node: s.Routine) -> None:
+    """A formula may update an input in place; a program's ports each need a name."""
+    groups = [node.inputs + node.outputs] if node.is_program else [node.inputs, node.outputs]
+    for group in groups:
+        seen: dict[str, s.Name] = {}
+        for parameter in group:
+            if (first := seen.setdefault(parameter.name.text, parameter.name)) != parameter.name:
+                raise declared_twice(parameter.name, first)
+
+
+def _parameter(node: s.Parameter, owner: s.Routine, context: Context, is_input: bool) -> t.Parameter:
+    checker = ExpressionChecker(context, Scope())
+    type = context.resolve_type(node.type, checker)
+    if (node.modifier or node.default) and not (owner.is_program and is_input):
+        what = f"`{node.modifier}`" if node.modifier else "a default"
+        hint = "remove it; secrecy is inferred from the program's inputs"
+        raise UserError(f"only an input of a program can have {what}", node.span, hint)
+    if node.modifier and node.default:
+        hint = "a default would be stored in the build folder; give the value with each job"
+        raise UserError("a secret has no default", node.default.span, hint)
+    if owner.is_program and any(part == INTEGER for _, part in leaves(type)):
+        hint = "give it one, as in scalar[256]"
+        raise UserError("a program's scalar needs a width", node.type.span, hint)
+    default = node.default and context.values.coerce(checker.constant(node.default), type)
+    return t.Parameter(
+        node.span,
+        node.name.text,
+        type,
+        secret=node.modifier is not None,
+        random=node.modifier == "random",
+        default=default and context.values.fold(default).value,
+    )
+
+
+def _claims(
+    nodes: list[s.Expression], names: tuple[t.Parameter, ...], owner: s.Routine, context: Context
+) -> tuple[t.Expression, ...]:
+    checker = ExpressionChecker(context, _scope_of(names), in_contract=True)
+    claims = tuple(checker.typed(node, BIT) for node in nodes)
+    for claim in claims:
+        if isinstance(claim, t.Constant) and not claim.value:
+            message = f"curve `{context.curve_name}` does not meet the contract of "
+            hint = "choose another curve, or other parameters"
+            raise UserError(f"{message}`{owner.name.text}`", claim.span, hint)
+    return claims
+
+
+def _scope_of(parameters: tuple[t.Parameter, ...]) -> Scope:
+    types = {parameter.name: parameter.type for parameter in parameters}
+    return Scope(types=types, assigned={(name, ()) for name in types})

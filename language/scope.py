@@ -1,0 +1,67 @@
+"""The local names of a routine, and which of them surely hold a value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..diagnostics import Span, UserError
+from . import tree as t
+from .types import Compound, Point, Type
+
+Path = tuple[int, ...]
+
+
+@dataclass
+class Scope:
+    bound: dict[str, t.Expression] = field(default_factory=dict[str, t.Expression])
+    """Names that cannot be assigned: constants and loop variables."""
+    types: dict[str, Type] = field(default_factory=dict[str, Type])
+    assigned: set[tuple[str, Path]] = field(default_factory=set[tuple[str, Path]])
+    doubtful: set[str] = field(default_factory=set[str])
+    """Names that only some paths to here have assigned."""
+
+    def copy(self) -> Scope:
+        return Scope(dict(self.bound), dict(self.types), set(self.assigned), set(self.doubtful))
+
+    def holds(self, name: str, path: Path = ()) -> bool:
+        if any((name, path[:length]) in self.assigned for length in range(len(path) + 1)):
+            return True
+        type = self._type_at(name, path)
+        members = range(len(type.members)) if isinstance(type, Compound) else ()
+        return bool(members) and all(self.holds(name, (*path, index)) for index in members)
+
+    def require(self, name: str, path: Path, span: Span) -> None:
+        if not self.holds(name, path):
+            hint = "assign it on every path that leads here"
+            raise UserError(f"`{self.first_gap(name, path)}` may have no value here", span, hint)
+
+    def first_gap(self, name: str, path: Path = ()) -> str:
+        """The name, or the coordinate that is missing if others are there."""
+        type = self.types[name]
+        if isinstance(type, Point) and len(path) <= 1:
+            indexes = path or range(len(type.members))
+            gaps = [index for index in indexes if not self.holds(name, (index,))]
+            if len(gaps) < len(type.members):
+                return f"{name}.{type.system.stored[gaps[0]].text}"
+        return name
+
+    def join(self, first: Scope, second: Scope) -> None:
+        """Take what two paths from here agree on."""
+        self.doubtful |= first.doubtful | second.doubtful
+        for name in [*first.types, *second.types]:
+            if first.types.get(name) == second.types.get(name):
+                self.types[name] = first.types[name]
+            else:
+                self.doubtful.add(name)
+        self.assigned = {
+            entry
+            for entry in first.assigned | second.assigned
+            if entry[0] in self.types and first.holds(*entry) and second.holds(*entry)
+        }
+
+    def _type_at(self, name: str, path: Path) -> Type:
+        type = self.types[name]
+        for index in path:
+            assert isinstance(type, Compound)
+            type = type.members[index]
+        return type

@@ -1,0 +1,185 @@
+"""The source as it was written: the parser's output."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from ..diagnostics import Span
+
+
+class Node(Struct, frozen=True, eq=False):
+    span: Span
+
+
+class Name(Node, frozen=True):
+    text: str
+
+
+class Number(Node, frozen=True):
+    value: int
+
+
+class Unary(Node, frozen=True):
+    operator: str
+    operand: Expression
+
+
+class Binary(Node, frozen=True):
+    operator: str
+    left: Expression
+    right: Expression
+
+
+class Attribute(Node, frozen=True):
+    base: Expression
+    name: Name
+
+
+class Index(Node, frozen=True):
+    base: Expression
+    index: Expression
+
+
+class Call(Node, frozen=True):
+    callee: Name
+    arguments: list[Expression]
+
+
+class Tuple(Node, frozen=True):
+    items: list[Expression]
+
+
+class Array(Node, frozen=True):
+    items: list[Expression]
+
+
+class Range(Node, frozen=True):
+    start: Expression
+    stop: Expression
+
+
+Expression = Name | Number | Unary | Binary | Attribute | Index | Call | Tuple | Array | Range
+
+
+class Type(Node, frozen=True):
+    name: Name
+    sizes: list[Expression]
+
+
+class Constant(Node, frozen=True):
+    name: Name
+    value: Expression
+    is_parameter: bool = False
+
+
+class Declare(Node, frozen=True):
+    name: Name
+    type: Type
+    value: Expression | None
+
+
+class Assign(Node, frozen=True):
+    targets: list[Expression]
+    value: Expression
+
+
+class CallStatement(Node, frozen=True):
+    call: Expression
+
+
+class If(Node, frozen=True):
+    condition: Expression
+    then: list[Statement]
+    otherwise: list[Statement]
+    leaky: bool
+
+
+class For(Node, frozen=True):
+    variable: Name
+    sequence: Expression
+    body: list[Statement]
+    leaky: bool
+
+
+class While(Node, frozen=True):
+    condition: Expression
+    body: list[Statement]
+    leaky: bool
+
+
+class Reject(Node, frozen=True):
+    condition: Expression | None
+
+
+class Check(Node, frozen=True):
+    condition: Expression
+
+
+class Ordered(Node, frozen=True):
+    body: list[Statement]
+
+
+Statement = (
+    Constant | Declare | Assign | CallStatement | If | For | While | Reject | Check | Ordered
+)
+
+
+class Parameter(Node, frozen=True):
+    name: Name
+    type: Type
+    modifier: str | None
+    default: Expression | None
+
+
+class Contract(Struct, frozen=True):
+    requires: list[Expression]
+    ensures: list[Expression]
+
+
+class Routine(Node, frozen=True):
+    name: Name
+    is_program: bool
+    inputs: list[Parameter]
+    outputs: list[Parameter]
+    domain: list[Name]
+    """The shapes or curves after `on`; none means any."""
+    contract: Contract
+    body: list[Statement]
+
+
+class Property(Node, frozen=True):
+    name: Name
+    value: Expression
+
+
+class Shape(Node, frozen=True):
+    name: Name
+    parameters: list[Name]
+    coordinates: Name
+    contract: Contract
+    items: list[Property | Constant | Routine]
+
+    def property(self, name: str) -> Expression | None:
+        found = (i.value for i in self.items if isinstance(i, Property) and i.name.text == name)
+        return next(found, None)
+
+
+class Coordinates(Node, frozen=True):
+    name: Name
+    stored: list[Name]
+    domain: list[Name]
+    definitions: list[Constant]
+
+
+class Curve(Node, frozen=True):
+    name: Name
+    shape: Name
+    definitions: list[Constant]
+
+
+class Use(Node, frozen=True):
+    name: str
+    from_library: bool
+
+
+Declaration = Constant | Routine | Shape | Coordinates | Curve

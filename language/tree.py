@@ -1,0 +1,167 @@
+"""The checked tree: typed, with names resolved and constants folded for one curve."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import Any
+
+from msgspec import Struct
+
+from ..diagnostics import Span, UserError
+from .types import Type
+
+
+class Operator(Enum):
+    """Arithmetic is in the field or on integers, as the node's type says."""
+
+    ADD = auto()
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    POWER = auto()  # (base, constant exponent); division is a product with a power of -1
+    REMAINDER = auto()  # (integer, constant modulus)
+    EQUAL = auto()  # of any two values of one type
+    GREATER = auto()
+    NOT = auto()
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    BIT = auto()  # (integer, position)
+    SLICE = auto()  # (integer, lowest position, constant width)
+    BELOW = auto()  # (integer, constant limit): the integer, which must lie in [0, limit)
+    CONVERT = auto()  # between bit, integer and field
+    SELECT = auto()  # (bit, if set, if clear)
+    GATHER = auto()  # a compound value from its members
+    MEMBER = auto()  # (compound, index)
+    LIFT = auto()  # contracts only: the group element of a point, or one with a given x
+    COORDINATE = auto()  # contracts only: (group element, index of an affine coordinate)
+
+
+class Node(Struct, frozen=True, eq=False):
+    span: Span
+
+
+class Constant(Node, frozen=True):
+    type: Type
+    value: Any
+
+
+class Number(Node, frozen=True):
+    """Arithmetic on literals, read both ways. A reading that has no value holds the reason."""
+
+    type: Type
+    integer: int | UserError
+    element: int | UserError
+
+
+class Variable(Node, frozen=True):
+    type: Type
+    name: str
+
+
+class Apply(Node, frozen=True):
+    type: Type
+    operator: Operator
+    operands: tuple[Expression, ...]
+
+
+class Call(Node, frozen=True):
+    """Its value is the tuple of the routine's outputs."""
+
+    type: Type
+    routine: Routine
+    arguments: tuple[Expression, ...]
+
+
+Expression = Constant | Number | Variable | Apply | Call
+"""A `Number` never leaves the checker."""
+
+
+class Place(Node, frozen=True):
+    """A variable, or a member of one."""
+
+    variable: Variable
+    indexes: tuple[Expression, ...] = ()
+
+
+class Assign(Node, frozen=True):
+    """Evaluates a tuple, and then stores one member in each place."""
+
+    places: tuple[Place, ...]
+    value: Expression
+
+
+class Swap(Node, frozen=True):
+    condition: Expression
+    first: Place
+    second: Place
+
+
+class If(Node, frozen=True):
+    condition: Expression
+    then: Block
+    otherwise: Block
+    leaky: bool
+    changed: tuple[Variable, ...]
+    """The variables that it assigns and that outlive it; loops have the same."""
+
+
+class For(Node, frozen=True):
+    """Counts over range(start, stop, abs(step)), backwards if the step is negative."""
+
+    variable: Variable
+    start: Expression
+    stop: Expression
+    step: int
+    body: Block
+    leaky: bool
+    changed: tuple[Variable, ...]
+
+
+class While(Node, frozen=True):
+    condition: Expression
+    body: Block
+    leaky: bool
+    changed: tuple[Variable, ...]
+
+
+class Reject(Node, frozen=True):
+    condition: Expression
+
+
+class Check(Node, frozen=True):
+    condition: Expression
+
+
+class Ordered(Node, frozen=True):
+    body: Block
+
+
+Statement = Assign | Swap | If | For | While | Reject | Check | Ordered
+Block = list[Statement]
+
+
+class Parameter(Node, frozen=True):
+    name: str
+    type: Type
+    secret: bool = False
+    random: bool = False
+    default: Any = None
+
+
+class Routine(Node, frozen=True):
+    name: str
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    requires: tuple[Expression, ...]
+    ensures: tuple[Expression, ...]
+    body: Block
+    rejects: bool
+    """It, or something that it calls, has a `reject`."""
+    depth: int
+    """The length of the longest chain of calls that starts here."""
+
+
+def count(start: int, stop: int, step: int) -> range:
+    """The values of a `For`."""
+    upwards = range(start, stop, abs(step))
+    return upwards if step > 0 else upwards[::-1]

@@ -1,0 +1,107 @@
+"""The types of values. A value of a compound type is a Python tuple."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from . import syntax
+
+
+class Simple(Enum):
+    FIELD = "field"
+    BIT = "bit"
+    NUMBER = "number"
+    """A literal that its place will make an integer or a field element."""
+    GROUP = "group element"
+    """A point whatever its coordinates; only contracts have them."""
+
+    def __str__(self) -> str:
+        return self.value
+
+
+FIELD, BIT, NUMBER, GROUP = Simple
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """An integer; with a width, one in [0, 2^width)."""
+
+    width: int | None = None
+
+    def __str__(self) -> str:
+        return "scalar" if self.width is None else f"scalar[{self.width}]"
+
+
+INTEGER = Scalar()
+
+
+@dataclass(frozen=True)
+class Point:
+    system: syntax.Coordinates
+
+    @property
+    def members(self) -> tuple[Type, ...]:
+        return (FIELD,) * len(self.system.stored)
+
+    def __str__(self) -> str:
+        return self.system.name.text
+
+
+@dataclass(frozen=True)
+class Array:
+    member: Type
+    length: int
+
+    @property
+    def members(self) -> tuple[Type, ...]:
+        return (self.member,) * self.length
+
+    def __str__(self) -> str:
+        return f"{self.member}[{self.length}]"
+
+
+@dataclass(frozen=True)
+class Tuple:
+    members: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        return f"({', '.join(map(str, self.members))})"
+
+
+Compound = Point | Array | Tuple
+Type = Simple | Scalar | Compound
+
+
+def leaves(type: Type, name: str = "") -> Iterator[tuple[str, Type]]:
+    """The simple parts of a value called `name`, with their own names."""
+    if not isinstance(type, Compound):
+        yield name, type
+        return
+    for index, member in enumerate(type.members):
+        suffix = f".{type.system.stored[index].text}" if isinstance(type, Point) else f"[{index}]"
+        yield from leaves(member, name + suffix)
+
+
+def size_of(type: Type) -> int:
+    if isinstance(type, Array):
+        return type.length * size_of(type.member)
+    return sum(map(size_of, type.members)) if isinstance(type, Compound) else 1
+
+
+def flatten(value: Any) -> list[Any]:
+    return [leaf for part in value for leaf in flatten(part)] if type(value) is tuple else [value]
+
+
+def assemble(type: Type, parts: Iterable[Any]) -> Any:
+    """The inverse of `flatten`; takes from `parts` only as many as `type` needs."""
+    remaining = iter(parts)
+    if isinstance(type, Compound):
+        return tuple([assemble(member, remaining) for member in type.members])
+    return next(remaining)
+
+
+def filled(type: Type, leaf: Callable[[Type], Any]) -> Any:
+    return assemble(type, (leaf(part) for _, part in leaves(type)))

@@ -1,0 +1,166 @@
+"""Builds checked expressions: folds constants, and converts values to the types they must have."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..diagnostics import Span, UserError, plural
+from ..fields import Field
+from . import tree as t
+from .interpreter import Interpreter
+from .numbers import known
+from .tree import Expression, Operator
+from .types import (
+    BIT,
+    FIELD,
+    GROUP,
+    INTEGER,
+    NUMBER,
+    Array,
+    Compound,
+    Point,
+    Scalar,
+    Tuple,
+    Type,
+)
+
+
+class Values:
+    def __init__(self, field: Field) -> None:
+        self.field = field
+
+    def apply(self, span: Span, type: Type, operator: Operator, *operands: Expression) -> Expression:
+        node = t.Apply(span, type, operator, operands)
+        speaks_of_group = type is GROUP or any(operand.type is GROUP for operand in operands)
+        if speaks_of_group or not all(isinstance(operand, t.Constant) for operand in operands):
+            return node
+        return self.fold(node)
+
+    def fold(self, expression: Expression) -> t.Constant:
+        value = Interpreter(self.field).constant(expression)
+        return t.Constant(expression.span, expression.type, value)
+
+    def gather(self, span: Span, type: Compound, members: Sequence[Expression]) -> Expression:
+        return self.apply(span, type, Operator.GATHER, *members)
+
+    def member(self, span: Span, whole: Expression, index: int) -> Expression:
+        assert isinstance(whole.type, Compound)
+        type = whole.type.members[index]
+        if isinstance(whole, t.Apply) and whole.operator is Operator.GATHER and has_numbers(whole):
+            return whole.operands[index]
+        return self.apply(span, type, Operator.MEMBER, whole, integer(span, index))
+
+    def below(self, value: Expression, limit: int, type: Type) -> Expression:
+        return self.apply(value.span, type, Operator.BELOW, value, integer(value.span, limit))
+
+    def settle(self, value: Expression) -> Expression:
+        """Give its literals the type that they have when nothing says otherwise."""
+        return self.coerce(value, settled(value.type))
+
+    def constant_integer(self, value: Expression, what: str) -> int:
+        if isinstance(value, t.Number):
+            return known(value.integer)
+        if isinstance(value, t.Constant) and isinstance(value.type, Scalar):
+            return value.value
+        hint = "use a literal, or a `const` or `param` that holds an integer"
+        raise UserError(f"{what} must be an integer known at build time", value.span, hint)
+
+    def coerce(self, value: Expression, type: Type) -> Expression:
+        have, span = value.type, value.span
+        if have == type:
+            return value
+        if isinstance(value, t.Number) and not isinstance(type, Compound) and type is not GROUP:
+            if type is FIELD:
+                return t.Constant(span, FIELD, known(value.element))
+            whole = integer(span, known(value.integer))
+            return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
+        if isinstance(type, Scalar) and have is BIT:
+            return self.coerce(self.apply(span, Scalar(1), Operator.CONVERT, value), type)
+        if isinstance(type, Scalar) and isinstance(have, Scalar):
+            if type.width is None or (have.width is not None and have.width <= type.width):
+                return replace(value, type=type)
+            return self.below(value, 1 << type.width, type)
+        if isinstance(type, Compound) and _may_become(have, type):
+            return self._coerce_members(value, type)
+        raise mismatch(value, type)
+
+    def _coerce_members(self, value: Expression, type: Compound) -> Expression:
+        assert isinstance(value.type, Compound)
+        if value.type.members == type.members:
+            return replace(value, type=type)
+        if isinstance(value, t.Apply) and value.operator is Operator.GATHER:
+            members = value.operands
+        else:
+            members = [self.member(value.span, value, i) for i in range(len(type.members))]
+        pairs = zip(members, type.members, strict=True)
+        return self.gather(value.span, type, [self.coerce(*pair) for pair in pairs])
+
+
+def integer(span: Span, value: int) -> t.Constant:
+    return t.Constant(span, INTEGER, value)
+
+
+def has_numbers(value: Expression) -> bool:
+    return settled(value.type) != value.type
+
+
+def settled(type: Type) -> Type:
+    match type:
+        case Tuple():
+            return Tuple(tuple(map(settled, type.members)))
+        case Array():
+            return Array(settled(type.member), type.length)
+        case _:
+            return FIELD if type is NUMBER else type
+
+
+def common_type(first: Type, second: Type) -> Type:
+    """The type that two values must share to be compared, chosen from, or listed together."""
+    if first == second or second is NUMBER:
+        return first
+    if first is NUMBER:
+        return second
+    if isinstance(first, Scalar) and isinstance(second, Scalar):
+        return Scalar(max(first.width, second.width)) if first.width and second.width else INTEGER
+    if isinstance(first, Tuple) and isinstance(second, Tuple) and _may_become(first, second):
+        return Tuple(tuple(map(common_type, first.members, second.members)))
+    if isinstance(first, Array) and isinstance(second, Array):
+        return Array(common_type(first.member, second.member), first.length)
+    return second if first is BIT or isinstance(first, Tuple) else first
+
+
+def _may_become(have: Type, want: Compound) -> bool:
+    same_kind = isinstance(have, Tuple) or (isinstance(have, Array) and isinstance(want, Array))
+    return same_kind and isinstance(have, Compound) and len(have.members) == len(want.members)
+
+
+def described(type: Type) -> str:
+    match type:
+        case Point():
+            return f"a point in `{type}` coordinates"
+        case Tuple():
+            return plural(len(type.members), "value")
+        case Array():
+            return f"an array `{type}`"
+        case Scalar():
+            return "a scalar"
+        case _:
+            return "a field element" if type is FIELD else f"a {type}"
+
+
+def mismatch(value: Expression, want: Type) -> UserError:
+    have = value.type
+    if isinstance(want, Point):
+        stored = ", ".join(name.text for name in want.system.stored)
+        hint = f"`{want}` stores ({stored}); write those coordinates as a tuple"
+    elif isinstance(have, Point) and not isinstance(want, Compound):
+        hint = f"take one coordinate, such as `.{have.system.stored[0].text}`"
+    elif want is FIELD and (have is BIT or isinstance(have, Scalar)):
+        hint = "convert it with field(...); to keep a variable an integer, declare it `: scalar`"
+    elif have is FIELD and isinstance(want, Scalar):
+        hint = "convert it with scalar(...); to keep a variable an integer, declare it `: scalar`"
+    elif want is BIT:
+        hint = "compare it with something; to keep a variable a bit, declare it `: bit`"
+    else:
+        hint = f"the type here is `{want}`"
+    return UserError(f"expected {described(want)}, found {described(have)}", value.span, hint)

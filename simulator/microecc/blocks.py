@@ -1,0 +1,75 @@
+"""Turns a hot run of ALU instructions into one Python function."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...isa.microecc.alu import Alu
+from ...isa.microecc.faults import Fault
+from ...isa.microecc.instructions import Form, Instruction, Slot, calculate
+from .sequencer import Rom
+
+Banks = list[list[int | None]]
+
+
+class Block(NamedTuple):
+    """`run` takes both banks and the flag, and returns the flag.
+
+    It stores nothing until all its arithmetic is done. So when it raises, on an unwritten slot or
+    a fault, the same instructions can be stepped to find the guilty one.
+    """
+
+    run: Callable[..., int | None]
+    cycles: int
+    end: int
+
+
+def compile_block(rom: Rom, start: int, alu: Alu) -> Block | None:
+    writer, address, cycles = _Writer(alu), start, 0
+    general = set(rom.target.general_slots)
+    while (instruction := rom.peek(address)) and rom.is_code(address + 1):
+        changes_alu = instruction.written and instruction.written.number not in general
+        if changes_alu or instruction.opcode.form not in (Form.ARITHMETIC, Form.TEST):
+            break
+        try:
+            cycles += alu.cycles(instruction)
+            calculate(instruction, writer)
+        except Fault:
+            return None
+        address += 1
+    return Block(writer.function(), cycles, address) if address > start else None
+
+
+class _Writer:
+    """A datapath whose values are Python expressions, made of nothing but slot numbers."""
+
+    def __init__(self, alu: Alu) -> None:
+        self._alu = alu
+        self._operations: dict[str, Any] = {}
+        self._lines: list[str] = []
+        self._stored: dict[Slot, str] = {}
+        self._flag = "flag"
+
+    def load(self, slot: Slot) -> str:
+        return self._stored.get(slot) or _cell(slot)
+
+    def store(self, slot: Slot, value: str) -> None:
+        self._stored[slot] = value
+
+    def compute(self, instruction: Instruction, a: str, b: str) -> str:
+        number = len(self._lines)
+        self._operations[f"f{number}"] = self._alu.operation(instruction)
+        self._lines.append(f"v{number} = f{number}({a}, {b})")
+        return f"v{number}"
+
+    def set_flag(self, value: str) -> None:
+        self._flag = value
+
+    def function(self) -> Callable[..., int | None]:
+        stores = [f"{_cell(slot)} = {value}" for slot, value in self._stored.items()]
+        body = "\n    ".join([*self._lines, *stores, f"return {self._flag}"])
+        exec(f"def block(bank0, bank1, flag):\n    {body}", self._operations)
+        return self._operations["block"]
+
+
+def _cell(slot: Slot) -> str:
+    return f"bank{slot.bank:d}[{slot.number:d}]"

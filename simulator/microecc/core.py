@@ -1,0 +1,157 @@
+"""The machine on numbers, and the host that loads a job and collects its results."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+
+from ...diagnostics import brief, plural
+from ...isa import Entry, Image, Port, Status
+from ...isa.microecc import montgomery
+from ...isa.microecc.alu import Alu
+from ...isa.microecc.faults import Fault
+from ...isa.microecc.instructions import BANKS, Instruction, Slot, execute
+from ...isa.microecc.memory import initial_slots, slot_at
+from ..result import Result
+from .blocks import Banks, Block, compile_block
+from .sequencer import Rom, Sequencer
+
+_HOT = 8
+"""Visits after which generating code for an address is likely to pay."""
+
+
+class Core(Sequencer):
+    """One core. Its data memory lasts from one job to the next, as block RAM does."""
+
+    def __init__(self, image: Image) -> None:
+        target = image.target
+        super().__init__(target.program.return_levels, 0)
+        self._image = image
+        self._rom = Rom(image)
+        self._general = set(target.general_slots)
+        self.banks: Banks = [[None] * target.data.slots for _ in BANKS]
+        for slot, value in initial_slots(image).items():
+            self.banks[slot.bank][slot.number] = value
+        self._flag: int | None = None
+        self._cycles = self._address = 0
+        self._incoming: deque[int] = deque()
+        self._outgoing: deque[int] = deque()
+        self._reconfigure()
+
+    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
+        self.pc = self._address = entry.address
+        self.stack, self.stopped, self._flag, self._cycles = (), False, None, 0
+        self._incoming.clear()
+        self._outgoing.clear()
+        for port in entry.inputs:
+            value = self._scaled(port, inputs[port.name], 1)
+            if port.location:
+                self.store(slot_at(port.location), value)
+            else:
+                self._incoming.append(value)
+        try:
+            self._execute(max_cycles)
+            return self._collect(entry)
+        except Fault as fault:
+            origin = self._image.origins.get(self._address)
+            return Result("error", {}, self._cycles, str(fault), self._address, origin)
+
+    def _execute(self, max_cycles: int) -> None:
+        fetch, (bank_a, bank_b) = self._rom.fetch, self.banks
+        while not self.stopped:
+            address = self.pc
+            block = self._blocks[address] if address in self._blocks else self._visit(address)
+            if block:
+                try:
+                    self._flag = block.run(bank_a, bank_b, self._flag)
+                    self._cycles += block.cycles
+                    address = block.end
+                except (TypeError, Fault):
+                    self._blocks[address] = None
+            if self._rom.is_code(address):  # otherwise blame the instruction that led here
+                self._address = address
+            instruction = fetch(address)
+            self.pc = address + 1
+            if address not in self._costs:
+                self._costs[address] = self._alu.cycles(instruction)
+            self._cycles += self._costs[address]
+            if self._cycles > max_cycles:
+                raise Fault(f"still running after the limit of {max_cycles:,} cycles (--max-cycles)")
+            execute(instruction, self)
+
+    def _visit(self, address: int) -> Block | None:
+        self._visits[address] += 1
+        if self._visits[address] < _HOT:
+            return None
+        self._blocks[address] = compile_block(self._rom, address, self._alu)
+        return self._blocks[address]
+
+    def _reconfigure(self) -> None:
+        self._alu = Alu(self._image.target, lambda slot: self.banks[slot.bank][slot.number])
+        self._blocks: dict[int, Block | None] = {}
+        self._costs: dict[int, int] = {}
+        self._visits: Counter[int] = Counter()
+
+    def _collect(self, entry: Entry) -> Result:
+        code = self._result("the status", slot_at(entry.status)) if entry.status else Status.OK
+        if code == Status.REJECTED:
+            return Result("rejected", {}, self._cycles)
+        if code == Status.ALARM:
+            return Result("alarm", {}, self._cycles)
+        if code != Status.OK:
+            raise Fault(f"the status is {brief(code)}, which is none of OK, REJECTED and ALARM")
+        declared = sum(port.location is None for port in entry.outputs)
+        if len(self._outgoing) != declared:
+            sent = plural(len(self._outgoing), "element")
+            raise Fault(f"OUT sent {sent}, but the entry declares {declared} in its stream")
+        outputs: dict[str, int] = {}
+        for port in entry.outputs:
+            if port.location:
+                value = self._result(f"the output `{port.name}`", slot_at(port.location))
+            else:
+                value = self._outgoing.popleft()
+            outputs[port.name] = self._scaled(port, value, -1)
+        return Result("ok", outputs, self._cycles)
+
+    def _result(self, what: str, slot: Slot) -> int:
+        value = self.banks[slot.bank][slot.number]
+        if value is None:
+            raise Fault(f"{what} in slot {slot} was never written")
+        return value
+
+    def _scaled(self, port: Port, value: int, direction: int) -> int:
+        """Take a value into the port's encoding (1), or out of it (-1)."""
+        field = self._image.field
+        if port.encoding == "plain" or field is None:
+            return value
+        radix = montgomery.radix(field, self._image.target)
+        return field.multiply(value, field.power(radix, direction))
+
+    def load(self, slot: Slot) -> int:
+        value = self.banks[slot.bank][slot.number]
+        if value is None:
+            raise Fault(f"read of slot {slot}, which was never written")
+        return value
+
+    def store(self, slot: Slot, value: int) -> None:
+        self.banks[slot.bank][slot.number] = value
+        if slot.number not in self._general:
+            self._reconfigure()
+
+    def compute(self, instruction: Instruction, a: int, b: int) -> int:
+        return self._alu.operation(instruction)(a, b)
+
+    def set_flag(self, value: int) -> None:
+        self._flag = value
+
+    def branch(self, if_flag: bool, target: int) -> None:
+        if self._flag is None:
+            raise Fault("the jump tests the flag, which no CGT, CEQ or BIT has set")
+        if self._flag == if_flag:
+            self.pc = target
+
+    def receive(self) -> int:
+        if not self._incoming:
+            raise Fault("IN finds the input stream empty: declare more with `.input NAME, stream`")
+        return self._incoming.popleft()
+
+    def send(self, value: int) -> None:
+        self._outgoing.append(value)
