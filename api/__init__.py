@@ -1,0 +1,29 @@
+"""ucurve from Python. The names below are public; every other module may change.
+
+from ucurve import api
+
+rom = api.build("hamburg_ladder", "microecc16", curve="p256")
+result = rom.run({"k": 12345})
+rom.save("build/p256")
+"""
+
+from ..diagnostics import InternalError, UserError
+from ..simulator import Result
+from .assembling import asm, disasm
+from .building import build
+from .builtin import available, show
+from .rom import JobResult, Rom, load
+
+__all__ = [
+    "InternalError",
+    "JobResult",
+    "Result",
+    "Rom",
+    "UserError",
+    "asm",
+    "available",
+    "build",
+    "disasm",
+    "load",
+    "show",
+]

@@ -93,7 +93,9 @@ class Expander:
             raise limits.too_deep(span)
         if self._statements > limits.OPERATIONS:
             message = f"the source expands to more than the limit of {limits.OPERATIONS:,} lines"
-            raise UserError(message, span, "check the counts of `.rept`, and macros that call macros")
+            raise UserError(
+                message, span, "check the counts of `.rept`, and macros that call macros"
+            )
         for group in groups:
             self._expand_group(group, scope)
         self._depth -= 1
@@ -134,7 +136,9 @@ class Expander:
         names = macro.head.operands[1:]
         usage = ", ".join(name.span.text for name in names)
         inner = Scope(home.vocabulary, home, (*scope.expanded_at, call.span))
-        for name, argument in zip(names, operands(call, len(names), len(names), usage), strict=True):
+        for name, argument in zip(
+            names, operands(call, len(names), len(names), usage), strict=True
+        ):
             inner.define_as(name, argument, scope)
         self._walk(macro.body, inner, call.span)
 
@@ -144,7 +148,11 @@ class Expander:
             message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH} files"
             raise UserError(message, name.span, "check whether a file includes itself")
         path = beside(name)
-        source = self._parsed[path][0] if path in self._parsed else read_source(path, wanted_at=name.span)
+        source = (
+            self._parsed[path][0]
+            if path in self._parsed
+            else read_source(path, wanted_at=name.span)
+        )
         self._includes += 1
         self.expand(source, scope)
         self._includes -= 1

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from ..diagnostics import Span, UserError, limits, parse_integer
+from ..diagnostics import Span, limits, parse_integer
 from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
 
 
@@ -40,9 +40,10 @@ def parse_line(line: Span) -> Statement:
         label, parts = parse_tokens(_parser(), "line", _parser().lex(line.text), line)
     except UnexpectedInput as error:
         raise syntax_error(error, _parser(), line, _advice) from None
-    operation, *operands = parts or [None]
-    first, last = label or operation, (parts or [label])[-1]
-    return Statement(first.span.to(last.span) if first else line, label, operation, tuple(operands))
+    if not parts:
+        return Statement(line, label, None, ())
+    operation, *operands = parts
+    return Statement(operation.span.to(parts[-1].span), label, operation, tuple(operands))
 
 
 def _advice(span: Span, expected: set[str]) -> str | None:

@@ -117,7 +117,7 @@ class Scope:
         self.symbols[name.value] = symbol
 
     def _lookup(self, name: Term, depth: int) -> Any:
-        scopes = [self]
+        scopes: list[Scope] = [self]
         while name.value not in scopes[-1].symbols and scopes[-1].parent:
             scopes.append(scopes[-1].parent)
         symbol = scopes[-1].symbols.get(name.value)

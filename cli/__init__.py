@@ -1,0 +1,38 @@
+"""The `ucurve` command."""
+
+import gc
+import io
+import os
+import sys
+from typing import NoReturn
+
+from ..diagnostics import InternalError, UserError
+from .commands import app
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    gc.set_threshold(50_000)  # compiling makes many small objects, and few of them are garbage
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="ucurve")
+    except UserError as error:
+        _fail(str(error), 2)
+    except KeyboardInterrupt:
+        _fail("interrupted", _INTERRUPTED)
+    except OSError as error:
+        _fail(f"error: {error.filename or 'output'}: {error.strerror}", 2)
+    except Exception as error:
+        if os.environ.get("UCURVE_TRACEBACK"):
+            raise
+        what = error if isinstance(error, InternalError) else repr(error)
+        advice = "this is a fault in ucurve; UCURVE_TRACEBACK=1 shows where"
+        _fail(f"internal error: {what}\n  note: {advice}", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
@@ -33,7 +33,7 @@ def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, An
 def parse_tokens(parser: Lark, start: str, tokens: Iterable[Token], text: Span) -> Any:
     state = parser.parse_interactive("", start)
     for token in tokens:
-        located = Located(token.type, token.value, token.start_pos)
+        located = cast(Located, Located(token.type, token.value, token.start_pos))
         located.span = token_span(text.source, token, text.start)
         state.feed_token(located)
     return state.feed_eof()
@@ -52,7 +52,7 @@ def syntax_error(
 ) -> UserError:
     """Describe a failure to parse `text`. `advice` may know a better hint than "expected ..."."""
     if isinstance(error, UnexpectedCharacters):
-        start = text.start + error.pos_in_stream  # pyright: ignore[reportOperatorIssue]
+        start = text.start + error.pos_in_stream
         span = Span(text.source, start, start + 1)
         shown = f"`{span.text}`" if span.text.isprintable() else f"U+{ord(span.text):04X}"
         hint = advice(span, set()) or "remove it, or move it into a comment"

@@ -67,6 +67,9 @@ class Port:
     """The program itself rejects a value outside the type."""
     default: int | None = None
 
+    def value_count(self, field: Field | None) -> int:
+        return field.size if self.type == "field" and field else 1 << self.bits
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -89,7 +92,3 @@ class Image:
     @property
     def program(self) -> Memory:
         return self.memories[PROGRAM]
-
-    def values_of(self, port: Port) -> int:
-        """How many values the port's type has."""
-        return self.field.size if port.type == "field" and self.field else 1 << port.bits

@@ -76,7 +76,10 @@ class Curve:
                 raise UserError(f"the law `{law.name}` has the wrong form", law.span, hint)
         written = context.shape.property("neutral")
         neutral = written and context.values.coerce(context.evaluate(written), point)
-        return Group(self.field, *laws, neutral and context.values.fold(neutral).value)
+        negate, double, add = laws
+        return Group(
+            self.field, negate, double, add, neutral and context.values.fold(neutral).value
+        )
 
     def contains(self, point: tuple[int, ...]) -> bool:
         context = self.context
@@ -171,7 +174,11 @@ def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
 
 
 def _field(node: s.Expression, context: Context) -> Field:
-    if not isinstance(node, s.Call) or node.callee.text != "GF" or len(node.arguments) not in (1, 2):
+    if (
+        not isinstance(node, s.Call)
+        or node.callee.text != "GF"
+        or len(node.arguments) not in (1, 2)
+    ):
         hint = "write GF(1019), or GF(2^11, z^11 + z^2 + 1)"
         raise UserError("this is not a field", node.span, hint)
     checker = ExpressionChecker(context, Scope({"z": t.Constant(node.span, FIELD, 0b10)}))

@@ -216,11 +216,11 @@ def require_arguments(call: s.Call, count: int, hint: str = "see the language re
 def place_of(value: Expression) -> t.Place | None:
     """The variable, or the member of one, that an expression names."""
     if isinstance(value, t.Variable):
-        return t.Place(value.span, value)
+        return t.Place(value.span, value.type, value)
     if isinstance(value, t.Apply) and value.operator is Operator.MEMBER:
         whole, index = value.operands
         if place := place_of(whole):
-            return t.Place(value.span, place.variable, (*place.indexes, index))
+            return t.Place(value.span, value.type, place.variable, (*place.indexes, index))
     return None
 
 

@@ -152,5 +152,7 @@ def _settings(modules: Sequence[Module], given: Mapping[str, object]) -> dict[st
         if name not in declared:
             hint = did_you_mean(name, declared) if declared else "the source declares no `param`"
             raise UserError(f"unknown parameter `{name}`", hint=hint)
-    texts = {name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()}
+    texts = {
+        name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()
+    }
     return {name: parse_expression(Source(f"-D {name}", text)) for name, text in texts.items()}

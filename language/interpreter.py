@@ -84,6 +84,7 @@ class Interpreter:
                 return expression.value
             case t.Call():
                 values = [self.evaluate(argument, variables) for argument in expression.arguments]
+                self._spend(expression.span)
                 return self.call(expression.routine, values)
         raise AssertionError(f"the checker left a number at {expression.span}")
 
@@ -163,11 +164,14 @@ class Interpreter:
                     self._execute(statement.body, variables)
 
     def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
+        self._spend(loop.span)
+        self._execute(loop.body, variables)
+
+    def _spend(self, span: Span) -> None:
         self._iterations += 1
         if self._iterations > self._max_iterations:
-            message = f"loops ran more than {self._max_iterations:,} times at build time"
-            raise UserError(message, loop.span, "check the loop's bounds")
-        self._execute(loop.body, variables)
+            message = f"more than the limit of {self._max_iterations:,} rounds and calls"
+            raise UserError(f"{message} ran at build time", span, "check the loops' bounds")
 
     def _swap(self, swap: t.Swap, variables: Variables) -> None:
         places = (swap.first, swap.second)

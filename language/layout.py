@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lark import Token
 
-from ..diagnostics import Source, UserError, limits
+from ..diagnostics import Source, limits
 from ..diagnostics.parsing import token_span
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

@@ -67,13 +67,6 @@ def prelude() -> list[Module]:
     return [loader.file(path) for path in programs.prelude_files()]
 
 
-def library_name(path: Path) -> str | None:
-    """How a file of the library is called in messages and build folders."""
-    if not path.is_relative_to(programs.FOLDER):
-        return None
-    return f"library/{path.relative_to(programs.FOLDER).as_posix()}"
-
-
 class Loader:
     """Reads each file once."""
 
@@ -103,7 +96,7 @@ class Loader:
         if identity not in self._loaded:
             self._loading.append(identity)
             self._loaded[identity] = self._parse(
-                Source(library_name(path) or source.name, source.text, path)
+                Source(programs.library_name(path) or source.name, source.text, path)
             )
             self._loading.pop()
         return self._loaded[identity]

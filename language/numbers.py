@@ -23,7 +23,9 @@ def combine(operator: str, left: Number, right: Number, field: Field, span: Span
     integer = _attempt(
         lambda: integer_arithmetic(operator, known(left.integer), known(right.integer), span)
     )
-    return Number(span, NUMBER, integer, _attempt(lambda: _element(operator, left, right, field, span)))
+    return Number(
+        span, NUMBER, integer, _attempt(lambda: _element(operator, left, right, field, span))
+    )
 
 
 def known(reading: Reading) -> int:

@@ -37,7 +37,9 @@ class Operators:
                 message = f"`{operator}` cannot take {described(operand.type)}"
                 raise UserError(message, operand.span, hint)
         if operator == "^":
-            right = numbers.literal(values.constant_integer(right, "an exponent"), values.field, span)
+            right = numbers.literal(
+                values.constant_integer(right, "an exponent"), values.field, span
+            )
         if isinstance(left, t.Number) and isinstance(right, t.Number):
             return numbers.combine(operator, left, right, values.field, span)
         if FIELD in (left.type, right.type) and operator not in ("//", "%"):

@@ -57,7 +57,7 @@ def _adviser(layout: Layout) -> Callable[[Span, set[str]], str | None]:
             return did_you_mean(found, _DECLARATIONS)
         if found.isalnum() and "NAME" not in expected and word_before and word_before[1]:
             return _missing_operator(word_before[1], expected)
-        if layout.open_brackets and (bracket := layout.open_brackets[-1]):
+        for bracket in layout.open_brackets[-1:]:
             if not found or (bracket != "{" and "\n" in text[bracket.start_pos : span.start]):
                 return f"the `{bracket}` on line {bracket.line} is still open"
         return None
@@ -151,8 +151,8 @@ class _TreeBuilder(Transformer[Token, Any]):
 
     def conditional(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.If:
         condition, then, _, otherwise = parts
-        otherwise = [otherwise] if isinstance(otherwise, s.If) else otherwise or []
-        return s.If(keyword.span.to(condition.span), condition, then, otherwise, bool(leaky))
+        rest: list[s.Statement] = [otherwise] if isinstance(otherwise, s.If) else otherwise or []
+        return s.If(keyword.span.to(condition.span), condition, then, rest, bool(leaky))
 
     def for_loop(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.For:
         variable, _, sequence, body = parts

@@ -58,7 +58,9 @@ def _require_distinct(node: s.Routine) -> None:
                 raise declared_twice(parameter.name, first)
 
 
-def _parameter(node: s.Parameter, owner: s.Routine, context: Context, is_input: bool) -> t.Parameter:
+def _parameter(
+    node: s.Parameter, owner: s.Routine, context: Context, is_input: bool
+) -> t.Parameter:
     checker = ExpressionChecker(context, Scope())
     type = context.resolve_type(node.type, checker)
     if (node.modifier or node.default) and not (owner.is_program and is_input):

@@ -207,8 +207,8 @@ class StatementChecker(ExpressionChecker):
             message = f"{plural(bits, 'bit')} do not divide into digits of {width}"
             raise UserError(message, node.sequence.span, "take a slice, such as k[0..252]")
         # No name in a source has a space, so these two cannot clash.
-        copy = t.Variable(span, scalar.type, f"scalar of {name}")
-        position = t.Variable(span, INTEGER, f"position of {name}")
+        copy = t.Variable(span, scalar.type, f"{name}'s scalar")
+        position = t.Variable(span, INTEGER, f"{name}'s position")
         if width is None:
             digit = t.Apply(span, BIT, Operator.BIT, (copy, position))
         else:
@@ -238,7 +238,7 @@ class StatementChecker(ExpressionChecker):
 
     def _set(self, variable: t.Variable, value: Expression) -> t.Assign:
         values = self.values.gather(value.span, Tuple((value.type,)), [value])
-        return t.Assign(value.span, (t.Place(variable.span, variable),), values)
+        return t.Assign(value.span, (t.Place(variable.span, variable.type, variable),), values)
 
     def _enter_loop(self) -> None:
         if not self._loops:

@@ -79,6 +79,7 @@ Expression = Constant | Number | Variable | Apply | Call
 class Place(Node, frozen=True):
     """A variable, or a member of one."""
 
+    type: Type
     variable: Variable
     indexes: tuple[Expression, ...] = ()
 

@@ -29,7 +29,9 @@ class Values:
     def __init__(self, field: Field) -> None:
         self.field = field
 
-    def apply(self, span: Span, type: Type, operator: Operator, *operands: Expression) -> Expression:
+    def apply(
+        self, span: Span, type: Type, operator: Operator, *operands: Expression
+    ) -> Expression:
         node = t.Apply(span, type, operator, operands)
         speaks_of_group = type is GROUP or any(operand.type is GROUP for operand in operands)
         if speaks_of_group or not all(isinstance(operand, t.Constant) for operand in operands):

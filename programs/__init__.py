@@ -11,3 +11,10 @@ def library_modules() -> dict[str, Path]:
 
 def prelude_files() -> list[Path]:
     return sorted(FOLDER.glob("prelude/*.uc"))
+
+
+def library_name(path: Path) -> str | None:
+    """How a file of the library is called in messages and build folders."""
+    if not path.is_relative_to(FOLDER):
+        return None
+    return f"library/{path.relative_to(FOLDER).as_posix()}"

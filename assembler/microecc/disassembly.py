@@ -72,9 +72,9 @@ def _labels(image: Image) -> dict[int, list[str]]:
             labels.setdefault(address, []).append(name)
     for address in sorted(written):
         jump = _legal(image, address)
-        if jump and jump.opcode.form is Form.JUMP and jump.target in written:
-            if (name := f"at_{jump.target}") not in image.labels:
-                labels.setdefault(jump.target, [name])
+        lands = jump and jump.opcode.form is Form.JUMP and jump.target in written
+        if jump and lands and (name := f"at_{jump.target}") not in image.labels:
+            labels.setdefault(jump.target, [name])
     return labels
 
 

@@ -1,4 +1,4 @@
-"""The directives that tell a host how to use a program: `.entry`, `.input`, `.output`, `.status`."""
+"""What tells a host how to use a program: `.entry`, `.input`, `.output`, `.status`."""
 
 import re
 from dataclasses import dataclass, field, replace

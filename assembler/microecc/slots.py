@@ -105,7 +105,9 @@ class DataMemory:
             else:
                 choices.append([self.use(value, span).bank])
         options = list(product(*choices))
-        legal = [o for o in options if opcode.form is not Form.ARITHMETIC or self._target.allows(*o)]
+        legal = [
+            o for o in options if opcode.form is not Form.ARITHMETIC or self._target.allows(*o)
+        ]
         return [
             self._literal(value.value, bank, span) if isinstance(value, Literal) else value
             for value, bank, span in zip(values, (legal or options)[0], spans, strict=True)

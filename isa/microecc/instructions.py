@@ -50,6 +50,8 @@ class Opcode(Enum):
     CALL = Form.JUMP, "push the next address and go to target"
     RET = Form.BARE, "pop an address and go there"
 
+    __hash__ = object.__hash__  # Enum's own is slow
+
     def __init__(self, form: Form, summary: str) -> None:
         self.form = form
         self.summary = summary

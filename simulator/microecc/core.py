@@ -74,7 +74,9 @@ class Core(Sequencer):
                 self._costs[address] = self._alu.cycles(instruction)
             self._cycles += self._costs[address]
             if self._cycles > max_cycles:
-                raise Fault(f"still running after the limit of {max_cycles:,} cycles (--max-cycles)")
+                raise Fault(
+                    f"still running after the limit of {max_cycles:,} cycles (--max-cycles)"
+                )
             execute(instruction, self)
 
     def _visit(self, address: int) -> Block | None:

@@ -1,0 +1,69 @@
+"""The `asm` and `disasm` workflows."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..assembler.formats import read_memh
+from ..assembler.microecc.disassembly import disassemble
+from ..diagnostics import Span, UserError, limits, read_source
+from ..isa import PROGRAM, Image, Origin
+from ..isa.microecc.memory import blank_memories
+from .manifest import Recipe, curve_record
+from .rom import Rom, StrPath, load, sources_in
+from .sources import FOLDER, folder_names
+from .targets import find_target
+
+
+def asm(
+    file: StrPath,
+    target: StrPath,
+    *,
+    curve: StrPath | None = None,
+    overrides: Mapping[str, object] | None = None,
+) -> Rom:
+    """Assemble a file. `curve` does what `.curve` does, and `overrides` what `-p` does."""
+    from ..assembler.microecc.assembly import Assembly  # `run` starts faster without the parser
+
+    path, named = Path(file), None
+    if curve is not None:
+        from ..language import load_curve
+
+        named = load_curve(os.fspath(curve))
+    assembly = Assembly(find_target(target, overrides), named)
+    image = assembly.assemble(read_source(path))
+    names = folder_names(assembly.sources)
+    renamed = {source.name: name for source, name in names.items()}
+    image.origins = {
+        a: Origin(renamed.get(o.file, o.file), o.line) for a, o in image.origins.items()
+    }
+    located = sorted({o.file for o in image.origins.values() if o.file.startswith(f"{FOLDER}/")})
+    sources = sources_in(path.parent, located) | {name: source for source, name in names.items()}
+    recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
+    return Rom(image, recipe, sources, read_from=[s.path for s in assembly.sources if s.path])
+
+
+def disasm(
+    path: StrPath, target: StrPath | None = None, *, overrides: Mapping[str, object] | None = None
+) -> str:
+    """Assembly for a build folder, or for a `$readmemh` file of instructions for `target`."""
+    if os.path.isdir(path):
+        if target is not None or overrides:
+            raise UserError("a build folder knows its own target", hint="leave out -t and -p")
+        return load(path).assembly
+    source = read_source(Path(path), limits.DATA_BYTES)
+    if target is None:
+        raise UserError("a memory file does not say what it is for", hint="name the target with -t")
+    machine = find_target(target, overrides)
+    memories = blank_memories(machine)
+    program = memories[PROGRAM]
+    words = read_memh(source, program.width, len(program.words))
+    if not words:
+        raise UserError("there are no words in this file", Span(source, 0, 0), "check the path")
+    # The zeros that fill the memory are not code, but for the first, which may well be an END.
+    end = max((address + 1 for address, word in words.items() if word), default=min(words))
+    is_end = (first_zero := machine.decode(0)) is not None and not first_zero.slots
+    for address, word in words.items():
+        if address < end + is_end or address == min(words):
+            program.write(address, 1, word)
+    return disassemble(Image(machine, None, memories, [], {}, {}))

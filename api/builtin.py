@@ -1,0 +1,60 @@
+"""What is built in: its names, and its source to copy and edit."""
+
+import re
+from collections.abc import Callable
+
+from .. import programs
+from ..assembler.formats import FORMATS
+from ..diagnostics import UserError, did_you_mean, read_source
+from ..isa import builtin_target, builtin_targets, load_target
+
+# The library is laid out regularly, so this finds a declaration with the comment above it.
+_DECLARATION = re.compile(
+    r"^(?:#.*\n)*(?P<kind>curve|shape|coordinates|formula|program) (?P<name>\w+)"
+    r"(?s:.*?)(?:^\}|\{\})\n",
+    re.M,
+)
+
+
+def available(kind: str) -> dict[str, str]:
+    """The built-in `targets`, `programs`, `curves` or `formats`, each with a description."""
+    kinds: dict[str, Callable[[], dict[str, str]]] = {
+        "targets": lambda: {name: load_target(name).description for name in builtin_targets()},
+        "programs": _programs,
+        "curves": _curves,
+        "formats": lambda: {name: f"{f.description} ({f.suffix})" for name, f in FORMATS.items()},
+    }
+    if kind not in kinds:
+        raise UserError(f"there is no list of `{kind}`", hint=did_you_mean(kind, kinds))
+    return kinds[kind]()
+
+
+def show(name: str) -> str:
+    """The source of a target, a library module, or a curve, shape, coordinate system or formula."""
+    modules = programs.library_modules()
+    if name in builtin_targets():
+        return builtin_target(name).text
+    if name in modules:
+        return read_source(modules[name]).text
+    texts = [read_source(path).text for path in [*programs.prelude_files(), *modules.values()]]
+    declarations = [match for text in texts for match in _DECLARATION.finditer(text)]
+    if found := [match[0] for match in declarations if match["name"] == name]:
+        return "\n".join(found)
+    known = [*builtin_targets(), *modules, *(match["name"] for match in declarations)]
+    hint = did_you_mean(name, known, "`ucurve list` shows what there is")
+    raise UserError(f"nothing built in is called `{name}`", hint=hint)
+
+
+def _programs() -> dict[str, str]:
+    texts = {name: read_source(path).text for name, path in programs.library_modules().items()}
+    return {
+        name: text.partition("\n")[0].strip("# .")
+        for name, text in texts.items()
+        if any(match["kind"] == "program" for match in _DECLARATION.finditer(text))
+    }
+
+
+def _curves() -> dict[str, str]:
+    texts = "".join(read_source(path).text for path in programs.prelude_files())
+    curves = re.findall(r"^curve (\w+) on (\w+) \{\s*field = (.*)", texts, re.M)
+    return {name: f"{shape}, {field}" for name, shape, field in curves}

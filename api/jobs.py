@@ -1,0 +1,101 @@
+"""One run's inputs, and what is expected of it."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..diagnostics import Span, UserError, brief, did_you_mean, listed, parse_integer, plural
+from ..isa import Entry, Image, Port
+
+STATUS = "status"
+_STATUSES = ("ok", "rejected", "alarm", "error")
+
+Cell = tuple[str, int | str, Span | None]
+"""A name as written, its value, and where that stands."""
+
+
+@dataclass
+class Job:
+    inputs: dict[str, int] = field(default_factory=dict[str, int])
+    expected: dict[str, int] = field(default_factory=dict[str, int])
+    expected_status: str | None = None
+    line: int | None = None
+
+
+class JobMaker:
+    """Holds the user's values against the ports of one entry."""
+
+    def __init__(self, image: Image, entry: Entry) -> None:
+        self._image = image
+        self._entry = entry
+        self._inputs = {port.name: port for port in entry.inputs}
+        self.names = list(dict.fromkeys([*self._inputs, *(p.name for p in entry.outputs), STATUS]))
+
+    def find(self, written: str) -> str | None:
+        """Letter case matters only where it tells two names apart."""
+        alike = [name for name in self.names if name.lower() == written.lower()]
+        return written if written in self.names else alike[0] if len(alike) == 1 else None
+
+    def require(self, written: str, span: Span | None) -> str:
+        if name := self.find(written):
+            return name
+        inputs, outputs = listed(self._inputs), listed(port.name for port in self._entry.outputs)
+        hint = did_you_mean(
+            written,
+            self.names,
+            f"its inputs are {inputs or 'none'}; its outputs are {outputs or 'none'}",
+        )
+        raise UserError(f"`{self._entry.name}` has no input or output `{written[:60]}`", span, hint)
+
+    def job(self, cells: Iterable[Cell], row: Span | None = None) -> Job:
+        job, seen = Job(line=row and row.line), set[str]()
+        for written, value, span in cells:
+            name = self.require(written, span)
+            if name in seen:
+                raise UserError(f"`{name}` is given twice", span, "keep one of the values")
+            seen.add(name)
+            if name in self._inputs:
+                job.inputs[name] = self._fitting(
+                    self._inputs[name], _integer(name, value, span), span
+                )
+            elif any(port.name == name for port in self._entry.outputs):
+                job.expected[name] = _integer(name, value, span)
+            elif str(value).lower() in _STATUSES:
+                job.expected_status = str(value).lower()
+            else:
+                raise UserError("this is not a status", span, did_you_mean(str(value), _STATUSES))
+        for name, port in self._inputs.items():
+            if name not in job.inputs:
+                job.inputs[name] = self._absent(port, row)
+        return job
+
+    def _absent(self, port: Port, row: Span | None) -> int:
+        if port.random:
+            is_factor = port.type == "field"  # a random Z must not be zero
+            return is_factor + secrets.randbelow(port.value_count(self._image.field) - is_factor)
+        if port.default is None:
+            hint = f"give it as {port.name}=VALUE" + ", or in this row" * bool(row)
+            raise UserError(f"the input `{port.name}` has no value", row, hint)
+        return port.default
+
+    def _fitting(self, port: Port, value: int, span: Span | None) -> int:
+        slot_bits = self._image.target.data.element_bits
+        if 0 <= value < (1 << slot_bits if port.checked else port.value_count(self._image.field)):
+            return value
+        if port.checked:
+            hint = f"its slot holds {slot_bits} bits"
+        elif port.type == "field" and self._image.field:
+            hint = f"a field element lies between 0 and {brief(self._image.field.size - 1)}"
+        else:
+            hint = f"it has {plural(port.bits, 'bit')}"
+        raise UserError(f"the value of `{port.name}` is out of range", span, hint)
+
+
+def _integer(name: str, value: object, span: Span | None) -> int:
+    if isinstance(value, str):
+        return parse_integer(value.strip(), span)
+    if isinstance(value, int):
+        return int(value)
+    raise UserError(
+        f"the value of `{name}` is not a whole number", span, "give an integer, or a 0x text"
+    )

@@ -1,0 +1,202 @@
+"""A finished ROM: run it, save it as a build folder, load it again."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ..assembler.formats import format_named, read_memh
+from ..assembler.microecc.disassembly import disassemble, listing
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printable, read_source
+from ..isa import Entry, Image, Memory, Origin
+from ..simulator import Core, Result, constant_cycles
+from . import manifest
+from .folder import digest, finish_interrupted, is_inside, write_folder
+from .job_files import read_jobs
+from .jobs import Job, JobMaker
+from .sources import content
+
+ASSEMBLY = "program.asm"
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """One row of a job file."""
+
+    line: int | None
+    result: Result
+    mismatches: dict[str, int | str]
+    """What the row expected of each output, or of the status, where that is not what came."""
+    passed: bool
+    """Nothing mismatched, and the status is the expected one, or else `ok`."""
+
+
+class Rom:
+    """Made by `build`, `asm` and `load`. Its data memory lasts from one run to the next."""
+
+    def __init__(
+        self,
+        image: Image,
+        recipe: manifest.Recipe,
+        sources: Mapping[str, Source],
+        assembly: str | None = None,
+        warnings: Sequence[str] = (),
+        read_from: Sequence[Path] = (),
+    ) -> None:
+        self.warnings = list(warnings)
+        self._image = image
+        self._recipe = recipe
+        self._sources = sources
+        self._assembly = assembly
+        self._read_from = read_from
+
+    @property
+    def name(self) -> str:
+        """The name of its first entry."""
+        return self._image.entries[0].name
+
+    @property
+    def target(self) -> str:
+        return self._image.target.name
+
+    @property
+    def curve(self) -> str | None:
+        return self._recipe.curve and self._recipe.curve.name
+
+    @property
+    def words(self) -> int:
+        return len(self._image.program.written)
+
+    @cached_property
+    def cycles(self) -> int | None:
+        """What the first entry takes for every input that it accepts; None if that varies."""
+        return constant_cycles(self._image, self._image.entries[0])
+
+    @property
+    def assembly(self) -> str:
+        return self._assembly or disassemble(self._image)
+
+    def run(
+        self,
+        inputs: Mapping[str, int | str] | None = None,
+        *,
+        entry: str | None = None,
+        max_cycles: int = limits.MAX_CYCLES,
+    ) -> Result:
+        """Simulate one job. Inputs that are left out take their defaults."""
+        chosen = self._entry(entry)
+        job = JobMaker(self._image, chosen).job((n, v, None) for n, v in (inputs or {}).items())
+        if job.expected or job.expected_status:
+            name = next(iter(job.expected), "status")
+            raise UserError(f"`{name}` is not an input", hint="compare it in the result")
+        return self._run(chosen, job, max_cycles).result
+
+    def run_jobs(
+        self,
+        file: StrPath | None = None,
+        values: Mapping[str, int | str] | None = None,
+        *,
+        entry: str | None = None,
+        max_cycles: int = limits.MAX_CYCLES,
+    ) -> Iterator[JobResult]:
+        """Simulate each row of a job file, or one job without a file. All jobs share `values`."""
+        chosen = self._entry(entry)
+        maker = JobMaker(self._image, chosen)
+        shared = [(name, value, None) for name, value in (values or {}).items()]
+        if file is not None and os.path.isfile(file):
+            for _ in read_jobs(Path(file), maker, shared):
+                pass  # find a bad row now, and not after hours of simulation
+        jobs = [maker.job(shared)] if file is None else read_jobs(Path(file), maker, shared)
+        return (self._run(chosen, job, max_cycles) for job in jobs)
+
+    def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
+        """Write the build folder, with the memories in each of `formats` as well as `memh`."""
+        kinds = [format_named(name) for name in ("memh", *formats)]
+        texts = {
+            **{
+                name + k.suffix: k.text(m)
+                for k in kinds
+                for name, m in self._image.memories.items()
+            },
+            ASSEMBLY: self.assembly,
+            "program.lst": listing(self._image, self._source_line),
+        }
+        files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        files |= {name: content(source) for name, source in self._sources.items()}
+        own_assembly = os.path.realpath(Path(folder, ASSEMBLY))
+        is_taken_over = any(os.path.realpath(path) == own_assembly for path in self._read_from)
+        digests = {name: digest(data) for name, data in files.items()}
+        if is_taken_over:  # it stays as the user wrote it, and its digest marks it as edited
+            del files[ASSEMBLY]
+            digests[ASSEMBLY] = "edited"
+        files[manifest.NAME] = manifest.describe(self._image, self._recipe, digests).text()
+        self.warnings += write_folder(Path(folder), files, self._read_from)
+
+    @cached_property
+    def _core(self) -> Core:
+        return Core(self._image)
+
+    def _entry(self, name: str | None) -> Entry:
+        entries = {entry.name: entry for entry in self._image.entries}
+        if name is not None and name not in entries:
+            raise UserError(f"there is no entry `{name}`", hint=did_you_mean(name, entries))
+        return entries[name or self.name]
+
+    def _run(self, entry: Entry, job: Job, max_cycles: int) -> JobResult:
+        result = self._core.run(entry, job.inputs, max_cycles)
+        if result.error:
+            place, line = f"address {result.address}", ""
+            if origin := result.origin:
+                place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
+            excerpt = f"\n    {printable(line)}" * bool(line)
+            result = replace(result, error=f"{printable(place)}: {result.error}{excerpt}")
+        wrong: dict[str, int | str] = {
+            name: value for name, value in job.expected.items() if result.outputs.get(name) != value
+        }
+        if job.expected_status not in (None, result.status):
+            wrong["status"] = job.expected_status or ""
+        passed = not wrong and result.status == (job.expected_status or "ok")
+        return JobResult(job.line, result, wrong, passed)
+
+    def _source_line(self, origin: Origin) -> str:
+        source = self._sources.get(origin.file)
+        return source.line_text(origin.line) if source else ""
+
+
+def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:
+    finish_interrupted(folder)
+    if not (folder / manifest.NAME).is_file():
+        hint = "make one with `ucurve build` or `ucurve asm`, and name the folder, not a file in it"
+        raise UserError(f"{folder} is not a build folder: it has no {manifest.NAME}", hint=hint)
+    source = read_source(folder / manifest.NAME, limits.DATA_BYTES)
+    return manifest.parse(source), source
+
+
+def load(folder: StrPath) -> Rom:
+    """Open a build folder. The words come from its `.mem` files, edited or not."""
+    path = Path(folder)
+    record, source = read_manifest(path)
+    image = manifest.restore(record, source, lambda name, memory: _fill(path / name, memory))
+    names = [name for name in record.files if name.startswith("sources/")]
+    return Rom(image, record.recipe, sources_in(path, names))
+
+
+def sources_in(folder: Path, names: Sequence[str]) -> dict[str, Source]:
+    """Those of the named copies that exist; a ROM runs without them."""
+    present = [name for name in names if is_inside(name) and os.path.isfile(folder / name)]
+    return {name: read_source(folder / name) for name in present}
+
+
+def _fill(path: Path, memory: Memory) -> None:
+    source = read_source(path, limits.DATA_BYTES)
+    words = read_memh(source, memory.width, len(memory.words))
+    if missing := memory.written - words.keys():
+        end = len(source.text.rstrip())
+        message = f"the file gives no word for address {min(missing)}, which the program needs"
+        raise UserError(message, Span(source, end, end), "it may be cut short; build again")
+    for address, word in words.items():
+        if word or address in memory.written:
+            memory.write(address, 1, word)

@@ -1,0 +1,61 @@
+"""Results as text or JSON. Results go to standard output, and remarks to standard error."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..api import JobResult, Rom
+from ..diagnostics import plural, printable
+
+
+def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
+    for warning in rom.warnings:
+        print(warning, file=sys.stderr)
+    if as_json:
+        names = {"name": rom.name, "target": rom.target, "curve": rom.curve, "folder": str(folder)}
+        print(json.dumps({"words": rom.words, "cycles": rom.cycles, **names}))
+        return
+    cycles = "cycles vary" if rom.cycles is None else plural(rom.cycles, "cycle")
+    what = " on ".join(filter(None, (rom.name, rom.curve)))
+    print(printable(f"{what} for {rom.target}: {plural(rom.words, 'word')}, {cycles} -> {folder}"))
+
+
+def report_job(job: JobResult, as_json: bool) -> None:
+    result, prefix = job.result, "" if job.line is None else f"line {job.line}: "
+    outputs = {name: hex(value) for name, value in result.outputs.items()}
+    expected = {name: hex(v) if isinstance(v, int) else v for name, v in job.mismatches.items()}
+    if as_json:
+        record: dict[str, Any] = {
+            "status": result.status,
+            "outputs": outputs,
+            "cycles": result.cycles,
+        }
+        more = {"line": job.line, "error": result.error, "address": result.address}
+        record |= {key: value for key, value in more.items() if value is not None}
+        print(
+            json.dumps(
+                record | {"passed": job.passed} | ({"mismatches": expected} if expected else {})
+            )
+        )
+    else:
+        values = [f"{name} = {value}" for name, value in outputs.items()]
+        summary = f"{prefix}{result.status} after {plural(result.cycles, 'cycle')}"
+        print(summary, *values, sep="\n" if job.line is None else "  ")
+    if result.error:
+        print(f"{prefix}error at {result.error}", file=sys.stderr)
+    for name, value in expected.items():
+        got = outputs.get(name, result.status)
+        print(
+            f"{prefix}mismatch: {name} should be {value}, but the ROM gave {got}", file=sys.stderr
+        )
+
+
+def report_list(kind: str, items: Mapping[str, str], as_json: bool) -> None:
+    if as_json:
+        for name, description in items.items():
+            print(json.dumps({"kind": kind, "name": name, "description": description}))
+        return
+    width = max(map(len, items))
+    print(f"{kind}:", *(f"  {name:<{width}}  {text}" for name, text in items.items()), sep="\n")

@@ -1,0 +1,47 @@
+"""What the shared passes need to know of a family, and what its back end gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..diagnostics import UserError
+from .ir import Function
+from .plan import Plan
+
+Observer = Callable[[str, Callable[[], str]], None]
+"""Is told the name of each finished pass, and how to print its result."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    name: str
+    words: int
+    add_cycles: int
+    multiply_cycles: int
+    slot_bits: int
+    """An input of this width can be compared, and its bits read."""
+    integer_modulus: int
+    """Integer arithmetic is right modulo this."""
+    multiplies_integers: bool
+    converts_below: int
+    """Integers below this can be taken into the field."""
+    shares_squarings: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Code for one plan. Until it is finished, its size and time are lower estimates."""
+
+    words: int
+    cycles: float
+    excess: int = 0
+    """How far it is from fitting, in words, slots and return levels."""
+    why_not: UserError | None = None
+    finish: Callable[[], "Draft"] | None = None
+    assembly: str = ""
+
+
+class Backend(Protocol):
+    traits: Traits
+
+    def draft(self, main: Function, plan: Plan, observe: Observer) -> Draft: ...

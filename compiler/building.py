@@ -1,0 +1,171 @@
+"""Making IR, and remaking it: most passes copy a function through a `Rewriter`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..diagnostics import Span
+from ..diagnostics.numbers import within_limit
+from ..fields import Field
+from .ir import COMMUTATIVE, CONDITIONS, Block, Const, Function, Kind, Op, Operand, Type, Value
+
+_ON_INTEGERS: dict[Kind, Callable[..., int]] = {
+    Kind.ADD: operator.add,
+    Kind.SUB: operator.sub,
+    Kind.MUL: operator.mul,
+    Kind.REMAINDER: operator.mod,
+    Kind.SLICE: lambda a, position, width: (a >> max(position, 0)) % (1 << width),
+    Kind.TO_INTEGER: int,
+    Kind.BIT: lambda a, position: a >> max(position, 0) & 1,
+    Kind.EQUAL: operator.eq,
+    Kind.GREATER: operator.gt,
+    Kind.NOT: operator.not_,
+    Kind.AND: operator.and_,
+    Kind.OR: operator.or_,
+    Kind.XOR: operator.xor,
+}
+
+
+class Builder:
+    """Appends operations to a block. It folds constants, and reuses what is already computed."""
+
+    shares_field_work = False
+    """Bits and integers are always shared; field operations only by the optimiser."""
+
+    def __init__(self, field: Field, span: Span) -> None:
+        self.field = field
+        self.span = span
+        self.keeping = False
+        self.ops: list[Op] = []
+        self._available: dict[tuple[Any, ...], Sequence[Operand]] = {}
+
+    def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
+        """An operation with one result and no regions."""
+        type = _result_type(kind, operands)
+        if kind is Kind.SELECT and isinstance(operands[0], Const):
+            return operands[1 if operands[0].value else 2]
+        is_constant = all(isinstance(operand, Const) for operand in operands)
+        if is_constant and not (self.keeping and type is Type.FIELD and kind is not Kind.TO_FIELD):
+            return Const(type, self._fold(kind, type, operands, detail))
+        return self.shared(kind, operands, [type], detail)[0]
+
+    def swap(self, condition: Operand, a: Operand, b: Operand) -> Sequence[Operand]:
+        if isinstance(condition, Const):
+            return (b, a) if condition.value else (a, b)
+        return self.shared(Kind.SWAP, (condition, a, b), [a.type, b.type])
+
+    def shared(
+        self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
+    ) -> Sequence[Operand]:
+        kept = self.keeping and Type.BIT not in types
+        if kept or (Type.FIELD in types and not self.shares_field_work):
+            return self.append(kind, operands, types, detail, kept=kept)
+        key = (kind, frozenset(operands) if kind in COMMUTATIVE else tuple(operands), detail)
+        if key not in self._available:
+            self._available[key] = self.append(kind, operands, types, detail)
+        return self._available[key]
+
+    def append(
+        self,
+        kind: Kind,
+        operands: Sequence[Operand],
+        types: Sequence[Type] = (),
+        detail: Any = None,
+        regions: Sequence[Block] = (),
+        kept: bool = False,
+    ) -> list[Value]:
+        results = [Value(type) for type in types]
+        self.ops.append(Op(kind, list(operands), results, self.span, detail, tuple(regions), kept))
+        return results
+
+    def region(self, params: list[Value], fill: Callable[[], Sequence[Operand]]) -> Block:
+        """The block that `fill` emits, with what it returns as the results."""
+        outer, span, keeping, known = self.ops, self.span, self.keeping, len(self._available)
+        self.ops = []
+        results = list(fill())
+        block = Block(params, self.ops, results)
+        while len(self._available) > known:
+            self._available.popitem()
+        self.ops, self.span, self.keeping = outer, span, keeping
+        return block
+
+    def _fold(self, kind: Kind, type: Type, operands: Sequence[Any], detail: Any) -> int:
+        values = [operand.value for operand in operands] + ([] if detail is None else [detail])
+        if type is not Type.FIELD:
+            return within_limit(int(_ON_INTEGERS[kind](*values)), self.span)
+        field = self.field
+        in_field: dict[Kind, Callable[..., int]] = {
+            Kind.ADD: field.add,
+            Kind.SUB: field.subtract,
+            Kind.MUL: field.multiply,
+            Kind.POWER: field.power,
+            Kind.SQUARINGS: lambda a, count: field.power(a, 1 << count),
+            Kind.TO_FIELD: field.element,
+        }
+        return in_field[kind](*values)
+
+
+def _result_type(kind: Kind, operands: Sequence[Operand]) -> Type:
+    if kind in CONDITIONS:
+        return Type.BIT
+    if kind in (Kind.TO_FIELD, Kind.TO_INTEGER):
+        return Type.FIELD if kind is Kind.TO_FIELD else Type.INTEGER
+    return operands[-1].type
+
+
+_VERBATIM = {Kind.BELOW, Kind.REJECT, Kind.CHECK, Kind.CALL, Kind.IF, Kind.LOOP, Kind.REPEAT}
+
+
+class Rewriter(Builder):
+    """Copies a function and its callees. A pass overrides `rewrite` for what it changes."""
+
+    def __init__(self, main: Function, field: Field) -> None:
+        super().__init__(field, main.span)
+        self.main = main
+        self.replacements: dict[Value, Operand] = {}
+        self._functions: dict[Function, Function] = {}
+
+    def run(self) -> Function:
+        return self.function(self.main)
+
+    def function(self, old: Function) -> Function:
+        if old not in self._functions:
+            outer, self._available = self._available, {}
+            self._functions[old] = Function(old.name, old.span, self.block(old.body))
+            self._available = outer
+        return self._functions[old]
+
+    def block(self, old: Block) -> Block:
+        params = [Value(param.type, param.name) for param in old.params]
+        return self.region(params, lambda: self.splice(old, params))
+
+    def splice(self, block: Block, arguments: Sequence[Operand] = ()) -> list[Operand]:
+        """Rewrite the operations of `block` into the current one, and give its results."""
+        replacements = self.replacements
+        replacements.update(zip(block.params, arguments, strict=True))
+        span, keeping = self.span, self.keeping
+        for op in block.ops:
+            self.span, self.keeping = op.span, op.kept
+            results = self.rewrite(op, self.replaced(op.operands))
+            for old, new in zip(op.results, results, strict=True):
+                replacements[old] = new
+                if isinstance(new, Value) and new.name is None:
+                    new.name = old.name
+        self.span, self.keeping = span, keeping
+        return self.replaced(block.results)
+
+    def replaced(self, operands: Sequence[Operand]) -> list[Operand]:
+        return [self.replacements[x] if isinstance(x, Value) else x for x in operands]
+
+    def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        if op.kind is Kind.SWAP:
+            return self.swap(*operands)
+        if op.kind not in _VERBATIM:
+            return [self.emit(op.kind, *operands, detail=op.detail)]
+        if op.kind is Kind.IF and isinstance(operands[0], Const):
+            return self.splice(op.regions[not operands[0].value])
+        detail = self.function(op.detail) if op.kind is Kind.CALL else op.detail
+        regions = [self.block(region) for region in op.regions]
+        return self.append(op.kind, operands, [r.type for r in op.results], detail, regions)

@@ -1,0 +1,103 @@
+"""Removes what no output and no effect needs: operations, results, carried values, arguments."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
+
+from .ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Type, Value, carried
+
+Node = Op | Operand
+Item = TypeVar("Item")
+
+
+def remove_dead_code(main: Function, keep_field_work: bool = False) -> Function:
+    """With `keep_field_work`, only bits and integers go."""
+    return _Sweep(main, _live(main, keep_field_work)).function(main)
+
+
+def _live(main: Function, keep_field_work: bool) -> set[Node]:
+    needs: defaultdict[Node, list[Node]] = defaultdict(list)
+    roots: list[Node] = [*main.body.params, *main.body.results]
+    for op in main.walk():
+        _link(op, needs)
+        if op.has_effect:
+            roots.append(op)
+        if keep_field_work and op.kind is not Kind.TO_FIELD and not op.regions:
+            roots += [result for result in op.results if result.type is Type.FIELD]
+    live: set[Node] = set()
+    while roots:
+        if (node := roots.pop()) not in live:
+            live.add(node)
+            roots += needs.get(node, ())
+    return live
+
+
+def _link(op: Op, needs: defaultdict[Node, list[Node]]) -> None:
+    for result in op.results:
+        needs[result].append(op)
+    for region in op.regions:
+        for inner in region.ops:
+            needs[inner].append(op)
+    if op.kind in LOOPS:
+        for first, current, following, final in carried(op):
+            needs[current] += [first, final]
+            needs[final].append(following)
+        needs[op] += op.regions[0].results[len(op.operands) :]
+    elif op.kind is Kind.CALL:
+        callee: Block = op.detail.body
+        for argument, param in zip(op.operands, callee.params, strict=True):
+            needs[param].append(argument)
+        for result, given in zip(op.results, callee.results, strict=True):
+            needs[result].append(given)
+    else:
+        needs[op] += op.operands
+        for region in op.regions:
+            for result, given in zip(op.results, region.results, strict=True):
+                needs[result].append(given)
+
+
+class _Sweep:
+    """Keeps the values themselves, so the function that it was given must not be used again."""
+
+    def __init__(self, main: Function, live: set[Node]) -> None:
+        self._live = live
+        self._functions: dict[Function, Function] = {}
+        self._wanted = {main: [True] * len(main.body.results)}
+        for op in main.walk():
+            if op.kind is Kind.CALL and op in live:
+                before = self._wanted.get(op.detail, [False] * len(op.results))
+                self._wanted[op.detail] = list(map(max, before, self._mask(op.results)))
+
+    def function(self, old: Function) -> Function:
+        if old not in self._functions:
+            body = self._block(old.body, self._mask(old.body.params), self._wanted[old])
+            self._functions[old] = Function(old.name, old.span, body)
+        return self._functions[old]
+
+    def _mask(self, values: Sequence[Value]) -> list[bool]:
+        return [value in self._live for value in values]
+
+    def _block(self, block: Block, params: Sequence[bool], results: Sequence[bool]) -> Block:
+        ops = [self._op(op) for op in block.ops if op in self._live]
+        return Block(_only(block.params, params), ops, _only(block.results, results))
+
+    def _op(self, op: Op) -> Op:
+        operands, detail, results = op.operands, op.detail, self._mask(op.results)
+        if op.kind is Kind.IF:
+            regions = [self._block(region, [], results) for region in op.regions]
+        elif op.kind in LOOPS:
+            # A value that only leaves the loop needs no first form; the back end drops the zero.
+            firsts = [f if c in self._live else Const(c.type, 0) for f, c, _, _ in carried(op)]
+            operands, is_counted = _only(firsts, results), op.kind is Kind.LOOP
+            masks = ([True, *results], results) if is_counted else (results, [*results, True])
+            regions = [self._block(op.regions[0], *masks)]
+        elif op.kind is Kind.CALL:
+            operands = _only(operands, self._mask(detail.body.params))
+            results, regions, detail = self._wanted[detail], [], self.function(detail)
+        else:
+            return op
+        return Op(op.kind, operands, _only(op.results, results), op.span, detail, tuple(regions))
+
+
+def _only(items: Sequence[Item], mask: Sequence[bool]) -> list[Item]:
+    return [item for item, keep in zip(items, mask, strict=True) if keep]

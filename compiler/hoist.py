@@ -1,0 +1,39 @@
+"""Moves work that no round changes out of its loop."""
+
+from .ir import LOOPS, Block, Function, Op, Value
+from .plan import Plan
+
+
+def hoist_invariants(main: Function, plan: Plan) -> Function:
+    """Changes `main` in place. It costs slots, so the plan may say no."""
+    for function in main.with_callees():
+        _hoist(function.body, plan)
+    return main
+
+
+def _hoist(block: Block, plan: Plan) -> None:
+    ops: list[Op] = []
+    for op in block.ops:
+        for region in op.regions:
+            _hoist(region, plan)
+        invariant = _invariant(op.regions[0]) if op.kind in LOOPS else []
+        question = ("hoist", op.span)
+        if invariant and plan.choose(question, (True, False), plain=False, fast=True, small=True):
+            ops += invariant
+            moved = set(invariant)
+            op.regions[0].ops = [inner for inner in op.regions[0].ops if inner not in moved]
+        ops.append(op)
+    block.ops = ops
+
+
+def _invariant(body: Block) -> list[Op]:
+    varying: set[Value] = set(body.params)
+    invariant: list[Op] = []
+    for op in body.ops:
+        if op.has_effect:
+            break  # what follows a `reject` may rely on it
+        if varying.isdisjoint(op.reads()):
+            invariant.append(op)
+        else:
+            varying.update(op.results)
+    return invariant

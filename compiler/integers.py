@@ -1,0 +1,194 @@
+"""Makes the language's unbounded integers safe on a machine that counts modulo something.
+
+Sums and products may wrap around on the way. But a value that is compared, tested or handed out
+must be shown to lie within the modulus, or the program is refused. Remainders and slices are
+then spelt out in simpler operations.
+"""
+
+from collections.abc import Sequence
+
+from ..diagnostics import Span, UserError, brief
+from ..fields import Field
+from .backend import Traits
+from .building import Rewriter
+from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, bit, integer, made_by
+from .ranges import Bounds, Range, Ranges
+
+_GUARD = "narrow it first with `reject if` or an `if`, or reduce it with `%`"
+_TESTS = (Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.REMAINDER, Kind.BELOW, Kind.TO_FIELD)
+
+
+def legalise_integers(
+    main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+) -> Function:
+    return _Legaliser(main, field, traits, inputs).run()
+
+
+class _Legaliser(Rewriter):
+    def __init__(
+        self, main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+    ) -> None:
+        super().__init__(main, field)
+        self._traits = traits
+        self._modulus = traits.integer_modulus
+        self._inputs = set(main.body.params)
+        self._at = Ranges(main, inputs, field.size, Range(0, self._modulus - 1)).at
+
+    def splice(self, block: Block, arguments: Sequence[Operand] = ()) -> list[Operand]:
+        results = super().splice(block, arguments)
+        for result, bounds in zip(block.results, self._at.get(block, ()), strict=False):
+            self._require_movable(result, bounds)
+            if block is self.main.body:
+                self._require(result, bounds, self._modulus, "an output")
+        return results
+
+    def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        if op not in self._at:  # never reached, so any value will do
+            is_spelt_out = op.kind in (Kind.REMAINDER, Kind.SLICE, Kind.BELOW)
+            if is_spelt_out or (op.kind is Kind.MUL and operands[0].type is Type.INTEGER):
+                return [integer(0)] * len(op.results)
+            return super().rewrite(op, operands)
+        bounds = self._at[op]
+        if op.kind not in _TESTS:
+            for operand, its_bounds in zip(op.operands, bounds, strict=True):
+                self._require_movable(operand, its_bounds)
+        if op.kind is Kind.LOOP and op.detail.rounds > self._modulus:
+            raise self._unsupported("count so many rounds", "run fewer")
+        if not operands or operands[0].type is not Type.INTEGER:
+            return super().rewrite(op, operands)
+        match op.kind:
+            case Kind.BELOW:
+                self._require(op.operands[0], bounds[0], op.detail, "", is_declared=True)
+                return []
+            case Kind.REMAINDER:
+                return [self._remainder(op, operands[0], bounds[0])]
+            case Kind.BIT | Kind.SLICE:
+                return [self._bits(op, operands, bounds)]
+            case Kind.EQUAL | Kind.GREATER:
+                return [self._comparison(op, operands, bounds)]
+            case Kind.TO_FIELD:
+                self._require_exact(op.operands[0], bounds[0])
+                self._require(op.operands[0], bounds[0], self._traits.converts_below, "field(...)")
+            case Kind.MUL if not self._traits.multiplies_integers:
+                if not any(isinstance(operand, Const) for operand in operands):
+                    raise self._unsupported("multiply two scalars", "make one of them a constant")
+        return super().rewrite(op, operands)
+
+    def _comparison(self, op: Op, operands: list[Operand], bounds: list[Bounds]) -> Operand:
+        for operand, its_bounds in zip(op.operands, bounds, strict=True):
+            if isinstance(operand, Value):
+                self._require_exact(operand, its_bounds)
+        a, b = bounds
+        assert a and b
+        if not all(side.within(1 << self._traits.slot_bits) for side in (a, b)):
+            return bit(op.kind is Kind.GREATER and a.low > b.high)  # a constant beyond any slot
+        return self.emit(op.kind, *operands)
+
+    def _bits(self, op: Op, operands: list[Operand], bounds: list[Bounds]) -> Operand:
+        (value, position), (whole, positions) = operands, bounds
+        self._require_exact(op.operands[0], whole)
+        self._require_exact(op.operands[1], positions)
+        assert whole and positions
+        width = min(
+            op.detail if op.kind is Kind.SLICE else 1, whole.high.bit_length() - positions.low
+        )
+        if width <= 0:
+            return Const(op.results[0].type, 0)
+        self._require(
+            op.operands[1], positions, self._traits.slot_bits - width + 1, "a bit's position"
+        )
+        if op.kind is Kind.BIT:
+            return self.emit(Kind.BIT, value, position)
+        if positions.high == 0 and whole.within(min(self._modulus, 2 << width)):
+            return self._reduced(value, 0, whole, 1 << width)
+        return self._gathered(value, position, width)
+
+    def _gathered(self, value: Operand, lowest: Operand, width: int) -> Operand:
+        """A slice, built by Horner's rule from its top bit down."""
+        index, total = Value(Type.INTEGER), Value(Type.INTEGER)
+
+        def fill() -> list[Operand]:
+            is_set = self.emit(Kind.BIT, value, self.emit(Kind.ADD, lowest, index))
+            doubled = self.emit(Kind.ADD, total, total)
+            sums = [self.emit(Kind.ADD, doubled, integer(digit)) for digit in (1, 0)]
+            return [self.emit(Kind.SELECT, is_set, *sums)]
+
+        body = self.region([index, total], fill)
+        count = Count(width - 1, -1, width)
+        return self.append(Kind.LOOP, [integer(0)], [Type.INTEGER], count, [body])[0]
+
+    def _remainder(self, op: Op, value: Operand, bounds: Bounds) -> Operand:
+        modulus, old = op.detail, op.operands[0]
+        self._require_movable(old, bounds)
+        step = made_by(old, Kind.ADD) or made_by(old, Kind.SUB)
+        if step and bounds:
+            (a, b), (of_a, of_b) = self.replaced(step.operands), self._at[step]
+            if isinstance(b, Const):
+                offset = b.value if step.kind is Kind.ADD else -b.value
+                base = Range(bounds.low - offset, bounds.high - offset)
+                if base.within(self._modulus):
+                    return self._reduced(a, offset, base, modulus)
+            is_difference = (
+                step.kind is Kind.SUB and -modulus <= bounds.low <= bounds.high < modulus
+            )
+            if is_difference and all(x and x.within(self._modulus) for x in (of_a, of_b)):
+                wrapped = self.emit(Kind.ADD, value, integer(modulus))
+                return self.emit(Kind.SELECT, self.emit(Kind.GREATER, b, a), wrapped, value)
+        shift = -(bounds.low // modulus) * modulus if bounds and bounds.low < 0 else 0
+        shifted = bounds and Range(bounds.low + shift, bounds.high + shift)
+        self._require(old, shifted, self._modulus, "`%`")
+        assert shifted
+        if modulus.bit_count() == 1 and shifted.high >= 2 * modulus:
+            return self._gathered(self._plus(value, shift), integer(0), modulus.bit_length() - 1)
+        return self._reduced(self._plus(value, shift), 0, shifted, modulus)
+
+    def _reduced(self, value: Operand, offset: int, bounds: Range, modulus: int) -> Operand:
+        """(value + offset) % modulus, by long division: one choice for each bit of the quotient."""
+        offset -= (bounds.low + offset) // modulus * modulus
+        for position in reversed(range(((bounds.high + offset) // modulus).bit_length())):
+            part = modulus << position
+            if position and part > self._modulus:
+                raise self._unsupported("take this remainder", _GUARD)
+            reaches = self.emit(Kind.GREATER, value, integer(part - offset - 1))
+            choices = [self.emit(Kind.ADD, value, integer(offset - less)) for less in (part, 0)]
+            value, offset = self.emit(Kind.SELECT, reaches, *choices), 0
+        return self._plus(value, offset)
+
+    def _plus(self, value: Operand, offset: int) -> Operand:
+        return self.emit(Kind.ADD, value, integer(offset)) if offset else value
+
+    def _require_exact(self, operand: Operand, bounds: Bounds) -> None:
+        """What its slot holds is the integer itself, and not just a residue."""
+        is_untouched = isinstance(operand, Const) or operand in self._inputs
+        limit = 1 << self._traits.slot_bits if is_untouched else self._modulus
+        self._require(operand, bounds, limit, "a test")
+
+    def _require_movable(self, operand: Operand, bounds: Bounds) -> None:
+        if operand in self._inputs:
+            self._require(operand, bounds, self._modulus, "arithmetic or a copy")
+
+    def _require(
+        self, operand: Operand, bounds: Bounds, limit: int, use: str, is_declared: bool = False
+    ) -> None:
+        if bounds and bounds.within(limit):
+            return
+        name = isinstance(operand, Value) and operand.name
+        subject = f"the scalar `{name}`" if name else "this scalar"
+        if bounds is None:
+            reach = "has no bounds that the compiler can find"
+        else:
+            reach = f"may be {brief(bounds.low if bounds.low < 0 else bounds.high)}"
+        wanted = f"0 to {brief(limit - 1)}"
+        need = (
+            f"it must lie in {wanted}"
+            if is_declared
+            else f"{use} on {self._traits.name} takes {wanted}"
+        )
+        raise UserError(f"{subject} {reach}, but {need}", self._place(operand), _GUARD)
+
+    def _place(self, operand: Operand) -> Span:
+        at_the_end = self.span is self.main.span and isinstance(operand, Value) and operand.op
+        return at_the_end.span if at_the_end else self.span
+
+    def _unsupported(self, what: str, hint: str) -> UserError:
+        return UserError(f"target {self._traits.name} cannot {what}", self.span, hint)

@@ -1,0 +1,176 @@
+"""The intermediate representation: typed SSA with structured regions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from ..diagnostics import Span
+
+
+class Type(Enum):
+    FIELD = auto()
+    INTEGER = auto()
+    BIT = auto()
+
+    __hash__ = object.__hash__  # Enum's own is slow, and every pass keys tables by these
+
+
+class Kind(Enum):
+    """The comments give the operands, and then the `detail` if there is one."""
+
+    ADD = auto()  # a, b: in the field or as integers, like SUB and MUL
+    SUB = auto()
+    MUL = auto()
+    POWER = auto()  # a; the exponent
+    SQUARINGS = auto()  # a; how many
+    REMAINDER = auto()  # a; the modulus
+    SLICE = auto()  # a, lowest position; the width
+    TO_FIELD = auto()  # an integer
+    TO_INTEGER = auto()  # a field element
+    BIT = auto()  # a, position
+    EQUAL = auto()  # a, b
+    GREATER = auto()  # a, b
+    NOT = auto()
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    SELECT = auto()  # bit, if set, if clear
+    SWAP = auto()  # bit, a, b: gives (b, a) if the bit is set
+    BELOW = auto()  # a; a limit. The compiler must show that 0 <= a < limit
+    REJECT = auto()  # bit
+    CHECK = auto()  # bit
+    CALL = auto()  # arguments; the Function
+    IF = auto()  # bit; its Timing. Two regions, for set and for clear
+    LOOP = auto()  # initial values; its Count. The region takes (index, *values), gives values
+    REPEAT = auto()  # initial values; its Timing. The region takes values, gives (*values, again)
+
+    __hash__ = object.__hash__
+
+
+COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
+CONDITIONS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
+LOOPS = {Kind.LOOP, Kind.REPEAT}
+
+
+class Timing(Enum):
+    PUBLIC = auto()
+    LEAKY = auto()
+    BALANCED = auto()
+
+
+class Count(NamedTuple):
+    first: int
+    step: int
+    rounds: int
+
+    @property
+    def last(self) -> int:
+        return self.first + self.step * (self.rounds - 1)
+
+
+class Const(NamedTuple):
+    type: Type
+    value: int
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    type: Type
+    name: str | None = None
+    op: Op | None = field(default=None, repr=False)
+
+
+Operand = Value | Const
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    kind: Kind
+    operands: list[Operand]
+    results: list[Value]
+    span: Span
+    detail: Any = None
+    regions: tuple[Block, ...] = ()
+    kept: bool = False
+    """It comes from an `ordered` block: no pass may change, merge, move or drop it."""
+    has_effect: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.has_effect = (
+            self.kept
+            or self.kind in (Kind.REJECT, Kind.CHECK, Kind.BELOW)
+            or any(op.has_effect for region in self.regions for op in region.ops)
+        )
+        for result in self.results:
+            result.op = self
+
+    def reads(self) -> list[Value]:
+        """Its operands, and the outside values that its regions use."""
+        found = dict.fromkeys(value for value in self.operands if isinstance(value, Value))
+        for region in self.regions:
+            found.update(dict.fromkeys(region.captured()))
+        return list(found)
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    params: list[Value]
+    ops: list[Op]
+    results: list[Operand]
+
+    def walk(self) -> Iterator[Op]:
+        pending = self.ops[::-1]
+        while pending:
+            yield (op := pending.pop())
+            for region in reversed(op.regions):
+                pending += reversed(region.ops)
+
+    def captured(self) -> list[Value]:
+        own = {*self.params, *(result for op in self.ops for result in op.results)}
+        used = [value for op in self.ops for value in op.reads()] + self.results
+        return [value for value in used if isinstance(value, Value) and value not in own]
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    span: Span
+    body: Block
+
+    def with_callees(self) -> list[Function]:
+        """This function, then all that it may call."""
+        found: list[Function] = [self]
+        seen = set(found)
+        for function in found:
+            for op in function.body.walk():
+                if op.kind is Kind.CALL and op.detail not in seen:
+                    seen.add(op.detail)
+                    found.append(op.detail)
+        return found
+
+    def walk(self) -> Iterator[Op]:
+        return (op for function in self.with_callees() for op in function.body.walk())
+
+
+def integer(value: int) -> Const:
+    return Const(Type.INTEGER, value)
+
+
+def bit(value: int) -> Const:
+    return Const(Type.BIT, int(value))
+
+
+def made_by(operand: Operand, kind: Kind) -> Op | None:
+    """The operation that defines `operand`, if it is of that kind and may be looked through."""
+    op = operand.op if isinstance(operand, Value) else None
+    return op if op and op.kind is kind and not op.kept else None
+
+
+def carried(loop: Op) -> Iterator[tuple[Operand, Value, Operand, Value]]:
+    """For each value that a loop carries: its first, current, next and final form."""
+    (body,), count = loop.regions, len(loop.operands)
+    current = body.params[len(body.params) - count :]
+    return zip(loop.operands, current, body.results[:count], loop.results, strict=True)

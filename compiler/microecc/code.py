@@ -1,0 +1,193 @@
+"""Machine code before layout: instructions on registers, still nested as the source was."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...diagnostics import Span
+from ...isa.microecc.instructions import Opcode
+
+
+@dataclass(eq=False, slots=True)
+class Register:
+    """Allocation gives each a slot. It may be written more than once."""
+
+    name: str | None
+    span: Span
+
+
+@dataclass(eq=False, frozen=True, slots=True)
+class Constant:
+    """One read of a constant: each may come from the bank that suits its instruction."""
+
+    value: int
+
+
+Source = Register | Constant
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """An arithmetic instruction, or a test, which has no result."""
+
+    opcode: Opcode
+    result: Register | None
+    sources: tuple[Source, Source]
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Copy:
+    result: Register
+    source: Source
+    span: Span
+    opcode: Opcode | None = None
+    """Set where it must look like the instruction in the opposite arm."""
+
+
+@dataclass(eq=False, slots=True)
+class Padding:
+    """Instructions that only take their time."""
+
+    opcodes: tuple[Opcode, ...]
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Squarings:
+    """`count` of them in a row, by the shared subroutine; it overwrites `spare` on the way."""
+
+    result: Register
+    source: Register
+    count: int
+    span: Span
+    spare: Register | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Branch:
+    """Without a test, it uses the flag as the last one left it."""
+
+    test: Step | None
+    if_set: list[Node]
+    if_clear: list[Node]
+    is_balanced: bool
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Reject:
+    """Leaves if the flag equals `if_flag`, or always if that is None."""
+
+    test: Step | None
+    if_flag: bool | None
+    span: Span
+
+    @property
+    def opcode(self) -> Opcode:
+        return Opcode.JMP if self.if_flag is None else Opcode.JT if self.if_flag else Opcode.JF
+
+
+@dataclass(eq=False, slots=True)
+class Repeat:
+    """Goes round while the body leaves the flag at `if_flag`; without one, by a tree of calls."""
+
+    body: list[Node]
+    if_flag: bool | None
+    rounds: int
+    """A guess, if the loop is not counted."""
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    routine: Routine
+    span: Span
+
+
+Node = Step | Copy | Padding | Squarings | Branch | Reject | Repeat | Call
+
+
+@dataclass(eq=False)
+class Routine:
+    name: str
+    span: Span
+    params: list[Register]
+    results: list[Register]
+    body: list[Node] = field(default_factory=list[Node])
+
+
+def inner_blocks(node: Node) -> Sequence[list[Node]]:
+    if isinstance(node, Branch):
+        return node.if_set, node.if_clear
+    return (node.body,) if isinstance(node, Repeat) else ()
+
+
+def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, float]]:
+    """Every node and test, with how often it or its padding runs."""
+    pending = [(node, frequency) for node in reversed(nodes)]
+    while pending:
+        yield (entry := pending.pop())
+        node, often = entry
+        if isinstance(node, Branch | Reject) and node.test:
+            yield node.test, often
+        if isinstance(node, Repeat):
+            often = min(often * node.rounds, 1e30)
+        elif isinstance(node, Branch) and not node.is_balanced:
+            often /= 2
+        pending += [(inner, often) for block in inner_blocks(node)[::-1] for inner in block[::-1]]
+
+
+def transform(nodes: list[Node], change: Callable[[Node], Sequence[Node]]) -> None:
+    """Replace each node, at any depth, by what `change` makes of it."""
+    for node in nodes:
+        for block in inner_blocks(node):
+            transform(block, change)
+    nodes[:] = [new for node in nodes for new in change(node)]
+
+
+@dataclass
+class Code:
+    routines: list[Routine]
+    """The program, and then its subroutines, each before those that it calls."""
+    status: Register | None
+    """One of the program's results, unless it always succeeds."""
+
+    @property
+    def main(self) -> Routine:
+        return self.routines[0]
+
+    def weighted(self) -> list[tuple[Node, float]]:
+        calls = dict.fromkeys(self.routines, 0.0) | {self.main: 1.0}
+        nodes: list[tuple[Node, float]] = []
+        for routine in self.routines:
+            for node, often in walk(routine.body, calls[routine]):
+                nodes.append((node, often))
+                if isinstance(node, Call):
+                    calls[node.routine] += often
+        return nodes
+
+    def transform(self, change: Callable[[Node], Sequence[Node]]) -> None:
+        for routine in self.routines:
+            transform(routine.body, change)
+
+    def clone(self) -> Code:
+        """A copy that can be transformed without changing this one."""
+        twins = {routine: replace(routine) for routine in self.routines}
+
+        def cloned(node: Node) -> Node:
+            match node:
+                case Branch():
+                    arms = [*map(cloned, node.if_set)], [*map(cloned, node.if_clear)]
+                    return replace(node, if_set=arms[0], if_clear=arms[1])
+                case Repeat():
+                    return replace(node, body=[*map(cloned, node.body)])
+                case Call():
+                    return Call(twins[node.routine], node.span)
+                case _:
+                    return node
+
+        for twin in twins.values():
+            twin.body = [*map(cloned, twin.body)]
+        return Code(list(twins.values()), self.status)

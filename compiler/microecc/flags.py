@@ -1,0 +1,72 @@
+"""Fits bits to a machine whose only bit is its flag.
+
+Afterwards a value of type BIT is a single test, perhaps negated, and is only ever used as a
+condition. Any other bit lives in a slot, as the integer 0 or 1. Swaps become selections.
+"""
+
+from collections.abc import Sequence
+
+from ...fields import Field
+from ..building import Rewriter
+from ..ir import Block, Const, Function, Kind, Op, Operand, Type, Value, integer, made_by
+
+
+def lower_bits(main: Function, field: Field) -> Function:
+    return _Flags(main, field).run()
+
+
+def _stored_type(type: Type) -> Type:
+    return Type.INTEGER if type is Type.BIT else type
+
+
+class _Flags(Rewriter):
+    def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        match op.kind, operands:
+            case Kind.SELECT, [condition, a, b]:
+                return [self._select(condition, a, b)]
+            case Kind.SWAP, [condition, a, b]:
+                return [self._select(condition, b, a), self._select(condition, a, b)]
+            case Kind.AND, [a, b]:
+                return [self._select(a, b, integer(0))]
+            case Kind.OR, [a, b]:
+                return [self._select(a, integer(1), b)]
+            case Kind.XOR, [a, b]:
+                return [
+                    self.emit(Kind.NOT, self.emit(Kind.EQUAL, self._stored(a), self._stored(b)))
+                ]
+            case ((Kind.NOT | Kind.REJECT | Kind.CHECK), [condition]):
+                return super().rewrite(op, [self._test(condition)])
+            case Kind.IF, [condition]:
+                return self._structured(op, [self._test(condition)])
+            case ((Kind.LOOP | Kind.REPEAT), _):
+                return self._structured(op, list(map(self._stored, operands)))
+            case _:
+                return super().rewrite(op, operands)
+
+    def _structured(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        if op.kind is Kind.IF and isinstance(operands[0], Const):
+            return super().rewrite(op, operands)
+        regions = [self._region(region, len(op.results)) for region in op.regions]
+        types = [_stored_type(result.type) for result in op.results]
+        return self.append(op.kind, operands, types, op.detail, regions)
+
+    def _region(self, old: Block, count: int) -> Block:
+        params = [Value(_stored_type(param.type), param.name) for param in old.params]
+
+        def fill() -> list[Operand]:
+            results = self.splice(old, params)
+            return [*map(self._stored, results[:count]), *map(self._test, results[count:])]
+
+        return self.region(params, fill)
+
+    def _select(self, condition: Operand, a: Operand, b: Operand) -> Operand:
+        condition, a, b = self._test(condition), self._stored(a), self._stored(b)
+        while negation := made_by(condition, Kind.NOT):
+            condition, a, b = negation.operands[0], b, a
+        return self.emit(Kind.SELECT, condition, a, b)
+
+    def _test(self, bit: Operand) -> Operand:
+        return bit if bit.type is Type.BIT else self.emit(Kind.GREATER, bit, integer(0))
+
+    def _stored(self, value: Operand) -> Operand:
+        return self._select(value, integer(1), integer(0)) if value.type is Type.BIT else value

@@ -1,0 +1,170 @@
+"""Lays nested code out as a list of lines, with its jumps, calls and shared subroutines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+from ...diagnostics import Span
+from ...isa import Status
+from ...isa.microecc.instructions import Form, Opcode
+from .call_tree import call_tree
+from .code import (
+    Branch,
+    Call,
+    Code,
+    Constant,
+    Copy,
+    Node,
+    Padding,
+    Reject,
+    Repeat,
+    Routine,
+    Squarings,
+    Step,
+    walk,
+)
+from .lines import Line, Listing, thread_jumps
+from .machine import Machine
+
+_REJECTED = "rejected"
+
+
+def lay_out(code: Code, machine: Machine, run_length: int) -> tuple[Listing, int]:
+    """The lines, and the return levels that they need. `run_length` is the squaring routine's."""
+    layout = _Layout(code, machine, run_length)
+    return thread_jumps(layout.program()), layout.levels(code.main.body)
+
+
+class _Layout:
+    def __init__(self, code: Code, machine: Machine, run_length: int) -> None:
+        self._code = code
+        self._machine = machine
+        self._run_length = run_length
+        self._numbers = count(1)
+        self._lines: Listing = []
+        self._rounds: Listing = []
+        """Bodies of loops that run as subroutines."""
+        self._names = {routine: self._label(routine.name) for routine in code.routines[1:]}
+        self._calls: defaultdict[Routine | int, float] = defaultdict(float)
+        """How often each routine is called; a number is an entry to the squaring routine."""
+        self._levels: dict[Routine, int] = {}
+
+    def program(self) -> Listing:
+        main, *subroutines = self._code.routines
+        self._block(main.body, 1)
+        self._put(Opcode.END, main.span, 1)
+        if any(isinstance(node, Reject) for node, _ in walk(main.body)):
+            assert self._code.status
+            self._lines.append(_REJECTED)
+            self._node(Copy(self._code.status, Constant(Status.REJECTED), main.span), 0)
+            self._put(Opcode.END, main.span, 0)
+        self._lines += self._rounds
+        for routine in subroutines:
+            self._lines.append(self._names[routine])
+            self._block(routine.body, self._calls[routine])
+            self._put(Opcode.RET, routine.span, self._calls[routine])
+        self._squaring_routine()
+        return self._lines
+
+    def levels(self, nodes: Sequence[Node]) -> int:
+        return max(map(self._levels_of, nodes), default=0)
+
+    def _levels_of(self, node: Node) -> int:
+        match node:
+            case Call():
+                if node.routine not in self._levels:
+                    self._levels[node.routine] = self.levels(node.routine.body)
+                return 1 + self._levels[node.routine]
+            case Repeat(if_flag=None):
+                return max(self._machine.target.program.return_levels, 1 + self.levels(node.body))
+            case Repeat():
+                return self.levels(node.body)
+            case Branch():
+                return self.levels([*node.if_set, *node.if_clear])
+            case _:
+                return int(isinstance(node, Squarings))
+
+    def _label(self, stem: str) -> str:
+        return f"{stem}_{next(self._numbers)}"
+
+    def _put(self, opcode: Opcode, span: Span, often: float, target: str | None = None) -> None:
+        self._lines.append(Line(opcode, span, often, target=target))
+
+    def _block(self, nodes: Sequence[Node], often: float) -> None:
+        for node in nodes:
+            self._node(node, often)
+
+    def _node(self, node: Node, often: float) -> None:
+        if isinstance(node, Branch | Reject) and node.test:
+            self._node(node.test, often)
+        match node:
+            case Step() | Copy():
+                self._lines.append(
+                    Line(node.opcode or self._machine.copies[0], node.span, often, node)
+                )
+            case Padding():
+                for opcode in node.opcodes:
+                    following = self._label("next") if opcode.form is Form.JUMP else None
+                    self._put(opcode, node.span, often, following)
+                    self._lines += [following] if following else []
+            case Reject():
+                self._put(node.opcode, node.span, often, _REJECTED)
+            case Branch():
+                self._branch(node, often)
+            case Repeat(if_flag=None):
+                self._repeat_by_calls(node, often)
+            case Repeat():
+                self._lines.append(top := self._label("loop"))
+                self._block(node.body, often := min(often * node.rounds, 1e30))
+                self._put(Opcode.JT if node.if_flag else Opcode.JF, node.span, often, top)
+            case Call():
+                self._calls[node.routine] += often
+                self._put(Opcode.CALL, node.span, often, self._names[node.routine])
+            case Squarings():
+                whole, rest = divmod(node.count, self._run_length)
+                for entry in [rest] * bool(rest) + [self._run_length] * whole:
+                    self._calls[entry] += often
+                    self._put(Opcode.CALL, node.span, often, f"square_{entry}_times")
+
+    def _branch(self, node: Branch, often: float) -> None:
+        end = self._label("end")
+        if node.is_balanced or (node.if_set and node.if_clear):
+            self._put(Opcode.JT, node.span, often, if_set := self._label("set"))
+            self._block(node.if_clear, often / 2)
+            self._put(Opcode.JMP, node.span, often / 2, end)
+            self._lines.append(if_set)
+            self._block(node.if_set, often / 2)
+            if node.is_balanced:
+                self._put(Opcode.JMP, node.span, often / 2, end)
+        else:
+            self._put(Opcode.JF if node.if_set else Opcode.JT, node.span, often, end)
+            self._block(node.if_set or node.if_clear, often / 2)
+        self._lines.append(end)
+
+    def _repeat_by_calls(self, node: Repeat, often: float) -> None:
+        program = self._machine.target.program
+        levels = max(1, program.return_levels - self.levels(node.body))
+        calls, tree = call_tree(
+            node.rounds, levels, program.depth, self._label("round"), node.span, often
+        )
+        self._lines += calls
+        outer, self._lines = self._lines, tree
+        self._block(node.body, often := min(often * node.rounds, 1e30))
+        self._put(Opcode.RET, node.span, often)
+        self._rounds += self._lines
+        self._lines = outer
+
+    def _squaring_routine(self) -> None:
+        """One run of squarings, entered wherever the wanted number of them is left."""
+        runs = [node for node, _ in self._code.weighted() if isinstance(node, Squarings)]
+        if not runs:
+            return
+        assert runs[0].spare
+        pair, span, often = (runs[0].result, runs[0].spare), runs[0].span, 0.0
+        for left in range(max(key for key in self._calls if isinstance(key, int)), 0, -1):
+            if left in self._calls:
+                self._lines.append(f"square_{left}_times")
+                often += self._calls[left]
+            source = pair[left % 2]
+            self._node(Step(Opcode.MUL, pair[1 - left % 2], (source, source), span), often)
+        self._put(Opcode.RET, span, often)

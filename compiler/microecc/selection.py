@@ -1,0 +1,249 @@
+"""Instruction selection: IR to machine code on registers.
+
+This is also where a Montgomery ALU gets its form: constants are scaled, and the conversions at
+the ports become products. Integers stay as they are.
+"""
+
+from collections.abc import Sequence
+
+from ...diagnostics import Span
+from ...isa import Status
+from ...isa.microecc.instructions import Opcode
+from ..ir import Block, Const, Function, Kind, Op, Operand, Timing, Type, Value, made_by
+from ..plan import Plan
+from .code import (
+    Branch,
+    Call,
+    Code,
+    Constant,
+    Copy,
+    Node,
+    Register,
+    Reject,
+    Repeat,
+    Routine,
+    Source,
+    Squarings,
+    Step,
+)
+from .machine import Machine
+
+_IN_FIELD = {Kind.ADD: Opcode.ADD, Kind.SUB: Opcode.SUB, Kind.MUL: Opcode.MUL}
+_ON_INTEGERS = {Kind.ADD: Opcode.IADD, Kind.SUB: Opcode.ISUB}
+_TESTS = {Kind.EQUAL: Opcode.CEQ, Kind.GREATER: Opcode.CGT, Kind.BIT: Opcode.BIT}
+_GUESSED_ROUNDS = 16
+
+
+def select_instructions(main: Function, machine: Machine, plan: Plan) -> Code:
+    return _Selector(machine, plan).program(main)
+
+
+class _Selector:
+    def __init__(self, machine: Machine, plan: Plan) -> None:
+        self._machine = machine
+        self._plan = plan
+        self._registers: dict[Value, Register] = {}
+        self._routines: dict[Function, Routine] = {}
+        self._nodes: list[Node] = []
+        self._flag: Value | None = None
+        """The test whose outcome the flag holds."""
+        self._tests = 0
+        self._is_padded = False
+        self._depth = 0
+        self._alarm: Register | None = None
+
+    def program(self, main: Function) -> Code:
+        kinds = {op.kind for op in main.body.walk()}
+        status = Register("status", main.span) if kinds & {Kind.REJECT, Kind.CHECK} else None
+        self._alarm = Register("alarm", main.span) if Kind.CHECK in kinds else None
+        routine = self._routine(main)
+        if self._alarm:
+            routine.body.insert(0, Copy(self._alarm, Constant(Status.OK), main.span))
+        if status:
+            routine.body.append(Copy(status, self._alarm or Constant(Status.OK), main.span))
+            routine.results.append(status)
+        return Code(list(self._routines.values())[::-1], status)
+
+    def _routine(self, function: Function) -> Routine:
+        if function not in self._routines:
+            body, span = function.body, function.span
+            params = [self._define(param, span) for param in body.params]
+            results = [Register(getattr(result, "name", None), span) for result in body.results]
+            self._forget_flag()
+            self._depth += 1
+            nodes = self._block(body, results, span)
+            self._depth -= 1
+            self._routines[function] = Routine(function.name, span, params, results, nodes)
+        return self._routines[function]
+
+    def _block(self, block: Block, results: Sequence[Register], span: Span) -> list[Node]:
+        outer, self._nodes = self._nodes, []
+        self._ops(block)
+        self._assign(results, block.results, span)
+        nodes, self._nodes = self._nodes, outer
+        return nodes
+
+    def _ops(self, block: Block) -> None:
+        for op in block.ops:
+            if op.results and op.results[0].type is Type.BIT:
+                continue  # a test is made where it is used
+            match op.kind:
+                case Kind.IF:
+                    self._if(op)
+                case Kind.LOOP | Kind.REPEAT:
+                    self._loop(op)
+                case Kind.CALL:
+                    self._call(op)
+                case Kind.REJECT:
+                    self._reject(op)
+                case Kind.CHECK:
+                    self._check(op)
+                case _:
+                    self._nodes.append(self._calculation(op))
+
+    def _calculation(self, op: Op) -> Node:
+        machine, result = self._machine, self._define(op.results[0], op.span)
+        first, *others = map(self._source, op.operands)
+        if op.kind is Kind.SQUARINGS:
+            if isinstance(first, Constant):
+                self._nodes.append(Copy(register := Register(None, op.span), first, op.span))
+                first = register
+            return Squarings(result, first, op.detail, op.span)
+        if op.kind in (Kind.TO_FIELD, Kind.TO_INTEGER):
+            if not machine.is_montgomery:
+                return Copy(result, first, op.span)
+            factor = machine.stored(machine.stored(1)) if op.kind is Kind.TO_FIELD else 1
+            return Step(Opcode.MUL, result, (first, Constant(factor)), op.span)
+        on_integers = op.results[0].type is Type.INTEGER and machine.has_integers
+        opcode = (_ON_INTEGERS if on_integers else _IN_FIELD)[op.kind]
+        return Step(opcode, result, (first, others[0]), op.span)
+
+    def _test(self, condition: Operand, span: Span) -> tuple[Step | None, bool]:
+        """What sets the flag, if anything must, and which flag means that the condition holds."""
+        truth = True
+        while negation := made_by(condition, Kind.NOT):
+            condition, truth = negation.operands[0], not truth
+        if condition is self._flag and not self._is_padded:
+            return None, truth
+        self._tests += 1
+        if isinstance(condition, Const):
+            self._flag = None
+            return Step(Opcode.CGT, None, (Constant(condition.value), Constant(0)), span), truth
+        assert condition.op
+        self._flag = condition
+        a, b = (self._source(operand, is_tested=True) for operand in condition.op.operands)
+        return Step(_TESTS[condition.op.kind], None, (a, b), condition.op.span), truth
+
+    def _if(self, op: Op) -> None:
+        test, truth = self._test(op.operands[0], op.span)
+        results = [self._define(result, op.span) for result in op.results]
+        flag, tests, was_padded = self._flag, self._tests, self._is_padded
+        self._is_padded = is_balanced = was_padded or op.detail is Timing.BALANCED
+        arms: list[list[Node]] = []
+        for region in op.regions if truth else op.regions[::-1]:
+            self._flag = flag
+            arms.append(self._block(region, results, op.span))
+        self._flag, self._is_padded = flag if tests == self._tests else None, was_padded
+        self._nodes.append(Branch(test, arms[0], arms[1], is_balanced, op.span))
+
+    def _reject(self, op: Op) -> None:
+        (condition,) = op.operands
+        if not isinstance(condition, Const):
+            self._nodes.append(Reject(*self._test(condition, op.span), op.span))
+        elif condition.value:
+            self._nodes.append(Reject(None, None, op.span))
+
+    def _check(self, op: Op) -> None:
+        assert self._alarm
+        self._flag = None  # a check always tests afresh
+        test, truth = self._test(op.operands[0], op.span)
+        arms: list[list[Node]] = [[], [Copy(self._alarm, Constant(Status.ALARM), op.span)]]
+        self._nodes.append(Branch(test, arms[not truth], arms[truth], True, op.span))
+
+    def _call(self, op: Op) -> None:
+        routine = self._routine(op.detail)
+        self._assign(routine.params, op.operands, op.span)
+        self._nodes.append(Call(routine, op.span))
+        for result, register in zip(op.results, routine.results, strict=True):
+            self._nodes.append(Copy(self._define(result, op.span), register, op.span))
+        self._forget_flag()
+
+    def _loop(self, op: Op) -> None:
+        (body,), span = op.regions, op.span
+        current = [self._define(param, span) for param in body.params[op.kind is Kind.LOOP :]]
+        self._registers.update(zip(op.results, current, strict=True))
+        self._assign(current, op.operands, span)
+        outer, self._nodes = self._nodes, []
+        self._forget_flag()
+        if op.kind is Kind.LOOP:
+            loop = self._counted(op, current, outer)
+        else:
+            self._ops(body)
+            test, truth = self._test(body.results[-1], span)
+            self._nodes += [test] if test else []
+            self._assign(current, body.results[:-1], span)
+            loop = Repeat(self._nodes, truth, _GUESSED_ROUNDS, span)
+        outer.append(loop)
+        self._nodes = outer
+        self._forget_flag()
+
+    def _counted(self, op: Op, current: list[Register], before: list[Node]) -> Repeat:
+        (body,), count, span = op.regions, op.detail, op.span
+        index, by_calls = body.params[0], self._rounds_are_calls(op)
+        counter = self._define(index, span)
+        if not by_calls or index in Block([], body.ops, body.results).captured():
+            add, subtract = self._machine.counting
+            before.append(Copy(counter, self._integer(count.first - count.step), span))
+            stride = Constant(abs(count.step))
+            self._nodes.append(
+                Step(add if count.step > 0 else subtract, counter, (counter, stride), span)
+            )
+        self._ops(body)
+        self._assign(current, body.results, span)
+        if not by_calls:
+            self._nodes.append(Step(Opcode.CEQ, None, (counter, self._integer(count.last)), span))
+        return Repeat(self._nodes, None if by_calls else False, count.rounds, span)
+
+    def _rounds_are_calls(self, loop: Op) -> bool:
+        """A tree of calls needs no test, but `reject` could not unwind it."""
+        rejects = any(op.kind is Kind.REJECT for op in loop.regions[0].walk())
+        if rejects or self._depth > 1 or not self._plan.optimises:
+            return False
+        question = ("call tree", loop.span, loop.detail.rounds)
+        return self._plan.choose(question, (False, True), plain=False, fast=False, small=False)
+
+    def _forget_flag(self) -> None:
+        self._flag = None
+        self._tests += 1
+
+    def _assign(self, registers: Sequence[Register], values: Sequence[Operand], span: Span) -> None:
+        """Copy all at once: no register is overwritten while another copy still needs it."""
+        pending = {r: self._source(value) for r, value in zip(registers, values, strict=True)}
+        pending = {
+            register: source for register, source in pending.items() if register is not source
+        }
+        while pending:
+            needed = set(pending.values())
+            free = [register for register in pending if register not in needed]
+            for register in free:
+                self._nodes.append(Copy(register, pending.pop(register), span))
+            if not free:  # a cycle
+                first = next(iter(pending))
+                self._nodes.append(Copy(spare := Register(first.name, span), first, span))
+                pending = {r: spare if source is first else source for r, source in pending.items()}
+
+    def _define(self, value: Value, span: Span) -> Register:
+        self._registers[value] = Register(value.name, span)
+        return self._registers[value]
+
+    def _source(self, operand: Operand, is_tested: bool = False) -> Source:
+        if isinstance(operand, Value):
+            return self._registers[operand]
+        if operand.type is Type.FIELD:
+            return Constant(self._machine.stored(operand.value))
+        if is_tested:
+            return Constant(operand.value % (1 << self._machine.traits.slot_bits))
+        return self._integer(operand.value)
+
+    def _integer(self, value: int) -> Constant:
+        return Constant(value % self._machine.traits.integer_modulus)

@@ -1,0 +1,108 @@
+"""Looks for the best plan: changes one answer at a time, for as long as that helps."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from .backend import Draft
+from .plan import Plan, Preset
+
+Level = Literal["0", "1", "2", "s"]
+
+WORD_PRICE = 1e-4
+"""At -O 2 a word must save this share of the run time, or the ROM keeps the room."""
+
+_MOST_DRAFTS = 150
+_MOST_WORDS_DRAFTED = 25_000
+_MOST_FINISHED = 4
+
+Score = Callable[[Draft], tuple[float, ...]]
+
+
+def _by_time(draft: Draft) -> tuple[float, ...]:
+    return draft.excess, draft.cycles * (1 + WORD_PRICE) ** min(draft.words, 1 << 16), draft.words
+
+
+def _by_size(draft: Draft) -> tuple[float, ...]:
+    return draft.excess, draft.words, draft.cycles
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    plan: Plan
+    draft: Draft
+
+
+def best_attempt(level: Level, make: Callable[[Plan], Draft]) -> Attempt:
+    """The best finished code. If nothing fits, raises the error of what came closest."""
+    search, score = _Search(make), _by_size if level == "s" else _by_time
+    if level in "01":
+        first = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
+        if not (finished := _finished(first)).draft.excess:
+            return finished
+    presets = [Preset.PLAIN] if level == "0" else [Preset.FAST, Preset.SMALL]
+    starts = [search.attempt(Plan(preset)) for preset in presets]
+    search.climb(
+        min(starts, key=lambda start: score(start.draft)), score, until_it_fits=level in "01"
+    )
+    best = search.finish(score)
+    if best.draft.excess:  # the copies that allocation adds were the last straw
+        search.climb(min(search.attempts, key=lambda a: _by_size(a.draft)), _by_size)
+        best = min(best, search.finish(_by_size), key=lambda attempt: attempt.draft.excess)
+    if best.draft.why_not:
+        raise best.draft.why_not
+    return best
+
+
+def _finished(attempt: Attempt) -> Attempt:
+    finish = attempt.draft.finish
+    return Attempt(attempt.plan, finish()) if finish else attempt
+
+
+class _Search:
+    """Its budget counts work and not seconds, so that a build gives the same ROM everywhere."""
+
+    def __init__(self, make: Callable[[Plan], Draft]) -> None:
+        self._make = make
+        self._tried: dict[object, Attempt] = {}
+        self._words_drafted = 0
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return list(self._tried.values())
+
+    def attempt(self, plan: Plan) -> Attempt:
+        key = plan.preset, frozenset(plan.answers.items())
+        if key not in self._tried:
+            self._tried[key] = Attempt(plan, self._make(plan))
+            self._words_drafted += self._tried[key].draft.words
+        return self._tried[key]
+
+    def climb(self, best: Attempt, score: Score, until_it_fits: bool = False) -> None:
+        settled: set[Hashable] = set()
+        improved = False
+        while self._has_budget() and (best.draft.excess or not until_it_fits):
+            question = next((q for q in best.plan.asked if q not in settled), None)
+            if question is None:
+                if not improved:
+                    return
+                settled, improved = set(), False
+                continue
+            settled.add(question)
+            start = best
+            answer, options = start.plan.asked[question]
+            others = [self.attempt(start.plan.but(question, o)) for o in options if o != answer]
+            best = min([start, *others], key=lambda attempt: score(attempt.draft))
+            improved |= best is not start
+
+    def finish(self, score: Score) -> Attempt:
+        ranked = sorted(self.attempts, key=lambda attempt: score(attempt.draft))
+        distinct = {(a.draft.words, a.draft.cycles): a for a in reversed(ranked)}
+        best = _finished(ranked[0])
+        for attempt in [a for a in ranked if a in distinct.values()][1:_MOST_FINISHED]:
+            if score(attempt.draft) < score(best.draft):
+                best = min(best, _finished(attempt), key=lambda a: score(a.draft))
+        return best
+
+    def _has_budget(self) -> bool:
+        return len(self._tried) < _MOST_DRAFTS and self._words_drafted < _MOST_WORDS_DRAFTED
