@@ -107,7 +107,7 @@ class Expander:
         if head.keyword == ".include":
             self._include(head, scope)
         elif head.keyword == ".macro":
-            name, *_ = operands(head, 1, None, "NAME, PARAMETER, ...")
+            name, *_ = operands(head, 1, None, "NAME PARAMETER, ...")
             if name.kind != "name" or name.value.lower() in self.macros:
                 raise UserError("a macro needs a name of its own", name.span, "choose another name")
             self.macros[name.value.lower()] = group, scope

@@ -8,8 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from ..diagnostics import Span, limits, parse_integer
+from ..diagnostics import Span, UserError, limits, parse_integer
 from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
+
+_COMMAS = "operands are separated by commas"
 
 
 class Term(NamedTuple):
@@ -50,7 +52,7 @@ def _advice(span: Span, expected: set[str]) -> str | None:
     if span.text in ("#", "/"):
         return "a comment starts with `;`"
     if span.text.isalnum() and "COMMA" in expected:
-        return "operands are separated by commas"
+        return _COMMAS
     return None
 
 
@@ -79,6 +81,12 @@ class _TermBuilder(Transformer[Token, Any]):
 
     def operation(self, *parts: Term) -> list[Term]:
         return list(parts)
+
+    def macro_head(self, directive: Term, *names: Term) -> list[Term]:
+        """No comma need follow a macro's name."""
+        if directive.value.lower() != ".macro":
+            raise UserError(f"unexpected `{names[1].value}`", names[1].span, _COMMAS)
+        return [directive, *names]
 
     def definition(self, name: Term, value: Term) -> list[Term]:
         return [Term(name.span, "name", "="), name, value]

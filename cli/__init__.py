@@ -31,6 +31,8 @@ def main() -> None:
         what = error if isinstance(error, InternalError) else repr(error)
         advice = "this is a fault in ucurve; UCURVE_TRACEBACK=1 shows where"
         _fail(f"internal error: {what}\n  note: {advice}", 1)
+    finally:
+        gc.freeze()  # spares a last collection, which takes long once the solver is loaded
 
 
 def _fail(message: str, status: int) -> NoReturn:

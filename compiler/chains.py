@@ -8,11 +8,12 @@ lengths, which is how the known chains for field inversion work.
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 _SEARCHED_BELOW = 1 << 9
-_MOST_NODES = 30_000
+_MOST_NODES = 20_000
+_MOST_STARTS = 400
 _WINDOWS = range(1, 7)
 
 
@@ -51,16 +52,18 @@ def short_chain(goal: int) -> Chain:
     return min(candidates, key=lambda chain: (length(chain), len(chain)))
 
 
-def _star_chains(goal: int, slack: int) -> Iterator[Sequence[int]]:
+def _star_chains(goal: int, slack: int, start: Sequence[int] = (1,)) -> Iterator[Sequence[int]]:
     """Chains in which each number uses the one before: the shortest, and those `slack` longer."""
-    budget = _MOST_NODES if slack else -1
-    chain = [1]
+    budget, chain = _MOST_NODES if goal >= _SEARCHED_BELOW or slack else -1, list(start)
 
     def extend(steps: int) -> Iterator[Sequence[int]]:
         nonlocal budget
         budget -= 1
         if chain[-1] == goal:
             yield from [] if steps else [tuple(chain)]
+            return
+        if steps == 1:
+            yield from [(*chain, goal)] if goal - chain[-1] in chain else []
             return
         for earlier in reversed(chain) if steps else ():
             following = chain[-1] + earlier
@@ -71,7 +74,7 @@ def _star_chains(goal: int, slack: int) -> Iterator[Sequence[int]]:
                 yield from extend(steps - 1)
                 chain.pop()
 
-    steps, lengths_left = (goal - 1).bit_length(), slack + 1
+    steps, lengths_left = ((goal - 1) // start[-1]).bit_length(), slack + 1
     while lengths_left and budget:
         found = False
         for result in extend(steps):
@@ -90,7 +93,11 @@ def _best_run_lengths(goal: int) -> Sequence[int]:
     def products(lengths: Sequence[int]) -> int:
         return len(lengths) + sum(_pieces(run, lengths) for run in others)
 
-    return min([*_star_chains(top, slack=2), fallback], key=products)
+    candidates = [*_star_chains(top, slack=2), fallback]
+    if longest := max((run for run in others if top // 4 < run < top), default=0):
+        for start in islice(_star_chains(longest, slack=0), _MOST_STARTS):
+            candidates += islice(_star_chains(top, slack=0, start=start), 1)
+    return min(candidates, key=products)
 
 
 def _pieces(run: int, lengths: Sequence[int]) -> int:

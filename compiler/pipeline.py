@@ -19,6 +19,7 @@ from .ir import Function, Kind, Timing
 from .lower import lower
 from .microecc.backend import PASSES as MICROECC_PASSES
 from .microecc.backend import MicroeccBackend
+from .microecc.machine import Machine
 from .plan import Plan
 from .printing import ir_text
 from .ranges import Range
@@ -50,13 +51,14 @@ def compile_program(
 ) -> Compiled:
     """`file_name` says what the assembly calls each source file."""
     routine, field = program.routine, program.curve.field
+    machine = Machine(target, field, program.curve.field_span)
     inputs = list(_ports(routine.inputs, field, target, routine.rejects))
     outputs = list(_ports(routine.outputs, field, target, checked=False))
-    backend = MicroeccBackend(target, program.curve, inputs, outputs, file_name, level == "s")
+    backend = MicroeccBackend(machine, inputs, outputs, file_name, level == "s")
     with limits.deep_recursion():
         main = _analysed(routine, field, backend.traits, inputs, observe or _ignore)
-        best = best_attempt(level, lambda plan: _draft(main, field, backend, plan, _ignore))
-        if observe and (finish := _draft(main, field, backend, best.plan, observe).finish):
+        best = best_attempt(level, _Drafter(main, field, backend, _ignore).draft)
+        if observe and (finish := _Drafter(main, field, backend, observe).draft(best.plan).finish):
             finish()
     varies = any(
         op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
@@ -101,11 +103,26 @@ def _passes(field: Field, traits: Traits, plan: Plan) -> list[Pass]:
     ]
 
 
-def _draft(main: Function, field: Field, backend: Backend, plan: Plan, observe: Observer) -> Draft:
-    for name, run in _passes(field, backend.traits, plan):
-        main = run(main)
-        observe(name, partial(ir_text, main))
-    return backend.draft(main, plan, observe)
+class _Drafter:
+    """Many plans differ only in the back end, and share the work of the passes before it."""
+
+    def __init__(self, main: Function, field: Field, backend: Backend, observe: Observer) -> None:
+        self._main = main
+        self._field = field
+        self._backend = backend
+        self._observe = observe
+        self._done: list[tuple[Plan, Function]] = []
+
+    def draft(self, plan: Plan) -> Draft:
+        main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
+        if main is None:
+            main, shared = self._main, Plan(plan.preset, plan.answers)
+            for name, run in _passes(self._field, self._backend.traits, shared):
+                main = run(main)
+                self._observe(name, partial(ir_text, main))
+            self._done.append((shared, main))
+            plan.adopt(shared)
+        return self._backend.draft(main, plan, self._observe)
 
 
 def _ports(

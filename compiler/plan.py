@@ -40,5 +40,13 @@ class Plan:
         self.asked[question] = answer, options
         return answer
 
+    def adopt(self, other: "Plan") -> bool:
+        """Take over the questions put to `other`, if this plan would have answered them alike."""
+        agrees = self.preset is other.preset and all(
+            self.answers.get(question) == other.answers.get(question) for question in other.asked
+        )
+        self.asked |= other.asked if agrees else {}
+        return agrees
+
     def but(self, question: Hashable, answer: Any) -> "Plan":
         return Plan(self.preset, self.answers | {question: answer})

@@ -93,27 +93,37 @@ class Ranges:
                 ends += [] if results is None else [results]
         return list(map(_union, ends[0], ends[-1])) if ends else None
 
-    def _loop(self, op: Op, state: list[Bounds], facts: Facts) -> list[Bounds] | None:
+    def _loop(self, op: Op, firsts: list[Bounds], facts: Facts) -> list[Bounds] | None:
         """Grow `state` until it covers what every round starts from; the last visit is kept."""
-        (body,), visits = op.regions, 0
+        state, is_exact, visit = firsts, op.kind is Kind.LOOP, 0
         while True:
-            visits += 1
-            inside = facts | {c: s for (_, c, _, _), s in zip(carried(op), state, strict=True)}
-            if op.kind is Kind.LOOP:
-                inside[body.params[0]] = Range(*sorted((op.detail.first, op.detail.last)))
-            results = self._block(body, inside)
-            if results is None:
-                return None
-            following = results[: len(state)]
-            if op.kind is Kind.REPEAT:
-                goes_on = _assume(body.results[-1], True, inside)
-                following = [_bounds(r, inside) for r in body.results[:-1]] if goes_on else state
+            visit += 1
+            finals, following = self._round(op, state, facts)
             grown = list(map(_union, state, following))
-            if grown == state or (op.kind is Kind.LOOP and visits == op.detail.rounds):
-                return results[: len(state)]
-            is_exact = op.kind is Kind.LOOP and self._steps < _EXACT_STEPS
+            if grown == state or (op.kind is Kind.LOOP and visit == op.detail.rounds):
+                break
+            is_exact = is_exact and self._steps < _EXACT_STEPS
             state = grown if is_exact else list(map(self._widened, state, grown))
-            self._steps += 1
+        # A guess was too wide if the loop's own condition gives less.
+        if not is_exact and (tighter := list(map(_union, firsts, following))) != state:
+            finals, _ = self._round(op, tighter, facts)
+        return finals
+
+    def _round(
+        self, loop: Op, state: list[Bounds], facts: Facts
+    ) -> tuple[list[Bounds] | None, list[Bounds]]:
+        """The bounds with which one round may end the loop, and may start another."""
+        (body,) = loop.regions
+        self._steps += 1
+        inside = facts | {c: s for (_, c, _, _), s in zip(carried(loop), state, strict=True)}
+        if loop.kind is Kind.LOOP:
+            inside[body.params[0]] = Range(*sorted((loop.detail.first, loop.detail.last)))
+        results = self._block(body, inside)
+        if results is None:
+            return None, state
+        if loop.kind is Kind.REPEAT and not _assume(body.results[-1], True, inside):
+            return results[:-1], state
+        return results[: len(state)], [_bounds(r, inside) for r in body.results[: len(state)]]
 
     def _widened(self, before: Bounds, grown: Bounds) -> Bounds:
         if before is None or grown is None or before == grown:

@@ -55,7 +55,7 @@ def syntax_error(
         start = text.start + error.pos_in_stream
         span = Span(text.source, start, start + 1)
         shown = f"`{span.text}`" if span.text.isprintable() else f"U+{ord(span.text):04X}"
-        hint = advice(span, set()) or "remove it, or move it into a comment"
+        hint = advice(span, set()) or "outside comments, write plain ASCII letters and operators"
         return UserError(f"unexpected character {shown}", span, hint)
     assert isinstance(error, UnexpectedToken)
     token, expected = error.token, set(error.expected)

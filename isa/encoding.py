@@ -17,7 +17,7 @@ class BitField:
     low: int
 
     @staticmethod
-    def parse(key: str, text: str | int, word_bits: int) -> "BitField":
+    def parse(key: str, text: str | int, word_key: str, word_bits: int) -> "BitField":
         match = re.fullmatch(r"\s*(\d{1,4})\s*(?::\s*(\d{1,4})\s*)?", str(text))
         if not match or int(match[1]) < int(match[2] or 0):
             hint = 'write one bit as "31", or several as "30:27", highest first'
@@ -25,7 +25,7 @@ class BitField:
         field = BitField(key, int(match[1]), int(match[2] or match[1]))
         if field.high >= word_bits:
             message = f"`{key}` uses bit {field.high}, but the word has {word_bits} bits"
-            raise Conflict(message, "move the field, or widen the word", key)
+            raise Conflict(message, "move the field, or widen the word", key, word_key)
         return field
 
     @property
@@ -91,7 +91,8 @@ class Encoding:
 
 
 class EncodingTable:
-    def __init__(self, encodings: Sequence[Encoding]) -> None:
+    def __init__(self, encodings: Sequence[Encoding], selectors: Sequence[str] = ()) -> None:
+        """`selectors` are further keys of the target that tell instructions apart."""
         for encoding in encodings:
             require_disjoint([*encoding.fixed, *encoding.operands], encoding.mnemonic)
         for first, second in combinations(encodings, 2):
@@ -101,6 +102,7 @@ class EncodingTable:
                     "give each instruction a number of its own",
                     first.key,
                     second.key,
+                    *selectors,
                 )
         self.encodings = {encoding.mnemonic: encoding for encoding in encodings}
 

@@ -51,7 +51,8 @@ class Operators:
         if operator in ("==", "!="):
             type = common_type(a.type, b.type)
             both_integers = _is_whole_number(a) and _is_whole_number(b)
-            type = INTEGER if both_integers or isinstance(type, Scalar) else settled(type)
+            is_counting = isinstance(type, Scalar) or {a.type, b.type} == {BIT, NUMBER}
+            type = INTEGER if both_integers or is_counting else settled(type)
             kind = Operator.EQUAL
         else:
             type, kind = INTEGER, Operator.GREATER

@@ -124,7 +124,8 @@ class DataMemory:
             starts = (n for n in sorted(room) if room.issuperset(range(n, n + wanted.size)))
             if (first := next(starts, None)) is None:
                 left = sum(r.size for r in self._reservations[index:] if r.bank == wanted.bank)
-                message = f"bank {BANKS[wanted.bank]} is full: {plural(left, 'slot')} do not fit"
+                excess = plural(max(1, left - len(room)), "slot")
+                message = f"bank {BANKS[wanted.bank]} is full: it is {excess} too small"
                 raise UserError(message, wanted.span, "move some to the other bank, or reuse slots")
             wanted.first = first
             room.difference_update(range(first, first + wanted.size))

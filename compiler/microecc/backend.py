@@ -6,9 +6,8 @@ from functools import partial
 
 from ...diagnostics import Source as SourceFile
 from ...diagnostics import UserError
-from ...isa import Entry, Port, Status, Target
+from ...isa import Entry, Port, Status
 from ...isa.microecc.memory import location_of
-from ...language import Curve
 from ..backend import Draft, Observer
 from ..deadcode import remove_dead_code
 from ..ir import Function, Kind
@@ -38,16 +37,15 @@ _WORD_WEIGHT = 1000
 class MicroeccBackend:
     def __init__(
         self,
-        target: Target,
-        curve: Curve,
+        machine: Machine,
         inputs: Sequence[Port],
         outputs: Sequence[Port],
         file_name: Callable[[SourceFile], str],
         for_size: bool,
     ) -> None:
-        self._machine = Machine(target, curve.field, curve.field_span)
-        self.traits = self._machine.traits
-        self._target = target
+        self._machine = machine
+        self.traits = machine.traits
+        self._target = machine.target
         self._inputs, self._outputs = inputs, outputs
         self._file_name = file_name
         self._for_size = for_size

@@ -29,19 +29,16 @@ class Liveness:
         self.crowds: list[tuple[Live, Span]] = []
         """All that needs a slot at one time, for each place in the code."""
         self._written: dict[Routine, list[Register]] = {}
-        self._waiting: dict[Routine, set[Register]] = {routine: set() for routine in code.routines}
+        self._busiest: dict[Routine, Live] = {}
         self._around: dict[Repeat, Live] = {}
-        self._outside: Live = frozenset()
-        """What the callers of the current routine keep alive."""
         self._is_recording = False
         for routine in reversed(code.routines):
-            self._written[routine] = [
-                r for node, _ in walk(routine.body) for r in self._writes(node)
-            ]
+            written = (r for node, _ in walk(routine.body) for r in self._writes(node))
+            self._written[routine] = list(dict.fromkeys(written))
         for routine in code.routines:
             for register in [*routine.params, *self._written[routine]]:
                 self.conflicts.setdefault(register, set())
-        for routine in code.routines:
+        for routine in reversed(code.routines):
             self._routine(routine)
 
     def _writes(self, node: Node) -> list[Register]:
@@ -51,20 +48,20 @@ class Liveness:
             case Squarings():
                 return [node.result, node.spare] if node.spare else [node.result]
             case Call():
-                return list(dict.fromkeys(self._written[node.routine]))
+                return self._written[node.routine]
             case _:
                 return []
 
     def _routine(self, routine: Routine) -> None:
         """First let the loops settle, then walk once more to record."""
-        self._outside, self._is_recording = frozenset(self._waiting[routine]), False
-        settled = None
+        self._is_recording, settled, first = False, None, len(self.crowds)
         while settled != self._around:
             settled = dict(self._around)
             self._block(routine.body, frozenset(routine.results))
         self._is_recording = True
         at_start = self._block(routine.body, frozenset(routine.results)) | set(routine.params)
         self._note(routine.params, at_start, routine.span)
+        self._busiest[routine] = max((crowd for crowd, _ in self.crowds[first:]), key=len)
 
     def _block(self, nodes: Sequence[Node], live: Live) -> Live:
         for node in reversed(nodes):
@@ -100,9 +97,8 @@ class Liveness:
                 return self._around[node]
             case Call():
                 across = live - set(node.routine.results)
-                self._note(self._written[node.routine], across, node.span, is_crowd=False)
-                if self._is_recording:
-                    self._waiting[node.routine] |= across | self._outside
+                inside = self._busiest[node.routine]
+                self._note(self._written[node.routine], across, node.span, at_once=inside)
                 return across | set(node.routine.params)
             case _:
                 return live
@@ -113,7 +109,7 @@ class Liveness:
         live: Live,
         span: Span,
         same_value: object = None,
-        is_crowd: bool = True,
+        at_once: Live | None = None,
     ) -> None:
         if not self._is_recording:
             return
@@ -122,5 +118,6 @@ class Liveness:
                 if other is not register and other is not same_value:
                     self.conflicts[register].add(other)
                     self.conflicts[other].add(register)
-        if is_crowd:
-            self.crowds.append((live.union(written, self._outside) - {same_value}, span))
+        self.crowds.append(
+            (live.union(written if at_once is None else at_once) - {same_value}, span)
+        )

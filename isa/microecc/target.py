@@ -138,7 +138,9 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     def command_fields(self) -> dict[str, BitField]:
         assert self.reduction
         return {
-            name: BitField.parse(f"reduction.fields.{name}", bits, self.data.word_bits)
+            name: BitField.parse(
+                f"reduction.fields.{name}", bits, "data.word_bits", self.data.word_bits
+            )
             for name, bits in structs.asdict(self.reduction.fields).items()
         }
 
@@ -146,14 +148,17 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     def word_fields(self) -> dict[str, BitField]:
         written = {name.rstrip("_"): bits for name, bits in structs.asdict(self.fields).items()}
         return {
-            name: BitField.parse(f"fields.{name}", bits, self.program.word_bits)
+            name: BitField.parse(
+                f"fields.{name}", bits, "program.word_bits", self.program.word_bits
+            )
             for name, bits in written.items()
             if (name, bits) != ("class", ABSENT)
         }
 
     @cached_property
     def encodings(self) -> EncodingTable:
-        return EncodingTable([self._encoding(opcode) for opcode in Opcode if self.has(opcode)])
+        encodings = [self._encoding(opcode) for opcode in Opcode if self.has(opcode)]
+        return EncodingTable(encodings, ("classes", "fields.class"))
 
     def encode(self, instruction: Instruction) -> int:
         values = [part for slot in instruction.slots for part in slot]

@@ -1,0 +1,177 @@
+"""What each optimisation must achieve. Every build here has also passed its self-check."""
+
+from collections import Counter
+
+import pytest
+from support import ROOT, built, mnemonics
+from ucurve import api
+from ucurve.compiler import PASSES
+from ucurve.simulator.microecc import core
+
+PORTS = "(secret k: scalar[16], x: field, y: field) -> (r: field)"
+
+
+@pytest.fixture
+def build(write):
+    def build(body, before="", target="microecc16", **options):
+        return api.build(
+            write("f.uc", f"{before}\nprogram f{PORTS} {{\n{body}\n}}"), target, **options
+        )
+
+    return build
+
+
+@pytest.fixture
+def executed(monkeypatch):
+    """The opcodes of one run, in order."""
+
+    def executed(rom, inputs):
+        trace, execute = [], core.execute
+        with monkeypatch.context() as patch:
+            patch.setattr(core, "compile_block", lambda *_: None)
+            patch.setattr(
+                core, "execute", lambda i, m: trace.append(i.opcode.name) or execute(i, m)
+            )
+            rom._core._reconfigure()
+            assert rom.run(inputs).status != "error"
+        return trace
+
+    return executed
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("r = x * (2*3 - 5) + (a + 3) * y^7", ""),
+        ("r = x*y + (y*x)^2", "MUL MUL ADD"),
+        ("unused = 1 / x\nr = x + y", "ADD"),
+        ("r = 4*x", "ADD ADD"),
+        ("r = y + a*x", "ADD ADD SUB"),
+        ("r = 1000003*x", "MUL"),
+        ("r = (-x) * (-y)", "MUL"),
+        ("r = x^15", "MUL MUL MUL MUL MUL"),
+        ("r = x^p", ""),
+        ("cswap(k[0], x, y)\ncswap(k[0], x, y)\nr = x - y", "SUB"),
+    ],
+)
+def test_straight_line_code(build, body, expected):
+    assert mnemonics(build(body)) == [*expected.split(), "END"]
+
+
+def test_level_0_keeps_the_source_as_written(build):
+    rom = build("t = x*y\nu = x + y\nr = x*y - 2*u", level=0)
+    assert mnemonics(rom) == ["MUL", "ADD", "MUL", "MUL", "SUB", "END"]
+
+
+def test_multiples_follow_the_targets_costs(build):
+    assert "MUL" not in mnemonics(build("r = 12*x"))
+    assert mnemonics(build("r = 12*x", overrides={"cycles.mul": 100})) == ["MUL", "END"]
+    assert mnemonics(build("r = 12*x", level="s")) == ["MUL", "END"]
+
+
+def test_affine_coordinates_share_one_inversion(build, executed):
+    rom = build("P: jacobian = (x, x, y)\nr = P.x + P.y")
+    assert executed(rom, {"k": 0, "x": 1, "y": 2}).count("MUL") <= 267 + 4
+
+
+def test_invariant_work_leaves_the_loop(build, executed):
+    rom = build("r = x\nfor i in 0..1000 { r = r * (x + y)^2 }", level=1)
+    assert executed(rom, {"k": 0, "x": 1, "y": 2}).count("MUL") == 1001
+
+
+def test_neighbouring_swaps_merge(write):
+    text = f"program f{PORTS} {{ cswap(k[0], x, y); cswap(k[1], x, y); r = x - y }}"
+    dumps = []
+    api.build(write("f.uc", text), "microecc16", dump={"simplify": dumps.append})
+    assert dumps[0].count("swap") == 1
+
+
+def test_a_ladder_pays_nothing_for_its_swaps_or_banks(executed):
+    trace = executed(built("hamburg_ladder", "microecc16", "p256"), {"k": 12345})
+    bits = [index for index, opcode in enumerate(trace) if opcode == "BIT"]
+    step = Counter(trace[bits[100] : bits[101]])
+    assert (len(bits), step["MUL"], step["ADD"] + step["SUB"]) == (256, 11, 7 + 1)  # 1 counts
+
+
+@pytest.mark.parametrize("level", "012s")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "r = x\nif k[0] { r = r * y + 1 }",
+        "if k > 5 { r = x - y } else if k == 2 { r = x * y } else { r = -x }",
+        "r = x\nif k[1] { for i in 0..9 { r = r * y } }",
+        "T = [x, y, x*y, 1, 2]\nr = T[k % 5]",
+        "r = x\nif k[0] { if x == 3 { r = y^2 } }\ncheck k[2]",
+        "r = x\nif k[0] { reject if x == y\nr = y^3 }",
+    ],
+)
+def test_secrets_change_neither_time_nor_opcodes(build, executed, body, level):
+    rom = build(body, level=level)
+    traces = {tuple(executed(rom, {"k": k, "x": 3 + k % 3, "y": 9})) for k in range(8)}
+    assert len(traces) == 1
+    assert rom.cycles is not None
+
+
+@pytest.mark.parametrize("name", ["hamburg_ladder", "coz_ladder", "signed_window"])
+def test_library_programs_have_one_opcode_sequence(executed, name):
+    rom = built(name, "microecc32", "p192", "1")
+    assert len({tuple(executed(rom, {"k": k})) for k in (1, 2, 2**191, 3**120)}) == 1
+
+
+@pytest.mark.parametrize("head", ["leaky if k[0]", "if x == 1", "leaky for i in 0..k[0..2]"])
+def test_leaky_and_public_control_is_not_padded(build, head):
+    rom = build(f"r = x\n{head} {{ r = r * y }}")
+    assert rom.cycles is None
+    assert rom.run({"k": 0, "x": 0, "y": 2}).cycles < rom.run({"k": 1, "x": 1, "y": 2}).cycles
+
+
+def test_ordered_blocks_and_checks_are_kept(build, executed):
+    rom = build("ordered { dummy = x*y\nt = 2*x\nu = x + y\nr = x*y }\ncheck u == u")
+    assert mnemonics(rom)[1:5] == ["MUL", "MUL", "ADD", "MUL"]
+    assert "JT" in executed(rom, {"k": 0, "x": 1, "y": 2})
+
+
+STEP = "formula step(u: field, v: field) -> (w: field) { w = ((((u*v + u)^2 + v)^2 + u)^2 + v)^2 }"
+
+
+def test_a_formula_becomes_a_subroutine_when_words_are_short(build):
+    body = "r = x\n" + "r = step(r, y)\n" * 8
+    roomy, tight = (build(body, STEP, overrides={"program.depth": depth}) for depth in (512, 40))
+    assert "CALL" not in mnemonics(roomy)
+    assert tight.words <= 40
+    assert roomy.cycles < tight.cycles
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"program.return_levels": 0},
+        {"program.return_levels": 1},
+        {"program.depth": 128},
+        {"data.forbidden_banks": []},
+    ],
+)
+def test_the_ladder_adapts_to_a_smaller_core(overrides):
+    rom = api.build("hamburg_ladder", "microecc32", curve="p192", overrides=overrides)
+    assert rom.words <= overrides.get("program.depth", 256)
+    assert (
+        rom.run({"k": 7}).outputs
+        == built("coz_ladder", "microecc32", "p192", "1").run({"k": 7}).outputs
+    )
+
+
+def test_both_banks_fill_up(write):
+    text = "program f(T: field[84]) -> (U: field[84]) { for i in 0..84 { U[i] = T[i] * T[83 - i] + 1 } }"
+    rom = api.build(write("f.uc", text), "microecc16")
+    outputs = rom.run({f"T[{i}]": i for i in range(84)}).outputs
+    assert list(outputs.values()) == [i * (83 - i) + 1 for i in range(84)]
+
+
+def test_each_pass_can_be_dumped():
+    dumps = {name: [] for name in PASSES}
+    listeners = {name: texts.append for name, texts in dumps.items()}
+    rom = api.build(ROOT / "examples/ladder.uc", "dualfield", level=1, dump=listeners)
+    assert "call [xDBLADD]" in dumps["lower"][0]
+    assert "call" not in dumps["inline"][0]
+    assert "if [BALANCED]" in dumps["rename"][0]
+    assert dumps["emit"] == [rom.assembly]

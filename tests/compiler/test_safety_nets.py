@@ -1,0 +1,50 @@
+"""A compiler that goes wrong must be caught before a ROM is written."""
+
+import pytest
+from support import ROOT, TOY
+from ucurve import api
+from ucurve.compiler import simplify
+from ucurve.compiler.microecc import backend, liveness, selection
+from ucurve.isa.microecc.instructions import Opcode
+
+LADDER = ROOT / "examples/ladder.uc"
+
+
+def test_the_self_check_catches_a_wrong_instruction(monkeypatch):
+    monkeypatch.setitem(selection._IN_FIELD, selection.Kind.SUB, Opcode.ADD)
+    with pytest.raises(api.InternalError, match="self-check failed"):
+        api.build(LADDER, "dualfield", level=1)
+
+
+def test_the_self_check_catches_a_dropped_reject(monkeypatch):
+    monkeypatch.setattr(simplify._Simplifier, "_merges_into_earlier", lambda *_: True)
+    with pytest.raises(api.InternalError, match="source gives rejected"):
+        api.build("hamburg_ladder", "dualfield", curve=TOY, level=1)
+
+
+def test_the_self_check_catches_an_unbalanced_branch(monkeypatch):
+    monkeypatch.setattr(backend, "balance", lambda *_: None)
+    with pytest.raises(api.InternalError, match="not constant"):
+        api.build("hamburg_ladder", "dualfield", curve=TOY, level=1)
+
+
+def test_the_self_check_catches_a_rom_that_works_only_once(monkeypatch):
+    finish = backend.Emitter.assembly
+
+    def clobbering(self, *arguments):
+        text = finish(self, *arguments)
+        constant = next(slot for slot, value in self._data.items() if value > 1)
+        return text.replace("        END", f"        MOV {constant}, #0\n        END")
+
+    monkeypatch.setattr(backend.Emitter, "assembly", clobbering)
+    with pytest.raises(api.InternalError, match="self-check failed"):
+        api.build(TOY, "dualfield")
+
+
+def test_the_audit_catches_a_wrong_allocation(monkeypatch):
+    note = liveness.Liveness._note
+    monkeypatch.setattr(
+        liveness.Liveness, "_note", lambda self, _, *a, **k: note(self, [], *a, **k)
+    )
+    with pytest.raises(api.InternalError, match="allocator lost"):
+        api.build(LADDER, "dualfield", level=1)

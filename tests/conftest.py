@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def ucurve(tmp_path):
+    """Runs the command in a scratch folder."""
+
+    def ucurve(*arguments, status=0):
+        command = [sys.executable, "-m", "ucurve.cli", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert "Traceback" not in done.stderr
+        assert done.returncode == status, done.stderr
+        if "--json" in arguments:
+            done.records = [json.loads(line) for line in done.stdout.splitlines()]
+        return done
+
+    return ucurve
+
+
+@pytest.fixture
+def golden():
+    """Compares text with a stored file. UCURVE_UPDATE=1 rewrites the file instead."""
+
+    def golden(path: Path, text: str):
+        if os.environ.get("UCURVE_UPDATE"):
+            path.write_text(text, "utf-8")
+        assert text == path.read_text("utf-8")
+
+    return golden

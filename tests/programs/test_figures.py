@@ -1,0 +1,24 @@
+"""The cycle counts that the project promises, as shares of the MicroECC paper's."""
+
+import pytest
+from support import built, openssl_multiple
+
+
+@pytest.mark.parametrize(
+    ("curve", "target", "paper", "ratio"),
+    [
+        ("p224", "microecc16", 1_722_088, 0.66),
+        ("p256", "microecc16", 2_103_941, 0.68),
+        ("p224", "microecc32", 765_072, 0.63),
+        ("p256", "microecc32", 949_951, 0.65),
+    ],
+)
+def test_hamburg_ladder_against_the_paper(curve, target, paper, ratio):
+    fast, small = (built("hamburg_ladder", target, curve, level) for level in "2s")
+    assert fast.words <= 256
+    assert fast.cycles <= ratio * paper
+    assert small.words < 128
+    assert small.cycles <= 0.76 * paper
+    for rom in (fast, small):
+        result = rom.run({"k": 3**100})
+        assert (result.outputs, result.cycles) == (openssl_multiple(curve, 3**100), rom.cycles)
