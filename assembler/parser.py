@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from ..diagnostics import Span, UserError, limits, parse_integer
-from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
+from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
 
 _COMMAS = "operands are separated by commas"
 
@@ -39,7 +39,7 @@ class Statement(NamedTuple):
 
 def parse_line(line: Span) -> Statement:
     try:
-        label, parts = parse_tokens(_parser(), "line", _parser().lex(line.text), line)
+        label, parts = parse(_parser(), "line", line)
     except UnexpectedInput as error:
         raise syntax_error(error, _parser(), line, _advice) from None
     if not parts:

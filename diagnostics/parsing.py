@@ -30,9 +30,11 @@ def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, An
     return Lark(text, start=starts, parser="lalr", lexer="basic", transformer=builder)
 
 
-def parse_tokens(parser: Lark, start: str, tokens: Iterable[Token], text: Span) -> Any:
-    state = parser.parse_interactive("", start)
-    for token in tokens:
+def parse(
+    parser: Lark, start: str, text: Span, sift: Callable[[Iterable[Token]], Iterable[Token]] = iter
+) -> Any:
+    state = parser.parse_interactive(text.text, start)
+    for token in sift(state.lexer_thread.lex(state.parser_state)):
         located = cast(Located, Located(token.type, token.value, token.start_pos))
         located.span = token_span(text.source, token, text.start)
         state.feed_token(located)

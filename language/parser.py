@@ -10,7 +10,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from msgspec.structs import replace
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, parse_integer
-from ..diagnostics.parsing import Located, lalr_parser, parse_tokens, syntax_error
+from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
 from . import syntax as s
 from .layout import Layout
 
@@ -30,8 +30,7 @@ def parse_expression(source: Source) -> s.Expression:
 def _parse(source: Source, start: str) -> Any:
     parser, layout = _parser(), Layout(source)
     try:
-        tokens = layout.significant(parser.lex(source.text))
-        return parse_tokens(parser, start, tokens, source.whole())
+        return parse(parser, start, source.whole(), layout.significant)
     except UnexpectedInput as error:
         raise syntax_error(error, parser, source.whole(), _adviser(layout)) from None
 

@@ -1,11 +1,12 @@
-"""Turns a hot run of ALU instructions into one Python function."""
+"""Makes instructions quick to repeat: a hot run of ALU instructions becomes one function."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.faults import Fault
-from ...isa.microecc.instructions import Form, Instruction, Slot, calculate
+from ...isa.microecc.instructions import Form, Instruction, Machine, Slot, calculate, execute
 from .sequencer import Rom
 
 Banks = list[list[int | None]]
@@ -24,9 +25,10 @@ class Block(NamedTuple):
 
 
 def compile_block(rom: Rom, start: int, alu: Alu) -> Block | None:
+    """The instruction at the block's end is legal, and is left to the caller."""
     writer, address, cycles = _Writer(alu), start, 0
     general = set(rom.target.general_slots)
-    while (instruction := rom.peek(address)) and rom.is_code(address + 1):
+    while (instruction := rom.peek(address)) and rom.peek(address + 1):
         changes_alu = instruction.written and instruction.written.number not in general
         if changes_alu or instruction.opcode.form not in (Form.ARITHMETIC, Form.TEST):
             break
@@ -37,6 +39,25 @@ def compile_block(rom: Rom, start: int, alu: Alu) -> Block | None:
             return None
         address += 1
     return Block(writer.function(), cycles, address) if address > start else None
+
+
+def bind(instruction: Instruction, machine: Machine[int]) -> Callable[[], None]:
+    """The instruction as a function. A control instruction makes one call, which is found now."""
+    if not instruction.opcode.form.is_control:
+        return partial(execute, instruction, machine)
+    recorder = _Recorder(machine)
+    execute(instruction, cast(Machine[int], recorder))
+    (call,) = recorder.calls
+    return call
+
+
+class _Recorder:
+    def __init__(self, machine: Machine[int]) -> None:
+        self._machine = machine
+        self.calls: list[Callable[[], None]] = []
+
+    def __getattr__(self, method: str) -> Callable[..., None]:
+        return lambda *given: self.calls.append(partial(getattr(self._machine, method), *given))
 
 
 class _Writer:

@@ -1,21 +1,31 @@
 """The machine on numbers, and the host that loads a job and collects its results."""
 
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from ...diagnostics import brief, plural
 from ...isa import Entry, Image, Port, Status
 from ...isa.microecc import montgomery
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.faults import Fault
-from ...isa.microecc.instructions import BANKS, Instruction, Slot, execute
+from ...isa.microecc.instructions import BANKS, Instruction, Slot
 from ...isa.microecc.memory import initial_slots, slot_at
 from ..result import Result
-from .blocks import Banks, Block, compile_block
+from .blocks import Banks, bind, compile_block
 from .sequencer import Rom, Sequencer
 
 _HOT = 8
 """Visits after which generating code for an address is likely to pay."""
+
+
+class _Stride(NamedTuple):
+    """One instruction, perhaps with a block of generated code that leads up to it."""
+
+    block: Callable[..., int | None] | None
+    cycles: int
+    address: int
+    action: Callable[[], None]
 
 
 class Core(Sequencer):
@@ -55,41 +65,44 @@ class Core(Sequencer):
             return Result("error", {}, self._cycles, str(fault), self._address, origin)
 
     def _execute(self, max_cycles: int) -> None:
-        fetch, (bank_a, bank_b) = self._rom.fetch, self.banks
+        bank_a, bank_b = self.banks
         while not self.stopped:
-            address = self.pc
-            block = self._blocks[address] if address in self._blocks else self._visit(address)
+            block, cycles, address, action = self._hot.get(self.pc) or self._visit(self.pc)
             if block:
                 try:
-                    self._flag = block.run(bank_a, bank_b, self._flag)
-                    self._cycles += block.cycles
-                    address = block.end
+                    self._flag = block(bank_a, bank_b, self._flag)
                 except (TypeError, Fault):
-                    self._blocks[address] = None
-            if self._rom.is_code(address):  # otherwise blame the instruction that led here
-                self._address = address
-            instruction = fetch(address)
-            self.pc = address + 1
-            if address not in self._costs:
-                self._costs[address] = self._alu.cycles(instruction)
-            self._cycles += self._costs[address]
+                    self._hot[self.pc] = self._single(self.pc)
+                    continue
+            self._address, self.pc = address, address + 1
+            self._cycles += cycles
             if self._cycles > max_cycles:
-                raise Fault(
-                    f"still running after the limit of {max_cycles:,} cycles (--max-cycles)"
-                )
-            execute(instruction, self)
+                raise Fault(f"still running at the limit of {max_cycles:,} cycles (--max-cycles)")
+            action()
 
-    def _visit(self, address: int) -> Block | None:
+    def _visit(self, address: int) -> _Stride:
         self._visits[address] += 1
         if self._visits[address] < _HOT:
-            return None
-        self._blocks[address] = compile_block(self._rom, address, self._alu)
-        return self._blocks[address]
+            return self._single(address)
+        block = compile_block(self._rom, address, self._alu)
+        if block:
+            last = self._single(block.end)
+            self._hot[address] = last._replace(block=block.run, cycles=block.cycles + last.cycles)
+        return self._hot.setdefault(address, self._single(address))
+
+    def _single(self, address: int) -> _Stride:
+        if address not in self._singles:
+            if self._rom.is_code(address):  # otherwise blame the instruction that led here
+                self._address = address
+            instruction = self._rom.fetch(address)
+            cycles = self._alu.cycles(instruction)
+            self._singles[address] = _Stride(None, cycles, address, bind(instruction, self))
+        return self._singles[address]
 
     def _reconfigure(self) -> None:
         self._alu = Alu(self._image.target, lambda slot: self.banks[slot.bank][slot.number])
-        self._blocks: dict[int, Block | None] = {}
-        self._costs: dict[int, int] = {}
+        self._hot: dict[int, _Stride] = {}
+        self._singles: dict[int, _Stride] = {}
         self._visits: Counter[int] = Counter()
 
     def _collect(self, entry: Entry) -> Result:

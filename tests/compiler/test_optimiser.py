@@ -6,6 +6,7 @@ import pytest
 from support import ROOT, built, mnemonics
 from ucurve import api
 from ucurve.compiler import PASSES
+from ucurve.isa.microecc.instructions import execute
 from ucurve.simulator.microecc import core
 
 PORTS = "(secret k: scalar[16], x: field, y: field) -> (r: field)"
@@ -26,14 +27,15 @@ def executed(monkeypatch):
     """The opcodes of one run, in order."""
 
     def executed(rom, inputs):
-        trace, execute = [], core.execute
+        trace = []
         with monkeypatch.context() as patch:
             patch.setattr(core, "compile_block", lambda *_: None)
             patch.setattr(
-                core, "execute", lambda i, m: trace.append(i.opcode.name) or execute(i, m)
+                core, "bind", lambda i, m: lambda: trace.append(i.opcode.name) or execute(i, m)
             )
             rom._core._reconfigure()
             assert rom.run(inputs).status != "error"
+        rom._core._reconfigure()
         return trace
 
     return executed
@@ -161,7 +163,9 @@ def test_the_ladder_adapts_to_a_smaller_core(overrides):
 
 
 def test_both_banks_fill_up(write):
-    text = "program f(T: field[84]) -> (U: field[84]) { for i in 0..84 { U[i] = T[i] * T[83 - i] + 1 } }"
+    text = """program f(T: field[84]) -> (U: field[84]) {
+        for i in 0..84 { U[i] = T[i] * T[83 - i] + 1 }
+    }"""
     rom = api.build(write("f.uc", text), "microecc16")
     outputs = rom.run({f"T[{i}]": i for i in range(84)}).outputs
     assert list(outputs.values()) == [i * (83 - i) + 1 for i in range(84)]

@@ -33,12 +33,24 @@ def test_a_word_that_decodes_encodes_to_itself(target, word):
 @pytest.mark.parametrize(
     ("target", "instruction", "bits"),
     [
-        (0, Instruction(Opcode.MUL, (Slot(1, 3), Slot(0, 5), Slot(1, 63))), "1 0010 1 00000011 0 00000101 1 00111111"),
-        (0, Instruction(Opcode.BIT, (Slot(1, 1), Slot(0, 2))), "1 0101 0 00000000 1 00000001 0 00000010"),
+        (
+            0,
+            Instruction(Opcode.MUL, (Slot(1, 3), Slot(0, 5), Slot(1, 63))),
+            "1 0010 1 00000011 0 00000101 1 00111111",
+        ),
+        (
+            0,
+            Instruction(Opcode.BIT, (Slot(1, 1), Slot(0, 2))),
+            "1 0101 0 00000000 1 00000001 0 00000010",
+        ),
         (0, Instruction(Opcode.CALL, target=511), "0 0100 000000000000000000 111111111"),
         (0, Instruction(Opcode.END), "0"),
-        (2, Instruction(Opcode.SUB, (Slot(1, 4), Slot(0, 5), Slot(1, 100))), "1 1100100 0 0000101 1 0000100 1001"),
+        (
+            2,
+            Instruction(Opcode.SUB, (Slot(1, 4), Slot(0, 5), Slot(1, 100))),
+            "1 1100100 0 0000101 1 0000100 1001",
+        ),
     ],
-)  # fmt: skip
+)
 def test_words_follow_the_documented_layout(target, instruction, bits):
     assert TARGETS[target].encode(instruction) == int(bits.replace(" ", ""), 2)
