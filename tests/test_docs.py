@@ -1,0 +1,67 @@
+"""The manual's commands and examples run, and its tables come from the targets."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+from ucurve.isa import load_target
+from ucurve.isa.microecc.instructions import Opcode
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def pages_with(text):
+    found = [page for page in PAGES if text in page.read_text("utf-8")]
+    return pytest.mark.parametrize("page", found, ids=[page.name for page in found])
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pages_with("```console")
+def test_commands_print_what_the_page_shows(page, clone, golden):
+    def replay(match):
+        command = [sys.executable, "-m", "ucurve.cli", *shlex.split(match["arguments"])]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
+        return f"$ ucurve {match['arguments']}\n{shown}{done.stderr}"
+
+    session = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"
+    golden(page, re.sub(session, replay, page.read_text("utf-8")))
+
+
+@pages_with("```python")
+def test_python_examples_run(page, clone):
+    for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S):
+        assert subprocess.run([sys.executable, "-c", example], check=False).returncode == 0
+
+
+@pages_with("<!-- instructions")
+def test_instruction_tables(page, golden):
+    def table(match):
+        target = load_target(match[1])
+        rows = ["| instruction | class | opcode | does |", "|---|---|---|---|"]
+        for opcode in filter(target.has, Opcode):
+            written = f"{opcode.name} {', '.join(opcode.form.value)}".strip()
+            kind = target.classes.control if opcode.form.is_control else target.classes.alu
+            rows.append(
+                f"| `{written}` | {kind} | {target.opcodes[opcode.name]} | {opcode.summary} |"
+            )
+        return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
+
+    marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"
+    golden(page, re.sub(marked, table, page.read_text("utf-8"), flags=re.S))
+
+
+@pages_with("](")
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / link).exists(), link
