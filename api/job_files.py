@@ -14,6 +14,9 @@ from .jobs import Cell, Job, JobMaker
 _REMARKS = {"", "#", "id", "name", "comment", "note", "notes", "description"}
 """Columns that are for people."""
 _SEPARATORS = ",;\t|"
+_COMMENT = re.compile(r'\s*"?(#|//|```)')
+_CELL_WITH_A_HASH = re.compile(r'\s*"?(#[A-Z/0]+[!?]?"?\s*([,;\t|]|$)|#+"?\s*[,;\t|])')
+"""A spreadsheet's error such as #N/A, or the heading of a column of row numbers."""
 _LONGEST_LINE = 1 << 20
 _EXACT_IN_A_SPREADSHEET = 15
 
@@ -42,10 +45,8 @@ def _lines(path: Path) -> Iterator[Source]:
 
 
 def _is_blank(text: str) -> bool:
-    return (
-        not text.strip().strip(_SEPARATORS + '" ')
-        or re.match(r'\s*"?(#\s*[^,;\t\s]|#\s*$|//)', text) is not None
-    )
+    is_empty = not text.strip().strip(_SEPARATORS + '" ')
+    return is_empty or (bool(_COMMENT.match(text)) and not _CELL_WITH_A_HASH.match(text))
 
 
 def _within(line: Source, text: str, start: int = 0) -> Span:
@@ -59,15 +60,13 @@ def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[
             continue
         hint = 'write one object on each line, such as {"k": "0x1f"}'
         try:
-            pairs: Any = json.loads(line.text, object_pairs_hook=tuple, parse_int=str)
-        except (json.JSONDecodeError, RecursionError) as error:
-            start, reason = (
-                getattr(error, "pos", 0),
-                getattr(error, "msg", "it is nested too deeply"),
+            pairs: Any = json.loads(
+                line.text, object_pairs_hook=tuple, parse_int=str, parse_float=_plain
             )
-            raise UserError(
-                f"this is not JSON Lines: {reason}", Span(line, start, start + 1), hint
-            ) from None
+        except (json.JSONDecodeError, RecursionError) as error:
+            start, reason = getattr(error, "pos", 0), getattr(error, "msg", "nested too deeply")
+            span = Span(line, start, start + 1)
+            raise UserError(f"this is not JSON Lines: {reason}", span, hint) from None
         if not isinstance(pairs, tuple):
             raise UserError("this line is not a JSON object", line.whole(), hint)
         cells: list[Cell] = [

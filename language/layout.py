@@ -1,16 +1,25 @@
 """Decides which line ends end a statement, and refuses oversized text before it is parsed."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from lark import Token
 
-from ..diagnostics import Source, limits
+from ..diagnostics import Source, Span, limits
 from ..diagnostics.parsing import token_span
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
 _LEAVES_A_LINE_OPEN = {"{", ","}
-_ARITHMETIC = {"+", "-", "*", "/", "^"}
+_COMMENT_OR_OPERATOR = re.compile(r"#.*|->|(?P<operator>[-+*/^%]|\b(?:and|x?or)\b)")
+
+
+def refuse_oversized(source: Source) -> None:
+    """Counting operators is far quicker than parsing them."""
+    operators = (m for m in _COMMENT_OR_OPERATOR.finditer(source.text) if m["operator"])
+    for beyond in islice(operators, limits.OPERATIONS, limits.OPERATIONS + 1):
+        raise limits.too_many_operations(Span(source, *beyond.span()))
 
 
 class Layout:
@@ -22,7 +31,6 @@ class Layout:
         brackets = self.open_brackets
         line_end: Token | None = None
         line_is_open = True
-        operators = 0
         for token in tokens:
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
@@ -30,11 +38,7 @@ class Layout:
                 continue
             if line_end and token not in _CONTINUES_A_LINE:
                 yield line_end
-                operators = operators if brackets else 0
             line_end, line_is_open = None, token in _LEAVES_A_LINE_OPEN
-            operators += token in _ARITHMETIC
-            if operators > limits.OPERATIONS:
-                raise limits.too_many_operations(token_span(self._source, token))
             yield token
             self._track(token)
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..diagnostics import Source, Span, UserError, did_you_mean, parse_integer
 from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
 from . import syntax as s
-from .layout import Layout
+from .layout import Layout, refuse_oversized
 
 _DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
 _STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered")
@@ -28,6 +28,7 @@ def parse_expression(source: Source) -> s.Expression:
 
 
 def _parse(source: Source, start: str) -> Any:
+    refuse_oversized(source)
     parser, layout = _parser(), Layout(source)
     try:
         return parse(parser, start, source.whole(), layout.significant)

@@ -16,6 +16,7 @@ from .machine import BANK_TRIPLES, Machine
 
 _EFFORT = 1.0
 """In the solver's deterministic units, so that the result does not depend on the computer."""
+_PATIENCE = 30
 _HEAVIEST = 10**9
 
 
@@ -77,14 +78,20 @@ class _Model:
                 self._model.add(in_b + sum(b for _, b in self._holds.values()) <= room)
 
     def solve(self) -> Banks | None:
-        self._model.minimize(sum(self._costs))
+        self._model.minimize(cp_model.LinearExpr.sum(self._costs))
         solver = cp_model.CpSolver()
         solver.parameters.num_workers = 1
         solver.parameters.max_deterministic_time = _EFFORT
         solver.parameters.optimize_with_core = True
         solver.parameters.linearization_level = 0
         solver.parameters.catch_sigint_signal = False
-        if solver.solve(self._model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        status = solver.solve(self._model)
+        if status == cp_model.UNKNOWN:  # too large to optimise, so take the first choice that fits
+            solver.parameters.optimize_with_core = False
+            solver.parameters.stop_after_first_solution = True
+            solver.parameters.max_deterministic_time = _EFFORT * _PATIENCE
+            status = solver.solve(self._model)
+        if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return None
         return Banks(
             {source: solver.value(bank) for source, bank in self._bank.items()},

@@ -38,6 +38,7 @@ LIMITS = {
     "powers": (HEAD + "r = x" + "^1" * 5000 + "}", "200 levels"),
     "else if": (HEAD + "r = x\n" + "if x == 1 { r = 1 } else " * 300 + "{ r = 2 } }", "200 levels"),
     "calls": (doubling_formulas(300) + HEAD + "r = g300(x) }", "200 levels"),
+    "lines": (HEAD + "r = x * x + x\n" * 150_000 + "}", "200,000 operations"),
     "inlining": (doubling_formulas(60) + HEAD + "r = g60(x) }", "200,000 operations"),
     "build-time calls": (doubling_formulas(60) + HEAD + "const c = g60(2); r = c }", "200,000"),
     "exponent": (HEAD + "r = x^(9^9^9) }", "65,536 bits"),
