@@ -1,15 +1,25 @@
 """What the shared passes need to know of a family, and what its back end gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..diagnostics import UserError
+from ..diagnostics import Source, UserError
+from ..isa import Port
 from .ir import Function
 from .plan import Plan
 
 Observer = Callable[[str, Callable[[], str]], None]
 """Is told the name of each finished pass, and how to print its result."""
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The program's ports, still without places, and what the assembly calls each source file."""
+
+    inputs: Sequence[Port]
+    outputs: Sequence[Port]
+    file_name: Callable[[Source], str]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..isa import Port, Target
 from ..language import Program
 from ..language import tree as t
 from ..language.types import BIT, FIELD, Scalar, flatten, leaves
-from .backend import Backend, Draft, Observer, Traits
+from .backend import Backend, Draft, Interface, Observer, Traits
 from .deadcode import remove_dead_code
 from .hoist import hoist_invariants
 from .inline import inline
@@ -54,7 +54,7 @@ def compile_program(
     machine = Machine(target, field, program.curve.field_span)
     inputs = list(_ports(routine.inputs, field, target, routine.rejects))
     outputs = list(_ports(routine.outputs, field, target, checked=False))
-    backend = MicroeccBackend(machine, inputs, outputs, file_name, level == "s")
+    backend = MicroeccBackend(machine, Interface(inputs, outputs, file_name), for_size=level == "s")
     with limits.deep_recursion():
         main = _analysed(routine, field, backend.traits, inputs, observe or _ignore)
         best = best_attempt(level, _Drafter(main, field, backend, _ignore).draft)

@@ -36,15 +36,13 @@ class Attempt:
 def best_attempt(level: Level, make: Callable[[Plan], Draft]) -> Attempt:
     """The best finished code. If nothing fits, raises the error of what came closest."""
     search, score = _Search(make), _by_size if level == "s" else _by_time
-    if level in "01":
-        first = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
-        if not (finished := _finished(first)).draft.excess:
-            return finished
-    presets = [Preset.PLAIN] if level == "0" else [Preset.FAST, Preset.SMALL]
-    starts = [search.attempt(Plan(preset)) for preset in presets]
-    search.climb(
-        min(starts, key=lambda start: score(start.draft)), score, until_it_fits=level in "01"
-    )
+    searches = level in ("2", "s")
+    start = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
+    if not searches and not (finished := _finished(start)).draft.excess:
+        return finished
+    if level != "0" and (start.plan.asked or level == "s"):
+        start = min(start, search.attempt(Plan(Preset.SMALL)), key=lambda a: score(a.draft))
+    search.climb(start, score, until_it_fits=not searches)
     best = search.finish(score)
     if best.draft.excess:  # the copies that allocation adds were the last straw
         search.climb(min(search.attempts, key=lambda a: _by_size(a.draft)), _by_size)

@@ -78,7 +78,7 @@ def _check_format(layer: Layer) -> None:
         raise UserError(
             f"this target file is not in format {FORMAT}",
             layer.span_of("format"),
-            "a later format needs a later ucurve",
+            f"write format = {FORMAT}; a later format needs a later ucurve",
         )
 
 

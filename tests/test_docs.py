@@ -8,7 +8,6 @@ import sys
 
 import pytest
 from support import ROOT
-
 from ucurve.isa import load_target
 from ucurve.isa.microecc.instructions import Opcode
 

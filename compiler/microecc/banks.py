@@ -29,18 +29,18 @@ class Banks:
 
 def choose_banks(
     machine: Machine,
-    weights: Mapping[Node, float],
+    prices: Mapping[Node, float],
     registers: Sequence[Register],
     crowds: Sequence[Sequence[Register]],
     room: int,
 ) -> Banks | None:
-    """`weights` prices a copy at each node; a `Copy` in it is one that a shared bank removes.
+    """`prices` has the cost of a copy at each node. A `Copy` in it goes if its ends share a bank.
 
     In each bank, any one of the `crowds` and the constants must fit in `room` slots.
     """
     model = _Model(machine, registers)
-    for node, weight in weights.items():
-        model.add(node, min(round(2 * weight), _HEAVIEST))
+    for node, price in prices.items():
+        model.add(node, min(round(2 * price), _HEAVIEST))
     model.limit(crowds, room)
     return model.solve()
 
@@ -54,19 +54,19 @@ class _Model:
         self._wanted: dict[Node, list[Any]] = {}
         self._costs: list[Any] = []
 
-    def add(self, node: Node, weight: int) -> None:
+    def add(self, node: Node, price: int) -> None:
         match node:
             case Step(result=Register() as result):
-                wanted = self._want(node, (result, *node.sources), weight)
+                wanted = self._want(node, (result, *node.sources), price)
                 self._obey_bank_rule(node.opcode, wanted)
             case Squarings():
-                result, source = self._want(node, (node.result, node.source), weight)
+                result, source = self._want(node, (node.result, node.source), price)
                 self._model.add(result != source if node.count % 2 else result == source)
             case Step():
                 for source in node.sources:
                     self._bank_of(source)
             case Copy(source=Register()):
-                self._pay_unless_equal(self._bank[node.result], self._bank_of(node.source), weight)
+                self._pay_unless_equal(self._bank[node.result], self._bank_of(node.source), price)
             case Copy():
                 self._bank_of(node.source)
 
@@ -111,20 +111,20 @@ class _Model:
                 self._model.add_implication(bank, self._holds[source.value][1])
         return self._bank[source]
 
-    def _want(self, node: Node, operands: Sequence[Source], weight: int) -> list[Any]:
+    def _want(self, node: Node, operands: Sequence[Source], price: int) -> list[Any]:
         self._wanted[node] = []
         for operand in operands:
             bank = self._bank_of(operand)
             if isinstance(operand, Register):
-                self._pay_unless_equal(bank, bank := self._new(), weight)
+                self._pay_unless_equal(bank, bank := self._new(), price)
             self._wanted[node].append(bank)
         return self._wanted[node]
 
-    def _pay_unless_equal(self, first: Any, second: Any, weight: int) -> None:
+    def _pay_unless_equal(self, first: Any, second: Any, price: int) -> None:
         differ = self._new()
         self._model.add_bool_or(first, ~second, differ)
         self._model.add_bool_or(~first, second, differ)
-        self._costs.append(weight * differ)
+        self._costs.append(price * differ)
 
     def _obey_bank_rule(self, opcode: Opcode, banks: Sequence[Any]) -> None:
         for triple in BANK_TRIPLES:

@@ -151,12 +151,23 @@ def transform(nodes: list[Node], change: Callable[[Node], Sequence[Node]]) -> No
 class Code:
     routines: list[Routine]
     """The program, and then its subroutines, each before those that it calls."""
-    status: Register | None
-    """One of the program's results, unless it always succeeds."""
+    status: Source
+    """One of the program's results, or a constant if it always succeeds."""
 
     @property
     def main(self) -> Routine:
         return self.routines[0]
+
+    @property
+    def is_padded(self) -> bool:
+        return any(isinstance(node, Branch) and node.is_balanced for node, _ in self.weighted())
+
+    def constants(self) -> list[Constant]:
+        sources = [self.status]
+        for node, _ in self.weighted():
+            if isinstance(node, Step | Copy):
+                sources += node.sources if isinstance(node, Step) else [node.source]
+        return [source for source in sources if isinstance(source, Constant)]
 
     def weighted(self) -> list[tuple[Node, float]]:
         calls = dict.fromkeys(self.routines, 0.0) | {self.main: 1.0}
@@ -171,6 +182,9 @@ class Code:
     def transform(self, change: Callable[[Node], Sequence[Node]]) -> None:
         for routine in self.routines:
             transform(routine.body, change)
+
+    def remove(self, is_needless: Callable[[Node], bool]) -> None:
+        self.transform(lambda node: [] if is_needless(node) else [node])
 
     def clone(self) -> Code:
         """A copy that can be transformed without changing this one."""

@@ -1,16 +1,18 @@
 """Allocated lines to assembly text."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
-from ...diagnostics import Source as SourceFile
-from ...isa import Entry, Origin
+from ...isa import Entry, Location, Origin, Port
 from ...isa.microecc import text
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
-from .allocation import Allocation
-from .code import Constant, Copy, Register, Source
+from ...isa.microecc.memory import location_of
+from ..backend import Interface
+from .code import Copy, Register, Source
 from .lines import Line, Listing
 from .machine import Machine
+from .slots import Allocation
 
 _SIGNS = {
     Opcode.ADD: "+",
@@ -25,49 +27,63 @@ _SIGNS = {
 
 
 class Emitter:
-    def __init__(self, machine: Machine, allocation: Allocation, scratch: Slot | None) -> None:
+    def __init__(self, machine: Machine, allocation: Allocation, interface: Interface) -> None:
         self._machine = machine
         self._allocation = allocation
-        self._scratch = scratch
+        self._interface = interface
         self._data: dict[Slot, int] = {}
 
-    def slot(self, source: Source) -> Slot:
-        """Its place; a constant's is filled in the data section."""
-        allocation = self._allocation
-        slot = allocation.slots.get(source) or allocation.extra.get(source) or allocation.zeros[0]
-        if isinstance(source, Constant):
-            self._data[slot] = int(source.value)
-        return slot
-
-    def assembly(
-        self, entry: Entry, listing: Listing, file_name: Callable[[SourceFile], str]
-    ) -> str:
-        code: list[str] = []
-        origin = None
+    def assembly(self, listing: Listing) -> str:
+        code, origin = text.entry_lines(self._entry()), None
         for line in listing:
             if isinstance(line, str):
                 code.append(f"{line}:")
                 continue
-            if origin != (origin := Origin(file_name(line.span.source), line.span.line)):
+            file = self._interface.file_name(line.span.source)
+            if origin != (origin := Origin(file, line.span.line)):
                 code.append(text.origin_line(origin))
             code.append(self._instruction(line))
         header = text.header_lines(self._machine.target, self._machine.field)
         data = [text.data_line(slot, value) for slot, value in sorted(self._data.items())]
-        return "\n".join([*header, "", *data, "", *text.entry_lines(entry), *code]) + "\n"
+        return "\n".join([*header, "", *data, "", *code]) + "\n"
+
+    def _entry(self) -> Entry:
+        code, interface = self._allocation.code, self._interface
+
+        def place(source: Source) -> Location:
+            return location_of(self._slot(source), self._machine.target)
+
+        def placed(ports: Sequence[Port], registers: Sequence[Register]) -> tuple[Port, ...]:
+            pairs = zip(ports, registers, strict=False)  # the status may follow the outputs
+            return tuple(replace(port, location=place(register)) for port, register in pairs)
+
+        inputs = placed(interface.inputs, code.main.params)
+        outputs = placed(interface.outputs, code.main.results)
+        return Entry(code.main.name, 0, inputs, outputs, place(code.status))
+
+    def _slot(self, source: Source) -> Slot:
+        """Its place. A constant's is entered in the data section."""
+        if isinstance(source, Register):
+            return self._allocation.slots[source]
+        slot = self._allocation.slots.get(source) or self._allocation.zeros[0]
+        assert source in self._allocation.slots or source.value == 0
+        self._data[slot] = int(source.value)
+        return slot
 
     def _instruction(self, line: Line) -> str:
         opcode, work = line.opcode, line.work
         if opcode.form.is_control:
             return text.instruction_line(f"{opcode.name:<4} {line.target or ''}".rstrip())
         if work is None:
-            result = [self._scratch] if opcode.form is Form.ARITHMETIC and self._scratch else []
+            scratch = self._allocation.scratch
+            result = [scratch] if opcode.form is Form.ARITHMETIC and scratch else []
             return text.instruction_line(str(self._with_zeros(opcode, *result)), "padding")
         if isinstance(work, Copy):
-            instruction = self._with_zeros(opcode, self.slot(work.result), self.slot(work.source))
+            instruction = self._with_zeros(opcode, self._slot(work.result), self._slot(work.source))
             meaning = self._name(work.source)
         else:
             operands = (work.result, *work.sources) if work.result else work.sources
-            instruction = self._machine.ordered(opcode, tuple(map(self.slot, operands)))
+            instruction = self._machine.ordered(opcode, tuple(map(self._slot, operands)))
             meaning = f" {_SIGNS[opcode]} ".join(map(self._name, work.sources))
         comment = f"{self._name(work.result)} = {meaning}" if work.result else meaning
         return text.instruction_line(str(instruction), comment if comment.strip("_=+-* ") else "")

@@ -16,6 +16,7 @@ from .code import (
     Copy,
     Node,
     Padding,
+    Register,
     Reject,
     Repeat,
     Routine,
@@ -54,7 +55,7 @@ class _Layout:
         self._block(main.body, 1)
         self._put(Opcode.END, main.span, 1)
         if any(isinstance(node, Reject) for node, _ in walk(main.body)):
-            assert self._code.status
+            assert isinstance(self._code.status, Register)
             self._lines.append(_REJECTED)
             self._node(Copy(self._code.status, Constant(Status.REJECTED), main.span), 0)
             self._put(Opcode.END, main.span, 0)

@@ -62,7 +62,7 @@ class _Selector:
         if status:
             routine.body.append(Copy(status, self._alarm or Constant(Status.OK), main.span))
             routine.results.append(status)
-        return Code(list(self._routines.values())[::-1], status)
+        return Code(list(self._routines.values())[::-1], status or Constant(Status.OK))
 
     def _routine(self, function: Function) -> Routine:
         if function not in self._routines:
