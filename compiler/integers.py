@@ -15,7 +15,7 @@ from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, b
 from .ranges import Bounds, Range, Ranges
 
 _GUARD = "narrow it first with `reject if` or an `if`, or reduce it with `%`"
-_TESTS = (Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.REMAINDER, Kind.BELOW, Kind.TO_FIELD)
+_READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
 
 
 def legalise_integers(
@@ -49,7 +49,7 @@ class _Legaliser(Rewriter):
                 return [integer(0)] * len(op.results)
             return super().rewrite(op, operands)
         bounds = self._at[op]
-        if op.kind not in _TESTS:
+        if op.kind not in _READ_IN_PLACE:
             for operand, its_bounds in zip(op.operands, bounds, strict=True):
                 self._require_movable(operand, its_bounds)
         if op.kind is Kind.LOOP and op.detail.rounds > self._modulus:
@@ -58,7 +58,7 @@ class _Legaliser(Rewriter):
             return super().rewrite(op, operands)
         match op.kind:
             case Kind.BELOW:
-                self._require(op.operands[0], bounds[0], op.detail, "", is_declared=True)
+                self._require(op.operands[0], bounds[0], op.detail)
                 return []
             case Kind.REMAINDER:
                 return [self._remainder(op, operands[0], bounds[0])]
@@ -119,7 +119,6 @@ class _Legaliser(Rewriter):
 
     def _remainder(self, op: Op, value: Operand, bounds: Bounds) -> Operand:
         modulus, old = op.detail, op.operands[0]
-        self._require_movable(old, bounds)
         step = made_by(old, Kind.ADD) or made_by(old, Kind.SUB)
         if step and bounds:
             (a, b), (of_a, of_b) = self.replaced(step.operands), self._at[step]
@@ -164,12 +163,12 @@ class _Legaliser(Rewriter):
         self._require(operand, bounds, limit, "a test")
 
     def _require_movable(self, operand: Operand, bounds: Bounds) -> None:
+        """Only an input can hold more than the adder takes: all else has been through it."""
         if operand in self._inputs:
             self._require(operand, bounds, self._modulus, "arithmetic or a copy")
 
-    def _require(
-        self, operand: Operand, bounds: Bounds, limit: int, use: str, is_declared: bool = False
-    ) -> None:
+    def _require(self, operand: Operand, bounds: Bounds, limit: int, use: str = "") -> None:
+        """`use` is what the target cannot do beyond `limit`; without one, the source set it."""
         if bounds and bounds.within(limit):
             return
         name = isinstance(operand, Value) and operand.name
@@ -178,13 +177,9 @@ class _Legaliser(Rewriter):
             reach = "has no bounds that the compiler can find"
         else:
             reach = f"may be {brief(bounds.low if bounds.low < 0 else bounds.high)}"
-        wanted = f"0 to {brief(limit - 1)}"
-        need = (
-            f"it must lie in {wanted}"
-            if is_declared
-            else f"{use} on {self._traits.name} takes {wanted}"
-        )
-        raise UserError(f"{subject} {reach}, but {need}", self._place(operand), _GUARD)
+        need = f"{use} on {self._traits.name} takes" if use else "it must lie in"
+        message = f"{subject} {reach}, but {need} 0 to {brief(limit - 1)}"
+        raise UserError(message, self._place(operand), _GUARD)
 
     def _place(self, operand: Operand) -> Span:
         at_the_end = self.span is self.main.span and isinstance(operand, Value) and operand.op

@@ -14,9 +14,8 @@ class TreeSurvey:
         """Anything but a pure function of field elements is inlined, and analysed in its caller."""
         if routine not in self._plain:
             ports = routine.inputs + routine.outputs
-            self._plain[routine] = all(
-                type is FIELD for port in ports for _, type in leaves(port.type)
-            ) and all(map(self._is_pure, _descendants(routine.body)))
+            in_field = all(type is FIELD for port in ports for _, type in leaves(port.type))
+            self._plain[routine] = in_field and all(map(self._is_pure, _descendants(routine.body)))
         return self._plain[routine]
 
     def longest_array_indexed(self, loop: t.For) -> int:

@@ -1,0 +1,82 @@
+"""Seeded inputs for the self-check."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from random import Random
+
+from ..diagnostics import limits
+from ..isa import Entry, Image, Port
+from ..language import Curve
+
+_SEED = 0x0EC
+
+
+def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, int]]:
+    """Likely and unlikely inputs by turns, so that good jobs follow rejected ones."""
+    inputs = _Inputs(entry.inputs, curve, 1 << image.target.data.element_bits)
+    kinds = (inputs.likely, inputs.edges, inputs.anything, inputs.likely, inputs.zeros)
+    for make in cycle((*kinds, inputs.small, inputs.odd_scalars, inputs.oversized, inputs.likely)):
+        yield make()
+
+
+class _Inputs:
+    def __init__(self, ports: tuple[Port, ...], curve: Curve, slot_values: int) -> None:
+        self._random = Random(_SEED)
+        self._ports = ports
+        self._curve = curve
+        self._slot_values = slot_values
+        self._counts = {port.name: port.value_count(curve.field) for port in ports}
+
+    def anything(self) -> dict[str, int]:
+        return {name: self._random.randrange(count) for name, count in self._counts.items()}
+
+    def zeros(self) -> dict[str, int]:
+        return dict.fromkeys(self._counts, 0)
+
+    def edges(self) -> dict[str, int]:
+        return {name: self._edge(count) for name, count in self._counts.items()}
+
+    def likely(self) -> dict[str, int]:
+        """Scalars below the group's order, and field elements that make up points of the curve."""
+        job, coordinates = self.anything(), list[int]()
+        for port in self._ports:
+            if port.type == "scalar" and (order := self._curve.order):
+                job[port.name] %= order
+            elif port.type == "field" and not port.random:
+                coordinates = coordinates or self._point()
+                job[port.name] = coordinates.pop(0)
+            if port.default is not None and port.default not in (self._curve.generator or ()):
+                job[port.name] = port.default
+        return job
+
+    def odd_scalars(self) -> dict[str, int]:
+        scalars = (port.name for port in self._ports if port.type != "field")
+        return self.likely() | {name: self._edge(self._counts[name]) for name in scalars}
+
+    def small(self) -> dict[str, int]:
+        """Defaults where there are any. This also ends loops whose length is an input."""
+        small = {name: self._random.randrange(1, 6) % count for name, count in self._counts.items()}
+        return small | {p.name: p.default for p in self._ports if p.default is not None}
+
+    def oversized(self) -> dict[str, int]:
+        """One input beyond its type, if the ROM is meant to notice."""
+        job = self.likely()
+        room = [
+            p.name for p in self._ports if p.checked and self._counts[p.name] < self._slot_values
+        ]
+        if room:
+            name = self._random.choice(room)
+            job[name] = min(job[name] + self._counts[name], self._slot_values - 1)
+        return job
+
+    def _edge(self, count: int) -> int:
+        order = self._curve.order or count
+        return self._random.choice((1, 2, count - 1, order - 1, order - 2, order // 2)) % count
+
+    def _point(self) -> list[int]:
+        generator, group = self._curve.generator, self._curve.group
+        if generator is None:
+            return [self._random.randrange(self._curve.field.size)]
+        with limits.deep_recursion():
+            multiple = group and group.multiply(self._random.randrange(1, 1 << 10), generator)
+        return list(multiple or generator)
