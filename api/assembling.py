@@ -9,9 +9,10 @@ from ..assembler.microecc.disassembly import disassemble
 from ..diagnostics import Span, UserError, limits, read_source
 from ..isa import PROGRAM, Image, Origin
 from ..isa.microecc.memory import blank_memories
+from .folder import files_written
 from .manifest import Recipe, curve_record
 from .rom import Rom, StrPath, load, sources_in
-from .sources import FOLDER, folder_names
+from .sources import folder_names
 from .targets import find_target
 
 
@@ -26,6 +27,8 @@ def asm(
     from ..assembler.microecc.assembly import Assembly  # `run` starts faster without the parser
 
     path, named = Path(file), None
+    if path.suffix.lower() == ".uc":
+        raise UserError(f"{path} is not assembly", hint="use `ucurve build`")
     if curve is not None:
         from ..language import load_curve
 
@@ -37,8 +40,10 @@ def asm(
     image.origins = {
         a: Origin(renamed.get(o.file, o.file), o.line) for a, o in image.origins.items()
     }
-    located = sorted({o.file for o in image.origins.values() if o.file.startswith(f"{FOLDER}/")})
-    sources = sources_in(path.parent, located) | {name: source for source, name in names.items()}
+    sources = {name: source for source, name in names.items()}
+    if any(origin.file not in sources for origin in image.origins.values()):
+        # Its `.loc` lines speak of the build folder that it lies in.
+        sources = sources_in(path.parent, files_written(path.parent)) | sources
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
     return Rom(image, recipe, sources, read_from=[s.path for s in assembly.sources if s.path])
 

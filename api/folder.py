@@ -7,17 +7,20 @@ return: before it the old build is untouched, and after it any command completes
 import json
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ..diagnostics import UserError, limits, listed, read_source
 from . import manifest
+from .sources import FOLDER as SOURCES
 
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
 _STALE = ".stale"
+_USERS = "edited"
+"""Stands for the digest of a file that the user wrote, so that no later build deletes it."""
 
 
 def digest(content: bytes) -> str:
@@ -35,17 +38,31 @@ def is_inside(name: str) -> bool:
     )
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Collection[Path]) -> list[str]:
-    """Returns notices. `inputs` are files that this build read, and must survive it."""
+def write_folder(
+    folder: Path,
+    files: Mapping[str, bytes],
+    inputs: Collection[Path],
+    make_manifest: Callable[[dict[str, str]], bytes],
+) -> list[str]:
+    """Returns notices. `inputs` are files that this build read; it leaves them as they are."""
     try:
         finish_interrupted(folder)
-        earlier = _earlier_files(folder)
+        earlier = files_written(folder)
         protected = {os.path.realpath(path) for path in inputs}
-        backups = _backups(folder, files, earlier, protected)
+        digests = {name: digest(content) for name, content in files.items()}
+        files = dict(files)
+        for name in digests:
+            found = _digest_of(folder / name)
+            is_users_copy = found == digests[name] and name not in earlier
+            if is_users_copy or os.path.realpath(folder / name) in protected:
+                del files[name]
+                digests[name] = found if found and found == earlier.get(name) else _USERS
+        files[manifest.NAME] = make_manifest(digests)
+        backups = _backups(folder, files, earlier)
         stale = [
             name
             for name, known in earlier.items()
-            if name not in files
+            if name not in {*files, *digests}
             and _digest_of(folder / name) == known
             and os.path.realpath(folder / name) not in protected
         ]
@@ -89,7 +106,7 @@ def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
         raise
 
 
-def _earlier_files(folder: Path) -> dict[str, str]:
+def files_written(folder: Path) -> dict[str, str]:
     """What an earlier build wrote here."""
     path = folder / manifest.NAME
     if not path.exists():
@@ -103,7 +120,7 @@ def _earlier_files(folder: Path) -> dict[str, str]:
 
 
 def _backups(
-    folder: Path, files: Mapping[str, bytes], earlier: Mapping[str, str], protected: set[str]
+    folder: Path, files: Mapping[str, bytes], earlier: Mapping[str, str]
 ) -> dict[str, bytes]:
     """Copies of the hand-edited sources that this build replaces. Others' files stop it."""
     backups: dict[str, bytes] = {}
@@ -117,7 +134,7 @@ def _backups(
             continue
         elif name not in earlier:
             foreign.append(str(path))
-        elif name.endswith((".asm", ".uc")) or os.path.realpath(path) in protected:
+        elif name.endswith(".asm") or name.startswith(f"{SOURCES}/"):
             spares = (f"{name}.{number}.bak" for number in count(1))
             spare = next(s for s in spares if _digest_of(folder / s) in (None, found))
             backups[spare] = path.read_bytes()

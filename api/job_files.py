@@ -24,7 +24,7 @@ _EXACT_IN_A_SPREADSHEET = 15
 def read_jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
     """`shared` values belong to every job."""
     lines, count = _lines(path), 0
-    first = next((line for line in lines if not _is_blank(line.text)), None)
+    first = next((line for line in lines if not _is_empty_or_comment(line.text)), None)
     if first:
         is_json = first.text.lstrip().startswith(("{", "["))
         for cells, row in (_json_rows if is_json else _csv_rows)(chain([first], lines), maker):
@@ -44,9 +44,12 @@ def _lines(path: Path) -> Iterator[Source]:
             yield line
 
 
-def _is_blank(text: str) -> bool:
-    is_empty = not text.strip().strip(_SEPARATORS + '" ')
-    return is_empty or (bool(_COMMENT.match(text)) and not _CELL_WITH_A_HASH.match(text))
+def _is_empty(text: str) -> bool:
+    return not text.strip().strip(_SEPARATORS + '" ')
+
+
+def _is_empty_or_comment(text: str) -> bool:
+    return _is_empty(text) or (bool(_COMMENT.match(text)) and not _CELL_WITH_A_HASH.match(text))
 
 
 def _within(line: Source, text: str, start: int = 0) -> Span:
@@ -56,7 +59,7 @@ def _within(line: Source, text: str, start: int = 0) -> Span:
 
 def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[Cell], Span]]:
     for line in lines:
-        if _is_blank(line.text):
+        if _is_empty_or_comment(line.text):
             continue
         hint = 'write one object on each line, such as {"k": "0x1f"}'
         try:
@@ -81,7 +84,8 @@ def _csv_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[C
     separator, header = _header(lines, maker)
     needed = max(index + 1 for index, name in enumerate(header) if name)
     for line in lines:
-        if _is_blank(line.text):
+        is_labelled = header[0] is None and line.text.count(separator) >= needed - 1  # as in #1
+        if _is_empty(line.text) or (_is_empty_or_comment(line.text) and not is_labelled):
             continue
         row = _split(line, separator, lines)
         if [maker.find(cell) for cell in row[:needed]] == header[:needed]:
@@ -103,7 +107,7 @@ def _header(lines: Iterator[Source], maker: JobMaker) -> tuple[str, list[str | N
     """The separator, and the port of each column. Titles may stand above the header."""
     skipped: list[Source] = []
     for line in lines:
-        if _is_blank(line.text):
+        if _is_empty_or_comment(line.text):
             continue
         splits = {separator: _split(line, separator, iter(())) for separator in _SEPARATORS}
         separator = max(splits, key=lambda s: sum(bool(maker.find(cell)) for cell in splits[s]))

@@ -240,4 +240,6 @@ def _stretches(addresses: Iterable[int]) -> list[tuple[int, int]]:
 
 def _damaged(source: Source, reason: str, start: int = 0) -> UserError:
     span = Span(source, start, start + 1)
-    return UserError(f"the manifest is damaged: {reason}", span, "restore it, or build again")
+    return UserError(
+        f"the manifest is damaged: {reason}", span, "restore it, or build into a new folder"
+    )

@@ -1,7 +1,7 @@
 """A finished ROM: run it, save it as a build folder, load it again."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,10 @@ from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printab
 from ..isa import Entry, Image, Memory, Origin
 from ..simulator import Core, Result, constant_cycles
 from . import manifest
-from .folder import digest, finish_interrupted, is_inside, write_folder
+from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
 from .jobs import Job, JobMaker
-from .sources import content
+from .sources import FOLDER, content
 
 ASSEMBLY = "program.asm"
 
@@ -114,26 +114,17 @@ class Rom:
 
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
-        kinds = [format_named(name) for name in ("memh", *formats)]
-        texts = {
-            **{
-                name + k.suffix: k.text(m)
-                for k in kinds
-                for name, m in self._image.memories.items()
-            },
-            ASSEMBLY: self.assembly,
-            "program.lst": listing(self._image, self._source_line),
-        }
+        names = [formats] if isinstance(formats, str) else formats
+        texts = {ASSEMBLY: self.assembly, "program.lst": listing(self._image, self._source_line)}
+        for kind in map(format_named, ("memh", *names)):
+            texts |= {name + kind.suffix: kind.text(m) for name, m in self._image.memories.items()}
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         files |= {name: content(source) for name, source in self._sources.items()}
-        own_assembly = os.path.realpath(Path(folder, ASSEMBLY))
-        is_taken_over = any(os.path.realpath(path) == own_assembly for path in self._read_from)
-        digests = {name: digest(data) for name, data in files.items()}
-        if is_taken_over:  # it stays as the user wrote it, and its digest marks it as edited
-            del files[ASSEMBLY]
-            digests[ASSEMBLY] = "edited"
-        files[manifest.NAME] = manifest.describe(self._image, self._recipe, digests).text()
-        self.warnings += write_folder(Path(folder), files, self._read_from)
+
+        def describe(digests: dict[str, str]) -> bytes:
+            return manifest.describe(self._image, self._recipe, digests).text()
+
+        self.warnings += write_folder(Path(folder), files, self._read_from, describe)
 
     @cached_property
     def _core(self) -> Core:
@@ -180,13 +171,13 @@ def load(folder: StrPath) -> Rom:
     path = Path(folder)
     record, source = read_manifest(path)
     image = manifest.restore(record, source, lambda name, memory: _fill(path / name, memory))
-    names = [name for name in record.files if name.startswith("sources/")]
-    return Rom(image, record.recipe, sources_in(path, names))
+    return Rom(image, record.recipe, sources_in(path, record.files))
 
 
-def sources_in(folder: Path, names: Sequence[str]) -> dict[str, Source]:
-    """Those of the named copies that exist; a ROM runs without them."""
-    present = [name for name in names if is_inside(name) and os.path.isfile(folder / name)]
+def sources_in(folder: Path, names: Iterable[str]) -> dict[str, Source]:
+    """The copies of sources among `names` that exist; a ROM runs without them."""
+    copies = (name for name in names if name.startswith(f"{FOLDER}/") and is_inside(name))
+    present = [name for name in copies if os.path.isfile(folder / name)]
     return {name: read_source(folder / name) for name in present}
 
 

@@ -1,7 +1,9 @@
 """Names the source files within a build folder, without any path of the computer that built it."""
 
-import os
+import posixpath
+import re
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from ..diagnostics import Source, printable
@@ -11,23 +13,29 @@ FOLDER = "sources"
 
 
 def folder_names(sources: Iterable[Source]) -> dict[Source, str]:
-    """Files in or below the first one's folder keep their relative places; others lie beside it."""
-    paths = {source: Path(os.path.abspath(source.path)) for source in sources if source.path}
-    own = [path for path in paths.values() if not library_name(path)]
-    near = [path for path in own if path.is_relative_to(own[0].parent)]
+    """The user's files keep their places relative to the first, so that the copies build too."""
+    paths = {source: source.path for source in sources if source.path}
+    own = {source: path for source, path in paths.items() if not library_name(path)}
+    home = next(iter(own.values()), Path()).parent
+    relative = {source: _as_written(path, home) for source, path in own.items()}
+    climbs = max((path.count("../") for path in relative.values()), default=0)
     names: dict[Source, str] = {}
     for source, path in paths.items():
-        relative = path.relative_to(own[0].parent).as_posix() if path in near else path.name
-        name = PurePosixPath(
-            FOLDER, printable(library_name(path) or relative).replace(":", "_").replace("\\", "_")
+        name = library_name(path) or posixpath.normpath("main/" * climbs + relative[source])
+        plain = PurePosixPath(FOLDER, re.sub(r"[:\\]", "_", printable(name)))
+        numbered = (plain.with_stem(f"{plain.stem}-{number}") for number in count(2))
+        taken = {other.lower() for other in names.values()}
+        names[source] = next(
+            str(n) for n in chain([plain], numbered) if str(n).lower() not in taken
         )
-        taken, number = {other.lower() for other in names.values()}, 1
-        unique = str(name)
-        while unique.lower() in taken:
-            number += 1
-            unique = str(name.with_stem(f"{name.stem}-{number}"))
-        names[source] = unique
     return names
+
+
+def _as_written(path: Path, home: Path) -> str:
+    """The path that led from `home` to a file, or its bare name if it was named some other way."""
+    if not path.is_relative_to(home) or path.is_absolute() != home.is_absolute():
+        return path.name
+    return posixpath.normpath(path.relative_to(home).as_posix())
 
 
 def content(source: Source) -> bytes:

@@ -17,7 +17,7 @@ def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         names = {"name": rom.name, "target": rom.target, "curve": rom.curve, "folder": str(folder)}
         print(json.dumps({"words": rom.words, "cycles": rom.cycles, **names}))
         return
-    cycles = "cycles vary" if rom.cycles is None else plural(rom.cycles, "cycle")
+    cycles = "no fixed cycle count" if rom.cycles is None else plural(rom.cycles, "cycle")
     what = " on ".join(filter(None, (rom.name, rom.curve)))
     print(printable(f"{what} for {rom.target}: {plural(rom.words, 'word')}, {cycles} -> {folder}"))
 

@@ -76,6 +76,8 @@ class Builder:
         regions: Sequence[Block] = (),
         kept: bool = False,
     ) -> list[Value]:
+        for region in regions:
+            assert [value.type for value in region.results[: len(types)]] == list(types)
         results = [Value(type) for type in types]
         self.ops.append(Op(kind, list(operands), results, self.span, detail, tuple(regions), kept))
         return results
@@ -168,4 +170,6 @@ class Rewriter(Builder):
             return self.splice(op.regions[not operands[0].value])
         detail = self.function(op.detail) if op.kind is Kind.CALL else op.detail
         regions = [self.block(region) for region in op.regions]
-        return self.append(op.kind, operands, [r.type for r in op.results], detail, regions)
+        return self.append(
+            op.kind, operands, [r.type for r in op.results], detail, regions, op.kept
+        )

@@ -14,7 +14,7 @@ from .building import Rewriter
 from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, bit, integer, made_by
 from .ranges import Bounds, Range, Ranges
 
-_GUARD = "narrow it first with `reject if` or an `if`, or reduce it with `%`"
+_GUARD = "narrow its range first, with `reject if` or an `if`"
 _READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
 
 
@@ -119,20 +119,11 @@ class _Legaliser(Rewriter):
 
     def _remainder(self, op: Op, value: Operand, bounds: Bounds) -> Operand:
         modulus, old = op.detail, op.operands[0]
+        if modulus == 1:
+            return integer(0)
         step = made_by(old, Kind.ADD) or made_by(old, Kind.SUB)
-        if step and bounds:
-            (a, b), (of_a, of_b) = self.replaced(step.operands), self._at[step]
-            if isinstance(b, Const):
-                offset = b.value if step.kind is Kind.ADD else -b.value
-                base = Range(bounds.low - offset, bounds.high - offset)
-                if base.within(self._modulus):
-                    return self._reduced(a, offset, base, modulus)
-            is_difference = (
-                step.kind is Kind.SUB and -modulus <= bounds.low <= bounds.high < modulus
-            )
-            if is_difference and all(x and x.within(self._modulus) for x in (of_a, of_b)):
-                wrapped = self.emit(Kind.ADD, value, integer(modulus))
-                return self.emit(Kind.SELECT, self.emit(Kind.GREATER, b, a), wrapped, value)
+        if step and bounds and (reduced := self._reduced_sum(step, value, bounds, modulus)):
+            return reduced
         shift = -(bounds.low // modulus) * modulus if bounds and bounds.low < 0 else 0
         shifted = bounds and Range(bounds.low + shift, bounds.high + shift)
         self._require(old, shifted, self._modulus, "`%`")
@@ -140,6 +131,23 @@ class _Legaliser(Rewriter):
         if modulus.bit_count() == 1 and shifted.high >= 2 * modulus:
             return self._gathered(self._plus(value, shift), integer(0), modulus.bit_length() - 1)
         return self._reduced(self._plus(value, shift), 0, shifted, modulus)
+
+    def _reduced_sum(self, step: Op, total: Operand, bounds: Range, modulus: int) -> Operand | None:
+        """Decide from the operands, because the sum itself may have wrapped around."""
+        (a, b), is_sum = self.replaced(step.operands), step.kind is Kind.ADD
+        if isinstance(b, Const):
+            offset = b.value if is_sum else -b.value
+            base = Range(bounds.low - offset, bounds.high - offset)
+            return self._reduced(a, offset, base, modulus) if base.within(self._modulus) else None
+        are_reduced = all(part and part.within(modulus) for part in self._at[step])
+        if not are_reduced or modulus > self._modulus or bounds.within(self._modulus):
+            return None
+        if is_sum:
+            wraps = self.emit(Kind.GREATER, a, self.emit(Kind.SUB, integer(modulus - 1), b))
+        else:
+            wraps = self.emit(Kind.GREATER, b, a)
+        corrected = self._plus(total, -modulus if is_sum else modulus)
+        return self.emit(Kind.SELECT, wraps, corrected, total)
 
     def _reduced(self, value: Operand, offset: int, bounds: Range, modulus: int) -> Operand:
         """(value + offset) % modulus, by long division: one choice for each bit of the quotient."""

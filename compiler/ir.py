@@ -53,6 +53,7 @@ class Kind(Enum):
 COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
 CONDITIONS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
 LOOPS = {Kind.LOOP, Kind.REPEAT}
+_EFFECTS = {Kind.REJECT, Kind.CHECK, Kind.BELOW, Kind.REPEAT}  # a REPEAT may never end
 
 
 class Timing(Enum):
@@ -99,10 +100,11 @@ class Op:
     has_effect: bool = field(init=False)
 
     def __post_init__(self) -> None:
+        inside = (self.detail.body,) if self.kind is Kind.CALL else self.regions
         self.has_effect = (
             self.kept
-            or self.kind in (Kind.REJECT, Kind.CHECK, Kind.BELOW)
-            or any(op.has_effect for region in self.regions for op in region.ops)
+            or self.kind in _EFFECTS
+            or any(op.has_effect for block in inside for op in block.ops)
         )
         for result in self.results:
             result.op = self

@@ -65,7 +65,7 @@ def _fresh(variables: Sequence[t.Variable | t.Parameter]) -> list[Value]:
 class _Lowering(Builder):
     def __init__(self, field: Field, span: Span) -> None:
         super().__init__(field, span)
-        self._variables: dict[str, Any] = {}
+        self._variables: dict[str, tuple[types.Type, Any]] = {}
         self._survey = TreeSurvey()
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         self._size = 0
@@ -128,7 +128,7 @@ class _Lowering(Builder):
             self._set(variable.name, variable.type, assemble(variable.type, remaining))
 
     def _set(self, name: str, type: types.Type, value: Any) -> None:
-        self._variables[name] = value
+        self._variables[name] = type, value
         for (part_name, _), part in zip(leaves(type, name), flatten(value), strict=True):
             _named(part, part_name)
 
@@ -136,14 +136,21 @@ class _Lowering(Builder):
         return flatten(tuple(self._value(variable) for variable in variables))
 
     def _value(self, variable: t.Variable | t.Parameter) -> Any:
-        """The checker has shown that the zeros of a variable without a value are never read."""
-        value = self._variables.get(variable.name)
-        return _zero(variable.type) if value is None else value
+        """The name may be unset, or left over from a dead variable of another type.
+
+        The checker has shown that the zeros which then stand in for its value are never read.
+        """
+        type, value = self._variables.get(variable.name, (None, None))
+        return value if type == variable.type else _zero(variable.type)
 
     def _expression(self, node: t.Expression) -> Any:
         match node:
             case t.Variable():
-                return self._value(node)
+                known = self._variables.get(node.name)
+                return known[1] if known else _zero(node.type)
+            case t.Let():
+                self._set(node.variable.name, node.variable.type, self._expression(node.value))
+                return self._expression(node.body)
             case t.Constant():
                 pairs = zip(leaves(node.type), flatten(node.value), strict=True)
                 return assemble(node.type, [Const(_ir_type(type), v) for (_, type), v in pairs])
@@ -262,7 +269,7 @@ class _Lowering(Builder):
                 self._reject(part)
         elif condition != bit(0):
             self._grow(1)
-            self.append(Kind.REJECT, [condition])
+            self.append(Kind.REJECT, [condition], kept=self.keeping)
 
     def _path(self, place: t.Place) -> list[Operand]:
         return [self._expression(index) for index in place.indexes]
@@ -312,6 +319,7 @@ class _Lowering(Builder):
     ) -> None:
         if isinstance(condition, Const):
             arms[not condition.value]()
+            self._bind(node.changed, self._current(node.changed))
             return
 
         def fill(arm: Callable[[], object]) -> list[Operand]:
@@ -375,7 +383,7 @@ class _Lowering(Builder):
         self._loop(Kind.LOOP, count, node.changed, [index], lambda: self._round(node, index))
 
     def _round(self, node: t.For, index: Operand) -> list[Operand]:
-        self._variables[node.variable.name] = index
+        self._set(node.variable.name, types.INTEGER, index)
         self._block(node.body)
         self.span = node.span
         return []
@@ -388,14 +396,14 @@ class _Lowering(Builder):
         )
 
         def body() -> list[Operand]:
-            before = self._variables[counter.name]
+            before = self._value(counter)
             after = self.emit(Kind.ADD, before, integer(node.step))
             self._round(node, before if rises else after)
-            self._variables[counter.name] = after
+            self._bind([counter], [after])
             return [self.emit(Kind.GREATER, *((stop, after) if rises else (after, start)))]
 
         def repeat() -> None:
-            self._variables[counter.name] = start if rises else stop
+            self._bind([counter], [start if rises else stop])
             self._loop(Kind.REPEAT, _timing(node), [*node.changed, counter], [], body)
 
         self._branch(node, self.emit(Kind.GREATER, stop, start), repeat, lambda: None)
@@ -406,6 +414,7 @@ def _timing(node: t.If | t.While | t.For) -> Timing:
 
 
 def _named(operand: Operand, name: str) -> Operand:
-    if isinstance(operand, Value) and operand.name is None:
+    """The names that the checker invents have a space, and mean nothing to the user."""
+    if isinstance(operand, Value) and operand.name is None and " " not in name:
         operand.name = name
     return operand

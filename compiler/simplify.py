@@ -179,20 +179,17 @@ class _Simplifier(Rewriter):
         """Of two upper limits on one value, only the lower is tested, in the earlier place."""
         if condition == bit(0):
             return True
-        limit = _upper_limit(condition)
-        for place in reversed(range(len(self.ops))) if limit else ():
+        if self.keeping or not (limit := _upper_limit(condition)):
+            return False
+        for place in reversed(range(len(self.ops))):
             earlier = self.ops[place]
-            if earlier.regions:
+            if earlier.regions or earlier.kept:
                 break
             other = _upper_limit(earlier.operands[0]) if earlier.kind is Kind.REJECT else None
-            if limit and other and other[0] is limit[0]:
-                test = Op(
-                    Kind.GREATER, [limit[0], min(limit[1], other[1])], [Value(Type.BIT)], self.span
-                )
-                self.ops[place : place + 1] = [
-                    test,
-                    Op(Kind.REJECT, [*test.results], [], self.span),
-                ]
+            if other and other[0] is limit[0]:
+                exceeds = Value(Type.BIT)
+                test = Op(Kind.GREATER, [limit[0], min(limit[1], other[1])], [exceeds], self.span)
+                self.ops[place : place + 1] = test, Op(Kind.REJECT, [exceeds], [], self.span)
                 return True
         return False
 

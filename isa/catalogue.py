@@ -11,7 +11,7 @@ import msgspec.inspect
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict
-from .layers import Layer, Table, leaves, locate, merge
+from .layers import Layer, Table, is_within, leaves, locate, merge
 from .microecc.target import MicroeccTarget
 
 Target = MicroeccTarget
@@ -132,8 +132,12 @@ def _require_latencies(family: type[Target], below: list[Layer], above: Sequence
     before, after = dict(leaves(merge(below))), dict(leaves(merge([*below, *above])))
     for key in family.WIDTH_KEYS:
         if before.get(key, after.get(key)) != after.get(key):
+            inherited = [name for name in after if is_within(name, "cycles")]
             missing = [
-                name for name in family.LATENCY_KEYS if not any(layer.sets(name) for layer in above)
+                name
+                for name in inherited
+                if name not in family.FIXED_LATENCIES
+                and not any(layer.sets(name) for layer in above)
             ]
             if missing:
                 message = f"`{key}` changes, so the inherited latencies no longer hold"

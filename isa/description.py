@@ -18,8 +18,8 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """A whole target file. `published` and `assumed` give the source of a key, or of a table."""
 
     WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
-    LATENCY_KEYS: ClassVar[tuple[str, ...]] = ()
-    """Whoever changes one of the widths must state these too."""
+    FIXED_LATENCIES: ClassVar[tuple[str, ...]] = ()
+    """Whoever changes one of the widths must state all of `cycles` again, except for these."""
 
     format: int = FORMAT
     name: str

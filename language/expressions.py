@@ -129,7 +129,9 @@ class ExpressionChecker:
         if type is GROUP:
             index = integer(node.span, derived.index(name))
             return t.Apply(node.span, FIELD, Operator.COORDINATE, (base, index))
-        return replace(self.context.coordinates_of(self._read(base))[name], span=node.span)
+        derive = self.context.coordinates_of
+        value = self.values.sharing(self._read(base), lambda point: derive(point)[name])
+        return replace(value, span=node.span)
 
     def _index(self, base: Expression, node: s.Index) -> Expression:
         values, span, type = self.values, node.span, base.type
@@ -174,7 +176,7 @@ class ExpressionChecker:
         return call
 
     def call(self, node: s.Call) -> t.Call:
-        routine = self.context.routine_named(node.callee, [*_ARITY, *_ELSEWHERE])
+        routine = self.context.routine_named(node.callee, [*_ARITY.keys() - {"lift"}, *_ELSEWHERE])
         signature = ", ".join(f"{input.name}: {input.type}" for input in routine.inputs)
         require_arguments(node, len(routine.inputs), f"it is {routine.name}({signature})")
         pairs = zip(node.arguments, routine.inputs, strict=True)
@@ -248,4 +250,6 @@ def _first_variable(value: Expression) -> t.Variable | None:
                 pending += reversed(node.operands)
             case t.Call():
                 pending += reversed(node.arguments)
+            case t.Let():
+                pending.append(node.value)
     return None

@@ -82,6 +82,9 @@ class Interpreter:
                 return self._apply(expression, *values)
             case t.Constant():
                 return expression.value
+            case t.Let():
+                variables[expression.variable.name] = self.evaluate(expression.value, variables)
+                return self.evaluate(expression.body, variables)
             case t.Call():
                 values = [self.evaluate(argument, variables) for argument in expression.arguments]
                 self._spend(expression.span)

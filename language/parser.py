@@ -45,6 +45,14 @@ def _adviser(layout: Layout) -> Callable[[Span, set[str]], str | None]:
             return "a power is written `^`"
         if found in ("/", "//") and "NAME" in expected:
             return "a comment starts with `#`"
+        if (
+            found in ("+", "-", "*", "/")
+            and "NAME" in expected
+            and not before.rsplit("\n")[-1].strip()
+        ):
+            return "to continue an expression on a new line, put it in parentheses"
+        if found in ("+", "-", "*", "/", "^") and text.startswith("=", span.end):
+            return f"write it out, as in `r = r {found} x`"
         if found in ("&", "|", "!"):
             return "conditions are combined with `and`, `or`, `xor` and `not`"
         if found in _RESERVED and "NAME" in expected:

@@ -72,7 +72,16 @@ class Call(Node, frozen=True):
     arguments: tuple[Expression, ...]
 
 
-Expression = Constant | Number | Variable | Apply | Call
+class Let(Node, frozen=True):
+    """Evaluates `value` once, for a `body` that reads it several times."""
+
+    type: Type
+    variable: Variable
+    value: Expression
+    body: Expression
+
+
+Expression = Constant | Number | Variable | Apply | Call | Let
 """A `Number` never leaves the checker."""
 
 

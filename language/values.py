@@ -1,6 +1,7 @@
 """Builds checked expressions: folds constants, and converts values to the types they must have."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -28,6 +29,7 @@ from .types import (
 class Values:
     def __init__(self, field: Field) -> None:
         self.field = field
+        self._temporaries = count(1)
 
     def apply(
         self, span: Span, type: Type, operator: Operator, *operands: Expression
@@ -47,10 +49,20 @@ class Values:
 
     def member(self, span: Span, whole: Expression, index: int) -> Expression:
         assert isinstance(whole.type, Compound)
+        if has_numbers(whole) and isinstance(whole, t.Apply):
+            if all(isinstance(operand, t.Constant | t.Number) for operand in whole.operands):
+                return whole.operands[index]
+            return self.member(span, self.settle(whole), index)
         type = whole.type.members[index]
-        if isinstance(whole, t.Apply) and whole.operator is Operator.GATHER and has_numbers(whole):
-            return whole.operands[index]
         return self.apply(span, type, Operator.MEMBER, whole, integer(span, index))
+
+    def sharing(self, value: Expression, build: Callable[[Expression], Expression]) -> Expression:
+        """What `build` makes of `value`, which it may use many times but is evaluated once."""
+        if isinstance(value, t.Constant | t.Variable):
+            return build(value)
+        variable = t.Variable(value.span, value.type, f"value {next(self._temporaries)}")
+        body = build(variable)
+        return t.Let(value.span, body.type, variable, value, body)
 
     def below(self, value: Expression, limit: int, type: Type) -> Expression:
         return self.apply(value.span, type, Operator.BELOW, value, integer(value.span, limit))
@@ -90,12 +102,16 @@ class Values:
         assert isinstance(value.type, Compound)
         if value.type.members == type.members:
             return replace(value, type=type)
+        span = value.span
+
+        def from_members(members: Iterable[Expression]) -> Expression:
+            pairs = zip(members, type.members, strict=True)
+            return self.gather(span, type, [self.coerce(*pair) for pair in pairs])
+
         if isinstance(value, t.Apply) and value.operator is Operator.GATHER:
-            members = value.operands
-        else:
-            members = [self.member(value.span, value, i) for i in range(len(type.members))]
-        pairs = zip(members, type.members, strict=True)
-        return self.gather(value.span, type, [self.coerce(*pair) for pair in pairs])
+            return from_members(value.operands)
+        indexes = range(len(type.members))
+        return self.sharing(value, lambda v: from_members(self.member(span, v, i) for i in indexes))
 
 
 def integer(span: Span, value: int) -> t.Constant:

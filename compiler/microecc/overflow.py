@@ -32,7 +32,7 @@ def too_many_slots(
         "use values sooner after they are made, or raise `data.slots`",
         [
             f"{plural(len(alive), 'value')} alive: {listed(map(_described, alive), most=120)}",
-            f"the other {room + excess - len(alive)} hold constants ({constants} different ones), "
+            f"the other {room + excess - len(alive)} hold {plural(constants, 'constant')}, "
             "zeros, and copies for the bank rule",
         ],
     )

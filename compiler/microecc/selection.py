@@ -148,6 +148,7 @@ class _Selector:
 
     def _reject(self, op: Op) -> None:
         (condition,) = op.operands
+        self._flag = None if op.kept else self._flag
         if not isinstance(condition, Const):
             self._nodes.append(Reject(*self._test(condition, op.span), op.span))
         elif condition.value:
@@ -189,6 +190,7 @@ class _Selector:
 
     def _counted(self, op: Op, current: list[Register], before: list[Node]) -> Repeat:
         (body,), count, span = op.regions, op.detail, op.span
+        assert count.rounds > 0
         index, by_calls = body.params[0], self._rounds_are_calls(op)
         counter = self._define(index, span)
         if not by_calls or index in Block([], body.ops, body.results).captured():

@@ -93,7 +93,7 @@ _COST_CASES = {
 
 class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     WIDTH_KEYS = ("data.element_bits", "data.word_bits")
-    LATENCY_KEYS = ("cycles.mul", "cycles.add", "cycles.test")
+    FIXED_LATENCIES = ("cycles.dispatch",)
 
     alu: Literal["solinas", "montgomery"]
     program: Program

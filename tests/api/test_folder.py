@@ -150,7 +150,7 @@ def test_assembly_taken_over_by_hand_is_never_lost(ladder):
     path.write_text(mine := path.read_text() + "; my own remark\n")
     api.asm(path, ladder).save(ladder)
     assert path.read_text() == mine
-    assert (ladder / "sources/library/hamburg_ladder.uc").exists()
+    assert (ladder / "sources/library/prelude/curves.uc").exists()
     assert api.load(ladder).run({"k": 9}).outputs == openssl_multiple("p256", 9)
     built(TOY, "dualfield").save(ladder)
     assert (ladder / "program.asm.1.bak").read_text() == mine
@@ -172,3 +172,30 @@ def test_odd_file_names_stay_text(write, tmp_path):
     rom = api.build(source, "dualfield")
     rom.save(tmp_path / "out")
     assert api.asm(tmp_path / "out/program.asm", "dualfield").words == rom.words
+
+
+def test_a_source_that_lies_where_its_copy_belongs_stays_the_users(write, tmp_path):
+    mine = write("sources/mine.uc", TOY.read_bytes())
+    api.build(mine, "dualfield").save(tmp_path)
+    built(TOY, "dualfield").save(tmp_path)
+    assert mine.read_bytes() == TOY.read_bytes()
+
+
+def test_a_copy_that_was_edited_and_built_in_place_is_kept(tmp_path):
+    built(TOY, "dualfield").save(tmp_path)
+    copy = tmp_path / "sources/toy.uc"
+    copy.write_text(mine := copy.read_text() + "# my work")
+    api.build(copy, tmp_path).save(tmp_path)
+    built(TOY, "dualfield").save(tmp_path)
+    assert (tmp_path / "sources/toy.uc.1.bak").read_text() == mine
+
+
+def test_the_copied_sources_build_again(write, tmp_path):
+    write("common/f.uc", "formula f(x: field) -> (r: field) { r = x + 1 }")
+    main = write(
+        "project/n.uc", 'use "../common/f.uc"\nprogram n(x: field) -> (r: field) { r = f(x) }'
+    )
+    api.build(main, "dualfield").save(tmp_path / "out")
+    assert api.build(tmp_path / "out/sources/main/n.uc", "dualfield").run({"x": 1}).outputs == {
+        "r": 2
+    }

@@ -17,6 +17,7 @@ def table(header="x,y,r", row="{},{},{}", end="\n"):
         table("x\ty\tr", "{}\t{}\t{}", "\r\n").encode("utf-16"),
         table("sep=;\nX;Y;R", "{};{};{}\n;;"),
         table("My vectors,,\n\n# made today\n x , y , r ,", " {} , {} , {} ,").rstrip(),
+        table("id,x,y,r\n# a comment", "#1,{},{},{}"),
         table('"x","y","r"', '"{:#x}","{:#X}","{}.0"'),
         table(",x,y,r,comment", '7,="{}",\'{},{},"one, and\nanother"'),
         table("", '{{"x": {}, "Y": "{:#x}", "r": "{}", "id": 1}}\n'),

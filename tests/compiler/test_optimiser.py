@@ -1,9 +1,10 @@
 """What each optimisation must achieve. Every build here has also passed its self-check."""
 
 from collections import Counter
+from itertools import product
 
 import pytest
-from support import ROOT, built, mnemonics
+from support import OPENSSL, ROOT, built, mnemonics
 from ucurve import api
 from ucurve.compiler import PASSES
 from ucurve.isa.microecc.instructions import execute
@@ -131,6 +132,32 @@ def test_ordered_blocks_and_checks_are_kept(build, executed):
     rom = build("ordered { dummy = x*y\nt = 2*x\nu = x + y\nr = x*y }\ncheck u == u")
     assert mnemonics(rom)[1:5] == ["MUL", "MUL", "ADD", "MUL"]
     assert "JT" in executed(rom, {"k": 0, "x": 1, "y": 2})
+
+
+def test_a_call_is_made_once_however_its_results_are_converted(build):
+    pair = "formula pair(v: field) -> (w: field, c: bit) { w = v*v; c = v == 0 }"
+    assert mnemonics(build("s: scalar[8]\nordered { r, s = pair(x) }", pair)).count("MUL") == 1
+
+
+def test_a_reject_that_is_doubled_on_purpose_stays_doubled(build):
+    rom = build("ordered { reject if k > 5; reject if k > 5 }\nr = x")
+    assert mnemonics(rom).count("CGT") == 3 + 2  # the inputs' own ranges come first
+
+
+def test_a_loop_that_never_ends_is_not_dead_code(build):
+    rom = build("r = x\nleaky while k == 77 { }")
+    assert rom.run({"k": 77, "x": 1, "y": 1}, max_cycles=9999).status == "error"
+
+
+@pytest.mark.parametrize("target", ["microecc16", "dualfield"])
+def test_sums_modulo_the_order_may_pass_the_adders_own_modulus(write, target):
+    text = """program f(u: scalar[256], v: scalar[256]) -> (s: scalar[256], d: scalar[256]) {
+        reject if u >= n or v >= n
+        s, d = (u + v) % n, (u - v) % n
+    }"""
+    rom, n = api.build(write("f.uc", text), target), OPENSSL["p256"].group_order
+    for u, v in product((0, 1, n // 2, n // 2 + 1, n - 1), repeat=2):
+        assert rom.run({"u": u, "v": v}).outputs == {"s": (u + v) % n, "d": (u - v) % n}
 
 
 STEP = "formula step(u: field, v: field) -> (w: field) { w = ((((u*v + u)^2 + v)^2 + u)^2 + v)^2 }"

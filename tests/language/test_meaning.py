@@ -67,6 +67,11 @@ def outcome(write):
         ("if k[2] { r = 1 / x } else { r = x }", inverse(X)),
         ("if a == -3 { r = 1 } else { r = not_even_a_name }", 1),
         ("r = select((x, y) == (17, 500), 1, 2)", 1),
+        ("if x == 9 { t = x; reject } else { t = k }\nr = select(k == 180, field(t), x)", K),
+        ("if x == 9 { t = [x, x]; reject } else { t = y }\nr = t", Y),
+        ("for i in 0..1 { r = x }\nfor n in 0..3 { i = [x, r]; r = i[0] * i[1] }", X**4),
+        ("c: bit = 1\nif c { t = [x, x]; reject } else { t = k }\nr = field(t)", "rejected"),
+        ("r = field(k % 1)", 0),
         ("reject if x == 17\nr = x", "rejected"),
         ("if k[0] { r = x } else { reject }", "rejected"),
         ("check x == y\ncheck x == x\nr = x", "alarm"),
@@ -101,6 +106,11 @@ def test_constants_may_call_formulas(outcome):
     assert (
         outcome("const c = cube(2)\nr = c", "formula cube(v: field) -> (w: field) { w = v^3 }") == 8
     )
+
+
+def test_no_part_of_a_tuple_loses_its_reject(outcome):
+    strict = "formula strict(v: field) -> (w: field) { reject if v == 17; w = v }"
+    assert outcome("r = (strict(x), 1)[1]", strict) == "rejected"
 
 
 def test_a_formula_may_be_written_once_for_each_shape(outcome):
