@@ -5,7 +5,6 @@ from random import Random
 
 import pytest
 from support import OPENSSL, P256
-
 from ucurve import api
 
 N = OPENSSL["p256"].group_order
