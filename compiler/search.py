@@ -15,6 +15,8 @@ WORD_PRICE = 1e-4
 _MOST_DRAFTS = 150
 _MOST_WORDS_DRAFTED = 25_000
 _MOST_FINISHED = 4
+_CLEAR_LOSS = 1.003
+"""An answer that is this much worse is not tried again when other answers have changed."""
 
 Score = Callable[[Draft], tuple[float, ...]]
 
@@ -40,7 +42,7 @@ def best_attempt(level: Level, make: Callable[[Plan], Draft]) -> Attempt:
     start = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
     if not searches and not (finished := _finished(start)).draft.excess:
         return finished
-    if level != "0" and (start.plan.asked or level == "s"):
+    if level == "s" or (level != "0" and start.draft.excess and start.plan.asked):
         start = min(start, search.attempt(Plan(Preset.SMALL)), key=lambda a: score(a.draft))
     search.climb(start, score, until_it_fits=not searches)
     best = search.finish(score)
@@ -78,6 +80,7 @@ class _Search:
 
     def climb(self, best: Attempt, score: Score, until_it_fits: bool = False) -> None:
         settled: set[Hashable] = set()
+        losers: set[Hashable] = set()
         improved = False
         while self._has_budget() and (best.draft.excess or not until_it_fits):
             question = next((q for q in best.plan.asked if q not in settled), None)
@@ -89,8 +92,13 @@ class _Search:
             settled.add(question)
             start = best
             answer, options = start.plan.asked[question]
-            others = [self.attempt(start.plan.but(question, o)) for o in options if o != answer]
-            best = min([start, *others], key=lambda attempt: score(attempt.draft))
+            for option in options:
+                if option != answer and (question, option) not in losers:
+                    other = self.attempt(start.plan.but(question, option))
+                    best = min(best, other, key=lambda attempt: score(attempt.draft))
+                    (excess, cost, _), (_, other_cost, _) = score(start.draft), score(other.draft)
+                    if not excess and other_cost > _CLEAR_LOSS * cost:
+                        losers.add((question, option))
             improved |= best is not start
 
     def finish(self, score: Score) -> Attempt:

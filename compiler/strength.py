@@ -8,7 +8,7 @@ from .backend import Traits
 from .building import Rewriter
 from .chains import Chain, binary_chain, length, short_chain
 from .ir import Const, Count, Function, Kind, Op, Operand, Timing, Type, Value, integer
-from .plan import Plan, Preset
+from .plan import Plan
 
 _LONG_CHAIN = 12
 """Products beyond which a loop or a subroutine may be worth its overhead."""
@@ -129,7 +129,6 @@ class _Strength(Rewriter):
                 return None
             times = min(times, times - self.field.size, key=abs)
         affordable = (traits.multiply_cycles - 1) // traits.add_cycles
-        affordable = min(affordable, 1) if self._plan.preset is Preset.SMALL else affordable
         is_free = self._plan.optimises and not self.keeping
         if not is_forced and (not is_free or abs(times) > 1 << affordable):
             return None
@@ -138,10 +137,16 @@ class _Strength(Rewriter):
         # |times| itself, or one more with a subtraction that also gives the sign for nothing.
         size = abs(times)
         direct, over = length(short_chain(size)) + (times < 0), length(short_chain(size + 1)) + 1
-        if not is_forced and min(direct, over) > affordable:
+        if not is_forced and not self._is_worth(min(direct, over), affordable):
             return None
         chain = short_chain(size if direct <= over else size + 1)
         total = self._follow(chain, value, Kind.ADD, lambda x, n: self._doubled(Kind.ADD, x, n))
         if direct > over:
             return self.emit(Kind.SUB, *((total, value) if times > 0 else (value, total)))
         return total if times > 0 else self.emit(Kind.SUB, Const(factor.type, 0), total)
+
+    def _is_worth(self, additions: int, affordable: int) -> bool:
+        """More than one addition is quicker than a product, but longer."""
+        if additions <= 1 or additions > affordable:
+            return additions <= affordable
+        return self._plan.choose("multiples", (True, False), plain=False, fast=True, small=False)

@@ -70,6 +70,7 @@ def test_multiples_follow_the_targets_costs(build):
     assert "MUL" not in mnemonics(build("r = 12*x"))
     assert mnemonics(build("r = 12*x", overrides={"cycles.mul": 100})) == ["MUL", "END"]
     assert mnemonics(build("r = 12*x", level="s")) == ["MUL", "END"]
+    assert mnemonics(build("r = 12*x", overrides={"program.depth": 3})) == ["MUL", "END"]
 
 
 def test_affine_coordinates_share_one_inversion(build, executed):
