@@ -7,7 +7,6 @@ import sys
 from typing import NoReturn
 
 from ..diagnostics import InternalError, UserError
-from .commands import app
 
 _INTERRUPTED = 130
 
@@ -18,6 +17,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
+        from .commands import app  # here, so that Ctrl-C is caught while it loads
+
         app(prog_name="ucurve")
     except UserError as error:
         _fail(str(error), 2)

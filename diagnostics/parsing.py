@@ -56,9 +56,8 @@ def syntax_error(
     if isinstance(error, UnexpectedCharacters):
         start = text.start + error.pos_in_stream
         span = Span(text.source, start, start + 1)
-        shown = f"`{span.text}`" if span.text.isprintable() else f"U+{ord(span.text):04X}"
         hint = advice(span, set()) or "outside comments, write plain ASCII letters and operators"
-        return UserError(f"unexpected character {shown}", span, hint)
+        return UserError(f"unexpected {_character(span.text)}", span, hint)
     assert isinstance(error, UnexpectedToken)
     token, expected = error.token, set(error.expected)
     if token.type == "$END":
@@ -71,6 +70,12 @@ def syntax_error(
     return UserError(
         f"unexpected {found}", span, advice(span, expected) or _expectation(parser, expected)
     )
+
+
+def _character(text: str) -> str:
+    if "\udc80" <= text <= "\udcff":  # how reading keeps a byte that it cannot decode
+        return f"byte {ord(text) & 0xFF:#x}, which is not UTF-8"
+    return f"character `{text}`" if text.isprintable() else f"character U+{ord(text):04X}"
 
 
 def _expectation(parser: Lark, expected: Iterable[str]) -> str:
