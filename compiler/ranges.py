@@ -9,7 +9,8 @@ from ..diagnostics import limits
 from .ir import Block, Const, Function, Kind, Op, Operand, Type, Value, carried, made_by
 
 _EXACT_STEPS = 100_000
-"""Operations to spend on following counted loops round by round, before guessing at bounds."""
+"""Operations to spend on following loops round by round, before guessing at bounds."""
+_EXACT_OPEN_ROUNDS = 16
 
 
 class Range(NamedTuple):
@@ -95,14 +96,15 @@ class Ranges:
 
     def _loop(self, op: Op, firsts: list[Bounds], facts: Facts) -> list[Bounds] | None:
         """Grow `state` until it covers what every round starts from; the last visit is kept."""
-        state, is_exact, visit = firsts, op.kind is Kind.LOOP, 0
+        state, is_exact, visit = firsts, True, 0
+        patience = op.detail.rounds if op.kind is Kind.LOOP else _EXACT_OPEN_ROUNDS
         while True:
             visit += 1
             finals, following = self._round(op, state, facts)
             grown = list(map(_union, state, following))
             if grown == state or (op.kind is Kind.LOOP and visit == op.detail.rounds):
                 break
-            is_exact = is_exact and self._steps < _EXACT_STEPS
+            is_exact = is_exact and visit < patience and self._steps < _EXACT_STEPS
             state = grown if is_exact else list(map(self._widened, state, grown))
         # A guess was too wide if the loop's own condition gives less.
         if not is_exact and (tighter := list(map(_union, firsts, following))) != state:

@@ -1,5 +1,6 @@
 """Algebraic simplification and common subexpressions. No rule assumes that a value is non-zero."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +30,10 @@ def simplify(main: Function, field: Field) -> Function:
 
 class _Simplifier(Rewriter):
     shares_field_work = True
+
+    def __init__(self, main: Function, field: Field) -> None:
+        super().__init__(main, field)
+        self._lone_negations = _lone_negations(main)
 
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
         if not self.keeping and not all(isinstance(operand, Const) for operand in operands):
@@ -167,6 +172,8 @@ class _Simplifier(Rewriter):
         if op.kind is Kind.CALL:
             callee = self.function(op.detail)
             return self.shared(op.kind, operands, [result.type for result in op.results], callee)
+        if op.kind is Kind.MUL and not op.kept and (product := self._sign_last(op, operands)):
+            return [product]
         if op.kind is Kind.REJECT and self._merges_into_earlier(operands[0]):
             return []
         if op.kind is Kind.IF and isinstance(operands[0], Value):
@@ -174,6 +181,15 @@ class _Simplifier(Rewriter):
         if op.kind in LOOPS:
             return self._loop(op, operands)
         return super().rewrite(op, operands)
+
+    def _sign_last(self, product: Op, operands: list[Operand]) -> Operand | None:
+        """(-a) * b is -(a * b), whose sign a later sum may absorb."""
+        for old, other in zip(product.operands, operands[::-1], strict=True):
+            absorbs_it = isinstance(other, Const) or _negated(other)
+            if old in self._lone_negations and not absorbs_it and (negated := _negated(old)):
+                unsigned = self.emit(Kind.MUL, *self.replaced([negated]), other)
+                return self.emit(Kind.SUB, Const(old.type, 0), unsigned)
+        return None
 
     def _merges_into_earlier(self, condition: Operand) -> bool:
         """Of two upper limits on one value, only the lower is tested, in the earlier place."""
@@ -213,6 +229,19 @@ class _Simplifier(Rewriter):
         region: Block = self.region(params, lambda: self.splice(body, inside))
         results = self.append(op.kind, firsts, [r.type for r in op.results], op.detail, [region])
         return _either(fixed, firsts, results)
+
+
+def _lone_negations(main: Function) -> set[Operand]:
+    """Negations with one reader, in their own block: moving them can add no work."""
+    blocks = [function.body for function in main.with_callees()]
+    blocks += [region for op in main.walk() for region in op.regions]
+    reads = Counter(operand for op in main.walk() for operand in op.operands)
+    reads.update(result for block in blocks for result in block.results)
+    lone: set[Operand] = set()
+    for block in blocks:
+        negations = {r for op in block.ops for r in op.results if reads[r] == 1 and _negated(r)}
+        lone.update(x for op in block.ops for x in op.operands if x in negations)
+    return lone
 
 
 def _either(

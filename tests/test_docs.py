@@ -33,8 +33,8 @@ def test_commands_print_what_the_page_shows(page, clone, golden):
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
         return f"$ ucurve {match['arguments']}\n{shown}{done.stderr}"
 
-    session = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"
-    golden(page, re.sub(session, replay, page.read_text("utf-8")))
+    transcript = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"
+    golden(page, re.sub(transcript, replay, page.read_text("utf-8")))
 
 
 @pages_with("```python")

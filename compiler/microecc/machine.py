@@ -6,7 +6,7 @@ from ...diagnostics import Span, UserError
 from ...fields import Field
 from ...isa import Target
 from ...isa.microecc import montgomery
-from ...isa.microecc.alu import Alu, setup_data
+from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
 from ..backend import Traits
 
@@ -18,8 +18,7 @@ class Machine:
     def __init__(self, target: Target, field: Field, field_span: Span) -> None:
         self.target = target
         self.field = field
-        setup = setup_data(field, target, field_span)
-        alu, slots = Alu(target, lambda slot: setup[slot.number]), (Slot(0, 0),) * 3
+        alu, slots = Alu.for_field(field, target, field_span), (Slot(0, 0),) * 3
         self.cycles = {opcode: alu.cycles(Instruction(opcode, slots)) for opcode in Opcode}
         self.is_montgomery = target.alu == "montgomery"
         self.has_integers = target.has(Opcode.IADD) and target.has(Opcode.ISUB)

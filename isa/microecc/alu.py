@@ -73,8 +73,8 @@ class Alu:
         self._cycles: dict[tuple[Opcode, int, int], int] = {}
 
     @staticmethod
-    def for_field(field: Field, target: MicroeccTarget) -> "Alu":
-        data = setup_data(field, target)
+    def for_field(field: Field, target: MicroeccTarget, span: Span | None = None) -> "Alu":
+        data = setup_data(field, target, span)
         return Alu(target, lambda slot: data[slot.number])
 
     def operation(self, instruction: Instruction) -> Operation:

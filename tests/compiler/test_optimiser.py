@@ -52,6 +52,7 @@ def executed(monkeypatch):
         ("r = y + a*x", "ADD ADD SUB"),
         ("r = 1000003*x", "MUL"),
         ("r = (-x) * (-y)", "MUL"),
+        ("r = -x * y + 31", "MUL SUB"),
         ("r = x^15", "MUL MUL MUL MUL MUL"),
         ("r = x^p", ""),
         ("cswap(k[0], x, y)\ncswap(k[0], x, y)\nr = x - y", "SUB"),
