@@ -74,7 +74,7 @@ def write_folder(
         os.replace(folder / _STAGING, folder / _READY)
         finish_interrupted(folder)
     finally:
-        finish_interrupted(folder)
+        finish_interrupted(folder)  # again, in case Ctrl-C cut the first move short
     return [f"an edited file was about to be replaced; it is kept as {folder / n}" for n in backups]
 
 

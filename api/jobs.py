@@ -33,8 +33,10 @@ class JobMaker:
 
     def find(self, written: str) -> str | None:
         """Letter case matters only where it tells two names apart."""
+        if written in self.names:
+            return written
         alike = [name for name in self.names if name.lower() == written.lower()]
-        return written if written in self.names else alike[0] if len(alike) == 1 else None
+        return alike[0] if len(alike) == 1 else None
 
     def require(self, written: str, span: Span | None) -> str:
         if name := self.find(written):
@@ -80,7 +82,7 @@ class JobMaker:
 
     def _fitting(self, port: Port, value: int, span: Span | None) -> int:
         slot_bits = self._image.target.data.element_bits
-        if 0 <= value < (1 << slot_bits if port.checked else port.value_count(self._image.field)):
+        if 0 <= value < port.loadable_count(self._image.field, slot_bits):
             return value
         if port.checked:
             hint = f"its slot holds {slot_bits} bits"

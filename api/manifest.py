@@ -13,7 +13,7 @@ from ..fields import BinaryField, Field, PrimeField
 from ..isa import Entry, Image, Location, Memory, Origin, Port, Status, Target, restore_target
 from ..isa.microecc.alu import setup_data
 from ..isa.microecc.memory import blank_memories, location_of, slot_at
-from ..simulator import clobbered, constant_cycles
+from ..simulator import clobbered
 
 FORMAT = 1
 NAME = "manifest.json"
@@ -115,7 +115,9 @@ def curve_record(name: str, numbers: Mapping[str, int]) -> CurveRecord:
     return CurveRecord(name, {key: hex(value) for key, value in numbers.items() if value >= 0})
 
 
-def describe(image: Image, recipe: Recipe, files: dict[str, str]) -> Manifest:
+def describe(
+    image: Image, recipe: Recipe, cycles: Mapping[str, int | None], files: dict[str, str]
+) -> Manifest:
     field = image.field
     kind = "binary" if isinstance(field, BinaryField) else "prime"
     memories = {
@@ -130,7 +132,7 @@ def describe(image: Image, recipe: Recipe, files: dict[str, str]) -> Manifest:
         parameters=recipe.parameters,
         level=recipe.level,
         words=len(image.program.written),
-        entries=[_entry_record(image, entry) for entry in image.entries],
+        entries=[_entry_record(image, entry, cycles[entry.name]) for entry in image.entries],
         memories=memories,
         labels=image.labels,
         lines={address: str(origin) for address, origin in image.origins.items()},
@@ -206,12 +208,12 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
     return Image(target, field, memories, entries, manifest.labels, origins)
 
 
-def _entry_record(image: Image, entry: Entry) -> EntryRecord:
+def _entry_record(image: Image, entry: Entry, cycles: int | None) -> EntryRecord:
     codes = {status.name.lower(): status.value for status in Status}
     return EntryRecord(
         entry.name,
         entry.address,
-        constant_cycles(image, entry),
+        cycles,
         [_port_record(port) for port in entry.inputs],
         [_port_record(port) for port in entry.outputs],
         entry.status and StatusRecord(_place(entry.status), codes),

@@ -70,10 +70,10 @@ class Rom:
     def words(self) -> int:
         return len(self._image.program.written)
 
-    @cached_property
+    @property
     def cycles(self) -> int | None:
         """What the first entry takes for every input that it accepts; None if that varies."""
-        return constant_cycles(self._image, self._image.entries[0])
+        return self._cycles[self.name]
 
     @property
     def assembly(self) -> str:
@@ -122,9 +122,13 @@ class Rom:
         files |= {name: content(source) for name, source in self._sources.items()}
 
         def describe(digests: dict[str, str]) -> bytes:
-            return manifest.describe(self._image, self._recipe, digests).text()
+            return manifest.describe(self._image, self._recipe, self._cycles, digests).text()
 
         self.warnings += write_folder(Path(folder), files, self._read_from, describe)
+
+    @cached_property
+    def _cycles(self) -> dict[str, int | None]:
+        return {entry.name: constant_cycles(self._image, entry) for entry in self._image.entries}
 
     @cached_property
     def _core(self) -> Core:

@@ -9,7 +9,8 @@ from ..fields import Field
 from ..isa import Port, Target
 from ..language import Program
 from ..language import tree as t
-from ..language.types import BIT, FIELD, Scalar, flatten, leaves
+from ..language.interpreter import value_count
+from ..language.types import BIT, FIELD, flatten, leaves
 from .backend import Backend, Draft, Interface, Observer, Traits
 from .deadcode import remove_dead_code
 from .hoist import hoist_invariants
@@ -75,10 +76,7 @@ def _analysed(
     pairs = list(zip(main.body.params, inputs, strict=True))
     infer_secrecy(main, [value for value, port in pairs if port.secret])
     observe("lower", partial(ir_text, main))
-    ranges = [
-        Range(0, (1 << traits.slot_bits if port.checked else port.value_count(field)) - 1)
-        for port in inputs
-    ]
+    ranges = [Range(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
     main = legalise_integers(remove_dead_code(main, keep_field_work=True), field, traits, ranges)
     observe("integers", partial(ir_text, main))
     return main
@@ -133,9 +131,7 @@ def _ports(
         parts = list(leaves(parameter.type, parameter.name))
         defaults = [None] * len(parts) if parameter.default is None else flatten(parameter.default)
         for (name, type), default in zip(parts, defaults, strict=True):
-            bits = (
-                (type.width or 1) if isinstance(type, Scalar) else 1 if type is BIT else field.bits
-            )
+            bits = (value_count(type, field.size) - 1).bit_length()
             if bits > slot_bits:
                 message = f"`{name}` has {bits} bits, and a slot of {target.name} holds {slot_bits}"
                 raise UserError(message, parameter.span, "split it into narrower scalars")

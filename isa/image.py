@@ -70,6 +70,10 @@ class Port:
     def value_count(self, field: Field | None) -> int:
         return field.size if self.type == "field" and field else 1 << self.bits
 
+    def loadable_count(self, field: Field | None, slot_bits: int) -> int:
+        """How many values a host may write: any that fit, if the program checks them."""
+        return 1 << slot_bits if self.checked else self.value_count(field)
+
 
 @dataclass(frozen=True)
 class Entry:

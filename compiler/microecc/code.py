@@ -99,6 +99,10 @@ class Repeat:
     """A guess, if the loop is not counted."""
     span: Span
 
+    def body_runs(self, often: float) -> float:
+        """Capped, so that deeply nested loops cannot overflow a float."""
+        return min(often * self.rounds, 1e30)
+
 
 @dataclass(eq=False, slots=True)
 class Call:
@@ -133,7 +137,7 @@ def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, fl
         if isinstance(node, Branch | Reject) and node.test:
             yield node.test, often
         if isinstance(node, Repeat):
-            often = min(often * node.rounds, 1e30)
+            often = node.body_runs(often)
         elif isinstance(node, Branch) and not node.is_balanced:
             often /= 2
         pending += [(inner, often) for block in inner_blocks(node)[::-1] for inner in block[::-1]]

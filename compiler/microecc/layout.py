@@ -116,7 +116,7 @@ class _Layout:
                 self._repeat_by_calls(node, often)
             case Repeat():
                 self._lines.append(top := self._label("loop"))
-                self._block(node.body, often := min(often * node.rounds, 1e30))
+                self._block(node.body, often := node.body_runs(often))
                 self._put(Opcode.JT if node.if_flag else Opcode.JF, node.span, often, top)
             case Call():
                 self._calls[node.routine] += often
@@ -150,7 +150,7 @@ class _Layout:
         )
         self._lines += calls
         outer, self._lines = self._lines, tree
-        self._block(node.body, often := min(often * node.rounds, 1e30))
+        self._block(node.body, often := node.body_runs(often))
         self._put(Opcode.RET, node.span, often)
         self._rounds += self._lines
         self._lines = outer
