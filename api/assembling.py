@@ -4,11 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..assembler import assembly_for, disassembly_of
 from ..assembler.formats import read_memh
-from ..assembler.microecc.disassembly import disassemble
 from ..diagnostics import Span, UserError, limits, read_source
 from ..isa import PROGRAM, Image, Origin
-from ..isa.microecc.memory import blank_memories
 from .folder import files_written
 from .manifest import Recipe, curve_record
 from .rom import Rom, StrPath, load, sources_in
@@ -24,8 +23,6 @@ def asm(
     overrides: Mapping[str, object] | None = None,
 ) -> Rom:
     """Assemble a file. `curve` does what `.curve` does, and `overrides` what `-p` does."""
-    from ..assembler.microecc.assembly import Assembly  # `run` starts faster without the parser
-
     path, named = Path(file), None
     if path.suffix.lower() == ".uc":
         raise UserError(f"{path} is not assembly", hint="use `ucurve build`")
@@ -33,7 +30,7 @@ def asm(
         from ..language import load_curve
 
         named = load_curve(os.fspath(curve))
-    assembly = Assembly(find_target(target, overrides), named)
+    assembly = assembly_for(find_target(target, overrides), named)
     image = assembly.assemble(read_source(path))
     names = folder_names(assembly.sources)
     renamed = {source.name: name for source, name in names.items()}
@@ -60,15 +57,16 @@ def disasm(
     if target is None:
         raise UserError("a memory file does not say what it is for", hint="name the target with -t")
     machine = find_target(target, overrides)
-    memories = blank_memories(machine)
+    memories = machine.blank_memories()
     program = memories[PROGRAM]
     words = read_memh(source, program.width, len(program.words))
     if not words:
         raise UserError("there are no words in this file", Span(source, 0, 0), "check the path")
     # The zeros that fill the memory are not code, but for the first, which may well be an END.
     end = max((address + 1 for address, word in words.items() if word), default=min(words))
-    is_end = (first_zero := machine.decode(0)) is not None and not first_zero.slots
+    disassembly = disassembly_of(Image(machine, None, memories, [], {}, {}))
+    is_end = (first_zero := disassembly.read(0)) is not None and first_zero.stops
     for address, word in words.items():
         if address < end + is_end or address == min(words):
             program.write(address, 1, word)
-    return disassemble(Image(machine, None, memories, [], {}, {}))
+    return disassembly.assembly()

@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
-from ..diagnostics import InternalError, Source, UserError, did_you_mean, limits
-from .manifest import Recipe, curve_record
+from ..assembler import assembly_for
+from ..diagnostics import Diagnostic, InternalError, Source, UserError, did_you_mean, limits
+from .manifest import Recipe, ScheduleRecord, curve_record
 from .rom import ASSEMBLY, Rom, StrPath
-from .sources import folder_names
+from .sources import FOLDER, folder_names
 from .targets import find_target
+
+_MOST_EFFORT = 10_000
+_SCHEDULE = f"{FOLDER}/schedule.json"
 
 
 def build(
@@ -21,29 +26,38 @@ def build(
     overrides: Mapping[str, object] | None = None,
     max_cycles: int = limits.MAX_CYCLES,
     dump: Mapping[str, Callable[[str], object]] | None = None,
+    schedule: StrPath | None = None,
+    locked: bool = False,
+    reschedule: bool = False,
+    effort: float = 1,
+    progress: Callable[[float, int, int], object] | None = None,
 ) -> Rom:
-    """Compile a `.uc` file or a library program. Nothing is written until `save`.
+    """Compile a `.uc` file or a library program. Nothing but `schedule` is written until `save`.
 
     `level`, `parameters` and `overrides` are `-O`, `-D` and `-p`. `dump` maps the names of passes
-    to functions that take their output.
+    to functions that take their output. A search for a schedule tells `progress` the share of its
+    budget that is spent, the best cycles so far, and their lower bound.
     """
     # Imported here, so that `asm` and `run` start without them.
-    from ..assembler.microecc.assembly import Assembly
-    from ..compiler import PASSES, compile_program
+    from ..compiler import Scheduling, compile_program, passes_for
     from ..language import load_program
+    from .schedules import ScheduleStore, text_of
     from .selfcheck import check_against_source
 
     chosen, listeners = str(level).lower(), dump or {}
     if chosen not in ("0", "1", "2", "s"):
         raise UserError(f"unknown optimisation level `{level}`", hint="choose from 0, 1, 2, s")
-    for name in sorted(listeners.keys() - set(PASSES)):
-        raise UserError(f"unknown pass `{name}`", hint=did_you_mean(name, PASSES))
+    if not 0 <= effort <= _MOST_EFFORT:
+        raise UserError(f"the effort cannot be {effort}", hint=f"give 0 to {_MOST_EFFORT:,}")
+    store = ScheduleStore(None if schedule is None else Path(schedule), locked, reschedule)
+    machine = find_target(target, overrides)
+    for name in sorted(listeners.keys() - set(passes := passes_for(machine))):
+        raise UserError(f"unknown pass `{name}`", hint=did_you_mean(name, passes))
 
     def observe(name: str, text: Callable[[], str]) -> None:
         if name in listeners:
             listeners[name](text())
 
-    machine = find_target(target, overrides)
     curve_name = None if curve is None else os.fspath(curve)
     checked = load_program(os.fspath(source), curve_name, program, parameters)
     names, main = folder_names(checked.sources), checked.sources[0]
@@ -52,16 +66,27 @@ def build(
         machine,
         chosen,
         lambda file: names.get(file, names[main]),
+        Scheduling(store.recall, effort, progress or (lambda *_: None)),
         observe if dump else None,
     )
     try:
-        image = Assembly(machine).assemble(Source(ASSEMBLY, compiled.assembly))
+        image = assembly_for(machine).assemble(Source(ASSEMBLY, compiled.assembly))
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
     warnings = [*checked.warnings, *check_against_source(image, checked, compiled, max_cycles)]
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
+    if compiled.lower_bound:
+        recipe.schedule = ScheduleRecord(compiled.period, compiled.lower_bound)
     sources = {name: file for file, name in names.items()}
     read_from = [file.path for file in checked.sources if file.path]
-    return Rom(image, recipe, sources, compiled.assembly, list(map(str, warnings)), read_from)
+    if compiled.schedule:
+        store.remember(compiled.schedule)
+        sources[_SCHEDULE] = Source(_SCHEDULE, text_of([compiled.schedule]))
+        read_from += [] if schedule is None else [Path(schedule)]
+    elif schedule is not None or locked or reschedule or effort != 1:
+        message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
+        warnings.append(Diagnostic(message, severity="warning"))
+    texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
+    return Rom(image, recipe, sources, compiled.assembly, texts, read_from)

@@ -81,7 +81,7 @@ class JobMaker:
         return port.default
 
     def _fitting(self, port: Port, value: int, span: Span | None) -> int:
-        slot_bits = self._image.target.data.element_bits
+        slot_bits = self._image.target.slot_bits
         if 0 <= value < port.loadable_count(self._image.field, slot_bits):
             return value
         if port.checked:

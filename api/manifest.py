@@ -11,12 +11,12 @@ from msgspec import Meta, Struct
 from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import Entry, Image, Location, Memory, Origin, Port, Status, Target, restore_target
-from ..isa.microecc.alu import setup_data
-from ..isa.microecc.memory import blank_memories, location_of, slot_at
-from ..simulator import clobbered
+from ..simulator import Core
+from .documents import decoded
 
 FORMAT = 1
 NAME = "manifest.json"
+_RESTORE = "restore it, or build into a new folder"
 
 Hex = Annotated[str, Meta(pattern="^0x[0-9a-fA-F]{1,1024}$")]
 Natural = Annotated[int, Meta(ge=0)]
@@ -40,6 +40,7 @@ class PortRecord(Struct):
     random: bool
     checked: bool
     default: Hex | None
+    shift: Annotated[int, Meta(ge=0, le=1 << 16)] = 0
 
 
 class StatusRecord(Struct):
@@ -75,12 +76,20 @@ class CurveRecord(Struct):
     constants: dict[str, Hex]
 
 
+class ScheduleRecord(Struct):
+    """For a program without a loop, the bound is on the whole run."""
+
+    cycles_per_iteration: int | None
+    lower_bound: int
+
+
 class Recipe(Struct):
     """How the image was made."""
 
     curve: CurveRecord | None = None
     parameters: dict[str, str] = {}
     level: str | None = None
+    schedule: ScheduleRecord | None = None
 
 
 class Manifest(Struct):
@@ -98,26 +107,21 @@ class Manifest(Struct):
     """The `file:line` behind each address."""
     files: dict[str, str]
     """The SHA-256 of each file that ucurve wrote, and may therefore replace."""
+    schedule: ScheduleRecord | None = None
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(self.curve, self.parameters, self.level)
+        return Recipe(self.curve, self.parameters, self.level, self.schedule)
 
     def text(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
-
-
-class _Version(Struct):
-    format: int
 
 
 def curve_record(name: str, numbers: Mapping[str, int]) -> CurveRecord:
     return CurveRecord(name, {key: hex(value) for key, value in numbers.items() if value >= 0})
 
 
-def describe(
-    image: Image, recipe: Recipe, cycles: Mapping[str, int | None], files: dict[str, str]
-) -> Manifest:
+def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) -> Manifest:
     field = image.field
     kind = "binary" if isinstance(field, BinaryField) else "prime"
     memories = {
@@ -132,25 +136,17 @@ def describe(
         parameters=recipe.parameters,
         level=recipe.level,
         words=len(image.program.written),
-        entries=[_entry_record(image, entry, cycles[entry.name]) for entry in image.entries],
+        entries=[_entry_record(image.target, entry, core) for entry in image.entries],
         memories=memories,
         labels=image.labels,
         lines={address: str(origin) for address, origin in image.origins.items()},
         files=files,
+        schedule=recipe.schedule,
     )
 
 
 def parse(source: Source) -> Manifest:
-    text = source.text.encode(errors="replace")
-    try:
-        if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
-            message = f"this build folder is in format {version}, not {FORMAT}"
-            raise UserError(message, Span(source, 0, 0), "a later format needs a later ucurve")
-        return msgspec.json.decode(text, type=Manifest)
-    except (msgspec.DecodeError, RecursionError) as error:
-        place = re.search(r"\(byte (\d+)\)", str(error))
-        start = len(text[: int(place[1])].decode(errors="ignore")) if place else 0
-        raise _damaged(source, str(error), start) from None
+    return decoded(source, Manifest, FORMAT, "build folder", "the manifest", _RESTORE)
 
 
 def saved_target(
@@ -162,7 +158,7 @@ def saved_target(
 def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], None]) -> Image:
     """`fill` reads the words of each memory, which already knows its shape."""
     target = saved_target(manifest, source)
-    memories = blank_memories(target)
+    memories = target.blank_memories()
     if memories.keys() != manifest.memories.keys():
         raise _damaged(source, "its memories are not those of its target")
     for name, memory in memories.items():
@@ -174,22 +170,21 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
         kind = BinaryField if manifest.field.kind == "binary" else PrimeField
         if (field := kind(int(manifest.field.modulus, 16))).modulus < 3:
             raise _damaged(source, "its modulus is too small")
-        setup_data(field, target, Span(source, 0, 0))
+        target.require_field(field, Span(source, 0, 0))
 
     def location(place: Place | None) -> Location | None:
+        if place is None and not target.HAS_STREAMS:
+            raise _damaged(source, "a port has no place")
         if place is None:
             return None
-        found = Location(place.memory, place.address, place.words)
-        if place.memory in memories.keys() - {"program"} and place.words:
-            slot = slot_at(found)
-            if location_of(slot, target) == found and not target.slot_objection(slot):
-                return found
+        if target.holds(found := Location(place.memory, place.address, place.words)):
+            return found
         raise _damaged(source, f"{place.memory}[{place.address}] is not a slot")
 
     def port(r: PortRecord) -> Port:
         default = None if r.default is None else int(r.default, 16)
         flags = r.secret, r.random, r.checked
-        return Port(r.name, r.type, r.bits, location(r.place), r.encoding, *flags, default)
+        return Port(r.name, r.type, r.bits, location(r.place), r.encoding, *flags, default, r.shift)
 
     entries = [
         Entry(
@@ -197,7 +192,7 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
             record.address,
             tuple(map(port, record.inputs)),
             tuple(map(port, record.outputs)),
-            location(record.status and record.status.place),
+            record.status and location(record.status.place),
         )
         for record in manifest.entries
     ]
@@ -208,31 +203,25 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
     return Image(target, field, memories, entries, manifest.labels, origins)
 
 
-def _entry_record(image: Image, entry: Entry, cycles: int | None) -> EntryRecord:
+def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
+    def place(location: Location) -> Place:
+        return Place(*location, target.name_of(location))
+
+    def port(p: Port) -> PortRecord:
+        default = None if p.default is None else hex(p.default)
+        where, flags = p.location and place(p.location), (p.secret, p.random, p.checked)
+        return PortRecord(p.name, p.type, p.bits, where, p.encoding, *flags, default, p.shift)
+
     codes = {status.name.lower(): status.value for status in Status}
     return EntryRecord(
         entry.name,
         entry.address,
-        cycles,
-        [_port_record(port) for port in entry.inputs],
-        [_port_record(port) for port in entry.outputs],
-        entry.status and StatusRecord(_place(entry.status), codes),
-        [_place(location).slot for location in clobbered(image, entry)],
+        core.constant_cycles(entry),
+        list(map(port, entry.inputs)),
+        list(map(port, entry.outputs)),
+        entry.status and StatusRecord(place(entry.status), codes),
+        list(map(target.name_of, core.clobbered(entry))),
     )
-
-
-def _port_record(p: Port) -> PortRecord:
-    default, place = (
-        None if p.default is None else hex(p.default),
-        p.location and _place(p.location),
-    )
-    return PortRecord(
-        p.name, p.type, p.bits, place, p.encoding, p.secret, p.random, p.checked, default
-    )
-
-
-def _place(location: Location) -> Place:
-    return Place(*location, str(slot_at(location)))
 
 
 def _stretches(addresses: Iterable[int]) -> list[tuple[int, int]]:
@@ -240,8 +229,5 @@ def _stretches(addresses: Iterable[int]) -> list[tuple[int, int]]:
     return [(run[0][1], run[-1][1]) for run in (list(group) for _, group in runs)]
 
 
-def _damaged(source: Source, reason: str, start: int = 0) -> UserError:
-    span = Span(source, start, start + 1)
-    return UserError(
-        f"the manifest is damaged: {reason}", span, "restore it, or build into a new folder"
-    )
+def _damaged(source: Source, reason: str) -> UserError:
+    return UserError(f"the manifest is damaged: {reason}", Span(source, 0, 1), _RESTORE)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ..assembler import disassembly_of
 from ..assembler.formats import format_named, read_memh
-from ..assembler.microecc.disassembly import disassemble, listing
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printable, read_source
 from ..isa import Entry, Image, Memory, Origin
-from ..simulator import Core, Result, constant_cycles
+from ..simulator import Core, Result, core_for
 from . import manifest
 from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
@@ -73,11 +73,21 @@ class Rom:
     @property
     def cycles(self) -> int | None:
         """What the first entry takes for every input that it accepts; None if that varies."""
-        return self._cycles[self.name]
+        return self._core.constant_cycles(self._entry(None))
+
+    @property
+    def cycles_per_iteration(self) -> int | None:
+        """The period of the loop, if the compiler scheduled one."""
+        return self._recipe.schedule and self._recipe.schedule.cycles_per_iteration
+
+    @property
+    def lower_bound(self) -> int | None:
+        """No schedule has a shorter iteration, or without a loop a shorter run."""
+        return self._recipe.schedule and self._recipe.schedule.lower_bound
 
     @property
     def assembly(self) -> str:
-        return self._assembly or disassemble(self._image)
+        return self._assembly or disassembly_of(self._image).assembly()
 
     def run(
         self,
@@ -115,24 +125,21 @@ class Rom:
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
         names = [formats] if isinstance(formats, str) else formats
-        texts = {ASSEMBLY: self.assembly, "program.lst": listing(self._image, self._source_line)}
+        listing = disassembly_of(self._image).listing(self._source_line)
+        texts = {ASSEMBLY: self.assembly, "program.lst": listing}
         for kind in map(format_named, ("memh", *names)):
             texts |= {name + kind.suffix: kind.text(m) for name, m in self._image.memories.items()}
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         files |= {name: content(source) for name, source in self._sources.items()}
 
         def describe(digests: dict[str, str]) -> bytes:
-            return manifest.describe(self._image, self._recipe, self._cycles, digests).text()
+            return manifest.describe(self._image, self._recipe, self._core, digests).text()
 
         self.warnings += write_folder(Path(folder), files, self._read_from, describe)
 
     @cached_property
-    def _cycles(self) -> dict[str, int | None]:
-        return {entry.name: constant_cycles(self._image, entry) for entry in self._image.entries}
-
-    @cached_property
     def _core(self) -> Core:
-        return Core(self._image)
+        return core_for(self._image)
 
     def _entry(self, name: str | None) -> Entry:
         entries = {entry.name: entry for entry in self._image.entries}

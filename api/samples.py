@@ -13,7 +13,7 @@ _SEED = 0x0EC
 
 def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, int]]:
     """Likely and unlikely inputs by turns, so that good jobs follow rejected ones."""
-    inputs = _Inputs(entry.inputs, curve, 1 << image.target.data.element_bits)
+    inputs = _Inputs(entry.inputs, curve, 1 << image.target.slot_bits)
     kinds = (inputs.likely, inputs.edges, inputs.anything, inputs.likely, inputs.zeros)
     for make in cycle((*kinds, inputs.small, inputs.odd_scalars, inputs.oversized, inputs.likely)):
         yield make()

@@ -6,7 +6,7 @@ from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError
 from ..isa import Image
 from ..language import Program
-from ..simulator import Core, Result, constant_cycles
+from ..simulator import Result, core_for
 from .samples import sample_jobs
 
 _USUAL_JOBS = 9
@@ -30,7 +30,7 @@ def check_against_source(
     if compiled.is_balanced and estimate > 2 * max_cycles:
         raise too_long
     limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
-    core, seen, durations, unfinished = Core(image), set[str](), set[int](), 0
+    core, seen, durations, unfinished = core_for(image), set[str](), set[int](), 0
     wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
     for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
         is_extra = number >= _USUAL_JOBS and estimate > _SMALL_PROGRAM_CYCLES
@@ -45,8 +45,9 @@ def check_against_source(
             durations |= {result.cycles} if result.status != "rejected" else set()
     if not seen:
         raise too_long
-    claimed = constant_cycles(image, entry)
+    claimed = core.constant_cycles(entry)
     durations |= {claimed} if claimed else set()
+    durations |= {int(estimate)} if compiled.lower_bound else set()  # a schedule's is exact
     if len(durations) > 1 and (compiled.is_balanced or claimed):
         raise InternalError(f"the ROM's time is not constant: it takes {sorted(durations)} cycles")
     hint = "run the ROM on inputs of your own, with their expected outputs"

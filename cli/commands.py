@@ -11,6 +11,7 @@ from ..assembler.formats import format_named
 from ..diagnostics import UserError, limits, plural
 from . import options
 from .options import pairs
+from .progress import search_display
 from .reporting import report_job, report_list, report_rom
 
 _LISTS = ("targets", "programs", "curves", "formats")
@@ -63,6 +64,21 @@ def build(
     dump: Annotated[
         list[str] | None, Option(metavar="PASS", help="Print the compiler's IR after this pass.")
     ] = None,
+    schedule: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Take the schedule from this file, or search and save it there."
+        ),
+    ] = None,
+    locked: Annotated[
+        bool, Option("--locked", help="Fail if the schedule is missing or stale.")
+    ] = False,
+    reschedule: Annotated[
+        bool, Option("--reschedule", help="Search for a schedule even if one is stored.")
+    ] = False,
+    effort: Annotated[
+        float, Option(metavar="N", help="How long to search for a schedule, in units of work.")
+    ] = 1,
     max_cycles: options.MaxCycles = limits.MAX_CYCLES,
     as_json: options.Json = False,
 ) -> None:
@@ -71,19 +87,25 @@ def build(
         raise UserError("a ROM holds one program", hint="build each into a folder of its own")
     for name in formats or ():
         format_named(name)
-    rom = api.build(
-        source,
-        target,
-        curve=curve,
-        program=program[0] if program else None,
-        level=level,
-        parameters=pairs(defines, "-D w=5"),
-        overrides=pairs(overrides, _OVERRIDE),
-        max_cycles=max_cycles,
-        dump=dict.fromkeys(
-            dump or (), lambda text: print(text, file=sys.stderr if as_json else None)
-        ),
-    )
+    with search_display() as progress:
+        rom = api.build(
+            source,
+            target,
+            curve=curve,
+            program=program[0] if program else None,
+            level=level,
+            parameters=pairs(defines, "-D w=5"),
+            overrides=pairs(overrides, _OVERRIDE),
+            max_cycles=max_cycles,
+            dump=dict.fromkeys(
+                dump or (), lambda text: print(text, file=sys.stderr if as_json else None)
+            ),
+            schedule=schedule,
+            locked=locked,
+            reschedule=reschedule,
+            effort=effort,
+            progress=progress,
+        )
     folder = output or Path("build", rom.name)
     rom.save(folder, formats or ())
     report_rom(rom, folder, as_json)

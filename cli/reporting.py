@@ -13,13 +13,18 @@ from ..diagnostics import plural, printable
 def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
     for warning in rom.warnings:
         print(warning, file=sys.stderr)
+    period, bound = rom.cycles_per_iteration, rom.lower_bound
     if as_json:
         names = {"name": rom.name, "target": rom.target, "curve": rom.curve, "folder": str(folder)}
-        print(json.dumps({"words": rom.words, "cycles": rom.cycles, **names}))
+        pace = {"cycles_per_iteration": period, "lower_bound": bound} if bound else {}
+        print(json.dumps({"words": rom.words, "cycles": rom.cycles, **pace, **names}))
         return
     cycles = "no fixed cycle count" if rom.cycles is None else plural(rom.cycles, "cycle")
     what = " on ".join(filter(None, (rom.name, rom.curve)))
     print(printable(f"{what} for {rom.target}: {plural(rom.words, 'word')}, {cycles} -> {folder}"))
+    if bound:
+        pace = f"{plural(period, 'cycle')} per iteration" if period else "no loop"
+        print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))
 
 
 def report_job(job: JobResult, as_json: bool) -> None:

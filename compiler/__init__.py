@@ -1,6 +1,7 @@
 """Checked source to assembly text."""
 
-from .pipeline import PASSES, Compiled, compile_program
-from .search import Level
+from .backend import Compiled, Level
+from .kummer.schedule import Key, Schedule, Scheduling
+from .pipeline import compile_program, passes_for
 
-__all__ = ["PASSES", "Compiled", "Level", "compile_program"]
+__all__ = ["Compiled", "Key", "Level", "Schedule", "Scheduling", "compile_program", "passes_for"]

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
-from ..diagnostics import Source, UserError
+from ..diagnostics import Diagnostic, Source, UserError
 from ..isa import Port
 from .ir import Function
-from .plan import Plan
+from .kummer.schedule import Schedule
+
+Level = Literal["0", "1", "2", "s"]
 
 Observer = Callable[[str, Callable[[], str]], None]
 """Is told the name of each finished pass, and how to print its result."""
+
+
+def ignore(name: str, text: Callable[[], str]) -> None:
+    """The observer that wants nothing."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Traits:
     converts_below: int
     """Integers below this can be taken into the field."""
     shares_squarings: bool
+    can_reject: bool = True
+    lanes: int = 1
+    """How many datapaths run in lock-step."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,20 @@ class Draft:
     assembly: str = ""
 
 
+@dataclass(frozen=True)
+class Compiled:
+    assembly: str
+    estimated_cycles: float
+    is_balanced: bool = True
+    """No branch and no loop of the source depends on an input, unless it is balanced."""
+    warnings: Sequence[Diagnostic] = ()
+    period: int | None = None
+    lower_bound: int | None = None
+    """On the period of the scheduled loop, or without one on the cycles."""
+    schedule: Schedule | None = None
+
+
 class Backend(Protocol):
     traits: Traits
 
-    def draft(self, main: Function, plan: Plan, observe: Observer) -> Draft: ...
+    def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled: ...

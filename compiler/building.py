@@ -47,7 +47,12 @@ class Builder:
         if kind is Kind.SELECT and isinstance(operands[0], Const):
             return operands[1 if operands[0].value else 2]
         is_constant = all(isinstance(operand, Const) for operand in operands)
-        if is_constant and not (self.keeping and type is Type.FIELD and kind is not Kind.TO_FIELD):
+        if is_constant and kind in (Kind.PACK, Kind.LANE):
+            if len(set(operands)) == 1:
+                return operands[0]
+        elif is_constant and not (
+            self.keeping and type is Type.FIELD and kind is not Kind.TO_FIELD
+        ):
             return Const(type, self._fold(kind, type, operands, detail))
         return self.shared(kind, operands, [type], detail)[0]
 
@@ -59,7 +64,7 @@ class Builder:
     def shared(
         self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
     ) -> Sequence[Operand]:
-        kept = self.keeping and Type.BIT not in types
+        kept = self.keeping and Type.BIT not in types and kind not in (Kind.PACK, Kind.LANE)
         if kept or (Type.FIELD in types and not self.shares_field_work):
             return self.append(kind, operands, types, detail, kept=kept)
         key = (kind, frozenset(operands) if kind in COMMUTATIVE else tuple(operands), detail)

@@ -39,6 +39,8 @@ class Kind(Enum):
     XOR = auto()
     SELECT = auto()  # bit, if set, if clear
     SWAP = auto()  # bit, a, b: gives (b, a) if the bit is set
+    PACK = auto()  # a value for each lane: gives one that all lanes work on in lock-step
+    LANE = auto()  # such a value; which lane's to take
     BELOW = auto()  # a; a limit. The compiler must show that 0 <= a < limit
     REJECT = auto()  # bit
     CHECK = auto()  # bit

@@ -11,6 +11,7 @@ from ..language import types
 from ..language.interpreter import value_count
 from ..language.tree import Operator
 from ..language.types import assemble, filled, flatten, leaves
+from .backend import Traits
 from .building import Builder
 from .ir import (
     Block,
@@ -45,9 +46,9 @@ _WITH_DETAIL = {
 }
 
 
-def lower(program: t.Routine, field: Field, slot_bits: int) -> Function:
+def lower(program: t.Routine, field: Field, traits: Traits) -> Function:
     """The result takes and gives plain integers: one for each simple part of a port."""
-    return _Lowering(field, program.span).program(program, slot_bits)
+    return _Lowering(field, traits, program.span).program(program)
 
 
 def _ir_type(type: types.Type) -> Type:
@@ -63,21 +64,25 @@ def _fresh(variables: Sequence[t.Variable | t.Parameter]) -> list[Value]:
 
 
 class _Lowering(Builder):
-    def __init__(self, field: Field, span: Span) -> None:
+    def __init__(self, field: Field, traits: Traits, span: Span) -> None:
         super().__init__(field, span)
+        self._traits = traits
+        self._lanes = traits.lanes
         self._variables: dict[str, tuple[types.Type, Any]] = {}
         self._survey = TreeSurvey()
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         self._size = 0
 
-    def program(self, program: t.Routine, slot_bits: int) -> Function:
+    def program(self, program: t.Routine) -> Function:
         ports = [(p, name, type) for p in program.inputs for name, type in leaves(p.type, p.name)]
         params = [Value(Type.INTEGER, name) for _, name, _ in ports]
+
+        checks = program.rejects and self._traits.can_reject
 
         def fill() -> list[Operand]:
             for param, (port, _, type) in zip(params, ports, strict=True):
                 self.span, limit = port.span, value_count(type, self.field.size)
-                if program.rejects and limit < 1 << slot_bits:
+                if checks and limit < 1 << self._traits.slot_bits:
                     self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
             inputs: list[Operand] = []
             for param, (port, name, type) in zip(params, ports, strict=True):
@@ -101,7 +106,8 @@ class _Lowering(Builder):
         return results
 
     def _call(self, routine: t.Routine, arguments: list[Operand]) -> Sequence[Operand]:
-        if self.keeping or not self._survey.can_be_subroutine(routine):
+        is_in_lane = self._lanes != self._traits.lanes
+        if self.keeping or is_in_lane or not self._survey.can_be_subroutine(routine):
             return self._body(routine, arguments)
         if routine not in self._functions:
             params, before = _fresh(routine.inputs), self._size
@@ -159,11 +165,37 @@ class _Lowering(Builder):
                 self.span = node.span
                 self._grow(1)
                 return assemble(node.type, self._call(node.routine, arguments))
+            case t.Lanes():
+                return self._in_lanes(node)
             case t.Apply():
                 operands = [self._expression(operand) for operand in node.operands]
                 self.span = node.span
                 return self._apply(node, operands)
         raise AssertionError(f"the checker left a number at {node.span}")
+
+    def _in_lanes(self, node: t.Lanes) -> Any:
+        """One call serves as many lanes as the machine has, if they cannot go separate ways."""
+        routine, results = node.routine, list[Any]()
+        lanes = [flatten(lane) for lane in zip(*map(self._expression, node.arguments), strict=True)]
+        outer, width = self._lanes, self._lanes if self._survey.can_be_subroutine(routine) else 1
+        self._lanes = 1  # a lane has no lanes of its own
+        while lanes:
+            self._grow(1)
+            self.span, count = node.span, width if len(lanes) >= width else 1
+            group, lanes = lanes[:count], lanes[count:]
+            if count == 1:
+                results.append(self._call(routine, group[0]))
+                continue
+            packed = self._body(
+                routine, [self.emit(Kind.PACK, *parts) for parts in zip(*group, strict=True)]
+            )
+            self.span = node.span
+            results += [
+                [self.emit(Kind.LANE, value, detail=n) for value in packed] for n in range(count)
+            ]
+        self._lanes = outer
+        outputs = types.Tuple(tuple(output.type for output in routine.outputs))
+        return tuple(zip(*(assemble(outputs, result) for result in results), strict=True))
 
     def _apply(self, node: t.Apply, operands: list[Any]) -> Any:
         if node.operator is Operator.GATHER:

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Literal
 
-from .backend import Draft
+from .backend import Draft, Level
 from .plan import Plan, Preset
-
-Level = Literal["0", "1", "2", "s"]
 
 WORD_PRICE = 1e-4
 """At -O 2 a word must save this share of the run time, or the ROM keeps the room."""

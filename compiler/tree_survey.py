@@ -36,7 +36,7 @@ class TreeSurvey:
         return longest
 
     def _is_pure(self, node: t.Node) -> bool:
-        if isinstance(node, t.Call):
+        if isinstance(node, t.Call | t.Lanes):
             return self.can_be_subroutine(node.routine)
         if isinstance(node, t.For):
             return isinstance(node.start, t.Constant) and isinstance(node.stop, t.Constant)

@@ -1,12 +1,15 @@
 """Targets, encodings, the meaning of instructions, and the image that holds a program."""
 
 from .catalogue import Target, builtin_target, builtin_targets, load_target, restore_target
-from .image import PROGRAM, Entry, Image, Location, Memory, Origin, Port, Status
+from .image import Entry, Image, Origin, Port, Status
+from .kummer.target import KummerTarget
+from .memory import PROGRAM, Location, Memory
 
 __all__ = [
     "PROGRAM",
     "Entry",
     "Image",
+    "KummerTarget",
     "Location",
     "Memory",
     "Origin",

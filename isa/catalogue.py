@@ -11,17 +11,19 @@ import msgspec.inspect
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict
+from .kummer.target import KummerTarget
 from .layers import Layer, Table, is_within, leaves, locate, merge
 from .microecc.target import MicroeccTarget
 
-Target = MicroeccTarget
+Target = MicroeccTarget | KummerTarget
 
-_FAMILIES: dict[str, type[Target]] = {"microecc": MicroeccTarget}
+_FAMILIES: dict[str, type[Target]] = {"microecc": MicroeccTarget, "kummer": KummerTarget}
 _FOLDER = Path(__file__).parent / "targets"
 
 
 def builtin_targets() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+    names = (path.stem for path in _FOLDER.glob("*.toml"))
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(4), name))
 
 
 def builtin_target(name: str) -> Source:

@@ -4,6 +4,10 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
+from ..diagnostics import Span
+from ..fields import Field
+from .memory import Location, Memory
+
 FORMAT = 1
 
 Positive = Annotated[int, Meta(ge=1)]
@@ -15,11 +19,16 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 class Description(Section, frozen=True, kw_only=True, dict=True):
-    """A whole target file. `published` and `assumed` give the source of a key, or of a table."""
+    """A whole target file, and what every family can say of its machine.
+
+    `published` and `assumed` give the source of a key, or of a table.
+    """
 
     WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
     FIXED_LATENCIES: ClassVar[tuple[str, ...]] = ()
     """Whoever changes one of the widths must state all of `cycles` again, except for these."""
+    HAS_STREAMS: ClassVar[bool] = False
+    """Whether a port may travel through the core's own I/O."""
 
     format: int = FORMAT
     name: str
@@ -31,6 +40,30 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
     def validate(self) -> None:
         """Raise `Conflict` if the values cannot describe one machine."""
+        raise NotImplementedError
+
+    @property
+    def slot_bits(self) -> int:
+        """The width of an element in data memory."""
+        raise NotImplementedError
+
+    def blank_memories(self) -> dict[str, Memory]:
+        raise NotImplementedError
+
+    def holds(self, location: Location) -> bool:
+        """Whether a port can live there."""
+        raise NotImplementedError
+
+    def name_of(self, location: Location) -> str:
+        raise NotImplementedError
+
+    def require_field(self, field: Field, span: Span | None) -> None:
+        """Raise `UserError` if the machine cannot work in `field`."""
+        raise NotImplementedError
+
+    def radix(self, field: Field) -> int:
+        """Montgomery's R, as an element of the field."""
+        return field.element(1 << self.slot_bits)
 
 
 class Conflict(Exception):

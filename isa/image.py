@@ -1,14 +1,14 @@
 """An assembled program: the contents of every memory, and how a host talks to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from ..fields import Field
-from .catalogue import Target
+from .description import Description
+from .memory import PROGRAM, Location, Memory
 
-PROGRAM = "program"
-"""The name of the instruction memory."""
+T = TypeVar("T", bound=Description)
 
 
 class Status(IntEnum):
@@ -19,37 +19,12 @@ class Status(IntEnum):
     ALARM = 2
 
 
-class Location(NamedTuple):
-    """A value in a memory, low word first."""
-
-    memory: str
-    address: int
-    words: int
-
-
 class Origin(NamedTuple):
     file: str
     line: int
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
-
-
-@dataclass
-class Memory:
-    width: int
-    words: list[int]
-    written: set[int] = field(default_factory=set[int])
-    """The addresses that the program defines; the others only hold filler."""
-
-    def read(self, address: int, count: int) -> int:
-        words = self.words[address : address + count]
-        return sum(word << self.width * index for index, word in enumerate(words))
-
-    def write(self, address: int, count: int, value: int) -> None:
-        for index in range(count):
-            self.words[address + index] = value >> self.width * index & (1 << self.width) - 1
-            self.written.add(address + index)
 
 
 @dataclass(frozen=True)
@@ -66,6 +41,8 @@ class Port:
     checked: bool = False
     """The program itself rejects a value outside the type."""
     default: int | None = None
+    shift: int = 0
+    """The host drops this many low bits, and any high bits that the location has no room for."""
 
     def value_count(self, field: Field | None) -> int:
         return field.size if self.type == "field" and field else 1 << self.bits
@@ -85,8 +62,8 @@ class Entry:
 
 
 @dataclass
-class Image:
-    target: Target
+class Image(Generic[T]):
+    target: T
     field: Field | None
     memories: dict[str, Memory]
     entries: list[Entry]
@@ -96,3 +73,10 @@ class Image:
     @property
     def program(self) -> Memory:
         return self.memories[PROGRAM]
+
+    def encoded(self, port: Port, value: int, direction: Literal[1, -1] = 1) -> int:
+        """A value as the host writes it to a port, or (-1) what it makes of one that it reads."""
+        field = self.field
+        if port.encoding == "plain" or field is None:
+            return value
+        return field.multiply(value, field.power(self.target.radix(field), direction))

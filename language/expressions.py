@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -57,6 +58,8 @@ class ExpressionChecker:
                 return self._read(self.access(node))
             case s.Call():
                 return self._call(node)
+            case s.Lanes():
+                return self._lanes(node)
             case s.Tuple() | s.Array():
                 return self._compound(node)
             case s.Range():
@@ -170,19 +173,45 @@ class ExpressionChecker:
         if name in _ARITY:
             require_arguments(node, _ARITY[name])
             return self._builtin(name, node.span, *[self.check(item) for item in node.arguments])
-        call = self.call(node)
-        if len(call.routine.outputs) == 1:
-            return self.values.member(node.span, call, 0)
-        return call
+        routine = self._callee(node)
+        pairs = zip(node.arguments, routine.inputs, strict=True)
+        arguments = tuple(self.typed(argument, input.type) for argument, input in pairs)
+        type = Tuple(tuple(output.type for output in routine.outputs))
+        return self._results(t.Call(node.span, type, routine, arguments))
 
-    def call(self, node: s.Call) -> t.Call:
+    def _lanes(self, node: s.Lanes) -> Expression:
+        """An argument has a member for each lane, or else is the same in all."""
+        routine, values = self._callee(node.call), self.values
+        pairs = [
+            (self.check(a), i.type)
+            for a, i in zip(node.call.arguments, routine.inputs, strict=True)
+        ]
+        spread = [value for value, type in pairs if _dimensions(value.type) > _dimensions(type)]
+        if not spread or not isinstance(first := spread[0].type, Array):
+            hint = "give at least one argument as an array, with a member for each lane"
+            raise UserError("there are no lanes here", node.span, hint)
+
+        def in_lanes(value: Expression, type: Type) -> Expression:
+            array = Array(type, first.length)
+            if _dimensions(value.type) > _dimensions(type):
+                return values.coerce(value, array)
+            shared = values.coerce(value, type)
+            return values.sharing(
+                shared, lambda v: values.gather(v.span, array, [v] * array.length)
+            )
+
+        type = Tuple(tuple(Array(output.type, first.length) for output in routine.outputs))
+        return self._results(t.Lanes(node.span, type, routine, tuple(starmap(in_lanes, pairs))))
+
+    def _callee(self, node: s.Call) -> t.Routine:
         routine = self.context.routine_named(node.callee, [*_ARITY.keys() - {"lift"}, *_ELSEWHERE])
         signature = ", ".join(f"{input.name}: {input.type}" for input in routine.inputs)
         require_arguments(node, len(routine.inputs), f"it is {routine.name}({signature})")
-        pairs = zip(node.arguments, routine.inputs, strict=True)
-        arguments = tuple(self.typed(argument, input.type) for argument, input in pairs)
         self.callees.append(routine)
-        return t.Call(node.span, Tuple(tuple(o.type for o in routine.outputs)), routine, arguments)
+        return routine
+
+    def _results(self, call: t.Call | t.Lanes) -> Expression:
+        return self.values.member(call.span, call, 0) if len(call.routine.outputs) == 1 else call
 
     def _builtin(self, name: str, span: Span, first: Expression, *rest: Expression) -> Expression:
         values = self.values
@@ -236,6 +265,10 @@ def constant_path(place: t.Place) -> Path:
     return tuple(path)
 
 
+def _dimensions(type: Type) -> int:
+    return 1 + _dimensions(type.member) if isinstance(type, Array) else 0
+
+
 def _ends(node: s.Range) -> tuple[s.Expression, s.Expression]:
     return node.start, node.stop
 
@@ -248,7 +281,7 @@ def _first_variable(value: Expression) -> t.Variable | None:
                 return node
             case t.Apply():
                 pending += reversed(node.operands)
-            case t.Call():
+            case t.Call() | t.Lanes():
                 pending += reversed(node.arguments)
             case t.Let():
                 pending.append(node.value)

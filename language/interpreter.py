@@ -89,6 +89,13 @@ class Interpreter:
                 values = [self.evaluate(argument, variables) for argument in expression.arguments]
                 self._spend(expression.span)
                 return self.call(expression.routine, values)
+            case t.Lanes():
+                values = [self.evaluate(argument, variables) for argument in expression.arguments]
+                self._spend(expression.span)
+                results = [
+                    self.call(expression.routine, lane) for lane in zip(*values, strict=True)
+                ]
+                return tuple(zip(*results, strict=True))
         raise AssertionError(f"the checker left a number at {expression.span}")
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:

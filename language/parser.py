@@ -16,7 +16,17 @@ from .layout import Layout, refuse_oversized
 
 _DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
 _STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered")
-_RESERVED = {*_DECLARATIONS, *_STATEMENTS, "on", "in", "requires", "ensures", "secret", "random"}
+_RESERVED = {
+    *_DECLARATIONS,
+    *_STATEMENTS,
+    "on",
+    "in",
+    "requires",
+    "ensures",
+    "secret",
+    "random",
+    "lanes",
+}
 
 
 def parse_file(source: Source) -> list[s.Declaration | s.Use]:
@@ -128,6 +138,10 @@ class _TreeBuilder(Transformer[Token, Any]):
 
     def call(self, name: s.Name, _: Token, arguments: list[s.Expression], end: Located) -> s.Call:
         return s.Call(name.span.to(end.span), name, arguments)
+
+    def lanes(self, keyword: Located, *parts: Any) -> s.Lanes:
+        call = self.call(*parts)
+        return s.Lanes(keyword.span.to(call.span), call)
 
     def parentheses(self, start: Located, items: list[s.Expression], end: Located) -> s.Node:
         span = start.span.to(end.span)

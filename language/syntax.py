@@ -45,6 +45,10 @@ class Call(Node, frozen=True):
     arguments: list[Expression]
 
 
+class Lanes(Node, frozen=True):
+    call: Call
+
+
 class Tuple(Node, frozen=True):
     items: list[Expression]
 
@@ -58,7 +62,9 @@ class Range(Node, frozen=True):
     stop: Expression
 
 
-Expression = Name | Number | Unary | Binary | Attribute | Index | Call | Tuple | Array | Range
+Expression = (
+    Name | Number | Unary | Binary | Attribute | Index | Call | Lanes | Tuple | Array | Range
+)
 
 
 class Type(Node, frozen=True):

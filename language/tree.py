@@ -72,6 +72,14 @@ class Call(Node, frozen=True):
     arguments: tuple[Expression, ...]
 
 
+class Lanes(Node, frozen=True):
+    """A call for each member of the arguments, which are arrays. So is each of its outputs."""
+
+    type: Type
+    routine: Routine
+    arguments: tuple[Expression, ...]
+
+
 class Let(Node, frozen=True):
     """Evaluates `value` once, for a `body` that reads it several times."""
 
@@ -81,7 +89,7 @@ class Let(Node, frozen=True):
     body: Expression
 
 
-Expression = Constant | Number | Variable | Apply | Call | Let
+Expression = Constant | Number | Variable | Apply | Call | Lanes | Let
 """A `Number` never leaves the checker."""
 
 

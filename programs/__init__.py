@@ -13,6 +13,10 @@ def prelude_files() -> list[Path]:
     return sorted(FOLDER.glob("prelude/*.uc"))
 
 
+def schedule_files() -> list[Path]:
+    return sorted(FOLDER.glob("schedules/*.json"))
+
+
 def library_name(path: Path) -> str | None:
     """How a file of the library is called in messages and build folders."""
     if not path.is_relative_to(FOLDER):

@@ -1,7 +1,28 @@
 """Runs an image, bit for bit and cycle for cycle."""
 
-from .microecc.core import Core
-from .microecc.survey import clobbered, constant_cycles
+from collections.abc import Mapping
+from typing import Protocol
+
+from ..isa import Entry, Image, KummerTarget, Location
+from .kummer.core import KummerCore
+from .microecc.core import MicroeccCore
 from .result import Result
 
-__all__ = ["Core", "Result", "clobbered", "constant_cycles"]
+__all__ = ["Core", "Result", "core_for"]
+
+
+class Core(Protocol):
+    """Its data memory lasts from one job to the next, as block RAM does."""
+
+    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result: ...
+
+    def constant_cycles(self, entry: Entry) -> int | None:
+        """What every run takes unless it rejects, if that can be shown to be one number."""
+
+    def clobbered(self, entry: Entry) -> list[Location]:
+        """The slots that a run may change."""
+        ...
+
+
+def core_for(image: Image) -> Core:
+    return KummerCore(image) if isinstance(image.target, KummerTarget) else MicroeccCore(image)

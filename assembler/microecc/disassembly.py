@@ -1,94 +1,47 @@
-"""Image to assembly text, and to a listing."""
+"""MicroECC's words and data as text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 
-from ...diagnostics import printable
-from ...isa import Image, Origin
+from ...isa import Location
+from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu, setup_data
-from ...isa.microecc.faults import Fault
-from ...isa.microecc.instructions import Form, Instruction
+from ...isa.microecc.instructions import Form, Opcode
 from ...isa.microecc.memory import initial_slots
-from ...isa.microecc.text import (
-    data_line,
-    entry_lines,
-    header_lines,
-    instruction_line,
-    origin_line,
-)
+from ...isa.microecc.target import MicroeccTarget
+from ...isa.text import data_line
+from ..disassembly import Disassembly, Reading
 
 
-def disassemble(image: Image) -> str:
-    """Assembly that gives the same image again."""
-    lines = [*header_lines(image.target, image.field), *_data(image)]
-    labels, origin, following = _labels(image), None, 0
-    entries = sorted(image.entries, key=lambda entry: entry.address)
-    for address in sorted(image.program.written):
-        if address != following:
-            lines += ["", f".org {address}"]
-        following = address + 1
-        for entry in entries:
-            lines += ["", *entry_lines(entry)] if entry.address == address else []
-        lines += [f"{name}:" for name in labels.get(address, ())]
-        if image.origins.get(address, origin) != origin:
-            origin = image.origins[address]
-            lines.append(origin_line(origin))
-        lines.append(instruction_line(_text(image, address, labels)))
-    return "\n".join(lines) + "\n"
+class MicroeccDisassembly(Disassembly[MicroeccTarget]):
+    def read(self, word: int) -> Reading | None:
+        instruction = self._image.target.decode(word)
+        if instruction is None or self._image.target.objection(instruction):
+            return None
+        try:
+            cycles = self._alu.cycles(instruction)
+        except Fault:
+            cycles = None
+        opcode = instruction.opcode
+        return Reading(
+            str(instruction),
+            cycles,
+            stops=opcode in (Opcode.END, Opcode.RET),
+            jumps_to=instruction.target if opcode.form is Form.JUMP else None,
+            with_label=lambda label: f"{opcode.name:<4} {label}",
+        )
 
+    def _data_lines(self) -> Iterator[str]:
+        """Every initial value but those that the field's directive brings back."""
+        image = self._image
+        setup = setup_data(image.field, image.target) if image.field else {}
+        for slot, value in initial_slots(image).items():
+            if setup.get(slot.number) != value:
+                yield data_line(slot, value)
 
-def listing(image: Image, source_line: Callable[[Origin], str]) -> str:
-    alu, labels = Alu(image.target, initial_slots(image).get), _labels(image)
-    digits, origin = max(4, -(-image.program.width // 4)), None
-    lines = [f"address  {'word':<{digits}}  cycles  {'instruction':<24}  source"]
-    for address in sorted(image.program.written):
-        lines += [f"{'':>{digits + 17}}{name}:" for name in labels.get(address, ())]
-        previous, origin = origin, image.origins.get(address)
-        source = ""
-        if origin and origin != previous:
-            source = printable(f"{origin}  {source_line(origin).strip()[:100]}")
-        word, text = image.program.words[address], _text(image, address, labels)
-        cycles = _cycles(alu, _legal(image, address))
-        lines.append(f"{address:>7}  {word:0{digits}X}  {cycles:>6}  {text:<24}  {source}".rstrip())
-    return "\n".join(lines) + "\n"
+    def _place_text(self, location: Location) -> str:
+        return self._image.target.name_of(location)
 
-
-def _data(image: Image) -> Iterator[str]:
-    """Every initial value but those that the field's directive brings back."""
-    setup = setup_data(image.field, image.target) if image.field else {}
-    for slot, value in initial_slots(image).items():
-        if setup.get(slot.number) != value:
-            yield data_line(slot, value)
-
-
-def _legal(image: Image, address: int) -> Instruction | None:
-    instruction = image.target.decode(image.program.words[address])
-    return instruction if instruction and not image.target.objection(instruction) else None
-
-
-def _labels(image: Image) -> dict[int, list[str]]:
-    written, labels = image.program.written, dict[int, list[str]]()
-    for name, address in image.labels.items():
-        if address in written:
-            labels.setdefault(address, []).append(name)
-    for address in sorted(written):
-        jump = _legal(image, address)
-        lands = jump and jump.opcode.form is Form.JUMP and jump.target in written
-        if jump and lands and (name := f"at_{jump.target}") not in image.labels:
-            labels.setdefault(jump.target, [name])
-    return labels
-
-
-def _text(image: Image, address: int, labels: dict[int, list[str]]) -> str:
-    instruction = _legal(image, address)
-    if instruction is None:
-        return f".word {image.program.words[address]:#x}"
-    if instruction.opcode.form is Form.JUMP and instruction.target in labels:
-        return f"{instruction.opcode.name:<4} {labels[instruction.target][0]}"
-    return str(instruction)
-
-
-def _cycles(alu: Alu, instruction: Instruction | None) -> str:
-    try:
-        return str(alu.cycles(instruction)) if instruction else "?"
-    except Fault:
-        return "?"
+    @cached_property
+    def _alu(self) -> Alu:
+        return Alu(self._image.target, initial_slots(self._image).get)

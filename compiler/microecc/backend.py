@@ -4,7 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ..backend import Draft, Interface, Observer
+from ...diagnostics import Span
+from ...fields import Field
+from ...isa.microecc.target import MicroeccTarget
+from .. import planned
+from ..backend import Compiled, Draft, Interface, Level, Observer
 from ..deadcode import remove_dead_code
 from ..ir import Function, Kind
 from ..plan import Plan
@@ -25,22 +29,27 @@ from .schedule import schedule
 from .selection import select_instructions
 from .squarings import use_squaring_routine
 
-PASSES = ("flags", "schedule", "rename", "emit")
-
 _ONE_WORD_EACH = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT, Kind.SWAP, Kind.CALL)
 _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
 _WORD_PRICE = 1000
 
 
 class MicroeccBackend:
-    def __init__(self, machine: Machine, interface: Interface, for_size: bool) -> None:
-        self.traits = machine.traits
-        self._machine = machine
-        self._target = machine.target
-        self._interface = interface
-        self._for_size = for_size
+    PASSES = (*planned.PASSES, "flags", "schedule", "rename", "emit")
 
-    def draft(self, main: Function, plan: Plan, observe: Observer) -> Draft:
+    def __init__(self, target: MicroeccTarget, field: Field, span: Span, level: Level) -> None:
+        self._machine = Machine(target, field, span)
+        self.traits = self._machine.traits
+        self._target = target
+        self._level: Level = level
+
+    def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled:
+        draft = partial(self._draft, interface)
+        return planned.best_code(
+            main, self._machine.field, self.traits, self._level, draft, observe
+        )
+
+    def _draft(self, interface: Interface, main: Function, plan: Plan, observe: Observer) -> Draft:
         least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
         if least > 2 * self.traits.words:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, self._target)
@@ -57,7 +66,7 @@ class MicroeccBackend:
         draft, _ = self._measure(_sketch(code, pressure), run_length)
         if (excess := slots_short(code, pressure, self._machine)) > 0:
             draft = self._crowded(draft, pressure, excess)
-        finish = partial(self._finish, code, pressure, run_length, draft, observe)
+        finish = partial(self._finish, code, pressure, run_length, draft, interface, observe)
         return draft if draft.excess else replace(draft, finish=finish)
 
     def _passes(self, plan: Plan) -> list[tuple[str, Callable[[Function], Function]]]:
@@ -74,7 +83,7 @@ class MicroeccBackend:
         return [("flags", flags), ("schedule", ordered), ("rename", rename)]
 
     def _price_of_a_copy(self, often: float) -> float:
-        return _WORD_PRICE + min(often, _WORD_PRICE / 2) if self._for_size else often
+        return _WORD_PRICE + min(often, _WORD_PRICE / 2) if self._level == "s" else often
 
     def _measure(self, code: Code, run_length: int) -> tuple[Draft, Listing]:
         balance(code, self._machine)
@@ -95,7 +104,13 @@ class MicroeccBackend:
         return replace(draft, excess=draft.excess + excess, why_not=error)
 
     def _finish(
-        self, code: Code, pressure: Pressure, run_length: int, sketch: Draft, observe: Observer
+        self,
+        code: Code,
+        pressure: Pressure,
+        run_length: int,
+        sketch: Draft,
+        interface: Interface,
+        observe: Observer,
     ) -> Draft:
         allocation = allocate(code, pressure, self._machine)
         if allocation is None:
@@ -106,7 +121,7 @@ class MicroeccBackend:
             lambda node: isinstance(node, Copy) and slots[node.result] == slots[node.source]
         )
         draft, listing = self._measure(code, run_length)
-        assembly = Emitter(self._machine, allocation, self._interface).assembly(listing)
+        assembly = Emitter(self._machine, allocation, interface).assembly(listing)
         observe("emit", lambda: assembly)
         return replace(draft, assembly=assembly)
 

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from ...isa import Entry, Location, Origin, Port
-from ...isa.microecc import text
+from ...isa import Entry, Location, Origin, Port, text
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
-from ...isa.microecc.memory import location_of
 from ..backend import Interface
 from .code import Copy, Register, Source
 from .lines import Line, Listing
@@ -34,7 +32,7 @@ class Emitter:
         self._data: dict[Slot, int] = {}
 
     def assembly(self, listing: Listing) -> str:
-        code, origin = text.entry_lines(self._entry()), None
+        code, origin = text.entry_lines(self._entry(), self._machine.target.name_of), None
         for line in listing:
             if isinstance(line, str):
                 code.append(f"{line}:")
@@ -51,7 +49,7 @@ class Emitter:
         code, interface = self._allocation.code, self._interface
 
         def place(source: Source) -> Location:
-            return location_of(self._slot(source), self._machine.target)
+            return self._machine.target.location(self._slot(source))
 
         def placed(ports: Sequence[Port], registers: Sequence[Register]) -> tuple[Port, ...]:
             pairs = zip(ports, registers, strict=False)  # the status may follow the outputs

@@ -4,10 +4,9 @@ from itertools import product
 
 from ...diagnostics import Span, UserError
 from ...fields import Field
-from ...isa import Target
-from ...isa.microecc import montgomery
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
+from ...isa.microecc.target import MicroeccTarget
 from ..backend import Traits
 
 _COMMUTATIVE = (Opcode.ADD, Opcode.MUL, Opcode.IADD)
@@ -15,7 +14,7 @@ BANK_TRIPLES = list(product((0, 1), repeat=3))
 
 
 class Machine:
-    def __init__(self, target: Target, field: Field, field_span: Span) -> None:
+    def __init__(self, target: MicroeccTarget, field: Field, field_span: Span) -> None:
         self.target = target
         self.field = field
         alu, slots = Alu.for_field(field, target, field_span), (Slot(0, 0),) * 3
@@ -69,4 +68,4 @@ class Machine:
         """A field element as data memory holds it."""
         if not self.is_montgomery:
             return element
-        return self.field.multiply(element, montgomery.radix(self.field, self.target))
+        return self.field.multiply(element, self.target.radix(self.field))

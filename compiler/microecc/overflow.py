@@ -3,12 +3,12 @@
 from collections import Counter
 
 from ...diagnostics import Span, UserError, listed, plural
-from ...isa import Target
+from ...isa.microecc.target import MicroeccTarget
 from .code import Register
 from .lines import Line
 
 
-def too_many_words(words: int, lines: list[Line], span: Span, target: Target) -> UserError:
+def too_many_words(words: int, lines: list[Line], span: Span, target: MicroeccTarget) -> UserError:
     """Without `lines`, `words` is only a lower bound."""
     depth, bound = target.program.depth, "" if lines else "at least "
     busiest = Counter(f"{line.span.source.name}:{line.span.line}" for line in lines).most_common(3)
@@ -22,7 +22,7 @@ def too_many_words(words: int, lines: list[Line], span: Span, target: Target) ->
 
 
 def too_many_slots(
-    alive: list[Register], constants: int, excess: int, span: Span, target: Target
+    alive: list[Register], constants: int, excess: int, span: Span, target: MicroeccTarget
 ) -> UserError:
     room = 2 * len(target.general_slots)
     return UserError(
@@ -38,7 +38,7 @@ def too_many_slots(
     )
 
 
-def too_many_levels(levels: int, span: Span, target: Target) -> UserError:
+def too_many_levels(levels: int, span: Span, target: MicroeccTarget) -> UserError:
     have = target.program.return_levels
     return UserError(
         f"the program does not fit: its subroutines need {plural(levels, 'return level')}, "

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from ...diagnostics import Span, UserError, brief
 from ...fields import BinaryField, Field, PrimeField
+from ..faults import Fault, Unsupported
 from . import montgomery, solinas
-from .faults import Fault, Unsupported
 from .instructions import Form, Instruction, Opcode, Slot
 from .target import MicroeccTarget
 
@@ -160,7 +160,7 @@ class Alu:
             and inverse == montgomery.inverse_word(field, target.data.word_bits)
         )
         shortcut_below = field.size if is_standard else 0
-        unscale = field.power(montgomery.radix(field, target), -1) if is_standard else 0
+        unscale = field.power(target.radix(field), -1) if is_standard else 0
 
         def product(a: int, b: int) -> int:
             if a < shortcut_below > b:

@@ -1,30 +1,11 @@
-"""Slots as places in an image's memories."""
+"""What an image's data memories hold, by slots."""
 
-from ..image import PROGRAM, Image, Location, Memory
+from ..image import Image
 from .instructions import Slot
-from .target import MicroeccTarget
-
-BANK_MEMORIES = ("data_a", "data_b")
+from .target import BANK_MEMORIES, MicroeccTarget
 
 
-def blank_memories(target: MicroeccTarget) -> dict[str, Memory]:
-    bank_depth = target.data.slots * target.words_per_slot
-    return {
-        PROGRAM: Memory(target.program.word_bits, [0] * target.program.depth),
-        **{name: Memory(target.data.word_bits, [0] * bank_depth) for name in BANK_MEMORIES},
-    }
-
-
-def location_of(slot: Slot, target: MicroeccTarget) -> Location:
-    words = target.words_per_slot
-    return Location(BANK_MEMORIES[slot.bank], slot.number * words, words)
-
-
-def slot_at(location: Location) -> Slot:
-    return Slot(BANK_MEMORIES.index(location.memory), location.address // location.words)
-
-
-def initial_slots(image: Image) -> dict[Slot, int]:
+def initial_slots(image: Image[MicroeccTarget]) -> dict[Slot, int]:
     """The slots that hold a value at power-up."""
     values: dict[Slot, int] = {}
     for bank, name in enumerate(BANK_MEMORIES):

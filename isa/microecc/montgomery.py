@@ -4,11 +4,6 @@ from ...fields import BinaryField, Field, carryless_product
 from .target import MicroeccTarget
 
 
-def radix(field: Field, target: MicroeccTarget) -> int:
-    """R as an element of the field."""
-    return field.element(1 << target.data.element_bits)
-
-
 def inverse_word(field: Field, word_bits: int) -> int:
     """-1/modulus in one word: the factor that clears the accumulator's low word."""
     if isinstance(field, BinaryField):

@@ -6,12 +6,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field, structs
 
-from ...diagnostics import did_you_mean
+from ...diagnostics import Span, did_you_mean
+from ...fields import Field
 from ..description import Conflict, Description, Natural, Positive, Section
 from ..encoding import BitField, Encoding, EncodingTable, require_disjoint
+from ..memory import PROGRAM, Location, Memory
 from .instructions import BANKS, Form, Instruction, Opcode, Slot
 
 ABSENT = "none"
+BANK_MEMORIES = ("data_a", "data_b")
 OPTIONAL_OPCODES = (Opcode.IADD, Opcode.ISUB, Opcode.IN, Opcode.OUT)
 
 Bits = str | int
@@ -91,9 +94,14 @@ _COST_CASES = {
 }
 
 
+def slot_at(location: Location) -> Slot:
+    return Slot(BANK_MEMORIES.index(location.memory), location.address // location.words)
+
+
 class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     WIDTH_KEYS = ("data.element_bits", "data.word_bits")
     FIXED_LATENCIES = ("cycles.dispatch",)
+    HAS_STREAMS = True
 
     alu: Literal["solinas", "montgomery"]
     program: Program
@@ -108,6 +116,35 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     @property
     def words_per_slot(self) -> int:
         return self.data.element_bits // self.data.word_bits
+
+    @property
+    def slot_bits(self) -> int:
+        return self.data.element_bits
+
+    def blank_memories(self) -> dict[str, Memory]:
+        bank_depth = self.data.slots * self.words_per_slot
+        return {
+            PROGRAM: Memory(self.program.word_bits, [0] * self.program.depth),
+            **{name: Memory(self.data.word_bits, [0] * bank_depth) for name in BANK_MEMORIES},
+        }
+
+    def location(self, slot: Slot) -> Location:
+        words = self.words_per_slot
+        return Location(BANK_MEMORIES[slot.bank], slot.number * words, words)
+
+    def holds(self, location: Location) -> bool:
+        if location.memory not in BANK_MEMORIES or not location.words:
+            return False
+        slot = slot_at(location)
+        return self.location(slot) == location and not self.slot_objection(slot)
+
+    def name_of(self, location: Location) -> str:
+        return str(slot_at(location))
+
+    def require_field(self, field: Field, span: Span | None) -> None:
+        from .alu import setup_data  # which needs this module
+
+        setup_data(field, self, span)
 
     def has(self, opcode: Opcode) -> bool:
         return self.opcodes.get(opcode.name, ABSENT) != ABSENT

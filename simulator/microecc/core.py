@@ -5,15 +5,17 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...diagnostics import brief, plural
-from ...isa import Entry, Image, Port, Status
-from ...isa.microecc import montgomery
+from ...isa import Entry, Image, Location, Status
+from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
-from ...isa.microecc.faults import Fault
 from ...isa.microecc.instructions import BANKS, Instruction, Slot
-from ...isa.microecc.memory import initial_slots, slot_at
+from ...isa.microecc.memory import initial_slots
+from ...isa.microecc.target import MicroeccTarget, slot_at
+from ..fetching import Rom, still_running
 from ..result import Result
+from . import survey
 from .blocks import Banks, bind, compile_block
-from .sequencer import Rom, Sequencer
+from .sequencer import Sequencer
 
 _HOT = 8
 """Visits after which generating code for an address is likely to pay."""
@@ -28,14 +30,12 @@ class _Stride(NamedTuple):
     action: Callable[[], None]
 
 
-class Core(Sequencer):
-    """One core. Its data memory lasts from one job to the next, as block RAM does."""
-
-    def __init__(self, image: Image) -> None:
+class MicroeccCore(Sequencer):
+    def __init__(self, image: Image[MicroeccTarget]) -> None:
         target = image.target
         super().__init__(target.program.return_levels, 0)
         self._image = image
-        self._rom = Rom(image)
+        self._rom = Rom[Instruction](image)
         self._general = set(target.general_slots)
         self.banks: Banks = [[None] * target.data.slots for _ in BANKS]
         for slot, value in initial_slots(image).items():
@@ -44,6 +44,7 @@ class Core(Sequencer):
         self._cycles = self._address = 0
         self._incoming: deque[int] = deque()
         self._outgoing: deque[int] = deque()
+        self._surveyed: dict[Entry, int | None] = {}
         self._reconfigure()
 
     def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
@@ -52,7 +53,7 @@ class Core(Sequencer):
         self._incoming.clear()
         self._outgoing.clear()
         for port in entry.inputs:
-            value = self._scaled(port, inputs[port.name], 1)
+            value = self._image.encoded(port, inputs[port.name])
             if port.location:
                 self.store(slot_at(port.location), value)
             else:
@@ -63,6 +64,14 @@ class Core(Sequencer):
         except Fault as fault:
             origin = self._image.origins.get(self._address)
             return Result("error", {}, self._cycles, str(fault), self._address, origin)
+
+    def constant_cycles(self, entry: Entry) -> int | None:
+        if entry not in self._surveyed:
+            self._surveyed[entry] = survey.constant_cycles(self._image, entry)
+        return self._surveyed[entry]
+
+    def clobbered(self, entry: Entry) -> list[Location]:
+        return survey.clobbered(self._image, entry)
 
     def _execute(self, max_cycles: int) -> None:
         bank_a, bank_b = self.banks
@@ -77,7 +86,7 @@ class Core(Sequencer):
             self._address, self.pc = address, address + 1
             self._cycles += cycles
             if self._cycles > max_cycles:
-                raise Fault(f"still running at the limit of {max_cycles:,} cycles (--max-cycles)")
+                raise still_running(max_cycles)
             action()
 
     def _visit(self, address: int) -> _Stride:
@@ -123,7 +132,7 @@ class Core(Sequencer):
                 value = self._result(f"the output `{port.name}`", slot_at(port.location))
             else:
                 value = self._outgoing.popleft()
-            outputs[port.name] = self._scaled(port, value, -1)
+            outputs[port.name] = self._image.encoded(port, value, -1)
         return Result("ok", outputs, self._cycles)
 
     def _result(self, what: str, slot: Slot) -> int:
@@ -131,14 +140,6 @@ class Core(Sequencer):
         if value is None:
             raise Fault(f"{what} in slot {slot} was never written")
         return value
-
-    def _scaled(self, port: Port, value: int, direction: int) -> int:
-        """Take a value into the port's encoding (1), or out of it (-1)."""
-        field = self._image.field
-        if port.encoding == "plain" or field is None:
-            return value
-        radix = montgomery.radix(field, self._image.target)
-        return field.multiply(value, field.power(radix, direction))
 
     def load(self, slot: Slot) -> int:
         value = self.banks[slot.bank][slot.number]

@@ -1,40 +1,6 @@
-"""Fetching, jumping and calling: the part of the machine that does not depend on data."""
+"""Jumping and calling: the part of the machine that does not depend on data."""
 
-from ...isa import Image
-from ...isa.microecc.faults import Fault
-from ...isa.microecc.instructions import Instruction
-
-
-class Rom:
-    def __init__(self, image: Image) -> None:
-        self.target = image.target
-        self._memory = image.program
-        self._decoded: dict[int, Instruction] = {}
-
-    def fetch(self, address: int) -> Instruction:
-        if address not in self._decoded:
-            self._decoded[address] = self._decode(address)
-        return self._decoded[address]
-
-    def peek(self, address: int) -> Instruction | None:
-        try:
-            return self.fetch(address)
-        except Fault:
-            return None
-
-    def is_code(self, address: int) -> bool:
-        return address in self._memory.written
-
-    def _decode(self, address: int) -> Instruction:
-        if not self.is_code(address):
-            raise Fault(f"the program ran off its end: there is no instruction at {address}")
-        word = self._memory.words[address]
-        instruction = self.target.decode(word)
-        if instruction is None:
-            raise Fault(f"illegal word {word:#x}: it spells no instruction")
-        if reason := self.target.objection(instruction):
-            raise Fault(f"illegal word {word:#x}: {reason}")
-        return instruction
+from ...isa.faults import Fault
 
 
 class Sequencer:

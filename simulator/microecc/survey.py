@@ -6,23 +6,25 @@ import heapq
 from copy import copy
 
 from ...isa import Entry, Image, Location, Status
+from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
-from ...isa.microecc.faults import Fault
 from ...isa.microecc.instructions import BANKS, Form, Instruction, Opcode, Slot, execute
-from ...isa.microecc.memory import initial_slots, location_of, slot_at
-from .sequencer import Rom, Sequencer
+from ...isa.microecc.memory import initial_slots
+from ...isa.microecc.target import MicroeccTarget, slot_at
+from ..fetching import Rom
+from .sequencer import Sequencer
 
 _MOST_STEPS = 1_000_000
 
 
-def clobbered(image: Image, entry: Entry) -> list[Location]:
+def clobbered(image: Image[MicroeccTarget], entry: Entry) -> list[Location]:
     """The slots that a run may change."""
     target = image.target
     scratch = {Slot(bank, n) for bank in range(len(BANKS)) for n in target.areas["scratch"]}
-    return [location_of(slot, target) for slot in sorted(_written(Rom(image), entry) | scratch)]
+    return [target.location(slot) for slot in sorted(_written(Rom(image), entry) | scratch)]
 
 
-def constant_cycles(image: Image, entry: Entry) -> int | None:
+def constant_cycles(image: Image[MicroeccTarget], entry: Entry) -> int | None:
     """The cycles that every run takes unless it rejects, if that can be shown to be one number.
 
     The program runs on unknown inputs. A jump on an unknown flag goes both ways, and paths that
@@ -37,7 +39,7 @@ def constant_cycles(image: Image, entry: Entry) -> int | None:
         return None
 
 
-def _written(rom: Rom, entry: Entry) -> set[Slot]:
+def _written(rom: Rom[Instruction], entry: Entry) -> set[Slot]:
     written: set[Slot] = set()
     seen: set[int] = set()
     pending = [entry.address]
@@ -58,7 +60,9 @@ def _written(rom: Rom, entry: Entry) -> set[Slot]:
 class _Path(Sequencer):
     """The machine on values that may be unknown (None)."""
 
-    def __init__(self, alu: Alu, rom: Rom, entry: Entry, known: dict[Slot, int]) -> None:
+    def __init__(
+        self, alu: Alu, rom: Rom[Instruction], entry: Entry, known: dict[Slot, int]
+    ) -> None:
         super().__init__(rom.target.program.return_levels, entry.address)
         self.alu = alu
         self.known = known
@@ -100,7 +104,7 @@ class _Path(Sequencer):
         self.flag = self.flag if self.flag == other.flag else None
 
 
-def _explore(rom: Rom, first: _Path, entry: Entry) -> int | None:
+def _explore(rom: Rom[Instruction], first: _Path, entry: Entry) -> int | None:
     waiting = {(0, first.pc, first.stack): first}
     order = list(waiting)
     forked_at: dict[int, int] = {}
@@ -128,7 +132,7 @@ def _explore(rom: Rom, first: _Path, entry: Entry) -> int | None:
     return totals.pop() if len(totals) == 1 and not order else None
 
 
-def _run_to_control(path: _Path, rom: Rom) -> int:
+def _run_to_control(path: _Path, rom: Rom[Instruction]) -> int:
     start = path.pc
     while True:
         address = path.pc

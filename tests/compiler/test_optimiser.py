@@ -6,7 +6,8 @@ from itertools import product
 import pytest
 from support import OPENSSL, ROOT, built, mnemonics
 from ucurve import api
-from ucurve.compiler import PASSES
+from ucurve.compiler import passes_for
+from ucurve.isa import load_target
 from ucurve.isa.microecc.instructions import execute
 from ucurve.simulator.microecc import core
 
@@ -201,7 +202,7 @@ def test_both_banks_fill_up(write):
 
 
 def test_each_pass_can_be_dumped():
-    dumps = {name: [] for name in PASSES}
+    dumps = {name: [] for name in passes_for(load_target("dualfield"))}
     listeners = {name: texts.append for name, texts in dumps.items()}
     rom = api.build(ROOT / "examples/ladder.uc", "dualfield", level=1, dump=listeners)
     assert "call [xDBLADD]" in dumps["lower"][0]

@@ -4,16 +4,13 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...diagnostics import Span, UserError, did_you_mean
-from ...isa import Entry, Port, Target
-from ...isa.microecc.instructions import BANKS
-from ...isa.microecc.memory import location_of
-from ..expansion import operands
-from ..parser import Statement, Term
-from ..symbols import Scope
-from .slots import DataMemory, Place, slot_of
+from ..diagnostics import Span, UserError, did_you_mean
+from ..isa import Entry, Port
+from .data import DataMemory, Place
+from .expansion import operands
+from .parser import Statement, Term
+from .symbols import Scope
 
-_INPUT_FLAGS = ("secret", "random", "checked", "montgomery", "default")
 _NAME = re.compile(r"[A-Za-z_][\w.\[\]]*", re.ASCII)
 
 
@@ -46,15 +43,15 @@ class DeclaredEntry:
                 raise UserError("two inputs share one slot", declared.statement.span, hint)
         self.ports.append(declared)
 
-    def finish(self, target: Target) -> Entry:
+    def finish(self, data: DataMemory) -> Entry:
         def ports(inputs: bool) -> tuple[Port, ...]:
             return tuple(
-                replace(d.port, location=d.place and location_of(slot_of(d.place), target))
+                d.port if d.place is None else data.placed(d.port, d.place, d.statement.span)
                 for d in self.ports
                 if d.is_input == inputs
             )
 
-        status = self.status and location_of(slot_of(self.status), target)
+        status = self.status and data.location(self.status)
         return Entry(self.name, self.address, ports(True), ports(False), status)
 
 
@@ -65,21 +62,13 @@ def name_in(term: Term) -> str:
     return term.value
 
 
-def bank_in(term: Term) -> int | None:
-    is_bank = term.kind == "name" and term.value.upper() in tuple(BANKS)
-    return BANKS.index(term.value.upper()) if is_bank else None
-
-
-def is_stream(term: Term) -> bool:
-    return term.kind == "name" and term.value.lower() == "stream"
-
-
-def read_port(statement: Statement, scope: Scope, data: DataMemory, target: Target) -> Port:
-    """All that a port's directive says, but for its place."""
+def read_port(
+    statement: Statement, scope: Scope, data: DataMemory, place: Place | None
+) -> DeclaredPort:
     name, _, *rest = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
-    slot_bits = target.data.element_bits
-    port = Port(name_in(name), "field", data.field.bits if data.field else slot_bits, None)
-    flags = _INPUT_FLAGS if statement.keyword == ".input" else ("montgomery",)
+    usual_bits, most_bits = data.scalar_widths(place)
+    port = Port(name_in(name), "field", data.field.bits if data.field else usual_bits, None)
+    flags = data.INPUT_FLAGS if statement.keyword == ".input" else ("montgomery",)
     for term in rest:
         word, changes = str(term.value).lower() if term.kind != "number" else "", dict[str, Any]()
         match term.kind, word:
@@ -88,12 +77,12 @@ def read_port(statement: Statement, scope: Scope, data: DataMemory, target: Targ
             case "name", "bit":
                 changes = {"type": "bit", "bits": 1}
             case (("name" | "index"), "scalar"):
-                bits = scope.integer(term.parts[0]) if term.parts else slot_bits
-                if not 1 <= bits <= slot_bits:
-                    hint = f"it must lie between 1 and {slot_bits}"
+                bits = scope.integer(term.parts[0]) if term.parts else usual_bits
+                if not 1 <= bits <= most_bits:
+                    hint = f"it must lie between 1 and {most_bits}"
                     raise UserError("this width does not fit a slot", term.span, hint)
                 changes = {"type": "scalar", "bits": bits}
-            case "name", "montgomery" if target.alu == "montgomery" and data.field:
+            case "name", "montgomery" if data.is_montgomery and data.field:
                 changes = {"encoding": "montgomery"}
             case "name", "montgomery":
                 hint = "it needs a Montgomery ALU, and `.curve` or `.prime`"
@@ -102,11 +91,14 @@ def read_port(statement: Statement, scope: Scope, data: DataMemory, target: Targ
                 changes = {word: True} | ({"secret": True} if word == "random" else {})
             case "setting", "default" if word in flags:
                 changes = {"default": data.storable(scope.integer(term.parts[0]), term.span)}
+            case "setting", _ if word in data.SETTINGS:
+                place = data.refined(place, term, scope.integer(term.parts[0]))
             case _:
-                words = ("field", "scalar", "bit", *flags)
-                hint = did_you_mean(word, [w + " = VALUE" * (w == "default") for w in words])
+                words, settings = ("field", "scalar", "bit", *flags), ("default", *data.SETTINGS)
+                spelt = [w + " = VALUE" * (w in settings) for w in (*words, *data.SETTINGS)]
+                hint = did_you_mean(word, spelt)
                 raise UserError("this is neither a type nor a flag", term.span, hint)
         port = replace(port, **changes)
     if port.secret and port.default is not None:
         raise UserError("a secret has no default", statement.span, "give it with each job")
-    return port
+    return DeclaredPort(statement, port, place)

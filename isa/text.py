@@ -1,16 +1,17 @@
 """How the compiler and the disassembler spell the lines of assembly that they share."""
 
-from ...diagnostics import printable
-from ...fields import BinaryField, Field
-from ..image import Entry, Origin, Port
-from .instructions import Slot
-from .memory import slot_at
-from .target import MicroeccTarget
+from collections.abc import Callable
+
+from ..diagnostics import printable
+from ..fields import BinaryField, Field
+from .description import Description
+from .image import Entry, Origin, Port
+from .memory import Location
 
 ASSEMBLY_FORMAT = 1
 
 
-def header_lines(target: MicroeccTarget, field: Field | None) -> list[str]:
+def header_lines(target: Description, field: Field | None) -> list[str]:
     lines = [f"; For target {printable(target.name)}", f".format {ASSEMBLY_FORMAT}"]
     if field:
         directive = ".polynomial" if isinstance(field, BinaryField) else ".prime"
@@ -18,16 +19,16 @@ def header_lines(target: MicroeccTarget, field: Field | None) -> list[str]:
     return lines
 
 
-def data_line(slot: Slot, value: int, comment: str = "") -> str:
-    return _commented(f".data {slot}, {_number(value)}", comment)
+def data_line(place: object, value: int, *settings: str, comment: str = "") -> str:
+    return _commented(", ".join([f".data {place}", _number(value), *settings]), comment)
 
 
-def entry_lines(entry: Entry) -> list[str]:
+def entry_lines(entry: Entry, spell: Callable[[Location], str]) -> list[str]:
     return [
         f".entry {_quoted(entry.name)}",
-        *(_port_line(".input", port) for port in entry.inputs),
-        *(_port_line(".output", port) for port in entry.outputs),
-        *([f".status {slot_at(entry.status)}"] if entry.status else []),
+        *(_port_line(".input", port, spell) for port in entry.inputs),
+        *(_port_line(".output", port, spell) for port in entry.outputs),
+        *([f".status {spell(entry.status)}"] if entry.status else []),
     ]
 
 
@@ -39,10 +40,11 @@ def instruction_line(text: str, comment: str = "") -> str:
     return _commented(f"{'':<8}{text}", comment)
 
 
-def _port_line(directive: str, port: Port) -> str:
+def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> str:
     parts = [
         _quoted(port.name),
-        str(slot_at(port.location)) if port.location else "stream",
+        spell(port.location) if port.location else "stream",
+        *([f"shift = {port.shift}"] if port.shift else []),
         f"scalar[{port.bits}]" if port.type == "scalar" else port.type,
         *(flag for flag in ("secret", "random", "checked") if getattr(port, flag)),
         *([port.encoding] if port.encoding != "plain" else []),

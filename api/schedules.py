@@ -1,0 +1,134 @@
+"""Schedule files: the library's, and the one that a user commits."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ..compiler import Key, Schedule
+from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
+from ..programs import schedule_files
+from .documents import decoded
+
+FORMAT = 1
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    format: int
+    schedules: list[Schedule]
+
+
+class ScheduleStore:
+    def __init__(self, path: Path | None, locked: bool, afresh: bool) -> None:
+        if locked and afresh:
+            raise UserError(
+                "--locked forbids the search that --reschedule asks for", hint="drop one"
+            )
+        self.notices: list[Diagnostic] = []
+        self._path = path
+        self._locked = locked
+        self._afresh = afresh
+        self._source: Source | None = None
+        self._own: list[Schedule] = []
+
+    def recall(self, key: Key, objection: Callable[[Schedule], str | None]) -> Schedule | None:
+        """From the user's file if it has one, or else from the library's."""
+        self._read_own()
+        if self._afresh:
+            return None
+        if own := next((schedule for schedule in self._own if schedule.key == key), None):
+            if reason := objection(own):
+                hint = "restore the file, or search again with --reschedule"
+                raise UserError(f"this schedule cannot be used: {reason}", self._place(own), hint)
+            return own
+        if self._path:
+            self._complain(self._path, key)
+        shipped = (
+            s for path in schedule_files() for s in _parse(read_source(path)) if s.key == key
+        )
+        if (found := next((s for s in shipped if not objection(s)), None)) or not self._locked:
+            return found
+        hint = "save one with --schedule FILE, and build with that file and --locked from then on"
+        raise UserError("the build is --locked, but no schedule is stored for it", hint=hint)
+
+    def remember(self, schedule: Schedule) -> None:
+        """It takes the place of what the user's file has for that program on that machine."""
+        same = [old for old in self._own if old.key == schedule.key]
+        if not self._path or any(old.timetables == schedule.timetables for old in same):
+            return
+        for old in same:
+            if old.loop.length < schedule.loop.length:
+                message = f"{self._path} had a faster schedule, of {old.loop.length} cycles"
+                self._notice(f"{message} an iteration; it is replaced")
+        self._read_own()  # another build may have added to it during the search
+        slot = schedule.program, schedule.machine
+        others = [o for o in self._own if (o.program, o.machine) != slot and o.key != schedule.key]
+        _replace(self._path, text_of([*others, schedule]))
+
+    def _read_own(self) -> None:
+        if self._path and os.path.lexists(self._path):
+            self._source = read_source(self._path)
+            self._own = _parse(self._source) if self._source.text.strip() else []
+        will_write = not self._locked and (self._afresh or not self._own)
+        if self._path and will_write and not _may_write_in(self._path.parent):
+            raise UserError(f"cannot write {self._path}", hint="choose another place for it")
+
+    def _complain(self, path: Path, key: Key) -> None:
+        if any(schedule.machine == key.machine for schedule in self._own):
+            problem = f"{path} is stale: the program's operations have changed"
+        elif self._own:
+            problem = f"{path} is stale: it has no schedule for a machine with this timing"
+        else:
+            problem = f"there is no schedule in {path}"
+        if self._locked:
+            hint = "build once without --locked, and commit the file"
+            raise UserError(f"{problem}, and the build is --locked", hint=hint)
+        if self._own:
+            self._notice(f"{problem}; it is ignored, and brought up to date")
+
+    def _notice(self, message: str) -> None:
+        self.notices.append(Diagnostic(message, severity="notice"))
+
+    def _place(self, schedule: Schedule) -> Span:
+        assert self._source
+        start = self._source.text.find(schedule.graph)
+        return Span(self._source, max(start, 0), start + len(schedule.graph))
+
+
+def text_of(schedules: Iterable[Schedule]) -> str:
+    """Each list of numbers stands on one line."""
+    ordered = sorted(
+        schedules, key=lambda schedule: (schedule.program, schedule.target, schedule.key)
+    )
+    text = json.dumps(msgspec.to_builtins(_File(FORMAT, ordered)), indent=2)
+    return re.sub(r"\[\n[\d\s,]*\]", lambda match: str(json.loads(match[0])), text) + "\n"
+
+
+def _parse(source: Source) -> list[Schedule]:
+    hint = "restore it, or delete it to have it made again"
+    return decoded(source, _File, FORMAT, "schedule file", "the schedule file", hint).schedules
+
+
+def _may_write_in(folder: Path) -> bool:
+    nearest = next((place for place in (folder, *folder.parents) if place.exists()), folder)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+def _replace(path: Path, text: str) -> None:
+    path = Path(os.path.realpath(path))
+    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.write_bytes(text.encode())
+        os.replace(scratch, path)
+    except OSError as error:
+        raise UserError(
+            f"cannot write {path}: {error.strerror}", hint="choose another place"
+        ) from None
+    finally:
+        if os.path.lexists(scratch):
+            scratch.unlink()

@@ -1,0 +1,128 @@
+"""Data memory as an assembler sees it: named places, and those that it must find room for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from ..diagnostics import Span, UserError, brief
+from ..fields import Field
+from ..isa import Location, Memory, Port
+from ..isa.description import Description
+from .parser import Term
+
+T = TypeVar("T", bound=Description)
+
+Place = Any
+"""Each family has its own."""
+
+
+@dataclass(eq=False)
+class Reservation:
+    """Consecutive slots. They get numbers once every named place is known."""
+
+    span: Span
+    size: int
+    bank: int = 0
+    first: int = 0
+
+
+class Reserved(NamedTuple):
+    reservation: Reservation
+    offset: int = 0
+
+    @property
+    def bank(self) -> int:
+        return self.reservation.bank
+
+    @property
+    def number(self) -> int:
+        return self.reservation.first + self.offset
+
+    def later(self, distance: int) -> "Reserved | None":
+        is_inside = 0 <= self.offset + distance < self.reservation.size
+        return Reserved(self.reservation, self.offset + distance) if is_inside else None
+
+
+def take_run(free: set[int], size: int) -> int | None:
+    """Removes the lowest run of `size` numbers from `free`, and gives its first."""
+    first = next((n for n in sorted(free) if free.issuperset(range(n, n + size))), None)
+    free.difference_update(() if first is None else range(first, first + size))
+    return first
+
+
+class DataMemory(ABC, Generic[T]):
+    BANK_USAGE: ClassVar[str] = ""
+    """What `.var` and `.const` take before their names."""
+    INPUT_FLAGS: ClassVar[tuple[str, ...]] = ("secret", "random", "montgomery", "default")
+    SETTINGS: ClassVar[tuple[str, ...]] = ()
+    """The names that may follow a place, as in `cluster = 1`."""
+
+    def __init__(self, target: T) -> None:
+        self.target = target
+        self.field: Field | None = None
+
+    @property
+    def is_montgomery(self) -> bool:
+        return True
+
+    def function(self, name: str, argument: int, span: Span) -> int:
+        if name != "element":
+            raise UserError(f"unknown function `{name}`", span, "the only one is element(n)")
+        if self.field is None:
+            raise UserError("no field is named yet", span, "put `.curve` or `.prime` first")
+        factor = self.target.radix(self.field) if self.is_montgomery else 1
+        return self.field.multiply(self.field.element(argument), factor)
+
+    def storable(self, value: int, span: Span) -> int:
+        bits = self.target.slot_bits
+        if not 0 <= value < 1 << bits:
+            hint = "element(n) takes any integer into the field"
+            raise UserError(f"{brief(value)} does not fit a slot of {bits} bits", span, hint)
+        return value
+
+    def split_bank(self, terms: Sequence[Term]) -> tuple[int, Sequence[Term]]:
+        """The bank that a `.var` or `.const` names, and its other operands."""
+        return 0, terms
+
+    def is_stream(self, term: Term) -> bool:
+        return False
+
+    def refined(self, place: Place, setting: Term, value: int) -> Place:
+        """`place` with one of the `SETTINGS` applied."""
+        raise NotImplementedError
+
+    def scalar_widths(self, place: Place) -> tuple[int, int]:
+        """The usual and the greatest width of a scalar port there."""
+        return self.target.slot_bits, self.target.slot_bits
+
+    @abstractmethod
+    def place_named(self, name: str) -> Place | None: ...
+
+    @abstractmethod
+    def offset(self, place: Any, distance: int, span: Span) -> Place: ...
+
+    @abstractmethod
+    def bank_in(self, term: Term) -> int | None:
+        """The bank, if a port's place asks for any free slot of one."""
+
+    @abstractmethod
+    def reserve(self, bank: int, size: int, span: Span) -> Place: ...
+
+    @abstractmethod
+    def use(self, value: Any, span: Span) -> Place:
+        """The place that an expression's value names; no reservation will get it."""
+
+    @abstractmethod
+    def initialise(self, place: Place, value: int, span: Span) -> None: ...
+
+    @abstractmethod
+    def lay_out(self, memories: dict[str, Memory]) -> None:
+        """Place the reservations, and write the initial contents."""
+
+    @abstractmethod
+    def location(self, place: Place) -> Location:
+        """Only after `lay_out`."""
+
+    def placed(self, port: Port, place: Place, span: Span) -> Port:
+        return replace(port, location=self.location(place))

@@ -1,0 +1,95 @@
+"""Image to assembly text, and to a listing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+from ..diagnostics import printable
+from ..isa import Image, Location, Origin
+from ..isa.description import Description
+from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
+
+T = TypeVar("T", bound=Description)
+
+
+class Reading(NamedTuple):
+    """What a legal word says."""
+
+    text: str
+    cycles: int | None
+    stops: bool = False
+    jumps_to: int | None = None
+    with_label: Callable[[str], str] = str
+
+
+class Disassembly(ABC, Generic[T]):
+    def __init__(self, image: Image[T]) -> None:
+        self._image = image
+
+    @abstractmethod
+    def read(self, word: int) -> Reading | None: ...
+
+    @abstractmethod
+    def _data_lines(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def _place_text(self, location: Location) -> str: ...
+
+    def assembly(self) -> str:
+        """Assembly that gives the same image again."""
+        image, origin, following = self._image, None, 0
+        lines = [*header_lines(image.target, image.field), *self._data_lines()]
+        for address in self._readings:
+            if address != following:
+                lines += ["", f".org {address}"]
+            following = address + 1
+            for entry in image.entries:
+                if entry.address == address:
+                    lines += ["", *entry_lines(entry, self._place_text)]
+            lines += [f"{name}:" for name in self._labels.get(address, ())]
+            if image.origins.get(address, origin) != origin:
+                origin = image.origins[address]
+                lines.append(origin_line(origin))
+            lines.append(instruction_line(self._text(address)))
+        return "\n".join(lines) + "\n"
+
+    def listing(self, source_line: Callable[[Origin], str]) -> str:
+        program, origin = self._image.program, None
+        texts = {address: self._text(address) for address in self._readings}
+        digits, width = max(4, -(-program.width // 4)), max(24, *map(len, texts.values()))
+        lines = [f"address  {'word':<{digits}}  cycles  {'instruction':<{width}}  source"]
+        for address, reading in self._readings.items():
+            lines += [f"{'':>{digits + 17}}{name}:" for name in self._labels.get(address, ())]
+            previous, origin = origin, self._image.origins.get(address)
+            source = ""
+            if origin and origin != previous:
+                source = printable(f"{origin}  {source_line(origin).strip()[:100]}")
+            word, cycles = program.words[address], reading and reading.cycles or "?"
+            line = f"{address:>7}  {word:0{digits}X}  {cycles:>6}  {texts[address]:<{width}}"
+            lines.append(f"{line}  {source}".rstrip())
+        return "\n".join(lines) + "\n"
+
+    @cached_property
+    def _readings(self) -> dict[int, Reading | None]:
+        program = self._image.program
+        return {address: self.read(program.words[address]) for address in sorted(program.written)}
+
+    @cached_property
+    def _labels(self) -> dict[int, list[str]]:
+        named, labels = self._image.labels, dict[int, list[str]]()
+        for name, address in named.items():
+            if address in self._readings:
+                labels.setdefault(address, []).append(name)
+        for reading in filter(None, self._readings.values()):
+            landing = reading.jumps_to
+            if landing is not None and landing in self._readings and f"at_{landing}" not in named:
+                labels.setdefault(landing, [f"at_{landing}"])
+        return labels
+
+    def _text(self, address: int) -> str:
+        if (reading := self._readings[address]) is None:
+            return f".word {self._image.program.words[address]:#x}"
+        if reading.jumps_to is not None and reading.jumps_to in self._labels:
+            return reading.with_label(self._labels[reading.jumps_to][0])
+        return reading.text

@@ -1,0 +1,139 @@
+"""Places in the clusters' data memories, and in the key register."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...diagnostics import Span, UserError, brief, limits, plural
+from ...isa import Location, Memory, Port
+from ...isa.kummer.target import KEY, KummerTarget
+from ..data import DataMemory, Reservation, Reserved, take_run
+from ..parser import Term
+from ..symbols import Literal
+
+_ANY_SLOT = "data"
+
+
+@dataclass(frozen=True)
+class Element:
+    at: int | Reserved
+    cluster: int | None = None
+    """Without one, a value goes to every cluster, and a port to the first."""
+
+
+@dataclass(frozen=True)
+class KeyBits:
+    lowest: int
+    length: int | None = None
+    shift: int = 0
+
+
+class Places(DataMemory[KummerTarget]):
+    SETTINGS = ("cluster", "length", "shift")
+
+    def __init__(self, target: KummerTarget) -> None:
+        super().__init__(target)
+        self._size = target.words_per_slot
+        self._free = set(range(target.data.depth // self._size))
+        self._reservations: list[Reservation] = []
+        self._literals: dict[int, Element] = {}
+        self._contents: list[tuple[Element, int, Span]] = []
+
+    def place_named(self, name: str) -> KeyBits | None:
+        return KeyBits(0) if name.lower() == KEY else None
+
+    def bank_in(self, term: Term) -> int | None:
+        return 0 if term.kind == "name" and term.value.lower() == _ANY_SLOT else None
+
+    def offset(self, place: Any, distance: int, span: Span) -> Element | KeyBits:
+        match place:
+            case KeyBits():
+                return KeyBits(place.lowest + distance)
+            case int(at) | Element(int(at)):
+                return Element(at + distance * self._size)
+            case Element(Reserved() as at) if later := at.later(distance):
+                return Element(later)
+        raise UserError("this is not a slot", span, "stay within an array from `.var table[8]`")
+
+    def reserve(self, bank: int, size: int, span: Span) -> Element:
+        if not 1 <= size <= (slots := self.target.data.depth // self._size):
+            hint = f"data memory holds {plural(slots, 'element')}"
+            raise UserError(f"an array cannot have {brief(size)} slots", span, hint)
+        self._reservations.append(Reservation(span, size))
+        return Element(Reserved(self._reservations[-1]))
+
+    def use(self, value: Any, span: Span) -> Element | KeyBits:
+        return value if isinstance(value, KeyBits) else self.element(value, span)
+
+    def element(self, value: Any, span: Span) -> Element:
+        place = Element(value) if isinstance(value, int) else value
+        if not isinstance(place, Element):
+            hint = "give a word's address, or a name from `.var`; a READ may also take #1"
+            raise UserError("expected a place in data memory", span, hint)
+        if isinstance(place.at, int):
+            if reason := self.target.address_objection(place.at):
+                raise UserError(reason, span, "choose another, or let `.var` choose")
+            self._free -= {place.at // self._size, (place.at + self._size - 1) // self._size}
+        return place
+
+    def operand(self, value: Any, span: Span) -> Element:
+        if not isinstance(value, Literal):
+            return self.element(value, span)
+        if value.value not in self._literals:
+            self._literals[value.value] = self.reserve(0, 1, span)
+            self.initialise(self._literals[value.value], value.value, span)
+        return self._literals[value.value]
+
+    def refined(self, place: Element | KeyBits, setting: Term, value: int) -> Element | KeyBits:
+        name = setting.value.lower()
+        if (name == "cluster") != isinstance(place, Element):
+            hint = "`cluster` is for data memory; `length` and `shift` are for the key"
+            raise UserError(f"`{name}` means nothing for this place", setting.span, hint)
+        limit = self.target.clusters if name == "cluster" else limits.CONSTANT_BITS
+        if not 0 <= value < limit:
+            hint = f"it must lie between 0 and {limit - 1:,}"
+            raise UserError(f"`{name}` cannot be {brief(value)}", setting.span, hint)
+        return replace(place, **{name: value})
+
+    def scalar_widths(self, place: Element | KeyBits) -> tuple[int, int]:
+        is_key = isinstance(place, KeyBits)
+        return self.target.key.bits if is_key else self.target.slot_bits, limits.CONSTANT_BITS
+
+    def initialise(self, place: Element | KeyBits, value: int, span: Span) -> None:
+        self._contents.append((self.element(place, span), self.storable(value, span), span))
+
+    def lay_out(self, memories: dict[str, Memory]) -> None:
+        for wanted in self._reservations:
+            if (first := take_run(self._free, wanted.size)) is None:
+                raise UserError("data memory is full", wanted.span, "reuse some slots")
+            wanted.first = first
+        for place, value, span in self._contents:
+            for cluster, name in enumerate(self.target.data_memories):
+                if place.cluster in (None, cluster):
+                    self._write(memories[name], self.address(place), value, span)
+
+    def address(self, place: Element) -> int:
+        return place.at if isinstance(place.at, int) else place.at.number * self._size
+
+    def location(self, place: Element) -> Location:
+        return self.target.location(self.address(place), place.cluster or 0)
+
+    def placed(self, port: Port, place: Element | KeyBits, span: Span) -> Port:
+        if isinstance(place, Element):
+            if port.encoding == "plain" and port.bits > (room := self.target.slot_bits):
+                hint = f"a slot holds {room} bits; the key register is called `{KEY}`"
+                raise UserError(f"`{port.name}` does not fit a slot", span, hint)
+            return replace(port, location=self.location(place))
+        length = port.bits - place.shift if place.length is None else place.length
+        location = Location(KEY, place.lowest, length)
+        if port.type == "field" or port.encoding != "plain" or not self.target.holds(location):
+            hint = f"it takes a plain scalar or bit, within its {self.target.key.bits} bits"
+            raise UserError(f"the key register cannot hold `{port.name}` there", span, hint)
+        return replace(port, location=location, shift=place.shift)
+
+    def _write(self, memory: Memory, address: int, value: int, span: Span) -> None:
+        words = range(address, address + self._size)
+        before = {word: memory.words[word] for word in words if word in memory.written}
+        memory.write(address, self._size, value)
+        if clash := [word for word, old in before.items() if memory.words[word] != old]:
+            hint = f"an element takes {plural(self._size, 'word')}, and addresses count words"
+            raise UserError(f"word {clash[0]} of data memory is given two values", span, hint)

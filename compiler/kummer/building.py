@@ -1,0 +1,126 @@
+"""Makes a graph in SSA form: folds constants, and reuses what is already computed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...diagnostics import Span, UserError
+from ...fields import Field
+from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.target import KummerTarget
+from .graph import Cell, Operation, Part, Section
+
+
+class Site(NamedTuple):
+    """Where an operation is wanted."""
+
+    part: Part
+    span: Span
+    kept: bool = False
+
+
+class Moment(NamedTuple):
+    """The time for which one bit of the key is current, or that bit.
+
+    A negative epoch lies in an earlier round; after the loop, in the last rounds.
+    """
+
+    part: Part
+    epoch: int = 0
+
+
+@dataclass(eq=False)
+class Carry:
+    """A value that the loop hands on. `following` is asked for once the rest is built."""
+
+    first: Cell
+    current: Cell
+    following: Callable[[], Cell]
+    final: Cell
+    span: Span
+
+
+class GraphBuilder:
+    def __init__(self, target: KummerTarget, field: Field) -> None:
+        self.target = target
+        self.sections = {part: Section() for part in Part}
+        self.carries: list[Carry] = []
+        self._field = field
+        self._constants: dict[tuple[int, ...], Cell] = {}
+        self._values: dict[Cell, tuple[int, ...]] = {}
+        self._available: dict[object, tuple[Cell, ...]] = {}
+        self._ready: dict[Cell, Moment] = {}
+
+    def constant(self, *values: int) -> Cell:
+        """One value for all clusters, or one for each."""
+        values = tuple(map(self._field.element, values * (self.target.clusters // len(values))))
+        if values not in self._constants:
+            self._constants[values] = Cell(contents=values)
+            self._values[self._constants[values]] = values
+        return self._constants[values]
+
+    def add(self, a: Cell, b: Cell, site: Site) -> Cell:
+        simpler = self._folded(self._field.add, a, b, site) or self._unless(0, a, b, site)
+        return simpler or self.operation(UnitKind.ADDSUB, (), (a, b), site)[0]
+
+    def subtract(self, a: Cell, b: Cell, site: Site) -> Cell:
+        simpler = self._folded(self._field.subtract, a, b, site)
+        if not site.kept and b is self.constant(0):
+            return a
+        return simpler or self.operation(UnitKind.ADDSUB, (Mode.SUB,), (a, b), site)[0]
+
+    def multiply(self, a: Cell, b: Cell, site: Site) -> Cell:
+        simpler = self._folded(self._field.multiply, a, b, site) or self._unless(1, a, b, site)
+        return simpler or self.operation(UnitKind.MULT, (), (a, b), site)[0]
+
+    def operation(
+        self,
+        kind: UnitKind,
+        modes: tuple[Mode, ...],
+        operands: tuple[Cell, ...],
+        site: Site,
+        epoch: int = 0,
+    ) -> tuple[Cell, ...]:
+        """A swap has a result for each operand; V3's halves are paired later."""
+        ready = max(self.ready(operands, site), Moment(site.part, epoch))
+        key = (ready.part, kind, modes, operands, epoch)
+        if site.kept or key not in self._available:
+            results = tuple(Cell() for _ in operands[: kind.results])
+            self._available[key] = results
+            self._ready |= dict.fromkeys(results, ready)
+            operation = Operation(kind, modes, operands, results, site.span, site.kept, epoch)
+            self.sections[ready.part].operations.append(operation)
+        return self._available[key]
+
+    def ready(self, cells: Sequence[Cell], site: Site) -> Moment:
+        """The first moment at or after `site` at which all the cells can have their values."""
+        return self.reachable(max(Moment(site.part), *map(self._ready_at, cells)), site)
+
+    def reachable(self, moment: Moment, site: Site) -> Moment:
+        if site.part is Part.LOOP and moment.part is Part.AFTER:
+            raise UserError(
+                f"target {self.target.name} cannot look ahead in its key, "
+                "and the loop needs one of its own bits out of turn",
+                site.span,
+                "the key goes by once, from its top bit; leave that bit out of the loop's slice",
+            )
+        return moment
+
+    def carry(self, first: Cell, following: Callable[[], Cell], span: Span) -> Carry:
+        self.ready([first], Site(Part.LOOP, span))
+        carry = Carry(first, Cell(), following, Cell(), span)
+        self._ready |= {carry.current: Moment(Part.LOOP), carry.final: Moment(Part.AFTER)}
+        self.carries.append(carry)
+        return carry
+
+    def _ready_at(self, cell: Cell) -> Moment:
+        return self._ready.get(cell, Moment(Part.BEFORE))
+
+    def _folded(self, work: Callable[[int, int], int], a: Cell, b: Cell, site: Site) -> Cell | None:
+        if site.kept or a not in self._values or b not in self._values:
+            return None
+        return self.constant(*map(work, self._values[a], self._values[b]))
+
+    def _unless(self, neutral: int, a: Cell, b: Cell, site: Site) -> Cell | None:
+        """The other operand, if one is `neutral`."""
+        return None if site.kept else {a: b, b: a}.get(self.constant(neutral))

@@ -1,0 +1,64 @@
+"""A graph with a schedule, laid out and allocated; and the quick ways to get one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...diagnostics import UserError
+from ...isa.kummer.target import KummerTarget
+from . import overflow
+from .allocation import allocate
+from .dependences import problem_of
+from .graph import Cell, Graph, Part
+from .scheduling.listing import as_written, list_schedule
+from .scheduling.problem import Problem, Timetable
+from .scheduling.search import smallest
+from .timeline import Code, lay_out
+
+
+@dataclass(frozen=True)
+class Draft:
+    graph: Graph
+    target: KummerTarget
+    timetables: Mapping[Part, Timetable]
+
+    @cached_property
+    def code(self) -> Code:
+        return lay_out(self.graph, self.timetables, self.target)
+
+    @cached_property
+    def slots(self) -> dict[Cell, int]:
+        return allocate(self.graph, self.code)
+
+    @cached_property
+    def why_not(self) -> UserError | None:
+        """Why it does not fit the machine's memories, if it does not."""
+        target = self.target
+        if self.code.words > target.program.depth:
+            return overflow.too_many_words(self.code.words, self.graph, target)
+        needed = 1 + max(self.slots.values(), default=-1)
+        if needed > (room := target.data.depth // target.words_per_slot):
+            return overflow.too_many_slots(needed, room, self.graph, target)
+        return None
+
+
+def in_source_order(graph: Graph, target: KummerTarget) -> Draft:
+    return _draft(graph, target, as_written, overlaps=False, as_written=True)
+
+
+def list_scheduled(graph: Graph, target: KummerTarget) -> Draft:
+    return _draft(graph, target, list_schedule)
+
+
+def in_fewest_words(graph: Graph, target: KummerTarget) -> Draft:
+    return _draft(graph, target, lambda p: smallest(p, list_schedule(p)), overlaps=False)
+
+
+def _draft(
+    graph: Graph, target: KummerTarget, schedule: Callable[[Problem], Timetable], **shape: bool
+) -> Draft:
+    timetables = dict.fromkeys(Part, Timetable([], [], 0))
+    for part, section in graph.sections.items():
+        if section.operations:
+            timetables[part] = schedule(problem_of(graph, part, target, **shape))
+    return Draft(graph, target, timetables)

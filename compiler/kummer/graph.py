@@ -1,0 +1,113 @@
+"""A program as the machine runs it: three sections of operations on cells of data memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from ...diagnostics import Span
+from ...isa import Location
+from ...isa.kummer.instructions import Mode, UnitKind
+
+
+class Part(IntEnum):
+    BEFORE = 0
+    LOOP = 1
+    AFTER = 2
+
+
+class Input(NamedTuple):
+    number: int
+
+
+Contents = tuple[int | Input | None, ...]
+"""What each cluster holds when a job starts: a field element, an input, or anything."""
+
+
+@dataclass(eq=False)
+class Cell:
+    """One address, in all clusters at once."""
+
+    name: str | None = None
+    contents: Contents = ()
+
+    @property
+    def holds_constant(self) -> bool:
+        return any(isinstance(value, int) for value in self.contents)
+
+
+@dataclass(eq=False)
+class Operation:
+    kind: UnitKind
+    modes: tuple[Mode, ...]
+    operands: tuple[Cell, ...]
+    results: tuple[Cell, ...]
+    span: Span
+    kept: bool = False
+    epoch: int = 0
+    """For a swap: how often the key has advanced since its section or round began."""
+
+
+@dataclass
+class Section:
+    """Run in order, its operations give the right result. None writes a cell that another does."""
+
+    operations: list[Operation] = field(default_factory=list[Operation])
+    advances: int = 0
+    """The last swap of each epoch below this advances the key."""
+
+    @property
+    def epochs(self) -> list[list[int]]:
+        """The indexes of its swaps, grouped by epoch and in order of it."""
+        swaps: dict[int, list[int]] = {}
+        for index, operation in enumerate(self.operations):
+            if operation.kind is UnitKind.CSWAP:
+                swaps.setdefault(operation.epoch, []).append(index)
+        return [swaps[epoch] for epoch in sorted(swaps)]
+
+
+class Home(NamedTuple):
+    """Where a port lives."""
+
+    cell: Cell
+    cluster: int
+
+
+class KeyPort(NamedTuple):
+    number: int
+    location: Location
+    shift: int
+
+
+@dataclass
+class Graph:
+    name: str
+    span: Span
+    sections: dict[Part, Section]
+    rounds: int
+    """0 without a loop."""
+    carried: set[Cell]
+    inputs: dict[int, Home]
+    outputs: list[Home]
+    key: KeyPort | None
+
+    @property
+    def operations(self) -> Iterator[Operation]:
+        return (op for section in self.sections.values() for op in section.operations)
+
+    def __str__(self) -> str:
+        numbers: dict[Cell, int] = {}
+
+        def names(cells: tuple[Cell, ...]) -> str:
+            return ", ".join(f"{c.name or ''}%{numbers.setdefault(c, len(numbers))}" for c in cells)
+
+        lines: list[str] = []
+        for part, section in self.sections.items():
+            lines.append(part.name.lower() + f" of {self.rounds} rounds" * (part is Part.LOOP))
+            for op in section.operations:
+                words = [op.kind, *op.modes, f"[{op.epoch}]" * (op.kind is UnitKind.CSWAP)]
+                text = f"{names(op.results)} = {' '.join(filter(None, words))} {names(op.operands)}"
+                lines.append(f"  {text:<69} # line {op.span.line}")
+        return "\n".join(lines) + "\n"

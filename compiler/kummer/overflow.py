@@ -1,0 +1,46 @@
+"""Says why a program does not fit, and by how much."""
+
+from collections import Counter
+
+from ...diagnostics import Span, UserError, plural
+from ...isa.kummer.target import KummerTarget
+from .graph import Graph, Part
+
+_NO_SECOND_LOOP = "it has no calls and only one loop, so all else is written out"
+
+
+def too_many_operations(count: int, span: Span, target: KummerTarget) -> UserError:
+    return UserError(
+        f"the program does not fit: it has about {plural(count, 'operation')}, "
+        f"and {target.name} has {plural(target.program.depth, 'word')}",
+        span,
+        _NO_SECOND_LOOP,
+    )
+
+
+def too_many_words(words: int | None, graph: Graph, target: KummerTarget) -> UserError:
+    """Without `words`, the READs, the WRITEs and the END are too many already."""
+    spans = [op.span for op in graph.operations]
+    depth, needed = target.program.depth, words or 2 * len(spans) + 1
+    busiest = Counter(f"{span.source.name}:{span.line}" for span in spans).most_common(3)
+    notes = [f"{place} has {plural(count, 'operation')}" for place, count in busiest]
+    hint = f"{_NO_SECOND_LOOP}; leave an inversion to the host, or raise `program.depth`"
+    if graph.rounds and (skipped := graph.sections[Part.BEFORE].advances) > len(spans) // 4:
+        notes.append(f"the loop ends with the key, so {skipped} bits must go by before it starts")
+        hint = f"shorten the key register, with -p key.bits={target.key.bits - skipped}"
+    return UserError(
+        f"the program does not fit: it needs {'' if words else 'at least '}"
+        f"{plural(needed, 'word')}, {needed - depth:,} more than the {depth:,} of {target.name}",
+        graph.span,
+        hint,
+        notes,
+    )
+
+
+def too_many_slots(slots: int, room: int, graph: Graph, target: KummerTarget) -> UserError:
+    return UserError(
+        f"the program does not fit: it needs {plural(slots, 'element')} of data memory, "
+        f"{slots - room:,} more than the {room:,} of {target.name}",
+        graph.span,
+        "use values sooner after they are made, or raise `data.depth`",
+    )

@@ -1,0 +1,87 @@
+"""The passes from the shared IR to a graph: one graph for each loop that could be the machine's."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...fields import Field
+from ...isa import Port
+from ...isa.kummer.target import KummerTarget
+from ..backend import Observer, Traits
+from ..deadcode import remove_dead_code
+from ..hoist import hoist_invariants
+from ..ir import Function, Kind, Op
+from ..plan import Plan, Preset
+from ..printing import ir_text
+from ..simplify import simplify
+from ..strength import reduce_strength
+from . import overflow
+from .graph import Graph
+from .lowering import lower_to_graph
+from .retiming import retime_swaps
+from .straighten import unrolled, unrolled_size, without_branches
+
+_MOST_LOOPS = 3
+_HOPELESS = 8
+"""Operations for each word of the ROM, beyond which no simplification is expected to help."""
+
+Pass = tuple[str, Callable[[Function], Function]]
+
+
+class Shaper:
+    def __init__(self, target: KummerTarget, field: Field, traits: Traits, preset: Preset) -> None:
+        self._target = target
+        self._field = field
+        self._traits = traits
+        self._plan = Plan(preset)
+
+    def prepared(self, main: Function, observe: Observer) -> Function:
+        field = self._field
+        passes: list[Pass] = [
+            ("inline", lambda main: without_branches(main, field, self._target.name)),
+            ("simplify", self._tidy),
+            ("strength", self._without_powers),
+        ]
+        return _run(passes, main, observe)
+
+    def loops(self, main: Function) -> list[Op | None]:
+        """The loops that are worth keeping, the most promising first; None keeps none."""
+        loops = [op for op in main.body.ops if op.kind is Kind.LOOP]
+        return [*sorted(loops, key=partial(unrolled_size, main.body))[:_MOST_LOOPS], None]
+
+    def graph(
+        self, main: Function, kept: Op | None, inputs: Sequence[Port], observe: Observer
+    ) -> Graph:
+        """Raises `UserError` if the machine cannot run the program in that shape."""
+        target, field = self._target, self._field
+        if (size := unrolled_size(main.body, kept)) > _HOPELESS * target.program.depth:
+            raise overflow.too_many_operations(size, main.span, target)
+        has_lanes = any(op.kind is Kind.PACK for op in main.walk())
+        merges = target.units.cswap == "v2" or (target.clusters > 1 and not has_lanes)
+        passes: list[Pass] = [
+            ("unroll", lambda main: self._tidy(unrolled(main, field, kept))),
+            ("retime", lambda main: self._hoisted(self._tidy(retime_swaps(main, field, merges)))),
+        ]
+        graph = lower_to_graph(_run(passes, main, observe), inputs, target, field)
+        observe("graph", partial(str, graph))
+        if 2 * sum(1 for _ in graph.operations) >= target.program.depth:
+            raise overflow.too_many_words(None, graph, target)
+        return graph
+
+    def _tidy(self, main: Function) -> Function:
+        for _ in range(2):
+            main = remove_dead_code(simplify(main, self._field))
+        return main
+
+    def _without_powers(self, main: Function) -> Function:
+        reduced = reduce_strength(main, self._field, self._traits, self._plan)
+        return self._tidy(without_branches(reduced, self._field, self._target.name))
+
+    def _hoisted(self, main: Function) -> Function:
+        return hoist_invariants(main, self._plan)
+
+
+def _run(passes: Sequence[Pass], main: Function, observe: Observer) -> Function:
+    for name, run in passes:
+        main = run(main)
+        observe(name, partial(ir_text, main))
+    return main

@@ -1,0 +1,166 @@
+"""Lays the scheduled sections out as words.
+
+A pipelined loop's words hold the end of one round beside the start of the next. So the first round
+starts in a copy without the former and jumps into the loop, and the last ends in a copy without
+the latter.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...isa.kummer.instructions import Form, Mode, Opcode, Unit
+from ...isa.kummer.target import KummerTarget
+from .graph import Cell, Graph, Operation, Part, Section
+from .scheduling.problem import Resource, Timetable
+
+LOOP, ENTRY = "loop", "first_round"
+
+
+class Word(NamedTuple):
+    cycle: int
+    """Within the loop, it counts from the loop's label."""
+    cycles: int
+    form: Form
+    operation: Operation | None = None
+    immediate: int | str | None = None
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        if not self.operation:
+            return ()
+        is_read = self.form.opcode is Opcode.READ
+        return self.operation.operands if is_read else self.operation.results
+
+    def later(self, cycles: int) -> "Word":
+        return self._replace(cycle=self.cycle + cycles)
+
+
+@dataclass(frozen=True)
+class Code:
+    lines: Sequence[Word | str]
+    """A text is a label."""
+    cycles: int
+    sample_run: Sequence[Word]
+    """The words in the order of a run with enough rounds to show every overlap."""
+
+    @property
+    def words(self) -> int:
+        return sum(isinstance(line, Word) for line in self.lines)
+
+
+def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget) -> Code:
+    return _Timeline(graph, timetables, target).code()
+
+
+class _Timeline:
+    def __init__(
+        self, graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget
+    ) -> None:
+        self._graph = graph
+        self._timetables = timetables
+        self._target = target
+        self._transfers = {
+            part: self._reads_and_writes(graph.sections[part], timetables[part]) for part in Part
+        }
+
+    def code(self) -> Code:
+        before, after = (_flat(self._transfers[part]) for part in (Part.BEFORE, Part.AFTER))
+        if not self._graph.rounds:
+            words = self._ended(before, 0)
+            return Code(words, words[-1].cycle + 1, words)
+        timetable, jump = self._timetables[Part.LOOP], self._target.cycles.jump
+        assert timetable.jump is not None
+        period, bottom = timetable.length, timetable.jump + jump
+        top, one_round = bottom - period, _flat(self._transfers[Part.LOOP])
+        two_rounds = [*one_round, *(word.later(period) for word in one_round)]
+        entry = self._entry(two_rounds, max(top, _end(one_round) - period), top, bottom)
+
+        head = [word for word in two_rounds if word.cycle < entry]
+        if entry not in (top, bottom):
+            head.append(Word(entry - jump, jump, Form(Opcode.JUMP), immediate=ENTRY))
+        offset = self._on_grid(self._clear_of(before) - min([entry, *(w.cycle for w in head)]))
+        prologue = self._padded([*before, *(w.later(offset) for w in head)], 0, entry + offset)
+
+        body = [word._replace(cycle=(word.cycle - top) % period) for word in one_round]
+        again = Form(Opcode.JUMP, modes=(Mode.UNLESS_DONE,))
+        body.append(Word(period - jump, jump, again, immediate=LOOP))
+        split = (entry - top) % period
+        skipped = self._padded([word for word in body if word.cycle < split], 0, split)
+        entered = self._padded([word for word in body if word.cycle >= split], split, period)
+
+        last = offset + (self._graph.rounds - 1) * period
+        too_many = [  # begun for a round that never comes; their results must still be taken
+            word.later(period)
+            for read, write in self._transfers[Part.LOOP]
+            if read.cycle < top
+            for word in (read, write)
+        ]
+        final = [word.later(last) for word in (*one_round, *too_many)]
+        start = self._on_grid(max(bottom + last, self._clear_of(final)))
+        tail = [word for word in final if word.cycle >= bottom + last]
+        epilogue = self._ended([*tail, *(word.later(start) for word in after)], bottom + last)
+
+        lines = [*prologue, LOOP, *skipped, *[ENTRY] * bool(split), *entered, *epilogue]
+        sample_run = [*prologue, *entered * bool(split), *[*skipped, *entered] * 3, *epilogue]
+        return Code(lines, epilogue[-1].cycle + 1, sample_run)
+
+    def _entry(self, words: Sequence[Word], earliest: int, top: int, bottom: int) -> int:
+        """When the first round joins the loop: by falling in at its top, or else by a jump."""
+        jump = self._target.cycles.jump
+        busy = {word.cycle + cycle for word in words for cycle in range(word.cycles)}
+        gaps = (
+            t for t in range(earliest, bottom - jump + 1) if busy.isdisjoint(range(t - jump, t))
+        )
+        return top if earliest == top else next(gaps, bottom)
+
+    def _reads_and_writes(self, section: Section, timetable: Timetable) -> list[tuple[Word, Word]]:
+        starts, pairs = timetable.starts, list[tuple[Word, Word]]()
+        advancing = {max(e, key=starts.__getitem__) for e in section.epochs[: section.advances]}
+        for index, op in enumerate(section.operations):
+            resource, unit = (
+                Resource.of(op.kind, self._target),
+                Unit(op.kind, timetable.units[index]),
+            )
+            modes = op.modes + (Mode.ADVANCE,) * (index in advancing)
+            read = Word(starts[index], resource.read, Form(Opcode.READ, unit, modes), op)
+            write = Word(
+                read.cycle + resource.latency, resource.write, Form(Opcode.WRITE, unit), op
+            )
+            pairs.append((read, write))
+        return pairs
+
+    def _clear_of(self, words: Iterable[Word]) -> int:
+        """When the bus and the units are free of all of them."""
+        reads = [(w.cycle, w.operation) for w in words if w.form.opcode is Opcode.READ]
+        ends = (cycle + Resource.of(op.kind, self._target).reach for cycle, op in reads if op)
+        return max(ends, default=0)
+
+    def _on_grid(self, cycle: int) -> int:
+        return cycle + -cycle % self._target.cycles.mult_slot
+
+    def _ended(self, words: Sequence[Word], start: int) -> list[Word]:
+        end = max(start, _end(words))
+        return self._padded([*words, Word(end, 1, Form(Opcode.END))], start, end)
+
+    def _padded(self, words: Sequence[Word], start: int, end: int) -> list[Word]:
+        """In order, with the idle cycles from `start` to `end` spelt out."""
+        padded: list[Word] = []
+        for word in [*sorted(words, key=lambda word: word.cycle), None]:
+            while (idle := (word.cycle if word else end) - start) > 0:
+                cycles = min(idle, self._target.longest_wait)
+                wait = Word(start, cycles, Form(Opcode.WAIT), immediate=cycles)
+                padded.append(wait if cycles > 1 else Word(start, 1, Form(Opcode.NOP)))
+                start += cycles
+            if word:
+                padded.append(word)
+                start = word.cycle + word.cycles
+        return padded
+
+
+def _flat(pairs: Iterable[tuple[Word, Word]]) -> list[Word]:
+    return [word for pair in pairs for word in pair]
+
+
+def _end(words: Iterable[Word]) -> int:
+    return max((word.cycle + word.cycles for word in words), default=0)

@@ -1,0 +1,1 @@
+"""The Kummer family: pipelined units on one bus, with no interlocks."""

@@ -1,0 +1,95 @@
+"""The instructions, their operands, and the one definition of what they do."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+from typing import NamedTuple, Protocol
+
+
+class Opcode(Enum):
+    NOP = "idle for a cycle"
+    READ = "fetch the elements at a and b, and start the unit on them"
+    WRITE = "store the unit's result at a; CSWAP's second result goes to b"
+    WAIT = "idle for `immediate` cycles"
+    JUMP = "go to `immediate`"
+    END = "stop"
+
+
+class UnitKind(StrEnum):
+    ADDSUB = "addsub"
+    MULT = "mult"
+    CSWAP = "cswap"
+
+    @property
+    def results(self) -> int:
+        return 2 if self is UnitKind.CSWAP else 1
+
+
+class Unit(NamedTuple):
+    kind: UnitKind
+    number: int = 0
+
+    def __str__(self) -> str:
+        return self.kind if self.kind is UnitKind.CSWAP else f"{self.kind}{self.number}"
+
+
+class Mode(StrEnum):
+    """What the mode field may say. Without these, AddSub adds, V3 does CS0, and a jump is taken."""
+
+    SUB = "sub"
+    CS1 = "cs1"
+    ADVANCE = "advance"
+    UNLESS_DONE = "unless_done"
+
+
+class Form(NamedTuple):
+    """An instruction without its numbers."""
+
+    opcode: Opcode
+    unit: Unit | None = None
+    modes: tuple[Mode, ...] = ()
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The fields that hold its numbers."""
+        if self.unit:
+            return ("a", "b")[: self.unit.kind.results if self.opcode is Opcode.WRITE else 2]
+        return ("immediate",) if self.opcode in (Opcode.WAIT, Opcode.JUMP) else ()
+
+    def spelt(self, *operands: object) -> str:
+        parts = [*filter(None, [self.unit]), *operands, *self.modes]
+        return f"{self.opcode.name:<5} {', '.join(map(str, parts))}".rstrip()
+
+
+@dataclass(frozen=True, slots=True)
+class Instruction:
+    form: Form
+    operands: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return self.form.spelt(*self.operands)
+
+
+class Machine(Protocol):
+    """A controller whose program counter already names the next word."""
+
+    def start(self, unit: Unit, modes: tuple[Mode, ...], addresses: tuple[int, ...]) -> None: ...
+    def store(self, unit: Unit, addresses: tuple[int, ...]) -> None: ...
+    def advance_key(self) -> None: ...
+    def key_is_done(self) -> bool: ...
+    def jump(self, target: int) -> None: ...
+    def stop(self) -> None: ...
+
+
+def execute(instruction: Instruction, machine: Machine) -> None:
+    opcode, unit, modes = instruction.form
+    if unit and opcode is Opcode.READ:
+        machine.start(unit, modes, instruction.operands)
+        if Mode.ADVANCE in modes:
+            machine.advance_key()
+    elif unit:
+        machine.store(unit, instruction.operands)
+    elif opcode is Opcode.JUMP:
+        if not (Mode.UNLESS_DONE in modes and machine.key_is_done()):
+            machine.jump(instruction.operands[0])
+    elif opcode is Opcode.END:
+        machine.stop()

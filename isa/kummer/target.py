@@ -1,0 +1,291 @@
+"""The target file of a Kummer-style accelerator."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import Annotated
+
+from msgspec import Meta, structs
+
+from ...diagnostics import Span, UserError, brief, plural
+from ...fields import BinaryField, Field
+from ..description import Conflict, Description, Natural, Section
+from ..encoding import BitField, Encoding, EncodingTable
+from ..memory import PROGRAM, Location, Memory
+from .arithmetic import SwapVersion
+from .instructions import Form, Instruction, Mode, Opcode, Unit, UnitKind
+
+KEY = "key"
+"""The key register, as a memory of single bits. It has no file: the host loads it for each job."""
+
+Bits = str | int
+Count = Annotated[int, Meta(ge=1, le=16)]
+Duration = Annotated[int, Meta(ge=1, le=1000)]
+
+
+class Program(Section, frozen=True):
+    word_bits: Annotated[int, Meta(ge=1, le=256)]
+    depth: Annotated[int, Meta(ge=1, le=1 << 13)]
+
+
+class Data(Section, frozen=True):
+    element_bits: Annotated[int, Meta(ge=8, le=2080)]
+    word_bits: Annotated[int, Meta(ge=1, le=2080)]
+    depth: Annotated[int, Meta(ge=1, le=1 << 16)]
+
+
+class Key(Section, frozen=True):
+    bits: Annotated[int, Meta(ge=1, le=4096)]
+
+
+class Units(Section, frozen=True):
+    """What each cluster has. CSWAP V3 joins two clusters; the other versions serve one."""
+
+    addsub: Count
+    mult: Count
+    threads: Count
+    cswap: SwapVersion
+
+
+class Fields(Section, frozen=True):
+    opcode: Bits
+    unit: Bits
+    mode: Bits
+    a: Bits
+    b: Bits
+    immediate: Bits
+
+
+class Opcodes(Section, frozen=True):
+    NOP: Natural
+    READ: Natural
+    WRITE: Natural
+    WAIT: Natural
+    JUMP: Natural
+    END: Natural
+
+
+class UnitCodes(Section, frozen=True):
+    addsub: list[Natural]
+    mult: list[Natural]
+    cswap: Natural
+
+
+class Modes(Section, frozen=True):
+    add: Natural
+    sub: Natural
+    hold: Natural
+    advance: Natural
+    cs0: Natural
+    cs1: Natural
+    always: Natural
+    unless_done: Natural
+
+
+class Cycles(Section, frozen=True):
+    """A latency runs from the start of a READ to the start of its WRITE."""
+
+    addsub: Duration
+    addsub_interval: Duration
+    cswap: Duration
+    cswap_interval: Duration
+    mult: Duration
+    mult_slot: Annotated[int, Meta(ge=1, le=32)]
+    mult_passes: Annotated[int, Meta(ge=1, le=64)]
+    jump: Duration
+
+
+DEFAULT_MODES = {
+    Mode.SUB: "add",
+    Mode.CS1: "cs0",
+    Mode.ADVANCE: "hold",
+    Mode.UNLESS_DONE: "always",
+}
+
+
+class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
+    WIDTH_KEYS = ("data.element_bits",)
+    FIXED_LATENCIES = ("cycles.jump", "cycles.mult_slot")
+
+    program: Program
+    data: Data
+    key: Key
+    units: Units
+    fields: Fields
+    opcodes: Opcodes
+    unit_codes: UnitCodes
+    modes: Modes
+    cycles: Cycles
+
+    @property
+    def slot_bits(self) -> int:
+        return self.data.element_bits
+
+    @property
+    def words_per_slot(self) -> int:
+        """Also the cycles that an element takes on the bus."""
+        return self.data.element_bits // self.data.word_bits
+
+    @property
+    def clusters(self) -> int:
+        return 2 if self.units.cswap == "v3" else 1
+
+    @property
+    def data_memories(self) -> list[str]:
+        return ["data"] if self.clusters == 1 else [f"data_{n}" for n in range(self.clusters)]
+
+    @property
+    def longest_wait(self) -> int:
+        return (1 << self.word_fields["immediate"].width) - 1
+
+    def count(self, kind: UnitKind) -> int:
+        return 1 if kind is UnitKind.CSWAP else getattr(self.units, kind)
+
+    def latency(self, kind: UnitKind) -> int:
+        return getattr(self.cycles, kind)
+
+    def duration(self, instruction: Instruction) -> int:
+        """How long it holds the controller and the bus."""
+        opcode, unit, _ = instruction.form
+        if unit:
+            return self.words_per_slot * (unit.kind.results if opcode is Opcode.WRITE else 1)
+        if opcode is Opcode.WAIT:
+            return instruction.operands[0]
+        return self.cycles.jump if opcode is Opcode.JUMP else 1
+
+    def blank_memories(self) -> dict[str, Memory]:
+        data = self.data
+        return {
+            PROGRAM: Memory(self.program.word_bits, [0] * self.program.depth),
+            **{name: Memory(data.word_bits, [0] * data.depth) for name in self.data_memories},
+        }
+
+    def location(self, address: int, cluster: int = 0) -> Location:
+        return Location(self.data_memories[cluster], address, self.words_per_slot)
+
+    def holds(self, location: Location) -> bool:
+        memory, address, words = location
+        if memory == KEY:
+            return 0 <= address < address + words <= self.key.bits
+        is_element = memory in self.data_memories and words == self.words_per_slot
+        return is_element and not self.address_objection(address)
+
+    def name_of(self, location: Location) -> str:
+        return f"{location.memory}[{location.address}]"
+
+    def require_field(self, field: Field, span: Span | None) -> None:
+        bits, hint = self.data.element_bits, "`dualfield` has binary fields"
+        if isinstance(field, BinaryField):
+            problem = f"work in GF(2^{field.bits}): it has prime fields only"
+        elif field.modulus % 2 == 0:
+            problem, hint = "reduce modulo an even number", "choose an odd prime"
+        elif field.bits > bits - 2:
+            problem = (
+                f"reduce modulo {brief(field.modulus)}: the prime has {field.bits} bits, "
+                f"and its {bits}-bit elements leave room for {bits - 2}"
+            )
+            hint = "choose a smaller field with -c, or widen `data.element_bits`"
+        else:
+            return
+        raise UserError(f"target {self.name} cannot {problem}", span, hint)
+
+    @cached_property
+    def word_fields(self) -> dict[str, BitField]:
+        word = "program.word_bits", self.program.word_bits
+        written = structs.asdict(self.fields).items()
+        return {name: BitField.parse(f"fields.{name}", bits, *word) for name, bits in written}
+
+    @cached_property
+    def all_units(self) -> list[Unit]:
+        return [Unit(kind, number) for kind in UnitKind for number in range(self.count(kind))]
+
+    def mode_choices(self, opcode: Opcode, unit: Unit | None) -> tuple[Mode, ...]:
+        if opcode is Opcode.JUMP:
+            return (Mode.UNLESS_DONE,)
+        if opcode is not Opcode.READ or not unit or unit.kind is UnitKind.MULT:
+            return ()
+        if unit.kind is UnitKind.ADDSUB:
+            return (Mode.SUB,)
+        return (Mode.CS1, Mode.ADVANCE) if self.clusters > 1 else (Mode.ADVANCE,)
+
+    def encode(self, instruction: Instruction) -> int:
+        return self._encodings.encode(_title(instruction.form), instruction.operands)
+
+    def decode(self, word: int) -> Instruction | None:
+        """The instruction that `word` spells, legal or not."""
+        decoded = self._encodings.decode(word)
+        return decoded and Instruction(self._forms[decoded[0]], tuple(decoded[1]))
+
+    def objection(self, instruction: Instruction) -> str | None:
+        """Why the machine cannot carry out `instruction`, if it cannot."""
+        (opcode, unit, _), operands = instruction.form, instruction.operands
+        if unit:
+            return next(filter(None, map(self.address_objection, operands)), None)
+        if opcode is Opcode.WAIT and not 1 <= operands[0] <= self.longest_wait:
+            return f"a WAIT lasts 1 to {self.longest_wait} cycles"
+        if opcode is Opcode.JUMP and not 0 <= operands[0] < self.program.depth:
+            return f"the jump leaves the {self.program.depth} words of program memory"
+        return None
+
+    def address_objection(self, address: int) -> str | None:
+        if 0 <= address <= self.data.depth - self.words_per_slot:
+            return None
+        size, depth = plural(self.words_per_slot, "word"), self.data.depth
+        return f"an element of {size} at {brief(address)} is outside the {depth} words of data"
+
+    @cached_property
+    def _forms(self) -> dict[str, Form]:
+        return {_title(form): form for opcode in Opcode for form in self._forms_of(opcode)}
+
+    def _forms_of(self, opcode: Opcode) -> Iterator[Form]:
+        for unit in self.all_units if opcode in (Opcode.READ, Opcode.WRITE) else [None]:
+            for modes in product(*((None, mode) for mode in self.mode_choices(opcode, unit))):
+                yield Form(opcode, unit, tuple(filter(None, modes)))
+
+    @cached_property
+    def _encodings(self) -> EncodingTable:
+        encodings = [self._encoding(form) for form in self._forms.values()]
+        return EncodingTable(encodings, ("unit_codes", "modes", "units.addsub", "units.mult"))
+
+    def _encoding(self, form: Form) -> Encoding:
+        opcode, unit, modes = form
+        fields, key = self.word_fields, f"opcodes.{opcode.name}"
+        parts = [("opcode", getattr(self.opcodes, opcode.name), key)]
+        if unit:
+            codes = getattr(self.unit_codes, unit.kind)
+            code = codes[unit.number] if isinstance(codes, list) else codes
+            parts.append(("unit", code, f"unit_codes.{unit.kind}"))
+        for mode in self.mode_choices(opcode, unit):
+            name = mode if mode in modes else DEFAULT_MODES[mode]
+            parts.append(("mode", getattr(self.modes, name), f"modes.{name}"))
+        fixed: dict[BitField, int] = {}
+        for name, value, set_by in parts:
+            fields[name].require(value, f"{name} {value}", set_by)
+            fixed[fields[name]] = fixed.get(fields[name], 0) | value
+        return Encoding(_title(form), key, fixed, [fields[role] for role in form.roles])
+
+    def validate(self) -> None:
+        data, fields = self.data, self.word_fields
+        if data.element_bits % data.word_bits or self.words_per_slot > data.depth:
+            message = "an element is not a whole number of words within data memory"
+            hint = "make `data.element_bits` a multiple of `data.word_bits`"
+            raise Conflict(message, hint, "data.element_bits", "data.word_bits", "data.depth")
+        for role in ("a", "b"):
+            fields[role].require(data.depth - 1, f"address {data.depth - 1}", "data.depth")
+        last = self.program.depth - 1
+        fields["immediate"].require(last, f"address {last}", "program.depth")
+        for kind in UnitKind:
+            if self.latency(kind) < self.words_per_slot:
+                message = f"`cycles.{kind}` ends before the operands have arrived"
+                hint = f"an element takes {plural(self.words_per_slot, 'cycle')} on the bus"
+                raise Conflict(message, hint, f"cycles.{kind}", "data.word_bits")
+        for kind in (UnitKind.ADDSUB, UnitKind.MULT):
+            if (codes := len(getattr(self.unit_codes, kind))) < self.count(kind):
+                message = f"`unit_codes.{kind}` numbers only {plural(codes, 'unit')}"
+                hint = "list a code for each, and widen `fields.unit` if they do not fit"
+                raise Conflict(message, hint, f"units.{kind}", f"unit_codes.{kind}")
+        _ = self._encodings
+
+
+def _title(form: Form) -> str:
+    return " ".join(form.spelt().split())

@@ -1,0 +1,32 @@
+"""Memories, and places in them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+PROGRAM = "program"
+"""The name of the instruction memory."""
+
+
+class Location(NamedTuple):
+    """A value in a memory, low word first."""
+
+    memory: str
+    address: int
+    words: int
+
+
+@dataclass
+class Memory:
+    width: int
+    words: list[int]
+    written: set[int] = field(default_factory=set[int])
+    """The addresses that the program defines; the others only hold filler."""
+
+    def read(self, address: int, count: int) -> int:
+        words = self.words[address : address + count]
+        return sum(word << self.width * index for index, word in enumerate(words))
+
+    def write(self, address: int, count: int, value: int) -> None:
+        for index in range(count):
+            self.words[address + index] = value >> self.width * index & (1 << self.width) - 1
+            self.written.add(address + index)

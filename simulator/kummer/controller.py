@@ -1,0 +1,156 @@
+"""Runs the words without their data, and holds each instruction to the machine's timing rules.
+
+No jump depends on data or on the key's value, so one such run stands for every job.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...diagnostics import plural
+from ...isa import Image
+from ...isa.faults import Fault
+from ...isa.kummer.instructions import Instruction, Mode, Unit, UnitKind, execute
+from ...isa.kummer.target import KummerTarget
+from ..fetching import Rom, still_running
+
+
+class Transfer(NamedTuple):
+    """A READ, which has `modes`, or a WRITE."""
+
+    cycle: int
+    address: int
+    unit: Unit
+    places: tuple[int, ...]
+    modes: tuple[Mode, ...] | None
+    advances: int
+    """How many bits of the key have gone by."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    transfers: list[Transfer]
+    cycles: int
+    address: int
+    error: str | None
+    """The rule that the instruction at `address` broke, if it was no END."""
+
+
+def trace(image: Image[KummerTarget], address: int, max_cycles: int | None = None) -> Trace:
+    controller, error = _Controller(image, address), None
+    try:
+        controller.run(max_cycles)
+    except Fault as fault:
+        error = str(fault)
+    return Trace(controller.transfers, controller.cycle, controller.address, error)
+
+
+class _Controller:
+    def __init__(self, image: Image[KummerTarget], address: int) -> None:
+        self.transfers: list[Transfer] = []
+        self.cycle = 0
+        self.address = self._pc = address
+        self._target = target = image.target
+        self._rom = Rom[Instruction](image)
+        self._advances = 0
+        self._stopped = False
+        self._jumps_taken: set[tuple[int, int]] = set()
+        self._reads: dict[Unit, dict[int, int]] = {unit: {} for unit in target.all_units}
+        """The address of each READ to a unit, by its cycle."""
+        self._in_flight: dict[Unit, deque[int]] = {unit: deque() for unit in target.all_units}
+        self._due: dict[int, list[Unit]] = {}
+
+    def run(self, max_cycles: int | None) -> None:
+        while not self._stopped:
+            if self._rom.is_code(self._pc):  # otherwise blame the instruction that led here
+                self.address = self._pc
+            instruction = self._rom.fetch(self._pc)
+            self._pc += 1
+            execute(instruction, self)
+            end = self.cycle + self._target.duration(instruction)
+            if self._due and (self._stopped or min(self._due) < end):
+                raise self._lost_result(instruction)
+            self.cycle = end
+            if max_cycles and end > max_cycles:
+                raise still_running(max_cycles)
+
+    def start(self, unit: Unit, modes: tuple[Mode, ...], addresses: tuple[int, ...]) -> None:
+        if unit.kind is UnitKind.MULT:
+            self._require_free_thread(unit)
+        else:
+            self._require_rested(unit)
+        due = self.cycle + self._target.latency(unit.kind)
+        self._reads[unit][self.cycle] = self.address
+        self._in_flight[unit].append(due)
+        self._due.setdefault(due, []).append(unit)
+        self._record(unit, addresses, modes)
+
+    def store(self, unit: Unit, addresses: tuple[int, ...]) -> None:
+        if not self._in_flight[unit]:
+            raise Fault(f"early write: in cycle {self.cycle:,}, no READ has started {unit}")
+        if (due := self._in_flight[unit].popleft()) > self.cycle:
+            early = plural(due - self.cycle, "cycle")
+            raise Fault(f"early write: it comes {early} before {self._result(unit, due)}")
+        self._due[due].remove(unit)
+        if not self._due[due]:
+            del self._due[due]
+        self._record(unit, addresses, None)
+
+    def advance_key(self) -> None:
+        self._advances = min(self._advances + 1, self._target.key.bits + 1)
+
+    def key_is_done(self) -> bool:
+        return self._advances >= self._target.key.bits
+
+    def jump(self, target: int) -> None:
+        if (state := (self.address, self._advances)) in self._jumps_taken:
+            reason = "nothing leaves it" if self.key_is_done() else "it never advances the key"
+            raise Fault(f"endless loop: {reason}")
+        self._jumps_taken.add(state)
+        self._pc = target
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _record(self, unit: Unit, places: tuple[int, ...], modes: tuple[Mode, ...] | None) -> None:
+        self.transfers.append(
+            Transfer(self.cycle, self.address, unit, places, modes, self._advances)
+        )
+
+    def _require_free_thread(self, unit: Unit) -> None:
+        cycles, now = self._target.cycles, self.cycle
+        if now % cycles.mult_slot:
+            raise Fault(
+                f"read off the grid: {unit} starts only in multiples of {cycles.mult_slot}, "
+                f"and this is cycle {now:,}"
+            )
+        ring = self._target.units.threads * cycles.mult_slot
+        for age in range(ring, ring * cycles.mult_passes, ring):
+            if (address := self._reads[unit].get(now - age)) is not None:
+                raise Fault(
+                    f"busy thread: in cycle {now:,}, the thread of {unit} whose turn it is still "
+                    f"works on the READ at address {address}, {plural(age, 'cycle')} earlier"
+                )
+
+    def _require_rested(self, unit: Unit) -> None:
+        cycles, last = self._target.cycles, next(reversed(self._reads[unit]), None)
+        interval = cycles.addsub_interval
+        if unit.kind is UnitKind.CSWAP:
+            interval = max(cycles.cswap_interval, 2 * self._target.words_per_slot)
+        if last is not None and (age := self.cycle - last) < interval:
+            raise Fault(
+                f"busy unit: {unit} takes a READ every {interval} cycles at most, and the one at "
+                f"address {self._reads[unit][last]} began {plural(age, 'cycle')} earlier"
+            )
+
+    def _lost_result(self, instruction: Instruction) -> Fault:
+        due = min(self._due)
+        doing = "ends the run first" if self._stopped else "holds the bus then"
+        result = self._result(self._due[due][0], due)
+        return Fault(
+            f"lost result: no WRITE takes {result}; this {instruction.form.opcode.name} {doing}"
+        )
+
+    def _result(self, unit: Unit, due: int) -> str:
+        address = self._reads[unit][due - self._target.latency(unit.kind)]
+        return f"{unit}'s result in cycle {due:,}, from the READ at address {address}"
