@@ -19,6 +19,10 @@ def ignore(name: str, text: Callable[[], str]) -> None:
     """The observer that wants nothing."""
 
 
+class LaneCrossing(UserError):
+    """The machine cannot keep the program's lanes apart, but might run them one after another."""
+
+
 @dataclass(frozen=True)
 class Interface:
     """The program's ports, still without places, and what the assembly calls each source file."""

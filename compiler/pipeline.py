@@ -1,6 +1,7 @@
 """The passes that all families share, and the choice of the back end that takes over."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from ..diagnostics import Source, UserError, limits
@@ -10,7 +11,7 @@ from ..language import Curve, Program
 from ..language import tree as t
 from ..language.interpreter import value_count
 from ..language.types import BIT, FIELD, flatten, leaves
-from .backend import Backend, Compiled, Interface, Level, Observer, Traits, ignore
+from .backend import Backend, Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
 from .deadcode import remove_dead_code
 from .integers import legalise_integers
 from .ir import Function
@@ -42,9 +43,19 @@ def compile_program(
     traits = backend.traits
     inputs = list(_ports(routine.inputs, field, traits, routine.rejects and traits.can_reject))
     outputs = list(_ports(routine.outputs, field, traits, checked=False))
-    with limits.deep_recursion():
+
+    def generate(traits: Traits) -> Compiled:
         main = _analysed(routine, field, traits, inputs, observe or ignore)
         return backend.generate(main, Interface(inputs, outputs, file_name), observe or ignore)
+
+    with limits.deep_recursion():
+        try:
+            return generate(traits)
+        except LaneCrossing as crossing:
+            (reason,), compiled = crossing.diagnostics, generate(replace(traits, lanes=1))
+            message = f"{reason.message}, so all lanes run on one cluster"
+            warning = replace(reason, message=message, severity="warning")
+            return replace(compiled, warnings=[warning, *compiled.warnings])
 
 
 def _backend(target: Target, curve: Curve, level: Level, scheduling: Scheduling) -> Backend:

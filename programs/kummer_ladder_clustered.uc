@@ -37,7 +37,8 @@ formula moving_factors(bit: bit, V: projective[2], W: projective) -> (V: project
     X = [theta, W]
     cswap(bit, X[0], X[1])
     U = lanes hadamard(V)
-    V = lanes half_step_negated(U, times(U[bit], dual), X)
+    T = lanes times(U, dual)
+    V = lanes half_step_negated(U, T[bit], X)
 }
 
 program kummer_ladder_clustered(

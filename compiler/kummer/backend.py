@@ -7,7 +7,7 @@ from ...diagnostics import Diagnostic, InternalError, Span, UserError, limits
 from ...fields import Field
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
-from ..backend import Compiled, Interface, Level, Observer, Traits, ignore
+from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
 from ..ir import Function, Kind, Op, made_by
 from ..plan import Preset
 from .audit import objection
@@ -99,7 +99,7 @@ class KummerBackend:
             except UserError as error:
                 errors.append(error)
         if not drafts:
-            raise errors[0]
+            raise next((error for error in errors if isinstance(error, LaneCrossing)), errors[0])
         for_size = self._level == "s"
         return min(drafts, key=lambda pair: (for_size * pair[1].code.words, pair[1].code.cycles))
 

@@ -37,10 +37,15 @@ class Key:
         self._rounds: int = loop.detail.rounds if loop else 0
         self._parities: dict[Operand, Parity | None] = {}
         number, self._reads = self._find_reads(main, ports)
+        width = 0 if number is None else ports[number].bits
+        for op, position in list(self._reads.items()):
+            if not position.stride and position.first >= width:
+                self._parities[op.results[0]] = Parity(frozenset())
+                del self._reads[op]
         self._lowest = self._highest = self._address = 0
         self.advances = self._stride()
         """In each round."""
-        if number is not None:
+        if number is not None and self._reads:
             self._place(number, ports[number])
         self.skipped = self._plan_loop(loop) if loop else 0
         """The advances before the loop."""
@@ -106,7 +111,7 @@ class Key:
         self, main: Function, ports: Sequence[Port]
     ) -> tuple[int | None, dict[Op, _Position]]:
         """The input whose bits are read, or else the first that is a bit."""
-        inputs, ops = main.body.params, list(main.walk())
+        inputs, ops = list[Operand](main.body.params), list(main.walk())
         if not (reads := [op for op in ops if op.kind is Kind.BIT]):
             for number, (value, port) in enumerate(zip(inputs, ports, strict=True)):
                 tests = [op for op in ops if op.kind is Kind.GREATER and op.operands[0] is value]
@@ -122,7 +127,7 @@ class Key:
                 hint = "it has one key register; join the scalars into one input"
                 raise self._cannot("read the bits of a second scalar", op.span, hint)
         positions = {op: self._position(op.operands[1], op.span) for op in reads}
-        return inputs.index(reads[0].operands[0]), positions  # pyright: ignore[reportArgumentType]
+        return inputs.index(reads[0].operands[0]), positions
 
     def _position(self, position: Operand, span: Span) -> _Position:
         if isinstance(position, Const):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..backend import LaneCrossing
 from .building import GraphBuilder, Site
 from .graph import Cell
 from .key import Parity
@@ -21,18 +22,19 @@ class Lanes:
 
     def aligned(self, refs: list[Ref], site: Site) -> tuple[list[Cell], int | None]:
         """The values, all in one lane."""
-        lane = next((ref.lane for ref in refs if ref.lane is not None), None)
+        lane = max((ref.lane for ref in refs if ref.lane is not None), default=None)
         return [self._moved(ref, lane, site) for ref in refs], lane
 
     def pack(self, first: Ref, second: Ref, site: Site) -> Cell:
-        if first.cell is second.cell and first.lane != 1 and second.lane != 0:
-            return first.cell
-        if first.cell is second.cell and (first.lane, second.lane) == (1, 0):
-            return self._swaps.reversed(first.cell, site)
-        builder = self._builder
-        left = builder.multiply(self._moved(first, 0, site), builder.constant(1, 0), site)
-        right = builder.multiply(self._moved(second, 1, site), builder.constant(0, 1), site)
-        return builder.add(left, right, site)
+        builder, left, right = (
+            self._builder,
+            self._moved(first, 0, site),
+            self._moved(second, 1, site),
+        )
+        if first.cell is second.cell:
+            return right
+        left = builder.multiply(left, builder.constant(1, 0), site)
+        return builder.add(left, builder.multiply(right, builder.constant(0, 1), site), site)
 
     def swap(self, parity: Parity, a: Ref, b: Ref, site: Site) -> list[Ref] | None:
         """By V3 alone, if the two are the lanes of one cell."""
@@ -46,7 +48,16 @@ class Lanes:
         return cell and Ref(cell)
 
     def _moved(self, ref: Ref, lane: int | None, site: Site) -> Cell:
-        return ref.cell if ref.lane in (None, lane) else self._swaps.reversed(ref.cell, site)
+        """While the key's bit is 0, nothing leaves cluster 1."""
+        if ref.lane in (None, lane):
+            return ref.cell
+        if ref.lane == 0:
+            return self._swaps.spread(ref.cell, site)
+        raise LaneCrossing(
+            f"target {self._builder.target.name} cannot move a value from lane 1 to lane 0 here",
+            site.span,
+            "that takes a bit of the key: `cswap(bit, V[0], V[1])`, or `V[bit]`",
+        )
 
 
 def _are_partners(a: Ref, b: Ref) -> bool:

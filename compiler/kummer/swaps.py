@@ -48,12 +48,10 @@ class Swaps:
             self._half((), cell, Moment(ready.part, epochs[0]), site) if len(epochs) == 1 else None
         )
 
-    def reversed(self, cell: Cell, site: Site) -> Cell:
-        """Each cluster gets the other's value. Whatever the bit, two broadcasts give their sum."""
-        builder, now = self._builder, self._builder.ready((cell,), site)
-        exchanged = self._half((Mode.CS1,), cell, now, site)
-        one, other = (self._half((), value, now, site) for value in (cell, exchanged))
-        return builder.subtract(builder.add(one, other, site), cell, site)
+    def spread(self, cell: Cell, site: Site) -> Cell:
+        """By V3: both clusters get the value of cluster 0, whatever the bit."""
+        now = self._builder.ready((cell,), site)
+        return self._half((), self._half((Mode.CS1,), cell, now, site), now, site)
 
     def mask(self, parity: Parity, site: Site) -> Cell:
         """The bit as 0 or 1 in the field."""

@@ -41,6 +41,20 @@ class Model:
             self._share_units(kind)
         self.model.minimize(self._period)
 
+    def minimise_one_round(self, hint: Timetable) -> None:
+        """Instead of the period: what `Problem.one_round` measures."""
+        assert hint.jump is not None
+        problem, cycles = self._problem, self._problem.target.cycles.jump
+        end = self._variable(0, 3 * self._horizon, problem.one_round(hint))
+        self.model.add(end >= self._jumps[0] + cycles)
+        for start, hinted, resource in zip(
+            self._starts, hint.starts, problem.resources, strict=True
+        ):
+            runs_again = self._variable(0, 1, int(hinted + hint.length < hint.jump))
+            self.model.add(start + self.length >= self._jumps[0]).only_enforce_if(~runs_again)
+            self.model.add(end >= start + resource.duration + hint.length * runs_again)
+        self.model.minimize(end)
+
     def timetable(self, value: Callable[[Any], int]) -> Timetable:
         units = [[value(chosen) for chosen in choice].index(1) for choice in self._on_unit]
         jump = value(self._jumps[0]) if self._jumps else None

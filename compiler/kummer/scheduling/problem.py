@@ -156,6 +156,14 @@ class Problem:
     def end(self, starts: Sequence[int]) -> int:
         return max(map(int.__add__, starts, (r.duration for r in self.resources)), default=0)
 
+    def one_round(self, timetable: Timetable) -> int:
+        """When the loop would be over if it ran once. Each further round adds the period."""
+        starts, _, period, jump = timetable
+        if jump is None:
+            return timetable.length
+        lasts = [start + period * (start + period < jump) for start in starts]
+        return max(self.end(lasts), jump + self.target.cycles.jump)
+
     @cached_property
     def jump_limits(self) -> tuple[list[tuple[int, int, int]], list[tuple[int, int, int]]]:
         """The jump starts between `start[op] + lag + rounds * period` of the first and second.

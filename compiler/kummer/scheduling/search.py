@@ -12,8 +12,10 @@ from .closing import with_jump
 from .problem import Problem, Timetable
 from .rotation import Rotation, quiet_cycles
 
-_PASSES = 6
-_TRIALS_PER_OPERATION = 450
+_PASSES = (6, 3, 2)
+"""In the first turns, and in all later ones. Longer passes find more, but fewer seams."""
+_TRIALS = 180_000
+_POLISHING_WORK = 0.3
 _USUAL_OPERATIONS = 66
 """A larger problem gets fewer trials, since each takes longer; a smaller needs fewer."""
 _SOLVER_WORK = 1.5
@@ -39,49 +41,66 @@ class Search:
 
     def run(self, effort: float, uses_solver: bool = True) -> None:
         """Each whole unit of effort is one turn of both searches."""
-        turns = ceil(effort)
-        for turn in range(turns):
-            share = min(1, effort - turn) * self._scale
-            for step in range(_PASSES + uses_solver):
-                self._share_done = (turn + step / (_PASSES + 2)) / turns
-                self._report(self._share_done, self.best.length)
-                if self.best.length <= self._bound:
-                    return
-                if step < _PASSES:
-                    self._anneal(round(share * _TRIALS_PER_OPERATION * _USUAL_OPERATIONS))
-                elif self._solve(share * _SOLVER_WORK, seed=turn):
-                    return
+        self._tell()
+        for turn in range(ceil(effort)):
+            share, passes = (
+                min(1, effort - turn) * self._scale,
+                _PASSES[min(turn, len(_PASSES) - 1)],
+            )
+            for step in range(passes):
+                self._share_done = (turn + step / passes / 2) / ceil(effort)
+                if not self._is_optimal:
+                    self._anneal(round(share * _TRIALS / passes))
+            self._share_done = (turn + 1 / 2) / ceil(effort)
+            if uses_solver and not self._is_optimal:
+                self._solve(share * _SOLVER_WORK, seed=turn)
+        if uses_solver and effort and self._problem.is_loop:
+            self._solve(min(1, effort) * self._scale * _POLISHING_WORK, seed=0, polishes=True)
+
+    @property
+    def _is_optimal(self) -> bool:
+        return self.best.length <= self._bound
 
     def _anneal(self, trials: int) -> None:
         problem, seams = self._problem, quiet_cycles(self._problem, self._current)[:_SEAMS]
         seam = seams[int(self._random.random() * len(seams))] if seams else None
         if not (rotation := Rotation.at(problem, self._current, seam)):
             return
+        self._tell()
         annealer = Annealer(rotation, self._current, self._random, for_size=False)
         longest = self.best.length * _DETOUR
         for placement in annealer.run(trials):
             if timetable := annealer.timetable(placement, longest):
                 self._current, longest = timetable, timetable.length - 1
                 self._consider(timetable)
-                if timetable.length <= self._bound:
+                self._tell()
+                if self._is_optimal:
                     return
 
-    def _solve(self, work: float, seed: int) -> bool:
-        from .solver import solve  # slow to import, and a stored schedule does without
+    def _solve(self, work: float, seed: int, polishes: bool = False) -> None:
+        """Polishing keeps the period, and shortens the prologue and the epilogue."""
+        from .model import Model  # slow to import, and a stored schedule does without
+        from .solver import solve
+
+        problem, hint = self._problem, self.best
+        model = Model(problem, hint, hint.length if polishes else self._bound)
+        if polishes:
+            model.minimise_one_round(hint)
 
         def found(timetable: Timetable) -> None:
-            if timetable.length < self.best.length:
-                tidy = with_jump(self._problem, timetable) if self._problem.is_loop else timetable
-                self.best = self._current = tidy or timetable
+            self._consider(timetable)
+            self._consider(problem.is_loop and with_jump(problem, timetable) or timetable)
 
-        def heartbeat() -> None:
-            self._report(self._share_done, self.best.length)
-
-        return solve(self._problem, self.best, self._bound, work, seed, found, heartbeat)
+        if solve(model, work, seed, found, self._tell):
+            self._bound = self.best.length  # no loop of our shape is faster
+        if self.best.length < hint.length:
+            self._current = self.best
+        self._tell()
 
     def _consider(self, timetable: Timetable) -> None:
-        """Of two loops with one period, the one whose round is shorter also ends sooner."""
-        self.best = min(self.best, timetable, key=lambda t: (t.length, self._problem.end(t.starts)))
+        self.best = min(timetable, self.best, key=lambda t: (t.length, self._problem.one_round(t)))
+
+    def _tell(self) -> None:
         self._report(self._share_done, self.best.length)
 
 
@@ -92,7 +111,7 @@ def smallest(problem: Problem, start: Timetable) -> Timetable:
     annealer, best = Annealer(rotation, start, Random(0), for_size=True), start
     fewest = problem.waits(start.starts)
     count = len(problem.kinds)
-    for placement in annealer.run(min(_TRIALS_PER_OPERATION * count, 10**6 // count)):
+    for placement in annealer.run(min(400 * count, 10**6 // count)):
         if (waits := rotation.problem.waits(placement.starts)) < fewest:
             best, fewest = annealer.timetable(placement, inf) or best, waits
     return best

@@ -7,7 +7,7 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from .model import Model
-from .problem import Problem, Timetable
+from .problem import Timetable
 
 _HEARTBEAT_SECONDS = 0.1
 
@@ -23,9 +23,7 @@ class _Listener(cp_model.CpSolverSolutionCallback):
 
 
 def solve(
-    problem: Problem,
-    hint: Timetable,
-    bound: int,
+    model: Model,
     work: float,
     seed: int,
     found: Callable[[Timetable], None],
@@ -35,7 +33,7 @@ def solve(
 
     One worker and a budget of deterministic work make the outcome the same on every computer.
     """
-    model, solver = Model(problem, hint, bound), cp_model.CpSolver()
+    solver = cp_model.CpSolver()
     parameters: Any = solver.parameters
     parameters.num_workers = 1
     parameters.max_deterministic_time = work

@@ -1,0 +1,36 @@
+"""A cluster's data memory: words, which are moved an element at a time from any address."""
+
+from ...isa import Memory
+
+Value = int | None
+"""None was never written, or comes from what was not. An idle cluster may compute on that."""
+
+
+class DataMemory:
+    """Each word holds the whole element that it is part of, so that few are ever split up."""
+
+    def __init__(self, memory: Memory, words_per_element: int) -> None:
+        self._elements: list[Value] = [
+            word if address in memory.written else None for address, word in enumerate(memory.words)
+        ]
+        self._firsts = list(range(len(memory.words)))
+        """The address of the first word of each word's element."""
+        self._size = words_per_element
+        self._width = memory.width
+
+    def load(self, address: int) -> Value:
+        if self._firsts[address] == address == self._firsts[address + self._size - 1]:
+            return self._elements[address]
+        value = 0
+        for place in reversed(range(address, address + self._size)):
+            if (element := self._elements[place]) is None:
+                return None
+            word = element >> self._width * (place - self._firsts[place]) & (1 << self._width) - 1
+            value = value << self._width | word
+        self.store(address, value)
+        return value
+
+    def store(self, address: int, value: Value) -> None:
+        size = self._size
+        self._elements[address : address + size] = [value] * size
+        self._firsts[address : address + size] = [address] * size
