@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench schedules clean
 
 demo: $(VENV)/.product
 	$(BIN)/ucurve build hamburg_ladder -t microecc16 -c p256 -o build/p256
@@ -21,6 +21,19 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.product
 	$(BIN)/python benchmarks/cycles.py
 	$(BIN)/python benchmarks/speed.py
+
+# The library's schedules, searched afresh. Use -j; the result does not depend on the computer.
+SCHEDULES := $(foreach w,34 68 136, \
+	$(foreach a,1 2 3 4,kummer_ladder.a$a-w$w kummer_ladder_renes.a$a-w$w) \
+	kummer_ladder_clustered.a4-w$w kummer_ladder_clustered.a4-w$w.renes)
+
+schedules: $(SCHEDULES:%=schedule-%)
+
+schedule-%: parts = $(subst ., ,$*)
+schedule-%: effort = $(if $(findstring .a4,$*),1,$(if $(findstring w34,$*),12,3))
+schedule-%: $(VENV)/.product
+	$(BIN)/ucurve build $(word 1,$(parts)) -t kummer-$(word 2,$(parts)) $(if $(word 3,$(parts)),-D renes=1) \
+		--reschedule --effort $(effort) --schedule programs/schedules/$*.json -o build/schedules/$*
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -1,9 +1,8 @@
 # What the ladders on Kummer surfaces share. Products of points are coordinate by coordinate.
 
 formula hadamard(P: projective) -> (R: projective) on kummer {
-    xy_sum, xy_difference = P.X + P.Y, P.X - P.Y
-    zt_sum, zt_difference = P.Z + P.T, P.Z - P.T
-    R = (xy_sum + zt_sum, xy_sum - zt_sum, xy_difference + zt_difference, xy_difference - zt_difference)
+    h0, h1, h2, h3 = P.X + P.Y, P.X - P.Y, P.Z + P.T, P.Z - P.T
+    R = (h0 + h2, h0 - h2, h1 + h3, h1 - h3)
 }
 
 formula times(P: projective, Q: projective) -> (R: projective) on kummer {

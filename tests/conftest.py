@@ -29,6 +29,12 @@ def write(tmp_path):
 
 
 @pytest.fixture
+def brief_self_check(monkeypatch):
+    """For a test that compares the ROM with something better afterwards."""
+    monkeypatch.setattr("ucurve.api.selfcheck._MOST_JOBS", 1)
+
+
+@pytest.fixture
 def ucurve(tmp_path):
     """Runs the command in a scratch folder."""
 

@@ -66,3 +66,8 @@ def cases(path):
     """A case file holds sources, each under a line `=== name [options]`."""
     parts = re.split(r"^=== (.*)\n", path.read_text("utf-8"), flags=re.M)[1:]
     return list(zip(parts[::2], parts[1::2], strict=True))
+
+
+def target_in(name):
+    """The target that a case's name mentions."""
+    return next(iter(re.findall(r"dualfield|kummer-a\d-w\d+", name)), "microecc16")

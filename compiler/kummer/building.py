@@ -50,6 +50,7 @@ class GraphBuilder:
         self._values: dict[Cell, tuple[int, ...]] = {}
         self._available: dict[object, tuple[Cell, ...]] = {}
         self._ready: dict[Cell, Moment] = {}
+        self._last_kept: tuple[Cell, ...] = ()
 
     def constant(self, *values: int) -> Cell:
         """One value for all clusters, or one for each."""
@@ -87,6 +88,7 @@ class GraphBuilder:
         if site.kept or key not in self._available:
             results = tuple(Cell() for _ in operands[: kind.results])
             self._available[key] = results
+            self._last_kept = results if site.kept else self._last_kept
             self._ready |= dict.fromkeys(results, ready)
             operation = Operation(kind, modes, operands, results, site.span, site.kept, epoch)
             self.sections[ready.part].operations.append(operation)
@@ -94,7 +96,8 @@ class GraphBuilder:
 
     def ready(self, cells: Sequence[Cell], site: Site) -> Moment:
         """The first moment at or after `site` at which all the cells can have their values."""
-        return self.reachable(max(Moment(site.part), *map(self._ready_at, cells)), site)
+        waits_for = [*cells, *(self._last_kept if site.kept else ())]
+        return self.reachable(max(Moment(site.part), *map(self._ready_at, waits_for)), site)
 
     def reachable(self, moment: Moment, site: Site) -> Moment:
         if site.part is Part.LOOP and moment.part is Part.AFTER:

@@ -154,19 +154,16 @@ class Key:
 
     def _place(self, number: int, port: Port) -> None:
         """At the bottom if the loop reads it, so that both end together; otherwise at the top."""
-        firsts = [position.first for position in self._reads.values()]
-        in_loop = [position.first for position in self._reads.values() if position.stride]
-        self._lowest = min(in_loop) - self.advances * (self._rounds - 1) if in_loop else min(firsts)
-        self._highest = min(max(firsts), port.bits - 1)
+        reads = self._reads.values()
+        lasts = [position.first + position.stride * (self._rounds - 1) for position in reads]
+        self._lowest = min(lasts)
+        self._highest = min(max(position.first for position in reads), port.bits - 1)
         length, room = self._highest - self._lowest + 1, self._target.key.bits
-        for op, position in self._reads.items():
-            if position.first < self._lowest:
-                hint = "the loop ends when the key is used up; give that bit as an input of its own"
-                raise self._cannot("read a bit below those of its loop", op.span, hint)
-            if (needed := max(length, self.advances * self._rounds)) > room:
-                what = f"read {needed} bits of `{port.name}`: its key register has {room}"
-                raise self._cannot(what, op.span, f"widen the register, with -p key.bits={needed}")
-        self._address = 0 if in_loop else room - length
+        if (needed := max(length, self.advances * self._rounds)) > room:
+            what = f"read {needed} bits of `{port.name}`: its key register has {room}"
+            hint = f"widen the register, with -p key.bits={needed}"
+            raise self._cannot(what, next(iter(self._reads)).span, hint)
+        self._address = 0 if self.advances else room - length
         self.port = KeyPort(number, Location(KEY, self._address, length), self._lowest)
 
     def _plan_loop(self, loop: Op) -> int:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product, zip_longest
 
-from ...diagnostics import Span, UserError
+from ...diagnostics import Span
 from ...isa.kummer.instructions import UnitKind
 from .building import Carry, GraphBuilder
 from .graph import Cell, Graph, Home, Operation, Part, Section
@@ -31,9 +31,11 @@ def _pair_halves(section: Section) -> None:
     """CS1 is two exchanges, and CS0 an exchange and a broadcast. Equal depths are independent."""
     depths: dict[Cell, int] = {}
     groups: defaultdict[tuple[int, int], list[Operation]] = defaultdict(list)
+    kept_depth = 0
     for op in section.operations:
         is_half = len(op.operands) == 1
-        depth = is_half + max(depths.get(cell, 0) for cell in op.operands)
+        depth = is_half + max(kept_depth * op.kept, *(depths.get(c, 0) for c in op.operands))
+        kept_depth = depth if op.kept else kept_depth
         depths |= dict.fromkeys(op.results, depth)
         if is_half:
             groups[op.epoch, depth].append(op)
@@ -78,12 +80,7 @@ def _sort(section: Section, more: Sequence[Pair]) -> None:
     index = {op: number for number, op in enumerate(section.operations)}
     pairs = [(index[first], index[second]) for first, second in (*_precedences(section), *more)]
     order = in_order(range(len(index)), pairs)
-    if order is None:
-        raise UserError(
-            "the `ordered` operations cannot keep their order on this target",
-            next(op.span for op in section.operations if op.kept),
-            "the key goes by once, from its top bit; use its bits in that order",
-        )
+    assert order is not None
     section.operations = [section.operations[number] for number in order]
 
 

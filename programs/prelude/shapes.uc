@@ -88,6 +88,7 @@ shape binary_weierstrass(a, b) in affine
 # A point stands for a divisor and its negative, so there is no addition law.
 shape kummer(a, b, c, d) in projective
     requires p > 2, a*b*c*d * (a*d - b*c) * (a*c - b*d) * (a*b - c*d) != 0
+    requires (a + b + c + d) * (a + b - c - d) * (a - b + c - d) * (a - b - c + d) != 0
 {
     const dual_a = a + b + c + d
     const dual_b = a + b - c - d

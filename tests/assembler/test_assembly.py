@@ -5,7 +5,7 @@ import mif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import P256, ROOT, built, cases, openssl_multiple
+from support import P256, ROOT, built, cases, openssl_multiple, target_in
 from ucurve import api
 
 HERE = Path(__file__).parent
@@ -138,7 +138,7 @@ def test_messages(golden, write, monkeypatch, tmp_path):
     report = []
     for name, text in cases(HERE / "errors.cases"):
         with pytest.raises(api.UserError) as caught:
-            api.asm(write("case.asm", text).name, "microecc16")
+            api.asm(write("case.asm", text).name, target_in(name))
         report.append(f"=== {name}\n{caught.value}\n")
     golden(HERE / "errors.expected", "".join(report))
 

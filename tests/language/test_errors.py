@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, cases
+from support import ROOT, cases, target_in
 from ucurve import api
 
 HERE = Path(__file__).parent
@@ -16,9 +16,8 @@ def test_messages(golden, write, monkeypatch, tmp_path):
     report = []
     for name, text in cases(HERE / "errors.cases"):
         write("case.uc", text)
-        target = "dualfield" if "dualfield" in name else "microecc16"
         with pytest.raises(api.UserError) as caught:
-            api.build("case.uc", target, level=1)
+            api.build("case.uc", target_in(name), level=1)
         assert re.fullmatch(r"(?s).+:\d+:\d+: error: .*\| +\^.*hint: .+", str(caught.value)), name
         report.append(f"=== {name}\n{caught.value}\n")
     golden(HERE / "errors.expected", "".join(report))

@@ -17,8 +17,7 @@ def lower_bound(problem: Problem) -> int:
     if not problem.is_loop:
         earliest = _earliest_starts(problem, range(count))
         rests = [resource.duration for resource in resources]
-        paths = map(float.__add__, map(float, earliest), rests)
-        return int(max([*paths, _after_all(problem, range(count), earliest, rests)]))
+        return int(max(0, _after_all(problem, range(count), earliest, rests)))
     bounds: list[float] = [problem.target.cycles.jump + sum(r.read + r.write for r in resources)]
     bounds += [problem.distances[op][count + op] for op in range(count)]
     for kind in UnitKind:

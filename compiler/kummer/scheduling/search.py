@@ -12,8 +12,8 @@ from .closing import with_jump
 from .problem import Problem, Timetable
 from .rotation import Rotation, quiet_cycles
 
-_PASSES = (6, 3, 2)
-"""In the first turns, and in all later ones. Longer passes find more, but fewer seams."""
+_PASSES = (6, 3, 3)
+"""In each turn since a fresh start. Longer passes find more, but try fewer seams."""
 _TRIALS = 180_000
 _POLISHING_WORK = 0.3
 _USUAL_OPERATIONS = 66
@@ -21,7 +21,7 @@ _USUAL_OPERATIONS = 66
 _SOLVER_WORK = 1.5
 _SEAMS = 12
 _DETOUR = 1.02
-"""The next pass starts from a result that is at most this much worse than the best."""
+"""The next pass starts from a result that is at most this much worse than a recent one."""
 
 
 class Search:
@@ -30,7 +30,8 @@ class Search:
     def __init__(
         self, problem: Problem, start: Timetable, bound: int, report: Callable[[float, int], object]
     ) -> None:
-        self.best = self._current = start
+        self.best = self._current = self._start = start
+        self._recent_best = start.length
         self._problem = problem
         self._bound = bound
         self._report = report
@@ -43,10 +44,9 @@ class Search:
         """Each whole unit of effort is one turn of both searches."""
         self._tell()
         for turn in range(ceil(effort)):
-            share, passes = (
-                min(1, effort - turn) * self._scale,
-                _PASSES[min(turn, len(_PASSES) - 1)],
-            )
+            share, passes = min(1, effort - turn) * self._scale, _PASSES[turn % len(_PASSES)]
+            if turn % len(_PASSES) == 0:
+                self._current, self._recent_best = self._start, self._start.length
             for step in range(passes):
                 self._share_done = (turn + step / passes / 2) / ceil(effort)
                 if not self._is_optimal:
@@ -68,10 +68,11 @@ class Search:
             return
         self._tell()
         annealer = Annealer(rotation, self._current, self._random, for_size=False)
-        longest = self.best.length * _DETOUR
+        longest = self._recent_best * _DETOUR
         for placement in annealer.run(trials):
             if timetable := annealer.timetable(placement, longest):
                 self._current, longest = timetable, timetable.length - 1
+                self._recent_best = min(self._recent_best, timetable.length)
                 self._consider(timetable)
                 self._tell()
                 if self._is_optimal:
@@ -94,7 +95,7 @@ class Search:
         if solve(model, work, seed, found, self._tell):
             self._bound = self.best.length  # no loop of our shape is faster
         if self.best.length < hint.length:
-            self._current = self.best
+            self._current, self._recent_best = self.best, self.best.length
         self._tell()
 
     def _consider(self, timetable: Timetable) -> None:

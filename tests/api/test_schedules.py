@@ -1,0 +1,116 @@
+import json
+
+import pytest
+from support import ROOT
+from ucurve import api
+
+SOURCE = (ROOT / "examples/power.uc").read_text()
+TARGET = "kummer-a1-w34"
+
+pytestmark = pytest.mark.usefixtures("brief_self_check")
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "new" / "power.json"
+
+
+@pytest.fixture
+def build(write, file):
+    def build(source=SOURCE, target=TARGET, **options):
+        searched = []
+        options = {"schedule": file, "effort": 0.1} | options
+        rom = api.build(
+            write("f.uc", source), target, progress=lambda *a: searched.append(a), **options
+        )
+        return rom, bool(searched)
+
+    return build
+
+
+def test_a_saved_schedule_spares_the_search(build, file):
+    first, searched = build()
+    saved = file.read_bytes(), file.stat().st_mtime_ns
+    assert (searched, first.warnings) == (True, [])
+    renamed = SOURCE.replace("bit", "b").replace("r = 1", "r = 2")
+    for options in ({}, {"locked": True}, {"source": renamed}, {"overrides": {"opcodes.END": 9}}):
+        again, searched = build(**options)
+        assert (searched, again.warnings, again.cycles) == (False, [], first.cycles)
+    assert build(reschedule=True)[1]
+    assert (file.read_bytes(), file.stat().st_mtime_ns) == saved
+
+
+@pytest.mark.parametrize(
+    ("change", "reason", "count"),
+    [
+        ({"source": SOURCE.replace("r^2", "r^2 + x")}, "operations have changed", 1),
+        ({"overrides": {"cycles.mult": 70}}, "no schedule for a machine", 2),
+    ],
+)
+def test_a_stale_schedule(build, file, change, reason, count):
+    build()
+    saved = file.read_bytes()
+    with pytest.raises(api.UserError, match=f"stale: .*{reason}.*--locked"):
+        build(locked=True, **change)
+    assert file.read_bytes() == saved
+    rom, searched = build(**change)
+    assert searched
+    assert reason in rom.warnings[0]
+    assert len(json.loads(file.read_text())["schedules"]) == count
+    assert not build(locked=True, **change)[1]
+
+
+def test_locked_needs_a_schedule(build, file):
+    for options in ({}, {"schedule": None}):
+        with pytest.raises(api.UserError, match="locked"):
+            build(locked=True, **options)
+    assert not file.exists()
+
+
+def test_a_folder_holds_what_rebuilds_it(build, tmp_path):
+    rom, _ = build(schedule=None)
+    rom.save(folder := tmp_path / "rom")
+    sources = folder / "sources"
+    again = api.build(sources / "f.uc", folder, schedule=sources / "schedule.json", locked=True)
+    assert again.assembly == rom.assembly
+    loaded = api.load(folder)
+    assert (loaded.cycles_per_iteration, loaded.lower_bound) == (
+        rom.cycles_per_iteration,
+        rom.lower_bound,
+    )
+
+
+def test_a_copy_of_a_library_program_gets_its_schedule(build, file):
+    copy = api.show("kummer_ladder_clustered").replace("kummer_ladder_clustered", "mine")
+    assert not build(copy, "kummer-a4-w136")[1]
+    assert json.loads(file.read_text())["schedules"][0]["program"] == "mine"
+    assert build(copy, "kummer-a4-w136", reschedule=True, effort=0)[1]
+
+
+def test_a_file_from_another_editor_is_read(build, file):
+    build()
+    file.write_bytes(file.read_text().replace("\n", "\r\n").encode("utf-16"))
+    assert not build(locked=True)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("my notes", "damaged"), ('{"format": 2}', "format 2"), ('{"format": 1}', "`schedules`")],
+)
+def test_a_file_that_is_no_schedule_is_left_alone(build, write, text, message):
+    path = write("notes.txt", text)
+    with pytest.raises(api.UserError, match=message):
+        build(schedule=path, reschedule=True)
+    assert path.read_text() == text
+
+
+def test_the_command_reports_the_search_and_the_bound(ucurve):
+    done = ucurve("build", ROOT / "examples/power.uc", "-t", "kummer-a2-w136", "--json")
+    assert done.records[0].items() >= {"cycles_per_iteration": 90, "lower_bound": 90}.items()
+    assert "lower bound 90" in done.stderr
+
+
+def test_the_options_are_no_use_elsewhere(build, file):
+    rom, _ = build(target="dualfield")
+    assert "ignored" in rom.warnings[0]
+    assert not file.exists()

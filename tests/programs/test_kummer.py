@@ -1,0 +1,92 @@
+"""The Kummer ladders against the qDSA reference code, with the schedules that the library ships."""
+
+import csv
+from pathlib import Path
+from random import Random
+
+import pytest
+from ucurve import api
+from ucurve.language import load_program
+from ucurve.programs import schedule_files
+
+P = 2**127 - 1
+WIDTHS = (34, 68, 136)
+LINES = (Path(__file__).parent / "kummer_vectors.csv").read_text().splitlines()[2:]
+VECTORS = [{name: int(text, 16) for name, text in row.items()} for row in csv.DictReader(LINES)]
+
+# Cycles per iteration on A1 to A4. The first row is below the paper's on every machine.
+FASTEST = [(685, 580, 570), (625, 560, 550), (590, 435, 420), (475, 430, 420)]
+PAPERS_FORMULA = [(805, 740, 735), (745, 720, 715), (660, 490, 450), (555, 520, 505)]
+
+pytestmark = pytest.mark.usefixtures("brief_self_check")
+
+
+def machines(figures):
+    return [
+        (f"kummer-a{number}-w{width}", k)
+        for number, row in enumerate(figures, 1)
+        for width, k in zip(WIDTHS, row, strict=True)
+    ]
+
+
+def check_known_answers(rom, vectors):
+    for vector in vectors:
+        inputs = {name: vector[name] for name in "kyzt"} | {"x": 1}
+        result = rom.run(inputs | {f"w{name}": pow(vector[name], -1, P) for name in "yzt"})
+        assert result.cycles == rom.cycles
+        scale = pow(result.outputs["qx"], -1, P)
+        assert all(result.outputs[name] * scale % P == vector[name] for name in ("qy", "qz", "qt"))
+
+
+def check_figures(rom, k):
+    assert rom.lower_bound <= rom.cycles_per_iteration <= k
+    assert rom.cycles <= 256 * rom.cycles_per_iteration + 250
+    assert rom.words <= 512
+
+
+@pytest.mark.parametrize(("target", "k"), machines(FASTEST))
+def test_the_fastest_ladder(target, k):
+    name = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
+    rom = api.build(name, target, locked=True)
+    check_known_answers(rom, VECTORS)
+    check_figures(rom, k)
+
+
+@pytest.mark.parametrize(("target", "k"), machines(PAPERS_FORMULA))
+def test_the_papers_formula(target, k):
+    if "a4" in target:
+        rom = api.build("kummer_ladder_clustered", target, parameters={"renes": 1}, locked=True)
+    else:
+        rom = api.build("kummer_ladder_renes", target, locked=True)
+    check_known_answers(rom, VECTORS[-1:])
+    check_figures(rom, k)
+    assert rom.assembly.split("loop:")[1].split("JUMP")[0].count("READ  mult") in (31, 16)
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("name", ["kummer_ladder", "kummer_ladder_renes"])
+def test_a_ladder_without_lanes_runs_on_one_cluster(name, width):
+    check_known_answers(api.build(name, f"kummer-a4-w{width}", locked=True), VECTORS[-1:])
+
+
+def test_the_library_ships_no_other_schedule():
+    assert len(schedule_files()) == 12 + 12 + 6
+
+
+@pytest.mark.parametrize("name", ["kummer_ladder", "kummer_ladder_clustered"])
+def test_the_ladders_build_for_dualfield(name):
+    check_known_answers(api.build(name, "dualfield", level=1), VECTORS)
+
+
+def test_the_ladders_agree_on_another_surface(write):
+    """Their steps are proportional as polynomials, so any point will do."""
+    constants = "a = 20; b = 1; c = 27; d = 41; G = (20, 1, 27, 41)"
+    curve = write("other.uc", f"curve other on kummer {{ field = GF(2^127 - 1); {constants} }}")
+    random = Random(1)
+    inputs = {name: random.randrange(1, P) for name in "kxyzt"}
+    inputs |= {f"w{name}": inputs["x"] * pow(inputs[name], -1, P) % P for name in "yzt"}
+    points = set()
+    for name in ("kummer_ladder", "kummer_ladder_renes", "kummer_ladder_clustered"):
+        outputs = load_program(name, curve).run(inputs).outputs
+        points.add(tuple(value * pow(outputs["qx"], -1, P) % P for value in outputs.values()))
+    assert len(points) == 1
