@@ -20,6 +20,7 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.product
 	$(BIN)/python benchmarks/cycles.py
+	$(BIN)/python benchmarks/kummer.py
 	$(BIN)/python benchmarks/speed.py
 
 # The library's schedules, searched afresh. Use -j; the result does not depend on the computer.

@@ -40,7 +40,7 @@ class PortRecord(Struct):
     random: bool
     checked: bool
     default: Hex | None
-    shift: Annotated[int, Meta(ge=0, le=1 << 16)] = 0
+    wiring: tuple[Annotated[int, Meta(ge=0, le=1 << 16)] | None, ...] = ()
 
 
 class StatusRecord(Struct):
@@ -184,7 +184,9 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
     def port(r: PortRecord) -> Port:
         default = None if r.default is None else int(r.default, 16)
         flags = r.secret, r.random, r.checked
-        return Port(r.name, r.type, r.bits, location(r.place), r.encoding, *flags, default, r.shift)
+        return Port(
+            r.name, r.type, r.bits, location(r.place), r.encoding, *flags, default, r.wiring
+        )
 
     entries = [
         Entry(
@@ -210,7 +212,7 @@ def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
     def port(p: Port) -> PortRecord:
         default = None if p.default is None else hex(p.default)
         where, flags = p.location and place(p.location), (p.secret, p.random, p.checked)
-        return PortRecord(p.name, p.type, p.bits, where, p.encoding, *flags, default, p.shift)
+        return PortRecord(p.name, p.type, p.bits, where, p.encoding, *flags, default, p.wiring)
 
     codes = {status.name.lower(): status.value for status in Status}
     return EntryRecord(

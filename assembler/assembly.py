@@ -224,7 +224,7 @@ class Assembly(ABC, Generic[D]):
         for distance, term in enumerate(t for t in terms if t not in settings):
             place = data.use(data.offset(first(), distance, term.span), term.span)
             for setting in settings:
-                place = data.refined(place, setting, scope.integer(setting.parts[0]))
+                place = data.refined(place, setting, scope.evaluate(setting.parts[0]))
             data.initialise(place, scope.integer(term), term.span)
 
     def _place(self, term: Term, scope: Scope) -> Place:

@@ -88,7 +88,7 @@ class DataMemory(ABC, Generic[T]):
     def is_stream(self, term: Term) -> bool:
         return False
 
-    def refined(self, place: Place, setting: Term, value: int) -> Place:
+    def refined(self, place: Place, setting: Term, value: Any) -> Place:
         """`place` with one of the `SETTINGS` applied."""
         raise NotImplementedError
 

@@ -92,7 +92,7 @@ def read_port(
             case "setting", "default" if word in flags:
                 changes = {"default": data.storable(scope.integer(term.parts[0]), term.span)}
             case "setting", _ if word in data.SETTINGS:
-                place = data.refined(place, term, scope.integer(term.parts[0]))
+                place = data.refined(place, term, scope.evaluate(term.parts[0]))
             case _:
                 words, settings = ("field", "scalar", "bit", *flags), ("default", *data.SETTINGS)
                 spelt = [w + " = VALUE" * (w in settings) for w in (*words, *data.SETTINGS)]

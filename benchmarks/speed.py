@@ -16,6 +16,11 @@ SCALES = (1, 10)
 
 
 def command(label: str, *arguments: object, repeats: int = 3) -> None:
+    print("|", " | ".join([label, *measure(*arguments, repeats=repeats)]), "|")
+
+
+def measure(*arguments: object, repeats: int) -> tuple[str, str]:
+    """The median time and the peak memory of a command."""
     times, peak = [], 0
     for _ in range(repeats):
         start = time.perf_counter()
@@ -25,10 +30,10 @@ def command(label: str, *arguments: object, repeats: int = 3) -> None:
             stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0, f"{label} failed"
+        assert status == 0, f"{arguments} failed"
         times.append(time.perf_counter() - start)
         peak = max(peak, usage.ru_maxrss)
-    print(f"| {label} | {median(times):.2f} s | {peak / 1024:.0f} MB |")
+    return f"{median(times):.2f} s", f"{peak / 1024:.0f} MB"
 
 
 def bare_ladder(x: int = 3**150, y: int = 5**100) -> int:
@@ -87,6 +92,9 @@ def main() -> None:
         again = ("asm", rom / "program.asm", "-t", "microecc16", "-o", work / "again")
         command("`asm` of its assembly", *again)
         command("`run`, one job", "run", rom, "k=5")
+        kummer = ("build", "kummer_ladder", "-t", "kummer-a3-w68", "-o", work / "kummer")
+        command("`build kummer_ladder`, A3, w68, stored schedule", *kummer)
+        command("`run`, one job", "run", work / "kummer", "k=5")
         growth(work)
         simulation(rom)
 

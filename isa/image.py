@@ -41,8 +41,8 @@ class Port:
     checked: bool = False
     """The program itself rejects a value outside the type."""
     default: int | None = None
-    shift: int = 0
-    """The host drops this many low bits, and any high bits that the location has no room for."""
+    wiring: tuple[int | None, ...] = ()
+    """If it is not loaded whole: which of its bits each place takes, the lowest place first."""
 
     def value_count(self, field: Field | None) -> int:
         return field.size if self.type == "field" and field else 1 << self.bits

@@ -1,6 +1,6 @@
 """How the compiler and the disassembler spell the lines of assembly that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..diagnostics import printable
 from ..fields import BinaryField, Field
@@ -32,6 +32,18 @@ def entry_lines(entry: Entry, spell: Callable[[Location], str]) -> list[str]:
     ]
 
 
+def wiring_text(wiring: Sequence[int | None]) -> str:
+    """As Verilog would join the bits: the top place first, and `7:4` for a run. `-` is no bit."""
+    runs: list[list[int]] = []
+    for bit in reversed(wiring):
+        last = runs[-1] if runs else []
+        if bit is not None and last and abs(bit - last[-1]) == 1 and bit not in last[-2:]:
+            last.append(bit)
+        else:
+            runs.append([] if bit is None else [bit])
+    return " ".join(":".join(map(str, run[:1] + run[1:][-1:])) or "-" for run in runs)
+
+
 def origin_line(origin: Origin) -> str:
     return f"{'':<4}.loc {_quoted(origin.file)}, {origin.line}"
 
@@ -44,7 +56,7 @@ def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> 
     parts = [
         _quoted(port.name),
         spell(port.location) if port.location else "stream",
-        *([f"shift = {port.shift}"] if port.shift else []),
+        *([f'wiring = "{wiring_text(port.wiring)}"'] if port.wiring else []),
         f"scalar[{port.bits}]" if port.type == "scalar" else port.type,
         *(flag for flag in ("secret", "random", "checked") if getattr(port, flag)),
         *([port.encoding] if port.encoding != "plain" else []),

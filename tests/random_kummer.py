@@ -14,7 +14,7 @@ def machine(random: Random, prime: int) -> dict:
         "data": {"element_bits": words * word_bits, "word_bits": word_bits, "depth": 4096},
         "fields": {"opcode": "2:0", "unit": "5:3", "mode": "7:6", "a": "19:8", "b": "31:20"}
         | {"immediate": "47:35"},
-        "key": {"bits": random.choice([12, 12, 13, 20])},
+        "key": {"bits": random.choice([12, 12, 13, 20, 40])},
         "units": {
             "addsub": random.randint(1, 3),
             "mult": random.randint(1, 4),
@@ -70,6 +70,7 @@ class Generator:
                 (f"for b in k[{low}..{top}] {{", ["b"]),
                 (f"for b in k[{low}..{top}] {{", ["b"]),
                 (f"for d in digits(k[{low}..{top}], 2) {{", ["d[0]", "d[1]"]),
+                (f"for b in reverse(k[{low}..{top}]) {{", ["b"]),
                 (f"for n in reverse({low}..{top}) {{", ["k[n]", "(k[n] xor k[n + 1])"]),
             ]
         )

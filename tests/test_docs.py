@@ -9,6 +9,7 @@ import sys
 import pytest
 from support import ROOT
 from ucurve.isa import load_target
+from ucurve.isa.kummer import instructions as kummer
 from ucurve.isa.microecc.instructions import Opcode
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -43,17 +44,31 @@ def test_python_examples_run(page, clone):
         assert subprocess.run([sys.executable, "-c", example], check=False).returncode == 0
 
 
+def microecc_rows(target):
+    yield from ["| instruction | class | opcode | does |", "|---|---|---|---|"]
+    for opcode in filter(target.has, Opcode):
+        written = f"{opcode.name} {', '.join(opcode.form.value)}".strip()
+        kind = target.classes.control if opcode.form.is_control else target.classes.alu
+        yield f"| `{written}` | {kind} | {target.opcodes[opcode.name]} | {opcode.summary} |"
+
+
+def kummer_rows(target):
+    yield from ["| instruction | opcode | does |", "|---|---|---|"]
+    for opcode in kummer.Opcode:
+        spellings = []
+        for unit in target.units_of(opcode):
+            form = kummer.Form(opcode, unit)
+            modes = "".join(f" [, {mode}]" for mode in target.mode_choices(opcode, unit))
+            spellings.append(f"`{' '.join(form.spelt(*form.roles).split())}{modes}`")
+        number = getattr(target.opcodes, opcode.name)
+        yield f"| {'<br>'.join(spellings)} | {number} | {opcode.value} |"
+
+
 @pages_with("<!-- instructions")
 def test_instruction_tables(page, golden):
     def table(match):
         target = load_target(match[1])
-        rows = ["| instruction | class | opcode | does |", "|---|---|---|---|"]
-        for opcode in filter(target.has, Opcode):
-            written = f"{opcode.name} {', '.join(opcode.form.value)}".strip()
-            kind = target.classes.control if opcode.form.is_control else target.classes.alu
-            rows.append(
-                f"| `{written}` | {kind} | {target.opcodes[opcode.name]} | {opcode.summary} |"
-            )
+        rows = kummer_rows(target) if target.family == "kummer" else microecc_rows(target)
         return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
 
     marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"

@@ -1,9 +1,10 @@
 """Places in the clusters' data memories, and in the key register."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...diagnostics import Span, UserError, brief, limits, plural
+from ...diagnostics import Span, UserError, brief, limits, listed, plural
 from ...isa import Location, Memory, Port
 from ...isa.kummer.target import KEY, KummerTarget
 from ..data import DataMemory, Reservation, Reserved, take_run
@@ -23,12 +24,11 @@ class Element:
 @dataclass(frozen=True)
 class KeyBits:
     lowest: int
-    length: int | None = None
-    shift: int = 0
+    wiring: tuple[int | None, ...] = ()
 
 
 class Places(DataMemory[KummerTarget]):
-    SETTINGS = ("cluster", "length", "shift")
+    SETTINGS = ("cluster", "wiring")
 
     def __init__(self, target: KummerTarget) -> None:
         super().__init__(target)
@@ -83,16 +83,17 @@ class Places(DataMemory[KummerTarget]):
             self.initialise(self._literals[value.value], value.value, span)
         return self._literals[value.value]
 
-    def refined(self, place: Element | KeyBits, setting: Term, value: int) -> Element | KeyBits:
-        name = setting.value.lower()
+    def refined(self, place: Element | KeyBits, setting: Term, value: Any) -> Element | KeyBits:
+        name, clusters = setting.value.lower(), range(self.target.clusters)
         if (name == "cluster") != isinstance(place, Element):
-            hint = "`cluster` is for data memory; `length` and `shift` are for the key"
+            hint = "`cluster` is for data memory, and `wiring` for the key"
             raise UserError(f"`{name}` means nothing for this place", setting.span, hint)
-        limit = self.target.clusters if name == "cluster" else limits.CONSTANT_BITS
-        if not 0 <= value < limit:
-            hint = f"it must lie between 0 and {limit - 1:,}"
-            raise UserError(f"`{name}` cannot be {brief(value)}", setting.span, hint)
-        return replace(place, **{name: value})
+        if isinstance(place, KeyBits):
+            return replace(place, wiring=_read_wiring(value, setting.span))
+        if value not in clusters:
+            hint = f"the clusters of {self.target.name} are: {listed(map(str, clusters))}"
+            raise UserError("there is no such cluster", setting.span, hint)
+        return replace(place, cluster=value)
 
     def scalar_widths(self, place: Element | KeyBits) -> tuple[int, int]:
         is_key = isinstance(place, KeyBits)
@@ -123,12 +124,14 @@ class Places(DataMemory[KummerTarget]):
                 hint = f"a slot holds {room} bits; the key register is called `{KEY}`"
                 raise UserError(f"`{port.name}` does not fit a slot", span, hint)
             return replace(port, location=self.location(place))
-        length = port.bits - place.shift if place.length is None else place.length
-        location = Location(KEY, place.lowest, length)
+        location = Location(KEY, place.lowest, len(place.wiring) or port.bits)
         if port.type == "field" or port.encoding != "plain" or not self.target.holds(location):
             hint = f"it takes a plain scalar or bit, within its {self.target.key.bits} bits"
             raise UserError(f"the key register cannot hold `{port.name}` there", span, hint)
-        return replace(port, location=location, shift=place.shift)
+        if (highest := max(filter(None, place.wiring), default=0)) >= port.bits:
+            hint = f"it has {plural(port.bits, 'bit')}, counted from 0"
+            raise UserError(f"`{port.name}` has no bit {highest} to wire", span, hint)
+        return replace(port, location=location, wiring=place.wiring)
 
     def _write(self, memory: Memory, address: int, value: int, span: Span) -> None:
         words = range(address, address + self._size)
@@ -137,3 +140,17 @@ class Places(DataMemory[KummerTarget]):
         if clash := [word for word, old in before.items() if memory.words[word] != old]:
             hint = f"an element takes {plural(self._size, 'word')}, and addresses count words"
             raise UserError(f"word {clash[0]} of data memory is given two values", span, hint)
+
+
+def _read_wiring(text: Any, span: Span) -> tuple[int | None, ...]:
+    """The inverse of `wiring_text`."""
+    bits: list[int | None] = []
+    for word in (text.split() if isinstance(text, str) else []) or [""]:
+        match = re.fullmatch(r"(\d{1,5})(?::(\d{1,5}))?|-", word)
+        if not match or len(bits) > limits.CONSTANT_BITS:
+            hint = 'list bits and runs from the top place down, as in wiring = "254:3 - 0"'
+            raise UserError("this is not a wiring", span, hint)
+        first, last = int(match[1] or 0), int(match[2] or match[1] or 0)
+        step = 1 if first <= last else -1
+        bits += range(first, last + step, step) if match[1] else [None]
+    return tuple(reversed(bits))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 from ...diagnostics import Diagnostic, InternalError, Span, UserError, limits
 from ...fields import Field
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
+from ...isa.text import wiring_text
 from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
-from ..ir import Function, Kind, Op, made_by
+from ..ir import Function, Kind, made_by
 from ..plan import Preset
 from .audit import objection
 from .dependences import problem_of
@@ -19,7 +21,7 @@ from .schedule import Key, Schedule, Scheduling
 from .scheduling.bounds import lower_bound
 from .scheduling.problem import Resource
 from .scheduling.search import Search
-from .shaping import Shaper
+from .shaping import Shape, Shaper
 
 Scheduler = Callable[[Graph, KummerTarget], Draft]
 
@@ -55,9 +57,9 @@ class KummerBackend:
         target = self._target
         main = self._shaper.prepared(main, observe)
         self._require_readable_outputs(main, interface)
-        kept, draft = self._best_shape(main, interface)
+        shape, draft = self._best_shape(main, interface)
         if observe is not ignore:
-            self._shaper.graph(main, kept, interface.inputs, observe)
+            self._shaper.graph(main, shape, interface.inputs, observe)
         graph = draft.graph
         focus = Part.LOOP if graph.rounds else Part.BEFORE
         bound = lower_bound(problem_of(graph, focus, target))
@@ -70,7 +72,7 @@ class KummerBackend:
         return Compiled(
             assembly,
             draft.code.cycles,
-            warnings=self._warnings,
+            warnings=[*_wiring_warnings(graph), *self._warnings],
             period=draft.timetables[Part.LOOP].length if graph.rounds else None,
             lower_bound=bound if graph.rounds else bound + 1,  # for the END
             schedule=Schedule.of(graph, target, draft.timetables) if self._level == "2" else None,
@@ -88,14 +90,17 @@ class KummerBackend:
                     "make it a `field`, or a narrower scalar",
                 )
 
-    def _best_shape(self, main: Function, interface: Interface) -> tuple[Op | None, Draft]:
+    def _best_shape(self, main: Function, interface: Interface) -> tuple[Shape, Draft]:
         """If no shape will do, raises the error of the most promising."""
         errors: list[UserError] = []
-        drafts: list[tuple[Op | None, Draft]] = []
-        for kept in self._shaper.loops(main):
+        drafts: list[tuple[Shape, Draft]] = []
+        loops = self._shaper.loops(main)
+        for shape in [*map(Shape, loops), *(Shape(loop, stretches=True) for loop in loops if loop)]:
+            if shape.stretches and drafts:
+                break
             try:
-                graph = self._shaper.graph(main, kept, interface.inputs, ignore)
-                drafts.append((kept, self._fitting(graph)))
+                graph = self._shaper.graph(main, shape, interface.inputs, ignore)
+                drafts.append((shape, self._fitting(graph)))
             except UserError as error:
                 errors.append(error)
         if not drafts:
@@ -155,6 +160,15 @@ class KummerBackend:
             else:
                 search = Search(problem, first, lower_bound(problem), lambda *_: None)
                 yield part, search, _EFFORT_AROUND_LOOP * min(effort, 1)
+
+
+def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:
+    for port in graph.in_key.values():
+        if port.wiring:
+            bits = shorten(wiring_text(port.wiring), 40, placeholder=" ...")
+            message = f"the host must not load `{port.name}` whole: the key takes its bits {bits}"
+            hint = "the manifest gives the `wiring`; a loop over a whole key needs none"
+            yield Diagnostic(message, graph.span, hint, severity="warning")
 
 
 def _traits(target: KummerTarget) -> Traits:

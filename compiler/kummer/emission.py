@@ -55,16 +55,14 @@ class Emitter:
             yield from data_lines(self._target, address, stored, self._name(cell))
 
     def _entry(self) -> Entry:
-        graph, key = self._graph, self._graph.key
+        graph = self._graph
 
         def placed(port: Port, home: Home) -> Port:
             location = self._target.location(self._addresses[home.cell], home.cluster)
             return replace(port, location=location, encoding="montgomery")
 
         inputs = [
-            replace(port, location=key.location, shift=key.shift)
-            if key and key.number == number
-            else placed(port, graph.inputs[number])
+            graph.in_key.get(number) or placed(port, graph.inputs[number])
             for number, port in enumerate(self._interface.inputs)
         ]
         outputs = map(placed, self._interface.outputs, graph.outputs)

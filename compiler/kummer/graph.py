@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ...diagnostics import Span
-from ...isa import Location
+from ...isa import Port
 from ...isa.kummer.instructions import Mode, UnitKind
 
 
@@ -75,12 +75,6 @@ class Home(NamedTuple):
     cluster: int
 
 
-class KeyPort(NamedTuple):
-    number: int
-    location: Location
-    shift: int
-
-
 @dataclass
 class Graph:
     name: str
@@ -91,7 +85,8 @@ class Graph:
     carried: set[Cell]
     inputs: dict[int, Home]
     outputs: list[Home]
-    key: KeyPort | None
+    in_key: dict[int, Port]
+    """The other inputs, in their places in the key register."""
 
     @property
     def operations(self) -> Iterator[Operation]:

@@ -17,23 +17,33 @@ from .key import Key
 from .lanes import Lanes, Ref
 from .sequencing import sequence
 from .swaps import Swaps
+from .wiring import Wiring
 
 
 def lower_to_graph(
-    main: Function, inputs: Sequence[Port], target: KummerTarget, field: Field
+    main: Function, inputs: Sequence[Port], target: KummerTarget, field: Field, stretches: bool
 ) -> Graph:
-    return _Lowering(main, inputs, target, field).graph()
+    loop = next((op for op in main.body.ops if op.kind is Kind.LOOP), None)
+    wiring = Wiring(main, loop, inputs, target, stretches)
+    return _Lowering(main, loop, inputs, wiring, GraphBuilder(target, field)).graph()
 
 
 class _Lowering:
     def __init__(
-        self, main: Function, ports: Sequence[Port], target: KummerTarget, field: Field
+        self,
+        main: Function,
+        loop: Op | None,
+        ports: Sequence[Port],
+        wiring: Wiring,
+        builder: GraphBuilder,
     ) -> None:
         self._main = main
+        self._loop = loop
         self._ports = ports
-        self._loop = loop = next((op for op in main.body.ops if op.kind is Kind.LOOP), None)
-        self._key = Key(main, loop, ports, target)
-        self._builder = GraphBuilder(target, field)
+        self._wiring = wiring
+        self._in_key = wiring.placed_ports()
+        self._key = Key(wiring, loop)
+        self._builder = builder
         self._swaps = Swaps(self._builder, self._key, (loop or main).span)
         self._lanes = Lanes(self._builder, self._swaps)
         self._has_lanes = any(op.kind is Kind.PACK for op in main.walk())
@@ -49,7 +59,7 @@ class _Lowering:
                 self._parts[op] = part
 
     def graph(self) -> Graph:
-        main, builder, key = self._main, self._builder, self._key
+        main, builder, wiring = self._main, self._builder, self._wiring
         for op in self._parts:  # bits, scalars and conversions wait until they are needed
             is_field_work = op.results[0].type is Type.FIELD and op.kind is not Kind.TO_FIELD
             if is_field_work and op.results[0] not in self._refs:
@@ -57,14 +67,16 @@ class _Lowering:
         outputs = [self._ref(result, main.span) for result in main.body.results]
         followings = [carry.following() for carry in builder.carries]  # this may add carries
         for number, value in enumerate(main.body.params):
-            if not (key.port and key.port.number == number):
+            if number not in self._in_key:
                 self._ref(value, main.span)
-        builder.sections[Part.BEFORE].advances = key.skipped
-        builder.sections[Part.LOOP].advances = key.advances
+        builder.sections[Part.BEFORE].advances = wiring.skipped
+        builder.sections[Part.LOOP].advances = wiring.advances * wiring.repeats
+        for operation in builder.sections[Part.LOOP].operations:
+            operation.epoch *= wiring.repeats
         rounds = self._loop.detail.rounds if self._loop else 0
         homes = [Home(ref.cell, ref.lane or 0) for ref in outputs]
         graph = Graph(
-            main.name, main.span, builder.sections, rounds, set(), self._homes, homes, key.port
+            main.name, main.span, builder.sections, rounds, set(), self._homes, homes, self._in_key
         )
         return sequence(graph, builder, followings, (self._loop or main).span)
 
@@ -170,15 +182,17 @@ class _Lowering:
 
     def _place_inputs(self, leaves: Sequence[Operand], span: Span) -> Cell:
         """A cell whose clusters the host fills with these inputs, or that hold these constants."""
-        cell, key = Cell(), self._key.port
+        cell = Cell()
         for cluster, leaf in enumerate(leaves):
             if isinstance(leaf, Const):
                 cell.contents += self._builder.constant(leaf.value).contents[:1]
                 continue
             number = self._main.body.params.index(leaf)
-            if key and key.number == number:
+            if number in self._in_key:
                 hint = "the host can give the same value as a second input"
-                raise self._cannot(f"compute with `{leaf.name}`, which is its key", span, hint)
+                raise self._cannot(
+                    f"compute with `{leaf.name}`, whose bits are in its key", span, hint
+                )
             cell.name, cell.contents = leaf.name, (*cell.contents, Input(number))
             self._homes[number] = Home(cell, cluster)
             self._refs[leaf] = Ref(cell, cluster if self._has_lanes else None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ...fields import Field
 from ...isa import Port
@@ -27,6 +28,13 @@ _HOPELESS = 8
 Pass = tuple[str, Callable[[Function], Function]]
 
 
+class Shape(NamedTuple):
+    kept: Op | None
+    """The loop that is not unrolled."""
+    stretches: bool = False
+    """Whether the host may repeat the key's bits, to fill the register."""
+
+
 class Shaper:
     def __init__(self, target: KummerTarget, field: Field, traits: Traits, preset: Preset) -> None:
         self._target = target
@@ -49,10 +57,10 @@ class Shaper:
         return [*sorted(loops, key=partial(unrolled_size, main.body))[:_MOST_LOOPS], None]
 
     def graph(
-        self, main: Function, kept: Op | None, inputs: Sequence[Port], observe: Observer
+        self, main: Function, shape: Shape, inputs: Sequence[Port], observe: Observer
     ) -> Graph:
         """Raises `UserError` if the machine cannot run the program in that shape."""
-        target, field = self._target, self._field
+        target, field, kept = self._target, self._field, shape.kept
         if (size := unrolled_size(main.body, kept)) > _HOPELESS * target.program.depth:
             raise overflow.too_many_operations(size, main.span, target)
         has_lanes = any(op.kind is Kind.PACK for op in main.walk())
@@ -61,7 +69,7 @@ class Shaper:
             ("unroll", lambda main: self._tidy(unrolled(main, field, kept))),
             ("retime", lambda main: self._hoisted(self._tidy(retime_swaps(main, field, merges)))),
         ]
-        graph = lower_to_graph(_run(passes, main, observe), inputs, target, field)
+        graph = lower_to_graph(_run(passes, main, observe), inputs, target, field, shape.stretches)
         observe("graph", partial(str, graph))
         if 2 * sum(1 for _ in graph.operations) >= target.program.depth:
             raise overflow.too_many_words(None, graph, target)

@@ -1,6 +1,6 @@
 """The target file of a Kummer-style accelerator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Annotated
@@ -199,6 +199,9 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def all_units(self) -> list[Unit]:
         return [Unit(kind, number) for kind in UnitKind for number in range(self.count(kind))]
 
+    def units_of(self, opcode: Opcode) -> Sequence[Unit | None]:
+        return self.all_units if opcode in (Opcode.READ, Opcode.WRITE) else [None]
+
     def mode_choices(self, opcode: Opcode, unit: Unit | None) -> tuple[Mode, ...]:
         if opcode is Opcode.JUMP:
             return (Mode.UNLESS_DONE,)
@@ -238,7 +241,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return {_title(form): form for opcode in Opcode for form in self._forms_of(opcode)}
 
     def _forms_of(self, opcode: Opcode) -> Iterator[Form]:
-        for unit in self.all_units if opcode in (Opcode.READ, Opcode.WRITE) else [None]:
+        for unit in self.units_of(opcode):
             for modes in product(*((None, mode) for mode in self.mode_choices(opcode, unit))):
                 yield Form(opcode, unit, tuple(filter(None, modes)))
 

@@ -8,9 +8,9 @@ from .target import KEY, KummerTarget
 
 
 def place_text(target: KummerTarget, location: Location) -> str:
-    memory, address, words = location
+    memory, address, _ = location
     if memory == KEY:
-        return f"{KEY}[{address}], length = {words}"
+        return f"{KEY}[{address}]"
     return ", ".join([str(address), *_in_cluster(target, target.data_memories.index(memory))])
 
 

@@ -66,7 +66,8 @@ class KummerCore:
         assert port.location
         memory, address, words = port.location
         if memory == KEY:
-            self._key |= (value >> port.shift) % (1 << words) << address
+            for place, bit in enumerate(port.wiring[:words] or range(words), address):
+                self._key |= 0 if bit is None else (value >> bit & 1) << place
         else:
             self._memories[memory].store(address, self._image.encoded(port, value))
 
@@ -84,9 +85,8 @@ class KummerCore:
             for memory, results in zip(
                 self._clusters, self._pipelines[unit].popleft(), strict=True
             ):
-                memory.store(places[0], results[0])
-                if len(places) > 1:
-                    memory.store(places[1], results[1])
+                for index, place in enumerate(places):
+                    memory.store(place, results[index])
             return
         pairs = [(memory.load(places[0]), memory.load(places[1])) for memory in self._clusters]
         if None in pairs[0] and None in pairs[-1]:

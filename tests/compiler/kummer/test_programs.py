@@ -86,6 +86,38 @@ def test_other_loops(build, brief_self_check, target, body, exponent):
         assert rom.run({"k": k, "x": 7}).outputs == {"r": pow(7, exponent(k), P)}
 
 
+@pytest.mark.parametrize(
+    ("ports", "body", "wiring", "expected"),
+    [
+        ("k: scalar[255]", LADDERS["two swaps"], None, lambda k, _: pow(7, k, P)),
+        ("k: scalar[64]", LADDERS["two swaps"], "63 63 63", lambda k, _: pow(7, k, P)),
+        (
+            "k: scalar[256]",
+            "for b in reverse(k) { r, x = select(b, r * x, r), x^2 }",
+            "0:255",
+            lambda k, _: pow(7, k, P),
+        ),
+        (
+            "k: scalar[128], j: scalar[128]",
+            "for i in reverse(0..128) { r = r^2 * select(k[i], x, 1) * select(j[i], 3, 1) }",
+            "127 - 126 - 125",
+            lambda k, j: pow(7, k, P) * pow(3, j, P) % P,
+        ),
+    ],
+    ids=["a bit short", "far shorter", "lowest first", "two scalars"],
+)
+@pytest.mark.parametrize("target", ["a1-w136", "a2-w68"])
+def test_the_key_takes_bits_as_the_loop_needs_them(
+    build, brief_self_check, tmp_path, target, ports, body, wiring, expected
+):
+    rom = build(body, target, f"{ports}, x: field", overrides={"program.depth": 256})
+    assert f"its bits {wiring}" in rom.warnings[0] if wiring else not rom.warnings
+    rom.save(tmp_path / "rom")
+    k, j = 3**20, 5**27
+    inputs = {"k": k, "x": 7} | ({"j": j} if "j" in ports else {})
+    assert api.load(tmp_path / "rom").run(inputs).outputs == {"r": expected(k, j)}
+
+
 def test_an_inversion_fits_where_a_product_takes_three_words(build):
     assert build("r = 1 / x", "a1-w136", "x: field").run({"x": 7}).outputs == {"r": pow(7, -1, P)}
 
@@ -146,7 +178,10 @@ def test_a_users_machine_computes_x25519(write, brief_self_check):
 
 def test_a_third_multiplier_is_used(build):
     body = "r = " + " + ".join(f"(x + {n})^2" for n in range(1, 19))
-    two, three = (build(body, "a3-w136", "x: field", overrides={"units.mult": n}) for n in (2, 3))
+    two, three = (
+        build(body, "a3-w136", "x: field", overrides={"units.mult": n, "units.threads": 1})
+        for n in (2, 3)
+    )
     assert three.cycles < two.cycles
 
 
