@@ -42,7 +42,8 @@ def asm(
         # Its `.loc` lines speak of the build folder that it lies in.
         sources = sources_in(path.parent, files_written(path.parent)) | sources
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
-    return Rom(image, recipe, sources, read_from=[s.path for s in assembly.sources if s.path])
+    read_from = [source.path for source in assembly.sources if source.path]
+    return Rom(image, recipe, sources, read_from=read_from, is_by_hand=True)
 
 
 def disasm(

@@ -69,6 +69,8 @@ def build(
         Scheduling(store.recall, effort, progress or (lambda *_: None)),
         observe if dump else None,
     )
+    if compiled.schedule:
+        store.remember(compiled.schedule)  # now, so that nothing that follows can lose the search
     try:
         image = assembly_for(machine).assemble(Source(ASSEMBLY, compiled.assembly))
     except UserError as error:
@@ -82,7 +84,6 @@ def build(
     sources = {name: file for file, name in names.items()}
     read_from = [file.path for file in checked.sources if file.path]
     if compiled.schedule:
-        store.remember(compiled.schedule)
         sources[_SCHEDULE] = Source(_SCHEDULE, text_of([compiled.schedule]))
         read_from += [] if schedule is None else [Path(schedule)]
     elif schedule is not None or locked or reschedule or effort != 1:

@@ -45,6 +45,7 @@ class Rom:
         assembly: str | None = None,
         warnings: Sequence[str] = (),
         read_from: Sequence[Path] = (),
+        is_by_hand: bool = False,
     ) -> None:
         self.warnings = list(warnings)
         self._image = image
@@ -52,6 +53,8 @@ class Rom:
         self._sources = sources
         self._assembly = assembly
         self._read_from = read_from
+        if is_by_hand:
+            self._warn_of_certain_errors()
 
     @property
     def name(self) -> str:
@@ -148,13 +151,7 @@ class Rom:
         return entries[name or self.name]
 
     def _run(self, entry: Entry, job: Job, max_cycles: int) -> JobResult:
-        result = self._core.run(entry, job.inputs, max_cycles)
-        if result.error:
-            place, line = f"address {result.address}", ""
-            if origin := result.origin:
-                place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
-            excerpt = f"\n    {printable(line)}" * bool(line)
-            result = replace(result, error=f"{printable(place)}: {result.error}{excerpt}")
+        result = self._located(self._core.run(entry, job.inputs, max_cycles))
         wrong: dict[str, int | str] = {
             name: value for name, value in job.expected.items() if result.outputs.get(name) != value
         }
@@ -162,6 +159,19 @@ class Rom:
             wrong["status"] = job.expected_status or ""
         passed = not wrong and result.status == (job.expected_status or "ok")
         return JobResult(job.line, result, wrong, passed)
+
+    def _warn_of_certain_errors(self) -> None:
+        for result in filter(None, map(self._core.certain_error, self._image.entries)):
+            self.warnings.append(f"warning: every run will fail at {self._located(result).error}")
+
+    def _located(self, result: Result) -> Result:
+        if not result.error:
+            return result
+        place, line = f"address {result.address}", ""
+        if origin := result.origin:
+            place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
+        excerpt = f"\n    {printable(line)}" * bool(line)
+        return replace(result, error=f"{printable(place)}: {result.error}{excerpt}")
 
     def _source_line(self, origin: Origin) -> str:
         source = self._sources.get(origin.file)

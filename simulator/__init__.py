@@ -19,6 +19,9 @@ class Core(Protocol):
     def constant_cycles(self, entry: Entry) -> int | None:
         """What every run takes unless it rejects, if that can be shown to be one number."""
 
+    def certain_error(self, entry: Entry) -> Result | None:
+        """An error that every run meets, where the words alone show one."""
+
     def clobbered(self, entry: Entry) -> list[Location]:
         """The slots that a run may change."""
         ...

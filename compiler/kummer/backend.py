@@ -1,7 +1,6 @@
 """The Kummer back end: chooses the loop, comes by a schedule, checks it, and emits."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from textwrap import shorten
 
 from ...diagnostics import Diagnostic, InternalError, Span, UserError, limits
@@ -17,10 +16,11 @@ from .dependences import problem_of
 from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled
 from .emission import Emitter
 from .graph import Graph, Part
-from .schedule import Key, Schedule, Scheduling
+from .improving import recalled, searched
+from .refusals import cannot
+from .schedule import Schedule, Scheduling
 from .scheduling.bounds import lower_bound
 from .scheduling.problem import Resource
-from .scheduling.search import Search
 from .shaping import Shape, Shaper
 
 Scheduler = Callable[[Graph, KummerTarget], Draft]
@@ -32,8 +32,9 @@ _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
     "s": (in_fewest_words, in_source_order),
 }
 """The later ones are for code that does not fit."""
-_EFFORT_WITHOUT_LOOP = 0.25
-_EFFORT_AROUND_LOOP = 0.1
+_INTERRUPTED = Diagnostic(
+    "the search was interrupted; this is the best schedule so far", severity="warning"
+)
 
 
 class KummerBackend:
@@ -48,10 +49,8 @@ class KummerBackend:
         self._field = field
         self._level: Level = level
         self._scheduling = scheduling
-        self._shaper = Shaper(
-            target, field, self.traits, Preset.PLAIN if level == "0" else Preset.FAST
-        )
-        self._warnings: list[Diagnostic] = []
+        preset = Preset.PLAIN if level == "0" else Preset.FAST
+        self._shaper = Shaper(target, field, self.traits, preset)
 
     def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled:
         target = self._target
@@ -60,11 +59,13 @@ class KummerBackend:
         shape, draft = self._best_shape(main, interface)
         if observe is not ignore:
             self._shaper.graph(main, shape, interface.inputs, observe)
-        graph = draft.graph
-        focus = Part.LOOP if graph.rounds else Part.BEFORE
-        bound = lower_bound(problem_of(graph, focus, target))
-        if self._level == "2":
-            draft = self._recalled(graph) or self._searched(draft, focus, bound)
+        graph, warnings = draft.graph, list(_wiring_warnings(draft.graph))
+        bound = lower_bound(problem_of(graph, graph.main_part, target))
+        if self._level == "2" and (stored := recalled(graph, target, self._scheduling.recall)):
+            draft = stored
+        elif self._level == "2":
+            draft, was_interrupted = searched(draft, bound, self._scheduling)
+            warnings += [_INTERRUPTED] * was_interrupted
         if reason := objection(graph, draft.timetables, target):
             raise InternalError(f"the scheduler broke a rule: {reason}")
         assembly = Emitter(graph, draft.slots, target, self._field, interface).assembly(draft.code)
@@ -72,7 +73,7 @@ class KummerBackend:
         return Compiled(
             assembly,
             draft.code.cycles,
-            warnings=[*_wiring_warnings(graph), *self._warnings],
+            warnings=warnings,
             period=draft.timetables[Part.LOOP].length if graph.rounds else None,
             lower_bound=bound if graph.rounds else bound + 1,  # for the END
             schedule=Schedule.of(graph, target, draft.timetables) if self._level == "2" else None,
@@ -80,15 +81,12 @@ class KummerBackend:
 
     def _require_readable_outputs(self, main: Function, interface: Interface) -> None:
         for port, result in zip(interface.outputs, main.body.results, strict=True):
-            if port.value_count(self._field) > self._field.size and not made_by(
-                result, Kind.TO_INTEGER
-            ):
-                raise UserError(
-                    f"target {self._target.name} cannot give the scalar `{port.name}`: "
-                    "it computes modulo p, and the scalar may be larger",
-                    main.span,
-                    "make it a `field`, or a narrower scalar",
+            is_element = made_by(result, Kind.TO_INTEGER)
+            if port.value_count(self._field) > self._field.size and not is_element:
+                what = (
+                    f"give the scalar `{port.name}`: it computes modulo p, and that may be larger"
                 )
+                raise cannot(self._target, what, main.span, "make it a `field`, or narrower")
 
     def _best_shape(self, main: Function, interface: Interface) -> tuple[Shape, Draft]:
         """If no shape will do, raises the error of the most promising."""
@@ -115,51 +113,6 @@ class KummerBackend:
                 return draft
             misfits.append(draft)
         raise min(misfits, key=lambda draft: draft.code.words).why_not or AssertionError
-
-    def _recalled(self, graph: Graph) -> Draft | None:
-        def why_not(schedule: Schedule) -> str | None:
-            if reason := objection(graph, schedule.timetables, self._target):
-                return reason
-            misfit = Draft(graph, self._target, schedule.timetables).why_not
-            return misfit and misfit.diagnostics[0].message
-
-        schedule = self._scheduling.recall(Key.of(graph, self._target), why_not)
-        return schedule and Draft(graph, self._target, schedule.timetables)
-
-    def _searched(self, start: Draft, focus: Part, bound: int) -> Draft:
-        """Ctrl-C ends the search, and not the build."""
-        searches: dict[Part, Search] = {}
-        try:
-            for part, search, effort in self._searches(start, focus, bound):
-                searches[part] = search
-                search.run(effort, uses_solver=part is focus)
-        except KeyboardInterrupt:
-            message = "the search was interrupted; this is the best schedule so far"
-            self._warnings.append(Diagnostic(message, severity="warning"))
-        best = start
-        for part, search in searches.items():
-            draft = replace(best, timetables={**best.timetables, part: search.best})
-            if not draft.why_not and draft.code.cycles < best.code.cycles:
-                best = draft
-        return best
-
-    def _searches(
-        self, start: Draft, focus: Part, bound: int
-    ) -> Iterator[tuple[Part, Search, float]]:
-        graph, effort, progress = start.graph, self._scheduling.effort, self._scheduling.progress
-        for part in sorted(Part, key=lambda part: part is not focus):
-            if not graph.sections[part].operations:
-                continue
-            problem, first = problem_of(graph, part, self._target), start.timetables[part]
-            if part is focus:
-                share = 1 if graph.rounds else _EFFORT_WITHOUT_LOOP
-                search = Search(
-                    problem, first, bound, lambda done, best: progress(done, best, bound)
-                )
-                yield part, search, share * effort
-            else:
-                search = Search(problem, first, lower_bound(problem), lambda *_: None)
-                yield part, search, _EFFORT_AROUND_LOOP * min(effort, 1)
 
 
 def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:

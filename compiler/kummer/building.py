@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...diagnostics import Span, UserError
+from ...diagnostics import Span
 from ...fields import Field
 from ...isa.kummer.instructions import Mode, UnitKind
 from ...isa.kummer.target import KummerTarget
 from .graph import Cell, Operation, Part, Section
+from .refusals import cannot
 
 
 class Site(NamedTuple):
@@ -101,12 +102,9 @@ class GraphBuilder:
 
     def reachable(self, moment: Moment, site: Site) -> Moment:
         if site.part is Part.LOOP and moment.part is Part.AFTER:
-            raise UserError(
-                f"target {self.target.name} cannot look ahead in its key, "
-                "and the loop needs one of its own bits out of turn",
-                site.span,
-                "the key goes by once, from its top bit; leave that bit out of the loop's slice",
-            )
+            what = "look ahead in its key, and the loop needs one of its own bits out of turn"
+            hint = "leave that bit out of the loop's slice, or widen `key.bits` to hold it twice"
+            raise cannot(self.target, what, site.span, hint)
         return moment
 
     def carry(self, first: Cell, following: Callable[[], Cell], span: Span) -> Carry:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...diagnostics import UserError
 from ...isa.kummer.target import KummerTarget
-from . import overflow
+from . import refusals
 from .allocation import allocate
 from .dependences import problem_of
 from .graph import Cell, Graph, Part
@@ -35,10 +35,10 @@ class Draft:
         """Why it does not fit the machine's memories, if it does not."""
         target = self.target
         if self.code.words > target.program.depth:
-            return overflow.too_many_words(self.code.words, self.graph, target)
+            return refusals.too_many_words(self.code.words, self.graph, target)
         needed = 1 + max(self.slots.values(), default=-1)
         if needed > (room := target.data.depth // target.words_per_slot):
-            return overflow.too_many_slots(needed, room, self.graph, target)
+            return refusals.too_many_slots(needed, room, self.graph, target)
         return None
 
 

@@ -82,11 +82,15 @@ class Graph:
     sections: dict[Part, Section]
     rounds: int
     """0 without a loop."""
-    carried: set[Cell]
     inputs: dict[int, Home]
-    outputs: list[Home]
     in_key: dict[int, Port]
     """The other inputs, in their places in the key register."""
+    outputs: list[Home]
+    carried: set[Cell] = field(default_factory=set[Cell])
+
+    @property
+    def main_part(self) -> Part:
+        return Part.LOOP if self.rounds else Part.BEFORE
 
     @property
     def operations(self) -> Iterator[Operation]:

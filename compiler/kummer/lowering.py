@@ -6,15 +6,17 @@ choice that CSWAP cannot make becomes a product with that bit.
 
 from collections.abc import Sequence
 
-from ...diagnostics import Span, UserError
+from ...diagnostics import Span
 from ...fields import Field
 from ...isa import Port
 from ...isa.kummer.target import KummerTarget
-from ..ir import Const, Function, Kind, Op, Operand, Type, Value, carried, integer, made_by
+from ..ir import Const, Function, Kind, Op, Operand, Type, Value, carried, integer
 from .building import GraphBuilder, Site
-from .graph import Cell, Graph, Home, Input, Part
+from .graph import Cell, Graph, Home, Part
+from .inputs import Inputs
 from .key import Key
 from .lanes import Lanes, Ref
+from .refusals import cannot
 from .sequencing import sequence
 from .swaps import Swaps
 from .wiring import Wiring
@@ -39,16 +41,14 @@ class _Lowering:
     ) -> None:
         self._main = main
         self._loop = loop
-        self._ports = ports
         self._wiring = wiring
-        self._in_key = wiring.placed_ports()
+        self._inputs = Inputs(main.body.params, ports, wiring.placed_ports(), builder)
         self._key = Key(wiring, loop)
         self._builder = builder
         self._swaps = Swaps(self._builder, self._key, (loop or main).span)
         self._lanes = Lanes(self._builder, self._swaps)
         self._has_lanes = any(op.kind is Kind.PACK for op in main.walk())
         self._refs: dict[Operand, Ref] = {}
-        self._homes: dict[int, Home] = {}
         self._parts: dict[Op, Part] = {}
         part = Part.BEFORE
         for op in main.body.ops:
@@ -66,17 +66,19 @@ class _Lowering:
                 self._lower(op)
         outputs = [self._ref(result, main.span) for result in main.body.results]
         followings = [carry.following() for carry in builder.carries]  # this may add carries
-        for number, value in enumerate(main.body.params):
-            if number not in self._in_key:
-                self._ref(value, main.span)
+        self._inputs.place_unused(main.span)
         builder.sections[Part.BEFORE].advances = wiring.skipped
         builder.sections[Part.LOOP].advances = wiring.advances * wiring.repeats
         for operation in builder.sections[Part.LOOP].operations:
             operation.epoch *= wiring.repeats
-        rounds = self._loop.detail.rounds if self._loop else 0
-        homes = [Home(ref.cell, ref.lane or 0) for ref in outputs]
         graph = Graph(
-            main.name, main.span, builder.sections, rounds, set(), self._homes, homes, self._in_key
+            main.name,
+            main.span,
+            builder.sections,
+            self._loop.detail.rounds if self._loop else 0,
+            self._inputs.homes,
+            wiring.placed_ports(),
+            [Home(ref.cell, ref.lane or 0) for ref in outputs],
         )
         return sequence(graph, builder, followings, (self._loop or main).span)
 
@@ -84,11 +86,13 @@ class _Lowering:
         if isinstance(operand, Const):
             return Ref(self._builder.constant(operand.value))
         if operand not in self._refs:
-            if operand in self._main.body.params:
-                self._place_inputs([operand], span)
-            elif operand.op in self._parts:
-                assert operand.op
+            if operand in self._inputs:
+                cell, cluster = self._inputs.home(operand, span)
+                self._refs[operand] = Ref(cell, cluster if self._has_lanes else None)
+            elif operand.op and operand.op in self._parts:
                 self._lower(operand.op)
+            elif self._loop and operand is self._loop.regions[0].params[0]:
+                self._refs[operand] = Ref(self._count(self._loop))
             else:
                 self._carry(operand)
         return self._refs[operand]
@@ -112,15 +116,16 @@ class _Lowering:
                 return [Ref(self._ref(op.operands[0], op.span).cell, op.detail)]
             case Kind.TO_FIELD | Kind.TO_INTEGER:
                 return [self._ref(op.operands[0], op.span)]
-            case Kind.GREATER if op.operands[1] == integer(0) and self._is_bit(op.operands[0]):
+            case Kind.GREATER if op.operands[1] == integer(0) and self._inputs.is_bit(
+                op.operands[0]
+            ):
                 return [self._ref(op.operands[0], op.span)]
             case Kind.EQUAL | Kind.GREATER:
                 hint = "only the bits of an input can steer it; let the host compare"
-                raise self._cannot("compare", op.span, hint)
+                raise cannot(self._builder.target, "compare", op.span, hint)
             case _:
-                cells, lane = self._lanes.aligned(
-                    [self._ref(x, op.span) for x in op.operands], site
-                )
+                refs = [self._ref(operand, op.span) for operand in op.operands]
+                cells, lane = self._lanes.aligned(refs, site)
                 return [Ref(self._arithmetic(op.kind, cells[0], cells[-1], site), lane)]
 
     def _arithmetic(self, kind: Kind, a: Cell, b: Cell, site: Site) -> Cell:
@@ -145,7 +150,7 @@ class _Lowering:
         condition, *pair = op.operands
         is_swap, builder = op.kind is Kind.SWAP, self._builder
         parity, pair = self._key.parity(condition), pair if is_swap else pair[::-1]
-        if self._has_lanes and parity and all(self._is_unplaced(operand) for operand in pair):
+        if self._has_lanes and parity and self._inputs.are_free(pair):
             cell = self._pack(pair, site)
             a, b = Ref(cell, 0), Ref(cell, 1)
         else:
@@ -163,54 +168,16 @@ class _Lowering:
         return [first, Ref(builder.subtract(y, change, site), lane)] if is_swap else [first]
 
     def _pack(self, pair: Sequence[Operand], site: Site) -> Cell:
-        leaves = list(map(_unconverted, pair))
-        has_input = any(isinstance(leaf, Value) for leaf in leaves)
-        if has_input and leaves[0] is not leaves[1] and all(map(self._is_unplaced, leaves)):
-            return self._place_inputs(leaves, site.span)
+        if self._inputs.are_free(pair):
+            return self._inputs.side_by_side(pair, site.span)
         first, second = (self._ref(operand, site.span) for operand in pair)
         return self._lanes.pack(first, second, site)
-
-    def _is_unplaced(self, operand: Operand) -> bool:
-        leaf = _unconverted(operand)
-        return isinstance(leaf, Const) or (
-            leaf in self._main.body.params and leaf not in self._refs
-        )
-
-    def _is_bit(self, operand: Operand) -> bool:
-        params = self._main.body.params
-        return operand in params and self._ports[params.index(operand)].type == "bit"
-
-    def _place_inputs(self, leaves: Sequence[Operand], span: Span) -> Cell:
-        """A cell whose clusters the host fills with these inputs, or that hold these constants."""
-        cell = Cell()
-        for cluster, leaf in enumerate(leaves):
-            if isinstance(leaf, Const):
-                cell.contents += self._builder.constant(leaf.value).contents[:1]
-                continue
-            number = self._main.body.params.index(leaf)
-            if number in self._in_key:
-                hint = "the host can give the same value as a second input"
-                raise self._cannot(
-                    f"compute with `{leaf.name}`, whose bits are in its key", span, hint
-                )
-            cell.name, cell.contents = leaf.name, (*cell.contents, Input(number))
-            self._homes[number] = Home(cell, cluster)
-            self._refs[leaf] = Ref(cell, cluster if self._has_lanes else None)
-        cell.contents += (None,) * (self._builder.target.clusters - len(leaves))
-        return cell
 
     def _carry(self, value: Value) -> None:
         """Values that travel as the lanes of one cell are carried in one."""
         loop, builder = self._loop, self._builder
         assert loop
         before, inside = Site(Part.BEFORE, loop.span), Site(Part.LOOP, loop.span)
-        if value is loop.regions[0].params[0]:
-            first, step = builder.constant(loop.detail.first), builder.constant(loop.detail.step)
-            index = builder.carry(
-                first, lambda: builder.add(index.current, step, inside), loop.span
-            )
-            self._refs[value] = Ref(index.current)
-            return
         rows = {row[1]: row for row in carried(loop)}
         own = next(current for _, current, _, final in rows.values() if value in (current, final))
         currents = self._partners(own, [current for current in rows if current not in self._refs])
@@ -221,30 +188,26 @@ class _Lowering:
                 return self._pack([operands[0], operands[-1]], site)
             return self._ref(operands[0], site.span).cell
 
-        carry = builder.carry(
-            gathered(firsts, before), lambda: gathered(followings, inside), loop.span
-        )
+        first = gathered(firsts, before)
+        carry = builder.carry(first, lambda: gathered(followings, inside), loop.span)
         carry.current.name = own.name
         for lane, (current, final) in enumerate(zip(currents, finals, strict=True)):
             self._refs[current] = Ref(carry.current, lane if len(currents) > 1 else None)
             self._refs[final] = self._refs[current]._replace(cell=carry.final)
 
+    def _count(self, loop: Op) -> Cell:
+        """The loop's index, which costs an addition in each round."""
+        builder, inside = self._builder, Site(Part.LOOP, loop.span)
+        first, step = builder.constant(loop.detail.first), builder.constant(loop.detail.step)
+        index = builder.carry(first, lambda: builder.add(index.current, step, inside), loop.span)
+        return index.current
+
     def _partners(self, own: Value, free: list[Value]) -> Sequence[Value]:
+        """`own` and the other of the `free` values that it is packed or swapped with, by lane."""
         for op in self._parts if self._has_lanes else ():
-            pair = op.operands[-2:][:: -1 if op.kind is Kind.SELECT else 1]
-            others = [value for value in free if value in pair]
-            if (
-                op.kind in (Kind.PACK, Kind.SWAP, Kind.SELECT)
-                and own in others
-                and len(others) == 2
-            ):
-                return sorted(others, key=pair.index)
+            if op.kind in (Kind.PACK, Kind.SWAP, Kind.SELECT):
+                pair = op.operands[-2:][:: -1 if op.kind is Kind.SELECT else 1]
+                others = [value for value in free if value in pair]
+                if own in others and len(others) == 2:
+                    return sorted(others, key=pair.index)
         return [own]
-
-    def _cannot(self, what: str, span: Span, hint: str) -> UserError:
-        return UserError(f"target {self._builder.target.name} cannot {what}", span, hint)
-
-
-def _unconverted(operand: Operand) -> Operand:
-    conversion = made_by(operand, Kind.TO_FIELD)
-    return conversion.operands[0] if conversion else operand

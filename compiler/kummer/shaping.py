@@ -15,7 +15,7 @@ from ..plan import Plan, Preset
 from ..printing import ir_text
 from ..simplify import simplify
 from ..strength import reduce_strength
-from . import overflow
+from . import refusals
 from .graph import Graph
 from .lowering import lower_to_graph
 from .retiming import retime_swaps
@@ -45,7 +45,7 @@ class Shaper:
     def prepared(self, main: Function, observe: Observer) -> Function:
         field = self._field
         passes: list[Pass] = [
-            ("inline", lambda main: without_branches(main, field, self._target.name)),
+            ("inline", lambda main: without_branches(main, field, self._target)),
             ("simplify", self._tidy),
             ("strength", self._without_powers),
         ]
@@ -62,7 +62,7 @@ class Shaper:
         """Raises `UserError` if the machine cannot run the program in that shape."""
         target, field, kept = self._target, self._field, shape.kept
         if (size := unrolled_size(main.body, kept)) > _HOPELESS * target.program.depth:
-            raise overflow.too_many_operations(size, main.span, target)
+            raise refusals.too_many_operations(size, main.span, target)
         has_lanes = any(op.kind is Kind.PACK for op in main.walk())
         merges = target.units.cswap == "v2" or (target.clusters > 1 and not has_lanes)
         passes: list[Pass] = [
@@ -72,7 +72,7 @@ class Shaper:
         graph = lower_to_graph(_run(passes, main, observe), inputs, target, field, shape.stretches)
         observe("graph", partial(str, graph))
         if 2 * sum(1 for _ in graph.operations) >= target.program.depth:
-            raise overflow.too_many_words(None, graph, target)
+            raise refusals.too_many_words(None, graph, target)
         return graph
 
     def _tidy(self, main: Function) -> Function:
@@ -82,7 +82,7 @@ class Shaper:
 
     def _without_powers(self, main: Function) -> Function:
         reduced = reduce_strength(main, self._field, self._traits, self._plan)
-        return self._tidy(without_branches(reduced, self._field, self._target.name))
+        return self._tidy(without_branches(reduced, self._field, self._target))
 
     def _hoisted(self, main: Function) -> Function:
         return hoist_invariants(main, self._plan)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...diagnostics import UserError
 from ...fields import Field
+from ...isa.kummer.target import KummerTarget
 from ..building import Rewriter
 from ..ir import Block, Function, Kind, Op, Operand, Value, integer
+from .refusals import cannot
 
 _REFUSED = {
     Kind.REJECT: ("`reject`", "it has no branch and no status; let the host check the inputs"),
@@ -14,12 +15,12 @@ _REFUSED = {
 }
 
 
-def without_branches(main: Function, field: Field, target: str) -> Function:
+def without_branches(main: Function, field: Field, target: KummerTarget) -> Function:
     """Inlines every call, and runs both arms of every `if`. Refuses what needs a real branch."""
     for op in main.walk():
         if op.kind in _REFUSED:
             what, hint = _REFUSED[op.kind]
-            raise UserError(f"target {target} cannot {what}", op.span, hint)
+            raise cannot(target, what, op.span, hint)
     return _Unbrancher(main, field).run()
 
 

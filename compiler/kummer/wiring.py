@@ -9,12 +9,13 @@ from dataclasses import replace
 from itertools import dropwhile
 from typing import NamedTuple
 
-from ...diagnostics import Span, UserError, plural
+from ...diagnostics import Span, plural
 from ...isa import Location, Port
 from ...isa.kummer.target import KEY, KummerTarget
 from ..ir import Const, Function, Kind, Op, Operand, integer, made_by
 from .building import Moment
 from .graph import Part
+from .refusals import cannot
 
 Bit = tuple[int, int]
 """The number of an input, and a position in it."""
@@ -127,7 +128,7 @@ class Wiring:
             what = f"read {plural(needed, 'bit')}: its key register has {room}"
             if self._loop and not self._leaders:
                 what = f"count {plural(self._rounds, 'round')}: its only counter is the key's"
-            raise self._cannot(what, span, f"widen the register, with -p key.bits={needed}")
+            raise cannot(self._target, what, span, f"widen the register, with -p key.bits={needed}")
 
     def _find_reads(self, main: Function) -> dict[Op, _Read]:
         """Without a loop or a scalar to make way for, inputs that are bits go to the key too."""
@@ -137,7 +138,7 @@ class Wiring:
             number = numbers.get(op.operands[0])
             if number is None or self._ports[number].type != "scalar":
                 hint = "let the host compute the scalar, and make it an input"
-                raise self._cannot("read the bits of anything but an input", op.span, hint)
+                raise cannot(self._target, "read the bits of anything but an input", op.span, hint)
             reads[op] = _Read(number, *self._position(op.operands[1], op.span))
         if reads or self._loop:
             return reads
@@ -161,10 +162,7 @@ class Wiring:
                 if not (a_stride and b_stride):
                     return a * b, a * b_stride + b * a_stride
         hint = "take them in turn, as `for bit in k` does"
-        raise self._cannot("pick a bit of its key at run time", span, hint)
-
-    def _cannot(self, what: str, span: Span, hint: str) -> UserError:
-        return UserError(f"target {self._target.name} cannot {what}", span, hint)
+        raise cannot(self._target, "pick a bit of its key at run time", span, hint)
 
 
 def _leaders(reads: Sequence[_Read]) -> list[_Read]:

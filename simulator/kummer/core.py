@@ -56,6 +56,10 @@ class KummerCore:
         timing = self._trace(entry.address)
         return None if timing.error else timing.cycles
 
+    def certain_error(self, entry: Entry) -> Result | None:
+        timing = self._trace(entry.address)
+        return self._error(timing.error, timing.cycles, timing.address) if timing.error else None
+
     def clobbered(self, entry: Entry) -> list[Location]:
         transfers = self._trace(entry.address).transfers
         written = sorted({place for t in transfers if t.modes is None for place in t.places})

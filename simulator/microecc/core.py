@@ -70,6 +70,9 @@ class MicroeccCore(Sequencer):
             self._surveyed[entry] = survey.constant_cycles(self._image, entry)
         return self._surveyed[entry]
 
+    def certain_error(self, entry: Entry) -> None:
+        return None
+
     def clobbered(self, entry: Entry) -> list[Location]:
         return survey.clobbered(self._image, entry)
 

@@ -129,6 +129,14 @@ def test_a_broken_rule_is_named(run, code, address, rule):
     assert re.search(rule, result.error.splitlines()[0])
 
 
+def test_the_assembler_warns_of_a_broken_rule(write):
+    rom = api.asm(write("t.asm", f"NOP\n{PRODUCT}"), "kummer-a1-w34")
+    assert re.match(
+        "warning: every run will fail at address 1, .*t.asm:2: read off", rom.warnings[0]
+    )
+    assert rom.cycles is None
+
+
 def test_a_thread_is_free_again_after_its_passes(run):
     write = "WRITE mult0, 8"
     code = f"{PRODUCT} / WAIT 59 / {PRODUCT} / WAIT 13 / {write} / WAIT 59 / {write} / END"

@@ -4,6 +4,8 @@ The budget counts trials and the solver's deterministic work, never seconds.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from math import ceil, inf
 from random import Random
 
@@ -80,7 +82,9 @@ class Search:
 
     def _solve(self, work: float, seed: int, polishes: bool = False) -> None:
         """Polishing keeps the period, and shortens the prologue and the epilogue."""
-        from .model import Model  # slow to import, and a stored schedule does without
+        with ThreadPoolExecutor(1) as pool:  # Ctrl-C would break this slow import, not just end it
+            pool.submit(import_module, ".solver", __package__).result()
+        from .model import Model
         from .solver import solve
 
         problem, hint = self._problem, self.best

@@ -1,4 +1,4 @@
-"""Says why a program does not fit, and by how much."""
+"""Says what the machine cannot do, or by how much a program does not fit."""
 
 from collections import Counter
 
@@ -7,6 +7,10 @@ from ...isa.kummer.target import KummerTarget
 from .graph import Graph, Part
 
 _NO_SECOND_LOOP = "it has no calls and only one loop, so all else is written out"
+
+
+def cannot(target: KummerTarget, what: str, span: Span, hint: str) -> UserError:
+    return UserError(f"target {target.name} cannot {what}", span, hint)
 
 
 def too_many_operations(count: int, span: Span, target: KummerTarget) -> UserError:

@@ -1,0 +1,56 @@
+"""`-O 2`: takes a stored schedule, or searches for a better one than the list scheduler's."""
+
+from dataclasses import replace
+
+from ...isa.kummer.target import KummerTarget
+from .audit import objection
+from .dependences import problem_of
+from .drafts import Draft
+from .graph import Graph, Part
+from .schedule import Key, Recall, Schedule, Scheduling
+from .scheduling.bounds import lower_bound
+from .scheduling.search import Search
+
+_EFFORT_WITHOUT_LOOP = 0.25
+_EFFORT_AROUND_LOOP = 0.1
+
+
+def recalled(graph: Graph, target: KummerTarget, recall: Recall) -> Draft | None:
+    def why_not(schedule: Schedule) -> str | None:
+        if reason := objection(graph, schedule.timetables, target):
+            return reason
+        misfit = Draft(graph, target, schedule.timetables).why_not
+        return misfit and misfit.diagnostics[0].message
+
+    schedule = recall(Key.of(graph, target), why_not)
+    return schedule and Draft(graph, target, schedule.timetables)
+
+
+def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, bool]:
+    """The best draft, and whether Ctrl-C ended the search. `bound` is the main part's."""
+    graph, effort, searches = start.graph, scheduling.effort, dict[Part, Search]()
+
+    def report(done: float, best: int) -> None:
+        scheduling.progress(done, best, bound)
+
+    def search(part: Part) -> None:
+        problem, first = problem_of(graph, part, start.target), start.timetables[part]
+        if part is graph.main_part:
+            searches[part] = Search(problem, first, bound, report)
+            searches[part].run(effort * (1 if graph.rounds else _EFFORT_WITHOUT_LOOP))
+        else:
+            searches[part] = Search(problem, first, lower_bound(problem), lambda *_: None)
+            searches[part].run(_EFFORT_AROUND_LOOP * min(effort, 1), uses_solver=False)
+
+    best, was_interrupted = start, False
+    try:
+        for part in sorted(Part, key=lambda part: part is not graph.main_part):
+            if graph.sections[part].operations:
+                search(part)
+    except KeyboardInterrupt:
+        was_interrupted = True
+    for part, finished in searches.items():
+        draft = replace(best, timetables={**best.timetables, part: finished.best})
+        if not draft.why_not and draft.code.cycles < best.code.cycles:
+            best = draft
+    return best, was_interrupted
