@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..compiler import Key, Schedule
+from ..compiler import Schedule, ScheduleKey
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
 from ..programs import schedule_files
 from .documents import decoded
@@ -35,7 +35,9 @@ class ScheduleStore:
         self._source: Source | None = None
         self._own: list[Schedule] = []
 
-    def recall(self, key: Key, objection: Callable[[Schedule], str | None]) -> Schedule | None:
+    def recall(
+        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+    ) -> Schedule | None:
         """From the user's file if it has one, or else from the library's."""
         self._read_own()
         if self._afresh:
@@ -77,7 +79,7 @@ class ScheduleStore:
         if self._path and will_write and not _may_write_in(self._path.parent):
             raise UserError(f"cannot write {self._path}", hint="choose another place for it")
 
-    def _complain(self, path: Path, key: Key) -> None:
+    def _complain(self, path: Path, key: ScheduleKey) -> None:
         if any(schedule.machine == key.machine for schedule in self._own):
             problem = f"{path} is stale: the program's operations have changed"
         elif self._own:

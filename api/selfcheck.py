@@ -13,6 +13,7 @@ _USUAL_JOBS = 9
 _MOST_JOBS = 90
 _SMALL_PROGRAM_CYCLES = 20_000
 """A program this short gets all the jobs; a longer one only until both outcomes were seen."""
+_OPERATIONS = 120_000
 _OPEN_LOOP_CYCLES = 2_000_000
 _SPARE_ITERATIONS = 1_000_000
 
@@ -32,8 +33,9 @@ def check_against_source(
     limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
     core, seen, durations, unfinished = core_for(image), set[str](), set[int](), 0
     wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
+    usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (compiled.operations or _OPERATIONS))
     for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
-        is_extra = number >= _USUAL_JOBS and estimate > _SMALL_PROGRAM_CYCLES
+        is_extra = number >= usual_jobs and estimate > _SMALL_PROGRAM_CYCLES
         if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
             break
         result = core.run(entry, inputs, limit)

@@ -71,6 +71,8 @@ class Compiled:
     is_balanced: bool = True
     """No branch and no loop of the source depends on an input, unless it is balanced."""
     warnings: Sequence[Diagnostic] = ()
+    operations: int | None = None
+    """In one run, where that measures the time to simulate it better than cycles do."""
     period: int | None = None
     lower_bound: int | None = None
     """On the period of the scheduled loop, or without one on the cycles."""

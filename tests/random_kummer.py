@@ -14,7 +14,7 @@ def machine(random: Random, prime: int) -> dict:
         "data": {"element_bits": words * word_bits, "word_bits": word_bits, "depth": 4096},
         "fields": {"opcode": "2:0", "unit": "5:3", "mode": "7:6", "a": "19:8", "b": "31:20"}
         | {"immediate": "47:35"},
-        "key": {"bits": random.choice([12, 12, 13, 20, 40])},
+        "key": {"bits": random.choice([12, 13, 16, 20, 40])},
         "units": {
             "addsub": random.randint(1, 3),
             "mult": random.randint(1, 4),
@@ -47,6 +47,7 @@ class Generator:
         top = random.choice([12, 12, 10])
         self.bits += [f"k[{position}]" for position in range(top, 12)]
         lines = [f"{name} = {self.value(1, ['x', 'y'])}" for name in names]
+        lines += [f"w = select(k[{random.randrange(12)}], w, x)"] * (random.random() < 0.2)
         lines += ["L = [u, 2]", "last: bit = 0", *self.statements(random.randrange(3))]
         lines += random.choice([self.key_loop] * 4 + [self.counted_loop, lambda _: []])(top)
         lines += self.statements(random.randrange(3))
@@ -55,7 +56,9 @@ class Generator:
             [
                 f"curve small on montgomery {{ field = GF({self.prime}); a = 0; b = 1 }}",
                 "formula mix(f: field, g: field) -> (h: field, i: field) {",
-                f"h, i = {self.value(2, 'fg', plain=True)}, {self.value(1, 'fg', plain=True)} }}",
+                f"h, i = {self.value(2, 'fg', plain=True)}, {self.value(1, 'fg', plain=True)}",
+                f"t: bit = 0; for n in 0..{random.choice([0, 0, 3])} {{",
+                "h, i, t = h * h, i + select(t, i, h), not t } }",
                 "program main(secret k: scalar[12], j: scalar[3], c: bit, x: field, y: field)",
                 "-> (r: field, s: field, t: field, odd: bit) {",
                 *lines,
@@ -71,7 +74,7 @@ class Generator:
                 (f"for b in k[{low}..{top}] {{", ["b"]),
                 (f"for d in digits(k[{low}..{top}], 2) {{", ["d[0]", "d[1]"]),
                 (f"for b in reverse(k[{low}..{top}]) {{", ["b"]),
-                (f"for n in reverse({low}..{top}) {{", ["k[n]", "(k[n] xor k[n + 1])"]),
+                (f"for n in reverse({low}..{top}) {{", ["k[n]", "(k[n] xor k[n + 1])", "k[n + 3]"]),
             ]
         )
         self.bits = [*outside, *own * 4, "last"]
@@ -106,6 +109,10 @@ class Generator:
                 return [f"cswap({self.bit()}, L[0], L[1])", f"{a} = L[{self.bit()}]"]
             case 5:
                 return [f"last = {self.bit()}"]
+            case 6:
+                return [f"{a} = [x, {b}, y, 7][{self.bit()} + 2 * {self.bit()}]"]
+            case 7 if depth:
+                return ["ordered {", *self.statements(2, 0), "}"]
             case 10:
                 arms = [self.statements(1, 0) for _ in "ab"]
                 return [f"if {self.bit()} {{", *arms[0], "} else {", *arms[1], "}"]

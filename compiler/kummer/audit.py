@@ -92,16 +92,20 @@ class _Audit:
             kind, start = run.operation.kind, run.read.start
             if start < 0 or not 0 <= run.unit < self._target.count(kind):
                 yield f"{run} has a start or a unit that does not exist"
-            if kind is UnitKind.MULT:
-                thread, rest = start % ring, ring * cycles.mult_passes
-                if start % cycles.mult_slot:
-                    yield f"{run} is off the grid in cycle {start}"
-            else:
-                is_swap = kind is UnitKind.CSWAP
-                thread, rest = 0, cycles.cswap_interval if is_swap else cycles.addsub_interval
-            if (other := last.get((kind, run.unit, thread))) and start - other.read.start < rest:
+            if kind is UnitKind.MULT and start % cycles.mult_slot:
+                yield f"{run} is off the grid in cycle {start}"
+            thread = start % ring if kind is UnitKind.MULT else 0
+            other = last.get((kind, run.unit, thread))
+            if other and start - other.read.start < self._rest(run):
                 yield f"{run} finds its unit busy with {other}"
             last[kind, run.unit, thread] = run
+
+    def _rest(self, run: _Run) -> int:
+        """How long it keeps its unit, or its thread."""
+        cycles, kind = self._target.cycles, run.operation.kind
+        if kind is UnitKind.MULT:
+            return self._target.units.threads * cycles.mult_slot * cycles.mult_passes
+        return cycles.cswap_interval if kind is UnitKind.CSWAP else cycles.addsub_interval
 
     def _data(self, runs: list[_Run]) -> Iterator[str]:
         """Each read must meet the value that it would if the operations ran one after another."""
@@ -131,7 +135,8 @@ class _Audit:
             yield "the jump tests the key before the round has advanced it"
         if max(run.read.start for run in swaps if run.operation.epoch == 0) < top:
             yield "the key advances before the previous round's jump"
-        if max(run.write.stop for run in runs) > min(run.read.start for run in runs) + 2 * period:
+        ends = (max(run.write.stop, run.read.start + self._rest(run)) for run in runs)
+        if max(ends) > min(run.read.start for run in runs) + 2 * period:
             yield "a round lasts more than two periods"
         for run in runs:
             if run.read.start < top - period or run.write.stop > jump + period:

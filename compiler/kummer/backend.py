@@ -13,7 +13,7 @@ from ..ir import Function, Kind, made_by
 from ..plan import Preset
 from .audit import objection
 from .dependences import problem_of
-from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled
+from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled, round_by_round
 from .emission import Emitter
 from .graph import Graph, Part
 from .improving import recalled, searched
@@ -27,8 +27,8 @@ Scheduler = Callable[[Graph, KummerTarget], Draft]
 
 _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
     "0": (in_source_order, list_scheduled, in_fewest_words),
-    "1": (list_scheduled, in_source_order, in_fewest_words),
-    "2": (list_scheduled, in_source_order, in_fewest_words),
+    "1": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
+    "2": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
     "s": (in_fewest_words, in_source_order),
 }
 """The later ones are for code that does not fit."""
@@ -74,6 +74,7 @@ class KummerBackend:
             assembly,
             draft.code.cycles,
             warnings=warnings,
+            operations=graph.operations_run,
             period=draft.timetables[Part.LOOP].length if graph.rounds else None,
             lower_bound=bound if graph.rounds else bound + 1,  # for the END
             schedule=Schedule.of(graph, target, draft.timetables) if self._level == "2" else None,

@@ -21,6 +21,8 @@ class Draft:
     graph: Graph
     target: KummerTarget
     timetables: Mapping[Part, Timetable]
+    overlaps: bool = True
+    """Whether its rounds were allowed to. That costs words, for the prologue and the epilogue."""
 
     @cached_property
     def code(self) -> Code:
@@ -50,15 +52,23 @@ def list_scheduled(graph: Graph, target: KummerTarget) -> Draft:
     return _draft(graph, target, list_schedule)
 
 
+def round_by_round(graph: Graph, target: KummerTarget) -> Draft:
+    return _draft(graph, target, list_schedule, overlaps=False)
+
+
 def in_fewest_words(graph: Graph, target: KummerTarget) -> Draft:
     return _draft(graph, target, lambda p: smallest(p, list_schedule(p)), overlaps=False)
 
 
 def _draft(
-    graph: Graph, target: KummerTarget, schedule: Callable[[Problem], Timetable], **shape: bool
+    graph: Graph,
+    target: KummerTarget,
+    schedule: Callable[[Problem], Timetable],
+    overlaps: bool = True,
+    as_written: bool = False,
 ) -> Draft:
     timetables = dict.fromkeys(Part, Timetable([], [], 0))
     for part, section in graph.sections.items():
         if section.operations:
-            timetables[part] = schedule(problem_of(graph, part, target, **shape))
-    return Draft(graph, target, timetables)
+            timetables[part] = schedule(problem_of(graph, part, target, overlaps, as_written))
+    return Draft(graph, target, timetables, overlaps)

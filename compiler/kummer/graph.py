@@ -96,6 +96,11 @@ class Graph:
     def operations(self) -> Iterator[Operation]:
         return (op for section in self.sections.values() for op in section.operations)
 
+    @property
+    def operations_run(self) -> int:
+        before, loop, after = (len(self.sections[part].operations) for part in Part)
+        return before + self.rounds * loop + after
+
     def __str__(self) -> str:
         numbers: dict[Cell, int] = {}
 

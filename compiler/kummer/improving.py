@@ -5,9 +5,9 @@ from dataclasses import replace
 from ...isa.kummer.target import KummerTarget
 from .audit import objection
 from .dependences import problem_of
-from .drafts import Draft
+from .drafts import Draft, round_by_round
 from .graph import Graph, Part
-from .schedule import Key, Recall, Schedule, Scheduling
+from .schedule import Recall, Schedule, ScheduleKey, Scheduling
 from .scheduling.bounds import lower_bound
 from .scheduling.search import Search
 
@@ -22,7 +22,7 @@ def recalled(graph: Graph, target: KummerTarget, recall: Recall) -> Draft | None
         misfit = Draft(graph, target, schedule.timetables).why_not
         return misfit and misfit.diagnostics[0].message
 
-    schedule = recall(Key.of(graph, target), why_not)
+    schedule = recall(ScheduleKey.of(graph, target), why_not)
     return schedule and Draft(graph, target, schedule.timetables)
 
 
@@ -34,7 +34,10 @@ def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, b
         scheduling.progress(done, best, bound)
 
     def search(part: Part) -> None:
-        problem, first = problem_of(graph, part, start.target), start.timetables[part]
+        problem, first = (
+            problem_of(graph, part, start.target, start.overlaps),
+            start.timetables[part],
+        )
         if part is graph.main_part:
             searches[part] = Search(problem, first, bound, report)
             searches[part].run(effort * (1 if graph.rounds else _EFFORT_WITHOUT_LOOP))
@@ -42,7 +45,7 @@ def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, b
             searches[part] = Search(problem, first, lower_bound(problem), lambda *_: None)
             searches[part].run(_EFFORT_AROUND_LOOP * min(effort, 1), uses_solver=False)
 
-    best, was_interrupted = start, False
+    best, was_interrupted, is_too_long = start, False, False
     try:
         for part in sorted(Part, key=lambda part: part is not graph.main_part):
             if graph.sections[part].operations:
@@ -53,4 +56,11 @@ def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, b
         draft = replace(best, timetables={**best.timetables, part: finished.best})
         if not draft.why_not and draft.code.cycles < best.code.cycles:
             best = draft
+        is_too_long |= part is Part.LOOP and bool(draft.why_not)
+    if is_too_long and start.overlaps and not was_interrupted:
+        plain = round_by_round(graph, start.target)
+        other, was_interrupted = (
+            (best, False) if plain.why_not else searched(plain, bound, scheduling)
+        )
+        best = min(best, other, key=lambda draft: draft.code.cycles)
     return best, was_interrupted

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..backend import LaneCrossing
+from ..ir import Function, Kind, Operand, carried
 from .building import GraphBuilder, Site
 from .graph import Cell
 from .key import Parity
@@ -15,14 +16,29 @@ class Ref(NamedTuple):
     """The one cluster that holds the value. Without it, each holds what it needs."""
 
 
+def packed_values(main: Function) -> set[Operand]:
+    """Those that stand for one value in each lane: all that lies between PACK and LANE."""
+    packed: set[Operand] = set()
+    count = -1
+    while count < (count := len(packed)):
+        for op in main.walk():
+            if op.kind is Kind.LOOP:
+                for first, current, following, final in carried(op):
+                    packed.update([current, final] if {first, following} & packed else [])
+            elif op.kind is Kind.PACK or (op.kind is not Kind.LANE and packed & {*op.operands}):
+                packed.update(op.results)
+    return packed
+
+
 class Lanes:
     def __init__(self, builder: GraphBuilder, swaps: Swaps) -> None:
         self._builder = builder
         self._swaps = swaps
 
-    def aligned(self, refs: list[Ref], site: Site) -> tuple[list[Cell], int | None]:
-        """The values, all in one lane."""
-        lane = max((ref.lane for ref in refs if ref.lane is not None), default=None)
+    def aligned(self, refs: list[Ref], site: Site, in_all: bool) -> tuple[list[Cell], int | None]:
+        """The values, all in one lane, or else `in_all`."""
+        lanes = [ref.lane for ref in refs if ref.lane is not None and not in_all]
+        lane = max(lanes, default=None)
         return [self._moved(ref, lane, site) for ref in refs], lane
 
     def pack(self, first: Ref, second: Ref, site: Site) -> Cell:

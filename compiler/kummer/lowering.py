@@ -15,7 +15,7 @@ from .building import GraphBuilder, Site
 from .graph import Cell, Graph, Home, Part
 from .inputs import Inputs
 from .key import Key
-from .lanes import Lanes, Ref
+from .lanes import Lanes, Ref, packed_values
 from .refusals import cannot
 from .sequencing import sequence
 from .swaps import Swaps
@@ -47,7 +47,8 @@ class _Lowering:
         self._builder = builder
         self._swaps = Swaps(self._builder, self._key, (loop or main).span)
         self._lanes = Lanes(self._builder, self._swaps)
-        self._has_lanes = any(op.kind is Kind.PACK for op in main.walk())
+        self._packed = packed_values(main)
+        self._has_lanes = bool(self._packed)
         self._refs: dict[Operand, Ref] = {}
         self._parts: dict[Op, Part] = {}
         part = Part.BEFORE
@@ -112,9 +113,9 @@ class _Lowering:
                 return self._choose(op, site)[: len(op.results)]
             case Kind.PACK:
                 return [Ref(self._pack(op.operands, site))]
-            case Kind.LANE:
+            case Kind.LANE if op.operands[0] in self._packed:
                 return [Ref(self._ref(op.operands[0], op.span).cell, op.detail)]
-            case Kind.TO_FIELD | Kind.TO_INTEGER:
+            case Kind.LANE | Kind.TO_FIELD | Kind.TO_INTEGER:
                 return [self._ref(op.operands[0], op.span)]
             case Kind.GREATER if op.operands[1] == integer(0) and self._inputs.is_bit(
                 op.operands[0]
@@ -125,7 +126,7 @@ class _Lowering:
                 raise cannot(self._builder.target, "compare", op.span, hint)
             case _:
                 refs = [self._ref(operand, op.span) for operand in op.operands]
-                cells, lane = self._lanes.aligned(refs, site)
+                cells, lane = self._lanes.aligned(refs, site, op.results[0] in self._packed)
                 return [Ref(self._arithmetic(op.kind, cells[0], cells[-1], site), lane)]
 
     def _arithmetic(self, kind: Kind, a: Cell, b: Cell, site: Site) -> Cell:
@@ -162,7 +163,8 @@ class _Lowering:
                 return refs
             if cells := self._swaps.swap(parity, a.cell, b.cell, site):
                 return [Ref(cell) for cell in cells]
-        (x, y, mask), lane = self._lanes.aligned([a, b, self._ref(condition, op.span)], site)
+        refs = [a, b, self._ref(condition, op.span)]
+        (x, y, mask), lane = self._lanes.aligned(refs, site, op.results[0] in self._packed)
         change = builder.multiply(mask, builder.subtract(y, x, site), site)
         first = Ref(builder.add(x, change, site), lane)
         return [first, Ref(builder.subtract(y, change, site), lane)] if is_swap else [first]
@@ -180,7 +182,9 @@ class _Lowering:
         before, inside = Site(Part.BEFORE, loop.span), Site(Part.LOOP, loop.span)
         rows = {row[1]: row for row in carried(loop)}
         own = next(current for _, current, _, final in rows.values() if value in (current, final))
-        currents = self._partners(own, [current for current in rows if current not in self._refs])
+        currents = self._partners(
+            own, [c for c in rows if c not in self._refs and c not in self._packed]
+        )
         firsts, _, followings, finals = zip(*(rows[current] for current in currents), strict=True)
 
         def gathered(operands: Sequence[Operand], site: Site) -> Cell:

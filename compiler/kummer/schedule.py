@@ -15,12 +15,12 @@ from .scheduling.problem import Timetable
 Cycle = Annotated[int, Meta(ge=0, le=10_000_000)]
 
 
-class Key(NamedTuple):
+class ScheduleKey(NamedTuple):
     graph: str
     machine: str
 
     @staticmethod
-    def of(graph: Graph, target: KummerTarget) -> "Key":
+    def of(graph: Graph, target: KummerTarget) -> "ScheduleKey":
         """Names, constants' values, the number of rounds and the opcodes do not count."""
         numbers: dict[Cell, int] = {}
 
@@ -34,7 +34,9 @@ class Key(NamedTuple):
             ]
             for section in graph.sections.values()
         ]
-        return Key(_digest(sections), _digest([target.words_per_slot, target.units, target.cycles]))
+        return ScheduleKey(
+            _digest(sections), _digest([target.words_per_slot, target.units, target.cycles])
+        )
 
 
 class SectionRecord(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -58,11 +60,11 @@ class Schedule(Struct, forbid_unknown_fields=True):
     def of(graph: Graph, target: KummerTarget, timetables: Mapping[Part, Timetable]) -> "Schedule":
         sections = (timetables[part] for part in Part)
         records = [SectionRecord([*t.starts], [*t.units], t.length, t.jump) for t in sections]
-        return Schedule(graph.name, target.name, *Key.of(graph, target), *records)
+        return Schedule(graph.name, target.name, *ScheduleKey.of(graph, target), *records)
 
     @property
-    def key(self) -> Key:
-        return Key(self.graph, self.machine)
+    def key(self) -> ScheduleKey:
+        return ScheduleKey(self.graph, self.machine)
 
     @property
     def timetables(self) -> dict[Part, Timetable]:
@@ -71,7 +73,9 @@ class Schedule(Struct, forbid_unknown_fields=True):
 
 
 class Recall(Protocol):
-    def __call__(self, key: Key, objection: Callable[[Schedule], str | None]) -> Schedule | None:
+    def __call__(
+        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+    ) -> Schedule | None:
         """A stored schedule for `key` to which there is no `objection`, or None to search."""
         ...
 

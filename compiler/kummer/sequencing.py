@@ -30,7 +30,7 @@ def sequence(graph: Graph, builder: GraphBuilder, followings: Sequence[Cell], sp
 def _pair_halves(section: Section) -> None:
     """CS1 is two exchanges, and CS0 an exchange and a broadcast. Equal depths are independent."""
     depths: dict[Cell, int] = {}
-    groups: defaultdict[tuple[int, int], list[Operation]] = defaultdict(list)
+    groups: defaultdict[object, list[Operation]] = defaultdict(list)
     kept_depth = 0
     for op in section.operations:
         is_half = len(op.operands) == 1
@@ -38,7 +38,7 @@ def _pair_halves(section: Section) -> None:
         kept_depth = depth if op.kept else kept_depth
         depths |= dict.fromkeys(op.results, depth)
         if is_half:
-            groups[op.epoch, depth].append(op)
+            groups[op if op.kept else (op.epoch, depth)].append(op)
     for halves in groups.values():
         exchanges = [half for half in halves if half.modes]
         broadcasts = [half for half in halves if not half.modes]
@@ -50,7 +50,6 @@ def _pair_halves(section: Section) -> None:
             assert whole
             if first and second:
                 section.operations.remove(first)
-                whole.kept |= first.kept
             whole.operands = (first or whole).operands + whole.operands
             whole.results = tuple(half.results[0] if half else Cell() for half in (first, second))
 

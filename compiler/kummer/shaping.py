@@ -16,6 +16,7 @@ from ..printing import ir_text
 from ..simplify import simplify
 from ..strength import reduce_strength
 from . import refusals
+from .cases import by_cases
 from .graph import Graph
 from .lowering import lower_to_graph
 from .retiming import retime_swaps
@@ -66,7 +67,7 @@ class Shaper:
         has_lanes = any(op.kind is Kind.PACK for op in main.walk())
         merges = target.units.cswap == "v2" or (target.clusters > 1 and not has_lanes)
         passes: list[Pass] = [
-            ("unroll", lambda main: self._tidy(unrolled(main, field, kept))),
+            ("unroll", lambda main: self._tidy(by_cases(unrolled(main, field, kept), field))),
             ("retime", lambda main: self._hoisted(self._tidy(retime_swaps(main, field, merges)))),
         ]
         graph = lower_to_graph(_run(passes, main, observe), inputs, target, field, shape.stretches)

@@ -17,6 +17,9 @@ from .building import Moment
 from .graph import Part
 from .refusals import cannot
 
+_RECENT_BITS = 3
+"""So many of the loop's last bits are cheap to hand on to the code after it."""
+
 Bit = tuple[int, int]
 """The number of an input, and a position in it."""
 
@@ -27,10 +30,11 @@ class _Read(NamedTuple):
     stride: int = 0
     """What each round of the loop adds to the position."""
 
-    @property
-    def track(self) -> tuple[int, int, int]:
-        """Reads on one track meet the same bits, some rounds apart."""
-        return self.input, self.stride, self.first % self.stride
+    def rounds_behind(self, leader: "_Read", rounds: int) -> int | None:
+        """How much later it meets the leader's bits, if it ever does."""
+        behind, rest = divmod(leader.first - self.first, self.stride)
+        is_alike = (self.input, self.stride, rest) == (leader.input, leader.stride, 0)
+        return behind if is_alike and 0 <= behind < rounds else None
 
 
 class Wiring:
@@ -49,18 +53,21 @@ class Wiring:
         self._loop = loop
         self._rounds: int = loop.detail.rounds if loop else 0
         reads = self._find_reads(main)
-        self._leaders = _leaders([read for read in reads.values() if read.stride])
+        self._leaders = _leaders([read for read in reads.values() if read.stride], self._rounds)
         self.advances = len(self._leaders) or int(bool(loop))
         """The epochs of a round. A loop that reads no bits still counts its rounds on the key."""
         self.moments: dict[Op, Moment | None] = {
             op: self._in_loop(read) for op, read in reads.items() if read.stride
         }
         """For each operation that reads a bit; None if that is a zero."""
-        history = self._history()
-        self._require_room(len(history), (loop or main).span)
+        self._require_room(0, (loop or main).span)
         looped = [self._bit_at(epoch) for epoch in range(self.advances * self._rounds)]
+        earliest = min((moment.epoch for moment in self.moments.values() if moment), default=0)
+        # What the first round finds where later ones find the bits of earlier rounds.
+        history = [self._bit_at(epoch) for epoch in range(min(earliest, 0), 0)]
         fixed = {op: self._bit(read, 0) for op, read in reads.items() if not read.stride}
         before = [*self._early_bits(main, fixed, history, looped), *history]
+        before = list(dropwhile(lambda bit: not bit, before))  # zeros come before it anyway
         self._require_room(len(before), (loop or main).span)
 
         room, stretches = target.key.bits - len(before), stretches or not self._leaders
@@ -71,7 +78,7 @@ class Wiring:
         self.register += [bit for bit in looped for _ in range(self.repeats)]
         for op, bit in fixed.items():
             if bit and bit not in before:
-                self.moments[op] = Moment(Part.AFTER, looped.index(bit) - len(looped))
+                self.moments[op] = Moment(Part.AFTER, -1 - looped[::-1].index(bit))
             else:
                 self.moments[op] = bit and Moment(Part.BEFORE, self.register.index(bit))
 
@@ -90,14 +97,9 @@ class Wiring:
         return ports
 
     def _in_loop(self, read: _Read) -> Moment:
-        turn = [leader.track for leader in self._leaders].index(read.track)
-        rounds_ago = (self._leaders[turn].first - read.first) // read.stride
-        return Moment(Part.LOOP, turn - rounds_ago * self.advances)
-
-    def _history(self) -> list[Bit | None]:
-        """What the first round finds where later ones find the bits of earlier rounds."""
-        earliest = min((moment.epoch for moment in self.moments.values() if moment), default=0)
-        return list(dropwhile(lambda bit: not bit, map(self._bit_at, range(earliest, 0))))
+        lags = [read.rounds_behind(leader, self._rounds) for leader in self._leaders]
+        behind, turn = min((lag, turn) for turn, lag in enumerate(lags) if lag is not None)
+        return Moment(Part.LOOP, turn - behind * self.advances)
 
     def _early_bits(
         self,
@@ -106,12 +108,13 @@ class Wiring:
         history: Sequence[Bit | None],
         looped: Sequence[Bit | None],
     ) -> list[Bit]:
-        """A bit that the loop has too is wired twice, if it is needed earlier and there is room."""
+        """A bit that the loop has too is wired twice, if it is far off and there is room."""
         ops = main.body.ops
         late = ops[ops.index(self._loop) :] if self._loop else []
+        recent = looped[-_RECENT_BITS - self.advances :]
         wanted = {op: bit for op, bit in fixed.items() if bit and bit not in history}
         own = dict.fromkeys(bit for bit in wanted.values() if bit not in looped)
-        both = dict.fromkeys(bit for op, bit in wanted.items() if bit in own or op not in late)
+        both = dict.fromkeys(b for op, b in wanted.items() if op not in late or b not in recent)
         has_room = len(both) + len(history) + len(looped) <= self._target.key.bits
         return list(both if has_room else own)
 
@@ -165,9 +168,11 @@ class Wiring:
         raise cannot(self._target, "pick a bit of its key at run time", span, hint)
 
 
-def _leaders(reads: Sequence[_Read]) -> list[_Read]:
-    """On each track, the read that is furthest ahead. An input's higher bits come first."""
-    ahead_last = sorted(reads, key=lambda read: read.first * read.stride)
+def _leaders(reads: Sequence[_Read], rounds: int) -> list[_Read]:
+    """The reads that meet their bits first. An input's higher bits come first in a round."""
+    leaders: list[_Read] = []
+    for read in sorted(reads, key=lambda read: -read.first * read.stride):
+        if all(read.rounds_behind(leader, rounds) is None for leader in leaders):
+            leaders.append(read)
     inputs = [read.input for read in reads]
-    leaders = {read.track: read for read in ahead_last}.values()
     return sorted(leaders, key=lambda read: (inputs.index(read.input), -read.first))

@@ -202,3 +202,38 @@ def test_each_pass_can_be_dumped():
     assert "xor" in dumps["retime"][0]
     assert "loop of 256 rounds" in dumps["graph"][0]
     assert dumps["emit"] == [rom.assembly]
+
+
+AWKWARD = {
+    "a look back beyond the scalar, after an early bit": """r = select(k[0], x, 3)
+        for i in reverse(1..255) { r = r^2 * select(k[i + 1] and k[i] and not k[i - 1], x, 1) }""",
+    "two halves of one scalar": """for i in reverse(0..127) {
+        r = r^2 * select(k[i], x, 1) * select(k[i + 127], 3, 1) }""",
+    "an early bit that is needed late": "for b in k { r = r^2 + field(b) }; r = r * field(k[254])",
+    "an index made of two bits": """for i in reverse(0..127) {
+        r = r^2 * [1, x, 3, 3 * x][k[2*i] + 2 * k[2*i + 1]] }""",
+    "a digit that is compared": "for d in digits(k[0..254], 2) { r = r^2 + select(d == 2, x, 1) }",
+    "ordered scalars": """ordered { s = k[0] + 1 }
+        for b in k { ordered { r = r * r + x; s = s + b } }
+        ordered { r = r * field(s) }""",
+    "an ordered index": "for n in 0..255 { ordered { cswap(k[254 - n], r, x); r = r * x + 1 } }",
+    "a loop in a lane": "W = lanes alternate([x, 2], [3, x + 1]); r = W[0] + W[1]",
+    "an ordered swap between lanes": """A, B = [x, 2], [3, 4]
+        ordered { cswap(k[0], A[0], A[1]); A = lanes square(A) }
+        cswap(k[0], B[0], B[1]); r = A[1] * B[1]""",
+}
+IN_LANES = """formula square(u: field) -> (v: field) { v = u * u }
+    formula alternate(u: field, v: field) -> (v: field) {
+        t: bit = 0
+        for i in 0..256 { u, v, t = u * u, v + select(t, v, u), not t }
+    }"""
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_programs(build, brief_self_check, tmp_path, name):
+    target, ports = "a4-w136" if "lane" in name else "a2-w68", "k: scalar[255], x: field"
+    rom = build(AWKWARD[name], target, ports, IN_LANES, overrides={"key.bits": 257})
+    assert rom.words < 150
+    program = load_program(tmp_path / "f.uc")
+    for k in (2**254 + 1, 2**254, 3**160, 2**255 - 1):
+        assert rom.run({"k": k, "x": 7}).outputs == program.run({"k": k, "x": 7}).outputs

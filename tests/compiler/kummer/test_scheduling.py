@@ -90,6 +90,18 @@ def test_the_checker_catches_a_wrong_scheduler(mixed, monkeypatch):
         mixed(level=1)
 
 
+def test_the_checker_sees_a_clash_many_rounds_away(write, tmp_path):
+    source = write("f.uc", POWER.read_text().replace("r, x = r^2, r * x", "r = r^2"))
+    slow_threads = {"units.threads": 7, "cycles.mult": 12, "cycles.mult_passes": 16}
+    build = partial(api.build, source, "kummer-a2-w136", overrides=slow_threads, effort=0)
+    build(schedule=(path := tmp_path / "s.json"))
+    document = json.loads(path.read_text())
+    document["schedules"][0]["loop"] |= {"starts": [0, 10], "length": 25, "jump": 12}
+    path.write_text(json.dumps(document))
+    with pytest.raises(api.UserError, match="more than two periods"):
+        build(schedule=path)
+
+
 def corrupt(record, random):
     section = record[random.choice(["loop"] * 6 + ["before", "after"])]
     op = random.randrange(len(section["starts"]) or 1)
