@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..assembler import assembly_for
 from ..diagnostics import Diagnostic, InternalError, Source, UserError, did_you_mean, limits
+from ..isa import KummerTarget
 from .manifest import Recipe, ScheduleRecord, curve_record
 from .rom import ASSEMBLY, Rom, StrPath
-from .sources import FOLDER, folder_names
+from .sources import SCHEDULE, folder_names
 from .targets import find_target
 
 _MOST_EFFORT = 10_000
-_SCHEDULE = f"{FOLDER}/schedule.json"
 
 
 def build(
@@ -49,7 +49,6 @@ def build(
         raise UserError(f"unknown optimisation level `{level}`", hint="choose from 0, 1, 2, s")
     if not 0 <= effort <= _MOST_EFFORT:
         raise UserError(f"the effort cannot be {effort}", hint=f"give 0 to {_MOST_EFFORT:,}")
-    store = ScheduleStore(None if schedule is None else Path(schedule), locked, reschedule)
     machine = find_target(target, overrides)
     for name in sorted(listeners.keys() - set(passes := passes_for(machine))):
         raise UserError(f"unknown pass `{name}`", hint=did_you_mean(name, passes))
@@ -61,6 +60,13 @@ def build(
     curve_name = None if curve is None else os.fspath(curve)
     checked = load_program(os.fspath(source), curve_name, program, parameters)
     names, main = folder_names(checked.sources), checked.sources[0]
+    if locked and isinstance(machine, KummerTarget) and chosen != "2":
+        raise UserError(
+            f"-O {chosen} uses no stored schedule, so it cannot be --locked", hint="use -O 2"
+        )
+    settings = "".join(f" -D {name}={value}" for name, value in checked.parameters.items())
+    label = f"{checked.routine.name} -c {checked.curve.name}{settings}"
+    store = ScheduleStore(label, None if schedule is None else Path(schedule), locked, reschedule)
     compiled = compile_program(
         checked,
         machine,
@@ -84,8 +90,11 @@ def build(
     sources = {name: file for file, name in names.items()}
     read_from = [file.path for file in checked.sources if file.path]
     if compiled.schedule:
-        sources[_SCHEDULE] = Source(_SCHEDULE, text_of([compiled.schedule]))
+        sources[SCHEDULE] = Source(SCHEDULE, text_of([compiled.schedule]))
         read_from += [] if schedule is None else [Path(schedule)]
+        if store.was_recalled and effort != 1:
+            message = "a stored schedule was used, so --effort did nothing; --reschedule searches"
+            warnings.append(Diagnostic(message, severity="notice"))
     elif schedule is not None or locked or reschedule or effort != 1:
         message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
         warnings.append(Diagnostic(message, severity="warning"))

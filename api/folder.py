@@ -43,8 +43,12 @@ def write_folder(
     files: Mapping[str, bytes],
     inputs: Collection[Path],
     make_manifest: Callable[[dict[str, str]], bytes],
+    precious: Collection[str] = (),
 ) -> list[str]:
-    """Returns notices. `inputs` are files that this build read; it leaves them as they are."""
+    """Returns notices. `inputs` are files that this build read; it leaves them as they are.
+
+    It keeps a copy of the `precious` files, as it does of edited ones.
+    """
     try:
         finish_interrupted(folder)
         earlier = files_written(folder)
@@ -58,7 +62,7 @@ def write_folder(
                 del files[name]
                 digests[name] = found if found and found == earlier.get(name) else _USERS
         files[manifest.NAME] = make_manifest(digests)
-        backups = _backups(folder, files, earlier)
+        backups = _backups(folder, files, earlier | {n: _USERS for n in precious if n in earlier})
         stale = [
             name
             for name, known in earlier.items()
@@ -75,7 +79,11 @@ def write_folder(
         finish_interrupted(folder)
     finally:
         finish_interrupted(folder)  # again, in case Ctrl-C cut the first move short
-    return [f"an edited file was about to be replaced; it is kept as {folder / n}" for n in backups]
+    return [
+        f"{'a faster schedule' if name.startswith(tuple(precious)) else 'an edited file'} "
+        f"was about to be replaced; it is kept as {folder / name}"
+        for name in backups
+    ]
 
 
 def finish_interrupted(folder: Path) -> None:

@@ -15,7 +15,7 @@ from . import manifest
 from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
 from .jobs import Job, JobMaker
-from .sources import FOLDER, content
+from .sources import FOLDER, SCHEDULE, content
 
 ASSEMBLY = "program.asm"
 
@@ -138,7 +138,15 @@ class Rom:
         def describe(digests: dict[str, str]) -> bytes:
             return manifest.describe(self._image, self._recipe, self._core, digests).text()
 
-        self.warnings += write_folder(Path(folder), files, self._read_from, describe)
+        precious = self._faster_schedule(Path(folder))
+        self.warnings += write_folder(Path(folder), files, self._read_from, describe, precious)
+
+    def _faster_schedule(self, folder: Path) -> list[str]:
+        if SCHEDULE not in self._sources:
+            return []
+        from .schedules import is_faster  # which loads the compiler
+
+        return [SCHEDULE] if is_faster(folder / SCHEDULE, than=self._sources[SCHEDULE]) else []
 
     @cached_property
     def _core(self) -> Core:

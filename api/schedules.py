@@ -23,12 +23,16 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class ScheduleStore:
-    def __init__(self, path: Path | None, locked: bool, afresh: bool) -> None:
+    """`label` tells the user's builds apart: the program, with its curve and parameters."""
+
+    def __init__(self, label: str, path: Path | None, locked: bool, afresh: bool) -> None:
         if locked and afresh:
             raise UserError(
                 "--locked forbids the search that --reschedule asks for", hint="drop one"
             )
         self.notices: list[Diagnostic] = []
+        self.was_recalled = False
+        self._label = label
         self._path = path
         self._locked = locked
         self._afresh = afresh
@@ -36,6 +40,13 @@ class ScheduleStore:
         self._own: list[Schedule] = []
 
     def recall(
+        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+    ) -> Schedule | None:
+        found = self._find(key, objection)
+        self.was_recalled = found is not None
+        return found
+
+    def _find(
         self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
         """From the user's file if it has one, or else from the library's."""
@@ -59,6 +70,7 @@ class ScheduleStore:
 
     def remember(self, schedule: Schedule) -> None:
         """It takes the place of what the user's file has for that program on that machine."""
+        schedule.program = self._label
         same = [old for old in self._own if old.key == schedule.key]
         if not self._path or any(old.timetables == schedule.timetables for old in same):
             return
@@ -77,11 +89,17 @@ class ScheduleStore:
             self._own = _parse(self._source) if self._source.text.strip() else []
         will_write = not self._locked and (self._afresh or not self._own)
         if self._path and will_write and not _may_write_in(self._path.parent):
-            raise UserError(f"cannot write {self._path}", hint="choose another place for it")
+            raise UserError(
+                f"cannot write {self._path}: its folder is not writable",
+                hint="choose another place for it",
+            )
 
     def _complain(self, path: Path, key: ScheduleKey) -> None:
-        if any(schedule.machine == key.machine for schedule in self._own):
+        alike = [schedule for schedule in self._own if schedule.machine == key.machine]
+        if any(schedule.program == self._label for schedule in alike):
             problem = f"{path} is stale: the program's operations have changed"
+        elif alike:
+            problem = f"{path} is stale: it has no schedule for `{self._label}`"
         elif self._own:
             problem = f"{path} is stale: it has no schedule for a machine with this timing"
         else:
@@ -110,8 +128,18 @@ def text_of(schedules: Iterable[Schedule]) -> str:
     return re.sub(r"\[\n[\d\s,]*\]", lambda match: str(json.loads(match[0])), text) + "\n"
 
 
+def is_faster(path: Path, than: Source) -> bool:
+    """Whether the file has a better schedule for the same build."""
+    try:
+        (new,), stored = _parse(than), _parse(read_source(path))
+    except UserError:
+        return False
+    pace = [(s.loop.length, s.before.length) for s in (new, *stored) if s.key == new.key]
+    return min(pace) < pace[0]
+
+
 def _parse(source: Source) -> list[Schedule]:
-    hint = "restore it, or delete it to have it made again"
+    hint = "check that --schedule names the right file; a file that is missing is made again"
     return decoded(source, _File, FORMAT, "schedule file", "the schedule file", hint).schedules
 
 

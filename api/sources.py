@@ -10,6 +10,7 @@ from ..diagnostics import Source, printable
 from ..programs import library_name
 
 FOLDER = "sources"
+SCHEDULE = f"{FOLDER}/schedule.json"
 
 
 def folder_names(sources: Iterable[Source]) -> dict[Source, str]:

@@ -46,7 +46,7 @@ class Traits:
     converts_below: int
     """Integers below this can be taken into the field."""
     shares_squarings: bool
-    can_reject: bool = True
+    can_branch: bool = True
     lanes: int = 1
     """How many datapaths run in lock-step."""
 

@@ -77,7 +77,7 @@ class _Lowering(Builder):
         ports = [(p, name, type) for p in program.inputs for name, type in leaves(p.type, p.name)]
         params = [Value(Type.INTEGER, name) for _, name, _ in ports]
 
-        checks = program.rejects and self._traits.can_reject
+        checks = program.rejects and self._traits.can_branch
 
         def fill() -> list[Operand]:
             for param, (port, _, type) in zip(params, ports, strict=True):

@@ -41,7 +41,7 @@ def compile_program(
     routine, field = program.routine, program.curve.field
     backend = _backend(target, program.curve, level, scheduling)
     traits = backend.traits
-    inputs = list(_ports(routine.inputs, field, traits, routine.rejects and traits.can_reject))
+    inputs = list(_ports(routine.inputs, field, traits, routine.rejects and traits.can_branch))
     outputs = list(_ports(routine.outputs, field, traits, checked=False))
 
     def generate(traits: Traits) -> Compiled:

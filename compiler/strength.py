@@ -58,14 +58,19 @@ class _Strength(Rewriter):
         return self.append(Kind.CALL, [base], [Type.FIELD], self._routines[exponent])[0]
 
     def _power(self, base: Operand, exponent: int) -> Operand:
-        if exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
+        can_branch = self._traits.can_branch
+        if can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
             question, ways = ("power", exponent), ("chain", "loop")
             if (
                 self._plan.choose(question, ways, plain="loop", fast="chain", small="loop")
                 == "loop"
             ):
                 return self._square_and_multiply(base, exponent)
-        chain = short_chain(exponent) if self._plan.optimises else binary_chain(exponent)
+        chain = (
+            short_chain(exponent)
+            if self._plan.optimises or not can_branch
+            else binary_chain(exponent)
+        )
         return self._follow(chain, base, Kind.MUL, self._squarings)
 
     def _follow(

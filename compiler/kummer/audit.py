@@ -24,7 +24,8 @@ class _Run(NamedTuple):
     write: range
 
     def __str__(self) -> str:
-        return f"operation {self.number} (line {self.operation.span.line})"
+        span = self.operation.span
+        return f"operation {self.number} ({span.source.name}:{span.line})"
 
 
 def objection(
@@ -53,6 +54,8 @@ class _Audit:
             yield f"there must be {len(self._operations)} starts and as many units"
         if (jump is not None) != self._is_loop:
             yield "the loop must have a jump, and nothing else may"
+        if self._is_loop and not self._timetable.length:
+            yield "the length must not be 0"
         runs = [
             self._run(r, n)
             for r in range(_ROUNDS if self._is_loop else 1)

@@ -29,9 +29,9 @@ _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
     "0": (in_source_order, list_scheduled, in_fewest_words),
     "1": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
     "2": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
-    "s": (in_fewest_words, in_source_order),
+    "s": (in_fewest_words, in_source_order, list_scheduled),
 }
-"""The later ones are for code that does not fit."""
+"""The first whose code fits is taken; at `s`, the one whose code is shortest."""
 _INTERRUPTED = Diagnostic(
     "the search was interrupted; this is the best schedule so far", severity="warning"
 )
@@ -49,7 +49,7 @@ class KummerBackend:
         self._field = field
         self._level: Level = level
         self._scheduling = scheduling
-        preset = Preset.PLAIN if level == "0" else Preset.FAST
+        preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
 
     def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled:
@@ -108,12 +108,15 @@ class KummerBackend:
         return min(drafts, key=lambda pair: (for_size * pair[1].code.words, pair[1].code.cycles))
 
     def _fitting(self, graph: Graph) -> Draft:
-        misfits: list[Draft] = []
+        drafts: list[Draft] = []
         for scheduler in _SCHEDULERS[self._level]:
-            if not (draft := scheduler(graph, self._target)).why_not:
-                return draft
-            misfits.append(draft)
-        raise min(misfits, key=lambda draft: draft.code.words).why_not or AssertionError
+            drafts.append(scheduler(graph, self._target))
+            if self._level != "s" and not drafts[-1].why_not:
+                return drafts[-1]
+        best = min(drafts, key=lambda draft: (bool(draft.why_not), draft.code.words))
+        if best.why_not:
+            raise best.why_not
+        return best
 
 
 def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:
@@ -140,6 +143,6 @@ def _traits(target: KummerTarget) -> Traits:
         multiplies_integers=True,
         converts_below=1 << limits.CONSTANT_BITS,
         shares_squarings=False,
-        can_reject=False,
+        can_branch=False,
         lanes=target.clusters,
     )

@@ -122,7 +122,7 @@ class _Lowering:
             ):
                 return [self._ref(op.operands[0], op.span)]
             case Kind.EQUAL | Kind.GREATER:
-                hint = "only the bits of an input can steer it; let the host compare"
+                hint = "only bits of inputs can steer it; leave tests, and `%`, to the host"
                 raise cannot(self._builder.target, "compare", op.span, hint)
             case _:
                 refs = [self._ref(operand, op.span) for operand in op.operands]

@@ -34,7 +34,7 @@ def test_a_saved_schedule_spares_the_search(build, file):
     assert (searched, first.warnings) == (True, [])
     renamed = SOURCE.replace("bit", "b").replace("r = 1", "r = 2")
     for options in ({}, {"locked": True}, {"source": renamed}, {"overrides": {"opcodes.END": 9}}):
-        again, searched = build(**options)
+        again, searched = build(effort=1, **options)
         assert (searched, again.warnings, again.cycles) == (False, [], first.cycles)
     assert build(reschedule=True)[1]
     assert (file.read_bytes(), file.stat().st_mtime_ns) == saved
@@ -83,8 +83,33 @@ def test_a_folder_holds_what_rebuilds_it(build, tmp_path):
 def test_a_copy_of_a_library_program_gets_its_schedule(build, file):
     copy = api.show("kummer_ladder_clustered").replace("kummer_ladder_clustered", "mine")
     assert not build(copy, "kummer-a4-w136")[1]
-    assert json.loads(file.read_text())["schedules"][0]["program"] == "mine"
+    assert (
+        json.loads(file.read_text())["schedules"][0]["program"]
+        == "mine -c gaudry_schost -D renes=0"
+    )
     assert build(copy, "kummer-a4-w136", reschedule=True, effort=0)[1]
+
+
+def test_variants_of_a_program_share_a_file(build):
+    source = "param e = 2\n" + SOURCE.replace("r^2", "r^e")
+    assert "no schedule for `power" not in str(build(source)[0].warnings)
+    assert "no schedule for `power" in build(source, parameters={"e": 3})[0].warnings[0]
+    assert not build(source, locked=True)[1]
+
+
+def test_options_that_cannot_work_say_so(build):
+    build()
+    assert "--reschedule" in build(effort=5)[0].warnings[0]
+    with pytest.raises(api.UserError, match="cannot be --locked"):
+        build(locked=True, level=1)
+
+
+def test_a_rebuild_keeps_a_faster_schedule(tmp_path):
+    for options in ({}, {"reschedule": True, "effort": 0}):
+        rom = api.build("kummer_ladder_clustered", "kummer-a4-w34", **options)
+        rom.save(tmp_path)
+    assert "a faster schedule" in rom.warnings[0]
+    assert '"length": 475' in (tmp_path / "sources/schedule.json.1.bak").read_text()
 
 
 def test_a_file_from_another_editor_is_read(build, file):

@@ -118,8 +118,10 @@ def test_the_key_takes_bits_as_the_loop_needs_them(
     assert api.load(tmp_path / "rom").run(inputs).outputs == {"r": expected(k, j)}
 
 
-def test_an_inversion_fits_where_a_product_takes_three_words(build):
-    assert build("r = 1 / x", "a1-w136", "x: field").run({"x": 7}).outputs == {"r": pow(7, -1, P)}
+@pytest.mark.parametrize(("target", "level"), [("a1-w136", 0), ("a2-w34", 1)])
+def test_an_inversion_fits(build, brief_self_check, target, level):
+    rom = build("r = 1 / x", target, "x: field", level=level)
+    assert rom.run({"x": 7}).outputs == {"r": pow(7, -1, P)}
 
 
 def test_lanes_halve_the_operations(build):
