@@ -32,7 +32,7 @@ schedules: $(SCHEDULES:%=schedule-%)
 
 schedule-%: parts = $(subst ., ,$*)
 schedule-%: effort = $(if $(findstring .a4,$*),1,$(if $(findstring w34,$*),12,3))
-schedule-kummer_ladder.a2-w34 schedule-kummer_ladder_renes.a1-w34: effort = 36
+schedule-kummer_ladder.a2-w34: effort = 36
 schedule-%: $(VENV)/.product
 	$(BIN)/ucurve build $(word 1,$(parts)) -t kummer-$(word 2,$(parts)) $(if $(word 3,$(parts)),-D renes=1) \
 		--reschedule --effort $(effort) --schedule programs/schedules/$*.json -o build/schedules/$*

@@ -15,7 +15,7 @@ LINES = (Path(__file__).parent / "kummer_vectors.csv").read_text().splitlines()[
 VECTORS = [{name: int(text, 16) for name, text in row.items()} for row in csv.DictReader(LINES)]
 
 # Cycles per iteration on A1 to A4. The first row is below the paper's on every machine.
-FASTEST = [(690, 580, 570), (630, 560, 550), (585, 435, 420), (475, 430, 420)]
+FASTEST = [(690, 580, 570), (625, 560, 550), (585, 435, 420), (475, 430, 420)]
 PAPERS_FORMULA = [(815, 740, 735), (745, 720, 715), (660, 490, 450), (555, 520, 505)]
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
