@@ -22,6 +22,7 @@ bench: $(VENV)/.product
 	$(BIN)/python benchmarks/cycles.py
 	$(BIN)/python benchmarks/kummer.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/picoblaze.py
 
 # The library's schedules, searched afresh. Use -j; the result does not depend on the computer.
 SCHEDULES := $(foreach w,34 68 136, \

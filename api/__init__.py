@@ -8,7 +8,7 @@ rom.save("build/p256")
 """
 
 from ..diagnostics import InternalError, UserError
-from ..simulator import Result
+from ..simulator import Peripheral, Result
 from .assembling import asm, disasm
 from .building import build
 from .builtin import available, show
@@ -17,6 +17,7 @@ from .rom import JobResult, Rom, load
 __all__ = [
     "InternalError",
     "JobResult",
+    "Peripheral",
     "Result",
     "Rom",
     "UserError",

@@ -1,13 +1,13 @@
 """The `asm` and `disasm` workflows."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..assembler import assembly_for, disassembly_of
 from ..assembler.formats import read_memh
 from ..diagnostics import Span, UserError, limits, read_source
-from ..isa import PROGRAM, Image, Origin
+from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
 from .folder import files_written
 from .manifest import Recipe, curve_record
 from .rom import Rom, StrPath, load, sources_in
@@ -21,8 +21,12 @@ def asm(
     *,
     curve: StrPath | None = None,
     overrides: Mapping[str, object] | None = None,
+    templates: Sequence[StrPath] = (),
 ) -> Rom:
-    """Assemble a file. `curve` does what `.curve` does, and `overrides` what `-p` does."""
+    """Assemble a file. `curve` does what `.curve` does, and `overrides` what `-p` does.
+
+    `templates` are PicoBlaze ROM_form files, which `save` writes filled in.
+    """
     path, named = Path(file), None
     if path.suffix.lower() == ".uc":
         raise UserError(f"{path} is not assembly", hint="use `ucurve build`")
@@ -30,7 +34,10 @@ def asm(
         from ..language import load_curve
 
         named = load_curve(os.fspath(curve))
-    assembly = assembly_for(find_target(target, overrides), named)
+    machine = find_target(target, overrides)
+    if path.suffix.lower() == ".psm" and not isinstance(machine, PicoblazeTarget):
+        raise UserError(f"{path} is for a PicoBlaze", hint="use -t kcpsm3 or -t kcpsm6")
+    assembly = assembly_for(machine, named)
     image = assembly.assemble(read_source(path))
     names = folder_names(assembly.sources)
     renamed = {source.name: name for source, name in names.items()}
@@ -43,7 +50,13 @@ def asm(
         sources = sources_in(path.parent, files_written(path.parent)) | sources
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
     read_from = [source.path for source in assembly.sources if source.path]
-    return Rom(image, recipe, sources, read_from=read_from, is_by_hand=True)
+    filled, warnings = dict[str, bytes](), list(assembly.warnings)
+    if forms := [Path(t) for t in ([templates] if isinstance(templates, str) else templates)]:
+        from .templates import fill_templates
+
+        filled = fill_templates(forms, image, path.stem, assembly, warnings)
+    texts = list(map(str, warnings))
+    return Rom(image, recipe, sources, None, texts, [*read_from, *forms], True, filled)
 
 
 def disasm(

@@ -8,7 +8,7 @@ from ..assembler import assembly_for
 from ..diagnostics import Diagnostic, InternalError, Source, UserError, did_you_mean, limits
 from ..isa import KummerTarget
 from .manifest import Recipe, ScheduleRecord, curve_record
-from .rom import ASSEMBLY, Rom, StrPath
+from .rom import Rom, StrPath
 from .sources import SCHEDULE, folder_names
 from .targets import find_target
 
@@ -78,7 +78,7 @@ def build(
     if compiled.schedule:
         store.remember(compiled.schedule)  # now, so that nothing that follows can lose the search
     try:
-        image = assembly_for(machine).assemble(Source(ASSEMBLY, compiled.assembly))
+        image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, compiled.assembly))
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
     warnings = [*checked.warnings, *check_against_source(image, checked, compiled, max_cycles)]

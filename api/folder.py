@@ -142,7 +142,7 @@ def _backups(
             continue
         elif name not in earlier:
             foreign.append(str(path))
-        elif name.endswith(".asm") or name.startswith(f"{SOURCES}/"):
+        elif name.endswith((".asm", ".psm")) or name.startswith(f"{SOURCES}/"):
             spares = (f"{name}.{number}.bak" for number in count(1))
             spare = next(s for s in spares if _digest_of(folder / s) in (None, found))
             backups[spare] = path.read_bytes()

@@ -1,22 +1,26 @@
 """One run's inputs, and what is expected of it."""
 
-import secrets
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, listed, parse_integer, plural
-from ..isa import Entry, Image, Port
+from ..isa import Entry, Image, PicoblazeTarget, Port
+from ..simulator.picoblaze.ports import port_name
 
 STATUS = "status"
 _STATUSES = ("ok", "rejected", "alarm", "error")
 
-Cell = tuple[str, int | str, Span | None]
+Given = int | str | Sequence[int]
+"""Only a PicoBlaze's input port takes several values."""
+Cell = tuple[str, Given, Span | None]
 """A name as written, its value, and where that stands."""
 
 
 @dataclass
 class Job:
-    inputs: dict[str, int] = field(default_factory=dict[str, int])
+    inputs: dict[str, Any] = field(default_factory=dict[str, Any])
     expected: dict[str, int] = field(default_factory=dict[str, int])
     expected_status: str | None = None
     line: int | None = None
@@ -56,12 +60,8 @@ class JobMaker:
             if name in seen:
                 raise UserError(f"`{name}` is given twice", span, "keep one of the values")
             seen.add(name)
-            if name in self._inputs:
-                job.inputs[name] = self._fitting(
-                    self._inputs[name], _integer(name, value, span), span
-                )
-            elif any(port.name == name for port in self._entry.outputs):
-                job.expected[name] = _integer(name, value, span)
+            if name != STATUS or self._has_port(name):
+                self._enter(job, name, value, span)
             elif str(value).lower() in _STATUSES:
                 job.expected_status = str(value).lower()
             else:
@@ -71,8 +71,19 @@ class JobMaker:
                 job.inputs[name] = self._absent(port, row)
         return job
 
+    def _has_port(self, name: str) -> bool:
+        return any(port.name == name for port in (*self._entry.inputs, *self._entry.outputs))
+
+    def _enter(self, job: Job, name: str, value: Given, span: Span | None) -> None:
+        if name in self._inputs:
+            job.inputs[name] = self._fitting(self._inputs[name], _integer(name, value, span), span)
+        else:
+            job.expected[name] = _integer(name, value, span)
+
     def _absent(self, port: Port, row: Span | None) -> int:
         if port.random:
+            import secrets  # slow to import, and few programs need it
+
             is_factor = port.type == "field"  # a random Z must not be zero
             return is_factor + secrets.randbelow(port.value_count(self._image.field) - is_factor)
         if port.default is None:
@@ -91,6 +102,42 @@ class JobMaker:
         else:
             hint = f"it has {plural(port.bits, 'bit')}"
         raise UserError(f"the value of `{port.name}` is out of range", span, hint)
+
+
+class _PortJobMaker(JobMaker):
+    """A controller alone declares nothing: a job names its ports by their numbers."""
+
+    def __init__(self, image: Image, entry: Entry) -> None:
+        super().__init__(image, entry)
+        self.names = ["in_00", "out_00", "outk_0", STATUS]
+
+    def find(self, written: str) -> str | None:
+        return port_name(written) or super().find(written)
+
+    def require(self, written: str, span: Span | None) -> str:
+        if name := self.find(written):
+            return name
+        hint = "feed port 0A as in_0A=0x12,0x34; expect its last write as out_0A=5, or outk_A=5"
+        raise UserError(f"`{written[:60]}` names no port", span, hint)
+
+    def _enter(self, job: Job, name: str, value: Given, span: Span | None) -> None:
+        parts = re.split(r"\s*,\s*|\s+", value.strip()) if isinstance(value, str) else value
+        values = [
+            _integer(name, v, span) for v in (parts if isinstance(parts, Sequence) else [parts])
+        ]
+        is_input = name.startswith("in_")
+        if not values or not all(0 <= v <= 0xFF for v in values) or (values[1:] and not is_input):
+            hint = "a port takes 0 to 255" + ", or several such values" * is_input
+            raise UserError(f"the value of `{name}` is out of range", span, hint)
+        if is_input:
+            job.inputs[name] = values
+        else:
+            job.expected[name] = values[0]
+
+
+def job_maker(image: Image, entry: Entry) -> JobMaker:
+    is_bare = isinstance(image.target, PicoblazeTarget)
+    return (_PortJobMaker if is_bare else JobMaker)(image, entry)
 
 
 def _integer(name: str, value: object, span: Span | None) -> int:

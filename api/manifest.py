@@ -20,7 +20,7 @@ _RESTORE = "restore it, or build into a new folder"
 
 Hex = Annotated[str, Meta(pattern="^0x[0-9a-fA-F]{1,1024}$")]
 Natural = Annotated[int, Meta(ge=0)]
-Symbol = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_.\[\]]*\Z")]
+Symbol = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.\[\]]*\Z")]
 
 
 class Place(Struct):
@@ -64,6 +64,7 @@ class MemoryRecord(Struct):
     depth: int
     defined: list[tuple[Natural, Natural]]
     """First and last address of each stretch that holds more than filler."""
+    filler: Natural = 0
 
 
 class FieldRecord(Struct):
@@ -125,7 +126,7 @@ def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) ->
     field = image.field
     kind = "binary" if isinstance(field, BinaryField) else "prime"
     memories = {
-        name: MemoryRecord(f"{name}.mem", m.width, len(m.words), _stretches(m.written))
+        name: MemoryRecord(f"{name}.mem", m.width, len(m.words), _stretches(m.written), m.filler)
         for name, m in image.memories.items()
     }
     return Manifest(
@@ -164,6 +165,8 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
     for name, memory in memories.items():
         for first, last in manifest.memories[name].defined:
             memory.written.update(range(first, min(last + 1, len(memory.words))))
+        memory.filler = manifest.memories[name].filler % (1 << memory.width)
+        memory.words[:] = [memory.filler] * len(memory.words)
         fill(f"{name}.mem", memory)
     field: Field | None = None
     if manifest.field:

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from ..assembler import disassembly_of
+from ..assembler import Disassembly, disassembly_of
 from ..assembler.formats import format_named, read_memh
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printable, read_source
-from ..isa import Entry, Image, Memory, Origin
-from ..simulator import Core, Result, core_for
+from ..isa import Entry, Image, Memory, Origin, PicoblazeTarget
+from ..simulator import Core, Peripheral, Result, core_for
 from . import manifest
 from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
-from .jobs import Job, JobMaker
+from .jobs import Given, Job, job_maker
 from .sources import FOLDER, SCHEDULE, content
 
-ASSEMBLY = "program.asm"
+if TYPE_CHECKING:
+    from ..simulator.picoblaze.core import PicoblazeCore
 
 StrPath = str | os.PathLike[str]
 
@@ -46,6 +48,7 @@ class Rom:
         warnings: Sequence[str] = (),
         read_from: Sequence[Path] = (),
         is_by_hand: bool = False,
+        extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
         self.warnings = list(warnings)
         self._image = image
@@ -53,6 +56,7 @@ class Rom:
         self._sources = sources
         self._assembly = assembly
         self._read_from = read_from
+        self._extra_files = extra_files or {}
         if is_by_hand:
             self._warn_of_certain_errors()
 
@@ -90,18 +94,28 @@ class Rom:
 
     @property
     def assembly(self) -> str:
-        return self._assembly or disassembly_of(self._image).assembly()
+        return self._assembly or self._disassembly.assembly()
+
+    def attach(self, peripheral: Peripheral | None) -> None:
+        """Connect hardware to a PicoBlaze's ports, for all runs from now on."""
+        if not self.has_ports:
+            raise UserError(f"target {self.target} has no ports", hint="only a PicoBlaze has")
+        cast("PicoblazeCore", self._core).peripheral = peripheral
+
+    @property
+    def has_ports(self) -> bool:
+        return isinstance(self._image.target, PicoblazeTarget)
 
     def run(
         self,
-        inputs: Mapping[str, int | str] | None = None,
+        inputs: Mapping[str, Given] | None = None,
         *,
         entry: str | None = None,
         max_cycles: int = limits.MAX_CYCLES,
     ) -> Result:
         """Simulate one job. Inputs that are left out take their defaults."""
         chosen = self._entry(entry)
-        job = JobMaker(self._image, chosen).job((n, v, None) for n, v in (inputs or {}).items())
+        job = job_maker(self._image, chosen).job((n, v, None) for n, v in (inputs or {}).items())
         if job.expected or job.expected_status:
             name = next(iter(job.expected), "status")
             raise UserError(f"`{name}` is not an input", hint="compare it in the result")
@@ -110,14 +124,14 @@ class Rom:
     def run_jobs(
         self,
         file: StrPath | None = None,
-        values: Mapping[str, int | str] | None = None,
+        values: Mapping[str, Given] | None = None,
         *,
         entry: str | None = None,
         max_cycles: int = limits.MAX_CYCLES,
     ) -> Iterator[JobResult]:
         """Simulate each row of a job file, or one job without a file. All jobs share `values`."""
         chosen = self._entry(entry)
-        maker = JobMaker(self._image, chosen)
+        maker = job_maker(self._image, chosen)
         shared = [(name, value, None) for name, value in (values or {}).items()]
         if file is not None and os.path.isfile(file):
             for _ in read_jobs(Path(file), maker, shared):
@@ -128,12 +142,22 @@ class Rom:
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
         names = [formats] if isinstance(formats, str) else formats
-        listing = disassembly_of(self._image).listing(self._source_line)
-        texts = {ASSEMBLY: self.assembly, "program.lst": listing}
+        listing = self._disassembly.listing(self._source_line)
+        texts = {self._image.target.ASSEMBLY: self.assembly, "program.lst": listing}
         for kind in map(format_named, ("memh", *names)):
-            texts |= {name + kind.suffix: kind.text(m) for name, m in self._image.memories.items()}
+            memories = self._image.memories.items()
+            suited = {name: m for name, m in memories if kind.only_width in (None, m.width)}
+            if not suited:
+                message = f"{kind.description} is for words of {kind.only_width} bits"
+                raise UserError(f"{message}, and {self.target} has none", hint="choose another -f")
+            texts |= {name + kind.suffix: kind.text(memory) for name, memory in suited.items()}
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         files |= {name: content(source) for name, source in self._sources.items()}
+        for name in self._extra_files:
+            if name.lower() in (*files, manifest.NAME):
+                message = f"a template would be written to {name}, which the build needs"
+                raise UserError(message, hint="give the source another name")
+        files |= self._extra_files
 
         def describe(digests: dict[str, str]) -> bytes:
             return manifest.describe(self._image, self._recipe, self._core, digests).text()
@@ -147,6 +171,10 @@ class Rom:
         from .schedules import is_faster  # which loads the compiler
 
         return [SCHEDULE] if is_faster(folder / SCHEDULE, than=self._sources[SCHEDULE]) else []
+
+    @cached_property
+    def _disassembly(self) -> Disassembly:
+        return disassembly_of(self._image)
 
     @cached_property
     def _core(self) -> Core:
@@ -175,7 +203,7 @@ class Rom:
     def _located(self, result: Result) -> Result:
         if not result.error:
             return result
-        place, line = f"address {result.address}", ""
+        place, line = f"address {self._disassembly.address_text(result.address or 0)}", ""
         if origin := result.origin:
             place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
         excerpt = f"\n    {printable(line)}" * bool(line)
@@ -218,5 +246,5 @@ def _fill(path: Path, memory: Memory) -> None:
         message = f"the file gives no word for address {min(missing)}, which the program needs"
         raise UserError(message, Span(source, end, end), "it may be cut short; build again")
     for address, word in words.items():
-        if word or address in memory.written:
+        if word != memory.filler or address in memory.written:
             memory.write(address, 1, word)

@@ -4,26 +4,42 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..isa import Image, KummerTarget, Target
+from ..isa import Image, KummerTarget, PicoblazeTarget, Target
 from .disassembly import Disassembly
-from .kummer.disassembly import KummerDisassembly
-from .microecc.disassembly import MicroeccDisassembly
 
 if TYPE_CHECKING:
     from ..language import Curve
     from .assembly import Assembly
+    from .picoblaze.assembly import PicoblazeAssembly
+
+# Each family is imported when it is needed, so that a command starts without the others.
 
 
-def assembly_for(target: Target, curve: Curve | None = None) -> Assembly:
-    # Imported here, because `run` starts faster without the parser.
-    from .kummer.assembly import KummerAssembly
+def assembly_for(target: Target, curve: Curve | None = None) -> Assembly | PicoblazeAssembly:
+    if isinstance(target, PicoblazeTarget):
+        from .picoblaze.assembly import PicoblazeAssembly
+
+        if curve:
+            target.require_field(curve.field, None)
+        return PicoblazeAssembly(target)
+    if isinstance(target, KummerTarget):
+        from .kummer.assembly import KummerAssembly
+
+        return KummerAssembly(target, curve)
     from .microecc.assembly import MicroeccAssembly
 
-    if isinstance(target, KummerTarget):
-        return KummerAssembly(target, curve)
     return MicroeccAssembly(target, curve)
 
 
 def disassembly_of(image: Image) -> Disassembly:
-    is_kummer = isinstance(image.target, KummerTarget)
-    return KummerDisassembly(image) if is_kummer else MicroeccDisassembly(image)
+    if isinstance(image.target, PicoblazeTarget):
+        from .picoblaze.disassembly import PicoblazeDisassembly
+
+        return PicoblazeDisassembly(image)
+    if isinstance(image.target, KummerTarget):
+        from .kummer.disassembly import KummerDisassembly
+
+        return KummerDisassembly(image)
+    from .microecc.disassembly import MicroeccDisassembly
+
+    return MicroeccDisassembly(image)

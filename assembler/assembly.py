@@ -12,14 +12,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from ..diagnostics import Source, Span, UserError, brief, did_you_mean, limits, plural
+from ..diagnostics import Diagnostic, Source, Span, UserError, brief, did_you_mean, limits, plural
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import PROGRAM, Image, Origin
 from ..isa.text import ASSEMBLY_FORMAT
 from .data import DataMemory, Place
-from .expansion import DIRECTIVES, Expander, Problems, beside, operands
+from .expansion import DIRECTIVES, Expander, beside, operands
 from .parser import Statement, Term
 from .ports import DeclaredEntry, name_in, read_port
+from .problems import Problems
 from .symbols import Scope
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Assembly(ABC, Generic[D]):
 
     def __init__(self, data: D, curve: Curve | None) -> None:
         self.curve: Curve | None = None
+        self.warnings: list[Diagnostic] = []
         self._data = data
         self._target = data.target
         self._memories = data.target.blank_memories()
@@ -90,7 +92,7 @@ class Assembly(ABC, Generic[D]):
             self._problems.raise_any()
             self._require_fit(source)
             for scope, finish in self._waiting:
-                with self._problems.caught(scope):
+                with self._problems.caught(scope.expanded_at):
                     finish()
         self._problems.raise_any()
         return self._image()

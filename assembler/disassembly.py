@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from ..diagnostics import printable
-from ..isa import Image, Location, Origin
+from ..isa import Entry, Image, Location, Origin
 from ..isa.description import Description
 from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
 
@@ -30,27 +30,44 @@ class Disassembly(ABC, Generic[T]):
     @abstractmethod
     def read(self, word: int) -> Reading | None: ...
 
-    @abstractmethod
-    def _data_lines(self) -> Iterable[str]: ...
+    def address_text(self, address: int) -> str:
+        return str(address)
 
-    @abstractmethod
-    def _place_text(self, location: Location) -> str: ...
+    def _header_lines(self) -> Iterable[str]:
+        return [*header_lines(self._image.target, self._image.field), *self._data_lines()]
+
+    def _data_lines(self) -> Iterable[str]:
+        return []
+
+    def _entry_lines(self, entry: Entry) -> list[str]:
+        return ["", *entry_lines(entry, self._place_text)]
+
+    def _place_text(self, location: Location) -> str:
+        return self._image.target.name_of(location)
+
+    def _address_line(self, address: int) -> str:
+        return f".org {address}"
+
+    def _origin_line(self, origin: Origin) -> str:
+        return origin_line(origin)
+
+    def _raw(self, word: int) -> str:
+        return f".word {word:#x}"
 
     def assembly(self) -> str:
         """Assembly that gives the same image again."""
         image, origin, following = self._image, None, 0
-        lines = [*header_lines(image.target, image.field), *self._data_lines()]
+        lines = list(self._header_lines())
         for address in self._readings:
             if address != following:
-                lines += ["", f".org {address}"]
+                lines += ["", self._address_line(address)]
             following = address + 1
             for entry in image.entries:
-                if entry.address == address:
-                    lines += ["", *entry_lines(entry, self._place_text)]
+                lines += self._entry_lines(entry) if entry.address == address else []
             lines += [f"{name}:" for name in self._labels.get(address, ())]
             if image.origins.get(address, origin) != origin:
                 origin = image.origins[address]
-                lines.append(origin_line(origin))
+                lines.append(self._origin_line(origin))
             lines.append(instruction_line(self._text(address)))
         return "\n".join(lines) + "\n"
 
@@ -66,8 +83,8 @@ class Disassembly(ABC, Generic[T]):
             if origin and origin != previous:
                 source = printable(f"{origin}  {source_line(origin).strip()[:100]}")
             word, cycles = program.words[address], reading and reading.cycles or "?"
-            line = f"{address:>7}  {word:0{digits}X}  {cycles:>6}  {texts[address]:<{width}}"
-            lines.append(f"{line}  {source}".rstrip())
+            numbers = f"{self.address_text(address):>7}  {word:0{digits}X}  {cycles:>6}"
+            lines.append(f"{numbers}  {texts[address]:<{width}}  {source}".rstrip())
         return "\n".join(lines) + "\n"
 
     @cached_property
@@ -83,13 +100,15 @@ class Disassembly(ABC, Generic[T]):
                 labels.setdefault(address, []).append(name)
         for reading in filter(None, self._readings.values()):
             landing = reading.jumps_to
-            if landing is not None and landing in self._readings and f"at_{landing}" not in named:
-                labels.setdefault(landing, [f"at_{landing}"])
+            if landing is not None and landing in self._readings:
+                name = f"at_{self.address_text(landing)}"
+                if name not in named:
+                    labels.setdefault(landing, [name])
         return labels
 
     def _text(self, address: int) -> str:
         if (reading := self._readings[address]) is None:
-            return f".word {self._image.program.words[address]:#x}"
+            return self._raw(self._image.program.words[address])
         if reading.jumps_to is not None and reading.jumps_to in self._labels:
             return reading.with_label(self._labels[reading.jumps_to][0])
         return reading.text

@@ -2,42 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..diagnostics import Source, Span, UserError, limits, plural, read_source
 from .parser import Statement, Term, parse_line
+from .problems import Problems
 from .symbols import Scope
 
 _CLOSERS = {".macro": ".endm", ".rept": ".endr", ".if": ".endif"}
-_MOST_ERRORS = 20
 
 DIRECTIVES = (*_CLOSERS, *_CLOSERS.values(), ".else", ".include")
-
-
-class Problems:
-    """Collects errors, so that one run reports them all."""
-
-    def __init__(self) -> None:
-        self._errors: list[UserError] = []
-
-    @contextmanager
-    def caught(self, scope: Scope | None = None) -> Generator[None]:
-        try:
-            yield
-        except UserError as error:
-            if scope and scope.expanded_at:
-                note = f"in the expansion at {scope.expanded_at[0]}"
-                error.diagnostics = [replace(d, notes=(note,)) for d in error.diagnostics]
-            self._errors.append(error)
-            if len(self._errors) >= _MOST_ERRORS:
-                self.raise_any()
-
-    def raise_any(self) -> None:
-        if self._errors:
-            raise UserError.of_all(self._errors) from None
 
 
 @dataclass
@@ -128,7 +104,7 @@ class Expander:
             self._hand_on(head._replace(label=None), scope)
 
     def _hand_on(self, statement: Statement, scope: Scope) -> None:
-        with self._problems.caught(scope):
+        with self._problems.caught(scope.expanded_at):
             self._take(statement, scope)
 
     def _call(self, call: Statement, scope: Scope) -> None:

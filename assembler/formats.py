@@ -9,15 +9,18 @@ from ..isa import Memory
 
 _MEMH_TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|(?P<token>(?:[^\s/]|/(?![/*]))+|/\*)", re.DOTALL)
 _MEMH_NUMBER = re.compile(r"@?[0-9a-fA-F][0-9a-fA-F_]*")
+_KCPSM = "\r\n", 18
 
 
 class Format(NamedTuple):
     suffix: str
     description: str
     write: Callable[[Memory], list[str]]
+    line_end: str = "\n"
+    only_width: int | None = None
 
     def text(self, memory: Memory) -> str:
-        return "\n".join(self.write(memory)) + "\n"
+        return self.line_end.join([*self.write(memory), ""])
 
 
 def _hex(memory: Memory) -> list[str]:
@@ -50,6 +53,10 @@ FORMATS = {
     "memb": Format(".memb", "Verilog $readmemb", _binary),
     "coe": Format(".coe", "Xilinx coefficient file", _coe),
     "mif": Format(".mif", "Intel memory initialisation file", _mif),
+    "kcpsm-hex": Format(".kcpsm.hex", "the .hex of Xilinx's PicoBlaze assemblers", _hex, *_KCPSM),
+    "kcpsm-mem": Format(
+        ".kcpsm.mem", "the .mem of KCPSM3.EXE", lambda m: ["@00000000", *_hex(m)], *_KCPSM
+    ),
 }
 
 

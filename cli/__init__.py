@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from ..diagnostics import InternalError, UserError
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     except UserError as error:
         _fail(str(error), 2)
     except KeyboardInterrupt:
-        _fail("interrupted", _INTERRUPTED)
+        _fail("interrupted", INTERRUPTED)
     except OSError as error:
         _fail(f"error: {error.filename or 'output'}: {error.strerror}", 2)
     except Exception as error:

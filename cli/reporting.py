@@ -8,6 +8,7 @@ from typing import Any
 
 from ..api import JobResult, Rom
 from ..diagnostics import plural, printable
+from .ports import PortMonitor
 
 
 def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
@@ -27,7 +28,8 @@ def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))
 
 
-def report_job(job: JobResult, as_json: bool) -> None:
+def report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> None:
+    opening = monitor.end_job() if monitor else "{"
     result, prefix = job.result, "" if job.line is None else f"line {job.line}: "
     outputs = {name: hex(value) for name, value in result.outputs.items()}
     expected = {name: hex(v) if isinstance(v, int) else v for name, v in job.mismatches.items()}
@@ -39,19 +41,23 @@ def report_job(job: JobResult, as_json: bool) -> None:
         }
         more = {"line": job.line, "error": result.error, "address": result.address}
         record |= {key: value for key, value in more.items() if value is not None}
-        print(
-            json.dumps(
-                record | {"passed": job.passed} | ({"mismatches": expected} if expected else {})
-            )
-        )
+        record |= {"passed": job.passed} | ({"mismatches": expected} if expected else {})
+        print(opening + json.dumps(record)[1:])
     else:
         values = [f"{name} = {value}" for name, value in outputs.items()]
+        if state := result.controller:  # its outputs have been printed as they came
+            flags = f"Z = {state.zero:d}, C = {state.carry:d}"
+            values = [
+                f"at {state.address:03X}: s0..sF = {state.registers.hex(' ').upper()}, {flags}"
+            ]
         summary = f"{prefix}{result.status} after {plural(result.cycles, 'cycle')}"
         print(summary, *values, sep="\n" if job.line is None else "  ")
     if result.error:
         print(f"{prefix}error at {result.error}", file=sys.stderr)
     for name, value in expected.items():
-        got = outputs.get(name, result.status)
+        got = outputs.get(
+            name, "nothing" if name != "status" and result.controller else result.status
+        )
         print(
             f"{prefix}mismatch: {name} should be {value}, but the ROM gave {got}", file=sys.stderr
         )

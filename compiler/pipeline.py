@@ -6,7 +6,7 @@ from functools import partial
 
 from ..diagnostics import Source, UserError, limits
 from ..fields import Field
-from ..isa import KummerTarget, Port, Target
+from ..isa import KummerTarget, PicoblazeTarget, Port, Target
 from ..language import Curve, Program
 from ..language import tree as t
 from ..language.interpreter import value_count
@@ -59,6 +59,9 @@ def compile_program(
 
 
 def _backend(target: Target, curve: Curve, level: Level, scheduling: Scheduling) -> Backend:
+    if isinstance(target, PicoblazeTarget):
+        message = f"target {target.name} has no field arithmetic to compile for"
+        raise UserError(message, hint="it is a controller alone, for `ucurve asm`")
     if isinstance(target, KummerTarget):
         return KummerBackend(target, curve.field, curve.field_span, level, scheduling)
     return MicroeccBackend(target, curve.field, curve.field_span, level)

@@ -4,6 +4,7 @@ from .catalogue import Target, builtin_target, builtin_targets, load_target, res
 from .image import Entry, Image, Origin, Port, Status
 from .kummer.target import KummerTarget
 from .memory import PROGRAM, Location, Memory
+from .picoblaze.target import PicoblazeTarget
 
 __all__ = [
     "PROGRAM",
@@ -13,6 +14,7 @@ __all__ = [
     "Location",
     "Memory",
     "Origin",
+    "PicoblazeTarget",
     "Port",
     "Status",
     "Target",

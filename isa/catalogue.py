@@ -14,10 +14,15 @@ from .description import FORMAT, Conflict
 from .kummer.target import KummerTarget
 from .layers import Layer, Table, is_within, leaves, locate, merge
 from .microecc.target import MicroeccTarget
+from .picoblaze.target import PicoblazeTarget
 
-Target = MicroeccTarget | KummerTarget
+Target = MicroeccTarget | KummerTarget | PicoblazeTarget
 
-_FAMILIES: dict[str, type[Target]] = {"microecc": MicroeccTarget, "kummer": KummerTarget}
+_FAMILIES: dict[str, type[Target]] = {
+    "microecc": MicroeccTarget,
+    "kummer": KummerTarget,
+    "picoblaze": PicoblazeTarget,
+}
 _FOLDER = Path(__file__).parent / "targets"
 
 

@@ -24,6 +24,8 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     `published` and `assumed` give the source of a key, or of a table.
     """
 
+    ASSEMBLY: ClassVar[str] = "program.asm"
+    """What a build folder calls its assembly."""
     WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
     FIXED_LATENCIES: ClassVar[tuple[str, ...]] = ()
     """Whoever changes one of the widths must state all of `cycles` again, except for these."""

@@ -21,6 +21,7 @@ class Memory:
     words: list[int]
     written: set[int] = field(default_factory=set[int])
     """The addresses that the program defines; the others only hold filler."""
+    filler: int = 0
 
     def read(self, address: int, count: int) -> int:
         words = self.words[address : address + count]

@@ -25,7 +25,7 @@ def data_line(place: object, value: int, *settings: str, comment: str = "") -> s
 
 def entry_lines(entry: Entry, spell: Callable[[Location], str]) -> list[str]:
     return [
-        f".entry {_quoted(entry.name)}",
+        f".entry {quoted(entry.name)}",
         *(_port_line(".input", port, spell) for port in entry.inputs),
         *(_port_line(".output", port, spell) for port in entry.outputs),
         *([f".status {spell(entry.status)}"] if entry.status else []),
@@ -45,7 +45,7 @@ def wiring_text(wiring: Sequence[int | None]) -> str:
 
 
 def origin_line(origin: Origin) -> str:
-    return f"{'':<4}.loc {_quoted(origin.file)}, {origin.line}"
+    return f"{'':<4}.loc {quoted(origin.file)}, {origin.line}"
 
 
 def instruction_line(text: str, comment: str = "") -> str:
@@ -54,7 +54,7 @@ def instruction_line(text: str, comment: str = "") -> str:
 
 def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> str:
     parts = [
-        _quoted(port.name),
+        quoted(port.name),
         spell(port.location) if port.location else "stream",
         *([f'wiring = "{wiring_text(port.wiring)}"'] if port.wiring else []),
         f"scalar[{port.bits}]" if port.type == "scalar" else port.type,
@@ -69,7 +69,7 @@ def _number(value: int) -> str:
     return str(value) if value < 1 << 20 else hex(value)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + printable(text).replace('"', '""') + '"'
 
 

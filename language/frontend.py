@@ -69,7 +69,7 @@ def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
 
 def _main_module(loader: Loader, source: str) -> Module:
     library = programs.library_modules()
-    if source.lower().endswith(".asm"):
+    if source.lower().endswith((".asm", ".psm")):
         raise UserError(f"{source} is assembly", hint="use `ucurve asm`")
     if source in library and not os.path.isfile(source):
         return loader.library(source)

@@ -1,20 +1,19 @@
 """Runs an image, bit for bit and cycle for cycle."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
-from ..isa import Entry, Image, KummerTarget, Location
-from .kummer.core import KummerCore
-from .microecc.core import MicroeccCore
+from ..isa import Entry, Image, KummerTarget, Location, PicoblazeTarget
+from .picoblaze.peripheral import Peripheral
 from .result import Result
 
-__all__ = ["Core", "Result", "core_for"]
+__all__ = ["Core", "Peripheral", "Result", "core_for"]
 
 
 class Core(Protocol):
     """Its data memory lasts from one job to the next, as block RAM does."""
 
-    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result: ...
+    def run(self, entry: Entry, inputs: Mapping[str, Any], max_cycles: int) -> Result: ...
 
     def constant_cycles(self, entry: Entry) -> int | None:
         """What every run takes unless it rejects, if that can be shown to be one number."""
@@ -28,4 +27,15 @@ class Core(Protocol):
 
 
 def core_for(image: Image) -> Core:
-    return KummerCore(image) if isinstance(image.target, KummerTarget) else MicroeccCore(image)
+    """Each family is imported when it is needed, so that a command starts without the others."""
+    if isinstance(image.target, PicoblazeTarget):
+        from .picoblaze.core import PicoblazeCore
+
+        return PicoblazeCore(image)
+    if isinstance(image.target, KummerTarget):
+        from .kummer.core import KummerCore
+
+        return KummerCore(image)
+    from .microecc.core import MicroeccCore
+
+    return MicroeccCore(image)

@@ -9,6 +9,24 @@ StatusName = Literal["ok", "rejected", "alarm", "error"]
 
 
 @dataclass(frozen=True)
+class ControllerState:
+    """A PicoBlaze at the end of a run."""
+
+    address: int
+    banks: tuple[bytes, ...]
+    bank: int
+    zero: bool
+    carry: bool
+    interrupts_enabled: bool
+    scratchpad: bytes
+
+    @property
+    def registers(self) -> bytes:
+        """Those of the active bank."""
+        return self.banks[self.bank]
+
+
+@dataclass(frozen=True)
 class Result:
     status: StatusName
     outputs: dict[str, int]
@@ -18,3 +36,4 @@ class Result:
     """With the status `error`: the rule that was broken, at `address`, which came from `origin`."""
     address: int | None = None
     origin: Origin | None = None
+    controller: ControllerState | None = None

@@ -64,11 +64,22 @@ def kummer_rows(target):
         yield f"| {'<br>'.join(spellings)} | {number} | {opcode.value} |"
 
 
+def picoblaze_rows(target):
+    older, forms = load_target("kcpsm3").patterns, {}
+    for form, word in target.patterns.items():
+        words = f"{older[form]:05X}" if form in older else "-", f"{word:05X}"
+        forms.setdefault(form.mnemonic, []).append((f"`{form.usage}`", *words))
+    yield from ["| instruction | KCPSM3, with operands of 0 | KCPSM6 |", "|---|---|---|"]
+    for rows in forms.values():
+        yield f"| {' | '.join(' / '.join(column) for column in zip(*rows, strict=True))} |"
+
+
 @pages_with("<!-- instructions")
 def test_instruction_tables(page, golden):
     def table(match):
         target = load_target(match[1])
-        rows = kummer_rows(target) if target.family == "kummer" else microecc_rows(target)
+        makers = {"microecc": microecc_rows, "kummer": kummer_rows, "picoblaze": picoblaze_rows}
+        rows = makers[target.family](target)
         return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
 
     marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"

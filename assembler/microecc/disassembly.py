@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...isa import Location
 from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu, setup_data
 from ...isa.microecc.instructions import Form, Opcode
@@ -38,9 +37,6 @@ class MicroeccDisassembly(Disassembly[MicroeccTarget]):
         for slot, value in initial_slots(image).items():
             if setup.get(slot.number) != value:
                 yield data_line(slot, value)
-
-    def _place_text(self, location: Location) -> str:
-        return self._image.target.name_of(location)
 
     @cached_property
     def _alu(self) -> Alu:

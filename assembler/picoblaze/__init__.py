@@ -1,0 +1,1 @@
+"""An assembler for Xilinx's PSM language, its disassembler, and its ROM templates."""

@@ -1,0 +1,124 @@
+"""Cuts PSM text into statements, and follows its includes.
+
+A line is too simple to need a grammar, and loading a parser would take longer than assembling.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ...diagnostics import Source, Span, UserError, limits, read_source
+from ...isa import Origin
+from ..problems import Problems
+
+_HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>[^\s;]+)?')
+_OPERAND = re.compile(r'\s*(?P<text>(?:"."(?!\s*[^\s,;])|"[^"]*"|\[[^\];]*\]|[^,;])*)(?P<comma>,)?')
+_LOCATION = re.compile(r';@loc "(?P<file>(?:[^"]|"")*)", (?P<line>\d{1,9})\s*')
+
+
+class Token(NamedTuple):
+    text: str
+    source: Source
+    start: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.start, self.start + len(self.text))
+
+    def part(self, first: int, last: int | None = None) -> "Token":
+        """Without the blanks around it."""
+        text = self.text[first:last]
+        return Token(text.strip(), self.source, self.start + first + len(text) - len(text.lstrip()))
+
+
+class Statement(NamedTuple):
+    label: Token | None
+    mnemonic: Token | None
+    operands: list[Token]
+    origin: Origin
+
+    @property
+    def keyword(self) -> str:
+        return self.mnemonic.text.upper() if self.mnemonic else ""
+
+
+class Reader:
+    def __init__(self, problems: Problems, has_includes: bool) -> None:
+        self.sources: dict[Path | None, Source] = {}
+        self._problems = problems
+        self._has_includes = has_includes
+        self._lines = 0
+
+    def statements(self, source: Source, within: tuple[Source, ...] = ()) -> Iterator[Statement]:
+        self.sources[source.path] = source
+        start, located = 0, None
+        for number, line in enumerate(source.text.split("\n"), start=1):
+            if place := _LOCATION.fullmatch(line):
+                located = Origin(place["file"].replace('""', '"'), int(place["line"]))
+            statement = _statement(line, source, start, located or Origin(source.name, number))
+            start += len(line) + 1
+            if statement and statement.keyword == "INCLUDE" and self._has_includes:
+                yield statement._replace(mnemonic=None, operands=[])
+                if included := self._included(statement, (*within, source)):
+                    yield from self.statements(included, (*within, source))
+            elif statement:
+                yield statement
+
+    def _included(self, statement: Statement, within: tuple[Source, ...]) -> Source | None:
+        assert statement.mnemonic
+        name = statement.operands[0] if statement.operands else statement.mnemonic
+        with self._problems.caught():
+            if len(statement.operands) != 1 or not re.fullmatch('".+"', name.text):
+                raise UserError("expected a file's name", name.span, 'write INCLUDE "file.psm"')
+            path = _as_windows_finds(name.source.path, name.text[1:-1])
+            source = self.sources.get(path) or read_source(path, wanted_at=name.span)
+            if len(within) > limits.INCLUDE_DEPTH or source in within:
+                message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}"
+                raise UserError(message, name.span, "check whether a file includes itself")
+            self._lines += source.text.count("\n") + 1
+            if self._lines <= limits.OPERATIONS:
+                return source
+        if self._lines > limits.OPERATIONS:
+            message = f"the includes come to more than the limit of {limits.OPERATIONS:,} lines"
+            raise UserError(message, name.span, "check for files that are included many times")
+        return None
+
+
+def _statement(line: str, source: Source, start: int, origin: Origin) -> Statement | None:
+    head = _HEAD.match(line.replace("\ufeff", " ").replace("\x1a", " "))
+    assert head
+    label, mnemonic = (
+        head[name] and Token(head[name], source, start + head.start(name)) or None
+        for name in ("label", "mnemonic")
+    )
+    if not mnemonic:
+        return label and Statement(label, None, [], origin)
+    operands, position = list[Token](), head.end()
+    is_string = mnemonic.text.upper() == "STRING"
+    while part := _OPERAND.match(line, position):
+        first, text = part.start("text"), part["text"].rstrip()
+        if is_string and text.startswith('"'):  # it runs to the last quote, whatever is between
+            text = line[first : max(line.rindex('"') + 1, first + len(text))]
+            return Statement(
+                label, mnemonic, [*operands, Token(text, source, start + first)], origin
+            )
+        if text or part["comma"] or operands:
+            operands.append(Token(text, source, start + first))
+        if not part["comma"]:
+            break
+        position = part.end()
+    return Statement(label, mnemonic, operands, origin)
+
+
+def _as_windows_finds(including: Path | None, name: str) -> Path:
+    """Relative to the including file, with either slash, and in any letter case that is unique."""
+    written = Path(name.replace("\\", "/"))
+    path = Path(written.anchor) if written.anchor else including.parent if including else Path()
+    for part in written.parts[bool(written.anchor) :]:
+        if not os.path.exists(path / part) and os.path.isdir(path) and os.access(path, os.R_OK):
+            alike = [entry for entry in os.listdir(path) if entry.lower() == part.lower()]
+            part = alike[0] if len(alike) == 1 else part
+        path /= part
+    return path

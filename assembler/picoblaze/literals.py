@@ -1,0 +1,107 @@
+"""Numbers, tables and strings as PSM writes them, and what KCPSM6 predefines."""
+
+import os
+import re
+from datetime import UTC, datetime
+
+from ...diagnostics import Source, UserError, plural
+from .lines import Token
+
+_NUMBER = re.compile(r"(?P<hex>[0-9A-Fa-f]+)|(?P<d>[0-9]+)'d|(?P<b>[01]+)'b")
+_TABLE = re.compile(r"\[(?P<items>[^\]]*)\](?P<radix>'[db])?")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_CONTROL_CODES = {"NUL": 0, "BEL": 7, "BS": 8, "HT": 9, "LF": 0x0A, "VT": 0x0B, "CR": 0x0D}
+_CONTROL_CODES |= {"ESC": 0x1B, "DEL": 0x7F, "DCS": 0x90, "ST": 0x9C}
+
+
+def number(token: Token, bits: int, is_kcpsm6: bool, radix: str = "") -> int | None:
+    """None if it is no number of that many bits, for then it may be a name."""
+    match = _NUMBER.fullmatch(token.text + radix)
+    if not match or (match["hex"] and len(match["hex"]) != -(-bits // 4)):
+        return None
+    if not match["hex"] and not is_kcpsm6:
+        raise UserError("KCPSM3 has only hexadecimal numbers", token.span, spellings(bits, False))
+    if match["b"] and len(match["b"]) != bits:
+        message = f"this has {plural(len(match['b']), 'binary digit')}, and must have {bits}"
+        raise UserError(message, token.span, "add or remove leading zeros")
+    digits = match[match.lastgroup or 0].lstrip("0")[:30] or "0"
+    value = int(digits, 16 if match["hex"] else 10 if match["d"] else 2)
+    if value >> bits:
+        largest = (1 << bits) - 1
+        hint = f"the largest is {largest:X}, which is {largest} in decimal"
+        raise UserError(f"this does not fit {bits} bits", token.span, hint)
+    return value
+
+
+def literal(token: Token, bits: int, is_kcpsm6: bool, radix: str = "") -> int:
+    if (value := number(token, bits, is_kcpsm6, radix)) is None:
+        raise UserError("expected a number", token.span, spellings(bits, is_kcpsm6))
+    return value
+
+
+def spellings(bits: int, is_kcpsm6: bool) -> str:
+    digits = -(-bits // 4)
+    hexadecimal = f"write exactly {plural(digits, 'hexadecimal digit')}, as in {10:0{digits}X}"
+    return hexadecimal + f", or 10'd, or {10:0{bits}b}'b" * is_kcpsm6
+
+
+def table(token: Token) -> list[int]:
+    if not (match := _TABLE.fullmatch(token.text)):
+        raise UserError("expected a table", token.span, "write [3F,06], [5,10]'d or [00000101]'b")
+    items = (m.span(1) for m in re.finditer(r"(?<=[\[,])([^,\]]*)", token.text))
+    return [literal(token.part(*item), 8, True, match["radix"] or "") for item in items]
+
+
+def string(token: Token) -> list[int]:
+    if not re.fullmatch('".+"', token.text):
+        raise UserError("expected a string", token.span, 'write at least one character, as in "ok"')
+    if odd := re.search("[^ -~]", token.text):
+        span = Token(odd[0], token.source, token.start + odd.start()).span
+        raise UserError("this character is not printable ASCII", span, "put its code in a TABLE")
+    return list(token.text[1:-1].encode())
+
+
+def from_environment(token: Token) -> Token:
+    """`%PSM_name` stands for the value of that variable."""
+    if not token.text.startswith("%"):
+        return token
+    name = token.text.strip("%")
+    if not name.upper().startswith("PSM_"):
+        raise UserError("this variable's name must begin with PSM_", token.span, "rename it")
+    spelt = [key for key in (name, *sorted(os.environ)) if key.upper() == name.upper()]
+    if (text := next((os.environ[key] for key in spelt if key in os.environ), None)) is None:
+        hint = "set it to the value as you would write it here"
+        raise UserError(f"the environment variable {name} is not set", token.span, hint)
+    return Token(text.strip(), Source(f"%{name}", text.strip()), 0)
+
+
+def build_time() -> datetime:
+    """SOURCE_DATE_EPOCH, in UTC, or else the clock."""
+    if not (epoch := os.environ.get("SOURCE_DATE_EPOCH", "").strip()):
+        return datetime.now()
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC)
+    except (ValueError, OverflowError, OSError):
+        hint = "give the seconds since 1970, or unset it"
+        raise UserError(
+            f"SOURCE_DATE_EPOCH is `{epoch[:40]}`, which is no time", hint=hint
+        ) from None
+
+
+def date_parts(time: datetime) -> tuple[str, str, str]:
+    """In English, whatever the locale."""
+    return f"{time.day:02}", _MONTHS[time.month - 1], f"{time.year}"
+
+
+def predefined(time: datetime) -> tuple[dict[str, int], dict[str, list[int]]]:
+    """KCPSM6's constants, and its strings."""
+    clock = {"hours": time.hour, "minutes": time.minute, "seconds": time.second}
+    date = {"year": time.year % 100, "month": time.month, "day": time.day}
+    constants = _CONTROL_CODES | {f"timestamp_{name}": value for name, value in clock.items()}
+    constants |= {f"datestamp_{name}": value for name, value in date.items()}
+    texts = {
+        "timestamp$": f"{time:%H:%M:%S}",
+        "datestamp$": " ".join(date_parts(time)),
+        "KCPSM6_version$": "v2.70",
+    }
+    return constants, {name: list(text.encode()) for name, text in texts.items()}

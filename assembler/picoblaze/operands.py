@@ -1,0 +1,157 @@
+"""Picks an instruction's form by its operands, and gives their values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...diagnostics import UserError, did_you_mean
+from ...isa.picoblaze.instructions import CONDITIONS, Form, Instruction, Role, patterns
+from ...isa.picoblaze.target import PicoblazeTarget
+from . import literals
+from .lines import Token
+from .names import Names, default_register
+
+_TAKES_LISTS = {"OUTPUTK": 0, "LOAD&RETURN": 1}
+"""The operand that may be a string or a table, and gives a word for each of its bytes."""
+_DATA = (Role.BYTE, Role.PORT_BYTE)
+_HALVES = {"upper": 8, "lower": 0}
+
+
+class Operands:
+    def __init__(self, target: PicoblazeTarget, names: Names) -> None:
+        self._target = target
+        self._names = names
+        self._forms: defaultdict[str, list[Form]] = defaultdict(list)
+        for form in target.patterns:
+            self._forms[form.mnemonic].append(form)
+
+    def word_count(self, mnemonic: str, operands: Sequence[Token]) -> int:
+        position = _TAKES_LISTS.get(mnemonic, len(operands))
+        items = self._names.lists.get(operands[position].text) if position < len(operands) else None
+        return len(items) if items else 1
+
+    def instructions(
+        self, mnemonic: Token, operands: Sequence[Token], directives: Sequence[str]
+    ) -> list[Instruction]:
+        name = mnemonic.text.upper()
+        if name not in self._forms:
+            raise self._unknown(mnemonic, directives)
+        form, operands = self._form(mnemonic, operands)
+        position = _TAKES_LISTS.get(name, len(operands))
+        items = self._names.lists.get(operands[position].text) if position < len(operands) else None
+        values = [
+            0 if items and index == position else self._value(name, role, token)
+            for index, (role, token) in enumerate(zip(form.roles, operands, strict=True))
+        ]
+        if not items:
+            return [Instruction(form, tuple(values))]
+        return [Instruction(form, (*values[:position], n, *values[position + 1 :])) for n in items]
+
+    def address(self, token: Token) -> int:
+        is_kcpsm6, labels = self._target.is_kcpsm6, self._names.labels
+        address = labels.get(token.text)
+        if address is None and (address := literals.number(token, 12, is_kcpsm6)) is None:
+            hint = did_you_mean(token.text, labels, literals.spellings(12, is_kcpsm6))
+            raise UserError(
+                f"`{token.text[:60]}` is neither a label nor an address", token.span, hint
+            )
+        if address >> self._target.address_bits:
+            hint = f"the last is {(1 << self._target.address_bits) - 1:03X}"
+            raise UserError(f"there is no address {address:03X}", token.span, hint)
+        return address
+
+    def _form(self, mnemonic: Token, operands: Sequence[Token]) -> tuple[Form, Sequence[Token]]:
+        """The form, and the operands that follow its keyword."""
+        forms = self._forms[mnemonic.text.upper()]
+        first = operands[0].text.upper() if operands else None
+        if keyed := [form for form in forms if first and form.keyword == first]:
+            fitting, rest = keyed, operands[1:]
+        else:
+            fitting, rest = [form for form in forms if not form.keyword], operands
+        if not fitting or len(fitting[0].roles) != len(rest) or not all(t.text for t in rest):
+            raise _misuse(mnemonic, operands, forms)
+        is_by_register = len(fitting) > 1 and self._is_by_register(fitting[1].roles[1], rest[1])
+        return fitting[is_by_register], rest
+
+    def _is_by_register(self, role: Role, token: Token) -> bool:
+        if role is Role.POINTER:
+            return token.text.startswith("(") or self._names.is_register(token.text)
+        return self._names.is_register(token.text)
+
+    def _value(self, mnemonic: str, role: Role, token: Token) -> int:
+        if role is Role.ADDRESS:
+            return self.address(token)
+        if mnemonic == "STAR" and role is Role.X:
+            if (number := default_register(token.text)) is None:
+                hint = "the names from NAMEREG belong to the active bank"
+                raise UserError("STAR's first operand must be one of s0 to sF", token.span, hint)
+            return number
+        if role.is_register:
+            return self._names.register(_unbracketed(role, token))
+        value = self._constant(role, token)
+        if value >> (bits := self._target.width(role)):
+            hint = f"the largest is {(1 << bits) - 1:02X}"
+            raise UserError(f"{value:02X} is too large for this operand", token.span, hint)
+        return value
+
+    def _constant(self, role: Role, token: Token) -> int:
+        text, names, is_kcpsm6 = token.text, self._names, self._target.is_kcpsm6
+        if text in names.constants:
+            return names.constants[text]
+        if (value := literals.number(token, role.width, is_kcpsm6)) is not None:
+            return value
+        if is_kcpsm6 and (value := self._derived(role, token)) is not None:
+            return value
+        hint = did_you_mean(text, names.for_data, literals.spellings(role.width, is_kcpsm6))
+        if re.fullmatch(r"(0x)?[0-9A-Fa-f]+('.)?", text):
+            hint = literals.spellings(role.width, is_kcpsm6)
+        elif text in names.lists:
+            hint = "a string or a table can be the data only of OUTPUTK and LOAD&RETURN"
+        raise UserError(f"`{text[:60]}` is neither a number nor a known name", token.span, hint)
+
+    def _derived(self, role: Role, token: Token) -> int | None:
+        """KCPSM6's characters, inverted constants and halves of addresses."""
+        text, names = token.text, self._names
+        label, _, half = text.partition("'")
+        if re.fullmatch('"."', text):
+            value, is_allowed = literals.string(token)[0], role in (*_DATA, Role.CELL)
+        elif text.startswith("~") and text[1:] in names.constants:
+            value, is_allowed = names.constants[text[1:]] ^ 0xFF, role in (*_DATA, Role.CELL)
+        elif half in _HALVES and label in names.labels:
+            value = names.labels[label] >> _HALVES[half] & 0xFF
+            is_allowed = role not in (Role.PORT_BYTE, Role.SHORT_PORT)
+        else:
+            return None
+        if not is_allowed:
+            hint = "Xilinx's assembler takes only a number or a constant's name there"
+            raise UserError("this kind of value cannot stand here", token.span, hint)
+        return value
+
+    def _unknown(self, mnemonic: Token, directives: Sequence[str]) -> UserError:
+        name, others = mnemonic.text.upper(), {form.mnemonic for form in patterns("kcpsm6")}
+        hint = did_you_mean(name, [*self._forms, *directives], "a label needs a colon after it")
+        if name in (*others, "INCLUDE", "STRING", "TABLE", "DEFAULT_JUMP"):
+            hint = "KCPSM6 has it: assemble with -t kcpsm6"
+        elif re.match(r"[\w&@]+[(,]", name):
+            hint = "a blank must follow the mnemonic"
+        message = f"target {self._target.name} has no instruction `{mnemonic.text[:60]}`"
+        return UserError(message, mnemonic.span, hint)
+
+
+def _unbracketed(role: Role, token: Token) -> Token:
+    opens, closes = role.spelling.startswith("("), role.spelling.endswith(")")
+    if (opens and not token.text.startswith("(")) or (closes and not token.text.endswith(")")):
+        pair = "(sY)" if role is Role.POINTER else "(sX, sY)"
+        raise UserError("a bracket is missing", token.span, f"write {pair}")
+    return token.part(opens, len(token.text) - closes)
+
+
+def _misuse(mnemonic: Token, operands: Sequence[Token], forms: Sequence[Form]) -> UserError:
+    usages = [form.usage for form in forms if form.keyword not in CONDITIONS[1:]]
+    message, hint = f"wrong operands for {forms[0].mnemonic}", f"write {', or '.join(usages)}"
+    if any(form.keyword in CONDITIONS for form in forms):
+        hint += "; the conditions are Z, NZ, C and NC"
+    place = (operands[0].span.to(operands[-1].span)) if operands else mnemonic.span
+    if unseparated := [token for token in operands if re.search(r'[^\s(]\s+[^\s)"]', token.text)]:
+        message, place = "a comma is missing", unseparated[0].span
+    return UserError(message, place, hint)

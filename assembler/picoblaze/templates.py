@@ -1,0 +1,81 @@
+"""Fills a ROM_form template, as Xilinx's assemblers do."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from ...diagnostics import Diagnostic, Source, Span, UserError
+from ...isa import Memory
+from .literals import date_parts
+
+_BEGIN = "{begin template}"
+_PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
+_BLOCK = re.compile(r"(?:\[(?P<lane>8:0|17:9)\]_)?INIT(?P<parity>P?)_(?P<index>[0-9A-F]{2})")
+_PLANE = re.compile(r"INIT(?P<depth>128|256)_(?P<bit>1[0-7]|\d)")
+_UNPUBLISHED = re.compile(r"CRC_2K|default_jump|ECC_7S_1K5_INITP?_\w+")
+_LANES = {None: (0, 16, 2), "8:0": (0, 8, 1), "17:9": (9, 8, 1)}
+"""The lowest bit, the data bits and the parity bits that a block RAM holds of each word."""
+_BLOCK_BITS = 256
+_COE_ROW = 16
+
+
+class Template:
+    def __init__(self, source: Source, program: Memory, is_kcpsm6: bool) -> None:
+        self.warnings: list[Diagnostic] = []
+        self._source = source
+        self._program = program
+        self._is_kcpsm6 = is_kcpsm6
+        self._reach = 0
+
+    def filled(self, name: str, time: datetime, is_coe: bool) -> str:
+        """`name` must be safe in HDL."""
+        text, date = self._source.text, date_parts(time)
+        stamp = f"{' '.join(date)} - " if self._is_kcpsm6 else f"{''.join(date)}-"
+        texts = {"name": name, "psmname": name, "timestamp": f"{stamp}{time:%H:%M:%S}"}
+        if _BEGIN not in text and not is_coe:
+            message = f"this is no ROM template: it has no line with {_BEGIN}"
+            raise UserError(message, Span(self._source, 0, 0), "start from Xilinx's ROM_form files")
+        start = (text + "\n").index("\n", text.index(_BEGIN)) + 1 if _BEGIN in text else 0
+
+        def value(match: re.Match[str]) -> str:
+            span = Span(self._source, start + match.start(), start + match.end())
+            return texts.get(match[1]) or self._contents(match[1], span) or match[0]
+
+        body = _PLACEHOLDER.sub(value, text[start:])
+        if is_coe:
+            return f"{body.rstrip()}\n{_rows(self._program.words)};\n"
+        self._require_room()
+        return body
+
+    def _contents(self, name: str, span: Span) -> str | None:
+        if block := _BLOCK.fullmatch(name):
+            low, width, parity_width = _LANES[block["lane"]]
+            low, width = (low + width, parity_width) if block["parity"] else (low, width)
+            count = _BLOCK_BITS // width
+            return self._packed(int(block["index"], 16) * count, count, low, width)
+        if plane := _PLANE.fullmatch(name):
+            return self._packed(0, int(plane["depth"]), int(plane["bit"]), 1)
+        if _UNPUBLISHED.fullmatch(name):
+            message = f"ucurve cannot fill {{{name}}}: Xilinx has not published what it holds"
+            raise UserError(message, span, "use a template without it")
+        return None
+
+    def _packed(self, first: int, count: int, low: int, width: int) -> str:
+        """The lowest address is in the rightmost bits."""
+        program, self._reach = self._program, max(self._reach, first + count)
+        words = program.words[first : first + count]
+        words += [program.filler] * (count - len(words))
+        value = sum((word >> low & (1 << width) - 1) << n * width for n, word in enumerate(words))
+        return f"{value:0{count * width // 4}X}"
+
+    def _require_room(self) -> None:
+        if (last := max(self._program.written)) >= self._reach:
+            message = f"the program reaches address {last:03X}, which this template does not hold"
+            if not self._reach:
+                message = "this template has no placeholder for the program, such as {INIT_00}"
+            self.warnings.append(Diagnostic(message, Span(self._source, 0, 0), severity="warning"))
+
+
+def _rows(words: Sequence[int]) -> str:
+    rows = (words[first : first + _COE_ROW] for first in range(0, len(words), _COE_ROW))
+    return ",\n".join(", ".join(f"{word:05X}" for word in row) for row in rows)

@@ -1,0 +1,39 @@
+"""Collects errors, so that one run reports them all."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ..diagnostics import Span, UserError
+
+
+class Problems:
+    def __init__(self, most: int = 20) -> None:
+        self._errors: list[UserError] = []
+        self._most = most
+
+    @contextmanager
+    def caught(self, expanded_at: Sequence[Span] = ()) -> Generator[None]:
+        try:
+            yield
+        except UserError as error:
+            if expanded_at:
+                note = f"in the expansion at {expanded_at[0]}"
+                error.diagnostics = [replace(d, notes=(note,)) for d in error.diagnostics]
+            self.add(error)
+
+    def add(self, error: UserError) -> None:
+        self._errors.append(error)
+        if len(self._errors) >= self._most:
+            self.raise_any()
+
+    def raise_any(self, by_place: bool = False) -> None:
+        if self._errors:
+            raise UserError.of_all(
+                sorted(self._errors, key=_place) if by_place else self._errors
+            ) from None
+
+
+def _place(error: UserError) -> tuple[str, int]:
+    span = error.diagnostics[0].span
+    return (span.source.name, span.start) if span else ("", 0)

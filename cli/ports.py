@@ -1,0 +1,55 @@
+"""What `run` attaches to a PicoBlaze: it prints each write as it comes, and raises interrupts."""
+
+import sys
+from collections.abc import Sequence
+
+from ..api import Peripheral
+from ..diagnostics import listed
+
+
+class PortMonitor(Peripheral):
+    """A program may write for ever, so nothing is kept, not even for a job's line of JSON."""
+
+    def __init__(self, interrupts: Sequence[int], as_json: bool) -> None:
+        self._interrupts = sorted(interrupts, reverse=True)
+        self._as_json = as_json
+        self._start_job()
+
+    def read(self, port: int, cycle: int) -> int:
+        self._unfed.add(port)
+        return 0
+
+    def write(self, port: int, value: int, cycle: int) -> None:
+        self._print(f"out_{port:02X}", value, cycle)
+
+    def write_constant(self, port: int, value: int, cycle: int) -> None:
+        self._print(f"outk_{port:X}", value, cycle)
+
+    def acknowledge(self, cycle: int) -> None:
+        """One acknowledgement answers all the requests that came before it."""
+        self._pending = [time for time in self._pending if time > cycle]
+        self.interrupt_at = self._pending[-1] if self._pending else None
+
+    def end_job(self) -> str:
+        """With JSON: what must come between what it has printed and the job's other keys."""
+        if self._unfed:
+            names = listed(f"in_{port:02X}" for port in sorted(self._unfed))
+            print(f"note: these ports were given no value, and read as 0: {names}", file=sys.stderr)
+        opening = "], " if self._has_written else '{"writes": [], '
+        self._start_job()
+        return opening
+
+    def _start_job(self) -> None:
+        self._pending, self._unfed, self._has_written = self._interrupts, set[int](), False
+        self.acknowledge(-1)
+
+    def _print(self, name: str, value: int, cycle: int) -> None:
+        if self._as_json:
+            before = ", " if self._has_written else '{"writes": ['
+            sys.stdout.write(
+                f'{before}{{"cycle": {cycle}, "port": "{name}", "value": "{value:#x}"}}'
+            )
+        else:
+            character = f"  '{chr(value)}'" if 0x20 <= value < 0x7F else ""
+            sys.stdout.write(f"cycle {cycle}: {name} = 0x{value:02X}{character}\n")
+        self._has_written = True

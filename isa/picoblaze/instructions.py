@@ -1,0 +1,149 @@
+"""The instructions of both controllers, with their operands and their words."""
+
+from enum import Enum, StrEnum
+from typing import Literal, NamedTuple
+
+Controller = Literal["kcpsm3", "kcpsm6"]
+
+WORD_BITS = 18
+REGISTERS = 16
+
+
+class Role(Enum):
+    """An operand: how the manual writes it, and its lowest bit and width in the word."""
+
+    X = "sX", 8, 4
+    Y = "sY", 4, 4
+    POINTER = "(sY)", 4, 4
+    BYTE = "kk", 0, 8
+    PORT = "pp", 0, 8
+    CELL = "ss", 0, 8
+    ADDRESS = "aaa", 0, 12
+    HIGH = "(sX", 8, 4
+    LOW = "sY)", 4, 4
+    PORT_BYTE = "kk", 4, 8
+    SHORT_PORT = "p", 0, 4
+
+    __hash__ = object.__hash__  # Enum's own is slow
+
+    def __init__(self, spelling: str, low: int, width: int) -> None:
+        self.spelling = spelling
+        self.low = low
+        self.width = width
+
+    @property
+    def is_register(self) -> bool:
+        return "s" in self.spelling and self is not Role.CELL
+
+
+class Keyword(StrEnum):
+    """A word that follows the mnemonic, before any operand."""
+
+    Z = "Z"
+    NZ = "NZ"
+    C = "C"
+    NC = "NC"
+    INTERRUPT = "INTERRUPT"
+    ENABLE = "ENABLE"
+    DISABLE = "DISABLE"
+    A = "A"
+    B = "B"
+
+
+CONDITIONS = (Keyword.Z, Keyword.NZ, Keyword.C, Keyword.NC)
+
+
+class Form(NamedTuple):
+    """An instruction without its numbers."""
+
+    mnemonic: str
+    keyword: Keyword | None = None
+    roles: tuple[Role, ...] = ()
+
+    def spelt(self, *operands: str) -> str:
+        parts = ", ".join([*filter(None, [self.keyword]), *operands])
+        return f"{self.mnemonic} {parts}".rstrip()
+
+    @property
+    def usage(self) -> str:
+        return self.spelt(*(role.spelling for role in self.roles))
+
+
+class Instruction(NamedTuple):
+    form: Form
+    operands: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return self.form.spelt(*map(_operand_text, self.form.roles, self.operands))
+
+
+def _operand_text(role: Role, value: int) -> str:
+    if role.is_register:
+        return role.spelling.replace("X", "Y").replace("Y", f"{value:X}")
+    return f"{value:0{role.width // 4}X}"
+
+
+# Bits 17:12 of the form with a constant, on KCPSM3 and on KCPSM6. The form with a register
+# differs in bit 12.
+_TWO_OPERANDS = {
+    "LOAD": (0x00, 0x01),
+    "AND": (0x0A, 0x03),
+    "OR": (0x0C, 0x05),
+    "XOR": (0x0E, 0x07),
+    "TEST": (0x12, 0x0D),
+    "TESTCY": (None, 0x0F),
+    "ADD": (0x18, 0x11),
+    "ADDCY": (0x1A, 0x13),
+    "SUB": (0x1C, 0x19),
+    "SUBCY": (0x1E, 0x1B),
+    "COMPARE": (0x14, 0x1D),
+    "COMPARECY": (None, 0x1F),
+    "STAR": (None, 0x17),
+    "INPUT": (0x04, 0x09),
+    "OUTPUT": (0x2C, 0x2D),
+    "FETCH": (0x06, 0x0B),
+    "STORE": (0x2E, 0x2F),
+}
+_ADDRESSED = {"INPUT": Role.PORT, "OUTPUT": Role.PORT, "FETCH": Role.CELL, "STORE": Role.CELL}
+
+SHIFTS = {"SLA": 0, "RL": 2, "SLX": 4, "SL0": 6, "SL1": 7}
+SHIFTS |= {"SRA": 8, "SRX": 0xA, "RR": 0xC, "SR0": 0xE, "SR1": 0xF}
+
+# On each controller: the word that always branches, the one for Z, and the step to NZ, C and NC.
+_BRANCHES = {
+    "JUMP": ((0x34000, 0x35000, 0x400), (0x22000, 0x32000, 0x4000)),
+    "CALL": ((0x30000, 0x31000, 0x400), (0x20000, 0x30000, 0x4000)),
+    "RETURN": ((0x2A000, 0x2B000, 0x400), (0x25000, 0x31000, 0x4000)),
+}
+_OTHERS = {
+    Form("DISABLE", Keyword.INTERRUPT): (0x3C000, 0x28000),
+    Form("ENABLE", Keyword.INTERRUPT): (0x3C001, 0x28001),
+    Form("RETURNI", Keyword.DISABLE): (0x38000, 0x29000),
+    Form("RETURNI", Keyword.ENABLE): (0x38001, 0x29001),
+    Form("JUMP@", None, (Role.HIGH, Role.LOW)): (None, 0x26000),
+    Form("CALL@", None, (Role.HIGH, Role.LOW)): (None, 0x24000),
+    Form("LOAD&RETURN", None, (Role.X, Role.BYTE)): (None, 0x21000),
+    Form("OUTPUTK", None, (Role.PORT_BYTE, Role.SHORT_PORT)): (None, 0x2B000),
+    Form("REGBANK", Keyword.A): (None, 0x37000),
+    Form("REGBANK", Keyword.B): (None, 0x37001),
+    Form("HWBUILD", None, (Role.X,)): (None, 0x14080),
+}
+
+
+def patterns(controller: Controller) -> dict[Form, int]:
+    """The word of each form, with zeros for its operands."""
+    column, found = int(controller == "kcpsm6"), dict[Form, int]()
+    for mnemonic, codes in _TWO_OPERANDS.items():
+        if (code := codes[column]) is not None:
+            constant = _ADDRESSED.get(mnemonic, Role.BYTE)
+            register = Role.Y if constant is Role.BYTE else Role.POINTER
+            found[Form(mnemonic, None, (Role.X, constant))] = code << 12
+            found[Form(mnemonic, None, (Role.X, register))] = (code ^ 1) << 12
+    for mnemonic, code in SHIFTS.items():
+        found[Form(mnemonic, None, (Role.X,))] = (0x20000, 0x14000)[column] | code
+    for mnemonic, columns in _BRANCHES.items():
+        always, first, step = columns[column]
+        roles = () if mnemonic == "RETURN" else (Role.ADDRESS,)
+        found[Form(mnemonic, None, roles)] = always
+        found |= {Form(mnemonic, c, roles): first + n * step for n, c in enumerate(CONDITIONS)}
+    return found | {form: word for form, words in _OTHERS.items() if (word := words[column])}

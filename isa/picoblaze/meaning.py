@@ -1,0 +1,107 @@
+"""The one definition of what each instruction does, over any kind of value."""
+
+import operator
+from typing import Any, Protocol
+
+from .instructions import SHIFTS, Controller, Instruction, Keyword, Role
+
+Value = Any
+"""Anything with Python's integer operators. A flag is 0 or 1."""
+
+_LOGIC = {"AND": operator.and_, "OR": operator.or_, "XOR": operator.xor}
+_ONLY_FLAGS = ("TEST", "TESTCY", "COMPARE", "COMPARECY")
+
+
+class Machine(Protocol):
+    """A controller that is about to go on with the next word."""
+
+    controller: Controller
+    hwbuild: int
+    zero: Value
+    carry: Value
+
+    def get(self, register: int) -> Value: ...
+    def set(self, register: int, value: Value) -> None: ...
+    def set_in_other_bank(self, register: int, value: Value) -> None: ...
+    def select_bank(self, bank: int) -> None: ...
+    def is_zero(self, byte: Value) -> Value: ...
+    def parity(self, byte: Value) -> Value: ...
+    def fetch(self, address: Value) -> Value: ...
+    def store(self, address: Value, value: Value) -> None: ...
+    def input(self, port: Value) -> Value: ...
+    def output(self, port: Value, value: Value) -> None: ...
+    def output_constant(self, port: int, value: int) -> None: ...
+    def jump(self, condition: Value, target: Value) -> None: ...
+    def call(self, condition: Value, target: Value) -> None: ...
+    def resume(self, condition: Value) -> None: ...
+    def leave_interrupt(self, enables: bool) -> None: ...
+    def allow_interrupts(self, enables: bool) -> None: ...
+
+
+def execute(instruction: Instruction, machine: Machine) -> None:
+    (mnemonic, keyword, roles), numbers = instruction
+    values = [
+        machine.get(number) if role.is_register else number
+        for role, number in zip(roles, numbers, strict=True)
+    ]
+    match mnemonic:
+        case "LOAD":
+            machine.set(numbers[0], values[1])
+        case "STAR":
+            machine.set_in_other_bank(numbers[0], values[1])
+        case "FETCH":
+            machine.set(numbers[0], machine.fetch(values[1]))
+        case "STORE":
+            machine.store(values[1], values[0])
+        case "INPUT":
+            machine.set(numbers[0], machine.input(values[1]))
+        case "OUTPUT":
+            machine.output(values[1], values[0])
+        case "OUTPUTK":
+            machine.output_constant(numbers[1], numbers[0])
+        case "JUMP" | "JUMP@" | "CALL" | "CALL@":
+            target = values[0] if roles == (Role.ADDRESS,) else (values[0] & 0xF) << 8 | values[1]
+            go = machine.jump if mnemonic.startswith("JUMP") else machine.call
+            go(_condition(keyword, machine), target)
+        case "LOAD&RETURN":
+            machine.set(numbers[0], values[1])
+            machine.resume(1)
+        case "RETURN":
+            machine.resume(_condition(keyword, machine))
+        case "RETURNI":
+            machine.leave_interrupt(keyword is Keyword.ENABLE)
+        case "ENABLE" | "DISABLE":
+            machine.allow_interrupts(mnemonic == "ENABLE")
+        case "REGBANK":
+            machine.select_bank(int(keyword is Keyword.B))
+        case _:
+            result, machine.carry = _calculate(mnemonic, machine, *values)
+            is_chained = mnemonic.endswith("CY") and machine.controller == "kcpsm6"
+            machine.zero = machine.is_zero(result) & (machine.zero if is_chained else 1)
+            if mnemonic not in _ONLY_FLAGS:
+                machine.set(numbers[0], result)
+
+
+def _condition(keyword: Keyword | None, machine: Machine) -> Value:
+    if keyword is None:
+        return 1
+    flag = machine.zero if keyword in (Keyword.Z, Keyword.NZ) else machine.carry
+    return flag ^ 1 if keyword in (Keyword.NZ, Keyword.NC) else flag
+
+
+def _calculate(mnemonic: str, machine: Machine, a: Value, b: Value = 0) -> tuple[Value, Value]:
+    """The result, and the new carry."""
+    carry = machine.carry if mnemonic.endswith("CY") else 0
+    if mnemonic in _LOGIC:
+        return _LOGIC[mnemonic](a, b), 0
+    if mnemonic in SHIFTS:
+        low, high = a & 1, a >> 7
+        incoming = {0: machine.carry, 2: high, 4: low, 6: 0, 7: 1}[SHIFTS[mnemonic] & 7]
+        is_right = SHIFTS[mnemonic] & 8
+        return (a >> 1 | incoming << 7, low) if is_right else (a << 1 & 0xFF | incoming, high)
+    if mnemonic == "HWBUILD":
+        return machine.hwbuild, 1
+    if mnemonic.startswith("TEST"):
+        return (result := a & b), machine.parity(result) ^ carry
+    total = a + b + carry if mnemonic.startswith("ADD") else a - b - carry
+    return total & 0xFF, total >> 8 & 1

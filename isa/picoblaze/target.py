@@ -1,0 +1,109 @@
+"""The target file of a PicoBlaze controller."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from ...diagnostics import Span, UserError
+from ...fields import Field
+from ..description import Conflict, Description, Section
+from ..memory import PROGRAM, Location, Memory
+from .instructions import WORD_BITS, Controller, Form, Instruction, Role, patterns
+
+CLOCKS = 2
+"""Of every instruction."""
+
+
+class Program(Section, frozen=True):
+    depth: Literal[128, 256, 512, 1024, 2048, 4096]
+
+
+class Core(Section, frozen=True):
+    """`interrupt_vector` and `hwbuild` are KCPSM6's generics of those names."""
+
+    kind: Controller
+    scratchpad: Literal[64, 128, 256]
+    interrupt_vector: Annotated[int, Meta(ge=0, le=0xFFF)]
+    hwbuild: Annotated[int, Meta(ge=0, le=0xFF)]
+
+
+class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
+    ASSEMBLY = "program.psm"
+
+    program: Program
+    controller: Core
+
+    @property
+    def is_kcpsm6(self) -> bool:
+        return self.controller.kind == "kcpsm6"
+
+    @property
+    def address_bits(self) -> int:
+        return 12 if self.is_kcpsm6 else 10
+
+    @property
+    def return_levels(self) -> int:
+        return 30 if self.is_kcpsm6 else 31
+
+    @property
+    def slot_bits(self) -> int:
+        return 8
+
+    def blank_memories(self) -> dict[str, Memory]:
+        return {PROGRAM: Memory(WORD_BITS, [0] * self.program.depth)}
+
+    def holds(self, location: Location) -> bool:
+        return False
+
+    def require_field(self, field: Field, span: Span | None) -> None:
+        hint = "it is a controller alone, for `ucurve asm`"
+        raise UserError(f"target {self.name} has no field arithmetic", span, hint)
+
+    @cached_property
+    def patterns(self) -> dict[Form, int]:
+        return patterns(self.controller.kind)
+
+    def width(self, role: Role) -> int:
+        """The bits that the controller gives an operand."""
+        if role is Role.ADDRESS:
+            return self.address_bits
+        return 6 if role is Role.CELL and not self.is_kcpsm6 else role.width
+
+    def encode(self, instruction: Instruction) -> int:
+        word = self.patterns[instruction.form]
+        for role, value in zip(instruction.form.roles, instruction.operands, strict=True):
+            word |= value << role.low
+        return word
+
+    def decode(self, word: int) -> Instruction | None:
+        for fixed, forms in self._forms.items():
+            if form := forms.get(word & fixed):
+                numbers = [word >> role.low & (1 << self.width(role)) - 1 for role in form.roles]
+                return Instruction(form, tuple(numbers))
+        return None
+
+    def objection(self, instruction: Instruction) -> None:
+        """Whatever decodes can be carried out."""
+
+    @cached_property
+    def _forms(self) -> dict[int, dict[int, Form]]:
+        """By the bits that are no operand, and then by their value."""
+        forms: dict[int, dict[int, Form]] = {}
+        for form, pattern in self.patterns.items():
+            operands = sum((1 << self.width(role)) - 1 << role.low for role in form.roles)
+            forms.setdefault(~operands, {})[pattern] = form
+        return forms
+
+    def validate(self) -> None:
+        core = self.controller
+        limits = {
+            "program.depth": self.program.depth <= 1024,
+            "controller.scratchpad": core.scratchpad == 64,
+            "controller.interrupt_vector": core.interrupt_vector == 0x3FF,
+            "controller.hwbuild": core.hwbuild == 0,
+        }
+        for key, is_met in limits.items():
+            if not is_met and not self.is_kcpsm6:
+                hint = "it has 1,024 words, 64 bytes of scratchpad and no generics; use kcpsm6"
+                raise Conflict(f"KCPSM3 cannot have this `{key}`", hint, key, "controller.kind")

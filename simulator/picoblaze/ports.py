@@ -1,0 +1,51 @@
+"""A controller's ports during one job: the job's own values first, and else the peripheral."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
+
+from ...isa.faults import Fault
+from .peripheral import Peripheral
+
+_NAME = re.compile(r"(in|out)_([0-9a-f]{2})|(outk)_([0-9a-f])", re.I)
+
+
+def port_name(written: str) -> str | None:
+    """`in_0A`, `out_0A` or `outk_A`, if `written` is one of these in any letter case."""
+    match = _NAME.fullmatch(written)
+    return match and f"{(match[1] or match[3]).lower()}_{(match[2] or match[4]).upper()}"
+
+
+class Ports:
+    def __init__(self, inputs: Mapping[str, int | Sequence[int]], peripheral: Peripheral) -> None:
+        self._peripheral = peripheral
+        self._fed: dict[int, Iterator[int]] = {}
+        for name, given in inputs.items():
+            values = [given] if isinstance(given, int) else given
+            self._fed[int(name[-2:], 16)] = chain(values, repeat(values[-1]))
+        self._written: dict[int, int] = {}
+        self._constants: dict[int, int] = {}
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        """The last value that each port was given."""
+        written = {f"out_{port:02X}": value for port, value in sorted(self._written.items())}
+        return written | {
+            f"outk_{port:X}": value for port, value in sorted(self._constants.items())
+        }
+
+    def read(self, port: int, cycle: int) -> int:
+        if port in self._fed:
+            return next(self._fed[port])
+        value = self._peripheral.read(port, cycle)
+        if not isinstance(value, int) or not 0 <= value <= 0xFF:
+            raise Fault(f"the peripheral gave {value!r} for port {port:02X}, which is no byte")
+        return value
+
+    def write(self, port: int, value: int, cycle: int) -> None:
+        self._written[port] = value
+        self._peripheral.write(port, value, cycle)
+
+    def write_constant(self, port: int, value: int, cycle: int) -> None:
+        self._constants[port] = value
+        self._peripheral.write_constant(port, value, cycle)

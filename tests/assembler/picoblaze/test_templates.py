@@ -1,0 +1,91 @@
+import re
+from random import Random
+
+import pytest
+from ucurve import api
+
+HEAD = "notes for {name}\r\n{begin template} and the rest of its line\r\n"
+
+
+@pytest.fixture
+def fill(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1394011800")
+
+    def fill(form, target="kcpsm6", source="RETURN", name="Uart.psm", suffix=".v"):
+        rom = api.asm(write(name, source), target, templates=[write(f"ROM_form{suffix}", form)])
+        rom.save(folder := tmp_path / "out")
+        (path,) = folder.glob(f"*{suffix}")
+        return path.name, path.read_bytes(), rom.warnings
+
+    return fill
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "time"),
+    [("kcpsm3", "uart", "05Mar2014-09:30:00"), ("kcpsm6", "Uart", "05 Mar 2014 - 09:30:00")],
+)
+def test_the_text_around_the_words(fill, target, name, time):
+    form = (HEAD + "module {name}; // {timestamp}\r\nx = {a, b}; // \xe9 {INIT_7F}\r\n").encode(
+        "latin-1"
+    )
+    expected = f"module {name}; // {time}\r\nx = {{a, b}}; // \xe9 {'0' * 64}\r\n".encode("latin-1")
+    assert fill(form, target) == (f"{name}.v", expected, [])
+
+
+@pytest.mark.parametrize(
+    ("depth", "parts"),
+    [
+        (2048, [("INIT_{:02X}", 128, 0, 16), ("INITP_{:02X}", 16, 16, 2)]),
+        (
+            4096,
+            [
+                ("[8:0]_INIT_{:02X}", 128, 0, 8),
+                ("[8:0]_INITP_{:02X}", 16, 8, 1),
+                ("[17:9]_INIT_{:02X}", 128, 9, 8),
+                ("[17:9]_INITP_{:02X}", 16, 17, 1),
+            ],
+        ),
+        (128, [(f"INIT128_{bit}", 1, bit, 1) for bit in range(18)]),
+        (256, [(f"INIT256_{bit}", 1, bit, 1) for bit in range(18)]),
+    ],
+)
+def test_the_memories_together_hold_the_program(fill, depth, parts):
+    """Reads the parameters back as a block RAM does."""
+    random = Random(depth)
+    words = [random.randrange(1 << 18) for _ in range(depth)]
+    lines = ["{" + name.format(n) + "}" for name, count, _, _ in parts for n in range(count)]
+    _, text, warnings = fill(
+        HEAD + "\n".join(lines), source="".join(f"INST {w:05X}\n" for w in words)
+    )
+    values, found = text.decode().split(), [0] * depth
+    for _, count, low, width in parts:
+        bits, values = int("".join(reversed(values[:count])), 16), values[count:]
+        found = [word | (bits >> n * width) % (1 << width) << low for n, word in enumerate(found)]
+    assert (found, warnings) == (words, [])
+
+
+def test_a_coefficient_file(fill):
+    _, text, _ = fill("component_name={name};\nvector=\n", "kcpsm3", suffix=".coe")
+    lines = text.decode().splitlines()
+    assert lines[:3] == ["component_name=uart;", "vector=", "2A000" + ", 00000" * 15 + ","]
+    assert (len(lines), lines[-1][-6:]) == (2 + 64, "00000;")
+
+
+def test_a_name_stays_a_name(fill):
+    name, text, warnings = fill(HEAD + "{name} {psmname} {INIT_00}", name="1 x;$y.psm")
+    assert (name, text.split()[:2]) == ("rom_1_x__y.v", [b"rom_1_x__y"] * 2)
+    assert "HDL cannot take" in warnings[0]
+
+
+def test_a_template_that_is_too_small_earns_a_warning(fill):
+    assert re.search(
+        "reaches address 010", fill(HEAD + "{INIT_00}", source="ADDRESS 010\nRL s0")[2][0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("form", "message"), [("{INIT_00}", "no ROM template"), (HEAD + "{CRC_2K}", "not published")]
+)
+def test_a_template_that_cannot_be_filled(fill, form, message):
+    with pytest.raises(api.UserError, match=message):
+        fill(form)
