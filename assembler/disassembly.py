@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from ..diagnostics import printable
@@ -89,8 +89,8 @@ class Disassembly(ABC, Generic[T]):
 
     @cached_property
     def _readings(self) -> dict[int, Reading | None]:
-        program = self._image.program
-        return {address: self.read(program.words[address]) for address in sorted(program.written)}
+        program, read = self._image.program, cache(self.read)
+        return {address: read(program.words[address]) for address in sorted(program.written)}
 
     @cached_property
     def _labels(self) -> dict[int, list[str]]:

@@ -39,6 +39,7 @@ class PicoblazeAssembly:
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()
         self._origins: dict[int, Origin] = {}
+        self._known_words: dict[tuple[str, ...], list[int]] = {}
         self._next = 0
         self._addresses: list[int] = []
         self._default_jump: Token | None = None
@@ -129,13 +130,11 @@ class PicoblazeAssembly:
         keyword, program = statement.keyword, self._memories[PROGRAM]
         words: list[int] = []
         if statement.mnemonic and keyword not in self._directives:
-            made = self._operands.instructions(
-                statement.mnemonic, statement.operands, self._directives
-            )
-            words = list(map(self._target.encode, made))
+            words = self._words_of(statement.mnemonic, statement.operands)
         elif keyword == "INST":
             words = [literals.literal(_operands(statement)[0], WORD_BITS, self._is_kcpsm6)]
         elif keyword == "NAMEREG":
+            self._known_words.clear()
             self._names.rename(*_operands(statement))
         elif keyword == "DEFAULT_JUMP":
             program.filler = self._filler(*_operands(statement))
@@ -143,6 +142,14 @@ class PicoblazeAssembly:
             if address < len(program.words):
                 program.write(address, 1, word)
                 self._origins[address] = statement.origin
+
+    def _words_of(self, mnemonic: Token, operands: list[Token]) -> list[int]:
+        """Programs repeat themselves, and between two NAMEREGs the same text gives the same."""
+        text = (mnemonic.text, *[operand.text for operand in operands])
+        if text not in self._known_words:
+            instructions = self._operands.instructions(mnemonic, operands, self._directives)
+            self._known_words[text] = list(map(self._target.encode, instructions))
+        return self._known_words[text]
 
     def _filler(self, target: Token) -> int:
         if first := self._default_jump:

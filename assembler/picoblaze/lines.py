@@ -14,7 +14,9 @@ from ...isa import Origin
 from ..problems import Problems
 
 _HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>[^\s;]+)?')
-_OPERAND = re.compile(r'\s*(?P<text>(?:"."(?!\s*[^\s,;])|"[^"]*"|\[[^\];]*\]|[^,;])*)(?P<comma>,)?')
+_OPERAND = re.compile(
+    r'\s*(?P<text>(?:"."(?!\s*[^\s,;])|"[^"]*"|\[[^\[\];]*\]|[^,;"\[]+|[^,;])*)(?P<comma>,)?'
+)
 _LOCATION = re.compile(r';@loc "(?P<file>(?:[^"]|"")*)", (?P<line>\d{1,9})\s*')
 
 
@@ -38,10 +40,8 @@ class Statement(NamedTuple):
     mnemonic: Token | None
     operands: list[Token]
     origin: Origin
-
-    @property
-    def keyword(self) -> str:
-        return self.mnemonic.text.upper() if self.mnemonic else ""
+    keyword: str = ""
+    """The mnemonic in upper case."""
 
 
 class Reader:
@@ -60,7 +60,7 @@ class Reader:
             statement = _statement(line, source, start, located or Origin(source.name, number))
             start += len(line) + 1
             if statement and statement.keyword == "INCLUDE" and self._has_includes:
-                yield statement._replace(mnemonic=None, operands=[])
+                yield statement._replace(mnemonic=None, operands=[], keyword="")
                 if included := self._included(statement, (*within, source)):
                     yield from self.statements(included, (*within, source))
             elif statement:
@@ -89,27 +89,24 @@ class Reader:
 def _statement(line: str, source: Source, start: int, origin: Origin) -> Statement | None:
     head = _HEAD.match(line.replace("\ufeff", " ").replace("\x1a", " "))
     assert head
-    label, mnemonic = (
-        head[name] and Token(head[name], source, start + head.start(name)) or None
-        for name in ("label", "mnemonic")
-    )
-    if not mnemonic:
+    label = head["label"] and Token(head["label"], source, start + head.start("label")) or None
+    if not head["mnemonic"]:
         return label and Statement(label, None, [], origin)
-    operands, position = list[Token](), head.end()
-    is_string = mnemonic.text.upper() == "STRING"
+    mnemonic = Token(head["mnemonic"], source, start + head.start("mnemonic"))
+    operands: list[Token] = []
+    position, keyword = head.end(), mnemonic.text.upper()
     while part := _OPERAND.match(line, position):
         first, text = part.start("text"), part["text"].rstrip()
-        if is_string and text.startswith('"'):  # it runs to the last quote, whatever is between
+        if keyword == "STRING" and text.startswith('"'):  # it runs to the last quote, come what may
             text = line[first : max(line.rindex('"') + 1, first + len(text))]
-            return Statement(
-                label, mnemonic, [*operands, Token(text, source, start + first)], origin
-            )
+            operands.append(Token(text, source, start + first))
+            break
         if text or part["comma"] or operands:
             operands.append(Token(text, source, start + first))
         if not part["comma"]:
             break
         position = part.end()
-    return Statement(label, mnemonic, operands, origin)
+    return Statement(label, mnemonic, operands, origin, keyword)
 
 
 def _as_windows_finds(including: Path | None, name: str) -> Path:

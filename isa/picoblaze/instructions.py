@@ -30,10 +30,7 @@ class Role(Enum):
         self.spelling = spelling
         self.low = low
         self.width = width
-
-    @property
-    def is_register(self) -> bool:
-        return "s" in self.spelling and self is not Role.CELL
+        self.is_register = "sX" in spelling or "sY" in spelling
 
 
 class Keyword(StrEnum):

@@ -77,7 +77,8 @@ def execute(instruction: Instruction, machine: Machine) -> None:
         case _:
             result, machine.carry = _calculate(mnemonic, machine, *values)
             is_chained = mnemonic.endswith("CY") and machine.controller == "kcpsm6"
-            machine.zero = machine.is_zero(result) & (machine.zero if is_chained else 1)
+            is_zero = machine.is_zero(result)
+            machine.zero = is_zero & machine.zero if is_chained else is_zero
             if mnemonic not in _ONLY_FLAGS:
                 machine.set(numbers[0], result)
 

@@ -181,5 +181,6 @@ class BlockWriter:
 def _compiled(lines: list[str], scope: dict[str, Any]) -> Callable[[int], int]:
     """The text holds nothing of the user's but numbers."""
     made: dict[str, Any] = {}
-    exec("\n    ".join(["def block(cycle):", *lines]), scope, made)
+    head = f"def block(cycle, {', '.join(f'{name}={name}' for name in scope)}):"  # locals are quick
+    exec("\n    ".join([head, *lines]), dict(scope), made)
     return made["block"]
