@@ -13,7 +13,8 @@ _USUAL_JOBS = 9
 _MOST_JOBS = 90
 _SMALL_PROGRAM_CYCLES = 20_000
 """A program this short gets all the jobs; a longer one only until both outcomes were seen."""
-_OPERATIONS = 120_000
+_OPERATIONS = 60_000
+"""Where their number is known, a program gets more than the usual jobs if this allows."""
 _OPEN_LOOP_CYCLES = 2_000_000
 _SPARE_ITERATIONS = 1_000_000
 

@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Sequence
+from functools import cache
 from math import inf
 
 from ....isa.kummer.instructions import UnitKind
@@ -63,17 +64,20 @@ def _after_all(
     on_bus: list[tuple[float, int]] = []
     on_units: dict[Resource, list[float]] = {}
     for op in sorted(ops, key=lambda op: -earliest[op]):
-        resource, busy = problem.resources[op % count], 0
+        resource, released, busy = problem.resources[op % count], earliest[op], 0
         insort(on_bus, (resource.duration - rests[op], resource.read + resource.write))
         for less_rest, cycles in on_bus:
             busy += cycles
-            bound = max(bound, earliest[op] + busy - less_rest)
+            if (time := released + busy - less_rest) > bound:
+                bound = time
         insort(queue := on_units.setdefault(resource, []), -rests[op])
         for ahead, less_rest in enumerate(queue):
-            bound = max(bound, earliest[op] + _queueing(resource, ahead) - less_rest)
+            if (time := released + _queueing(resource, ahead) - less_rest) > bound:
+                bound = time
     return bound
 
 
+@cache
 def _queueing(resource: Resource, ahead: int) -> int:
     """The least time from the start of one operation to that of the one so many places behind."""
     gap = -(-resource.read // resource.grid) * resource.grid
