@@ -6,6 +6,7 @@ return: before it the old build is untouched, and after it any command completes
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from hashlib import sha256
@@ -61,6 +62,11 @@ def write_folder(
             if is_users_copy or os.path.realpath(folder / name) in protected:
                 del files[name]
                 digests[name] = found if found and found == earlier.get(name) else _USERS
+        digests |= {  # one folder may gather the ROMs of several PicoBlazes
+            name: known
+            for name, known in earlier.items()
+            if _is_filled_template(name) and name not in digests and (folder / name).is_file()
+        }
         files[manifest.NAME] = make_manifest(digests)
         backups = _backups(folder, files, earlier | {n: _USERS for n in precious if n in earlier})
         stale = [
@@ -142,7 +148,11 @@ def _backups(
             continue
         elif name not in earlier:
             foreign.append(str(path))
-        elif name.endswith((".asm", ".psm")) or name.startswith(f"{SOURCES}/"):
+        elif (
+            name.endswith((".asm", ".psm"))
+            or name.startswith(f"{SOURCES}/")
+            or _is_filled_template(name)
+        ):
             spares = (f"{name}.{number}.bak" for number in count(1))
             spare = next(s for s in spares if _digest_of(folder / s) in (None, found))
             backups[spare] = path.read_bytes()
@@ -152,6 +162,10 @@ def _backups(
             hint="move that away, or choose another folder with -o",
         )
     return backups
+
+
+def _is_filled_template(name: str) -> bool:
+    return not re.match(rf"{SOURCES}/|(manifest|program|data(_\w)?)\.", name)
 
 
 def _digest_of(path: Path) -> str | None:

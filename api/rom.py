@@ -153,10 +153,12 @@ class Rom:
             texts |= {name + kind.suffix: kind.text(memory) for name, memory in suited.items()}
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         files |= {name: content(source) for name, source in self._sources.items()}
+        inputs = {os.path.realpath(path) for path in self._read_from}
         for name in self._extra_files:
-            if name.lower() in (*files, manifest.NAME):
+            is_input = os.path.realpath(Path(folder, name)) in inputs
+            if is_input or name.lower() in (*files, manifest.NAME):
                 message = f"a template would be written to {name}, which the build needs"
-                raise UserError(message, hint="give the source another name")
+                raise UserError(message, hint="rename the source or the template, or change -o")
         files |= self._extra_files
 
         def describe(digests: dict[str, str]) -> bytes:

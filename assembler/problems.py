@@ -1,10 +1,13 @@
 """Collects errors, so that one run reports them all."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 from ..diagnostics import Span, UserError
+
+Item = TypeVar("Item")
 
 
 class Problems:
@@ -32,6 +35,18 @@ class Problems:
             raise UserError.of_all(
                 sorted(self._errors, key=_place) if by_place else self._errors
             ) from None
+
+
+def each(work: Callable[[Item], int], items: Iterable[Item]) -> list[int]:
+    """Raises the errors of all the items together."""
+    problems, results = Problems(), list[int]()
+    for item in items:
+        try:
+            results.append(work(item))
+        except UserError as error:
+            problems.add(error)
+    problems.raise_any()
+    return results
 
 
 def _place(error: UserError) -> tuple[str, int]:

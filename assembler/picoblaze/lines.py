@@ -87,7 +87,7 @@ class Reader:
 
 
 def _statement(line: str, source: Source, start: int, origin: Origin) -> Statement | None:
-    head = _HEAD.match(line.replace("\ufeff", " ").replace("\x1a", " "))
+    head = _HEAD.match(line := line.replace("\ufeff", " ").replace("\x1a", " "))
     assert head
     label = head["label"] and Token(head["label"], source, start + head.start("label")) or None
     if not head["mnemonic"]:
@@ -98,7 +98,8 @@ def _statement(line: str, source: Source, start: int, origin: Origin) -> Stateme
     while part := _OPERAND.match(line, position):
         first, text = part.start("text"), part["text"].rstrip()
         if keyword == "STRING" and text.startswith('"'):  # it runs to the last quote, come what may
-            text = line[first : max(line.rindex('"') + 1, first + len(text))]
+            rest = line[(end := line.rindex('"') + 1) :].partition(";")[0].rstrip()
+            text = line[first : end + len(rest)]
             operands.append(Token(text, source, start + first))
             break
         if text or part["comma"] or operands:

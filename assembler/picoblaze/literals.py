@@ -5,10 +5,11 @@ import re
 from datetime import UTC, datetime
 
 from ...diagnostics import Source, UserError, plural
+from ..problems import each
 from .lines import Token
 
 _NUMBER = re.compile(r"(?P<hex>[0-9A-Fa-f]+)|(?P<d>[0-9]+)'d|(?P<b>[01]+)'b")
-_TABLE = re.compile(r"\[(?P<items>[^\]]*)\](?P<radix>'[db])?")
+_TABLE = re.compile(r"\[(?P<items>[^\]]*)\]\s*(?P<radix>'[db])?")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _CONTROL_CODES = {"NUL": 0, "BEL": 7, "BS": 8, "HT": 9, "LF": 0x0A, "VT": 0x0B, "CR": 0x0D}
 _CONTROL_CODES |= {"ESC": 0x1B, "DEL": 0x7F, "DCS": 0x90, "ST": 0x9C}
@@ -49,7 +50,7 @@ def table(token: Token) -> list[int]:
     if not (match := _TABLE.fullmatch(token.text)):
         raise UserError("expected a table", token.span, "write [3F,06], [5,10]'d or [00000101]'b")
     items = (m.span(1) for m in re.finditer(r"(?<=[\[,])([^,\]]*)", token.text))
-    return [literal(token.part(*item), 8, True, match["radix"] or "") for item in items]
+    return each(lambda item: literal(token.part(*item), 8, True, match["radix"] or ""), items)
 
 
 def string(token: Token) -> list[int]:

@@ -39,12 +39,10 @@ class Names:
 
     def add_constant(self, name: Token) -> None:
         """Its value follows, if that can be read; the name is known either way."""
-        self._claim(name, "constant", "constant")
-        self.constants[name.text] = 0
+        self._claim(name, "constant", self.constants, "constant")
 
     def add_label(self, name: Token) -> None:
-        self._claim(name, "label", "label", *["constant"] * self._is_kcpsm6)
-        self.labels[name.text] = 0
+        self._claim(name, "label", self.labels, "label", *["constant"] * self._is_kcpsm6)
 
     def add_list(self, name: Token, suffix: str) -> None:
         if not re.fullmatch(rf"\w+\{suffix}", name.text, re.ASCII):
@@ -61,8 +59,9 @@ class Names:
         if new.text in self._registers:
             hint = "choose another, or rename that register first"
             raise UserError(f"a register is already called `{new.text}`", new.span, hint)
+        if default_register(new.text) is None:  # even if it is refused, so that one error is enough
+            self._registers[number] = new.text
         self._require_allowed(new, is_label=False)
-        self._registers[number] = new.text  # even if it is refused, so that one error is enough
         self._require_new(new, "constant", *["label"] * self._is_kcpsm6)
 
     def is_register(self, text: str) -> bool:
@@ -85,10 +84,10 @@ class Names:
     def for_data(self) -> list[str]:
         return [*self.constants, *self._registers]
 
-    def _claim(self, name: Token, kind: str, *rivals: str) -> None:
-        self._require_allowed(name, is_label=kind == "label")
+    def _claim(self, name: Token, kind: str, table: dict[str, int], *rivals: str) -> None:
         self._require_new(name, *rivals)
-        self._defined_at[kind, name.text] = name.span
+        table[name.text], self._defined_at[kind, name.text] = 0, name.span
+        self._require_allowed(name, is_label=kind == "label")
 
     def _require_allowed(self, name: Token, is_label: bool) -> None:
         if reason := objection_to(name.text, is_label, self._is_kcpsm6):

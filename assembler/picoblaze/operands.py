@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ...diagnostics import UserError, did_you_mean
 from ...isa.picoblaze.instructions import CONDITIONS, Form, Instruction, Role, patterns
 from ...isa.picoblaze.target import PicoblazeTarget
+from ..problems import each
 from . import literals
 from .lines import Token
 from .names import Names, default_register
@@ -14,6 +15,7 @@ from .names import Names, default_register
 _TAKES_LISTS = {"OUTPUTK": 0, "LOAD&RETURN": 1}
 """The operand that may be a string or a table, and gives a word for each of its bytes."""
 _DATA = (Role.BYTE, Role.PORT_BYTE)
+_BLANK_WITHIN = re.compile(r'[^\s(]\s+[^\s)"]')
 _HALVES = {"upper": 8, "lower": 0}
 
 
@@ -39,10 +41,12 @@ class Operands:
         form, operands = self._form(mnemonic, operands)
         position = _TAKES_LISTS.get(name, len(operands))
         items = self._names.lists.get(operands[position].text) if position < len(operands) else None
-        values = [
-            0 if items and index == position else self._value(name, role, token)
-            for index, (role, token) in enumerate(zip(form.roles, operands, strict=True))
-        ]
+
+        def value(index: int) -> int:
+            is_list = items and index == position
+            return 0 if is_list else self._value(name, form.roles[index], operands[index])
+
+        values = each(value, range(len(operands)))
         if not items:
             return [Instruction(form, tuple(values))]
         return [Instruction(form, (*values[:position], n, *values[position + 1 :])) for n in items]
@@ -68,7 +72,8 @@ class Operands:
             fitting, rest = keyed, operands[1:]
         else:
             fitting, rest = [form for form in forms if not form.keyword], operands
-        if not fitting or len(fitting[0].roles) != len(rest) or not all(t.text for t in rest):
+        is_whole = all(token.text and not _BLANK_WITHIN.search(token.text) for token in rest)
+        if not fitting or len(fitting[0].roles) != len(rest) or not is_whole:
             raise _misuse(mnemonic, operands, forms)
         is_by_register = len(fitting) > 1 and self._is_by_register(fitting[1].roles[1], rest[1])
         return fitting[is_by_register], rest
@@ -152,6 +157,6 @@ def _misuse(mnemonic: Token, operands: Sequence[Token], forms: Sequence[Form]) -
     if any(form.keyword in CONDITIONS for form in forms):
         hint += "; the conditions are Z, NZ, C and NC"
     place = (operands[0].span.to(operands[-1].span)) if operands else mnemonic.span
-    if unseparated := [token for token in operands if re.search(r'[^\s(]\s+[^\s)"]', token.text)]:
+    if unseparated := [token for token in operands if _BLANK_WITHIN.search(token.text)]:
         message, place = "a comma is missing", unseparated[0].span
     return UserError(message, place, hint)

@@ -89,19 +89,24 @@ class PicoblazeCore:
     def _execute(self, peripheral: Peripheral, max_cycles: int) -> None:
         while True:
             self._run_blocks(peripheral, max_cycles)
-            if self._pc >= 0:  # the interrupt or the limit is near
-                if self._cycle + CLOCKS > max_cycles:
-                    raise still_running(max_cycles)
-                self._cycle += CLOCKS
-                self._pc = self._steps[self._pc][0](self._cycle - CLOCKS)
+            is_seen = self._pc >= 0 and self._step(peripheral, max_cycles)
+            is_stuck, self._pc = self._pc < 0, max(self._pc, ~self._pc)
             raised = peripheral.interrupt_at if self.interrupts_enabled else None
-            if self._pc < 0:
-                self._pc = ~self._pc
-                if raised is None:
-                    return
-                self._cycle = max(self._cycle, min(raised, max_cycles) // CLOCKS * CLOCKS)
-            if raised is not None and raised <= self._cycle - CLOCKS:  # in its first clock
+            if is_seen and self.interrupts_enabled:
                 self._interrupt(peripheral)
+            elif is_stuck and raised is None:
+                return
+            elif is_stuck and raised is not None:
+                self._cycle = max(self._cycle, min(raised, max_cycles) // CLOCKS * CLOCKS)
+
+    def _step(self, peripheral: Peripheral, max_cycles: int) -> bool:
+        """One instruction. Gives the interrupt line as it was in the first clock."""
+        start, raised = self._cycle, peripheral.interrupt_at
+        if start + CLOCKS > max_cycles:
+            raise still_running(max_cycles)
+        self._cycle += CLOCKS
+        self._pc = self._steps[self._pc][0](start)
+        return raised is not None and raised <= start
 
     def _run_blocks(self, peripheral: Peripheral, max_cycles: int) -> None:
         """For as long as no instruction in the next block can meet the interrupt or the limit."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 
-from ...isa.faults import Fault
+from ...diagnostics import UserError
 from .peripheral import Peripheral
 
 _NAME = re.compile(r"(in|out)_([0-9a-f]{2})|(outk)_([0-9a-f])", re.I)
@@ -39,7 +39,8 @@ class Ports:
             return next(self._fed[port])
         value = self._peripheral.read(port, cycle)
         if not isinstance(value, int) or not 0 <= value <= 0xFF:
-            raise Fault(f"the peripheral gave {value!r} for port {port:02X}, which is no byte")
+            message = f"in cycle {cycle:,}, the peripheral gave {value!r} for port {port:02X}"
+            raise UserError(message, hint="`read` must give an integer from 0 to 255")
         return value
 
     def write(self, port: int, value: int, cycle: int) -> None:

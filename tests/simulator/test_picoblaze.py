@@ -224,6 +224,16 @@ def test_only_kcpsm3_shows_the_flags_of_an_abandoned_instruction(assemble, targe
     )
 
 
+def test_a_write_is_too_late_to_take_the_interrupt_back(assemble):
+    class Clearing(Recorder):
+        def write(self, port, value, cycle):
+            self.interrupt_at = None
+
+    code = "ENABLE INTERRUPT / OUTPUT s0, 00 / end: JUMP end / ADDRESS 3FF / RETURNI DISABLE"
+    assert assemble(code, peripheral=(hardware := Clearing(2))).run().cycles == 10
+    assert hardware.events == [("acknowledge", 5)]
+
+
 def test_returni_restores_the_bank(assemble):
     code = """ENABLE INTERRUPT / LOAD s0, 01 / end: JUMP end
         isr: REGBANK B / LOAD s0, 02 / RETURNI DISABLE"""

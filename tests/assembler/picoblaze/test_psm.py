@@ -87,11 +87,11 @@ def test_kcpsm3_has_other_rules_for_names(words):
 def test_includes_and_old_files(words, write):
     write(
         "Lib/UART.psm",
-        b'; gr\xf6\xdfe \x81\x85\r\nINCLUDE "deep\\twice.psm"\r\nsend: RETURN\r\n\x1a',
+        b'; gr\xf6\xdfe \x81\x85\r\nINCLUDE "deep\\twice.psm"\r\nsend: RETURN\r\nRL s0\x1a\x1a',
     )
     write("Lib/deep/twice.psm", "RL s0")
     text = 'top: INCLUDE "lib\\uart.PSM" ; the "old" one\nINCLUDE "Lib\\deep\\twice.psm"\nCALL send'
-    assert words(text)[:4] == ["14002", "25000", "14002", "20001"]
+    assert words(text)[:5] == ["14002", "25000", "14002", "14002", "20001"]
 
 
 def test_time_stamps_and_the_environment(words, monkeypatch):
@@ -139,7 +139,7 @@ def test_messages(golden, write, monkeypatch, tmp_path):
     for name, text in cases(HERE / "errors.cases"):
         with pytest.raises(api.UserError) as caught:
             api.asm(write("case.psm", text).name, target_in(name))
-        marked = [number for number, line in enumerate(text.split("\n"), 1) if "; bad" in line]
+        marked = [n for n, line in enumerate(text.split("\n"), 1) for _ in line.split("; bad")[1:]]
         assert [diagnostic.span.line for diagnostic in caught.value.diagnostics] == marked
         report.append(f"=== {name}\n{caught.value}\n")
     golden(HERE / "errors.expected", "".join(report))

@@ -89,3 +89,15 @@ def test_a_template_that_is_too_small_earns_a_warning(fill):
 def test_a_template_that_cannot_be_filled(fill, form, message):
     with pytest.raises(api.UserError, match=message):
         fill(form)
+
+
+def test_one_folder_gathers_several_roms(write, tmp_path):
+    form = write("form.v", HEAD + "{INIT_00}")
+    for name, source in [("uart", "RL s0"), ("spi", "RL s1"), ("uart", "RL s2")]:
+        api.asm(write(f"{name}.psm", source), "kcpsm6", templates=[form]).save(tmp_path)
+    assert [(tmp_path / f"{name}.v").read_text()[-4:] for name in ("uart", "spi")] == [
+        "4202",
+        "4102",
+    ]
+    with pytest.raises(api.UserError, match=r"would be written to form\.v"):
+        api.asm(write("form.psm", "RL s0"), "kcpsm6", templates=[form]).save(tmp_path)
