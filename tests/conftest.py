@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -15,6 +16,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command does
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile all of ucurve
 
 
 @pytest.fixture
