@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, Protocol
 
 from ..diagnostics import Diagnostic, Source, UserError
 from ..isa import Port
 from .ir import Function
 from .kummer.schedule import Schedule
+from .printing import ir_text
 
 Level = Literal["0", "1", "2", "s"]
 
@@ -17,6 +19,16 @@ Observer = Callable[[str, Callable[[], str]], None]
 
 def ignore(name: str, text: Callable[[], str]) -> None:
     """The observer that wants nothing."""
+
+
+Pass = tuple[str, Callable[[Function], Function]]
+
+
+def run_passes(passes: Sequence[Pass], main: Function, observe: Observer) -> Function:
+    for name, run in passes:
+        main = run(main)
+        observe(name, partial(ir_text, main))
+    return main
 
 
 class LaneCrossing(UserError):

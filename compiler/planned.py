@@ -1,16 +1,14 @@
 """For a back end that trades words against cycles: the shared passes, run under many plans."""
 
 from collections.abc import Callable
-from functools import partial
 
 from ..fields import Field
-from .backend import Compiled, Draft, Level, Observer, Traits, ignore
+from .backend import Compiled, Draft, Level, Observer, Pass, Traits, ignore, run_passes
 from .deadcode import remove_dead_code
 from .hoist import hoist_invariants
 from .inline import inline
 from .ir import Function, Kind, Timing
 from .plan import Plan
-from .printing import ir_text
 from .search import best_attempt
 from .simplify import simplify
 from .speculate import speculate
@@ -18,7 +16,6 @@ from .strength import reduce_strength
 
 PASSES = ("inline", "simplify", "strength")
 
-Pass = tuple[str, Callable[[Function], Function]]
 Drafting = Callable[[Function, Plan, Observer], Draft]
 
 
@@ -72,10 +69,8 @@ class _Drafter:
     def draft(self, plan: Plan) -> Draft:
         main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
         if main is None:
-            main, shared = self._main, Plan(plan.preset, plan.answers)
-            for name, run in _passes(self._field, self._traits, shared):
-                main = run(main)
-                self._observe(name, partial(ir_text, main))
+            shared = Plan(plan.preset, plan.answers)
+            main = run_passes(_passes(self._field, self._traits, shared), self._main, self._observe)
             self._done.append((shared, main))
             plan.adopt(shared)
         return self._draft(main, plan, self._observe)

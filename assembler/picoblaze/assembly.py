@@ -10,7 +10,7 @@ from ..problems import Problems
 from . import literals
 from .lines import Reader, Statement, Token
 from .names import Names
-from .operands import Operands
+from .operands import Operands, address_below
 
 _USAGES = {
     "CONSTANT": "name, value",
@@ -117,10 +117,8 @@ class PicoblazeAssembly:
                 raise UserError(message, statement.mnemonic.span, "shorten it, or check ADDRESS")
 
     def _origin_in(self, token: Token) -> int:
-        address, depth = literals.literal(token, 12, self._is_kcpsm6), self._target.program.depth
-        if address >= depth:
-            hint = f"the last is {depth - 1:03X}"
-            raise UserError(f"there is no address {address:03X}", token.span, hint)
+        written = literals.literal(token, 12, self._is_kcpsm6)
+        address = address_below(self._target.program.depth, written, token)
         if address < self._next:
             hint = f"the words before this line reach {self._next - 1:03X}; put the parts in order"
             raise UserError("ADDRESS cannot go backwards", token.span, hint)

@@ -28,9 +28,13 @@ class Operands:
             self._forms[form.mnemonic].append(form)
 
     def word_count(self, mnemonic: str, operands: Sequence[Token]) -> int:
+        return len(self._list_in(mnemonic, operands)[1]) or 1
+
+    def _list_in(self, mnemonic: str, operands: Sequence[Token]) -> tuple[int, list[int]]:
+        """Where a string or a table may stand, and its bytes if one does."""
         position = _TAKES_LISTS.get(mnemonic, len(operands))
-        items = self._names.lists.get(operands[position].text) if position < len(operands) else None
-        return len(items) if items else 1
+        is_there = position < len(operands)
+        return position, self._names.lists.get(operands[position].text, []) if is_there else []
 
     def instructions(
         self, mnemonic: Token, operands: Sequence[Token], directives: Sequence[str]
@@ -39,8 +43,7 @@ class Operands:
         if name not in self._forms:
             raise self._unknown(mnemonic, directives)
         form, operands = self._form(mnemonic, operands)
-        position = _TAKES_LISTS.get(name, len(operands))
-        items = self._names.lists.get(operands[position].text) if position < len(operands) else None
+        position, items = self._list_in(name, operands)
 
         def value(index: int) -> int:
             is_list = items and index == position
@@ -59,10 +62,7 @@ class Operands:
             raise UserError(
                 f"`{token.text[:60]}` is neither a label nor an address", token.span, hint
             )
-        if address >> self._target.address_bits:
-            hint = f"the last is {(1 << self._target.address_bits) - 1:03X}"
-            raise UserError(f"there is no address {address:03X}", token.span, hint)
-        return address
+        return address_below(1 << self._target.address_bits, address, token)
 
     def _form(self, mnemonic: Token, operands: Sequence[Token]) -> tuple[Form, Sequence[Token]]:
         """The form, and the operands that follow its keyword."""
@@ -141,6 +141,13 @@ class Operands:
             hint = "a blank must follow the mnemonic"
         message = f"target {self._target.name} has no instruction `{mnemonic.text[:60]}`"
         return UserError(message, mnemonic.span, hint)
+
+
+def address_below(limit: int, address: int, token: Token) -> int:
+    if address >= limit:
+        hint = f"the last is {limit - 1:03X}"
+        raise UserError(f"there is no address {address:03X}", token.span, hint)
+    return address
 
 
 def _unbracketed(role: Role, token: Token) -> Token:

@@ -1,18 +1,17 @@
 """The passes from the shared IR to a graph: one graph for each loop that could be the machine's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ...fields import Field
 from ...isa import Port
 from ...isa.kummer.target import KummerTarget
-from ..backend import Observer, Traits
+from ..backend import Observer, Pass, Traits, run_passes
 from ..deadcode import remove_dead_code
 from ..hoist import hoist_invariants
 from ..ir import Function, Kind, Op
 from ..plan import Plan, Preset
-from ..printing import ir_text
 from ..simplify import simplify
 from ..strength import reduce_strength
 from . import refusals
@@ -25,8 +24,6 @@ from .straighten import unrolled, unrolled_size, without_branches
 _MOST_LOOPS = 3
 _HOPELESS = 8
 """Operations for each word of the ROM, beyond which no simplification is expected to help."""
-
-Pass = tuple[str, Callable[[Function], Function]]
 
 
 class Shape(NamedTuple):
@@ -50,7 +47,7 @@ class Shaper:
             ("simplify", self._tidy),
             ("strength", self._without_powers),
         ]
-        return _run(passes, main, observe)
+        return run_passes(passes, main, observe)
 
     def loops(self, main: Function) -> list[Op | None]:
         """The loops that are worth keeping, the most promising first; None keeps none."""
@@ -70,7 +67,9 @@ class Shaper:
             ("unroll", lambda main: self._tidy(by_cases(unrolled(main, field, kept), field))),
             ("retime", lambda main: self._hoisted(self._tidy(retime_swaps(main, field, merges)))),
         ]
-        graph = lower_to_graph(_run(passes, main, observe), inputs, target, field, shape.stretches)
+        graph = lower_to_graph(
+            run_passes(passes, main, observe), inputs, target, field, shape.stretches
+        )
         observe("graph", partial(str, graph))
         if 2 * sum(1 for _ in graph.operations) >= target.program.depth:
             raise refusals.too_many_words(None, graph, target)
@@ -87,10 +86,3 @@ class Shaper:
 
     def _hoisted(self, main: Function) -> Function:
         return hoist_invariants(main, self._plan)
-
-
-def _run(passes: Sequence[Pass], main: Function, observe: Observer) -> Function:
-    for name, run in passes:
-        main = run(main)
-        observe(name, partial(ir_text, main))
-    return main

@@ -1,6 +1,5 @@
 """The passes that know the MicroECC family, in order."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,11 +7,10 @@ from ...diagnostics import Span
 from ...fields import Field
 from ...isa.microecc.target import MicroeccTarget
 from .. import planned
-from ..backend import Compiled, Draft, Interface, Level, Observer
+from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, run_passes
 from ..deadcode import remove_dead_code
 from ..ir import Function, Kind
 from ..plan import Plan
-from ..printing import ir_text
 from . import overflow
 from .allocation import allocate, slots_short
 from .audit import audit_allocation
@@ -54,9 +52,7 @@ class MicroeccBackend:
         if least > 2 * self.traits.words:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, self._target)
             return Draft(least, least, excess=4 * least, why_not=error)
-        for name, run in self._passes(plan):
-            main = run(main)
-            observe(name, partial(ir_text, main))
+        main = run_passes(self._passes(plan), main, observe)
         code = select_instructions(main, self._machine, plan)
         pressure = Pressure(code, self._price_of_a_copy)
         run_length = _RUN_LENGTHS[0]
@@ -69,7 +65,7 @@ class MicroeccBackend:
         finish = partial(self._finish, code, pressure, run_length, draft, interface, observe)
         return draft if draft.excess else replace(draft, finish=finish)
 
-    def _passes(self, plan: Plan) -> list[tuple[str, Callable[[Function], Function]]]:
+    def _passes(self, plan: Plan) -> list[Pass]:
         def flags(main: Function) -> Function:
             return remove_dead_code(lower_bits(main, self._machine.field), not plan.optimises)
 

@@ -83,9 +83,6 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
                 return Instruction(form, tuple(numbers))
         return None
 
-    def objection(self, instruction: Instruction) -> None:
-        """Whatever decodes can be carried out."""
-
     @cached_property
     def _forms(self) -> dict[int, dict[int, Form]]:
         """By the bits that are no operand, and then by their value."""
