@@ -1,7 +1,7 @@
 """The `build` workflow: compile, assemble, and check the result against the source."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..assembler import assembly_for
@@ -20,7 +20,7 @@ def build(
     target: StrPath,
     *,
     curve: StrPath | None = None,
-    program: str | None = None,
+    program: str | Sequence[str] | None = None,
     level: int | str = 2,
     parameters: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
@@ -39,8 +39,8 @@ def build(
     budget that is spent, the best cycles so far, and their lower bound.
     """
     # Imported here, so that `asm` and `run` start without them.
-    from ..compiler import Scheduling, compile_program, passes_for
-    from ..language import load_program
+    from ..compiler import Scheduling, compile_programs, passes_for
+    from ..language import load_programs
     from .schedules import ScheduleStore, text_of
     from .selfcheck import check_against_source
 
@@ -58,7 +58,13 @@ def build(
             listeners[name](text())
 
     curve_name = None if curve is None else os.fspath(curve)
-    checked = load_program(os.fspath(source), curve_name, program, parameters)
+    wanted = list(dict.fromkeys([program] if isinstance(program, str) else program or ()))
+    takes_all = machine.HOLDS_SEVERAL_PROGRAMS
+    if len(wanted) > 1 and not takes_all:
+        message = f"a ROM for {machine.name} holds one program"
+        raise UserError(message, hint="build each into a folder of its own")
+    programs = load_programs(os.fspath(source), curve_name, wanted, parameters, takes_all)
+    checked = programs[0]
     names, main = folder_names(checked.sources), checked.sources[0]
     if locked and isinstance(machine, KummerTarget) and chosen != "2":
         raise UserError(
@@ -67,8 +73,8 @@ def build(
     settings = "".join(f" -D {name}={value}" for name, value in checked.parameters.items())
     label = f"{checked.routine.name} -c {checked.curve.name}{settings}"
     store = ScheduleStore(label, None if schedule is None else Path(schedule), locked, reschedule)
-    compiled = compile_program(
-        checked,
+    compiled = compile_programs(
+        programs,
         machine,
         chosen,
         lambda file: names.get(file, names[main]),
@@ -81,7 +87,7 @@ def build(
         image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, compiled.assembly))
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
-    warnings = [*checked.warnings, *check_against_source(image, checked, compiled, max_cycles)]
+    warnings = [*checked.warnings, *check_against_source(image, programs, compiled, max_cycles)]
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )

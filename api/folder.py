@@ -165,7 +165,7 @@ def _backups(
 
 
 def _is_filled_template(name: str) -> bool:
-    return not re.match(rf"{SOURCES}/|(manifest|program|data(_\w)?)\.", name)
+    return not re.match(rf"{SOURCES}/|(manifest|(program|data)(_\w)?)\.", name)
 
 
 def _digest_of(path: Path) -> str | None:

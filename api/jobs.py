@@ -136,7 +136,7 @@ class _PortJobMaker(JobMaker):
 
 
 def job_maker(image: Image, entry: Entry) -> JobMaker:
-    is_bare = isinstance(image.target, PicoblazeTarget)
+    is_bare = type(image.target) is PicoblazeTarget
     return (_PortJobMaker if is_bare else JobMaker)(image, entry)
 
 

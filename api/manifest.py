@@ -136,7 +136,7 @@ def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) ->
         curve=recipe.curve,
         parameters=recipe.parameters,
         level=recipe.level,
-        words=len(image.program.written),
+        words=image.words,
         entries=[_entry_record(image.target, entry, core) for entry in image.entries],
         memories=memories,
         labels=image.labels,

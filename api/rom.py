@@ -75,7 +75,7 @@ class Rom:
 
     @property
     def words(self) -> int:
-        return len(self._image.program.written)
+        return self._image.words
 
     @property
     def cycles(self) -> int | None:
@@ -99,12 +99,14 @@ class Rom:
     def attach(self, peripheral: Peripheral | None) -> None:
         """Connect hardware to a PicoBlaze's ports, for all runs from now on."""
         if not self.has_ports:
-            raise UserError(f"target {self.target} has no ports", hint="only a PicoBlaze has")
+            raise UserError(
+                f"target {self.target} has no free ports", hint="only a PicoBlaze alone has"
+            )
         cast("PicoblazeCore", self._core).peripheral = peripheral
 
     @property
     def has_ports(self) -> bool:
-        return isinstance(self._image.target, PicoblazeTarget)
+        return type(self._image.target) is PicoblazeTarget
 
     def run(
         self,
@@ -144,6 +146,7 @@ class Rom:
         names = [formats] if isinstance(formats, str) else formats
         listing = self._disassembly.listing(self._source_line)
         texts = {self._image.target.ASSEMBLY: self.assembly, "program.lst": listing}
+        texts |= self._disassembly.other_assemblies()
         for kind in map(format_named, ("memh", *names)):
             memories = self._image.memories.items()
             suited = {name: m for name, m in memories if kind.only_width in (None, m.width)}

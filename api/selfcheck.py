@@ -1,17 +1,19 @@
 """Runs the assembled words against the interpreter of the source, on one data memory."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError
-from ..isa import Image
+from ..isa import Entry, Image
 from ..language import Program
-from ..simulator import Result, core_for
+from ..simulator import Core, Result, core_for
 from .samples import sample_jobs
 
 _USUAL_JOBS = 9
 _MOST_JOBS = 90
-_SMALL_PROGRAM_CYCLES = 20_000
+_SMALL_PROGRAM_CYCLES, _SMALL_PROGRAM_STEPS = 20_000, 2_000
 """A program this short gets all the jobs; a longer one only until both outcomes were seen."""
 _OPERATIONS = 60_000
 """Where their number is known, a program gets more than the usual jobs if this allows."""
@@ -20,10 +22,17 @@ _SPARE_ITERATIONS = 1_000_000
 
 
 def check_against_source(
-    image: Image, program: Program, compiled: Compiled, max_cycles: int
+    image: Image, programs: Sequence[Program], compiled: Compiled, max_cycles: int
 ) -> list[Diagnostic]:
     """Raises `InternalError` at the first difference, and warns of what it could not reach."""
-    entry, span, estimate = image.entries[0], program.routine.span, compiled.estimated_cycles
+    check = partial(_check_entry, image, core_for(image), compiled, max_cycles)
+    return [warning for warnings in map(check, image.entries, programs) for warning in warnings]
+
+
+def _check_entry(
+    image: Image, core: Core, compiled: Compiled, max_cycles: int, entry: Entry, program: Program
+) -> list[Diagnostic]:
+    span, estimate = program.routine.span, compiled.estimated_cycles
     too_long = UserError(
         f"the self-check cannot finish a job within the limit of {max_cycles:,} cycles",
         span,
@@ -32,11 +41,12 @@ def check_against_source(
     if compiled.is_balanced and estimate > 2 * max_cycles:
         raise too_long
     limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
-    core, seen, durations, unfinished = core_for(image), set[str](), set[int](), 0
+    seen, durations, unfinished = set[str](), set[int](), 0
     wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
     usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (compiled.operations or _OPERATIONS))
+    is_long = estimate > _SMALL_PROGRAM_CYCLES or (compiled.operations or 0) > _SMALL_PROGRAM_STEPS
     for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
-        is_extra = number >= usual_jobs and estimate > _SMALL_PROGRAM_CYCLES
+        is_extra = number >= usual_jobs and is_long
         if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
             break
         result = core.run(entry, inputs, limit)

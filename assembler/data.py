@@ -52,6 +52,7 @@ def take_run(free: set[int], size: int) -> int | None:
 
 
 class DataMemory(ABC, Generic[T]):
+    HAS_STATUS: ClassVar[bool] = True
     BANK_USAGE: ClassVar[str] = ""
     """What `.var` and `.const` take before their names."""
     INPUT_FLAGS: ClassVar[tuple[str, ...]] = ("secret", "random", "montgomery", "default")

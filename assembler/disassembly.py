@@ -71,6 +71,10 @@ class Disassembly(ABC, Generic[T]):
             lines.append(instruction_line(self._text(address)))
         return "\n".join(lines) + "\n"
 
+    def other_assemblies(self) -> dict[str, str]:
+        """By file name: parts of `assembly` that other tools want in a file of their own."""
+        return {}
+
     def listing(self, source_line: Callable[[Origin], str]) -> str:
         program, origin = self._image.program, None
         texts = {address: self._text(address) for address in self._readings}

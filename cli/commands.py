@@ -9,7 +9,7 @@ from click import Context, Group, IntRange, argument, group, option, version_opt
 
 from .. import api
 from ..assembler.formats import format_named
-from ..diagnostics import UserError, plural
+from ..diagnostics import plural
 from . import INTERRUPTED, options
 from .options import pairs
 from .ports import PortMonitor
@@ -51,7 +51,7 @@ def app() -> None:
     help="As written, quick, fewest cycles, or fewest words.",
 )
 @options.formats
-@option("--program", multiple=True, metavar="NAME", help="The program, if the source has several.")
+@option("--program", multiple=True, metavar="NAME", help="A program, if the source has several.")
 @option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
 @options.overrides
 @option("--dump", multiple=True, metavar="PASS", help="Print the compiler's IR after this pass.")
@@ -70,7 +70,6 @@ def app() -> None:
 def build(
     output: Path | None,
     formats: Sequence[str],
-    program: Sequence[str],
     defines: Sequence[str],
     dump: Sequence[str],
     as_json: bool,
@@ -80,13 +79,10 @@ def build(
 
     SOURCE is a .uc file, or a library program.
     """
-    if len(set(program)) > 1:
-        raise UserError("a ROM holds one program", hint="build each into a folder of its own")
     for name in formats:
         format_named(name)
     with search_display() as progress:
         rom = api.build(
-            program=program[0] if program else None,
             parameters=pairs(defines, "-D w=5"),
             dump=dict.fromkeys(
                 dump, lambda text: print(text, file=sys.stderr if as_json else None)

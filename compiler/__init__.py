@@ -2,7 +2,7 @@
 
 from .backend import Compiled, Level
 from .kummer.schedule import Schedule, ScheduleKey, Scheduling
-from .pipeline import compile_program, passes_for
+from .pipeline import compile_programs, passes_for
 
 __all__ = [
     "Compiled",
@@ -10,6 +10,6 @@ __all__ = [
     "Schedule",
     "ScheduleKey",
     "Scheduling",
-    "compile_program",
+    "compile_programs",
     "passes_for",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Protocol
 
-from ..diagnostics import Diagnostic, Source, UserError
+from ..diagnostics import Diagnostic, Source, Span, UserError
 from ..isa import Port
 from .ir import Function
 from .kummer.schedule import Schedule
@@ -37,8 +37,10 @@ class LaneCrossing(UserError):
 
 @dataclass(frozen=True)
 class Interface:
-    """The program's ports, still without places, and what the assembly calls each source file."""
+    """A program's ports, still without places, and what the assembly calls each source file."""
 
+    name: str
+    span: Span
     inputs: Sequence[Port]
     outputs: Sequence[Port]
     file_name: Callable[[Source], str]
@@ -74,6 +76,7 @@ class Draft:
     why_not: UserError | None = None
     finish: Callable[[], "Draft"] | None = None
     assembly: str = ""
+    operations: int | None = None
 
 
 @dataclass(frozen=True)
@@ -94,4 +97,8 @@ class Compiled:
 class Backend(Protocol):
     traits: Traits
 
-    def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled: ...
+    def generate(
+        self, main: Function, interfaces: Sequence[Interface], observe: Observer
+    ) -> Compiled:
+        """`interfaces` are those of `main.entries`."""
+        ...

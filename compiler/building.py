@@ -9,7 +9,19 @@ from typing import Any
 from ..diagnostics import Span
 from ..diagnostics.numbers import within_limit
 from ..fields import Field
-from .ir import COMMUTATIVE, CONDITIONS, Block, Const, Function, Kind, Op, Operand, Type, Value
+from .ir import (
+    COMMUTATIVE,
+    CONDITIONS,
+    LOOPS,
+    Block,
+    Const,
+    Function,
+    Kind,
+    Op,
+    Operand,
+    Type,
+    Value,
+)
 
 _ON_INTEGERS: dict[Kind, Callable[..., int]] = {
     Kind.ADD: operator.add,
@@ -122,7 +134,7 @@ def _result_type(kind: Kind, operands: Sequence[Operand]) -> Type:
     return operands[-1].type
 
 
-_VERBATIM = {Kind.BELOW, Kind.REJECT, Kind.CHECK, Kind.CALL, Kind.IF, Kind.LOOP, Kind.REPEAT}
+_VERBATIM = {Kind.BELOW, Kind.REJECT, Kind.CHECK, Kind.CALL, Kind.IF, Kind.ENTRY, *LOOPS}
 
 
 class Rewriter(Builder):

@@ -17,7 +17,7 @@ def remove_dead_code(main: Function, keep_field_work: bool = False) -> Function:
 
 def _live(main: Function, keep_field_work: bool) -> set[Node]:
     needs: defaultdict[Node, list[Node]] = defaultdict(list)
-    roots: list[Node] = [*main.body.params, *main.body.results]
+    roots: list[Node] = [*main.inputs, *(r for entry in main.entries for r in entry.results)]
     for op in main.walk():
         _link(op, needs)
         if op.has_effect:
@@ -49,7 +49,7 @@ def _link(op: Op, needs: defaultdict[Node, list[Node]]) -> None:
             needs[param].append(argument)
         for result, given in zip(op.results, callee.results, strict=True):
             needs[result].append(given)
-    else:
+    elif op.kind is not Kind.ENTRY:
         needs[op] += op.operands
         for region in op.regions:
             for result, given in zip(op.results, region.results, strict=True):
@@ -91,6 +91,9 @@ class _Sweep:
             operands, is_counted = _only(firsts, results), op.kind is Kind.LOOP
             masks = ([True, *results], results) if is_counted else (results, [*results, True])
             regions = [self._block(op.regions[0], *masks)]
+        elif op.kind is Kind.ENTRY:
+            (body,) = op.regions
+            regions = [self._block(body, [True] * len(body.params), [True] * len(body.results))]
         elif op.kind is Kind.CALL:
             operands = _only(operands, self._mask(detail.body.params))
             results, regions, detail = self._wanted[detail], [], self.function(detail)

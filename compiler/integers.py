@@ -31,14 +31,16 @@ class _Legaliser(Rewriter):
         super().__init__(main, field)
         self._traits = traits
         self._modulus = traits.integer_modulus
-        self._inputs = set(main.body.params)
+        self._inputs = set(main.inputs)
+        self._entries = main.entries
+        self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
         self._at = Ranges(main, inputs, field.size, Range(0, self._modulus - 1)).at
 
     def splice(self, block: Block, arguments: Sequence[Operand] = ()) -> list[Operand]:
         results = super().splice(block, arguments)
         for result, bounds in zip(block.results, self._at.get(block, ()), strict=False):
             self._require_movable(result, bounds)
-            if block is self.main.body:
+            if block in self._entries:
                 self._require(result, bounds, self._modulus, "an output")
         return results
 
@@ -190,7 +192,7 @@ class _Legaliser(Rewriter):
         raise UserError(message, self._place(operand), _GUARD)
 
     def _place(self, operand: Operand) -> Span:
-        at_the_end = self.span is self.main.span and isinstance(operand, Value) and operand.op
+        at_the_end = self.span in self._wholes and isinstance(operand, Value) and operand.op
         return at_the_end.span if at_the_end else self.span
 
     def _unsupported(self, what: str, hint: str) -> UserError:

@@ -48,6 +48,7 @@ class Kind(Enum):
     IF = auto()  # bit; its Timing. Two regions, for set and for clear
     LOOP = auto()  # initial values; its Count. The region takes (index, *values), gives values
     REPEAT = auto()  # initial values; its Timing. The region takes values, gives (*values, again)
+    ENTRY = auto()  # nothing; a name. One of several programs: its region takes and gives ports
 
     __hash__ = object.__hash__
 
@@ -55,7 +56,7 @@ class Kind(Enum):
 COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
 CONDITIONS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
 LOOPS = {Kind.LOOP, Kind.REPEAT}
-_EFFECTS = {Kind.REJECT, Kind.CHECK, Kind.BELOW, Kind.REPEAT}  # a REPEAT may never end
+_EFFECTS = {Kind.REJECT, Kind.CHECK, Kind.BELOW, Kind.ENTRY, Kind.REPEAT}  # which may never end
 
 
 class Timing(Enum):
@@ -143,6 +144,15 @@ class Function:
     name: str
     span: Span
     body: Block
+
+    @property
+    def entries(self) -> list[Block]:
+        """The programs that the main function stands for: its own body, if there is only one."""
+        return [op.regions[0] for op in self.body.ops if op.kind is Kind.ENTRY] or [self.body]
+
+    @property
+    def inputs(self) -> list[Value]:
+        return [param for entry in self.entries for param in entry.params]
 
     def with_callees(self) -> list[Function]:
         """This function, then all that it may call."""

@@ -19,6 +19,7 @@ from .ir import (
     Count,
     Function,
     Kind,
+    Op,
     Operand,
     Timing,
     Type,
@@ -46,9 +47,14 @@ _WITH_DETAIL = {
 }
 
 
-def lower(program: t.Routine, field: Field, traits: Traits) -> Function:
-    """The result takes and gives plain integers: one for each simple part of a port."""
-    return _Lowering(field, traits, program.span).program(program)
+def lower(programs: Sequence[t.Routine], field: Field, traits: Traits) -> Function:
+    """Each entry takes and gives plain integers: one for each simple part of a port."""
+    first = programs[0]
+    lowering = _Lowering(field, traits, first.span)
+    if len(programs) == 1:
+        return Function(first.name, first.span, lowering.program(first))
+    ops = [Op(Kind.ENTRY, [], [], p.span, p.name, (lowering.program(p),)) for p in programs]
+    return Function(first.name, first.span, Block([], ops, []))
 
 
 def _ir_type(type: types.Type) -> Type:
@@ -73,7 +79,7 @@ class _Lowering(Builder):
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         self._size = 0
 
-    def program(self, program: t.Routine) -> Function:
+    def program(self, program: t.Routine) -> Block:
         ports = [(p, name, type) for p in program.inputs for name, type in leaves(p.type, p.name)]
         params = [Value(Type.INTEGER, name) for _, name, _ in ports]
 
@@ -95,7 +101,7 @@ class _Lowering(Builder):
                 results.append(self._convert(value, Type.INTEGER))
             return results
 
-        return Function(program.name, program.span, self.region(params, fill))
+        return self.region(params, fill)
 
     def _body(self, routine: t.Routine, arguments: Sequence[Operand]) -> list[Operand]:
         outer, self._variables = self._variables, {}

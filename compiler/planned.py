@@ -31,7 +31,7 @@ def best_code(
         op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
         for op in main.walk()
     )
-    return Compiled(best.draft.assembly, best.draft.cycles, not varies)
+    return Compiled(best.draft.assembly, best.draft.cycles, not varies, (), best.draft.operations)
 
 
 def _passes(field: Field, traits: Traits, plan: Plan) -> list[Pass]:

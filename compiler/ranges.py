@@ -41,7 +41,8 @@ class Ranges:
         self._field_size = field_size
         self._usual = usual
         self._steps = 0
-        self._block(main.body, dict(zip(main.body.params, inputs, strict=True)))
+        for entry in main.entries:
+            self._block(entry, dict(zip(main.inputs, inputs, strict=True)))
         for callee in main.with_callees()[1:]:
             self._block(callee.body, {})
 

@@ -31,6 +31,8 @@ class _Secrecy:
                 self._loop(op, steering)
             elif op.kind is Kind.CALL:
                 self._call(op)
+            elif op.kind is Kind.ENTRY:
+                self.visit(op.regions[0], None)
             else:
                 self._flow(op.operands, op.results)
 

@@ -1,31 +1,32 @@
 """Runs both arms of a secret `if` and selects the results, where padding could not balance them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..fields import Field
 from .building import Rewriter
 from .ir import Function, Kind, Op, Operand, Timing
 
-_CANNOT_BE_PADDED = (Kind.LOOP, Kind.CALL, Kind.SQUARINGS)
+_CANNOT_BE_PADDED = {Kind.LOOP, Kind.CALL, Kind.SQUARINGS}
 
 
-def speculate(main: Function, field: Field) -> Function:
-    return _Speculation(main, field).run() if any(map(_needs_it, main.walk())) else main
+def speculate(main: Function, field: Field, can_pad: bool = True) -> Function:
+    def needs_it(op: Op) -> bool:
+        inside = (inner.kind for region in op.regions for inner in region.walk())
+        return op.detail is Timing.BALANCED and not (
+            can_pad and _CANNOT_BE_PADDED.isdisjoint(inside)
+        )
 
-
-def _needs_it(op: Op) -> bool:
-    return op.detail is Timing.BALANCED and any(
-        inner.kind in _CANNOT_BE_PADDED for region in op.regions for inner in region.walk()
-    )
+    return _Speculation(main, field, needs_it).run() if any(map(needs_it, main.walk())) else main
 
 
 class _Speculation(Rewriter):
-    def __init__(self, main: Function, field: Field) -> None:
+    def __init__(self, main: Function, field: Field, needs_it: Callable[[Op], bool]) -> None:
         super().__init__(main, field)
+        self._needs_it = needs_it
         self._guards: list[Operand] = []
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if _needs_it(op):
+        if self._needs_it(op):
             arms: list[list[Operand]] = []
             guards = (operands[0], self.emit(Kind.NOT, operands[0]))
             for region, guard in zip(op.regions, guards, strict=True):

@@ -4,10 +4,12 @@ from .catalogue import Target, builtin_target, builtin_targets, load_target, res
 from .image import Entry, Image, Origin, Port, Status
 from .kummer.target import KummerTarget
 from .memory import PROGRAM, Location, Memory
+from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
 
 __all__ = [
     "PROGRAM",
+    "CoprocessorTarget",
     "Entry",
     "Image",
     "KummerTarget",

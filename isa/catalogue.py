@@ -14,6 +14,7 @@ from .description import FORMAT, Conflict
 from .kummer.target import KummerTarget
 from .layers import Layer, Table, is_within, leaves, locate, merge
 from .microecc.target import MicroeccTarget
+from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
 
 Target = MicroeccTarget | KummerTarget | PicoblazeTarget
@@ -97,6 +98,8 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
     if family is None:
         hint = f'begin with extends = "microecc16", or set family to one of: {listed(_FAMILIES)}'
         raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
+    if family is PicoblazeTarget and "datapath" in table:
+        family = CoprocessorTarget
     try:
         target = _convert(table, family)
         for index in range(1, len(files)):

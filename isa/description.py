@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from ..diagnostics import Span
 from ..fields import Field
-from .memory import Location, Memory
+from .memory import PROGRAM, Location, Memory
 
 FORMAT = 1
 
@@ -31,6 +31,8 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """Whoever changes one of the widths must state all of `cycles` again, except for these."""
     HAS_STREAMS: ClassVar[bool] = False
     """Whether a port may travel through the core's own I/O."""
+    HOLDS_SEVERAL_PROGRAMS: ClassVar[bool] = False
+    """Whether the compiler can put them into one ROM."""
 
     format: int = FORMAT
     name: str
@@ -48,6 +50,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     def slot_bits(self) -> int:
         """The width of an element in data memory."""
         raise NotImplementedError
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """The instruction memories. Where they are numbered together, one follows the other."""
+        return (PROGRAM,)
 
     def blank_memories(self) -> dict[str, Memory]:
         raise NotImplementedError

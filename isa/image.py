@@ -74,6 +74,11 @@ class Image(Generic[T]):
     def program(self) -> Memory:
         return self.memories[PROGRAM]
 
+    @property
+    def words(self) -> int:
+        """The length of its longest program."""
+        return max(len(self.memories[name].written) for name in self.target.programs)
+
     def encoded(self, port: Port, value: int, direction: Literal[1, -1] = 1) -> int:
         """A value as the host writes it to a port, or (-1) what it makes of one that it reads."""
         field = self.field

@@ -32,32 +32,34 @@ class Program:
             return Interpreter(field, max_iterations).run(self.routine, inputs, field.size)
 
 
-def load_program(
+def load_programs(
     source: str | Path,
     curve: str | Path | None = None,
-    program: str | None = None,
+    names: Sequence[str] = (),
     parameters: Mapping[str, object] | None = None,
-) -> Program:
-    """`source` is a path or a library module, and `curve` a name or a path."""
+    takes_all: bool = False,
+) -> list[Program]:
+    """`source` is a path or a library module, and `curve` a name or a path.
+
+    Without `names`: all the source's own programs, or else the only one or the one of its name.
+    """
     with limits.deep_recursion():
         loader = Loader()
         main = _main_module(loader, str(source))
-        candidates = _programs_called(main, program)
-        declaration = _choose_curve(loader, main, curve and str(curve), candidates[0].domain)
+        wanted = [_declarations(main, name) for name in names or _usual_names(main, takes_all)]
+        declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
         modules = [main, *(module for module in loader.modules if module is not main)]
         for module in modules:
             _require_known_domains(module)
         chosen = make_curve(declaration, modules, _settings(modules, parameters or {}))
-        context, name = chosen.context, candidates[0].name
-        node = main.find(s.Routine, name.text, context.suits)
-        if node is None:
-            domains = listed(on.text for candidate in candidates for on in candidate.domain)
-            message = f"`{name.text}` does not work on curve `{chosen.name}` ({chosen.shape})"
-            raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
-        routine = context.routine(node, node.name)
-    sources = [module.source for module in [*modules, *prelude()]]
+        routines = [_checked(main, candidates, chosen) for candidates in wanted]
+    sources, context = [module.source for module in [*modules, *prelude()]], chosen.context
     used = {name: value.span.text for name, value in sorted(context.parameters.items())}
-    return Program(routine, chosen, sources, used, context.warnings)
+    return [Program(routine, chosen, sources, used, context.warnings) for routine in routines]
+
+
+def load_program(source: str | Path, curve: str | Path | None = None) -> Program:
+    return load_programs(source, curve)[0]
 
 
 def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
@@ -79,20 +81,37 @@ def _main_module(loader: Loader, source: str) -> Module:
     raise UserError(f"`{source}` is neither a file nor a library program", hint=hint)
 
 
-def _programs_called(main: Module, name: str | None) -> list[s.Routine]:
-    """The program to build: one declaration, or one for each shape."""
-    routines = list(main.visible(s.Routine)) if name else main.own(s.Routine)
-    names = list(dict.fromkeys(routine.name.text for routine in routines if routine.is_program))
-    start = Span(main.source, 0, 0)
+def _usual_names(main: Module, takes_all: bool) -> list[str]:
+    names = list(dict.fromkeys(r.name.text for r in main.own(s.Routine) if r.is_program))
+    start, stem = Span(main.source, 0, 0), Path(main.source.name).stem
     if not names:
         hint = "add one, such as: program main(x: field) -> (r: field) { r = x^2 }"
         raise UserError("this source has no `program` to build", start, hint)
-    if name is None and len(names) > 1:
+    if takes_all or len(names) == 1:
+        return names
+    if stem not in names:
         hint = f"choose one with --program: {listed(names)}"
         raise UserError("this source has several programs", start, hint)
-    if name is not None and name not in names:
-        raise UserError(f"there is no program `{name}`", hint=did_you_mean(name, names))
-    return [r for r in routines if r.is_program and r.name.text == (name or names[0])]
+    return [stem]
+
+
+def _declarations(main: Module, name: str) -> list[s.Routine]:
+    """A program has one, or one for each shape."""
+    own, visible = main.own(s.Routine), list(main.visible(s.Routine))
+    for routines in (own, visible):
+        if found := [r for r in routines if r.is_program and r.name.text == name]:
+            return found
+    known = dict.fromkeys(routine.name.text for routine in visible if routine.is_program)
+    raise UserError(f"there is no program `{name}`", hint=did_you_mean(name, known))
+
+
+def _checked(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
+    name = candidates[0].name
+    if node := main.find(s.Routine, name.text, curve.context.suits):
+        return curve.context.routine(node, node.name)
+    domains = listed(on.text for candidate in candidates for on in candidate.domain)
+    message = f"`{name.text}` does not work on curve `{curve.name}` ({curve.shape})"
+    raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
 
 
 def _choose_curve(

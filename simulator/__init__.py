@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from ..isa import Entry, Image, KummerTarget, Location, PicoblazeTarget
+from ..isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, PicoblazeTarget
 from .picoblaze.peripheral import Peripheral
 from .result import Result
 
@@ -28,6 +28,10 @@ class Core(Protocol):
 
 def core_for(image: Image) -> Core:
     """Each family is imported when it is needed, so that a command starts without the others."""
+    if isinstance(image.target, CoprocessorTarget):
+        from .picoblaze.coprocessor import CoprocessorCore
+
+        return CoprocessorCore(image)
     if isinstance(image.target, PicoblazeTarget):
         from .picoblaze.core import PicoblazeCore
 

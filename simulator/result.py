@@ -3,9 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..isa import Origin
+from ..diagnostics import brief
+from ..isa import Origin, Status
+from ..isa.faults import Fault
 
 StatusName = Literal["ok", "rejected", "alarm", "error"]
+_NAMES: dict[int, StatusName] = {
+    Status.OK: "ok",
+    Status.REJECTED: "rejected",
+    Status.ALARM: "alarm",
+}
+
+
+def status_name(code: int) -> StatusName:
+    if code not in _NAMES:
+        raise Fault(f"the status is {brief(code)}, which is none of OK, REJECTED and ALARM")
+    return _NAMES[code]
 
 
 @dataclass(frozen=True)
@@ -37,3 +50,5 @@ class Result:
     address: int | None = None
     origin: Origin | None = None
     controller: ControllerState | None = None
+    delivered_at: int | None = None
+    """On a system of datapaths: the cycle by which the host has this result, from the first job."""

@@ -8,9 +8,10 @@ import sys
 
 import pytest
 from support import ROOT
-from ucurve.isa import load_target
+from ucurve.isa import CoprocessorTarget, load_target
 from ucurve.isa.kummer import instructions as kummer
 from ucurve.isa.microecc.instructions import Opcode
+from ucurve.isa.picoblaze import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -74,12 +75,21 @@ def picoblaze_rows(target):
         yield f"| {' | '.join(' / '.join(column) for column in zip(*rows, strict=True))} |"
 
 
+def coprocessor_rows(target):
+    yield from ["| command | opcode | cycles | does |", "|---|---|---|---|"]
+    for opcode in commands.Opcode:
+        cycles = "⌈m / digit⌉" if opcode is commands.Opcode.MUL else target.latency(opcode)
+        number = getattr(target.opcodes, opcode.name)
+        yield f"| {opcode.name} | {number} | {cycles} | {opcode.value} |"
+
+
 @pages_with("<!-- instructions")
 def test_instruction_tables(page, golden):
     def table(match):
         target = load_target(match[1])
         makers = {"microecc": microecc_rows, "kummer": kummer_rows, "picoblaze": picoblaze_rows}
-        rows = makers[target.family](target)
+        is_coprocessor = isinstance(target, CoprocessorTarget)
+        rows = (coprocessor_rows if is_coprocessor else makers[target.family])(target)
         return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
 
     marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"

@@ -28,6 +28,7 @@ class KeyBits:
 
 
 class Places(DataMemory[KummerTarget]):
+    HAS_STATUS = False
     SETTINGS = ("cluster", "wiring")
 
     def __init__(self, target: KummerTarget) -> None:

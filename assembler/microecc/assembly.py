@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Span, UserError
-from ...isa import Status
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
 from ...isa.microecc.target import MicroeccTarget
 from ..assembly import Assembly, Encoder
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
 class MicroeccAssembly(Assembly[Banks]):
     def __init__(self, target: MicroeccTarget, curve: Curve | None) -> None:
         super().__init__(Banks(target), curve)
-        self._directives[".status"] = self._status
-        for status in Status:
-            self._predefined.predefine(status.name, status.value)
 
     def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
         assert statement.operation
@@ -55,14 +51,3 @@ class MicroeccAssembly(Assembly[Banks]):
         if reason := target.objection(Instruction(opcode, unplaced)):
             raise UserError(reason, span, "move the result or an operand to the other bank")
         return lambda: target.encode(Instruction(opcode, tuple(map(slot_of, places))))
-
-    def _status(self, statement: Statement, scope: Scope) -> None:
-        (where,) = operands(statement, 1, 1, "SLOT")
-        entry = self._entries[-1]
-
-        def finish() -> None:
-            if entry.status:
-                raise UserError("this entry already has a status", where.span, "remove one")
-            entry.status = self._place(where, scope)
-
-        self._later(scope, finish)

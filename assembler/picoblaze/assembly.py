@@ -26,7 +26,9 @@ _MOST_ERRORS = 1000
 
 
 class PicoblazeAssembly:
-    def __init__(self, target: PicoblazeTarget) -> None:
+    def __init__(self, target: PicoblazeTarget, prefix: str = "") -> None:
+        """With a prefix, the program is in comments, which may include files on KCPSM3 too."""
+        self._prefix = prefix
         self.curve = None
         self.warnings: list[Diagnostic] = []
         self.time = literals.build_time()
@@ -34,13 +36,14 @@ class PicoblazeAssembly:
         self._is_kcpsm6 = target.is_kcpsm6
         self._directives = list(_USAGES if target.is_kcpsm6 else _ON_KCPSM3)
         self._problems = Problems(_MOST_ERRORS)
-        self._reader = Reader(self._problems, has_includes=target.is_kcpsm6)
+        self._reader = Reader(self._problems, has_includes=target.is_kcpsm6 or bool(prefix))
         self._names = Names(target.is_kcpsm6, self.time)
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()
         self._origins: dict[int, Origin] = {}
         self._known_words: dict[tuple[str, ...], list[int]] = {}
         self._next = 0
+        self._statements: list[Statement] = []
         self._addresses: list[int] = []
         self._default_jump: Token | None = None
 
@@ -49,19 +52,28 @@ class PicoblazeAssembly:
         return list(self._reader.sources.values())
 
     def assemble(self, source: Source) -> Image[PicoblazeTarget]:
-        statements = list(self._reader.statements(source))
+        self._statements = statements = list(self._reader.statements(source, (), self._prefix))
         self._each(statements, self._define_value)
         self._each(statements, self._define_label)
         self._each(statements, self._locate)
         self._each(statements, self._encode)
         self._problems.raise_any(by_place=True)
         program = self._memories[PROGRAM]
-        if not program.written:
+        if not program.written and not self._prefix:
             raise UserError("there are no instructions", Span(source, 0, 0), "check the path")
         for address in set(range(len(program.words))) - program.written:
             program.words[address] = program.filler
         labels = self._names.labels
         return Image(self._target, None, self._memories, [Entry("main", 0)], labels, self._origins)
+
+    def address_after(self, line: Span) -> int | None:
+        """Of the first instruction that follows that line in its file."""
+        for statement, address in zip(self._statements, self._addresses, strict=True):
+            token = statement.mnemonic
+            is_word = statement.keyword == "INST" or statement.keyword not in self._directives
+            if token and is_word and token.source is line.source and token.start > line.start:
+                return address
+        return None
 
     def _each(
         self, statements: Sequence[Statement], step: Callable[[int, Statement], None]

@@ -1,12 +1,16 @@
 """PicoBlaze words as PSM that Xilinx's assembler takes too."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 from ...diagnostics import printable
-from ...isa import Entry, Origin
+from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Origin
+from ...isa.picoblaze import text as psm
+from ...isa.picoblaze.coprocessor import DATA
 from ...isa.picoblaze.instructions import CONDITIONS, Role
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
-from ...isa.text import quoted
+from ...isa.text import data_line, entry_lines, header_lines
 from ..disassembly import Disassembly, Reading
 
 
@@ -34,10 +38,56 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
         return f"ADDRESS {address:03X}"
 
     def _origin_line(self, origin: Origin) -> str:
-        return f";@loc {quoted(origin.file)}, {origin.line}"
+        return psm.origin_line(origin)
 
     def _raw(self, word: int) -> str:
         return f"INST {word:05X}"
 
     def address_text(self, address: int) -> str:
         return f"{address:03X}"
+
+
+class CoprocessorDisassembly(PicoblazeDisassembly):
+    """The first controller's program, with all else in comments."""
+
+    def __init__(self, image: Image) -> None:
+        super().__init__(image)
+        self._target: CoprocessorTarget = image.target
+
+    def _header_lines(self) -> Iterator[str]:
+        image, data = self._image, self._image.memories[DATA]
+        yield from super()._header_lines()
+        lines = header_lines(image.target, image.field)[1:]
+        lines += [data_line(f"r{number}", data.words[number]) for number in sorted(data.written)]
+        yield from map(psm.declaration_line, lines)
+
+    def _entry_lines(self, entry: Entry) -> list[str]:
+        return ["", *map(psm.declaration_line, entry_lines(entry, self._place_text))]
+
+    def address_text(self, address: int) -> str:
+        is_second, address = divmod(address, self._target.program.depth)
+        return super().address_text(address) + " of the second controller" * is_second
+
+    def assembly(self) -> str:
+        lines = self._second.assembly().splitlines()[1:] if self._second else []
+        return super().assembly() + "".join(f"{psm.second_line(line)}\n" for line in lines)
+
+    def other_assemblies(self) -> dict[str, str]:
+        if not self._second:
+            return {}
+        note = f"; A copy of the second controller's part of {self._target.ASSEMBLY}\n"
+        return {f"{self._target.programs[1]}.psm": note + self._second.assembly()}
+
+    def listing(self, source_line: Callable[[Origin], str]) -> str:
+        second = f"\n{self._second.listing(source_line)}" if self._second else ""
+        return super().listing(source_line) + second
+
+    @cached_property
+    def _second(self) -> PicoblazeDisassembly | None:
+        image, depth = self._image, self._target.program.depth
+        for name in self._target.programs[1:]:
+            if (program := image.memories[name]).written:
+                origins = {a - depth: at for a, at in image.origins.items() if a >= depth}
+                alone = replace(image, memories={PROGRAM: program}, labels={}, origins=origins)
+                return PicoblazeDisassembly(alone)
+        return None

@@ -51,14 +51,22 @@ class Reader:
         self._has_includes = has_includes
         self._lines = 0
 
-    def statements(self, source: Source, within: tuple[Source, ...] = ()) -> Iterator[Statement]:
+    def statements(
+        self, source: Source, within: tuple[Source, ...] = (), prefix: str = ""
+    ) -> Iterator[Statement]:
+        """With a prefix, only what follows it on the lines that begin with it."""
         self.sources[source.path] = source
-        start, located = 0, None
+        following, located = 0, None
         for number, line in enumerate(source.text.split("\n"), start=1):
+            start, following = following, following + len(line) + 1
             if place := _LOCATION.fullmatch(line):
                 located = Origin(place["file"].replace('""', '"'), int(place["line"]))
+            if prefix:
+                before, found, line = line.partition(prefix)
+                if not found or before.strip():
+                    continue
+                start += len(before + prefix)
             statement = _statement(line, source, start, located or Origin(source.name, number))
-            start += len(line) + 1
             if statement and statement.keyword == "INCLUDE" and self._has_includes:
                 yield statement._replace(mnemonic=None, operands=[], keyword="")
                 if included := self._included(statement, (*within, source)):

@@ -52,7 +52,10 @@ class KummerBackend:
         preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
 
-    def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled:
+    def generate(
+        self, main: Function, interfaces: Sequence[Interface], observe: Observer
+    ) -> Compiled:
+        (interface,) = interfaces
         target = self._target
         main = self._shaper.prepared(main, observe)
         self._require_readable_outputs(main, interface)

@@ -12,13 +12,13 @@ from ..deadcode import remove_dead_code
 from ..hoist import hoist_invariants
 from ..ir import Function, Kind, Op
 from ..plan import Plan, Preset
+from ..retiming import retime_swaps
 from ..simplify import simplify
 from ..strength import reduce_strength
 from . import refusals
 from .cases import by_cases
 from .graph import Graph
 from .lowering import lower_to_graph
-from .retiming import retime_swaps
 from .straighten import unrolled, unrolled_size, without_branches
 
 _MOST_LOOPS = 3

@@ -52,7 +52,7 @@ def _room(machine: Machine) -> int:
 def _is_copied_anyway(node: Node, pressure: Pressure) -> bool:
     if not isinstance(node, Copy) or not isinstance(node.source, Register):
         return False
-    return not pressure.groups.removes(node)
+    return not pressure.removes(node)
 
 
 def _with_moves(

@@ -1,23 +1,23 @@
 """The passes that know the MicroECC family, in order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...diagnostics import Span
+from ...diagnostics import Span, plural
 from ...fields import Field
 from ...isa.microecc.target import MicroeccTarget
-from .. import planned
+from .. import overflow, planned
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, run_passes
 from ..deadcode import remove_dead_code
+from ..flags import lower_bits
 from ..ir import Function, Kind
 from ..plan import Plan
-from . import overflow
 from .allocation import allocate, slots_short
 from .audit import audit_allocation
 from .balancing import balance
 from .code import Code, Copy, Squarings
 from .emission import Emitter
-from .flags import lower_bits
 from .layout import lay_out
 from .lines import Listing, words_of
 from .machine import Machine
@@ -41,7 +41,10 @@ class MicroeccBackend:
         self._target = target
         self._level: Level = level
 
-    def generate(self, main: Function, interface: Interface, observe: Observer) -> Compiled:
+    def generate(
+        self, main: Function, interfaces: Sequence[Interface], observe: Observer
+    ) -> Compiled:
+        (interface,) = interfaces
         draft = partial(self._draft, interface)
         return planned.best_code(
             main, self._machine.field, self.traits, self._level, draft, observe
@@ -50,7 +53,9 @@ class MicroeccBackend:
     def _draft(self, interface: Interface, main: Function, plan: Plan, observe: Observer) -> Draft:
         least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
         if least > 2 * self.traits.words:  # hopeless, and it must rank below all that is laid out
-            error = overflow.too_many_words(least, [], main.span, self._target)
+            error = overflow.too_many_words(
+                least, [], main.span, self._target.name, self.traits.words
+            )
             return Draft(least, least, excess=4 * least, why_not=error)
         main = run_passes(self._passes(plan), main, observe)
         code = select_instructions(main, self._machine, plan)
@@ -86,17 +91,27 @@ class MicroeccBackend:
         listing, levels = lay_out(code, self._machine, run_length)
         lines, limits, span = words_of(listing), self._target.program, code.main.span
         cycles = sum(self._machine.cycles[line.opcode] * line.often for line in lines)
-        excess, why_not = max(0, len(lines) - limits.depth), None
+        excess, why_not, name = max(0, len(lines) - limits.depth), None, self._target.name
         if levels > limits.return_levels:
             excess += (levels - limits.return_levels) * limits.depth
-            why_not = overflow.too_many_levels(levels, span, self._target)
+            remedy = "raise `program.return_levels` or `program.depth`"
+            why_not = overflow.too_many_levels(levels, span, name, limits.return_levels, remedy)
         elif excess:
-            why_not = overflow.too_many_words(len(lines), lines, span, self._target)
+            spans = [line.span for line in lines]
+            why_not = overflow.too_many_words(len(lines), spans, span, name, limits.depth)
         return Draft(len(lines), cycles, excess, why_not), listing
 
     def _crowded(self, draft: Draft, pressure: Pressure, excess: int) -> Draft:
-        alive, span = pressure.peak
-        error = overflow.too_many_slots(alive, len(pressure.constants), excess, span, self._target)
+        constants = plural(len(pressure.constants), "constant")
+        error = overflow.too_many_values(
+            *pressure.peak,
+            self._target.name,
+            room=2 * len(self._target.general_slots),
+            excess=excess,
+            place="slot",
+            others=f"{constants}, zeros, and copies for the bank rule",
+            remedy="raise `data.slots`",
+        )
         return replace(draft, excess=draft.excess + excess, why_not=error)
 
     def _finish(
@@ -126,6 +141,6 @@ def _sketch(code: Code, pressure: Pressure) -> Code:
     """The code as it would be if the bank rule forced no copy."""
     sketch = code.clone()
     use_squaring_routine(sketch, {})
-    unavoidable = {copy for copy in pressure.copies if not pressure.groups.removes(copy)}
+    unavoidable = {copy for copy in pressure.copies if not pressure.removes(copy)}
     sketch.remove(lambda node: isinstance(node, Copy) and node not in unavoidable)
     return sketch

@@ -209,3 +209,8 @@ class Code:
         for twin in twins.values():
             twin.body = [*map(cloned, twin.body)]
         return Code(list(twins.values()), self.status)
+
+
+def ends_of(copies: Sequence[Copy]) -> list[tuple[Register, Register]]:
+    """The source and the result of those that copy a register."""
+    return [(copy.source, copy.result) for copy in copies if isinstance(copy.source, Register)]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from ...diagnostics import Span
-from .coalescing import Groups
-from .code import Code, Copy, Register
+from ..coalescing import Groups
+from .code import Code, Copy, Register, ends_of
 from .liveness import Live, Liveness
 
 
@@ -17,8 +17,8 @@ class Pressure:
         self.prices = {node: price(often) for node, often in code.weighted()}
         copies = (node for node in self.prices if isinstance(node, Copy))
         self.copies = sorted(copies, key=self.prices.__getitem__, reverse=True)
-        self.groups = Groups(liveness)
-        self.groups.merge_along(self.copies)
+        self.groups = Groups(liveness.conflicts)
+        self.groups.merge_along(ends_of(self.copies))
         self.crowds = liveness.crowds
         self.constants = {constant.value for constant in code.constants()} - {0}
 
@@ -32,3 +32,7 @@ class Pressure:
         """One register for each slot that the crowd needs, in a fixed order."""
         leader = self.groups.leader
         return list({leader[r]: r for r in leader if r in crowd}.values())
+
+    def removes(self, copy: Copy) -> bool:
+        leader = self.groups.leader
+        return isinstance(copy.source, Register) and leader[copy.source] is leader[copy.result]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...isa.microecc.instructions import Slot
-from .coalescing import Groups
-from .code import Code, Constant, Copy, Source, Step
+from ..coalescing import Groups
+from .code import Code, Constant, Copy, Register, Source, Step, ends_of
 from .liveness import Liveness
 from .machine import Machine
 
@@ -26,9 +26,9 @@ def assign_slots(
 ) -> Allocation | None:
     liveness = Liveness(code)
     code.remove(liveness.dead_copies.__contains__)
-    groups = Groups(liveness)
+    groups = Groups(liveness.conflicts)
     copies = [*dearest_copies, *(node for node, _ in code.weighted() if isinstance(node, Copy))]
-    groups.merge_along(copies, lambda a, b: bank[a] == bank[b])
+    groups.merge_along((a, b) for a, b in ends_of(copies) if bank[a] == bank[b])
     try:
         slots = _colour(groups, bank, machine.target.general_slots)
         pool = _Pool(machine.target.general_slots, set(slots.values()))
@@ -44,7 +44,9 @@ class _Full(Exception):
     pass
 
 
-def _colour(groups: Groups, bank: Mapping[Source, int], numbers: list[int]) -> dict[Source, Slot]:
+def _colour(
+    groups: Groups[Register], bank: Mapping[Source, int], numbers: list[int]
+) -> dict[Source, Slot]:
     """First fit, in the order of the code: the best order for straight-line lifetimes."""
     slots: dict[Source, Slot] = {}
     for leader in dict.fromkeys(groups.leader.values()):

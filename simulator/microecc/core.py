@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ...diagnostics import brief, plural
+from ...diagnostics import plural
 from ...isa import Entry, Image, Location, Status
 from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
@@ -12,7 +12,7 @@ from ...isa.microecc.instructions import BANKS, Instruction, Slot
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
 from ..fetching import Rom, still_running
-from ..result import Result
+from ..result import Result, status_name
 from . import survey
 from .blocks import Banks, bind, compile_block
 from .sequencer import Sequencer
@@ -119,12 +119,8 @@ class MicroeccCore(Sequencer):
 
     def _collect(self, entry: Entry) -> Result:
         code = self._result("the status", slot_at(entry.status)) if entry.status else Status.OK
-        if code == Status.REJECTED:
-            return Result("rejected", {}, self._cycles)
-        if code == Status.ALARM:
-            return Result("alarm", {}, self._cycles)
-        if code != Status.OK:
-            raise Fault(f"the status is {brief(code)}, which is none of OK, REJECTED and ALARM")
+        if (status := status_name(code)) != "ok":
+            return Result(status, {}, self._cycles)
         declared = sum(port.location is None for port in entry.outputs)
         if len(self._outgoing) != declared:
             sent = plural(len(self._outgoing), "element")

@@ -1,4 +1,4 @@
-"""Moves swaps across the loop's seam, into the form that the machine's CSWAP has.
+"""Moves swaps across a loop's seam, into the form that suits the machine.
 
 A pair of carried values may be carried swapped by the round's bit. That adds a swap at the end of
 the round, one at the start of the next, and one after the loop, and `simplify` merges them with
@@ -8,9 +8,9 @@ those that are there. It turns `cswap; step; cswap` into one swap by the XOR of 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...fields import Field
-from ..building import Rewriter
-from ..ir import Function, Kind, Op, Operand, Type, Value, bit, carried, made_by
+from ..fields import Field
+from .building import Rewriter
+from .ir import Function, Kind, Op, Operand, Type, Value, bit, carried, made_by
 
 
 class _Pair(NamedTuple):

@@ -1,14 +1,14 @@
 """Fits bits to a machine whose only bit is its flag.
 
 Afterwards a value of type BIT is a single test, perhaps negated, and is only ever used as a
-condition. Any other bit lives in a slot, as the integer 0 or 1. Swaps become selections.
+condition. Any other bit lives in memory, as the integer 0 or 1. Swaps become selections.
 """
 
 from collections.abc import Sequence
 
-from ...fields import Field
-from ..building import Rewriter
-from ..ir import Block, Const, Function, Kind, Op, Operand, Type, Value, integer, made_by
+from ..fields import Field
+from .building import Rewriter
+from .ir import Block, Const, Function, Kind, Op, Operand, Type, Value, integer, made_by
 
 
 def lower_bits(main: Function, field: Field) -> Function:

@@ -1,0 +1,176 @@
+"""The directives that declare no instruction: the field, data, entries and their ports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from ..diagnostics import Diagnostic, Span, UserError
+from ..fields import BinaryField, Field, PrimeField
+from ..isa import Status
+from ..isa.text import ASSEMBLY_FORMAT
+from .data import DataMemory, Place
+from .expansion import beside, operands
+from .parser import Statement, Term
+from .ports import DeclaredEntry, name_in, read_port
+from .problems import Problems
+from .symbols import Scope
+
+if TYPE_CHECKING:
+    from ..language import Curve
+
+D = TypeVar("D", bound=DataMemory)
+
+
+class Declarations(Generic[D]):
+    """What needs a name from further down waits for `_finish_waiting`."""
+
+    def __init__(self, data: D, curve: Curve | None) -> None:
+        self.curve: Curve | None = None
+        self.warnings: list[Diagnostic] = []
+        self._data = data
+        self._target = data.target
+        self._problems = Problems()
+        self._predefined = Scope(self._data)
+        self._file = self._predefined.child()
+        self._entries = [DeclaredEntry()]
+        self._waiting: list[tuple[Scope, Callable[[], None]]] = []
+        self._address = 0
+        self._directives: dict[str, Callable[[Statement, Scope], None]] = {
+            "=": self._define,
+            ".equ": self._define,
+            ".format": self._format,
+            ".curve": self._curve,
+            ".prime": self._modulus,
+            ".polynomial": self._modulus,
+            ".var": self._variables,
+            ".const": self._variables,
+            ".data": self._contents,
+            ".entry": self._entry,
+            ".input": self._port,
+            ".output": self._port,
+        }
+        if data.HAS_STATUS:
+            self._directives[".status"] = self._status
+            for status in Status:
+                self._predefined.predefine(status.name, status.value)
+        if curve:
+            self._set_curve(curve, None)
+
+    def _finish_waiting(self) -> None:
+        for scope, finish in self._waiting:
+            with self._problems.caught(scope.expanded_at):
+                finish()
+        self._problems.raise_any()
+
+    def _define(self, statement: Statement, scope: Scope) -> None:
+        name, value = operands(statement, 2, 2, "NAME, VALUE")
+        scope.define_as(name, value, scope)
+
+    def _format(self, statement: Statement, scope: Scope) -> None:
+        if scope.integer(operands(statement, 1, 1, "VERSION")[0]) != ASSEMBLY_FORMAT:
+            hint = "a later format needs a later ucurve"
+            message = f"this assembly is not in format {ASSEMBLY_FORMAT}"
+            raise UserError(message, statement.span, hint)
+
+    def _curve(self, statement: Statement, _: Scope) -> None:
+        from ..language import load_curve  # most assembly starts faster without it
+
+        (name,) = operands(statement, 1, 1, 'NAME, or "FILE.uc"')
+        wanted = name.value if name.kind == "name" else beside(name)
+        self._set_curve(load_curve(wanted, name.span), name.span)
+
+    def _set_curve(self, curve: Curve, span: Span | None) -> None:
+        if self.curve and self.curve.numbers != curve.numbers:
+            hint = "a program has one curve; leave out `-c` or `.curve`"
+            raise UserError(f"the curve is already `{self.curve.name}`", span, hint)
+        self._set_field(curve.field, span)
+        self.curve = curve
+        for name, value in curve.numbers.items():
+            self._predefined.predefine(name, value)
+
+    def _modulus(self, statement: Statement, scope: Scope) -> None:
+        (term,) = operands(statement, 1, 1, "MODULUS")
+        modulus = scope.integer(term)
+        if modulus < 3:
+            raise UserError("this modulus is too small", term.span, "it must be at least 3")
+        kind = PrimeField if statement.keyword == ".prime" else BinaryField
+        self._set_field(kind(modulus), term.span)
+
+    def _set_field(self, field: Field, span: Span | None) -> None:
+        if self._data.field not in (None, field):
+            raise UserError("another field is already named", span, "a program has one field")
+        self._target.require_field(field, span)
+        self._data.field = field
+        self._predefined.predefine("p", field.characteristic)
+
+    def _variables(self, statement: Statement, scope: Scope) -> None:
+        is_constant, bank_usage = statement.keyword == ".const", self._data.BANK_USAGE
+        usage = bank_usage + ("NAME = VALUE, ..." if is_constant else "NAME, NAME[LENGTH], ...")
+        bank, terms = self._data.split_bank(operands(statement, 1 + bool(bank_usage), None, usage))
+        for term in terms:
+            if term.kind not in (("setting",) if is_constant else ("name", "index")):
+                hint = f"write `{statement.keyword} {usage}`"
+                raise UserError("this declares no slot", term.span, hint)
+            size = scope.integer(term.parts[0]) if term.kind == "index" else 1
+            place = self._data.reserve(bank, size, term.span)
+            scope.define(Term(term.span, "name", term.value), place)
+            if is_constant:
+                self._later(scope, self._fill, scope, lambda place=place: place, term.parts)
+
+    def _contents(self, statement: Statement, scope: Scope) -> None:
+        first, *values = operands(statement, 2, None, "SLOT, VALUE, ...")
+        self._later(scope, self._fill, scope, lambda: self._place(first, scope), values)
+
+    def _fill(self, scope: Scope, first: Callable[[], Place], terms: Sequence[Term]) -> None:
+        data = self._data
+        settings = [t for t in terms if t.kind == "setting" and t.value.lower() in data.SETTINGS]
+        for distance, term in enumerate(t for t in terms if t not in settings):
+            place = data.use(data.offset(first(), distance, term.span), term.span)
+            for setting in settings:
+                place = data.refined(place, setting, scope.evaluate(setting.parts[0]))
+            data.initialise(place, scope.integer(term), term.span)
+
+    def _place(self, term: Term, scope: Scope) -> Place:
+        return self._data.use(scope.evaluate(term), term.span)
+
+    def _entry(self, statement: Statement, scope: Scope) -> None:
+        (term,) = operands(statement, 1, 1, "NAME")
+        name = name_in(term)
+        if self._entries[-1].span:
+            if any(entry.name == name for entry in self._entries):
+                raise UserError(f"there are two entries `{name}`", term.span, "rename one of them")
+            self._entries.append(DeclaredEntry())
+        entry = self._entries[-1]
+        entry.name, entry.address, entry.span = name, self._address, term.span
+
+    def _port(self, statement: Statement, scope: Scope) -> None:
+        name, where, *_ = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
+        entry, reserved, is_stream = self._entries[-1], None, self._data.is_stream(where)
+        if (bank := self._data.bank_in(where)) is not None:
+            reserved = self._data.reserve(bank, 1, where.span)
+        if name.kind == "name" and not is_stream:
+            if reserved:
+                scope.define(name, reserved)
+            elif where.span.text != name.value:
+                scope.define_as(name, where, scope)
+
+        def finish() -> None:
+            place = reserved or (None if is_stream else self._place(where, scope))
+            entry.add(read_port(statement, scope, self._data, place))
+
+        self._later(scope, finish)
+
+    def _status(self, statement: Statement, scope: Scope) -> None:
+        (where,) = operands(statement, 1, 1, "SLOT")
+        entry = self._entries[-1]
+
+        def finish() -> None:
+            if entry.status:
+                raise UserError("this entry already has a status", where.span, "remove one")
+            entry.status = self._place(where, scope)
+
+        self._later(scope, finish)
+
+    def _later(self, scope: Scope, action: Callable[..., None], *arguments: object) -> None:
+        self._waiting.append((scope, lambda: action(*arguments)))

@@ -1,0 +1,66 @@
+"""PSM for the coprocessor: the first controller's program, with all else in its comments."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from ...diagnostics import Source, Span, UserError, did_you_mean, limits
+from ...isa import CoprocessorTarget, Image
+from ...isa.picoblaze.text import DECLARATION, SECOND
+from ..declarations import Declarations
+from ..parser import parse_line
+from .assembly import PicoblazeAssembly
+from .registers import Registers
+
+if TYPE_CHECKING:
+    from ...language import Curve
+
+
+class CoprocessorAssembly(Declarations[Registers]):
+    def __init__(self, target: CoprocessorTarget, curve: Curve | None) -> None:
+        super().__init__(Registers(target), curve)
+        self._controllers = [PicoblazeAssembly(target), PicoblazeAssembly(target, SECOND)]
+        self.time = self._controllers[0].time
+
+    @property
+    def sources(self) -> list[Source]:
+        by_path = {each.path: each for part in self._controllers for each in part.sources}
+        return list(by_path.values())
+
+    def assemble(self, source: Source) -> Image[CoprocessorTarget]:
+        target, parts = self._data.target, list[Image]()
+        for controller in self._controllers:
+            with self._problems.caught():
+                parts.append(controller.assemble(source))
+            self.warnings += controller.warnings
+        self._problems.raise_any()
+        if parts[1].program.written and len(target.programs) == 1:
+            start = source.text.index(SECOND)
+            hint = "leave out these lines, or set `controller.count` to 2"
+            span = Span(source, start, start + len(SECOND))
+            raise UserError(f"target {target.name} has no second controller", span, hint)
+        with limits.deep_recursion():
+            for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", source.text, re.M):
+                with self._problems.caught():
+                    self._declare(Span(source, *line.span(1)))
+            self._finish_waiting()
+        memories = target.blank_memories()
+        memories |= zip(target.programs, (part.program for part in parts), strict=False)
+        self._data.lay_out(memories)
+        entries = [entry.finish(self._data) for entry in self._entries]
+        first, second = (part.origins for part in parts)
+        origins = first | {target.program.depth + address: at for address, at in second.items()}
+        return Image(target, target.field, memories, entries, parts[0].labels, origins)
+
+    def _declare(self, line: Span) -> None:
+        statement = parse_line(line)
+        if statement.keyword not in self._directives:
+            hint = did_you_mean(statement.keyword, self._directives.keys() - {"="})
+            raise UserError("this directive cannot stand in a PSM source", statement.span, hint)
+        if statement.keyword == ".entry":
+            if (address := self._controllers[0].address_after(line)) is None:
+                hint = "put `.entry` just before its first instruction"
+                raise UserError("no instruction follows this entry", statement.span, hint)
+            self._address = address
+        self._directives[statement.keyword](statement, self._file)

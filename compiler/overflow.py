@@ -1,0 +1,65 @@
+"""Says why a program does not fit, and by how much."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Protocol
+
+from ..diagnostics import Span, UserError, listed, plural
+
+
+class Named(Protocol):
+    span: Span
+    name: str | None
+
+
+def too_many_words(
+    words: int, spans: Sequence[Span], span: Span, target: str, depth: int
+) -> UserError:
+    """Without the words' `spans`, their number is only a lower bound."""
+    bound = "" if spans else "at least "
+    busiest = Counter(f"{each.source.name}:{each.line}" for each in spans).most_common(3)
+    return UserError(
+        f"the program does not fit: it needs {bound}{plural(words, 'word')}, "
+        f"{words - depth:,} more than the {depth:,} of {target}",
+        span,
+        "write repeated work as a loop or a formula, or raise `program.depth`",
+        [f"{place} takes {plural(count, 'word')}" for place, count in busiest],
+    )
+
+
+def too_many_values(
+    alive: Sequence[Named],
+    span: Span,
+    target: str,
+    *,
+    room: int,
+    excess: int,
+    place: str,
+    others: str,
+    remedy: str,
+) -> UserError:
+    """`place` is what the target calls one, and `others` what else fills them."""
+    return UserError(
+        f"the program does not fit: it needs {plural(room + excess, place)} here, "
+        f"{excess:,} more than the {room:,} of {target}",
+        span,
+        f"use values sooner after they are made, or {remedy}",
+        [
+            f"{plural(len(alive), 'value')} alive: {listed(map(_described, alive), most=120)}",
+            f"the other {room + excess - len(alive)} hold {others}",
+        ],
+    )
+
+
+def too_many_levels(levels: int, span: Span, target: str, have: int, remedy: str) -> UserError:
+    return UserError(
+        f"the program does not fit: its subroutines need {plural(levels, 'return level')}, "
+        f"{levels - have} more than the {have} of {target}",
+        span,
+        f"nest formulas less deeply, or {remedy}",
+    )
+
+
+def _described(value: Named) -> str:
+    written = " ".join(value.span.text.split())
+    return value.name or f"`{written[:24]}` (line {value.span.line})"

@@ -1,0 +1,69 @@
+"""Spells operations as commands, making use of what the accumulator and the flag still hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...diagnostics import Span
+from ...isa.picoblaze.commands import Opcode
+from .code import Byte, Register, Source, Step, loading
+
+_COMMUTATIVE = (Opcode.ADD, Opcode.MUL)
+
+
+@dataclass(eq=False)
+class Operation:
+    """One command, with its operands by name. Without a result, it is a test."""
+
+    opcode: Opcode
+    accumulator: Source | None
+    source: Source
+    result: Register | None
+    span: Span
+    condition: Operation | None = None
+    """For SELECT: the test that gives its flag. A test is made again whenever it is needed."""
+    is_ordered: bool = False
+
+    @cached_property
+    def reads(self) -> set[Source]:
+        own = {self.source, self.accumulator or self.source}
+        return own | self.condition.reads if self.condition else own
+
+
+class Held(NamedTuple):
+    accumulator: Source | None = None
+    flag: Operation | None = None
+
+
+Resident = Callable[[int], Register | None]
+"""Gives the register that holds a small constant, if one may be spent on it."""
+
+
+def spelt(operation: Operation, held: Held, resident: Resident) -> tuple[list[Step], Held]:
+    steps, span = list[Step](), operation.span
+    if operation.condition and held.flag is not operation.condition:
+        steps, held = spelt(operation.condition, held, resident)
+    first, source, (present, flag) = operation.accumulator, operation.source, held
+    prefers_other = source == present or (isinstance(source, Byte) and first != present)
+    if first and operation.opcode in _COMMUTATIVE and prefers_other:
+        first, source = source, first
+    operand: Register | None = None
+    if source == (first or present):
+        pass
+    elif isinstance(source, Register):
+        operand = source
+    elif first is None:
+        first = source
+    elif source.counter or not (operand := resident(source.number)):
+        operand, present = Register(span), source
+        steps += [loading(source, span), Step(Opcode.LOAD, None, span, operand)]
+    if first and first != present:
+        steps.append(loading(first, span))
+    result = operation.result
+    steps.append(Step(operation.opcode, operand, span, result, tests=result is None))
+    if result:
+        return steps, Held(result, flag)
+    return steps, Held(source if operation.opcode is Opcode.LOAD else None, operation)

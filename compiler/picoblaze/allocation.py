@@ -1,0 +1,103 @@
+"""Numbers the datapath's registers, and spells out the copies that remain."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+from ...isa.picoblaze.commands import Opcode
+from ..coalescing import Groups
+from .code import Code, Copies, Loop, Node, Register, Source, Step, loading, regions, walk
+from .liveness import Liveness
+
+Numbers = Mapping[Register, int]
+
+
+def allocate(code: Code, liveness: Liveness, highest: int) -> Numbers:
+    """The numbers go beyond `highest` if no way was found to stay within it."""
+    registers = list(dict.fromkeys(_mentioned(code)))
+    residents = [register for register in registers if register.is_resident]
+    variables = [register for register in registers if not register.is_resident]
+    copies = [copy for body in code.bodies for copy in _copies(body, 0)]
+    pairs = [(a, b) for _, a, b in sorted(copies, key=lambda copy: -copy[0])]
+    attempts: list[Numbers] = []
+    for merged in (pairs, []):
+        groups = Groups({r: liveness.conflicts.get(r, set()) for r in variables})
+        groups.merge_along(merged)
+        numbers = {register: number for number, register in enumerate(residents, 1)}
+        for leader in dict.fromkeys(groups.leader[register] for register in variables):
+            taken = {numbers.get(other) for other in groups.conflicts[leader]}
+            numbers[leader] = next(n for n in count(len(residents) + 1) if n not in taken)
+        attempts.append(numbers | {r: numbers[groups.leader[r]] for r in variables})
+        if max(numbers.values()) <= highest:
+            break
+    return min(attempts, key=lambda numbers: max(numbers.values()))
+
+
+def _mentioned(code: Code) -> Iterator[Register]:
+    """In the order of the code, so that a build always gives the same numbers."""
+    yield code.status
+    for routine in (*code.entries, *code.subroutines):
+        yield from routine.params
+        for node in walk(routine.body):
+            named: Sequence[Source | None] = ()
+            if isinstance(node, Step):
+                named = node.source, node.destination
+            elif isinstance(node, Copies):
+                named = *node.sources.values(), *node.sources
+            yield from (source for source in named if isinstance(source, Register))
+
+
+def _copies(nodes: Sequence[Node], depth: int) -> Iterator[tuple[int, Register, Register]]:
+    for node in nodes:
+        for register, source in node.sources.items() if isinstance(node, Copies) else ():
+            if isinstance(source, Register) and not (source.is_resident or register.is_resident):
+                yield depth, source, register
+        for region in regions(node):
+            yield from _copies(region, depth + isinstance(node, Loop))
+
+
+def spell_out_copies(nodes: list[Node], numbers: Numbers) -> None:
+    """In place. A command that only stores or tests the accumulator joins the one before it."""
+    old, nodes[:] = list(nodes), []
+    for node in old:
+        for region in regions(node):
+            spell_out_copies(region, numbers)
+        for new in _one_by_one(node, numbers) if isinstance(node, Copies) else [node]:
+            if not (nodes and _absorbs(nodes[-1], new, numbers)):
+                nodes.append(new)
+
+
+def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
+    if not (isinstance(last, Step) and isinstance(step, Step) and step.opcode is Opcode.LOAD):
+        return False
+    stored = last.destination and numbers[last.destination]
+    if isinstance(step.source, Register) and numbers[step.source] == stored:
+        step.source = None
+    if step.source or last.opcode is Opcode.BYTE or (step.destination and stored):
+        return False
+    if step.tests and (last.tests or last.opcode is Opcode.SUB):
+        return False
+    last.destination = last.destination or step.destination
+    last.tests, last.stops = last.tests or step.tests, step.stops
+    return True
+
+
+def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[Step]:
+    """No register is overwritten before it is read. Three sums exchange two registers."""
+    span = copies.span
+
+    def number(source: Source) -> int | None:
+        return numbers[source] if isinstance(source, Register) else None
+
+    waiting = dict(copies.sources)
+    while waiting := {r: source for r, source in waiting.items() if numbers[r] != number(source)}:
+        needed = set(map(number, waiting.values()))
+        register = next((r for r in waiting if numbers[r] not in needed), next(iter(waiting)))
+        source = waiting.pop(register)
+        yield loading(source, span)
+        if numbers[register] not in needed:
+            yield Step(Opcode.LOAD, None, span, register)
+            continue
+        assert isinstance(source, Register)
+        for read, written in ((register, source), (register, register), (source, source)):
+            yield Step(Opcode.ADD, read, span, written)
+        waiting = {r: source if number(s) == numbers[register] else s for r, s in waiting.items()}

@@ -1,0 +1,308 @@
+"""IR to commands. Every value lives in the datapath, but for the counters of loops."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...diagnostics import Span
+from ...isa import CoprocessorTarget, Status
+from ...isa.picoblaze.commands import Opcode
+from ..backend import Interface
+from ..ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, integer
+from .accumulator import Held, Operation, spelt
+from .code import (
+    Branch,
+    Byte,
+    Call,
+    Code,
+    Copies,
+    Counter,
+    Loop,
+    Node,
+    Register,
+    Reject,
+    Routine,
+    Source,
+    Step,
+)
+from .ordering import best_order
+
+_BEAM, _BEAM_IN_LOOPS = 8, 48
+_BYTES = range(0x100)
+
+_Test = tuple[Operation, bool]
+"""And the flag that it gives if the condition holds."""
+
+
+def select_commands(
+    main: Function,
+    interfaces: Sequence[Interface],
+    target: CoprocessorTarget,
+    reorders: bool,
+    spends_registers: bool,
+) -> Code:
+    """With `spends_registers`, small constants and inputs with a default keep registers."""
+    return _Selection(target, main.span, reorders, spends_registers).code(main, interfaces)
+
+
+class _Selection:
+    def __init__(
+        self, target: CoprocessorTarget, span: Span, reorders: bool, spends_registers: bool
+    ) -> None:
+        self._target = target
+        self._span = span
+        self._reorders = reorders
+        self._spends_registers = spends_registers
+        self._status = Register(span, "status", is_resident=True)
+        self._residents: dict[tuple[str | None, int], Register] = {}
+        self._routines: dict[Function, Routine] = {}
+        self._sources: dict[Value, Source] = {}
+        self._tests: dict[Operand, _Test] = {}
+        self._nodes: list[Node] = []
+        self._waiting: list[Operation] = []
+        self._held = Held()
+        self._loops = 0
+
+    def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+        entries = list(map(self._entry, main.entries, interfaces))
+        rejection = self._region(partial(self._stop, Byte(Status.REJECTED)))
+        return Code(entries, list(self._routines.values())[::-1], rejection, self._status)
+
+    def _entry(self, block: Block, interface: Interface) -> Routine:
+        self._span = interface.span
+        for param, port in zip(block.params, interface.inputs, strict=True):
+            if port.default is not None and self._spends_registers:
+                self._sources[param] = self._resident(port.default, port.name)
+        routine = self._signature(interface.name, block)
+        checks = any(op.kind is Kind.CHECK for op in block.walk())
+
+        def fill() -> None:
+            self._copy([self._status] * checks, [integer(Status.OK)] * checks)
+            self._fill(block, routine.results)
+            self._span = interface.span
+            self._stop(self._status if checks else Byte(Status.OK))
+
+        routine.body = self._region(fill)
+        return routine
+
+    def _subroutine(self, function: Function) -> Routine:
+        if function not in self._routines:
+            routine = self._signature(function.name, function.body)
+            routine.body = self._region(partial(self._fill, function.body, routine.results))
+            self._routines[function] = routine
+        return self._routines[function]
+
+    def _signature(self, name: str, block: Block) -> Routine:
+        results = [Register(self._span, getattr(r, "name", None)) for r in block.results]
+        return Routine(name, self._span, list(map(self._register, block.params)), results)
+
+    def _stop(self, status: Source) -> None:
+        self._add(Opcode.LOAD, None, status, self._status)
+        self._flush()
+        last = self._nodes[-1]
+        assert isinstance(last, Step)
+        last.stops = True
+
+    def _region(self, fill: Callable[[], object]) -> list[Node]:
+        self._flush()
+        outer, span = self._nodes, self._span
+        self._nodes, self._held = [], Held()
+        fill()
+        nodes, self._nodes, self._held, self._span = self._nodes, outer, Held(), span
+        return nodes
+
+    def _fill(self, block: Block, results: Sequence[Register]) -> None:
+        self._operations(block)
+        self._copy(results, block.results)
+
+    def _operations(self, block: Block) -> None:
+        span = self._span
+        for op in block.ops:
+            self._span, before = op.span, len(self._waiting)
+            if op.regions or op.kind in (Kind.CALL, Kind.REJECT):
+                self._control(op)
+            elif op.results and op.results[0].type is Type.BIT:
+                self._tests[op.results[0]] = self._condition(op)
+            else:
+                self._arithmetic(op)
+                for operation in self._waiting[before:]:
+                    operation.is_ordered = op.has_effect
+        self._span = span
+
+    def _arithmetic(self, op: Op) -> None:
+        if op.kind is Kind.CHECK:
+            self._select(op.operands[0], self._status, Byte(Status.ALARM), self._status)
+            return
+        (result,), (a, b) = op.results, (op.operands[0], op.operands[-1])
+        if op.kind is Kind.SELECT:
+            self._select(a, *map(self._source, op.operands[1:]), self._register(result))
+        elif op.kind in (Kind.TO_FIELD, Kind.TO_INTEGER):
+            self._sources[result] = self._source(a)
+        elif result.type is Type.INTEGER:
+            self._sources[result] = self._integer_sum(op.kind, a, b, result.name)
+        elif op.kind is Kind.MUL and a == b:
+            self._add(Opcode.SQUARE, None, self._source(a), self._register(result))
+        else:
+            opcode = Opcode.MUL if op.kind is Kind.MUL else Opcode.ADD
+            self._add(opcode, self._source(a), self._source(b), self._register(result))
+
+    def _integer_sum(self, kind: Kind, a: Operand, b: Operand, name: str | None) -> Source:
+        """There is only a subtractor."""
+        if kind is Kind.ADD and isinstance(a, Const):
+            a, b = b, a
+        first, second = self._source(a), None
+        if isinstance(b, Const):
+            step = b.value if kind is Kind.ADD else -b.value
+            if shifted := self._shifted_index(first, step):
+                return shifted
+            if step < 0 or self._spends_registers or kind is Kind.SUB:
+                second = self._source(integer(-step))
+        elif kind is Kind.SUB:
+            second = self._source(b)
+        if second is None:
+            first, second = self._source(b), self._add(Opcode.SUB, Byte(0), first)
+        return self._add(Opcode.SUB, first, second, Register(self._span, name))
+
+    def _shifted_index(self, index: Source, step: int) -> Byte | None:
+        if not isinstance(index, Byte) or not index.counter:
+            return None
+        offset, count = index.number + step, index.counter.count
+        fits = count.first + offset in _BYTES and count.last + offset in _BYTES
+        return Byte(offset, index.counter) if fits and offset in self._target.offsets else None
+
+    def _select(
+        self, condition: Operand, if_set: Source, if_clear: Source, result: Register
+    ) -> None:
+        test, sense = self._test(condition)
+        taken, kept = (if_set, if_clear) if sense else (if_clear, if_set)
+        if test.opcode is Opcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
+            self._add(Opcode.BIT, test.accumulator, test.source, result)
+        else:
+            self._waiting.append(Operation(Opcode.SELECT, kept, taken, result, self._span, test))
+
+    def _condition(self, op: Op) -> _Test:
+        if op.kind is Kind.NOT:
+            test, sense = self._test(op.operands[0])
+            return test, not sense
+        a, b = map(self._source, op.operands)
+        a, b = (b, a) if op.kind is Kind.EQUAL and a == Byte(0) else (a, b)
+        opcode = {Kind.BIT: Opcode.BIT, Kind.EQUAL: Opcode.ADD, Kind.GREATER: Opcode.SUB}[op.kind]
+        if b == Byte(0) and op.kind is not Kind.BIT:
+            opcode, b = Opcode.LOAD, None
+        return Operation(opcode, b, a, None, op.span), op.kind is not Kind.EQUAL
+
+    def _test(self, condition: Operand) -> _Test:
+        if isinstance(condition, Const):
+            return Operation(Opcode.LOAD, None, Byte(condition.value), None, self._span), True
+        return self._tests[condition]
+
+    def _raise_flag(self, condition: Operand, replaces: dict[Register, Register]) -> bool:
+        """Gives the flag that means yes."""
+        test, sense = self._test(condition)
+        self._flush(replaces)
+        if self._held.flag is not test:
+            self._spell(test)
+        return sense
+
+    def _control(self, op: Op) -> None:
+        if op.kind is Kind.REJECT:
+            sense = self._raise_flag(op.operands[0], {})
+            self._nodes.append(Reject(sense, op.span))
+        elif op.kind is Kind.IF:
+            sense = self._raise_flag(op.operands[0], {})
+            results = list(map(self._register, op.results))
+            arms = [self._region(partial(self._fill, region, results)) for region in op.regions]
+            self._nodes.append(Branch(arms[not sense], arms[sense], op.span))
+        elif op.kind is Kind.CALL:
+            routine = self._subroutine(op.detail)
+            self._copy(routine.params, op.operands)
+            results = dict(zip(map(self._register, op.results), routine.results, strict=True))
+            self._nodes += [Call(routine, op.span), Copies({**results}, op.span)]
+        else:
+            self._loop(op)
+
+    def _loop(self, op: Op) -> None:
+        (body,), is_counted = op.regions, op.kind is Kind.LOOP
+        currents = list(map(self._register, body.params[is_counted:]))
+        self._sources.update(zip(op.results, currents, strict=True))
+        firsts, followings = list(op.operands), body.results[: len(currents)]
+        loop, wide_index = Loop([], True, op.span), None
+        if is_counted:
+            count, index = op.detail, body.params[0]
+            is_read = index in Block([], body.ops, body.results).captured()
+            if is_read and count.first in _BYTES and count.last in _BYTES:
+                loop.goes_on = Counter(count)
+                self._sources[index] = Byte(0, loop.goes_on)
+            else:
+                loop.goes_on = Counter(Count(count.rounds - 1, -1, count.rounds))
+                if is_read:
+                    wide_index = index
+                    currents, firsts = (
+                        [*currents, self._register(index)],
+                        [*firsts, integer(count.first)],
+                    )
+
+        def fill() -> None:
+            self._operations(body)
+            if wide_index:
+                followings.append(stepped := Value(Type.INTEGER))
+                step = integer(op.detail.step)
+                self._sources[stepped] = self._integer_sum(Kind.ADD, wide_index, step, None)
+            if not is_counted:
+                replaces = self._replacements(currents, followings)
+                loop.goes_on = self._raise_flag(body.results[-1], replaces)
+            self._copy(currents, followings)
+
+        self._copy(currents, firsts)
+        self._loops += 1
+        loop.body = self._region(fill)
+        self._loops -= 1
+        self._nodes.append(loop)
+
+    def _copy(self, registers: Sequence[Register], values: Sequence[Operand]) -> None:
+        self._flush(self._replacements(registers, values))
+        sources = dict(zip(registers, map(self._source, values), strict=True))
+        self._nodes.append(Copies(sources, self._span))
+        self._held = Held()
+
+    def _replacements(
+        self, registers: Sequence[Register], values: Sequence[Operand]
+    ) -> dict[Register, Register]:
+        pairs = zip(map(self._source, values), registers, strict=True)
+        return {source: register for source, register in pairs if isinstance(source, Register)}
+
+    def _add(
+        self, opcode: Opcode, first: Source | None, source: Source, result: Register | None = None
+    ) -> Register:
+        result = result or Register(self._span)
+        self._waiting.append(Operation(opcode, first, source, result, self._span))
+        return result
+
+    def _flush(self, replaces: dict[Register, Register] | None = None) -> None:
+        operations, self._waiting = self._waiting, []
+        if self._reorders and len(operations) > 1:
+            width = _BEAM_IN_LOOPS if self._loops else _BEAM
+            operations = best_order(operations, self._held, replaces or {}, self._small, width)
+        for operation in operations:
+            self._spell(operation)
+
+    def _spell(self, operation: Operation) -> None:
+        steps, self._held = spelt(operation, self._held, self._small)
+        self._nodes += steps
+
+    def _register(self, value: Value) -> Register:
+        register = self._sources.setdefault(value, Register(self._span, value.name))
+        assert isinstance(register, Register)
+        return register
+
+    def _source(self, operand: Operand) -> Source:
+        if isinstance(operand, Value):
+            return self._sources[operand]
+        value = operand.value % self._target.field.size
+        return Byte(value) if value in _BYTES else self._resident(value)
+
+    def _small(self, value: int) -> Register | None:
+        return self._resident(value) if self._spends_registers else None
+
+    def _resident(self, value: int, port: str | None = None) -> Register:
+        """A constant; or an input with a default, which all entries then share."""
+        return self._residents.setdefault((port, value), Register(self._span, port, True, value))

@@ -1,0 +1,253 @@
+"""Structured code to the controllers' programs. Both take every jump, one cycle apart."""
+
+import collections
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from ...diagnostics import Span, UserError
+from ...isa import CoprocessorTarget
+from ...isa.picoblaze.commands import FLAG, Command
+from .allocation import Numbers
+from .code import (
+    Branch,
+    Byte,
+    Call,
+    Code,
+    Counter,
+    Loop,
+    Node,
+    Register,
+    Reject,
+    Routine,
+    Step,
+    walk,
+)
+from .timeline import SCRATCH, ZERO, Cache, Line, Timeline
+
+_REJECTED = "rejected"
+_SPARE_REGISTERS = 2
+"""For the bytes that no loop keeps loaded."""
+_OPEN_ROUNDS = 8
+"""A guess, for a loop of variable length."""
+
+
+@dataclass
+class Programs:
+    entries: list[list[Line]] = field(default_factory=list[list[Line]])
+    """The lines of each entry. The subroutines follow the last."""
+    cycles: float = 0
+    commands: float = 0
+    return_levels: int = 0
+
+
+def sequence(code: Code, numbers: Numbers, target: CoprocessorTarget) -> Programs:
+    return _Sequencer(numbers, target).programs(code)
+
+
+@dataclass
+class _Context:
+    """How a routine is reached: how often, how deep in calls, and within how many counters."""
+
+    often: float = 0
+    level: int = 0
+    counters: int = 0
+
+
+class _Sequencer:
+    def __init__(self, numbers: Numbers, target: CoprocessorTarget) -> None:
+        self._numbers = numbers
+        self._target = target
+        self._controllers = range(target.controller.count)
+        self._programs = Programs()
+        self._serials = count(1)
+        self._waits = (f"wait_{serial}" for serial in count(1))
+        self._callees: dict[Routine, tuple[str, _Context]] = {}
+        self._counters: dict[Counter, list[int]] = {}
+        self._context = _Context()
+        self._now = Timeline([])
+
+    def programs(self, code: Code) -> Programs:
+        for entry in code.entries:
+            self._programs.entries.append([])
+            self._begin("", _Context(often=1))
+            for controller in self._controllers:
+                self._now.preload(controller, ZERO, 0, entry.span)
+            self._nodes(entry.body)
+            self._halt(entry.span)
+        for routine in code.subroutines:
+            self._begin(*self._callees[routine])
+            self._nodes(routine.body)
+            self._close(["RETURN"], routine.span)
+        if any(isinstance(node, Reject) for entry in code.entries for node in walk(entry.body)):
+            self._begin(_REJECTED, _Context())
+            self._nodes(code.rejection)
+            self._halt(code.status.span)
+        return self._programs
+
+    def _begin(self, label: str, context: _Context) -> None:
+        self._context = context
+        fixed = Cache().fixed.union(range(SCRATCH - context.counters, SCRATCH))
+        self._label(label, [Cache(fixed=fixed) for _ in self._controllers])
+
+    def _halt(self, span: Span) -> None:
+        self._close([], span)
+        self._label(label := f"stop_{next(self._serials)}", self._now.caches)
+        self._close([f"JUMP {label}"], span)
+
+    def _label(self, label: str, caches: Sequence[Cache]) -> None:
+        self._programs.entries[-1] += [Line(n, "", label=label) for n in self._controllers if label]
+        self._now = Timeline(caches)
+
+    def _close(self, tail: Sequence[str], span: Span, after: Sequence[int] = ()) -> None:
+        cycles = self._now.close(tail, span, after)
+        self._programs.entries[-1] += self._now.lines(cycles, self._waits)
+        self._programs.cycles += cycles * self._context.often
+        self._now = Timeline(self._now.caches)
+
+    def _jump_on_flag(self, flag: bool, label: str, span: Span) -> None:
+        tail = [f"INPUT s{SCRATCH:X}, 00", f"TEST s{SCRATCH:X}, {FLAG:02X}"]
+        tail.append(f"JUMP {'NZ' if flag else 'Z'}, {label}")
+        self._close(tail, span, [self._now.free_at - 1 for _ in self._controllers])
+
+    def _nodes(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            match node:
+                case Step():
+                    self._step(node)
+                case Reject():
+                    self._jump_on_flag(node.if_flag, _REJECTED, node.span)
+                case Branch():
+                    self._branch(node)
+                case Loop():
+                    self._loop(node)
+                case Call():
+                    self._call(node)
+
+    def _step(self, step: Step) -> None:
+        source, target = step.source, self._target
+        self._programs.commands += self._context.often
+        if isinstance(source, Byte) and source.counter:
+            register, offset = self._counters[source.counter][0], f" {source.number:+}"
+            comment = f"BYTE s{register:X}" + offset * bool(source.number)
+            self._now.send_register(target.byte_port(source.number), register, step.span, comment)
+            return
+        names = [r.name for r in (source, step.destination) if isinstance(r, Register) and r.name]
+        comment = str(self._command(step)) + f"  ({', '.join(names)})" * bool(names)
+        self._now.command(*self._encoded(step), target.latency(step.opcode), step.span, comment)
+
+    def _command(self, step: Step) -> Command:
+        source, numbers = step.source, self._numbers
+        if isinstance(source, Byte):
+            return Command(step.opcode, source.number)
+        registers = (numbers[r] if r else 0 for r in (source, step.destination))
+        return Command(step.opcode, next(registers), next(registers), step.tests, step.stops)
+
+    def _encoded(self, step: Step) -> tuple[int, int]:
+        if not isinstance(step.source, Byte):
+            return self._target.encode_command(self._command(step))
+        number = step.source.number
+        offset = number if number in self._target.offsets else 0
+        return self._target.byte_port(offset), number - offset
+
+    def _branch(self, branch: Branch) -> None:
+        serial, span = next(self._serials), branch.span
+        otherwise, end = f"else_{serial}", f"endif_{serial}"
+        first, second = sorted((branch.if_set, branch.if_clear), key=lambda arm: not arm)
+        self._jump_on_flag(first is branch.if_clear, otherwise if second else end, span)
+        before = self._now.caches
+        self._repeated(0.5, first, lambda: self._close([f"JUMP {end}"] * bool(second), span))
+        ends = self._now.caches, before
+        if second:
+            self._label(otherwise, before)
+            self._repeated(0.5, second, lambda: self._close([], span))
+            ends = ends[0], self._now.caches
+        self._label(end, list(map(_common, *ends)))
+
+    def _repeated(self, times: float, nodes: Sequence[Node], close: Callable[[], None]) -> None:
+        often = self._context.often
+        self._context.often *= times
+        self._nodes(nodes)
+        close()
+        self._context.often = often
+
+    def _loop(self, loop: Loop) -> None:
+        label, span, counter = f"loop_{next(self._serials)}", loop.span, loop.goes_on
+        outer, depth = [cache.fixed for cache in self._now.caches], self._context.counters
+        if isinstance(counter, Counter):
+            self._start_counter(counter, span)
+        self._keep_loaded(loop)
+        self._close([], span)
+        self._label(label, [cache.only_fixed() for cache in self._now.caches])
+
+        def close() -> None:
+            if not isinstance(counter, Counter):
+                return self._jump_on_flag(counter, label, span)
+            registers = self._counters[counter]
+            tail = list(_counting(counter, registers, label))
+            return self._close(tail, span, self._now.last_use(registers))
+
+        rounds = counter.count.rounds if isinstance(counter, Counter) else _OPEN_ROUNDS
+        self._repeated(min(rounds, 1 << 64), loop.body, close)
+        self._context.counters = depth
+        for cache, fixed in zip(self._now.caches, outer, strict=True):
+            cache.fixed = fixed
+
+    def _start_counter(self, counter: Counter, span: Span) -> None:
+        top = SCRATCH - self._context.counters
+        self._context.counters += counter.size
+        if top - counter.size <= ZERO + _SPARE_REGISTERS:
+            message = f"target {self._target.name} has no register left to count this loop in"
+            raise UserError(message, span, "nest loops less deeply, or run fewer rounds")
+        self._counters[counter] = registers = list(range(top - counter.size, top))
+        first = counter.count.first.to_bytes(counter.size, "little")
+        for controller, cache in enumerate(self._now.caches):
+            for register, byte in zip(registers, first, strict=True):
+                self._now.preload(controller, register, byte, span)
+                del cache.bytes[register]
+            cache.fixed = cache.fixed.union(registers)
+
+    def _keep_loaded(self, loop: Loop) -> None:
+        """An innermost loop has its commonest bytes loaded before it begins."""
+        inside = list(walk(loop.body))
+        if any(isinstance(node, Loop | Call) for node in inside):
+            return
+        steps = [
+            n for n in inside if isinstance(n, Step) and not getattr(n.source, "counter", None)
+        ]
+        uses = collections.Counter(byte for _, byte in map(self._encoded, steps) if byte)
+        for controller, cache in enumerate(self._now.caches):
+            room = SCRATCH + 1 - len(cache.fixed)
+            wanted = uses.most_common(room if len(uses) <= room else room - _SPARE_REGISTERS)
+            for byte, _ in sorted(wanted, key=lambda pair: cache.holder(pair[0]) is None):
+                if (register := cache.holder(byte)) is None:
+                    self._now.preload(controller, register := cache.victim(), byte, loop.span)
+                cache.fixed |= {register}
+
+    def _call(self, call: Call) -> None:
+        here, routine = self._context, call.routine
+        if routine not in self._callees:
+            self._callees[routine] = f"{routine.name}_sub{next(self._serials)}", _Context()
+        label, there = self._callees[routine]
+        there.often += here.often
+        there.level = max(there.level, here.level + 1)
+        there.counters = max(there.counters, here.counters)
+        self._programs.return_levels = max(self._programs.return_levels, there.level)
+        self._close([f"CALL {label}"], call.span)
+        self._now = Timeline([cache.only_fixed() for cache in self._now.caches])
+
+
+def _common(first: Cache, second: Cache) -> Cache:
+    same = {r: byte for r, byte in first.bytes.items() if second.bytes.get(r) == byte}
+    return Cache(same, first.fixed)
+
+
+def _counting(counter: Counter, registers: Sequence[int], label: str) -> Iterator[str]:
+    """Steps the counter, and jumps back unless it has passed its last value."""
+    (_, step, _), beyond = counter.count, counter.count.last + counter.count.step
+    lowest, *higher = (f"s{register:X}" for register in registers)
+    yield f"{'SUB' if step < 0 else 'ADD'} {lowest}, {abs(step):02X}"
+    yield from (f"SUBCY {register}, 00" for register in higher)
+    if 0 < beyond <= 0xFF:
+        yield f"COMPARE {lowest}, {beyond:02X}"
+    yield f"JUMP {'NZ' if 0 <= beyond <= 0xFF else 'NC'}, {label}"

@@ -1,0 +1,174 @@
+"""The target file of a coprocessor: one or two PicoBlazes, with a datapath on their ports."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta, structs
+
+from ...diagnostics import Span, UserError
+from ...fields import BinaryField, Field
+from ..description import Conflict, Natural, Positive, Section
+from ..encoding import BitField, Encoding, EncodingTable
+from ..memory import PROGRAM, Location, Memory
+from .commands import Command, Opcode
+from .instructions import WORD_BITS
+from .target import Core, PicoblazeTarget
+
+DATA = "data"
+"""The name of the register array."""
+_DEGREES = range(8, 257)
+
+
+class Cores(Core, frozen=True):
+    count: Literal[1, 2]
+
+
+class Datapath(Section, frozen=True):
+    polynomial: Annotated[tuple[Annotated[int, Meta(ge=0, le=1 << 16)], ...], Meta(min_length=1)]
+    """The exponents of its terms."""
+    digit: Annotated[int, Meta(ge=1, le=82)]
+    registers: Annotated[int, Meta(ge=2)]
+    subtract_cycles: Annotated[int, Meta(ge=1, le=256)]
+
+
+class Fields(Section, frozen=True):
+    """Bits of a command, whose high byte is `port_id` and whose low byte is `out_port`."""
+
+    opcode: str | int
+    source: str | int
+    test: str | int
+    stop: str | int
+    destination: str | int
+
+
+class Opcodes(Section, frozen=True):
+    LOAD: Natural
+    ADD: Natural
+    SQUARE: Natural
+    MUL: Natural
+    SELECT: Natural
+    SUB: Natural
+    BIT: Natural
+    BYTE: Natural
+
+
+class Bus(Section, frozen=True):
+    transfer_cycles: Positive
+    transfers: Positive
+    """For each operand."""
+
+
+class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
+    HOLDS_SEVERAL_PROGRAMS = True
+
+    controller: Cores  # pyright: ignore[reportIncompatibleVariableOverride]
+    datapath: Datapath
+    fields: Fields
+    opcodes: Opcodes
+    bus: Bus
+
+    @cached_property
+    def field(self) -> BinaryField:
+        return BinaryField(sum(1 << exponent for exponent in set(self.datapath.polynomial)))
+
+    @property
+    def slot_bits(self) -> int:
+        return self.field.bits
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return (PROGRAM, f"{PROGRAM}_1")[: self.controller.count]
+
+    def blank_memories(self) -> dict[str, Memory]:
+        programs = {name: Memory(WORD_BITS, [0] * self.program.depth) for name in self.programs}
+        return programs | {DATA: Memory(self.slot_bits, [0] * self.datapath.registers)}
+
+    def location(self, register: int) -> Location:
+        return Location(DATA, register, 1)
+
+    def holds(self, location: Location) -> bool:
+        number = location.address
+        return location == self.location(number) and 0 < number < self.datapath.registers
+
+    def name_of(self, location: Location) -> str:
+        return f"r{location.address}"
+
+    def require_field(self, field: Field, span: Span | None) -> None:
+        if field == self.field:
+            return
+        hint = "choose a binary curve, such as -c b163 or -c k163"
+        if isinstance(field, BinaryField):
+            terms = ",".join(str(n) for n in range(field.bits, -1, -1) if field.modulus >> n & 1)
+            hint = f'give it this polynomial with -p "datapath.polynomial=[{terms}]"'
+        message = f"target {self.name} works in its own GF(2^{self.slot_bits}), and no other field"
+        raise UserError(message, span, hint)
+
+    def latency(self, opcode: Opcode) -> int:
+        """From a command's strobe to the first cycle in which another may have its own."""
+        if opcode is Opcode.MUL:
+            return -(-self.slot_bits // self.datapath.digit)
+        return self.datapath.subtract_cycles if opcode is Opcode.SUB else 1
+
+    @cached_property
+    def layout(self) -> dict[str, BitField]:
+        texts = structs.asdict(self.fields).items()
+        return {name: BitField.parse(f"fields.{name}", text, "fields", 16) for name, text in texts}
+
+    @property
+    def offsets(self) -> range:
+        """What BYTE can add; its source field has a sign."""
+        half = 1 << self.layout["source"].width - 1
+        return range(-half, half)
+
+    def encode_command(self, command: Command) -> tuple[int, int]:
+        """`port_id` and `out_port`."""
+        opcode, *numbers = command
+        return divmod(self._commands.encode(opcode.name, numbers), 0x100)
+
+    def byte_port(self, offset: int) -> int:
+        return self.encode_command(Command(Opcode.BYTE, offset % len(self.offsets)))[0]
+
+    def decode_command(self, port: int, data: int) -> Command | None:
+        decoded = self._commands.decode(port << 8)
+        if decoded and decoded[0] == Opcode.BYTE.name:
+            field, count = decoded[1][0], len(self.offsets)
+            return Command(Opcode.BYTE, data + field - count * (field >= count // 2) & 0xFF)
+        if not (decoded := self._commands.decode(port << 8 | data)):
+            return None
+        name, (source, destination, tests, stops) = decoded
+        if max(source, destination) >= self.datapath.registers:
+            return None
+        return Command(Opcode[name], source, destination, bool(tests), bool(stops))
+
+    @cached_property
+    def _commands(self) -> EncodingTable:
+        layout = self.layout
+        operands = [layout[name] for name in ("source", "destination", "test", "stop")]
+        return EncodingTable(
+            [
+                Encoding(name, f"opcodes.{name}", {layout["opcode"]: number}, operands)
+                for name, number in structs.asdict(self.opcodes).items()
+            ]
+        )
+
+    def validate(self) -> None:
+        super().validate()
+        if self.slot_bits not in _DEGREES or not self.field.is_field():
+            hint = f"give the exponents of one of degree {_DEGREES[0]} to {_DEGREES[-1]}"
+            problem = "is reducible" if self.slot_bits in _DEGREES else "is too short or too long"
+            raise Conflict(f"this polynomial {problem}", hint, "datapath.polynomial")
+        for name, field in self.layout.items():
+            in_port = name in ("opcode", "source")
+            if {field.low >= 8, field.high >= 8} != {in_port}:
+                byte = "port_id, bits 15:8" if in_port else "out_port, bits 7:0"
+                raise Conflict(
+                    f"`{field.key}` is in the wrong byte", f"put it in {byte}", field.key
+                )
+            if name in ("source", "destination"):
+                last = self.datapath.registers - 1
+                field.require(last, f"register {last}", "datapath.registers")
+            elif name in ("test", "stop") and field.width > 1:
+                raise Conflict(f"`{field.key}` is one bit", 'write it as "7"', field.key)
+        for name, number in structs.asdict(self.opcodes).items():
+            self.layout["opcode"].require(number, f"opcode {number}", f"opcodes.{name}")
+        _ = self._commands  # making it finds overlaps

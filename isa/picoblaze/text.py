@@ -1,0 +1,25 @@
+"""The comments in which a PSM source holds what Xilinx's language cannot say."""
+
+from ..image import Origin
+from ..text import quoted
+
+DECLARATION = ";@"
+"""Before a directive such as `.input`."""
+SECOND = ";@1"
+"""Before a line of the second controller's program."""
+
+
+def origin_line(origin: Origin) -> str:
+    """It holds for both controllers."""
+    return f";@loc {quoted(origin.file)}, {origin.line}"
+
+
+def declaration_line(directive: str) -> str:
+    return DECLARATION + directive
+
+
+def second_line(line: str) -> str:
+    """An indented line keeps its columns."""
+    if not line or line.startswith(DECLARATION):
+        return line
+    return f"{SECOND} {line.removeprefix(' ' * (len(SECOND) + 1))}"

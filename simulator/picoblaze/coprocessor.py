@@ -1,0 +1,50 @@
+"""A coprocessor, and the host that loads a job and collects its results."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+
+from ...isa import CoprocessorTarget, Entry, Image, Location
+from ...isa.faults import Fault
+from ...isa.picoblaze.coprocessor import DATA
+from ..result import Result, status_name
+from .datapath import Datapath
+from .interleaving import Interleaving
+from .survey import survey
+
+
+class CoprocessorCore:
+    def __init__(self, image: Image[CoprocessorTarget]) -> None:
+        self._image = image
+        self._datapath = Datapath(image.target, image.memories[DATA])
+        self._controllers = Interleaving(image)
+        self._survey = cache(partial(survey, image))
+
+    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
+        """An input that is left out keeps what its register holds."""
+        for port in entry.inputs:
+            if port.location and port.name in inputs:
+                self._datapath.registers[port.location.address] = inputs[port.name]
+        try:
+            cycles = self._controllers.run(self._datapath, entry.address, max_cycles)
+            status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
+            given = entry.outputs if status == "ok" else ()
+            outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
+        except Fault as fault:
+            cycle, address = self._controllers.cycle, self._controllers.address
+            return Result("error", {}, cycle, str(fault), address, self._image.origins.get(address))
+        return Result(status, outputs, cycles)
+
+    def constant_cycles(self, entry: Entry) -> int | None:
+        return self._survey(entry).cycles
+
+    def certain_error(self, entry: Entry) -> None:
+        return None
+
+    def clobbered(self, entry: Entry) -> list[Location]:
+        return list(map(self._image.target.location, sorted(self._survey(entry).clobbered)))
+
+    def _result(self, what: str, location: Location | None) -> int:
+        assert location
+        if (value := self._datapath.registers[location.address]) is None:
+            raise Fault(f"{what} in r{location.address} was never written")
+        return value

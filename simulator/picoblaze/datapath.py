@@ -1,0 +1,63 @@
+"""The coprocessor's datapath on numbers, as its controllers see it through their ports."""
+
+from functools import cache
+
+from ...diagnostics import plural
+from ...isa import CoprocessorTarget, Memory
+from ...isa.faults import Fault
+from ...isa.picoblaze.commands import ACCUMULATOR, BUSY, FLAG, Command, Opcode, evaluate
+from .peripheral import Peripheral
+
+
+class Datapath(Peripheral):
+    def __init__(self, target: CoprocessorTarget, initial: Memory) -> None:
+        self.registers: list[int | None] = [
+            word if number in initial.written else None for number, word in enumerate(initial.words)
+        ]
+        """The accumulator is among them."""
+        self.target = target
+        self._decode = cache(target.decode_command)
+        self._latencies = {opcode: target.latency(opcode) for opcode in Opcode}
+        self.reset()
+
+    def reset(self) -> None:
+        self.registers[ACCUMULATOR] = None
+        self.flag: int | None = 0
+        self.free_at = 0
+        self.stops_at: int | None = None
+        self.running = Command(Opcode.BYTE, 0)
+        self.earlier_flag: int | None = 0
+
+    def read(self, port: int, cycle: int) -> int:
+        is_busy = cycle < self.free_at
+        return FLAG * self.shown_flag(is_busy) | BUSY * is_busy
+
+    def shown_flag(self, is_busy: bool) -> int:
+        return (self.earlier_flag if is_busy else self.flag) or 0
+
+    def write(self, port: int, value: int, cycle: int) -> None:
+        if (command := self._decode(port, value)) is None:
+            raise Fault(f"illegal command: port {port:02X} with data {value:02X} spells none")
+        if cycle < self.free_at:
+            early = plural(self.free_at - cycle, "cycle")
+            raise Fault(
+                f"busy datapath: `{command}` comes {early} too early after `{self.running}`"
+            )
+        self.running, self.earlier_flag = command, self.flag
+        self.free_at = cycle + self._latencies[command.opcode]
+        result, flag = self.outcome(command)
+        self.registers[ACCUMULATOR] = self.registers[command.destination] = result
+        self.flag = flag if command.tests else self.flag
+        self.stops_at = self.free_at if command.stops else None
+
+    def outcome(self, command: Command) -> tuple[int | None, int | None]:
+        opcode = command.opcode
+        source = command.source if opcode is Opcode.BYTE else self._load(command.source)
+        accumulator = self._load(ACCUMULATOR) if opcode.reads_accumulator else 0
+        return evaluate(opcode, self.target.field, accumulator, source, self.flag or 0)
+
+    def _load(self, register: int) -> int:
+        if (value := self.registers[register]) is None:
+            name = f"r{register}" if register else "the accumulator"
+            raise Fault(f"`{self.running}` reads {name}, which was never written")
+        return value

@@ -1,0 +1,47 @@
+"""The coprocessor's controllers, taking turns at one datapath."""
+
+from ...isa import CoprocessorTarget, Image
+from ...isa.faults import Fault
+from ...isa.picoblaze.target import CLOCKS
+from ..fetching import still_running
+from .controller import Controller
+from .datapath import Datapath
+
+
+class Interleaving:
+    def __init__(self, image: Image[CoprocessorTarget]) -> None:
+        programs = [image.memories[name] for name in image.target.programs]
+        self.controllers = [Controller(image.target, program) for program in programs]
+        self.cycle = 0
+        self._depth = image.target.program.depth
+        self._unprogrammed = {n for n, program in enumerate(programs) if not program.written}
+
+    @property
+    def address(self) -> int:
+        """Of the instruction that is running, with the second program numbered after the first."""
+        turn = self.cycle % len(self.controllers)
+        return turn * self._depth + self.controllers[turn].pc % self._depth
+
+    def run(self, datapath: Datapath, address: int, max_cycles: int) -> int:
+        """Gives the cycles up to the end of the command that stops."""
+        controllers, idle = self.controllers, set(self._unprogrammed)
+        datapath.reset()
+        for controller in controllers:
+            controller.reset(address)
+            controller.read, controller.write = datapath.read, datapath.write
+            controller.write_constant = datapath.write_constant
+        count = len(controllers)
+        for cycle in range(0, max_cycles - 1, CLOCKS // count):
+            if datapath.stops_at and datapath.stops_at < cycle + CLOCKS:
+                break
+            self.cycle, controller = cycle, controllers[cycle % count]
+            controller.pc = controller.steps[controller.pc][0](cycle)
+            if controller.pc < 0:
+                controller.pc = ~controller.pc
+                idle.add(cycle % count)
+                if len(idle) == count and not datapath.stops_at:
+                    raise Fault("the program jumps to itself, but no command has had `stop`")
+        if not datapath.stops_at or datapath.stops_at > max_cycles:
+            self.cycle = max_cycles + 1
+            raise still_running(max_cycles)
+        return datapath.stops_at
