@@ -1,9 +1,9 @@
 """A finished ROM: run it, save it as a build folder, load it again."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -15,7 +15,7 @@ from ..simulator import Core, Peripheral, Result, core_for
 from . import manifest
 from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
-from .jobs import Given, Job, job_maker
+from .jobs import Given, Job, JobMaker, job_maker
 from .sources import FOLDER, SCHEDULE, content
 
 if TYPE_CHECKING:
@@ -114,14 +114,16 @@ class Rom:
         *,
         entry: str | None = None,
         max_cycles: int = limits.MAX_CYCLES,
+        mode: str | int | None = None,
     ) -> Result:
         """Simulate one job. Inputs that are left out take their defaults."""
-        chosen = self._entry(entry)
-        job = job_maker(self._image, chosen).job((n, v, None) for n, v in (inputs or {}).items())
+        maker, simulate = self._simulation(entry, max_cycles, mode, None)
+        job = maker.job((name, value, None) for name, value in (inputs or {}).items())
         if job.expected or job.expected_status:
             name = next(iter(job.expected), "status")
             raise UserError(f"`{name}` is not an input", hint="compare it in the result")
-        return self._run(chosen, job, max_cycles).result
+        ((_, result),) = simulate([job])
+        return self._located(result)
 
     def run_jobs(
         self,
@@ -130,16 +132,20 @@ class Rom:
         *,
         entry: str | None = None,
         max_cycles: int = limits.MAX_CYCLES,
+        mode: str | int | None = None,
+        datapaths: int | None = None,
     ) -> Iterator[JobResult]:
-        """Simulate each row of a job file, or one job without a file. All jobs share `values`."""
-        chosen = self._entry(entry)
-        maker = job_maker(self._image, chosen)
+        """Simulate each row of a job file, or one job without a file. All jobs share `values`.
+
+        With `mode` or `datapaths`, they run on a new system of coprocessors with the host's bus.
+        """
+        maker, simulate = self._simulation(entry, max_cycles, mode, datapaths)
         shared = [(name, value, None) for name, value in (values or {}).items()]
         if file is not None and os.path.isfile(file):
             for _ in read_jobs(Path(file), maker, shared):
                 pass  # find a bad row now, and not after hours of simulation
         jobs = [maker.job(shared)] if file is None else read_jobs(Path(file), maker, shared)
-        return (self._run(chosen, job, max_cycles) for job in jobs)
+        return (_judged(job, self._located(result)) for job, result in simulate(jobs))
 
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
@@ -191,15 +197,18 @@ class Rom:
             raise UserError(f"there is no entry `{name}`", hint=did_you_mean(name, entries))
         return entries[name or self.name]
 
-    def _run(self, entry: Entry, job: Job, max_cycles: int) -> JobResult:
-        result = self._located(self._core.run(entry, job.inputs, max_cycles))
-        wrong: dict[str, int | str] = {
-            name: value for name, value in job.expected.items() if result.outputs.get(name) != value
-        }
-        if job.expected_status not in (None, result.status):
-            wrong["status"] = job.expected_status or ""
-        passed = not wrong and result.status == (job.expected_status or "ok")
-        return JobResult(job.line, result, wrong, passed)
+    def _simulation(
+        self, name: str | None, max_cycles: int, mode: str | int | None, datapaths: int | None
+    ) -> tuple[JobMaker, Callable[[Iterable[Job]], Iterator[tuple[Job, Result]]]]:
+        entry = self._entry(name)
+        if mode is None and datapaths is None:
+            return job_maker(self._image, entry), lambda jobs: (
+                (job, self._core.run(entry, job.inputs, max_cycles)) for job in jobs
+            )
+        from .modes import Mode
+
+        system = Mode(self._image, entry, self._recipe.curve, mode, datapaths)
+        return job_maker(self._image, system.entry), partial(system.run, max_cycles=max_cycles)
 
     def _warn_of_certain_errors(self) -> None:
         for result in filter(None, map(self._core.certain_error, self._image.entries)):
@@ -217,6 +226,16 @@ class Rom:
     def _source_line(self, origin: Origin) -> str:
         source = self._sources.get(origin.file)
         return source.line_text(origin.line) if source else ""
+
+
+def _judged(job: Job, result: Result) -> JobResult:
+    wrong: dict[str, int | str] = {
+        name: value for name, value in job.expected.items() if result.outputs.get(name) != value
+    }
+    if job.expected_status not in (None, result.status):
+        wrong["status"] = job.expected_status or ""
+    passed = not wrong and result.status == (job.expected_status or "ok")
+    return JobResult(job.line, result, wrong, passed)
 
 
 def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:

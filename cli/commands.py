@@ -136,6 +136,8 @@ def disasm(**as_in_api: Any) -> None:
 @argument("values", nargs=-1, metavar="[NAME=VALUE]...")
 @option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, with a job in each row.")
 @option("--entry", metavar="NAME", help="Where to start.", show_default="the first entry")
+@option("--mode", metavar="MODE", help="The coprocessor's mode: normal, split, verify or both.")
+@option("--datapaths", type=int, metavar="N", help="Run on so many coprocessors, with the bus.")
 @option(
     "--interrupt",
     "interrupts",
@@ -158,15 +160,18 @@ def run(
 
     Each NAME=VALUE is an input, or an expected output.
     """
-    rom, total, failed = api.load(folder), 0, 0
+    rom, total, failed, elapsed = api.load(folder), 0, 0, None
     monitor = PortMonitor(interrupts, as_json) if rom.has_ports or interrupts else None
     if monitor:
         rom.attach(monitor)
     for job in rom.run_jobs(inputs, pairs(values, "k=0x1f"), **as_in_api):
         report_job(job, as_json, monitor)
         total, failed = total + 1, failed + (not job.passed)
+        elapsed = job.result.delivered_at
     if inputs:
         summary = f"{plural(total, 'job')}: {total - failed:,} passed, {failed:,} failed"
+        if elapsed:
+            summary += f"; {elapsed:,} cycles with the bus, or {elapsed / total:,.1f} a job"
         print(summary, file=sys.stderr)
     sys.exit(int(failed > 0))
 

@@ -40,6 +40,7 @@ def report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> No
             "cycles": result.cycles,
         }
         more = {"line": job.line, "error": result.error, "address": result.address}
+        more["delivered_at"] = result.delivered_at
         record |= {key: value for key, value in more.items() if value is not None}
         record |= {"passed": job.passed} | ({"mismatches": expected} if expected else {})
         print(opening + json.dumps(record)[1:])
@@ -51,6 +52,8 @@ def report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> No
                 f"at {state.address:03X}: s0..sF = {state.registers.hex(' ').upper()}, {flags}"
             ]
         summary = f"{prefix}{result.status} after {plural(result.cycles, 'cycle')}"
+        if result.delivered_at is not None:
+            summary += f", delivered in cycle {result.delivered_at:,}"
         print(summary, *values, sep="\n" if job.line is None else "  ")
     if result.error:
         print(f"{prefix}error at {result.error}", file=sys.stderr)

@@ -70,4 +70,4 @@ def cases(path):
 
 def target_in(name):
     """The target that a case's name mentions."""
-    return next(iter(re.findall(r"dualfield|kcpsm\d|kummer-a\d-w\d+", name)), "microecc16")
+    return next(iter(re.findall(r"dualfield|kcpsm\d|picoblaze-d\d+|kummer-a\d-w\d+", name)), "microecc16")

@@ -1,6 +1,7 @@
 """The passes that know the PicoBlaze coprocessor, in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from ...diagnostics import Span
@@ -17,7 +18,7 @@ from ..retiming import retime_swaps
 from ..simplify import simplify
 from ..speculate import speculate
 from .allocation import allocate, spell_out_copies
-from .audit import audit_allocation
+from .audit import audit_allocation, audit_controller
 from .emission import addresses, assembly
 from .liveness import Liveness
 from .selection import select_commands
@@ -109,9 +110,16 @@ class CoprocessorBackend:
             spans = [line.span for line in own if line.span]
             error = overflow.too_many_words(words, spans, main.span, target.name, depth)
             return Draft(words, programs.cycles, words - depth, error)
-        text = assembly(code, numbers, programs, interfaces, target)
-        observe("emit", lambda: text)
-        return Draft(words, programs.cycles, assembly=text, operations=round(programs.commands))
+        draft = Draft(words, programs.cycles, operations=round(programs.commands))
+
+        def finish() -> Draft:
+            for controller in range(target.controller.count):
+                audit_controller(programs.entries, controller)
+            text = assembly(code, numbers, programs, interfaces, target)
+            observe("emit", lambda: text)
+            return replace(draft, assembly=text)
+
+        return replace(draft, finish=finish)
 
 
 def _agrees(plan: Plan, question: str) -> bool:

@@ -8,15 +8,15 @@ from ...isa.picoblaze import text as psm
 from ..backend import Interface
 from .allocation import Numbers
 from .code import Code, Register, Routine
+from .lines import Line
 from .sequencing import Programs
-from .timeline import Line
 
 
 def addresses(programs: Programs) -> list[int]:
     """Where each entry starts, for both controllers alike; and then the end."""
     found = [0]
     for lines in programs.entries:
-        owners = [line.controller for line in lines if line.text]
+        owners = [line.controller for line in lines if line.mnemonic]
         found.append(found[-1] + max(owners.count(0), owners.count(1)))
     return found
 
@@ -35,10 +35,13 @@ def assembly(
         if register.value is not None
     ]
     source = [comment, *map(psm.declaration_line, header)]
+    controllers = range(target.controller.count)
     parts = zip(code.entries, interfaces, programs.entries, addresses(programs), strict=False)
     for routine, interface, lines, address in parts:
         entry = _entry(routine, interface, address, code.status, numbers, target)
-        moves = [Line(n, f"ADDRESS {address:03X}") for n in range(len(target.programs)) if address]
+        moves = [
+            Line("ADDRESS", operand=f"{address:03X}", controller=n) for n in controllers if address
+        ]
         source += ["", *_rendered(moves, interface)]
         source += map(psm.declaration_line, text.entry_lines(entry, target.name_of))
         source += _rendered(lines, interface)

@@ -134,7 +134,7 @@ class _Selection:
             return
         (result,), (a, b) = op.results, (op.operands[0], op.operands[-1])
         if op.kind is Kind.SELECT:
-            self._select(a, *map(self._source, op.operands[1:]), self._register(result))
+            self._select(a, self._source(op.operands[1]), self._source(b), self._register(result))
         elif op.kind in (Kind.TO_FIELD, Kind.TO_INTEGER):
             self._sources[result] = self._source(a)
         elif result.type is Type.INTEGER:

@@ -23,7 +23,8 @@ from .code import (
     Step,
     walk,
 )
-from .timeline import SCRATCH, ZERO, Cache, Line, Timeline
+from .lines import SCRATCH, ZERO, Line, jump
+from .timeline import Cache, Timeline
 
 _REJECTED = "rejected"
 _SPARE_REGISTERS = 2
@@ -78,7 +79,7 @@ class _Sequencer:
         for routine in code.subroutines:
             self._begin(*self._callees[routine])
             self._nodes(routine.body)
-            self._close(["RETURN"], routine.span)
+            self._close([Line("RETURN")], routine.span)
         if any(isinstance(node, Reject) for entry in code.entries for node in walk(entry.body)):
             self._begin(_REJECTED, _Context())
             self._nodes(code.rejection)
@@ -93,21 +94,23 @@ class _Sequencer:
     def _halt(self, span: Span) -> None:
         self._close([], span)
         self._label(label := f"stop_{next(self._serials)}", self._now.caches)
-        self._close([f"JUMP {label}"], span)
+        self._close([jump(label)], span)
 
     def _label(self, label: str, caches: Sequence[Cache]) -> None:
-        self._programs.entries[-1] += [Line(n, "", label=label) for n in self._controllers if label]
+        self._programs.entries[-1] += [
+            Line(controller=n, label=label) for n in self._controllers if label
+        ]
         self._now = Timeline(caches)
 
-    def _close(self, tail: Sequence[str], span: Span, after: Sequence[int] = ()) -> None:
+    def _close(self, tail: Sequence[Line], span: Span, after: Sequence[int] = ()) -> None:
         cycles = self._now.close(tail, span, after)
         self._programs.entries[-1] += self._now.lines(cycles, self._waits)
         self._programs.cycles += cycles * self._context.often
         self._now = Timeline(self._now.caches)
 
     def _jump_on_flag(self, flag: bool, label: str, span: Span) -> None:
-        tail = [f"INPUT s{SCRATCH:X}, 00", f"TEST s{SCRATCH:X}, {FLAG:02X}"]
-        tail.append(f"JUMP {'NZ' if flag else 'Z'}, {label}")
+        tail = [Line("INPUT", SCRATCH, 0), Line("TEST", SCRATCH, FLAG)]
+        tail.append(jump(label, "NZ" if flag else "Z"))
         self._close(tail, span, [self._now.free_at - 1 for _ in self._controllers])
 
     def _nodes(self, nodes: Sequence[Node]) -> None:
@@ -128,13 +131,17 @@ class _Sequencer:
         source, target = step.source, self._target
         self._programs.commands += self._context.often
         if isinstance(source, Byte) and source.counter:
-            register, offset = self._counters[source.counter][0], f" {source.number:+}"
-            comment = f"BYTE s{register:X}" + offset * bool(source.number)
-            self._now.send_register(target.byte_port(source.number), register, step.span, comment)
-            return
-        names = [r.name for r in (source, step.destination) if isinstance(r, Register) and r.name]
-        comment = str(self._command(step)) + f"  ({', '.join(names)})" * bool(names)
-        self._now.command(*self._encoded(step), target.latency(step.opcode), step.span, comment)
+            register, port = self._counters[source.counter][0], target.byte_port(source.number)
+            comment = f"BYTE s{register:X}" + f" {source.number:+}" * bool(source.number)
+            output = Line("OUTPUT", register, port, source.counter)
+        else:
+            names = [
+                r.name for r in (source, step.destination) if isinstance(r, Register) and r.name
+            ]
+            comment = str(self._command(step)) + f"  ({', '.join(names)})" * bool(names)
+            output = Line("OUTPUT", None, *self._encoded(step))
+        output = output._replace(span=step.span, comment=comment)
+        self._now.command(output, target.latency(step.opcode))
 
     def _command(self, step: Step) -> Command:
         source, numbers = step.source, self._numbers
@@ -155,8 +162,8 @@ class _Sequencer:
         otherwise, end = f"else_{serial}", f"endif_{serial}"
         first, second = sorted((branch.if_set, branch.if_clear), key=lambda arm: not arm)
         self._jump_on_flag(first is branch.if_clear, otherwise if second else end, span)
-        before = self._now.caches
-        self._repeated(0.5, first, lambda: self._close([f"JUMP {end}"] * bool(second), span))
+        before = [cache.copy() for cache in self._now.caches]
+        self._repeated(0.5, first, lambda: self._close([jump(end)] * bool(second), span))
         ends = self._now.caches, before
         if second:
             self._label(otherwise, before)
@@ -203,8 +210,7 @@ class _Sequencer:
         first = counter.count.first.to_bytes(counter.size, "little")
         for controller, cache in enumerate(self._now.caches):
             for register, byte in zip(registers, first, strict=True):
-                self._now.preload(controller, register, byte, span)
-                del cache.bytes[register]
+                self._now.preload(controller, register, byte, span, counter)
             cache.fixed = cache.fixed.union(registers)
 
     def _keep_loaded(self, loop: Loop) -> None:
@@ -233,7 +239,7 @@ class _Sequencer:
         there.level = max(there.level, here.level + 1)
         there.counters = max(there.counters, here.counters)
         self._programs.return_levels = max(self._programs.return_levels, there.level)
-        self._close([f"CALL {label}"], call.span)
+        self._close([Line("CALL", operand=label)], call.span)
         self._now = Timeline([cache.only_fixed() for cache in self._now.caches])
 
 
@@ -242,12 +248,12 @@ def _common(first: Cache, second: Cache) -> Cache:
     return Cache(same, first.fixed)
 
 
-def _counting(counter: Counter, registers: Sequence[int], label: str) -> Iterator[str]:
+def _counting(counter: Counter, registers: Sequence[int], label: str) -> Iterator[Line]:
     """Steps the counter, and jumps back unless it has passed its last value."""
-    (_, step, _), beyond = counter.count, counter.count.last + counter.count.step
-    lowest, *higher = (f"s{register:X}" for register in registers)
-    yield f"{'SUB' if step < 0 else 'ADD'} {lowest}, {abs(step):02X}"
-    yield from (f"SUBCY {register}, 00" for register in higher)
+    (lowest, *higher), step = registers, counter.count.step
+    beyond = counter.count.last + step
+    yield Line("SUB" if step < 0 else "ADD", lowest, abs(step), counter)
+    yield from (Line("SUBCY", register, 0, counter) for register in higher)
     if 0 < beyond <= 0xFF:
-        yield f"COMPARE {lowest}, {beyond:02X}"
-    yield f"JUMP {'NZ' if 0 <= beyond <= 0xFF else 'NC'}, {label}"
+        yield Line("COMPARE", lowest, beyond, counter)
+    yield jump(label, "NZ" if 0 <= beyond <= 0xFF else "NC")

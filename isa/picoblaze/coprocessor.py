@@ -61,7 +61,7 @@ class Bus(Section, frozen=True):
 class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
     HOLDS_SEVERAL_PROGRAMS = True
 
-    controller: Cores  # pyright: ignore[reportIncompatibleVariableOverride]
+    controller: Cores
     datapath: Datapath
     fields: Fields
     opcodes: Opcodes

@@ -1,0 +1,93 @@
+"""The coprocessor's four modes: which entries of a ROM serve each, and on how many datapaths."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from ..diagnostics import UserError, did_you_mean, listed
+from ..isa import CoprocessorTarget, Entry, Image, Port
+from ..simulator import Result, core_for
+from ..simulator.picoblaze.system import Splitting, System
+from .jobs import Job
+from .manifest import CurveRecord
+
+MODES = ("normal", "split", "verify", "both")
+"""In the paper's order; its numbers will do as well."""
+_MOST_DATAPATHS = 1024
+_LEAST_ORDER = 5
+"""Below this, a scalar may have no two different parts."""
+
+
+class Mode:
+    """`entry` has the ports that a job may name."""
+
+    def __init__(
+        self,
+        image: Image,
+        entry: Entry,
+        curve: CurveRecord | None,
+        name: str | int | None,
+        datapaths: int | None,
+    ) -> None:
+        if not isinstance(image.target, CoprocessorTarget):
+            hint = "modes and datapaths are for picoblaze-d1 and picoblaze-d82"
+            raise UserError(f"target {image.target.name} has no bus to simulate", hint=hint)
+        self._image = image
+        self._name = _mode_called(MODES[0] if name is None else name)
+        splits, verifies = self._name in ("split", "both"), self._name in ("verify", "both")
+        self._datapaths = 1 + splits if datapaths is None else datapaths
+        if not splits < self._datapaths <= _MOST_DATAPATHS:
+            hint = f"mode {self._name} takes {1 + splits} to {_MOST_DATAPATHS:,}"
+            raise UserError(f"the number of datapaths cannot be {datapaths}", hint=hint)
+        suffix, self._splitting = "_verified" * verifies, None
+        self.entry = self._first = entry if splits else self._sibling(entry.name + suffix)
+        if splits:
+            self._splitting = how = self._split(self._sibling(f"{entry.name}_join{suffix}"), curve)
+            part = Port(how.first_part, "scalar", how.order.bit_length(), None, random=True)
+            self.entry = replace(entry, inputs=(*entry.inputs, part), outputs=how.join.outputs)
+
+    def run(self, jobs: Iterable[Job], max_cycles: int) -> Iterator[tuple[Job, Result]]:
+        system, waiting = (
+            System(self._image, partial(core_for, self._image), max_cycles),
+            iter(jobs),
+        )
+        while batch := list(islice(waiting, self._datapaths // (2 if self._splitting else 1))):
+            inputs = [job.inputs for job in batch]
+            if self._splitting:
+                results = system.run_split(self._first, self._splitting, inputs)
+            else:
+                results = system.run(self._first, inputs)
+            yield from zip(batch, results, strict=True)
+
+    def _sibling(self, name: str) -> Entry:
+        entries = {entry.name: entry for entry in self._image.entries}
+        if name not in entries:
+            hint = f"this ROM has {listed(entries)}; `ucurve show ld_ladder` has all four"
+            raise UserError(f"mode {self._name} needs an entry `{name}`", hint=hint)
+        return entries[name]
+
+    def _split(self, join: Entry, curve: CurveRecord | None) -> Splitting:
+        entry, order = self._first, int(curve.constants.get("n", "0"), 16) if curve else 0
+        scalars = [port.name for port in entry.inputs if port.secret and port.type == "scalar"]
+        if order < _LEAST_ORDER:
+            hint = f"name a curve with -c, whose `n` is at least {_LEAST_ORDER}"
+            raise UserError("a scalar cannot be split without the order of the group", hint=hint)
+        if len(scalars) != 1:
+            hint = "it must have exactly one secret scalar input"
+            raise UserError(f"`{entry.name}` has no scalar to split", hint=hint)
+        if len(join.inputs) != 2 * len(entry.outputs):
+            hint = f"it must take the outputs of `{entry.name}` twice, in their order"
+            raise UserError(f"`{join.name}` cannot join two results", hint=hint)
+        taken, part = {port.name for port in (*entry.inputs, *join.outputs)}, scalars[0] + "1"
+        while part in taken:
+            part += "1"
+        return Splitting(scalars[0], part, order, join)
+
+
+def _mode_called(name: str | int) -> str:
+    known = {str(key): mode for number, mode in enumerate(MODES, 1) for key in (mode, number)}
+    if str(name).lower() not in known:
+        hint = did_you_mean(str(name), MODES, f"choose from {listed(MODES)}, or 1 to 4")
+        raise UserError(f"unknown mode `{name}`", hint=hint)
+    return known[str(name).lower()]

@@ -1,0 +1,37 @@
+"""A line of a controller's program."""
+
+from typing import NamedTuple
+
+from ...diagnostics import Span
+from ...isa.picoblaze.instructions import REGISTERS
+from .code import Counter
+
+ZERO, SCRATCH = 0, REGISTERS - 1
+"""One register always holds 00, and another serves for waiting and for the flag."""
+
+
+class Line(NamedTuple):
+    """An instruction, a label, or both."""
+
+    mnemonic: str = ""
+    register: int | None = None
+    operand: int | str | None = None
+    """A byte, or a label or a register by name."""
+    holds: int | Counter | None = None
+    """What LOAD puts into the register, or what another instruction counts on finding there."""
+    condition: str = ""
+    controller: int = 0
+    span: Span | None = None
+    comment: str = ""
+    label: str = ""
+
+    @property
+    def text(self) -> str:
+        register = "" if self.register is None else f"s{self.register:X}"
+        operand = f"{self.operand:02X}" if isinstance(self.operand, int) else self.operand
+        operands = ", ".join(filter(None, (self.condition, register, operand)))
+        return f"{self.mnemonic} {operands}".rstrip()
+
+
+def jump(label: str, condition: str = "") -> Line:
+    return Line("JUMP", operand=label, condition=condition)

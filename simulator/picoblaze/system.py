@@ -1,0 +1,108 @@
+"""A host with several coprocessors on one bus, as Guo et al. have it.
+
+The host works in batches: it loads every datapath, and then reads them in the same order.
+"""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from ...isa import CoprocessorTarget, Entry, Image
+from ...isa.picoblaze.coprocessor import DATA
+from .. import Core
+from ..result import Result
+
+Inputs = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """Two datapaths take a part of the scalar each, and `join` adds what they give."""
+
+    scalar: str
+    first_part: str
+    """The input that gives the first draw."""
+    order: int
+    join: Entry
+
+    def parts(self, inputs: Inputs) -> tuple[int, ...]:
+        """Neither is 0, and they give two different points. A bad scalar is left to the ROM."""
+        whole, first, order = inputs[self.scalar], inputs[self.first_part], self.order
+        if not 0 < whole < order:
+            return (whole,)
+        while not 0 < first < order or first == whole or 2 * first % order == whole:
+            first = secrets.randbelow(order)
+        return first, (whole - first) % order
+
+
+@dataclass
+class _Datapath:
+    core: Core
+    known: dict[int, int]
+    """The values that the host can count on finding in its registers."""
+
+
+@dataclass
+class _Started:
+    datapath: _Datapath
+    result: Result
+    ends_at: int
+
+
+class System:
+    def __init__(
+        self, image: Image[CoprocessorTarget], make_core: Callable[[], Core], max_cycles: int
+    ) -> None:
+        self.cycle = 0
+        """The bus is free from then on."""
+        data, bus = image.memories[DATA], image.target.bus
+        initial = {register: data.words[register] for register in data.written}
+        self._datapath = cache(lambda number: _Datapath(make_core(), dict(initial)))
+        self._operand_cycles = bus.transfer_cycles * bus.transfers
+        self._max_cycles = max_cycles
+
+    def run(self, entry: Entry, batch: Sequence[Inputs]) -> list[Result]:
+        """A datapath for each job."""
+        started = [self._start(self._datapath(n), entry, job) for n, job in enumerate(batch)]
+        return list(map(self._collect, started))
+
+    def run_split(self, entry: Entry, how: Splitting, batch: Sequence[Inputs]) -> list[Result]:
+        """Two datapaths for each job. Their points travel through the host."""
+        pairs = [
+            [
+                self._start(self._datapath(2 * number + side), entry, {**job, how.scalar: part})
+                for side, part in enumerate(how.parts(job))
+            ]
+            for number, job in enumerate(batch)
+        ]
+        return list(map(self._collect, [self._join(how.join, pair) for pair in pairs]))
+
+    def _join(self, join: Entry, pair: Sequence[_Started]) -> _Started:
+        if failed := next((half for half in pair if half.result.status != "ok"), None):
+            return replace(failed, ends_at=max(half.ends_at for half in pair))
+        if len(pair) == 1:
+            return pair[0]
+        values = [value for half in pair for value in self._collect(half).outputs.values()]
+        inputs = dict(zip((port.name for port in join.inputs), values, strict=True))
+        joining = self._start(pair[0].datapath, join, inputs)
+        cycles = max(half.result.cycles for half in pair) + joining.result.cycles
+        return replace(joining, result=replace(joining.result, cycles=cycles))
+
+    def _start(self, datapath: _Datapath, entry: Entry, inputs: Inputs) -> _Started:
+        """A public input that is still in its register is not sent again."""
+        sent: dict[str, int] = {}
+        for port in entry.inputs:
+            assert port.location
+            register, value = port.location.address, inputs[port.name]
+            if port.secret or datapath.known.get(register) != value:
+                sent[port.name] = datapath.known[register] = value
+        for location in self._datapath(0).core.clobbered(entry):
+            datapath.known.pop(location.address, None)
+        self.cycle += len(sent) * self._operand_cycles
+        result = datapath.core.run(entry, sent, self._max_cycles)
+        return _Started(datapath, result, self.cycle + result.cycles)
+
+    def _collect(self, job: _Started) -> Result:
+        self.cycle = max(self.cycle, job.ends_at) + len(job.result.outputs) * self._operand_cycles
+        return replace(job.result, delivered_at=self.cycle)
