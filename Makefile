@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench schedules clean
+.PHONY: demo test test-all lint bench schedules clean
 
 demo: $(VENV)/.product
 	$(BIN)/ucurve build hamburg_ladder -t microecc16 -c p256 -o build/p256
 	$(BIN)/ucurve run build/p256 --inputs examples/p256_keys.csv
 
 test: $(VENV)/.test
+	$(BIN)/python -m pytest -n auto --dist worksteal -m "not long"
+
+test-all: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --dist worksteal
 
 lint: $(VENV)/.lint
@@ -21,6 +24,7 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.product
 	$(BIN)/python benchmarks/cycles.py
 	$(BIN)/python benchmarks/kummer.py
+	$(BIN)/python benchmarks/coprocessor.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/picoblaze.py
 

@@ -167,3 +167,9 @@ class Generator:
         del self.indexes[len(self.indexes) - len(bound) :]
         self.loops -= 1
         return f"{head} {{\n{first}{body}\n}}"
+
+
+def random_inputs(random, program):
+    x, y = (random.choice((0, 1, random.randrange(program.curve.field.size))) for _ in "xy")
+    k, j, c = map(random.randrange, (64, 8, 2))
+    return {"k": k, "x": x, "y": y, "j": j, "c": c}

@@ -10,6 +10,8 @@ from ucurve import api
 
 ROOT = Path(__file__).parent.parent
 TOY = ROOT / "examples" / "toy.uc"
+BINARY_TOY = ROOT / "tests" / "programs" / "binary_toy.uc"
+TOY_FIELD = {"datapath.polynomial": [11, 2, 0]}
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
 PRIMES = {"p192": 2**192 - 2**64 - 1, "p224": 2**224 - 2**96 + 1, "p256": P256}
 OPENSSL = {
@@ -70,4 +72,6 @@ def cases(path):
 
 def target_in(name):
     """The target that a case's name mentions."""
-    return next(iter(re.findall(r"dualfield|kcpsm\d|picoblaze-d\d+|kummer-a\d-w\d+", name)), "microecc16")
+    return next(
+        iter(re.findall(r"dualfield|kcpsm\d|picoblaze-d\d+|kummer-a\d-w\d+", name)), "microecc16"
+    )

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_programs import Generator
+from random_programs import Generator, random_inputs
 from support import TOY
 from ucurve import api
 from ucurve.language import load_program
@@ -38,13 +38,6 @@ def test_the_rom_agrees_with_the_interpreter(tmp_path_factory, level, seed, mach
     rom = api.build(path, target, curve=curve, level=level, overrides=overrides)
     program, random = load_program(path, curve), Random(seed)
     for _ in range(10):
-        x, y = (random.choice((0, 1, random.randrange(program.curve.field.size))) for _ in "xy")
-        inputs = {
-            "k": random.randrange(64),
-            "x": x,
-            "y": y,
-            "j": random.randrange(8),
-            "c": random.randrange(2),
-        }
+        inputs = random_inputs(random, program)
         expected, result = program.run(inputs), rom.run(inputs)
         assert (result.status, result.outputs) == (expected.status, expected.outputs)
