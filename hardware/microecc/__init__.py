@@ -1,0 +1,1 @@
+"""The Verilog core of the MicroECC family: one sequencer, and a choice of two multipliers."""

@@ -1,0 +1,128 @@
+"""The macros that fit the MicroECC core to a target."""
+
+from ...diagnostics import UserError
+from ...isa.image import Image
+from ...isa.microecc.instructions import Opcode
+from ...isa.microecc.target import OPTIONAL_OPCODES, MicroeccTarget
+from .timing import cycle_settings
+
+Settings = dict[str, int | str]
+
+HOST_WORD_BITS = 256
+HOST_WORDS = 1 << 16
+SOLINAS_SCRATCH_SLOTS = 3
+"""A double-length product, and its folded sum."""
+COMMAND_FLAGS = ("use_i", "use_ii", "subtract_ii", "end_of_word", "end_of_table")
+
+
+def settings(image: Image[MicroeccTarget]) -> Settings:
+    """Every macro is defined for either ALU, so that all the files compile for any target."""
+    target = image.target
+    _require_sizes(target)
+    return {
+        "MONTGOMERY": _bit(target.alu == "montgomery"),
+        **_sizes(target),
+        **_instruction_word(target),
+        **_memory_map(target),
+        **_command_word(target),
+        **cycle_settings(image),
+    }
+
+
+def _require_sizes(target: MicroeccTarget) -> None:
+    data = target.data
+    if data.word_bits > HOST_WORD_BITS:
+        message = f"the core's host port cannot reach words of {data.word_bits} bits"
+        raise UserError(message, hint=f"set `data.word_bits` to {HOST_WORD_BITS} or less")
+    if _bank_depth(target) > HOST_WORDS:
+        message = f"the core's host port cannot reach banks of {_bank_depth(target):,} words"
+        most = HOST_WORDS // target.words_per_slot
+        raise UserError(message, hint=f"set `data.slots` to {most} or less")
+    is_montgomery = target.alu == "montgomery"
+    least = data.element_bits.bit_length() if is_montgomery else _bit_index_bits(target)
+    if data.word_bits < least:
+        what = "the field's degree" if is_montgomery else "BIT's index"
+        message = f"the core reads {what} from one word, and {data.word_bits} bits are too few"
+        raise UserError(message, hint=f"set `data.word_bits` to {least} or more")
+    if not is_montgomery and len(target.areas["scratch"]) < SOLINAS_SCRATCH_SLOTS:
+        message = "the core's scratch space must hold a double-length product and its folded sum"
+        raise UserError(message, hint=f"give `map.scratch` {SOLINAS_SCRATCH_SLOTS} slots or more")
+
+
+def _sizes(target: MicroeccTarget) -> Settings:
+    return {
+        "PROGRAM_WORD_BITS": target.program.word_bits,
+        "PROGRAM_DEPTH": target.program.depth,
+        "PC_BITS": _index_bits(target.program.depth),
+        "RETURN_LEVELS": max(target.program.return_levels, 1),
+        "ELEMENT_BITS": target.data.element_bits,
+        "WORD_BITS": target.data.word_bits,
+        "WORDS": target.words_per_slot,
+        "SLOT_BITS": _index_bits(target.data.slots),
+        "BANK_DEPTH": _bank_depth(target),
+        "ADDRESS_BITS": _index_bits(_bank_depth(target)),
+        "BIT_INDEX_BITS": _bit_index_bits(target),
+    }
+
+
+def _instruction_word(target: MicroeccTarget) -> Settings:
+    def literal(word: int) -> str:
+        return f"{target.program.word_bits}'h{word:x}"
+
+    encodings = target.encodings.encodings
+    patterns = {name: encoding.pattern for name, encoding in encodings.items()}
+    return {
+        "OPCODE_MASK": literal(encodings[Opcode.END.name].fixed_mask),
+        **{f"OPCODE_{opcode.name}": literal(patterns.get(opcode.name, 0)) for opcode in Opcode},
+        **{f"HAS_{opcode.name}": _bit(target.has(opcode)) for opcode in OPTIONAL_OPCODES},
+        **{
+            f"{name.upper()}_LOW": field.low
+            for name, field in target.word_fields.items()
+            if name not in ("class", "opcode")
+        },
+    }
+
+
+def _memory_map(target: MicroeccTarget) -> Settings:
+    words = target.words_per_slot
+    starts = {name: area[0] * words for name, area in target.areas.items()}
+    lowest = target.reduction.lowest_correction if target.reduction else 0
+    # The core adds v slots to it, and the sum wraps, so correction 0 need not be stored.
+    zero_correction = starts.get("corrections", 0) - lowest * words
+    return {
+        **{
+            f"{name.upper()}_ADDRESS": starts.get(name, 0)
+            for name in ("modulus", "scratch", "commands", "inverse", "degree")
+        },
+        "ZERO_CORRECTION_ADDRESS": zero_correction % (1 << _index_bits(_bank_depth(target))),
+        "COMMAND_WORDS": len(target.areas.get("commands", ())) * words,
+    }
+
+
+def _command_word(target: MicroeccTarget) -> Settings:
+    fields = target.command_fields if target.alu == "solinas" else {}
+    macros: Settings = {
+        f"{name.upper()}_LOW": fields[name].low if fields else 0
+        for name in ("i", "ii", *COMMAND_FLAGS)
+    }
+    enough = _index_bits(2 * target.words_per_slot)
+    for name in ("i", "ii"):
+        macros[f"{name.upper()}_BITS"] = min(fields[name].width, enough) if fields else 1
+    return macros
+
+
+def _bank_depth(target: MicroeccTarget) -> int:
+    return target.data.slots * target.words_per_slot
+
+
+def _bit_index_bits(target: MicroeccTarget) -> int:
+    """The low byte of b, or more if the slots need it."""
+    return max(_index_bits(target.data.element_bits), 8)
+
+
+def _index_bits(count: int) -> int:
+    return max((count - 1).bit_length(), 1)
+
+
+def _bit(condition: bool) -> str:
+    return f"1'b{condition:d}"

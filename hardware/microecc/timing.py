@@ -1,0 +1,134 @@
+"""The cycles that the core's logic needs, and those that the target gives it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...diagnostics import UserError
+from ...isa.image import Image
+from ...isa.microecc.instructions import Opcode
+from ...isa.microecc.target import BANK_MEMORIES, MicroeccTarget
+
+LEAST_DISPATCH = 2
+"""One cycle to decode a word, and one to fetch the next."""
+
+
+class NistPrime(NamedTuple):
+    bits: int
+    commands: int
+    """Of its reduction table, with 32-bit words."""
+
+
+NIST_PRIMES = {
+    "p192": NistPrime(192, 12),
+    "p224": NistPrime(224, 14),
+    "p256": NistPrime(256, 34),
+    "p384": NistPrime(384, 43),
+}
+
+
+class Latency(NamedTuple):
+    key: str
+    macro: str
+    given: int
+    """By the target, on top of the dispatch."""
+    needed: int
+    """By the logic, for the whole instruction."""
+
+
+def cycle_settings(image: Image[MicroeccTarget]) -> dict[str, int | str]:
+    """Whole instructions, dispatch included. A case that the target does not name is 0."""
+    target = image.target
+    dispatch = target.cycles.dispatch
+    latencies = list(_latencies(image))
+    _require_time(dispatch, latencies)
+    cases = [f"{name}_{case}" for name in ("MUL", "ADD") for case in ("binary", *NIST_PRIMES)]
+    cycles = dict.fromkeys([*map(str.upper, cases), "INTEGER", "IO"], 0)
+    cycles |= {latency.macro: dispatch + latency.given for latency in latencies}
+    most_commands = len(target.areas.get("commands", ())) * target.words_per_slot
+    pays_for_commands = target.alu == "solinas" and not isinstance(target.cycles.mul, int)
+    return {
+        "CYCLE_BITS": (max(cycles.values()) + most_commands + 2).bit_length(),
+        "DISPATCH_CYCLES": dispatch,
+        **{f"{macro}_CYCLES": count for macro, count in cycles.items()},
+        "MUL_PAYS_FOR_COMMANDS": f"1'b{pays_for_commands:d}",
+    }
+
+
+def _require_time(dispatch: int, latencies: list[Latency]) -> None:
+    limits = [("cycles.dispatch", dispatch, LEAST_DISPATCH)]
+    limits += [(key, given, needed - dispatch) for key, _, given, needed in latencies]
+    errors = [
+        UserError(
+            f"`{key}` is {given}, but the core's logic needs {least} cycles",
+            hint=f"set it to {least} or more",
+        )
+        for key, given, least in limits
+        if given < least
+    ]
+    if errors:
+        raise UserError.of_all(errors)
+
+
+def _latencies(image: Image[MicroeccTarget]) -> Iterator[Latency]:
+    target = image.target
+    cycles, one_pass = target.cycles, _scan(target, passes=1)
+    for case, key, macro, given in _cases(target, "mul", cycles.mul):
+        yield Latency(key, macro, given, _product(image, case))
+    for case, key, macro, given in _cases(target, "add", cycles.add):
+        yield Latency(key, macro, given, one_pass if case == "binary" else _scan(target, passes=2))
+    yield Latency("cycles.test", "TEST", cycles.test, one_pass)
+    if target.has(Opcode.IN) or target.has(Opcode.OUT):
+        yield Latency("cycles.io", "IO", cycles.io, one_pass)
+    if target.has(Opcode.IADD) or target.has(Opcode.ISUB):
+        assert cycles.integer is not None
+        yield Latency("cycles.integer", "INTEGER", cycles.integer, one_pass)
+
+
+def _cases(
+    target: MicroeccTarget, name: str, cost: int | dict[str, int]
+) -> Iterator[tuple[str | None, str, str, int]]:
+    """The case, key, macro and cycles of each part of `cost` that can arise on this target."""
+    if isinstance(cost, int):
+        yield None, f"cycles.{name}", name.upper(), cost
+        return
+    for case, given in cost.items():
+        if case in NIST_PRIMES and NIST_PRIMES[case].bits > target.slot_bits:
+            continue
+        macro = name if case in ("base", "prime") else f"{name}_{case}"
+        yield case, f"cycles.{name}.{case}", macro.upper(), given
+
+
+def _scan(target: MicroeccTarget, passes: int) -> int:
+    """An instruction that is only a scan: three cycles to set it up, and four of pipeline."""
+    return 3 + passes * target.words_per_slot + 4
+
+
+def _product(image: Image[MicroeccTarget], case: str | None) -> int:
+    target = image.target
+    words = target.words_per_slot
+    final_scan = _scan(target, passes=2) - 2  # the instruction is decoded already
+    if target.alu == "montgomery":
+        steps_in_round = max(words, 3) + 2 + words
+        multiplication = 2 + words * steps_in_round + words + 3
+        return multiplication if case == "binary" else multiplication + final_scan
+    if case is None:
+        commands = _table_length(image)
+    elif case == "base":
+        commands = 0  # each brings a cycle of its own
+    else:
+        commands = NIST_PRIMES[case].commands * 32 // target.data.word_bits
+    return 2 + (words * words + 5) + (commands + 7) + final_scan
+
+
+def _table_length(image: Image[MicroeccTarget]) -> int:
+    """The commands that MUL runs with the image's own data, in the bank that has more."""
+    target = image.target
+    area, words = target.areas["commands"], target.words_per_slot
+    end_of_table = target.command_fields["end_of_table"]
+
+    def length(bank: str) -> int:
+        table = image.memories[bank].words[area.start * words : area.stop * words]
+        ends = (count for count, word in enumerate(table, 1) if end_of_table.extract(word))
+        return next(ends, 0)
+
+    return max(map(length, BANK_MEMORIES))
