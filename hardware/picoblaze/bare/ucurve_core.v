@@ -21,7 +21,7 @@ module ucurve_core (
     output wire        write_strobe,
     output wire        k_write_strobe,
     output wire        read_strobe,
-    input  wire        interrupt_request,  // Verilator reserves `interrupt` in a top module
+    input  wire        interrupt_request,  // a top module's ports must avoid words of C++
     output wire        interrupt_ack,
     input  wire        may_stop
 );
