@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Sequence
 
-from ..api import Peripheral
 from ..diagnostics import listed
+from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 
 
-class PortMonitor(Peripheral):
+class PortMonitor(ScheduledInterrupts):
     """A program may write for ever, so nothing is kept, not even for a job's line of JSON."""
 
     def __init__(self, interrupts: Sequence[int], as_json: bool) -> None:
-        self._interrupts = sorted(interrupts, reverse=True)
+        super().__init__(interrupts)
         self._as_json = as_json
         self._start_job()
 
@@ -25,11 +25,6 @@ class PortMonitor(Peripheral):
     def write_constant(self, port: int, value: int, cycle: int) -> None:
         self._print(f"outk_{port:X}", value, cycle)
 
-    def acknowledge(self, cycle: int) -> None:
-        """One acknowledgement answers all the requests that came before it."""
-        self._pending = [time for time in self._pending if time > cycle]
-        self.interrupt_at = self._pending[-1] if self._pending else None
-
     def end_job(self) -> str:
         """With JSON: what must come between what it has printed and the job's other keys."""
         if self._unfed:
@@ -40,8 +35,8 @@ class PortMonitor(Peripheral):
         return opening
 
     def _start_job(self) -> None:
-        self._pending, self._unfed, self._has_written = self._interrupts, set[int](), False
-        self.acknowledge(-1)
+        self._unfed, self._has_written = set[int](), False
+        self.rewind()
 
     def _print(self, name: str, value: int, cycle: int) -> None:
         if self._as_json:

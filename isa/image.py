@@ -44,6 +44,11 @@ class Port:
     wiring: tuple[int | None, ...] = ()
     """If it is not loaded whole: which of its bits each place takes, the lowest place first."""
 
+    def wired(self, value: int) -> int:
+        """The bits of a value in the order in which its place takes them."""
+        places = [(n, bit) for n, bit in enumerate(self.wiring) if bit is not None]
+        return sum((value >> bit & 1) << n for n, bit in places) if self.wiring else value
+
     def value_count(self, field: Field | None) -> int:
         return field.size if self.type == "field" and field else 1 << self.bits
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from ..isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, PicoblazeTarget
 from .picoblaze.peripheral import Peripheral
 from .result import Result
+from .tracing import Listener
 
 __all__ = ["Core", "Peripheral", "Result", "core_for"]
 
@@ -13,7 +14,16 @@ __all__ = ["Core", "Peripheral", "Result", "core_for"]
 class Core(Protocol):
     """Its data memory lasts from one job to the next, as block RAM does."""
 
-    def run(self, entry: Entry, inputs: Mapping[str, Any], max_cycles: int) -> Result: ...
+    def run(
+        self,
+        entry: Entry,
+        inputs: Mapping[str, Any],
+        max_cycles: int,
+        listener: Listener | None = None,
+    ) -> Result: ...
+
+    def peek(self, location: Location) -> int | None:
+        """What data memory holds there, as the host would read it."""
 
     def constant_cycles(self, entry: Entry) -> int | None:
         """What every run takes unless it rejects, if that can be shown to be one number."""

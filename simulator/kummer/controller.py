@@ -30,6 +30,8 @@ class Transfer(NamedTuple):
 @dataclass(frozen=True)
 class Trace:
     transfers: list[Transfer]
+    steps: dict[int, int]
+    """The address of each instruction that has run, by the cycle in which it began."""
     cycles: int
     address: int
     error: str | None
@@ -42,12 +44,15 @@ def trace(image: Image[KummerTarget], address: int, max_cycles: int | None = Non
         controller.run(max_cycles)
     except Fault as fault:
         error = str(fault)
-    return Trace(controller.transfers, controller.cycle, controller.address, error)
+    return Trace(
+        controller.transfers, controller.steps, controller.cycle, controller.address, error
+    )
 
 
 class _Controller:
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
         self.transfers: list[Transfer] = []
+        self.steps: dict[int, int] = {}
         self.cycle = 0
         self.address = self._pc = address
         self._target = target = image.target
@@ -70,7 +75,7 @@ class _Controller:
             end = self.cycle + self._target.duration(instruction)
             if self._due and (self._stopped or min(self._due) < end):
                 raise self._lost_result(instruction)
-            self.cycle = end
+            self.steps[self.cycle], self.cycle = self.address, end
             if max_cycles and end > max_cycles:
                 raise still_running(max_cycles)
 

@@ -1,7 +1,7 @@
 """The data path, and the host that loads a job and collects its results."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from ...isa import Entry, Image, Location, Port
@@ -10,7 +10,8 @@ from ...isa.kummer.arithmetic import Arithmetic, swapped
 from ...isa.kummer.instructions import Mode, Unit, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
 from ..result import Result
-from .controller import Transfer, trace
+from ..tracing import STEP, Event, Listener
+from .controller import Trace, Transfer, trace
 from .memory import DataMemory, Value
 
 Pairs = Sequence[Sequence[Value]]
@@ -31,7 +32,13 @@ class KummerCore:
         self._trace = cache(partial(trace, image))
         self._operation = cache(self._operation)
 
-    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
+    def run(
+        self,
+        entry: Entry,
+        inputs: Mapping[str, int],
+        max_cycles: int,
+        listener: Listener | None = None,
+    ) -> Result:
         self._key = 0
         for pipeline in self._pipelines.values():
             pipeline.clear()
@@ -40,7 +47,7 @@ class KummerCore:
         timing = self._trace(entry.address)
         if timing.cycles > max_cycles:
             timing = self._trace(entry.address, max_cycles)
-        for transfer in timing.transfers:
+        for transfer in self._followed(timing, listener) if listener else timing.transfers:
             try:
                 self._carry_out(transfer)
             except Fault as fault:
@@ -51,6 +58,10 @@ class KummerCore:
             return Result("ok", {p.name: self._collect(p) for p in entry.outputs}, timing.cycles)
         except Fault as fault:
             return self._error(str(fault), timing.cycles, timing.address)
+
+    def peek(self, location: Location) -> int | None:
+        memory = self._memories.get(location.memory)
+        return memory and memory.load(location.address)
 
     def constant_cycles(self, entry: Entry) -> int | None:
         timing = self._trace(entry.address)
@@ -66,19 +77,31 @@ class KummerCore:
         clusters = range(self._target.clusters)
         return [self._target.location(place, cluster) for cluster in clusters for place in written]
 
+    def _followed(self, timing: Trace, listener: Listener) -> Iterator[Transfer]:
+        """The transfers. The listener hears of each instruction once it has been carried out."""
+        transfers = {transfer.cycle: transfer for transfer in timing.transfers}
+        for cycle, address in timing.steps.items():
+            if transfer := transfers.get(cycle):
+                yield transfer
+            places = transfer.places if transfer and transfer.modes is None else ()
+            stored = {
+                f"{name}[{place}]" + "'" * index * (place == places[0]): memory.load(place)
+                for name, memory in self._memories.items()
+                for index, place in enumerate(places)
+            }
+            listener(Event(STEP, cycle, address, stored))
+
     def _load(self, port: Port, value: int) -> None:
         assert port.location
         memory, address, words = port.location
         if memory == KEY:
-            for place, bit in enumerate(port.wiring[:words] or range(words), address):
-                self._key |= 0 if bit is None else (value >> bit & 1) << place
+            self._key |= port.wired(value) % (1 << words) << address
         else:
             self._memories[memory].store(address, self._image.encoded(port, value))
 
     def _collect(self, port: Port) -> int:
         assert port.location
-        memory = self._memories.get(port.location.memory)
-        if not memory or (value := memory.load(port.location.address)) is None:
+        if (value := self.peek(port.location)) is None:
             place = self._target.name_of(port.location)
             raise Fault(f"the output `{port.name}` in {place} was never given a value")
         return self._image.encoded(port, value, -1)

@@ -8,11 +8,12 @@ from ...diagnostics import plural
 from ...isa import Entry, Image, Location, Status
 from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
-from ...isa.microecc.instructions import BANKS, Instruction, Slot
+from ...isa.microecc.instructions import BANKS, Instruction, Opcode, Slot
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
 from ..fetching import Rom, still_running
 from ..result import Result, status_name
+from ..tracing import STEP, Event, Listener
 from . import survey
 from .blocks import Banks, bind, compile_block
 from .sequencer import Sequencer
@@ -47,7 +48,13 @@ class MicroeccCore(Sequencer):
         self._surveyed: dict[Entry, int | None] = {}
         self._reconfigure()
 
-    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
+    def run(
+        self,
+        entry: Entry,
+        inputs: Mapping[str, int],
+        max_cycles: int,
+        listener: Listener | None = None,
+    ) -> Result:
         self.pc = self._address = entry.address
         self.stack, self.stopped, self._flag, self._cycles = (), False, None, 0
         self._incoming.clear()
@@ -59,11 +66,17 @@ class MicroeccCore(Sequencer):
             else:
                 self._incoming.append(value)
         try:
+            if listener:
+                self._trace(max_cycles, listener)
             self._execute(max_cycles)
             return self._collect(entry)
         except Fault as fault:
             origin = self._image.origins.get(self._address)
             return Result("error", {}, self._cycles, str(fault), self._address, origin)
+
+    def peek(self, location: Location) -> int | None:
+        slot = slot_at(location)
+        return self.banks[slot.bank][slot.number]
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if entry not in self._surveyed:
@@ -91,6 +104,22 @@ class MicroeccCore(Sequencer):
             if self._cycles > max_cycles:
                 raise still_running(max_cycles)
             action()
+
+    def _trace(self, max_cycles: int, listener: Listener) -> None:
+        while not self.stopped:
+            (_, cycles, address, action), began = self._single(self.pc), self._cycles
+            self._address, self.pc, self._cycles = address, address + 1, began + cycles
+            if self._cycles > max_cycles:
+                raise still_running(max_cycles)
+            action()
+            listener(Event(STEP, began, address, self._effect(self._rom.fetch(address))))
+
+    def _effect(self, instruction: Instruction) -> dict[str, int | None]:
+        if slot := instruction.written:
+            return {str(slot): self.load(slot)}
+        if instruction.opcode is Opcode.OUT:
+            return {"sent": self._outgoing[-1]}
+        return {} if instruction.opcode.form.is_control else {"flag": self._flag}
 
     def _visit(self, address: int) -> _Stride:
         self._visits[address] += 1

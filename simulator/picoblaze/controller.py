@@ -7,6 +7,7 @@ from ...isa.faults import Fault
 from ...isa.picoblaze.instructions import REGISTERS, Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ..result import ControllerState
+from ..tracing import STEP, Event
 from .blocks import CARRY, ZERO, BlockWriter
 
 Block = tuple[Callable[[int], int], int]
@@ -135,6 +136,11 @@ class Controller:
             interrupts_enabled=self.interrupts_enabled,
             scratchpad=bytes(self._scratchpad),
         )
+
+    def step_event(self, cycle: int, address: int) -> Event:
+        registers = int.from_bytes(bytes(self._state[:REGISTERS]), "little")
+        values = {"sF..s0": registers, "Z": self._state[ZERO], "C": self._state[CARRY]}
+        return Event(STEP, cycle, address, values)
 
     @property
     def future(self) -> object:

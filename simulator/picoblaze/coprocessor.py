@@ -7,6 +7,7 @@ from ...isa import CoprocessorTarget, Entry, Image, Location
 from ...isa.faults import Fault
 from ...isa.picoblaze.coprocessor import DATA
 from ..result import Result, status_name
+from ..tracing import Listener
 from .datapath import Datapath
 from .interleaving import Interleaving
 from .survey import survey
@@ -19,13 +20,19 @@ class CoprocessorCore:
         self._controllers = Interleaving(image)
         self._survey = cache(partial(survey, image))
 
-    def run(self, entry: Entry, inputs: Mapping[str, int], max_cycles: int) -> Result:
+    def run(
+        self,
+        entry: Entry,
+        inputs: Mapping[str, int],
+        max_cycles: int,
+        listener: Listener | None = None,
+    ) -> Result:
         """An input that is left out keeps what its register holds."""
         for port in entry.inputs:
             if port.location and port.name in inputs:
                 self._datapath.registers[port.location.address] = inputs[port.name]
         try:
-            cycles = self._controllers.run(self._datapath, entry.address, max_cycles)
+            cycles = self._controllers.run(self._datapath, entry.address, max_cycles, listener)
             status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
             given = entry.outputs if status == "ok" else ()
             outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
@@ -33,6 +40,9 @@ class CoprocessorCore:
             cycle, address = self._controllers.cycle, self._controllers.address
             return Result("error", {}, cycle, str(fault), address, self._image.origins.get(address))
         return Result(status, outputs, cycles)
+
+    def peek(self, location: Location) -> int | None:
+        return self._datapath.registers[location.address]
 
     def constant_cycles(self, entry: Entry) -> int | None:
         return self._survey(entry).cycles
@@ -45,6 +55,6 @@ class CoprocessorCore:
 
     def _result(self, what: str, location: Location | None) -> int:
         assert location
-        if (value := self._datapath.registers[location.address]) is None:
+        if (value := self.peek(location)) is None:
             raise Fault(f"{what} in r{location.address} was never written")
         return value

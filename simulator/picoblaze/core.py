@@ -8,6 +8,7 @@ from ...isa.picoblaze.instructions import Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ..fetching import still_running
 from ..result import Result
+from ..tracing import Listener
 from .controller import Controller, FaultAt
 from .peripheral import Peripheral
 from .ports import Ports
@@ -30,6 +31,7 @@ class PicoblazeCore(Controller):
         entry: Entry,
         inputs: Mapping[str, int | Sequence[int]],
         max_cycles: int,
+        listener: Listener | None = None,
     ) -> Result:
         peripheral = self.peripheral or Peripheral()
         ports = Ports(inputs, peripheral)
@@ -37,12 +39,15 @@ class PicoblazeCore(Controller):
         self.reset(entry.address)
         self._cycle = 0
         try:
-            self._execute(peripheral, max_cycles)
+            self._execute(peripheral, max_cycles, listener)
         except Fault as fault:
             address = self.pc = fault.address if isinstance(fault, FaultAt) else self.pc
             origin = self._origins.get(address % len(self._words))
             return Result("error", {}, self._cycle, str(fault), address, origin, self.snapshot())
         return Result("ok", ports.outputs, self._cycle, controller=self.snapshot())
+
+    def peek(self, location: Location) -> None:
+        """It has no data memory."""
 
     def constant_cycles(self, entry: Entry) -> None:
         """They depend on what is attached."""
@@ -53,10 +58,14 @@ class PicoblazeCore(Controller):
     def clobbered(self, entry: Entry) -> list[Location]:
         return []
 
-    def _execute(self, peripheral: Peripheral, max_cycles: int) -> None:
+    def _execute(self, peripheral: Peripheral, max_cycles: int, listener: Listener | None) -> None:
         while True:
-            self._run_blocks(peripheral, max_cycles)
+            if not listener:
+                self._run_blocks(peripheral, max_cycles)
+            began = self._cycle, self.pc % len(self._words)
             is_seen = self.pc >= 0 and self._step(peripheral, max_cycles)
+            if listener:
+                listener(self.step_event(*began))
             is_stuck, self.pc = self.pc < 0, max(self.pc, ~self.pc)
             raised = peripheral.interrupt_at if self.interrupts_enabled else None
             if is_seen and self.interrupts_enabled:
@@ -65,7 +74,7 @@ class PicoblazeCore(Controller):
                 peripheral.acknowledge(self._cycle - 1)
             elif is_stuck and raised is None:
                 return
-            elif is_stuck and raised is not None:
+            elif is_stuck and raised is not None and not listener:
                 self._cycle = max(self._cycle, min(raised, max_cycles) // CLOCKS * CLOCKS)
 
     def _step(self, peripheral: Peripheral, max_cycles: int) -> bool:

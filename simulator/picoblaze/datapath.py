@@ -23,7 +23,7 @@ class Datapath(Peripheral):
     def reset(self) -> None:
         self.registers[ACCUMULATOR] = None
         self.flag: int | None = 0
-        self.free_at = 0
+        self.strobed_at = self.free_at = 0
         self.stops_at: int | None = None
         self.running = Command(Opcode.BYTE, 0)
         self.earlier_flag: int | None = 0
@@ -44,11 +44,17 @@ class Datapath(Peripheral):
                 f"busy datapath: `{command}` comes {early} too early after `{self.running}`"
             )
         self.running, self.earlier_flag = command, self.flag
-        self.free_at = cycle + self._latencies[command.opcode]
+        self.strobed_at, self.free_at = cycle, cycle + self._latencies[command.opcode]
         result, flag = self.outcome(command)
         self.registers[ACCUMULATOR] = self.registers[command.destination] = result
         self.flag = flag if command.tests else self.flag
         self.stops_at = self.free_at if command.stops else None
+
+    @property
+    def effect(self) -> dict[str, int | None]:
+        """Of the last command."""
+        stored = self.registers[self.running.destination] if self.running.destination else 0
+        return {"acc": self.registers[ACCUMULATOR], "flag": self.flag, "destination": stored}
 
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
         opcode = command.opcode

@@ -4,6 +4,7 @@ from ...isa import CoprocessorTarget, Image
 from ...isa.faults import Fault
 from ...isa.picoblaze.target import CLOCKS
 from ..fetching import still_running
+from ..tracing import COMMAND, Event, Listener
 from .controller import Controller
 from .datapath import Datapath
 
@@ -22,7 +23,9 @@ class Interleaving:
         turn = self.cycle % len(self.controllers)
         return turn * self._depth + self.controllers[turn].pc % self._depth
 
-    def run(self, datapath: Datapath, address: int, max_cycles: int) -> int:
+    def run(
+        self, datapath: Datapath, address: int, max_cycles: int, listener: Listener | None = None
+    ) -> int:
         """Gives the cycles up to the end of the command that stops."""
         controllers, idle = self.controllers, set(self._unprogrammed)
         datapath.reset()
@@ -35,7 +38,12 @@ class Interleaving:
             if datapath.stops_at and datapath.stops_at < cycle + CLOCKS:
                 break
             self.cycle, controller = cycle, controllers[cycle % count]
+            address = self.address if listener else 0
             controller.pc = controller.steps[controller.pc][0](cycle)
+            if listener:
+                listener(controller.step_event(cycle, address))
+                if datapath.strobed_at == cycle + 1:
+                    listener(Event(COMMAND, cycle + 1, address, datapath.effect))
             if controller.pc < 0:
                 controller.pc = ~controller.pc
                 idle.add(cycle % count)

@@ -1,5 +1,7 @@
 """What is attached to a PicoBlaze's ports."""
 
+from collections.abc import Iterable
+
 
 class Peripheral:
     """Override what your hardware has. `cycle` is the clock in which the strobe is high."""
@@ -20,3 +22,18 @@ class Peripheral:
     def acknowledge(self, cycle: int) -> None:
         """The controller has taken the interrupt."""
         self.interrupt_at = None
+
+
+class ScheduledInterrupts(Peripheral):
+    """Raises the line in each of the given cycles."""
+
+    def __init__(self, cycles: Iterable[int]) -> None:
+        self._cycles = sorted(cycles)
+        self.rewind()
+
+    def rewind(self) -> None:
+        self.acknowledge(-1)
+
+    def acknowledge(self, cycle: int) -> None:
+        """One acknowledgement answers all the requests that came before it."""
+        self.interrupt_at = next((time for time in self._cycles if time > cycle), None)

@@ -1,0 +1,1 @@
+"""Verilog cores that run the ROMs, and their co-simulation."""

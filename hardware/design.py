@@ -1,0 +1,59 @@
+"""The files of a core: its family's Verilog, and the macros that fit it to a target."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..isa import CoprocessorTarget, Image, KummerTarget, PicoblazeTarget
+from .kummer.settings import settings as kummer_settings
+from .microecc.settings import settings as microecc_settings
+from .picoblaze.bare.settings import settings as bare_settings
+from .picoblaze.coprocessor.settings import settings as coprocessor_settings
+
+CONFIG, FILE_LIST, BENCH = "ucurve_config.vh", "files.f", "ucurve_bench.v"
+_HERE = Path(__file__).parent
+
+
+class _Family(NamedTuple):
+    settings: Callable[[Image], Mapping[str, int | str]]
+    folders: tuple[str, ...]
+
+
+def design_files(image: Image) -> dict[str, str]:
+    """By name. The memory files are not among them."""
+    family = _family(image)
+    folders = (_HERE / name for name in ("verilog", *family.folders))
+    paths = [path for folder in folders for path in sorted(folder.glob("*.v*"))]
+    files = {path.name: path.read_text("ascii") for path in paths}
+    core = [name for name in files if name.endswith(".v") and name != BENCH]
+    return files | {CONFIG: _config(image, family), FILE_LIST: "".join(f"{n}\n" for n in core)}
+
+
+def _family(image: Image) -> _Family:
+    match image.target:
+        case CoprocessorTarget():
+            return _Family(coprocessor_settings, ("picoblaze", "picoblaze/coprocessor"))
+        case PicoblazeTarget():
+            return _Family(bare_settings, ("picoblaze", "picoblaze/bare"))
+        case KummerTarget():
+            return _Family(kummer_settings, ("kummer",))
+        case _:
+            return _Family(microecc_settings, ("microecc",))
+
+
+def _config(image: Image, family: _Family) -> str:
+    files = {f"{name.upper()}_FILE": f'"{name}.mem"' for name in image.memories}
+    lines = [
+        f"// For target {re.sub(r'[^A-Za-z0-9.-]', '_', image.target.name)}",
+        "`ifndef UCURVE_CONFIG",
+        "`define UCURVE_CONFIG",
+        "",
+        '// What each memory holds at first. With "", the host must load it.',
+        *(f"`define UCURVE_{name} {value}" for name, value in files.items()),
+        "",
+        *(f"`define UCURVE_{name} {value}" for name, value in family.settings(image).items()),
+        "",
+        "`endif",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,79 @@
+"""Runs the test bench under Verilator or Icarus Verilog."""
+
+import shutil
+import subprocess
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from ..diagnostics import UserError, did_you_mean, printable
+from .design import BENCH, FILE_LIST
+
+_SHORT_RUN = 50_000
+"""Up to so many cycles, Icarus is done before Verilator has compiled."""
+_LINES_OF_A_FAILURE = 12
+
+
+class Simulator(NamedTuple):
+    compile: list[str]
+    run: list[str]
+    programs: tuple[str, ...]
+    packages: str
+    """Debian's."""
+
+    @property
+    def missing(self) -> str | None:
+        return next((program for program in self.programs if not shutil.which(program)), None)
+
+
+_VERILATOR = "verilator --binary --timing -j 0 -Wno-fatal -Wno-lint --top-module ucurve_bench"
+SIMULATORS = {
+    "verilator": Simulator(
+        [*_VERILATOR.split(), "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", "-f", FILE_LIST, BENCH],
+        ["./obj_dir/Vucurve_bench"],
+        ("verilator", "make"),
+        "verilator make g++",
+    ),
+    "icarus": Simulator(
+        ["iverilog", "-g2005", "-s", "ucurve_bench", "-o", "bench.vvp", "-f", FILE_LIST, BENCH],
+        ["vvp", "-n", "bench.vvp"],
+        ("iverilog", "vvp"),
+        "iverilog",
+    ),
+}
+
+
+def choose(name: str | None, cycles: int | None) -> Simulator:
+    """Without a name: of those that are installed, the one that will be done first."""
+    if name is not None and name.lower() not in SIMULATORS:
+        raise UserError(f"unknown simulator `{name}`", hint=did_you_mean(name, SIMULATORS))
+    is_short = cycles is not None and cycles <= _SHORT_RUN
+    names = [name.lower()] if name else list(SIMULATORS)[:: -1 if is_short else 1]
+    for simulator in (SIMULATORS[each] for each in names):
+        if not simulator.missing:
+            return simulator
+    missing = " or ".join(f"`{SIMULATORS[each].missing}`" for each in names)
+    commands = ", or ".join(f"`apt install {SIMULATORS[each].packages}`" for each in names)
+    raise UserError(
+        f"co-simulation needs {missing}, which is not on the PATH", hint=f"on Debian: {commands}"
+    )
+
+
+@contextmanager
+def running(simulator: Simulator, folder: Path) -> Generator[Iterator[str]]:
+    """The lines that the bench prints, as they come."""
+    text = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    compiled = subprocess.run(simulator.compile, cwd=folder, check=False, **text)
+    if compiled.returncode:
+        lines = [printable(line) for line in compiled.stdout.splitlines()]
+        errors = [line for line in lines if "error" in line.lower()] or lines
+        hint = "Verilator 5 and Icarus 11 are known to work"
+        message = f"`{simulator.compile[0]}` could not compile the core"
+        raise UserError(message, None, hint, errors[:_LINES_OF_A_FAILURE])
+    with subprocess.Popen([*simulator.run, "+trace"], cwd=folder, **text) as process:
+        try:
+            assert process.stdout
+            yield process.stdout
+        finally:
+            process.kill()
