@@ -12,9 +12,11 @@ from ..simulator import Peripheral, Result
 from .assembling import asm, disasm
 from .building import build
 from .builtin import available, show
+from .converting import Conversion, convert
 from .rom import JobResult, Rom, load
 
 __all__ = [
+    "Conversion",
     "InternalError",
     "JobResult",
     "Peripheral",
@@ -24,6 +26,7 @@ __all__ = [
     "asm",
     "available",
     "build",
+    "convert",
     "disasm",
     "load",
     "show",

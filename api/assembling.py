@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..assembler import assembly_for, disassembly_of
-from ..assembler.formats import read_memh
-from ..diagnostics import Span, UserError, limits, read_source
+from ..diagnostics import UserError, read_source
 from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
+from .converting import read_instructions
 from .folder import files_written
 from .manifest import Recipe, curve_record
 from .rom import Rom, StrPath, load, sources_in
@@ -62,20 +62,17 @@ def asm(
 def disasm(
     path: StrPath, target: StrPath | None = None, *, overrides: Mapping[str, object] | None = None
 ) -> str:
-    """Assembly for a build folder, or for a `$readmemh` file of instructions for `target`."""
+    """Assembly for a build folder, or for a memory file of instructions for `target`."""
     if os.path.isdir(path):
         if target is not None or overrides:
             raise UserError("a build folder knows its own target", hint="leave out -t and -p")
         return load(path).assembly
-    source = read_source(Path(path), limits.DATA_BYTES)
     if target is None:
         raise UserError("a memory file does not say what it is for", hint="name the target with -t")
     machine = find_target(target, overrides)
     memories = machine.blank_memories()
     program = memories[PROGRAM]
-    words = read_memh(source, program.width, len(program.words))
-    if not words:
-        raise UserError("there are no words in this file", Span(source, 0, 0), "check the path")
+    words, remarks = read_instructions(Path(path), program)
     # The zeros that fill the memory are not code, but for the first, which may well be an END.
     end = max((address + 1 for address, word in words.items() if word), default=min(words))
     disassembly = disassembly_of(Image(machine, None, memories, [], {}, {}))
@@ -83,4 +80,4 @@ def disasm(
     for address, word in words.items():
         if address < end + is_end or address == min(words):
             program.write(address, 1, word)
-    return disassembly.assembly()
+    return remarks + disassembly.assembly()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from ..assembler import Disassembly, disassembly_of
-from ..assembler.formats import format_named, read_memh
+from ..assembler.formats.readmem import read_memh
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printable, read_source
 from ..isa import Entry, Image, Memory, Origin, PicoblazeTarget
 from ..simulator import Core, Peripheral, Result, core_for
@@ -16,6 +16,7 @@ from . import manifest
 from .folder import finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
 from .jobs import Given, Job, JobMaker, job_maker
+from .memory_files import memory_files
 from .sources import FOLDER, SCHEDULE, content
 
 if TYPE_CHECKING:
@@ -149,18 +150,11 @@ class Rom:
 
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
-        names = [formats] if isinstance(formats, str) else formats
         listing = self._disassembly.listing(self._source_line)
         texts = {self._image.target.ASSEMBLY: self.assembly, "program.lst": listing}
         texts |= self._disassembly.other_assemblies()
-        for kind in map(format_named, ("memh", *names)):
-            memories = self._image.memories.items()
-            suited = {name: m for name, m in memories if kind.only_width in (None, m.width)}
-            if not suited:
-                message = f"{kind.description} is for words of {kind.only_width} bits"
-                raise UserError(f"{message}, and {self.target} has none", hint="choose another -f")
-            texts |= {name + kind.suffix: kind.text(memory) for name, memory in suited.items()}
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        files |= memory_files(self._image, formats)
         files |= {name: content(source) for name, source in self._sources.items()}
         inputs = {os.path.realpath(path) for path in self._read_from}
         for name in self._extra_files:

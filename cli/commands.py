@@ -11,6 +11,7 @@ from .. import api
 from ..assembler.formats import format_named
 from ..diagnostics import plural
 from . import INTERRUPTED, options
+from .convert import convert
 from .options import pairs
 from .ports import PortMonitor
 from .progress import search_display
@@ -126,7 +127,7 @@ def asm(
 def disasm(**as_in_api: Any) -> None:
     """Print assembly that assembles to the same words.
 
-    PATH is a build folder, or a $readmemh file of instructions.
+    PATH is a build folder, or a memory file of instructions.
     """
     print(api.disasm(**as_in_api), end="")
 
@@ -174,6 +175,9 @@ def run(
             summary += f"; {elapsed:,} cycles with the bus, or {elapsed / total:,.1f} a job"
         print(summary, file=sys.stderr)
     sys.exit(int(failed > 0))
+
+
+app.add_command(convert)
 
 
 @app.command("list")

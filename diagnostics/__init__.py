@@ -2,7 +2,7 @@
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
 from .numbers import brief, parse_integer
-from .reading import open_text, read_source
+from .reading import open_text, read_bytes, read_source
 from .spans import Source, Span, printable
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "parse_integer",
     "plural",
     "printable",
+    "read_bytes",
     "read_source",
 ]

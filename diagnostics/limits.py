@@ -17,6 +17,8 @@ OPERATIONS = 200_000
 CONSTANT_BITS = 65_536
 FIELD_BITS = 2_048
 MAX_CYCLES = 50_000_000
+MEMORY_WORDS = 1 << 24
+MEMORY_BITS = 1 << 29
 
 
 def too_deep(span: Span) -> UserError:
@@ -27,6 +29,17 @@ def too_deep(span: Span) -> UserError:
 def too_many_operations(span: Span) -> UserError:
     message = f"the program has more than the limit of {OPERATIONS:,} operations after inlining"
     return UserError(message, span, "write repeated work as a loop")
+
+
+def require_memory(depth: int, width: int, span: Span | None = None) -> None:
+    if not 1 <= width <= CONSTANT_BITS:
+        raise UserError(f"a word's width must lie between 1 and {CONSTANT_BITS:,} bits", span)
+    if depth < 1:
+        raise UserError("a memory's depth must be at least 1", span)
+    if depth > MEMORY_WORDS or depth * width > MEMORY_BITS:
+        most = f"{MEMORY_WORDS:,} words or {MEMORY_BITS // 8 // MEGABYTE} MB"
+        hint = "check the depth and the addresses; `ihex` and `xilinx-mem` take a `base` address"
+        raise UserError(f"this memory is larger than the limit of {most}", span, hint)
 
 
 @contextmanager

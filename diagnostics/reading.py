@@ -25,8 +25,7 @@ def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
         stream = path.open("rb")
         head = stream.peek(4)[:4]
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise UserError(f"cannot read {path}: {reason}", wanted_at, "check the path") from None
+        raise _unreadable(path, error, wanted_at) from None
     encoding = _encoding(head)
     errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
     return io.TextIOWrapper(stream, encoding, errors)
@@ -42,6 +41,19 @@ def read_source(
     return Source(str(path), text.removesuffix("\x1a"), path)  # DOS editors end with Ctrl-Z
 
 
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise _too_large(path, limit, None)
+        with path.open("rb") as stream:
+            data = stream.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error, None) from None
+    if len(data) > limit:
+        raise _too_large(path, limit, None)
+    return data
+
+
 def _encoding(head: bytes) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if head.startswith(mark):
@@ -53,6 +65,11 @@ def _encoding(head: bytes) -> str:
             return "utf-16-be"
         case _:
             return "utf-8-sig"
+
+
+def _unreadable(path: Path, error: Exception, wanted_at: Span | None) -> UserError:
+    reason = getattr(error, "strerror", None) or str(error)
+    return UserError(f"cannot read {path}: {reason}", wanted_at, "check the path")
 
 
 def _too_large(path: Path, limit: int, wanted_at: Span | None) -> UserError:

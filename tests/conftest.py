@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command does
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile all of ucurve
+
+DEBIAN_PACKAGES = {
+    "vvp": "iverilog",
+    "srec_cat": "srecord",
+    **dict.fromkeys(("icebram", "icepack", "iceunpack", "icebox_vlog"), "fpga-icestorm"),
+}
+"""Those that are not named after their program."""
 
 
 @pytest.fixture
@@ -51,6 +59,19 @@ def ucurve(tmp_path):
         return done
 
     return ucurve
+
+
+@pytest.fixture
+def tool():
+    """The path of an outside program. Without it the test is skipped, or in CI it fails."""
+
+    def tool(name):
+        if path := shutil.which(name):
+            return path
+        reason = f"needs {name}, from the Debian package {DEBIAN_PACKAGES.get(name, name)}"
+        return (pytest.fail if os.environ.get("UCURVE_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+    return tool
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
+from random import Random
 
 import cryptography_vectors
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -75,3 +76,9 @@ def target_in(name):
     return next(
         iter(re.findall(r"dualfield|kcpsm\d|picoblaze-d\d+|kummer-a\d-w\d+", name)), "microecc16"
     )
+
+
+def random_words(depth, width):
+    """Seeded. The first is all ones, so that no bit can be lost unnoticed."""
+    random = Random(depth * width)
+    return [(1 << width) - 1, *(random.getrandbits(width) for _ in range(depth - 1))]

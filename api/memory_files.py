@@ -1,0 +1,32 @@
+"""The memory files of a build folder."""
+
+from collections.abc import Sequence
+
+from ..assembler.formats import Format, format_named
+from ..diagnostics import UserError
+from ..isa import PROGRAM, Image
+
+
+def memory_files(image: Image, formats: Sequence[str]) -> dict[str, bytes]:
+    """By name: the memories as `memh`, and the files of each of `formats`."""
+    names = [formats] if isinstance(formats, str) else formats
+    files: dict[str, bytes] = {}
+    for kind in map(format_named, ("memh", *names)):
+        for name, content in _files(image, kind).items():
+            if files.setdefault(name, content) != content:
+                message = f"{name} would be written twice, with different options"
+                raise UserError(message, hint="make the other file with `ucurve convert`")
+    return files
+
+
+def _files(image: Image, kind: Format) -> dict[str, bytes]:
+    if kind.holds == "image":
+        return {PROGRAM + kind.suffix: b"".join(kind.of_image(image))}
+    suited = {name: m for name, m in image.memories.items() if kind.only_width in (None, m.width)}
+    if not suited:
+        message = f"{kind.description} is for words of {kind.only_width} bits"
+        raise UserError(f"{message}, and {image.target.name} has none", hint="choose another -f")
+    return {
+        name + kind.suffix: b"".join(kind.of_memory(name, memory, not name.startswith(PROGRAM)))
+        for name, memory in suited.items()
+    }

@@ -1,0 +1,155 @@
+"""Memory files for FPGA tools. A format's code is imported when it is used."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from ...diagnostics import UserError, did_you_mean, limits, listed, parse_integer
+from ...isa import Image, Memory
+
+Values = tuple[str, ...] | type[int] | type[str]
+"""What an option takes: one of some words, a number, or an identifier."""
+
+_DEPTH = {"depth": int}
+_BYTES = {**_DEPTH, "order": ("little", "big")}
+_COE = {**_DEPTH, "radix": ("16", "10", "2")}
+_IHEX = {**_BYTES, "base": int}
+_UPDATEMEM = {**_IHEX, "addresses": ("word", "byte"), "nibbles": ("plain", "swapped")}
+_PREFIX = {"prefix": str}
+_MODULE = {**_DEPTH, **_PREFIX, "kind": ("rom", "ram")}
+_PRIMITIVES = "ramb16", "ramb16bwer", "ramb18e1", "ramb36e1", "ramb18e2", "ramb36e2"
+_XILINX = {**_MODULE, "primitive": _PRIMITIVES, "parity": ("top", "ninth")}
+_ECP5 = {**_MODULE, "tool": ("yosys", "diamond")}
+_IDENTIFIER = re.compile(r"[a-z](_?[a-z0-9]){0,31}")
+
+
+class Format(NamedTuple):
+    name: str
+    suffix: str
+    description: str
+    writer: str
+    """`module.function`. It gives lines of ASCII, or bytes."""
+    reader: str | None = None
+    options: Mapping[str, Values] = _DEPTH
+    holds: Literal["words", "module", "image"] = "words"
+    line_end: str = "\n"
+    only_width: int | None = None
+    chosen: Mapping[str, Any] = {}
+    """The options that the user gave."""
+
+    def of_memory(self, name: str, memory: Memory, is_ram: bool = False) -> Iterator[bytes]:
+        """The file, piece by piece. `name` and `is_ram` matter only to HDL."""
+        options = dict(self.chosen)
+        memory = _deepened(memory, options.pop("depth", len(memory.words)))
+        if self.holds == "words":
+            return self._written(memory, options)
+        from .modules import Module
+
+        is_ram = "kind" in self.options and options.pop("kind", "ram" * is_ram) == "ram"
+        return self._written(Module.of(memory, options.pop("prefix", ""), name, is_ram), options)
+
+    def of_image(self, image: Image) -> Iterator[bytes]:
+        return self._written(image, self.chosen)
+
+    def _written(self, subject: object, options: Mapping[str, Any]) -> Iterator[bytes]:
+        for piece in function(self.writer)(subject, **options):
+            yield piece if isinstance(piece, bytes) else (piece + self.line_end).encode("ascii")
+
+
+# fmt: off
+FORMATS = {kind.name: kind for kind in (
+    Format("memh", ".mem", "Verilog $readmemh; always written",
+           "readmem.write_hex", "readmem.read_hex"),
+    Format("memb", ".memb", "Verilog $readmemb",
+           "readmem.write_binary", "readmem.read_binary"),
+    Format("coe", ".coe", "Xilinx coefficient file",
+           "coe.write", "coe.read", _COE),
+    Format("xilinx-mem", ".xilinx.mem", "for Xilinx's updatemem and data2mem",
+           "updatemem.write", "updatemem.read", _UPDATEMEM),
+    Format("mif", ".mif", "Intel memory initialisation file",
+           "mif.write", "mif.read"),
+    Format("quartus-hex", ".quartus.hex", "Intel HEX whose addresses count words",
+           "intel_hex.write_words", "intel_hex.read_words"),
+    Format("ihex", ".ihx", "Intel HEX whose addresses count bytes",
+           "intel_hex.write_bytes", "intel_hex.read_bytes", _IHEX),
+    Format("lattice-mem", ".lattice.mem", "Lattice Diamond memory file",
+           "headed.write_lattice", "headed.read_lattice"),
+    Format("libero-mem", ".libero.mem", "Microchip Libero binary memory file",
+           "readmem.write_binary", "readmem.read_libero"),
+    Format("gowin-mi", ".mi", "Gowin memory initialisation file",
+           "headed.write_gowin", "headed.read_gowin"),
+    Format("bin", ".bin", "raw bytes",
+           "raw.write", "raw.read", _BYTES),
+    Format("kcpsm-hex", ".kcpsm.hex", "the .hex of Xilinx's PicoBlaze assemblers",
+           "readmem.write_hex", "readmem.read_hex", line_end="\r\n", only_width=18),
+    Format("kcpsm-mem", ".kcpsm.mem", "the .mem of KCPSM3.EXE",
+           "updatemem.write", "readmem.read_hex", line_end="\r\n", only_width=18),
+    Format("verilog", ".v", "Verilog with the contents inline",
+           "modules.write_verilog", None, _MODULE, "module"),
+    Format("vhdl", ".vhd", "VHDL with the contents inline",
+           "modules.write_vhdl", None, _MODULE, "module"),
+    Format("logic-rom", ".logic.v", "a Verilog ROM of logic, where RAM cannot be preloaded",
+           "modules.write_logic", None, _DEPTH | _PREFIX, "module"),
+    Format("xilinx-bram", ".xilinx.v", "Xilinx RAMB16, RAMB18 or RAMB36 primitives",
+           "xilinx_blocks.write", None, _XILINX, "module"),
+    Format("ice40-bram", ".ice40.v", "iCE40 SB_RAM40_4K primitives",
+           "lattice_blocks.write_ice40", None, _MODULE, "module"),
+    Format("ecp5-bram", ".ecp5.v", "ECP5 DP16KD primitives",
+           "lattice_blocks.write_ecp5", None, _ECP5, "module"),
+    Format("c-header", ".h", "the addresses and the image, for C",
+           "addresses.write_c", None, _PREFIX, "image"),
+    Format("verilog-include", ".vh", "the addresses, for Verilog",
+           "addresses.write_verilog", None, _PREFIX, "image"),
+    Format("vhdl-package", ".pkg.vhd", "the addresses, for VHDL",
+           "addresses.write_vhdl", None, _PREFIX, "image"),
+)}
+# fmt: on
+
+
+def format_named(text: str) -> Format:
+    """`text` is a name, which options may follow, as in `ihex:order=big,base=0x100`."""
+    name, _, settings = (part.strip() for part in text.lower().partition(":"))
+    if name not in FORMATS:
+        raise UserError(f"unknown format `{name[:80]}`", hint=did_you_mean(name, FORMATS))
+    kind, chosen = FORMATS[name], dict[str, Any]()
+    for setting in filter(str.strip, settings.split(",")):
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if key not in kind.options:
+            hint = did_you_mean(key, kind.options)
+            raise UserError(f"format {name} has no option `{key[:80]}`", hint=hint)
+        if key in chosen:
+            raise UserError(f"`{key}` is given twice", hint="keep one of the values")
+        chosen[key] = _option(key, value, kind.options[key])
+    return kind._replace(chosen=chosen)
+
+
+def function(path: str) -> Callable[..., Any]:
+    """A writer or reader of the table."""
+    module, name = path.split(".")
+    return getattr(import_module(f".{module}", __name__), name)
+
+
+def _option(key: str, value: str, values: Values) -> int | str:
+    if values is int and value:
+        return parse_integer(value)
+    if isinstance(values, tuple):
+        is_valid, hint = value in values, f"choose from {listed(values)}"
+    elif values is str:
+        is_valid, hint = _IDENTIFIER.fullmatch(value), "use a letter, then letters, digits and `_`"
+    else:
+        is_valid, hint = False, f"write it like {key}=1024"
+    if not is_valid:
+        raise UserError(f"`{key}` cannot be `{value[:80]}`", hint=hint)
+    return value
+
+
+def _deepened(memory: Memory, depth: int) -> Memory:
+    missing = depth - len(memory.words)
+    if not missing:
+        return memory
+    limits.require_memory(depth, memory.width)
+    if missing < 0:
+        message = f"a depth of {depth:,} is less than the memory's {len(memory.words):,} words"
+        raise UserError(message, hint="`depth` only adds words")
+    return Memory(memory.width, memory.words + [memory.filler] * missing)

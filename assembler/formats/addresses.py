@@ -1,0 +1,148 @@
+"""Where a host finds the entries, inputs, outputs and status: as C, Verilog or VHDL."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from ...isa import Entry, Image, Location, Memory, Port, Status
+from .rendering import identifier, quoted, rendered
+
+_C_LINE = 96
+
+
+class _Group(NamedTuple):
+    """Constants that share a stem. A value that is a text is the name of a memory."""
+
+    stem: str
+    comment: str
+    values: dict[str, int | str]
+
+
+class _Section(NamedTuple):
+    comment: str
+    constants: dict[str, int | str]
+    """In full: each value is a number, or the name of an earlier constant."""
+
+
+class _Array(NamedTuple):
+    name: str
+    bits: int
+    dimensions: str
+    rows: list[str]
+
+
+def write_c(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
+    names = _distinct(list(image.memories))
+    pairs = zip(names, image.memories.values(), strict=True)
+    arrays = [_array(f"{prefix}_{name.lower()}_image", memory) for name, memory in pairs]
+    return _rendered("addresses.h", image, prefix, arrays=arrays)
+
+
+def write_verilog(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
+    return _rendered("addresses.vh", image, prefix)
+
+
+def write_vhdl(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
+    return _rendered("addresses.vhd", image, prefix)
+
+
+def _rendered(template: str, image: Image, prefix: str, **more: object) -> Iterator[bytes]:
+    sections, target = _sections(image, prefix.upper()), quoted(image.target.name)
+    return rendered(template, prefix=prefix, target=target, sections=sections, **more)
+
+
+def _sections(image: Image, prefix: str) -> list[_Section]:
+    """Each name ends in one word of ours, so it is no keyword, and distinct stems stay distinct."""
+    memories = _memories(image)
+    codes: dict[str, int | str] = {status.name: status.value for status in Status}
+    groups = [*memories.values(), _Group("STATUS", "What a status may be", codes)]
+    names = [entry.name for entry in image.entries]
+    for entry, stem in zip(image.entries, _distinct(names), strict=True):
+        groups += _entry_groups(entry, stem)
+    stems = [f"{prefix}_{stem}" for stem in _numbered([group.stem for group in groups])]
+    numbers = {name: f"{stem}_NUMBER" for name, stem in zip(memories, stems, strict=False)}
+    return [
+        _Section(
+            group.comment,
+            {
+                f"{stem}_{word}": numbers[value] if isinstance(value, str) else value
+                for word, value in group.values.items()
+            },
+        )
+        for group, stem in zip(groups, stems, strict=True)
+    ]
+
+
+def _memories(image: Image) -> dict[str, _Group]:
+    """The image's own, and then registers that only ports name, such as a key."""
+    ports = [port for entry in image.entries for port in (*entry.inputs, *entry.outputs)]
+    names = [*image.memories, *(port.location.memory for port in ports if port.location)]
+    groups: dict[str, _Group] = {}
+    for number, name in enumerate(dict.fromkeys(names)):
+        values: dict[str, int | str] = {"NUMBER": number}
+        if memory := image.memories.get(name):
+            values |= {"WIDTH": memory.width, "DEPTH": len(memory.words)}
+        groups[name] = _Group(f"MEMORY_{_stem(name)}", f"Memory {quoted(name)}", values)
+    return groups
+
+
+def _entry_groups(entry: Entry, stem: str) -> Iterator[_Group]:
+    yield _Group(stem, f"Entry {quoted(entry.name)}", {"ENTRY": entry.address})
+    for role, mark, ports in (("Input", "IN", entry.inputs), ("Output", "OUT", entry.outputs)):
+        for port, name in zip(ports, _distinct([port.name for port in ports]), strict=True):
+            values = _place(port.location) | {"BITS": port.bits}
+            yield _Group(f"{stem}_{mark}_{name}", f"{role} {_described(port)}", values)
+    if entry.status:
+        yield _Group(f"{stem}_STATUS", "Its status", _place(entry.status))
+
+
+def _place(location: Location | None) -> dict[str, int | str]:
+    if location is None:
+        return {}
+    return {"MEMORY": location.memory, "ADDRESS": location.address, "WORDS": location.words}
+
+
+def _described(port: Port) -> str:
+    remarks = {
+        "secret": port.secret,
+        "random": port.random,
+        "in Montgomery form": port.encoding == "montgomery",
+        "through the core's own I/O": port.location is None,
+        "wired as manifest.json says": bool(port.wiring),
+    }
+    return f"{quoted(port.name)}: {', '.join([port.type, *filter(remarks.get, remarks)])}"
+
+
+def _stem(name: str) -> str:
+    return identifier(name).upper() or "UNNAMED"
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    return _numbered([_stem(name) for name in names])
+
+
+def _numbered(stems: Sequence[str]) -> list[str]:
+    """A repeated stem gains a number, though never so as to take another's own spelling."""
+    taken, found = set(stems), dict[str, None]()
+    for stem in stems:
+        if stem in found:
+            stem = next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
+        taken.add(stem)
+        found[stem] = None
+    return list(found)
+
+
+def _array(name: str, memory: Memory) -> _Array:
+    """A word of more than 32 bits is an array of its own, the lowest 32 bits first."""
+    bits = next(bits for bits in (8, 16, 32) if memory.width <= bits or bits == 32)
+    parts = -(-memory.width // bits)
+
+    def spelt(word: int) -> str:
+        values = (word >> part * bits & (1 << bits) - 1 for part in range(parts))
+        text = ", ".join(f"0x{value:0{bits // 4}X}" for value in values)
+        return f"{{{text}}}," if parts > 1 else f"{text},"
+
+    words = list(map(spelt, memory.words))
+    step = 1 << max(1, _C_LINE // (len(words[0]) + 1)).bit_length() - 1
+    rows = [" ".join(words[at : at + step]) for at in range(0, len(words), step)]
+    return _Array(name, bits, f"[{len(words)}]" + f"[{parts}]" * (parts > 1), rows)

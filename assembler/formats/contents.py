@@ -1,0 +1,171 @@
+"""What a reader finds in a file, checked as it comes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ...diagnostics import Diagnostic, Source, Span, UserError, brief, limits, parse_integer, plural
+
+Token = re.Match[str]
+
+_TOKEN = re.compile(r"\S+")
+_RADICES = {
+    2: ("binary", 1, re.compile(r"([01][01_]*)")),
+    8: ("octal", 0, re.compile(r"([0-7][0-7_]*)")),
+    10: ("decimal", 0, re.compile(r"\+?([0-9][0-9_]*)")),
+    16: ("hexadecimal", 4, re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F_]*)")),
+}
+"""The name, the bits of width that a digit shows, and the spelling."""
+
+
+def blanked(text: str, comment: re.Pattern[str]) -> str:
+    """Without its comments, but with all else in its place."""
+    return comment.sub(lambda match: " " * len(match[0]), text)
+
+
+def tokens(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
+    return _TOKEN.finditer(text, start, len(text) if end is None else end)
+
+
+class Contents:
+    def __init__(self, source: Source, width: int | None, given_depth: int = 0) -> None:
+        self.source = source
+        self.width = width
+        """As the user or the file states it."""
+        self.given_depth = given_depth
+        self.words: list[int | None] = []
+        """None where the file gives nothing."""
+        self.address = 0
+        """Of the next word."""
+        self.sizes = Counter[int]()
+        """How many words are written out to each number of bits; 0 if their digits do not say."""
+        self._warnings: dict[str, Diagnostic] = {}
+        self._depth: int | None = None
+        self._is_padded = False
+        self._last: tuple[Token, int] | None = None
+        self._filled = 0
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return list(self._warnings.values())
+
+    def span(self, token: Token | None) -> Span:
+        """Without a token, the end of the file."""
+        if token:
+            return Span(self.source, *token.span())
+        end = len(self.source.text.rstrip())
+        return Span(self.source, end, end)
+
+    def error(self, message: str, token: Token | None, hint: str | None = None) -> UserError:
+        return UserError(message, self.span(token), hint)
+
+    def warn(self, message: str, token: Token | None, hint: str | None = None) -> None:
+        """Only at the first place."""
+        if message not in self._warnings:
+            span = token and self.span(token)
+            self._warnings[message] = Diagnostic(message, span, hint, severity="warning")
+
+    def declare_width(self, width: int, token: Token | None) -> None:
+        limits.require_memory(1, width, self.span(token))
+        if self.width and self.width < width:
+            message = f"this file's words have {width} bits, which is wider than {self.width}"
+            raise self.error(message, token, "check the width, and that it is the right file")
+        if self.width and self.width > width:
+            self.warn(f"words of {plural(width, 'bit')} are widened to {self.width}", token)
+        self.width = width
+
+    def declare_depth(self, depth: int, token: Token) -> None:
+        limits.require_memory(depth, self.width or 1, self.span(token))
+        self._depth = depth
+        self.words = [None] * depth
+
+    def number(self, token: Token, radix: int, text: str | None = None) -> int:
+        """`text` stands for the token's own."""
+        return self._parsed(token, radix, token[0] if text is None else text)[0]
+
+    def word(self, token: Token, radix: int, text: str | None = None) -> int:
+        """A number that fits the width. A negative decimal is in two's complement."""
+        text = token[0] if text is None else text
+        if radix == 10 and text.startswith("-"):
+            return self._negated(self.number(token, radix, text[1:]), token)
+        value, digits = self._parsed(token, radix, text)
+        size = len(digits) * _RADICES[radix][1]
+        self.sizes[size] += 1
+        self._last = token, size
+        self._is_padded = self._is_padded or (digits[0] == "0" and len(digits) > 1)
+        return self.fitted(value, token)
+
+    def fitted(self, value: int, token: Token) -> int:
+        if self.width and value >> self.width:
+            message = f"this word is wider than {plural(self.width, 'bit')}"
+            hint = "check the width and the format"
+            raise self.error(f"{message}: it needs {value.bit_length()}", token, hint)
+        return value
+
+    def add(self, value: int | None, token: Token) -> None:
+        address, words = self.address, self.words
+        self.address += 1
+        if address == len(words) < limits.MEMORY_WORDS and self._depth is None:
+            words.append(value)
+            return
+        self._reach(address, token)
+        if words[address] not in (None, value) and not self._filled:  # a range is often a default
+            self.warn("an address is given twice; the later word is kept", token)
+        words[address] = value
+
+    def fill(self, last: int, pattern: list[int], token: Token) -> None:
+        """Repeat `pattern` up to the address `last`."""
+        self._reach(last, token)
+        count = last + 1 - self.address
+        self._filled += count
+        if self._filled > 4 * limits.MEMORY_WORDS:
+            raise self.error("the ranges cover the memory too many times over", token)
+        repeats, rest = divmod(count, len(pattern))
+        self.words[self.address : last + 1] = pattern * repeats + pattern[:rest]
+
+    def deepen(self) -> None:
+        """To the depth that the user gave."""
+        limits.require_memory(self.given_depth, self.width or 1)
+        if len(self.words) > self.given_depth:
+            message = f"{self.source.name} has {plural(len(self.words), 'word')}"
+            raise UserError(f"{message}, which is more than the depth of {self.given_depth:,}")
+        self.words += [None] * (self.given_depth - len(self.words))
+
+    def require_whole_last_word(self) -> None:
+        """For a file with no mark at its end."""
+        if not self._last or len(self.sizes) != 2:
+            return
+        token, size = self._last
+        is_short = size < max(self.sizes) and self.sizes[size] == 1
+        if is_short and token.end() == len(self.source.text):
+            message = "the last word is shorter than the others: the file may be cut short"
+            if self._is_padded:
+                raise self.error(message, token, "if it is whole, end it with a line break")
+            self.warn(message, token)
+
+    def _parsed(self, token: Token, radix: int, text: str) -> tuple[int, str]:
+        name, _, spelling = _RADICES[radix]
+        if not (match := spelling.fullmatch(text)):
+            hint = "check the format, and that any remark is marked as a comment"
+            raise self.error(f"`{token[0][:40]}` is not a {name} number", token, hint)
+        digits = match[1].replace("_", "")
+        if radix == 10 and len(digits) > 100:
+            return parse_integer(digits, self.span(token)), digits
+        return int(digits, radix), digits
+
+    def _negated(self, value: int, token: Token) -> int:
+        if not self.width:
+            raise self.error("a negative word needs a width", token, "give --width")
+        if value > 1 << self.width - 1:
+            message = f"this word is wider than {plural(self.width, 'bit')}"
+            raise self.error(message, token, "check the width and the format")
+        return -value % (1 << self.width)
+
+    def _reach(self, address: int, token: Token) -> None:
+        if address < len(self.words):
+            return
+        if self._depth is not None:
+            message = f"address {brief(address)} lies beyond the depth of {self._depth:,} words"
+            raise self.error(message, token, "correct the header, or drop the word")
+        limits.require_memory(address + 1, self.width or 1, self.span(token))
+        self.words += [None] * (address + 1 - len(self.words))

@@ -1,0 +1,81 @@
+"""Words under a header of `#Key=Value` lines: Lattice's `.mem` and Gowin's `.mi`."""
+
+import re
+from collections.abc import Iterator
+
+from ...diagnostics import plural
+from ...isa import Memory
+from . import readmem
+from .contents import Contents, Token, blanked, tokens
+
+LATTICE = "Format", "Depth", "Width"
+GOWIN = "File_format", "Address_depth", "Data_width"
+_RADICES = {"bin": 2, "hex": 16, "addrhex": 16}
+_COMMENT = re.compile(r"(?:#|//)[^\n]*")
+_ITEM = re.compile(r"(?P<address>[^\s:]++)[ \t]*:|[^\s:]+|:")
+
+
+def setting(key: str) -> re.Pattern[str]:
+    return re.compile(rf"^[ \t]*#[ \t]*{key}[ \t]*=[ \t]*(\w+)", re.IGNORECASE | re.MULTILINE)
+
+
+def write_lattice(memory: Memory) -> Iterator[str]:
+    yield from _header(LATTICE, memory)
+    yield from ("#AddrRadix=3", "#DataRadix=3", "#Data")
+    yield from readmem.write_hex(memory)
+
+
+def write_gowin(memory: Memory) -> Iterator[str]:
+    yield from _header(GOWIN, memory)
+    yield from readmem.write_hex(memory)
+
+
+def read_lattice(contents: Contents) -> None:
+    _read(contents, *LATTICE)  # its two radices say only how Diamond's editor shows the words
+
+
+def read_gowin(contents: Contents) -> None:
+    _read(contents, *GOWIN)
+
+
+def _header(keys: tuple[str, ...], memory: Memory) -> list[str]:
+    values = "Hex", len(memory.words), memory.width
+    return [f"#{key}={value}" for key, value in zip(keys, values, strict=True)]
+
+
+def _read(contents: Contents, format_key: str, depth_key: str, width_key: str) -> None:
+    if not (layout := _value(contents, format_key)):
+        hint = "read bare words with --from memh or --from memb"
+        first = next(tokens(contents.source.text), None)
+        raise contents.error(f"the file has no `#{format_key}=` line", first, hint)
+    if not (radix := _RADICES.get(layout[0].lower())):
+        raise contents.error("the format must be Bin, Hex or AddrHex", layout)
+    if width := _value(contents, width_key):
+        contents.declare_width(contents.number(width, 10), width)
+    if depth := _value(contents, depth_key):
+        contents.declare_depth(contents.number(depth, 10), depth)
+    has_addresses = layout[0].lower() == "addrhex"
+    waiting = None
+    for token in _ITEM.finditer(blanked(contents.source.text, _COMMENT)):
+        if has_addresses and token["address"] and not waiting:
+            contents.address, waiting = contents.number(token, 16, token["address"]), token
+        else:
+            contents.add(contents.word(token, radix), token)
+            waiting = None
+    if waiting:
+        raise contents.error("this address has no word", waiting, "the file may be cut short")
+    if not contents.sizes:
+        raise contents.error("there are no words in this file", None, "it may be cut short")
+    contents.require_whole_last_word()
+    if not has_addresses and contents.address < len(contents.words):
+        given = f"{contents.address:,} of its {plural(len(contents.words), 'word')}"
+        contents.warn(f"the file gives {given}, and the rest are 0", depth, "it may be cut short")
+
+
+def _value(contents: Contents, key: str) -> Token | None:
+    text = contents.source.text
+    values = [next(tokens(text, *match.span(1))) for match in setting(key).finditer(text)]
+    for value in values[1:]:
+        if value[0] != values[0][0]:
+            raise contents.error(f"#{key} is given twice", value, "keep one of the values")
+    return values[0] if values else None

@@ -1,0 +1,51 @@
+"""A memory as a module of HDL, with its contents inline."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...isa import Memory
+from . import readmem
+from .rendering import identifier, rendered
+
+
+class Module(NamedTuple):
+    name: str
+    memory: Memory
+    is_ram: bool
+
+    @staticmethod
+    def of(memory: Memory, prefix: str, name: str, is_ram: bool) -> "Module":
+        """Its name ends in `rom` or `ram`, as no keyword does."""
+        kind = "ram" if is_ram else "rom"
+        parts = [part for part in (prefix, *identifier(name).lower().split("_")) if part]
+        parts += [kind] * (parts[-1:] != [kind])
+        return Module("_".join([kind] * parts[0][0].isdigit() + parts), memory, is_ram)
+
+    @property
+    def width(self) -> int:
+        return self.memory.width
+
+    @property
+    def depth(self) -> int:
+        return len(self.memory.words)
+
+    @property
+    def address_bits(self) -> int:
+        return max(1, (self.depth - 1).bit_length())
+
+
+def write_verilog(module: Module) -> Iterator[bytes]:
+    return rendered("memory.v", module=module, words=enumerate(readmem.write_hex(module.memory)))
+
+
+def write_vhdl(module: Module) -> Iterator[bytes]:
+    words = _not_zero(readmem.write_binary(module.memory))  # VHDL-93 has hex only in fours
+    return rendered("memory.vhd", module=module, words=words)
+
+
+def write_logic(module: Module) -> Iterator[bytes]:
+    return rendered("logic.v", module=module, words=_not_zero(readmem.write_hex(module.memory)))
+
+
+def _not_zero(words: Iterator[str]) -> Iterator[tuple[int, str]]:
+    return ((address, word) for address, word in enumerate(words) if word.strip("0"))

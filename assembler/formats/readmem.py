@@ -1,0 +1,112 @@
+"""Bare words: Verilog's `$readmemh` and `$readmemb`, and Libero's binary file."""
+
+import re
+from collections.abc import Iterator
+
+from ...diagnostics import Source, Span, UserError
+from ...isa import Memory
+from .contents import Contents, Token
+
+COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
+_TOKEN = re.compile(rf"(?P<comment>{COMMENT})|[^\s/#][^\s/#@]*|/", re.DOTALL)
+_UNKNOWN_AS_ZERO = str.maketrans("xXzZ", "0000")
+_MEMH_TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|(?P<token>(?:[^\s/]|/(?![/*]))+|/\*)", re.DOTALL)
+_MEMH_NUMBER = re.compile(r"@?[0-9a-fA-F][0-9a-fA-F_]*")
+
+
+def write_hex(memory: Memory) -> Iterator[str]:
+    return map(f"{{:0{-(-memory.width // 4)}X}}".format, memory.words)
+
+
+def write_binary(memory: Memory) -> Iterator[str]:
+    return map(f"{{:0{memory.width}b}}".format, memory.words)
+
+
+def read_hex(contents: Contents) -> None:
+    read_words(contents, 16)
+    if are_bytes(contents):
+        hint = "to join bytes into words, use --from xilinx-mem:addresses=byte,order=little or big"
+        contents.warn(f"each byte is read as a word of {contents.width} bits", None, hint)
+
+
+def read_binary(contents: Contents) -> None:
+    read_words(contents, 2)
+    if len(contents.sizes) == 1:
+        contents.width = contents.width or max(contents.sizes)
+
+
+def read_libero(contents: Contents) -> None:
+    width = None
+    for token in words_and_addresses(contents):
+        if not width:
+            contents.declare_width(width := len(token[0]), token)
+        word = contents.word(token, 2)
+        if len(token[0]) != width:
+            message = f"this word has {len(token[0])} digits, but the first has {width}"
+            raise contents.error(message, token, "the file may be cut short; else use --from memb")
+        contents.add(word, token)
+
+
+def read_words(contents: Contents, radix: int, base: int = 0) -> None:
+    for token in words_and_addresses(contents):
+        text = token[0]
+        if text[0] == "@":
+            contents.address = address_in(contents, token, base)
+            continue
+        if radix == 16 and text[:2] in ("0x", "0X") and text[2:].strip("xX"):
+            contents.warn("`0x` is skipped here, but FPGA tools misread it", token)
+            text = text[2:]
+        known = text.translate(_UNKNOWN_AS_ZERO)
+        contents.add(contents.word(token, radix, known), token)
+        if known != text:
+            contents.warn("the digits x and z have no value, and are read as 0", token)
+    contents.require_whole_last_word()
+
+
+def words_and_addresses(contents: Contents) -> Iterator[Token]:
+    for token in _TOKEN.finditer(contents.source.text):
+        if not (comment := token["comment"]):
+            yield token
+        elif comment.startswith("#"):
+            contents.warn("`#` is read as a comment here, but FPGA tools misread it", token)
+        elif comment.startswith("/*") and not comment[2:].endswith("*/"):
+            raise contents.error("this comment never ends", token, "the file may be cut short")
+
+
+def address_in(contents: Contents, token: Token, base: int) -> int:
+    """Of `@1F`, counted from `base`."""
+    address = contents.number(token, 16, token[0][1:])
+    if address < base:
+        raise contents.error(f"this address lies below the base, {base:#x}", token)
+    return address - base
+
+
+def are_bytes(contents: Contents) -> bool:
+    """Whether the values that were read as words look like pieces of words."""
+    return contents.sizes.keys() == {8} and contents.sizes[8] > 1 and (contents.width or 0) > 8
+
+
+def read_memh(source: Source, width: int, depth: int) -> dict[int, int]:
+    """The words of a build's own `.mem` file, by address. It takes only plain `$readmemh` text."""
+    words: dict[int, int] = {}
+    address = 0
+    for match in _MEMH_TOKEN.finditer(source.text):
+        if not (token := match["token"]):
+            continue
+        span = Span(source, *match.span())
+        if not _MEMH_NUMBER.fullmatch(token):
+            hint = "$readmemh takes bare hexadecimal words between blanks, and // comments"
+            raise UserError(f"`{token[:40]}` is not a hexadecimal word", span, hint)
+        value = int(token.lstrip("@").replace("_", ""), 16)
+        if token.startswith("@"):
+            address = value
+            continue
+        if value >> width:
+            hint = "check that the file belongs to this memory and this target"
+            raise UserError(f"this word is wider than the memory's {width} bits", span, hint)
+        if address >= depth:
+            hint = "check that the file belongs to this memory and this target"
+            raise UserError(f"this word lies beyond the memory's {depth} words", span, hint)
+        words[address] = value
+        address += 1
+    return words

@@ -1,0 +1,80 @@
+"""The `.mem` of Xilinx's updatemem and data2mem. Its layout must match the design's memory map."""
+
+from collections.abc import Iterator
+
+from ...diagnostics import UserError
+from ...isa import Memory
+from . import raw, readmem
+from .contents import Contents
+
+_NIBBLES = {
+    "plain": bytes(range(256)),
+    "swapped": bytes(byte >> 4 | byte << 4 & 0xF0 for byte in range(256)),
+}
+
+
+def write(
+    memory: Memory,
+    addresses: str = "word",
+    order: raw.Order = "big",
+    nibbles: str = "plain",
+    base: int = 0,
+) -> Iterator[str]:
+    size = raw.bytes_per_word(memory.width)
+    if (addresses, order, nibbles) == ("word", "big", "plain"):
+        words = readmem.write_hex(memory)
+    else:
+        words = (w.translate(_NIBBLES[nibbles]).hex().upper() for w in raw.write(memory, order))
+    if addresses == "word":
+        yield f"@{base:08X}"
+        yield from words
+    else:
+        yield from (f"@{base + index * size:08X} {word}" for index, word in enumerate(words))
+
+
+def read(
+    contents: Contents,
+    addresses: str | None = None,
+    order: raw.Order = "big",
+    nibbles: str = "plain",
+    base: int = 0,
+) -> None:
+    if addresses is None:
+        require_word_addresses(contents)
+    if addresses == "byte" or (order, nibbles) != ("big", "plain"):
+        raw.read_chunks(contents, _chunks(contents, addresses == "byte", nibbles, base), order)
+        return
+    readmem.read_words(contents, 16, base)
+    if addresses is None and readmem.are_bytes(contents):
+        message = f"{contents.source.name} is ambiguous: its bytes may be words or parts of words"
+        raise UserError(message, hint="add addresses=word, or addresses=byte and an `order`")
+
+
+def require_word_addresses(contents: Contents) -> None:
+    """Refuse a file in which each address is where the last would lead if it counted bytes."""
+    blocks = in_bytes = in_words = 0
+    for token in readmem.words_and_addresses(contents):
+        if not token[0].startswith("@"):
+            in_bytes, in_words = in_bytes + -(-len(token[0]) // 2), in_words + 1
+            continue
+        address = readmem.address_in(contents, token, 0)
+        if blocks and (address != in_bytes or address == in_words):
+            return
+        blocks, in_bytes, in_words = blocks + 1, address, address
+    if blocks > 2:
+        message = f"{contents.source.name} is ambiguous: its addresses seem to count bytes"
+        hint = "use --from xilinx-mem:addresses=byte,order=little or big; --from memh leaves gaps"
+        raise UserError(message, hint=hint)
+
+
+def _chunks(contents: Contents, in_bytes: bool, nibbles: str, base: int) -> Iterator[raw.Chunk]:
+    """The values are a stream of bytes, in which an odd number of digits gains a leading 0."""
+    step, address = 1 if in_bytes else raw.bytes_per_word(contents.width or 0), 0
+    for token in readmem.words_and_addresses(contents):
+        if token[0].startswith("@"):
+            address = step * readmem.address_in(contents, token, base)
+            continue
+        size = -(-len(token[0].lower().removeprefix("0x").replace("_", "")) // 2)
+        chunk = contents.number(token, 16).to_bytes(size, "big")
+        yield address, chunk.translate(_NIBBLES[nibbles]), token
+        address += size
