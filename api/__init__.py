@@ -13,7 +13,8 @@ from .assembling import asm, disasm
 from .building import build
 from .builtin import available, show
 from .converting import Conversion, convert
-from .rom import JobResult, Rom, load
+from .jobs import JobResult
+from .rom import Rom, load
 
 __all__ = [
     "Conversion",

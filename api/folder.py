@@ -1,4 +1,4 @@
-"""Writes a build folder so that nothing is lost, even if the write is cut short.
+"""Writes a folder so that nothing is lost, even if the write is cut short.
 
 The new files are first gathered in a hidden folder. Renaming that folder is the point of no
 return: before it the old build is untouched, and after it any command completes the move.
@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from ..diagnostics import UserError, limits, listed, read_source
 from . import manifest
@@ -22,6 +23,28 @@ _READY = ".ucurve-ready"
 _STALE = ".stale"
 _USERS = "edited"
 """Stands for the digest of a file that the user wrote, so that no later build deletes it."""
+
+
+class Ledger(NamedTuple):
+    """The file in which a kind of folder lists what ucurve wrote there, with the digests."""
+
+    name: str
+    read: Callable[[Path], dict[str, str]]
+    text: Callable[[dict[str, str]], bytes]
+    is_source: Callable[[str], bool]
+    """Whether an edited file of that name must be kept."""
+    outlasts: Callable[[str], bool] = lambda _: False
+    """Whether a file stays although it is not written again."""
+
+
+def build_ledger(make_manifest: Callable[[dict[str, str]], bytes]) -> Ledger:
+    """One folder may gather the filled templates of several PicoBlazes."""
+
+    def is_source(name: str) -> bool:
+        is_text = name.endswith((".asm", ".psm")) or name.startswith(f"{SOURCES}/")
+        return is_text or _is_filled_template(name)
+
+    return Ledger(manifest.NAME, files_written, make_manifest, is_source, _is_filled_template)
 
 
 def digest(content: bytes) -> str:
@@ -43,7 +66,7 @@ def write_folder(
     folder: Path,
     files: Mapping[str, bytes],
     inputs: Collection[Path],
-    make_manifest: Callable[[dict[str, str]], bytes],
+    ledger: Ledger,
     precious: Collection[str] = (),
 ) -> list[str]:
     """Returns notices. `inputs` are files that this build read; it leaves them as they are.
@@ -52,7 +75,7 @@ def write_folder(
     """
     try:
         finish_interrupted(folder)
-        earlier = files_written(folder)
+        earlier = ledger.read(folder)
         protected = {os.path.realpath(path) for path in inputs}
         digests = {name: digest(content) for name, content in files.items()}
         files = dict(files)
@@ -62,13 +85,14 @@ def write_folder(
             if is_users_copy or os.path.realpath(folder / name) in protected:
                 del files[name]
                 digests[name] = found if found and found == earlier.get(name) else _USERS
-        digests |= {  # one folder may gather the ROMs of several PicoBlazes
+        digests |= {
             name: known
             for name, known in earlier.items()
-            if _is_filled_template(name) and name not in digests and (folder / name).is_file()
+            if ledger.outlasts(name) and name not in digests and (folder / name).is_file()
         }
-        files[manifest.NAME] = make_manifest(digests)
-        backups = _backups(folder, files, earlier | {n: _USERS for n in precious if n in earlier})
+        files[ledger.name] = ledger.text(digests)
+        as_if_edited = {name: _USERS for name in precious if name in earlier}
+        backups = _backups(folder, files, earlier | as_if_edited, ledger)
         stale = [
             name
             for name, known in earlier.items()
@@ -134,7 +158,7 @@ def files_written(folder: Path) -> dict[str, str]:
 
 
 def _backups(
-    folder: Path, files: Mapping[str, bytes], earlier: Mapping[str, str]
+    folder: Path, files: Mapping[str, bytes], earlier: Mapping[str, str], ledger: Ledger
 ) -> dict[str, bytes]:
     """Copies of the hand-edited sources that this build replaces. Others' files stop it."""
     backups: dict[str, bytes] = {}
@@ -148,11 +172,7 @@ def _backups(
             continue
         elif name not in earlier:
             foreign.append(str(path))
-        elif (
-            name.endswith((".asm", ".psm"))
-            or name.startswith(f"{SOURCES}/")
-            or _is_filled_template(name)
-        ):
+        elif ledger.is_source(name):
             spares = (f"{name}.{number}.bak" for number in count(1))
             spare = next(s for s in spares if _digest_of(folder / s) in (None, found))
             backups[spare] = path.read_bytes()

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, listed, parse_integer, plural
 from ..isa import Entry, Image, PicoblazeTarget, Port
+from ..simulator import Result
 from ..simulator.picoblaze.ports import port_name
 
 STATUS = "status"
@@ -24,6 +25,28 @@ class Job:
     expected: dict[str, int] = field(default_factory=dict[str, int])
     expected_status: str | None = None
     line: int | None = None
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """One row of a job file."""
+
+    line: int | None
+    result: Result
+    mismatches: dict[str, int | str]
+    """What the row expected of each output, or of the status, where that is not what came."""
+    passed: bool
+    """Nothing mismatched, and the status is the expected one, or else `ok`."""
+
+
+def judged(job: Job, result: Result) -> JobResult:
+    wrong: dict[str, int | str] = {
+        name: value for name, value in job.expected.items() if result.outputs.get(name) != value
+    }
+    if job.expected_status not in (None, result.status):
+        wrong["status"] = job.expected_status or ""
+    passed = not wrong and result.status == (job.expected_status or "ok")
+    return JobResult(job.line, result, wrong, passed)
 
 
 class JobMaker:

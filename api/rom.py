@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -13,9 +13,9 @@ from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printab
 from ..isa import Entry, Image, Memory, Origin, PicoblazeTarget
 from ..simulator import Core, Peripheral, Result, core_for
 from . import manifest
-from .folder import finish_interrupted, is_inside, write_folder
+from .folder import build_ledger, finish_interrupted, is_inside, write_folder
 from .job_files import read_jobs
-from .jobs import Given, Job, JobMaker, job_maker
+from .jobs import Given, Job, JobMaker, JobResult, job_maker, judged
 from .memory_files import memory_files
 from .sources import FOLDER, SCHEDULE, content
 
@@ -23,18 +23,6 @@ if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
 
 StrPath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class JobResult:
-    """One row of a job file."""
-
-    line: int | None
-    result: Result
-    mismatches: dict[str, int | str]
-    """What the row expected of each output, or of the status, where that is not what came."""
-    passed: bool
-    """Nothing mismatched, and the status is the expected one, or else `ok`."""
 
 
 class Rom:
@@ -99,10 +87,7 @@ class Rom:
 
     def attach(self, peripheral: Peripheral | None) -> None:
         """Connect hardware to a PicoBlaze's ports, for all runs from now on."""
-        if not self.has_ports:
-            raise UserError(
-                f"target {self.target} has no free ports", hint="only a PicoBlaze alone has"
-            )
+        self._require_ports()
         cast("PicoblazeCore", self._core).peripheral = peripheral
 
     @property
@@ -141,12 +126,33 @@ class Rom:
         With `mode` or `datapaths`, they run on a new system of coprocessors with the host's bus.
         """
         maker, simulate = self._simulation(entry, max_cycles, mode, datapaths)
-        shared = [(name, value, None) for name, value in (values or {}).items()]
         if file is not None and os.path.isfile(file):
-            for _ in read_jobs(Path(file), maker, shared):
+            for _ in _jobs(maker, file, values):
                 pass  # find a bad row now, and not after hours of simulation
-        jobs = [maker.job(shared)] if file is None else read_jobs(Path(file), maker, shared)
-        return (_judged(job, self._located(result)) for job, result in simulate(jobs))
+        return self._judged(simulate(_jobs(maker, file, values)))
+
+    def cosim(
+        self,
+        file: StrPath | None = None,
+        values: Mapping[str, Given] | None = None,
+        *,
+        entry: str | None = None,
+        max_cycles: int = limits.MAX_CYCLES,
+        interrupts: Sequence[int] = (),
+        simulator: str | None = None,
+        rtl: StrPath | None = None,
+    ) -> Iterator[JobResult]:
+        """As `run_jobs`, on a new Verilog core and a new simulator. A difference is an error."""
+        from ..hardware.cosim import cosimulate
+        from .rtl import verilog
+
+        if interrupts:
+            self._require_ports()
+        image, chosen = self._image, self._entry(entry)
+        jobs = list(_jobs(job_maker(image, chosen), file, values))
+        design, inputs = verilog(image, rtl), [job.inputs for job in jobs]
+        results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
+        return self._judged(zip(jobs, results, strict=False))
 
     def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
         """Write the build folder, with the memories in each of `formats` as well as `memh`."""
@@ -168,7 +174,14 @@ class Rom:
             return manifest.describe(self._image, self._recipe, self._core, digests).text()
 
         precious = self._faster_schedule(Path(folder))
-        self.warnings += write_folder(Path(folder), files, self._read_from, describe, precious)
+        ledger = build_ledger(describe)
+        self.warnings += write_folder(Path(folder), files, self._read_from, ledger, precious)
+
+    def save_rtl(self, folder: StrPath) -> None:
+        """Write a Verilog core with these memories in it, and a test bench."""
+        from .rtl import write_rtl
+
+        self.warnings += write_rtl(self._image, self._recipe.curve, Path(folder))
 
     def _faster_schedule(self, folder: Path) -> list[str]:
         if SCHEDULE not in self._sources:
@@ -204,6 +217,14 @@ class Rom:
         system = Mode(self._image, entry, self._recipe.curve, mode, datapaths)
         return job_maker(self._image, system.entry), partial(system.run, max_cycles=max_cycles)
 
+    def _judged(self, done: Iterable[tuple[Job, Result]]) -> Iterator[JobResult]:
+        return (judged(job, self._located(result)) for job, result in done)
+
+    def _require_ports(self) -> None:
+        if not self.has_ports:
+            hint = "only a PicoBlaze alone has"
+            raise UserError(f"target {self.target} has no free ports", hint=hint)
+
     def _warn_of_certain_errors(self) -> None:
         for result in filter(None, map(self._core.certain_error, self._image.entries)):
             self.warnings.append(f"warning: every run will fail at {self._located(result).error}")
@@ -215,21 +236,19 @@ class Rom:
         if origin := result.origin:
             place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
         excerpt = f"\n    {printable(line)}" * bool(line)
-        return replace(result, error=f"{printable(place)}: {result.error}{excerpt}")
+        first, newline, rest = result.error.partition("\n")
+        return replace(result, error=f"{printable(place)}: {first}{excerpt}{newline}{rest}")
 
     def _source_line(self, origin: Origin) -> str:
         source = self._sources.get(origin.file)
         return source.line_text(origin.line) if source else ""
 
 
-def _judged(job: Job, result: Result) -> JobResult:
-    wrong: dict[str, int | str] = {
-        name: value for name, value in job.expected.items() if result.outputs.get(name) != value
-    }
-    if job.expected_status not in (None, result.status):
-        wrong["status"] = job.expected_status or ""
-    passed = not wrong and result.status == (job.expected_status or "ok")
-    return JobResult(job.line, result, wrong, passed)
+def _jobs(
+    maker: JobMaker, file: StrPath | None, values: Mapping[str, Given] | None
+) -> Iterable[Job]:
+    shared = [(name, value, None) for name, value in (values or {}).items()]
+    return [maker.job(shared)] if file is None else read_jobs(Path(file), maker, shared)
 
 
 def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:

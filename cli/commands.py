@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from click import Context, Group, IntRange, argument, group, option, version_option
+from click import Context, Group, argument, group, option, version_option
 
 from .. import api
 from ..assembler.formats import format_named
-from ..diagnostics import plural
 from . import INTERRUPTED, options
 from .convert import convert
+from .hardware import cosim, rtl
 from .options import pairs
 from .ports import PortMonitor
 from .progress import search_display
-from .reporting import report_job, report_list, report_rom
+from .reporting import report_jobs, report_list, report_rom
 
 _LISTS = ("targets", "programs", "curves", "formats")
 
@@ -133,22 +133,9 @@ def disasm(**as_in_api: Any) -> None:
 
 
 @app.command(epilog="Example: ucurve run rom k=0x1f")
-@argument("folder", type=Path, metavar="DIR")
-@argument("values", nargs=-1, metavar="[NAME=VALUE]...")
-@option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, with a job in each row.")
-@option("--entry", metavar="NAME", help="Where to start.", show_default="the first entry")
+@options.jobs
 @option("--mode", metavar="MODE", help="The coprocessor's mode: normal, split, verify or both.")
 @option("--datapaths", type=int, metavar="N", help="Run on so many coprocessors, with the bus.")
-@option(
-    "--interrupt",
-    "interrupts",
-    type=IntRange(min=0),
-    multiple=True,
-    metavar="CYCLE",
-    help="Raise a PicoBlaze's interrupt then.",
-)
-@options.max_cycles
-@options.as_json
 def run(
     folder: Path,
     values: Sequence[str],
@@ -161,23 +148,17 @@ def run(
 
     Each NAME=VALUE is an input, or an expected output.
     """
-    rom, total, failed, elapsed = api.load(folder), 0, 0, None
+    rom = api.load(folder)
     monitor = PortMonitor(interrupts, as_json) if rom.has_ports or interrupts else None
     if monitor:
         rom.attach(monitor)
-    for job in rom.run_jobs(inputs, pairs(values, "k=0x1f"), **as_in_api):
-        report_job(job, as_json, monitor)
-        total, failed = total + 1, failed + (not job.passed)
-        elapsed = job.result.delivered_at
-    if inputs:
-        summary = f"{plural(total, 'job')}: {total - failed:,} passed, {failed:,} failed"
-        if elapsed:
-            summary += f"; {elapsed:,} cycles with the bus, or {elapsed / total:,.1f} a job"
-        print(summary, file=sys.stderr)
-    sys.exit(int(failed > 0))
+    jobs = rom.run_jobs(inputs, pairs(values, "k=0x1f"), **as_in_api)
+    sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, monitor)))
 
 
 app.add_command(convert)
+app.add_command(rtl)
+app.add_command(cosim)
 
 
 @app.command("list")

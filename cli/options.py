@@ -1,12 +1,15 @@
 """The options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
-from click import IntRange, option
+from click import IntRange, argument, option
 
 from ..diagnostics import UserError, limits
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 _target = partial(
     option,
@@ -52,12 +55,34 @@ max_cycles = option(
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
+def jobs(command: Command) -> Command:
+    """What says which jobs to run, and on which build."""
+    for decorate in (
+        as_json,
+        max_cycles,
+        option(
+            "--interrupt",
+            "interrupts",
+            type=IntRange(min=0),
+            multiple=True,
+            metavar="CYCLE",
+            help="Raise a PicoBlaze's interrupt then.",
+        ),
+        option("--entry", metavar="NAME", help="Where to start.", show_default="the first entry"),
+        option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, a job in each row."),
+        argument("values", nargs=-1, metavar="[NAME=VALUE]..."),
+        argument("folder", type=Path, metavar="DIR"),
+    ):
+        command = decorate(command)
+    return command
+
+
 def pairs(arguments: Sequence[str], example: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    for argument in arguments:
-        name, equals, value = (part.strip() for part in argument.partition("="))
+    for pair in arguments:
+        name, equals, value = (part.strip() for part in pair.partition("="))
         if not (name and equals and value):
-            raise UserError(f"`{argument[:80]}` is not NAME=VALUE", hint=f"write it like {example}")
+            raise UserError(f"`{pair[:80]}` is not NAME=VALUE", hint=f"write it like {example}")
         if found.setdefault(name, value) != value:
             raise UserError(f"`{name}` is given twice", hint="keep one of the values")
     return found

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,33 @@ def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))
 
 
-def report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> None:
+def report_jobs(
+    jobs: Iterable[JobResult],
+    as_json: bool,
+    sums_up: bool,
+    monitor: PortMonitor | None = None,
+    agreed_with: str | None = None,
+) -> bool:
+    """Whether all have passed."""
+    total, failed, last = 0, 0, None
+    for job in jobs:
+        _report_job(job, as_json, monitor)
+        total, failed, last = total + 1, failed + (not job.passed), job.result
+    if sums_up:
+        summary = f"{plural(total, 'job')}: {total - failed:,} passed, {failed:,} failed"
+        if last and (elapsed := last.delivered_at):
+            summary += f"; {elapsed:,} cycles with the bus, or {elapsed / total:,.1f} a job"
+        print(summary, file=sys.stderr)
+    if agreed_with and last:
+        has_stopped = last.status == "error"
+        remark = (
+            "the comparison ends there" if has_stopped else f"{agreed_with} agrees at every step"
+        )
+        print(remark, file=sys.stderr)
+    return not failed
+
+
+def _report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> None:
     opening = monitor.end_job() if monitor else "{"
     result, prefix = job.result, "" if job.line is None else f"line {job.line}: "
     outputs = {name: hex(value) for name, value in result.outputs.items()}
@@ -46,9 +72,10 @@ def report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> No
         print(opening + json.dumps(record)[1:])
     else:
         values = [f"{name} = {value}" for name, value in outputs.items()]
-        if state := result.controller:  # its outputs have been printed as they came
+        if state := result.controller:
             flags = f"Z = {state.zero:d}, C = {state.carry:d}"
-            values = [
+            values = [] if monitor else values  # it has printed them as they came
+            values += [
                 f"at {state.address:03X}: s0..sF = {state.registers.hex(' ').upper()}, {flags}"
             ]
         summary = f"{prefix}{result.status} after {plural(result.cycles, 'cycle')}"

@@ -27,12 +27,15 @@ module ucurve_bench;
 
     reg [7:0]  letter;
     reg [63:0] first, second;
-    integer    jobs, failures = 0;
+    integer    jobs, checks = 0, failures = 0;
 
     task expect_equal(input [63:0] found);
-        if (found !== second) begin
-            failures = failures + 1;
-            $display("mismatch at %c %0h: %0h, and not %0h", letter, first, found, second);
+        begin
+            checks = checks + 1;
+            if (found !== second) begin
+                failures = failures + 1;
+                $display("mismatch at %c %0h: %0h, and not %0h", letter, first, found, second);
+            end
         end
     endtask
 
@@ -52,7 +55,6 @@ module ucurve_bench;
     initial begin
         tracing = $test$plusargs("trace") != 0;
         jobs = $fopen("jobs.txt", "r");
-        if (jobs == 0) failures = 1;
         repeat (4) @(negedge clk);
         reset = 1'b0;
         while (jobs != 0 && $fscanf(jobs, " %c %h %h", letter, first, second) == 3) begin
@@ -67,7 +69,8 @@ module ucurve_bench;
                 default: ;
             endcase
         end
-        if (failures == 0) $display("PASS");
+        if (checks == 0) $display("jobs.txt gave nothing to check");
+        else if (failures == 0) $display("PASS");
         else $display("FAIL");
         $finish;
     end

@@ -1,0 +1,81 @@
+"""The folder that `rtl` writes: a core, its memories, and a test bench with jobs to check."""
+
+import re
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from random import Random
+
+from ..diagnostics import UserError, limits, read_bytes, read_source
+from ..hardware.design import BENCH, FILE_LIST, design_files
+from ..hardware.host import JOBS, Host, line, results_of
+from ..isa import Entry, Image
+from ..simulator import core_for
+from .folder import Ledger, digest, is_inside, write_folder
+from .manifest import CurveRecord
+from .memory_files import memory_files
+
+_CHECKSUMS = "checksums.txt"
+_SEED = 0x0EC
+_OPEN_RUN = 5_000_000
+"""The limit for a sample job whose cycles are not known."""
+
+
+def write_rtl(image: Image, curve: CurveRecord | None, folder: Path) -> list[str]:
+    """Returns notices."""
+    notices: list[str] = []
+    files = verilog(image, None) | memory_files(image, ())
+    files[JOBS] = "".join(_sample_jobs(image, curve, notices)).encode()
+    ledger = Ledger(_CHECKSUMS, _read_checksums, _checksums, lambda n: not n.endswith(".mem"))
+    return notices + write_folder(folder, files, (), ledger)
+
+
+def verilog(image: Image, written_to: str | PathLike[str] | None) -> dict[str, bytes]:
+    """The core for an image; or what is in a folder that it was written to, edited or not."""
+    if written_to is None:
+        return {name: text.encode() for name, text in design_files(image).items()}
+    folder = Path(written_to)
+    if not all((folder / name).is_file() for name in (FILE_LIST, BENCH)):
+        message = f"{folder} has no core: it lacks {FILE_LIST} or {BENCH}"
+        raise UserError(message, hint="write one there with `ucurve rtl`")
+    paths = [path for pattern in ("*.v", "*.vh", "*.sv") for path in folder.rglob(pattern)]
+    names = [FILE_LIST, *(path.relative_to(folder).as_posix() for path in paths)]
+    return {name: read_bytes(folder / name, limits.DATA_BYTES) for name in names}
+
+
+def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) -> Iterator[str]:
+    """A seeded job for each entry, and what the simulator makes of it."""
+    core, host, random = core_for(image), Host(image), Random(_SEED)
+    order = int(curve.constants.get("n", "0"), 16) if curve else 0
+    for entry in image.entries:
+        inputs = _sample(image, entry, order, random)
+        result = core.run(entry, inputs, core.constant_cycles(entry) or _OPEN_RUN)
+        if result.status == "error":
+            notices.append(f"warning: the test bench leaves out `{entry.name}`: {result.error}")
+            return
+        yield from host.job(entry, inputs, 2 * result.cycles)
+        yield line("C", 0, result.cycles)
+        for location in results_of(entry).values():
+            if (value := core.peek(location)) is not None:
+                yield from host.transfers("E", location, value)
+
+
+def _sample(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
+    values: dict[str, int] = {}
+    for port in entry.inputs:
+        count = port.value_count(image.field)
+        drawn = random.randrange(min(count, order) if order and port.type == "scalar" else count)
+        values[port.name] = drawn if port.default is None else port.default
+    return values
+
+
+def _checksums(digests: Mapping[str, str]) -> bytes:
+    return "".join(f"{checksum}  {name}\n" for name, checksum in digests.items()).encode()
+
+
+def _read_checksums(folder: Path) -> dict[str, str]:
+    if not (path := folder / _CHECKSUMS).is_file():
+        return {}
+    rows = re.findall(r"^([0-9a-f]{64}|edited)  (.+)$", read_source(path).text, re.M)
+    known = {name: checksum for checksum, name in rows if is_inside(name)}
+    return known and known | {_CHECKSUMS: digest(path.read_bytes())}

@@ -1,0 +1,41 @@
+"""The commands for the Verilog cores."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from click import argument, command, option
+
+from .. import api
+from ..diagnostics import printable
+from . import options
+from .options import pairs
+from .reporting import report_jobs
+
+
+@command(epilog="Example: ucurve rtl rom -o core")
+@argument("folder", type=Path, metavar="DIR")
+@option("-o", "--output", type=Path, metavar="DIR", help="Where to.", show_default="DIR/rtl")
+def rtl(folder: Path, output: Path | None) -> None:
+    """Write a Verilog core with this build in it, and a test bench."""
+    rom, output = api.load(folder), output or folder / "rtl"
+    rom.save_rtl(output)
+    for warning in rom.warnings:
+        print(warning, file=sys.stderr)
+    print(printable(f"the core of {rom.target}, with {rom.name} -> {output}"))
+
+
+@command(epilog="Example: ucurve cosim rom k=0x1f")
+@options.jobs
+@option("--simulator", metavar="NAME", help="verilator or icarus.", show_default="the quicker")
+@option("--rtl", type=Path, metavar="DIR", help="Take the Verilog from this folder of `rtl`.")
+def cosim(
+    folder: Path, values: Sequence[str], inputs: Path | None, as_json: bool, **as_in_api: Any
+) -> None:
+    """Run the Verilog core, and compare each instruction with the simulator.
+
+    Each NAME=VALUE is an input, or an expected output.
+    """
+    jobs = api.load(folder).cosim(inputs, pairs(values, "k=0x1f"), **as_in_api)
+    sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, agreed_with="the Verilog")))
