@@ -19,6 +19,9 @@ FIELD_BITS = 2_048
 MAX_CYCLES = 50_000_000
 MEMORY_WORDS = 1 << 24
 MEMORY_BITS = 1 << 29
+BLANK_WORDS = 1 << 21
+
+FAR_ADDRESS_HINT = "check the depth and the addresses; `ihex` and `xilinx-mem` take a `base`"
 
 
 def too_deep(span: Span) -> UserError:
@@ -38,8 +41,7 @@ def require_memory(depth: int, width: int, span: Span | None = None) -> None:
         raise UserError("a memory's depth must be at least 1", span)
     if depth > MEMORY_WORDS or depth * width > MEMORY_BITS:
         most = f"{MEMORY_WORDS:,} words or {MEMORY_BITS // 8 // MEGABYTE} MB"
-        hint = "check the depth and the addresses; `ihex` and `xilinx-mem` take a `base` address"
-        raise UserError(f"this memory is larger than the limit of {most}", span, hint)
+        raise UserError(f"this memory is larger than the limit of {most}", span, FAR_ADDRESS_HINT)
 
 
 @contextmanager

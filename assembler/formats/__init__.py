@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from ...diagnostics import UserError, did_you_mean, limits, listed, parse_integer
@@ -21,6 +22,7 @@ _MODULE = {**_DEPTH, **_PREFIX, "kind": ("rom", "ram")}
 _PRIMITIVES = "ramb16", "ramb16bwer", "ramb18e1", "ramb36e1", "ramb18e2", "ramb36e2"
 _XILINX = {**_MODULE, "primitive": _PRIMITIVES, "parity": ("top", "ninth")}
 _ECP5 = {**_MODULE, "tool": ("yosys", "diamond")}
+_BATCH = 256
 _IDENTIFIER = re.compile(r"[a-z](_?[a-z0-9]){0,31}")
 
 
@@ -53,8 +55,12 @@ class Format(NamedTuple):
         return self._written(image, self.chosen)
 
     def _written(self, subject: object, options: Mapping[str, Any]) -> Iterator[bytes]:
-        for piece in function(self.writer)(subject, **options):
-            yield piece if isinstance(piece, bytes) else (piece + self.line_end).encode("ascii")
+        pieces = function(self.writer)(subject, **options)
+        while batch := list(islice(pieces, _BATCH)):
+            if isinstance(batch[0], bytes):
+                yield b"".join(batch)
+            else:
+                yield self.line_end.join([*batch, ""]).encode("ascii")
 
 
 # fmt: off

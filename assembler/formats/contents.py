@@ -75,9 +75,16 @@ class Contents:
         self.width = width
 
     def declare_depth(self, depth: int, token: Token) -> None:
-        limits.require_memory(depth, self.width or 1, self.span(token))
+        self.require_room(depth, token)
         self._depth = depth
         self.words = [None] * depth
+
+    def require_room(self, depth: int, token: Token) -> None:
+        """A few characters must not be able to ask for a vast memory."""
+        limits.require_memory(depth, self.width or 1, self.span(token))
+        if depth - len(self.source.text) > limits.BLANK_WORDS:
+            message = f"this leaves more than the limit of {limits.BLANK_WORDS:,} words unlisted"
+            raise self.error(message, token, limits.FAR_ADDRESS_HINT)
 
     def number(self, token: Token, radix: int, text: str | None = None) -> int:
         """`text` stands for the token's own."""
@@ -165,7 +172,7 @@ class Contents:
         if address < len(self.words):
             return
         if self._depth is not None:
-            message = f"address {brief(address)} lies beyond the depth of {self._depth:,} words"
+            message = f"address {brief(address)} lies beyond the depth of {self._depth:,}"
             raise self.error(message, token, "correct the header, or drop the word")
-        limits.require_memory(address + 1, self.width or 1, self.span(token))
+        self.require_room(address + 1, token)
         self.words += [None] * (address + 1 - len(self.words))

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from ...diagnostics import UserError
+from ...diagnostics import Source, UserError
 from . import headed, intel_hex, mif, readmem, updatemem
 from .contents import Contents, blanked
 from .radix import radix_of
@@ -50,7 +50,7 @@ def detect(contents: Contents, prefers_hex: bool = False) -> str:
     """A format's name. Unless `prefers_hex`, bare words that fit two radices are refused."""
     if name := marked_format(contents):
         return "quartus-hex" if name == "ihex" and intel_hex.counts_words(contents) else name
-    if _is_raw(_head(contents.source.text)):
+    if _is_raw(contents.source):
         return "bin"
     text = blanked(contents.source.text, _BARE_COMMENT)
     if "," in text or ";" in text:
@@ -88,8 +88,11 @@ def _head(text: str) -> str:
     return f"{head} {text[position : position + _HEAD]}"
 
 
-def _is_raw(head: str) -> bool:
+def _is_raw(source: Source) -> bool:
     """A text may hold a few odd bytes, or end in the zeros that a crash leaves."""
+    if source.name.lower().endswith(".bin") and re.search(r"[\0-\x08]", source.text[:_HEAD]):
+        return True  # even if they follow a byte that would start a comment
+    head = _head(source.text)
     sample = head.rstrip("\0")
     sample = sample if len(sample) > 16 else head
     return 8 * len(re.findall(r"[^\s -~]", sample)) > len(sample)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...diagnostics import plural
 from ...isa import Memory
 from . import readmem
 from .rendering import identifier, rendered
@@ -28,6 +29,10 @@ class Module(NamedTuple):
     @property
     def depth(self) -> int:
         return len(self.memory.words)
+
+    @property
+    def size(self) -> str:
+        return f"{plural(self.depth, 'word')} of {plural(self.width, 'bit')}"
 
     @property
     def address_bits(self) -> int:

@@ -33,7 +33,7 @@ def read_chunks(contents: Contents, chunks: Iterable[Chunk], order: Order) -> No
     for start, chunk, token in chunks:
         end = start + len(chunk)
         if end > len(data):
-            limits.require_memory(-(-end // size), width, contents.span(token))
+            contents.require_room(-(-end // size), token)
             gap = bytes(end - len(data))
             data += gap
             given += gap

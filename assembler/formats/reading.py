@@ -23,6 +23,8 @@ def read_file(
     contents = Contents(source, width or (kind and kind.only_width), options.pop("depth", 0))
     if kind is None:
         kind = FORMATS[detect(contents, prefers_hex)]
+        if kind.name == "bin" and path.suffix.lower() != kind.suffix:
+            contents.warn(f"{path} is not text, so it is read as raw bytes", None)
         if "order" in kind.options and (width or 0) > 8:
             hint = f"if the top byte comes first, use --from {kind.name}:order=big"
             contents.warn("the bytes of each word are read lowest first", None, hint)

@@ -9,7 +9,8 @@ from .contents import Contents, Token
 
 COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf"(?P<comment>{COMMENT})|[^\s/#][^\s/#@]*|/", re.DOTALL)
-_UNKNOWN_AS_ZERO = str.maketrans("xXzZ", "0000")
+_UNKNOWN_DIGITS = frozenset("xXzZ")
+_UNKNOWN_AS_ZERO = str.maketrans(dict.fromkeys(_UNKNOWN_DIGITS, "0"))
 _MEMH_TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|(?P<token>(?:[^\s/]|/(?![/*]))+|/\*)", re.DOTALL)
 _MEMH_NUMBER = re.compile(r"@?[0-9a-fA-F][0-9a-fA-F_]*")
 
@@ -52,6 +53,9 @@ def read_words(contents: Contents, radix: int, base: int = 0) -> None:
         text = token[0]
         if text[0] == "@":
             contents.address = address_in(contents, token, base)
+            continue
+        if _UNKNOWN_DIGITS.isdisjoint(text):
+            contents.add(contents.word(token, radix), token)
             continue
         if radix == 16 and text[:2] in ("0x", "0X") and text[2:].strip("xX"):
             contents.warn("`0x` is skipped here, but FPGA tools misread it", token)

@@ -61,10 +61,12 @@ def require_word_addresses(contents: Contents) -> None:
         if blocks and (address != in_bytes or address == in_words):
             return
         blocks, in_bytes, in_words = blocks + 1, address, address
+    hint = "use --from xilinx-mem:addresses=byte,order=little or big; --from memh leaves gaps"
     if blocks > 2:
         message = f"{contents.source.name} is ambiguous: its addresses seem to count bytes"
-        hint = "use --from xilinx-mem:addresses=byte,order=little or big; --from memh leaves gaps"
         raise UserError(message, hint=hint)
+    if blocks == 2:  # which may well be chance
+        contents.warn("the addresses are read as counting words, but may count bytes", None, hint)
 
 
 def _chunks(contents: Contents, in_bytes: bool, nibbles: str, base: int) -> Iterator[raw.Chunk]:

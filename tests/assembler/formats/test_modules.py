@@ -200,19 +200,51 @@ def test_what_yosys_builds_for_an_ice40(check, library, kind, has_ram):
 
 
 @pytest.mark.long
+def test_an_ice40_bitstream_holds_the_words(run, write, written, library):
+    words, balls = random_words(512, 18), [f"{row}{n}" for row in "BCDFGHJMP" for n in (1, 2)]
+    balls += [f"A{n}" for n in (1, 2, 5, 6, 7, 9, 10, 11, 15, 16)]
+    pins = ["clk", *(f"address[{n}]" for n in range(9)), *(f"data[{n}]" for n in range(18))]
+    write("rom.pcf", "".join(f"set_io {pin} {b}\n" for pin, b in zip(pins, balls, strict=True)))
+    run(
+        "yosys", "-q", "-p", "synth_ice40 -json rom.json", written(words, 18, "ice40-bram", "rom.v")
+    )
+    files = "--pcf", "rom.pcf", "--json", "rom.json", "--asc", "rom.asc"
+    run("nextpnr-ice40", "--hx8k", "--package", "ct256", *files)
+    run("icepack", "rom.asc", "rom.bin")
+    run("iceunpack", "rom.bin", "chip.asc")
+    write(
+        "chip.v", run("icebox_vlog", "-c", "-n", "rom", "-p", "rom.pcf", "-d", "ct256", "chip.asc")
+    )
+    write("bench.v", bench(BENCH, "", 512, 18, False))
+    cells = library / "ice40/cells_sim.v"
+    run(
+        "iverilog",
+        "-g2012",
+        "-DNO_ICE40_DEFAULT_ASSIGNMENTS",
+        "-s",
+        "bench",
+        "bench.v",
+        "chip.v",
+        cells,
+    )
+    assert [int(line, 16) for line in run("vvp", "a.out").split()] == words * 2
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("script", "depth", "width", "primitive"),
     [
         ("synth_xilinx -family xc7", 512, 36, "RAMB18E1"),
-        ("synth_xilinx -family xc7", 4096, 9, "RAMB36E1"),
+        ("synth_xilinx -family xc7", 2048, 18, "RAMB36E1"),
         ("synth_xilinx -family xcu", 1024, 18, "RAMB18E2"),
-        ("synth_xilinx -family xcu", 512, 72, "RAMB36E2"),
+        ("synth_xilinx -family xcu", 1024, 36, "RAMB36E2"),
         ("synth_xilinx -family xc6s", 1024, 18, "RAMB16BWER"),
         ("synth_ecp5", 1024, 18, "DP16KD"),
         ("synth_ecp5", 2048, 9, "DP16KD"),
     ],
 )
 def test_our_models_run_what_yosys_maps(check, models, script, depth, width, primitive):
+    """Not at 72 bits, where Yosys 0.23 connects the wrong parity inputs."""
     flags = "-noiopad -run :map_ffram" if "xilinx" in script else "-run :map_ffram"
     through = f"{script} {flags}; setundef -zero -params; opt"
     assert primitive in check("verilog:kind=ram", depth, width, models, through=through)

@@ -70,6 +70,10 @@ def test_text_that_ends_in_zeros_is_not_taken_for_raw_bytes(write, read):
         read(write("crashed.mem", b"2ABCD\n" * 9 + bytes(201)), None, 24)
 
 
+def test_raw_bytes_that_start_like_a_comment(write, read):
+    assert read(write("code.bin", b"# \x11\0"), None, 32)[0] == [0x112023]
+
+
 def test_words_of_256_digits(write, read):
     words = random_words(3, 1024)
     vector = ", ".join(f"{word:0256x}" for word in words)
