@@ -16,29 +16,28 @@ module ucurve_multiplier #(
     localparam PADDED = (DEGREE + DIGIT - 1) / DIGIT * DIGIT;
     localparam WIDTH = DEGREE + DIGIT;
 
-    // Each coefficient is a parity of its own, which synthesis makes a balanced tree.
-    function [WIDTH-1:0] times(input [DIGIT-1:0] digit, input [DEGREE-1:0] factor);
-        reg [DIGIT-1:0] window;  // bit j is bit i - j of the factor
-        reg [WIDTH-1:0] extended;
-        integer i;
-        begin
-            window = {DIGIT{1'b0}};
-            extended = {{DIGIT{1'b0}}, factor};
-            for (i = 0; i < WIDTH; i = i + 1) begin
-                window = window << 1;
-                window[0] = extended[i];
-                times[i] = ^(digit & window);
-            end
-        end
-    endfunction
-
     reg  [PADDED-1:0] later_digits;
     reg  [DEGREE-1:0] last_product;
     wire [PADDED-1:0] digits = resumes ? later_digits : {{PADDED - DEGREE{1'b0}}, a};
     wire [DEGREE-1:0] partial = resumes ? last_product : {DEGREE{1'b0}};
+    wire [DIGIT-1:0]  digit = digits[PADDED-1 -: DIGIT];
+    wire [WIDTH-1:0]  factor = {{DIGIT{1'b0}}, b};
+
+    // A row for each bit of the digit, summed in a balanced tree: node n adds 2n and 2n + 1.
+    genvar n;
+    generate
+        for (n = 1; n < 2 * DIGIT; n = n + 1) begin : tree
+            reg [WIDTH-1:0] sum;
+            if (n < DIGIT) begin : node
+                always @* sum = tree[2 * n].sum ^ tree[2 * n + 1].sum;
+            end else begin : row
+                always @* sum = digit[n - DIGIT] ? factor << n - DIGIT : {WIDTH{1'b0}};
+            end
+        end
+    endgenerate
 
     ucurve_reducer #(.DEGREE(DEGREE), .LOW_TERMS(LOW_TERMS), .WIDTH(WIDTH)) reducer (
-        .polynomial({partial, {DIGIT{1'b0}}} ^ times(digits[PADDED-1 -: DIGIT], b)),
+        .polynomial({partial, {DIGIT{1'b0}}} ^ tree[1].sum),
         .remainder(product)
     );
 

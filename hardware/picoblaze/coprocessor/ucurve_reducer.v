@@ -1,5 +1,5 @@
 // Reduces a polynomial over GF(2) modulo x^DEGREE + LOW_TERMS. The modulus is a constant, so this
-// is only a network of XORs.
+// is only a network of XORs: each fold replaces x^DEGREE by LOW_TERMS, and lowers the degree.
 `default_nettype none
 
 module ucurve_reducer #(
@@ -10,20 +10,22 @@ module ucurve_reducer #(
     input  wire [WIDTH-1:0]  polynomial,
     output reg  [DEGREE-1:0] remainder
 );
-    function [DEGREE-1:0] reduced(input [WIDTH-1:0] terms);
-        reg [DEGREE-1:0] power;  // x^i, reduced
-        integer i;
-        begin
-            reduced = terms[DEGREE-1:0];
-            power = LOW_TERMS;
-            for (i = DEGREE; i < WIDTH; i = i + 1) begin
-                reduced = reduced ^ (terms[i] ? power : {DEGREE{1'b0}});
-                power = power[DEGREE-1] ? power << 1 ^ LOW_TERMS : power << 1;
-            end
-        end
-    endfunction
+    localparam HIGHEST = $clog2({1'b0, LOW_TERMS} + 1'b1) - 1;  // the degree of LOW_TERMS
+    localparam FOLDS = (WIDTH - HIGHEST - 1) / (DEGREE - HIGHEST);
 
-    always @* remainder = reduced(polynomial);
+    reg [WIDTH-1:0] sum, excess;
+    integer         fold, term;
+
+    always @* begin
+        sum = polynomial;
+        for (fold = 0; fold < FOLDS; fold = fold + 1) begin
+            excess = sum >> DEGREE;
+            sum[WIDTH-1:DEGREE] = {WIDTH - DEGREE{1'b0}};
+            for (term = 0; term <= HIGHEST; term = term + 1)
+                if (LOW_TERMS[term]) sum = sum ^ excess << term;
+        end
+        remainder = sum[DEGREE-1:0];
+    end
 endmodule
 
 `default_nettype wire
