@@ -28,7 +28,10 @@ def clone(tmp_path, monkeypatch):
 
 
 @pages_with("```console")
-def test_commands_print_what_the_page_shows(page, clone, golden):
+def test_commands_print_what_the_page_shows(page, clone, golden, tool):
+    if "$ ucurve cosim" in page.read_text("utf-8"):
+        tool("iverilog")
+
     def replay(match):
         command = [sys.executable, "-m", "ucurve.cli", *shlex.split(match["arguments"])]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
