@@ -2,18 +2,22 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: demo test test-all lint bench schedules clean
+.PHONY: demo test test-thorough test-all lint bench schedules clean
 
 demo: $(VENV)/.product
 	$(BIN)/ucurve build hamburg_ladder -t microecc16 -c p256 -o build/p256
 	$(BIN)/ucurve run build/p256 --inputs examples/p256_keys.csv
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -n auto --dist worksteal -m "not long"
+	$(PYTEST) -m "not thorough and not long"
+
+test-thorough: $(VENV)/.test
+	$(PYTEST) -m thorough
 
 test-all: $(VENV)/.test
-	$(BIN)/python -m pytest -n auto --dist worksteal
+	$(PYTEST)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

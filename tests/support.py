@@ -4,10 +4,13 @@ import re
 from functools import cache
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import cryptography_vectors
+import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from ucurve import api
+from ucurve.api.selfcheck import _MOST_JOBS as ALL_JOBS
 
 ROOT = Path(__file__).parent.parent
 TOY = ROOT / "examples" / "toy.uc"
@@ -25,7 +28,8 @@ OPENSSL = {
 
 @cache
 def built(source, target, curve=None, level="2"):
-    return api.build(source, target, curve=curve, level=level)
+    with patch("ucurve.api.selfcheck._MOST_JOBS", ALL_JOBS):  # whichever test comes first
+        return api.build(source, target, curve=curve, level=level)
 
 
 def openssl_multiple(curve, k):
@@ -82,3 +86,15 @@ def random_words(depth, width):
     """Seeded. The first is all ones, so that no bit can be lost unnoticed."""
     random = Random(depth * width)
     return [(1 << width) - 1, *(random.getrandbits(width) for _ in range(depth - 1))]
+
+
+def sampled(cases, quick, rest=pytest.mark.thorough):
+    """Parameters, of which `make test` runs only those that `quick` lists or picks by a slice."""
+    cases = list(cases)
+    chosen = cases[quick] if isinstance(quick, slice) else quick
+    return [
+        pytest.param(
+            *(case if isinstance(case, tuple) else [case]), marks=[rest] * (case not in chosen)
+        )
+        for case in cases
+    ]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from support import ROOT, sampled
 from ucurve.isa import CoprocessorTarget, load_target
 from ucurve.isa.kummer import instructions as kummer
 from ucurve.isa.microecc.instructions import Opcode
@@ -16,9 +16,10 @@ from ucurve.isa.picoblaze import commands
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def pages_with(text):
+def pages_with(text, slow=()):
     found = [page for page in PAGES if text in page.read_text("utf-8")]
-    return pytest.mark.parametrize("page", found, ids=[page.name for page in found])
+    pages = sampled(found, [page for page in found if page.stem not in slow])
+    return pytest.mark.parametrize("page", pages, ids=[page.name for page in found])
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pages_with("```console")
+@pages_with("```console", slow=("tutorial", "coprocessor", "scheduling"))
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
     if "$ ucurve cosim" in page.read_text("utf-8"):
         tool("iverilog")

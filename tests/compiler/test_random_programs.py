@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_programs import Generator, random_inputs
-from support import TOY
+from support import TOY, sampled
 from ucurve import api
 from ucurve.language import load_program
 
@@ -25,7 +25,7 @@ BANK_RULES = [
 ROOMY = {"program.depth": 4096, "fields.target": "11:0"}
 
 
-@pytest.mark.parametrize("level", "012s")
+@pytest.mark.parametrize("level", sampled("012s", "01"))
 @settings(max_examples=12)
 @given(
     st.integers(0, 2**32), st.sampled_from(MACHINES), st.sampled_from(BANK_RULES), st.integers(0, 3)

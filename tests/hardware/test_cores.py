@@ -7,7 +7,16 @@ from random import Random
 import pytest
 import random_kummer
 from random_programs import Generator, random_inputs
-from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, built, nist_key_pairs, openssl_multiple
+from support import (
+    BINARY_TOY,
+    ROOT,
+    TOY,
+    TOY_FIELD,
+    built,
+    nist_key_pairs,
+    openssl_multiple,
+    sampled,
+)
 from ucurve import api
 from ucurve.isa import load_target
 from ucurve.isa.picoblaze.instructions import Instruction, Role
@@ -15,16 +24,13 @@ from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 KUMMER = [name for name in api.available("targets") if name.startswith("kummer")]
+LONG = pytest.mark.long
 TWO_JOBS = [{"k": 3**100}, {"k": 1}]
 
 
-def quick(few, everything):
-    return [
-        item if item in few else pytest.param(item, marks=pytest.mark.long) for item in everything
-    ]
-
-
-@pytest.mark.parametrize("target", quick(["microecc32"], ["microecc16", "microecc32", "dualfield"]))
+@pytest.mark.parametrize(
+    "target", sampled(["microecc16", "microecc32", "dualfield"], ["microecc32"])
+)
 def test_a_multiplication_on_p256(cosim, target):
     rom = built("hamburg_ladder", target, "p256", "1")
     first, refused, second = cosim(rom, [TWO_JOBS[0], {"k": 0}, TWO_JOBS[1]], "verilator")
@@ -32,8 +38,7 @@ def test_a_multiplication_on_p256(cosim, target):
     assert [first.outputs, second.outputs] == [openssl_multiple("p256", j["k"]) for j in TWO_JOBS]
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("target", KUMMER)
+@pytest.mark.parametrize("target", [*sampled(KUMMER[:-1], [], LONG), *sampled(KUMMER[-1:], [])])
 def test_a_kummer_ladder(cosim, target):
     rom = api.build("kummer_ladder" + "_clustered" * ("a4" in target), target, locked=True)
     assert [result.cycles for result in cosim(rom, TWO_JOBS, "verilator")] == [rom.cycles] * 2
@@ -42,9 +47,9 @@ def test_a_kummer_ladder(cosim, target):
 @pytest.mark.parametrize(
     ("target", "simulator"),
     [
-        ("picoblaze-d82", "icarus"),
-        pytest.param("picoblaze-d1", "verilator", marks=pytest.mark.long),
-        pytest.param("dualfield", "verilator", marks=pytest.mark.long),
+        pytest.param("picoblaze-d82", "icarus", marks=pytest.mark.thorough),
+        pytest.param("picoblaze-d1", "verilator", marks=pytest.mark.thorough),
+        pytest.param("dualfield", "verilator", marks=LONG),
     ],
 )
 def test_a_multiplication_on_k163(cosim, target, simulator):
@@ -73,7 +78,9 @@ MACHINES = [
 ]
 
 
-@pytest.mark.parametrize("seed", quick(range(6), range(48)))
+@pytest.mark.parametrize(
+    "seed", sampled(range(12), [1, 2, 3, 5]) + sampled(range(12, 48), [], LONG)
+)
 def test_random_programs(cosim, write, seed):
     (target, curve, overrides), random = MACHINES[seed % len(MACHINES)], Random(seed)
     path = write("main.uc", Generator(f"rtl{seed}").program())
@@ -85,7 +92,7 @@ def test_random_programs(cosim, write, seed):
 
 
 @pytest.mark.parametrize(
-    "target", quick(["kummer-a1-w34", "kummer-a2-w136", "kummer-a4-w68"], KUMMER)
+    "target", sampled(KUMMER, ["kummer-a1-w34", "kummer-a2-w136", "kummer-a4-w68"])
 )
 def test_random_programs_on_kummer_machines(cosim, write, target):
     random, prime = Random(target), 2**127 - 1
@@ -116,7 +123,7 @@ def random_psm(random, target):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", quick(range(2), range(20)))
+@pytest.mark.parametrize("seed", sampled(range(20), range(2)))
 @pytest.mark.parametrize("target", ["kcpsm3", "kcpsm6"])
 def test_random_programs_on_a_controller_alone(cosim, write, target, seed):
     random = Random(seed)
@@ -141,9 +148,9 @@ def test_other_polynomials(cosim, terms):
 
 @pytest.mark.parametrize(
     "target",
-    quick(
-        ["microecc16", "dualfield", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
+    sampled(
         api.available("targets"),
+        ["microecc16", "dualfield", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
     ),
 )
 def test_lint_is_clean(tool, write, tmp_path, target):

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from support import sampled
 from ucurve import api
 from ucurve.language import load_program
 from ucurve.programs import schedule_files
@@ -44,7 +45,7 @@ def check_figures(rom, k):
     assert rom.words <= 512
 
 
-@pytest.mark.parametrize(("target", "k"), machines(FASTEST))
+@pytest.mark.parametrize(("target", "k"), sampled(machines(FASTEST), slice(1, None, 5)))
 def test_the_fastest_ladder(target, k):
     name = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
     rom = api.build(name, target, locked=True)
@@ -52,7 +53,7 @@ def test_the_fastest_ladder(target, k):
     check_figures(rom, k)
 
 
-@pytest.mark.parametrize(("target", "k"), machines(PAPERS_FORMULA))
+@pytest.mark.parametrize(("target", "k"), sampled(machines(PAPERS_FORMULA), slice(8, 10)))
 def test_the_papers_formula(target, k):
     if "a4" in target:
         rom = api.build("kummer_ladder_clustered", target, parameters={"renes": 1}, locked=True)
@@ -63,7 +64,7 @@ def test_the_papers_formula(target, k):
     assert rom.assembly.split("loop:")[1].split("JUMP")[0].count("READ  mult") in (31, 16)
 
 
-@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("width", sampled(WIDTHS, [136]))
 @pytest.mark.parametrize("name", ["kummer_ladder", "kummer_ladder_renes"])
 def test_a_ladder_without_lanes_runs_on_one_cluster(name, width):
     check_known_answers(api.build(name, f"kummer-a4-w{width}", locked=True), VECTORS[-1:])

@@ -2,7 +2,7 @@ from functools import cache
 from random import Random
 
 import pytest
-from support import BINARY_TOY, TOY_FIELD, built, nist_key_pairs
+from support import BINARY_TOY, TOY_FIELD, built, nist_key_pairs, sampled
 from ucurve import api
 
 ORDERS = {
@@ -55,7 +55,7 @@ def check_key_pairs(rom, curve, count=10, **options):
 
 
 @pytest.mark.usefixtures("brief_self_check")
-@pytest.mark.parametrize(("count", "most"), [(2, 9_500), (1, 14_500)])
+@pytest.mark.parametrize(("count", "most"), sampled([(2, 9_500), (1, 14_500)], slice(1)))
 def test_the_promised_cycles(count, most):
     rom = api.build("ld_ladder", "picoblaze-d82", overrides={"controller.count": count})
     assert rom.curve == "b163" and rom.cycles <= most
@@ -69,7 +69,9 @@ def test_the_promised_cycles(count, most):
         ("picoblaze-d1", "b163", "1", {}),
         ("picoblaze-d82", "k163", "0", {"datapath.digit": 16, "controller.kind": "kcpsm6"}),
         ("dualfield", "b163", "1", {}),
-        pytest.param("picoblaze-d1", "k163", "s", {"controller.count": 1}, marks=pytest.mark.long),
+        pytest.param(
+            "picoblaze-d1", "k163", "s", {"controller.count": 1}, marks=pytest.mark.thorough
+        ),
     ],
 )
 def test_other_machines(target, curve, level, overrides):

@@ -11,6 +11,7 @@ from support import (
     nist_key_pairs,
     openssl_multiple,
     openssl_shared_x,
+    sampled,
 )
 from ucurve import api
 
@@ -23,7 +24,7 @@ BUILDS = [
 Y_AT_ZERO = 0x66485C780E2F83D72433BD5D84A06BB6541C2AF31DAE871728BF856A174F93F4
 
 
-@pytest.mark.parametrize(("name", "target", "curve", "level"), BUILDS)
+@pytest.mark.parametrize(("name", "target", "curve", "level"), sampled(BUILDS, slice(2, None, 3)))
 def test_library_programs(name, target, curve, level):
     rom, n, random = built(name, target, curve, level), OPENSSL[curve].group_order, Random(curve)
     assert not rom.warnings

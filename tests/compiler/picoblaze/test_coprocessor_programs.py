@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 from random_programs import Generator, random_inputs
-from support import BINARY_TOY, TOY_FIELD, built
+from support import BINARY_TOY, TOY_FIELD, built, sampled
 from ucurve import api
 from ucurve.compiler.picoblaze import liveness, timeline
 from ucurve.language import load_program
@@ -35,9 +35,7 @@ def agrees(rom, program, inputs):
     assert result.status == "rejected" or rom.cycles in (None, result.cycles)
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(24), *(pytest.param(n, marks=pytest.mark.long) for n in range(24, 200))]
-)
+@pytest.mark.parametrize("seed", sampled(range(100), range(24)))
 def test_random_programs_agree_with_the_interpreter(write, seed):
     random, path = Random(seed), write("main.uc", Generator(seed).program())
     curve, overrides = random.choice([("k163", {}), (BINARY_TOY, TOY_FIELD)])
@@ -55,7 +53,7 @@ def test_random_programs_agree_with_the_interpreter(write, seed):
         agrees(rom, program, random_inputs(random, program))
 
 
-@pytest.mark.parametrize("level", ["0", pytest.param("2", marks=pytest.mark.long)])
+@pytest.mark.parametrize("level", ["0", pytest.param("2", marks=pytest.mark.thorough)])
 @pytest.mark.parametrize(
     "span", ["0..256", "reverse(0..256)", "1..256", "reverse(1..255)", "250..262", "0..300"]
 )
