@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..assembler import assembly_for
 from ..diagnostics import Diagnostic, InternalError, Source, UserError, did_you_mean, limits
-from ..isa import KummerTarget
+from ..isa import KummerTarget, Target
 from .manifest import Recipe, ScheduleRecord, curve_record
 from .rom import Rom, StrPath
 from .sources import SCHEDULE, folder_names
@@ -21,7 +22,15 @@ def build(
     *,
     curve: StrPath | None = None,
     program: str | Sequence[str] | None = None,
+    routine: str | Sequence[str] | None = None,
     level: int | str = 2,
+    end: str | None = None,
+    origin: int = 0,
+    pins: Mapping[str, str] | None = None,
+    reserve: str | Sequence[str] | None = None,
+    reserve_levels: int = 0,
+    wipe: bool = False,
+    any_curve: bool = False,
     parameters: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
     max_cycles: int = limits.MAX_CYCLES,
@@ -39,7 +48,7 @@ def build(
     budget that is spent, the best cycles so far, and their lower bound.
     """
     # Imported here, so that `asm` and `run` start without them.
-    from ..compiler import Scheduling, compile_programs, passes_for
+    from ..compiler import Placement, Request, Scheduling, compile_programs, passes_for
     from ..language import load_programs
     from .schedules import ScheduleStore, text_of
     from .selfcheck import check_against_source
@@ -58,12 +67,10 @@ def build(
             listeners[name](text())
 
     curve_name = None if curve is None else os.fspath(curve)
-    wanted = list(dict.fromkeys([program] if isinstance(program, str) else program or ()))
-    takes_all = machine.HOLDS_SEVERAL_PROGRAMS
-    if len(wanted) > 1 and not takes_all:
-        message = f"a ROM for {machine.name} holds one program"
-        raise UserError(message, hint="build each into a folder of its own")
-    programs = load_programs(os.fspath(source), curve_name, wanted, parameters, takes_all)
+    programs = load_programs(
+        os.fspath(source), curve_name, _names(program), _names(routine), parameters
+    )
+    placement = Placement.read(machine, origin, pins or {}, _names(reserve), reserve_levels)
     checked = programs[0]
     names, main = folder_names(checked.sources), checked.sources[0]
     if locked and isinstance(machine, KummerTarget) and chosen != "2":
@@ -71,18 +78,21 @@ def build(
             f"-O {chosen} uses no stored schedule, so it cannot be --locked", hint="use -O 2"
         )
     settings = "".join(f" -D {name}={value}" for name, value in checked.parameters.items())
-    label = f"{checked.routine.name} -c {checked.curve.name}{settings}"
-    store = ScheduleStore(label, None if schedule is None else Path(schedule), locked, reschedule)
-    compiled = compile_programs(
-        programs,
+    file = None if schedule is None else Path(schedule)
+    store = ScheduleStore(f" -c {checked.curve.name}{settings}", file, locked, reschedule)
+    request = Request(
         machine,
         chosen,
         lambda file: names.get(file, names[main]),
         Scheduling(store.recall, effort, progress or (lambda *_: None)),
-        observe if dump else None,
+        placement,
+        _routines_return(end, bool(routine), machine),
+        wipe,
+        any_curve,
     )
-    if compiled.schedule:
-        store.remember(compiled.schedule)  # now, so that nothing that follows can lose the search
+    compiled = compile_programs(programs, replace(request, observe=observe) if dump else request)
+    for found in compiled.schedules:
+        store.remember(found)  # now, so that nothing that follows can lose the search
     try:
         image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, compiled.assembly))
     except UserError as error:
@@ -91,12 +101,16 @@ def build(
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
+    recipe.curves = list(compiled.curves)
+    if wipe and not any(port.secret for entry in image.entries for port in entry.inputs):
+        message = "--wipe does nothing, because no input is `secret`"
+        warnings.append(Diagnostic(message, severity="warning"))
     if compiled.lower_bound:
         recipe.schedule = ScheduleRecord(compiled.period, compiled.lower_bound)
     sources = {name: file for file, name in names.items()}
     read_from = [file.path for file in checked.sources if file.path]
-    if compiled.schedule:
-        sources[SCHEDULE] = Source(SCHEDULE, text_of([compiled.schedule]))
+    if compiled.schedules:
+        sources[SCHEDULE] = Source(SCHEDULE, text_of(compiled.schedules))
         read_from += [] if schedule is None else [Path(schedule)]
         if store.was_recalled and effort != 1:
             message = "a stored schedule was used, so --effort did nothing; --reschedule searches"
@@ -106,3 +120,17 @@ def build(
         warnings.append(Diagnostic(message, severity="warning"))
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
     return Rom(image, recipe, sources, compiled.assembly, texts, read_from)
+
+
+def _names(given: str | Sequence[str] | None) -> list[str]:
+    return list(dict.fromkeys([given] if isinstance(given, str) else given or ()))
+
+
+def _routines_return(end: str | None, has_routines: bool, target: Target) -> bool:
+    if end is None:
+        return target.return_levels > 0
+    if end.lower() not in ("return", "stop"):
+        raise UserError(f"a routine cannot end with `{end}`", hint="choose from return, stop")
+    if not has_routines:
+        raise UserError("--end is for routines; a program always stops", hint="add --routine")
+    return end.lower() == "return"

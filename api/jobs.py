@@ -11,6 +11,8 @@ from ..simulator import Result
 from ..simulator.picoblaze.ports import port_name
 
 STATUS = "status"
+_UPDATED = "'"
+"""After its name, it tells an output from the input that it updates."""
 _STATUSES = ("ok", "rejected", "alarm", "error")
 
 Given = int | str | Sequence[int]
@@ -56,7 +58,8 @@ class JobMaker:
         self._image = image
         self._entry = entry
         self._inputs = {port.name: port for port in entry.inputs}
-        self.names = list(dict.fromkeys([*self._inputs, *(p.name for p in entry.outputs), STATUS]))
+        outputs = [port.name + _UPDATED * (port.name in self._inputs) for port in entry.outputs]
+        self.names = list(dict.fromkeys([*self._inputs, *outputs, STATUS]))
 
     def find(self, written: str) -> str | None:
         """Letter case matters only where it tells two names apart."""
@@ -101,7 +104,7 @@ class JobMaker:
         if name in self._inputs:
             job.inputs[name] = self._fitting(self._inputs[name], _integer(name, value, span), span)
         else:
-            job.expected[name] = _integer(name, value, span)
+            job.expected[name.removesuffix(_UPDATED)] = _integer(name, value, span)
 
     def _absent(self, port: Port, row: Span | None) -> int:
         if port.random:

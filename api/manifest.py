@@ -56,6 +56,7 @@ class EntryRecord(Struct):
     outputs: list[PortRecord]
     status: StatusRecord | None
     clobbers: list[str]
+    returns: bool = False
 
 
 class MemoryRecord(Struct):
@@ -91,6 +92,8 @@ class Recipe(Struct):
     parameters: dict[str, str] = {}
     level: str | None = None
     schedule: ScheduleRecord | None = None
+    curves: list[str] = []
+    """All that its program memory serves, if it was built for any curve."""
 
 
 class Manifest(Struct):
@@ -109,10 +112,11 @@ class Manifest(Struct):
     files: dict[str, str]
     """The SHA-256 of each file that ucurve wrote, and may therefore replace."""
     schedule: ScheduleRecord | None = None
+    curves: list[str] = []
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(self.curve, self.parameters, self.level, self.schedule)
+        return Recipe(self.curve, self.parameters, self.level, self.schedule, self.curves)
 
     def text(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
@@ -143,6 +147,7 @@ def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) ->
         lines={address: str(origin) for address, origin in image.origins.items()},
         files=files,
         schedule=recipe.schedule,
+        curves=recipe.curves,
     )
 
 
@@ -198,6 +203,7 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
             tuple(map(port, record.inputs)),
             tuple(map(port, record.outputs)),
             record.status and location(record.status.place),
+            record.returns,
         )
         for record in manifest.entries
     ]
@@ -226,6 +232,7 @@ def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
         list(map(port, entry.outputs)),
         entry.status and StatusRecord(place(entry.status), codes),
         list(map(target.name_of, core.clobbered(entry))),
+        entry.returns,
     )
 
 

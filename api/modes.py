@@ -69,20 +69,28 @@ class Mode:
 
     def _split(self, join: Entry, curve: CurveRecord | None) -> Splitting:
         entry, order = self._first, int(curve.constants.get("n", "0"), 16) if curve else 0
-        scalars = [port.name for port in entry.inputs if port.secret and port.type == "scalar"]
+        scalars = [port for port in entry.inputs if port.secret and port.type == "scalar"]
         if order < _LEAST_ORDER:
-            hint = f"name a curve with -c, whose `n` is at least {_LEAST_ORDER}"
+            hint = f"build or assemble with -c, and a curve whose `n` is at least {_LEAST_ORDER}"
             raise UserError("a scalar cannot be split without the order of the group", hint=hint)
         if len(scalars) != 1:
             hint = "it must have exactly one secret scalar input"
             raise UserError(f"`{entry.name}` has no scalar to split", hint=hint)
-        if len(join.inputs) != 2 * len(entry.outputs):
+        if scalars[0].bits < order.bit_length():
+            hint = f"give it the {order.bit_length()} bits of n"
+            raise UserError(
+                f"`{scalars[0].name}` is too narrow for the parts of a split", hint=hint
+            )
+        given = [port.bits for port in entry.outputs] * 2
+        if len(join.inputs) != len(given) or any(
+            p.bits < b for p, b in zip(join.inputs, given, strict=True)
+        ):
             hint = f"it must take the outputs of `{entry.name}` twice, in their order"
             raise UserError(f"`{join.name}` cannot join two results", hint=hint)
-        taken, part = {port.name for port in (*entry.inputs, *join.outputs)}, scalars[0] + "1"
+        taken, part = {port.name for port in (*entry.inputs, *join.outputs)}, scalars[0].name + "1"
         while part in taken:
             part += "1"
-        return Splitting(scalars[0], part, order, join)
+        return Splitting(scalars[0].name, part, order, join)
 
 
 def _mode_called(name: str | int) -> str:

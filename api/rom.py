@@ -72,6 +72,16 @@ class Rom:
         return self._core.constant_cycles(self._entry(None))
 
     @property
+    def entries(self) -> dict[str, int | None]:
+        """The `cycles` of each, by its name."""
+        return {entry.name: self._core.constant_cycles(entry) for entry in self._image.entries}
+
+    @property
+    def curves(self) -> list[str]:
+        """Those that its program serves with their own data, if it was built for any curve."""
+        return list(self._recipe.curves)
+
+    @property
     def cycles_per_iteration(self) -> int | None:
         """The period of the loop, if the compiler scheduled one."""
         return self._recipe.schedule and self._recipe.schedule.cycles_per_iteration

@@ -23,16 +23,16 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class ScheduleStore:
-    """`label` tells the user's builds apart: the program, with its curve and parameters."""
+    """`settings` follow a program's name, to tell the user's builds apart."""
 
-    def __init__(self, label: str, path: Path | None, locked: bool, afresh: bool) -> None:
+    def __init__(self, settings: str, path: Path | None, locked: bool, afresh: bool) -> None:
         if locked and afresh:
             raise UserError(
                 "--locked forbids the search that --reschedule asks for", hint="drop one"
             )
         self.notices: list[Diagnostic] = []
         self.was_recalled = False
-        self._label = label
+        self._settings = settings
         self._path = path
         self._locked = locked
         self._afresh = afresh
@@ -40,14 +40,14 @@ class ScheduleStore:
         self._own: list[Schedule] = []
 
     def recall(
-        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, program: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
-        found = self._find(key, objection)
-        self.was_recalled = found is not None
+        found = self._find(program + self._settings, key, objection)
+        self.was_recalled |= found is not None
         return found
 
     def _find(
-        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, label: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
         """From the user's file if it has one, or else from the library's."""
         self._read_own()
@@ -59,7 +59,7 @@ class ScheduleStore:
                 raise UserError(f"this schedule cannot be used: {reason}", self._place(own), hint)
             return own
         if self._path:
-            self._complain(self._path, key)
+            self._complain(self._path, label, key)
         shipped = (
             s for path in schedule_files() for s in _parse(read_source(path)) if s.key == key
         )
@@ -70,7 +70,7 @@ class ScheduleStore:
 
     def remember(self, schedule: Schedule) -> None:
         """It takes the place of what the user's file has for that program on that machine."""
-        schedule.program = self._label
+        schedule.program += self._settings
         same = [old for old in self._own if old.key == schedule.key]
         if not self._path or any(old.timetables == schedule.timetables for old in same):
             return
@@ -94,12 +94,12 @@ class ScheduleStore:
                 hint="choose another place for it",
             )
 
-    def _complain(self, path: Path, key: ScheduleKey) -> None:
+    def _complain(self, path: Path, label: str, key: ScheduleKey) -> None:
         alike = [schedule for schedule in self._own if schedule.machine == key.machine]
-        if any(schedule.program == self._label for schedule in alike):
+        if any(schedule.program == label for schedule in alike):
             problem = f"{path} is stale: the program's operations have changed"
         elif alike:
-            problem = f"{path} is stale: it has no schedule for `{self._label}`"
+            problem = f"{path} is stale: it has no schedule for `{label}`"
         elif self._own:
             problem = f"{path} is stale: it has no schedule for a machine with this timing"
         else:
@@ -131,11 +131,11 @@ def text_of(schedules: Iterable[Schedule]) -> str:
 def is_faster(path: Path, than: Source) -> bool:
     """Whether the file has a better schedule for the same build."""
     try:
-        (new,), stored = _parse(than), _parse(read_source(path))
+        fresh, stored = _parse(than), _parse(read_source(path))
     except UserError:
         return False
-    pace = [(s.loop.length, s.before.length) for s in (new, *stored) if s.key == new.key]
-    return min(pace) < pace[0]
+    pace = {s.key: (s.loop.length, s.before.length) for s in fresh}
+    return any(s.key in pace and (s.loop.length, s.before.length) < pace[s.key] for s in stored)
 
 
 def _parse(source: Source) -> list[Schedule]:

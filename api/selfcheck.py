@@ -60,7 +60,7 @@ def _check_entry(
         raise too_long
     claimed = core.constant_cycles(entry)
     durations |= {claimed} if claimed else set()
-    durations |= {int(estimate)} if compiled.lower_bound else set()  # a schedule's is exact
+    durations.update(compiled.exact_cycles[image.entries.index(entry) :][:1])
     if len(durations) > 1 and (compiled.is_balanced or claimed):
         raise InternalError(f"the ROM's time is not constant: it takes {sorted(durations)} cycles")
     hint = "run the ROM on inputs of your own, with their expected outputs"

@@ -15,7 +15,10 @@ def fill_templates(
 ) -> dict[str, bytes]:
     """Each is called after the source, with the template's suffix. Adds to `warnings`."""
     if not isinstance(assembly, PicoblazeAssembly):
-        raise UserError("ROM templates are for PicoBlaze targets", hint="choose a format with -f")
+        hint = (
+            "choose a format with -f; a coprocessor's .psm files also assemble for kcpsm3 or kcpsm6"
+        )
+        raise UserError("ROM templates are for a PicoBlaze alone", hint=hint)
     is_kcpsm6 = image.target.is_kcpsm6
     name = re.sub(r"\W", "_", stem if is_kcpsm6 else stem.lower(), flags=re.ASCII)
     name = name if name[:1].isalpha() else f"rom_{name}"

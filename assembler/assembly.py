@@ -46,7 +46,8 @@ class Assembly(Declarations[D], ABC):
         self._expander = Expander(self._take, self._problems)
         self._words: dict[int, _Word] = {}
         self._labels: dict[str, int] = {}
-        self._origin: Origin | None = None
+        self._origins: dict[Source, Origin] = {}
+        """The last `.loc` of each file."""
         self._directives |= {".org": self._org, ".word": self._raw_words, ".loc": self._location}
 
     @property
@@ -87,13 +88,13 @@ class Assembly(Declarations[D], ABC):
         beside(file)
         if not 0 < scope.integer(line) < 1 << 32:
             raise UserError("this is not a line's number", line.span, "lines count from 1")
-        self._origin = Origin(file.value, scope.integer(line))
+        self._origins[statement.span.source] = Origin(file.value, scope.integer(line))
 
     def _new_word(self, span: Span) -> _Word:
         if other := self._words.get(self._address):
             hint = f"the word from {other.span} is there; check `.org`"
             raise UserError(f"address {self._address} is used twice", span, hint)
-        word = _Word(span, self._origin or Origin(span.source.name, span.line))
+        word = _Word(span, self._origins.get(span.source) or Origin(span.source.name, span.line))
         self._words[self._address] = word
         self._address += 1
         return word

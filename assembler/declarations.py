@@ -135,14 +135,19 @@ class Declarations(Generic[D]):
         return self._data.use(scope.evaluate(term), term.span)
 
     def _entry(self, statement: Statement, scope: Scope) -> None:
-        (term,) = operands(statement, 1, 1, "NAME")
+        term, *flags = operands(statement, 1, 2, "NAME [, returns]")
         name = name_in(term)
+        for flag in flags:
+            if str(flag.value).lower() != "returns" or not self._target.return_levels:
+                hint = "the only one is `returns`, on a target that has calls"
+                raise UserError("this is no flag of an entry", flag.span, hint)
         if self._entries[-1].span:
             if any(entry.name == name for entry in self._entries):
                 raise UserError(f"there are two entries `{name}`", term.span, "rename one of them")
             self._entries.append(DeclaredEntry())
         entry = self._entries[-1]
         entry.name, entry.address, entry.span = name, self._address, term.span
+        entry.returns = bool(flags)
 
     def _port(self, statement: Statement, scope: Scope) -> None:
         name, where, *_ = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")

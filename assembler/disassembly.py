@@ -1,7 +1,8 @@
 """Image to assembly text, and to a listing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,6 +12,8 @@ from ..isa.description import Description
 from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
 
 T = TypeVar("T", bound=Description)
+
+INCLUDE = "program.inc"
 
 
 class Reading(NamedTuple):
@@ -72,8 +75,30 @@ class Disassembly(ABC, Generic[T]):
         return "\n".join(lines) + "\n"
 
     def other_assemblies(self) -> dict[str, str]:
-        """By file name: parts of `assembly` that other tools want in a file of their own."""
-        return {}
+        """By file name: parts of `assembly` that are wanted in a file of their own."""
+        routines = [entry for entry in self._image.entries if entry.returns]
+        return {INCLUDE: self._to_include(routines)} if routines else {}
+
+    def _to_include(self, routines: Sequence[Entry]) -> str:
+        """No entries, but a name for each routine and for the place of each of its ports."""
+        labels = {self._symbol(entry.name): entry.address for entry in routines}
+        for address, (name, *_) in self._labels.items():
+            if address not in labels.values():
+                labels[self._symbol(f"{routines[0].name}.{name}")] = address
+        places: dict[str, Location | None] = {}
+        for entry in routines:
+            ports = {port.name: port.location for port in (*entry.inputs, *entry.outputs)}
+            for name, location in ({"status": entry.status} | ports).items():
+                places[self._symbol(f"{entry.name}.{name}")] = location
+        names = [line for n, at in places.items() if at for line in self._definition(n, at)]
+        bare = type(self)(replace(self._image, entries=[], labels=labels, origins={}))
+        return bare.assembly() + "\n" + "".join(f"{line}\n" for line in names)
+
+    def _symbol(self, name: str) -> str:
+        return name.replace("[", ".").replace("]", "")
+
+    def _definition(self, name: str, location: Location) -> list[str]:
+        return [f"{name} = {self._place_text(location)}"]
 
     def listing(self, source_line: Callable[[Origin], str]) -> str:
         program, origin = self._image.program, None

@@ -32,11 +32,12 @@ class DeclaredEntry:
     span: Span | None = None
     ports: list[DeclaredPort] = field(default_factory=list[DeclaredPort])
     status: Place | None = None
+    returns: bool = False
 
     def add(self, declared: DeclaredPort) -> None:
         for other in self.ports:
             hint = f"the other is at {other.statement.span}"
-            if other.port.name == declared.port.name:
+            if (other.port.name, other.is_input) == (declared.port.name, declared.is_input):
                 message = f"`{other.port.name}` is declared twice"
                 raise UserError(message, declared.statement.span, hint)
             if other.is_input and declared.is_input and other.place == declared.place is not None:
@@ -52,7 +53,7 @@ class DeclaredEntry:
             )
 
         status = self.status and data.location(self.status)
-        return Entry(self.name, self.address, ports(True), ports(False), status)
+        return Entry(self.name, self.address, ports(True), ports(False), status, self.returns)
 
 
 def name_in(term: Term) -> str:

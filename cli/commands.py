@@ -52,7 +52,22 @@ def app() -> None:
     help="As written, quick, fewest cycles, or fewest words.",
 )
 @options.formats
-@option("--program", multiple=True, metavar="NAME", help="A program, if the source has several.")
+@option("--program", multiple=True, metavar="NAME", help="A program to build.", show_default="all")
+@option("--routine", multiple=True, metavar="FORMULA", help="A formula, as an entry of its own.")
+@option("--end", metavar="return|stop", help="How a routine ends.", show_default="return")
+@option("--origin", type=options.integer, default=0, metavar="ADDRESS", help="Of the first word.")
+@option(
+    "--pin",
+    "pins",
+    multiple=True,
+    metavar="PORT=PLACE",
+    help="Put an input or output there.",
+    callback=lambda _, __, values: pairs(values, "--pin P.X=A3"),
+)
+@option("--reserve", multiple=True, metavar="PLACES", help="Leave these alone, as in A0..A7,B3.")
+@option("--reserve-levels", default=0, metavar="N", help="Leave so many return levels to callers.")
+@option("--wipe", is_flag=True, help="Clear the secrets from data memory on every exit.")
+@option("--any-curve", is_flag=True, help="Keep all that depends on the curve in data memory.")
 @option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
 @options.overrides
 @option("--dump", multiple=True, metavar="PASS", help="Print the compiler's IR after this pass.")
@@ -91,7 +106,9 @@ def build(
             progress=progress,
             **as_in_api,
         )
-    folder = output or Path("build", rom.name)
+    folder = output or Path(
+        "build", Path(as_in_api["source"]).stem if len(rom.entries) > 1 else rom.name
+    )
     rom.save(folder, formats)
     report_rom(rom, folder, as_json)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from click import IntRange, argument, option
 
-from ..diagnostics import UserError, limits
+from ..diagnostics import UserError, limits, parse_integer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -53,6 +53,10 @@ max_cycles = option(
     help="Stop a simulated job after this many cycles.",
 )
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def integer(text: str | int) -> int:
+    return text if isinstance(text, int) else parse_integer(text, None)
 
 
 def jobs(command: Command) -> Command:

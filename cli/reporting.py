@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..api import JobResult, Rom
-from ..diagnostics import plural, printable
+from ..diagnostics import listed, plural, printable
 from .ports import PortMonitor
 
 
@@ -16,13 +16,30 @@ def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         print(warning, file=sys.stderr)
     period, bound = rom.cycles_per_iteration, rom.lower_bound
     if as_json:
-        names = {"name": rom.name, "target": rom.target, "curve": rom.curve, "folder": str(folder)}
+        names: dict[str, Any] = {
+            "name": rom.name,
+            "target": rom.target,
+            "curve": rom.curve,
+            "folder": str(folder),
+        }
         pace = {"cycles_per_iteration": period, "lower_bound": bound} if bound else {}
+        names |= {"entries": rom.entries} | ({"curves": rom.curves} if rom.curves else {})
         print(json.dumps({"words": rom.words, "cycles": rom.cycles, **pace, **names}))
         return
-    cycles = "no fixed cycle count" if rom.cycles is None else plural(rom.cycles, "cycle")
-    what = " on ".join(filter(None, (rom.name, rom.curve)))
-    print(printable(f"{what} for {rom.target}: {plural(rom.words, 'word')}, {cycles} -> {folder}"))
+    entries = {
+        name: "no fixed cycle count" if cycles is None else plural(cycles, "cycle")
+        for name, cycles in rom.entries.items()
+    }
+    is_alone = len(entries) == 1
+    what = " on ".join(
+        filter(None, (rom.name if is_alone else f"{len(entries)} entries", rom.curve))
+    )
+    size = ", ".join([plural(rom.words, "word"), *[entries[rom.name]] * is_alone])
+    print(printable(f"{what} for {rom.target}: {size} -> {folder}"))
+    for name, cycles in {} if is_alone else entries.items():
+        print(f"  {name}: {cycles}")
+    if rom.curves:
+        print(f"the same program serves {listed(rom.curves)}")
     if bound:
         pace = f"{plural(period, 'cycle')} per iteration" if period else "no loop"
         print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))

@@ -2,11 +2,14 @@
 
 from .backend import Compiled, Level
 from .kummer.schedule import Schedule, ScheduleKey, Scheduling
-from .pipeline import compile_programs, passes_for
+from .pipeline import Request, compile_programs, passes_for
+from .placement import Placement
 
 __all__ = [
     "Compiled",
     "Level",
+    "Placement",
+    "Request",
     "Schedule",
     "ScheduleKey",
     "Scheduling",

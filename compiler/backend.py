@@ -37,13 +37,25 @@ class LaneCrossing(UserError):
 
 @dataclass(frozen=True)
 class Interface:
-    """A program's ports, still without places, and what the assembly calls each source file."""
+    """An entry, whose ports have places if pinned, and what the assembly calls each source."""
 
     name: str
     span: Span
     inputs: Sequence[Port]
     outputs: Sequence[Port]
     file_name: Callable[[Source], str]
+    is_routine: bool = False
+    """A formula on its own. Its inputs stay as they are, unless an output takes their place."""
+    returns: bool = False
+    wipes: bool = False
+
+    @property
+    def ports(self) -> list[Port]:
+        return [*self.inputs, *self.outputs]
+
+    @property
+    def keeps_inputs(self) -> bool:
+        return self.is_routine and not self.wipes
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,8 @@ class Traits:
     can_branch: bool = True
     lanes: int = 1
     """How many datapaths run in lock-step."""
+    is_generic: bool = False
+    """The shape of the code must not depend on the size of the field, or on a loop's length."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +105,11 @@ class Compiled:
     period: int | None = None
     lower_bound: int | None = None
     """On the period of the scheduled loop, or without one on the cycles."""
-    schedule: Schedule | None = None
+    schedules: Sequence[Schedule] = ()
+    exact_cycles: Sequence[int] = ()
+    """Of each entry, where a schedule gives them."""
+    curves: Sequence[str] = ()
+    """Those that the same program serves, if it was to serve several."""
 
 
 class Backend(Protocol):

@@ -4,20 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..fields import Field
+from .backend import Traits
 from .building import Rewriter
 from .ir import Block, Count, Function, Kind, Op, Operand, Type, Value, integer
 from .plan import Plan
 
+_WORTH_SHARING = 32
+"""Operations from which the entries of a ROM share a formula, unless a search finds better."""
 
-def inline(main: Function, field: Field, plan: Plan, words: int) -> Function:
-    return _Inliner(main, field, plan, words).run()
+
+def inline(main: Function, field: Field, plan: Plan, traits: Traits) -> Function:
+    return _Inliner(main, field, plan, traits).run()
 
 
 class _Inliner(Rewriter):
-    def __init__(self, main: Function, field: Field, plan: Plan, words: int) -> None:
+    def __init__(self, main: Function, field: Field, plan: Plan, traits: Traits) -> None:
         super().__init__(main, field)
         self._plan = plan
-        self._words = words
+        self._words = traits.words
+        self._unrolls = plan.optimises and not traits.is_generic
         self._calls = Counter(op.detail for op in main.walk() if op.kind is Kind.CALL)
         self._sizes: dict[Block, int] = {}
 
@@ -34,7 +39,8 @@ class _Inliner(Rewriter):
             return False
         overhead = 1 + (len(callee.body.params) + len(callee.body.results)) // 2
         saves_words = calls * overhead + size + 1 < calls * size
-        crowds = saves_words and calls * size > self._words
+        is_common = size >= _WORTH_SHARING and len(self.main.entries) > 1
+        crowds = saves_words and (is_common or calls * size > self._words)
         question = ("subroutine", callee.span)
         return self._plan.choose(
             question, (False, True), plain=crowds, fast=crowds, small=saves_words
@@ -43,7 +49,7 @@ class _Inliner(Rewriter):
     def _unrolling(self, loop: Op) -> int:
         rounds, size = loop.detail.rounds, self._size(loop.regions[0]) + 1
         factors = [f for f in sorted({2, 4, rounds}) if f <= rounds and f * size <= self._words]
-        if not factors or not self._plan.optimises:
+        if not factors or not self._unrolls:
             return 1
         whole = rounds if rounds * (size - 1) <= size + 3 else 1  # no longer than the loop
         return self._plan.choose(

@@ -31,7 +31,7 @@ class _Legaliser(Rewriter):
         super().__init__(main, field)
         self._traits = traits
         self._modulus = traits.integer_modulus
-        self._inputs = set(main.inputs)
+        self._inputs = {value for value in main.inputs if value.type is Type.INTEGER}
         self._entries = main.entries
         self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
         self._at = Ranges(main, inputs, field.size, Range(0, self._modulus - 1)).at
@@ -40,7 +40,7 @@ class _Legaliser(Rewriter):
         results = super().splice(block, arguments)
         for result, bounds in zip(block.results, self._at.get(block, ()), strict=False):
             self._require_movable(result, bounds)
-            if block in self._entries:
+            if block in self._entries and result.type is Type.INTEGER:
                 self._require(result, bounds, self._modulus, "an output")
         return results
 

@@ -28,7 +28,7 @@ from .ir import (
     integer,
     made_by,
 )
-from .tree_survey import TreeSurvey
+from .tree_survey import TreeSurvey, checks_inputs
 
 _DIRECT = {
     Operator.ADD: Kind.ADD,
@@ -47,13 +47,17 @@ _WITH_DETAIL = {
 }
 
 
-def lower(programs: Sequence[t.Routine], field: Field, traits: Traits) -> Function:
-    """Each entry takes and gives plain integers: one for each simple part of a port."""
-    first = programs[0]
-    lowering = _Lowering(field, traits, first.span)
-    if len(programs) == 1:
-        return Function(first.name, first.span, lowering.program(first))
-    ops = [Op(Kind.ENTRY, [], [], p.span, p.name, (lowering.program(p),)) for p in programs]
+def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bool) -> Function:
+    """An entry takes and gives a plain integer for each simple part of a port.
+
+    A formula's field elements stay as the machine holds them, if it can be called. With `shares`,
+    more of what several entries have in common becomes a subroutine.
+    """
+    first = entries[0]
+    lowering = _Lowering(field, traits, first.span, TreeSurvey(entries if shares else ()))
+    if len(entries) == 1:
+        return Function(first.name, first.span, lowering.entry(first))
+    ops = [Op(Kind.ENTRY, [], [], e.span, e.name, (lowering.entry(e),)) for e in entries]
     return Function(first.name, first.span, Block([], ops, []))
 
 
@@ -70,35 +74,43 @@ def _fresh(variables: Sequence[t.Variable | t.Parameter]) -> list[Value]:
 
 
 class _Lowering(Builder):
-    def __init__(self, field: Field, traits: Traits, span: Span) -> None:
+    def __init__(self, field: Field, traits: Traits, span: Span, survey: TreeSurvey) -> None:
         super().__init__(field, span)
         self._traits = traits
         self._lanes = traits.lanes
         self._variables: dict[str, tuple[types.Type, Any]] = {}
-        self._survey = TreeSurvey()
+        self._survey = survey
+        self._branches = 0
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         self._size = 0
 
-    def program(self, program: t.Routine) -> Block:
-        ports = [(p, name, type) for p in program.inputs for name, type in leaves(p.type, p.name)]
-        params = [Value(Type.INTEGER, name) for _, name, _ in ports]
+    def entry(self, routine: t.Routine) -> Block:
+        def outside(type: types.Type) -> Type:
+            is_native = type is types.FIELD and not routine.is_program and self._traits.can_branch
+            return Type.FIELD if is_native else Type.INTEGER
 
-        checks = program.rejects and self._traits.can_branch
+        ports = [(p, name, type) for p in routine.inputs for name, type in leaves(p.type, p.name)]
+        params = [Value(outside(type), name) for _, name, type in ports]
+        checks = checks_inputs(routine, self._traits)
+        widest = (1 << self._traits.slot_bits) - (not self._traits.is_generic)
 
         def fill() -> list[Operand]:
             for param, (port, _, type) in zip(params, ports, strict=True):
                 self.span, limit = port.span, value_count(type, self.field.size)
-                if checks and limit < 1 << self._traits.slot_bits:
+                if checks and limit <= widest:
                     self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
             inputs: list[Operand] = []
             for param, (port, name, type) in zip(params, ports, strict=True):
                 self.span = port.span
                 inputs.append(_named(self._convert(param, _ir_type(type)), name))
-            outputs = self._body(program, inputs)
-            spans = [port.span for port in program.outputs for _ in leaves(port.type)]
+            self.span = routine.span
+            outputs = (self._call if self._survey.is_shared(routine) else self._body)(
+                routine, inputs
+            )
+            parts = [(port.span, type) for port in routine.outputs for _, type in leaves(port.type)]
             results: list[Operand] = []
-            for value, self.span in zip(outputs, spans, strict=True):
-                results.append(self._convert(value, Type.INTEGER))
+            for value, (self.span, type) in zip(outputs, parts, strict=True):
+                results.append(self._convert(value, outside(type)))
             return results
 
         return self.region(params, fill)
@@ -111,9 +123,10 @@ class _Lowering(Builder):
         self._variables = outer
         return results
 
-    def _call(self, routine: t.Routine, arguments: list[Operand]) -> Sequence[Operand]:
+    def _call(self, routine: t.Routine, arguments: Sequence[Operand]) -> Sequence[Operand]:
         is_in_lane = self._lanes != self._traits.lanes
-        if self.keeping or is_in_lane or not self._survey.can_be_subroutine(routine):
+        is_shared = self._survey.is_shared(routine) and not (routine.rejects and self._branches)
+        if self.keeping or is_in_lane or not (is_shared or self._survey.can_be_subroutine(routine)):
             return self._body(routine, arguments)
         if routine not in self._functions:
             params, before = _fresh(routine.inputs), self._size
@@ -364,7 +377,9 @@ class _Lowering(Builder):
             arm()
             return self._current(node.changed)
 
+        self._branches += 1
         regions = [self._scoped([], lambda arm=arm: fill(arm)) for arm in arms]
+        self._branches -= 1
         types = [result.type for result in regions[0].results]
         self._grow(1)
         self._bind(node.changed, self.append(Kind.IF, [condition], types, _timing(node), regions))

@@ -1,12 +1,14 @@
 """The passes that all families share, and the choice of the back end that takes over."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..diagnostics import Source, UserError, limits
 from ..fields import Field
 from ..isa import CoprocessorTarget, KummerTarget, PicoblazeTarget, Port, Target
+from ..isa.microecc.target import MicroeccTarget
 from ..language import Curve, Program
 from ..language import tree as t
 from ..language.interpreter import value_count
@@ -18,11 +20,13 @@ from .ir import Function
 from .kummer.backend import KummerBackend
 from .kummer.schedule import Scheduling
 from .lower import lower
-from .microecc.backend import MicroeccBackend
+from .microecc.backend import MicroeccBackend, Version
 from .picoblaze.backend import CoprocessorBackend
+from .placement import Placement
 from .printing import ir_text
 from .ranges import Range
 from .secrecy import infer_secrecy
+from .tree_survey import checks_inputs
 
 
 def passes_for(target: Target) -> tuple[str, ...]:
@@ -30,67 +34,140 @@ def passes_for(target: Target) -> tuple[str, ...]:
     return ("lower", "integers", *backends.get(target.family, CoprocessorBackend).PASSES)
 
 
-def compile_programs(
-    programs: Sequence[Program],
-    target: Target,
-    level: Level,
-    file_name: Callable[[Source], str],
-    scheduling: Scheduling,
-    observe: Observer | None = None,
-) -> Compiled:
-    """One ROM, with an entry for each. `file_name` says what the assembly calls a source file."""
-    routines, curve = [program.routine for program in programs], programs[0].curve
-    backend = _backend(target, curve, level, scheduling)
-    traits = backend.traits
-    interfaces = [_interface(routine, curve.field, traits, file_name) for routine in routines]
-    inputs = [port for interface in interfaces for port in interface.inputs]
+@dataclass(frozen=True)
+class Request:
+    """How to compile. `file_name` says what the assembly calls each source file."""
 
-    def generate(traits: Traits) -> Compiled:
-        main = _analysed(routines, curve.field, traits, inputs, observe or ignore)
-        return backend.generate(main, interfaces, observe or ignore)
+    target: Target
+    level: Level
+    file_name: Callable[[Source], str]
+    scheduling: Scheduling
+    placement: Placement
+    routines_return: bool
+    wipes: bool
+    any_curve: bool
+    observe: Observer = ignore
 
+
+def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
+    """One ROM, with an entry for each."""
+    if request.routines_return and not all(program.routine.is_program for program in programs):
+        request = _with_a_caller(request)
     with limits.deep_recursion():
+        if request.any_curve:
+            return _for_any_curve(programs, request)
+        backend = _backend(programs[0].curve, request)
+
+        def generate(traits: Traits) -> Compiled:
+            return backend.generate(*_analysed(programs, traits, request), request.observe)
+
         try:
-            return generate(traits)
+            return generate(backend.traits)
         except LaneCrossing as crossing:
-            (reason,), compiled = crossing.diagnostics, generate(replace(traits, lanes=1))
+            (reason,), compiled = crossing.diagnostics, generate(replace(backend.traits, lanes=1))
             message = f"{reason.message}, so all lanes run on one cluster"
             warning = replace(reason, message=message, severity="warning")
             return replace(compiled, warnings=[warning, *compiled.warnings])
 
 
-def _backend(target: Target, curve: Curve, level: Level, scheduling: Scheduling) -> Backend:
+def _with_a_caller(request: Request) -> Request:
+    """The call of a routine takes a return level."""
+    target, levels = request.target, request.placement.levels + 1
+    if levels > target.return_levels:
+        hint = "use --end stop" + ", or reserve fewer levels" * bool(request.placement.levels)
+        raise UserError(f"{target.name} has no return level left to call a routine with", hint=hint)
+    return replace(request, placement=replace(request.placement, levels=levels))
+
+
+def _backend(curve: Curve, request: Request) -> Backend:
+    target, field, span = request.target, curve.field, curve.field_span
     if isinstance(target, CoprocessorTarget):
-        return CoprocessorBackend(target, curve.field, curve.field_span, level)
+        return CoprocessorBackend(target, field, span, request.level, request.placement)
     if isinstance(target, PicoblazeTarget):
         message = f"target {target.name} has no field arithmetic to compile for"
         hint = "it is a controller alone, for `ucurve asm`; picoblaze-d82 has a datapath"
         raise UserError(message, hint=hint)
     if isinstance(target, KummerTarget):
-        return KummerBackend(target, curve.field, curve.field_span, level, scheduling)
-    return MicroeccBackend(target, curve.field, curve.field_span, level)
+        return KummerBackend(
+            target, field, span, request.level, request.placement, request.scheduling
+        )
+    return MicroeccBackend(target, field, span, request.level, request.placement)
+
+
+def _for_any_curve(programs: Sequence[Program], request: Request) -> Compiled:
+    """Whichever of the curves that it serves is asked for, the search is the same."""
+    if not isinstance(target := request.target, MicroeccTarget):
+        hint = "only the MicroECC family keeps its field in data memory"
+        raise UserError(f"a program for {request.target.name} serves one curve", hint=hint)
+
+    def version(programs: Sequence[Program], request: Request) -> tuple[MicroeccBackend, Version]:
+        curve = programs[0].curve
+        settings = request.level, request.placement, True
+        backend = MicroeccBackend(target, curve.field, curve.field_span, *settings)
+        return backend, backend.version(*_analysed(programs, backend.traits, request))
+
+    (backend, own), curve = version(programs, request), programs[0].curve
+    served, difference = list[tuple[Curve, Version]](), None
+    for check in programs[0].on_other_curves:
+        try:
+            others = check()
+            _, other = version(others, replace(request, observe=ignore))
+        except UserError:
+            continue  # the source or the target does not take that curve
+        if span := backend.difference(own, other):
+            difference = difference or (span, others[0].curve.name)
+        else:
+            is_own = others[0].curve.numbers == curve.numbers
+            served.append((curve, own) if is_own else (others[0].curve, other))
+    served.sort(key=lambda pair: -pair[0].field.size)
+    served += [(curve, own)] * all(version is not own for _, version in served)
+    if len(served) == 1:
+        span, name = difference or (programs[0].routine.span, None)
+        why = f"this compiles differently for `{name}`" if name else "no built-in curve suits it"
+        hint = "leave out --any-curve, or let the code depend on the curve's constants alone"
+        raise UserError(
+            f"the program cannot serve a curve beside `{curve.name}`: {why}", span, hint
+        )
+    index = next(number for number, (_, version) in enumerate(served) if version is own)
+    compiled = backend.generate_for_all([version for _, version in served], index, request.observe)
+    return replace(compiled, curves=[curve.name for curve, _ in reversed(served)])
 
 
 def _analysed(
-    routines: list[t.Routine], field: Field, traits: Traits, inputs: list[Port], observe: Observer
-) -> Function:
+    programs: Sequence[Program], traits: Traits, request: Request
+) -> tuple[Function, list[Interface]]:
     """The passes that can refuse a program. They run once, so every level refuses the same."""
-    main = lower(routines, field, traits)
-    pairs = list(zip(main.inputs, inputs, strict=True))
-    infer_secrecy(main, [value for value, port in pairs if port.secret])
-    observe("lower", partial(ir_text, main))
+    routines, field = [program.routine for program in programs], programs[0].curve.field
+    unpinned = [_interface(routine, field, traits, request) for routine in routines]
+    interfaces = request.placement.pinned(unpinned, request.target)
+    inputs = [port for interface in interfaces for port in interface.inputs]
     ranges = [Range(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
-    main = legalise_integers(remove_dead_code(main, keep_field_work=True), field, traits, ranges)
-    observe("integers", partial(ir_text, main))
-    return main
+
+    def analysed(shares: bool) -> Function:
+        main = lower(routines, field, traits, shares)
+        pairs = zip(main.inputs, inputs, strict=True)
+        infer_secrecy(main, [value for value, port in pairs if port.secret])
+        lowered = ir_text(main) if request.observe is not ignore else ""
+        main = legalise_integers(remove_dead_code(main, True), field, traits, ranges)
+        request.observe("lower", lambda: lowered)
+        request.observe("integers", partial(ir_text, main))
+        return main
+
+    if len(routines) > 1 and traits.can_branch:
+        with suppress(UserError):  # a subroutine is analysed for all its callers at once
+            return analysed(shares=True), interfaces
+    return analysed(shares=False), interfaces
 
 
-def _interface(
-    routine: t.Routine, field: Field, traits: Traits, file_name: Callable[[Source], str]
-) -> Interface:
-    inputs = list(_ports(routine.inputs, field, traits, routine.rejects and traits.can_branch))
+def _interface(routine: t.Routine, field: Field, traits: Traits, request: Request) -> Interface:
+    """Every input of a formula counts as secret."""
+    inputs = list(_ports(routine.inputs, field, traits, checks_inputs(routine, traits)))
     outputs = list(_ports(routine.outputs, field, traits, checked=False))
-    return Interface(routine.name, routine.span, inputs, outputs, file_name)
+    if is_routine := not routine.is_program:
+        inputs = [replace(port, secret=True) for port in inputs]
+    wipes = (request.wipes or routine.wipes) and any(port.secret for port in inputs)
+    flags = is_routine, is_routine and request.routines_return, wipes
+    return Interface(routine.name, routine.span, inputs, outputs, request.file_name, *flags)
 
 
 def _ports(

@@ -16,17 +16,13 @@ from .strength import reduce_strength
 
 PASSES = ("inline", "simplify", "strength")
 
-Drafting = Callable[[Function, Plan, Observer], Draft]
+Drafting = Callable[[Plan, Observer], Draft]
 
 
-def best_code(
-    main: Function, field: Field, traits: Traits, level: Level, draft: Drafting, observe: Observer
-) -> Compiled:
-    best = best_attempt(level, _Drafter(main, field, traits, draft, ignore).draft)
-    if observe is not ignore:
-        finish = _Drafter(main, field, traits, draft, observe).draft(best.plan).finish
-        if finish:
-            finish()
+def best_code(main: Function, level: Level, draft: Drafting, observe: Observer) -> Compiled:
+    best = best_attempt(level, lambda plan: draft(plan, ignore))
+    if observe is not ignore and (finish := draft(best.plan, observe).finish):
+        finish()
     varies = any(
         op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
         for op in main.walk()
@@ -44,7 +40,7 @@ def _passes(field: Field, traits: Traits, plan: Plan) -> list[Pass]:
         return hoist_invariants(tidy(tidy(main)), plan) if plan.optimises else main
 
     return [
-        ("inline", lambda main: inline(main, field, plan, traits.words)),
+        ("inline", lambda main: inline(main, field, plan, traits)),
         ("simplify", optimise),
         (
             "strength",
@@ -53,24 +49,20 @@ def _passes(field: Field, traits: Traits, plan: Plan) -> list[Pass]:
     ]
 
 
-class _Drafter:
+class Shaper:
     """Many plans differ only in the back end, and share the work of the passes before it."""
 
-    def __init__(
-        self, main: Function, field: Field, traits: Traits, draft: Drafting, observe: Observer
-    ) -> None:
-        self._main = main
+    def __init__(self, main: Function, field: Field, traits: Traits) -> None:
+        self.main = main
         self._field = field
         self._traits = traits
-        self._draft = draft
-        self._observe = observe
         self._done: list[tuple[Plan, Function]] = []
 
-    def draft(self, plan: Plan) -> Draft:
+    def shaped(self, plan: Plan, observe: Observer = ignore) -> Function:
         main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
-        if main is None:
+        if main is None or observe is not ignore:
             shared = Plan(plan.preset, plan.answers)
-            main = run_passes(_passes(self._field, self._traits, shared), self._main, self._observe)
+            main = run_passes(_passes(self._field, self._traits, shared), self.main, observe)
             self._done.append((shared, main))
             plan.adopt(shared)
-        return self._draft(main, plan, self._observe)
+        return main

@@ -41,10 +41,9 @@ class Ranges:
         self._field_size = field_size
         self._usual = usual
         self._steps = 0
+        self._calls: dict[Function, tuple[list[Bounds], list[Bounds] | None]] = {}
         for entry in main.entries:
-            self._block(entry, dict(zip(main.inputs, inputs, strict=True)))
-        for callee in main.with_callees()[1:]:
-            self._block(callee.body, {})
+            self._block(entry, _of_integers(main.inputs, inputs))
 
     def _block(self, block: Block, facts: Facts) -> list[Bounds] | None:
         """The bounds of the results, or None if the end is never reached."""
@@ -54,9 +53,7 @@ class Ranges:
             results = self._results(op, operands, facts)
             if results is None:
                 return None
-            facts.update(
-                p for p in zip(op.results, results, strict=False) if p[0].type is Type.INTEGER
-            )
+            facts |= _of_integers(op.results, results)
         self.at[block] = [_bounds(result, facts) for result in block.results]
         return self.at[block]
 
@@ -68,6 +65,8 @@ class Ranges:
                 return self._branch(op, facts)
             case Kind.LOOP | Kind.REPEAT:
                 return self._loop(op, operands, facts)
+            case Kind.CALL:
+                return self._call(op.detail, operands)
             case Kind.SWAP:
                 return [_union(*operands[1:])] * 2
             case Kind.SELECT if op.results[0].type is Type.INTEGER:
@@ -85,6 +84,14 @@ class Ranges:
                 return [_arithmetic(op.kind, *operands)]
             case _:
                 return []
+
+    def _call(self, callee: Function, arguments: list[Bounds]) -> list[Bounds] | None:
+        """Its last visit covers the arguments of every call so far."""
+        known, _ = self._calls.get(callee, (arguments, None))
+        if (grown := list(map(_union, known, arguments))) != known or callee not in self._calls:
+            results = self._block(callee.body, _of_integers(callee.body.params, grown))
+            self._calls[callee] = grown, results
+        return self._calls[callee][1]
 
     def _branch(self, op: Op, facts: Facts) -> list[Bounds] | None:
         ends: list[list[Bounds]] = []
@@ -134,6 +141,10 @@ class Ranges:
         low = before.low if grown.low == before.low else self._usual.low
         high = before.high if grown.high == before.high else self._usual.high
         return Range(low, high) if low <= grown.low and grown.high <= high else None
+
+
+def _of_integers(values: Sequence[Value], bounds: Sequence[Bounds]) -> Facts:
+    return {v: b for v, b in zip(values, bounds, strict=False) if v.type is Type.INTEGER}
 
 
 def _bounds(operand: Operand, facts: Facts) -> Bounds:

@@ -46,7 +46,7 @@ class _Strength(Rewriter):
             and exponent.bit_length() > _LONG_CHAIN
             and not self.keeping
             and self._plan.choose(
-                ("share", exponent), (False, True), plain=False, fast=True, small=True
+                ("share", written), (False, True), plain=False, fast=True, small=True
             )
         )
         if not is_shared:
@@ -60,7 +60,7 @@ class _Strength(Rewriter):
     def _power(self, base: Operand, exponent: int) -> Operand:
         can_branch = self._traits.can_branch
         if can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
-            question, ways = ("power", exponent), ("chain", "loop")
+            question, ways = ("power", exponent), ("chain", "loop")[self._traits.is_generic :]
             if (
                 self._plan.choose(question, ways, plain="loop", fast="chain", small="loop")
                 == "loop"

@@ -1,14 +1,48 @@
 """What lowering must know about a piece of the checked tree before it starts on it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from ..language import tree as t
-from ..language.types import FIELD, Array, leaves
+from ..language.types import BIT, FIELD, Array, leaves
+from .backend import Traits
+
+
+def checks_inputs(entry: t.Routine, traits: Traits) -> bool:
+    """Whether it rejects a value outside its type."""
+    return entry.is_program and entry.rejects and traits.can_branch
 
 
 class TreeSurvey:
-    def __init__(self) -> None:
+    def __init__(self, entries: Sequence[t.Routine]) -> None:
         self._plain: dict[t.Routine, bool] = {}
+        self._nodes = cache(lambda routine: list(_descendants(routine.body)))
+        users = Counter(routine for entry in entries for routine in self._reached_from(entry))
+        may_reject = all(entry.is_program for entry in entries)  # a routine must unwind its stack
+        self._shared = {
+            routine
+            for routine, count in users.items()
+            if count > 1
+            and (not routine.rejects or (routine.is_program and may_reject))
+            and self._stands_alone(routine)
+        }
+
+    def is_shared(self, routine: t.Routine) -> bool:
+        """Several entries need it, and it can be a subroutine although it is not pure."""
+        return routine in self._shared
+
+    def _reached_from(self, routine: t.Routine) -> list[t.Routine]:
+        found = [routine]
+        for caller in found:
+            calls = (n for n in self._nodes(caller) if isinstance(n, t.Call | t.Lanes))
+            found += dict.fromkeys(call.routine for call in calls if call.routine not in found)
+        return found
+
+    def _stands_alone(self, routine: t.Routine) -> bool:
+        parts = [type for port in routine.inputs + routine.outputs for _, type in leaves(port.type)]
+        nodes = (node for each in self._reached_from(routine) for node in self._nodes(each))
+        return BIT not in parts and not any(map(_needs_its_caller, nodes))
 
     def can_be_subroutine(self, routine: t.Routine) -> bool:
         """Anything but a pure function of field elements is inlined, and analysed in its caller."""
@@ -38,9 +72,13 @@ class TreeSurvey:
     def _is_pure(self, node: t.Node) -> bool:
         if isinstance(node, t.Call | t.Lanes):
             return self.can_be_subroutine(node.routine)
-        if isinstance(node, t.For):
-            return isinstance(node.start, t.Constant) and isinstance(node.stop, t.Constant)
-        return not isinstance(node, t.Reject | t.Check | t.Ordered | t.While)
+        return not isinstance(node, t.Reject) and not _needs_its_caller(node)
+
+
+def _needs_its_caller(node: t.Node) -> bool:
+    if isinstance(node, t.For):
+        return not (isinstance(node.start, t.Constant) and isinstance(node.stop, t.Constant))
+    return isinstance(node, t.Check | t.Ordered | t.While)
 
 
 def _descendants(root: object) -> Iterator[t.Node]:

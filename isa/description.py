@@ -31,8 +31,6 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """Whoever changes one of the widths must state all of `cycles` again, except for these."""
     HAS_STREAMS: ClassVar[bool] = False
     """Whether a port may travel through the core's own I/O."""
-    HOLDS_SEVERAL_PROGRAMS: ClassVar[bool] = False
-    """Whether the compiler can put them into one ROM."""
 
     format: int = FORMAT
     name: str
@@ -65,6 +63,21 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
     def name_of(self, location: Location) -> str:
         raise NotImplementedError
+
+    @property
+    def return_levels(self) -> int:
+        return 0
+
+    def usable_slots(self) -> list[Location]:
+        """The places that compiled code may keep values in."""
+        return []
+
+    def other_reservable(self) -> list[Location]:
+        return []
+
+    def overlap(self, one: Location, other: Location) -> bool:
+        """Whether writing the one changes the other."""
+        return one == other
 
     def require_field(self, field: Field, span: Span | None) -> None:
         """Raise `UserError` if the machine cannot work in `field`."""

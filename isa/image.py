@@ -64,6 +64,8 @@ class Entry:
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     status: Location | None = None
+    returns: bool = False
+    """It is a subroutine. If the host starts it, its return ends the run."""
 
 
 @dataclass

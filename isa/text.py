@@ -19,13 +19,17 @@ def header_lines(target: Description, field: Field | None) -> list[str]:
     return lines
 
 
+def org_lines(address: int) -> list[str]:
+    return ["", f".org {address}"] if address else []
+
+
 def data_line(place: object, value: int, *settings: str, comment: str = "") -> str:
     return _commented(", ".join([f".data {place}", _number(value), *settings]), comment)
 
 
 def entry_lines(entry: Entry, spell: Callable[[Location], str]) -> list[str]:
     return [
-        f".entry {quoted(entry.name)}",
+        f".entry {quoted(entry.name)}" + ", returns" * entry.returns,
         *(_port_line(".input", port, spell) for port in entry.inputs),
         *(_port_line(".output", port, spell) for port in entry.outputs),
         *([f".status {spell(entry.status)}"] if entry.status else []),

@@ -1,8 +1,9 @@
 """From what the user names (a source, a curve, a program) to a checked program."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .. import programs
@@ -13,6 +14,7 @@ from .curves import Curve, make_curve
 from .interpreter import Interpreter, Outcome
 from .modules import Loader, Module, prelude
 from .parser import parse_expression
+from .types import INTEGER, leaves
 
 _USUAL_SHAPE = "weierstrass"
 
@@ -25,6 +27,8 @@ class Program:
     parameters: dict[str, str]
     """The text of each `param` that the program reads."""
     warnings: list[Diagnostic]
+    on_other_curves: Sequence[Callable[[], list["Program"]]]
+    """For each built-in curve of its shape: checks it and its fellows for that curve."""
 
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
         field = self.curve.field
@@ -35,27 +39,37 @@ class Program:
 def load_programs(
     source: str | Path,
     curve: str | Path | None = None,
-    names: Sequence[str] = (),
+    programs: Sequence[str] = (),
+    routines: Sequence[str] = (),
     parameters: Mapping[str, object] | None = None,
-    takes_all: bool = False,
 ) -> list[Program]:
     """`source` is a path or a library module, and `curve` a name or a path.
 
-    Without `names`: all the source's own programs, or else the only one or the one of its name.
+    `routines` are formulas. Without them and `programs`, it gives all the source's own programs.
     """
     with limits.deep_recursion():
         loader = Loader()
         main = _main_module(loader, str(source))
-        wanted = [_declarations(main, name) for name in names or _usual_names(main, takes_all)]
+        wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
+        wanted += [_declarations(main, name, False) for name in routines]
         declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
         modules = [main, *(module for module in loader.modules if module is not main)]
         for module in modules:
             _require_known_domains(module)
-        chosen = make_curve(declaration, modules, _settings(modules, parameters or {}))
-        routines = [_checked(main, candidates, chosen) for candidates in wanted]
-    sources, context = [module.source for module in [*modules, *prelude()]], chosen.context
-    used = {name: value.span.text for name, value in sorted(context.parameters.items())}
-    return [Program(routine, chosen, sources, used, context.warnings) for routine in routines]
+        settings = _settings(modules, parameters or {})
+    sources = [module.source for module in [*modules, *prelude()]]
+    built_in = [curve for module in prelude() for curve in module.own(s.Curve)]
+
+    def on(declaration: s.Curve) -> list[Program]:
+        with limits.deep_recursion():
+            chosen = make_curve(declaration, modules, settings)
+            checked = [_checked(main, candidates, chosen) for candidates in wanted]
+        context, shape = chosen.context, declaration.shape.text
+        used = {name: value.span.text for name, value in sorted(context.parameters.items())}
+        others = [partial(on, other) for other in built_in if other.shape.text == shape]
+        return [Program(each, chosen, sources, used, context.warnings, others) for each in checked]
+
+    return on(declaration)
 
 
 def load_program(source: str | Path, curve: str | Path | None = None) -> Program:
@@ -81,37 +95,40 @@ def _main_module(loader: Loader, source: str) -> Module:
     raise UserError(f"`{source}` is neither a file nor a library program", hint=hint)
 
 
-def _usual_names(main: Module, takes_all: bool) -> list[str]:
+def _own(main: Module, routines: Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(r.name.text for r in main.own(s.Routine) if r.is_program))
-    start, stem = Span(main.source, 0, 0), Path(main.source.name).stem
-    if not names:
+    if not names and not routines:
         hint = "add one, such as: program main(x: field) -> (r: field) { r = x^2 }"
-        raise UserError("this source has no `program` to build", start, hint)
-    if takes_all or len(names) == 1:
-        return names
-    if stem not in names:
-        hint = f"choose one with --program: {listed(names)}"
-        raise UserError("this source has several programs", start, hint)
-    return [stem]
+        hint += "; or name a formula with --routine" * bool(main.own(s.Routine))
+        raise UserError("this source has no `program` to build", Span(main.source, 0, 0), hint)
+    return [] if routines else names
 
 
-def _declarations(main: Module, name: str) -> list[s.Routine]:
-    """A program has one, or one for each shape."""
+def _declarations(main: Module, name: str, is_program: bool) -> list[s.Routine]:
+    """A program or a formula has one, or one for each shape."""
     own, visible = main.own(s.Routine), list(main.visible(s.Routine))
     for routines in (own, visible):
-        if found := [r for r in routines if r.is_program and r.name.text == name]:
+        if found := [r for r in routines if r.is_program == is_program and r.name.text == name]:
             return found
-    known = dict.fromkeys(routine.name.text for routine in visible if routine.is_program)
-    raise UserError(f"there is no program `{name}`", hint=did_you_mean(name, known))
+    known = dict.fromkeys(r.name.text for r in visible if r.is_program == is_program)
+    hint = did_you_mean(name, known) if known else "this source has none"
+    if any(routine.name.text == name for routine in visible):
+        hint = "it is a formula; use --routine" if is_program else "it is a program; use --program"
+    raise UserError(f"there is no {'program' if is_program else 'formula'} `{name}`", hint=hint)
 
 
 def _checked(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
     name = candidates[0].name
-    if node := main.find(s.Routine, name.text, curve.context.suits):
-        return curve.context.routine(node, node.name)
-    domains = listed(on.text for candidate in candidates for on in candidate.domain)
-    message = f"`{name.text}` does not work on curve `{curve.name}` ({curve.shape})"
-    raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
+    if not (node := main.find(s.Routine, name.text, curve.context.suits)):
+        domains = listed(on.text for candidate in candidates for on in candidate.domain)
+        message = f"`{name.text}` does not work on curve `{curve.name}` ({curve.shape})"
+        raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
+    routine = curve.context.routine(node, node.name)
+    for port in (*routine.inputs, *routine.outputs):
+        if any(part == INTEGER for _, part in leaves(port.type)):
+            hint = "give it one, as in scalar[256]"
+            raise UserError("a routine's scalar needs a width", port.span, hint)
+    return routine
 
 
 def _choose_curve(

@@ -110,7 +110,7 @@ class _TreeBuilder(Transformer[Token, Any]):
     """One method for each rule of the grammar."""
 
     file = parameters = domain = names = block = targets = arguments = clause = claims = _collect
-    kind = modifier = operator = _first
+    modifier = operator = _first
 
     def name(self, token: Located) -> s.Name:
         return s.Name(token.span, token.value)
@@ -206,8 +206,12 @@ class _TreeBuilder(Transformer[Token, Any]):
 
         return s.Contract(under("requires"), under("ensures"))
 
-    def routine(self, kind: Located, name: s.Name, *parts: Any) -> s.Routine:
-        return s.Routine(kind.span.to(name.span), name, kind == "program", *parts)
+    def kind(self, *words: Located | None) -> list[Located]:
+        return [word for word in words if word]
+
+    def routine(self, kind: list[Located], name: s.Name, *parts: Any) -> s.Routine:
+        flags = kind[-1] == "program", kind[0] == "wiping"
+        return s.Routine(kind[0].span.to(name.span), name, *flags, *parts)
 
     def property(self, name: s.Name, value: s.Expression) -> s.Property:
         return s.Property(name.span, name, value)

@@ -43,9 +43,8 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
     rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
-    return t.Routine(
-        node.span, node.name.text, inputs, outputs, requires, ensures, body, rejects, depth
-    )
+    parts = inputs, outputs, requires, ensures, body, rejects, depth
+    return t.Routine(node.span, node.name.text, *parts, node.is_program, node.wipes)
 
 
 def _require_distinct(node: s.Routine) -> None:

@@ -145,6 +145,7 @@ class Contract(Struct, frozen=True):
 class Routine(Node, frozen=True):
     name: Name
     is_program: bool
+    wipes: bool
     inputs: list[Parameter]
     outputs: list[Parameter]
     domain: list[Name]

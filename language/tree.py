@@ -177,6 +177,8 @@ class Routine(Node, frozen=True):
     """It, or something that it calls, has a `reject`."""
     depth: int
     """The length of the longest chain of calls that starts here."""
+    is_program: bool
+    wipes: bool
 
 
 def count(start: int, stop: int, step: int) -> range:

@@ -2,12 +2,16 @@
 
 const L = bits(n)
 
-formula validate(k: scalar[L], x: field, y: field) on weierstrass
+formula require_on_curve(x: field, y: field) on weierstrass
     # By Hasse's bound there is no room for a cofactor, so every point has order n.
     requires n >= 7, 2*n > p + 1, (2*n - p - 1)^2 > 4*p
 {
-    reject if k >= n or k == 0
     reject if y^2 != (x^2 + a)*x + b
+}
+
+formula validate(k: scalar[L], x: field, y: field) on weierstrass {
+    reject if k >= n or k == 0
+    require_on_curve(x, y)
 }
 
 # Finds t and the sign of y for which (2^L + t)*(x, y) is the wanted multiple, so that every

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, plural
-from ...isa import PROGRAM, Entry, Image, Origin
+from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Origin
 from ...isa.picoblaze.instructions import WORD_BITS, Form, Instruction, Role
 from ...isa.picoblaze.target import PicoblazeTarget
 from ..problems import Problems
@@ -27,7 +27,7 @@ _MOST_ERRORS = 1000
 
 class PicoblazeAssembly:
     def __init__(self, target: PicoblazeTarget, prefix: str = "") -> None:
-        """With a prefix, the program is in comments, which may include files on KCPSM3 too."""
+        """With a prefix, the program is in comments."""
         self._prefix = prefix
         self.curve = None
         self.warnings: list[Diagnostic] = []
@@ -36,7 +36,8 @@ class PicoblazeAssembly:
         self._is_kcpsm6 = target.is_kcpsm6
         self._directives = list(_USAGES if target.is_kcpsm6 else _ON_KCPSM3)
         self._problems = Problems(_MOST_ERRORS)
-        self._reader = Reader(self._problems, has_includes=target.is_kcpsm6 or bool(prefix))
+        has_includes = target.is_kcpsm6 or isinstance(target, CoprocessorTarget)
+        self._reader = Reader(self._problems, has_includes)
         self._names = Names(target.is_kcpsm6, self.time)
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ...diagnostics import Source, Span, UserError, did_you_mean, limits
+from ...diagnostics import Diagnostic, Source, Span, UserError, did_you_mean, limits
 from ...isa import CoprocessorTarget, Image
 from ...isa.picoblaze.text import DECLARATION, SECOND
 from ..declarations import Declarations
@@ -29,21 +29,28 @@ class CoprocessorAssembly(Declarations[Registers]):
         return list(by_path.values())
 
     def assemble(self, source: Source) -> Image[CoprocessorTarget]:
-        target, parts = self._data.target, list[Image]()
+        target, parts, failure = self._data.target, list[Image](), None
+        found: list[Diagnostic] = []
         for controller in self._controllers:
-            with self._problems.caught():
+            try:
                 parts.append(controller.assemble(source))
+            except UserError as error:
+                found += [each for each in error.diagnostics if each not in found]
+                error.diagnostics, failure = found, error
             self.warnings += controller.warnings
-        self._problems.raise_any()
+        if failure:
+            raise failure
         if parts[1].program.written and len(target.programs) == 1:
+            source = next(each for each in self.sources if SECOND in each.text)
             start = source.text.index(SECOND)
             hint = "leave out these lines, or set `controller.count` to 2"
             span = Span(source, start, start + len(SECOND))
             raise UserError(f"target {target.name} has no second controller", span, hint)
         with limits.deep_recursion():
-            for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", source.text, re.M):
-                with self._problems.caught():
-                    self._declare(Span(source, *line.span(1)))
+            for each in self._controllers[0].sources:
+                for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", each.text, re.M):
+                    with self._problems.caught():
+                        self._declare(Span(each, *line.span(1)))
             self._finish_waiting()
         memories = target.blank_memories()
         memories |= zip(target.programs, (part.program for part in parts), strict=False)

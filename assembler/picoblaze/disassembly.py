@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...diagnostics import printable
-from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Origin
+from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Location, Origin
 from ...isa.picoblaze import text as psm
 from ...isa.picoblaze.coprocessor import DATA
 from ...isa.picoblaze.instructions import CONDITIONS, Role
@@ -73,10 +73,18 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         return super().assembly() + "".join(f"{psm.second_line(line)}\n" for line in lines)
 
     def other_assemblies(self) -> dict[str, str]:
-        if not self._second:
-            return {}
-        note = f"; A copy of the second controller's part of {self._target.ASSEMBLY}\n"
-        return {f"{self._target.programs[1]}.psm": note + self._second.assembly()}
+        files = super().other_assemblies()
+        if self._second:
+            note = f"; A copy of the second controller's part of {self._target.ASSEMBLY}\n"
+            files[f"{self._target.programs[1]}.psm"] = note + self._second.assembly()
+        return files
+
+    def _symbol(self, name: str) -> str:
+        return super()._symbol(name).replace(".", "_")
+
+    def _definition(self, name: str, location: Location) -> list[str]:
+        line = f"CONSTANT {name}, {location.address:02X}"
+        return [line, psm.second_line(line)] if self._second else [line]
 
     def listing(self, source_line: Callable[[Origin], str]) -> str:
         second = f"\n{self._second.listing(source_line)}" if self._second else ""
@@ -88,6 +96,7 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         for name in self._target.programs[1:]:
             if (program := image.memories[name]).written:
                 origins = {a - depth: at for a, at in image.origins.items() if a >= depth}
-                alone = replace(image, memories={PROGRAM: program}, labels={}, origins=origins)
+                labels = {n: a - depth for n, a in image.labels.items() if a >= depth}
+                alone = replace(image, memories={PROGRAM: program}, labels=labels, origins=origins)
                 return PicoblazeDisassembly(alone)
         return None

@@ -64,6 +64,7 @@ class Reader:
             if prefix:
                 before, found, line = line.partition(prefix)
                 if not found or before.strip():
+                    yield from self._within_include(before, source, start, within, prefix)
                     continue
                 start += len(before + prefix)
             statement = _statement(line, source, start, located or Origin(source.name, number))
@@ -73,6 +74,15 @@ class Reader:
                     yield from self.statements(included, (*within, source))
             elif statement:
                 yield statement
+
+    def _within_include(
+        self, line: str, source: Source, start: int, within: tuple[Source, ...], prefix: str
+    ) -> Iterator[Statement]:
+        """The prefixed lines of a file that a plain line includes."""
+        statement = _statement(line, source, start, Origin(source.name, 0))
+        is_include = statement and statement.keyword == "INCLUDE"
+        if statement and is_include and (included := self._included(statement, (*within, source))):
+            yield from self.statements(included, (*within, source), prefix)
 
     def _included(self, statement: Statement, within: tuple[Source, ...]) -> Source | None:
         assert statement.mnemonic

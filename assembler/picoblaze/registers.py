@@ -48,7 +48,7 @@ class Registers(DataMemory[CoprocessorTarget]):
         return value
 
     def initialise(self, place: Register, value: int, span: Span) -> None:
-        if place in self._contents:
+        if place in self._contents and self._contents[place][0] != value:
             hint = f"the first is at {self._contents[place][1]}"
             raise UserError("this register is given a value twice", span, hint)
         self._contents[place] = self.storable(value, span), span

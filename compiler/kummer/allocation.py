@@ -12,13 +12,13 @@ def allocate(graph: Graph, code: Code) -> dict[Cell, int]:
     """Constants and inputs come first, and the rest in the order of their first writes."""
     taken: defaultdict[int, int] = defaultdict(int)
     slots: dict[Cell, int] = {}
-    for cell, life in sorted(_lives(graph, code).items(), key=lambda pair: not pair[0].contents):
+    for cell, life in sorted(lives_of(graph, code).items(), key=lambda pair: not pair[0].contents):
         slots[cell] = next(slot for slot in count() if not taken[slot] & life)
         taken[slots[cell]] |= life
     return slots
 
 
-def _lives(graph: Graph, code: Code) -> dict[Cell, int]:
+def lives_of(graph: Graph, code: Code) -> dict[Cell, int]:
     """A bit for each step at which the cell holds a value; the first and last are the host's."""
     steps = [
         (True, tuple(graph.inputs[number].cell for number in sorted(graph.inputs))),

@@ -9,7 +9,8 @@ from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
 from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
-from ..ir import Function, Kind, made_by
+from ..ir import Block, Function, Kind, made_by
+from ..placement import Placement
 from ..plan import Preset
 from .audit import objection
 from .dependences import problem_of
@@ -17,6 +18,7 @@ from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled, rou
 from .emission import Emitter
 from .graph import Graph, Part
 from .improving import recalled, searched
+from .linking import link
 from .refusals import cannot
 from .schedule import Schedule, Scheduling
 from .scheduling.bounds import lower_bound
@@ -41,13 +43,20 @@ class KummerBackend:
     PASSES = ("inline", "simplify", "strength", "unroll", "retime", "graph", "emit")
 
     def __init__(
-        self, target: KummerTarget, field: Field, span: Span, level: Level, scheduling: Scheduling
+        self,
+        target: KummerTarget,
+        field: Field,
+        span: Span,
+        level: Level,
+        placement: Placement,
+        scheduling: Scheduling,
     ) -> None:
         target.require_field(field, span)
         self.traits = _traits(target)
         self._target = target
         self._field = field
         self._level: Level = level
+        self._placement = placement
         self._scheduling = scheduling
         preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
@@ -55,36 +64,54 @@ class KummerBackend:
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        (interface,) = interfaces
-        target = self._target
-        main = self._shaper.prepared(main, observe)
+        """Each entry has a schedule of its own. The period and the bound are the first one's."""
+        warnings: list[Diagnostic] = []
+        functions = map(_on_its_own, main.entries, interfaces)
+        scheduled = [
+            self._scheduled(f, i, warnings, observe)
+            for f, i in zip(functions, interfaces, strict=True)
+        ]
+        drafts, target = [draft for draft, _ in scheduled], self._target
+        linked, slots = link(list(zip(interfaces, drafts, strict=True)), target, self._placement)
+        assembly = Emitter(slots, target, self._field).assembly(linked, self._placement.origin)
+        observe("emit", lambda: assembly)
+        (first, bound), cycles = scheduled[0], [entry.code.cycles for entry in linked]
+        return Compiled(
+            assembly,
+            sum(cycles),
+            warnings=warnings,
+            operations=sum(draft.graph.operations_run for draft in drafts),
+            period=first.timetables[Part.LOOP].length if first.graph.rounds else None,
+            lower_bound=bound if first.graph.rounds else bound + 1,  # for the END
+            schedules=[
+                Schedule.of(d.graph, target, d.timetables) for d in drafts if self._level == "2"
+            ],
+            exact_cycles=cycles,
+        )
+
+    def _scheduled(
+        self, main: Function, interface: Interface, warnings: list[Diagnostic], observe: Observer
+    ) -> tuple[Draft, int]:
+        """With its lower bound. Adds to `warnings`."""
+        target, main = self._target, self._shaper.prepared(main, observe)
         self._require_readable_outputs(main, interface)
         shape, draft = self._best_shape(main, interface)
         if observe is not ignore:
             self._shaper.graph(main, shape, interface.inputs, observe)
-        graph, warnings = draft.graph, list(_wiring_warnings(draft.graph))
+        graph = draft.graph
+        warnings += _wiring_warnings(graph)
         bound = lower_bound(problem_of(graph, graph.main_part, target))
         if self._level == "2" and (stored := recalled(graph, target, self._scheduling.recall)):
             draft = stored
-        elif self._level == "2":
+        elif self._level == "2" and _INTERRUPTED not in warnings:
             draft, was_interrupted = searched(draft, bound, self._scheduling)
             warnings += [_INTERRUPTED] * was_interrupted
         if reason := objection(graph, draft.timetables, target):
             raise InternalError(f"the scheduler broke a rule: {reason}")
-        assembly = Emitter(graph, draft.slots, target, self._field, interface).assembly(draft.code)
-        observe("emit", lambda: assembly)
-        return Compiled(
-            assembly,
-            draft.code.cycles,
-            warnings=warnings,
-            operations=graph.operations_run,
-            period=draft.timetables[Part.LOOP].length if graph.rounds else None,
-            lower_bound=bound if graph.rounds else bound + 1,  # for the END
-            schedule=Schedule.of(graph, target, draft.timetables) if self._level == "2" else None,
-        )
+        return draft, bound
 
     def _require_readable_outputs(self, main: Function, interface: Interface) -> None:
-        for port, result in zip(interface.outputs, main.body.results, strict=True):
+        for port, result in zip(interface.outputs, main.body.results, strict=False):
             is_element = made_by(result, Kind.TO_INTEGER)
             if port.value_count(self._field) > self._field.size and not is_element:
                 what = (
@@ -120,6 +147,20 @@ class KummerBackend:
         if best.why_not:
             raise best.why_not
         return best
+
+
+def _on_its_own(body: Block, interface: Interface) -> Function:
+    """The inputs that must stay follow its outputs."""
+    updated = {port.location or port.name for port in interface.outputs}
+    kept = [
+        param
+        for param, port in zip(body.params, interface.inputs, strict=True)
+        if interface.keeps_inputs and port.type == "field"
+        if (port.location or port.name) not in updated
+    ]
+    return Function(
+        interface.name, interface.span, Block(body.params, body.ops, [*body.results, *kept])
+    )
 
 
 def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:

@@ -1,6 +1,6 @@
 """Laid-out words to assembly text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...fields import Field
@@ -8,54 +8,60 @@ from ...isa import Entry, Origin, Port, text
 from ...isa.kummer.instructions import Mode, Opcode, UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.kummer.text import data_lines, place_text
-from ..backend import Interface
-from .graph import Cell, Graph, Home
-from .timeline import Code, Word
+from .graph import Cell, Home
+from .linking import Linked
+from .timeline import Word
 
 
 class Emitter:
-    def __init__(
-        self,
-        graph: Graph,
-        slots: Mapping[Cell, int],
-        target: KummerTarget,
-        field: Field,
-        interface: Interface,
-    ) -> None:
-        self._graph = graph
+    def __init__(self, slots: Mapping[Cell, int], target: KummerTarget, field: Field) -> None:
         self._addresses = {cell: slot * target.words_per_slot for cell, slot in slots.items()}
         self._target = target
         self._field = field
-        self._interface = interface
 
-    def assembly(self, code: Code) -> str:
-        target, origin, span = self._target, None, self._graph.span
-        lines = [*text.header_lines(target, self._field), "", *self._data(), ""]
-        lines += text.entry_lines(self._entry(), lambda location: place_text(target, location))
-        for line in code.lines:
+    def assembly(self, entries: Sequence[Linked], origin: int) -> str:
+        target = self._target
+        lines = [
+            *text.header_lines(target, self._field),
+            "",
+            *self._data(),
+            *text.org_lines(origin),
+        ]
+        for number, entry in enumerate(entries, 1):
+            lines += ["", *text.entry_lines(self._entry(entry), lambda at: place_text(target, at))]
+            lines += self._words(entry, f"_{number}" * (number > 1))
+        return "\n".join(lines) + "\n"
+
+    def _words(self, entry: Linked, suffix: str) -> Iterator[str]:
+        """`suffix` tells its labels from those of the other entries."""
+        origin, span = None, entry.graph.span
+        for line in entry.code.lines:
             if isinstance(line, str):
-                lines.append(f"{line}:")
+                yield f"{line}{suffix}:"
                 continue
             span = line.operation.span if line.operation else span
-            if origin != (origin := Origin(self._interface.file_name(span.source), span.line)):
-                lines.append(text.origin_line(origin))
-            operands = [self._addresses[cell] for cell in line.cells] or filter(
-                None, [line.immediate]
+            if origin != (origin := Origin(entry.interface.file_name(span.source), span.line)):
+                yield text.origin_line(origin)
+            immediate = (
+                line.immediate + suffix if isinstance(line.immediate, str) else line.immediate
             )
+            operands = [self._addresses[cell] for cell in line.cells] or filter(None, [immediate])
             comment = f"{line.cycle:>3} {self._meaning(line)}".rstrip()
-            lines.append(text.instruction_line(line.form.spelt(*operands), comment))
-        return "\n".join(lines) + "\n"
+            yield text.instruction_line(line.form.spelt(*operands), comment)
 
     def _data(self) -> Iterator[str]:
         """Beside an input, an idle cluster gets a zero, so that all that it reads has a value."""
-        radix = self._target.radix(self._field)
+        radix, given = self._target.radix(self._field), dict[int, tuple[list[int | None], str]]()
         for cell, address in self._addresses.items():
             known = [0 if value is None else value for value in cell.contents]
             stored = [self._field.multiply(v, radix) if isinstance(v, int) else None for v in known]
-            yield from data_lines(self._target, address, stored, self._name(cell))
+            if any(value is not None for value in stored):
+                given.setdefault(address, (stored, self._name(cell)))
+        for address, (stored, name) in sorted(given.items()):
+            yield from data_lines(self._target, address, stored, name)
 
-    def _entry(self) -> Entry:
-        graph = self._graph
+    def _entry(self, entry: Linked) -> Entry:
+        graph = entry.graph
 
         def placed(port: Port, home: Home) -> Port:
             location = self._target.location(self._addresses[home.cell], home.cluster)
@@ -63,9 +69,9 @@ class Emitter:
 
         inputs = [
             graph.in_key.get(number) or placed(port, graph.inputs[number])
-            for number, port in enumerate(self._interface.inputs)
+            for number, port in enumerate(entry.interface.inputs)
         ]
-        outputs = map(placed, self._interface.outputs, graph.outputs)
+        outputs = map(placed, entry.interface.outputs, entry.outputs)
         return Entry(graph.name, 0, tuple(inputs), tuple(outputs))
 
     def _meaning(self, word: Word) -> str:

@@ -22,7 +22,7 @@ def recalled(graph: Graph, target: KummerTarget, recall: Recall) -> Draft | None
         misfit = Draft(graph, target, schedule.timetables).why_not
         return misfit and misfit.diagnostics[0].message
 
-    schedule = recall(ScheduleKey.of(graph, target), why_not)
+    schedule = recall(graph.name, ScheduleKey.of(graph, target), why_not)
     return schedule and Draft(graph, target, schedule.timetables)
 
 

@@ -22,10 +22,12 @@ def too_many_operations(count: int, span: Span, target: KummerTarget) -> UserErr
     )
 
 
-def too_many_words(words: int | None, graph: Graph, target: KummerTarget) -> UserError:
+def too_many_words(
+    words: int | None, graph: Graph, target: KummerTarget, room: int | None = None
+) -> UserError:
     """Without `words`, the READs, the WRITEs and the END are too many already."""
     spans = [op.span for op in graph.operations]
-    depth, needed = target.program.depth, words or 2 * len(spans) + 1
+    depth, needed = room or target.program.depth, words or 2 * len(spans) + 1
     busiest = Counter(f"{span.source.name}:{span.line}" for span in spans).most_common(3)
     notes = [f"{place} has {plural(count, 'operation')}" for place, count in busiest]
     hint = f"{_NO_SECOND_LOOP}; leave an inversion to the host, or raise `program.depth`"

@@ -74,7 +74,7 @@ class Schedule(Struct, forbid_unknown_fields=True):
 
 class Recall(Protocol):
     def __call__(
-        self, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, program: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
         """A stored schedule for `key` to which there is no `objection`, or None to search."""
         ...

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...isa.kummer.instructions import Form, Mode, Opcode, Unit
+from ...isa.kummer.instructions import Form, Mode, Opcode, Unit, UnitKind
 from ...isa.kummer.target import KummerTarget
 from .graph import Cell, Graph, Operation, Part, Section
 from .scheduling.problem import Resource, Timetable
@@ -51,6 +51,29 @@ class Code:
 
 def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget) -> Code:
     return _Timeline(graph, timetables, target).code()
+
+
+def with_last_operations(code: Code, operations: Sequence[Operation], target: KummerTarget) -> Code:
+    """They come before the END, one after another."""
+    if not operations:
+        return code
+    resources = [Resource.of(kind, target) for kind in UnitKind]
+    rest = max(0, *(resource.reach - resource.latency - resource.write for resource in resources))
+    start, words = code.cycles - 1, list[Word]()
+    for op in operations:
+        resource, cycle = Resource.of(op.kind, target), max(start, _end(words)) + rest
+        cycle += -cycle % target.cycles.mult_slot * (op.kind is UnitKind.MULT)
+        words += _read_and_write(op, Unit(op.kind), op.modes, cycle, resource)
+    end = _end(words)
+    tail = _padded([*words, Word(end, 1, Form(Opcode.END))], start, end, target)
+    return Code([*code.lines[:-1], *tail], end + 1, [*code.sample_run[:-1], *tail])
+
+
+def _read_and_write(
+    op: Operation, unit: Unit, modes: tuple[Mode, ...], cycle: int, resource: Resource
+) -> tuple[Word, Word]:
+    read = Word(cycle, resource.read, Form(Opcode.READ, unit, modes), op)
+    return read, Word(cycle + resource.latency, resource.write, Form(Opcode.WRITE, unit), op)
 
 
 class _Timeline:
@@ -118,16 +141,9 @@ class _Timeline:
         starts, pairs = timetable.starts, list[tuple[Word, Word]]()
         advancing = {max(e, key=starts.__getitem__) for e in section.epochs[: section.advances]}
         for index, op in enumerate(section.operations):
-            resource, unit = (
-                Resource.of(op.kind, self._target),
-                Unit(op.kind, timetable.units[index]),
-            )
+            resource, unit = Resource.of(op.kind, self._target), timetable.units[index]
             modes = op.modes + (Mode.ADVANCE,) * (index in advancing)
-            read = Word(starts[index], resource.read, Form(Opcode.READ, unit, modes), op)
-            write = Word(
-                read.cycle + resource.latency, resource.write, Form(Opcode.WRITE, unit), op
-            )
-            pairs.append((read, write))
+            pairs.append(_read_and_write(op, Unit(op.kind, unit), modes, starts[index], resource))
         return pairs
 
     def _clear_of(self, words: Iterable[Word]) -> int:
@@ -144,18 +160,22 @@ class _Timeline:
         return self._padded([*words, Word(end, 1, Form(Opcode.END))], start, end)
 
     def _padded(self, words: Sequence[Word], start: int, end: int) -> list[Word]:
-        """In order, with the idle cycles from `start` to `end` spelt out."""
-        padded: list[Word] = []
-        for word in [*sorted(words, key=lambda word: word.cycle), None]:
-            while (idle := (word.cycle if word else end) - start) > 0:
-                cycles = min(idle, self._target.longest_wait)
-                wait = Word(start, cycles, Form(Opcode.WAIT), immediate=cycles)
-                padded.append(wait if cycles > 1 else Word(start, 1, Form(Opcode.NOP)))
-                start += cycles
-            if word:
-                padded.append(word)
-                start = word.cycle + word.cycles
-        return padded
+        return _padded(words, start, end, self._target)
+
+
+def _padded(words: Sequence[Word], start: int, end: int, target: KummerTarget) -> list[Word]:
+    """In order, with the idle cycles from `start` to `end` spelt out."""
+    padded: list[Word] = []
+    for word in [*sorted(words, key=lambda word: word.cycle), None]:
+        while (idle := (word.cycle if word else end) - start) > 0:
+            cycles = min(idle, target.longest_wait)
+            wait = Word(start, cycles, Form(Opcode.WAIT), immediate=cycles)
+            padded.append(wait if cycles > 1 else Word(start, 1, Form(Opcode.NOP)))
+            start += cycles
+        if word:
+            padded.append(word)
+            start = word.cycle + word.cycles
+    return padded
 
 
 def _flat(pairs: Iterable[tuple[Word, Word]]) -> list[Word]:

@@ -16,8 +16,8 @@ _MARGINS = range(4)
 
 def slots_short(code: Code, pressure: Pressure, machine: Machine) -> int:
     """At least this many slots are missing; zero or less if the code may fit."""
-    needed = len(pressure.peak[0]) + len(pressure.constants) + code.is_padded
-    return needed - 2 * _room(machine)
+    needed = len(pressure.peak[0]) + len(pressure.constants) + code.is_padded + 2 * code.wipes
+    return needed - sum(_rooms(machine))
 
 
 def allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
@@ -28,12 +28,12 @@ def allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation
         for node, price in pressure.prices.items()
         if not _is_copied_anyway(node, pressure)
     }
-    registers, room = list(pressure.groups.leader), _room(machine)
-    always_fits = room - _MARGINS[-1] - len(pressure.constants)
+    registers, rooms = list(pressure.groups.leader), _rooms(machine)
+    always_fits = min(rooms) - _MARGINS[-1] - len(pressure.constants)
     busy = dict.fromkeys(crowd for crowd, _ in pressure.crowds if len(crowd) > always_fits)
     crowds = [pressure.distinct(crowd) for crowd in busy]
     for margin in _MARGINS:
-        banks = choose_banks(machine, prices, registers, crowds, room - margin)
+        banks = choose_banks(machine, prices, registers, crowds, [room - margin for room in rooms])
         if banks is None:
             return None
         code = original.clone()
@@ -44,9 +44,9 @@ def allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation
     return None
 
 
-def _room(machine: Machine) -> int:
+def _rooms(machine: Machine) -> list[int]:
     """In each bank, besides the zero that copies and padding read."""
-    return len(machine.target.general_slots) - 1
+    return [len(slots) - 1 for slots in machine.slots]
 
 
 def _is_copied_anyway(node: Node, pressure: Pressure) -> bool:

@@ -12,12 +12,18 @@ from .code import Branch, Call, Code, Copy, Node, Register, Reject, Repeat, Sour
 Holdings = frozenset[tuple[Slot, Register]]
 
 
-def audit_allocation(code: Code, slots: Mapping[Source, Slot]) -> None:
-    main, audit = code.main, _Audit(slots)
-    held: Holdings = frozenset()
-    for register in main.params:
-        held = audit.write(held, register)
-    audit.read(audit.block(main.body, held), main.results, main.span)
+def audit_allocation(
+    code: Code, slots: Mapping[Source, Slot], usable: Sequence[Sequence[Slot]]
+) -> None:
+    audit = _Audit(slots)
+    for entry in code.entries:
+        held: Holdings = frozenset()
+        for register in entry.params:
+            held = audit.write(held, register)
+        audit.read(audit.block(entry.body, held), entry.results, entry.span)
+    for source, slot in slots.items():
+        if slot not in usable[slot.bank] or getattr(source, "pin", None) not in (None, slot):
+            raise InternalError(f"the allocator broke a pin or a reservation with {slot}")
     constants = {
         (slot, source.value) for source, slot in slots.items() if not isinstance(source, Register)
     }

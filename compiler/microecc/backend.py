@@ -1,23 +1,27 @@
 """The passes that know the MicroECC family, in order."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from ...diagnostics import Span, plural
+from ...diagnostics import Span, UserError, plural
 from ...fields import Field
+from ...isa.microecc.instructions import Opcode
 from ...isa.microecc.target import MicroeccTarget
 from .. import overflow, planned
-from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, run_passes
+from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, ignore, run_passes
 from ..deadcode import remove_dead_code
 from ..flags import lower_bits
 from ..ir import Function, Kind
-from ..plan import Plan
+from ..placement import Placement
+from ..plan import Plan, Preset
+from . import any_curve
 from .allocation import allocate, slots_short
 from .audit import audit_allocation
 from .balancing import balance
 from .code import Code, Copy, Squarings
 from .emission import Emitter
+from .exits import Wiping, plan_wiping
 from .layout import lay_out
 from .lines import Listing, words_of
 from .machine import Machine
@@ -32,107 +36,164 @@ _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
 _WORD_PRICE = 1000
 
 
-class MicroeccBackend:
-    PASSES = (*planned.PASSES, "flags", "schedule", "rename", "emit")
+@dataclass
+class Version:
+    """A program for one curve, on its way to instructions."""
 
-    def __init__(self, target: MicroeccTarget, field: Field, span: Span, level: Level) -> None:
-        self._machine = Machine(target, field, span)
-        self.traits = self._machine.traits
-        self._target = target
-        self._level: Level = level
+    machine: Machine
+    shaper: planned.Shaper
+    interfaces: Sequence[Interface]
 
-    def generate(
-        self, main: Function, interfaces: Sequence[Interface], observe: Observer
-    ) -> Compiled:
-        (interface,) = interfaces
-        draft = partial(self._draft, interface)
-        return planned.best_code(
-            main, self._machine.field, self.traits, self._level, draft, observe
-        )
-
-    def _draft(self, interface: Interface, main: Function, plan: Plan, observe: Observer) -> Draft:
-        least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
-        if least > 2 * self.traits.words:  # hopeless, and it must rank below all that is laid out
-            error = overflow.too_many_words(
-                least, [], main.span, self._target.name, self.traits.words
-            )
-            return Draft(least, least, excess=4 * least, why_not=error)
-        main = run_passes(self._passes(plan), main, observe)
-        code = select_instructions(main, self._machine, plan)
-        pressure = Pressure(code, self._price_of_a_copy)
-        run_length = _RUN_LENGTHS[0]
-        if any(isinstance(node, Squarings) for node in pressure.prices):
-            run_length = plan.choose("run length", _RUN_LENGTHS, plain=16, fast=16, small=8)
-
-        draft, _ = self._measure(_sketch(code, pressure), run_length)
-        if (excess := slots_short(code, pressure, self._machine)) > 0:
-            draft = self._crowded(draft, pressure, excess)
-        finish = partial(self._finish, code, pressure, run_length, draft, interface, observe)
-        return draft if draft.excess else replace(draft, finish=finish)
+    def code(self, plan: Plan, observe: Observer = ignore) -> Code:
+        main = run_passes(self._passes(plan), self.shaper.shaped(plan, observe), observe)
+        return select_instructions(main, self.interfaces, self.machine, plan)
 
     def _passes(self, plan: Plan) -> list[Pass]:
         def flags(main: Function) -> Function:
-            return remove_dead_code(lower_bits(main, self._machine.field), not plan.optimises)
+            return remove_dead_code(lower_bits(main, self.machine.field), not plan.optimises)
 
         def ordered(main: Function, inside_balanced: bool = True) -> Function:
             return schedule(main, inside_balanced) if plan.optimises else main
 
         def rename(main: Function) -> Function:
-            branched = branch_on_selections(main, plan, self.traits.words)
+            branched = branch_on_selections(main, plan, self.machine.traits.words)
             return ordered(branched, inside_balanced=False)
 
         return [("flags", flags), ("schedule", ordered), ("rename", rename)]
 
+
+class MicroeccBackend:
+    PASSES = (*planned.PASSES, "flags", "schedule", "rename", "emit")
+
+    def __init__(
+        self,
+        target: MicroeccTarget,
+        field: Field,
+        span: Span,
+        level: Level,
+        placement: Placement,
+        is_generic: bool = False,
+    ) -> None:
+        self._machine = Machine(target, field, span, placement, is_generic)
+        self.traits = self._machine.traits
+        self._level: Level = level
+
+    def generate(
+        self, main: Function, interfaces: Sequence[Interface], observe: Observer
+    ) -> Compiled:
+        return self.generate_for_all([self.version(main, interfaces)], 0, observe)
+
+    def version(self, main: Function, interfaces: Sequence[Interface]) -> Version:
+        shaper = planned.Shaper(main, self._machine.field, self.traits)
+        return Version(self._machine, shaper, interfaces)
+
+    def difference(self, one: Version, other: Version) -> Span | None:
+        """Where they first differ in more than a constant."""
+        preset = Preset.PLAIN if self._level == "0" else Preset.FAST
+        return any_curve.first_difference(one.code(Plan(preset)), other.code(Plan(preset)))
+
+    def generate_for_all(
+        self, versions: Sequence[Version], own: int, observe: Observer
+    ) -> Compiled:
+        """The program that is best for the first of them, with the data of `own`."""
+        drafter = _Drafter(versions, own, self._level)
+        return planned.best_code(versions[own].shaper.main, self._level, drafter.draft, observe)
+
+
+class _Drafter:
+    def __init__(self, versions: Sequence[Version], own: int, level: Level) -> None:
+        self._versions = versions
+        self._own = own
+        self._level = level
+        self._machine = versions[0].machine
+        self._name = self._machine.target.name
+
+    def draft(self, plan: Plan, observe: Observer) -> Draft:
+        main, room = self._versions[0].shaper.shaped(plan), self._machine.traits.words
+        least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
+        if least > 2 * room:  # hopeless, and it must rank below all that is laid out
+            error = overflow.too_many_words(least, [], main.span, self._name, room)
+            return Draft(least, least, excess=4 * least, why_not=error)
+        codes = [
+            version.code(plan, observe if number == self._own else ignore)
+            for number, version in enumerate(self._versions)
+        ]
+        for span in filter(None, (any_curve.first_difference(codes[0], c) for c in codes[1:])):
+            error = UserError("this compiles differently for each curve", span, "try another -O")
+            return Draft(least, least, excess=4 * room, why_not=error)
+        code = any_curve.unified(codes, self._machine.traits.slot_bits)
+        pressure = Pressure(code, self._price_of_a_copy)
+        run_length = _RUN_LENGTHS[0]
+        if any(isinstance(node, Squarings) for node in pressure.prices):
+            run_length = plan.choose("run length", _RUN_LENGTHS, plain=16, fast=16, small=8)
+
+        to_wipe = len(pressure.peak[0]) if code.wipes else 0
+        draft, _ = self._measure(_sketch(code, pressure), run_length, {}, to_wipe)
+        if (excess := slots_short(code, pressure, self._machine)) > 0:
+            draft = self._crowded(draft, pressure, excess)
+        finish = partial(self._finish, code, pressure, run_length, draft, observe)
+        return draft if draft.excess else replace(draft, finish=finish)
+
     def _price_of_a_copy(self, often: float) -> float:
         return _WORD_PRICE + min(often, _WORD_PRICE / 2) if self._level == "s" else often
 
-    def _measure(self, code: Code, run_length: int) -> tuple[Draft, Listing]:
-        balance(code, self._machine)
-        listing, levels = lay_out(code, self._machine, run_length)
-        lines, limits, span = words_of(listing), self._target.program, code.main.span
-        cycles = sum(self._machine.cycles[line.opcode] * line.often for line in lines)
-        excess, why_not, name = max(0, len(lines) - limits.depth), None, self._target.name
-        if levels > limits.return_levels:
-            excess += (levels - limits.return_levels) * limits.depth
+    def _measure(
+        self, code: Code, run_length: int, wiping: dict[Opcode, Wiping], more_words: int = 0
+    ) -> tuple[Draft, Listing]:
+        machine, span = self._machine, code.routines[0].span
+        balance(code, machine)
+        listing, levels = lay_out(code, machine, run_length, wiping)
+        lines, room = words_of(listing), machine.traits.words
+        words, cycles = (
+            len(lines) + more_words,
+            sum(machine.cycles[x.opcode] * x.often for x in lines),
+        )
+        excess, why_not = max(0, words - room), None
+        if levels > machine.return_levels:
+            excess += (levels - machine.return_levels) * room
             remedy = "raise `program.return_levels` or `program.depth`"
-            why_not = overflow.too_many_levels(levels, span, name, limits.return_levels, remedy)
+            why_not = overflow.too_many_levels(
+                levels, span, self._name, machine.return_levels, remedy
+            )
         elif excess:
-            spans = [line.span for line in lines]
-            why_not = overflow.too_many_words(len(lines), spans, span, name, limits.depth)
-        return Draft(len(lines), cycles, excess, why_not), listing
+            why_not = overflow.too_many_words(
+                words, [x.span for x in lines], span, self._name, room
+            )
+        return Draft(words, cycles, excess, why_not), listing
 
     def _crowded(self, draft: Draft, pressure: Pressure, excess: int) -> Draft:
         constants = plural(len(pressure.constants), "constant")
         error = overflow.too_many_values(
             *pressure.peak,
-            self._target.name,
-            room=2 * len(self._target.general_slots),
+            self._name,
+            room=sum(map(len, self._machine.slots)),
             excess=excess,
             place="slot",
             others=f"{constants}, zeros, and copies for the bank rule",
-            remedy="raise `data.slots`",
+            remedy="reserve fewer slots"
+            if self._machine.placement.reserved
+            else "raise `data.slots`",
         )
         return replace(draft, excess=draft.excess + excess, why_not=error)
 
     def _finish(
-        self,
-        code: Code,
-        pressure: Pressure,
-        run_length: int,
-        sketch: Draft,
-        interface: Interface,
-        observe: Observer,
+        self, code: Code, pressure: Pressure, run_length: int, sketch: Draft, observe: Observer
     ) -> Draft:
         allocation = allocate(code, pressure, self._machine)
         if allocation is None:
             return self._crowded(sketch, pressure, 1)
         code, slots = allocation.code, allocation.slots
-        audit_allocation(code, slots)
+        audit_allocation(code, slots, self._machine.slots)
         code.remove(
             lambda node: isinstance(node, Copy) and slots[node.result] == slots[node.source]
         )
-        draft, listing = self._measure(code, run_length)
-        assembly = Emitter(self._machine, allocation, interface).assembly(listing)
+        wiping = {
+            last: plan_wiping([e for e in code.entries if e.last is last], slots, allocation.spares)
+            for last in (Opcode.END, Opcode.RET)
+        }
+        draft, listing = self._measure(code, run_length, wiping)
+        own = self._versions[self._own]
+        assembly = Emitter(own.machine, allocation, own.interfaces, self._own).assembly(listing)
         observe("emit", lambda: assembly)
         return replace(draft, assembly=assembly)
 

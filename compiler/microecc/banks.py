@@ -30,16 +30,16 @@ def choose_banks(
     prices: Mapping[Node, float],
     registers: Sequence[Register],
     crowds: Sequence[Sequence[Register]],
-    room: int,
+    rooms: Sequence[int],
 ) -> Banks | None:
     """`prices` has the cost of a copy at each node. A `Copy` in it goes if its ends share a bank.
 
-    In each bank, any one of the `crowds` and the constants must fit in `room` slots.
+    In each bank, any one of the `crowds` and the constants must fit in its room.
     """
     model = _Model(machine, registers)
     for node, price in prices.items():
         model.add(node, min(round(2 * price), _HEAVIEST))
-    model.limit(crowds, room)
+    model.limit(crowds, rooms)
     return model.solve()
 
 
@@ -51,6 +51,9 @@ class _Model:
         self._machine = machine
         self._model: Any = cp_model.CpModel()
         self._bank: dict[Source, Any] = {register: self._new() for register in registers}
+        for register in registers:
+            if register.pin:
+                self._model.add(self._bank[register] == register.pin.bank)
         self._holds: dict[int, tuple[Any, Any]] = {}
         self._wanted: dict[Node, list[Any]] = {}
         self._costs: list[Any] = []
@@ -71,12 +74,13 @@ class _Model:
             case Copy():
                 self._bank_of(node.source)
 
-    def limit(self, crowds: Sequence[Sequence[Register]], room: int) -> None:
+    def limit(self, crowds: Sequence[Sequence[Register]], rooms: Sequence[int]) -> None:
         for crowd in crowds:
-            if len(crowd) + len(self._holds) > room:
+            if len(crowd) + len(self._holds) > min(rooms):
                 in_b = sum(self._bank[register] for register in crowd)
-                self._model.add(len(crowd) - in_b + sum(a for a, _ in self._holds.values()) <= room)
-                self._model.add(in_b + sum(b for _, b in self._holds.values()) <= room)
+                for bank, values in enumerate((len(crowd) - in_b, in_b)):
+                    constants = sum(holds[bank] for holds in self._holds.values())
+                    self._model.add(values + constants <= rooms[bank])
 
     def solve(self) -> Banks | None:
         cp_model = self._cp_model

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...diagnostics import Span
-from ...isa.microecc.instructions import Opcode
+from ...isa.microecc.instructions import Opcode, Slot
+from ..backend import Interface
 
 
 @dataclass(eq=False, slots=True)
@@ -15,9 +16,10 @@ class Register:
 
     name: str | None
     span: Span
+    pin: Slot | None = None
 
 
-@dataclass(eq=False, frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Constant:
     """One read of a constant: each may come from the bank that suits its instruction."""
 
@@ -122,6 +124,40 @@ class Routine:
     body: list[Node] = field(default_factory=list[Node])
 
 
+@dataclass(eq=False, kw_only=True)
+class Entry(Routine):
+    """Its results are its outputs, then the inputs that it keeps, and last any status."""
+
+    interface: Interface
+    status: Source | None
+    """A constant if it always succeeds."""
+
+    @property
+    def outputs(self) -> list[Register]:
+        return self.results[: len(self.interface.outputs)]
+
+    @property
+    def last(self) -> Opcode:
+        return Opcode.RET if self.interface.returns else Opcode.END
+
+
+def writes(node: Node) -> list[Register]:
+    if isinstance(node, Squarings):
+        return [node.result, node.spare] if node.spare else [node.result]
+    return [node.result] if isinstance(node, Step | Copy) and node.result else []
+
+
+def reached(nodes: Sequence[Node]) -> Iterator[Node]:
+    """Those of the subroutines too, each once."""
+    bodies, seen = [nodes], set[Routine]()
+    for body in bodies:
+        for node, _ in walk(body):
+            yield node
+            if isinstance(node, Call) and node.routine not in seen:
+                seen.add(node.routine)
+                bodies.append(node.routine.body)
+
+
 def inner_blocks(node: Node) -> Sequence[list[Node]]:
     if isinstance(node, Branch):
         return node.if_set, node.if_clear
@@ -154,27 +190,29 @@ def transform(nodes: list[Node], change: Callable[[Node], Sequence[Node]]) -> No
 @dataclass
 class Code:
     routines: list[Routine]
-    """The program, and then its subroutines, each before those that it calls."""
-    status: Source
-    """One of the program's results, or a constant if it always succeeds."""
+    """The entries, and then the subroutines, each before those that it calls."""
 
     @property
-    def main(self) -> Routine:
-        return self.routines[0]
+    def entries(self) -> list[Entry]:
+        return [routine for routine in self.routines if isinstance(routine, Entry)]
+
+    @property
+    def wipes(self) -> bool:
+        return any(entry.interface.wipes for entry in self.entries)
 
     @property
     def is_padded(self) -> bool:
         return any(isinstance(node, Branch) and node.is_balanced for node, _ in self.weighted())
 
     def constants(self) -> list[Constant]:
-        sources = [self.status]
+        sources = [entry.status for entry in self.entries]
         for node, _ in self.weighted():
             if isinstance(node, Step | Copy):
                 sources += node.sources if isinstance(node, Step) else [node.source]
         return [source for source in sources if isinstance(source, Constant)]
 
     def weighted(self) -> list[tuple[Node, float]]:
-        calls = dict.fromkeys(self.routines, 0.0) | {self.main: 1.0}
+        calls = {routine: float(isinstance(routine, Entry)) for routine in self.routines}
         nodes: list[tuple[Node, float]] = []
         for routine in self.routines:
             for node, often in walk(routine.body, calls[routine]):
@@ -208,7 +246,7 @@ class Code:
 
         for twin in twins.values():
             twin.body = [*map(cloned, twin.body)]
-        return Code(list(twins.values()), self.status)
+        return Code(list(twins.values()))
 
 
 def ends_of(copies: Sequence[Copy]) -> list[tuple[Register, Register]]:

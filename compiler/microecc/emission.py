@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
 
 from ...isa import Entry, Location, Origin, Port, text
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
 from ..backend import Interface
+from .any_curve import value_on
 from .code import Copy, Register, Source
+from .code import Entry as CodeEntry
+from .layout import start_of
 from .lines import Line, Listing
 from .machine import Machine
 from .slots import Allocation
@@ -25,39 +28,52 @@ _SIGNS = {
 
 
 class Emitter:
-    def __init__(self, machine: Machine, allocation: Allocation, interface: Interface) -> None:
+    """`curve` says whose data it writes, if the code is for several."""
+
+    def __init__(
+        self, machine: Machine, allocation: Allocation, interfaces: Sequence[Interface], curve: int
+    ) -> None:
         self._machine = machine
         self._allocation = allocation
-        self._interface = interface
+        self._interfaces = interfaces
+        self._curve = curve
         self._data: dict[Slot, int] = {}
 
     def assembly(self, listing: Listing) -> str:
-        code, origin = text.entry_lines(self._entry(), self._machine.target.name_of), None
+        target, entries, origin = self._machine.target, self._allocation.code.entries, None
+        starts = dict(
+            zip(map(start_of, entries), map(self._entry, entries, self._interfaces), strict=True)
+        )
+        code = text.org_lines(self._machine.placement.origin)
         for line in listing:
-            if isinstance(line, str):
+            if isinstance(line, str) and line in starts:
+                code += ["", *text.entry_lines(starts[line], target.name_of)]
+            elif isinstance(line, str):
                 code.append(f"{line}:")
-                continue
-            file = self._interface.file_name(line.span.source)
-            if origin != (origin := Origin(file, line.span.line)):
-                code.append(text.origin_line(origin))
-            code.append(self._instruction(line))
-        header = text.header_lines(self._machine.target, self._machine.field)
-        data = [text.data_line(slot, value) for slot, value in sorted(self._data.items())]
-        return "\n".join([*header, "", *data, "", *code]) + "\n"
+            else:
+                file = self._interfaces[0].file_name(line.span.source)
+                if origin != (origin := Origin(file, line.span.line)):
+                    code.append(text.origin_line(origin))
+                code.append(self._instruction(line))
+        header, bits = text.header_lines(target, self._machine.field), target.slot_bits
+        values = ((slot, value_on(self._curve, v, bits)) for slot, v in sorted(self._data.items()))
+        return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
 
-    def _entry(self) -> Entry:
-        code, interface = self._allocation.code, self._interface
-
+    def _entry(self, entry: CodeEntry, interface: Interface) -> Entry:
         def place(source: Source) -> Location:
             return self._machine.target.location(self._slot(source))
 
-        def placed(ports: Sequence[Port], registers: Sequence[Register]) -> tuple[Port, ...]:
-            pairs = zip(ports, registers, strict=False)  # the status may follow the outputs
-            return tuple(replace(port, location=place(register)) for port, register in pairs)
+        def placed(port: Port, register: Register) -> Port:
+            is_scaled = (
+                self._machine.is_montgomery and interface.is_routine and port.type == "field"
+            )
+            encoding = "montgomery" if is_scaled else "plain"
+            return replace(port, location=place(register), encoding=encoding)
 
-        inputs = placed(interface.inputs, code.main.params)
-        outputs = placed(interface.outputs, code.main.results)
-        return Entry(code.main.name, 0, inputs, outputs, place(code.status))
+        inputs = tuple(map(placed, interface.inputs, entry.params))
+        outputs = tuple(map(placed, interface.outputs, entry.outputs))
+        status = entry.status and place(entry.status)
+        return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
 
     def _slot(self, source: Source) -> Slot:
         """Its place. A constant's is entered in the data section."""

@@ -1,39 +1,43 @@
 """Lays nested code out as a list of lines, with its jumps, calls and shared subroutines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from ...diagnostics import Span
-from ...isa import Status
 from ...isa.microecc.instructions import Form, Opcode
 from .call_tree import call_tree
 from .code import (
     Branch,
     Call,
     Code,
-    Constant,
     Copy,
+    Entry,
     Node,
     Padding,
-    Register,
     Reject,
     Repeat,
     Routine,
     Squarings,
     Step,
-    walk,
 )
+from .exits import Exits, Wiping
 from .lines import Line, Listing, thread_jumps
 from .machine import Machine
 
-_REJECTED = "rejected"
 
-
-def lay_out(code: Code, machine: Machine, run_length: int) -> tuple[Listing, int]:
+def lay_out(
+    code: Code, machine: Machine, run_length: int, wiping: Mapping[Opcode, Wiping]
+) -> tuple[Listing, int]:
     """The lines, and the return levels that they need. `run_length` is the squaring routine's."""
-    layout = _Layout(code, machine, run_length)
-    return thread_jumps(layout.program()), layout.levels(code.main.body)
+    layout, starts = _Layout(code, machine, run_length), set(map(start_of, code.entries))
+    listing = thread_jumps(layout.program(wiping), starts)
+    return listing, max(layout.levels(entry.body) for entry in code.entries)
+
+
+def start_of(entry: Entry) -> str:
+    """Its label, which no other can be like."""
+    return f"entry {entry.name}"
 
 
 class _Layout:
@@ -45,22 +49,27 @@ class _Layout:
         self._lines: Listing = []
         self._rounds: Listing = []
         """Bodies of loops that run as subroutines."""
-        self._names = {routine: self._label(routine.name) for routine in code.routines[1:]}
+        self._rejected = ""
+        self._subroutines = code.routines[len(code.entries) :]
+        self._names = {routine: self._label(routine.name) for routine in self._subroutines}
         self._calls: defaultdict[Routine | int, float] = defaultdict(float)
         """How often each routine is called; a number is an entry to the squaring routine."""
         self._levels: dict[Routine, int] = {}
 
-    def program(self) -> Listing:
-        main, *subroutines = self._code.routines
-        self._block(main.body, 1)
-        self._put(Opcode.END, main.span, 1)
-        if any(isinstance(node, Reject) for node, _ in walk(main.body)):
-            assert isinstance(self._code.status, Register)
-            self._lines.append(_REJECTED)
-            self._node(Copy(self._code.status, Constant(Status.REJECTED), main.span), 0)
-            self._put(Opcode.END, main.span, 0)
+    def program(self, wiping: Mapping[Opcode, Wiping]) -> Listing:
+        code, copy = self._code, self._machine.copies[0]
+        exits = {
+            last: Exits(code, last, copy, wiping.get(last)) for last in (Opcode.END, Opcode.RET)
+        }
+        for entry in code.entries:
+            self._rejected = exits[entry.last].rejected
+            self._lines.append(start_of(entry))
+            self._block(entry.body, 1)
+            self._lines += exits[entry.last].end_of(entry)
+        self._lines += [line for each in exits.values() for line in each.shared()]
+        self._rejected = exits[Opcode.END].rejected
         self._lines += self._rounds
-        for routine in subroutines:
+        for routine in self._subroutines:
             self._lines.append(self._names[routine])
             self._block(routine.body, self._calls[routine])
             self._put(Opcode.RET, routine.span, self._calls[routine])
@@ -77,7 +86,7 @@ class _Layout:
                     self._levels[node.routine] = self.levels(node.routine.body)
                 return 1 + self._levels[node.routine]
             case Repeat(if_flag=None):
-                return max(self._machine.target.program.return_levels, 1 + self.levels(node.body))
+                return max(self._machine.return_levels, 1 + self.levels(node.body))
             case Repeat():
                 return self.levels(node.body)
             case Branch():
@@ -109,7 +118,7 @@ class _Layout:
                     self._put(opcode, node.span, often, following)
                     self._lines += [following] if following else []
             case Reject():
-                self._put(node.opcode, node.span, often, _REJECTED)
+                self._put(node.opcode, node.span, often, self._rejected)
             case Branch():
                 self._branch(node, often)
             case Repeat(if_flag=None):
@@ -143,11 +152,9 @@ class _Layout:
         self._lines.append(end)
 
     def _repeat_by_calls(self, node: Repeat, often: float) -> None:
-        program = self._machine.target.program
-        levels = max(1, program.return_levels - self.levels(node.body))
-        calls, tree = call_tree(
-            node.rounds, levels, program.depth, self._label("round"), node.span, often
-        )
+        words = self._machine.traits.words
+        levels = max(1, self._machine.return_levels - self.levels(node.body))
+        calls, tree = call_tree(node.rounds, levels, words, self._label("round"), node.span, often)
         self._lines += calls
         outer, self._lines = self._lines, tree
         self._block(node.body, often := node.body_runs(often))

@@ -1,5 +1,6 @@
 """Code in its final order, before it has addresses."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 from ...diagnostics import Span
@@ -29,7 +30,7 @@ def words_of(listing: Listing) -> list[Line]:
     return [line for line in listing if isinstance(line, Line)]
 
 
-def thread_jumps(listing: Listing) -> Listing:
+def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
     """A JMP to a JMP, RET or END becomes that instruction.
 
     Whether this applies depends only on the opcodes along a path, so balanced arms stay balanced.
@@ -45,11 +46,11 @@ def thread_jumps(listing: Listing) -> Listing:
         while line.opcode is Opcode.JMP and (landing := at[line.target or ""]).opcode in _LEAVING:
             line.opcode, line.target = landing.opcode, landing.target
             landing.often -= line.often
-    return _without_unreached(listing)
+    return _without_unreached(listing, starts)
 
 
-def _without_unreached(listing: Listing) -> Listing:
-    targets = {line.target for line in words_of(listing)}
+def _without_unreached(listing: Listing, starts: Set[str]) -> Listing:
+    targets = {line.target for line in words_of(listing)} | starts
     kept: Listing = []
     is_reached = True
     for line in listing:
@@ -59,4 +60,4 @@ def _without_unreached(listing: Listing) -> Listing:
         elif is_reached:
             kept.append(line)
             is_reached = line.opcode not in _LEAVING
-    return kept if len(kept) == len(listing) else _without_unreached(kept)
+    return kept if len(kept) == len(listing) else _without_unreached(kept, starts)

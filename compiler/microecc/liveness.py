@@ -16,6 +16,7 @@ from .code import (
     Squarings,
     Step,
     walk,
+    writes,
 )
 
 Live = frozenset[Register]
@@ -40,17 +41,12 @@ class Liveness:
                 self.conflicts.setdefault(register, set())
         for routine in reversed(code.routines):
             self._routine(routine)
+        pinned = {register for register in self.conflicts if register.pin}
+        for register in pinned:
+            self.conflicts[register] |= pinned - {register}
 
     def _writes(self, node: Node) -> list[Register]:
-        match node:
-            case Step() | Copy():
-                return [node.result] if node.result else []
-            case Squarings():
-                return [node.result, node.spare] if node.spare else [node.result]
-            case Call():
-                return self._written[node.routine]
-            case _:
-                return []
+        return self._written[node.routine] if isinstance(node, Call) else writes(node)
 
     def _routine(self, routine: Routine) -> None:
         """First let the loops settle, then walk once more to record."""

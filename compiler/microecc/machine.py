@@ -6,17 +6,31 @@ from ...diagnostics import Span, UserError
 from ...fields import Field
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
-from ...isa.microecc.target import MicroeccTarget
+from ...isa.microecc.target import MicroeccTarget, slot_at
 from ..backend import Traits
+from ..placement import Placement
 
 _COMMUTATIVE = (Opcode.ADD, Opcode.MUL, Opcode.IADD)
+_USUAL_RATIO = 4
+"""The additions that a product is taken to cost, where the field is not to matter."""
 BANK_TRIPLES = list(product((0, 1), repeat=3))
 
 
 class Machine:
-    def __init__(self, target: MicroeccTarget, field: Field, field_span: Span) -> None:
+    def __init__(
+        self,
+        target: MicroeccTarget,
+        field: Field,
+        field_span: Span,
+        placement: Placement,
+        is_generic: bool,
+    ) -> None:
         self.target = target
         self.field = field
+        self.placement = placement
+        self.return_levels = target.return_levels - placement.levels
+        usable = [slot_at(at) for at in target.usable_slots() if at not in placement.reserved]
+        self.slots = [[slot for slot in usable if slot.bank == bank] for bank in (0, 1)]
         alu, slots = Alu.for_field(field, target, field_span), (Slot(0, 0),) * 3
         self.cycles = {opcode: alu.cycles(Instruction(opcode, slots)) for opcode in Opcode}
         self.is_montgomery = target.alu == "montgomery"
@@ -32,16 +46,19 @@ class Machine:
         slot_values = 1 << target.data.element_bits
         self.traits = Traits(
             name=target.name,
-            words=target.program.depth,
+            words=target.program.depth - placement.origin,
             add_cycles=self.cycles[Opcode.ADD],
-            multiply_cycles=self.cycles[Opcode.MUL],
+            multiply_cycles=self.cycles[Opcode.ADD] * _USUAL_RATIO
+            if is_generic
+            else self.cycles[Opcode.MUL],
             slot_bits=target.data.element_bits,
             integer_modulus=slot_values if self.has_integers else field.modulus,
             multiplies_integers=not self.has_integers,
             converts_below=slot_values if self.is_montgomery else field.modulus,
-            shares_squarings=target.program.return_levels > 0
+            shares_squarings=self.return_levels > 0
             and target.allows(0, 1, 1)
             and target.allows(1, 0, 0),
+            is_generic=is_generic,
         )
 
     def _copies_anywhere(self, opcode: Opcode) -> bool:

@@ -7,8 +7,10 @@ the ports become products. Integers stay as they are.
 from collections.abc import Sequence
 
 from ...diagnostics import Span
-from ...isa import Status
-from ...isa.microecc.instructions import Opcode
+from ...isa import Port, Status
+from ...isa.microecc.instructions import Opcode, Slot
+from ...isa.microecc.target import slot_at
+from ..backend import Interface
 from ..ir import Block, Const, Function, Kind, Op, Operand, Timing, Type, Value, made_by
 from ..plan import Plan
 from .code import (
@@ -17,6 +19,7 @@ from .code import (
     Code,
     Constant,
     Copy,
+    Entry,
     Node,
     Register,
     Reject,
@@ -34,12 +37,14 @@ _TESTS = {Kind.EQUAL: Opcode.CEQ, Kind.GREATER: Opcode.CGT, Kind.BIT: Opcode.BIT
 _GUESSED_ROUNDS = 16
 
 
-def select_instructions(main: Function, machine: Machine, plan: Plan) -> Code:
-    return _Selector(machine, plan).program(main)
+def select_instructions(
+    main: Function, interfaces: Sequence[Interface], machine: Machine, plan: Plan
+) -> Code:
+    return _Selector(machine, plan, main.span).code(main, interfaces)
 
 
 class _Selector:
-    def __init__(self, machine: Machine, plan: Plan) -> None:
+    def __init__(self, machine: Machine, plan: Plan, span: Span) -> None:
         self._machine = machine
         self._plan = plan
         self._registers: dict[Value, Register] = {}
@@ -51,18 +56,48 @@ class _Selector:
         self._is_padded = False
         self._depth = 0
         self._alarm: Register | None = None
+        self._status = Register("status", span)
+        self._pinned: dict[Slot, Register] = {}
 
-    def program(self, main: Function) -> Code:
-        kinds = {op.kind for op in main.body.walk()}
-        status = Register("status", main.span) if kinds & {Kind.REJECT, Kind.CHECK} else None
-        self._alarm = Register("alarm", main.span) if Kind.CHECK in kinds else None
-        routine = self._routine(main)
-        if self._alarm:
-            routine.body.insert(0, Copy(self._alarm, Constant(Status.OK), main.span))
-        if status:
-            routine.body.append(Copy(status, self._alarm or Constant(Status.OK), main.span))
-            routine.results.append(status)
-        return Code(list(self._routines.values())[::-1], status or Constant(Status.OK))
+    def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+        entries = map(self._entry, main.entries, interfaces)
+        return Code([*entries, *reversed(self._routines.values())])
+
+    def _entry(self, body: Block, interface: Interface) -> Entry:
+        span, kinds = interface.span, {op.kind for op in Function("", interface.span, body).walk()}
+        self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
+        params, outputs = self._ports(body, interface)
+        self._forget_flag()
+        self._depth = 1
+        nodes = [Copy(alarm, Constant(Status.OK), span)] if alarm else []
+        nodes = [*nodes, *self._block(body, outputs, span)]
+        if alarm and interface.wipes:  # the outputs of a run that raised the alarm must go too
+            is_quiet = Step(Opcode.CEQ, None, (alarm, Constant(Status.OK)), span)
+            cleared: list[Node] = [Copy(output, Constant(0), span) for output in outputs]
+            nodes.append(Branch(is_quiet, [], cleared, True, span))
+        results = outputs + [r for r in params if interface.keeps_inputs and r not in outputs]
+        status: Source | None = None if interface.is_routine else Constant(Status.OK)
+        if kinds & {Kind.REJECT, Kind.CHECK}:
+            nodes.append(Copy(status := self._status, alarm or Constant(Status.OK), span))
+            results.append(status)
+        return Entry(
+            interface.name, span, params, results, nodes, interface=interface, status=status
+        )
+
+    def _ports(self, body: Block, interface: Interface) -> tuple[list[Register], list[Register]]:
+        """One register stands for a pinned slot, and one for an input and its update."""
+        named: dict[str, Register] = {}
+
+        def register(port: Port, value: Operand) -> Register:
+            fresh = Register(getattr(value, "name", None), interface.span)
+            if port.location:
+                fresh.pin = slot_at(port.location)
+                return self._pinned.setdefault(fresh.pin, fresh)
+            return named.setdefault(port.name, fresh)
+
+        params = list(map(register, interface.inputs, body.params))
+        self._registers.update(zip(body.params, params, strict=True))
+        return params, list(map(register, interface.outputs, body.results))
 
     def _routine(self, function: Function) -> Routine:
         if function not in self._routines:
@@ -208,8 +243,14 @@ class _Selector:
 
     def _rounds_are_calls(self, loop: Op) -> bool:
         """A tree of calls needs no test, but `reject` could not unwind it."""
-        rejects = any(op.kind is Kind.REJECT for op in loop.regions[0].walk())
-        if rejects or self._depth > 1 or not self._plan.optimises:
+        inside = Function("", loop.span, loop.regions[0]).walk()
+        rejects = any(op.kind is Kind.REJECT for op in inside)
+        if (
+            rejects
+            or self._depth > 1
+            or not self._plan.optimises
+            or self._machine.traits.is_generic
+        ):
             return False
         question = ("call tree", loop.span, loop.detail.rounds)
         return self._plan.choose(question, (False, True), plain=False, fast=False, small=False)

@@ -19,6 +19,8 @@ class Allocation:
     zeros: tuple[Slot, Slot]
     scratch: Slot | None
     """Where padding writes."""
+    spares: Sequence[Register]
+    """For wiping, one in each bank."""
 
 
 def assign_slots(
@@ -30,12 +32,16 @@ def assign_slots(
     copies = [*dearest_copies, *(node for node, _ in code.weighted() if isinstance(node, Copy))]
     groups.merge_along((a, b) for a, b in ends_of(copies) if bank[a] == bank[b])
     try:
-        slots = _colour(groups, bank, machine.target.general_slots)
-        pool = _Pool(machine.target.general_slots, set(slots.values()))
+        slots = _colour(groups, bank, machine.slots)
+        pool = _Pool(machine.slots, set(slots.values()))
         zeros = pool.constant(0, [0]), pool.constant(0, [1])
         for constant, banks in _banks_open_to_constants(code, bank, machine):
             slots[constant] = pool.constant(constant.value, banks)
-        return Allocation(code, slots, zeros, pool.take(_EITHER_BANK) if code.is_padded else None)
+        scratch = pool.take(_EITHER_BANK) if code.is_padded else None
+        spares = {
+            Register(None, code.routines[0].span): pool.take([n]) for n in range(2 * code.wipes)
+        }
+        return Allocation(code, {**slots, **spares}, zeros, scratch, list(spares))
     except _Full:
         return None
 
@@ -45,13 +51,14 @@ class _Full(Exception):
 
 
 def _colour(
-    groups: Groups[Register], bank: Mapping[Source, int], numbers: list[int]
+    groups: Groups[Register], bank: Mapping[Source, int], usable: Sequence[list[Slot]]
 ) -> dict[Source, Slot]:
     """First fit, in the order of the code: the best order for straight-line lifetimes."""
-    slots: dict[Source, Slot] = {}
-    for leader in dict.fromkeys(groups.leader.values()):
+    slots = {leader: register.pin for register, leader in groups.leader.items() if register.pin}
+    pinned = set(slots.values())
+    for leader in dict.fromkeys(r for r in groups.leader.values() if r not in slots):
         taken = {slots[other] for other in groups.conflicts[leader] if other in slots}
-        candidates = (Slot(bank[leader], number) for number in numbers)
+        candidates = (slot for slot in usable[bank[leader]] if slot not in pinned)
         if (free := next((slot for slot in candidates if slot not in taken), None)) is None:
             raise _Full
         slots[leader] = free
@@ -61,8 +68,7 @@ def _colour(
 class _Pool:
     """The slots that no register uses. Constants fill each bank from the top."""
 
-    def __init__(self, numbers: list[int], taken: set[Slot]) -> None:
-        banks = ([Slot(bank, number) for number in numbers] for bank in _EITHER_BANK)
+    def __init__(self, banks: Sequence[list[Slot]], taken: set[Slot]) -> None:
         self._free = [[slot for slot in slots if slot not in taken] for slots in banks]
         self._constants: dict[tuple[int, int], Slot] = {}
 

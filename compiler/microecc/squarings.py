@@ -10,7 +10,8 @@ from .code import Code, Copy, Node, Register, Source, Squarings, Step
 
 def use_squaring_routine(code: Code, bank: dict[Source, int]) -> None:
     """Adds the two registers to `bank`. Any that it does not name count as being in bank A."""
-    in_a, in_b = Register(None, code.main.span), Register(None, code.main.span)
+    span = code.routines[0].span
+    in_a, in_b = Register(None, span), Register(None, span)
     bank |= {in_a: 0, in_b: 1}
 
     def bound(run: Node) -> list[Node]:

@@ -1,6 +1,6 @@
 """Numbers the datapath's registers, and spells out the copies that remain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import count
 
 from ...isa.picoblaze.commands import Opcode
@@ -11,39 +11,42 @@ from .liveness import Liveness
 Numbers = Mapping[Register, int]
 
 
-def allocate(code: Code, liveness: Liveness, highest: int) -> Numbers:
+def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -> Numbers:
     """The numbers go beyond `highest` if no way was found to stay within it."""
     registers = list(dict.fromkeys(_mentioned(code)))
-    residents = [register for register in registers if register.is_resident]
     variables = [register for register in registers if not register.is_resident]
+    barred = {*reserved, *(register.pin for register in variables)}
+    free = (number for number in count(1) if number not in barred)
+    residents = {register: next(free) for register in registers if register.is_resident}
+    barred.update(residents.values())
     copies = [copy for body in code.bodies for copy in _copies(body, 0)]
     pairs = [(a, b) for _, a, b in sorted(copies, key=lambda copy: -copy[0])]
     attempts: list[Numbers] = []
     for merged in (pairs, []):
         groups = Groups({r: liveness.conflicts.get(r, set()) for r in variables})
         groups.merge_along(merged)
-        numbers = {register: number for number, register in enumerate(residents, 1)}
-        for leader in dict.fromkeys(groups.leader[register] for register in variables):
-            taken = {numbers.get(other) for other in groups.conflicts[leader]}
-            numbers[leader] = next(n for n in count(len(residents) + 1) if n not in taken)
-        attempts.append(numbers | {r: numbers[groups.leader[r]] for r in variables})
-        if max(numbers.values()) <= highest:
+        numbers = {groups.leader[register]: register.pin for register in variables if register.pin}
+        for leader in (groups.leader[register] for register in variables):
+            if leader not in numbers:
+                taken = barred.union(numbers.get(other) for other in groups.conflicts[leader])
+                numbers[leader] = next(number for number in count(1) if number not in taken)
+        attempts.append(residents | {r: numbers[groups.leader[r]] for r in variables})
+        if max(attempts[-1].values(), default=0) <= highest:
             break
-    return min(attempts, key=lambda numbers: max(numbers.values()))
+    return min(attempts, key=lambda numbers: max(numbers.values(), default=0))
 
 
 def _mentioned(code: Code) -> Iterator[Register]:
     """In the order of the code, so that a build always gives the same numbers."""
-    yield code.status
-    for routine in (*code.entries, *code.subroutines):
-        yield from routine.params
-        for node in walk(routine.body):
-            named: Sequence[Source | None] = ()
-            if isinstance(node, Step):
-                named = node.source, node.destination
-            elif isinstance(node, Copies):
-                named = *node.sources.values(), *node.sources
-            yield from (source for source in named if isinstance(source, Register))
+    yield from (code.status for entry in code.entries if entry.has_status)
+    yield from (param for routine in (*code.entries, *code.subroutines) for param in routine.params)
+    for node in (node for body in code.bodies for node in walk(body)):
+        named: Sequence[Source | None] = ()
+        if isinstance(node, Step):
+            named = node.source, node.destination
+        elif isinstance(node, Copies):
+            named = *node.sources.values(), *node.sources
+        yield from (source for source in named if isinstance(source, Register))
 
 
 def _copies(nodes: Sequence[Node], depth: int) -> Iterator[tuple[int, Register, Register]]:

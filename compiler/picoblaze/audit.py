@@ -16,6 +16,8 @@ def audit_allocation(code: Code, numbers: Mapping[Register, int]) -> None:
     audit, places = _Audit(numbers), list(numbers.values())
     if any(r.is_resident and places.count(number) > 1 for r, number in numbers.items()):
         raise InternalError("the allocator let a constant be overwritten")
+    if any(register.pin not in (None, number) for register, number in numbers.items()):
+        raise InternalError("the allocator broke a pin")
     for entry in code.entries:
         held: Holdings = frozenset()
         for register in entry.params:
@@ -110,5 +112,5 @@ class _ControllerAudit:
             if (start := self._labelled[str(line.operand)]) not in self._changed_by:
                 self._changed_by[start] = self.follow(start, frozenset({(ZERO, 0)}))
             return self._changed_by[start]
-        keeps = line.mnemonic in ("OUTPUT", "TEST", "COMPARE") or isinstance(line.operand, str)
+        keeps = line.mnemonic in ("OUTPUT", "TEST", "COMPARE") or line.is_padding
         return set() if keeps else {line.register}

@@ -8,34 +8,50 @@ from ...diagnostics import Span
 from ...fields import Field
 from ...isa import CoprocessorTarget
 from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
 from .. import overflow, planned
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, Traits, run_passes
 from ..deadcode import remove_dead_code
 from ..flags import lower_bits
 from ..ir import LOOPS, Function, Kind, Type
+from ..placement import Placement
 from ..plan import Plan
 from ..retiming import retime_swaps
 from ..simplify import simplify
 from ..speculate import speculate
 from .allocation import allocate, spell_out_copies
 from .audit import audit_allocation, audit_controller
-from .emission import addresses, assembly
+from .emission import Emitter, addresses
 from .liveness import Liveness
 from .selection import select_commands
 from .sequencing import sequence
+from .wiping import add_wiping
 
 
 class CoprocessorBackend:
     PASSES = (*planned.PASSES, "flatten", "flags", "emit")
 
-    def __init__(self, target: CoprocessorTarget, field: Field, span: Span, level: Level) -> None:
+    def __init__(
+        self,
+        target: CoprocessorTarget,
+        field: Field,
+        span: Span,
+        level: Level,
+        placement: Placement,
+    ) -> None:
         target.require_field(field, span)
         self._target = target
         self._field = field
         self._level: Level = level
+        self._placement = placement
+        self._room = target.program.depth - placement.origin
+        self._reserved = {
+            memory: {place.address for place in placement.reserved if place.memory == memory}
+            for memory in (DATA, CONTROLLER)
+        }
         self.traits = Traits(
             name=target.name,
-            words=target.program.depth * target.controller.count,
+            words=self._room * target.controller.count,
             add_cycles=target.latency(Opcode.SUB),
             multiply_cycles=target.latency(Opcode.MUL),
             slot_bits=field.bits,
@@ -48,8 +64,8 @@ class CoprocessorBackend:
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        draft = partial(self._draft, interfaces)
-        return planned.best_code(main, self._field, self.traits, self._level, draft, observe)
+        draft = partial(self._draft, interfaces, planned.Shaper(main, self._field, self.traits))
+        return planned.best_code(main, self._level, draft, observe)
 
     def _passes(self, plan: Plan) -> list[Pass]:
         field = self._field
@@ -70,9 +86,9 @@ class CoprocessorBackend:
         return [("flatten", flatten), ("flags", flags)]
 
     def _draft(
-        self, interfaces: Sequence[Interface], main: Function, plan: Plan, observe: Observer
+        self, interfaces: Sequence[Interface], shaper: planned.Shaper, plan: Plan, observe: Observer
     ) -> Draft:
-        target, depth = self._target, self._target.program.depth
+        target, depth, main = self._target, self._room, shaper.shaped(plan, observe)
         made = (op for op in main.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT))
         least = sum(op.results[0].type is Type.FIELD for op in made) // target.controller.count
         if least > 2 * depth:  # hopeless, and it must rank below all that is laid out
@@ -82,28 +98,30 @@ class CoprocessorBackend:
         reorders = plan.optimises and _agrees(plan, "reorder")
         spends_registers = _agrees(plan, "residents")
         code = select_commands(main, interfaces, target, reorders, spends_registers)
-        liveness, room = Liveness(code), target.datapath.registers - 1
-        numbers = allocate(code, liveness, room)
-        if (excess := max(numbers.values()) - room) > 0:
+        liveness, highest = Liveness(code), target.datapath.registers - 1
+        numbers = allocate(code, liveness, highest, self._reserved[DATA])
+        if (excess := max(numbers.values(), default=0) - highest) > 0:
             error = overflow.too_many_values(
                 sorted(liveness.peak[0], key=numbers.__getitem__),
                 liveness.peak[1],
                 target.name,
-                room=room,
+                room=highest - len(self._reserved[DATA]),
                 excess=excess,
                 place="register",
-                others="the status, constants, and the values of callers",
-                remedy="use fewer constants",
+                others="the status, the constants and defaults of all entries, and callers' values",
+                remedy="reserve fewer"
+                if self._reserved[DATA]
+                else "use fewer constants or entries",
             )
             return Draft(least, least, excess * depth, error)
         audit_allocation(code, numbers)
         for body in code.bodies:
             spell_out_copies(body, numbers)
-        programs = sequence(code, numbers, target)
-        words, levels = addresses(programs)[-1], programs.return_levels
-        if levels > target.return_levels:
-            have, remedy = target.return_levels, "make them shorter"
-            error = overflow.too_many_levels(levels, main.span, target.name, have, remedy)
+        add_wiping(code, numbers)
+        programs = sequence(code, numbers, target, len(self._reserved[CONTROLLER]))
+        words, levels = addresses(programs, 0)[-1], programs.return_levels
+        if levels > (have := target.return_levels - self._placement.levels):
+            error = overflow.too_many_levels(levels, main.span, target.name, have, "reserve fewer")
             return Draft(words, programs.cycles, (levels - have) * depth, error)
         if words > depth:
             own = (line for part in programs.entries for line in part if not line.controller)
@@ -115,7 +133,8 @@ class CoprocessorBackend:
         def finish() -> Draft:
             for controller in range(target.controller.count):
                 audit_controller(programs.entries, controller)
-            text = assembly(code, numbers, programs, interfaces, target)
+            emitter = Emitter(numbers, target, self._reserved[CONTROLLER])
+            text = emitter.assembly(code, programs, self._placement.origin)
             observe("emit", lambda: text)
             return replace(draft, assembly=text)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...isa.picoblaze.commands import Opcode
+from ..backend import Interface
 from ..ir import Count
 
 
@@ -19,6 +20,7 @@ class Register:
     """It keeps its number throughout the ROM, and nothing else is stored there."""
     value: int | None = None
     """What block RAM holds in it from the start."""
+    pin: int | None = None
 
 
 @dataclass(eq=False)
@@ -87,13 +89,25 @@ class Loop:
 
 @dataclass(eq=False)
 class Routine:
-    """An entry ends with a command that stops, and a subroutine returns."""
-
     name: str
     span: Span
     params: list[Register]
     results: list[Register]
     body: list[Node] = field(default_factory=list["Node"])
+
+
+@dataclass(eq=False, kw_only=True)
+class Entry(Routine):
+    """Its results are its outputs, and then the inputs that it keeps."""
+
+    interface: Interface
+    has_status: bool
+    ending: list[Node]
+    """It sets any status, and stops unless the entry returns."""
+
+    @property
+    def outputs(self) -> list[Register]:
+        return self.results[: len(self.interface.outputs)]
 
 
 @dataclass(eq=False)
@@ -107,15 +121,17 @@ Node = Step | Copies | Reject | Branch | Loop | Call
 
 @dataclass
 class Code:
-    entries: list[Routine]
+    entries: list[Entry]
     subroutines: list[Routine]
     """Each comes after all that call it."""
-    rejection: list[Node]
+    rejections: dict[bool, list[Node]]
+    """By whether it returns."""
     status: Register
 
     @property
     def bodies(self) -> list[list[Node]]:
-        return [routine.body for routine in (*self.entries, *self.subroutines)] + [self.rejection]
+        bodies = [routine.body for routine in (*self.entries, *self.subroutines)]
+        return [*bodies, *(entry.ending for entry in self.entries), *self.rejections.values()]
 
 
 def regions(node: Node) -> Sequence[list[Node]]:

@@ -16,7 +16,7 @@ class Line(NamedTuple):
     mnemonic: str = ""
     register: int | None = None
     operand: int | str | None = None
-    """A byte, or a label or a register by name."""
+    """A byte, or a label. A LOAD without one loads its register from itself, and does nothing."""
     holds: int | Counter | None = None
     """What LOAD puts into the register, or what another instruction counts on finding there."""
     condition: str = ""
@@ -26,9 +26,14 @@ class Line(NamedTuple):
     label: str = ""
 
     @property
+    def is_padding(self) -> bool:
+        return self.mnemonic == "LOAD" and self.operand is None
+
+    @property
     def text(self) -> str:
         register = "" if self.register is None else f"s{self.register:X}"
         operand = f"{self.operand:02X}" if isinstance(self.operand, int) else self.operand
+        operand = register if self.is_padding else operand
         operands = ", ".join(filter(None, (self.condition, register, operand)))
         return f"{self.mnemonic} {operands}".rstrip()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ...diagnostics import Span
-from ...isa import CoprocessorTarget, Status
+from ...isa import CoprocessorTarget, Port, Status
 from ...isa.picoblaze.commands import Opcode
 from ..backend import Interface
 from ..ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, integer
@@ -16,6 +16,7 @@ from .code import (
     Code,
     Copies,
     Counter,
+    Entry,
     Loop,
     Node,
     Register,
@@ -40,7 +41,7 @@ def select_commands(
     reorders: bool,
     spends_registers: bool,
 ) -> Code:
-    """With `spends_registers`, small constants and inputs with a default keep registers."""
+    """With `spends_registers`, small constants keep registers as large ones do."""
     return _Selection(target, main.span, reorders, spends_registers).code(main, interfaces)
 
 
@@ -54,6 +55,7 @@ class _Selection:
         self._spends_registers = spends_registers
         self._status = Register(span, "status", is_resident=True)
         self._residents: dict[tuple[str | None, int], Register] = {}
+        self._pinned: dict[int, Register] = {}
         self._routines: dict[Function, Routine] = {}
         self._sources: dict[Value, Source] = {}
         self._tests: dict[Operand, _Test] = {}
@@ -64,43 +66,64 @@ class _Selection:
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
         entries = list(map(self._entry, main.entries, interfaces))
-        rejection = self._region(partial(self._stop, Byte(Status.REJECTED)))
-        return Code(entries, list(self._routines.values())[::-1], rejection, self._status)
+        rejections = {
+            returns: self._region(partial(self._end, Byte(Status.REJECTED), returns))
+            for returns in dict.fromkeys(e.interface.returns for e in entries if e.has_status)
+        }
+        return Code(entries, list(self._routines.values())[::-1], rejections, self._status)
 
-    def _entry(self, block: Block, interface: Interface) -> Routine:
-        self._span = interface.span
-        for param, port in zip(block.params, interface.inputs, strict=True):
-            if port.default is not None and self._spends_registers:
-                self._sources[param] = self._resident(port.default, port.name)
-        routine = self._signature(interface.name, block)
-        checks = any(op.kind is Kind.CHECK for op in block.walk())
+    def _entry(self, block: Block, interface: Interface) -> Entry:
+        self._span = span = interface.span
+        params, outputs = self._ports(block, interface)
+        kinds = {op.kind for op in Function("", span, block).walk()}
+        checks = Kind.CHECK in kinds
+        has_status = checks or Kind.REJECT in kinds or not interface.returns
 
         def fill() -> None:
             self._copy([self._status] * checks, [integer(Status.OK)] * checks)
-            self._fill(block, routine.results)
-            self._span = interface.span
-            self._stop(self._status if checks else Byte(Status.OK))
+            self._fill(block, outputs)
+            if checks and interface.wipes:  # the outputs of a run that raised the alarm must go too
+                is_ok = Operation(Opcode.BIT, Byte(0), self._status, None, span)
+                for output in outputs:
+                    self._spell(Operation(Opcode.SELECT, Byte(0), output, output, span, is_ok))
 
-        routine.body = self._region(fill)
-        return routine
+        body, status = self._region(fill), self._status if checks else Byte(Status.OK)
+        ending = self._region(partial(self._end, status, interface.returns)) if has_status else []
+        results = outputs + [r for r in params if interface.keeps_inputs and r not in outputs]
+        parts = interface.name, span, params, results, body
+        return Entry(*parts, interface=interface, has_status=has_status, ending=ending)
+
+    def _ports(self, block: Block, interface: Interface) -> tuple[list[Register], list[Register]]:
+        """One register stands for a pinned one, and one for an input and its update."""
+        named: dict[str, Register] = {}
+
+        def register(port: Port) -> Register:
+            fresh = Register(interface.span, port.name)
+            if port.location:
+                fresh.pin = port.location.address
+                return self._pinned.setdefault(fresh.pin, fresh)
+            if port.default is not None:
+                return self._resident(port.default, port.name)
+            return named.setdefault(port.name, fresh)
+
+        params = list(map(register, interface.inputs))
+        self._sources.update(zip(block.params, params, strict=True))
+        return params, list(map(register, interface.outputs))
 
     def _subroutine(self, function: Function) -> Routine:
         if function not in self._routines:
-            routine = self._signature(function.name, function.body)
-            routine.body = self._region(partial(self._fill, function.body, routine.results))
-            self._routines[function] = routine
+            block, span = function.body, self._span
+            params = list(map(self._register, block.params))
+            results = [Register(span, getattr(result, "name", None)) for result in block.results]
+            body = self._region(partial(self._fill, block, results))
+            self._routines[function] = Routine(function.name, span, params, results, body)
         return self._routines[function]
 
-    def _signature(self, name: str, block: Block) -> Routine:
-        results = [Register(self._span, getattr(r, "name", None)) for r in block.results]
-        return Routine(name, self._span, list(map(self._register, block.params)), results)
-
-    def _stop(self, status: Source) -> None:
-        self._add(Opcode.LOAD, None, status, self._status)
-        self._flush()
+    def _end(self, status: Source, returns: bool) -> None:
+        self._spell(Operation(Opcode.LOAD, None, status, self._status, self._span))
         last = self._nodes[-1]
         assert isinstance(last, Step)
-        last.stops = True
+        last.stops = not returns
 
     def _region(self, fill: Callable[[], object]) -> list[Node]:
         self._flush()

@@ -26,7 +26,8 @@ from .code import (
 from .lines import SCRATCH, ZERO, Line, jump
 from .timeline import Cache, Timeline
 
-_REJECTED = "rejected"
+_REJECTED = {False: "rejected", True: "rejected_call"}
+"""By whether it returns."""
 _SPARE_REGISTERS = 2
 """For the bytes that no loop keeps loaded."""
 _OPEN_ROUNDS = 8
@@ -42,8 +43,12 @@ class Programs:
     return_levels: int = 0
 
 
-def sequence(code: Code, numbers: Numbers, target: CoprocessorTarget) -> Programs:
-    return _Sequencer(numbers, target).programs(code)
+def sequence(code: Code, numbers: Numbers, target: CoprocessorTarget, reserved: int) -> Programs:
+    """It leaves so many of the controllers' registers alone, from s1 on."""
+    if reserved > (most := SCRATCH - 1 - _SPARE_REGISTERS):
+        hint = f"reserve {most} at most"
+        raise UserError("the code needs more of the controllers' registers", hint=hint)
+    return _Sequencer(numbers, target, reserved).programs(code)
 
 
 @dataclass
@@ -56,11 +61,14 @@ class _Context:
 
 
 class _Sequencer:
-    def __init__(self, numbers: Numbers, target: CoprocessorTarget) -> None:
+    def __init__(self, numbers: Numbers, target: CoprocessorTarget, reserved: int) -> None:
         self._numbers = numbers
         self._target = target
         self._controllers = range(target.controller.count)
+        self._reserved = reserved
         self._programs = Programs()
+        self._returns = False
+        self._rejections: set[bool] = set()
         self._serials = count(1)
         self._waits = (f"wait_{serial}" for serial in count(1))
         self._callees: dict[Routine, tuple[str, _Context]] = {}
@@ -72,24 +80,35 @@ class _Sequencer:
         for entry in code.entries:
             self._programs.entries.append([])
             self._begin("", _Context(often=1))
+            self._returns = entry.interface.returns
             for controller in self._controllers:
                 self._now.preload(controller, ZERO, 0, entry.span)
-            self._nodes(entry.body)
-            self._halt(entry.span)
+            self._nodes([*entry.body, *entry.ending])
+            self._leave(entry.span)
+        self._returns = False
         for routine in code.subroutines:
             self._begin(*self._callees[routine])
             self._nodes(routine.body)
             self._close([Line("RETURN")], routine.span)
-        if any(isinstance(node, Reject) for entry in code.entries for node in walk(entry.body)):
-            self._begin(_REJECTED, _Context())
-            self._nodes(code.rejection)
-            self._halt(code.status.span)
+        for returns in sorted(self._rejections):
+            self._returns = returns
+            self._begin(_REJECTED[self._returns], _Context())
+            self._nodes(code.rejections[self._returns])
+            self._leave(code.status.span)
         return self._programs
 
     def _begin(self, label: str, context: _Context) -> None:
         self._context = context
-        fixed = Cache().fixed.union(range(SCRATCH - context.counters, SCRATCH))
+        counters = range(SCRATCH - context.counters, SCRATCH)
+        fixed = Cache().fixed.union(range(self._reserved + 1), counters)
         self._label(label, [Cache(fixed=fixed) for _ in self._controllers])
+
+    def _leave(self, span: Span) -> None:
+        if self._returns:
+            self._now.free_at += 1  # a host that is the caller may then read the results
+            self._close([Line("RETURN")], span)
+        else:
+            self._halt(span)
 
     def _halt(self, span: Span) -> None:
         self._close([], span)
@@ -119,7 +138,8 @@ class _Sequencer:
                 case Step():
                     self._step(node)
                 case Reject():
-                    self._jump_on_flag(node.if_flag, _REJECTED, node.span)
+                    self._rejections.add(self._returns)
+                    self._jump_on_flag(node.if_flag, _REJECTED[self._returns], node.span)
                 case Branch():
                     self._branch(node)
                 case Loop():
@@ -132,7 +152,7 @@ class _Sequencer:
         self._programs.commands += self._context.often
         if isinstance(source, Byte) and source.counter:
             register, port = self._counters[source.counter][0], target.byte_port(source.number)
-            comment = f"BYTE s{register:X}" + f" {source.number:+}" * bool(source.number)
+            comment = "BYTE counter" + f" {source.number:+}" * bool(source.number)
             output = Line("OUTPUT", register, port, source.counter)
         else:
             names = [
@@ -203,9 +223,9 @@ class _Sequencer:
     def _start_counter(self, counter: Counter, span: Span) -> None:
         top = SCRATCH - self._context.counters
         self._context.counters += counter.size
-        if top - counter.size <= ZERO + _SPARE_REGISTERS:
+        if top - counter.size <= self._reserved + _SPARE_REGISTERS:
             message = f"target {self._target.name} has no register left to count this loop in"
-            raise UserError(message, span, "nest loops less deeply, or run fewer rounds")
+            raise UserError(message, span, "nest loops less deeply, or reserve fewer")
         self._counters[counter] = registers = list(range(top - counter.size, top))
         first = counter.count.first.to_bytes(counter.size, "little")
         for controller, cache in enumerate(self._now.caches):
@@ -224,7 +244,9 @@ class _Sequencer:
         uses = collections.Counter(byte for _, byte in map(self._encoded, steps) if byte)
         for controller, cache in enumerate(self._now.caches):
             room = SCRATCH + 1 - len(cache.fixed)
-            wanted = uses.most_common(room if len(uses) <= room else room - _SPARE_REGISTERS)
+            wanted = uses.most_common(
+                room if len(uses) <= room else max(0, room - _SPARE_REGISTERS)
+            )
             for byte, _ in sorted(wanted, key=lambda pair: cache.holder(pair[0]) is None):
                 if (register := cache.holder(byte)) is None:
                     self._now.preload(controller, register := cache.victim(), byte, loop.span)

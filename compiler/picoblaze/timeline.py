@@ -136,7 +136,7 @@ class Timeline:
 
 
 def _waiting(turns: int, labels: Iterator[str]) -> list[Line]:
-    padding = Line("LOAD", ZERO, f"s{ZERO:X}")
+    padding = Line("LOAD", ZERO)
     if turns <= _MOST_PADDING:
         return [padding] * turns
     (rounds, spare), label = divmod(turns - 1, 2), next(labels)

@@ -1,7 +1,8 @@
 // The program counter, the return stack, and the control instructions.
 //
 // An instruction's word is on `word` in its cycle 0, while `fetched` is high. The next word is
-// read in its last cycle. A word with an unknown opcode stops the run, as END does.
+// read in its last cycle. A word with an unknown opcode stops the run, as END does. So does
+// a RET that no CALL went before, which lets the host start a subroutine.
 `include "ucurve_config.vh"
 `default_nettype none
 
@@ -41,9 +42,10 @@ module ucurve_sequencer (
     reg [`UCURVE_CYCLE_BITS-1:0] cycle;  // of this instruction
     reg [PC-1:0]                 address;
     reg [LEVELS*PC-1:0]          stack;  // the latest return address is lowest
+    reg [LEVELS-1:0]             filled;
 
     wire finishing = busy && !fetched && (for_alu ? alu_done : cycle == DISPATCH - 1'b1);
-    wire goes_on = for_alu || is_jmp || is_jt || is_jf || is_call || is_ret;
+    wire goes_on = for_alu || is_jmp || is_jt || is_jf || is_call || (is_ret && filled[0]);
     wire jumps = is_jmp || is_call || (is_jt && flag) || (is_jf && !flag);
 
     wire [PC-1:0] following = address + 1'b1;
@@ -61,10 +63,14 @@ module ucurve_sequencer (
     end
 
     always @(posedge clk)
-        if (finishing && is_call) begin
+        if (!busy) begin
+            filled <= 0;
+        end else if (finishing && is_call) begin
+            filled <= ~(~filled << 1);
             stack <= stack << PC;
             stack[PC-1:0] <= following;
         end else if (finishing && is_ret) begin
+            filled <= filled >> 1;
             stack <= stack >> PC;
         end
 endmodule

@@ -28,7 +28,8 @@ module ucurve_controller #(
 
     // Xilinx's cores have neither of these.
     input  wire [11:0] start_address,
-    output wire        jumped_to_itself  // in the second clock of such a jump
+    output wire        jumped_to_itself, // in the second clock of such a jump
+    output wire        underflowed       // and of a return with no call
 );
     // In the first three, bit 0 chooses between sY and a constant.
     localparam [5:0] INPUT = 6'h08, OUTPUT = 6'h2C, STORE = 6'h2E;
@@ -84,7 +85,7 @@ module ucurve_controller #(
         .direct_address(instruction[11:0]), .indirect_address({x[3:0], y}),
         .bank(bank), .zero(zero), .carry(carry),
         .address(address), .faults(faults), .jumped_to_itself(jumped_to_itself),
-        .restores(restores), .saved_state(saved_state)
+        .underflowed(underflowed), .restores(restores), .saved_state(saved_state)
     );
 
     reg [5:0] held_opcode;

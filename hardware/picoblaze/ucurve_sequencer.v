@@ -21,6 +21,7 @@ module ucurve_sequencer #(
     output wire [11:0] address,
     output wire        faults,            // in the first clock: KCPSM6's stack is full, or empty
     output reg         jumped_to_itself,  // in the second clock
+    output reg         underflowed,       // in the second clock of a return with no call
     output wire        restores,          // this is RETURNI,
     output wire [2:0]  saved_state        // and in its second clock, this is {bank, zero, carry}
 );
@@ -70,6 +71,7 @@ module ucurve_sequencer #(
             if (interrupted) interrupted_state <= {bank, zero, carry};
         end
         jumped_to_itself <= first_clock && !interrupted && jumps && destination == counter;
+        underflowed <= first_clock && pops && level == 5'd0;
     end
 
     integer i;

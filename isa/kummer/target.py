@@ -173,6 +173,13 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def name_of(self, location: Location) -> str:
         return f"{location.memory}[{location.address}]"
 
+    def usable_slots(self) -> list[Location]:
+        addresses = range(0, self.data.depth - self.words_per_slot + 1, self.words_per_slot)
+        return [self.location(a, cluster) for cluster in range(self.clusters) for a in addresses]
+
+    def overlap(self, one: Location, other: Location) -> bool:
+        return one.address == other.address
+
     def require_field(self, field: Field, span: Span | None) -> None:
         bits, hint = self.data.element_bits, "`dualfield` has binary fields"
         if isinstance(field, BinaryField):

@@ -141,6 +141,13 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     def name_of(self, location: Location) -> str:
         return str(slot_at(location))
 
+    @property
+    def return_levels(self) -> int:
+        return self.program.return_levels
+
+    def usable_slots(self) -> list[Location]:
+        return [self.location(Slot(bank, n)) for bank in (0, 1) for n in self.general_slots]
+
     def require_field(self, field: Field, span: Span | None) -> None:
         from .alu import setup_data  # which needs this module
 

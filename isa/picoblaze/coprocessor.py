@@ -11,11 +11,13 @@ from ..description import Conflict, Natural, Positive, Section
 from ..encoding import BitField, Encoding, EncodingTable
 from ..memory import PROGRAM, Location, Memory
 from .commands import Command, Opcode
-from .instructions import WORD_BITS
+from .instructions import REGISTERS, WORD_BITS
 from .target import Core, PicoblazeTarget
 
 DATA = "data"
 """The name of the register array."""
+CONTROLLER = "controller"
+"""Where the controllers' own registers are, for whoever reserves them."""
 _DEGREES = range(8, 257)
 
 
@@ -59,8 +61,6 @@ class Bus(Section, frozen=True):
 
 
 class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
-    HOLDS_SEVERAL_PROGRAMS = True
-
     controller: Cores
     datapath: Datapath
     fields: Fields
@@ -91,7 +91,13 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
         return location == self.location(number) and 0 < number < self.datapath.registers
 
     def name_of(self, location: Location) -> str:
-        return f"r{location.address}"
+        return f"s{location.address:X}" if location.memory == CONTROLLER else f"r{location.address}"
+
+    def usable_slots(self) -> list[Location]:
+        return list(map(self.location, range(1, self.datapath.registers)))
+
+    def other_reservable(self) -> list[Location]:
+        return [Location(CONTROLLER, number, 1) for number in range(REGISTERS)]
 
     def require_field(self, field: Field, span: Span | None) -> None:
         if field == self.field:

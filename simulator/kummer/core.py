@@ -85,7 +85,7 @@ class KummerCore:
                 yield transfer
             places = transfer.places if transfer and transfer.modes is None else ()
             stored = {
-                f"{name}[{place}]" + "'" * index * (place == places[0]): memory.load(place)
+                f"{name}[{place}]" + "'" * places[:index].count(place): memory.load(place)
                 for name, memory in self._memories.items()
                 for index, place in enumerate(places)
             }

@@ -34,7 +34,7 @@ class _Stride(NamedTuple):
 class MicroeccCore(Sequencer):
     def __init__(self, image: Image[MicroeccTarget]) -> None:
         target = image.target
-        super().__init__(target.program.return_levels, 0)
+        super().__init__(target.program.return_levels, image.entries[0])
         self._image = image
         self._rom = Rom[Instruction](image)
         self._general = set(target.general_slots)
@@ -55,8 +55,8 @@ class MicroeccCore(Sequencer):
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
-        self.pc = self._address = entry.address
-        self.stack, self.stopped, self._flag, self._cycles = (), False, None, 0
+        self.begin(entry)
+        self._address, self._flag, self._cycles = entry.address, None, 0
         self._incoming.clear()
         self._outgoing.clear()
         for port in entry.inputs:

@@ -1,13 +1,20 @@
 """Jumping and calling: the part of the machine that does not depend on data."""
 
+from ...isa import Entry
 from ...isa.faults import Fault
+
+_HOST = -1
+"""Where a subroutine returns to if the host has started it."""
 
 
 class Sequencer:
-    def __init__(self, return_levels: int, address: int) -> None:
+    def __init__(self, return_levels: int, entry: Entry) -> None:
         self.return_levels = return_levels
-        self.pc = address
-        self.stack: tuple[int, ...] = ()
+        self.begin(entry)
+
+    def begin(self, entry: Entry) -> None:
+        self.pc = entry.address
+        self.stack: tuple[int, ...] = (_HOST,) * entry.returns
         self.stopped = False
 
     def jump(self, target: int) -> None:
@@ -23,6 +30,7 @@ class Sequencer:
         if not self.stack:
             raise Fault("stack underflow: RET without a CALL")
         self.pc, self.stack = self.stack[-1], self.stack[:-1]
+        self.stopped = self.pc == _HOST
 
     def stop(self) -> None:
         self.stopped = True

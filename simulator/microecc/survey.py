@@ -63,7 +63,7 @@ class _Path(Sequencer):
     def __init__(
         self, alu: Alu, rom: Rom[Instruction], entry: Entry, known: dict[Slot, int]
     ) -> None:
-        super().__init__(rom.target.program.return_levels, entry.address)
+        super().__init__(rom.target.program.return_levels, entry)
         self.alu = alu
         self.known = known
         self.flag: int | None = None

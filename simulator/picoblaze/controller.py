@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...isa import Memory
+from ...isa import Entry, Memory
 from ...isa.faults import Fault
 from ...isa.picoblaze.instructions import REGISTERS, Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
@@ -51,6 +51,7 @@ class Controller:
         self._stack: list[_Frame] = []
         self._saved_flags: Sequence[int] = (0, 0)
         self._bank = 0
+        self._was_called = False
         self._scope = {"core": self, "state": self._state, "other_bank": self._other_bank}
         self._scope["scratchpad"] = self._scratchpad
         self.steps = self.blocks(1, lambda _: False)
@@ -59,10 +60,17 @@ class Controller:
         for part in (self._state, self._other_bank, self._scratchpad):
             part[:] = [0] * len(part)
 
-    def reset(self, address: int) -> None:
+    def reset(self, entry: Entry) -> None:
         """The registers and the scratchpad keep their values."""
-        self.pc = self.select_bank(0, address)
-        self._state[ZERO:], self._stack, self.interrupts_enabled = (0, 0), [], False
+        self.pc = self.select_bank(0, entry.address)
+        self._state[ZERO:], self.interrupts_enabled = (0, 0), False
+        self._stack = [(self._last, (0, 0), 0)] * entry.returns
+        self._was_called = entry.returns
+
+    @property
+    def has_returned(self) -> bool:
+        """From an entry that is a subroutine."""
+        return self._was_called and not self._stack
 
     def blocks(self, most: int, needs_step: Callable[[Instruction], bool]) -> dict[int, Block]:
         """Code for each address: up to `most` instructions, and none that needs a single step."""

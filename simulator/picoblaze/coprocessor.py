@@ -32,7 +32,7 @@ class CoprocessorCore:
             if port.location and port.name in inputs:
                 self._datapath.registers[port.location.address] = inputs[port.name]
         try:
-            cycles = self._controllers.run(self._datapath, entry.address, max_cycles, listener)
+            cycles = self._controllers.run(self._datapath, entry, max_cycles, listener)
             status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
             given = entry.outputs if status == "ok" else ()
             outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}

@@ -36,7 +36,7 @@ class PicoblazeCore(Controller):
         peripheral = self.peripheral or Peripheral()
         ports = Ports(inputs, peripheral)
         self.read, self.write, self.write_constant = ports.read, ports.write, ports.write_constant
-        self.reset(entry.address)
+        self.reset(entry)
         self._cycle = 0
         try:
             self._execute(peripheral, max_cycles, listener)

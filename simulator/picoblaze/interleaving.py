@@ -1,6 +1,6 @@
 """The coprocessor's controllers, taking turns at one datapath."""
 
-from ...isa import CoprocessorTarget, Image
+from ...isa import CoprocessorTarget, Entry, Image
 from ...isa.faults import Fault
 from ...isa.picoblaze.target import CLOCKS
 from ..fetching import still_running
@@ -24,13 +24,13 @@ class Interleaving:
         return turn * self._depth + self.controllers[turn].pc % self._depth
 
     def run(
-        self, datapath: Datapath, address: int, max_cycles: int, listener: Listener | None = None
+        self, datapath: Datapath, entry: Entry, max_cycles: int, listener: Listener | None = None
     ) -> int:
-        """Gives the cycles up to the end of the command that stops."""
+        """Gives the cycles up to the end of the command that stops, or of the first's return."""
         controllers, idle = self.controllers, set(self._unprogrammed)
         datapath.reset()
         for controller in controllers:
-            controller.reset(address)
+            controller.reset(entry)
             controller.read, controller.write = datapath.read, datapath.write
             controller.write_constant = datapath.write_constant
         count = len(controllers)
@@ -44,6 +44,10 @@ class Interleaving:
                 listener(controller.step_event(cycle, address))
                 if datapath.strobed_at == cycle + 1:
                     listener(Event(COMMAND, cycle + 1, address, datapath.effect))
+            if entry.returns and controllers[0].has_returned:
+                if datapath.free_at > cycle + CLOCKS:
+                    raise Fault(f"it returns to the host before `{datapath.running}` is done")
+                return cycle + CLOCKS
             if controller.pc < 0:
                 controller.pc = ~controller.pc
                 idle.add(cycle % count)

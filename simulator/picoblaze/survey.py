@@ -22,6 +22,7 @@ class Survey(NamedTuple):
     cycles: int | None
     """What every run takes unless it rejects, if that can be shown to be one number."""
     clobbered: Collection[int]
+    """Every register, if the ways could not all be followed."""
 
 
 def survey(image: Image[CoprocessorTarget], entry: Entry) -> Survey:
@@ -105,7 +106,7 @@ def _explore(
         for controller in controllers.controllers:
             controller.power_up()
         try:
-            cycles = controllers.run(datapath, entry.address, budget)
+            cycles = controllers.run(datapath, entry, budget)
             if not entry.status or datapath.registers[entry.status.address] != Status.REJECTED:
                 totals.add(cycles)
         except _Repeated:

@@ -41,7 +41,7 @@ module ucurve_core (
     wire [11:0]             address;
     wire [ADDRESS_BITS-1:0] fetch_address = address[ADDRESS_BITS-1:0];
     wire [17:0]             instruction;
-    wire                    jumped_to_itself;
+    wire                    jumped_to_itself, unused_underflow;
 
     ucurve_memory #(
         .WIDTH(18), .DEPTH(`UCURVE_PROGRAM_DEPTH), .FILE(`UCURVE_PROGRAM_FILE)
@@ -59,7 +59,8 @@ module ucurve_core (
         .port_id(port_id), .out_port(out_port), .in_port(in_port),
         .write_strobe(write_strobe), .k_write_strobe(k_write_strobe), .read_strobe(read_strobe),
         .interrupt(interrupt_request), .interrupt_ack(interrupt_ack),
-        .start_address(host_in[11:0]), .jumped_to_itself(jumped_to_itself)
+        .start_address(host_in[11:0]), .jumped_to_itself(jumped_to_itself),
+        .underflowed(unused_underflow)
     );
 
     always @(posedge clk) busy <= !reset && (busy ? !(jumped_to_itself && may_stop) : start);

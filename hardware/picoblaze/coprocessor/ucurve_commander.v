@@ -10,6 +10,7 @@ module ucurve_commander #(
     input  wire [11:0] start_address,
     output wire [15:0] command,  // in both clocks of an OUTPUT
     output wire        strobe,   // in the second
+    output wire        returns,  // to the host, which started a subroutine
     input  wire [7:0]  status,   // for an INPUT from any port
 
     input  wire        host_write,
@@ -37,7 +38,7 @@ module ucurve_commander #(
         .port_id(command[15:8]), .out_port(command[7:0]), .in_port(status), .write_strobe(strobe),
         .k_write_strobe(unused_outputs[0]), .read_strobe(unused_outputs[1]),
         .interrupt(1'b0), .interrupt_ack(unused_outputs[2]),
-        .start_address(start_address), .jumped_to_itself(unused_outputs[3])
+        .start_address(start_address), .jumped_to_itself(unused_outputs[3]), .underflowed(returns)
     );
 
     wire unused = &{1'b0, address};  // a smaller memory ignores the top bits

@@ -1,7 +1,8 @@
 // The coprocessor: a GF(2^m) datapath, and one or two controllers that command it in turn.
 //
 // The host's memories are each controller's program, and then the register array, whose word n is
-// register rn. A run ends in the last cycle of a command with `stop`.
+// register rn. A run ends in the last cycle of a command with `stop`, or when the first
+// controller returns from a subroutine that the host started.
 `include "ucurve_config.vh"
 `default_nettype none
 
@@ -32,13 +33,13 @@ module ucurve_core (
         .word_out(reads_data ? {{WORD_BITS - DEGREE{1'b0}}, register_out} : {WORD_BITS{1'b0}})
     );
 
-    wire        running, flag, stops, first_strobe;
+    wire        running, flag, stops, first_strobe, returns;
     wire [7:0]  status = {6'd0, running, flag};
     wire [15:0] first_command;
 
     ucurve_commander #(.FILE(`UCURVE_PROGRAM_FILE)) first (
         .clk(clk), .reset(!busy), .start_address(host_in[11:0]),
-        .command(first_command), .strobe(first_strobe), .status(status),
+        .command(first_command), .strobe(first_strobe), .returns(returns), .status(status),
         .host_write(write && memory == 2'd0), .host_address(address), .host_in(word_in[17:0])
     );
 
@@ -49,7 +50,7 @@ module ucurve_core (
     reg         was_busy, is_odd_cycle;
     reg  [11:0] entry;
     wire [15:0] second_command;
-    wire        second_strobe;
+    wire        second_strobe, unused_return;
 
     always @(posedge clk) begin
         was_busy <= busy;
@@ -59,7 +60,7 @@ module ucurve_core (
 
     ucurve_commander #(.FILE(`UCURVE_PROGRAM_1_FILE)) second (
         .clk(clk), .reset(!busy || !was_busy), .start_address(entry),
-        .command(second_command), .strobe(second_strobe), .status(status),
+        .command(second_command), .strobe(second_strobe), .returns(unused_return), .status(status),
         .host_write(write && memory == 2'd1), .host_address(address), .host_in(word_in[17:0])
     );
 
@@ -80,7 +81,7 @@ module ucurve_core (
     );
 
     always @(posedge clk) begin
-        busy <= !reset && (busy ? !stops : start);
+        busy <= !reset && (busy ? !stops && !returns : start);
         reads_data <= memory == DATA;
     end
 endmodule
