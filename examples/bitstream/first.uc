@@ -1,0 +1,3 @@
+program first(x: field, y: field) -> (r: field) {
+    r = x*y + 7
+}
