@@ -59,7 +59,7 @@ def route(rtl: Path, memories: Memories, folder: Path) -> str:
     shutil.copy(HERE / "top.v", folder)
     script = (
         f"read_verilog -defer {sources}; hierarchy -top ucurve_core; expose ucurve_core/w:word; "
-        "read_verilog top.v; synth_ice40 -abc9 -top top -json top.json"
+        "read_verilog top.v; synth_ice40 -top top -json top.json"
     )
     run(folder, "yosys", "-q", "-l", "yosys.log", "-p", script)
     device = ("--hx8k", "--package", PACKAGE, "--pcf", HERE / "pins.pcf", "--freq", MHZ)
@@ -122,7 +122,9 @@ def check(bitstream: Path, routed: str, memories: Memories, folder: Path) -> str
 
     if "PASS" not in lines:
         wrong = [line for line in lines if line.startswith("mismatch")]
-        sys.exit("\n".join([f"error: the bitstream fails {len(wrong):,} checks", *wrong[:8]]))
+        sys.exit(
+            "\n".join([f"error: the bitstream fails {len(wrong):,} of its checks", *wrong[:8]])
+        )
     cycles = [int(line.split()[1], 16) for line in lines if line.startswith("finished")]
     if not cycles:
         sys.exit("error: there was no job to run")
