@@ -1,6 +1,7 @@
 """Prints the area and the routed clock of the Verilog cores on an ECP5.
 
 Name targets to do only those. The tools' logs, with the critical paths, stay in build/synthesis.
+The last target, picoblaze-d82, takes far longer to route than all the others together.
 """
 
 import json
@@ -14,7 +15,7 @@ from ucurve import api
 
 TARGETS = (
     *("microecc16", "microecc32", "dualfield"),
-    *("kummer-a1-w34", "kummer-a2-w34", "kummer-a3-w68", "kummer-a4-w136"),
+    *("kummer-a1-w34", "kummer-a4-w136"),
     *("kcpsm3", "kcpsm6", "picoblaze-d1", "picoblaze-d82"),
 )
 DEVICE, DEVICE_OPTIONS = "LFE5U-85F-8", "--85k --package CABGA756 --speed 8"
