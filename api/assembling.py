@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..assembler import assembly_for, disassembly_of
-from ..diagnostics import UserError, read_source
+from ..diagnostics import UserError, files_read, noting_reads, read_source
 from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
 from .converting import read_instructions
 from .folder import files_written
 from .manifest import Recipe, curve_record
+from .provenance import Provenance
 from .rom import Rom, StrPath, load, sources_in
 from .sources import folder_names
 from .targets import find_target
 
 
+@noting_reads()
 def asm(
     file: StrPath,
     target: StrPath,
@@ -50,13 +52,13 @@ def asm(
         sources = sources_in(path.parent, files_written(path.parent)) | sources
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
     read_from = [source.path for source in assembly.sources if source.path]
-    filled, warnings = dict[str, bytes](), list(assembly.warnings)
+    filled, warnings = None, list(assembly.warnings)
     if forms := [Path(t) for t in ([templates] if isinstance(templates, str) else templates)]:
         from .templates import fill_templates
 
         filled = fill_templates(forms, image, path.stem, assembly, warnings)
-    texts = list(map(str, warnings))
-    return Rom(image, recipe, sources, None, texts, [*read_from, *forms], True, filled)
+    made = Provenance(recipe, sources, files_read(), [*read_from, *forms], templates=filled)
+    return Rom(image, made, list(map(str, warnings)), is_by_hand=True)
 
 
 def disasm(

@@ -6,9 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..assembler import assembly_for
-from ..diagnostics import Diagnostic, InternalError, Source, UserError, did_you_mean, limits
+from ..diagnostics import (
+    Diagnostic,
+    InternalError,
+    Source,
+    UserError,
+    did_you_mean,
+    files_read,
+    limits,
+    noting_reads,
+)
 from ..isa import KummerTarget, Target
 from .manifest import Recipe, ScheduleRecord, curve_record
+from .provenance import Provenance
 from .rom import Rom, StrPath
 from .sources import SCHEDULE, folder_names
 from .targets import find_target
@@ -16,6 +26,7 @@ from .targets import find_target
 _MOST_EFFORT = 10_000
 
 
+@noting_reads()
 def build(
     source: StrPath,
     target: StrPath,
@@ -119,7 +130,8 @@ def build(
         message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
         warnings.append(Diagnostic(message, severity="warning"))
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
-    return Rom(image, recipe, sources, compiled.assembly, texts, read_from)
+    made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
+    return Rom(image, made, texts)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -1,7 +1,6 @@
 """The `convert` workflow, and the reading of a memory file for `disasm`."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..assembler.formats import FORMATS, Format, format_named
 from ..diagnostics import UserError, limits, plural, printable
 from ..isa import Memory
+from .replacing import replace_file
 from .rom import StrPath
 
 if TYPE_CHECKING:
@@ -109,23 +109,10 @@ def _require_replaceable(destination: Path, source: Path) -> None:
 
 
 def _replace(destination: Path, pieces: Iterable[bytes]) -> None:
-    try:
-        final = Path(os.path.realpath(destination))
-        draft = final.with_name(f".ucurve-{os.urandom(6).hex()}")
-        stream = draft.open("xb")
-        try:
-            with stream:
-                size = 0
-                for piece in pieces:
-                    size += stream.write(piece)
-                    if size > limits.DATA_BYTES:
-                        most = limits.DATA_BYTES // limits.MEGABYTE
-                        raise UserError(f"{destination} would pass the limit of {most} MB")
-            if final.exists():
-                shutil.copymode(final, draft)
-            os.replace(draft, final)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        message = f"cannot write {destination}: {error.strerror}"
-        raise UserError(message, hint="check its folder") from None
+    content = bytearray()
+    for piece in pieces:
+        content += piece
+        if len(content) > limits.DATA_BYTES:
+            most = limits.DATA_BYTES // limits.MEGABYTE
+            raise UserError(f"{destination} would pass the limit of {most} MB")
+    replace_file(destination, content)

@@ -6,17 +6,18 @@ return: before it the old build is untouched, and after it any command completes
 
 import json
 import os
-import re
 import shutil
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from ..diagnostics import UserError, limits, listed, read_source
 from . import manifest
-from .sources import FOLDER as SOURCES
+from .names import is_inside
+from .replacing import holds
 
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
@@ -37,29 +38,8 @@ class Ledger(NamedTuple):
     """Whether a file stays although it is not written again."""
 
 
-def build_ledger(make_manifest: Callable[[dict[str, str]], bytes]) -> Ledger:
-    """One folder may gather the filled templates of several PicoBlazes."""
-
-    def is_source(name: str) -> bool:
-        is_text = name.endswith((".asm", ".psm")) or name.startswith(f"{SOURCES}/")
-        return is_text or _is_filled_template(name)
-
-    return Ledger(manifest.NAME, files_written, make_manifest, is_source, _is_filled_template)
-
-
 def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
-
-
-def is_inside(name: str) -> bool:
-    """Whether a name from a manifest or a `.loc` stays within the folder."""
-    path = PurePosixPath(name)
-    return (
-        bool(path.parts)
-        and not path.is_absolute()
-        and ".." not in path.parts
-        and not {"\\", ":", "\0"} & set(name)
-    )
 
 
 def write_folder(
@@ -71,9 +51,10 @@ def write_folder(
 ) -> list[str]:
     """Returns notices. `inputs` are files that this build read; it leaves them as they are.
 
-    It keeps a copy of the `precious` files, as it does of edited ones.
+    It keeps a copy of the `precious` files, as it does of edited ones. A file that would not
+    change is not touched, and neither is the folder if none would.
     """
-    try:
+    with _writing(folder):
         finish_interrupted(folder)
         earlier = ledger.read(folder)
         protected = {os.path.realpath(path) for path in inputs}
@@ -81,7 +62,7 @@ def write_folder(
         files = dict(files)
         for name in digests:
             found = _digest_of(folder / name)
-            is_users_copy = found == digests[name] and name not in earlier
+            is_users_copy = found == digests[name] and earlier.get(name, _USERS) == _USERS
             if is_users_copy or os.path.realpath(folder / name) in protected:
                 del files[name]
                 digests[name] = found if found and found == earlier.get(name) else _USERS
@@ -90,7 +71,7 @@ def write_folder(
             for name, known in earlier.items()
             if ledger.outlasts(name) and name not in digests and (folder / name).is_file()
         }
-        files[ledger.name] = ledger.text(digests)
+        files[ledger.name] = ledger.text(dict(sorted(digests.items())))
         as_if_edited = {name: _USERS for name in precious if name in earlier}
         backups = _backups(folder, files, earlier | as_if_edited, ledger)
         stale = [
@@ -100,10 +81,11 @@ def write_folder(
             and _digest_of(folder / name) == known
             and os.path.realpath(folder / name) not in protected
         ]
-        _stage(folder, {**files, **backups, _STALE: json.dumps(stale).encode()})
-    except OSError as error:
-        message = f"cannot write {error.filename or folder}: {error.strerror}"
-        raise UserError(message, hint="choose another folder with -o") from None
+        changed = {name: new for name, new in files.items() if not holds(folder / name, new)}
+        shutil.rmtree(folder / _STAGING, ignore_errors=True)
+        if not changed and not stale:
+            return []
+        _stage(folder, {**changed, **backups, _STALE: json.dumps(stale).encode()})
     try:
         os.replace(folder / _STAGING, folder / _READY)
         finish_interrupted(folder)
@@ -132,9 +114,17 @@ def finish_interrupted(folder: Path) -> None:
     shutil.rmtree(ready)
 
 
+@contextmanager
+def _writing(folder: Path) -> Generator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot write {error.filename or folder}: {error.strerror}"
+        raise UserError(message, hint="choose another folder with -o") from None
+
+
 def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
     staging = folder / _STAGING
-    shutil.rmtree(staging, ignore_errors=True)
     try:
         for name, content in files.items():
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
@@ -146,15 +136,25 @@ def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def files_written(folder: Path) -> dict[str, str]:
     """What an earlier build wrote here."""
-    path = folder / manifest.NAME
-    if not path.exists():
+    if not (record := _earlier_manifest(folder)):
         return {}
+    known = {name: checksum for name, checksum in record.files.items() if is_inside(name)}
+    return known | {manifest.NAME: digest((folder / manifest.NAME).read_bytes())}
+
+
+def templates_written(folder: Path) -> list[str]:
+    """The filled templates that earlier builds left here."""
+    with _writing(folder):
+        finish_interrupted(folder)
+        names = record.templates if (record := _earlier_manifest(folder)) else []
+        return [name for name in names if is_inside(name) and (folder / name).is_file()]
+
+
+def _earlier_manifest(folder: Path) -> manifest.Manifest | None:
     try:
-        files = manifest.parse(read_source(path, limits.DATA_BYTES)).files
+        return manifest.parse(read_source(folder / manifest.NAME, limits.DATA_BYTES))
     except UserError:
-        return {}
-    known = {name: checksum for name, checksum in files.items() if is_inside(name)}
-    return known | {manifest.NAME: digest(path.read_bytes())}
+        return None
 
 
 def _backups(
@@ -182,10 +182,6 @@ def _backups(
             hint="move that away, or choose another folder with -o",
         )
     return backups
-
-
-def _is_filled_template(name: str) -> bool:
-    return not re.match(rf"{SOURCES}/|(manifest|(program|data)(_\w)?)\.", name)
 
 
 def _digest_of(path: Path) -> str | None:

@@ -12,6 +12,7 @@ from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import Entry, Image, Location, Memory, Origin, Port, Status, Target, restore_target
 from ..simulator import Core
+from . import names
 from .documents import decoded
 
 FORMAT = 1
@@ -113,6 +114,9 @@ class Manifest(Struct):
     """The SHA-256 of each file that ucurve wrote, and may therefore replace."""
     schedule: ScheduleRecord | None = None
     curves: list[str] = []
+    name: Annotated[str, Meta(pattern=names.PATTERN)] | None = None
+    templates: list[str] = []
+    """The `files` that are filled templates, of this build or an earlier one."""
 
     @property
     def recipe(self) -> Recipe:
@@ -126,12 +130,17 @@ def curve_record(name: str, numbers: Mapping[str, int]) -> CurveRecord:
     return CurveRecord(name, {key: hex(value) for key, value in numbers.items() if value >= 0})
 
 
-def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) -> Manifest:
+def describe(
+    image: Image, recipe: Recipe, core: Core, files: dict[str, str], name: str | None
+) -> Manifest:
     field = image.field
     kind = "binary" if isinstance(field, BinaryField) else "prime"
+    prefix = names.prefix_of(name)
     memories = {
-        name: MemoryRecord(f"{name}.mem", m.width, len(m.words), _stretches(m.written), m.filler)
-        for name, m in image.memories.items()
+        key: MemoryRecord(
+            f"{prefix}{key}.mem", m.width, len(m.words), _stretches(m.written), m.filler
+        )
+        for key, m in image.memories.items()
     }
     return Manifest(
         format=FORMAT,
@@ -148,6 +157,7 @@ def describe(image: Image, recipe: Recipe, core: Core, files: dict[str, str]) ->
         files=files,
         schedule=recipe.schedule,
         curves=recipe.curves,
+        name=name,
     )
 
 
@@ -172,7 +182,9 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
             memory.written.update(range(first, min(last + 1, len(memory.words))))
         memory.filler = manifest.memories[name].filler % (1 << memory.width)
         memory.words[:] = [memory.filler] * len(memory.words)
-        fill(f"{name}.mem", memory)
+        if not names.is_inside(file := manifest.memories[name].file):
+            raise _damaged(source, f"the file of memory `{name}` is not within the folder")
+        fill(file, memory)
     field: Field | None = None
     if manifest.field:
         kind = BinaryField if manifest.field.kind == "binary" else PrimeField

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from ..assembler.formats import Format, format_named
 from ..diagnostics import UserError
 from ..isa import PROGRAM, Image
+from .names import prefix_of
 
 
-def memory_files(image: Image, formats: Sequence[str]) -> dict[str, bytes]:
-    """By name: the memories as `memh`, and the files of each of `formats`."""
-    names = [formats] if isinstance(formats, str) else formats
+def memory_files(image: Image, formats: Sequence[str], name: str | None = None) -> dict[str, bytes]:
+    """By file name: the memories as `memh`, and the files of each of `formats`."""
+    wanted = [formats] if isinstance(formats, str) else formats
     files: dict[str, bytes] = {}
-    for kind in map(format_named, ("memh", *names)):
-        for name, content in _files(image, kind).items():
-            if files.setdefault(name, content) != content:
-                message = f"{name} would be written twice, with different options"
+    for kind in map(format_named, ("memh", *wanted)):
+        for plain, content in _files(image, kind.with_default_prefix(name)).items():
+            if files.setdefault(file := prefix_of(name) + plain, content) != content:
+                message = f"{file} would be written twice, with different options"
                 raise UserError(message, hint="make the other file with `ucurve convert`")
     return files
 

@@ -9,15 +9,27 @@ from typing import TYPE_CHECKING, cast
 
 from ..assembler import Disassembly, disassembly_of
 from ..assembler.formats.readmem import read_memh
-from ..diagnostics import Source, Span, UserError, did_you_mean, limits, printable, read_source
-from ..isa import Entry, Image, Memory, Origin, PicoblazeTarget
+from ..diagnostics import (
+    Source,
+    Span,
+    UserError,
+    did_you_mean,
+    files_read,
+    limits,
+    noting_reads,
+    printable,
+    read_source,
+)
+from ..isa import Entry, Image, Memory, PicoblazeTarget
 from ..simulator import Core, Peripheral, Result, core_for
 from . import manifest
-from .folder import build_ledger, finish_interrupted, is_inside, write_folder
+from .folder import finish_interrupted
 from .job_files import read_jobs
 from .jobs import Given, Job, JobMaker, JobResult, job_maker, judged
-from .memory_files import memory_files
-from .sources import FOLDER, SCHEDULE, content
+from .names import is_inside
+from .provenance import Provenance
+from .saving import save_build
+from .sources import FOLDER
 
 if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
@@ -29,23 +41,12 @@ class Rom:
     """Made by `build`, `asm` and `load`. Its data memory lasts from one run to the next."""
 
     def __init__(
-        self,
-        image: Image,
-        recipe: manifest.Recipe,
-        sources: Mapping[str, Source],
-        assembly: str | None = None,
-        warnings: Sequence[str] = (),
-        read_from: Sequence[Path] = (),
-        is_by_hand: bool = False,
-        extra_files: Mapping[str, bytes] | None = None,
+        self, image: Image, made: Provenance, warnings: Sequence[str] = (), is_by_hand: bool = False
     ) -> None:
         self.warnings = list(warnings)
         self._image = image
-        self._recipe = recipe
-        self._sources = sources
-        self._assembly = assembly
-        self._read_from = read_from
-        self._extra_files = extra_files or {}
+        self._made = made
+        self._recipe = made.recipe
         if is_by_hand:
             self._warn_of_certain_errors()
 
@@ -79,7 +80,7 @@ class Rom:
     @property
     def curves(self) -> list[str]:
         """Those that its program serves with their own data, if it was built for any curve."""
-        return list(self._recipe.curves)
+        return list(self._made.recipe.curves)
 
     @property
     def cycles_per_iteration(self) -> int | None:
@@ -93,7 +94,7 @@ class Rom:
 
     @property
     def assembly(self) -> str:
-        return self._assembly or self._disassembly.assembly()
+        return self._made.assembly or self._disassembly.assembly()
 
     def attach(self, peripheral: Peripheral | None) -> None:
         """Connect hardware to a PicoBlaze's ports, for all runs from now on."""
@@ -160,45 +161,32 @@ class Rom:
             self._require_ports()
         image, chosen = self._image, self._entry(entry)
         jobs = list(_jobs(job_maker(image, chosen), file, values))
-        design, inputs = verilog(image, rtl), [job.inputs for job in jobs]
+        design, inputs = verilog(image, self._made.name, rtl), [job.inputs for job in jobs]
         results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
         return self._judged(zip(jobs, results, strict=False))
 
-    def save(self, folder: StrPath, formats: Sequence[str] = ()) -> None:
-        """Write the build folder, with the memories in each of `formats` as well as `memh`."""
-        listing = self._disassembly.listing(self._source_line)
-        texts = {self._image.target.ASSEMBLY: self.assembly, "program.lst": listing}
-        texts |= self._disassembly.other_assemblies()
-        files = {name: text.encode(errors="replace") for name, text in texts.items()}
-        files |= memory_files(self._image, formats)
-        files |= {name: content(source) for name, source in self._sources.items()}
-        inputs = {os.path.realpath(path) for path in self._read_from}
-        for name in self._extra_files:
-            is_input = os.path.realpath(Path(folder, name)) in inputs
-            if is_input or name.lower() in (*files, manifest.NAME):
-                message = f"a template would be written to {name}, which the build needs"
-                raise UserError(message, hint="rename the source or the template, or change -o")
-        files |= self._extra_files
+    def save(
+        self,
+        folder: StrPath,
+        formats: Sequence[str] = (),
+        *,
+        name: str | None = None,
+        depfile: StrPath | None = None,
+    ) -> None:
+        """Write the build folder, with the memories in each of `formats` as well as `memh`.
 
-        def describe(digests: dict[str, str]) -> bytes:
-            return manifest.describe(self._image, self._recipe, self._core, digests).text()
-
-        precious = self._faster_schedule(Path(folder))
-        ledger = build_ledger(describe)
-        self.warnings += write_folder(Path(folder), files, self._read_from, ledger, precious)
+        `name` prefixes the memory files and their HDL; a loaded ROM has that of its folder.
+        `depfile` tells Make or Ninja what was read.
+        """
+        rom = self._image, self._core, self._disassembly, self._made
+        rules = None if depfile is None else Path(depfile)
+        self.warnings += save_build(*rom, Path(folder), formats, name, rules)
 
     def save_rtl(self, folder: StrPath) -> None:
         """Write a Verilog core with these memories in it, and a test bench."""
         from .rtl import write_rtl
 
-        self.warnings += write_rtl(self._image, self._recipe.curve, Path(folder))
-
-    def _faster_schedule(self, folder: Path) -> list[str]:
-        if SCHEDULE not in self._sources:
-            return []
-        from .schedules import is_faster  # which loads the compiler
-
-        return [SCHEDULE] if is_faster(folder / SCHEDULE, than=self._sources[SCHEDULE]) else []
+        self.warnings += write_rtl(self._image, self._recipe.curve, self._made.name, Path(folder))
 
     @cached_property
     def _disassembly(self) -> Disassembly:
@@ -244,14 +232,10 @@ class Rom:
             return result
         place, line = f"address {self._disassembly.address_text(result.address or 0)}", ""
         if origin := result.origin:
-            place, line = f"{place}, {origin}", self._source_line(origin).strip()[:120]
+            place, line = f"{place}, {origin}", self._made.source_line(origin).strip()[:120]
         excerpt = f"\n    {printable(line)}" * bool(line)
         first, newline, rest = result.error.partition("\n")
         return replace(result, error=f"{printable(place)}: {first}{excerpt}{newline}{rest}")
-
-    def _source_line(self, origin: Origin) -> str:
-        source = self._sources.get(origin.file)
-        return source.line_text(origin.line) if source else ""
 
 
 def _jobs(
@@ -270,12 +254,14 @@ def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:
     return manifest.parse(source), source
 
 
+@noting_reads()
 def load(folder: StrPath) -> Rom:
     """Open a build folder. The words come from its `.mem` files, edited or not."""
     path = Path(folder)
     record, source = read_manifest(path)
     image = manifest.restore(record, source, lambda name, memory: _fill(path / name, memory))
-    return Rom(image, record.recipe, sources_in(path, record.files))
+    sources = sources_in(path, record.files)
+    return Rom(image, Provenance(record.recipe, sources, files_read(), name=record.name))
 
 
 def sources_in(folder: Path, names: Iterable[str]) -> dict[str, Source]:

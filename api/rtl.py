@@ -7,13 +7,14 @@ from pathlib import Path
 from random import Random
 
 from ..diagnostics import UserError, limits, read_bytes, read_source
-from ..hardware.design import BENCH, FILE_LIST, design_files
+from ..hardware.design import BENCH, FILE_LIST, Design, design_of
 from ..hardware.host import JOBS, Host, line, results_of
 from ..isa import Entry, Image
 from ..simulator import core_for
-from .folder import Ledger, digest, is_inside, write_folder
+from .folder import Ledger, digest, write_folder
 from .manifest import CurveRecord
 from .memory_files import memory_files
+from .names import PATTERN, is_inside, prefix_of
 
 _CHECKSUMS = "checksums.txt"
 _SEED = 0x0EC
@@ -21,26 +22,35 @@ _OPEN_RUN = 5_000_000
 """The limit for a sample job whose cycles are not known."""
 
 
-def write_rtl(image: Image, curve: CurveRecord | None, folder: Path) -> list[str]:
+def write_rtl(image: Image, curve: CurveRecord | None, name: str | None, folder: Path) -> list[str]:
     """Returns notices."""
     notices: list[str] = []
-    files = verilog(image, None) | memory_files(image, ())
-    files[JOBS] = "".join(_sample_jobs(image, curve, notices)).encode()
+    files = verilog(image, name, None).files | memory_files(image, (), name)
+    files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, curve, notices)).encode()
     ledger = Ledger(_CHECKSUMS, _read_checksums, _checksums, lambda n: not n.endswith(".mem"))
     return notices + write_folder(folder, files, (), ledger)
 
 
-def verilog(image: Image, written_to: str | PathLike[str] | None) -> dict[str, bytes]:
+def verilog(image: Image, name: str | None, written_to: str | PathLike[str] | None) -> Design:
     """The core for an image; or what is in a folder that it was written to, edited or not."""
     if written_to is None:
-        return {name: text.encode() for name, text in design_files(image).items()}
+        return design_of(image, prefix_of(name))
     folder = Path(written_to)
-    if not all((folder / name).is_file() for name in (FILE_LIST, BENCH)):
-        message = f"{folder} has no core: it lacks {FILE_LIST} or {BENCH}"
-        raise UserError(message, hint="write one there with `ucurve rtl`")
+    prefix = _prefix_in(folder, prefix_of(name))
     paths = [path for pattern in ("*.v", "*.vh", "*.sv") for path in folder.rglob(pattern)]
-    names = [FILE_LIST, *(path.relative_to(folder).as_posix() for path in paths)]
-    return {name: read_bytes(folder / name, limits.DATA_BYTES) for name in names}
+    files = [prefix + FILE_LIST, *(path.relative_to(folder).as_posix() for path in paths)]
+    return Design({file: read_bytes(folder / file, limits.DATA_BYTES) for file in files}, prefix)
+
+
+def _prefix_in(folder: Path, own: str) -> str:
+    """The build's own core, or else the only one: a core runs any build for its target."""
+    names = (path.name.removesuffix(f"_{BENCH}") for path in folder.glob(f"*_{BENCH}"))
+    prefixes = ["", *(prefix_of(name) for name in names if re.match(PATTERN, name))]
+    cores = [p for p in prefixes if all((folder / (p + f)).is_file() for f in (FILE_LIST, BENCH))]
+    if own not in cores and len(cores) != 1:
+        message = f"{folder} has no core for this build: it lacks {own}{FILE_LIST} or {own}{BENCH}"
+        raise UserError(message, hint="write one there with `ucurve rtl`")
+    return own if own in cores else cores[0]
 
 
 def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) -> Iterator[str]:

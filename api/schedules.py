@@ -13,6 +13,7 @@ from ..compiler import Schedule, ScheduleKey
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
 from ..programs import schedule_files
 from .documents import decoded
+from .replacing import replace_file
 
 FORMAT = 1
 
@@ -81,7 +82,7 @@ class ScheduleStore:
         self._read_own()  # another build may have added to it during the search
         slot = schedule.program, schedule.machine
         others = [o for o in self._own if (o.program, o.machine) != slot and o.key != schedule.key]
-        _replace(self._path, text_of([*others, schedule]))
+        replace_file(self._path, text_of([*others, schedule]).encode(), makes_folder=True)
 
     def _read_own(self) -> None:
         if self._path and os.path.lexists(self._path):
@@ -146,19 +147,3 @@ def _parse(source: Source) -> list[Schedule]:
 def _may_write_in(folder: Path) -> bool:
     nearest = next((place for place in (folder, *folder.parents) if place.exists()), folder)
     return nearest.is_dir() and os.access(nearest, os.W_OK)
-
-
-def _replace(path: Path, text: str) -> None:
-    path = Path(os.path.realpath(path))
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch.write_bytes(text.encode())
-        os.replace(scratch, path)
-    except OSError as error:
-        raise UserError(
-            f"cannot write {path}: {error.strerror}", hint="choose another place"
-        ) from None
-    finally:
-        if os.path.lexists(scratch):
-            scratch.unlink()

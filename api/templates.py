@@ -8,11 +8,12 @@ from ..assembler.picoblaze.assembly import PicoblazeAssembly
 from ..assembler.picoblaze.templates import Template
 from ..diagnostics import Diagnostic, UserError, read_source
 from ..isa import Image
+from .provenance import Templates
 
 
 def fill_templates(
     paths: Sequence[Path], image: Image, stem: str, assembly: object, warnings: list[Diagnostic]
-) -> dict[str, bytes]:
+) -> Templates:
     """Each is called after the source, with the template's suffix. Adds to `warnings`."""
     if not isinstance(assembly, PicoblazeAssembly):
         hint = (
@@ -25,14 +26,22 @@ def fill_templates(
     if name.lower() != stem.lower():
         message = f"the ROM is called `{name}`, because HDL cannot take the source's name"
         warnings.append(Diagnostic(message, severity="warning"))
-    files: dict[str, bytes] = {}
+    forms: dict[str, tuple[Template, str]] = {}
     for path in paths:
         suffix = re.sub(r"[^\w.]", "_", path.suffix.lower(), flags=re.ASCII)
-        if name + suffix in files:
+        if suffix in forms:
             raise UserError(f"two templates would be written to {name}{suffix}", hint="drop one")
         template = Template(read_source(path), image.program, is_kcpsm6)
-        text = template.filled(name, assembly.time, is_coe=suffix == ".coe")
-        line_end = "\r\n" if path.is_file() and b"\r" in path.read_bytes() else "\n"
-        files[name + suffix] = text.replace("\n", line_end).encode(errors="surrogateescape")
-        warnings += template.warnings
-    return files
+        forms[suffix] = template, "\r\n" if path.is_file() and b"\r" in path.read_bytes() else "\n"
+
+    def filled(prefix: str) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        for suffix, (template, line_end) in forms.items():
+            text = template.filled(name, assembly.time, suffix == ".coe", prefix)
+            text = text.replace("\n", line_end)
+            files[prefix + name + suffix] = text.encode(errors="surrogateescape")
+        return files
+
+    filled("")  # so that `asm` reports what is wrong with them, and not `save`
+    warnings += [warning for template, _ in forms.values() for warning in template.warnings]
+    return filled

@@ -52,6 +52,8 @@ def app() -> None:
     help="As written, quick, fewest cycles, or fewest words.",
 )
 @options.formats
+@options.name
+@options.depfile
 @option("--program", multiple=True, metavar="NAME", help="A program to build.", show_default="all")
 @option("--routine", multiple=True, metavar="FORMULA", help="A formula, as an entry of its own.")
 @option("--end", metavar="return|stop", help="How a routine ends.", show_default="return")
@@ -86,6 +88,8 @@ def app() -> None:
 def build(
     output: Path | None,
     formats: Sequence[str],
+    name: str | None,
+    depfile: Path | None,
     defines: Sequence[str],
     dump: Sequence[str],
     as_json: bool,
@@ -95,8 +99,8 @@ def build(
 
     SOURCE is a .uc file, or a library program.
     """
-    for name in formats:
-        format_named(name)
+    for kind in formats:
+        format_named(kind)
     with search_display() as progress:
         rom = api.build(
             parameters=pairs(defines, "-D w=5"),
@@ -106,10 +110,9 @@ def build(
             progress=progress,
             **as_in_api,
         )
-    folder = output or Path(
-        "build", Path(as_in_api["source"]).stem if len(rom.entries) > 1 else rom.name
-    )
-    rom.save(folder, formats)
+    is_alone = len(rom.entries) == 1
+    folder = output or Path("build", rom.name if is_alone else Path(as_in_api["source"]).stem)
+    rom.save(folder, formats, name=name, depfile=depfile)
     report_rom(rom, folder, as_json)
 
 
@@ -119,6 +122,8 @@ def build(
 @options.curve
 @options.output
 @options.formats
+@options.name
+@options.depfile
 @option(
     "--template",
     "templates",
@@ -129,11 +134,17 @@ def build(
 @options.overrides
 @options.as_json
 def asm(
-    file: Path, output: Path | None, formats: Sequence[str], as_json: bool, **as_in_api: Any
+    file: Path,
+    output: Path | None,
+    formats: Sequence[str],
+    name: str | None,
+    depfile: Path | None,
+    as_json: bool,
+    **as_in_api: Any,
 ) -> None:
     """Assemble, and write a build folder."""
     rom, folder = api.asm(file, **as_in_api), output or Path("build", file.stem)
-    rom.save(folder, formats)
+    rom.save(folder, formats, name=name, depfile=depfile)
     report_rom(rom, folder, as_json)
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from click import IntRange, argument, option
 
+from ..api.names import checked_name
 from ..diagnostics import UserError, limits, parse_integer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -34,6 +35,15 @@ formats = option(
     multiple=True,
     metavar="FORMAT",
     help="Also write the memories in this format.",
+)
+name = option(
+    "--name",
+    metavar="PREFIX",
+    help="Prefix the memory files, and the modules and constants in them.",
+    callback=lambda _, __, value: checked_name(value),  # now, and not after a long build
+)
+depfile = option(
+    "--depfile", type=Path, metavar="FILE", help="Tell Make or Ninja which files were read."
 )
 overrides = option(
     "-p",

@@ -2,7 +2,7 @@
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
 from .numbers import brief, parse_integer
-from .reading import open_text, read_bytes, read_source
+from .reading import files_read, noting_reads, open_text, read_bytes, read_source
 from .spans import Source, Span, printable
 
 __all__ = [
@@ -13,7 +13,9 @@ __all__ = [
     "UserError",
     "brief",
     "did_you_mean",
+    "files_read",
     "listed",
+    "noting_reads",
     "open_text",
     "parse_integer",
     "plural",

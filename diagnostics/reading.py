@@ -2,6 +2,9 @@
 
 import codecs
 import io
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 
@@ -15,6 +18,23 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_read = ContextVar[tuple[Path, ...] | None]("read", default=None)
+
+
+@contextmanager
+def noting_reads() -> Generator[None]:
+    """Within it, `files_read` tells which text files have been opened."""
+    outer = _read.set(())
+    try:
+        yield
+    finally:
+        _read.reset(outer)
+
+
+def files_read() -> tuple[Path, ...]:
+    paths = _read.get()
+    assert paths is not None, "only within `noting_reads`"
+    return paths
 
 
 def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
@@ -26,6 +46,8 @@ def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
         head = stream.peek(4)[:4]
     except (OSError, ValueError) as error:
         raise _unreadable(path, error, wanted_at) from None
+    if (paths := _read.get()) is not None and path not in paths:
+        _read.set((*paths, path))
     encoding = _encoding(head)
     errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
     return io.TextIOWrapper(stream, encoding, errors)

@@ -14,6 +14,7 @@ from ..simulator.picoblaze.core import PicoblazeCore
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 from ..simulator.tracing import STEP, Event, Listener
 from . import simulators
+from .design import Design
 from .host import JOBS, Host, results_of
 
 Numbers = list[int | None]
@@ -25,7 +26,7 @@ _LOOKAHEAD = 1000
 
 def cosimulate(
     image: Image,
-    design: Mapping[str, bytes],
+    design: Design,
     entry: Entry,
     jobs: Sequence[Mapping[str, Any]],
     max_cycles: int,
@@ -38,14 +39,17 @@ def cosimulate(
     """
     core, host = core_for(image), Host(image)
     cycles = core.constant_cycles(entry)
-    chosen = simulators.choose(simulator, cycles and cycles * len(jobs))
+    chosen = simulators.choose(simulator, cycles and cycles * len(jobs)).with_prefix(design.prefix)
     with tempfile.TemporaryDirectory(prefix="ucurve-") as name:
         folder = Path(name)
-        blanks = {f"{name}.mem": b"0\n" * len(m.words) for name, m in image.memories.items()}
-        for name, content in {**design, **blanks}.items():
+        blanks = {
+            f"{design.prefix}{name}.mem": b"0\n" * len(m.words)
+            for name, m in image.memories.items()
+        }
+        for name, content in {**design.files, **blanks}.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        with (folder / JOBS).open("w") as script:
+        with (folder / (design.prefix + JOBS)).open("w") as script:
             script.writelines(host.loading())
             for inputs in jobs:
                 script.writelines(host.job(entry, inputs, max_cycles, interrupts))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..isa import CoprocessorTarget, Image, KummerTarget, PicoblazeTarget
+from .host import JOBS
 from .kummer.settings import settings as kummer_settings
 from .microecc.settings import settings as microecc_settings
 from .picoblaze.bare.settings import settings as bare_settings
@@ -20,14 +21,29 @@ class _Family(NamedTuple):
     folders: tuple[str, ...]
 
 
-def design_files(image: Image) -> dict[str, str]:
+class Design(NamedTuple):
+    files: dict[str, bytes]
     """By name. The memory files are not among them."""
+    prefix: str
+    """Of every file, module and macro; it may be empty."""
+
+
+def design_of(image: Image, prefix: str) -> Design:
     family = _family(image)
     folders = (_HERE / name for name in ("verilog", *family.folders))
     paths = [path for folder in folders for path in sorted(folder.glob("*.v*"))]
     files = {path.name: path.read_text("ascii") for path in paths}
     core = [name for name in files if name.endswith(".v") and name != BENCH]
-    return files | {CONFIG: _config(image, family), FILE_LIST: "".join(f"{n}\n" for n in core)}
+    files |= {CONFIG: _config(image, family), FILE_LIST: "".join(f"{n}\n" for n in core)}
+    return Design(
+        {prefix + n: _prefixed(text, prefix).encode() for n, text in files.items()}, prefix
+    )
+
+
+def _prefixed(text: str, prefix: str) -> str:
+    """All that is global in a core is `ucurve_...`, `UCURVE_...`, a memory file or the jobs."""
+    start = rf"\b(?=ucurve_|\w+\.mem\b|{re.escape(JOBS)}|(UCURVE_))"
+    return re.sub(start, lambda match: prefix.upper() if match[1] else prefix, text)
 
 
 def _family(image: Image) -> _Family:

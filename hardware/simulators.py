@@ -26,17 +26,25 @@ class Simulator(NamedTuple):
     def missing(self) -> str | None:
         return next((program for program in self.programs if not shutil.which(program)), None)
 
+    def with_prefix(self, prefix: str) -> "Simulator":
+        return self._replace(
+            compile=[word.format(prefix=prefix) for word in self.compile],
+            run=[word.format(prefix=prefix) for word in self.run],
+        )
 
-_VERILATOR = "verilator --binary --timing -j 0 -Wno-fatal -Wno-lint --top-module ucurve_bench"
+
+_TOP = "{prefix}" + BENCH.removesuffix(".v")
+_SOURCES = "-f", "{prefix}" + FILE_LIST, "{prefix}" + BENCH
+_VERILATOR = f"verilator --binary --timing -j 0 -Wno-fatal -Wno-lint --top-module {_TOP}"
 SIMULATORS = {
     "verilator": Simulator(
-        [*_VERILATOR.split(), "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", "-f", FILE_LIST, BENCH],
-        ["./obj_dir/Vucurve_bench"],
+        [*_VERILATOR.split(), "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", *_SOURCES],
+        [f"./obj_dir/V{_TOP}"],
         ("verilator", "make"),
         "verilator make g++",
     ),
     "icarus": Simulator(
-        ["iverilog", "-g2005", "-s", "ucurve_bench", "-o", "bench.vvp", "-f", FILE_LIST, BENCH],
+        ["iverilog", "-g2005", "-s", _TOP, "-o", "bench.vvp", *_SOURCES],
         ["vvp", "-n", "bench.vvp"],
         ("iverilog", "vvp"),
         "iverilog",

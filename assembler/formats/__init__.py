@@ -40,6 +40,11 @@ class Format(NamedTuple):
     chosen: Mapping[str, Any] = {}
     """The options that the user gave."""
 
+    def with_default_prefix(self, prefix: str | None) -> "Format":
+        if prefix is None or "prefix" not in self.options:
+            return self
+        return self._replace(chosen={"prefix": prefix, **self.chosen})
+
     def of_memory(self, name: str, memory: Memory, is_ram: bool = False) -> Iterator[bytes]:
         """The file, piece by piece. `name` and `is_ram` matter only to HDL."""
         options = dict(self.chosen)

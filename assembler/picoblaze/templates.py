@@ -27,11 +27,11 @@ class Template:
         self._is_kcpsm6 = is_kcpsm6
         self._reach = 0
 
-    def filled(self, name: str, time: datetime, is_coe: bool) -> str:
-        """`name` must be safe in HDL."""
+    def filled(self, name: str, time: datetime, is_coe: bool, prefix: str = "") -> str:
+        """`name` and `prefix` must be safe in HDL."""
         text, date = self._source.text, date_parts(time)
         stamp = f"{' '.join(date)} - " if self._is_kcpsm6 else f"{''.join(date)}-"
-        texts = {"name": name, "psmname": name, "timestamp": f"{stamp}{time:%H:%M:%S}"}
+        texts = {"name": prefix + name, "psmname": name, "timestamp": f"{stamp}{time:%H:%M:%S}"}
         if _BEGIN not in text and not is_coe:
             message = f"this is no ROM template: it has no line with {_BEGIN}"
             raise UserError(message, Span(self._source, 0, 0), "start from Xilinx's ROM_form files")

@@ -1,0 +1,38 @@
+"""What a ROM was made from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import programs
+from ..diagnostics import Source
+from ..isa import Origin
+from .manifest import Recipe
+from .sources import SCHEDULE
+
+Templates = Callable[[str], dict[str, bytes]]
+"""Gives the filled templates by file name, for a prefix."""
+
+
+class Provenance(NamedTuple):
+    recipe: Recipe
+    sources: Mapping[str, Source]
+    """By their names in a build folder."""
+    read: Sequence[Path]
+    originals: Sequence[Path] = ()
+    """The files that `save` leaves as they are, even where their copies belong."""
+    assembly: str | None = None
+    templates: Templates | None = None
+    name: str | None = None
+    """Of the build that it was loaded from."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The same for each build, although caches and stored schedules save some reading."""
+        prelude = programs.prelude_files() if self.recipe.curve else []
+        schedules = programs.schedule_files() if SCHEDULE in self.sources else []
+        return sorted({*self.read, *self.originals, *prelude, *schedules})
+
+    def source_line(self, origin: Origin) -> str:
+        source = self.sources.get(origin.file)
+        return source.line_text(origin.line) if source else ""
