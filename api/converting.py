@@ -100,6 +100,10 @@ def _shown_width(contents: "Contents", wanted: Format) -> int:
 
 
 def _require_replaceable(destination: Path, source: Path) -> None:
+    if not os.path.isdir(destination.parent):
+        raise UserError(
+            f"cannot write {destination}: there is no such folder", hint="make it first"
+        )
     if not os.path.exists(destination):
         return
     if not os.path.isfile(destination):

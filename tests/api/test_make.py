@@ -13,6 +13,7 @@ from ucurve import api
 MAIN = 'use "f.uc"\nprogram main(x: field) -> (r: field) { r = f(x) }'
 FORMULA = "formula f(x: field) -> (r: field) { r = x + x }"
 PSM = "RL s0\n"
+BRIEFLY = "import ucurve.api.selfcheck as s; s._MOST_JOBS = 1; import ucurve.cli.__main__"
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +41,7 @@ def needed(depfile="rom.d"):
 def project(tool, write, tmp_path, monkeypatch):
     """Runs the manual's own file, and tells which programs that ran. Yosys only copies."""
     for name, command in {
-        "ucurve": f'exec "{sys.executable}" -m ucurve.cli "$@"',
+        "ucurve": f'exec "{sys.executable}" -c "{BRIEFLY}" "$@" -O 0',
         "yosys": "cp rom/program.v top.json",
     }.items():
         write(f"bin/{name}", f"#!/bin/sh\necho ran {name}\n{command}\n").chmod(0o755)
@@ -71,6 +72,7 @@ def test_the_manuals_makefile(project, write):
     assert project("make") == []
 
 
+@pytest.mark.thorough
 def test_the_manuals_ninja_file(project, write):
     assert project("ninja") == ["ucurve"]
     assert project("ninja") == []
@@ -79,7 +81,7 @@ def test_the_manuals_ninja_file(project, write):
     assert project("ninja") == []
 
 
-def test_all_that_a_build_read_is_listed(write):
+def test_all_that_a_build_read_is_listed(brief_self_check, write):
     write("main.uc", MAIN), write("f.uc", FORMULA)
     write("base.toml", 'extends = "dualfield"'), write("t/mine.toml", 'extends = "../base.toml"')
     write("curve.uc", re.search(r"^curve .*?}", TOY.read_text(), re.S | re.M)[0])
