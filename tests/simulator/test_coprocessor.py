@@ -153,3 +153,19 @@ def test_wrong_modes(write, target, options, message):
     source = write("f.uc", "program f(x: field) -> (r: field) { r = x }")
     with pytest.raises(api.UserError, match=message):
         api.build(source, target, curve="k163", level=0).run_jobs(values={"x": 1}, **options)
+
+
+def test_a_scalar_that_is_too_narrow_to_split(write):
+    text = "program f(secret k: scalar[4]) -> (r: field) { r = field(k) }\n"
+    text += "program f_join(u: field, v: field) -> (r: field) { r = u + v }"
+    rom = api.build(write("f.uc", text), "picoblaze-d82", curve="k163", level=0)
+    with pytest.raises(api.UserError, match="`k` is too narrow"):
+        rom.run({"k": 5}, mode="split")
+
+
+def test_assembly_in_a_build_folder_keeps_its_curve(write, tmp_path):
+    source = write("f.uc", "program f(x: field) -> (r: field) { r = x^2 }")
+    api.build(source, "picoblaze-d82", curve="b163", level=0).save(tmp_path / "rom")
+    assert api.asm(tmp_path / "rom/program.psm", "picoblaze-d82").curve == "b163"
+    other = api.asm(tmp_path / "rom/program.psm", "picoblaze-d82", curve="k163")
+    assert "was built for `b163`" in other.warnings[0]

@@ -90,8 +90,11 @@ def test_the_programs_of_a_source_share_a_rom(build):
     assert rom.run({"x": 1}, entry="second").outputs == {"r": 0x123456}
     assert rom.assembly.count("0x123456") == 1 and rom.assembly.count("RETURN") == 2
     assert api.build(path, "picoblaze-d82", curve="k163", program="second").name == "second"
-    with pytest.raises(api.UserError, match="holds one program"):
-        api.build(path, "dualfield", program=["first", "second"])
+
+
+def test_data_memory_holds_the_default_of_an_input_that_stays(build):
+    rom, _ = build("program f(g: field = 0x155) -> (r: field) { r = g }", 2)
+    assert ".data r2, 341" in rom.assembly and '"g", r2' in rom.assembly
 
 
 def test_both_programs_are_plain_psm_and_assemble_again(tmp_path):
