@@ -27,6 +27,7 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.product
 	$(BIN)/python benchmarks/cycles.py
+	$(BIN)/python benchmarks/baseline.py
 	$(BIN)/python benchmarks/kummer.py
 	$(BIN)/python benchmarks/coprocessor.py
 	$(BIN)/python benchmarks/speed.py

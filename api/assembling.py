@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..assembler import assembly_for, disassembly_of
-from ..diagnostics import UserError, files_read, noting_reads, read_source
+from ..diagnostics import Diagnostic, UserError, files_read, noting_reads, read_source
 from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
 from .converting import read_instructions
-from .folder import files_written
+from .folder import curve_built_for, files_written
 from .manifest import Recipe, curve_record
 from .provenance import Provenance
 from .rom import Rom, StrPath, load, sources_in
@@ -47,12 +47,19 @@ def asm(
         a: Origin(renamed.get(o.file, o.file), o.line) for a, o in image.origins.items()
     }
     sources = {name: source for source, name in names.items()}
+    recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
+    filled, warnings = None, list(assembly.warnings)
     if any(origin.file not in sources for origin in image.origins.values()):
         # Its `.loc` lines speak of the build folder that it lies in.
         sources = sources_in(path.parent, files_written(path.parent)) | sources
-    recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
+        built_for = curve_built_for(path.parent, image.field)
+        if built_for and (recipe.curve or built_for) != built_for:
+            message = (
+                f"{path} was built for `{built_for.name}`, and still has that curve's constants"
+            )
+            warnings.append(Diagnostic(message, severity="warning"))
+        recipe.curve = recipe.curve or built_for
     read_from = [source.path for source in assembly.sources if source.path]
-    filled, warnings = None, list(assembly.warnings)
     if forms := [Path(t) for t in ([templates] if isinstance(templates, str) else templates)]:
         from .templates import fill_templates
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..diagnostics import UserError, limits, listed, read_source
+from ..fields import Field
 from . import manifest
 from .names import is_inside
 from .replacing import holds
@@ -148,6 +149,15 @@ def templates_written(folder: Path) -> list[str]:
         finish_interrupted(folder)
         names = record.templates if (record := _earlier_manifest(folder)) else []
         return [name for name in names if is_inside(name) and (folder / name).is_file()]
+
+
+def curve_built_for(folder: Path, field: Field | None) -> manifest.CurveRecord | None:
+    """That of an earlier build here, if it was in this field."""
+    earlier = _earlier_manifest(folder)
+    is_alike = (
+        earlier and earlier.field and field and int(earlier.field.modulus, 16) == field.modulus
+    )
+    return earlier.curve if earlier and is_alike else None
 
 
 def _earlier_manifest(folder: Path) -> manifest.Manifest | None:

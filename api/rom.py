@@ -80,7 +80,7 @@ class Rom:
     @property
     def curves(self) -> list[str]:
         """Those that its program serves with their own data, if it was built for any curve."""
-        return list(self._made.recipe.curves)
+        return list(self._recipe.curves)
 
     @property
     def cycles_per_iteration(self) -> int | None:

@@ -59,6 +59,10 @@ class Disassembly(ABC, Generic[T]):
 
     def assembly(self) -> str:
         """Assembly that gives the same image again."""
+        return self._own_assembly()
+
+    def _own_assembly(self) -> str:
+        """Of the first program memory."""
         image, origin, following = self._image, None, 0
         lines = list(self._header_lines())
         for address in self._readings:
@@ -81,18 +85,21 @@ class Disassembly(ABC, Generic[T]):
 
     def _to_include(self, routines: Sequence[Entry]) -> str:
         """No entries, but a name for each routine and for the place of each of its ports."""
-        labels = {self._symbol(entry.name): entry.address for entry in routines}
-        for address, (name, *_) in self._labels.items():
-            if address not in labels.values():
-                labels[self._symbol(f"{routines[0].name}.{name}")] = address
         places: dict[str, Location | None] = {}
         for entry in routines:
             ports = {port.name: port.location for port in (*entry.inputs, *entry.outputs)}
             for name, location in ({"status": entry.status} | ports).items():
                 places[self._symbol(f"{entry.name}.{name}")] = location
         names = [line for n, at in places.items() if at for line in self._definition(n, at)]
+        return self._code_to_include(routines) + "\n" + "".join(f"{line}\n" for line in names)
+
+    def _code_to_include(self, routines: Sequence[Entry]) -> str:
+        labels = {self._symbol(entry.name): entry.address for entry in routines}
+        for address, (name, *_) in self._labels.items():
+            if address not in labels.values():
+                labels[self._symbol(f"{routines[0].name}.{name}")] = address
         bare = type(self)(replace(self._image, entries=[], labels=labels, origins={}))
-        return bare.assembly() + "\n" + "".join(f"{line}\n" for line in names)
+        return bare._own_assembly()
 
     def _symbol(self, name: str) -> str:
         return name.replace("[", ".").replace("]", "")

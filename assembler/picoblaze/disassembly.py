@@ -1,6 +1,6 @@
 """PicoBlaze words as PSM that Xilinx's assembler takes too."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -40,6 +40,9 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
     def _origin_line(self, origin: Origin) -> str:
         return psm.origin_line(origin)
 
+    def _symbol(self, name: str) -> str:
+        return super()._symbol(name).replace(".", "_")
+
     def _raw(self, word: int) -> str:
         return f"INST {word:05X}"
 
@@ -69,8 +72,7 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         return super().address_text(address) + " of the second controller" * is_second
 
     def assembly(self) -> str:
-        lines = self._second.assembly().splitlines()[1:] if self._second else []
-        return super().assembly() + "".join(f"{psm.second_line(line)}\n" for line in lines)
+        return super().assembly() + (_in_comments(self._second.assembly()) if self._second else "")
 
     def other_assemblies(self) -> dict[str, str]:
         files = super().other_assemblies()
@@ -79,8 +81,9 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
             files[f"{self._target.programs[1]}.psm"] = note + self._second.assembly()
         return files
 
-    def _symbol(self, name: str) -> str:
-        return super()._symbol(name).replace(".", "_")
+    def _code_to_include(self, routines: Sequence[Entry]) -> str:
+        second = _in_comments(self._second._code_to_include(routines)) if self._second else ""
+        return super()._code_to_include(routines) + second
 
     def _definition(self, name: str, location: Location) -> list[str]:
         line = f"CONSTANT {name}, {location.address:02X}"
@@ -96,7 +99,11 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         for name in self._target.programs[1:]:
             if (program := image.memories[name]).written:
                 origins = {a - depth: at for a, at in image.origins.items() if a >= depth}
-                labels = {n: a - depth for n, a in image.labels.items() if a >= depth}
-                alone = replace(image, memories={PROGRAM: program}, labels=labels, origins=origins)
+                alone = replace(image, memories={PROGRAM: program}, labels={}, origins=origins)
                 return PicoblazeDisassembly(alone)
         return None
+
+
+def _in_comments(second: str) -> str:
+    """Without its heading."""
+    return "".join(f"{psm.second_line(line)}\n" for line in second.splitlines()[1:])

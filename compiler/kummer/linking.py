@@ -134,13 +134,13 @@ class _Linker:
         self, moves: dict[int, int], spares: Iterator[int], graph: Graph
     ) -> Iterator[Operation]:
         while moves := {to: source for to, source in moves.items() if to != source}:
+            zero = self._constant(Cell(contents=(0,) * self._target.clusters), graph)
             to = next((to for to in moves if to not in moves.values()), None)
             if to is None:  # a cycle
                 source, to = next(iter(moves)), self._next(spares, graph)
                 moves = {t: to if s == source else s for t, s in moves.items()}
             else:
                 source = moves.pop(to)
-            zero = self._constant(Cell(contents=(0,) * self._target.clusters), graph)
             yield Operation(
                 UnitKind.ADDSUB, (), (self._at(source), zero), (self._at(to),), graph.span
             )

@@ -19,7 +19,7 @@ program second(secret u: field, v: field) -> (r: field) { r = first(v, u)^2 + 0x
 """
 GUARDED = """
 program guarded(secret u: field, v: field) -> (r: field) {
-    r = u^3 * v + u
+    r = (u^2 + v) * (u*v + 1) * (u + v)
     reject if v == 1
     check v != 0x2
 }
