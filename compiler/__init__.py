@@ -2,8 +2,9 @@
 
 from .backend import Compiled, Level
 from .kummer.schedule import Schedule, ScheduleKey, Scheduling
-from .pipeline import Request, compile_programs, passes_for
+from .pipeline import compile_programs, passes_for
 from .placement import Placement
+from .request import Request
 
 __all__ = [
     "Compiled",

@@ -37,8 +37,7 @@ class CoprocessorCore:
             given = entry.outputs if status == "ok" else ()
             outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
         except Fault as fault:
-            cycle, address = self._controllers.cycle, self._controllers.address
-            return Result("error", {}, cycle, str(fault), address, self._image.origins.get(address))
+            return self._controllers.failure(fault)
         return Result(status, outputs, cycles)
 
     def peek(self, location: Location) -> int | None:
@@ -47,8 +46,8 @@ class CoprocessorCore:
     def constant_cycles(self, entry: Entry) -> int | None:
         return self._survey(entry).cycles
 
-    def certain_error(self, entry: Entry) -> None:
-        return None
+    def certain_error(self, entry: Entry) -> Result | None:
+        return self._survey(entry).error
 
     def clobbered(self, entry: Entry) -> list[Location]:
         return list(map(self._image.target.location, sorted(self._survey(entry).clobbered)))

@@ -4,6 +4,7 @@ from ...isa import CoprocessorTarget, Entry, Image
 from ...isa.faults import Fault
 from ...isa.picoblaze.target import CLOCKS
 from ..fetching import still_running
+from ..result import Result
 from ..tracing import COMMAND, Event, Listener
 from .controller import Controller
 from .datapath import Datapath
@@ -14,6 +15,7 @@ class Interleaving:
         programs = [image.memories[name] for name in image.target.programs]
         self.controllers = [Controller(image.target, program) for program in programs]
         self.cycle = 0
+        self._origins = image.origins
         self._depth = image.target.program.depth
         self._unprogrammed = {n for n, program in enumerate(programs) if not program.written}
 
@@ -22,6 +24,10 @@ class Interleaving:
         """Of the instruction that is running, with the second program numbered after the first."""
         turn = self.cycle % len(self.controllers)
         return turn * self._depth + self.controllers[turn].pc % self._depth
+
+    def failure(self, fault: Fault) -> Result:
+        address = self.address
+        return Result("error", {}, self.cycle, str(fault), address, self._origins.get(address))
 
     def run(
         self, datapath: Datapath, entry: Entry, max_cycles: int, listener: Listener | None = None

@@ -11,6 +11,7 @@ from ...isa import CoprocessorTarget, Entry, Image, Status
 from ...isa.faults import Fault
 from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
 from ...isa.picoblaze.coprocessor import DATA
+from ..result import Result
 from .datapath import Datapath
 from .interleaving import Interleaving
 
@@ -23,6 +24,8 @@ class Survey(NamedTuple):
     """What every run takes unless it rejects, if that can be shown to be one number."""
     clobbered: Collection[int]
     """Every register, if the ways could not all be followed."""
+    error: Result | None = None
+    """One that comes before the first read of an unknown flag."""
 
 
 def survey(image: Image[CoprocessorTarget], entry: Entry) -> Survey:
@@ -34,9 +37,13 @@ def survey(image: Image[CoprocessorTarget], entry: Entry) -> Survey:
     try:
         while (found := _explore(image, entry, constants)) and constants & set(found.clobbered):
             constants -= set(found.clobbered)
-    except Fault:
-        found = None
+    except _Certain as certain:
+        return Survey(None, everything, certain.args[0])
     return found or Survey(None, everything)
+
+
+class _Certain(Exception):
+    """It holds the result of every run."""
 
 
 class _Repeated(Exception):
@@ -111,6 +118,10 @@ def _explore(
                 totals.add(cycles)
         except _Repeated:
             pass
+        except Fault as fault:
+            if datapath.answers or controllers.cycle > budget:
+                return None
+            raise _Certain(controllers.failure(fault)) from None
         if datapath.varies or len(totals) > 1:
             return None
         budget, answers = budget - controllers.cycle, datapath.answers

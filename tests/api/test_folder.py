@@ -156,6 +156,7 @@ def test_assembly_taken_over_by_hand_is_never_lost(ladder):
     assert (ladder / "program.asm.1.bak").read_text() == mine
 
 
+@pytest.mark.thorough
 def test_builds_are_the_same_bytes_anywhere(ucurve, write, tmp_path, monkeypatch):
     for seed, place in enumerate(("one", "other/deeper")):
         monkeypatch.setenv("PYTHONHASHSEED", str(seed))

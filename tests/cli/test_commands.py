@@ -46,6 +46,7 @@ def test_a_failed_build_leaves_the_folder_alone(ucurve, write, tmp_path):
     assert before == {path: path.read_bytes() for path in (tmp_path / "rom").glob("*.*")}
 
 
+@pytest.mark.thorough
 def test_what_is_listed_can_be_shown_and_built(ucurve, write):
     names = {record["name"] for record in ucurve("list", "--json").records}
     assert {"microecc32", "x25519", "gaudry_schost", "memh"} <= names

@@ -183,6 +183,7 @@ def test_a_formula_becomes_a_subroutine_when_words_are_short(build):
         {"data.forbidden_banks": []},
     ],
 )
+@pytest.mark.thorough
 def test_the_ladder_adapts_to_a_smaller_core(overrides):
     rom = api.build("hamburg_ladder", "microecc32", curve="p192", overrides=overrides)
     assert rom.words <= overrides.get("program.depth", 256)

@@ -187,3 +187,20 @@ def test_after_wiping_memory_is_the_same_for_any_secret(build, memory_after, tar
     if v == 5:
         plain = build(target, text, program=name)
         assert memory_after(plain, jobs[0]) != memory_after(plain, jobs[1])
+
+
+def test_kummer_assembly_jumps_into_a_routine(build, write, tmp_path):
+    pins = {"u": "data[20]", "v": "data[22]", "w": "data[24]", "t": "data[26]"}
+    build("kummer-a1-w68", routine="step", pins=pins, origin=8).save(tmp_path / "step")
+    text = """
+        .entry main
+        .input u, 20, montgomery
+        .input v, 22, montgomery
+        .input w, 24, montgomery
+        .output t, 26, montgomery
+                WAIT 2
+                JUMP 8
+        .include "step/program.asm"
+    """
+    rom = api.asm(write("caller.asm", text), "kummer-a1-w68")
+    assert rom.run({"u": 1, "v": 3, "w": 1}).outputs == {"t": 12}

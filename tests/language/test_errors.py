@@ -90,6 +90,7 @@ SPARES = [
 
 @settings(max_examples=150)
 @given(st.sampled_from(SAMPLES), st.data())
+@pytest.mark.thorough
 def test_a_mangled_source_builds_or_gets_a_diagnostic(tmp_path_factory, sample, data):
     tokens = list(sample)
     for _ in range(data.draw(st.integers(1, 2))):

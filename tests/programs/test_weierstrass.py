@@ -61,6 +61,7 @@ def test_library_programs(name, target, curve, level):
 
 @pytest.mark.parametrize("level", "2s")
 @pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.thorough
 def test_every_scalar_of_a_toy_curve(name, level):
     rom = built(name, "dualfield", TOY, level)
     points = list(multiples((2, 737), -3, 1019))
@@ -86,6 +87,7 @@ def test_every_scalar_on_every_point(write, name, p, a, b):
 
 
 @pytest.mark.parametrize("w", [2, 3, 5])
+@pytest.mark.thorough
 def test_other_window_widths(w):
     rom = api.build("signed_window", "microecc32", curve="p256", level="1", parameters={"w": w})
     for k in (1, 2**255 + 1, OPENSSL["p256"].group_order - 2):

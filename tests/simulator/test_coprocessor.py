@@ -169,3 +169,8 @@ def test_assembly_in_a_build_folder_keeps_its_curve(write, tmp_path):
     assert api.asm(tmp_path / "rom/program.psm", "picoblaze-d82").curve == "b163"
     other = api.asm(tmp_path / "rom/program.psm", "picoblaze-d82", curve="k163")
     assert "was built for `b163`" in other.warnings[0]
+
+
+def test_asm_warns_of_code_for_a_faster_datapath():
+    (warning,) = api.asm(ROOT / "examples/cube.psm", "picoblaze-d1").warnings
+    assert "every run will fail" in warning and "busy datapath" in warning

@@ -79,6 +79,7 @@ def test_any_spelling_of_a_ladder_gets_the_machines_own_swaps(
     ],
     ids=["a secret if", "digits", "a slice", "a last bit apart", "no key"],
 )
+@pytest.mark.thorough
 def test_other_loops(build, brief_self_check, target, body, exponent):
     rom = build(body, target)
     assert rom.cycles_per_iteration

@@ -41,6 +41,7 @@ def clustered(brief_self_check):
     return partial(api.build, "kummer_ladder_clustered", "kummer-a4-w34", reschedule=True)
 
 
+@pytest.mark.thorough
 def test_each_level_improves_on_the_last(clustered):
     periods = [clustered(level=level, effort=0.1).cycles_per_iteration for level in "012"]
     assert periods[0] > periods[1] > periods[2]
@@ -52,10 +53,12 @@ def test_the_compiler_beats_the_hand_written_ladder_and_proves_it():
     assert rom.cycles_per_iteration == rom.lower_bound == 90
 
 
+@pytest.mark.thorough
 def test_the_search_repeats_itself(clustered):
     assert clustered(effort=0.1).assembly == clustered(effort=0.1).assembly
 
 
+@pytest.mark.thorough
 def test_the_solver_alone_improves_a_schedule(clustered, monkeypatch):
     monkeypatch.setattr(search.Search, "_anneal", lambda *_: None)
     assert clustered(effort=0.2).cycles_per_iteration < clustered(level=1).cycles_per_iteration
@@ -70,6 +73,7 @@ def test_the_bound_is_no_higher_than_the_solvers_optimum(mixed, monkeypatch, tar
 
 
 @pytest.mark.parametrize("after", [0.2, 0.5], ids=["annealing", "solving"])
+@pytest.mark.thorough
 def test_ctrl_c_keeps_the_best_so_far(clustered, tmp_path, after):
     reports, file = [], tmp_path / "s.json"
 
@@ -121,6 +125,7 @@ def corrupt(record, random):
 
 
 @pytest.mark.parametrize("target", ["a1-w136", "a3-w68"])
+@pytest.mark.thorough
 def test_a_corrupted_schedule_is_rejected_unless_its_rom_is_right(
     mixed, tmp_path, monkeypatch, target
 ):

@@ -1,0 +1,78 @@
+"""Checked programs to the IR of one ROM, with the interface of each entry."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from ..diagnostics import UserError
+from ..fields import Field
+from ..isa import Port
+from ..language import Program
+from ..language import tree as t
+from ..language.interpreter import value_count
+from ..language.types import BIT, FIELD, flatten, leaves
+from .backend import Interface, Traits, ignore
+from .deadcode import remove_dead_code
+from .integers import legalise_integers
+from .ir import Function
+from .lower import lower
+from .printing import ir_text
+from .ranges import Range
+from .request import Request
+from .secrecy import infer_secrecy
+from .tree_survey import checks_inputs
+
+
+def analyse(
+    programs: Sequence[Program], traits: Traits, request: Request
+) -> tuple[Function, list[Interface]]:
+    """The passes that can refuse a program. They run once, so every level refuses the same."""
+    routines, field = [program.routine for program in programs], programs[0].curve.field
+    unpinned = [_interface(routine, field, traits, request) for routine in routines]
+    interfaces = request.placement.pinned(unpinned, request.target)
+    inputs = [port for interface in interfaces for port in interface.inputs]
+    ranges = [Range(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
+
+    def analysed(shares: bool) -> Function:
+        main = lower(routines, field, traits, shares)
+        pairs = zip(main.inputs, inputs, strict=True)
+        infer_secrecy(main, [value for value, port in pairs if port.secret])
+        lowered = ir_text(main) if request.observe is not ignore else ""
+        main = legalise_integers(remove_dead_code(main, True), field, traits, ranges)
+        request.observe("lower", lambda: lowered)
+        request.observe("integers", partial(ir_text, main))
+        return main
+
+    if len(routines) > 1 and traits.can_branch:
+        with suppress(UserError):  # a subroutine is analysed for all its callers at once
+            return analysed(shares=True), interfaces
+    return analysed(shares=False), interfaces
+
+
+def _interface(routine: t.Routine, field: Field, traits: Traits, request: Request) -> Interface:
+    """Every input of a formula counts as secret."""
+    inputs = list(_ports(routine.inputs, field, traits, checks_inputs(routine, traits)))
+    outputs = list(_ports(routine.outputs, field, traits, checked=False))
+    if is_routine := not routine.is_program:
+        inputs = [replace(port, secret=True) for port in inputs]
+    wipes = (request.wipes or routine.wipes) and any(port.secret for port in inputs)
+    flags = is_routine, is_routine and request.routines_return, wipes
+    return Interface(routine.name, routine.span, inputs, outputs, request.file_name, *flags)
+
+
+def _ports(
+    parameters: tuple[t.Parameter, ...], field: Field, traits: Traits, checked: bool
+) -> Iterator[Port]:
+    slot_bits = traits.slot_bits
+    for parameter in parameters:
+        parts = list(leaves(parameter.type, parameter.name))
+        defaults = [None] * len(parts) if parameter.default is None else flatten(parameter.default)
+        for (name, type), default in zip(parts, defaults, strict=True):
+            bits = (value_count(type, field.size) - 1).bit_length()
+            if bits > slot_bits:
+                message = f"`{name}` has {bits} bits, and a slot of {traits.name} holds {slot_bits}"
+                raise UserError(message, parameter.span, "split it into narrower scalars")
+            kind = "field" if type is FIELD else "bit" if type is BIT else "scalar"
+            secret, random = parameter.secret, parameter.random
+            yield Port(name, kind, bits, None, "plain", secret, random, checked, default)

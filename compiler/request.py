@@ -1,0 +1,25 @@
+"""What the user asks of the compiler."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..diagnostics import Source
+from ..isa import Target
+from .backend import Level, Observer, ignore
+from .kummer.schedule import Scheduling
+from .placement import Placement
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to compile. `file_name` says what the assembly calls each source file."""
+
+    target: Target
+    level: Level
+    file_name: Callable[[Source], str]
+    scheduling: Scheduling
+    placement: Placement
+    routines_return: bool
+    wipes: bool
+    any_curve: bool
+    observe: Observer = ignore
