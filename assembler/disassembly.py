@@ -1,7 +1,7 @@
 """Image to assembly text, and to a listing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Generic, NamedTuple, TypeVar
@@ -10,10 +10,9 @@ from ..diagnostics import printable
 from ..isa import Entry, Image, Location, Origin
 from ..isa.description import Description
 from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
+from .including import INCLUDE, Names, Naming
 
 T = TypeVar("T", bound=Description)
-
-INCLUDE = "program.inc"
 
 
 class Reading(NamedTuple):
@@ -27,6 +26,8 @@ class Reading(NamedTuple):
 
 
 class Disassembly(ABC, Generic[T]):
+    NAMING = Naming(".", r"[ABab]\d+|[AB]|p|OK|REJECTED|ALARM")
+
     def __init__(self, image: Image[T]) -> None:
         self._image = image
 
@@ -80,29 +81,15 @@ class Disassembly(ABC, Generic[T]):
 
     def other_assemblies(self) -> dict[str, str]:
         """By file name: parts of `assembly` that are wanted in a file of their own."""
-        routines = [entry for entry in self._image.entries if entry.returns]
-        return {INCLUDE: self._to_include(routines)} if routines else {}
+        if not (routines := [entry for entry in self._image.entries if entry.returns]):
+            return {}
+        names = Names(routines, self.NAMING)
+        places = [line for place in names.places.items() for line in self._definition(*place)]
+        return {INCLUDE: "\n".join([self._code_to_include(names), *places, ""])}
 
-    def _to_include(self, routines: Sequence[Entry]) -> str:
-        """No entries, but a name for each routine and for the place of each of its ports."""
-        places: dict[str, Location | None] = {}
-        for entry in routines:
-            ports = {port.name: port.location for port in (*entry.inputs, *entry.outputs)}
-            for name, location in ({"status": entry.status} | ports).items():
-                places[self._symbol(f"{entry.name}.{name}")] = location
-        names = [line for n, at in places.items() if at for line in self._definition(n, at)]
-        return self._code_to_include(routines) + "\n" + "".join(f"{line}\n" for line in names)
-
-    def _code_to_include(self, routines: Sequence[Entry]) -> str:
-        labels = {self._symbol(entry.name): entry.address for entry in routines}
-        for address, (name, *_) in self._labels.items():
-            if address not in labels.values():
-                labels[self._symbol(f"{routines[0].name}.{name}")] = address
-        bare = type(self)(replace(self._image, entries=[], labels=labels, origins={}))
-        return bare._own_assembly()
-
-    def _symbol(self, name: str) -> str:
-        return name.replace("[", ".").replace("]", "")
+    def _code_to_include(self, names: Names) -> str:
+        bare = replace(self._image, entries=[], labels=names.labels(self._labels), origins={})
+        return type(self)(bare)._own_assembly()
 
     def _definition(self, name: str, location: Location) -> list[str]:
         return [f"{name} = {self._place_text(location)}"]

@@ -1,6 +1,6 @@
 """PicoBlaze words as PSM that Xilinx's assembler takes too."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,9 +12,12 @@ from ...isa.picoblaze.instructions import CONDITIONS, Role
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.text import data_line, entry_lines, header_lines
 from ..disassembly import Disassembly, Reading
+from ..including import Names, Naming
 
 
 class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
+    NAMING = Naming("_", r"(?i)[0-9a-f]{1,4}|s[0-9a-f]|N?[ZC]")
+
     def read(self, word: int) -> Reading | None:
         if (instruction := self._image.target.decode(word)) is None:
             return None
@@ -39,9 +42,6 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
 
     def _origin_line(self, origin: Origin) -> str:
         return psm.origin_line(origin)
-
-    def _symbol(self, name: str) -> str:
-        return super()._symbol(name).replace(".", "_")
 
     def _raw(self, word: int) -> str:
         return f"INST {word:05X}"
@@ -81,9 +81,9 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
             files[f"{self._target.programs[1]}.psm"] = note + self._second.assembly()
         return files
 
-    def _code_to_include(self, routines: Sequence[Entry]) -> str:
-        second = _in_comments(self._second._code_to_include(routines)) if self._second else ""
-        return super()._code_to_include(routines) + second
+    def _code_to_include(self, names: Names) -> str:
+        second = _in_comments(self._second._code_to_include(names)) if self._second else ""
+        return super()._code_to_include(names) + second
 
     def _definition(self, name: str, location: Location) -> list[str]:
         line = f"CONSTANT {name}, {location.address:02X}"

@@ -15,7 +15,7 @@ class Wiping:
     """Registers that stand for the slots to clear."""
 
     at_end: dict[Entry, list[Register]] = field(default_factory=dict[Entry, list[Register]])
-    """The outputs of the others."""
+    """The outputs and the status of the others."""
     outputs: list[Register] = field(default_factory=list[Register])
     always: list[Register] = field(default_factory=list[Register])
     products: Sequence[Register] = ()
@@ -38,7 +38,7 @@ def plan_wiping(
     used = places([*written, *(param for entry in wipers for param in entry.params)])
     outputs = places(register for entry in wipers for register in entry.outputs)
     statuses = places(e.status for e in entries if isinstance(e.status, Register))
-    at_end = {entry: without(outputs, [*places(entry.outputs), *statuses]) for entry in wipers}
+    at_end = {entry: without(outputs | statuses, places(entry.results)) for entry in wipers}
     always = without(used, [*outputs, *statuses])
     return Wiping(at_end, without(outputs, statuses), always, spares) if wipers else Wiping()
 

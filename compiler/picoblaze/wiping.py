@@ -10,7 +10,7 @@ from .code import Byte, Call, Code, Node, Register, Step, walk
 
 def add_wiping(code: Code, numbers: Numbers) -> None:
     """In place, once the copies are spelt out."""
-    for returns, rejection in code.rejections.items():
+    for returns in (False, True):
         every: list[Register] = []
         for entry in code.entries:
             if entry.interface.wipes and entry.interface.returns == returns:
@@ -18,7 +18,7 @@ def add_wiping(code: Code, numbers: Numbers) -> None:
                 every += used
                 kept = {numbers[output] for output in entry.outputs}
                 entry.body += _clearing(used, kept, numbers, entry.span)
-        rejection[:0] = _clearing(every, set(), numbers, code.status.span)
+        code.rejections.get(returns, [])[:0] = _clearing(every, set(), numbers, code.status.span)
 
 
 def _written(nodes: Sequence[Node]) -> Iterator[Register]:

@@ -1,6 +1,7 @@
 """Routines, pins, several entries and wiping, on every family."""
 
 import json
+import re
 import subprocess
 from random import Random
 
@@ -154,6 +155,7 @@ def memory_after(tool, tmp_path):
     """All of the Verilog core's data memory after a job, the ALU's scratch space too."""
 
     def memory_after(rom, job):
+        """Of its first entry."""
         rom.save_rtl(folder := tmp_path / "rtl")
         image = rom._image
         host, entry = Host(image), image.entries[0]
@@ -204,3 +206,26 @@ def test_kummer_assembly_jumps_into_a_routine(build, write, tmp_path):
     """
     rom = api.asm(write("caller.asm", text), "kummer-a1-w68")
     assert rom.run({"u": 1, "v": 3, "w": 1}).outputs == {"t": 12}
+
+
+@pytest.mark.parametrize("target", ["microecc16", "picoblaze-d1"])
+@pytest.mark.parametrize("options", [{"routine": "product"}, {"program": ["three", "guarded"]}])
+def test_wiping_of_an_entry_that_cannot_reject(build, memory_after, target, options):
+    ports = "(secret u: field, secret v: field, secret w: field) -> (r: field) { r = u*v*w }"
+    text = f"program three{ports}\nformula product{ports.replace('secret', '')}\n"
+    text += "program guarded(secret w: field) -> (t: field) { reject if w == 0; t = w }"
+    rom = build(target, text, wipe=True, **options)
+    first, second = ({"u": n + 1, "v": n + 2, "w": n + 3} for n in (100, 2000))
+    assert memory_after(rom, first) == memory_after(rom, second)
+
+
+@pytest.mark.parametrize(
+    ("target", "directive"), [("microecc16", ".include"), ("picoblaze-d1", "INCLUDE")]
+)
+def test_names_that_are_taken_stay_apart(build, write, tmp_path, target, directive):
+    text = "formula A1(T: field[1], T_0: field, status: field) -> (r: field) {\n"
+    text += "reject if T_0 == 0; r = T[0] * status }"
+    build(target, text, routine="A1").save(tmp_path / "rom")
+    names = set(re.findall(r"A1[._][\w.]*", (tmp_path / "rom/program.inc").read_text()))
+    assert len({name for name in names if re.search("T.0|status", name)}) == 4
+    assert api.asm(write("caller", f'CALL A1_\n{directive} "rom/program.inc"'), target).words > 5
