@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..diagnostics import Span, UserError, listed, plural
+from ..isa import Target
 
 
 class Named(Protocol):
@@ -13,18 +14,25 @@ class Named(Protocol):
 
 
 def too_many_words(
-    words: int, spans: Sequence[Span], span: Span, target: str, depth: int
+    words: int, spans: Sequence[Span], span: Span, target: Target, room: int
 ) -> UserError:
     """Without the words' `spans`, their number is only a lower bound."""
     bound = "" if spans else "at least "
     busiest = Counter(f"{each.source.name}:{each.line}" for each in spans).most_common(3)
     return UserError(
         f"the program does not fit: it needs {bound}{plural(words, 'word')}, "
-        f"{words - depth:,} more than the {depth:,} of {target}",
+        f"{words - room:,} more than the {room:,} of {target.name}",
         span,
-        "write repeated work as a loop or a formula, or raise `program.depth`",
+        origin_hint(target, room)
+        + "write repeated work as a loop or a formula, or raise `program.depth`",
         [f"{place} takes {plural(count, 'word')}" for place, count in busiest],
     )
+
+
+def origin_hint(target: Target, room: int) -> str:
+    """How a hint begins, if the origin has taken some of the words."""
+    taken = target.program.depth - room
+    return f"lower --origin, which leaves {plural(taken, 'word')} unused; or " * bool(taken)
 
 
 def too_many_values(

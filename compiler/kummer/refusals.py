@@ -4,6 +4,7 @@ from collections import Counter
 
 from ...diagnostics import Span, UserError, plural
 from ...isa.kummer.target import KummerTarget
+from ..overflow import origin_hint
 from .graph import Graph, Part
 
 _NO_SECOND_LOOP = "it has no calls and only one loop, so all else is written out"
@@ -38,7 +39,7 @@ def too_many_words(
         f"the program does not fit: it needs {'' if words else 'at least '}"
         f"{plural(needed, 'word')}, {needed - depth:,} more than the {depth:,} of {target.name}",
         graph.span,
-        hint,
+        origin_hint(target, depth) + hint,
         notes,
     )
 

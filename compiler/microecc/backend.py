@@ -112,7 +112,7 @@ class _Drafter:
         main, room = self._versions[0].shaper.shaped(plan), self._machine.traits.words
         least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
         if least > 2 * room:  # hopeless, and it must rank below all that is laid out
-            error = overflow.too_many_words(least, [], main.span, self._name, room)
+            error = overflow.too_many_words(least, [], main.span, self._machine.target, room)
             return Draft(least, least, excess=4 * least, why_not=error)
         codes = [
             version.code(plan, observe if number == self._own else ignore)
@@ -157,7 +157,7 @@ class _Drafter:
             )
         elif excess:
             why_not = overflow.too_many_words(
-                words, [x.span for x in lines], span, self._name, room
+                words, [x.span for x in lines], span, self._machine.target, room
             )
         return Draft(words, cycles, excess, why_not), listing
 

@@ -92,7 +92,7 @@ class CoprocessorBackend:
         made = (op for op in main.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT))
         least = sum(op.results[0].type is Type.FIELD for op in made) // target.controller.count
         if least > 2 * depth:  # hopeless, and it must rank below all that is laid out
-            error = overflow.too_many_words(least, [], main.span, target.name, depth)
+            error = overflow.too_many_words(least, [], main.span, target, depth)
             return Draft(least, least, excess=16 * least, why_not=error)
         main = run_passes(self._passes(plan), main, observe)
         reorders = plan.optimises and _agrees(plan, "reorder")
@@ -126,7 +126,7 @@ class CoprocessorBackend:
         if words > depth:
             own = (line for part in programs.entries for line in part if not line.controller)
             spans = [line.span for line in own if line.span]
-            error = overflow.too_many_words(words, spans, main.span, target.name, depth)
+            error = overflow.too_many_words(words, spans, main.span, target, depth)
             return Draft(words, programs.cycles, words - depth, error)
         draft = Draft(words, programs.cycles, operations=round(programs.commands))
 
