@@ -78,6 +78,11 @@ class CurveRecord(Struct):
     name: str
     constants: dict[str, Hex]
 
+    @property
+    def order(self) -> int:
+        """Its `n`, or 0 if it has none."""
+        return int(self.constants.get("n", "0"), 16)
+
 
 class ScheduleRecord(Struct):
     """For a program without a loop, the bound is on the whole run."""

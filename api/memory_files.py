@@ -28,6 +28,8 @@ def _files(image: Image, kind: Format) -> dict[str, bytes]:
         message = f"{kind.description} is for words of {kind.only_width} bits"
         raise UserError(f"{message}, and {image.target.name} has none", hint="choose another -f")
     return {
-        name + kind.suffix: b"".join(kind.of_memory(name, memory, not name.startswith(PROGRAM)))
+        name + kind.suffix: b"".join(
+            kind.of_memory(name, memory, name not in image.target.programs)
+        )
         for name, memory in suited.items()
     }

@@ -68,7 +68,7 @@ class Mode:
         return entries[name]
 
     def _split(self, join: Entry, curve: CurveRecord | None) -> Splitting:
-        entry, order = self._first, int(curve.constants.get("n", "0"), 16) if curve else 0
+        entry, order = self._first, curve.order if curve else 0
         scalars = [port for port in entry.inputs if port.secret and port.type == "scalar"]
         if order < _LEAST_ORDER:
             hint = f"build or assemble with -c, and a curve whose `n` is at least {_LEAST_ORDER}"

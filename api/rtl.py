@@ -56,7 +56,7 @@ def _prefix_in(folder: Path, own: str) -> str:
 def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) -> Iterator[str]:
     """A seeded job for each entry, and what the simulator makes of it."""
     core, host, random = core_for(image), Host(image), Random(_SEED)
-    order = int(curve.constants.get("n", "0"), 16) if curve else 0
+    order = curve.order if curve else 0
     for entry in image.entries:
         inputs = _sample(image, entry, order, random)
         result = core.run(entry, inputs, core.constant_cycles(entry) or _OPEN_RUN)

@@ -1,17 +1,26 @@
 """Merges the two ends of a copy wherever they are never alive with different values."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-Register = TypeVar("Register")
+
+class _Pinnable(Protocol):
+    @property
+    def pin(self) -> object: ...
+
+
+Register = TypeVar("Register", bound=_Pinnable)
 
 
 class Groups(Generic[Register]):
-    """Registers that will share a place. Each group is known by its leader."""
+    """Registers that will share a place. A group is known by its leader; no two pins merge."""
 
     def __init__(self, conflicts: Mapping[Register, Set[Register]]) -> None:
         self.leader = {register: register for register in conflicts}
         self.conflicts = {register: set(others) for register, others in conflicts.items()}
+        pinned = {register for register in self.conflicts if register.pin}
+        for register in pinned:
+            self.conflicts[register] |= pinned - {register}
         self._members = {register: [register] for register in conflicts}
 
     def merge_along(self, copies: Iterable[tuple[Register, Register]]) -> None:

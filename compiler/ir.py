@@ -133,6 +133,11 @@ class Block:
             for region in reversed(op.regions):
                 pending += reversed(region.ops)
 
+    def kinds(self) -> set[Kind]:
+        """Of all that may run in it, in the functions that it calls too."""
+        callees = {op.detail for op in self.walk() if op.kind is Kind.CALL}
+        return {op.kind for ops in (self, *callees) for op in ops.walk()}
+
     def captured(self) -> list[Value]:
         own = {*self.params, *(result for op in self.ops for result in op.results)}
         used = [value for op in self.ops for value in op.reads()] + self.results

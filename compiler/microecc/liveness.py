@@ -41,9 +41,6 @@ class Liveness:
                 self.conflicts.setdefault(register, set())
         for routine in reversed(code.routines):
             self._routine(routine)
-        pinned = {register for register in self.conflicts if register.pin}
-        for register in pinned:
-            self.conflicts[register] |= pinned - {register}
 
     def _writes(self, node: Node) -> list[Register]:
         return self._written[node.routine] if isinstance(node, Call) else writes(node)

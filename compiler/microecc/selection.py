@@ -64,7 +64,7 @@ class _Selector:
         return Code([*entries, *reversed(self._routines.values())])
 
     def _entry(self, body: Block, interface: Interface) -> Entry:
-        span, kinds = interface.span, {op.kind for op in Function("", interface.span, body).walk()}
+        span, kinds = interface.span, body.kinds()
         self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
         params, outputs = self._ports(body, interface)
         self._forget_flag()
@@ -243,8 +243,7 @@ class _Selector:
 
     def _rounds_are_calls(self, loop: Op) -> bool:
         """A tree of calls needs no test, but `reject` could not unwind it."""
-        inside = Function("", loop.span, loop.regions[0]).walk()
-        rejects = any(op.kind is Kind.REJECT for op in inside)
+        rejects = Kind.REJECT in loop.regions[0].kinds()
         if (
             rejects
             or self._depth > 1

@@ -25,9 +25,6 @@ class Liveness:
             params = _variables(routine.params)
             self._note(routine.params, at_start | params, routine.span)
             self._written[routine] = params.union(*map(self._writes, walk(routine.body)))
-        pinned = {register for register in self.conflicts if register.pin}
-        for register in pinned:
-            self.conflicts[register] |= pinned - {register}
 
     def _writes(self, node: Node) -> Live:
         match node:

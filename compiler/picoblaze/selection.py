@@ -75,7 +75,7 @@ class _Selection:
     def _entry(self, block: Block, interface: Interface) -> Entry:
         self._span = span = interface.span
         params, outputs = self._ports(block, interface)
-        kinds = {op.kind for op in Function("", span, block).walk()}
+        kinds = block.kinds()
         checks = Kind.CHECK in kinds
         has_status = checks or Kind.REJECT in kinds or not interface.returns
 
