@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
+from ..analysis.samples import sample_jobs
 from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError
 from ..isa import Entry, Image
 from ..language import Program
 from ..simulator import Core, Result, core_for
-from .samples import sample_jobs
 
 _USUAL_JOBS = 9
 _MOST_JOBS = 90

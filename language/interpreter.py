@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Literal, Protocol
 
 from ..diagnostics import Span, UserError, brief, limits
@@ -33,6 +34,8 @@ class _Rejected(Exception):
 
 
 class Interpreter:
+    """A subclass may work on other values, by overriding the steps that look at them."""
+
     def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
         self._arithmetic = arithmetic
         self._max_iterations = max_iterations
@@ -110,7 +113,7 @@ class Interpreter:
             case Operator.POWER:
                 return self._arithmetic.power(a, b)
             case Operator.MEMBER:
-                return a[b]
+                return self._member(a, b)
             case Operator.GATHER:
                 return (a, b, *rest)[: len(node.operands)]
             case Operator.REMAINDER:
@@ -139,7 +142,7 @@ class Interpreter:
             case Operator.CONVERT:
                 return field.element(a) if field else a
             case Operator.SELECT:
-                return b if a else rest[0]
+                return self._select(a, b, rest[0])
         raise AssertionError(f"{node.operator} outside a contract at {node.span}")
 
     def _execute(self, block: t.Block, variables: Variables) -> None:
@@ -149,29 +152,45 @@ class Interpreter:
                     values = self.evaluate(statement.value, variables)
                     paths = [self._path(place, variables) for place in statement.places]
                     for place, path, value in zip(statement.places, paths, values, strict=True):
-                        _store(place, path, value, variables)
+                        self._store(place, path, value, variables)
                 case t.Swap():
                     self._swap(statement, variables)
                 case t.If():
-                    taken = self.evaluate(statement.condition, variables)
-                    self._execute(statement.then if taken else statement.otherwise, variables)
+                    self._if(statement, variables)
                 case t.For():
-                    start = self.evaluate(statement.start, variables)
-                    stop = self.evaluate(statement.stop, variables)
-                    for index in t.count(start, stop, statement.step):
-                        variables[statement.variable.name] = index
-                        self._iterate(statement, variables)
+                    self._for(statement, variables)
                 case t.While():
-                    while self.evaluate(statement.condition, variables):
-                        self._iterate(statement, variables)
+                    self._while(statement, variables)
                 case t.Reject():
-                    if self.evaluate(statement.condition, variables):
-                        raise _Rejected
+                    self._reject(self.evaluate(statement.condition, variables))
                 case t.Check():
-                    if not self.evaluate(statement.condition, variables):
-                        self._alarm = True
+                    self._check(self.evaluate(statement.condition, variables))
                 case t.Ordered():
                     self._execute(statement.body, variables)
+
+    def _if(self, node: t.If, variables: Variables) -> None:
+        taken = self.evaluate(node.condition, variables)
+        self._execute(node.then if taken else node.otherwise, variables)
+
+    def _for(self, loop: t.For, variables: Variables) -> None:
+        start, stop = self.evaluate(loop.start, variables), self.evaluate(loop.stop, variables)
+        self._count(loop, start, stop, variables)
+
+    def _count(self, loop: t.For, start: Any, stop: Any, variables: Variables) -> None:
+        for index in t.count(start, stop, loop.step):
+            variables[loop.variable.name] = index
+            self._iterate(loop, variables)
+
+    def _while(self, loop: t.While, variables: Variables) -> None:
+        while self.evaluate(loop.condition, variables):
+            self._iterate(loop, variables)
+
+    def _reject(self, condition: Any) -> None:
+        if condition:
+            raise _Rejected
+
+    def _check(self, condition: Any) -> None:
+        self._alarm = self._alarm or not condition
 
     def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
         self._spend(loop.span)
@@ -184,14 +203,32 @@ class Interpreter:
             raise UserError(f"{message} ran at build time", span, "check the loops' bounds")
 
     def _swap(self, swap: t.Swap, variables: Variables) -> None:
-        places = (swap.first, swap.second)
-        paths = [self._path(place, variables) for place in places]
-        if self.evaluate(swap.condition, variables):
-            values = [_load(*pair, variables) for pair in zip(places, paths, strict=True)]
-            _store(swap.first, paths[0], values[1], variables)
-            _store(swap.second, paths[1], values[0], variables)
+        places = [(place, self._path(place, variables)) for place in (swap.first, swap.second)]
+        condition = self.evaluate(swap.condition, variables)
+        values = [reduce(self._member, path, variables[p.variable.name]) for p, path in places]
+        for (place, path), own, other in zip(places, values, values[::-1], strict=True):
+            self._store(place, path, self._select(condition, other, own), variables)
 
-    def _path(self, place: t.Place, variables: Variables) -> list[int]:
+    def _select(self, condition: Any, if_set: Any, if_clear: Any) -> Any:
+        return if_set if condition else if_clear
+
+    def _member(self, whole: Any, index: Any) -> Any:
+        return whole[index]
+
+    def _store(self, place: t.Place, path: list[Any], value: Any, variables: Variables) -> None:
+        variable = place.variable
+        if path:
+            whole = variables.get(variable.name) or filled(variable.type, lambda _: 0)
+            value = self._replaced(whole, path, value)
+        variables[variable.name] = value
+
+    def _replaced(self, whole: Any, path: list[Any], value: Any) -> Any:
+        if not path:
+            return value
+        index, *rest = path
+        return (*whole[:index], self._replaced(whole[index], rest, value), *whole[index + 1 :])
+
+    def _path(self, place: t.Place, variables: Variables) -> list[Any]:
         return [self.evaluate(index, variables) for index in place.indexes]
 
 
@@ -207,25 +244,3 @@ def _position(position: int, span: Span) -> int:
     if position < 0:
         raise UserError("the position of a bit is negative", span, "bits count up from 0")
     return position
-
-
-def _load(place: t.Place, path: list[int], variables: Variables) -> Any:
-    value = variables[place.variable.name]
-    for index in path:
-        value = value[index]
-    return value
-
-
-def _store(place: t.Place, path: list[int], value: Any, variables: Variables) -> None:
-    variable = place.variable
-    if path:
-        whole = variables.get(variable.name) or filled(variable.type, lambda _: 0)
-        value = _replaced(whole, path, value)
-    variables[variable.name] = value
-
-
-def _replaced(whole: Any, path: list[int], value: Any) -> Any:
-    if not path:
-        return value
-    index, *rest = path
-    return (*whole[:index], _replaced(whole[index], rest, value), *whole[index + 1 :])

@@ -1,4 +1,4 @@
-"""Seeded inputs for the self-check."""
+"""Seeded jobs: likely ones, and those at the edges."""
 
 from collections.abc import Iterator
 from itertools import cycle
