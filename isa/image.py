@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from hashlib import sha256
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from ..fields import Field
@@ -85,6 +86,12 @@ class Image(Generic[T]):
     def words(self) -> int:
         """The length of its longest program."""
         return max(len(self.memories[name].written) for name in self.target.programs)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the words of every memory."""
+        words = (" ".join([name, *map(hex, m.words)]) for name, m in sorted(self.memories.items()))
+        return sha256("\n".join(words).encode()).hexdigest()
 
     def encoded(self, port: Port, value: int, direction: Literal[1, -1] = 1) -> int:
         """A value as the host writes it to a port, or (-1) what it makes of one that it reads."""
