@@ -201,9 +201,12 @@ class Alu:
         return value
 
 
+def setup_banks(result: int, a: int, b: int) -> tuple[int, int]:
+    """The bank whose spare port fetches the modulus, and the bank of the tables."""
+    return int(result + a + b < 2), 1 - result
+
+
 def _variant(instruction: Instruction) -> tuple[Opcode, int, int]:
-    """The opcode, the bank whose spare port fetches the modulus, and the bank of the tables."""
     if instruction.opcode.form is not Form.ARITHMETIC:
         return instruction.opcode, 0, 0
-    result, a, b = instruction.slots
-    return instruction.opcode, int(result.bank + a.bank + b.bank < 2), 1 - result.bank
+    return instruction.opcode, *setup_banks(*[slot.bank for slot in instruction.slots])

@@ -1,0 +1,233 @@
+"""Makes terms: symbols, comparisons and choices, beside the arithmetic."""
+
+from collections.abc import Callable, Hashable
+
+from ...fields import BinaryField, Field
+from .arithmetic import Arithmetic, Weighted
+from .terms import (
+    Bounds,
+    Cases,
+    Choice,
+    Comparison,
+    Condition,
+    Decision,
+    Linear,
+    Opaque,
+    Product,
+    Ring,
+    Slice,
+    Symbol,
+    Term,
+    Value,
+    bounds_of,
+    has_few_values,
+    is_below,
+)
+
+_MOST_CASES = 16
+
+
+class Algebra(Arithmetic):
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self._weakened: dict[Decision, Condition] = {}
+
+    def symbol(self, bounds: Bounds, *sources: Value, secret: bool = False) -> Symbol:
+        return self._new(object(), Symbol(bounds, list(sources), secret))
+
+    def opaque(self, function: Hashable, bounds: Bounds, *operands: Value) -> Term:
+        key = Opaque, function, operands
+        return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
+
+    def truth(self, value: Value) -> Condition:
+        """That it is not 0."""
+        if not isinstance(value, Term):
+            return int(value != 0)
+        return value if isinstance(value, Decision) else self.negation(self.equal(value, 0))
+
+    def equal(self, a: Value, b: Value) -> Condition:
+        if (outcome := self.tabulated(lambda x, y: int(x == y), a, b)) is not None:
+            return self.truth(outcome)
+        one, other = bounds_of(a), bounds_of(b)
+        if one and other and (one[0] > other[1] or other[0] > one[1]):
+            return 0
+        if is_below(a, self.field.size) and is_below(b, self.field.size):
+            coefficient, difference = self.split(self.subtract(a, b))
+            if difference is None:
+                return int(coefficient == 0)
+            a, b = _sides(a) if b == 0 else (a, b)
+            key = Comparison, self.field, difference
+        else:
+            key = Comparison, frozenset((a, b))
+        if a == b:
+            return 1
+        return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, True)))
+
+    def greater(self, a: Value, b: Value) -> Condition:
+        if (outcome := self.tabulated(lambda x, y: int(x > y), a, b)) is not None:
+            return self.truth(outcome)
+        if not isinstance(a, Term):
+            return self.negation(self.greater(b, a - 1))
+        one, other = a.bounds, bounds_of(b)
+        if one and other and (one[0] > other[1] or one[1] <= other[0]):
+            return int(one[0] > other[1])
+        if a is b:
+            return 0
+        key = Comparison, a, b
+        return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, False)))
+
+    def within(self, value: Value, limit: int) -> Condition:
+        """That it lies in [0, limit)."""
+        return self.unless(self.greater(value, -1), self.greater(value, limit - 1))
+
+    def slice(self, whole: Value, position: Value, width: int) -> Value:
+        bits = self.tabulated(lambda x, n: x >> max(n, 0) & (1 << width) - 1, whole, position)
+        if bits is not None:
+            return bits
+        if not isinstance(position, Term):
+            if width <= 0 or position < 0 or is_below(whole, 1 << position):
+                return 0
+            if isinstance(whole, Slice):
+                start = self.sum([(whole.position, 1), (position, 1)], None)
+                return self.slice(whole.whole, start, min(width, whole.width - position))
+            if position == 0 and width > 1 and is_below(whole, 1 << width):
+                return whole
+        key = Slice, whole, position, width
+        bounds = 0, (1 << width) - 1
+        term = self._known.get(key) or self._new(key, Slice(bounds, whole, position, width))
+        return self.holds(term) if width == 1 else term
+
+    def choice(self, condition: Condition, if_set: Value, if_clear: Value) -> Value:
+        if not isinstance(condition, Decision) or if_set == if_clear:
+            return if_set if condition else if_clear
+        if condition.default:
+            return self.choice(self.negation(condition), if_clear, if_set)
+        if _is_condition(if_set) and _is_condition(if_clear):
+            return self.either_way(condition, self.truth(if_set), self.truth(if_clear))
+        cases = self._joined(condition, self.cases(if_set), self.cases(if_clear))
+        if cases and len(cases) == 1:
+            return next(iter(cases))
+        key = (Choice, frozenset(cases.items())) if cases else (Choice, condition, if_set, if_clear)
+        if not (term := self._known.get(key)):
+            one, other = bounds_of(if_set), bounds_of(if_clear)
+            bounds = one and other and (min(one[0], other[0]), max(one[1], other[1]))
+            term = self._new(key, Choice(bounds, condition, if_set, if_clear, cases))
+        return term
+
+    def cases(self, value: Value) -> Cases | None:
+        if isinstance(value, Decision):
+            return {1: value, 0: self.negation(value)}
+        if isinstance(value, Term):
+            return value.cases if isinstance(value, Choice) else None
+        return {value: 1}
+
+    def tabulated(self, function: Callable[..., Value], *operands: Value) -> Value | None:
+        """Any function of numbers, if each operand is one of a few constants."""
+        is_constant = True
+        for operand in operands:
+            if isinstance(operand, Term):
+                if not has_few_values(operand):
+                    return None
+                is_constant = False
+        if is_constant:
+            return function(*operands)
+        rows: list[tuple[tuple[int, ...], Condition]] = [((), 1)]
+        for cases in map(self.cases, operands):
+            assert cases
+            rows = [
+                ((*numbers, number), both)
+                for numbers, when in rows
+                for number, also in cases.items()
+                if (both := self.both(when, also))
+            ]
+            if len(rows) > _MOST_CASES**2:
+                return None
+        outcomes: dict[Value, Condition] = {}
+        for numbers, when in rows:
+            outcome = function(*numbers)
+            outcomes[outcome] = self.either(when, outcomes.get(outcome, 0))
+        result = outcomes.popitem()[0]
+        for outcome, when in outcomes.items():
+            result = self.choice(when, outcome, result)
+        return result
+
+    def sum(self, addends: Weighted, ring: Ring) -> Value:
+        return self._combined(super().sum, addends, ring)
+
+    def product(self, factors: Weighted, ring: Ring) -> Value:
+        return self._combined(super().product, factors, ring)
+
+    def _combined(
+        self, combine: Callable[[Weighted, Ring], Value], parts: Weighted, ring: Ring
+    ) -> Value:
+        for part, _ in parts:
+            if isinstance(part, Term) and not has_few_values(part):
+                return combine(parts, ring)
+        values, weights = zip(*parts, strict=True)
+        table = self.tabulated(lambda *row: combine([*zip(row, weights, strict=True)], ring), *values)
+        return combine(parts, ring) if table is None else table
+
+    def on_integers(self, condition: Condition) -> Condition:
+        """What it says, whatever its comparisons of products may give."""
+        if not isinstance(condition, Decision):
+            return condition
+        if condition not in self._weakened:
+            atom = condition.atom
+            halves = self.on_integers(condition.if_set), self.on_integers(condition.if_clear)
+            is_dropped = (
+                isinstance(atom, Comparison)
+                and atom.is_equality
+                and any(map(has_product, atom.parts))
+            )
+            self._weakened[condition] = (
+                self.either(*halves) if is_dropped else self.either_way(self.holds(atom), *halves)
+            )
+        return self._weakened[condition]
+
+    def rebuilt(self, term: Term, new: Callable[[Value], Value]) -> Value:
+        """The same operation on other parts."""
+        match term:
+            case Linear():
+                addends = [(new(part), factor) for part, factor in term.coefficients.items()]
+                return self.sum([(term.constant, 1), *addends], term.ring)
+            case Product():
+                return self.product([(new(p), n) for p, n in term.written], term.ring)
+            case Slice():
+                return self.slice(new(term.whole), new(term.position), term.width)
+            case Comparison():
+                compare = self.equal if term.is_equality else self.greater
+                return compare(new(term.left), new(term.right))
+            case Choice():
+                condition = self.truth(new(term.condition))
+                return self.choice(condition, new(term.if_set), new(term.if_clear))
+            case Decision():
+                atom = new(term.atom)
+                test = self.holds(term.atom) if atom is term.atom else self.truth(atom)
+                return self.choice(test, new(term.if_set), new(term.if_clear))
+            case _:
+                return term
+
+    def _joined(self, test: Decision, if_set: Cases | None, if_clear: Cases | None) -> Cases | None:
+        if not if_set or not if_clear or len(values := if_set | if_clear) > _MOST_CASES:
+            return None
+        whens = {v: self.either_way(test, if_set.get(v, 0), if_clear.get(v, 0)) for v in values}
+        return {value: when for value, when in whens.items() if when}
+
+
+def _is_condition(value: Value) -> bool:
+    return isinstance(value, Decision) or value in (0, 1)
+
+
+def has_product(value: Value) -> bool:
+    parts = value.parts if isinstance(value, Linear) else [value]
+    return any(isinstance(part, Product) and part.ring for part in parts)
+
+
+def _sides(difference: Value) -> tuple[Value, Value]:
+    """In GF(2^m), a + b is 0 if a equals b; that form means something for integers too."""
+    if isinstance(difference, Linear) and isinstance(field := difference.ring, BinaryField):
+        parts = [*difference.coefficients, *filter(None, [difference.constant])]
+        is_plain = set(difference.coefficients.values()) == {1}
+        if len(parts) == 2 and is_plain and all(is_below(part, field.size) for part in parts):
+            return parts[0], parts[1]
+    return difference, 0

@@ -1,0 +1,182 @@
+"""Sums and products in a normal form that forgets their order, grouping and constant factors."""
+
+from collections.abc import Collection
+from functools import cache, partial
+from math import prod
+
+from ...fields import BinaryField, Field, PrimeField
+from .logic import Logic
+from .terms import Bounds, Linear, Product, Ring, Term, Value, is_below
+
+Weighted = Collection[tuple[Value, int]]
+"""Values with their coefficients, or with their exponents."""
+_WIDEST_BOUND = 1 << 14
+
+
+class Arithmetic(Logic):
+    def __init__(self, field: Field) -> None:
+        super().__init__()
+        self.field = field
+        self.inverse = cache(partial(field.power, exponent=-1))
+        self._minus_one = field.subtract(0, 1)
+        self._split: dict[Term, tuple[int, Term]] = {}
+
+    def element(self, integer: Value) -> Value:
+        return self.sum([(integer, 1)], self.field)
+
+    def add(self, a: Value, b: Value) -> Value:
+        return self.sum([(a, 1), (b, 1)], self.field)
+
+    def subtract(self, a: Value, b: Value) -> Value:
+        return self.sum([(a, 1), (b, self._minus_one)], self.field)
+
+    def scaled(self, a: Value, factor: int) -> Value:
+        """In the field, unless the factor is 1."""
+        return a if factor == 1 else self.sum([(a, factor)], self.field)
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        return self.product([(a, 1), (b, 1)], self.field)
+
+    def power(self, a: Value, exponent: int) -> Value:
+        return self.product([(a, self._reduced(exponent))], self.field) if exponent else 1
+
+    def sum(self, addends: Weighted, ring: Ring) -> Value:
+        if isinstance(ring, BinaryField):
+            return self._binary_sum(addends, ring)
+        constant, coefficients = 0, dict[Term, int]()
+        pending = list(addends)
+        while pending:
+            value, factor = pending.pop()
+            if not isinstance(value, Term):
+                constant += value * factor
+            elif type(value) is Linear and value.ring in (ring, None):
+                constant += value.constant * factor
+                for term, coefficient in value.coefficients.items():
+                    pending.append((term, coefficient * factor))
+            elif type(value) is Product and value.ring is None and ring is self.field:
+                pending.append((self.product(value.written, ring), factor))
+            else:
+                coefficients[value] = coefficients.get(value, 0) + factor
+        if ring is None:
+            return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
+        return self._residue(ring, constant, coefficients)
+
+    def product(self, factors: Weighted, ring: Ring) -> Value:
+        """`ring` is the field or the integers, and every exponent is positive."""
+        scale, written, exponents = 1, list[tuple[Term, int]](), dict[Term, int]()
+        for value, exponent in factors:
+            coefficient, core = self.split(value) if ring else _split_integer(value)
+            if coefficient != 1 and ring:
+                scale = ring.multiply(scale, _power(ring, coefficient, exponent))
+            elif coefficient != 1:
+                scale *= coefficient**exponent
+            if core is None:
+                continue
+            written.append((core, exponent))
+            inner = core.exponents if type(core) is Product and core.ring is ring else {core: 1}
+            if exponent == 1 and len(inner) > len(exponents):  # so that the loop is short
+                exponents, inner = dict(inner), exponents
+            for term, count in inner.items():
+                total = exponents.get(term, 0) + count * exponent
+                exponents[term] = self._reduced(total) if ring else total
+        if not exponents or not scale:
+            return scale
+        if len(exponents) == 1 and 1 in exponents.values():
+            return self.sum([(*exponents, scale)], ring)
+        key = Product, ring, frozenset(exponents.items())
+        if not (term := self._known.get(key)):
+            bounds = (0, ring.size - 1) if ring else _product_bounds(exponents)
+            term = self._new(key, Product(bounds, ring, exponents, written))
+        return term if scale == 1 else self.sum([(term, scale)], ring)
+
+    def split(self, value: Value) -> tuple[int, Term | None]:
+        """In the field: a constant, and what it multiplies. A sum's first coefficient is 1."""
+        if not isinstance(value, Term):
+            return self.field.element(value), None
+        if value in self._split:
+            return self._split[value]
+        element = self.element(value)
+        if not isinstance(element, Term):
+            return element, None
+        coefficient, core = 1, element
+        if type(element) is Linear and self._is_in_field(element):
+            core = min(element.coefficients, key=lambda term: term.number)
+            coefficient = self.field.element(element.coefficients[core])
+            if len(element.coefficients) > 1 or self.field.element(element.constant):
+                core = self.scaled(element, self.inverse(coefficient))
+        assert isinstance(core, Term)
+        self._split[value] = coefficient, core
+        return coefficient, core
+
+    def _is_in_field(self, term: Linear) -> bool:
+        """In a prime field, a sum that never wraps around is kept as a sum of integers."""
+        return term.ring == self.field or (not term.ring and isinstance(self.field, PrimeField))
+
+    def _reduced(self, exponent: int) -> int:
+        """Never 0, so that 0 stays 0."""
+        return (exponent - 1) % (self.field.size - 1) + 1
+
+    def _residue(self, ring: PrimeField, constant: int, weights: dict[Term, int]) -> Value:
+        modulus, half = ring.modulus, (ring.modulus - 1) // 2
+        coefficients = {t: (c + half) % modulus - half for t, c in weights.items() if c % modulus}
+        if bounds := _sum_bounds(constant, coefficients):
+            wraps = bounds[0] // modulus
+            if bounds[1] // modulus == wraps:
+                return self._linear(None, constant - wraps * modulus, coefficients)
+        return self._linear(ring, constant % modulus, coefficients)
+
+    def _binary_sum(self, addends: Weighted, field: BinaryField) -> Value:
+        def times(a: int, b: int) -> int:
+            return b if a == 1 else field.element(a) if b == 1 else field.multiply(a, b)
+
+        constant, weights = 0, dict[Term, int]()
+        for value, factor in addends:
+            if not isinstance(value, Term):
+                constant ^= times(abs(value), factor)
+            elif type(value) is Linear and value.ring is field:
+                constant ^= value.constant and times(value.constant, factor)
+                for term, coefficient in value.coefficients.items():
+                    weights[term] = weights.get(term, 0) ^ times(coefficient, factor)
+            else:
+                weights[value] = weights.get(value, 0) ^ factor
+        return self._linear(field, constant, {t: c for t, c in weights.items() if c})
+
+    def _linear(self, ring: Ring, constant: int, coefficients: dict[Term, int]) -> Value:
+        if not coefficients:
+            return constant
+        if not constant and len(coefficients) == 1:
+            ((term, coefficient),) = coefficients.items()
+            if coefficient == 1 and (ring is None or is_below(term, ring.size)):
+                return term
+        key = Linear, ring, constant, frozenset(coefficients.items())
+        if not (found := self._known.get(key)):
+            bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
+            found = self._new(key, Linear(bounds, ring, constant, coefficients))
+        return found
+
+
+def _split_integer(value: Value) -> tuple[int, Term | None]:
+    return (1, value) if isinstance(value, Term) else (value, None)
+
+
+def _power(field: Field, base: int, exponent: int) -> int:
+    return base if exponent == 1 else field.power(base, exponent)
+
+
+def _sum_bounds(constant: int, coefficients: dict[Term, int]) -> Bounds:
+    low = high = constant
+    for term, coefficient in coefficients.items():
+        if not term.bounds:
+            return None
+        low += coefficient * term.bounds[coefficient < 0]
+        high += coefficient * term.bounds[coefficient > 0]
+    return low, high
+
+
+def _product_bounds(exponents: dict[Term, int]) -> Bounds:
+    known = [(term.bounds, exponent) for term, exponent in exponents.items() if term.bounds]
+    sizes = [(max(high, -low), exponent) for (low, high), exponent in known]
+    if len(known) < len(exponents) or sum(s.bit_length() * e for s, e in sizes) > _WIDEST_BOUND:
+        return None
+    size = prod(size**exponent for size, exponent in sizes)
+    return (0 if all(low >= 0 for (low, _), _ in known) else -size), size

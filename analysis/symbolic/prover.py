@@ -1,0 +1,175 @@
+"""Proves that two values are equal wherever a condition holds, case by case.
+
+It looks only at the terms that the two do not share. A "no" means that it found no proof.
+"""
+
+import heapq
+from functools import cached_property
+from operator import eq
+from typing import TYPE_CHECKING, NamedTuple
+
+from .algebra import Algebra, has_product
+from .expansion import vanishes
+from .sampling import Sampler
+from .terms import Choice, Condition, Decision, Linear, Product, Slice, Term, Value
+
+if TYPE_CHECKING:
+    from .integers import Integers
+
+_BOTH = 3
+
+
+class _Effort(NamedTuple):
+    steps: int
+    terms: int
+    patience: int
+
+
+_QUICK, _HARD = _Effort(200, 500, 1), _Effort(2000, 3000, 6)
+
+
+class Prover:
+    def __init__(self, algebra: Algebra) -> None:
+        self.algebra = algebra
+        self.obstacle: Condition = 0
+        """The case in which the last proof failed."""
+        self.sampler = Sampler()
+        """It spares the attempts that a sample shows to be hopeless."""
+        self._steps_left = 0
+        self._effort = _QUICK
+
+    @cached_property
+    def integers(self) -> "Integers":
+        from .integers import Integers  # slow to import, and often not needed
+
+        return Integers(self.algebra)
+
+    def is_impossible(self, condition: Condition, tries_hard: bool = True) -> bool:
+        if not condition or any(self.sampler.of(condition)):
+            return not condition
+        return self.integers.is_impossible(condition, tries_hard)
+
+    def implies(self, path: Condition, claim: Condition) -> bool:
+        return self.is_impossible(self.algebra.unless(path, claim))
+
+    def same(self, a: Value, b: Value, path: Condition, tries_hard: bool = False) -> bool:
+        self._effort = effort = _HARD if tries_hard else _QUICK
+        self._steps_left = effort.steps
+        if self._same(a, b, path, effort.patience):
+            return True
+        return self._steps_left < 0 and self._same_as_integers(a, b, path)
+
+    def simplified(self, value: Value, path: Condition, region: set[Term] | None = None) -> Value:
+        """Without the choices that `path` decides. Terms outside the `region` stay as they are."""
+        done: dict[Term, Value] = {}
+
+        def new(term: Value) -> Value:
+            if not isinstance(term, Term) or (region is not None and term not in region):
+                return term
+            if term not in done:
+                if (chosen := self._chosen(term, path)) is not term:
+                    done[term] = new(chosen)
+                elif region is None and isinstance(term, Decision):
+                    done[term] = term
+                else:
+                    parts = term.parts if region is None else region.intersection(term.parts)
+                    if any(new(part) is not part for part in parts):
+                        done[term] = self.algebra.rebuilt(term, new)
+            return done.setdefault(term, term)
+
+        return new(value)
+
+    def _same(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
+        """`patience` counts the splits left for values that no sample shows alike."""
+        a, b = self._chosen(a, path), self._chosen(b, path)
+        if a == b or not path:
+            return True
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            self.obstacle = path
+            return False
+        if not (condition := _outermost_condition(a) or _outermost_condition(b)):
+            region = self._unshared(a, b, path)
+            simpler = self.simplified(a, path, region), self.simplified(b, path, region)
+            if simpler != (a, b):
+                return self._same(*simpler, path, patience)
+            patience -= not any(map(eq, self.sampler.of(a), self.sampler.of(b)))
+            if patience < 0 or not (condition := self._open_condition(region, path)):
+                return self._same_without_choices(a, b, path)
+        cases = self.algebra.both(condition, path), self.algebra.unless(path, condition)
+        return all(self._same(a, b, case, patience) for case in cases)
+
+    def _same_without_choices(self, a: Value, b: Value, path: Condition) -> bool:
+        algebra, size = self.algebra, self.algebra.field.size
+        difference = algebra.subtract(a, b)
+        if not any(self.sampler.of(difference)) and vanishes(difference, algebra.field):
+            return self.implies(path, algebra.both(algebra.within(a, size), algebra.within(b, size)))
+        return self._same_as_integers(a, b, path)
+
+    def _same_as_integers(self, a: Value, b: Value, path: Condition) -> bool:
+        algebra = self.algebra
+        differ = algebra.either(algebra.greater(a, b), algebra.greater(b, a))
+        is_hopeless = self._effort is _QUICK and has_product(a) and has_product(b)
+        self.obstacle = path if is_hopeless else algebra.both(differ, path)
+        has_bits = not is_hopeless and any(type(part) is Slice for x in (a, b) for part in _near(x))
+        return self.is_impossible(self.obstacle, self._effort is _HARD or has_bits)
+
+    def _chosen(self, value: Value, path: Condition) -> Value:
+        """What a choice, or a multiple of one, comes to on this path."""
+        while condition := _outermost_condition(value):
+            if (truth := self.algebra.decided(condition, path)) is None:
+                break
+            core = next(iter(value.parts)) if isinstance(value, Linear) else value
+            arm = (core.if_set if truth else core.if_clear) if type(core) is Choice else int(truth)
+            value = self.algebra.rebuilt(value, lambda _: arm) if isinstance(value, Linear) else arm  # noqa: B023
+        return value
+
+    def _unshared(self, a: Value, b: Value, path: Condition) -> set[Term]:
+        """The terms above those that both are made of."""
+        sides: dict[Term, int] = {}
+        waiting: list[int] = []
+        region, open_count = set[Term](), 0
+
+        def reach(term: Value, side: int) -> int:
+            """Gives the change in the number of waiting terms that only one side has reached."""
+            if not isinstance(term, Term) or (before := sides.get(term, 0)) | side == before:
+                return 0
+            sides[term] = before | side
+            if not before:
+                heapq.heappush(waiting, -term.number)
+            return -1 if before else side != _BOTH
+
+        open_count += reach(a, 1) + reach(b, 2)
+        while open_count and len(region) < self._effort.terms:
+            term = self.algebra.made[-heapq.heappop(waiting)]
+            if (side := sides[term]) != _BOTH:
+                region.add(term)
+                open_count += sum([reach(part, side) for part in self._needed(term, path)]) - 1
+        return region
+
+    def _needed(self, term: Term, path: Condition) -> list[Value]:
+        test = term.condition if isinstance(term, Choice) else term
+        if isinstance(test, Decision) and (truth := self.algebra.decided(test, path)) is not None:
+            return [term.if_set if truth else term.if_clear] if isinstance(term, Choice) else []
+        return list(term.parts)
+
+    def _open_condition(self, region: set[Term], path: Condition) -> Decision | None:
+        for term in sorted(region, key=lambda term: -term.number):
+            parts = term.parts if isinstance(term, Linear | Product) else ()
+            bits = [part for part in parts if isinstance(part, Decision) and part in region]
+            for test in [term.condition] if isinstance(term, Choice) else bits:
+                if self.algebra.decided(test, path) is None:
+                    return test
+        return None
+
+
+def _outermost_condition(value: Value) -> Decision | None:
+    if isinstance(value, Linear) and len(value.coefficients) == 1:
+        (value,) = value.coefficients
+    if isinstance(value, Choice):
+        return value.condition
+    return value if isinstance(value, Decision) else None
+
+
+def _near(value: Value) -> list[Value]:
+    return [value, *value.parts] if isinstance(value, Linear) else [value]

@@ -1,0 +1,1 @@
+"""Judges the words of a ROM: against its source, and for constant time."""

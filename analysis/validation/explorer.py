@@ -1,0 +1,125 @@
+"""Runs a machine on terms. It forks at a branch that depends on them, and merges where ways meet."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from functools import cache, partial, reduce
+
+from ...isa.faults import Fault
+from ..symbolic.terms import Condition
+from .flow import Flow
+from .induction import Induction
+from .machine import Doubt, Fork, Lost, Machine, State, Undecided
+from .merging import Suspect, merged
+from .source import OpenLoop
+
+_MOST_STEPS = 1_000_000
+_MOST_TERMS = 1_500_000
+
+
+class Explorer:
+    """`loops` are the source's, if the ROM's are to be matched with them.
+
+    With `prunes` it asks at each fork whether the integers allow both ways, which is slow.
+    """
+
+    def __init__(
+        self, machine: Machine, start: int, loops: Sequence[OpenLoop] | None, prunes: bool = False
+    ) -> None:
+        self.machine = machine
+        self.suspects: list[Suspect] = []
+        self.survivors: list[Condition] = []
+        """The paths on which an open loop goes round again."""
+        self.obstacles: list[Doubt] = []
+        """Where it could not follow a run to its end."""
+        self._prunes = prunes
+        self._flow = Flow(start, machine.successors)
+        self._rank = cache(self._flow.rank)
+        self._induction = Induction(self, loops)
+        self._steps = 0
+
+    def explore(self, states: Iterable[State], limit: tuple[int, ...] | None = None) -> list[State]:
+        """Gives the states that have ended, or have reached the rank `limit`."""
+        finished: list[State] = []
+        waiting: dict[tuple[int, ...], list[State]] = {}
+        ranks: list[tuple[int, ...]] = []
+        while True:
+            for state in states:
+                if state.has_ended or (limit and state.rank >= limit):
+                    finished.append(state)
+                elif state.rank in waiting:
+                    waiting[state.rank].append(state)
+                else:
+                    waiting[state.rank] = [state]
+                    heapq.heappush(ranks, state.rank)
+            if not ranks:
+                return finished
+            group = self.merged(waiting.pop(heapq.heappop(ranks)))
+            states = [following for state in group for following in self._advanced(state)]
+
+    def merged(self, states: list[State]) -> list[State]:
+        """The latest forks close first."""
+        if len(states) == 1:
+            return states
+        alike: dict[object, list[State]] = {}
+        for state in states:
+            alike.setdefault(state.control, []).append(state)
+        return [self._joined(group) for group in alike.values()]
+
+    def stepped(self, state: State) -> list[State]:
+        machine = self.machine
+        before, machine.has_asked = machine.position(state), False
+        states = self._outcomes(state)
+        for state in states:
+            if not state.has_ended:
+                state.rank = self._rank(before, machine.position(state))
+                if before[-1] in self._flow.exits and not machine.has_asked:
+                    state.counted |= self._flow.exits[before[-1]]
+        return states
+
+    def give_up(self, state: State, reason: str) -> list[State]:
+        self.machine.state = state
+        if self.machine.doubt(reason):
+            self.obstacles.append(self.machine.doubts[-1])
+        return []
+
+    def _joined(self, states: list[State], depth: int = 0) -> State:
+        while len(states) > 1:
+            ways: dict[object, list[State]] = {}
+            for state in states:
+                ways.setdefault(state.forks[depth : depth + 1], []).append(state)
+            if len(ways) > 1 or () in ways:
+                parts = [self._joined(way, depth + 1) for fork, way in ways.items() if fork]
+                return reduce(
+                    partial(merged, self.machine, self.suspects), parts + ways.get((), [])
+                )
+            depth += 1
+        return states[0]
+
+    def _advanced(self, state: State) -> list[State]:
+        self._steps += 1
+        if self._steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
+            return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
+        if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
+            if head not in state.counted:
+                return self._induction.exits(state)
+            state.counted -= {head}
+        return self.stepped(state)
+
+    def _outcomes(self, state: State) -> list[State]:
+        machine, algebra = self.machine, self.machine.algebra
+        machine.state = state
+        try:
+            machine.step()
+        except Undecided as undecided:
+            sides = undecided.condition, algebra.negation(undecided.condition)
+        except (Fault, Lost) as fault:
+            return self.give_up(state, str(fault))
+        else:
+            return [state]
+        forks = [Fork(machine.address, state.path, side) for side in sides]
+        outcomes: list[State] = []
+        for fork, each in zip(forks, (state.copy(), state), strict=True):
+            each.path, each.forks = algebra.both(fork.condition, each.path), (*each.forks, fork)
+            if not (self._prunes and machine.prover.is_impossible(each.path)):
+                outcomes += self._outcomes(each)
+        return outcomes

@@ -1,0 +1,137 @@
+"""Follows a loop of the ROM whose length is not known, by one round that stands for all.
+
+Each cell that a round changes is guessed to hold one of the variables of a loop of the source,
+or else anything at all. The guess must hold on entry, and a round must preserve it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ..symbolic.terms import Symbol, Value
+from .invariants import Carried
+from .machine import Cell, State
+from .merging import Aspect, Suspect
+from .source import OpenLoop
+
+if TYPE_CHECKING:
+    from .explorer import Explorer
+
+_MOST_GUESSES = 40
+
+
+class Induction:
+    def __init__(self, explorer: Explorer, loops: Sequence[OpenLoop] | None) -> None:
+        self._explorer = explorer
+        self._machine = explorer.machine
+        self._algebra = explorer.machine.algebra
+        self._prover = explorer.machine.prover
+        self._loops = loops
+
+    def exits(self, head: State) -> list[State]:
+        """The states that leave the loop. `head` has been round it once."""
+        for number, loop in enumerate(self._loops or ()):
+            if number not in head.loops_done and self._prover.implies(head.path, loop.entered):
+                state = head.copy()
+                state.loops_done |= {number}
+                state.path = self._algebra.both(loop.invariant, state.path)
+                if (exits := self._attempt(state, loop)) is not None:
+                    return exits
+        if self._loops is not None:
+            self._machine.state, self._machine.address = head, self._machine.position(head)[-1]
+            self._machine.doubt("the loop that begins here matches no loop of the source")
+        exits = self._attempt(head, None)
+        reason = "the rounds of this loop do not end alike"
+        return self._explorer.give_up(head, reason) if exits is None else exits
+
+    def _attempt(self, head: State, loop: OpenLoop | None) -> list[State] | None:
+        explorer = self._explorer
+        notes = self._machine.doubts, explorer.suspects, explorer.survivors, explorer.obstacles
+        sizes = list(map(len, notes))
+        guesses: dict[Cell, list[Carried]] = {}
+        for _ in range(_MOST_GUESSES):
+            start = self._generalised(head, guesses)
+            states = explorer.explore(explorer.stepped(start.copy()), head.rank)
+            exits = [state for state in states if state.has_ended or state.rank != head.rank]
+            backs = explorer.merged([s for s in states if not s.has_ended and s.rank == head.rank])
+            is_round = all(back.control == head.control for back in backs)
+            is_revised = is_round and any(
+                self._revise(guesses, head, start, back, loop) for back in backs
+            )
+            if is_round and not is_revised and self._ends_alike(loop, backs, exits):
+                return self._concluded(head, start, backs, exits)
+            for note, size in zip(notes, sizes, strict=True):
+                del note[size:]
+            if not is_revised:
+                break
+        return None
+
+    def _generalised(self, head: State, guesses: dict[Cell, list[Carried]]) -> State:
+        start = head.copy()
+        start.varying_cycles = 0
+        start.opcodes = start.addresses = None, object()
+        for cell, options in guesses.items():
+            anything = self._machine.leftover
+            start.cells[cell] = options[0].current if options else anything(head.cells[cell])
+        return start
+
+    def _revise(
+        self,
+        guesses: dict[Cell, list[Carried]],
+        head: State,
+        start: State,
+        back: State,
+        loop: OpenLoop | None,
+    ) -> bool:
+        """Says whether the round has refuted a guess."""
+        changed = [cell for cell, value in start.cells.items() if back.cells.get(cell) != value]
+        if fresh := [cell for cell in changed if cell not in guesses]:
+            guesses |= {cell: list(self._options(head, cell, loop)) for cell in fresh}
+            return True
+        wrong = [
+            options
+            for cell, options in guesses.items()
+            if options and not self._prover.same(back.cells[cell], options[0].following, back.path, True)
+        ]
+        # A wrong choice among several may be what has made the others fail.
+        for options in [options for options in wrong if len(options) > 1] or wrong:
+            del options[0]
+        return bool(wrong)
+
+    def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
+        for factor in dict.fromkeys([self._machine.factor, 1]):
+            for carried in loop.carried if loop else ():
+                scaled = Carried(*(self._algebra.scaled(value, factor) for value in carried))
+                if self._prover.same(head.cells[cell], scaled.first, head.path):
+                    yield scaled
+
+    def _ends_alike(self, loop: OpenLoop | None, backs: list[State], exits: list[State]) -> bool:
+        if loop is None:
+            return True
+        stops, implies = self._algebra.negation(loop.continues), self._prover.implies
+        return all(implies(back.path, loop.continues) for back in backs) and all(
+            implies(state.path, stops) for state in exits
+        )
+
+    def _concluded(
+        self, head: State, start: State, backs: list[State], exits: list[State]
+    ) -> list[State]:
+        """Notes what the rounds pass on, and what could make their time or number secret."""
+        algebra, explorer = self._algebra, self._explorer
+        for back in backs:
+            for cell, value in start.cells.items():
+                if isinstance(value, Symbol) and value is not head.cells[cell]:
+                    value.sources.append(back.cells[cell])
+            time = self._prover.simplified(back.varying_cycles, back.path)
+            address = self._machine.position(head)[-1]
+            explorer.suspects.append(Suspect(Aspect.CYCLES, address, time, (back.path,)))
+            explorer.survivors.append(back.path)
+        rounds: Value = algebra.symbol(None)
+        for state in exits:
+            for address, before, condition in state.forks[len(head.forks) :]:
+                paths = algebra.both(condition, before), algebra.unless(before, condition)
+                explorer.suspects += [Suspect(each, address, condition, paths) for each in Aspect]
+            parts = state.varying_cycles, head.varying_cycles, rounds
+            state.varying_cycles = algebra.sum([(part, 1) for part in parts], None)
+        return exits

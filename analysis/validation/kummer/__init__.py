@@ -1,0 +1,1 @@
+"""The Kummer accelerator on terms."""

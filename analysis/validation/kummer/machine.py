@@ -1,0 +1,132 @@
+"""The data path on terms, which stand for the residues of its elements.
+
+Every unit keeps elements below 2p and respects their residues. No jump depends on data, so the
+controller's one trace, with its timing rules, serves every job.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+
+from ....isa import Entry, Image, Location, Port
+from ....isa.faults import Fault
+from ....isa.kummer.arithmetic import swapped
+from ....isa.kummer.instructions import Mode, UnitKind
+from ....isa.kummer.target import KEY, KummerTarget
+from ....simulator.kummer.controller import Transfer, trace
+from ...symbolic.prover import Prover
+from ...symbolic.terms import Condition, Value, is_below
+from ..machine import Cell, Machine, State
+
+Pairs = Sequence[Sequence[Value | None]]
+"""The operands, or the results, of each cluster. An idle one may work on no value."""
+
+
+class KummerMachine(Machine):
+    def __init__(self, image: Image[KummerTarget], prover: Prover) -> None:
+        self._target = image.target
+        super().__init__(image, prover)
+        self.factor = image.target.radix(self.algebra.field)
+        self._key: dict[int, Condition] = {}
+
+    def _initial_cells(self) -> dict[Cell, int]:
+        size, field = self._target.words_per_slot, self.algebra.field
+        memories = [(name, self.image.memories[name]) for name in self._target.data_memories]
+        return {
+            (name, address): field.element(element)
+            for name, memory in memories
+            for address in memory.written
+            if memory.written.issuperset(range(address, address + size))
+            and (element := memory.read(address, size)) < 2 * field.size
+        }
+
+    def cell_at(self, location: Location) -> Cell:
+        return location.memory, location.address
+
+    def name_of(self, cell: tuple[str, int]) -> str:
+        return f"a whole element below 2p at {cell[0]}[{cell[1]}]"
+
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+        algebra, self._key = self.algebra, {}
+        self.state, self.address = State(entry.address, {**self.constants}), entry.address
+        for port in entry.inputs:
+            assert port.location
+            (memory, address, words), value = port.location, inputs[port.name]
+            if memory != KEY:
+                if port.encoding == "plain" and not is_below(value, 2 * algebra.field.size):
+                    self.doubt(f"the input `{port.name}` may not be below 2p")
+                self.write((memory, address), algebra.element(self.encoded(port, value)))
+                continue
+            for place, position in enumerate((port.wiring or range(words))[:words], address):
+                bit = 0 if position is None else algebra.truth(algebra.slice(value, position, 1))
+                self._key[place] = algebra.either(bit, self._key.get(place, 0))
+        return self.state
+
+    def output(self, port: Port) -> Value:
+        if port.encoding == "plain":
+            self.doubt(f"the output `{port.name}` may lie between p and 2p")
+        return super().output(port)
+
+    def write(self, cell: tuple[str, int], value: Value | None) -> None:
+        (memory, address), size = cell, self._target.words_per_slot
+        for other in range(address - size + 1, address + size):
+            self.written.add((memory, other))
+            self.state.cells.pop((memory, other), None)
+        if value is not None:
+            self.state.cells[cell] = value
+
+    def position(self, state: State) -> tuple[int, ...]:
+        return (state.control,)
+
+    def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
+        return (), ()
+
+    def step(self) -> None:
+        """The whole run."""
+        timing, clusters = trace(self.image, self.state.control), self._target.data_memories
+        pipelines = {unit: deque[Pairs]() for unit in self._target.all_units}
+        for transfer in timing.transfers:
+            self.address, places = transfer.address, transfer.places
+            if transfer.modes is None:
+                for name, results in zip(clusters, pipelines[transfer.unit].popleft(), strict=True):
+                    for place, result in zip(places, results, strict=True):
+                        self.write((name, place), result)
+                continue
+            pairs = [[self.state.cells.get((name, at)) for at in places] for name in clusters]
+            if all(None in pair for pair in pairs):
+                pairs[0] = [self.read((clusters[0], at)) for at in places]
+                self.doubt("an operand may be left from an earlier job")
+            pipelines[transfer.unit].append(self._results(transfer, pairs))
+        self.address = timing.address
+        if timing.error or not self.image.field:
+            raise Fault(timing.error or "the units have no modulus")
+        self.spend(timing.cycles, None)
+        self.state.has_ended = True
+
+    def _results(self, transfer: Transfer, pairs: Pairs) -> Pairs:
+        algebra, modes = self.algebra, transfer.modes or ()
+        if transfer.unit.kind is UnitKind.CSWAP:
+            return self._swapped(Mode.CS1 in modes, transfer.advances, pairs)
+
+        def compute(a: Value, b: Value) -> Value:
+            if transfer.unit.kind is UnitKind.MULT:
+                return algebra.scaled(algebra.multiply(a, b), algebra.inverse(self.factor))
+            return algebra.subtract(a, b) if Mode.SUB in modes else algebra.add(a, b)
+
+        return [
+            [None if a is None or b is None else self.result(compute(a, b), a, b)] for a, b in pairs
+        ]
+
+    def _swapped(self, is_cs1: bool, advances: int, pairs: Pairs) -> Pairs:
+        algebra, version = self.algebra, self._target.units.cswap
+        place = self._target.key.bits - 1 - advances
+        bit, previous = self._key.get(place, 0), self._key.get(place + 1, 0)
+        condition = algebra.differ(bit, previous) if version == "v2" else bit
+
+        def chosen(a: Value | None, b: Value | None) -> Value | None:
+            if isinstance(condition, int):
+                value = a if condition else b
+                return None if value is None else self.result(value, value)
+            return None if a is None or b is None else self.result(algebra.choice(condition, a, b))
+
+        if_set, if_clear = (swapped(version, is_cs1, each, 0, pairs) for each in (1, 0))
+        return [list(map(chosen, *pair)) for pair in zip(if_set, if_clear, strict=True)]

@@ -1,0 +1,174 @@
+"""What the families share as machines on terms: a state, and a step from one to the next."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ...isa import Entry, Image, Location, Port, Status
+from ..symbolic.prover import Prover
+from ..symbolic.terms import Condition, Decision, Term, Value
+
+Cell = Hashable
+"""A slot, a register or a flag."""
+History = tuple[Any, Hashable] | None
+"""All that went before, and the latest."""
+Refine = Callable[[Value, Condition, int, Sequence[Value]], Value]
+"""Gives a value that equals a result on a path. It is also told the address and the operands."""
+
+
+class Fork(NamedTuple):
+    address: int
+    before: Condition
+    condition: Condition
+
+
+class Doubt(NamedTuple):
+    """Something that may happen on `path`, after which the results cannot be vouched for."""
+
+    address: int
+    reason: str
+    path: Condition
+
+
+class Undecided(Exception):
+    """A step needs the truth of a condition. It has changed nothing yet."""
+
+    def __init__(self, condition: Decision) -> None:
+        self.condition = condition
+
+
+class Lost(Exception):
+    """The analysis cannot follow the machine any further."""
+
+
+@dataclass(slots=True)
+class State:
+    control: Any
+    """The program counters, the stacks, and all else that states must share to be merged."""
+    cells: dict[Cell, Value]
+    path: Condition = 1
+    forks: tuple[Fork, ...] = ()
+    has_ended: bool = False
+    cycles: int = 0
+    varying_cycles: Value = 0
+    opcodes: History = None
+    addresses: History = None
+    rank: tuple[int, ...] = ()
+    """A state waits while another has a lower one."""
+    counted: frozenset[int] = frozenset()
+    """The heads of the loops that have tested a counter in this round."""
+    loops_done: frozenset[int] = frozenset()
+    """The numbers of the source's open loops that it has been through."""
+
+    last_address: int = 0
+
+    def copy(self) -> State:
+        return replace(self, cells=dict(self.cells))
+
+
+class Machine(ABC):
+    """`constants` are the cells that hold their initial value at the start of every job."""
+
+    factor = 1
+    """What the compiled code multiplies field elements by."""
+
+    def __init__(self, image: Image, prover: Prover) -> None:
+        self.image = image
+        self.prover = prover
+        self.algebra = prover.algebra
+        self.initial = self._initial_cells()
+        self.constants = dict(self.initial)
+        self.refine: Refine = lambda value, *_: value
+        self.written: set[Cell] = set()
+        self.doubts: list[Doubt] = []
+        self.address = 0
+        """Of the instruction that is running."""
+        self.has_asked = False
+        """Whether it has needed the truth of a condition that is no constant."""
+        self.state = State(None, {})
+
+    @abstractmethod
+    def _initial_cells(self) -> dict[Cell, int]: ...
+
+    @abstractmethod
+    def cell_at(self, location: Location) -> Cell: ...
+
+    @abstractmethod
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+        """The state in which the host leaves the machine."""
+
+    @abstractmethod
+    def step(self) -> None:
+        """Advances `state`."""
+
+    @abstractmethod
+    def position(self, state: State) -> tuple[int, ...]:
+        """The addresses of the calls that are under way, and of the next instruction."""
+
+    @abstractmethod
+    def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
+        """Where the same routine may go on, and what the instruction calls."""
+
+    def flaws(self) -> list[str]:
+        """What is wrong with the data that sets up the arithmetic."""
+        return []
+
+    def status(self, entry: Entry) -> Value:
+        return self.read(self.cell_at(entry.status)) if entry.status else int(Status.OK)
+
+    def output(self, port: Port) -> Value:
+        assert port.location
+        return self.decoded(port, self.read(self.cell_at(port.location)))
+
+    def encoded(self, port: Port, value: Value) -> Value:
+        return self.algebra.scaled(value, self.image.encoded(port, 1))
+
+    def decoded(self, port: Port, value: Value) -> Value:
+        return self.algebra.scaled(value, self.image.encoded(port, 1, -1))
+
+    def read(self, cell: Cell) -> Value:
+        cells = self.state.cells
+        if cell not in cells:
+            if cell not in self.initial:
+                self.doubt(f"it reads {self.name_of(cell)}, which may never have been written")
+            cells[cell] = self.leftover()
+        return cells[cell]
+
+    def write(self, cell: Cell, value: Value) -> None:
+        self.written.add(cell)
+        self.state.cells[cell] = value
+
+    def leftover(self, *sources: Value) -> Term:
+        """Any value. Without `sources` it is an earlier job's, and so may be a secret."""
+        bounds = 0, (1 << self.image.target.slot_bits) - 1
+        return self.algebra.symbol(bounds, *sources, secret=not sources)
+
+    def name_of(self, cell: Cell) -> str:
+        return str(cell)
+
+    def result(self, value: Value, *operands: Value) -> Value:
+        return self.refine(value, self.state.path, self.address, operands)
+
+    def decide(self, condition: Condition) -> bool:
+        if not isinstance(condition, Decision):
+            return bool(condition)
+        self.has_asked = True
+        if (truth := self.algebra.decided(condition, self.state.path)) is None:
+            raise Undecided(condition)
+        return truth
+
+    def doubt(self, reason: str, when: Condition = 1) -> bool:
+        """Notes it, unless it cannot happen."""
+        path = self.algebra.both(when, self.state.path)
+        if is_possible := not self.prover.is_impossible(path):
+            self.doubts.append(Doubt(self.address, reason, path))
+        return is_possible
+
+    def spend(self, cycles: int, opcode: Hashable, data_addresses: Hashable = None) -> None:
+        state = self.state
+        state.cycles, state.last_address = state.cycles + cycles, self.address
+        state.opcodes = state.opcodes, opcode
+        state.addresses = state.addresses, (self.address, data_addresses)

@@ -1,0 +1,93 @@
+"""Replaces the ROM's values by the source's own terms as soon as they are proved equal.
+
+Each such match is a cut point: later proofs stop there. Sample values only suggest the pairs.
+"""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from ...isa import Status
+from ..symbolic.prover import Prover
+from ..symbolic.sampling import SAMPLES, Sampler, Samples
+from ..symbolic.terms import Choice, Condition, Decision, Linear, Term, Value, bounds_of, has_few_values
+from .source import Meaning
+
+_MOST_CANDIDATES = 6
+_RECENT = 3
+_DRAWS = 24
+
+
+class Matcher:
+    """Made once the source has run, and before the ROM does."""
+
+    def __init__(
+        self, prover: Prover, meaning: Meaning, scalars: Sequence[Term], factor: int
+    ) -> None:
+        self._prover = prover
+        self._algebra = algebra = prover.algebra
+        self._factor = factor
+        self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
+        self._count = len(algebra.made)
+        self._alike: dict[Samples, list[Term]] = {}
+        self._recent: dict[Value, list[Decision]] = {}
+        """The latest conditions of the choices that each term is made of."""
+        for term in algebra.made:
+            self._recent[term] = self._recent_conditions(term)
+            samples = self._sampler.of(term)  # in order, so that no evaluation goes deep
+            if not has_few_values(term) and term.bounds != (0, 1):
+                self._alike.setdefault(samples, []).append(term)
+
+    def __call__(self, value: Value, path: Condition, *_: object) -> Value:
+        if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
+            return value
+        candidates = self._candidates(value, path)
+        return next((each for each in candidates if self._prover.same(value, each, path)), value)
+
+    def _recent_conditions(self, term: Term) -> list[Decision]:
+        if isinstance(term, Decision):
+            return []
+        conditions = {each for part in term.parts for each in self._recent.get(part, ())}
+        conditions.update([term.condition] if type(term) is Choice else ())
+        return sorted(conditions, key=lambda each: (each.atom.number, each.number))[-_RECENT:]
+
+    def _is_known(self, term: Term) -> bool:
+        if type(term) is Linear and not term.constant and len(term.coefficients) == 1:
+            ((core, coefficient),) = term.coefficients.items()
+            if self._algebra.field.element(coefficient) == self._factor != 1:
+                term = core
+        return term.number < self._count
+
+    def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
+        """Within one arm of a choice, none that has yet to make it: it would hide the arm's terms."""
+        field, samples = self._algebra.field, self._sampler.of(term)
+        for factor in dict.fromkeys([self._factor, 1]):
+            inverse = self._algebra.inverse(factor)
+            plain = samples if factor == 1 else tuple([field.multiply(x, inverse) for x in samples])
+            for candidate in self._alike.get(plain, [])[::-1][:_MOST_CANDIDATES]:
+                if all(self._algebra.decided(c, path) is None for c in self._recent[candidate]):
+                    yield self._algebra.scaled(candidate, factor)
+
+    def _accepted_samples(self, meaning: Meaning, scalars: Sequence[Term]) -> Sampler:
+        """On a scalar that the source rejects, the ROM's integers need not be the source's."""
+        algebra, random = self._algebra, Random(0)
+        accepts = algebra.on_integers(algebra.greater(meaning.status, int(Status.REJECTED)))
+        jobs: list[Sequence[int]] = []
+        for draw in range(_DRAWS):
+            trial = Sampler()
+            for scalar in scalars:
+                bits = scalar.bounds[1].bit_length() if scalar.bounds else 0
+                widths = [bits if draw < 4 else random.randint(1, bits) for _ in range(SAMPLES)]
+                trial.assign(scalar, list(map(random.getrandbits, widths)))
+            rows = zip(*map(trial.of, [accepts, *scalars]), strict=True)
+            jobs += [job for is_accepted, *job in rows if is_accepted]
+            if len(jobs) >= SAMPLES:
+                break
+        if not jobs and (found := self._prover.integers.example(accepts, scalars)):
+            jobs.append([found.get(scalar, 0) for scalar in scalars])
+        sampler = Sampler()
+        for scalar, values in zip(scalars, zip(*(jobs * SAMPLES)[:SAMPLES]), strict=False):  # noqa: B905
+            sampler.assign(scalar, values)
+        for first, current, _ in (each for loop in meaning.loops for each in loop.carried):
+            if bounds_of(current) not in ((0, 1), (0, algebra.field.size - 1)):
+                sampler.follow(current, first)
+        return sampler

@@ -1,0 +1,1 @@
+"""MicroECC on terms."""

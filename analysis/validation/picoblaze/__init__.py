@@ -1,0 +1,1 @@
+"""The PicoBlaze coprocessor on terms."""

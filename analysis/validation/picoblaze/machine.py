@@ -1,0 +1,172 @@
+"""The coprocessor on terms: its datapath, and its controllers taking turns."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from ....fields import PrimeField
+from ....isa import CoprocessorTarget, Entry, Image, Location
+from ....isa.faults import Fault
+from ....isa.picoblaze.commands import ACCUMULATOR, BUSY, Command, Opcode
+from ....isa.picoblaze.coprocessor import DATA
+from ....isa.picoblaze.instructions import Form, Instruction, Role
+from ....isa.picoblaze.meaning import execute
+from ....isa.picoblaze.target import CLOCKS
+from ...symbolic.prover import Prover
+from ...symbolic.terms import Value
+from ..machine import Cell, Machine, State
+from .controller import HOST, Controller, Sequence
+
+_FLAG, _EARLIER_FLAG = "the flag", "the earlier flag"
+_JUMP = Form("JUMP", None, (Role.ADDRESS,))
+
+
+class _Control(NamedTuple):
+    sequences: tuple[Sequence, ...]
+    turn: int = 0
+    busy: int = 0
+    """The cycles from the start of this instruction until the datapath is free."""
+    stops: bool = False
+
+
+class CoprocessorMachine(Machine):
+    def __init__(self, image: Image[CoprocessorTarget], prover: Prover) -> None:
+        super().__init__(image, prover)
+        self.target = target = image.target
+        self._controllers = [Controller(self, number) for number in range(len(target.programs))]
+        self._instruction = cache(self._instruction)
+        self._decode = cache(target.decode_command)
+        self._busy, self._stops, self._returns = 0, False, False
+        self._command: Command | None = None
+
+    def _initial_cells(self) -> dict[Cell, int]:
+        data = self.image.memories[DATA]
+        return {number: data.words[number] for number in data.written if number != ACCUMULATOR}
+
+    def cell_at(self, location: Location) -> Cell:
+        return location.address
+
+    def name_of(self, cell: Cell) -> str:
+        return f"r{cell}" if cell else "the accumulator"
+
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+        sequence, self._returns = Sequence(entry.address, (HOST,) * entry.returns), entry.returns
+        flags = [_FLAG, _EARLIER_FLAG, *(flag for c in self._controllers for flag in c.flags)]
+        control = _Control((sequence,) * len(self._controllers))
+        self.state = State(control, self.constants | dict.fromkeys(flags, 0))
+        for port in entry.inputs:
+            assert port.location
+            self.write(port.location.address, inputs[port.name])
+        return self.state
+
+    def position(self, state: State) -> tuple[int, ...]:
+        first = state.control.sequences[0]
+        return *first.calls[self._returns :], first.pc
+
+    def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
+        if not (instruction := self._instruction(0, address)):
+            return (), ()
+        (mnemonic, keyword, roles), operands = instruction
+        targets = list(operands) if roles == (Role.ADDRESS,) else []
+        following = [address + 1 & (1 << self.target.address_bits) - 1]
+        if mnemonic.startswith("CALL"):
+            return following, targets
+        leaves = "JUMP" in mnemonic or "RETURN" in mnemonic
+        return following * (not leaves or bool(keyword)) + targets, ()
+
+    def step(self) -> None:
+        """An instruction of each controller."""
+        self._take_turn()
+        while self.state.control.turn and not self.state.has_ended:
+            self._take_turn()
+
+    def shown(self) -> Value:
+        """What an INPUT gets."""
+        is_busy = self._busy > 1
+        flag = self.algebra.truth(self.read(_EARLIER_FLAG if is_busy else _FLAG))
+        return self.algebra.choice(flag, BUSY * is_busy + 1, BUSY * is_busy)
+
+    def command(self, port: int, data: int) -> None:
+        if (command := self._decode(port, data)) is None:
+            raise Fault(f"illegal command: port {port:02X} with data {data:02X} spells none")
+        if self._busy > 1:
+            raise Fault(f"busy datapath: `{command}` comes too early")
+        opcode, flag = command.opcode, self.read(_FLAG)
+        source = command.source if opcode is Opcode.BYTE else self.read(command.source)
+        accumulator = self.read(ACCUMULATOR) if opcode.reads_accumulator else 0
+        value = self._outcome(opcode, accumulator, source, flag)
+        value = self.result(value, accumulator, source, *[flag] * (opcode is Opcode.SELECT))
+        self.write(ACCUMULATOR, value)
+        self.write(command.destination, value)
+        self.write(_EARLIER_FLAG, flag)
+        if command.tests:
+            is_subtraction = opcode is Opcode.SUB
+            algebra = self.algebra
+            test = algebra.greater(source, accumulator) if is_subtraction else algebra.truth(value)
+            self.write(_FLAG, self.result(test, value))
+        self._busy, self._stops = 1 + self.target.latency(opcode), command.stops
+        self._command = command
+
+    def _outcome(self, opcode: Opcode, accumulator: Value, source: Value, flag: Value) -> Value:
+        algebra = self.algebra
+        match opcode:
+            case Opcode.LOAD | Opcode.BYTE:
+                return source
+            case Opcode.ADD:
+                return (
+                    algebra.add(accumulator, source)
+                    if source and accumulator
+                    else source or accumulator
+                )
+            case Opcode.SQUARE:
+                return algebra.multiply(source, source)
+            case Opcode.MUL:
+                return algebra.multiply(accumulator, source)
+            case Opcode.SELECT:
+                return algebra.choice(algebra.truth(flag), source, accumulator)
+            case Opcode.SUB:
+                return algebra.sum([(accumulator, 1), (source, -1)], PrimeField(algebra.field.size))
+            case Opcode.BIT:
+                index = algebra.sum([(accumulator, 1)], PrimeField(0x100))
+                return algebra.slice(source, self.result(index, accumulator), 1)
+
+    def _take_turn(self) -> None:
+        state = self.state
+        sequences, turn, self._busy, self._stops = state.control
+        if self._stops and self._busy < CLOCKS:
+            state.cycles, state.has_ended = state.cycles + self._busy, True
+            return
+        controller, depth = self._controllers[turn], self.target.program.depth
+        controller.begin(sequences[turn])
+        self.address, self._command = turn * depth + controller.address % depth, None
+        if not (instruction := self._instruction(turn, controller.address)):
+            raise Fault("illegal word: it spells no instruction")
+        execute(instruction, controller)
+        opcode, addresses = instruction.form, controller.cell_used
+        if command := self._command:
+            opcode = command.opcode, command.tests, command.stops
+            addresses = command.opcode is not Opcode.BYTE and command.source, command.destination
+        cycles, count = CLOCKS // len(sequences), len(sequences)
+        if self._returns and not turn and not controller.calls:
+            if self._busy > CLOCKS:
+                raise Fault("it returns to the host before the datapath is done")
+            cycles, state.has_ended = CLOCKS, True
+        self.spend(cycles, opcode, addresses)
+        following = Sequence(controller.pc, controller.calls, controller.bank)
+        sequences = (*sequences[:turn], following, *sequences[turn + 1 :])
+        state.control = _Control(
+            sequences, (turn + 1) % count, max(0, self._busy - cycles), self._stops
+        )
+        if not self._stops and self._is_parked(sequences):
+            raise Fault("the program jumps to itself, but no command has had `stop`")
+
+    def _is_parked(self, sequences: tuple[Sequence, ...]) -> bool:
+        return self._parks(0, sequences[0].pc) and self._parks(len(sequences) - 1, sequences[-1].pc)
+
+    def _parks(self, controller: int, address: int) -> bool:
+        memory = self.image.memories[self.target.programs[controller]]
+        return not memory.written or self._instruction(controller, address) == (_JUMP, (address,))
+
+    def _instruction(self, controller: int, address: int) -> Instruction | None:
+        words = self.image.memories[self.target.programs[controller]].words
+        return self.target.decode(words[address % len(words)])

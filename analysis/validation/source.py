@@ -1,0 +1,228 @@
+"""The source's interpreter on terms. Both arms of an `if` run, and a choice joins them.
+
+A counted loop runs round by round. Any other runs once as it is, and once more from symbols that
+stand for its variables at the start of its last round.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+from ...fields import PrimeField
+from ...isa import Status
+from ...language import tree as t
+from ...language.interpreter import Interpreter, Variables, value_count
+from ...language.tree import Operator
+from ...language.types import FIELD, INTEGER, Type, assemble, filled, flatten, leaves
+from ..symbolic.prover import Prover
+from ..symbolic.terms import Condition, Decision, Term, Value
+from .invariants import Carried, invariant_of
+
+
+class OpenLoop(NamedTuple):
+    entered: Condition
+    """When it runs for more than one round."""
+    carried: list[Carried]
+    invariant: Condition
+    continues: Condition
+
+
+class Meaning(NamedTuple):
+    status: Value
+    outputs: dict[str, Value]
+    loops: list[OpenLoop]
+
+
+def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
+    """For inputs within their types."""
+    source = _Source(prover)
+    arguments = [
+        assemble(each.type, (inputs[name] for name in names_of([each]))) for each in routine.inputs
+    ]
+    results = flatten(source.call(routine, arguments))
+    status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
+    return Meaning(status, dict(zip(names_of(routine.outputs), results, strict=True)), source.loops)
+
+
+def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
+    return [name for each in parameters for name, _ in leaves(each.type, each.name)]
+
+
+class _Source(Interpreter):
+    def __init__(self, prover: Prover) -> None:
+        super().__init__(prover.algebra)
+        self.rejected: Condition = 0
+        self.status: Value = int(Status.OK)
+        self.loops: list[OpenLoop] = []
+        self._prover = prover
+        self._algebra = prover.algebra
+        self._when: Condition = 1
+        self._after_loops: Condition = 1
+
+    def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        algebra, truth = self._algebra, self._algebra.truth
+        match node.operator:
+            case Operator.ADD | Operator.SUBTRACT if node.type is not FIELD:
+                return algebra.sum([(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], None)
+            case Operator.MULTIPLY if node.type is not FIELD:
+                return algebra.product([(a, 1), (b, 1)], None)
+            case Operator.REMAINDER:
+                return algebra.sum([(a, 1)], PrimeField(b))
+            case Operator.EQUAL:
+                return reduce(algebra.both, map(algebra.equal, flatten(a), flatten(b)))
+            case Operator.GREATER:
+                return algebra.greater(a, b)
+            case Operator.NOT:
+                return algebra.negation(truth(a))
+            case Operator.AND:
+                return algebra.both(truth(a), truth(b))
+            case Operator.OR:
+                return algebra.either(truth(a), truth(b))
+            case Operator.XOR:
+                return algebra.differ(truth(a), truth(b))
+            case Operator.BIT | Operator.SLICE:
+                return algebra.slice(a, b, *rest or [1])
+            case Operator.BELOW:  # where it does not hold, the source has no meaning
+                return a
+            case _:
+                return super()._apply(node, a, b, *rest)
+
+    def _select(self, condition: Any, if_set: Any, if_clear: Any) -> Any:
+        if type(if_set) is tuple:
+            return tuple(map(partial(self._select, condition), if_set, if_clear))
+        return self._algebra.choice(self._algebra.truth(condition), if_set, if_clear)
+
+    def _member(self, whole: Any, index: Any) -> Any:
+        if not isinstance(index, Term) or len(whole) == 1:
+            return whole[0 if isinstance(index, Term) else index % len(whole)]
+        position = (len(whole) - 1).bit_length() - 1
+        halves = [self._member(h, index) for h in (whole[1 << position :], whole[: 1 << position])]
+        return self._select(self._algebra.slice(index, position, 1), *halves)
+
+    def _replaced(self, whole: Any, path: list[Any], value: Any) -> Any:
+        if not path or not isinstance(path[0], Term):
+            return super()._replaced(whole, path and [path[0] % len(whole), *path[1:]], value)
+        return tuple(
+            self._select(self._algebra.equal(path[0], n), self._replaced(old, path[1:], value), old)
+            for n, old in enumerate(whole)
+        )
+
+    def _reject(self, condition: Any) -> None:
+        here = self._algebra.both(self._algebra.truth(condition), self._when)
+        self.rejected = self._algebra.either(here, self.rejected)
+
+    def _check(self, condition: Any) -> None:
+        self.status = self._select(condition, self.status, int(Status.ALARM))
+
+    def _if(self, node: t.If, variables: Variables) -> None:
+        arms = [partial(self._execute, block) for block in (node.then, node.otherwise)]
+        self._branch(self.evaluate(node.condition, variables), variables, *arms)
+
+    def _branch(
+        self,
+        test: Value,
+        variables: Variables,
+        then: Callable[[Variables], None],
+        otherwise: Callable[[Variables], None] = lambda _: None,
+    ) -> None:
+        algebra, path, status = self._algebra, self._when, self.status
+        condition = algebra.truth(test)
+        if (taken := algebra.decided(condition, path)) is not None:
+            (then if taken else otherwise)(variables)
+            return
+        if_set, self._when = dict(variables), algebra.both(condition, path)
+        then(if_set)
+        status, self.status, self._when = self.status, status, algebra.unless(path, condition)
+        otherwise(variables)
+        self.status, self._when = self._select(condition, status, self.status), path
+        for name, value in if_set.items():
+            other = variables.setdefault(name, value)
+            if other is not value and _shape(other) == _shape(value):  # else each arm has its own
+                variables[name] = self._select(condition, value, other)
+
+    def _count(self, loop: t.For, start: Any, stop: Any, variables: Variables) -> None:
+        if not isinstance(start, Term) and not isinstance(stop, Term):
+            super()._count(loop, start, stop, variables)
+            return
+        assert abs(loop.step) == 1
+        algebra, rises = self._algebra, loop.step > 0
+        counter = t.Variable(loop.span, INTEGER, f"next {loop.variable.name}")
+
+        def body(variables: Variables) -> None:
+            before = variables[counter.name]
+            variables[counter.name] = after = algebra.sum([(before, 1), (loop.step, 1)], None)
+            variables[loop.variable.name] = before if rises else after
+            self._iterate(loop, variables)
+
+        def goes_on(variables: Variables) -> Value:
+            now = variables[counter.name]
+            return algebra.greater(stop, now) if rises else algebra.greater(now, start)
+
+        variables[counter.name] = start if rises else stop
+        self._repeat(goes_on, body, [*loop.changed, counter], variables)
+
+    def _while(self, loop: t.While, variables: Variables) -> None:
+        goes_on, body = partial(self.evaluate, loop.condition), partial(self._iterate, loop)
+        self._repeat(goes_on, body, loop.changed, variables)
+
+    def _repeat(
+        self,
+        goes_on: Callable[[Variables], Value],
+        body: Callable[[Variables], None],
+        changed: Sequence[t.Variable],
+        variables: Variables,
+    ) -> None:
+        def rounds(variables: Variables) -> None:
+            again: Value = 1
+            while again == 1 and self._is_running:
+                body(variables)
+                again = self._algebra.truth(goes_on(variables))
+            if isinstance(again, Decision):
+                self._branch(again, variables, partial(self._last_round, goes_on, body, changed))
+
+        self._branch(goes_on(variables), variables, rounds)
+
+    @property
+    def _is_running(self) -> Condition:
+        return self._algebra.unless(self._when, self.rejected)
+
+    def _last_round(
+        self,
+        goes_on: Callable[[Variables], Value],
+        body: Callable[[Variables], None],
+        changed: Sequence[t.Variable],
+        variables: Variables,
+    ) -> None:
+        algebra, entered, rejected = self._algebra, self._is_running, self.rejected
+
+        def current() -> list[Value]:
+            values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in changed)
+            return [self.status, *flatten(tuple(values))]
+
+        firsts, types = current(), [part for v in changed for _, part in leaves(v.type)]
+        symbols = [algebra.symbol((Status.OK.value, Status.ALARM.value), firsts[0])]
+        symbols += map(self._symbol, types, firsts[1:])
+        unknowns = iter([algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols])
+        self.status = status = next(unknowns)
+        variables.update({v.name: assemble(v.type, unknowns) for v in changed})
+        starts, guard = current(), algebra.truth(goes_on(variables))
+        self.status, self.rejected = status, rejected  # the last round has made this test
+        body(variables)
+        continues = algebra.unless(algebra.truth(goes_on(variables)), self.rejected)
+        carried = list(map(Carried, firsts, starts, current()))
+        for symbol, each in zip(symbols, carried, strict=True):
+            symbol.sources.append(each.following)
+        known = algebra.both(entered, self._after_loops)
+        invariant = invariant_of(carried, known, guard, continues, self._prover)
+        self.loops.append(OpenLoop(entered, carried, invariant, continues))
+        ended = algebra.either_way(entered, algebra.unless(invariant, continues), 1)
+        self._after_loops = algebra.both(ended, self._after_loops)
+
+    def _symbol(self, type: Type, first: Value) -> Any:
+        size = self._algebra.field.size
+        bounds = None if type == INTEGER else (0, value_count(type, size) - 1)
+        return self._algebra.symbol(bounds, first)
+
+
+def _shape(value: Any) -> object:
+    return tuple(map(_shape, value)) if type(value) is tuple else None
