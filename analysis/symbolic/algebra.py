@@ -164,7 +164,9 @@ class Algebra(Arithmetic):
             if isinstance(part, Term) and not has_few_values(part):
                 return combine(parts, ring)
         values, weights = zip(*parts, strict=True)
-        table = self.tabulated(lambda *row: combine([*zip(row, weights, strict=True)], ring), *values)
+        table = self.tabulated(
+            lambda *row: combine([*zip(row, weights, strict=True)], ring), *values
+        )
         return combine(parts, ring) if table is None else table
 
     def on_integers(self, condition: Condition) -> Condition:

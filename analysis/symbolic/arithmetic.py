@@ -10,6 +10,8 @@ from .terms import Bounds, Linear, Product, Ring, Term, Value, is_below
 
 Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
+_MOST_FACTORS = 12
+"""A longer product stays one factor, or a value that each round multiplies would grow and grow."""
 _WIDEST_BOUND = 1 << 14
 
 
@@ -20,6 +22,9 @@ class Arithmetic(Logic):
         self.inverse = cache(partial(field.power, exponent=-1))
         self._minus_one = field.subtract(0, 1)
         self._split: dict[Term, tuple[int, Term]] = {}
+        # A ROM repeats most of its source's operations.
+        self.add, self.subtract = cache(self.add), cache(self.subtract)
+        self.multiply, self.scaled = cache(self.multiply), cache(self.scaled)
 
     def element(self, integer: Value) -> Value:
         return self.sum([(integer, 1)], self.field)
@@ -38,6 +43,8 @@ class Arithmetic(Logic):
         return self.product([(a, 1), (b, 1)], self.field)
 
     def power(self, a: Value, exponent: int) -> Value:
+        if exponent == 2:
+            return self.multiply(a, a)
         return self.product([(a, self._reduced(exponent))], self.field) if exponent else 1
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
@@ -49,10 +56,13 @@ class Arithmetic(Logic):
             value, factor = pending.pop()
             if not isinstance(value, Term):
                 constant += value * factor
-            elif type(value) is Linear and value.ring in (ring, None):
+            elif type(value) is Linear and (value.ring is ring or value.ring == ring):
                 constant += value.constant * factor
                 for term, coefficient in value.coefficients.items():
-                    pending.append((term, coefficient * factor))
+                    coefficients[term] = coefficients.get(term, 0) + coefficient * factor
+            elif type(value) is Linear and value.ring is None:
+                constant += value.constant * factor
+                pending += [(term, c * factor) for term, c in value.coefficients.items()]
             elif type(value) is Product and value.ring is None and ring is self.field:
                 pending.append((self.product(value.written, ring), factor))
             else:
@@ -73,17 +83,17 @@ class Arithmetic(Logic):
             if core is None:
                 continue
             written.append((core, exponent))
-            inner = core.exponents if type(core) is Product and core.ring is ring else {core: 1}
-            if exponent == 1 and len(inner) > len(exponents):  # so that the loop is short
-                exponents, inner = dict(inner), exponents
-            for term, count in inner.items():
+            is_open = (
+                type(core) is Product and core.ring is ring and len(core.exponents) < _MOST_FACTORS
+            )
+            for term, count in core.exponents.items() if is_open else [(core, 1)]:
                 total = exponents.get(term, 0) + count * exponent
                 exponents[term] = self._reduced(total) if ring else total
         if not exponents or not scale:
             return scale
         if len(exponents) == 1 and 1 in exponents.values():
-            return self.sum([(*exponents, scale)], ring)
-        key = Product, ring, frozenset(exponents.items())
+            return self.sum([(next(iter(exponents)), scale)], ring)
+        key = Product, ring is None, frozenset(exponents.items())
         if not (term := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _product_bounds(exponents)
             term = self._new(key, Product(bounds, ring, exponents, written))
@@ -95,7 +105,8 @@ class Arithmetic(Logic):
             return self.field.element(value), None
         if value in self._split:
             return self._split[value]
-        element = self.element(value)
+        is_reduced = type(value) in (Linear, Product) and value.ring is self.field
+        element = value if is_reduced else self.element(value)
         if not isinstance(element, Term):
             return element, None
         coefficient, core = 1, element
@@ -148,7 +159,12 @@ class Arithmetic(Logic):
             ((term, coefficient),) = coefficients.items()
             if coefficient == 1 and (ring is None or is_below(term, ring.size)):
                 return term
-        key = Linear, ring, constant, frozenset(coefficients.items())
+        key = (
+            Linear,
+            ring and ring.modulus * (type(ring) is PrimeField),
+            constant,
+            frozenset(coefficients.items()),
+        )
         if not (found := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
             found = self._new(key, Linear(bounds, ring, constant, coefficients))

@@ -42,13 +42,8 @@ class Integers:
         self._facts = cache(self._facts)
         self.is_impossible = cache(self.is_impossible)
 
-    def is_impossible(self, condition: Condition, tries_hard: bool) -> bool:
-        if not isinstance(condition, Decision):
-            return not condition
-        weaker = self._algebra.on_integers(condition)
-        if weaker != 1 and self._solved(weaker, in_full=False)[0] == z3.unsat:
-            return True
-        return tries_hard and self._solved(condition, in_full=True)[0] == z3.unsat
+    def is_impossible(self, condition: Condition, in_full: bool) -> bool:
+        return self._solved(condition, in_full)[0] == z3.unsat
 
     def example(self, condition: Condition, wanted: Iterable[Term]) -> dict[Term, int] | None:
         """Values that may meet the condition, for those of the `wanted` that it is about."""
@@ -69,7 +64,9 @@ class Integers:
                 seen.add(term)
                 bounds, definition = self._facts(term)
                 solver.add(*bounds)
-                is_wanted = len(seen) <= _TERMS[in_full] and (in_full or term.bounds != (0, 1) or type(term) is not Slice)
+                is_wanted = len(seen) <= _TERMS[in_full] and (
+                    in_full or term.bounds != (0, 1) or type(term) is not Slice
+                )
                 if definition is not None and is_wanted:
                     solver.add(definition)
                     pending.extend(term.parts)

@@ -45,9 +45,11 @@ class Prover:
         return Integers(self.algebra)
 
     def is_impossible(self, condition: Condition, tries_hard: bool = True) -> bool:
-        if not condition or any(self.sampler.of(condition)):
-            return not condition
-        return self.integers.is_impossible(condition, tries_hard)
+        attempts = [(self.algebra.on_integers(condition), False), (condition, True)]
+        return not condition or any(
+            not any(self.sampler.of(claim)) and self.integers.is_impossible(claim, in_full)
+            for claim, in_full in attempts[: 1 + tries_hard]
+        )
 
     def implies(self, path: Condition, claim: Condition) -> bool:
         return self.is_impossible(self.algebra.unless(path, claim))
@@ -103,7 +105,9 @@ class Prover:
         algebra, size = self.algebra, self.algebra.field.size
         difference = algebra.subtract(a, b)
         if not any(self.sampler.of(difference)) and vanishes(difference, algebra.field):
-            return self.implies(path, algebra.both(algebra.within(a, size), algebra.within(b, size)))
+            return self.implies(
+                path, algebra.both(algebra.within(a, size), algebra.within(b, size))
+            )
         return self._same_as_integers(a, b, path)
 
     def _same_as_integers(self, a: Value, b: Value, path: Condition) -> bool:

@@ -1,13 +1,12 @@
 """What terms come to on a few sample inputs. That suggests equalities, and proves none."""
 
 from collections.abc import Sequence
-from functools import reduce
 from math import prod
-from operator import xor
+from operator import add, xor
 from random import Random
 
-from ...fields import BinaryField
-from .terms import Choice, Comparison, Decision, Linear, Product, Slice, Term, Value
+from ...fields import BinaryField, PrimeField
+from .terms import Choice, Comparison, Decision, Linear, Product, Slice, Term, Value, is_below
 
 SAMPLES = 8
 _FAR = 1 << 16
@@ -41,10 +40,10 @@ class Sampler:
             return list(self.of(self._models[term]))
         if isinstance(term, Product):
             return self._product(term)
-        rows = list(zip(*[self.of(part) for part in term.parts], strict=True))
+        if isinstance(term, Linear):
+            return self._sum(term)
+        rows = zip(*[self.of(part) for part in term.parts], strict=True)
         match term:
-            case Linear():
-                return [_sum(term, row) for row in rows]
             case Choice() | Decision():
                 return [if_set if test else if_clear for test, if_set, if_clear in rows]
             case Comparison():
@@ -54,22 +53,26 @@ class Sampler:
             case _:
                 return [self._random.randint(*term.bounds or (0, _FAR)) for _ in range(SAMPLES)]
 
+    def _sum(self, term: Linear) -> list[int]:
+        ring, totals = term.ring, [term.constant] * SAMPLES
+        for part, c in term.coefficients.items():
+            values = self.of(part)
+            if isinstance(ring, BinaryField):
+                values = [ring.element(x) if c == 1 else ring.multiply(abs(x), c) for x in values]
+                totals = list(map(xor, totals, values))
+            else:
+                totals = list(map(add, totals, values if c == 1 else map(c.__mul__, values)))
+        return list(map(ring.modulus.__rmod__, totals)) if type(ring) is PrimeField else totals
+
     def _product(self, term: Product) -> list[int]:
         ring = term.ring
         if not ring:
             powers = [[x ** min(n, 64) for x in self.of(part)] for part, n in term.written]
             return [prod(row) for row in zip(*powers, strict=True)]
-        powers = [
-            self.of(part) if n == 1 else [ring.power(ring.element(x), n) for x in self.of(part)]
-            for part, n in term.written
-        ]
-        return [reduce(ring.multiply, row) for row in zip(*powers, strict=True)]
-
-
-def _sum(term: Linear, values: Sequence[int]) -> int:
-    ring, pairs = term.ring, zip(values, term.coefficients.values(), strict=True)
-    if isinstance(ring, BinaryField):
-        addends = [ring.element(x) if c == 1 else ring.multiply(abs(x), c) for x, c in pairs]
-        return reduce(xor, addends, term.constant)
-    total = sum([x * c for x, c in pairs], term.constant)
-    return total % ring.modulus if ring else total
+        products: Sequence[int] = ()
+        for part, n in term.written:
+            values = self.of(part)
+            values = values if is_below(part, ring.size) else list(map(ring.element, values))
+            powers = values if n == 1 else [ring.power(x, n) for x in values]
+            products = list(map(ring.multiply, products, powers)) if products else powers
+        return list(products)

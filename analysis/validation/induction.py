@@ -92,7 +92,8 @@ class Induction:
         wrong = [
             options
             for cell, options in guesses.items()
-            if options and not self._prover.same(back.cells[cell], options[0].following, back.path, True)
+            if options
+            and not self._prover.same(back.cells[cell], options[0].following, back.path, True)
         ]
         # A wrong choice among several may be what has made the others fail.
         for options in [options for options in wrong if len(options) > 1] or wrong:

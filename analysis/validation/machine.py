@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...isa import Entry, Image, Location, Port, Status
@@ -89,6 +90,7 @@ class Machine(ABC):
         self.has_asked = False
         """Whether it has needed the truth of a condition that is no constant."""
         self.state = State(None, {})
+        self._joins: dict[Value, tuple[Condition, Callable[[], Value]]] = {}
 
     @abstractmethod
     def _initial_cells(self) -> dict[Cell, int]: ...
@@ -135,7 +137,18 @@ class Machine(ABC):
             if cell not in self.initial:
                 self.doubt(f"it reads {self.name_of(cell)}, which may never have been written")
             cells[cell] = self.leftover()
-        return cells[cell]
+        value = cells[cell]
+        if value in self._joins:
+            path, refined = self._joins[value]
+            if self.algebra.decided(path, self.state.path):
+                return refined()
+        return value
+
+    def join(self, cell: Cell, value: Value) -> None:
+        """Stores what two paths have left. It is refined if it is read, as most such are not."""
+        self.state.cells[cell], path = value, self.state.path
+        if isinstance(value, Term):
+            self._joins[value] = path, cache(partial(self.refine, value, path, self.address, ()))
 
     def write(self, cell: Cell, value: Value) -> None:
         self.written.add(cell)

@@ -4,12 +4,22 @@ Each such match is a cut point: later proofs stop there. Sample values only sugg
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from random import Random
 
 from ...isa import Status
 from ..symbolic.prover import Prover
 from ..symbolic.sampling import SAMPLES, Sampler, Samples
-from ..symbolic.terms import Choice, Condition, Decision, Linear, Term, Value, bounds_of, has_few_values
+from ..symbolic.terms import (
+    Choice,
+    Condition,
+    Decision,
+    Term,
+    Value,
+    bounds_of,
+    has_few_values,
+    is_below,
+)
 from .source import Meaning
 
 _MOST_CANDIDATES = 6
@@ -28,14 +38,8 @@ class Matcher:
         self._factor = factor
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
-        self._alike: dict[Samples, list[Term]] = {}
         self._recent: dict[Value, list[Decision]] = {}
         """The latest conditions of the choices that each term is made of."""
-        for term in algebra.made:
-            self._recent[term] = self._recent_conditions(term)
-            samples = self._sampler.of(term)  # in order, so that no evaluation goes deep
-            if not has_few_values(term) and term.bounds != (0, 1):
-                self._alike.setdefault(samples, []).append(term)
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
@@ -43,19 +47,30 @@ class Matcher:
         candidates = self._candidates(value, path)
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
 
+    @cached_property
+    def _alike(self) -> dict[Samples, list[Term]]:
+        alike: dict[Samples, list[Term]] = {}
+        for term in self._algebra.made[: self._count]:  # in order, so that nothing goes deep
+            if not isinstance(term, Decision):
+                self._recent[term] = self._recent_conditions(term)
+            if term.bounds != (0, 1) and not has_few_values(term):
+                alike.setdefault(self._sampler.of(term), []).append(term)
+        return alike
+
     def _recent_conditions(self, term: Term) -> list[Decision]:
-        if isinstance(term, Decision):
-            return []
         conditions = {each for part in term.parts for each in self._recent.get(part, ())}
         conditions.update([term.condition] if type(term) is Choice else ())
         return sorted(conditions, key=lambda each: (each.atom.number, each.number))[-_RECENT:]
 
     def _is_known(self, term: Term) -> bool:
-        if type(term) is Linear and not term.constant and len(term.coefficients) == 1:
-            ((core, coefficient),) = term.coefficients.items()
-            if self._algebra.field.element(coefficient) == self._factor != 1:
-                term = core
-        return term.number < self._count
+        if (
+            term.number < self._count
+            or self._factor == 1
+            or not is_below(term, self._algebra.field.size)
+        ):
+            return term.number < self._count
+        plain = self._algebra.scaled(term, self._algebra.inverse(self._factor))
+        return isinstance(plain, Term) and plain.number < self._count
 
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
         """Within one arm of a choice, none that has yet to make it: it would hide the arm's terms."""

@@ -66,7 +66,7 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         if (alternative := other.cells.get(cell)) == value:
             state.cells[cell] = value
         elif alternative is not None:
-            state.cells[cell] = machine.result(algebra.choice(condition, value, alternative))
+            machine.join(cell, algebra.choice(condition, value, alternative))
     return state
 
 

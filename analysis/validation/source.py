@@ -62,9 +62,11 @@ class _Source(Interpreter):
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         algebra, truth = self._algebra, self._algebra.truth
         match node.operator:
-            case Operator.ADD | Operator.SUBTRACT if node.type is not FIELD:
+            case operator if node.type is FIELD or operator is Operator.GATHER:
+                return super()._apply(node, a, b, *rest)
+            case Operator.ADD | Operator.SUBTRACT:
                 return algebra.sum([(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], None)
-            case Operator.MULTIPLY if node.type is not FIELD:
+            case Operator.MULTIPLY:
                 return algebra.product([(a, 1), (b, 1)], None)
             case Operator.REMAINDER:
                 return algebra.sum([(a, 1)], PrimeField(b))

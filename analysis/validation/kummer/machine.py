@@ -1,4 +1,4 @@
-"""The data path on terms, which stand for the residues of its elements.
+"""The data path on terms, which stand for its elements divided by R, modulo p.
 
 Every unit keeps elements below 2p and respects their residues. No jump depends on data, so the
 controller's one trace, with its timing rules, serves every job.
@@ -23,16 +23,16 @@ Pairs = Sequence[Sequence[Value | None]]
 
 class KummerMachine(Machine):
     def __init__(self, image: Image[KummerTarget], prover: Prover) -> None:
-        self._target = image.target
+        self._target, field = image.target, prover.algebra.field
+        self._unscale = field.power(image.target.radix(field), -1)
         super().__init__(image, prover)
-        self.factor = image.target.radix(self.algebra.field)
         self._key: dict[int, Condition] = {}
 
     def _initial_cells(self) -> dict[Cell, int]:
         size, field = self._target.words_per_slot, self.algebra.field
         memories = [(name, self.image.memories[name]) for name in self._target.data_memories]
         return {
-            (name, address): field.element(element)
+            (name, address): field.multiply(element, self._unscale)
             for name, memory in memories
             for address in memory.written
             if memory.written.issuperset(range(address, address + size))
@@ -61,10 +61,13 @@ class KummerMachine(Machine):
                 self._key[place] = algebra.either(bit, self._key.get(place, 0))
         return self.state
 
-    def output(self, port: Port) -> Value:
+    def encoded(self, port: Port, value: Value) -> Value:
+        return self.algebra.scaled(value, self._unscale) if port.encoding == "plain" else value
+
+    def decoded(self, port: Port, value: Value) -> Value:
         if port.encoding == "plain":
             self.doubt(f"the output `{port.name}` may lie between p and 2p")
-        return super().output(port)
+        return value
 
     def write(self, cell: tuple[str, int], value: Value | None) -> None:
         (memory, address), size = cell, self._target.words_per_slot
@@ -109,7 +112,7 @@ class KummerMachine(Machine):
 
         def compute(a: Value, b: Value) -> Value:
             if transfer.unit.kind is UnitKind.MULT:
-                return algebra.scaled(algebra.multiply(a, b), algebra.inverse(self.factor))
+                return algebra.multiply(a, b)
             return algebra.subtract(a, b) if Mode.SUB in modes else algebra.add(a, b)
 
         return [
