@@ -10,6 +10,7 @@ from .errors import UserError
 from .spans import Source, Span
 
 _DESCRIPTIONS = {
+    "_GIVEN": "`given`",
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "a quoted text",

@@ -2,7 +2,6 @@
 
 from .binary import BinaryField, carryless_product
 from .prime import PrimeField
+from .roots import Field, roots, square_root
 
-Field = PrimeField | BinaryField
-
-__all__ = ["BinaryField", "Field", "PrimeField", "carryless_product"]
+__all__ = ["BinaryField", "Field", "PrimeField", "carryless_product", "roots", "square_root"]

@@ -76,6 +76,9 @@ class Context:
             self._routines[node] = self._once(node, wanted_by, lambda: check_routine(node, self))
         return self._routines[node]
 
+    def declares_routine(self, name: s.Name) -> bool:
+        return name.text in self.module_at(name.span).names(s.Routine)
+
     def routine_named(self, name: s.Name, builtins: Iterable[str]) -> t.Routine:
         return self.routine(self._find(s.Routine, name, "formula", builtins), name)
 

@@ -83,12 +83,10 @@ class Curve:
 
     def contains(self, point: tuple[int, ...]) -> bool:
         context = self.context
-        equation = context.shape.property("equation")
-        if equation is None:
-            return True
-        coordinates = context.coordinates_of(t.Constant(equation.span, context.point_type(), point))
-        checker = ExpressionChecker(context, Scope(coordinates))
-        return bool(context.values.fold(checker.typed(equation, BIT)).value)
+        constant = t.Constant(self.declaration.span, context.point_type(), point)
+        checker = ExpressionChecker(context, Scope(context.coordinates_of(constant)))
+        equations = context.shape.properties("equation")
+        return all(context.values.fold(checker.typed(each, BIT)).value for each in equations)
 
     def validate(self) -> None:
         """Check all that the declaration claims, beyond its field."""
@@ -100,8 +98,8 @@ class Curve:
                 raise UserError(message, self.declaration.span, hint)
         generator, order = self.generator, self.order
         if generator and not self.contains(generator):
-            equation = context.shape.property("equation")
-            hint = f"check G and the parameters against {equation and equation.span.text}"
+            equations = listed(each.span.text for each in context.shape.properties("equation"))
+            hint = f"check G and the parameters against {equations}"
             raise UserError("the generator is not on the curve", places["G"].span, hint)
         if order is None:
             return

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from .context import Context
 
 _ARITY = {"select": 3, "field": 1, "scalar": 1, "bits": 1, "lift": 1}
+_UNLESS_DECLARED = ("sqrt", "old")
+"""A formula of the same name hides these."""
 _ELSEWHERE = {
     "cswap": "cswap(bit, P, Q) is a statement of its own",
     "reverse": "write `for i in reverse(0..8)`",
@@ -36,6 +38,8 @@ class ExpressionChecker:
         self.values = context.values
         self.callees: list[t.Routine] = []
         self.globals_read: set[str] = set()
+        self.on_entry: Scope | None = None
+        """The names within `old(...)`, where that is allowed."""
         self._in_contract = in_contract
         self._operators = (ContractOperators if in_contract else Operators)(
             context.values, context.warn
@@ -67,7 +71,10 @@ class ExpressionChecker:
                 raise UserError("a range is not a value", node.span, hint)
 
     def typed(self, node: s.Expression, type: Type) -> Expression:
-        return self.values.coerce(self.check(node), type)
+        value = self.check(node)
+        if value.type is GROUP and type == self.context.point_type():
+            return t.Apply(value.span, type, Operator.POINT, (value,))
+        return self.values.coerce(value, type)
 
     def integer(self, node: s.Expression, what: str) -> int:
         return self.values.constant_integer(self.check(node), what)
@@ -77,7 +84,7 @@ class ExpressionChecker:
         if variable := _first_variable(value):
             hint = "a constant is built from literals, the curve's names and other constants"
             raise UserError(f"`{variable.name}` is not known at build time", variable.span, hint)
-        return value if has_numbers(value) else self.values.fold(value)
+        return value if has_numbers(value) else self.values.named(value)
 
     def access(self, node: s.Expression) -> Expression:
         """A name with its members and indexes, which need not hold a value yet."""
@@ -173,11 +180,25 @@ class ExpressionChecker:
         if name in _ARITY:
             require_arguments(node, _ARITY[name])
             return self._builtin(name, node.span, *[self.check(item) for item in node.arguments])
+        if name in _UNLESS_DECLARED and not self.context.declares_routine(node.callee):
+            require_arguments(node, 1)
+            return self._old(node) if name == "old" else self._root(node)
         routine = self._callee(node)
         pairs = zip(node.arguments, routine.inputs, strict=True)
         arguments = tuple(self.typed(argument, input.type) for argument, input in pairs)
         type = Tuple(tuple(output.type for output in routine.outputs))
         return self._results(t.Call(node.span, type, routine, arguments))
+
+    def _old(self, node: s.Call) -> Expression:
+        if self.on_entry is None:
+            hint = "there it is the value of an input that an output updates"
+            raise UserError("`old` exists only in `ensures`", node.span, hint)
+        checker = ExpressionChecker(self.context, self.on_entry, in_contract=True)
+        return replace(checker.check(node.arguments[0]), span=node.span)
+
+    def _root(self, node: s.Call) -> Expression:
+        square = self.values.coerce(self.constant(node.arguments[0]), FIELD)
+        return self.values.root(node.span, square)
 
     def _lanes(self, node: s.Lanes) -> Expression:
         """An argument has a member for each lane, or else is the same in all."""

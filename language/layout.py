@@ -22,6 +22,17 @@ def refuse_oversized(source: Source) -> None:
         raise limits.too_many_operations(Span(source, *beyond.span()))
 
 
+def _with_given(tokens: Iterable[Token]) -> Iterator[Token]:
+    """`given` is a keyword only before a name."""
+    remaining = iter(tokens)
+    for token in remaining:
+        if token == "given" and (following := next(remaining, None)):
+            token.type = "_GIVEN" if following.type == "NAME" else token.type
+            yield token
+            token = following
+        yield token
+
+
 class Layout:
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -31,12 +42,12 @@ class Layout:
         brackets = self.open_brackets
         line_end: Token | None = None
         line_is_open = True
-        for token in tokens:
+        for token in _with_given(tokens):
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
                     line_end = line_end or token
                 continue
-            if line_end and token not in _CONTINUES_A_LINE:
+            if line_end and token not in _CONTINUES_A_LINE and token.type != "_GIVEN":
                 yield line_end
             line_end, line_is_open = None, token in _LEAVES_A_LINE_OPEN
             yield token

@@ -113,6 +113,8 @@ class ContractOperators(Operators):
     def binary(self, span: Span, operator: str, left: Expression, right: Expression) -> Expression:
         if not any(_is_point(operand) for operand in (left, right)):
             return super().binary(span, operator, left, right)
+        if operator in ("==", "!=") and not (_is_element(left) or _is_element(right)):
+            return super().binary(span, operator, left, right)
         values = self._values
         if operator == "*":
             times, point = (right, left) if _is_point(left) else (left, right)
@@ -145,6 +147,13 @@ def _is_point(value: Expression) -> bool:
     if isinstance(value.type, Tuple):
         return all(member in (FIELD, NUMBER) for member in value.type.members)
     return value.type is GROUP or isinstance(value.type, Point)
+
+
+def _is_element(value: Expression) -> bool:
+    """Whether `==` compares it in the group. Some coordinates do not say which point they are."""
+    if isinstance(value.type, Point):
+        return bool(value.type.system.definitions or value.type.system.relations)
+    return value.type is GROUP
 
 
 def _is_whole_number(value: Expression) -> bool:

@@ -110,6 +110,7 @@ class _TreeBuilder(Transformer[Token, Any]):
     """One method for each rule of the grammar."""
 
     file = parameters = domain = names = block = targets = arguments = clause = claims = _collect
+    ghosts = _collect
     modifier = operator = _first
 
     def name(self, token: Located) -> s.Name:
@@ -221,8 +222,14 @@ class _TreeBuilder(Transformer[Token, Any]):
         return s.Shape(name.span, name, parameters, coordinates, contract, items)
 
     def coordinates(self, name: s.Name, stored: list[s.Name], *parts: Any) -> s.Coordinates:
-        domain, *definitions = parts
-        return s.Coordinates(name.span, name, stored, domain, definitions)
+        domain, *facts = parts
+        definitions = [fact for fact in facts if isinstance(fact, s.Constant)]
+        relations = [fact for fact in facts if not isinstance(fact, s.Constant)]
+        for relation in relations:
+            if not isinstance(relation, s.Binary) or relation.operator != "==":
+                hint = "write a definition, as in x = X / Z, or a relation, as in x*y == T / Z"
+                raise UserError("this is not an equation", relation.span, hint)
+        return s.Coordinates(name.span, name, stored, domain, definitions, relations)
 
     def curve(self, name: s.Name, shape: s.Name, *definitions: s.Constant) -> s.Curve:
         return s.Curve(name.span, name, shape, list(definitions))

@@ -21,8 +21,14 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     _require_distinct(node)
     inputs = tuple(_parameter(p, node, context, is_input=True) for p in node.inputs)
     outputs = tuple(_parameter(p, node, context, is_input=False) for p in node.outputs)
-    requires = _claims(node.contract.requires, inputs, node, context)
-    ensures = _claims(node.contract.ensures, inputs + outputs, node, context)
+    ghosts = tuple(_parameter(p, node, context, is_input=False) for p in node.ghosts)
+    before = ExpressionChecker(context, _scope_of(inputs + ghosts), in_contract=True)
+    after = ExpressionChecker(context, _scope_of(inputs + ghosts + outputs), in_contract=True)
+    after.on_entry = Scope(
+        {p.name: t.Variable(p.span, p.type, t.old(p.name)) for p in inputs + ghosts}
+    )
+    requires = _claims(node.contract.requires, before, node)
+    ensures = _claims(node.contract.ensures, after, node)
 
     checker = StatementChecker(context, _scope_of(inputs))
     body: t.Block = []
@@ -43,7 +49,7 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
     rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
-    parts = inputs, outputs, requires, ensures, body, rejects, depth
+    parts = inputs, outputs, ghosts, requires, ensures, body, rejects, depth
     return t.Routine(node.span, node.name.text, *parts, node.is_program, node.wipes)
 
 
@@ -52,7 +58,7 @@ def _require_distinct(node: s.Routine) -> None:
     groups = [node.inputs + node.outputs] if node.is_program else [node.inputs, node.outputs]
     for group in groups:
         seen: dict[str, s.Name] = {}
-        for parameter in group:
+        for parameter in group + node.ghosts:
             if (first := seen.setdefault(parameter.name.text, parameter.name)) != parameter.name:
                 raise declared_twice(parameter.name, first)
 
@@ -84,13 +90,12 @@ def _parameter(
 
 
 def _claims(
-    nodes: list[s.Expression], names: tuple[t.Parameter, ...], owner: s.Routine, context: Context
+    nodes: list[s.Expression], checker: ExpressionChecker, owner: s.Routine
 ) -> tuple[t.Expression, ...]:
-    checker = ExpressionChecker(context, _scope_of(names), in_contract=True)
     claims = tuple(checker.typed(node, BIT) for node in nodes)
     for claim in claims:
         if isinstance(claim, t.Constant) and not claim.value:
-            message = f"curve `{context.curve_name}` does not meet the contract of "
+            message = f"curve `{checker.context.curve_name}` does not meet the contract of "
             hint = "choose another curve, or other parameters"
             raise UserError(f"{message}`{owner.name.text}`", claim.span, hint)
     return claims

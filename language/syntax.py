@@ -150,6 +150,8 @@ class Routine(Node, frozen=True):
     outputs: list[Parameter]
     domain: list[Name]
     """The shapes or curves after `on`; none means any."""
+    ghosts: list[Parameter]
+    """What `given` declares: inputs that only the contract has."""
     contract: Contract
     body: list[Statement]
 
@@ -167,8 +169,10 @@ class Shape(Node, frozen=True):
     items: list[Property | Constant | Routine]
 
     def property(self, name: str) -> Expression | None:
-        found = (i.value for i in self.items if isinstance(i, Property) and i.name.text == name)
-        return next(found, None)
+        return next(iter(self.properties(name)), None)
+
+    def properties(self, name: str) -> list[Expression]:
+        return [i.value for i in self.items if isinstance(i, Property) and i.name.text == name]
 
 
 class Coordinates(Node, frozen=True):
@@ -176,6 +180,7 @@ class Coordinates(Node, frozen=True):
     stored: list[Name]
     domain: list[Name]
     definitions: list[Constant]
+    relations: list[Binary]
 
 
 class Curve(Node, frozen=True):

@@ -34,6 +34,10 @@ class Operator(Enum):
     MEMBER = auto()  # (compound, index)
     LIFT = auto()  # contracts only: the group element of a point, or one with a given x
     COORDINATE = auto()  # contracts only: (group element, index of an affine coordinate)
+    POINT = auto()  # contracts only: a group element in the coordinates of the shape's laws
+    PARAMETER = auto()  # generic curves only: (index of a parameter of the shape)
+    ROOT = auto()  # generic curves only: a square root
+    NAMED = auto()  # generic curves only: the value of a `const`, which costs nothing
 
 
 class Node(Struct, frozen=True, eq=False):
@@ -170,6 +174,7 @@ class Routine(Node, frozen=True):
     name: str
     inputs: tuple[Parameter, ...]
     outputs: tuple[Parameter, ...]
+    ghosts: tuple[Parameter, ...]
     requires: tuple[Expression, ...]
     ensures: tuple[Expression, ...]
     body: Block
@@ -179,6 +184,11 @@ class Routine(Node, frozen=True):
     """The length of the longest chain of calls that starts here."""
     is_program: bool
     wipes: bool
+
+
+def old(name: str) -> str:
+    """What `ensures` calls an input as it was on entry. No name in a source has a space."""
+    return f"old {name}"
 
 
 def count(start: int, stop: int, step: int) -> range:

@@ -6,7 +6,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ..diagnostics import Span, UserError, plural
-from ..fields import Field
+from ..fields import Field, square_root
 from . import tree as t
 from .interpreter import Interpreter
 from .numbers import known
@@ -43,6 +43,17 @@ class Values:
     def fold(self, expression: Expression) -> t.Constant:
         value = Interpreter(self.field).constant(expression)
         return t.Constant(expression.span, expression.type, value)
+
+    def named(self, expression: Expression) -> Expression:
+        """The value of a `const`."""
+        return self.fold(expression)
+
+    def root(self, span: Span, square: Expression) -> Expression:
+        root = square_root(self.field, self.fold(square).value)
+        if root is None:
+            hint = "it is not a square in this curve's field; choose another curve"
+            raise UserError("this constant has no square root", square.span, hint)
+        return t.Constant(span, FIELD, root)
 
     def gather(self, span: Span, type: Compound, members: Sequence[Expression]) -> Expression:
         return self.apply(span, type, Operator.GATHER, *members)

@@ -23,6 +23,7 @@ coordinates lopez_dahab(X, Y, Z) on binary_weierstrass {
 coordinates extended(X, Y, Z, T) on edwards {
     x = X / Z
     y = Y / Z
+    x*y == T / Z
 }
 
 coordinates xz(X, Z) on weierstrass, montgomery, binary_weierstrass {

@@ -1,0 +1,126 @@
+"""Roots of polynomials in one variable. A polynomial lists its coefficients, lowest first."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, zip_longest
+from random import Random
+
+from .binary import BinaryField
+from .prime import PrimeField
+
+Field = PrimeField | BinaryField
+Polynomial = list[int]
+
+
+def square_root(field: Field, square: int) -> int | None:
+    """The smaller of the two, if there is one."""
+    if field.characteristic == 2 or square == 0:
+        return field.power(square, field.size // 2)
+    p = field.size
+    if pow(square, p // 2, p) != 1:
+        return None
+    # Tonelli and Shanks: root^2 = square * error, and each round lowers the error's order.
+    twos = ((p - 1) & (1 - p)).bit_length() - 1
+    half = pow(square, p >> twos + 1, p)
+    root, error = half * square % p, half * half * square % p
+    unit = pow(_non_square(p), p >> twos, p)
+    for order in reversed(range(twos - 1)):
+        if pow(error, 1 << order, p) != 1:
+            root, error = root * unit % p, error * unit * unit % p
+        unit = unit * unit % p
+    return min(root, p - root)
+
+
+def roots(field: Field, coefficients: Sequence[int]) -> list[int]:
+    """The distinct roots in the field, in order, of a polynomial that is not zero."""
+    f = _monic(field, list(coefficients))
+    if len(f) <= 2:
+        return [field.subtract(0, constant) for constant in f[:-1]]
+    if len(f) == 3 and (field.characteristic > 2 or field.bits % 2):
+        return sorted(_quadratic_roots(field, f[1], f[0]))
+    frobenius = _power(field, [0, 1], field.size, f)
+    return sorted(_split(field, _gcd(field, f, _minus(field, frobenius, [0, 1])), Random(0)))
+
+
+@cache
+def _non_square(p: int) -> int:
+    return next(n for n in count(2) if pow(n, p // 2, p) != 1)
+
+
+def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
+    """Of x^2 + bx + c. A binary field must have an odd degree."""
+    if field.characteristic > 2:
+        p = field.size
+        root = square_root(field, (b * b - 4 * c) % p)
+        return set() if root is None else {(r - b) * (p + 1) // 2 % p for r in (root, -root)}
+    if b == 0:
+        return {field.power(c, field.size // 2)}
+    half_trace = u = field.multiply(c, field.power(b, -2))
+    for _ in range(field.bits // 2):
+        square = field.multiply(half_trace, half_trace)
+        half_trace = field.multiply(square, square) ^ u
+    if field.multiply(half_trace, half_trace ^ 1) != u:
+        return set()
+    return {field.multiply(b, half_trace), field.multiply(b, half_trace ^ 1)}
+
+
+def _split(field: Field, f: Polynomial, random: Random) -> list[int]:
+    """Cantor and Zassenhaus's method, for a product of distinct linear factors."""
+    if len(f) <= 2:
+        return roots(field, f)
+    while True:
+        if field.characteristic > 2:
+            shifted = [random.randrange(field.size), 1]
+            halving = _minus(field, _power(field, shifted, field.size // 2, f), [1])
+        else:
+            halving = scaled = [0, random.randrange(field.size)]
+            for _ in range(field.size.bit_length() - 2):
+                halving = _minus(field, _product(field, halving, halving, f), scaled)
+        factor = _gcd(field, f, halving)
+        if 1 < len(factor) < len(f):
+            rest = _divide(field, f, factor)[0]
+            return _split(field, factor, random) + _split(field, rest, random)
+
+
+def _monic(field: Field, f: Polynomial) -> Polynomial:
+    while f and not f[-1]:
+        f = f[:-1]
+    inverse = field.power(f[-1], -1) if f else 0
+    return [field.multiply(coefficient, inverse) for coefficient in f]
+
+
+def _minus(field: Field, f: Polynomial, g: Polynomial) -> Polynomial:
+    return [field.subtract(a, b) for a, b in zip_longest(f, g, fillvalue=0)]
+
+
+def _divide(field: Field, f: Polynomial, monic: Polynomial) -> tuple[Polynomial, Polynomial]:
+    rest, quotient = list(f), list[int]()
+    while len(rest) >= len(monic):
+        quotient.append(leading := rest.pop())
+        for index, coefficient in enumerate(monic[:-1], len(rest) + 1 - len(monic)):
+            rest[index] = field.subtract(rest[index], field.multiply(leading, coefficient))
+    return quotient[::-1], rest
+
+
+def _gcd(field: Field, monic: Polynomial, g: Polynomial) -> Polynomial:
+    while g := _monic(field, g):
+        monic, g = g, _divide(field, monic, g)[1]
+    return monic
+
+
+def _product(field: Field, f: Polynomial, g: Polynomial, modulus: Polynomial) -> Polynomial:
+    product = [0] * (len(f) + len(g) - 1)
+    for i, a in enumerate(f):
+        for j, b in enumerate(g):
+            if i == j or f is not g or field.characteristic > 2:  # else the pairs cancel
+                product[i + j] = field.add(product[i + j], field.multiply(a, b))
+    return _divide(field, product, modulus)[1]
+
+
+def _power(field: Field, f: Polynomial, exponent: int, modulus: Polynomial) -> Polynomial:
+    result = [1]
+    for bit in bin(exponent)[2:]:
+        result = _product(field, result, result, modulus)
+        if bit == "1":
+            result = _product(field, result, f, modulus)
+    return result
