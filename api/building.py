@@ -59,6 +59,7 @@ def build(
     budget that is spent, the best cycles so far, and their lower bound.
     """
     # Imported here, so that `asm` and `run` start without them.
+    from ..analysis.contracts import require_contracts
     from ..compiler import Placement, Request, Scheduling, compile_programs, passes_for
     from ..language import load_programs
     from .schedules import ScheduleStore, text_of
@@ -81,6 +82,7 @@ def build(
     programs = load_programs(
         os.fspath(source), curve_name, _names(program), _names(routine), parameters
     )
+    require_contracts(programs)
     placement = Placement.read(machine, origin, pins or {}, _names(reserve), reserve_levels)
     checked = programs[0]
     names, main = folder_names(checked.sources), checked.sources[0]

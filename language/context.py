@@ -138,6 +138,7 @@ class Context:
         if len(self._in_progress) >= limits.NESTING:
             raise limits.too_deep(name.span)
         self._in_progress.append(node)
-        checked = check()
-        self._in_progress.pop()
-        return checked
+        try:
+            return check()
+        finally:
+            self._in_progress.pop()

@@ -11,14 +11,15 @@ from . import syntax as s
 from . import tree as t
 from .context import Context
 from .expressions import ExpressionChecker
+from .geometry import Geometry
 from .group import Group
+from .interpreter import Interpreter
 from .modules import Module, declared_twice, prelude
 from .scope import Scope
 from .types import BIT, FIELD, INTEGER, Point
 from .values import integer
 
 _PROPERTIES = ("equation", "neutral", "default")
-_LAWS = ("negate", "double", "add")
 _POLYNOMIALS = BinaryField(1 << 2 * limits.FIELD_BITS)
 """Not a field, but wide enough to write any field's polynomial in."""
 
@@ -64,22 +65,18 @@ class Curve:
     @cached_property
     def group(self) -> Group | None:
         """The group law, if the shape has one in affine form."""
-        context, point = self.context, self.context.point_type()
-        nodes = {i.name.text: i for i in context.shape.items if isinstance(i, s.Routine)}
-        if not all(name in nodes for name in _LAWS):
+        geometry, fold = self.geometry, self.context.values.fold
+        if not geometry.adds:
             return None
-        laws = [context.routine(nodes[name], nodes[name].name) for name in _LAWS]
-        for law, inputs in zip(laws, (1, 1, 2), strict=True):
-            types = [parameter.type for parameter in law.inputs + law.outputs]
-            if types != [point] * (inputs + 1) or len(law.inputs) != inputs or law.rejects:
-                hint = f"it takes {inputs} of type `{point}`, gives one, and does not reject"
-                raise UserError(f"the law `{law.name}` has the wrong form", law.span, hint)
-        written = context.shape.property("neutral")
-        neutral = written and context.values.coerce(context.evaluate(written), point)
-        negate, double, add = laws
+        neutral = geometry.neutral and fold(geometry.neutral).value
         return Group(
-            self.field, negate, double, add, neutral and context.values.fold(neutral).value
+            lambda law, *points: Interpreter(self.field).call(geometry.laws[law], points)[0],
+            neutral,
         )
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry(self.context, self.field)
 
     def contains(self, point: tuple[int, ...]) -> bool:
         context = self.context
@@ -119,7 +116,7 @@ def make_curve(
     node: s.Curve, modules: Sequence[Module], settings: Mapping[str, s.Expression]
 ) -> Curve:
     home = next(m for m in [*modules, *prelude()] if m.source is node.span.source)
-    shape = _shape(home, node.shape)
+    shape = shape_named(home, node.shape)
     definitions = _definitions(node, shape)
     written = definitions.pop("field").value
     field = _field(written, Context(modules, node.name.text, shape, _POLYNOMIALS, settings))
@@ -143,7 +140,7 @@ def make_curve(
     return curve
 
 
-def _shape(module: Module, name: s.Name) -> s.Shape:
+def shape_named(module: Module, name: s.Name) -> s.Shape:
     shape = module.find(s.Shape, name.text)
     if shape is None:
         hint = did_you_mean(name.text, module.names(s.Shape))

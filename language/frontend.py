@@ -16,7 +16,7 @@ from .modules import Loader, Module, prelude
 from .parser import parse_expression
 from .types import INTEGER, leaves
 
-_USUAL_SHAPE = "weierstrass"
+USUAL_SHAPE = "weierstrass"
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ def load_programs(
     """
     with limits.deep_recursion():
         loader = Loader()
-        main = _main_module(loader, str(source))
+        main = main_module(loader, str(source))
         wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
         wanted += [_declarations(main, name, False) for name in routines]
         declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
         modules = [main, *(module for module in loader.modules if module is not main)]
         for module in modules:
-            _require_known_domains(module)
+            require_known_domains(module)
         settings = _settings(modules, parameters or {})
     sources = [module.source for module in [*modules, *prelude()]]
     built_in = [curve for module in prelude() for curve in module.own(s.Curve)]
@@ -83,7 +83,7 @@ def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
         return make_curve(declaration, loader.modules or prelude(), {})
 
 
-def _main_module(loader: Loader, source: str) -> Module:
+def main_module(loader: Loader, source: str) -> Module:
     library = programs.library_modules()
     if source.lower().endswith((".asm", ".psm")):
         raise UserError(f"{source} is assembly", hint="use `ucurve asm`")
@@ -137,7 +137,7 @@ def _choose_curve(
     """The user's choice, else the one suitable curve in the sources, else the shape's default."""
     if wanted:
         return _named_curve(loader, main, wanted, None)
-    _require_known_domains(main)
+    require_known_domains(main)
     names = [name.text for name in domain]
     for scope in main.scopes[:2]:
         curves = [curve for module in scope for curve in module.own(s.Curve)]
@@ -147,7 +147,7 @@ def _choose_curve(
         if suitable:
             hint = f"choose one with -c: {listed(curve.name.text for curve in suitable)}"
             raise UserError("several curves suit the program", suitable[1].span, hint)
-    name = names[0] if names else _USUAL_SHAPE
+    name = names[0] if names else USUAL_SHAPE
     shape = main.find(s.Shape, name)
     default = shape and shape.property("default")
     if shape and not isinstance(default, s.Name):
@@ -175,7 +175,7 @@ def _named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None
     return curves[0]
 
 
-def _require_known_domains(module: Module) -> None:
+def require_known_domains(module: Module) -> None:
     known = {*module.names(s.Shape), *module.names(s.Curve)}
     for declaration in [*module.own(s.Routine), *module.own(s.Coordinates)]:
         for name in declaration.domain:

@@ -16,7 +16,7 @@ Reading = int | UserError
 
 
 def literal(value: int, field: Field, span: Span) -> Number:
-    return Number(span, NUMBER, value, field.element(value))
+    return Number(span, NUMBER, value, _attempt(lambda: field.element(value)))
 
 
 def combine(operator: str, left: Number, right: Number, field: Field, span: Span) -> Number:

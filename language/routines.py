@@ -49,7 +49,8 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
     rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
-    parts = inputs, outputs, ghosts, requires, ensures, body, rejects, depth
+    callees = tuple(dict.fromkeys(checker.callees))
+    parts = inputs, outputs, ghosts, requires, ensures, body, callees, rejects, depth
     return t.Routine(node.span, node.name.text, *parts, node.is_program, node.wipes)
 
 

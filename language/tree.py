@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Any
 
@@ -178,12 +179,45 @@ class Routine(Node, frozen=True):
     requires: tuple[Expression, ...]
     ensures: tuple[Expression, ...]
     body: Block
+    callees: tuple[Routine, ...]
+    """What its body calls, at build time too."""
     rejects: bool
     """It, or something that it calls, has a `reject`."""
     depth: int
     """The length of the longest chain of calls that starts here."""
     is_program: bool
     wipes: bool
+
+
+def reached(routine: Routine) -> list[Routine]:
+    """The routine and all that it calls, directly or not; callees come before their callers."""
+    found, pending = {routine: None}, [routine]
+    while pending:
+        fresh = [callee for callee in pending.pop().callees if callee not in found]
+        found |= dict.fromkeys(fresh)
+        pending += fresh
+    return sorted(found, key=lambda each: each.depth)
+
+
+def parts(expression: Expression) -> Iterator[Expression]:
+    """The expression and all within it, but not the bodies of what it calls."""
+    pending = [expression]
+    while pending:
+        yield (node := pending.pop())
+        match node:
+            case Apply():
+                pending += reversed(node.operands)
+            case Call() | Lanes():
+                pending += reversed(node.arguments)
+            case Let():
+                pending += node.body, node.value
+
+
+def names_in(expression: Expression) -> set[str]:
+    """The variables that it needs."""
+    nodes = list(parts(expression))
+    own = {node.variable.name for node in nodes if isinstance(node, Let)}
+    return {node.name for node in nodes if isinstance(node, Variable)} - own
 
 
 def old(name: str) -> str:

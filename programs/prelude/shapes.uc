@@ -85,7 +85,7 @@ shape binary_weierstrass(a, b) in affine
 }
 
 # The Kummer surface of a genus-2 Jacobian, by its squared theta constants (Gaudry).
-# A point stands for a divisor and its negative, so there is no addition law.
+# A point stands for a divisor and its negative, so a sum needs the difference too.
 shape kummer(a, b, c, d) in projective
     requires p > 2, a*b*c*d * (a*d - b*c) * (a*c - b*d) * (a*b - c*d) != 0
     requires (a + b + c + d) * (a + b - c - d) * (a - b + c - d) * (a - b - c + d) != 0
@@ -107,4 +107,23 @@ shape kummer(a, b, c, d) in projective
     )^2
     neutral: (a, b, c, d)
     default: gaudry_schost
+
+    formula double(P: projective) -> (R: projective) {
+        x = (P.x + P.y + P.z + P.t)^2 / dual_a
+        y = (P.x + P.y - P.z - P.t)^2 / dual_b
+        z = (P.x - P.y + P.z - P.t)^2 / dual_c
+        t = (P.x - P.y - P.z + P.t)^2 / dual_d
+        R = ((x + y + z + t)^2 / a, (x + y - z - t)^2 / b,
+             (x - y + z - t)^2 / c, (x - y - z + t)^2 / d)
+    }
+
+    # P + Q, where D is P - Q.
+    formula differential_add(P: projective, Q: projective, D: projective) -> (R: projective) {
+        x = (P.x + P.y + P.z + P.t) * (Q.x + Q.y + Q.z + Q.t) / dual_a
+        y = (P.x + P.y - P.z - P.t) * (Q.x + Q.y - Q.z - Q.t) / dual_b
+        z = (P.x - P.y + P.z - P.t) * (Q.x - Q.y + Q.z - Q.t) / dual_c
+        t = (P.x - P.y - P.z + P.t) * (Q.x - Q.y - Q.z + Q.t) / dual_d
+        R = ((x + y + z + t)^2 / D.x, (x + y - z - t)^2 / D.y,
+             (x - y + z - t)^2 / D.z, (x - y - z + t)^2 / D.t)
+    }
 }

@@ -1,0 +1,340 @@
+"""The interpreter, over any domain and with the group operations of contracts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from ...diagnostics import limits
+from ...language import tree as t
+from ...language.geometry import POINT, STORED, Geometry
+from ...language.group import Group
+from ...language.interpreter import Interpreter, Variables
+from ...language.tree import Operator
+from ...language.types import FIELD, GROUP, Compound, Point, Type
+from .domains import Domain, Meaningless, Unsupported
+from .kummer import Coordinates, KummerGroup, Sum
+from .terms import Terms, Valuation
+
+
+class Stored(NamedTuple):
+    """A group element as a program holds it. `lift(x)` has no type, and one member."""
+
+    type: Point | None
+    members: Coordinates
+
+
+class NotAPoint(Exception):
+    """Coordinates that stand for no point were used as one."""
+
+
+class Refused(Exception):
+    """A `reject` or a `check` stopped the run, so there are no outputs to judge."""
+
+
+@dataclass
+class Instance:
+    """Inputs, and all that a contract needs to know about them."""
+
+    parameters: Coordinates = ()
+    variables: Variables = field(default_factory=Variables)
+    elements: dict[Stored, Any] = field(default_factory=dict[Stored, Any])
+    """The element that each input stands for, which its coordinates may leave open."""
+    sums: dict[Sum, Coordinates] = field(default_factory=dict[Sum, Coordinates])
+
+
+class Evaluator(Interpreter):
+    def __init__(
+        self,
+        geometry: Geometry,
+        domain: Domain,
+        instance: Instance,
+        max_iterations: int = limits.OPERATIONS,
+    ) -> None:
+        super().__init__(domain, max_iterations)
+        self.geometry = geometry
+        self.domain = domain
+        self.instance = instance
+        self.poles = 0
+        """How often zero was inverted, or infinity was asked for its coordinates."""
+        self._named: dict[int, Any] = {}
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._iterations > self._max_iterations
+
+    def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
+        if type(expression) is t.Constant:
+            return self._converted(expression.type, expression.value)
+        if type(expression) is t.Apply and expression.operator is Operator.NAMED:
+            [value] = expression.operands
+            if id(value) not in self._named:
+                self._named[id(value)] = self.evaluate(value, {})
+            return self._named[id(value)]
+        return super().evaluate(expression, variables)
+
+    def outcome(self, routine: t.Routine) -> Variables:
+        """Run the body, and give the variables of `ensures`."""
+        arguments = [self.instance.variables[each.name] for each in routine.inputs]
+        return self.on_exit(routine, self.call(routine, arguments))
+
+    def on_exit(self, routine: t.Routine, results: Sequence[Any]) -> Variables:
+        entry = self.instance.variables
+        outputs = {each.name: value for each, value in zip(routine.outputs, results, strict=True)}
+        return entry | {t.old(name): value for name, value in entry.items()} | outputs
+
+    def holds(self, claim: t.Expression, variables: Variables) -> bool:
+        try:
+            return bool(self.evaluate(claim, variables))
+        except NotAPoint:
+            return False
+
+    def is_well_formed(self, point: Stored) -> bool:
+        """Whether its coordinates agree with each other. It need not be on the curve."""
+        if not point.type or not self.geometry.system(point.type).relations:
+            return True
+        try:
+            if not self._is_finite(point):
+                return True
+        except NotAPoint:
+            return False
+        derived = tuple(self.derived(point).values())
+        is_whole = len(derived) == len(self.geometry.coordinates)
+        return not is_whole or bool(self._matches(point, derived))
+
+    def derived(self, point: Stored) -> dict[str, Any]:
+        """Those of the shape's coordinates that it gives away."""
+        if point.type is None:
+            return {self.geometry.coordinates[0]: point.members[0]}
+        definitions = self.geometry.system(point.type).definitions.items()
+        return {name: self.evaluate(each, {STORED: point.members}) for name, each in definitions}
+
+    def coordinates(self, value: Any) -> Coordinates | None:
+        """Of any value of the group's type; None at infinity."""
+        if isinstance(value, Stored) and (self.geometry.is_kummer or self._is_unseen(value)):
+            return self._read(value)
+        element = self._element(value)
+        group = self._group
+        return group.coordinates(element) if isinstance(group, KummerGroup) else element
+
+    def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        if node.type is GROUP:
+            return self._in_group(node, a, b)
+        match node.operator:
+            case Operator.POWER if b < 0 and self.domain.is_zero(a):
+                self.poles += 1
+                return self.domain.constant(0)
+            case Operator.EQUAL if node.operands[0].type is GROUP:
+                return self._same_element(a, b)
+            case Operator.EQUAL:
+                pairs = list(_leaf_pairs(node.operands[0].type, a, b))
+                if any(u != v for type, u, v in pairs if type is not FIELD):
+                    return 0
+                return self._all_equal((u, v) for type, u, v in pairs if type is FIELD)
+            case Operator.PARAMETER:
+                return self.instance.parameters[a]
+            case Operator.ROOT:
+                return self.domain.square_root(a)
+            case Operator.COORDINATE:
+                return self._finite_or_zeros(a)[b]
+            case Operator.POINT:
+                return self._finite_or_zeros(a)
+            case Operator.CONVERT if node.operands[0].type is FIELD and type(a) is not int:
+                raise Unsupported("it reads a field element as a scalar")
+        return super()._apply(node, a, b, *rest)
+
+    def _reject(self, condition: Any) -> None:
+        if condition:
+            raise Refused
+
+    def _check(self, condition: Any) -> None:
+        if not condition:
+            raise Refused
+
+    def _all_equal(self, pairs: Iterable[tuple[Any, Any]]) -> Any:
+        return int(self._coincide(pairs))
+
+    def _all(self, claims: Iterable[Any]) -> Any:
+        return int(all(claims))
+
+    def _coincide(self, pairs: Iterable[tuple[Any, Any]]) -> bool:
+        return all(self.domain.is_zero(self.domain.subtract(a, b)) for a, b in pairs)
+
+    def _converted(self, type: Type, value: Any) -> Any:
+        if isinstance(type, Compound):
+            return tuple(map(self._converted, type.members, value))
+        return self.domain.constant(value) if type is FIELD else value
+
+    @cached_property
+    def _group(self) -> Any:
+        geometry = self.geometry
+        neutral = geometry.neutral and self.evaluate(geometry.neutral, {})
+        if geometry.adds:
+            return Group(self._law, neutral, lambda a, b: self._coincide(zip(a, b, strict=True)))
+        if geometry.is_kummer and neutral:
+            return KummerGroup(self._law, neutral, self.instance.sums)
+        raise Unsupported("its shape has no group law")
+
+    def _law(self, name: str, *points: Coordinates) -> Coordinates:
+        poles = self.poles
+        [result] = self.call(self.geometry.laws[name], points)
+        if self.poles > poles:
+            raise Meaningless
+        return result
+
+    def _in_group(self, node: t.Apply, a: Any, b: Any) -> Any:
+        match node.operator:
+            case Operator.LIFT:
+                return self._stored(node.operands[0].type, a)
+            case Operator.MULTIPLY:
+                return self._group.multiply(a, self._element(b))
+            case Operator.ADD:
+                return self._group.add(self._element(a), self._element(b))
+            case Operator.SUBTRACT:
+                return self._group.add(self._element(a), self._group.multiply(-1, self._element(b)))
+        return super()._apply(node, a, b, None)
+
+    def _stored(self, type: Type, value: Any) -> Stored:
+        if not isinstance(type, Compound):
+            return Stored(None, (value,))
+        if not isinstance(type, Point):
+            type = self.geometry.point_type
+        if len(value) != len(type.members) or not self.geometry.system(type).relations:
+            raise Unsupported("it uses as a point what does not say which point it is")
+        return Stored(type, value)
+
+    def _is_unseen(self, point: Stored) -> bool:
+        return point.type is not None and point not in self.instance.elements
+
+    def _element(self, value: Any) -> Any:
+        if not isinstance(value, Stored):
+            return value
+        if value not in self.instance.elements:
+            self.instance.elements[value] = self._recover(value)
+        return self.instance.elements[value]
+
+    def _recover(self, point: Stored) -> Any:
+        """The element of a point that is no input."""
+        found = self._read(point) if point.type else self._lift(point.members[0])
+        if found and not self._all(
+            self.evaluate(e, {POINT: found}) for e in self.geometry.equations
+        ):
+            raise NotAPoint
+        return self._group.generator(found) if self.geometry.is_kummer else found
+
+    def _read(self, point: Stored) -> Coordinates | None:
+        if not self._is_finite(point):
+            return None
+        derived = self.derived(point)
+        if len(derived) < len(self.geometry.coordinates):
+            raise Unsupported(f"an output in `{point.type}` coordinates can only be compared")
+        return tuple(derived.values())
+
+    def _lift(self, x: Any) -> Coordinates:
+        """A point with this x, on the curve or else on its twist."""
+        geometry, terms = self.geometry, Terms()
+        match geometry.coordinates, geometry.equations:
+            case [_, name], [t.Apply(operator=Operator.EQUAL, operands=sides)]:
+                known = [terms.free("") for _ in (x, *self.instance.parameters)]
+                y = terms.free(f"the {name} of a lift")
+            case _:
+                raise Unsupported("`lift` needs a shape with two coordinates and one equation")
+        tracer = Evaluator(geometry, terms, Instance(tuple(known[1:])))
+        zero = terms.subtract(*(tracer.evaluate(side, {POINT: (known[0], y)}) for side in sides))
+        valuation = Valuation(self.domain)
+        valuation.values |= zip(known, (x, *self.instance.parameters), strict=True)
+        valuation.solve(zero, y, extend=True)
+        return x, valuation(y)
+
+    def _finite_or_zeros(self, value: Any) -> Coordinates:
+        if coordinates := self.coordinates(value):
+            return coordinates
+        self.poles += 1
+        return (self.domain.constant(0),) * len(self.geometry.coordinates)
+
+    def _is_finite(self, point: Stored) -> bool:
+        """A point is at infinity if reading it divides by zero. All zeros is then no point."""
+        if point.type is None:
+            return True
+        poles, anywhere = self.poles, (self.domain.constant(1),) * len(self.geometry.coordinates)
+        for relation in self.geometry.system(point.type).relations:
+            for side in relation.operands if isinstance(relation, t.Apply) else ():
+                self.evaluate(side, {STORED: point.members, POINT: anywhere})
+        is_finite = self.poles == poles
+        if (not is_finite or self.geometry.is_kummer) and self._are_zero(point.members):
+            self.poles += 1
+            raise NotAPoint
+        if not is_finite and self.geometry.neutral:
+            raise NotAPoint
+        return is_finite
+
+    def _are_zero(self, values: Sequence[Any]) -> bool:
+        return all(map(self.domain.is_zero, values))
+
+    def _same_element(self, a: Any, b: Any) -> Any:
+        """The one that tells less about its element is held against the other's coordinates."""
+        a, b = sorted((a, b), key=self._certainty)
+        if self._certainty(b) < 2:
+            finite = {self._is_finite(a), self._is_finite(b)}
+            first, second = self.derived(a), self.derived(b)
+            pairs = [(first[name], second[name]) for name in first if name in second]
+            if not pairs:
+                raise Unsupported("it compares two outputs that have no coordinate in common")
+            return self._all_equal(pairs) if finite == {True} else int(finite == {False})
+        target = self.coordinates(b)
+        if not isinstance(a, Stored):
+            a = self.coordinates(a)
+            if a is None or target is None:
+                return int(a is target)
+            a = Stored(self.geometry.point_type, a)
+        if not self._is_finite(a):
+            return int(target is None)
+        if target is None:  # affine coordinates can show infinity only as zeros
+            self.poles += 1
+            return int(a.type in (None, self.geometry.point_type) and self._are_zero(a.members))
+        return self._matches(a, target)
+
+    def _certainty(self, value: Any) -> int:
+        if not isinstance(value, Stored):
+            return 4
+        if value.type is None:
+            return 0
+        if not self._is_unseen(value):
+            return 3
+        derived = self.geometry.system(value.type).definitions
+        return 2 if len(derived) == len(self.geometry.coordinates) else 1
+
+    def _matches(self, point: Stored, target: Coordinates) -> Any:
+        if point.type is None:
+            return self._all_equal([(point.members[0], target[0])])
+        if self.geometry.is_kummer:
+            if self._are_zero(target):
+                raise Meaningless
+            times, pairs = self.domain.multiply, zip(self._read(point) or (), target, strict=True)
+            crossed = combinations(pairs, 2)
+            return self._all_equal((times(a, d), times(b, c)) for (a, b), (c, d) in crossed)
+        poles, variables = self.poles, {STORED: point.members, POINT: target}
+        relations = self.geometry.system(point.type).relations
+        matches = self._all(self.evaluate(relation, variables) for relation in relations)
+        if self.poles > poles:
+            raise Meaningless
+        return matches
+
+
+def points_in(type: Type, value: Any) -> Iterator[Stored]:
+    if isinstance(type, Point):
+        yield Stored(type, value)
+    elif isinstance(type, Compound):
+        for member in zip(type.members, value, strict=True):
+            yield from points_in(*member)
+
+
+def _leaf_pairs(type: Type, a: Any, b: Any) -> Iterator[tuple[Type, Any, Any]]:
+    if not isinstance(type, Compound):
+        yield type, a, b
+        return
+    for member in zip(type.members, a, b, strict=True):
+        yield from _leaf_pairs(*member)

@@ -1,0 +1,63 @@
+"""The group behind a Kummer surface, where a sum can be found only from the difference.
+
+An element is a formal sum of the inputs. It gets coordinates when they are asked for.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from .domains import Unsupported
+
+Coordinates = tuple[Any, ...]
+Sum = frozenset[tuple[int, int]]
+"""Pairs of a generator's number and its coefficient."""
+
+
+@dataclass(frozen=True)
+class KummerGroup:
+    law: Callable[..., Any]
+    neutral: Coordinates
+    known: dict[Sum, Coordinates]
+
+    def generator(self, coordinates: Coordinates) -> Sum:
+        element = frozenset({(len(self.known), 1)})
+        self.known[element] = coordinates
+        return element
+
+    def add(self, first: Sum, second: Sum) -> Sum:
+        total = Counter(dict(first))
+        total.update(dict(second))
+        return frozenset((generator, times) for generator, times in total.items() if times)
+
+    def multiply(self, times: int, element: Sum) -> Sum:
+        return frozenset((generator, own * times) for generator, own in element if times)
+
+    def coordinates(self, element: Sum) -> Coordinates:
+        if not element:
+            return self.neutral
+        known = self.known | {self.multiply(-1, each): at for each, at in self.known.items()}
+        if element in known:
+            return known[element]
+        generator, coefficient = min(element)
+        for base, at in known.items():
+            times = coefficient // dict(base).get(generator, 2 * coefficient)
+            if times > 0 and self.multiply(times, base) == element:
+                return self._ladder(times, at)
+        for first, second in product(known, repeat=2):
+            difference = self.add(first, self.multiply(-1, second))
+            if self.add(first, second) == element and difference in known:
+                return self.law("differential_add", known[first], known[second], known[difference])
+        raise Unsupported("on a Kummer surface, a sum needs the difference of its two points")
+
+    def _ladder(self, times: int, point: Coordinates) -> Coordinates:
+        low, high = point, self.law("double", point)
+        if times == 2:
+            return high
+        for bit in bin(times)[3:]:
+            middle = self.law("differential_add", low, high, point)
+            doubled = self.law("double", high if bit == "1" else low)
+            low, high = (middle, doubled) if bit == "1" else (doubled, middle)
+        return low

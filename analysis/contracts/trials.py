@@ -1,0 +1,96 @@
+"""The numeric test of a contract."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ...diagnostics import UserError, limits
+from ...language import Program
+from ...language import tree as t
+from ...language.geometry import Geometry
+from .breaches import Breach, judge
+from .domains import Meaningless, Unsupported
+from .evaluator import Instance, Refused
+from .sampling import Sampler, integer_cases
+
+_SPARE_ATTEMPTS = 40
+_LARGE_FIELD = 1 << 48
+"""Random inputs are never degenerate by chance."""
+_FAIR_FIELD, _FAIR_COUNT = 1 << 8, 24
+"""So many random inputs are not all degenerate by chance."""
+_BUILD_ITERATIONS = 20_000
+
+
+@dataclass
+class Trials:
+    """Runs a routine on seeded inputs. It finds a breach only if the formula is surely wrong."""
+
+    routine: t.Routine
+    geometry: Geometry
+    max_iterations: int = limits.OPERATIONS
+    between: Callable[[], object] = lambda: None
+    """Called before each input but the first; it may raise, to end the test."""
+
+    def __post_init__(self) -> None:
+        self.passes = 0
+        self.example: Instance | None = None
+        """An input on which the contract held."""
+        self._sampler = Sampler(self.routine, self.geometry)
+        self._attempts = 0
+
+    def at_random(self, count: int) -> Breach | None:
+        """Until `count` more inputs have passed, and one for each value of a small scalar."""
+        count = max(count, len(integer_cases(self.routine) or ()))
+        size, doubts, wanted = self.geometry.field.size, list[Breach](), self.passes + count
+        for _ in range(4 * count + _SPARE_ATTEMPTS):
+            if breach := self._try():
+                if size >= _LARGE_FIELD or not breach.is_degenerate:
+                    return breach
+                doubts.append(breach)
+            if self.passes >= wanted:
+                break
+        is_vacuous = not self.passes and size >= _FAIR_FIELD and len(doubts) >= _FAIR_COUNT
+        return doubts[0] if is_vacuous else None
+
+    def at_edges(self, scalars: int, elements: int, excuses: bool = True) -> Breach | None:
+        """So many attempts with special scalars, and with special field elements."""
+        for is_scalar in [True] * scalars + [False] * elements:
+            breach = self._try(odd_scalars=is_scalar, odd_elements=not is_scalar)
+            if breach and not (excuses and breach.is_degenerate):
+                return breach
+        return None
+
+    def _try(self, **kind: bool) -> Breach | None:
+        if self._attempts:
+            self.between()
+        self._attempts += 1
+        if not (instance := self._sampler.draw(None, **kind)):
+            return None
+        evaluator = self._sampler.evaluator(instance, self.max_iterations)
+        try:
+            variables = evaluator.outcome(self.routine)
+        except (Refused, Meaningless):
+            return None
+        except UserError as error:
+            if evaluator.is_exhausted:
+                raise Unsupported("it runs for too long") from error
+            return None  # an index that no caller need give
+        with suppress(Refused, Meaningless):
+            if breach := judge(self.routine, evaluator, variables):
+                return breach
+            self.passes += 1
+            self.example = self.example or instance
+        return None
+
+
+def require_contracts(programs: Iterable[Program]) -> None:
+    """Refuse a formula that the programs reach, if it fails its contract on their curve."""
+    reached = {f: p.curve.geometry for p in programs for f in t.reached(p.routine)}
+    for formula, geometry in reached.items():
+        if formula.ensures and not formula.is_program:
+            trials, breach = Trials(formula, geometry, _BUILD_ITERATIONS), None
+            # What cannot be tested is for `ucurve prove` to report.
+            with limits.deep_recursion(), suppress(Unsupported, UserError):
+                breach = trials.at_random(1 if geometry.field.size >= _LARGE_FIELD else 8)
+            if breach:
+                raise breach.error()

@@ -1,0 +1,140 @@
+"""The generic curve of a shape: its parameters have no values, so nothing that reads them folds.
+
+What needs more than the parameters, such as `n` or a bit pattern, is an error here.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NoReturn
+
+from ..diagnostics import Span, UserError, limits
+from ..fields import BinaryField, PrimeField
+from . import syntax as s
+from . import tree as t
+from .context import Context
+from .expressions import ExpressionChecker
+from .geometry import Geometry
+from .interpreter import Interpreter
+from .modules import Module
+from .scope import Scope
+from .tree import Expression, Operator
+from .types import BIT, FIELD
+from .values import Values, integer
+
+_TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
+"""Where a generic formula is tried. In the first, -1 and all numbers up to 16 are squares."""
+_GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED)
+
+
+def generic_geometry(shape: s.Shape, modules: Sequence[Module]) -> Geometry:
+    """In characteristic 2 if the shape's `requires` rule out a large one."""
+    for field in _TEST_FIELDS:
+        context = _GenericContext(modules, shape, field.characteristic)
+        checker = ExpressionChecker(context, Scope())
+        claims = [checker.typed(claim, BIT) for claim in shape.contract.requires]
+        if all(claim.value for claim in claims if isinstance(claim, t.Constant)):
+            for item in shape.items:
+                if isinstance(item, s.Constant):
+                    context.curve_constants[item.name.text] = context.evaluate(item.value)
+            return Geometry(context, field, claims)
+    hint = "its `requires` must allow p == 2, or a large p"
+    raise UserError(f"shape `{shape.name.text}` has no generic curve", shape.span, hint)
+
+
+class _GenericContext(Context):
+    def __init__(self, modules: Sequence[Module], shape: s.Shape, characteristic: int) -> None:
+        field = _Bits(2) if characteristic == 2 else _Rationals(characteristic)
+        super().__init__(modules, shape.name.text, shape, field, {})
+        self.values = _GenericValues(field)
+        for index, name in enumerate(shape.parameters):
+            operands = (integer(name.span, index),)
+            parameter = t.Apply(name.span, FIELD, Operator.PARAMETER, operands)
+            self.curve_constants[name.text] = parameter
+        owners = [shape, *(routine for module in modules for routine in module.own(s.Routine))]
+        self._assumptions = [claim.span for owner in owners for claim in owner.contract.requires]
+
+    def constant(self, name: s.Name) -> Expression | None:
+        """An assumption may read `p`, since no proof rests on what it says of it."""
+        found, characteristic = super().constant(name), self.values.field.characteristic
+        if found or name.text != "p":
+            return found
+        is_assumed = any(_within(name.span, claim) for claim in self._assumptions)
+        return integer(name.span, characteristic) if is_assumed or characteristic == 2 else None
+
+
+class _GenericValues(Values):
+    def fold(self, expression: Expression) -> t.Constant:
+        value = _Folder(self.field).constant(expression)
+        return t.Constant(expression.span, expression.type, value)
+
+    def named(self, expression: Expression) -> Expression:
+        try:
+            return self.fold(expression)
+        except _NeedsCurve:
+            return t.Apply(expression.span, expression.type, Operator.NAMED, (expression,))
+
+    def root(self, span: Span, square: Expression) -> Expression:
+        return self.named(t.Apply(span, FIELD, Operator.ROOT, (square,)))
+
+
+class _NeedsCurve(UserError):
+    def __init__(self, span: Span | None = None) -> None:
+        super().__init__("a value here depends on the curve's field", span, "declare a curve")
+
+
+class _Folder(Interpreter):
+    def _apply(self, node: t.Apply, *values: Any) -> Any:  # type: ignore[override]
+        if node.operator in _GENERIC:
+            raise _NeedsCurve(node.span)
+        return super()._apply(node, *values)
+
+
+class _Bits(PrimeField):
+    """What all binary fields share."""
+
+    @property
+    def bits(self) -> NoReturn:
+        raise _NeedsCurve
+
+    def element(self, integer: int) -> int:
+        if abs(integer) > 1:
+            raise _NeedsCurve
+        return abs(integer)
+
+
+class _Rationals(PrimeField):
+    """What the fields of large characteristic share."""
+
+    @property
+    def bits(self) -> NoReturn:
+        raise _NeedsCurve
+
+    def element(self, integer: int) -> int:
+        return integer
+
+    def add(self, a: Any, b: Any) -> Any:
+        return a + b
+
+    def subtract(self, a: Any, b: Any) -> Any:
+        return a - b
+
+    def multiply(self, a: Any, b: Any) -> Any:
+        _require_room(_size(a) + _size(b))
+        return a * b
+
+    def power(self, a: Any, exponent: int) -> Any:
+        _require_room(_size(a) * abs(exponent))
+        return Fraction(a) ** exponent if a else int(exponent == 0)
+
+
+def _size(number: Fraction) -> int:
+    return max(abs(number.numerator), number.denominator).bit_length() - 1
+
+
+def _require_room(bits: int) -> None:
+    if bits > limits.FIELD_BITS:
+        raise _NeedsCurve
+
+
+def _within(inner: Span, outer: Span) -> bool:
+    return inner.source is outer.source and outer.start <= inner.start < outer.end

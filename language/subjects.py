@@ -1,0 +1,90 @@
+"""The formulas and programs of a source, one for each shape or curve that it is written for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ..diagnostics import Source, UserError
+from . import syntax as s
+from . import tree as t
+from .curves import make_curve, shape_named
+from .frontend import USUAL_SHAPE, main_module, require_known_domains
+from .generic import generic_geometry
+from .geometry import Geometry
+from .modules import Loader, Module
+from .parser import parse_file
+
+Checked = tuple[t.Routine, Geometry]
+
+
+@dataclass(frozen=True)
+class Subject:
+    declaration: s.Routine
+    shape: s.Shape
+    curves: list[s.Curve]
+    """The one that it is written for, or else those of its shape, the likeliest first."""
+    domain: str
+    _geometry: Callable[[s.Shape | s.Curve], Geometry]
+
+    @property
+    def names_curve(self) -> bool:
+        return self.domain != self.shape.name.text
+
+    def generic(self) -> Checked:
+        return self._on(self.shape)
+
+    def concrete(self) -> Checked | None:
+        """On the first curve that takes it. None if the shape has no curve."""
+        errors: list[UserError] = []
+        for curve in self.curves:
+            try:
+                return self._on(curve)
+            except UserError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return None
+
+    def _on(self, where: s.Shape | s.Curve) -> Checked:
+        geometry = self._geometry(where)
+        return geometry.routine(self.declaration), geometry
+
+
+def load_subjects(source: str | Source) -> Iterator[Subject]:
+    """`source` is a path, a library module or a text. Nothing is checked until it is asked for."""
+    loader = Loader()
+    main = _parsed(source, loader) if isinstance(source, Source) else main_module(loader, source)
+    modules = [main, *(module for module in loader.modules if module is not main)]
+    for module in modules:
+        require_known_domains(module)
+
+    @cache
+    def geometry(where: s.Shape | s.Curve) -> Geometry:
+        if isinstance(where, s.Shape):
+            return generic_geometry(where, modules)
+        return make_curve(where, modules, {}).geometry
+
+    own_curves = [curve for module in modules for curve in module.own(s.Curve)]
+    anywhere = [curve.shape.text for curve in own_curves] or [USUAL_SHAPE]
+    for routine in main.own(s.Routine):
+        for domain in dict.fromkeys([name.text for name in routine.domain] or anywhere):
+            curve = None if main.find(s.Shape, domain) else main.find(s.Curve, domain)
+            shape = shape_named(main, curve.shape if curve else s.Name(routine.span, domain))
+            curves = [curve] if curve else _curves_of(shape, main, own_curves)
+            yield Subject(routine, shape, curves, domain, geometry)
+
+
+def _curves_of(shape: s.Shape, main: Module, own: list[s.Curve]) -> list[s.Curve]:
+    default = shape.property("default")
+    usual = default.span.text if default else None
+    curves = [curve for curve in main.visible(s.Curve) if curve.shape.text == shape.name.text]
+    if main.find(s.Shape, shape.name.text) in main.own(s.Shape):  # it may hide a built-in one
+        curves = [curve for curve in curves if curve in own]
+    return sorted(curves, key=lambda curve: (curve not in own, curve.name.text != usual))
+
+
+def _parsed(source: Source, loader: Loader) -> Module:
+    """A text that is in no file can use only the library."""
+    items = parse_file(source)
+    uses = [loader.library(item.name, item.span) for item in items if isinstance(item, s.Use)]
+    return Module(source, [item for item in items if not isinstance(item, s.Use)], uses)
