@@ -14,6 +14,7 @@ from .building import build
 from .builtin import available, show
 from .converting import Conversion, convert
 from .jobs import JobResult
+from .proving import prove
 from .rom import Rom, load
 
 __all__ = [
@@ -30,5 +31,6 @@ __all__ = [
     "convert",
     "disasm",
     "load",
+    "prove",
     "show",
 ]

@@ -15,6 +15,7 @@ from .hardware import cosim, rtl
 from .options import pairs
 from .ports import PortMonitor
 from .progress import search_display
+from .prove import prove
 from .reporting import report_jobs, report_list, report_rom
 
 _LISTS = ("targets", "programs", "curves", "formats")
@@ -187,6 +188,7 @@ def run(
 app.add_command(convert)
 app.add_command(rtl)
 app.add_command(cosim)
+app.add_command(prove)
 
 
 @app.command("list")

@@ -3,8 +3,17 @@
 # X and Y of a Jacobian point whose Z is kept elsewhere.
 coordinates xy(X, Y) on weierstrass {}
 
+# For contracts: the point that P is over Z.
+formula over(P: xy, Z: field) -> (R: jacobian) on weierstrass
+    ensures R.x == P.X / Z^2, R.y == P.Y / Z^3
+{
+    R = (P.X, P.Y, Z)
+}
+
 # Doubling with update: 2P, and P over the same Z.
-formula DBLU(x: field, y: field) -> (D: xy, P: xy, Z: field) on weierstrass {
+formula DBLU(x: field, y: field) -> (D: xy, P: xy, Z: field) on weierstrass
+    ensures over(D, Z) == 2*(x, y), over(P, Z) == (x, y)
+{
     m = x^2 + a + x^2 + x^2
     s = 2 * y^2
     P = (2*x*s, 2*s^2)
@@ -14,7 +23,11 @@ formula DBLU(x: field, y: field) -> (D: xy, P: xy, Z: field) on weierstrass {
 }
 
 # Addition with update: P + Q, and P over the sum's Z, which is the old Z times d.
-formula ZADDU(P: xy, Q: xy) -> (S: xy, P: xy, d: field) on weierstrass {
+formula ZADDU(P: xy, Q: xy) -> (S: xy, P: xy, d: field) on weierstrass
+    given Z: field
+    ensures over(S, Z*d) == over(old(P), Z) + over(Q, Z)
+    ensures over(P, Z*d) == over(old(P), Z)
+{
     d = Q.X - P.X
     e = Q.Y - P.Y
     A = d^2
@@ -27,7 +40,11 @@ formula ZADDU(P: xy, Q: xy) -> (S: xy, P: xy, d: field) on weierstrass {
 }
 
 # Conjugate addition: P + Q and P - Q, over the old Z times d.
-formula ZADDC(P: xy, Q: xy) -> (S: xy, D: xy, d: field) on weierstrass {
+formula ZADDC(P: xy, Q: xy) -> (S: xy, D: xy, d: field) on weierstrass
+    given Z: field
+    ensures over(S, Z*d) == over(P, Z) + over(Q, Z)
+    ensures over(D, Z*d) == over(P, Z) - over(Q, Z)
+{
     d = Q.X - P.X
     e = Q.Y - P.Y
     f = Q.Y + P.Y
@@ -42,6 +59,9 @@ formula ZADDC(P: xy, Q: xy) -> (S: xy, D: xy, d: field) on weierstrass {
 }
 
 # The same point over Z times d.
-formula rescale(P: xy, d: field) -> (P: xy) on weierstrass {
+formula rescale(P: xy, d: field) -> (P: xy) on weierstrass
+    given Z: field
+    ensures over(P, Z*d) == over(old(P), Z)
+{
     P = (P.X * d^2, P.Y * (d^2 * d))
 }

@@ -10,9 +10,22 @@
 
 use library.prime_order
 
+# For contracts: the state of the points R0 and R1, whose difference is P, over Z.
+formula hamburg_state(R0: affine, R1: affine, P: affine, Z: field)
+    -> (U0: field, U1: field, Y: field, m: field) on weierstrass
+    requires R1 == P + R0
+    ensures m * U0 == (R0.y - P.y) * Z^3, m * U1 == (-R1.y - P.y) * Z^3, Y == 2*P.y * Z^3
+{
+    U0 = (R0.x - P.x) * Z^2
+    U1 = (R1.x - P.x) * Z^2
+    Y = 2*P.y * Z^3
+    m = (R1.y + P.y) / (P.x - R1.x) * Z
+}
+
 # R0 = P and R1 = 2P, with Z = 2y. The state is the same for y and -y.
 formula hamburg_setup(x: field, y: field) -> (U0: field, U1: field, Y: field, m: field)
     on weierstrass
+    ensures (U0, U1, Y, m) == hamburg_state((x, y), 2*(x, y), (x, y), 2*y)
 {
     s = 4 * y^2
     m = x^2 + a + x^2 + x^2
@@ -21,9 +34,13 @@ formula hamburg_setup(x: field, y: field) -> (U0: field, U1: field, Y: field, m:
     Y = s^2
 }
 
-# Doubles the point of D, and adds it to the point of O.
+# Doubles the point of D, and adds it to the point of O. Exchanging U0 and U1 gives the state of
+# -R1 and -R0, so one contract serves both values of a bit.
 formula hamburg_step(D: field, O: field, Y: field, m: field)
     -> (D: field, O: field, Y: field, m: field) on weierstrass
+    given R: affine, P: affine, Z: field
+    requires (D, O, Y, m) == hamburg_state(R, P + R, P, Z)
+    ensures (D, O, Y, m) == hamburg_state(2*R, P + 2*R, P, Z * 2*R.y*Z^3 * old(O - D))
 {
     V = Y + 2*m*D
     E = O - D
@@ -43,6 +60,9 @@ formula hamburg_step(D: field, O: field, Y: field, m: field)
 # R0 in affine coordinates. For k = 1 the state has collapsed to zero; then w = 0 gives P.
 formula hamburg_recover(U0: field, U1: field, Y: field, m: field, x: field, y: field)
     -> (qx: field, qy: field) on weierstrass
+    given R0: affine, Z: field
+    requires (U0, U1, Y, m) == hamburg_state(R0, (x, y) + R0, (x, y), Z)
+    ensures (qx, qy) == R0
 {
     X3 = m^2 - U0 - U1                      # 3*x*Z^2
     if a == 0 {

@@ -8,6 +8,8 @@ use library.kummer_surface
 # the dual constants are applied once for both halves, and every first constant is 1.
 formula xDBLADD(P: projective, Q: projective, W: projective) -> (R: projective, S: projective)
     on kummer
+    requires wrap(W) == Q - P
+    ensures R == 2*P, S == P + Q
 {
     const theta = wrap((a, b, c, d))
     const dual = wrap((dual_a, dual_b, dual_c, dual_d))
@@ -21,6 +23,8 @@ formula xDBLADD(P: projective, Q: projective, W: projective) -> (R: projective, 
 # gaudry_schost the constants are then (1, 3, ..) and (2, 1, ..): sums replace two products.
 formula xDBLADD_negated(P: projective, Q: projective, W: projective)
     -> (R: projective, S: projective) on kummer
+    requires wrap(negate_y(W)) == negate_y(Q) - negate_y(P)
+    ensures negate_y(R) == 2*negate_y(P), negate_y(S) == negate_y(P) + negate_y(Q)
 {
     const theta = times(negate_y(wrap((a, b, c, d))), (-b/a, -b/a, -b/a, -b/a))
     const dual = negate_y(wrap((dual_a, dual_b, dual_c, dual_d)))

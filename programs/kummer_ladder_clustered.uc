@@ -8,19 +8,28 @@ use library.kummer_surface
 # 1 gives the paper's form, with 16 products in each lane; 0 gives 14, or 13 on gaudry_schost.
 param renes = 0
 
-formula half_step(U: projective, T: projective, X: projective) -> (R: projective) on kummer {
+formula half_step(U: projective, T: projective, X: projective) -> (R: projective) on kummer
+    given P: projective, Q: projective
+    requires U == hadamard(P), T == times(hadamard(Q), wrap((dual_a, dual_b, dual_c, dual_d)))
+    requires wrap(X) == Q - P
+    ensures R == P + Q
+{
     R = times(square(hadamard(times(U, T))), X)
 }
 
 # The same for a T whose Y is negated, which costs the Hadamard transform nothing.
 formula half_step_negated(U: projective, T: projective, X: projective) -> (R: projective)
     on kummer
+    ensures R == half_step(U, negate_y(T), X)
 {
     R = times(square(hadamard(negate_y(times(U, T)))), X)
 }
 
 # Gallin, Celik and Tisserand: the points change lanes, so that lane 0 always doubles.
-formula moving_points(bit: bit, V: projective[2], W: projective) -> (V: projective[2]) on kummer {
+formula moving_points(bit: bit, V: projective[2], W: projective) -> (V: projective[2]) on kummer
+    requires wrap(W) == V[1] - V[0]
+    ensures V[bit] == 2*old(V[bit]), V[1 - bit] == old(V[0] + V[1])
+{
     const theta = cofactors((a, b, c, d))
     const dual = cofactors((dual_a, dual_b, dual_c, dual_d))
     U = lanes hadamard(V)
@@ -31,7 +40,10 @@ formula moving_points(bit: bit, V: projective[2], W: projective) -> (V: projecti
 }
 
 # The points stay, and the last factors change lanes instead. No round waits for that swap.
-formula moving_factors(bit: bit, V: projective[2], W: projective) -> (V: projective[2]) on kummer {
+formula moving_factors(bit: bit, V: projective[2], W: projective) -> (V: projective[2]) on kummer
+    requires wrap(W) == V[1] - V[0]
+    ensures V[bit] == 2*old(V[bit]), V[1 - bit] == old(V[0] + V[1])
+{
     const theta = wrap((a, b, c, d))
     const dual = negate_y(wrap((dual_a, dual_b, dual_c, dual_d)))    # (1, 3, ..) on gaudry_schost
     X = [theta, W]

@@ -6,6 +6,8 @@ use library.kummer_surface
 
 formula xDBLADD(P: projective, Q: projective, W: projective) -> (R: projective, S: projective)
     on kummer
+    requires wrap(W) == Q - P
+    ensures R == 2*P, S == P + Q
 {
     const theta = cofactors((a, b, c, d))
     const dual = cofactors((dual_a, dual_b, dual_c, dual_d))

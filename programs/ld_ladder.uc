@@ -8,7 +8,7 @@ const m = bits(scalar(1 / field(2)))        # field(2) is z, whose inverse has d
 formula xDBL(P: xz) -> (R: xz) on binary_weierstrass
     ensures R == 2*P
 {
-    const root_b = b^(2^(m - 1))
+    const root_b = sqrt(b)
     XX = P.X^2
     ZZ = P.Z^2
     R = ((XX + root_b*ZZ)^2, XX * ZZ)
@@ -44,13 +44,18 @@ formula chord(P: affine, Q: affine) -> (R: affine) on binary_weierstrass
     R = (x, slope*(P.x + x) + x + P.y)
 }
 
-formula is_on_curve(P: affine) -> (yes: bit) on binary_weierstrass {
+formula is_on_curve(P: affine) -> (yes: bit) on binary_weierstrass
+    ensures yes
+{
     yes = P.y * (P.y + P.x) == P.x^2 * (P.x + a) + b
 }
 
 # z times the derivative of the field's polynomial. By a lemma of Euler's, the lowest bit of the
 # product of an element with this is its trace.
-formula trace_factor() -> (c: field) on binary_weierstrass {
+formula trace_factor() -> (c: field) on binary_weierstrass
+    given u: field
+    ensures c != 0, not scalar(c * (u^2 + u))[0]       # no other linear map does that
+{
     c = 0x2
     conjugate = c
     for i in 1..m {
@@ -62,6 +67,7 @@ formula trace_factor() -> (c: field) on binary_weierstrass {
 formula multiply(k: scalar[L], P: affine) -> (R: affine) on binary_weierstrass
     # With a cofactor of 2, the points of order n are the doubles: those whose x has the trace of a.
     requires 3*n > 2^m
+    ensures R == k*P
 {
     const c = trace_factor()
     reject if k >= n or k == 0

@@ -8,6 +8,9 @@ use library.prime_order
 # Doubles the point D / Z, and adds it to O / Z. The two differ by a point whose x is given.
 formula shared_z_step(D: field, O: field, Z: field, x: field) -> (D: field, O: field, Z: field)
     on weierstrass
+    given P: affine, Q: affine
+    requires D/Z == P.x, O/Z == Q.x, x == (Q - P).x
+    ensures D/Z == (2*P).x, O/Z == (P + Q).x
 {
     ZZ = Z^2
     aZZ = a * ZZ
@@ -23,6 +26,9 @@ formula shared_z_step(D: field, O: field, Z: field, x: field) -> (D: field, O: f
 
 formula shared_z_ladder(t: scalar[L], X0: field, X1: field, Z: field, x: field)
     -> (X0: field, X1: field, Z: field) on weierstrass
+    given P: affine
+    requires x == P.x, X0/Z == P.x, X1/Z == (2*P).x
+    ensures X0/Z == ((2^L + t)*P).x, X1/Z == ((2^L + t)*P + P).x
 {
     for bit in t {
         cswap(bit, X0, X1)
@@ -31,7 +37,9 @@ formula shared_z_ladder(t: scalar[L], X0: field, X1: field, Z: field, x: field)
     }
 }
 
-formula fermat_inverse(u: field) -> (r: field) on weierstrass {
+formula fermat_inverse(u: field) -> (r: field) on weierstrass
+    ensures r == 1/u
+{
     const exponent = p - 2
     r = 1
     for i in reverse(0..bits(p)) {

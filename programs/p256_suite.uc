@@ -50,7 +50,9 @@ program ecdsa_verify_point(u1: scalar[L], u2: scalar[L], x: field = G.x, y: fiel
 }
 
 # On a curve of prime order, every point that has coordinates is a good key.
-program validate_public_key(x: field = G.x, y: field = G.y) on weierstrass {
+program validate_public_key(x: field = G.x, y: field = G.y) on weierstrass
+    ensures y^2 == x^3 + a*x + b
+{
     require_on_curve(x, y)
 }
 
@@ -71,6 +73,7 @@ formula double_a3(P: jacobian) -> (R: jacobian) on weierstrass
 
 # P may be at infinity, or equal or opposite to Q. Its time shows which.
 formula add_any(P: jacobian, Q: affine) -> (R: jacobian) on weierstrass
+    requires a == -3
     ensures R == P + Q
 {
     if P.Z == 0 {

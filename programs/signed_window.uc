@@ -11,7 +11,10 @@ const half = 2^(w - 1)
 const top = (L - 1) // w * w + 1            # where the highest window starts
 
 # Doubling in modified Jacobian coordinates, which keep W = a*Z^4.
-formula DBL(P: xy, Z: field, W: field) -> (R: xy, Z: field, W: field) on weierstrass {
+formula DBL(P: xy, Z: field, W: field) -> (R: xy, Z: field, W: field) on weierstrass
+    requires W == a*Z^4
+    ensures over(R, Z) == 2*over(P, old(Z)), W == a*Z^4
+{
     m = 3*P.X^2 + W
     T = 2 * P.Y
     A = T * P.Y
@@ -24,7 +27,10 @@ formula DBL(P: xy, Z: field, W: field) -> (R: xy, Z: field, W: field) on weierst
 }
 
 # P, 3P, 5P, ... over one Z.
-formula odd_multiples(x: field, y: field) -> (T: xy[half], Z: field) on weierstrass {
+formula odd_multiples(x: field, y: field) -> (T: xy[half], Z: field) on weierstrass
+    given i: scalar
+    ensures over(T[i % half], Z) == (2*(i % half) + 1) * (x, y)
+{
     growth: field[half]
     D, T[0], Z = DBLU(x, y)
     for i in 1..half {

@@ -150,6 +150,9 @@ class _Tracer(Evaluator):
     def _identify(self, a: Any, b: Any) -> bool:
         """An input that has no element yet takes the other side's."""
         elements = self.instance.elements
+        if self.geometry.is_kummer and all(type(p) is Stored and p not in elements for p in (a, b)):
+            self._scale(a, self._read(b) or ())
+            return True
         for point, other in ((a, b), (b, a)):
             if isinstance(point, Stored) and point not in elements:
                 element = self._element(other)
@@ -163,15 +166,15 @@ class _Tracer(Evaluator):
         if not self.geometry.is_kummer:
             self._note(self._matches(point, element))
             return
-        own, domain = self._read(point) or (), self.domain
         try:
-            coordinates = self._group.coordinates(element)
+            self._scale(point, self._group.coordinates(element))
         except Unsupported:
-            self.instance.sums[element] = own
-            return
-        scale = domain.free("a scale")
-        pairs = zip(own, coordinates, strict=True)
-        self._note(self._all_equal((a, domain.multiply(scale, b)) for a, b in pairs))
+            self.instance.sums[element] = self._read(point) or ()
+
+    def _scale(self, point: Stored, coordinates: tuple[Any, ...]) -> None:
+        scale = self.domain.free("scale")
+        pairs = zip(self._read(point) or (), coordinates, strict=True)
+        self._note(self._all_equal((a, self.domain.multiply(scale, b)) for a, b in pairs))
 
     def _recover(self, point: Stored) -> Any:
         geometry = self.geometry

@@ -60,21 +60,29 @@ class Evaluator(Interpreter):
         self.instance = instance
         self.poles = 0
         """How often zero was inverted, or infinity was asked for its coordinates."""
+        self._ring = {"ADD": domain.add, "SUBTRACT": domain.subtract, "MULTIPLY": domain.multiply}
+        self._multiples: dict[tuple[int, Any], Any] = {}
         self._named: dict[int, Any] = {}
 
     @property
-    def is_exhausted(self) -> bool:
-        return self._iterations > self._max_iterations
+    def work(self) -> int:
+        """Rounds of loops, and calls."""
+        return self._iterations
 
     def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
+        if type(expression) is t.Variable:
+            return variables[expression.name]
         if type(expression) is t.Constant:
             return self._converted(expression.type, expression.value)
-        if type(expression) is t.Apply and expression.operator is Operator.NAMED:
-            [value] = expression.operands
-            if id(value) not in self._named:
-                self._named[id(value)] = self.evaluate(value, {})
-            return self._named[id(value)]
-        return super().evaluate(expression, variables)
+        if type(expression) is not t.Apply:
+            return super().evaluate(expression, variables)
+        if expression.operator is not Operator.NAMED:
+            operands = [self.evaluate(operand, variables) for operand in expression.operands]
+            return self._apply(expression, *operands)
+        [value] = expression.operands
+        if id(value) not in self._named:
+            self._named[id(value)] = self.evaluate(value, {})
+        return self._named[id(value)]
 
     def outcome(self, routine: t.Routine) -> Variables:
         """Run the body, and give the variables of `ensures`."""
@@ -121,9 +129,13 @@ class Evaluator(Interpreter):
         return group.coordinates(element) if isinstance(group, KummerGroup) else element
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        if node.type is FIELD and (operation := self._ring.get(node.operator._name_)):
+            return operation(a, b)
         if node.type is GROUP:
             return self._in_group(node, a, b)
         match node.operator:
+            case Operator.MEMBER:
+                return a[b]
             case Operator.POWER if b < 0 and self.domain.is_zero(a):
                 self.poles += 1
                 return self.domain.constant(0)
@@ -190,7 +202,9 @@ class Evaluator(Interpreter):
             case Operator.LIFT:
                 return self._stored(node.operands[0].type, a)
             case Operator.MULTIPLY:
-                return self._group.multiply(a, self._element(b))
+                if (key := (a, self._element(b))) not in self._multiples:
+                    self._multiples[key] = self._group.multiply(*key)
+                return self._multiples[key]
             case Operator.ADD:
                 return self._group.add(self._element(a), self._element(b))
             case Operator.SUBTRACT:

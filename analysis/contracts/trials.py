@@ -32,9 +32,9 @@ class Trials:
     """Called before each input but the first; it may raise, to end the test."""
 
     def __post_init__(self) -> None:
-        self.passes = 0
+        self.passes = self.work = 0
         self.example: Instance | None = None
-        """An input on which the contract held."""
+        """An input that the routine accepted."""
         self._sampler = Sampler(self.routine, self.geometry)
         self._attempts = 0
 
@@ -72,14 +72,14 @@ class Trials:
         except (Refused, Meaningless):
             return None
         except UserError as error:
-            if evaluator.is_exhausted:
+            if evaluator.work > self.max_iterations:
                 raise Unsupported("it runs for too long") from error
             return None  # an index that no caller need give
+        self.example = self.example or instance
         with suppress(Refused, Meaningless):
             if breach := judge(self.routine, evaluator, variables):
                 return breach
-            self.passes += 1
-            self.example = self.example or instance
+            self.passes, self.work = self.passes + 1, self.work + evaluator.work
         return None
 
 

@@ -1,0 +1,66 @@
+"""Counts field operations as the source has them, the way the Explicit-Formulas Database does."""
+
+from random import Random
+from typing import Any
+
+from ...language import tree as t
+from ...language.geometry import Geometry
+from ...language.interpreter import Variables
+from ...language.tree import Operator
+from ...language.types import FIELD
+from ..contracts.domains import Numbers
+from ..contracts.evaluator import Evaluator, Instance
+
+
+def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[str, int]:
+    """Of the run on these inputs. A `const` is free.
+
+    M products, S squares, A sums, differences and negations, I inversions, C products with a
+    constant, P higher powers.
+    """
+    counter = _Counter(geometry, Numbers(geometry.field, Random(0)), instance)
+    counter.cost = dict.fromkeys("MSAICP", 0)
+    counter.outcome(routine)
+    return counter.cost
+
+
+class _Counter(Evaluator):
+    cost: dict[str, int]
+
+    def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
+        if not isinstance(expression, t.Apply) or expression.operator is not Operator.NAMED:
+            return super().evaluate(expression, variables)
+        before = dict(self.cost)
+        value = super().evaluate(expression, variables)
+        self.cost = before
+        return value
+
+    def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        match node.operator if node.type is FIELD else None:
+            case Operator.ADD | Operator.SUBTRACT:
+                self.cost["A"] += 1
+            case Operator.MULTIPLY if not _is_reciprocal(node):
+                self.cost["C" if any(map(_is_constant, node.operands)) else "M"] += 1
+            case Operator.POWER:
+                self.cost["I"] += b < 0
+                self.cost["S"] += abs(b) == 2
+                self.cost["P"] += abs(b) > 2
+        return super()._apply(node, a, b, *rest)
+
+
+def _is_reciprocal(node: t.Apply) -> bool:
+    match node.operands:
+        case t.Constant(value=1), t.Apply(
+            operator=Operator.POWER, operands=(_, t.Constant(value=-1))
+        ):
+            return True
+    return False
+
+
+def _is_constant(expression: t.Expression) -> bool:
+    match expression:
+        case t.Apply(operator=Operator.NAMED):
+            return True
+        case t.Apply():
+            return all(map(_is_constant, reversed(expression.operands)))
+    return isinstance(expression, t.Constant)

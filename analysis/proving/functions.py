@@ -1,0 +1,190 @@
+"""Rational functions as a domain for contracts.
+
+A value stays a product of powers of polynomials, and a sum multiplies out only what its two sides
+do not share. So no gcd is ever taken, and the squares of a Kummer step are never expanded.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import reduce
+from math import gcd, lcm
+from typing import Any, NamedTuple
+
+from ...diagnostics import limits
+from ...fields import BinaryField
+from ...language.geometry import Geometry
+from ..contracts.domains import Unsupported
+from .polynomials import Polynomial, Polynomials
+
+_FERMAT_ABOVE = 1 << 10
+
+
+class Function(NamedTuple):
+    coefficient: Any
+    factors: frozenset[tuple[int, int]] = frozenset()
+    """Pairs of a factor's number and its exponent, which may be negative."""
+
+
+_ZERO = Function(0)
+
+
+class Functions:
+    def __init__(self, geometry: Geometry, symbols: int, pause: Callable[[], object]) -> None:
+        field = geometry.field
+        self._field = None if geometry.is_generic else field
+        self._modulus = field.characteristic if self._field or field.characteristic == 2 else 0
+        self.polynomials = Polynomials(self._modulus, symbols, pause)
+        self.factors: list[Polynomial] = []
+        self.assumed_nonzero: list[Function] = []
+        self._numbers: dict[frozenset[Any], int] = {}
+        self._vanishes: dict[int, bool] = {}
+        self._powers: dict[tuple[int, int], Polynomial] = {}
+        self._sums: dict[tuple[Function, Function], Function] = {}
+        self._square_roots: dict[Function, Function] = {_ZERO: _ZERO}
+        self._z = None
+        if isinstance(self._field, BinaryField):
+            ring = self.polynomials.ring
+            bits = [ring(self._field.modulus >> i & 1) for i in range(self._field.bits + 1)]
+            self._z = self.polynomials.root(bits, "z")
+
+    def element(self, integer: int) -> Function:
+        if self._modulus == 2 and not self._field and abs(integer) > 1:
+            raise Unsupported("a bit pattern depends on the field")
+        return self.constant(self._field.element(integer) if self._field else integer)
+
+    def constant(self, value: Any) -> Function:
+        if self._z and value > 1:
+            return self._of(sum(self._z**i for i in range(value.bit_length()) if value >> i & 1))
+        return Function(self._reduced(value))
+
+    def free(self, name: str) -> Function:
+        return self._of(self.polynomials.symbol(name))
+
+    def is_zero(self, a: Function) -> bool:
+        return not a.coefficient or any(self._is_zero(n) for n, power in a.factors if power > 0)
+
+    def add(self, a: Function, b: Function) -> Function:
+        if not a.coefficient or not b.coefficient:
+            return a if a.coefficient else b
+        if a.factors == b.factors:
+            return self.multiply(Function(1, a.factors), Function(a.coefficient + b.coefficient))
+        if (a, b) not in self._sums:
+            shared, (f, g) = self._over_shared([a, b])
+            total = self.multiply(shared, self._of(self.polynomials.trimmed(f + g)))
+            # Taking one side away again gives the other with its factors.
+            self._sums |= {(total, self._negated(a)): b, (total, self._negated(b)): a}
+            self._sums[a, b] = total
+        return self._sums[a, b]
+
+    def subtract(self, a: Function, b: Function) -> Function:
+        return self.add(a, self._negated(b))
+
+    def multiply(self, a: Function, b: Function) -> Function:
+        powers = dict(a.factors)
+        for number, power in b.factors:
+            powers[number] = powers.get(number, 0) + power
+        return self._made(a.coefficient * b.coefficient, powers)
+
+    def power(self, a: Function, exponent: int) -> Function:
+        if not a.coefficient:
+            return Function(int(exponent == 0))
+        if self._modulus:
+            coefficient = pow(a.coefficient, exponent, self._modulus)
+        elif abs(a.coefficient) != 1 and abs(exponent) > limits.FIELD_BITS:
+            raise Unsupported("its numbers grow too large")
+        else:
+            coefficient = Fraction(a.coefficient) ** exponent
+        return self._made(coefficient, {number: power * exponent for number, power in a.factors})
+
+    def square_root(self, a: Function) -> Function:
+        a = _ZERO if self.is_zero(a) else a
+        if a not in self._square_roots:
+            coefficients = [self._negated(a), _ZERO, Function(1)]
+            self._square_roots[a] = self.root(coefficients, f"root{len(self._square_roots)}")
+        return self._square_roots[a]
+
+    def root(self, coefficients: Sequence[Function], name: str, extend: bool = False) -> Function:
+        self.assumed_nonzero.append(coefficients[-1])
+        inverse = self.power(self._negated(coefficients[-1]), -1)
+        if len(coefficients) == 2:
+            return self.multiply(coefficients[0], inverse)
+        if all(map(self.is_zero, coefficients[:-1])):
+            return _ZERO
+        return self._of(self.polynomials.root(self._over_shared(coefficients)[1], name))
+
+    def _negated(self, a: Function) -> Function:
+        return Function(self._reduced(-a.coefficient), a.factors)
+
+    def _is_zero(self, number: int) -> bool:
+        if number not in self._vanishes:
+            self._vanishes[number] = self.polynomials.vanishes(self.factors[number])
+        return self._vanishes[number]
+
+    def _reduced(self, coefficient: Any) -> Any:
+        if self._modulus:
+            return coefficient % self._modulus
+        if max(abs(coefficient.numerator), coefficient.denominator) >> limits.CONSTANT_BITS:
+            raise Unsupported("its numbers grow too large")
+        return coefficient.numerator if coefficient.denominator == 1 else coefficient
+
+    def _made(self, coefficient: Any, powers: dict[int, int]) -> Function:
+        self.polynomials.pause()
+        if not (coefficient := self._reduced(coefficient)):
+            return _ZERO
+        if self._field:
+            order = self._field.size - 1
+            for number, power in powers.items():
+                if abs(power) > max(_FERMAT_ABOVE, order // 2):
+                    powers[number] = (power + order // 2) % order - order // 2
+                    self.assumed_nonzero.append(Function(1, frozenset({(number, 1)})))
+        return Function(coefficient, frozenset(pair for pair in powers.items() if pair[1]))
+
+    def _over_shared(self, values: Sequence[Function]) -> tuple[Function, list[Polynomial]]:
+        """A factor of them all, and the polynomials that it leaves."""
+        tables = [dict(value.factors) for value in values]
+        present = [table for table, value in zip(tables, values, strict=True) if value.coefficient]
+        numbers = {number for table in tables for number in table}
+        shared = {number: min(table.get(number, 0) for table in present) for number in numbers}
+        scale = lcm(*(value.coefficient.denominator for value in values))
+
+        def rest(value: Function, table: dict[int, int]) -> Polynomial:
+            if not value.coefficient:
+                return self.polynomials.ring.zero
+            excess = ((number, table.get(number, 0) - least) for number, least in shared.items())
+            parts = sorted((self._power(*pair) for pair in excess if pair[1]), key=len)
+            start = self.polynomials.ring.ground_new(int(value.coefficient * scale))
+            return reduce(self.polynomials.product, parts, start)
+
+        common = self._made(Fraction(1, scale) if scale > 1 else 1, dict(shared))
+        return common, list(map(rest, values, tables))
+
+    def _power(self, number: int, exponent: int) -> Polynomial:
+        if (number, exponent) not in self._powers:
+            self._powers[number, exponent] = self.polynomials.power(self.factors[number], exponent)
+        return self._powers[number, exponent]
+
+    def _of(self, f: Polynomial) -> Function:
+        """Splits off the content and the symbols that divide it, so that equal factors meet."""
+        if not f:
+            return _ZERO
+        lowest = [min(powers) for powers in zip(*f, strict=True)]
+        gens = self.polynomials.ring.gens
+        powers = {self._number(gens[index]): power for index, power in enumerate(lowest) if power}
+        content = int(f[max(f)])
+        if self._modulus:
+            inverse = pow(content, -1, self._modulus)
+            terms = {each: c * inverse % self._modulus for each, c in f.items()}
+        else:
+            content = gcd(*f.values()) * (1 if content > 0 else -1)
+            terms = {each: c // content for each, c in f.items()}
+        if len(terms) > 1:
+            if powers:
+                terms = {tuple(map(int.__sub__, each, lowest)): c for each, c in terms.items()}
+            powers[self._number(f.new(terms))] = 1
+        return self._made(content, powers)
+
+    def _number(self, f: Polynomial) -> int:
+        number = self._numbers.setdefault(frozenset(f.items()), len(self.factors))
+        if number == len(self.factors):
+            self.factors.append(f)
+        return number

@@ -1,0 +1,97 @@
+"""Polynomials over the integers or modulo a prime, with relations that make some symbols roots."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from sympy.polys.domains import ZZ
+from sympy.polys.rings import ring
+
+Polynomial = Any
+"""An element of a sympy ring."""
+_PRODUCTS_AT_ONCE = 20_000
+
+
+class OutOfSymbols(Exception):
+    pass
+
+
+@cache
+def _ring(symbols: int) -> Any:
+    return ring([f"s{index}" for index in range(symbols)], ZZ)[0]
+
+
+class Polynomials:
+    def __init__(self, modulus: int, symbols: int, pause: Callable[[], object]) -> None:
+        """A modulus of 0 is none. `pause` is called often, and may raise to end the work."""
+        self.modulus = modulus
+        self.ring = _ring(symbols)
+        self.names: list[str] = []
+        self.pause = pause
+        self._relations: list[tuple[int, Sequence[Polynomial]]] = []
+
+    def symbol(self, name: str) -> Polynomial:
+        if len(self.names) == self.ring.ngens:
+            raise OutOfSymbols
+        self.names.append(name)
+        return self.ring.gens[len(self.names) - 1]
+
+    def root(self, coefficients: Sequence[Polynomial], name: str) -> Polynomial:
+        """A new symbol, for any root of the polynomial with these coefficients, lowest first."""
+        self._relations.append((len(self.names), coefficients))
+        return self.symbol(name)
+
+    def trimmed(self, f: Polynomial) -> Polynomial:
+        if not (modulus := self.modulus):
+            return f
+        return f.new({powers: rest for powers, c in f.items() if (rest := c % modulus)})
+
+    def product(self, f: Polynomial, g: Polynomial) -> Polynomial:
+        """A large one is made in pieces, so that it can be stopped."""
+        self.pause()
+        if f is g and self.modulus == 2:
+            return f.new({tuple(2 * power for power in powers): c for powers, c in f.items()})
+        if len(f) * len(g) <= _PRODUCTS_AT_ONCE:
+            return self.trimmed(f * g)
+        f, g = sorted((f, g), key=len)
+        total, terms = dict[Any, int](), iter(f.items())
+        while piece := dict(islice(terms, _PRODUCTS_AT_ONCE // len(g) + 1)):
+            self.pause()
+            for powers, c in (f.new(piece) * g).items():
+                total[powers] = total.get(powers, 0) + c
+        return self.trimmed(f.new({powers: c for powers, c in total.items() if c}))
+
+    def power(self, f: Polynomial, exponent: int) -> Polynomial:
+        result = f
+        for bit in bin(exponent)[3:]:
+            result = self.product(result, result)
+            if bit == "1":
+                result = self.product(result, f)
+        return result
+
+    def vanishes(self, f: Polynomial) -> bool:
+        """Whether it is zero for every choice of the roots. A relation has only earlier symbols."""
+        pending = [f]
+        for index, relation in reversed(self._relations):
+            pending = [c for g in pending for c in self._remainder(g, index, relation) if c]
+        return not any(pending)
+
+    def _remainder(
+        self, f: Polynomial, index: int, relation: Sequence[Polynomial]
+    ) -> list[Polynomial]:
+        """The coefficients, in one symbol, of what pseudo-division by its relation leaves."""
+        *tail, leading = relation
+        rows: dict[int, Polynomial] = {}
+        for powers, c in f.items():
+            rest = (*powers[:index], 0, *powers[index + 1 :])
+            rows.setdefault(powers[index], self.ring.zero)[rest] = c
+        while rows and (degree := max(rows)) >= len(tail):
+            if not (top := rows.pop(degree)):
+                continue
+            if leading != 1:
+                rows = {power: self.product(row, leading) for power, row in rows.items()}
+            for power, c in enumerate(tail, degree - len(tail)):
+                if c:
+                    rows[power] = self.trimmed(rows.get(power, 0) - self.product(top, c))
+        return list(rows.values())

@@ -1,0 +1,168 @@
+"""From a source to a verdict on each of its formulas: first the tests, then the proof."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import Any, Literal
+
+from msgspec import structs
+
+from ...diagnostics import Source, UserError, limits, plural
+from ...language import tree as t
+from ...language.geometry import Geometry
+from ...language.subjects import Checked, Subject, load_subjects
+from ...language.types import FIELD
+from ..contracts import Breach
+from ..contracts.domains import Unsupported
+from ..contracts.sampling import integer_cases
+from ..contracts.trials import Trials
+from .costs import cost_of
+
+Verdict = Literal["proved", "refuted", "unknown", "unreadable", "tested", "skipped"]
+_FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 150
+_ENOUGH_WORK = 2_000
+"""What cannot be proved gets more than a few inputs, until it has made so many rounds and calls."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`tested` is for what depends on a long scalar, and `skipped` for what has no `ensures`."""
+
+    formula: str
+    """Or the file, if none of it can be read."""
+    verdict: Verdict
+    file: str
+    on: str | None = None
+    """A shape, if the verdict is for all its curves; else a curve."""
+    cost: dict[str, int] | None = None
+    degenerate: list[str] = field(default_factory=list[str])
+    """The proof says nothing of inputs at which one of these is zero."""
+    reason: str | None = None
+    """Why it is not proved; or, if it is, what else the proof leaves out."""
+    counterexample: Breach | None = None
+
+
+def prove_source(source: str | Source, timeout: float) -> Iterator[Proof]:
+    """`source` is a path, a library module or a text. Each formula gets `timeout` seconds."""
+    name = source.name if isinstance(source, Source) else source
+    try:
+        with limits.deep_recursion():
+            subjects = list(load_subjects(source))
+    except UserError as error:
+        yield Proof(name, "unreadable", name, reason=str(error))
+        return
+    for subject in subjects:
+        with limits.deep_recursion():
+            proof = _Attempt(subject, name, timeout).result()
+        yield proof
+
+
+class _Attempt:
+    def __init__(self, subject: Subject, file: str, timeout: float) -> None:
+        self._subject = subject
+        self._proof = Proof(subject.declaration.name.text, "unknown", file, subject.domain)
+        self._timeout = timeout
+        self._deadline = monotonic() + timeout
+
+    def result(self) -> Proof:
+        try:
+            if not self._subject.declaration.contract.ensures:
+                return self._with("skipped", reason="it has no `ensures`")
+            routine, geometry = self._checked()
+            self._proof = replace(self._proof, on=geometry.name)
+            if _depends_on_scalar(routine):
+                return self._tested(routine, geometry)
+            return self._proved(routine, geometry)
+        except UserError as error:
+            return self._with("unreadable", reason=str(error))
+        except Unsupported as reason:
+            return self._with("unknown", reason=str(reason))
+
+    def _checked(self) -> Checked:
+        """On the generic curve, unless it names a curve or needs one."""
+        subject = self._subject
+        if subject.names_curve and (concrete := subject.concrete()):
+            return concrete
+        try:
+            generic = subject.generic()
+        except UserError:
+            if concrete := subject.concrete():
+                return concrete
+            raise
+        return _depends_on_scalar(generic[0]) and subject.concrete() or generic
+
+    def _tested(self, routine: t.Routine, geometry: Geometry) -> Proof:
+        trials = Trials(routine, geometry, between=self._pause)
+        breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
+        if breach := breach or trials.at_edges(_SCALAR_EDGES, 0, excuses=not routine.is_program):
+            return self._refuted(breach)
+        _require_passes(trials)
+        reason = f"it depends on a scalar; {plural(trials.passes, 'input')} passed"
+        return self._with("tested", reason=reason)
+
+    def _proved(self, routine: t.Routine, geometry: Geometry) -> Proof:
+        """A branch on the parameters, as in `if a == 0`, adds a case with one more `requires`."""
+        degenerate, branches, cases = list[str](), False, [routine]
+        for case in cases:
+            trials = Trials(case, geometry, between=self._pause)
+            breach = trials.at_random(_FEW_INPUTS)
+            if case is routine and trials.example:
+                self._proof = replace(self._proof, cost=cost_of(case, geometry, trials.example))
+            if breach:
+                return self._refuted(breach)
+            if case is not routine and not trials.example:
+                continue  # no curve of the shape takes this branch
+            _require_passes(trials)
+            try:
+                reservations = self._establish(case, geometry)
+            except Unsupported:
+                if breach := self._pause() or _more_trials(trials):
+                    return self._refuted(breach)
+                raise
+            if reservations.branches and (breach := trials.at_edges(0, _ELEMENT_EDGES)):
+                return self._refuted(breach)
+            degenerate = degenerate if case is not routine else reservations.degenerate
+            branches |= reservations.branches
+            for equation in dict.fromkeys(reservations.special_curves):
+                if equation not in case.requires:
+                    cases.append(structs.replace(case, requires=(*case.requires, equation)))
+        reason = "only the generic path is proved; special inputs are tested" if branches else None
+        return self._with("proved", degenerate=degenerate, reason=reason)
+
+    def _establish(self, routine: t.Routine, geometry: Geometry) -> Any:
+        started = monotonic()
+        from .symbolic import establish  # sympy is slow to import, and a wrong formula needs none
+
+        self._deadline += monotonic() - started
+        return establish(routine, geometry, integer_cases(routine) or (), self._pause)
+
+    def _pause(self) -> None:
+        if monotonic() >= self._deadline:
+            raise Unsupported(f"the time limit of {self._timeout:g} s was reached")
+
+    def _refuted(self, breach: Breach) -> Proof:
+        return self._with("refuted", reason=breach.problem, counterexample=breach)
+
+    def _with(self, verdict: Verdict, **more: Any) -> Proof:
+        return replace(self._proof, verdict=verdict, **more)
+
+
+def _depends_on_scalar(routine: t.Routine) -> bool:
+    """It takes one with many values, or its contract speaks of the bits of a field element."""
+    nodes = (node for claim in routine.ensures for node in t.parts(claim))
+    return integer_cases(routine) is None or any(
+        node.operator is t.Operator.CONVERT and node.operands[0].type is FIELD
+        for node in nodes
+        if isinstance(node, t.Apply)
+    )
+
+
+def _more_trials(trials: Trials) -> Breach | None:
+    affordable = _ENOUGH_WORK * trials.passes // (trials.work + 1)
+    count = min(_MANY_INPUTS, affordable) - trials.passes
+    return trials.at_random(count) if count > 0 else None
+
+
+def _require_passes(trials: Trials) -> None:
+    if not trials.passes:
+        raise Unsupported("no input was found that meets its `requires` and is not rejected")

@@ -1,0 +1,88 @@
+"""The command that proves formulas."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from click import argument, command, option
+
+from .. import api
+from ..api.proving import TIMEOUT
+from ..diagnostics import UserError, printable
+from . import options
+
+if TYPE_CHECKING:
+    from ..analysis.proving import Proof
+
+_STATUS = {"refuted": 1, "unknown": 1, "unreadable": 2}
+_REMARKS = {"tested": "is tested, not proved", "skipped": "is skipped"}
+"""These are no verdicts on a proof, so they go to standard error."""
+
+
+@command(epilog="Example: ucurve prove hamburg_ladder")
+@argument("paths", nargs=-1, required=True, metavar="PATH...")
+@option(
+    "--timeout",
+    type=float,
+    default=TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each formula; after that its verdict is `unknown`.",
+)
+@options.as_json
+def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
+    """Prove that formulas meet their contracts.
+
+    PATH is a .uc file, a library module, or a folder.
+    """
+    verdicts = Counter[str]()
+    for proof in api.prove(paths, timeout=timeout):
+        verdicts[proof.verdict] += 1
+        _report(proof, as_json, names_file=proof.file not in paths or len(paths) > 1)
+    if verdicts.keys() <= {"skipped"}:
+        hint = "give a formula a contract, as in `ensures R == 2*P`"
+        raise UserError("there is nothing to prove", hint=hint)
+    if verdicts.total() > 1 and not as_json:
+        print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    sys.exit(max(_STATUS.get(verdict, 0) for verdict in verdicts))
+
+
+def _report(proof: Proof, as_json: bool, names_file: bool) -> None:
+    title = f"{proof.file}: " * (names_file and proof.file != proof.formula) + proof.formula
+    title += f" on {proof.on}" if proof.on else ""
+    if proof.verdict in _REMARKS:
+        remark = f"note: {title} {_REMARKS[proof.verdict]}: {proof.reason}"
+        print(printable(remark), file=sys.stderr)
+        return
+    lines = [json.dumps(_record(proof))] if as_json else _lines(proof, title)
+    print(*map(printable, lines), sep="\n", flush=True)
+    if proof.verdict == "unreadable":
+        print(proof.reason, file=sys.stderr)
+
+
+def _lines(proof: Proof, title: str) -> list[str]:
+    cost = " + ".join(f"{count}{kind}" for kind, count in (proof.cost or {}).items() if count)
+    details = [proof.reason] if proof.reason and proof.verdict != "unreadable" else []
+    if breach := proof.counterexample:
+        details = [f"{breach.span}: {breach.problem}", *breach.notes()]
+    if proof.degenerate:
+        details.append(f"except where {', or '.join(f'{each} = 0' for each in proof.degenerate)}")
+    return [f"{title}: {proof.verdict}" + f", {cost}" * bool(cost), *(f"  {d}" for d in details)]
+
+
+def _record(proof: Proof) -> dict[str, Any]:
+    record: dict[str, Any] = {"formula": proof.formula, "verdict": proof.verdict}
+    record |= {"file": proof.file, "on": proof.on, "cost": proof.cost}
+    record |= {"degenerate": proof.degenerate, "reason": proof.reason}
+    if breach := proof.counterexample:
+        record["counterexample"] = {
+            "curve": breach.curve,
+            "inputs": {name: hex(value) for name, value in breach.inputs.items()},
+            "outputs": {name: hex(value) for name, value in breach.outputs.items()},
+            "wrong": breach.wrong,
+        }
+    return record
