@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 
 def carryless_product(a: int, b: int) -> int:
+    if a == b:  # a square has the same bits, with zeros between them
+        return int(f"{a:b}", 4)
     if b.bit_count() <= 8:  # the tail of a trinomial or pentanomial
         product = 0
         while b:

@@ -104,6 +104,9 @@ class Functions:
         return self._square_roots[a]
 
     def root(self, coefficients: Sequence[Function], name: str, extend: bool = False) -> Function:
+        tops = [{n for n, power in c.factors if power > 0} for c in coefficients if c.coefficient]
+        if set.intersection(*tops):
+            raise Unsupported("its `requires` has several families of solutions; state one")
         self.assumed_nonzero.append(coefficients[-1])
         inverse = self.power(self._negated(coefficients[-1]), -1)
         if len(coefficients) == 2:
