@@ -49,9 +49,16 @@ class Assumptions:
 
 
 def assumptions(
-    routine: t.Routine, geometry: Geometry, given: Mapping[str, int], for_proof: bool = False
+    routine: t.Routine,
+    geometry: Geometry,
+    given: Mapping[str, int],
+    for_proof: bool = False,
+    aim: t.Apply | None = None,
 ) -> Assumptions | None:
-    """`given` has every bit and scalar, and any field elements. None if they break `requires`."""
+    """`given` has every bit and scalar, and any field elements. None if they break `requires`.
+
+    `aim` is a comparison in the body or in `ensures` that is to come out equal.
+    """
     terms = Terms()
     parameters = tuple(map(terms.free, geometry.parameters))
 
@@ -70,6 +77,8 @@ def assumptions(
         return None
     tracer.assume_points(routine)
     tracer.assume_accepted(routine)
+    if aim:
+        tracer.aim_at(aim, routine)
     hidden = terms.unknowns[len(parameters) + len(inputs) :]
     zeros = [zero for zero in dict.fromkeys(tracer.zeros) if not terms.is_zero(zero)]
     of_curve = [zero for zero in zeros if zero.degrees and zero.degrees.keys() <= set(parameters)]
@@ -107,6 +116,7 @@ class _Tracer(Evaluator):
         self.zeros: list[Term] = []
         self._for_proof = for_proof
         self._in_body = False
+        self._aim: t.Apply | None = None
 
     def assume(self, claim: t.Expression) -> bool:
         """False if it cannot hold."""
@@ -142,6 +152,14 @@ class _Tracer(Evaluator):
             self._in_body = True
             with suppress(_Undecided, Unsupported, UserError):
                 self.outcome(routine)
+
+    def aim_at(self, comparison: t.Apply, routine: t.Routine) -> None:
+        """Follow the generic path as far as the comparison."""
+        self._aim, self._in_body = comparison, False
+        with suppress(_Undecided, Unsupported, UserError, NotAPoint):
+            variables = self.outcome(routine)
+            for claim in routine.ensures:
+                self.evaluate(claim, variables)
 
     def _note(self, bit: Any) -> bool:
         self.zeros += _condition(bit).if_set
@@ -214,7 +232,14 @@ class _Tracer(Evaluator):
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         if node.operator is Operator.GATHER or _Condition not in (type(a), type(b)):
-            return super()._apply(node, a, b, *rest)
+            result = super()._apply(node, a, b, *rest)
+            if node is self._aim:
+                self._note(result)
+                raise _Undecided
+            is_generic = (
+                self._aim and node.operator is Operator.EQUAL and type(result) is _Condition
+            )
+            return int(all(map(self.domain.is_zero, result.if_set))) if is_generic else result
         first, second = _condition(a), _condition(b)
         match node.operator:
             case Operator.NOT:

@@ -1,5 +1,6 @@
 """Judges one run by its `ensures`, and says what went wrong."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -64,6 +65,7 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
     outputs = [output.name for output in routine.outputs]
     failed = next((c for c in routine.ensures if not evaluator.holds(c, variables)), None)
     differences: dict[str, tuple[int, int]] = {}
+    ill = malformed(routine, evaluator, variables)
     if failed:
         span, read = failed.span, t.names_in(failed)
         with suppress(NotAPoint, Meaningless, Unsupported):
@@ -72,7 +74,10 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
         problem = f"`ensures {' '.join(span.text.split())}` is false"
         if wrong:
             problem += f", so {' or '.join(f'`{name}`' for name in wrong)} is wrong"
-    elif output := next(malformed(routine, evaluator, variables), None):
+        problem += "".join(
+            f"; it is not a well-formed `{o.type}`" for o in ill if [o.name] == wrong
+        )
+    elif output := next(ill, None):
         span, wrong = output.span, [output.name]
         problem = f"`{output.name}` is not a well-formed `{output.type}`"
     else:
@@ -123,12 +128,21 @@ def _differences(
         sources = dict(zip(have, found.operands, strict=True)) if is_listed else sources
     keys = [key for key in have if have[key] != want.get(key, have[key])]
     differences = {
-        sources[key].span.text + key * (sources[key] is found): (have[key], want[key])
+        _label(sources[key], key * (sources[key] is found)): (have[key], want[key])
         for key in keys
         if isinstance(have[key], int) and isinstance(want[key], int)
     }
     read = {name for key in keys for name in t.names_in(sources[key])}
     return differences, read | t.names_in(expected if keys else claim)
+
+
+def _label(whole: t.Expression, part: str) -> str:
+    text = " ".join(whole.span.text.split())
+    return (
+        f"({text}){part}"
+        if part and not re.fullmatch(r"\w+(\(.*\)|\[.*\])?", text)
+        else text + part
+    )
 
 
 def _parts(side: t.Expression, evaluator: Evaluator, variables: Variables) -> dict[str, Any]:
@@ -149,8 +163,8 @@ def _parts(side: t.Expression, evaluator: Evaluator, variables: Variables) -> di
 def _described(field: Field) -> str:
     if not isinstance(field, BinaryField):
         return f"GF({field.size:#x})"
-    powers = [f"z^{i}" for i in range(field.bits, 0, -1) if field.modulus >> i & 1]
-    return f"GF(2^{field.bits}, {' + '.join([*powers, '1'])})"
+    powers = [f"z^{i}" for i in range(field.bits, 1, -1) if field.modulus >> i & 1]
+    return f"GF(2^{field.bits}, {' + '.join(powers)}{' + z' * (field.modulus >> 1 & 1)} + 1)"
 
 
 def _shown(values: dict[str, int]) -> str:

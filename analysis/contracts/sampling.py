@@ -47,19 +47,20 @@ class Sampler:
         cases = integer_cases(routine)
         self._cases: Iterator[dict[str, int]] | None = cycle(cases) if cases else None
         self._edges = {name: cycle(self._edges_of(n)) for name, n in self._counts.items()}
-        self._assumptions: dict[frozenset[tuple[str, int]], Assumptions | None] = {}
+        self._assumptions: dict[tuple[object, ...], Assumptions | None] = {}
 
     def draw(
         self,
         given: Mapping[str, int] | None = None,
         odd_scalars: bool = False,
         odd_elements: bool = False,
+        aim: t.Apply | None = None,
     ) -> Instance | None:
         """One attempt. What is not `given` is random, or else at the edges of its range."""
         integers = next(self._cases) if self._cases else self._integers(odd_scalars)
         values = integers | dict(given or {})
-        if (key := frozenset(values.items())) not in self._assumptions:
-            self._assumptions[key] = assumptions(self._routine, self._geometry, values)
+        if (key := (aim, *values.items())) not in self._assumptions:
+            self._assumptions[key] = assumptions(self._routine, self._geometry, values, aim=aim)
         numbers = Numbers(self._geometry.field, self._random, edges=0.6 * odd_elements)
         with suppress(Meaningless, Refused):
             if assumed := self._assumptions[key] if self._cases else self._assumptions.pop(key):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from ...diagnostics import UserError, limits
 from ...language import Program
@@ -52,15 +53,15 @@ class Trials:
         is_vacuous = not self.passes and size >= _FAIR_FIELD and len(doubts) >= _FAIR_COUNT
         return doubts[0] if is_vacuous else None
 
-    def at_edges(self, scalars: int, elements: int, excuses: bool = True) -> Breach | None:
-        """So many attempts with special scalars, and with special field elements."""
-        for is_scalar in [True] * scalars + [False] * elements:
-            breach = self._try(odd_scalars=is_scalar, odd_elements=not is_scalar)
+    def at_edges(self, attempts: int, excuses: bool = True, **kind: Any) -> Breach | None:
+        """With special inputs, of a kind that `Sampler.draw` knows."""
+        for _ in range(attempts):
+            breach = self._try(**kind)
             if breach and not (excuses and breach.is_degenerate):
                 return breach
         return None
 
-    def _try(self, **kind: bool) -> Breach | None:
+    def _try(self, **kind: Any) -> Breach | None:
         if self._attempts:
             self.between()
         self._attempts += 1

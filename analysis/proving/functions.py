@@ -107,10 +107,9 @@ class Functions:
         tops = [{n for n, power in c.factors if power > 0} for c in coefficients if c.coefficient]
         if set.intersection(*tops):
             raise Unsupported("its `requires` has several families of solutions; state one")
-        self.assumed_nonzero.append(coefficients[-1])
-        inverse = self.power(self._negated(coefficients[-1]), -1)
         if len(coefficients) == 2:
-            return self.multiply(coefficients[0], inverse)
+            self.assumed_nonzero.append(coefficients[1])
+            return self.multiply(coefficients[0], self.power(self._negated(coefficients[1]), -1))
         if all(map(self.is_zero, coefficients[:-1])):
             return _ZERO
         return self._of(self.polynomials.root(self._over_shared(coefficients)[1], name))
@@ -183,7 +182,11 @@ class Functions:
         if len(terms) > 1:
             if powers:
                 terms = {tuple(map(int.__sub__, each, lowest)): c for each, c in terms.items()}
-            powers[self._number(f.new(terms))] = 1
+            # In characteristic 2, a polynomial whose exponents are all even is a square.
+            shared = gcd(*(e for each in terms for e in each)) if self._modulus == 2 else 1
+            if (twos := shared & -shared) > 1:
+                terms = {tuple(e // twos for e in each): c for each, c in terms.items()}
+            powers[self._number(f.new(terms))] = twos
         return self._made(content, powers)
 
     def _number(self, f: Polynomial) -> int:

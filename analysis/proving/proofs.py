@@ -1,9 +1,11 @@
 """From a source to a verdict on each of its formulas: first the tests, then the proof."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import structs
 
@@ -18,8 +20,11 @@ from ..contracts.sampling import integer_cases
 from ..contracts.trials import Trials
 from .costs import cost_of
 
+if TYPE_CHECKING:
+    from .symbolic import Reservations
+
 Verdict = Literal["proved", "refuted", "unknown", "unreadable", "tested", "skipped"]
-_FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 150
+_FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 60
 _ENOUGH_WORK = 2_000
 """What cannot be proved gets more than a few inputs, until it has made so many rounds and calls."""
 
@@ -94,7 +99,8 @@ class _Attempt:
     def _tested(self, routine: t.Routine, geometry: Geometry) -> Proof:
         trials = Trials(routine, geometry, between=self._pause)
         breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
-        if breach := breach or trials.at_edges(_SCALAR_EDGES, 0, excuses=not routine.is_program):
+        excuses = not routine.is_program
+        if breach := breach or trials.at_edges(_SCALAR_EDGES, excuses, odd_scalars=True):
             return self._refuted(breach)
         _require_passes(trials)
         reason = f"it depends on a scalar; {plural(trials.passes, 'input')} passed"
@@ -119,17 +125,17 @@ class _Attempt:
                 if breach := self._pause() or _more_trials(trials):
                     return self._refuted(breach)
                 raise
-            if reservations.branches and (breach := trials.at_edges(0, _ELEMENT_EDGES)):
+            if breach := _try_branches(trials, reservations.branches):
                 return self._refuted(breach)
             degenerate = degenerate if case is not routine else reservations.degenerate
-            branches |= reservations.branches
+            branches |= bool(reservations.branches)
             for equation in dict.fromkeys(reservations.special_curves):
                 if equation not in case.requires:
                     cases.append(structs.replace(case, requires=(*case.requires, equation)))
         reason = "only the generic path is proved; special inputs are tested" if branches else None
         return self._with("proved", degenerate=degenerate, reason=reason)
 
-    def _establish(self, routine: t.Routine, geometry: Geometry) -> Any:
+    def _establish(self, routine: t.Routine, geometry: Geometry) -> Reservations:
         started = monotonic()
         from .symbolic import establish  # sympy is slow to import, and a wrong formula needs none
 
@@ -161,6 +167,13 @@ def _more_trials(trials: Trials) -> Breach | None:
     affordable = _ENOUGH_WORK * trials.passes // (trials.work + 1)
     count = min(_MANY_INPUTS, affordable) - trials.passes
     return trials.at_random(count) if count > 0 else None
+
+
+def _try_branches(trials: Trials, comparisons: Sequence[t.Apply]) -> Breach | None:
+    for comparison in dict.fromkeys(comparisons):
+        if breach := trials.at_edges(_MANY_INPUTS // 2, aim=comparison):
+            return breach
+    return trials.at_edges(_ELEMENT_EDGES, odd_elements=True) if comparisons else None
 
 
 def _require_passes(trials: Trials) -> None:

@@ -25,8 +25,8 @@ class Reservations:
 
     degenerate: list[str] = field(default_factory=list[str])
     """Polynomials that must not be zero."""
-    branches: bool = False
-    """A comparison of inputs was taken to be false, as it is for nearly all."""
+    branches: list[t.Apply] = field(default_factory=list[t.Apply])
+    """Equations between inputs that were taken to be false, as they are for nearly all."""
     special_curves: list[t.Expression] = field(default_factory=list[t.Expression])
     """Equations between parameters that were taken to be false."""
 
@@ -82,11 +82,11 @@ class _Prover(Evaluator):
         for output in malformed(routine, self, variables):
             raise Unsupported(f"`{output.name}` was not shown to be well formed")
         self._stated.update(map(_denied, routine.ensures))
-        for node in self._unequal:
+        for node in dict.fromkeys(self._unequal):
             if not t.names_in(node):
                 reservations.special_curves.append(node)
             elif node not in self._stated:
-                reservations.branches = True
+                reservations.branches.append(node)
         reservations.degenerate = list(
             dict.fromkeys(reservations.degenerate + self._zeros(routine))
         )
