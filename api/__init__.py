@@ -16,6 +16,7 @@ from .converting import Conversion, convert
 from .jobs import JobResult
 from .proving import prove
 from .rom import Rom, load
+from .verifying import Verdict, Verification
 
 __all__ = [
     "Conversion",
@@ -25,6 +26,8 @@ __all__ = [
     "Result",
     "Rom",
     "UserError",
+    "Verdict",
+    "Verification",
     "asm",
     "available",
     "build",

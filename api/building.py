@@ -17,7 +17,7 @@ from ..diagnostics import (
     noting_reads,
 )
 from ..isa import KummerTarget, Target
-from .manifest import Recipe, ScheduleRecord, curve_record
+from .manifest import Recipe, ScheduleRecord, SourceRecord, curve_record
 from .provenance import Provenance
 from .rom import Rom, StrPath
 from .sources import SCHEDULE, folder_names
@@ -115,6 +115,8 @@ def build(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
     recipe.curves = list(compiled.curves)
+    given = {name: hex(v) if type(v) is int else str(v) for name, v in (parameters or {}).items()}
+    recipe.source = SourceRecord(names[main], names[checked.curve.declaration.span.source], given)
     if wipe and not any(port.secret for entry in image.entries for port in entry.inputs):
         message = "--wipe does nothing, because no input is `secret`"
         warnings.append(Diagnostic(message, severity="warning"))

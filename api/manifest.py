@@ -91,6 +91,15 @@ class ScheduleRecord(Struct):
     lower_bound: int
 
 
+class SourceRecord(Struct):
+    """What it takes to read the copies of the sources as the build read them."""
+
+    main: str
+    curve_file: str
+    settings: dict[str, str]
+    """The parameters that were given."""
+
+
 class Recipe(Struct):
     """How the image was made."""
 
@@ -100,6 +109,7 @@ class Recipe(Struct):
     schedule: ScheduleRecord | None = None
     curves: list[str] = []
     """All that its program memory serves, if it was built for any curve."""
+    source: SourceRecord | None = None
 
 
 class Manifest(Struct):
@@ -122,10 +132,13 @@ class Manifest(Struct):
     name: Annotated[str, Meta(pattern=names.PATTERN)] | None = None
     templates: list[str] = []
     """The `files` that are filled templates, of this build or an earlier one."""
+    source: SourceRecord | None = None
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(self.curve, self.parameters, self.level, self.schedule, self.curves)
+        return Recipe(
+            self.curve, self.parameters, self.level, self.schedule, self.curves, self.source
+        )
 
     def text(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
@@ -163,6 +176,7 @@ def describe(
         schedule=recipe.schedule,
         curves=recipe.curves,
         name=name,
+        source=recipe.source,
     )
 
 

@@ -25,6 +25,7 @@ class Provenance(NamedTuple):
     templates: Templates | None = None
     name: str | None = None
     """Of the build that it was loaded from."""
+    folder: Path | None = None
 
     @property
     def inputs(self) -> list[Path]:

@@ -30,6 +30,7 @@ from .names import is_inside
 from .provenance import Provenance
 from .saving import save_build
 from .sources import FOLDER
+from .verifying import Verification, verify
 
 if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
@@ -165,6 +166,10 @@ class Rom:
         results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
         return self._judged(zip(jobs, results, strict=False))
 
+    def verify(self, *, max_cycles: int = limits.MAX_CYCLES) -> Verification:
+        """Prove that the words compute what the source says, and decide constant time."""
+        return verify(self._image, self._made, self._disassembly, max_cycles)
+
     def save(
         self,
         folder: StrPath,
@@ -261,7 +266,9 @@ def load(folder: StrPath) -> Rom:
     record, source = read_manifest(path)
     image = manifest.restore(record, source, lambda name, memory: _fill(path / name, memory))
     sources = sources_in(path, record.files)
-    return Rom(image, Provenance(record.recipe, sources, files_read(), name=record.name))
+    return Rom(
+        image, Provenance(record.recipe, sources, files_read(), name=record.name, folder=path)
+    )
 
 
 def sources_in(folder: Path, names: Iterable[str]) -> dict[str, Source]:

@@ -17,6 +17,7 @@ from .ports import PortMonitor
 from .progress import search_display
 from .prove import prove
 from .reporting import report_jobs, report_list, report_rom
+from .verify import verify
 
 _LISTS = ("targets", "programs", "curves", "formats")
 
@@ -188,6 +189,7 @@ def run(
 app.add_command(convert)
 app.add_command(rtl)
 app.add_command(cosim)
+app.add_command(verify)
 app.add_command(prove)
 
 

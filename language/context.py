@@ -8,7 +8,7 @@ from ..fields import Field
 from . import syntax as s
 from . import tree as t
 from .expressions import ExpressionChecker
-from .modules import Module, prelude
+from .modules import Module
 from .routines import check_routine
 from .scope import Scope
 from .types import BIT, FIELD, INTEGER, Array, Point, Scalar, Type, size_of
@@ -36,7 +36,7 @@ class Context:
         self.parameters: dict[str, t.Expression] = {}
         """The value of each `param` that has been read."""
         self.warnings: list[Diagnostic] = []
-        self._modules = {module.source: module for module in [*modules, *prelude()]}
+        self._modules = {module.source: module for module in [*modules, *modules[0].prelude]}
         self._main = modules[0]
         self._settings = settings
         self._constants: dict[s.Constant, t.Expression] = {}

@@ -115,7 +115,7 @@ class Curve:
 def make_curve(
     node: s.Curve, modules: Sequence[Module], settings: Mapping[str, s.Expression]
 ) -> Curve:
-    home = next(m for m in [*modules, *prelude()] if m.source is node.span.source)
+    home = next(m for m in [*modules, *modules[0].prelude] if m.source is node.span.source)
     shape = shape_named(home, node.shape)
     definitions = _definitions(node, shape)
     written = definitions.pop("field").value

@@ -56,14 +56,14 @@ def load_programs(
         modules = [main, *(module for module in loader.modules if module is not main)]
         for module in modules:
             require_known_domains(module)
-        settings = _settings(modules, parameters or {})
+        settings = parameter_settings(modules, parameters or {})
     sources = [module.source for module in [*modules, *prelude()]]
     built_in = [curve for module in prelude() for curve in module.own(s.Curve)]
 
     def on(declaration: s.Curve) -> list[Program]:
         with limits.deep_recursion():
             chosen = make_curve(declaration, modules, settings)
-            checked = [_checked(main, candidates, chosen) for candidates in wanted]
+            checked = [checked_routine(main, candidates, chosen) for candidates in wanted]
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
         others = [partial(on, other) for other in built_in if other.shape.text == shape]
@@ -117,7 +117,7 @@ def _declarations(main: Module, name: str, is_program: bool) -> list[s.Routine]:
     raise UserError(f"there is no {'program' if is_program else 'formula'} `{name}`", hint=hint)
 
 
-def _checked(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
+def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
     name = candidates[0].name
     if not (node := main.find(s.Routine, name.text, curve.context.suits)):
         domains = listed(on.text for candidate in candidates for on in candidate.domain)
@@ -184,7 +184,9 @@ def require_known_domains(module: Module) -> None:
                 raise UserError(f"unknown shape `{name.text}`", name.span, hint)
 
 
-def _settings(modules: Sequence[Module], given: Mapping[str, object]) -> dict[str, s.Expression]:
+def parameter_settings(
+    modules: Sequence[Module], given: Mapping[str, object]
+) -> dict[str, s.Expression]:
     declared = [c.name.text for module in modules for c in module.own(s.Constant) if c.is_parameter]
     for name in given:
         if name not in declared:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ class Module:
     source: Source
     declarations: list[s.Declaration]
     uses: list[Module]
+    prelude: list[Module]
 
     @cached_property
     def by_name(self) -> dict[str, list[s.Declaration]]:
@@ -34,7 +35,7 @@ class Module:
     def scopes(self) -> list[list[Module]]:
         """The module, then all that it uses, then the prelude. An earlier scope hides a later."""
         used = dict.fromkeys(m for use in self.uses for m in (use, *use.scopes[1]))
-        return [[self], list(used), prelude()]
+        return [[self], list(used), self.prelude]
 
     def own(self, kind: type[D]) -> list[D]:
         return [declaration for declaration in self.declarations if isinstance(declaration, kind)]
@@ -63,20 +64,25 @@ def declared_twice(name: s.Name, first: s.Name) -> UserError:
 
 @cache
 def prelude() -> list[Module]:
-    loader = Loader()
-    return [loader.file(path) for path in programs.prelude_files()]
+    return Loader([]).read_prelude(programs.prelude_files())
 
 
 class Loader:
     """Reads each file once."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_scope: list[Module] | None = None) -> None:
+        self.prelude = prelude() if in_scope is None else in_scope
         self._loaded: dict[str, Module] = {}
         self._loading: list[str] = []
 
     @property
     def modules(self) -> list[Module]:
         return list(self._loaded.values())
+
+    def read_prelude(self, paths: Iterable[Path]) -> list[Module]:
+        self.prelude += [self.file(path) for path in paths]
+        self._loaded.clear()
+        return self.prelude
 
     def library(self, name: str, wanted_at: Span | None = None) -> Module:
         modules = programs.library_modules()
@@ -85,7 +91,7 @@ class Loader:
         return self.file(modules[name], wanted_at)
 
     def file(self, path: Path, wanted_at: Span | None = None) -> Module:
-        source = read_source(path, wanted_at=wanted_at)
+        source = self._read(path, wanted_at)
         identity = os.path.realpath(path)
         if identity in self._loading:
             hint = "move what the files share into a third one"
@@ -101,9 +107,12 @@ class Loader:
             self._loading.pop()
         return self._loaded[identity]
 
+    def _read(self, path: Path, wanted_at: Span | None) -> Source:
+        return read_source(path, wanted_at=wanted_at)
+
     def _parse(self, source: Source) -> Module:
         assert source.path
-        module = Module(source, [], [])
+        module = Module(source, [], [], self.prelude)
         for item in parse_file(source):
             if not isinstance(item, s.Use):
                 module.declarations.append(item)

@@ -83,10 +83,7 @@ class Arithmetic(Logic):
             if core is None:
                 continue
             written.append((core, exponent))
-            is_open = (
-                type(core) is Product and core.ring is ring and len(core.exponents) < _MOST_FACTORS
-            )
-            for term, count in core.exponents.items() if is_open else [(core, 1)]:
+            for term, count in _factors(core, ring).items():
                 total = exponents.get(term, 0) + count * exponent
                 exponents[term] = self._reduced(total) if ring else total
         if not exponents or not scale:
@@ -105,7 +102,7 @@ class Arithmetic(Logic):
             return self.field.element(value), None
         if value in self._split:
             return self._split[value]
-        is_reduced = type(value) in (Linear, Product) and value.ring is self.field
+        is_reduced = isinstance(value, Linear | Product) and value.ring is self.field
         element = value if is_reduced else self.element(value)
         if not isinstance(element, Term):
             return element, None
@@ -169,6 +166,12 @@ class Arithmetic(Logic):
             bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
             found = self._new(key, Linear(bounds, ring, constant, coefficients))
         return found
+
+
+def _factors(term: Term, ring: Ring) -> dict[Term, int]:
+    if type(term) is Product and term.ring is ring and len(term.exponents) < _MOST_FACTORS:
+        return term.exponents
+    return {term: 1}
 
 
 def _split_integer(value: Value) -> tuple[int, Term | None]:

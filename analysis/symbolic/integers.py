@@ -92,7 +92,8 @@ class Integers:
                 is_wide = max(map(abs, weights.values())) > _LARGEST_COEFFICIENT
                 if term.ring and (is_wide or sum(part.bounds == field for part in weights) > 2):
                     return None  # most likely arithmetic in the field, and slow to reason about
-                total = z3.Sum([number(part) * c for part, c in weights.items()]) + term.constant
+                total: Any = z3.Sum([number(part) * c for part, c in weights.items()])
+                total += term.constant
                 return total % term.ring.modulus if term.ring else total
             case Product() if not term.ring and sum(n for _, n in term.written) <= _HIGHEST_POWER:
                 return z3.Product([number(p) for p, n in term.written for _ in range(n)])

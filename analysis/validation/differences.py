@@ -24,11 +24,17 @@ class Comparer:
     """Its simulator keeps its memory from job to job."""
 
     def __init__(self, image: Image, programs: Mapping[str, Program], max_cycles: int) -> None:
-        self.results: dict[str, list[tuple[Job, Result]]] = {name: [] for name in programs}
+        self.accepted: dict[Entry, list[Job]] = {}
         self._image = image
         self._programs = programs
         self._core = core_for(image)
         self._max_cycles = max_cycles
+
+    def simulated(self, entry: Entry, job: Job) -> Result:
+        result = self._core.run(entry, job, self._max_cycles)
+        if result.status == "ok":
+            self.accepted.setdefault(entry, []).append(job)
+        return result
 
     def difference(self, entry: Entry, job: Job) -> Finding | None:
         program = self._programs[entry.name]
@@ -36,8 +42,7 @@ class Comparer:
             expected = program.run(job, _FEW_ROUNDS)
         except UserError:
             return None
-        result = self._core.run(entry, job, self._max_cycles)
-        self.results[entry.name].append((job, result))
+        result = self.simulated(entry, job)
         if result.error:
             return Finding(False, result.error, result.address, [job])
         if (result.status, result.outputs) == (expected.status, expected.outputs):

@@ -1,4 +1,4 @@
-"""Runs a machine on terms. It forks at a branch that depends on them, and merges where ways meet."""
+"""Runs a machine on terms. It forks where a branch depends on them, and merges where ways meet."""
 
 import heapq
 from collections.abc import Iterable, Sequence

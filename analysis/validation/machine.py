@@ -12,7 +12,7 @@ from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Condition, Decision, Term, Value
 
-Cell = Hashable
+Cell = Any
 """A slot, a register or a flag."""
 History = tuple[Any, Hashable] | None
 """All that went before, and the latest."""

@@ -73,7 +73,7 @@ class Matcher:
         return isinstance(plain, Term) and plain.number < self._count
 
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
-        """Within one arm of a choice, none that has yet to make it: it would hide the arm's terms."""
+        """Within an arm of a choice, none that has yet to make it: that would hide the arm's."""
         field, samples = self._algebra.field, self._sampler.of(term)
         for factor in dict.fromkeys([self._factor, 1]):
             inverse = self._algebra.inverse(factor)

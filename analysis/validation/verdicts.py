@@ -1,68 +1,100 @@
-"""Puts the checks of a ROM in order: quick tests first, and then the proofs."""
+"""The checks of a ROM, each made when it is first wanted. Quick tests come before proofs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, cached_property
 from itertools import islice
-from typing import NamedTuple
 
-from ...diagnostics import limits
+from ...diagnostics import limits, plural
 from ...isa import Entry, Image, PicoblazeTarget
 from ...language import Program
+from ..contracts import Meaningless, breach, contract_jobs
 from ..samples import sample_jobs
 from .differences import Comparer
 from .equivalence import equivalence, interface_flaw
 from .findings import Finding, Job
 from .merging import Aspect
-from .runs import runs_of
+from .runs import Run, runs_of
 from .timing import constant_time
 
-_JOBS = 9
-_NO_SOURCE = Finding(None, "there is no source to compare with")
+_SAMPLE_JOBS = 8
+_CONTRACT_JOBS = 12
+_NO_SOURCE = Finding(None, "there is no source")
 _NO_PORTS = Finding(None, "a PicoBlaze alone declares no inputs, so none is known to be public")
 
 
-class Verdicts(NamedTuple):
-    equivalent: Finding
-    timing: dict[Aspect, Finding]
+class Verdicts:
+    """`programs` are the sources of some of the entries, or of none."""
 
+    def __init__(self, image: Image, programs: Sequence[Program], max_cycles: int) -> None:
+        self._image = image
+        self._programs = {program.routine.name: program for program in programs}
+        self._comparer = Comparer(image, self._programs, max_cycles)
+        self._mismatch = cache(self._mismatch)
+        self._difference = cache(self._difference)
 
-def verdicts_on(
-    image: Image, programs: Sequence[Program], max_cycles: int, with_timing: bool = True
-) -> list[Verdicts]:
-    """For each entry. `programs` are the sources of some, or of none."""
-    if type(image.target) is PicoblazeTarget:
-        return [Verdicts(_NO_SOURCE, dict.fromkeys(Aspect, _NO_PORTS)) for _ in image.entries]
-    with limits.deep_recursion():
-        sources = {program.routine.name: program for program in programs}
-        comparer = Comparer(image, sources, max_cycles)
-        settled = [_tested(image, each, sources.get(each.name), comparer) for each in image.entries]
-        if not with_timing and any(finding and finding.holds is False for finding in settled):
-            return [Verdicts(finding or Finding(None), {}) for finding in settled]
-        pairs = zip(image.entries, settled, strict=True)
-        runs = runs_of(image, [None if f else sources[entry.name].routine for entry, f in pairs])
-        lost = [r.entry.name for pair in runs for r in pair if r.explorer.obstacles]
-        verdicts: list[Verdicts] = []
-        for finding, (run, oversized) in zip(settled, runs, strict=True):
-            usual = _accepted(comparer, run.entry)
-            finding = finding or equivalence(run, oversized, comparer, usual)
-            if finding.holds and lost:
-                finding = Finding(None, f"`{lost[0]}` may overwrite its constants")
-            verdicts.append(Verdicts(finding, constant_time(run, usual) if with_timing else {}))
-        return verdicts
+    @limits.deep_recursion()
+    def equivalent(self, entry: Entry) -> Finding:
+        if finding := self._mismatch(entry) or self._difference(entry):
+            return finding
+        finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
+        lost = [
+            each for each, pair in self._runs.items() if any(r.explorer.obstacles for r in pair)
+        ]
+        if finding.holds and lost:
+            return Finding(None, f"`{lost[0].name}` may overwrite its constants")
+        return finding
 
+    @limits.deep_recursion()
+    def ensures(self, entry: Entry) -> Finding:
+        """A test, on edge and random jobs."""
+        if mismatch := self._mismatch(entry):
+            return Finding(None, mismatch.reason)
+        program, count = self._programs[entry.name], 0
+        if not program.routine.ensures:
+            return Finding(None, "the source has no `ensures`")
+        for job in islice(contract_jobs(program), _CONTRACT_JOBS):
+            result = self._comparer.simulated(entry, job)
+            if result.error:
+                return Finding(None, "a job ends in an error", result.address, [job])
+            with suppress(Meaningless):
+                if result.status == "ok" and (found := breach(program, job, result.outputs)):
+                    return Finding(False, f"{found.span}: {found.problem}", None, [job])
+                count += result.status == "ok"
+        if not count:
+            return Finding(None, "no job was found that meets `requires` and gives a result")
+        return Finding(True, f"tested on {plural(count, 'job')}")
 
-def _tested(
-    image: Image, entry: Entry, program: Program | None, comparer: Comparer
-) -> Finding | None:
-    """None if it takes a proof."""
-    if not program:
-        return _NO_SOURCE
-    if program.curve.field != image.field:
-        return Finding(False, "the source works in another field")
-    if flaw := interface_flaw(entry, program.routine):
-        return Finding(False, flaw)
-    jobs = islice(sample_jobs(image, entry, program.curve), _JOBS)
-    return next(filter(None, (comparer.difference(entry, job) for job in jobs)), None)
+    @limits.deep_recursion()
+    def timing(self, entry: Entry) -> dict[Aspect, Finding]:
+        if type(self._image.target) is PicoblazeTarget:
+            return dict.fromkeys(Aspect, _NO_PORTS)
+        return constant_time(self._runs[entry][0], self._accepted(entry))
 
+    @cached_property
+    def _runs(self) -> dict[Entry, tuple[Run, Run]]:
+        entries = self._image.entries
+        routines = [
+            None if self._mismatch(e) or self._difference(e) else self._programs[e.name].routine
+            for e in entries
+        ]
+        return dict(zip(entries, runs_of(self._image, routines), strict=True))
 
-def _accepted(comparer: Comparer, entry: Entry) -> list[Job]:
-    return [job for job, result in comparer.results.get(entry.name, ()) if result.status == "ok"]
+    def _mismatch(self, entry: Entry) -> Finding | None:
+        """Why the entry cannot even be given the source's inputs."""
+        if not (program := self._programs.get(entry.name)):
+            return (
+                Finding(False, "the source has no such routine") if self._programs else _NO_SOURCE
+            )
+        if program.curve.field != self._image.field:
+            return Finding(False, "the source works in another field")
+        flaw = interface_flaw(entry, program.routine)
+        return Finding(False, flaw) if flaw else None
+
+    def _difference(self, entry: Entry) -> Finding | None:
+        jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
+        found = (self._comparer.difference(entry, job) for job in islice(jobs, _SAMPLE_JOBS))
+        return next(filter(None, found), None)
+
+    def _accepted(self, entry: Entry) -> list[Job]:
+        return self._comparer.accepted.get(entry, [])

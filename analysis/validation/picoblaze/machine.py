@@ -53,7 +53,7 @@ class CoprocessorMachine(Machine):
         sequence, self._returns = Sequence(entry.address, (HOST,) * entry.returns), entry.returns
         flags = [_FLAG, _EARLIER_FLAG, *(flag for c in self._controllers for flag in c.flags)]
         control = _Control((sequence,) * len(self._controllers))
-        self.state = State(control, self.constants | dict.fromkeys(flags, 0))
+        self.state = State(control, {**self.constants, **dict.fromkeys(flags, 0)})
         for port in entry.inputs:
             assert port.location
             self.write(port.location.address, inputs[port.name])

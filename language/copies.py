@@ -1,0 +1,65 @@
+"""Loads programs from copies of their files, the library's too, and from nothing else."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..diagnostics import Source, Span, UserError, limits
+from . import syntax as s
+from .curves import make_curve
+from .frontend import Program, checked_routine, parameter_settings
+from .modules import Loader, Module, prelude
+
+_REBUILD = "restore the folder's sources, or build again"
+
+
+def programs_from_copies(
+    copies: Mapping[str, Source],
+    root: str,
+    main_file: str,
+    curve: tuple[str, str],
+    names: Sequence[str],
+    parameters: Mapping[str, str],
+) -> list[Program]:
+    """`copies` are known by paths that begin with `root`. `curve` is a file and a name.
+
+    Of `names`, it leaves out those that are neither a program nor a formula.
+    """
+    with limits.deep_recursion():
+        loader = _CopyLoader(copies, root)
+        main, home = loader.file(Path(main_file)), loader.file(Path(curve[0]))
+        if not (declaration := home.find(s.Curve, curve[1])):
+            raise UserError(f"the curve `{curve[1]}` is gone", Span(home.source, 0, 0), _REBUILD)
+        modules = [main, *(module for module in loader.modules if module is not main)]
+        chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
+        found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
+        routines = [checked_routine(main, each, chosen) for each in found if each]
+    return [Program(routine, chosen, [], {}, [], []) for routine in routines]
+
+
+class _CopyLoader(Loader):
+    def __init__(self, copies: Mapping[str, Source], root: str) -> None:
+        self._copies = copies
+        self._library = f"{root}/library"
+        own = sorted(name for name in copies if name.startswith(f"{self._library}/prelude/"))
+        is_usual = [copies[name].text for name in own] == [m.source.text for m in prelude()]
+        super().__init__(None if is_usual else [])
+        self._prelude_files: dict[str, Module] = {}
+        if not is_usual:
+            self.read_prelude(map(Path, own))
+        self._prelude_files = dict(zip(own, self.prelude, strict=True))
+
+    def library(self, name: str, wanted_at: Span | None = None) -> Module:
+        return self.file(Path(f"{self._library}/{name}.uc"), wanted_at)
+
+    def file(self, path: Path, wanted_at: Span | None = None) -> Module:
+        name = posixpath.normpath(path.as_posix())
+        if name not in self._copies:  # it was used by an absolute path, so it has its bare name
+            namesakes = (each for each in self._copies if posixpath.basename(each) == path.name)
+            name = min(namesakes, key=len, default=name)
+        return self._prelude_files.get(name) or super().file(Path(name), wanted_at)
+
+    def _read(self, path: Path, wanted_at: Span | None) -> Source:
+        if (name := path.as_posix()) not in self._copies:
+            raise UserError(f"the build folder has no {name}", wanted_at, _REBUILD)
+        return Source(name, self._copies[name].text)
