@@ -87,4 +87,6 @@ def _parsed(source: Source, loader: Loader) -> Module:
     """A text that is in no file can use only the library."""
     items = parse_file(source)
     uses = [loader.library(item.name, item.span) for item in items if isinstance(item, s.Use)]
-    return Module(source, [item for item in items if not isinstance(item, s.Use)], uses, prelude())
+    return Module(
+        source, [item for item in items if not isinstance(item, s.Use)], uses, loader.prelude
+    )
