@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Hashable
 
-from ...fields import BinaryField, Field
+from ...fields import BinaryField, Field, PrimeField
 from .arithmetic import Arithmetic, Weighted
 from .terms import (
+    Bit,
     Bounds,
     Cases,
     Choice,
@@ -15,7 +16,6 @@ from .terms import (
     Opaque,
     Product,
     Ring,
-    Slice,
     Symbol,
     Term,
     Value,
@@ -31,6 +31,7 @@ class Algebra(Arithmetic):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self._weakened: dict[Decision, Condition] = {}
+        self._slices: dict[Value, tuple[Value, Value, int]] = {}
 
     def symbol(self, bounds: Bounds, *sources: Value, secret: bool = False) -> Symbol:
         return self._new(object(), Symbol(bounds, list(sources), secret))
@@ -80,22 +81,42 @@ class Algebra(Arithmetic):
         """That it lies in [0, limit)."""
         return self.unless(self.greater(value, -1), self.greater(value, limit - 1))
 
-    def slice(self, whole: Value, position: Value, width: int) -> Value:
-        bits = self.tabulated(lambda x, n: x >> max(n, 0) & (1 << width) - 1, whole, position)
-        if bits is not None:
-            return bits
+    def bit(self, whole: Value, position: Value) -> Condition:
+        if (
+            known := self.tabulated(lambda x, n: n >= 0 and x >> n & 1, whole, position)
+        ) is not None:
+            return self.truth(known)
         if not isinstance(position, Term):
-            if width <= 0 or position < 0 or is_below(whole, 1 << position):
+            if position < 0 or is_below(whole, 1 << position):
                 return 0
-            if isinstance(whole, Slice):
-                start = self.sum([(whole.position, 1), (position, 1)], None)
-                return self.slice(whole.whole, start, min(width, whole.width - position))
-            if position == 0 and width > 1 and is_below(whole, 1 << width):
-                return whole
-        key = Slice, whole, position, width
-        bounds = 0, (1 << width) - 1
-        term = self._known.get(key) or self._new(key, Slice(bounds, whole, position, width))
-        return self.holds(term) if width == 1 else term
+            if whole in self._slices:
+                source, lowest, width = self._slices[whole]
+                return self.bit(source, self._plus(lowest, position)) if position < width else 0
+        key = Bit, whole, position
+        return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
+
+    def slice(self, whole: Value, lowest: Value, width: int) -> Value:
+        """By one subtraction where that does, and else by Horner's rule."""
+        if lowest == 0 and is_below(whole, 1 << width):
+            return whole
+        total: Value = 0
+        if lowest == 0 and is_below(whole, 2 << width):
+            total = self.sum([(whole, 1)], PrimeField(1 << width))
+        else:
+            for position in reversed(range(width)):
+                is_set = self.bit(whole, self._plus(lowest, position))
+                doubled = self.sum([(total, 2)], None)
+                total = self.choice(is_set, self._plus(doubled, 1), doubled)
+        self._slices[total] = whole, lowest, width
+        return total
+
+    def remainder(self, value: Value, modulus: int) -> Value:
+        if modulus.bit_count() == 1 and (bounds := bounds_of(value)) and bounds[0] >= 0:
+            return self.slice(value, 0, modulus.bit_length() - 1)
+        return self.sum([(value, 1)], PrimeField(modulus))
+
+    def _plus(self, value: Value, constant: int) -> Value:
+        return self.sum([(value, 1), (constant, 1)], None)
 
     def choice(self, condition: Condition, if_set: Value, if_clear: Value) -> Value:
         if not isinstance(condition, Decision) or if_set == if_clear:
@@ -194,8 +215,8 @@ class Algebra(Arithmetic):
                 return self.sum([(term.constant, 1), *addends], term.ring)
             case Product():
                 return self.product([(new(p), n) for p, n in term.written], term.ring)
-            case Slice():
-                return self.slice(new(term.whole), new(term.position), term.width)
+            case Bit():
+                return self.bit(new(term.whole), new(term.position))
             case Comparison():
                 compare = self.equal if term.is_equality else self.greater
                 return compare(new(term.left), new(term.right))

@@ -13,13 +13,13 @@ import z3
 from ...fields import BinaryField
 from .algebra import Algebra
 from .terms import (
+    Bit,
     Choice,
     Comparison,
     Condition,
     Decision,
     Linear,
     Product,
-    Slice,
     Term,
     Value,
 )
@@ -28,6 +28,8 @@ _TERMS = 200, 4000
 """How many a first and a full attempt look at."""
 _WORK = 200_000, 3_000_000
 """In Z3's own units, which do not depend on the computer."""
+_MILLISECONDS = 20_000
+"""Only for work that Z3 fails to count."""
 _LARGEST_COEFFICIENT = 1 << 64
 _HIGHEST_POWER = 8
 
@@ -37,7 +39,7 @@ class Integers:
         self._algebra = algebra
         self._context = z3.Context()
         whole = z3.IntSort(self._context)
-        self._bits = z3.Function("bits", whole, whole, whole, whole)
+        self._bit = z3.Function("bit", whole, whole, whole)
         self._variable = cache(self._variable)
         self._facts = cache(self._facts)
         self.is_impossible = cache(self.is_impossible)
@@ -56,7 +58,7 @@ class Integers:
     def _solved(self, condition: Condition, in_full: bool) -> tuple[Any, z3.Solver, set[Term]]:
         """Unless `in_full`, it stops early, and knows nothing of an integer's bits."""
         solver = z3.SimpleSolver(self._context)
-        solver.set(rlimit=_WORK[in_full])
+        solver.set(rlimit=_WORK[in_full], timeout=_MILLISECONDS)
         solver.add(self._number(condition) == 1)
         seen, pending = set[Term](), deque[Value]([condition])
         while pending:
@@ -64,9 +66,7 @@ class Integers:
                 seen.add(term)
                 bounds, definition = self._facts(term)
                 solver.add(*bounds)
-                is_wanted = len(seen) <= _TERMS[in_full] and (
-                    in_full or term.bounds != (0, 1) or type(term) is not Slice
-                )
+                is_wanted = len(seen) <= _TERMS[in_full] and (in_full or type(term) is not Bit)
                 if definition is not None and is_wanted:
                     solver.add(definition)
                     pending.extend(term.parts)
@@ -103,9 +103,9 @@ class Integers:
             case Comparison():
                 a, b = map(number, term.parts)
                 return z3.If(a == b if term.is_equality else a > b, number(1), number(0))
-            case Slice() if isinstance(term.position, int):
-                return number(term.whole) / (1 << term.position) % (1 << term.width)
-            case Slice():
-                return self._bits(*map(number, (*term.parts, term.width)))
+            case Bit() if isinstance(term.position, int):
+                return number(term.whole) / (1 << term.position) % 2
+            case Bit():
+                return self._bit(*map(number, term.parts))
             case _:
                 return None

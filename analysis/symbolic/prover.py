@@ -4,6 +4,8 @@ It looks only at the terms that the two do not share. A "no" means that it found
 """
 
 import heapq
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
 from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,12 +13,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from .algebra import Algebra, has_product
 from .expansion import vanishes
 from .sampling import Sampler
-from .terms import Choice, Condition, Decision, Linear, Product, Slice, Term, Value
+from .terms import Choice, Condition, Decision, Linear, Product, Term, Value, has_few_values
 
 if TYPE_CHECKING:
     from .integers import Integers
 
 _BOTH = 3
+_SHALLOW = 10
 
 
 class _Effort(NamedTuple):
@@ -90,13 +93,14 @@ class Prover:
         if self._steps_left < 0:
             self.obstacle = path
             return False
-        if not (condition := _outermost_condition(a) or _outermost_condition(b)):
-            region = self._unshared(a, b, path)
+        condition = _outermost_condition(a) or _outermost_condition(b)
+        for region in self._regions(a, b, path):
             simpler = self.simplified(a, path, region), self.simplified(b, path, region)
             if simpler != (a, b):
                 return self._same(*simpler, path, patience)
+        if not condition:
             patience -= not any(map(eq, self.sampler.of(a), self.sampler.of(b)))
-            if patience < 0 or not (condition := self._open_condition(region, path)):
+            if patience < 0 or not (condition := self._open_condition(a, b, path)):
                 return self._same_without_choices(a, b, path)
         cases = self.algebra.both(condition, path), self.algebra.unless(path, condition)
         return all(self._same(a, b, case, patience) for case in cases)
@@ -115,8 +119,7 @@ class Prover:
         differ = algebra.either(algebra.greater(a, b), algebra.greater(b, a))
         is_hopeless = self._effort is _QUICK and has_product(a) and has_product(b)
         self.obstacle = path if is_hopeless else algebra.both(differ, path)
-        has_bits = not is_hopeless and any(type(part) is Slice for x in (a, b) for part in _near(x))
-        return self.is_impossible(self.obstacle, self._effort is _HARD or has_bits)
+        return self.is_impossible(self.obstacle, self._effort is _HARD)
 
     def _chosen(self, value: Value, path: Condition) -> Value:
         """What a choice, or a multiple of one, comes to on this path."""
@@ -127,6 +130,14 @@ class Prover:
             arm = (core.if_set if truth else core.if_clear) if type(core) is Choice else int(truth)
             value = self.algebra.rebuilt(value, lambda _: arm) if isinstance(value, Linear) else arm  # noqa: B023
         return value
+
+    def _regions(self, a: Value, b: Value, path: Condition) -> Iterator[set[Term]]:
+        """Where to look for choices that the path has made."""
+        plain = [value for value in (a, b) if not _outermost_condition(value)]
+        if len(plain) == 2:
+            yield self._unshared(a, b, path)
+        # One side may have made a choice in a term that the other still has.
+        yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
     def _unshared(self, a: Value, b: Value, path: Condition) -> set[Term]:
         """The terms above those that both are made of."""
@@ -151,18 +162,26 @@ class Prover:
                 open_count += sum([reach(part, side) for part in self._needed(term, path)]) - 1
         return region
 
+    def _nearest(self, roots: list[Value], path: Condition, most: int) -> set[Term]:
+        region, pending = set[Term](), deque(roots)
+        while pending and len(region) < most:
+            if isinstance(term := pending.popleft(), Term) and term not in region:
+                region.add(term)
+                pending += self._needed(term, path)
+        return region
+
     def _needed(self, term: Term, path: Condition) -> list[Value]:
         test = term.condition if isinstance(term, Choice) else term
         if isinstance(test, Decision) and (truth := self.algebra.decided(test, path)) is not None:
             return [term.if_set if truth else term.if_clear] if isinstance(term, Choice) else []
         return list(term.parts)
 
-    def _open_condition(self, region: set[Term], path: Condition) -> Decision | None:
-        for term in sorted(region, key=lambda term: -term.number):
+    def _open_condition(self, a: Value, b: Value, path: Condition) -> Decision | None:
+        for term in sorted(self._unshared(a, b, path), key=lambda term: -term.number):
             parts = term.parts if isinstance(term, Linear | Product) else ()
-            bits = [part for part in parts if isinstance(part, Decision) and part in region]
-            for test in [term.condition] if isinstance(term, Choice) else bits:
-                if self.algebra.decided(test, path) is None:
+            few = [part for part in parts if isinstance(part, Term) and has_few_values(part)]
+            for test in map(_outermost_condition, [term] if isinstance(term, Choice) else few):
+                if test and self.algebra.decided(test, path) is None:
                     return test
         return None
 
@@ -173,7 +192,3 @@ def _outermost_condition(value: Value) -> Decision | None:
     if isinstance(value, Choice):
         return value.condition
     return value if isinstance(value, Decision) else None
-
-
-def _near(value: Value) -> list[Value]:
-    return [value, *value.parts] if isinstance(value, Linear) else [value]

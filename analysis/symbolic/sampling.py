@@ -6,7 +6,7 @@ from operator import add, xor
 from random import Random
 
 from ...fields import BinaryField, PrimeField
-from .terms import Choice, Comparison, Decision, Linear, Product, Slice, Term, Value, is_below
+from .terms import Bit, Choice, Comparison, Decision, Linear, Product, Term, Value, is_below
 
 SAMPLES = 8
 _FAR = 1 << 16
@@ -48,8 +48,8 @@ class Sampler:
                 return [if_set if test else if_clear for test, if_set, if_clear in rows]
             case Comparison():
                 return [int(a == b if term.is_equality else a > b) for a, b in rows]
-            case Slice():
-                return [(a >> min(max(n, 0), _FAR)) % (1 << term.width) for a, n in rows]
+            case Bit():
+                return [a >> min(n, _FAR) & 1 if n >= 0 else 0 for a, n in rows]
             case _:
                 return [self._random.randint(*term.bounds or (0, _FAR)) for _ in range(SAMPLES)]
 

@@ -67,10 +67,9 @@ class Product(Term):
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Slice(Term):
+class Bit(Term):
     whole: Value
     position: Value
-    width: int
 
     @property
     def parts(self) -> Iterable[Value]:

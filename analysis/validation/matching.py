@@ -3,6 +3,7 @@
 Each such match is a cut point: later proofs stop there. Sample values only suggest the pairs.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
@@ -22,7 +23,8 @@ from ..symbolic.terms import (
 )
 from .source import Meaning
 
-_MOST_CANDIDATES = 6
+_LATER, _EARLIER = 6, 2
+"""How many candidates to try on each side of the anchor."""
 _RECENT = 3
 _DRAWS = 24
 
@@ -38,6 +40,7 @@ class Matcher:
         self._factor = factor
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
+        self._anchors: dict[Term, int] = {}
         self._recent: dict[Value, list[Decision]] = {}
         """The latest conditions of the choices that each term is made of."""
 
@@ -78,9 +81,23 @@ class Matcher:
         for factor in dict.fromkeys([self._factor, 1]):
             inverse = self._algebra.inverse(factor)
             plain = samples if factor == 1 else tuple([field.multiply(x, inverse) for x in samples])
-            for candidate in self._alike.get(plain, [])[::-1][:_MOST_CANDIDATES]:
+            alike = self._alike.get(plain, [])
+            if len(alike) > 1:
+                split = bisect(alike, self._anchor(term), key=lambda each: each.number)
+                alike = [*alike[split : split + _LATER], *alike[:split][::-1][:_EARLIER]]
+            for candidate in alike:
                 if all(self._algebra.decided(c, path) is None for c in self._recent[candidate]):
                     yield self._algebra.scaled(candidate, factor)
+
+    def _anchor(self, value: Value) -> int:
+        """The number of the latest of the source's terms that it is made of."""
+        if not isinstance(value, Term):
+            return -1
+        if value.number < self._count:
+            return value.number
+        if value not in self._anchors:
+            self._anchors[value] = max([self._anchor(part) for part in value.parts], default=-1)
+        return self._anchors[value]
 
     def _accepted_samples(self, meaning: Meaning, scalars: Sequence[Term]) -> Sampler:
         """On a scalar that the source rejects, the ROM's integers need not be the source's."""

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from ...fields import PrimeField
 from ...isa import Status
 from ...language import tree as t
 from ...language.interpreter import Interpreter, Variables, value_count
@@ -69,7 +68,7 @@ class _Source(Interpreter):
             case Operator.MULTIPLY:
                 return algebra.product([(a, 1), (b, 1)], None)
             case Operator.REMAINDER:
-                return algebra.sum([(a, 1)], PrimeField(b))
+                return algebra.remainder(a, b)
             case Operator.EQUAL:
                 return reduce(algebra.both, map(algebra.equal, flatten(a), flatten(b)))
             case Operator.GREATER:
@@ -82,8 +81,10 @@ class _Source(Interpreter):
                 return algebra.either(truth(a), truth(b))
             case Operator.XOR:
                 return algebra.differ(truth(a), truth(b))
-            case Operator.BIT | Operator.SLICE:
-                return algebra.slice(a, b, *rest or [1])
+            case Operator.BIT:
+                return algebra.bit(a, b)
+            case Operator.SLICE:
+                return algebra.slice(a, b, rest[0])
             case Operator.BELOW:  # where it does not hold, the source has no meaning
                 return a
             case _:
@@ -99,7 +100,7 @@ class _Source(Interpreter):
             return whole[0 if isinstance(index, Term) else index % len(whole)]
         position = (len(whole) - 1).bit_length() - 1
         halves = [self._member(h, index) for h in (whole[1 << position :], whole[: 1 << position])]
-        return self._select(self._algebra.slice(index, position, 1), *halves)
+        return self._select(self._algebra.bit(index, position), *halves)
 
     def _replaced(self, whole: Any, path: list[Any], value: Any) -> Any:
         if not path or not isinstance(path[0], Term):

@@ -6,6 +6,7 @@ controller's one trace, with its timing rules, serves every job.
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ....isa import Entry, Image, Location, Port
 from ....isa.faults import Fault
@@ -17,8 +18,15 @@ from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
 from ..machine import Cell, Machine, State
 
-Pairs = Sequence[Sequence[Value | None]]
-"""The operands, or the results, of each cluster. An idle one may work on no value."""
+
+class _Element(NamedTuple):
+    value: Value
+    is_missing: Condition
+    """When it is, or comes from, what no job has written. An idle cluster may work on such."""
+
+
+Pairs = Sequence[Sequence[_Element]]
+"""The operands, or the results, of each cluster."""
 
 
 class KummerMachine(Machine):
@@ -27,6 +35,7 @@ class KummerMachine(Machine):
         self._unscale = field.power(image.target.radix(field), -1)
         super().__init__(image, prover)
         self._key: dict[int, Condition] = {}
+        self._missing: dict[Cell, Condition] = {}
 
     def _initial_cells(self) -> dict[Cell, int]:
         size, field = self._target.words_per_slot, self.algebra.field
@@ -42,11 +51,8 @@ class KummerMachine(Machine):
     def cell_at(self, location: Location) -> Cell:
         return location.memory, location.address
 
-    def name_of(self, cell: tuple[str, int]) -> str:
-        return f"a whole element below 2p at {cell[0]}[{cell[1]}]"
-
     def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
-        algebra, self._key = self.algebra, {}
+        algebra, self._key, self._missing = self.algebra, {}, {}
         self.state, self.address = State(entry.address, {**self.constants}), entry.address
         for port in entry.inputs:
             assert port.location
@@ -57,7 +63,7 @@ class KummerMachine(Machine):
                 self.write((memory, address), algebra.element(self.encoded(port, value)))
                 continue
             for place, position in enumerate((port.wiring or range(words))[:words], address):
-                bit = 0 if position is None else algebra.truth(algebra.slice(value, position, 1))
+                bit = 0 if position is None else algebra.bit(value, position)
                 self._key[place] = algebra.either(bit, self._key.get(place, 0))
         return self.state
 
@@ -69,13 +75,21 @@ class KummerMachine(Machine):
             self.doubt(f"the output `{port.name}` may lie between p and 2p")
         return value
 
-    def write(self, cell: tuple[str, int], value: Value | None) -> None:
+    def read(self, cell: Cell) -> Value:
+        value, is_missing = self._load(cell)
+        self.doubt(f"{cell[0]}[{cell[1]}] may not hold an element", is_missing)
+        return value
+
+    def write(self, cell: Cell, value: Value, is_missing: Condition = 0) -> None:
         (memory, address), size = cell, self._target.words_per_slot
         for other in range(address - size + 1, address + size):
             self.written.add((memory, other))
             self.state.cells.pop((memory, other), None)
-        if value is not None:
-            self.state.cells[cell] = value
+        self.state.cells[cell], self._missing[cell] = value, is_missing
+
+    def _load(self, cell: Cell) -> _Element:
+        value = self.state.cells.get(cell)
+        return _Element(0, 1) if value is None else _Element(value, self._missing.get(cell, 0))
 
     def position(self, state: State) -> tuple[int, ...]:
         return (state.control,)
@@ -92,12 +106,12 @@ class KummerMachine(Machine):
             if transfer.modes is None:
                 for name, results in zip(clusters, pipelines[transfer.unit].popleft(), strict=True):
                     for place, result in zip(places, results, strict=True):
-                        self.write((name, place), result)
+                        self.write((name, place), *result)
                 continue
-            pairs = [[self.state.cells.get((name, at)) for at in places] for name in clusters]
-            if all(None in pair for pair in pairs):
-                pairs[0] = [self.read((clusters[0], at)) for at in places]
-                self.doubt("an operand may be left from an earlier job")
+            pairs = [[self._load((name, at)) for at in places] for name in clusters]
+            gaps = [self.algebra.either(a.is_missing, b.is_missing) for a, b in pairs]
+            if gap := self.algebra.both(gaps[0], gaps[-1]):
+                self.doubt("an operand may not be an element that this job has written", gap)
             pipelines[transfer.unit].append(self._results(transfer, pairs))
         self.address = timing.address
         if timing.error or not self.image.field:
@@ -110,26 +124,25 @@ class KummerMachine(Machine):
         if transfer.unit.kind is UnitKind.CSWAP:
             return self._swapped(Mode.CS1 in modes, transfer.advances, pairs)
 
-        def compute(a: Value, b: Value) -> Value:
-            if transfer.unit.kind is UnitKind.MULT:
-                return algebra.multiply(a, b)
-            return algebra.subtract(a, b) if Mode.SUB in modes else algebra.add(a, b)
-
+        compute = algebra.subtract if Mode.SUB in modes else algebra.add
+        compute = algebra.multiply if transfer.unit.kind is UnitKind.MULT else compute
         return [
-            [None if a is None or b is None else self.result(compute(a, b), a, b)] for a, b in pairs
+            [_Element(self.result(compute(a, b), a, b), algebra.either(no_a, no_b))]
+            for (a, no_a), (b, no_b) in pairs
         ]
 
     def _swapped(self, is_cs1: bool, advances: int, pairs: Pairs) -> Pairs:
         algebra, version = self.algebra, self._target.units.cswap
         place = self._target.key.bits - 1 - advances
         bit, previous = self._key.get(place, 0), self._key.get(place + 1, 0)
-        condition = algebra.differ(bit, previous) if version == "v2" else bit
+        swaps = algebra.differ(bit, previous) if version == "v2" else bit
 
-        def chosen(a: Value | None, b: Value | None) -> Value | None:
-            if isinstance(condition, int):
-                value = a if condition else b
-                return None if value is None else self.result(value, value)
-            return None if a is None or b is None else self.result(algebra.choice(condition, a, b))
+        def chosen(a: _Element, b: _Element) -> _Element:
+            is_missing = algebra.either_way(swaps, a.is_missing, b.is_missing)
+            if 1 in (a.is_missing, b.is_missing):
+                return _Element(b.value if a.is_missing == 1 else a.value, is_missing)
+            value = algebra.choice(swaps, a.value, b.value)
+            return _Element(self.result(value, value), is_missing)
 
         if_set, if_clear = (swapped(version, is_cs1, each, 0, pairs) for each in (1, 0))
         return [list(map(chosen, *pair)) for pair in zip(if_set, if_clear, strict=True)]

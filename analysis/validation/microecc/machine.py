@@ -135,7 +135,7 @@ class MicroeccMachine(Machine, Sequencer):
                 value = algebra.equal(a, b)
             case Opcode.BIT:
                 indexes = PrimeField(1 << max(8, (bits - 1).bit_length()))
-                value = algebra.slice(a, self.result(algebra.sum([(b, 1)], indexes), b), 1)
+                value = algebra.bit(a, self.result(algebra.sum([(b, 1)], indexes), b))
             case Opcode.IADD | Opcode.ISUB:
                 addends = [(a, 1), (b, 1 if opcode is Opcode.IADD else -1)]
                 value = _copied(opcode, a, b) or algebra.sum(addends, PrimeField(1 << bits))

@@ -128,7 +128,7 @@ class CoprocessorMachine(Machine):
                 return algebra.sum([(accumulator, 1), (source, -1)], PrimeField(algebra.field.size))
             case Opcode.BIT:
                 index = algebra.sum([(accumulator, 1)], PrimeField(0x100))
-                return algebra.slice(source, self.result(index, accumulator), 1)
+                return algebra.bit(source, self.result(index, accumulator))
 
     def _take_turn(self) -> None:
         state = self.state
