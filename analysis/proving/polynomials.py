@@ -86,12 +86,19 @@ class Polynomials:
         for powers, c in f.items():
             rest = (*powers[:index], 0, *powers[index + 1 :])
             rows.setdefault(powers[index], self.ring.zero)[rest] = c
+        # Each round multiplies all rows by `leading`, but a row catches up only when it is needed.
+        rounds, done = 0, dict[int, int]()
+
+        def taken(power: int) -> Polynomial:
+            row, behind = rows.pop(power, self.ring.zero), rounds - done.get(power, 0)
+            is_ready = not row or not behind or leading == 1
+            return row if is_ready else self.product(row, self.power(leading, behind))
+
         while rows and (degree := max(rows)) >= len(tail):
-            if not (top := rows.pop(degree)):
-                continue
-            if leading != 1:
-                rows = {power: self.product(row, leading) for power, row in rows.items()}
-            for power, c in enumerate(tail, degree - len(tail)):
-                if c:
-                    rows[power] = self.trimmed(rows.get(power, 0) - self.product(top, c))
-        return list(rows.values())
+            if top := taken(degree):
+                rounds += 1
+                for power, c in enumerate(tail, degree - len(tail)):
+                    if c:
+                        rows[power] = self.trimmed(taken(power) - self.product(top, c))
+                        done[power] = rounds
+        return list(rows.values())  # each lacks a power of `leading`, which is not zero

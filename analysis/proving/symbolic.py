@@ -41,7 +41,7 @@ def establish(
     reservations, is_shown = Reservations(), False
     for case in cases:
         if assumed := assumptions(routine, geometry, case, for_proof=True):
-            for symbols in count(12, 12):
+            for symbols in count(10, 5):
                 domain = Functions(geometry, symbols, pause)
                 try:
                     prover = _Prover(geometry, domain, assumed.solved(domain, checked=False))
