@@ -19,7 +19,8 @@ from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import FIELD, GROUP, assemble, leaves
 from .domains import Domain, Meaningless, Unsupported
-from .evaluator import Evaluator, Instance, NotAPoint, Stored, points_in
+from .evaluator import Evaluator, NotAPoint, points_in
+from .running import Instance, Stored
 from .solving import Step, plan, solve
 from .terms import Term, Terms, Valuation
 

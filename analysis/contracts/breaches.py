@@ -13,7 +13,8 @@ from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import GROUP, Tuple, flatten, leaves
 from .domains import Meaningless, Unsupported
-from .evaluator import Evaluator, NotAPoint, Stored, points_in
+from .evaluator import Evaluator, NotAPoint, points_in
+from .running import Stored
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
     inputs = dict(zip(geometry.parameters, instance.parameters, strict=True))
     inputs |= by_name(routine.inputs + routine.ghosts, instance.variables)
     curve = geometry.name + f" over {_described(geometry.field)}" * geometry.is_generic
-    is_degenerate = evaluator.poles > 0 or bool(failed and _has_inequality(failed))
+    is_degenerate = evaluator.poles > 0 or bool(failed and _is_inequality(failed))
     results = by_name(routine.outputs, variables)
     return Breach(
         routine.name, span, problem, wrong, curve, inputs, results, differences, is_degenerate
@@ -102,14 +103,15 @@ def by_name(parameters: Iterable[t.Parameter], variables: Variables) -> dict[str
     }
 
 
-def _has_inequality(claim: t.Expression) -> bool:
-    return any(
-        isinstance(node, t.Apply)
-        and node.operator is Operator.NOT
-        and isinstance(inner := node.operands[0], t.Apply)
-        and inner.operator is Operator.EQUAL
-        for node in t.parts(claim)
-    )
+def _is_inequality(claim: t.Expression) -> bool:
+    match claim:
+        case t.Apply(operator=Operator.NOT, operands=(t.Apply(operator=Operator.EQUAL),)):
+            return True
+        case t.Apply(operator=Operator.AND):
+            return any(map(_is_inequality, claim.operands))
+        case t.Apply(operator=Operator.OR):
+            return all(map(_is_inequality, claim.operands))
+    return False
 
 
 def _differences(

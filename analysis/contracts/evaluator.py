@@ -1,99 +1,29 @@
-"""The interpreter, over any domain and with the group operations of contracts."""
+"""Adds what only contracts have: points as elements of the group."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...diagnostics import limits
 from ...language import tree as t
-from ...language.geometry import POINT, STORED, Geometry
+from ...language.geometry import POINT, STORED
 from ...language.group import Group
-from ...language.interpreter import Interpreter, Variables
+from ...language.interpreter import Variables
 from ...language.tree import Operator
-from ...language.types import FIELD, GROUP, Compound, Point, Type
-from .domains import Domain, Meaningless, Unsupported
-from .kummer import Coordinates, KummerGroup, Sum
+from ...language.types import GROUP, Compound, Point, Type
+from .domains import Meaningless, Unsupported
+from .kummer import Coordinates, KummerGroup
+from .running import FieldEvaluator, Instance, Stored
 from .terms import Terms, Valuation
-
-
-class Stored(NamedTuple):
-    """A group element as a program holds it. `lift(x)` has no type, and one member."""
-
-    type: Point | None
-    members: Coordinates
 
 
 class NotAPoint(Exception):
     """Coordinates that stand for no point were used as one."""
 
 
-class Refused(Exception):
-    """A `reject` or a `check` stopped the run, so there are no outputs to judge."""
-
-
-@dataclass
-class Instance:
-    """Inputs, and all that a contract needs to know about them."""
-
-    parameters: Coordinates = ()
-    variables: Variables = field(default_factory=Variables)
-    elements: dict[Stored, Any] = field(default_factory=dict[Stored, Any])
-    """The element that each input stands for, which its coordinates may leave open."""
-    sums: dict[Sum, Coordinates] = field(default_factory=dict[Sum, Coordinates])
-
-
-class Evaluator(Interpreter):
-    def __init__(
-        self,
-        geometry: Geometry,
-        domain: Domain,
-        instance: Instance,
-        max_iterations: int = limits.OPERATIONS,
-    ) -> None:
-        super().__init__(domain, max_iterations)
-        self.geometry = geometry
-        self.domain = domain
-        self.instance = instance
-        self.poles = 0
-        """How often zero was inverted, or infinity was asked for its coordinates."""
-        self._ring = {"ADD": domain.add, "SUBTRACT": domain.subtract, "MULTIPLY": domain.multiply}
-        self._multiples: dict[tuple[int, Any], Any] = {}
-        self._named: dict[int, Any] = {}
-
-    @property
-    def work(self) -> int:
-        """Rounds of loops, and calls."""
-        return self._iterations
-
-    def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
-        if type(expression) is t.Variable:
-            return variables[expression.name]
-        if type(expression) is t.Constant:
-            return self._converted(expression.type, expression.value)
-        if type(expression) is not t.Apply:
-            return super().evaluate(expression, variables)
-        if expression.operator is not Operator.NAMED:
-            operands = [self.evaluate(operand, variables) for operand in expression.operands]
-            return self._apply(expression, *operands)
-        [value] = expression.operands
-        if id(value) not in self._named:
-            self._named[id(value)] = self.evaluate(value, {})
-        return self._named[id(value)]
-
-    def outcome(self, routine: t.Routine) -> Variables:
-        """Run the body, and give the variables of `ensures`."""
-        arguments = [self.instance.variables[each.name] for each in routine.inputs]
-        return self.on_exit(routine, self.call(routine, arguments))
-
-    def on_exit(self, routine: t.Routine, results: Sequence[Any]) -> Variables:
-        entry = self.instance.variables
-        outputs = {each.name: value for each, value in zip(routine.outputs, results, strict=True)}
-        return entry | {t.old(name): value for name, value in entry.items()} | outputs
-
+class Evaluator(FieldEvaluator):
     def holds(self, claim: t.Expression, variables: Variables) -> bool:
         try:
             return bool(self.evaluate(claim, variables))
@@ -129,56 +59,22 @@ class Evaluator(Interpreter):
         return group.coordinates(element) if isinstance(group, KummerGroup) else element
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
-        if node.type is FIELD and (operation := self._ring.get(node.operator._name_)):
-            return operation(a, b)
         if node.type is GROUP:
-            return self._in_group(node, a, b)
+            return self._in_group(node, a, b, *rest)
+        if not node.operands or node.operands[0].type is not GROUP:
+            return super()._apply(node, a, b, *rest)
         match node.operator:
-            case Operator.MEMBER:
-                return a[b]
-            case Operator.POWER if b < 0 and self.domain.is_zero(a):
-                self.poles += 1
-                return self.domain.constant(0)
-            case Operator.EQUAL if node.operands[0].type is GROUP:
-                return self._same_element(a, b)
             case Operator.EQUAL:
-                pairs = list(_leaf_pairs(node.operands[0].type, a, b))
-                if any(u != v for type, u, v in pairs if type is not FIELD):
-                    return 0
-                return self._all_equal((u, v) for type, u, v in pairs if type is FIELD)
-            case Operator.PARAMETER:
-                return self.instance.parameters[a]
-            case Operator.ROOT:
-                return self.domain.square_root(a)
+                return self._same_element(a, b)
             case Operator.COORDINATE:
                 return self._finite_or_zeros(a)[b]
             case Operator.POINT:
                 return self._finite_or_zeros(a)
-            case Operator.CONVERT if node.operands[0].type is FIELD and type(a) is not int:
-                raise Unsupported("it reads a field element as a scalar")
         return super()._apply(node, a, b, *rest)
 
-    def _reject(self, condition: Any) -> None:
-        if condition:
-            raise Refused
-
-    def _check(self, condition: Any) -> None:
-        if not condition:
-            raise Refused
-
-    def _all_equal(self, pairs: Iterable[tuple[Any, Any]]) -> Any:
-        return int(self._coincide(pairs))
-
-    def _all(self, claims: Iterable[Any]) -> Any:
-        return int(all(claims))
-
-    def _coincide(self, pairs: Iterable[tuple[Any, Any]]) -> bool:
-        return all(self.domain.is_zero(self.domain.subtract(a, b)) for a, b in pairs)
-
-    def _converted(self, type: Type, value: Any) -> Any:
-        if isinstance(type, Compound):
-            return tuple(map(self._converted, type.members, value))
-        return self.domain.constant(value) if type is FIELD else value
+    @cached_property
+    def _multiply(self) -> Callable[[int, Any], Any]:
+        return cache(self._group.multiply)
 
     @cached_property
     def _group(self) -> Any:
@@ -197,19 +93,17 @@ class Evaluator(Interpreter):
             raise Meaningless
         return result
 
-    def _in_group(self, node: t.Apply, a: Any, b: Any) -> Any:
+    def _in_group(self, node: t.Apply, a: Any, b: Any, *rest: Any) -> Any:
         match node.operator:
             case Operator.LIFT:
                 return self._stored(node.operands[0].type, a)
             case Operator.MULTIPLY:
-                if (key := (a, self._element(b))) not in self._multiples:
-                    self._multiples[key] = self._group.multiply(*key)
-                return self._multiples[key]
+                return self._multiply(a, self._element(b))
             case Operator.ADD:
                 return self._group.add(self._element(a), self._element(b))
             case Operator.SUBTRACT:
                 return self._group.add(self._element(a), self._group.multiply(-1, self._element(b)))
-        return super()._apply(node, a, b, None)
+        return super()._apply(node, a, b, *rest)
 
     def _stored(self, type: Type, value: Any) -> Stored:
         if not isinstance(type, Compound):
@@ -344,11 +238,3 @@ def points_in(type: Type, value: Any) -> Iterator[Stored]:
     elif isinstance(type, Compound):
         for member in zip(type.members, value, strict=True):
             yield from points_in(*member)
-
-
-def _leaf_pairs(type: Type, a: Any, b: Any) -> Iterator[tuple[Type, Any, Any]]:
-    if not isinstance(type, Compound):
-        yield type, a, b
-        return
-    for member in zip(type.members, a, b, strict=True):
-        yield from _leaf_pairs(*member)

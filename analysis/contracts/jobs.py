@@ -9,7 +9,7 @@ from ...language.interpreter import value_count
 from ...language.types import assemble, flatten, leaves
 from .breaches import Breach, by_name, judge
 from .domains import Meaningless, Unsupported
-from .evaluator import Instance, Refused
+from .running import Instance, Refused
 from .sampling import Sampler
 
 _MOST_FAILURES = 100

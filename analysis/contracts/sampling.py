@@ -13,7 +13,8 @@ from ...language.types import FIELD, INTEGER, leaves
 from .assumptions import Assumptions, assumptions
 from .breaches import meets_requires
 from .domains import Meaningless, Numbers
-from .evaluator import Evaluator, Instance, Refused
+from .evaluator import Evaluator
+from .running import Instance, Refused
 
 _SEED = 0x0EC
 _MOST_CASES = 16

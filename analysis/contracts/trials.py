@@ -11,7 +11,7 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from .breaches import Breach, judge
 from .domains import Meaningless, Unsupported
-from .evaluator import Instance, Refused
+from .running import Instance, Refused
 from .sampling import Sampler, integer_cases
 
 _SPARE_ATTEMPTS = 40

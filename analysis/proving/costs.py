@@ -9,7 +9,8 @@ from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import FIELD
 from ..contracts.domains import Numbers
-from ..contracts.evaluator import Evaluator, Instance
+from ..contracts.evaluator import Evaluator
+from ..contracts.running import Instance
 
 
 def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[str, int]:

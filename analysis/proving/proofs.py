@@ -57,9 +57,12 @@ def prove_source(source: str | Source, timeout: float) -> Iterator[Proof]:
         yield Proof(name, "unreadable", name, reason=str(error))
         return
     for subject in subjects:
-        with limits.deep_recursion():
-            proof = _Attempt(subject, name, timeout).result()
-        yield proof
+        yield prove_subject(subject, name, timeout)
+
+
+def prove_subject(subject: Subject, file: str, timeout: float) -> Proof:
+    with limits.deep_recursion():
+        return _Attempt(subject, file, timeout).result()
 
 
 class _Attempt:

@@ -13,7 +13,8 @@ from ...language.tree import Operator
 from ..contracts.assumptions import assumptions
 from ..contracts.breaches import malformed
 from ..contracts.domains import Meaningless, Unsupported
-from ..contracts.evaluator import Evaluator, Instance, Refused
+from ..contracts.evaluator import Evaluator
+from ..contracts.running import Instance, Refused
 from .degenerate import described_zeros
 from .functions import Function, Functions
 from .polynomials import OutOfSymbols

@@ -148,3 +148,14 @@ def test_a_source_reads_alike_however_it_was_saved(write):
     text = TOY.read_text().replace("\n", "\r\n").replace("    ", "\t").rstrip()
     for saved in (text.encode("utf-16"), text.encode("utf-8-sig"), text.encode() + b" # caf\xe9"):
         assert api.build(write("toy.uc", saved), "dualfield").assembly == clean
+
+
+def test_sqrt_is_the_smaller_root_and_the_words_of_contracts_stay_names(write):
+    text = """formula old(given: field) -> (r: field)
+        given sqrt: field
+    { r = given * sqrt(500^2) }
+    program f(x: field) -> (r: field) {
+        given = old(x)
+        r = given
+    }"""
+    assert load_program(write("f.uc", text), TOY).run({"x": X}).outputs == {"r": 500 * X % P}
