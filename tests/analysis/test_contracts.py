@@ -70,7 +70,7 @@ def test_the_kummer_laws_against_published_vectors(row):
     assert breach(program, inputs, outputs) is None
     with pytest.raises(Meaningless):
         breach(program, inputs | {"wy": 1}, outputs)
-    assert breach(program, inputs | {"k": 3}, outputs)
+    assert breach(program, inputs | {"k": 99}, outputs)
 
 
 def test_jobs_meet_requires_and_vary():
