@@ -74,9 +74,12 @@ def assumptions(
     }
     inputs = terms.unknowns[len(parameters) :]
     tracer = _Tracer(geometry, terms, Instance(parameters, variables), for_proof)
-    if not all(tracer.assume(claim) for claim in (*geometry.conditions, *routine.requires)):
-        return None
-    tracer.assume_points(routine)
+    try:
+        if not all(tracer.assume(claim) for claim in (*geometry.conditions, *routine.requires)):
+            return None
+        tracer.assume_points(routine)
+    except (Meaningless, NotAPoint):
+        raise Unsupported("its contract assumes an exceptional point") from None
     tracer.assume_accepted(routine)
     if aim:
         tracer.aim_at(aim, routine)
@@ -157,7 +160,7 @@ class _Tracer(Evaluator):
     def aim_at(self, comparison: t.Apply, routine: t.Routine) -> None:
         """Follow the generic path as far as the comparison."""
         self._aim, self._in_body = comparison, False
-        with suppress(_Undecided, Unsupported, UserError, NotAPoint):
+        with suppress(_Undecided, Unsupported, UserError, NotAPoint, Meaningless):
             variables = self.outcome(routine)
             for claim in routine.ensures:
                 self.evaluate(claim, variables)

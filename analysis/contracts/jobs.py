@@ -55,7 +55,8 @@ def breach(
     """None if `ensures` holds for a job that ended with the status `ok`.
 
     Raises `Meaningless` if that checks nothing: there is no `ensures`, it cannot be evaluated,
-    the inputs do not meet `requires`, or a point is not on the curve.
+    the inputs do not meet `requires`, or a point is not on the curve. A program must meet its
+    contract on all inputs, but a formula only on those at which it does not degenerate.
     """
     routine = program.routine
     if not routine.ensures:
@@ -68,9 +69,14 @@ def breach(
     try:
         with limits.deep_recursion():
             evaluator = sampler.evaluator(_instance(program, sampler, inputs), limits.OPERATIONS)
-            return judge(routine, evaluator, evaluator.on_exit(routine, results))
+            if not routine.is_program:
+                evaluator.outcome(routine)  # only to see whether it divides by zero
+            found = judge(routine, evaluator, evaluator.on_exit(routine, results))
     except (Refused, Unsupported) as reason:
         raise Meaningless from reason
+    if found and found.is_degenerate and not routine.is_program:
+        raise Meaningless
+    return found
 
 
 def _instance(program: Program, sampler: Sampler, inputs: Mapping[str, int]) -> Instance:

@@ -98,6 +98,14 @@ def test_a_routine_is_judged_on_the_jobs_made_for_it(module, name):
     assert breach(program, job, outputs | {first: outputs[first] ^ 1}).wrong == [first[0]]
 
 
+def test_a_formula_is_not_blamed_for_its_degenerate_inputs():
+    [chord] = load_programs("ld_ladder", routines=["chord"])
+    x, y = chord.curve.generator
+    inputs = {"P.X": x, "P.Y": y, "Q.X": x, "Q.Y": y}
+    with pytest.raises(Meaningless):
+        breach(chord, inputs, chord.run(inputs).outputs)
+
+
 def test_there_are_no_jobs_for_a_contract_that_nothing_meets(write):
     path = write("f.uc", "program f(x: field) -> (r: field) requires x == x + 1 { r = x }")
     assert list(contract_jobs(load_program(path))) == []
