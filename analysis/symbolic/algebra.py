@@ -82,9 +82,8 @@ class Algebra(Arithmetic):
         return self.unless(self.greater(value, -1), self.greater(value, limit - 1))
 
     def bit(self, whole: Value, position: Value) -> Condition:
-        if (
-            known := self.tabulated(lambda x, n: n >= 0 and x >> n & 1, whole, position)
-        ) is not None:
+        known = self.tabulated(lambda x, n: x >> n & 1 if n >= 0 else 0, whole, position)
+        if known is not None:
             return self.truth(known)
         if not isinstance(position, Term):
             if position < 0 or is_below(whole, 1 << position):
@@ -123,6 +122,10 @@ class Algebra(Arithmetic):
             return if_set if condition else if_clear
         if condition.default:
             return self.choice(self.negation(condition), if_clear, if_set)
+        if type(if_set) is Choice and if_set.condition is condition:
+            return self.choice(condition, if_set.if_set, if_clear)
+        if type(if_clear) is Choice and if_clear.condition is condition:
+            return self.choice(condition, if_set, if_clear.if_clear)
         if _is_condition(if_set) and _is_condition(if_clear):
             return self.either_way(condition, self.truth(if_set), self.truth(if_clear))
         cases = self._joined(condition, self.cases(if_set), self.cases(if_clear))

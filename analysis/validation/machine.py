@@ -114,6 +114,11 @@ class Machine(ABC):
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
         """Where the same routine may go on, and what the instruction calls."""
 
+    def foreseen_writes(self) -> set[Cell]:
+        """Cells that are no constants, as can be seen without a run."""
+        ports = [port for entry in self.image.entries for port in entry.inputs]
+        return {self.cell_at(port.location) for port in ports if port.location}
+
     def flaws(self) -> list[str]:
         """What is wrong with the data that sets up the arithmetic."""
         return []

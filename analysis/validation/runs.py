@@ -89,8 +89,7 @@ def runs_of(image: Image, routines: Sequence[t.Routine | None]) -> list[tuple[Ru
     Memory is loaded once, so a cell counts as a constant only if no run of any entry writes it.
     """
     machine = machine_for(image)
-    ports = [port for entry in image.entries for port in entry.inputs]
-    unsteady = {machine.cell_at(port.location) for port in ports if port.location}
+    unsteady = machine.foreseen_writes()
     while True:
         runs = [
             (Run(image, entry, routine, unsteady), Run(image, entry, None, unsteady, True))

@@ -6,17 +6,22 @@ controller's one trace, with its timing rules, serves every job.
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from ....isa import Entry, Image, Location, Port
 from ....isa.faults import Fault
 from ....isa.kummer.arithmetic import swapped
-from ....isa.kummer.instructions import Mode, UnitKind
+from ....isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
 from ....isa.kummer.target import KEY, KummerTarget
+from ....simulator.fetching import Rom
 from ....simulator.kummer.controller import Transfer, trace
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
 from ..machine import Cell, Machine, State
+
+_SOME_ELEMENT = "some element"
+"""Marks a constant cell which says that another, whatever jobs leave in it, holds an element."""
 
 
 class _Element(NamedTuple):
@@ -40,13 +45,25 @@ class KummerMachine(Machine):
     def _initial_cells(self) -> dict[Cell, int]:
         size, field = self._target.words_per_slot, self.algebra.field
         memories = [(name, self.image.memories[name]) for name in self._target.data_memories]
-        return {
+        elements = {
             (name, address): field.multiply(element, self._unscale)
             for name, memory in memories
             for address in memory.written
             if memory.written.issuperset(range(address, address + size))
             and (element := memory.read(address, size)) < 2 * field.size
         }
+        return {**elements, **{(_SOME_ELEMENT, cell): 1 for cell in elements}}
+
+    def foreseen_writes(self) -> set[Cell]:
+        rom = Rom[Instruction](self.image)
+        for instruction in filter(None, map(rom.peek, self.image.program.written)):
+            places = instruction.operands if instruction.form.opcode is Opcode.WRITE else ()
+            for cell in product(self._target.data_memories, places):
+                self.write(cell, 0)
+        for port in (port for entry in self.image.entries for port in entry.inputs):
+            if port.location and port.location.memory != KEY:
+                self.write(self.cell_at(port.location), 0)
+        return self.written
 
     def cell_at(self, location: Location) -> Cell:
         return location.memory, location.address
@@ -82,14 +99,20 @@ class KummerMachine(Machine):
 
     def write(self, cell: Cell, value: Value, is_missing: Condition = 0) -> None:
         (memory, address), size = cell, self._target.words_per_slot
-        for other in range(address - size + 1, address + size):
-            self.written.add((memory, other))
-            self.state.cells.pop((memory, other), None)
+        for place in range(address - size + 1, address + size):
+            lost = [(memory, place), (_SOME_ELEMENT, (memory, place))]
+            for each in lost if place != address or is_missing else lost[:1]:
+                self.written.add(each)
+                self.state.cells.pop(each, None)
         self.state.cells[cell], self._missing[cell] = value, is_missing
 
     def _load(self, cell: Cell) -> _Element:
-        value = self.state.cells.get(cell)
-        return _Element(0, 1) if value is None else _Element(value, self._missing.get(cell, 0))
+        cells = self.state.cells
+        if cell not in cells:
+            if (_SOME_ELEMENT, cell) not in cells:
+                return _Element(0, 1)
+            cells[cell] = self.algebra.symbol((0, self.algebra.field.size - 1), secret=True)
+        return _Element(cells[cell], self._missing.get(cell, 0))
 
     def position(self, state: State) -> tuple[int, ...]:
         return (state.control,)
