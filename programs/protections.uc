@@ -1,0 +1,136 @@
+# Protections against faults and observation, which the parameters combine.
+#
+# Lucas and Tisserand, "Microcontroller Implementation of Simultaneous Protections Against
+# Observation and Perturbation Attacks for ECC".
+
+param verify = steps                        # where the point is verified
+const steps = 0                             #   in every d-th step, and at the ends
+const random_steps = 1                      #   in half of those steps, by the bits of `coins`
+const ends = 2                              #   only at the start and at the end
+const never = 3
+param d = 1
+
+param policy = stop                         # what follows when a check fails
+const stop = 4                              #   reject at once
+const erase = 5                             #   the same, and every run clears data memory
+const recompute = 6                         #   start again, once; then raise the alarm
+const random_key = 7                        #   finish with the bits of `kr`; raise the alarm
+
+param counter = 1                           # the iteration counter
+param random_z = 1                          # start over the random Z in the input z
+param blinding = 0                          # bits in the random multiple `r` of the group's order
+
+formula require_parameters()
+    requires verify == steps or verify == random_steps or verify == ends or verify == never
+    requires d >= 1, d <= bits(n), d == 1 or verify == steps or verify == random_steps
+    requires policy == stop or policy == erase or policy == recompute or policy == random_key
+    requires counter == 0 or counter == 1, random_z == 0 or random_z == 1
+    # A longer r could lead a run through the point at infinity.
+    requires blinding >= 0, blinding <= 64, blinding == 0 or blinding + 6 <= bits(n)
+{}
+
+# Scalars. One that is blinded outgrows a slot, so each is a pair: t[0] + t[1] * 2^W.
+
+formula group_order() -> (order: scalar) on weierstrass { order = n }
+formula group_order() -> (order: scalar) on curve25519 { order = 8*n }
+
+const order = group_order()
+const W = bits(order) - 1
+const N = bits(order) + blinding            # where the top bit of a blinded scalar is
+const r_bits = blinding + (blinding == 0)   # no type has a width of 0
+
+formula wide_sum(t: scalar[W][2], u: scalar[W][2]) -> (low: scalar[W], high: scalar) {
+    low = (t[0] + u[0]) % 2^W
+    high = t[1] + u[1] + (low < u[0])
+}
+
+# A random t below 2^N for which 2^N + t is k, modulo the order.
+formula blind(k: scalar, r: scalar[r_bits]) -> (t: scalar[W][2]) {
+    for bit in r {
+        t[0], t[1] = wide_sum(t, t)
+        t[0], t[1] = wide_sum(t, select(bit, [order - 2^W, scalar(1)], [scalar(0), 0]))
+    }
+    rest = (k - 2^N) % order
+    t[0], t[1] = wide_sum(t, [rest % 2^W, scalar(rest[W])])
+}
+
+formula bit_of(t: scalar[W + 1][2], i: scalar) -> (is_set: bit) {
+    if blinding == 0 {
+        is_set = t[0][i]
+    } else {
+        is_set = select(i < W, t[0][i % W], t[1][i % W])
+    }
+}
+
+# A step's one read of the key. It is stored, so that points and counter share a fault in it.
+formula key_bit(t: scalar[W + 1][2], i: scalar, alarm: bit, kr: scalar[W]) -> (bit: scalar) {
+    is_set = bit_of(t, i)
+    if policy == random_key {
+        is_set = select(alarm, kr[i % W], is_set)
+    }
+    ordered {
+        bit = is_set
+    }
+}
+
+# Verification, and the policies.
+
+const attempts = 1 + (policy == recompute)
+
+# Whether to verify this step. `wait` counts the steps since the last one that might have been.
+formula is_due(wait: scalar, i: scalar, coins: scalar[W]) -> (due: bit, wait: scalar) {
+    due = verify == steps or verify == random_steps
+    if d > 1 {
+        wait = (wait + 1) % d
+        due = wait == 0
+    }
+    if verify == random_steps {
+        due = due and coins[i % W]
+    }
+}
+
+formula respond(failed: bit, alarm: bit) -> (alarm: bit) {
+    if policy == stop or policy == erase {
+        ordered {
+            reject if failed
+        }
+    } else {
+        alarm = failed or alarm
+    }
+}
+
+formula conclude(alarm: bit) {
+    if policy == recompute or policy == random_key {
+        check not alarm
+    }
+}
+
+# The iteration counter. Each step adds i + 1 for its bit i to one of two pairs of registers, and
+# noise to the other. The counts are in the lowest F bits, and the noise above them.
+
+const F = bits(N * (N + 1)) + 1
+const R = 2*F + 4                           # bits in a register
+const head_start = 2^(F - 1)                # above any count, so that no swap goes unnoticed
+
+formula count(active: scalar[R][2], idle: scalar[R][2], i: scalar, noise: scalar[W][2])
+    -> (active: scalar[R][2], idle: scalar[R][2])
+{
+    active = [active[1] + 2^F, active[0] + i + 1]
+    for j in 0..2 {
+        idle[j] = idle[j] + select(noise[j][i % W], scalar(2^F), 0)
+    }
+}
+
+formula counted(pair: scalar[R][2]) -> (sum: scalar) {
+    sum = (pair[0] + pair[1]) % 2^F
+}
+
+# What the counter must find for the bits of t that are set, from `low` up to below `high`.
+formula weighted_bits(t: scalar[W + 1][2], low: scalar, high: scalar) -> (sum: scalar) {
+    sum = 0
+    for i in low..high {
+        if bit_of(t, i) {
+            sum = sum + i + 1
+        }
+    }
+}

@@ -1,0 +1,151 @@
+# Double-and-add in rounds that all look alike: each is an addition, or a doubling that verifies.
+#
+# Lucas and Tisserand. The parameters of library.protections apply. The number of rounds shows the
+# Hamming weight of the key; and unless every doubling is verified, the others show its bits.
+
+use library.dual_field
+use library.prime_order
+use library.protections
+use library.uniform_formulas
+
+# A Jacobian or a projective point, as the program chooses.
+coordinates xyz(X, Y, Z) on weierstrass {}
+
+formula add(is_jacobian: bit, T: xyz, P: xyz) -> (T: xyz, failed: bit) on weierstrass {
+    ordered {
+        if is_jacobian {
+            J, failed = jacobian_ADD((T.X, T.Y, T.Z), (P.X, P.Y, P.Z))
+            T = (J.X, J.Y, J.Z)
+        } else {
+            H, failed = projective_ADD((T.X, T.Y, T.Z), (P.X, P.Y, P.Z))
+            T = (H.X, H.Y, H.Z)
+        }
+    }
+}
+
+formula double_and_verify(is_jacobian: bit, T: xyz) -> (T: xyz, failed: bit) on weierstrass {
+    failed = 1
+    ordered {
+        if is_jacobian {
+            J, failed = jacobian_DBL_V((T.X, T.Y, T.Z))
+            T = (J.X, J.Y, J.Z)
+        } else if a != 0 {
+            H, failed = projective_DBL_V((T.X, T.Y, T.Z))
+            T = (H.X, H.Y, H.Z)
+        }
+    }
+}
+
+formula double(is_jacobian: bit, T: xyz) -> (T: xyz) on weierstrass {
+    if is_jacobian {
+        T.X, T.Y, T.Z = DBL((T.X, T.Y, T.Z))
+    } else {
+        T.X, T.Y, T.Z = projective_DBL((T.X, T.Y, T.Z))
+    }
+}
+
+formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on weierstrass {
+    if is_jacobian {
+        T.X, T.Y, T.Z = SCALE((x, y), z)
+    } else {
+        T = (x * z, y * z, z)
+    }
+}
+
+formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2],
+               coins: scalar[W], kr: scalar[W]) -> (T: xyz, alarm: bit) on weierstrass
+{
+    # The counter takes the leading zeros for doublings, and the top bit for a doubling and a sum.
+    doublings: scalar[R][2] = [0, 0]
+    additions: scalar[R][2] = [head_start, 0]
+    left: scalar = N                        # bits that are not done with
+    if blinding == 0 {
+        left = N - 1
+        leaky while left > 0 and not t[0][left] {
+            doublings[0] = (doublings[0] + left + 1) % 2^F
+            left = left - 1
+        }
+        doublings[1], additions[1] = left + 1, left + 1
+    }
+    if counter {
+        ones = weighted_bits(t, 0, N)
+    }
+
+    T = P
+    alarm = 0
+    adding: bit = 0
+    wait: scalar = 0
+    leaky while left > 0 {
+        i = left - 1
+        added: scalar = 0                   # set by the arm that runs, for the counter
+        if verify == steps and d == 1 {
+            if adding {
+                T, failed = add(is_jacobian, T, P)
+                added = 1
+            } else {
+                T, failed = double_and_verify(is_jacobian, T)
+            }
+            alarm = respond(failed, alarm)
+        } else leaky if adding {
+            T, failed = add(is_jacobian, T, P)
+            alarm, added = respond(failed, alarm), 1
+        } else {
+            due, wait = is_due(wait, i, coins)
+            leaky if due {
+                T, failed = double_and_verify(is_jacobian, T)
+                alarm = respond(failed, alarm)
+            } else {
+                T = double(is_jacobian, T)
+            }
+        }
+        if counter {
+            cswap(added == 1, doublings, additions)
+            doublings, additions = count(doublings, additions, i, noise)
+            for j in 0..2 {                 # never reached, but the compiler needs a bound
+                doublings[j], additions[j] = doublings[j] % 2^(R - 1), additions[j] % 2^(R - 1)
+            }
+            cswap(added == 1, doublings, additions)
+        }
+        adding = key_bit(t, i, alarm, kr) > adding
+        left = select(adding, left, i)
+    }
+
+    if counter {
+        miscounted = counted(doublings) != N * (N + 1) / 2
+        alarm = respond(miscounted or counted(additions) != head_start + ones, alarm)
+    }
+}
+
+formula multiply(
+    is_jacobian: bit, k: scalar[L], x: field, y: field,
+    z: field, r: scalar[r_bits], noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
+) -> (qx: field, qy: field) on weierstrass {
+    require_parameters()
+    validate(k, x, y)
+    t: scalar[W + 1][2] = [k, 0]
+    if blinding > 0 {
+        if k <= n // 2 {                    # a small k could lead through the point at infinity
+            k, y = n - k, -y
+        }
+        t = blind(k, r)
+    }
+    P: xyz = (x, y, 1)
+    if random_z {
+        reject if z == 0
+        P = scaled(is_jacobian, x, y, z)
+    }
+
+    alarm: bit = 1
+    qx, qy = 0, 0
+    for _ in 0..attempts {
+        leaky if alarm {
+            T, alarm = rounds(is_jacobian, t, P, noise, coins, kr)
+            Q = scaled(is_jacobian, T.X, T.Y, 1 / T.Z)
+            qx, qy = Q.X, Q.Y
+            if verify != never {            # no doubling follows the last round
+                alarm = respond(T.Z == 0 or qy^2 != (qx^2 + a)*qx + b, alarm)
+            }
+        }
+    }
+    conclude(alarm)
+}

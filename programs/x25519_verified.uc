@@ -1,0 +1,146 @@
+# X25519 by ML_V, a Montgomery ladder that verifies its own steps.
+#
+# Algorithm 3 of Lucas and Tisserand, with the guard against zeros that it needs. The parameters of
+# library.protections apply. k, x and qx are as in x25519.
+
+use library.protections
+
+param guard = 1                             # no coordinate may be 0
+param twist = blinding == 0                 # accept an x of the twist, which r would not suit
+
+const top = select(blinding == 0, scalar(254), N)
+const total = top * (top + 1) / 2 - 6       # i + 1, summed over the ladder's bits
+
+formula xDBL(P: xz) -> (R: xz) on montgomery
+    ensures R == 2*P
+{
+    const a24 = (a - 2) / 4
+    AA = (P.X + P.Z)^2
+    BB = (P.X - P.Z)^2
+    E = AA - BB
+    R = (AA * BB, E * (AA + a24 * E))
+}
+
+formula xADD(P: xz, Q: xz, D: xz) -> (S: xz) on montgomery
+    requires D == Q - P
+    ensures S == P + Q
+{
+    U = (P.X - P.Z) * (Q.X + Q.Z)
+    V = (P.X + P.Z) * (Q.X - Q.Z)
+    S = (D.Z * (U + V)^2, D.X * (U - V)^2)
+}
+
+# Whether Q - R is the point with this x, up to the signs of the three.
+formula differ_by(Q: xz, R: xz, x: field) -> (yes: bit) on montgomery {
+    XX, XZ, ZX, ZZ = Q.X * R.X, Q.X * R.Z, Q.Z * R.X, Q.Z * R.Z
+    yes = (x * (XZ - ZX))^2 + (XX - ZZ)^2 == 2*x * ((XX + ZZ) * (XZ + ZX) + 2*a * (XX * ZZ))
+}
+
+# A zero passes every test of equality, and no point of the ladder has one.
+formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery {
+    if guard {
+        alarm = respond(T.X == 0, respond(T.Z == 0, alarm))
+    }
+}
+
+# The multiple of P by 2^top and the bits of t from there down to bit 3, and the next multiple.
+formula ML_V(
+    t: scalar[W + 1][2], P: xz, z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
+) -> (T1: xz, T2: xz, alarm: bit) on curve25519 {
+    if counter {
+        ones = weighted_bits(t, 3, top)
+        C1: scalar[R][2] = [0, 0]
+        C2: scalar[R][2] = [head_start, 0]
+    }
+    T1 = P
+    if random_z {
+        T1 = (P.X * z, z)
+    }
+    T2 = xDBL(T1)
+    alarm = guard_point(T1, guard_point(T2, 0))
+
+    last: scalar = 0
+    wait: scalar = 0
+    for i in reverse(3..top) {
+        bit = key_bit(t, i, alarm, kr)
+        swap, last = bit != last, bit
+        cswap(swap, T1, T2)
+        if counter {
+            cswap(swap, C1, C2)
+            C1, C2 = count(C1, C2, i, noise)
+        }
+        double, sum = xDBL(T1), xADD(T1, T2, P)
+
+        # A step of ML_V is two bits. After the second, 2*T1, the sum and 2*T2 must be P apart.
+        if i[0] {
+            due, wait = is_due(wait, i, coins)
+            leaky if due {
+                other, T8 = xDBL(T2), xADD(sum, P, double)
+                alarm = guard_point(other, respond(T8.X * other.Z != T8.Z * other.X, alarm))
+            }
+            alarm = guard_point(double, guard_point(sum, alarm))
+        }
+        T1, T2 = double, sum
+    }
+
+    cswap(last == 1, T1, T2)
+    if counter {
+        cswap(last == 1, C1, C2)
+        alarm = respond(counted(C1) + ones != total, alarm)
+        alarm = respond(counted(C2) != head_start + ones, alarm)
+    }
+}
+
+formula times_8(Q: xz) -> (R: xz) on montgomery
+    ensures R == 8*Q
+{
+    R = Q
+    for _ in 0..3 {
+        R = xDBL(R)
+    }
+}
+
+program x25519_verified(
+    secret k: scalar[256], x: scalar[256] = 9,
+    random z: field, random r: scalar[r_bits], random noise: scalar[W][2], random coins: scalar[W],
+    random kr: scalar[W]
+) -> (qx: field) on curve25519
+    requires guard == 0 or guard == 1, twist == 0 or twist == 1
+    requires blinding % 2 == 0, blinding == 0 or twist == 0
+    ensures qx == ((2^254 + 8 * k[3..254]) * lift(field(x % 2^255))).x
+{
+    require_parameters()
+    u = field(x % 2^255)
+    if not twist {
+        reject if (u * (u * (u + a) + 1))^((p - 1) / 2) != 1
+    }
+    if random_z {
+        reject if z == 0
+    }
+    t: scalar[W + 1][2] = [k, 0]
+    if blinding > 0 {
+        t = blind(k % 2^255 % 2^254 + 2^254, r)
+    }
+
+    # Clamping clears the lowest three bits. As steps, they could meet the point at infinity.
+    alarm: bit = 1
+    qx = 0
+    for _ in 0..attempts {
+        leaky if alarm {
+            T1, T2, alarm = ML_V(t, (u, 1), z, noise, coins, kr)
+            qx = times_8(T1).x
+            if verify != never {
+                ordered {
+                    again = times_8(T1)
+                    u_again = field(x % 2^255)
+                }
+                alarm = respond(not differ_by(T1, T2, u_again), alarm)
+                alarm = guard_point(again, respond(qx * again.Z != again.X, alarm))
+            }
+        }
+    }
+    if verify != never {
+        alarm = respond(field(scalar(qx)) != qx, alarm)     # the form in which the host gets it
+    }
+    conclude(alarm)
+}
