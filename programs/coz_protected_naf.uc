@@ -12,18 +12,18 @@ program coz_protected_naf(
     validate(k, x, y)
     k, P = lower_half(k, (x, y))
     minus_P = negate(P)
-    c1, c0, count = recode(k)
+    count, c1, c0, is_00, is_10, is_11 = recode(k)
 
     Q = start(P, z)
-    leaky for j in 0..count {
+    leaky for j in reverse(0..count) {
         Q = DBL(Q)
         T, Q = ZADD(Q, SCALE(select(c1[j], minus_P, P), Q.Z))
-        leaky if c1[j] or c0[j] {
-            T, Q = ZADD(Q, T)
-        } else {
+        leaky if is_00[j] {
             T = DBL(Q)
+        } else {
+            T, Q = ZADD(Q, T)
         }
-        Q = keep_if(c0[j] or not c1[j], T, Q)
+        Q = keep_if(not is_10[j], T, Q)
     }
     qx, qy = Q.x, Q.y
 }

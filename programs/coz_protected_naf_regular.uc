@@ -44,14 +44,14 @@ program coz_protected_naf_regular(
     validate(k, x, y)
     k, P = lower_half(k, (x, y))
     minus_P = negate(P)
-    c1, c0, count = recode(k)
+    count, c1, c0, is_00, is_10, is_11 = recode(k)
 
     Q = start(P, z)
-    leaky for j in 0..count {
+    leaky for j in reverse(0..count) {
         Q = DBL(Q)
-        S, Q, D, N = conjugate_ZADD(Q, SCALE(select(c1[j] and c0[j], minus_P, P), Q.Z))
+        S, Q, D, N = conjugate_ZADD(Q, SCALE(select(is_11[j], minus_P, P), Q.Z))
         ordered {
-            X, Y = select(c0[j], (Q.X, Q.Y), select(c1[j], (N.X, N.Y), (D.X, D.Y)))
+            X, Y = select(c0[j], (Q.X, Q.Y), select(is_10[j], (N.X, N.Y), (D.X, D.Y)))
         }
         Q, _ = ZADD(S, (X, Y, S.Z))
     }

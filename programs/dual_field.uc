@@ -30,7 +30,7 @@ formula DBL(P: jacobian) -> (R: jacobian) on weierstrass
 formula DBL(P: jacobian) -> (R: jacobian) on binary_weierstrass
     ensures R == 2*P
 {
-    const c = b^(2^(bits(scalar(1 / field(2))) - 2))
+    const c = sqrt(sqrt(b))
     XX = P.X^2
     ZZ = P.Z^2
     R.Z = P.X * ZZ

@@ -33,7 +33,8 @@ formula lower_half(k: scalar[L], P: affine) -> (k: scalar[L], P: affine)
 
 formula top_bit(k: scalar, width: scalar) -> (i: scalar) {
     i = width - 1
-    leaky while i > 0 and not k[i] {
+    leaky while not k[i] {
+        reject if i == 0
         i = i - 1
     }
 }

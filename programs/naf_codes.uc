@@ -10,25 +10,30 @@ use library.left_to_right
 
 const most_codes = 2 * (L // 3) + L % 3     # for a scalar of L - 1 bits
 
-# Bit j of c1 and of c0 make code j, from the top. The top code is always 01, and is left out.
-formula recode(k: scalar[L - 1]) -> (c1: scalar, c0: scalar, count: scalar) {
+# Bit j of each output belongs to code j: its two bits, and whether it is 00, 10 or 11, which is
+# quicker to look up than to work out. The top code is always 01, and is left out.
+formula recode(k: scalar[L - 1])
+    -> (count: scalar, c1: scalar, c0: scalar, is_00: scalar, is_10: scalar, is_11: scalar)
+{
     top = top_bit(k, L - 1)
-    c1, c0, count = 0, 0, 0
+    count, c1, c0, is_00, is_10, is_11 = 0, 0, 0, 0, 0, 0
+    place: scalar = 1
     i: scalar = 0                           # what is left of k is k[i..L] + carry
-    carry: bit = 0
+    carry: scalar = 0
     for _ in 1..most_codes {
         leaky if i < top + carry {
-            c1, c0, count = 2*c1, 2*c0, count + 1
-            if k[i] == carry {
-                if k[i + 1] == carry {
-                    i = i + 2
-                } else {
-                    c1, i = c1 + 1, i + 1
+            next = scalar(k[i + 1])
+            if k[i] != carry {
+                c0, i, carry = c0 + place, i + 2, next
+                if next == 1 {
+                    c1, is_11 = c1 + place, is_11 + place
                 }
+            } else if next != carry {
+                c1, is_10, i = c1 + place, is_10 + place, i + 1
             } else {
-                carry = k[i + 1]
-                c1, c0, i = c1 + carry, c0 + 1, i + 2
+                is_00, i = is_00 + place, i + 2
             }
+            count, place = count + 1, 2*place
         }
     }
 }

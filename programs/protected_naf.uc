@@ -12,12 +12,12 @@ program protected_naf(
     validate(k, x, y)
     k, P = lower_half(k, (x, y))
     minus_P = negate(P)
-    c1, c0, count = recode(k)
+    count, c1, c0, is_00, is_10, is_11 = recode(k)
 
     Q = start(P, z)
-    leaky for j in 0..count {
+    leaky for j in reverse(0..count) {
         Q = DBL(Q)
-        Q = keep_if(c0[j] or not c1[j], DBL(Q), Q)
+        Q = keep_if(not is_10[j], DBL(Q), Q)
         Q = keep_if(c0[j], mixed_ADD(Q, select(c1[j], minus_P, P)), Q)
     }
     qx, qy = Q.x, Q.y

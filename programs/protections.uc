@@ -37,7 +37,7 @@ formula group_order() -> (order: scalar) on curve25519 { order = 8*n }
 const order = group_order()
 const W = bits(order) - 1
 const N = bits(order) + blinding            # where the top bit of a blinded scalar is
-const r_bits = blinding + (blinding == 0)   # no type has a width of 0
+const r_bits = select(blinding > 0, scalar(blinding), 1)
 
 formula wide_sum(t: scalar[W][2], u: scalar[W][2]) -> (low: scalar[W], high: scalar) {
     low = (t[0] + u[0]) % 2^W
@@ -57,8 +57,10 @@ formula blind(k: scalar, r: scalar[r_bits]) -> (t: scalar[W][2]) {
 formula bit_of(t: scalar[W + 1][2], i: scalar) -> (is_set: bit) {
     if blinding == 0 {
         is_set = t[0][i]
+    } else if i < W {
+        is_set = t[0][i]
     } else {
-        is_set = select(i < W, t[0][i % W], t[1][i % W])
+        is_set = t[1][i - W]
     }
 }
 

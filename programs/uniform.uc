@@ -61,7 +61,8 @@ formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2
     left: scalar = N                        # bits that are not done with
     if blinding == 0 {
         left = N - 1
-        leaky while left > 0 and not t[0][left] {
+        leaky while not t[0][left] {
+            reject if left == 0
             doublings[0] = (doublings[0] + left + 1) % 2^F
             left = left - 1
         }
