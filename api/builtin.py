@@ -10,8 +10,8 @@ from ..isa import builtin_target, builtin_targets, load_target
 
 # The library is laid out regularly, so this finds a declaration with the comment above it.
 _DECLARATION = re.compile(
-    r"^(?:#.*\n)*(?P<kind>curve|shape|coordinates|formula|program) (?P<name>\w+)"
-    r"(?s:.*?)(?:^\}|\{\})\n",
+    r"^(?:#.*\n)*(?:wiping(?:\(.*\))? )?(?P<kind>curve|shape|coordinates|formula|program) "
+    r"(?P<name>\w+)(?s:.*?)(?:^\}|\{\})\n",
     re.M,
 )
 

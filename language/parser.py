@@ -207,12 +207,13 @@ class _TreeBuilder(Transformer[Token, Any]):
 
         return s.Contract(under("requires"), under("ensures"))
 
-    def kind(self, *words: Located | None) -> list[Located]:
+    def kind(self, *words: Any) -> list[Any]:
         return [word for word in words if word]
 
-    def routine(self, kind: list[Located], name: s.Name, *parts: Any) -> s.Routine:
-        flags = kind[-1] == "program", kind[0] == "wiping"
-        return s.Routine(kind[0].span.to(name.span), name, *flags, *parts)
+    def routine(self, kind: list[Any], name: s.Name, *parts: Any) -> s.Routine:
+        first = kind[0]
+        wipes = kind[2] if "(" in kind else s.Number(first.span, int(first == "wiping"))
+        return s.Routine(first.span.to(name.span), name, kind[-1] == "program", wipes, *parts)
 
     def property(self, name: s.Name, value: s.Expression) -> s.Property:
         return s.Property(name.span, name, value)

@@ -51,7 +51,8 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
     callees = tuple(dict.fromkeys(checker.callees))
     parts = inputs, outputs, ghosts, requires, ensures, body, callees, rejects, depth
-    return t.Routine(node.span, node.name.text, *parts, node.is_program, node.wipes)
+    wipes = context.values.fold(context.values.coerce(context.evaluate(node.wipes), BIT))
+    return t.Routine(node.span, node.name.text, *parts, node.is_program, bool(wipes.value))
 
 
 def _require_distinct(node: s.Routine) -> None:

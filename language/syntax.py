@@ -145,7 +145,8 @@ class Contract(Struct, frozen=True):
 class Routine(Node, frozen=True):
     name: Name
     is_program: bool
-    wipes: bool
+    wipes: Expression
+    """A bit that is known at build time."""
     inputs: list[Parameter]
     outputs: list[Parameter]
     domain: list[Name]

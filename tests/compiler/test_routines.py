@@ -191,6 +191,13 @@ def test_after_wiping_memory_is_the_same_for_any_secret(build, memory_after, tar
         assert memory_after(plain, jobs[0]) != memory_after(plain, jobs[1])
 
 
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_a_parameter_decides_whether_to_wipe(build, memory_after, wanted):
+    text = "param w = 0\nwiping(w == 1) program f(secret u: field) -> (r: bit) { r = u^3 == 1 }"
+    rom = build("microecc16", text, parameters={"w": wanted})
+    assert (memory_after(rom, {"u": 5}) == memory_after(rom, {"u": 6})) == wanted
+
+
 def test_kummer_assembly_jumps_into_a_routine(build, write, tmp_path):
     pins = {"u": "data[20]", "v": "data[22]", "w": "data[24]", "t": "data[26]"}
     build("kummer-a1-w68", routine="step", pins=pins, origin=8).save(tmp_path / "step")
