@@ -14,6 +14,7 @@ from .curves import Curve, make_curve
 from .interpreter import Interpreter, Outcome
 from .modules import Loader, Module, prelude
 from .parser import parse_expression
+from .randomness import without_unread_randomness
 from .types import INTEGER, leaves
 
 USUAL_SHAPE = "weierstrass"
@@ -128,7 +129,7 @@ def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> 
         if any(part == INTEGER for _, part in leaves(port.type)):
             hint = "give it one, as in scalar[256]"
             raise UserError("a routine's scalar needs a width", port.span, hint)
-    return routine
+    return without_unread_randomness(routine)
 
 
 def _choose_curve(

@@ -1,0 +1,28 @@
+import pytest
+from ucurve import api
+
+MASKED = """
+param masked = 0
+formula mask(x: field, z: field) -> (r: field) {
+    r = x
+    if masked { r = x * z }
+}
+program f(x: field, random z: field) -> (r: field) { r = mask(x, z) }
+"""
+
+
+def test_a_random_input_is_a_port_only_if_it_is_read(write):
+    source = write("f.uc", MASKED)
+    masked = api.build(source, "dualfield", level=1, parameters={"masked": 1})
+    assert masked.run({"x": 2, "z": 3}).outputs == {"r": 6}
+    plain = api.build(source, "dualfield", level=0)
+    assert plain.run({"x": 2}).outputs == {"r": 2}
+    with pytest.raises(api.UserError, match="`z`"):
+        plain.run({"x": 2, "z": 3})
+
+
+def test_a_random_input_that_only_decides_a_rejection_is_read(write):
+    text = "formula nonzero(z: field) -> (r: field) { reject if z == 0; r = z }\n"
+    text += MASKED.replace("mask(x, z)", "mask(x, nonzero(z))")
+    rom = api.build(write("f.uc", text), "dualfield", level=1)
+    assert [rom.run({"x": 2, "z": z}).status for z in (0, 1)] == ["rejected", "ok"]
