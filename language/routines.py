@@ -94,13 +94,23 @@ def _parameter(
 def _claims(
     nodes: list[s.Expression], checker: ExpressionChecker, owner: s.Routine
 ) -> tuple[t.Expression, ...]:
-    claims = tuple(checker.typed(node, BIT) for node in nodes)
-    for claim in claims:
-        if isinstance(claim, t.Constant) and not claim.value:
-            message = f"curve `{checker.context.curve_name}` does not meet the contract of "
-            hint = "choose another curve, or other parameters"
-            raise UserError(f"{message}`{owner.name.text}`", claim.span, hint)
-    return claims
+    return tuple(_claim(node, checker, owner.name.text) for node in nodes)
+
+
+def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expression:
+    checker.globals_read.clear()
+    claim, context = checker.typed(node, BIT), checker.context
+    if not isinstance(claim, t.Constant) or claim.value:
+        return claim
+    settings = sorted(
+        item for item in context.parameters.items() if item[0] in checker.globals_read
+    )
+    if not settings:
+        message = f"curve `{context.curve_name}` does not meet the contract of `{owner}`"
+        raise UserError(message, claim.span, "choose another curve, or other parameters")
+    chosen = " with ".join(f"`{name} = {value.span.text}`" for name, value in settings)
+    message = f"{chosen} does not meet the contract of `{owner}` on curve `{context.curve_name}`"
+    raise UserError(message, claim.span, "use -D to choose a value that meets it")
 
 
 def _scope_of(parameters: tuple[t.Parameter, ...]) -> Scope:

@@ -26,3 +26,10 @@ def test_a_random_input_that_only_decides_a_rejection_is_read(write):
     text += MASKED.replace("mask(x, z)", "mask(x, nonzero(z))")
     rom = api.build(write("f.uc", text), "dualfield", level=1)
     assert [rom.run({"x": 2, "z": z}).status for z in (0, 1)] == ["rejected", "ok"]
+
+
+def test_a_contract_names_the_parameter_that_breaks_it():
+    with pytest.raises(
+        api.UserError, match="`w = 1` does not meet the contract of `signed_window`"
+    ):
+        api.build("signed_window", "dualfield", parameters={"w": 1})
