@@ -4,7 +4,7 @@ use library.uniform
 
 const is_jacobian = 0
 
-program uniform_projective(
+wiping(policy == erase) program uniform_projective(
     secret k: scalar[L], x: field = G.x, y: field = G.y,
     random z: field, random r: scalar[r_bits], random noise: scalar[W][2], random coins: scalar[W],
     random kr: scalar[W]

@@ -100,13 +100,13 @@ formula times_8(Q: xz) -> (R: xz) on montgomery
     }
 }
 
-program x25519_verified(
+wiping(policy == erase) program x25519_verified(
     secret k: scalar[256], x: scalar[256] = 9,
     random z: field, random r: scalar[r_bits], random noise: scalar[W][2], random coins: scalar[W],
     random kr: scalar[W]
 ) -> (qx: field) on curve25519
     requires guard == 0 or guard == 1, twist == 0 or twist == 1
-    requires blinding % 2 == 0, blinding == 0 or twist == 0
+    requires blinding == 0 or twist == 0
     ensures qx == ((2^254 + 8 * k[3..254]) * lift(field(x % 2^255))).x
 {
     require_parameters()
