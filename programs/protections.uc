@@ -39,19 +39,22 @@ const W = bits(order) - 1
 const N = bits(order) + blinding            # where the top bit of a blinded scalar is
 const r_bits = select(blinding > 0, scalar(blinding), 1)
 
-formula wide_sum(t: scalar[W][2], u: scalar[W][2]) -> (low: scalar[W], high: scalar) {
+formula wide_sum(t: scalar[W][2], u: scalar[W][2]) -> (sum: scalar[W][2]) {
     low = (t[0] + u[0]) % 2^W
-    high = t[1] + u[1] + (low < u[0])
+    sum = [low, t[1] + u[1] + (low < u[0])]
 }
 
 # A random t below 2^N for which 2^N + t is k, modulo the order.
 formula blind(k: scalar, r: scalar[r_bits]) -> (t: scalar[W][2]) {
-    for bit in r {
-        t[0], t[1] = wide_sum(t, t)
-        t[0], t[1] = wide_sum(t, select(bit, [order - 2^W, scalar(1)], [scalar(0), 0]))
-    }
     rest = (k - 2^N) % order
-    t[0], t[1] = wide_sum(t, [rest % 2^W, scalar(rest[W])])
+    t = [rest % 2^W, rest[W]]
+    multiple: scalar[W][2] = [order - 2^W, 1]
+    for bit in reverse(r) {
+        if bit {
+            t = wide_sum(t, multiple)
+        }
+        multiple = wide_sum(multiple, multiple)
+    }
 }
 
 formula bit_of(t: scalar[W + 1][2], i: scalar) -> (is_set: bit) {

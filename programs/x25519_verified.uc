@@ -37,10 +37,14 @@ formula differ_by(Q: xz, R: xz, x: field) -> (yes: bit) on montgomery {
 }
 
 # A zero passes every test of equality, and no point of the ladder has one.
-formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery {
+formula nonzero(u: field, alarm: bit) -> (alarm: bit) {
     if guard {
-        alarm = respond(T.X == 0, respond(T.Z == 0, alarm))
+        alarm = respond(u == 0, alarm)
     }
+}
+
+formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery {
+    alarm = nonzero(T.X, nonzero(T.Z, alarm))
 }
 
 # The multiple of P by 2^top and the bits of t from there down to bit 3, and the next multiple.
@@ -57,7 +61,7 @@ formula ML_V(
         T1 = (P.X * z, z)
     }
     T2 = xDBL(T1)
-    alarm = guard_point(T1, guard_point(T2, 0))
+    alarm = nonzero(T1.X * T1.Z * T2.X * T2.Z, 0)
 
     last: scalar = 0
     wait: scalar = 0
@@ -135,7 +139,7 @@ wiping(policy == erase) program x25519_verified(
                     u_again = field(x % 2^255)
                 }
                 alarm = respond(not differ_by(T1, T2, u_again), alarm)
-                alarm = guard_point(again, respond(qx * again.Z != again.X, alarm))
+                alarm = nonzero(again.Z, respond(qx * again.Z != again.X, alarm))
             }
         }
     }
