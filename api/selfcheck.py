@@ -18,6 +18,8 @@ _SMALL_PROGRAM_CYCLES, _SMALL_PROGRAM_STEPS = 20_000, 2_000
 _OPERATIONS = 60_000
 """Where their number is known, a program gets more than the usual jobs if this allows."""
 _OPEN_LOOP_CYCLES = 2_000_000
+_FEW_ITERATIONS = 20_000
+"""Rounds and calls that are enough for a scalar multiplication."""
 _SPARE_ITERATIONS = 1_000_000
 
 
@@ -50,6 +52,9 @@ def _check_entry(
         if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
             break
         result = core.run(entry, inputs, limit)
+        if result.cycles > limit and _ends_soon(program, inputs, _FEW_ITERATIONS):
+            limit = min(max_cycles, 4 * limit)  # the estimate only guessed at an open loop's length
+            result = core.run(entry, inputs, limit)
         if result.cycles > limit and not _ends_soon(program, inputs, int(limit // (2 * estimate))):
             unfinished += 1
         elif not is_extra or result.status not in seen:

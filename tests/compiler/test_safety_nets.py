@@ -41,6 +41,16 @@ def test_the_self_check_catches_a_rom_that_works_only_once(monkeypatch):
         api.build(TOY, "dualfield")
 
 
+def test_the_self_check_waits_for_a_long_open_loop(write):
+    text = """program f(x: field) -> (r: field) {
+        r = x
+        i: scalar = 0
+        while i < 1500 { r = r^2 + x; i = i + 1 }
+    }"""
+    slow = {"cycles.mul.p256": 2000}
+    assert not api.build(write("f.uc", text), "microecc16", level=1, overrides=slow).warnings
+
+
 def test_the_audit_catches_a_wrong_allocation(monkeypatch):
     note = liveness.Liveness._note
     monkeypatch.setattr(
