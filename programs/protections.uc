@@ -57,24 +57,23 @@ formula blind(k: scalar, r: scalar[r_bits]) -> (t: scalar[W][2]) {
     }
 }
 
-formula bit_of(t: scalar[W + 1][2], i: scalar) -> (is_set: bit) {
+formula bit_of(t: scalar[W + 1][2], i: scalar) -> (bit: scalar) {
     if blinding == 0 {
-        is_set = t[0][i]
+        bit = t[0][i]
     } else if i < W {
-        is_set = t[0][i]
+        bit = t[0][i]
     } else {
-        is_set = t[1][i - W]
+        bit = t[1][i - W]
     }
 }
 
 # A step's one read of the key. It is stored, so that points and counter share a fault in it.
 formula key_bit(t: scalar[W + 1][2], i: scalar, alarm: bit, kr: scalar[W]) -> (bit: scalar) {
-    is_set = bit_of(t, i)
-    if policy == random_key {
-        is_set = select(alarm, kr[i % W], is_set)
-    }
     ordered {
-        bit = is_set
+        bit = bit_of(t, i)
+    }
+    if policy == random_key {
+        bit = select(alarm, scalar(kr[i % W]), bit)
     }
 }
 
@@ -134,8 +133,8 @@ formula counted(pair: scalar[R][2]) -> (sum: scalar) {
 formula weighted_bits(t: scalar[W + 1][2], low: scalar, high: scalar) -> (sum: scalar) {
     sum = 0
     for i in low..high {
-        if bit_of(t, i) {
-            sum = sum + i + 1
+        if bit_of(t, i) == 1 {
+            sum = sum + (i + 1)
         }
     }
 }

@@ -87,11 +87,13 @@ formula ML_V(
         T1, T2 = double, sum
     }
 
+    if counter {
+        for_zeros, for_ones = counted(C1), counted(C2)
+        cswap(last == 1, for_zeros, for_ones)
+    }
     cswap(last == 1, T1, T2)
     if counter {
-        cswap(last == 1, C1, C2)
-        alarm = respond(counted(C1) + ones != total, alarm)
-        alarm = respond(counted(C2) != head_start + ones, alarm)
+        alarm = respond(for_zeros + ones != total, respond(for_ones != head_start + ones, alarm))
     }
 }
 
