@@ -51,8 +51,21 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool) -> None:
             for region in op.regions:
                 _schedule(region, webs, inside_balanced)
     graph = Dependences(block)
+    _select_before_effects(block, graph)
     _read_before_overwriting(block, graph, webs)
     block.ops = _fewest_slots_first(block, graph)
+
+
+def _select_before_effects(block: Block, graph: Dependences) -> None:
+    """A check between two selections on one condition would give each a branch of its own."""
+    selections: list[Op] = []
+    for op in block.ops:
+        if op.has_effect:
+            for selection in selections:
+                graph.require(selection, op)
+            selections = []
+        elif op.kind is Kind.SELECT:
+            selections.append(op)
 
 
 def _read_before_overwriting(block: Block, graph: Dependences, webs: _Webs) -> None:

@@ -131,6 +131,13 @@ def test_leaky_and_public_control_is_not_padded(build, head):
     assert rom.run({"k": 0, "x": 0, "y": 2}).cycles < rom.run({"k": 1, "x": 1, "y": 2}).cycles
 
 
+def test_swaps_on_one_bit_share_a_branch_though_a_check_follows(build):
+    body = (
+        "u, v = x^2, y^2\ncswap(k[0], u, v)\ncswap(k[0], x, y)\nreject if u == v + 1\nr = x - y*y"
+    )
+    assert mnemonics(build(body, level=1)).count("BIT") == 1
+
+
 def test_ordered_blocks_and_checks_are_kept(build, executed):
     rom = build("ordered { dummy = x*y\nt = 2*x\nu = x + y\nr = x*y }\ncheck u == u")
     assert mnemonics(rom)[1:5] == ["MUL", "MUL", "ADD", "MUL"]
