@@ -138,8 +138,8 @@ wiping(policy == erase) program x25519_verified(
             if verify != never {
                 ordered {
                     again = times_8(T1)
-                    u_again = field(x % 2^255)
                 }
+                u_again = field(x) - select(x[255], 2^255, 0)
                 alarm = respond(not differ_by(T1, T2, u_again), alarm)
                 alarm = nonzero(again.Z, respond(qx * again.Z != again.X, alarm))
             }

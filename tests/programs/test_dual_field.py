@@ -28,13 +28,20 @@ def point(result):
     return tuple(result.outputs.values())
 
 
+def in_ci(chosen):
+    others = [name for name in PROGRAMS if name != chosen]
+    return sampled([chosen], []) + sampled(others, [], pytest.mark.long)
+
+
 def toy_points(field):
     return list(multiples((2, 737), -3, 1019)) if field == "prime" else toy_multiples()[1:]
 
 
 @pytest.mark.parametrize(
     ("name", "field"),
-    sampled([(name, field) for name in PROGRAMS for field in TOYS], [("naf", "binary")]),
+    sampled(
+        [(name, field) for name in PROGRAMS for field in TOYS], [("coz_protected_naf", "prime")]
+    ),
 )
 def test_every_scalar_of_a_toy_curve(name, field):
     rom, points = built(name, "dualfield", TOYS[field], "1"), toy_points(field)
@@ -65,18 +72,18 @@ def test_every_scalar_on_every_point(write, name, p, a, b):
             assert point(rom.run({"k": k, "x": x, "y": y})) == expected
 
 
-@pytest.mark.parametrize("name", sampled(PROGRAMS, ["coz_protected_naf"]))
+@pytest.mark.parametrize("name", in_ci("naf"))
 def test_p256_on_microecc_against_openssl(name):
-    rom, n = built(name, "microecc16", "p256", "1"), OPENSSL["p256"].group_order
+    rom, n = api.build(name, "microecc16", level=1), OPENSSL["p256"].group_order
     thirds = [2**256 // 3, 2**256 // 3 + 1, 2**255 // 3, 2**255 // 3 + 1]
     for k in [1, 2, n // 2, n // 2 + 1, n - 2, n - 1, *thirds, Random(name).randrange(n)]:
         assert rom.run({"k": k}).outputs == openssl_multiple("p256", k)
 
 
-@pytest.mark.parametrize("name", sampled(PROGRAMS, slice(0), rest=pytest.mark.long))
-@pytest.mark.parametrize("curve", ORDERS)
+@pytest.mark.parametrize("name", in_ci("coz_protected_naf"))
+@pytest.mark.parametrize("curve", sampled(ORDERS, ["b163"], pytest.mark.long))
 def test_binary_curves_against_nist(name, curve):
-    rom, n = built(name, "dualfield", curve, "2"), ORDERS[curve]
+    rom, n = api.build(name, "dualfield", curve=curve, level=1), ORDERS[curve]
     for d, x, y in nist_key_pairs(f"{curve[0].upper()}-163")[:3]:
         assert point(rom.run({"k": d})) == (x, y)
     assert point(rom.run({"k": n - 1, "x": x, "y": y})) == (x, x ^ y)
@@ -84,6 +91,7 @@ def test_binary_curves_against_nist(name, curve):
     assert point(rom.run({"k": 2, "x": half_x, "y": half_y})) == (x, y)
 
 
+@pytest.mark.thorough
 def test_a_binary_point_of_even_order_is_rejected():
     rom = built("naf", "dualfield", BINARY_TOY, "1")
     on_curve = [
@@ -96,7 +104,7 @@ def test_a_binary_point_of_even_order_is_rejected():
     assert set() < accepted == set(on_curve) & set(toy_multiples()) < set(on_curve)
 
 
-@pytest.mark.parametrize("name", sampled(PROGRAMS, ["double_add"]))
+@pytest.mark.parametrize("name", sampled(PROGRAMS, ["double_add"], pytest.mark.long))
 def test_a_random_z_leaves_the_result(name):
     rom = api.build(name, "dualfield", curve=TOY, level=1, parameters={"random_z": 1})
     points = toy_points("prime")

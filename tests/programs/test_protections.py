@@ -1,0 +1,225 @@
+"""The programs of Lucas and Tisserand, and what their parameters do."""
+
+import re
+from functools import cache
+from random import Random
+
+import cryptography_vectors
+import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from support import OPENSSL, TOY, multiples, openssl_multiple, sampled
+from traces import traced
+from ucurve import api
+
+UNIFORM = ["uniform_jacobian", "uniform_projective"]
+POINTS = [None, *multiples((2, 737), -3, 1019)]
+ORDER_25519 = 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED
+JOB = {"k": 748, "z": 77, "r": 9, "noise[0]": 300, "noise[1]": 411, "coins": 341, "kr": 170}
+THOROUGH, LONG = pytest.mark.thorough, pytest.mark.long
+
+pytestmark = pytest.mark.usefixtures("brief_self_check")
+
+
+def build(name, settings="", target="dualfield", curve=TOY):
+    return cached_build(name, settings, target, curve)
+
+
+@cache
+def cached_build(name, settings, target, curve):
+    parameters = dict(setting.split("=") for setting in settings.split())
+    curve = None if name == "x25519_verified" else curve
+    return api.build(name, target, curve=curve, level=1, parameters=parameters)
+
+
+def run(rom, random, **inputs):
+    """With seeded values for the random inputs."""
+    ports = rom._image.entries[0].inputs
+    drawn = {port.name: random.randrange(1, 1 << port.bits - 1) for port in ports if port.random}
+    return rom.run(drawn | inputs)
+
+
+def point(result):
+    return tuple(result.outputs.values())
+
+
+def products_in(trace, text):
+    steps = enumerate(trace.steps)
+    return [number for number, step in steps if step.opcode == "MUL" and text in step.source]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *sampled([(name, "") for name in UNIFORM], slice(0)),
+        pytest.param("uniform_projective", "blinding=4 d=2", marks=THOROUGH),
+        pytest.param("uniform_jacobian", "blinding=4 random_z=0", marks=LONG),
+    ],
+)
+def test_every_scalar_of_a_toy_curve(name, settings):
+    rom, random = build(name, settings), Random(name)
+    for k in range(1, 971):
+        blinding = {"r": random.randrange(16)} if settings else {}
+        assert point(run(rom, random, k=k, **blinding)) == POINTS[k]
+    for bad in ({"k": 0}, {"k": 971}, {"k": 5, "y": 736}):
+        assert run(rom, random, **bad).status == "rejected"
+
+
+@pytest.mark.thorough
+def test_every_blinding_of_the_scalars_near_a_multiple_of_n():
+    rom, random = build("uniform_projective", "blinding=4 d=2"), Random(0)
+    for k in (1, 2, 3, 485, 486, 968, 969, 970):
+        results = [run(rom, random, k=k, r=r) for r in range(16)]
+        assert set(map(point, results)) == {POINTS[k]}
+        assert len({result.cycles for result in results}) > 3
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "curve", "settings"),
+    [
+        pytest.param("uniform_jacobian", "microecc16", "p256", "blinding=64", marks=THOROUGH),
+        pytest.param("uniform_jacobian", "dualfield", "secp256k1", "verify=ends", marks=LONG),
+        pytest.param("uniform_projective", "microecc32", "p224", "policy=recompute", marks=LONG),
+    ],
+)
+def test_full_size_curves_against_openssl(name, target, curve, settings):
+    rom, n, random = build(name, settings, target, curve), OPENSSL[curve].group_order, Random(name)
+    for k in (1, 2, n - 1, random.randrange(n)):
+        assert run(rom, random, k=k).outputs == openssl_multiple(curve, k)
+
+
+def test_the_time_shows_the_weight_of_the_key_and_no_more():
+    rom, random = build("uniform_jacobian"), Random(0)
+    cycles = [run(rom, random, k=k).cycles for k in (0b1000000011, 0b1110000000, 0b1110000001)]
+    assert cycles[0] == cycles[1] < cycles[2]
+
+
+@pytest.mark.parametrize(
+    ("settings", "coins", "verified"),
+    sampled(
+        [
+            ("", 0, 9),
+            ("d=4", 0, 2),
+            ("verify=random_steps", 0b100100101, 4),
+            ("verify=ends", 0, 0),
+        ],
+        slice(1),
+    ),
+)
+def test_which_doublings_are_verified(settings, coins, verified):
+    trace = traced(build("uniform_jacobian", settings), JOB | {"coins": coins})
+    assert point(trace.result) == POINTS[748]
+    assert len(products_in(trace, "M = P.X * T")) == verified
+
+
+@pytest.mark.parametrize("name", sampled(UNIFORM, slice(1), LONG))
+def test_every_zeroed_product_is_noticed(name):
+    rom = build(name)
+    products = products_in(traced(rom, JOB | {"k": 5}), ";")
+    assert len(products) == 3 * 16
+    for number in products[16:]:  # a doubling, and the addition that nothing follows
+        assert traced(rom, JOB | {"k": 5}, {number: 0}).result.status == "rejected"
+
+
+def with_a_fault(policy, inputs=JOB):
+    """A run without one, and a run in which a product of the second doubling is wrong."""
+    rom = build("uniform_jacobian", f"policy={policy}" * (policy != "stop"))
+    clean = traced(rom, inputs)
+    return clean, traced(rom, inputs, {products_in(clean, "WW = W^2")[2]: 123})
+
+
+def test_the_policy_stop():
+    clean, faulty = with_a_fault("stop")
+    assert faulty.result.status == "rejected"
+    assert faulty.result.cycles < clean.result.cycles / 2
+    assert JOB["k"] in faulty.memory
+
+
+def test_the_policy_erase_leaves_nothing_of_any_secret():
+    _, one = with_a_fault("erase")
+    _, other = with_a_fault("erase", {"k": 601, "z": 5, "noise[0]": 1, "noise[1]": 2})
+    assert one.result.status == other.result.status == "rejected"
+    assert one.memory == other.memory
+
+    rom = build("uniform_jacobian", "policy=erase")
+    half_x, half_y = POINTS[748 * 486 % 971]
+    same_result = traced(rom, JOB), traced(rom, JOB | {"k": 2, "x": half_x, "y": half_y, "z": 9})
+    assert point(same_result[0].result) == POINTS[748]
+    assert same_result[0].memory == same_result[1].memory
+
+
+@pytest.mark.thorough
+def test_the_policy_recompute():
+    clean, faulty = with_a_fault("recompute")
+    assert point(faulty.result) == POINTS[748]
+    assert faulty.result.cycles > 1.8 * clean.result.cycles
+
+    doublings = products_in(faulty, "WW = W^2")
+    rom, twice = build("uniform_jacobian", "policy=recompute"), [doublings[2], doublings[-1]]
+    assert traced(rom, JOB, dict.fromkeys(twice, 123)).result.status == "alarm"
+
+
+@pytest.mark.thorough
+def test_the_policy_random_key():
+    def faulty(**inputs):
+        result = with_a_fault("random_key", JOB | inputs)[1].result
+        assert result.status == "alarm"
+        return result.cycles
+
+    assert faulty(k=0b1000000000) == faulty(k=0b1000011111)
+    assert faulty(kr=0) < faulty(kr=0b11111)
+
+
+def openssl_x25519(k, x):
+    peer = X25519PublicKey.from_public_bytes(x.to_bytes(32, "little"))
+    secret = X25519PrivateKey.from_private_bytes(k.to_bytes(32, "little")).exchange(peer)
+    return int.from_bytes(secret, "little")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "",
+        pytest.param("blinding=32 d=3", marks=THOROUGH),
+        *sampled(
+            [
+                "guard=0 counter=0 random_z=0 verify=never",
+                "twist=0 policy=erase verify=ends",
+                "blinding=64 policy=recompute verify=random_steps d=3",
+                "blinding=1 policy=random_key verify=random_steps d=3",
+            ],
+            slice(0),
+            rest=LONG,
+        ),
+    ],
+)
+def test_x25519_verified(settings):
+    rom, random = build("x25519_verified", settings), Random(settings)
+    with cryptography_vectors.open_vector_file("asymmetric/X25519/rfc7748.txt", "r") as file:
+        found = re.findall(r"= (\w{64})", file.read())
+    values = [int.from_bytes(bytes.fromhex(text), "little") for text in found]
+    for k, x, expected in (values[:3], values[6:]):
+        assert point(run(rom, random, k=k, x=x)) == (expected,)
+
+    on_the_twist = run(rom, random, k=values[3], x=values[4])
+    is_refused = "blinding" in settings or "twist=0" in settings
+    assert on_the_twist.status == "rejected" if is_refused else point(on_the_twist) == (values[5],)
+
+    # For the first two, a ladder over all the bits would meet the point at infinity.
+    for k in (4 * ORDER_25519 - 4, 5 * ORDER_25519 - 1, 0, 2**256 - 1):
+        assert point(run(rom, random, k=k, x=2**255 + 9)) == (openssl_x25519(k, 9),)
+
+
+def test_x25519_verified_refuses_points_of_small_order():
+    rom, random = build("x25519_verified"), Random(0)
+    order_8 = 0xB8495F16056286FDB1329CEB8D09DA6AC49FF1FAE35616AEB8413B7C7AEBE0
+    for x in (0, 1, 2**255 - 20, order_8):
+        assert run(rom, random, k=3**150, x=x).status == "rejected"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    sampled(["d=0", "d=2 verify=ends", "verify=stop", "policy=9", "blinding=5"], slice(2)),
+)
+def test_parameters_that_make_no_sense_are_refused(settings):
+    with pytest.raises(api.UserError, match=f"`{settings.split()[0].replace('=', ' = ')}`"):
+        build("uniform_jacobian", settings)

@@ -1,0 +1,44 @@
+"""Follows a MicroECC ROM instruction by instruction, and perhaps disturbs it."""
+
+from typing import NamedTuple
+
+from ucurve.isa.microecc.instructions import Instruction
+from ucurve.simulator import core_for
+from ucurve.simulator.fetching import Rom
+
+
+class Step(NamedTuple):
+    address: int
+    instruction: Instruction
+    source: str
+    """The line that it came from."""
+
+    @property
+    def opcode(self):
+        return self.instruction.opcode.name
+
+
+class Trace(NamedTuple):
+    result: object
+    steps: list[Step]
+    memory: list[int]
+    """Every slot afterwards. One that was never written holds 0."""
+
+
+def traced(rom, inputs, faults=()):
+    """On a new core. `faults` maps the numbers of steps to what their results become."""
+    image, steps = rom._image, []
+    core, words, (entry,) = core_for(image), Rom(image), image.entries
+    known = {}
+
+    def listen(event):
+        if event.address not in known:
+            line = rom._made.source_line(image.origins[event.address])
+            known[event.address] = Step(event.address, words.fetch(event.address), line.strip())
+        if len(steps) in faults:
+            core.store(known[event.address].instruction.written, faults[len(steps)])
+        steps.append(known[event.address])
+
+    job = {port.name: inputs.get(port.name, port.default) for port in entry.inputs}
+    result = core.run(entry, job, 10**7, listen)
+    return Trace(result, steps, [value or 0 for bank in core.banks for value in bank])
