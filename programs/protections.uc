@@ -129,12 +129,15 @@ formula counted(pair: scalar[R][2]) -> (sum: scalar) {
     sum = (pair[0] + pair[1]) % 2^F
 }
 
-# What the counter must find for the bits of t that are set, from `low` up to below `high`.
-formula weighted_bits(t: scalar[W + 1][2], low: scalar, high: scalar) -> (sum: scalar) {
+# What the pair for the set bits must come to, if it counts those of t from `low` to below `high`.
+formula reference(t: scalar[W + 1][2], low: scalar, high: scalar) -> (sum: scalar) {
     sum = 0
     for i in low..high {
         if bit_of(t, i) == 1 {
             sum = sum + (i + 1)
         }
+    }
+    ordered {                               # now, and not after a fault has changed the key
+        sum = sum + head_start
     }
 }

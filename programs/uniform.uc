@@ -55,30 +55,31 @@ formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on we
 formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2],
                coins: scalar[W], kr: scalar[W]) -> (T: xyz, alarm: bit) on weierstrass
 {
-    # The counter takes the leading zeros for doublings, and the top bit for a doubling and a sum.
-    doublings: scalar[R][2] = [0, 0]
-    additions: scalar[R][2] = [head_start, 0]
+    # C1 counts the doublings, leading zeros included, and C2 the additions. The top bit is both.
+    C1: scalar[R][2] = [0, 0]
+    C2: scalar[R][2] = [head_start, 0]
     left: scalar = N                        # bits that are not done with
     if blinding == 0 {
         left = N - 1
         leaky while not t[0][left] {
             reject if left == 0
-            doublings[0] = (doublings[0] + left + 1) % 2^F
+            C1[0] = (C1[0] + left + 1) % 2^F
             left = left - 1
         }
-        doublings[1], additions[1] = left + 1, left + 1
+        C1[1], C2[1] = left + 1, left + 1
     }
     if counter {
-        ones = weighted_bits(t, 0, N)
+        expected = reference(t, 0, N)
     }
 
     T = P
     alarm = 0
     adding: bit = 0
+    last: scalar = 0
     wait: scalar = 0
     leaky while left > 0 {
         i = left - 1
-        added: scalar = 0                   # set by the arm that runs, for the counter
+        added: scalar = 0                   # what really ran, so that the counter shares a fault
         if verify == steps and d == 1 {
             if adding {
                 T, failed = add(is_jacobian, T, P)
@@ -100,20 +101,21 @@ formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2
             }
         }
         if counter {
-            cswap(added == 1, doublings, additions)
-            doublings, additions = count(doublings, additions, i, noise)
-            for j in 0..2 {                 # never reached, but the compiler needs a bound
-                doublings[j], additions[j] = doublings[j] % 2^(R - 1), additions[j] % 2^(R - 1)
+            cswap(added != last, C1, C2)
+            C1, C2 = count(C1, C2, i, noise)
+            for j in 0..2 {                 # the compiler needs a bound, which only a fault reaches
+                reject if C1[j] >= 2^(R - 1) or C2[j] >= 2^(R - 1)
             }
-            cswap(added == 1, doublings, additions)
+            last = added
         }
-        adding = key_bit(t, i, alarm, kr) > adding
+        adding = key_bit(t, i, alarm, kr) > added
         left = select(adding, left, i)
     }
 
     if counter {
-        miscounted = counted(doublings) != N * (N + 1) / 2
-        alarm = respond(miscounted or counted(additions) != head_start + ones, alarm)
+        cswap(last == 1, C1, C2)
+        alarm = respond(counted(C1) != N * (N + 1) / 2, alarm)
+        alarm = respond(counted(C2) != expected, alarm)
     }
 }
 

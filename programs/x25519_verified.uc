@@ -52,7 +52,7 @@ formula ML_V(
     t: scalar[W + 1][2], P: xz, z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
 ) -> (T1: xz, T2: xz, alarm: bit) on curve25519 {
     if counter {
-        ones = weighted_bits(t, 3, top)
+        expected = reference(t, 3, top)
         C1: scalar[R][2] = [0, 0]
         C2: scalar[R][2] = [head_start, 0]
     }
@@ -93,7 +93,8 @@ formula ML_V(
     }
     cswap(last == 1, T1, T2)
     if counter {
-        alarm = respond(for_zeros + ones != total, respond(for_ones != head_start + ones, alarm))
+        alarm = respond(for_ones != expected, alarm)
+        alarm = respond(for_zeros + expected != head_start + total, alarm)
     }
 }
 

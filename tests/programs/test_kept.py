@@ -97,8 +97,12 @@ def test_the_verified_ladder_keeps_its_checks(level):
     checks = lines["JT", "reject if failed"] + lines["JF", "reject if failed"]
     assert checks == 1 + 7 * verified + 2 + 4
     assert lines["MUL", "AA = (P.X + P.Z)^2"] >= 1 + bits + verified + 2 * 3
-    assert lines["BIT", "bit = t[0][i]"] == 2 * bits  # for the reference, and for the step
     assert sum(n for (op, line), n in lines.items() if op == "BIT" and "noise" in line) == 2 * bits
+
+    # Each key bit is read for the reference before the first step, and then once for its step.
+    reads = [n for n, s in enumerate(steps) if (s.opcode, s.source) == ("BIT", "bit = t[0][i]")]
+    first_check = next(n for n, step in enumerate(steps) if step.source == "reject if failed")
+    assert len(reads) == 2 * bits and reads[bits - 1] < first_check < reads[bits]
 
     # The points and the counter are swapped by one jump.
     swaps = sum(n for (op, line), n in lines.items() if op == "JT" and line.startswith("cswap"))

@@ -120,6 +120,16 @@ def test_every_zeroed_product_is_noticed(name):
         assert traced(rom, JOB | {"k": 5}, {number: 0}).result.status == "rejected"
 
 
+@pytest.mark.parametrize(
+    ("settings", "status"), sampled([("", "rejected"), ("counter=0", "ok")], slice(1))
+)
+def test_only_the_counter_notices_a_wrong_key_bit(settings, status):
+    rom = build("uniform_jacobian", settings)
+    steps = enumerate(traced(rom, JOB).steps)
+    *_, last_read = (n for n, s in steps if (s.opcode, s.source) == ("IADD", "bit = t[0][i]"))
+    assert traced(rom, JOB, {last_read: 1}).result.status == status
+
+
 def with_a_fault(policy, inputs=JOB):
     """A run without one, and a run in which a product of the second doubling is wrong."""
     rom = build("uniform_jacobian", f"policy={policy}" * (policy != "stop"))
@@ -131,7 +141,7 @@ def test_the_policy_stop():
     clean, faulty = with_a_fault("stop")
     assert faulty.result.status == "rejected"
     assert faulty.result.cycles < clean.result.cycles / 2
-    assert JOB["k"] in faulty.memory
+    assert JOB["noise[1]"] in faulty.memory
 
 
 def test_the_policy_erase_leaves_nothing_of_any_secret():
