@@ -30,6 +30,7 @@ bench: $(VENV)/.product
 	$(BIN)/python benchmarks/baseline.py
 	$(BIN)/python benchmarks/kummer.py
 	$(BIN)/python benchmarks/coprocessor.py
+	$(BIN)/python benchmarks/protected.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/picoblaze.py
 
