@@ -2,8 +2,7 @@
 #
 # The other programs here serve the four modes of Guo, Fan, Schaumont and Verbauwhede.
 
-const L = bits(n)
-const m = bits(scalar(1 / field(2)))        # field(2) is z, whose inverse has degree m - 1
+use library.cofactor_two
 
 formula xDBL(P: xz) -> (R: xz) on binary_weierstrass
     ensures R == 2*P
@@ -44,35 +43,10 @@ formula chord(P: affine, Q: affine) -> (R: affine) on binary_weierstrass
     R = (x, slope*(P.x + x) + x + P.y)
 }
 
-formula is_on_curve(P: affine) -> (yes: bit) on binary_weierstrass
-    ensures yes
-{
-    yes = P.y * (P.y + P.x) == P.x^2 * (P.x + a) + b
-}
-
-# z times the derivative of the field's polynomial. By a lemma of Euler's, the lowest bit of the
-# product of an element with this is its trace.
-formula trace_factor() -> (c: field) on binary_weierstrass
-    given u: field
-    ensures c != 0, not scalar(c * (u^2 + u))[0]       # no other linear map does that
-{
-    c = 0x2
-    conjugate = c
-    for i in 1..m {
-        conjugate = conjugate^2
-        c = c * (0x2 + conjugate)
-    }
-}
-
 formula multiply(k: scalar[L], P: affine) -> (R: affine) on binary_weierstrass
-    # With a cofactor of 2, the points of order n are the doubles: those whose x has the trace of a.
-    requires 3*n > 2^m
     ensures R == k*P
 {
-    const c = trace_factor()
-    reject if k >= n or k == 0
-    reject if not is_on_curve(P)
-    reject if scalar(c * (P.x + a))[0]
+    validate(k, P.x, P.y)
 
     # The sum is the same either way round, so only the point to double is chosen.
     doubled: xz = (1, 0)

@@ -11,6 +11,7 @@ const half = (n - 1) / 2
 # The formulas cannot add to the point at infinity, so a run starts at P, below the top digit.
 formula start(P: affine, z: field) -> (Q: jacobian) on weierstrass, binary_weierstrass
     requires random_z == 0 or random_z == 1
+    ensures Q == P
 {
     if random_z {
         reject if z == 0
@@ -24,6 +25,8 @@ formula start(P: affine, z: field) -> (Q: jacobian) on weierstrass, binary_weier
 # can make a sum of equal or opposite points.
 formula lower_half(k: scalar[L], P: affine) -> (k: scalar[L], P: affine)
     on weierstrass, binary_weierstrass
+    requires k < n
+    ensures k <= half, (k == old(k) and P == old(P)) or (k == n - old(k) and P == -old(P))
 {
     if k > half {
         k = n - k
@@ -31,7 +34,10 @@ formula lower_half(k: scalar[L], P: affine) -> (k: scalar[L], P: affine)
     }
 }
 
-formula top_bit(k: scalar, width: scalar) -> (i: scalar) {
+formula top_bit(k: scalar[L], width: scalar) -> (i: scalar)
+    requires 0 < width, width <= L
+    ensures k[i], i < width
+{
     i = width - 1
     leaky while not k[i] {
         reject if i == 0
@@ -42,6 +48,7 @@ formula top_bit(k: scalar, width: scalar) -> (i: scalar) {
 # A plain `select` would let the compiler skip the work for the point that is not taken.
 formula keep_if(c: bit, T: jacobian, Q: jacobian) -> (Q: jacobian)
     on weierstrass, binary_weierstrass
+    ensures (c and Q == T) or (not c and Q == old(Q))
 {
     ordered {
         Q = select(c, T, Q)

@@ -3,7 +3,10 @@
 use library.left_to_right
 
 # The place of the top bit of 3k, and the bits below it: the whole might not fit in a slot.
-formula tripled(k: scalar[L]) -> (top: scalar, h: scalar) {
+formula tripled(k: scalar[L]) -> (top: scalar, h: scalar)
+    requires 0 < k, k <= half
+    ensures (3*k)[top], not (3*k)[top + 1], (3*k - h) % 2^(L - 1) == 0
+{
     leaky if k > 2^L // 3 {
         top, h = L, 3*k - 2^L
     } else leaky if k > 2^(L - 1) // 3 {

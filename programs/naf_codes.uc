@@ -14,6 +14,8 @@ const most_codes = 2 * (L // 3) + L % 3     # for a scalar of L - 1 bits
 # quicker to look up than to work out. The top code is always 01, and is left out.
 formula recode(k: scalar[L - 1])
     -> (count: scalar, c1: scalar, c0: scalar, is_00: scalar, is_10: scalar, is_11: scalar)
+    requires 0 < k
+    ensures count < most_codes, c1 == is_10 + is_11, k < 4 or c0[0] == k[0] and c1[0] == k[1]
 {
     top = top_bit(k, L - 1)
     count, c1, c0, is_00, is_10, is_11 = 0, 0, 0, 0, 0, 0

@@ -11,7 +11,21 @@ use library.uniform_formulas
 # A Jacobian or a projective point, as the program chooses.
 coordinates xyz(X, Y, Z) on weierstrass {}
 
-formula add(is_jacobian: bit, T: xyz, P: xyz) -> (T: xyz, failed: bit) on weierstrass {
+formula point(is_jacobian: bit, T: xyz) -> (R: affine) on weierstrass
+    ensures R.x * T.Z * select(is_jacobian, T.Z, 1) == T.X
+    ensures R.y * T.Z * select(is_jacobian, T.Z^2, 1) == T.Y
+{
+    w = 1 / T.Z
+    if is_jacobian {
+        R = (T.X * w^2, T.Y * (w^2 * w))
+    } else {
+        R = (T.X * w, T.Y * w)
+    }
+}
+
+formula add(is_jacobian: bit, T: xyz, P: xyz) -> (T: xyz, failed: bit) on weierstrass
+    ensures point(is_jacobian, T) == point(is_jacobian, old(T)) + point(is_jacobian, P)
+{
     ordered {
         if is_jacobian {
             J, failed = jacobian_ADD((T.X, T.Y, T.Z), (P.X, P.Y, P.Z))
@@ -23,7 +37,9 @@ formula add(is_jacobian: bit, T: xyz, P: xyz) -> (T: xyz, failed: bit) on weiers
     }
 }
 
-formula double_and_verify(is_jacobian: bit, T: xyz) -> (T: xyz, failed: bit) on weierstrass {
+formula double_and_verify(is_jacobian: bit, T: xyz) -> (T: xyz, failed: bit) on weierstrass
+    ensures point(is_jacobian, T) == 2 * point(is_jacobian, old(T)), not failed
+{
     failed = 1
     ordered {
         if is_jacobian {
@@ -32,11 +48,15 @@ formula double_and_verify(is_jacobian: bit, T: xyz) -> (T: xyz, failed: bit) on 
         } else if a != 0 {
             H, failed = projective_DBL_V((T.X, T.Y, T.Z))
             T = (H.X, H.Y, H.Z)
+        } else {
+            reject
         }
     }
 }
 
-formula double(is_jacobian: bit, T: xyz) -> (T: xyz) on weierstrass {
+formula double(is_jacobian: bit, T: xyz) -> (T: xyz) on weierstrass
+    ensures point(is_jacobian, T) == 2 * point(is_jacobian, old(T))
+{
     if is_jacobian {
         T.X, T.Y, T.Z = DBL((T.X, T.Y, T.Z))
     } else {
@@ -44,7 +64,10 @@ formula double(is_jacobian: bit, T: xyz) -> (T: xyz) on weierstrass {
     }
 }
 
-formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on weierstrass {
+formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on weierstrass
+    requires z != 0
+    ensures point(is_jacobian, T) == (x, y)
+{
     if is_jacobian {
         T.X, T.Y, T.Z = SCALE((x, y), z)
     } else {
@@ -52,8 +75,12 @@ formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on we
     }
 }
 
-formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2],
-               coins: scalar[W], kr: scalar[W]) -> (T: xyz, alarm: bit) on weierstrass
+formula rounds(
+    is_jacobian: bit, t: scalar[W + 1][2], expected: scalar, P: xyz,
+    noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
+) -> (T: xyz, alarm: bit) on weierstrass
+    requires 0 < t[0], t[0] < n, expected == reference(t, 0, N)
+    ensures not alarm, blinding > 0 or point(is_jacobian, T) == t[0] * point(is_jacobian, P)
 {
     # C1 counts the doublings, leading zeros included, and C2 the additions. The top bit is both.
     C1: scalar[R][2] = [0, 0]
@@ -67,9 +94,6 @@ formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2
             left = left - 1
         }
         C1[1], C2[1] = left + 1, left + 1
-    }
-    if counter {
-        expected = reference(t, 0, N)
     }
 
     T = P
@@ -122,7 +146,9 @@ formula rounds(is_jacobian: bit, t: scalar[W + 1][2], P: xyz, noise: scalar[W][2
 formula multiply(
     is_jacobian: bit, k: scalar[L], x: field, y: field,
     z: field, r: scalar[r_bits], noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
-) -> (qx: field, qy: field) on weierstrass {
+) -> (qx: field, qy: field) on weierstrass
+    ensures (qx, qy) == k * (x, y)
+{
     require_parameters()
     validate(k, x, y)
     t: scalar[W + 1][2] = [k, 0]
@@ -132,6 +158,7 @@ formula multiply(
         }
         t = blind(k, r)
     }
+    expected = reference(t, 0, N)
     P: xyz = (x, y, 1)
     if random_z {
         reject if z == 0
@@ -142,9 +169,8 @@ formula multiply(
     qx, qy = 0, 0
     for _ in 0..attempts {
         leaky if alarm {
-            T, alarm = rounds(is_jacobian, t, P, noise, coins, kr)
-            Q = scaled(is_jacobian, T.X, T.Y, 1 / T.Z)
-            qx, qy = Q.X, Q.Y
+            T, alarm = rounds(is_jacobian, t, expected, P, noise, coins, kr)
+            qx, qy = point(is_jacobian, T)
             if verify != never {            # no doubling follows the last round
                 alarm = respond(T.Z == 0 or qy^2 != (qx^2 + a)*qx + b, alarm)
             }

@@ -4,22 +4,13 @@
 # library.protections apply. k, x and qx are as in x25519.
 
 use library.protections
+use library.x25519
 
 param guard = 1                             # no coordinate may be 0
 param twist = blinding == 0                 # accept an x of the twist, which r would not suit
 
 const top = select(blinding == 0, scalar(254), N)
 const total = top * (top + 1) / 2 - 6       # i + 1, summed over the ladder's bits
-
-formula xDBL(P: xz) -> (R: xz) on montgomery
-    ensures R == 2*P
-{
-    const a24 = (a - 2) / 4
-    AA = (P.X + P.Z)^2
-    BB = (P.X - P.Z)^2
-    E = AA - BB
-    R = (AA * BB, E * (AA + a24 * E))
-}
 
 formula xADD(P: xz, Q: xz, D: xz) -> (S: xz) on montgomery
     requires D == Q - P
@@ -31,31 +22,40 @@ formula xADD(P: xz, Q: xz, D: xz) -> (S: xz) on montgomery
 }
 
 # Whether Q - R is the point with this x, up to the signs of the three.
-formula differ_by(Q: xz, R: xz, x: field) -> (yes: bit) on montgomery {
+formula differ_by(Q: xz, R: xz, x: field) -> (yes: bit) on montgomery
+    given D: xz
+    requires D == Q - R, x == D.x
+    ensures yes
+{
     XX, XZ, ZX, ZZ = Q.X * R.X, Q.X * R.Z, Q.Z * R.X, Q.Z * R.Z
     yes = (x * (XZ - ZX))^2 + (XX - ZZ)^2 == 2*x * ((XX + ZZ) * (XZ + ZX) + 2*a * (XX * ZZ))
 }
 
 # A zero passes every test of equality, and no point of the ladder has one.
-formula nonzero(u: field, alarm: bit) -> (alarm: bit) {
+formula nonzero(u: field, alarm: bit) -> (alarm: bit)
+    ensures alarm == (old(alarm) or guard and u == 0)
+{
     if guard {
         alarm = respond(u == 0, alarm)
     }
 }
 
-formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery {
+formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery
+    ensures alarm == (old(alarm) or guard and T.X * T.Z == 0)
+{
     alarm = nonzero(T.X, nonzero(T.Z, alarm))
 }
 
 # The multiple of P by 2^top and the bits of t from there down to bit 3, and the next multiple.
 formula ML_V(
-    t: scalar[W + 1][2], P: xz, z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
-) -> (T1: xz, T2: xz, alarm: bit) on curve25519 {
-    if counter {
-        expected = reference(t, 3, top)
-        C1: scalar[R][2] = [0, 0]
-        C2: scalar[R][2] = [head_start, 0]
-    }
+    t: scalar[W + 1][2], expected: scalar, P: xz,
+    z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
+) -> (T1: xz, T2: xz, alarm: bit) on curve25519
+    requires P.Z == 1, expected == reference(t, 3, top)
+    ensures not alarm, T1 == (2^(top - 3) + t[0][3..top]) * P or blinding > 0
+{
+    C1: scalar[R][2] = [0, 0]
+    C2: scalar[R][2] = [head_start, 0]
     T1 = P
     if random_z {
         T1 = (P.X * z, z)
@@ -98,15 +98,6 @@ formula ML_V(
     }
 }
 
-formula times_8(Q: xz) -> (R: xz) on montgomery
-    ensures R == 8*Q
-{
-    R = Q
-    for _ in 0..3 {
-        R = xDBL(R)
-    }
-}
-
 wiping(policy == erase) program x25519_verified(
     secret k: scalar[256], x: scalar[256] = 9,
     random z: field, random r: scalar[r_bits], random noise: scalar[W][2], random coins: scalar[W],
@@ -128,17 +119,25 @@ wiping(policy == erase) program x25519_verified(
     if blinding > 0 {
         t = blind(k % 2^255 % 2^254 + 2^254, r)
     }
+    expected = reference(t, 3, top)
 
-    # Clamping clears the lowest three bits. As steps, they could meet the point at infinity.
     alarm: bit = 1
     qx = 0
     for _ in 0..attempts {
         leaky if alarm {
-            T1, T2, alarm = ML_V(t, (u, 1), z, noise, coins, kr)
-            qx = times_8(T1).x
+            T1, T2, alarm = ML_V(t, expected, (u, 1), z, noise, coins, kr)
+
+            # Clamping clears the lowest three bits. As steps, they could meet infinity.
+            Q, again = T1, T1
+            for j in 0..3 {
+                Q = xDBL(Q)
+            }
+            qx = Q.x
             if verify != never {
-                ordered {
-                    again = times_8(T1)
+                for j in 0..3 {
+                    ordered {
+                        again = xDBL(again)
+                    }
                 }
                 u_again = field(x) - select(x[255], 2^255, 0)
                 alarm = respond(not differ_by(T1, T2, u_again), alarm)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ucurve.isa.microecc.instructions import Instruction
+from ucurve.isa.microecc.target import slot_at
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Rom
 
@@ -25,8 +26,12 @@ class Trace(NamedTuple):
     """Every slot afterwards. One that was never written holds 0."""
 
 
-def traced(rom, inputs, faults=()):
-    """On a new core. `faults` maps the numbers of steps to what their results become."""
+def traced(rom, inputs, faults=(), key_changes=()):
+    """On a new core.
+
+    `faults` maps the numbers of steps to what their results become, and `key_changes` to what the
+    slot of the key then holds.
+    """
     image, steps = rom._image, []
     core, words, (entry,) = core_for(image), Rom(image), image.entries
     known = {}
@@ -37,6 +42,8 @@ def traced(rom, inputs, faults=()):
             known[event.address] = Step(event.address, words.fetch(event.address), line.strip())
         if len(steps) in faults:
             core.store(known[event.address].instruction.written, faults[len(steps)])
+        if len(steps) in key_changes:
+            core.store(slot_at(entry.inputs[0].location), key_changes[len(steps)])
         steps.append(known[event.address])
 
     job = {port.name: inputs.get(port.name, port.default) for port in entry.inputs}

@@ -169,6 +169,13 @@ def test_the_policy_recompute():
 
 
 @pytest.mark.thorough
+def test_a_second_attempt_does_not_trust_a_key_that_has_changed():
+    rom = build("uniform_jacobian", "policy=recompute")
+    midway = products_in(traced(rom, JOB), "WW = W^2")[2]
+    assert traced(rom, JOB, key_changes={midway: 749}).result.status == "alarm"
+
+
+@pytest.mark.thorough
 def test_the_policy_random_key():
     def faulty(**inputs):
         result = with_a_fault("random_key", JOB | inputs)[1].result
