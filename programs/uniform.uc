@@ -8,6 +8,8 @@ use library.prime_order
 use library.protections
 use library.uniform_formulas
 
+const total = N * (N + 1) / 2               # i + 1 for each bit
+
 # A Jacobian or a projective point, as the program chooses.
 coordinates xyz(X, Y, Z) on weierstrass {}
 
@@ -76,10 +78,11 @@ formula scaled(is_jacobian: bit, x: field, y: field, z: field) -> (T: xyz) on we
 }
 
 formula rounds(
-    is_jacobian: bit, t: scalar[W + 1][2], expected: scalar, P: xyz,
+    is_jacobian: bit, t: scalar[W + 1][2], P: xyz,
     noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
-) -> (T: xyz, alarm: bit) on weierstrass
-    requires 0 < t[0], t[0] < n, expected == reference(t, 0, N)
+) -> (T: xyz, doublings: scalar, additions: scalar, alarm: bit) on weierstrass
+    requires 0 < t[0], t[0] < n
+    ensures not counter or additions == reference(t, 0, N) and doublings == total
     ensures not alarm, blinding > 0 or point(is_jacobian, T) == t[0] * point(is_jacobian, P)
 {
     # C1 counts the doublings, leading zeros included, and C2 the additions. The top bit is both.
@@ -136,11 +139,8 @@ formula rounds(
         left = select(adding, left, i)
     }
 
-    if counter {
-        cswap(last == 1, C1, C2)
-        alarm = respond(counted(C1) != N * (N + 1) / 2, alarm)
-        alarm = respond(counted(C2) != expected, alarm)
-    }
+    doublings, additions = counted(C1), counted(C2)
+    cswap(last == 1, doublings, additions)
 }
 
 formula multiply(
@@ -169,7 +169,10 @@ formula multiply(
     qx, qy = 0, 0
     for _ in 0..attempts {
         leaky if alarm {
-            T, alarm = rounds(is_jacobian, t, expected, P, noise, coins, kr)
+            T, doublings, additions, alarm = rounds(is_jacobian, t, P, noise, coins, kr)
+            if counter {
+                alarm = respond(doublings != total, respond(additions != expected, alarm))
+            }
             qx, qy = point(is_jacobian, T)
             if verify != never {            # no doubling follows the last round
                 alarm = respond(T.Z == 0 or qy^2 != (qx^2 + a)*qx + b, alarm)

@@ -10,7 +10,7 @@ param guard = 1                             # no coordinate may be 0
 param twist = blinding == 0                 # accept an x of the twist, which r would not suit
 
 const top = select(blinding == 0, scalar(254), N)
-const total = top * (top + 1) / 2 - 6       # i + 1, summed over the ladder's bits
+const total = head_start + top * (top + 1) / 2 - 6      # with i + 1 for each of the ladder's bits
 
 formula xADD(P: xz, Q: xz, D: xz) -> (S: xz) on montgomery
     requires D == Q - P
@@ -47,12 +47,13 @@ formula guard_point(T: xz, alarm: bit) -> (alarm: bit) on montgomery
 }
 
 # The multiple of P by 2^top and the bits of t from there down to bit 3, and the next multiple.
+# `zeros` and `ones` are what the counter found.
 formula ML_V(
-    t: scalar[W + 1][2], expected: scalar, P: xz,
-    z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
-) -> (T1: xz, T2: xz, alarm: bit) on curve25519
-    requires P.Z == 1, expected == reference(t, 3, top)
-    ensures not alarm, T1 == (2^(top - 3) + t[0][3..top]) * P or blinding > 0
+    t: scalar[W + 1][2], P: xz, z: field, noise: scalar[W][2], coins: scalar[W], kr: scalar[W]
+) -> (T1: xz, T2: xz, zeros: scalar, ones: scalar, alarm: bit) on curve25519
+    requires P.Z == 1
+    ensures not alarm, blinding > 0 or T1 == (2^(top - 3) + t[0][3..top]) * P
+    ensures not counter or ones == reference(t, 3, top) and zeros + ones == total
 {
     C1: scalar[R][2] = [0, 0]
     C2: scalar[R][2] = [head_start, 0]
@@ -87,15 +88,9 @@ formula ML_V(
         T1, T2 = double, sum
     }
 
-    if counter {
-        for_zeros, for_ones = counted(C1), counted(C2)
-        cswap(last == 1, for_zeros, for_ones)
-    }
+    zeros, ones = counted(C1), counted(C2)
+    cswap(last == 1, zeros, ones)
     cswap(last == 1, T1, T2)
-    if counter {
-        alarm = respond(for_ones != expected, alarm)
-        alarm = respond(for_zeros + expected != head_start + total, alarm)
-    }
 }
 
 wiping(policy == erase) program x25519_verified(
@@ -125,7 +120,10 @@ wiping(policy == erase) program x25519_verified(
     qx = 0
     for _ in 0..attempts {
         leaky if alarm {
-            T1, T2, alarm = ML_V(t, expected, (u, 1), z, noise, coins, kr)
+            T1, T2, zeros, ones, alarm = ML_V(t, (u, 1), z, noise, coins, kr)
+            if counter {
+                alarm = respond(ones != expected, respond(zeros + expected != total, alarm))
+            }
 
             # Clamping clears the lowest three bits. As steps, they could meet infinity.
             Q, again = T1, T1

@@ -18,6 +18,8 @@ STEP = LADDER[: LADDER.index("program")]
 ONLY_TESTED = {
     *("validate", "fixed_length", "odd_multiples"),
     *("multiply", "trace_factor", "shared_z_ladder"),
+    *("lower_half", "top_bit", "tripled", "recode", "rounds", "ML_V"),
+    *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
 }
 STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_public_key"}
 NO_LIMIT = float("inf")
