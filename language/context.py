@@ -62,11 +62,19 @@ class Context:
         if node is None or (node in self._in_progress and name.text in self.curve_constants):
             return self.curve_constants.get(name.text)
         if node not in self._constants:
-            written = self._settings.get(name.text, node.value) if node.is_parameter else node.value
+            written = self._setting(node) if node.is_parameter else node.value
             self._constants[node] = self._once(node, name, lambda: self.evaluate(written))
             if node.is_parameter:
                 self.parameters[name.text] = self._constants[node]
         return self._constants[node]
+
+    def _setting(self, parameter: s.Constant) -> s.Expression:
+        given = self._settings.get(parameter.name.text)
+        if isinstance(given, s.Name) and given.text not in self.constant_names(given.span):
+            known, place = self.constant_names(given.span), parameter.name.span
+            hint = did_you_mean(given.text, known, f"see its declaration, at {place}")
+            raise UserError(f"`{parameter.name.text}` cannot be `{given.text}`", given.span, hint)
+        return given or parameter.value
 
     def constant_names(self, span: Span) -> list[str]:
         return [*self.curve_constants, *self.module_at(span).names(s.Constant)]

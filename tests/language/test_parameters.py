@@ -33,3 +33,8 @@ def test_a_contract_names_the_parameter_that_breaks_it():
         api.UserError, match="`w = 1` does not meet the contract of `signed_window`"
     ):
         api.build("signed_window", "dualfield", parameters={"w": 1})
+
+
+def test_a_misspelt_value_of_a_parameter():
+    with pytest.raises(api.UserError, match=r"(?s)`policy` cannot be `erace`.*mean `erase`"):
+        api.build("uniform_jacobian", "dualfield", parameters={"policy": "erace"})
