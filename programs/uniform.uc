@@ -127,7 +127,9 @@ formula rounds(
                 T = double(is_jacobian, T)
             }
         }
+        bit = key_bit(t, i, alarm, kr)
         if counter {
+            alarm = respond(added > bit, alarm)     # or the read after an addition would be a dummy
             cswap(added != last, C1, C2)
             C1, C2 = count(C1, C2, i, noise)
             for j in 0..2 {                 # the compiler needs a bound, which only a fault reaches
@@ -135,7 +137,7 @@ formula rounds(
             }
             last = added
         }
-        adding = key_bit(t, i, alarm, kr) > added
+        adding = bit > added
         left = select(adding, left, i)
     }
 

@@ -54,7 +54,7 @@ def test_additions_and_doublings_have_one_sequence(name, level):
     assert len({tuple(s.address for s in steps if symbol(s)) for steps in found}) == 2
     for steps in found:
         assert sum(step.source.startswith("failed =") for step in steps) == 1
-        assert [s.opcode for s in steps if s.source == "reject if failed"] == ["CGT", "JT"]
+        assert [s.opcode for s in steps if s.source == "reject if failed"] == ["CGT", "JT"] * 2
 
 
 def products(rom, k):
