@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 from random import Random
 from statistics import mean
 
@@ -90,23 +91,30 @@ def built(name: str, curve: str) -> api.Rom:
     return api.build(name, "dualfield", curve=curve)
 
 
+def events(rom: api.Rom) -> list[Event]:
+    image, found = rom._image, list[Event]()
+    for job in jobs(rom):
+        core_for(image).run(image.entries[0], job, 10**7, found.append)
+    return found
+
+
 def products_a_bit(name: str, curve: str) -> str:
     """Those of the point formulas, as the simulator runs them."""
-    rom, runs = built(name, curve), Counter[int]()
-    image = rom._image
-
-    def listen(event: Event) -> None:
-        runs[event.address] += 1
-
-    for job in jobs(rom):
-        core_for(image).run(image.entries[0], job, 10**7, listen)
-    words, count = Words[Instruction](image), Counter[bool]()
-    for address, often in runs.items():
-        word, origin = words.fetch(address), str(image.origins[address])
+    rom, count = built(name, curve), Counter[bool]()
+    words = Words[Instruction](rom._image)
+    for address, often in Counter(event.address for event in events(rom)).items():
+        word, origin = words.fetch(address), str(rom._image.origins[address])
         if word.opcode is Opcode.MUL and re.search("dual_field|regular", origin):
             count[word.slots[1] == word.slots[2]] += often
     products, squares = (count[is_square] / KEYS / BITS[curve] for is_square in (False, True))
     return f"{products:.2f}M + {squares:.2f}S = {products + 0.8 * squares:.2f}"
+
+
+def recoding_share(curve: str) -> float:
+    rom = built("coz_protected_naf", curve)
+    recoding = {at for at, origin in rom._image.origins.items() if "naf_codes" in str(origin)}
+    spent = sum(b.cycle - a.cycle for a, b in pairwise(events(rom)) if a.address in recoding)
+    return spent / KEYS / cycles(rom)
 
 
 def table_i() -> None:
@@ -126,6 +134,8 @@ def table_ii() -> None:
             cells.append(f"{ms:.2f} ms, {round(ms * clock, -3):,.0f}" if ms else "")
             cells.append(f"{cycles(rom):,.0f}, {rom.words} words")
         row(f"`{name}`", *cells)
+    shares = (f"{recoding_share(curve):.1%} on {curve}" for curve in ("p256", "b163"))
+    print("\n`coz_protected_naf` spends on recoding", " and ".join(shares))
 
 
 def costs(name: str, settings: dict[str, str]) -> tuple[float, int, int]:
