@@ -96,6 +96,10 @@ class Arithmetic(Logic):
             term = self._new(key, Product(bounds, ring, exponents, written))
         return term if scale == 1 else self.sum([(term, scale)], ring)
 
+    def known_sum(self, constant: int, coefficients: dict[Term, int]) -> Term | None:
+        """This sum of integers, if it has been made."""
+        return self._known.get((Linear, None, constant, frozenset(coefficients.items())))
+
     def split(self, value: Value) -> tuple[int, Term | None]:
         """In the field: a constant, and what it multiplies. A sum's first coefficient is 1."""
         if not isinstance(value, Term):

@@ -24,8 +24,9 @@ from .terms import (
     Value,
 )
 
-_TERMS = 200, 4000
-"""How many a first and a full attempt look at."""
+_NEAR, _FAR = (3, 8), 1000
+"""How deep the quick attempts look, and the full one."""
+_MOST_TERMS = 4000
 _WORK = 200_000, 3_000_000
 """In Z3's own units, which do not depend on the computer."""
 _MILLISECONDS = 20_000
@@ -41,35 +42,42 @@ class Integers:
         whole = z3.IntSort(self._context)
         self._bit = z3.Function("bit", whole, whole, whole)
         self._variable = cache(self._variable)
-        self._facts = cache(self._facts)
+        self._facts, self._meaning = cache(self._facts), cache(self._meaning)
         self.is_impossible = cache(self.is_impossible)
 
     def is_impossible(self, condition: Condition, in_full: bool) -> bool:
-        return self._solved(condition, in_full)[0] == z3.unsat
+        depths = [_FAR] if in_full else _NEAR
+        return any(self._solved(condition, depth)[0] == z3.unsat for depth in depths)
 
     def example(self, condition: Condition, wanted: Iterable[Term]) -> dict[Term, int] | None:
         """Values that may meet the condition, for those of the `wanted` that it is about."""
-        outcome, solver, seen = self._solved(condition, in_full=True)
+        outcome, solver, seen = self._solved(condition, _FAR)
         if outcome != z3.sat:
             return None
         model: Any = solver.model()
         return {t: model.eval(self._variable(t), True).as_long() for t in wanted if t in seen}
 
-    def _solved(self, condition: Condition, in_full: bool) -> tuple[Any, z3.Solver, set[Term]]:
-        """Unless `in_full`, it stops early, and knows nothing of an integer's bits."""
-        solver = z3.SimpleSolver(self._context)
-        solver.set(rlimit=_WORK[in_full], timeout=_MILLISECONDS)
-        solver.add(self._number(condition) == 1)
-        seen, pending = set[Term](), deque[Value]([condition])
+    def _solved(self, condition: Condition, depth: int) -> tuple[Any, z3.Solver, set[Term]]:
+        """It follows definitions to this depth, and only the farthest look into bits."""
+        facts, seen = [self._number(condition) == 1], set[Term]()
+        pending = deque[tuple[Value, int]]([(condition, 0)])
         while pending:
-            if isinstance(term := pending.popleft(), Term) and term not in seen:
-                seen.add(term)
-                bounds, definition = self._facts(term)
-                solver.add(*bounds)
-                is_wanted = len(seen) <= _TERMS[in_full] and (in_full or type(term) is not Bit)
-                if definition is not None and is_wanted:
-                    solver.add(definition)
-                    pending.extend(term.parts)
+            term, level = pending.popleft()
+            if not isinstance(term, Term) or term in seen:
+                continue
+            seen.add(term)
+            is_defined = level < depth and len(seen) < _MOST_TERMS
+            is_defined &= depth == _FAR or type(term) is not Bit
+            facts.append(self._facts(term, is_defined))
+            if is_defined and self._meaning(term) is not None:
+                is_logic = type(term) is Decision and level == 0
+                (pending.extendleft if is_logic else pending.extend)(
+                    (part, level + (not is_logic)) for part in term.parts
+                )
+        solver = z3.SimpleSolver(self._context)
+        solver.set(rlimit=_WORK[depth == _FAR], timeout=_MILLISECONDS)
+        for fact in facts:  # `add` would take ten times as long to check its arguments
+            z3.Z3_solver_assert(self._context.ref(), solver.solver, fact.as_ast())
         return solver.check(), solver, seen
 
     def _variable(self, term: Term) -> Any:
@@ -78,11 +86,11 @@ class Integers:
     def _number(self, value: Value) -> Any:
         return self._variable(value) if isinstance(value, Term) else z3.IntVal(value, self._context)
 
-    def _facts(self, term: Term) -> tuple[list[Any], Any]:
-        """Its bounds, and its definition if Z3 can make use of one."""
-        own, meaning = self._variable(term), self._meaning(term)
-        bounds = [own >= term.bounds[0], own <= term.bounds[1]] if term.bounds else []
-        return bounds, None if meaning is None else own == meaning
+    def _facts(self, term: Term, is_defined: bool) -> Any:
+        """Its bounds, and its definition if that is wanted and Z3 can make use of one."""
+        own, meaning = self._variable(term), self._meaning(term) if is_defined else None
+        facts = [own >= term.bounds[0], own <= term.bounds[1]] if term.bounds else []
+        return z3.And(*facts, *[] if meaning is None else [own == meaning], self._context)
 
     def _meaning(self, term: Term) -> Any:
         number = self._number

@@ -54,8 +54,8 @@ class Prover:
             for claim, in_full in attempts[: 1 + tries_hard]
         )
 
-    def implies(self, path: Condition, claim: Condition) -> bool:
-        return self.is_impossible(self.algebra.unless(path, claim))
+    def implies(self, path: Condition, claim: Condition, tries_hard: bool = True) -> bool:
+        return self.is_impossible(self.algebra.unless(path, claim), tries_hard)
 
     def same(self, a: Value, b: Value, path: Condition, tries_hard: bool = False) -> bool:
         self._effort = effort = _HARD if tries_hard else _QUICK

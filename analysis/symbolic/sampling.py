@@ -31,9 +31,9 @@ class Sampler:
     def of(self, value: Value) -> Samples:
         if not isinstance(value, Term):
             return (value,) * SAMPLES
-        if value not in self._known:
-            self._known[value] = tuple(self._evaluated(value))
-        return self._known[value]
+        if (samples := self._known.get(value)) is None:
+            samples = self._known[value] = tuple(self._evaluated(value))
+        return samples
 
     def _evaluated(self, term: Term) -> list[int]:
         if term in self._models:

@@ -13,6 +13,7 @@ from .merging import Suspect, merged
 from .source import OpenLoop
 
 _MOST_STEPS = 1_000_000
+_CROWD = 4
 _MOST_TERMS = 1_500_000
 
 
@@ -34,6 +35,7 @@ class Explorer:
         self._prunes = prunes
         self._flow = Flow(start, machine.successors)
         self._rank = cache(self._flow.rank)
+        self._is_last_stretch = cache(self._flow.is_last_stretch)
         self._induction = Induction(self, loops)
         self._steps = 0
 
@@ -53,7 +55,8 @@ class Explorer:
                     heapq.heappush(ranks, state.rank)
             if not ranks:
                 return finished
-            group = self.merged(waiting.pop(heapq.heappop(ranks)))
+            group = waiting.pop(heapq.heappop(ranks))
+            group = group if self._are_leaving(group) else self.merged(group)
             states = [following for state in group for following in self._advanced(state)]
 
     def merged(self, states: list[State]) -> list[State]:
@@ -82,6 +85,15 @@ class Explorer:
             self.obstacles.append(self.machine.doubts[-1])
         return []
 
+    def _are_leaving(self, group: list[State]) -> bool:
+        """Many rejected runs may share their last words, and are not worth merging."""
+        if len(group) <= _CROWD:
+            return False
+        position = self.machine.position(group[0])
+        return all(
+            map(self._is_last_stretch, [*(call + 1 for call in position[:-1]), position[-1]])
+        )
+
     def _joined(self, states: list[State], depth: int = 0) -> State:
         while len(states) > 1:
             ways: dict[object, list[State]] = {}
@@ -100,7 +112,7 @@ class Explorer:
         if self._steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
             return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
-            if head not in state.counted:
+            if head not in state.counted or self._induction.is_due(state):
                 return self._induction.exits(state)
             state.counted -= {head}
         return self.stepped(state)

@@ -23,6 +23,7 @@ class Flow:
         self.heads: dict[int, int] = {}
         """Of the loops that can be left, by the rank of the end of a round."""
         self._next_rank = count()
+        self._callers: set[int] = set()
         self._called, pending, seen = {start}, [start], set[int]()
         while pending:
             if (address := pending.pop()) not in seen:
@@ -31,6 +32,7 @@ class Flow:
                 self._graph.add_node(address)
                 self._graph.add_edges_from((address, each) for each in following)
                 self._called.update(called)
+                self._callers.update([address] if called else [])
                 pending += following + called
         self._order(self._graph)
         self._unforeseen = next(self._next_rank)
@@ -39,6 +41,11 @@ class Flow:
         """Of a position, given the one that led to it."""
         *calls, address = [self._ranks.get(each, self._unforeseen + each) for each in position]
         return *calls, self._latches.get(_edge(before, position), address)
+
+    def is_last_stretch(self, address: int) -> bool:
+        """Whether neither a branch nor a call can follow it in its routine."""
+        later = nx.descendants(self._graph, address) | {address} if address in self._graph else ()
+        return all(self._graph.out_degree(a) < 2 and a not in self._callers for a in later)
 
     def _order(self, graph: nx.DiGraph) -> None:
         parts = nx.condensation(graph)

@@ -29,10 +29,14 @@ class Induction:
         self._prover = explorer.machine.prover
         self._loops = loops
 
+    def is_due(self, head: State) -> bool:
+        """Whether the source, on this path, has come to one of its open loops."""
+        return bool(self._reached(head))
+
     def exits(self, head: State) -> list[State]:
         """The states that leave the loop. `head` has been round it once."""
-        for number, loop in enumerate(self._loops or ()):
-            if number not in head.loops_done and self._prover.implies(head.path, loop.entered):
+        for number, loop in self._reached(head) or self._remaining(head):
+            if self._prover.implies(head.path, loop.entered):
                 state = head.copy()
                 state.loops_done |= {number}
                 state.path = self._algebra.both(loop.invariant, state.path)
@@ -44,6 +48,13 @@ class Induction:
         exits = self._attempt(head, None)
         reason = "the rounds of this loop do not end alike"
         return self._explorer.give_up(head, reason) if exits is None else exits
+
+    def _remaining(self, head: State) -> list[tuple[int, OpenLoop]]:
+        return [pair for pair in enumerate(self._loops or ()) if pair[0] not in head.loops_done]
+
+    def _reached(self, head: State) -> list[tuple[int, OpenLoop]]:
+        decided = self._algebra.decided
+        return [pair for pair in self._remaining(head) if decided(pair[1].reached, head.path)]
 
     def _attempt(self, head: State, loop: OpenLoop | None) -> list[State] | None:
         explorer = self._explorer

@@ -1,12 +1,12 @@
 """Bounds on a loop's integers: guesses many, and keeps those that every round preserves."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from ..symbolic.algebra import Algebra
+from ...fields import Field
 from ..symbolic.prover import Prover
-from ..symbolic.terms import Condition, Term, Value, bounds_of
+from ..symbolic.terms import Bounds, Condition, Value, bounds_of
 
 _POWERS_OF_TWO = (8, 32)
 
@@ -19,35 +19,62 @@ class Carried(NamedTuple):
     following: Value
 
 
+class _Guess(NamedTuple):
+    variable: int
+    limit: Value
+    is_upper: bool
+
+
 def invariant_of(
     carried: Sequence[Carried],
     entered: Condition,
     guard: Condition,
     continues: Condition,
     prover: Prover,
-) -> Condition:
-    """What holds of the `current` values, of which the `guard` is known to."""
+) -> tuple[Condition, list[Bounds]]:
+    """What holds of the `current` values, of which the `guard` is known to, and their bounds."""
     algebra = prover.algebra
-    facts = [
-        (holds(each.current), holds(each.following))
-        for each in carried
-        if isinstance(each.current, Term) and each.current.bounds != (0, algebra.field.size - 1)
-        for holds in _guesses(each.first, algebra)
-        if holds(each.current) != 1 and prover.implies(entered, holds(each.first))
+
+    def holds(guess: _Guess, value: Value) -> Condition:
+        pair = (value, guess.limit) if guess.is_upper else (guess.limit, value)
+        return algebra.negation(algebra.greater(*pair))
+
+    guesses = [
+        guess
+        for guess in _guesses(carried, algebra.field)
+        if holds(guess, carried[guess.variable].current) != 1
+        and prover.implies(entered, holds(guess, carried[guess.variable].first), False)
     ]
     while True:
-        invariant = reduce(algebra.both, (now for now, _ in facts), guard)
+        facts = (holds(guess, carried[guess.variable].current) for guess in guesses)
+        invariant = reduce(algebra.both, facts, guard)
         known = reduce(algebra.both, (invariant, entered, continues))
-        kept = [(now, later) for now, later in facts if prover.implies(known, later)]
-        if len(kept) == len(facts):
-            return invariant
-        facts = kept
+        kept = [
+            guess
+            for guess in guesses
+            if prover.implies(known, holds(guess, carried[guess.variable].following), False)
+        ]
+        if kept == guesses:
+            return invariant, [_bounds(n, each, kept) for n, each in enumerate(carried)]
+        guesses = kept
 
 
-def _guesses(first: Value, algebra: Algebra) -> Iterator[Callable[[Value], Condition]]:
-    low, high = bounds_of(first) or (0, 0)
-    for least in dict.fromkeys([0, 1, low, first]):
-        yield lambda value, least=least: algebra.negation(algebra.greater(least, value))
-    limits = [(1 << bits) - 1 for bits in (*_POWERS_OF_TWO, algebra.field.bits)]
-    for most in dict.fromkeys([first, high, algebra.field.size - 1, *limits]):
-        yield lambda value, most=most: algebra.negation(algebra.greater(value, most))
+def _guesses(carried: Sequence[Carried], field: Field) -> Iterator[_Guess]:
+    usual = [field.size - 1, *((1 << bits) - 1 for bits in (*_POWERS_OF_TWO, field.bits))]
+    for number, (first, current, following) in enumerate(carried):
+        if bounds_of(current) not in ((0, 1), (0, field.size - 1)):
+            lows, highs = zip(*(bounds_of(v) or (0, 0) for v in (first, following)), strict=True)
+            own = [first] * (not bounds_of(current))
+            yield from (_Guess(number, low, False) for low in dict.fromkeys([0, 1, *lows, *own]))
+            yield from (
+                _Guess(number, high, True) for high in dict.fromkeys([*highs, *usual, *own])
+            )
+
+
+def _bounds(number: int, carried: Carried, facts: Sequence[_Guess]) -> Bounds:
+    typed = bounds_of(carried.current) or ()
+    lows, highs = [*typed[:1]], [*typed[1:]]
+    for variable, limit, is_upper in facts:
+        if variable == number and isinstance(limit, int):
+            (highs if is_upper else lows).append(limit)
+    return (max(lows), min(highs)) if lows and highs and max(lows) < min(highs) else typed or None

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
 
-from ...isa import Status
+from ...fields import PrimeField
 from ..symbolic.prover import Prover
 from ..symbolic.sampling import SAMPLES, Sampler, Samples
 from ..symbolic.terms import (
     Choice,
     Condition,
     Decision,
+    Linear,
     Term,
     Value,
     bounds_of,
@@ -47,6 +48,8 @@ class Matcher:
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
             return value
+        if unwrapped := self._unwrapped(value, path):
+            return unwrapped
         candidates = self._candidates(value, path)
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
 
@@ -75,6 +78,22 @@ class Matcher:
         plain = self._algebra.scaled(term, self._algebra.inverse(self._factor))
         return isinstance(plain, Term) and plain.number < self._count
 
+    def _unwrapped(self, term: Term, path: Condition) -> Value | None:
+        """The source's sum of integers, if the ROM's has it modulo something that it lies below."""
+        if type(term) is not Linear or type(term.ring) is not PrimeField:
+            return None
+        algebra, modulus = self._algebra, term.ring.modulus
+        for constant in (term.constant, term.constant - modulus):
+            whole = algebra.known_sum(constant, term.coefficients)
+            is_sources = whole and whole.number < self._count
+            if (
+                whole
+                and is_sources
+                and self._prover.implies(path, algebra.within(whole, modulus), False)
+            ):
+                return whole
+        return None
+
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
         """Within an arm of a choice, none that has yet to make it: that would hide the arm's."""
         field, samples = self._algebra.field, self._sampler.of(term)
@@ -102,7 +121,7 @@ class Matcher:
     def _accepted_samples(self, meaning: Meaning, scalars: Sequence[Term]) -> Sampler:
         """On a scalar that the source rejects, the ROM's integers need not be the source's."""
         algebra, random = self._algebra, Random(0)
-        accepts = algebra.on_integers(algebra.greater(meaning.status, int(Status.REJECTED)))
+        accepts = algebra.on_integers(algebra.negation(meaning.refused))
         jobs: list[Sequence[int]] = []
         for draw in range(_DRAWS):
             trial = Sampler()

@@ -12,15 +12,17 @@ from ...isa import Status
 from ...language import tree as t
 from ...language.interpreter import Interpreter, Variables, value_count
 from ...language.tree import Operator
-from ...language.types import FIELD, INTEGER, Type, assemble, filled, flatten, leaves
+from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves
 from ..symbolic.prover import Prover
-from ..symbolic.terms import Condition, Decision, Term, Value
+from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
 from .invariants import Carried, invariant_of
 
 
 class OpenLoop(NamedTuple):
     entered: Condition
     """When it runs for more than one round."""
+    reached: Condition
+    """The same, but for the `reject`s on the way."""
     carried: list[Carried]
     invariant: Condition
     continues: Condition
@@ -30,6 +32,8 @@ class Meaning(NamedTuple):
     status: Value
     outputs: dict[str, Value]
     loops: list[OpenLoop]
+    refused: Condition
+    """The inputs that it rejects before any loop."""
 
 
 def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
@@ -40,7 +44,9 @@ def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) 
     ]
     results = flatten(source.call(routine, arguments))
     status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
-    return Meaning(status, dict(zip(names_of(routine.outputs), results, strict=True)), source.loops)
+    outputs = dict(zip(names_of(routine.outputs), results, strict=True))
+    refused = source.rejected if source.refused is None else source.refused
+    return Meaning(status, outputs, source.loops, refused)
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
@@ -53,6 +59,7 @@ class _Source(Interpreter):
         self.rejected: Condition = 0
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
+        self.refused: Condition | None = None
         self._prover = prover
         self._algebra = prover.algebra
         self._when: Condition = 1
@@ -116,6 +123,10 @@ class _Source(Interpreter):
 
     def _check(self, condition: Any) -> None:
         self.status = self._select(condition, self.status, int(Status.ALARM))
+
+    def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
+        self.refused = self.rejected if self.refused is None else self.refused
+        super()._iterate(loop, variables)
 
     def _if(self, node: t.If, variables: Variables) -> None:
         arms = [partial(self._execute, block) for block in (node.then, node.otherwise)]
@@ -196,35 +207,41 @@ class _Source(Interpreter):
         changed: Sequence[t.Variable],
         variables: Variables,
     ) -> None:
-        algebra, entered, rejected = self._algebra, self._is_running, self.rejected
+        algebra, entered = self._algebra, self._is_running
+        before = self.status, self.rejected, self._after_loops, len(self.loops)
 
         def current() -> list[Value]:
             values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in changed)
             return [self.status, *flatten(tuple(values))]
 
-        firsts, types = current(), [part for v in changed for _, part in leaves(v.type)]
-        symbols = [algebra.symbol((Status.OK.value, Status.ALARM.value), firsts[0])]
-        symbols += map(self._symbol, types, firsts[1:])
-        unknowns = iter([algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols])
-        self.status = status = next(unknowns)
-        variables.update({v.name: assemble(v.type, unknowns) for v in changed})
-        starts, guard = current(), algebra.truth(goes_on(variables))
-        self.status, self.rejected = status, rejected  # the last round has made this test
-        body(variables)
-        continues = algebra.unless(algebra.truth(goes_on(variables)), self.rejected)
-        carried = list(map(Carried, firsts, starts, current()))
-        for symbol, each in zip(symbols, carried, strict=True):
-            symbol.sources.append(each.following)
-        known = algebra.both(entered, self._after_loops)
-        invariant = invariant_of(carried, known, guard, continues, self._prover)
-        self.loops.append(OpenLoop(entered, carried, invariant, continues))
-        ended = algebra.either_way(entered, algebra.unless(invariant, continues), 1)
-        self._after_loops = algebra.both(ended, self._after_loops)
+        def run_from(bounds: Sequence[Bounds]) -> tuple[OpenLoop, list[Bounds]]:
+            _, self.rejected, self._after_loops, count = before
+            del self.loops[count:]
+            symbols = list(map(algebra.symbol, bounds, firsts))
+            starts = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
+            self.status, parts = starts[0], iter(starts[1:])
+            variables.update({v.name: assemble(v.type, parts) for v in changed})
+            guard = algebra.truth(goes_on(variables))
+            self.status, self.rejected = starts[0], before[1]  # the last round has made this test
+            body(variables)
+            continues = algebra.unless(algebra.truth(goes_on(variables)), self.rejected)
+            carried = list(map(Carried, firsts, starts, current()))
+            for symbol, each in zip(symbols, carried, strict=True):
+                symbol.sources.append(each.following)
+            known = algebra.both(entered, self._after_loops)
+            invariant, tighter = invariant_of(carried, known, guard, continues, self._prover)
+            return OpenLoop(entered, self._when, carried, invariant, continues), tighter
 
-    def _symbol(self, type: Type, first: Value) -> Any:
-        size = self._algebra.field.size
-        bounds = None if type == INTEGER else (0, value_count(type, size) - 1)
-        return self._algebra.symbol(bounds, first)
+        firsts, size = current(), algebra.field.size
+        types = [part for variable in changed for _, part in leaves(variable.type)]
+        typed: list[Bounds] = [(Status.OK.value, Status.ALARM.value)]
+        typed += [None if type == INTEGER else (0, value_count(type, size) - 1) for type in types]
+        loop, tighter = run_from(typed)
+        if tighter != typed:  # bounds that the terms carry spare many questions to the solver
+            loop, _ = run_from(tighter)
+        self.loops.append(loop)
+        ended = algebra.either_way(entered, algebra.unless(loop.invariant, loop.continues), 1)
+        self._after_loops = algebra.both(ended, self._after_loops)
 
 
 def _shape(value: Any) -> object:

@@ -13,7 +13,7 @@ from ....isa.microecc.target import MicroeccTarget, slot_at
 from ....simulator.fetching import Rom
 from ....simulator.microecc.sequencer import Sequencer
 from ...symbolic.prover import Prover
-from ...symbolic.terms import Condition, Term, Value, is_below
+from ...symbolic.terms import Condition, Term, Value, bounds_of, is_below
 from ..machine import Cell, Lost, Machine, State
 from .setup import flaws_in
 
@@ -137,8 +137,8 @@ class MicroeccMachine(Machine, Sequencer):
                 indexes = PrimeField(1 << max(8, (bits - 1).bit_length()))
                 value = algebra.bit(a, self.result(algebra.sum([(b, 1)], indexes), b))
             case Opcode.IADD | Opcode.ISUB:
-                addends = [(a, 1), (b, 1 if opcode is Opcode.IADD else -1)]
-                value = _copied(opcode, a, b) or algebra.sum(addends, PrimeField(1 << bits))
+                ring = None if _fits(opcode, a, b, 1 << bits) else PrimeField(1 << bits)
+                value = algebra.sum([(a, 1), (b, 1 if opcode is Opcode.IADD else -1)], ring)
             case _:
                 return self._in_field(opcode, a, b)
         return self.result(value, a, b)
@@ -154,10 +154,10 @@ class MicroeccMachine(Machine, Sequencer):
             return algebra.opaque(opcode, (0, (1 << self._target.slot_bits) - 1), a, b)
         if opcode is Opcode.MUL:
             value = algebra.scaled(algebra.multiply(a, b), algebra.inverse(self.factor))
+        elif _fits(opcode, a, b, size) and (0 in (a, b) or isinstance(algebra.field, PrimeField)):
+            value = algebra.sum([(a, 1), (b, 1)], None)
         else:
-            value = _copied(opcode, a, b) or (
-                algebra.add if opcode is Opcode.ADD else algebra.subtract
-            )(a, b)
+            value = algebra.add(a, b) if opcode is Opcode.ADD else algebra.subtract(a, b)
         value = self.result(value, a, b)
         if not is_below(value, size):
             self._note_reduced(value)
@@ -176,6 +176,9 @@ class MicroeccMachine(Machine, Sequencer):
         self._reduced_on[value] = self.algebra.either(self.state.path, earlier)
 
 
-def _copied(opcode: Opcode, a: Value, b: Value) -> Value:
-    """The operand that a sum with 0 copies, or else 0."""
-    return a if b == 0 else b if a == 0 and opcode in (Opcode.ADD, Opcode.IADD) else 0
+def _fits(opcode: Opcode, a: Value, b: Value, limit: int) -> bool:
+    """Whether the result is a + b as integers. Both are known to lie in [0, limit)."""
+    if b == 0 or opcode in (Opcode.SUB, Opcode.ISUB):
+        return b == 0
+    one, other = bounds_of(a), bounds_of(b)
+    return a == 0 or bool(one and other and one[1] + other[1] < limit)
