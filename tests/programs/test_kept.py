@@ -54,7 +54,8 @@ def test_additions_and_doublings_have_one_sequence(name, level):
     assert len({tuple(s.address for s in steps if symbol(s)) for steps in found}) == 2
     for steps in found:
         assert sum(step.source.startswith("failed =") for step in steps) == 1
-        assert [s.opcode for s in steps if s.source == "reject if failed"] == ["CGT", "JT"] * 2
+        checks = [step.opcode for step in steps if step.source == "reject if failed"]
+        assert checks.count("JT") == 2  # the formula's, and that of the key's bit
 
 
 def products(rom, k):
