@@ -22,6 +22,12 @@ ONLY_TESTED = {
     *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
 }
 STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_public_key"}
+SLOW = [
+    name
+    for name in library_modules()
+    if re.search("double_add|naf$|regular|uniform_[jp]|^mont", name)
+]
+"""Programs that tests of their own run on every scalar."""
 NO_LIMIT = float("inf")
 
 
@@ -46,7 +52,13 @@ def test_the_library_is_proved(module):
         assert proof.verdict == "proved", proof
 
 
-@pytest.mark.parametrize("module", sampled(library_modules(), ["prime_order"]))
+@pytest.mark.parametrize(
+    "module",
+    [
+        *sampled([name for name in library_modules() if name not in SLOW], ["prime_order"]),
+        *sampled(SLOW, [], pytest.mark.long),
+    ],
+)
 def test_the_rest_of_the_library_passes_its_tests(module):
     for subject in load_subjects(module):
         if not is_provable(subject):
