@@ -34,7 +34,8 @@ def cached_build(name, settings, target, curve):
 def run(rom, random, **inputs):
     """With seeded values for the random inputs."""
     ports = rom._image.entries[0].inputs
-    drawn = {port.name: random.randrange(1, 1 << port.bits - 1) for port in ports if port.random}
+    drawn = {port.name: random.getrandbits(port.bits) for port in ports if port.random}
+    drawn |= {"z": 1 + drawn["z"] // 2} if "z" in drawn else {}  # below p, and not 0
     return rom.run(drawn | inputs)
 
 
