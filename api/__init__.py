@@ -13,6 +13,7 @@ from .assembling import asm, disasm
 from .building import build
 from .builtin import available, show
 from .converting import Conversion, convert
+from .importing import import_formula
 from .jobs import JobResult
 from .proving import prove
 from .rom import Rom, load
@@ -33,6 +34,7 @@ __all__ = [
     "build",
     "convert",
     "disasm",
+    "import_formula",
     "load",
     "prove",
     "show",

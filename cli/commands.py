@@ -12,6 +12,7 @@ from ..assembler.formats import format_named
 from . import INTERRUPTED, options
 from .convert import convert
 from .hardware import cosim, rtl
+from .importing import import_formula
 from .options import pairs
 from .ports import PortMonitor
 from .progress import search_display
@@ -191,6 +192,7 @@ app.add_command(rtl)
 app.add_command(cosim)
 app.add_command(verify)
 app.add_command(prove)
+app.add_command(import_formula)
 
 
 @app.command("list")

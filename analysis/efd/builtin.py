@@ -1,0 +1,134 @@
+"""Finds the built-in shape and coordinates that are the database's, whatever they are called.
+
+Two rational functions are taken to be the same if they agree at a random place of a large field.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+from random import Random
+
+from ...diagnostics import Source, UserError
+from ...fields import Field
+from ...language import Curve
+from ...language import syntax as s
+from ...language.curves import make_curve
+from ...language.interpreter import Interpreter
+from ...language.modules import Module, prelude
+from ...language.parser import parse_file
+from .algebra import evaluate
+from .examples import example_fields
+from .parsing import Equation
+from .reading import LAWS, Shape, System
+
+
+@dataclass(frozen=True)
+class BuiltinShape:
+    declaration: s.Shape
+    parameters: dict[str, str]
+    """Its name for each of the database's parameters."""
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name.text
+
+    def systems(self) -> list[s.Coordinates]:
+        systems = prelude()[0].visible(s.Coordinates)
+        return list(dict.fromkeys(c for c in systems if self.name in _texts(c.domain)))
+
+    def curves(self) -> list[Curve]:
+        """The default comes first."""
+        default = self.declaration.property("default")
+        curves = [c for m in prelude() for c in m.own(s.Curve) if c.shape.text == self.name]
+        curves.sort(key=lambda curve: not default or curve.name.text != default.span.text)
+        return list(map(_standard_curve, curves))
+
+
+@lru_cache(64)
+def builtin_shape(shape: Shape) -> BuiltinShape | None:
+    for declaration in (found for module in prelude() for found in module.own(s.Shape)):
+        if len(declaration.parameters) == len(shape.parameters):
+            for names in permutations(_texts(declaration.parameters)):
+                candidate = BuiltinShape(
+                    declaration, dict(zip(shape.parameters, names, strict=True))
+                )
+                try:
+                    if _is_same_shape(shape, candidate):
+                        return candidate
+                except (UserError, ArithmeticError):  # such as the other characteristic
+                    break
+    return None
+
+
+@lru_cache(64)
+def builtin_system(system: System) -> str | None:
+    if not (shape := builtin_shape(system.shape)):
+        return None
+    field = example_fields(system.shape)[0].field
+    shared = [*system.shape.coordinates, *system.variables]
+    values = _random_values([*system.shape.parameters, *system.parameters, *shared], field)
+    theirs = {name: values[name] for name in shared}
+    theirs |= {name: values[ours] for ours, name in shape.parameters.items()}
+    for candidate in shape.systems():
+        if set(_texts(candidate.stored)) == set(system.variables):
+            lines = [Equation(d.span, d.name, d.value) for d in candidate.definitions]
+            lines += map(_equation, candidate.relations)
+            try:
+                if _residues(lines, theirs, field) == _residues(system.relations, values, field):
+                    return candidate.name.text
+            except ArithmeticError:
+                break
+    return None
+
+
+def _is_same_shape(shape: Shape, candidate: BuiltinShape) -> bool:
+    example = example_fields(shape)[0]
+    field, coordinates = example.field, shape.coordinates
+    points = [[name + index for name in coordinates] for index in "12"]
+    values = _random_values([*shape.parameters, *coordinates, *points[0], *points[1]], field)
+    constants = {name: values[ours] for ours, name in candidate.parameters.items()}
+    curve = _curve(candidate.name, {"field": example.text, **constants})
+    affine = [definition.name.text for definition in curve.context.point_type().system.definitions]
+    if not (group := curve.group) or affine != coordinates:
+        return False
+    equations = map(_equation, candidate.declaration.properties("equation"))
+    theirs = _residues(equations, {**values, **constants}, field)
+    arguments = [tuple(values[name] for name in point) for point in points]
+    return theirs == _residues(shape.equations, values, field) and all(
+        Interpreter(field).call(getattr(group, law), arguments[: len(indexes)])[0]
+        == tuple(evaluate(part, values, field) for part in shape.laws[law])
+        for law, indexes in LAWS.items()
+    )
+
+
+def _residues(lines: Iterable[Equation], values: Mapping[str, int], field: Field) -> set[int]:
+    """They do not depend on the order of the lines, or of their sides."""
+    return {field.power(evaluate(line, values, field), 2) for line in lines}
+
+
+def _random_values(names: Iterable[str], field: Field) -> dict[str, int]:
+    random = Random(0xEFD)
+    return {name: random.randrange(field.size) for name in names}
+
+
+def _curve(shape: str, definitions: Mapping[str, object]) -> Curve:
+    body = "; ".join(f"{name} = {value}" for name, value in definitions.items())
+    source = Source("probe", f"curve probe on {shape} {{ {body} }}")
+    [declaration] = parse_file(source)
+    assert isinstance(declaration, s.Curve)
+    return make_curve(declaration, [Module(source, [declaration], [])], {})
+
+
+@lru_cache
+def _standard_curve(declaration: s.Curve) -> Curve:
+    return make_curve(declaration, prelude(), {})
+
+
+def _equation(claim: s.Expression) -> Equation:
+    assert isinstance(claim, s.Binary)
+    return Equation(claim.span, claim.left, claim.right)
+
+
+def _texts(names: Iterable[s.Name]) -> list[str]:
+    return [name.text for name in names]

@@ -1,0 +1,28 @@
+"""What each kind of formula reads, writes and promises."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Each of its points has a name in the language, and an index in the database."""
+
+    inputs: dict[str, int]
+    outputs: dict[str, int]
+    ensures: tuple[str, ...]
+    requires: tuple[str, ...] = ()
+
+
+_ONE, _DIFFERENTIAL = {"P": 1}, {"P": 2, "Q": 3, "D": 1}
+
+OPERATIONS = {
+    "addition": Operation({"P": 1, "Q": 2}, {"R": 3}, ("R == P + Q",)),
+    "doubling": Operation(_ONE, {"R": 3}, ("R == 2*P",)),
+    "tripling": Operation(_ONE, {"R": 3}, ("R == 3*P",)),
+    "negation": Operation(_ONE, {"R": 3}, ("R == -P",)),
+    "scaling": Operation(_ONE, {"R": 3}, ("R == P",)),
+    "diffadd": Operation(_DIFFERENTIAL, {"R": 5}, ("R == P + Q",), ("D == Q - P",)),
+    "ladder": Operation(
+        _DIFFERENTIAL, {"R": 4, "S": 5}, ("R == 2*P", "S == P + Q"), ("D == Q - P",)
+    ),
+}

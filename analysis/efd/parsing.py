@@ -1,0 +1,134 @@
+"""The database's lines. Their expressions become the language's own syntax nodes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from msgspec.structs import replace
+
+from ...diagnostics import Source, Span, UserError, did_you_mean, parse_integer
+from ...diagnostics.parsing import Located, lalr_parser, parse, syntax_error
+from ...language import syntax as s
+from ...language.layout import Layout, refuse_oversized
+
+_LINE = re.compile(r"\S(?:.*\S)?")
+_KEYWORD = re.compile(r"([^\s=]*)\s*")
+_NAME = re.compile(r"[0-9]*[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    span: Span
+    left: s.Expression
+    right: s.Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Statements:
+    """What follows each keyword in a file."""
+
+    source: Source
+    after: dict[str, list[Span]]
+
+    def text(self, keyword: str) -> str:
+        return "; ".join(" ".join(span.text.split()) for span in self.after[keyword])
+
+    def names(self, keyword: str) -> list[s.Name]:
+        return [_name(span) for span in self.after[keyword]]
+
+    def equations(self, keyword: str) -> list[Equation]:
+        return [equation(span) for span in self.after[keyword]]
+
+    def assignments(self, keyword: str) -> list[s.Constant]:
+        return [assignment(span) for span in self.after[keyword]]
+
+    def require(self, *keywords: str) -> None:
+        for keyword in keywords:
+            if not self.after[keyword]:
+                hint = "check that the file is complete"
+                raise UserError(f"there is no `{keyword}` line", Span(self.source, 0, 0), hint)
+
+
+def statements(source: Source, keywords: Iterable[str]) -> Statements:
+    after: dict[str, list[Span]] = {keyword: [] for keyword in keywords}
+    for line in lines(source):
+        match = _KEYWORD.match(line.text)
+        assert match
+        if (keyword := match[1].lower()) not in after:
+            place = Span(source, line.start, line.start + len(keyword))
+            hint = did_you_mean(keyword, after)
+            raise UserError(f"a line here cannot start with `{match[1][:40]}`", place, hint)
+        after[keyword].append(Span(source, line.start + match.end(), line.end))
+    return Statements(source, after)
+
+
+def lines(source: Source) -> Iterator[Span]:
+    refuse_oversized(source)
+    return (Span(source, *match.span()) for match in _LINE.finditer(source.text))
+
+
+def equation(text: Span) -> Equation:
+    try:
+        sides = parse(_parser(), "equation", text, Layout(text.source).significant)
+    except UnexpectedInput as error:
+        raise syntax_error(error, _parser(), text, _advice) from None
+    return Equation(text, *sides)
+
+
+def assignment(text: Span) -> s.Constant:
+    parsed = equation(text)
+    if not isinstance(parsed.left, s.Name):
+        raise UserError("only a name can be assigned", parsed.left.span, "write NAME = ...")
+    return s.Constant(text, parsed.left, parsed.right)
+
+
+def _name(text: Span) -> s.Name:
+    if not _NAME.fullmatch(text.text):
+        raise UserError("expected one name here", text, "give each name a line of its own")
+    return s.Name(text, text.text)
+
+
+def _advice(span: Span, expected: set[str]) -> str | None:
+    if expected == {"NUMBER"}:
+        return "an exponent is a whole number"
+    if "RPAR" in expected and not span.text:
+        return "a `(` is still open"
+    if "PLUS" in expected or "STAR" in expected:
+        return "a line has one `=`, and its parentheses must match"
+    return "the database has no comments" if span.text == "#" else None
+
+
+@cache
+def _parser() -> Lark:
+    return lalr_parser(Path(__file__).parent / "grammar.lark", ["equation"], _TreeBuilder())
+
+
+@v_args(inline=True)
+class _TreeBuilder(Transformer[Token, Any]):
+    def equation(self, *sides: s.Expression) -> tuple[s.Expression, ...]:
+        return sides
+
+    def operator(self, token: Located) -> Located:
+        return token
+
+    def name(self, token: Located) -> s.Name:
+        return s.Name(token.span, token.value)
+
+    def number(self, token: Located) -> s.Number:
+        return s.Number(token.span, parse_integer(token.value, token.span))
+
+    def unary(self, operator: Located, operand: s.Expression) -> s.Unary:
+        return s.Unary(operator.span.to(operand.span), operator.value, operand)
+
+    def binary(self, left: s.Expression, operator: str, right: s.Expression) -> s.Binary:
+        return s.Binary(left.span.to(right.span), str(operator), left, right)
+
+    def juxtaposed(self, left: s.Expression, right: s.Expression) -> s.Binary:
+        return self.binary(left, "*", right)
+
+    def parentheses(self, start: Located, inner: s.Expression, end: Located) -> s.Expression:
+        return replace(inner, span=start.span.to(end.span))

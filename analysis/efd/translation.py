@@ -1,0 +1,153 @@
+"""A formula of the database as a `.uc` text."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...diagnostics import Span, UserError
+from ...language import syntax as s
+from .algebra import mentioned
+from .assumptions import sort_assumptions
+from .builtin import builtin_shape, builtin_system
+from .declarations import affine_names, example_lines, shape_lines, system_lines
+from .examples import example_curve, meets
+from .reading import Formula
+from .writing import Line, Printer, comment, fresh, indented, renamed, statement
+
+_CURVE_NAMES = ("p", "n", "G", "field")
+_POINT_NAMES = ("P", "Q", "D", "R", "S")
+_TYPES_AND_FUNCTIONS = ("field", "scalar", "bit", "bits", "select", "lift", "sqrt", "old", "cswap")
+_DATABASE = "the Explicit-Formulas Database of Daniel J. Bernstein and Tanja Lange"
+
+
+@dataclass(frozen=True)
+class Translation:
+    name: str
+    lines: list[Line]
+    originals: dict[str, str]
+    """The database's names for the ports, such as X1 for `P.X`."""
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+    def origin(self, line: int) -> Span | None:
+        return self.lines[line - 1].origin if line <= len(self.lines) else None
+
+
+def translate(formula: Formula) -> Translation:
+    return _Translator(formula).translation()
+
+
+class _Translator:
+    def __init__(self, formula: Formula) -> None:
+        self._formula, self._operation = formula, formula.operation
+        self._system = system = formula.system
+        self._shape = shape = system.shape
+        self._assumptions = sort_assumptions(formula)
+        self._builtin = builtin = builtin_shape(shape)
+
+        reserved = [*_CURVE_NAMES, *_POINT_NAMES]
+        names = builtin.parameters if builtin else renamed(shape.parameters, reserved)
+        names = names | renamed(formula.parameters, [*reserved, *names.values()])
+        self._printer = Printer(names, shape.is_binary)
+        shown = [*shape.parameters, *system.parameters]
+        self._outer = Printer({name: names[name] for name in shown}, shape.is_binary)
+        taken = [*self._outer.names.values(), *affine_names(shape, self._outer).values()]
+        self._stored = renamed(system.variables, taken)
+        self._inputs = self._ports(self._operation.inputs)
+        self._outputs = self._ports(self._operation.outputs)
+
+        self._name = fresh(formula.name, _TYPES_AND_FUNCTIONS)
+        prefix = "efd_binary_" if shape.is_binary else "efd_"
+        self._on = builtin.name if builtin else fresh(prefix + shape.folder, ())
+        systems = [c.name.text for c in builtin.systems()] if builtin else ["affine"]
+        own_type = fresh(re.sub(r"-\d+$", "", system.folder), [*systems, *_TYPES_AND_FUNCTIONS])
+        self._type = builtin_system(system) or own_type
+
+    def translation(self) -> Translation:
+        assumptions, system = self._assumptions, self._system
+        claims = [*system.relations, *assumptions.restrictions, *assumptions.conditions]
+        shared = assumptions.needed_by(claims)
+        if unsolved := mentioned(*system.relations).intersection(assumptions.free):
+            place = next(line.span for line in system.relations if mentioned(line) & unsolved)
+            hint = "an `assume` line must give it, or its square, from the curve's parameters"
+            raise UserError(f"the parameter `{min(unsolved)}` has no value", place, hint)
+        outer = [d for d in assumptions.definitions if d.name.text in shared]
+        inner = [d for d in assumptions.definitions if d.name.text not in shared]
+        domain, curve = self._curve()
+
+        parts = [self._credit()]
+        if not self._builtin:
+            parts.append(shape_lines(self._shape, self._on, self._outer))
+        parts += [curve, self._constants(outer)]
+        if not builtin_system(system):
+            parts.append(system_lines(system, self._type, self._on, self._stored, self._outer))
+        body = indented([*self._constants(inner), *self._steps()])
+        parts.append([*self._heading(domain), Line("{"), *body, Line("}")])
+        lines = [line for part in parts if part for line in (Line(), *part)][1:]
+        originals = {port: name for name, port in (self._inputs | self._outputs).items()}
+        return Translation(self._name, lines, originals)
+
+    def _ports(self, points: dict[str, int]) -> dict[str, str]:
+        parts = self._system.parts(points).items()
+        return {name: f"{point}.{self._stored[variable]}" for name, (point, variable) in parts}
+
+    def _credit(self) -> list[Line]:
+        formula, shape = self._formula, self._shape
+        over = " over binary fields" * shape.is_binary
+        lines = comment(
+            f"{formula.name}: {formula.kind} in {self._system.title}, on {shape.title}{over}."
+        )
+        lines += comment(f"From {_DATABASE}.")
+        lines += comment(formula.credit and f"Source: {formula.credit}")
+        return [
+            *lines,
+            Line(f"# To compile it: ucurve build FILE -t TARGET --routine {self._name}"),
+        ]
+
+    def _curve(self) -> tuple[str, list[Line]]:
+        """What follows `on`, and the declaration of a curve if no built-in one will do."""
+        builtin = self._builtin
+        for rank, curve in enumerate(builtin.curves() if builtin else []):
+            assert builtin
+            values = {ours: curve.numbers[name] for ours, name in builtin.parameters.items()}
+            if meets(self._assumptions, values, curve.field):
+                return f"{curve.name}, {self._on}" if rank else self._on, []
+        if example := example_curve(self._shape, self._assumptions):
+            return self._on, example_lines(example, self._on, self._outer)
+        return self._on, comment("No example meets the assumptions. Choose a curve with -c.")
+
+    def _heading(self, domain: str) -> list[Line]:
+        operation, assumptions = self._operation, self._assumptions
+        inputs = [f"{point}: {self._type}" for point in operation.inputs]
+        inputs += [f"{self._printer.names[name]}: field" for name in assumptions.free]
+        outputs = [f"{point}: {self._type}" for point in operation.outputs]
+        printer = self._printer.knowing(self._inputs)
+        clauses = [Line(f"requires {claim}") for claim in operation.requires]
+        for line in (*assumptions.restrictions, *assumptions.conditions):
+            clauses.append(Line(f"requires {printer.equation(line)}", line.span))
+        ensures = list(operation.ensures)
+        if self._formula.kind == "scaling":
+            ensures += [f"R.{self._stored[v]} == 1" for v in self._stored if not v.strip("Z")]
+        clauses.append(Line(f"ensures {', '.join(ensures)}"))
+        signature = f"{self._name}({', '.join(inputs)}) -> ({', '.join(outputs)})"
+        return [Line(f"formula {signature} on {domain}"), *indented(clauses)]
+
+    def _constants(self, definitions: list[s.Constant]) -> list[Line]:
+        names, value = self._printer.names, self._printer.value
+        return [Line(f"const {names[d.name.text]} = {value(d.value)}", d.span) for d in definitions]
+
+    def _steps(self) -> list[Line]:
+        """A step that assigns an input or a parameter gets a variable, which hides it from then."""
+        steps, operation, constants = self._formula.steps, self._operation, self._printer.names
+        temporaries = [step.name.text for step in steps if step.name.text not in self._outputs]
+        taken = [*operation.inputs, *operation.outputs, *constants.values()]
+        targets = renamed(temporaries, taken) | self._outputs
+        names, lines = {**constants, **self._inputs}, list[Line]()
+        printer = Printer(names, self._shape.is_binary)
+        for step in steps:
+            target = targets[step.name.text]
+            lines += statement(f"{target} =", printer.value(step.value), step.span)
+            names[step.name.text] = target
+        return lines

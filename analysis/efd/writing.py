@@ -1,0 +1,116 @@
+"""Names, expressions and comments, as the language spells them."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from ...diagnostics import Source, Span, UserError, printable
+from ...language import syntax as s
+from ...language.parser import parse_expression
+from .parsing import Equation
+
+_WIDTH = 100
+_SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
+_LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str = ""
+    origin: Span | None = None
+
+
+def comment(text: str) -> list[Line]:
+    wrapped = textwrap.wrap(printable(text), _WIDTH - 2, break_on_hyphens=False)
+    return [Line(f"# {line}") for line in wrapped]
+
+
+def indented(lines: Iterable[Line]) -> list[Line]:
+    return [Line(line.text and f"    {line.text}", line.origin) for line in lines]
+
+
+def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> list[Line]:
+    """A value that is too long for its line goes into parentheses."""
+    room = _WIDTH - 4 * depth
+    if len(head) + len(value) < room:
+        return [Line(f"{head} {value}", origin)]
+    terms = re.sub(r"(?<=[-+*/=]) ", "\0", value)  # so that a line starts with its operator
+    wrapped = textwrap.wrap(terms, room - 4, break_long_words=False, break_on_hyphens=False)
+    inner = [Line(line.replace("\0", " "), origin) for line in wrapped]
+    return [Line(f"{head} (", origin), *indented(inner), Line(")", origin)]
+
+
+def fresh(wanted: str, taken: Iterable[str]) -> str:
+    """`2P` becomes `_2P`, and a name that is reserved or taken gains a `_`."""
+    name, taken = re.sub(r"[^A-Za-z0-9_]|^(?=\d)|^$", "_", wanted), set(taken)
+    while name in taken or _is_reserved(name):
+        name += "_"
+    return name
+
+
+def renamed(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
+    """Distinct names. Those that can stay as they are do."""
+    wanted, taken = list(dict.fromkeys(wanted)), set(taken)
+    names = {name: name for name in wanted if name not in taken and fresh(name, ()) == name}
+    for name in wanted:
+        if name not in names:
+            names[name] = fresh(name, [*taken, *names.values()])
+    return {name: names[name] for name in wanted}
+
+
+@cache
+def _is_reserved(name: str) -> bool:
+    try:
+        return name.islower() and not isinstance(parse_expression(Source("", name)), s.Name)
+    except UserError:
+        return True
+
+
+@dataclass(frozen=True)
+class Printer:
+    names: Mapping[str, str]
+    is_binary: bool
+
+    def knowing(self, names: Mapping[str, str]) -> "Printer":
+        return Printer({**self.names, **names}, self.is_binary)
+
+    def equation(self, line: Equation) -> str:
+        return f"{self._text(line.left, _SUM)} == {self._text(line.right, _SUM)}"
+
+    def value(self, node: s.Expression) -> str:
+        return self._text(node, _SUM, times=" * ")
+
+    def _text(self, node: s.Expression, least: int, times: str = "*") -> str:
+        if _level(node) < least:
+            return f"({self._text(node, _SUM)})"
+        match node:
+            case s.Name():
+                return self.names[node.text]
+            case s.Number():  # the database counts, where the language would see a bit pattern
+                return _literal(node.value % 2 if self.is_binary else node.value)
+            case s.Call():
+                return f"{node.callee.text}({self._text(node.arguments[0], _SUM)})"
+            case s.Unary():
+                return f"-{self._text(node.operand, _POWER)}"
+            case s.Binary(operator="^", right=s.Number(value=exponent)):
+                return f"{self._text(node.left, _ATOM)}^{_literal(exponent)}"
+            case s.Binary(operator="+" | "-"):
+                left, right = self._text(node.left, _SUM), self._text(node.right, _PRODUCT)
+                return f"{left} {node.operator} {right}"
+            case s.Binary(operator="*", left=s.Binary(operator="/")):
+                return f"{self._text(node.left, _ATOM)}{times}{self._text(node.right, _POWER)}"
+        assert isinstance(node, s.Binary)
+        sign, inner = (times, times) if node.operator == "*" else (" / ", "*")
+        return f"{self._text(node.left, _PRODUCT, inner)}{sign}{self._text(node.right, _POWER)}"
+
+
+def _level(node: s.Expression) -> int:
+    if isinstance(node, s.Binary):
+        return _LEVELS[node.operator]
+    return _SIGNED if isinstance(node, s.Unary) else _ATOM
+
+
+def _literal(value: int) -> str:
+    return hex(value) if value >> 64 else str(value)
