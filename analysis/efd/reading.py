@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...diagnostics import Source, Span, UserError, did_you_mean, read_source
 from ...language import syntax as s
-from .algebra import names_in, substituted
+from .algebra import mentioned, names_in, substituted
 from .layout import Location, is_op3, locate
 from .operations import OPERATIONS, Operation
 from .parsing import Equation, Statements, assignment, lines, statements
@@ -144,6 +144,10 @@ def _system(where: Location, shape: Shape) -> System:
         for line in relations
     ]
     _require_known([*relations, *auxiliary.values()], known)
+    for name in file.names("variable"):
+        if name.text not in mentioned(*relations):
+            hint = "check the names on those lines"
+            raise UserError(f"no `satisfying` line says what `{name.text}` is", name.span, hint)
     title = file.text("name") or f"{where.system} coordinates"
     return System(where.system, title, shape, parameters, assumptions, variables, relations)
 
