@@ -88,17 +88,16 @@ def _is_same_shape(shape: Shape, candidate: BuiltinShape) -> bool:
     points = [[name + index for name in coordinates] for index in "12"]
     values = _random_values([*shape.parameters, *coordinates, *points[0], *points[1]], field)
     constants = {name: values[ours] for ours, name in candidate.parameters.items()}
-    curve = _curve(candidate.name, {"field": example.text, **constants})
-    affine = [definition.name.text for definition in curve.context.point_type().system.definitions]
-    if not (group := curve.group) or affine != coordinates:
+    geometry = _curve(candidate.name, {"field": example.text, **constants}).geometry
+    if not geometry.adds or geometry.coordinates != coordinates:
         return False
     equations = map(_equation, candidate.declaration.properties("equation"))
     theirs = _residues(equations, {**values, **constants}, field)
     arguments = [tuple(values[name] for name in point) for point in points]
     return theirs == _residues(shape.equations, values, field) and all(
-        Interpreter(field).call(getattr(group, law), arguments[: len(indexes)])[0]
+        Interpreter(field).call(geometry.laws[law], arguments[: len(indexes)])[0]
         == tuple(evaluate(part, values, field) for part in shape.laws[law])
-        for law, indexes in LAWS.items()
+        for law, indexes in LAWS.values()
     )
 
 

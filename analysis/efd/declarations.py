@@ -8,7 +8,6 @@ from .examples import Example
 from .reading import LAWS, Shape, System
 from .writing import Line, Printer, comment, fresh, indented, renamed, statement
 
-_LAW_NAMES = {"negation": "negate", "doubling": "double", "addition": "add"}
 _POINTS = {"1": "P", "2": "Q"}
 
 
@@ -23,10 +22,10 @@ def shape_lines(shape: Shape, name: str, printer: Printer) -> list[Line]:
     if shape.neutral:
         neutral = ", ".join(map(printer.value, shape.neutral))
         body.append(Line(f"neutral: ({neutral})", shape.neutral[0].span))
-    for law, indexes in LAWS.items():
+    for law, indexes in LAWS.values():
         inputs = ", ".join(f"{_POINTS[index]}: affine" for index in indexes)
         parts = {part + i: f"{_POINTS[i]}.{affine[part]}" for part in affine for i in indexes}
-        body += [Line(), Line(f"formula {_LAW_NAMES[law]}({inputs}) -> (R: affine) {{")]
+        body += [Line(), Line(f"formula {law}({inputs}) -> (R: affine) {{")]
         for part, value in zip(stored, shape.laws[law], strict=True):
             text = printer.knowing(parts).value(value)
             body += indented(statement(f"R.{part} =", text, value.span, depth=2))

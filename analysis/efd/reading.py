@@ -11,8 +11,8 @@ from .layout import Location, is_op3, locate
 from .operations import OPERATIONS, Operation
 from .parsing import Equation, Statements, assignment, lines, statements
 
-LAWS = {"negation": "1", "doubling": "1", "addition": "12"}
-"""With the indexes of the points that each takes."""
+LAWS = {"negation": ("negate", "1"), "doubling": ("double", "1"), "addition": ("add", "12")}
+"""Each with its name in the language, and the indexes of the points that it takes."""
 
 _MAPS = ("toweierstrass", "fromweierstrass", "a0", "a1", "a2", "a3", "a4", "a6", "ysquared")
 _SHAPE = ("name", "parameter", "coordinate", "satisfying", "neutral", *LAWS, *_MAPS)
@@ -117,7 +117,7 @@ def _shape(where: Location) -> Shape:
         _require_known(values.values(), [*parameters, *inputs])
         return [values[name] for name in coordinates]
 
-    laws = {law: point(law, indexes) for law, indexes in LAWS.items()}
+    laws = {law: point(keyword, indexes) for keyword, (law, indexes) in LAWS.items()}
     neutral = point("neutral", "") if file.after["neutral"] else None
     heading = where.shape, file.text("name") or where.shape, where.is_binary
     return Shape(*heading, parameters, coordinates, equations, laws, neutral)
