@@ -100,7 +100,8 @@ def _own(main: Module, routines: Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(r.name.text for r in main.own(s.Routine) if r.is_program))
     if not names and not routines:
         hint = "add one, such as: program main(x: field) -> (r: field) { r = x^2 }"
-        hint += "; or name a formula with --routine" * bool(main.own(s.Routine))
+        if formulas := main.own(s.Routine):
+            hint = f"to build a formula on its own, add --routine {formulas[-1].name.text}"
         raise UserError("this source has no `program` to build", Span(main.source, 0, 0), hint)
     return [] if routines else names
 
