@@ -37,7 +37,7 @@ _REMARKS = {"tested": "is tested, not proved", "skipped": "is skipped"}
 def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
     """Prove that formulas meet their contracts.
 
-    PATH is a .uc file, a library module, or a folder.
+    PATH is a .uc file, a library module, a file of the Explicit-Formulas Database, or a folder.
     """
     verdicts = Counter[str]()
     for proof in api.prove(paths, timeout=timeout):
@@ -71,6 +71,8 @@ def _lines(proof: Proof, title: str) -> list[str]:
         details = [f"{breach.span}: {breach.problem}", *breach.notes()]
     if proof.degenerate:
         details.append(f"except where {', or '.join(f'{each} = 0' for each in proof.degenerate)}")
+    if proof.doubles:
+        details.append("it also doubles")
     return [f"{title}: {proof.verdict}" + f", {cost}" * bool(cost), *(f"  {d}" for d in details)]
 
 
@@ -78,6 +80,8 @@ def _record(proof: Proof) -> dict[str, Any]:
     record: dict[str, Any] = {"formula": proof.formula, "verdict": proof.verdict}
     record |= {"file": proof.file, "on": proof.on, "cost": proof.cost}
     record |= {"degenerate": proof.degenerate, "reason": proof.reason}
+    if proof.doubles is not None:
+        record["doubles"] = proof.doubles
     if breach := proof.counterexample:
         record["counterexample"] = {
             "curve": breach.curve,

@@ -45,6 +45,8 @@ class Proof:
     reason: str | None = None
     """Why it is not proved; or, if it is, what else the proof leaves out."""
     counterexample: Breach | None = None
+    doubles: bool | None = None
+    """For an addition of the database: whether it is also right for two equal points."""
 
 
 def prove_source(source: str | Source, timeout: float) -> Iterator[Proof]:
