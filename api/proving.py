@@ -17,7 +17,7 @@ TIMEOUT = 30
 
 
 def prove(paths: StrPath | Iterable[StrPath], *, timeout: float = TIMEOUT) -> Iterator[Proof]:
-    """Prove the formulas of `.uc` files, library modules, and the `.uc` files under folders.
+    """Prove the formulas of `.uc` files, library modules, database files, and folders of them.
 
     Each formula gets `timeout` seconds. A file that cannot be read is a result like any other.
     """
@@ -28,14 +28,19 @@ def prove(paths: StrPath | Iterable[StrPath], *, timeout: float = TIMEOUT) -> It
 
 
 def _prove_path(name: str, timeout: float) -> Iterator[Proof]:
+    from ..analysis import efd
     from ..analysis.proving import Proof, prove_source
 
+    path, database = Path(name), efd.Prover(timeout)
     if not os.path.isdir(name):
-        yield from prove_source(name, timeout)
+        is_foreign = efd.is_database_file(path)
+        yield from [database.prove(path)] if is_foreign else prove_source(name, timeout)
         return
-    files = sorted(f for f in Path(name).rglob("*") if f.suffix.lower() == ".uc" and f.is_file())
+    files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".uc" and f.is_file())
     for file in files:
         yield from prove_source(str(file), timeout)
-    if not files:
-        error = UserError(f"{name} holds no formulas", hint="name a folder with .uc files in it")
+    yield from map(database.prove, formulas := efd.formula_files(path))
+    if not files and not formulas:
+        hint = "name a folder with .uc files in it, or one of the Explicit-Formulas Database"
+        error = UserError(f"{name} holds no formulas", hint=hint)
         yield Proof(name, "unreadable", name, reason=str(error))

@@ -1,13 +1,16 @@
 """Where the database keeps things. Only a path gives the operation and the characteristic."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...diagnostics import UserError, listed
+from ...diagnostics import UserError, listed, read_source
 from .operations import OPERATIONS
 
 _BINARY_CLASSES = {"g1p": False, "g12o": True}
+_TELLTALE = re.compile(r"^(compute|satisfying) +\w", re.M)
 _LAYOUT = "leave it in its tree, as SHAPE/SYSTEM/OPERATION/NAME"
 
 
@@ -41,6 +44,17 @@ def locate(path: Path) -> Location:
     return Location(formula, variables, coordinates, shape, system, operation.lower(), is_binary)
 
 
+def is_database_file(path: Path) -> bool:
+    """Also one that has left its tree, so that the message can say so."""
+    if path.suffix.lower() == ".uc" or not os.path.isfile(path):
+        return False
+    if is_op3(path) or _is_operation(path.parent):
+        return True
+    with suppress(UserError):
+        return bool(_TELLTALE.search(read_source(path).text))
+    return False
+
+
 def is_op3(path: Path) -> bool:
     return path.suffix.lower() == ".op3"
 
@@ -50,10 +64,14 @@ def formula_files(folder: Path) -> list[Path]:
     return sorted(
         Path(parent, name)
         for parent, _, names in os.walk(folder)
-        if os.path.basename(os.path.abspath(parent)).lower() in OPERATIONS
+        if _is_operation(Path(parent))
         for name in names
         if _is_formula(Path(name))
     )
+
+
+def _is_operation(folder: Path) -> bool:
+    return os.path.basename(os.path.abspath(folder)).lower() in OPERATIONS
 
 
 def _is_formula(file: Path) -> bool:

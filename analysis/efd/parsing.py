@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from msgspec.structs import replace
@@ -43,9 +43,6 @@ class Statements:
     def equations(self, keyword: str) -> list[Equation]:
         return [equation(span) for span in self.after[keyword]]
 
-    def assignments(self, keyword: str) -> list[s.Constant]:
-        return [assignment(span) for span in self.after[keyword]]
-
     def require(self, *keywords: str) -> None:
         for keyword in keywords:
             if not self.after[keyword]:
@@ -79,11 +76,14 @@ def equation(text: Span) -> Equation:
     return Equation(text, *sides)
 
 
-def assignment(text: Span) -> s.Constant:
-    parsed = equation(text)
-    if not isinstance(parsed.left, s.Name):
-        raise UserError("only a name can be assigned", parsed.left.span, "write NAME = ...")
-    return s.Constant(text, parsed.left, parsed.right)
+def assignment(text: Span, parsed: dict[str, Equation]) -> s.Constant:
+    """Most steps recur in many files. `parsed` keeps them, with the inner spans of the first."""
+    if text.text not in parsed:
+        if not isinstance((line := equation(text)).left, s.Name):
+            raise UserError("only a name can be assigned", line.left.span, "write NAME = ...")
+        parsed[text.text] = line
+    line = parsed[text.text]
+    return s.Constant(text, cast(s.Name, line.left), line.right)
 
 
 def _name(text: Span) -> s.Name:

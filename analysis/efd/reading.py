@@ -9,7 +9,7 @@ from ...language import syntax as s
 from .algebra import mentioned, names_in, substituted
 from .layout import Location, is_op3, locate
 from .operations import OPERATIONS, Operation
-from .parsing import Equation, Statements, assignment, lines, statements
+from .parsing import Equation, Statements, assignment, equation, lines, statements
 
 LAWS = {"negation": ("negate", "1"), "doubling": ("double", "1"), "addition": ("add", "12")}
 """Each with its name in the language, and the indexes of the points that it takes."""
@@ -69,6 +69,7 @@ class Reader:
     def __init__(self) -> None:
         self._shapes: dict[Path, Shape] = {}
         self._systems: dict[Path, System] = {}
+        self._steps: dict[str, Equation] = {}
 
     def formula(self, path: Path) -> Formula:
         source, where = read_source(path), locate(path)
@@ -77,11 +78,9 @@ class Reader:
         if where.variables not in self._systems:
             self._systems[where.variables] = _system(where, self._shapes[where.coordinates])
         system = self._systems[where.variables]
-        if is_op3(path):
-            file, steps = statements(read_source(where.formula), _FORMULA), _op3_steps(source)
-        else:
-            file = statements(source, _FORMULA)
-            steps = file.assignments("compute")
+        file = statements(read_source(where.formula) if is_op3(path) else source, _FORMULA)
+        written = _op3_lines(source) if is_op3(path) else file.after["compute"]
+        steps = [assignment(line, self._steps) for line in written]
 
         operation = OPERATIONS[where.operation]
         assigned = {step.name.text for step in steps}
@@ -105,7 +104,7 @@ def _shape(where: Location) -> Shape:
     _require_known(equations, [*parameters, *coordinates])
 
     def point(keyword: str, indexes: str) -> list[s.Expression]:
-        given = file.assignments(keyword)
+        given = [assignment(line, {}) for line in file.after[keyword]]
         _require_known((line.name for line in given), coordinates)
         _require_distinct(line.name for line in given)
         values = {line.name.text: line.value for line in given}
@@ -152,12 +151,12 @@ def _system(where: Location, shape: Shape) -> System:
     return System(where.system, title, shape, parameters, assumptions, variables, relations)
 
 
-def _op3_steps(source: Source) -> list[s.Constant]:
+def _op3_lines(source: Source) -> list[Span]:
     for line in lines(source):
         if line.text.lower().startswith("error:"):
             hint = "the database failed to generate this file; take the formula file"
             raise UserError("this file has an `error:` line in place of a step", line, hint)
-    return [assignment(line) for line in lines(source)]
+    return list(lines(source))
 
 
 def _texts(file: Statements, keyword: str) -> list[str]:
@@ -190,7 +189,8 @@ def _require_flow(
 ) -> None:
     assigned = set(given)
     for step in steps:
-        _require_known([step.value], assigned)
+        if not mentioned(step.value) <= assigned:
+            _require_known([equation(step.span).right], assigned)  # with this file's spans
         assigned.add(step.name.text)
     for name in outputs:
         if name not in assigned:

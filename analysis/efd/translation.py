@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
-from ...diagnostics import Span, UserError
+from ...diagnostics import Source, Span, UserError
 from ...language import syntax as s
 from .algebra import mentioned
 from .assumptions import sort_assumptions
@@ -22,17 +21,42 @@ _DATABASE = "the Explicit-Formulas Database of Daniel J. Bernstein and Tanja Lan
 
 @dataclass(frozen=True)
 class Translation:
-    name: str
-    lines: list[Line]
+    source: Source
+    """The database's file."""
+    shape: str
+    credit: list[Line]
+    declarations: list[Line]
+    formula: list[Line]
     originals: dict[str, str]
-    """The database's names for the ports, such as X1 for `P.X`."""
+    """The database's names, such as X1 for `P.X`."""
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return "".join(f"{line.text}\n" for line in self.lines)
+        return _text(self._lines)
 
-    def origin(self, line: int) -> Span | None:
-        return self.lines[line - 1].origin if line <= len(self.lines) else None
+    @property
+    def parts(self) -> tuple[Source, Source]:
+        """The declarations and the formula, numbered as in the whole text."""
+        first = 1 + len(self.credit)
+        declarations = Source("", _text(self.declarations), first_line=first)
+        return declarations, Source("", _text(self.formula), None, first + len(self.declarations))
+
+    def origin(self, span: Span | None) -> Span:
+        """The database's line for a place in the text."""
+        lines = self._lines[span.line - 1 : span.line] if span and not span.source.path else []
+        return next((line.origin for line in lines if line.origin), Span(self.source, 0, 0))
+
+    def relocated(self, error: UserError) -> UserError:
+        found = error.diagnostics[0]
+        return UserError(found.message, self.origin(found.span), found.hint)
+
+    @property
+    def _lines(self) -> list[Line]:
+        return [*self.credit, *self.declarations, *self.formula]
+
+
+def _text(lines: list[Line]) -> str:
+    return "".join(f"{line.text}\n" for line in lines)
 
 
 def translate(formula: Formula) -> Translation:
@@ -77,17 +101,25 @@ class _Translator:
         inner = [d for d in assumptions.definitions if d.name.text not in shared]
         domain, curve = self._curve()
 
-        parts = [self._credit()]
+        parts: list[list[Line]] = []
         if not self._builtin:
             parts.append(shape_lines(self._shape, self._on, self._outer))
         parts += [curve, self._constants(outer)]
         if not builtin_system(system):
             parts.append(system_lines(system, self._type, self._on, self._stored, self._outer))
         body = indented([*self._constants(inner), *self._steps()])
-        parts.append([*self._heading(domain), Line("{"), *body, Line("}")])
-        lines = [line for part in parts if part for line in (Line(), *part)][1:]
-        originals = {port: name for name, port in (self._inputs | self._outputs).items()}
-        return Translation(self._name, lines, originals)
+        declarations = [line for part in parts if part for line in (Line(), *part)]
+        formula = [Line(), *self._heading(domain), Line("{"), *body, Line("}")]
+        sections = self._credit(), declarations, formula
+        return Translation(self._formula.source, self._on, *sections, self._originals())
+
+    def _originals(self) -> dict[str, str]:
+        names = {**self._printer.names, **self._inputs, **self._outputs}
+        for point, index in (self._operation.inputs | self._operation.outputs).items():
+            affine = affine_names(self._shape, self._outer).items()
+            names |= {f"{part}{index}": f"{point}.{spelt}" for part, spelt in affine}
+            names[f"P{index}"] = point
+        return {spelt: name for name, spelt in names.items()}
 
     def _ports(self, points: dict[str, int]) -> dict[str, str]:
         parts = self._system.parts(points).items()

@@ -1,0 +1,107 @@
+"""Proves the text that `ucurve import` prints, and reports in the database's own terms."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import structs
+
+from ...diagnostics import Source, Span, UserError, limits
+from ...language import syntax as s
+from ...language.parser import parse_expression, parse_file
+from ...language.subjects import Subject, load_subjects
+from ..contracts import Breach
+from ..proving import Proof, prove_subject
+from .costs import cost_of
+from .reading import Formula, Reader
+from .translation import Translation, translate
+
+Value = TypeVar("Value")
+_NAME = re.compile(r"\w+(?:\.\w+)?")
+
+
+class Prover:
+    """Formulas of one system have the same declarations before them, which it checks once."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._reader = Reader()
+        self._subjects: dict[tuple[str, str], Subject] = {}
+
+    def prove(self, path: Path) -> Proof:
+        try:
+            with limits.deep_recursion():
+                return self._proof(self._reader.formula(path), str(path))
+        except UserError as error:
+            return Proof(str(path), "unreadable", str(path), reason=str(error))
+
+    def _proof(self, formula: Formula, file: str) -> Proof:
+        translation = translate(formula)
+        try:
+            subject = self._subject(translation)
+            subject.generic()
+        except UserError as error:
+            raise translation.relocated(error) from None
+        proof = prove_subject(subject, file, self._timeout)
+        breach, doubles = proof.counterexample, None
+        if formula.kind == "addition" and proof.verdict == "proved":
+            verdict = prove_subject(_on_equal_points(subject), file, self._timeout).verdict
+            doubles = {"proved": True, "refuted": False}.get(verdict)
+        return replace(
+            proof,
+            formula=file,
+            cost=cost_of(formula),
+            doubles=doubles,
+            degenerate=[_renamed(zero, translation) for zero in proof.degenerate],
+            reason=proof.reason and _reworded(proof.reason, translation),
+            counterexample=breach and _in_own_terms(breach, translation),
+        )
+
+    def _subject(self, translation: Translation) -> Subject:
+        declarations, formula = translation.parts
+        if (key := (declarations.text, translation.shape)) not in self._subjects:
+            *_, self._subjects[key] = load_subjects(Source("", translation.text))
+        [routine] = parse_file(formula)
+        assert isinstance(routine, s.Routine)
+        return replace(self._subjects[key], declaration=routine)
+
+
+def _on_equal_points(subject: Subject) -> Subject:
+    routine, equal = subject.declaration, parse_expression(Source("", "Q == P"))
+    contract = s.Contract([equal, *routine.contract.requires], routine.contract.ensures)
+    return replace(subject, declaration=structs.replace(routine, contract=contract))
+
+
+def _in_own_terms(breach: Breach, translation: Translation) -> Breach:
+    def keyed(values: Mapping[str, Value]) -> dict[str, Value]:
+        return {_renamed(name, translation): value for name, value in values.items()}
+
+    return replace(
+        breach,
+        span=_last_step(breach, translation),
+        problem=_reworded(breach.problem, translation),
+        wrong=[_renamed(name, translation) for name in breach.wrong],
+        inputs=keyed(breach.inputs),
+        outputs=keyed(breach.outputs),
+        differences=keyed(breach.differences),
+    )
+
+
+def _last_step(breach: Breach, translation: Translation) -> Span:
+    """That writes a wrong coordinate, or else a wrong point."""
+    for starts in ([f"{n.upper()} =" for n in breach.differences], [f"{n}." for n in breach.wrong]):
+        for line in reversed(translation.formula):
+            if line.origin and line.text.lstrip().startswith(tuple(starts)):
+                return line.origin
+    return translation.origin(breach.span)
+
+
+def _renamed(text: str, translation: Translation) -> str:
+    return _NAME.sub(lambda name: translation.originals.get(name[0], name[0]), text)
+
+
+def _reworded(message: str, translation: Translation) -> str:
+    message = message.replace("`ensures ", "`")
+    return re.sub("`.*?`", lambda quoted: _renamed(quoted[0], translation), message)
