@@ -26,7 +26,7 @@ def _with_given(tokens: Iterable[Token]) -> Iterator[Token]:
     """`given` is a keyword only before a name."""
     remaining = iter(tokens)
     for token in remaining:
-        if token == "given" and (following := next(remaining, None)):
+        if token.value == "given" and (following := next(remaining, None)):
             token.type = "_GIVEN" if following.type == "NAME" else token.type
             yield token
             token = following
@@ -47,16 +47,16 @@ class Layout:
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
                     line_end = line_end or token
                 continue
-            if line_end and token not in _CONTINUES_A_LINE and token.type != "_GIVEN":
+            if line_end and token.value not in _CONTINUES_A_LINE and token.type != "_GIVEN":
                 yield line_end
-            line_end, line_is_open = None, token in _LEAVES_A_LINE_OPEN
+            line_end, line_is_open = None, token.value in _LEAVES_A_LINE_OPEN
             yield token
             self._track(token)
 
     def _track(self, token: Token) -> None:
-        if token in _CLOSERS:
+        if token.value in _CLOSERS:
             self.open_brackets.append(token)
             if len(self.open_brackets) > limits.NESTING:
                 raise limits.too_deep(token_span(self._source, token))
-        elif token in _CLOSERS.values():
+        elif token.value in _CLOSERS.values():
             self.open_brackets.pop()  # the parser has accepted it, so it matches
