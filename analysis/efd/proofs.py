@@ -10,9 +10,13 @@ from msgspec import structs
 
 from ...diagnostics import Source, Span, UserError, limits
 from ...language import syntax as s
-from ...language.parser import parse_expression, parse_file
+from ...language import tree as t
+from ...language.geometry import Geometry
+from ...language.parser import parse_file
 from ...language.subjects import Subject, load_subjects
+from ...language.types import BIT, GROUP
 from ..contracts import Breach
+from ..contracts.trials import Trials
 from ..proving import Proof, prove_subject
 from .costs import cost_of
 from .reading import Formula, Reader
@@ -41,19 +45,19 @@ class Prover:
         translation = translate(formula)
         try:
             subject = self._subject(translation)
-            subject.generic()
+            checked = subject.generic()
         except UserError as error:
             raise translation.relocated(error) from None
         proof = prove_subject(subject, file, self._timeout)
-        breach, doubles = proof.counterexample, None
-        if formula.kind == "addition" and proof.verdict == "proved":
-            verdict = prove_subject(_on_equal_points(subject), file, self._timeout).verdict
-            doubles = {"proved": True, "refuted": False}.get(verdict)
+        breach, adds = (
+            proof.counterexample,
+            formula.kind == "addition" and proof.verdict == "proved",
+        )
         return replace(
             proof,
             formula=file,
             cost=cost_of(formula),
-            doubles=doubles,
+            doubles=_doubles(*checked) if adds else None,
             degenerate=[_renamed(zero, translation) for zero in proof.degenerate],
             reason=proof.reason and _reworded(proof.reason, translation),
             counterexample=breach and _in_own_terms(breach, translation),
@@ -68,10 +72,13 @@ class Prover:
         return replace(self._subjects[key], declaration=routine)
 
 
-def _on_equal_points(subject: Subject) -> Subject:
-    routine, equal = subject.declaration, parse_expression(Source("", "Q == P"))
-    contract = s.Contract([equal, *routine.contract.requires], routine.contract.ensures)
-    return replace(subject, declaration=structs.replace(routine, contract=contract))
+def _doubles(addition: t.Routine, geometry: Geometry) -> bool | None:
+    """A proved addition is right wherever it is defined, so one pair of equal points decides."""
+    span, points = addition.span, (t.Variable(p.span, p.type, p.name) for p in addition.inputs[:2])
+    elements = tuple(t.Apply(span, GROUP, t.Operator.LIFT, (point,)) for point in points)
+    equal = t.Apply(span, BIT, t.Operator.EQUAL, elements)
+    trials = Trials(structs.replace(addition, requires=(equal, *addition.requires)), geometry)
+    return False if trials.at_random(1) else bool(trials.passes) or None
 
 
 def _in_own_terms(breach: Breach, translation: Translation) -> Breach:
