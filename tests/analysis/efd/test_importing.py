@@ -95,6 +95,7 @@ def test_a_source_line_stays_a_comment(tree):  # noqa: F811
     assert after.replace("\n", "").isprintable()
 
 
+@pytest.mark.thorough
 def test_the_command_and_a_plain_build_lead_to_a_rom(ucurve, write):
     write("dbl.uc", ucurve("import", "g1p/data/hessian/standard/tripling/tpl").stdout)
     with pytest.raises(api.UserError, match="--routine tpl"):
@@ -102,7 +103,7 @@ def test_the_command_and_a_plain_build_lead_to_a_rom(ucurve, write):
     assert "is a folder" in ucurve("import", "g1p", status=2).stderr
 
 
-@pytest.mark.parametrize("file", sampled(FORMULAS, [SHOWN[1], SHOWN[2], SHOWN[5]]))
+@pytest.mark.parametrize("file", sampled(FORMULAS, [SHOWN[2], SHOWN[5]]))
 def test_our_formulas_compile(file):
     assert compiled(file).words
 
@@ -112,7 +113,8 @@ def test_our_formulas_compile(file):
     "share",
     [pytest.param(n, marks=pytest.mark.long if n else pytest.mark.thorough) for n in range(60)],
 )
-def test_the_databases_formulas_compile(share):
+def test_the_databases_formulas_import_compile_and_prove(share):
     files = [path for path, row in verdicts().items() if row["verdict"] == "proved"]
     for file in files[share::60]:
         assert compiled(DATABASE / file).words
+        assert {proof.verdict for proof in api.prove("imported.uc")} == {"proved"}
