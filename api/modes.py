@@ -20,7 +20,7 @@ _LEAST_ORDER = 5
 
 
 class Mode:
-    """`entry` has the ports that a job may name."""
+    """`entry` has the ports that a job may name, and `first` is what the datapaths start with."""
 
     def __init__(
         self,
@@ -34,16 +34,16 @@ class Mode:
             hint = "modes and datapaths are for picoblaze-d1 and picoblaze-d82"
             raise UserError(f"target {image.target.name} has no bus to simulate", hint=hint)
         self._image = image
-        self._name = _mode_called(MODES[0] if name is None else name)
-        splits, verifies = self._name in ("split", "both"), self._name in ("verify", "both")
+        self.name = _mode_called(MODES[0] if name is None else name)
+        splits, verifies = self.name in ("split", "both"), self.name in ("verify", "both")
         self._datapaths = 1 + splits if datapaths is None else datapaths
         if not splits < self._datapaths <= _MOST_DATAPATHS:
-            hint = f"mode {self._name} takes {1 + splits} to {_MOST_DATAPATHS:,}"
+            hint = f"mode {self.name} takes {1 + splits} to {_MOST_DATAPATHS:,}"
             raise UserError(f"the number of datapaths cannot be {datapaths}", hint=hint)
-        suffix, self._splitting = "_verified" * verifies, None
-        self.entry = self._first = entry if splits else self._sibling(entry.name + suffix)
+        suffix, self.splitting = "_verified" * verifies, None
+        self.entry = self.first = entry if splits else self._sibling(entry.name + suffix)
         if splits:
-            self._splitting = how = self._split(self._sibling(f"{entry.name}_join{suffix}"), curve)
+            self.splitting = how = self._split(self._sibling(f"{entry.name}_join{suffix}"), curve)
             part = Port(how.first_part, "scalar", how.order.bit_length(), None, random=True)
             self.entry = replace(entry, inputs=(*entry.inputs, part), outputs=how.join.outputs)
 
@@ -52,23 +52,23 @@ class Mode:
             System(self._image, partial(core_for, self._image), max_cycles),
             iter(jobs),
         )
-        while batch := list(islice(waiting, self._datapaths // (2 if self._splitting else 1))):
+        while batch := list(islice(waiting, self._datapaths // (2 if self.splitting else 1))):
             inputs = [job.inputs for job in batch]
-            if self._splitting:
-                results = system.run_split(self._first, self._splitting, inputs)
+            if self.splitting:
+                results = system.run_split(self.first, self.splitting, inputs)
             else:
-                results = system.run(self._first, inputs)
+                results = system.run(self.first, inputs)
             yield from zip(batch, results, strict=True)
 
     def _sibling(self, name: str) -> Entry:
         entries = {entry.name: entry for entry in self._image.entries}
         if name not in entries:
             hint = f"this ROM has {listed(entries)}; `ucurve show ld_ladder` has all four"
-            raise UserError(f"mode {self._name} needs an entry `{name}`", hint=hint)
+            raise UserError(f"mode {self.name} needs an entry `{name}`", hint=hint)
         return entries[name]
 
     def _split(self, join: Entry, curve: CurveRecord | None) -> Splitting:
-        entry, order = self._first, curve.order if curve else 0
+        entry, order = self.first, curve.order if curve else 0
         scalars = [port for port in entry.inputs if port.secret and port.type == "scalar"]
         if order < _LEAST_ORDER:
             hint = f"build or assemble with -c, and a curve whose `n` is at least {_LEAST_ORDER}"

@@ -5,10 +5,11 @@ from typing import Any, Protocol
 
 from ..isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, PicoblazeTarget
 from .picoblaze.peripheral import Peripheral
+from .probing import Probe
 from .result import Result
 from .tracing import Listener
 
-__all__ = ["Core", "Peripheral", "Result", "core_for"]
+__all__ = ["Core", "Peripheral", "Result", "core_for", "probe_for"]
 
 
 class Core(Protocol):
@@ -53,3 +54,21 @@ def core_for(image: Image) -> Core:
     from .microecc.core import MicroeccCore
 
     return MicroeccCore(image)
+
+
+def probe_for(image: Image) -> Probe:
+    if isinstance(image.target, CoprocessorTarget):
+        from .picoblaze.coprocessor_probe import CoprocessorProbe
+
+        return CoprocessorProbe(image)
+    if isinstance(image.target, PicoblazeTarget):
+        from .picoblaze.probe import PicoblazeProbe
+
+        return PicoblazeProbe(image)
+    if isinstance(image.target, KummerTarget):
+        from .kummer.probe import KummerProbe
+
+        return KummerProbe(image)
+    from .microecc.probe import MicroeccProbe
+
+    return MicroeccProbe(image)

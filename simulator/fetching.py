@@ -40,5 +40,9 @@ class Rom(Generic[Instruction]):
         return instruction
 
 
+class Endless(Fault):
+    """The program does not stop."""
+
+
 def still_running(max_cycles: int) -> Fault:
-    return Fault(f"still running at the limit of {max_cycles:,} cycles (--max-cycles)")
+    return Endless(f"still running at the limit of {max_cycles:,} cycles (--max-cycles)")

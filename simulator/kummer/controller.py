@@ -12,7 +12,7 @@ from ...isa import Image
 from ...isa.faults import Fault
 from ...isa.kummer.instructions import Instruction, Mode, Unit, UnitKind, execute
 from ...isa.kummer.target import KummerTarget
-from ..fetching import Rom, still_running
+from ..fetching import Endless, Rom, still_running
 
 
 class Transfer(NamedTuple):
@@ -34,16 +34,26 @@ class Trace:
     """The address of each instruction that has run, by the cycle in which it began."""
     cycles: int
     address: int
-    error: str | None
+    fault: Fault | None
     """The rule that the instruction at `address` broke, if it was no END."""
 
+    @property
+    def error(self) -> str | None:
+        return self.fault and str(self.fault)
 
-def trace(image: Image[KummerTarget], address: int, max_cycles: int | None = None) -> Trace:
+
+def trace(
+    image: Image[KummerTarget],
+    address: int,
+    max_cycles: int | None = None,
+    skipped: int | None = None,
+) -> Trace:
+    """The instruction that begins in the cycle `skipped` neither jumps, stops nor advances."""
     controller, error = _Controller(image, address), None
     try:
-        controller.run(max_cycles)
+        controller.run(max_cycles, skipped)
     except Fault as fault:
-        error = str(fault)
+        error = fault.with_traceback(None)
     return Trace(
         controller.transfers, controller.steps, controller.cycle, controller.address, error
     )
@@ -65,13 +75,16 @@ class _Controller:
         self._in_flight: dict[Unit, deque[int]] = {unit: deque() for unit in target.all_units}
         self._due: dict[int, list[Unit]] = {}
 
-    def run(self, max_cycles: int | None) -> None:
+    def run(self, max_cycles: int | None, skipped: int | None) -> None:
         while not self._stopped:
             if self._rom.is_code(self._pc):  # otherwise blame the instruction that led here
                 self.address = self._pc
             instruction = self._rom.fetch(self._pc)
             self._pc += 1
-            execute(instruction, self)
+            if self.cycle == skipped:
+                self._skip(instruction)
+            else:
+                execute(instruction, self)
             end = self.cycle + self._target.duration(instruction)
             if self._due and (self._stopped or min(self._due) < end):
                 raise self._lost_result(instruction)
@@ -110,12 +123,20 @@ class _Controller:
     def jump(self, target: int) -> None:
         if (state := (self.address, self._advances)) in self._jumps_taken:
             reason = "nothing leaves it" if self.key_is_done() else "it never advances the key"
-            raise Fault(f"endless loop: {reason}")
+            raise Endless(f"endless loop: {reason}")
         self._jumps_taken.add(state)
         self._pc = target
 
     def stop(self) -> None:
         self._stopped = True
+
+    def _skip(self, instruction: Instruction) -> None:
+        """Its unit keeps to its times."""
+        advances = self._advances
+        if instruction.form.unit:
+            execute(instruction, self)
+        self._advances = advances
+        self._jumps_taken.clear()
 
     def _record(self, unit: Unit, places: tuple[int, ...], modes: tuple[Mode, ...] | None) -> None:
         self.transfers.append(

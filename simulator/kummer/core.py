@@ -39,11 +39,7 @@ class KummerCore:
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
-        self._key = 0
-        for pipeline in self._pipelines.values():
-            pipeline.clear()
-        for port in entry.inputs:
-            self._load(port, inputs[port.name])
+        self._load_all(entry, inputs)
         timing = self._trace(entry.address)
         if timing.cycles > max_cycles:
             timing = self._trace(entry.address, max_cycles)
@@ -91,6 +87,13 @@ class KummerCore:
             }
             listener(Event(STEP, cycle, address, stored))
 
+    def _load_all(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+        self._key = 0
+        for pipeline in self._pipelines.values():
+            pipeline.clear()
+        for port in entry.inputs:
+            self._load(port, inputs[port.name])
+
     def _load(self, port: Port, value: int) -> None:
         assert port.location
         memory, address, words = port.location
@@ -135,9 +138,12 @@ class KummerCore:
         ]
 
     def _swap(self, is_cs1: bool, pairs: Pairs, advances: int) -> Pairs:
-        """Zeros follow the key, so the current bit is 0 once it is done."""
-        bits = self._key << 2 >> self._target.key.bits + 1 - advances
+        bits = self._key_bits(advances)
         return swapped(self._target.units.cswap, is_cs1, bits & 1, bits >> 1 & 1, pairs)
+
+    def _key_bits(self, advances: int) -> int:
+        """Those up to the current one. Zeros follow the key, so that is 0 once it is done."""
+        return self._key << 2 >> self._target.key.bits + 1 - advances
 
     def _error(self, message: str, cycles: int, address: int) -> Result:
         return Result("error", {}, cycles, message, address, self._image.origins.get(address))

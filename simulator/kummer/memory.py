@@ -18,6 +18,14 @@ class DataMemory:
         self._size = words_per_element
         self._width = memory.width
 
+    @property
+    def contents(self) -> tuple[list[Value], list[int]]:
+        return self._elements[:], self._firsts[:]
+
+    @contents.setter
+    def contents(self, saved: tuple[list[Value], list[int]]) -> None:
+        self._elements[:], self._firsts[:] = saved
+
     def load(self, address: int) -> Value:
         if self._firsts[address] == address == self._firsts[address + self._size - 1]:
             return self._elements[address]

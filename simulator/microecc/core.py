@@ -55,16 +55,7 @@ class MicroeccCore(Sequencer):
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
-        self.begin(entry)
-        self._address, self._flag, self._cycles = entry.address, None, 0
-        self._incoming.clear()
-        self._outgoing.clear()
-        for port in entry.inputs:
-            value = self._image.encoded(port, inputs[port.name])
-            if port.location:
-                self.store(slot_at(port.location), value)
-            else:
-                self._incoming.append(value)
+        self._load(entry, inputs)
         try:
             if listener:
                 self._trace(max_cycles, listener)
@@ -88,6 +79,18 @@ class MicroeccCore(Sequencer):
 
     def clobbered(self, entry: Entry) -> list[Location]:
         return survey.clobbered(self._image, entry)
+
+    def _load(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+        self.begin(entry)
+        self._address, self._flag, self._cycles = entry.address, None, 0
+        self._incoming.clear()
+        self._outgoing.clear()
+        for port in entry.inputs:
+            value = self._image.encoded(port, inputs[port.name])
+            if port.location:
+                self.store(slot_at(port.location), value)
+            else:
+                self._incoming.append(value)
 
     def _execute(self, max_cycles: int) -> None:
         bank_a, bank_b = self.banks

@@ -81,6 +81,13 @@ class BlockWriter:
             self._close(1, f"{self.address}")
         return _compiled(self._lines, scope)
 
+    def footprint(self) -> tuple[list[int], list[int]]:
+        """The indices in `state` that its instructions read, and those that they write."""
+        if not self.is_closed:
+            self._close(1, f"{self.address}")
+        reads = [n for n, term in enumerate(self._loaded) if term in self._names]
+        return reads, [n for n, term in enumerate(self._loaded) if self._state[n] is not term]
+
     def flags_function(
         self, instruction: Instruction, scope: dict[str, Any]
     ) -> Callable[[int], int]:

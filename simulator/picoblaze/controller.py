@@ -1,6 +1,7 @@
 """One controller's state and stack, and the generated code that works on them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ...isa import Entry, Memory
 from ...isa.faults import Fault
@@ -46,24 +47,24 @@ class Controller:
         self._words = program.words
         self._last = (1 << target.address_bits) - 1
         self._levels = target.return_levels
-        self._state, self._other_bank = [0] * (CARRY + 1), [0] * REGISTERS
-        self._scratchpad = [0] * target.controller.scratchpad
+        self.state, self._other_bank = [0] * (CARRY + 1), [0] * REGISTERS
+        self.scratchpad = [0] * target.controller.scratchpad
         self._stack: list[_Frame] = []
         self._saved_flags: Sequence[int] = (0, 0)
         self._bank = 0
         self._was_called = False
-        self._scope = {"core": self, "state": self._state, "other_bank": self._other_bank}
-        self._scope["scratchpad"] = self._scratchpad
+        self._scope = {"core": self, "state": self.state, "other_bank": self._other_bank}
+        self._scope["scratchpad"] = self.scratchpad
         self.steps = self.blocks(1, lambda _: False)
 
     def power_up(self) -> None:
-        for part in (self._state, self._other_bank, self._scratchpad):
+        for part in (self.state, self._other_bank, self.scratchpad):
             part[:] = [0] * len(part)
 
     def reset(self, entry: Entry) -> None:
         """The registers and the scratchpad keep their values."""
         self.pc = self.select_bank(0, entry.address)
-        self._state[ZERO:], self.interrupts_enabled = (0, 0), False
+        self.state[ZERO:], self.interrupts_enabled = (0, 0), False
         self._stack = [(self._last, (0, 0), 0)] * entry.returns
         self._was_called = entry.returns
 
@@ -78,7 +79,7 @@ class Controller:
         def make(address: int) -> Block:
             writer = BlockWriter(self._target, address)
             while not writer.is_closed and writer.cycles < most * CLOCKS:
-                instruction = self._instruction(writer.address)
+                instruction = self.instruction(writer.address)
                 if writer.cycles and (not instruction or needs_step(instruction)):
                     break
                 if not instruction:
@@ -91,22 +92,25 @@ class Controller:
 
         return _Blocks(make)
 
-    def _instruction(self, address: int) -> Instruction | None:
+    def instruction(self, address: int) -> Instruction | None:
         return self._target.decode(self._words[address % len(self._words)])
+
+    def pass_over(self) -> None:
+        self.pc = self.pc + 1 & self._last
 
     def take_interrupt(self) -> None:
         """Its slot takes the place of the instruction at the program counter."""
-        self._saved_flags, self.interrupts_enabled = self._state[ZERO:], False
+        self._saved_flags, self.interrupts_enabled = self.state[ZERO:], False
         address = self.pc
         self.pc = self.call(address, self._target.controller.interrupt_vector)
-        if not self._target.is_kcpsm6 and (abandoned := self._instruction(address)):
+        if not self._target.is_kcpsm6 and (abandoned := self.instruction(address)):
             BlockWriter(self._target, address).flags_function(abandoned, self._scope)(0)
 
     def call(self, address: int, target: int) -> int:
         if len(self._stack) == self._levels:
             problem = f"stack overflow: the controller has {self._levels} levels"
             raise FaultAt(address, problem + ", and would reset" * self._target.is_kcpsm6)
-        self._stack.append((address, self._state[ZERO:], self._bank))
+        self._stack.append((address, self.state[ZERO:], self._bank))
         return target
 
     def resume(self, address: int) -> int:
@@ -114,12 +118,12 @@ class Controller:
 
     def leave_interrupt(self, address: int, enables: bool) -> int:
         (abandoned, flags, bank), self.interrupts_enabled = self._pop(address), enables
-        self._state[ZERO:] = flags if self._target.is_kcpsm6 else self._saved_flags
+        self.state[ZERO:] = flags if self._target.is_kcpsm6 else self._saved_flags
         return self.select_bank(bank, abandoned)
 
     def select_bank(self, bank: int, following: int) -> int:
         if bank != self._bank:
-            state, other = self._state, self._other_bank
+            state, other = self.state, self._other_bank
             self._bank, state[:REGISTERS], other[:] = bank, other[:], state[:REGISTERS]
         return following
 
@@ -132,23 +136,38 @@ class Controller:
         return self._stack.pop()
 
     def snapshot(self) -> ControllerState:
-        banks = [bytes(self._state[:REGISTERS]), bytes(self._other_bank)][
-            :: -1 if self._bank else 1
-        ]
+        banks = [bytes(self.state[:REGISTERS]), bytes(self._other_bank)][:: -1 if self._bank else 1]
         return ControllerState(
             address=self.pc,
             banks=tuple(banks[: 1 + self._target.is_kcpsm6]),
             bank=self._bank,
-            zero=bool(self._state[ZERO]),
-            carry=bool(self._state[CARRY]),
+            zero=bool(self.state[ZERO]),
+            carry=bool(self.state[CARRY]),
             interrupts_enabled=self.interrupts_enabled,
-            scratchpad=bytes(self._scratchpad),
+            scratchpad=bytes(self.scratchpad),
         )
 
     def step_event(self, cycle: int, address: int) -> Event:
-        registers = int.from_bytes(bytes(self._state[:REGISTERS]), "little")
-        values = {"sF..s0": registers, "Z": self._state[ZERO], "C": self._state[CARRY]}
+        registers = int.from_bytes(bytes(self.state[:REGISTERS]), "little")
+        values = {"sF..s0": registers, "Z": self.state[ZERO], "C": self.state[CARRY]}
         return Event(STEP, cycle, address, values)
+
+    @property
+    def calls(self) -> tuple[int, ...]:
+        return tuple(address for address, _, _ in self._stack)
+
+    @property
+    def contents(self) -> tuple[Any, ...]:
+        """A copy of all that it holds."""
+        lists = self.state[:], self._other_bank[:], self.scratchpad[:], self._stack[:]
+        modes = self._bank, self.interrupts_enabled, self._was_called
+        return self.pc, self._saved_flags, modes, lists
+
+    @contents.setter
+    def contents(self, saved: tuple[Any, ...]) -> None:
+        self.pc, self._saved_flags, modes, lists = saved
+        self._bank, self.interrupts_enabled, self._was_called = modes
+        self.state[:], self._other_bank[:], self.scratchpad[:], self._stack[:] = lists
 
     @property
     def future(self) -> object:

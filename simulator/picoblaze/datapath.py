@@ -1,11 +1,13 @@
 """The coprocessor's datapath on numbers, as its controllers see it through their ports."""
 
 from functools import cache
+from typing import Any
 
 from ...diagnostics import plural
 from ...isa import CoprocessorTarget, Memory
 from ...isa.faults import Fault
 from ...isa.picoblaze.commands import ACCUMULATOR, BUSY, FLAG, Command, Opcode, evaluate
+from ...isa.picoblaze.target import CLOCKS
 from .peripheral import Peripheral
 
 
@@ -27,6 +29,21 @@ class Datapath(Peripheral):
         self.stops_at: int | None = None
         self.running = Command(Opcode.BYTE, 0)
         self.earlier_flag: int | None = 0
+
+    @property
+    def activity(self) -> tuple[Any, ...]:
+        """All of its state but the registers."""
+        times = self.strobed_at, self.free_at, self.stops_at
+        return self.flag, self.earlier_flag, self.running, times
+
+    @activity.setter
+    def activity(self, saved: tuple[Any, ...]) -> None:
+        self.flag, self.earlier_flag, self.running, times = saved
+        self.strobed_at, self.free_at, self.stops_at = times
+
+    def stop_before(self, cycle: int) -> int | None:
+        """The end of the run, if an instruction that began in this cycle would outlast it."""
+        return self.stops_at if self.stops_at and self.stops_at < cycle + CLOCKS else None
 
     def read(self, port: int, cycle: int) -> int:
         is_busy = cycle < self.free_at

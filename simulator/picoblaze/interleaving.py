@@ -3,7 +3,7 @@
 from ...isa import CoprocessorTarget, Entry, Image
 from ...isa.faults import Fault
 from ...isa.picoblaze.target import CLOCKS
-from ..fetching import still_running
+from ..fetching import Endless, still_running
 from ..result import Result
 from ..tracing import COMMAND, Event, Listener
 from .controller import Controller
@@ -15,14 +15,20 @@ class Interleaving:
         programs = [image.memories[name] for name in image.target.programs]
         self.controllers = [Controller(image.target, program) for program in programs]
         self.cycle = 0
+        self.stride = CLOCKS // len(programs)
+        """The cycles from one instruction to the next."""
+        self.idle = frozenset[int]()
         self._origins = image.origins
         self._depth = image.target.program.depth
-        self._unprogrammed = {n for n, program in enumerate(programs) if not program.written}
+        self._unprogrammed = frozenset(n for n, each in enumerate(programs) if not each.written)
 
     @property
     def address(self) -> int:
         """Of the instruction that is running, with the second program numbered after the first."""
-        turn = self.cycle % len(self.controllers)
+        return self.address_in(self.cycle)
+
+    def address_in(self, cycle: int) -> int:
+        turn = cycle % len(self.controllers)
         return turn * self._depth + self.controllers[turn].pc % self._depth
 
     def failure(self, fault: Fault) -> Result:
@@ -33,16 +39,30 @@ class Interleaving:
         self, datapath: Datapath, entry: Entry, max_cycles: int, listener: Listener | None = None
     ) -> int:
         """Gives the cycles up to the end of the command that stops, or of the first's return."""
-        controllers, idle = self.controllers, set(self._unprogrammed)
+        self.begin(datapath, entry)
+        if end := self.advance(datapath, entry, range(0, max_cycles - 1, self.stride), listener):
+            return end
+        if not datapath.stops_at or datapath.stops_at > max_cycles:
+            self.cycle = max_cycles + 1
+            raise still_running(max_cycles)
+        return datapath.stops_at
+
+    def begin(self, datapath: Datapath, entry: Entry) -> None:
+        self.idle = self._unprogrammed
         datapath.reset()
-        for controller in controllers:
+        for controller in self.controllers:
             controller.reset(entry)
             controller.read, controller.write = datapath.read, datapath.write
             controller.write_constant = datapath.write_constant
-        count = len(controllers)
-        for cycle in range(0, max_cycles - 1, CLOCKS // count):
-            if datapath.stops_at and datapath.stops_at < cycle + CLOCKS:
-                break
+
+    def advance(
+        self, datapath: Datapath, entry: Entry, cycles: range, listener: Listener | None = None
+    ) -> int | None:
+        """An instruction in each of the cycles. Gives the end of the run, if that comes first."""
+        controllers, count = self.controllers, len(self.controllers)
+        for cycle in cycles:
+            if datapath.stops_at and datapath.stop_before(cycle):
+                return datapath.stops_at
             self.cycle, controller = cycle, controllers[cycle % count]
             address = self.address if listener else 0
             controller.pc = controller.steps[controller.pc][0](cycle)
@@ -56,10 +76,7 @@ class Interleaving:
                 return cycle + CLOCKS
             if controller.pc < 0:
                 controller.pc = ~controller.pc
-                idle.add(cycle % count)
-                if len(idle) == count and not datapath.stops_at:
-                    raise Fault("the program jumps to itself, but no command has had `stop`")
-        if not datapath.stops_at or datapath.stops_at > max_cycles:
-            self.cycle = max_cycles + 1
-            raise still_running(max_cycles)
-        return datapath.stops_at
+                self.idle |= {cycle % count}
+                if len(self.idle) == count and not datapath.stops_at:
+                    raise Endless("the program jumps to itself, but no command has had `stop`")
+        return None

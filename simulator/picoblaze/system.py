@@ -26,13 +26,13 @@ class Splitting:
     order: int
     join: Entry
 
-    def parts(self, inputs: Inputs) -> tuple[int, ...]:
+    def parts(self, inputs: Inputs, draw: Callable[[int], int] | None = None) -> tuple[int, ...]:
         """Neither is 0, and they give two different points. A bad scalar is left to the ROM."""
         whole, first, order = inputs[self.scalar], inputs[self.first_part], self.order
         if not 0 < whole < order:
             return (whole,)
         while not 0 < first < order or first == whole or 2 * first % order == whole:
-            first = secrets.randbelow(order)
+            first = (draw or secrets.randbelow)(order)
         return first, (whole - first) % order
 
 

@@ -1,0 +1,152 @@
+"""A Kummer core on the bench."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Mapping
+from functools import cache
+
+from ...isa import Entry, Image, Location
+from ...isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
+from ...isa.kummer.target import KEY, KummerTarget
+from ..fetching import Rom
+from ..probing import Access, Checkpoint, Place, Probe, Step, powered_up
+from .controller import Trace, Transfer, trace
+from .core import KummerCore
+
+_KEY = Place(KEY)
+
+
+class _Timeline:
+    """A trace that can be entered in any cycle."""
+
+    def __init__(self, timing: Trace) -> None:
+        self.timing = timing
+        self.at = {transfer.cycle: transfer for transfer in timing.transfers}
+        self._transfer_cycles = list(self.at)
+        self._boundaries = [*timing.steps, timing.cycles]
+        swaps = [
+            t for t in timing.transfers if t.unit.kind is UnitKind.CSWAP and t.modes is not None
+        ]
+        self.first_uses = {swap.advances: swap for swap in reversed(swaps)}
+        """Of each bit of the key."""
+
+    def boundary(self, cycle: int) -> int:
+        """The first from that cycle on, or else the end."""
+        return self._boundaries[bisect_left(self._boundaries, min(cycle, self.timing.cycles))]
+
+    def between(self, start: int, end: int) -> list[Transfer]:
+        cycles = self._transfer_cycles
+        return self.timing.transfers[bisect_left(cycles, start) : bisect_left(cycles, end)]
+
+
+class KummerProbe(KummerCore, Probe):
+    def __init__(self, image: Image[KummerTarget]) -> None:
+        super().__init__(powered_up(image))
+        self.presets = frozenset(
+            Place(name, address)
+            for name in self._memories
+            for address in image.memories[name].written
+        )
+        self._rom = Rom[Instruction](image)
+        self._timeline_from = cache(lambda address: _Timeline(self._trace(address)))
+        self._is_missteered = False
+        self.load_job(Entry("", image.entries[0].address), {})
+
+    def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+        self._load_all(entry, inputs)
+        self._entry, self._timeline, self._cycle = entry, self._timeline_from(entry.address), 0
+
+    @property
+    def cycle(self) -> int:
+        return self._cycle
+
+    @property
+    def has_ended(self) -> bool:
+        return self._cycle == self._timeline.timing.cycles and not self._timeline.timing.fault
+
+    @property
+    def point(self) -> tuple[int, object]:
+        return self._timeline.timing.steps.get(self._cycle, 0), ()
+
+    @property
+    def control(self) -> tuple[object, ...]:
+        return self._timeline, self._cycle, self._key, list(map(tuple, self._pipelines.values()))
+
+    def checkpoint(self) -> Checkpoint:
+        return self.control, self._entry, [memory.contents for memory in self._clusters]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        (self._timeline, self._cycle, self._key, in_flight), self._entry, contents = checkpoint
+        self._pipelines = dict(zip(self._pipelines, map(deque, in_flight), strict=True))
+        for memory, saved in zip(self._clusters, contents, strict=True):
+            memory.contents = saved
+
+    def run_until(self, cycle: int) -> None:
+        timeline, start = self._timeline, self._cycle
+        self._cycle = timeline.boundary(max(cycle, start))
+        for transfer in timeline.between(start, self._cycle):
+            self._carry_out(transfer)
+        if cycle > timeline.timing.cycles and timeline.timing.fault:
+            raise timeline.timing.fault.with_traceback(None)
+
+    def step(self) -> Step:
+        cycle, address = self._cycle, self.point[0]
+        transfer = self._timeline.at.get(cycle)
+        reads = self._accesses(transfer) if transfer and transfer.modes is not None else ()
+        self.run_until(cycle + 1)
+        if not transfer:
+            return Step(cycle, address)
+        if not reads:
+            return Step(cycle, address, writes=self._accesses(transfer))
+        is_first = self._timeline.first_uses.get(transfer.advances) is transfer
+        bit_of = _KEY if is_first and transfer.advances < self._target.key.bits else None
+        steered_by = _KEY if transfer.unit.kind is UnitKind.CSWAP else None
+        return Step(cycle, address, reads, bit_of=bit_of, steered_by=steered_by)
+
+    def skip(self) -> None:
+        """A unit that was not started gives zeros."""
+        form = self._rom.fetch(self.point[0]).form
+        if form.unit and form.opcode is Opcode.READ:
+            self._pipelines[form.unit].append([(0, 0)] * len(self._clusters))
+        elif form.unit:
+            self._pipelines[form.unit].popleft()
+        if form.opcode in (Opcode.JUMP, Opcode.END) or Mode.ADVANCE in form.modes:
+            self._timeline = _Timeline(trace(self._image, self._entry.address, None, self._cycle))
+        self._cycle = self._timeline.boundary(self._cycle + 1)
+
+    def misread(self, step: Step) -> None:
+        """The key register holds the wrong bit for all the swaps that use it."""
+        self._key ^= 1 << self._target.key.bits - 1 - self._timeline.at[step.cycle].advances
+        self.step()
+
+    def missteer(self, step: Step) -> None:
+        self._is_missteered = True
+        try:
+            self.step()
+        finally:
+            self._is_missteered = False
+
+    def inspect(self, place: Place) -> int:
+        if place.number is None:
+            return self._key
+        return self._memories[place.memory].load(place.number) or 0
+
+    def alter(self, place: Place, value: int) -> None:
+        assert place.number is not None
+        self._memories[place.memory].store(place.number, value)
+
+    def width(self, place: Place) -> int:
+        return self._target.slot_bits
+
+    def place_at(self, location: Location) -> Place:
+        return _KEY if location.memory == KEY else Place(location.memory, location.address)
+
+    def _outputs(self) -> dict[str, int]:
+        return {port.name: self._collect(port) for port in self._entry.outputs}
+
+    def _key_bits(self, advances: int) -> int:
+        return super()._key_bits(advances) ^ self._is_missteered
+
+    def _accesses(self, transfer: Transfer) -> list[Access]:
+        places = [Place(name, address) for name in self._memories for address in transfer.places]
+        return [(place, self.inspect(place)) for place in places]
