@@ -11,8 +11,10 @@ from .. import api
 from ..assembler.formats import format_named
 from . import INTERRUPTED, options
 from .convert import convert
+from .faults import faults
 from .hardware import cosim, rtl
 from .importing import import_formula
+from .leakage import leakage
 from .options import pairs
 from .ports import PortMonitor
 from .progress import search_display
@@ -193,6 +195,8 @@ app.add_command(cosim)
 app.add_command(verify)
 app.add_command(prove)
 app.add_command(import_formula)
+app.add_command(faults)
+app.add_command(leakage)
 
 
 @app.command("list")

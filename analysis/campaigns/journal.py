@@ -1,0 +1,62 @@
+"""How far a campaign has come. It is one record, replaced whole, so its size stays the same."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+Total = TypeVar("Total")
+
+FORMAT = 1
+
+
+class _Record(msgspec.Struct):
+    format: int
+    campaign: str
+    done: int
+    total: msgspec.Raw
+
+
+@dataclass
+class Journal(Generic[Total]):
+    path: Path
+    campaign: str
+    """Differs for any two campaigns that could give different results."""
+    kind: type[Total]
+    warn: Callable[[str], None]
+    _is_writable: bool = True
+
+    def read(self) -> tuple[int, Total] | None:
+        """The number of chunks that are done, and their total."""
+        try:
+            record = msgspec.json.decode(self.path.read_bytes(), type=_Record)
+            if (record.format, record.campaign) == (FORMAT, self.campaign) and record.done >= 0:
+                return record.done, msgspec.json.decode(record.total, type=self.kind)
+            problem = "belongs to another campaign"
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError):
+            problem = "cannot be read"
+        self.warn(f"{self.path} {problem}; starting from the beginning")
+        return None
+
+    def write(self, done: int, total: Total) -> None:
+        """A journal that cannot be written is no reason to give up the campaign."""
+        record = _Record(FORMAT, self.campaign, done, msgspec.Raw(msgspec.json.encode(total)))
+        draft = self.path.with_name(f"{self.path.name}.new")
+        try:
+            self.path.parent.mkdir(exist_ok=True)
+            draft.write_bytes(msgspec.json.encode(record) + b"\n")
+            os.replace(draft, self.path)
+        except OSError as error:
+            if self._is_writable:
+                self.warn(f"cannot write {self.path} ({error.strerror}), so this cannot be resumed")
+            self._is_writable = False
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()

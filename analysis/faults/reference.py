@@ -1,0 +1,163 @@
+"""A job without a fault, with the checkpoints at which faulty runs start and end."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...isa import Entry
+from ...simulator import Result
+from ...simulator.fetching import still_running
+from ...simulator.probing import Checkpoint, Place, Probe, Step
+from ..subjects import Job, Subject
+
+_MOST_MARKS = 512
+_FEWEST_STEPS = 8
+"""From one mark to the next."""
+_PATIENCE = 4
+"""A run has hung when it has taken so many times as long as it should."""
+
+
+@dataclass
+class _Mark:
+    cycle: int
+    checkpoint: Checkpoint
+    control: object
+    needed: set[Place] = field(default_factory=set[Place])
+    """What the steps up to the next mark read before they write it."""
+    written: set[Place] = field(default_factory=set[Place])
+    live: dict[Place, int] = field(default_factory=dict[Place, int])
+    """What the rest of the job reads of the values that are there now."""
+
+
+class Stage:
+    """One entry on one datapath. The probe comes with the job loaded."""
+
+    def __init__(self, probe: Probe, entry: Entry, needed_after: Iterable[Place] = ()) -> None:
+        self.entry = entry
+        self.start = probe.checkpoint()
+        self._probe = probe
+        self._starts = array("q")
+        self._marks: list[_Mark] = []
+        probe.run_until(1 << 62)
+        self.result, self.end = probe.result(), probe.checkpoint()
+        self._set_marks()
+        locations = [entry.status, *(port.location for port in entry.outputs)]
+        self._find_live({*map(probe.place_at, filter(None, locations)), *needed_after})
+
+    @property
+    def needed(self) -> Iterable[Place]:
+        return self._marks[0].live
+
+    def seek(self, cycle: int) -> Step | None:
+        """Put the probe before the step that is under way in that cycle, and say what it does."""
+        if not 0 <= cycle < self.result.cycles:
+            return None
+        probe = self._probe
+        probe.restore(self._marks[self._mark_at(cycle)].checkpoint)
+        probe.run_until(self._starts[bisect_right(self._starts, cycle) - 1])
+        before, step = probe.checkpoint(), probe.step()
+        probe.restore(before)
+        return step
+
+    def rejoins(self) -> bool:
+        """Run on from a fault, and look ever more rarely whether all that matters is as it was."""
+        probe, first = self._probe, self._mark_at(self._probe.cycle)
+        for distance in (1, 2, 4, 16, 64):
+            if first + distance >= len(self._marks):
+                break
+            mark = self._marks[first + distance]
+            probe.run_until(mark.cycle)
+            is_alike = all(probe.inspect(place) == value for place, value in mark.live.items())
+            if is_alike and probe.control == mark.control:
+                return True
+        return False
+
+    def _mark_at(self, cycle: int) -> int:
+        return bisect_right(self._marks, cycle, key=lambda mark: mark.cycle) - 1
+
+    def _set_marks(self) -> None:
+        probe, spacing = self._probe, self.result.cycles // _MOST_MARKS
+        probe.restore(self.start)
+        while not probe.has_ended:
+            self._marks.append(mark := _Mark(probe.cycle, probe.checkpoint(), probe.control))
+            enough = len(self._starts) + _FEWEST_STEPS
+            while not probe.has_ended and (
+                len(self._starts) < enough or probe.cycle <= mark.cycle + spacing
+            ):
+                step = probe.step()
+                self._starts.append(step.cycle)
+                mark.needed.update(place for place, _ in step.reads if place not in mark.written)
+                mark.written.update(step.written)
+
+    def _find_live(self, live: set[Place]) -> None:
+        for mark in reversed(self._marks):
+            live = live - mark.written | mark.needed
+            self._probe.restore(mark.checkpoint)
+            mark.live = {place: self._probe.inspect(place) for place in live}
+
+
+class Moment(NamedTuple):
+    stage: int
+    cycle: int
+
+
+class Reference:
+    """Its stages are the entry alone, or the two parts of a split and their join."""
+
+    def __init__(self, subject: Subject, job: Job, probe: Probe, blank: Checkpoint) -> None:
+        self.job = job
+        self._subject = subject
+        self._probe = probe
+
+        def staged(before: Checkpoint, entry: Entry, inputs: Job, *needed: Place) -> Stage:
+            probe.restore(before)
+            probe.load_job(entry, inputs)
+            return Stage(probe, entry, needed)
+
+        parts = subject.parts(job)
+        self.stages = [staged(blank, subject.entry, part) for part in parts]
+        self._parts = [stage.result for stage in self.stages]
+        sequel = subject.joining(self._parts)
+        if not isinstance(sequel, Result):
+            # The join runs on the first datapath, and finds there whatever a fault has left.
+            assert subject.splitting
+            join = staged(self.stages[0].end, subject.splitting.join, sequel)
+            self.stages = [
+                staged(blank, subject.entry, parts[0], *join.needed),
+                self.stages[1],
+                join,
+            ]
+            sequel = join.result
+        self.result = sequel
+
+    @property
+    def cycles(self) -> int:
+        joining = sum(stage.result.cycles for stage in self.stages[len(self._parts) :])
+        return max(part.cycles for part in self._parts) + joining
+
+    def finish(self, stage: int) -> Result:
+        """The job's result, if that stage goes on from where the probe is. Raises `Fault`."""
+        if self.stages[stage].rejoins():
+            return self.result
+        results = self._parts[:]
+        if stage == len(results):
+            return self._run_out()
+        results[stage] = self._run_out()
+        if isinstance(sequel := self._subject.joining(results), Result):
+            return sequel
+        assert self._subject.splitting
+        if stage:
+            self._probe.restore(self.stages[0].end)
+        self._probe.load_job(self._subject.splitting.join, sequel)
+        return self._run_out()
+
+    def _run_out(self) -> Result:
+        limit = self._subject.max_cycles
+        if self.result.status == "ok":  # a rejected job says nothing of how long the work takes
+            limit = min(limit, _PATIENCE * self.cycles)
+        self._probe.run_until(limit)
+        if not self._probe.has_ended:
+            raise still_running(limit)
+        return self._probe.result()

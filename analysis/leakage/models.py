@@ -1,0 +1,47 @@
+"""One sample for each instruction: the bits that are set on its buses, or those that change."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from ...simulator.probing import Step
+
+Buses = Iterable[tuple[int, int]]
+"""The number of each bus that a step drives, with what it puts there."""
+
+
+def _data(step: Step) -> Buses:
+    yield from enumerate(value for _, value in step.reads)
+    for number, (_, value) in enumerate(step.writes):
+        yield ~number, value
+
+
+def _addresses(step: Step) -> Buses:
+    yield 0, step.address
+    for sign, accesses in ((1, step.reads), (-1, step.writes)):
+        numbers = (place.number for place, _ in accesses if place.number is not None)
+        for bus, number in enumerate(numbers, 1):
+            yield sign * bus, number
+
+
+class Model(NamedTuple):
+    buses: Callable[[Step], Buses]
+    is_distance: bool
+
+    def samples(self, steps: Iterable[Step]) -> Iterator[int]:
+        """A bus starts at zero, and keeps its value until it is driven again."""
+        held: dict[int, int] = {}
+        for step in steps:
+            sample = 0
+            for bus, value in self.buses(step):
+                sample += (value ^ held.get(bus, 0)).bit_count()
+                if self.is_distance:
+                    held[bus] = value
+            yield sample
+
+
+MODELS = {
+    "data-weight": Model(_data, False),
+    "data-distance": Model(_data, True),
+    "address-weight": Model(_addresses, False),
+    "address-distance": Model(_addresses, True),
+}

@@ -1,0 +1,31 @@
+"""The picture: the start of one trace, and the t-test over the whole run."""
+
+from io import BytesIO
+
+import numpy
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from .welch import THRESHOLD, Samples
+
+_CLOSE_UP = 800
+"""Few enough samples to tell the operations apart."""
+
+
+def plotted(trace: NDArray[numpy.float32], t: Samples, title: str) -> bytes:
+    """A PNG file."""
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    above, below = figure.subplots(2)
+    figure.suptitle(title, parse_math=False)
+    above.plot(trace[:_CLOSE_UP], linewidth=0.6)
+    above.set(title="The start of one trace with the fixed inputs", ylabel="bits")
+    tallest = 1.1 * numpy.abs(t[numpy.isfinite(t)]).max(initial=2 * THRESHOLD)
+    below.plot(t.clip(-tallest, tallest), linewidth=0.4)
+    for level in (THRESHOLD, -THRESHOLD):
+        below.axhline(level, color="tab:red", linestyle="--", linewidth=0.8)
+    below.set(title=f"Fixed against random; beyond ±{THRESHOLD} is a leak", ylabel="Welch's t")
+    for axes in (above, below):
+        axes.set(xlabel="instruction", xmargin=0)
+    file = BytesIO()
+    figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+    return file.getvalue()

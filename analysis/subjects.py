@@ -1,0 +1,101 @@
+"""What a campaign experiments on: an entry of an image, and seeded jobs for it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from random import Random
+from typing import Any
+
+from ..diagnostics import UserError
+from ..isa import Entry, Image, Port
+from ..simulator import Result, core_for
+from ..simulator.picoblaze.system import Splitting
+
+Job = Mapping[str, Any]
+
+_MOST_DRAWS = 32
+
+
+@dataclass(frozen=True)
+class Subject:
+    image: Image
+    entry: Entry
+    """With `splitting`, two datapaths run it before the join."""
+    ports: tuple[Port, ...]
+    """The inputs of a job."""
+    given: Job
+    """All but some of the secret and the random ones, which are drawn."""
+    order: int
+    """Of the group, or 0."""
+    splitting: Splitting | None
+    seed: int
+    max_cycles: int
+
+    @property
+    def keys(self) -> list[str]:
+        """The inputs that an attacker is after."""
+        return [port.name for port in self.ports if port.secret and not port.random]
+
+    @property
+    def given_secrets(self) -> list[str]:
+        return [p.name for p in self.ports if (p.secret or p.random) and p.name in self.given]
+
+    def fingerprint(self, *settings: object) -> str:
+        image, given = self.image, sorted(self.given.items())
+        machine = image.digest, image.target, image.field, self.entry, self.splitting
+        facts = machine, given, self.order, self.seed, self.max_cycles, settings
+        return sha256(repr(facts).encode()).hexdigest()
+
+    def random(self, *purpose: object) -> Random:
+        return Random(" ".join(map(str, (self.seed, *purpose))))
+
+    def job(self) -> Job:
+        """What is drawn is such that the program accepts it, if a few tries find that."""
+        random = self.random("job")
+        missing = [port.name for port in self.ports if port.name not in self.given]
+        result = self.plain_result(job := self.redrawn(self.given, missing, random))
+        for _ in range(_MOST_DRAWS if missing else 0):
+            if result.status in ("ok", "error"):
+                break
+            result = self.plain_result(job := self.redrawn(self.given, missing, random))
+        if result.error:
+            place = f"address {result.address}" + f", {result.origin}" * bool(result.origin)
+            hint = "`ucurve run` must get to its end first"
+            raise UserError(f"the job fails as it is, at {place}: {result.error}", hint=hint)
+        return job
+
+    def redrawn(self, job: Job, names: Iterable[str], random: Random) -> Job:
+        return {**job, **{name: self._draw(name, job, random) for name in names}}
+
+    def parts(self, job: Job) -> list[Job]:
+        """The inputs of each datapath."""
+        if not (how := self.splitting):
+            return [job]
+        return [{**job, how.scalar: k} for k in how.parts(job, self.random("split").randrange)]
+
+    def joining(self, results: list[Result]) -> Job | Result:
+        """The inputs of the join, or the job's result if it needs none."""
+        failed = next((result for result in results if result.status != "ok"), None)
+        if failed or len(results) == 1:
+            return failed or results[0]
+        assert self.splitting
+        values = [value for result in results for value in result.outputs.values()]
+        return {port.name: v for port, v in zip(self.splitting.join.inputs, values, strict=True)}
+
+    def plain_result(self, job: Job) -> Result:
+        """On cores that stop at a read of what was never written, as in `run`."""
+        cores = [(core_for(self.image), part) for part in self.parts(job)]
+        sequel = self.joining([core.run(self.entry, part, self.max_cycles) for core, part in cores])
+        if isinstance(sequel, Result):
+            return sequel
+        assert self.splitting
+        return cores[0][0].run(self.splitting.join, sequel, self.max_cycles)
+
+    def _draw(self, name: str, job: Job, random: Random) -> int | list[int]:
+        port = next((port for port in self.ports if port.name == name), None)
+        if port is None:  # the bytes for a controller's port
+            return list(random.randbytes(len(job[name])))
+        count = port.value_count(self.image.field)
+        if port.type == "scalar" and self.order > 1 and port.bits == self.order.bit_length():
+            return random.randrange(1, self.order)
+        return random.randrange(port.type == "field" and port.random, count)

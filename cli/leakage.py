@@ -1,0 +1,88 @@
+"""The command that simulates power traces."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from click import command, option
+
+from ..diagnostics import listed, plural, printable
+from . import campaigns
+from .campaigns import campaign_display, note, print_table
+from .options import pairs
+
+if TYPE_CHECKING:
+    from ..api.leaking import LeakageReport
+
+_MOST_LINES = 8
+
+
+@command(epilog="Example: ucurve leakage rom --model data-distance --traces 1000")
+@option(
+    "-o",
+    "--output",
+    type=Path,
+    default="leakage",
+    show_default=True,
+    metavar="DIR",
+    help="Where to.",
+)
+@option(
+    "--model",
+    default="data-weight",
+    show_default=True,
+    metavar="MODEL",
+    help="data-weight, data-distance, address-weight or address-distance.",
+)
+@option("--traces", default=200, show_default=True, metavar="N", help="Fixed and random together.")
+@option("--noise", default=1.0, show_default=True, metavar="BITS", help="Its standard deviation.")
+@option(
+    "--vary",
+    multiple=True,
+    metavar="NAME",
+    help="An input to draw for the random traces.",
+    show_default="the secrets",
+)
+@campaigns.experiment
+def leakage(
+    folder: Path, values: Sequence[str], vary: Sequence[str], as_json: bool, **as_in_api: Any
+) -> None:
+    """Simulate power traces, and test fixed inputs against random ones.
+
+    This is a model, and no measurement. Each NAME=VALUE is a fixed input.
+    """
+    from ..api import leaking
+
+    inputs, varied = pairs(values, "k=0x1f"), campaigns.names(vary)
+    with campaign_display("tracing") as progress:
+        report = leaking.leakage(
+            folder, inputs, vary=varied, progress=progress, warn=note, **as_in_api
+        )
+    if as_json:
+        print(json.dumps(report.record() | {"files": list(map(str, report.files))}))
+    else:
+        _report(report, leaking.THRESHOLD)
+
+
+def _report(report: "LeakageReport", threshold: float) -> None:
+    census, total = report.census, report.total
+    size = f"{census.rows:,} traces of {plural(total.samples, 'sample')}"
+    print(printable(f"{report.name}: {size}, {report.model} -> {listed(map(str, report.files))}"))
+    if census.shortest != census.longest:
+        lengths = f"a run has {census.shortest:,} to {census.longest:,} instructions"
+        print(
+            f"{lengths}, which is a leak in itself"
+            + f"; {census.cut:,} were cut" * bool(census.cut)
+        )
+    share = f"{plural(total.leaking, 'sample')} ({total.leaking / total.samples:.1%})"
+    print(f"|t| is above {threshold} in {share}; the largest is {total.max_t:.1f}")
+    worst = sorted(report.lines.items(), key=lambda each: -each[1].max_t)
+    rows = [
+        [str(line), f"{leak.leaking:,} of {leak.samples:,}", f"{leak.max_t:.1f}", line.excerpt]
+        for line, leak in worst
+        if leak.leaking
+    ]
+    print_table(rows[:_MOST_LINES], "<>><", "  ")
+    if rest := len(rows[_MOST_LINES:]):
+        print(f"  and {plural(rest, 'more line')}; --json lists all")
