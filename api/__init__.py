@@ -7,6 +7,9 @@ result = rom.run({"k": 12345})
 rom.save("build/p256")
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from ..diagnostics import InternalError, UserError
 from ..simulator import Peripheral, Result
 from .assembling import asm, disasm
@@ -18,6 +21,13 @@ from .jobs import JobResult
 from .proving import prove
 from .rom import Rom, load
 from .verifying import Verdict, Verification
+
+if TYPE_CHECKING:
+    from .faulting import faults, replay_fault
+    from .leaking import leakage
+
+_ON_DEMAND = {"faults": ".faulting", "replay_fault": ".faulting", "leakage": ".leaking"}
+"""Their modules are slow to import."""
 
 __all__ = [
     "Conversion",
@@ -35,7 +45,16 @@ __all__ = [
     "convert",
     "disasm",
     "import_formula",
+    "faults",
+    "leakage",
     "load",
     "prove",
+    "replay_fault",
     "show",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ON_DEMAND[name], __name__), name)

@@ -91,15 +91,16 @@ class MicroeccProbe(MicroeccCore, Probe):
         self.pc += 1
 
     def inspect(self, place: Place) -> int:
-        if place.memory == _INPUT.memory:
-            return self._incoming[0] if self._incoming else 0
-        return int((self._flag if place == _FLAG else self.load(_slot(place))) or 0)
+        memory, number = place
+        if memory in BANKS and number is not None:
+            return self.banks[BANKS.index(memory)][number] or 0
+        return int(self._flag or 0) if place == _FLAG else next(iter(self._incoming), 0)
 
     def alter(self, place: Place, value: int) -> None:
         if place == _FLAG:
             self._flag = value
         else:
-            self.store(_slot(place), value)
+            self.store(Slot(BANKS.index(place.memory), place.number or 0), value)
 
     def width(self, place: Place) -> int:
         return 1 if place == _FLAG else self._image.target.slot_bits
@@ -115,7 +116,9 @@ class MicroeccProbe(MicroeccCore, Probe):
         return Place(_INPUT.memory, len(stream) - stream.index(port))
 
     def _outputs(self) -> dict[str, int]:
-        return self._collect(self._entry).outputs
+        sent = self._outgoing.copy()
+        outputs, self._outgoing = self._collect(self._entry).outputs, sent
+        return outputs
 
     def _reconfigure(self) -> None:
         super()._reconfigure()
@@ -136,8 +139,3 @@ class MicroeccProbe(MicroeccCore, Probe):
 
 def _place(slot: Slot) -> Place:
     return Place(BANKS[slot.bank], slot.number)
-
-
-@cache
-def _slot(place: Place) -> Slot:
-    return Slot(BANKS.index(place.memory), place.number or 0)
