@@ -1,0 +1,231 @@
+"""The lab's verdicts, against plain full runs and against what a fault must do."""
+
+from functools import partial, reduce
+
+import pytest
+from specimens import INPUTS, assembled, specimen, subject
+from support import multiples, sampled
+from ucurve import api
+from ucurve.analysis.faults.campaign import FaultCampaign, merged
+from ucurve.analysis.faults.lab import Lab
+from ucurve.analysis.faults.models import MODELS
+from ucurve.analysis.faults.reference import Stage
+from ucurve.isa.microecc.instructions import Slot
+from ucurve.simulator import core_for
+from ucurve.simulator.picoblaze.system import System
+from ucurve.simulator.tracing import COMMAND
+
+KUMMER_PRIME = 2**127 - 1
+
+
+def trials(lab, *models, every=1):
+    return [lab.trial(position) for position in list(lab.positions(models))[::every]]
+
+
+def ending(result):
+    return result and (result.status, result.outputs)
+
+
+@pytest.mark.thorough
+def test_against_plain_runs_of_microecc():
+    lab, compared = Lab(case := subject("hamburg")), 0
+    for trial in trials(lab, "zero"):
+        core = core_for(case.image)
+
+        def zero(event, core=core, cycle=trial.position.cycle):
+            for name in event.values if event.cycle == cycle else ():
+                if name == "flag":
+                    core.set_flag(0)
+                else:
+                    core.store(Slot("AB".index(name[0]), int(name[1:])), 0)
+
+        plain = core.run(case.entry, lab.reference.job, 4 * lab.reference.cycles, zero)
+        if plain.status == "error":
+            assert trial.outcome == "hung" if "still running" in plain.error else trial.result
+        else:
+            assert ending(trial.result) == ending(plain)
+            compared += 1
+    assert compared > 200
+
+
+class Zeroing:
+    """A coprocessor that loses the result of one command. `runs` counts the system's stages."""
+
+    def __init__(self, image, position, runs):
+        self.core, self.position, self.runs = core_for(image), position, runs
+
+    def clobbered(self, entry):
+        return self.core._image.target.usable_slots()
+
+    def run(self, entry, inputs, max_cycles):
+        datapath, is_hit = self.core._datapath, len(self.runs) == self.position.stage
+        self.runs.append(entry)
+
+        def zero(event):
+            if is_hit and (event.kind, event.cycle) == (COMMAND, self.position.cycle + 1):
+                datapath.registers[0] = datapath.registers[datapath.running.destination] = 0
+
+        return self.core.run(entry, inputs, max_cycles, zero)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("mode", ["verify", "both"])
+def test_against_plain_runs_of_the_host_and_its_coprocessors(mode):
+    case, stages = subject("ld", mode, k=613, **{"k1": 77} if mode == "both" else {}), set()
+    lab = Lab(case)
+    for trial in trials(lab, "zero", every=37):
+        if trial.strike.description.startswith(("acc", "r[")):
+            system = System(case.image, partial(Zeroing, case.image, trial.position, []), 10_000)
+            how = [case.splitting] if case.splitting else []
+            (plain,) = (system.run_split if how else system.run)(case.entry, *how, [case.given])
+            assert ending(trial.result) == ending(plain)
+            stages.add(trial.position.stage)
+    assert len(stages) == len(lab.reference.stages)
+
+
+CASES = [("streams", None, 1), ("power", None, 7), ("hello", None, 7)]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "every"),
+    [
+        *sampled([*CASES, ("hamburg", None, 3), ("ld", "both", 61)], CASES),
+        *sampled([("ld", "split", 5), ("ld_alone", None, 23)], [], pytest.mark.long),
+    ],
+)
+def test_checkpoints_and_early_stops_change_nothing(name, mode, every, monkeypatch):
+    def verdicts():
+        found = trials(Lab(subject(name, mode)), *MODELS, every=every)
+        return [(t.strike, t.outcome, ending(t.result), t.broken_rule, t.witness) for t in found]
+
+    stops, rejoins = [], Stage.rejoins
+    monkeypatch.setattr(Stage, "rejoins", lambda self: stops.append(rejoins(self)) or stops[-1])
+    monkeypatch.setattr("ucurve.analysis.faults.reference._FEWEST_STEPS", 2)
+    quick = verdicts()
+    assert any(stops)
+    monkeypatch.setattr("ucurve.analysis.faults.reference._FEWEST_STEPS", 10**9)
+    stops.clear()
+    assert verdicts() == quick and not any(stops)
+
+
+def test_the_result_is_the_same_however_it_is_split():
+    def tally(chunk, order):
+        campaign = FaultCampaign(subject("power"), list(MODELS), sample=20, chunk=chunk)
+        assert campaign.runs == sum(min(20, count) for count in campaign.positions.values())
+        return reduce(merged, map(campaign.run, order(range(campaign.chunks))), {})
+
+    whole = tally(1000, iter)
+    assert tally(7, reversed) == whole
+    assert sum(count.runs for count in whole["skip"].values()) == 20
+
+
+def test_a_misread_bit_of_the_key_register_gives_another_power():
+    found = trials(Lab(subject("power", k=0xB5)), "key")
+    expected = [pow(3, 0xB5 ^ 1 << bit, KUMMER_PRIME) for bit in reversed(range(8))]
+    assert [trial.result.outputs["r"] for trial in found] == expected
+
+
+def test_a_wrong_swap_exchanges_the_ladder_s_registers():
+    def power(wrong):
+        low, high, last = 1, 3, 0
+        for round_, bit in enumerate([1, 0, 1, 1, 0, 1, 0, 1, 0]):
+            low, high = (high, low) if bit ^ last ^ (round_ == wrong) else (low, high)
+            result, low, high, last = low, low * low, low * high, bit
+        return result % KUMMER_PRIME
+
+    found = trials(Lab(subject("power", k=0xB5)), "swap")
+    assert [trial.result.outputs["r"] for trial in found] == list(map(power, range(9)))
+
+
+def test_a_skipped_jump_ends_the_kummer_loop():
+    found = trials(Lab(subject("power", k=0xB5)), "skip")
+    jumps = [trial for trial in found if trial.address == 15]
+    expected = [pow(3, 0xB5 >> left, KUMMER_PRIME) for left in reversed(range(8))]
+    # The swap after the loop takes the key's next bit, and if that is set, gives the next power.
+    for trial, power, left in zip(jumps, expected, reversed(range(8)), strict=True):
+        following = 0xB5 << 1 >> left & 1
+        assert trial.result.outputs["r"] == power * 3**following % KUMMER_PRIME
+
+
+def test_a_misread_key_bit_gives_another_multiple_of_the_point():
+    points = list(multiples((2, 737), -3, 1019))
+    found = trials(Lab(subject("hamburg", k=300)), "key")
+    scalars = [points.index(tuple(trial.result.outputs.values())) + 1 for trial in found]
+    for k, bit in zip(scalars, reversed(range(10)), strict=True):
+        assert (k - 300) % 971 in (2**bit, 971 - 2**bit)
+
+
+def test_hand_written_code_has_key_reads_and_swaps_only_where_the_secret_goes():
+    lab = Lab(subject("streams", k=8))
+    found = [(t.position.model, t.address, t.result.outputs) for t in trials(lab, "key", "swap")]
+    assert found == [("key", 2, {"r": 72}), ("swap", 3, {"r": 72})]
+    assert lab.reference.result.outputs == {"r": 156}
+
+
+def test_a_secret_is_followed_through_jumps_but_not_into_the_counter():
+    folder = assembled(
+        """
+        .curve p256
+        .input k, A1, scalar[4], secret
+        .output r, A2
+                MOV  A3, #3
+        again:  CGT  A1, #7
+                JT   large
+                MOV  B1, #0
+                SUB  A3, A3, #1
+                JMP  both
+        large:  SUB  A3, A3, #1
+                MOV  B1, #1
+                JMP  both
+        both:   BIT  B1, #0         ; made of constants, and secret all the same
+                BIT  A3, #0
+                CGT  A3, #0
+                JT   again
+                MOV  A2, B1
+                END
+        """,
+        "microecc16",
+    )
+    models = api.faults(folder, models=["key", "swap"]).models
+    assert [line.text[:16] for line in models["key"].lines] == ["both:   BIT  B1,"]
+    assert [line.text for line in models["swap"].lines] == ["JT   large"]
+
+
+def test_each_model_does_what_its_name_says():
+    folder = assembled(
+        ".curve p256\n.input x, A1\n.output r, A2\nADD A2, A1, #6\nEND\n", "microecc16"
+    )
+
+    def results(model, **settings):
+        replays = api.replay_fault(folder, f"{model}@0", {"x": 16}, **settings)
+        return [each.trial.result and each.trial.result.outputs["r"] for each in replays]
+
+    assert results("flip", bit=0) == [23] and results("stuck", bit=1) == [20, 22]
+    assert results("zero") == results("skip") == [0]
+    assert results("random") == results("random") != results("random", seed=1)
+    assert results("random")[0].bit_length() > 200
+    assert results("constant", bit=3)[0] == 30
+
+
+def test_a_corrupted_modulus_counts_as_a_constant():
+    folder = assembled(
+        ".prime 1019\n.input x, A1\n.output r, B1\nADD B1, A1, A1\nEND\n",
+        "dualfield",
+    )
+    replays = api.replay_fault(folder, "constant@0", {"x": 600}, bit=2)
+    wrong = [each.trial.result.outputs["r"] for each in replays if each.trial.outcome == "silent"]
+    assert wrong == [1200 - (1019 ^ 4), 600 ^ 600]  # a degree of 4 makes the field binary
+
+
+def test_a_broken_rule_is_neither_detected_nor_a_plain_hang():
+    report = api.faults(specimen("hello"), INPUTS["hello"], models=["skip"]).models["skip"]
+    kinds = {line.text.split()[-1]: count.kinds for line, count in report.lines.items()}
+    assert report.total.kinds["hung"] > report.total.kinds["undefined"] > 0
+    assert "detected" not in report.total.kinds
+    assert kinds["done"] == {"hung": 1, "undefined": 1}  # it falls into a subroutine, and returns
+
+
+def test_a_fault_can_get_a_bad_point_accepted():
+    report = api.faults(specimen("hamburg"), {"k": 5, "y": 1}, models=["skip"])
+    silent = [line.text for line, n in report.models["skip"].lines.items() if "silent" in n.kinds]
+    assert report.status == "rejected" and any("reject if" in text for text in silent)
