@@ -28,7 +28,9 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pages_with("```console", slow=("tutorial", "coprocessor", "scheduling", "routines"))
+@pages_with(
+    "```console", slow=("tutorial", "coprocessor", "scheduling", "routines", "faults", "leakage")
+)
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
     if "$ ucurve cosim" in page.read_text("utf-8"):
         tool("iverilog")

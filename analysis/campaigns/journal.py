@@ -39,7 +39,7 @@ class Journal(Generic[Total]):
             problem = "belongs to another campaign"
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError):
+        except (OSError, ValueError, msgspec.DecodeError):
             problem = "cannot be read"
         self.warn(f"{self.path} {problem}; starting from the beginning")
         return None
