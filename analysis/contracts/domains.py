@@ -22,7 +22,7 @@ class Domain(Arithmetic, Protocol):
         """An element as the checker left it; on a generic curve it may be a fraction."""
 
     def is_zero(self, a: Any) -> bool: ...
-    def square_root(self, a: Any) -> Any:
+    def square_root(self, a: Any, name: str) -> Any:
         """The same one each time."""
 
     def free(self, name: str) -> Any:
@@ -93,7 +93,7 @@ class Numbers:
             result = self.multiply(self.multiply(result, result), a if bit == "1" else 1)
         return result
 
-    def square_root(self, a: int) -> int:
+    def square_root(self, a: int, name: str = "") -> int:
         root = square_root(self.field, a)
         if root is None:
             raise Meaningless

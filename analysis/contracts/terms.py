@@ -57,8 +57,8 @@ class Terms:
     def power(self, a: Term, exponent: int) -> Term:
         return self._term("power", a, exponent)
 
-    def square_root(self, a: Term) -> Term:
-        return self._term("square_root", a)
+    def square_root(self, a: Term, name: str) -> Term:
+        return self._term("square_root", a, name)
 
     def root(self, coefficients: Sequence[Term], name: str, extend: bool = False) -> Term:
         raise Unsupported("an equation cannot be solved before its terms have values")

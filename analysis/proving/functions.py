@@ -96,11 +96,11 @@ class Functions:
             coefficient = Fraction(a.coefficient) ** exponent
         return self._made(coefficient, {number: power * exponent for number, power in a.factors})
 
-    def square_root(self, a: Function) -> Function:
+    def square_root(self, a: Function, name: str) -> Function:
         a = _ZERO if self.is_zero(a) else a
         if a not in self._square_roots:
             coefficients = [self._negated(a), _ZERO, Function(1)]
-            self._square_roots[a] = self.root(coefficients, f"root{len(self._square_roots)}")
+            self._square_roots[a] = self.root(coefficients, name)
         return self._square_roots[a]
 
     def root(self, coefficients: Sequence[Function], name: str, extend: bool = False) -> Function:

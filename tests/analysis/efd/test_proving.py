@@ -66,6 +66,10 @@ def test_a_counterexample_has_the_databases_names(tree):  # noqa: F811
     assert (list(breach.outputs), list(breach.differences)) == (["X3", "Y3", "Z3"], ["y3"])
 
 
+def test_a_root_is_named_where_a_formula_degenerates():
+    assert "sqrt(d) - 1" in proof_of("g1p/data/edwards/squared/doubling/dbl").degenerate
+
+
 def test_a_scaling_must_scale(write):
     copy = "compute X3 = X1\ncompute Y3 = Y1\ncompute Z3 = Z1"
     assert "`Z3 == 1` is false" in proof_of(write("g1p/data/weier/weighted/scaling/z", copy)).reason
