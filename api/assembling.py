@@ -8,7 +8,7 @@ from ..assembler import assembly_for, disassembly_of
 from ..diagnostics import Diagnostic, UserError, files_read, noting_reads, read_source
 from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
 from .converting import read_instructions
-from .folder import files_written, recipe_of
+from .folder import curve_built_for, files_written, recipe_of
 from .manifest import Recipe, curve_record
 from .provenance import Provenance
 from .rom import Rom, StrPath, load, sources_in
@@ -49,19 +49,19 @@ def asm(
     sources = {name: source for source, name in names.items()}
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
     filled, warnings = None, list(assembly.warnings)
-    if any(origin.file not in sources for origin in image.origins.values()):
-        # Its `.loc` lines speak of the build folder that it lies in.
+    is_built = path.name == machine.ASSEMBLY and path.name in files_written(path.parent)
+    if is_built or any(origin.file not in sources for origin in image.origins.values()):
+        # It belongs to the build folder that it lies in, as its `.loc` lines do.
         sources = sources_in(path.parent, files_written(path.parent)) | sources
-        earlier = recipe_of(path.parent, image.field)
-        built_for = earlier.curve
+        earlier = recipe_of(path.parent)
+        built_for = curve_built_for(path.parent, image.field)
         if built_for and (recipe.curve or built_for) != built_for:
             message = (
                 f"{path} was built for `{built_for.name}`, and still has that curve's constants"
             )
             warnings.append(Diagnostic(message, severity="warning"))
         recipe.curve = recipe.curve or built_for
-        if recipe.curve == built_for:
-            recipe.source, recipe.parameters = earlier.source, earlier.parameters
+        recipe.source, recipe.parameters = earlier.source, earlier.parameters
     read_from = [source.path for source in assembly.sources if source.path]
     if forms := [Path(t) for t in ([templates] if isinstance(templates, str) else templates)]:
         from .templates import fill_templates

@@ -116,7 +116,9 @@ def build(
     )
     recipe.curves = list(compiled.curves)
     given = {name: hex(v) if type(v) is int else str(v) for name, v in (parameters or {}).items()}
-    recipe.source = SourceRecord(names[main], names[checked.curve.declaration.span.source], given)
+    recipe.source = SourceRecord(
+        names[main], names[checked.curve.declaration.span.source], checked.curve.name, given
+    )
     if wipe and not any(port.secret for entry in image.entries for port in entry.inputs):
         message = "--wipe does nothing, because no input is `secret`"
         warnings.append(Diagnostic(message, severity="warning"))

@@ -151,13 +151,17 @@ def templates_written(folder: Path) -> list[str]:
         return [name for name in names if is_inside(name) and (folder / name).is_file()]
 
 
-def recipe_of(folder: Path, field: Field | None) -> manifest.Recipe:
+def recipe_of(folder: Path) -> manifest.Recipe:
+    return earlier.recipe if (earlier := _earlier_manifest(folder)) else manifest.Recipe()
+
+
+def curve_built_for(folder: Path, field: Field | None) -> manifest.CurveRecord | None:
     """That of an earlier build here, if it was in this field."""
     earlier = _earlier_manifest(folder)
     is_alike = (
         earlier and earlier.field and field and int(earlier.field.modulus, 16) == field.modulus
     )
-    return earlier.recipe if earlier and is_alike else manifest.Recipe()
+    return earlier.curve if earlier and is_alike else None
 
 
 def _earlier_manifest(folder: Path) -> manifest.Manifest | None:

@@ -96,6 +96,7 @@ class SourceRecord(Struct):
 
     main: str
     curve_file: str
+    curve: str
     settings: dict[str, str]
     """The parameters that were given."""
 

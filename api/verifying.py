@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from ..assembler import Disassembly, assembly_for
 from ..diagnostics import UserError, printable, read_source
 from ..isa import Image
+from .folder import digest, files_written
 from .provenance import Provenance
-from .sources import FOLDER
+from .sources import FOLDER, content
 
 CHECKS = ("equivalent", "ensures", "constant_cycles", "constant_opcodes", "constant_addresses")
 
@@ -40,7 +41,7 @@ class Verification:
     passed: bool
     verdicts: Sequence[Verdict]
     edits: Sequence[str]
-    """Where the memory files differ from the folder's assembly."""
+    """The words that differ from the folder's assembly, and the sources changed since the build."""
     digest: str
 
 
@@ -48,9 +49,9 @@ def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int
     from ..analysis.validation.verdicts import Verdicts
     from ..language.copies import programs_from_copies
 
-    programs, recipe, names = [], made.recipe, [entry.name for entry in image.entries]
-    if (source := recipe.source) and recipe.curve:
-        curve = source.curve_file, recipe.curve.name
+    programs, recipe, names = None, made.recipe, [entry.name for entry in image.entries]
+    if source := recipe.source:
+        curve = source.curve_file, source.curve
         programs = programs_from_copies(
             made.sources, FOLDER, source.main, curve, names, source.settings
         )
@@ -73,13 +74,19 @@ def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int
             verdicts.append(
                 Verdict(entry.name, check, holds, reason, address, where, line, witness)
             )
-    has_contract = {program.routine.name for program in programs if program.routine.ensures}
+    has_contract = {program.routine.name for program in programs or () if program.routine.ensures}
     counted = [v for v in verdicts if v.check != "ensures" or v.entry in has_contract]
     equivalent, ensures, cycles, opcodes, addresses = (
         _overall([v.holds for v in counted if v.check == check]) for check in CHECKS
     )
     passed = bool(cycles and (equivalent or not recipe.source) and ensures is not False)
     edits = [place(at) if is_code else f"word {at} of {name}" for name, at, is_code in edited]
+    built = files_written(made.folder) if made.folder and programs else {}
+    edits += [
+        printable(name)
+        for name, source in made.sources.items()
+        if name in built and digest(content(source)) != built[name]
+    ]
     summary = equivalent, ensures, cycles, opcodes, addresses
     return Verification(*summary, passed, verdicts, edits, image.digest)
 

@@ -36,7 +36,7 @@ def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
     else:
         print("\n".join(_lines(result)))
     if result.edits:
-        print(f"note: these differ from the assembly: {listed(result.edits)}", file=sys.stderr)
+        print(f"note: edited since the build: {listed(result.edits)}", file=sys.stderr)
     try:
         save_evidence(folder, "verify", result.digest, record)
     except UserError as error:

@@ -77,6 +77,13 @@ class Algebra(Arithmetic):
         key = Comparison, a, b
         return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, False)))
 
+    def abbreviated(self, condition: Decision) -> Condition:
+        """The same, as a single atom."""
+        key = Comparison, condition, 0
+        return self.holds(
+            self._known.get(key) or self._new(key, Comparison((0, 1), *key[1:], False))
+        )
+
     def within(self, value: Value, limit: int) -> Condition:
         """That it lies in [0, limit)."""
         return self.unless(self.greater(value, -1), self.greater(value, limit - 1))

@@ -67,7 +67,7 @@ class Integers:
                 continue
             seen.add(term)
             is_defined = level < depth and len(seen) < _MOST_TERMS
-            is_defined &= depth == _FAR or type(term) is not Bit
+            is_defined &= depth == _FAR or type(term) is not Bit or type(term.position) is not int
             facts.append(self._facts(term, is_defined))
             if is_defined and self._meaning(term) is not None:
                 is_logic = type(term) is Decision and level == 0

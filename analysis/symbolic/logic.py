@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
-from .terms import Condition, Decision, Term
+from .terms import Condition, Decision, Term, depth_of
 
 T = TypeVar("T", bound=Term)
 
@@ -63,8 +63,11 @@ class Logic:
         if if_set == if_clear:
             return if_set
         key = Decision, atom, if_set, if_clear
+        if found := self._known.get(key):
+            return found
         default = if_clear.default if isinstance(if_clear, Decision) else if_clear
-        return self._known.get(key) or self._new(key, Decision((0, 1), *key[1:], default))
+        depth = 1 + max(depth_of(if_set), depth_of(if_clear))
+        return self._new(key, Decision((0, 1), atom, if_set, if_clear, default, depth))
 
     def _new(self, key: Hashable, term: T) -> T:
         term.number = len(self.made)

@@ -109,6 +109,7 @@ class Decision(Term):
     if_clear: Condition
     default: int
     """Its value if every atom is 0."""
+    depth: int
 
     @property
     def parts(self) -> Iterable[Value]:
@@ -135,6 +136,10 @@ class Choice(Term):
 
 def bounds_of(value: Value) -> Bounds:
     return value.bounds if isinstance(value, Term) else (value, value)
+
+
+def depth_of(value: Value) -> int:
+    return value.depth if type(value) is Decision else 0
 
 
 def has_few_values(term: Term) -> bool:

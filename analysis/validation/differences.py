@@ -14,8 +14,8 @@ from ..symbolic.terms import Value
 from .findings import Finding, Job
 from .runs import ends_of, machine_for
 
-_FEW_ROUNDS = 5000
-"""A ROM that outlasts the limit of cycles differs from a source that ends in so few."""
+_MOST_ROUNDS = 20_000
+"""A job that takes the source longer is left to the proof."""
 _TELLING = 1 << 16
 """A smaller value may be among the source's by chance."""
 
@@ -25,6 +25,8 @@ class Comparer:
 
     def __init__(self, image: Image, programs: Mapping[str, Program], max_cycles: int) -> None:
         self.accepted: dict[Entry, list[Job]] = {}
+        self.unfinished: dict[Entry, Finding] = {}
+        """A job at the limit of cycles shows no difference, but may explain a failed proof."""
         self._image = image
         self._programs = programs
         self._core = core_for(image)
@@ -38,11 +40,16 @@ class Comparer:
 
     def difference(self, entry: Entry, job: Job) -> Finding | None:
         program = self._programs[entry.name]
+        if entry in self.unfinished:
+            return None
         try:
-            expected = program.run(job, _FEW_ROUNDS)
+            expected = program.run(job, _MOST_ROUNDS)
         except UserError:
             return None
         result = self.simulated(entry, job)
+        if result.error and result.cycles > self._max_cycles:
+            self.unfinished[entry] = Finding(None, result.error, result.address, [job])
+            return None
         if result.error:
             return Finding(False, result.error, result.address, [job])
         if (result.status, result.outputs) == (expected.status, expected.outputs):

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial, reduce
 
 from ...isa.faults import Fault
-from ..symbolic.terms import Condition
+from ..symbolic.terms import Condition, depth_of
 from .flow import Flow
 from .induction import Induction
 from .machine import Doubt, Fork, Lost, Machine, State, Undecided
-from .merging import Suspect, merged
+from .merging import Suspect, merged, shared_forks
 from .source import OpenLoop
 
 _MOST_STEPS = 1_000_000
+_DEEPEST_PATH = 16
 _CROWD = 4
 _MOST_TERMS = 1_500_000
 
@@ -47,7 +48,7 @@ class Explorer:
         while True:
             for state in states:
                 if state.has_ended or (limit and state.rank >= limit):
-                    finished.append(state)
+                    finished.append(self._with_whole_path(state))
                 elif state.rank in waiting:
                     waiting[state.rank].append(state)
                 else:
@@ -63,6 +64,8 @@ class Explorer:
         """The latest forks close first."""
         if len(states) == 1:
             return states
+        if any(state.passed != states[0].passed for state in states):
+            states = list(map(self._with_whole_path, states))
         alike: dict[object, list[State]] = {}
         for state in states:
             alike.setdefault(state.control, []).append(state)
@@ -85,6 +88,10 @@ class Explorer:
             self.obstacles.append(self.machine.doubts[-1])
         return []
 
+    def _with_whole_path(self, state: State) -> State:
+        state.path, state.passed = self.machine.algebra.both(state.path, state.passed), 1
+        return state
+
     def _are_leaving(self, group: list[State]) -> bool:
         """Many rejected runs may share their last words, and are not worth merging."""
         if len(group) <= _CROWD:
@@ -94,18 +101,14 @@ class Explorer:
             map(self._is_last_stretch, [*(call + 1 for call in position[:-1]), position[-1]])
         )
 
-    def _joined(self, states: list[State], depth: int = 0) -> State:
-        while len(states) > 1:
-            ways: dict[object, list[State]] = {}
-            for state in states:
-                ways.setdefault(state.forks[depth : depth + 1], []).append(state)
-            if len(ways) > 1 or () in ways:
-                parts = [self._joined(way, depth + 1) for fork, way in ways.items() if fork]
-                return reduce(
-                    partial(merged, self.machine, self.suspects), parts + ways.get((), [])
-                )
-            depth += 1
-        return states[0]
+    def _joined(self, states: list[State]) -> State:
+        if len(states) == 1:
+            return states[0]
+        depth, ways = shared_forks(states), dict[object, list[State]]()
+        for state in states:
+            ways.setdefault(state.forks[depth : depth + 1], []).append(state)
+        parts = [self._joined(way) for fork, way in ways.items() if fork] + ways.get((), [])
+        return reduce(partial(merged, self.machine, self.suspects), parts)
 
     def _advanced(self, state: State) -> list[State]:
         self._steps += 1
@@ -113,8 +116,11 @@ class Explorer:
             return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
             if head not in state.counted or self._induction.is_due(state):
-                return self._induction.exits(state)
+                return self._induction.exits(self._with_whole_path(state))
             state.counted -= {head}
+            if depth_of(state.path) > _DEEPEST_PATH:  # or each fork would have to copy it
+                state.passed = self.machine.algebra.both(state.path, state.passed)
+                state.path = self.machine.algebra.on_integers(state.path)
         return self.stepped(state)
 
     def _outcomes(self, state: State) -> list[State]:

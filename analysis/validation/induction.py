@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..symbolic.terms import Symbol, Value
+from ..symbolic.terms import Symbol, Value, bounds_of
 from .invariants import Carried
 from .machine import Cell, State
 from .merging import Aspect, Suspect
@@ -40,14 +40,16 @@ class Induction:
                 state = head.copy()
                 state.loops_done |= {number}
                 state.path = self._algebra.both(loop.invariant, state.path)
-                if (exits := self._attempt(state, loop)) is not None:
+                if exits := self._attempt(state, loop):
                     return exits
         if self._loops is not None:
             self._machine.state, self._machine.address = head, self._machine.position(head)[-1]
             self._machine.doubt("the loop that begins here matches no loop of the source")
         exits = self._attempt(head, None)
         reason = "the rounds of this loop do not end alike"
-        return self._explorer.give_up(head, reason) if exits is None else exits
+        if exits == []:
+            reason = "the loop that begins here never ends"
+        return exits or self._explorer.give_up(head, reason)
 
     def _remaining(self, head: State) -> list[tuple[int, OpenLoop]]:
         return [pair for pair in enumerate(self._loops or ()) if pair[0] not in head.loops_done]
@@ -100,21 +102,29 @@ class Induction:
         if fresh := [cell for cell in changed if cell not in guesses]:
             guesses |= {cell: list(self._options(head, cell, loop)) for cell in fresh}
             return True
-        wrong = [
-            options
-            for cell, options in guesses.items()
-            if options
-            and not self._prover.same(back.cells[cell], options[0].following, back.path, True)
-        ]
-        # A wrong choice among several may be what has made the others fail.
-        for options in [options for options in wrong if len(options) > 1] or wrong:
-            del options[0]
-        return bool(wrong)
+        # A wrong choice among several may be what makes the others fail.
+        for is_sure in (False, True):
+            wrong = [
+                options
+                for cell, options in guesses.items()
+                if options
+                and (len(options) == 1) == is_sure
+                and not self._prover.same(
+                    back.cells[cell], options[0].following, back.path, is_sure
+                )
+            ]
+            for options in wrong:
+                del options[0]
+            if wrong:
+                return True
+        return False
 
     def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
-        for factor in dict.fromkeys([self._machine.factor, 1]):
-            for carried in loop.carried if loop else ():
-                scaled = Carried(*(self._algebra.scaled(value, factor) for value in carried))
+        algebra = self._algebra
+        for carried in (c for c in loop.carried if c.current != c.first) if loop else ():
+            is_element = bounds_of(carried.current) == (0, algebra.field.size - 1)
+            for factor in dict.fromkeys([self._machine.factor, 1] if is_element else [1]):
+                scaled = Carried(*(algebra.scaled(value, factor) for value in carried))
                 if self._prover.same(head.cells[cell], scaled.first, head.path):
                     yield scaled
 

@@ -62,7 +62,7 @@ def invariant_of(
 def _guesses(carried: Sequence[Carried], field: Field) -> Iterator[_Guess]:
     usual = [field.size - 1, *((1 << bits) - 1 for bits in (*_POWERS_OF_TWO, field.bits))]
     for number, (first, current, following) in enumerate(carried):
-        if bounds_of(current) not in ((0, 1), (0, field.size - 1)):
+        if current != first and bounds_of(current) not in ((0, 1), (0, field.size - 1)):
             lows, highs = zip(*(bounds_of(v) or (0, 0) for v in (first, following)), strict=True)
             own = [first] * (not bounds_of(current))
             yield from (_Guess(number, low, False) for low in dict.fromkeys([0, 1, *lows, *own]))

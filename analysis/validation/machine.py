@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
-from ..symbolic.terms import Condition, Decision, Term, Value
+from ..symbolic.terms import Condition, Decision, Term, Value, has_few_values
 
 Cell = Any
 """A slot, a register or a flag."""
@@ -65,6 +65,8 @@ class State:
     """The numbers of the source's open loops that it has been through."""
 
     last_address: int = 0
+    passed: Condition = 1
+    """More of the path: the tests of products that earlier rounds have passed."""
 
     def copy(self) -> State:
         return replace(self, cells=dict(self.cells))
@@ -123,6 +125,15 @@ class Machine(ABC):
         """What is wrong with the data that sets up the arithmetic."""
         return []
 
+    def check_end(self, entry: Entry, is_ok: Condition) -> None:
+        """Doubts what else a host or a caller may rely on."""
+        if entry.returns and not self.has_returned:
+            self.doubt("the routine stops the core, and does not return")
+
+    @property
+    def has_returned(self) -> bool:
+        return False
+
     def status(self, entry: Entry) -> Value:
         return self.read(self.cell_at(entry.status)) if entry.status else int(Status.OK)
 
@@ -151,9 +162,11 @@ class Machine(ABC):
 
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
-        self.state.cells[cell], path = value, self.state.path
-        if isinstance(value, Term):
-            self._joins[value] = path, cache(partial(self.refine, value, path, self.address, ()))
+        if not isinstance(value, Term) or has_few_values(value):
+            self.state.cells[cell] = self.result(value)
+            return
+        self.state.cells[cell], path = value, self.algebra.on_integers(self.state.path)
+        self._joins[value] = path, cache(partial(self.refine, value, path, self.address, ()))
 
     def write(self, cell: Cell, value: Value) -> None:
         self.written.add(cell)

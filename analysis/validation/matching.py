@@ -39,15 +39,16 @@ class Matcher:
         self._prover = prover
         self._algebra = algebra = prover.algebra
         self._factor = factor
+        self._abbreviations = meaning.abbreviations
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
         self._anchors: dict[Term, int] = {}
-        self._recent: dict[Value, list[Decision]] = {}
+        self._recent: dict[Value, list[tuple[int, Decision]]] = {}
         """The latest conditions of the choices that each term is made of."""
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
-            return value
+            return self._abbreviations.get(value, value)
         if unwrapped := self._unwrapped(value, path):
             return unwrapped
         candidates = self._candidates(value, path)
@@ -63,10 +64,10 @@ class Matcher:
                 alike.setdefault(self._sampler.of(term), []).append(term)
         return alike
 
-    def _recent_conditions(self, term: Term) -> list[Decision]:
-        conditions = {each for part in term.parts for each in self._recent.get(part, ())}
-        conditions.update([term.condition] if type(term) is Choice else ())
-        return sorted(conditions, key=lambda each: (each.atom.number, each.number))[-_RECENT:]
+    def _recent_conditions(self, term: Term) -> list[tuple[int, Decision]]:
+        numbers = {c: n for part in term.parts for n, c in self._recent.get(part, ())}
+        numbers |= {term.condition: term.number} if type(term) is Choice else {}
+        return sorted([(number, condition) for condition, number in numbers.items()])[-_RECENT:]
 
     def _is_known(self, term: Term) -> bool:
         if (
@@ -105,7 +106,7 @@ class Matcher:
                 split = bisect(alike, self._anchor(term), key=lambda each: each.number)
                 alike = [*alike[split : split + _LATER], *alike[:split][::-1][:_EARLIER]]
             for candidate in alike:
-                if all(self._algebra.decided(c, path) is None for c in self._recent[candidate]):
+                if all(self._algebra.decided(c, path) is None for _, c in self._recent[candidate]):
                     yield self._algebra.scaled(candidate, factor)
 
     def _anchor(self, value: Value) -> int:
@@ -139,6 +140,6 @@ class Matcher:
         for scalar, values in zip(scalars, zip(*(jobs * SAMPLES)[:SAMPLES]), strict=False):  # noqa: B905
             sampler.assign(scalar, values)
         for first, current, _ in (each for loop in meaning.loops for each in loop.carried):
-            if bounds_of(current) not in ((0, 1), (0, algebra.field.size - 1)):
+            if current != first and bounds_of(current) not in ((0, 1), (0, algebra.field.size - 1)):
                 sampler.follow(current, first)
         return sampler

@@ -29,8 +29,7 @@ class Suspect(NamedTuple):
 
 def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) -> State:
     algebra = machine.algebra
-    pairs = enumerate(zip(one.forks, other.forks, strict=False))
-    shared = next((n for n, (a, b) in pairs if a != b), min(len(one.forks), len(other.forks)))
+    shared = shared_forks([one, other])
     ways = [_way(algebra, state.forks[shared:]) for state in (one, other)]
     fork = next(iter(one.forks[shared:] + other.forks[shared:]), Fork(machine.address, 1, 1))
     condition = next(
@@ -52,6 +51,7 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         one.counted | other.counted,
         one.loops_done | other.loops_done,
         one.last_address,
+        one.passed,
     )
     differences = {
         Aspect.CYCLES: state.varying_cycles != other.varying_cycles,
@@ -68,6 +68,14 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         elif alternative is not None:
             machine.join(cell, algebra.choice(condition, value, alternative))
     return state
+
+
+def shared_forks(states: Sequence[State]) -> int:
+    """How many forks they all took alike."""
+    count = min(len(state.forks) for state in states)
+    while any(state.forks[:count] != states[0].forks[:count] for state in states):
+        count -= 1
+    return count
 
 
 def _way(algebra: Algebra, forks: Sequence[Fork]) -> Condition:

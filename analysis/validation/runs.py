@@ -57,7 +57,7 @@ class Run:
         if self.meaning:
             scalars = {p.name: self.symbols[p.name] for p in entry.inputs if p.type == "scalar"}
             machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine.factor)
-        loops = self.meaning and self.meaning.loops
+        loops = self.meaning.loops if self.meaning else [] if oversized else None
         self.explorer = Explorer(machine, entry.address, loops, prunes=oversized)
         start = machine.start(entry, inputs)
         start.path = path

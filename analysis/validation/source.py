@@ -4,7 +4,7 @@ A counted loop runs round by round. Any other runs once as it is, and once more 
 stand for its variables at the start of its last round.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
 from .invariants import Carried, invariant_of
+
+_DEEPEST_BIT = 6
 
 
 class OpenLoop(NamedTuple):
@@ -34,6 +36,8 @@ class Meaning(NamedTuple):
     loops: list[OpenLoop]
     refused: Condition
     """The inputs that it rejects before any loop."""
+    abbreviations: Mapping[Value, Value]
+    """For the bits that one round hands to the next, whose diagrams would grow without end."""
 
 
 def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
@@ -46,7 +50,7 @@ def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) 
     status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
     outputs = dict(zip(names_of(routine.outputs), results, strict=True))
     refused = source.rejected if source.refused is None else source.refused
-    return Meaning(status, outputs, source.loops, refused)
+    return Meaning(status, outputs, source.loops, refused, source.abbreviations)
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
@@ -60,6 +64,7 @@ class _Source(Interpreter):
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
         self.refused: Condition | None = None
+        self.abbreviations: dict[Value, Value] = {}
         self._prover = prover
         self._algebra = prover.algebra
         self._when: Condition = 1
@@ -75,7 +80,8 @@ class _Source(Interpreter):
             case Operator.MULTIPLY:
                 return algebra.product([(a, 1), (b, 1)], None)
             case Operator.REMAINDER:
-                return algebra.remainder(a, b)
+                is_less = self._prover.implies(self._when, algebra.within(a, b), False)
+                return a if is_less else algebra.remainder(a, b)
             case Operator.EQUAL:
                 return reduce(algebra.both, map(algebra.equal, flatten(a), flatten(b)))
             case Operator.GREATER:
@@ -127,6 +133,9 @@ class _Source(Interpreter):
     def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
         self.refused = self.rejected if self.refused is None else self.refused
         super()._iterate(loop, variables)
+        for name in (variable.name for variable in loop.changed):
+            if type(bit := variables.get(name)) is Decision and bit.depth > _DEEPEST_BIT:
+                variables[name] = self.abbreviations[bit] = self._algebra.abbreviated(bit)
 
     def _if(self, node: t.If, variables: Variables) -> None:
         arms = [partial(self._execute, block) for block in (node.then, node.otherwise)]
@@ -214,11 +223,12 @@ class _Source(Interpreter):
             values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in changed)
             return [self.status, *flatten(tuple(values))]
 
-        def run_from(bounds: Sequence[Bounds]) -> tuple[OpenLoop, list[Bounds]]:
+        def run_from(bounds: Sequence[Bounds], fixed: Set[int]) -> tuple[OpenLoop, list[Bounds]]:
             _, self.rejected, self._after_loops, count = before
             del self.loops[count:]
             symbols = list(map(algebra.symbol, bounds, firsts))
             starts = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
+            starts = [firsts[n] if n in fixed else start for n, start in enumerate(starts)]
             self.status, parts = starts[0], iter(starts[1:])
             variables.update({v.name: assemble(v.type, parts) for v in changed})
             guard = algebra.truth(goes_on(variables))
@@ -236,9 +246,11 @@ class _Source(Interpreter):
         types = [part for variable in changed for _, part in leaves(variable.type)]
         typed: list[Bounds] = [(Status.OK.value, Status.ALARM.value)]
         typed += [None if type == INTEGER else (0, value_count(type, size) - 1) for type in types]
-        loop, tighter = run_from(typed)
-        if tighter != typed:  # bounds that the terms carry spare many questions to the solver
-            loop, _ = run_from(tighter)
+        loop, tighter = run_from(typed, set())
+        # Again with what that has shown, since bounds in the terms spare questions to the solver.
+        loop, _ = run_from(
+            tighter, {n for n, c in enumerate(loop.carried) if c.following == c.current}
+        )
         self.loops.append(loop)
         ended = algebra.either_way(entered, algebra.unless(loop.invariant, loop.continues), 1)
         self._after_loops = algebra.both(ended, self._after_loops)

@@ -10,6 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from ...isa import Port, Status
+from ...simulator import core_for
 from ..symbolic.terms import secret_among
 from .findings import Finding, Job
 from .machine import History, State
@@ -18,6 +19,7 @@ from .runs import Run, ends_of, machine_for
 
 _SUSPECTS_TRIED = 3
 _USUAL_JOBS_TRIED = 2
+_MOST_CYCLES = 5_000_000
 
 
 class _Observation(NamedTuple):
@@ -28,10 +30,10 @@ class _Observation(NamedTuple):
 
 def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
     """`usual` are jobs that the entry accepts, if any are known."""
-    if not any(port.secret for port in run.entry.inputs):
-        return dict.fromkeys(Aspect, Finding(True, "no input is secret"))
-    leaks = _leaks(run)
-    findings = dict.fromkeys(Aspect, Finding(True))
+    leaks, accepts = _leaks(run)
+    findings = dict.fromkeys(
+        Aspect, Finding(True) if accepts else Finding(None, "it rejects every job")
+    )
     for doubt in run.explorer.obstacles[:1]:
         findings = dict.fromkeys(Aspect, Finding(None, doubt.reason, doubt.address))
     for leak in reversed(leaks):
@@ -49,7 +51,8 @@ def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
     return findings
 
 
-def _leaks(run: Run) -> list[Suspect]:
+def _leaks(run: Run) -> tuple[list[Suspect], bool]:
+    """It also says whether any job is accepted."""
     algebra, explorer, accepted = run.algebra, run.explorer, list[State]()
     for end in run.ends:
         run.machine.state = end = end.copy()
@@ -71,7 +74,7 @@ def _leaks(run: Run) -> list[Suspect]:
     ]
     if is_time_secret and not any(leak.aspect is Aspect.CYCLES for leak in leaks):
         leaks.append(Suspect(Aspect.CYCLES, finals[0].last_address, 0, ()))
-    return leaks
+    return leaks, bool(finals)
 
 
 def _pairs(
@@ -109,7 +112,10 @@ def _pairs(
 
 
 def _observed(run: Run, job: Job) -> _Observation | None:
-    machine = machine_for(run.machine.image)
+    image = run.machine.image
+    if core_for(image).run(run.entry, job, _MOST_CYCLES).cycles > _MOST_CYCLES:
+        return None
+    machine = machine_for(image)
     ends = ends_of(machine, run.entry, job)
     if len(ends) != 1:
         return None

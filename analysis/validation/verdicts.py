@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from ...diagnostics import limits, plural
-from ...isa import Entry, Image, PicoblazeTarget
+from ...isa import Entry, Image, KummerTarget, PicoblazeTarget
 from ...language import Program
 from ..contracts import Meaningless, breach, contract_jobs
 from ..samples import sample_jobs
 from .differences import Comparer
-from .equivalence import equivalence, interface_flaw
+from .equivalence import doubts_about, equivalence, interface_flaw
 from .findings import Finding, Job
 from .merging import Aspect
 from .runs import Run, runs_of
@@ -24,11 +24,12 @@ _NO_PORTS = Finding(None, "a PicoBlaze alone declares no inputs, so none is know
 
 
 class Verdicts:
-    """`programs` are the sources of some of the entries, or of none."""
+    """`programs` are the entries' sources, if the ROM has any."""
 
-    def __init__(self, image: Image, programs: Sequence[Program], max_cycles: int) -> None:
+    def __init__(self, image: Image, programs: Sequence[Program] | None, max_cycles: int) -> None:
         self._image = image
-        self._programs = {program.routine.name: program for program in programs}
+        self._programs = {program.routine.name: program for program in programs or ()}
+        self._has_source = programs is not None
         self._comparer = Comparer(image, self._programs, max_cycles)
         self._mismatch = cache(self._mismatch)
         self._difference = cache(self._difference)
@@ -38,12 +39,7 @@ class Verdicts:
         if finding := self._mismatch(entry) or self._difference(entry):
             return finding
         finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
-        lost = [
-            each for each, pair in self._runs.items() if any(r.explorer.obstacles for r in pair)
-        ]
-        if finding.holds and lost:
-            return Finding(None, f"`{lost[0].name}` may overwrite its constants")
-        return finding
+        return finding.holds and self._threat() or finding
 
     @limits.deep_recursion()
     def ensures(self, entry: Entry) -> Finding:
@@ -69,7 +65,21 @@ class Verdicts:
     def timing(self, entry: Entry) -> dict[Aspect, Finding]:
         if type(self._image.target) is PicoblazeTarget:
             return dict.fromkeys(Aspect, _NO_PORTS)
-        return constant_time(self._runs[entry][0], self._accepted(entry))
+        if not any(port.secret for each in self._image.entries for port in each.inputs):
+            return dict.fromkeys(Aspect, Finding(True, "no input is secret"))
+        run, oversized = self._runs[entry]
+        flaws = [Finding(None, flaw) for flaw in self._image.field and run.machine.flaws() or ()]
+        beyond = (Finding(None, each.reason, each.address) for each in doubts_about(oversized))
+        caveat = next(chain(flaws, beyond), None) or self._threat()
+        findings = constant_time(run, self._accepted(entry))
+        return {aspect: each.holds and caveat or each for aspect, each in findings.items()}
+
+    def _threat(self) -> Finding | None:
+        """An entry that could not be followed to its end may write anything."""
+        for entry, runs in self._runs.items():
+            if any(run.explorer.obstacles for run in runs):
+                return Finding(None, f"`{entry.name}` may overwrite its constants")
+        return None
 
     @cached_property
     def _runs(self) -> dict[Entry, tuple[Run, Run]]:
@@ -84,11 +94,11 @@ class Verdicts:
         """Why the entry cannot even be given the source's inputs."""
         if not (program := self._programs.get(entry.name)):
             return (
-                Finding(False, "the source has no such routine") if self._programs else _NO_SOURCE
+                Finding(False, "the source has no such routine") if self._has_source else _NO_SOURCE
             )
         if program.curve.field != self._image.field:
             return Finding(False, "the source works in another field")
-        flaw = interface_flaw(entry, program.routine)
+        flaw = interface_flaw(entry, program.routine, type(self._image.target) is not KummerTarget)
         return Finding(False, flaw) if flaw else None
 
     def _difference(self, entry: Entry) -> Finding | None:

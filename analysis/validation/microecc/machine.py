@@ -69,9 +69,17 @@ class MicroeccMachine(Machine, Sequencer):
         if port.location:
             return super().output(port)
         streamed = [each for each in self._entry.outputs if not each.location]
-        if self.state.control.sent != len(streamed):
-            self.doubt("OUT does not send as many elements as the entry declares")
         return self.decoded(port, self.read(f"element {streamed.index(port)} of the stream"))
+
+    def check_end(self, entry: Entry, is_ok: Condition) -> None:
+        super().check_end(entry, is_ok)
+        sent, declared = self.state.control.sent, sum(not port.location for port in entry.outputs)
+        is_wrong = self.algebra.either_way(is_ok, int(sent != declared), int(sent > 0))
+        self.doubt("OUT sends other elements than the entry's outputs", is_wrong)
+
+    @property
+    def has_returned(self) -> bool:
+        return self.state.control.pc < 0
 
     def position(self, state: State) -> tuple[int, ...]:
         return *[after - 1 for after in state.control.stack if after > 0], state.control.pc

@@ -59,6 +59,10 @@ class CoprocessorMachine(Machine):
             self.write(port.location.address, inputs[port.name])
         return self.state
 
+    @property
+    def has_returned(self) -> bool:
+        return not self.state.control.sequences[0].calls
+
     def position(self, state: State) -> tuple[int, ...]:
         first = state.control.sequences[0]
         return *first.calls[self._returns :], first.pc
