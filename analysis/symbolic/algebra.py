@@ -30,6 +30,8 @@ _MOST_CASES = 16
 class Algebra(Arithmetic):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
+        self.preferred: dict[Value, Value] = {}
+        """For some terms, an equal one that is better to go on with."""
         self._weakened: dict[Decision, Condition] = {}
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
 
@@ -79,10 +81,9 @@ class Algebra(Arithmetic):
 
     def abbreviated(self, condition: Decision) -> Condition:
         """The same, as a single atom."""
-        key = Comparison, condition, 0
-        return self.holds(
-            self._known.get(key) or self._new(key, Comparison((0, 1), *key[1:], False))
-        )
+        key, atom = (Comparison, condition, 0), Comparison((0, 1), condition, 0, False)
+        self.preferred[condition] = short = self.holds(self._known.get(key) or self._new(key, atom))
+        return short
 
     def within(self, value: Value, limit: int) -> Condition:
         """That it lies in [0, limit)."""
@@ -102,22 +103,22 @@ class Algebra(Arithmetic):
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
 
     def slice(self, whole: Value, lowest: Value, width: int) -> Value:
-        """By one subtraction where that does, and else by Horner's rule."""
+        """By Horner's rule; but the lowest bits are a remainder, which a solver can work with."""
         if lowest == 0 and is_below(whole, 1 << width):
             return whole
         total: Value = 0
-        if lowest == 0 and is_below(whole, 2 << width):
-            total = self.sum([(whole, 1)], PrimeField(1 << width))
-        else:
-            for position in reversed(range(width)):
-                is_set = self.bit(whole, self._plus(lowest, position))
-                doubled = self.sum([(total, 2)], None)
-                total = self.choice(is_set, self._plus(doubled, 1), doubled)
+        for position in reversed(range(width)):
+            is_set = self.bit(whole, self._plus(lowest, position))
+            doubled = self.sum([(total, 2)], None)
+            total = self.choice(is_set, self._plus(doubled, 1), doubled)
+        if lowest == 0 and (not self.cases(total) or is_below(whole, 2 << width)):
+            self.preferred[total] = self.sum([(whole, 1)], PrimeField(1 << width))
+            total = self.preferred[total]
         self._slices[total] = whole, lowest, width
         return total
 
     def remainder(self, value: Value, modulus: int) -> Value:
-        if modulus.bit_count() == 1 and (bounds := bounds_of(value)) and bounds[0] >= 0:
+        if modulus.bit_count() == 1:
             return self.slice(value, 0, modulus.bit_length() - 1)
         return self.sum([(value, 1)], PrimeField(modulus))
 

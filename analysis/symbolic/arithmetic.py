@@ -98,6 +98,8 @@ class Arithmetic(Logic):
 
     def known_sum(self, constant: int, coefficients: dict[Term, int]) -> Term | None:
         """This sum of integers, if it has been made."""
+        if not constant and list(coefficients.values()) == [1]:
+            return next(iter(coefficients))
         return self._known.get((Linear, None, constant, frozenset(coefficients.items())))
 
     def split(self, value: Value) -> tuple[int, Term | None]:

@@ -34,7 +34,7 @@ def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | 
                 return f"`{port.name}` is random on one side only"
     unchecked = [port.name for port in entry.inputs if not port.checked]
     if unchecked and can_reject and routine.is_program and routine.rejects:
-        return f"the source rejects a `{unchecked[0]}` beyond its type, and the ROM does not say so"
+        return f"only the source rejects a value of `{unchecked[0]}` beyond its type"
     return None
 
 

@@ -39,7 +39,6 @@ class Matcher:
         self._prover = prover
         self._algebra = algebra = prover.algebra
         self._factor = factor
-        self._abbreviations = meaning.abbreviations
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
         self._anchors: dict[Term, int] = {}
@@ -48,7 +47,7 @@ class Matcher:
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
-            return self._abbreviations.get(value, value)
+            return self._algebra.preferred.get(value, value)
         if unwrapped := self._unwrapped(value, path):
             return unwrapped
         candidates = self._candidates(value, path)

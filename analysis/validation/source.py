@@ -18,6 +18,7 @@ from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
 from .invariants import Carried, invariant_of
 
 _DEEPEST_BIT = 6
+"""The diagram of a bit that each round hands to the next could grow without end."""
 
 
 class OpenLoop(NamedTuple):
@@ -36,8 +37,6 @@ class Meaning(NamedTuple):
     loops: list[OpenLoop]
     refused: Condition
     """The inputs that it rejects before any loop."""
-    abbreviations: Mapping[Value, Value]
-    """For the bits that one round hands to the next, whose diagrams would grow without end."""
 
 
 def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
@@ -50,7 +49,7 @@ def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) 
     status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
     outputs = dict(zip(names_of(routine.outputs), results, strict=True))
     refused = source.rejected if source.refused is None else source.refused
-    return Meaning(status, outputs, source.loops, refused, source.abbreviations)
+    return Meaning(status, outputs, source.loops, refused)
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
@@ -64,7 +63,6 @@ class _Source(Interpreter):
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
         self.refused: Condition | None = None
-        self.abbreviations: dict[Value, Value] = {}
         self._prover = prover
         self._algebra = prover.algebra
         self._when: Condition = 1
@@ -135,7 +133,7 @@ class _Source(Interpreter):
         super()._iterate(loop, variables)
         for name in (variable.name for variable in loop.changed):
             if type(bit := variables.get(name)) is Decision and bit.depth > _DEEPEST_BIT:
-                variables[name] = self.abbreviations[bit] = self._algebra.abbreviated(bit)
+                variables[name] = self._algebra.abbreviated(bit)
 
     def _if(self, node: t.If, variables: Variables) -> None:
         arms = [partial(self._execute, block) for block in (node.then, node.otherwise)]

@@ -167,7 +167,18 @@ class Alu:
                 return field.multiply(field.multiply(a, b), unscale)
             return montgomery.multiply(a, b, field, inverse, target)
 
-        return product
+        if not is_standard or isinstance(field, BinaryField):
+            return product
+        p, bits, mask = field.modulus, target.data.element_bits, self._mask
+        whole_inverse = -pow(p, -1, mask + 1) & mask
+
+        def in_one_step(a: int, b: int) -> int:
+            """The quotient's words all at once, which gives the same bits."""
+            total = a * b
+            total = total + ((total & mask) * whole_inverse & mask) * p >> bits
+            return (total - p if total >= p else total) & mask
+
+        return in_one_step
 
     def _field(self, bank: int) -> Field:
         modulus = self._setting("modulus", bank)
