@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,23 +13,28 @@ from ..diagnostics import UserError
 from .rom import StrPath
 
 if TYPE_CHECKING:
+    from ..analysis import efd
     from ..analysis.proving import Proof
 
 TIMEOUT = 30
+_BATCH = 24
 
 
-def prove(paths: StrPath | Iterable[StrPath], *, timeout: float = TIMEOUT) -> Iterator[Proof]:
+def prove(
+    paths: StrPath | Iterable[StrPath], *, timeout: float = TIMEOUT, jobs: int | None = 1
+) -> Iterator[Proof]:
     """Prove the formulas of `.uc` files, library modules, database files, and folders of them.
 
     Each formula gets `timeout` seconds. A file that cannot be read is a result like any other.
+    A large database is shared among `jobs` processes; None is one for each core.
     """
     if not timeout >= 0:
         raise UserError(f"the time limit cannot be {timeout}", hint="give it in seconds")
     names = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return (proof for name in names for proof in _prove_path(os.fspath(name), timeout))
+    return (proof for name in names for proof in _prove_path(os.fspath(name), timeout, jobs))
 
 
-def _prove_path(name: str, timeout: float) -> Iterator[Proof]:
+def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
     from ..analysis import efd
     from ..analysis.proving import Proof, prove_source
 
@@ -39,8 +46,35 @@ def _prove_path(name: str, timeout: float) -> Iterator[Proof]:
     files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".uc" and f.is_file())
     for file in files:
         yield from prove_source(str(file), timeout)
-    yield from map(database.prove, formulas := efd.formula_files(path))
+    formulas = efd.formula_files(path)
+    if jobs == 1 or len(formulas) < 4 * _BATCH:
+        yield from map(database.prove, formulas)
+    else:
+        yield from _in_parallel(formulas, timeout, jobs)
     if not files and not formulas:
         hint = "name a folder with .uc files in it, or one of the Explicit-Formulas Database"
         error = UserError(f"{name} holds no formulas", hint=hint)
         yield Proof(name, "unreadable", name, reason=str(error))
+
+
+def _in_parallel(files: Sequence[Path], timeout: float, jobs: int | None) -> Iterator[Proof]:
+    from concurrent.futures import ProcessPoolExecutor
+    from signal import SIG_IGN, SIGINT, signal
+
+    pool = ProcessPoolExecutor(jobs, initializer=signal, initargs=(SIGINT, SIG_IGN))
+    try:
+        yield from pool.map(_prove_in_worker, files, repeat(timeout), chunksize=_BATCH)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prove_in_worker(file: Path, timeout: float) -> Proof:
+    return _database_prover(timeout).prove(file)
+
+
+@cache
+def _database_prover(timeout: float) -> efd.Prover:
+    """One for each worker, since it remembers the shapes that it has read."""
+    from ..analysis import efd
+
+    return efd.Prover(timeout)

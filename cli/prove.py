@@ -40,7 +40,7 @@ def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
     PATH is a .uc file, a library module, a file of the Explicit-Formulas Database, or a folder.
     """
     verdicts = Counter[str]()
-    for proof in api.prove(paths, timeout=timeout):
+    for proof in api.prove(paths, timeout=timeout, jobs=None):
         verdicts[proof.verdict] += 1
         _report(proof, as_json, names_file=proof.file not in paths or len(paths) > 1)
     if verdicts.keys() <= {"skipped"}:

@@ -116,7 +116,7 @@ def _curve(shape: str, definitions: Mapping[str, object]) -> Curve:
     source = Source("probe", f"curve probe on {shape} {{ {body} }}")
     [declaration] = parse_file(source)
     assert isinstance(declaration, s.Curve)
-    return make_curve(declaration, [Module(source, [declaration], [])], {})
+    return make_curve(declaration, [Module(source, [declaration], [], prelude())], {})
 
 
 @lru_cache

@@ -162,7 +162,7 @@ class Machine(ABC):
 
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
-        if not isinstance(value, Term) or has_few_values(value):
+        if not isinstance(value, Term) or has_few_values(value) or value in self.algebra.preferred:
             self.state.cells[cell] = self.result(value)
             return
         self.state.cells[cell], path = value, self.algebra.on_integers(self.state.path)
