@@ -33,6 +33,7 @@ bench: $(VENV)/.product
 	$(BIN)/python benchmarks/protected.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/picoblaze.py
+	$(BIN)/python benchmarks/verifying.py
 	$(BIN)/python benchmarks/campaigns.py
 
 # The library's schedules, searched afresh. Use -j; the result does not depend on the computer.

@@ -12,7 +12,7 @@ Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
 _MOST_FACTORS = 12
 """A longer product stays one factor, or a value that each round multiplies would grow and grow."""
-_WIDEST_BOUND = 1 << 14
+_WIDEST_BOUND = 1 << 13
 
 
 class Arithmetic(Logic):

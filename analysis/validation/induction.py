@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..symbolic.terms import Symbol, Value, bounds_of
 from .invariants import Carried
-from .machine import Cell, State
+from .machine import Cell, State, unchanged
 from .merging import Aspect, Suspect
 from .source import OpenLoop
 
@@ -63,9 +63,13 @@ class Induction:
         notes = self._machine.doubts, explorer.suspects, explorer.survivors, explorer.obstacles
         sizes = list(map(len, notes))
         guesses: dict[Cell, list[Carried]] = {}
+        refine = self._machine.refine
         for _ in range(_MOST_GUESSES):
             start = self._generalised(head, guesses)
+            # The first round only shows which cells change, and would match nothing.
+            self._machine.refine = refine if guesses else unchanged
             states = explorer.explore(explorer.stepped(start.copy()), head.rank)
+            self._machine.refine = refine
             exits = [state for state in states if state.has_ended or state.rank != head.rank]
             backs = explorer.merged([s for s in states if not s.has_ended and s.rank == head.rank])
             is_round = all(back.control == head.control for back in backs)
@@ -120,12 +124,15 @@ class Induction:
         return False
 
     def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
-        algebra = self._algebra
+        algebra, samples = self._algebra, self._prover.sampler.of
+        self._machine.state = head
+        value = self._machine.read(cell)
         for carried in (c for c in loop.carried if c.current != c.first) if loop else ():
             is_element = bounds_of(carried.current) == (0, algebra.field.size - 1)
             for factor in dict.fromkeys([self._machine.factor, 1] if is_element else [1]):
                 scaled = Carried(*(algebra.scaled(value, factor) for value in carried))
-                if self._prover.same(head.cells[cell], scaled.first, head.path):
+                is_likely = samples(value) == samples(scaled.first)
+                if is_likely and self._prover.same(value, scaled.first, head.path):
                     yield scaled
 
     def _ends_alike(self, loop: OpenLoop | None, backs: list[State], exits: list[State]) -> bool:

@@ -20,6 +20,10 @@ Refine = Callable[[Value, Condition, int, Sequence[Value]], Value]
 """Gives a value that equals a result on a path. It is also told the address and the operands."""
 
 
+def unchanged(value: Value, *_: object) -> Value:
+    return value
+
+
 class Fork(NamedTuple):
     address: int
     before: Condition
@@ -84,7 +88,7 @@ class Machine(ABC):
         self.algebra = prover.algebra
         self.initial = self._initial_cells()
         self.constants = dict(self.initial)
-        self.refine: Refine = lambda value, *_: value
+        self.refine: Refine = unchanged
         self.written: set[Cell] = set()
         self.doubts: list[Doubt] = []
         self.address = 0

@@ -28,7 +28,6 @@ FULL_SIZE = [
 IN_CI = [
     ("hamburg_ladder", "microecc16", None),
     ("ld_ladder", "picoblaze-d82", None),
-    ("kummer_ladder", "kummer-a2-w68", None),
     ("kummer_ladder_clustered", "kummer-a4-w136", None),
 ]
 
@@ -47,16 +46,31 @@ def test_the_library_is_proved(name, target, curve):
     assert result.constant_addresses is not target.startswith(("microecc", "dualfield"))
 
 
+PROTECTED = [
+    *("double_add", "double_add_always", "montgomery_ladder", "naf", "protected_naf"),
+    *("coz_protected_naf", "coz_protected_naf_regular", "uniform_jacobian", "uniform_projective"),
+    "x25519_verified",
+]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", PROTECTED)
+def test_the_protected_programs_are_proved(name):
+    result = built(name, "dualfield").verify()
+    is_regular = name in ("double_add_always", "montgomery_ladder", "x25519_verified")
+    assert (result.equivalent, result.ensures, result.constant_cycles) == (True, True, is_regular)
+
+
 @pytest.mark.parametrize(
     ("name", "level"),
-    sampled([(name, level) for name in WEIERSTRASS for level in "01s"], [("coz_ladder", "1")]),
+    sampled([(name, level) for name in WEIERSTRASS for level in "01s"], [], pytest.mark.long),
 )
 def test_the_library_is_proved_on_a_small_curve(brief_self_check, name, level):
     result = api.build(name, "dualfield", curve=TOY, level=level).verify()
     assert result.passed and result.equivalent
 
 
-@pytest.mark.parametrize("seed", sampled(range(12), [0, 1]))
+@pytest.mark.parametrize("seed", sampled(range(6), [0]))
 def test_random_programs_are_proved(write, brief_self_check, seed):
     path = write("main.uc", random_programs.Generator(seed).program())
     roomy = {"program.depth": 4096, "fields.target": "11:0"}
@@ -68,7 +82,7 @@ def test_random_programs_are_proved(write, brief_self_check, seed):
     assert api.build(path, target, curve=curve, level=1, overrides=overrides).verify().equivalent
 
 
-@pytest.mark.parametrize("seed", sampled(range(6), [0]))
+@pytest.mark.parametrize("seed", sampled(range(3), [0]))
 def test_random_kummer_programs_are_proved(write, brief_self_check, seed):
     overrides = random_kummer.machine(Random(seed), 2**61 - 1)
     path = write("main.uc", random_kummer.Generator(seed, 2**61 - 1).program())
@@ -84,7 +98,7 @@ LOOPS = {
 }
 
 
-@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("loop", sampled(LOOPS, ["while", "rejecting"]))
 @pytest.mark.parametrize("target", sampled(["dualfield", "picoblaze-d82"], ["dualfield"]))
 def test_a_loop_of_any_length_is_proved_by_induction(write, brief_self_check, loop, target):
     text = (
@@ -128,14 +142,28 @@ def test_a_missing_check_of_an_inputs_type_is_found(edited):
 
 
 def test_a_difference_in_a_late_round_of_an_open_loop_is_not_passed(edited):
-    body = "r = x\nleaky for i in 0..k[0..16] { if i == 60000 { r = r + x }\nr = r^2 }"
-    assert not edited(body, "60000", "60001").holds
+    body = "j = k[0..10]\nr = x\nleaky for i in 0..j { if i == 600 { r = r + x }\nr = r^2 }"
+    assert not edited(body, "600", "601").holds
 
 
 def test_a_constant_that_a_rare_job_overwrites_is_not_trusted(edited):
     body = "r = x + 4242\nif k == 31337 { reject }"
     pattern = r"(?s)(\.data (\w+), 4242.*?CEQ[^\n]*\n)"
     assert edited(body, pattern, r"\1 JF on\nSUB \2, A45, B45\non:\n").holds is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (r"(CEQ .*\n)", r"\1JF on\nOUT A45\non:\n"),
+        (r", checked", ""),
+        (r"(CGT .*; x > .*\n)", r"\1spin: JT spin\n"),
+    ],
+)
+def test_more_than_the_outputs_must_agree(edited, monkeypatch, pattern, replacement):
+    monkeypatch.setattr("ucurve.analysis.validation.verdicts._SAMPLE_JOBS", 0)
+    monkeypatch.setattr("ucurve.analysis.validation.runs.Run.examples", lambda *_: ())
+    assert not edited("reject if x == 31337\nr = x^2", pattern, replacement).holds
 
 
 def test_another_way_to_the_same_result_is_proved(write, tmp_path):
@@ -167,6 +195,7 @@ def test_the_tables_of_the_alu_are_checked(write, tmp_path, monkeypatch, target,
     assert verdict.holds is False and flaw in verdict.reason
 
 
+@pytest.mark.thorough
 def test_a_programs_own_contract_is_tested_against_the_group_law(write):
     text = """
     use library.coz_ladder

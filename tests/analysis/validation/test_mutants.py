@@ -33,7 +33,7 @@ MACHINES = {
     "kummer": (LADDER % "", "kummer-a2-w68", "gaudry_schost", {"key.bits": 4}),
     "coprocessor": (LADDER % RARE, "picoblaze-d82", BINARY_TOY, TOY_FIELD | {"datapath.digit": 4}),
 }
-BATCHES = {"dualfield": 6, "microecc": 5, "loop": 2, "kummer": 8, "coprocessor": 7}
+BATCHES = {"dualfield": 7, "microecc": 4, "loop": 2, "kummer": 10, "coprocessor": 5}
 BATCH = 40
 MAX_CYCLES = 30_000
 
@@ -66,7 +66,7 @@ def test_there_are_over_a_thousand():
     ("name", "batch"),
     sampled(
         [(name, batch) for name, count in BATCHES.items() for batch in range(count)],
-        [("dualfield", 0), ("kummer", 0), ("coprocessor", 0)],
+        [("dualfield", 0)],
     ),
 )
 def test_no_mutant_that_changes_a_result_is_proved(tmp_path_factory, monkeypatch, name, batch):

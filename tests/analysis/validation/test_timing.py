@@ -98,3 +98,32 @@ def test_a_compiled_branch_is_constant_unless_it_is_leaky(write, target, curve, 
     ).verify()
     assert result.equivalent
     assert result.constant_cycles is result.constant_opcodes is result.passed is (not word)
+
+
+UNSHOWN = {
+    "a spin": f"{HEAD}BIT k, #0\nspin: JT spin\nEND\n",
+    "a key from another entry": """
+        .curve p256
+        .entry load
+        .input k, A0, scalar[256], secret
+        END
+        .entry sign
+        .output r, B0
+        SUB B0, #0, #0
+        BIT A0, #0
+        JT done
+        MUL B0, #2, #2
+        done: END""",
+    "a value beyond its type": """
+        .curve p256
+        .input k, A0, scalar[8], secret, checked
+        CGT A0, #255
+        JF done
+        MUL B0, #2, #2
+        done: END""",
+}
+
+
+@pytest.mark.parametrize("name", UNSHOWN)
+def test_what_escapes_the_analysis_is_not_passed(write, name):
+    assert not api.asm(write("f.asm", UNSHOWN[name]), "microecc16").verify().constant_cycles
