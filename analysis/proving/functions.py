@@ -110,9 +110,13 @@ class Functions:
         if len(coefficients) == 2:
             self.assumed_nonzero.append(coefficients[1])
             return self.multiply(coefficients[0], self.power(self._negated(coefficients[1]), -1))
+        relation, leading = self._over_shared(coefficients)[1], coefficients[-1]
+        # A factor of all the coefficients is a family of solutions that the root does not cover.
+        if leading.factors and not extend and not self.polynomials.are_coprime(relation):
+            self.assumed_nonzero.append(leading)
         if all(map(self.is_zero, coefficients[:-1])):
             return _ZERO
-        return self._of(self.polynomials.root(self._over_shared(coefficients)[1], name))
+        return self._of(self.polynomials.root(relation, name))
 
     def _negated(self, a: Function) -> Function:
         return Function(self._reduced(-a.coefficient), a.factors)

@@ -1,7 +1,7 @@
 """Polynomials over the integers or modulo a prime, with relations that make some symbols roots."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
 from typing import Any
 
@@ -11,6 +11,7 @@ from sympy.polys.rings import ring
 Polynomial = Any
 """An element of a sympy ring."""
 _PRODUCTS_AT_ONCE = 20_000
+_GCD_TERMS, _GCD_DEGREE = 24, 12
 
 
 class OutOfSymbols(Exception):
@@ -69,6 +70,15 @@ class Polynomials:
             if bit == "1":
                 result = self.product(result, f)
         return result
+
+    def are_coprime(self, fs: Sequence[Polynomial]) -> bool:
+        """False also if it is hard to tell: modulo a prime, with roots, or for long ones."""
+        monomials = [powers for f in fs for powers in f]
+        has_roots = any(powers[index] for powers in monomials for index, _ in self._relations)
+        is_long = len(monomials) > _GCD_TERMS or max(map(sum, monomials)) > _GCD_DEGREE
+        if self.modulus or has_roots or is_long:
+            return False
+        return reduce(lambda f, g: f.gcd(g), filter(None, fs)).is_ground
 
     def vanishes(self, f: Polynomial) -> bool:
         """Whether it is zero for every choice of the roots. A relation has only earlier symbols."""

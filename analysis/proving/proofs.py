@@ -113,7 +113,7 @@ class _Attempt:
 
     def _proved(self, routine: t.Routine, geometry: Geometry) -> Proof:
         """A branch on the parameters, as in `if a == 0`, adds a case with one more `requires`."""
-        degenerate, branches, cases = list[str](), False, [routine]
+        degenerate, notes, cases = list[str](), list[str](), [routine]
         for case in cases:
             trials = Trials(case, geometry, between=self._pause)
             breach = trials.at_random(_FEW_INPUTS)
@@ -121,31 +121,36 @@ class _Attempt:
                 self._proof = replace(self._proof, cost=cost_of(case, geometry, trials.example))
             if breach:
                 return self._refuted(breach)
-            if case is not routine and not trials.example:
-                continue  # no curve of the shape takes this branch
-            _require_passes(trials)
+            # A branch that no curve over the field of the tests takes still needs its proof.
+            if case is routine or trials.example:
+                _require_passes(trials)
             try:
-                reservations = self._establish(case, geometry)
-            except Unsupported:
+                reservations = self._establish(case, geometry, may_be_empty=not trials.example)
+            except Unsupported as reason:
                 if breach := self._pause() or _more_trials(trials):
                     return self._refuted(breach)
-                raise
+                if trials.passes:
+                    raise
+                raise _open_case(case.requires[-1], "no input was found, and no proof") from reason
             if breach := _try_branches(trials, reservations.branches):
                 return self._refuted(breach)
-            degenerate = degenerate if case is not routine else reservations.degenerate
-            branches |= bool(reservations.branches)
+            degenerate += reservations.degenerate
+            notes += _notes(reservations)
             for equation in dict.fromkeys(reservations.special_curves):
-                if equation not in case.requires:
-                    cases.append(structs.replace(case, requires=(*case.requires, equation)))
-        reason = "only the generic path is proved; special inputs are tested" if branches else None
-        return self._with("proved", degenerate=degenerate, reason=reason)
+                if equation in case.requires:
+                    raise _open_case(equation, "the parameters could not be solved for")
+                cases.append(structs.replace(case, requires=(*case.requires, equation)))
+        reason = "; ".join(dict.fromkeys(notes)) or None
+        return self._with("proved", degenerate=list(dict.fromkeys(degenerate)), reason=reason)
 
-    def _establish(self, routine: t.Routine, geometry: Geometry) -> Reservations:
+    def _establish(
+        self, routine: t.Routine, geometry: Geometry, may_be_empty: bool
+    ) -> Reservations:
         started = monotonic()
         from .symbolic import establish  # sympy is slow to import, and a wrong formula needs none
 
         self._deadline += monotonic() - started
-        return establish(routine, geometry, integer_cases(routine) or (), self._pause)
+        return establish(routine, geometry, integer_cases(routine) or (), self._pause, may_be_empty)
 
     def _pause(self) -> None:
         if monotonic() >= self._deadline:
@@ -166,6 +171,17 @@ def _depends_on_scalar(routine: t.Routine) -> bool:
         for node in nodes
         if isinstance(node, t.Apply)
     )
+
+
+def _open_case(equation: t.Expression, problem: str) -> Unsupported:
+    return Unsupported(f"for the branch on `{' '.join(equation.span.text.split())}`, {problem}")
+
+
+def _notes(reservations: Reservations) -> Iterator[str]:
+    if reservations.branches:
+        yield "only the generic path is proved; special inputs are tested"
+    for name in reservations.infinite:
+        yield f"`{name}` is at infinity for generic inputs, so a claim on it may be only 0 == 0"
 
 
 def _more_trials(trials: Trials) -> Breach | None:

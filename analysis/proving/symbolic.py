@@ -1,20 +1,23 @@
 """Runs a routine on generic inputs, and shows that each `ensures` is an identity."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from typing import Any
+
+from msgspec import structs
 
 from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
-from ..contracts.assumptions import assumptions
+from ..contracts.assumptions import Assumptions, assumptions
 from ..contracts.breaches import malformed
 from ..contracts.domains import Meaningless, Unsupported
-from ..contracts.evaluator import Evaluator
-from ..contracts.running import Instance, Refused
+from ..contracts.evaluator import Evaluator, points_in
+from ..contracts.kummer import Coordinates
+from ..contracts.running import Instance, Refused, Stored
 from .degenerate import described_zeros
 from .functions import Function, Functions
 from .polynomials import OutOfSymbols
@@ -30,6 +33,8 @@ class Reservations:
     """Equations between inputs that were taken to be false, as they are for nearly all."""
     special_curves: list[t.Expression] = field(default_factory=list[t.Expression])
     """Equations between parameters that were taken to be false."""
+    infinite: list[str] = field(default_factory=list[str])
+    """Outputs that came out at infinity, and that no claim treats as points."""
 
 
 def establish(
@@ -37,24 +42,40 @@ def establish(
     geometry: Geometry,
     cases: Iterable[Mapping[str, int]],
     pause: Callable[[], object],
+    may_be_empty: bool = False,
 ) -> Reservations:
-    """For each of the cases of its bits and scalars. Raises `Unsupported` if that fails."""
+    """For each of the cases of its bits and scalars. Raises `Unsupported` if that fails.
+
+    With `may_be_empty`, it is enough to show that no input is allowed and accepted.
+    """
     reservations, is_shown = Reservations(), False
     for case in cases:
         if assumed := assumptions(routine, geometry, case, for_proof=True):
             for symbols in count(10, 5):
-                domain = Functions(geometry, symbols, pause)
+                new_prover = partial(_new_prover, geometry, symbols, pause)
                 try:
-                    prover = _Prover(geometry, domain, assumed.solved(domain, checked=False))
-                    is_shown |= prover.show(routine, reservations)
+                    prover = new_prover(assumed)
+                    if not (may_be_empty and prover.contradicts(routine)):
+                        is_shown |= prover.show(routine, reservations)
+                    reservations.degenerate += prover.zeros(routine)
+                    if divisions := _divisions(routine.requires):
+                        unsolved = new_prover(replace(assumed, steps=[]))
+                        reservations.degenerate += unsolved.poles_of(divisions, routine)
                     break
                 except OutOfSymbols:
                     continue
                 except (Meaningless, Refused):
                     raise Unsupported("its contract has no meaning for generic inputs") from None
-    if not is_shown:
+    if not is_shown and not may_be_empty:
         raise Unsupported("no generic input meets its `requires`")
     return reservations
+
+
+def _new_prover(
+    geometry: Geometry, symbols: int, pause: Callable[[], object], assumed: Assumptions
+) -> "_Prover":
+    domain = Functions(geometry, symbols, pause)
+    return _Prover(geometry, domain, assumed.solved(domain, checked=False))
 
 
 class _Prover(Evaluator):
@@ -65,17 +86,33 @@ class _Prover(Evaluator):
         self._stated: set[t.Expression | None] = set()
         """Equations that are rejected or denied outright, so that no other path is left."""
         self._differences = 0
-        self._in_contract = False
+        self._denominators: list[Function] = []
+
+    def contradicts(self, routine: t.Routine) -> bool:
+        """Whether a condition on the parameters fails, with no equation merely taken as false."""
+        for claim in _conjuncts((*self.geometry.conditions, *routine.requires)):
+            before = self._differences
+            if not t.names_in(claim) and not self.holds(claim, {}) and self._differences == before:
+                return True
+        self._unequal.clear()
+        return False
+
+    def poles_of(self, divisions: Iterable[t.Expression], routine: t.Routine) -> list[str]:
+        """As 1/0 is 0, a `requires` may hold there, although no solution of it says so."""
+        for division in divisions:
+            if t.names_in(division) <= self.instance.variables.keys():  # else its `Let` does it
+                self.evaluate(division, dict(self.instance.variables))
+        self._functions.assumed_nonzero = list(self._denominators)
+        return self.zeros(structs.replace(routine, inputs=(), ghosts=()))  # none is a mere scale
 
     def show(self, routine: t.Routine, reservations: Reservations) -> bool:
         """False if it rejects all these inputs."""
         try:
             variables = self.outcome(routine)
         except Refused:
-            if self._unequal:
+            if not self._stated.issuperset(self._unequal):
                 raise Unsupported("it rejects generic inputs") from None
             return False
-        self._in_contract = True
         for claim in routine.ensures:
             if not self.holds(claim, variables):
                 text = " ".join(claim.span.text.split())
@@ -88,12 +125,10 @@ class _Prover(Evaluator):
                 reservations.special_curves.append(node)
             elif node not in self._stated:
                 reservations.branches.append(node)
-        reservations.degenerate = list(
-            dict.fromkeys(reservations.degenerate + self._zeros(routine))
-        )
+        reservations.infinite += self._infinite(routine, variables)
         return True
 
-    def _zeros(self, routine: t.Routine) -> list[str]:
+    def zeros(self, routine: t.Routine) -> list[str]:
         """Apart from those that the shape rules out."""
         domain = self._functions
         describe = partial(described_zeros, domain, routine, self.geometry, self.instance)
@@ -103,9 +138,22 @@ class _Prover(Evaluator):
         excluded = describe([domain.subtract(*s) for s in sides if isinstance(s[0], Function)])
         return [zero for zero in zeros if zero not in excluded]
 
+    def _infinite(self, routine: t.Routine, variables: Variables) -> Iterator[str]:
+        nodes = (n for claim in routine.ensures for n in t.parts(claim) if isinstance(n, t.Apply))
+        lifted = {name for n in nodes if n.operator is Operator.LIFT for name in t.names_in(n)}
+        for output in routine.outputs:
+            points = points_in(output.type, variables[output.name])
+            if output.name not in lifted and not all(map(self._is_finite_or_plain, points)):
+                yield output.name
+
+    def _is_finite_or_plain(self, point: Stored) -> bool:
+        is_plain = not point.type or not self.geometry.system(point.type).relations
+        return is_plain or self._is_finite(point)
+
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         if node.operator is Operator.POWER and b < 0:
             self._functions.assumed_nonzero.append(a)
+            self._denominators.append(a)
         differences, nonzero = self._differences, len(self._functions.assumed_nonzero)
         result = super()._apply(node, a, b, *rest)
         if node.operator is Operator.EQUAL and self._differences > differences:
@@ -122,17 +170,38 @@ class _Prover(Evaluator):
                 return 0
         return 1
 
-    def call(self, routine: t.Routine, arguments: Sequence[Any]) -> tuple[Any, ...]:
-        """Where a law or a specification divides by zero is no fault of the formula's."""
+    def _law(self, name: str, *points: Coordinates) -> Coordinates:
+        """Where a law divides by zero is no fault of the formula's."""
         before = len(self._functions.assumed_nonzero)
-        results = super().call(routine, arguments)
-        if self._in_contract:
-            del self._functions.assumed_nonzero[before:]
-        return results
+        result = super()._law(name, *points)
+        del self._functions.assumed_nonzero[before:]
+        return result
 
     def _execute(self, block: t.Block, variables: Variables) -> None:
         self._stated |= {each.condition for each in block if isinstance(each, t.Reject)}
         super()._execute(block, variables)
+
+
+def _conjuncts(claims: Iterable[t.Expression]) -> Iterator[t.Expression]:
+    for claim in claims:
+        if isinstance(claim, t.Apply) and claim.operator is Operator.AND:
+            yield from _conjuncts(claim.operands)
+        else:
+            yield claim
+
+
+def _divisions(claims: Iterable[t.Expression]) -> list[t.Expression]:
+    """With the calls, which may hide some."""
+    return [node for claim in claims for node in t.parts(claim) if _may_divide(node)]
+
+
+def _may_divide(node: t.Expression) -> bool:
+    match node:
+        case t.Apply(operator=Operator.POWER, operands=(_, exponent)):
+            return not isinstance(exponent, t.Constant) or exponent.value < 0
+        case t.Let():
+            return bool(_divisions([node.body]))
+    return isinstance(node, t.Call | t.Lanes)
 
 
 def _denied(claim: t.Expression) -> t.Expression | None:

@@ -120,6 +120,36 @@ def test_cost_and_degenerate_inputs():
     assert proof.degenerate == ["P.x*P.y*Q.x*Q.y*d + 1", "P.x*P.y*Q.x*Q.y*d - 1"]
 
 
+@pytest.mark.parametrize(
+    ("contract", "body", "zero"),
+    [
+        ("requires x / y == 0 ensures r == 0", "r = x", "y"),
+        ("requires (x - 1) / (x - 2) == 0 ensures r == 1", "r = x", "x - 2"),
+        ("requires ratio(x, y) == 0 ensures r == 0", "r = x", "y"),
+        (
+            "requires y^2*x^2 - x^2 + y^2 + 2*y - 3 == 0 ensures r == 0",
+            "r = (y + 1)*x^2 + y + 3",
+            "y - 1",
+        ),
+        ("ensures r == x", "r = x; if a == 0 { r = x * y / y }", "y"),
+        ("ensures r == ratio(x, y) * y", "r = x", "y"),
+    ],
+)
+def test_where_a_claim_is_false_is_among_the_exceptions(contract, body, zero):
+    _, proof = proofs(
+        "formula ratio(x: field, y: field) -> (r: field) { r = x / y }\n"
+        f"formula f(x: field, y: field) -> (r: field) on weierstrass {contract} {{ {body} }}"
+    )
+    assert (proof.verdict, zero in proof.degenerate) == ("proved", True), proof
+
+
+def test_a_claim_that_holds_only_by_an_output_at_infinity_is_noted():
+    head = "formula f(P: jacobian) -> (R: jacobian) ensures R.X * P.Z^2 == P.X * R.Z^2"
+    [empty], [honest] = proofs(head + " { R = (0, 1, 0) }"), proofs(head + " { R = P }")
+    assert "`R` is at infinity" in empty.reason
+    assert (honest.verdict, honest.reason) == ("proved", None)
+
+
 def test_a_proof_of_the_generic_path_says_so():
     [proof] = proofs(
         "formula f(x: field) -> (r: field) ensures r == x { r = select(x == 0, 0, x) }"
