@@ -1,5 +1,6 @@
 """The command that judges a build folder's words."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
     The status is 1 unless they are equivalent to their source, if there is one, and no secret can
     change their cycles.
     """
+    gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
     result = api.load(folder).verify(max_cycles=max_cycles)
     record = _record(result)
     if as_json:

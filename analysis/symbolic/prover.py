@@ -140,7 +140,7 @@ class Prover:
         yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
     def _unshared(self, a: Value, b: Value, path: Condition) -> set[Term]:
-        """The terms above those that both are made of."""
+        """The terms that only one of the two is made of."""
         sides: dict[Term, int] = {}
         waiting: list[int] = []
         region, open_count = set[Term](), 0
@@ -155,11 +155,13 @@ class Prover:
             return -1 if before else side != _BOTH
 
         open_count += reach(a, 1) + reach(b, 2)
-        while open_count and len(region) < self._effort.terms:
+        while open_count and len(sides) < self._effort.terms:
             term = self.algebra.made[-heapq.heappop(waiting)]
-            if (side := sides[term]) != _BOTH:
+            side = sides[term]
+            open_count += sum([reach(part, side) for part in self._needed(term, path)])
+            if side != _BOTH:
                 region.add(term)
-                open_count += sum([reach(part, side) for part in self._needed(term, path)]) - 1
+                open_count -= 1
         return region
 
     def _nearest(self, roots: list[Value], path: Condition, most: int) -> set[Term]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from random import Random
 
 from ...fields import PrimeField
+from ..symbolic.algebra import has_product
 from ..symbolic.prover import Prover
 from ..symbolic.sampling import SAMPLES, Sampler, Samples
 from ..symbolic.terms import (
@@ -101,10 +102,14 @@ class Matcher:
             inverse = self._algebra.inverse(factor)
             plain = samples if factor == 1 else tuple([field.multiply(x, inverse) for x in samples])
             alike = self._alike.get(plain, [])
-            if len(alike) > 1:
-                split = bisect(alike, self._anchor(term), key=lambda each: each.number)
-                alike = [*alike[split : split + _LATER], *alike[:split][::-1][:_EARLIER]]
-            for candidate in alike:
+            split = bisect(alike, self._anchor(term), key=lambda each: each.number) if alike else 0
+            # The source goes on with a sum as it is written, even if it equals an earlier product.
+            earlier = [
+                each
+                for each in alike[:split][::-1][:_EARLIER]
+                if type(term) is Choice or not has_product(each)
+            ]
+            for candidate in alike[split : split + _LATER] + earlier:
                 if all(self._algebra.decided(c, path) is None for _, c in self._recent[candidate]):
                     yield self._algebra.scaled(candidate, factor)
 

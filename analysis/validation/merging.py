@@ -89,9 +89,11 @@ def _separates(algebra: Algebra, test: Condition, one: State, other: State) -> b
 def _varying_cycles(algebra: Algebra, condition: Condition, one: State, other: State) -> Value:
     """A sum where it can be, so that branches which make up for each other cancel."""
     own, others = one.varying_cycles, other.varying_cycles
+    if own == others and one.cycles == other.cycles:
+        return own
     excess = algebra.sum([(own, 1), (others, -1), (one.cycles - other.cycles, 1)], None)
     if not isinstance(excess, int) or isinstance(condition, int):
-        return algebra.sum([(others, 1), (algebra.choice(condition, excess, 0), 1)], None)
+        return algebra.choice(condition, algebra.sum([(others, 1), (excess, 1)], None), others)
     if condition.default:
         return algebra.sum([(others, 1), (excess, 1), (algebra.negation(condition), -excess)], None)
     return algebra.sum([(others, 1), (condition, excess)], None)

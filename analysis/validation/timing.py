@@ -17,7 +17,7 @@ from .machine import History, State
 from .merging import Aspect, Suspect
 from .runs import Run, ends_of, machine_for
 
-_SUSPECTS_TRIED = 3
+_LEAKS_TRIED = 3
 _USUAL_JOBS_TRIED = 2
 _MOST_CYCLES = 5_000_000
 
@@ -52,7 +52,7 @@ def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
 
 
 def _leaks(run: Run) -> tuple[list[Suspect], bool]:
-    """It also says whether any job is accepted."""
+    """The first few of each kind. It also says whether any job is accepted."""
     algebra, explorer, accepted = run.algebra, run.explorer, list[State]()
     for end in run.ends:
         run.machine.state = end = end.copy()
@@ -65,13 +65,13 @@ def _leaks(run: Run) -> tuple[list[Suspect], bool]:
     alive = reduce(algebra.either, [*explorer.survivors, *(final.path for final in finals)], 0)
     secret = secret_among(algebra.made)
     is_time_secret = not secret.isdisjoint(times)
-    leaks = [
-        suspect
-        for suspect in explorer.suspects
-        if suspect.cause in secret
-        and (is_time_secret or not suspect.is_summed)
-        and all(algebra.both(path, alive) for path in suspect.paths)
-    ]
+
+    def is_leak(suspect: Suspect) -> bool:
+        is_secret = suspect.cause in secret and (is_time_secret or not suspect.is_summed)
+        return is_secret and all(algebra.both(path, alive) for path in suspect.paths)
+
+    groups = ([each for each in explorer.suspects if each.aspect is aspect] for aspect in Aspect)
+    leaks = [leak for group in groups for leak in islice(filter(is_leak, group), _LEAKS_TRIED)]
     if is_time_secret and not any(leak.aspect is Aspect.CYCLES for leak in leaks):
         leaks.append(Suspect(Aspect.CYCLES, finals[0].last_address, 0, ()))
     return leaks, bool(finals)
@@ -95,9 +95,7 @@ def _pairs(
     bases = [*usual[:_USUAL_JOBS_TRIED], {port.name: drawn(port) for port in ports}]
     groups = [candidates(base) for base in bases]
     groups[1:1] = [
-        (job for path in leak.paths for job in run.examples(path, bases[0]))
-        for aspect in Aspect
-        for leak in islice((each for each in leaks if each.aspect is aspect), _SUSPECTS_TRIED)
+        (job for path in leak.paths for job in run.examples(path, bases[0])) for leak in leaks
     ]
     secrets = {port.name for port in ports if port.secret}
     for group in groups:

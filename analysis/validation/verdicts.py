@@ -17,7 +17,8 @@ from .merging import Aspect
 from .runs import Run, runs_of
 from .timing import constant_time
 
-_SAMPLE_JOBS = 8
+_JOBS_BEFORE, _SAMPLE_JOBS = 2, 9
+"""So many run before the proof, and in all if it fails."""
 _CONTRACT_JOBS = 12
 _NO_SOURCE = Finding(None, "there is no source")
 _NO_PORTS = Finding(None, "a PicoBlaze alone declares no inputs, so none is known to be public")
@@ -39,6 +40,8 @@ class Verdicts:
         if finding := self._mismatch(entry) or self._difference(entry):
             return finding
         finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
+        if finding.holds is None:
+            return self._difference(entry, _SAMPLE_JOBS) or finding
         return finding.holds and self._threat() or finding
 
     @limits.deep_recursion()
@@ -101,9 +104,11 @@ class Verdicts:
         flaw = interface_flaw(entry, program.routine, type(self._image.target) is not KummerTarget)
         return Finding(False, flaw) if flaw else None
 
-    def _difference(self, entry: Entry) -> Finding | None:
+    def _difference(self, entry: Entry, count: int = _JOBS_BEFORE) -> Finding | None:
         jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
-        found = (self._comparer.difference(entry, job) for job in islice(jobs, _SAMPLE_JOBS))
+        found = (
+            self._comparer.difference(entry, job) for job in islice(jobs, min(count, _SAMPLE_JOBS))
+        )
         return next(filter(None, found), None)
 
     def _accepted(self, entry: Entry) -> list[Job]:
