@@ -30,7 +30,10 @@ def clone(tmp_path, monkeypatch):
 
 @pages_with(
     "```console",
-    slow=("tutorial", "coprocessor", "scheduling", "routines", "verifying", "faults", "leakage"),
+    slow=(
+        *("README", "tutorial", "coprocessor", "scheduling", "routines"),
+        *("verifying", "faults", "leakage"),
+    ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
     if "$ ucurve cosim" in page.read_text("utf-8"):

@@ -56,6 +56,7 @@ def project(tool, write, tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.thorough
 def test_the_manuals_makefile(project, write):
     assert project("make") == ["ucurve", "yosys"]
     assert project("make") == []

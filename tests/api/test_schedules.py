@@ -80,6 +80,7 @@ def test_a_folder_holds_what_rebuilds_it(build, tmp_path):
     )
 
 
+@pytest.mark.thorough
 def test_a_copy_of_a_library_program_gets_its_schedule(build, file):
     copy = api.show("kummer_ladder_clustered").replace("kummer_ladder_clustered", "mine")
     assert not build(copy, "kummer-a4-w136")[1]
@@ -104,6 +105,7 @@ def test_options_that_cannot_work_say_so(build):
         build(locked=True, level=1)
 
 
+@pytest.mark.thorough
 def test_a_rebuild_keeps_a_faster_schedule(tmp_path):
     for options in ({}, {"reschedule": True, "effort": 0}):
         rom = api.build("kummer_ladder_clustered", "kummer-a4-w34", **options)
@@ -129,6 +131,7 @@ def test_a_file_that_is_no_schedule_is_left_alone(build, write, text, message):
     assert path.read_text() == text
 
 
+@pytest.mark.thorough
 def test_the_command_reports_the_search_and_the_bound(ucurve):
     done = ucurve("build", ROOT / "examples/power.uc", "-t", "kummer-a2-w136", "--json")
     assert done.records[0].items() >= {"cycles_per_iteration": 90, "lower_bound": 90}.items()

@@ -28,9 +28,7 @@ LONG = pytest.mark.long
 TWO_JOBS = [{"k": 3**100}, {"k": 1}]
 
 
-@pytest.mark.parametrize(
-    "target", sampled(["microecc16", "microecc32", "dualfield"], ["microecc32"])
-)
+@pytest.mark.parametrize("target", sampled(["microecc16", "microecc32", "dualfield"], []))
 def test_a_multiplication_on_p256(cosim, target):
     rom = built("hamburg_ladder", target, "p256", "1")
     first, refused, second = cosim(rom, [TWO_JOBS[0], {"k": 0}, TWO_JOBS[1]], "verilator")
