@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
+from ...diagnostics import UserError
 from ...fields import PrimeField
 from ...isa import CoprocessorTarget, Entry, Image, KummerTarget
 from ...language import tree as t
@@ -12,7 +13,7 @@ from ..symbolic.terms import Condition, Symbol, Value
 from .explorer import Explorer
 from .findings import Job
 from .kummer.machine import KummerMachine
-from .machine import Cell, Machine, State
+from .machine import Cell, Doubt, Machine, State
 from .matching import Matcher
 from .microecc.machine import MicroeccMachine
 from .picoblaze.machine import CoprocessorMachine
@@ -53,7 +54,11 @@ class Run:
         machine.constants = {c: v for c, v in machine.initial.items() if c not in unsteady}
         self.symbols: dict[str, Symbol] = {}
         inputs, path = self._inputs(image, oversized)
-        self.meaning: Meaning | None = routine and meaning_of(routine, inputs, self.prover)
+        self.meaning: Meaning | None = None
+        try:
+            self.meaning = routine and meaning_of(routine, inputs, self.prover)
+        except UserError:
+            machine.doubts.append(Doubt(entry.address, "the source is too long to follow", 0))
         if self.meaning:
             scalars = {p.name: self.symbols[p.name] for p in entry.inputs if p.type == "scalar"}
             machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine.factor)
