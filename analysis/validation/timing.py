@@ -4,28 +4,22 @@ It compares runs that have the same public inputs and are not rejected.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import reduce
-from itertools import islice
+from itertools import islice, zip_longest
 from random import Random
-from typing import NamedTuple
 
 from ...isa import Port, Status
 from ...simulator import core_for
 from ..symbolic.terms import secret_among
 from .findings import Finding, Job
-from .machine import History, State
+from .machine import History, Lost, State, Undecided
 from .merging import Aspect, Suspect
-from .runs import Run, ends_of, machine_for
+from .runs import Run, machine_for
 
 _LEAKS_TRIED = 3
 _USUAL_JOBS_TRIED = 2
 _MOST_CYCLES = 5_000_000
-
-
-class _Observation(NamedTuple):
-    cycles: int
-    opcodes: list[object]
-    addresses: list[tuple[int, object]]
 
 
 def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
@@ -39,13 +33,12 @@ def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
     for leak in reversed(leaks):
         reason = "this branch depends on a secret, but no inputs were found that show a difference"
         findings[leak.aspect] = Finding(None, reason, leak.address)
-    unsettled = {aspect for aspect in Aspect if not findings[aspect].holds}
-    for jobs, (one, other) in _pairs(run, leaks, usual) if unsettled else ():
-        for aspect in [each for each in unsettled if getattr(one, each) != getattr(other, each)]:
-            places = [leak.address for leak in leaks if leak.aspect is aspect]
-            address = places[0] if places else _parting(one, other)
-            findings[aspect] = Finding(False, _difference(aspect, one, other), address, jobs)
-            unsettled.remove(aspect)
+    unsettled = [aspect for aspect in Aspect if not findings[aspect].holds]
+    for jobs, cycles in _pairs(run, leaks, usual) if unsettled else ():
+        for aspect in list(unsettled):
+            if reason := _difference(run, aspect, jobs, cycles):
+                findings[aspect] = Finding(False, reason, findings[aspect].address, jobs)
+                unsettled.remove(aspect)
         if not unsettled:
             break
     return findings
@@ -79,8 +72,8 @@ def _leaks(run: Run) -> tuple[list[Suspect], bool]:
 
 def _pairs(
     run: Run, leaks: Sequence[Suspect], usual: Sequence[Job]
-) -> Iterator[tuple[list[Job], list[_Observation]]]:
-    """Accepted jobs that differ only in their secrets."""
+) -> Iterator[tuple[list[Job], list[int]]]:
+    """Accepted jobs that differ only in their secrets, and their cycles on the simulator."""
     ports, field, random = run.entry.inputs, run.machine.image.field, Random(0)
 
     def drawn(port: Port) -> int:
@@ -99,50 +92,33 @@ def _pairs(
     ]
     secrets = {port.name for port in ports if port.secret}
     for group in groups:
-        first: tuple[Job, _Observation] | None = None
+        first: tuple[Job, int] | None = None
         for job in group:
             job = {**first[0], **{name: job[name] for name in secrets}} if first else job
-            if (first and job == first[0]) or not (observation := _observed(run, job)):
-                continue
-            if first:
-                yield [first[0], job], [first[1], observation]
-            first = first or (job, observation)
+            result = core_for(run.machine.image).run(run.entry, job, _MOST_CYCLES)
+            if result.status in ("ok", "alarm"):
+                if first and job != first[0]:
+                    yield [first[0], job], [first[1], result.cycles]
+                first = first or (job, result.cycles)
 
 
-def _observed(run: Run, job: Job) -> _Observation | None:
-    image = run.machine.image
-    if core_for(image).run(run.entry, job, _MOST_CYCLES).cycles > _MOST_CYCLES:
-        return None
-    machine = machine_for(image)
-    ends = ends_of(machine, run.entry, job)
-    if len(ends) != 1:
-        return None
-    (end,) = ends
-    machine.state = end
-    if machine.status(run.entry) == Status.REJECTED:
-        return None
-    return _Observation(end.cycles, _listed(end.opcodes), _listed(end.addresses))
-
-
-def _listed(history: History) -> list:
-    events = []
-    while history:
-        history, event = history
-        events.append(event)
-    return events[::-1]
-
-
-def _first_difference(one: Sequence[object], other: Sequence[object]) -> int:
-    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def _parting(one: _Observation, other: _Observation) -> int:
-    return one.addresses[max(0, _first_difference(one.addresses, other.addresses) - 1)][0]
-
-
-def _difference(aspect: Aspect, one: _Observation, other: _Observation) -> str:
+def _difference(run: Run, aspect: Aspect, jobs: Sequence[Job], cycles: Sequence[int]) -> str | None:
     if aspect is Aspect.CYCLES:
-        return f"two secrets take {one.cycles:,} and {other.cycles:,} cycles"
-    step = _first_difference(getattr(one, aspect), getattr(other, aspect))
-    return f"for two secrets, the {aspect} differ from step {step + 1:,} of the run"
+        one, other = cycles
+        return f"two secrets take {one:,} and {other:,} cycles" if one != other else None
+    steps = zip_longest(*(_steps(run, aspect, job) for job in jobs))
+    with suppress(Undecided, Lost):
+        for number, (one, other) in enumerate(steps, 1):
+            if one != other:
+                return f"for two secrets, the {aspect} differ from step {number:,} of the run"
+    return None
+
+
+def _steps(run: Run, aspect: Aspect, job: Job) -> Iterator[History]:
+    """What each step of a job shows."""
+    machine = machine_for(run.machine.image)
+    state = machine.start(run.entry, job)
+    while not state.has_ended:
+        state.opcodes = state.addresses = None
+        machine.step()
+        yield getattr(state, aspect)
