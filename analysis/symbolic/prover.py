@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _BOTH = 3
 _SHALLOW = 10
+_MOST_FAILURES = 200
+"""After so many the ROM is most likely wrong, and quick attempts no longer ask the solver."""
 
 
 class _Effort(NamedTuple):
@@ -38,7 +40,7 @@ class Prover:
         """The case in which the last proof failed."""
         self.sampler = Sampler()
         """It spares the attempts that a sample shows to be hopeless."""
-        self._steps_left = 0
+        self._steps_left = self._failures = 0
         self._effort = _QUICK
 
     @cached_property
@@ -119,7 +121,11 @@ class Prover:
         differ = algebra.either(algebra.greater(a, b), algebra.greater(b, a))
         is_hopeless = self._effort is _QUICK and has_product(a) and has_product(b)
         self.obstacle = path if is_hopeless else algebra.both(differ, path)
-        return self.is_impossible(self.obstacle, self._effort is _HARD)
+        if self._effort is _QUICK and self._failures > _MOST_FAILURES:
+            return not self.obstacle
+        is_shown = self.is_impossible(self.obstacle, self._effort is _HARD)
+        self._failures += not is_shown
+        return is_shown
 
     def _chosen(self, value: Value, path: Condition) -> Value:
         """What a choice, or a multiple of one, comes to on this path."""

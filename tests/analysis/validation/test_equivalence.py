@@ -91,7 +91,7 @@ def test_random_kummer_programs_are_proved_or_undecided(write, brief_self_check)
         path = write("main.uc", random_kummer.Generator(seed, 2**61 - 1).program())
         rom = api.build(path, "kummer-a1-w34", level=1, overrides=overrides)
         verdicts.append(rom.verify().equivalent)
-    assert False not in verdicts and verdicts.count(True) >= 3
+    assert False not in verdicts and verdicts.count(True) >= 2
 
 
 LOOPS = {
