@@ -33,7 +33,7 @@ MACHINES = {
     "kummer": (LADDER % "", "kummer-a2-w68", "gaudry_schost", {"key.bits": 4}),
     "coprocessor": (LADDER % RARE, "picoblaze-d82", BINARY_TOY, TOY_FIELD | {"datapath.digit": 4}),
 }
-BATCHES = {"dualfield": 9, "microecc": 3, "loop": 2, "kummer": 12, "coprocessor": 2}
+BATCHES = {"dualfield": 7, "microecc": 4, "loop": 2, "kummer": 13, "coprocessor": 2}
 BATCH = 40
 MAX_CYCLES = 30_000
 
