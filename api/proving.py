@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import repeat
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,7 @@ def prove(
 
 def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
     from ..analysis import efd
+    from ..analysis.campaigns import Workers, parts_of
     from ..analysis.proving import Proof, prove_source
 
     path, database = Path(name), efd.Prover(timeout)
@@ -50,31 +51,23 @@ def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
     if jobs == 1 or len(formulas) < 4 * _BATCH:
         yield from map(database.prove, formulas)
     else:
-        yield from _in_parallel(formulas, timeout, jobs)
+        yield from chain.from_iterable(parts_of(_Batches(database, formulas), Workers(jobs)))
     if not files and not formulas:
         hint = "name a folder with .uc files in it, or one of the Explicit-Formulas Database"
         error = UserError(f"{name} holds no formulas", hint=hint)
         yield Proof(name, "unreadable", name, reason=str(error))
 
 
-def _in_parallel(files: Sequence[Path], timeout: float, jobs: int | None) -> Iterator[Proof]:
-    from concurrent.futures import ProcessPoolExecutor
-    from signal import SIG_IGN, SIGINT, signal
+@dataclass(frozen=True)
+class _Batches:
+    """A worker keeps its copy, and with it the shapes that the prover has read."""
 
-    pool = ProcessPoolExecutor(jobs, initializer=signal, initargs=(SIGINT, SIG_IGN))
-    try:
-        yield from pool.map(_prove_in_worker, files, repeat(timeout), chunksize=_BATCH)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    prover: efd.Prover
+    files: Sequence[Path]
 
+    @property
+    def chunks(self) -> int:
+        return -(-len(self.files) // _BATCH)
 
-def _prove_in_worker(file: Path, timeout: float) -> Proof:
-    return _database_prover(timeout).prove(file)
-
-
-@cache
-def _database_prover(timeout: float) -> efd.Prover:
-    """One for each worker, since it remembers the shapes that it has read."""
-    from ..analysis import efd
-
-    return efd.Prover(timeout)
+    def run(self, number: int) -> list[Proof]:
+        return list(map(self.prover.prove, self.files[number * _BATCH :][:_BATCH]))

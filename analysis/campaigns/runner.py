@@ -46,6 +46,12 @@ def run_campaign(
     return total
 
 
+def parts_of(work: Work[Part], workers: Workers) -> Iterator[Part]:
+    """Each chunk's result as it comes, for work that is not merged or resumed."""
+    with workers.pool(work, work.chunks) as pool:
+        yield from _in_order(pool, range(work.chunks))
+
+
 def _in_order(pool: Pool[Part], numbers: range) -> Iterator[Part]:
     waiting, in_flight = iter(numbers), deque[Callable[[], Part]]()
     for _ in numbers:
