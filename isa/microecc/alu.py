@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 
 from ...diagnostics import Span, UserError, brief
 from ...fields import BinaryField, Field, PrimeField
@@ -159,26 +160,19 @@ class Alu:
             and field.size > 1
             and inverse == montgomery.inverse_word(field, target.data.word_bits)
         )
-        shortcut_below = field.size if is_standard else 0
-        unscale = field.power(target.radix(field), -1) if is_standard else 0
+        word_by_word = partial(montgomery.multiply, field=field, inverse=inverse, target=target)
+        if not is_standard:
+            return word_by_word
+        if isinstance(field, PrimeField):
+            return montgomery.in_one_step(field, target)
+        size, unscale = field.size, field.power(target.radix(field), -1)
 
         def product(a: int, b: int) -> int:
-            if a < shortcut_below > b:
+            if a < size > b:
                 return field.multiply(field.multiply(a, b), unscale)
-            return montgomery.multiply(a, b, field, inverse, target)
+            return word_by_word(a, b)
 
-        if not is_standard or isinstance(field, BinaryField):
-            return product
-        p, bits, mask = field.modulus, target.data.element_bits, self._mask
-        whole_inverse = -pow(p, -1, mask + 1) & mask
-
-        def in_one_step(a: int, b: int) -> int:
-            """The quotient's words all at once, which gives the same bits."""
-            total = a * b
-            total = total + ((total & mask) * whole_inverse & mask) * p >> bits
-            return (total - p if total >= p else total) & mask
-
-        return in_one_step
+        return product
 
     def _field(self, bank: int) -> Field:
         modulus = self._setting("modulus", bank)

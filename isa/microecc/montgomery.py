@@ -1,6 +1,8 @@
 """Word-serial Montgomery multiplication in GF(p) and GF(2^m), with R = 2^(element bits)."""
 
-from ...fields import BinaryField, Field, carryless_product
+from collections.abc import Callable
+
+from ...fields import BinaryField, Field, PrimeField, carryless_product
 from .target import MicroeccTarget
 
 
@@ -30,3 +32,16 @@ def multiply(a: int, b: int, field: Field, inverse: int, target: MicroeccTarget)
     if not isinstance(field, BinaryField) and total >= modulus:
         total -= modulus
     return total & (1 << target.data.element_bits) - 1
+
+
+def in_one_step(field: PrimeField, target: MicroeccTarget) -> Callable[[int, int], int]:
+    """The bits that `multiply` gives with the right `inverse`, from the whole quotient at once."""
+    p, bits = field.modulus, target.data.element_bits
+    mask, inverse = (1 << bits) - 1, inverse_word(field, bits)
+
+    def product(a: int, b: int) -> int:
+        total = a * b
+        total = total + ((total & mask) * inverse & mask) * p >> bits
+        return (total - p if total >= p else total) & mask
+
+    return product
