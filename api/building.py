@@ -62,6 +62,7 @@ def build(
     from ..analysis.contracts import require_contracts
     from ..compiler import Placement, Request, Scheduling, compile_programs, passes_for
     from ..language import load_programs
+    from ..language.frontend import parameter_texts
     from .schedules import ScheduleStore, text_of
     from .selfcheck import check_against_source
 
@@ -115,7 +116,7 @@ def build(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
     recipe.curves = list(compiled.curves)
-    given = {name: hex(v) if type(v) is int else str(v) for name, v in (parameters or {}).items()}
+    given = parameter_texts(parameters or {})
     recipe.source = SourceRecord(
         names[main], names[checked.curve.declaration.span.source], checked.curve.name, given
     )

@@ -194,7 +194,9 @@ def parameter_settings(
         if name not in declared:
             hint = did_you_mean(name, declared) if declared else "the source declares no `param`"
             raise UserError(f"unknown parameter `{name}`", hint=hint)
-    texts = {
-        name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()
-    }
-    return {name: parse_expression(Source(f"-D {name}", text)) for name, text in texts.items()}
+    texts = parameter_texts(given).items()
+    return {name: parse_expression(Source(f"-D {name}", text)) for name, text in texts}
+
+
+def parameter_texts(given: Mapping[str, object]) -> dict[str, str]:
+    return {name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()}
