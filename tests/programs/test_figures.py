@@ -2,22 +2,25 @@
 
 import pytest
 from support import built, openssl_multiple
+from ucurve.api.published import published
 
 
 @pytest.mark.parametrize(
-    ("curve", "target", "paper", "ratio"),
+    ("curve", "target", "ratio"),
     [
-        ("p224", "microecc16", 1_722_088, 0.66),
-        ("p256", "microecc16", 2_103_941, 0.68),
-        ("p224", "microecc32", 765_072, 0.63),
-        ("p256", "microecc32", 949_951, 0.65),
+        ("p224", "microecc16", 0.66),
+        ("p256", "microecc16", 0.68),
+        ("p224", "microecc32", 0.63),
+        ("p256", "microecc32", 0.65),
     ],
 )
-def test_hamburg_ladder_against_the_paper(curve, target, paper, ratio):
+def test_hamburg_ladder_against_the_paper(curve, target, ratio):
+    machine = published().machines[target]
+    paper = machine.cycles[curve]
     fast, small = (built("hamburg_ladder", target, curve, level) for level in "2s")
     assert fast.words <= 256
     assert fast.cycles <= ratio * paper
-    assert small.words < 128
+    assert small.words < machine.words_below
     assert small.cycles <= 0.76 * paper
     for rom in (fast, small):
         result = rom.run({"k": 3**100})

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from support import sampled
 from ucurve import api
+from ucurve.api.published import published
 from ucurve.language import load_program
 from ucurve.programs import schedule_files
 
@@ -15,7 +16,7 @@ WIDTHS = (34, 68, 136)
 LINES = (Path(__file__).parent / "kummer_vectors.csv").read_text().splitlines()[2:]
 VECTORS = [{name: int(text, 16) for name, text in row.items()} for row in csv.DictReader(LINES)]
 
-# Cycles per iteration on A1 to A4. The first row is below the paper's on every machine.
+# Cycles per iteration on A1 to A4.
 FASTEST = [(690, 580, 570), (625, 560, 550), (585, 435, 420), (475, 430, 420)]
 PAPERS_FORMULA = [(815, 740, 735), (745, 720, 715), (660, 490, 450), (555, 520, 505)]
 
@@ -51,6 +52,7 @@ def test_the_fastest_ladder(target, k):
     rom = api.build(name, target, locked=True)
     check_known_answers(rom, VECTORS)
     check_figures(rom, k)
+    assert rom.cycles < published().machines[target].cycles[rom.curve]
 
 
 @pytest.mark.parametrize(("target", "k"), sampled(machines(PAPERS_FORMULA), slice(8, 10)))

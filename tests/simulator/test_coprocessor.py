@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 from support import ROOT, TOY_FIELD
 from ucurve import api
+from ucurve.api.published import published
 from ucurve.isa import Entry, Image, Port, load_target
 from ucurve.simulator import Result
 from ucurve.simulator.picoblaze.system import System
@@ -93,7 +94,8 @@ def test_cycles_are_constant_only_if_both_ways_take_as_long(write, padding, cycl
     assert api.asm(path, "picoblaze-d82").cycles == cycles
 
 
-PAPERS_CYCLES, OPERAND = 24_689, 180
+PAPERS_CYCLES = published().machines["picoblaze-d82"].cycles["GF(2^163)"]
+OPERAND = 180
 
 
 class PapersDatapath:
@@ -120,9 +122,10 @@ def test_the_papers_third_equation(datapaths, average):
 
 
 def test_the_papers_second_equation():
-    """From 139 datapaths on, the bus is never idle."""
-    saturated = [count for count in range(130, 150) if cycles_of_a_batch(count) == 540 * count]
-    assert saturated == list(range(139, 150))
+    """From so many datapaths on, the bus is never idle."""
+    bus = published().bus
+    saturated = [n for n in range(130, 150) if cycles_of_a_batch(n) == bus.least_cycles * n]
+    assert saturated == list(range(bus.saturating_datapaths, 150))
     assert saturated[0] == -(-PAPERS_CYCLES // OPERAND) + 1
 
 
