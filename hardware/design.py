@@ -14,11 +14,15 @@ from .picoblaze.coprocessor.settings import settings as coprocessor_settings
 
 CONFIG, FILE_LIST, BENCH = "ucurve_config.vh", "files.f", "ucurve_bench.v"
 _HERE = Path(__file__).parent
+_EVERY_CORE = f"verilog/{BENCH}", "verilog/ucurve_host.v"
+_MEMORY = "verilog/ucurve_memory.v"
+_CONTROLLER = _MEMORY, "picoblaze/*.v"
 
 
 class _Family(NamedTuple):
     settings: Callable[[Image], Mapping[str, int | str]]
-    folders: tuple[str, ...]
+    files: tuple[str, ...]
+    """Patterns."""
 
 
 class Design(NamedTuple):
@@ -30,8 +34,7 @@ class Design(NamedTuple):
 
 def design_of(image: Image, prefix: str) -> Design:
     family = _family(image)
-    folders = (_HERE / name for name in ("verilog", *family.folders))
-    paths = [path for folder in folders for path in sorted(folder.glob("*.v*"))]
+    paths = [path for files in (*_EVERY_CORE, *family.files) for path in sorted(_HERE.glob(files))]
     files = {path.name: path.read_text("ascii") for path in paths}
     core = [name for name in files if name.endswith(".v") and name != BENCH]
     files |= {CONFIG: _config(image, family), FILE_LIST: "".join(f"{n}\n" for n in core)}
@@ -49,13 +52,13 @@ def _prefixed(text: str, prefix: str) -> str:
 def _family(image: Image) -> _Family:
     match image.target:
         case CoprocessorTarget():
-            return _Family(coprocessor_settings, ("picoblaze", "picoblaze/coprocessor"))
+            return _Family(coprocessor_settings, (*_CONTROLLER, "picoblaze/coprocessor/*.v*"))
         case PicoblazeTarget():
-            return _Family(bare_settings, ("picoblaze", "picoblaze/bare"))
+            return _Family(bare_settings, (*_CONTROLLER, "picoblaze/bare/*.v*"))
         case KummerTarget():
-            return _Family(kummer_settings, ("kummer",))
+            return _Family(kummer_settings, ("kummer/*.v*",))
         case _:
-            return _Family(microecc_settings, ("microecc",))
+            return _Family(microecc_settings, (_MEMORY, "microecc/*.v*"))
 
 
 def _config(image: Image, family: _Family) -> str:

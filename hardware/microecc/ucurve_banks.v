@@ -30,7 +30,7 @@ module ucurve_banks (
         .clk(clk),
         .write(write && !write_place[A]),
         .write_address(write_place[A-1:0]), .write_word(write_word),
-        .read_addresses(x_place[A] ? without_x : with_x),
+        .read(1'b1), .read_addresses(x_place[A] ? without_x : with_x),
         .read_words({second_of_a, first_of_a})
     );
 
@@ -41,7 +41,7 @@ module ucurve_banks (
         .clk(clk),
         .write(write && write_place[A]),
         .write_address(write_place[A-1:0]), .write_word(write_word),
-        .read_addresses(x_place[A] ? with_x : without_x),
+        .read(1'b1), .read_addresses(x_place[A] ? with_x : without_x),
         .read_words({second_of_b, first_of_b})
     );
 

@@ -57,7 +57,7 @@ module ucurve_core (
     ) program_memory (
         .clk(clk),
         .write(loading && in_program), .write_address(address[PC-1:0]), .write_word(loaded[P-1:0]),
-        .read_addresses(fetch_address), .read_words(word)
+        .read(1'b1), .read_addresses(fetch_address), .read_words(word)
     );
 
     ucurve_sequencer sequencer (

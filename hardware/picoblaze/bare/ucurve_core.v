@@ -47,8 +47,8 @@ module ucurve_core (
         .WIDTH(18), .DEPTH(`UCURVE_PROGRAM_DEPTH), .FILE(`UCURVE_PROGRAM_FILE)
     ) program_memory (
         .clk(clk), .write(write && memory == 2'd0 && word_address < `UCURVE_PROGRAM_DEPTH),
-        .write_address(word_address[ADDRESS_BITS-1:0]), .word_in(word_in),
-        .read(1'b1), .read_address(fetch_address), .word_out(instruction)
+        .write_address(word_address[ADDRESS_BITS-1:0]), .write_word(word_in),
+        .read(1'b1), .read_addresses(fetch_address), .read_words(instruction)
     );
 
     ucurve_controller #(

@@ -26,8 +26,8 @@ module ucurve_commander #(
 
     ucurve_memory #(.WIDTH(18), .DEPTH(`UCURVE_PROGRAM_DEPTH), .FILE(FILE)) program_memory (
         .clk(clk), .write(host_write && host_address < `UCURVE_PROGRAM_DEPTH),
-        .write_address(host_address[ADDRESS_BITS-1:0]), .word_in(host_in),
-        .read(1'b1), .read_address(fetch_address), .word_out(instruction)
+        .write_address(host_address[ADDRESS_BITS-1:0]), .write_word(host_in),
+        .read(1'b1), .read_addresses(fetch_address), .read_words(instruction)
     );
 
     ucurve_controller #(

@@ -65,9 +65,9 @@ module ucurve_datapath (
     ucurve_memory #(.WIDTH(DEGREE), .DEPTH(`UCURVE_REGISTERS), .FILE(`UCURVE_DATA_FILE)) array (
         .clk(clk), .write(finishes && destination != ACCUMULATOR || host_write && is_register),
         .write_address(busy ? destination : host_address[NUMBER_BITS-1:0]),
-        .word_in(busy ? result : host_in),
-        .read(!goes_on), .read_address(busy ? next_source : host_address[NUMBER_BITS-1:0]),
-        .word_out(stored)
+        .write_word(busy ? result : host_in),
+        .read(!goes_on), .read_addresses(busy ? next_source : host_address[NUMBER_BITS-1:0]),
+        .read_words(stored)
     );
 
     assign host_out = host_reads ? stored : {DEGREE{1'b0}};
