@@ -93,7 +93,7 @@ class Emitter:
             result = [scratch] if opcode.form is Form.ARITHMETIC and scratch else []
             return text.instruction_line(str(self._with_zeros(opcode, *result)), "padding")
         if isinstance(work, Copy):
-            instruction = self._with_zeros(opcode, self._slot(work.result), self._slot(work.source))
+            instruction = self._copy(opcode, work)
             meaning = self._name(work.source)
         else:
             operands = (work.result, *work.sources) if work.result else work.sources
@@ -101,6 +101,15 @@ class Emitter:
             meaning = f" {_SIGNS[opcode]} ".join(map(self._name, work.sources))
         comment = f"{self._name(work.result)} = {meaning}" if work.result else meaning
         return text.instruction_line(str(instruction), comment if comment.strip("_=+-* ") else "")
+
+    def _copy(self, opcode: Opcode, copy: Copy) -> Instruction:
+        """The exits' zeros have no slot of their own. They take one twice, if the rule allows."""
+        result = self._slot(copy.result)
+        for zero in () if copy.source in self._allocation.slots else self._allocation.zeros:
+            if self._machine.permits(opcode, (result.bank, zero.bank, zero.bank)):
+                self._data[zero] = 0
+                return Instruction(opcode, (result, zero, zero))
+        return self._with_zeros(opcode, result, self._slot(copy.source))
 
     def _with_zeros(self, opcode: Opcode, *given: Slot) -> Instruction:
         """Fill the remaining operands with zeros from banks that the rule allows."""

@@ -46,12 +46,14 @@ def plan_wiping(
 class Exits:
     """Those of the entries that end with one opcode."""
 
-    def __init__(self, code: Code, last: Opcode, copy: Opcode, wiping: Wiping | None) -> None:
+    def __init__(
+        self, code: Code, last: Opcode, copies: Sequence[Opcode], wiping: Wiping | None
+    ) -> None:
         self.entries = [entry for entry in code.entries if entry.last is last]
         suffix = "" if last is Opcode.END else "_call"
         self.rejected, self._wipe = f"rejected{suffix}", f"wipe{suffix}"
         self._last = last
-        self._copy = copy
+        self._copy, self._subtraction = copies[0], copies[-1]
         self._wiping = wiping or Wiping()
 
     def end_of(self, entry: Entry) -> Listing:
@@ -70,7 +72,8 @@ class Exits:
             status = rejecting[0].status
             assert isinstance(status, Register)
             yield self.rejected
-            yield Line(self._copy, span, 0, Copy(status, Constant(Status.REJECTED), span))
+            # A slot less itself: a sum of zeros would be OK if a fault had made one of them 1.
+            yield Line(self._subtraction, span, 0, Copy(status, Constant(Status.REJECTED), span))
             yield from self._cleared(wiping.outputs, span, 0)
         yield self._wipe
         yield from self._cleared(wiping.always, span, often)

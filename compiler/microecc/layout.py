@@ -57,9 +57,9 @@ class _Layout:
         self._levels: dict[Routine, int] = {}
 
     def program(self, wiping: Mapping[Opcode, Wiping]) -> Listing:
-        code, copy = self._code, self._machine.copies[0]
+        code, copies = self._code, self._machine.copies
         exits = {
-            last: Exits(code, last, copy, wiping.get(last)) for last in (Opcode.END, Opcode.RET)
+            last: Exits(code, last, copies, wiping.get(last)) for last in (Opcode.END, Opcode.RET)
         }
         for entry in code.entries:
             self._rejected = exits[entry.last].rejected

@@ -3,7 +3,7 @@
 from functools import partial, reduce
 
 import pytest
-from specimens import INPUTS, assembled, specimen, subject
+from specimens import INPUTS, assembled, saved, specimen, subject
 from support import multiples, sampled
 from ucurve import api
 from ucurve.analysis.faults.campaign import FaultCampaign, merged
@@ -229,3 +229,13 @@ def test_a_fault_can_get_a_bad_point_accepted():
     report = api.faults(specimen("hamburg"), {"k": 5, "y": 1}, models=["skip"])
     silent = [line.text for line, n in report.models["skip"].lines.items() if "silent" in n.kinds]
     assert report.status == "rejected" and any("reject if" in text for text in silent)
+
+
+@pytest.mark.parametrize("target", ["microecc16", "dualfield"])
+@pytest.mark.parametrize("refusal", ["reject if x == y", "check x != y"])
+def test_no_corrupted_constant_turns_a_refusal_into_ok(target, refusal, write):
+    source = f"program p(x: scalar[8], y: scalar[8]) -> (r: scalar[8]) {{\n{refusal}\nr = x\n}}"
+    folder = saved(write("refusing.uc", source), target, "p256")
+    for bit in (0, 1):
+        report = api.faults(folder, {"x": 3, "y": 3}, models=["constant"], bit=bit)
+        assert report.status != "ok" and report.passed
