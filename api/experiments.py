@@ -81,9 +81,7 @@ class Experiment:
     def save(self, name: str, record: Mapping[str, object], warn: Warn) -> None:
         """A folder that cannot be written is no reason to withhold the results."""
         try:
-            save_evidence(
-                self.folder, name, self.subject.image.digest, {**self._settings(), **record}
-            )
+            save_evidence(self.subject.image, self._rom._made, name, {**self._settings(), **record})
         except UserError as error:
             warn(error.diagnostics[0].message)
 

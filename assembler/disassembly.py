@@ -25,6 +25,15 @@ class Reading(NamedTuple):
     with_label: Callable[[str], str] = str
 
 
+class Row(NamedTuple):
+    """One word of a listing."""
+
+    word: int
+    labels: list[str]
+    text: str
+    cycles: int | None
+
+
 class Disassembly(ABC, Generic[T]):
     NAMING = Naming(".", r"[ABab]\d+|[AB]|p|OK|REJECTED|ALARM")
 
@@ -94,20 +103,30 @@ class Disassembly(ABC, Generic[T]):
     def _definition(self, name: str, location: Location) -> list[str]:
         return [f"{name} = {self._place_text(location)}"]
 
+    def rows(self) -> dict[int, Row]:
+        """By address, with a second program numbered after the first."""
+        return self._own_rows()
+
+    def _own_rows(self) -> dict[int, Row]:
+        words, labels = self._image.program.words, self._labels
+        return {
+            at: Row(words[at], labels.get(at, []), self._text(at), reading and reading.cycles)
+            for at, reading in self._readings.items()
+        }
+
     def listing(self, source_line: Callable[[Origin], str]) -> str:
-        program, origin = self._image.program, None
-        texts = {address: self._text(address) for address in self._readings}
-        digits, width = max(4, -(-program.width // 4)), max(24, *map(len, texts.values()))
+        rows, origin = self._own_rows(), None
+        digits = max(4, -(-self._image.program.width // 4))
+        width = max(24, *(len(row.text) for row in rows.values()))
         lines = [f"address  {'word':<{digits}}  cycles  {'instruction':<{width}}  source"]
-        for address, reading in self._readings.items():
-            lines += [f"{'':>{digits + 17}}{name}:" for name in self._labels.get(address, ())]
+        for address, (word, labels, text, cycles) in rows.items():
+            lines += [f"{'':>{digits + 17}}{name}:" for name in labels]
             previous, origin = origin, self._image.origins.get(address)
             source = ""
             if origin and origin != previous:
                 source = printable(f"{origin}  {source_line(origin).strip()[:100]}")
-            word, cycles = program.words[address], reading and reading.cycles or "?"
-            numbers = f"{self.address_text(address):>7}  {word:0{digits}X}  {cycles:>6}"
-            lines.append(f"{numbers}  {texts[address]:<{width}}  {source}".rstrip())
+            numbers = f"{self.address_text(address):>7}  {word:0{digits}X}  {cycles or '?':>6}"
+            lines.append(f"{numbers}  {text:<{width}}  {source}".rstrip())
         return "\n".join(lines) + "\n"
 
     @cached_property

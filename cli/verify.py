@@ -31,7 +31,8 @@ def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
     change their cycles.
     """
     gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
-    result = api.load(folder).verify(max_cycles=max_cycles)
+    rom = api.load(folder)
+    result = rom.verify(max_cycles=max_cycles)
     record = _record(result)
     if as_json:
         print(json.dumps(record))
@@ -40,7 +41,7 @@ def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
     if result.edits:
         print(f"note: edited since the build: {listed(result.edits)}", file=sys.stderr)
     try:
-        save_evidence(folder, "verify", result.digest, record)
+        save_evidence(rom._image, rom._made, "verify", record)
     except UserError as error:
         print(str(error).replace("error", "warning", 1), file=sys.stderr)
     sys.exit(int(not result.passed))

@@ -11,7 +11,7 @@ from ...isa.picoblaze.coprocessor import DATA
 from ...isa.picoblaze.instructions import CONDITIONS, Role
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.text import data_line, entry_lines, header_lines
-from ..disassembly import Disassembly, Reading
+from ..disassembly import Disassembly, Reading, Row
 from ..including import Names, Naming
 
 
@@ -88,6 +88,10 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
     def _definition(self, name: str, location: Location) -> list[str]:
         line = f"CONSTANT {name}, {location.address:02X}"
         return [line, psm.second_line(line)] if self._second else [line]
+
+    def rows(self) -> dict[int, Row]:
+        second, depth = self._second.rows() if self._second else {}, self._target.program.depth
+        return super().rows() | {depth + address: row for address, row in second.items()}
 
     def listing(self, source_line: Callable[[Origin], str]) -> str:
         second = f"\n{self._second.listing(source_line)}" if self._second else ""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...isa import CoprocessorTarget, Entry, Image, Location
-from ...isa.picoblaze.commands import ACCUMULATOR, Opcode
+from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
 from ...isa.picoblaze.coprocessor import DATA
 from ..probing import Checkpoint, Place, Probe, Step, powered_up
 from .datapath import Datapath
@@ -46,6 +46,10 @@ class CoprocessorProbe(Probe):
     def point(self) -> tuple[int, object]:
         stands = [(controller.pc, controller.calls) for controller in self._turns.controllers]
         return self._turns.address_in(self._cycle), tuple(stands)
+
+    @property
+    def last_command(self) -> Command:
+        return self._datapath.running
 
     @property
     def control(self) -> tuple[object, ...]:

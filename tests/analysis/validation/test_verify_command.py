@@ -34,6 +34,7 @@ def test_the_verdicts_are_printed_and_saved(ucurve, folder):
     keys = ("equivalent", "constant_cycles", "constant_opcodes", "constant_addresses")
     assert [record[key] for key in keys] == [True, True, True, False]
     saved = json.loads((folder / "evidence" / "verify.json").read_text())
+    assert len(saved.pop("context")) == 64
     assert saved == {"format": 1, "image": api.load(folder)._image.digest, **record}
 
 
