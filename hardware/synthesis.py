@@ -1,0 +1,98 @@
+"""Synthesises a core for a Lattice ECP5 with Yosys, and counts its cells."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from ..diagnostics import UserError, printable
+from ..isa import Image
+from .design import CONFIG, FILE_LIST, design_of
+
+DEVICE = "ECP5"
+NETLIST, LOG = "core.json", "yosys.log"
+
+_SCRIPT = "synth_ecp5 -abc9 -top ucurve_core"
+_STATISTICS = "cells.json"
+_CELLS = {
+    "LUTs": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},  # as many as each takes up
+    "flip-flops": {"TRELLIS_FF": 1},
+    "DSPs": {"MULT18X18D": 1},
+    "BRAMs": {"DP16KD": 1, "PDPW16KD": 1},
+}
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """All that Yosys is given. Nothing in it comes from the words of a program."""
+
+    files: Mapping[str, bytes]
+    memories: Mapping[str, tuple[int, int]]
+    """The width and the depth of each."""
+
+    @staticmethod
+    def of(image: Image) -> "Circuit":
+        files = design_of(image, "").files
+        needed = [FILE_LIST, CONFIG, *files[FILE_LIST].decode().split()]
+        shapes = {name: (each.width, len(each.words)) for name, each in image.memories.items()}
+        return Circuit({name: files[name] for name in needed}, shapes)
+
+    @property
+    def digest(self) -> str:
+        """It changes with the Verilog, the target's macros and the script, but not with comments."""
+        code = {name: re.sub(rb"//.*", b"", text).split() for name, text in self.files.items()}
+        return sha256(repr((_SCRIPT, code, dict(self.memories))).encode()).hexdigest()
+
+    def write(self, folder: Path) -> None:
+        """With random words in the memories, so that no figure owes anything to one program."""
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
+        random = Random(1)
+        for name, (width, depth) in self.memories.items():
+            words = "".join(f"{random.getrandbits(width):x}\n" for _ in range(depth))
+            (folder / f"{name}.mem").write_text(words)
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    tool: str
+    """With its version."""
+    counts: dict[str, int]
+    """Of LUTs, flip-flops, DSPs and BRAMs. Placing adds a few LUTs, to enter carry chains."""
+
+
+def find_yosys() -> str:
+    if path := shutil.which("yosys"):
+        return path
+    hint = "on Debian: `apt install yosys`"
+    raise UserError("synthesis needs `yosys`, which is not on the PATH", hint=hint)
+
+
+def synthesise(circuit: Circuit, folder: Path | None = None) -> Synthesis:
+    """It takes minutes. With a `folder`, the netlist and the log stay there."""
+    if folder is None:
+        with TemporaryDirectory(prefix="ucurve-") as scratch:
+            return synthesise(circuit, Path(scratch))
+    folder.mkdir(parents=True, exist_ok=True)
+    circuit.write(folder)
+    sources = " ".join(circuit.files[FILE_LIST].decode().split())
+    steps = f"read_verilog -defer {sources}; {_SCRIPT} -json {NETLIST}"
+    command = [find_yosys(), "-l", LOG, "-p", f"{steps}; tee -q -o {_STATISTICS} stat -json"]
+    # Yosys also logs into a pipe, so that it ends when this process does.
+    done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
+    if done.returncode:
+        reason = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise UserError(f"Yosys failed: {printable(reason)}", hint="Yosys 0.23 is known to work")
+    report = json.loads((folder / _STATISTICS).read_text("utf-8"))
+    found = report["design"]["num_cells_by_type"]
+    counts = {
+        unit: sum(size * found.get(cell, 0) for cell, size in cells.items())
+        for unit, cells in _CELLS.items()
+    }
+    return Synthesis(" ".join(report["creator"].split()[:2]), counts)
