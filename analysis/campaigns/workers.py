@@ -5,7 +5,7 @@ import pickle
 import signal
 import threading
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
@@ -19,6 +19,7 @@ _CHUNKS_A_WORKER = 4
 _MOST_PROCESSES = 61 if os.name == "nt" else 1024
 _CONNECT_SECONDS = 10
 _unpickled = threading.local()
+_in_a_chunk = threading.Event()
 
 
 class Work(Protocol[Part]):
@@ -65,7 +66,11 @@ def _cores() -> int:
 def _run_chunk(pickled: bytes, number: int) -> Any:
     if getattr(_unpickled, "source", None) != pickled:
         _unpickled.work, _unpickled.source = pickle.loads(pickled), pickled
-    return _unpickled.work.run(number)
+    _in_a_chunk.set()
+    try:
+        return _unpickled.work.run(number)
+    finally:
+        _in_a_chunk.clear()
 
 
 @contextmanager
@@ -73,8 +78,9 @@ def _processes(work: Work[Part], count: int) -> Generator[Pool[Part]]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pickled = pickle.dumps(work)
-    executor = ProcessPoolExecutor(count, get_context("spawn"), _serve_the_parent)
+    pickled, context = pickle.dumps(work), get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(count, context, _serve_the_parent, (lifeline,))
 
     def submit(number: int) -> Callable[[], Part]:
         with _deaf_to_interrupts():  # a process that starts now inherits this
@@ -85,6 +91,9 @@ def _processes(work: Work[Part], count: int) -> Generator[Pool[Part]]:
     except BrokenProcessPool:
         hint = "run it again to resume; a script needs an `if __name__ == '__main__':`"
         raise UserError("a worker process was lost", hint=hint) from None
+    except BaseException:
+        held.close()  # a chunk may take minutes, and nobody wants its result now
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
 
@@ -102,14 +111,14 @@ def _deaf_to_interrupts() -> Generator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve_the_parent() -> None:
-    """Ctrl-C is the parent's business, and a worker does not outlive it."""
-    from multiprocessing import parent_process
+def _serve_the_parent(lifeline: Any) -> None:
+    """Ctrl-C is the parent's business. A worker ends when the parent lets go, or is gone."""
 
     def follow() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        _in_a_chunk.wait(timeout=1)  # half a result would leave the parent waiting for the rest
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
