@@ -10,7 +10,7 @@ import msgspec
 import msgspec.inspect
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
-from .description import FORMAT, Conflict
+from .description import FORMAT, Conflict, hardware_in
 from .kummer.target import KummerTarget
 from .layers import Layer, Table, is_within, leaves, locate, merge
 from .microecc.target import MicroeccTarget
@@ -94,6 +94,9 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
     options = [Layer.of_override(key, value) for key, value in overrides.items()]
     layers = files + options
     table = merge(layers)
+    measured = [merge(layers[: n + 1]) for n, layer in enumerate(layers) if layer.sets("area")]
+    if measured and hardware_in(measured[-1]) != hardware_in(table):
+        del table["area"]  # it is the area of another machine
     family = _FAMILIES.get(str(table.get("family")))
     if family is None:
         hint = f'begin with extends = "microecc16", or set family to one of: {listed(_FAMILIES)}'

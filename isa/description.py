@@ -1,8 +1,9 @@
 """What the target files of all families share."""
 
-from typing import Annotated, ClassVar
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from ..diagnostics import Span
 from ..fields import Field
@@ -16,6 +17,20 @@ Natural = Annotated[int, Meta(ge=0)]
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A table of a target file."""
+
+
+class MeasuredArea(Section, frozen=True):
+    """What the owner of a core has measured."""
+
+    size: Annotated[float, Meta(gt=0, le=1e15)]
+    unit: Annotated[str, Meta(min_length=1, max_length=40)]
+    device: Annotated[str, Meta(min_length=1, max_length=40)]
+
+
+def hardware_in(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A target without what is only said about it. Where this is equal, so is the machine."""
+    remarks = ("format", "name", "description", "clock_mhz", "area", "published", "assumed")
+    return {key: value for key, value in table.items() if key not in remarks}
 
 
 class Description(Section, frozen=True, kw_only=True, dict=True):
@@ -37,6 +52,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     family: str
     description: str = ""
     clock_mhz: Annotated[float, Meta(gt=0, le=1e6)]
+    area: MeasuredArea | UnsetType = UNSET
     published: dict[str, str] = {}
     assumed: dict[str, str] = {}
 
