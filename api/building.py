@@ -29,7 +29,7 @@ _MOST_EFFORT = 10_000
 @noting_reads()
 def build(
     source: StrPath,
-    target: StrPath,
+    target: StrPath | Target,
     *,
     curve: StrPath | None = None,
     program: str | Sequence[str] | None = None,

@@ -4,12 +4,18 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..isa import Target, builtin_targets, load_target
+import msgspec
+
+from ..diagnostics import Source
+from ..isa import Target, builtin_targets, load_target, restore_target
 from .manifest import saved_target
 from .rom import StrPath, read_manifest
 
 
-def find_target(name: StrPath, overrides: Mapping[str, object] | None) -> Target:
+def find_target(name: StrPath | Target, overrides: Mapping[str, object] | None) -> Target:
+    """A target that is loaded already needs no file, so it can go to another computer."""
+    if isinstance(name, Target):
+        return restore_target(msgspec.to_builtins(name), Source(name.name, ""), overrides)
     if os.fspath(name) not in builtin_targets() and os.path.isdir(name):
         return saved_target(*read_manifest(Path(name)), overrides)
     return load_target(os.fspath(name), overrides)

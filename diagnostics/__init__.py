@@ -2,7 +2,7 @@
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
 from .numbers import brief, parse_integer
-from .reading import files_read, noting_reads, open_text, read_bytes, read_source
+from .reading import files_read, noting_reads, open_text, read_bytes, read_source, reading_copies
 from .spans import Source, Span, printable
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "printable",
     "read_bytes",
     "read_source",
+    "reading_copies",
 ]

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -19,6 +19,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _read = ContextVar[tuple[Path, ...] | None]("read", default=None)
+_copies = ContextVar[Mapping[str, str] | None]("copies", default=None)
 
 
 @contextmanager
@@ -35,6 +36,16 @@ def files_read() -> tuple[Path, ...]:
     paths = _read.get()
     assert paths is not None, "only within `noting_reads`"
     return paths
+
+
+@contextmanager
+def reading_copies(texts: Mapping[str, str]) -> Generator[None]:
+    """Within it, `read_source` finds these texts under their POSIX paths, whatever the disk has."""
+    outer = _copies.set(texts)
+    try:
+        yield
+    finally:
+        _copies.reset(outer)
 
 
 def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
@@ -56,6 +67,8 @@ def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
 def read_source(
     path: Path, limit: int = limits.SOURCE_BYTES, wanted_at: Span | None = None
 ) -> Source:
+    if (copies := _copies.get()) and path.as_posix() in copies:
+        return Source(str(path), copies[path.as_posix()], path)
     with open_text(path, limit, wanted_at) as stream:
         text = stream.read(limit + 1)  # a pipe has no size to ask for
     if len(text) > limit:

@@ -45,7 +45,7 @@ class Circuit:
 
     @property
     def digest(self) -> str:
-        """It changes with the Verilog, the target's macros and the script, but not with comments."""
+        """It changes with the Verilog, its macros and the script, but not with comments."""
         code = {name: re.sub(rb"//.*", b"", text).split() for name, text in self.files.items()}
         return sha256(repr((_SCRIPT, code, dict(self.memories))).encode()).hexdigest()
 
