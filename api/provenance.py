@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import programs
 from ..diagnostics import Source
-from ..isa import Origin
+from ..isa import Entry, Origin
 from .manifest import Recipe
-from .sources import SCHEDULE
+from .sources import FOLDER, SCHEDULE
+
+if TYPE_CHECKING:
+    from ..language import Program
 
 Templates = Callable[[str], dict[str, bytes]]
 """Gives the filled templates by file name, for a prefix."""
@@ -33,6 +36,17 @@ class Provenance(NamedTuple):
         prelude = programs.prelude_files() if self.recipe.curve else []
         schedules = programs.schedule_files() if SCHEDULE in self.sources else []
         return sorted({*self.read, *self.originals, *prelude, *schedules})
+
+    def programs(self, entries: Sequence[Entry]) -> "list[Program] | None":
+        """Those of these entries, checked anew from the copies. None if it was not compiled."""
+        from ..language.copies import programs_from_copies
+
+        if not (source := self.recipe.source):
+            return None
+        curve, names = (source.curve_file, source.curve), [entry.name for entry in entries]
+        return programs_from_copies(
+            self.sources, FOLDER, source.main, curve, names, source.settings
+        )
 
     def source_line(self, origin: Origin) -> str:
         source = self.sources.get(origin.file)

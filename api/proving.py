@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..diagnostics import UserError
-from .rom import StrPath
+from .evidence import save_evidence
+from .folder import files_written
+from .rom import StrPath, load
 
 if TYPE_CHECKING:
     from ..analysis import efd
@@ -25,6 +28,7 @@ def prove(
 ) -> Iterator[Proof]:
     """Prove the formulas of `.uc` files, library modules, database files, and folders of them.
 
+    Of a build folder it proves what the ROM was compiled from, and saves the verdicts there.
     Each formula gets `timeout` seconds. A file that cannot be read is a result like any other.
     A large database is shared among `jobs` processes; None is one for each core.
     """
@@ -44,6 +48,9 @@ def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
         is_foreign = efd.is_database_file(path)
         yield from [database.prove(path)] if is_foreign else prove_source(name, timeout)
         return
+    if files_written(path):
+        yield from _prove_build(path, timeout)
+        return
     files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".uc" and f.is_file())
     for file in files:
         yield from prove_source(str(file), timeout)
@@ -56,6 +63,42 @@ def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
         hint = "name a folder with .uc files in it, or one of the Explicit-Formulas Database"
         error = UserError(f"{name} holds no formulas", hint=hint)
         yield Proof(name, "unreadable", name, reason=str(error))
+
+
+def _prove_build(folder: Path, timeout: float) -> Iterator[Proof]:
+    from ..analysis.proving import Proof, prove_subject
+    from ..language.subjects import subjects_reached
+
+    try:
+        rom = load(folder)
+        if not (programs := rom._made.programs(rom._image.entries)):
+            raise UserError(f"{folder} holds no formulas", hint="it was assembled, not compiled")
+    except UserError as error:
+        yield Proof(str(folder), "unreadable", str(folder), reason=str(error))
+        return
+    records: list[dict[str, Any]] = []
+    for subject in subjects_reached(programs):
+        proof = prove_subject(subject, subject.declaration.span.source.name, timeout)
+        records.append(proof_record(proof))
+        yield proof
+    with suppress(UserError):  # a folder that cannot be written still gets its verdicts
+        save_evidence(rom._image, rom._made, "prove", {"proofs": records})
+
+
+def proof_record(proof: Proof) -> dict[str, Any]:
+    record: dict[str, Any] = {"formula": proof.formula, "verdict": proof.verdict}
+    record |= {"file": proof.file, "on": proof.on, "cost": proof.cost}
+    record |= {"degenerate": proof.degenerate, "reason": proof.reason}
+    if proof.doubles is not None:
+        record["doubles"] = proof.doubles
+    if breach := proof.counterexample:
+        record["counterexample"] = {
+            "curve": breach.curve,
+            "inputs": {name: hex(value) for name, value in breach.inputs.items()},
+            "outputs": {name: hex(value) for name, value in breach.outputs.items()},
+            "wrong": breach.wrong,
+        }
+    return record
 
 
 @dataclass(frozen=True)

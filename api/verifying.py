@@ -9,7 +9,7 @@ from ..diagnostics import UserError, printable, read_source
 from ..isa import Image
 from .folder import digest, files_written
 from .provenance import Provenance
-from .sources import FOLDER, content
+from .sources import content
 
 CHECKS = ("equivalent", "ensures", "constant_cycles", "constant_opcodes", "constant_addresses")
 
@@ -47,14 +47,8 @@ class Verification:
 
 def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int) -> Verification:
     from ..analysis.validation.verdicts import Verdicts
-    from ..language.copies import programs_from_copies
 
-    programs, recipe, names = None, made.recipe, [entry.name for entry in image.entries]
-    if source := recipe.source:
-        curve = source.curve_file, source.curve
-        programs = programs_from_copies(
-            made.sources, FOLDER, source.main, curve, names, source.settings
-        )
+    programs, recipe = made.programs(image.entries), made.recipe
     judge, verdicts = Verdicts(image, programs, max_cycles), list[Verdict]()
     edited = list(_edited_words(image, made))
     in_code = [address for _, address, is_code in edited if is_code]

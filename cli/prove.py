@@ -6,12 +6,12 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from click import argument, command, option
 
 from .. import api
-from ..api.proving import TIMEOUT
+from ..api.proving import TIMEOUT, proof_record
 from ..diagnostics import UserError, printable
 from . import options
 
@@ -37,7 +37,8 @@ _REMARKS = {"tested": "is tested, not proved", "skipped": "is skipped"}
 def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
     """Prove that formulas meet their contracts.
 
-    PATH is a .uc file, a library module, a file of the Explicit-Formulas Database, or a folder.
+    PATH is a .uc file, a library module, a file of the Explicit-Formulas Database, a folder of
+    these, or a build folder.
     """
     verdicts = Counter[str]()
     for proof in api.prove(paths, timeout=timeout, jobs=None):
@@ -58,7 +59,7 @@ def _report(proof: Proof, as_json: bool, names_file: bool) -> None:
         remark = f"note: {title} {_REMARKS[proof.verdict]}: {proof.reason}"
         print(printable(remark), file=sys.stderr)
         return
-    lines = [json.dumps(_record(proof))] if as_json else _lines(proof, title)
+    lines = [json.dumps(proof_record(proof))] if as_json else _lines(proof, title)
     print(*map(printable, lines), sep="\n", flush=True)
     if proof.verdict == "unreadable":
         print(proof.reason, file=sys.stderr)
@@ -74,19 +75,3 @@ def _lines(proof: Proof, title: str) -> list[str]:
     if proof.doubles:
         details.append("it also doubles")
     return [f"{title}: {proof.verdict}" + f", {cost}" * bool(cost), *(f"  {d}" for d in details)]
-
-
-def _record(proof: Proof) -> dict[str, Any]:
-    record: dict[str, Any] = {"formula": proof.formula, "verdict": proof.verdict}
-    record |= {"file": proof.file, "on": proof.on, "cost": proof.cost}
-    record |= {"degenerate": proof.degenerate, "reason": proof.reason}
-    if proof.doubles is not None:
-        record["doubles"] = proof.doubles
-    if breach := proof.counterexample:
-        record["counterexample"] = {
-            "curve": breach.curve,
-            "inputs": {name: hex(value) for name, value in breach.inputs.items()},
-            "outputs": {name: hex(value) for name, value in breach.outputs.items()},
-            "wrong": breach.wrong,
-        }
-    return record

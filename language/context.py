@@ -19,6 +19,9 @@ _SIMPLE_TYPES: dict[str, Type] = {"field": FIELD, "bit": BIT, "scalar": INTEGER}
 Checked = TypeVar("Checked")
 OnShapes = TypeVar("OnShapes", s.Routine, s.Coordinates)
 
+Settings = Mapping[str, s.Expression]
+"""What `-D` gives the parameters."""
+
 
 class Context:
     def __init__(
@@ -27,7 +30,7 @@ class Context:
         curve_name: str,
         shape: s.Shape,
         field: Field,
-        settings: Mapping[str, s.Expression],
+        settings: Settings,
     ) -> None:
         self.curve_name = curve_name
         self.shape = shape
@@ -36,9 +39,9 @@ class Context:
         self.parameters: dict[str, t.Expression] = {}
         """The value of each `param` that has been read."""
         self.warnings: list[Diagnostic] = []
-        self._modules = {module.source: module for module in [*modules, *modules[0].prelude]}
-        self._main = modules[0]
-        self._settings = settings
+        self.modules = modules
+        self.settings = settings
+        self._by_source = {module.source: module for module in [*modules, *modules[0].prelude]}
         self._constants: dict[s.Constant, t.Expression] = {}
         self._routines: dict[s.Routine, t.Routine] = {}
         self._in_progress: list[s.Node] = []
@@ -48,7 +51,7 @@ class Context:
             self.warnings.append(warning)
 
     def module_at(self, span: Span) -> Module:
-        return self._modules.get(span.source, self._main)
+        return self._by_source.get(span.source, self.modules[0])
 
     def suits(self, declaration: s.Routine | s.Coordinates) -> bool:
         names = {name.text for name in declaration.domain}
@@ -69,7 +72,7 @@ class Context:
         return self._constants[node]
 
     def _setting(self, parameter: s.Constant) -> s.Expression:
-        given = self._settings.get(parameter.name.text)
+        given = self.settings.get(parameter.name.text)
         if isinstance(given, s.Name) and given.text not in self.constant_names(given.span):
             known, place = self.constant_names(given.span), parameter.name.span
             hint = did_you_mean(given.text, known, f"see its declaration, at {place}")

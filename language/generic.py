@@ -11,7 +11,7 @@ from ..diagnostics import Span, UserError, limits
 from ..fields import BinaryField, PrimeField
 from . import syntax as s
 from . import tree as t
-from .context import Context
+from .context import Context, Settings
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .interpreter import Interpreter
@@ -26,10 +26,10 @@ _TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
 _GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED)
 
 
-def generic_geometry(shape: s.Shape, modules: Sequence[Module]) -> Geometry:
+def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settings) -> Geometry:
     """In characteristic 2 if the shape's `requires` rule out a large one."""
     for field in _TEST_FIELDS:
-        context = _GenericContext(modules, shape, field.characteristic)
+        context = _GenericContext(modules, shape, field.characteristic, settings)
         checker = ExpressionChecker(context, Scope())
         claims = [checker.typed(claim, BIT) for claim in shape.contract.requires]
         if all(claim.value for claim in claims if isinstance(claim, t.Constant)):
@@ -42,9 +42,11 @@ def generic_geometry(shape: s.Shape, modules: Sequence[Module]) -> Geometry:
 
 
 class _GenericContext(Context):
-    def __init__(self, modules: Sequence[Module], shape: s.Shape, characteristic: int) -> None:
+    def __init__(
+        self, modules: Sequence[Module], shape: s.Shape, characteristic: int, settings: Settings
+    ) -> None:
         field = _Bits(2) if characteristic == 2 else _Rationals(characteristic)
-        super().__init__(modules, shape.name.text, shape, field, {})
+        super().__init__(modules, shape.name.text, shape, field, settings)
         self.values = _GenericValues(field)
         for index, name in enumerate(shape.parameters):
             operands = (integer(name.span, index),)

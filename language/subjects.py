@@ -1,14 +1,15 @@
 """The formulas and programs of a source, one for each shape or curve that it is written for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from ..diagnostics import Source, UserError
 from . import syntax as s
 from . import tree as t
+from .context import Settings
 from .curves import make_curve, shape_named
-from .frontend import USUAL_SHAPE, main_module, require_known_domains
+from .frontend import USUAL_SHAPE, Program, main_module, require_known_domains
 from .generic import generic_geometry
 from .geometry import Geometry
 from .modules import Loader, Module
@@ -57,13 +58,7 @@ def load_subjects(source: str | Source) -> Iterator[Subject]:
     modules = [main, *(module for module in loader.modules if module is not main)]
     for module in modules:
         require_known_domains(module)
-
-    @cache
-    def geometry(where: s.Shape | s.Curve) -> Geometry:
-        if isinstance(where, s.Shape):
-            return generic_geometry(where, modules)
-        return make_curve(where, modules, {}).geometry
-
+    geometry = _geometries(modules, {})
     own_curves = [curve for module in modules for curve in module.own(s.Curve)]
     anywhere = [curve.shape.text for curve in own_curves] or [USUAL_SHAPE]
     for routine in main.own(s.Routine):
@@ -72,6 +67,29 @@ def load_subjects(source: str | Source) -> Iterator[Subject]:
             shape = shape_named(main, curve.shape if curve else s.Name(routine.span, domain))
             curves = [curve] if curve else _curves_of(shape, main, own_curves)
             yield Subject(routine, shape, curves, domain, geometry)
+
+
+def subjects_reached(programs: Sequence[Program]) -> Iterator[Subject]:
+    """What these programs of one build call, and themselves, with that build's parameters."""
+    curve = programs[0].curve
+    context = curve.context
+    geometry = _geometries(context.modules, context.settings)
+    for span in dict.fromkeys(r.span for each in programs for r in t.reached(each.routine)):
+        routine = next(r for r in context.module_at(span).own(s.Routine) if r.span == span)
+        domain = curve.name if any(on.text == curve.name for on in routine.domain) else curve.shape
+        yield Subject(routine, context.shape, [curve.declaration], domain, geometry)
+
+
+def _geometries(
+    modules: Sequence[Module], settings: Settings
+) -> Callable[[s.Shape | s.Curve], Geometry]:
+    @cache
+    def geometry(where: s.Shape | s.Curve) -> Geometry:
+        if isinstance(where, s.Shape):
+            return generic_geometry(where, modules, settings)
+        return make_curve(where, modules, settings).geometry
+
+    return geometry
 
 
 def _curves_of(shape: s.Shape, main: Module, own: list[s.Curve]) -> list[s.Curve]:
