@@ -23,10 +23,16 @@ from .rom import Rom, load
 from .verifying import Verdict, Verification
 
 if TYPE_CHECKING:
+    from .exploring import explore
     from .faulting import faults, replay_fault
     from .leaking import leakage
 
-_ON_DEMAND = {"faults": ".faulting", "replay_fault": ".faulting", "leakage": ".leaking"}
+_ON_DEMAND = {
+    "explore": ".exploring",
+    "faults": ".faulting",
+    "replay_fault": ".faulting",
+    "leakage": ".leaking",
+}
 """Their modules are slow to import."""
 
 __all__ = [
@@ -44,6 +50,7 @@ __all__ = [
     "build",
     "convert",
     "disasm",
+    "explore",
     "faults",
     "import_formula",
     "leakage",

@@ -58,7 +58,7 @@ def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) ->
     core, host, random = core_for(image), Host(image), Random(_SEED)
     order = curve.order if curve else 0
     for entry in image.entries:
-        inputs = _sample(image, entry, order, random)
+        inputs = sample_inputs(image, entry, order, random)
         result = core.run(entry, inputs, core.constant_cycles(entry) or _OPEN_RUN)
         if result.status == "error":
             notices.append(f"warning: the test bench leaves out `{entry.name}`: {result.error}")
@@ -70,7 +70,7 @@ def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) ->
                 yield from host.transfers("E", location, value)
 
 
-def _sample(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
+def sample_inputs(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
     values: dict[str, int] = {}
     for port in entry.inputs:
         count = port.value_count(image.field)

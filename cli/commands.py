@@ -11,6 +11,7 @@ from .. import api
 from ..assembler.formats import format_named
 from . import INTERRUPTED, options
 from .convert import convert
+from .explore import explore
 from .faults import faults
 from .hardware import cosim, rtl
 from .importing import import_formula
@@ -174,6 +175,7 @@ app.add_command(prove)
 app.add_command(import_formula)
 app.add_command(faults)
 app.add_command(leakage)
+app.add_command(explore)
 
 
 @app.command("list")

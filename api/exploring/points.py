@@ -1,0 +1,92 @@
+"""The rows of a sweep, and which of them no other beats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from math import inf
+from typing import Literal
+
+from .implementations import Kind, Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignPoint:
+    """Its fields are the keys of `--json`. What is not known is None."""
+
+    source: str
+    entry: str | None = None
+    target: str
+    curve: str | None
+    overrides: dict[str, object]
+    parameters: dict[str, object]
+    datapaths: int | None
+    status: Literal["ok", "refused", "error"]
+    """`error` is a fault in ucurve, such as a failed self-check."""
+    error: str | None = None
+    words: int | None = None
+    cycles: float | None = None
+    cycles_vary: bool | None = None
+    """If so, `cycles` are those of the given inputs."""
+    published_cycles: int | None = None
+    clock_mhz: float | None = None
+    clock_kind: Kind | None = None
+    clock_source: str | None = None
+    microseconds: float | None = None
+    area: float | None = None
+    area_unit: str | None = None
+    area_kind: Kind | None = None
+    area_source: str | None = None
+    """Without an area: why there is none."""
+    device: str | None = None
+    tool: str | None = None
+    flip_flops: int | None = None
+    dsps: int | None = None
+    brams: int | None = None
+    on_front: bool | None = None
+
+
+def scale_of(point: DesignPoint) -> Scale | None:
+    if point.area is None:
+        return None
+    return Scale(point.device or "", point.area_unit or "", point.tool)
+
+
+def front_of(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Of (area, time), those that no other matches in both and beats in one; smallest first."""
+    front, fastest = list[tuple[float, float]](), inf
+    for _, alike in groupby(sorted(places), key=lambda place: place[0]):
+        if (best := next(alike))[1] < fastest:
+            front.append(best)
+            fastest = best[1]
+    return front
+
+
+def place_of(point: DesignPoint) -> tuple[float, float] | None:
+    if point.area is None or point.microseconds is None:
+        return None
+    return point.area, point.microseconds
+
+
+def with_fronts(points: Sequence[DesignPoint]) -> list[DesignPoint]:
+    """Each scale has a front of its own."""
+    fronts = {
+        scale: front_of([at for p in points if scale_of(p) == scale and (at := place_of(p))])
+        for scale in set(map(scale_of, points))
+    }
+    return [
+        replace(point, on_front=at in fronts[scale_of(point)]) if (at := place_of(point)) else point
+        for point in points
+    ]
+
+
+def settings_of(point: DesignPoint) -> dict[str, str]:
+    """What tells it from the other points, by the heading that a table gives it."""
+    names = {"source": point.source, "entry": point.entry}
+    names |= {"target": point.target, "curve": point.curve}
+    settings = {
+        **names,
+        **{f"-p {key}": value for key, value in point.overrides.items()},
+        **{f"-D {name}": value for name, value in point.parameters.items()},
+        "datapaths": point.datapaths,
+    }
+    return {heading: "" if value is None else str(value) for heading, value in settings.items()}

@@ -1,0 +1,173 @@
+"""The command that compares machines."""
+
+import json
+import sys
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from click import argument, command, option
+
+from ..diagnostics import printable
+from . import campaigns, options
+from .campaigns import Listener, campaign_display, print_table
+from .options import pairs
+
+if TYPE_CHECKING:
+    from ..api.exploring import DesignPoint
+
+_EXAMPLES = """\b
+Examples:
+  ucurve explore hamburg_ladder -t microecc16 -t microecc32@p224 -c p256
+  ucurve explore mine.uc --routine add -t "kummer-a3-*" --plot add.png
+  ucurve explore ld_ladder -t picoblaze-d82@b163 -p datapath.digit=4,16 \\
+      --datapaths 1..4 --csv digits.csv"""
+
+
+def _settings(*names: str, example: str, **more: Any) -> Callable[[Any], Any]:
+    return option(
+        *names, multiple=True, callback=lambda _, __, given: pairs(given, example), **more
+    )
+
+
+@command(epilog=_EXAMPLES)
+@argument("source", nargs=-1, required=True, metavar="SOURCE[@PATTERN]...")
+@option(
+    "-t",
+    "--target",
+    multiple=True,
+    required=True,
+    metavar="TARGET[@CURVE]",
+    help="A target as for build, or a pattern such as 'kummer-*'. May be repeated.",
+)
+@options.curve
+@option("-O", "level", default="2", show_default=True, metavar="0|1|2|s", help="As for build.")
+@option("--program", multiple=True, metavar="NAME", help="A program to build, and to time.")
+@option("--routine", multiple=True, metavar="FORMULA", help="A formula to build, and to time.")
+@_settings(
+    "-p",
+    "--set",
+    "overrides",
+    example="-p datapath.digit=1,2,4",
+    metavar="KEY=VALUES",
+    help="Values of the target, as in 1,2,4 or 1..8 or 8..64:8.",
+)
+@_settings(
+    "-D",
+    "--define",
+    "parameters",
+    example="-D w=3..5",
+    metavar="NAME=VALUES",
+    help="Values of a `param`.",
+)
+@option("--datapaths", metavar="VALUES", help="So many coprocessors on one bus.")
+@_settings(
+    "--input",
+    "values",
+    example="--input k=0x1f",
+    metavar="NAME=VALUE",
+    help="For programs whose cycles vary.",
+)
+@option("--device", metavar="NAME", help="Take the areas and clocks for this device.")
+@option("--synthesise", metavar="FILE", help="Take the areas from Yosys, and keep them there.")
+@option("--published", is_flag=True, help="Add the papers' cycles for a scalar multiplication.")
+@option("--csv", type=Path, metavar="FILE", help="Write the table.")
+@option("--plot", type=Path, metavar="FILE", help="Draw time against area: .png, .svg or .pdf.")
+@campaigns.jobs
+@campaigns.scheduler
+@options.as_json
+def explore(as_json: bool, **as_in_api: Any) -> None:
+    """Build for many machines, and compare their time and area.
+
+    SOURCE is a .uc file, or a library program. With a PATTERN, it is only built for the targets
+    that match.
+    """
+    from ..api import exploring
+
+    with _display() as progress:
+        points = exploring.explore(
+            progress=progress, warn=lambda text: print(text, file=sys.stderr), **as_in_api
+        )
+    if as_json:
+        print(*(json.dumps(asdict(point)) for point in points), sep="\n")
+    else:
+        _report(points)
+    sys.exit(int(any(point.status == "error" for point in points)))
+
+
+@contextmanager
+def _display() -> Generator[Callable[[str, int, int], None]]:
+    """One step's display gives way to the next."""
+    with ExitStack() as stack:
+        shown: dict[str, Listener] = {}
+
+        def listen(doing: str, done: int, total: int) -> None:
+            if doing not in shown:
+                stack.close()
+                shown[doing] = stack.enter_context(campaign_display(doing))
+            shown[doing](done, total)
+
+        yield listen
+
+
+class _Footnotes:
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def mark(self, *parts: str | None) -> str:
+        text = ": ".join(filter(None, parts))
+        return f"[{self._numbers.setdefault(text, len(self._numbers) + 1)}]" if text else ""
+
+    def print(self) -> None:
+        for text, number in self._numbers.items():
+            print(printable(f"[{number}] {text}"))
+
+
+def _report(points: Sequence["DesignPoint"]) -> None:
+    from ..api.exploring.points import settings_of
+
+    notes, settings = _Footnotes(), list(map(settings_of, points))
+    if len({point.source for point in points}) == 1 or all(
+        point.entry == Path(point.source).stem for point in points
+    ):
+        settings = [{**each, "source": ""} for each in settings]
+    rows = [
+        [(heading, "<", value) for heading, value in own.items()] + _figures(point, notes)
+        for own, point in zip(settings, points, strict=True)
+    ]
+    columns = [column for column in zip(*rows, strict=True) if any(cell for *_, cell in column)]
+    table = [[column[0][0], *(cell for *_, cell in column)] for column in columns]
+    print_table(list(zip(*table, strict=True)), "".join(column[0][1] for column in columns))
+    notes.print()
+    if any(point.on_front for point in points):
+        print("* on the Pareto front of its device and unit")
+
+
+def _figures(point: "DesignPoint", notes: _Footnotes) -> list[tuple[str, str, str]]:
+    """The heading, the alignment and the text of each cell."""
+    cycles, remark = _number(point.cycles, 1).removesuffix(".0"), notes.mark(point.error)
+    if point.error:
+        cycles = "none"
+    elif point.cycles_vary and point.cycles is None:
+        cycles, remark = "vary", notes.mark("they depend on the inputs; --input times one job")
+    elif point.cycles_vary:
+        remark = notes.mark("for the given inputs; others take other cycles")
+    area = _number(point.area, 3).rstrip("0").removesuffix(".")
+    return [
+        ("words", ">", _number(point.words, 0)),
+        ("cycles" if point.datapaths is None else "cycles a result", ">", cycles),
+        ("", "<", remark),
+        ("paper's", ">", _number(point.published_cycles, 0)),
+        ("MHz", ">", f"{point.clock_mhz:g}" if point.clock_mhz else ""),
+        ("", "<", notes.mark(point.clock_kind, point.clock_source)),
+        ("us", ">", _number(point.microseconds, 2)),
+        ("area", ">", f"{area} {point.area_unit}" if area else "none" * (not point.error)),
+        ("", "<", notes.mark(point.area_kind, point.area_source)),
+        ("front", "<", "*" if point.on_front else ""),
+    ]
+
+
+def _number(value: float | None, decimals: int) -> str:
+    return "" if value is None else f"{value:,.{decimals}f}"
