@@ -1,6 +1,7 @@
 """The meaning of the language: runs a checked routine."""
 
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, Protocol
@@ -11,6 +12,19 @@ from .tree import Operator
 from .types import BIT, FIELD, Scalar, Type, assemble, filled, flatten, leaves
 
 Variables = dict[str, Any]
+_Binary = Callable[[Any, Any], Any]
+
+_ON_INTEGERS: dict[Operator, _Binary] = {
+    Operator.ADD: operator.add,
+    Operator.SUBTRACT: operator.sub,
+    Operator.MULTIPLY: operator.mul,
+    Operator.REMAINDER: operator.mod,
+    Operator.EQUAL: lambda a, b: int(a == b),
+    Operator.GREATER: lambda a, b: int(a > b),
+    Operator.AND: operator.and_,
+    Operator.OR: operator.or_,
+    Operator.XOR: operator.xor,
+}
 
 
 class Arithmetic(Protocol):
@@ -41,6 +55,14 @@ class Interpreter:
         self._max_iterations = max_iterations
         self._iterations = 0
         self._alarm = False
+        self._on_others = _ON_INTEGERS | {Operator.MEMBER: self._member}
+        self._on_field: dict[Operator, _Binary] = {
+            Operator.ADD: arithmetic.add,
+            Operator.SUBTRACT: arithmetic.subtract,
+            Operator.MULTIPLY: arithmetic.multiply,
+            Operator.POWER: arithmetic.power,
+            Operator.MEMBER: self._member,
+        }
 
     def run(self, program: t.Routine, inputs: Mapping[str, int], field_size: int) -> Outcome:
         """Run a program. Inputs and outputs are named by their simple parts, as in `P.X`."""
@@ -77,14 +99,17 @@ class Interpreter:
         return value
 
     def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
+        # Most of a self-check is spent here, and `match` takes several times as long as `is`.
+        if type(expression) is t.Variable:
+            return variables[expression.name]
+        if type(expression) is t.Constant:
+            return expression.value
+        if type(expression) is t.Apply:
+            if len(operands := expression.operands) == 2:
+                first = self.evaluate(operands[0], variables)
+                return self._apply(expression, first, self.evaluate(operands[1], variables))
+            return self._apply(expression, *[self.evaluate(each, variables) for each in operands])
         match expression:
-            case t.Variable():
-                return variables[expression.name]
-            case t.Apply():
-                values = [self.evaluate(operand, variables) for operand in expression.operands]
-                return self._apply(expression, *values)
-            case t.Constant():
-                return expression.value
             case t.Let():
                 variables[expression.variable.name] = self.evaluate(expression.value, variables)
                 return self.evaluate(expression.body, variables)
@@ -102,34 +127,14 @@ class Interpreter:
         raise AssertionError(f"the checker left a number at {expression.span}")
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
-        field = self._arithmetic if node.type is FIELD else None
+        binaries = self._on_field if node.type is FIELD else self._on_others
+        if binary := binaries.get(node.operator):
+            return binary(a, b)
         match node.operator:
-            case Operator.MULTIPLY:
-                return field.multiply(a, b) if field else a * b
-            case Operator.ADD:
-                return field.add(a, b) if field else a + b
-            case Operator.SUBTRACT:
-                return field.subtract(a, b) if field else a - b
-            case Operator.POWER:
-                return self._arithmetic.power(a, b)
-            case Operator.MEMBER:
-                return self._member(a, b)
             case Operator.GATHER:
                 return (a, b, *rest)[: len(node.operands)]
-            case Operator.REMAINDER:
-                return a % b
-            case Operator.EQUAL:
-                return int(a == b)
-            case Operator.GREATER:
-                return int(a > b)
             case Operator.NOT:
                 return 1 - a
-            case Operator.AND:
-                return a & b
-            case Operator.OR:
-                return a | b
-            case Operator.XOR:
-                return a ^ b
             case Operator.BIT:
                 return a >> _position(b, node.span) & 1
             case Operator.SLICE:
@@ -140,7 +145,7 @@ class Interpreter:
                     raise UserError(f"{brief(a)} is out of range here", node.span, hint)
                 return a
             case Operator.CONVERT:
-                return field.element(a) if field else a
+                return self._arithmetic.element(a) if node.type is FIELD else a
             case Operator.SELECT:
                 return self._select(a, b, rest[0])
         raise AssertionError(f"{node.operator} outside a contract at {node.span}")
@@ -149,10 +154,7 @@ class Interpreter:
         for statement in block:
             match statement:
                 case t.Assign():
-                    values = self.evaluate(statement.value, variables)
-                    paths = [self._path(place, variables) for place in statement.places]
-                    for place, path, value in zip(statement.places, paths, values, strict=True):
-                        self._store(place, path, value, variables)
+                    self._assign(statement, variables)
                 case t.Swap():
                     self._swap(statement, variables)
                 case t.If():
@@ -167,6 +169,15 @@ class Interpreter:
                     self._check(self.evaluate(statement.condition, variables))
                 case t.Ordered():
                     self._execute(statement.body, variables)
+
+    def _assign(self, node: t.Assign, variables: Variables) -> None:
+        values = self.evaluate(node.value, variables)
+        if len(values) == 1 and not node.places[0].indexes:  # by far the commonest
+            self._store(node.places[0], [], values[0], variables)
+            return
+        paths = [self._path(place, variables) for place in node.places]
+        for place, path, value in zip(node.places, paths, values, strict=True):
+            self._store(place, path, value, variables)
 
     def _if(self, node: t.If, variables: Variables) -> None:
         taken = self.evaluate(node.condition, variables)

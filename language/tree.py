@@ -40,6 +40,8 @@ class Operator(Enum):
     ROOT = auto()  # generic curves only: a square root
     NAMED = auto()  # generic curves only: the value of a `const`, which costs nothing
 
+    __hash__ = object.__hash__  # Enum's own is slow, and the interpreter keys tables by these
+
 
 class Node(Struct, frozen=True, eq=False):
     span: Span

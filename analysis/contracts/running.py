@@ -15,6 +15,8 @@ from ...language.types import FIELD, Compound, Point, Type
 from .domains import Domain, Unsupported
 from .kummer import Coordinates, Sum
 
+_SPECIAL = {Operator.POWER, Operator.EQUAL, Operator.PARAMETER, Operator.ROOT, Operator.CONVERT}
+
 
 class Stored(NamedTuple):
     """A group element as a program holds it. `lift(x)` has no type, and one member."""
@@ -52,7 +54,6 @@ class FieldEvaluator(Interpreter):
         self.instance = instance
         self.poles = 0
         """How often zero was inverted, or infinity was asked for its coordinates."""
-        self._ring = {"ADD": domain.add, "SUBTRACT": domain.subtract, "MULTIPLY": domain.multiply}
         self._named: dict[int, Any] = {}
 
     @property
@@ -86,11 +87,9 @@ class FieldEvaluator(Interpreter):
         return entry | {t.old(name): value for name, value in entry.items()} | outputs
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
-        if node.type is FIELD and (operation := self._ring.get(node.operator._name_)):
-            return operation(a, b)
+        if node.operator not in _SPECIAL:
+            return super()._apply(node, a, b, *rest)
         match node.operator:
-            case Operator.MEMBER:
-                return a[b]
             case Operator.POWER if b < 0 and self.domain.is_zero(a):
                 self.poles += 1
                 return self.domain.constant(0)
