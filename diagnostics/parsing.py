@@ -1,10 +1,17 @@
 """Runs the parser library so that tokens carry spans, and failures become our own errors."""
 
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from importlib.util import cache_from_source
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
+from zlib import crc32
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import __version__ as lark_version
 
 from .errors import UserError
 from .spans import Source, Span
@@ -27,8 +34,22 @@ class Located(Token):
 
 
 def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, Any]) -> Lark:
+    """Its tables take longer to make than a small build, so they are kept with the bytecode."""
     text = grammar.read_text("utf-8")
-    return Lark(text, start=starts, parser="lalr", lexer="basic", transformer=builder)
+    make = partial(Lark, text, start=starts, parser="lalr", lexer="basic", transformer=builder)
+    bytecode = Path(cache_from_source(grammar))
+    tables = bytecode.with_suffix(f".{crc32(f'{text}{starts}{lark_version}'.encode()):x}.tables")
+    if tables.is_file():
+        return make(cache=str(tables))
+    if sys.dont_write_bytecode:
+        return make()
+    with suppress(OSError):  # the installation may be read-only
+        tables.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=tables.parent) as private:  # so that nobody reads half of them
+            parser = make(cache=(fresh := f"{private}/tables"))
+            Path(fresh).replace(tables)
+            return parser
+    return make()
 
 
 def parse(
