@@ -40,7 +40,19 @@ class Interleaving:
     ) -> int:
         """Gives the cycles up to the end of the command that stops, or of the first's return."""
         self.begin(datapath, entry)
-        if end := self.advance(datapath, entry, range(0, max_cycles - 1, self.stride), listener):
+        return self.finish(datapath, entry, 0, max_cycles, listener)
+
+    def finish(
+        self,
+        datapath: Datapath,
+        entry: Entry,
+        cycle: int,
+        max_cycles: int,
+        listener: Listener | None = None,
+    ) -> int:
+        """As `run`, from the instruction that begins in `cycle`."""
+        cycles = range(cycle, max_cycles - 1, self.stride)
+        if end := self.advance(datapath, entry, cycles, listener):
             return end
         if not datapath.stops_at or datapath.stops_at > max_cycles:
             self.cycle = max_cycles + 1

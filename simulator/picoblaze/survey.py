@@ -1,11 +1,11 @@
 """What holds for every run of a coprocessor's entry, found from its words alone.
 
 The controllers learn nothing of the inputs but the flags that they read. So the program runs on
-unknown inputs, once for each series of answers that those reads could get.
+unknown inputs, and forks wherever such a read could get either answer.
 """
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image, Status
 from ...isa.faults import Fault
@@ -16,7 +16,7 @@ from .datapath import Datapath
 from .interleaving import Interleaving
 
 _MOST_CYCLES = 4_000_000
-_MOST_RUNS = 1000
+_MOST_WAYS = 10_000
 
 
 class Survey(NamedTuple):
@@ -46,37 +46,30 @@ class _Certain(Exception):
     """It holds the result of every run."""
 
 
-class _Repeated(Exception):
-    """Another run has been in this very state."""
+class _Unanswered(Exception):
+    """A controller reads a flag that is unknown. Its instruction has changed nothing yet."""
+
+    def __init__(self, is_earlier: bool) -> None:
+        self.is_earlier = is_earlier
 
 
 class _Unknowns(Datapath):
     """Here None is a value that depends on the inputs."""
 
-    def __init__(
-        self,
-        image: Image[CoprocessorTarget],
-        constants: Collection[int],
-        controllers: Interleaving,
-        answers: Sequence[int],
-        seen: dict[object, int],
-    ) -> None:
+    def __init__(self, image: Image[CoprocessorTarget], constants: Collection[int]) -> None:
         super().__init__(image.target, image.memories[DATA])
         self.registers = [v if n in constants else None for n, v in enumerate(self.registers)]
-        self.answers: list[int] = []
         self.stored: set[int] = set()
-        self.varies = False
-        self._given = answers
-        self._controllers = controllers
-        self._seen = seen
 
     def shown_flag(self, is_busy: bool) -> int:
         is_earlier = is_busy and self.running.tests
-        if is_earlier and self.earlier_flag is None:
-            self.earlier_flag = self._answer()
-        elif not is_earlier and self.flag is None:
-            self.flag = self.earlier_flag = self._answer()
+        if (self.earlier_flag if is_earlier else self.flag) is None:
+            raise _Unanswered(is_earlier)
         return super().shown_flag(is_busy)
+
+    def answer(self, flag: int, is_earlier: bool) -> None:
+        self.earlier_flag = flag
+        self.flag = self.flag if is_earlier else flag
 
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
         opcode, registers = command.opcode, self.registers
@@ -86,47 +79,63 @@ class _Unknowns(Datapath):
         read += [self.flag] * (opcode is Opcode.SELECT)
         return (None, None) if None in read else super().outcome(command)
 
-    def _answer(self) -> int:
-        """The given answers, and after them 0."""
-        if len(self.answers) >= len(self._given):
-            cycle, controllers = self._controllers.cycle, self._controllers.controllers
-            pending = (cycle % 2, max(0, self.free_at - cycle), self.flag, self.running.tests)
-            state = (*pending, *self.registers, *(each.future for each in controllers))
-            if state in self._seen:
-                self.varies = self._seen[state] != cycle
-                raise _Repeated
-            self._seen[state] = cycle
-        self.answers += self._given[len(self.answers) :][:1] or [0]
-        return self.answers[-1]
+
+class _Way(NamedTuple):
+    """A run that is set aside, about to begin an instruction."""
+
+    cycle: int
+    idle: frozenset[int]
+    controllers: list[tuple[Any, ...]]
+    activity: tuple[Any, ...]
+    registers: list[int | None]
+
+    @staticmethod
+    def of(turns: Interleaving, datapath: Datapath) -> "_Way":
+        contents = [controller.contents for controller in turns.controllers]
+        return _Way(turns.cycle, turns.idle, contents, datapath.activity, datapath.registers[:])
+
+    def restore(self, turns: Interleaving, datapath: Datapath) -> None:
+        turns.idle, datapath.activity, datapath.registers = self.idle, self.activity, self.registers
+        for controller, contents in zip(turns.controllers, self.controllers, strict=True):
+            controller.contents = contents
+
+
+def _future(turns: Interleaving, datapath: Datapath) -> object:
+    """Equal for two runs that will do the same from now on."""
+    busy_for = max(0, datapath.free_at - turns.cycle)
+    pending = turns.cycle % 2, busy_for, datapath.flag, datapath.running.tests
+    return *pending, *datapath.registers, *(each.future for each in turns.controllers)
 
 
 def _explore(
     image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
 ) -> Survey | None:
     """None if the time varies, or if there are too many ways to follow."""
-    waiting: list[Sequence[int]] = [[]]
-    totals, stored, seen = set[int](), set[int](), dict[object, int]()
-    controllers, budget = Interleaving(image), _MOST_CYCLES
-    for _ in range(_MOST_RUNS):
-        given = waiting.pop()
-        datapath = _Unknowns(image, constants, controllers, given, seen)
-        for controller in controllers.controllers:
-            controller.power_up()
+    turns, datapath = Interleaving(image), _Unknowns(image, constants)
+    turns.begin(datapath, entry)
+    waiting, budget = [_Way.of(turns, datapath)], _MOST_CYCLES
+    totals, forks = set[int](), dict[object, int]()
+    for _ in range(_MOST_WAYS):
+        (way := waiting.pop()).restore(turns, datapath)
         try:
-            cycles = controllers.run(datapath, entry, budget)
+            cycles = turns.finish(datapath, entry, way.cycle, way.cycle + budget)
             if not entry.status or datapath.registers[entry.status.address] != Status.REJECTED:
                 totals.add(cycles)
-        except _Repeated:
-            pass
-        except Fault as fault:
-            if datapath.answers or controllers.cycle > budget:
+        except _Unanswered as read:
+            if (future := _future(turns, datapath)) not in forks:
+                forks[future] = turns.cycle
+                for flag in (1, 0):
+                    datapath.answer(flag, read.is_earlier)
+                    waiting.append(_Way.of(turns, datapath))
+            elif forks[future] != turns.cycle:
                 return None
-            raise _Certain(controllers.failure(fault)) from None
-        if datapath.varies or len(totals) > 1:
+        except Fault as fault:
+            if forks or turns.cycle > budget:
+                return None
+            raise _Certain(turns.failure(fault)) from None
+        if len(totals) > 1:
             return None
-        budget, answers = budget - controllers.cycle, datapath.answers
-        stored |= datapath.stored - {ACCUMULATOR}
-        waiting += [[*answers[:count], 1] for count in range(len(given), len(answers))]
         if not waiting:
-            return Survey(min(totals, default=None), stored)
+            return Survey(min(totals, default=None), datapath.stored - {ACCUMULATOR})
+        budget -= turns.cycle - way.cycle
     return None

@@ -137,3 +137,11 @@ def test_the_audits_catch_a_wrong_allocation(build, monkeypatch):
     monkeypatch.setattr(liveness.Liveness, "_note", lambda *_: None)
     with pytest.raises(api.InternalError, match="allocator lost"):
         build(text)
+
+
+def test_the_cycles_are_found_although_each_of_many_rounds_may_reject(build):
+    rom, _ = build("""program walk(x: field) -> (r: field) {
+        r = x
+        for i in 0..1100 { r = r * r + 1; reject if r == 0 }
+    }""")
+    assert rom.cycles == rom.run({"x": 5}).cycles
