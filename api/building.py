@@ -17,6 +17,7 @@ from ..diagnostics import (
     noting_reads,
 )
 from ..isa import KummerTarget, Target
+from ..simulator import core_for
 from .manifest import Recipe, ScheduleRecord, SourceRecord, curve_record
 from .provenance import Provenance
 from .rom import Rom, StrPath
@@ -111,7 +112,9 @@ def build(
         image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, compiled.assembly))
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
-    warnings = [*checked.warnings, *check_against_source(image, programs, compiled, max_cycles)]
+    core = core_for(image)
+    unreached = check_against_source(image, core, programs, compiled, max_cycles)
+    warnings = [*checked.warnings, *unreached]
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
@@ -138,7 +141,7 @@ def build(
         warnings.append(Diagnostic(message, severity="warning"))
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
     made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
-    return Rom(image, made, texts)
+    return Rom(image, made, texts, surveyor=core)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -42,11 +42,18 @@ class Rom:
     """Made by `build`, `asm` and `load`. Its data memory lasts from one run to the next."""
 
     def __init__(
-        self, image: Image, made: Provenance, warnings: Sequence[str] = (), is_by_hand: bool = False
+        self,
+        image: Image,
+        made: Provenance,
+        warnings: Sequence[str] = (),
+        is_by_hand: bool = False,
+        surveyor: Core | None = None,
     ) -> None:
+        """`surveyor` is a used core, which has already found what holds for every run."""
         self.warnings = list(warnings)
         self._image = image
         self._made = made
+        self._surveyor = surveyor
         self._recipe = made.recipe
         if is_by_hand:
             self._warn_of_certain_errors()
@@ -71,12 +78,12 @@ class Rom:
     @property
     def cycles(self) -> int | None:
         """What the first entry takes for every input that it accepts; None if that varies."""
-        return self._core.constant_cycles(self._entry(None))
+        return self._surveyed.constant_cycles(self._entry(None))
 
     @property
     def entries(self) -> dict[str, int | None]:
         """The `cycles` of each, by its name."""
-        return {entry.name: self._core.constant_cycles(entry) for entry in self._image.entries}
+        return {each.name: self._surveyed.constant_cycles(each) for each in self._image.entries}
 
     @property
     def curves(self) -> list[str]:
@@ -183,7 +190,7 @@ class Rom:
         `name` prefixes the memory files and their HDL; a loaded ROM has that of its folder.
         `depfile` tells Make or Ninja what was read.
         """
-        rom = self._image, self._core, self._disassembly, self._made
+        rom = self._image, self._surveyed, self._disassembly, self._made
         rules = None if depfile is None else Path(depfile)
         self.warnings += save_build(*rom, Path(folder), formats, name, rules)
 
@@ -200,6 +207,10 @@ class Rom:
     @cached_property
     def _core(self) -> Core:
         return core_for(self._image)
+
+    @property
+    def _surveyed(self) -> Core:
+        return self._surveyor or self._core
 
     def _entry(self, name: str | None) -> Entry:
         entries = {entry.name: entry for entry in self._image.entries}

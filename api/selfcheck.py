@@ -9,7 +9,7 @@ from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError
 from ..isa import Entry, Image
 from ..language import Program
-from ..simulator import Core, Result, core_for
+from ..simulator import Core, Result
 
 _USUAL_JOBS = 9
 _MOST_JOBS = 90
@@ -24,10 +24,10 @@ _SPARE_ITERATIONS = 1_000_000
 
 
 def check_against_source(
-    image: Image, programs: Sequence[Program], compiled: Compiled, max_cycles: int
+    image: Image, core: Core, programs: Sequence[Program], compiled: Compiled, max_cycles: int
 ) -> list[Diagnostic]:
     """Raises `InternalError` at the first difference, and warns of what it could not reach."""
-    check = partial(_check_entry, image, core_for(image), compiled, max_cycles)
+    check = partial(_check_entry, image, core, compiled, max_cycles)
     return [warning for warnings in map(check, image.entries, programs) for warning in warnings]
 
 
