@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..diagnostics import UserError, limits
-from ..isa import CoprocessorTarget, KummerTarget, PicoblazeTarget, Target
+from ..isa import KummerTarget, PicoblazeTarget, Target
 from ..language import Curve, Program
 from .backend import Backend, Compiled, LaneCrossing, Traits
-from .curves import compile_for_any_curve
 from .entries import analyse
-from .kummer.backend import KummerBackend
-from .microecc.backend import MicroeccBackend
-from .picoblaze.backend import CoprocessorBackend
 from .request import Request
 
 
 def passes_for(target: Target) -> tuple[str, ...]:
-    backends = {"microecc": MicroeccBackend, "kummer": KummerBackend}
-    return ("lower", "integers", *backends.get(target.family, CoprocessorBackend).PASSES)
+    return ("lower", "integers", *_backend_class(target).PASSES)
 
 
 def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
@@ -26,6 +22,8 @@ def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
         request = _with_a_caller(request)
     with limits.deep_recursion():
         if request.any_curve:
+            from .any_curve import compile_for_any_curve
+
             return compile_for_any_curve(programs, request)
         backend = _backend(programs[0].curve, request)
 
@@ -51,15 +49,23 @@ def _with_a_caller(request: Request) -> Request:
 
 
 def _backend(curve: Curve, request: Request) -> Backend:
-    target, field, span = request.target, curve.field, curve.field_span
-    if isinstance(target, CoprocessorTarget):
-        return CoprocessorBackend(target, field, span, request.level, request.placement)
-    if isinstance(target, PicoblazeTarget):
+    if type(target := request.target) is PicoblazeTarget:
         message = f"target {target.name} has no field arithmetic to compile for"
         hint = "it is a controller alone, for `ucurve asm`; picoblaze-d82 has a datapath"
         raise UserError(message, hint=hint)
+    return _backend_class(target)(target, curve, request)
+
+
+def _backend_class(target: Target) -> Any:
+    """A build imports no family but its own."""
+    if isinstance(target, PicoblazeTarget):
+        from .picoblaze.backend import CoprocessorBackend
+
+        return CoprocessorBackend
     if isinstance(target, KummerTarget):
-        return KummerBackend(
-            target, field, span, request.level, request.placement, request.scheduling
-        )
-    return MicroeccBackend(target, field, span, request.level, request.placement)
+        from .kummer.backend import KummerBackend
+
+        return KummerBackend
+    from .microecc.backend import MicroeccBackend
+
+    return MicroeccBackend

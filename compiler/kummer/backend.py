@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from textwrap import shorten
 
-from ...diagnostics import Diagnostic, InternalError, Span, UserError, limits
-from ...fields import Field
+from ...diagnostics import Diagnostic, InternalError, UserError, limits
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
+from ...language import Curve
 from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
 from ..ir import Block, Function, Kind, made_by
-from ..placement import Placement
 from ..plan import Preset
+from ..request import Request
 from .audit import objection
 from .dependences import problem_of
 from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled, round_by_round
@@ -20,7 +20,7 @@ from .graph import Graph, Part
 from .improving import recalled, searched
 from .linking import link
 from .refusals import cannot
-from .schedule import Schedule, Scheduling
+from .schedule import Schedule
 from .scheduling.bounds import lower_bound
 from .scheduling.problem import Resource
 from .shaping import Shape, Shaper
@@ -42,22 +42,15 @@ _INTERRUPTED = Diagnostic(
 class KummerBackend:
     PASSES = ("inline", "simplify", "strength", "unroll", "retime", "graph", "emit")
 
-    def __init__(
-        self,
-        target: KummerTarget,
-        field: Field,
-        span: Span,
-        level: Level,
-        placement: Placement,
-        scheduling: Scheduling,
-    ) -> None:
-        target.require_field(field, span)
+    def __init__(self, target: KummerTarget, curve: Curve, request: Request) -> None:
+        field, level = curve.field, request.level
+        target.require_field(field, curve.field_span)
         self.traits = _traits(target)
         self._target = target
         self._field = field
         self._level: Level = level
-        self._placement = placement
-        self._scheduling = scheduling
+        self._placement = request.placement
+        self._scheduling = request.scheduling
         preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...diagnostics import Span, UserError, plural
-from ...fields import Field
 from ...isa.microecc.instructions import Opcode
 from ...isa.microecc.target import MicroeccTarget
+from ...language import Curve
 from .. import overflow, planned
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, ignore, run_passes
 from ..deadcode import remove_dead_code
 from ..flags import lower_bits
 from ..ir import Function, Kind
-from ..placement import Placement
 from ..plan import Plan, Preset
+from ..request import Request
 from . import any_curve
 from .allocation import allocate, slots_short
 from .audit import audit_allocation
@@ -65,18 +65,11 @@ class Version:
 class MicroeccBackend:
     PASSES = (*planned.PASSES, "flags", "schedule", "rename", "emit")
 
-    def __init__(
-        self,
-        target: MicroeccTarget,
-        field: Field,
-        span: Span,
-        level: Level,
-        placement: Placement,
-        is_generic: bool = False,
-    ) -> None:
-        self._machine = Machine(target, field, span, placement, is_generic)
+    def __init__(self, target: MicroeccTarget, curve: Curve, request: Request) -> None:
+        field, span = curve.field, curve.field_span
+        self._machine = Machine(target, field, span, request.placement, request.any_curve)
         self.traits = self._machine.traits
-        self._level: Level = level
+        self._level: Level = request.level
 
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer

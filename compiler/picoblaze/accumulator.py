@@ -38,11 +38,11 @@ class Held(NamedTuple):
     flag: Operation | None = None
 
 
-Resident = Callable[[int], Register | None]
-"""Gives the register that holds a small constant, if one may be spent on it."""
+Resident = Callable[[int], Register]
+"""Gives the register that holds a small constant, where registers are spent on those."""
 
 
-def spelt(operation: Operation, held: Held, resident: Resident) -> tuple[list[Step], Held]:
+def spelt(operation: Operation, held: Held, resident: Resident | None) -> tuple[list[Step], Held]:
     steps, span = list[Step](), operation.span
     if operation.condition and held.flag is not operation.condition:
         steps, held = spelt(operation.condition, held, resident)
@@ -57,7 +57,9 @@ def spelt(operation: Operation, held: Held, resident: Resident) -> tuple[list[St
         operand = source
     elif first is None:
         first = source
-    elif source.counter or not (operand := resident(source.number)):
+    elif resident and not source.counter:
+        operand = resident(source.number)
+    else:
         operand, present = Register(span), source
         steps += [loading(source, span), Step(Opcode.LOAD, None, span, operand)]
     if first and first != present:

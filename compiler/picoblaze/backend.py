@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...diagnostics import Span
-from ...fields import Field
 from ...isa import CoprocessorTarget
 from ...isa.picoblaze.commands import Opcode
 from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
+from ...language import Curve
 from .. import overflow, planned
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, Traits, run_passes
 from ..deadcode import remove_dead_code
 from ..flags import lower_bits
 from ..ir import LOOPS, Function, Kind, Type
-from ..placement import Placement
 from ..plan import Plan
+from ..request import Request
 from ..retiming import retime_swaps
 from ..simplify import simplify
 from ..speculate import speculate
@@ -23,6 +22,7 @@ from .allocation import allocate, spell_out_copies
 from .audit import audit_allocation, audit_controller
 from .emission import Emitter, addresses
 from .liveness import Liveness
+from .ordering import Orderer
 from .selection import select_commands
 from .sequencing import sequence
 from .wiping import add_wiping
@@ -31,19 +31,14 @@ from .wiping import add_wiping
 class CoprocessorBackend:
     PASSES = (*planned.PASSES, "flatten", "flags", "emit")
 
-    def __init__(
-        self,
-        target: CoprocessorTarget,
-        field: Field,
-        span: Span,
-        level: Level,
-        placement: Placement,
-    ) -> None:
-        target.require_field(field, span)
+    def __init__(self, target: CoprocessorTarget, curve: Curve, request: Request) -> None:
+        field, placement = curve.field, request.placement
+        target.require_field(field, curve.field_span)
         self._target = target
         self._field = field
-        self._level: Level = level
+        self._level: Level = request.level
         self._placement = placement
+        self._orderer = Orderer()
         self._room = target.program.depth - placement.origin
         self._reserved = {
             memory: {place.address for place in placement.reserved if place.memory == memory}
@@ -95,9 +90,9 @@ class CoprocessorBackend:
             error = overflow.too_many_words(least, [], main.span, target, depth)
             return Draft(least, least, excess=16 * least, why_not=error)
         main = run_passes(self._passes(plan), main, observe)
-        reorders = plan.optimises and _agrees(plan, "reorder")
+        orderer = self._orderer if plan.optimises and _agrees(plan, "reorder") else None
         spends_registers = _agrees(plan, "residents")
-        code = select_commands(main, interfaces, target, reorders, spends_registers)
+        code = select_commands(main, interfaces, target, orderer, spends_registers)
         liveness, highest = Liveness(code), target.datapath.registers - 1
         numbers = allocate(code, liveness, highest, self._reserved[DATA])
         if (excess := max(numbers.values(), default=0) - highest) > 0:

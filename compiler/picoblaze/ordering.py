@@ -6,13 +6,13 @@ This is a beam search over the sets of operations that are done. They are masks 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from heapq import nsmallest
 from typing import NamedTuple
 
 from .accumulator import Held, Operation, Resident, spelt
-from .code import Register, Source
+from .code import Byte, Register, Source
 
 _LOOKAHEAD = 32
 """How far beyond the first waiting operation it looks, which also keeps lifetimes short."""
@@ -24,26 +24,56 @@ class _State(NamedTuple):
     done: int
     held: Held
     alive: int
-    history: tuple[Operation, _State] | None
+    history: tuple[int, _State] | None
 
 
-def best_order(
-    operations: Sequence[Operation],
-    held: Held,
-    replaces: Mapping[Register, Register],
-    resident: Resident,
-    width: int,
-) -> list[Operation]:
-    """`replaces` maps a result to the value whose register it must have by the end of the run."""
-    search = _Search(operations, replaces, resident)
+class Orderer:
+    """It remembers its answers, since most drafts of a ROM have the same runs in them."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, list[int]] = {}
+
+    def ordered(
+        self,
+        operations: Sequence[Operation],
+        held: Held,
+        replaces: Mapping[Register, Register],
+        resident: Resident | None,
+        width: int,
+    ) -> list[Operation]:
+        """`replaces` maps a result to the value whose register it must have by the run's end."""
+        replaced = [each.result and replaces.get(each.result) for each in operations]
+        key = _pattern([*held, *operations, *replaced]), resident is None, width
+        if key not in self._known:
+            self._known[key] = _best_order(_Search(operations, replaced, resident), held, width)
+        return [operations[index] for index in self._known[key]]
+
+
+def _pattern(things: Iterable[Operation | Source | None]) -> Hashable:
+    """All that the search can tell of them, with a number in place of each identity."""
+    numbers: dict[object, int] = {None: 0}
+
+    def described(thing: object) -> Hashable:
+        if isinstance(thing, Byte):
+            return thing.number, described(thing.counter)
+        number = numbers.setdefault(thing, len(numbers))
+        if not isinstance(thing, Operation):
+            return number
+        parts = thing.accumulator, thing.source, thing.result, thing.condition
+        return number, thing.opcode, thing.is_ordered, *map(described, parts)
+
+    return tuple(map(described, things))
+
+
+def _best_order(search: _Search, held: Held, width: int) -> list[int]:
     beam = [_State(0, 0, held, 0, None)]
-    for _ in operations:
+    for _ in range(search.length):
         best: dict[tuple[int, Held], _State] = {}
         for state in (later for earlier in beam for later in search.successors(earlier)):
             known = best.get(key := (state.done, state.held))
             best[key] = known if known and known.cost <= state.cost else state
         beam = nsmallest(width, best.values(), key=lambda state: state.cost)
-    order, history = list[Operation](), beam[0].history
+    order, history = list[int](), beam[0].history
     while history:
         order.append(history[0])
         history = history[1].history
@@ -54,9 +84,10 @@ class _Search:
     def __init__(
         self,
         operations: Sequence[Operation],
-        replaces: Mapping[Register, Register],
-        resident: Resident,
+        replaced: Sequence[Register | None],
+        resident: Resident | None,
     ) -> None:
+        self.length = len(operations)
         self._operations = operations
         self._spelt = cache(lambda operation, held: spelt(operation, held, resident))
         self._needs: list[int] = []
@@ -74,19 +105,18 @@ class _Search:
             [readers[source] for source in operation.reads if isinstance(source, Register)]
             for operation in operations
         ]
-        self._readers_of_replaced = [
-            readers[operation.result and replaces.get(operation.result)] for operation in operations
-        ]
+        self._readers_of_replaced = [readers[register] for register in replaced]
 
     def successors(self, state: _State) -> Iterator[_State]:
-        first = (~state.done & state.done + 1).bit_length() - 1
-        for index in range(first, min(first + _LOOKAHEAD, len(self._operations))):
-            if state.done >> index & 1 or self._needs[index] & ~state.done:
+        waiting = ~state.done
+        first = (waiting & -waiting).bit_length() - 1
+        for index, needs in enumerate(self._needs[first : first + _LOOKAHEAD], first):
+            if needs & waiting or not waiting >> index & 1:
                 continue
-            operation, done = self._operations[index], state.done | 1 << index
-            steps, held = self._spelt(operation, state.held)
+            done = state.done | 1 << index
+            steps, held = self._spelt(self._operations[index], state.held)
             needs_copy = bool(self._readers_of_replaced[index] & ~done)
             ended = sum(not readers & ~done for readers in self._readers_of_operands[index])
             alive = state.alive + 1 - ended
             cost = state.cost + len(steps) - 1 + needs_copy + _PRICE_OF_A_LIVE_VALUE * alive
-            yield _State(cost, done, held, alive, (operation, state))
+            yield _State(cost, done, held, alive, (index, state))

@@ -25,7 +25,7 @@ from .code import (
     Source,
     Step,
 )
-from .ordering import best_order
+from .ordering import Orderer
 
 _BEAM, _BEAM_IN_LOOPS = 8, 48
 _BYTES = range(0x100)
@@ -38,21 +38,22 @@ def select_commands(
     main: Function,
     interfaces: Sequence[Interface],
     target: CoprocessorTarget,
-    reorders: bool,
+    orderer: Orderer | None,
     spends_registers: bool,
 ) -> Code:
     """With `spends_registers`, small constants keep registers as large ones do."""
-    return _Selection(target, main.span, reorders, spends_registers).code(main, interfaces)
+    return _Selection(target, main.span, orderer, spends_registers).code(main, interfaces)
 
 
 class _Selection:
     def __init__(
-        self, target: CoprocessorTarget, span: Span, reorders: bool, spends_registers: bool
+        self, target: CoprocessorTarget, span: Span, orderer: Orderer | None, spends_registers: bool
     ) -> None:
         self._target = target
         self._span = span
-        self._reorders = reorders
+        self._orderer = orderer
         self._spends_registers = spends_registers
+        self._small = self._resident if spends_registers else None
         self._status = Register(span, "status", is_resident=True)
         self._residents: dict[tuple[str | None, int], Register] = {}
         self._pinned: dict[int, Register] = {}
@@ -302,9 +303,11 @@ class _Selection:
 
     def _flush(self, replaces: dict[Register, Register] | None = None) -> None:
         operations, self._waiting = self._waiting, []
-        if self._reorders and len(operations) > 1:
+        if self._orderer and len(operations) > 1:
             width = _BEAM_IN_LOOPS if self._loops else _BEAM
-            operations = best_order(operations, self._held, replaces or {}, self._small, width)
+            operations = self._orderer.ordered(
+                operations, self._held, replaces or {}, self._small, width
+            )
         for operation in operations:
             self._spell(operation)
 
@@ -322,9 +325,6 @@ class _Selection:
             return self._sources[operand]
         value = operand.value % self._target.field.size
         return Byte(value) if value in _BYTES else self._resident(value)
-
-    def _small(self, value: int) -> Register | None:
-        return self._resident(value) if self._spends_registers else None
 
     def _resident(self, value: int, port: str | None = None) -> Register:
         """A constant; or an input with a default, which all entries then share."""

@@ -19,9 +19,7 @@ def compile_for_any_curve(programs: Sequence[Program], request: Request) -> Comp
         raise UserError(f"a program for {request.target.name} serves one curve", hint=hint)
 
     def version(programs: Sequence[Program], request: Request) -> tuple[MicroeccBackend, Version]:
-        curve = programs[0].curve
-        settings = request.level, request.placement, True
-        backend = MicroeccBackend(target, curve.field, curve.field_span, *settings)
+        backend = MicroeccBackend(target, programs[0].curve, request)
         return backend, backend.version(*analyse(programs, backend.traits, request))
 
     (backend, own), curve = version(programs, request), programs[0].curve
