@@ -16,6 +16,8 @@ from .code import Counter
 from .lines import SCRATCH, ZERO, Line, jump
 
 _MOST_PADDING = 3
+_LONGEST_WAIT = 1 + 2 * 0xFF
+"""The turns of a LOAD, and of the SUBs and JUMPs that count its byte down."""
 
 
 @dataclass
@@ -139,6 +141,8 @@ def _waiting(turns: int, labels: Iterator[str]) -> list[Line]:
     padding = Line("LOAD", ZERO)
     if turns <= _MOST_PADDING:
         return [padding] * turns
+    if turns > _LONGEST_WAIT + 1:
+        return _waiting(_LONGEST_WAIT, labels) + _waiting(turns - _LONGEST_WAIT, labels)
     (rounds, spare), label = divmod(turns - 1, 2), next(labels)
     counting = [Line("LOAD", SCRATCH, rounds), Line("SUB", SCRATCH, 1, label=label)]
     return [*counting, jump(label, "NZ"), *[padding] * spare]

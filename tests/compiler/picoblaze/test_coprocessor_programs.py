@@ -145,3 +145,11 @@ def test_the_cycles_are_found_although_each_of_many_rounds_may_reject(build):
         for i in 0..1100 { r = r * r + 1; reject if r == 0 }
     }""")
     assert rom.cycles == rom.run({"x": 5}).cycles
+
+
+@pytest.mark.parametrize("products", sampled([12, 13, 30], [30]))
+def test_a_controller_may_wait_for_longer_than_a_byte_counts(build, products):
+    """With an even latency, all the commands fall to the other."""
+    text = f"program p(x: field, y: field) -> (r: field) {{ r = x{' * y' * products} }}"
+    rom, path = build(text, **{"datapath.digit": 2})
+    agrees(rom, load_program(path, "k163"), {"x": 3, "y": 0x1234})
