@@ -26,12 +26,14 @@ if TYPE_CHECKING:
     from .exploring import explore
     from .faulting import faults, replay_fault
     from .leaking import leakage
+    from .reporting import report
 
 _ON_DEMAND = {
     "explore": ".exploring",
     "faults": ".faulting",
     "replay_fault": ".faulting",
     "leakage": ".leaking",
+    "report": ".reporting",
 }
 """Their modules are slow to import."""
 
@@ -57,6 +59,7 @@ __all__ = [
     "load",
     "prove",
     "replay_fault",
+    "report",
     "show",
 ]
 

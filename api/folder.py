@@ -19,6 +19,7 @@ from ..fields import Field
 from . import manifest
 from .names import is_inside
 from .replacing import holds
+from .sources import FOLDER as SOURCES
 
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
@@ -141,6 +142,19 @@ def files_written(folder: Path) -> dict[str, str]:
         return {}
     known = {name: checksum for name, checksum in record.files.items() if is_inside(name)}
     return known | {manifest.NAME: digest((folder / manifest.NAME).read_bytes())}
+
+
+def changed_since_built(folder: Path) -> list[str]:
+    """The memory files and the copies of sources that are no longer as a build wrote them."""
+    if not (record := _earlier_manifest(folder)):
+        return []
+    memories = {memory.file for memory in record.memories.values()}
+    return [
+        name
+        for name, known in files_written(folder).items()
+        if name in memories or name.startswith(f"{SOURCES}/")
+        if known not in (_USERS, _digest_of(folder / name))
+    ]
 
 
 def templates_written(folder: Path) -> list[str]:

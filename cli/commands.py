@@ -19,6 +19,7 @@ from .leakage import leakage
 from .options import pairs
 from .progress import search_display
 from .prove import prove
+from .report import report
 from .reporting import report_list, report_rom
 from .run import run
 from .verify import verify
@@ -176,6 +177,7 @@ app.add_command(import_formula)
 app.add_command(faults)
 app.add_command(leakage)
 app.add_command(explore)
+app.add_command(report)
 
 
 @app.command("list")

@@ -1,0 +1,1 @@
+"""Where the cycles and the slots of one run go."""

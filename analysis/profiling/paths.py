@@ -1,0 +1,65 @@
+"""Critical paths: the chains of operations that no number of units could shorten."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .activity import Operation
+
+Sources = Mapping[Operation, Sequence[Operation]]
+
+
+class _Link(NamedTuple):
+    cycles: int
+    """From the start of the chain to the end of this operation."""
+    previous: Operation | None
+
+
+def length_of(path: Iterable[Operation]) -> int:
+    return sum(operation.task.cycles for operation in path)
+
+
+def longest_path(operations: Sequence[Operation], sources: Sources) -> list[Operation]:
+    """Among these operations, which are in the order of their starts."""
+    links = _links(operations, sources, set(operations))
+    return _path_to(max(links, key=lambda each: links[each].cycles, default=None), links)
+
+
+def longest_recurrence(
+    this_round: Sequence[Operation], next_round: Sequence[Operation], sources: Sources
+) -> list[Operation]:
+    """The longest chain that leads from an operation to itself, a round later.
+
+    It is given by the operations of this round, and may run off its end and on at its start.
+    """
+    twins = dict(zip(next_round, this_round, strict=False))
+    if len(next_round) != len(this_round) or any(
+        later.task.address != earlier.task.address for later, earlier in twins.items()
+    ):
+        return []
+    longest: list[Operation] = []
+    for index, (again, first) in enumerate(twins.items()):
+        links = _links([*this_round[index:], *next_round[: index + 1]], sources, {first})
+        if again in links:
+            path = [twins.get(each, each) for each in _path_to(links[again].previous, links)]
+            longest = max(longest, path, key=length_of)
+    return longest
+
+
+def _links(
+    operations: Sequence[Operation], sources: Sources, firsts: Collection[Operation]
+) -> dict[Operation, _Link]:
+    links: dict[Operation, _Link] = {}
+    for operation in operations:
+        chains = [_Link(links[each].cycles, each) for each in sources[operation] if each in links]
+        if chains or operation in firsts:
+            cycles, previous = max(chains, key=lambda link: link.cycles, default=(0, None))
+            links[operation] = _Link(cycles + operation.task.cycles, previous)
+    return links
+
+
+def _path_to(last: Operation | None, links: Mapping[Operation, _Link]) -> list[Operation]:
+    path: list[Operation] = []
+    while last:
+        path.append(last)
+        last = links[last].previous
+    return path[::-1]

@@ -1,0 +1,71 @@
+"""Finds the loop in which a run spends its time, from the run alone.
+
+The words need not show one: the compiler may have made it a tree of calls.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from .activity import Activity
+
+_FEWEST_ROUNDS = 3
+_LEAST_SHARE = 1 / 4
+"""Of the run, for a loop to be its main one."""
+_ALIKE = 1 / 8
+"""How far two lengths may differ, and still be those of one loop."""
+
+
+class Round(NamedTuple):
+    start: int
+    end: int
+    rounds: int
+    """Of its loop, in the whole run."""
+
+
+class _Loop(NamedTuple):
+    """The stretches of about equal length between the visits to one address."""
+
+    address: int
+    typical: Round
+    covered: int
+
+    @property
+    def period(self) -> int:
+        return self.typical.end - self.typical.start
+
+
+def main_round(activity: Activity, end: int) -> Round | None:
+    """A typical round from the middle of the run. Of loops within each other, it is the inner's."""
+    visits = defaultdict[int, list[int]](list)
+    for instruction in activity.instructions:
+        visits[instruction.address].append(instruction.start)
+    starts = [operation.task.start for operation in activity.operations]
+
+    def does_work(loop: _Loop) -> bool:  # and does not just wait
+        return bisect_left(starts, loop.typical.end) - bisect_left(starts, loop.typical.start) > 1
+
+    loops = [_loop(*each) for each in visits.items() if len(each[1]) > _FEWEST_ROUNDS]
+    loops = [loop for loop in loops if loop.covered >= end * _LEAST_SHARE and does_work(loop)]
+    if not loops:
+        return None
+    most = max(loop.covered for loop in loops)
+    loops = [loop for loop in loops if _are_alike(loop.covered, most)]
+    shortest = min(loop.period for loop in loops)
+    inner = [loop for loop in loops if _are_alike(loop.period, shortest)]
+    return min(inner).typical._replace(rounds=max(loop.typical.rounds for loop in inner))
+
+
+def _loop(address: int, visits: list[int]) -> _Loop:
+    gaps = [later - earlier for earlier, later in pairwise(visits)]
+    period = median_low(gaps)
+    exact = [start for start, gap in zip(visits, gaps, strict=False) if gap == period]
+    start = exact[(len(exact) - 1) // 2]
+    covered = sum(gap for gap in gaps if _are_alike(gap, period))
+    return _Loop(address, Round(start, start + period, len(visits)), covered)
+
+
+def _are_alike(length: int, other: int) -> bool:
+    return abs(length - other) <= other * _ALIKE

@@ -1,0 +1,34 @@
+"""Gives every cycle of a run to the instructions that it was spent on."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy
+from numpy.typing import NDArray
+
+from .activity import Activity, Task
+
+
+def cycles_by_address(activity: Activity, end: int) -> Counter[int]:
+    """The operations in flight share a cycle equally. Without one, the instructions in it do.
+
+    So a wait for a product counts for the product, and the shares add up to the run.
+    """
+    shares = Counter[int]()
+    groups = [operation.task for operation in activity.operations], activity.instructions
+    times = numpy.unique(numpy.concatenate([_spans(tasks, end).ravel() for tasks in groups]))
+    unclaimed = numpy.diff(times)
+    for tasks in groups:
+        firsts, lasts = numpy.searchsorted(times, _spans(tasks, end)).T
+        begun, ended = (numpy.bincount(at, minlength=len(times)) for at in (firsts, lasts))
+        running = numpy.cumsum(begun - ended)[:-1]
+        earned = numpy.concatenate([[0], numpy.cumsum(unclaimed / numpy.maximum(running, 1))])
+        for task, share in zip(tasks, (earned[lasts] - earned[firsts]).tolist(), strict=True):
+            shares[task.address] += share
+        unclaimed = unclaimed * (running == 0)
+    return shares
+
+
+def _spans(tasks: Sequence[Task], end: int) -> NDArray[numpy.int64]:
+    spans = numpy.array([(task.start, task.end) for task in tasks], dtype=numpy.int64)
+    return numpy.minimum(spans.reshape(-1, 2), end)

@@ -1,0 +1,87 @@
+"""Finds the job that a report follows through each entry."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import count, islice
+from typing import NamedTuple
+
+from ...analysis.profiling.recording import MOST_INSTRUCTIONS
+from ...analysis.samples import sample_jobs
+from ...analysis.subjects import Job, Subject
+from ...diagnostics import UserError, limits
+from ...isa import Entry, Image, PicoblazeTarget
+from ...isa.picoblaze.target import CLOCKS
+from ...language import Curve
+from ...simulator import Result, core_for
+from ..jobs import Given, job_maker
+from ..provenance import Provenance
+
+_MOST_TRIES = 24
+
+
+class Run(NamedTuple):
+    entry: Entry
+    job: Job
+    given: list[str]
+    result: Result
+    constant_cycles: int | None
+
+    @property
+    def given_secrets(self) -> list[str]:
+        return [
+            p.name for p in self.entry.inputs if (p.secret or p.random) and p.name in self.given
+        ]
+
+
+def runs_of(image: Image, made: Provenance, values: Mapping[str, Given]) -> list[Run]:
+    makers = [job_maker(image, entry) for entry in image.entries]
+    for name in values:
+        if not any(maker.find(name) for maker in makers):
+            makers[0].require(name, None)
+    curve = None
+    with suppress(UserError):  # the sources may be edited or gone, and the words still run
+        curve = next((program.curve for program in made.programs(image.entries) or ()), None)
+    order = made.recipe.curve.order if made.recipe.curve else 0
+    return [
+        _run(image, entry, _given(image, entry, values), curve, order) for entry in image.entries
+    ]
+
+
+def _given(image: Image, entry: Entry, values: Mapping[str, Given]) -> Job:
+    maker = job_maker(image, entry)
+    cells = [(name, value, None) for name, value in values.items() if maker.find(name)]
+    named = {maker.find(name) for name, _, _ in cells}
+    others = [(port.name, 0, None) for port in entry.inputs if port.name not in named]
+    job = maker.job([*cells, *others])
+    if job.expected or job.expected_status:
+        name = next(iter(job.expected), "status")
+        raise UserError(f"`{name}` is not an input", hint="a report takes inputs alone")
+    return {name: value for name, value in job.inputs.items() if name in named}
+
+
+def _run(image: Image, entry: Entry, given: Job, curve: Curve | None, order: int) -> Run:
+    """The first job that is accepted or breaks a rule, or else the one that gets furthest."""
+    is_bare = type(image.target) is PicoblazeTarget  # most such programs never end
+    max_cycles = MOST_INSTRUCTIONS * CLOCKS if is_bare else limits.MAX_CYCLES
+    fixed = {port.name: port.default for port in entry.inputs if port.default is not None} | {
+        **given
+    }
+    subject = Subject(image, entry, entry.inputs, fixed, order, None, 0, max_cycles)
+    core, tried = core_for(image), list[tuple[Job, Result]]()
+    for job in islice(_jobs(subject, curve), _MOST_TRIES):
+        tried.append((job, result := core.run(entry, job, max_cycles)))
+        if result.status in ("ok", "error"):
+            break
+    else:
+        job, result = max(tried, key=lambda each: each[1].cycles)
+    return Run(entry, job, list(given), result, core.constant_cycles(entry))
+
+
+def _jobs(subject: Subject, curve: Curve | None) -> Iterator[Job]:
+    if curve:
+        return (
+            {**job, **subject.given} for job in sample_jobs(subject.image, subject.entry, curve)
+        )
+    random = subject.random("job")
+    missing = [port.name for port in subject.ports if port.name not in subject.given]
+    return (subject.redrawn(subject.given, missing, random) for _ in count())
