@@ -25,16 +25,9 @@ lint: $(VENV)/.lint
 	$(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.product
-	$(BIN)/python benchmarks/cycles.py
-	$(BIN)/python benchmarks/baseline.py
-	$(BIN)/python benchmarks/kummer.py
-	$(BIN)/python benchmarks/coprocessor.py
-	$(BIN)/python benchmarks/protected.py
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/picoblaze.py
-	$(BIN)/python benchmarks/verifying.py
-	$(BIN)/python benchmarks/campaigns.py
+# ONLY names kinds, benchmarks or pieces: see docs/performance.md.
+bench: $(VENV)/.test
+	$(BIN)/python -m benchmarks $(ONLY)
 
 # The library's schedules, searched afresh. Use -j; the result does not depend on the computer.
 SCHEDULES := $(foreach w,34 68 136, \

@@ -68,6 +68,8 @@ class DualField(_Quoted, frozen=True):
     process: str
     mhz: dict[FieldKind, float]
     recoding_percent: tuple[float, float]
+    products_and_squares: dict[str, dict[FieldKind, tuple[int, int]]]
+    """Of each point formula."""
     methods: dict[str, Method]
 
 

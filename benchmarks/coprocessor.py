@@ -1,49 +1,64 @@
-"""Prints the cycles of `ld_ladder` on the PicoBlaze coprocessor."""
+"""The cycles of `ld_ladder` on the PicoBlaze coprocessor."""
 
-import tempfile
-from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ucurve import api
+from ucurve.api.published import published
 
+from .harness import Build, exact, folders, roms, table
+
+DIGITS = (1, 2, 4, 8, 16, 28, 41, 55, 82)
 MODES = ("normal", "verify", "split", "both")
-JOB = {"k": 3**100}
+KEY = 3**100
 
 
-@cache
-def rom(digit: int, count: int = 2, curve: str = "b163", level: str = "2") -> api.Rom:
-    overrides = {"datapath.digit": digit, "controller.count": count}
-    return api.build("ld_ladder", "picoblaze-d82", curve=curve, level=level, overrides=overrides)
+def ladder(digit: int = 82, controllers: int = 2, curve: str = "b163", level: str = "2") -> Build:
+    overrides = {"datapath.digit": digit, "controller.count": controllers}
+    return Build("ld_ladder", "picoblaze-d82", curve, level, {"overrides": overrides})
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:,}" if isinstance(c, int) else str(c) for c in cells), "|")
+def cycles(rom: api.Rom, mode: str) -> int:
+    result = rom.run({"k": KEY}, mode=mode)
+    assert result.status == "ok"
+    return result.cycles
 
 
-def head(*names: object) -> None:
-    row(*names)
-    row(*["---"] * len(names))
+@exact
+def papers_cycles() -> str:
+    return f"{published().machines['picoblaze-d82'].cycles['GF(2^163)']:,}"
 
 
-def main() -> None:
-    head("digit", *MODES, "words", "normal, one controller", "normal, `k163`")
-    for digit in (1, 2, 4, 8, 16, 28, 41, 55, 82):
-        cycles = [rom(digit).run(JOB, mode=mode).cycles for mode in MODES]
-        row(digit, *cycles, rom(digit).words, rom(digit, 1).cycles, rom(digit, 2, "k163").cycles)
-    print()
-    head("level", "cycles", "words")
-    for level in "012s":
-        built = rom(82) if level == "2" else rom(82, level=level)
-        row(f"`-O {level}`", built.cycles, built.words)
-    print()
-    head("datapaths", *MODES)
-    with tempfile.TemporaryDirectory() as folder:
-        jobs = Path(folder, "jobs.csv")
-        for count in (2, 4, 8, 16, 32):
-            jobs.write_text("k\n" + f"{JOB['k']}\n" * count)
-            lasts = [list(rom(82).run_jobs(jobs, mode=m, datapaths=count))[-1] for m in MODES]
-            row(count, *(round((last.result.delivered_at or 0) / count) for last in lasts))
+@exact
+def digits() -> str:
+    builds = {d: (ladder(d), ladder(d, controllers=1), ladder(d, curve="k163")) for d in DIGITS}
+    folders(build for three in builds.values() for build in three)
+
+    def row(digit: int) -> list[object]:
+        rom, single, koblitz = roms(builds[digit])
+        return [digit, *(cycles(rom, m) for m in MODES), rom.words, single.cycles, koblitz.cycles]
+
+    head = "digit", *MODES, "words", "normal, one controller", "normal, `k163`"
+    return table(head, map(row, DIGITS))
 
 
-if __name__ == "__main__":
-    main()
+@exact
+def levels() -> str:
+    built = zip("012s", roms(ladder(level=level) for level in "012s"), strict=True)
+    rows = ((f"`-O {level}`", rom.cycles, rom.words) for level, rom in built)
+    return table(["level", "cycles", "words"], rows)
+
+
+@exact
+def bus() -> str:
+    rom = ladder().rom()
+
+    def for_each_result(datapaths: int, mode: str) -> int:
+        with TemporaryDirectory() as folder:
+            (jobs := Path(folder, "jobs.csv")).write_text("k\n" + f"{KEY}\n" * datapaths)
+            *_, last = rom.run_jobs(jobs, mode=mode, datapaths=datapaths)
+        assert last.result.status == "ok" and last.result.delivered_at
+        return round(last.result.delivered_at / datapaths)
+
+    rows = ([n, *(for_each_result(n, mode) for mode in MODES)] for n in (2, 4, 8, 16, 32))
+    return table(["datapaths", *MODES], rows)

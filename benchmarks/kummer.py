@@ -1,64 +1,100 @@
-"""Prints the Kummer figures of docs/performance.md. Only the times depend on the computer."""
+"""Cycles on the Kummer machines, beside those of Gallin, Celik and Tisserand."""
 
-import json
-import tempfile
-from pathlib import Path
+from collections import Counter
 
-from cycles import row
-from speed import measure
 from ucurve import api
+from ucurve.api.published import published
 
-WIDTHS = (34, 68, 136)
-# Gallin, Celik and Tisserand: cycles of one scalar multiplication.
-PUBLISHED = {
-    1: (194_614, 186_911, 184_337),
-    2: (184_374, 183_071, 183_057),
-    3: (188_218, 124_191, 119_057),
-    4: (142_119, 128_021, 125_456),
+from .harness import ROOT, Build, exact, roms, table
+
+KEY_BITS = 256
+PAPER = {
+    target: machine.cycles["gaudry_schost"]
+    for target, machine in published().machines.items()
+    if target.startswith("kummer")
 }
-OWN_FORMULA = Path(__file__).parent.parent / "examples" / "kummer_f25.uc"
+OWN_FORMULA = str(ROOT / "examples" / "kummer_f25.uc")
 
 
-def ladder(architecture: int, target: str, renes: bool, level: int) -> api.Rom:
-    name, parameters = "kummer_ladder_renes" if renes else "kummer_ladder", {}
-    if architecture == 4:
-        name, parameters = "kummer_ladder_clustered", {"renes": int(renes)}
-    rom = api.build(name, target, parameters=parameters, level=level, locked=level == 2)
-    assert rom.run({"k": 3**150}).cycles == rom.cycles
-    return rom
+def ladder(target: str, renes: bool = False, level: str = "2") -> Build:
+    """At -O 2, with the library's schedule."""
+    more = {"locked": level == "2"}
+    if target.startswith("kummer-a4"):
+        parameters = {"parameters": {"renes": int(renes)}}
+        return Build("kummer_ladder_clustered", target, None, level, more | parameters)
+    return Build("kummer_ladder_renes" if renes else "kummer_ladder", target, None, level, more)
 
 
-def library(renes: bool) -> None:
-    row("machine", "paper", "`-O 1`", "`-O 2`", "bound", "whole run", "paper's", "share", "words")
-    row(*["---"] * 9)
-    for architecture, totals in PUBLISHED.items():
-        for width, paper in zip(WIDTHS, totals, strict=True):
-            target = f"kummer-a{architecture}-w{width}"
-            quick, best = (ladder(architecture, target, renes, level) for level in (1, 2))
-            assert best.cycles
-            paces = paper // 256, quick.cycles_per_iteration, f"**{best.cycles_per_iteration}**"
-            whole = f"{best.cycles:,}", f"{paper:,}", f"{best.cycles / paper:.3f}"
-            cells = f"A{architecture}, w{width}", *paces, best.lower_bound, *whole, best.words
-            row(*map(str, cells))
-    print()
+def ladders(renes: bool, level: str = "2") -> list[api.Rom]:
+    return roms(ladder(target, renes, level) for target in PAPER)
 
 
-def own_formula(folder: Path) -> None:
-    row("machine", "cycles per iteration", "bound", "time", "peak memory")
-    row(*["---"] * 5)
-    for architecture, width in ((a, w) for a in (1, 2, 3) for w in WIDTHS):
-        target = f"kummer-a{architecture}-w{width}"
-        time, memory = measure("build", OWN_FORMULA, "-t", target, "-o", folder, repeats=1)
-        found = json.loads((folder / "manifest.json").read_text())["schedule"]
-        row(f"A{architecture}, w{width}", *map(str, found.values()), time, memory)
+def machine(rom: api.Rom) -> str:
+    return published().machines[rom.target].design.removeprefix("Kummer ")
 
 
-def main() -> None:
-    library(renes=False)
-    library(renes=True)
-    with tempfile.TemporaryDirectory() as name:
-        own_formula(Path(name))
+def papers_iteration(rom: api.Rom) -> int:
+    return PAPER[rom.target] // KEY_BITS
 
 
-if __name__ == "__main__":
-    main()
+def iteration(rom: api.Rom) -> int:
+    assert rom.cycles_per_iteration
+    return rom.cycles_per_iteration
+
+
+def comparison(renes: bool) -> str:
+    def row(quick: api.Rom, best: api.Rom) -> list[object]:
+        result, papers = best.run({"k": 3**150}), PAPER[best.target]
+        assert (result.status, result.cycles) == ("ok", best.cycles)
+        paces = papers_iteration(best), iteration(quick), f"**{iteration(best)}**", best.lower_bound
+        whole = result.cycles, papers, f"{result.cycles / papers:.3f}"
+        return [machine(best), *paces, *whole, best.words]
+
+    head = "machine", "paper", "`-O 1`", "`-O 2`", "bound", "whole run", "paper's", "share", "words"
+    return table(head, map(row, ladders(renes, "1"), ladders(renes)))
+
+
+@exact
+def fastest() -> str:
+    return comparison(renes=False)
+
+
+@exact
+def papers_formula() -> str:
+    return comparison(renes=True)
+
+
+@exact
+def machines_beaten() -> str:
+    count = sum(bool(rom.cycles and rom.cycles < PAPER[rom.target]) for rom in ladders(renes=False))
+    return f"all {count}" if count == len(PAPER) else str(count)
+
+
+@exact
+def standing() -> str:
+    gaps = [iteration(rom) - papers_iteration(rom) for rom in ladders(renes=True)]
+    signs = Counter((gap > 0) - (gap < 0) for gap in gaps)
+    return f"faster on {signs[-1]} machines, level on {signs[0]}, and slower on {signs[1]}"
+
+
+@exact
+def out_of_reach() -> str:
+    return str(sum((rom.lower_bound or 0) > papers_iteration(rom) for rom in ladders(renes=True)))
+
+
+@exact
+def worth_of_the_search() -> str:
+    pairs = (
+        pair
+        for renes in (False, True)
+        for pair in zip(ladders(renes), ladders(renes, "1"), strict=True)
+    )
+    return f"{max(1 - iteration(best) / iteration(quick) for best, quick in pairs):.0%}"
+
+
+@exact
+def own_formula() -> str:
+    built = roms(Build(OWN_FORMULA, target) for target in PAPER if "a4" not in target)
+    cells = [f"{iteration(rom)} (bound {rom.lower_bound})" for rom in built]
+    rows = ([f"A{n + 1}", *cells[3 * n : 3 * n + 3]] for n in range(3))
+    return table(["cycles per iteration", "w34", "w68", "w136"], rows)

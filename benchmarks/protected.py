@@ -1,169 +1,232 @@
-"""Prints the tables of docs/protected.md. They do not depend on the computer."""
+"""The protected programs, beside the figures of Wei et al. and of Lucas and Tisserand."""
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 from statistics import mean
+from typing import NamedTuple
 
 from ucurve import api
+from ucurve.api.published import FieldKind, Overhead, published
 from ucurve.isa.microecc.instructions import Instruction, Opcode
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Rom as Words
 from ucurve.simulator.tracing import Event
 
+from .harness import Build, exact, folders, in_parallel, table
+
 KEYS = 20
-BITS = {"p192": 192, "p256": 256, "b163": 162}  # the order of B-163 is just above 2^162
-
-# Wei et al. Table I: products a bit, with S = 0.8 M, in GF(p) and in GF(2^m).
-TABLE_I = {
-    "double_add": (16.4, 18.5),
-    "double_add_always": None,
-    "montgomery_ladder": (24, 28),
-    "naf": (13.87, 15.3),
-    "protected_naf": (18.22, 22.22),
-    "coz_protected_naf": (12.53, 20),
-    "coz_protected_naf_regular": None,
-}
-# Table II: milliseconds for 192 and 256 bits in GF(p), and for 160 bits in GF(2^m).
-TABLE_II = {
-    "double_add": (1.02, 1.85, 0.28),
-    "montgomery_ladder": (1.37, 2.40, 0.41),
-    "naf": (0.91, 1.63, 0.24),
-    "protected_naf": (1.10, 2.10, 0.31),
-    "coz_protected_naf": (0.85, 1.50, 0.28),
-}
-CLOCK_KHZ = (303_560, 303_560, 418_410)
-
-# Lucas and Tisserand: more code and more RAM, in %, for each of these programs.
-VERIFIED = ("x25519_verified", "uniform_jacobian", "uniform_projective")
+SQUARE = 0.8
+"""In products, as Wei et al. count it."""
+WEI, LUCAS = published().dual_field, published().protections.overheads
+TEXTBOOK = ("double_add", "double_add_always", "montgomery_ladder", "naf")
+WEIS = ("protected_naf", "coz_protected_naf", "coz_protected_naf_regular")
 UNPROTECTED = {"verify": "never", "counter": "0", "random_z": "0"}
 PROTECTIONS = {
-    "counter=1": ("2.7 / 2.8", "2.5 / 2.6", "2.3 / 2.4"),
-    "verify=steps": ("12.6 / 13.2", "2.9 / 2.6", "2.1 / 2.2"),
+    "counter=1": "counter",
+    "verify=steps": "steps",
     "verify=steps d=4": None,
     "verify=random_steps": None,
-    "verify=ends": ("10.6 / 11", "3.9 / 4", "2.1 / 2.2"),
-    "verify=steps counter=1 policy=random_key": ("17.3 / 16.9", "5.6 / 5.8", "4.8 / 5"),
+    "verify=ends": "ends",
+    "verify=steps counter=1 policy=random_key": "all",
     "verify=steps counter=1 policy=recompute": None,
     "verify=steps counter=1 policy=erase": None,
     "verify=steps counter=1": None,
     "random_z=1": None,
     "blinding=32": None,
 }
+"""Each with its name in the table of published figures."""
 
 
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+class Curve(NamedTuple):
+    title: str
+    key_bits: int
+    field: FieldKind
+    papers_bits: int
 
 
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+CURVES = {
+    "p192": Curve("P-192", 192, "prime", 192),
+    "p256": Curve("P-256", 256, "prime", 256),
+    "b163": Curve("B-163", 162, "binary", 160),  # its order is just above 2^162
+}
+FIELDS = {"prime": "GF(p)", "binary": "GF(2^m)"}
+COUNTED = ("p256", "b163")
+
+
+class Costs(NamedTuple):
+    cycles: float
+    words: int
+    slots: int
+    """Those that an instruction names, constants included."""
+
+    def over(self, plain: "Costs") -> str:
+        return " / ".join(f"{100 * (a / b - 1):.1f}" for a, b in zip(self, plain, strict=True))
 
 
 def jobs(rom: api.Rom) -> list[dict[str, int]]:
     """The same keys for every program, and seeded values for the random inputs."""
     keys, others, ports = Random(1), Random(2), rom._image.entries[0].inputs
+    bits = CURVES[rom.curve].key_bits if rom.curve in CURVES else 256
     return [
         {p.name: p.default or others.getrandbits(p.bits - (p.type == "field")) for p in ports}
-        | {"k": keys.getrandbits(BITS.get(rom.curve or "", 256))}
+        | {"k": keys.getrandbits(bits)}
         for _ in range(KEYS)
     ]
 
 
-def cycles(rom: api.Rom) -> float:
+def costs_of(folder: Path) -> Costs:
+    rom, assembly = api.load(folder), (folder / "program.asm").read_text("utf-8")
     results = [rom.run(job) for job in jobs(rom)]
     assert {result.status for result in results} == {"ok"}
-    return mean(result.cycles for result in results)
+    code = re.findall(r"^ +(?:I?ADD|I?SUB|MUL|CGT|CEQ|BIT) [^;\n]*", assembly, re.M)
+    slots = set(re.findall(r"\b[AB]\d+\b", " ".join(code)))
+    return Costs(mean(result.cycles for result in results), rom.words, len(slots))
 
 
-def slots(rom: api.Rom) -> int:
-    """Those that an instruction names, constants included."""
-    code = re.findall(r"^ +(?:I?ADD|I?SUB|MUL|CGT|CEQ|BIT) [^;\n]*", rom.assembly, re.M)
-    return len(set(re.findall(r"\b[AB]\d+\b", " ".join(code))))
-
-
-@cache
-def built(name: str, curve: str) -> api.Rom:
-    return api.build(name, "dualfield", curve=curve)
+def costs(builds: Sequence[Build]) -> list[Costs]:
+    return in_parallel(costs_of, folders(builds))
 
 
 def events(rom: api.Rom) -> list[Event]:
     image, found = rom._image, list[Event]()
+    core = core_for(image)
     for job in jobs(rom):
-        core_for(image).run(image.entries[0], job, 10**7, found.append)
+        core.run(image.entries[0], job, 10**7, found.append)
     return found
 
 
-def products_a_bit(name: str, curve: str) -> str:
-    """Those of the point formulas, as the simulator runs them."""
-    rom, count = built(name, curve), Counter[bool]()
+def products_and_squares(folder: Path) -> tuple[float, float]:
+    """For each bit: those of the point formulas, as the simulator runs them."""
+    rom, count = api.load(folder), Counter[bool]()
     words = Words[Instruction](rom._image)
     for address, often in Counter(event.address for event in events(rom)).items():
         word, origin = words.fetch(address), str(rom._image.origins[address])
         if word.opcode is Opcode.MUL and re.search("dual_field|regular", origin):
             count[word.slots[1] == word.slots[2]] += often
-    products, squares = (count[is_square] / KEYS / BITS[curve] for is_square in (False, True))
-    return f"{products:.2f}M + {squares:.2f}S = {products + 0.8 * squares:.2f}"
+    bits = KEYS * CURVES[str(rom.curve)].key_bits
+    return count[False] / bits, count[True] / bits
 
 
-def recoding_share(curve: str) -> float:
-    rom = built("coz_protected_naf", curve)
-    recoding = {at for at, origin in rom._image.origins.items() if "naf_codes" in str(origin)}
-    spent = sum(b.cycle - a.cycle for a, b in pairwise(events(rom)) if a.address in recoding)
-    return spent / KEYS / cycles(rom)
+@cache
+def counts() -> dict[tuple[str, str], tuple[float, float]]:
+    cases = [(name, curve) for name in (*TEXTBOOK, *WEIS) for curve in COUNTED]
+    built = folders(Build(name, "dualfield", curve) for name, curve in cases)
+    return dict(zip(cases, in_parallel(products_and_squares, built), strict=True))
 
 
-def table_i() -> None:
-    heading("Table I", "GF(p), published", "P-256", "GF(2^m), published", "B-163")
-    for name, published in TABLE_I.items():
-        prime, binary = map(str, published or ("", ""))
-        row(f"`{name}`", prime, products_a_bit(name, "p256"), binary, products_a_bit(name, "b163"))
+@exact
+def products() -> str:
+    def cells(name: str, curve: str) -> tuple[str, str]:
+        paper, (m, s) = WEI.methods.get(name), counts()[name, curve]
+        theirs = f"{paper.products_a_bit[CURVES[curve].field]:g}" if paper else ""
+        return theirs, f"{m:.2f}M + {s:.2f}S = {m + SQUARE * s:.2f}"
+
+    rows = ([f"`{n}`", *cells(n, "p256"), *cells(n, "b163")] for n in (*TEXTBOOK, *WEIS))
+    return table(["Table I", "GF(p), published", "P-256", "GF(2^m), published", "B-163"], rows)
 
 
-def table_ii() -> None:
-    sizes = ("GF(p), 192 bits", "P-192", "GF(p), 256 bits", "P-256", "GF(2^m), 160 bits", "B-163")
-    heading("Table II", *sizes)
-    for name in TABLE_I:
-        cells: list[str] = []
-        for ms, clock, curve in zip(TABLE_II.get(name, (0, 0, 0)), CLOCK_KHZ, BITS, strict=True):
-            rom = built(name, curve)
-            cells.append(f"{ms:.2f} ms, {round(ms * clock, -3):,.0f}" if ms else "")
-            cells.append(f"{cycles(rom):,.0f}, {rom.words} words")
-        row(f"`{name}`", *cells)
-    shares = (f"{recoding_share(curve):.1%} on {curve}" for curve in ("p256", "b163"))
-    print("\n`coz_protected_naf` spends on recoding", " and ".join(shares))
+def range_of_products(names: Sequence[str]) -> str:
+    totals = [sum(counts()[name, curve]) for name in names for curve in COUNTED]
+    return f"{min(totals):.0f} to {max(totals):.0f}"
 
 
-def costs(name: str, settings: dict[str, str]) -> tuple[float, int, int]:
-    rom = api.build(name, "dualfield", level=1, parameters=settings)
-    return cycles(rom), rom.words, slots(rom)
+@exact
+def textbook_products() -> str:
+    return range_of_products(TEXTBOOK)
 
 
-def overhead(more: tuple[float, ...], plain: tuple[float, ...]) -> str:
-    return " / ".join(f"{100 * (a / b - 1):.1f}" for a, b in zip(more, plain, strict=True))
+@exact
+def weis_products() -> str:
+    return range_of_products(WEIS)
 
 
-def overheads() -> None:
-    for number, name in enumerate(VERIFIED):
-        off = UNPROTECTED | ({"guard": "0"} if number == 0 else {})
-        guarded = {"guard=1": None} if number == 0 else {}
-        plain = costs(name, off)
-        heading(f"`{name}`", "cycles", "words", "slots", "more, in %", "published, in %")
-        row("unprotected", f"{plain[0]:,.0f}", *map(str, plain[1:]), "", "")
-        for text, published in (PROTECTIONS | guarded | {"": None}).items():
-            settings = dict(setting.split("=") for setting in text.split())
-            more = costs(name, off | settings if text else {})
-            cells = f"{more[0]:,.0f}", *map(str, more[1:]), overhead(more, plain)
-            row(f"`{text}`" if text else "the defaults", *cells, (published or [""] * 3)[number])
-    always = overhead(costs("double_add_always", {}), costs("double_add", {}))
-    print(f"\n`double_add_always` over `double_add`, in %: {always}; published, 0.4 / 0.4")
+@exact
+def times() -> str:
+    def theirs(name: str, curve: Curve) -> str:
+        if name not in WEI.methods:
+            return ""
+        time = WEI.methods[name].milliseconds[curve.field][curve.papers_bits]
+        return f"{time:.2f} ms, {round(time * WEI.mhz[curve.field]) * 1000:,}"
+
+    rows = {name: [f"`{name}`"] for name in (*TEXTBOOK, *WEIS)}
+    head = ["Table II"]
+    for key, curve in CURVES.items():
+        head += [f"{FIELDS[curve.field]}, {curve.papers_bits} bits", curve.title]
+        for name, ours in zip(rows, costs([Build(n, "dualfield", key) for n in rows]), strict=True):
+            rows[name] += [theirs(name, curve), f"{ours.cycles:,.0f}, {ours.words} words"]
+    return table(head, rows.values())
 
 
-if __name__ == "__main__":
-    table_i()
-    table_ii()
-    overheads()
+@exact
+def papers_clocks() -> str:
+    return " and ".join(map(str, WEI.mhz.values()))
+
+
+@exact
+def papers_recoding() -> str:
+    return " to ".join(f"{share}%" for share in WEI.recoding_percent)
+
+
+@exact
+def recoding() -> str:
+    def share(curve: str) -> float:
+        build = Build("coz_protected_naf", "dualfield", curve)
+        rom = build.rom()
+        inside = {at for at, origin in rom._image.origins.items() if "naf_codes" in str(origin)}
+        spent = sum(b.cycle - a.cycle for a, b in pairwise(events(rom)) if a.address in inside)
+        return spent / KEYS / costs_of(build.folder()).cycles
+
+    return " and ".join(f"{share(curve):.1%} for {CURVES[curve].title}" for curve in COUNTED)
+
+
+def with_parameters(name: str, parameters: Mapping[str, str]) -> Build:
+    return Build(name, "dualfield", None, "1", {"parameters": parameters})
+
+
+def code_and_ram(overhead: Overhead | None) -> str:
+    return f"{overhead.code:g} / {overhead.ram:g}" if overhead else ""
+
+
+def overheads(name: str, *switches: str) -> str:
+    """`switches` are the protections that only this program has."""
+    off = UNPROTECTED | dict.fromkeys(switches, "0")
+    texts = [*PROTECTIONS, *(f"{switch}=1" for switch in switches)]
+    settings = [off | dict(each.split("=") for each in text.split()) for text in texts]
+    plain, *protected = costs([with_parameters(name, each) for each in (off, *settings, {})])
+    rows = [["unprotected", round(plain.cycles), plain.words, plain.slots, "", ""]]
+    for text, ours in zip([*texts, ""], protected, strict=True):
+        theirs = code_and_ram(LUCAS[name].get(PROTECTIONS.get(text)))
+        title = f"`{text}`" if text else "the defaults"
+        rows.append([title, round(ours.cycles), ours.words, ours.slots, ours.over(plain), theirs])
+    return table([f"`{name}`", "cycles", "words", "slots", "more, in %", "published, in %"], rows)
+
+
+@exact
+def x25519_verified() -> str:
+    return overheads("x25519_verified", "guard")
+
+
+@exact
+def uniform_jacobian() -> str:
+    return overheads("uniform_jacobian")
+
+
+@exact
+def uniform_projective() -> str:
+    return overheads("uniform_projective")
+
+
+@exact
+def other_overheads() -> str:
+    always, plain = costs([with_parameters(n, {}) for n in ("double_add_always", "double_add")])
+    ladder, theirs = LUCAS["x25519_verified"], code_and_ram(LUCAS["uniform_jacobian"]["add_always"])
+    return (
+        f"`double_add_always` over `double_add`, in %: {always.over(plain)}; published, {theirs}."
+        f"\n\nThe paper's cycles are {ladder['steps'].cycles:g}% more for ML_V in every step, "
+        f"and {ladder['ends'].cycles:g}% more at the ends."
+    )

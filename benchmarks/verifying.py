@@ -1,46 +1,37 @@
-"""How long `ucurve verify` takes on the library, start-up included. Arguments choose programs."""
+"""What `ucurve verify` says of the library."""
 
-import json
-import subprocess
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter
 
 from ucurve import api
 
-ON_DUALFIELD = (
-    *("x25519", "double_add", "double_add_always", "montgomery_ladder", "naf", "protected_naf"),
-    *("coz_protected_naf", "coz_protected_naf_regular", "uniform_jacobian", "uniform_projective"),
-    "x25519_verified",
-)
-ON_MICROECC = ("hamburg_ladder", "coz_ladder", "signed_window", "microecc_baseline", "p256_suite")
+from .harness import Build, exact, folders, in_parallel, table
+from .kummer import ladder
+from .protected import TEXTBOOK, WEIS
+
 BUILDS = [
-    *((name, "microecc16") for name in ON_MICROECC),
-    *((name, "dualfield") for name in ON_DUALFIELD),
-    ("ld_ladder", "picoblaze-d82"),
-    ("ld_ladder", "picoblaze-d1"),
-    ("kummer_ladder", "kummer-a1-w34"),
-    ("kummer_ladder_renes", "kummer-a3-w136"),
-    ("kummer_ladder_clustered", "kummer-a4-w68"),
+    *(Build(n, "microecc16", "p256") for n in ("hamburg_ladder", "coz_ladder", "signed_window")),
+    *(Build(name, "microecc16") for name in ("microecc_baseline", "p256_suite")),
+    *(Build("ld_ladder", target, "b163") for target in ("picoblaze-d82", "picoblaze-d1")),
+    ladder("kummer-a1-w34"),
+    ladder("kummer-a3-w136", renes=True),
+    ladder("kummer-a4-w68"),
+    Build("x25519", "dualfield", "curve25519"),
+    *(Build(name, "dualfield", "p256") for name in (*TEXTBOOK, *WEIS)),
+    *(Build(n, "dualfield") for n in ("uniform_jacobian", "uniform_projective", "x25519_verified")),
 ]
-KEYS = ("equivalent", "constant_cycles", "constant_opcodes", "constant_addresses")
+CHECKS = ("equivalent", "constant_cycles", "constant_opcodes", "constant_addresses")
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
 
 
-def row(program: str, target: str, folder: Path) -> str:
-    api.build(program, target).save(folder)
-    command = [sys.executable, "-m", "ucurve.cli", "verify", str(folder), "--json"]
-    start = perf_counter()
-    record = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-    answers = " | ".join(ANSWERS[record[key]] for key in KEYS)
-    return f"| `{program}` | {target} | {answers} | {perf_counter() - start:.1f} |"
+def answers(folder: Path) -> list[str]:
+    verification = api.load(folder).verify()
+    return [ANSWERS[getattr(verification, check)] for check in CHECKS]
 
 
-if __name__ == "__main__":
-    print("| program | target | equivalent | cycles | opcodes | addresses | seconds |")
-    print("|---" * 7 + "|")
-    for program, target in BUILDS:
-        if program in (sys.argv[1:] or [program]):
-            with TemporaryDirectory() as folder:
-                print(row(program, target, Path(folder)), flush=True)
+@exact
+def library() -> str:
+    found = zip(BUILDS, in_parallel(answers, folders(BUILDS)), strict=True)
+    rows = ([f"`{build.source}`", build.target, *cells] for build, cells in found)
+    return table(
+        ["program", "target", *(check.removeprefix("constant_") for check in CHECKS)], rows
+    )

@@ -1,0 +1,95 @@
+"""ROMs that benchmarks share. They are kept in build/bench until the product changes."""
+
+import gc
+import hashlib
+import shutil
+import sys
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from ucurve import api
+
+from .pieces import ROOT, options
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Build:
+    """Arguments of `api.build`."""
+
+    source: str
+    target: str
+    curve: str | None = None
+    level: str = "2"
+    more: Mapping[str, object] = field(default_factory=dict[str, object])
+
+    def folder(self) -> Path:
+        """Built now, if it is not there."""
+        path = _place(self)
+        if not path.exists():
+            _make((self, path))
+        return path
+
+    def rom(self) -> api.Rom:
+        return api.load(self.folder())
+
+
+def folders(builds: Iterable[Build]) -> list[Path]:
+    """What is missing is built on all cores."""
+    wanted = [(build, _place(build)) for build in builds]
+    in_parallel(_make, list({p: (build, p) for build, p in wanted if not p.exists()}.values()))
+    return [path for _, path in wanted]
+
+
+def roms(builds: Iterable[Build]) -> list[api.Rom]:
+    return [api.load(folder) for folder in folders(builds)]
+
+
+def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`function` must be a plain one, at the top of its module."""
+    if (workers := min(options.jobs, len(items))) < 2:
+        return list(map(function, items))
+    with ProcessPoolExecutor(workers, get_context("spawn"), gc.set_threshold, (50_000,)) as pool:
+        return list(pool.map(function, items))
+
+
+def _make(order: tuple[Build, Path]) -> None:
+    build, path = order
+    arguments = {"curve": build.curve, "level": build.level, **build.more}
+    rom = api.build(build.source, build.target, **arguments)
+    with TemporaryDirectory(dir=path.parent) as draft:
+        rom.save(Path(draft, "rom"))
+        if not path.exists():  # another run may have been quicker
+            Path(draft, "rom").rename(path)
+    print(f"  built {Path(build.source).name}, {build.target}, -O {build.level}", file=sys.stderr)
+
+
+def _place(build: Build) -> Path:
+    return _store() / hashlib.sha256(repr(build).encode()).hexdigest()[:16]
+
+
+@cache
+def _store() -> Path:
+    """Named after all that a ROM can depend on. Those of other versions are deleted."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    packages = project["tool"]["importlinter"]["root_packages"]
+    digest = hashlib.sha256(version("ortools").encode())
+    for name in ("examples", *(package.removeprefix("ucurve.") for package in packages)):
+        for path in sorted((ROOT / name).rglob("*")):
+            if path.is_file() and path.suffix not in (".pyc", ".md"):
+                digest.update(path.name.encode() + path.read_bytes())
+    store = ROOT / "build" / "bench" / f"roms-{digest.hexdigest()[:16]}"
+    for outdated in set(store.parent.glob("roms-*")) - {store}:
+        shutil.rmtree(outdated, ignore_errors=True)
+    store.mkdir(parents=True, exist_ok=True)
+    return store
