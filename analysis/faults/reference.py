@@ -15,6 +15,8 @@ from ..subjects import Job, Subject
 _MOST_MARKS = 512
 _FEWEST_STEPS = 8
 """From one mark to the next."""
+_LONGEST_WAIT = 3
+"""Times the usual distance between marks."""
 _PATIENCE = 4
 """A run has hung when it has taken so many times as long as it should."""
 
@@ -40,6 +42,8 @@ class Stage:
         self._probe = probe
         self._starts = array("q")
         self._marks: list[_Mark] = []
+        self._sought = 0, self.start
+        """Where the last fault struck. The next is usually a step or two on."""
         probe.run_until(1 << 62)
         self.result, self.end = probe.result(), probe.checkpoint()
         self._set_marks()
@@ -54,11 +58,13 @@ class Stage:
         """Put the probe before the step that is under way in that cycle, and say what it does."""
         if not 0 <= cycle < self.result.cycles:
             return None
-        probe = self._probe
-        probe.restore(self._marks[self._mark_at(cycle)].checkpoint)
-        probe.run_until(self._starts[bisect_right(self._starts, cycle) - 1])
+        probe, mark = self._probe, self._marks[self._mark_at(cycle)]
+        start, (last, there) = self._starts[bisect_right(self._starts, cycle) - 1], self._sought
+        probe.restore(there if mark.cycle < last <= start else mark.checkpoint)
+        probe.run_until(start)
         before, step = probe.checkpoint(), probe.step()
         probe.restore(before)
+        self._sought = start, before
         return step
 
     def rejoins(self) -> bool:
@@ -83,13 +89,15 @@ class Stage:
         while not probe.has_ended:
             self._marks.append(mark := _Mark(probe.cycle, probe.checkpoint(), probe.control))
             enough = len(self._starts) + _FEWEST_STEPS
-            while not probe.has_ended and (
-                len(self._starts) < enough or probe.cycle <= mark.cycle + spacing
-            ):
+            while not probe.has_ended:
                 step = probe.step()
                 self._starts.append(step.cycle)
                 mark.needed.update(place for place, _ in step.reads if place not in mark.written)
                 mark.written.update(step.written)
+                # Wait a while for a jump: to stop inside a block, a probe must go step by step.
+                wait = spacing * (1 if probe.point[0] != step.address + 1 else _LONGEST_WAIT)
+                if len(self._starts) >= enough and probe.cycle > mark.cycle + wait:
+                    break
 
     def _find_live(self, live: set[Place]) -> None:
         for mark in reversed(self._marks):
