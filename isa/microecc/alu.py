@@ -63,12 +63,18 @@ class Alu:
     """The operations of a core whose data memory is seen through `read`.
 
     Each operation is built from the modulus and tables that memory holds at the time, so an
-    `Alu` must be replaced when they change.
+    `Alu` must be replaced when they change. In GF(p), `number` gives the results their type.
     """
 
-    def __init__(self, target: MicroeccTarget, read: Callable[[Slot], int | None]) -> None:
+    def __init__(
+        self,
+        target: MicroeccTarget,
+        read: Callable[[Slot], int | None],
+        number: Callable[[int], int] = int,
+    ) -> None:
         self._target = target
         self._read = read
+        self._number = number
         self._mask = (1 << target.data.element_bits) - 1
         self._operations: dict[tuple[Opcode, int, int], Operation] = {}
         self._cycles: dict[tuple[Opcode, int, int], int] = {}
@@ -130,7 +136,7 @@ class Alu:
                 return self._sum(self._field(modulus_bank), opcode)
 
     def _sum(self, field: Field, opcode: Opcode) -> Operation:
-        p, mask = field.modulus, self._mask
+        p, mask = self._number(field.modulus), self._number(self._mask)
         if isinstance(field, BinaryField):
             return operator.xor
         if opcode is Opcode.ADD:
@@ -149,8 +155,9 @@ class Alu:
             is_standard = p > 1 and table == solinas.derive(p, self._target)
         except Unsupported:
             is_standard = False
-        shortcut_below = p * p if is_standard else 0
-        return lambda a, b: c % p if (c := a * b) < shortcut_below else by_table(c)
+        modulus = self._number(p)
+        shortcut_below = modulus * modulus if is_standard else 0
+        return lambda a, b: c % modulus if (c := a * b) < shortcut_below else by_table(int(c))
 
     def _montgomery_product(self, field: Field, bank: int) -> Operation:
         target = self._target
@@ -164,7 +171,7 @@ class Alu:
         if not is_standard:
             return word_by_word
         if isinstance(field, PrimeField):
-            return montgomery.in_one_step(field, target)
+            return montgomery.in_one_step(field, target, self._number)
         size, unscale = field.size, field.power(target.radix(field), -1)
 
         def product(a: int, b: int) -> int:

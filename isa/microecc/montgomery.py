@@ -34,14 +34,16 @@ def multiply(a: int, b: int, field: Field, inverse: int, target: MicroeccTarget)
     return total & (1 << target.data.element_bits) - 1
 
 
-def in_one_step(field: PrimeField, target: MicroeccTarget) -> Callable[[int, int], int]:
+def in_one_step(
+    field: PrimeField, target: MicroeccTarget, number: Callable[[int], int] = int
+) -> Callable[[int, int], int]:
     """The bits that `multiply` gives with the right `inverse`, from the whole quotient at once."""
-    p, bits = field.modulus, target.data.element_bits
-    mask, inverse = (1 << bits) - 1, inverse_word(field, bits)
+    bits = target.data.element_bits
+    p, mask, inverse = map(number, (field.modulus, (1 << bits) - 1, inverse_word(field, bits)))
 
     def product(a: int, b: int) -> int:
         total = a * b
         total = total + ((total & mask) * inverse & mask) * p >> bits
-        return (total - p if total >= p else total) & mask
+        return total if total < p else total - p & mask
 
     return product

@@ -1,11 +1,17 @@
-"""A MicroECC core on the bench."""
+"""A MicroECC core on the bench.
+
+A campaign's time goes into products, so its ALU works on GMP's integers. None gets out.
+"""
 
 from collections import deque
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+from gmpy2 import mpz
+
 from ...isa import Entry, Image, Location, Port
+from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import BANKS, Form, Opcode, Slot
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
@@ -93,7 +99,7 @@ class MicroeccProbe(MicroeccCore, Probe):
     def inspect(self, place: Place) -> int:
         memory, number = place
         if memory in BANKS and number is not None:
-            return self.banks[BANKS.index(memory)][number] or 0
+            return int(self.banks[BANKS.index(memory)][number] or 0)
         return int(self._flag or 0) if place == _FLAG else next(iter(self._incoming), 0)
 
     def alter(self, place: Place, value: int) -> None:
@@ -118,10 +124,11 @@ class MicroeccProbe(MicroeccCore, Probe):
     def _outputs(self) -> dict[str, int]:
         sent = self._outgoing.copy()
         outputs, self._outgoing = self._collect(self._entry).outputs, sent
-        return outputs
+        return {name: int(value) for name, value in outputs.items()}
 
     def _reconfigure(self) -> None:
         super()._reconfigure()
+        self._alu = Alu(self._image.target, lambda slot: self.inspect(_place(slot)), mpz)
         areas = self._image.target.areas.values()
         self._setup = [bank[area.start : area.stop] for bank in self.banks for area in areas]
 
