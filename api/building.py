@@ -21,7 +21,7 @@ from ..simulator import core_for
 from .manifest import Recipe, ScheduleRecord, SourceRecord, curve_record
 from .provenance import Provenance
 from .rom import Rom, StrPath
-from .sources import SCHEDULE, folder_names
+from .sources import SCHEDULE, detours, folder_names
 from .targets import find_target
 
 _MOST_EFFORT = 10_000
@@ -113,15 +113,16 @@ def build(
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
     core = core_for(image)
-    unreached = check_against_source(image, core, programs, compiled, max_cycles)
+    unreached = check_against_source(image, core, programs, compiled, max_cycles, wipe)
     warnings = [*checked.warnings, *unreached]
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
     recipe.curves = list(compiled.curves)
     given = parameter_texts(parameters or {})
+    curve_file = names[checked.curve.declaration.span.source]
     recipe.source = SourceRecord(
-        names[main], names[checked.curve.declaration.span.source], checked.curve.name, given
+        names[main], curve_file, checked.curve.name, given, detours(checked.uses, names)
     )
     if wipe and not any(port.secret for entry in image.entries for port in entry.inputs):
         message = "--wipe does nothing, because no input is `secret`"

@@ -99,6 +99,8 @@ class SourceRecord(Struct):
     curve: str
     settings: dict[str, str]
     """The parameters that were given."""
+    uses: dict[str, dict[str, str]] = {}
+    """By copy and by path: the copy that a `use` stands for, where the path does not lead to it."""
 
 
 class Recipe(Struct):

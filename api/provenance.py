@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import programs
-from ..diagnostics import Source
+from ..diagnostics import Source, printable
 from ..isa import Entry, Origin
 from .manifest import Recipe
 from .sources import FOLDER, SCHEDULE
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Templates = Callable[[str], dict[str, bytes]]
 """Gives the filled templates by file name, for a prefix."""
+_LONGEST_EXCERPT = 120
 
 
 class Provenance(NamedTuple):
@@ -45,8 +46,12 @@ class Provenance(NamedTuple):
             return None
         curve, names = (source.curve_file, source.curve), [entry.name for entry in entries]
         return programs_from_copies(
-            self.sources, FOLDER, source.main, curve, names, source.settings
+            self.sources, source.uses, FOLDER, source.main, curve, names, source.settings
         )
+
+    def excerpt(self, origin: Origin | None) -> str:
+        """The line, fit for a message."""
+        return printable(self.source_line(origin).strip()[:_LONGEST_EXCERPT]) if origin else ""
 
     def source_line(self, origin: Origin) -> str:
         source = self.sources.get(origin.file)

@@ -17,7 +17,6 @@ from ..diagnostics import (
     files_read,
     limits,
     noting_reads,
-    printable,
     read_source,
 )
 from ..isa import Entry, Image, Memory, PicoblazeTarget
@@ -246,12 +245,11 @@ class Rom:
     def _located(self, result: Result) -> Result:
         if not result.error:
             return result
-        place, line = f"address {self._disassembly.address_text(result.address or 0)}", ""
-        if origin := result.origin:
-            place, line = f"{place}, {origin}", self._made.source_line(origin).strip()[:120]
-        excerpt = f"\n    {printable(line)}" * bool(line)
+        place = self._disassembly.place(result.address or 0, result.origin)
+        line = self._made.excerpt(result.origin)
+        excerpt = f"\n    {line}" * bool(line)
         first, newline, rest = result.error.partition("\n")
-        return replace(result, error=f"{printable(place)}: {first}{excerpt}{newline}{rest}")
+        return replace(result, error=f"{place}: {first}{excerpt}{newline}{rest}")
 
 
 def _jobs(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
+from ..analysis.leftovers import Leftovers
 from ..analysis.samples import sample_jobs
 from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError
@@ -24,15 +25,26 @@ _SPARE_ITERATIONS = 1_000_000
 
 
 def check_against_source(
-    image: Image, core: Core, programs: Sequence[Program], compiled: Compiled, max_cycles: int
+    image: Image,
+    core: Core,
+    programs: Sequence[Program],
+    compiled: Compiled,
+    max_cycles: int,
+    wipe: bool,
 ) -> list[Diagnostic]:
     """Raises `InternalError` at the first difference, and warns of what it could not reach."""
-    check = partial(_check_entry, image, core, compiled, max_cycles)
+    check = partial(_check_entry, image, core, compiled, max_cycles, wipe)
     return [warning for warnings in map(check, image.entries, programs) for warning in warnings]
 
 
 def _check_entry(
-    image: Image, core: Core, compiled: Compiled, max_cycles: int, entry: Entry, program: Program
+    image: Image,
+    core: Core,
+    compiled: Compiled,
+    max_cycles: int,
+    wipe: bool,
+    entry: Entry,
+    program: Program,
 ) -> list[Diagnostic]:
     span, estimate = program.routine.span, compiled.estimated_cycles
     too_long = UserError(
@@ -47,10 +59,12 @@ def _check_entry(
     wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
     usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (compiled.operations or _OPERATIONS))
     is_long = estimate > _SMALL_PROGRAM_CYCLES or (compiled.operations or 0) > _SMALL_PROGRAM_STEPS
+    leftovers = Leftovers(image, core, entry, program.routine, wipe)
     for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
         is_extra = number >= usual_jobs and is_long
         if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
             break
+        before = leftovers.contents()
         result = core.run(entry, inputs, limit)
         if result.cycles > limit and _ends_soon(program, inputs, _FEW_ITERATIONS):
             limit = min(max_cycles, 4 * limit)  # the estimate only guessed at an open loop's length
@@ -59,6 +73,8 @@ def _check_entry(
             unfinished += 1
         elif not is_extra or result.status not in seen:
             _compare(program, inputs, result)
+            for flaw in leftovers.flaws(before, inputs, result.status):
+                raise InternalError(f"the self-check failed on {_shown(inputs)}\n  {flaw}")
             seen.add(result.status)
             durations |= {result.cycles} if result.status != "rejected" else set()
     if not seen:

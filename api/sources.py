@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
@@ -30,6 +30,18 @@ def folder_names(sources: Iterable[Source]) -> dict[Source, str]:
             str(n) for n in chain([plain], numbered) if str(n).lower() not in taken
         )
     return names
+
+
+def detours(
+    uses: Mapping[tuple[Source, str], Source], names: Mapping[Source, str]
+) -> dict[str, dict[str, str]]:
+    """The `use`s whose paths, such as absolute ones, do not lead from copy to copy."""
+    found: dict[str, dict[str, str]] = {}
+    for (user, path), used in uses.items():
+        direct = posixpath.join(posixpath.dirname(names[user]), path.replace("\\", "/"))
+        if posixpath.normpath(direct) != names[used]:
+            found.setdefault(names[user], {})[path] = names[used]
+    return found
 
 
 def _as_written(path: Path, home: Path) -> str:

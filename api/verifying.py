@@ -54,8 +54,7 @@ def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int
     in_code = [address for _, address, is_code in edited if is_code]
 
     def place(address: int) -> str:
-        origin = image.origins.get(address)
-        return printable(f"address {listing.address_text(address)}" + f", {origin}" * bool(origin))
+        return listing.place(address, image.origins.get(address))
 
     for entry in image.entries:
         findings = judge.equivalent(entry), judge.ensures(entry), *judge.timing(entry).values()
@@ -64,7 +63,7 @@ def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int
                 (address,) = in_code
             origin = None if address is None else image.origins.get(address)
             where = None if address is None else place(address)
-            line = printable(made.source_line(origin).strip()[:120]) if origin else ""
+            line = made.excerpt(origin)
             verdicts.append(
                 Verdict(entry.name, check, holds, reason, address, where, line, witness)
             )

@@ -46,6 +46,10 @@ class Disassembly(ABC, Generic[T]):
     def address_text(self, address: int) -> str:
         return str(address)
 
+    def place(self, address: int, origin: Origin | None) -> str:
+        """For a message."""
+        return printable(f"address {self.address_text(address)}" + f", {origin}" * bool(origin))
+
     def _header_lines(self) -> Iterable[str]:
         return [*header_lines(self._image.target, self._image.field), *self._data_lines()]
 

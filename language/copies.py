@@ -15,6 +15,7 @@ _REBUILD = "restore the folder's sources, or build again"
 
 def programs_from_copies(
     copies: Mapping[str, Source],
+    uses: Mapping[str, Mapping[str, str]],
     root: str,
     main_file: str,
     curve: tuple[str, str],
@@ -23,10 +24,11 @@ def programs_from_copies(
 ) -> list[Program]:
     """`copies` are known by paths that begin with `root`. `curve` is a file and a name.
 
+    `uses` has, for each copy, the copy that each of its `use`s of a path stands for.
     Of `names`, it leaves out those that are neither a program nor a formula.
     """
     with limits.deep_recursion():
-        loader = _CopyLoader(copies, root)
+        loader = _CopyLoader(copies, uses, root)
         main, home = loader.file(Path(main_file)), loader.file(Path(curve[0]))
         if not (declaration := home.find(s.Curve, curve[1])):
             raise UserError(f"the curve `{curve[1]}` is gone", Span(home.source, 0, 0), _REBUILD)
@@ -34,12 +36,15 @@ def programs_from_copies(
         chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
         found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
         routines = [checked_routine(main, each, chosen) for each in found if each]
-    return [Program(routine, chosen, [], {}, [], []) for routine in routines]
+    return [Program(routine, chosen, [], {}, [], [], {}) for routine in routines]
 
 
 class _CopyLoader(Loader):
-    def __init__(self, copies: Mapping[str, Source], root: str) -> None:
+    def __init__(
+        self, copies: Mapping[str, Source], uses: Mapping[str, Mapping[str, str]], root: str
+    ) -> None:
         self._copies = copies
+        self._stands_for = uses
         self._library = f"{root}/library"
         own = sorted(name for name in copies if name.startswith(f"{self._library}/prelude/"))
         is_usual = [copies[name].text for name in own] == [m.source.text for m in prelude()]
@@ -54,10 +59,11 @@ class _CopyLoader(Loader):
 
     def file(self, path: Path, wanted_at: Span | None = None) -> Module:
         name = posixpath.normpath(path.as_posix())
-        if name not in self._copies:  # it was used by an absolute path, so it has its bare name
-            namesakes = (each for each in self._copies if posixpath.basename(each) == path.name)
-            name = min(namesakes, key=len, default=name)
         return self._prelude_files.get(name) or super().file(Path(name), wanted_at)
+
+    def _path_of(self, use: s.Use, user: Source) -> Path:
+        copy = self._stands_for.get(user.name, {}).get(use.name)
+        return Path(copy) if copy else super()._path_of(use, user)
 
     def _read(self, path: Path, wanted_at: Span | None) -> Source:
         if (name := path.as_posix()) not in self._copies:

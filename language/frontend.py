@@ -30,6 +30,8 @@ class Program:
     warnings: list[Diagnostic]
     on_other_curves: Sequence[Callable[[], list["Program"]]]
     """For each built-in curve of its shape: checks it and its fellows for that curve."""
+    uses: Mapping[tuple[Source, str], Source]
+    """The file that each `use` of a path led to."""
 
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
         field = self.curve.field
@@ -68,7 +70,8 @@ def load_programs(
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
         others = [partial(on, other) for other in built_in if other.shape.text == shape]
-        return [Program(each, chosen, sources, used, context.warnings, others) for each in checked]
+        shared = chosen, sources, used, context.warnings, others, loader.uses
+        return [Program(each, *shared) for each in checked]
 
     return on(declaration)
 

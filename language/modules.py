@@ -72,6 +72,8 @@ class Loader:
 
     def __init__(self, in_scope: list[Module] | None = None) -> None:
         self.prelude = prelude() if in_scope is None else in_scope
+        self.uses: dict[tuple[Source, str], Source] = {}
+        """The file that each `use` of a path led to."""
         self._loaded: dict[str, Module] = {}
         self._loading: list[str] = []
 
@@ -110,8 +112,11 @@ class Loader:
     def _read(self, path: Path, wanted_at: Span | None) -> Source:
         return read_source(path, wanted_at=wanted_at)
 
+    def _path_of(self, use: s.Use, user: Source) -> Path:
+        assert user.path
+        return user.path.parent / use.name.replace("\\", "/")
+
     def _parse(self, source: Source) -> Module:
-        assert source.path
         module = Module(source, [], [], self.prelude)
         for item in parse_file(source):
             if not isinstance(item, s.Use):
@@ -119,6 +124,6 @@ class Loader:
             elif item.from_library:
                 module.uses.append(self.library(item.name, item.span))
             else:
-                path = source.path.parent / item.name.replace("\\", "/")
-                module.uses.append(self.file(path, item.span))
+                module.uses.append(self.file(self._path_of(item, source), item.span))
+                self.uses[source, item.name] = module.uses[-1].source
         return module

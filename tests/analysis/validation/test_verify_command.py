@@ -73,6 +73,19 @@ def test_a_missing_copy_is_named(folder):
         api.load(folder).verify()
 
 
+@pytest.mark.parametrize("home", ["work", "."])
+def test_files_of_one_name_that_are_used_by_absolute_paths(write, tmp_path, brief_self_check, home):
+    uses = ""
+    for name, factor in (("one", 3), ("longer", 5)):
+        write(f"{name}/factor.uc", f"const {name}_factor = {factor}")
+        text = f"formula {name}(x: field) -> (r: field) {{ r = x^2 * {name}_factor }}"
+        part = write(f"{name}/part.uc", f'use "factor.uc"\n{text}')
+        uses += f'use "{part.as_posix()}"\n'
+    text = uses + "program f(x: field) -> (r: field) { r = one(longer(x)) }"
+    api.build(write(f"{home}/f.uc", text), "dualfield", curve=TOY, level=0).save(tmp_path / "rom")
+    assert api.load(tmp_path / "rom").verify().equivalent
+
+
 def test_hand_written_assembly_has_no_source_to_differ_from(tmp_path):
     result = api.asm(ROOT / "examples" / "on_curve.asm", "microecc16").verify()
     assert result.equivalent is None and result.passed
