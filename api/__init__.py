@@ -24,17 +24,9 @@ from .verifying import Verdict, Verification
 
 if TYPE_CHECKING:
     from .exploring import explore
-    from .faulting import faults, replay_fault
-    from .leaking import leakage
     from .reporting import report
 
-_ON_DEMAND = {
-    "explore": ".exploring",
-    "faults": ".faulting",
-    "replay_fault": ".faulting",
-    "leakage": ".leaking",
-    "report": ".reporting",
-}
+_ON_DEMAND = {"explore": ".exploring", "report": ".reporting"}
 """Their modules are slow to import."""
 
 __all__ = [
@@ -53,12 +45,9 @@ __all__ = [
     "convert",
     "disasm",
     "explore",
-    "faults",
     "import_formula",
-    "leakage",
     "load",
     "prove",
-    "replay_fault",
     "report",
     "show",
 ]

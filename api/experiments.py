@@ -1,17 +1,14 @@
-"""What `faults` and `leakage` share: a build folder, opened for a campaign."""
+"""What `faults` and `leakage` share: a ROM and a job, set up for a campaign."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from ..analysis.subjects import Subject
-from ..diagnostics import UserError
+from ..diagnostics import UserError, did_you_mean, limits, listed
 from .evidence import save_evidence
 from .jobs import Given, job_maker
 from .modes import Mode
-from .rom import StrPath, load
-
-Warn = Callable[[str], None]
+from .rom import Rom
 
 _EXCERPT = 60
 
@@ -37,15 +34,17 @@ class Line(NamedTuple):
 class Experiment:
     def __init__(
         self,
-        folder: StrPath,
-        values: Mapping[str, Given] | None,
-        entry: str | None,
-        mode: str | int | None,
-        seed: int,
-        max_cycles: int,
+        rom: Rom,
+        values: Mapping[str, Given] | None = None,
+        entry: str | None = None,
+        mode: str | int | None = None,
+        seed: int = 0,
+        max_cycles: int = limits.MAX_CYCLES,
+        warn: Callable[[str], None] | None = None,
     ) -> None:
-        self.folder, self._rom = Path(folder), load(folder)
-        image, curve, chosen = self._rom._image, self._rom._recipe.curve, self._rom._entry(entry)
+        self._rom, self.folder = rom, rom._made.folder
+        self.warn = warn or (lambda text: rom.warnings.append(f"warning: {text}"))
+        image, curve, chosen = rom._image, rom._recipe.curve, rom._entry(entry)
         system = None if mode is None else Mode(image, chosen, curve, mode, None)
         self._name, self._mode = chosen.name, system and system.name
         seen = system.entry if system else chosen
@@ -78,19 +77,19 @@ class Experiment:
             return Line(*origin, self._rom._made.source_line(origin).strip())
         return Line("", address, "")
 
-    def save(self, name: str, record: Mapping[str, object], warn: Warn) -> None:
+    def save(self, name: str, record: Mapping[str, object]) -> None:
         """A folder that cannot be written is no reason to withhold the results."""
+        if not self.folder:
+            return
         try:
             save_evidence(self.subject.image, self._rom._made, name, {**self._settings(), **record})
         except UserError as error:
-            warn(error.diagnostics[0].message)
+            self.warn(error.diagnostics[0].message)
 
     def _settings(self) -> dict[str, Any]:
         """Of the secrets that were given, only the names."""
         subject = self.subject
-        public = {p.name for p in subject.ports if p.name in subject.given} - {
-            *subject.given_secrets
-        }
+        public = (p.name for p in subject.ports if not p.secret and not p.random)
         return {
             "entry": self._name,
             "mode": self._mode,
@@ -98,3 +97,10 @@ class Experiment:
             "inputs": {name: hex(subject.given[name]) for name in sorted(public)},
             "given_secrets": subject.given_secrets,
         }
+
+
+def model_called(name: str, models: Collection[str], kind: str) -> str:
+    if name.lower() not in models:
+        hint = did_you_mean(name, models, f"choose from {listed(models)}")
+        raise UserError(f"unknown {kind} model `{name[:60]}`", hint=hint)
+    return name.lower()

@@ -1,11 +1,10 @@
-"""Fault campaigns on a build folder, and the replay of one fault."""
+"""Fault campaigns on a ROM, and the replay of one fault."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
-from warnings import warn as python_warning
 
 from ..analysis.campaigns import Journal, Progress, Workers, run_campaign
 from ..analysis.faults.campaign import (
@@ -21,12 +20,10 @@ from ..analysis.faults.campaign import (
 from ..analysis.faults.lab import Lab, Trial
 from ..analysis.faults.models import MODELS
 from ..analysis.faults.reference import Moment
-from ..diagnostics import UserError, did_you_mean, limits, listed
+from ..diagnostics import UserError
 from ..simulator import Result
 from .evidence import FOLDER
-from .experiments import Experiment, Line, Warn
-from .jobs import Given
-from .rom import StrPath
+from .experiments import Experiment, Line, model_called
 
 FINDINGS = ("silent", SAFE, UNDEFINED)
 _POSITION = re.compile(r"(\w+)@(?:(\d):)?(\d{1,18})", re.ASCII)
@@ -52,23 +49,24 @@ class ModelReport:
         """As `replay` takes it."""
         return f"{self.model}@" + f"{moment.stage + 1}:" * self.is_split + str(moment.cycle)
 
-    def record(self, with_positions: bool = True) -> dict[str, Any]:
-        def counts(count: Count) -> dict[str, Any]:
-            return {"runs": count.runs} | {kind: count.kinds.get(kind, 0) for kind in KINDS}
+    def record(self) -> dict[str, Any]:
+        def first(count: Count) -> dict[str, str]:
+            return {kind: self.position(count.first[kind]) for kind in KINDS if kind in count.first}
 
-        def line_record(line: Line, count: Count) -> dict[str, Any]:
-            first = {
-                kind: self.position(count.first[kind]) for kind in KINDS if kind in count.first
-            }
-            return line.record() | counts(count) | ({"first": first} if with_positions else {})
+        lines = (
+            line.record() | _counts(count) | {"first": first(count)}
+            for line, count in self.lines.items()
+        )
+        return self._with(lines)
 
-        lines = [line_record(*each) for each in self.lines.items()]
-        return {
-            "model": self.model,
-            "positions": self.positions,
-            **counts(self.total),
-            "lines": lines,
-        }
+    def summary(self) -> dict[str, Any]:
+        """Only the lines with findings, and no position, for those can spell the key."""
+        found = ((line, count) for line, count in self.lines.items() if _has_finding(count.kinds))
+        return self._with(line.record() | _counts(count) for line, count in found)
+
+    def _with(self, lines: Iterable[dict[str, Any]]) -> dict[str, Any]:
+        totals = {"model": self.model, "positions": self.positions} | _counts(self.total)
+        return totals | {"lines": list(lines)}
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,7 @@ class FaultReport:
 
     @property
     def passed(self) -> bool:
-        return not any(
-            kind in each.total.kinds for each in self.models.values() for kind in FINDINGS
-        )
+        return not any(_has_finding(each.total.kinds) for each in self.models.values())
 
 
 @dataclass(frozen=True)
@@ -94,30 +90,22 @@ class Replay:
 
     @property
     def is_finding(self) -> bool:
-        return any(kind in FINDINGS for kind in kinds_of(self.trial))
+        return _has_finding(kinds_of(self.trial))
 
 
-def faults(
-    folder: StrPath,
-    values: Mapping[str, Given] | None = None,
-    *,
-    models: Iterable[str] = (),
-    sample: int | None = None,
-    bit: int | None = None,
-    seed: int = 0,
-    entry: str | None = None,
-    mode: str | int | None = None,
-    max_cycles: int = limits.MAX_CYCLES,
-    jobs: int | None = 1,
-    scheduler: str | None = None,
+def inject_faults(
+    experiment: Experiment,
+    models: Iterable[str],
+    sample: int | None,
+    bit: int | None,
+    workers: Workers,
     progress: Progress | None = None,
-    warn: Warn = python_warning,
 ) -> FaultReport:
     """Inject each model, or else all, at every position or at `sample` of them; save the counts."""
-    chosen, workers = list(dict.fromkeys(map(_model_called, models))), Workers(jobs, scheduler)
+    names = [models] if isinstance(models, str) else models
+    chosen = list(dict.fromkeys(model_called(name, MODELS, "fault") for name in names))
     if sample is not None and sample < 1:
         raise UserError(f"a sample cannot have {sample} positions", hint="give 1 or more")
-    experiment = Experiment(folder, values, entry, mode, seed, max_cycles)
     subject = experiment.subject
     campaign = FaultCampaign(subject, chosen or list(MODELS), sample, _checked(bit, experiment))
     if empty := [model for model in chosen if not campaign.positions[model]]:
@@ -125,10 +113,12 @@ def faults(
         reason = _NOTHING_TO_HIT.get(empty[0], "no instruction has such a result")
         if not campaign.runs:
             raise UserError(problem, hint=reason)
-        warn(f"{problem}: {reason}")
+        experiment.warn(f"{problem}: {reason}")
 
-    path = experiment.folder / FOLDER / f"faults-{campaign.identity[:8]}.journal"
-    journal = Journal(path, campaign.identity, Tally, warn)
+    journal = None
+    if experiment.folder:
+        path = experiment.folder / FOLDER / f"faults-{campaign.identity[:8]}.journal"
+        journal = Journal(path, campaign.identity, Tally, experiment.warn)
     tally = run_campaign(campaign, {}, merged, workers, journal, progress)
 
     reports: dict[str, ModelReport] = {}
@@ -139,28 +129,18 @@ def faults(
         by_line = dict(sorted(lines.items()))
         reports[model] = ModelReport(model, positions, by_line, bool(subject.splitting))
     reference = campaign.lab.reference
-    records = [each.record(not subject.given_secrets) for each in reports.values()]
-    experiment.save("faults", {"sample": sample, "bit": bit, "models": records}, warn)
+    records = [each.summary() for each in reports.values()]
+    experiment.save("faults", {"sample": sample, "bit": bit, "models": records})
     return FaultReport(experiment.name, reference.result.status, reference.cycles, reports)
 
 
-def replay_fault(
-    folder: StrPath,
-    position: str,
-    values: Mapping[str, Given] | None = None,
-    *,
-    bit: int | None = None,
-    seed: int = 0,
-    entry: str | None = None,
-    mode: str | int | None = None,
-    max_cycles: int = limits.MAX_CYCLES,
-) -> list[Replay]:
+def replay_fault(experiment: Experiment, position: str, bit: int | None = None) -> list[Replay]:
     """The faults of one model at one instruction, as a campaign with these settings has them."""
     if not (match := _POSITION.fullmatch(position.strip())):
         hint = "write it as a campaign prints it, like random@1234"
         raise UserError(f"`{position[:60]}` is not MODEL@CYCLE", hint=hint)
-    model, wanted = _model_called(match[1]), Moment(int(match[2] or 1) - 1, int(match[3]))
-    experiment = Experiment(folder, values, entry, mode, seed, max_cycles)
+    model = model_called(match[1], MODELS, "fault")
+    wanted = Moment(int(match[2] or 1) - 1, int(match[3]))
     lab = Lab(experiment.subject, _checked(bit, experiment))
     in_stage = [each for each in lab.positions([model]) if each.stage == wanted.stage]
     if not (found := [each for each in in_stage if each.cycle == wanted.cycle]):
@@ -172,15 +152,16 @@ def replay_fault(
     return [Replay(each, experiment.line(each.address), lab.reference.result) for each in trials]
 
 
-def _model_called(name: str) -> str:
-    if name.lower() not in MODELS:
-        hint = did_you_mean(name, MODELS, f"choose from {listed(MODELS)}")
-        raise UserError(f"unknown fault model `{name[:60]}`", hint=hint)
-    return name.lower()
-
-
 def _checked(bit: int | None, experiment: Experiment) -> int | None:
     width = experiment.subject.image.target.slot_bits
     if bit is not None and not 0 <= bit < width:
         raise UserError(f"there is no bit {bit}", hint=f"a value has the bits 0 to {width - 1}")
     return bit
+
+
+def _counts(count: Count) -> dict[str, int]:
+    return {"runs": count.runs} | {kind: count.kinds.get(kind, 0) for kind in KINDS}
+
+
+def _has_finding(kinds: Iterable[str]) -> bool:
+    return any(kind in FINDINGS for kind in kinds)

@@ -1,15 +1,14 @@
-"""Simulated power traces of a build folder, and the fixed-against-random t-test on them."""
+"""Simulated power traces of a ROM, and the fixed-against-random t-test on them."""
 
 import csv
 import math
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-from warnings import warn as python_warning
 
 import numpy
 
@@ -18,11 +17,9 @@ from ..analysis.leakage.campaign import Batch, Census, LeakageCampaign
 from ..analysis.leakage.models import MODELS
 from ..analysis.leakage.traces import TraceFile
 from ..analysis.leakage.welch import THRESHOLD, Samples, welch_t
-from ..diagnostics import UserError, did_you_mean, limits, listed, plural
-from .experiments import Experiment, Line, Warn
-from .jobs import Given
+from ..diagnostics import UserError, limits, listed, plural
+from .experiments import Experiment, Line, model_called
 from .replacing import replace_file
-from .rom import StrPath
 
 _FEWEST_TRACES = 4
 _MOST_NOISE = 1e30
@@ -64,33 +61,23 @@ class LeakageReport:
         return counts | self.total.record() | {"lines": lines}
 
 
-def leakage(
-    folder: StrPath,
-    values: Mapping[str, Given] | None = None,
-    *,
-    output: StrPath = "leakage",
-    model: str = "data-weight",
-    traces: int = 200,
-    noise: float = 1.0,
-    vary: Iterable[str] = (),
-    seed: int = 0,
-    entry: str | None = None,
-    mode: str | int | None = None,
-    max_cycles: int = limits.MAX_CYCLES,
-    jobs: int | None = 1,
-    scheduler: str | None = None,
+def trace_leakage(
+    experiment: Experiment,
+    output: Path,
+    model: str,
+    traces: int,
+    noise: float,
+    vary: Iterable[str],
+    workers: Workers,
     progress: Progress | None = None,
-    warn: Warn = python_warning,
 ) -> LeakageReport:
     """Write `traces.npy`, `inputs.csv`, `t.npy` and `t.png` to `output`, and save a summary."""
-    model, workers, output = model.lower(), Workers(jobs, scheduler), Path(output)
-    _check_settings(model, traces, noise)
-    experiment = Experiment(folder, values, entry, mode, seed, max_cycles)
-    subject, varied = experiment.subject, _varied(experiment, vary)
-    if subject.given_secrets and output.resolve().is_relative_to(experiment.folder.resolve()):
-        message = (
-            f"the traces show `{subject.given_secrets[0]}`, and {output} is in the build folder"
-        )
+    model = model_called(model, MODELS, "leakage")
+    _check_settings(traces, noise)
+    subject, varied, warn = experiment.subject, _varied(experiment, vary), experiment.warn
+    folder, secrets = experiment.folder, subject.given_secrets
+    if secrets and folder and output.resolve().is_relative_to(folder.resolve()):
+        message = f"the traces show `{secrets[0]}`, and {output} is in the build folder"
         raise UserError(message, hint="name another folder with -o, or let the secrets be drawn")
     campaign = LeakageCampaign(subject, model, varied, float(noise), traces)
     census = _record_traces(campaign, output, workers, progress, warn)
@@ -117,17 +104,15 @@ def leakage(
     lines = _by_line(experiment, campaign.addresses(0), t)
     report = LeakageReport(experiment.name, model, census, Leak.of(t), lines, paths)
     saved = {"vary": varied, "noise": noise} | report.record()
-    if not subject.given_secrets:  # the shape of the curve can spell the key
+    saved["lines"] = [line for line in saved["lines"] if line["leaking"]]
+    if not secrets:  # the shape of the curve can spell the key
         parts = numpy.array_split(numpy.abs(t), min(_OUTLINE, len(t)))
         saved["outline"] = [_rounded(float(part.max())) for part in parts]
-    experiment.save("leakage", saved, warn)
+    experiment.save("leakage", saved)
     return report
 
 
-def _check_settings(model: str, traces: int, noise: float) -> None:
-    if model not in MODELS:
-        hint = did_you_mean(model, MODELS, f"choose from {listed(MODELS)}")
-        raise UserError(f"unknown leakage model `{model[:60]}`", hint=hint)
+def _check_settings(traces: int, noise: float) -> None:
     if traces < _FEWEST_TRACES:
         hint = f"it needs {_FEWEST_TRACES} at the least: two fixed, and two random"
         raise UserError(f"there is no t-test on {plural(traces, 'trace')}", hint=hint)
@@ -136,7 +121,7 @@ def _check_settings(model: str, traces: int, noise: float) -> None:
 
 
 def _varied(experiment: Experiment, names: Iterable[str]) -> list[str]:
-    subject = experiment.subject
+    subject, names = experiment.subject, [names] if isinstance(names, str) else names
     varied = list(dict.fromkeys(experiment.maker.require(name, None) for name in names))
     inputs = dict.fromkeys([*(port.name for port in subject.ports), *subject.given])
     hint = f"name some of its inputs with --vary: {listed(inputs) or 'the job has none'}"
@@ -148,7 +133,11 @@ def _varied(experiment: Experiment, names: Iterable[str]) -> list[str]:
 
 
 def _record_traces(
-    campaign: LeakageCampaign, output: Path, workers: Workers, progress: Progress | None, warn: Warn
+    campaign: LeakageCampaign,
+    output: Path,
+    workers: Workers,
+    progress: Progress | None,
+    warn: Callable[[str], None],
 ) -> Census:
     """The traces of an earlier campaign stay until these are complete."""
     output.mkdir(parents=True, exist_ok=True)

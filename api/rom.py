@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ..assembler import Disassembly, disassembly_of
 from ..assembler.formats.readmem import read_memh
@@ -175,6 +175,54 @@ class Rom:
     def verify(self, *, max_cycles: int = limits.MAX_CYCLES) -> Verification:
         """Prove that the words compute what the source says, and decide constant time."""
         return verify(self._image, self._made, self._disassembly, max_cycles)
+
+    def faults(
+        self,
+        values: Mapping[str, Given] | None = None,
+        *,
+        models: Iterable[str] = (),
+        sample: int | None = None,
+        bit: int | None = None,
+        seed: int = 0,
+        entry: str | None = None,
+        mode: str | int | None = None,
+        max_cycles: int = limits.MAX_CYCLES,
+        jobs: int | None = 1,
+        scheduler: str | None = None,
+    ) -> dict[str, dict[str, Any]]:
+        """Run a fault campaign. For each model, it gives what `faults --json` prints."""
+        from ..analysis.campaigns import Workers
+        from .experiments import Experiment
+        from .faulting import inject_faults
+
+        experiment = Experiment(self, values, entry, mode, seed, max_cycles)
+        report = inject_faults(experiment, models, sample, bit, Workers(jobs, scheduler))
+        return {model: each.record() for model, each in report.models.items()}
+
+    def leakage(
+        self,
+        output: StrPath,
+        values: Mapping[str, Given] | None = None,
+        *,
+        model: str = "data-weight",
+        traces: int = 200,
+        noise: float = 1.0,
+        vary: Iterable[str] = (),
+        seed: int = 0,
+        entry: str | None = None,
+        mode: str | int | None = None,
+        max_cycles: int = limits.MAX_CYCLES,
+        jobs: int | None = 1,
+        scheduler: str | None = None,
+    ) -> dict[str, Any]:
+        """Write simulated traces to the folder `output`. It gives what `leakage --json` prints."""
+        from ..analysis.campaigns import Workers
+        from .experiments import Experiment
+        from .leaking import trace_leakage
+
+        experiment = Experiment(self, values, entry, mode, seed, max_cycles)
+        workers = Workers(jobs, scheduler)
+        return trace_leakage(experiment, Path(output), model, traces, noise, vary, workers).record()
 
     def save(
         self,

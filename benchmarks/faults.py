@@ -11,8 +11,7 @@ MODELS = ("flip", "zero", "random", "skip", "key", "swap", "constant")
 @exact
 def x25519_verified() -> str:
     folder = Build("x25519_verified", "dualfield").folder()
-    report = api.faults(folder, models=MODELS, jobs=options.jobs)
-    totals = {model: each.total for model, each in report.models.items()}
-    rows = ([f"`{m}`", t.runs, *(t.kinds.get(k, 0) for k in KINDS)] for m, t in totals.items())
+    found = api.load(folder).faults(models=MODELS, jobs=options.jobs)
+    rows = ([f"`{m}`", *(counts[key] for key in ("runs", *KINDS))] for m, counts in found.items())
     head = (f"({kind})" if kind in (SAFE, UNDEFINED) else kind for kind in KINDS)
     return table(["model", "runs", *head], rows)

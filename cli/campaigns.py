@@ -1,14 +1,18 @@
 """What the commands that run campaigns share: their options, and how progress is shown."""
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from click import IntRange, argument, option
 
 from ..diagnostics import printable
 from . import options
+
+if TYPE_CHECKING:
+    from ..api.experiments import Experiment
 
 Listener = Callable[[int, int], None]
 
@@ -43,6 +47,14 @@ def experiment(command: options.Command) -> options.Command:
     ):
         command = decorate(command)
     return command
+
+
+def set_up(folder: Path, inputs: Mapping[str, str], settings: Mapping[str, Any]) -> "Experiment":
+    """`settings` are the options that say which job it is."""
+    from ..api import load
+    from ..api.experiments import Experiment
+
+    return Experiment(load(folder), inputs, warn=note, **settings)
 
 
 def names(given: Iterable[str]) -> list[str]:

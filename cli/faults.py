@@ -12,7 +12,7 @@ from click import IntRange, command, option
 
 from ..diagnostics import UserError, limits, plural, printable
 from . import campaigns
-from .campaigns import campaign_display, note, print_table
+from .campaigns import campaign_display, print_table
 from .options import pairs
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def faults(
     values: Sequence[str],
     models: Sequence[str],
     sample: int | None,
+    bit: int | None,
     replay: str | None,
     jobs: int | None,
     scheduler: str | None,
@@ -62,30 +63,23 @@ def faults(
 
     Each NAME=VALUE is an input. Secrets that are left out are drawn.
     """
-    from ..api import faulting
+    from ..analysis.campaigns import Workers
+    from ..api.faulting import inject_faults, replay_fault
 
     inputs = pairs(values, "k=0x1f")
+    experiment = campaigns.set_up(folder, inputs, settings)
     if replay is not None:
         if models or sample:
             hint = "leave out --model and --sample"
             raise UserError("--replay names its own model and position", hint=hint)
-        replays = faulting.replay_fault(folder, replay, inputs, **settings)
+        replays = replay_fault(experiment, replay, bit)
         for each in replays:
             _report_replay(each, as_json)
         sys.exit(int(any(each.is_finding for each in replays)))
     with campaign_display("injecting faults") as progress:
-        report = faulting.faults(
-            folder,
-            inputs,
-            models=campaigns.names(models),
-            sample=sample,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            warn=note,
-            **settings,
-        )
-    replaying = _replay_command(folder, inputs, settings)
+        workers = Workers(jobs, scheduler)
+        report = inject_faults(experiment, campaigns.names(models), sample, bit, workers, progress)
+    replaying = _replay_command(folder, inputs, settings | {"bit": bit})
     if as_json:
         for each in report.models.values():
             print(json.dumps(each.record() | {"replay": replaying}))
@@ -147,8 +141,7 @@ def _report_replay(replay: "Replay", as_json: bool) -> None:
     trial, line, expected = replay.trial, replay.line, replay.expected
     result, (keys, harm) = trial.result, trial.witness or ({}, None)
     if as_json:
-        record = {"model": trial.position.model, "cycle": trial.position.cycle, **line.record()}
-        record |= {"address": trial.address, "fault": trial.strike.description}
+        record = line.record() | {"address": trial.address, "fault": trial.strike.description}
         record |= {"outcome": trial.outcome, "safe": bool(harm), "error": trial.broken_rule}
         record |= {"status": result and result.status, "outputs": result and _hex(result.outputs)}
         print(json.dumps(record | {"expected": _hex(expected.outputs)}))

@@ -9,7 +9,7 @@ from click import command, option
 
 from ..diagnostics import listed, plural, printable
 from . import campaigns
-from .campaigns import campaign_display, note, print_table
+from .campaigns import campaign_display, print_table
 from .options import pairs
 
 if TYPE_CHECKING:
@@ -46,23 +46,33 @@ _MOST_LINES = 8
 )
 @campaigns.experiment
 def leakage(
-    folder: Path, values: Sequence[str], vary: Sequence[str], as_json: bool, **as_in_api: Any
+    folder: Path,
+    values: Sequence[str],
+    output: Path,
+    model: str,
+    traces: int,
+    noise: float,
+    vary: Sequence[str],
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Simulate power traces, and test fixed inputs against random ones.
 
     This is a model, and no measurement. Each NAME=VALUE is a fixed input.
     """
-    from ..api import leaking
+    from ..analysis.campaigns import Workers
+    from ..api.leaking import THRESHOLD, trace_leakage
 
-    inputs, varied = pairs(values, "k=0x1f"), campaigns.names(vary)
+    experiment = campaigns.set_up(folder, pairs(values, "k=0x1f"), settings)
+    varied, workers = campaigns.names(vary), Workers(jobs, scheduler)
     with campaign_display("tracing") as progress:
-        report = leaking.leakage(
-            folder, inputs, vary=varied, progress=progress, warn=note, **as_in_api
-        )
+        report = trace_leakage(experiment, output, model, traces, noise, varied, workers, progress)
     if as_json:
-        print(json.dumps(report.record() | {"files": list(map(str, report.files))}))
+        print(json.dumps(report.record()))
     else:
-        _report(report, leaking.THRESHOLD)
+        _report(report, THRESHOLD)
 
 
 def _report(report: "LeakageReport", threshold: float) -> None:

@@ -9,7 +9,9 @@ from unittest.mock import patch
 
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD
 from ucurve import api
+from ucurve.analysis.campaigns import Workers
 from ucurve.api.experiments import Experiment
+from ucurve.api.faulting import inject_faults
 
 _FOLDER = tempfile.TemporaryDirectory()
 
@@ -71,7 +73,15 @@ def specimen(name):
 
 
 def subject(name, mode=None, **values):
-    return Experiment(specimen(name), INPUTS.get(name, {}) | values, None, mode, 0, 10**7).subject
+    rom, values = api.load(specimen(name)), INPUTS.get(name, {}) | values
+    return Experiment(rom, values, mode=mode, max_cycles=10**7).subject
+
+
+def faults(folder, values=None, models=(), sample=None, bit=None, progress=None, **settings):
+    """As `Rom.faults`, with the whole report."""
+    workers = Workers(settings.pop("jobs", 1), settings.pop("scheduler", None))
+    experiment = Experiment(api.load(folder), values, **settings)
+    return inject_faults(experiment, models, sample, bit, workers, progress)
 
 
 @dataclass

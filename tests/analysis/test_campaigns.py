@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import numpy
 import pytest
-from specimens import Numbers, specimen
+from specimens import Numbers, faults, specimen
 from ucurve import api
 from ucurve.analysis.campaigns import Journal, Workers, run_campaign
 from ucurve.analysis.campaigns.workers import Pool
@@ -142,11 +142,11 @@ def test_a_cluster_that_loses_workers_gives_the_same_results(tmp_path, monkeypat
             if done == chunks // 3:
                 cluster.sync(cluster.workers[0].close)
 
-        report = api.faults(rom, sample=100, scheduler=address, progress=lose_a_worker)
+        report = faults(rom, sample=100, scheduler=address, progress=lose_a_worker)
         assert len(cluster.scheduler.workers) == 1
-        assert report == api.faults(rom, sample=100)
+        assert report == faults(rom, sample=100)
 
-        api.leakage(rom, traces=40, output=tmp_path / "there", scheduler=address, warn=print)
-    api.leakage(rom, traces=40, output=tmp_path / "here", warn=print)
+        api.load(rom).leakage(tmp_path / "there", traces=40, scheduler=address)
+    api.load(rom).leakage(tmp_path / "here", traces=40)
     here, there = (numpy.load(tmp_path / name / "traces.npy") for name in ("here", "there"))
     assert numpy.array_equal(here, there)

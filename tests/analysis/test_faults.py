@@ -3,13 +3,15 @@
 from functools import partial, reduce
 
 import pytest
-from specimens import INPUTS, assembled, saved, specimen, subject
+from specimens import INPUTS, assembled, faults, saved, specimen, subject
 from support import multiples, sampled
 from ucurve import api
 from ucurve.analysis.faults.campaign import FaultCampaign, merged
 from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
 from ucurve.analysis.faults.reference import Stage
+from ucurve.api.experiments import Experiment
+from ucurve.api.faulting import replay_fault
 from ucurve.isa.microecc.instructions import Slot
 from ucurve.simulator import core_for
 from ucurve.simulator.picoblaze.system import System
@@ -186,7 +188,7 @@ def test_a_secret_is_followed_through_jumps_but_not_into_the_counter():
         """,
         "microecc16",
     )
-    models = api.faults(folder, models=["key", "swap"]).models
+    models = faults(folder, models=["key", "swap"]).models
     assert [line.text[:16] for line in models["key"].lines] == ["both:   BIT  B1,"]
     assert [line.text for line in models["swap"].lines] == ["JT   large"]
 
@@ -196,8 +198,9 @@ def test_each_model_does_what_its_name_says():
         ".curve p256\n.input x, A1\n.output r, A2\nADD A2, A1, #6\nEND\n", "microecc16"
     )
 
-    def results(model, **settings):
-        replays = api.replay_fault(folder, f"{model}@0", {"x": 16}, **settings)
+    def results(model, bit=None, seed=0):
+        experiment = Experiment(api.load(folder), {"x": 16}, seed=seed)
+        replays = replay_fault(experiment, f"{model}@0", bit)
         return [each.trial.result and each.trial.result.outputs["r"] for each in replays]
 
     assert results("flip", bit=0) == [23] and results("stuck", bit=1) == [20, 22]
@@ -212,13 +215,13 @@ def test_a_corrupted_modulus_counts_as_a_constant():
         ".prime 1019\n.input x, A1\n.output r, B1\nADD B1, A1, A1\nEND\n",
         "dualfield",
     )
-    replays = api.replay_fault(folder, "constant@0", {"x": 600}, bit=2)
+    replays = replay_fault(Experiment(api.load(folder), {"x": 600}), "constant@0", bit=2)
     wrong = [each.trial.result.outputs["r"] for each in replays if each.trial.outcome == "silent"]
     assert wrong == [1200 - (1019 ^ 4), 600 ^ 600]  # a degree of 4 makes the field binary
 
 
 def test_a_broken_rule_is_neither_detected_nor_a_plain_hang():
-    report = api.faults(specimen("hello"), INPUTS["hello"], models=["skip"]).models["skip"]
+    report = faults(specimen("hello"), INPUTS["hello"], models=["skip"]).models["skip"]
     kinds = {line.text.split()[-1]: count.kinds for line, count in report.lines.items()}
     assert report.total.kinds["hung"] > report.total.kinds["undefined"] > 0
     assert "detected" not in report.total.kinds
@@ -226,7 +229,7 @@ def test_a_broken_rule_is_neither_detected_nor_a_plain_hang():
 
 
 def test_a_fault_can_get_a_bad_point_accepted():
-    report = api.faults(specimen("hamburg"), {"k": 5, "y": 1}, models=["skip"])
+    report = faults(specimen("hamburg"), {"k": 5, "y": 1}, models=["skip"])
     silent = [line.text for line, n in report.models["skip"].lines.items() if "silent" in n.kinds]
     assert report.status == "rejected" and any("reject if" in text for text in silent)
 
@@ -237,5 +240,5 @@ def test_no_corrupted_constant_turns_a_refusal_into_ok(target, refusal, write):
     source = f"program p(x: scalar[8], y: scalar[8]) -> (r: scalar[8]) {{\n{refusal}\nr = x\n}}"
     folder = saved(write("refusing.uc", source), target, "p256")
     for bit in (0, 1):
-        report = api.faults(folder, {"x": 3, "y": 3}, models=["constant"], bit=bit)
+        report = faults(folder, {"x": 3, "y": 3}, models=["constant"], bit=bit)
         assert report.status != "ok" and report.passed

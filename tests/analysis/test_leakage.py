@@ -8,7 +8,10 @@ import pytest
 from specimens import INPUTS, assembled, saved, specimen
 from support import TOY, sampled
 from ucurve import api
+from ucurve.analysis.campaigns import Workers
 from ucurve.analysis.leakage.welch import welch_t
+from ucurve.api.experiments import Experiment
+from ucurve.api.leaking import trace_leakage
 
 TWO_SUMS = """
 .curve p256
@@ -25,10 +28,13 @@ def leakage(tmp_path, monkeypatch):
     """Without the plot, which is slow. The report has the traces too."""
     monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)
 
-    def leakage(folder, values=None, **settings):
-        notes = []
-        report = api.leakage(folder, values, output=tmp_path, warn=notes.append, **settings)
-        assert "ucurve[plot]" in notes[-1] and not (tmp_path / "t.png").exists()
+    def leakage(
+        folder, values=None, model="data-weight", traces=200, noise=1, vary=(), progress=None, **job
+    ):
+        experiment = Experiment(rom := api.load(folder), values, **job)
+        settings = model, traces, noise, vary, Workers(1), progress
+        report = trace_leakage(experiment, tmp_path, *settings)
+        assert "ucurve[plot]" in rom.warnings[-1] and not (tmp_path / "t.png").exists()
         return report, numpy.load(tmp_path / "traces.npy")
 
     return leakage
@@ -160,7 +166,7 @@ def test_an_interrupted_campaign_gives_the_same_traces(loses_the_traces, leakage
 def test_a_given_secret_stays_out_of_the_build_folder(leakage, tmp_path):
     folder, k = assembled(TWO_SUMS, "microecc16"), 0x1234567890ABCDEF
     with pytest.raises(api.UserError, match="is in the build folder"):
-        api.leakage(folder, {"k": k}, output=folder / "traces")
+        api.load(folder).leakage(folder / "traces", {"k": k})
     leakage(folder, {"k": k}, traces=4)
     record = json.loads(text := (folder / "evidence" / "leakage.json").read_text())
     assert record["given_secrets"] == ["k"] and "outline" not in record

@@ -8,7 +8,7 @@ import sys
 import numpy
 import pytest
 from click.testing import CliRunner
-from specimens import specimen
+from specimens import STREAMS, faults, specimen
 from ucurve import api
 from ucurve.cli.commands import app
 
@@ -72,6 +72,19 @@ def test_what_is_saved_names_the_image_and_no_secret(rom):
     assert [path.name for path in (rom / "evidence").iterdir()] == ["faults.json"]
 
 
+def test_python_gives_what_the_commands_print_and_needs_no_folder(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)  # which is slow
+    unsaved = api.asm(write("streams.asm", STREAMS), "microecc16")
+    found = unsaved.faults({"x": 12}, models="skip")
+    traced = unsaved.leakage("here", {"x": 12}, traces=20)
+    unsaved.save("saved")
+    (printed,) = records(command("faults", "saved", "x=12", "--model", "skip", "--json"))
+    assert found == {"skip": {key: printed[key] for key in printed.keys() - {"replay"}}}
+    arguments = "leakage", "saved", "x=12", "--traces", 20, "-j", 1, "--json"
+    assert [traced] == records(command(*arguments))
+
+
 @pytest.mark.thorough
 def test_a_journal_serves_only_the_same_words_job_and_settings(rom):
     def start(values=None, **settings):
@@ -82,7 +95,7 @@ def test_a_journal_serves_only_the_same_words_job_and_settings(rom):
 
         heard = []
         with pytest.raises(KeyboardInterrupt):
-            api.faults(rom, values, **{"models": ["zero"]} | settings, progress=progress)
+            faults(rom, values, **{"models": ["zero"]} | settings, progress=progress)
         return heard[0]
 
     assert [start(), start(), start({"k": 5}), start(seed=1), start(models=["flip"])] == [
