@@ -21,9 +21,7 @@ from .values import common_type, described, has_numbers, integer, settled
 if TYPE_CHECKING:
     from .context import Context
 
-_ARITY = {"select": 3, "field": 1, "scalar": 1, "bits": 1, "lift": 1}
-_UNLESS_DECLARED = ("sqrt", "old")
-"""A formula of the same name hides these."""
+_ARITY = {"select": 3, "field": 1, "scalar": 1, "bits": 1, "lift": 1, "sqrt": 1, "old": 1}
 _ELSEWHERE = {
     "cswap": "cswap(bit, P, Q) is a statement of its own",
     "reverse": "write `for i in reverse(0..8)`",
@@ -173,16 +171,20 @@ class ExpressionChecker:
         members = [self.values.coerce(member, type) for member in members]
         return self.values.gather(node.span, Array(type, len(members)), members)
 
+    def builtin_called(self, node: s.Expression) -> str | None:
+        """A formula of the same name hides it."""
+        if not isinstance(node, s.Call) or node.callee.text not in (*_ARITY, *_ELSEWHERE):
+            return None
+        return None if self.context.declares_routine(node.callee) else node.callee.text
+
     def _call(self, node: s.Call) -> Expression:
-        name = node.callee.text
-        if name in _ELSEWHERE:
+        if (name := self.builtin_called(node)) in _ELSEWHERE:
             raise UserError(f"`{name}` has no value", node.span, _ELSEWHERE[name])
-        if name in _ARITY:
+        if name:
             require_arguments(node, _ARITY[name])
+            if name in ("old", "sqrt"):
+                return self._old(node) if name == "old" else self._root(node)
             return self._builtin(name, node.span, *[self.check(item) for item in node.arguments])
-        if name in _UNLESS_DECLARED and not self.context.declares_routine(node.callee):
-            require_arguments(node, 1)
-            return self._old(node) if name == "old" else self._root(node)
         routine = self._callee(node)
         pairs = zip(node.arguments, routine.inputs, strict=True)
         arguments = tuple(self.typed(argument, input.type) for argument, input in pairs)
@@ -225,7 +227,7 @@ class ExpressionChecker:
         return self._results(t.Lanes(node.span, type, routine, tuple(starmap(in_lanes, pairs))))
 
     def _callee(self, node: s.Call) -> t.Routine:
-        routine = self.context.routine_named(node.callee, [*_ARITY.keys() - {"lift"}, *_ELSEWHERE])
+        routine = self.context.routine_named(node.callee, [*_ARITY.keys() - {"lift", "old"}, *_ELSEWHERE])
         signature = ", ".join(f"{input.name}: {input.type}" for input in routine.inputs)
         require_arguments(node, len(routine.inputs), f"it is {routine.name}({signature})")
         self.callees.append(routine)

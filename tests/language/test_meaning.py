@@ -159,3 +159,20 @@ def test_sqrt_is_the_smaller_root_and_the_words_of_contracts_stay_names(write):
         r = given
     }"""
     assert load_program(write("f.uc", text), TOY).run({"x": X}).outputs == {"r": 500 * X % P}
+
+
+@pytest.mark.parametrize(
+    ("formula", "body"),
+    [
+        ("select(c: bit, u: field, v: field) -> (r: field) { r = v }", "r = select(1, x, y)"),
+        ("bits(u: field) -> (r: field) { r = u }", "r = bits(y)"),
+        ("cswap(c: bit, u: field, v: field) { check c }", "cswap(1, x, y); r = y"),
+        (
+            "reverse(u: scalar[1]) -> (v: scalar[1]) { v = 1 - u }",
+            "r = x; for b in reverse(0) { r = select(b, y, x) }",
+        ),
+    ],
+)
+def test_a_formula_hides_the_built_in_of_its_name(write, formula, body):
+    text = f"formula {formula}\nprogram f(x: field, y: field) -> (r: field) {{ {body} }}"
+    assert load_program(write("f.uc", text), TOY).run({"x": X, "y": Y}).outputs == {"r": Y}
