@@ -1,12 +1,17 @@
 """Table-driven instruction words. One table gives the encoder and the decoder."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from .description import Conflict
+from msgspec import structs
+
+from .description import Conflict, Section
+
+Bits = str | int
+"""A bit field, as a target file writes it."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class BitField:
     low: int
 
     @staticmethod
-    def parse(key: str, text: str | int, word_key: str, word_bits: int) -> "BitField":
+    def parse(key: str, text: Bits, word_key: str, word_bits: int) -> "BitField":
         match = re.fullmatch(r"\s*(\d{1,4})\s*(?::\s*(\d{1,4})\s*)?", str(text))
         if not match or int(match[1]) < int(match[2] or 0):
             hint = 'write one bit as "31", or several as "30:27", highest first'
@@ -54,6 +59,18 @@ class BitField:
 
     def __str__(self) -> str:
         return str(self.low) if self.width == 1 else f"{self.high}:{self.low}"
+
+
+def bit_fields(
+    table: Section, key: str, word_key: str, word_bits: int, absent: Collection[str] = ()
+) -> dict[str, BitField]:
+    """Those that the table at `key` gives, by the names that the file has for them."""
+    names = zip(table.__struct_encode_fields__, structs.astuple(table), strict=True)
+    return {
+        name: BitField.parse(f"{key}.{name}", bits, word_key, word_bits)
+        for name, bits in names
+        if name not in absent
+    }
 
 
 def require_disjoint(fields: Sequence[BitField], where: str) -> None:

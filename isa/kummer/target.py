@@ -1,99 +1,19 @@
-"""The target file of a Kummer-style accelerator."""
+"""A Kummer-style accelerator, as its target file describes it."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
-from typing import Annotated
-
-from msgspec import Meta, structs
 
 from ...diagnostics import Span, UserError, brief, plural
 from ...fields import BinaryField, Field
-from ..description import Conflict, Description, Natural, Section
-from ..encoding import BitField, Encoding, EncodingTable
+from ..description import Conflict, Description
+from ..encoding import BitField, Encoding, EncodingTable, bit_fields
 from ..memory import PROGRAM, Location, Memory
-from .arithmetic import SwapVersion
 from .instructions import Form, Instruction, Mode, Opcode, Unit, UnitKind
+from .sections import Cycles, Data, Fields, Key, Modes, Opcodes, Program, UnitCodes, Units
 
 KEY = "key"
 """The key register, as a memory of single bits. It has no file: the host loads it for each job."""
-
-Bits = str | int
-Count = Annotated[int, Meta(ge=1, le=16)]
-Duration = Annotated[int, Meta(ge=1, le=1000)]
-
-
-class Program(Section, frozen=True):
-    word_bits: Annotated[int, Meta(ge=1, le=256)]
-    depth: Annotated[int, Meta(ge=1, le=1 << 13)]
-
-
-class Data(Section, frozen=True):
-    element_bits: Annotated[int, Meta(ge=8, le=2080)]
-    word_bits: Annotated[int, Meta(ge=1, le=2080)]
-    depth: Annotated[int, Meta(ge=1, le=1 << 16)]
-
-
-class Key(Section, frozen=True):
-    bits: Annotated[int, Meta(ge=1, le=4096)]
-
-
-class Units(Section, frozen=True):
-    """What each cluster has. CSWAP V3 joins two clusters; the other versions serve one."""
-
-    addsub: Count
-    mult: Count
-    threads: Count
-    cswap: SwapVersion
-
-
-class Fields(Section, frozen=True):
-    opcode: Bits
-    unit: Bits
-    mode: Bits
-    a: Bits
-    b: Bits
-    immediate: Bits
-
-
-class Opcodes(Section, frozen=True):
-    NOP: Natural
-    READ: Natural
-    WRITE: Natural
-    WAIT: Natural
-    JUMP: Natural
-    END: Natural
-
-
-class UnitCodes(Section, frozen=True):
-    addsub: list[Natural]
-    mult: list[Natural]
-    cswap: Natural
-
-
-class Modes(Section, frozen=True):
-    add: Natural
-    sub: Natural
-    hold: Natural
-    advance: Natural
-    cs0: Natural
-    cs1: Natural
-    always: Natural
-    unless_done: Natural
-
-
-class Cycles(Section, frozen=True):
-    """A latency runs from the start of a READ to the start of its WRITE."""
-
-    addsub: Duration
-    addsub_interval: Duration
-    cswap: Duration
-    cswap_interval: Duration
-    mult: Duration
-    mult_slot: Annotated[int, Meta(ge=1, le=32)]
-    mult_passes: Annotated[int, Meta(ge=1, le=64)]
-    jump: Duration
-
 
 DEFAULT_MODES = {
     Mode.SUB: "add",
@@ -198,9 +118,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def word_fields(self) -> dict[str, BitField]:
-        word = "program.word_bits", self.program.word_bits
-        written = structs.asdict(self.fields).items()
-        return {name: BitField.parse(f"fields.{name}", bits, *word) for name, bits in written}
+        return bit_fields(self.fields, "fields", "program.word_bits", self.program.word_bits)
 
     @cached_property
     def all_units(self) -> list[Unit]:

@@ -1,92 +1,20 @@
-"""The target file of a MicroECC-style core."""
+"""A MicroECC-style core, as its target file describes it."""
 
 from functools import cached_property
 from itertools import combinations
-from typing import Annotated, Literal
-
-from msgspec import Meta, field, structs
+from typing import Literal
 
 from ...diagnostics import Span, did_you_mean
 from ...fields import Field
-from ..description import Conflict, Description, Natural, Positive, Section
-from ..encoding import BitField, Encoding, EncodingTable, require_disjoint
+from ..description import Conflict, Description, Natural
+from ..encoding import BitField, Encoding, EncodingTable, bit_fields, require_disjoint
 from ..memory import PROGRAM, Location, Memory
 from .instructions import BANKS, Form, Instruction, Opcode, Slot
+from .sections import Area, Classes, Cycles, Data, Fields, MemoryMap, Program, Reduction
 
 ABSENT = "none"
 BANK_MEMORIES = ("data_a", "data_b")
 OPTIONAL_OPCODES = (Opcode.IADD, Opcode.ISUB, Opcode.IN, Opcode.OUT)
-
-Bits = str | int
-Area = tuple[Natural, Natural]
-"""First and last slot."""
-
-
-class Program(Section, frozen=True):
-    word_bits: Annotated[int, Meta(ge=1, le=256)]
-    depth: Annotated[int, Meta(ge=1, le=1 << 16)]
-    return_levels: Annotated[int, Meta(ge=0, le=64)]
-
-
-class Data(Section, frozen=True):
-    element_bits: Annotated[int, Meta(ge=8, le=2048)]
-    word_bits: Annotated[int, Meta(ge=8, le=2048)]
-    slots: Annotated[int, Meta(ge=1, le=1024)]
-    forbidden_banks: list[Annotated[str, Meta(pattern="^[AB]{3}$")]]
-
-
-class Fields(Section, frozen=True, kw_only=True):
-    class_: Bits = field(name="class")
-    opcode: Bits
-    result_bank: Bits
-    result: Bits
-    a_bank: Bits
-    a: Bits
-    b_bank: Bits
-    b: Bits
-    target: Bits
-
-
-class Classes(Section, frozen=True):
-    alu: Natural
-    control: Natural
-
-
-class MemoryMap(Section, frozen=True):
-    modulus: Natural
-    scratch: Area
-    corrections: Area | None = None
-    commands: Area | None = None
-    inverse: Natural | None = None
-    degree: Natural | None = None
-
-
-class CommandFields(Section, frozen=True):
-    i: Bits
-    ii: Bits
-    use_i: Bits
-    use_ii: Bits
-    subtract_ii: Bits
-    end_of_word: Bits
-    end_of_table: Bits
-
-
-class Reduction(Section, frozen=True):
-    lowest_correction: int
-    fields: CommandFields
-
-
-class Cycles(Section, frozen=True):
-    """`dispatch` is paid by every instruction, and one of the others on top of it."""
-
-    dispatch: Positive
-    mul: Natural | dict[str, Natural]
-    add: Natural | dict[str, Natural]
-    test: Natural
-    io: Natural
-    integer: Natural | None = None
-
-
 _MAP_OF_ALU = {"solinas": ("corrections", "commands"), "montgomery": ("inverse", "degree")}
 _COST_CASES = {
     "solinas": (("base",), ("p192", "p224", "p256", "p384")),
@@ -181,23 +109,14 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     @cached_property
     def command_fields(self) -> dict[str, BitField]:
         assert self.reduction
-        return {
-            name: BitField.parse(
-                f"reduction.fields.{name}", bits, "data.word_bits", self.data.word_bits
-            )
-            for name, bits in structs.asdict(self.reduction.fields).items()
-        }
+        word = "data.word_bits", self.data.word_bits
+        return bit_fields(self.reduction.fields, "reduction.fields", *word)
 
     @cached_property
     def word_fields(self) -> dict[str, BitField]:
-        written = {name.rstrip("_"): bits for name, bits in structs.asdict(self.fields).items()}
-        return {
-            name: BitField.parse(
-                f"fields.{name}", bits, "program.word_bits", self.program.word_bits
-            )
-            for name, bits in written.items()
-            if (name, bits) != ("class", ABSENT)
-        }
+        absent = ["class"] if self.fields.class_ == ABSENT else []
+        word = "program.word_bits", self.program.word_bits
+        return bit_fields(self.fields, "fields", *word, absent)
 
     @cached_property
     def encodings(self) -> EncodingTable:

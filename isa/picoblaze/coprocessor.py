@@ -8,7 +8,7 @@ from msgspec import Meta, structs
 from ...diagnostics import Span, UserError
 from ...fields import BinaryField, Field
 from ..description import Conflict, Natural, Positive, Section
-from ..encoding import BitField, Encoding, EncodingTable
+from ..encoding import BitField, Bits, Encoding, EncodingTable, bit_fields
 from ..memory import PROGRAM, Location, Memory
 from .commands import Command, Opcode
 from .instructions import REGISTERS, WORD_BITS
@@ -36,11 +36,11 @@ class Datapath(Section, frozen=True):
 class Fields(Section, frozen=True):
     """Bits of a command, whose high byte is `port_id` and whose low byte is `out_port`."""
 
-    opcode: str | int
-    source: str | int
-    test: str | int
-    stop: str | int
-    destination: str | int
+    opcode: Bits
+    source: Bits
+    test: Bits
+    stop: Bits
+    destination: Bits
 
 
 class Opcodes(Section, frozen=True):
@@ -117,8 +117,7 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def layout(self) -> dict[str, BitField]:
-        texts = structs.asdict(self.fields).items()
-        return {name: BitField.parse(f"fields.{name}", text, "fields", 16) for name, text in texts}
+        return bit_fields(self.fields, "fields", "fields", 16)
 
     @property
     def offsets(self) -> range:

@@ -1,0 +1,84 @@
+"""The tables of a Kummer target file."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..description import Natural, Section
+from ..encoding import Bits
+from .arithmetic import SwapVersion
+
+Count = Annotated[int, Meta(ge=1, le=16)]
+Duration = Annotated[int, Meta(ge=1, le=1000)]
+
+
+class Program(Section, frozen=True):
+    word_bits: Annotated[int, Meta(ge=1, le=256)]
+    depth: Annotated[int, Meta(ge=1, le=1 << 13)]
+
+
+class Data(Section, frozen=True):
+    element_bits: Annotated[int, Meta(ge=8, le=2080)]
+    word_bits: Annotated[int, Meta(ge=1, le=2080)]
+    depth: Annotated[int, Meta(ge=1, le=1 << 16)]
+
+
+class Key(Section, frozen=True):
+    bits: Annotated[int, Meta(ge=1, le=4096)]
+
+
+class Units(Section, frozen=True):
+    """What each cluster has. CSWAP V3 joins two clusters; the other versions serve one."""
+
+    addsub: Count
+    mult: Count
+    threads: Count
+    cswap: SwapVersion
+
+
+class Fields(Section, frozen=True):
+    opcode: Bits
+    unit: Bits
+    mode: Bits
+    a: Bits
+    b: Bits
+    immediate: Bits
+
+
+class Opcodes(Section, frozen=True):
+    NOP: Natural
+    READ: Natural
+    WRITE: Natural
+    WAIT: Natural
+    JUMP: Natural
+    END: Natural
+
+
+class UnitCodes(Section, frozen=True):
+    addsub: list[Natural]
+    mult: list[Natural]
+    cswap: Natural
+
+
+class Modes(Section, frozen=True):
+    add: Natural
+    sub: Natural
+    hold: Natural
+    advance: Natural
+    cs0: Natural
+    cs1: Natural
+    always: Natural
+    unless_done: Natural
+
+
+class Cycles(Section, frozen=True):
+    """A latency runs from the start of a READ to the start of its WRITE."""
+
+    addsub: Duration
+    addsub_interval: Duration
+    cswap: Duration
+    cswap_interval: Duration
+    mult: Duration
+    mult_slot: Annotated[int, Meta(ge=1, le=32)]
+    mult_passes: Annotated[int, Meta(ge=1, le=64)]
+    jump: Duration
