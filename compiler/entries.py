@@ -10,8 +10,7 @@ from ..fields import Field
 from ..isa import Port
 from ..language import Program
 from ..language import tree as t
-from ..language.interpreter import value_count
-from ..language.types import BIT, FIELD, flatten, leaves
+from ..language.types import BIT, FIELD, flatten, leaves, value_count
 from .backend import Interface, Traits, ignore
 from .deadcode import remove_dead_code
 from .integers import legalise_integers

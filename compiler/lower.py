@@ -8,9 +8,8 @@ from ..diagnostics import Span, limits
 from ..fields import Field
 from ..language import tree as t
 from ..language import types
-from ..language.interpreter import value_count
 from ..language.tree import Operator
-from ..language.types import assemble, filled, flatten, leaves
+from ..language.types import assemble, filled, flatten, leaves, value_count
 from .backend import Traits
 from .building import Builder
 from .ir import (

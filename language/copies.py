@@ -32,7 +32,7 @@ def programs_from_copies(
         main, home = loader.file(Path(main_file)), loader.file(Path(curve[0]))
         if not (declaration := home.find(s.Curve, curve[1])):
             raise UserError(f"the curve `{curve[1]}` is gone", Span(home.source, 0, 0), _REBUILD)
-        modules = [main, *(module for module in loader.modules if module is not main)]
+        modules = loader.beginning_with(main)
         chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
         found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
         routines = [checked_routine(main, each, chosen) for each in found if each]

@@ -56,7 +56,7 @@ def load_programs(
         wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
         wanted += [_declarations(main, name, False) for name in routines]
         declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
-        modules = [main, *(module for module in loader.modules if module is not main)]
+        modules = loader.beginning_with(main)
         for module in modules:
             require_known_domains(module)
         settings = parameter_settings(modules, parameters or {})

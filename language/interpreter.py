@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 from ..diagnostics import Span, UserError, brief, limits
 from . import tree as t
 from .tree import Operator
-from .types import BIT, FIELD, Scalar, Type, assemble, filled, flatten, leaves
+from .types import FIELD, assemble, filled, flatten, leaves, value_count
 
 Variables = dict[str, Any]
 _Binary = Callable[[Any, Any], Any]
@@ -241,14 +241,6 @@ class Interpreter:
 
     def _path(self, place: t.Place, variables: Variables) -> list[Any]:
         return [self.evaluate(index, variables) for index in place.indexes]
-
-
-def value_count(type: Type, field_size: int) -> int:
-    """How many values a simple type has."""
-    if isinstance(type, Scalar):
-        assert type.width is not None
-        return 1 << type.width
-    return 2 if type is BIT else field_size
 
 
 def _position(position: int, span: Span) -> int:

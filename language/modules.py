@@ -81,6 +81,9 @@ class Loader:
     def modules(self) -> list[Module]:
         return list(self._loaded.values())
 
+    def beginning_with(self, main: Module) -> list[Module]:
+        return [main, *(module for module in self.modules if module is not main)]
+
     def read_prelude(self, paths: Iterable[Path]) -> list[Module]:
         self.prelude += [self.file(path) for path in paths]
         self._loaded.clear()

@@ -24,9 +24,8 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     ghosts = tuple(_parameter(p, node, context, is_input=False) for p in node.ghosts)
     before = ExpressionChecker(context, _scope_of(inputs + ghosts), in_contract=True)
     after = ExpressionChecker(context, _scope_of(inputs + ghosts + outputs), in_contract=True)
-    after.on_entry = Scope(
-        {p.name: t.Variable(p.span, p.type, t.old(p.name)) for p in inputs + ghosts}
-    )
+    olds = {p.name: t.Variable(p.span, p.type, t.old(p.name)) for p in inputs + ghosts}
+    after.on_entry = ExpressionChecker(context, Scope({**olds}), in_contract=True)
     requires = _claims(node.contract.requires, before, node)
     ensures = _claims(node.contract.ensures, after, node)
 
@@ -45,11 +44,11 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
             message = f"the output `{checker.scope.first_gap(output.name)}` may have no value"
             raise UserError(message, output.span, "assign it on every path through the body")
 
-    depth = 1 + max((callee.depth for callee in checker.callees), default=0)
+    callees = tuple(dict.fromkeys(checker.calls.callees))
+    depth = 1 + max((callee.depth for callee in callees), default=0)
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
-    rejects = checker.rejects or any(callee.rejects for callee in checker.callees)
-    callees = tuple(dict.fromkeys(checker.callees))
+    rejects = checker.rejects or any(callee.rejects for callee in callees)
     parts = inputs, outputs, ghosts, requires, ensures, body, callees, rejects, depth
     wipes = context.values.fold(context.values.coerce(context.evaluate(node.wipes), BIT))
     return t.Routine(node.span, node.name.text, *parts, node.is_program, bool(wipes.value))

@@ -65,3 +65,24 @@ class Scope:
             assert isinstance(type, Compound)
             type = type.members[index]
         return type
+
+
+def place_of(value: t.Expression) -> t.Place | None:
+    """The variable, or the member of one, that an expression names."""
+    if isinstance(value, t.Variable):
+        return t.Place(value.span, value.type, value)
+    if isinstance(value, t.Apply) and value.operator is t.Operator.MEMBER:
+        whole, index = value.operands
+        if place := place_of(whole):
+            return t.Place(value.span, value.type, place.variable, (*place.indexes, index))
+    return None
+
+
+def constant_path(place: t.Place) -> Path:
+    """The indexes up to the first that is not known at build time."""
+    path: list[int] = []
+    for index in place.indexes:
+        if not isinstance(index, t.Constant):
+            break
+        path.append(index.value)
+    return tuple(path)

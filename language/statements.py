@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from ..diagnostics import Span, UserError, limits, plural
 from . import syntax as s
 from . import tree as t
-from .expressions import ExpressionChecker, constant_path, place_of, require_arguments
-from .scope import Scope
+from .calls import require_arguments
+from .expressions import ExpressionChecker
+from .scope import Scope, constant_path, place_of
 from .tree import Expression, Operator
 from .types import BIT, INTEGER, Compound, Scalar, Tuple, Type, filled
 from .values import described, integer, mismatch, settled
@@ -142,7 +143,7 @@ class StatementChecker(ExpressionChecker):
         return place
 
     def _call_statement(self, node: s.Expression) -> t.Statement:
-        if isinstance(node, s.Call) and self.builtin_called(node) == "cswap":
+        if isinstance(node, s.Call) and self.calls.builtin_called(node) == "cswap":
             require_arguments(node, 3, "it is cswap(bit, P, Q)")
             condition = self.typed(node.arguments[0], BIT)
             first, second = map(self.check, node.arguments[1:])
@@ -177,7 +178,7 @@ class StatementChecker(ExpressionChecker):
 
     def _for(self, node: s.For) -> t.Block:
         sequence, backwards = node.sequence, False
-        while isinstance(sequence, s.Call) and self.builtin_called(sequence) == "reverse":
+        while isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "reverse":
             require_arguments(sequence, 1, "it is reverse(0..8), or reverse(k)")
             sequence, backwards = sequence.arguments[0], not backwards
         self._require_unused(node.variable)
@@ -198,7 +199,7 @@ class StatementChecker(ExpressionChecker):
     def _for_digits(self, node: s.For, sequence: s.Expression, lowest_first: bool) -> t.Block:
         """A loop over the bits or digits of a scalar counts their positions in a copy of it."""
         span, name, width = node.span, node.variable.text, None
-        if isinstance(sequence, s.Call) and self.builtin_called(sequence) == "digits":
+        if isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "digits":
             require_arguments(sequence, 2, "it is digits(k, width)")
             width = self.integer(sequence.arguments[1], "a digit's width")
             sequence = sequence.arguments[0]

@@ -55,7 +55,7 @@ def load_subjects(source: str | Source) -> Iterator[Subject]:
     """`source` is a path, a library module or a text. Nothing is checked until it is asked for."""
     loader = Loader()
     main = _parsed(source, loader) if isinstance(source, Source) else main_module(loader, source)
-    modules = [main, *(module for module in loader.modules if module is not main)]
+    modules = loader.beginning_with(main)
     for module in modules:
         require_known_domains(module)
     geometry = _geometries(modules, {})

@@ -91,6 +91,14 @@ def size_of(type: Type) -> int:
     return sum(map(size_of, type.members)) if isinstance(type, Compound) else 1
 
 
+def value_count(type: Type, field_size: int) -> int:
+    """How many values a simple type has."""
+    if isinstance(type, Scalar):
+        assert type.width is not None
+        return 1 << type.width
+    return 2 if type is BIT else field_size
+
+
 def flatten(value: Any) -> list[Any]:
     return [leaf for part in value for leaf in flatten(part)] if type(value) is tuple else [value]
 

@@ -5,8 +5,7 @@ from itertools import cycle
 
 from ...diagnostics import limits
 from ...language import Program
-from ...language.interpreter import value_count
-from ...language.types import assemble, flatten, leaves
+from ...language.types import assemble, flatten, leaves, value_count
 from .breaches import Breach, by_name, judge
 from .domains import Meaningless, Unsupported
 from .running import Instance, Refused

@@ -8,8 +8,7 @@ from random import Random
 
 from ...language import tree as t
 from ...language.geometry import Geometry
-from ...language.interpreter import value_count
-from ...language.types import FIELD, INTEGER, leaves
+from ...language.types import FIELD, INTEGER, leaves, value_count
 from .assumptions import Assumptions, assumptions
 from .breaches import meets_requires
 from .domains import Meaningless, Numbers

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from ...isa import Status
 from ...language import tree as t
-from ...language.interpreter import Interpreter, Variables, value_count
+from ...language.interpreter import Interpreter, Variables
 from ...language.tree import Operator
-from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves
+from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves, value_count
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
 from .invariants import Carried, invariant_of

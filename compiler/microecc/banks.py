@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ortools.sat.python import cp_model
+
 from ...isa.microecc.instructions import Opcode
 from .code import Constant, Copy, Node, Register, Source, Squarings, Step
 from .machine import BANK_TRIPLES, Machine
@@ -45,9 +47,6 @@ def choose_banks(
 
 class _Model:
     def __init__(self, machine: Machine, registers: Sequence[Register]) -> None:
-        from ortools.sat.python import cp_model  # slow to import, and other families do without
-
-        self._cp_model = cp_model
         self._machine = machine
         self._model: Any = cp_model.CpModel()
         self._bank: dict[Source, Any] = {register: self._new() for register in registers}
@@ -83,7 +82,6 @@ class _Model:
                     self._model.add(values + constants <= rooms[bank])
 
     def solve(self) -> Banks | None:
-        cp_model = self._cp_model
         self._model.minimize(cp_model.LinearExpr.sum(self._costs))
         solver = cp_model.CpSolver()
         solver.parameters.num_workers = 1

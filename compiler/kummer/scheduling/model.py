@@ -19,7 +19,7 @@ class Model:
     def __init__(self, problem: Problem, hint: Timetable, bound: int) -> None:
         self.model: Any = cp_model.CpModel()
         self._problem = problem
-        self._grid = grid = problem.grid if problem.is_loop else 1
+        grid = problem.grid if problem.is_loop else 1
         self._horizon = (1 + problem.is_loop) * hint.length + problem.grid
         self._period = self._variable(bound // grid, hint.length // grid, hint.length // grid)
         self.length = grid * self._period
