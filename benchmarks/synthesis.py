@@ -117,7 +117,8 @@ def ice40() -> str:
     for program in ("yosys", "nextpnr-ice40", "icebram", "iverilog"):
         tool(program, install="apt install yosys nextpnr-ice40 fpga-icestorm iverilog")
     WORK.mkdir(parents=True, exist_ok=True)
-    run([sys.executable, str(flow), "-o", "ice40"], log := WORK / "ice40.log")
+    first = Build(str(flow.with_name("first.uc")), "microecc16").folder()
+    run([sys.executable, str(flow), str(first), "-o", "ice40"], log := WORK / "ice40.log")
     figures = last_in(log, r"routed once: (.*)")
     assert figures
     return f"{figures} (nextpnr-ice40 {version_of('nextpnr-ice40')})"

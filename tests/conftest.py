@@ -22,6 +22,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile
 
 DEBIAN_PACKAGES = {
     "vvp": "iverilog",
+    "chromedriver": "chromium-driver",
     "ninja": "ninja-build",
     "srec_cat": "srecord",
     **dict.fromkeys(("icebram", "icepack", "iceunpack", "icebox_vlog"), "fpga-icestorm"),

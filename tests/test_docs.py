@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, sampled
@@ -32,21 +33,37 @@ def clone(tmp_path, monkeypatch):
     "```console",
     slow=(
         *("README", "tutorial", "coprocessor", "scheduling", "routines"),
-        *("verifying", "faults", "leakage"),
+        *("verifying", "faults", "leakage", "guide", "report"),
     ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
+    """A block that begins with a file's name in a comment is that file from then on."""
     if "$ ucurve cosim" in page.read_text("utf-8"):
         tool("iverilog")
 
     def replay(match):
+        if match["file"]:
+            Path(match["file"]).write_text(match["content"], "utf-8")
+            return match[0]
         command = [sys.executable, "-m", "ucurve.cli", *shlex.split(match["arguments"])]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
         return f"$ ucurve {match['arguments']}\n{shown}{done.stderr}"
 
     transcript = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"
-    golden(page, re.sub(transcript, replay, page.read_text("utf-8")))
+    named_block = r"(?<=\n)(?P<content>(?:#|;|//) (?P<file>[\w-]+\.\w+)\n(?s:.*?))```"
+    golden(page, re.sub(f"{transcript}|{named_block}", replay, page.read_text("utf-8")))
+
+
+@pytest.mark.long
+def test_the_tutorial_ends_in_a_bitstream(clone, golden, tool):
+    page = ROOT / "docs" / "tutorial.md"
+    for name in ("yosys", "nextpnr-ice40", "icebram"):
+        tool(name)
+    test_commands_print_what_the_page_shows(page, clone, golden, tool)
+    (arguments,) = re.findall(r"^python (.*)", page.read_text("utf-8"), re.M)
+    subprocess.run([sys.executable, *shlex.split(arguments)], check=True)
+    assert Path("build/bitstream/dbl.bin").stat().st_size > 100_000
 
 
 @pages_with("```python")

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from support import ROOT
+from ucurve import api
 
 BENCH = ROOT / "examples" / "cocotb" / "bench.py"
 FLOW = ROOT / "examples" / "bitstream" / "flow.py"
@@ -34,7 +35,7 @@ def test_the_cocotb_bench_passes(tool, tmp_path):
     ids=["cocotb", "bitstream"],
 )
 def test_a_missing_tool_names_its_package(script, packages, tmp_path):
-    done = run(script, tmp_path, PATH=str(tmp_path))
+    done = run(script, tmp_path, *["rom"] * (script == FLOW), PATH=str(tmp_path))
     assert done.returncode == 1
     assert done.stderr.endswith(f"apt install {packages}\n")
 
@@ -44,7 +45,9 @@ def test_a_swapped_bitstream_passes_and_a_bad_swap_fails(tool, tmp_path):
     flow = runpy.run_path(str(FLOW))
     for name in flow["DEBIAN_PACKAGES"]:
         tool(name)
-    done = run(FLOW, tmp_path, "-o", ".")
+    for name in ("first", "second"):
+        api.build(FLOW.with_name(f"{name}.uc"), "microecc16").save(tmp_path / name)
+    done = run(FLOW, tmp_path, "first", "second", "-o", ".")
     assert done.returncode == 0, done.stderr
     assert "second.bin: all 2,560 words read back right, and a job of" in done.stdout
 
@@ -53,9 +56,9 @@ def test_a_swapped_bitstream_passes_and_a_bad_swap_fails(tool, tmp_path):
     assert re.sub(RAM_DATA, "", first) == re.sub(RAM_DATA, "", second)
 
     routed = (tmp_path / "routed" / "top.asc").read_text()
-    memories = json.loads((tmp_path / "second/rom/manifest.json").read_text())["memories"]
+    memories = json.loads((tmp_path / "second/manifest.json").read_text())["memories"]
     with pytest.raises(SystemExit, match="the bitstream fails"):
-        flow["check"](tmp_path / "first.bin", routed, memories, tmp_path / "second")
+        flow["check"](tmp_path / "first.bin", routed, memories, tmp_path / "cores/second")
 
     seeded = list(flow["ram_blocks"](routed).values())
     copy = next(block for block in seeded if seeded.count(block) == 2)

@@ -1,4 +1,4 @@
-"""Takes a formula to an iCE40 bitstream, swaps in another without routing, and checks both."""
+"""Routes a MicroECC core once for an iCE40, and makes a checked bitstream of each build folder."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ from typing import Any
 from ucurve import api
 
 HERE = Path(__file__).resolve().parent
-TARGET, PACKAGE, MHZ = "microecc16", "ct256", 12
+PACKAGE, MHZ = "ct256", 12
 WAKING_CYCLES = 64  # as in top.v
 DEBIAN_PACKAGES = {
     "yosys": "yosys",
@@ -39,14 +39,15 @@ def run(folder: Path, *command: object, given: str = "") -> str:
     return done.stdout
 
 
-def compile_formula(source: Path, folder: Path) -> Memories:
-    rom = api.build(source, TARGET)
-    rom.save(folder / "rom")
-    rom.save_rtl(folder / "rtl")
+def write_core(build: Path, rtl: Path) -> Memories:
+    rom = api.load(build)
+    manifest = json.loads((build / "manifest.json").read_text())
+    if manifest["target"]["family"] != "microecc" or manifest["name"]:
+        sys.exit(f"error: top.v needs a build for the MicroECC family without --name: not {build}")
+    rom.save_rtl(rtl)
     for warning in rom.warnings:
         print(warning, file=sys.stderr)
-    print(f"compiled {source.name}: {rom.words} words")
-    return json.loads((folder / "rom/manifest.json").read_text())["memories"]
+    return manifest["memories"]
 
 
 def route(rtl: Path, memories: Memories, folder: Path) -> str:
@@ -73,9 +74,9 @@ def route(rtl: Path, memories: Memories, folder: Path) -> str:
     return (folder / "top.asc").read_text()
 
 
-def swap(design: str, memories: Memories, seeds: Path, rom: Path, bitstream: Path) -> None:
+def swap(design: str, memories: Memories, seeds: Path, rtl: Path, bitstream: Path) -> None:
     for memory in memories.values():
-        design = run(seeds, "icebram", memory["file"], rom / memory["file"], given=design)
+        design = run(seeds, "icebram", memory["file"], rtl / memory["file"], given=design)
     run(bitstream.parent, "icepack", "-", bitstream, given=design)
 
 
@@ -97,12 +98,12 @@ def check_copies(routed: str, unpacked: str) -> None:
             sys.exit(f"error: the copies of a bank differ, in the block RAMs at {places}")
 
 
-def read_back(memories: Memories, rom: Path) -> list[str]:
+def read_back(memories: Memories, rtl: Path) -> list[str]:
     """Lines for the bench that expect every word of every memory."""
     return [
         f"E {number << 19 | address << 3:x} {word}\n"
         for number, memory in enumerate(memories.values())
-        for address, word in enumerate((rom / memory["file"]).read_text().split())
+        for address, word in enumerate((rtl / memory["file"]).read_text().split())
     ]
 
 
@@ -113,7 +114,7 @@ def check(bitstream: Path, routed: str, memories: Memories, folder: Path) -> str
     pins = ("-c", "-d", PACKAGE, "-p", HERE / "pins.pcf")
     (folder / "chip.v").write_text(run(folder, "icebox_vlog", "-s", *pins, given=unpacked))
 
-    words, job = read_back(memories, folder / "rom"), (folder / "rtl/jobs.txt").read_text()
+    words, job = read_back(memories, folder / "rtl"), (folder / "rtl/jobs.txt").read_text()
     (folder / "jobs.txt").write_text("R 0 0\n" * WAKING_CYCLES + "".join(words) + job)
     options = ("-g2012", "-DNO_ICE40_DEFAULT_ASSIGNMENTS", "-I", HERE, "-I", "rtl")
     sources = ("rtl/ucurve_bench.v", "chip.v", cell_models())
@@ -138,28 +139,29 @@ def cell_models() -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", nargs="?", type=Path, default=HERE / "first.uc")
-    parser.add_argument("second", nargs="?", type=Path, default=HERE / "second.uc")
+    parser.add_argument("builds", nargs="+", type=Path, metavar="DIR", help="a build folder")
     parser.add_argument("-o", "--output", type=Path, default=Path("build/bitstream"))
     arguments = parser.parse_args()
     require_tools()
 
     output = arguments.output.resolve()
-    first, second, seeds = output / "first", output / "second", output / "routed"
-    memories = compile_formula(arguments.first, first)
-    compile_formula(arguments.second, second)
-    if read_back(memories, first / "rom") == read_back(memories, second / "rom"):
-        sys.exit("error: the two sources give the same memories, so a swap would show nothing")
+    builds = {output / "cores" / build.resolve().name: build for build in arguments.builds}
+    if len(builds) < len(arguments.builds):
+        sys.exit("error: two of the folders have one name, and so would their bitstreams")
+    memories, *_ = [write_core(build, folder / "rtl") for folder, build in builds.items()]
+    if len({(folder / "rtl/ucurve_config.vh").read_text() for folder in builds}) > 1:
+        sys.exit("error: the builds need different cores, so one routing cannot serve them all")
 
     # A bitstream gets its name only when it has passed.
-    for folder in (first, second):
-        folder.with_suffix(".bin").unlink(missing_ok=True)
-    routed = route(first / "rtl", memories, seeds)
-    for folder in (first, second):
+    for folder in builds:
+        (output / f"{folder.name}.bin").unlink(missing_ok=True)
+    seeds = output / "routed"
+    routed = route(next(iter(builds)) / "rtl", memories, seeds)
+    for folder in builds:
         unchecked = folder / "unchecked.bin"
-        swap(routed, memories, seeds, folder / "rom", unchecked)
+        swap(routed, memories, seeds, folder / "rtl", unchecked)
         verdict = check(unchecked, routed, memories, folder)
-        unchecked.replace(folder.with_suffix(".bin"))
+        unchecked.replace(output / f"{folder.name}.bin")
         print(f"{folder.name}.bin: {verdict}")
     print(f"the bitstreams are in {arguments.output}")
 
