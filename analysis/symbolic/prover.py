@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .integers import Integers
 
 _BOTH = 3
-_SHALLOW = 10
+_SHALLOW, _GLANCE = 10, 40
 _MOST_FAILURES = 200
 """After so many the ROM is most likely wrong, and quick attempts no longer ask the solver."""
 
@@ -141,12 +141,14 @@ class Prover:
         """Where to look for choices that the path has made."""
         plain = [value for value in (a, b) if not _outermost_condition(value)]
         if len(plain) == 2:
-            yield self._unshared(a, b, path)
+            # One old term keeps the search going through all the later ones that both share.
+            for most in (_GLANCE, self._effort.terms):
+                yield self._unshared(a, b, path, most)
         # One side may have made a choice in a term that the other still has.
         yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
-    def _unshared(self, a: Value, b: Value, path: Condition) -> set[Term]:
-        """The terms that only one of the two is made of."""
+    def _unshared(self, a: Value, b: Value, path: Condition, most: int) -> set[Term]:
+        """The terms that only one of the two is made of, among the `most` latest."""
         sides: dict[Term, int] = {}
         waiting: list[int] = []
         region, open_count = set[Term](), 0
@@ -161,7 +163,7 @@ class Prover:
             return -1 if before else side != _BOTH
 
         open_count += reach(a, 1) + reach(b, 2)
-        while open_count and len(sides) < self._effort.terms:
+        while open_count and len(sides) < most:
             term = self.algebra.made[-heapq.heappop(waiting)]
             side = sides[term]
             open_count += sum([reach(part, side) for part in self._needed(term, path)])
@@ -185,7 +187,8 @@ class Prover:
         return list(term.parts)
 
     def _open_condition(self, a: Value, b: Value, path: Condition) -> Decision | None:
-        for term in sorted(self._unshared(a, b, path), key=lambda term: -term.number):
+        unshared = self._unshared(a, b, path, self._effort.terms)
+        for term in sorted(unshared, key=lambda term: -term.number):
             parts = term.parts if isinstance(term, Linear | Product) else ()
             few = [part for part in parts if isinstance(part, Term) and has_few_values(part)]
             for test in map(_outermost_condition, [term] if isinstance(term, Choice) else few):

@@ -40,7 +40,7 @@ def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | 
 
 def equivalence(run: Run, oversized: Run, comparer: Comparer, usual: Sequence[Job]) -> Finding:
     """A doubt becomes a difference only with a job that shows one."""
-    if flaws := run.machine.flaws():
+    if flaws := run.machine.flaws() or oversized.machine.flaws():
         return Finding(False, flaws[0])
     doubts = [
         (each, d) for each in (run, oversized) for d in islice(doubts_about(each), _DOUBTS_TRIED)

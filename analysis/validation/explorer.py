@@ -112,7 +112,8 @@ class Explorer:
 
     def _advanced(self, state: State) -> list[State]:
         self._steps += 1
-        if self._steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
+        steps = self._steps + self.machine.skipped_steps
+        if steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
             return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
             if head not in state.counted or self._induction.is_due(state):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...isa import Entry, Image, Location, Port, Status
@@ -22,6 +21,15 @@ Refine = Callable[[Value, Condition, int, Sequence[Value]], Value]
 
 def unchanged(value: Value, *_: object) -> Value:
     return value
+
+
+def items_of(history: History) -> list[Hashable]:
+    """The earliest first."""
+    items: list[Hashable] = []
+    while history:
+        history, latest = history
+        items.append(latest)
+    return items[::-1]
 
 
 class Fork(NamedTuple):
@@ -76,6 +84,16 @@ class State:
         return replace(self, cells=dict(self.cells))
 
 
+@dataclass(slots=True)
+class _Join:
+    """What it takes to refine a value later."""
+
+    refine: Refine
+    path: Condition
+    address: int
+    refined: Value | None = None
+
+
 class Machine(ABC):
     """`constants` are the cells that hold their initial value at the start of every job."""
 
@@ -95,8 +113,10 @@ class Machine(ABC):
         """Of the instruction that is running."""
         self.has_asked = False
         """Whether it has needed the truth of a condition that is no constant."""
+        self.skipped_steps = 0
+        """Those that it has taken many at a time."""
         self.state = State(None, {})
-        self._joins: dict[Value, tuple[Condition, Callable[[], Value]]] = {}
+        self._joins: dict[Value, _Join] = {}
 
     @abstractmethod
     def _initial_cells(self) -> dict[Cell, int]: ...
@@ -158,11 +178,12 @@ class Machine(ABC):
                 self.doubt(f"it reads {self.name_of(cell)}, which may never have been written")
             cells[cell] = self.leftover()
         value = cells[cell]
-        if value in self._joins:
-            path, refined = self._joins[value]
-            if self.algebra.decided(path, self.state.path):
-                return refined()
-        return value
+        join = self._joins.get(value)
+        if not join or not self.algebra.decided(join.path, self.state.path):
+            return value
+        if join.refined is None:
+            join.refined = join.refine(value, join.path, join.address, ())
+        return join.refined
 
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
@@ -170,7 +191,7 @@ class Machine(ABC):
             self.state.cells[cell] = self.result(value)
             return
         self.state.cells[cell], path = value, self.algebra.on_integers(self.state.path)
-        self._joins[value] = path, cache(partial(self.refine, value, path, self.address, ()))
+        self._joins[value] = _Join(self.refine, path, self.address)
 
     def write(self, cell: Cell, value: Value) -> None:
         self.written.add(cell)

@@ -3,7 +3,7 @@
 It compares runs that have the same public inputs and are not rejected.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import islice, zip_longest
@@ -13,7 +13,7 @@ from ...isa import Port, Status
 from ...simulator import core_for
 from ..symbolic.terms import secret_among
 from .findings import Finding, Job
-from .machine import History, Lost, State, Undecided
+from .machine import Lost, State, Undecided, items_of
 from .merging import Aspect, Suspect
 from .runs import Run, machine_for
 
@@ -114,11 +114,11 @@ def _difference(run: Run, aspect: Aspect, jobs: Sequence[Job], cycles: Sequence[
     return None
 
 
-def _steps(run: Run, aspect: Aspect, job: Job) -> Iterator[History]:
+def _steps(run: Run, aspect: Aspect, job: Job) -> Iterator[Hashable]:
     """What each step of a job shows."""
     machine = machine_for(run.machine.image)
     state = machine.start(run.entry, job)
     while not state.has_ended:
         state.opcodes = state.addresses = None
         machine.step()
-        yield getattr(state, aspect)
+        yield from items_of(getattr(state, aspect))

@@ -41,7 +41,7 @@ class Verdicts:
             return finding
         finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
         if finding.holds is None:
-            return self._difference(entry, _SAMPLE_JOBS) or finding
+            return self._difference(entry, _JOBS_BEFORE, _SAMPLE_JOBS) or finding
         return finding.holds and self._threat() or finding
 
     @limits.deep_recursion()
@@ -104,11 +104,11 @@ class Verdicts:
         flaw = interface_flaw(entry, program.routine, type(self._image.target) is not KummerTarget)
         return Finding(False, flaw) if flaw else None
 
-    def _difference(self, entry: Entry, count: int = _JOBS_BEFORE) -> Finding | None:
+    def _difference(self, entry: Entry, start: int = 0, stop: int = _JOBS_BEFORE) -> Finding | None:
+        """On these of the sample jobs."""
         jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
-        found = (
-            self._comparer.difference(entry, job) for job in islice(jobs, min(count, _SAMPLE_JOBS))
-        )
+        chosen = islice(jobs, start, min(stop, _SAMPLE_JOBS))
+        found = (self._comparer.difference(entry, job) for job in chosen)
         return next(filter(None, found), None)
 
     def _accepted(self, entry: Entry) -> list[Job]:

@@ -161,7 +161,7 @@ class MicroeccMachine(Machine, Sequencer):
             self.doubt("an operand may not be below the modulus", excess)
             return algebra.opaque(opcode, (0, (1 << self._target.slot_bits) - 1), a, b)
         if opcode is Opcode.MUL:
-            value = algebra.scaled(algebra.multiply(a, b), algebra.inverse(self.factor))
+            value = self._product(a, b)
         elif _fits(opcode, a, b, size) and (0 in (a, b) or isinstance(algebra.field, PrimeField)):
             value = algebra.sum([(a, 1), (b, 1)], None)
         else:
@@ -170,6 +170,12 @@ class MicroeccMachine(Machine, Sequencer):
         if not is_below(value, size):
             self._note_reduced(value)
         return value
+
+    def _product(self, a: Value, b: Value) -> Value:
+        algebra = self.algebra
+        if self.factor == 1:
+            return algebra.multiply(a, b)
+        return algebra.product([(a, 1), (b, 1), (algebra.inverse(self.factor), 1)], algebra.field)
 
     def _is_reduced(self, value: Value) -> bool:
         algebra, size, path = self.algebra, self.algebra.field.size, self.state.path

@@ -19,7 +19,7 @@ HOST = -1
 """Where a routine was called from if the host has started it."""
 
 
-class Sequence(NamedTuple):
+class Sequencing(NamedTuple):
     pc: int
     calls: tuple[int, ...]
     bank: int = 0
@@ -54,7 +54,7 @@ class Controller:
         core = machine.target.controller
         self.controller: Kind = core.kind
         self.hwbuild = core.hwbuild
-        self.pc, self.calls, self.bank = Sequence(0, ())
+        self.pc, self.calls, self.bank = Sequencing(0, ())
         self.address = 0
         self.cell_used: int | None = None
         self._machine = machine
@@ -63,7 +63,7 @@ class Controller:
         self._cells = core.scratchpad - 1
         self._zero, self._carry = self.flags = (number, "Z"), (number, "C")
 
-    def begin(self, sequence: Sequence) -> None:
+    def begin(self, sequence: Sequencing) -> None:
         self.address, self.calls, self.bank = sequence
         self.pc, self.cell_used = self.address + 1 & self._last, None
 

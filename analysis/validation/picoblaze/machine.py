@@ -15,14 +15,15 @@ from ....isa.picoblaze.target import CLOCKS
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Value
 from ..machine import Cell, Machine, State
-from .controller import HOST, Controller, Sequence
+from .controller import HOST, Controller, Sequencing
+from .delays import Delays
 
 _FLAG, _EARLIER_FLAG = "the flag", "the earlier flag"
 _JUMP = Form("JUMP", None, (Role.ADDRESS,))
 
 
-class _Control(NamedTuple):
-    sequences: tuple[Sequence, ...]
+class Control(NamedTuple):
+    sequences: tuple[Sequencing, ...]
     turn: int = 0
     busy: int = 0
     """The cycles from the start of this instruction until the datapath is free."""
@@ -34,7 +35,9 @@ class CoprocessorMachine(Machine):
         super().__init__(image, prover)
         self.target = target = image.target
         self._controllers = [Controller(self, number) for number in range(len(target.programs))]
-        self._instruction = cache(self._instruction)
+        self.instruction = cache(self.instruction)
+        self._parks = cache(self._parks)
+        self._delays = Delays(self)
         self._decode = cache(target.decode_command)
         self._busy, self._stops, self._returns = 0, False, False
         self._command: Command | None = None
@@ -50,9 +53,9 @@ class CoprocessorMachine(Machine):
         return f"r{cell}" if cell else "the accumulator"
 
     def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
-        sequence, self._returns = Sequence(entry.address, (HOST,) * entry.returns), entry.returns
+        sequence, self._returns = Sequencing(entry.address, (HOST,) * entry.returns), entry.returns
         flags = [_FLAG, _EARLIER_FLAG, *(flag for c in self._controllers for flag in c.flags)]
-        control = _Control((sequence,) * len(self._controllers))
+        control = Control((sequence,) * len(self._controllers))
         self.state = State(control, {**self.constants, **dict.fromkeys(flags, 0)})
         for port in entry.inputs:
             assert port.location
@@ -68,7 +71,7 @@ class CoprocessorMachine(Machine):
         return *first.calls[self._returns :], first.pc
 
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
-        if not (instruction := self._instruction(0, address)):
+        if not (instruction := self.instruction(0, address)):
             return (), ()
         (mnemonic, keyword, roles), operands = instruction
         targets = list(operands) if roles == (Role.ADDRESS,) else []
@@ -79,6 +82,11 @@ class CoprocessorMachine(Machine):
         return following * (not leaves or bool(keyword)) + targets, ()
 
     def step(self) -> None:
+        # A command with `stop` ends the run at a time of its own, perhaps within a delay.
+        if self.state.control.turn or self.state.control.stops or not self._delays.skip():
+            self.take_turns()
+
+    def take_turns(self) -> None:
         """An instruction of each controller."""
         self._take_turn()
         while self.state.control.turn and not self.state.has_ended:
@@ -143,7 +151,7 @@ class CoprocessorMachine(Machine):
         controller, depth = self._controllers[turn], self.target.program.depth
         controller.begin(sequences[turn])
         self.address, self._command = turn * depth + controller.address % depth, None
-        if not (instruction := self._instruction(turn, controller.address)):
+        if not (instruction := self.instruction(turn, controller.address)):
             raise Fault("illegal word: it spells no instruction")
         execute(instruction, controller)
         opcode, addresses = instruction.form, controller.cell_used
@@ -156,21 +164,21 @@ class CoprocessorMachine(Machine):
                 raise Fault("it returns to the host before the datapath is done")
             cycles, state.has_ended = CLOCKS, True
         self.spend(cycles, opcode, addresses)
-        following = Sequence(controller.pc, controller.calls, controller.bank)
+        following = Sequencing(controller.pc, controller.calls, controller.bank)
         sequences = (*sequences[:turn], following, *sequences[turn + 1 :])
-        state.control = _Control(
+        state.control = Control(
             sequences, (turn + 1) % count, max(0, self._busy - cycles), self._stops
         )
         if not self._stops and self._is_parked(sequences):
             raise Fault("the program jumps to itself, but no command has had `stop`")
 
-    def _is_parked(self, sequences: tuple[Sequence, ...]) -> bool:
+    def _is_parked(self, sequences: tuple[Sequencing, ...]) -> bool:
         return self._parks(0, sequences[0].pc) and self._parks(len(sequences) - 1, sequences[-1].pc)
 
     def _parks(self, controller: int, address: int) -> bool:
         memory = self.image.memories[self.target.programs[controller]]
-        return not memory.written or self._instruction(controller, address) == (_JUMP, (address,))
+        return not memory.written or self.instruction(controller, address) == (_JUMP, (address,))
 
-    def _instruction(self, controller: int, address: int) -> Instruction | None:
+    def instruction(self, controller: int, address: int) -> Instruction | None:
         words = self.image.memories[self.target.programs[controller]].words
         return self.target.decode(words[address % len(words)])

@@ -3,6 +3,8 @@
 import pytest
 from support import BINARY_TOY, TOY, TOY_FIELD
 from ucurve import api
+from ucurve.analysis.validation.machine import items_of
+from ucurve.analysis.validation.runs import ends_of, machine_for
 
 HEAD = """
 .curve p256
@@ -98,6 +100,25 @@ def test_a_compiled_branch_is_constant_unless_it_is_leaky(write, target, curve, 
     ).verify()
     assert result.equivalent
     assert result.constant_cycles is result.constant_opcodes is result.passed is (not word)
+
+
+@pytest.mark.parametrize("controllers", [1, 2])
+def test_delay_loops_that_are_skipped_still_count(
+    write, monkeypatch, brief_self_check, controllers
+):
+    text = "program f(secret k: bit, x: field) -> (r: field) { r = x; leaky if k { r = x^7 } }"
+    overrides = {"controller.count": controllers}
+    rom = api.build(write("f.uc", text), "picoblaze-d1", curve="k163", level=1, overrides=overrides)
+    machine, job = machine_for(rom._image), {"k": 1, "x": 0x1234}
+    (end,) = ends_of(machine, rom._image.entries[0], job)
+    assert machine.skipped_steps > 100 and end.cycles == rom.run(job).cycles
+    result = rom.verify()
+    assert (result.equivalent, result.constant_cycles) == (True, False)
+    monkeypatch.setattr("ucurve.analysis.validation.picoblaze.delays.Delays.skip", lambda _: False)
+    (stepped,) = ends_of(machine_for(rom._image), rom._image.entries[0], job)
+    assert stepped.cells == end.cells
+    assert items_of(stepped.opcodes) == items_of(end.opcodes)
+    assert items_of(stepped.addresses) == items_of(end.addresses)
 
 
 UNSHOWN = {
