@@ -14,7 +14,7 @@ from random import Random
 from ucurve import api
 from ucurve.api.published import Implementation, published
 
-from .harness import ROOT, exact, in_parallel, routed, table
+from .harness import ROOT, Build, exact, in_parallel, routed, table
 from .harness.timing import tool, version_of
 
 WORK = ROOT / "build" / "synthesis"

@@ -8,9 +8,15 @@ from click import argument, command, option
 
 from .. import api
 from ..diagnostics import plural, printable
+from .options import examples
 
 
-@command(epilog="Example: ucurve convert rom.coe rom.hex --to ihex:order=big --width 18")
+@command(
+    epilog=examples(
+        "convert rom/program.mem rom.coe --width 32",
+        "convert rom.coe rom.hex --to ihex:order=big --width 32",
+    )
+)
 @argument("file", type=Path, metavar="IN")
 @argument("output", type=Path, metavar="OUT")
 @option("--from", "from_format", metavar="FORMAT", help="IN's format.", show_default="by content")

@@ -13,7 +13,7 @@ from click import IntRange, command, option
 from ..diagnostics import UserError, limits, plural, printable
 from . import campaigns
 from .campaigns import campaign_display, print_table
-from .options import pairs
+from .options import examples, pairs
 
 if TYPE_CHECKING:
     from ..api.faulting import FaultReport, ModelReport, Replay
@@ -28,7 +28,9 @@ _MOST_LINES = 3
 _DEFAULTS = {"seed": 0, "max_cycles": limits.MAX_CYCLES}
 
 
-@command(epilog="Example: ucurve faults rom --model random --sample 1000")
+@command(
+    epilog=examples("faults rom --model random --sample 1000", "faults rom k=5 --model key,swap")
+)
 @option(
     "--model",
     "models",
@@ -59,7 +61,7 @@ def faults(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Inject one fault into each of many simulated runs, and sort them by what comes of it.
+    """Inject a fault into each of many runs, and sort the outcomes.
 
     Each NAME=VALUE is an input. Secrets that are left out are drawn.
     """

@@ -10,11 +10,11 @@ from click import argument, command, option
 from .. import api
 from ..diagnostics import printable
 from . import options
-from .options import pairs
+from .options import examples, pairs
 from .reporting import report_jobs
 
 
-@command(epilog="Example: ucurve rtl rom -o core")
+@command(epilog=examples("rtl rom", "rtl rom -o core"))
 @argument("folder", type=Path, metavar="DIR")
 @option("-o", "--output", type=Path, metavar="DIR", help="Where to.", show_default="DIR/rtl")
 def rtl(folder: Path, output: Path | None) -> None:
@@ -26,14 +26,21 @@ def rtl(folder: Path, output: Path | None) -> None:
     print(printable(f"the core of {rom.target}, with {rom.name} -> {output}"))
 
 
-@command(epilog="Example: ucurve cosim rom k=0x1f")
+@command(
+    epilog=examples("cosim rom k=0x1f", "cosim rom --inputs examples/p256_keys.csv --rtl core")
+)
 @options.jobs
-@option("--simulator", metavar="NAME", help="verilator or icarus.", show_default="the quicker")
+@option(
+    "--simulator",
+    metavar="verilator|icarus",
+    help="Which runs the Verilog.",
+    show_default="the quicker",
+)
 @option("--rtl", type=Path, metavar="DIR", help="Take the Verilog from this folder of `rtl`.")
 def cosim(
     folder: Path, values: Sequence[str], inputs: Path | None, as_json: bool, **as_in_api: Any
 ) -> None:
-    """Run the Verilog core, and compare each instruction with the simulator.
+    """Run the Verilog core, and compare each step with the simulator.
 
     Each NAME=VALUE is an input, or an expected output.
     """

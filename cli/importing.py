@@ -5,12 +5,15 @@ from pathlib import Path
 from click import argument, command
 
 from .. import api
+from .options import examples
 
 
-@command("import", epilog="Example: ucurve import shortw/jacobian/doubling/dbl-2007-bl > dbl.uc")
+@command(
+    "import", epilog=examples("import examples/efd/hessian/projective/doubling/mdbl > mdbl.uc")
+)
 @argument("file", type=Path)
 def import_formula(file: Path) -> None:
-    """Print a formula of the Explicit-Formulas Database as a .uc source.
+    """Print a formula of the Explicit-Formulas Database as .uc.
 
     FILE is a formula or an .op3, in its place in the database's tree.
     """

@@ -10,7 +10,7 @@ from click import command, option
 from ..diagnostics import listed, plural, printable
 from . import campaigns
 from .campaigns import campaign_display, print_table
-from .options import pairs
+from .options import examples, pairs
 
 if TYPE_CHECKING:
     from ..api.leaking import LeakageReport
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 _MOST_LINES = 8
 
 
-@command(epilog="Example: ucurve leakage rom --model data-distance --traces 1000")
+@command(
+    epilog=examples(
+        "leakage rom --model data-distance --traces 1000", "leakage rom --noise 4 -o traces"
+    )
+)
 @option(
     "-o",
     "--output",
@@ -58,7 +62,7 @@ def leakage(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Simulate power traces, and test fixed inputs against random ones.
+    """Simulate power traces, and test fixed against random inputs.
 
     This is a model, and no measurement. Each NAME=VALUE is a fixed input.
     """

@@ -65,6 +65,11 @@ max_cycles = option(
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
+def examples(*arguments: str) -> str:
+    """The end of a command's help. Files are those of a clone."""
+    return "\n".join(["\b", "Examples:", *(f"  ucurve {each}" for each in arguments)])
+
+
 def integer(text: str | int) -> int:
     return text if isinstance(text, int) else parse_integer(text, None)
 

@@ -14,6 +14,7 @@ from .. import api
 from ..api.proving import TIMEOUT, proof_record
 from ..diagnostics import UserError, printable
 from . import options
+from .options import examples
 
 if TYPE_CHECKING:
     from ..analysis.proving import Proof
@@ -23,7 +24,7 @@ _REMARKS = {"tested": "is tested, not proved", "skipped": "is skipped"}
 """These are no verdicts on a proof, so they go to standard error."""
 
 
-@command(epilog="Example: ucurve prove hamburg_ladder")
+@command(epilog=examples("prove examples/ladder.uc", "prove coz examples/efd --json", "prove rom"))
 @argument("paths", nargs=-1, required=True, metavar="PATH...")
 @option(
     "--timeout",

@@ -7,17 +7,17 @@ from click import argument, command, option
 
 from .. import api
 from ..diagnostics import printable
-from .options import pairs
+from .options import examples, pairs
 
 
-@command(epilog="Example: ucurve report rom -o ladder.html")
+@command(epilog=examples("report rom", "report rom k=5 -o ladder.html"))
 @argument("folder", type=Path, metavar="DIR")
 @argument("values", nargs=-1, metavar="[NAME=VALUE]...")
 @option(
     "-o", "--output", type=Path, metavar="FILE", help="The page.", show_default="DIR/report.html"
 )
 def report(folder: Path, values: Sequence[str], output: Path | None) -> None:
-    """Write one HTML page: schedule, cycles, slots, verdicts, and source beside words.
+    """Write an HTML page with the schedule, the cycles and the slots.
 
     Each NAME=VALUE is an input of the run that it shows. The others are drawn.
     """

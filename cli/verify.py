@@ -15,17 +15,18 @@ from ..api.evidence import save_evidence
 from ..api.verifying import CHECKS, Verdict, Verification
 from ..diagnostics import UserError, listed, printable
 from . import options
+from .options import examples
 
 _KEYS = ("entry", "check", "holds", "reason", "address", "place")
 _ANSWERS = {True: "yes", False: "NO", None: "undecided"}
 
 
-@command(epilog="Example: ucurve verify rom")
+@command(epilog=examples("verify rom", "verify rom --json"))
 @argument("folder", type=Path, metavar="DIR")
 @options.max_cycles
 @options.as_json
 def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
-    """Prove that the words compute what the source says, and decide constant time.
+    """Prove the words equal to the source, and decide constant time.
 
     The status is 1 unless they are equivalent to their source, if there is one, and no secret can
     change their cycles.

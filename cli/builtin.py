@@ -1,0 +1,29 @@
+"""The commands that show what is built in."""
+
+from click import argument, command
+
+from .. import api
+from . import options
+from .options import examples
+from .reporting import report_list
+
+_LISTS = ("targets", "programs", "curves", "formats")
+
+
+@command("list", epilog=examples("list", "list targets --json"))
+@argument("kind", required=False, metavar=f"[{'|'.join(_LISTS)}]")
+@options.as_json
+def list_builtin(kind: str | None, as_json: bool) -> None:
+    """List what is built in: one kind, or all four."""
+    for each in [kind] if kind else _LISTS:
+        report_list(each, api.available(each), as_json)
+
+
+@command(epilog=examples("show microecc16 > mine.toml", "show x25519", "show jacobian"))
+@argument("name")
+def show(name: str) -> None:
+    """Print the source of something built in, to copy and edit.
+
+    NAME is a target, program, curve, shape or formula.
+    """
+    print(api.show(name), end="")
