@@ -24,7 +24,8 @@ def examples_of(name):
 
 @pytest.mark.parametrize("name", app.commands)
 def test_a_command_has_examples_that_it_can_parse(name):
-    assert (examples := examples_of(name))
+    examples = examples_of(name)
+    assert examples
     for example in examples:
         command, *arguments = shlex.split(re.split(r" [<>|] ", example)[0])
         assert command == name
