@@ -16,9 +16,10 @@ from ..isa import Image
 from .design import CONFIG, FILE_LIST, design_of
 
 DEVICE = "ECP5"
-NETLIST, LOG = "core.json", "yosys.log"
+NETLIST = "core.json"
 
-_SCRIPT = "synth_ecp5 -abc9 -top ucurve_core"
+_TOP = "ucurve_core"
+_SCRIPT = f"synth_ecp5 -abc9 -top {_TOP}"
 _STATISTICS = "cells.json"
 _CELLS = {
     "LUTs": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},  # as many as each takes up
@@ -74,25 +75,33 @@ def find_yosys() -> str:
     raise UserError("synthesis needs `yosys`, which is not on the PATH", hint=hint)
 
 
-def synthesise(circuit: Circuit, folder: Path | None = None) -> Synthesis:
-    """It takes minutes. With a `folder`, the netlist and the log stay there."""
-    if folder is None:
-        with TemporaryDirectory(prefix="ucurve-") as scratch:
-            return synthesise(circuit, Path(scratch))
-    folder.mkdir(parents=True, exist_ok=True)
-    circuit.write(folder)
-    sources = " ".join(circuit.files[FILE_LIST].decode().split())
-    steps = f"read_verilog -defer {sources}; {_SCRIPT} -json {NETLIST}"
-    command = [find_yosys(), "-l", LOG, "-p", f"{steps}; tee -q -o {_STATISTICS} stat -json"]
-    # Yosys also logs into a pipe, so that it ends when this process does.
-    done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
-    if done.returncode:
-        reason = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
-        raise UserError(f"Yosys failed: {printable(reason)}", hint="Yosys 0.23 is known to work")
-    report = json.loads((folder / _STATISTICS).read_text("utf-8"))
-    found = report["design"]["num_cells_by_type"]
+def synthesise(circuit: Circuit) -> Synthesis:
+    """It takes minutes."""
+    with TemporaryDirectory(prefix="ucurve-") as folder:
+        # The last steps only name and check the cells, and are slow.
+        _run_yosys(circuit, Path(folder), f"-run :check; tee -q -o {_STATISTICS} stat -json")
+        report = json.loads(Path(folder, _STATISTICS).read_text("utf-8"))
+    found = report["modules"][f"\\{_TOP}"]["num_cells_by_type"]
     counts = {
         unit: sum(size * found.get(cell, 0) for cell, size in cells.items())
         for unit, cells in _CELLS.items()
     }
     return Synthesis(" ".join(report["creator"].split()[:2]), counts)
+
+
+def write_netlist(circuit: Circuit, folder: Path) -> None:
+    """For nextpnr. The sources and Yosys's log stay beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _run_yosys(circuit, folder, f"-json {NETLIST}")
+
+
+def _run_yosys(circuit: Circuit, folder: Path, ending: str) -> None:
+    circuit.write(folder)
+    sources = " ".join(circuit.files[FILE_LIST].decode().split())
+    script = f"read_verilog -defer {sources}; {_SCRIPT} {ending}"
+    command = [find_yosys(), "-l", "yosys.log", "-p", script]
+    # Yosys also logs into a pipe, so that it ends when this process does.
+    done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
+    if done.returncode:
+        reason = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise UserError(f"Yosys failed: {printable(reason)}", hint="Yosys 0.23 is known to work")

@@ -13,10 +13,10 @@ Settings = Mapping[str, str]
 Place = tuple[float, float]
 
 _LONGEST = 40
-_SIDES = ((1, 1), (1, 0), (-1, -1), (-1, 0), (1, -1), (0, 1), (0, -1), (-1, 1))
-_DISTANCES = (4, 9, 16)
-"""In points. From the last, a line leads to the label."""
-_MARKER_RADIUS = 4
+_SIDES = ((1, 0), (-1, -1), (-1, 0), (1, 1), (1, -1), (0, -1), (0, 1), (-1, 1))
+"""Rightwards and upwards, the best first."""
+_GAPS, _MARKER_RADIUS, _DESCENT = (4.5, 7), 3.5, 2
+"""In points."""
 
 
 def varying(settings: Sequence[Settings]) -> list[str]:
@@ -50,34 +50,39 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
 
 
-def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]], marks: Sequence[Place]) -> None:
-    """Each where it covers no marker and no earlier label. One that finds no room is left out.
+def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]]) -> None:
+    """Each where it covers no marker or earlier label, and few lines; or else it is left out.
 
     The layout must be final.
     """
     renderer = FigureCanvasAgg(axes.figure).get_renderer()  # pyright: ignore[reportArgumentType]
-    radius, frame = renderer.points_to_pixels(_MARKER_RADIUS), axes.get_window_extent(renderer)
-    taken = [Bbox([at, at]).padded(radius) for at in axes.transData.transform(marks)]
+    point, frame = renderer.points_to_pixels(1), axes.get_window_extent(renderer)
+    drawn = [(line, line.get_path().transformed(axes.transData)) for line in axes.lines]
+    lines = [
+        path for line, path in drawn if line.get_linewidth() and line.get_linestyle() != "None"
+    ]
+    marks = [at for line, path in drawn if line.get_marker() != "None" for at in path.vertices]
+    taken = [Bbox([at, at]).padded(_MARKER_RADIUS * point) for at in marks]
     taken += [legend.get_window_extent(renderer)] if (legend := axes.get_legend()) else []
+
+    def is_free(box: Bbox) -> bool:
+        is_inside = frame.contains(*box.min) and frame.contains(*box.max)
+        return is_inside and not box.count_overlaps(taken)
+
+    def crossings(box: Bbox) -> int:
+        return sum(path.intersects_bbox(box.padded(point), filled=False) for path in lines)
+
     for text, at in labels:
-        for distance, (right, up) in product(_DISTANCES, _SIDES):
-            reach = distance if right and up else distance + 2
-            label = axes.annotate(
-                text,
-                at,
-                (right * reach, up * reach),
-                textcoords="offset points",
-                ha=("center", "left", "right")[right],
-                va=("center", "bottom", "top")[up],
-                fontsize=8,
-                in_layout=False,
-            )
-            box = label.get_window_extent(renderer)
-            is_inside = frame.contains(*box.min) and frame.contains(*box.max)
-            if is_inside and not any(box.overlaps(other) for other in taken):
-                taken.append(box.padded(1))
-                if distance == _DISTANCES[-1]:
-                    line = {"arrowstyle": "-", "linewidth": 0.5, "color": "0.4", "shrinkB": 4}
-                    axes.annotate("", at, label.xyann, textcoords="offset points", arrowprops=line)
-                break
+        label = axes.annotate(text, at, (0, 0), textcoords="offset points", fontsize=8)
+        written = label.get_window_extent(renderer)
+        width, height = written.size / point
+        offsets = [
+            (right * gap + (right - 1) * width / 2, up * gap + (up - 1) * height / 2 + _DESCENT)
+            for gap, (right, up) in product(_GAPS, _SIDES)
+        ]
+        boxes = {offset: written.translated(*(point * n for n in offset)) for offset in offsets}
+        if free := [offset for offset in offsets if is_free(boxes[offset])]:
+            label.xyann = best = min(free, key=lambda offset: crossings(boxes[offset]))
+            taken.append(boxes[best].padded(point))
+        else:
             label.remove()

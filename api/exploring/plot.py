@@ -47,14 +47,16 @@ def plotted(points: Sequence[DesignPoint], kind: str) -> bytes:
         *places, below = figure.subplots(len(heights), squeeze=False, height_ratios=heights).flat
         below.set_axis_off()
         figure.text(0.01, 0.08 / sum(heights), "\n".join(caption), fontsize=8, color="0.25")
-        labelling = [
-            (axes, *_scatter(axes, scale, shown)) if scale else _bars(axes, shown)
-            for axes, (scale, shown) in zip(places, panels.items(), strict=True)
-        ]
+        labels: dict[Axes, list[tuple[str, Place]]] = {}
+        for axes, (scale, shown) in zip(places, panels.items(), strict=True):
+            if scale:
+                labels[axes] = _scatter(axes, scale, shown)
+            else:
+                _bars(axes, shown)
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
-        for axes, labels, marks in filter(None, labelling):
-            place_labels(axes, labels, marks)
+        for axes, wanted in labels.items():
+            place_labels(axes, wanted)
         figure.savefig(file := BytesIO(), format=kind, metadata=_NO_STAMPS[kind])
     return file.getvalue()
 
@@ -63,10 +65,8 @@ def _height(scale: Scale | None, points: Sequence[DesignPoint]) -> float:
     return _PANEL_HEIGHT if scale else 1.0 + 0.22 * min(len(points), _MOST_BARS)
 
 
-def _scatter(
-    axes: Axes, scale: Scale, points: Sequence[DesignPoint]
-) -> tuple[list[tuple[str, Place]], list[Place]]:
-    """Gives the labels that it wants, the most important first, and the places of its markers."""
+def _scatter(axes: Axes, scale: Scale, points: Sequence[DesignPoint]) -> list[tuple[str, Place]]:
+    """Gives the labels that it wants, the most important first."""
     settings, ours = list(map(settings_of, points)), [at for p in points if (at := place_of(p))]
     coloured, labelled = _roles(settings)
     series = names_of(settings, coloured)
@@ -92,7 +92,7 @@ def _scatter(
         key=lambda each: not each[2].on_front,
     )
     labels = [(name, at) for name, at, p in named if p.on_front or len(named) <= _MOST_LABELS]
-    return [label for label in labels if label[0]][:_MOST_LABELS], [*ours, *theirs]
+    return [label for label in labels if label[0]][:_MOST_LABELS]
 
 
 def _roles(settings: Sequence[dict[str, str]]) -> tuple[list[str], list[str]]:
