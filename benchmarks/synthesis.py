@@ -3,16 +3,15 @@
 The tools' logs, with the critical paths, stay in build/synthesis.
 """
 
-import json
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from random import Random
 
 from ucurve import api
 from ucurve.api.published import Implementation, published
+from ucurve.hardware.synthesis import NETLIST, Circuit, write_netlist
 
 from .harness import ROOT, Build, exact, in_parallel, routed, table
 from .harness.timing import tool, version_of
@@ -33,8 +32,7 @@ TARGETS = (
     *("kcpsm3", "kcpsm6", "picoblaze-d1", "picoblaze-d82"),
 )
 DEVICE, DEVICE_OPTIONS = "LFE5U-85F-8", "--85k --package CABGA756 --speed 8"
-SYNTHESIS = "synth_ecp5 -abc9 -top ucurve_core -json core.json"
-ROUTING = "--json core.json --seed 1 --freq 100 --timing-allow-fail"
+ROUTING = f"--json {NETLIST} --seed 1 --freq 100 --timing-allow-fail"
 CELLS = {
     "LUTs": "TRELLIS_COMB",
     "flip-flops": "TRELLIS_FF",
@@ -62,17 +60,6 @@ def rom_for(target: str, folder: Path) -> api.Rom:
     return api.build("hamburg_ladder", target, curve="p256", level=1)
 
 
-def write_core(target: str, folder: Path) -> None:
-    """With random words in its memories, so that no figure owes anything to one program."""
-    folder.mkdir(parents=True, exist_ok=True)
-    rom, random = rom_for(target, folder), Random(1)
-    rom.save(folder / "rom")
-    rom.save_rtl(folder / "rtl")
-    for memory in json.loads((folder / "rom/manifest.json").read_text())["memories"].values():
-        words = (random.getrandbits(memory["width"]) for _ in range(memory["depth"]))
-        (folder / "rtl" / memory["file"]).write_text("".join(f"{word:x}\n" for word in words))
-
-
 def run(command: list[str], log: Path, seconds: float | None = None) -> None:
     with log.open("w") as file:
         done = subprocess.run(command, cwd=log.parent, stdout=file, stderr=file, timeout=seconds)
@@ -86,10 +73,9 @@ def last_in(log: Path, pattern: str) -> str | None:
 
 def measure(target: str) -> list[object]:
     """From nextpnr's log, since a core that is not routed gets no report."""
-    write_core(target, WORK / target)
-    rtl, log = WORK / target / "rtl", WORK / target / "rtl" / "nextpnr.log"
-    sources = " ".join((rtl / "files.f").read_text().split())
-    run([yosys(), "-p", f"read_verilog -defer {sources}; {SYNTHESIS}"], rtl / "yosys.log")
+    folder, log = WORK / target, WORK / target / "nextpnr.log"
+    folder.mkdir(parents=True, exist_ok=True)
+    write_netlist(Circuit.of(rom_for(target, folder)._image), folder)
     frequency = r"Max frequency for clock .*: ([\d.]+) MHz"
     try:
         run([nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()], log, 60 * ROUTING_MINUTES)

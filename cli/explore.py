@@ -87,9 +87,9 @@ def explore(as_json: bool, **as_in_api: Any) -> None:
     from ..api import exploring
 
     with _display() as progress:
-        points = exploring.explore(
-            progress=progress, warn=lambda text: print(text, file=sys.stderr), **as_in_api
-        )
+        points = exploring.explore(progress=progress, **as_in_api)
+    for warning in dict.fromkeys(text for point in points for text in point.warnings):
+        print(warning, file=sys.stderr)
     if as_json:
         print(*(json.dumps(asdict(point)) for point in points), sep="\n")
     else:

@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from random import Random
 
 from ...diagnostics import InternalError, UserError, limits, printable, reading_copies
@@ -39,8 +39,8 @@ class Built:
     timings: list[Timing]
     circuit: Circuit | None
     """Our Verilog for the target. It cannot be built for every one."""
-    why_no_circuit: str | None = None
-    warnings: list[str] = field(default_factory=list[str])
+    why_no_circuit: str | None
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Builds:
             circuit, why_not = None, error.diagnostics[0].message
         bits = image.field.bits if image.field else 0
         return Built(
-            image.target, rom.curve, bits, rom.words, timings, circuit, why_not, rom.warnings
+            image.target, rom.curve, bits, rom.words, timings, circuit, why_not, tuple(rom.warnings)
         )
 
     def _timing(self, rom: Rom, entry: Entry, datapaths: int | None) -> Timing:

@@ -21,7 +21,9 @@ _GAPS, _MARKER_RADIUS, _DESCENT = (4.5, 7), 3.5, 2
 
 def varying(settings: Sequence[Settings]) -> list[str]:
     """The headings whose values differ. An entry that only repeats its source is left out."""
-    headings = [name for name in settings[0] if len({each[name] for each in settings}) > 1]
+    headings = [
+        name for name in next(iter(settings), ()) if len({each[name] for each in settings}) > 1
+    ]
     if len({(s["source"], s["entry"]) for s in settings}) == len({s["entry"] for s in settings}):
         return [name for name in headings if name != "source"]
     return headings

@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ...diagnostics import plural, printable
 from .implementations import Scale
-from .labels import Place, names_of, place_labels, shortened, varying
+from .labels import Place, Settings, names_of, place_labels, shortened, varying
 from .points import DesignPoint, front_of, place_of, scale_of, settings_of
 
 _STYLE = {"text.parse_math": False, "svg.hashsalt": "ucurve", "font.size": 9}
@@ -36,9 +36,10 @@ _WIDE_RANGE = 12
 def plotted(points: Sequence[DesignPoint], kind: str) -> bytes:
     """A `png`, `svg` or `pdf` file."""
     timed = [point for point in points if point.microseconds is not None]
-    scales = dict.fromkeys(map(scale_of, timed))
+    scales = sorted(dict.fromkeys(map(scale_of, timed)), key=lambda scale: scale is None)
     panels = {scale: [point for point in timed if scale_of(point) == scale] for scale in scales}
     caption = _caption(points, timed)
+    headings = varying(list(map(settings_of, timed))) or ["target"]
     heights = [_height(scale, each) for scale, each in panels.items()]
     heights.append(_LINE_HEIGHT * (len(caption) + 1))
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -50,9 +51,9 @@ def plotted(points: Sequence[DesignPoint], kind: str) -> bytes:
         labels: dict[Axes, list[tuple[str, Place]]] = {}
         for axes, (scale, shown) in zip(places, panels.items(), strict=True):
             if scale:
-                labels[axes] = _scatter(axes, scale, shown)
+                labels[axes] = _scatter(axes, scale, shown, headings)
             else:
-                _bars(axes, shown)
+                _bars(axes, shown, headings)
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
         for axes, wanted in labels.items():
@@ -65,10 +66,12 @@ def _height(scale: Scale | None, points: Sequence[DesignPoint]) -> float:
     return _PANEL_HEIGHT if scale else 1.0 + 0.22 * min(len(points), _MOST_BARS)
 
 
-def _scatter(axes: Axes, scale: Scale, points: Sequence[DesignPoint]) -> list[tuple[str, Place]]:
+def _scatter(
+    axes: Axes, scale: Scale, points: Sequence[DesignPoint], headings: Sequence[str]
+) -> list[tuple[str, Place]]:
     """Gives the labels that it wants, the most important first."""
     settings, ours = list(map(settings_of, points)), [at for p in points if (at := place_of(p))]
-    coloured, labelled = _roles(settings)
+    coloured, labelled = _roles(settings, headings)
     series = names_of(settings, coloured)
     is_a_range = len(labelled) == 1 and all(each[labelled[0]].isdecimal() for each in settings)
     for name, colour, marker in zip(dict.fromkeys(series), cycle(_COLOURS), cycle(_MARKERS)):
@@ -95,12 +98,12 @@ def _scatter(axes: Axes, scale: Scale, points: Sequence[DesignPoint]) -> list[tu
     return [label for label in labels if label[0]][:_MOST_LABELS]
 
 
-def _roles(settings: Sequence[dict[str, str]]) -> tuple[list[str], list[str]]:
+def _roles(settings: Sequence[Settings], headings: Sequence[str]) -> tuple[list[str], list[str]]:
     """Which headings the colours tell, and which the labels. The fewest values get the colours."""
-    headings = varying(settings)
+    headings = varying(settings) or list(headings)
     counts = {name: len({each[name] for each in settings}) for name in reversed(headings)}
     fewest = min(counts, key=lambda name: counts[name], default="")
-    if len(headings) < 2 or counts[fewest] > len(_COLOURS):
+    if len(headings) < 2 or not 1 < counts[fewest] <= len(_COLOURS):
         return [], headings
     return [fewest], [name for name in headings if name != fewest]
 
@@ -128,10 +131,10 @@ def _front(axes: Axes, places: Sequence[Place], **look: Any) -> None:
     axes.step(*zip(*front_of(places), strict=True), where="post", linewidth=1.1, **look)
 
 
-def _bars(axes: Axes, points: Sequence[DesignPoint]) -> None:
+def _bars(axes: Axes, points: Sequence[DesignPoint], headings: Sequence[str]) -> None:
     fastest = sorted(points, key=lambda point: point.microseconds or 0)[:_MOST_BARS]
     settings = list(map(settings_of, fastest))
-    names = names_of(settings, varying(settings) or ["target"])
+    names = names_of(settings, varying(settings) or headings)
     times = [point.microseconds or 0 for point in fastest]
     bars = axes.barh(range(len(times)), times, 0.6, tick_label=names, color="0.6")
     axes.bar_label(bars, [f"{time:,.1f}" for time in times], padding=3, fontsize=8)

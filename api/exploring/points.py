@@ -23,6 +23,7 @@ class DesignPoint:
     status: Literal["ok", "refused", "error"]
     """`error` is a fault in ucurve, such as a failed self-check."""
     error: str | None = None
+    warnings: tuple[str, ...] = ()
     words: int | None = None
     cycles: float | None = None
     cycles_vary: bool | None = None

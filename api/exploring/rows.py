@@ -71,6 +71,7 @@ def _timed(point: DesignPoint, built: Built, timing: Timing) -> DesignPoint:
         curve=built.curve,
         status="refused" if timing.error else "ok",
         error=timing.error,
+        warnings=built.warnings,
         words=built.words,
         cycles=timing.cycles,
         cycles_vary=timing.varies,

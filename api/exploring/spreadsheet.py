@@ -35,5 +35,5 @@ def _cell(value: object) -> object:
         return str(value).lower()
     if value is None or isinstance(value, int | float):
         return value
-    text = printable(str(value))
+    text = printable("; ".join(map(str, value)) if isinstance(value, tuple) else str(value))
     return "'" * text.lstrip().startswith(_STARTS_A_FORMULA) + text

@@ -47,7 +47,6 @@ def explore(
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress = lambda *_: None,
-    warn: Callable[[str], object] = lambda _: None,
 ) -> list[DesignPoint]:
     """Build every combination, and give a point for each in the order asked.
 
@@ -72,9 +71,6 @@ def explore(
     done = _counted("building", builds.chunks, parts_of(builds, workers), progress)
     outcomes = list(zip(grid.variants, done, strict=True))
     _require_a_build(outcomes)
-    warnings = (text for _, each in outcomes if isinstance(each, Built) for text in each.warnings)
-    for text in dict.fromkeys(warnings):
-        warn(text)
     failed = {} if synthesise is None else _synthesise(outcomes, area_file, workers, progress)
     areas = read_areas(area_file)
     device = device if synthesise is None else DEVICE if areas else None
