@@ -44,7 +44,8 @@ def save_build(
         return record.text()
 
     def is_source(file: str) -> bool:
-        return file.endswith((".asm", ".psm")) or file.startswith(f"{FOLDER}/") or file in templates
+        is_assembly = file.endswith((".asm", ".psm", ".inc"))
+        return is_assembly or file.startswith(f"{FOLDER}/") or file in templates
 
     if depfile:  # first, so that the old folder stays if it is refused
         targets = [folder / file for file in (manifest.NAME, *memories, *filled)]

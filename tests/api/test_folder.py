@@ -182,6 +182,15 @@ def test_a_source_that_lies_where_its_copy_belongs_stays_the_users(write, tmp_pa
     assert mine.read_bytes() == TOY.read_bytes()
 
 
+def test_an_edited_include_file_is_kept(write, tmp_path):
+    source = write("f.uc", "formula f(x: field) -> (r: field) { r = x^2 }")
+    rom, include = api.build(source, "microecc16", routine="f", level=1), tmp_path / "f/program.inc"
+    rom.save(include.parent)
+    include.write_text(mine := include.read_text() + "; my own remark\n")
+    rom.save(include.parent)
+    assert (tmp_path / "f/program.inc.1.bak").read_text() == mine
+
+
 def test_a_copy_that_was_edited_and_built_in_place_is_kept(tmp_path):
     built(TOY, "dualfield").save(tmp_path)
     copy = tmp_path / "sources/toy.uc"
