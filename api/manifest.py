@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from msgspec import Meta, Struct
 from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import Entry, Image, Location, Memory, Origin, Port, Status, Target, restore_target
+from ..isa.names import nameable_places, names_text, read_names
 from ..simulator import Core
 from . import names
 from .documents import decoded
@@ -136,6 +138,9 @@ class Manifest(Struct):
     templates: list[str] = []
     """The `files` that are filled templates, of this build or an earlier one."""
     source: SourceRecord | None = None
+    names: dict[int, str] = {}
+    """The source's names at each address, as the assembly's comments spell them."""
+    variables: dict[Symbol, Place] = {}
 
     @property
     def recipe(self) -> Recipe:
@@ -180,6 +185,11 @@ def describe(
         curves=recipe.curves,
         name=name,
         source=recipe.source,
+        names={
+            address: names_text(found, image.target, image.origins.get(address))
+            for address, found in image.names.items()
+        },
+        variables={key: _place(image.target, at) for key, at in image.variables.items()},
     )
 
 
@@ -245,12 +255,22 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
         address: re.fullmatch(r"(.*):(\d{1,10})", at) for address, at in manifest.lines.items()
     }
     origins = {address: Origin(at[1], int(at[2])) for address, at in places.items() if at}
-    return Image(target, field, memories, entries, manifest.labels, origins)
+    nameable, start = nameable_places(target) if manifest.names else {}, Span(source, 0, 1)
+    source_names = {
+        address: tuple(read_names(text, nameable, origins.get(address), start))
+        for address, text in manifest.names.items()
+    }
+    variables = {k: Location(p.memory, p.address, p.words) for k, p in manifest.variables.items()}
+    notes = manifest.labels, origins, source_names, variables
+    return Image(target, field, memories, entries, *notes)
+
+
+def _place(target: Target, location: Location) -> Place:
+    return Place(*location, target.name_of(location))
 
 
 def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
-    def place(location: Location) -> Place:
-        return Place(*location, target.name_of(location))
+    place = partial(_place, target)
 
     def port(p: Port) -> PortRecord:
         default = None if p.default is None else hex(p.default)

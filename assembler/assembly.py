@@ -13,7 +13,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Source, Span, UserError, brief, did_you_mean, limits, plural
-from ..isa import PROGRAM, Image, Origin
+from ..isa import PROGRAM, Image, Name, Origin
+from .comments import NameReader
 from .declarations import D, Declarations
 from .expansion import DIRECTIVES, Expander, beside, operands
 from .parser import Statement, Term
@@ -31,6 +32,7 @@ class _Word:
     span: Span
     origin: Origin
     encoder: Encoder = int
+    names: tuple[Name, ...] = ()
 
     def resolve(self, operands: Callable[[], Encoder]) -> None:
         self.encoder = operands()
@@ -46,6 +48,7 @@ class Assembly(Declarations[D], ABC):
         self._expander = Expander(self._take, self._problems)
         self._words: dict[int, _Word] = {}
         self._labels: dict[str, int] = {}
+        self._names_after = NameReader(data.target).after
         self._origins: dict[Source, Origin] = {}
         """The last `.loc` of each file."""
         self._directives |= {".org": self._org, ".word": self._raw_words, ".loc": self._location}
@@ -112,7 +115,9 @@ class Assembly(Declarations[D], ABC):
 
     def _instruction(self, statement: Statement, scope: Scope) -> None:
         resolve = self._read_instruction(statement, scope)
-        self._later(scope, self._new_word(statement.span).resolve, resolve)
+        word = self._new_word(statement.span)
+        word.names = self._names_after(statement.span, word.origin)
+        self._later(scope, word.resolve, resolve)
 
     @abstractmethod
     def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
@@ -146,5 +151,8 @@ class Assembly(Declarations[D], ABC):
         for address, word in self._words.items():
             self._program.write(address, 1, word.encoder())
         entries = [entry.finish(self._data) for entry in self._entries]
-        origins = {address: word.origin for address, word in sorted(self._words.items())}
-        return Image(self._target, self._data.field, self._memories, entries, self._labels, origins)
+        words = sorted(self._words.items())
+        origins = {address: word.origin for address, word in words}
+        names = {address: word.names for address, word in words if word.names}
+        parts = self._memories, entries, self._labels, origins, names, self._variables_placed()
+        return Image(self._target, self._data.field, *parts)

@@ -52,6 +52,8 @@ def take_run(free: set[int], size: int) -> int | None:
 
 
 class DataMemory(ABC, Generic[T]):
+    PLACE: ClassVar[tuple[type, ...]]
+    """The kinds of value that are places in it."""
     HAS_STATUS: ClassVar[bool] = True
     BANK_USAGE: ClassVar[str] = ""
     """What `.var` and `.const` take before their names."""

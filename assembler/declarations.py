@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..diagnostics import Diagnostic, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
-from ..isa import Status
+from ..isa import Location, Status
 from ..isa.text import ASSEMBLY_FORMAT
 from .data import DataMemory, Place
 from .expansion import beside, operands
@@ -36,6 +36,8 @@ class Declarations(Generic[D]):
         self._entries = [DeclaredEntry()]
         self._waiting: list[tuple[Scope, Callable[[], None]]] = []
         self._address = 0
+        self._members: dict[str, Place] = {}
+        """Of the arrays from `.var`."""
         self._directives: dict[str, Callable[[Statement, Scope], None]] = {
             "=": self._define,
             ".equ": self._define,
@@ -62,6 +64,16 @@ class Declarations(Generic[D]):
             with self._problems.caught(scope.expanded_at):
                 finish()
         self._problems.raise_any()
+
+    def _variables_placed(self) -> dict[str, Location]:
+        """Only after the data is laid out."""
+        named = {
+            name: symbol.value
+            for name, symbol in self._file.symbols.items()
+            if isinstance(symbol.value, self._data.PLACE) and f"{name}[0]" not in self._members
+        }
+        places = {name: self._data.location(at) for name, at in (named | self._members).items()}
+        return {name: place for name, place in places.items() if self._target.holds(place)}
 
     def _define(self, statement: Statement, scope: Scope) -> None:
         name, value = operands(statement, 2, 2, "NAME, VALUE")
@@ -115,6 +127,9 @@ class Declarations(Generic[D]):
             size = scope.integer(term.parts[0]) if term.kind == "index" else 1
             place = self._data.reserve(bank, size, term.span)
             scope.define(Term(term.span, "name", term.value), place)
+            if scope is self._file and term.kind == "index":
+                members = (self._data.offset(place, n, term.span) for n in range(size))
+                self._members |= {f"{term.value}[{n}]": each for n, each in enumerate(members)}
             if is_constant:
                 self._later(scope, self._fill, scope, lambda place=place: place, term.parts)
 

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from ..diagnostics import printable
 from ..isa import Entry, Image, Location, Origin
 from ..isa.description import Description
+from ..isa.names import with_names
 from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
 from .including import INCLUDE, Names, Naming
 
@@ -89,7 +90,8 @@ class Disassembly(ABC, Generic[T]):
             if image.origins.get(address, origin) != origin:
                 origin = image.origins[address]
                 lines.append(self._origin_line(origin))
-            lines.append(instruction_line(self._text(address)))
+            line, names = instruction_line(self._text(address)), image.names.get(address, ())
+            lines.append(with_names(line, names, image.target, origin))
         return "\n".join(lines) + "\n"
 
     def other_assemblies(self) -> dict[str, str]:
@@ -101,7 +103,8 @@ class Disassembly(ABC, Generic[T]):
         return {INCLUDE: "\n".join([self._code_to_include(names), *places, ""])}
 
     def _code_to_include(self, names: Names) -> str:
-        bare = replace(self._image, entries=[], labels=names.labels(self._labels), origins={})
+        labels = names.labels(self._labels)
+        bare = replace(self._image, entries=[], labels=labels, origins={}, names={})
         return type(self)(bare)._own_assembly()
 
     def _definition(self, name: str, location: Location) -> list[str]:

@@ -13,10 +13,12 @@ from .ir import (
     COMMUTATIVE,
     CONDITIONS,
     LOOPS,
+    Bindings,
     Block,
     Const,
     Function,
     Kind,
+    Note,
     Op,
     Operand,
     Type,
@@ -51,6 +53,9 @@ class Builder:
         self.span = span
         self.keeping = False
         self.ops: list[Op] = []
+        self.is_naming = True
+        """Not in code that runs whether or not the source would run it."""
+        self._notes: list[Note] = []
         self._available: dict[tuple[Any, ...], Sequence[Operand]] = {}
 
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
@@ -96,15 +101,27 @@ class Builder:
         for region in regions:
             assert [value.type for value in region.results[: len(types)]] == list(types)
         results = [Value(type) for type in types]
-        self.ops.append(Op(kind, list(operands), results, self.span, detail, tuple(regions), kept))
+        op = Op(kind, list(operands), results, self.span, detail, tuple(regions), kept)
+        if self._notes:
+            op.notes, self._notes = tuple(self._notes), []
+        self.ops.append(op)
         return results
+
+    def name(self, operand: Operand, bindings: Bindings, made_by: Sequence[Op] = ()) -> None:
+        """The names hold from here on; or from its making, if that was one of these operations."""
+        if not self.is_naming:
+            return
+        if isinstance(operand, Value) and operand.op in made_by:
+            operand.bindings += bindings
+        else:
+            self._notes.append(Note(operand, bindings))
 
     def region(self, params: list[Value], fill: Callable[[], Sequence[Operand]]) -> Block:
         """The block that `fill` emits, with what it returns as the results."""
         outer, span, keeping, known = self.ops, self.span, self.keeping, len(self._available)
-        self.ops = []
+        self.ops, notes, self._notes = [], self._notes, []
         results = list(fill())
-        block = Block(params, self.ops, results)
+        block, self._notes = Block(params, self.ops, results, tuple(self._notes)), notes
         while len(self._available) > known:
             self._available.popitem()
         self.ops, self.span, self.keeping = outer, span, keeping
@@ -167,13 +184,31 @@ class Rewriter(Builder):
         span, keeping = self.span, self.keeping
         for op in block.ops:
             self.span, self.keeping = op.span, op.kept
+            if op.notes:
+                self._copy_notes(op.notes)
+            first = len(self.ops)
             results = self.rewrite(op, self.replaced(op.operands))
             for old, new in zip(op.results, results, strict=True):
                 replacements[old] = new
                 if isinstance(new, Value) and new.name is None:
                     new.name = old.name
+                if old.bindings:
+                    self.name(new, old.bindings, self.ops[first:])
+        self._copy_notes(block.notes)
         self.span, self.keeping = span, keeping
         return self.replaced(block.results)
+
+    def speculated(self, arm: Block) -> list[Operand]:
+        """Splices an arm of an `if`. It may not be the one that the source takes."""
+        was_naming, self.is_naming = self.is_naming, False
+        results = self.splice(arm)
+        self.is_naming = was_naming
+        return results
+
+    def _copy_notes(self, notes: Sequence[Note]) -> None:
+        for operand, bindings in notes if self.is_naming else ():
+            new = self.replacements[operand] if isinstance(operand, Value) else operand
+            self._notes.append(Note(new, bindings))
 
     def replaced(self, operands: Sequence[Operand]) -> list[Operand]:
         return [self.replacements[x] if isinstance(x, Value) else x for x in operands]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from .ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Type, Value, carried
+from .naming import about, without
 
 Node = Op | Operand
 Item = TypeVar("Item")
@@ -61,6 +62,8 @@ class _Sweep:
 
     def __init__(self, main: Function, live: set[Node]) -> None:
         self._live = live
+        self._known = set(live)
+        """What a note may speak of. A loop has its index, used or not."""
         self._functions: dict[Function, Function] = {}
         self._wanted = {main: [True] * len(main.body.results)}
         for op in main.walk():
@@ -78,8 +81,12 @@ class _Sweep:
         return [value in self._live for value in values]
 
     def _block(self, block: Block, params: Sequence[bool], results: Sequence[bool]) -> Block:
-        ops = [self._op(op) for op in block.ops if op in self._live]
-        return Block(_only(block.params, params), ops, _only(block.results, results))
+        self._known.update(_only(block.params, params))
+        staying, notes = without(block, lambda op: op not in self._live)
+        for op in staying:
+            op.notes = op.notes and about(op.notes, self._known)
+        ops, notes = list(map(self._op, staying)), about(notes, self._known)
+        return Block(_only(block.params, params), ops, _only(block.results, results), notes)
 
     def _op(self, op: Op) -> Op:
         operands, detail, results = op.operands, op.detail, self._mask(op.results)
@@ -99,7 +106,8 @@ class _Sweep:
             results, regions, detail = self._wanted[detail], [], self.function(detail)
         else:
             return op
-        return Op(op.kind, operands, _only(op.results, results), op.span, detail, tuple(regions))
+        kept = _only(op.results, results)
+        return Op(op.kind, operands, kept, op.span, detail, tuple(regions), notes=op.notes)
 
 
 def _only(items: Sequence[Item], mask: Sequence[bool]) -> list[Item]:

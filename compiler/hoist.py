@@ -1,6 +1,7 @@
 """Moves work that no round changes out of its loop."""
 
 from .ir import LOOPS, Block, Function, Op, Value
+from .naming import without
 from .plan import Plan
 
 
@@ -20,8 +21,8 @@ def _hoist(block: Block, plan: Plan) -> None:
         question = ("hoist", op.span)
         if invariant and plan.choose(question, (True, False), plain=False, fast=True, small=True):
             ops += invariant
-            moved = set(invariant)
-            op.regions[0].ops = [inner for inner in op.regions[0].ops if inner not in moved]
+            (body,) = op.regions
+            body.ops, body.notes = without(body, set(invariant).__contains__)
         ops.append(op)
     block.ops = ops
 

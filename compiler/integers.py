@@ -12,6 +12,7 @@ from ..fields import Field
 from .backend import Traits
 from .building import Rewriter
 from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, bit, integer, made_by
+from .naming import forget
 from .ranges import Bounds, Range, Ranges
 
 _GUARD = "narrow its range first, with `reject if` or an `if`"
@@ -34,7 +35,10 @@ class _Legaliser(Rewriter):
         self._inputs = {value for value in main.inputs if value.type is Type.INTEGER}
         self._entries = main.entries
         self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
-        self._at = Ranges(main, inputs, field.size, Range(0, self._modulus - 1)).at
+        ranges = Ranges(main, inputs, field.size, Range(0, self._modulus - 1))
+        self._at = ranges.at
+        exact = {v for v, known in ranges.of.items() if known and known.within(self._modulus)}
+        forget(main, {v for v in ranges.of if v.type is Type.INTEGER} - exact - self._inputs)
 
     def splice(self, block: Block, arguments: Sequence[Operand] = ()) -> list[Operand]:
         results = super().splice(block, arguments)

@@ -80,14 +80,31 @@ class Const(NamedTuple):
     value: int
 
 
+class Binding(NamedTuple):
+    """The source gives a value this name there. See `naming.py`."""
+
+    scope: str
+    name: str
+    span: Span
+
+
+Bindings = tuple[Binding, ...]
+
+
 @dataclass(eq=False, slots=True)
 class Value:
     type: Type
     name: str | None = None
     op: Op | None = field(default=None, repr=False)
+    bindings: Bindings = ()
 
 
 Operand = Value | Const
+
+
+class Note(NamedTuple):
+    operand: Operand
+    bindings: Bindings
 
 
 @dataclass(eq=False, slots=True)
@@ -100,6 +117,8 @@ class Op:
     regions: tuple[Block, ...] = ()
     kept: bool = False
     """It comes from an `ordered` block: no pass may change, merge, move or drop it."""
+    notes: tuple[Note, ...] = ()
+    """They come just before it."""
     has_effect: bool = field(init=False)
 
     def __post_init__(self) -> None:
@@ -125,6 +144,8 @@ class Block:
     params: list[Value]
     ops: list[Op]
     results: list[Operand]
+    notes: tuple[Note, ...] = ()
+    """They follow its last operation."""
 
     def walk(self) -> Iterator[Op]:
         pending = self.ops[::-1]

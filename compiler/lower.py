@@ -13,6 +13,7 @@ from ..language.types import assemble, filled, flatten, leaves, value_count
 from .backend import Traits
 from .building import Builder
 from .ir import (
+    Binding,
     Block,
     Const,
     Count,
@@ -82,6 +83,7 @@ class _Lowering(Builder):
         self._branches = 0
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         self._size = 0
+        self._scope = ""
 
     def entry(self, routine: t.Routine) -> Block:
         def outside(type: types.Type) -> Type:
@@ -102,7 +104,10 @@ class _Lowering(Builder):
             for param, (port, name, type) in zip(params, ports, strict=True):
                 self.span = port.span
                 inputs.append(_named(self._convert(param, _ir_type(type)), name))
-            self.span = routine.span
+            self.span, self._scope = routine.span, routine.name
+            parts = iter(inputs)
+            for port in routine.inputs:
+                self._note(port, assemble(port.type, parts), port.span)
             outputs = (self._call if self._survey.is_shared(routine) else self._body)(
                 routine, inputs
             )
@@ -116,11 +121,29 @@ class _Lowering(Builder):
 
     def _body(self, routine: t.Routine, arguments: Sequence[Operand]) -> list[Operand]:
         outer, self._variables = self._variables, {}
+        scope, self._scope = self._scope, routine.name
         self._bind(routine.inputs, arguments)
         self._block(routine.body)
         results = self._current(routine.outputs)
-        self._variables = outer
+        self._variables, self._scope = outer, scope
         return results
+
+    def _note(self, variable: t.Variable | t.Parameter, value: Any, span: Span) -> None:
+        for (name, _), part in zip(
+            leaves(variable.type, variable.name), flatten(value), strict=True
+        ):
+            if " " not in name:
+                self.name(part, (Binding(self._scope, name, span),))
+
+    def _note_current(self, variables: Sequence[t.Variable], span: Span) -> None:
+        for variable in variables:
+            self._note(variable, self._value(variable), span)
+
+    def _note_arguments(self, routine: t.Routine, arguments: Sequence[Operand], call: Span) -> None:
+        scope, self._scope, parts = self._scope, routine.name, iter(arguments)
+        for parameter in routine.inputs:
+            self._note(parameter, assemble(parameter.type, parts), call)
+        self._scope = scope
 
     def _call(self, routine: t.Routine, arguments: Sequence[Operand]) -> Sequence[Operand]:
         is_in_lane = self._lanes != self._traits.lanes
@@ -182,6 +205,7 @@ class _Lowering(Builder):
                 arguments = flatten(tuple([self._expression(item) for item in node.arguments]))
                 self.span = node.span
                 self._grow(1)
+                self._note_arguments(node.routine, arguments, node.span)
                 return assemble(node.type, self._call(node.routine, arguments))
             case t.Lanes():
                 return self._in_lanes(node)
@@ -202,11 +226,12 @@ class _Lowering(Builder):
             self.span, count = node.span, width if len(lanes) >= width else 1
             group, lanes = lanes[:count], lanes[count:]
             if count == 1:
+                self._note_arguments(routine, group[0], node.span)
                 results.append(self._call(routine, group[0]))
                 continue
-            packed = self._body(
-                routine, [self.emit(Kind.PACK, *parts) for parts in zip(*group, strict=True)]
-            )
+            arguments = [self.emit(Kind.PACK, *parts) for parts in zip(*group, strict=True)]
+            self._note_arguments(routine, arguments, node.span)
+            packed = self._body(routine, arguments)
             self.span = node.span
             results += [
                 [self.emit(Kind.LANE, value, detail=n) for value in packed] for n in range(count)
@@ -287,10 +312,10 @@ class _Lowering(Builder):
             self.span = statement.span
             match statement:
                 case t.Assign():
-                    values = self._expression(statement.value)
+                    first, values = len(self.ops), self._expression(statement.value)
                     paths = [self._path(place) for place in statement.places]
                     for place, path, value in zip(statement.places, paths, values, strict=True):
-                        self._store(place, path, value)
+                        self._store(place, path, value, first)
                 case t.Swap():
                     self._swap(statement)
                 case t.If():
@@ -324,9 +349,14 @@ class _Lowering(Builder):
     def _path(self, place: t.Place) -> list[Operand]:
         return [self._expression(index) for index in place.indexes]
 
-    def _store(self, place: t.Place, path: list[Operand], value: Any) -> None:
-        variable = place.variable
-        self._set(variable.name, variable.type, self._with(self._value(variable), path, value))
+    def _store(self, place: t.Place, path: list[Operand], value: Any, first: int) -> None:
+        """The statement began with operation number `first`."""
+        variable, before = place.variable, self._value(place.variable)
+        self._set(variable.name, variable.type, after := self._with(before, path, value))
+        made_by, names = self.ops[first:], leaves(variable.type, variable.name)
+        for (name, _), old, new in zip(names, flatten(before), flatten(after), strict=True):
+            if " " not in name and not (path and new is old):
+                self.name(new, (Binding(self._scope, name, place.span),), made_by)
 
     def _with(self, whole: Any, path: list[Operand], value: Any) -> Any:
         if not path:
@@ -344,7 +374,7 @@ class _Lowering(Builder):
         return tuple(members)
 
     def _swap(self, swap: t.Swap) -> None:
-        places = (swap.first, swap.second)
+        places, start = (swap.first, swap.second), len(self.ops)
         paths = [self._path(place) for place in places]
         condition = self._condition(swap)
         first, second = (
@@ -356,7 +386,7 @@ class _Lowering(Builder):
         ]
         self._grow(len(pairs))
         for side, (place, path) in enumerate(zip(places, paths, strict=True)):
-            self._store(place, path, assemble(place.type, [pair[side] for pair in pairs]))
+            self._store(place, path, assemble(place.type, [pair[side] for pair in pairs]), start)
 
     def _scoped(self, params: list[Value], fill: Callable[[], list[Operand]]) -> Block:
         outer, self._variables = self._variables, dict(self._variables)
@@ -382,6 +412,7 @@ class _Lowering(Builder):
         types = [result.type for result in regions[0].results]
         self._grow(1)
         self._bind(node.changed, self.append(Kind.IF, [condition], types, _timing(node), regions))
+        self._note_current(node.changed, node.span)
 
     def _if(self, node: t.If) -> None:
         arms = (lambda: self._block(node.then)), (lambda: self._block(node.otherwise))
@@ -396,16 +427,19 @@ class _Lowering(Builder):
         body: Callable[[], list[Operand]],
     ) -> None:
         """`body` lowers one round, and gives what the region returns after the carried values."""
-        params = _fresh(changed)
+        params, span = _fresh(changed), self.span
+        were_set = [v for v in changed if self._variables.get(v.name, (None,))[0] == v.type]
 
         def fill() -> list[Operand]:
             self._bind(changed, params)
+            self._note_current(were_set, span)
             again = body()
             return self._current(changed) + again
 
         region, types = self._scoped(index + params, fill), [param.type for param in params]
         self._grow(1)
         self._bind(changed, self.append(kind, self._current(changed), types, detail, [region]))
+        self._note_current(changed, span)
 
     def _while(self, node: t.While) -> None:
         def body() -> list[Operand]:
@@ -436,6 +470,7 @@ class _Lowering(Builder):
 
     def _round(self, node: t.For, index: Operand) -> list[Operand]:
         self._set(node.variable.name, types.INTEGER, index)
+        self._note(node.variable, index, node.span)
         self._block(node.body)
         self.span = node.span
         return []

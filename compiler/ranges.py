@@ -38,6 +38,8 @@ class Ranges:
         self, main: Function, inputs: Sequence[Range], field_size: int, usual: Range
     ) -> None:
         self.at: dict[Op | Block, list[Bounds]] = {}
+        self.of: Facts = {}
+        """The bounds of each value, where it is made."""
         self._field_size = field_size
         self._usual = usual
         self._steps = 0
@@ -47,13 +49,15 @@ class Ranges:
 
     def _block(self, block: Block, facts: Facts) -> list[Bounds] | None:
         """The bounds of the results, or None if the end is never reached."""
+        self.of |= {param: facts.get(param) for param in block.params}
         for op in block.ops:
             self._steps += 1
             self.at[op] = operands = [_bounds(operand, facts) for operand in op.operands]
             results = self._results(op, operands, facts)
             if results is None:
                 return None
-            facts |= _of_integers(op.results, results)
+            facts |= (made := _of_integers(op.results, results))
+            self.of |= made
         self.at[block] = [_bounds(result, facts) for result in block.results]
         return self.at[block]
 

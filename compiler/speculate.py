@@ -24,6 +24,15 @@ class _Speculation(Rewriter):
         super().__init__(main, field)
         self._needs_it = needs_it
         self._guards: list[Operand] = []
+        arms = (arm for op in main.walk() if needs_it(op) for arm in op.regions)
+        called = (op.detail for arm in arms for op in arm.walk() if op.kind is Kind.CALL)
+        self._nameless = {function for callee in called for function in callee.with_callees()}
+
+    def function(self, old: Function) -> Function:
+        was_naming, self.is_naming = self.is_naming, old not in self._nameless
+        new = super().function(old)
+        self.is_naming = was_naming
+        return new
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         if self._needs_it(op):
@@ -31,7 +40,7 @@ class _Speculation(Rewriter):
             guards = (operands[0], self.emit(Kind.NOT, operands[0]))
             for region, guard in zip(op.regions, guards, strict=True):
                 self._guards.append(guard)
-                arms.append(self.splice(region))
+                arms.append(self.speculated(region))
                 self._guards.pop()
             return [self.emit(Kind.SELECT, operands[0], *pair) for pair in zip(*arms, strict=True)]
         for guard in self._guards:

@@ -1,9 +1,11 @@
 """Targets, encodings, the meaning of instructions, and the image that holds a program."""
 
 from .catalogue import Target, builtin_target, builtin_targets, load_target, restore_target
-from .image import Entry, Image, Origin, Port, Status
+from .image import Entry, Image, Port, Status
 from .kummer.target import KummerTarget
 from .memory import PROGRAM, Location, Memory
+from .names import Name
+from .origin import Origin
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
 
@@ -15,6 +17,7 @@ __all__ = [
     "KummerTarget",
     "Location",
     "Memory",
+    "Name",
     "Origin",
     "PicoblazeTarget",
     "Port",

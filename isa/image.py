@@ -1,13 +1,16 @@
 """An assembled program: the contents of every memory, and how a host talks to it."""
 
+import dataclasses
 from dataclasses import dataclass
 from enum import IntEnum
 from hashlib import sha256
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from ..fields import Field
 from .description import Description
 from .memory import PROGRAM, Location, Memory
+from .names import Name
+from .origin import Origin
 
 T = TypeVar("T", bound=Description)
 
@@ -18,14 +21,6 @@ class Status(IntEnum):
     REJECTED = 0
     OK = 1
     ALARM = 2
-
-
-class Origin(NamedTuple):
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
 
 
 @dataclass(frozen=True)
@@ -77,6 +72,10 @@ class Image(Generic[T]):
     entries: list[Entry]
     labels: dict[str, int]
     origins: dict[int, Origin]
+    names: dict[int, tuple[Name, ...]] = dataclasses.field(default_factory=dict)
+    """What the compiler says of each address."""
+    variables: dict[str, Location] = dataclasses.field(default_factory=dict)
+    """The names that hand-written assembly gives to places, for good."""
 
     @property
     def program(self) -> Memory:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from ..diagnostics import printable
 from ..fields import BinaryField, Field
 from .description import Description
-from .image import Entry, Origin, Port
+from .image import Entry, Port
 from .memory import Location
+from .origin import Origin, quoted
 
 ASSEMBLY_FORMAT = 1
 
@@ -71,10 +72,6 @@ def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> 
 
 def _number(value: int) -> str:
     return str(value) if value < 1 << 20 else hex(value)
-
-
-def quoted(text: str) -> str:
-    return '"' + printable(text).replace('"', '""') + '"'
 
 
 def _commented(line: str, comment: str) -> str:

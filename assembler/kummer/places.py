@@ -28,6 +28,7 @@ class KeyBits:
 
 
 class Places(DataMemory[KummerTarget]):
+    PLACE = (Element,)
     HAS_STATUS = False
     SETTINGS = ("cluster", "wiring")
 

@@ -18,6 +18,7 @@ Place = Slot | Reserved
 
 
 class Banks(DataMemory[MicroeccTarget]):
+    PLACE = (Slot, Reserved)
     BANK_USAGE = "BANK, "
     INPUT_FLAGS = ("secret", "random", "checked", "montgomery", "default")
 

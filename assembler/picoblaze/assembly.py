@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, plural
-from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Origin
+from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Location, Name, Origin
+from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import WORD_BITS, Form, Instruction, Role
 from ...isa.picoblaze.target import PicoblazeTarget
+from ..comments import NameReader
 from ..problems import Problems
 from . import literals
 from .lines import Reader, Statement, Token
@@ -42,6 +44,8 @@ class PicoblazeAssembly:
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()
         self._origins: dict[int, Origin] = {}
+        self._source_names: dict[int, tuple[Name, ...]] = {}
+        self._names_after = NameReader(target).after
         self._known_words: dict[tuple[str, ...], list[int]] = {}
         self._next = 0
         self._statements: list[Statement] = []
@@ -64,8 +68,13 @@ class PicoblazeAssembly:
             raise UserError("there are no instructions", Span(source, 0, 0), "check the path")
         for address in set(range(len(program.words))) - program.written:
             program.words[address] = program.filler
-        labels = self._names.labels
-        return Image(self._target, None, self._memories, [Entry("main", 0)], labels, self._origins)
+        variables = {
+            name: Location(CONTROLLER, min(registers), 1)
+            for name, registers in self._names.renamed.items()
+            if len(registers) == 1
+        }
+        notes = self._names.labels, self._origins, self._source_names, variables
+        return Image(self._target, None, self._memories, [Entry("main", 0)], *notes)
 
     def address_after(self, line: Span) -> int | None:
         """Of the first instruction that follows that line in its file."""
@@ -153,6 +162,9 @@ class PicoblazeAssembly:
             if address < len(program.words):
                 program.write(address, 1, word)
                 self._origins[address] = statement.origin
+        if words and statement.has_names and statement.mnemonic:
+            names = self._names_after(statement.mnemonic.span, statement.origin)
+            self._source_names[self._addresses[index]] = names
 
     def _words_of(self, mnemonic: Token, operands: list[Token]) -> list[int]:
         """Programs repeat themselves, and between two NAMEREGs the same text gives the same."""

@@ -56,9 +56,11 @@ class CoprocessorAssembly(Declarations[Registers]):
         memories |= zip(target.programs, (part.program for part in parts), strict=False)
         self._data.lay_out(memories)
         entries = [entry.finish(self._data) for entry in self._entries]
-        first, second = (part.origins for part in parts)
-        origins = first | {target.program.depth + address: at for address, at in second.items()}
-        return Image(target, target.field, memories, entries, parts[0].labels, origins)
+        (first, second), depth = parts, target.program.depth
+        origins = first.origins | {depth + at: origin for at, origin in second.origins.items()}
+        names = first.names | {depth + at: names for at, names in second.names.items()}
+        notes = first.labels, origins, names, first.variables | self._variables_placed()
+        return Image(target, target.field, memories, entries, *notes)
 
     def _declare(self, line: Span) -> None:
         statement = parse_line(line)

@@ -103,8 +103,9 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         for name in self._target.programs[1:]:
             if (program := image.memories[name]).written:
                 origins = {a - depth: at for a, at in image.origins.items() if a >= depth}
-                alone = replace(image, memories={PROGRAM: program}, labels={}, origins=origins)
-                return PicoblazeDisassembly(alone)
+                names = {a - depth: names for a, names in image.names.items() if a >= depth}
+                alone = replace(image, memories={PROGRAM: program}, labels={})
+                return PicoblazeDisassembly(replace(alone, origins=origins, names=names))
         return None
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...diagnostics import Source, Span, UserError, limits, read_source
 from ...isa import Origin
+from ...isa.names import MARKER
 from ..problems import Problems
 
 _HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>[^\s;]+)?')
@@ -42,6 +43,7 @@ class Statement(NamedTuple):
     origin: Origin
     keyword: str = ""
     """The mnemonic in upper case."""
+    has_names: bool = False
 
 
 class Reader:
@@ -125,7 +127,7 @@ def _statement(line: str, source: Source, start: int, origin: Origin) -> Stateme
         if not part["comma"]:
             break
         position = part.end()
-    return Statement(label, mnemonic, operands, origin, keyword)
+    return Statement(label, mnemonic, operands, origin, keyword, MARKER in line)
 
 
 def _as_windows_finds(including: Path | None, name: str) -> Path:

@@ -33,6 +33,8 @@ class Names:
     def __init__(self, is_kcpsm6: bool, time: datetime) -> None:
         self.constants, self.lists = predefined(time) if is_kcpsm6 else ({}, {})
         self.labels: dict[str, int] = {}
+        self.renamed: dict[str, set[int]] = {}
+        """The registers that each NAMEREG name has stood for."""
         self._is_kcpsm6 = is_kcpsm6
         self._registers = list(_DEFAULT_NAMES)
         self._defined_at: dict[tuple[str, str], Span] = {}
@@ -61,6 +63,7 @@ class Names:
             raise UserError(f"a register is already called `{new.text}`", new.span, hint)
         if default_register(new.text) is None:  # even if it is refused, so that one error is enough
             self._registers[number] = new.text
+            self.renamed.setdefault(new.text, set()).add(number)
         self._require_allowed(new, is_label=False)
         self._require_new(new, "constant", *["label"] * self._is_kcpsm6)
 

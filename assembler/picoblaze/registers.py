@@ -17,6 +17,7 @@ class Register(NamedTuple):
 class Registers(DataMemory[CoprocessorTarget]):
     """A command holds a register's number, so the source always chooses it."""
 
+    PLACE = (Register,)
     INPUT_FLAGS = ("secret", "random", "checked", "default")
 
     def __init__(self, target: CoprocessorTarget) -> None:

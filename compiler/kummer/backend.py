@@ -1,6 +1,7 @@
 """The Kummer back end: chooses the loop, comes by a schedule, checks it, and emits."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from textwrap import shorten
 
 from ...diagnostics import Diagnostic, InternalError, UserError, limits
@@ -151,9 +152,7 @@ def _on_its_own(body: Block, interface: Interface) -> Function:
         if interface.keeps_inputs and port.type == "field"
         if (port.location or port.name) not in updated
     ]
-    return Function(
-        interface.name, interface.span, Block(body.params, body.ops, [*body.results, *kept])
-    )
+    return Function(interface.name, interface.span, replace(body, results=[*body.results, *kept]))
 
 
 def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:

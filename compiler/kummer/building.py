@@ -46,7 +46,7 @@ class GraphBuilder:
         self.target = target
         self.sections = {part: Section() for part in Part}
         self.carries: list[Carry] = []
-        self._field = field
+        self.field = field
         self._constants: dict[tuple[int, ...], Cell] = {}
         self._values: dict[Cell, tuple[int, ...]] = {}
         self._available: dict[object, tuple[Cell, ...]] = {}
@@ -55,24 +55,24 @@ class GraphBuilder:
 
     def constant(self, *values: int) -> Cell:
         """One value for all clusters, or one for each."""
-        values = tuple(map(self._field.element, values * (self.target.clusters // len(values))))
+        values = tuple(map(self.field.element, values * (self.target.clusters // len(values))))
         if values not in self._constants:
             self._constants[values] = Cell(contents=values)
             self._values[self._constants[values]] = values
         return self._constants[values]
 
     def add(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self._field.add, a, b, site) or self._unless(0, a, b, site)
+        simpler = self._folded(self.field.add, a, b, site) or self._unless(0, a, b, site)
         return simpler or self.operation(UnitKind.ADDSUB, (), (a, b), site)[0]
 
     def subtract(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self._field.subtract, a, b, site)
+        simpler = self._folded(self.field.subtract, a, b, site)
         if not site.kept and b is self.constant(0):
             return a
         return simpler or self.operation(UnitKind.ADDSUB, (Mode.SUB,), (a, b), site)[0]
 
     def multiply(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self._field.multiply, a, b, site) or self._unless(1, a, b, site)
+        simpler = self._folded(self.field.multiply, a, b, site) or self._unless(1, a, b, site)
         return simpler or self.operation(UnitKind.MULT, (), (a, b), site)[0]
 
     def operation(

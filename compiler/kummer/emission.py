@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...fields import Field
-from ...isa import Entry, Origin, Port, text
+from ...isa import Entry, Name, Origin, Port, text
 from ...isa.kummer.instructions import Mode, Opcode, UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.kummer.text import data_lines, place_text
+from ...isa.names import with_names
+from .. import naming
+from ..backend import Interface
 from .graph import Cell, Home
 from .linking import Linked
 from .timeline import Word
@@ -47,7 +50,25 @@ class Emitter:
             )
             operands = [self._addresses[cell] for cell in line.cells] or filter(None, [immediate])
             comment = f"{line.cycle:>3} {self._meaning(line)}".rstrip()
-            yield text.instruction_line(line.form.spelt(*operands), comment)
+            spelt = text.instruction_line(line.form.spelt(*operands), comment)
+            yield with_names(spelt, self._names(line, entry.interface), self._target, origin)
+
+    def _names(self, word: Word, interface: Interface) -> list[Name]:
+        if not (op := word.operation) or word.round == "none":
+            return []
+        is_read, by_cluster = word.form.opcode is Opcode.READ, (list[Name](), list[Name]())
+        when = "ahead" if word.round == "next" else "before" if is_read else "after"
+        for bindings, position, number in op.at_read if is_read else op.at_write:
+            if position is None:
+                by_cluster[0].extend(
+                    naming.placed(bindings, number, interface.file_name, when=when)
+                )
+            else:
+                place = self._target.location(self._addresses[word.cells[position]], number)
+                by_cluster[number].extend(
+                    naming.placed(bindings, place, interface.file_name, True, when)
+                )
+        return [name for names in by_cluster for name in naming.latest(names)]
 
     def _data(self) -> Iterator[str]:
         """Beside an input, an idle cluster gets a zero, so that all that it reads has a value."""

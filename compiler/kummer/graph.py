@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...diagnostics import Span
 from ...isa import Port
 from ...isa.kummer.instructions import Mode, UnitKind
+from ..ir import Bindings
 
 
 class Part(IntEnum):
@@ -38,6 +39,15 @@ class Cell:
         return any(isinstance(value, int) for value in self.contents)
 
 
+class Named(NamedTuple):
+    """The source's names for one of the cells that a word moves, or else for a constant."""
+
+    bindings: Bindings
+    position: int | None
+    number: int
+    """The cluster, or the constant."""
+
+
 @dataclass(eq=False)
 class Operation:
     kind: UnitKind
@@ -48,6 +58,8 @@ class Operation:
     kept: bool = False
     epoch: int = 0
     """For a swap: how often the key has advanced since its section or round began."""
+    at_read: list[Named] = field(default_factory=list[Named])
+    at_write: list[Named] = field(default_factory=list[Named])
 
 
 @dataclass

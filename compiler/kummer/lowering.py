@@ -5,6 +5,7 @@ choice that CSWAP cannot make becomes a product with that bit.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from ...diagnostics import Span
 from ...fields import Field
@@ -16,6 +17,7 @@ from .graph import Cell, Graph, Home, Part
 from .inputs import Inputs
 from .key import Key
 from .lanes import Lanes, Ref, packed_values
+from .naming import name_operations
 from .refusals import cannot
 from .sequencing import sequence
 from .swaps import Swaps
@@ -81,7 +83,8 @@ class _Lowering:
             wiring.placed_ports(),
             [Home(ref.cell, ref.lane or 0) for ref in outputs],
         )
-        return sequence(graph, builder, followings, (self._loop or main).span)
+        name = partial(name_operations, graph, main, self._refs, self._packed, builder.field.size)
+        return sequence(graph, builder, followings, (self._loop or main).span, name)
 
     def _ref(self, operand: Operand, span: Span) -> Ref:
         if isinstance(operand, Const):

@@ -1,7 +1,7 @@
 """Finishes a graph: whole swaps, one in every epoch, and one cell for each carried value."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product, zip_longest
 
 from ...diagnostics import Span
@@ -13,7 +13,13 @@ from .ordering import in_order
 Pair = tuple[Operation, Operation]
 
 
-def sequence(graph: Graph, builder: GraphBuilder, followings: Sequence[Cell], span: Span) -> Graph:
+def sequence(
+    graph: Graph,
+    builder: GraphBuilder,
+    followings: Sequence[Cell],
+    span: Span,
+    name: Callable[[], None],
+) -> Graph:
     """Changes `graph` in place. `followings` are the next values of the builder's carries."""
     zero = builder.constant(0)
     for section in graph.sections.values():
@@ -23,6 +29,7 @@ def sequence(graph: Graph, builder: GraphBuilder, followings: Sequence[Cell], sp
     carries.merge(builder.carries, followings)
     for part, section in graph.sections.items():
         _sort(section, carries.reads_first if part is Part.LOOP else [])
+    name()
     carries.rename()
     return graph
 

@@ -46,7 +46,7 @@ class _Unbrancher(Rewriter):
         if op.kind is Kind.CALL:
             return self.splice(op.detail.body, operands)
         if op.kind is Kind.IF and isinstance(operands[0], Value):
-            pairs = zip(*map(self.splice, op.regions), strict=True)
+            pairs = zip(*map(self.speculated, op.regions), strict=True)
             return [a if a == b else self.emit(Kind.SELECT, operands[0], a, b) for a, b in pairs]
         return super().rewrite(op, operands)
 

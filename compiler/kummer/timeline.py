@@ -7,7 +7,7 @@ the latter.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...isa.kummer.instructions import Form, Mode, Opcode, Unit, UnitKind
 from ...isa.kummer.target import KummerTarget
@@ -24,6 +24,8 @@ class Word(NamedTuple):
     form: Form
     operation: Operation | None = None
     immediate: int | str | None = None
+    round: Literal["own", "next", "none"] = "own"
+    """In the loop, it may begin the next round; after it, finish one that never comes."""
 
     @property
     def cells(self) -> tuple[Cell, ...]:
@@ -105,7 +107,10 @@ class _Timeline:
         offset = self._on_grid(self._clear_of(before) - min([entry, *(w.cycle for w in head)]))
         prologue = self._padded([*before, *(w.later(offset) for w in head)], 0, entry + offset)
 
-        body = [word._replace(cycle=(word.cycle - top) % period) for word in one_round]
+        body = [
+            w._replace(cycle=(w.cycle - top) % period, round="next" if w.cycle < top else "own")
+            for w in one_round
+        ]
         again = Form(Opcode.JUMP, modes=(Mode.UNLESS_DONE,))
         body.append(Word(period - jump, jump, again, immediate=LOOP))
         split = (entry - top) % period
@@ -114,7 +119,7 @@ class _Timeline:
 
         last = offset + (self._graph.rounds - 1) * period
         too_many = [  # begun for a round that never comes; their results must still be taken
-            word.later(period)
+            word._replace(cycle=word.cycle + period, round="none")
             for read, write in self._transfers[Part.LOOP]
             if read.cycle < top
             for word in (read, write)

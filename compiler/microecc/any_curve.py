@@ -8,7 +8,21 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from ...diagnostics import Span
-from .code import Branch, Call, Code, Copy, Register, Reject, Repeat, Source, Squarings, Step
+from .code import (
+    Branch,
+    Call,
+    Code,
+    Copy,
+    Mark,
+    Register,
+    Reject,
+    Repeat,
+    Source,
+    Squarings,
+    Step,
+    count_of,
+    inner_blocks,
+)
 
 
 def first_difference(one: Code, other: Code) -> Span | None:
@@ -39,10 +53,15 @@ def _outline(code: Code) -> Iterator[tuple[object, Span]]:
         return [r and numbers.setdefault(r, len(numbers)) for r in registers]
 
     for routine in code.routines:
-        yield (named(*routine.params), named(*routine.results), len(routine.body)), routine.span
+        yield (
+            (named(*routine.params), named(*routine.results), count_of(routine.body)),
+            routine.span,
+        )
     for node, _ in code.weighted():
         details: object = None
         match node:
+            case Mark():
+                continue
             case Step():
                 details = node.opcode, named(node.result, *node.sources)
             case Copy():
@@ -50,11 +69,11 @@ def _outline(code: Code) -> Iterator[tuple[object, Span]]:
             case Squarings():
                 details = node.count, named(node.result, node.source)
             case Branch():
-                details = not node.test, len(node.if_set), len(node.if_clear), node.is_balanced
+                details = not node.test, *map(count_of, inner_blocks(node)), node.is_balanced
             case Reject():
                 details = not node.test, node.if_flag
             case Repeat():
-                details = len(node.body), node.if_flag
+                details = count_of(node.body), node.if_flag
             case Call():
                 details = code.routines.index(node.routine)
         yield (type(node), details), node.span

@@ -15,7 +15,7 @@ Holdings = frozenset[tuple[Slot, Register]]
 def audit_allocation(
     code: Code, slots: Mapping[Source, Slot], usable: Sequence[Sequence[Slot]]
 ) -> None:
-    audit = _Audit(slots)
+    audit = Follower(slots)
     for entry in code.entries:
         held: Holdings = frozenset()
         for register in entry.params:
@@ -33,7 +33,7 @@ def audit_allocation(
         raise InternalError("the allocator let a constant be overwritten")
 
 
-class _Audit:
+class Follower:
     def __init__(self, slots: Mapping[Source, Slot]) -> None:
         self._slots = slots
 

@@ -25,6 +25,7 @@ from .exits import Wiping, plan_wiping
 from .layout import lay_out
 from .lines import Listing, words_of
 from .machine import Machine
+from .naming import check_marks
 from .pressure import Pressure
 from .renaming import branch_on_selections
 from .schedule import schedule
@@ -177,6 +178,7 @@ class _Drafter:
             return self._crowded(sketch, pressure, 1)
         code, slots = allocation.code, allocation.slots
         audit_allocation(code, slots, self._machine.slots)
+        check_marks(code, slots)
         code.remove(
             lambda node: isinstance(node, Copy) and slots[node.result] == slots[node.source]
         )

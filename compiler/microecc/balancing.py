@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...isa.microecc.instructions import Opcode
-from .code import Branch, Code, Copy, Node, Padding, Reject, Step
+from .code import Branch, Code, Copy, Mark, Node, Padding, Reject, Step, count_of
 from .machine import Machine
 
 Trace = tuple[Opcode, ...]
@@ -14,7 +14,7 @@ def balance(code: Code, machine: Machine) -> None:
     def padded(node: Node) -> Sequence[Node]:
         if not isinstance(node, Branch):
             return [node]
-        if not node.if_set and not node.if_clear:
+        if not count_of(node.if_set) and not count_of(node.if_clear):
             return [node.test] if node.test else []  # a later branch may read its flag
         if node.is_balanced:
             node.if_set, node.if_clear = _aligned(node.if_set, node.if_clear, machine)
@@ -31,6 +31,8 @@ def _trace(node: Node, machine: Machine) -> Trace:
             return (node.opcode,)
         case Copy():
             return (node.opcode or machine.copies[0],)
+        case Mark():
+            return ()
         case Padding():
             return node.opcodes
         case Reject():

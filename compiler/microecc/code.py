@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...isa.microecc.instructions import Opcode, Slot
 from ..backend import Interface
+from ..ir import Bindings
 
 
 @dataclass(eq=False, slots=True)
@@ -37,6 +39,7 @@ class Step:
     result: Register | None
     sources: tuple[Source, Source]
     span: Span
+    flag_names: Bindings = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -112,7 +115,26 @@ class Call:
     span: Span
 
 
-Node = Step | Copy | Padding | Squarings | Branch | Reject | Repeat | Call
+class Named(NamedTuple):
+    holder: Register | int
+    """A number is a constant."""
+    bindings: Bindings
+    is_element: bool
+
+
+@dataclass(eq=False, slots=True)
+class Mark:
+    """No instruction: from here on, these values have these names in the source."""
+
+    named: list[Named]
+    span: Span
+
+
+Node = Step | Copy | Padding | Squarings | Branch | Reject | Repeat | Call | Mark
+
+
+def count_of(nodes: Sequence[Node]) -> int:
+    return sum(not isinstance(node, Mark) for node in nodes)
 
 
 @dataclass(eq=False)

@@ -1,14 +1,16 @@
 """Allocated lines to assembly text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product, starmap
 
-from ...isa import Entry, Location, Origin, Port, text
+from ...isa import Entry, Location, Name, Origin, Port, text
 from ...isa.microecc.instructions import Form, Instruction, Opcode, Slot
+from ...isa.names import FLAG, When, with_names
+from .. import naming
 from ..backend import Interface
 from .any_curve import value_on
-from .code import Copy, Register, Source
+from .code import Copy, Named, Register, Source, Step
 from .code import Entry as CodeEntry
 from .layout import start_of
 from .lines import Line, Listing
@@ -54,7 +56,7 @@ class Emitter:
                 file = self._interfaces[0].file_name(line.span.source)
                 if origin != (origin := Origin(file, line.span.line)):
                     code.append(text.origin_line(origin))
-                code.append(self._instruction(line))
+                code.append(with_names(self._instruction(line), self._names(line), target, origin))
         header, bits = text.header_lines(target, self._machine.field), target.slot_bits
         values = ((slot, value_on(self._curve, v, bits)) for slot, v in sorted(self._data.items()))
         return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
@@ -83,6 +85,20 @@ class Emitter:
         assert source in self._allocation.slots or source.value == 0
         self._data[slot] = int(source.value)
         return slot
+
+    def _names(self, line: Line) -> list[Name]:
+        machine, file_name = self._machine, self._interfaces[0].file_name
+
+        def spelt(marks: Sequence[Named], when: When) -> Iterator[Name]:
+            for holder, bindings, is_element in marks:
+                if isinstance(holder, Register):
+                    holder = machine.target.location(self._slot(holder))
+                is_scaled = is_element and machine.is_montgomery
+                yield from naming.placed(bindings, holder, file_name, is_scaled, when)
+
+        tested = line.work.flag_names if isinstance(line.work, Step) else ()
+        in_flag = naming.placed(tested, FLAG, file_name)
+        return naming.latest([*spelt(line.before, "before"), *in_flag, *spelt(line.after, "after")])
 
     def _instruction(self, line: Line) -> str:
         opcode, work = line.opcode, line.work

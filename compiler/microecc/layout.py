@@ -13,6 +13,8 @@ from .code import (
     Code,
     Copy,
     Entry,
+    Mark,
+    Named,
     Node,
     Padding,
     Reject,
@@ -20,6 +22,7 @@ from .code import (
     Routine,
     Squarings,
     Step,
+    count_of,
 )
 from .exits import Exits, Wiping
 from .lines import Line, Listing, thread_jumps
@@ -40,6 +43,14 @@ def start_of(entry: Entry) -> str:
     return f"entry {entry.name}"
 
 
+def _attach(named: list[Named], previous: Line | str, following: Line | str) -> None:
+    """A mark between a jump and a label has no instruction of its own way, and is lost."""
+    if isinstance(previous, Line) and not previous.opcode.form.is_control:
+        previous.after += tuple(named)
+    elif isinstance(following, Line):
+        following.before += tuple(named)
+
+
 class _Layout:
     def __init__(self, code: Code, machine: Machine, run_length: int) -> None:
         self._code = code
@@ -55,6 +66,8 @@ class _Layout:
         self._calls: defaultdict[Routine | int, float] = defaultdict(float)
         """How often each routine is called; a number is an entry to the squaring routine."""
         self._levels: dict[Routine, int] = {}
+        self._marks: list[tuple[Listing, int, list[Named]]] = []
+        """Each with the lines that it lies in, and the index of the one that follows it."""
 
     def program(self, wiping: Mapping[Opcode, Wiping]) -> Listing:
         code, copies = self._code, self._machine.copies
@@ -74,6 +87,8 @@ class _Layout:
             self._block(routine.body, self._calls[routine])
             self._put(Opcode.RET, routine.span, self._calls[routine])
         self._squaring_routine()
+        for lines, index, named in self._marks:
+            _attach(named, lines[index - 1], lines[index])
         return self._lines
 
     def levels(self, nodes: Sequence[Node]) -> int:
@@ -112,6 +127,8 @@ class _Layout:
                 self._lines.append(
                     Line(node.opcode or self._machine.copies[0], node.span, often, node)
                 )
+            case Mark():
+                self._marks.append((self._lines, len(self._lines), node.named))
             case Padding():
                 for opcode in node.opcodes:
                     following = self._label("next") if opcode.form is Form.JUMP else None
@@ -138,7 +155,8 @@ class _Layout:
 
     def _branch(self, node: Branch, often: float) -> None:
         end = self._label("end")
-        if node.is_balanced or (node.if_set and node.if_clear):
+        has_set, has_clear = count_of(node.if_set), count_of(node.if_clear)
+        if node.is_balanced or (has_set and has_clear):
             self._put(Opcode.JT, node.span, often, if_set := self._label("set"))
             self._block(node.if_clear, often / 2)
             self._put(Opcode.JMP, node.span, often / 2, end)
@@ -147,8 +165,8 @@ class _Layout:
             if node.is_balanced:
                 self._put(Opcode.JMP, node.span, often / 2, end)
         else:
-            self._put(Opcode.JF if node.if_set else Opcode.JT, node.span, often, end)
-            self._block(node.if_set or node.if_clear, often / 2)
+            self._put(Opcode.JF if has_set else Opcode.JT, node.span, often, end)
+            self._block(node.if_set if has_set else node.if_clear, often / 2)
         self._lines.append(end)
 
     def _repeat_by_calls(self, node: Repeat, often: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...diagnostics import Span
 from ...isa.microecc.instructions import Opcode
-from .code import Copy, Step
+from .code import Copy, Named, Step
 
 _LEAVING = (Opcode.JMP, Opcode.RET, Opcode.END)
 
@@ -20,6 +20,8 @@ class Line:
     """How many times a run passes it, on average."""
     work: Step | Copy | None = None
     target: str | None = None
+    before: tuple[Named, ...] = ()
+    after: tuple[Named, ...] = ()
 
 
 Listing = list[Line | str]

@@ -8,7 +8,8 @@ The operations that move together are a window. A wider one costs words and save
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from ..ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Value
+from ..ir import LOOPS, Block, Function, Kind, Note, Op, Operand, Timing, Value
+from ..naming import without
 from ..plan import Plan
 from .dependences import Dependences
 
@@ -134,6 +135,7 @@ def _replace_window(block: Block, graph: Dependences, window: set[Op], last: Op)
         or result not in graph.users  # unused, but the source wants it computed
         or not window.issuperset(graph.users[result])
     ]
+    _name_where_made(block, window, {op.results[0] for op in inside} - set(results))
     condition = last.operands[0]
     arms = tuple(_specialised(inside, results, condition, truth) for truth in (True, False))
     branch = Op(Kind.IF, [condition], results, last.span, Timing.BALANCED, arms, last.kept)
@@ -145,21 +147,35 @@ def _replace_window(block: Block, graph: Dependences, window: set[Op], last: Op)
     block.ops = [*before, branch, *after]
 
 
+def _name_where_made(block: Block, window: set[Op], hidden: set[Value]) -> None:
+    """Outside the branch, no note can speak of the values that stay inside it."""
+    for each in (*(op for op in block.ops if op.notes and op not in window), block):
+        for operand, bindings in each.notes:
+            if isinstance(operand, Value) and operand in hidden:
+                operand.bindings += bindings
+        each.notes = tuple(note for note in each.notes if note.operand not in hidden)
+
+
 def _specialised(ops: list[Op], results: list[Value], condition: Operand, truth: bool) -> Block:
     """A copy of the window for one value of the condition, without what that arm does not need."""
     renamed: dict[Operand, Operand] = {}
-    copies: list[Op] = []
+    copies, notes = list[Op](), list[Note]()
     for op in ops:
         (old,), operands = op.results, [renamed.get(x, x) for x in op.operands]
+        notes += op.notes
         if op.kind is Kind.SELECT and operands[0] is condition:
             renamed[old] = operands[1 if truth else 2]
+            notes += [Note(old, old.bindings)] if old.bindings and old not in results else []
         else:
-            copies.append(Op(op.kind, operands, [Value(old.type, old.name)], op.span))
-            renamed[old] = copies[-1].results[0]
-    given = [renamed[result] for result in results]
-    needed, kept = set(given), list[Op]()
+            renamed[old] = new = Value(old.type, old.name, bindings=old.bindings)
+            copies.append(Op(op.kind, operands, [new], op.span, notes=tuple(notes)))
+            notes = []
+    arm = Block([], copies, [renamed[result] for result in results], tuple(notes))
+    for each in (*copies, arm):
+        each.notes = tuple([Note(renamed.get(x, x), bindings) for x, bindings in each.notes])
+    needed = set(arm.results)
     for op in reversed(copies):
         if op.results[0] in needed:
             needed.update(op.operands)
-            kept.append(op)
-    return Block([], kept[::-1], given)
+    arm.ops, arm.notes = without(arm, lambda op: op.results[0] not in needed)
+    return arm

@@ -4,14 +4,15 @@ This is also where a Montgomery ALU gets its form: constants are scaled, and the
 the ports become products. Integers stay as they are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...diagnostics import Span
 from ...isa import Port, Status
 from ...isa.microecc.instructions import Opcode, Slot
 from ...isa.microecc.target import slot_at
 from ..backend import Interface
-from ..ir import Block, Const, Function, Kind, Op, Operand, Timing, Type, Value, made_by
+from ..ir import Block, Const, Function, Kind, Note, Op, Operand, Timing, Type, Value, made_by
+from ..naming import Postponed
 from ..plan import Plan
 from .code import (
     Branch,
@@ -20,6 +21,8 @@ from .code import (
     Constant,
     Copy,
     Entry,
+    Mark,
+    Named,
     Node,
     Register,
     Reject,
@@ -48,6 +51,7 @@ class _Selector:
         self._machine = machine
         self._plan = plan
         self._registers: dict[Value, Register] = {}
+        self._postponed = Postponed(self._registers)
         self._routines: dict[Function, Routine] = {}
         self._nodes: list[Node] = []
         self._flag: Value | None = None
@@ -120,6 +124,7 @@ class _Selector:
 
     def _ops(self, block: Block) -> None:
         for op in block.ops:
+            self._mark(self._postponed.due(op.notes))
             if op.results and op.results[0].type is Type.BIT:
                 continue  # a test is made where it is used
             match op.kind:
@@ -135,6 +140,20 @@ class _Selector:
                     self._check(op)
                 case _:
                     self._nodes.append(self._calculation(op))
+            self._mark(self._postponed.of_results(op))
+        self._mark(self._postponed.due(block.notes))
+
+    def _mark(self, notes: Iterable[Note]) -> None:
+        for operand, bindings in notes:
+            if isinstance(operand, Value):
+                named = Named(self._registers[operand], bindings, operand.type is Type.FIELD)
+            elif self._machine.traits.is_generic:
+                continue  # each curve has its own constants
+            else:
+                named = Named(operand.value, bindings, False)
+            if not (self._nodes and isinstance(mark := self._nodes[-1], Mark)):
+                self._nodes.append(mark := Mark([], bindings[0].span))
+            mark.named.append(named)
 
     def _calculation(self, op: Op) -> Node:
         machine, result = self._machine, self._define(op.results[0], op.span)
@@ -167,7 +186,8 @@ class _Selector:
         assert condition.op
         self._flag = condition
         a, b = (self._source(operand, is_tested=True) for operand in condition.op.operands)
-        return Step(_TESTS[condition.op.kind], None, (a, b), condition.op.span), truth
+        op = condition.op
+        return Step(_TESTS[op.kind], None, (a, b), op.span, condition.bindings), truth
 
     def _if(self, op: Op) -> None:
         test, truth = self._test(op.operands[0], op.span)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...isa.picoblaze.commands import Opcode
+from ..ir import Bindings
 from .code import Byte, Register, Source, Step, loading
 
 _COMMUTATIVE = (Opcode.ADD, Opcode.MUL)
@@ -26,6 +27,7 @@ class Operation:
     condition: Operation | None = None
     """For SELECT: the test that gives its flag. A test is made again whenever it is needed."""
     is_ordered: bool = False
+    flag_names: Bindings = ()
 
     @cached_property
     def reads(self) -> set[Source]:
@@ -66,6 +68,7 @@ def spelt(operation: Operation, held: Held, resident: Resident | None) -> tuple[
         steps.append(loading(first, span))
     result = operation.result
     steps.append(Step(operation.opcode, operand, span, result, tests=result is None))
+    steps[-1].flag_names = operation.flag_names
     if result:
         return steps, Held(result, flag)
     return steps, Held(source if operation.opcode is Opcode.LOAD else None, operation)

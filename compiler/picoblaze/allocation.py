@@ -5,7 +5,7 @@ from itertools import count
 
 from ...isa.picoblaze.commands import Opcode
 from ..coalescing import Groups
-from .code import Code, Copies, Loop, Node, Register, Source, Step, loading, regions, walk
+from .code import Code, Copies, Loop, Mark, Node, Register, Source, Step, loading, regions, walk
 from .liveness import Liveness
 
 Numbers = Mapping[Register, int]
@@ -65,8 +65,11 @@ def spell_out_copies(nodes: list[Node], numbers: Numbers) -> None:
         for region in regions(node):
             spell_out_copies(region, numbers)
         for new in _one_by_one(node, numbers) if isinstance(node, Copies) else [node]:
-            if not (nodes and _absorbs(nodes[-1], new, numbers)):
+            last = next((each for each in reversed(nodes) if not isinstance(each, Mark)), None)
+            if not (last and _absorbs(last, new, numbers)):
                 nodes.append(new)
+    if all(isinstance(node, Mark) for node in nodes):
+        nodes.clear()
 
 
 def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
@@ -81,6 +84,7 @@ def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
         return False
     last.destination = last.destination or step.destination
     last.tests, last.stops = last.tests or step.tests, step.stops
+    last.flag_names += step.flag_names
     return True
 
 

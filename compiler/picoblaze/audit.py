@@ -13,7 +13,7 @@ Holdings = frozenset[Register]
 
 
 def audit_allocation(code: Code, numbers: Mapping[Register, int]) -> None:
-    audit, places = _Audit(numbers), list(numbers.values())
+    audit, places = Follower(numbers), list(numbers.values())
     if any(r.is_resident and places.count(number) > 1 for r, number in numbers.items()):
         raise InternalError("the allocator let a constant be overwritten")
     if any(register.pin not in (None, number) for register, number in numbers.items()):
@@ -26,7 +26,7 @@ def audit_allocation(code: Code, numbers: Mapping[Register, int]) -> None:
         audit.read(audit.block(entry.body, held), entry.results, entry.span)
 
 
-class _Audit:
+class Follower:
     def __init__(self, numbers: Mapping[Register, int]) -> None:
         self._numbers = numbers
 

@@ -22,6 +22,7 @@ from .allocation import allocate, spell_out_copies
 from .audit import audit_allocation, audit_controller
 from .emission import Emitter, addresses
 from .liveness import Liveness
+from .naming import check_marks
 from .ordering import Orderer
 from .selection import select_commands
 from .sequencing import sequence
@@ -110,6 +111,7 @@ class CoprocessorBackend:
             )
             return Draft(least, least, excess * depth, error)
         audit_allocation(code, numbers)
+        check_marks(code, numbers)
         for body in code.bodies:
             spell_out_copies(body, numbers)
         add_wiping(code, numbers)

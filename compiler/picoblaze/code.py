@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...diagnostics import Span
 from ...isa.picoblaze.commands import Opcode
 from ..backend import Interface
-from ..ir import Count
+from ..ir import Bindings, Count
 
 
 @dataclass(eq=False)
@@ -55,6 +55,7 @@ class Step:
     destination: Register | None = None
     tests: bool = False
     stops: bool = False
+    flag_names: Bindings = ()
 
 
 @dataclass(eq=False)
@@ -116,7 +117,20 @@ class Call:
     span: Span
 
 
-Node = Step | Copies | Reject | Branch | Loop | Call
+class Named(NamedTuple):
+    holder: Register | Counter | Step | int
+    """A step stands for its result, perhaps only in the accumulator. A number is a constant."""
+    bindings: Bindings
+
+
+@dataclass(eq=False)
+class Mark:
+    """No command: from here on, these values have these names in the source."""
+
+    named: list[Named]
+
+
+Node = Step | Copies | Reject | Branch | Loop | Call | Mark
 
 
 @dataclass

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from ...isa import CoprocessorTarget, Entry, Origin, Port, text
+from ...isa import CoprocessorTarget, Entry, Location, Name, Origin, Port, text
+from ...isa.names import When, with_names
 from ...isa.picoblaze import text as psm
+from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import REGISTERS
+from .. import naming
 from ..backend import Interface
 from . import code as c
 from .allocation import Numbers
-from .lines import Line
+from .lines import Line, Places
 from .sequencing import Programs
 
 
@@ -70,4 +73,16 @@ class Emitter:
                 line = line._replace(register=self._renamed[line.register])
             texts = [f"{line.label}:"] * bool(line.label)
             texts += [text.instruction_line(line.text, line.comment)] * bool(line.text)
+            if line.before or line.after:
+                names = self._names(line, interface)
+                texts[-1] = with_names(texts[-1], names, self._target, origin)
             yield from map(psm.second_line, texts) if line.controller else texts
+
+    def _names(self, line: Line, interface: Interface) -> list[Name]:
+        def spelt(places: Places, when: When) -> Iterator[Name]:
+            for place, bindings in places:
+                if isinstance(place, Location) and place.memory == CONTROLLER:
+                    place = place._replace(address=self._renamed[place.address])
+                yield from naming.placed(bindings, place, interface.file_name, when=when)
+
+        return naming.latest([*spelt(line.before, "before"), *spelt(line.after, "after")])

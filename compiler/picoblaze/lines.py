@@ -3,11 +3,17 @@
 from typing import NamedTuple
 
 from ...diagnostics import Span
+from ...isa import Location
 from ...isa.picoblaze.instructions import REGISTERS
+from ..ir import Bindings
 from .code import Counter
 
 ZERO, SCRATCH = 0, REGISTERS - 1
 """One register always holds 00, and another serves for waiting and for the flag."""
+
+
+Places = tuple[tuple[Location | int, Bindings], ...]
+"""What holds each of the source's names: a place, or a constant."""
 
 
 class Line(NamedTuple):
@@ -24,6 +30,8 @@ class Line(NamedTuple):
     span: Span | None = None
     comment: str = ""
     label: str = ""
+    before: Places = ()
+    after: Places = ()
 
     @property
     def is_padding(self) -> bool:

@@ -1,13 +1,13 @@
 """IR to commands. Every value lives in the datapath, but for the counters of loops."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from ...diagnostics import Span
 from ...isa import CoprocessorTarget, Port, Status
 from ...isa.picoblaze.commands import Opcode
 from ..backend import Interface
-from ..ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, integer
+from ..ir import Block, Const, Count, Function, Kind, Note, Op, Operand, Type, Value, integer
 from .accumulator import Held, Operation, spelt
 from .code import (
     Branch,
@@ -18,6 +18,8 @@ from .code import (
     Counter,
     Entry,
     Loop,
+    Mark,
+    Named,
     Node,
     Register,
     Reject,
@@ -25,6 +27,7 @@ from .code import (
     Source,
     Step,
 )
+from .naming import Waiting, positions
 from .ordering import Orderer
 
 _BEAM, _BEAM_IN_LOOPS = 8, 48
@@ -62,6 +65,7 @@ class _Selection:
         self._tests: dict[Operand, _Test] = {}
         self._nodes: list[Node] = []
         self._waiting: list[Operation] = []
+        self._names: list[Waiting] = []
         self._held = Held()
         self._loops = 0
 
@@ -142,6 +146,7 @@ class _Selection:
         span = self._span
         for op in block.ops:
             self._span, before = op.span, len(self._waiting)
+            self._note(op.notes, before)
             if op.regions or op.kind in (Kind.CALL, Kind.REJECT):
                 self._control(op)
             elif op.results and op.results[0].type is Type.BIT:
@@ -150,7 +155,20 @@ class _Selection:
                 self._arithmetic(op)
                 for operation in self._waiting[before:]:
                     operation.is_ordered = op.has_effect
+            named = [Note(result, result.bindings) for result in op.results if result.bindings]
+            self._note(named, None if len(self._waiting) > before else len(self._waiting))
+        self._note(block.notes, len(self._waiting))
         self._span = span
+
+    def _note(self, notes: Iterable[Note], position: int | None) -> None:
+        for operand, bindings in notes:
+            holder = operand.value if isinstance(operand, Const) else self._sources.get(operand)
+            if isinstance(holder, Byte):
+                holder = (
+                    None if holder.number and holder.counter else holder.counter or holder.number
+                )
+            if holder is not None:
+                self._names.append((position, Named(holder, bindings)))
 
     def _arithmetic(self, op: Op) -> None:
         if op.kind is Kind.CHECK:
@@ -200,6 +218,7 @@ class _Selection:
         taken, kept = (if_set, if_clear) if sense else (if_clear, if_set)
         if test.opcode is Opcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
             self._add(Opcode.BIT, test.accumulator, test.source, result)
+            self._names.append((None, Named(result, test.flag_names)))
         else:
             self._waiting.append(Operation(Opcode.SELECT, kept, taken, result, self._span, test))
 
@@ -212,7 +231,9 @@ class _Selection:
         opcode = {Kind.BIT: Opcode.BIT, Kind.EQUAL: Opcode.ADD, Kind.GREATER: Opcode.SUB}[op.kind]
         if b == Byte(0) and op.kind is not Kind.BIT:
             opcode, b = Opcode.LOAD, None
-        return Operation(opcode, b, a, None, op.span), op.kind is not Kind.EQUAL
+        sense = op.kind is not Kind.EQUAL
+        names = op.results[0].bindings if sense else ()
+        return Operation(opcode, b, a, None, op.span, flag_names=names), sense
 
     def _test(self, condition: Operand) -> _Test:
         if isinstance(condition, Const):
@@ -302,14 +323,24 @@ class _Selection:
         return result
 
     def _flush(self, replaces: dict[Register, Register] | None = None) -> None:
-        operations, self._waiting = self._waiting, []
-        if self._orderer and len(operations) > 1:
+        operations = written = self._waiting
+        if self._orderer and len(written) > 1:
             width = _BEAM_IN_LOOPS if self._loops else _BEAM
             operations = self._orderer.ordered(
-                operations, self._held, replaces or {}, self._small, width
+                written, self._held, replaces or {}, self._small, width
             )
-        for operation in operations:
+        marks = positions(self._names, written, operations)
+        self._waiting, self._names = [], []
+        for number, operation in enumerate(operations):
+            self._mark(marks.get(number, []))
             self._spell(operation)
+        self._mark(marks.get(len(operations), []))
+
+    def _mark(self, names: list[Named]) -> None:
+        step = self._nodes[-1] if self._nodes else None
+        if isinstance(step, Step):
+            names = [Named(step, n.bindings) if n.holder is step.destination else n for n in names]
+        self._nodes += [Mark(names)] if names else []
 
     def _spell(self, operation: Operation) -> None:
         steps, self._held = spelt(operation, self._held, self._small)

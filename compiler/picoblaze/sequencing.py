@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ...diagnostics import Span, UserError
-from ...isa import CoprocessorTarget
+from ...isa import CoprocessorTarget, Location, names
 from ...isa.picoblaze.commands import FLAG, Command
+from ...isa.picoblaze.coprocessor import CONTROLLER
 from .allocation import Numbers
 from .code import (
     Branch,
@@ -16,6 +17,7 @@ from .code import (
     Code,
     Counter,
     Loop,
+    Mark,
     Node,
     Register,
     Reject,
@@ -146,6 +148,17 @@ class _Sequencer:
                     self._loop(node)
                 case Call():
                     self._call(node)
+                case Mark():
+                    places = ((self._place(holder), bindings) for holder, bindings in node.named)
+                    self._now.mark(tuple([(at, each) for at, each in places if at is not None]))
+
+    def _place(self, holder: Register | Counter | Step | int) -> Location | int | None:
+        if isinstance(holder, Counter):  # after a command, it may have been stepped already
+            is_sure = self._now.last_command is None
+            return Location(CONTROLLER, self._counters[holder][0], 1) if is_sure else None
+        if isinstance(holder, Step):
+            return self._place(holder.destination) if holder.destination else names.ACCUMULATOR
+        return holder if isinstance(holder, int) else self._target.location(self._numbers[holder])
 
     def _step(self, step: Step) -> None:
         source, target = step.source, self._target
@@ -155,13 +168,15 @@ class _Sequencer:
             comment = "BYTE counter" + f" {source.number:+}" * bool(source.number)
             output = Line("OUTPUT", register, port, source.counter)
         else:
-            names = [
+            known = [
                 r.name for r in (source, step.destination) if isinstance(r, Register) and r.name
             ]
-            comment = str(self._command(step)) + f"  ({', '.join(names)})" * bool(names)
+            comment = str(self._command(step)) + f"  ({', '.join(known)})" * bool(known)
             output = Line("OUTPUT", None, *self._encoded(step))
         output = output._replace(span=step.span, comment=comment)
         self._now.command(output, target.latency(step.opcode))
+        if step.flag_names:
+            self._now.mark(((names.FLAG, step.flag_names),))
 
     def _command(self, step: Step) -> Command:
         source, numbers = step.source, self._numbers

@@ -13,7 +13,7 @@ from ...diagnostics import Span
 from ...isa.picoblaze.instructions import REGISTERS
 from ...isa.picoblaze.target import CLOCKS
 from .code import Counter
-from .lines import SCRATCH, ZERO, Line, jump
+from .lines import SCRATCH, ZERO, Line, Places, jump
 
 _MOST_PADDING = 3
 _LONGEST_WAIT = 1 + 2 * 0xFF
@@ -48,6 +48,8 @@ class Timeline:
         self.free_at = 0
         """The first cycle in which an OUTPUT or INPUT may begin."""
         self._lines: dict[int, Line] = {}
+        self.last_command: int | None = None
+        self._first_names: Places = ()
         self._used_at = [[-1] * REGISTERS for _ in caches]
 
     def command(self, output: Line, latency: int) -> None:
@@ -58,8 +60,16 @@ class Timeline:
                 continue
             self._lines[cycle] = output._replace(register=register, controller=controller)
             self._used_at[controller][register] = cycle
-            self.free_at = cycle + latency
+            self.last_command, self.free_at = cycle, cycle + latency
             return
+
+    def mark(self, places: Places) -> None:
+        """They hold their names once the commands so far are done."""
+        if self.last_command is None:
+            self._first_names += places
+        else:
+            line = self._lines[self.last_command]
+            self._lines[self.last_command] = line._replace(after=line.after + places)
 
     def _loaded_by(self, cycle: int, output: Line) -> int | None:
         byte = output.holds
@@ -116,6 +126,8 @@ class Timeline:
                 for turn, line in enumerate(_waiting((cycle - start) // CLOCKS, labels)):
                     lines[start + CLOCKS * turn] = line._replace(controller=controller)
                 start = cycle + CLOCKS
+        if lines:
+            lines[0] = lines[0]._replace(before=self._first_names)
         return (lines[cycle] for cycle in sorted(lines))
 
     def _turns(self) -> Iterator[int]:

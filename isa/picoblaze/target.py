@@ -56,6 +56,9 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
     def holds(self, location: Location) -> bool:
         return False
 
+    def name_of(self, location: Location) -> str:
+        return f"s{location.address:X}"
+
     def require_field(self, field: Field, span: Span | None) -> None:
         hint = "it is a controller alone, for `ucurve asm`"
         raise UserError(f"target {self.name} has no field arithmetic", span, hint)

@@ -1,7 +1,6 @@
 """The comments in which a PSM source holds what Xilinx's language cannot say."""
 
-from ..image import Origin
-from ..text import quoted
+from ..origin import Origin, quoted
 
 DECLARATION = ";@"
 """Before a directive such as `.input`."""

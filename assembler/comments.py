@@ -1,0 +1,25 @@
+"""Reads the source names that the compiler puts in a comment after an instruction."""
+
+from functools import cached_property
+
+from ..diagnostics import Span
+from ..isa import Location, Name, Origin
+from ..isa.description import Description
+from ..isa.names import MARKER, nameable_places, read_names
+
+
+class NameReader:
+    def __init__(self, target: Description) -> None:
+        self._target = target
+
+    def after(self, instruction: Span, origin: Origin) -> tuple[Name, ...]:
+        text = instruction.source.text
+        end = text.find("\n", instruction.end) % (len(text) + 1)
+        if (start := text.find(MARKER, instruction.end, end)) < 0:
+            return ()
+        span = Span(instruction.source, start + len(MARKER), end)
+        return tuple(read_names(span.text, self._places, origin, span))
+
+    @cached_property
+    def _places(self) -> dict[str, Location]:
+        return nameable_places(self._target)
