@@ -66,6 +66,11 @@ def test_the_rest_of_the_library_passes_its_tests(module):
             assert proof.verdict == "tested", proof
 
 
+def test_the_manual_lists_what_is_only_tested():
+    table = (ROOT / "docs" / "proving.md").read_text("utf-8").partition("why it is not proved")[2]
+    assert set(re.findall(r"`(\w+)`", table)) == ONLY_TESTED
+
+
 def mutants(module):
     """Each has one operator changed in the arithmetic of one formula."""
     text = library_modules()[module].read_text("utf-8")
