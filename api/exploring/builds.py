@@ -17,6 +17,7 @@ from ..rom import Rom
 from ..rtl import sample_inputs
 from .grid import Grid
 
+_LONGEST_HINT = 120
 _one_build_at_a_time = threading.Lock()
 """The compiler sets the interpreter's recursion limit, which a Dask worker's threads share."""
 
@@ -57,7 +58,7 @@ class Failure:
             return Failure(printable(f"internal error: {what}"), None)
         first = error.diagnostics[0]
         place = f"{first.span}: " if first.span and first.span.source.path else ""
-        hint = f"; {first.hint}" if first.hint else ""
+        hint = f"; {first.hint}" if first.hint and len(first.hint) <= _LONGEST_HINT else ""
         return Failure(printable(place + first.message + hint), error)
 
 

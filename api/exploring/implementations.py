@@ -1,7 +1,7 @@
 """The area and the clock of a machine, and where each comes from. Nothing here is estimated."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -82,16 +82,18 @@ def implementations_of(
         yield from _published(target, machine, datapaths)
 
 
+def require_device(name: str, targets: Iterable[Target]) -> None:
+    known = {DEVICE, *(device for m in published().machines.values() for device in m.devices)}
+    known |= {target.area.device for target in targets if isinstance(target.area, MeasuredArea)}
+    if not any(_is_called(device, name) for device in known):
+        raise UserError(f"there are no figures for `{name}`", hint=did_you_mean(name, known))
+
+
 def chosen_among(
     candidates: Sequence[tuple[Target, list[Implementation]]], device: str | None
 ) -> list[Implementation]:
     """One for each point: on `device`, or else on the scale that the most points share."""
-    offered = [each for _, implementations in candidates for each in implementations]
-    devices = {each.device for each in offered if each.device}
-    if device and not any(_is_called(known, device) for known in devices):
-        hint = did_you_mean(device, devices, None if devices else "leave --device out")
-        raise UserError(f"no machine of this sweep has a figure for `{device}`", hint=hint)
-    points = Counter(each.area.scale for each in offered if each.area)
+    points = Counter(each.area.scale for _, own in candidates for each in own if each.area)
     return [
         max(
             (each for each in implementations if not device or _is_called(each.device, device)),

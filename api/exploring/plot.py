@@ -137,7 +137,7 @@ def _bars(axes: Axes, points: Sequence[DesignPoint], headings: Sequence[str]) ->
     names = names_of(settings, varying(settings) or headings)
     times = [point.microseconds or 0 for point in fastest]
     bars = axes.barh(range(len(times)), times, 0.6, tick_label=names, color="0.6")
-    axes.bar_label(bars, [f"{time:,.1f}" for time in times], padding=3, fontsize=8)
+    axes.bar_label(bars, [f"{time:,.2f}" for time in times], padding=3, fontsize=8)
     axes.invert_yaxis()
     axes.margins(x=0.1)
     axes.xaxis.set_major_formatter(FuncFormatter(_number))

@@ -18,6 +18,7 @@ class Figures:
     """By circuit."""
     not_synthesised: Mapping[str, str]
     """Why Yosys gave none, by circuit."""
+    only_synthesised: bool
     device: str | None
     published_cycles: bool
 
@@ -28,10 +29,10 @@ def points_of(
     figures: Figures,
 ) -> list[DesignPoint]:
     candidates = [
-        (built.target, list(implementations_of(built.target, _stored(built, figures), t.datapaths)))
+        (built.target, _implementations(built, timing.datapaths, figures))
         for _, built in outcomes
         if isinstance(built, Built)
-        for t in built.timings
+        for timing in built.timings
     ]
     chosen = iter(chosen_among(candidates, figures.device))
 
@@ -48,8 +49,12 @@ def points_of(
     return with_fronts([point for outcome in outcomes for point in points(*outcome)])
 
 
-def _stored(built: Built, figures: Figures) -> StoredArea | None:
-    return built.circuit and figures.synthesised.get(built.circuit.digest)
+def _implementations(built: Built, datapaths: int | None, figures: Figures) -> list[Implementation]:
+    stored = built.circuit and figures.synthesised.get(built.circuit.digest)
+    found = implementations_of(built.target, stored, datapaths)
+    if figures.only_synthesised:
+        return [each for each in found if each.area and each.area.kind == "synthesised"]
+    return list(found)
 
 
 def _point(variant: Variant, datapaths: int | None) -> DesignPoint:
@@ -123,6 +128,8 @@ def _why_no_area(built: Built, device: str | None, figures: Figures) -> str:
         reason = f"the published area is that of {machine.datapaths} datapaths"
     elif figures.device:
         reason += f" on {figures.device}"
+    if built.why_no_circuit and figures.only_synthesised:
+        return built.why_no_circuit
     if built.why_no_circuit:
         return f"{reason}, and {built.why_no_circuit}"
     return f"{reason}; --synthesise FILE asks Yosys"

@@ -15,6 +15,7 @@ from .area_files import SHIPPED, read_areas, synthesise_into
 from .builds import Builds, Built, Failure
 from .choices import choices_of
 from .grid import Variant, grid_of
+from .implementations import require_device
 from .points import DesignPoint
 from .rows import Figures, points_of
 from .spreadsheet import spreadsheet
@@ -62,19 +63,20 @@ def explore(
         _require_writable([csv, plot, synthesise], [*files_read(), *map(Path, grid.copies)])
     draw = None if plot is None else _plotter(Path(plot))
     area_file = SHIPPED if synthesise is None else Path(synthesise)
-    if not read_areas(area_file) and synthesise is not None and scheduler is None:
-        find_yosys()
     if synthesise is not None and device is not None:
         raise UserError(f"--synthesise is for {DEVICE} alone", hint="leave --device out")
+    if synthesise is not None and not read_areas(area_file) and scheduler is None:
+        find_yosys()
+    if device is not None:
+        require_device(device, (variant.target for variant in grid.variants))
 
     builds = Builds(grid, programs, routines, level, values or {}, counts)
     done = _counted("building", builds.chunks, parts_of(builds, workers), progress)
     outcomes = list(zip(grid.variants, done, strict=True))
     _require_a_build(outcomes)
     failed = {} if synthesise is None else _synthesise(outcomes, area_file, workers, progress)
-    areas = read_areas(area_file)
-    device = device if synthesise is None else DEVICE if areas else None
-    points = points_of(outcomes, counts, Figures(areas, failed, device, published))
+    figures = Figures(read_areas(area_file), failed, synthesise is not None, device, published)
+    points = points_of(outcomes, counts, figures)
     if all(point.status == "refused" for point in points):
         raise UserError(str(points[0].error))
     if csv is not None:

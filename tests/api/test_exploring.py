@@ -92,6 +92,7 @@ def test_values(given, values):
         ({"csv": "cube.uc"}, "has another use"),
         ({"csv": "x.png", "plot": "x.png"}, "has another use"),
         ({"csv": "absent/x.csv"}, "cannot write"),
+        ({"device": "Virtex-55"}, "did you mean `Virtex-5`"),
         ({"plot": "x.doc"}, "what kind of picture"),
         ({"synthesise": __file__}, "file of areas is damaged"),
         ({"synthesise": "areas.json"}, "needs `yosys`"),
@@ -137,8 +138,6 @@ def test_a_published_area_belongs_to_exactly_its_machine(sweep):
 def test_another_device_has_its_own_area_and_clock(sweep):
     (row,) = sweep(A1, curve="gaudry_schost", device="spartan6", published=True)
     assert (row.area, row.clock_mhz, row.published_cycles) == (1064, 278, 194_614)
-    with pytest.raises(api.UserError, match="did you mean `Virtex-5`"):
-        sweep(A1, device="Virtex-55")
 
 
 def test_a_given_area_ends_where_the_hardware_changes(sweep, write):
