@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ..assembler import Disassembly, disassembly_of
-from ..assembler.formats.readmem import read_memh
+from ..assembler.formats.strict_memh import read_memh
 from ..diagnostics import (
     Source,
     Span,

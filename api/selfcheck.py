@@ -7,7 +7,7 @@ from itertools import islice
 from ..analysis.leftovers import Leftovers
 from ..analysis.samples import sample_jobs
 from ..compiler import Compiled
-from ..diagnostics import Diagnostic, InternalError, UserError
+from ..diagnostics import Diagnostic, InternalError, UserError, assignments
 from ..isa import Entry, Image
 from ..language import Program
 from ..simulator import Core, Result
@@ -74,7 +74,7 @@ def _check_entry(
         elif not is_extra or result.status not in seen:
             _compare(program, inputs, result)
             for flaw in leftovers.flaws(before, inputs, result.status):
-                raise InternalError(f"the self-check failed on {_shown(inputs)}\n  {flaw}")
+                raise InternalError(f"the self-check failed on {assignments(inputs)}\n  {flaw}")
             seen.add(result.status)
             durations |= {result.cycles} if result.status != "rejected" else set()
     if not seen:
@@ -106,11 +106,7 @@ def _compare(program: Program, inputs: dict[str, int], result: Result) -> None:
     expected = program.run(inputs, _SPARE_ITERATIONS + result.cycles)
     if (result.status, result.outputs) != (expected.status, expected.outputs):
         raise InternalError(
-            f"the self-check failed on {_shown(inputs)}\n"
-            f"  the source gives {expected.status} {_shown(expected.outputs)}\n"
-            f"  the ROM gives {result.status} {result.error or _shown(result.outputs)}"
+            f"the self-check failed on {assignments(inputs)}\n"
+            f"  the source gives {expected.status} {assignments(expected.outputs)}\n"
+            f"  the ROM gives {result.status} {result.error or assignments(result.outputs)}"
         )
-
-
-def _shown(values: dict[str, int]) -> str:
-    return " ".join(f"{name}={value:#x}" for name, value in values.items())

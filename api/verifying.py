@@ -1,15 +1,13 @@
 """The `verify` workflow: the words against the source, and constant time."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..assembler import Disassembly, assembly_for
-from ..diagnostics import UserError, printable, read_source
+from ..assembler import Disassembly
+from ..diagnostics import printable
 from ..isa import Image
-from .folder import digest, files_written
+from .edits import edited_sources, edited_words
 from .provenance import Provenance
-from .sources import content
 
 CHECKS = ("equivalent", "ensures", "constant_cycles", "constant_opcodes", "constant_addresses")
 
@@ -42,61 +40,40 @@ class Verification:
     verdicts: Sequence[Verdict]
     edits: Sequence[str]
     """The words that differ from the folder's assembly, and the sources changed since the build."""
-    digest: str
 
 
 def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int) -> Verification:
     from ..analysis.validation.verdicts import Verdicts
 
-    programs, recipe = made.programs(image.entries), made.recipe
+    programs, edited = made.programs(image.entries), list(edited_words(image, made))
     judge, verdicts = Verdicts(image, programs, max_cycles), list[Verdict]()
-    edited = list(_edited_words(image, made))
-    in_code = [address for _, address, is_code in edited if is_code]
+    only_edit = edited[0].address if len(edited) == 1 and edited[0].is_instruction else None
 
     def place(address: int) -> str:
         return listing.place(address, image.origins.get(address))
 
+    def located(address: int | None) -> tuple[int | None, str | None, str]:
+        if address is None:
+            return None, None, ""
+        return address, place(address), made.excerpt(image.origins.get(address))
+
     for entry in image.entries:
         findings = judge.equivalent(entry), judge.ensures(entry), *judge.timing(entry).values()
         for check, (holds, reason, address, witness) in zip(CHECKS, findings, strict=True):
-            if check == "equivalent" and address is not None and len(edited) == len(in_code) == 1:
-                (address,) = in_code
-            origin = None if address is None else image.origins.get(address)
-            where = None if address is None else place(address)
-            line = made.excerpt(origin)
-            verdicts.append(
-                Verdict(entry.name, check, holds, reason, address, where, line, witness)
-            )
+            if check == "equivalent" and None not in (address, only_edit):
+                address = only_edit
+            verdicts.append(Verdict(entry.name, check, holds, reason, *located(address), witness))
     has_contract = {program.routine.name for program in programs or () if program.routine.ensures}
     counted = [v for v in verdicts if v.check != "ensures" or v.entry in has_contract]
     equivalent, ensures, cycles, opcodes, addresses = (
         _overall([v.holds for v in counted if v.check == check]) for check in CHECKS
     )
-    passed = bool(cycles and (equivalent or not recipe.source) and ensures is not False)
+    passed = bool(cycles and (equivalent or programs is None) and ensures is not False)
     edits = [place(at) if is_code else f"word {at} of {name}" for name, at, is_code in edited]
-    built = files_written(made.folder) if made.folder and programs else {}
-    edits += [
-        printable(name)
-        for name, source in made.sources.items()
-        if name in built and digest(content(source)) != built[name]
-    ]
+    edits += map(printable, edited_sources(made))
     summary = equivalent, ensures, cycles, opcodes, addresses
-    return Verification(*summary, passed, verdicts, edits, image.digest)
+    return Verification(*summary, passed, verdicts, edits)
 
 
 def _overall(verdicts: Sequence[bool | None]) -> bool | None:
     return False if False in verdicts else None if None in verdicts or not verdicts else True
-
-
-def _edited_words(image: Image, made: Provenance) -> Iterator[tuple[str, int, bool]]:
-    """Each one's memory and address, and whether it is an instruction. No verdict rests on it."""
-    if not made.folder:
-        return
-    target = image.target
-    with suppress(UserError):
-        original = assembly_for(target).assemble(read_source(made.folder / target.ASSEMBLY))
-        for name, memory in image.memories.items():
-            is_code = name in target.programs
-            first = target.programs.index(name) * len(memory.words) if is_code else 0
-            pairs = enumerate(zip(memory.words, original.memories[name].words, strict=True), first)
-            yield from ((name, address, is_code) for address, (a, b) in pairs if a != b)

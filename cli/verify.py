@@ -13,7 +13,7 @@ from click import argument, command
 from .. import api
 from ..api.evidence import save_evidence
 from ..api.verifying import CHECKS, Verdict, Verification
-from ..diagnostics import UserError, listed, printable
+from ..diagnostics import UserError, assignments, listed, printable
 from . import options
 from .options import examples
 
@@ -63,9 +63,7 @@ def _lines(result: Verification) -> Iterator[str]:
     for entry, verdicts in groupby(result.verdicts, lambda verdict: verdict.entry):
         yield printable(entry)
         for verdict in verdicts:
-            answer = _ANSWERS[verdict.holds] + f": {printable(verdict.reason)}" * bool(
-                verdict.reason
-            )
+            answer = ": ".join(filter(None, [_ANSWERS[verdict.holds], printable(verdict.reason)]))
             yield f"  {verdict.check.replace('_', ' '):<20}{answer}"
             yield from (f"    {line}" for line in _details(verdict))
 
@@ -74,6 +72,6 @@ def _details(verdict: Verdict) -> Iterator[str]:
     if verdict.place:
         yield f"at {verdict.place}" + f": {verdict.line}" * bool(verdict.line)
     for number, job in enumerate(verdict.witness):
-        shown = [name for name in job if not number or job[name] != verdict.witness[0][name]]
-        values = " ".join(f"{name}={job[name]:#x}" for name in shown)
+        first = verdict.witness[0] if number else {}
+        values = assignments({name: job[name] for name in job if job[name] != first.get(name)})
         yield f"{'and with' if number else 'with'} {values or 'no inputs'}"

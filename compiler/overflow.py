@@ -69,5 +69,5 @@ def too_many_levels(levels: int, span: Span, target: str, have: int, remedy: str
 
 
 def _described(value: Named) -> str:
-    written = " ".join(value.span.text.split())
+    written = value.span.one_line
     return value.name or f"`{written[:24]}` (line {value.span.line})"

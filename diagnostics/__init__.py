@@ -1,7 +1,7 @@
 """Reading text, source spans, and the errors that point into them."""
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
-from .numbers import brief, parse_integer
+from .numbers import assignments, brief, parse_integer
 from .reading import files_read, noting_reads, open_text, read_bytes, read_source, reading_copies
 from .spans import Source, Span, printable
 
@@ -11,6 +11,7 @@ __all__ = [
     "Source",
     "Span",
     "UserError",
+    "assignments",
     "brief",
     "did_you_mean",
     "files_read",

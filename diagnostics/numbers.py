@@ -1,6 +1,7 @@
 """Integers as users write and read them."""
 
 import re
+from collections.abc import Mapping
 
 from . import limits
 from .errors import UserError
@@ -67,3 +68,8 @@ def _number_hint(text: str) -> str:
     if re.fullmatch(r"[0-9a-fA-F]+", text):
         return "hexadecimal numbers start with 0x"
     return "write a whole number in decimal, or in hexadecimal with 0x"
+
+
+def assignments(values: Mapping[str, int]) -> str:
+    """As the command line takes them."""
+    return " ".join(f"{name}={value:#x}" for name, value in values.items())

@@ -52,6 +52,11 @@ class Span:
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def one_line(self) -> str:
+        """Its text, with single blanks."""
+        return " ".join(self.text.split())
+
     def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)
 

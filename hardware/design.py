@@ -1,13 +1,14 @@
 """The files of a core: its family's Verilog, and the macros that fit it to a target."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..isa import CoprocessorTarget, Image, KummerTarget, PicoblazeTarget
 from .host import JOBS
 from .kummer.settings import settings as kummer_settings
+from .macros import Macros
 from .microecc.settings import settings as microecc_settings
 from .picoblaze.bare.settings import settings as bare_settings
 from .picoblaze.coprocessor.settings import settings as coprocessor_settings
@@ -20,7 +21,7 @@ _CONTROLLER = _MEMORY, "picoblaze/*.v"
 
 
 class _Family(NamedTuple):
-    settings: Callable[[Image], Mapping[str, int | str]]
+    settings: Callable[[Image], Macros]
     files: tuple[str, ...]
     """Patterns."""
 

@@ -91,7 +91,7 @@ class Curve:
         for claim in context.shape.contract.requires:
             if not context.values.fold(context.values.coerce(context.evaluate(claim), BIT)).value:
                 message = f"curve `{self.name}` is not of the shape `{self.shape}`"
-                hint = f"that shape requires {' '.join(claim.span.text.split())}"
+                hint = f"that shape requires {claim.span.one_line}"
                 raise UserError(message, self.declaration.span, hint)
         generator, order = self.generator, self.order
         if generator and not self.contains(generator):

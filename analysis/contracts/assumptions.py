@@ -20,9 +20,10 @@ from ...language.tree import Operator
 from ...language.types import FIELD, GROUP, assemble, leaves
 from .domains import Domain, Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
-from .running import Instance, Stored
+from .field_evaluator import Instance, Stored
 from .solving import Step, plan, solve
-from .terms import Term, Terms, Valuation
+from .terms import Term, Terms
+from .valuation import Valuation
 
 _REDRAWS = 12
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...diagnostics import Span, UserError
+from ...diagnostics import Span, UserError, assignments
 from ...fields import BinaryField, Field
 from ...language import tree as t
 from ...language.interpreter import Variables
@@ -14,7 +14,7 @@ from ...language.tree import Operator
 from ...language.types import GROUP, Tuple, flatten, leaves
 from .domains import Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
-from .running import Stored
+from .field_evaluator import Stored
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Breach:
 
     def notes(self) -> list[str]:
         return [
-            f"on {self.curve}, with {_shown(self.inputs) or 'no inputs'}",
-            *([f"it gives {_shown(self.outputs)}"] if self.outputs else []),
+            f"on {self.curve}, with {assignments(self.inputs) or 'no inputs'}",
+            *([f"it gives {assignments(self.outputs)}"] if self.outputs else []),
             *(f"{name} is {a:#x}, not {b:#x}" for name, (a, b) in self.differences.items()),
         ]
 
@@ -72,7 +72,7 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
         with suppress(NotAPoint, Meaningless, Unsupported):
             differences, read = _differences(failed, evaluator, variables, set(outputs))
         wrong = [name for name in outputs if name in read]
-        problem = f"`ensures {' '.join(span.text.split())}` is false"
+        problem = f"`ensures {span.one_line}` is false"
         if wrong:
             problem += f", so {' or '.join(f'`{name}`' for name in wrong)} is wrong"
         problem += "".join(
@@ -139,7 +139,7 @@ def _differences(
 
 
 def _label(whole: t.Expression, part: str) -> str:
-    text = " ".join(whole.span.text.split())
+    text = whole.span.one_line
     return (
         f"({text}){part}"
         if part and not re.fullmatch(r"\w+(\(.*\)|\[.*\])?", text)
@@ -167,7 +167,3 @@ def _described(field: Field) -> str:
         return f"GF({field.size:#x})"
     powers = [f"z^{i}" for i in range(field.bits, 1, -1) if field.modulus >> i & 1]
     return f"GF(2^{field.bits}, {' + '.join(powers)}{' + z' * (field.modulus >> 1 & 1)} + 1)"
-
-
-def _shown(values: dict[str, int]) -> str:
-    return " ".join(f"{name}={value:#x}" for name, value in values.items())

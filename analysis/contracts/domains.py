@@ -1,11 +1,8 @@
-"""What contracts are evaluated over. Here: numbers. Elsewhere: terms, and polynomials."""
+"""What contracts are evaluated over: numbers, terms or rational functions."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from ...fields import Field, roots, square_root
 from ...language.interpreter import Arithmetic
 
 
@@ -30,110 +27,3 @@ class Domain(Arithmetic, Protocol):
 
     def root(self, coefficients: Sequence[Any], name: str, extend: bool = False) -> Any:
         """Any root of a polynomial. With `extend`, one from a larger field will do."""
-
-
-class Quadratic(NamedTuple):
-    """u + v*w, with w^2 + w + delta = 0 and v not 0. Points of the twist have such coordinates."""
-
-    u: int
-    v: int
-
-
-Number = int | Quadratic
-
-
-class Numbers:
-    """A field, within its quadratic extension."""
-
-    def __init__(self, field: Field, random: Random, edges: float = 0) -> None:
-        """`edges` is the share of free elements that are special, or equal to an earlier one."""
-        self.field = field
-        self.random = random
-        self.edges = edges
-        self._special = [0, 1, field.size - 1]
-
-    def element(self, integer: int) -> int:
-        return self.field.element(integer)
-
-    def constant(self, value: Any) -> int:
-        field = self.field
-        if value.denominator == 1:
-            return field.element(value.numerator)
-        return field.multiply(value.numerator, field.power(value.denominator, -1))
-
-    def is_zero(self, a: Number) -> bool:
-        return a == 0
-
-    def add(self, a: Number, b: Number) -> Number:
-        if type(a) is int and type(b) is int:
-            return self.field.add(a, b)
-        return _number(*map(self.field.add, _parts(a), _parts(b)))
-
-    def subtract(self, a: Number, b: Number) -> Number:
-        if type(a) is int and type(b) is int:
-            return self.field.subtract(a, b)
-        return _number(*map(self.field.subtract, _parts(a), _parts(b)))
-
-    def multiply(self, a: Number, b: Number) -> Number:
-        add, subtract, times = self.field.add, self.field.subtract, self.field.multiply
-        if type(a) is int and type(b) is int:
-            return times(a, b)
-        (s, t), (u, v) = _parts(a), _parts(b)
-        high, middle = times(t, v), add(times(s, v), times(t, u))
-        return _number(subtract(times(s, u), times(high, self._delta)), subtract(middle, high))
-
-    def power(self, a: Number, exponent: int) -> Number:
-        if isinstance(a, int):
-            return self.field.power(a, exponent)
-        if exponent < 0:
-            conjugate = self.subtract(self.field.subtract(a.u, a.v), Quadratic(0, a.v))
-            a = self.multiply(conjugate, self.power(self.multiply(a, conjugate), -1))
-        result: Number = 1
-        for bit in bin(abs(exponent))[2:]:
-            result = self.multiply(self.multiply(result, result), a if bit == "1" else 1)
-        return result
-
-    def square_root(self, a: int, name: str = "") -> int:
-        root = square_root(self.field, a)
-        if root is None:
-            raise Meaningless
-        return root
-
-    def free(self, name: str) -> int:
-        if self.random.random() < self.edges:
-            return self.random.choice(self._special)
-        self._special.append(self.random.randrange(self.field.size))
-        return self._special[-1]
-
-    def root(self, coefficients: Sequence[Any], name: str, extend: bool = False) -> Number:
-        if any(isinstance(coefficient, Quadratic) for coefficient in coefficients):
-            raise Meaningless
-        if found := roots(self.field, coefficients):
-            return self.random.choice(found)
-        if not extend or len(coefficients) != 3:
-            raise Meaningless
-        field, delta = self.field, self._delta
-        c, b, _ = (field.multiply(each, field.power(coefficients[2], -1)) for each in coefficients)
-        # The root u + v*w has the trace 2u - v = -b and the norm u^2 - uv + delta*v^2 = c.
-        if field.characteristic == 2:
-            return Quadratic(
-                roots(field, [field.multiply(delta, field.power(b, 2)) ^ c, b, 1])[0], b
-            )
-        p = field.size
-        v = self.square_root((b * b - 4 * c) * pow(1 - 4 * delta, -1, p) % p)
-        return Quadratic((v - b) * (p + 1) // 2 % p, v)
-
-    @cached_property
-    def _delta(self) -> int:
-        random = Random(0)
-        while roots(self.field, [delta := random.randrange(self.field.size), 1, 1]):
-            pass
-        return delta
-
-
-def _parts(a: Number) -> tuple[int, int]:
-    return (a, 0) if isinstance(a, int) else a
-
-
-def _number(u: int, v: int) -> Number:
-    return Quadratic(u, v) if v else u

@@ -14,9 +14,10 @@ from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import GROUP, Compound, Point, Type
 from .domains import Meaningless, Unsupported
+from .field_evaluator import FieldEvaluator, Instance, Stored
 from .kummer import Coordinates, KummerGroup
-from .running import FieldEvaluator, Instance, Stored
-from .terms import Terms, Valuation
+from .terms import Terms
+from .valuation import Valuation
 
 
 class NotAPoint(Exception):

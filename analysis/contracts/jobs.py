@@ -8,7 +8,7 @@ from ...language import Program
 from ...language.types import assemble, flatten, leaves, value_count
 from .breaches import Breach, by_name, judge
 from .domains import Meaningless, Unsupported
-from .running import Instance, Refused
+from .field_evaluator import Instance, Refused
 from .sampling import Sampler
 
 _MOST_FAILURES = 100

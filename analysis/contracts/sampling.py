@@ -11,9 +11,10 @@ from ...language.geometry import Geometry
 from ...language.types import FIELD, INTEGER, leaves, value_count
 from .assumptions import Assumptions, assumptions
 from .breaches import meets_requires
-from .domains import Meaningless, Numbers
+from .domains import Meaningless
 from .evaluator import Evaluator
-from .running import Instance, Refused
+from .field_evaluator import Instance, Refused
+from .numbers import Numbers
 
 _SEED = 0x0EC
 _MOST_CASES = 16

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from .domains import Meaningless
-from .terms import Term, Valuation
+from .terms import Term
+from .valuation import Valuation
 
 Step = tuple[Term, Term]
 """A term that must be zero, and the unknown to solve it for."""

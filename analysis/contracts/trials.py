@@ -11,7 +11,7 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from .breaches import Breach, judge
 from .domains import Meaningless, Unsupported
-from .running import Instance, Refused
+from .field_evaluator import Instance, Refused
 from .sampling import Sampler, integer_cases
 
 _SPARE_ATTEMPTS = 40
@@ -29,7 +29,7 @@ class Trials:
     routine: t.Routine
     geometry: Geometry
     max_iterations: int = limits.OPERATIONS
-    between: Callable[[], object] = lambda: None
+    check_deadline: Callable[[], object] = lambda: None
     """Called before each input but the first; it may raise, to end the test."""
 
     def __post_init__(self) -> None:
@@ -63,7 +63,7 @@ class Trials:
 
     def _try(self, **kind: Any) -> Breach | None:
         if self._attempts:
-            self.between()
+            self.check_deadline()
         self._attempts += 1
         if not (instance := self._sampler.draw(None, **kind)):
             return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...language import syntax as s
-from .algebra import mentioned, solved
+from .expressions import mentioned, solved
 from .parsing import Equation
 from .reading import Formula
 

@@ -17,8 +17,8 @@ from ...language.curves import make_curve
 from ...language.interpreter import Interpreter
 from ...language.modules import Module, prelude
 from ...language.parser import parse_file
-from .algebra import evaluate
 from .examples import example_fields
+from .expressions import evaluate
 from .parsing import Equation
 from .reading import LAWS, Shape, System
 

@@ -1,11 +1,12 @@
 """A formula's cost, counted on its own lines: `/2` is a division, though a compiler folds it."""
 
 from ...language import syntax as s
+from ..proving.costs import KINDS
 from .reading import Formula
 
 
 def cost_of(formula: Formula) -> dict[str, int]:
-    cost = dict.fromkeys("MSAICP", 0)
+    cost = dict.fromkeys(KINDS, 0)
     constants = {*formula.system.shape.parameters, *formula.parameters}
 
     def count(node: s.Expression) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ...language import syntax as s
-from .algebra import mentioned
 from .examples import Example
+from .expressions import mentioned
 from .reading import LAWS, Shape, System
 from .writing import Line, Printer, comment, fresh, indented, renamed, statement
 

@@ -6,8 +6,8 @@ from random import Random
 
 from ...fields import BinaryField, Field, PrimeField
 from ...language import syntax as s
-from .algebra import evaluate, mentioned, solved
 from .assumptions import Assumptions
+from .expressions import evaluate, mentioned, solved
 from .reading import Shape
 
 _ATTEMPTS = 64

@@ -35,7 +35,7 @@ class Statements:
     after: dict[str, list[Span]]
 
     def text(self, keyword: str) -> str:
-        return "; ".join(" ".join(span.text.split()) for span in self.after[keyword])
+        return "; ".join(span.one_line for span in self.after[keyword])
 
     def names(self, keyword: str) -> list[s.Name]:
         return [_name(span) for span in self.after[keyword]]

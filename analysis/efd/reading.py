@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...diagnostics import Source, Span, UserError, did_you_mean, read_source
 from ...language import syntax as s
-from .algebra import mentioned, names_in, substituted
+from .expressions import mentioned, names_in, substituted
 from .layout import Location, is_op3, locate
 from .operations import OPERATIONS, Operation
 from .parsing import Equation, Statements, assignment, equation, lines, statements

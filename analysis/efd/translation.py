@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ...diagnostics import Source, Span, UserError
 from ...language import syntax as s
-from .algebra import mentioned
 from .assumptions import sort_assumptions
 from .builtin import builtin_shape, builtin_system
 from .declarations import affine_names, example_lines, shape_lines, system_lines
 from .examples import example_curve, meets
+from .expressions import mentioned
 from .reading import Formula
 from .writing import Line, Printer, comment, fresh, indented, renamed, statement
 

@@ -8,19 +8,19 @@ from ...language.geometry import Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import FIELD
-from ..contracts.domains import Numbers
 from ..contracts.evaluator import Evaluator
-from ..contracts.running import Instance
+from ..contracts.field_evaluator import Instance
+from ..contracts.numbers import Numbers
+
+KINDS = "MSAICP"
+"""Products, squares, sums (with differences and negations), inversions, products with a constant,
+and higher powers."""
 
 
 def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[str, int]:
-    """Of the run on these inputs. A `const` is free.
-
-    M products, S squares, A sums, differences and negations, I inversions, C products with a
-    constant, P higher powers.
-    """
+    """Of the run on these inputs. A `const` is free."""
     counter = _Counter(geometry, Numbers(geometry.field, Random(0)), instance)
-    counter.cost = dict.fromkeys("MSAICP", 0)
+    counter.cost = dict.fromkeys(KINDS, 0)
     counter.outcome(routine)
     return counter.cost
 

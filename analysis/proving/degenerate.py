@@ -9,7 +9,7 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.types import Point, leaves
 from ..contracts.breaches import by_name
-from ..contracts.running import Instance
+from ..contracts.field_evaluator import Instance
 from .functions import Function, Functions
 
 Terms = tuple[tuple[tuple[int, ...], int], ...]

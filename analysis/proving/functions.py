@@ -29,11 +29,13 @@ _ZERO = Function(0)
 
 
 class Functions:
-    def __init__(self, geometry: Geometry, symbols: int, pause: Callable[[], object]) -> None:
+    def __init__(
+        self, geometry: Geometry, symbols: int, check_deadline: Callable[[], object]
+    ) -> None:
         field = geometry.field
         self._field = None if geometry.is_generic else field
         self._modulus = field.characteristic if self._field or field.characteristic == 2 else 0
-        self.polynomials = Polynomials(self._modulus, symbols, pause)
+        self.polynomials = Polynomials(self._modulus, symbols, check_deadline)
         self.factors: list[Polynomial] = []
         self.assumed_nonzero: list[Function] = []
         self._numbers: dict[frozenset[Any], int] = {}
@@ -134,7 +136,7 @@ class Functions:
         return coefficient.numerator if coefficient.denominator == 1 else coefficient
 
     def _made(self, coefficient: Any, powers: dict[int, int]) -> Function:
-        self.polynomials.pause()
+        self.polynomials.check_deadline()
         if not (coefficient := self._reduced(coefficient)):
             return _ZERO
         if self._field:

@@ -24,12 +24,12 @@ def _ring(symbols: int) -> Any:
 
 
 class Polynomials:
-    def __init__(self, modulus: int, symbols: int, pause: Callable[[], object]) -> None:
-        """A modulus of 0 is none. `pause` is called often, and may raise to end the work."""
+    def __init__(self, modulus: int, symbols: int, check_deadline: Callable[[], object]) -> None:
+        """A modulus of 0 is none. `check_deadline` is called often, and may raise."""
         self.modulus = modulus
         self.ring = _ring(symbols)
         self.names: list[str] = []
-        self.pause = pause
+        self.check_deadline = check_deadline
         self._relations: list[tuple[int, Sequence[Polynomial]]] = []
 
     def symbol(self, name: str) -> Polynomial:
@@ -50,7 +50,7 @@ class Polynomials:
 
     def product(self, f: Polynomial, g: Polynomial) -> Polynomial:
         """A large one is made in pieces, so that it can be stopped."""
-        self.pause()
+        self.check_deadline()
         if f is g and self.modulus == 2:
             return f.new({tuple(2 * power for power in powers): c for powers, c in f.items()})
         if len(f) * len(g) <= _PRODUCTS_AT_ONCE:
@@ -58,7 +58,7 @@ class Polynomials:
         f, g = sorted((f, g), key=len)
         total, terms = dict[Any, int](), iter(f.items())
         while piece := dict(islice(terms, _PRODUCTS_AT_ONCE // len(g) + 1)):
-            self.pause()
+            self.check_deadline()
             for powers, c in (f.new(piece) * g).items():
                 total[powers] = total.get(powers, 0) + c
         return self.trimmed(f.new({powers: c for powers, c in total.items() if c}))

@@ -21,7 +21,7 @@ from ..contracts.trials import Trials
 from .costs import cost_of
 
 if TYPE_CHECKING:
-    from .symbolic import Reservations
+    from .identities import Reservations
 
 Verdict = Literal["proved", "refuted", "unknown", "unreadable", "tested", "skipped"]
 _FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 60
@@ -102,7 +102,7 @@ class _Attempt:
         return _depends_on_scalar(generic[0]) and subject.concrete() or generic
 
     def _tested(self, routine: t.Routine, geometry: Geometry) -> Proof:
-        trials = Trials(routine, geometry, between=self._pause)
+        trials = Trials(routine, geometry, check_deadline=self._check_deadline)
         breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
         excuses = not routine.is_program
         if breach := breach or trials.at_edges(_SCALAR_EDGES, excuses, odd_scalars=True):
@@ -115,7 +115,7 @@ class _Attempt:
         """A branch on the parameters, as in `if a == 0`, adds a case with one more `requires`."""
         degenerate, notes, cases = list[str](), list[str](), [routine]
         for case in cases:
-            trials = Trials(case, geometry, between=self._pause)
+            trials = Trials(case, geometry, check_deadline=self._check_deadline)
             breach = trials.at_random(_FEW_INPUTS)
             if case is routine and trials.example:
                 self._proof = replace(self._proof, cost=cost_of(case, geometry, trials.example))
@@ -127,7 +127,7 @@ class _Attempt:
             try:
                 reservations = self._establish(case, geometry, may_be_empty=not trials.example)
             except Unsupported as reason:
-                if breach := self._pause() or _more_trials(trials):
+                if breach := self._check_deadline() or _more_trials(trials):
                     return self._refuted(breach)
                 if trials.passes:
                     raise
@@ -147,12 +147,14 @@ class _Attempt:
         self, routine: t.Routine, geometry: Geometry, may_be_empty: bool
     ) -> Reservations:
         started = monotonic()
-        from .symbolic import establish  # sympy is slow to import, and a wrong formula needs none
+        from .identities import establish  # sympy is slow to import, and a wrong formula needs none
 
         self._deadline += monotonic() - started
-        return establish(routine, geometry, integer_cases(routine) or (), self._pause, may_be_empty)
+        return establish(
+            routine, geometry, integer_cases(routine) or (), self._check_deadline, may_be_empty
+        )
 
-    def _pause(self) -> None:
+    def _check_deadline(self) -> None:
         if monotonic() >= self._deadline:
             raise Unsupported(f"the time limit of {self._timeout:g} s was reached")
 
@@ -174,7 +176,7 @@ def _depends_on_scalar(routine: t.Routine) -> bool:
 
 
 def _open_case(equation: t.Expression, problem: str) -> Unsupported:
-    return Unsupported(f"for the branch on `{' '.join(equation.span.text.split())}`, {problem}")
+    return Unsupported(f"for the branch on `{equation.span.one_line}`, {problem}")
 
 
 def _notes(reservations: Reservations) -> Iterator[str]:

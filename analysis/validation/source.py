@@ -39,6 +39,14 @@ class Meaning(NamedTuple):
     """The inputs that it rejects before any loop."""
 
 
+class _Rounds(NamedTuple):
+    """A `for` or a `while`."""
+
+    goes_on: Callable[[Variables], Value]
+    body: Callable[[Variables], None]
+    changed: Sequence[t.Variable]
+
+
 def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
     """For inputs within their types."""
     source = _Source(prover)
@@ -180,40 +188,31 @@ class _Source(Interpreter):
             return algebra.greater(stop, now) if rises else algebra.greater(now, start)
 
         variables[counter.name] = start if rises else stop
-        self._repeat(goes_on, body, [*loop.changed, counter], variables)
+        self._repeat(_Rounds(goes_on, body, [*loop.changed, counter]), variables)
 
     def _while(self, loop: t.While, variables: Variables) -> None:
         goes_on, body = partial(self.evaluate, loop.condition), partial(self._iterate, loop)
-        self._repeat(goes_on, body, loop.changed, variables)
+        self._repeat(_Rounds(goes_on, body, loop.changed), variables)
 
-    def _repeat(
-        self,
-        goes_on: Callable[[Variables], Value],
-        body: Callable[[Variables], None],
-        changed: Sequence[t.Variable],
-        variables: Variables,
-    ) -> None:
-        def rounds(variables: Variables) -> None:
+    def _repeat(self, rounds: _Rounds, variables: Variables) -> None:
+        goes_on, body, _ = rounds
+
+        def run(variables: Variables) -> None:
             again: Value = 1
             while again == 1 and self._is_running:
                 body(variables)
                 again = self._algebra.truth(goes_on(variables))
             if isinstance(again, Decision):
-                self._branch(again, variables, partial(self._last_round, goes_on, body, changed))
+                self._branch(again, variables, partial(self._last_round, rounds))
 
-        self._branch(goes_on(variables), variables, rounds)
+        self._branch(goes_on(variables), variables, run)
 
     @property
     def _is_running(self) -> Condition:
         return self._algebra.unless(self._when, self.rejected)
 
-    def _last_round(
-        self,
-        goes_on: Callable[[Variables], Value],
-        body: Callable[[Variables], None],
-        changed: Sequence[t.Variable],
-        variables: Variables,
-    ) -> None:
+    def _last_round(self, rounds: _Rounds, variables: Variables) -> None:
+        goes_on, body, changed = rounds
         algebra, entered = self._algebra, self._is_running
         before = self.status, self.rejected, self._after_loops, len(self.loops)
 

@@ -42,7 +42,7 @@ class Verdicts:
         finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
         if finding.holds is None:
             return self._difference(entry, _JOBS_BEFORE, _SAMPLE_JOBS) or finding
-        return finding.holds and self._threat() or finding
+        return finding.holds and self._danger_to_constants() or finding
 
     @limits.deep_recursion()
     def ensures(self, entry: Entry) -> Finding:
@@ -73,11 +73,11 @@ class Verdicts:
         run, oversized = self._runs[entry]
         flaws = [Finding(None, flaw) for flaw in self._image.field and run.machine.flaws() or ()]
         beyond = (Finding(None, each.reason, each.address) for each in doubts_about(oversized))
-        caveat = next(chain(flaws, beyond), None) or self._threat()
+        caveat = next(chain(flaws, beyond), None) or self._danger_to_constants()
         findings = constant_time(run, self._accepted(entry))
         return {aspect: each.holds and caveat or each for aspect, each in findings.items()}
 
-    def _threat(self) -> Finding | None:
+    def _danger_to_constants(self) -> Finding | None:
         """An entry that could not be followed to its end may write anything."""
         for entry, runs in self._runs.items():
             if any(run.explorer.obstacles for run in runs):

@@ -60,7 +60,7 @@ class Format(NamedTuple):
         return self._written(image, self.chosen)
 
     def _written(self, subject: object, options: Mapping[str, Any]) -> Iterator[bytes]:
-        pieces = function(self.writer)(subject, **options)
+        pieces = imported(self.writer)(subject, **options)
         while batch := list(islice(pieces, _BATCH)):
             if isinstance(batch[0], bytes):
                 yield b"".join(batch)
@@ -135,7 +135,7 @@ def format_named(text: str) -> Format:
     return kind._replace(chosen=chosen)
 
 
-def function(path: str) -> Callable[..., Any]:
+def imported(path: str) -> Callable[..., Any]:
     """A writer or reader of the table."""
     module, name = path.split(".")
     return getattr(import_module(f".{module}", __name__), name)

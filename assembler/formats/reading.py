@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...diagnostics import Source, Span, UserError, limits, listed, read_source
-from . import FORMATS, Format, function
+from . import FORMATS, Format, imported
 from .contents import Contents
 from .detection import detect, marked_format
 
@@ -30,7 +30,7 @@ def read_file(
             contents.warn("the bytes of each word are read lowest first", None, hint)
     elif not is_raw:
         _require_format(contents, kind)
-    function(kind.reader or "")(contents, **options)
+    imported(kind.reader or "")(contents, **options)
     if not contents.words:
         raise UserError("there are no words in this file", Span(source, 0, 0), "check the path")
     if contents.given_depth:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from ...diagnostics import Source, Span, UserError
 from ...isa import Memory
 from .contents import Contents, Token
 
@@ -11,8 +10,6 @@ COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf"(?P<comment>{COMMENT})|[^\s/#][^\s/#@]*|/", re.DOTALL)
 _UNKNOWN_DIGITS = frozenset("xXzZ")
 _UNKNOWN_AS_ZERO = str.maketrans(dict.fromkeys(_UNKNOWN_DIGITS, "0"))
-_MEMH_TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|(?P<token>(?:[^\s/]|/(?![/*]))+|/\*)", re.DOTALL)
-_MEMH_NUMBER = re.compile(r"@?[0-9a-fA-F][0-9a-fA-F_]*")
 
 
 def write_hex(memory: Memory) -> Iterator[str]:
@@ -88,29 +85,3 @@ def address_in(contents: Contents, token: Token, base: int) -> int:
 def are_bytes(contents: Contents) -> bool:
     """Whether the values that were read as words look like pieces of words."""
     return contents.sizes.keys() == {8} and contents.sizes[8] > 1 and (contents.width or 0) > 8
-
-
-def read_memh(source: Source, width: int, depth: int) -> dict[int, int]:
-    """The words of a build's own `.mem` file, by address. It takes only plain `$readmemh` text."""
-    words: dict[int, int] = {}
-    address = 0
-    for match in _MEMH_TOKEN.finditer(source.text):
-        if not (token := match["token"]):
-            continue
-        span = Span(source, *match.span())
-        if not _MEMH_NUMBER.fullmatch(token):
-            hint = "$readmemh takes bare hexadecimal words between blanks, and // comments"
-            raise UserError(f"`{token[:40]}` is not a hexadecimal word", span, hint)
-        value = int(token.lstrip("@").replace("_", ""), 16)
-        if token.startswith("@"):
-            address = value
-            continue
-        if value >> width:
-            hint = "check that the file belongs to this memory and this target"
-            raise UserError(f"this word is wider than the memory's {width} bits", span, hint)
-        if address >= depth:
-            hint = "check that the file belongs to this memory and this target"
-            raise UserError(f"this word lies beyond the memory's {depth} words", span, hint)
-        words[address] = value
-        address += 1
-    return words

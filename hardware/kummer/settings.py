@@ -7,12 +7,10 @@ from msgspec import structs
 from ...diagnostics import UserError
 from ...isa.image import Image
 from ...isa.kummer.target import KummerTarget
-
-Macros = dict[str, int | str]
+from ..macros import HOST_WORD_BITS, Macros, index_bits, literal
 
 DIGIT_BITS = 34
 """The most that AddSub takes in a cycle, and Mult in a pass."""
-HOST_WORD_BITS = 256
 
 # The depths of the pipelines. Their modules' headers count them out.
 ADDSUB_STAGES = 2
@@ -33,7 +31,7 @@ def settings(image: Image[KummerTarget]) -> Macros:
     return {
         **_sizes(target),
         **_encoding(target),
-        "MODULUS": _literal(target.slot_bits, prime),
+        "MODULUS": literal(target.slot_bits, prime),
         "JUMP_CYCLES": target.cycles.jump,
         **_addsub(target),
         **_cswap(target),
@@ -54,7 +52,7 @@ def _sizes(target: KummerTarget) -> Macros:
     }
     for memory, depth in depths.items():
         macros[f"{memory}_DEPTH"] = depth
-        macros[f"{memory}_ADDRESS_BITS"] = max(1, (depth - 1).bit_length())
+        macros[f"{memory}_ADDRESS_BITS"] = index_bits(depth)
     return macros
 
 
@@ -65,14 +63,14 @@ def _encoding(target: KummerTarget) -> Macros:
         macros[f"{name.upper()}_LOW"] = field.low
         macros[f"{name.upper()}_BITS"] = field.width
     for name, opcode in structs.asdict(target.opcodes).items():
-        macros[f"OPCODE_{name}"] = _literal(fields["opcode"].width, opcode)
+        macros[f"OPCODE_{name}"] = literal(fields["opcode"].width, opcode)
     macros["ADDSUB_CODES"] = _packed(fields["unit"].width, codes.addsub[: units.addsub])
     macros["MULT_CODES"] = _packed(fields["unit"].width, codes.mult[: units.mult])
-    macros["CSWAP_CODE"] = _literal(fields["unit"].width, codes.cswap)
+    macros["CSWAP_CODE"] = literal(fields["unit"].width, codes.cswap)
     for name, mode in structs.asdict(modes).items():
         # Only V3 puts these two in the word, so elsewhere they need not even fit.
         is_absent = name in ("cs0", "cs1") and target.clusters == 1
-        macros[f"MODE_{name.upper()}"] = _literal(fields["mode"].width, 0 if is_absent else mode)
+        macros[f"MODE_{name.upper()}"] = literal(fields["mode"].width, 0 if is_absent else mode)
     return macros
 
 
@@ -119,7 +117,7 @@ def _mult(target: KummerTarget, prime: int) -> Macros:
         "MULT_LIMBS": limbs,
         "MULT_LIMB_BITS": limb_bits,
         "MULT_SLACK": _require(target, "cycles.mult", least, why),
-        "MONTGOMERY_CONSTANT": _literal(digit_bits, pow(-prime, -1, 1 << digit_bits)),
+        "MONTGOMERY_CONSTANT": literal(digit_bits, pow(-prime, -1, 1 << digit_bits)),
     }
 
 
@@ -137,10 +135,6 @@ def _pieces(whole: int, piece: int) -> int:
     return -(-whole // piece)
 
 
-def _literal(bits: int, value: int) -> str:
-    return f"{bits}'h{value:x}"
-
-
 def _packed(bits: int, values: Sequence[int]) -> str:
     """The first value is in the lowest bits."""
-    return _literal(bits * len(values), sum(value << bits * n for n, value in enumerate(values)))
+    return literal(bits * len(values), sum(value << bits * n for n, value in enumerate(values)))

@@ -4,23 +4,21 @@ from ...diagnostics import UserError
 from ...isa.image import Image
 from ...isa.microecc.instructions import Opcode
 from ...isa.microecc.target import OPTIONAL_OPCODES, MicroeccTarget
+from ..macros import HOST_WORD_BITS, Macros, flag, index_bits, literal
 from .timing import cycle_settings
 
-Settings = dict[str, int | str]
-
-HOST_WORD_BITS = 256
 HOST_WORDS = 1 << 16
 SOLINAS_SCRATCH_SLOTS = 3
 """A double-length product, and its folded sum."""
 COMMAND_FLAGS = ("use_i", "use_ii", "subtract_ii", "end_of_word", "end_of_table")
 
 
-def settings(image: Image[MicroeccTarget]) -> Settings:
+def settings(image: Image[MicroeccTarget]) -> Macros:
     """Every macro is defined for either ALU, so that all the files compile for any target."""
     target = image.target
     _require_sizes(target)
     return {
-        "MONTGOMERY": _bit(target.alu == "montgomery"),
+        "MONTGOMERY": flag(target.alu == "montgomery"),
         **_sizes(target),
         **_instruction_word(target),
         **_memory_map(target),
@@ -49,32 +47,33 @@ def _require_sizes(target: MicroeccTarget) -> None:
         raise UserError(message, hint=f"give `map.scratch` {SOLINAS_SCRATCH_SLOTS} slots or more")
 
 
-def _sizes(target: MicroeccTarget) -> Settings:
+def _sizes(target: MicroeccTarget) -> Macros:
     return {
         "PROGRAM_WORD_BITS": target.program.word_bits,
         "PROGRAM_DEPTH": target.program.depth,
-        "PC_BITS": _index_bits(target.program.depth),
+        "PC_BITS": index_bits(target.program.depth),
         "RETURN_LEVELS": max(target.program.return_levels, 1),
         "ELEMENT_BITS": target.data.element_bits,
         "WORD_BITS": target.data.word_bits,
         "WORDS": target.words_per_slot,
-        "SLOT_BITS": _index_bits(target.data.slots),
+        "SLOT_BITS": index_bits(target.data.slots),
         "BANK_DEPTH": _bank_depth(target),
-        "ADDRESS_BITS": _index_bits(_bank_depth(target)),
+        "ADDRESS_BITS": index_bits(_bank_depth(target)),
         "BIT_INDEX_BITS": _bit_index_bits(target),
     }
 
 
-def _instruction_word(target: MicroeccTarget) -> Settings:
-    def literal(word: int) -> str:
-        return f"{target.program.word_bits}'h{word:x}"
-
+def _instruction_word(target: MicroeccTarget) -> Macros:
+    bits = target.program.word_bits
     encodings = target.encodings.encodings
     patterns = {name: encoding.pattern for name, encoding in encodings.items()}
     return {
-        "OPCODE_MASK": literal(encodings[Opcode.END.name].fixed_mask),
-        **{f"OPCODE_{opcode.name}": literal(patterns.get(opcode.name, 0)) for opcode in Opcode},
-        **{f"HAS_{opcode.name}": _bit(target.has(opcode)) for opcode in OPTIONAL_OPCODES},
+        "OPCODE_MASK": literal(bits, encodings[Opcode.END.name].fixed_mask),
+        **{
+            f"OPCODE_{opcode.name}": literal(bits, patterns.get(opcode.name, 0))
+            for opcode in Opcode
+        },
+        **{f"HAS_{opcode.name}": flag(target.has(opcode)) for opcode in OPTIONAL_OPCODES},
         **{
             f"{name.upper()}_LOW": field.low
             for name, field in target.word_fields.items()
@@ -83,7 +82,7 @@ def _instruction_word(target: MicroeccTarget) -> Settings:
     }
 
 
-def _memory_map(target: MicroeccTarget) -> Settings:
+def _memory_map(target: MicroeccTarget) -> Macros:
     words = target.words_per_slot
     starts = {name: area[0] * words for name, area in target.areas.items()}
     lowest = target.reduction.lowest_correction if target.reduction else 0
@@ -94,18 +93,18 @@ def _memory_map(target: MicroeccTarget) -> Settings:
             f"{name.upper()}_ADDRESS": starts.get(name, 0)
             for name in ("modulus", "scratch", "commands", "inverse", "degree")
         },
-        "ZERO_CORRECTION_ADDRESS": zero_correction % (1 << _index_bits(_bank_depth(target))),
+        "ZERO_CORRECTION_ADDRESS": zero_correction % (1 << index_bits(_bank_depth(target))),
         "COMMAND_WORDS": len(target.areas.get("commands", ())) * words,
     }
 
 
-def _command_word(target: MicroeccTarget) -> Settings:
+def _command_word(target: MicroeccTarget) -> Macros:
     fields = target.command_fields if target.alu == "solinas" else {}
-    macros: Settings = {
+    macros: Macros = {
         f"{name.upper()}_LOW": fields[name].low if fields else 0
         for name in ("i", "ii", *COMMAND_FLAGS)
     }
-    enough = _index_bits(2 * target.words_per_slot)
+    enough = index_bits(2 * target.words_per_slot)
     for name in ("i", "ii"):
         macros[f"{name.upper()}_BITS"] = min(fields[name].width, enough) if fields else 1
     return macros
@@ -117,12 +116,4 @@ def _bank_depth(target: MicroeccTarget) -> int:
 
 def _bit_index_bits(target: MicroeccTarget) -> int:
     """The low byte of b, or more if the slots need it."""
-    return max(_index_bits(target.data.element_bits), 8)
-
-
-def _index_bits(count: int) -> int:
-    return max((count - 1).bit_length(), 1)
-
-
-def _bit(condition: bool) -> str:
-    return f"1'b{condition:d}"
+    return max(index_bits(target.data.element_bits), 8)

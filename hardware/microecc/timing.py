@@ -7,6 +7,7 @@ from ...diagnostics import UserError
 from ...isa.image import Image
 from ...isa.microecc.instructions import Opcode
 from ...isa.microecc.target import BANK_MEMORIES, MicroeccTarget
+from ..macros import Macros, flag
 
 LEAST_DISPATCH = 2
 """One cycle to decode a word, and one to fetch the next."""
@@ -35,7 +36,7 @@ class Latency(NamedTuple):
     """By the logic, for the whole instruction."""
 
 
-def cycle_settings(image: Image[MicroeccTarget]) -> dict[str, int | str]:
+def cycle_settings(image: Image[MicroeccTarget]) -> Macros:
     """Whole instructions, dispatch included. A case that the target does not name is 0."""
     target = image.target
     dispatch = target.cycles.dispatch
@@ -50,7 +51,7 @@ def cycle_settings(image: Image[MicroeccTarget]) -> dict[str, int | str]:
         "CYCLE_BITS": (max(cycles.values()) + most_commands + 2).bit_length(),
         "DISPATCH_CYCLES": dispatch,
         **{f"{macro}_CYCLES": count for macro, count in cycles.items()},
-        "MUL_PAYS_FOR_COMMANDS": f"1'b{pays_for_commands:d}",
+        "MUL_PAYS_FOR_COMMANDS": flag(pays_for_commands),
     }
 
 

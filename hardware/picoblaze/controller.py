@@ -1,14 +1,15 @@
 """The macros that describe a controller and its program memory."""
 
 from ...isa import PicoblazeTarget
+from ..macros import Macros, flag, literal
 
 
-def controller_settings(target: PicoblazeTarget) -> dict[str, int | str]:
+def controller_settings(target: PicoblazeTarget) -> Macros:
     controller = target.controller
     return {
         "PROGRAM_DEPTH": target.program.depth,
-        "KCPSM6": f"1'b{target.is_kcpsm6:d}",
+        "KCPSM6": flag(target.is_kcpsm6),
         "SCRATCHPAD": controller.scratchpad,
-        "INTERRUPT_VECTOR": f"12'h{controller.interrupt_vector:03x}",
-        "HWBUILD": f"8'h{controller.hwbuild:02x}",
+        "INTERRUPT_VECTOR": literal(12, controller.interrupt_vector),
+        "HWBUILD": literal(8, controller.hwbuild),
     }

@@ -7,7 +7,7 @@ import pytest
 from efd_trees import FILES, FORMULAS, tree  # noqa: F401
 from ucurve import api
 from ucurve.analysis.efd import formula_files
-from ucurve.analysis.efd.algebra import evaluate, solved
+from ucurve.analysis.efd.expressions import evaluate, solved
 from ucurve.analysis.efd.parsing import equation
 from ucurve.analysis.efd.writing import Printer
 from ucurve.diagnostics import Source

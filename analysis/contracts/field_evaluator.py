@@ -101,7 +101,7 @@ class FieldEvaluator(Interpreter):
             case Operator.PARAMETER:
                 return self.instance.parameters[a]
             case Operator.ROOT:
-                return self.domain.square_root(a, " ".join(node.span.text.split()))
+                return self.domain.square_root(a, node.span.one_line)
             case Operator.CONVERT if node.operands[0].type is FIELD and type(a) is not int:
                 raise Unsupported("it reads a field element as a scalar")
         return super()._apply(node, a, b, *rest)

@@ -16,8 +16,8 @@ from ..contracts.assumptions import Assumptions, assumptions
 from ..contracts.breaches import malformed
 from ..contracts.domains import Meaningless, Unsupported
 from ..contracts.evaluator import Evaluator, points_in
+from ..contracts.field_evaluator import Instance, Refused, Stored
 from ..contracts.kummer import Coordinates
-from ..contracts.running import Instance, Refused, Stored
 from .degenerate import described_zeros
 from .functions import Function, Functions
 from .polynomials import OutOfSymbols
@@ -41,7 +41,7 @@ def establish(
     routine: t.Routine,
     geometry: Geometry,
     cases: Iterable[Mapping[str, int]],
-    pause: Callable[[], object],
+    check_deadline: Callable[[], object],
     may_be_empty: bool = False,
 ) -> Reservations:
     """For each of the cases of its bits and scalars. Raises `Unsupported` if that fails.
@@ -52,7 +52,7 @@ def establish(
     for case in cases:
         if assumed := assumptions(routine, geometry, case, for_proof=True):
             for symbols in count(10, 5):
-                new_prover = partial(_new_prover, geometry, symbols, pause)
+                new_prover = partial(_new_prover, geometry, symbols, check_deadline)
                 try:
                     prover = new_prover(assumed)
                     if not (may_be_empty and prover.contradicts(routine)):
@@ -72,9 +72,9 @@ def establish(
 
 
 def _new_prover(
-    geometry: Geometry, symbols: int, pause: Callable[[], object], assumed: Assumptions
+    geometry: Geometry, symbols: int, check_deadline: Callable[[], object], assumed: Assumptions
 ) -> "_Prover":
-    domain = Functions(geometry, symbols, pause)
+    domain = Functions(geometry, symbols, check_deadline)
     return _Prover(geometry, domain, assumed.solved(domain, checked=False))
 
 
@@ -115,7 +115,7 @@ class _Prover(Evaluator):
             return False
         for claim in routine.ensures:
             if not self.holds(claim, variables):
-                text = " ".join(claim.span.text.split())
+                text = claim.span.one_line
                 raise Unsupported(f"`{text}` passed the tests, but no identity was found")
         for output in malformed(routine, self, variables):
             raise Unsupported(f"`{output.name}` was not shown to be well formed")

@@ -1,0 +1,40 @@
+"""What has changed in a build folder since it was written. No verdict rests on it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..assembler import assembly_for
+from ..diagnostics import UserError, read_source
+from ..isa import Image
+from .folder import digest, files_written
+from .provenance import Provenance
+from .sources import content
+
+
+class EditedWord(NamedTuple):
+    memory: str
+    address: int
+    """An instruction's counts through all the program memories, as a listing's does."""
+    is_instruction: bool
+
+
+def edited_words(image: Image, made: Provenance) -> Iterator[EditedWord]:
+    """Those that differ from the folder's assembly."""
+    if not made.folder:
+        return
+    target = image.target
+    with suppress(UserError):
+        original = assembly_for(target).assemble(read_source(made.folder / target.ASSEMBLY))
+        for name, memory in image.memories.items():
+            is_code = name in target.programs
+            first = target.programs.index(name) * len(memory.words) if is_code else 0
+            pairs = enumerate(zip(memory.words, original.memories[name].words, strict=True), first)
+            yield from (EditedWord(name, address, is_code) for address, (a, b) in pairs if a != b)
+
+
+def edited_sources(made: Provenance) -> Iterator[str]:
+    built = files_written(made.folder) if made.folder and made.recipe.source else {}
+    for name, source in made.sources.items():
+        if name in built and digest(content(source)) != built[name]:
+            yield name
