@@ -33,7 +33,7 @@ def clone(tmp_path, monkeypatch):
     "```console",
     slow=(
         *("README", "tutorial", "coprocessor", "scheduling", "routines"),
-        *("verifying", "faults", "leakage", "guide", "report"),
+        *("verifying", "faults", "leakage", "guide", "report", "exploring"),
     ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):

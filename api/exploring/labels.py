@@ -58,12 +58,13 @@ def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]]) -> None:
     The layout must be final.
     """
     renderer = FigureCanvasAgg(axes.figure).get_renderer()  # pyright: ignore[reportArgumentType]
-    point, frame = renderer.points_to_pixels(1), axes.get_window_extent(renderer)
-    drawn = [(line, line.get_path().transformed(axes.transData)) for line in axes.lines]
-    lines = [
-        path for line, path in drawn if line.get_linewidth() and line.get_linestyle() != "None"
-    ]
-    marks = [at for line, path in drawn if line.get_marker() != "None" for at in path.vertices]
+    point, frame = axes.figure.dpi / 72, axes.get_window_extent(renderer)
+    visible = (
+        line for line in axes.lines if line.get_linewidth() and line.get_linestyle() != "None"
+    )
+    lines = [line.get_path().transformed(axes.transData) for line in visible]
+    marked = (line.get_xydata() for line in axes.lines if line.get_marker() != "None")
+    marks = [at for places in marked for at in axes.transData.transform(places)]
     taken = [Bbox([at, at]).padded(_MARKER_RADIUS * point) for at in marks]
     taken += [legend.get_window_extent(renderer)] if (legend := axes.get_legend()) else []
 
@@ -77,7 +78,7 @@ def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]]) -> None:
     for text, at in labels:
         label = axes.annotate(text, at, (0, 0), textcoords="offset points", fontsize=8)
         written = label.get_window_extent(renderer)
-        width, height = written.size / point
+        width, height = written.width / point, written.height / point
         offsets = [
             (right * gap + (right - 1) * width / 2, up * gap + (up - 1) * height / 2 + _DESCENT)
             for gap, (right, up) in product(_GAPS, _SIDES)

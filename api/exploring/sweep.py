@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ...analysis.campaigns import Workers, parts_of
 from ...diagnostics import UserError, files_read, listed, noting_reads
@@ -87,8 +87,9 @@ def explore(
 
 
 def _several(given: T | Sequence[T]) -> list[T]:
-    is_one = isinstance(given, str) or not isinstance(given, Sequence)
-    return list(dict.fromkeys([given] if is_one else given))
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return list(dict.fromkeys(given))
+    return [cast("T", given)]
 
 
 def _counts(datapaths: object) -> list[int | None]:
