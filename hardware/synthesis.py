@@ -46,8 +46,8 @@ class Circuit:
 
     @property
     def digest(self) -> str:
-        """It changes with the Verilog, its macros and the script, but not with comments."""
-        code = {name: re.sub(rb"//.*", b"", text).split() for name, text in self.files.items()}
+        """It changes with the Verilog, its macros and the script."""
+        code = {name: _words(text) for name, text in self.files.items()}
         return sha256(repr((_SCRIPT, code, dict(self.memories))).encode()).hexdigest()
 
     def write(self, folder: Path) -> None:
@@ -105,3 +105,13 @@ def _run_yosys(circuit: Circuit, folder: Path, ending: str) -> None:
     if done.returncode:
         reason = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
         raise UserError(f"Yosys failed: {printable(reason)}", hint="Yosys 0.23 is known to work")
+
+
+def _words(verilog: bytes) -> list[bytes]:
+    """Without comments, layout, and the radix of numbers, none of which change a circuit."""
+
+    def in_decimal(number: re.Match[bytes]) -> bytes:
+        return b"'d%d" % int(number[2], {b"b": 2, b"d": 10, b"h": 16}[number[1]])
+
+    code = re.sub(rb"//.*", b"", verilog)
+    return re.sub(rb"'([bdh])([0-9a-fA-F]+)(?![\w?])", in_decimal, code).split()

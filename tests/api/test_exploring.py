@@ -271,7 +271,7 @@ def test_a_worker_needs_none_of_the_users_files(sweep, write, tmp_path):
     assert work.run(0).timings[0].cycles == expected
 
 
-@pytest.mark.thorough
+@pytest.mark.long
 def test_a_cluster_gives_the_same_rows(sweep, tmp_path):
     from distributed import LocalCluster
 
@@ -339,6 +339,7 @@ def test_a_digest_follows_the_logic_and_not_the_comments():
         return replace(circuit, files=files).digest
 
     assert edited(b"// ", b"// so ") == circuit.digest != edited(b" ^ ", b" | ")
+    assert edited(b"2'd2", b"2'b10") == circuit.digest != edited(b"2'd2", b"2'b11")
 
 
 @pytest.mark.long
