@@ -7,8 +7,10 @@ from random import Random
 from ..diagnostics import limits
 from ..isa import Entry, Image, Port
 from ..language import Curve
+from ..language.group import Element
 
 _SEED = 0x0EC
+_ROW = 32
 
 
 def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, int]]:
@@ -24,6 +26,7 @@ class _Inputs:
         self._random = Random(_SEED)
         self._ports = ports
         self._curve = curve
+        self._multiples: dict[int, Element] = {1: curve.generator}
         self._slot_values = slot_values
         self._counts = {port.name: port.value_count(curve.field) for port in ports}
 
@@ -78,5 +81,15 @@ class _Inputs:
         if generator is None:
             return [self._random.randrange(self._curve.field.size)]
         with limits.deep_recursion():
-            multiple = group and group.multiply(self._random.randrange(1, 1 << 10), generator)
+            multiple = group and self._multiple(self._random.randrange(1, _ROW**2))
         return list(multiple or generator)
+
+    def _multiple(self, times: int) -> Element:
+        """Of the generator. The parts are remembered, so that most take one addition."""
+        if times not in self._multiples:
+            group = self._curve.group
+            assert group
+            part = times % _ROW if times > _ROW else 0
+            part = part or (times & times - 1) or times // 2
+            self._multiples[times] = group.add(self._multiple(part), self._multiple(times - part))
+        return self._multiples[times]
