@@ -12,7 +12,7 @@ import msgspec.inspect
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict, hardware_in
 from .kummer.target import KummerTarget
-from .layers import Layer, Table, is_within, leaves, locate, merge
+from .layers import Layer, Table, is_within, locate, merge, values_in
 from .microecc.target import MicroeccTarget
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
@@ -142,7 +142,7 @@ def _known_keys(info: Any, prefix: str) -> list[str]:
 
 
 def _require_latencies(family: type[Target], below: list[Layer], above: Sequence[Layer]) -> None:
-    before, after = dict(leaves(merge(below))), dict(leaves(merge([*below, *above])))
+    before, after = values_in(below), values_in([*below, *above])
     for key in family.WIDTH_KEYS:
         if before.get(key, after.get(key)) != after.get(key):
             inherited = [name for name in after if is_within(name, "cycles")]

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from ..diagnostics import Source, Span, UserError
@@ -91,6 +91,11 @@ def merge(layers: Sequence[Layer]) -> Table:
     }
 
 
+def values_in(layers: Sequence[Layer]) -> dict[str, Any]:
+    """By their dotted keys. Unlike `merge`, it does not follow their sources."""
+    return dict(leaves(reduce(_overlay, (layer.table for layer in layers), {})))
+
+
 def locate(layers: Sequence[Layer], keys: Sequence[str]) -> Span:
     """Where the most recent of `keys` was set."""
     for layer in reversed(layers):
@@ -106,12 +111,13 @@ def _marks(table: Table, mark: str) -> Table:
 
 def _marks_by_value(table: Table, mark: str) -> Table:
     """The marks of one kind, with a table's mark handed to each value that has no nearer one."""
-    everything = [(key, kind) for kind in _MARKS for key in _marks(table, kind)]
+    kinds = {key: kind for kind in reversed(_MARKS) for key in _marks(table, kind)}
     sources, spread = _marks(table, mark), {}
     for key, _ in leaves({name: value for name, value in table.items() if name not in _MARKS}):
-        around = [entry for entry in everything if is_within(key, entry[0])]
-        nearest, kind = max(around, key=lambda entry: len(entry[0]), default=("", ""))
-        if kind == mark:
+        nearest = key
+        while nearest and nearest not in kinds:
+            nearest = nearest.rpartition(".")[0]
+        if nearest and kinds[nearest] == mark:
             spread[key] = sources[nearest]
     return spread
 
