@@ -1,4 +1,4 @@
-"""A graph with a schedule, laid out and allocated; and the quick ways to get one."""
+"""A graph with a schedule, laid out; and the quick ways to get one."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import cached_property
 from ...diagnostics import UserError
 from ...isa.kummer.target import KummerTarget
 from . import refusals
-from .allocation import allocate
 from .dependences import problem_of
 from .graph import Cell, Graph, Part
+from .liveness import lives_of, slots_needed
 from .scheduling.listing import as_written, list_schedule
 from .scheduling.problem import Problem, Timetable
 from .scheduling.search import smallest
@@ -29,8 +29,8 @@ class Draft:
         return lay_out(self.graph, self.timetables, self.target)
 
     @cached_property
-    def slots(self) -> dict[Cell, int]:
-        return allocate(self.graph, self.code)
+    def lives(self) -> dict[Cell, int]:
+        return lives_of(self.graph, self.code)
 
     @cached_property
     def why_not(self) -> UserError | None:
@@ -38,7 +38,7 @@ class Draft:
         target = self.target
         if self.code.words > target.program.depth:
             return refusals.too_many_words(self.code.words, self.graph, target)
-        needed = 1 + max(self.slots.values(), default=-1)
+        needed = slots_needed(self.lives)
         if needed > (room := target.data.depth // target.words_per_slot):
             return refusals.too_many_slots(needed, room, self.graph, target)
         return None

@@ -11,7 +11,6 @@ from ...isa.kummer.target import KummerTarget
 from ..backend import Interface
 from ..placement import Placement
 from . import refusals
-from .allocation import lives_of
 from .drafts import Draft
 from .graph import Cell, Contents, Graph, Home, Input, Operation
 from .timeline import Code, with_last_operations
@@ -66,12 +65,12 @@ class _Linker:
                 is_shared = self.slots.setdefault(cell, slot) != slot or cell.holds_constant
                 if is_shared or pinned.setdefault(slot, cell) is not cell:
                     raise self._clash(port, graph)
-        for cell in lives_of(graph, draft.code):
+        for cell in draft.lives:
             if cell.holds_constant:
                 self.slots[cell] = self.slots[self._constant(cell, graph)]
 
     def finish(self, interface: Interface, draft: Draft) -> Linked:
-        graph, lives = draft.graph, lives_of(draft.graph, draft.code)
+        graph, lives = draft.graph, draft.lives
         taken = defaultdict[int, int](int)
 
         def place(cell: Cell, *preferred: int) -> None:

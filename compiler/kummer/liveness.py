@@ -1,6 +1,7 @@
-"""Gives each cell a slot of data memory. Cells that are never alive together may share one."""
+"""When each cell is alive. Cells that are never alive together may share a slot."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import count
 
 from ...isa.kummer.instructions import Opcode
@@ -8,14 +9,13 @@ from .graph import Cell, Graph
 from .timeline import Code
 
 
-def allocate(graph: Graph, code: Code) -> dict[Cell, int]:
-    """Constants and inputs come first, and the rest in the order of their first writes."""
+def slots_needed(lives: Mapping[Cell, int]) -> int:
+    """By first fit: constants and inputs, and then the rest in the order of their first writes."""
     taken: defaultdict[int, int] = defaultdict(int)
-    slots: dict[Cell, int] = {}
-    for cell, life in sorted(lives_of(graph, code).items(), key=lambda pair: not pair[0].contents):
-        slots[cell] = next(slot for slot in count() if not taken[slot] & life)
-        taken[slots[cell]] |= life
-    return slots
+    for cell in sorted(lives, key=lambda cell: not cell.contents):
+        slot = next(slot for slot in count() if not taken[slot] & lives[cell])
+        taken[slot] |= lives[cell]
+    return len(taken)
 
 
 def lives_of(graph: Graph, code: Code) -> dict[Cell, int]:
