@@ -4,6 +4,7 @@ import pytest
 from support import BINARY_TOY, TOY, TOY_FIELD
 from ucurve import api
 
+pytestmark = pytest.mark.usefixtures("brief_self_check")
 SOURCE = """
 formula step(u: field, v: field) -> (r: field) {
     s, t = u*v, u + v

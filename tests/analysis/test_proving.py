@@ -25,9 +25,11 @@ STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_publ
 SLOW = [
     name
     for name in library_modules()
-    if re.search("double_add|naf$|regular|uniform_[jp]|^mont", name)
+    if re.search("double_add|naf$|regular|uniform($|_[jp])|^mont", name)
+    or name in ("x25519_verified", "p256_suite", "kummer_ladder", "kummer_ladder_clustered")
 ]
-"""Programs that tests of their own run on every scalar."""
+"""Programs that tests of their own run on every scalar, or that vary another one."""
+QUICK = ("coz", "hamburg_ladder", "ld_ladder", "kummer_ladder", "x25519")
 NO_LIMIT = float("inf")
 
 
@@ -45,7 +47,7 @@ def test_verdicts(name):
     assert {proof.verdict for proof in proofs(CASES[name])} == {name.split(":")[0]}
 
 
-@pytest.mark.parametrize("module", library_modules())
+@pytest.mark.parametrize("module", sampled(library_modules(), QUICK))
 def test_the_library_is_proved(module):
     for subject in filter(is_provable, load_subjects(module)):
         proof = prove_subject(subject, module, NO_LIMIT)
@@ -87,8 +89,9 @@ def mutants(module):
 @pytest.mark.parametrize(
     ("module", "count"),
     [
-        *((module, 4) for module in ("coz", "hamburg_ladder", "ld_ladder", "kummer_ladder")),
-        *(pytest.param(module, 40, marks=pytest.mark.thorough) for module in library_modules()),
+        *((module, 4) for module in QUICK),
+        *(pytest.param(module, 8, marks=pytest.mark.thorough) for module in library_modules()),
+        *(pytest.param(module, 40, marks=pytest.mark.long) for module in library_modules()),
     ],
 )
 def test_mutated_formulas_are_refuted(module, count):

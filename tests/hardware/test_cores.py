@@ -28,7 +28,9 @@ LONG = pytest.mark.long
 TWO_JOBS = [{"k": 3**100}, {"k": 1}]
 
 
-@pytest.mark.parametrize("target", sampled(["microecc16", "microecc32", "dualfield"], []))
+@pytest.mark.parametrize(
+    "target", [*sampled(["microecc16"], []), *sampled(["microecc32", "dualfield"], [], LONG)]
+)
 def test_a_multiplication_on_p256(cosim, target):
     rom = built("hamburg_ladder", target, "p256", "1")
     first, refused, second = cosim(rom, [TWO_JOBS[0], {"k": 0}, TWO_JOBS[1]], "verilator")
@@ -46,7 +48,7 @@ def test_a_kummer_ladder(cosim, target):
     ("target", "simulator"),
     [
         pytest.param("picoblaze-d82", "icarus", marks=pytest.mark.thorough),
-        pytest.param("picoblaze-d1", "verilator", marks=pytest.mark.thorough),
+        pytest.param("picoblaze-d1", "verilator", marks=LONG),
         pytest.param("dualfield", "verilator", marks=LONG),
     ],
 )
@@ -76,9 +78,7 @@ MACHINES = [
 ]
 
 
-@pytest.mark.parametrize(
-    "seed", sampled(range(12), [1, 2, 3, 5]) + sampled(range(12, 48), [], LONG)
-)
+@pytest.mark.parametrize("seed", sampled(range(7), [1, 3, 5]) + sampled(range(7, 48), [], LONG))
 def test_random_programs(cosim, write, seed):
     (target, curve, overrides), random = MACHINES[seed % len(MACHINES)], Random(seed)
     path = write("main.uc", Generator(f"rtl{seed}").program())
@@ -89,9 +89,7 @@ def test_random_programs(cosim, write, seed):
     assert [result.outputs for result in results] == [program.run(job).outputs for job in jobs]
 
 
-@pytest.mark.parametrize(
-    "target", sampled(KUMMER, ["kummer-a1-w34", "kummer-a2-w136", "kummer-a4-w68"])
-)
+@pytest.mark.parametrize("target", sampled(KUMMER, ["kummer-a1-w34", "kummer-a4-w34"]))
 def test_random_programs_on_kummer_machines(cosim, write, target):
     random, prime = Random(target), 2**127 - 1
     path = write("main.uc", random_kummer.Generator(target, prime).program())
@@ -121,7 +119,7 @@ def random_psm(random, target):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", sampled(range(20), range(2)))
+@pytest.mark.parametrize("seed", sampled(range(5), [0]) + sampled(range(5, 20), [], LONG))
 @pytest.mark.parametrize("target", ["kcpsm3", "kcpsm6"])
 def test_random_programs_on_a_controller_alone(cosim, write, target, seed):
     random = Random(seed)

@@ -30,7 +30,7 @@ def imported(file, name="imported.uc"):
 
 
 def compiled(file, target="dualfield"):
-    rom = api.build("imported.uc", target, routine=imported(file))
+    rom = api.build("imported.uc", target, routine=imported(file), level=1)
     assert not rom.warnings
     return rom
 

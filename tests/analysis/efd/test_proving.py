@@ -21,7 +21,7 @@ def proof_of(file):
     return proof
 
 
-@pytest.mark.parametrize("file", sampled(FORMULAS, [f for f in FORMULAS if f not in SLOW][::2]))
+@pytest.mark.parametrize("file", sampled(FORMULAS, [f for f in FORMULAS if f not in SLOW][::5]))
 def test_our_formulas_are_proved(file):
     proof = proof_of(file)
     assert (proof.verdict, proof.reason, proof.formula) == ("proved", None, file)

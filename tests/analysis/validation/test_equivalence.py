@@ -70,7 +70,9 @@ def test_the_library_is_proved_on_a_small_curve(brief_self_check, name, level):
     assert result.passed and result.equivalent
 
 
-@pytest.mark.parametrize("seed", sampled(range(6), [0]))
+@pytest.mark.parametrize(
+    "seed", sampled(range(3), [0]) + sampled(range(3, 6), [], pytest.mark.long)
+)
 def test_random_programs_are_proved(write, brief_self_check, seed):
     path = write("main.uc", random_programs.Generator(seed).program())
     roomy = {"program.depth": 4096, "fields.target": "11:0"}

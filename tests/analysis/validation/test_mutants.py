@@ -34,6 +34,8 @@ MACHINES = {
     "coprocessor": (LADDER % RARE, "picoblaze-d82", BINARY_TOY, TOY_FIELD | {"datapath.digit": 4}),
 }
 BATCHES = {"dualfield": 7, "microecc": 4, "loop": 2, "kummer": 13, "coprocessor": 2}
+ALL_BATCHES = [(name, batch) for name, count in BATCHES.items() for batch in range(count)]
+IN_CI = [*((name, 0) for name in BATCHES), ("kummer", 1), ("kummer", 2)]
 BATCH = 40
 MAX_CYCLES = 30_000
 
@@ -64,10 +66,8 @@ def test_there_are_over_a_thousand():
 
 @pytest.mark.parametrize(
     ("name", "batch"),
-    sampled(
-        [(name, batch) for name, count in BATCHES.items() for batch in range(count)],
-        [("dualfield", 0)],
-    ),
+    sampled(IN_CI, [("kummer", 0)])
+    + sampled([case for case in ALL_BATCHES if case not in IN_CI], [], pytest.mark.long),
 )
 def test_no_mutant_that_changes_a_result_is_proved(tmp_path_factory, monkeypatch, name, batch):
     # Without its sample jobs and its search for a counterexample, the proof stands alone.

@@ -80,4 +80,4 @@ def test_assembling_loads_no_other_format(tmp_path):
     command = [sys.executable, "-c", script, ROOT / "examples/hello.psm", tmp_path]
     loaded = subprocess.check_output(command, text=True, cwd=tmp_path).split()
     formats = {name.split(".")[-1] for name in loaded if ".formats." in name}
-    assert (formats, "jinja2" in loaded) == ({"readmem", "contents"}, False)
+    assert (formats, "jinja2" in loaded) == ({"readmem", "contents", "strict_memh"}, False)

@@ -151,6 +151,7 @@ def test_primitives(check, models, kind, depth, width, blocks):
     assert check(kind, depth, width, models).count(") block_") == blocks
 
 
+@pytest.mark.thorough
 def test_yosys_knows_every_pin_and_parameter(run, written, library):
     families = ("ramb16", "ramb16bwer", "ramb18e1", "ramb36e1", "ramb18e2", "ramb36e2")
     kinds = ["ecp5-bram:", *(f"xilinx-bram:primitive={family}," for family in families)]
