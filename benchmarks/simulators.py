@@ -1,6 +1,7 @@
 """ucurve's simulator beside our Verilog under Verilator, on the same ROMs and the same jobs."""
 
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -72,6 +73,7 @@ def row(family: str, folder: Path, work: Path) -> list[object]:
     (first, *later), script, cycles = simulate(rom, jobs)
     _, *verilated = map(float, run([rtl / "obj_dir" / "Vucurve_core"], rtl, script).split())
     assert len(verilated) == len(later)
+    print(f"  {family}: both agree", file=sys.stderr)
     ours, theirs = median(later), median(verilated)
     return [
         family,

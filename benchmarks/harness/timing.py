@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 from .pieces import Piece, Unavailable, name_of, options
 
+_MOST_LOAD = 0.25
 # A child's peak memory starts at its parent's, so the parent must be a small process of its own.
 _STOPWATCH = """
 import os, sys, time
@@ -38,13 +40,19 @@ class Timing(NamedTuple):
 
 def timed(function: Callable[[], str]) -> Piece:
     """Text that needs an idle computer, which is named below it."""
-    return Piece(name_of(function), "timed", lambda: f"{function()}\n\nMeasured on {computer()}.")
+
+    def make() -> str:
+        if sys.platform != "linux":
+            raise Unavailable("it needs Linux, for the load and for the peak memory of a process")
+        if not options.quick and (load := _load()) > _MOST_LOAD:
+            raise Unavailable(f"the computer is {load:.0%} busy; --quick only tries it out")
+        return f"{function()}\n\nMeasured on {_computer()}."
+
+    return Piece(name_of(function), "timed", make)
 
 
 def time_command(*arguments: object, repeats: int = 3, statuses: tuple[int, ...] = (0,)) -> Timing:
     """Median times, start-up included."""
-    if sys.platform != "linux":
-        raise Unavailable("it needs Linux, for the peak memory of a process")
     words = [str(argument) for argument in arguments]
     command = [sys.executable, "-Sc", _STOPWATCH, sys.executable, "-m", "ucurve.cli", *words]
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # or each run compiles all of ucurve
@@ -69,9 +77,21 @@ def duration(seconds: float) -> str:
     return f"{number:.{(number < 1) + (number < 10)}f} {unit}"
 
 
-def computer() -> str:
-    details = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
+def _load() -> float:
+    """The share of all cores that others use in the next second."""
+
+    def busy_and_total() -> tuple[int, int]:
+        user, nice, system, idle, waiting = map(int, Path("/proc/stat").read_text().split()[1:6])
+        return user + nice + system, user + nice + system + idle + waiting
+
+    before = busy_and_total()
+    time.sleep(1)
+    busy, total = (now - then for now, then in zip(busy_and_total(), before, strict=True))
+    return busy / max(total, 1)
+
+
+def _computer() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     name = re.sub(r"\((R|TM)\)", "", model[1]) if model else platform.machine()
     return (
         f"{os.cpu_count()} cores ({name}), {platform.system()}, Python {platform.python_version()}"
