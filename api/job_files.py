@@ -2,14 +2,15 @@
 
 import csv
 import json
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Source, Span, UserError, limits, open_text, plural
-from .jobs import Cell, Job, JobMaker
+from .jobs import Cell, Given, Job, JobMaker
 
 _REMARKS = {"", "#", "id", "name", "comment", "note", "notes", "description"}
 """Columns that are for people."""
@@ -144,3 +145,15 @@ def _plain(cell: str) -> str:
         return match[1] or match[2] or ""
     match = re.fullmatch(rf"\+?(\d{{1,{_EXACT_IN_A_SPREADSHEET}}})(?:[.,]00?)?", cell)
     return match[1] if match else cell
+
+
+def jobs_in(
+    maker: JobMaker, file: str | os.PathLike[str] | None, values: Mapping[str, Given] | None
+) -> Iterable[Job]:
+    """A job for each row, or one without a file. All share `values`."""
+    shared = [(name, value, None) for name, value in (values or {}).items()]
+    if file is None:
+        return [maker.job(shared)]
+    for _ in read_jobs(Path(file), maker, shared) if os.path.isfile(file) else ():
+        pass  # find a bad row now, and not after hours of simulation
+    return read_jobs(Path(file), maker, shared)

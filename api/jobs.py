@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, listed, parse_integer, plural
@@ -174,3 +175,10 @@ def _integer(name: str, value: object, span: Span | None) -> int:
     raise UserError(
         f"the value of `{name}` is not a whole number", span, "give an integer, or a 0x text"
     )
+
+
+def only_job(jobs: Iterable[Job]) -> Job:
+    first, *others = [*islice(jobs, 2)] or [None]
+    if others or not first:
+        raise UserError("a waveform shows one job", hint="give its inputs as NAME=VALUE")
+    return first

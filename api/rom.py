@@ -23,7 +23,7 @@ from ..isa import Entry, Image, Memory, PicoblazeTarget
 from ..simulator import Core, Peripheral, Result, core_for
 from . import manifest
 from .folder import finish_interrupted
-from .job_files import read_jobs
+from .job_files import jobs_in
 from .jobs import Given, Job, JobMaker, JobResult, job_maker, judged
 from .names import is_inside
 from .provenance import Provenance
@@ -144,10 +144,7 @@ class Rom:
         With `mode` or `datapaths`, they run on a new system of coprocessors with the host's bus.
         """
         maker, simulate = self._simulation(entry, max_cycles, mode, datapaths)
-        if file is not None and os.path.isfile(file):
-            for _ in _jobs(maker, file, values):
-                pass  # find a bad row now, and not after hours of simulation
-        return self._judged(simulate(_jobs(maker, file, values)))
+        return self._judged(simulate(jobs_in(maker, file, values)))
 
     def cosim(
         self,
@@ -167,7 +164,7 @@ class Rom:
         if interrupts:
             self._require_ports()
         image, chosen = self._image, self._entry(entry)
-        jobs = list(_jobs(job_maker(image, chosen), file, values))
+        jobs = list(jobs_in(job_maker(image, chosen), file, values))
         design, inputs = verilog(image, self._made.name, rtl), [job.inputs for job in jobs]
         results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
         return self._judged(zip(jobs, results, strict=False))
@@ -298,13 +295,6 @@ class Rom:
         excerpt = f"\n    {line}" * bool(line)
         first, newline, rest = result.error.partition("\n")
         return replace(result, error=f"{place}: {first}{excerpt}{newline}{rest}")
-
-
-def _jobs(
-    maker: JobMaker, file: StrPath | None, values: Mapping[str, Given] | None
-) -> Iterable[Job]:
-    shared = [(name, value, None) for name, value in (values or {}).items()]
-    return [maker.job(shared)] if file is None else read_jobs(Path(file), maker, shared)
 
 
 def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:

@@ -10,6 +10,7 @@ from .building import asm, build, disasm
 from .builtin import list_builtin, show
 from .completion import completion, teach_to_complete
 from .convert import convert
+from .debug import debug
 from .explore import explore
 from .faults import faults
 from .hardware import cosim, rtl
@@ -22,7 +23,7 @@ from .run import run
 from .verify import verify
 
 _COMMANDS = (
-    *(build, asm, disasm, run, report, explore),
+    *(build, asm, disasm, run, debug, report, explore),
     *(prove, import_formula, verify, faults, leakage),
     *(rtl, cosim, convert),
     *(list_builtin, show, completion),

@@ -37,12 +37,26 @@ def rtl(folder: Path, output: Path | None) -> None:
     show_default="the quicker",
 )
 @option("--rtl", type=Path, metavar="DIR", help="Take the Verilog from this folder of `rtl`.")
+@option("--vcd", type=Path, metavar="FILE", help="Write the Verilog's waves, timed as `run` does.")
 def cosim(
-    folder: Path, values: Sequence[str], inputs: Path | None, as_json: bool, **as_in_api: Any
+    folder: Path,
+    values: Sequence[str],
+    inputs: Path | None,
+    as_json: bool,
+    simulator: str | None,
+    rtl: Path | None,
+    vcd: Path | None,
+    **as_in_api: Any,
 ) -> None:
     """Run the Verilog core, and compare each step with the simulator.
 
     Each NAME=VALUE is an input, or an expected output.
     """
-    jobs = api.load(folder).cosim(inputs, pairs(values, "k=0x1f"), **as_in_api)
+    rom, given = api.load(folder), pairs(values, "k=0x1f")
+    if vcd:
+        from ..api.watching import Watched
+
+        jobs = [Watched(rom, **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
+    else:
+        jobs = rom.cosim(inputs, given, simulator=simulator, rtl=rtl, **as_in_api)
     sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, agreed_with="the Verilog")))

@@ -62,6 +62,15 @@ max_cycles = option(
     metavar="N",
     help="Stop a simulated job after this many cycles.",
 )
+entry = option("--entry", metavar="NAME", help="Where to start.", show_default="the first entry")
+interrupts = option(
+    "--interrupt",
+    "interrupts",
+    type=IntRange(min=0),
+    multiple=True,
+    metavar="CYCLE",
+    help="Raise a PicoBlaze's interrupt then.",
+)
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
@@ -79,15 +88,8 @@ def jobs(command: Command) -> Command:
     for decorate in (
         as_json,
         max_cycles,
-        option(
-            "--interrupt",
-            "interrupts",
-            type=IntRange(min=0),
-            multiple=True,
-            metavar="CYCLE",
-            help="Raise a PicoBlaze's interrupt then.",
-        ),
-        option("--entry", metavar="NAME", help="Where to start.", show_default="the first entry"),
+        interrupts,
+        entry,
         option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, a job in each row."),
         argument("values", nargs=-1, metavar="[NAME=VALUE]..."),
         argument("folder", type=Path, metavar="DIR"),

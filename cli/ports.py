@@ -8,10 +8,15 @@ from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 
 
 class PortMonitor(ScheduledInterrupts):
-    """A program may write for ever, so nothing is kept, not even for a job's line of JSON."""
+    """A program may write for ever, so nothing is kept, not even for a job's line of JSON.
 
-    def __init__(self, interrupts: Sequence[int], as_json: bool) -> None:
+    Only where a trace is being printed must that line wait for the job's end.
+    """
+
+    def __init__(self, interrupts: Sequence[int], as_json: bool, is_traced: bool = False) -> None:
         super().__init__(interrupts)
+        self._waiting: list[str] = []
+        self._is_traced = is_traced
         self._as_json = as_json
         self._start_job()
 
@@ -31,6 +36,8 @@ class PortMonitor(ScheduledInterrupts):
             names = listed(f"in_{port:02X}" for port in sorted(self._unfed))
             print(f"note: these ports were given no value, and read as 0: {names}", file=sys.stderr)
         opening = "], " if self._has_written else '{"writes": [], '
+        opening = "".join(self._waiting) + opening
+        self._waiting.clear()
         self._start_job()
         return opening
 
@@ -41,10 +48,10 @@ class PortMonitor(ScheduledInterrupts):
     def _print(self, name: str, value: int, cycle: int) -> None:
         if self._as_json:
             before = ", " if self._has_written else '{"writes": ['
-            sys.stdout.write(
+            (self._waiting.append if self._is_traced else sys.stdout.write)(
                 f'{before}{{"cycle": {cycle}, "port": "{name}", "value": "{value:#x}"}}'
             )
-        else:
+        elif not self._is_traced:
             character = f"  '{chr(value)}'" if 0x20 <= value < 0x7F else ""
             sys.stdout.write(f"cycle {cycle}: {name} = 0x{value:02X}{character}\n")
         self._has_written = True

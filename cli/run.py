@@ -3,36 +3,63 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from click import command, option
 
 from .. import api
+from ..diagnostics import UserError
 from . import options
-from .options import pairs
+from .options import examples, pairs
 from .ports import PortMonitor
 from .reporting import report_jobs
 
 
-@command(epilog="Example: ucurve run rom k=0x1f")
+@command(
+    epilog=examples(
+        "run rom k=0x1f",
+        "run rom --inputs examples/p256_keys.csv",
+        "run rom k=5 --trace",
+        "run rom k=5 --vcd rom.vcd",
+    )
+)
 @options.jobs
+@option("--trace", is_flag=True, help="Print a line for each instruction.")
+@option("--vcd", type=Path, metavar="FILE", help="Write the job's waves, for GTKWave or Surfer.")
 @option("--mode", metavar="MODE", help="The coprocessor's mode: normal, split, verify or both.")
 @option("--datapaths", type=int, metavar="N", help="Run on so many coprocessors, with the bus.")
 def run(
     folder: Path,
     values: Sequence[str],
     inputs: Path | None,
+    entry: str | None,
     interrupts: Sequence[int],
+    max_cycles: int,
     as_json: bool,
-    **as_in_api: Any,
+    trace: bool,
+    vcd: Path | None,
+    mode: str | None,
+    datapaths: int | None,
 ) -> None:
     """Simulate the memory files of a build folder.
 
     Each NAME=VALUE is an input, or an expected output.
     """
-    rom = api.load(folder)
-    monitor = PortMonitor(interrupts, as_json) if rom.has_ports or interrupts else None
+    rom, given = api.load(folder), pairs(values, "k=0x1f")
+    monitor = PortMonitor(interrupts, as_json, trace) if rom.has_ports or interrupts else None
     if monitor:
         rom.attach(monitor)
-    jobs = rom.run_jobs(inputs, pairs(values, "k=0x1f"), **as_in_api)
+    if not (trace or vcd):
+        jobs = rom.run_jobs(
+            inputs, given, entry=entry, max_cycles=max_cycles, mode=mode, datapaths=datapaths
+        )
+    elif mode is None and datapaths is None:
+        from ..api.watching import Watched
+        from .tracing import print_step, print_step_as_json
+
+        tracer = (print_step_as_json if as_json else print_step) if trace else None
+        watched = Watched(rom, entry, max_cycles, interrupts)
+        jobs = watched.run_jobs(inputs, given, monitor, tracer, vcd)
+    else:
+        hint = "leave out --mode and --datapaths, and choose one of their programs with --entry"
+        raise UserError("--trace and --vcd follow one coprocessor, without the bus", hint=hint)
     sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, monitor)))

@@ -5,7 +5,7 @@ import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..diagnostics import printable
 from ..isa import Entry, Image, Location
@@ -15,6 +15,7 @@ from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 from ..simulator.tracing import STEP, Event, Listener
 from . import simulators
 from .design import Design
+from .dumps import copy_in_real_time
 from .host import JOBS, Host, results_of
 
 Numbers = list[int | None]
@@ -32,6 +33,7 @@ def cosimulate(
     max_cycles: int,
     simulator: str | None,
     interrupts: Sequence[int],
+    waves: IO[bytes] | None = None,
 ) -> Iterator[Result]:
     """The core starts with empty memories, and gets all through its host port.
 
@@ -40,6 +42,7 @@ def cosimulate(
     core, host = core_for(image), Host(image)
     cycles = core.constant_cycles(entry)
     chosen = simulators.choose(simulator, cycles and cycles * len(jobs)).with_prefix(design.prefix)
+    chosen = chosen.dumping() if waves else chosen
     with tempfile.TemporaryDirectory(prefix="ucurve-") as name:
         folder = Path(name)
         blanks = {
@@ -60,7 +63,10 @@ def cosimulate(
             for inputs in jobs:
                 yield (result := comparison.run(entry, inputs, max_cycles, interrupts))
                 if result.status == "error":
-                    return
+                    break
+            if waves:
+                deque(lines, maxlen=0)  # the dump is whole once the bench has ended
+                copy_in_real_time(folder, waves, image.target.half_period_ps)
 
 
 class _Records:

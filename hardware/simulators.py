@@ -26,6 +26,10 @@ class Simulator(NamedTuple):
     def missing(self) -> str | None:
         return next((program for program in self.programs if not shutil.which(program)), None)
 
+    def dumping(self) -> "Simulator":
+        traces = ["--trace"] * (self.compile[0] == "verilator")
+        return self._replace(compile=self.compile + traces, run=[*self.run, "+vcd"])
+
     def with_prefix(self, prefix: str) -> "Simulator":
         return self._replace(
             compile=[word.format(prefix=prefix) for word in self.compile],

@@ -61,6 +61,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         raise NotImplementedError
 
     @property
+    def half_period_ps(self) -> int:
+        """Of the clock, in a waveform."""
+        return max(1, round(500_000 / max(self.clock_mhz, 1e-3)))
+
+    @property
     def slot_bits(self) -> int:
         """The width of an element in data memory."""
         raise NotImplementedError

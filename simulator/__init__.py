@@ -1,15 +1,20 @@
 """Runs an image, bit for bit and cycle for cycle."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, PicoblazeTarget
 from .picoblaze.peripheral import Peripheral
-from .probing import Probe
 from .result import Result
 from .tracing import Listener
 
-__all__ = ["Core", "Peripheral", "Result", "core_for", "probe_for"]
+if TYPE_CHECKING:
+    from .following import Follower
+    from .probing import Probe
+
+__all__ = ["Core", "Peripheral", "Result", "core_for", "follower_for", "probe_for"]
 
 
 class Core(Protocol):
@@ -54,6 +59,25 @@ def core_for(image: Image) -> Core:
     from .microecc.core import MicroeccCore
 
     return MicroeccCore(image)
+
+
+def follower_for(image: Image, peripheral: Peripheral | None = None) -> Follower:
+    """With a new core. Only a PicoBlaze alone has a use for the peripheral."""
+    if isinstance(image.target, CoprocessorTarget):
+        from .picoblaze.follower import CoprocessorFollower
+
+        return CoprocessorFollower(image)
+    if isinstance(image.target, PicoblazeTarget):
+        from .picoblaze.follower import PicoblazeFollower
+
+        return PicoblazeFollower(image, peripheral)
+    if isinstance(image.target, KummerTarget):
+        from .kummer.follower import KummerFollower
+
+        return KummerFollower(image)
+    from .microecc.follower import MicroeccFollower
+
+    return MicroeccFollower(image)
 
 
 def probe_for(image: Image) -> Probe:

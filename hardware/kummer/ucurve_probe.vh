@@ -57,3 +57,6 @@ always @(posedge clk)
         end
         $write("\n");
     end
+
+// For the waves: the address of the instruction at work.
+wire [`UCURVE_PROGRAM_ADDRESS_BITS-1:0] pc = core.sequencer.pc;

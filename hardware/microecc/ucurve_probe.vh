@@ -97,3 +97,6 @@ always @(posedge clk) begin
         $write("\n");
     end
 end
+
+// For the waves: the address of the instruction at work.
+wire [`UCURVE_PC_BITS-1:0] pc = core.sequencer.address;

@@ -7,7 +7,8 @@
 //   S address limit    start there, and wait for the end or for the limit
 //   C 0 cycles         expect that the last run took so long
 //
-// With +trace, the probe prints a line for each instruction.
+// With +trace, the probe prints a line for each instruction. With +vcd, all signals go to
+// waves.vcd, from the first run on.
 `include "ucurve_config.vh"
 
 module ucurve_bench;
@@ -16,7 +17,7 @@ module ucurve_bench;
     reg  [31:0] host_in = 32'd0;
     wire [31:0] host_out;
     wire        busy;
-    reg         tracing = 1'b0;
+    reg         tracing = 1'b0, dumping = 1'b0;
     reg  [63:0] cycle = 64'd0;  // of this run; 0 in the first cycle in which the core is busy
 
     always #1 clk = !clk;
@@ -41,6 +42,11 @@ module ucurve_bench;
 
     task run;
         begin
+            if (!dumping && $test$plusargs("vcd")) begin
+                $dumpfile("waves.vcd");
+                $dumpvars;
+                dumping = 1'b1;
+            end
             {start, host_in} = {1'b1, first[31:0]};
             @(negedge clk) start = 1'b0;
             while (busy && cycle < second) @(negedge clk);

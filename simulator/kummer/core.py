@@ -18,6 +18,15 @@ Pairs = Sequence[Sequence[Value]]
 """The operands, or the results, of each cluster."""
 
 
+def key_of(entry: Entry, inputs: Mapping[str, int]) -> int:
+    """What the host loads into the key register."""
+    key = 0
+    for port in entry.inputs:
+        if (place := port.location) and place.memory == KEY:
+            key |= port.wired(inputs[port.name]) % (1 << place.words) << place.address
+    return key
+
+
 class KummerCore:
     def __init__(self, image: Image[KummerTarget]) -> None:
         self._image = image
@@ -29,7 +38,7 @@ class KummerCore:
         self._clusters = list(self._memories.values())
         self._pipelines = {unit: deque[Pairs]() for unit in target.all_units}
         self._key = 0
-        self._trace = cache(partial(trace, image))
+        self.timing = cache(partial(trace, image))
         self._operation = cache(self._operation)
 
     def run(
@@ -40,9 +49,9 @@ class KummerCore:
         listener: Listener | None = None,
     ) -> Result:
         self._load_all(entry, inputs)
-        timing = self._trace(entry.address)
+        timing = self.timing(entry.address)
         if timing.cycles > max_cycles:
-            timing = self._trace(entry.address, max_cycles)
+            timing = self.timing(entry.address, max_cycles)
         for transfer in self._followed(timing, listener) if listener else timing.transfers:
             try:
                 self._carry_out(transfer)
@@ -60,15 +69,15 @@ class KummerCore:
         return memory and memory.load(location.address)
 
     def constant_cycles(self, entry: Entry) -> int | None:
-        timing = self._trace(entry.address)
+        timing = self.timing(entry.address)
         return None if timing.error else timing.cycles
 
     def certain_error(self, entry: Entry) -> Result | None:
-        timing = self._trace(entry.address)
+        timing = self.timing(entry.address)
         return self._error(timing.error, timing.cycles, timing.address) if timing.error else None
 
     def clobbered(self, entry: Entry) -> list[Location]:
-        transfers = self._trace(entry.address).transfers
+        transfers = self.timing(entry.address).transfers
         written = sorted({place for t in transfers if t.modes is None for place in t.places})
         clusters = range(self._target.clusters)
         return [self._target.location(place, cluster) for cluster in clusters for place in written]
@@ -77,7 +86,7 @@ class KummerCore:
         """The transfers. The listener hears of each instruction once it has been carried out."""
         transfers = {transfer.cycle: transfer for transfer in timing.transfers}
         for cycle, address in timing.steps.items():
-            if transfer := transfers.get(cycle):
+            if transfer := transfers.pop(cycle, None):
                 yield transfer
             places = transfer.places if transfer and transfer.modes is None else ()
             stored = {
@@ -86,21 +95,16 @@ class KummerCore:
                 for index, place in enumerate(places)
             }
             listener(Event(STEP, cycle, address, stored))
+        yield from transfers.values()  # of an instruction that broke a rule
 
     def _load_all(self, entry: Entry, inputs: Mapping[str, int]) -> None:
-        self._key = 0
+        self._key = key_of(entry, inputs)
         for pipeline in self._pipelines.values():
             pipeline.clear()
         for port in entry.inputs:
-            self._load(port, inputs[port.name])
-
-    def _load(self, port: Port, value: int) -> None:
-        assert port.location
-        memory, address, words = port.location
-        if memory == KEY:
-            self._key |= port.wired(value) % (1 << words) << address
-        else:
-            self._memories[memory].store(address, self._image.encoded(port, value))
+            if (place := port.location) and place.memory != KEY:
+                value = self._image.encoded(port, inputs[port.name])
+                self._memories[place.memory].store(place.address, value)
 
     def _collect(self, port: Port) -> int:
         assert port.location

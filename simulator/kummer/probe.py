@@ -48,7 +48,7 @@ class KummerProbe(KummerCore, Probe):
             for address in image.memories[name].written
         )
         self._rom = Rom[Instruction](image)
-        self._timeline_from = cache(lambda address: _Timeline(self._trace(address)))
+        self._timeline_from = cache(lambda address: _Timeline(self.timing(address)))
         self._is_missteered = False
         self.load_job(Entry("", image.entries[0].address), {})
 

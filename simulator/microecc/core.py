@@ -65,6 +65,11 @@ class MicroeccCore(Sequencer):
             origin = self._image.origins.get(self._address)
             return Result("error", {}, self._cycles, str(fault), self._address, origin)
 
+    @property
+    def cycle(self) -> int:
+        """That in which the next instruction begins."""
+        return self._cycles
+
     def peek(self, location: Location) -> int | None:
         slot = slot_at(location)
         return self.banks[slot.bank][slot.number]
@@ -96,7 +101,9 @@ class MicroeccCore(Sequencer):
         bank_a, bank_b = self.banks
         while not self.stopped:
             block, cycles, address, action = self._hot.get(self.pc) or self._visit(self.pc)
-            if block:
+            if block and self._cycles + cycles > max_cycles:
+                _, cycles, address, action = self._single(self.pc)
+            elif block:
                 try:
                     self._flag = block(bank_a, bank_b, self._flag)
                 except (TypeError, Fault):

@@ -43,10 +43,6 @@ class MicroeccProbe(MicroeccCore, Probe):
         self._entry, self._flag = entry, 0
 
     @property
-    def cycle(self) -> int:
-        return self._cycles
-
-    @property
     def has_ended(self) -> bool:
         return self.stopped
 

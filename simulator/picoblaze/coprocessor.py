@@ -16,8 +16,8 @@ from .survey import survey
 class CoprocessorCore:
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         self._image = image
-        self._datapath = Datapath(image.target, image.memories[DATA])
-        self._controllers = Interleaving(image)
+        self.datapath = Datapath(image.target, image.memories[DATA])
+        self.controllers = Interleaving(image)
         self._survey = cache(partial(survey, image))
 
     def run(
@@ -30,18 +30,18 @@ class CoprocessorCore:
         """An input that is left out keeps what its register holds."""
         for port in entry.inputs:
             if port.location and port.name in inputs:
-                self._datapath.registers[port.location.address] = inputs[port.name]
+                self.datapath.registers[port.location.address] = inputs[port.name]
         try:
-            cycles = self._controllers.run(self._datapath, entry, max_cycles, listener)
+            cycles = self.controllers.run(self.datapath, entry, max_cycles, listener)
             status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
             given = entry.outputs if status == "ok" else ()
             outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
         except Fault as fault:
-            return self._controllers.failure(fault)
+            return self.controllers.failure(fault)
         return Result(status, outputs, cycles)
 
     def peek(self, location: Location) -> int | None:
-        return self._datapath.registers[location.address]
+        return self.datapath.registers[location.address]
 
     def constant_cycles(self, entry: Entry) -> int | None:
         return self._survey(entry).cycles

@@ -110,3 +110,7 @@ always @(posedge clk) begin
     if (core.controller.first_clock) {began, began_at} <= {cycle, core.fetch_address};
     has_completed <= core.controller.completes;
 end
+
+// For the waves: the address of the instruction at work.
+wire [$clog2(`UCURVE_PROGRAM_DEPTH)-1:0] pc
+    = core.controller.first_clock ? core.fetch_address : began_at;

@@ -53,3 +53,15 @@ always @(posedge clk) begin
     has_finished <= core.datapath.finishes;
     written <= core.datapath.destination;
 end
+
+// For the waves: the address of the instruction at work.
+`define UCURVE_PC(commander, name, held) \
+    reg  [$clog2(`UCURVE_PROGRAM_DEPTH)-1:0] held; \
+    wire [$clog2(`UCURVE_PROGRAM_DEPTH)-1:0] name = commander.controller.first_clock \
+        ? commander.address[$clog2(`UCURVE_PROGRAM_DEPTH)-1:0] : held; \
+    always @(posedge clk) held <= name;
+
+`UCURVE_PC(core.first, pc, earlier_pc)
+`ifdef UCURVE_SECOND_CONTROLLER
+`UCURVE_PC(core.second, pc_1, earlier_pc_1)
+`endif

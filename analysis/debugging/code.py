@@ -1,0 +1,139 @@
+"""A ROM as its user knows it: addresses, labels, and the lines of its sources."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from ...assembler.disassembly import Row
+from ...diagnostics import Source, UserError, did_you_mean, listed, printable
+from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
+from ...simulator.following import Executed
+
+_ROUTINE = re.compile(r"^[ \t]*(?:formula|program)[ \t]+(\w+)", re.M)
+
+
+class Routine(NamedTuple):
+    start: Origin
+    text: str
+    """Up to the next one, without comments."""
+
+
+class Code:
+    def __init__(
+        self, image: Image, rows: Mapping[int, Row], sources: Mapping[str, Source]
+    ) -> None:
+        self.image = image
+        self.rows = rows
+        self._sources = sources
+        self._is_hexadecimal = isinstance(image.target, PicoblazeTarget)
+        self._depth = len(image.program.words) if self._is_hexadecimal else 1 << 62
+        named = (name.origin for names in image.names.values() for name in names)
+        self._files = sorted({origin.file for origin in (*image.origins.values(), *named)})
+        stems = [PurePosixPath(file).name for file in self._files]
+        self._short = {
+            file: stem if stems.count(stem) == 1 else file
+            for file, stem in zip(self._files, stems, strict=True)
+        }
+        self.is_compiled = bool(image.names) or any(f.endswith(".uc") for f in self._files)
+        self.variables = {image.target.name_of(at): name for name, at in image.variables.items()}
+        """A name for each place that hand-written assembly has named."""
+        has_commands = isinstance(image.target, CoprocessorTarget)
+        self.instruction_width = max(len(row.text) for row in rows.values()) + 18 * has_commands
+        self.origin_width = max(map(len, map(self.origin_text, image.origins.values())), default=0)
+        self._only_commands = self.is_compiled and has_commands
+
+    def address_text(self, address: int) -> str:
+        """The second controller's end in a prime."""
+        second, own = divmod(address, self._depth)
+        return f"{own:03X}" + "'" * second if self._is_hexadecimal else str(address)
+
+    def address_in(self, text: str) -> int:
+        """The inverse of `address_text`."""
+        digits = text.removesuffix("'")
+        is_hexadecimal = self._is_hexadecimal or digits.lower().startswith("0x")
+        try:
+            address = int(digits, 16 if is_hexadecimal else 10) + self._depth * (digits != text)
+        except ValueError:
+            address = -1
+        if address not in self.rows:
+            first, last = (self.address_text(end(self.rows)) for end in (min, max))
+            message = f"there is no instruction at `{text[:40]}`"
+            raise UserError(message, hint=f"the addresses run from {first} to {last}")
+        return address
+
+    def instruction(self, address: int, command: str = "") -> str:
+        text = self.rows[address].text if address in self.rows else "(no instruction was put here)"
+        return f"{text}  ({command})" if command else text
+
+    def line_of(self, step: Executed) -> Origin | None:
+        """Of a compiled coprocessor's instructions, only the commands do a line's work."""
+        is_idle = self._only_commands and not step.command
+        return None if is_idle else self.image.origins.get(step.address)
+
+    def addresses_of(self, origin: Origin) -> list[int]:
+        """Its instructions; for a line without any, such as a call, those that give its names."""
+        image = self.image
+        own = [at for at, its in image.origins.items() if its == origin and self._does_work(at)]
+        return own or [
+            at for at, names in image.names.items() if origin in (n.origin for n in names)
+        ]
+
+    def lines_with_code(self, file: str) -> list[int]:
+        origins = [its for at, its in self.image.origins.items() if self._does_work(at)]
+        origins += [name.origin for names in self.image.names.values() for name in names]
+        return sorted({origin.line for origin in origins if origin.file == file})
+
+    def origin_text(self, origin: Origin | None) -> str:
+        return (
+            printable(f"{self._short.get(origin.file, origin.file)}:{origin.line}")
+            if origin
+            else ""
+        )
+
+    def file_named(self, text: str) -> str:
+        """Any end of its path will do, in any letter case that is unique."""
+        wanted = "/" + text.replace("\\", "/").removeprefix("./")
+        found = [file for file in self._files if f"/{file}".endswith(wanted)]
+        found = found or [f for f in self._files if f"/{f}".lower().endswith(wanted.lower())]
+        found = found or [f for f in self._files if self._short[f] == PurePosixPath(wanted).name]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise UserError(f"`{text}` is ambiguous", hint=f"it may be {listed(found)}")
+        hint = did_you_mean(text, self._short.values())
+        raise UserError(f"no code comes from `{text[:80]}`", hint=hint)
+
+    def source_lines(self, file: str, numbers: Iterable[int]) -> dict[int, str]:
+        if not (source := self._sources.get(file)):
+            return {}
+        count = len(source.line_starts) - source.text.endswith("\n")
+        return {n: printable(source.line_text(n).expandtabs(4)) for n in numbers if 0 < n <= count}
+
+    def routine_at(self, origin: Origin | None) -> str | None:
+        for name, (start, text) in self.routines.items() if origin else ():
+            if (
+                origin
+                and origin.file == start.file
+                and 0 <= origin.line - start.line < text.count("\n")
+            ):
+                return name
+        return None
+
+    @cached_property
+    def routines(self) -> dict[str, Routine]:
+        """The formulas and programs of the files that have code."""
+        found: dict[str, Routine] = {}
+        for file in self._files if self.is_compiled else ():
+            text = (
+                re.sub("#.*", "", source.text + "\n") if (source := self._sources.get(file)) else ""
+            )
+            heads = list(_ROUTINE.finditer(text))
+            for head, end in zip(heads, [*(h.start() for h in heads[1:]), len(text)], strict=False):
+                start = Origin(file, text.count("\n", 0, head.start()) + 1)
+                found[head[1]] = Routine(start, text[head.start() : end])
+        return found
+
+    def _does_work(self, address: int) -> bool:
+        return not self._only_commands or self.instruction(address).startswith("OUTPUT")

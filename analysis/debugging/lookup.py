@@ -1,0 +1,190 @@
+"""What a name that the user types stands for, and its value now."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ...diagnostics import UserError, did_you_mean
+from ...isa import Entry, Origin
+from ...simulator.following import Executed, Follower, Observer
+from .code import Code
+from .values import Key, Values
+
+
+class Subjects(NamedTuple):
+    """Names of the source, and names that stand for places."""
+
+    keys: list[Key]
+    places: Mapping[str, str]
+
+
+class Shown(NamedTuple):
+    name: str
+    value: int | None
+    """None has no value yet."""
+    stored: int | None = None
+    place: str | None = None
+    origin: Origin | None = None
+    cycle: int | None = None
+    """Of the instruction that gave it. Without one, it was there at the start."""
+    is_held: bool = True
+    if_scaled: int | None = None
+    """What it would stand for, where nothing says whether it is in Montgomery form."""
+
+
+class Lookup(Observer):
+    def __init__(self, follower: Follower, code: Code, values: Values, entry: Entry) -> None:
+        self._follower, self._code, self._values = follower, code, values
+        image, self._entry = follower.image, entry
+        keys = [(name.scope, name.name) for names in image.names.values() for name in names]
+        inputs = [(entry.name, port.name) for port in entry.inputs]
+        self._keys = list(dict.fromkeys([*keys, *inputs]))
+        ports = [port for port in (*entry.inputs, *entry.outputs) if port.location]
+        ports = [p for p in ports if p in entry.outputs] if code.is_compiled else ports
+        places = image.variables | {port.name: port.location for port in ports if port.location}
+        spelt = {name: image.target.name_of(place) for name, place in places.items()}
+        self._variables = {name: at for name, at in spelt.items() if at in follower.widths}
+        self._encodings = {port.name: port.encoding for port in ports}
+        self._places = {place.lower(): place for place in follower.widths}
+        self._writers: dict[str, Executed] = {}
+        self.has_ended = False
+
+    def begin(self, entry: Entry, inputs: Mapping[str, Any]) -> None:
+        self._writers, self.has_ended = {}, False
+
+    def after(self, step: Executed) -> None:
+        self._writers |= dict.fromkeys(step.writes, step)
+
+    def find(self, text: str, scope: str | None) -> Subjects:
+        """`scope` is the formula or program at hand. Others are searched if it has no such name."""
+        text = "".join(text.split())
+        named = _parts(text, self._variables)
+        variables = Subjects([], {name: self._variables[name] for name in named})
+        if named and (self.has_ended or not self._code.is_compiled):
+            return variables
+        if keys := self._keys_called(text, scope, bool(named)):
+            return Subjects(keys, {})
+        if named:
+            return Subjects([(self._entry.name, name) for name in named], {})
+        if place := self._places.get(text.lower().removeprefix("$")):
+            return Subjects([], {place: place})
+        raise self._unknown(text, scope)
+
+    def in_scope(self, scope: str | None) -> Subjects:
+        if not self._code.is_compiled:
+            return Subjects([], self._variables)
+        scope = scope or self._entry.name
+        return Subjects(sorted(key for key in self._values.known if key[0] == scope), {})
+
+    def in_use(self) -> Subjects:
+        """The places that have a value, but for a controller's memory that nothing has written."""
+        target = self._follower.image.target
+        slots = set(map(target.name_of, target.usable_slots()))
+        return Subjects(
+            [],
+            {
+                place: place
+                for place in self._follower.widths
+                if self._follower.peek(place) is not None
+                if place in slots or place in self._writers or "[" not in place
+            },
+        )
+
+    def names_in(self, place: str, scope: str | None) -> list[str]:
+        held = (k for lanes in self._values.known.values() for k in lanes if k.place == place)
+        names = [_qualified(known.key, scope) for known in held if self._values.is_held(known)]
+        variables = {} if self._code.is_compiled else self._variables
+        return [*names[::-1], *(name for name, at in variables.items() if at == place)]
+
+    def show(self, subjects: Subjects, scope: str | None) -> list[Shown]:
+        found: list[Shown] = []
+        for key in subjects.keys:
+            name, lanes = _qualified(key, scope), self._values.known.get(key, [])
+            found += [Shown(name, *known[1:], self._values.is_held(known)) for known in lanes]
+            found += [] if lanes else [Shown(name, None)]
+        return found + [self._in_place(name, place) for name, place in subjects.places.items()]
+
+    def state(self, subjects: Subjects) -> object:
+        """It changes when their values do."""
+        lanes = [
+            [known.value for known in self._values.known.get(key, ())] for key in subjects.keys
+        ]
+        return lanes, list(map(self._follower.peek, subjects.places.values()))
+
+    def _in_place(self, name: str, place: str) -> Shown:
+        stored, writer = self._follower.peek(place), self._writers.get(place)
+        origin = writer and self._code.image.origins.get(writer.address)
+        shown = Shown(name, stored, stored, place, origin, writer and writer.cycle)
+        is_element = self._follower.widths[place] > 1 and place != "key"
+        if stored is None or not is_element or self._encodings.get(name) == "plain":
+            return shown
+        plain = self._values.unscaled(stored)
+        return (
+            shown._replace(value=plain)
+            if name in self._encodings
+            else shown._replace(if_scaled=plain)
+        )
+
+    def _keys_called(self, text: str, scope: str | None, is_output: bool) -> list[Key]:
+        by_scope: dict[str, list[str]] = {}
+        for its, name in self._keys:
+            by_scope.setdefault(its, []).append(name)
+        recent = [its for its, _ in reversed(self._values.known)]
+        first, _, rest = text.partition(".")
+        others = [] if is_output or self._mentions(scope, first) else [*recent, *by_scope]
+        tries = [
+            (scope, text),
+            (first, rest),
+            *[(self._entry.name, text)] * bool(others or is_output),
+        ]
+        for its, wanted in (*tries, *((its, text) for its in others)):
+            if names := _parts(wanted, by_scope.get(its or "", ())):
+                return [(its or "", name) for name in names]
+        return []
+
+    def _mentions(self, scope: str | None, name: str) -> bool:
+        routine, word = self._code.routines.get(scope or ""), re.escape(name.partition("[")[0])
+        return bool(
+            routine
+            and re.search(rf"(?<![\w.]){word}\s*[=:,]|(?:for|,)\s+{word}\s+in\b", routine.text)
+        )
+
+    def _unknown(self, text: str, scope: str | None) -> UserError:
+        first, _, rest = text.partition(".")
+        scopes, name = (
+            ([first], rest)
+            if first in self._code.routines and rest
+            else ([scope, *self._code.routines], text)
+        )
+        whole = re.split(r"[.\[]", name)[0]
+        for its in scopes:
+            if self._mentions(its, whole):
+                parts = _parts(whole, [name for each, name in self._keys if each == its])
+                if not parts:
+                    message = (
+                        f"`{name[:60]}` of `{its}` is optimised away: it never reaches a place"
+                    )
+                    return UserError(message, hint="a build with -O 0 keeps more names")
+                hint = f"it has {', '.join(parts[:8])}"
+                return UserError(f"the machine never holds `{name[:60]}` of `{its}`", hint=hint)
+        names = [name for _, name in self._keys] + list(self._variables)
+        known = {*names, *(re.split(r"[.\[]", name)[0] for name in names)}
+        hint = did_you_mean(text, known, "`info names` and `info places` list what there is")
+        return UserError(f"there is no name or place `{text[:60]}`", hint=hint)
+
+
+def _parts(whole: str, names: Iterable[str]) -> list[str]:
+    found = [name for name in names if name == whole or name.startswith((f"{whole}.", f"{whole}["))]
+    return sorted(found, key=_natural_order)
+
+
+def _natural_order(name: str) -> list[tuple[int, str]]:
+    """Indexes count as numbers, and coordinates come as X, Y, Z and then the others."""
+    return [
+        (int(part), "") if part.isdecimal() else (-(part.upper() in ("X", "Y", "Z")), part)
+        for part in re.findall(r"\w+", name)
+    ]
+
+
+def _qualified(key: Key, scope: str | None) -> str:
+    return key[1] if key[0] == scope else ".".join(key)

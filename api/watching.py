@@ -1,0 +1,110 @@
+"""Runs that someone watches: `run --trace`, `run --vcd` and `debug`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from io import TextIOWrapper
+from pathlib import Path
+
+from ..analysis.debugging.code import Code
+from ..analysis.debugging.debugger import Debugger
+from ..analysis.debugging.values import Known, Values
+from ..simulator import Peripheral, Result, follower_for
+from ..simulator.following import Executed, Follower, Observer
+from ..simulator.picoblaze.peripheral import ScheduledInterrupts
+from .job_files import jobs_in
+from .jobs import Given, Job, JobResult, job_maker, judged, only_job
+from .replacing import replacing
+from .rom import Rom
+
+Tracer = Callable[[Code, Executed, Sequence[Known]], None]
+"""Is told of each instruction, with the names of what it wrote."""
+
+
+class Watched:
+    """One entry of a ROM, on cores of its own."""
+
+    def __init__(
+        self, rom: Rom, entry: str | None, max_cycles: int, interrupts: Sequence[int]
+    ) -> None:
+        if interrupts:
+            rom._require_ports()
+        self._rom, self._image, self._entry = rom, rom._image, rom._entry(entry)
+        self._max_cycles, self._interrupts = max_cycles, interrupts
+        self._maker = job_maker(self._image, self._entry)
+        self._code = Code(self._image, rom._disassembly.rows(), rom._made.sources)
+
+    def run_jobs(
+        self,
+        file: Path | None,
+        values: Mapping[str, Given],
+        peripheral: Peripheral | None,
+        tracer: Tracer | None,
+        vcd: Path | None,
+    ) -> Iterator[JobResult]:
+        follower = follower_for(self._image, peripheral)
+        named = Values(follower)
+        observers = [named, *([_Tracing(tracer, self._code, named)] if tracer else [])]
+        jobs = jobs_in(self._maker, file, values)
+        if not vcd:
+            for job in jobs:
+                yield self.judged(
+                    job, follower.run(self._entry, job.inputs, self._max_cycles, observers)
+                )
+            return
+        from ..analysis.debugging.waves import Touched, Waves
+
+        job = only_job(jobs)
+        run = self._entry, job.inputs, self._max_cycles
+        with replacing(vcd) as stream:
+            rehearsal = follower_for(self._image, ScheduledInterrupts(self._interrupts))
+            rehearsal.run(*run, [touched := Touched(rehearsal)])
+            text = TextIOWrapper(stream, "utf-8", newline="\n")
+            waves = Waves(text, follower, self._code, named, touched.places)
+            result = follower.run(*run, [*observers, waves])
+            waves.end(result.cycles)
+            text.detach()
+        yield self.judged(job, result)
+
+    def cosim(
+        self,
+        file: Path | None,
+        values: Mapping[str, Given],
+        simulator: str | None,
+        rtl: Path | None,
+        vcd: Path,
+    ) -> JobResult:
+        """As `Rom.cosim`, with the Verilog's own waves."""
+        from ..hardware.cosim import cosimulate
+        from .rtl import verilog
+
+        image, job = self._image, only_job(jobs_in(self._maker, file, values))
+        design, limits = verilog(image, self._rom._made.name, rtl), (self._max_cycles, simulator)
+        with replacing(vcd) as stream:
+            (result,) = cosimulate(
+                image, design, self._entry, [job.inputs], *limits, self._interrupts, stream
+            )
+        return self.judged(job, result)
+
+    def debugger(
+        self, values: Mapping[str, Given]
+    ) -> tuple[Debugger, Callable[[Result], JobResult]]:
+        """With what judges the result. A random input stays the same from run to run."""
+        job = only_job(jobs_in(self._maker, None, values))
+
+        def new_follower() -> Follower:
+            return follower_for(self._image, ScheduledInterrupts(self._interrupts))
+
+        debugger = Debugger(new_follower, self._code, self._entry, job.inputs, self._max_cycles)
+        return debugger, partial(self.judged, job)
+
+    def judged(self, job: Job, result: Result) -> JobResult:
+        return judged(job, self._rom._located(result))
+
+
+class _Tracing(Observer):
+    def __init__(self, tracer: Tracer, code: Code, values: Values) -> None:
+        self._tracer, self._code, self._values = tracer, code, values
+
+    def after(self, step: Executed) -> None:
+        written = [known for known in self._values.fresh if known.place in step.writes]
+        self._tracer(self._code, step, written)

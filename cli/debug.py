@@ -1,0 +1,35 @@
+"""`ucurve debug`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from click import argument, command
+
+from .. import api
+from . import options
+from .options import examples, pairs
+
+
+@command(epilog=examples("debug rom k=0x1f", "debug rom k=5 --max-cycles 100000"))
+@argument("folder", type=Path, metavar="DIR")
+@argument("values", nargs=-1, metavar="[NAME=VALUE]...")
+@options.entry
+@options.interrupts
+@options.max_cycles
+def debug(
+    folder: Path,
+    values: Sequence[str],
+    entry: str | None,
+    interrupts: Sequence[int],
+    max_cycles: int,
+) -> None:
+    """Step through a job, and print values by their source names.
+
+    Commands come from the keyboard or a pipe; `help` lists them.
+    """
+    from ..api.watching import Watched
+    from .prompt import Prompt
+
+    watched = Watched(api.load(folder), entry, max_cycles, interrupts)
+    sys.exit(Prompt(*watched.debugger(pairs(values, "k=0x1f"))).session())

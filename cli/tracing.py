@@ -1,0 +1,47 @@
+"""The lines of `run --trace`."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from ..analysis.debugging.code import Code
+from ..analysis.debugging.values import Known
+from ..diagnostics import printable
+from ..simulator.following import Executed
+
+
+def print_step(code: Code, step: Executed, names: Sequence[Known]) -> None:
+    origin = code.image.origins.get(step.address)
+    wrote: list[str] = []
+    for place, stored in step.writes.items():
+        its = [known for known in names if known.place == place]
+        known = next((known for known in its if known.origin == origin), its[0] if its else None)
+        name = known.key[1] if known else code.variables.get(place)
+        if known and known.value != stored:
+            wrote.append(f"{place} = {number(stored)} ({name} = {number(known.value)})")
+        elif place != "acc" or next(iter(step.writes)) == place:  # it is the destination's too
+            wrote.append(f"{place} = {number(stored)}" + f" ({name})" * bool(name))
+    instruction = f"{code.instruction(step.address, step.command):<{code.instruction_width}}"
+    where = f"{step.cycle:>9} {code.address_text(step.address):>4}  {instruction}"
+    line = f"{where}  {code.origin_text(origin):<{code.origin_width}}  {', '.join(wrote)}"
+    sys.stdout.write(printable(line.rstrip()) + "\n")
+
+
+def print_step_as_json(code: Code, step: Executed, names: Sequence[Known]) -> None:
+    origin = code.image.origins.get(step.address)
+    record = {
+        "cycle": step.cycle,
+        "address": step.address,
+        "instruction": " ".join(code.instruction(step.address, step.command).split()),
+        "source": origin and str(origin),
+        "writes": {place: None if v is None else hex(v) for place, v in step.writes.items()},
+        "names": [
+            {"name": ".".join(known.key), "place": known.place, "value": hex(known.value)}
+            for known in names
+        ],
+    }
+    sys.stdout.write(json.dumps(record) + "\n")
+
+
+def number(value: int | None) -> str:
+    return "undefined" if value is None else str(value) if -10 < value < 10 else hex(value)

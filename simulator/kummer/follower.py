@@ -1,0 +1,55 @@
+"""Follows a Kummer core."""
+
+from collections.abc import Mapping
+
+from ...isa import Image
+from ...isa.kummer.target import KEY, KummerTarget
+from ..following import Executed, Follower
+from ..tracing import Event
+from .core import KummerCore, key_of
+from .memory import DataMemory
+
+_BUS_DELAY = 1
+"""The datapath runs a cycle behind the controller."""
+
+
+class KummerFollower(Follower):
+    is_montgomery = True
+    _core: KummerCore
+
+    def __init__(self, image: Image[KummerTarget]) -> None:
+        super().__init__(image, KummerCore(image))
+        target, size = image.target, image.target.words_per_slot
+        memories = [DataMemory(image.memories[name], size) for name in target.data_memories]
+        self._elements = {
+            target.name_of(target.location(address, cluster)): (memory, address)
+            for cluster, memory in enumerate(memories)
+            for address in range(target.data.depth - size + 1)
+        }
+        self.widths = dict.fromkeys(self._elements, target.slot_bits) | {KEY: target.key.bits}
+
+    def peek(self, place: str) -> int | None:
+        if place not in self._elements:
+            return super().peek(place)
+        memory, address = self._elements[place]
+        return memory.load(address)
+
+    def _load(self, inputs: Mapping[str, int]) -> None:
+        super()._load(inputs)
+        self._store(KEY, key_of(self._entry, inputs))
+        timing = self._core.timing(self._entry.address)
+        self._last_visits = {address: cycle for cycle, address in timing.steps.items()}
+        self._ends = dict(zip(timing.steps, [*timing.steps, timing.cycles][1:], strict=True))
+
+    def _store(self, place: str, value: int | None) -> None:
+        if place not in self._elements:
+            return super()._store(place, value)
+        memory, address = self._elements[place]
+        return memory.store(address, value)
+
+    def _hear(self, event: Event) -> None:
+        _, cycle, address, values = event
+        writes = {place.rstrip("'"): value for place, value in values.items()}
+        settled = self._ends[cycle] + _BUS_DELAY * bool(writes)
+        is_last = self._last_visits[address] == cycle
+        self._tell(Executed(cycle, address, writes, settled, is_last_visit=is_last))
