@@ -9,7 +9,6 @@ TRACES = 200
 def false_alarms() -> str:
     """Welch's t has from n - 1 to 2n - 2 degrees of freedom, for two groups of n."""
     from mpmath import betainc
-
     from ucurve.analysis.leakage.welch import THRESHOLD
 
     def one_in(freedom: int) -> float:

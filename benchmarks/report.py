@@ -19,4 +19,5 @@ def screenshot(file: Path) -> None:
     folder = Build("kummer_ladder", "kummer-a3-w68").folder()
     with TemporaryDirectory() as scratch, headless_chromium(browser, driver) as window:
         window.get(api.report(folder, output=Path(scratch, "report.html")).as_uri())
+        window.find_element("css selector", ".gantt .critical[title*='*']").click()
         window.save_screenshot(str(file))

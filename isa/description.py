@@ -93,6 +93,10 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         """The places that compiled code may keep values in."""
         return []
 
+    def all_slots(self) -> list[Location]:
+        """The usable ones, and those that the machine keeps for itself."""
+        return self.usable_slots()
+
     def other_reservable(self) -> list[Location]:
         return []
 

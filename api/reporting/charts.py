@@ -7,6 +7,7 @@ from itertools import accumulate, count, pairwise
 from ...analysis.profiling.activity import Task
 from ...analysis.profiling.dataflow import Lifetime
 from ...analysis.profiling.profile import CloseUp
+from ...isa import Entry
 from .memory import Slots
 
 _MOST_TICKS = 12
@@ -73,8 +74,8 @@ class Chart:
 def gantt_chart(view: CloseUp, slots: Slots) -> Chart:
     def bar(task: Task, names: Sequence[str] = ()) -> Bar:
         start, text = task.start - view.start, " ".join(task.text.split())
-        about = f"{' = '.join([*names, text])}\ncycles {start:,} to {start + task.cycles:,}"
-        return Bar(start, start + task.cycles, names[0] if names else text, about, task.address)
+        about = _about(names, text, start, start + task.cycles)
+        return Bar(start, start + task.cycles, ", ".join(names) or text, about, task.address)
 
     bars = {each: bar(each.task, slots.names_made_by(each)) for each in view.operations}
     for operation in view.critical_path:
@@ -89,16 +90,24 @@ def gantt_chart(view: CloseUp, slots: Slots) -> Chart:
     return chart
 
 
-def lifetime_chart(view: CloseUp, slots: Slots) -> Chart:
+def lifetime_chart(view: CloseUp, entry: Entry, slots: Slots) -> Chart:
     def bar(value: Lifetime) -> Bar:
         start, end, maker = value.start - view.start, value.end - view.start, value.maker
-        names = slots.names_made_by(maker, value.place) if maker else slots.inputs_at(value.place)
+        names = (
+            slots.names_made_by(maker, value.place)
+            if maker
+            else slots.names_at_start(entry, value.place)
+        )
         made = " ".join(maker.task.text.split()) if maker else "there from the start"
-        about = f"{' = '.join([*names, made])}\ncycles {start:,} to {end:,}"
-        return Bar(start, end, "".join(names[:1]), about, maker and maker.task.address)
+        about = _about(names, made, start, end)
+        return Bar(start, end, ", ".join(names), about, maker and maker.task.address)
 
     chart = Chart(view.cycles)
     values = [v for v in view.lifetimes if v.maker or not slots.is_constant(v.place)]
     for place in slots.in_order({value.place for value in values}):
         chart.add_lane(slots.name_of(place), (bar(v) for v in values if v.place == place))
     return chart
+
+
+def _about(names: Sequence[str], text: str, start: int, end: int) -> str:
+    return "\n".join(filter(None, [", ".join(names), text, f"cycles {start:,} to {end:,}"]))

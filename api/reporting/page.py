@@ -62,7 +62,7 @@ def page(
             run,
             profile,
             gantt,
-            lifetime_chart(profile.close_up, slots),
+            lifetime_chart(profile.close_up, run.entry, slots),
             _bounds(profile, made, run.entry is image.entries[0] and not edited),
             code.by_line(profile.shares),
             {code.formula_at(bar.address) for bar in gantt.bars if bar.address is not None},

@@ -8,7 +8,6 @@ import traceback
 from collections.abc import Sequence
 
 from click import IntRange, UsageError, argument, command, option
-
 from ucurve.diagnostics import did_you_mean
 
 from .pages import all_pages, mismatches, update

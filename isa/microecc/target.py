@@ -76,6 +76,9 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
     def usable_slots(self) -> list[Location]:
         return [self.location(Slot(bank, n)) for bank in (0, 1) for n in self.general_slots]
 
+    def all_slots(self) -> list[Location]:
+        return [self.location(Slot(bank, n)) for bank in (0, 1) for n in range(self.data.slots)]
+
     def require_field(self, field: Field, span: Span | None) -> None:
         from .alu import setup_data  # which needs this module
 

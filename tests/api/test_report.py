@@ -52,6 +52,19 @@ def test_the_page_is_the_same_each_time_and_needs_nothing_else(folder, ucurve, t
     assert HOSTILE in text_of(folder / "report.html")
 
 
+def test_slots_have_the_names_of_their_values(tmp_path, write):
+    text = ".curve p256\n.input x, A0\n.output r, A1\n.var B, t\n.const B, five = 5\n"
+    source = write("a.asm", text + "MUL t, x, x\nADD r, t, x\nADD r, r, five\nEND\n")
+    api.asm(source, "microecc16").save(tmp_path / "by_hand")
+    built(TOY, "dualfield").save(tmp_path / "compiled")
+    pages = [api.report(tmp_path / name).read_text("utf-8") for name in ("by_hand", "compiled")]
+    charts = [page.partition("Slot lifetimes")[2].partition("</section>")[0] for page in pages]
+    by_hand, compiled = (set(re.findall(r"<span>(\w+)</span>", chart)) for chart in charts)
+    assert by_hand == {"x", "t", "r"} and compiled == {"x", "y", "r", "s"}
+    assert "constant five 0x5" in text_of(tmp_path / "by_hand/report.html")
+    assert "A 20 of 64 slots in use" in text_of(tmp_path / "by_hand/report.html")
+
+
 def test_verdicts_are_shown_only_for_the_build_that_they_are_about(folder, ucurve):
     assert "None. Run ucurve prove" in text_of(api.report(folder))
     assert [proof.verdict for proof in api.prove(folder)] == ["proved", "skipped"]
