@@ -33,10 +33,16 @@ def text_of(page):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("source") / "it's & co.uc"
+    path.write_text(SQUARE.replace("REMARK", HOSTILE))
+    return path
+
+
 @pytest.fixture
-def folder(write, tmp_path, brief_self_check):
-    source = write("it's & co.uc", SQUARE.replace("REMARK", HOSTILE))
-    api.build(source, "dualfield", curve=TOY, level=1).save(tmp_path / "rom")
+def folder(source, tmp_path):
+    built(source, "dualfield", TOY, level="1").save(tmp_path / "rom")
     return tmp_path / "rom"
 
 
@@ -48,7 +54,7 @@ def test_the_page_is_the_same_each_time_and_needs_nothing_else(folder, ucurve, t
         link.startswith(("#", "data:")) for link in re.findall(r'(?:href|src)="(.*?)"', page)
     )
     assert set(re.findall(r'href="#(.*?)"', page)) <= set(re.findall(r' id="(.*?)"', page))
-    assert str(tmp_path) not in page and "<img" not in page
+    assert str(tmp_path.parent) not in page and "<img" not in page
     assert HOSTILE in text_of(folder / "report.html")
 
 
@@ -65,6 +71,7 @@ def test_slots_have_the_names_of_their_values(tmp_path, write):
     assert "A 20 of 64 slots in use" in text_of(tmp_path / "by_hand/report.html")
 
 
+@pytest.mark.thorough
 def test_verdicts_are_shown_only_for_the_build_that_they_are_about(folder, ucurve):
     assert "None. Run ucurve prove" in text_of(api.report(folder))
     assert [proof.verdict for proof in api.prove(folder)] == ["proved", "skipped"]
