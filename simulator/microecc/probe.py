@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from gmpy2 import mpz
+from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...isa import Entry, Image, Location, Port
 from ...isa.microecc.alu import Alu

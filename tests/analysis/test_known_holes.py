@@ -62,6 +62,12 @@ def test_point_verification_catches_wrong_arithmetic_but_no_flipped_key_bit(mode
 
 
 @pytest.mark.thorough
+def test_point_verification_misses_a_zeroed_z():
+    report = campaign(specimen("ld"), "zero", {"k": 613}, sample=100, mode="verify")
+    assert "Z = (U + V)^2" in lines_with("silent", report)
+
+
+@pytest.mark.thorough
 def test_ml_v_alone_misses_zeros_and_key_bits():
     folder = saved("x25519_verified", "dualfield", guard=0, counter=0)
     report = faults(folder, models=["zero", "random", "key"], sample=60).models
