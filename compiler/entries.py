@@ -15,12 +15,11 @@ from .backend import Interface, Traits, ignore
 from .deadcode import remove_dead_code
 from .integers import legalise_integers
 from .ir import Function
-from .lower import lower
+from .lowering import checks_inputs, lower
 from .printing import ir_text
 from .ranges import Range
 from .request import Request
 from .secrecy import infer_secrecy
-from .tree_survey import checks_inputs
 
 
 def analyse(

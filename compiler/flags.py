@@ -8,11 +8,13 @@ from collections.abc import Sequence
 
 from ..fields import Field
 from .building import Rewriter
+from .deadcode import remove_dead_code
 from .ir import Block, Const, Function, Kind, Op, Operand, Type, Value, integer, made_by
+from .plan import Plan
 
 
-def lower_bits(main: Function, field: Field) -> Function:
-    return _Flags(main, field).run()
+def lower_bits(main: Function, field: Field, plan: Plan) -> Function:
+    return remove_dead_code(_Flags(main, field).run(), keep_field_work=not plan.optimises)
 
 
 def _stored_type(type: Type) -> Type:

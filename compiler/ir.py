@@ -214,3 +214,8 @@ def carried(loop: Op) -> Iterator[tuple[Operand, Value, Operand, Value]]:
     (body,), count = loop.regions, len(loop.operands)
     current = body.params[len(body.params) - count :]
     return zip(loop.operands, current, body.results[:count], loop.results, strict=True)
+
+
+def reads_index(loop: Op) -> bool:
+    (body,) = loop.regions
+    return body.params[0] in Block([], body.ops, body.results).captured()

@@ -49,7 +49,7 @@ def _passes(field: Field, traits: Traits, plan: Plan) -> list[Pass]:
     ]
 
 
-class Shaper:
+class SharedPasses:
     """Many plans differ only in the back end, and share the work of the passes before it."""
 
     def __init__(self, main: Function, field: Field, traits: Traits) -> None:
@@ -58,7 +58,7 @@ class Shaper:
         self._traits = traits
         self._done: list[tuple[Plan, Function]] = []
 
-    def shaped(self, plan: Plan, observe: Observer = ignore) -> Function:
+    def under(self, plan: Plan, observe: Observer = ignore) -> Function:
         main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
         if main is None or observe is not ignore:
             shared = Plan(plan.preset, plan.answers)

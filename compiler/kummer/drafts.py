@@ -9,11 +9,11 @@ from ...isa.kummer.target import KummerTarget
 from . import refusals
 from .dependences import problem_of
 from .graph import Cell, Graph, Part
+from .layout import Code, lay_out
 from .liveness import lives_of, slots_needed
 from .scheduling.listing import as_written, list_schedule
 from .scheduling.problem import Problem, Timetable
 from .scheduling.search import smallest
-from .timeline import Code, lay_out
 
 
 @dataclass(frozen=True)

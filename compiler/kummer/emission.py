@@ -12,8 +12,8 @@ from ...isa.names import with_names
 from .. import naming
 from ..backend import Interface
 from .graph import Cell, Home
+from .layout import Word
 from .linking import Linked
-from .timeline import Word
 
 
 class Emitter:

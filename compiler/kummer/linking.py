@@ -13,7 +13,7 @@ from ..placement import Placement
 from . import refusals
 from .drafts import Draft
 from .graph import Cell, Contents, Graph, Home, Input, Operation
-from .timeline import Code, with_last_operations
+from .layout import Code, with_last_operations
 
 
 @dataclass

@@ -6,7 +6,7 @@ from itertools import count
 
 from ...isa.kummer.instructions import Opcode
 from .graph import Cell, Graph
-from .timeline import Code
+from .layout import Code
 
 
 def slots_needed(lives: Mapping[Cell, int]) -> int:

@@ -8,7 +8,7 @@ from ...diagnostics import Span
 from ...isa.kummer.instructions import UnitKind
 from .building import Carry, GraphBuilder
 from .graph import Cell, Graph, Home, Operation, Part, Section
-from .ordering import in_order
+from .topological import in_order
 
 Pair = tuple[Operation, Operation]
 

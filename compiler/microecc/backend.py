@@ -10,7 +10,6 @@ from ...isa.microecc.target import MicroeccTarget
 from ...language import Curve
 from .. import overflow, planned
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, ignore, run_passes
-from ..deadcode import remove_dead_code
 from ..flags import lower_bits
 from ..ir import Function, Kind
 from ..plan import Plan, Preset
@@ -42,16 +41,15 @@ class Version:
     """A program for one curve, on its way to instructions."""
 
     machine: Machine
-    shaper: planned.Shaper
+    shared: planned.SharedPasses
     interfaces: Sequence[Interface]
 
     def code(self, plan: Plan, observe: Observer = ignore) -> Code:
-        main = run_passes(self._passes(plan), self.shaper.shaped(plan, observe), observe)
+        main = run_passes(self._passes(plan), self.shared.under(plan, observe), observe)
         return select_instructions(main, self.interfaces, self.machine, plan)
 
     def _passes(self, plan: Plan) -> list[Pass]:
-        def flags(main: Function) -> Function:
-            return remove_dead_code(lower_bits(main, self.machine.field), not plan.optimises)
+        flags = partial(lower_bits, field=self.machine.field, plan=plan)
 
         def ordered(main: Function, inside_balanced: bool = True) -> Function:
             return schedule(main, inside_balanced) if plan.optimises else main
@@ -78,8 +76,8 @@ class MicroeccBackend:
         return self.generate_for_all([self.version(main, interfaces)], 0, observe)
 
     def version(self, main: Function, interfaces: Sequence[Interface]) -> Version:
-        shaper = planned.Shaper(main, self._machine.field, self.traits)
-        return Version(self._machine, shaper, interfaces)
+        shared = planned.SharedPasses(main, self._machine.field, self.traits)
+        return Version(self._machine, shared, interfaces)
 
     def difference(self, one: Version, other: Version) -> Span | None:
         """Where they first differ in more than a constant."""
@@ -91,7 +89,7 @@ class MicroeccBackend:
     ) -> Compiled:
         """The program that is best for the first of them, with the data of `own`."""
         drafter = _Drafter(versions, own, self._level)
-        return planned.best_code(versions[own].shaper.main, self._level, drafter.draft, observe)
+        return planned.best_code(versions[own].shared.main, self._level, drafter.draft, observe)
 
 
 class _Drafter:
@@ -103,7 +101,7 @@ class _Drafter:
         self._name = self._machine.target.name
 
     def draft(self, plan: Plan, observe: Observer) -> Draft:
-        main, room = self._versions[0].shaper.shaped(plan), self._machine.traits.words
+        main, room = self._versions[0].shared.under(plan), self._machine.traits.words
         least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
         if least > 2 * room:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, self._machine.target, room)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -269,6 +269,20 @@ class Code:
         for twin in twins.values():
             twin.body = [*map(cloned, twin.body)]
         return Code(list(twins.values()))
+
+
+def copies_in_turn(sources: Mapping[Register, Source], span: Span) -> Iterator[Copy]:
+    """As if all at once: no register is overwritten while another copy still needs it."""
+    pending = {register: source for register, source in sources.items() if register is not source}
+    while pending:
+        needed = set(pending.values())
+        free = [register for register in pending if register not in needed]
+        for register in free:
+            yield Copy(register, pending.pop(register), span)
+        if not free:  # a cycle
+            first = next(iter(pending))
+            yield Copy(spare := Register(first.name, span), first, span)
+            pending = {r: spare if source is first else source for r, source in pending.items()}
 
 
 def ends_of(copies: Sequence[Copy]) -> list[tuple[Register, Register]]:

@@ -8,12 +8,26 @@ from collections.abc import Iterable, Sequence
 
 from ...diagnostics import Span
 from ...isa import Port, Status
-from ...isa.microecc.instructions import Opcode, Slot
+from ...isa.microecc.instructions import Opcode
 from ...isa.microecc.target import slot_at
 from ..backend import Interface
-from ..ir import Block, Const, Function, Kind, Note, Op, Operand, Timing, Type, Value, made_by
+from ..ir import (
+    Block,
+    Const,
+    Function,
+    Kind,
+    Note,
+    Op,
+    Operand,
+    Timing,
+    Type,
+    Value,
+    made_by,
+    reads_index,
+)
 from ..naming import Postponed
 from ..plan import Plan
+from ..ports import PortRegisters
 from .code import (
     Branch,
     Call,
@@ -31,6 +45,7 @@ from .code import (
     Source,
     Squarings,
     Step,
+    copies_in_turn,
 )
 from .machine import Machine
 
@@ -44,6 +59,11 @@ def select_instructions(
     main: Function, interfaces: Sequence[Interface], machine: Machine, plan: Plan
 ) -> Code:
     return _Selector(machine, plan, main.span).code(main, interfaces)
+
+
+def _port_register(interface: Interface, port: Port, value: Operand) -> Register:
+    pin = port.location and slot_at(port.location)
+    return Register(getattr(value, "name", None), interface.span, pin)
 
 
 class _Selector:
@@ -61,7 +81,7 @@ class _Selector:
         self._depth = 0
         self._alarm: Register | None = None
         self._status = Register("status", span)
-        self._pinned: dict[Slot, Register] = {}
+        self._ports = PortRegisters(_port_register)
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
         entries = map(self._entry, main.entries, interfaces)
@@ -70,7 +90,8 @@ class _Selector:
     def _entry(self, body: Block, interface: Interface) -> Entry:
         span, kinds = interface.span, body.kinds()
         self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
-        params, outputs = self._ports(body, interface)
+        params, outputs, kept = self._ports.of(interface, body)
+        self._registers.update(zip(body.params, params, strict=True))
         self._forget_flag()
         self._depth = 1
         nodes = [Copy(alarm, Constant(Status.OK), span)] if alarm else []
@@ -79,7 +100,7 @@ class _Selector:
             is_quiet = Step(Opcode.CEQ, None, (alarm, Constant(Status.OK)), span)
             cleared: list[Node] = [Copy(output, Constant(0), span) for output in outputs]
             nodes.append(Branch(is_quiet, [], cleared, True, span))
-        results = outputs + [r for r in params if interface.keeps_inputs and r not in outputs]
+        results = outputs + kept
         status: Source | None = None if interface.is_routine else Constant(Status.OK)
         if kinds & {Kind.REJECT, Kind.CHECK}:
             nodes.append(Copy(status := self._status, alarm or Constant(Status.OK), span))
@@ -87,21 +108,6 @@ class _Selector:
         return Entry(
             interface.name, span, params, results, nodes, interface=interface, status=status
         )
-
-    def _ports(self, body: Block, interface: Interface) -> tuple[list[Register], list[Register]]:
-        """One register stands for a pinned slot, and one for an input and its update."""
-        named: dict[str, Register] = {}
-
-        def register(port: Port, value: Operand) -> Register:
-            fresh = Register(getattr(value, "name", None), interface.span)
-            if port.location:
-                fresh.pin = slot_at(port.location)
-                return self._pinned.setdefault(fresh.pin, fresh)
-            return named.setdefault(port.name, fresh)
-
-        params = list(map(register, interface.inputs, body.params))
-        self._registers.update(zip(body.params, params, strict=True))
-        return params, list(map(register, interface.outputs, body.results))
 
     def _routine(self, function: Function) -> Routine:
         if function not in self._routines:
@@ -248,7 +254,7 @@ class _Selector:
         assert count.rounds > 0
         index, by_calls = body.params[0], self._rounds_are_calls(op)
         counter = self._define(index, span)
-        if not by_calls or index in Block([], body.ops, body.results).captured():
+        if not by_calls or reads_index(op):
             add, subtract = self._machine.counting
             before.append(Copy(counter, self._integer(count.first - count.step), span))
             stride = Constant(abs(count.step))
@@ -279,20 +285,8 @@ class _Selector:
         self._tests += 1
 
     def _assign(self, registers: Sequence[Register], values: Sequence[Operand], span: Span) -> None:
-        """Copy all at once: no register is overwritten while another copy still needs it."""
-        pending = {r: self._source(value) for r, value in zip(registers, values, strict=True)}
-        pending = {
-            register: source for register, source in pending.items() if register is not source
-        }
-        while pending:
-            needed = set(pending.values())
-            free = [register for register in pending if register not in needed]
-            for register in free:
-                self._nodes.append(Copy(register, pending.pop(register), span))
-            if not free:  # a cycle
-                first = next(iter(pending))
-                self._nodes.append(Copy(spare := Register(first.name, span), first, span))
-                pending = {r: spare if source is first else source for r, source in pending.items()}
+        sources = zip(registers, map(self._source, values), strict=True)
+        self._nodes += copies_in_turn(dict(sources), span)
 
     def _define(self, value: Value, span: Span) -> Register:
         self._registers[value] = Register(value.name, span)

@@ -60,7 +60,9 @@ class CoprocessorBackend:
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        draft = partial(self._draft, interfaces, planned.Shaper(main, self._field, self.traits))
+        draft = partial(
+            self._draft, interfaces, planned.SharedPasses(main, self._field, self.traits)
+        )
         return planned.best_code(main, self._level, draft, observe)
 
     def _passes(self, plan: Plan) -> list[Pass]:
@@ -76,15 +78,16 @@ class CoprocessorBackend:
                 main = retime_swaps(main, field, merges=True)
             return remove_dead_code(simplify(main, field))
 
-        def flags(main: Function) -> Function:
-            return remove_dead_code(lower_bits(main, field), keep_field_work=not plan.optimises)
-
-        return [("flatten", flatten), ("flags", flags)]
+        return [("flatten", flatten), ("flags", partial(lower_bits, field=field, plan=plan))]
 
     def _draft(
-        self, interfaces: Sequence[Interface], shaper: planned.Shaper, plan: Plan, observe: Observer
+        self,
+        interfaces: Sequence[Interface],
+        shared: planned.SharedPasses,
+        plan: Plan,
+        observe: Observer,
     ) -> Draft:
-        target, depth, main = self._target, self._room, shaper.shaped(plan, observe)
+        target, depth, main = self._target, self._room, shared.under(plan, observe)
         made = (op for op in main.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT))
         least = sum(op.results[0].type is Type.FIELD for op in made) // target.controller.count
         if least > 2 * depth:  # hopeless, and it must rank below all that is laid out

@@ -1,14 +1,15 @@
 """IR to commands. Every value lives in the datapath, but for the counters of loops."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from ...diagnostics import Span
 from ...isa import CoprocessorTarget, Port, Status
 from ...isa.picoblaze.commands import Opcode
 from ..backend import Interface
-from ..ir import Block, Const, Count, Function, Kind, Note, Op, Operand, Type, Value, integer
-from .accumulator import Held, Operation, spelt
+from ..ir import Block, Count, Function, Kind, Note, Op, Operand, Type, Value, integer, reads_index
+from ..ports import PortRegisters
+from .accumulator import Operation
 from .code import (
     Branch,
     Byte,
@@ -18,23 +19,14 @@ from .code import (
     Counter,
     Entry,
     Loop,
-    Mark,
-    Named,
-    Node,
     Register,
     Reject,
     Routine,
     Source,
     Step,
 )
-from .naming import Waiting, positions
 from .ordering import Orderer
-
-_BEAM, _BEAM_IN_LOOPS = 8, 48
-_BYTES = range(0x100)
-
-_Test = tuple[Operation, bool]
-"""And the flag that it gives if the condition holds."""
+from .straight import BYTES, StraightSelector
 
 
 def select_commands(
@@ -45,29 +37,16 @@ def select_commands(
     spends_registers: bool,
 ) -> Code:
     """With `spends_registers`, small constants keep registers as large ones do."""
-    return _Selection(target, main.span, orderer, spends_registers).code(main, interfaces)
+    return _Selector(target, main.span, orderer, spends_registers).code(main, interfaces)
 
 
-class _Selection:
+class _Selector(StraightSelector):
     def __init__(
         self, target: CoprocessorTarget, span: Span, orderer: Orderer | None, spends_registers: bool
     ) -> None:
-        self._target = target
-        self._span = span
-        self._orderer = orderer
-        self._spends_registers = spends_registers
-        self._small = self._resident if spends_registers else None
-        self._status = Register(span, "status", is_resident=True)
-        self._residents: dict[tuple[str | None, int], Register] = {}
-        self._pinned: dict[int, Register] = {}
+        super().__init__(target, span, orderer, spends_registers)
+        self._ports = PortRegisters(self._port_register)
         self._routines: dict[Function, Routine] = {}
-        self._sources: dict[Value, Source] = {}
-        self._tests: dict[Operand, _Test] = {}
-        self._nodes: list[Node] = []
-        self._waiting: list[Operation] = []
-        self._names: list[Waiting] = []
-        self._held = Held()
-        self._loops = 0
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
         entries = list(map(self._entry, main.entries, interfaces))
@@ -79,7 +58,8 @@ class _Selection:
 
     def _entry(self, block: Block, interface: Interface) -> Entry:
         self._span = span = interface.span
-        params, outputs = self._ports(block, interface)
+        params, outputs, kept = self._ports.of(interface, block)
+        self._sources.update(zip(block.params, params, strict=True))
         kinds = block.kinds()
         checks = Kind.CHECK in kinds
         has_status = checks or Kind.REJECT in kinds or not interface.returns
@@ -94,26 +74,13 @@ class _Selection:
 
         body, status = self._region(fill), self._status if checks else Byte(Status.OK)
         ending = self._region(partial(self._end, status, interface.returns)) if has_status else []
-        results = outputs + [r for r in params if interface.keeps_inputs and r not in outputs]
-        parts = interface.name, span, params, results, body
+        parts = interface.name, span, params, outputs + kept, body
         return Entry(*parts, interface=interface, has_status=has_status, ending=ending)
 
-    def _ports(self, block: Block, interface: Interface) -> tuple[list[Register], list[Register]]:
-        """One register stands for a pinned one, and one for an input and its update."""
-        named: dict[str, Register] = {}
-
-        def register(port: Port) -> Register:
-            fresh = Register(interface.span, port.name)
-            if port.location:
-                fresh.pin = port.location.address
-                return self._pinned.setdefault(fresh.pin, fresh)
-            if port.default is not None:
-                return self._resident(port.default, port.name)
-            return named.setdefault(port.name, fresh)
-
-        params = list(map(register, interface.inputs))
-        self._sources.update(zip(block.params, params, strict=True))
-        return params, list(map(register, interface.outputs))
+    def _port_register(self, interface: Interface, port: Port, _: Operand) -> Register:
+        if port.default is not None and not port.location:
+            return self._resident(port.default, port.name)
+        return Register(interface.span, port.name, pin=port.location and port.location.address)
 
     def _subroutine(self, function: Function) -> Routine:
         if function not in self._routines:
@@ -129,14 +96,6 @@ class _Selection:
         last = self._nodes[-1]
         assert isinstance(last, Step)
         last.stops = not returns
-
-    def _region(self, fill: Callable[[], object]) -> list[Node]:
-        self._flush()
-        outer, span = self._nodes, self._span
-        self._nodes, self._held = [], Held()
-        fill()
-        nodes, self._nodes, self._held, self._span = self._nodes, outer, Held(), span
-        return nodes
 
     def _fill(self, block: Block, results: Sequence[Register]) -> None:
         self._operations(block)
@@ -159,94 +118,6 @@ class _Selection:
             self._note(named, None if len(self._waiting) > before else len(self._waiting))
         self._note(block.notes, len(self._waiting))
         self._span = span
-
-    def _note(self, notes: Iterable[Note], position: int | None) -> None:
-        for operand, bindings in notes:
-            holder = operand.value if isinstance(operand, Const) else self._sources.get(operand)
-            if isinstance(holder, Byte):
-                holder = (
-                    None if holder.number and holder.counter else holder.counter or holder.number
-                )
-            if holder is not None:
-                self._names.append((position, Named(holder, bindings)))
-
-    def _arithmetic(self, op: Op) -> None:
-        if op.kind is Kind.CHECK:
-            self._select(op.operands[0], self._status, Byte(Status.ALARM), self._status)
-            return
-        (result,), (a, b) = op.results, (op.operands[0], op.operands[-1])
-        if op.kind is Kind.SELECT:
-            self._select(a, self._source(op.operands[1]), self._source(b), self._register(result))
-        elif op.kind in (Kind.TO_FIELD, Kind.TO_INTEGER):
-            self._sources[result] = self._source(a)
-        elif result.type is Type.INTEGER:
-            self._sources[result] = self._integer_sum(op.kind, a, b, result.name)
-        elif op.kind is Kind.MUL and a == b:
-            self._add(Opcode.SQUARE, None, self._source(a), self._register(result))
-        else:
-            opcode = Opcode.MUL if op.kind is Kind.MUL else Opcode.ADD
-            self._add(opcode, self._source(a), self._source(b), self._register(result))
-
-    def _integer_sum(self, kind: Kind, a: Operand, b: Operand, name: str | None) -> Source:
-        """There is only a subtractor."""
-        if kind is Kind.ADD and isinstance(a, Const):
-            a, b = b, a
-        first, second = self._source(a), None
-        if isinstance(b, Const):
-            step = b.value if kind is Kind.ADD else -b.value
-            if shifted := self._shifted_index(first, step):
-                return shifted
-            if step < 0 or self._spends_registers or kind is Kind.SUB:
-                second = self._source(integer(-step))
-        elif kind is Kind.SUB:
-            second = self._source(b)
-        if second is None:
-            first, second = self._source(b), self._add(Opcode.SUB, Byte(0), first)
-        return self._add(Opcode.SUB, first, second, Register(self._span, name))
-
-    def _shifted_index(self, index: Source, step: int) -> Byte | None:
-        if not isinstance(index, Byte) or not index.counter:
-            return None
-        offset, count = index.number + step, index.counter.count
-        fits = count.first + offset in _BYTES and count.last + offset in _BYTES
-        return Byte(offset, index.counter) if fits and offset in self._target.offsets else None
-
-    def _select(
-        self, condition: Operand, if_set: Source, if_clear: Source, result: Register
-    ) -> None:
-        test, sense = self._test(condition)
-        taken, kept = (if_set, if_clear) if sense else (if_clear, if_set)
-        if test.opcode is Opcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
-            self._add(Opcode.BIT, test.accumulator, test.source, result)
-            self._names.append((None, Named(result, test.flag_names)))
-        else:
-            self._waiting.append(Operation(Opcode.SELECT, kept, taken, result, self._span, test))
-
-    def _condition(self, op: Op) -> _Test:
-        if op.kind is Kind.NOT:
-            test, sense = self._test(op.operands[0])
-            return test, not sense
-        a, b = map(self._source, op.operands)
-        a, b = (b, a) if op.kind is Kind.EQUAL and a == Byte(0) else (a, b)
-        opcode = {Kind.BIT: Opcode.BIT, Kind.EQUAL: Opcode.ADD, Kind.GREATER: Opcode.SUB}[op.kind]
-        if b == Byte(0) and op.kind is not Kind.BIT:
-            opcode, b = Opcode.LOAD, None
-        sense = op.kind is not Kind.EQUAL
-        names = op.results[0].bindings if sense else ()
-        return Operation(opcode, b, a, None, op.span, flag_names=names), sense
-
-    def _test(self, condition: Operand) -> _Test:
-        if isinstance(condition, Const):
-            return Operation(Opcode.LOAD, None, Byte(condition.value), None, self._span), True
-        return self._tests[condition]
-
-    def _raise_flag(self, condition: Operand, replaces: dict[Register, Register]) -> bool:
-        """Gives the flag that means yes."""
-        test, sense = self._test(condition)
-        self._flush(replaces)
-        if self._held.flag is not test:
-            self._spell(test)
-        return sense
 
     def _control(self, op: Op) -> None:
         if op.kind is Kind.REJECT:
@@ -273,18 +144,16 @@ class _Selection:
         loop, wide_index = Loop([], True, op.span), None
         if is_counted:
             count, index = op.detail, body.params[0]
-            is_read = index in Block([], body.ops, body.results).captured()
-            if is_read and count.first in _BYTES and count.last in _BYTES:
+            is_read = reads_index(op)
+            if is_read and count.first in BYTES and count.last in BYTES:
                 loop.goes_on = Counter(count)
                 self._sources[index] = Byte(0, loop.goes_on)
             else:
                 loop.goes_on = Counter(Count(count.rounds - 1, -1, count.rounds))
                 if is_read:
                     wide_index = index
-                    currents, firsts = (
-                        [*currents, self._register(index)],
-                        [*firsts, integer(count.first)],
-                    )
+                    currents.append(self._register(index))
+                    firsts.append(integer(count.first))
 
         def fill() -> None:
             self._operations(body)
@@ -302,61 +171,3 @@ class _Selection:
         loop.body = self._region(fill)
         self._loops -= 1
         self._nodes.append(loop)
-
-    def _copy(self, registers: Sequence[Register], values: Sequence[Operand]) -> None:
-        self._flush(self._replacements(registers, values))
-        sources = dict(zip(registers, map(self._source, values), strict=True))
-        self._nodes.append(Copies(sources, self._span))
-        self._held = Held()
-
-    def _replacements(
-        self, registers: Sequence[Register], values: Sequence[Operand]
-    ) -> dict[Register, Register]:
-        pairs = zip(map(self._source, values), registers, strict=True)
-        return {source: register for source, register in pairs if isinstance(source, Register)}
-
-    def _add(
-        self, opcode: Opcode, first: Source | None, source: Source, result: Register | None = None
-    ) -> Register:
-        result = result or Register(self._span)
-        self._waiting.append(Operation(opcode, first, source, result, self._span))
-        return result
-
-    def _flush(self, replaces: dict[Register, Register] | None = None) -> None:
-        operations = written = self._waiting
-        if self._orderer and len(written) > 1:
-            width = _BEAM_IN_LOOPS if self._loops else _BEAM
-            operations = self._orderer.ordered(
-                written, self._held, replaces or {}, self._small, width
-            )
-        marks = positions(self._names, written, operations)
-        self._waiting, self._names = [], []
-        for number, operation in enumerate(operations):
-            self._mark(marks.get(number, []))
-            self._spell(operation)
-        self._mark(marks.get(len(operations), []))
-
-    def _mark(self, names: list[Named]) -> None:
-        step = self._nodes[-1] if self._nodes else None
-        if isinstance(step, Step):
-            names = [Named(step, n.bindings) if n.holder is step.destination else n for n in names]
-        self._nodes += [Mark(names)] if names else []
-
-    def _spell(self, operation: Operation) -> None:
-        steps, self._held = spelt(operation, self._held, self._small)
-        self._nodes += steps
-
-    def _register(self, value: Value) -> Register:
-        register = self._sources.setdefault(value, Register(self._span, value.name))
-        assert isinstance(register, Register)
-        return register
-
-    def _source(self, operand: Operand) -> Source:
-        if isinstance(operand, Value):
-            return self._sources[operand]
-        value = operand.value % self._target.field.size
-        return Byte(value) if value in _BYTES else self._resident(value)
-
-    def _resident(self, value: int, port: str | None = None) -> Register:
-        """A constant; or an input with a default, which all entries then share."""
-        return self._residents.setdefault((port, value), Register(self._span, port, True, value))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 
 from .closing import closed
-from .placement import Placement, Placer
+from .placer import PlacedRound, Placer
 from .problem import Timetable
 from .rotation import Rotation
 
@@ -39,9 +39,9 @@ class Annealer:
             for op, resource in enumerate(problem.resources)
             if problem.heights[op] == resource.duration
         ]
-        self._cost: Callable[[Placement], float] = self._size if for_size else self._time
+        self._cost: Callable[[PlacedRound], float] = self._size if for_size else self._time
 
-    def run(self, trials: int) -> Iterator[Placement]:
+    def run(self, trials: int) -> Iterator[PlacedRound]:
         """Each placement that it visits, if that is close to the best so far."""
         count = len(self._problem.kinds)
         current = self._placer.place(list(range(count)), [0] * count)
@@ -62,11 +62,11 @@ class Annealer:
                 if cost <= least + 1:
                     yield current
 
-    def timetable(self, placement: Placement, longest: float) -> Timetable | None:
+    def timetable(self, placement: PlacedRound, longest: float) -> Timetable | None:
         rotation = self._rotation
         return closed(rotation.original, self._placer, placement, rotation.undo, longest)
 
-    def _neighbour(self, current: Placement) -> Placement | None:
+    def _neighbour(self, current: PlacedRound) -> PlacedRound | None:
         random, order, releases = self._random, current.order, current.releases
         step = int(random() * len(order))
         op, release = order[step], 0
@@ -89,11 +89,11 @@ class Annealer:
             releases[op] = release
         return self._placer.place(order, releases, current, step)
 
-    def _time(self, placement: Placement) -> int:
+    def _time(self, placement: PlacedRound) -> int:
         starts = placement.starts
         return max([starts[op] + duration for op, duration in self._ends]) - min(starts)
 
-    def _size(self, placement: Placement) -> float:
+    def _size(self, placement: PlacedRound) -> float:
         return _WORD * self._problem.waits(placement.starts) + self._time(placement) / 100
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from math import inf
 
-from .placement import Placement, Placer
+from .placer import PlacedRound, Placer
 from .problem import Problem, Timetable
 
 
 def closed(
     problem: Problem,
     placer: Placer,
-    placement: Placement,
+    placement: PlacedRound,
     undo: Callable[[Timetable], Timetable] = lambda timetable: timetable,
     longest: float = inf,
 ) -> Timetable | None:

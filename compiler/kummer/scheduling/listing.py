@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ....isa.kummer.instructions import UnitKind
-from ..ordering import in_order
+from ..topological import in_order
 from .closing import closed
-from .placement import Placer
+from .placer import Placer
 from .problem import Problem, Timetable
 from .rotation import Rotation, quiet_cycles
 

@@ -10,7 +10,7 @@ from support import ROOT
 from ucurve import api
 from ucurve.compiler.kummer import backend
 from ucurve.compiler.kummer.scheduling import search
-from ucurve.compiler.kummer.scheduling.placement import Placer
+from ucurve.compiler.kummer.scheduling.placer import Placer
 
 POWER = ROOT / "examples/power.uc"
 SHORT_KEY = {"key.bits": 6}

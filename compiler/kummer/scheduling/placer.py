@@ -30,8 +30,8 @@ class _Masks(dict[int, int]):
 
 
 @dataclass(slots=True)
-class Placement:
-    """One round, placed as if no other existed."""
+class PlacedRound:
+    """As if no other round existed."""
 
     order: list[int]
     releases: list[int]
@@ -59,8 +59,12 @@ class Placer:
         self._windows = [windows[kind] for kind in problem.kinds]
 
     def place(
-        self, order: list[int], releases: list[int], before: Placement | None = None, kept: int = 0
-    ) -> Placement | None:
+        self,
+        order: list[int],
+        releases: list[int],
+        before: PlacedRound | None = None,
+        kept: int = 0,
+    ) -> PlacedRound | None:
         """`order` respects the edges. Its first `kept` steps are as they were `before`."""
         starts, places, history = [0] * len(order), [0] * len(order), [-1]
         if before:
@@ -76,9 +80,9 @@ class Placer:
                 return None
             places[op], starts[op] = place, (bits - place) // width
             history.append(free := free & left_by[place])
-        return Placement(order, releases, starts, places, history)
+        return PlacedRound(order, releases, starts, places, history)
 
-    def periods(self, placement: Placement) -> Iterator[int]:
+    def periods(self, placement: PlacedRound) -> Iterator[int]:
         """Each period with which the round can recur, shortest first."""
         problem, starts = self.problem, placement.starts
         needs = [
@@ -92,7 +96,7 @@ class Placer:
             if not _recurs_in(taken, claimed, period * self._width):
                 yield period
 
-    def timetable(self, placement: Placement, length: int) -> Timetable:
+    def timetable(self, placement: PlacedRound, length: int) -> Timetable:
         columns = ((self.bits - place) % self._width for place in placement.places)
         return Timetable(placement.starts, [self._columns[c][1] for c in columns], length)
 

@@ -52,7 +52,7 @@ class Code:
 
 
 def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget) -> Code:
-    return _Timeline(graph, timetables, target).code()
+    return _Layout(graph, timetables, target).code()
 
 
 def with_last_operations(code: Code, operations: Sequence[Operation], target: KummerTarget) -> Code:
@@ -78,7 +78,7 @@ def _read_and_write(
     return read, Word(cycle + resource.latency, resource.write, Form(Opcode.WRITE, unit), op)
 
 
-class _Timeline:
+class _Layout:
     def __init__(
         self, graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget
     ) -> None:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from ..language import tree as t
-from ..language.types import BIT, FIELD, Array, leaves
-from .backend import Traits
+from ...language import tree as t
+from ...language.types import BIT, FIELD, Array, leaves
+from ..backend import Traits
 
 
 def checks_inputs(entry: t.Routine, traits: Traits) -> bool:

@@ -1,0 +1,96 @@
+"""Operations on whole values. A point or an array is a tuple, with operands as its leaves."""
+
+from typing import Any
+
+from ...diagnostics import Span, limits
+from ...fields import Field
+from ...language import types
+from ...language.types import filled
+from ..building import Builder
+from ..ir import Const, Kind, Operand, Type, bit, integer, made_by
+
+
+def ir_type(type: types.Type) -> Type:
+    return Type.FIELD if type is types.FIELD else Type.BIT if type is types.BIT else Type.INTEGER
+
+
+def zero(type: types.Type) -> Any:
+    return filled(type, lambda leaf: Const(ir_type(leaf), 0))
+
+
+class ValueBuilder(Builder):
+    """It counts the operations that there will be after inlining, and refuses too many."""
+
+    def __init__(self, field: Field, span: Span) -> None:
+        super().__init__(field, span)
+        self._size = 0
+
+    def _grow(self, operations: int) -> None:
+        self._size += operations
+        if self._size > limits.OPERATIONS:
+            raise limits.too_many_operations(self.span)
+
+    def _equal(self, a: Operand, b: Operand) -> Operand:
+        if a.type is Type.BIT:
+            return self.emit(Kind.NOT, self.emit(Kind.XOR, a, b))
+        return self.emit(Kind.EQUAL, a, b)
+
+    def _convert(self, value: Operand, type: Type) -> Operand:
+        if value.type is type:
+            return value
+        if value.type is Type.BIT:
+            return self.emit(Kind.SELECT, value, integer(1), integer(0))
+        if type is Type.BIT:
+            return self.emit(Kind.GREATER, value, integer(0))
+        return self.emit(Kind.TO_FIELD if type is Type.FIELD else Kind.TO_INTEGER, value)
+
+    def _bit(self, value: Operand, position: Operand) -> Operand:
+        """A bit of a slice is read from the scalar itself, so that the slice is never built."""
+        while (part := made_by(value, Kind.SLICE)) and isinstance(position, Const):
+            if not 0 <= position.value < part.detail:
+                return bit(0)
+            value, lowest = part.operands
+            position = self.emit(Kind.ADD, lowest, position) if position.value else lowest
+        return self.emit(Kind.BIT, value, position)
+
+    def _select(self, condition: Operand, if_set: Any, if_clear: Any) -> Any:
+        if type(if_set) is tuple:
+            return tuple(
+                [self._select(condition, *pair) for pair in zip(if_set, if_clear, strict=True)]
+            )
+        self._grow(1)
+        return if_set if if_set == if_clear else self.emit(Kind.SELECT, condition, if_set, if_clear)
+
+    def _pick(self, members: tuple[Any, ...], index: Operand) -> Any:
+        """A member, by a tree of selections over the bits of its index."""
+        if isinstance(index, Const):
+            return members[index.value % len(members)]  # a bad index is reported later
+        if len(members) == 1:
+            return members[0]
+        position = (len(members) - 1).bit_length() - 1
+        low, high = members[: 1 << position], members[1 << position :]
+        condition = self._bit(index, integer(position))
+        return self._select(condition, self._pick(high, index), self._pick(low, index))
+
+    def _replaced(self, whole: Any, path: list[Operand], value: Any) -> Any:
+        if not path:
+            return value
+        index, *rest = path
+        members = list(whole)
+        for number in [index.value % len(whole)] if isinstance(index, Const) else range(len(whole)):
+            if len(whole) == 2:
+                odd = self._bit(index, integer(0))
+                chosen = odd if number else self.emit(Kind.NOT, odd)
+            else:
+                chosen = self.emit(Kind.EQUAL, index, integer(number))
+            changed = self._replaced(whole[number], rest, value)
+            members[number] = self._select(chosen, changed, whole[number])
+        return tuple(members)
+
+    def _reject(self, condition: Operand) -> None:
+        if either := made_by(condition, Kind.OR):
+            for part in either.operands:
+                self._reject(part)
+        elif condition != bit(0):
+            self._grow(1)
+            self.append(Kind.REJECT, [condition], kept=self.keeping)
