@@ -142,13 +142,15 @@ class Prover:
         plain = [value for value in (a, b) if not _outermost_condition(value)]
         if len(plain) == 2:
             # One old term keeps the search going through all the later ones that both share.
-            for most in (_GLANCE, self._effort.terms):
-                yield self._unshared(a, b, path, most)
+            region, is_whole = self._unshared(a, b, path, _GLANCE)
+            yield region
+            if not is_whole:
+                yield self._unshared(a, b, path, self._effort.terms)[0]
         # One side may have made a choice in a term that the other still has.
         yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
-    def _unshared(self, a: Value, b: Value, path: Condition, most: int) -> set[Term]:
-        """The terms that only one of the two is made of, among the `most` latest."""
+    def _unshared(self, a: Value, b: Value, path: Condition, most: int) -> tuple[set[Term], bool]:
+        """Of the `most` latest terms, those that only one side has; and whether that is all."""
         sides: dict[Term, int] = {}
         waiting: list[int] = []
         region, open_count = set[Term](), 0
@@ -170,7 +172,7 @@ class Prover:
             if side != _BOTH:
                 region.add(term)
                 open_count -= 1
-        return region
+        return region, not open_count
 
     def _nearest(self, roots: list[Value], path: Condition, most: int) -> set[Term]:
         region, pending = set[Term](), deque(roots)
@@ -187,7 +189,7 @@ class Prover:
         return list(term.parts)
 
     def _open_condition(self, a: Value, b: Value, path: Condition) -> Decision | None:
-        unshared = self._unshared(a, b, path, self._effort.terms)
+        unshared, _ = self._unshared(a, b, path, self._effort.terms)
         for term in sorted(unshared, key=lambda term: -term.number):
             parts = term.parts if isinstance(term, Linear | Product) else ()
             few = [part for part in parts if isinstance(part, Term) and has_few_values(part)]

@@ -1,11 +1,12 @@
 """Runs a machine on terms. It forks where a branch depends on them, and merges where ways meet."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial, reduce
 
+from ...isa import Entry
 from ...isa.faults import Fault
-from ..symbolic.terms import Condition, depth_of
+from ..symbolic.terms import Condition, Value, depth_of
 from .flow import Flow
 from .induction import Induction
 from .machine import Doubt, Fork, Lost, Machine, State, Undecided
@@ -39,6 +40,16 @@ class Explorer:
         self._is_last_stretch = cache(self._flow.is_last_stretch)
         self._induction = Induction(self, loops)
         self._steps = 0
+
+    def ends(self, entry: Entry, inputs: Mapping[str, Value], path: Condition = 1) -> list[State]:
+        """Of the jobs whose inputs meet `path`."""
+        try:
+            start = self.machine.start(entry, inputs)
+        except Lost as reason:
+            self.machine.address = entry.address
+            return self.give_up(self.machine.state, f"in loading the inputs, {reason}")
+        start.path = path
+        return self.explore([start] if path else [])
 
     def explore(self, states: Iterable[State], limit: tuple[int, ...] | None = None) -> list[State]:
         """Gives the states that have ended, or have reached the rank `limit`."""

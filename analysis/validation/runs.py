@@ -34,7 +34,7 @@ def machine_for(image: Image) -> Machine:
 
 def ends_of(machine: Machine, entry: Entry, job: Job) -> list[State]:
     """One job. It has a single end, unless it reads what an earlier job has left."""
-    return Explorer(machine, entry.address, None).explore([machine.start(entry, job)])
+    return Explorer(machine, entry.address, None).ends(entry, job)
 
 
 class Run:
@@ -64,9 +64,7 @@ class Run:
             machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine.factor)
         loops = self.meaning.loops if self.meaning else [] if oversized else None
         self.explorer = Explorer(machine, entry.address, loops, prunes=oversized)
-        start = machine.start(entry, inputs)
-        start.path = path
-        self.ends = self.explorer.explore([start] if path else [])
+        self.ends = self.explorer.ends(entry, inputs, path)
 
     def examples(self, path: Condition, usual: Job) -> Iterator[Job]:
         """Jobs that may take the path, made from a usual one."""

@@ -135,6 +135,11 @@ UNSHOWN = {
         JT done
         MUL B0, #2, #2
         done: END""",
+    "an input that is the modulus": """
+        .curve p256
+        .input modulus, A46, scalar[256], secret
+        MUL B0, #2, #2
+        END""",
     "a value beyond its type": """
         .curve p256
         .input k, A0, scalar[8], secret, checked
