@@ -128,6 +128,7 @@ def _serve_the_parent(lifeline: Any) -> None:
 def _cluster(work: Work[Part], address: str) -> Generator[Pool[Part]]:
     """Each task carries the work, so any worker can take over from one that is lost."""
     from concurrent.futures import CancelledError
+    from logging import getLogger
 
     try:
         from distributed import Client, KilledWorker
@@ -157,7 +158,10 @@ def _cluster(work: Work[Part], address: str) -> Generator[Pool[Part]]:
         known: Any = client.scheduler_info(n_workers=0)
         return max(2, known.get("total_threads", 0)) * _CHUNKS_A_WORKER
 
+    log = getLogger("distributed.client")  # it has a traceback for a scheduler that is lost
+    was_disabled, log.disabled = log.disabled, True
     try:
         yield Pool(submit, room)
     finally:
         client.close()
+        log.disabled = was_disabled

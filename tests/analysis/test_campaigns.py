@@ -1,7 +1,9 @@
 import json
 import operator
 import os
+import shutil
 import socket
+import subprocess
 import sys
 from contextlib import nullcontext
 
@@ -118,20 +120,24 @@ def test_an_address_without_a_scheduler(monkeypatch):
             run_campaign(Numbers(1), [], operator.add, workers)
 
 
-@pytest.mark.thorough
-def test_a_cluster_that_loses_workers_gives_the_same_results(tmp_path, monkeypatch):
+def local_cluster(folder):
     from distributed import LocalCluster
 
-    monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)  # which is slow
-
-    with LocalCluster(
+    return LocalCluster(
         host="127.0.0.1",
         n_workers=2,
         threads_per_worker=2,
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path,
-    ) as cluster:
+        local_directory=folder,
+    )
+
+
+@pytest.mark.thorough
+def test_a_cluster_that_loses_workers_gives_the_same_results(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)  # which is slow
+
+    with local_cluster(tmp_path) as cluster:
         address, rom = cluster.scheduler_address, specimen("hamburg")
         work = Numbers(60, 30, tmp_path / "grave")
         total = run_campaign(work, [], operator.add, Workers(scheduler=address))
@@ -150,3 +156,17 @@ def test_a_cluster_that_loses_workers_gives_the_same_results(tmp_path, monkeypat
     api.load(rom).leakage(tmp_path / "here", traces=40)
     here, there = (numpy.load(tmp_path / name / "traces.npy") for name in ("here", "there"))
     assert numpy.array_equal(here, there)
+
+
+@pytest.mark.long
+def test_a_lost_scheduler_is_an_error_without_a_traceback(tmp_path):
+    with local_cluster(tmp_path) as cluster:
+        rom = shutil.copytree(specimen("hamburg"), tmp_path / "rom")
+        command = ["faults", rom, "--scheduler", cluster.scheduler_address]
+        child = subprocess.Popen(
+            [sys.executable, "-m", "ucurve.cli", *command], stderr=subprocess.PIPE, text=True
+        )
+        assert "% done" in child.stderr.readline()
+    complaint = child.communicate(timeout=120)[1]
+    assert child.returncode == 2 and "run it again to resume" in complaint
+    assert "Traceback" not in complaint
