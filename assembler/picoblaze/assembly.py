@@ -162,7 +162,8 @@ class PicoblazeAssembly:
             if address < len(program.words):
                 program.write(address, 1, word)
                 self._origins[address] = statement.origin
-        if words and statement.has_names and statement.mnemonic:
+        has_datapath = isinstance(self._target, CoprocessorTarget)  # else they are just comments
+        if words and statement.has_names and statement.mnemonic and has_datapath:
             names = self._names_after(statement.mnemonic.span, statement.origin)
             self._source_names[self._addresses[index]] = names
 
