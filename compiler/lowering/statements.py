@@ -59,8 +59,9 @@ class StatementLowering(ExpressionLowering):
 
     def _store(self, place: t.Place, path: list[Operand], value: Any, first: int) -> None:
         """The statement began with operation number `first`."""
-        whole = self._replaced(self._variables.value(place.variable), path, value)
-        self._variables.assign(place, whole, self.ops[first:])
+        before = self._variables.value(place.variable)
+        after = self._replaced(before, path, value)
+        self._variables.assign(place, before, after, self.ops[first:])
 
     def _swap(self, swap: t.Swap) -> None:
         places, start = (swap.first, swap.second), len(self.ops)

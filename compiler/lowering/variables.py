@@ -53,11 +53,11 @@ class Variables:
     def parts(self, variables: Sequence[Declared]) -> list[Operand]:
         return flatten(tuple(self.value(variable) for variable in variables))
 
-    def assign(self, place: t.Place, whole: Any, made_by: Sequence[Op]) -> None:
-        """`whole` is the place's variable from now on, and `made_by` are the statement's ops."""
-        variable, before = place.variable, self.parts([place.variable])
-        self.set(variable, whole)
-        for name, old, new in zip(_part_names(variable), before, flatten(whole), strict=True):
+    def assign(self, place: t.Place, before: Any, after: Any, made_by: Sequence[Op]) -> None:
+        """Its whole variable was `before`. `made_by` are the statement's operations."""
+        self.set(place.variable, after)
+        names = _part_names(place.variable)
+        for name, old, new in zip(names, flatten(before), flatten(after), strict=True):
             if not (place.indexes and new is old):
                 self._note_part(name, new, place.span, made_by)
 
