@@ -1,8 +1,7 @@
-"""ROMs that benchmarks share. They are kept in build/bench until the product changes."""
+"""ROMs that benchmarks share. build/bench keeps them for each state of the product."""
 
 import gc
 import hashlib
-import shutil
 import sys
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -80,16 +79,14 @@ def _place(build: Build) -> Path:
 
 @cache
 def _store() -> Path:
-    """Named after all that a ROM can depend on. Those of other versions are deleted."""
+    """Named after all that a ROM can depend on."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     packages = project["tool"]["importlinter"]["root_packages"]
     digest = hashlib.sha256(version("ortools").encode())
     for name in ("examples", *(package.removeprefix("ucurve.") for package in packages)):
         for path in sorted((ROOT / name).rglob("*")):
-            if path.is_file() and path.suffix not in (".pyc", ".md"):
+            if path.is_file() and path.suffix != ".md" and "__pycache__" not in path.parts:
                 digest.update(path.name.encode() + path.read_bytes())
     store = ROOT / "build" / "bench" / f"roms-{digest.hexdigest()[:16]}"
-    for outdated in set(store.parent.glob("roms-*")) - {store}:
-        shutil.rmtree(outdated, ignore_errors=True)
     store.mkdir(parents=True, exist_ok=True)
     return store
