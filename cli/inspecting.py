@@ -77,7 +77,7 @@ class Inspector:
         if not self._debugger.stops:
             print("there are none")
 
-    def report_values(self, subjects: Subjects, style: str = "") -> None:
+    def report_values(self, subjects: Subjects, style: str = "", is_one: bool = False) -> None:
         shown = self._debugger.lookup.show(subjects, self._debugger.scope)
         spell: Callable[[int], str] = str if style == "/d" else number
         for each in shown:
@@ -88,6 +88,8 @@ class Inspector:
                 print(printable(f"{each.name} = {spell(value)}  ({self._history(each)})"))
             if each.if_scaled is not None and style != "/raw":
                 print(f"{each.name} / R = {spell(each.if_scaled)}")
+        if is_one and len({each.origin for each in shown if each.value is not None}) > 1:
+            print("these parts come from different assignments")
         if not shown:
             print("there are none")
 

@@ -210,7 +210,8 @@ class Prompt(Cmd):
             raise UserError("print what?", hint="`info names` and `info places` list what there is")
         debugger = self._debugger
         for word in words:
-            self._inspector.report_values(debugger.lookup.find(word, debugger.scope), style)
+            subjects = debugger.lookup.find(word, debugger.scope)
+            self._inspector.report_values(subjects, style, is_one=bool(subjects.keys))
 
     def do_list(self, text: str) -> None:
         """list [FILE:LINE | LINE | FORMULA]

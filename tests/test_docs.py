@@ -33,7 +33,7 @@ def clone(tmp_path, monkeypatch):
     "```console",
     slow=(
         *("README", "tutorial", "coprocessor", "scheduling", "routines"),
-        *("verifying", "faults", "leakage", "guide", "report", "exploring"),
+        *("debugging", "verifying", "faults", "leakage", "guide", "report", "exploring"),
     ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
@@ -46,7 +46,8 @@ def test_commands_print_what_the_page_shows(page, clone, golden, tool):
             Path(match["file"]).write_text(match["content"], "utf-8")
             return match[0]
         command = [sys.executable, "-m", "ucurve.cli", *shlex.split(match["arguments"])]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        typed = "".join(re.findall(r"^\(ucurve\) (.*\n)", match["output"], re.M))
+        done = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
         return f"$ ucurve {match['arguments']}\n{shown}{done.stderr}"
 

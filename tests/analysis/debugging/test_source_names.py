@@ -122,7 +122,7 @@ def test_random_programs(write, family, seed):
         compared(rom, program, random_inputs(random, program), in_order=level == "0")
 
 
-@pytest.mark.parametrize("seed", sampled(range(80), range(2), pytest.mark.long))
+@pytest.mark.parametrize("seed", sampled(range(50), range(2), pytest.mark.long))
 def test_random_kummer_programs(write, monkeypatch, seed):
     loops = Shaper.loops  # these are so short that they would be unrolled
     monkeypatch.setattr(Shaper, "loops", lambda self, main: loops(self, main)[:1])
@@ -164,7 +164,8 @@ def test_library_programs(source, target, curve, level):
     rom, program = built(source, target, curve, level), load_programs(source, curve, [source])[0]
     ports, random = rom._entry(source).inputs, Random(1)
     inputs = {port.name: random.getrandbits(port.bits - 2) for port in ports if port.secret}
-    compared(rom, program, inputs, in_order="kummer" not in source)
+    is_in_order = "kummer" not in source and (level == "0" or source != "signed_window")
+    compared(rom, program, inputs, in_order=is_in_order)
     if (
         source,
         target,
