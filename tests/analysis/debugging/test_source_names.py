@@ -152,27 +152,27 @@ LIBRARY = [
     ]
     for level in "012s"
 ]
-_CLUSTERED = "kummer_ladder_clustered", "kummer-a4-w34", None, "1"
-_MARKS = pytest.mark.thorough, pytest.mark.long
 
 
-@pytest.mark.parametrize(
-    ("source", "target", "curve", "level"),
-    [pytest.param(*case, marks=_MARKS[case != _CLUSTERED]) for case in LIBRARY],
-)
-def test_library_programs(source, target, curve, level):
+def compared_in_library(source, target, curve, level):
     rom, program = built(source, target, curve, level), load_programs(source, curve, [source])[0]
     ports, random = rom._entry(source).inputs, Random(1)
     inputs = {port.name: random.getrandbits(port.bits - 2) for port in ports if port.secret}
     is_in_order = "kummer" not in source and (level == "0" or source != "signed_window")
-    compared(rom, program, inputs, in_order=is_in_order)
-    if (
-        source,
-        target,
-        curve,
-        level,
-    ) == _CLUSTERED:  # its last pass begins a round that never comes
-        assert any(name.when == "ahead" for names in rom._image.names.values() for name in names)
+    compared(rom, program, inputs, is_in_order)
+    return [name for names in rom._image.names.values() for name in names]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("source", "target", "curve", "level"), LIBRARY)
+def test_library_programs(source, target, curve, level):
+    assert compared_in_library(source, target, curve, level)
+
+
+@pytest.mark.thorough
+def test_a_round_that_is_begun_but_never_comes_has_no_names():
+    names = compared_in_library("kummer_ladder", "kummer-a1-w68", None, "2")
+    assert any(name.when == "ahead" for name in names)
 
 
 STEPS = """
