@@ -60,7 +60,7 @@ class Zeroing:
         return self.core._image.target.usable_slots()
 
     def run(self, entry, inputs, max_cycles):
-        datapath, is_hit = self.core._datapath, len(self.runs) == self.position.stage
+        datapath, is_hit = self.core.datapath, len(self.runs) == self.position.stage
         self.runs.append(entry)
 
         def zero(event):
