@@ -1,7 +1,9 @@
 """`ucurve debug`."""
 
+import codecs
 import sys
 from collections.abc import Sequence
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 
 from click import argument, command
@@ -31,5 +33,14 @@ def debug(
     from ..api.watching import Watched
     from .prompt import Prompt
 
+    if isinstance(sys.stdin, TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding=_encoding_of(sys.stdin), errors="replace")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # so that errors come in their places
     watched = Watched(api.load(folder), entry, max_cycles, interrupts)
     sys.exit(Prompt(*watched.debugger(pairs(values, "k=0x1f"))).session())
+
+
+def _encoding_of(script: TextIOWrapper) -> str:
+    start = script.buffer.peek(2)[:2] if isinstance(script.buffer, BufferedReader) else b""
+    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"

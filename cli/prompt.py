@@ -71,7 +71,6 @@ class Prompt(Cmd):
             result = self._debugger.run(self._pause)
         self._inspector.report_hits(self._debugger.changed_watches())
         self._has_ended = True
-        sys.stdout.flush()
         if not report_jobs([self._judge(result)], as_json=False, sums_up=False):
             self._status = max(self._status, 1)
         self._converse()
@@ -105,7 +104,7 @@ class Prompt(Cmd):
         if not line:
             return False
         if not self._is_typed:
-            print(f"(ucurve) {printable(line)}", flush=True)
+            print(f"(ucurve) {printable(line)}")
         word, *rest = line.replace("/", " /", line.startswith(("p/", "print/"))).split(None, 1)
         try:
             name = self._command(word)
@@ -113,9 +112,8 @@ class Prompt(Cmd):
             return bool(getattr(self, f"do_{name}")("".join(rest)))
         except UserError as error:
             mistake = error.diagnostics[0]
-            sys.stdout.flush()
             text = "; ".join(filter(None, (mistake.message, mistake.hint)))
-            print(f"error: {printable(text)}", file=sys.stderr, flush=True)
+            print(f"error: {printable(text)}", file=sys.stderr)
             self._status = self._status if self._is_typed else 2
             return False
 

@@ -1,23 +1,14 @@
 """A ROM as its user knows it: addresses, labels, and the lines of its sources."""
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from ...assembler.disassembly import Row
 from ...diagnostics import Source, UserError, did_you_mean, listed, printable
 from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
 from ...simulator.following import Executed
-
-_ROUTINE = re.compile(r"^[ \t]*(?:formula|program)[ \t]+(\w+)", re.M)
-
-
-class Routine(NamedTuple):
-    start: Origin
-    text: str
-    """Up to the next one, without comments."""
+from .outline import Routine, routines_in
 
 
 class Code:
@@ -72,13 +63,10 @@ class Code:
         is_idle = self._only_commands and not step.command
         return None if is_idle else self.image.origins.get(step.address)
 
-    def addresses_of(self, origin: Origin) -> list[int]:
-        """Its instructions; for a line without any, such as a call, those that give its names."""
-        image = self.image
-        own = [at for at, its in image.origins.items() if its == origin and self._does_work(at)]
-        return own or [
-            at for at, names in image.names.items() if origin in (n.origin for n in names)
-        ]
+    def addresses_of(self, origin: Origin) -> set[int]:
+        return {
+            at for at, its in self.image.origins.items() if its == origin and self._does_work(at)
+        }
 
     def lines_with_code(self, file: str) -> list[int]:
         origins = [its for at, its in self.image.origins.items() if self._does_work(at)]
@@ -112,28 +100,16 @@ class Code:
         return {n: printable(source.line_text(n).expandtabs(4)) for n in numbers if 0 < n <= count}
 
     def routine_at(self, origin: Origin | None) -> str | None:
-        for name, (start, text) in self.routines.items() if origin else ():
-            if (
-                origin
-                and origin.file == start.file
-                and 0 <= origin.line - start.line < text.count("\n")
-            ):
+        for name, routine in self.routines.items():
+            if origin and origin.file == routine.start.file and origin.line in routine.lines:
                 return name
         return None
 
     @cached_property
     def routines(self) -> dict[str, Routine]:
         """The formulas and programs of the files that have code."""
-        found: dict[str, Routine] = {}
-        for file in self._files if self.is_compiled else ():
-            text = (
-                re.sub("#.*", "", source.text + "\n") if (source := self._sources.get(file)) else ""
-            )
-            heads = list(_ROUTINE.finditer(text))
-            for head, end in zip(heads, [*(h.start() for h in heads[1:]), len(text)], strict=False):
-                start = Origin(file, text.count("\n", 0, head.start()) + 1)
-                found[head[1]] = Routine(start, text[head.start() : end])
-        return found
+        files = [file for file in self._files if self.is_compiled and file in self._sources]
+        return dict(pair for file in files for pair in routines_in(file, self._sources[file].text))
 
     def _does_work(self, address: int) -> bool:
         return not self._only_commands or self.instruction(address).startswith("OUTPUT")

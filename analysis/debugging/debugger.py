@@ -62,7 +62,7 @@ class Debugger(Observer):
         return result
 
     @property
-    def scope(self) -> str | None:
+    def scope(self) -> str:
         """The formula or the program at hand."""
         origin = self.position and not self.lookup.has_ended and self.position.origin
         return self.code.routine_at(origin or None) or self.entry.name

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ...diagnostics import UserError, did_you_mean
+from ...diagnostics import UserError, did_you_mean, listed
 from ...isa import Entry, Origin
 from ...simulator.following import Executed, Follower, Observer
 from .code import Code
@@ -38,7 +38,9 @@ class Lookup(Observer):
         image, self._entry = follower.image, entry
         keys = [(name.scope, name.name) for names in image.names.values() for name in names]
         inputs = [(entry.name, port.name) for port in entry.inputs]
-        self._keys = list(dict.fromkeys([*keys, *inputs]))
+        self._names: dict[str, set[str]] = {}
+        for scope, name in (*keys, *inputs):
+            self._names.setdefault(scope, set()).add(name)
         ports = [port for port in (*entry.inputs, *entry.outputs) if port.location]
         ports = [p for p in ports if p in entry.outputs] if code.is_compiled else ports
         places = image.variables | {port.name: port.location for port in ports if port.location}
@@ -55,25 +57,25 @@ class Lookup(Observer):
     def after(self, step: Executed) -> None:
         self._writers |= dict.fromkeys(step.writes, step)
 
-    def find(self, text: str, scope: str | None) -> Subjects:
+    def find(self, text: str, scope: str) -> Subjects:
         """`scope` is the formula or program at hand. Others are searched if it has no such name."""
         text = "".join(text.split())
-        named = _parts(text, self._variables)
-        variables = Subjects([], {name: self._variables[name] for name in named})
-        if named and (self.has_ended or not self._code.is_compiled):
-            return variables
-        if keys := self._keys_called(text, scope, bool(named)):
-            return Subjects(keys, {})
-        if named:
-            return Subjects([(self._entry.name, name) for name in named], {})
+        variables = {name: self._variables[name] for name in _parts(text, self._variables)}
+        if variables and (self.has_ended or not self._code.is_compiled):
+            return Subjects([], variables)
+        scopes, wanted = self._scopes_for(text, scope, is_output=bool(variables))
+        for its in scopes if self._code.is_compiled else [self._entry.name]:
+            if names := _parts(wanted, self._names.get(its, ())):
+                return Subjects([(its, name) for name in names], {})
+        if variables:  # an output that has no name until the host reads it
+            return Subjects([(self._entry.name, name) for name in variables], {})
         if place := self._places.get(text.lower().removeprefix("$")):
             return Subjects([], {place: place})
-        raise self._unknown(text, scope)
+        raise self._unknown(wanted, scopes)
 
-    def in_scope(self, scope: str | None) -> Subjects:
+    def in_scope(self, scope: str) -> Subjects:
         if not self._code.is_compiled:
             return Subjects([], self._variables)
-        scope = scope or self._entry.name
         return Subjects(sorted(key for key in self._values.known if key[0] == scope), {})
 
     def in_use(self) -> Subjects:
@@ -90,13 +92,13 @@ class Lookup(Observer):
             },
         )
 
-    def names_in(self, place: str, scope: str | None) -> list[str]:
+    def names_in(self, place: str, scope: str) -> list[str]:
         held = (k for lanes in self._values.known.values() for k in lanes if k.place == place)
         names = [_qualified(known.key, scope) for known in held if self._values.is_held(known)]
         variables = {} if self._code.is_compiled else self._variables
         return [*names[::-1], *(name for name, at in variables.items() if at == place)]
 
-    def show(self, subjects: Subjects, scope: str | None) -> list[Shown]:
+    def show(self, subjects: Subjects, scope: str) -> list[Shown]:
         found: list[Shown] = []
         for key in subjects.keys:
             name, lanes = _qualified(key, scope), self._values.known.get(key, [])
@@ -125,52 +127,39 @@ class Lookup(Observer):
             else shown._replace(if_scaled=plain)
         )
 
-    def _keys_called(self, text: str, scope: str | None, is_output: bool) -> list[Key]:
-        by_scope: dict[str, list[str]] = {}
-        for its, name in self._keys:
-            by_scope.setdefault(its, []).append(name)
+    def _scopes_for(self, text: str, scope: str, is_output: bool) -> tuple[list[str], str]:
+        """Where to look, in order, and for what."""
+        first, _, rest = text.partition(".")
+        if self._declares(scope, text):
+            return [scope], text
+        if rest and (first in self._names or first in self._code.routines):
+            return [first], rest
         recent = [its for its, _ in reversed(self._values.known)]
-        first, _, rest = text.partition(".")
-        others = [] if is_output or self._mentions(scope, first) else [*recent, *by_scope]
-        tries = [
-            (scope, text),
-            (first, rest),
-            *[(self._entry.name, text)] * bool(others or is_output),
-        ]
-        for its, wanted in (*tries, *((its, text) for its in others)):
-            if names := _parts(wanted, by_scope.get(its or "", ())):
-                return [(its or "", name) for name in names]
-        return []
+        others = [] if is_output else [*recent, *self._names, *self._code.routines]
+        return [scope, self._entry.name, *others], text
 
-    def _mentions(self, scope: str | None, name: str) -> bool:
-        routine, word = self._code.routines.get(scope or ""), re.escape(name.partition("[")[0])
-        return bool(
-            routine
-            and re.search(rf"(?<![\w.]){word}\s*[=:,]|(?:for|,)\s+{word}\s+in\b", routine.text)
-        )
+    def _declares(self, scope: str, name: str) -> bool:
+        routine = self._code.routines.get(scope)
+        return bool(routine and _whole(name) in routine.variables)
 
-    def _unknown(self, text: str, scope: str | None) -> UserError:
-        first, _, rest = text.partition(".")
-        scopes, name = (
-            ([first], rest)
-            if first in self._code.routines and rest
-            else ([scope, *self._code.routines], text)
-        )
-        whole = re.split(r"[.\[]", name)[0]
-        for its in scopes:
-            if self._mentions(its, whole):
-                parts = _parts(whole, [name for each, name in self._keys if each == its])
-                if not parts:
-                    message = (
-                        f"`{name[:60]}` of `{its}` is optimised away: it never reaches a place"
-                    )
-                    return UserError(message, hint="a build with -O 0 keeps more names")
-                hint = f"it has {', '.join(parts[:8])}"
-                return UserError(f"the machine never holds `{name[:60]}` of `{its}`", hint=hint)
-        names = [name for _, name in self._keys] + list(self._variables)
-        known = {*names, *(re.split(r"[.\[]", name)[0] for name in names)}
-        hint = did_you_mean(text, known, "`info names` and `info places` list what there is")
-        return UserError(f"there is no name or place `{text[:60]}`", hint=hint)
+    def _unknown(self, name: str, scopes: list[str]) -> UserError:
+        for scope in scopes:
+            what, routine = f"`{name[:60]}` of `{scope}`", self._code.routines.get(scope)
+            if parts := _parts(_whole(name), self._names.get(scope, ())):
+                return UserError(f"no place ever holds {what}", hint=f"it has {listed(parts, 8)}")
+            if routine and _whole(name) in routine.constants:
+                return UserError(f"{what} is folded at build time", hint="`list` shows its line")
+            if self._declares(scope, name):
+                message = f"{what} is optimised away: it never reaches a place"
+                return UserError(message, hint="a build with -O 0 keeps more names")
+        names = [*(each for own in self._names.values() for each in own), *self._variables]
+        otherwise = "`info names` and `info places` list what there is"
+        hint = did_you_mean(name, {*names, *map(_whole, names)}, otherwise)
+        return UserError(f"there is no name or place `{name[:60]}`", hint=hint)
+
+
+def _whole(name: str) -> str:
+    return re.split(r"[.\[]", name)[0]
 
 
 def _parts(whole: str, names: Iterable[str]) -> list[str]:
@@ -186,5 +175,5 @@ def _natural_order(name: str) -> list[tuple[int, str]]:
     ]
 
 
-def _qualified(key: Key, scope: str | None) -> str:
+def _qualified(key: Key, scope: str) -> str:
     return key[1] if key[0] == scope else ".".join(key)

@@ -52,21 +52,25 @@ class AtLine(Stop):
 
     origin: Origin
     addresses: Collection[int]
+    follows: Collection[int]
+    """It is also at whatever comes after one of these."""
     results: frozenset[Key]
     """If it has several copies: the names that each gives. With them all, the next may begin."""
     _serial: int | None = None
+    _is_due: bool = False
     _missing: set[Key] = field(default_factory=set[Key])
 
     def reset(self) -> None:
-        self.hits, self._serial = 0, None
+        self.hits, self._serial, self._is_due = 0, None, False
 
     def is_hit(self, step: Executed, serial: int) -> bool:
-        if step.address not in self.addresses or serial == self._serial:
+        if not (self._is_due or step.address in self.addresses) or serial == self._serial:
             return False
         self._serial, self._missing = serial, set(self.results)
         return True
 
     def note(self, step: Executed, fresh: Collection[Known]) -> None:
+        self._is_due = step.address in self.follows
         if self._missing and step.address in self.addresses:
             self._missing -= {known.key for known in fresh if known.origin == self.origin}
             self._serial = self._serial if self._missing else None
@@ -133,26 +137,28 @@ def count_in(text: str, what: str, least: int = 1) -> int:
 
 
 def _at_routine(name: str, code: Code) -> Stop:
-    """At its first line that has instructions."""
-    lines = [its for its in code.image.origins.values() if code.routine_at(its) == name]
-    if not (inside := [origin for origin in lines if origin != code.routines[name].start] or lines):
-        hint = "it may be unused, or only call others; break on a line that calls it"
-        raise UserError(f"`{name}` has no instructions of its own", hint=hint)
-    return _at_line(min(inside), code)
+    """At the first line of its body that has code."""
+    start, lines, *_ = code.routines[name]
+    inside = [line for line in code.lines_with_code(start.file) if line in lines]
+    if not inside:
+        raise UserError(f"`{name}` has no code", hint="it is unused, or optimised away")
+    return _at_line(Origin(start.file, inside[inside[0] == start.line and len(inside) > 1]), code)
 
 
 def _at_line(origin: Origin, code: Code) -> Stop:
-    addresses = code.addresses_of(origin)
-    given = [
-        key
-        for address in addresses
-        for key in {
-            (name.scope, name.name)
-            for name in code.image.names.get(address, ())
-            if name.origin == origin and name.when != "before"
-        }
-    ]
-    results = frozenset(given if len(set(given)) < len(given) else ())
+    """A line without instructions, such as an inlined call, is where it gives its names."""
+    own, names = code.addresses_of(origin), code.image.names
+    given = {
+        (address, name.when == "before", (name.scope, name.name))
+        for address in own or names
+        for name in names.get(address, ())
+        if name.origin == origin
+    }
+    results = [key for _, is_before, key in given if not is_before]
     return AtLine(
-        code.origin_text(origin), origin=origin, addresses=set(addresses), results=results
+        code.origin_text(origin),
+        origin=origin,
+        addresses=own or {address for address, is_before, _ in given if is_before},
+        follows=() if own else {address for address, is_before, _ in given if not is_before},
+        results=frozenset(results if own and len(set(results)) < len(results) else ()),
     )

@@ -64,10 +64,10 @@ class Variables:
     def note(
         self, variables: Sequence[Declared], parts: Sequence[Operand], span: Span | None
     ) -> None:
-        """From here on the parts have those names: at `span`, or else where each is declared."""
+        """From here on the parts have those names: at `span`; or as inputs, from their making."""
         names = [(name, span or each.span) for each in variables for name in _part_names(each)]
         for (name, at), part in zip(names, parts, strict=True):
-            self._note_part(name, part, at)
+            self._note_part(name, part, at, made_by=() if span else self._builder.ops)
 
     def note_current(self, variables: Sequence[t.Variable], span: Span) -> None:
         self.note(variables, self.parts(variables), span)

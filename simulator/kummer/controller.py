@@ -5,6 +5,7 @@ No jump depends on data or on the key's value, so one such run stands for every 
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...diagnostics import plural
@@ -59,6 +60,24 @@ def trace(
     )
 
 
+class _Round(NamedTuple):
+    """How one ended: all that the rules remember, and how far the run had come."""
+
+    state: object
+    cycle: int
+    advances: int
+    transfers: int
+    steps: int
+
+
+def _longest_rule(target: KummerTarget) -> int:
+    """No rule looks back at a READ that is more cycles old."""
+    cycles, latencies = target.cycles, map(target.latency, UnitKind)
+    thread = target.units.threads * cycles.mult_slot * cycles.mult_passes
+    rests = cycles.addsub_interval, cycles.cswap_interval, 2 * target.words_per_slot
+    return max(thread, *rests, *latencies)
+
+
 class _Controller:
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
         self.transfers: list[Transfer] = []
@@ -74,12 +93,13 @@ class _Controller:
         """The address of each READ to a unit, by its cycle."""
         self._in_flight: dict[Unit, deque[int]] = {unit: deque() for unit in target.all_units}
         self._due: dict[int, list[Unit]] = {}
+        self._last_round: _Round | None = None
 
     def run(self, max_cycles: int | None, skipped: int | None) -> None:
         while not self._stopped:
             if self._rom.is_code(self._pc):  # otherwise blame the instruction that led here
                 self.address = self._pc
-            instruction = self._rom.fetch(self._pc)
+            instruction = self._rom.fetch(address := self._pc)
             self._pc += 1
             if self.cycle == skipped:
                 self._skip(instruction)
@@ -91,6 +111,8 @@ class _Controller:
             self.steps[self.cycle], self.cycle = self.address, end
             if max_cycles and end > max_cycles:
                 raise still_running(max_cycles)
+            if self._pc <= address and skipped is None:
+                self._repeat_round(max_cycles)
 
     def start(self, unit: Unit, modes: tuple[Mode, ...], addresses: tuple[int, ...]) -> None:
         if unit.kind is UnitKind.MULT:
@@ -129,6 +151,35 @@ class _Controller:
 
     def stop(self) -> None:
         self._stopped = True
+
+    def _repeat_round(self, max_cycles: int | None) -> None:
+        """After a jump back. A round that ends as it began will do so until the key is done."""
+        now, last, memory = self.cycle, self._last_round, _longest_rule(self._target)
+        recent = {
+            unit: [*takewhile(lambda read: read[0] >= now - memory, reversed(reads.items()))][::-1]
+            for unit, reads in self._reads.items()
+        }
+        ages = [[(now - cycle, at) for cycle, at in reads] for reads in recent.values()]
+        waits = [[due - now for due in dues] for dues in self._in_flight.values()]
+        state = self._pc, now % self._target.cycles.mult_slot, ages, waits
+        self._last_round = _Round(state, now, self._advances, len(self.transfers), len(self.steps))
+        if not last or last.state != state or not (bits := self._advances - last.advances):
+            return
+        period, rounds = now - last.cycle, (self._target.key.bits - 1 - self._advances) // bits
+        rounds = max(0, min(rounds, (max_cycles - now) // period if max_cycles else rounds))
+        transfers, steps = self.transfers[last.transfers :], [*self.steps.items()][last.steps :]
+        for later, gone in ((n * period, n * bits) for n in range(1, rounds + 1)):
+            self.steps.update([(cycle + later, address) for cycle, address in steps])
+            self.transfers += [
+                Transfer(cycle + later, address, unit, places, modes, advances + gone)
+                for cycle, address, unit, places, modes, advances in transfers
+            ]
+        shift, self._last_round = rounds * period, None
+        self.cycle, self._advances = now + shift, self._advances + rounds * bits
+        self._due = {due + shift: units for due, units in self._due.items()}
+        for unit, reads in recent.items():
+            self._reads[unit] = {cycle + shift: address for cycle, address in reads}
+            self._in_flight[unit] = deque(due + shift for due in self._in_flight[unit])
 
     def _skip(self, instruction: Instruction) -> None:
         """Its unit keeps to its times."""

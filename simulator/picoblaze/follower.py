@@ -6,14 +6,15 @@ from typing import Any
 
 from ...isa import CoprocessorTarget, Image, PicoblazeTarget
 from ...isa.picoblaze.coprocessor import DATA
-from ...isa.picoblaze.instructions import REGISTERS, Role
+from ...isa.picoblaze.instructions import Instruction, Role
 from ...isa.picoblaze.target import CLOCKS
 from ..following import Executed, Follower
 from ..tracing import STEP, Event
-from .blocks import CARRY, ZERO, BlockWriter
+from .blocks import CARRY, ZERO
 from .controller import Controller
 from .coprocessor import CoprocessorCore
 from .core import PicoblazeCore
+from .footprints import STATE_NAMES, footprint
 from .peripheral import Peripheral
 
 
@@ -23,7 +24,7 @@ class _Changes:
     def __init__(self, controller: Controller, target: PicoblazeTarget, suffix: str = "") -> None:
         self.controller = controller
         self._target = target
-        self._names = [name + suffix for name in (*(f"s{n:X}" for n in range(REGISTERS)), "Z", "C")]
+        self._names = [name + suffix for name in STATE_NAMES]
         self._cells = [f"scratchpad{suffix}[{n:02X}]" for n in range(target.controller.scratchpad)]
         self._state = controller.state[:]
         self._decoded = cache(self._decoded)
@@ -53,11 +54,10 @@ class _Changes:
     def reset(self) -> None:
         self._state[ZERO:] = 0, 0
 
-    def _decoded(self, address: int) -> tuple[Any, list[int]]:
-        instruction, writer = self.controller.instruction(address), BlockWriter(self._target, 0)
+    def _decoded(self, address: int) -> tuple[Instruction, list[int]]:
+        instruction = self.controller.instruction(address)
         assert instruction
-        writer.add(instruction)
-        return instruction, writer.footprint()[1]
+        return instruction, footprint(self._target, instruction)[1]
 
 
 class PicoblazeFollower(Follower):

@@ -9,6 +9,15 @@ from ..probing import Access, Place, Step
 from .blocks import CARRY, ZERO, BlockWriter
 from .controller import Controller
 
+STATE_NAMES = (*(f"s{number:X}" for number in range(REGISTERS)), "Z", "C")
+
+
+def footprint(target: PicoblazeTarget, instruction: Instruction) -> tuple[list[int], list[int]]:
+    """The indices in a controller's `state` that it reads, and those that it writes."""
+    writer = BlockWriter(target, 0)
+    writer.add(instruction)
+    return writer.footprint()
+
 
 class Footprints:
     """The registers, flags and scratchpad of one controller, whose names end in `suffix`."""
@@ -16,8 +25,7 @@ class Footprints:
     def __init__(self, controller: Controller, target: PicoblazeTarget, suffix: str = "") -> None:
         self._controller = controller
         self._target = target
-        names = [*(f"s{number:X}" for number in range(REGISTERS)), "Z", "C"]
-        self._places = [Place(name + suffix) for name in names]
+        self._places = [Place(name + suffix) for name in STATE_NAMES]
         self._indices = {place: index for index, place in enumerate(self._places)}
         self._scratchpad = "scratchpad" + suffix
         self._uses = cache(self._uses)
@@ -53,9 +61,7 @@ class Footprints:
         return Step(cycle, address, reads, self._accesses(results), steered_by=steered_by)
 
     def _uses(self, instruction: Instruction) -> tuple[list[Place], list[Place]]:
-        writer = BlockWriter(self._target, 0)
-        writer.add(instruction)
-        reads, writes = writer.footprint()
+        reads, writes = footprint(self._target, instruction)
         return [self._places[index] for index in reads], [self._places[index] for index in writes]
 
     def _second_operand(self, instruction: Instruction) -> int:

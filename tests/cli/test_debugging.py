@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -216,3 +217,14 @@ def test_ctrl_c_returns_to_the_prompt(rom):
         process.send_signal(signal.SIGINT)
         output, errors = process.communicate("print count\n")
     assert output.startswith("interrupted\n") and "count = " in output and not errors
+
+
+def test_a_folder_without_names_still_steps_and_damaged_names_are_reported(rom, write, tmp_path):
+    folder = shutil.copytree(rom("dualfield"), tmp_path / "rom")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    del manifest["names"], manifest["variables"]
+    write("rom/manifest.json", json.dumps(manifest))
+    *_, x, _, r = debugged(folder, "b 2; c; d; p x; c; p r", "k=5", "x=3")
+    assert x.startswith("x = 3  (from the start") and r.startswith("r = 0xf3")
+    with pytest.raises(api.UserError, match=r"bad.asm:1:13: error: these source names"):
+        api.asm(write("bad.asm", "END ;@names Q9 = f.x:1"), "dualfield")

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from support import ROOT
 from ucurve import api
+from ucurve.simulator.kummer.controller import trace
 
 P, R = 2**127 - 1, 2**136
 
@@ -148,3 +149,24 @@ def test_the_cycle_limit_holds():
         {"k": 1, "x": 1}, max_cycles=999
     )
     assert "limit of 999 cycles" in result.error
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("", ""),
+        ("loop, unless_done", "loop"),
+        ("READ  cswap, r, x      ", "READ  cswap, r, x, advance"),
+        ("WAIT  2\n        JUMP", "WAIT  3\n        JUMP"),
+        ("        WRITE mult0, r   ", "        WAIT 1\n        ; "),
+        ("        JUMP ", "        READ addsub0, r, r\n        JUMP "),
+    ],
+)
+@pytest.mark.parametrize("max_cycles", [None, 1_000])
+def test_rounds_that_are_repeated_are_as_if_each_had_been_checked(write, edit, max_cycles):
+    text = (ROOT / "examples/power.asm").read_text()
+    assert edit[0] in text
+    image = api.asm(write("t.asm", text.replace(*edit)), "kummer-a2-w136")._image
+    quick, thorough = (trace(image, 0, max_cycles, skipped) for skipped in (None, -1))
+    for part in ("transfers", "steps", "cycles", "address", "error"):
+        assert getattr(quick, part) == getattr(thorough, part)
