@@ -8,7 +8,7 @@ from ..isa.faults import Fault
 Instruction = TypeVar("Instruction")
 
 
-class Rom(Generic[Instruction]):
+class Fetcher(Generic[Instruction]):
     def __init__(self, image: Image) -> None:
         self.target = image.target
         self._memory = image.program

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ucurve.isa.microecc.instructions import Instruction
 from ucurve.isa.microecc.target import slot_at
 from ucurve.simulator import core_for
-from ucurve.simulator.fetching import Rom
+from ucurve.simulator.fetching import Fetcher
 
 
 class Step(NamedTuple):
@@ -33,7 +33,7 @@ def traced(rom, inputs, faults=(), key_changes=()):
     slot of the key then holds.
     """
     image, steps = rom._image, []
-    core, words, (entry,) = core_for(image), Rom(image), image.entries
+    core, words, (entry,) = core_for(image), Fetcher(image), image.entries
     known = {}
 
     def listen(event):

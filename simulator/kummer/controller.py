@@ -13,7 +13,7 @@ from ...isa import Image
 from ...isa.faults import Fault
 from ...isa.kummer.instructions import Instruction, Mode, Unit, UnitKind, execute
 from ...isa.kummer.target import KummerTarget
-from ..fetching import Endless, Rom, still_running
+from ..fetching import Endless, Fetcher, still_running
 
 
 class Transfer(NamedTuple):
@@ -85,7 +85,7 @@ class _Controller:
         self.cycle = 0
         self.address = self._pc = address
         self._target = target = image.target
-        self._rom = Rom[Instruction](image)
+        self._rom = Fetcher[Instruction](image)
         self._advances = 0
         self._stopped = False
         self._jumps_taken: set[tuple[int, int]] = set()

@@ -8,7 +8,7 @@ from functools import cache
 from ...isa import Entry, Image, Location
 from ...isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
-from ..fetching import Rom
+from ..fetching import Fetcher
 from ..probing import Access, Checkpoint, Place, Probe, Step, powered_up
 from .controller import Trace, Transfer, trace
 from .core import KummerCore
@@ -47,7 +47,7 @@ class KummerProbe(KummerCore, Probe):
             for name in self._memories
             for address in image.memories[name].written
         )
-        self._rom = Rom[Instruction](image)
+        self._rom = Fetcher[Instruction](image)
         self._timeline_from = cache(lambda address: _Timeline(self.timing(address)))
         self._is_missteered = False
         self.load_job(Entry("", image.entries[0].address), {})

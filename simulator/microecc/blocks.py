@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Instruction, Machine, Slot, calculate, execute
-from ..fetching import Rom
+from ..fetching import Fetcher
 
 Banks = list[list[int | None]]
 
@@ -24,7 +24,7 @@ class Block(NamedTuple):
     end: int
 
 
-def compile_block(rom: Rom[Instruction], start: int, alu: Alu) -> Block | None:
+def compile_block(rom: Fetcher[Instruction], start: int, alu: Alu) -> Block | None:
     """The instruction at the block's end is legal, and is left to the caller."""
     writer, address, cycles = _Writer(alu), start, 0
     general = set(rom.target.general_slots)

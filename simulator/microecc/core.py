@@ -11,7 +11,7 @@ from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import BANKS, Instruction, Opcode, Slot
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
-from ..fetching import Rom, still_running
+from ..fetching import Fetcher, still_running
 from ..result import Result, status_name
 from ..tracing import STEP, Event, Listener
 from . import survey
@@ -36,7 +36,7 @@ class MicroeccCore(Sequencer):
         target = image.target
         super().__init__(target.program.return_levels, image.entries[0])
         self._image = image
-        self._rom = Rom[Instruction](image)
+        self._rom = Fetcher[Instruction](image)
         self._general = set(target.general_slots)
         self.banks: Banks = [[None] * target.data.slots for _ in BANKS]
         for slot, value in initial_slots(image).items():

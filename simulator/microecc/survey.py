@@ -11,7 +11,7 @@ from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import BANKS, Form, Instruction, Opcode, Slot, execute
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
-from ..fetching import Rom
+from ..fetching import Fetcher
 from .sequencer import Sequencer
 
 _MOST_STEPS = 1_000_000
@@ -21,7 +21,7 @@ def clobbered(image: Image[MicroeccTarget], entry: Entry) -> list[Location]:
     """The slots that a run may change."""
     target = image.target
     scratch = {Slot(bank, n) for bank in range(len(BANKS)) for n in target.areas["scratch"]}
-    return [target.location(slot) for slot in sorted(_written(Rom(image), entry) | scratch)]
+    return [target.location(slot) for slot in sorted(_written(Fetcher(image), entry) | scratch)]
 
 
 def constant_cycles(image: Image[MicroeccTarget], entry: Entry) -> int | None:
@@ -30,7 +30,7 @@ def constant_cycles(image: Image[MicroeccTarget], entry: Entry) -> int | None:
     The program runs on unknown inputs. A jump on an unknown flag goes both ways, and paths that
     reach one place in the same cycle are merged, so a balanced ladder stays a single path.
     """
-    rom = Rom(image)
+    rom = Fetcher(image)
     changing = _written(rom, entry) | {slot_at(p.location) for p in entry.inputs if p.location}
     known = {slot: value for slot, value in initial_slots(image).items() if slot not in changing}
     try:
@@ -39,7 +39,7 @@ def constant_cycles(image: Image[MicroeccTarget], entry: Entry) -> int | None:
         return None
 
 
-def _written(rom: Rom[Instruction], entry: Entry) -> set[Slot]:
+def _written(rom: Fetcher[Instruction], entry: Entry) -> set[Slot]:
     written: set[Slot] = set()
     seen: set[int] = set()
     pending = [entry.address]
@@ -61,7 +61,7 @@ class _Path(Sequencer):
     """The machine on values that may be unknown (None)."""
 
     def __init__(
-        self, alu: Alu, rom: Rom[Instruction], entry: Entry, known: dict[Slot, int]
+        self, alu: Alu, rom: Fetcher[Instruction], entry: Entry, known: dict[Slot, int]
     ) -> None:
         super().__init__(rom.target.program.return_levels, entry)
         self.alu = alu
@@ -104,7 +104,7 @@ class _Path(Sequencer):
         self.flag = self.flag if self.flag == other.flag else None
 
 
-def _explore(rom: Rom[Instruction], first: _Path, entry: Entry) -> int | None:
+def _explore(rom: Fetcher[Instruction], first: _Path, entry: Entry) -> int | None:
     waiting = {(0, first.pc, first.stack): first}
     order = list(waiting)
     forked_at: dict[int, int] = {}
@@ -132,7 +132,7 @@ def _explore(rom: Rom[Instruction], first: _Path, entry: Entry) -> int | None:
     return totals.pop() if len(totals) == 1 and not order else None
 
 
-def _run_to_control(path: _Path, rom: Rom[Instruction]) -> int:
+def _run_to_control(path: _Path, rom: Fetcher[Instruction]) -> int:
     start = path.pc
     while True:
         address = path.pc

@@ -14,7 +14,7 @@ from ....isa.faults import Fault
 from ....isa.kummer.arithmetic import swapped
 from ....isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
 from ....isa.kummer.target import KEY, KummerTarget
-from ....simulator.fetching import Rom
+from ....simulator.fetching import Fetcher
 from ....simulator.kummer.controller import Transfer, trace
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
@@ -55,7 +55,7 @@ class KummerMachine(Machine):
         return {**elements, **{(_SOME_ELEMENT, cell): 1 for cell in elements}}
 
     def foreseen_writes(self) -> set[Cell]:
-        rom = Rom[Instruction](self.image)
+        rom = Fetcher[Instruction](self.image)
         for instruction in filter(None, map(rom.peek, self.image.program.written)):
             places = instruction.operands if instruction.form.opcode is Opcode.WRITE else ()
             for cell in product(self._target.data_memories, places):

@@ -10,7 +10,7 @@ from ....isa.microecc.alu import Alu
 from ....isa.microecc.instructions import Form, Instruction, Opcode, Slot, execute
 from ....isa.microecc.memory import initial_slots
 from ....isa.microecc.target import MicroeccTarget, slot_at
-from ....simulator.fetching import Rom
+from ....simulator.fetching import Fetcher
 from ....simulator.microecc.sequencer import Sequencer
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Term, Value, bounds_of, is_below
@@ -33,7 +33,7 @@ class MicroeccMachine(Machine, Sequencer):
         Machine.__init__(self, image, prover)
         Sequencer.__init__(self, image.target.return_levels, image.entries[0])
         self._target = target = image.target
-        self._rom = Rom[Instruction](image)
+        self._rom = Fetcher[Instruction](image)
         self._alu = Alu(target, self._slots.get)
         self._general = set(target.general_slots)
         self._entry = image.entries[0]
