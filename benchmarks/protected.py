@@ -68,7 +68,7 @@ class Costs(NamedTuple):
         return " / ".join(f"{100 * (a / b - 1):.1f}" for a, b in zip(self, plain, strict=True))
 
 
-def jobs(rom: api.Fetcher) -> list[dict[str, int]]:
+def jobs(rom: api.Rom) -> list[dict[str, int]]:
     """The same keys for every program, and seeded values for the random inputs."""
     keys, others, ports = Random(1), Random(2), rom._image.entries[0].inputs
     bits = CURVES[rom.curve].key_bits if rom.curve in CURVES else 256
@@ -92,7 +92,7 @@ def costs(builds: Sequence[Build]) -> list[Costs]:
     return in_parallel(costs_of, folders(builds))
 
 
-def events(rom: api.Fetcher) -> list[Event]:
+def events(rom: api.Rom) -> list[Event]:
     image, found = rom._image, list[Event]()
     core = core_for(image)
     for job in jobs(rom):

@@ -69,7 +69,8 @@ class Lookup(Observer):
                 return Subjects([(its, name) for name in names], {})
         if variables:  # an output that has no name until the host reads it
             return Subjects([(self._entry.name, name) for name in variables], {})
-        if place := self._places.get(text.lower().removeprefix("$")):
+        place = self._places.get(text.lower().removeprefix("$"))
+        if place and (place == text or not any(self._declares(its, wanted) for its in scopes)):
             return Subjects([], {place: place})
         raise self._unknown(wanted, scopes)
 

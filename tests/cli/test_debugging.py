@@ -225,6 +225,6 @@ def test_a_folder_without_names_still_steps_and_damaged_names_are_reported(rom, 
     del manifest["names"], manifest["variables"]
     write("rom/manifest.json", json.dumps(manifest))
     *_, x, _, r = debugged(folder, "b 2; c; d; p x; c; p r", "k=5", "x=3")
-    assert x.startswith("x = 3  (from the start") and r.startswith("r = 0xf3")
+    assert x.startswith("power.x = 3  (from the start") and r.startswith("r = 0xf3")
     with pytest.raises(api.UserError, match=r"bad.asm:1:13: error: these source names"):
         api.asm(write("bad.asm", "END ;@names Q9 = f.x:1"), "dualfield")
