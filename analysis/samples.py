@@ -21,6 +21,16 @@ def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, 
         yield make()
 
 
+def ordinary_job(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
+    """Defaults where there are any, and scalars below `order`. It needs no source."""
+    values: dict[str, int] = {}
+    for port in entry.inputs:
+        count = port.value_count(image.field)
+        drawn = random.randrange(min(count, order) if order and port.type == "scalar" else count)
+        values[port.name] = drawn if port.default is None else port.default
+    return values
+
+
 class _Inputs:
     def __init__(self, ports: tuple[Port, ...], curve: Curve, slot_values: int) -> None:
         self._random = Random(_SEED)

@@ -7,11 +7,14 @@ from pathlib import Path
 from ..assembler import assembly_for, disassembly_of
 from ..diagnostics import Diagnostic, UserError, files_read, noting_reads, read_source
 from ..isa import PROGRAM, Image, Origin, PicoblazeTarget
+from .contents import Contents
 from .converting import read_instructions
 from .folder import curve_built_for, files_written, recipe_of
+from .loading import sources_in
 from .manifest import Recipe, curve_record
+from .names import StrPath
 from .provenance import Provenance
-from .rom import Rom, StrPath, load, sources_in
+from .rom import Rom, load
 from .sources import folder_names
 from .targets import find_target
 
@@ -68,7 +71,12 @@ def asm(
 
         filled = fill_templates(forms, image, path.stem, assembly, warnings)
     made = Provenance(recipe, sources, files_read(), [*read_from, *forms], templates=filled)
-    return Rom(image, made, list(map(str, warnings)), is_by_hand=True)
+    contents = Contents(image, made, list(map(str, warnings)))
+    for result in filter(None, map(contents.core.certain_error, image.entries)):
+        contents.warnings.append(
+            f"warning: every run will fail at {contents.located(result).error}"
+        )
+    return Rom(contents)
 
 
 def disasm(

@@ -18,9 +18,11 @@ from ..diagnostics import (
 )
 from ..isa import KummerTarget, Target
 from ..simulator import core_for
+from .contents import Contents
 from .manifest import Recipe, ScheduleRecord, SourceRecord, curve_record
+from .names import StrPath
 from .provenance import Provenance
-from .rom import Rom, StrPath
+from .rom import Rom
 from .sources import SCHEDULE, detours, folder_names
 from .targets import find_target
 
@@ -142,7 +144,7 @@ def build(
         warnings.append(Diagnostic(message, severity="warning"))
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
     made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
-    return Rom(image, made, texts, surveyor=core)
+    return Rom(Contents(image, made, texts, surveyor=core))
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..assembler.formats import FORMATS, Format, format_named
 from ..diagnostics import UserError, limits, plural, printable
 from ..isa import Memory
+from .names import StrPath
 from .replacing import replace_file
-from .rom import StrPath
 
 if TYPE_CHECKING:
     from ..assembler.formats.contents import Contents

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..isa import Image
-from .provenance import Provenance
+from ..diagnostics import UserError
+from .contents import Contents
 from .replacing import replace_file
 
 FORMAT = 1
@@ -19,8 +19,9 @@ def evidence_file(folder: Path, name: str) -> Path:
     return folder / FOLDER / f"{name}.json"
 
 
-def subject_of(image: Image, made: Provenance) -> dict[str, str]:
+def subject_of(contents: Contents) -> dict[str, str]:
     """The digests of the words, and of all else that a verdict may rest on."""
+    image, made = contents.image, contents.made
     sources = {name: source.text for name, source in made.sources.items()}
     field = image.field and image.field.modulus
     facts = msgspec.to_builtins([image.target, field, image.entries, made.recipe.source]), sources
@@ -28,7 +29,13 @@ def subject_of(image: Image, made: Provenance) -> dict[str, str]:
     return {"image": image.digest, "context": context}
 
 
-def save_evidence(image: Image, made: Provenance, name: str, record: Mapping[str, object]) -> None:
-    assert made.folder
-    text = json.dumps({"format": FORMAT, **subject_of(image, made), **record}, indent=2) + "\n"
-    replace_file(evidence_file(made.folder, name), text.encode(), makes_folder=True)
+def save_evidence(contents: Contents, name: str, record: Mapping[str, object]) -> str | None:
+    """Gives the reason if the folder cannot be written, which should not withhold a result."""
+    if not (folder := contents.made.folder):
+        return None
+    text = json.dumps({"format": FORMAT, **subject_of(contents), **record}, indent=2) + "\n"
+    try:
+        replace_file(evidence_file(folder, name), text.encode(), makes_folder=True)
+    except UserError as error:
+        return error.diagnostics[0].message
+    return None

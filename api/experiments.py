@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from ..analysis.subjects import Subject
 from ..diagnostics import UserError, did_you_mean, limits, listed
+from .contents import Contents
 from .evidence import save_evidence
 from .jobs import Given, job_maker
 from .modes import Mode
-from .rom import Rom
 
 _EXCERPT = 60
 
@@ -34,7 +34,7 @@ class Line(NamedTuple):
 class Experiment:
     def __init__(
         self,
-        rom: Rom,
+        contents: Contents,
         values: Mapping[str, Given] | None = None,
         entry: str | None = None,
         mode: str | int | None = None,
@@ -42,27 +42,23 @@ class Experiment:
         max_cycles: int = limits.MAX_CYCLES,
         warn: Callable[[str], None] | None = None,
     ) -> None:
-        self._rom, self.folder = rom, rom._made.folder
-        self.warn = warn or (lambda text: rom.warnings.append(f"warning: {text}"))
-        image, curve, chosen = rom._image, rom._recipe.curve, rom._entry(entry)
+        self._contents, self.folder = contents, contents.made.folder
+        self.warn = warn or (lambda text: contents.warnings.append(f"warning: {text}"))
+        image, curve, chosen = contents.image, contents.made.recipe.curve, contents.entry(entry)
         system = None if mode is None else Mode(image, chosen, curve, mode, None)
         self._name, self._mode = chosen.name, system and system.name
         seen = system.entry if system else chosen
         self.maker = job_maker(image, seen)
 
-        cells = [(name, value, None) for name, value in (values or {}).items()]
-        named = {self.maker.require(name, None) for name, _, _ in cells}
+        named = {self.maker.require(name, None) for name in values or {}}
         drawn = [p.name for p in seen.inputs if (p.secret or p.random) and p.name not in named]
-        job = self.maker.job([*cells, *((name, 0, None) for name in drawn)])
-        if job.expected or job.expected_status:
-            name = next(iter(job.expected), "status")
-            raise UserError(f"`{name}` is not an input", hint="a campaign takes inputs alone")
+        job = self.maker.plain_job(values or {}, dict.fromkeys(drawn, 0))
         self.subject = Subject(
             image=image,
             entry=system.first if system else chosen,
             ports=seen.inputs,
             given={name: value for name, value in job.inputs.items() if name not in drawn},
-            order=curve.order if curve else 0,
+            order=contents.order,
             splitting=system.splitting if system else None,
             seed=seed,
             max_cycles=max_cycles,
@@ -74,17 +70,12 @@ class Experiment:
 
     def line(self, address: int) -> Line:
         if origin := self.subject.image.origins.get(address):
-            return Line(*origin, self._rom._made.source_line(origin).strip())
+            return Line(*origin, self._contents.made.source_line(origin).strip())
         return Line("", address, "")
 
     def save(self, name: str, record: Mapping[str, object]) -> None:
-        """A folder that cannot be written is no reason to withhold the results."""
-        if not self.folder:
-            return
-        try:
-            save_evidence(self.subject.image, self._rom._made, name, {**self._settings(), **record})
-        except UserError as error:
-            self.warn(error.diagnostics[0].message)
+        if problem := save_evidence(self._contents, name, {**self._settings(), **record}):
+            self.warn(problem)
 
     def _settings(self) -> dict[str, Any]:
         """Of the secrets that were given, only the names."""

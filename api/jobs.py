@@ -1,7 +1,7 @@
 """One run's inputs, and what is expected of it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -96,6 +96,16 @@ class JobMaker:
         for name, port in self._inputs.items():
             if name not in job.inputs:
                 job.inputs[name] = self._absent(port, row)
+        return job
+
+    def plain_job(self, values: Mapping[str, Given], otherwise: Mapping[str, int] = {}) -> Job:
+        """One that expects nothing. `otherwise` has inputs for where `values` has none."""
+        named = {self.require(name, None) for name in values}
+        others = {name: value for name, value in otherwise.items() if name not in named}
+        job = self.job((name, value, None) for name, value in (*values.items(), *others.items()))
+        if job.expected or job.expected_status:
+            name = next(iter(job.expected), STATUS)
+            raise UserError(f"`{name}` is not an input", hint="only inputs can be given here")
         return job
 
     def _has_port(self, name: str) -> bool:

@@ -1,9 +1,12 @@
 """Names in a build folder. The build's own keeps its files and HDL apart from another's."""
 
+import os
 import re
 from pathlib import PurePosixPath
 
 from ..diagnostics import UserError, printable
+
+StrPath = str | os.PathLike[str]
 
 PATTERN = r"^[A-Za-z](_?[A-Za-z0-9]){0,31}\Z"
 """What C, Verilog and VHDL all take as the start of an identifier."""

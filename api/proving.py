@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from ..diagnostics import UserError
 from .evidence import save_evidence
 from .folder import files_written
-from .rom import StrPath, load
+from .loading import load_contents
+from .names import StrPath
 
 if TYPE_CHECKING:
     from ..analysis import efd
@@ -70,8 +70,8 @@ def _prove_build(folder: Path, timeout: float) -> Iterator[Proof]:
     from ..language.subjects import subjects_reached
 
     try:
-        rom = load(folder)
-        if not (programs := rom._made.programs(rom._image.entries)):
+        contents = load_contents(folder)
+        if not (programs := contents.made.programs(contents.image.entries)):
             raise UserError(f"{folder} holds no formulas", hint="it was assembled, not compiled")
     except UserError as error:
         yield Proof(str(folder), "unreadable", str(folder), reason=str(error))
@@ -81,8 +81,7 @@ def _prove_build(folder: Path, timeout: float) -> Iterator[Proof]:
         proof = prove_subject(subject, subject.declaration.span.source.name, timeout)
         records.append(proof_record(proof))
         yield proof
-    with suppress(UserError):  # a folder that cannot be written still gets its verdicts
-        save_evidence(rom._image, rom._made, "prove", {"proofs": records})
+    save_evidence(contents, "prove", {"proofs": records})
 
 
 def proof_record(proof: Proof) -> dict[str, Any]:

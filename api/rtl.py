@@ -6,13 +6,14 @@ from os import PathLike
 from pathlib import Path
 from random import Random
 
+from ..analysis.samples import ordinary_job
 from ..diagnostics import UserError, limits, read_bytes, read_source
 from ..hardware.design import BENCH, FILE_LIST, Design, design_of
 from ..hardware.host import JOBS, Host, line, results_of
-from ..isa import Entry, Image
+from ..isa import Image
 from ..simulator import core_for
+from .contents import Contents
 from .folder import Ledger, digest, write_folder
-from .manifest import CurveRecord
 from .memory_files import memory_files
 from .names import PATTERN, is_inside, prefix_of
 
@@ -22,11 +23,11 @@ _OPEN_RUN = 5_000_000
 """The limit for a sample job whose cycles are not known."""
 
 
-def write_rtl(image: Image, curve: CurveRecord | None, name: str | None, folder: Path) -> list[str]:
+def write_rtl(contents: Contents, folder: Path) -> list[str]:
     """Returns notices."""
-    notices: list[str] = []
+    image, name, notices = contents.image, contents.made.name, list[str]()
     files = verilog(image, name, None).files | memory_files(image, (), name)
-    files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, curve, notices)).encode()
+    files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, contents.order, notices)).encode()
     ledger = Ledger(_CHECKSUMS, _read_checksums, _checksums, lambda n: not n.endswith(".mem"))
     return notices + write_folder(folder, files, (), ledger)
 
@@ -53,12 +54,11 @@ def _prefix_in(folder: Path, own: str) -> str:
     return own if own in cores else cores[0]
 
 
-def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) -> Iterator[str]:
+def _sample_jobs(image: Image, order: int, notices: list[str]) -> Iterator[str]:
     """A seeded job for each entry, and what the simulator makes of it."""
     core, host, random = core_for(image), Host(image), Random(_SEED)
-    order = curve.order if curve else 0
     for entry in image.entries:
-        inputs = sample_inputs(image, entry, order, random)
+        inputs = ordinary_job(image, entry, order, random)
         result = core.run(entry, inputs, core.constant_cycles(entry) or _OPEN_RUN)
         if result.status == "error":
             notices.append(f"warning: the test bench leaves out `{entry.name}`: {result.error}")
@@ -68,15 +68,6 @@ def _sample_jobs(image: Image, curve: CurveRecord | None, notices: list[str]) ->
         for location in results_of(entry).values():
             if (value := core.peek(location)) is not None:
                 yield from host.transfers("E", location, value)
-
-
-def sample_inputs(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
-    values: dict[str, int] = {}
-    for port in entry.inputs:
-        count = port.value_count(image.field)
-        drawn = random.randrange(min(count, order) if order and port.type == "scalar" else count)
-        values[port.name] = drawn if port.default is None else port.default
-    return values
 
 
 def _checksums(digests: Mapping[str, str]) -> bytes:

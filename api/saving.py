@@ -4,33 +4,24 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from ..assembler import Disassembly
 from ..diagnostics import Source, UserError
-from ..isa import Image
-from ..simulator import Core
 from . import manifest
+from .contents import Contents
 from .depfile import write_depfile
 from .folder import Ledger, files_written, templates_written, write_folder
 from .memory_files import memory_files
 from .names import checked_name, prefix_of
-from .provenance import Provenance
 from .sources import FOLDER, SCHEDULE, content
 
 
 def save_build(
-    image: Image,
-    core: Core,
-    disassembly: Disassembly,
-    made: Provenance,
-    folder: Path,
-    formats: Sequence[str],
-    name: str | None,
-    depfile: Path | None,
+    contents: Contents, folder: Path, formats: Sequence[str], name: str | None, depfile: Path | None
 ) -> list[str]:
     """Returns notices."""
+    image, made = contents.image, contents.made
     name = checked_name(name) or made.name
     memories = memory_files(image, formats, name)
-    files = _texts(image, disassembly, made) | memories
+    files = _texts(contents) | memories
     files |= {copy: content(source) for copy, source in made.sources.items()}
     filled = made.templates(prefix_of(name)) if made.templates else {}
     gathered = templates_written(folder)
@@ -39,7 +30,7 @@ def save_build(
     templates = {*filled, *gathered}
 
     def describe(digests: dict[str, str]) -> bytes:
-        record = manifest.describe(image, made.recipe, core, digests, name)
+        record = manifest.describe(image, made.recipe, contents.surveyed, digests, name)
         record.templates = sorted(templates & digests.keys())
         return record.text()
 
@@ -55,10 +46,11 @@ def save_build(
     return write_folder(folder, files, made.originals, ledger, precious)
 
 
-def _texts(image: Image, disassembly: Disassembly, made: Provenance) -> dict[str, bytes]:
+def _texts(contents: Contents) -> dict[str, bytes]:
     """The files for people, which keep their names in a named build."""
+    made, disassembly = contents.made, contents.disassembly
     texts = {
-        image.target.ASSEMBLY: made.assembly or disassembly.assembly(),
+        contents.image.target.ASSEMBLY: made.assembly or disassembly.assembly(),
         "program.lst": disassembly.listing(made.source_line),
         **disassembly.other_assemblies(),
     }

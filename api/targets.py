@@ -8,8 +8,9 @@ import msgspec
 
 from ..diagnostics import Source
 from ..isa import Target, builtin_targets, load_target, restore_target
+from .loading import read_manifest
 from .manifest import saved_target
-from .rom import StrPath, read_manifest
+from .names import StrPath
 
 
 def find_target(name: StrPath | Target, overrides: Mapping[str, object] | None) -> Target:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ..assembler import Disassembly
 from ..diagnostics import printable
-from ..isa import Image
+from .contents import Contents
 from .edits import edited_sources, edited_words
-from .provenance import Provenance
+from .evidence import save_evidence
 
 CHECKS = ("equivalent", "ensures", "constant_cycles", "constant_opcodes", "constant_addresses")
+_VERDICT_KEYS = ("entry", "check", "holds", "reason", "address", "place")
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,16 @@ class Verification:
     """The words that differ from the folder's assembly, and the sources changed since the build."""
 
 
-def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int) -> Verification:
+def verify(contents: Contents, max_cycles: int) -> Verification:
     from ..analysis.validation.verdicts import Verdicts
 
+    image, made = contents.image, contents.made
     programs, edited = made.programs(image.entries), list(edited_words(image, made))
     judge, verdicts = Verdicts(image, programs, max_cycles), list[Verdict]()
     only_edit = edited[0].address if len(edited) == 1 and edited[0].is_instruction else None
 
     def place(address: int) -> str:
-        return listing.place(address, image.origins.get(address))
+        return contents.disassembly.place(address, image.origins.get(address))
 
     def located(address: int | None) -> tuple[int | None, str | None, str]:
         if address is None:
@@ -72,7 +74,21 @@ def verify(image: Image, made: Provenance, listing: Disassembly, max_cycles: int
     edits = [place(at) if is_code else f"word {at} of {name}" for name, at, is_code in edited]
     edits += map(printable, edited_sources(made))
     summary = equivalent, ensures, cycles, opcodes, addresses
-    return Verification(*summary, passed, verdicts, edits)
+    result = Verification(*summary, passed, verdicts, edits)
+    if problem := save_evidence(contents, "verify", verification_record(result)):
+        contents.warnings.append(f"warning: {problem}")
+    return result
+
+
+def verification_record(result: Verification) -> dict[str, Any]:
+    verdicts = [
+        {
+            **{key: getattr(v, key) for key in _VERDICT_KEYS},
+            "witness": [{name: hex(value) for name, value in job.items()} for job in v.witness],
+        }
+        for v in result.verdicts
+    ]
+    return {check: getattr(result, check) for check in CHECKS} | {"verdicts": verdicts}
 
 
 def _overall(verdicts: Sequence[bool | None]) -> bool | None:

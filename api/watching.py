@@ -11,10 +11,10 @@ from ..analysis.debugging.values import Known, Values
 from ..simulator import Peripheral, Result, follower_for
 from ..simulator.following import Executed, Follower, Observer
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
+from .contents import Contents
 from .job_files import jobs_in
 from .jobs import Given, Job, JobResult, job_maker, judged, only_job
 from .replacing import replacing
-from .rom import Rom
 
 Tracer = Callable[[Code, Executed, Sequence[Known]], None]
 """Is told of each instruction, with the names of what it wrote."""
@@ -24,14 +24,14 @@ class Watched:
     """One entry of a ROM, on cores of its own."""
 
     def __init__(
-        self, rom: Rom, entry: str | None, max_cycles: int, interrupts: Sequence[int]
+        self, contents: Contents, entry: str | None, max_cycles: int, interrupts: Sequence[int]
     ) -> None:
         if interrupts:
-            rom._require_ports()
-        self._rom, self._image, self._entry = rom, rom._image, rom._entry(entry)
+            contents.require_ports()
+        self._contents, self._image, self._entry = contents, contents.image, contents.entry(entry)
         self._max_cycles, self._interrupts = max_cycles, interrupts
         self._maker = job_maker(self._image, self._entry)
-        self._code = Code(self._image, rom._disassembly.rows(), rom._made.sources)
+        self._code = Code(self._image, contents.disassembly.rows(), contents.made.sources)
 
     def run_jobs(
         self,
@@ -78,7 +78,10 @@ class Watched:
         from .rtl import verilog
 
         image, job = self._image, only_job(jobs_in(self._maker, file, values))
-        design, limits = verilog(image, self._rom._made.name, rtl), (self._max_cycles, simulator)
+        design, limits = (
+            verilog(image, self._contents.made.name, rtl),
+            (self._max_cycles, simulator),
+        )
         with replacing(vcd) as stream:
             (result,) = cosimulate(
                 image, design, self._entry, [job.inputs], *limits, self._interrupts, stream
@@ -98,7 +101,7 @@ class Watched:
         return debugger, partial(self.judged, job)
 
     def judged(self, job: Job, result: Result) -> JobResult:
-        return judged(job, self._rom._located(result))
+        return judged(job, self._contents.located(result))
 
 
 class _Tracing(Observer):

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from ucurve import api
 from ucurve.api.published import FieldKind, Overhead, published
+from ucurve.api.rom import contents_of
 from ucurve.isa.microecc.instructions import Instruction, Opcode
 from ucurve.simulator import core_for
-from ucurve.simulator.fetching import Fetcher as Words
+from ucurve.simulator.fetching import Fetcher
 from ucurve.simulator.tracing import Event
 
 from .harness import Build, exact, folders, in_parallel, table
@@ -70,7 +71,7 @@ class Costs(NamedTuple):
 
 def jobs(rom: api.Rom) -> list[dict[str, int]]:
     """The same keys for every program, and seeded values for the random inputs."""
-    keys, others, ports = Random(1), Random(2), rom._image.entries[0].inputs
+    keys, others, ports = Random(1), Random(2), contents_of(rom).image.entries[0].inputs
     bits = CURVES[rom.curve].key_bits if rom.curve in CURVES else 256
     return [
         {p.name: p.default or others.getrandbits(p.bits - (p.type == "field")) for p in ports}
@@ -93,7 +94,7 @@ def costs(builds: Sequence[Build]) -> list[Costs]:
 
 
 def events(rom: api.Rom) -> list[Event]:
-    image, found = rom._image, list[Event]()
+    image, found = contents_of(rom).image, list[Event]()
     core = core_for(image)
     for job in jobs(rom):
         core.run(image.entries[0], job, 10**7, found.append)
@@ -103,9 +104,9 @@ def events(rom: api.Rom) -> list[Event]:
 def products_and_squares(folder: Path) -> tuple[float, float]:
     """For each bit: those of the point formulas, as the simulator runs them."""
     rom, count = api.load(folder), Counter[bool]()
-    words = Words[Instruction](rom._image)
+    words = Fetcher[Instruction](contents_of(rom).image)
     for address, often in Counter(event.address for event in events(rom)).items():
-        word, origin = words.fetch(address), str(rom._image.origins[address])
+        word, origin = words.fetch(address), str(contents_of(rom).image.origins[address])
         if word.opcode is Opcode.MUL and re.search("dual_field|regular", origin):
             count[word.slots[1] == word.slots[2]] += often
     bits = KEYS * CURVES[str(rom.curve)].key_bits
@@ -177,7 +178,11 @@ def recoding() -> str:
     def share(curve: str) -> float:
         build = Build("coz_protected_naf", "dualfield", curve)
         rom = build.rom()
-        inside = {at for at, origin in rom._image.origins.items() if "naf_codes" in str(origin)}
+        inside = {
+            at
+            for at, origin in contents_of(rom).image.origins.items()
+            if "naf_codes" in str(origin)
+        }
         spent = sum(b.cycle - a.cycle for a, b in pairwise(events(rom)) if a.address in inside)
         return spent / KEYS / costs_of(build.folder()).cycles
 

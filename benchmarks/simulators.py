@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
 from ucurve import api
+from ucurve.api.rom import contents_of
 from ucurve.hardware.design import FILE_LIST
 from ucurve.hardware.host import Host, line, results_of
 
@@ -36,8 +37,12 @@ class LastWrites(api.Peripheral):
 
 def simulate(rom: api.Rom, jobs: Sequence[Mapping[str, int]]) -> tuple[list[float], str, int]:
     """Each job's CPU time; a script that expects the same results of the Verilog; the cycles."""
-    host, entry, ports = Host(rom._image), rom._image.entries[0], LastWrites()
-    if rom.has_ports:
+    host, entry, ports = (
+        Host(contents_of(rom).image),
+        contents_of(rom).image.entries[0],
+        LastWrites(),
+    )
+    if contents_of(rom).has_ports:
         rom.attach(ports)
     times, script, cycles = list[float](), list[str](), 0
     for job in jobs:
@@ -48,7 +53,7 @@ def simulate(rom: api.Rom, jobs: Sequence[Mapping[str, int]]) -> tuple[list[floa
         cycles = result.cycles
         script += host.job(entry, {p.name: p.default for p in entry.inputs} | job, 2 * cycles)
         for location in results_of(entry).values():
-            script += host.transfers("E", location, rom._core.peek(location) or 0)
+            script += host.transfers("E", location, contents_of(rom).core.peek(location) or 0)
         script += [line("O", *written) for written in ports.values.items()]
         script += [line("C", 0, cycles), line("T", 0, 0)]
     return times, "".join(script), cycles
@@ -66,10 +71,15 @@ def row(family: str, folder: Path, work: Path) -> list[object]:
     api.load(folder).save_rtl(rtl := work / family)
     rom = api.load(folder)  # afresh, so that its first job finds nothing prepared
     start = perf_counter()
-    run(["verilator", *VERILATOR, *["-CFLAGS", "-DHAS_PORTS"] * rom.has_ports, HOST], rtl)
+    run(
+        ["verilator", *VERILATOR, *["-CFLAGS", "-DHAS_PORTS"] * contents_of(rom).has_ports, HOST],
+        rtl,
+    )
     compiling = perf_counter() - start
 
-    jobs = [{} if rom.has_ports else {"k": KEY + 5**n} for n in range(1 + rounds(JOBS))]
+    jobs = [
+        {} if contents_of(rom).has_ports else {"k": KEY + 5**n} for n in range(1 + rounds(JOBS))
+    ]
     (first, *later), script, cycles = simulate(rom, jobs)
     _, *verilated = map(float, run([rtl / "obj_dir" / "Vucurve_core"], rtl, script).split())
     assert len(verilated) == len(later)

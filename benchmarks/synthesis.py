@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ucurve import api
 from ucurve.api.published import Implementation, published
+from ucurve.api.rom import contents_of
 from ucurve.hardware.synthesis import NETLIST, Circuit, write_netlist
 
 from .harness import ROOT, Build, exact, in_parallel, routed, table
@@ -75,7 +76,7 @@ def measure(target: str) -> list[object]:
     """From nextpnr's log, since a core that is not routed gets no report."""
     folder, log = WORK / target, WORK / target / "nextpnr.log"
     folder.mkdir(parents=True, exist_ok=True)
-    write_netlist(Circuit.of(rom_for(target, folder)._image), folder)
+    write_netlist(Circuit.of(contents_of(rom_for(target, folder)).image), folder)
     frequency = r"Max frequency for clock .*: ([\d.]+) MHz"
     try:
         run([nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()], log, 60 * ROUTING_MINUTES)

@@ -11,8 +11,8 @@ from .. import api
 from ..assembler.formats import format_named
 from . import options
 from .options import examples, pairs
+from .printing import print_rom
 from .progress import search_display
-from .reporting import report_rom
 
 
 @command(
@@ -98,7 +98,7 @@ def build(
     is_alone = len(rom.entries) == 1
     folder = output or Path("build", rom.name if is_alone else Path(as_in_api["source"]).stem)
     rom.save(folder, formats, name=name, depfile=depfile)
-    report_rom(rom, folder, as_json)
+    print_rom(rom, folder, as_json)
 
 
 @command(
@@ -136,7 +136,7 @@ def asm(
     """Assemble, and write a build folder."""
     rom, folder = api.asm(file, **as_in_api), output or Path("build", file.stem)
     rom.save(folder, formats, name=name, depfile=depfile)
-    report_rom(rom, folder, as_json)
+    print_rom(rom, folder, as_json)
 
 
 @command(epilog=examples("disasm rom", "disasm rom/program.mem -t microecc16"))

@@ -5,7 +5,7 @@ from click import argument, command
 from .. import api
 from . import options
 from .options import examples
-from .reporting import report_list
+from .printing import print_list
 
 _LISTS = ("targets", "programs", "curves", "formats")
 
@@ -16,7 +16,7 @@ _LISTS = ("targets", "programs", "curves", "formats")
 def list_builtin(kind: str | None, as_json: bool) -> None:
     """List what is built in: one kind, or all four."""
     for each in [kind] if kind else _LISTS:
-        report_list(each, api.available(each), as_json)
+        print_list(each, api.available(each), as_json)
 
 
 @command(epilog=examples("show microecc16 > mine.toml", "show x25519", "show jacobian"))

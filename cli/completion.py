@@ -71,7 +71,7 @@ def _here(pattern: str) -> list[str]:
 
 
 def _entries(context: Context) -> list[str]:
-    from ..api.rom import read_manifest
+    from ..api.loading import read_manifest
 
     # While an option lacks its value, click has not given the arguments their names.
     folder = context.params.get("folder") or next(iter(context.args), ".")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click import argument, command
 
-from .. import api
+from ..api.loading import load_contents
 from . import options
 from .options import examples, pairs
 
@@ -37,7 +37,7 @@ def debug(
         sys.stdin.reconfigure(encoding=_encoding_of(sys.stdin), errors="replace")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that errors come in their places
-    watched = Watched(api.load(folder), entry, max_cycles, interrupts)
+    watched = Watched(load_contents(folder), entry, max_cycles, interrupts)
     sys.exit(Prompt(*watched.debugger(pairs(values, "k=0x1f"))).session())
 
 

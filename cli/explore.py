@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +11,9 @@ from click import argument, command, option
 
 from ..diagnostics import printable
 from . import campaigns, options
-from .campaigns import Listener, campaign_display, print_table
 from .options import pairs
+from .printing import print_table, print_warnings
+from .progress import steps_display
 
 if TYPE_CHECKING:
     from ..api.exploring import DesignPoint
@@ -86,30 +86,14 @@ def explore(as_json: bool, **as_in_api: Any) -> None:
     """
     from ..api import exploring
 
-    with _display() as progress:
+    with steps_display() as progress:
         points = exploring.explore(progress=progress, **as_in_api)
-    for warning in dict.fromkeys(text for point in points for text in point.warnings):
-        print(warning, file=sys.stderr)
+    print_warnings(dict.fromkeys(text for point in points for text in point.warnings))
     if as_json:
         print(*(json.dumps(asdict(point)) for point in points), sep="\n")
     else:
-        _report(points)
+        _print_points(points)
     sys.exit(int(any(point.status == "error" for point in points)))
-
-
-@contextmanager
-def _display() -> Generator[Callable[[str, int, int], None]]:
-    """One step's display gives way to the next."""
-    with ExitStack() as stack:
-        shown: dict[str, Listener] = {}
-
-        def listen(doing: str, done: int, total: int) -> None:
-            if doing not in shown:
-                stack.close()
-                shown[doing] = stack.enter_context(campaign_display(doing))
-            shown[doing](done, total)
-
-        yield listen
 
 
 class _Footnotes:
@@ -125,7 +109,7 @@ class _Footnotes:
             print(printable(f"[{number}] {text}"))
 
 
-def _report(points: Sequence["DesignPoint"]) -> None:
+def _print_points(points: Sequence["DesignPoint"]) -> None:
     from ..api.exploring.points import settings_of
 
     notes, settings = _Footnotes(), list(map(settings_of, points))

@@ -12,8 +12,9 @@ from click import IntRange, command, option
 
 from ..diagnostics import UserError, limits, plural, printable
 from . import campaigns
-from .campaigns import campaign_display, print_table
 from .options import examples, pairs
+from .printing import print_table
+from .progress import campaign_display
 
 if TYPE_CHECKING:
     from ..api.faulting import FaultReport, ModelReport, Replay

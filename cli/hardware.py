@@ -8,10 +8,11 @@ from typing import Any
 from click import argument, command, option
 
 from .. import api
+from ..api.rom import contents_of
 from ..diagnostics import printable
 from . import options
 from .options import examples, pairs
-from .reporting import report_jobs
+from .printing import print_jobs, print_warnings
 
 
 @command(epilog=examples("rtl rom", "rtl rom -o core"))
@@ -21,15 +22,14 @@ def rtl(folder: Path, output: Path | None) -> None:
     """Write a Verilog core with this build in it, and a test bench."""
     rom, output = api.load(folder), output or folder / "rtl"
     rom.save_rtl(output)
-    for warning in rom.warnings:
-        print(warning, file=sys.stderr)
+    print_warnings(rom.warnings)
     print(printable(f"the core of {rom.target}, with {rom.name} -> {output}"))
 
 
 @command(
     epilog=examples("cosim rom k=0x1f", "cosim rom --inputs examples/p256_keys.csv --rtl core")
 )
-@options.jobs
+@options.which_jobs
 @option(
     "--simulator",
     metavar="verilator|icarus",
@@ -56,7 +56,7 @@ def cosim(
     if vcd:
         from ..api.watching import Watched
 
-        jobs = [Watched(rom, **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
+        jobs = [Watched(contents_of(rom), **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
     else:
         jobs = rom.cosim(inputs, given, simulator=simulator, rtl=rtl, **as_in_api)
-    sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, agreed_with="the Verilog")))
+    sys.exit(int(not print_jobs(jobs, as_json, inputs is not None, agreed_with="the Verilog")))

@@ -9,8 +9,9 @@ from click import command, option
 
 from ..diagnostics import listed, plural, printable
 from . import campaigns
-from .campaigns import campaign_display, print_table
 from .options import examples, pairs
+from .printing import print_table
+from .progress import campaign_display
 
 if TYPE_CHECKING:
     from ..api.leaking import LeakageReport

@@ -83,7 +83,7 @@ def integer(text: str | int) -> int:
     return text if isinstance(text, int) else parse_integer(text, None)
 
 
-def jobs(command: Command) -> Command:
+def which_jobs(command: Command) -> Command:
     """What says which jobs to run, and on which build."""
     for decorate in (
         as_json,

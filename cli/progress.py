@@ -1,49 +1,72 @@
-"""Shows the search for a schedule on standard error: a bar on a terminal, and lines elsewhere."""
+"""Shows progress on standard error: a bar on a terminal, and lines elsewhere."""
 
 import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
-Listener = Callable[[float, int, int], None]
+from .printing import note
 
-
-@contextmanager
-def search_display() -> Generator[Listener]:
-    """Nothing is shown unless there is a search."""
-    with ExitStack() as stack:
-        shown: list[Listener] = []
-
-        def listen(done: float, best: int, bound: int) -> None:
-            if not shown:
-                shown.append(stack.enter_context(_bar()) if sys.stderr.isatty() else _lines())
-            shown[0](done, best, bound)
-
-        yield listen
-
-
-def _status(best: int, bound: int) -> str:
-    return f"{best:,} cycles, lower bound {bound:,}"
+_MOST_LINES, _FEWEST_TASKS = 20, 16
+"""Where there is no terminal: the lines for one step, and the tasks from one to the next."""
 
 
 @contextmanager
-def _bar() -> Generator[Listener]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    columns = "scheduling", BarColumn(20), TimeElapsedColumn(), "{task.description}"
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=1)
-        yield lambda done, best, bound: progress.update(
-            task, completed=done, description=f"{_status(best, bound)} (Ctrl-C keeps this)"
-        )
-
-
-def _lines() -> Listener:
+def search_display() -> Generator[Callable[[float, int, int], None]]:
+    """For a schedule's search, if there is one."""
     seen: set[int] = set()
 
     def listen(done: float, best: int, bound: int) -> None:
-        if best not in seen:
+        status = f"{best:,} cycles, lower bound {bound:,}"
+        if sys.stderr.isatty():
+            show_bar("scheduling", done, f"{status} (Ctrl-C keeps this)")
+        elif best not in seen:
             seen.add(best)
-            print(f"scheduling, {done:.0%} done: {_status(best, bound)}", file=sys.stderr)
+            print(f"scheduling, {done:.0%} done: {status}", file=sys.stderr)
 
-    return listen
+    with _bars() as show_bar:
+        yield listen
+
+
+@contextmanager
+def steps_display() -> Generator[Callable[[str, int, int], None]]:
+    """For work in steps, each of a known number of tasks."""
+    begun: set[str] = set()
+
+    def listen(doing: str, done: int, tasks: int) -> None:
+        if done and doing not in begun:
+            note(f"resuming with {done / tasks:.0%} done")
+        begun.add(doing)
+        if sys.stderr.isatty():
+            show_bar(doing, done / (tasks or 1), "")
+        elif done and done % max(tasks // _MOST_LINES, _FEWEST_TASKS) == 0:
+            print(f"{doing}, {done / tasks:.0%} done", file=sys.stderr)
+
+    with _bars() as show_bar:
+        yield listen
+
+
+@contextmanager
+def campaign_display(doing: str) -> Generator[Callable[[int, int], None]]:
+    with steps_display() as listen:
+        yield partial(listen, doing)
+
+
+@contextmanager
+def _bars() -> Generator[Callable[[str, float, str], None]]:
+    """A step's bar appears with its first news, and gives way to the next step's."""
+    updates: dict[str, Callable[..., None]] = {}
+
+    def show(doing: str, share: float, remark: str) -> None:
+        if doing not in updates:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+            shown.close()
+            columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}"
+            bar = Progress(doing, *columns, console=Console(stderr=True), transient=True)
+            updates[doing] = partial(shown.enter_context(bar).update, bar.add_task("", total=1))
+        updates[doing](completed=share, description=remark)
+
+    with ExitStack() as shown:
+        yield show

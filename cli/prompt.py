@@ -14,7 +14,7 @@ from ..diagnostics import UserError, did_you_mean, printable
 from ..isa import Origin
 from ..simulator import Result
 from .inspecting import FORMATS, Inspector
-from .reporting import report_jobs
+from .printing import print_jobs
 
 _SHORT = {
     "b": "break",
@@ -71,7 +71,7 @@ class Prompt(Cmd):
             result = self._debugger.run(self._pause)
         self._inspector.report_hits(self._debugger.changed_watches())
         self._has_ended = True
-        if not report_jobs([self._judge(result)], as_json=False, sums_up=False):
+        if not print_jobs([self._judge(result)], as_json=False, sums_up=False):
             self._status = max(self._status, 1)
         self._converse()
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from click import command, option
 
 from .. import api
+from ..api.rom import contents_of
 from ..diagnostics import UserError
 from . import options
 from .options import examples, pairs
 from .ports import PortMonitor
-from .reporting import report_jobs
+from .printing import print_jobs
 
 
 @command(
@@ -22,7 +23,7 @@ from .reporting import report_jobs
         "run rom k=5 --vcd rom.vcd",
     )
 )
-@options.jobs
+@options.which_jobs
 @option("--trace", is_flag=True, help="Print a line for each instruction.")
 @option("--vcd", type=Path, metavar="FILE", help="Write the job's waves, for GTKWave or Surfer.")
 @option("--mode", metavar="MODE", help="The coprocessor's mode: normal, split, verify or both.")
@@ -45,7 +46,8 @@ def run(
     Each NAME=VALUE is an input, or an expected output.
     """
     rom, given = api.load(folder), pairs(values, "k=0x1f")
-    monitor = PortMonitor(interrupts, as_json, trace) if rom.has_ports or interrupts else None
+    contents = contents_of(rom)
+    monitor = PortMonitor(interrupts, as_json, trace) if contents.has_ports or interrupts else None
     if monitor:
         rom.attach(monitor)
     if not (trace or vcd):
@@ -57,9 +59,9 @@ def run(
         from .tracing import print_step, print_step_as_json
 
         tracer = (print_step_as_json if as_json else print_step) if trace else None
-        watched = Watched(rom, entry, max_cycles, interrupts)
+        watched = Watched(contents, entry, max_cycles, interrupts)
         jobs = watched.run_jobs(inputs, given, monitor, tracer, vcd)
     else:
         hint = "leave out --mode and --datapaths, and choose one of their programs with --entry"
         raise UserError("--trace and --vcd follow one coprocessor, without the bus", hint=hint)
-    sys.exit(int(not report_jobs(jobs, as_json, inputs is not None, monitor)))
+    sys.exit(int(not print_jobs(jobs, as_json, inputs is not None, monitor)))

@@ -6,18 +6,16 @@ import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from click import argument, command
 
 from .. import api
-from ..api.evidence import save_evidence
-from ..api.verifying import CHECKS, Verdict, Verification
-from ..diagnostics import UserError, assignments, listed, printable
+from ..api.verifying import Verdict, Verification, verification_record
+from ..diagnostics import assignments, listed, printable
 from . import options
 from .options import examples
+from .printing import print_warnings
 
-_KEYS = ("entry", "check", "holds", "reason", "address", "place")
 _ANSWERS = {True: "yes", False: "NO", None: "undecided"}
 
 
@@ -34,29 +32,14 @@ def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
     gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
     rom = api.load(folder)
     result = rom.verify(max_cycles=max_cycles)
-    record = _record(result)
     if as_json:
-        print(json.dumps(record))
+        print(json.dumps(verification_record(result)))
     else:
         print("\n".join(_lines(result)))
     if result.edits:
         print(f"note: edited since the build: {listed(result.edits)}", file=sys.stderr)
-    try:
-        save_evidence(rom._image, rom._made, "verify", record)
-    except UserError as error:
-        print(str(error).replace("error", "warning", 1), file=sys.stderr)
+    print_warnings(rom.warnings)
     sys.exit(int(not result.passed))
-
-
-def _record(result: Verification) -> dict[str, Any]:
-    verdicts = [
-        {
-            **{key: getattr(v, key) for key in _KEYS},
-            "witness": [{name: hex(value) for name, value in job.items()} for job in v.witness],
-        }
-        for v in result.verdicts
-    ]
-    return {check: getattr(result, check) for check in CHECKS} | {"verdicts": verdicts}
 
 
 def _lines(result: Verification) -> Iterator[str]:

@@ -74,13 +74,13 @@ def specimen(name):
 
 def subject(name, mode=None, **values):
     rom, values = api.load(specimen(name)), INPUTS.get(name, {}) | values
-    return Experiment(rom, values, mode=mode, max_cycles=10**7).subject
+    return Experiment(rom._contents, values, mode=mode, max_cycles=10**7).subject
 
 
 def faults(folder, values=None, models=(), sample=None, bit=None, progress=None, **settings):
     """As `Rom.faults`, with the whole report."""
     workers = Workers(settings.pop("jobs", 1), settings.pop("scheduler", None))
-    experiment = Experiment(api.load(folder), values, **settings)
+    experiment = Experiment(api.load(folder)._contents, values, **settings)
     return inject_faults(experiment, models, sample, bit, workers, progress)
 
 

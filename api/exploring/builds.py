@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
+from ...analysis.samples import ordinary_job
 from ...diagnostics import InternalError, UserError, limits, printable, reading_copies
 from ...hardware.synthesis import Circuit
 from ...isa import Entry, Target
 from ..building import build
+from ..contents import Contents
 from ..jobs import Given, Job, job_maker
 from ..modes import Mode
-from ..rom import Rom
-from ..rtl import sample_inputs
+from ..rom import Rom, contents_of
 from .grid import Grid
 
 _LONGEST_HINT = 120
@@ -97,9 +98,12 @@ class Builds:
             )
 
     def _measured(self, rom: Rom) -> Built:
-        image = rom._image
+        contents = contents_of(rom)
+        image = contents.image
         entries = image.entries if self.programs or self.routines else image.entries[:1]
-        timings = [self._timing(rom, entry, count) for entry in entries for count in self.datapaths]
+        timings = [
+            self._timing(contents, entry, count) for entry in entries for count in self.datapaths
+        ]
         try:
             circuit, why_not = Circuit.of(image), None
         except UserError as error:
@@ -109,39 +113,36 @@ class Builds:
             image.target, rom.curve, bits, rom.words, timings, circuit, why_not, tuple(rom.warnings)
         )
 
-    def _timing(self, rom: Rom, entry: Entry, datapaths: int | None) -> Timing:
-        constant = rom.entries[entry.name]
+    def _timing(self, contents: Contents, entry: Entry, datapaths: int | None) -> Timing:
+        constant = contents.surveyed.constant_cycles(entry)
         varies = constant is None
         try:
             if datapaths is None and not (varies and self.values):
                 cycles = constant
             else:
-                cycles = _simulated(rom, entry, self._job(rom, entry, varies), datapaths)
+                cycles = _simulated(contents, entry, self._job(contents, entry, varies), datapaths)
         except UserError as error:
             return Timing(entry.name, datapaths, None, varies, Failure.of(error).message)
         return Timing(entry.name, datapaths, cycles, varies)
 
-    def _job(self, rom: Rom, entry: Entry, varies: bool) -> Job:
+    def _job(self, contents: Contents, entry: Entry, varies: bool) -> Job:
         """Where the time depends on the inputs, only the `random` ones are drawn for the user."""
-        image, curve = rom._image, rom._recipe.curve
-        maker = job_maker(image, entry)
-        given = {maker.require(name, None): value for name, value in self.values.items()}
-        drawn = sample_inputs(image, entry, curve.order if curve else 0, Random(0))
+        drawn = ordinary_job(contents.image, entry, contents.order, Random(0))
         inputs = {port.name: drawn[port.name] for port in entry.inputs if port.random or not varies}
-        for name in given.keys() - drawn.keys():
-            raise UserError(f"`{name}` is not an input", hint="a sweep takes inputs alone")
-        try:
-            return maker.job((name, value, None) for name, value in (inputs | given).items())
-        except UserError as error:
-            raise UserError(error.diagnostics[0].message, hint="set it with --input") from None
+        maker = job_maker(contents.image, entry)
+        given = {maker.require(name, None) for name in self.values}
+        for port in entry.inputs:
+            if port.default is None and port.name not in {*inputs, *given}:
+                raise UserError(f"the input `{port.name}` has no value", hint="set it with --input")
+        return maker.plain_job(self.values, inputs)
 
 
-def _simulated(rom: Rom, entry: Entry, job: Job, datapaths: int | None) -> float:
+def _simulated(contents: Contents, entry: Entry, job: Job, datapaths: int | None) -> float:
     """With datapaths: the cycles for each result of one batch, the bus included."""
     if datapaths is None:
-        result = rom._core.run(entry, job.inputs, limits.MAX_CYCLES)
+        result = contents.core.run(entry, job.inputs, limits.MAX_CYCLES)
     else:
-        system = Mode(rom._image, entry, rom._recipe.curve, None, datapaths)
+        system = Mode(contents.image, entry, contents.made.recipe.curve, None, datapaths)
         *_, (_, result) = system.run([job] * datapaths, limits.MAX_CYCLES)
     if result.status != "ok":
         message = f"the job that was to be timed ended as `{result.status}`"

@@ -13,7 +13,7 @@ from ...isa import Target, builtin_targets
 from ...language.frontend import main_module
 from ...language.modules import Loader
 from ...programs import library_name
-from ..rom import StrPath
+from ..names import StrPath
 from ..targets import find_target
 from .choices import MOST_POINTS, choices_of, too_many_points
 

@@ -9,8 +9,8 @@ from ...analysis.campaigns import Workers, parts_of
 from ...diagnostics import UserError, files_read, listed, noting_reads
 from ...hardware.synthesis import DEVICE, Circuit, find_yosys
 from ..jobs import Given
+from ..names import StrPath
 from ..replacing import replace_file
-from ..rom import StrPath
 from .area_files import SHIPPED, read_areas, synthesise_into
 from .builds import Builds, Built, Failure
 from .choices import choices_of

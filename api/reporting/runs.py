@@ -13,8 +13,8 @@ from ...isa import Entry, Image, PicoblazeTarget
 from ...isa.picoblaze.target import CLOCKS
 from ...language import Curve
 from ...simulator import Result, core_for
+from ..contents import Contents
 from ..jobs import Given, job_maker
-from ..provenance import Provenance
 
 _MOST_TRIES = 24
 
@@ -33,7 +33,8 @@ class Run(NamedTuple):
         ]
 
 
-def runs_of(image: Image, made: Provenance, values: Mapping[str, Given]) -> list[Run]:
+def runs_of(contents: Contents, values: Mapping[str, Given]) -> list[Run]:
+    image, made, order = contents.image, contents.made, contents.order
     makers = [job_maker(image, entry) for entry in image.entries]
     for name in values:
         if not any(maker.find(name) for maker in makers):
@@ -41,7 +42,6 @@ def runs_of(image: Image, made: Provenance, values: Mapping[str, Given]) -> list
     curve = None
     with suppress(UserError):  # the sources may be edited or gone, and the words still run
         curve = next((program.curve for program in made.programs(image.entries) or ()), None)
-    order = made.recipe.curve.order if made.recipe.curve else 0
     return [
         _run(image, entry, _given(image, entry, values), curve, order) for entry in image.entries
     ]
@@ -49,13 +49,9 @@ def runs_of(image: Image, made: Provenance, values: Mapping[str, Given]) -> list
 
 def _given(image: Image, entry: Entry, values: Mapping[str, Given]) -> Job:
     maker = job_maker(image, entry)
-    cells = [(name, value, None) for name, value in values.items() if maker.find(name)]
-    named = {maker.find(name) for name, _, _ in cells}
-    others = [(port.name, 0, None) for port in entry.inputs if port.name not in named]
-    job = maker.job([*cells, *others])
-    if job.expected or job.expected_status:
-        name = next(iter(job.expected), "status")
-        raise UserError(f"`{name}` is not an input", hint="a report takes inputs alone")
+    own = {name: value for name, value in values.items() if maker.find(name)}
+    job = maker.plain_job(own, {port.name: 0 for port in entry.inputs})
+    named = set(map(maker.find, own))
     return {name: value for name, value in job.inputs.items() if name in named}
 
 
@@ -63,10 +59,8 @@ def _run(image: Image, entry: Entry, given: Job, curve: Curve | None, order: int
     """The first job that is accepted or breaks a rule, or else the one that gets furthest."""
     is_bare = type(image.target) is PicoblazeTarget  # most such programs never end
     max_cycles = MOST_INSTRUCTIONS * CLOCKS if is_bare else limits.MAX_CYCLES
-    fixed = {port.name: port.default for port in entry.inputs if port.default is not None} | {
-        **given
-    }
-    subject = Subject(image, entry, entry.inputs, fixed, order, None, 0, max_cycles)
+    defaults = {port.name: port.default for port in entry.inputs if port.default is not None}
+    subject = Subject(image, entry, entry.inputs, {**defaults, **given}, order, None, 0, max_cycles)
     core, tried = core_for(image), list[tuple[Job, Result]]()
     for job in islice(_jobs(subject, curve), _MOST_TRIES):
         tried.append((job, result := core.run(entry, job, max_cycles)))

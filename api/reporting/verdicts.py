@@ -5,10 +5,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...diagnostics import UserError, limits, read_source
-from ...isa import Image, Origin
+from ...isa import Origin
+from ..contents import Contents
 from ..documents import decoded
 from ..evidence import FORMAT, evidence_file, subject_of
-from ..provenance import Provenance
 
 
 class _Record(Struct, kw_only=True):
@@ -105,9 +105,9 @@ class Saved(NamedTuple):
 _RECORDS = {"prove": _Proofs, "verify": _Checks, "faults": _Faults, "leakage": _Leakage}
 
 
-def saved_verdicts(image: Image, made: Provenance) -> dict[str, Saved]:
+def saved_verdicts(contents: Contents) -> dict[str, Saved]:
     """By the command that saves them."""
-    subject = subject_of(image, made)
+    subject, made = subject_of(contents), contents.made
 
     def saved(name: str) -> Saved:
         assert made.folder

@@ -199,7 +199,7 @@ def test_each_model_does_what_its_name_says():
     )
 
     def results(model, bit=None, seed=0):
-        experiment = Experiment(api.load(folder), {"x": 16}, seed=seed)
+        experiment = Experiment(api.load(folder)._contents, {"x": 16}, seed=seed)
         replays = replay_fault(experiment, f"{model}@0", bit)
         return [each.trial.result and each.trial.result.outputs["r"] for each in replays]
 
@@ -215,7 +215,7 @@ def test_a_corrupted_modulus_counts_as_a_constant():
         ".prime 1019\n.input x, A1\n.output r, B1\nADD B1, A1, A1\nEND\n",
         "dualfield",
     )
-    replays = replay_fault(Experiment(api.load(folder), {"x": 600}), "constant@0", bit=2)
+    replays = replay_fault(Experiment(api.load(folder)._contents, {"x": 600}), "constant@0", bit=2)
     wrong = [each.trial.result.outputs["r"] for each in replays if each.trial.outcome == "silent"]
     assert wrong == [1200 - (1019 ^ 4), 600 ^ 600]  # a degree of 4 makes the field binary
 

@@ -81,7 +81,7 @@ def test_ml_v_alone_misses_zeros_and_key_bits():
 def test_no_instruction_of_x25519_verified_has_a_silent_fault_in_its_last_run():
     """There the fewest checks are still to come."""
     folder = saved("x25519_verified", "dualfield", level="2")
-    lab = Lab(Experiment(api.load(folder)).subject)
+    lab = Lab(Experiment(api.load(folder)._contents).subject)
     lab._others = []  # safe errors are not the point here
     stage, visits = lab.reference.stages[0], {}
     probe = lab._probe

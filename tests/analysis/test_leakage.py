@@ -31,7 +31,7 @@ def leakage(tmp_path, monkeypatch):
     def leakage(
         folder, values=None, model="data-weight", traces=200, noise=1, vary=(), progress=None, **job
     ):
-        experiment = Experiment(rom := api.load(folder), values, **job)
+        experiment = Experiment((rom := api.load(folder))._contents, values, **job)
         settings = model, traces, noise, vary, Workers(1), progress
         report = trace_leakage(experiment, tmp_path, *settings)
         assert "ucurve[plot]" in rom.warnings[-1] and not (tmp_path / "t.png").exists()

@@ -35,9 +35,9 @@ def executed(monkeypatch):
             patch.setattr(
                 core, "bind", lambda i, m: lambda: trace.append(i.opcode.name) or execute(i, m)
             )
-            rom._core._reconfigure()
+            rom._contents.core._reconfigure()
             assert rom.run(inputs).status != "error"
-        rom._core._reconfigure()
+        rom._contents.core._reconfigure()
         return trace
 
     return executed

@@ -106,7 +106,7 @@ def test_a_program_that_no_other_curve_can_share():
 def test_the_suite_leaves_nothing_of_its_secret(suite, entry, too_large):
     def memory_after(k):
         result = suite.run({"k": k + too_large}, entry=entry)
-        values = [value for bank in suite._core.banks for value in bank]
+        values = [value for bank in suite._contents.core.banks for value in bank]
         return [None if value in result.outputs.values() else value for value in values]
 
     assert memory_after(3**100) == memory_after(5**80)

@@ -79,7 +79,7 @@ class Shown(Observer):
     def __init__(self, rom, entry, inputs):
         self.given, follower = defaultdict(list), follower_for(rom._image)
         self._values = Values(follower)
-        follower.run(rom._entry(entry), inputs, 10**8, [self._values, self])
+        follower.run(rom._contents.entry(entry), inputs, 10**8, [self._values, self])
 
     def before(self, step):
         for known in self._values.fresh:
@@ -91,7 +91,7 @@ class Shown(Observer):
 def compared(rom, program, inputs, in_order):
     """Gives the assignments that the run never showed."""
     name = program.routine.name
-    inputs = {port.name: port.default for port in rom._entry(name).inputs} | inputs
+    inputs = {port.name: port.default for port in rom._contents.entry(name).inputs} | inputs
     source = Recorder(program, inputs)
     if source.status == "rejected":  # the machine may have begun what comes after
         return set()
@@ -156,7 +156,7 @@ LIBRARY = [
 
 def compared_in_library(source, target, curve, level):
     rom, program = built(source, target, curve, level), load_programs(source, curve, [source])[0]
-    ports, random = rom._entry(source).inputs, Random(1)
+    ports, random = rom._contents.entry(source).inputs, Random(1)
     inputs = {port.name: random.getrandbits(port.bits - 2) for port in ports if port.secret}
     is_in_order = "kummer" not in source and (level == "0" or source != "signed_window")
     compared(rom, program, inputs, is_in_order)

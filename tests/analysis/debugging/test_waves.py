@@ -73,7 +73,10 @@ def test_both_show_the_same_at_the_same_times(write, tmp_path, tool, target, sim
         rom = api.build(write("small.uc", SMALL), target, curve=curve, level=1, overrides=overrides)
     else:
         rom, values = api.asm(ROOT / "examples" / "hello.psm", target), {}
-    watched, paths = Watched(rom, None, 10**6, ()), (tmp_path / "a.vcd", tmp_path / "b.vcd")
+    watched, paths = (
+        Watched(rom._contents, None, 10**6, ()),
+        (tmp_path / "a.vcd", tmp_path / "b.vcd"),
+    )
     (job,) = watched.run_jobs(None, values, None, None, paths[0])
     assert job.passed and watched.cosim(None, values, simulator, None, paths[1]).passed
     ours, verilog = map(Dump, paths)
@@ -98,7 +101,7 @@ def test_both_show_the_same_at_the_same_times(write, tmp_path, tool, target, sim
                 words = [states[time][location.address + n] for n in range(location.words)]
                 assert sum(word << width * n for n, word in enumerate(words)) == value
                 compared += 1
-    for time, value in ours.changes("places.Z")[1:] if rom.has_ports else ():
+    for time, value in ours.changes("places.Z")[1:] if rom._contents.has_ports else ():
         assert verilog.sampler("core.controller.zero")(time) == value
         compared += 1
     assert compared > 1

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,24 @@ from ..diagnostics import listed, plural, printable
 from .ports import PortMonitor
 
 
-def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
-    for warning in rom.warnings:
+def note(text: str) -> None:
+    print(printable(f"note: {text}"), file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[str]], alignments: str, indent: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (f"{cell:{a}{w}}" for cell, a, w in zip(row, alignments, widths, strict=True))
+        print(printable(indent + "  ".join(cells).rstrip()))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
         print(warning, file=sys.stderr)
+
+
+def print_rom(rom: Rom, folder: Path, as_json: bool) -> None:
+    print_warnings(rom.warnings)
     period, bound = rom.cycles_per_iteration, rom.lower_bound
     if as_json:
         names: dict[str, Any] = {
@@ -45,7 +60,7 @@ def report_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))
 
 
-def report_jobs(
+def print_jobs(
     jobs: Iterable[JobResult],
     as_json: bool,
     sums_up: bool,
@@ -55,7 +70,7 @@ def report_jobs(
     """Whether all have passed."""
     total, failed, last = 0, 0, None
     for job in jobs:
-        _report_job(job, as_json, monitor)
+        _print_job(job, as_json, monitor)
         total, failed, last = total + 1, failed + (not job.passed), job.result
     if sums_up:
         summary = f"{plural(total, 'job')}: {total - failed:,} passed, {failed:,} failed"
@@ -71,7 +86,7 @@ def report_jobs(
     return not failed
 
 
-def _report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> None:
+def _print_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> None:
     opening = monitor.end_job() if monitor else "{"
     result, prefix = job.result, "" if job.line is None else f"line {job.line}: "
     outputs = {name: hex(value) for name, value in result.outputs.items()}
@@ -110,7 +125,7 @@ def _report_job(job: JobResult, as_json: bool, monitor: PortMonitor | None) -> N
         )
 
 
-def report_list(kind: str, items: Mapping[str, str], as_json: bool) -> None:
+def print_list(kind: str, items: Mapping[str, str], as_json: bool) -> None:
     if as_json:
         for name, description in items.items():
             print(json.dumps({"kind": kind, "name": name, "description": description}))
