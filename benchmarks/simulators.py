@@ -37,12 +37,9 @@ class LastWrites(api.Peripheral):
 
 def simulate(rom: api.Rom, jobs: Sequence[Mapping[str, int]]) -> tuple[list[float], str, int]:
     """Each job's CPU time; a script that expects the same results of the Verilog; the cycles."""
-    host, entry, ports = (
-        Host(contents_of(rom).image),
-        contents_of(rom).image.entries[0],
-        LastWrites(),
-    )
-    if contents_of(rom).has_ports:
+    contents = contents_of(rom)
+    host, entry, ports = Host(contents.image), contents.entry(), LastWrites()
+    if contents.has_ports:
         rom.attach(ports)
     times, script, cycles = list[float](), list[str](), 0
     for job in jobs:
@@ -53,7 +50,7 @@ def simulate(rom: api.Rom, jobs: Sequence[Mapping[str, int]]) -> tuple[list[floa
         cycles = result.cycles
         script += host.job(entry, {p.name: p.default for p in entry.inputs} | job, 2 * cycles)
         for location in results_of(entry).values():
-            script += host.transfers("E", location, contents_of(rom).core.peek(location) or 0)
+            script += host.transfers("E", location, contents.core.peek(location) or 0)
         script += [line("O", *written) for written in ports.values.items()]
         script += [line("C", 0, cycles), line("T", 0, 0)]
     return times, "".join(script), cycles
@@ -70,16 +67,11 @@ def run(command: Sequence[object], folder: Path, given: str = "") -> str:
 def row(family: str, folder: Path, work: Path) -> list[object]:
     api.load(folder).save_rtl(rtl := work / family)
     rom = api.load(folder)  # afresh, so that its first job finds nothing prepared
-    start = perf_counter()
-    run(
-        ["verilator", *VERILATOR, *["-CFLAGS", "-DHAS_PORTS"] * contents_of(rom).has_ports, HOST],
-        rtl,
-    )
+    has_ports, start = contents_of(rom).has_ports, perf_counter()
+    run(["verilator", *VERILATOR, *["-CFLAGS", "-DHAS_PORTS"] * has_ports, HOST], rtl)
     compiling = perf_counter() - start
 
-    jobs = [
-        {} if contents_of(rom).has_ports else {"k": KEY + 5**n} for n in range(1 + rounds(JOBS))
-    ]
+    jobs = [{} if has_ports else {"k": KEY + 5**n} for n in range(1 + rounds(JOBS))]
     (first, *later), script, cycles = simulate(rom, jobs)
     _, *verilated = map(float, run([rtl / "obj_dir" / "Vucurve_core"], rtl, script).split())
     assert len(verilated) == len(later)

@@ -27,16 +27,16 @@ class Inspector:
         origin = debugger.position and debugger.position.origin
         return origin and origin.file
 
-    def report_hits(self, numbers: list[int]) -> None:
+    def print_hits(self, numbers: list[int]) -> None:
         for each in numbers:
             stop = self._debugger.stops[each]
             print(
                 f"{'watch' if isinstance(stop, Watch) else 'breakpoint'} {each}, hit {stop.hits:,}"
             )
             if isinstance(stop, Watch):
-                self.report_values(stop.subjects)
+                self.print_values(stop.subjects)
 
-    def report_position(self) -> None:
+    def print_position(self) -> None:
         code, position = self._code, self._debugger.position
         assert position
         step, origin = position
@@ -49,7 +49,7 @@ class Inspector:
         instruction = code.instruction(step.address, step.command)
         print(f"  cycle {step.cycle:,}, address {code.address_text(step.address)}:  {instruction}")
 
-    def report_calls(self) -> None:
+    def print_calls(self) -> None:
         code, position = self._code, self._debugger.position
         for address in reversed(position.step.calls if position else ()):
             origin = code.image.origins.get(address)
@@ -57,7 +57,7 @@ class Inspector:
             where = f", {code.origin_text(origin)}" * bool(origin) + f" in {scope}" * bool(scope)
             print(f"called from address {code.address_text(address)}{where}")
 
-    def report_source(self, origin: Origin | None) -> None:
+    def print_source(self, origin: Origin | None) -> None:
         position = self._debugger.position
         if not origin:
             raise UserError("this instruction has no source line", hint="`where` shows it")
@@ -69,7 +69,7 @@ class Inspector:
             is_here = position and position.origin == Origin(origin.file, line)
             print(f"{'=>' if is_here else '':2} {line:>4}  {text}".rstrip())
 
-    def report_stops(self) -> None:
+    def print_stops(self) -> None:
         for each, stop in self._debugger.stops.items():
             what = f"watch {each} on" if isinstance(stop, Watch) else f"breakpoint {each} at"
             since = f", from hit {stop.first_hit:,} on" * (stop.first_hit > 1)
@@ -77,7 +77,7 @@ class Inspector:
         if not self._debugger.stops:
             print("there are none")
 
-    def report_values(self, subjects: Subjects, style: str = "", is_one: bool = False) -> None:
+    def print_values(self, subjects: Subjects, style: str = "", is_one: bool = False) -> None:
         shown = self._debugger.lookup.show(subjects, self._debugger.scope)
         spell: Callable[[int], str] = str if style == "/d" else number
         for each in shown:

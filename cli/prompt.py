@@ -69,7 +69,7 @@ class Prompt(Cmd):
         self._has_ended = False
         with _on_ctrl_c(self._interrupt):
             result = self._debugger.run(self._pause)
-        self._inspector.report_hits(self._debugger.changed_watches())
+        self._inspector.print_hits(self._debugger.changed_watches())
         self._has_ended = True
         if not print_jobs([self._judge(result)], as_json=False, sums_up=False):
             self._status = max(self._status, 1)
@@ -81,8 +81,8 @@ class Prompt(Cmd):
     def _pause(self, hits: list[int]) -> None:
         if self._debugger.is_interrupted:
             print("interrupted")
-        self._inspector.report_hits(hits)
-        self._inspector.report_position()
+        self._inspector.print_hits(hits)
+        self._inspector.print_position()
         with _on_ctrl_c(signal.default_int_handler):
             self._converse()
 
@@ -209,7 +209,7 @@ class Prompt(Cmd):
         debugger = self._debugger
         for word in words:
             subjects = debugger.lookup.find(word, debugger.scope)
-            self._inspector.report_values(subjects, style, is_one=bool(subjects.keys))
+            self._inspector.print_values(subjects, style, is_one=bool(subjects.keys))
 
     def do_list(self, text: str) -> None:
         """list [FILE:LINE | LINE | FORMULA]
@@ -221,15 +221,15 @@ class Prompt(Cmd):
         elif text and not (origin := line_in(text, code, self._inspector.file)):
             hint = did_you_mean(text, code.routines, "give FILE:LINE, or LINE")
             raise UserError(f"`{text[:60]}` is not a line", hint=hint)
-        self._inspector.report_source(origin)
+        self._inspector.print_source(origin)
 
     def do_where(self, _: str) -> None:
         """where
         Show the next instruction, and the calls that led to it."""
         if self._has_ended and not self._debugger.has_failed:
             raise UserError("the run has ended", hint="`restart` begins it again")
-        self._inspector.report_position()
-        self._inspector.report_calls()
+        self._inspector.print_position()
+        self._inspector.print_calls()
 
     def do_info(self, topic: str) -> None:
         """info breakpoints|names|places
@@ -239,11 +239,11 @@ class Prompt(Cmd):
         if len(found) != 1:
             raise UserError("info on what?", hint=f"choose from {', '.join(_TOPICS)}")
         if found == ["breakpoints"]:
-            self._inspector.report_stops()
+            self._inspector.print_stops()
         elif found == ["names"]:
-            self._inspector.report_values(debugger.lookup.in_scope(debugger.scope))
+            self._inspector.print_values(debugger.lookup.in_scope(debugger.scope))
         else:
-            self._inspector.report_values(debugger.lookup.in_use())
+            self._inspector.print_values(debugger.lookup.in_use())
 
     def do_restart(self, _: str) -> None:
         """restart
