@@ -13,7 +13,7 @@ SAMPLE = "faults --model random --sample 500"
 CAMPAIGNS = [
     (HAMBURG, SAMPLE),
     (HAMBURG, "faults --model random"),
-    (Build("montgomery_ladder", "dualfield", "p256"), SAMPLE),
+    (Build("montgomery_ladder", "dualfield", "p256"), "faults --model random"),
     (Build("ld_ladder", "picoblaze-d82", "b163"), SAMPLE),
     (Build("kummer_ladder", "kummer-a2-w34", "gaudry_schost"), SAMPLE),
     (HAMBURG, "leakage --traces 200"),
