@@ -8,7 +8,7 @@ from ...assembler.disassembly import Row
 from ...diagnostics import Source, UserError, did_you_mean, listed, printable
 from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
 from ...simulator.following import Executed
-from .outline import Routine, routines_in
+from ..outline import Routine, routines_in
 
 
 class Code:

@@ -3,14 +3,11 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import suppress
 from typing import TypeVar
 
+from ...analysis.outline import routines_in
 from ...assembler import Disassembly
-from ...diagnostics import Source, UserError, limits
 from ...isa import Image, Origin
-from ...language import syntax
-from ...language.parser import parse_file
 from ..provenance import Provenance
 
 K = TypeVar("K", bound=Hashable)
@@ -32,9 +29,9 @@ class Code:
         """Each formula, by its file and name."""
         self._formulas: dict[Origin, str] = {}
         for name, source in self.files.items():
-            for formula, lines in _formulas_in(source) if made.recipe.source else ():
-                self.declared_at.setdefault((name, formula), Origin(name, lines[0]))
-                self._formulas |= {Origin(name, line): formula for line in lines}
+            for formula, routine in routines_in(name, source.text) if made.recipe.source else ():
+                self.declared_at.setdefault((name, formula), routine.start)
+                self._formulas |= {Origin(name, line): formula for line in routine.lines}
         self.has_formulas = bool(self._formulas)
         starts = {entry.address: entry.name for entry in image.entries}
         self._labels = sorted((starts | {at: name for name, at in image.labels.items()}).items())
@@ -80,13 +77,3 @@ def _summed(amounts: Mapping[int, float], key: Callable[[int], K]) -> Counter[K]
     for address, amount in amounts.items():
         sums.update({key(address): amount})
     return sums
-
-
-def _formulas_in(source: Source) -> Iterator[tuple[str, range]]:
-    """Each has the lines up to the next declaration."""
-    with suppress(UserError), limits.deep_recursion():
-        items = parse_file(source)
-        ends = [*(item.span.line for item in items), len(source.line_starts) + 1][1:]
-        for item, end in zip(items, ends, strict=True):
-            if isinstance(item, syntax.Routine):
-                yield item.name.text, range(item.span.line, max(end, item.span.line + 1))

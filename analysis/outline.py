@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...isa import Origin
+from ..isa import Origin
 
 _HEAD = re.compile(r"^[ \t]*(?:formula|program)[ \t]+(\w+)", re.M)
 _VARIABLE = re.compile(r"(?<![\w.])(\w+)\s*(?::|=(?!=)|,(?=[\w\s,.\[\]]*=(?!=))|in\b)")
