@@ -64,6 +64,7 @@ class DataMemory(ABC, Generic[T]):
     def __init__(self, target: T) -> None:
         self.target = target
         self.field: Field | None = None
+        self._literals: dict[tuple[int, int], Place] = {}
 
     @property
     def is_montgomery(self) -> bool:
@@ -83,6 +84,13 @@ class DataMemory(ABC, Generic[T]):
             hint = "element(n) takes any integer into the field"
             raise UserError(f"{brief(value)} does not fit a slot of {bits} bits", span, hint)
         return value
+
+    def literal(self, value: int, bank: int, span: Span) -> Place:
+        """The place of `#value`, which all its uses in a bank share."""
+        if (value, bank) not in self._literals:
+            self._literals[value, bank] = self.reserve(bank, 1, span)
+            self.initialise(self._literals[value, bank], value, span)
+        return self._literals[value, bank]
 
     def split_bank(self, terms: Sequence[Term]) -> tuple[int, Sequence[Term]]:
         """The bank that a `.var` or `.const` names, and its other operands."""

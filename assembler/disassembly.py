@@ -11,7 +11,7 @@ from ..isa import Entry, Image, Location, Origin
 from ..isa.description import Description
 from ..isa.names import with_names
 from ..isa.text import entry_lines, header_lines, instruction_line, origin_line
-from .including import INCLUDE, Names, Naming
+from .including import INCLUDE, Naming, RoutineNames
 
 T = TypeVar("T", bound=Description)
 
@@ -98,11 +98,11 @@ class Disassembly(ABC, Generic[T]):
         """By file name: parts of `assembly` that are wanted in a file of their own."""
         if not (routines := [entry for entry in self._image.entries if entry.returns]):
             return {}
-        names = Names(routines, self.NAMING)
+        names = RoutineNames(routines, self.NAMING)
         places = [line for place in names.places.items() for line in self._definition(*place)]
         return {INCLUDE: "\n".join([self._code_to_include(names), *places, ""])}
 
-    def _code_to_include(self, names: Names) -> str:
+    def _code_to_include(self, names: RoutineNames) -> str:
         labels = names.labels(self._labels)
         bare = replace(self._image, entries=[], labels=labels, origins={}, names={})
         return type(self)(bare)._own_assembly()

@@ -17,7 +17,7 @@ class Naming(NamedTuple):
     """A pattern for the names that mean something else."""
 
 
-class Names:
+class RoutineNames:
     """A name that is taken gains underscores."""
 
     def __init__(self, routines: Sequence[Entry], naming: Naming) -> None:

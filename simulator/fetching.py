@@ -3,7 +3,7 @@
 from typing import Generic, TypeVar
 
 from ..isa import Image
-from ..isa.faults import Fault
+from ..isa.refusals import Fault
 
 Instruction = TypeVar("Instruction")
 

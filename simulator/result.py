@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..diagnostics import brief
 from ..isa import Origin, Status
-from ..isa.faults import Fault
+from ..isa.refusals import Fault
 
 StatusName = Literal["ok", "rejected", "alarm", "error"]
 _NAMES: dict[int, StatusName] = {

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 from ...simulator import Result, probe_for
 from ...simulator.fetching import Endless
 from ...simulator.probing import Place

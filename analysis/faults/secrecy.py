@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 from ...simulator.probing import Checkpoint, Place, Probe, Step
 
 _LONGEST_ARM = 2_000

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...diagnostics import UserError
 from ...isa import Entry
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 from ...simulator import Result, probe_for
 from ...simulator.fetching import still_running
 from ...simulator.probing import Step

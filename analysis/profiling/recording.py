@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ...isa import CoprocessorTarget, Entry, Image, KummerTarget, PicoblazeTarget
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 from ...simulator import probe_for
 from ..subjects import Job
 from .activity import Activity

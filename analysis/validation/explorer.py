@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial, reduce
 
 from ...isa import Entry
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 from ..symbolic.terms import Condition, Value, depth_of
 from .flow import Flow
 from .induction import Induction

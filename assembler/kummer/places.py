@@ -37,7 +37,6 @@ class Places(DataMemory[KummerTarget]):
         self._size = target.words_per_slot
         self._free = set(range(target.data.depth // self._size))
         self._reservations: list[Reservation] = []
-        self._literals: dict[int, Element] = {}
         self._contents: list[tuple[Element, int, Span]] = []
 
     def place_named(self, name: str) -> KeyBits | None:
@@ -78,12 +77,9 @@ class Places(DataMemory[KummerTarget]):
         return place
 
     def operand(self, value: Any, span: Span) -> Element:
-        if not isinstance(value, Literal):
-            return self.element(value, span)
-        if value.value not in self._literals:
-            self._literals[value.value] = self.reserve(0, 1, span)
-            self.initialise(self._literals[value.value], value.value, span)
-        return self._literals[value.value]
+        if isinstance(value, Literal):
+            return self.literal(value.value, 0, span)
+        return self.element(value, span)
 
     def refined(self, place: Element | KeyBits, setting: Term, value: Any) -> Element | KeyBits:
         name, clusters = setting.value.lower(), range(self.target.clusters)

@@ -1,4 +1,4 @@
-"""MicroECC's instructions, and its status, in assembly."""
+"""MicroECC's instructions in assembly."""
 
 from __future__ import annotations
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...isa.faults import Fault
-from ...isa.microecc.alu import Alu, setup_data
+from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Opcode
 from ...isa.microecc.memory import initial_slots
+from ...isa.microecc.setup import setup_data
 from ...isa.microecc.target import MicroeccTarget
+from ...isa.refusals import Fault
 from ...isa.text import data_line
 from ..disassembly import Disassembly, Reading
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...diagnostics import Span, UserError, brief, plural
 from ...isa import Location, Memory
-from ...isa.microecc.alu import setup_data
 from ...isa.microecc.instructions import BANKS, Form, Opcode, Slot
+from ...isa.microecc.setup import setup_data
 from ...isa.microecc.target import MicroeccTarget
 from ..data import DataMemory, Reservation, Reserved, take_run
 from ..parser import Term
@@ -26,7 +26,6 @@ class Banks(DataMemory[MicroeccTarget]):
         super().__init__(target)
         self._named: set[Slot] = set()
         self._reservations: list[Reservation] = []
-        self._literals: dict[tuple[int, int], Reserved] = {}
         self._contents: dict[Place, tuple[int, Span]] = {}
 
     @property
@@ -91,7 +90,7 @@ class Banks(DataMemory[MicroeccTarget]):
         options = list(product(*choices))
         legal = [o for o in options if opcode.form is not Form.ARITHMETIC or self.target.allows(*o)]
         return [
-            self._literal(value.value, bank, span) if isinstance(value, Literal) else value
+            self.literal(value.value, bank, span) if isinstance(value, Literal) else value
             for value, bank, span in zip(values, (legal or options)[0], spans, strict=True)
         ]
 
@@ -120,12 +119,6 @@ class Banks(DataMemory[MicroeccTarget]):
                 message = f"bank {BANKS[wanted.bank]} is full: it is {excess} too small"
                 raise UserError(message, wanted.span, "move some to the other bank, or reuse slots")
             wanted.first = first
-
-    def _literal(self, value: int, bank: int, span: Span) -> Reserved:
-        if (value, bank) not in self._literals:
-            self._literals[value, bank] = self.reserve(bank, 1, span)
-            self.initialise(self._literals[value, bank], value, span)
-        return self._literals[value, bank]
 
 
 def slot_of(place: Place) -> Slot:

@@ -1,4 +1,4 @@
-"""PSM text to image, in three passes: names, addresses, words."""
+"""PSM text to image, in four passes: values, labels, addresses, words."""
 
 from collections.abc import Callable, Sequence
 

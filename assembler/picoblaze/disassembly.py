@@ -12,7 +12,7 @@ from ...isa.picoblaze.instructions import CONDITIONS, Role
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.text import data_line, entry_lines, header_lines
 from ..disassembly import Disassembly, Reading, Row
-from ..including import Names, Naming
+from ..including import Naming, RoutineNames
 
 
 class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
@@ -81,7 +81,7 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
             files[f"{self._target.programs[1]}.psm"] = note + self._second.assembly()
         return files
 
-    def _code_to_include(self, names: Names) -> str:
+    def _code_to_include(self, names: RoutineNames) -> str:
         second = _in_comments(self._second._code_to_include(names)) if self._second else ""
         return super()._code_to_include(names) + second
 

@@ -1,14 +1,15 @@
-"""The ALU, bit for bit, and the data that sets it up for a field."""
+"""The ALU, bit for bit."""
 
 import operator
 from collections.abc import Callable
 from functools import partial
 
-from ...diagnostics import Span, UserError, brief
+from ...diagnostics import Span, brief
 from ...fields import BinaryField, Field, PrimeField
-from ..faults import Fault, Unsupported
+from ..refusals import Fault, Unsupported
 from . import montgomery, solinas
 from .instructions import Form, Instruction, Opcode, Slot
+from .setup import setup_banks, setup_data
 from .target import MicroeccTarget
 
 Operation = Callable[[int, int], int]
@@ -19,44 +20,6 @@ NAMED_PRIMES = {
     2**256 - 2**224 + 2**192 + 2**96 - 1: "p256",
     2**384 - 2**128 - 2**96 + 2**32 - 1: "p384",
 }
-
-
-def setup_data(field: Field, target: MicroeccTarget, span: Span | None = None) -> dict[int, int]:
-    """What both banks must hold, by slot number, for the ALU to work in `field`."""
-    try:
-        return _setup_data(field, target)
-    except Unsupported as reason:
-        binary = isinstance(field, BinaryField)
-        what = f"work in GF(2^{field.bits})" if binary else f"reduce modulo {brief(field.modulus)}"
-        hint = "dualfield takes any odd prime or GF(2^m) up to 256 bits"
-        if target.alu == "solinas":
-            hint = f"its fast reduction suits P-192, P-224 and P-256; {hint}"
-        raise UserError(f"target {target.name} cannot {what}: {reason}", span, hint) from None
-
-
-def _setup_data(field: Field, target: MicroeccTarget) -> dict[int, int]:
-    areas, element_bits = target.areas, target.data.element_bits
-    binary = isinstance(field, BinaryField)
-    if field.bits > element_bits:
-        raise Unsupported(f"an element has {field.bits} bits, and a slot holds {element_bits}")
-    if field.modulus % 2 == 0:
-        raise Unsupported("the modulus is even")
-    data = {areas["modulus"][0]: field.modulus % (1 << element_bits)}
-    if target.alu == "montgomery":
-        data[areas["inverse"][0]] = montgomery.inverse_word(field, target.data.word_bits)
-        data[areas["degree"][0]] = field.bits if binary else 0
-        return data
-    if binary:
-        raise Unsupported("its ALU has prime fields only")
-    table = solinas.derive(field.modulus, target)
-    data.update(zip(areas["corrections"], table.corrections.values(), strict=True))
-    packed = sum(
-        command.encode(target) << index * target.data.word_bits
-        for index, command in enumerate(table.commands)
-    )
-    for index, number in enumerate(areas["commands"]):
-        data[number] = packed >> index * element_bits & (1 << element_bits) - 1
-    return data
 
 
 class Alu:
@@ -211,11 +174,6 @@ class Alu:
                 "name the field with `.curve` or `.prime`"
             )
         return value
-
-
-def setup_banks(result: int, a: int, b: int) -> tuple[int, int]:
-    """The bank whose spare port fetches the modulus, and the bank of the tables."""
-    return int(result + a + b < 2), 1 - result
 
 
 def _variant(instruction: Instruction) -> tuple[Opcode, int, int]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..faults import Fault, Unsupported
+from ..refusals import Fault, Unsupported
 from .target import MicroeccTarget
 
 LIMB_BITS = 32

@@ -80,7 +80,7 @@ class MicroeccTarget(Description, frozen=True, kw_only=True, dict=True):
         return [self.location(Slot(bank, n)) for bank in (0, 1) for n in range(self.data.slots)]
 
     def require_field(self, field: Field, span: Span | None) -> None:
-        from .alu import setup_data  # which needs this module
+        from .setup import setup_data  # which needs this module
 
         setup_data(field, self, span)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ...diagnostics import plural
 from ...isa import Image
-from ...isa.faults import Fault
 from ...isa.kummer.instructions import Instruction, Mode, Unit, UnitKind, execute
 from ...isa.kummer.target import KummerTarget
+from ...isa.refusals import Fault
 from ..fetching import Endless, Fetcher, still_running
 
 
@@ -29,7 +29,7 @@ class Transfer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trace:
+class Timing:
     transfers: list[Transfer]
     steps: dict[int, int]
     """The address of each instruction that has run, by the cycle in which it began."""
@@ -43,19 +43,19 @@ class Trace:
         return self.fault and str(self.fault)
 
 
-def trace(
+def timing_of(
     image: Image[KummerTarget],
     address: int,
     max_cycles: int | None = None,
     skipped: int | None = None,
-) -> Trace:
+) -> Timing:
     """The instruction that begins in the cycle `skipped` neither jumps, stops nor advances."""
     controller, error = _Controller(image, address), None
     try:
         controller.run(max_cycles, skipped)
     except Fault as fault:
         error = fault.with_traceback(None)
-    return Trace(
+    return Timing(
         controller.transfers, controller.steps, controller.cycle, controller.address, error
     )
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from ...isa import Entry, Image, Location, Port
-from ...isa.faults import Fault
 from ...isa.kummer.arithmetic import Arithmetic, swapped
 from ...isa.kummer.instructions import Mode, Unit, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.refusals import Fault
 from ..result import Result
 from ..tracing import STEP, Event, Listener
-from .controller import Trace, Transfer, trace
+from .controller import Timing, Transfer, timing_of
 from .memory import DataMemory, Value
 
 Pairs = Sequence[Sequence[Value]]
@@ -38,7 +38,7 @@ class KummerCore:
         self._clusters = list(self._memories.values())
         self._pipelines = {unit: deque[Pairs]() for unit in target.all_units}
         self._key = 0
-        self.timing = cache(partial(trace, image))
+        self.timing = cache(partial(timing_of, image))
         self._operation = cache(self._operation)
 
     def run(
@@ -82,7 +82,7 @@ class KummerCore:
         clusters = range(self._target.clusters)
         return [self._target.location(place, cluster) for cluster in clusters for place in written]
 
-    def _followed(self, timing: Trace, listener: Listener) -> Iterator[Transfer]:
+    def _followed(self, timing: Timing, listener: Listener) -> Iterator[Transfer]:
         """The transfers. The listener hears of each instruction once it has been carried out."""
         transfers = {transfer.cycle: transfer for transfer in timing.transfers}
         for cycle, address in timing.steps.items():

@@ -10,16 +10,16 @@ from ...isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
 from ..fetching import Fetcher
 from ..probing import Access, Checkpoint, Place, Probe, Step, powered_up
-from .controller import Trace, Transfer, trace
+from .controller import Timing, Transfer, timing_of
 from .core import KummerCore
 
 _KEY = Place(KEY)
 
 
 class _Timeline:
-    """A trace that can be entered in any cycle."""
+    """A timing that can be entered in any cycle."""
 
-    def __init__(self, timing: Trace) -> None:
+    def __init__(self, timing: Timing) -> None:
         self.timing = timing
         self.at = {transfer.cycle: transfer for transfer in timing.transfers}
         self._transfer_cycles = list(self.at)
@@ -111,7 +111,9 @@ class KummerProbe(KummerCore, Probe):
         elif form.unit:
             self._pipelines[form.unit].popleft()
         if form.opcode in (Opcode.JUMP, Opcode.END) or Mode.ADVANCE in form.modes:
-            self._timeline = _Timeline(trace(self._image, self._entry.address, None, self._cycle))
+            self._timeline = _Timeline(
+                timing_of(self._image, self._entry.address, None, self._cycle)
+            )
         self._cycle = self._timeline.boundary(self._cycle + 1)
 
     def misread(self, step: Step) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import Form, Instruction, Machine, Slot, calculate, execute
+from ...isa.refusals import Fault
 from ..fetching import Fetcher
 
 Banks = list[list[int | None]]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ...diagnostics import plural
 from ...isa import Entry, Image, Location, Status
-from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import BANKS, Instruction, Opcode, Slot
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
+from ...isa.refusals import Fault
 from ..fetching import Fetcher, still_running
 from ..result import Result, status_name
 from ..tracing import STEP, Event, Listener

@@ -1,7 +1,7 @@
 """Jumping and calling: the part of the machine that does not depend on data."""
 
 from ...isa import Entry
-from ...isa.faults import Fault
+from ...isa.refusals import Fault
 
 _HOST = -1
 """Where a subroutine returns to if the host has started it."""

@@ -6,11 +6,11 @@ import heapq
 from copy import copy
 
 from ...isa import Entry, Image, Location, Status
-from ...isa.faults import Fault
 from ...isa.microecc.alu import Alu
 from ...isa.microecc.instructions import BANKS, Form, Instruction, Opcode, Slot, execute
 from ...isa.microecc.memory import initial_slots
 from ...isa.microecc.target import MicroeccTarget, slot_at
+from ...isa.refusals import Fault
 from ..fetching import Fetcher
 from .sequencer import Sequencer
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...isa import Entry, Memory
-from ...isa.faults import Fault
 from ...isa.picoblaze.instructions import REGISTERS, Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
+from ...isa.refusals import Fault
 from ..result import ControllerState
 from ..tracing import STEP, Event
 from .blocks import CARRY, ZERO, BlockWriter

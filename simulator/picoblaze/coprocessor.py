@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import cache, partial
 
 from ...isa import CoprocessorTarget, Entry, Image, Location
-from ...isa.faults import Fault
 from ...isa.picoblaze.coprocessor import DATA
+from ...isa.refusals import Fault
 from ..result import Result, status_name
 from ..tracing import Listener
 from .datapath import Datapath

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ...isa import Entry, Image, Location
-from ...isa.faults import Fault
 from ...isa.picoblaze.instructions import Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
+from ...isa.refusals import Fault
 from ..fetching import still_running
 from ..result import Result
 from ..tracing import Listener
@@ -110,4 +110,4 @@ def _enables(instruction: Instruction) -> bool:
 
 
 def _uses_port(instruction: Instruction) -> bool:
-    return "PUT" in instruction.form.mnemonic
+    return instruction.form.mnemonic in ("INPUT", "OUTPUT", "OUTPUTK")

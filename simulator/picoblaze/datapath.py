@@ -5,9 +5,9 @@ from typing import Any
 
 from ...diagnostics import plural
 from ...isa import CoprocessorTarget, Memory
-from ...isa.faults import Fault
 from ...isa.picoblaze.commands import ACCUMULATOR, BUSY, FLAG, Command, Opcode, evaluate
 from ...isa.picoblaze.target import CLOCKS
+from ...isa.refusals import Fault
 from .peripheral import Peripheral
 
 

@@ -107,10 +107,8 @@ class CoprocessorFollower(Follower):
         kind, cycle, address, _ = event
         if kind != STEP:
             return
-        (turn, own), datapath = (
-            divmod(address, self.image.target.program.depth),
-            self._core.datapath,
-        )
+        turn, own = divmod(address, self.image.target.program.depth)
+        datapath = self._core.datapath
         writes = {p: v for p, v in self._changes[turn].of(own).items() if p in self.widths}
         step = Executed(cycle, address, writes, cycle + CLOCKS, self.calls)
         if datapath.strobed_at == cycle + 1:

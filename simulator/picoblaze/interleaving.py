@@ -1,8 +1,8 @@
 """The coprocessor's controllers, taking turns at one datapath."""
 
 from ...isa import CoprocessorTarget, Entry, Image
-from ...isa.faults import Fault
 from ...isa.picoblaze.target import CLOCKS
+from ...isa.refusals import Fault
 from ..fetching import Endless, still_running
 from ..result import Result
 from ..tracing import COMMAND, Event, Listener

@@ -1,7 +1,7 @@
 """A controller's ports during one job: the job's own values first, and else the peripheral."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
 
 from ...diagnostics import UserError
@@ -16,13 +16,20 @@ def port_name(written: str) -> str | None:
     return match and f"{(match[1] or match[3]).lower()}_{(match[2] or match[4]).upper()}"
 
 
+def fed_values(inputs: Mapping[str, int | Sequence[int]]) -> dict[int, Sequence[int]]:
+    """By port: what its INPUTs get in turn. The last value repeats."""
+    return {
+        int(name[-2:], 16): [given] if isinstance(given, int) else given
+        for name, given in inputs.items()
+    }
+
+
 class Ports:
     def __init__(self, inputs: Mapping[str, int | Sequence[int]], peripheral: Peripheral) -> None:
         self._peripheral = peripheral
-        self._fed: dict[int, Iterator[int]] = {}
-        for name, given in inputs.items():
-            values = [given] if isinstance(given, int) else given
-            self._fed[int(name[-2:], 16)] = chain(values, repeat(values[-1]))
+        self._fed = {
+            port: chain(values, repeat(values[-1])) for port, values in fed_values(inputs).items()
+        }
         self._written: dict[int, int] = {}
         self._constants: dict[int, int] = {}
 

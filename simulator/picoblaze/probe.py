@@ -9,6 +9,7 @@ from ..probing import Checkpoint, Place, Probe, Step
 from .core import PicoblazeCore
 from .footprints import Footprints
 from .peripheral import Peripheral
+from .ports import fed_values
 
 WRITES = "writes"
 """An output: the CRC-32 of all that the ports were given, in order."""
@@ -26,10 +27,7 @@ class PicoblazeProbe(PicoblazeCore, Probe):
     def load_job(self, entry: Entry, inputs: Mapping[str, int | Sequence[int]]) -> None:
         self.reset(entry)
         self._entry, self._cycle = entry, 0
-        self._fed = {
-            int(name[-2:], 16): [given] if isinstance(given, int) else given
-            for name, given in inputs.items()
-        }
+        self._fed = fed_values(inputs)
         self._taken: dict[int, int] = {}
         """How many values each port has given."""
         self._written = {WRITES: 0}

@@ -8,9 +8,9 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image, Status
-from ...isa.faults import Fault
 from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
 from ...isa.picoblaze.coprocessor import DATA
+from ...isa.refusals import Fault
 from ..result import Result
 from .datapath import Datapath
 from .interleaving import Interleaving

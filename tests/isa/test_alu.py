@@ -6,8 +6,9 @@ from ucurve.diagnostics import UserError
 from ucurve.fields import BinaryField, PrimeField
 from ucurve.isa import load_target
 from ucurve.isa.microecc import montgomery, solinas
-from ucurve.isa.microecc.alu import Alu, setup_data
+from ucurve.isa.microecc.alu import Alu
 from ucurve.isa.microecc.instructions import Instruction, Opcode, Slot
+from ucurve.isa.microecc.setup import setup_data
 
 TARGETS = {16: load_target("microecc16"), 32: load_target("microecc32")}
 SLOTS = Slot(0, 0), Slot(1, 0), Slot(1, 1)

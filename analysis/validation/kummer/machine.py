@@ -1,7 +1,7 @@
 """The data path on terms, which stand for its elements divided by R, modulo p.
 
 Every unit keeps elements below 2p and respects their residues. No jump depends on data, so the
-controller's one trace, with its timing rules, serves every job.
+controller's one run, with its timing rules, serves every job.
 """
 
 from collections import deque
@@ -10,12 +10,12 @@ from itertools import product
 from typing import NamedTuple
 
 from ....isa import Entry, Image, Location, Port
-from ....isa.faults import Fault
 from ....isa.kummer.arithmetic import swapped
 from ....isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
 from ....isa.kummer.target import KEY, KummerTarget
+from ....isa.refusals import Fault
 from ....simulator.fetching import Fetcher
-from ....simulator.kummer.controller import Transfer, trace
+from ....simulator.kummer.controller import Transfer, timing_of
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
 from ..machine import Cell, Machine, State
@@ -122,7 +122,7 @@ class KummerMachine(Machine):
 
     def step(self) -> None:
         """The whole run."""
-        timing, clusters = trace(self.image, self.state.control), self._target.data_memories
+        timing, clusters = timing_of(self.image, self.state.control), self._target.data_memories
         pipelines = {unit: deque[Pairs]() for unit in self._target.all_units}
         for transfer in timing.transfers:
             self.address, places = transfer.address, transfer.places

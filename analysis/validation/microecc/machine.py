@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ....fields import PrimeField
 from ....isa import Entry, Image, Location, Port
-from ....isa.faults import Fault
 from ....isa.microecc.alu import Alu
 from ....isa.microecc.instructions import Form, Instruction, Opcode, Slot, execute
 from ....isa.microecc.memory import initial_slots
 from ....isa.microecc.target import MicroeccTarget, slot_at
+from ....isa.refusals import Fault
 from ....simulator.fetching import Fetcher
 from ....simulator.microecc.sequencer import Sequencer
 from ...symbolic.prover import Prover

@@ -6,8 +6,8 @@ It does not derive the tables again: any that work will pass.
 from collections.abc import Iterable, Iterator, Mapping
 
 from ....fields import BinaryField, Field, carryless_product
-from ....isa.microecc.alu import setup_banks
 from ....isa.microecc.instructions import BANKS, Opcode, Slot
+from ....isa.microecc.setup import setup_banks
 from ....isa.microecc.solinas import Command, leftovers
 from ....isa.microecc.target import MicroeccTarget
 

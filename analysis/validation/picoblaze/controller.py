@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ....isa.faults import Fault
 from ....isa.picoblaze.instructions import Controller as Kind
+from ....isa.refusals import Fault
 from ...symbolic.terms import Term, Value
 from ..machine import Cell, Lost
 

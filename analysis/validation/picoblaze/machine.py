@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ....fields import PrimeField
 from ....isa import CoprocessorTarget, Entry, Image, Location
-from ....isa.faults import Fault
 from ....isa.picoblaze.commands import ACCUMULATOR, BUSY, Command, Opcode
 from ....isa.picoblaze.coprocessor import DATA
 from ....isa.picoblaze.instructions import Form, Instruction, Role
 from ....isa.picoblaze.meaning import execute
 from ....isa.picoblaze.target import CLOCKS
+from ....isa.refusals import Fault
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Value
 from ..machine import Cell, Machine, State
