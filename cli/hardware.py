@@ -48,7 +48,7 @@ def cosim(
     vcd: Path | None,
     **as_in_api: Any,
 ) -> None:
-    """Run the Verilog core, and compare each step with the simulator.
+    """Compare the Verilog core with the simulator, step by step.
 
     Each NAME=VALUE is an input, or an expected output.
     """

@@ -17,7 +17,7 @@ from .options import examples, pairs
     "-o", "--output", type=Path, metavar="FILE", help="The page.", show_default="DIR/report.html"
 )
 def report(folder: Path, values: Sequence[str], output: Path | None) -> None:
-    """Write an HTML page with the schedule, the cycles and the slots.
+    """Write an HTML page of the schedule, cycles and slots.
 
     Each NAME=VALUE is an input of the run that it shows. The others are drawn.
     """
