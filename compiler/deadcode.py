@@ -81,7 +81,6 @@ class _Sweep:
         return [value in self._live for value in values]
 
     def _block(self, block: Block, params: Sequence[bool], results: Sequence[bool]) -> Block:
-        self._known.update(_only(block.params, params))
         staying, notes = without(block, lambda op: op not in self._live)
         for op in staying:
             op.notes = op.notes and about(op.notes, self._known)
@@ -96,6 +95,8 @@ class _Sweep:
             # A value that only leaves the loop needs no first form; the back end drops the zero.
             firsts = [f if c in self._live else Const(c.type, 0) for f, c, _, _ in carried(op)]
             operands, is_counted = _only(firsts, results), op.kind is Kind.LOOP
+            if is_counted:
+                self._known.add(op.regions[0].params[0])
             masks = ([True, *results], results) if is_counted else (results, [*results, True])
             regions = [self._block(op.regions[0], *masks)]
         elif op.kind is Kind.ENTRY:

@@ -207,6 +207,25 @@ def test_level_0_shows_every_assignment(write, target):
     assert not compared(rom, load_program(path, curve), {"k": 0xB2, "x": 5, "y": 9}, in_order=True)
 
 
+OVERWRITTEN = """
+program overwritten(x: field, y: field) -> (r: field) {
+    r = x * y
+    for i in 0..2 {
+        r = x * x
+        x = x + y
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("target", MACHINES)
+def test_a_value_that_a_loop_overwrites_is_not_shown_as_zero(write, target):
+    curve, overrides = MACHINES[target]
+    path = write("overwritten.uc", OVERWRITTEN)
+    rom = api.build(path, target, curve=curve, level=1, overrides=overrides)
+    compared(rom, load_program(path, curve), {"x": 5, "y": 9}, in_order=False)
+
+
 @pytest.mark.parametrize("target", MACHINES)
 def test_names_survive_the_folder_and_its_disassembly(write, tmp_path, target):
     curve, overrides = MACHINES[target]
