@@ -34,7 +34,7 @@ def debug(
     from .prompt import Prompt
 
     if isinstance(sys.stdin, TextIOWrapper) and not sys.stdin.isatty():
-        sys.stdin.reconfigure(encoding=_encoding_of(sys.stdin), errors="replace")
+        sys.stdin.reconfigure(encoding=_encoding_of(sys.stdin), errors="replace", newline=None)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that errors come in their places
     watched = Watched(load_contents(folder), entry, max_cycles, interrupts)

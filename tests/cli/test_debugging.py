@@ -228,3 +228,14 @@ def test_a_folder_without_names_still_steps_and_damaged_names_are_reported(rom, 
     assert x.startswith("power.x = 3  (from the start") and r.startswith("r = 0xf3")
     with pytest.raises(api.UserError, match=r"bad.asm:1:13: error: these source names"):
         api.asm(write("bad.asm", "END ;@names Q9 = f.x:1"), "dualfield")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
+def test_a_piped_script_reads_alike_however_it_was_saved(rom, encoding, line_end):
+    job, script = ("debug", rom("dualfield"), "k=5", "x=2"), "break 10\ncontinue\nprint r x\n"
+    saved = script.replace("\n", line_end).encode(encoding)
+    command = [sys.executable, "-m", "ucurve.cli", *job]
+    done = subprocess.run(command, input=saved, capture_output=True, check=True)
+    assert done.stdout.decode().splitlines() == ran(*job, script=script).splitlines()
