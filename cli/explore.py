@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _EXAMPLES = """\b
 Examples:
   ucurve explore hamburg_ladder -t microecc16 -t microecc32@p224 -c p256
-  ucurve explore mine.uc --routine add -t "kummer-a3-*" --plot add.png
+  ucurve explore examples/kummer_f25.uc --routine H -t "kummer-a3-*" \\
+      --plot H.png
   ucurve explore ld_ladder -t picoblaze-d82@b163 -p datapath.digit=4,16 \\
       --datapaths 1..4 --csv digits.csv"""
 

@@ -34,7 +34,9 @@ def test_a_command_has_examples_that_it_can_parse(name):
 
 
 def test_no_summary_is_cut_short():
-    assert "..." not in CliRunner().invoke(app, ["--help"]).output.partition("Commands:")[2]
+    # Click leaves a margin of 2 on a terminal of 80 columns, but not in its test runner.
+    output = CliRunner().invoke(app, ["--help"], terminal_width=78).output
+    assert "..." not in output.partition("Commands:")[2]
 
 
 @pytest.mark.long
