@@ -190,13 +190,21 @@ class Prover:
 
     def _open_condition(self, a: Value, b: Value, path: Condition) -> Decision | None:
         unshared, _ = self._unshared(a, b, path, self._effort.terms)
-        for term in sorted(unshared, key=lambda term: -term.number):
-            parts = term.parts if isinstance(term, Linear | Product) else ()
-            few = [part for part in parts if isinstance(part, Term) and has_few_values(part)]
-            for test in map(_outermost_condition, [term] if isinstance(term, Choice) else few):
-                if test and self.algebra.decided(test, path) is None:
-                    return test
-        return None
+        latest_first = sorted(unshared, key=lambda term: -term.number)
+        tests = map(_outermost_condition, _worth_splitting(latest_first))
+        return next((t for t in tests if t and self.algebra.decided(t, path) is None), None)
+
+
+def _worth_splitting(unshared: list[Term]) -> Iterator[Value]:
+    for term in unshared:
+        if isinstance(term, Choice):
+            yield term
+        elif isinstance(term, Linear | Product):
+            yield from (p for p in term.parts if isinstance(p, Term) and has_few_values(p))
+    # The sum of two swapped values needs no swap, even if both sides use that sum elsewhere.
+    for term in (each for term in unshared for each in (term, *term.parts)):
+        if isinstance(term, Linear):
+            yield from (part for part in term.parts if isinstance(part, Choice))
 
 
 def _outermost_condition(value: Value) -> Decision | None:

@@ -63,7 +63,11 @@ def test_the_protected_programs_are_proved(name):
 
 @pytest.mark.parametrize(
     ("name", "level"),
-    sampled([(name, level) for name in WEIERSTRASS for level in "01s"], [], pytest.mark.long),
+    sampled(
+        [(name, level) for name in WEIERSTRASS for level in "01s"],
+        [("coz_ladder", "s")],
+        pytest.mark.long,
+    ),
 )
 def test_the_library_is_proved_on_a_small_curve(brief_self_check, name, level):
     result = api.build(name, "dualfield", curve=TOY, level=level).verify()
