@@ -202,7 +202,7 @@ def _worth_splitting(unshared: list[Term]) -> Iterator[Value]:
         elif isinstance(term, Linear | Product):
             yield from (p for p in term.parts if isinstance(p, Term) and has_few_values(p))
     # The sum of two swapped values needs no swap, even if both sides use that sum elsewhere.
-    for term in (each for term in unshared for each in (term, *term.parts)):
+    for term in (each for whole in unshared for each in (whole, *whole.parts)):
         if isinstance(term, Linear):
             yield from (part for part in term.parts if isinstance(part, Choice))
 
