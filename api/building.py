@@ -121,6 +121,11 @@ def build(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
     recipe.curves = list(compiled.curves)
+    recipe.wiping = [
+        entry.name
+        for entry, each in zip(image.entries, programs, strict=True)
+        if (wipe or each.routine.wipes) and any(port.secret for port in entry.inputs)
+    ]
     given = parameter_texts(parameters or {})
     curve_file = names[checked.curve.declaration.span.source]
     recipe.source = SourceRecord(

@@ -60,6 +60,7 @@ class EntryRecord(Struct):
     status: StatusRecord | None
     clobbers: list[str]
     returns: bool = False
+    wipes: bool = False
 
 
 class MemoryRecord(Struct):
@@ -115,6 +116,8 @@ class Recipe(Struct):
     curves: list[str] = []
     """All that its program memory serves, if it was built for any curve."""
     source: SourceRecord | None = None
+    wiping: list[str] = []
+    """The entries that clear data memory on every exit."""
 
 
 class Manifest(Struct):
@@ -144,8 +147,9 @@ class Manifest(Struct):
 
     @property
     def recipe(self) -> Recipe:
+        wiping = [entry.name for entry in self.entries if entry.wipes]
         return Recipe(
-            self.curve, self.parameters, self.level, self.schedule, self.curves, self.source
+            self.curve, self.parameters, self.level, self.schedule, self.curves, self.source, wiping
         )
 
     def text(self) -> bytes:
@@ -176,7 +180,7 @@ def describe(
         parameters=recipe.parameters,
         level=recipe.level,
         words=image.words,
-        entries=[_entry_record(image.target, entry, core) for entry in image.entries],
+        entries=[_entry_record(image.target, entry, core, recipe) for entry in image.entries],
         memories=memories,
         labels=image.labels,
         lines={address: str(origin) for address, origin in image.origins.items()},
@@ -269,7 +273,7 @@ def _place(target: Target, location: Location) -> Place:
     return Place(*location, target.name_of(location))
 
 
-def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
+def _entry_record(target: Target, entry: Entry, core: Core, recipe: Recipe) -> EntryRecord:
     place = partial(_place, target)
 
     def port(p: Port) -> PortRecord:
@@ -287,6 +291,7 @@ def _entry_record(target: Target, entry: Entry, core: Core) -> EntryRecord:
         entry.status and StatusRecord(place(entry.status), codes),
         list(map(target.name_of, core.clobbered(entry))),
         entry.returns,
+        entry.name in recipe.wiping,
     )
 
 
