@@ -13,7 +13,7 @@ from .jobs import Given, Job, JobMaker, JobResult, job_maker, judged
 from .loading import load_contents
 from .names import StrPath
 from .saving import save_build
-from .verifying import Verification, verify
+from .verifying import DEFAULT_TIMEOUT, Verification, verify
 
 if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
@@ -135,9 +135,19 @@ class Rom:
         results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
         return self._judged(zip(jobs, results, strict=False))
 
-    def verify(self, *, max_cycles: int = limits.MAX_CYCLES) -> Verification:
-        """Prove that the words compute what the source says, and decide constant time."""
-        return verify(self._contents, max_cycles)
+    def verify(
+        self,
+        *,
+        max_cycles: int = limits.MAX_CYCLES,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Verification:
+        """Prove that the words compute what the source says, and all else that a host relies on.
+
+        Checks that are still open after `timeout` seconds are undecided; None waits for them.
+        `progress` is told what is being checked, how many checks are done, and how many there are.
+        """
+        return verify(self._contents, max_cycles, timeout, progress)
 
     def faults(
         self,

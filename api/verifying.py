@@ -1,6 +1,6 @@
 """The `verify` workflow: the words against the source, and constant time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ from .contents import Contents
 from .edits import edited_sources, edited_words
 from .evidence import save_evidence
 
+DEFAULT_TIMEOUT = 600
+"""In seconds, for a whole ROM."""
 CHECKS = ("equivalent", "ensures", "constant_cycles", "constant_opcodes", "constant_addresses")
 _VERDICT_KEYS = ("entry", "check", "holds", "reason", "address", "place")
 
@@ -43,7 +45,12 @@ class Verification:
     """The words that differ from the folder's assembly, and the sources changed since the build."""
 
 
-def verify(contents: Contents, max_cycles: int) -> Verification:
+def verify(
+    contents: Contents,
+    max_cycles: int,
+    timeout: float | None,
+    progress: Callable[[str, int, int], None] | None,
+) -> Verification:
     from ..analysis.validation.verdicts import Verdicts
 
     image, made = contents.image, contents.made
