@@ -1,12 +1,21 @@
 """Arithmetic on polynomials over GF(2); bit i of an integer is the coefficient of z^i."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .spread import SpreadField
+
+_SPREAD_DEGREES = range(48, 256)
+"""Where a product in spread form repays the conversion. Longer elements need wider lanes."""
 
 
 def carryless_product(a: int, b: int) -> int:
     if a == b:  # a square has the same bits, with zeros between them
         return int(f"{a:b}", 4)
-    if b.bit_count() <= 8:  # the tail of a trinomial or pentanomial
+    if b.bit_count() <= 8:
         product = 0
         while b:
             product ^= a * (b & -b)
@@ -34,6 +43,32 @@ def _gcd(a: int, b: int) -> int:
     return a
 
 
+def _square_and_multiply(multiply: Callable[[int, int], int], base: int, exponent: int) -> int:
+    """The exponent is positive."""
+    result = base
+    for bit in f"{exponent:b}"[1:]:
+        result = multiply(result, result)
+        if bit == "1":
+            result = multiply(result, base)
+    return result
+
+
+@lru_cache(maxsize=64)
+def _spread_field(modulus: int) -> "SpreadField":
+    from .spread import SpreadField  # gmpy2 is slow to import
+
+    return SpreadField(modulus)
+
+
+@lru_cache(maxsize=64)
+def _tail_exponents(modulus: int) -> tuple[int, ...] | None:
+    """The exponents below the leading one, if folding by them is quicker than long division."""
+    degree = modulus.bit_length() - 1
+    exponents = tuple(n for n in range(degree) if modulus >> n & 1)
+    bits_per_fold = degree - max(exponents, default=0)
+    return exponents if len(exponents) <= bits_per_fold else None
+
+
 @dataclass(frozen=True)
 class BinaryField:
     modulus: int
@@ -50,6 +85,10 @@ class BinaryField:
     def bits(self) -> int:
         return self.modulus.bit_length() - 1
 
+    @property
+    def spread_form(self) -> "SpreadField":
+        return _spread_field(self.modulus)
+
     def is_field(self) -> bool:
         """Ben-Or's test: a reducible polynomial shares a factor with some z^(2^i) + z."""
         z = frobenius = 0b10
@@ -61,11 +100,13 @@ class BinaryField:
 
     def element(self, integer: int) -> int:
         pattern, bits = abs(integer), self.bits
-        tail = self.modulus ^ 1 << bits
-        if tail.bit_length() > bits // 2:
+        exponents = _tail_exponents(self.modulus)
+        if exponents is None:
             return _remainder(pattern, self.modulus)
         while high := pattern >> bits:
-            pattern ^= high << bits ^ carryless_product(high, tail)
+            pattern ^= high << bits
+            for exponent in exponents:
+                pattern ^= high << exponent
         return pattern
 
     def add(self, a: int, b: int) -> int:
@@ -75,27 +116,33 @@ class BinaryField:
         return a ^ b
 
     def multiply(self, a: int, b: int) -> int:
-        return self.element(carryless_product(a, b))
+        bits = self.bits
+        if a == b or b < 16 or bits not in _SPREAD_DEGREES or (a | b) >> bits:
+            return self.element(carryless_product(a, b))
+        form = self.spread_form
+        return form.gather(form.multiply(form.spread(a), form.spread(b)))
 
     def power(self, a: int, exponent: int) -> int:
         """`a` to any integer power. The inverse of 0 is 0, and 0^0 is 1."""
         if a == 0:
             return int(exponent == 0)
-        base = self._inverse(a) if exponent < 0 else a
-        result = 1
-        for bit in bin(abs(exponent) % (self.size - 1))[2:]:
-            result = self.multiply(result, result)
-            if bit == "1":
-                result = self.multiply(result, base)
-        return result
+        base = self._inverse(a) if exponent < 0 else self.element(a)
+        exponent = abs(exponent) % (self.size - 1)
+        if exponent == 0:
+            return 1
+        if exponent <= 2 or self.bits not in _SPREAD_DEGREES:
+            return _square_and_multiply(self.multiply, base, exponent)
+        form = self.spread_form
+        return form.gather(_square_and_multiply(form.multiply, form.spread(base), exponent))
 
     def _inverse(self, a: int) -> int:
-        # Euclid's algorithm, keeping u = a * u_factor and v = a * v_factor.
-        u, v, u_factor, v_factor = a, self.modulus, 1, 0
-        while u > 1:
-            shift = u.bit_length() - v.bit_length()
-            if shift < 0:
-                u, v, u_factor, v_factor, shift = v, u, v_factor, u_factor, -shift
-            u ^= v << shift
-            u_factor ^= v_factor << shift
-        return self.element(u_factor)
+        # Euclid's algorithm. Each of u and v holds a remainder, and in its low bits the factor
+        # that turns `a` into that remainder, so one shift and one XOR serve both.
+        low_bits = self.bits + 1
+        u, v = self.element(a) << low_bits | 1, self.modulus << low_bits
+        v_length = v.bit_length()
+        while (u_length := u.bit_length()) > low_bits + 1:
+            if u_length < v_length:
+                u, v, u_length, v_length = v, u, v_length, u_length
+            u ^= v << (u_length - v_length)
+        return self.element(u % (1 << low_bits))
