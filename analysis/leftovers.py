@@ -13,15 +13,14 @@ class Leftovers:
     """Looks at a simulator's memory, which lacks the scratch space of a MicroECC ALU."""
 
     def __init__(
-        self, image: Image, core: Core, entry: Entry, routine: t.Routine, all_wipe: bool
+        self, image: Image, core: Core, entry: Entry, routine: t.Routine, wipes: bool
     ) -> None:
         self._image, self._core, self._entry = image, core, entry
         self._inputs = {port.location: port for port in entry.inputs if port.location}
         self._outputs = {port.location for port in entry.outputs}
         self._clobbered = core.clobbered(entry)
         self._is_formula = not routine.is_program
-        has_secrets = self._is_formula or any(each.secret for each in routine.inputs)
-        self._wipes = has_secrets and (all_wipe or routine.wipes)
+        self._wipes = wipes
 
     def contents(self) -> Contents:
         return {at: self._reduced(self._core.peek(at)) for at in (*self._inputs, *self._clobbered)}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..assembler import assembly_for
 from ..diagnostics import (
@@ -26,6 +27,9 @@ from .rom import Rom
 from .sources import SCHEDULE, detours, folder_names
 from .targets import find_target
 
+if TYPE_CHECKING:
+    from ..language.tree import Routine
+
 _MOST_EFFORT = 10_000
 
 
@@ -43,7 +47,7 @@ def build(
     pins: Mapping[str, str] | None = None,
     reserve: str | Sequence[str] | None = None,
     reserve_levels: int = 0,
-    wipe: bool = False,
+    wipe: bool | None = None,
     any_curve: bool = False,
     parameters: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
@@ -97,6 +101,7 @@ def build(
     settings = "".join(f" -D {name}={value}" for name, value in checked.parameters.items())
     file = None if schedule is None else Path(schedule)
     store = ScheduleStore(f" -c {checked.curve.name}{settings}", file, locked, reschedule)
+    wiping = [each.routine.name for each in programs if _wipes(each.routine, wipe)]
     request = Request(
         machine,
         chosen,
@@ -104,7 +109,7 @@ def build(
         Scheduling(store.recall, effort, progress or (lambda *_: None)),
         placement,
         _routines_return(end, bool(routine), machine),
-        wipe,
+        wiping,
         any_curve,
     )
     compiled = compile_programs(programs, replace(request, observe=observe) if dump else request)
@@ -115,23 +120,19 @@ def build(
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
     core = core_for(image)
-    unreached = check_against_source(image, core, programs, compiled, max_cycles, wipe)
+    unreached = check_against_source(image, core, programs, compiled, max_cycles, wiping)
     warnings = [*checked.warnings, *unreached]
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )
     recipe.curves = list(compiled.curves)
-    recipe.wiping = [
-        entry.name
-        for entry, each in zip(image.entries, programs, strict=True)
-        if (wipe or each.routine.wipes) and any(port.secret for port in entry.inputs)
-    ]
+    recipe.wiping = wiping
     given = parameter_texts(parameters or {})
     curve_file = names[checked.curve.declaration.span.source]
     recipe.source = SourceRecord(
         names[main], curve_file, checked.curve.name, given, detours(checked.uses, names)
     )
-    if wipe and not any(port.secret for entry in image.entries for port in entry.inputs):
+    if wipe and not wiping:
         message = "--wipe does nothing, because no input is `secret`"
         warnings.append(Diagnostic(message, severity="warning"))
     if compiled.lower_bound:
@@ -150,6 +151,14 @@ def build(
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
     made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
     return Rom(Contents(image, made, texts, surveyor=core))
+
+
+def _wipes(routine: "Routine", wipe: bool | None) -> bool:
+    """A routine wipes only if asked to, since its caller goes on with what is in memory."""
+    if not routine.is_program:
+        return bool(wipe and routine.inputs)
+    has_secret = any(parameter.secret for parameter in routine.inputs)
+    return has_secret and (routine.wipes or wipe is not False)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

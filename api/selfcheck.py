@@ -1,6 +1,6 @@
 """Runs the assembled words against the interpreter of the source, on one data memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
 
@@ -30,10 +30,10 @@ def check_against_source(
     programs: Sequence[Program],
     compiled: Compiled,
     max_cycles: int,
-    wipe: bool,
+    wiping: Collection[str],
 ) -> list[Diagnostic]:
     """Raises `InternalError` at the first difference, and warns of what it could not reach."""
-    check = partial(_check_entry, image, core, compiled, max_cycles, wipe)
+    check = partial(_check_entry, image, core, compiled, max_cycles, wiping)
     return [warning for warnings in map(check, image.entries, programs) for warning in warnings]
 
 
@@ -42,7 +42,7 @@ def _check_entry(
     core: Core,
     compiled: Compiled,
     max_cycles: int,
-    wipe: bool,
+    wiping: Collection[str],
     entry: Entry,
     program: Program,
 ) -> list[Diagnostic]:
@@ -59,7 +59,7 @@ def _check_entry(
     wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
     usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (compiled.operations or _OPERATIONS))
     is_long = estimate > _SMALL_PROGRAM_CYCLES or (compiled.operations or 0) > _SMALL_PROGRAM_STEPS
-    leftovers = Leftovers(image, core, entry, program.routine, wipe)
+    leftovers = Leftovers(image, core, entry, program.routine, entry.name in wiping)
     for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
         is_extra = number >= usual_jobs and is_long
         if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:

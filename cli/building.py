@@ -53,7 +53,12 @@ from .progress import search_display
 )
 @option("--reserve", multiple=True, metavar="PLACES", help="Leave these alone, as in A0..A7,B3.")
 @option("--reserve-levels", default=0, metavar="N", help="Leave so many return levels to callers.")
-@option("--wipe", is_flag=True, help="Clear the secrets from data memory on every exit.")
+@option(
+    "--wipe/--no-wipe",
+    default=None,
+    help="Clear data memory on every exit.",
+    show_default="programs with a secret do",
+)
 @option("--any-curve", is_flag=True, help="Keep all that depends on the curve in data memory.")
 @option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
 @options.overrides

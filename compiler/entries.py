@@ -18,6 +18,7 @@ from .ir import Function
 from .lowering import checks_inputs, lower
 from .printing import ir_text
 from .ranges import Range
+from .rejections import check_rejections
 from .request import Request
 from .secrecy import infer_secrecy
 
@@ -35,7 +36,8 @@ def analyse(
     def analysed(shares: bool) -> Function:
         main = lower(routines, field, traits, shares)
         pairs = zip(main.inputs, inputs, strict=True)
-        infer_secrecy(main, [value for value, port in pairs if port.secret])
+        secrets = infer_secrecy(main, [value for value, port in pairs if port.secret])
+        check_rejections(main, secrets)
         lowered = ir_text(main) if request.observe is not ignore else ""
         main = legalise_integers(remove_dead_code(main, True), field, traits, ranges)
         request.observe("lower", lambda: lowered)
@@ -54,8 +56,7 @@ def _interface(routine: t.Routine, field: Field, traits: Traits, request: Reques
     outputs = list(_ports(routine.outputs, field, traits, checked=False))
     if is_routine := not routine.is_program:
         inputs = [replace(port, secret=True) for port in inputs]
-    wipes = (request.wipes or routine.wipes) and any(port.secret for port in inputs)
-    flags = is_routine, is_routine and request.routines_return, wipes
+    flags = is_routine, is_routine and request.routines_return, routine.name in request.wiping
     return Interface(routine.name, routine.span, inputs, outputs, request.file_name, *flags)
 
 

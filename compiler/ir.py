@@ -42,7 +42,7 @@ class Kind(Enum):
     PACK = auto()  # a value for each lane: gives one that all lanes work on in lock-step
     LANE = auto()  # such a value; which lane's to take
     BELOW = auto()  # a; a limit. The compiler must show that 0 <= a < limit
-    REJECT = auto()  # bit
+    REJECT = auto()  # bit; Timing.LEAKY if the source says so
     CHECK = auto()  # bit
     CALL = auto()  # arguments; the Function
     IF = auto()  # bit; its Timing. Two regions, for set and for clear

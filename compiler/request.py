@@ -1,6 +1,6 @@
 """What the user asks of the compiler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ..diagnostics import Source
@@ -20,6 +20,7 @@ class Request:
     scheduling: Scheduling
     placement: Placement
     routines_return: bool
-    wipes: bool
+    wiping: Collection[str]
+    """The entries that clear data memory on every exit."""
     any_curve: bool
     observe: Observer = ignore

@@ -6,15 +6,15 @@ from ..diagnostics import UserError
 from .ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Value, carried
 
 
-def infer_secrecy(main: Function, secret_inputs: Iterable[Value]) -> None:
-    """Marks the operations in place."""
+def infer_secrecy(main: Function, secret_inputs: Iterable[Value]) -> dict[Operand, Value]:
+    """Marks the operations in place. Gives each secret value, with an input that it depends on."""
     analysis = _Secrecy({value: value for value in secret_inputs})
     while True:
         known = len(analysis.source_of)
         for function in main.with_callees():
             analysis.visit(function.body, None)
         if len(analysis.source_of) == known:
-            return
+            return analysis.source_of
 
 
 class _Secrecy:

@@ -126,8 +126,9 @@ class _TreeBuilder(Transformer[Token, Any]):
         condition, body = parts
         return s.While(keyword.span.to(condition.span), condition, body, bool(leaky))
 
-    def reject(self, keyword: Located, _: Token | None, condition: s.Expression | None) -> s.Node:
-        return s.Reject(keyword.span.to((condition or keyword).span), condition)
+    def reject(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.Reject:
+        _, condition = parts
+        return s.Reject(keyword.span.to((condition or keyword).span), condition, bool(leaky))
 
     def check(self, keyword: Located, condition: s.Expression) -> s.Check:
         return s.Check(keyword.span.to(condition.span), condition)

@@ -27,12 +27,19 @@ class StatementChecker(ExpressionChecker):
         self._changed: list[str] = []
         self._depth = 0
         self._loops = 0
+        self._is_leaky = False
 
     def block(self, nodes: list[s.Statement]) -> t.Block:
         self._depth += 1
         if self._depth > limits.NESTING and nodes:
             raise limits.too_deep(nodes[0].span)
-        block = [statement for node in nodes for statement in self._statement(node)]
+        block: t.Block = []
+        was_leaky = self._is_leaky
+        for node in nodes:
+            is_marked = isinstance(node, s.If | s.For | s.While | s.Reject) and node.leaky
+            self._is_leaky = was_leaky or is_marked
+            block += self._statement(node)
+        self._is_leaky = was_leaky
         self._depth -= 1
         return block
 
@@ -78,7 +85,7 @@ class StatementChecker(ExpressionChecker):
                 self.rejects = True
                 always = t.Constant(node.span, BIT, 1)
                 condition = self.typed(node.condition, BIT) if node.condition else always
-                return [t.Reject(node.span, condition)]
+                return [t.Reject(node.span, condition, self._is_leaky)]
             case s.Check():
                 return [t.Check(node.span, self.typed(node.condition, BIT))]
             case s.Ordered():
@@ -161,7 +168,9 @@ class StatementChecker(ExpressionChecker):
         if isinstance(condition, t.Constant):
             return self.block(node.then if condition.value else node.otherwise)
         if not node.otherwise and _only_rejects(node.then):
-            return self._statement(s.Reject(node.span, node.condition))
+            (reject,) = self.block(node.then)
+            assert isinstance(reject, t.Reject)
+            return [replace(reject, span=node.span, condition=condition)]
         before, first_change = self.scope, len(self._changed)
         arms: list[t.Block] = []
         ends: list[Scope] = []

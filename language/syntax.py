@@ -115,6 +115,7 @@ class While(Node, frozen=True):
 
 class Reject(Node, frozen=True):
     condition: Expression | None
+    leaky: bool
 
 
 class Check(Node, frozen=True):

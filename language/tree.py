@@ -151,6 +151,8 @@ class While(Node, frozen=True):
 
 class Reject(Node, frozen=True):
     condition: Expression
+    leaky: bool
+    """The source says so of it, or of a statement around it in the same routine."""
 
 
 class Check(Node, frozen=True):

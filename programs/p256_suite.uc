@@ -5,7 +5,7 @@
 
 use library.hamburg_ladder
 
-wiping program ecdh(secret k: scalar[L], x: field = G.x, y: field = G.y)
+program ecdh(secret k: scalar[L], x: field = G.x, y: field = G.y)
     -> (qx: field) on weierstrass
     ensures qx == (k * (x, y)).x
 {
@@ -13,7 +13,7 @@ wiping program ecdh(secret k: scalar[L], x: field = G.x, y: field = G.y)
     qx, _ = hamburg_ladder(k, x, y)
 }
 
-wiping program ecdsa_sign_point(secret k: scalar[L]) -> (qx: field, qy: field) on weierstrass
+program ecdsa_sign_point(secret k: scalar[L]) -> (qx: field, qy: field) on weierstrass
     ensures (qx, qy) == k * G
 {
     reject if k >= n

@@ -119,7 +119,7 @@ formula respond(failed: bit, alarm: bit) -> (alarm: bit)
 {
     if policy == stop or policy == erase {
         ordered {
-            reject if failed
+            leaky reject if failed          # its time shows which check saw the fault
         }
     } else {
         alarm = failed or alarm

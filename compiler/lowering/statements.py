@@ -41,7 +41,7 @@ class StatementLowering(ExpressionLowering):
                 case t.While():
                     self._while(statement)
                 case t.Reject():
-                    self._reject(self._condition(statement))
+                    self._reject(self._condition(statement), statement.leaky)
                 case t.Check():
                     self.append(Kind.CHECK, [self._condition(statement)])
                 case t.Ordered():

@@ -11,7 +11,7 @@ from ..backend import Traits
 
 def checks_inputs(entry: t.Routine, traits: Traits) -> bool:
     """Whether it rejects a value outside its type."""
-    return entry.is_program and entry.rejects and traits.can_branch
+    return entry.is_program and traits.can_branch
 
 
 class TreeSurvey:

@@ -7,7 +7,7 @@ from ...fields import Field
 from ...language import types
 from ...language.types import filled
 from ..building import Builder
-from ..ir import Const, Kind, Operand, Type, bit, integer, made_by
+from ..ir import Const, Kind, Operand, Timing, Type, bit, integer, made_by
 
 
 def ir_type(type: types.Type) -> Type:
@@ -87,10 +87,8 @@ class ValueBuilder(Builder):
             members[number] = self._select(chosen, changed, whole[number])
         return tuple(members)
 
-    def _reject(self, condition: Operand) -> None:
-        if either := made_by(condition, Kind.OR):
-            for part in either.operands:
-                self._reject(part)
-        elif condition != bit(0):
+    def _reject(self, condition: Operand, leaky: bool = False) -> None:
+        if condition != bit(0):
             self._grow(1)
-            self.append(Kind.REJECT, [condition], kept=self.keeping)
+            timing = Timing.LEAKY if leaky else None
+            self.append(Kind.REJECT, [condition], detail=timing, kept=self.keeping)

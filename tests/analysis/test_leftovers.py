@@ -12,7 +12,7 @@ formula step(u: field, v: field) -> (r: field) {
 }
 program main(secret u: field, v: field) -> (r: field) { r = step(u^3, v) }
 """
-NEVER = property(lambda _: False, lambda *_: None)
+NEVER = property(lambda _: (), lambda *_: None)
 FAMILIES = {
     "dualfield": {"curve": TOY},
     "kummer-a4-w68": {"curve": "gaudry_schost"},
@@ -29,7 +29,7 @@ def build(request, write):
 @pytest.mark.parametrize("entry", [{"program": "main"}, {"routine": "step"}])
 def test_a_rom_that_does_not_wipe(build, monkeypatch, entry):
     build(wipe=True, **entry)
-    monkeypatch.setattr("ucurve.compiler.request.Request.wipes", NEVER, raising=False)
+    monkeypatch.setattr("ucurve.compiler.request.Request.wiping", NEVER, raising=False)
     with pytest.raises(api.InternalError, match="is not wiped"):
         build(wipe=True, **entry)
 

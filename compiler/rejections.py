@@ -1,0 +1,142 @@
+"""Keeps the time at which a job is rejected from telling a secret.
+
+A `reject` stops the run at once. Its status shows that some condition held, and its time shows
+which. So a `reject` that depends on a secret must be the last that can stop a job, must not stand
+in a loop, and is decided by a single branch. There are two exceptions: one that is marked `leaky`,
+and a range check of an input, which shows only that the input is not valid.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from ..diagnostics import UserError
+from .ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Timing, Value, bit, made_by
+
+_COMPARISONS = {Kind.EQUAL, Kind.GREATER}
+_CONNECTIVES = {Kind.NOT, Kind.AND, Kind.OR}
+_HINT = (
+    "use `check`, which takes the same time either way, or gather the conditions in a bit and "
+    "reject once, last; to accept the leak, write `leaky reject`"
+)
+
+
+def check_rejections(main: Function, secrets: Mapping[Operand, Value]) -> None:
+    """Refuses a leak. Then splits each `reject if a or b` in two, where that shows no secret.
+
+    `secrets` has, for each secret value, an input that it depends on.
+    """
+    analysis = _Rejections(secrets)
+    for entry in main.entries:
+        analysis.visit(entry, set(entry.params), steering=None, earlier=None)
+    for function in main.with_callees():
+        _split(function.body, analysis.secret_rejects)
+
+
+class _Rejections:
+    def __init__(self, secrets: Mapping[Operand, Value]) -> None:
+        self._secrets = secrets
+        self.secret_rejects: dict[Op, Value] = {}
+        """The rejects that depend on a secret, each with an input to blame."""
+
+    def visit(
+        self, block: Block, inputs: set[Value], steering: Value | None, earlier: Op | None
+    ) -> Op | None:
+        """Gives a secret reject that a run may have passed by the end of the block.
+
+        `earlier` is such a reject before it. `inputs` are the values that are the entry's inputs,
+        and `steering` is the secret behind the balanced `if` around the block.
+        """
+        for op in block.ops:
+            if op.kind is Kind.REJECT:
+                earlier = self._reject(op, inputs, steering, earlier)
+            elif op.kind is Kind.IF:
+                earlier = self._branch(op, inputs, steering, earlier)
+            elif op.kind in LOOPS:
+                inner = self.visit(op.regions[0], inputs, steering, earlier)
+                if inner and inner is not earlier:
+                    raise self._leak(inner, "in which round it stopped the job")
+            elif op.kind is Kind.CALL:
+                pairs = zip(op.detail.body.params, op.operands, strict=True)
+                passed = {param for param, argument in pairs if _is_input(argument, inputs)}
+                earlier = self.visit(op.detail.body, passed, steering, earlier)
+        return earlier
+
+    def _reject(
+        self, op: Op, inputs: set[Value], steering: Value | None, earlier: Op | None
+    ) -> Op | None:
+        parts = _alternatives(op.operands[0])
+        others = [part for part in parts if not self._is_range_check(part, inputs)]
+        if not others and not steering:
+            return earlier
+        secret = steering or next((self._secrets[x] for x in others if x in self._secrets), None)
+        if earlier:
+            raise self._leak(earlier, f"whether it or the one at {op.span} stopped the job")
+        if secret and op.detail is not Timing.LEAKY:
+            self.secret_rejects[op] = secret
+            return op
+        return None
+
+    def _branch(
+        self, op: Op, inputs: set[Value], steering: Value | None, earlier: Op | None
+    ) -> Op | None:
+        if op.detail is not Timing.BALANCED:
+            ends = [self.visit(arm, inputs, steering, earlier) for arm in op.regions]
+            return next((end for end in ends if end is not earlier), earlier)
+        # Two secrets may take different arms, so the rejects of both are compared.
+        for arm in op.regions:
+            earlier = self.visit(arm, inputs, steering or self._secrets[op.operands[0]], earlier)
+        return earlier
+
+    def _is_range_check(self, condition: Operand, inputs: set[Value]) -> bool:
+        """Whether the condition only compares secret inputs with constants."""
+        pending = [condition]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Const) or not part.op or part not in self._secrets:
+                return False
+            if part.op.kind in _CONNECTIVES:
+                pending += part.op.operands
+            elif part.op.kind in _COMPARISONS:
+                values = [x for x in part.op.operands if isinstance(x, Value)]
+                if len(values) != 1 or not _is_input(values[0], inputs):
+                    return False
+            else:
+                return False
+        return True
+
+    def _leak(self, reject: Op, what: str) -> UserError:
+        secret = self.secret_rejects[reject].name
+        message = f"the secret `{secret}` steers this `reject`, so the run time would reveal {what}"
+        return UserError(message, reject.span, _HINT)
+
+
+def _is_input(operand: Operand, inputs: set[Value]) -> bool:
+    if conversion := made_by(operand, Kind.TO_FIELD):
+        operand = conversion.operands[0]
+    return operand in inputs
+
+
+def _alternatives(condition: Operand) -> Iterator[Operand]:
+    """The sides of an `or`, from left to right."""
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if either := made_by(part, Kind.OR):
+            pending += reversed(either.operands)
+        elif part != bit(0):
+            yield part
+
+
+def _split(block: Block, unsplit: Mapping[Op, Value]) -> None:
+    """A branch for each side of an `or` is cheaper than computing the bit."""
+    ops: list[Op] = []
+    for op in block.ops:
+        for region in op.regions:
+            _split(region, unsplit)
+        parts = list(_alternatives(op.operands[0])) if op.kind is Kind.REJECT else []
+        if parts and op not in unsplit:
+            op.operands = parts[:1]
+            ops.append(op)
+            ops += [Op(Kind.REJECT, [p], [], op.span, op.detail, kept=op.kept) for p in parts[1:]]
+        else:
+            ops.append(op)
+    block.ops = ops
