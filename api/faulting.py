@@ -18,7 +18,7 @@ from ..analysis.faults.campaign import (
     merged,
 )
 from ..analysis.faults.lab import Lab, Trial
-from ..analysis.faults.models import MODELS
+from ..analysis.faults.models import MODEL_NAMES, MODELS
 from ..analysis.faults.reference import Moment
 from ..diagnostics import UserError
 from ..simulator import Result
@@ -47,7 +47,9 @@ class ModelReport:
 
     def position(self, moment: Moment) -> str:
         """As `replay` takes it."""
-        return f"{self.model}@" + f"{moment.stage + 1}:" * self.is_split + str(moment.cycle)
+        if self.is_split:
+            return f"{self.model}@{moment.stage + 1}:{moment.cycle}"
+        return f"{self.model}@{moment.cycle}"
 
     def record(self) -> dict[str, Any]:
         def first(count: Count) -> dict[str, str]:
@@ -87,6 +89,8 @@ class Replay:
     trial: Trial
     line: Line
     expected: Result
+    second_line: Line | None = None
+    """Where a double's second fault struck."""
 
     @property
     def is_finding(self) -> bool:
@@ -101,9 +105,12 @@ def inject_faults(
     workers: Workers,
     progress: Progress | None = None,
 ) -> FaultReport:
-    """Inject each model, or else all, at every position or at `sample` of them; save the counts."""
+    """Inject each model, or else all the single faults, at every position or at `sample` of them.
+
+    The counts are saved, unless the job has a secret that the user gave.
+    """
     names = [models] if isinstance(models, str) else models
-    chosen = list(dict.fromkeys(model_called(name, MODELS, "fault") for name in names))
+    chosen = list(dict.fromkeys(model_called(name, MODEL_NAMES, "fault") for name in names))
     if sample is not None and sample < 1:
         raise UserError(f"a sample cannot have {sample} positions", hint="give 1 or more")
     subject = experiment.subject
@@ -115,8 +122,11 @@ def inject_faults(
             raise UserError(problem, hint=reason)
         experiment.warn(f"{problem}: {reason}")
 
+    # Counts, positions and the campaign's identity all depend on the job's secrets, so that any of
+    # them would confirm a guess.
+    may_keep = not subject.given_secrets
     journal = None
-    if experiment.folder:
+    if experiment.folder and may_keep:
         path = experiment.folder / FOLDER / f"faults-{campaign.identity[:8]}.journal"
         journal = Journal(path, campaign.identity, Tally, experiment.warn)
     tally = run_campaign(campaign, {}, merged, workers, journal, progress)
@@ -129,7 +139,7 @@ def inject_faults(
         by_line = dict(sorted(lines.items()))
         reports[model] = ModelReport(model, positions, by_line, bool(subject.splitting))
     reference = campaign.lab.reference
-    records = [each.summary() for each in reports.values()]
+    records = [each.summary() for each in reports.values()] if may_keep else []
     experiment.save("faults", {"sample": sample, "bit": bit, "models": records})
     return FaultReport(experiment.name, reference.result.status, reference.cycles, reports)
 
@@ -139,7 +149,7 @@ def replay_fault(experiment: Experiment, position: str, bit: int | None = None) 
     if not (match := _POSITION.fullmatch(position.strip())):
         hint = "write it as a campaign prints it, like random@1234"
         raise UserError(f"`{position[:60]}` is not MODEL@CYCLE", hint=hint)
-    model = model_called(match[1], MODELS, "fault")
+    model = model_called(match[1], MODEL_NAMES, "fault")
     wanted = Moment(int(match[2] or 1) - 1, int(match[3]))
     lab = Lab(experiment.subject, _checked(bit, experiment))
     in_stage = [each for each in lab.positions([model]) if each.stage == wanted.stage]
@@ -148,8 +158,12 @@ def replay_fault(experiment: Experiment, position: str, bit: int | None = None) 
         if nearest := min(in_stage, key=lambda p: abs(p.cycle - wanted.cycle), default=None):
             hint = f"the nearest is in cycle {nearest.cycle}; {hint}"
         raise UserError(f"there is no position {match[0]}", hint=hint)
-    trials = map(lab.trial, found)
-    return [Replay(each, experiment.line(each.address), lab.reference.result) for each in trials]
+    replays: list[Replay] = []
+    for trial in map(lab.trial, found):
+        line = experiment.line(trial.address)
+        second_line = experiment.line(trial.second.address) if trial.second else None
+        replays.append(Replay(trial, line, lab.reference.result, second_line))
+    return replays
 
 
 def _checked(bit: int | None, experiment: Experiment) -> int | None:

@@ -17,6 +17,7 @@ from .printing import print_table
 from .progress import campaign_display
 
 if TYPE_CHECKING:
+    from ..api.experiments import Line
     from ..api.faulting import FaultReport, ModelReport, Replay
 
 _HEADINGS = {
@@ -37,8 +38,8 @@ _DEFAULTS = {"seed": 0, "max_cycles": limits.MAX_CYCLES}
     "models",
     multiple=True,
     metavar="MODEL",
-    help="flip, stuck, zero, random, skip, key, swap or constant.",
-    show_default="all",
+    help="flip, stuck, zero, random, skip, key, swap, constant; or permanent or double.",
+    show_default="all but those two",
 )
 @option(
     "--sample",
@@ -143,15 +144,25 @@ def _list(report: "ModelReport", kind: str, most: int | None) -> str | None:
 def _report_replay(replay: "Replay", as_json: bool) -> None:
     trial, line, expected = replay.trial, replay.line, replay.expected
     result, (keys, harm) = trial.result, trial.witness or ({}, None)
+    second, second_line = trial.second, replay.second_line
     if as_json:
         record = line.record() | {"address": trial.address, "fault": trial.strike.description}
         record |= {"outcome": trial.outcome, "safe": bool(harm), "error": trial.broken_rule}
         record |= {"status": result and result.status, "outputs": result and _hex(result.outputs)}
-        print(json.dumps(record | {"expected": _hex(expected.outputs)}))
+        record["expected"] = _hex(expected.outputs)
+        if second and second_line:
+            record["second"] = second_line.record() | {
+                "address": second.address,
+                "cycle": second.position.cycle,
+                "fault": second.strike.description,
+            }
+        print(json.dumps(record))
         return
-    place = f"cycle {trial.position.cycle:,}, address {trial.address}"
-    print(printable(place + f", {line}: {line.excerpt}" * bool(line.file)))
+    print(_place(trial.position.cycle, trial.address, line))
     print(trial.strike.description)
+    if second and second_line:
+        print("and in " + _place(second.position.cycle, second.address, second_line))
+        print(second.strike.description)
     if not result:
         rule = trial.broken_rule
         print(f"hung (undefined): {rule}" if rule else "hung: it does not stop")
@@ -164,6 +175,11 @@ def _report_replay(replay: "Replay", as_json: bool) -> None:
     if harm:
         others = " ".join(map("=".join, _hex(keys).items()))
         print(printable(f"a safe error: with {others}, the same fault in this cycle is {harm}"))
+
+
+def _place(cycle: int, address: int, line: "Line") -> str:
+    place = f"cycle {cycle:,}, address {address}"
+    return printable(f"{place}, {line}: {line.excerpt}" if line.file else place)
 
 
 def _hex(values: Mapping[str, int]) -> dict[str, str]:

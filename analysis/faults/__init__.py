@@ -1,1 +1,1 @@
-"""Single faults in a simulated run: what each does to the result, and what it gives away."""
+"""Faults in a simulated run: what each does to the result, and what it gives away."""

@@ -46,7 +46,11 @@ def merged(total: Tally, part: Tally) -> Tally:
 
 
 def kinds_of(trial: Trial) -> list[str]:
-    return [trial.outcome, *[SAFE] * bool(trial.witness), *[UNDEFINED] * bool(trial.broken_rule)]
+    if trial.witness:
+        return [trial.outcome, SAFE]
+    if trial.broken_rule:
+        return [trial.outcome, UNDEFINED]
+    return [trial.outcome]
 
 
 class FaultCampaign:

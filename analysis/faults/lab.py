@@ -1,17 +1,19 @@
-"""Injects one fault at a time, and judges what comes of it."""
+"""Injects faults into one run at a time, and judges what comes of it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...isa.refusals import Fault
 from ...simulator import Result, probe_for
 from ...simulator.fetching import Endless
-from ...simulator.probing import Place
+from ...simulator.probing import Place, Step
 from ..subjects import Job, Subject
-from .models import MODELS, Bench, Strike
+from .models import DOUBLE, MODELS, PERMANENT, Bench, Strike
+from .permanent import FirstUse, StuckBit, first_uses
 from .reference import Reference
 from .secrecy import follow_secrets
 
@@ -19,6 +21,7 @@ Outcome = Literal["detected", "harmless", "silent", "hung"]
 
 _OTHER_KEYS = 4
 _MOST_DRAWS = 32
+_BROKEN = Strike("the instruction breaks a rule of the machine")
 
 
 class Position(NamedTuple):
@@ -26,6 +29,13 @@ class Position(NamedTuple):
     stage: int
     cycle: int
     variant: int
+
+
+class SecondFault(NamedTuple):
+    position: Position
+    """Its cycle is one of the run that the first fault has changed."""
+    address: int
+    strike: Strike
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,11 @@ class Trial:
     """The simulator could not go on. Hardware would, so the outcome is not really known."""
     witness: tuple[Job, Outcome] | None = None
     """For a safe error: other keys, with which the same fault in the same cycle does harm."""
+    second: SecondFault | None = None
+
+    @property
+    def is_chance(self) -> bool:
+        return self.strike.is_chance or bool(self.second and self.second.strike.is_chance)
 
 
 class Lab:
@@ -52,7 +67,40 @@ class Lab:
         self.reference = self._reference(subject.job())
 
     def positions(self, models: Sequence[str]) -> Iterator[Position]:
-        """Every one, in the order of time. No trial may come between them."""
+        """Every one; those of a model in the order of time. No trial may come between them."""
+        if PERMANENT in models:
+            for stage, uses in enumerate(self._first_uses):
+                for cycle, use in uses.items():
+                    for index, cell in enumerate(use.cells):
+                        if self._bench(stage).has_bit(cell):
+                            yield Position(PERMANENT, stage, cycle, 2 * index)
+                            yield Position(PERMANENT, stage, cycle, 2 * index + 1)
+        singles = [name for name in MODELS if name in models or DOUBLE in models]
+        if singles:
+            for position in self._single_positions(singles):
+                if position.model in models:
+                    yield position
+                if DOUBLE in models:
+                    yield _as_double(position)
+
+    def trial(self, position: Position) -> Trial:
+        if position.model == PERMANENT:
+            attempt = partial(self._attempt_permanent, position)
+        elif position.model == DOUBLE:
+            attempt = partial(self._attempt, position, self._pair(position))
+        else:
+            attempt = partial(self._attempt, position, [position])
+        trial = attempt(self.reference)
+        assert trial
+        if trial.outcome == "harmless" and not trial.is_chance:
+            for other in self._others:
+                again = attempt(other)
+                if again and again.outcome != "harmless":
+                    keys = {name: other.job[name] for name in self.subject.keys}
+                    return replace(trial, witness=(keys, again.outcome))
+        return trial
+
+    def _single_positions(self, models: Sequence[str]) -> Iterator[Position]:
         probe = self._probe
         for number, stage in enumerate(self.reference.stages):
             probe.restore(stage.start)
@@ -68,32 +116,90 @@ class Lab:
                         for variant in model.variants(step, self._bench(number)):
                             yield Position(name, number, step.cycle, variant)
 
-    def trial(self, position: Position) -> Trial:
-        trial = self._attempt(self.reference, position)
-        assert trial
-        if trial.outcome == "harmless" and not trial.strike.is_chance:
-            for other in self._others:
-                again = self._attempt(other, position)
-                if again and again.outcome != "harmless":
-                    keys = {name: other.job[name] for name in self.subject.keys}
-                    return replace(trial, witness=(keys, again.outcome))
-        return trial
-
-    def _attempt(self, reference: Reference, position: Position) -> Trial | None:
-        """None if that run has no such position."""
-        name, stage, cycle, variant = position
-        step = reference.stages[stage].seek(cycle)
-        model, bench = MODELS[name], self._bench(stage)
-        if not step or variant not in model.variants(step, bench):
+    def _attempt(
+        self, position: Position, faults: Sequence[Position], reference: Reference
+    ) -> Trial | None:
+        """A run with one or two single faults. None if it has no position for the first."""
+        first, *later = faults
+        step = reference.stages[first.stage].seek(first.cycle)
+        if not step or not self._can_strike(first, step):
             return None
-        strike = Strike("the instruction breaks a rule of the machine")
+        trial = Trial(position, step.address, _BROKEN, "hung", None)
         try:
-            strike = model.inject(step, variant, bench, self.subject.random(*position))
-            result = reference.finish(stage)
-        except Fault as fault:
-            rule = None if isinstance(fault, Endless) else str(fault)
-            return Trial(position, step.address, strike, "hung", None, rule)
-        return Trial(position, step.address, strike, _judged(result, reference.result), result)
+            trial = replace(trial, strike=self._inject(first, step))
+            for fault in later:
+                step = self._step_from(fault.cycle)
+                if step and self._can_strike(fault, step):
+                    trial = replace(trial, second=SecondFault(fault, step.address, _BROKEN))
+                    strike = self._inject(fault, step)
+                    trial = replace(trial, second=SecondFault(fault, step.address, strike))
+            return _judged(trial, reference.finish(first.stage), reference.result)
+        except Fault as error:
+            return _stopped(trial, error)
+
+    def _attempt_permanent(self, position: Position, reference: Reference) -> Trial:
+        use = self._first_uses[position.stage][position.cycle]
+        index, level = divmod(position.variant, 2)
+        cell = use.cells[index]
+        bit = self._bench(position.stage).chosen_bit(cell, self.subject.random(*position))
+        strike = Strike(f"bit {bit} of {cell} is stuck at {level} for the whole job")
+        trial = Trial(position, use.address, strike, "hung", None)
+        stuck = StuckBit(self._probe, cell, bit, level)
+        try:
+            result = reference.repeat(reference.datapath_of(position.stage), stuck.run_until)
+        except Fault as error:
+            return _stopped(trial, error)
+        return _judged(trial, result, reference.result)
+
+    def _pair(self, position: Position) -> list[Position]:
+        """A double's first fault, and a second that is drawn from what that leaves of the run.
+
+        A second fault that came after a failed check had stopped the run would be wasted. There is
+        none if the first leaves no instruction to strike.
+        """
+        first, probe = _first_of(position), self._probe
+        stage, random = self.reference.stages[first.stage], self.subject.random(*position)
+        step = stage.seek(first.cycle)
+        assert step
+        with suppress(Fault):
+            self._inject(first, step)
+            start, struck = probe.cycle, probe.checkpoint()
+            end = stage.end_of_faulty_run()
+            while start < end:
+                probe.restore(struck)
+                cycle = random.randrange(start, end)
+                if step := self._step_from(cycle):
+                    return [first, random.choice(self._faults_at(step, first.stage))]
+                end = cycle
+        return [first]
+
+    def _faults_at(self, step: Step, stage: int) -> list[Position]:
+        return [
+            Position(name, stage, step.cycle, variant)
+            for name, model in MODELS.items()
+            for variant in model.variants(step, self._bench(stage))
+        ]
+
+    def _step_from(self, cycle: int) -> Step | None:
+        """Stand before the first instruction that begins in that cycle or later."""
+        probe = self._probe
+        probe.run_until(cycle)
+        if probe.has_ended:
+            return None
+        before, step = probe.checkpoint(), probe.step()
+        probe.restore(before)
+        return step
+
+    def _can_strike(self, fault: Position, step: Step) -> bool:
+        return fault.variant in MODELS[fault.model].variants(step, self._bench(fault.stage))
+
+    def _inject(self, fault: Position, step: Step) -> Strike:
+        bench, random = self._bench(fault.stage), self.subject.random(*fault)
+        return MODELS[fault.model].inject(step, fault.variant, bench, random)
+
+    @cached_property
+    def _first_uses(self) -> list[dict[int, FirstUse]]:
+        return first_uses(self.reference, self._probe)
 
     @cached_property
     def _others(self) -> list[Reference]:
@@ -119,7 +225,22 @@ class Lab:
         return Bench(probe, probe.presets - inputs, field and field.size, self._bit)
 
 
-def _judged(result: Result, expected: Result) -> Outcome:
+def _as_double(first: Position) -> Position:
+    """A double fault has the position of its first, whose model goes into the variant."""
+    variant = first.variant * len(MODELS) + list(MODELS).index(first.model)
+    return first._replace(model=DOUBLE, variant=variant)
+
+
+def _first_of(double: Position) -> Position:
+    variant, index = divmod(double.variant, len(MODELS))
+    return double._replace(model=list(MODELS)[index], variant=variant)
+
+
+def _judged(trial: Trial, result: Result, expected: Result) -> Trial:
     if (result.status, result.outputs) == (expected.status, expected.outputs):
-        return "harmless"
-    return "silent" if result.status == "ok" else "detected"
+        return replace(trial, outcome="harmless", result=result)
+    return replace(trial, outcome="silent" if result.status == "ok" else "detected", result=result)
+
+
+def _stopped(trial: Trial, error: Fault) -> Trial:
+    return replace(trial, broken_rule=None if isinstance(error, Endless) else str(error))

@@ -157,3 +157,7 @@ MODELS: dict[str, Model] = {
     "swap": _SwapSignal(),
     "constant": _Constant(),
 }
+"""The single faults, each of which strikes at one instruction. A campaign has these by default."""
+
+PERMANENT, DOUBLE = "permanent", "double"
+MODEL_NAMES = (*MODELS, PERMANENT, DOUBLE)

@@ -2,11 +2,13 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...isa import Entry
+from ...isa.refusals import Fault
 from ...simulator import Result
 from ...simulator.fetching import still_running
 from ...simulator.probing import Checkpoint, Place, Probe, Step
@@ -80,6 +82,14 @@ class Stage:
                 return True
         return False
 
+    def end_of_faulty_run(self) -> int:
+        """Run on from a fault. Gives the cycle in which that run stops, or else this one's."""
+        with suppress(Fault):
+            if self.rejoins():
+                return self.result.cycles
+            self._probe.run_until(self.result.cycles)
+        return min(self._probe.cycle, self.result.cycles)
+
     def _mark_at(self, cycle: int) -> int:
         return bisect_right(self._marks, cycle, key=lambda mark: mark.cycle) - 1
 
@@ -145,27 +155,40 @@ class Reference:
         joining = sum(stage.result.cycles for stage in self.stages[len(self._parts) :])
         return max(part.cycles for part in self._parts) + joining
 
+    def datapath_of(self, stage: int) -> int:
+        """A split's join runs where its first part did."""
+        return stage if stage < len(self._parts) else 0
+
     def finish(self, stage: int) -> Result:
         """The job's result, if that stage goes on from where the probe is. Raises `Fault`."""
         if self.stages[stage].rejoins():
             return self.result
+        return self._finish(stage, self._probe.run_until)
+
+    def repeat(self, datapath: int, run_until: Callable[[int], None]) -> Result:
+        """The whole job's result, if `run_until` runs that datapath. Raises `Fault`."""
+        self._probe.restore(self.stages[datapath].start)
+        return self._finish(datapath, run_until)
+
+    def _finish(self, stage: int, run_until: Callable[[int], None]) -> Result:
         results = self._parts[:]
         if stage == len(results):
-            return self._run_out()
-        results[stage] = self._run_out()
+            return self._run_out(run_until)
+        results[stage] = self._run_out(run_until)
         if isinstance(sequel := self._subject.joining(results), Result):
             return sequel
         assert self._subject.splitting
         if stage:
             self._probe.restore(self.stages[0].end)
+            run_until = self._probe.run_until
         self._probe.load_job(self._subject.splitting.join, sequel)
-        return self._run_out()
+        return self._run_out(run_until)
 
-    def _run_out(self) -> Result:
+    def _run_out(self, run_until: Callable[[int], None]) -> Result:
         limit = self._subject.max_cycles
         if self.result.status == "ok":  # a rejected job says nothing of how long the work takes
             limit = min(limit, _PATIENCE * self.cycles)
-        self._probe.run_until(limit)
+        run_until(limit)
         if not self._probe.has_ended:
             raise still_running(limit)
         return self._probe.result()

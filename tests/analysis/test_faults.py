@@ -1,6 +1,10 @@
 """The lab's verdicts, against plain full runs and against what a fault must do."""
 
+import re
+import shutil
+from collections import Counter
 from functools import partial, reduce
+from itertools import product
 
 import pytest
 from specimens import INPUTS, assembled, faults, saved, specimen, subject
@@ -242,3 +246,170 @@ def test_no_corrupted_constant_turns_a_refusal_into_ok(target, refusal, write):
     for bit in (0, 1):
         report = faults(folder, {"x": 3, "y": 3}, models=["constant"], bit=bit)
         assert report.status != "ok" and report.passed
+
+
+def stuck_bit(trial):
+    """The memory, the number, the bit and the level that a permanent fault names."""
+    found = re.match(
+        r"bit (\d+) of (\w+'?)(?:\[(\d+)\])? is stuck at (\d)", trial.strike.description
+    )
+    return found[2], found[3] and int(found[3]), int(found[1]), int(found[4])
+
+
+def forced(value, bit, level):
+    return value & ~(1 << bit) | level << bit
+
+
+def test_a_permanent_fault_hits_the_input_and_every_later_write():
+    folder = assembled(
+        """
+        .curve p256
+        .input x, A1
+        .output r, A1
+        ADD B1, A1, A1
+        ADD A1, B1, A1
+        ADD B1, A1, A1
+        ADD A1, B1, B1
+        END
+        """,
+        "microecc16",
+    )
+
+    def expected(cell, bit, level):
+        def stored(name, value):
+            return forced(value, bit, level) if name == cell else value
+
+        a = stored(("A", 1), 0b1011)
+        a = stored(("A", 1), stored(("B", 1), 2 * a) + a)
+        return stored(("A", 1), 2 * stored(("B", 1), 2 * a))
+
+    for bit in range(4):
+        lab = Lab(Experiment(api.load(folder)._contents, {"x": 0b1011}).subject, bit)
+        found = {stuck_bit(trial): trial for trial in trials(lab, "permanent")}
+        for bank, level in product("AB", (0, 1)):
+            assert found[bank, 1, bit, level].result.outputs == {
+                "r": expected((bank, 1), bit, level)
+            }
+        assert ("A", 46, bit, 0) in found  # the modulus
+
+
+@pytest.mark.parametrize(("name", "memory"), [("power", "data"), ("hello", "s0")])
+def test_every_family_has_permanent_and_double_faults(name, memory):
+    lab = Lab(subject(name))
+    permanent = trials(lab, "permanent")
+    cells = Counter(stuck_bit(trial)[:2] for trial in permanent)
+    assert set(cells.values()) == {2} and memory in {cell[0] for cell in cells}
+    assert "silent" in {trial.outcome for trial in permanent}
+    assert len(list(lab.positions(["double"]))) == len(list(lab.positions(list(MODELS))))
+    doubles = [trial for trial in trials(lab, "double", every=23) if trial.second]
+    assert all(trial.position.cycle < trial.second.position.cycle for trial in doubles)
+    assert len({trial.second.position.model for trial in doubles}) > 2
+
+
+class StuckRegisters(list):
+    """A register file with a stuck bit."""
+
+    def __init__(self, values, number, bit, level):
+        super().__init__(values)
+        self.fault = number, bit, level
+
+    def __getitem__(self, index):
+        number, bit, level = self.fault
+        value = super().__getitem__(index)
+        return forced(value or 0, bit, level) if index == number else value
+
+
+@pytest.mark.thorough
+def test_permanent_faults_against_a_host_with_one_broken_coprocessor():
+    case, stages = subject("ld", "split", k=613, k1=77), set()
+    lab = Lab(case)
+    lab._others = []  # safe errors are not the point here
+    for trial in trials(lab, "permanent", every=3):
+        memory, number, bit, level = stuck_bit(trial)
+        if memory != "r" or not trial.result:
+            continue
+        cores = [core_for(case.image), core_for(case.image)]
+        datapath = cores[trial.position.stage % 2].datapath
+        datapath.registers = StuckRegisters(datapath.registers, number, bit, level)
+        for core in cores:
+            core.run = partial(core.run, listener=lambda event: None)  # command by command
+        system = System(case.image, iter(cores).__next__, 10_000)
+        (plain,) = system.run_split(case.entry, case.splitting, [case.given])
+        if plain.status != "error":  # which it is if the status is no code
+            assert ending(trial.result) == ending(plain)
+            stages.add(trial.position.stage)
+    assert {0, 1} <= stages
+
+
+def test_double_faults_against_plain_runs_of_microecc():
+    lab, compared = Lab(case := subject("hamburg")), 0
+    lab._others = []
+    for trial in trials(lab, "double", every=19):
+        if not trial.second or not trial.result:
+            continue
+        changes = {
+            hit.position.cycle: re.search(r"([AB])\[(\d+)\] gets (\w+)", hit.strike.description)
+            for hit in (trial, trial.second)
+        }
+        if not all(changes.values()):
+            continue
+        core = core_for(case.image)
+
+        def change(event, core=core, changes=changes):
+            if found := changes.get(event.cycle):
+                core.store(Slot("AB".index(found[1]), int(found[2])), int(found[3], 16))
+
+        plain = core.run(case.entry, lab.reference.job, 4 * lab.reference.cycles, change)
+        if plain.status != "error":
+            assert ending(trial.result) == ending(plain)
+            compared += 1
+    assert compared > 30
+
+
+def test_two_faults_get_past_a_comparison_that_no_single_one_does():
+    folder = assembled(
+        """
+        .curve p256
+        .input x, A1
+        .output r, B1
+        .status A3
+                MOV  A3, #0
+                MUL  B1, A1, A1
+                MUL  B2, A1, A1
+                CEQ  B1, B2
+                JF   stop
+                MOV  A3, #1
+        stop:   END
+        """,
+        "microecc16",
+    )
+    singles = faults(folder, {"x": 12}).models
+    assert list(singles) == list(MODELS)
+    assert [name for name in singles if "silent" in singles[name].total.kinds] == ["constant"]
+    experiments = (Experiment(api.load(folder)._contents, {"x": 12}, seed=n) for n in range(8))
+    replays = [each for experiment in experiments for each in replay_fault(experiment, "double@54")]
+    silent = [each for each in replays if each.trial.outcome == "silent"]
+    assert {each.second_line.text.split()[0] for each in silent} & {"CEQ", "JF"}
+
+
+def test_nothing_in_the_build_folder_depends_on_a_given_secret(tmp_path):
+    def files(folder):
+        return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    def history(name, values):
+        """The folder as it is at each step of the campaign, and after it."""
+        folder, seen = tmp_path / name, []
+        shutil.copytree(specimen("hamburg"), folder, ignore=shutil.ignore_patterns("evidence"))
+
+        def interrupt(done, _):
+            if done:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            faults(folder, values, models=["zero"], sample=70, progress=interrupt)
+        seen.append(files(folder))
+        faults(folder, values, models=["zero"], sample=70)
+        return [*seen, files(folder)]
+
+    assert history("one", {"k": 5}) == history("other", {"k": 700})
+    assert any(name.endswith(".journal") for name in history("drawn", {})[0])

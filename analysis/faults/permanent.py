@@ -1,0 +1,63 @@
+"""Permanent stuck-at faults: one bit of one cell has a fixed level for the whole job."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...simulator.probing import Place, Probe
+from .reference import Reference, Stage
+
+
+class FirstUse(NamedTuple):
+    """An instruction, with the cells that no earlier one on its datapath has read or written."""
+
+    address: int
+    cells: Sequence[Place]
+
+
+@dataclass(frozen=True)
+class StuckBit:
+    probe: Probe
+    cell: Place
+    bit: int
+    level: int
+
+    def run_until(self, cycle: int) -> None:
+        """Run as the probe does, but force the bit before the first instruction and after each."""
+        probe = self.probe
+        self._force()
+        while not probe.has_ended and probe.cycle < cycle:
+            probe.run_until(probe.cycle + 1)
+            self._force()
+
+    def _force(self) -> None:
+        value = self.probe.inspect(self.cell)
+        if value >> self.bit & 1 != self.level:
+            self.probe.alter(self.cell, value ^ 1 << self.bit)
+
+
+def first_uses(reference: Reference, probe: Probe) -> list[dict[int, FirstUse]]:
+    """For each stage, the first uses of its cells by cycle."""
+    seen_on_datapath = defaultdict[int, set[Place]](set)
+    return [
+        _first_uses(stage, probe, seen_on_datapath[reference.datapath_of(number)])
+        for number, stage in enumerate(reference.stages)
+    ]
+
+
+def _first_uses(stage: Stage, probe: Probe, seen: set[Place]) -> dict[int, FirstUse]:
+    # The elements of a stream are read too, but they belong to the host.
+    inputs = {probe.place_at(port.location) for port in stage.entry.inputs if port.location}
+    loaded = probe.presets | inputs
+    found: dict[int, FirstUse] = {}
+    probe.restore(stage.start)
+    while not probe.has_ended:
+        step = probe.step()
+        used = [place for place, _ in step.reads if place in loaded] + step.written
+        if step.cycle == 0:
+            used += probe.settings
+        if cells := [place for place in dict.fromkeys(used) if place not in seen]:
+            found[step.cycle] = FirstUse(step.address, cells)
+            seen.update(cells)
+    return found
