@@ -70,7 +70,7 @@ def build(
     from ..compiler import Placement, Request, Scheduling, compile_programs, passes_for
     from ..language import load_programs
     from ..language.frontend import parameter_texts
-    from .schedules import ScheduleStore, text_of
+    from .schedules import ScheduleStore, source_digest, text_of
     from .selfcheck import check_against_source
 
     chosen, listeners = str(level).lower(), dump or {}
@@ -106,7 +106,7 @@ def build(
         machine,
         chosen,
         lambda file: names.get(file, names[main]),
-        Scheduling(store.recall, effort, progress or (lambda *_: None)),
+        Scheduling(store.recall, source_digest(checked), effort, progress or (lambda *_: None)),
         placement,
         _routines_return(end, bool(routine), machine),
         wiping,

@@ -16,10 +16,13 @@ class _Version(Struct):
 
 
 def decoded(source: Source, type: type[T], format: int, owner: str, name: str, hint: str) -> T:
-    """`owner` is what the format is a version of, and `name` what the file is called."""
+    """`format` is the newest that `type` reads, and `owner` what it is a version of.
+
+    `name` is what the file is called.
+    """
     text = source.text.encode(errors="replace")
     try:
-        if (version := msgspec.json.decode(text, type=_Version).format) != format:
+        if not 1 <= (version := msgspec.json.decode(text, type=_Version).format) <= format:
             message = f"this {owner} is in format {version}, not {format}"
             raise UserError(message, Span(source, 0, 0), "a later format needs a later ucurve")
         return msgspec.json.decode(text, type=type)

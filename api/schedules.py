@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -11,11 +12,14 @@ from msgspec import Struct
 
 from ..compiler import Schedule, ScheduleKey
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
-from ..programs import schedule_files
+from ..language import Program
+from ..programs import prelude_files, schedule_files
 from .documents import decoded
 from .replacing import replace_file
 
-FORMAT = 1
+FORMAT = 2
+_COMMENT = re.compile(r"#.*")
+_WORD = re.compile(r"\w+|\S")
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -54,15 +58,24 @@ class ScheduleStore:
         self._read_own()
         if self._afresh:
             return None
-        if own := next((schedule for schedule in self._own if schedule.key == key), None):
+        fitting = [schedule for schedule in self._own if schedule.has_graph(key)]
+        fitting.sort(key=lambda schedule: schedule.program != label)
+        fitting += [schedule for schedule in self._own if schedule.has_source(key)]
+        if own := next(iter(fitting), None):
             if reason := objection(own):
                 hint = "restore the file, or search again with --reschedule"
                 raise UserError(f"this schedule cannot be used: {reason}", self._place(own), hint)
+            if not own.has_graph(key):
+                self._notice(
+                    f"`{label}` is built from the operations in {self._path}, since this compiler "
+                    "derives others from the source; --reschedule takes the new ones, and gives "
+                    "the debugger its names"
+                )
             return own
         if self._path:
             self._complain(self._path, label, key)
         shipped = (
-            s for path in schedule_files() for s in _parse(read_source(path)) if s.key == key
+            s for path in schedule_files() for s in _parse(read_source(path)) if s.has_graph(key)
         )
         if (found := next((s for s in shipped if not objection(s)), None)) or not self._locked:
             return found
@@ -70,10 +83,10 @@ class ScheduleStore:
         raise UserError("the build is --locked, but no schedule is stored for it", hint=hint)
 
     def remember(self, schedule: Schedule) -> None:
-        """It takes the place of what the user's file has for that program on that machine."""
+        """Replaces what the user's file has for that program on that machine."""
         schedule.program += self._settings
-        same = [old for old in self._own if old.key == schedule.key]
-        if not self._path or any(old.timetables == schedule.timetables for old in same):
+        same = [old for old in self._own if old.has_graph(schedule.key)]
+        if not self._path or self._locked or any(_covers(old, schedule) for old in same):
             return
         for old in same:
             if old.loop.length < schedule.loop.length:
@@ -81,7 +94,7 @@ class ScheduleStore:
                 self._notice(f"{message} an iteration; it is replaced")
         self._read_own()  # another build may have added to it during the search
         slot = schedule.program, schedule.machine
-        others = [o for o in self._own if (o.program, o.machine) != slot and o.key != schedule.key]
+        others = [o for o in self._own if (o.program, o.machine) != slot]
         replace_file(self._path, text_of([*others, schedule]).encode(), makes_folder=True)
 
     def _read_own(self) -> None:
@@ -120,6 +133,23 @@ class ScheduleStore:
         return Span(self._source, max(start, 0), start + len(schedule.graph))
 
 
+def source_digest(program: Program) -> str:
+    """A digest of what the program was compiled from. Comments and spacing do not count."""
+    built_in = set(prelude_files())
+    texts = [source.text for source in program.sources if source.path not in built_in]
+    words = [_WORD.findall(_COMMENT.sub("", text)) for text in texts]
+    curve = program.curve
+    numbers = {name: hex(value) for name, value in curve.numbers.items()}
+    facts = words, curve.name, hex(curve.field.modulus), numbers, program.parameters
+    return sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _covers(old: Schedule, new: Schedule) -> bool:
+    """Whether a file that has `old` need not be written. One in format 1 stays while it fits."""
+    is_current = old.operations is None or old.has_source(new.key)
+    return is_current and old.timetables == new.timetables
+
+
 def text_of(schedules: Iterable[Schedule]) -> str:
     """Each list of numbers stands on one line."""
     ordered = sorted(
@@ -135,8 +165,12 @@ def is_faster(path: Path, than: Source) -> bool:
         fresh, stored = _parse(than), _parse(read_source(path))
     except UserError:
         return False
-    pace = {s.key: (s.loop.length, s.before.length) for s in fresh}
-    return any(s.key in pace and (s.loop.length, s.before.length) < pace[s.key] for s in stored)
+    return any(
+        (old.loop.length, old.before.length) < (new.loop.length, new.before.length)
+        for old in stored
+        for new in fresh
+        if old.has_graph(new.key) or old.has_source(new.key)
+    )
 
 
 def _parse(source: Source) -> list[Schedule]:

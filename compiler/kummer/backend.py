@@ -5,6 +5,7 @@ from dataclasses import replace
 from textwrap import shorten
 
 from ...diagnostics import Diagnostic, InternalError, UserError, limits
+from ...isa import Port
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
@@ -21,7 +22,7 @@ from .graph import Graph, Part
 from .improving import recalled, searched
 from .linking import link
 from .refusals import cannot
-from .schedule import Schedule
+from .schedule import Schedule, digest
 from .scheduling.bounds import lower_bound
 from .scheduling.problem import Resource
 from .shaping import Shape, Shaper
@@ -78,7 +79,9 @@ class KummerBackend:
             period=first.timetables[Part.LOOP].length if first.graph.rounds else None,
             lower_bound=bound if first.graph.rounds else bound + 1,  # for the END
             schedules=[
-                Schedule.of(d.graph, target, d.timetables) for d in drafts if self._level == "2"
+                Schedule.of(draft.graph, target, self._source_digest(interface), draft.timetables)
+                for draft, interface in zip(drafts, interfaces, strict=True)
+                if self._level == "2"
             ],
             exact_cycles=cycles,
         )
@@ -92,17 +95,25 @@ class KummerBackend:
         shape, draft = self._best_shape(main, interface)
         if observe is not ignore:
             self._shaper.graph(main, shape, interface.inputs, observe)
+        stored = None
+        if self._level == "2":
+            source, recall = self._source_digest(interface), self._scheduling.recall
+            stored = recalled(draft.graph, interface.inputs, target, source, recall)
+        draft = stored or draft
         graph = draft.graph
         warnings += _wiring_warnings(graph)
         bound = lower_bound(problem_of(graph, graph.main_part, target))
-        if self._level == "2" and (stored := recalled(graph, target, self._scheduling.recall)):
-            draft = stored
-        elif self._level == "2" and _INTERRUPTED not in warnings:
+        if self._level == "2" and not stored and _INTERRUPTED not in warnings:
             draft, was_interrupted = searched(draft, bound, self._scheduling)
             warnings += [_INTERRUPTED] * was_interrupted
         if reason := objection(graph, draft.timetables, target):
             raise InternalError(f"the scheduler broke a rule: {reason}")
         return draft, bound
+
+    def _source_digest(self, interface: Interface) -> str:
+        """A digest of all that decides what an entry's graph must compute."""
+        kept = [port.name for port in _kept_inputs(interface)]
+        return digest([self._scheduling.source, interface.name, kept])
 
     def _require_readable_outputs(self, main: Function, interface: Interface) -> None:
         for port, result in zip(interface.outputs, main.body.results, strict=False):
@@ -143,14 +154,19 @@ class KummerBackend:
         return best
 
 
+def _kept_inputs(interface: Interface) -> list[Port]:
+    if not interface.keeps_inputs:
+        return []
+    updated = {port.location or port.name for port in interface.outputs}
+    elements = [port for port in interface.inputs if port.type == "field"]
+    return [port for port in elements if (port.location or port.name) not in updated]
+
+
 def _on_its_own(body: Block, interface: Interface) -> Function:
     """The inputs that must stay follow its outputs."""
-    updated = {port.location or port.name for port in interface.outputs}
+    ports = _kept_inputs(interface)
     kept = [
-        param
-        for param, port in zip(body.params, interface.inputs, strict=True)
-        if interface.keeps_inputs and port.type == "field"
-        if (port.location or port.name) not in updated
+        param for param, port in zip(body.params, interface.inputs, strict=True) if port in ports
     ]
     return Function(interface.name, interface.span, replace(body, results=[*body.results, *kept]))
 

@@ -1,7 +1,9 @@
 """`-O 2`: takes a stored schedule, or searches for a better one than the list scheduler's."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from ...isa import Port
 from ...isa.kummer.target import KummerTarget
 from .audit import objection
 from .dependences import problem_of
@@ -10,20 +12,38 @@ from .graph import Graph, Part
 from .schedule import Recall, Schedule, ScheduleKey, Scheduling
 from .scheduling.bounds import lower_bound
 from .scheduling.search import Search
+from .stored_graph import restored
 
 _EFFORT_WITHOUT_LOOP = 0.25
 _EFFORT_AROUND_LOOP = 0.1
 
 
-def recalled(graph: Graph, target: KummerTarget, recall: Recall) -> Draft | None:
-    def why_not(schedule: Schedule) -> str | None:
-        if reason := objection(graph, schedule.timetables, target):
-            return reason
-        misfit = Draft(graph, target, schedule.timetables).why_not
-        return misfit and misfit.diagnostics[0].message
+def recalled(
+    graph: Graph, ports: Sequence[Port], target: KummerTarget, source: str, recall: Recall
+) -> Draft | None:
+    """A stored schedule. One that was made for other operations than `graph`'s brings its own."""
+    key = ScheduleKey.of(graph, target, source)
 
-    schedule = recall(graph.name, ScheduleKey.of(graph, target), why_not)
-    return schedule and Draft(graph, target, schedule.timetables)
+    def draft(schedule: Schedule) -> Draft:
+        if schedule.has_graph(key) or not schedule.operations:
+            return Draft(graph, target, schedule.timetables)
+        own = restored(schedule.operations.graph, graph.name, graph.span, ports)
+        return Draft(own, target, schedule.timetables)
+
+    def why_not(schedule: Schedule) -> str | None:
+        if schedule.operations and not schedule.operations.is_intact:
+            return "its operations have been edited"
+        candidate = draft(schedule)
+        if reason := objection(candidate.graph, candidate.timetables, target):
+            return reason
+        if not all(
+            p.location and target.holds(p.location) for p in candidate.graph.in_key.values()
+        ):
+            return "it needs a longer key register"
+        return candidate.why_not and candidate.why_not.diagnostics[0].message
+
+    schedule = recall(graph.name, key, why_not)
+    return schedule and draft(schedule)
 
 
 def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, bool]:

@@ -1,4 +1,8 @@
-"""A schedule as it is stored, and the key that says which graph and machine it belongs to."""
+"""A schedule as it is stored, and the digests that say what it belongs to.
+
+Users commit these records. So what goes into a digest is spelt out here, and never taken whole
+from a class that may gain or rename a field.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,32 +15,21 @@ from msgspec import Meta, Struct
 from ...isa.kummer.target import KummerTarget
 from .graph import Cell, Graph, Part
 from .scheduling.problem import Timetable
+from .stored_graph import StoredGraph, stored
 
 Cycle = Annotated[int, Meta(ge=0, le=10_000_000)]
 
 
 class ScheduleKey(NamedTuple):
+    """A stored schedule fits if it has this `machine`, and this `graph` or this `source`."""
+
     graph: str
     machine: str
+    source: str
 
     @staticmethod
-    def of(graph: Graph, target: KummerTarget) -> "ScheduleKey":
-        """Names, constants' values, the number of rounds and the opcodes do not count."""
-        numbers: dict[Cell, int] = {}
-
-        def numbered(cells: tuple[Cell, ...]) -> list[int]:
-            return [numbers.setdefault(cell, len(numbers)) for cell in cells]
-
-        sections = [
-            [
-                (op.kind, op.modes, numbered(op.operands), numbered(op.results), op.epoch, op.kept)
-                for op in section.operations
-            ]
-            for section in graph.sections.values()
-        ]
-        return ScheduleKey(
-            _digest(sections), _digest([target.words_per_slot, target.units, target.cycles])
-        )
+    def of(graph: Graph, target: KummerTarget, source: str) -> "ScheduleKey":
+        return ScheduleKey(_graph_digest(graph), _machine_digest(target), source)
 
 
 class SectionRecord(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -46,25 +39,55 @@ class SectionRecord(Struct, forbid_unknown_fields=True, omit_defaults=True):
     jump: Cycle | None = None
 
 
-class Schedule(Struct, forbid_unknown_fields=True):
+class Operations(Struct, forbid_unknown_fields=True):
+    """What a schedule was made for."""
+
+    source: str
+    checksum: str
+    """The digest of `graph`. A schedule may be edited, but its operations may not."""
+    graph: StoredGraph
+
+    @property
+    def is_intact(self) -> bool:
+        return digest(self.graph) == self.checksum
+
+
+class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
     program: str
     target: str
-    """These two are for people; `graph` and `machine` are the key."""
+    """`program` and `target` are for people; the digests are the key."""
     graph: str
     machine: str
     before: SectionRecord
     loop: SectionRecord
     after: SectionRecord
+    operations: Operations | None = None
+    """None in format 1."""
 
     @staticmethod
-    def of(graph: Graph, target: KummerTarget, timetables: Mapping[Part, Timetable]) -> "Schedule":
+    def of(
+        graph: Graph, target: KummerTarget, source: str, timetables: Mapping[Part, Timetable]
+    ) -> "Schedule":
         sections = (timetables[part] for part in Part)
-        records = [SectionRecord([*t.starts], [*t.units], t.length, t.jump) for t in sections]
-        return Schedule(graph.name, target.name, *ScheduleKey.of(graph, target), *records)
+        before, loop, after = (
+            SectionRecord([*t.starts], [*t.units], t.length, t.jump) for t in sections
+        )
+        key, record = ScheduleKey.of(graph, target, source), stored(graph)
+        operations = Operations(source, digest(record), record)
+        return Schedule(
+            graph.name, target.name, key.graph, key.machine, before, loop, after, operations
+        )
 
     @property
     def key(self) -> ScheduleKey:
-        return ScheduleKey(self.graph, self.machine)
+        source = self.operations.source if self.operations else ""
+        return ScheduleKey(self.graph, self.machine, source)
+
+    def has_graph(self, key: ScheduleKey) -> bool:
+        return (self.graph, self.machine) == (key.graph, key.machine)
+
+    def has_source(self, key: ScheduleKey) -> bool:
+        return (self.key.source, self.machine) == (key.source, key.machine)
 
     @property
     def timetables(self) -> dict[Part, Timetable]:
@@ -85,10 +108,51 @@ class Scheduling:
     """How `-O 2` comes by its schedule."""
 
     recall: Recall
+    source: str
+    """A digest of the sources, the curve and the parameters."""
     effort: float
     progress: Callable[[float, int, int], object]
     """Is told the share of the budget that is spent, the best length, and its lower bound."""
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return sha256(msgspec.json.encode(value)).hexdigest()[:32]
+
+
+def _graph_digest(graph: Graph) -> str:
+    """Names, constants' values and the number of rounds do not count."""
+    numbers: dict[Cell, int] = {}
+
+    def numbered(cells: tuple[Cell, ...]) -> list[int]:
+        return [numbers.setdefault(cell, len(numbers)) for cell in cells]
+
+    sections = [
+        [
+            (op.kind, op.modes, numbered(op.operands), numbered(op.results), op.epoch, op.kept)
+            for op in graph.sections[part].operations
+        ]
+        for part in Part
+    ]
+    return digest(sections)
+
+
+def _machine_digest(target: KummerTarget) -> str:
+    """The units and their timing. The encoding and the memories' depths do not count."""
+    units, cycles = target.units, target.cycles
+    counts = {
+        "addsub": units.addsub,
+        "mult": units.mult,
+        "threads": units.threads,
+        "cswap": units.cswap,
+    }
+    timing = {
+        "addsub": cycles.addsub,
+        "addsub_interval": cycles.addsub_interval,
+        "cswap": cycles.cswap,
+        "cswap_interval": cycles.cswap_interval,
+        "mult": cycles.mult,
+        "mult_slot": cycles.mult_slot,
+        "mult_passes": cycles.mult_passes,
+        "jump": cycles.jump,
+    }
+    return digest([target.words_per_slot, counts, timing])

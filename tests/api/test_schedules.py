@@ -1,8 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 from support import ROOT
 from ucurve import api
+from ucurve.api.rom import contents_of
+from ucurve.compiler.kummer import backend
 
 SOURCE = (ROOT / "examples/power.uc").read_text()
 TARGET = "kummer-a1-w34"
@@ -32,8 +35,9 @@ def test_a_saved_schedule_spares_the_search(build, file):
     first, searched = build()
     saved = file.read_bytes(), file.stat().st_mtime_ns
     assert (searched, first.warnings) == (True, [])
-    renamed = SOURCE.replace("bit", "b").replace("r = 1", "r = 2")
-    for options in ({}, {"locked": True}, {"source": renamed}, {"overrides": {"opcodes.END": 9}}):
+    renamed = {"source": SOURCE.replace("bit", "b").replace("r = 1", "r = 2"), "locked": True}
+    commented = {"source": "# Another comment.\n" + SOURCE.replace("r = 1", "r=1")}
+    for options in ({}, {"locked": True}, renamed, commented, {"overrides": {"opcodes.END": 9}}):
         again, searched = build(effort=1, **options)
         assert (searched, again.warnings, again.cycles) == (False, [], first.cycles)
     assert build(reschedule=True)[1]
@@ -58,6 +62,57 @@ def test_a_stale_schedule(build, file, change, reason, count):
     assert reason in rom.warnings[0]
     assert len(json.loads(file.read_text())["schedules"]) == count
     assert not build(locked=True, **change)[1]
+
+
+@pytest.fixture
+def change_the_passes(monkeypatch):
+    """Stands for a later compiler, which derives other operations from the same source."""
+
+    def change():
+        monkeypatch.setattr("ucurve.compiler.kummer.backend._traits", dear_products)
+
+    def dear_products(target, original=backend._traits):
+        return replace(original(target), multiply_cycles=1, add_cycles=1000)
+
+    return change
+
+
+SUMS = SOURCE.replace("r^2", "3 * r^2")
+
+
+def test_a_schedule_outlives_a_change_to_the_passes(build, file, change_the_passes, tmp_path):
+    build(SUMS.replace("r = 1", "r = 2"))
+    first, _ = build(SUMS)  # the file follows the source's constants
+    saved = file.read_bytes()
+    change_the_passes()
+    assert build(SUMS, schedule=None, level=1)[0].words < first.words
+    for options in ({"locked": True}, {}):
+        again, searched = build(SUMS, **options)
+        assert not searched
+        assert "is built from the operations in" in again.warnings[-1]
+        assert contents_of(again).image.digest == contents_of(first).image.digest
+    assert file.read_bytes() == saved
+    assert again.verify().passed
+    with pytest.raises(api.UserError, match="stale"):
+        build(SUMS.replace("r = 1", "r = 2"), locked=True)
+    assert build(SUMS, reschedule=True)[0].words < first.words
+
+
+@pytest.mark.parametrize("target", ["kummer-a3-w136", "kummer-a4-w136"])
+def test_stored_operations_give_the_same_rom(file, monkeypatch, target):
+    name = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
+    first = api.build(name, target, schedule=file)
+    monkeypatch.setattr("ucurve.compiler.kummer.schedule._graph_digest", lambda _: "other")
+    again = api.build(name, target, schedule=file, locked=True)
+    assert "is built from the operations in" in again.warnings[-1]
+    assert contents_of(again).image.digest == contents_of(first).image.digest
+
+
+def test_edited_operations_are_refused(build, file):
+    build()
+    file.write_text(file.read_text().replace("= mult", "= addsub", 1))
+    with pytest.raises(api.UserError, match="its operations have been edited"):
+        build(locked=True)
 
 
 def test_locked_needs_a_schedule(build, file):
@@ -122,7 +177,7 @@ def test_a_file_from_another_editor_is_read(build, file):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("my notes", "damaged"), ('{"format": 2}', "format 2"), ('{"format": 1}', "`schedules`")],
+    [("my notes", "damaged"), ('{"format": 3}', "format 3"), ('{"format": 1}', "`schedules`")],
 )
 def test_a_file_that_is_no_schedule_is_left_alone(build, write, text, message):
     path = write("notes.txt", text)
