@@ -144,6 +144,8 @@ class Manifest(Struct):
     names: dict[int, str] = {}
     """The source's names at each address, as the assembly's comments spell them."""
     variables: dict[Symbol, Place] = {}
+    checksum: str = ""
+    """The SHA-256 of this file with an empty `checksum`, by which a rebuild sees an edit."""
 
     @property
     def recipe(self) -> Recipe:

@@ -89,10 +89,12 @@ class _Leakage(_Record):
     model: str
     vary: list[str]
     traces: int
-    samples: int
-    leaking: int
-    max_t: float | None
-    lines: list[_Leak]
+    tests: int = 1
+    samples: int = 0
+    leaking: int | None = None
+    """None if the figures were not saved, because they could betray a given secret."""
+    max_t: float | None = None
+    lines: list[_Leak] = []
     outline: list[float | None] = []
 
 
