@@ -1,7 +1,9 @@
 """What the units compute, bit for bit. Operands in [0, 2p) give results in [0, 2p)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeVar
+
+from .instructions import Mode, UnitKind
 
 V = TypeVar("V")
 
@@ -9,24 +11,36 @@ SwapVersion = Literal["v1", "v2", "v3"]
 
 
 class Arithmetic:
-    def __init__(self, modulus: int, element_bits: int) -> None:
-        self._modulus = modulus
+    """`number` gives the constants their type. With GMP's integers, a product is twice as quick."""
+
+    def __init__(self, modulus: int, element_bits: int, number: Callable[[int], int] = int) -> None:
+        radix = 1 << element_bits
+        assert 2 * modulus <= radix
+        self._modulus = number(modulus)
+        self._limit = number(2 * modulus)
         self._bits = element_bits
-        self._mask = (1 << element_bits) - 1
-        self._inverse = -pow(modulus, -1, 1 << element_bits) & self._mask
+        self._mask = number(radix - 1)
+        self._inverse = number(-pow(modulus, -1, radix) % radix)
 
     def add(self, a: int, b: int) -> int:
-        total, limit = a + b, 2 * self._modulus
-        return (total - limit if total >= limit else total) & self._mask
+        total = a + b
+        return total if total < self._limit else (total - self._limit) & self._mask
 
     def subtract(self, a: int, b: int) -> int:
-        return (a - b + 2 * self._modulus if a < b else a - b) & self._mask
+        return a - b if a >= b else (a - b + self._limit) & self._mask
 
     def multiply(self, a: int, b: int) -> int:
         """Montgomery's product, without the final subtraction."""
         product = a * b
         quotient = product * self._inverse & self._mask
         return product + quotient * self._modulus >> self._bits & self._mask
+
+
+def operation_name(kind: UnitKind, modes: tuple[Mode, ...]) -> str:
+    """The method of `Arithmetic` that a READ to AddSub or Mult starts."""
+    if kind is UnitKind.MULT:
+        return "multiply"
+    return "subtract" if Mode.SUB in modes else "add"
 
 
 def swapped(

@@ -1,7 +1,8 @@
 """The commands of the coprocessor's datapath, and the one definition of what each does."""
 
+from collections.abc import Callable
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...fields import BinaryField
 
@@ -37,6 +38,14 @@ class Command(NamedTuple):
     tests: bool = False
     stops: bool = False
 
+    @property
+    def reads(self) -> list[int]:
+        """The registers that it reads."""
+        registers = [] if self.opcode is Opcode.BYTE else [self.source]
+        if self.opcode.reads_accumulator:
+            registers.append(ACCUMULATOR)
+        return registers
+
     def __str__(self) -> str:
         is_byte = self.opcode is Opcode.BYTE
         source = self.source if is_byte else f"r{self.source}" if self.source else "acc"
@@ -44,23 +53,57 @@ class Command(NamedTuple):
         return text + ", test" * self.tests + ", stop" * self.stops
 
 
-def evaluate(
-    opcode: Opcode, field: BinaryField, accumulator: int, source: int, flag: int
-) -> tuple[int, int]:
-    """The result, and the flag that a test of it gives."""
+class Representation(Protocol):
+    """How values are held: each bit is the lowest of `lane_bits`, and the others are 0."""
+
+    bits: int
+    lane_bits: int
+
+    def spread(self, element: int, /) -> int: ...
+    def gather(self, value: int, /) -> int: ...
+    def multiply(self, a: int, b: int, /) -> int: ...
+
+
+class Plain:
+    """The representation in which a value is the element itself."""
+
+    lane_bits = 1
+
+    def __init__(self, field: BinaryField) -> None:
+        self.bits = field.bits
+        self._field = field
+
+    def spread(self, element: int) -> int:
+        return element
+
+    def gather(self, value: int) -> int:
+        return value
+
+    def multiply(self, a: int, b: int) -> int:
+        return self._field.multiply(a, b)
+
+
+def operation(opcode: Opcode, form: Representation) -> Callable[[int, int, int], int]:
+    """The function from the accumulator, the source and the flag to a command's result."""
+    multiply, spread, gather = form.multiply, form.spread, form.gather
+    size, lane_bits = 1 << form.bits, form.lane_bits
     match opcode:
         case Opcode.LOAD | Opcode.BYTE:
-            result = source
+            return lambda acc, source, flag: source
         case Opcode.ADD:
-            result = field.add(accumulator, source)
+            return lambda acc, source, flag: acc ^ source
         case Opcode.SQUARE:
-            result = field.multiply(source, source)
+            return lambda acc, source, flag: multiply(source, source)
         case Opcode.MUL:
-            result = field.multiply(accumulator, source)
+            return lambda acc, source, flag: multiply(acc, source)
         case Opcode.SELECT:
-            result = source if flag else accumulator
+            return lambda acc, source, flag: source if flag else acc
         case Opcode.SUB:
-            return (accumulator - source) % field.size, int(accumulator < source)
+            return lambda acc, source, flag: spread((gather(acc) - gather(source)) % size)
         case Opcode.BIT:
-            result = source >> (accumulator & 0xFF) & 1
-    return result, int(result != 0)
+            return lambda acc, source, flag: source >> lane_bits * (gather(acc) & 0xFF) & 1
+
+
+def flag_of(opcode: Opcode, accumulator: int, source: int, result: int) -> int:
+    """The flag that a command with `test` sets, in any representation."""
+    return int(accumulator < source if opcode is Opcode.SUB else result != 0)

@@ -5,6 +5,7 @@ No jump depends on data or on the key's value, so one such run stands for every 
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -28,11 +29,21 @@ class Transfer(NamedTuple):
     """How many bits of the key have gone by."""
 
 
+class Section(NamedTuple):
+    """A part of a run, which may be the first of several equal rounds of a loop."""
+
+    transfers: list[Transfer]
+    steps: list[tuple[int, int]]
+    """The cycle in which each instruction began, and its address."""
+    rounds: int = 1
+    period: int = 0
+    bits: int = 0
+    """How far a round advances the key."""
+
+
 @dataclass(frozen=True)
 class Timing:
-    transfers: list[Transfer]
-    steps: dict[int, int]
-    """The address of each instruction that has run, by the cycle in which it began."""
+    sections: list[Section]
     cycles: int
     address: int
     fault: Fault | None
@@ -41,6 +52,31 @@ class Timing:
     @property
     def error(self) -> str | None:
         return self.fault and str(self.fault)
+
+    @cached_property
+    def transfers(self) -> list[Transfer]:
+        """The transfers of the whole run, with every round spelled out."""
+        return [
+            Transfer(cycle + n * period, address, unit, places, modes, advances + n * bits)
+            for transfers, _, rounds, period, bits in self.sections
+            for n in range(rounds)
+            for cycle, address, unit, places, modes, advances in transfers
+        ]
+
+    @cached_property
+    def steps(self) -> dict[int, int]:
+        """The address of each instruction that has run, by the cycle in which it began."""
+        return {
+            cycle + n * section.period: address
+            for section in self.sections
+            for n in range(section.rounds)
+            for cycle, address in section.steps
+        }
+
+    @property
+    def written_places(self) -> list[int]:
+        transfers = (transfer for section in self.sections for transfer in section.transfers)
+        return sorted({place for t in transfers if t.modes is None for place in t.places})
 
 
 def timing_of(
@@ -55,9 +91,8 @@ def timing_of(
         controller.run(max_cycles, skipped)
     except Fault as fault:
         error = fault.with_traceback(None)
-    return Timing(
-        controller.transfers, controller.steps, controller.cycle, controller.address, error
-    )
+    sections = [*controller.sections, Section(controller.transfers, controller.steps)]
+    return Timing(sections, controller.cycle, controller.address, error)
 
 
 class _Round(NamedTuple):
@@ -80,8 +115,10 @@ def _longest_rule(target: KummerTarget) -> int:
 
 class _Controller:
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
+        self.sections: list[Section] = []
         self.transfers: list[Transfer] = []
-        self.steps: dict[int, int] = {}
+        """These and the steps belong to the section that has not ended yet."""
+        self.steps: list[tuple[int, int]] = []
         self.cycle = 0
         self.address = self._pc = address
         self._target = target = image.target
@@ -108,7 +145,8 @@ class _Controller:
             end = self.cycle + self._target.duration(instruction)
             if self._due and (self._stopped or min(self._due) < end):
                 raise self._lost_result(instruction)
-            self.steps[self.cycle], self.cycle = self.address, end
+            self.steps.append((self.cycle, self.address))
+            self.cycle = end
             if max_cycles and end > max_cycles:
                 raise still_running(max_cycles)
             if self._pc <= address and skipped is None:
@@ -167,13 +205,12 @@ class _Controller:
             return
         period, rounds = now - last.cycle, (self._target.key.bits - 1 - self._advances) // bits
         rounds = max(0, min(rounds, (max_cycles - now) // period if max_cycles else rounds))
-        transfers, steps = self.transfers[last.transfers :], [*self.steps.items()][last.steps :]
-        for later, gone in ((n * period, n * bits) for n in range(1, rounds + 1)):
-            self.steps.update([(cycle + later, address) for cycle, address in steps])
-            self.transfers += [
-                Transfer(cycle + later, address, unit, places, modes, advances + gone)
-                for cycle, address, unit, places, modes, advances in transfers
-            ]
+        transfers, steps = self.transfers, self.steps
+        self.sections += [
+            Section(transfers[: last.transfers], steps[: last.steps]),
+            Section(transfers[last.transfers :], steps[last.steps :], 1 + rounds, period, bits),
+        ]
+        self.transfers, self.steps = [], []
         shift, self._last_round = rounds * period, None
         self.cycle, self._advances = now + shift, self._advances + rounds * bits
         self._due = {due + shift: units for due, units in self._due.items()}

@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ...isa import Entry, Image, Location, Port
-from ...isa.kummer.arithmetic import Arithmetic, swapped
+from ...isa.kummer.arithmetic import Arithmetic, operation_name, swapped
 from ...isa.kummer.instructions import Mode, Unit, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
 from ...isa.refusals import Fault
@@ -13,6 +14,9 @@ from ..result import Result
 from ..tracing import STEP, Event, Listener
 from .controller import Timing, Transfer, timing_of
 from .memory import DataMemory, Value
+
+if TYPE_CHECKING:
+    from .compiled import CompiledRun
 
 Pairs = Sequence[Sequence[Value]]
 """The operands, or the results, of each cluster."""
@@ -40,6 +44,7 @@ class KummerCore:
         self._key = 0
         self.timing = cache(partial(timing_of, image))
         self._operation = cache(self._operation)
+        self._compiled = cache(self._compiled)
 
     def run(
         self,
@@ -52,7 +57,13 @@ class KummerCore:
         timing = self.timing(entry.address)
         if timing.cycles > max_cycles:
             timing = self.timing(entry.address, max_cycles)
-        for transfer in self._followed(timing, listener) if listener else timing.transfers:
+        if listener:
+            transfers = self._followed(timing, listener)
+        elif not timing.fault and self._run_compiled(entry.address):
+            transfers = ()
+        else:
+            transfers = timing.transfers
+        for transfer in transfers:
             try:
                 self._carry_out(transfer)
             except Fault as fault:
@@ -77,10 +88,19 @@ class KummerCore:
         return self._error(timing.error, timing.cycles, timing.address) if timing.error else None
 
     def clobbered(self, entry: Entry) -> list[Location]:
-        transfers = self.timing(entry.address).transfers
-        written = sorted({place for t in transfers if t.modes is None for place in t.places})
+        written = self.timing(entry.address).written_places
         clusters = range(self._target.clusters)
         return [self._target.location(place, cluster) for cluster in clusters for place in written]
+
+    def _run_compiled(self, address: int) -> bool:
+        """False, with nothing changed, if the transfers must be carried out one by one."""
+        compiled = self._compiled(address)
+        return compiled is not None and compiled.run(self._clusters, self._key_bits)
+
+    def _compiled(self, address: int) -> "CompiledRun | None":
+        from .compiled import compile_run  # gmpy2 is slow to import
+
+        return compile_run(self._image, self.timing(address))
 
     def _followed(self, timing: Timing, listener: Listener) -> Iterator[Transfer]:
         """The transfers. The listener hears of each instruction once it has been carried out."""
@@ -134,9 +154,7 @@ class KummerCore:
         if not self._image.field:
             raise Fault("the units have no modulus: name one with `.curve` or `.prime`")
         arithmetic = Arithmetic(self._image.field.modulus, self._target.slot_bits)
-        compute = arithmetic.subtract if Mode.SUB in modes else arithmetic.add
-        if unit.kind is UnitKind.MULT:
-            compute = arithmetic.multiply
+        compute = getattr(arithmetic, operation_name(unit.kind, modes))
         return lambda pairs, _: [
             (None if a is None or b is None else compute(a, b),) for a, b in pairs
         ]

@@ -1,7 +1,7 @@
 """A coprocessor, and the host that loads a job and collects its results."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from ...isa import CoprocessorTarget, Entry, Image, Location
 from ...isa.picoblaze.coprocessor import DATA
@@ -10,6 +10,7 @@ from ..result import Result, status_name
 from ..tracing import Listener
 from .datapath import Datapath
 from .interleaving import Interleaving
+from .replay import Replayer
 from .survey import survey
 
 
@@ -32,7 +33,10 @@ class CoprocessorCore:
             if port.location and port.name in inputs:
                 self.datapath.registers[port.location.address] = inputs[port.name]
         try:
-            cycles = self.controllers.run(self.datapath, entry, max_cycles, listener)
+            if listener:
+                cycles = self.controllers.run(self.datapath, entry, max_cycles, listener)
+            else:
+                cycles = self._replayer.run(entry, max_cycles)
             status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
             given = entry.outputs if status == "ok" else ()
             outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
@@ -51,6 +55,10 @@ class CoprocessorCore:
 
     def clobbered(self, entry: Entry) -> list[Location]:
         return list(map(self._image.target.location, sorted(self._survey(entry).clobbered)))
+
+    @cached_property
+    def _replayer(self) -> Replayer:
+        return Replayer(self._image, self.controllers, self.datapath)
 
     def _result(self, what: str, location: Location | None) -> int:
         assert location

@@ -5,7 +5,16 @@ from typing import Any
 
 from ...diagnostics import plural
 from ...isa import CoprocessorTarget, Memory
-from ...isa.picoblaze.commands import ACCUMULATOR, BUSY, FLAG, Command, Opcode, evaluate
+from ...isa.picoblaze.commands import (
+    ACCUMULATOR,
+    BUSY,
+    FLAG,
+    Command,
+    Opcode,
+    Plain,
+    flag_of,
+    operation,
+)
 from ...isa.picoblaze.target import CLOCKS
 from ...isa.refusals import Fault
 from .peripheral import Peripheral
@@ -20,6 +29,7 @@ class Datapath(Peripheral):
         self.target = target
         self._decode = cache(target.decode_command)
         self._latencies = {opcode: target.latency(opcode) for opcode in Opcode}
+        self._operations = {opcode: operation(opcode, Plain(target.field)) for opcode in Opcode}
         self.reset()
 
     def reset(self) -> None:
@@ -40,6 +50,13 @@ class Datapath(Peripheral):
     def activity(self, saved: tuple[Any, ...]) -> None:
         self.flag, self.earlier_flag, self.running, times = saved
         self.strobed_at, self.free_at, self.stops_at = times
+
+    def postpone(self, cycles: int) -> None:
+        """As if the last command had come so much later."""
+        self.strobed_at += cycles
+        self.free_at += cycles
+        if self.stops_at is not None:
+            self.stops_at += cycles
 
     def stop_before(self, cycle: int) -> int | None:
         """The end of the run, if an instruction that began in this cycle would outlast it."""
@@ -77,7 +94,8 @@ class Datapath(Peripheral):
         opcode = command.opcode
         source = command.source if opcode is Opcode.BYTE else self._load(command.source)
         accumulator = self._load(ACCUMULATOR) if opcode.reads_accumulator else 0
-        return evaluate(opcode, self.target.field, accumulator, source, self.flag or 0)
+        result = self._operations[opcode](accumulator, source, self.flag or 0)
+        return result, flag_of(opcode, accumulator, source, result)
 
     def _load(self, register: int) -> int:
         if (value := self.registers[register]) is None:

@@ -60,10 +60,14 @@ class Interleaving:
         return datapath.stops_at
 
     def begin(self, datapath: Datapath, entry: Entry) -> None:
-        self.idle = self._unprogrammed
+        self.cycle, self.idle = 0, self._unprogrammed
         datapath.reset()
         for controller in self.controllers:
             controller.reset(entry)
+        self.attach(datapath)
+
+    def attach(self, datapath: Datapath) -> None:
+        for controller in self.controllers:
             controller.read, controller.write = datapath.read, datapath.write
             controller.write_constant = datapath.write_constant
 

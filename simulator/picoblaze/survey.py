@@ -1,11 +1,10 @@
 """What holds for every run of a coprocessor's entry, found from its words alone.
 
-The controllers learn nothing of the inputs but the flags that they read. So the program runs on
-unknown inputs, and forks wherever such a read could get either answer.
+The program runs on unknown inputs, and forks wherever a read of the flag could get either answer.
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image, Status
 from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
@@ -14,6 +13,7 @@ from ...isa.refusals import Fault
 from ..result import Result
 from .datapath import Datapath
 from .interleaving import Interleaving
+from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
 
 _MOST_CYCLES = 4_000_000
 _MOST_WAYS = 10_000
@@ -46,58 +46,20 @@ class _Certain(Exception):
     """It holds the result of every run."""
 
 
-class _Unanswered(Exception):
-    """A controller reads a flag that is unknown. Its instruction has changed nothing yet."""
-
-    def __init__(self, is_earlier: bool) -> None:
-        self.is_earlier = is_earlier
-
-
-class _Unknowns(Datapath):
-    """Here None is a value that depends on the inputs."""
+class _Constants(UnknownDatapath):
+    """Computes what depends on constants alone."""
 
     def __init__(self, image: Image[CoprocessorTarget], constants: Collection[int]) -> None:
         super().__init__(image.target, image.memories[DATA])
         self.registers = [v if n in constants else None for n, v in enumerate(self.registers)]
         self.stored: set[int] = set()
 
-    def shown_flag(self, is_busy: bool) -> int:
-        is_earlier = is_busy and self.running.tests
-        if (self.earlier_flag if is_earlier else self.flag) is None:
-            raise _Unanswered(is_earlier)
-        return super().shown_flag(is_busy)
-
-    def answer(self, flag: int, is_earlier: bool) -> None:
-        self.earlier_flag = flag
-        self.flag = self.flag if is_earlier else flag
-
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
-        opcode, registers = command.opcode, self.registers
         self.stored.add(command.destination)
-        read = [] if opcode is Opcode.BYTE else [registers[command.source]]
-        read += [registers[ACCUMULATOR]] * opcode.reads_accumulator
-        read += [self.flag] * (opcode is Opcode.SELECT)
+        read = [self.registers[register] for register in command.reads]
+        if command.opcode is Opcode.SELECT:
+            read.append(self.flag)
         return (None, None) if None in read else super().outcome(command)
-
-
-class _Way(NamedTuple):
-    """A run that is set aside, about to begin an instruction."""
-
-    cycle: int
-    idle: frozenset[int]
-    controllers: list[tuple[Any, ...]]
-    activity: tuple[Any, ...]
-    registers: list[int | None]
-
-    @staticmethod
-    def of(turns: Interleaving, datapath: Datapath) -> "_Way":
-        contents = [controller.contents for controller in turns.controllers]
-        return _Way(turns.cycle, turns.idle, contents, datapath.activity, datapath.registers[:])
-
-    def restore(self, turns: Interleaving, datapath: Datapath) -> None:
-        turns.idle, datapath.activity, datapath.registers = self.idle, self.activity, self.registers
-        for controller, contents in zip(turns.controllers, self.controllers, strict=True):
-            controller.contents = contents
 
 
 def _future(turns: Interleaving, datapath: Datapath) -> object:
@@ -111,9 +73,9 @@ def _explore(
     image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
 ) -> Survey | None:
     """None if the time varies, or if there are too many ways to follow."""
-    turns, datapath = Interleaving(image), _Unknowns(image, constants)
+    turns, datapath = Interleaving(image), _Constants(image, constants)
     turns.begin(datapath, entry)
-    waiting, budget = [_Way.of(turns, datapath)], _MOST_CYCLES
+    waiting, budget = [PausedRun.of(turns, datapath)], _MOST_CYCLES
     totals, forks = set[int](), dict[object, int]()
     for _ in range(_MOST_WAYS):
         (way := waiting.pop()).restore(turns, datapath)
@@ -121,12 +83,12 @@ def _explore(
             cycles = turns.finish(datapath, entry, way.cycle, way.cycle + budget)
             if not entry.status or datapath.registers[entry.status.address] != Status.REJECTED:
                 totals.add(cycles)
-        except _Unanswered as read:
+        except UnknownFlagRead as read:
             if (future := _future(turns, datapath)) not in forks:
                 forks[future] = turns.cycle
                 for flag in (1, 0):
                     datapath.answer(flag, read.is_earlier)
-                    waiting.append(_Way.of(turns, datapath))
+                    waiting.append(PausedRun.of(turns, datapath))
             elif forks[future] != turns.cycle:
                 return None
         except Fault as fault:

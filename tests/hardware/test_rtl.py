@@ -83,8 +83,8 @@ def test_a_difference_shows_both_sides(tool, ucurve, toy):
     assert job == ucurve("run", toy, "x=3", "y=5", "--json").records[0]
     edit(toy / "rtl/ucurve_config.vh", "UCURVE_ADD_CYCLES 20", "UCURVE_ADD_CYCLES 21")
     error = ucurve("cosim", toy, "x=3", "y=5", "--rtl", toy / "rtl", status=1).stderr
-    assert "error at address 3, sources/toy.uc:" in error
-    assert "simulator: cycle 198, address 3" in error and "Verilog:   cycle 199, address 3" in error
+    assert "error at address 7, sources/toy.uc:" in error
+    assert "simulator: cycle 242, address 7" in error and "Verilog:   cycle 243, address 7" in error
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,149 @@
+"""Turns the transfers of a whole run into one Python function, in which a loop stays a loop.
+
+Each element of data memory is a local variable, and the arithmetic is on GMP's integers. Errors are
+left to the stepwise simulator: the function gives up at one, before it has stored anything.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
+
+from ...isa import Image
+from ...isa.kummer.arithmetic import Arithmetic, operation_name, swapped
+from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.target import KummerTarget
+from .controller import Section, Timing, Transfer
+from .memory import DataMemory, Value
+
+_MOST_TRANSFERS = 20_000
+"""Python's compiler needs too much time and memory for a longer function."""
+
+KeyBits = Callable[[int], int]
+"""For a number of advances: the key up to its current bit."""
+
+
+class CompiledRun(NamedTuple):
+    function: Callable[..., Sequence[Value] | None]
+    """Takes `KeyBits` and the elements at `places`, and gives those at `written`."""
+    places: list[int]
+    written: list[int]
+
+    def run(self, memories: Sequence[DataMemory], key_bits: KeyBits) -> bool:
+        """False, with nothing changed, if the run reads an element that was never given a value."""
+        elements = [memory.load(place) for memory in memories for place in self.places]
+        results = self.function(key_bits, *(None if e is None else mpz(e) for e in elements))
+        if results is None:
+            return False
+        cells = [(memory, place) for memory in memories for place in self.written]
+        for (memory, place), result in zip(cells, results, strict=True):
+            memory.store(place, None if result is None else int(result))
+        return True
+
+
+def compile_run(image: Image[KummerTarget], timing: Timing) -> CompiledRun | None:
+    """None for a run that fails, that is too long, or whose elements overlap."""
+    target = image.target
+    transfers = [transfer for section in timing.sections for transfer in section.transfers]
+    if timing.fault or not image.field or len(transfers) > _MOST_TRANSFERS:
+        return None
+    places = sorted({place for transfer in transfers for place in transfer.places})
+    if any(high - low < target.words_per_slot for low, high in pairwise(places)):
+        return None
+
+    writer = _Writer(target)
+    for section in timing.sections:
+        writer.add(section)
+    written = timing.written_places
+    scope: dict[str, Any] = {}
+    arithmetic = Arithmetic(image.field.modulus, target.slot_bits, mpz)
+    for name in ("add", "subtract", "multiply"):
+        scope[name] = getattr(arithmetic, name)
+    exec(writer.source(places, written), scope)  # it holds nothing of the user's but numbers
+    return CompiledRun(scope["run"], places, written)
+
+
+class _Writer:
+    """A datapath whose values are the names of Python variables."""
+
+    def __init__(self, target: KummerTarget) -> None:
+        self._target = target
+        self._clusters = range(target.clusters)
+        self._lines: list[str] = []
+        self._indent = ""
+        self._pipelines = {unit: deque[list[str]]() for unit in target.all_units}
+        """The results in flight, each with those of all clusters in a row."""
+
+    def source(self, places: list[int], written: list[int]) -> str:
+        head = f"def run(key_bits, {_listed(self._elements(places))}):"
+        lines = [head, *self._lines, f"return [{_listed(self._elements(written))}]"]
+        return "\n    ".join(lines)
+
+    def add(self, section: Section) -> None:
+        # `gone` counts the bits of the key that the section's earlier rounds have used.
+        if section.rounds == 1:
+            self._emit("gone = 0")
+            self._add_transfers(section.transfers)
+            return
+        before = {unit: deque(pipeline) for unit, pipeline in self._pipelines.items()}
+        names_before = self._in_flight()
+        self._emit(f"for gone in range(0, {section.rounds * section.bits}, {section.bits}):")
+        self._indent = "    "
+        self._add_transfers(section.transfers)
+        # A round ends with as many results in flight as it began with, and hands them to the next.
+        self._emit(f"({_listed(names_before)}) = ({_listed(self._in_flight())})")
+        self._indent, self._pipelines = "", before
+
+    def _add_transfers(self, transfers: list[Transfer]) -> None:
+        for transfer in transfers:
+            if transfer.modes is None:
+                results = self._pipelines[transfer.unit].popleft()
+                for element, result in zip(self._elements(transfer.places), results, strict=True):
+                    self._emit(f"{element} = {result}")
+            else:
+                self._read(transfer, transfer.modes)
+
+    def _read(self, transfer: Transfer, modes: tuple[Mode, ...]) -> None:
+        kind = transfer.unit.kind
+        pairs = [[_element(n, place) for place in transfer.places] for n in self._clusters]
+        gaps = [f"({a} is None or {b} is None)" for a, b in pairs]
+        self._emit(f"if {' and '.join(gaps)}: return None")
+        count = kind.results * len(pairs)
+        results = [f"result_{transfer.cycle}_{number}" for number in range(count)]
+        self._pipelines[transfer.unit].append(results)
+        if kind is UnitKind.CSWAP:
+            self._emit(f"{_listed(results)} = {self._swap(transfer, Mode.CS1 in modes, pairs)}")
+            return
+        for result, (a, b), gap in zip(results, pairs, gaps, strict=True):
+            value = f"{operation_name(kind, modes)}({a}, {b})"
+            if len(pairs) > 1:  # one cluster may be idle
+                value = f"None if {gap} else {value}"
+            self._emit(f"{result} = {value}")
+
+    def _swap(self, transfer: Transfer, is_cs1: bool, pairs: list[list[str]]) -> str:
+        """A table of the outcomes, indexed by the previous and the current bit of the key."""
+        outcomes: list[str] = []
+        for previous_bit, bit in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            results = swapped(self._target.units.cswap, is_cs1, bit, previous_bit, pairs)
+            outcomes.append(f"({_listed([name for pair in results for name in pair])})")
+        return f"({_listed(outcomes)})[key_bits(gone + {transfer.advances}) & 3]"
+
+    def _elements(self, places: Sequence[int]) -> list[str]:
+        return [_element(cluster, place) for cluster in self._clusters for place in places]
+
+    def _in_flight(self) -> list[str]:
+        return [name for queue in self._pipelines.values() for names in queue for name in names]
+
+    def _emit(self, line: str) -> None:
+        self._lines.append(self._indent + line)
+
+
+def _element(cluster: int, place: int) -> str:
+    return f"element_{cluster}_{place}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    """With a final comma, so that a single name makes a tuple too."""
+    return " ".join(f"{name}," for name in names)

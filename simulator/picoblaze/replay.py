@@ -1,0 +1,193 @@
+"""Runs a coprocessor's jobs by replaying the commands that its controllers gave before.
+
+Between two reads of an unknown flag, the controllers do the same for every job. Each such segment
+is recorded once, without data. Segments that leave the controllers in the same state lead to the
+same node, so even a program that branches on every bit of a key has few.
+
+Errors are left to the stepwise simulator. It takes over at the start of a segment that breaks a
+rule, reads what was never written, or comes near the limit of cycles.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...isa import CoprocessorTarget, Entry, Image
+from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode, flag_of, operation
+from ...isa.picoblaze.coprocessor import DATA
+from ...isa.picoblaze.target import CLOCKS
+from ...isa.refusals import Fault
+from .datapath import Datapath
+from .interleaving import Interleaving
+from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
+
+_LONGEST_SEGMENT = 20_000
+"""In cycles."""
+_MOST_BYTES = 32 << 20
+"""Roughly what the recordings may take before they are dropped."""
+_BYTES_PER_COMMAND, _BYTES_PER_SEGMENT = 8, 4096
+
+_Action = tuple[Callable[[int, int, int], int], int, int, Opcode | None]
+"""A command's operation, the indices of its source and destination, and its opcode if it tests."""
+
+
+@dataclass(eq=False)
+class _Node:
+    run: PausedRun
+    """The first run that came here. Others differ from it only in their cycle."""
+    segments: dict[int | None, "_Segment | None"] = field(default_factory=dict)
+    """By the flag that the next instruction reads, if any. A segment is None if it has an error."""
+
+
+class _Segment(NamedTuple):
+    actions: list[_Action]
+    inputs: set[int]
+    """The registers that it reads before it writes them."""
+    cycles: int
+    end: _Node
+    read: UnknownFlagRead | None
+    """The read that comes next, if one does."""
+    last_cycles: int | None
+    """If the run ends here: the cycles from the start of its last instruction to its end."""
+
+
+class _Recorder(UnknownDatapath):
+    def __init__(self, image: Image[CoprocessorTarget]) -> None:
+        super().__init__(image.target, image.memories[DATA])
+        self.commands: list[Command] = []
+
+    def outcome(self, command: Command) -> tuple[None, None]:
+        self.commands.append(command)
+        return None, None
+
+
+class Replayer:
+    """Values are in spread form during a job, where a product is several times as quick."""
+
+    def __init__(
+        self, image: Image[CoprocessorTarget], turns: Interleaving, datapath: Datapath
+    ) -> None:
+        self._turns = turns
+        self._datapath = datapath
+        self._recorder = _Recorder(image)
+        self._form = image.target.field.spread_form
+        self._bytes = [self._form.spread(byte) for byte in range(0x100)]
+        self._action = cache(self._action)
+        self._nodes: dict[object, _Node] = {}
+        self._size = 0
+
+    def run(self, entry: Entry, max_cycles: int) -> int:
+        """Does what `Interleaving.run` does, and leaves the same state."""
+        turns, datapath, form = self._turns, self._datapath, self._form
+        turns.begin(self._recorder, entry)
+        datapath.reset()
+        # BYTE's sources follow the registers.
+        values: list[Any] = [None if v is None else form.spread(v) for v in datapath.registers]
+        values += self._bytes
+
+        node, cycle, flag, earlier_flag = self._node(entry), 0, 0, 0
+        read = last_cycles = None
+        while last_cycles is None:
+            answer = None
+            if read:
+                answer = earlier_flag if read.is_earlier else flag
+            if answer not in node.segments:
+                node.segments[answer] = self._record(entry, node, read, answer, max_cycles - cycle)
+            segment = node.segments[answer]
+            if not segment or any(values[register] is None for register in segment.inputs):
+                break
+            if cycle + segment.cycles + (segment.last_cycles or CLOCKS) > max_cycles:
+                break
+            flag, earlier_flag = _replay(segment.actions, values, flag, earlier_flag)
+            node, read, last_cycles = segment.end, segment.read, segment.last_cycles
+            cycle += segment.cycles
+
+        turns.attach(datapath)
+        node.run.restore(turns, datapath)
+        datapath.postpone(cycle - turns.cycle)
+        turns.cycle, datapath.flag, datapath.earlier_flag = cycle, flag, earlier_flag
+        registers = values[: len(datapath.registers)]
+        datapath.registers[:] = [None if v is None else form.gather(v) for v in registers]
+        if last_cycles is None:
+            return turns.finish(datapath, entry, cycle, max_cycles)
+        return cycle + last_cycles
+
+    def _record(
+        self,
+        entry: Entry,
+        node: _Node,
+        read: UnknownFlagRead | None,
+        answer: int | None,
+        cycles_left: int,
+    ) -> _Segment | None:
+        turns, recorder, start = self._turns, self._recorder, node.run.cycle
+        node.run.restore(turns, recorder)
+        recorder.commands = []
+        if read and answer is not None:
+            recorder.answer(answer, read.is_earlier)
+        length = min(_LONGEST_SEGMENT, max(1, cycles_left))
+        cycles = range(start, start + length, turns.stride)
+        following, next_read, end = cycles[-1] + turns.stride, None, None
+        try:
+            end = turns.advance(recorder, entry, cycles) or recorder.stop_before(following)
+            if end is None:
+                turns.cycle = following
+        except UnknownFlagRead as unknown:
+            next_read = unknown.with_traceback(None)
+        except Fault:
+            return None
+
+        self._size += _BYTES_PER_SEGMENT + _BYTES_PER_COMMAND * len(recorder.commands)
+        if self._size > _MOST_BYTES:
+            self._nodes, self._size = {}, 0
+        return _Segment(
+            actions=[self._action(command) for command in recorder.commands],
+            inputs=_inputs_of(recorder.commands),
+            cycles=turns.cycle - start,
+            end=self._node(entry),
+            read=next_read,
+            last_cycles=None if end is None else end - turns.cycle,
+        )
+
+    def _node(self, entry: Entry) -> _Node:
+        """The node at which the recording stands."""
+        turns, recorder = self._turns, self._recorder
+        busy_for = max(0, recorder.free_at - turns.cycle)
+        stops_in = None if recorder.stops_at is None else recorder.stops_at - turns.cycle
+        key = (
+            (entry.returns, turns.cycle % CLOCKS, turns.idle),
+            (recorder.running, recorder.flag, recorder.earlier_flag, busy_for, stops_in),
+            *(controller.future for controller in turns.controllers),
+        )
+        if key not in self._nodes:
+            self._nodes[key] = _Node(PausedRun.of(turns, recorder))
+        return self._nodes[key]
+
+    def _action(self, command: Command) -> _Action:
+        opcode, source, destination, tests, _ = command
+        if opcode is Opcode.BYTE:
+            source += len(self._datapath.registers)
+        return operation(opcode, self._form), source, destination, opcode if tests else None
+
+
+def _inputs_of(commands: list[Command]) -> set[int]:
+    inputs, written = set[int](), set[int]()
+    for command in dict.fromkeys(commands):  # a repeated command adds nothing
+        inputs.update(register for register in command.reads if register not in written)
+        written.update((ACCUMULATOR, command.destination))
+    return inputs
+
+
+def _replay(
+    actions: list[_Action], values: list[int], flag: int, earlier_flag: int
+) -> tuple[int, int]:
+    """Gives the flag after the last command, and the one before it."""
+    accumulator = values[ACCUMULATOR]
+    for operate, source, destination, tested in actions:
+        result = operate(accumulator, values[source], flag)
+        earlier_flag = flag
+        if tested:
+            flag = flag_of(tested, accumulator, values[source], result)
+        accumulator = values[ACCUMULATOR] = values[destination] = result
+    return flag, earlier_flag
