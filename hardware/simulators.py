@@ -1,5 +1,6 @@
 """Runs the test bench under Verilator or Icarus Verilog."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Generator, Iterator
@@ -13,6 +14,8 @@ from .design import BENCH, FILE_LIST
 _SHORT_RUN = 50_000
 """Up to so many cycles, Icarus is done before Verilator has compiled."""
 _LINES_OF_A_FAILURE = 12
+_OLDEST_VERILATOR = 5
+"""The first with `--binary` and `--timing`, which the bench needs."""
 
 
 class Simulator(NamedTuple):
@@ -57,19 +60,54 @@ SIMULATORS = {
 
 
 def choose(name: str | None, cycles: int | None) -> Simulator:
-    """Without a name: of those that are installed, the one that will be done first."""
+    """Without a name: of those that can be used, the one that will be done first."""
     if name is not None and name.lower() not in SIMULATORS:
         raise UserError(f"unknown simulator `{name}`", hint=did_you_mean(name, SIMULATORS))
     is_short = cycles is not None and cycles <= _SHORT_RUN
     names = [name.lower()] if name else list(SIMULATORS)[:: -1 if is_short else 1]
-    for simulator in (SIMULATORS[each] for each in names):
-        if not simulator.missing:
-            return simulator
-    missing = " or ".join(f"`{SIMULATORS[each].missing}`" for each in names)
-    commands = ", or ".join(f"`apt install {SIMULATORS[each].packages}`" for each in names)
-    raise UserError(
-        f"co-simulation needs {missing}, which is not on the PATH", hint=f"on Debian: {commands}"
-    )
+    obstacles: list[_Obstacle] = []
+    for each in names:
+        if (obstacle := _obstacle(each)) is None:
+            return SIMULATORS[each]
+        obstacles.append(obstacle)
+    needs = "; or ".join(obstacle.need for obstacle in obstacles)
+    remedies = "; or ".join(obstacle.remedy for obstacle in obstacles)
+    raise UserError(f"co-simulation needs {needs}", hint=remedies)
+
+
+class _Obstacle(NamedTuple):
+    need: str
+    remedy: str
+
+
+def _obstacle(name: str) -> _Obstacle | None:
+    """Why a simulator cannot be used, if it cannot."""
+    simulator = SIMULATORS[name]
+    if name == "verilator" and (version := _outdated_verilator()):
+        return _Obstacle(
+            f"Verilator {_OLDEST_VERILATOR} or later, but the one on the PATH is {version}",
+            "upgrade Verilator: Debian 12 has version 5",
+        )
+    if simulator.missing:
+        return _Obstacle(
+            f"`{simulator.missing}`, which is not on the PATH",
+            f"on Debian, `apt install {simulator.packages}`",
+        )
+    return None
+
+
+def _outdated_verilator() -> str | None:
+    """The installed version, if it is too old. One that names no version gets its chance."""
+    if not (program := shutil.which("verilator")):
+        return None
+    try:
+        said = subprocess.run([program, "--version"], capture_output=True, check=False).stdout
+    except OSError:
+        return None
+    match = re.search(rb"Verilator (\d+)\.\d+", said)
+    if match and int(match[1]) < _OLDEST_VERILATOR:
+        return match[0].decode()
+    return None
 
 
 @contextmanager

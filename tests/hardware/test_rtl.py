@@ -1,9 +1,11 @@
+import os
 import subprocess
 
 import pytest
 from support import ROOT, TOY
 from ucurve import api
 from ucurve.hardware.host import Host
+from ucurve.hardware.simulators import SIMULATORS, choose
 from ucurve.isa import Location
 
 BUILDS = {
@@ -117,6 +119,43 @@ def test_a_missing_tool_names_its_package(toy, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(api.UserError, match=r"apt install iverilog.*apt install verilator"):
         list(api.load(toy).cosim(values={"x": 3, "y": 5}))
+
+
+@pytest.fixture
+def mock_verilator(write, tmp_path, monkeypatch):
+    """Makes a folder the whole PATH. Its `verilator` prints a version, and compiles nothing."""
+    if os.name == "nt":
+        pytest.skip("the mock is a shell script")
+
+    def mock_verilator(version, **others):
+        script = f'[ "$1" = --version ] && echo "Verilator {version} 2020-07-11 rev v{version}"'
+        write("bin/verilator", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        for name, command in {"make": "false", **others}.items():
+            write(f"bin/{name}", f'#!/bin/sh\nexec "{command}" "$@"\n').chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+    return mock_verilator
+
+
+def test_icarus_stands_in_for_verilator_4(tool, mock_verilator):
+    mock_verilator("4.038", iverilog=tool("iverilog"), vvp=tool("vvp"))
+    rom = BUILDS["controller"]()
+    assert rom.cycles is None  # so the run counts as a long one
+    assert [job.result.status for job in rom.cosim()] == ["ok"]
+
+
+@pytest.mark.parametrize("asked", [None, "verilator"])
+def test_verilator_4_is_refused_with_the_version_needed(mock_verilator, asked):
+    icarus = {"iverilog": "false", "vvp": "false"} if asked else {}
+    mock_verilator("4.228", **icarus)
+    with pytest.raises(api.UserError, match=r"Verilator 5 or later, but .* is Verilator 4\.228"):
+        list(BUILDS["controller"]().cosim(simulator=asked))
+
+
+@pytest.mark.parametrize("version", ["5.006", "10.002", "devel"])
+def test_a_later_verilator_takes_the_long_runs(mock_verilator, version):
+    mock_verilator(version, iverilog="false", vvp="false")
+    assert choose(None, None) == SIMULATORS["verilator"]
 
 
 @pytest.mark.parametrize(
