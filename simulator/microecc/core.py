@@ -20,6 +20,8 @@ from .sequencer import Sequencer
 
 _HOT = 8
 """Visits after which generating code for an address is likely to pay."""
+_JOBS_BEFORE_GMP = 16
+"""GMP's integers save a third of a job's time, and importing them costs as much as several jobs."""
 
 
 class _Stride(NamedTuple):
@@ -32,6 +34,8 @@ class _Stride(NamedTuple):
 
 
 class MicroeccCore(Sequencer):
+    """Its slots may hold GMP's integers, but whatever it gives out is an `int`."""
+
     def __init__(self, image: Image[MicroeccTarget]) -> None:
         target = image.target
         super().__init__(target.program.return_levels, image.entries[0])
@@ -46,6 +50,8 @@ class MicroeccCore(Sequencer):
         self._incoming: deque[int] = deque()
         self._outgoing: deque[int] = deque()
         self._surveyed: dict[Entry, int | None] = {}
+        self._jobs = 0
+        self._number: Callable[[int], int] = int
         self._reconfigure()
 
     def run(
@@ -55,6 +61,9 @@ class MicroeccCore(Sequencer):
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
+        self._jobs += 1
+        if self._jobs == _JOBS_BEFORE_GMP:
+            self._switch_to_gmp()
         self._load(entry, inputs)
         try:
             if listener:
@@ -71,8 +80,7 @@ class MicroeccCore(Sequencer):
         return self._cycles
 
     def peek(self, location: Location) -> int | None:
-        slot = slot_at(location)
-        return self.banks[slot.bank][slot.number]
+        return self._held(slot_at(location))
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if entry not in self._surveyed:
@@ -84,6 +92,16 @@ class MicroeccCore(Sequencer):
 
     def clobbered(self, entry: Entry) -> list[Location]:
         return survey.clobbered(self._image, entry)
+
+    def _held(self, slot: Slot) -> int | None:
+        value = self.banks[slot.bank][slot.number]
+        return None if value is None else int(value)
+
+    def _switch_to_gmp(self) -> None:
+        from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
+
+        self._number = mpz
+        self._reconfigure()
 
     def _load(self, entry: Entry, inputs: Mapping[str, int]) -> None:
         self.begin(entry)
@@ -126,7 +144,7 @@ class MicroeccCore(Sequencer):
 
     def _effect(self, instruction: Instruction) -> dict[str, int | None]:
         if slot := instruction.written:
-            return {str(slot): self.load(slot)}
+            return {str(slot): self._held(slot)}
         if instruction.opcode is Opcode.OUT:
             return {"sent": self._outgoing[-1]}
         return {} if instruction.opcode.form.is_control else {"flag": self._flag}
@@ -151,7 +169,7 @@ class MicroeccCore(Sequencer):
         return self._singles[address]
 
     def _reconfigure(self) -> None:
-        self._alu = Alu(self._image.target, lambda slot: self.banks[slot.bank][slot.number])
+        self._alu = Alu(self._image.target, self._held, self._number)
         self._hot: dict[int, _Stride] = {}
         self._singles: dict[int, _Stride] = {}
         self._visits: Counter[int] = Counter()
@@ -174,7 +192,7 @@ class MicroeccCore(Sequencer):
         return Result("ok", outputs, self._cycles)
 
     def _result(self, what: str, slot: Slot) -> int:
-        value = self.banks[slot.bank][slot.number]
+        value = self._held(slot)
         if value is None:
             raise Fault(f"{what} in slot {slot} was never written")
         return value
@@ -194,7 +212,7 @@ class MicroeccCore(Sequencer):
         return self._alu.operation(instruction)(a, b)
 
     def set_flag(self, value: int) -> None:
-        self._flag = value
+        self._flag = int(value)
 
     def branch(self, if_flag: bool, target: int) -> None:
         if self._flag is None:
@@ -208,4 +226,4 @@ class MicroeccCore(Sequencer):
         return self._incoming.popleft()
 
     def send(self, value: int) -> None:
-        self._outgoing.append(value)
+        self._outgoing.append(int(value))

@@ -1,6 +1,7 @@
 import pytest
 from support import P256
 from ucurve import api
+from ucurve.simulator import core_for
 
 
 @pytest.fixture
@@ -33,6 +34,18 @@ def test_faults_name_the_address_and_the_line(rom, text, address, cause):
     assert cause in result.error
     assert f"address {address}, sources/p.asm:{address + 1}: " in result.error
     assert result.error.endswith(text.splitlines()[address])
+
+
+def test_a_busy_core_gives_plain_integers(rom):
+    """A core changes to GMP's integers after some jobs."""
+    text = ".input x, A1\n.output r, B0\n.output s, stream\nMUL B0, A1, A1\nBIT B0, #0\nOUT B0\nEND"
+    image = rom(text)._image
+    core, (entry,), events = core_for(image), image.entries, []
+    for x in range(2**200, 2**200 + 40):
+        result = core.run(entry, {"x": x}, 10_000, events.append if x % 2 else None)
+        values = [*result.outputs.values(), core.peek(entry.outputs[0].location)]
+        assert [(type(value), value) for value in values] == [(int, x * x % P256)] * 3
+    assert {type(value) for event in events for value in event.values.values()} == {int}
 
 
 def test_running_off_a_full_memory_is_a_fault(rom):
