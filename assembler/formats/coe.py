@@ -92,6 +92,11 @@ def _vector(contents: Contents, text: str, start: int, radix: int) -> None:
         if item != ",":
             contents.add(contents.word(token, radix), token)
         last, end = item, None
-    if not end:
+    is_only_a_comment = end is not None and last == "," and bool(end[0][1:].strip())
+    if end is None or is_only_a_comment:
         contents.require_whole_last_word()
+        is_bare_list = not text[:start].strip() and last != ","
+        if not is_bare_list:
+            hint = "copy it again; if it is whole, put a `;` after the last word"
+            raise contents.error("no `;` ends the words: the file is cut short", None, hint)
         contents.warn("no `;` ends the words: the file may be cut short", None)

@@ -41,9 +41,10 @@ class Contents:
         """How many words are written out to each number of bits; 0 if their digits do not say."""
         self._warnings: dict[str, Diagnostic] = {}
         self._depth: int | None = None
-        self._is_padded = False
         self._last: tuple[Token, int] | None = None
         self._filled = 0
+        self._ranges: list[range | None] = []
+        """For each address, the range that last gave its word. Empty until there is a range."""
 
     @property
     def warnings(self) -> list[Diagnostic]:
@@ -99,7 +100,6 @@ class Contents:
         size = len(digits) * _RADICES[radix][1]
         self.sizes[size] += 1
         self._last = token, size
-        self._is_padded = self._is_padded or (digits[0] == "0" and len(digits) > 1)
         return self.fitted(value, token)
 
     def fitted(self, value: int, token: Token) -> int:
@@ -116,9 +116,10 @@ class Contents:
             words.append(value)
             return
         self._reach(address, token)
-        if words[address] not in (None, value) and not self._filled:  # a range is often a default
-            self.warn("an address is given twice; the later word is kept", token)
+        self._require_free(address, value, range(address, address + 1), token)
         words[address] = value
+        if address < len(self._ranges):
+            self._ranges[address] = None
 
     def fill(self, last: int, pattern: list[int], token: Token) -> None:
         """Repeat `pattern` up to the address `last`."""
@@ -128,7 +129,14 @@ class Contents:
         if self._filled > 4 * limits.MEMORY_WORDS:
             raise self.error("the ranges cover the memory too many times over", token)
         repeats, rest = divmod(count, len(pattern))
-        self.words[self.address : last + 1] = pattern * repeats + pattern[:rest]
+        words, addresses = pattern * repeats + pattern[:rest], range(self.address, last + 1)
+        earlier = self.words[self.address : last + 1]
+        if earlier != words and earlier.count(None) < count:
+            for address, word in zip(addresses, words, strict=True):
+                self._require_free(address, word, addresses, token)
+        self.words[self.address : last + 1] = words
+        self._ranges += [None] * (len(self.words) - len(self._ranges))
+        self._ranges[self.address : last + 1] = [addresses] * count
 
     def deepen(self) -> None:
         """To the depth that the user gave."""
@@ -146,9 +154,17 @@ class Contents:
         is_short = size < max(self.sizes) and self.sizes[size] == 1
         if is_short and token.end() == len(self.source.text):
             message = "the last word is shorter than the others: the file may be cut short"
-            if self._is_padded:
-                raise self.error(message, token, "if it is whole, end it with a line break")
-            self.warn(message, token)
+            raise self.error(message, token, "if it is whole, end it with a line break")
+
+    def _require_free(self, address: int, word: int | None, entry: range, token: Token) -> None:
+        """An entry may only replace part of a wider range, which then serves as a default."""
+        if self.words[address] in (None, word):
+            return
+        wider = self._ranges[address] if address < len(self._ranges) else None
+        if wider and wider != entry and entry[0] in wider and entry[-1] in wider:
+            return
+        message = f"address {address:#x} is given twice, with different words"
+        raise self.error(message, token, "keep one of them")
 
     def _parsed(self, token: Token, radix: int, text: str) -> tuple[int, str]:
         name, _, spelling = _RADICES[radix]

@@ -31,11 +31,12 @@ def write_gowin(memory: Memory) -> Iterator[str]:
 
 
 def read_lattice(contents: Contents) -> None:
-    _read(contents, *LATTICE)  # its two radices say only how Diamond's editor shows the words
+    # Its two radices say only how Diamond's editor shows the words.
+    _read(contents, "lattice-mem", *LATTICE)
 
 
 def read_gowin(contents: Contents) -> None:
-    _read(contents, *GOWIN)
+    _read(contents, "gowin-mi", *GOWIN)
 
 
 def _header(keys: tuple[str, ...], memory: Memory) -> list[str]:
@@ -43,7 +44,7 @@ def _header(keys: tuple[str, ...], memory: Memory) -> list[str]:
     return [f"#{key}={value}" for key, value in zip(keys, values, strict=True)]
 
 
-def _read(contents: Contents, format_key: str, depth_key: str, width_key: str) -> None:
+def _read(contents: Contents, name: str, format_key: str, depth_key: str, width_key: str) -> None:
     if not (layout := _value(contents, format_key)):
         hint = "read bare words with --from memh or --from memb"
         first = next(tokens(contents.source.text), None)
@@ -67,9 +68,12 @@ def _read(contents: Contents, format_key: str, depth_key: str, width_key: str) -
     if not contents.sizes:
         raise contents.error("there are no words in this file", None, "it may be cut short")
     contents.require_whole_last_word()
-    if not has_addresses and contents.address < len(contents.words):
+    is_short = not has_addresses and contents.address < len(contents.words)
+    if is_short and not contents.given_depth:
         given = f"{contents.address:,} of its {plural(len(contents.words), 'word')}"
-        contents.warn(f"the file gives {given}, and the rest are 0", depth, "it may be cut short")
+        option = f"--from {name}:depth={len(contents.words)}"
+        hint = f"copy it again; if it is whole, {option} adds words of 0"
+        raise contents.error(f"the file gives only {given}: it is cut short", None, hint)
 
 
 def _value(contents: Contents, key: str) -> Token | None:

@@ -58,9 +58,11 @@ def read_words(contents: Contents, radix: int, base: int = 0) -> None:
             contents.warn("`0x` is skipped here, but FPGA tools misread it", token)
             text = text[2:]
         known = text.translate(_UNKNOWN_AS_ZERO)
-        contents.add(contents.word(token, radix, known), token)
+        word = contents.word(token, radix, known)  # first, for what is no number at all
         if known != text:
-            contents.warn("the digits x and z have no value, and are read as 0", token)
+            hint = "write the digits that the memory is to hold, such as 0"
+            raise contents.error("the digits x and z have no value", token, hint)
+        contents.add(word, token)
     contents.require_whole_last_word()
 
 

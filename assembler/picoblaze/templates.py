@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import reduce
+from operator import or_
 
-from ...diagnostics import Diagnostic, Source, Span, UserError
+from ...diagnostics import Diagnostic, Source, Span, UserError, listed
 from ...isa import Memory
 from .literals import date_parts
 
@@ -16,7 +18,10 @@ _UNPUBLISHED = re.compile(r"CRC_2K|default_jump|ECC_7S_1K5_INITP?_\w+")
 _LANES = {None: (0, 16, 2), "8:0": (0, 8, 1), "17:9": (9, 8, 1)}
 """The lowest bit, the data bits and the parity bits that a block RAM holds of each word."""
 _BLOCK_BITS = 256
+_DATA_BITS = 0xFFFF
 _COE_ROW = 16
+_COE_DEPTH = re.compile(r"^[ \t]*(?:memory_)?depth(?:_a)?[ \t]*=[ \t]*(\d{1,9})\b", re.I | re.M)
+_LARGER = "use a template for a larger memory, or shorten the program"
 
 
 class Template:
@@ -25,7 +30,8 @@ class Template:
         self._source = source
         self._program = program
         self._is_kcpsm6 = is_kcpsm6
-        self._reach = 0
+        self._held: dict[int, int] = {}
+        """For each address, the bits of its word that some placeholder holds."""
 
     def filled(self, name: str, time: datetime, is_coe: bool, prefix: str = "") -> str:
         """`name` and `prefix` must be safe in HDL."""
@@ -43,6 +49,7 @@ class Template:
 
         body = _PLACEHOLDER.sub(value, text[start:])
         if is_coe:
+            self._require_depth()
             return f"{body.rstrip()}\n{_rows(self._program.words)};\n"
         self._require_room()
         return body
@@ -62,18 +69,37 @@ class Template:
 
     def _packed(self, first: int, count: int, low: int, width: int) -> str:
         """The lowest address is in the rightmost bits."""
-        program, self._reach = self._program, max(self._reach, first + count)
+        program = self._program
+        for address in range(first, first + count):
+            self._held[address] = self._held.get(address, 0) | ((1 << width) - 1) << low
         words = program.words[first : first + count]
         words += [program.filler] * (count - len(words))
         value = sum((word >> low & (1 << width) - 1) << n * width for n, word in enumerate(words))
         return f"{value:0{count * width // 4}X}"
 
     def _require_room(self) -> None:
-        if (last := max(self._program.written)) >= self._reach:
-            message = f"the program reaches address {last:03X}, which this template does not hold"
-            if not self._reach:
-                message = "this template has no placeholder for the program, such as {INIT_00}"
-            self.warnings.append(Diagnostic(message, Span(self._source, 0, 0), severity="warning"))
+        start = Span(self._source, 0, 0)
+        if not self._held:
+            message = "this template has no placeholder for the program, such as {INIT_00}"
+            raise UserError(message, start, "start from Xilinx's ROM_form files")
+        program = self._program
+        bits = reduce(or_, self._held.values())
+        for address in sorted(program.written):
+            held = self._held.get(address, 0)
+            if not held & _DATA_BITS or program.words[address] & bits & ~held:
+                message = f"the program has a word at address {address:03X}"
+                raise UserError(f"{message}, which this template does not hold", start, _LARGER)
+        # A template may be for one slice of a memory that is several blocks wide.
+        if absent := [str(bit) for bit in range(program.width) if not bits >> bit & 1]:
+            message = f"this template leaves out these bits of every word: {listed(absent)}"
+            self.warnings[:] = [Diagnostic(message, start, severity="warning")]
+
+    def _require_depth(self) -> None:
+        last = max(self._program.written)
+        for depth in _COE_DEPTH.finditer(self._source.text):
+            if int(depth[1]) <= last:
+                message = f"the program reaches address {last:03X}, beyond this depth"
+                raise UserError(message, Span(self._source, *depth.span(1)), _LARGER)
 
 
 def _rows(words: Sequence[int]) -> str:

@@ -53,16 +53,17 @@ def test_a_file_that_is_cut_anywhere_does_not_pass_in_silence(written, write, re
     text = written(words, 18, kind).read_text()
     for length in range(len(text)):
         try:
-            found, done = read(write("cut", text[:length]), kind, 18)
+            found, _ = read(write("cut", text[:length]), kind, 18)
         except api.UserError:
             continue
-        assert found == words or done.warnings
+        assert found == words
 
 
 def test_bare_words_that_are_cut_within_a_word(write, read):
     with pytest.raises(api.UserError, match="cut short"):
         read(write("cut.mem", "00001\n2ABCD\n3F"))
-    assert "cut short" in read(write("cut.mem", "2ABCD\n3F"))[1].warnings[0]
+    with pytest.raises(api.UserError, match="cut short"):
+        read(write("cut.mem", "2ABCD\n3F"))
 
 
 def test_text_that_ends_in_zeros_is_not_taken_for_raw_bytes(write, read):

@@ -1,4 +1,3 @@
-import re
 from random import Random
 
 import pytest
@@ -25,11 +24,10 @@ def fill(write, tmp_path, monkeypatch):
     [("kcpsm3", "uart", "05Mar2014-09:30:00"), ("kcpsm6", "Uart", "05 Mar 2014 - 09:30:00")],
 )
 def test_the_text_around_the_words(fill, target, name, time):
-    form = (HEAD + "module {name}; // {timestamp}\r\nx = {a, b}; // \xe9 {INIT_7F}\r\n").encode(
-        "latin-1"
-    )
-    expected = f"module {name}; // {time}\r\nx = {{a, b}}; // \xe9 {'0' * 64}\r\n".encode("latin-1")
-    assert fill(form, target) == (f"{name}.v", expected, [])
+    form = HEAD + "module {name}; // {timestamp}\r\nx = {a, b}; // \xe9 {INIT_00} {INITP_00}\r\n"
+    words = f"{0:064X} {1:064X}"
+    expected = f"module {name}; // {time}\r\nx = {{a, b}}; // \xe9 {words}\r\n".encode("latin-1")
+    assert fill(form.encode("latin-1"), target, "INST 10000") == (f"{name}.v", expected, [])
 
 
 @pytest.mark.parametrize(
@@ -77,14 +75,39 @@ def test_a_name_stays_a_name(fill):
     assert "HDL cannot take" in warnings[0]
 
 
-def test_a_template_that_is_too_small_earns_a_warning(fill):
-    assert re.search(
-        "reaches address 010", fill(HEAD + "{INIT_00}", source="ADDRESS 010\nRL s0")[2][0]
-    )
+@pytest.mark.parametrize(
+    ("body", "address"),
+    [
+        ("{INIT_00}", "010"),
+        ("{INIT_00} {INITP_00}", "010"),
+        ("{INIT_00} {INIT_O1} {INIT_02} {INITP_00}", "010"),
+        ("{INIT_00} {INIT_08} {INITP_00}", "080"),
+    ],
+)
+def test_a_template_that_is_too_small_is_refused(fill, tmp_path, body, address):
+    with pytest.raises(api.UserError, match=rf"ROM_form\.v:1:1: .* at address {address}, which"):
+        fill(HEAD + body, source=f"ADDRESS {address}\nRL s0")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_coefficient_file_that_is_too_small_is_refused(fill):
+    fill("depth_a=17;\nvector=\n", source="ADDRESS 010\nRL s0", suffix=".coe")
+    with pytest.raises(api.UserError, match=r"coe:1:9: .*reaches address 010"):
+        fill("depth_a=16;\nvector=\n", source="ADDRESS 010\nRL s0", suffix=".coe")
+
+
+def test_a_template_for_a_slice_of_the_words_is_announced(fill):
+    (warning,) = fill(HEAD + "{INIT_00}")[2]
+    assert "bits of every word: 16, 17" in warning
 
 
 @pytest.mark.parametrize(
-    ("form", "message"), [("{INIT_00}", "no ROM template"), (HEAD + "{CRC_2K}", "not published")]
+    ("form", "message"),
+    [
+        ("{INIT_00}", "no ROM template"),
+        (HEAD + "{name}", "no placeholder"),
+        (HEAD + "{CRC_2K}", "not published"),
+    ],
 )
 def test_a_template_that_cannot_be_filled(fill, form, message):
     with pytest.raises(api.UserError, match=message):
