@@ -1,6 +1,5 @@
 """The `convert` workflow, and the reading of a memory file for `disasm`."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,14 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..assembler.formats import FORMATS, Format, format_named
 from ..diagnostics import UserError, limits, plural, printable
 from ..isa import Memory
+from .folder import earlier_manifest, read_whole
+from .manifest import NAME, MemoryRecord
 from .names import StrPath
-from .replacing import replace_file
+from .outputs import Kind, Output
 
 if TYPE_CHECKING:
     from ..assembler.formats.contents import Contents
 
 _ONLY_PADDED = "memh", "coe"
 """The formats in which the width changes nothing but the number of leading zeros."""
+_MEMORY_FILE = Kind("memory file", b"", "choose another name")
+"""Any bytes at all may be a memory, so an unknown OUT gets a backup, and is not refused."""
 
 
 class Conversion(NamedTuple):
@@ -39,31 +42,32 @@ def convert(
 
     By default, the content of `file` and the suffix of `output` tell the formats.
     """
-    from ..assembler.formats.reading import read_file
-
     path, destination = Path(file), Path(output)
     stated = None if from_format is None else format_named(from_format)
     wanted = _format_of(destination) if to_format is None else format_named(to_format)
     if wanted.holds == "image":
         hint = f"give -f {wanted.name} to `ucurve build` or `ucurve asm`"
         raise UserError(f"{wanted.name} needs entries and ports, which only a build has", hint=hint)
-    _require_replaceable(destination, path)
-    found, contents = read_file(path, stated, wanted.only_width if width is None else width)
-    width = contents.width or _shown_width(contents, wanted)
+    if not destination.parent.is_dir():
+        message = f"cannot write {destination}: there is no such folder"
+        raise UserError(message, hint="make it first")
+    notices: list[str] = []
+    target = Output(destination, _MEMORY_FILE, [path], notices.append)
+    found, contents, built = _read(path, stated, wanted.only_width if width is None else width)
+    width = contents.width or _shown_width(contents, wanted, built)
     if wanted.only_width not in (None, width):
         raise UserError(f"{wanted.description} is for words of {wanted.only_width} bits")
     limits.require_memory(len(contents.words), width)
     memory = Memory(width, [word or 0 for word in contents.words])
-    _replace(destination, wanted.of_memory(destination.name.partition(".")[0], memory))
-    warnings = list(map(str, contents.warnings))
+    pieces = wanted.of_memory(destination.name.partition(".")[0], memory)
+    target.write(_joined(pieces, destination))
+    warnings = [*map(str, contents.warnings), *notices]
     return Conversion(found.name, wanted.name, width, len(memory.words), warnings)
 
 
 def read_instructions(path: Path, program: Memory) -> tuple[dict[int, int], str]:
     """The words by address, and any warnings as lines of comment."""
-    from ..assembler.formats.reading import read_file
-
-    _, contents = read_file(path, None, program.width, prefers_hex=True)
+    _, contents, _ = _read(path, None, program.width, prefers_hex=True)
     depth = len(program.words)
     if any(contents.words[depth:]):
         hint = "check that the file belongs to this memory and this target"
@@ -72,6 +76,34 @@ def read_instructions(path: Path, program: Memory) -> tuple[dict[int, int], str]
     if not words:
         raise UserError(f"there are no words in {path}", hint="check the path")
     return words, "".join(f"; warning: {printable(w.message)}\n" for w in contents.warnings)
+
+
+def _read(
+    path: Path, stated: Format | None, width: int | None, prefers_hex: bool = False
+) -> tuple[Format, "Contents", MemoryRecord | None]:
+    """Also gives what a manifest beside the file says of its memory."""
+    from ..assembler.formats.reading import read_file
+
+    def read() -> tuple[Format, "Contents", MemoryRecord | None]:
+        return *read_file(path, stated, width, prefers_hex), _memory_built_as(path)
+
+    found, contents, built = read_whole(path.parent, read)
+    if built and built.defined and contents.width in (None, built.width):
+        last = built.defined[-1][1]
+        if len(contents.words) <= last:
+            message = f"the file ends after {plural(len(contents.words), 'word')}"
+            reason = f"{path.with_name(NAME)} says that the memory is in use up to address {last}"
+            raise contents.error(f"{message}, but {reason}", None, "it is cut short; build again")
+    return found, contents, built
+
+
+def _memory_built_as(path: Path) -> MemoryRecord | None:
+    """`program.coe` holds the same memory as `program.mem`."""
+    record = earlier_manifest(path.parent)
+    if record is None or path.name not in record.files:
+        return None
+    twin = path.name.partition(".")[0] + ".mem"
+    return next((memory for memory in record.memories.values() if memory.file == twin), None)
 
 
 def _format_of(path: Path) -> Format:
@@ -86,37 +118,28 @@ def _format_of(path: Path) -> Format:
     return max(matches, key=lambda kind: len(kind.suffix))
 
 
-def _shown_width(contents: "Contents", wanted: Format) -> int:
+def _shown_width(contents: "Contents", wanted: Format, built: MemoryRecord | None) -> int:
     """For a file that states no width: what its digits hold."""
     needed = max(word or 0 for word in contents.words).bit_length()
     width = max(1, needed, *contents.sizes)
-    if wanted.name not in _ONLY_PADDED:
-        message = f"{contents.source.name} does not state its width"
-        hint = f"give --width; the widest word needs {plural(needed, 'bit')}"
-        if contents.sizes.keys() != {width}:
-            raise UserError(f"{message}, and its digits do not show it", hint=hint)
-        contents.warn(f"{message}; its digits hold {width} bits, so that is written", None, hint)
+    if wanted.name in _ONLY_PADDED or (built and built.width == width):
+        return width
+    message = f"{contents.source.name} does not state its width"
+    if built:
+        conflict = f"its digits hold {width} bits, but the {NAME} beside it says {built.width}"
+        raise UserError(f"{message}; {conflict}", hint=f"give --width {built.width}")
+    hint = f"give --width; the widest word needs {plural(needed, 'bit')}"
+    if contents.sizes.keys() != {width}:
+        raise UserError(f"{message}, and its digits do not show it", hint=hint)
+    contents.warn(f"{message}; its digits hold {width} bits, so that is written", None, hint)
     return width
 
 
-def _require_replaceable(destination: Path, source: Path) -> None:
-    if not os.path.isdir(destination.parent):
-        raise UserError(
-            f"cannot write {destination}: there is no such folder", hint="make it first"
-        )
-    if not os.path.exists(destination):
-        return
-    if not os.path.isfile(destination):
-        raise UserError(f"{destination} is not a plain file", hint="name the file to write")
-    if os.path.exists(source) and os.path.samefile(source, destination):
-        raise UserError(f"{destination} is the file that is being read", hint="choose another name")
-
-
-def _replace(destination: Path, pieces: Iterable[bytes]) -> None:
+def _joined(pieces: Iterable[bytes], destination: Path) -> bytearray:
     content = bytearray()
     for piece in pieces:
         content += piece
         if len(content) > limits.DATA_BYTES:
             most = limits.DATA_BYTES // limits.MEGABYTE
             raise UserError(f"{destination} would pass the limit of {most} MB")
-    replace_file(destination, content)
+    return content

@@ -6,14 +6,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..diagnostics import UserError, printable
-from .replacing import replace_file
+from .outputs import Kind, Notify, Output
 
+_HINT = "give --depfile a name of its own, such as rom.d"
+_DEPFILE = Kind("depfile", rb"\A(?:[^\s:]|\\[ :])*manifest\.json [^\n]*: ?\\?\n", _HINT)
 _INEXPRESSIBLE = re.compile(r"[\x00-\x1f;=|\\]|^~|[ &)]\Z|^\.[A-Z_]+\Z")
 """Make has no escape for these, or sees a home folder, a group, an archive or a special target."""
 
 
 def write_depfile(
-    path: Path, targets: Sequence[Path], inputs: Sequence[Path], other_outputs: Iterable[Path]
+    path: Path,
+    targets: Sequence[Path],
+    inputs: Sequence[Path],
+    other_outputs: Iterable[Path],
+    notify: Notify,
 ) -> None:
     _require_free(path, inputs, [*targets, *other_outputs])
     made = set(map(os.path.realpath, targets))
@@ -21,19 +27,18 @@ def write_depfile(
     needed = [p for p in inputs if os.path.isfile(p) and os.path.realpath(p) not in made]
     rule = " \\\n  ".join([" ".join(map(_target, targets)) + ":", *map(_escaped, needed)])
     empty_rules = "".join(f"{_target(each)}:\n" for each in needed)
-    replace_file(path, os.fsencode(f"{rule}\n\n{empty_rules}"), makes_folder=True)
+    output = Output(path, _DEPFILE, notify=notify)
+    output.write(os.fsencode(f"{rule}\n\n{empty_rules}"), makes_folder=True)
 
 
 def _require_free(path: Path, inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    hint = "give --depfile a name of its own, such as rom.d"
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise UserError(f"the depfile {path} is not a plain file", hint=hint)
+    """The build's outputs need not exist yet, and the depfile may not take a folder's name."""
     place = _place(path)
     for verb, files in (("reads", inputs), ("writes", outputs)):
         for file in files:
             if place.is_relative_to(other := _place(file)) or other.is_relative_to(place):
                 message = f"the depfile {path} would be in the way of {file}"
-                raise UserError(f"{message}, which the build {verb}", hint=hint)
+                raise UserError(f"{message}, which the build {verb}", hint=_HINT)
 
 
 def _place(path: Path) -> Path:

@@ -9,10 +9,11 @@ import msgspec
 
 from ..diagnostics import UserError
 from .contents import Contents
-from .replacing import replace_file
+from .outputs import Kind, Output
 
 FORMAT = 1
 FOLDER = "evidence"
+_VERDICT = Kind("verdict", rb'\A\{\s*"format": \d+,\s*"image": ', "do without a saved one")
 
 
 def evidence_file(folder: Path, name: str) -> Path:
@@ -30,12 +31,14 @@ def subject_of(contents: Contents) -> dict[str, str]:
 
 
 def save_evidence(contents: Contents, name: str, record: Mapping[str, object]) -> str | None:
-    """Gives the reason if the folder cannot be written, which should not withhold a result."""
+    """Gives a notice, or the reason if it cannot be saved, which should not withhold a result."""
     if not (folder := contents.made.folder):
         return None
     text = json.dumps({"format": FORMAT, **subject_of(contents), **record}, indent=2) + "\n"
+    notices: list[str] = []
     try:
-        replace_file(evidence_file(folder, name), text.encode(), makes_folder=True)
+        output = Output(evidence_file(folder, name), _VERDICT, notify=notices.append)
+        output.write(text.encode(), makes_folder=True)
     except UserError as error:
         return error.diagnostics[0].message
-    return None
+    return notices[0] if notices else None

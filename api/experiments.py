@@ -66,7 +66,7 @@ class Experiment:
 
     @property
     def name(self) -> str:
-        return self._name + f" in mode {self._mode}" * bool(self._mode)
+        return f"{self._name} in mode {self._mode}" if self._mode else self._name
 
     def line(self, address: int) -> Line:
         if origin := self.subject.image.origins.get(address):

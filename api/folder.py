@@ -1,30 +1,46 @@
-"""Writes a folder so that nothing is lost, even if the write is cut short.
+"""Writes a folder of files as one whole, by the rule of `outputs.py`.
 
 The new files are first gathered in a hidden folder. Renaming that folder is the point of no
 return: before it the old build is untouched, and after it any command completes the move.
+
+Writers hold the folder's lock. A reader takes it only if it met a writer, so reading, or a rebuild
+that changes nothing, needs no permission to write.
 """
 
 import json
 import os
 import shutil
-from collections.abc import Callable, Collection, Generator, Mapping
-from contextlib import contextmanager
-from hashlib import sha256
-from itertools import count
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..diagnostics import UserError, limits, listed, read_source
+from ..diagnostics.writing import LOCK, explaining_failure, locked, move_into_place
 from ..fields import Field
 from . import manifest
 from .names import is_inside
-from .replacing import holds
+from .outputs import (
+    Action,
+    action_for,
+    backup_name,
+    backup_notice,
+    digest,
+    digest_of,
+    is_same_file,
+    recorded_digests,
+)
 from .sources import FOLDER as SOURCES
 
+T = TypeVar("T")
+
+CHECKSUMS = "checksums.txt"
+"""The ledger of a folder that `rtl` writes."""
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
 _STALE = ".stale"
-_USERS = "edited"
+USERS = "edited"
 """Stands for the digest of a file that the user wrote, so that no later build deletes it."""
 
 
@@ -34,73 +50,172 @@ class Ledger(NamedTuple):
     name: str
     read: Callable[[Path], dict[str, str]]
     text: Callable[[dict[str, str]], bytes]
-    is_source: Callable[[str], bool]
-    """Whether an edited file of that name must be kept."""
-    outlasts: Callable[[str], bool] = lambda _: False
-    """Whether a file stays although it is not written again."""
 
 
-def digest(content: bytes) -> str:
-    return sha256(content).hexdigest()
+class Delivery(NamedTuple):
+    """All that one command puts in a folder."""
+
+    files: Mapping[str, bytes]
+    ledger: Ledger
+    originals: Collection[Path] = ()
+    """The user's own files, which stay as they are even where a copy of them belongs."""
+    loaded: Collection[Path] = ()
+    """The files that `files` were made from. An edit of one stays the user's when it is saved."""
+    lasting: Collection[str] = ()
+    """Earlier files that stay although they are not written again."""
+    precious: Mapping[str, str] = {}
+    """Earlier files that get a backup although they are unedited, with the reason."""
 
 
-def write_folder(
+class _Plan(NamedTuple):
+    files: dict[str, bytes]
+    """Those that change, and the backups."""
+    stale: list[str]
+    notices: list[str]
+
+
+def write_folder(folder: Path, delivery: Callable[[], Delivery]) -> list[str]:
+    """Returns notices. `delivery` may look at the folder, and is asked again under the lock."""
+    with explaining_failure(folder, hint="choose another folder with -o"):
+        plan = read_whole(folder, lambda: _plan(folder, delivery()))
+        has_debris = (folder / _STAGING).exists() or (folder / LOCK).exists()
+        if not (plan.files or plan.stale or has_debris):
+            return []
+        with locked(folder):
+            _finish_move(folder)
+            shutil.rmtree(folder / _STAGING, ignore_errors=True)
+            plan = _plan(folder, delivery())
+            if plan.files or plan.stale:
+                _carry_out(folder, plan)
+        return plan.notices
+
+
+def read_whole(folder: Path, read: Callable[[], T]) -> T:
+    """What `read` gives when it sees one whole build, and not parts of two."""
+    if (before := _state(folder)) is not None:
+        try:
+            result = read()
+        except (UserError, OSError):
+            if _state(folder) == before:
+                raise
+        else:
+            if _state(folder) == before:
+                return result
+    hint = "a build there is under way or was cut short; let it end, or build again"
+    with explaining_failure(folder, hint), locked(folder):
+        _finish_move(folder)
+        return read()
+
+
+def whole_build(read: Callable[[Path], T]) -> Callable[[Path], T]:
+    """`read_whole` as a decorator, for a function that takes a build folder."""
+
+    @wraps(read)
+    def reading(folder: Path) -> T:
+        return read_whole(folder, lambda: read(folder))
+
+    return reading
+
+
+def _state(folder: Path) -> list[object] | None:
+    """Changes with every write of the folder. It is None while files are being moved."""
+    was_moving = os.path.isdir(folder / _READY)
+    state: list[object] = []
+    for path in sorted([folder / manifest.NAME, folder / CHECKSUMS, *folder.glob("*.mem")]):
+        with suppress(OSError):
+            status = path.stat()
+            state.append((path, status.st_ino, status.st_mtime_ns))
+    if was_moving or os.path.isdir(folder / _READY):
+        return None
+    return state
+
+
+def _plan(folder: Path, delivery: Delivery) -> _Plan:
+    ledger = delivery.ledger
+    earlier = ledger.read(folder)
+    files = dict(delivery.files)
+    digests = {name: earlier[name] for name in delivery.lasting if name in earlier}
+    for name, content in delivery.files.items():
+        path, new, known = folder / name, digest(content), earlier.get(name, USERS)
+        found = digest_of(path)
+        is_users_copy = found == new and (known == USERS or _is_among(path, delivery.loaded))
+        if is_users_copy or _is_among(path, delivery.originals):
+            del files[name]
+            digests[name] = known if found == known else USERS
+        else:
+            digests[name] = new
+    files[ledger.name] = ledger.text(dict(sorted(digests.items())))
+
+    stale = [
+        name
+        for name, known in earlier.items()
+        if name not in files and name not in digests
+        if digest_of(folder / name) == known and not _is_among(folder / name, delivery.originals)
+    ]
+    changes, notices = _changes(folder, files, earlier, delivery.precious)
+    return _Plan(changes, stale, notices)
+
+
+def _changes(
     folder: Path,
     files: Mapping[str, bytes],
-    inputs: Collection[Path],
-    ledger: Ledger,
-    precious: Collection[str] = (),
-) -> list[str]:
-    """Returns notices. `inputs` are files that this build read; it leaves them as they are.
+    earlier: Mapping[str, str],
+    precious: Mapping[str, str],
+) -> tuple[dict[str, bytes], list[str]]:
+    """What to write, the backups first, and a notice for each backup."""
+    backups: dict[str, bytes] = {}
+    changed: dict[str, bytes] = {}
+    notices: list[str] = []
+    foreign: set[str] = set()
+    singles = recorded_digests(folder)
+    for name, content in files.items():
+        path = folder / name
+        blockers = [p for p in (folder / part for part in Path(name).parents) if p.is_file()]
+        if blockers or path.is_dir():
+            foreign.add(str(blockers[0] if blockers else path))
+            continue
+        recorded = earlier.get(name)
+        action = action_for(digest_of(path), digest(content), recorded, is_alike=name in singles)
+        if action is Action.LEAVE:
+            continue
+        if action is Action.REFUSE:
+            foreign.add(str(path))
+        elif action is Action.BACK_UP or name in precious:
+            backup = backup_name(path)
+            if not backup.exists():
+                backups[backup.relative_to(folder).as_posix()] = path.read_bytes()
+            if name in precious:
+                notices.append(f"{precious[name]} was about to be replaced; it is kept as {backup}")
+            else:
+                notices.append(backup_notice(path, backup))
+        changed[name] = content
+    if foreign:
+        raise UserError(
+            f"the build would overwrite what ucurve did not write: {listed(sorted(foreign))}",
+            hint="move that away, or choose another folder with -o",
+        )
+    return backups | changed, notices
 
-    It keeps a copy of the `precious` files, as it does of edited ones. A file that would not
-    change is not touched, and neither is the folder if none would.
-    """
-    with _writing(folder):
-        finish_interrupted(folder)
-        earlier = ledger.read(folder)
-        protected = {os.path.realpath(path) for path in inputs}
-        digests = {name: digest(content) for name, content in files.items()}
-        files = dict(files)
-        for name in digests:
-            found = _digest_of(folder / name)
-            is_users_copy = found == digests[name] and earlier.get(name, _USERS) == _USERS
-            if is_users_copy or os.path.realpath(folder / name) in protected:
-                del files[name]
-                digests[name] = found if found and found == earlier.get(name) else _USERS
-        digests |= {
-            name: known
-            for name, known in earlier.items()
-            if ledger.outlasts(name) and name not in digests and (folder / name).is_file()
-        }
-        files[ledger.name] = ledger.text(dict(sorted(digests.items())))
-        as_if_edited = {name: _USERS for name in precious if name in earlier}
-        backups = _backups(folder, files, earlier | as_if_edited, ledger)
-        stale = [
-            name
-            for name, known in earlier.items()
-            if name not in {*files, *digests}
-            and _digest_of(folder / name) == known
-            and os.path.realpath(folder / name) not in protected
-        ]
-        changed = {name: new for name, new in files.items() if not holds(folder / name, new)}
-        shutil.rmtree(folder / _STAGING, ignore_errors=True)
-        if not changed and not stale:
-            return []
-        _stage(folder, {**changed, **backups, _STALE: json.dumps(stale).encode()})
+
+def _is_among(path: Path, others: Collection[Path]) -> bool:
+    return any(is_same_file(path, other) for other in others)
+
+
+def _carry_out(folder: Path, plan: _Plan) -> None:
+    staging = folder / _STAGING
     try:
-        os.replace(folder / _STAGING, folder / _READY)
-        finish_interrupted(folder)
+        for name, content in {**plan.files, _STALE: json.dumps(plan.stale).encode()}.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).write_bytes(content)
+        os.replace(staging, folder / _READY)
+        _finish_move(folder)
     finally:
-        finish_interrupted(folder)  # again, in case Ctrl-C cut the first move short
-    return [
-        f"{'a faster schedule' if name.startswith(tuple(precious)) else 'an edited file'} "
-        f"was about to be replaced; it is kept as {folder / name}"
-        for name in backups
-    ]
+        shutil.rmtree(staging, ignore_errors=True)
+        _finish_move(folder)  # again, in case Ctrl-C cut the first move short
 
 
-def finish_interrupted(folder: Path) -> None:
+def _finish_move(folder: Path) -> None:
+    """Only under the lock. The backups move first, and the manifest last."""
     ready = folder / _READY
     if not ready.is_dir():
         return
@@ -109,108 +224,64 @@ def finish_interrupted(folder: Path) -> None:
             (folder / name).unlink(missing_ok=True)
         (ready / _STALE).unlink()
     files = [path for path in ready.rglob("*") if path.is_file()]
-    for path in sorted(files, key=lambda path: path.name == manifest.NAME):
+    for path in sorted(files, key=lambda path: (path.suffix != ".bak", path.name == manifest.NAME)):
         destination = folder / path.relative_to(ready)
         destination.parent.mkdir(parents=True, exist_ok=True)
-        os.replace(path, destination)
+        move_into_place(path, destination)
     shutil.rmtree(ready)
-
-
-@contextmanager
-def _writing(folder: Path) -> Generator[None]:
-    try:
-        yield
-    except OSError as error:
-        message = f"cannot write {error.filename or folder}: {error.strerror}"
-        raise UserError(message, hint="choose another folder with -o") from None
-
-
-def _stage(folder: Path, files: Mapping[str, bytes]) -> None:
-    staging = folder / _STAGING
-    try:
-        for name, content in files.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).write_bytes(content)
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise
 
 
 def files_written(folder: Path) -> dict[str, str]:
     """What an earlier build wrote here."""
-    if not (record := _earlier_manifest(folder)):
+    if not (record := earlier_manifest(folder)):
         return {}
     known = {name: checksum for name, checksum in record.files.items() if is_inside(name)}
-    return known | {manifest.NAME: digest((folder / manifest.NAME).read_bytes())}
+    text = (folder / manifest.NAME).read_bytes()
+    is_unedited = record.checksum in ("", digest(text.replace(record.checksum.encode(), b"")))
+    return known | {manifest.NAME: digest(text) if is_unedited else USERS}
+
+
+def sealed(record: manifest.Manifest) -> bytes:
+    """The manifest's text, with the checksum by which `files_written` sees an edit of it."""
+    record.checksum = ""
+    record.checksum = digest(record.text())
+    return record.text()
 
 
 def changed_since_built(folder: Path) -> list[str]:
     """The memory files and the copies of sources that are no longer as a build wrote them."""
-    if not (record := _earlier_manifest(folder)):
+    if not (record := earlier_manifest(folder)):
         return []
     memories = {memory.file for memory in record.memories.values()}
     return [
         name
         for name, known in files_written(folder).items()
         if name in memories or name.startswith(f"{SOURCES}/")
-        if known not in (_USERS, _digest_of(folder / name))
+        if known not in (USERS, digest_of(folder / name))
     ]
 
 
 def templates_written(folder: Path) -> list[str]:
     """The filled templates that earlier builds left here."""
-    with _writing(folder):
-        finish_interrupted(folder)
-        names = record.templates if (record := _earlier_manifest(folder)) else []
-        return [name for name in names if is_inside(name) and (folder / name).is_file()]
+    names = record.templates if (record := earlier_manifest(folder)) else []
+    return [name for name in names if is_inside(name) and (folder / name).is_file()]
 
 
 def recipe_of(folder: Path) -> manifest.Recipe:
-    return earlier.recipe if (earlier := _earlier_manifest(folder)) else manifest.Recipe()
+    return earlier.recipe if (earlier := earlier_manifest(folder)) else manifest.Recipe()
 
 
 def curve_built_for(folder: Path, field: Field | None) -> manifest.CurveRecord | None:
-    """That of an earlier build here, if it was in this field."""
-    earlier = _earlier_manifest(folder)
+    """The curve of an earlier build here, if it was in this field."""
+    earlier = earlier_manifest(folder)
     is_alike = (
         earlier and earlier.field and field and int(earlier.field.modulus, 16) == field.modulus
     )
     return earlier.curve if earlier and is_alike else None
 
 
-def _earlier_manifest(folder: Path) -> manifest.Manifest | None:
+def earlier_manifest(folder: Path) -> manifest.Manifest | None:
     try:
         return manifest.parse(read_source(folder / manifest.NAME, limits.DATA_BYTES))
     except UserError:
         return None
-
-
-def _backups(
-    folder: Path, files: Mapping[str, bytes], earlier: Mapping[str, str], ledger: Ledger
-) -> dict[str, bytes]:
-    """Copies of the hand-edited sources that this build replaces. Others' files stop it."""
-    backups: dict[str, bytes] = {}
-    foreign: list[str] = []
-    for name, content in files.items():
-        path = folder / name
-        blockers = [p for p in (folder / part for part in Path(name).parents) if p.is_file()]
-        if blockers or path.is_dir():
-            foreign.append(str(blockers[0] if blockers else path))
-        elif (found := _digest_of(path)) in (None, digest(content), earlier.get(name)):
-            continue
-        elif name not in earlier:
-            foreign.append(str(path))
-        elif ledger.is_source(name):
-            spares = (f"{name}.{number}.bak" for number in count(1))
-            spare = next(s for s in spares if _digest_of(folder / s) in (None, found))
-            backups[spare] = path.read_bytes()
-    if foreign:
-        raise UserError(
-            f"the build would overwrite what ucurve did not write: {listed(sorted(set(foreign)))}",
-            hint="move that away, or choose another folder with -o",
-        )
-    return backups
-
-
-def _digest_of(path: Path) -> str | None:
-    return digest(path.read_bytes()) if path.is_file() else None

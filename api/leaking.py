@@ -2,11 +2,10 @@
 
 import csv
 import math
-import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +15,41 @@ from ..analysis.campaigns import Journal, Progress, Workers, run_campaign
 from ..analysis.leakage.campaign import Batch, Census, LeakageCampaign
 from ..analysis.leakage.models import MODELS
 from ..analysis.leakage.traces import TraceFile
-from ..analysis.leakage.welch import THRESHOLD, Samples, welch_t
+from ..analysis.leakage.welch import FEWEST_TRACES, THRESHOLD, Assessment, Samples, assess
 from ..diagnostics import UserError, limits, listed, plural
+from ..diagnostics.writing import explaining_failure, locked
 from .experiments import Experiment, Line, model_called
-from .replacing import replace_file
+from .outputs import Kind, Output, require_outside
 
 _FEWEST_TRACES = 4
 _MOST_NOISE = 1e30
 _OUTLINE = 500
 """The points of the curve that is saved for a report."""
+_HINT = "name another folder with -o"
+_ARRAY = Kind("array", rb"\A\x93NUMPY", _HINT)
+_FILES = {
+    "traces.npy": _ARRAY,
+    "inputs.csv": Kind("table", rb'\A[\w.,\[\]]+\r\n(?:0x[0-9a-f]+|[ ,]|"")+\r\n', _HINT),
+    "t.npy": _ARRAY,
+    "t_halves.npy": _ARRAY,
+    "t.png": Kind("plot", rb"\A\x89PNG", _HINT),
+}
+_UNFINISHED = "traces.part"
+_LOCK = ".ucurve-tracing"
+"""Two campaigns in one folder take turns, or each would write among the other's rows."""
 
 
 @dataclass(frozen=True)
 class Leak:
     samples: int
     leaking: int
-    """Those whose |t| is above the threshold."""
+    """The samples at which both halves of the traces are beyond the threshold, on one side."""
     max_t: float
+    """Over all the traces."""
 
     @staticmethod
-    def of(t: Samples) -> "Leak":
-        sizes = numpy.abs(t)
-        return Leak(len(t), int((sizes > THRESHOLD).sum()), float(sizes.max()))
+    def of(t: Samples, confirmed: Samples) -> "Leak":
+        return Leak(len(t), int((confirmed > THRESHOLD).sum()), float(numpy.abs(t).max()))
 
     def record(self) -> dict[str, Any]:
         return {"samples": self.samples, "leaking": self.leaking, "max_t": _rounded(self.max_t)}
@@ -71,45 +83,62 @@ def trace_leakage(
     workers: Workers,
     progress: Progress | None = None,
 ) -> LeakageReport:
-    """Write `traces.npy`, `inputs.csv`, `t.npy` and `t.png` to `output`, and save a summary."""
+    """Write the traces and their tests to the folder `output`, and save a summary."""
     model = model_called(model, MODELS, "leakage")
     _check_settings(traces, noise)
     subject, varied, warn = experiment.subject, _varied(experiment, vary), experiment.warn
-    folder, secrets = experiment.folder, subject.given_secrets
-    if secrets and folder and output.resolve().is_relative_to(folder.resolve()):
-        message = f"the traces show `{secrets[0]}`, and {output} is in the build folder"
-        raise UserError(message, hint="name another folder with -o, or let the secrets be drawn")
+    for name in (*_FILES, _UNFINISHED):
+        hint = f"{_HINT}, or let the secrets be drawn"
+        require_outside(experiment.folder, output / name, subject.given_secrets, hint)
+    files = {name: Output(output / name, kind, notify=warn) for name, kind in _FILES.items()}
+    Output(output / _UNFINISHED, _ARRAY)  # refuses a file of the user's with that name
+    if traces < FEWEST_TRACES:
+        warn(f"no leak can be found in {traces} traces: the two halves need {FEWEST_TRACES}")
+
     campaign = LeakageCampaign(subject, model, varied, float(noise), traces)
-    census = _record_traces(campaign, output, workers, progress, warn)
-    if census.refused:
-        warn(f"the program refused {census.refused:,} of the jobs, and that alone will show")
+    with explaining_failure(output, _HINT), locked(output, _LOCK):
+        census = _record_traces(campaign, output, workers, progress, warn)
+        files["traces.npy"].take(output / _UNFINISHED)
+        if census.refused:
+            warn(f"the program refused {census.refused:,} of the jobs, and that alone will show")
+        _write_inputs(campaign, varied, files["inputs.csv"])
+        recorded = TraceFile(output / "traces.npy", traces, campaign.samples)
+        tests = assess(recorded, traces, campaign.samples)
+        files["t.npy"].write(_npy(tests.t))
+        files["t_halves.npy"].write(_npy(tests.halves))
+        try:
+            from ..analysis.leakage.plot import plotted
+        except ImportError:
+            files.pop("t.png").remove()  # it would be of other traces
+            warn("there is no plot without matplotlib; `pip install 'ucurve[plot]'` brings it")
+        else:
+            title = f"{experiment.name}: {model}, {traces:,} traces (a model, and no measurement)"
+            files["t.png"].write(plotted(next(iter(recorded)), tests.halves, title))
 
-    recorded = TraceFile(output / "traces.npy", traces, campaign.samples)
-    t, array = welch_t(recorded, campaign.samples), BytesIO()
-    numpy.save(array, t)
-    files = {"t.npy": array.getvalue()}
-    try:
-        from ..analysis.leakage.plot import plotted
-    except ImportError:
-        warn("there is no plot without matplotlib; `pip install 'ucurve[plot]'` brings it")
-        (output / "t.png").unlink(missing_ok=True)  # it would be of other traces
-    else:
-        title = f"{experiment.name}: {model}, {traces:,} traces (a model, and no measurement)"
-        files["t.png"] = plotted(next(iter(recorded)), t, title)
-    for name, content in files.items():
-        replace_file(output / name, content)
-    _write_inputs(campaign, varied, output / "inputs.csv")
-
-    paths = [output / name for name in ("traces.npy", "inputs.csv", *files)]
-    lines = _by_line(experiment, campaign.addresses(0), t)
-    report = LeakageReport(experiment.name, model, census, Leak.of(t), lines, paths)
-    saved = {"vary": varied, "noise": noise} | report.record()
-    saved["lines"] = [line for line in saved["lines"] if line["leaking"]]
-    if not secrets:  # the shape of the curve can spell the key
-        parts = numpy.array_split(numpy.abs(t), min(_OUTLINE, len(t)))
-        saved["outline"] = [_rounded(float(part.max())) for part in parts]
+    total = Leak.of(tests.t, tests.confirmed)
+    lines = _by_line(experiment, campaign.addresses(0), tests)
+    paths = [file.path for file in files.values()]
+    report = LeakageReport(experiment.name, model, census, total, lines, paths)
+    saved = {"vary": varied, "noise": noise, "tests": 2, "model": model, "traces": traces}
+    # Each figure depends on the fixed job, and so would confirm a guess at a secret in it.
+    if not subject.given_secrets:
+        saved |= _figures(report, tests)
     experiment.save("leakage", saved)
     return report
+
+
+def _figures(report: LeakageReport, tests: Assessment) -> dict[str, Any]:
+    figures = report.record()
+    figures["lines"] = [line for line in figures["lines"] if line["leaking"]]
+    parts = numpy.array_split(tests.confirmed, min(_OUTLINE, report.total.samples))
+    figures["outline"] = [_rounded(float(part.max())) for part in parts]
+    return figures
+
+
+def _npy(array: Samples) -> bytes:
+    file = BytesIO()
+    numpy.save(file, array)
+    return file.getvalue()
 
 
 def _check_settings(traces: int, noise: float) -> None:
@@ -139,9 +168,8 @@ def _record_traces(
     progress: Progress | None,
     warn: Callable[[str], None],
 ) -> Census:
-    """The traces of an earlier campaign stay until these are complete."""
-    output.mkdir(parents=True, exist_ok=True)
-    file = TraceFile(output / "traces.part", campaign.rows, campaign.samples)
+    """Fills the unfinished file, so that earlier traces stay until these are complete."""
+    file = TraceFile(output / _UNFINISHED, campaign.rows, campaign.samples)
     journal = Journal(output / "traces.journal", campaign.identity, Census, warn)
     _, census = journal.read() or (0, None)
     if not census or not file.holds(census.rows):
@@ -155,16 +183,14 @@ def _record_traces(
         file.write(census.rows, batch.traces)
         return census + batch.census
 
-    census = run_campaign(campaign, Census(), appended, workers, journal, progress)
-    os.replace(file.path, output / "traces.npy")
-    return census
+    return run_campaign(campaign, Census(), appended, workers, journal, progress)
 
 
-def _write_inputs(campaign: LeakageCampaign, varied: Sequence[str], path: Path) -> None:
+def _write_inputs(campaign: LeakageCampaign, varied: Sequence[str], output: Output) -> None:
     """A job file with what differs from row to row. A secret that was given is left blank."""
     subject = campaign.subject
     names = [name for name in campaign.job(0) if name in varied or name not in subject.given]
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with output.open() as stream, TextIOWrapper(stream, "utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(names)
         for row in range(campaign.rows):
@@ -175,12 +201,15 @@ def _write_inputs(campaign: LeakageCampaign, varied: Sequence[str], path: Path) 
             writer.writerow(" ".join(map(hex, cell)) for cell in cells)
 
 
-def _by_line(experiment: Experiment, addresses: Sequence[int], t: Samples) -> dict[Line, Leak]:
+def _by_line(
+    experiment: Experiment, addresses: Sequence[int], tests: Assessment
+) -> dict[Line, Leak]:
     lines = {address: experiment.line(address) for address in set(addresses)}
     samples: dict[Line, list[int]] = {}
     for sample, address in enumerate(addresses):
         samples.setdefault(lines[address], []).append(sample)
-    return {line: Leak.of(t[samples[line]]) for line in sorted(samples)}
+    t, confirmed = tests.t, tests.confirmed
+    return {line: Leak.of(t[at], confirmed[at]) for line, at in sorted(samples.items())}
 
 
 def _rounded(t: float) -> float | None:

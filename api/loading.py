@@ -9,12 +9,13 @@ from ..diagnostics import Source, Span, UserError, files_read, limits, noting_re
 from ..isa import Memory
 from . import manifest
 from .contents import Contents
-from .folder import finish_interrupted
+from .folder import whole_build
 from .names import is_inside
 from .provenance import Provenance
 from .sources import FOLDER
 
 
+@whole_build
 @noting_reads()
 def load_contents(folder: Path) -> Contents:
     record, source = read_manifest(folder)
@@ -24,8 +25,8 @@ def load_contents(folder: Path) -> Contents:
     return Contents(image, made)
 
 
+@whole_build
 def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:
-    finish_interrupted(folder)
     if not (folder / manifest.NAME).is_file():
         hint = "make one with `ucurve build` or `ucurve asm`, and name the folder, not a file in it"
         raise UserError(f"{folder} is not a build folder: it has no {manifest.NAME}", hint=hint)

@@ -13,11 +13,11 @@ from ..hardware.host import JOBS, Host, line, results_of
 from ..isa import Image
 from ..simulator import core_for
 from .contents import Contents
-from .folder import Ledger, digest, write_folder
+from .folder import CHECKSUMS, Delivery, Ledger, read_whole, write_folder
 from .memory_files import memory_files
 from .names import PATTERN, is_inside, prefix_of
+from .outputs import digest, is_same_file
 
-_CHECKSUMS = "checksums.txt"
 _SEED = 0x0EC
 _OPEN_RUN = 5_000_000
 """The limit for a sample job whose cycles are not known."""
@@ -28,8 +28,10 @@ def write_rtl(contents: Contents, folder: Path) -> list[str]:
     image, name, notices = contents.image, contents.made.name, list[str]()
     files = verilog(image, name, None).files | memory_files(image, (), name)
     files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, contents.order, notices)).encode()
-    ledger = Ledger(_CHECKSUMS, _read_checksums, _checksums, lambda n: not n.endswith(".mem"))
-    return notices + write_folder(folder, files, (), ledger)
+    ledger = Ledger(CHECKSUMS, _read_checksums, _checksums)
+    is_in_place = contents.made.folder is not None and is_same_file(folder, contents.made.folder)
+    delivery = Delivery(files, ledger, originals=contents.made.read if is_in_place else ())
+    return notices + write_folder(folder, lambda: delivery)
 
 
 def verilog(image: Image, name: str | None, written_to: str | PathLike[str] | None) -> Design:
@@ -37,6 +39,10 @@ def verilog(image: Image, name: str | None, written_to: str | PathLike[str] | No
     if written_to is None:
         return design_of(image, prefix_of(name))
     folder = Path(written_to)
+    return read_whole(folder, lambda: _design_in(folder, name))
+
+
+def _design_in(folder: Path, name: str | None) -> Design:
     prefix = _prefix_in(folder, prefix_of(name))
     paths = [path for pattern in ("*.v", "*.vh", "*.sv") for path in folder.rglob(pattern)]
     files = [prefix + FILE_LIST, *(path.relative_to(folder).as_posix() for path in paths)]
@@ -75,8 +81,11 @@ def _checksums(digests: Mapping[str, str]) -> bytes:
 
 
 def _read_checksums(folder: Path) -> dict[str, str]:
-    if not (path := folder / _CHECKSUMS).is_file():
+    if not (path := folder / CHECKSUMS).is_file():
         return {}
     rows = re.findall(r"^([0-9a-f]{64}|edited)  (.+)$", read_source(path).text, re.M)
     known = {name: checksum for checksum, name in rows if is_inside(name)}
-    return known and known | {_CHECKSUMS: digest(path.read_bytes())}
+    if not known:
+        return {}
+    # The list as ucurve would spell it, so that a remark in it counts as an edit.
+    return known | {CHECKSUMS: digest(_checksums(known))}

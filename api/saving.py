@@ -8,10 +8,21 @@ from ..diagnostics import Source, UserError
 from . import manifest
 from .contents import Contents
 from .depfile import write_depfile
-from .folder import Ledger, files_written, templates_written, write_folder
+from .folder import (
+    Delivery,
+    Ledger,
+    files_written,
+    read_whole,
+    sealed,
+    templates_written,
+    write_folder,
+)
 from .memory_files import memory_files
 from .names import checked_name, prefix_of
-from .sources import FOLDER, SCHEDULE, content
+from .outputs import is_same_file
+from .sources import SCHEDULE, content
+
+_LISTING = "program.lst"
 
 
 def save_build(
@@ -19,31 +30,51 @@ def save_build(
 ) -> list[str]:
     """Returns notices."""
     image, made = contents.image, contents.made
+    if not made.folder:
+        _require_runnable(contents)
     name = checked_name(name) or made.name
     memories = memory_files(image, formats, name)
     files = _texts(contents) | memories
     files |= {copy: content(source) for copy, source in made.sources.items()}
     filled = made.templates(prefix_of(name)) if made.templates else {}
-    gathered = templates_written(folder)
-    _require_apart(folder, filled, gathered, files, made.originals)
-    files |= filled
-    templates = {*filled, *gathered}
+    _require_unread(folder, [*memories, _LISTING], made.originals)
+    record = manifest.describe(image, made.recipe, contents.surveyed, {}, name)
 
-    def describe(digests: dict[str, str]) -> bytes:
-        record = manifest.describe(image, made.recipe, contents.surveyed, digests, name)
-        record.templates = sorted(templates & digests.keys())
-        return record.text()
+    def delivery() -> Delivery:
+        gathered = templates_written(folder)
+        _require_apart(folder, filled, gathered, files, made.originals)
 
-    def is_source(file: str) -> bool:
-        is_assembly = file.endswith((".asm", ".psm", ".inc"))
-        return is_assembly or file.startswith(f"{FOLDER}/") or file in templates
+        def describe(digests: dict[str, str]) -> bytes:
+            record.files = digests
+            record.templates = sorted({*filled, *gathered} & digests.keys())
+            return sealed(record)
 
+        return Delivery(
+            files | filled,
+            Ledger(manifest.NAME, files_written, describe),
+            originals=made.originals,
+            loaded=made.read,
+            lasting=gathered,
+            precious=_faster_schedule(folder, made.sources),
+        )
+
+    notices: list[str] = []
     if depfile:  # first, so that the old folder stays if it is refused
+        lasting = read_whole(folder, delivery).lasting
         targets = [folder / file for file in (manifest.NAME, *memories, *filled)]
-        write_depfile(depfile, targets, made.inputs, [folder / f for f in (*files, *gathered)])
-    ledger = Ledger(manifest.NAME, files_written, describe, is_source, templates.__contains__)
-    precious = _faster_schedule(folder, made.sources)
-    return write_folder(folder, files, made.originals, ledger, precious)
+        others = [folder / file for file in (*files, *lasting)]
+        write_depfile(depfile, targets, made.inputs, others, notices.append)
+    return notices + write_folder(folder, delivery)
+
+
+def _require_runnable(contents: Contents) -> None:
+    """A ROM that cannot work may be simulated from Python, to see why, but is never written."""
+    for entry in contents.image.entries:
+        if result := contents.surveyed.certain_error(entry):
+            place_and_cause, *rest = str(contents.located(result).error).split("\n")
+            message = f"every run will fail at {place_and_cause}"
+            notes = [line.strip() for line in rest]
+            raise UserError(message, hint="nothing was written", notes=notes)
 
 
 def _texts(contents: Contents) -> dict[str, bytes]:
@@ -51,10 +82,18 @@ def _texts(contents: Contents) -> dict[str, bytes]:
     made, disassembly = contents.made, contents.disassembly
     texts = {
         contents.image.target.ASSEMBLY: made.assembly or disassembly.assembly(),
-        "program.lst": disassembly.listing(made.source_line),
+        _LISTING: disassembly.listing(made.source_line),
         **disassembly.other_assemblies(),
     }
     return {name: text.encode(errors="replace") for name, text in texts.items()}
+
+
+def _require_unread(folder: Path, names: Sequence[str], originals: Sequence[Path]) -> None:
+    """An original can stand in for its copy or for the assembly, but for no memory file."""
+    for name in names:
+        if any(is_same_file(folder / name, original) for original in originals):
+            message = f"the build would overwrite {folder / name}, which it reads"
+            raise UserError(message, hint="rename that file, or choose another folder with -o")
 
 
 def _require_apart(
@@ -77,9 +116,11 @@ def _require_apart(
             raise UserError(message, hint="move that away, or change --name or -o")
 
 
-def _faster_schedule(folder: Path, sources: Mapping[str, Source]) -> list[str]:
+def _faster_schedule(folder: Path, sources: Mapping[str, Source]) -> dict[str, str]:
     if SCHEDULE not in sources:
-        return []
+        return {}
     from .schedules import is_faster  # which loads the compiler
 
-    return [SCHEDULE] if is_faster(folder / SCHEDULE, than=sources[SCHEDULE]) else []
+    if is_faster(folder / SCHEDULE, than=sources[SCHEDULE]):
+        return {SCHEDULE: "a faster schedule"}
+    return {}

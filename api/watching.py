@@ -14,10 +14,11 @@ from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 from .contents import Contents
 from .job_files import jobs_in
 from .jobs import Given, Job, JobResult, job_maker, judged, only_job
-from .replacing import replacing
+from .outputs import Kind, Output, require_outside
 
 Tracer = Callable[[Code, Executed, Sequence[Known]], None]
 """Is told of each instruction, with the names of what it wrote."""
+_WAVES = Kind("waveform", rb"\$scope\s+module\s+\w*ucurve_bench\s", "give --vcd another name")
 
 
 class Watched:
@@ -55,7 +56,7 @@ class Watched:
 
         job = only_job(jobs)
         run = self._entry, job.inputs, self._max_cycles
-        with replacing(vcd) as stream:
+        with self._waves_output(vcd, [file] if file else []).open() as stream:
             rehearsal = follower_for(self._image, ScheduledInterrupts(self._interrupts))
             rehearsal.run(*run, [touched := Touched(rehearsal)])
             text = TextIOWrapper(stream, "utf-8", newline="\n")
@@ -78,11 +79,12 @@ class Watched:
         from .rtl import verilog
 
         image, job = self._image, only_job(jobs_in(self._maker, file, values))
-        design, limits = (
-            verilog(image, self._contents.made.name, rtl),
-            (self._max_cycles, simulator),
-        )
-        with replacing(vcd) as stream:
+        design = verilog(image, self._contents.made.name, rtl)
+        limits = self._max_cycles, simulator
+        inputs = [file] if file else []
+        if rtl:
+            inputs += [rtl / name for name in design.files]
+        with self._waves_output(vcd, inputs).open() as stream:
             (result,) = cosimulate(
                 image, design, self._entry, [job.inputs], *limits, self._interrupts, stream
             )
@@ -102,6 +104,12 @@ class Watched:
 
     def judged(self, job: Job, result: Result) -> JobResult:
         return judged(job, self._contents.located(result))
+
+    def _waves_output(self, vcd: Path, inputs: Sequence[Path]) -> Output:
+        made = self._contents.made
+        secrets = [port.name for port in self._entry.inputs if port.secret or port.random]
+        require_outside(made.folder, vcd, secrets, "give --vcd a file outside it")
+        return Output(vcd, _WAVES, [*made.read, *inputs])
 
 
 class _Tracing(Observer):

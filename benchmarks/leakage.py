@@ -1,18 +1,25 @@
 """How often the t-test finds a leak that is not there."""
 
-from .harness import exact
+from .harness import exact, options
 
-TRACES = 200
+TRACES, SAMPLES, TRIES = 200, 50_000, 40
 
 
 @exact
 def false_alarms() -> str:
-    """Welch's t has from n - 1 to 2n - 2 degrees of freedom, for two groups of n."""
-    from mpmath import betainc
-    from ucurve.analysis.leakage.welch import THRESHOLD
+    """On Gaussian noise, which is what a program without a leak adds to a constant."""
+    import numpy
+    from ucurve.analysis.leakage.welch import THRESHOLD, assess
 
-    def one_in(freedom: int) -> float:
-        limit = freedom / (freedom + THRESHOLD**2)
-        return 1 / float(betainc(freedom / 2, 1 / 2, 0, limit, regularized=True))
-
-    return " to ".join(f"{round(one_in(n), -4):,.0f}" for n in (TRACES // 2 - 1, TRACES - 2))
+    tries = 1 if options.quick else TRIES
+    single = both = 0
+    for seed in range(tries):
+        random = numpy.random.default_rng(seed)
+        rows = (random.standard_normal(SAMPLES, numpy.float32) for _ in range(TRACES))
+        tests = assess(rows, TRACES, SAMPLES)
+        single += int(numpy.abs(tests.t).max() > THRESHOLD)
+        both += int(tests.confirmed.max() > THRESHOLD)
+    return (
+        f"in {tries} sets of {TRACES} traces of {SAMPLES:,} samples of pure noise, one test over "
+        f"all traces found a leak in {single}, and the two halves in {both}"
+    )

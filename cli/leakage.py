@@ -86,12 +86,11 @@ def _report(report: "LeakageReport", threshold: float) -> None:
     print(printable(f"{report.name}: {size}, {report.model} -> {listed(map(str, report.files))}"))
     if census.shortest != census.longest:
         lengths = f"a run has {census.shortest:,} to {census.longest:,} instructions"
-        print(
-            f"{lengths}, which is a leak in itself"
-            + f"; {census.cut:,} were cut" * bool(census.cut)
-        )
+        cut = f"; {census.cut:,} were cut" if census.cut else ""
+        print(f"{lengths}, which is a leak in itself{cut}")
     share = f"{plural(total.leaking, 'sample')} ({total.leaking / total.samples:.1%})"
-    print(f"|t| is above {threshold} in {share}; the largest is {total.max_t:.1f}")
+    largest = f"over all traces, the largest is {total.max_t:.1f}"
+    print(f"|t| is above {threshold} in both halves at {share}; {largest}")
     worst = sorted(report.lines.items(), key=lambda each: -each[1].max_t)
     rows = [
         [str(line), f"{leak.leaking:,} of {leak.samples:,}", f"{leak.max_t:.1f}", line.excerpt]

@@ -1,6 +1,6 @@
 """How far a campaign has come. It is one record, replaced whole, so its size stays the same."""
 
-import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,9 +9,12 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from ...diagnostics.writing import write_atomically
+
 Total = TypeVar("Total")
 
 FORMAT = 1
+_SIGNATURE = re.compile(rb'\{"format": ?\d+, ?"campaign":')
 
 
 class _Record(msgspec.Struct):
@@ -32,6 +35,8 @@ class Journal(Generic[Total]):
 
     def read(self) -> tuple[int, Total] | None:
         """The number of chunks that are done, and their total."""
+        if self._is_foreign():
+            return None
         try:
             record = msgspec.json.decode(self.path.read_bytes(), type=_Record)
             if (record.format, record.campaign) == (FORMAT, self.campaign) and record.done >= 0:
@@ -46,17 +51,29 @@ class Journal(Generic[Total]):
 
     def write(self, done: int, total: Total) -> None:
         """A journal that cannot be written is no reason to give up the campaign."""
+        if self._is_foreign():
+            self._do_without("a file that ucurve did not write has that name")
+            return
         record = _Record(FORMAT, self.campaign, done, msgspec.Raw(msgspec.json.encode(total)))
-        draft = self.path.with_name(f"{self.path.name}.new")
         try:
             self.path.parent.mkdir(exist_ok=True)
-            draft.write_bytes(msgspec.json.encode(record) + b"\n")
-            os.replace(draft, self.path)
+            write_atomically(self.path, msgspec.json.encode(record) + b"\n")
         except OSError as error:
-            if self._is_writable:
-                self.warn(f"cannot write {self.path} ({error.strerror}), so this cannot be resumed")
-            self._is_writable = False
+            self._do_without(error.strerror)
 
     def discard(self) -> None:
-        with suppress(OSError):
-            self.path.unlink()
+        if not self._is_foreign():
+            with suppress(OSError):
+                self.path.unlink()
+
+    def _is_foreign(self) -> bool:
+        try:
+            content = self.path.read_bytes()
+        except OSError:
+            return False
+        return bool(content) and not _SIGNATURE.match(content)
+
+    def _do_without(self, reason: str | None) -> None:
+        if self._is_writable:
+            self.warn(f"cannot write {self.path} ({reason}), so this cannot be resumed")
+        self._is_writable = False

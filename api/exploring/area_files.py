@@ -4,7 +4,7 @@ A figure is stored under the digest of its circuit, so it is never found for ano
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ from ...analysis.campaigns import Workers, parts_of
 from ...diagnostics import UserError, read_source
 from ...hardware.synthesis import Circuit, synthesise
 from ..documents import decoded
-from ..replacing import replace_file
+from ..outputs import update_file
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("areas.json")
@@ -49,9 +49,12 @@ def read_areas(path: Path) -> dict[str, StoredArea]:
     return {area.circuit: area for area in stored.areas}
 
 
-def write_areas(path: Path, areas: Mapping[str, StoredArea]) -> None:
-    text = msgspec.json.format(msgspec.json.encode(_File(FORMAT, list(areas.values()))))
-    replace_file(path, text + b"\n")
+def add_area(path: Path, area: StoredArea) -> None:
+    def with_area() -> bytes:
+        areas = read_areas(path) | {area.circuit: area}
+        return msgspec.json.format(msgspec.json.encode(_File(FORMAT, list(areas.values())))) + b"\n"
+
+    update_file(path, with_area)
 
 
 def synthesise_into(
@@ -60,7 +63,7 @@ def synthesise_into(
     """Adds each machine's area as it comes, and then gives None; or else why there is none."""
     for area in parts_of(_Syntheses(circuits), workers):
         if isinstance(area, StoredArea):
-            write_areas(path, read_areas(path) | {area.circuit: area})
+            add_area(path, area)
         yield area if isinstance(area, str) else None
 
 

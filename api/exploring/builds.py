@@ -73,6 +73,11 @@ class Builds:
     datapaths: Sequence[int | None]
 
     @property
+    def given_secrets(self) -> list[str]:
+        """Which inputs are secret is not known before the builds, so all count."""
+        return list(self.values)
+
+    @property
     def chunks(self) -> int:
         return len(self.grid.variants)
 

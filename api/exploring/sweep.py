@@ -10,7 +10,7 @@ from ...diagnostics import UserError, files_read, listed, noting_reads
 from ...hardware.synthesis import DEVICE, Circuit, find_yosys
 from ..jobs import Given
 from ..names import StrPath
-from ..replacing import replace_file
+from ..outputs import Kind, Output
 from .area_files import SHIPPED, read_areas, synthesise_into
 from .builds import Builds, Built, Failure
 from .choices import choices_of
@@ -26,6 +26,8 @@ Outcomes = Sequence[tuple[Variant, Built | Failure]]
 
 _PICTURES = (".png", ".svg", ".pdf")
 _MOST_ERRORS = 3
+_TABLE = Kind("table", rb'\A"source","entry","target",', "give --csv another name")
+_PLOT = Kind("plot", rb"\A\x89PNG|\A%PDF-|<svg\s", "give --plot another name")
 
 
 def explore(
@@ -60,8 +62,14 @@ def explore(
     with noting_reads():
         settings = overrides or {}, parameters or {}
         grid = grid_of(_several(source), _several(target), curve, *settings, rows_a_build)
-        _require_writable([csv, plot, synthesise], [*files_read(), *map(Path, grid.copies)])
-    draw = None if plot is None else _plotter(Path(plot))
+        inputs = [*files_read(), *map(Path, grid.copies)]
+    _require_writable([csv, plot, synthesise], inputs)
+    outputs: list[tuple[Output, Callable[[Sequence[DesignPoint]], bytes]]] = []
+    if csv is not None:
+        outputs.append((Output(Path(csv), _TABLE, inputs), spreadsheet))
+    if plot is not None:
+        draw = _plotter(Path(plot))
+        outputs.append((Output(Path(plot), _PLOT, inputs), draw))
     area_file = SHIPPED if synthesise is None else Path(synthesise)
     if synthesise is not None and device is not None:
         raise UserError(f"--synthesise is for {DEVICE} alone", hint="leave --device out")
@@ -79,10 +87,8 @@ def explore(
     points = points_of(outcomes, counts, figures)
     if all(point.status == "refused" for point in points):
         raise UserError(str(points[0].error))
-    if csv is not None:
-        replace_file(Path(csv), spreadsheet(points))
-    if plot is not None and draw:
-        replace_file(Path(plot), draw(points))
+    for output, content_of in outputs:
+        output.write(content_of(points))
     return points
 
 

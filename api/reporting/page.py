@@ -24,7 +24,6 @@ from .runs import Run
 from .verdicts import Saved
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_MARK = b'<meta name="generator" content="ucurve">'
 _COLOURS = 9
 """For the formulas that take longest. The others share one more."""
 
@@ -39,11 +38,6 @@ class _Section(NamedTuple):
     lines: Counter[Origin | None]
     charted: set[str]
     """The formulas that have bars."""
-
-
-def is_report(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return _MARK in stream.read(512)
 
 
 def page(

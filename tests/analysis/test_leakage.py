@@ -9,7 +9,7 @@ from specimens import INPUTS, assembled, saved, specimen
 from support import TOY, sampled
 from ucurve import api
 from ucurve.analysis.campaigns import Workers
-from ucurve.analysis.leakage.welch import welch_t
+from ucurve.analysis.leakage.welch import THRESHOLD, assess
 from ucurve.api.experiments import Experiment
 from ucurve.api.leaking import trace_leakage
 
@@ -77,8 +77,25 @@ def test_welch_s_t_against_its_definition():
     traces[1::2] += [0, 1, -20]
     fixed, random = traces[::2].astype(float), traces[1::2].astype(float)
     spread = numpy.sqrt(fixed.var(0, ddof=1) / 51 + random.var(0, ddof=1) / 50)
-    assert numpy.allclose(welch_t(traces, 3), (fixed.mean(0) - random.mean(0)) / spread, rtol=1e-8)
-    assert welch_t(numpy.array([[1, 1], [1, 2]] * 2), 2).tolist() == [0, -numpy.inf]
+    assert numpy.allclose(
+        assess(traces, 101, 3).t, (fixed.mean(0) - random.mean(0)) / spread, rtol=1e-8
+    )
+    assert assess(numpy.array([[1, 1], [1, 2]] * 2), 4, 2).t.tolist() == [0, -numpy.inf]
+    halves = assess(traces[:50], 50, 3).t, assess(traces[50:], 51, 3).t
+    assert numpy.allclose(assess(traces, 101, 3).halves, halves)
+
+
+def test_a_leak_is_in_both_halves_with_one_sign():
+    traces = numpy.random.default_rng(2).normal(0, 1, (200, 5))
+    traces[0:100:2] += [3, -3, 3, 3, 0]
+    traces[100::2] += [3, -3, 0, -3, 3]
+    leaks = assess(traces, 200, 5).confirmed > THRESHOLD
+    assert leaks.tolist() == [True, True, False, False, False]
+
+
+def test_noise_alone_passes_one_test_but_not_two():
+    tests = assess(numpy.random.default_rng(3).normal(0, 1, (60, 100_000)), 60, 100_000)
+    assert abs(tests.t).max() > THRESHOLD > tests.confirmed.max()
 
 
 @pytest.mark.parametrize("k", sampled([0b1011001110, 0b110001, 0b1000000001], slice(1)))
@@ -100,11 +117,11 @@ def test_one_trace_of_double_add_spells_the_key(k, leakage):
 
 
 def test_traces_of_unequal_length_are_padded_or_cut(leakage, monkeypatch):
-    run = partial(leakage, saved("double_add", "dualfield", TOY), {"k": 2}, noise=0, traces=4)
+    run = partial(leakage, saved("double_add", "dualfield", TOY), {"k": 2}, "address-weight", 4, 0)
     report, padded = run()
     shortest = report.census.shortest
     assert shortest < padded.shape[1] == report.census.longest and not report.census.cut
-    assert padded[0, shortest - 3] and not padded[0, shortest:].any()
+    assert padded[0, shortest - 1] and not padded[0, shortest:].any()
     monkeypatch.setattr("ucurve.analysis.leakage.campaign._PILOT_ROWS", 1)
     report, cut = run()
     assert report.census.cut == 2 and numpy.array_equal(cut, padded[:, :shortest])
@@ -139,7 +156,7 @@ def test_these_machines_leak_through_data_and_not_through_addresses(name, leakag
 def test_a_controller_alone_needs_a_port_to_vary(leakage):
     with pytest.raises(api.UserError, match="no secret input to vary"):
         leakage(specimen("hello"), INPUTS["hello"])
-    report, _ = leakage(specimen("hello"), {"in_02": 255}, vary=["IN_02"], traces=40)
+    report, _ = leakage(specimen("hello"), {"in_02": 255}, vary=["IN_02"], traces=80)
     leaking = {line.text for line, leak in report.lines.items() if leak.leaking}
     assert "number:     INPUT s4, switches" in leaking and "COMPARE byte, NUL" not in leaking
 
@@ -160,7 +177,8 @@ def test_an_interrupted_campaign_gives_the_same_traces(loses_the_traces, leakage
         (tmp_path / "traces.part").write_bytes(b"")
     assert numpy.array_equal(run(progress=lambda done, _: heard.append(done))[1], whole)
     assert heard[0] == (0 if loses_the_traces else 2)
-    assert {path.name for path in tmp_path.iterdir()} == {"traces.npy", "t.npy", "inputs.csv"}
+    files = {"traces.npy", "t.npy", "t_halves.npy", "inputs.csv", ".ucurve-outputs"}
+    assert {path.name for path in tmp_path.iterdir()} == files
 
 
 def test_a_given_secret_stays_out_of_the_build_folder(leakage, tmp_path):
@@ -169,5 +187,5 @@ def test_a_given_secret_stays_out_of_the_build_folder(leakage, tmp_path):
         api.load(folder).leakage(folder / "traces", {"k": k})
     leakage(folder, {"k": k}, traces=4)
     record = json.loads(text := (folder / "evidence" / "leakage.json").read_text())
-    assert record["given_secrets"] == ["k"] and "outline" not in record
+    assert record["given_secrets"] == ["k"] and not {"outline", "max_t", "lines"} & record.keys()
     assert f"{k:x}" not in text + (tmp_path / "inputs.csv").read_text() and str(k) not in text

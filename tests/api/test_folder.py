@@ -5,6 +5,7 @@ import pytest
 from support import ROOT, TOY, built, openssl_multiple
 from ucurve import api
 from ucurve.api import folder as folder_module
+from ucurve.api.outputs import digest
 
 
 def snapshot(folder):
@@ -63,6 +64,8 @@ def test_an_edited_reduction_table_changes_the_products(ladder, word):
     [
         ("program.mem", lambda text: text[:90], "no word for address 10"),
         ("program.mem", lambda text: "0x" + text, "program.mem:1:1: error: .* not a hexadecimal"),
+        ("program.mem", lambda text: text + "@1 2\n", "address 0x1 is given twice"),
+        ("program.mem", lambda text: text[:-3], "may be cut short"),
         ("data_a.mem", lambda text: "1" + text, "wider than the memory's 16 bits"),
         ("data_a.mem", lambda text: text + "0", "beyond the memory's 1024 words"),
         ("manifest.json", lambda text: text[:500], "manifest is damaged"),
@@ -139,7 +142,7 @@ def test_a_strangers_file_is_not_overwritten(write, tmp_path):
 def test_a_manifest_cannot_make_a_build_delete_outside_the_folder(ladder, write):
     outside, path = write("precious", "x"), ladder / "manifest.json"
     manifest = json.loads(path.read_text())
-    manifest["files"]["../precious"] = folder_module.digest(b"x")
+    manifest["files"]["../precious"] = digest(b"x")
     path.write_text(json.dumps(manifest))
     built(TOY, "dualfield").save(ladder)
     assert outside.exists()

@@ -119,9 +119,9 @@ def test_no_secret_that_was_given_reaches_the_build_folder(folder, tmp_path):
     [
         ({"z": 1}, None, "has no input or output `z`"),
         ({"r": 1}, None, "`r` is not an input"),
-        ({"x": 2000}, None, "out of range"),
-        ({}, "program.mem", "is no report"),
-        ({}, "sources", "is no report"),
+        ({"x": 2**300}, None, "out of range"),
+        ({}, "program.mem", "is being read"),
+        ({}, "sources", "not a plain file"),
     ],
 )
 def test_mistakes_are_refused(folder, values, output, message):

@@ -34,9 +34,9 @@ def memories(rom, folder):
         ("END", "0101 000 00 000000000 000000000 000000000"),
     ],
 )
-def test_words_follow_the_documented_layout(write, tmp_path, line, bits):
-    files = memories(api.asm(write("t.asm", line), "kummer-a3-w34"), tmp_path / "out")
-    assert int(files["program.mem"].split()[0], 16) == int(bits.replace(" ", ""), 2)
+def test_words_follow_the_documented_layout(write, line, bits):
+    image = api.asm(write("t.asm", line), "kummer-a3-w34")._image
+    assert image.program.words[0] == int(bits.replace(" ", ""), 2)
 
 
 @given(st.integers(0, 2**9 - 1), st.integers(0, 2**27 - 1), st.sampled_from([0, 9, 18]))

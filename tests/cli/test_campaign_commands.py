@@ -55,7 +55,7 @@ def test_the_printed_command_replays_each_kind_of_finding(name, value, kinds):
 
 @pytest.mark.thorough
 def test_a_position_in_a_split_job_names_its_stage():
-    arguments = "faults", specimen("ld"), "--mode", "both", "--model", "key", "--sample", 1
+    arguments = "faults", specimen("ld"), "--mode", "split", "--model", "key", "--sample", 1
     *_, last = command(*arguments, "--seed", 2).stdout.splitlines()
     replayed = command(*shlex.split(last.partition(": ucurve ")[2]))
     assert ":" in last.split("@")[1] and "silent: the status is ok" in replayed.stdout
@@ -66,10 +66,12 @@ def test_what_is_saved_names_the_image_and_no_secret(rom):
     text = (rom / "evidence" / "faults.json").read_text()
     record = json.loads(text)
     assert (record["format"], record["image"]) == (1, api.load(rom)._image.digest)
-    assert record["models"][0]["silent"] == 10 and record["given_secrets"] == ["k"]
+    assert record["models"] == [] and record["given_secrets"] == ["k"]
     assert not any(word in text for word in ("0x2b5", "693", "@", str(rom)))
+    command("faults", rom, "--model", "key")
     api.load(rom).save(rom)
-    assert [path.name for path in (rom / "evidence").iterdir()] == ["faults.json"]
+    (saved,) = (rom / "evidence").glob("faults*")
+    assert json.loads(saved.read_text())["models"][0]["silent"] == 10
 
 
 def test_python_gives_what_the_commands_print_and_needs_no_folder(write, tmp_path, monkeypatch):
@@ -139,9 +141,11 @@ def test_wrong_arguments(arguments, message, rom):
 @pytest.mark.thorough
 def test_leakage_writes_traces_and_a_plot(rom, ucurve, tmp_path):
     (record,) = ucurve("leakage", rom, "--traces", 40, "-j", 2, "-o", "out", "--json").records
-    t = numpy.load(tmp_path / "out" / "t.npy")
+    t, halves = (numpy.load(tmp_path / "out" / name) for name in ("t.npy", "t_halves.npy"))
+    leaking = (halves > 4.5).all(axis=0) | (halves < -4.5).all(axis=0)
+    assert record["max_t"] == round(abs(t).max(), 2)
     assert numpy.load(tmp_path / "out" / "traces.npy").shape == (40, record["samples"])
-    assert record["leaking"] == (abs(t) > 4.5).sum() == sum(n["leaking"] for n in record["lines"])
+    assert record["leaking"] == leaking.sum() == sum(n["leaking"] for n in record["lines"])
     assert (tmp_path / "out" / "t.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -81,3 +81,34 @@ def test_assembling_loads_no_other_format(tmp_path):
     loaded = subprocess.check_output(command, text=True, cwd=tmp_path).split()
     formats = {name.split(".")[-1] for name in loaded if ".formats." in name}
     assert (formats, "jinja2" in loaded) == ({"readmem", "contents", "strict_memh"}, False)
+
+
+@pytest.fixture
+def hello(tmp_path):
+    api.asm(ROOT / "examples/hello.psm", "kcpsm6").save(tmp_path, ["coe", "quartus-hex", "memb"])
+    return tmp_path
+
+
+@pytest.mark.parametrize(("suffix", "guess"), [("mem", 20), ("coe", 20), ("quartus.hex", 24)])
+def test_a_width_is_not_guessed_against_the_manifest(hello, suffix, guess):
+    file, output = hello / f"program.{suffix}", hello / "out.mif"
+    with pytest.raises(api.UserError, match=f"hold {guess} bits, but the manifest.* says 18"):
+        api.convert(file, output)
+    assert not output.exists()
+    assert api.convert(file, hello / "out.coe").depth == 4096  # which states no width
+    assert api.convert(file, output, width=32).width == 32
+
+
+def test_a_guess_that_the_manifest_confirms_needs_no_warning(tmp_path):
+    built(TOY, "dualfield").save(tmp_path)
+    done = api.convert(tmp_path / "program.mem", tmp_path / "out.mif")
+    assert (done.width, done.warnings) == (32, [])
+
+
+def test_the_manifest_shows_a_cut_between_two_lines(hello):
+    path = hello / "program.mem"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:9]))
+    with pytest.raises(api.UserError, match="ends after 9 words"):
+        api.convert(path, hello / "out.mif", width=18)
+    with pytest.raises(api.UserError, match="ends after 9 words"):
+        api.disasm(path, "kcpsm6")
