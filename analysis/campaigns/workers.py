@@ -14,10 +14,9 @@ from ...diagnostics import UserError
 
 Part = TypeVar("Part", covariant=True)
 
-_CHUNKS_A_WORKER = 4
+CHUNKS_A_WORKER = 4
 """In flight. A slow chunk then leaves nobody idle, and memory stays bounded."""
 _MOST_PROCESSES = 61 if os.name == "nt" else 1024
-_CONNECT_SECONDS = 10
 _unpickled = threading.local()
 _in_a_chunk = threading.Event()
 
@@ -53,7 +52,9 @@ class Workers:
 
     def pool(self, work: Work[Part], chunks: int) -> AbstractContextManager[Pool[Part]]:
         if self.scheduler is not None:
-            return _cluster(work, self.scheduler)
+            from .cluster import cluster_pool
+
+            return cluster_pool(work, self.scheduler)
         if (count := min(self.jobs or _cores(), chunks, _MOST_PROCESSES)) > 1:
             return _processes(work, count)
         return nullcontext(Pool(lambda number: partial(work.run, number), lambda: 1))
@@ -63,7 +64,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _run_chunk(pickled: bytes, number: int) -> Any:
+def run_chunk(pickled: bytes, number: int) -> Any:
     if getattr(_unpickled, "source", None) != pickled:
         _unpickled.work, _unpickled.source = pickle.loads(pickled), pickled
     _in_a_chunk.set()
@@ -84,10 +85,10 @@ def _processes(work: Work[Part], count: int) -> Generator[Pool[Part]]:
 
     def submit(number: int) -> Callable[[], Part]:
         with _deaf_to_interrupts():  # a process that starts now inherits this
-            return executor.submit(_run_chunk, pickled, number).result
+            return executor.submit(run_chunk, pickled, number).result
 
     try:
-        yield Pool(submit, lambda: count * _CHUNKS_A_WORKER)
+        yield Pool(submit, lambda: count * CHUNKS_A_WORKER)
     except BrokenProcessPool:
         hint = "run it again to resume; a script needs an `if __name__ == '__main__':`"
         raise UserError("a worker process was lost", hint=hint) from None
@@ -122,46 +123,3 @@ def _serve_the_parent(lifeline: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-
-
-@contextmanager
-def _cluster(work: Work[Part], address: str) -> Generator[Pool[Part]]:
-    """Each task carries the work, so any worker can take over from one that is lost."""
-    from concurrent.futures import CancelledError
-    from logging import getLogger
-
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        hint = "install it with `pip install 'ucurve[cluster]'`"
-        raise UserError("--scheduler needs Dask, which is not installed", hint=hint) from None
-    hint = "give the address that `dask scheduler` prints, which begins with tcp://"
-    if not address.strip():  # Dask would start a cluster of its own
-        raise UserError("the scheduler's address is empty", hint=hint)
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise UserError(f"cannot reach a scheduler at {address}: {error}", hint=hint) from None
-    pickled = pickle.dumps(work)
-
-    def waiter(future: Any) -> Part:
-        try:
-            return future.result()
-        except (CancelledError, KilledWorker, ImportError, OSError) as error:
-            hint = "every node needs this version of ucurve; run it again to resume"
-            raise UserError(f"the cluster at {address} failed: {error}", hint=hint) from None
-
-    def submit(number: int) -> Callable[[], Part]:
-        return partial(waiter, client.submit(_run_chunk, pickled, number, pure=False))
-
-    def room() -> int:
-        known: Any = client.scheduler_info(n_workers=0)
-        return max(2, known.get("total_threads", 0)) * _CHUNKS_A_WORKER
-
-    log = getLogger("distributed.client")  # it has a traceback for a scheduler that is lost
-    was_disabled, log.disabled = log.disabled, True
-    try:
-        yield Pool(submit, room)
-    finally:
-        client.close()
-        log.disabled = was_disabled

@@ -1,15 +1,10 @@
 import json
 import operator
 import os
-import shutil
-import socket
-import subprocess
-import sys
 from contextlib import nullcontext
 
-import numpy
 import pytest
-from specimens import Numbers, faults, specimen
+from specimens import Numbers
 from ucurve import api
 from ucurve.analysis.campaigns import Journal, Workers, run_campaign
 from ucurve.analysis.campaigns.workers import Pool
@@ -104,69 +99,8 @@ def test_a_lost_process_is_reported_and_loses_nothing(tmp_path):
     assert os.getpid() not in dict(total).values()
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(api.UserError, match=r"ucurve\[cluster\]"):
-        run_campaign(Numbers(1), [], operator.add, Workers(scheduler=""))
-
-
-@pytest.mark.thorough
-def test_an_address_without_a_scheduler(monkeypatch):
-    monkeypatch.setattr("ucurve.analysis.campaigns.workers._CONNECT_SECONDS", 0.2)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        workers = Workers(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
-        with pytest.raises(api.UserError, match="cannot reach a scheduler"):
-            run_campaign(Numbers(1), [], operator.add, workers)
-
-
-def local_cluster(folder):
-    from distributed import LocalCluster
-
-    return LocalCluster(
-        host="127.0.0.1",
-        n_workers=2,
-        threads_per_worker=2,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=folder,
-    )
-
-
-@pytest.mark.thorough
-def test_a_cluster_that_loses_workers_gives_the_same_results(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)  # which is slow
-
-    with local_cluster(tmp_path) as cluster:
-        address, rom = cluster.scheduler_address, specimen("hamburg")
-        work = Numbers(60, 30, tmp_path / "grave")
-        total = run_campaign(work, [], operator.add, Workers(scheduler=address))
-        assert numbers(total) == list(range(60)) and work.grave.exists()
-        cluster.wait_for_workers(2, timeout=60)
-
-        def lose_a_worker(done, chunks):
-            if done == chunks // 3:
-                cluster.sync(cluster.workers[0].close)
-
-        report = faults(rom, sample=100, scheduler=address, progress=lose_a_worker)
-        assert len(cluster.scheduler.workers) == 1
-        assert report == faults(rom, sample=100)
-
-        api.load(rom).leakage(tmp_path / "there", traces=40, scheduler=address)
-    api.load(rom).leakage(tmp_path / "here", traces=40)
-    here, there = (numpy.load(tmp_path / name / "traces.npy") for name in ("here", "there"))
-    assert numpy.array_equal(here, there)
-
-
-@pytest.mark.long
-def test_a_lost_scheduler_is_an_error_without_a_traceback(tmp_path):
-    with local_cluster(tmp_path) as cluster:
-        rom = shutil.copytree(specimen("hamburg"), tmp_path / "rom")
-        command = ["faults", rom, "--scheduler", cluster.scheduler_address]
-        child = subprocess.Popen(
-            [sys.executable, "-m", "ucurve.cli", *command], stderr=subprocess.PIPE, text=True
-        )
-        assert "% done" in child.stderr.readline()
-    complaint = child.communicate(timeout=120)[1]
-    assert child.returncode == 2 and "run it again to resume" in complaint
-    assert "Traceback" not in complaint
+def test_a_file_of_the_users_is_no_journal(write, monkeypatch):
+    monkeypatch.setattr("ucurve.analysis.campaigns.runner._SAVE_SECONDS", -1)
+    path, notes = write("journal", "Dear diary"), []
+    assert resumed(Journal(path, "one", PARTS, notes.append)) == 0
+    assert path.read_text() == "Dear diary" and "cannot be resumed" in notes[0]
