@@ -235,6 +235,37 @@ def test_mutants_of_a_coprocessor_ladder(name):
     assert {result.status for result in results} >= {"ok", "rejected", "error"}
 
 
+# Each begins after a test of `a`, with `b` in r2, and with s8 = 80 for further tests.
+RACES = {
+    "a read during a test gets the earlier flag": """
+        OUTPUT s8, A2 / INPUT s2, 00 / INPUT s3, 00 / SL0 s2 / ADD s2, s3 / OUTPUT s2, E0""",
+    "ways meet at different times, and break a rule": """
+        INPUT s2, 00 / TEST s2, 01 / JUMP Z, met / LOAD s0, s0
+        met: AND s2, 00 / OUTPUT s8, 02 / INPUT s2, 00 / TEST s2, 01 / JUMP Z, end
+        OUTPUT s0, 62 / OUTPUT s0, 62 / end:""",
+    "ways meet earlier and later in a product": """
+        INPUT s2, 00 / OUTPUT s8, 02 / TEST s2, 01 / JUMP Z, late
+        OUTPUT s8, 62 / AND s2, 00 / JUMP met / late: AND s2, 00 / OUTPUT s8, 62
+        met: INPUT s2, 00 / LOAD s0, s0 / LOAD s0, s0 / INPUT s3, 00 / INPUT s4, 00
+        wait: INPUT s2, 00 / TEST s2, 02 / JUMP NZ, wait / OUTPUT s3, E0""",
+}
+
+
+@pytest.mark.parametrize("longest", [1, 1000])
+@pytest.mark.parametrize("race", RACES)
+def test_races_with_the_datapath(write, monkeypatch, race, longest):
+    monkeypatch.setattr(replay, "_LONGEST_SEGMENT", longest)
+    text = f""";@.input a, r1 / ;@.input b, r2 / ;@.output r, r3
+        ;@1 idle: JUMP idle
+        LOAD s0, 00 / LOAD s8, 80 / LOAD s9, 43 / OUTPUT s8, 01 / {RACES[race]}
+        OUTPUT s9, 00 / done: JUMP done"""
+    path, overrides = write("t.psm", text.replace(" / ", "\n")), TOY_FIELD | {"datapath.digit": 1}
+    image = image_of(api.asm(path, "picoblaze-d82", overrides=overrides))
+    inputs = [{"a": a, "b": b} for a in (0, 5) for b in (0, 9)]
+    jobs = [(image.entries[0], job, limit) for limit in (99, 99, *range(20, 60)) for job in inputs]
+    assert {result.status for result in compare(image, jobs)} == {"ok", "error"}
+
+
 def test_every_limit_of_cycles(recordings):
     image = image_of(api.asm(ROOT / "examples/cube.psm", "picoblaze-d82"))
     limits = [*range(1, 12), *range(11, 0, -1)]
