@@ -68,7 +68,8 @@ def row(family: str, folder: Path, work: Path) -> list[object]:
     api.load(folder).save_rtl(rtl := work / family)
     rom = api.load(folder)  # afresh, so that its first job finds nothing prepared
     has_ports, start = contents_of(rom).has_ports, perf_counter()
-    run(["verilator", *VERILATOR, *["-CFLAGS", "-DHAS_PORTS"] * has_ports, HOST], rtl)
+    flags = ["-CFLAGS", "-DHAS_PORTS"] if has_ports else []
+    run(["verilator", *VERILATOR, *flags, HOST], rtl)
     compiling = perf_counter() - start
 
     jobs = [{} if has_ports else {"k": KEY + 5**n} for n in range(1 + rounds(JOBS))]
