@@ -16,6 +16,8 @@ _RADICES = {
     16: ("hexadecimal", 4, re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F_]*)")),
 }
 """The name, the bits of width that a digit shows, and the spelling."""
+_ALIKE_BY_CHANCE = 8
+"""So many words that someone typed without leading zeros may happen to have one length."""
 
 
 def blanked(text: str, comment: re.Pattern[str]) -> str:
@@ -41,6 +43,7 @@ class Contents:
         """How many words are written out to each number of bits; 0 if their digits do not say."""
         self._warnings: dict[str, Diagnostic] = {}
         self._depth: int | None = None
+        self._is_padded = False
         self._last: tuple[Token, int] | None = None
         self._filled = 0
         self._ranges: list[range | None] = []
@@ -100,6 +103,7 @@ class Contents:
         size = len(digits) * _RADICES[radix][1]
         self.sizes[size] += 1
         self._last = token, size
+        self._is_padded = self._is_padded or (digits[0] == "0" and len(digits) > 1)
         return self.fitted(value, token)
 
     def fitted(self, value: int, token: Token) -> int:
@@ -154,7 +158,9 @@ class Contents:
         is_short = size < max(self.sizes) and self.sizes[size] == 1
         if is_short and token.end() == len(self.source.text):
             message = "the last word is shorter than the others: the file may be cut short"
-            raise self.error(message, token, "if it is whole, end it with a line break")
+            if self._is_padded or self.sizes.total() > _ALIKE_BY_CHANCE:
+                raise self.error(message, token, "if it is whole, end it with a line break")
+            self.warn(message, token)
 
     def _require_free(self, address: int, word: int | None, entry: range, token: Token) -> None:
         """An entry may only replace part of a wider range, which then serves as a default."""

@@ -77,7 +77,7 @@ def test_vhdl(files, run, write):
 
 
 def test_they_agree_with_the_manifest(tmp_path):
-    api.asm(ROOT / "examples/power.asm", "kummer-a1-w34").save(tmp_path, ["c-header:prefix=ecc"])
+    api.asm(ROOT / "examples/power.asm", "kummer-a2-w136").save(tmp_path, ["c-header:prefix=ecc"])
     defines = dict(re.findall(r"#define ECC_(\w+) (\w+)", (tmp_path / "program.h").read_text()))
     (entry,) = json.loads((tmp_path / "manifest.json").read_text())["entries"]
     for mark, ports in (("IN", entry["inputs"]), ("OUT", entry["outputs"])):

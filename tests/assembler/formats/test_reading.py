@@ -63,7 +63,8 @@ def test_bare_words_that_are_cut_within_a_word(write, read):
     with pytest.raises(api.UserError, match="cut short"):
         read(write("cut.mem", "00001\n2ABCD\n3F"))
     with pytest.raises(api.UserError, match="cut short"):
-        read(write("cut.mem", "2ABCD\n3F"))
+        read(write("cut.mem", "2ABCD\n" * 8 + "3F"))
+    assert "cut short" in read(write("typed.mem", "2ABCD\n3F"))[1].warnings[0]
 
 
 def test_text_that_ends_in_zeros_is_not_taken_for_raw_bytes(write, read):
