@@ -1,7 +1,7 @@
 """What the units compute, bit for bit. Operands in [0, 2p) give results in [0, 2p)."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from .instructions import Mode, UnitKind
 
@@ -10,34 +10,37 @@ V = TypeVar("V")
 SwapVersion = Literal["v1", "v2", "v3"]
 
 
-class Arithmetic:
-    """`number` gives the constants their type. With GMP's integers, a product is twice as quick."""
+class Arithmetic(NamedTuple):
+    add: Callable[[int, int], int]
+    subtract: Callable[[int, int], int]
+    multiply: Callable[[int, int], int]
 
-    def __init__(self, modulus: int, element_bits: int, number: Callable[[int], int] = int) -> None:
-        radix = 1 << element_bits
-        assert 2 * modulus <= radix
-        self._modulus = number(modulus)
-        self._limit = number(2 * modulus)
-        self._bits = element_bits
-        self._mask = number(radix - 1)
-        self._inverse = number(-pow(modulus, -1, radix) % radix)
 
-    def add(self, a: int, b: int) -> int:
+def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int) -> Arithmetic:
+    """`number` gives the constants their type, so that a caller can compute with GMP's integers."""
+    radix = 1 << element_bits
+    assert 2 * prime <= radix
+    modulus, limit, mask = number(prime), number(2 * prime), number(radix - 1)
+    inverse = number(-pow(prime, -1, radix) % radix)
+
+    def add(a: int, b: int) -> int:
         total = a + b
-        return total if total < self._limit else (total - self._limit) & self._mask
+        return total if total < limit else (total - limit) & mask
 
-    def subtract(self, a: int, b: int) -> int:
-        return a - b if a >= b else (a - b + self._limit) & self._mask
+    def subtract(a: int, b: int) -> int:
+        return a - b if a >= b else (a - b + limit) & mask
 
-    def multiply(self, a: int, b: int) -> int:
+    def multiply(a: int, b: int) -> int:
         """Montgomery's product, without the final subtraction."""
         product = a * b
-        quotient = product * self._inverse & self._mask
-        return product + quotient * self._modulus >> self._bits & self._mask
+        quotient = product * inverse & mask
+        return product + quotient * modulus >> element_bits & mask
+
+    return Arithmetic(add, subtract, multiply)
 
 
 def operation_name(kind: UnitKind, modes: tuple[Mode, ...]) -> str:
-    """The method of `Arithmetic` that a READ to AddSub or Mult starts."""
+    """The member of `Arithmetic` that a READ to AddSub or Mult starts."""
     if kind is UnitKind.MULT:
         return "multiply"
     return "subtract" if Mode.SUB in modes else "add"

@@ -12,29 +12,27 @@ from typing import Any, NamedTuple
 from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...isa import Image
-from ...isa.kummer.arithmetic import Arithmetic, operation_name, swapped
+from ...isa.kummer.arithmetic import arithmetic, operation_name, swapped
 from ...isa.kummer.instructions import Mode, UnitKind
 from ...isa.kummer.target import KummerTarget
-from .controller import Section, Timing, Transfer
+from .controller import KEY_PADDING, Section, Timing, Transfer, key_shift
 from .memory import DataMemory, Value
 
 _MOST_TRANSFERS = 20_000
 """Python's compiler needs too much time and memory for a longer function."""
 
-KeyBits = Callable[[int], int]
-"""For a number of advances: the key up to its current bit."""
-
 
 class CompiledRun(NamedTuple):
     function: Callable[..., Sequence[Value] | None]
-    """Takes `KeyBits` and the elements at `places`, and gives those at `written`."""
+    """Takes the padded key and the elements at `places`, and gives those at `written`."""
     places: list[int]
     written: list[int]
 
-    def run(self, memories: Sequence[DataMemory], key_bits: KeyBits) -> bool:
+    def run(self, memories: Sequence[DataMemory], key: int) -> bool:
         """False, with nothing changed, if the run reads an element that was never given a value."""
         elements = [memory.load(place) for memory in memories for place in self.places]
-        results = self.function(key_bits, *(None if e is None else mpz(e) for e in elements))
+        numbers = [None if element is None else mpz(element) for element in elements]
+        results = self.function(key << KEY_PADDING, *numbers)
         if results is None:
             return False
         cells = [(memory, place) for memory in memories for place in self.written]
@@ -57,10 +55,7 @@ def compile_run(image: Image[KummerTarget], timing: Timing) -> CompiledRun | Non
     for section in timing.sections:
         writer.add(section)
     written = timing.written_places
-    scope: dict[str, Any] = {}
-    arithmetic = Arithmetic(image.field.modulus, target.slot_bits, mpz)
-    for name in ("add", "subtract", "multiply"):
-        scope[name] = getattr(arithmetic, name)
+    scope: dict[str, Any] = arithmetic(image.field.modulus, target.slot_bits, mpz)._asdict()
     exec(writer.source(places, written), scope)  # it holds nothing of the user's but numbers
     return CompiledRun(scope["run"], places, written)
 
@@ -77,7 +72,7 @@ class _Writer:
         """The results in flight, each with those of all clusters in a row."""
 
     def source(self, places: list[int], written: list[int]) -> str:
-        head = f"def run(key_bits, {_listed(self._elements(places))}):"
+        head = f"def run(key, {_listed(self._elements(places))}):"
         lines = [head, *self._lines, f"return [{_listed(self._elements(written))}]"]
         return "\n    ".join(lines)
 
@@ -128,7 +123,8 @@ class _Writer:
         for previous_bit, bit in ((0, 0), (0, 1), (1, 0), (1, 1)):
             results = swapped(self._target.units.cswap, is_cs1, bit, previous_bit, pairs)
             outcomes.append(f"({_listed([name for pair in results for name in pair])})")
-        return f"({_listed(outcomes)})[key_bits(gone + {transfer.advances}) & 3]"
+        shift = key_shift(self._target, transfer.advances)
+        return f"({_listed(outcomes)})[key >> ({shift} - gone) & 3]"
 
     def _elements(self, places: Sequence[int]) -> list[str]:
         return [_element(cluster, place) for cluster in self._clusters for place in places]

@@ -16,6 +16,14 @@ from ...isa.kummer.target import KummerTarget
 from ...isa.refusals import Fault
 from ..fetching import Endless, Fetcher, still_running
 
+KEY_PADDING = 2
+"""The zeros that follow the key: once it is done, they are its previous and its current bit."""
+
+
+def key_shift(target: KummerTarget, advances: int) -> int:
+    """The place of the current bit in the padded key."""
+    return target.key.bits - 1 + KEY_PADDING - advances
+
 
 class Transfer(NamedTuple):
     """A READ, which has `modes`, or a WRITE."""

@@ -6,13 +6,13 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ...isa import Entry, Image, Location, Port
-from ...isa.kummer.arithmetic import Arithmetic, operation_name, swapped
+from ...isa.kummer.arithmetic import arithmetic, operation_name, swapped
 from ...isa.kummer.instructions import Mode, Unit, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
 from ...isa.refusals import Fault
 from ..result import Result
 from ..tracing import STEP, Event, Listener
-from .controller import Timing, Transfer, timing_of
+from .controller import KEY_PADDING, Timing, Transfer, key_shift, timing_of
 from .memory import DataMemory, Value
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class KummerCore:
     def _run_compiled(self, address: int) -> bool:
         """False, with nothing changed, if the transfers must be carried out one by one."""
         compiled = self._compiled(address)
-        return compiled is not None and compiled.run(self._clusters, self._key_bits)
+        return compiled is not None and compiled.run(self._clusters, self._key)
 
     def _compiled(self, address: int) -> "CompiledRun | None":
         from .compiled import compile_run  # gmpy2 is slow to import
@@ -153,8 +153,8 @@ class KummerCore:
             return partial(self._swap, Mode.CS1 in modes)
         if not self._image.field:
             raise Fault("the units have no modulus: name one with `.curve` or `.prime`")
-        arithmetic = Arithmetic(self._image.field.modulus, self._target.slot_bits)
-        compute = getattr(arithmetic, operation_name(unit.kind, modes))
+        functions = arithmetic(self._image.field.modulus, self._target.slot_bits)
+        compute = getattr(functions, operation_name(unit.kind, modes))
         return lambda pairs, _: [
             (None if a is None or b is None else compute(a, b),) for a, b in pairs
         ]
@@ -165,7 +165,7 @@ class KummerCore:
 
     def _key_bits(self, advances: int) -> int:
         """Those up to the current one. Zeros follow the key, so that is 0 once it is done."""
-        return self._key << 2 >> self._target.key.bits + 1 - advances
+        return self._key << KEY_PADDING >> key_shift(self._target, advances)
 
     def _error(self, message: str, cycles: int, address: int) -> Result:
         return Result("error", {}, cycles, message, address, self._image.origins.get(address))
