@@ -1,6 +1,7 @@
 """Makes terms: symbols, comparisons and choices, beside the arithmetic."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple
 
 from ...fields import BinaryField, Field, PrimeField
 from .arithmetic import Arithmetic, Weighted
@@ -27,11 +28,20 @@ from .terms import (
 _MOST_CASES = 16
 
 
+class Division(NamedTuple):
+    dividend: Value
+    modulus: int
+
+
 class Algebra(Arithmetic):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.preferred: dict[Value, Value] = {}
         """For some terms, an equal one that is better to go on with."""
+        self.divisions: dict[Value, list[Division]] = {}
+        """How each remainder was written. Its normal form may reach much further back."""
+        self.moduli: set[int] = set()
+        """Those of the `divisions`."""
         self._weakened: dict[Decision, Condition] = {}
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
 
@@ -100,9 +110,11 @@ class Algebra(Arithmetic):
                 source, lowest, width = self._slices[whole]
                 return self.bit(source, self._plus(lowest, position)) if position < width else 0
         key = Bit, whole, position
+        if isinstance(position, int) and type(whole) is Linear and _has_exact_bit(whole, position):
+            key = _low_bits(whole, position)
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
 
-    def slice(self, whole: Value, lowest: Value, width: int) -> Value:
+    def slice(self, whole: Value, lowest: Value, width: int, as_sum: bool = False) -> Value:
         """By Horner's rule; but the lowest bits are a remainder, which a solver can work with."""
         if lowest == 0 and is_below(whole, 1 << width):
             return whole
@@ -111,16 +123,32 @@ class Algebra(Arithmetic):
             is_set = self.bit(whole, self._plus(lowest, position))
             doubled = self.sum([(total, 2)], None)
             total = self.choice(is_set, self._plus(doubled, 1), doubled)
-        if lowest == 0 and (not self.cases(total) or is_below(whole, 2 << width)):
-            self.preferred[total] = self.sum([(whole, 1)], PrimeField(1 << width))
+        if lowest == 0 and (as_sum or not self.cases(total) or is_below(whole, 2 << width)):
+            self.preferred[total] = self.residue(whole, 1 << width)
             total = self.preferred[total]
         self._slices[total] = whole, lowest, width
         return total
 
     def remainder(self, value: Value, modulus: int) -> Value:
         if modulus.bit_count() == 1:
-            return self.slice(value, 0, modulus.bit_length() - 1)
-        return self.sum([(value, 1)], PrimeField(modulus))
+            return self.slice(value, 0, modulus.bit_length() - 1, as_sum=True)
+        return self.residue(value, modulus)
+
+    def residue(self, value: Value, modulus: int) -> Value:
+        """The remainder as a sum, even if the modulus is a power of two."""
+        remainder = self.sum([(value, 1)], PrimeField(modulus))
+        if isinstance(remainder, Term) and remainder is not value:
+            self.moduli.add(modulus)
+            self.divisions.setdefault(remainder, []).append(Division(value, modulus))
+        return remainder
+
+    def unwrapped(self, value: Value) -> list[Value]:
+        """Two sums of integers that leave this remainder: its constant may stand for a negative."""
+        if type(value) is not Linear or type(value.ring) is not PrimeField:
+            return []
+        addends = list(value.coefficients.items())
+        constants = value.constant, value.constant - value.ring.modulus
+        return [self.sum([(constant, 1), *addends], None) for constant in constants]
 
     def _plus(self, value: Value, constant: int) -> Value:
         return self.sum([(value, 1), (constant, 1)], None)
@@ -241,6 +269,22 @@ class Algebra(Arithmetic):
             case _:
                 return term
 
+    def substitution(
+        self, replacements: Mapping[Term, Value], may_change: Callable[[Term], bool]
+    ) -> Callable[[Value], Value]:
+        """A function that makes the replacements, looking only into terms that `may_change`."""
+        done = dict(replacements)
+
+        def new(term: Value) -> Value:
+            if not isinstance(term, Term):
+                return term
+            if term not in done:
+                changes = may_change(term) and any(new(part) != part for part in term.parts)
+                done[term] = self.rebuilt(term, new) if changes else term
+            return done[term]
+
+        return new
+
     def _joined(self, test: Decision, if_set: Cases | None, if_clear: Cases | None) -> Cases | None:
         if not if_set or not if_clear or len(values := if_set | if_clear) > _MOST_CASES:
             return None
@@ -250,6 +294,19 @@ class Algebra(Arithmetic):
 
 def _is_condition(value: Value) -> bool:
     return isinstance(value, Decision) or value in (0, 1)
+
+
+def _has_exact_bit(whole: Linear, position: int) -> bool:
+    """Whether the bit is that of the sum of integers, whatever the sum's own modulus drops."""
+    ring = whole.ring
+    return ring is None or (type(ring) is PrimeField and ring.modulus % (2 << position) == 0)
+
+
+def _low_bits(whole: Linear, position: int) -> Hashable:
+    """A key for a bit of a sum. Multiples of 2^(position + 1) cannot change that bit."""
+    modulus = 2 << position
+    addends = frozenset((term, c % modulus) for term, c in whole.coefficients.items())
+    return Bit, addends, whole.constant % modulus, position
 
 
 def has_product(value: Value) -> bool:

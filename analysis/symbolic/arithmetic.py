@@ -1,8 +1,10 @@
 """Sums and products in a normal form that forgets their order, grouping and constant factors."""
 
+import heapq
 from collections.abc import Collection
 from functools import cache, partial
 from math import prod
+from typing import TypeGuard
 
 from ...fields import BinaryField, Field, PrimeField
 from .logic import Logic
@@ -12,6 +14,8 @@ Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
 _MOST_FACTORS = 12
 """A longer product stays one factor, or a value that each round multiplies would grow and grow."""
+_MOST_ADDENDS = 16
+"""A longer sum stays one addend, or a running total would hold a copy of all that it has added."""
 _WIDEST_BOUND = 1 << 13
 
 
@@ -48,21 +52,61 @@ class Arithmetic(Logic):
         return self.product([(a, self._reduced(exponent))], self.field) if exponent else 1
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
+        if len(addends) > 1:
+            addends = [self._as_addend(value, factor, ring) for value, factor in addends]
         if isinstance(ring, BinaryField):
-            return self._binary_sum(addends, ring)
+            total = self._binary_sum(addends, ring)
+        else:
+            total = self._integer_sum(addends, ring)
+        if type(total) is Linear and not total.constant and len(total.coefficients) == 1:
+            ((part, factor),) = total.coefficients.items()
+            if _is_long_sum(part) and _can_open(part, ring):
+                return self.sum([(part, factor)], ring)
+        return total
+
+    def flattened(self, value: Value) -> Value:
+        """A sum of integers with its long sums opened too, so that all cancels that can.
+
+        The latest is opened first, so what two running totals share cancels unopened.
+        """
+        if type(value) is not Linear or value.ring:
+            return value
+        constant, coefficients = 0, dict[Term, int]({value: 1})
+        unopened = [(-value.number, value)]
+        while unopened:
+            _, whole = heapq.heappop(unopened)
+            if not (factor := coefficients.pop(whole)):
+                continue
+            constant += whole.constant * factor
+            for part, coefficient in whole.coefficients.items():
+                if part not in coefficients and type(part) is Linear and not part.ring:
+                    heapq.heappush(unopened, (-part.number, part))
+                coefficients[part] = coefficients.get(part, 0) + coefficient * factor
+        return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
+
+    def _as_addend(self, value: Value, factor: int, ring: Ring) -> tuple[Value, int]:
+        """All multiples of a long sum in the field become multiples of the same term."""
+        if ring is self.field and _is_long_sum(value) and value.ring is ring:
+            coefficient, core = self.split(value)
+            assert core
+            return core, self.field.multiply(coefficient, self.field.element(factor))
+        return value, factor
+
+    def _integer_sum(self, addends: Weighted, ring: PrimeField | None) -> Value:
         constant, coefficients = 0, dict[Term, int]()
-        pending = list(addends)
+        pending, is_alone = list(addends), len(addends) == 1
         while pending:
             value, factor = pending.pop()
+            stays_whole, is_alone = _is_long_sum(value) and not is_alone, False
             if not isinstance(value, Term):
                 constant += value * factor
-            elif type(value) is Linear and (value.ring is ring or value.ring == ring):
+            elif type(value) is Linear and not stays_whole and _can_open(value, ring):
                 constant += value.constant * factor
-                for term, coefficient in value.coefficients.items():
-                    coefficients[term] = coefficients.get(term, 0) + coefficient * factor
-            elif type(value) is Linear and value.ring is None:
-                constant += value.constant * factor
-                pending += [(term, c * factor) for term, c in value.coefficients.items()]
+                if value.ring == ring:
+                    for term, coefficient in value.coefficients.items():
+                        coefficients[term] = coefficients.get(term, 0) + coefficient * factor
+                else:
+                    pending += [(term, c * factor) for term, c in value.coefficients.items()]
             elif type(value) is Product and value.ring is None and ring is self.field:
                 pending.append((self.product(value.written, ring), factor))
             else:
@@ -147,7 +191,11 @@ class Arithmetic(Logic):
         for value, factor in addends:
             if not isinstance(value, Term):
                 constant ^= times(abs(value), factor)
-            elif type(value) is Linear and value.ring is field:
+            elif (
+                type(value) is Linear
+                and value.ring is field
+                and (len(addends) == 1 or not _is_long_sum(value))
+            ):
                 constant ^= value.constant and times(value.constant, factor)
                 for term, coefficient in value.coefficients.items():
                     weights[term] = weights.get(term, 0) ^ times(coefficient, factor)
@@ -172,6 +220,19 @@ class Arithmetic(Logic):
             bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
             found = self._new(key, Linear(bounds, ring, constant, coefficients))
         return found
+
+
+def _is_long_sum(value: Value) -> TypeGuard[Linear]:
+    return type(value) is Linear and len(value.coefficients) > _MOST_ADDENDS
+
+
+def _can_open(addend: Linear, ring: Ring) -> bool:
+    """Whether a sum in `ring` is the same with the addend's own addends in its place."""
+    if addend.ring is ring:
+        return True
+    if ring is None or isinstance(ring, BinaryField) or isinstance(addend.ring, BinaryField):
+        return False
+    return addend.ring is None or addend.ring.modulus % ring.modulus == 0
 
 
 def _factors(term: Term, ring: Ring) -> dict[Term, int]:

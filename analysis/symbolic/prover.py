@@ -10,16 +10,28 @@ from functools import cached_property
 from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...fields import PrimeField
 from .algebra import Algebra, has_product
 from .expansion import vanishes
 from .sampling import Sampler
-from .terms import Choice, Condition, Decision, Linear, Product, Term, Value, has_few_values
+from .terms import (
+    Choice,
+    Condition,
+    Decision,
+    Linear,
+    Product,
+    Term,
+    Value,
+    bounds_of,
+    has_few_values,
+)
 
 if TYPE_CHECKING:
     from .integers import Integers
 
 _BOTH = 3
 _SHALLOW, _GLANCE = 10, 40
+_DIVISIONS_TRIED, _QUOTIENTS_TRIED = 2, 4
 _MOST_FAILURES = 200
 """After so many the ROM is most likely wrong, and quick attempts no longer ask the solver."""
 
@@ -103,18 +115,49 @@ class Prover:
         if not condition:
             patience -= not any(map(eq, self.sampler.of(a), self.sampler.of(b)))
             if patience < 0 or not (condition := self._open_condition(a, b, path)):
-                return self._same_without_choices(a, b, path)
+                return self._same_without_choices(a, b, path, patience)
         cases = self.algebra.both(condition, path), self.algebra.unless(path, condition)
         return all(self._same(a, b, case, patience) for case in cases)
 
-    def _same_without_choices(self, a: Value, b: Value, path: Condition) -> bool:
+    def _same_without_choices(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         algebra, size = self.algebra, self.algebra.field.size
         difference = algebra.subtract(a, b)
         if not any(self.sampler.of(difference)) and vanishes(difference, algebra.field):
             return self.implies(
                 path, algebra.both(algebra.within(a, size), algebra.within(b, size))
             )
+        simpler = self._without_remainders(a, b, path)
+        if simpler != (a, b) and self._same(*simpler, path, max(patience, 0)):
+            return True
         return self._same_as_integers(a, b, path)
+
+    def _without_remainders(self, a: Value, b: Value, path: Condition) -> tuple[Value, Value]:
+        """With a sum of integers for each unshared remainder whose quotient the path decides."""
+        algebra = self.algebra
+        if not algebra.divisions:
+            return a, b
+        region, _ = self._unshared(a, b, path, _GLANCE)
+        if region.isdisjoint(algebra.divisions):
+            return a, b
+        sums: dict[Term, Value] = {}
+        for term in sorted(region, key=lambda term: term.number):
+            for integer, modulus in self._possible_integers(term):
+                if self.implies(path, algebra.within(integer, modulus), False):
+                    sums[term] = integer
+                    break
+        new = algebra.substitution(sums, region.__contains__)
+        return new(a), new(b)
+
+    def _possible_integers(self, term: Term) -> Iterator[tuple[Value, int]]:
+        """Sums of which the term is the remainder, each with the modulus."""
+        algebra = self.algebra
+        for dividend, modulus in algebra.divisions.get(term, [])[-_DIVISIONS_TRIED:]:
+            low, high = bounds_of(dividend) or (0, modulus)
+            for quotient in range(low // modulus, high // modulus + 1)[:_QUOTIENTS_TRIED]:
+                yield algebra.sum([(dividend, 1), (quotient * modulus, -1)], None), modulus
+        if type(term) is Linear and type(term.ring) is PrimeField and not has_product(term):
+            for integer in algebra.unwrapped(term):
+                yield integer, term.ring.modulus
 
     def _same_as_integers(self, a: Value, b: Value, path: Condition) -> bool:
         algebra = self.algebra

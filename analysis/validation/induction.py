@@ -6,11 +6,12 @@ or else anything at all. The guess must hold on entry, and a round must preserve
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..symbolic.terms import Symbol, Value, bounds_of
-from .invariants import Carried
+from .invariants import Carried, starting_from
 from .machine import Cell, State, unchanged
 from .merging import Aspect, Suspect
 from .source import OpenLoop
@@ -63,7 +64,7 @@ class Induction:
         notes = self._machine.doubts, explorer.suspects, explorer.survivors, explorer.obstacles
         sizes = list(map(len, notes))
         guesses: dict[Cell, list[Carried]] = {}
-        refine = self._machine.refine
+        refine, second_ends = self._machine.refine, None
         for _ in range(_MOST_GUESSES):
             start = self._generalised(head, guesses)
             # The first round only shows which cells change, and would match nothing.
@@ -73,8 +74,10 @@ class Induction:
             exits = [state for state in states if state.has_ended or state.rank != head.rank]
             backs = explorer.merged([s for s in states if not s.has_ended and s.rank == head.rank])
             is_round = all(back.control == head.control for back in backs)
+            second_ends = second_ends or backs
+            options = partial(self._ranked_options, head, second_ends, loop)
             is_revised = is_round and any(
-                self._revise(guesses, head, start, back, loop) for back in backs
+                self._revise(guesses, start, back, options) for back in backs
             )
             if is_round and not is_revised and self._ends_alike(loop, backs, exits):
                 return self._concluded(head, start, backs, exits)
@@ -96,15 +99,14 @@ class Induction:
     def _revise(
         self,
         guesses: dict[Cell, list[Carried]],
-        head: State,
         start: State,
         back: State,
-        loop: OpenLoop | None,
+        options_for: Callable[[Cell], list[Carried]],
     ) -> bool:
         """Says whether the round has refuted a guess."""
         changed = [cell for cell, value in start.cells.items() if back.cells.get(cell) != value]
         if fresh := [cell for cell in changed if cell not in guesses]:
-            guesses |= {cell: list(self._options(head, cell, loop)) for cell in fresh}
+            guesses |= {cell: options_for(cell) for cell in fresh}
             return True
         # A wrong choice among several may be what makes the others fail.
         for is_sure in (False, True):
@@ -122,6 +124,24 @@ class Induction:
             if wrong:
                 return True
         return False
+
+    def _ranked_options(
+        self, head: State, second_ends: list[State], loop: OpenLoop | None, cell: Cell
+    ) -> list[Carried]:
+        """What the cell may hold, the likeliest first by its value after the second round."""
+        options, samples = list(self._options(head, cell, loop)), self._prover.sampler.of
+        if not loop or len(options) == 1:
+            return options
+        held = [samples(end.cells[cell]) for end in second_ends if cell in end.cells]
+        if not options:  # each round may compute the same value anew
+            value = head.cells[cell]
+            is_written = any(end.cells.get(cell) != value for end in second_ends)
+            return [Carried(value, value, value)] if is_written and samples(value) in held else []
+        firsts = [each.first for each in loop.carried]
+        in_second_round = starting_from(firsts, loop.carried, self._algebra)
+        return sorted(
+            options, key=lambda option: samples(in_second_round(option.following)) not in held
+        )
 
     def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
         algebra, samples = self._algebra, self._prover.sampler.of

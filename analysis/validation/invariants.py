@@ -1,12 +1,16 @@
-"""Bounds on a loop's integers: guesses many, and keeps those that every round preserves."""
+"""A loop's invariants: guesses many, and keeps those that every round preserves.
 
-from collections.abc import Iterator, Sequence
+They are bounds on its integers, variables that keep their value, and variables that stay equal.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from ...fields import Field
+from ..symbolic.algebra import Algebra
 from ..symbolic.prover import Prover
-from ..symbolic.terms import Bounds, Condition, Value, bounds_of
+from ..symbolic.terms import Bounds, Condition, Decision, Term, Value, bounds_of
 
 _POWERS_OF_TWO = (8, 32)
 
@@ -23,6 +27,53 @@ class _Guess(NamedTuple):
     variable: int
     limit: Value
     is_upper: bool
+
+
+def models_of(carried: Sequence[Carried], algebra: Algebra) -> list[int | None]:
+    """For each variable, the first that always equals it; or None if it keeps its `first` value.
+
+    This is optimistic value numbering. It assumes that nothing changes, and splits the classes of
+    equal variables until a round from such a state leads to such a state. Each `current` must be
+    a symbol of its own, or the condition that one is set.
+    """
+    firsts, unknowns, _ = zip(*carried, strict=True)
+    models: list[int | None] = [None] * len(carried)
+    while True:
+        assumed = starting_from(starts_of(models, firsts, unknowns), carried, algebra)
+        classes: dict[Hashable, int] = {}
+        refined: list[int | None] = []
+        for number, (first, current, following) in enumerate(carried):
+            following = assumed(following)
+            if models[number] is None and following == first:
+                refined.append(None)
+            else:
+                key = models[number], first, following, bounds_of(current)
+                refined.append(classes.setdefault(key, number))
+        if refined == models:
+            return models
+        models = refined
+
+
+def starting_from(
+    starts: Sequence[Value], carried: Sequence[Carried], algebra: Algebra
+) -> Callable[[Value], Value]:
+    """A function that gives a term's value in a round which begins with `starts`."""
+    replacements: dict[Term, Value] = {}
+    for (first, current, _), start in zip(carried, starts, strict=True):
+        if isinstance(current, Term) and current != first:
+            replacements[current.atom if isinstance(current, Decision) else current] = start
+    oldest = min((symbol.number for symbol in replacements), default=len(algebra.made))
+    return algebra.substitution(replacements, lambda term: term.number > oldest)
+
+
+def starts_of(
+    models: Sequence[int | None], firsts: Sequence[Value], unknowns: Sequence[Value]
+) -> list[Value]:
+    """What the variables hold before any round but the first."""
+    return [
+        first if model is None else unknowns[model]
+        for model, first in zip(models, firsts, strict=True)
+    ]
 
 
 def invariant_of(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
+from ..symbolic.remainders import as_remainder
 from ..symbolic.terms import Condition, Decision, Term, Value, has_few_values
 
 Cell = Any
@@ -185,8 +186,16 @@ class Machine(ABC):
             join.refined = join.refine(value, join.path, join.address, ())
         return join.refined
 
+    def refined_earlier(self, value: Value, path: Condition) -> Value:
+        """The better form of a joined value, if some run has read it; else the value."""
+        join = self._joins.get(value)
+        if join and join.refined is not None and self.algebra.decided(join.path, path):
+            return join.refined
+        return value
+
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
+        value = as_remainder(value, self.state.path, self.prover)
         if not isinstance(value, Term) or has_few_values(value) or value in self.algebra.preferred:
             self.state.cells[cell] = self.result(value)
             return
@@ -206,6 +215,7 @@ class Machine(ABC):
         return str(cell)
 
     def result(self, value: Value, *operands: Value) -> Value:
+        value = as_remainder(value, self.state.path, self.prover)
         return self.refine(value, self.state.path, self.address, operands)
 
     def decide(self, condition: Condition) -> bool:

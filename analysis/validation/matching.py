@@ -5,7 +5,8 @@ Each such match is a cut point: later proofs stop there. Sample values only sugg
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from random import Random
 
 from ...fields import PrimeField
@@ -42,6 +43,7 @@ class Matcher:
         self._factor = factor
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
+        self._signed = cache(self._signed)
         self._anchors: dict[Term, int] = {}
         self._recent: dict[Value, list[tuple[int, Decision]]] = {}
         """The latest conditions of the choices that each term is made of."""
@@ -51,7 +53,7 @@ class Matcher:
             return self._algebra.preferred.get(value, value)
         if unwrapped := self._unwrapped(value, path):
             return unwrapped
-        candidates = self._candidates(value, path)
+        candidates = chain(self._candidates(value, path), self._wrapped_candidates(value))
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
 
     @cached_property
@@ -60,7 +62,8 @@ class Matcher:
         for term in self._algebra.made[: self._count]:  # in order, so that nothing goes deep
             if not isinstance(term, Decision):
                 self._recent[term] = self._recent_conditions(term)
-            if term.bounds != (0, 1) and not has_few_values(term):
+            is_wanted = not has_few_values(term) and term not in self._algebra.preferred
+            if term.bounds != (0, 1) and is_wanted:
                 alike.setdefault(self._sampler.of(term), []).append(term)
         return alike
 
@@ -112,6 +115,25 @@ class Matcher:
             for candidate in alike[split : split + _LATER] + earlier:
                 if all(self._algebra.decided(c, path) is None for _, c in self._recent[candidate]):
                     yield self._algebra.scaled(candidate, factor)
+
+    def _wrapped_candidates(self, term: Term) -> Iterator[Value]:
+        """A choice among sums that wrap around may stand for an integer that can be negative."""
+        if type(term) is not Choice:
+            return
+        arms = [arm for arm in (term.if_set, term.if_clear) if type(arm) is Linear]
+        for ring in dict.fromkeys(arm.ring for arm in arms):
+            if type(ring) is PrimeField and (signed := self._signed(ring)):
+                for integer in signed.get(self._sampler.of(term), [])[:_LATER]:
+                    yield self._algebra.sum([(integer, 1)], ring)
+
+    def _signed(self, ring: PrimeField) -> dict[Samples, list[Term]]:
+        """The source's integers that can be negative, by their samples in the ring."""
+        signed: dict[Samples, list[Term]] = {}
+        for samples, terms in self._alike.items():
+            for term in terms:
+                if term.bounds and term.bounds[0] < 0:
+                    signed.setdefault(tuple(map(ring.element, samples)), []).append(term)
+        return signed
 
     def _anchor(self, value: Value) -> int:
         """The number of the latest of the source's terms that it is made of."""

@@ -66,6 +66,8 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         if (alternative := other.cells.get(cell)) == value:
             state.cells[cell] = value
         elif alternative is not None:
+            value = machine.refined_earlier(value, one.path)
+            alternative = machine.refined_earlier(alternative, other.path)
             machine.join(cell, algebra.choice(condition, value, alternative))
     return state
 
@@ -92,6 +94,7 @@ def _varying_cycles(algebra: Algebra, condition: Condition, one: State, other: S
     if own == others and one.cycles == other.cycles:
         return own
     excess = algebra.sum([(own, 1), (others, -1), (one.cycles - other.cycles, 1)], None)
+    excess = algebra.flattened(excess)
     if not isinstance(excess, int) or isinstance(condition, int):
         return algebra.choice(condition, algebra.sum([(others, 1), (excess, 1)], None), others)
     if condition.default:

@@ -4,7 +4,7 @@ A counted loop runs round by round. Any other runs once as it is, and once more 
 stand for its variables at the start of its last round.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ...language.tree import Operator
 from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves, value_count
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
-from .invariants import Carried, invariant_of
+from .invariants import Carried, invariant_of, models_of, starts_of
 
 _DEEPEST_BIT = 6
 """The diagram of a bit that each round hands to the next could grow without end."""
@@ -220,12 +220,14 @@ class _Source(Interpreter):
             values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in changed)
             return [self.status, *flatten(tuple(values))]
 
-        def run_from(bounds: Sequence[Bounds], fixed: Set[int]) -> tuple[OpenLoop, list[Bounds]]:
+        def run_from(
+            bounds: Sequence[Bounds], models: Sequence[int | None]
+        ) -> tuple[OpenLoop, list[Bounds]]:
             _, self.rejected, self._after_loops, count = before
             del self.loops[count:]
             symbols = list(map(algebra.symbol, bounds, firsts))
-            starts = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
-            starts = [firsts[n] if n in fixed else start for n, start in enumerate(starts)]
+            unknowns = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
+            starts = starts_of(models, firsts, unknowns)
             self.status, parts = starts[0], iter(starts[1:])
             variables.update({v.name: assemble(v.type, parts) for v in changed})
             guard = algebra.truth(goes_on(variables))
@@ -243,12 +245,10 @@ class _Source(Interpreter):
         types = [part for variable in changed for _, part in leaves(variable.type)]
         typed: list[Bounds] = [(Status.OK.value, Status.ALARM.value)]
         typed += [None if type == INTEGER else (0, value_count(type, size) - 1) for type in types]
-        loop, tighter = run_from(typed, set())
+        loop, tighter = run_from(typed, range(len(firsts)))
         # Again with what that has shown, since bounds in the terms spare questions to the solver.
-        loop, _ = run_from(
-            tighter, {n for n, c in enumerate(loop.carried) if c.following == c.current}
-        )
-        self.loops.append(loop)
+        loop, _ = run_from(tighter, models_of(loop.carried, algebra))
+        self.loops.insert(before[-1], loop)  # a run comes to it before the loops within it
         ended = algebra.either_way(entered, algebra.unless(loop.invariant, loop.continues), 1)
         self._after_loops = algebra.both(ended, self._after_loops)
 

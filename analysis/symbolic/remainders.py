@@ -1,0 +1,60 @@
+"""Recognises `%` in a ROM, which has only comparisons and subtractions to compute it with.
+
+A value equals `x % m` if it is congruent to x and lies in [0, m). The normal form of sums shows
+the congruence, however long the history of x is. The solver is asked only about the range, which
+follows from the last comparison.
+"""
+
+from ...fields import PrimeField
+from .algebra import has_product
+from .prover import Prover
+from .terms import Choice, Condition, Linear, Value, has_few_values
+
+
+def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
+    """A conditional subtraction as the remainder that it is on this path; else the value itself.
+
+    It looks for the source's moduli, and for their multiples, which the steps of a long division
+    subtract.
+    """
+    algebra = prover.algebra
+    if type(value) is not Choice or not algebra.moduli or has_few_values(value):
+        return value
+    if has_product(value.if_set) or has_product(value.if_clear):
+        return value
+    when_set = algebra.both(value.condition, path)
+    when_clear = algebra.unless(path, value.condition)
+    for one in [value.if_set, *algebra.unwrapped(value.if_set)]:
+        for other in [value.if_clear, *algebra.unwrapped(value.if_clear)]:
+            difference = algebra.sum([(one, 1), (other, -1)], None)
+            if not isinstance(difference, int) or difference == 0:
+                continue
+            step = abs(difference)
+            moduli = [modulus for modulus in algebra.moduli if _is_shifted(step, modulus)]
+            if (
+                moduli
+                and _is_reduced(value.if_set, one, step, when_set, prover)
+                and _is_reduced(value.if_clear, other, step, when_clear, prover)
+            ):
+                remainder = algebra.sum([(one, 1)], PrimeField(step))
+                for modulus in moduli:
+                    algebra.residue(remainder, modulus)  # notes the division that is left to do
+                return remainder
+    return value
+
+
+def _is_shifted(step: int, modulus: int) -> bool:
+    """Whether the step is the modulus times a power of two."""
+    return step % modulus == 0 and (step // modulus).bit_count() == 1
+
+
+def _is_reduced(arm: Value, integer: Value, modulus: int, path: Condition, prover: Prover) -> bool:
+    """Whether the arm equals the integer, and lies in [0, modulus).
+
+    The arm is the integer itself, or its remainder by the machine's own modulus.
+    """
+    limit = modulus
+    if arm != integer:
+        assert isinstance(arm, Linear) and arm.ring
+        limit = min(modulus, arm.ring.size)
+    return prover.implies(path, prover.algebra.within(integer, limit), False)
