@@ -178,6 +178,7 @@ class Induction:
             explorer.survivors.append(back.path)
         rounds: Value = algebra.symbol(None)
         for state in exits:
+            state.written = state.written.union(*(back.written for back in backs))
             for address, before, condition in state.forks[len(head.forks) :]:
                 paths = algebra.both(condition, before), algebra.unless(before, condition)
                 explorer.suspects += [Suspect(each, address, condition, paths) for each in Aspect]

@@ -80,6 +80,8 @@ class State:
     last_address: int = 0
     passed: Condition = 1
     """More of the path: the tests of products that earlier rounds have passed."""
+    written: frozenset[Cell] = frozenset()
+    """The cells that one of its paths may have written, even if a merge has dropped them."""
 
     def copy(self) -> State:
         return replace(self, cells=dict(self.cells))
@@ -109,6 +111,8 @@ class Machine(ABC):
         self.constants = dict(self.initial)
         self.refine: Refine = unchanged
         self.written: set[Cell] = set()
+        self.filled: set[Cell] = set()
+        """The cells that have been given anything but 0."""
         self.doubts: list[Doubt] = []
         self.address = 0
         """Of the instruction that is running."""
@@ -145,6 +149,10 @@ class Machine(ABC):
         """Cells that are no constants, as can be seen without a run."""
         ports = [port for entry in self.image.entries for port in entry.inputs]
         return {self.cell_at(port.location) for port in ports if port.location}
+
+    def changed(self) -> set[Cell]:
+        """The cells in which the runs so far may have left something new for the next job."""
+        return self.written
 
     def flaws(self) -> list[str]:
         """What is wrong with the data that sets up the arithmetic."""
@@ -204,6 +212,10 @@ class Machine(ABC):
 
     def write(self, cell: Cell, value: Value) -> None:
         self.written.add(cell)
+        if value != 0:
+            self.filled.add(cell)
+        if cell not in self.state.written:
+            self.state.written |= {cell}
         self.state.cells[cell] = value
 
     def leftover(self, *sources: Value) -> Term:

@@ -52,6 +52,7 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         one.loops_done | other.loops_done,
         one.last_address,
         one.passed,
+        one.written | other.written,
     )
     differences = {
         Aspect.CYCLES: state.varying_cycles != other.varying_cycles,

@@ -89,7 +89,7 @@ class Run:
 def runs_of(image: Image, routines: Sequence[t.Routine | None]) -> list[tuple[Run, Run]]:
     """For each entry, on inputs within their types and beyond them.
 
-    Memory is loaded once, so a cell counts as a constant only if no run of any entry writes it.
+    Memory is loaded once, so a cell counts as a constant only if no run of any entry changes it.
     """
     machine = machine_for(image)
     unsteady = machine.foreseen_writes()
@@ -98,7 +98,7 @@ def runs_of(image: Image, routines: Sequence[t.Routine | None]) -> list[tuple[Ru
             (Run(image, entry, routine, unsteady), Run(image, entry, None, unsteady, True))
             for entry, routine in zip(image.entries, routines, strict=True)
         ]
-        written = {cell for pair in runs for run in pair for cell in run.machine.written}
-        if (written - unsteady).isdisjoint(machine.initial):
+        changed = {cell for pair in runs for run in pair for cell in run.machine.changed()}
+        if (changed - unsteady).isdisjoint(machine.initial):
             return runs
-        unsteady |= written
+        unsteady |= changed

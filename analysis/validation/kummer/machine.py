@@ -41,6 +41,7 @@ class KummerMachine(Machine):
         super().__init__(image, prover)
         self._key: dict[int, Condition] = {}
         self._missing: dict[Cell, Condition] = {}
+        self._changed: set[Cell] = set()
 
     def _initial_cells(self) -> dict[Cell, int]:
         size, field = self._target.words_per_slot, self.algebra.field
@@ -59,11 +60,15 @@ class KummerMachine(Machine):
         for instruction in filter(None, map(rom.peek, self.image.program.written)):
             places = instruction.operands if instruction.form.opcode is Opcode.WRITE else ()
             for cell in product(self._target.data_memories, places):
-                self.write(cell, 0)
+                self.write(cell, self.initial.get(cell, 0))  # only a run can tell if it is that
         for port in (port for entry in self.image.entries for port in entry.inputs):
             if port.location and port.location.memory != KEY:
-                self.write(self.cell_at(port.location), 0)
-        return self.written
+                self.write(self.cell_at(port.location), self.leftover())
+        return self._changed
+
+    def changed(self) -> set[Cell]:
+        """Both clusters write at once, so wiping one may rewrite the other's constant as it was."""
+        return self._changed
 
     def cell_at(self, location: Location) -> Cell:
         return location.memory, location.address
@@ -103,6 +108,8 @@ class KummerMachine(Machine):
             lost = [(memory, place), (_SOME_ELEMENT, (memory, place))]
             for each in lost if place != address or is_missing else lost[:1]:
                 self.written.add(each)
+                if each != cell or is_missing or value != self.initial.get(cell):
+                    self._changed.add(each)
                 self.state.cells.pop(each, None)
         self.state.cells[cell], self._missing[cell] = value, is_missing
 

@@ -41,6 +41,7 @@ class MicroeccMachine(Machine, Sequencer):
         self._received = self._sent = 0
         self._reduced_on: dict[Value, Condition] = {}
         self._used: set[tuple[Opcode, tuple[int, ...]]] = set()
+        self._some_product = self.algebra.symbol(None, secret=True)
         if target.alu == "montgomery":
             self.factor = target.radix(self.algebra.field)
 
@@ -134,6 +135,10 @@ class MicroeccMachine(Machine, Sequencer):
         algebra, opcode, bits = self.algebra, instruction.opcode, self._target.slot_bits
         if opcode in (Opcode.ADD, Opcode.SUB, Opcode.MUL):
             self._used.add((opcode, tuple([slot.bank for slot in instruction.slots])))
+        if opcode is Opcode.MUL and isinstance(algebra.field, PrimeField):
+            is_known = isinstance(a, int) and isinstance(b, int)
+            scratch = Slot(instruction.slots[0].bank, self._target.areas["scratch"][0])
+            self.write(scratch, a * b if is_known else self._some_product)
         if not isinstance(a, Term) and not isinstance(b, Term):
             return self.result(int(self._alu.operation(instruction)(a, b)), a, b)
         match opcode:
