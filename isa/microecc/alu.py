@@ -135,11 +135,13 @@ class Alu:
             return word_by_word
         if isinstance(field, PrimeField):
             return montgomery.in_one_step(field, target, self._number)
-        size, unscale = field.size, field.power(target.radix(field), -1)
+        size, form = field.size, field.spread_form
+        unscale = form.spread(field.power(target.radix(field), -1))
 
         def product(a: int, b: int) -> int:
             if a < size > b:
-                return field.multiply(field.multiply(a, b), unscale)
+                scaled = form.multiply(form.spread(a), form.spread(b))
+                return form.gather(form.multiply(scaled, unscale))
             return word_by_word(a, b)
 
         return product
