@@ -58,20 +58,25 @@ def build(
     reschedule: bool = False,
     effort: float = 1,
     progress: Callable[[float, int, int], object] | None = None,
+    inputs: StrPath | Sequence[StrPath] = (),
+    test_progress: Callable[[str, int, int], object] | None = None,
 ) -> Rom:
     """Compile a `.uc` file or a library program. Nothing but `schedule` is written until `save`.
 
     `level`, `parameters` and `overrides` are `-O`, `-D` and `-p`. `dump` maps the names of passes
     to functions that take their output. A search for a schedule tells `progress` the share of its
-    budget that is spent, the best cycles so far, and their lower bound.
+    budget that is spent, the best cycles so far, and their lower bound. The tests tell
+    `test_progress` what they are at, how many jobs are done, and of how many.
     """
     # Imported here, so that `asm` and `run` start without them.
     from ..analysis.contracts import require_contracts
     from ..compiler import Placement, Request, Scheduling, compile_programs, passes_for
     from ..language import load_programs
     from ..language.frontend import parameter_texts
-    from .schedules import ScheduleStore, source_digest, text_of
-    from .selfcheck import check_against_source
+    from .contract_check import check_source, read_vectors
+    from .schedules import ScheduleStore, text_of
+    from .selfcheck import SelfCheck
+    from .source_digest import source_digest
 
     chosen, listeners = str(level).lower(), dump or {}
     if chosen not in ("0", "1", "2", "s"):
@@ -120,8 +125,13 @@ def build(
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
     core = core_for(image)
-    unreached = check_against_source(image, core, programs, compiled, max_cycles, wiping)
-    warnings = [*checked.warnings, *unreached]
+    files = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    vectors, report = read_vectors(files, image, programs), test_progress or (lambda *_: None)
+    self_check, warnings = SelfCheck(image, core, compiled, max_cycles, report), list[Diagnostic]()
+    for entry, each in zip(image.entries, programs, strict=True):
+        tested = check_source(each, entry, vectors[entry.name], report)
+        warnings += tested.warnings
+        warnings += self_check.run(entry, each, entry.name in wiping, tested.jobs)
     recipe = Recipe(
         curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
     )

@@ -7,6 +7,7 @@ from ..assembler import Disassembly, disassembly_of
 from ..diagnostics import UserError, did_you_mean
 from ..isa import Entry, Image, PicoblazeTarget
 from ..simulator import Core, Result, core_for
+from .jobs import Assumptions, JobMaker, job_maker
 from .provenance import Provenance
 
 
@@ -17,6 +18,7 @@ class Contents:
     warnings: list[str] = field(default_factory=list[str])
     surveyor: Core | None = None
     """A used core, which has already found what holds for every run."""
+    _assumptions: dict[str, Assumptions] = field(default_factory=dict, init=False)
 
     @cached_property
     def core(self) -> Core:
@@ -50,6 +52,29 @@ class Contents:
         if name is not None and name not in entries:
             raise UserError(f"there is no entry `{name}`", hint=did_you_mean(name, entries))
         return self.image.entries[0] if name is None else entries[name]
+
+    def job_maker(self, entry: Entry) -> JobMaker:
+        """Makes the entry's jobs, and holds them against what its source assumes."""
+        if entry.name not in self._assumptions:
+            self._assumptions[entry.name] = self._assumed_by(entry)
+        return job_maker(self.image, entry, self._assumptions[entry.name])
+
+    def _assumed_by(self, entry: Entry) -> Assumptions:
+        if self.made.recipe.source:
+            from .assumptions import assumptions_of  # which loads the language
+
+            try:
+                programs = self.made.programs([entry]) or ()
+            except UserError as error:  # a ROM runs without its sources
+                problem = error.diagnostics[0].message
+                self.warnings.append(f"warning: `requires` is not checked, because {problem}")
+            else:
+                program = next((p for p in programs if p.routine.is_program), None)
+                return assumptions_of(program) if program else Assumptions()
+        curve = self.made.recipe.curve
+        constants = curve.constants.items() if curve else ()
+        generator = {int(value, 16) for name, value in constants if name.startswith("G.")}
+        return Assumptions([{port.name for port in entry.inputs if port.default in generator}])
 
     def located(self, result: Result) -> Result:
         """With its error's place in the listing and the source."""

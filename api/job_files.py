@@ -5,11 +5,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Source, Span, UserError, limits, open_text, plural
+from ..diagnostics import Diagnostic, Source, Span, UserError, limits, open_text, plural
 from .jobs import Cell, Given, Job, JobMaker
 
 _REMARKS = {"", "#", "id", "name", "comment", "note", "notes", "description"}
@@ -18,12 +19,31 @@ _SEPARATORS = ",;\t|"
 _COMMENT = re.compile(r'\s*"?(#|//|```)')
 _CELL_WITH_A_HASH = re.compile(r'\s*"?(#[A-Z/0]+[!?]?"?\s*([,;\t|]|$)|#+"?\s*[,;\t|])')
 """A spreadsheet's error such as #N/A, or the heading of a column of row numbers."""
+_VALUE = re.compile(r"[\w.+/]+(\[\d+\])?")
 _LONGEST_LINE = 1 << 20
 _EXACT_IN_A_SPREADSHEET = 15
 
 
 def read_jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
     """`shared` values belong to every job."""
+    try:
+        yield from _jobs(path, maker, shared)
+    except UserError as error:
+        error.diagnostics = [_masked(each, maker) for each in error.diagnostics]
+        raise
+
+
+def _masked(diagnostic: Diagnostic, maker: JobMaker) -> Diagnostic:
+    """The error with stars for the values in the line that it quotes, if any may be secret."""
+    if not diagnostic.span:
+        return diagnostic
+    line = diagnostic.span.source
+    text = _VALUE.sub(lambda m: "*" * len(m[0]) if maker.hides(m[0]) else m[0], line.text)
+    masked = Source(line.name, text, first_line=line.first_line)
+    return replace(diagnostic, span=Span(masked, diagnostic.span.start, diagnostic.span.end))
+
+
+def _jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
     lines, count = _lines(path), 0
     first = next((line for line in lines if not _is_empty_or_comment(line.text)), None)
     if first:

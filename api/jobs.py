@@ -1,8 +1,8 @@
 """One run's inputs, and what is expected of it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -15,6 +15,8 @@ STATUS = "status"
 _UPDATED = "'"
 """After its name, it tells an output from the input that it updates."""
 _STATUSES = ("ok", "rejected", "alarm", "error")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z_. ]{0,23}(\d|\[\d+\])?'?")
+_HEXADECIMAL = re.compile(r"[xX]?[0-9a-fA-F_ ]{2,}")
 
 Given = int | str | Sequence[int]
 """Only a PicoBlaze's input port takes several values."""
@@ -28,6 +30,17 @@ class Job:
     expected: dict[str, int] = field(default_factory=dict[str, int])
     expected_status: str | None = None
     line: int | None = None
+    violation: str | None = None
+    """What it breaks of the program's assumptions. Whatever the ROM makes of it is no result."""
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What a program asks of a job, beyond the types of its ports."""
+
+    points: Sequence[set[str]] = ()
+    """Inputs that take their defaults together, or not at all."""
+    broken_by: Callable[[Mapping[str, int]], str | None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,8 @@ class JobResult:
 
 
 def judged(job: Job, result: Result) -> JobResult:
+    if job.violation and result.status == "ok":
+        result = replace(result, status="error", outputs={}, error=job.violation)
     wrong: dict[str, int | str] = {
         name: value for name, value in job.expected.items() if result.outputs.get(name) != value
     }
@@ -55,7 +70,10 @@ def judged(job: Job, result: Result) -> JobResult:
 class JobMaker:
     """Holds the user's values against the ports of one entry."""
 
-    def __init__(self, image: Image, entry: Entry) -> None:
+    def __init__(self, image: Image, entry: Entry, assumptions: Assumptions) -> None:
+        self.has_secrets = any(port.secret or port.random for port in entry.inputs)
+        """If so, errors show no value: a misplaced separator can move a key to any column."""
+        self._assumptions = assumptions
         self._image = image
         self._entry = entry
         self._inputs = {port.name: port for port in entry.inputs}
@@ -78,9 +96,17 @@ class JobMaker:
             self.names,
             f"its inputs are {inputs or 'none'}; its outputs are {outputs or 'none'}",
         )
-        raise UserError(f"`{self._entry.name}` has no input or output `{written[:60]}`", span, hint)
+        shown = "of that name" if self.hides(written) else f"`{written[:60]}`"
+        raise UserError(f"`{self._entry.name}` has no input or output {shown}", span, hint)
 
-    def job(self, cells: Iterable[Cell], row: Span | None = None) -> Job:
+    def hides(self, text: str) -> bool:
+        """Whether messages must not show this text, since it may be a secret or a part of one."""
+        return self.has_secrets and not self.find(text) and not is_plain_word(text)
+
+    def job(
+        self, cells: Iterable[Cell], row: Span | None = None, otherwise: Mapping[str, int] = {}
+    ) -> Job:
+        """`otherwise` has inputs for where `cells` have none. They come before the defaults."""
         job, seen = Job(line=row and row.line), set[str]()
         for written, value, span in cells:
             name = self.require(written, span)
@@ -93,29 +119,52 @@ class JobMaker:
                 job.expected_status = str(value).lower()
             else:
                 raise UserError("this is not a status", span, did_you_mean(str(value), _STATUSES))
+        self._require_whole_points(seen, row)
         for name, port in self._inputs.items():
             if name not in job.inputs:
-                job.inputs[name] = self._absent(port, row)
+                job.inputs[name] = otherwise[name] if name in otherwise else self._absent(port, row)
+        job.violation = self._assumptions.broken_by(job.inputs)
         return job
 
     def plain_job(self, values: Mapping[str, Given], otherwise: Mapping[str, int] = {}) -> Job:
         """One that expects nothing. `otherwise` has inputs for where `values` has none."""
-        named = {self.require(name, None) for name in values}
-        others = {name: value for name, value in otherwise.items() if name not in named}
-        job = self.job((name, value, None) for name, value in (*values.items(), *others.items()))
+        job = self.job([(name, value, None) for name, value in values.items()], None, otherwise)
         if job.expected or job.expected_status:
             name = next(iter(job.expected), STATUS)
             raise UserError(f"`{name}` is not an input", hint="only inputs can be given here")
         return job
 
+    def _require_whole_points(self, given: set[str], row: Span | None) -> None:
+        for point in self._assumptions.points:
+            present = [name for name in self._inputs if name in point and name in given]
+            defaults = [
+                name
+                for name, port in self._inputs.items()
+                if name in point and name not in given and port.default is not None
+            ]
+            if present and defaults:
+                message = f"this job gives {listed(present)}, but not {listed(defaults)}"
+                hint = "their defaults belong to another point; give all of them, or none"
+                raise UserError(message, row, hint)
+
     def _has_port(self, name: str) -> bool:
         return any(port.name == name for port in (*self._entry.inputs, *self._entry.outputs))
 
     def _enter(self, job: Job, name: str, value: Given, span: Span | None) -> None:
+        number = self._integer(name, value, span)
         if name in self._inputs:
-            job.inputs[name] = self._fitting(self._inputs[name], _integer(name, value, span), span)
+            job.inputs[name] = self._fitting(self._inputs[name], number, span)
         else:
-            job.expected[name.removesuffix(_UPDATED)] = _integer(name, value, span)
+            job.expected[name.removesuffix(_UPDATED)] = number
+
+    def _integer(self, name: str, value: object, span: Span | None) -> int:
+        if isinstance(value, str):
+            subject = f"the value of `{name}`" if self.has_secrets else None
+            return parse_integer(value.strip(), span, subject)
+        if isinstance(value, int):
+            return int(value)
+        hint = "give an integer, or a 0x text"
+        raise UserError(f"the value of `{name}` is not a whole number", span, hint)
 
     def _absent(self, port: Port, row: Span | None) -> int:
         if port.random:
@@ -145,7 +194,7 @@ class _PortJobMaker(JobMaker):
     """A controller alone declares nothing: a job names its ports by their numbers."""
 
     def __init__(self, image: Image, entry: Entry) -> None:
-        super().__init__(image, entry)
+        super().__init__(image, entry, Assumptions())
         self.names = ["in_00", "out_00", "outk_0", STATUS]
 
     def find(self, written: str) -> str | None:
@@ -160,7 +209,8 @@ class _PortJobMaker(JobMaker):
     def _enter(self, job: Job, name: str, value: Given, span: Span | None) -> None:
         parts = re.split(r"\s*,\s*|\s+", value.strip()) if isinstance(value, str) else value
         values = [
-            _integer(name, v, span) for v in (parts if isinstance(parts, Sequence) else [parts])
+            self._integer(name, v, span)
+            for v in (parts if isinstance(parts, Sequence) else [parts])
         ]
         is_input = name.startswith("in_")
         if not values or not all(0 <= v <= 0xFF for v in values) or (values[1:] and not is_input):
@@ -172,19 +222,15 @@ class _PortJobMaker(JobMaker):
             job.expected[name] = values[0]
 
 
-def job_maker(image: Image, entry: Entry) -> JobMaker:
-    is_bare = type(image.target) is PicoblazeTarget
-    return (_PortJobMaker if is_bare else JobMaker)(image, entry)
+def job_maker(image: Image, entry: Entry, assumptions: Assumptions | None = None) -> JobMaker:
+    if type(image.target) is PicoblazeTarget:
+        return _PortJobMaker(image, entry)
+    return JobMaker(image, entry, assumptions or Assumptions())
 
 
-def _integer(name: str, value: object, span: Span | None) -> int:
-    if isinstance(value, str):
-        return parse_integer(value.strip(), span)
-    if isinstance(value, int):
-        return int(value)
-    raise UserError(
-        f"the value of `{name}` is not a whole number", span, "give an integer, or a 0x text"
-    )
+def is_plain_word(text: str) -> bool:
+    """Whether it looks like a name, and not like a number in any base."""
+    return bool(_NAME.fullmatch(text)) and not _HEXADECIMAL.fullmatch(text)
 
 
 def only_job(jobs: Iterable[Job]) -> Job:

@@ -14,31 +14,42 @@ from .evidence import save_evidence
 from .folder import files_written
 from .loading import load_contents
 from .names import StrPath
+from .outputs import log_notice
 
 if TYPE_CHECKING:
     from ..analysis import efd
     from ..analysis.proving import Proof
+    from ..analysis.proving.proofs import Progress
 
 TIMEOUT = 30
 _BATCH = 24
 
 
 def prove(
-    paths: StrPath | Iterable[StrPath], *, timeout: float = TIMEOUT, jobs: int | None = 1
+    paths: StrPath | Iterable[StrPath],
+    *,
+    timeout: float = TIMEOUT,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
 ) -> Iterator[Proof]:
     """Prove the formulas of `.uc` files, library modules, database files, and folders of them.
 
     Of a build folder it proves what the ROM was compiled from, and saves the verdicts there.
     Each formula gets `timeout` seconds. A file that cannot be read is a result like any other.
-    A large database is shared among `jobs` processes; None is one for each core.
+    A large database is shared among `jobs` processes; None is one for each core. The test of
+    a program tells `progress` what it is at, how many jobs are done, and of how many.
     """
     if not timeout >= 0:
         raise UserError(f"the time limit cannot be {timeout}", hint="give it in seconds")
     names = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return (proof for name in names for proof in _prove_path(os.fspath(name), timeout, jobs))
+    return (
+        proof for name in names for proof in _prove_path(os.fspath(name), timeout, jobs, progress)
+    )
 
 
-def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
+def _prove_path(
+    name: str, timeout: float, jobs: int | None, progress: Progress | None
+) -> Iterator[Proof]:
     from ..analysis import efd
     from ..analysis.campaigns import Workers, parts_of
     from ..analysis.proving import Proof, prove_source
@@ -46,14 +57,14 @@ def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
     path, database = Path(name), efd.Prover(timeout)
     if not os.path.isdir(name):
         is_foreign = efd.is_database_file(path)
-        yield from [database.prove(path)] if is_foreign else prove_source(name, timeout)
+        yield from [database.prove(path)] if is_foreign else prove_source(name, timeout, progress)
         return
     if files_written(path):
-        yield from _prove_build(path, timeout)
+        yield from _prove_build(path, timeout, progress)
         return
     files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".uc" and f.is_file())
     for file in files:
-        yield from prove_source(str(file), timeout)
+        yield from prove_source(str(file), timeout, progress)
     formulas = efd.formula_files(path)
     if jobs == 1 or len(formulas) < 4 * _BATCH:
         yield from map(database.prove, formulas)
@@ -65,7 +76,7 @@ def _prove_path(name: str, timeout: float, jobs: int | None) -> Iterator[Proof]:
         yield Proof(name, "unreadable", name, reason=str(error))
 
 
-def _prove_build(folder: Path, timeout: float) -> Iterator[Proof]:
+def _prove_build(folder: Path, timeout: float, progress: Progress | None) -> Iterator[Proof]:
     from ..analysis.proving import Proof, prove_subject
     from ..language.subjects import subjects_reached
 
@@ -78,10 +89,11 @@ def _prove_build(folder: Path, timeout: float) -> Iterator[Proof]:
         return
     records: list[dict[str, Any]] = []
     for subject in subjects_reached(programs):
-        proof = prove_subject(subject, subject.declaration.span.source.name, timeout)
+        proof = prove_subject(subject, subject.declaration.span.source.name, timeout, progress)
         records.append(proof_record(proof))
         yield proof
-    save_evidence(contents, "prove", {"proofs": records})
+    if notice := save_evidence(contents, "prove", {"proofs": records}):
+        log_notice(notice)
 
 
 def proof_record(proof: Proof) -> dict[str, Any]:

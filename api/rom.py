@@ -9,7 +9,7 @@ from ..diagnostics import limits
 from ..simulator import Peripheral, Result
 from .contents import Contents
 from .job_files import jobs_in
-from .jobs import Given, Job, JobMaker, JobResult, job_maker, judged
+from .jobs import Given, Job, JobMaker, JobResult, judged
 from .loading import load_contents
 from .names import StrPath
 from .saving import save_build
@@ -92,8 +92,8 @@ class Rom:
     ) -> Result:
         """Simulate one job. Inputs that are left out take their defaults."""
         maker, simulate = self._simulation(entry, max_cycles, mode, None)
-        ((_, result),) = simulate([maker.plain_job(inputs or {})])
-        return self._contents.located(result)
+        (done,) = self._judged(simulate([maker.plain_job(inputs or {})]))
+        return done.result
 
     def run_jobs(
         self,
@@ -130,7 +130,7 @@ class Rom:
         if interrupts:
             self._contents.require_ports()
         image, chosen = self._image, self._contents.entry(entry)
-        jobs = list(jobs_in(job_maker(image, chosen), file, values))
+        jobs = list(jobs_in(self._contents.job_maker(chosen), file, values))
         design, inputs = verilog(image, self._contents.made.name, rtl), [job.inputs for job in jobs]
         results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
         return self._judged(zip(jobs, results, strict=False))
@@ -224,13 +224,13 @@ class Rom:
     ) -> tuple[JobMaker, Callable[[Iterable[Job]], Iterator[tuple[Job, Result]]]]:
         entry = self._contents.entry(name)
         if mode is None and datapaths is None:
-            return job_maker(self._image, entry), lambda jobs: (
+            return self._contents.job_maker(entry), lambda jobs: (
                 (job, self._contents.core.run(entry, job.inputs, max_cycles)) for job in jobs
             )
         from .modes import Mode
 
         system = Mode(self._image, entry, self._recipe.curve, mode, datapaths)
-        return job_maker(self._image, system.entry), partial(system.run, max_cycles=max_cycles)
+        return self._contents.job_maker(system.entry), partial(system.run, max_cycles=max_cycles)
 
     def _judged(self, done: Iterable[tuple[Job, Result]]) -> Iterator[JobResult]:
         return (judged(job, self._contents.located(result)) for job, result in done)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -12,14 +11,11 @@ from msgspec import Struct
 
 from ..compiler import Schedule, ScheduleKey
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
-from ..language import Program
-from ..programs import prelude_files, schedule_files
+from ..programs import schedule_files
 from .documents import decoded
-from .replacing import replace_file
+from .outputs import update_file
 
 FORMAT = 2
-_COMMENT = re.compile(r"#.*")
-_WORD = re.compile(r"\w+|\S")
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -92,10 +88,14 @@ class ScheduleStore:
             if old.loop.length < schedule.loop.length:
                 message = f"{self._path} had a faster schedule, of {old.loop.length} cycles"
                 self._notice(f"{message} an iteration; it is replaced")
-        self._read_own()  # another build may have added to it during the search
-        slot = schedule.program, schedule.machine
-        others = [o for o in self._own if (o.program, o.machine) != slot]
-        replace_file(self._path, text_of([*others, schedule]).encode(), makes_folder=True)
+
+        def merged() -> bytes:
+            self._read_own()  # another build may have added to it during the search
+            slot = schedule.program, schedule.machine
+            others = [old for old in self._own if (old.program, old.machine) != slot]
+            return text_of([*others, schedule]).encode()
+
+        update_file(self._path, merged)
 
     def _read_own(self) -> None:
         if self._path and os.path.lexists(self._path):
@@ -131,17 +131,6 @@ class ScheduleStore:
         assert self._source
         start = self._source.text.find(schedule.graph)
         return Span(self._source, max(start, 0), start + len(schedule.graph))
-
-
-def source_digest(program: Program) -> str:
-    """A digest of what the program was compiled from. Comments and spacing do not count."""
-    built_in = set(prelude_files())
-    texts = [source.text for source in program.sources if source.path not in built_in]
-    words = [_WORD.findall(_COMMENT.sub("", text)) for text in texts]
-    curve = program.curve
-    numbers = {name: hex(value) for name, value in curve.numbers.items()}
-    facts = words, curve.name, hex(curve.field.modulus), numbers, program.parameters
-    return sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
 def _covers(old: Schedule, new: Schedule) -> bool:

@@ -1,7 +1,6 @@
 """Runs the assembled words against the interpreter of the source, on one data memory."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ..analysis.leftovers import Leftovers
@@ -10,7 +9,9 @@ from ..compiler import Compiled
 from ..diagnostics import Diagnostic, InternalError, UserError, assignments
 from ..isa import Entry, Image
 from ..language import Program
+from ..language.interpreter import Outcome
 from ..simulator import Core, Result
+from .contract_check import KnownJob, Progress
 
 _USUAL_JOBS = 9
 _MOST_JOBS = 90
@@ -24,73 +25,92 @@ _FEW_ITERATIONS = 20_000
 _SPARE_ITERATIONS = 1_000_000
 
 
-def check_against_source(
-    image: Image,
-    core: Core,
-    programs: Sequence[Program],
-    compiled: Compiled,
-    max_cycles: int,
-    wiping: Collection[str],
-) -> list[Diagnostic]:
-    """Raises `InternalError` at the first difference, and warns of what it could not reach."""
-    check = partial(_check_entry, image, core, compiled, max_cycles, wiping)
-    return [warning for warnings in map(check, image.entries, programs) for warning in warnings]
+class SelfCheck:
+    """Raises `InternalError` at the first difference between the words and the source."""
 
+    def __init__(
+        self, image: Image, core: Core, compiled: Compiled, max_cycles: int, progress: Progress
+    ) -> None:
+        self._image = image
+        self._core = core
+        self._compiled = compiled
+        self._max_cycles = max_cycles
+        self._progress = progress
 
-def _check_entry(
-    image: Image,
-    core: Core,
-    compiled: Compiled,
-    max_cycles: int,
-    wiping: Collection[str],
-    entry: Entry,
-    program: Program,
-) -> list[Diagnostic]:
-    span, estimate = program.routine.span, compiled.estimated_cycles
-    too_long = UserError(
-        f"the self-check cannot finish a job within the limit of {max_cycles:,} cycles",
-        span,
-        "check the loops' bounds, or raise the limit with --max-cycles",
-    )
-    if compiled.is_balanced and estimate > 2 * max_cycles:
-        raise too_long
-    limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
-    seen, durations, unfinished = set[str](), set[int](), 0
-    wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
-    usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (compiled.operations or _OPERATIONS))
-    is_long = estimate > _SMALL_PROGRAM_CYCLES or (compiled.operations or 0) > _SMALL_PROGRAM_STEPS
-    leftovers = Leftovers(image, core, entry, program.routine, entry.name in wiping)
-    for number, inputs in enumerate(islice(sample_jobs(image, entry, program.curve), _MOST_JOBS)):
-        is_extra = number >= usual_jobs and is_long
-        if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
-            break
-        before = leftovers.contents()
-        result = core.run(entry, inputs, limit)
-        if result.cycles > limit and _ends_soon(program, inputs, _FEW_ITERATIONS):
-            limit = min(max_cycles, 4 * limit)  # the estimate only guessed at an open loop's length
-            result = core.run(entry, inputs, limit)
-        if result.cycles > limit and not _ends_soon(program, inputs, int(limit // (2 * estimate))):
-            unfinished += 1
-        elif not is_extra or result.status not in seen:
-            _compare(program, inputs, result)
-            for flaw in leftovers.flaws(before, inputs, result.status):
-                raise InternalError(f"the self-check failed on {assignments(inputs)}\n  {flaw}")
-            seen.add(result.status)
-            durations |= {result.cycles} if result.status != "rejected" else set()
-    if not seen:
-        raise too_long
-    claimed = core.constant_cycles(entry)
-    durations |= {claimed} if claimed else set()
-    durations.update(compiled.exact_cycles[image.entries.index(entry) :][:1])
-    if len(durations) > 1 and (compiled.is_balanced or claimed):
-        raise InternalError(f"the ROM's time is not constant: it takes {sorted(durations)} cycles")
-    hint = "run the ROM on inputs of your own, with their expected outputs"
-    return [
-        Diagnostic(
-            f"none of the self-check's inputs gave `{status}`", span, hint, severity="warning"
+    def run(
+        self, entry: Entry, program: Program, wipes: bool, known: Sequence[KnownJob]
+    ) -> list[Diagnostic]:
+        """Checks one entry, and warns of what it could not reach. `known` are further jobs."""
+        leftovers = Leftovers(self._image, self._core, entry, program.routine, wipes)
+        wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
+        results = self._samples(entry, program, leftovers, wanted)
+        for done, (name, inputs, outcome) in enumerate(known):
+            self._progress(f"simulating {entry.name}", done, len(known))
+            before = leftovers.contents()
+            result = self._core.run(entry, inputs, self._max_cycles)
+            if result.cycles <= self._max_cycles:
+                _require(outcome, result, leftovers.flaws(before, inputs, result.status), name)
+                results.append(result)
+        self._require_constant_time(entry, results)
+        hint = "give jobs of your own, with their expected outputs, by --inputs FILE"
+        return [
+            Diagnostic(
+                f"none of the self-check's inputs gave `{status}`",
+                program.routine.span,
+                hint,
+                severity="warning",
+            )
+            for status in sorted(wanted - {result.status for result in results})
+        ]
+
+    def _samples(
+        self, entry: Entry, program: Program, leftovers: Leftovers, wanted: set[str]
+    ) -> list[Result]:
+        """Runs seeded jobs, good and bad, beside the interpreter."""
+        compiled, core, max_cycles = self._compiled, self._core, self._max_cycles
+        estimate, operations = compiled.estimated_cycles, compiled.operations
+        too_long = UserError(
+            f"the self-check cannot finish a job within the limit of {max_cycles:,} cycles",
+            program.routine.span,
+            "check the loops' bounds, or raise the limit with --max-cycles",
         )
-        for status in sorted(wanted - seen)
-    ]
+        if compiled.is_balanced and estimate > 2 * max_cycles:
+            raise too_long
+        limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
+        usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (operations or _OPERATIONS))
+        is_long = estimate > _SMALL_PROGRAM_CYCLES or (operations or 0) > _SMALL_PROGRAM_STEPS
+        results, unfinished = list[Result](), 0
+        jobs = islice(sample_jobs(self._image, entry, program.curve), _MOST_JOBS)
+        for number, inputs in enumerate(jobs):
+            is_extra, seen = number >= usual_jobs and is_long, {each.status for each in results}
+            if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
+                break
+            before = leftovers.contents()
+            result = core.run(entry, inputs, limit)
+            if result.cycles > limit and _ends_soon(program, inputs, _FEW_ITERATIONS):
+                limit = min(max_cycles, 4 * limit)  # the estimate only guessed at a loop's length
+                result = core.run(entry, inputs, limit)
+            rounds = int(limit // (2 * estimate))
+            if result.cycles > limit and not _ends_soon(program, inputs, rounds):
+                unfinished += 1
+            elif not is_extra or result.status not in seen:
+                outcome = program.run(inputs, _SPARE_ITERATIONS + result.cycles)
+                flaws = leftovers.flaws(before, inputs, result.status)
+                _require(outcome, result, flaws, assignments(inputs))
+                results.append(result)
+        if not results:
+            raise too_long
+        return results
+
+    def _require_constant_time(self, entry: Entry, results: Sequence[Result]) -> None:
+        durations = {result.cycles for result in results if result.status != "rejected"}
+        if claimed := self._core.constant_cycles(entry):
+            durations.add(claimed)
+        if self._compiled.exact_cycles:
+            durations.add(self._compiled.exact_cycles[self._image.entries.index(entry)])
+        if len(durations) > 1 and (self._compiled.is_balanced or claimed):
+            message = f"the ROM's time is not constant: it takes {sorted(durations)} cycles"
+            raise InternalError(message)
 
 
 def _ends_soon(program: Program, inputs: dict[str, int], rounds: int) -> bool:
@@ -102,11 +122,13 @@ def _ends_soon(program: Program, inputs: dict[str, int], rounds: int) -> bool:
     return rounds > 0
 
 
-def _compare(program: Program, inputs: dict[str, int], result: Result) -> None:
-    expected = program.run(inputs, _SPARE_ITERATIONS + result.cycles)
+def _require(expected: Outcome, result: Result, flaws: Iterable[str], job: str) -> None:
+    """`flaws` are those of the memory afterwards, and `job` says which job it was."""
     if (result.status, result.outputs) != (expected.status, expected.outputs):
         raise InternalError(
-            f"the self-check failed on {assignments(inputs)}\n"
+            f"the self-check failed on {job}\n"
             f"  the source gives {expected.status} {assignments(expected.outputs)}\n"
             f"  the ROM gives {result.status} {result.error or assignments(result.outputs)}"
         )
+    for flaw in flaws:
+        raise InternalError(f"the self-check failed on {job}\n  {flaw}")

@@ -12,7 +12,7 @@ from ..assembler.formats import format_named
 from . import options
 from .options import examples, pairs
 from .printing import print_rom
-from .progress import search_display
+from .progress import build_display
 
 
 @command(
@@ -73,6 +73,12 @@ from .progress import search_display
     metavar="N",
     help="How long to search for a schedule, in units of work.",
 )
+@option(
+    "--inputs",
+    multiple=True,
+    metavar="[ENTRY=]FILE",
+    help="Test the program on these jobs too.",
+)
 @options.max_cycles
 @options.as_json
 def build(
@@ -91,13 +97,14 @@ def build(
     """
     for kind in formats:
         format_named(kind)
-    with search_display() as progress:
+    with build_display() as (progress, test_progress):
         rom = api.build(
             parameters=pairs(defines, "-D w=5"),
             dump=dict.fromkeys(
                 dump, lambda text: print(text, file=sys.stderr if as_json else None)
             ),
             progress=progress,
+            test_progress=test_progress,
             **as_in_api,
         )
     is_alone = len(rom.entries) == 1

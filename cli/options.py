@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from click import IntRange, argument, option
 
+from ..api.jobs import is_plain_word
 from ..api.names import checked_name
 from ..diagnostics import UserError, limits, parse_integer
 
@@ -100,10 +101,12 @@ def which_jobs(command: Command) -> Command:
 
 def pairs(arguments: Sequence[str], example: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    for pair in arguments:
+    for number, pair in enumerate(arguments, 1):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (name and equals and value):
-            raise UserError(f"`{pair[:80]}` is not NAME=VALUE", hint=f"write it like {example}")
+            is_name = is_plain_word(pair.rstrip("= "))  # anything else may be a key
+            shown = f"`{pair}`" if is_name else f"value {number}"
+            raise UserError(f"{shown} is not NAME=VALUE", hint=f"write it like {example}")
         if found.setdefault(name, value) != value:
             raise UserError(f"`{name}` is given twice", hint="keep one of the values")
     return found

@@ -78,7 +78,7 @@ def print_jobs(
             summary += f"; {elapsed:,} cycles with the bus, or {elapsed / total:,.1f} a job"
         print(summary, file=sys.stderr)
     if agreed_with and last:
-        has_stopped = last.status == "error"
+        has_stopped = last.status == "error" and last.address is not None
         remark = (
             "the comparison ends there" if has_stopped else f"{agreed_with} agrees at every step"
         )

@@ -4,16 +4,21 @@ import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from time import monotonic
 
 from .printing import note
 
 _MOST_LINES, _FEWEST_TASKS = 20, 16
 """Where there is no terminal: the lines for one step, and the tasks from one to the next."""
+_SECONDS_TO_A_BAR, _SECONDS_TO_A_LINE = 1, 10
+
+Listener = Callable[[str, int, int], None]
+"""Is told what is being done, how many of its tasks are finished, and of how many."""
 
 
 @contextmanager
-def search_display() -> Generator[Callable[[float, int, int], None]]:
-    """For a schedule's search, if there is one."""
+def build_display() -> Generator[tuple[Callable[[float, int, int], None], Listener]]:
+    """For a schedule's search, if there is one, and for the tests."""
     seen: set[int] = set()
 
     def listen(done: float, best: int, bound: int) -> None:
@@ -25,7 +30,29 @@ def search_display() -> Generator[Callable[[float, int, int], None]]:
             print(f"scheduling, {done:.0%} done: {status}", file=sys.stderr)
 
     with _bars() as show_bar:
-        yield listen
+        yield listen, _late_listener(show_bar)
+
+
+@contextmanager
+def checks_display() -> Generator[Listener]:
+    """For checks that are usually quick, and then show nothing."""
+    with _bars() as show_bar:
+        yield _late_listener(show_bar)
+
+
+def _late_listener(show_bar: Callable[[str, float, str], None]) -> Listener:
+    last_news = monotonic()
+
+    def listen(doing: str, done: int, tasks: int) -> None:
+        nonlocal last_news
+        waited = monotonic() - last_news
+        if sys.stderr.isatty() and waited > _SECONDS_TO_A_BAR:
+            show_bar(doing, done / tasks, "")
+        elif waited > _SECONDS_TO_A_LINE:
+            print(f"{doing}, {done / tasks:.0%} done", file=sys.stderr)
+            last_news = monotonic()
+
+    return listen
 
 
 @contextmanager
@@ -64,7 +91,13 @@ def _bars() -> Generator[Callable[[str, float, str], None]]:
 
             shown.close()
             columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}"
-            bar = Progress(doing, *columns, console=Console(stderr=True), transient=True)
+            bar = Progress(
+                doing,
+                *columns,
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=sys.stdout.isatty(),
+            )
             updates[doing] = partial(shown.enter_context(bar).update, bar.add_task("", total=1))
         updates[doing](completed=share, description=remark)
 

@@ -15,6 +15,7 @@ from ..api.proving import TIMEOUT, proof_record
 from ..diagnostics import UserError, printable
 from . import options
 from .options import examples
+from .progress import checks_display
 
 if TYPE_CHECKING:
     from ..analysis.proving import Proof
@@ -42,9 +43,10 @@ def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
     these, or a build folder.
     """
     verdicts = Counter[str]()
-    for proof in api.prove(paths, timeout=timeout, jobs=None):
-        verdicts[proof.verdict] += 1
-        _report(proof, as_json, names_file=proof.file not in paths or len(paths) > 1)
+    with checks_display() as progress:
+        for proof in api.prove(paths, timeout=timeout, jobs=None, progress=progress):
+            verdicts[proof.verdict] += 1
+            _report(proof, as_json, names_file=proof.file not in paths or len(paths) > 1)
     if verdicts.keys() <= {"skipped"}:
         hint = "give a formula a contract, as in `ensures R == 2*P`"
         raise UserError("there is nothing to prove", hint=hint)

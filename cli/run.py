@@ -12,7 +12,7 @@ from ..diagnostics import UserError
 from . import options
 from .options import examples, pairs
 from .ports import PortMonitor
-from .printing import print_jobs
+from .printing import print_jobs, print_warnings
 
 
 @command(
@@ -64,4 +64,5 @@ def run(
     else:
         hint = "leave out --mode and --datapaths, and choose one of their programs with --entry"
         raise UserError("--trace and --vcd follow one coprocessor, without the bus", hint=hint)
+    print_warnings(rom.warnings)
     sys.exit(int(not print_jobs(jobs, as_json, inputs is not None, monitor)))

@@ -11,11 +11,15 @@ _INTEGER = re.compile(r"0[xX](?P<x>[0-9a-fA-F_]+)|0[bB](?P<b>[01_]+)|(?P<d>[0-9]
 _DECIMAL_CHUNK = 600  # int() may be set to refuse longer decimal strings
 
 
-def parse_integer(text: str, span: Span | None = None) -> int:
-    """A decimal, `0x` or `0b` number; `_` may group its digits."""
+def parse_integer(text: str, span: Span | None = None, subject: str | None = None) -> int:
+    """A decimal, `0x` or `0b` number; `_` may group its digits.
+
+    An error quotes the text, unless `subject` says what to call it.
+    """
     match = _INTEGER.fullmatch(text)
     if not match or not match[match.lastgroup or 0].strip("_"):
-        raise UserError(f"`{text[:70]}` is not a number", span, _number_hint(text))
+        subject = subject or f"`{text[:70]}`"
+        raise UserError(f"{subject} is not a number", span, _number_hint(text))
     digits = match[match.lastgroup or 0].replace("_", "").lstrip("0") or "0"
     if len(digits) > limits.CONSTANT_BITS:
         raise constant_too_large(span)

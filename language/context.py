@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from ..diagnostics import Diagnostic, Span, UserError, did_you_mean, limits, listed
+from ..diagnostics import Span, UserError, did_you_mean, limits, listed
 from ..fields import Field
 from . import syntax as s
 from . import tree as t
@@ -38,17 +38,12 @@ class Context:
         self.curve_constants: dict[str, t.Expression] = {}
         self.parameters: dict[str, t.Expression] = {}
         """The value of each `param` that has been read."""
-        self.warnings: list[Diagnostic] = []
         self.modules = modules
         self.settings = settings
         self._by_source = {module.source: module for module in [*modules, *modules[0].prelude]}
         self._constants: dict[s.Constant, t.Expression] = {}
         self._routines: dict[s.Routine, t.Routine] = {}
         self._in_progress: list[s.Node] = []
-
-    def warn(self, warning: Diagnostic) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
 
     def module_at(self, span: Span) -> Module:
         return self._by_source.get(span.source, self.modules[0])

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import Source, Span, UserError, limits
@@ -36,7 +37,7 @@ def programs_from_copies(
         chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
         found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
         routines = [checked_routine(main, each, chosen) for each in found if each]
-    return [Program(routine, chosen, [], {}, [], [], {}) for routine in routines]
+    return [Program(routine, chosen, [], {}, [], {}) for routine in routines]
 
 
 class _CopyLoader(Loader):
@@ -60,6 +61,9 @@ class _CopyLoader(Loader):
     def file(self, path: Path, wanted_at: Span | None = None) -> Module:
         name = posixpath.normpath(path.as_posix())
         return self._prelude_files.get(name) or super().file(Path(name), wanted_at)
+
+    def _parse(self, source: Source) -> Module:
+        return replace(super()._parse(source), is_copy=True)
 
     def _path_of(self, use: s.Use, user: Source) -> Path:
         copy = self._stands_for.get(user.name, {}).get(use.name)

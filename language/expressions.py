@@ -31,9 +31,8 @@ class ExpressionChecker:
         self.on_entry: ExpressionChecker | None = None
         """What checks the inside of `old(...)`, where that is allowed."""
         self.calls = CallChecker(self, in_contract)
-        self._operators = (ContractOperators if in_contract else Operators)(
-            context.values, context.warn
-        )
+        operators = ContractOperators if in_contract else Operators
+        self._operators = operators(context.values, not context.modules[0].is_copy)
 
     def check(self, node: s.Expression, depth: int = 0) -> Expression:
         if depth > limits.NESTING:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import programs
-from ..diagnostics import Diagnostic, Source, Span, UserError, did_you_mean, limits, listed
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
 from . import syntax as s
 from . import tree as t
 from .curves import Curve, make_curve
@@ -27,7 +27,6 @@ class Program:
     sources: list[Source]
     parameters: dict[str, str]
     """The text of each `param` that the program reads."""
-    warnings: list[Diagnostic]
     on_other_curves: Sequence[Callable[[], list["Program"]]]
     """For each built-in curve of its shape: checks it and its fellows for that curve."""
     uses: Mapping[tuple[Source, str], Source]
@@ -70,7 +69,7 @@ def load_programs(
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
         others = [partial(on, other) for other in built_in if other.shape.text == shape]
-        shared = chosen, sources, used, context.warnings, others, loader.uses
+        shared = chosen, sources, used, others, loader.uses
         return [Program(each, *shared) for each in checked]
 
     return on(declaration)

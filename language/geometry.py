@@ -47,6 +47,11 @@ class Geometry:
         order = self._context.curve_constants.get("n")
         return order.value if isinstance(order, t.Constant) else None
 
+    @property
+    def generator(self) -> tuple[int, ...] | None:
+        generator = self._context.curve_constants.get("G")
+        return generator.value if isinstance(generator, t.Constant) else None
+
     @cached_property
     def point_type(self) -> Point:
         return self._context.point_type()

@@ -43,8 +43,8 @@ class Outcome:
     outputs: dict[str, int]
 
 
-class _Rejected(Exception):
-    pass
+class Rejected(Exception):
+    """A `reject` has stopped the run."""
 
 
 class Interpreter:
@@ -52,8 +52,9 @@ class Interpreter:
 
     def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
         self._arithmetic = arithmetic
-        self._max_iterations = max_iterations
-        self._iterations = 0
+        self.max_iterations = max_iterations
+        self.iterations = 0
+        """Rounds of loops, and calls."""
         self._alarm = False
         self._on_others = _ON_INTEGERS | {Operator.MEMBER: self._member}
         self._on_field: dict[Operator, _Binary] = {
@@ -64,9 +65,12 @@ class Interpreter:
             Operator.MEMBER: self._member,
         }
 
+    def restart(self) -> None:
+        self.iterations, self._alarm = 0, False
+
     def run(self, program: t.Routine, inputs: Mapping[str, int], field_size: int) -> Outcome:
         """Run a program. Inputs and outputs are named by their simple parts, as in `P.X`."""
-        self._iterations, self._alarm = 0, False
+        self.restart()
         arguments = []
         for parameter in program.inputs:
             parts = list(leaves(parameter.type, parameter.name))
@@ -75,7 +79,7 @@ class Interpreter:
             arguments.append(assemble(parameter.type, (inputs[name] for name, _ in parts)))
         try:
             results = self.call(program, arguments)
-        except _Rejected:
+        except Rejected:
             return Outcome("rejected", {})
         if self._alarm:
             return Outcome("alarm", {})
@@ -91,7 +95,7 @@ class Interpreter:
         """The value of an expression that has no variables."""
         try:
             value = self.evaluate(expression, {})
-        except _Rejected:
+        except Rejected:
             value = None
         if value is None or self._alarm:
             hint = "a formula that runs at build time must pass its `reject`s and `check`s"
@@ -198,7 +202,7 @@ class Interpreter:
 
     def _reject(self, condition: Any) -> None:
         if condition:
-            raise _Rejected
+            raise Rejected
 
     def _check(self, condition: Any) -> None:
         self._alarm = self._alarm or not condition
@@ -208,9 +212,9 @@ class Interpreter:
         self._execute(loop.body, variables)
 
     def _spend(self, span: Span) -> None:
-        self._iterations += 1
-        if self._iterations > self._max_iterations:
-            message = f"more than the limit of {self._max_iterations:,} rounds and calls"
+        self.iterations += 1
+        if self.iterations > self.max_iterations:
+            message = f"more than the limit of {self.max_iterations:,} rounds and calls"
             raise UserError(f"{message} ran at build time", span, "check the loops' bounds")
 
     def _swap(self, swap: t.Swap, variables: Variables) -> None:

@@ -23,6 +23,8 @@ class Module:
     declarations: list[s.Declaration]
     uses: list[Module]
     prelude: list[Module]
+    is_copy: bool = False
+    """A build folder's copy. What is ambiguous in it is read as its ROM has it, and not refused."""
 
     @cached_property
     def by_name(self) -> dict[str, list[s.Declaration]]:

@@ -1,8 +1,6 @@
 """The typing rules of the operators."""
 
-from collections.abc import Callable
-
-from ..diagnostics import Diagnostic, Span, UserError
+from ..diagnostics import Span, UserError, parse_integer
 from ..fields import BinaryField
 from . import numbers
 from . import tree as t
@@ -15,9 +13,9 @@ _LOGIC = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
 
 
 class Operators:
-    def __init__(self, values: Values, warn: Callable[[Diagnostic], None]) -> None:
+    def __init__(self, values: Values, refuses_multiples: bool) -> None:
         self._values = values
-        self._warn = warn
+        self._refuses_multiples = refuses_multiples
 
     def unary(self, span: Span, operator: str, operand: Expression) -> Expression:
         if operator == "not":
@@ -64,9 +62,9 @@ class Operators:
         values = self._values
         if operator == "^":
             return self._power(span, a, values.constant_integer(b, "an exponent"))
-        if operator == "*":
-            self._warn_of_multiples(a)
-            self._warn_of_multiples(b)
+        if operator == "*" and self._refuses_multiples:
+            self._refuse_multiple(a)
+            self._refuse_multiple(b)
         a, b = values.coerce(a, FIELD), values.coerce(b, FIELD)
         if operator == "/":
             return values.apply(span, FIELD, Operator.MULTIPLY, a, self._power(span, b, -1))
@@ -92,18 +90,18 @@ class Operators:
             raise UserError("a modulus must be positive", b.span, f"it is {modulus} here")
         return values.apply(span, Scalar((modulus - 1).bit_length()), Operator.REMAINDER, a, b)
 
-    def _warn_of_multiples(self, factor: Expression) -> None:
+    def _refuse_multiple(self, factor: Expression) -> None:
+        """In GF(2^m), a paper's 3x is x + x + x, but the literal 3 is the polynomial z + 1."""
         if not isinstance(self._values.field, BinaryField) or not isinstance(factor, t.Number):
             return
-        if factor.span.text.strip("(-) ").isdigit() and factor.element not in (0, 1):
-            self._warn(
-                Diagnostic(
-                    f"in GF(2^m), {factor.span.text[:40]} is a bit pattern and not a count: "
-                    "x + x is 0, but 2*x is z*x",
-                    factor.span,
-                    "if the pattern is meant, write it with 0x or 0b",
-                    severity="warning",
-                )
+        digits = factor.span.text.strip("(-) ")
+        if digits.isdigit() and factor.element not in (0, 1):
+            number = parse_integer(digits, factor.span)
+            raise UserError(
+                f"in GF(2^m), the factor {digits[:40]} may be a count or a bit pattern",
+                factor.span,
+                f"write {number % 2} for the count, as a paper means it, since x + x is 0; "
+                f"or {hex(number)[:42]} for the pattern",
             )
 
 

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from ..diagnostics import UserError, limits
 from . import syntax as s
@@ -16,10 +21,16 @@ from .types import BIT, INTEGER, Array, leaves
 if TYPE_CHECKING:
     from .context import Context
 
+_COORDINATE = re.compile(r"(\w+(?:\[\w+\])*)\.[A-Za-z_]")
+"""As in `G.x`, or `T[1].y`."""
+
 
 def check_routine(node: s.Routine, context: Context) -> t.Routine:
     _require_distinct(node)
-    inputs = tuple(_parameter(p, node, context, is_input=True) for p in node.inputs)
+    inputs = tuple(
+        replace(_parameter(p, node, context, is_input=True), default_point=point)
+        for p, point in zip(node.inputs, _default_points(node.inputs), strict=True)
+    )
     outputs = tuple(_parameter(p, node, context, is_input=False) for p in node.outputs)
     ghosts = tuple(_parameter(p, node, context, is_input=False) for p in node.ghosts)
     before = ExpressionChecker(context, _scope_of(inputs + ghosts), in_contract=True)
@@ -88,6 +99,16 @@ def _parameter(
         random=node.modifier == "random",
         default=default and context.values.fold(default).value,
     )
+
+
+def _default_points(nodes: list[s.Parameter]) -> Iterator[tuple[str, int] | None]:
+    """In `x = G.x, y = G.y, u = G.x, v = G.y`, there are two uses of G."""
+    uses = Counter[str]()
+    for node in nodes:
+        text = "".join(node.default.span.text.split()) if node.default else ""
+        uses[text] += 1
+        point = _COORDINATE.search(text)
+        yield (point[1], uses[text]) if point else None
 
 
 def _claims(

@@ -173,6 +173,8 @@ class Parameter(Node, frozen=True):
     secret: bool = False
     random: bool = False
     default: Any = None
+    default_point: tuple[str, int] | None = None
+    """The point that the default is taken from: its name, and which use of it this is."""
 
 
 class Routine(Node, frozen=True):

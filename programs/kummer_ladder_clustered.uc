@@ -58,7 +58,7 @@ program kummer_ladder_clustered(
     x: field = G.x, y: field = G.y, z: field = G.z, t: field = G.t,
     wy: field = G.x / G.y, wz: field = G.x / G.z, wt: field = G.x / G.t,
 ) -> (qx: field, qy: field, qz: field, qt: field) on kummer
-    requires wy * y == x, wz * z == x, wt * t == x
+    requires x != 0, wy * y == x, wz * z == x, wt * t == x
     ensures (qx, qy, qz, qt) == k * (x, y, z, t)
 {
     V: projective[2] = [(a, b, c, d), (x, y, z, t)]

@@ -22,7 +22,7 @@ program kummer_ladder_renes(
     x: field = G.x, y: field = G.y, z: field = G.z, t: field = G.t,
     wy: field = G.x / G.y, wz: field = G.x / G.z, wt: field = G.x / G.t,
 ) -> (qx: field, qy: field, qz: field, qt: field) on kummer
-    requires wy * y == x, wz * z == x, wt * t == x
+    requires x != 0, wy * y == x, wz * z == x, wt * t == x
     ensures (qx, qy, qz, qt) == k * (x, y, z, t)
 {
     R0: projective = (a, b, c, d)

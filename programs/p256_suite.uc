@@ -5,8 +5,7 @@
 
 use library.hamburg_ladder
 
-program ecdh(secret k: scalar[L], x: field = G.x, y: field = G.y)
-    -> (qx: field) on weierstrass
+program ecdh(secret k: scalar[L], x: field, y: field) -> (qx: field) on weierstrass
     ensures qx == (k * (x, y)).x
 {
     reject if k >= n                        # before it is passed on, since a copy must be below p
@@ -21,7 +20,7 @@ program ecdsa_sign_point(secret k: scalar[L]) -> (qx: field, qy: field) on weier
 }
 
 # Its inputs are public, so it takes the short cuts that they allow. It rejects a sum at infinity.
-program ecdsa_verify_point(u1: scalar[L], u2: scalar[L], x: field = G.x, y: field = G.y)
+program ecdsa_verify_point(u1: scalar[L], u2: scalar[L], x: field, y: field)
     -> (qx: field) on weierstrass
     ensures qx == (u1*G + u2*(x, y)).x
 {
@@ -50,7 +49,7 @@ program ecdsa_verify_point(u1: scalar[L], u2: scalar[L], x: field = G.x, y: fiel
 }
 
 # On a curve of prime order, every point that has coordinates is a good key.
-program validate_public_key(x: field = G.x, y: field = G.y) on weierstrass
+program validate_public_key(x: field, y: field) on weierstrass
     ensures y^2 == x^3 + a*x + b
 {
     require_on_curve(x, y)

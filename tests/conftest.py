@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -41,10 +42,21 @@ def write(tmp_path):
     return write
 
 
+class AlreadyTested(dict):
+    """Stands for `build`'s memory of the programs that have met their contracts."""
+
+    def __contains__(self, key):
+        return True
+
+    def __missing__(self, key):
+        return SimpleNamespace(passes=1, obstacle=None, jobs=[])
+
+
 @pytest.fixture
 def brief_self_check(monkeypatch):
     """For a test that compares the ROM with something better afterwards."""
     monkeypatch.setattr("ucurve.api.selfcheck._MOST_JOBS", 1)
+    monkeypatch.setattr("ucurve.api.contract_check._passed", AlreadyTested())
 
 
 @pytest.fixture

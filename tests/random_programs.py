@@ -120,7 +120,7 @@ class Generator:
                 ),
                 lambda: f"T[{self.index()}] = {self.field(1)}",
                 lambda: self.pick(
-                    f"reject if {self.bit(0)} and j == 2",
+                    f"leaky reject if {self.bit(0)} and j == 2",
                     f"check {self.bit(0)} or j != 1",
                     f"ordered {{\n{a} = {self.field(2)}\ncswap({self.bit(0)}, {a}, {b})\n}}",
                 ),

@@ -81,7 +81,8 @@ def assumptions(
         tracer.assume_points(routine)
     except (Meaningless, NotAPoint):
         raise Unsupported("its contract assumes an exceptional point") from None
-    tracer.assume_accepted(routine)
+    if terms.unknowns:
+        tracer.assume_accepted(routine)
     if aim:
         tracer.aim_at(aim, routine)
     hidden = terms.unknowns[len(parameters) + len(inputs) :]
@@ -144,12 +145,12 @@ class _Tracer(Evaluator):
         for each in routine.inputs + routine.ghosts:
             for point in points_in(each.type, self.instance.variables[each.name]):
                 if point.type and geometry.system(point.type).relations and not geometry.is_kummer:
-                    self._element(point)
+                    self.element(point)
         known = entry.keys() - {output.name for output in routine.outputs}
         for point in (point for claim in routine.ensures for point in _operands(claim)):
             if t.names_in(point) <= known:
                 with suppress(_Undecided):
-                    self._element(self.evaluate(point, entry))
+                    self.element(self.evaluate(point, entry))
 
     def assume_accepted(self, routine: t.Routine) -> None:
         """Learn from the `reject`s that every run meets, up to the first branch or loop."""
@@ -178,7 +179,7 @@ class _Tracer(Evaluator):
             return True
         for point, other in ((a, b), (b, a)):
             if isinstance(point, Stored) and point not in elements:
-                element = self._element(other)
+                element = self.element(other)
                 if point not in elements and element is not None:
                     elements[point] = element
                     self._place(point, element)

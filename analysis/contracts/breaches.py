@@ -40,12 +40,16 @@ class Breach:
         return [
             f"on {self.curve}, with {assignments(self.inputs) or 'no inputs'}",
             *([f"it gives {assignments(self.outputs)}"] if self.outputs else []),
-            *(f"{name} is {a:#x}, not {b:#x}" for name, (a, b) in self.differences.items()),
+            *self.wrong_values(),
         ]
 
-    def error(self) -> UserError:
+    def wrong_values(self) -> list[str]:
+        return [f"{name} is {a:#x}, not {b:#x}" for name, (a, b) in self.differences.items()]
+
+    def error(self, *remarks: str) -> UserError:
         message = f"`{self.routine}` breaks its contract: {self.problem}"
-        return UserError(message, self.span, "correct the formula, or its contract", self.notes())
+        hint = "correct the code, or its contract"
+        return UserError(message, self.span, hint, [*remarks, *self.notes()])
 
 
 def meets_requires(routine: t.Routine, evaluator: Evaluator) -> bool:

@@ -55,7 +55,7 @@ class Evaluator(FieldEvaluator):
         """Of any value of the group's type; None at infinity."""
         if isinstance(value, Stored) and (self.geometry.is_kummer or self._is_unseen(value)):
             return self._read(value)
-        element = self._element(value)
+        element = self.element(value)
         group = self._group
         return group.coordinates(element) if isinstance(group, KummerGroup) else element
 
@@ -99,11 +99,11 @@ class Evaluator(FieldEvaluator):
             case Operator.LIFT:
                 return self._stored(node.operands[0].type, a)
             case Operator.MULTIPLY:
-                return self._multiply(a, self._element(b))
+                return self._multiply(a, self.element(b))
             case Operator.ADD:
-                return self._group.add(self._element(a), self._element(b))
+                return self._group.add(self.element(a), self.element(b))
             case Operator.SUBTRACT:
-                return self._group.add(self._element(a), self._group.multiply(-1, self._element(b)))
+                return self._group.add(self.element(a), self._group.multiply(-1, self.element(b)))
         return super()._apply(node, a, b, *rest)
 
     def _stored(self, type: Type, value: Any) -> Stored:
@@ -118,7 +118,8 @@ class Evaluator(FieldEvaluator):
     def _is_unseen(self, point: Stored) -> bool:
         return point.type is not None and point not in self.instance.elements
 
-    def _element(self, value: Any) -> Any:
+    def element(self, value: Any) -> Any:
+        """The group element that a value stands for. Raises `NotAPoint` if it is off the curve."""
         if not isinstance(value, Stored):
             return value
         if value not in self.instance.elements:

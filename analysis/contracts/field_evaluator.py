@@ -56,11 +56,6 @@ class FieldEvaluator(Interpreter):
         """How often zero was inverted, or infinity was asked for its coordinates."""
         self._named: dict[int, Any] = {}
 
-    @property
-    def work(self) -> int:
-        """Rounds of loops, and calls."""
-        return self._iterations
-
     def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
         if type(expression) is t.Variable:
             return variables[expression.name]

@@ -1,90 +1,248 @@
-"""A program's contract as a judge of jobs that ran elsewhere, such as on a ROM."""
+"""The jobs on which `build`, `prove` and `verify` test a program's contract.
 
-from collections.abc import Iterator, Mapping
-from itertools import cycle
+They are seeded, and follow from the program's inputs, its contract and its curve alone.
+"""
 
-from ...diagnostics import limits
-from ...language import Program
-from ...language.types import assemble, flatten, leaves, value_count
-from .breaches import Breach, by_name, judge
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import cycle, islice
+from random import Random
+
+from ...language import tree as t
+from ...language.tree import Operator
+from ...language.types import FIELD, GROUP, assemble, flatten, leaves, value_count
+from .breaches import by_name, meets_requires
 from .domains import Meaningless, Unsupported
+from .edges import edge_scalars, extreme_scalars
+from .evaluator import NotAPoint
 from .field_evaluator import Instance, Refused
+from .kummer import Coordinates
+from .multiples import Multiples, QuickEvaluator
+from .points import InputPoint, as_input_point, input_points
 from .sampling import Sampler
 
+RANDOM_JOBS = 200
+_SOLVED_JOBS = 12
+"""Of the random jobs, so many have any point of the curve or the twist. The others' points are
+multiples of the generator, whose further multiples are far quicker to find."""
+_ODD_ELEMENT_JOBS = 32
+_ELEMENTS_TRIED = 8
+_SWEEPS = 4
+"""With more scalars than this, several go through their edge values together."""
+_ATTEMPTS = 4
 _MOST_FAILURES = 100
-_SIGN_GUESSES = 16
-_KINDS = ("default", "scalars", "random", "scalars", "elements", "scalars", "random")
+_MULTIPLES = 1 << 20
+"""A small multiple of the generator is quick to find, and its coordinates look like any others."""
+_NOT_EVALUATED = (Meaningless, NotAPoint, Refused, Unsupported)
 
 
 class Job(dict[str, int]):
-    """Inputs by name. It remembers how they were made, such as the values of `given`."""
+    """Inputs by name. A job remembers how it was made, such as the values of `given`."""
 
     instance: Instance
 
 
-def contract_jobs(program: Program) -> Iterator[Job]:
-    """Seeded edge and random jobs that meet `requires`. It ends only if it finds none."""
-    routine, failures = program.routine, 0
-    sampler = Sampler(routine, program.curve.geometry)
-    defaults = {
-        name: part
-        for p in routine.inputs
-        if p.default is not None
-        for (name, _), part in zip(leaves(p.type, p.name), flatten(p.default), strict=True)
-    }
-    for kind in cycle(_KINDS):
-        given = defaults if kind == "default" else None
-        try:
-            with limits.deep_recursion():
-                instance = sampler.draw(given, kind == "scalars", kind == "elements")
-        except Unsupported:
+def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[Job]:
+    """Jobs that meet `requires`; none, if no way to meet it is found."""
+    jobs: dict[tuple[int, ...], Job] = {}
+    for instance in _JobSet(routine, multiples).instances():
+        job = Job(by_name(routine.inputs, instance.variables))
+        job.instance = instance
+        key = tuple(by_name(routine.inputs + routine.ghosts, instance.variables).values())
+        jobs.setdefault(key, job)
+    return list(jobs.values())
+
+
+class _JobSet:
+    def __init__(self, routine: t.Routine, multiples: Multiples) -> None:
+        self._routine = routine
+        self._multiples = multiples
+        self._geometry = geometry = multiples.geometry
+        self._random = Random(0)
+        self._sampler = Sampler(routine, geometry)
+        self._points = input_points(routine, geometry)
+        # What is `random` stays so: a host that supplies no randomness breaks its side.
+        chosen = [part for p in routine.inputs if not p.random for part in leaves(p.type, p.name)]
+        self._elements = [name for name, type in chosen if type is FIELD]
+        self._coordinates = {name for point in self._points for name in point.names}
+        self._scalars = {
+            name: value_count(type, 0)
+            for name, type in chosen
+            if type is not FIELD and name not in self._coordinates
+        }
+        self._factors = [
+            name
+            for p in routine.inputs
+            if p.random
+            for name, type in leaves(p.type, p.name)
+            if type is FIELD
+        ]
+
+    def instances(self) -> Iterator[Instance]:
+        solved = list(islice(self._solved(), _SOLVED_JOBS))
+        if not solved:
             return
-        failures = 0 if instance else failures + 1
-        if failures > _MOST_FAILURES:
-            return
-        if instance:
-            job = Job(by_name(routine.inputs, instance.variables))
-            job.instance = instance
-            yield job
+        usual = self._draw(self._defaults()) or solved[0]
+        yield usual
+        yield from solved
+        for special in self._special_inputs():
+            yield special
+            yield from self._with_extreme_scalars(special)
+        if self._routine.is_program:  # a formula may leave these to its callers
+            yield from self._exceptional_sums(solved[0])
+        yield from self._sweeps([solved[0], usual])
+        others = self._on_the_subgroup() if self._points else self._solved()
+        yield from islice(others, RANDOM_JOBS - len(solved))
 
+    def _defaults(self) -> dict[str, int]:
+        return {
+            name: part
+            for p in self._routine.inputs
+            if p.default is not None
+            for (name, _), part in zip(leaves(p.type, p.name), flatten(p.default), strict=True)
+        }
 
-def breach(
-    program: Program, inputs: Mapping[str, int], outputs: Mapping[str, int]
-) -> Breach | None:
-    """None if `ensures` holds for a job that ended with the status `ok`.
+    def _solved(self) -> Iterator[Instance]:
+        """Random solutions of `requires`, of the curve's equation and of the first `reject`s."""
+        failures = 0
+        while failures < _MOST_FAILURES:
+            if instance := self._draw({}):
+                failures = 0
+                yield instance
+            else:
+                failures += _ATTEMPTS
 
-    Raises `Meaningless` if that checks nothing: there is no `ensures`, it cannot be evaluated,
-    the inputs do not meet `requires`, or a point is not on the curve. A program must meet its
-    contract on all inputs, but a formula only on those at which it does not degenerate.
-    """
-    routine = program.routine
-    if not routine.ensures:
-        raise Meaningless
-    sampler = Sampler(routine, program.curve.geometry)
-    results = [
-        assemble(p.type, (outputs[name] for name, _ in leaves(p.type, p.name)))
-        for p in routine.outputs
-    ]
-    try:
-        with limits.deep_recursion():
-            evaluator = sampler.evaluator(_instance(program, sampler, inputs), limits.OPERATIONS)
-            if not routine.is_program:
-                evaluator.outcome(routine)  # only to see whether it divides by zero
-            found = judge(routine, evaluator, evaluator.on_exit(routine, results))
-    except (Refused, Unsupported) as reason:
-        raise Meaningless from reason
-    if found and found.is_degenerate and not routine.is_program:
-        raise Meaningless
-    return found
+    def _on_the_subgroup(self) -> Iterator[Instance]:
+        """Random jobs whose points are multiples of the generator, as far as `requires` allows."""
+        solved = self._solved()
+        while True:
+            places = [(p, self._multiple(self._random.randrange(_MULTIPLES))) for p in self._points]
+            if not (instance := self._placed(places) or next(solved, None)):
+                return
+            yield instance
 
+    def _special_inputs(self) -> Iterator[Instance]:
+        """The points ±G and ±2G, coordinates such as x = 0, and elements that are equal."""
+        found: list[Instance | None] = []
+        for point in self._points[:_ELEMENTS_TRIED]:
+            found += [self._placed([(point, self._multiple(times))]) for times in (1, -1, 2, -2)]
+        lifted = [point.names[0] for point in self._points if point.is_lifted]
+        values = [1, self._geometry.field.size - 1]
+        if not (self._geometry.is_kummer and self._points):  # its law divides by each coordinate
+            values.insert(0, 0)
+        for name in list(dict.fromkeys(lifted + self._elements))[:_ELEMENTS_TRIED]:
+            found += [self._draw({name: value}) for value in values]
+        if not self._points and self._elements:
+            found += [self._draw({}, odd_elements=True) for _ in range(_ODD_ELEMENT_JOBS)]
+        return filter(None, found)
 
-def _instance(program: Program, sampler: Sampler, inputs: Mapping[str, int]) -> Instance:
-    parameters, size = program.routine.inputs, program.curve.field.size
-    if isinstance(inputs, Job) and inputs == by_name(parameters, inputs.instance.variables):
-        return inputs.instance
-    parts = [part for p in parameters for part in leaves(p.type, p.name)]
-    if all(inputs[name] < value_count(type, size) for name, type in parts):
-        for _ in range(_SIGN_GUESSES):
-            if instance := sampler.draw({name: inputs[name] for name, _ in parts}):
+    def _with_extreme_scalars(self, base: Instance) -> Iterator[Instance]:
+        """All scalars at the same extreme; and, if there are several, at different ones."""
+        order = self._geometry.order
+        extremes = {name: extreme_scalars(count, order) for name, count in self._scalars.items()}
+        for index in range(max(map(len, extremes.values()), default=0)):
+            tries = [{name: values[index % len(values)] for name, values in extremes.items()}]
+            if len(extremes) > 1:
+                tries.append({name: self._random.choice(each) for name, each in extremes.items()})
+            yield from filter(None, (self._with_scalars(base, scalars) for scalars in tries))
+
+    def _sweeps(self, bases: Sequence[Instance]) -> Iterator[Instance]:
+        """Each scalar goes through its edge values, while the others are random."""
+        names, order = list(self._scalars), self._geometry.order
+        for first in range(min(_SWEEPS, len(names))):
+            edges = {n: edge_scalars(self._scalars[n], order) for n in names[first::_SWEEPS]}
+            for index, base in zip(range(max(map(len, edges.values()))), cycle(bases)):
+                scalars = {name: values[index % len(values)] for name, values in edges.items()}
+                if instance := self._with_scalars(base, scalars):
+                    yield instance
+
+    def _exceptional_sums(self, base: Instance) -> Iterator[Instance]:
+        """For each sum in `ensures`, jobs in which its terms are equal, and opposite."""
+        nodes = (node for claim in self._routine.ensures for node in t.parts(claim))
+        for node in nodes if self._geometry.adds else ():
+            if (
+                isinstance(node, t.Apply)
+                and node.type is GROUP
+                and node.operator in (Operator.ADD, Operator.SUBTRACT)
+            ):
+                for start in (base, *self._with_extreme_scalars(base)):
+                    for term, other in (node.operands, node.operands[::-1]):
+                        with suppress(*_NOT_EVALUATED):
+                            yield from self._matching(term, other, start)
+
+    def _matching(self, term: t.Expression, other: t.Expression, base: Instance) -> list[Instance]:
+        """Moves the input Q of a term `Q` or `u*Q`, so that the term is `other` or `-other`."""
+        routine, order = self._routine, self._geometry.order
+        if not t.names_in(term) | t.names_in(other) <= base.variables.keys():
+            return []
+        evaluator, variables = QuickEvaluator(self._multiples, base), dict(base.variables)
+        inverse = 1
+        if isinstance(term, t.Apply) and term.operator is Operator.MULTIPLY:
+            times, term = evaluator.evaluate(term.operands[0], variables), term.operands[1]
+            if not order or times % order == 0:
+                return []
+            inverse = pow(times, -1, order)
+        if not (point := as_input_point(term, routine)):
+            return []
+        target = evaluator.coordinates(evaluator.evaluate(other, variables))
+        values = by_name(routine.inputs, base.variables)
+        kept = {name: value for name, value in values.items() if name not in point.names}
+        places = [(point, self._multiples.multiply(sign * inverse, target)) for sign in (1, -1)]
+        return [instance for place in places if (instance := self._placed([place], kept))]
+
+    def _multiple(self, times: int) -> Coordinates | None:
+        geometry = self._geometry
+        if geometry.generator and (geometry.adds or geometry.is_kummer):
+            with suppress(*_NOT_EVALUATED):
+                return self._multiples.of_generator(times)
+        return None
+
+    def _placed(
+        self,
+        places: Sequence[tuple[InputPoint, Coordinates | None]],
+        others: Mapping[str, int] | None = None,
+    ) -> Instance | None:
+        given, claims = dict(others or {}), list[t.Expression]()
+        for point, coordinates in places:
+            if coordinates is None or not all(type(member) is int for member in coordinates):
+                return None
+            values, conditions = point.placed_at(coordinates, self._geometry)
+            given |= values
+            claims += conditions
+        return self._draw(given, claims)
+
+    def _with_scalars(self, base: Instance, scalars: Mapping[str, int]) -> Instance | None:
+        """The points of `base`, if they suit these scalars: solving for others is slow."""
+        values = by_name(self._routine.inputs, base.variables)
+        for name, value in self._sampler.random_integers().items():
+            if name in values and name not in self._coordinates:
+                values[name] = scalars.get(name, value)
+        variables = base.variables | {
+            p.name: assemble(p.type, (values[name] for name, _ in leaves(p.type, p.name)))
+            for p in self._routine.inputs
+        }
+        instance = replace(base, variables=variables)
+        with suppress(*_NOT_EVALUATED):
+            if meets_requires(self._routine, QuickEvaluator(self._multiples, instance)):
                 return instance
-    raise Meaningless
+        return self._draw(scalars, attempts=1)
+
+    def _draw(
+        self,
+        given: Mapping[str, int],
+        claims: Sequence[t.Expression] = (),
+        odd_elements: bool = False,
+        attempts: int = _ATTEMPTS,
+    ) -> Instance | None:
+        size = self._geometry.field.size
+        types = dict(part for p in self._routine.inputs for part in leaves(p.type, p.name))
+        if any(value >= value_count(types[name], size) for name, value in given.items()):
+            return None
+        with suppress(Unsupported):
+            for _ in range(attempts):
+                instance = self._sampler.draw(given, odd_elements=odd_elements, assuming=claims)
+                values = by_name(self._routine.inputs, instance.variables) if instance else {}
+                if instance and all(values[name] for name in self._factors):
+                    return instance
+        return None

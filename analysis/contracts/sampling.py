@@ -1,10 +1,12 @@
 """Seeded inputs that meet a routine's `requires`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import cycle, product
 from math import prod
 from random import Random
+
+from msgspec.structs import replace
 
 from ...language import tree as t
 from ...language.geometry import Geometry
@@ -12,6 +14,7 @@ from ...language.types import FIELD, INTEGER, leaves, value_count
 from .assumptions import Assumptions, assumptions
 from .breaches import meets_requires
 from .domains import Meaningless
+from .edges import extreme_scalars
 from .evaluator import Evaluator
 from .field_evaluator import Instance, Refused
 from .numbers import Numbers
@@ -56,12 +59,17 @@ class Sampler:
         odd_scalars: bool = False,
         odd_elements: bool = False,
         aim: t.Apply | None = None,
+        assuming: Sequence[t.Expression] = (),
     ) -> Instance | None:
-        """One attempt. What is not `given` is random, or else at the edges of its range."""
-        integers = next(self._cases) if self._cases else self._integers(odd_scalars)
+        """One attempt. What is not `given` is random, or else at the edges of its range.
+
+        `assuming` has further claims for the inputs to meet.
+        """
+        integers = next(self._cases) if self._cases else self.random_integers(odd_scalars)
         values = integers | dict(given or {})
-        if (key := (aim, *values.items())) not in self._assumptions:
-            self._assumptions[key] = assumptions(self._routine, self._geometry, values, aim=aim)
+        if (key := (aim, *assuming, *values.items())) not in self._assumptions:
+            routine = replace(self._routine, requires=(*assuming, *self._routine.requires))
+            self._assumptions[key] = assumptions(routine, self._geometry, values, aim=aim)
         numbers = Numbers(self._geometry.field, self._random, edges=0.6 * odd_elements)
         with suppress(Meaningless, Refused):
             if assumed := self._assumptions[key] if self._cases else self._assumptions.pop(key):
@@ -74,7 +82,7 @@ class Sampler:
         numbers = Numbers(self._geometry.field, self._random)
         return Evaluator(self._geometry, numbers, instance, max_iterations)
 
-    def _integers(self, at_edges: bool) -> dict[str, int]:
+    def random_integers(self, at_edges: bool = False) -> dict[str, int]:
         """A scalar that is as long as the group's order is drawn below it."""
         order, random = self._geometry.order or 0, self._random
         values = {
@@ -88,21 +96,5 @@ class Sampler:
 
     def _edges_of(self, count: int) -> list[int]:
         size = self._geometry.field.size
-        n = self._geometry.order or count
-        edges = [
-            1,
-            n - 1,
-            0,
-            2,
-            n - 2,
-            n,
-            n // 2,
-            n // 2 + 1,
-            count - 1,
-            3,
-            n - 3,
-            n + 1,
-            count // 2,
-        ]
-        edges += size - 1, size, size + 1
-        return list(dict.fromkeys(edge % count for edge in edges))
+        around_p = (value % count for value in (size - 1, size, size + 1))
+        return list(dict.fromkeys([*extreme_scalars(count, self._geometry.order), *around_p]))

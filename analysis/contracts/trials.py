@@ -73,14 +73,14 @@ class Trials:
         except (Refused, Meaningless):
             return None
         except UserError as error:
-            if evaluator.work > self.max_iterations:
+            if evaluator.iterations > self.max_iterations:
                 raise Unsupported("it runs for too long") from error
             return None  # an index that no caller need give
         self.example = self.example or instance
         with suppress(Refused, Meaningless):
             if breach := judge(self.routine, evaluator, variables):
                 return breach
-            self.passes, self.work = self.passes + 1, self.work + evaluator.work
+            self.passes, self.work = self.passes + 1, self.work + evaluator.iterations
         return None
 
 

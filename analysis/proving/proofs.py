@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
@@ -14,7 +15,7 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.subjects import Checked, Subject, load_subjects
 from ...language.types import FIELD
-from ..contracts import Breach
+from ..contracts import Breach, ContractTest, SourceRunner
 from ..contracts.domains import Unsupported
 from ..contracts.sampling import integer_cases
 from ..contracts.trials import Trials
@@ -27,6 +28,10 @@ Verdict = Literal["proved", "refuted", "unknown", "unreadable", "tested", "skipp
 _FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 60
 _ENOUGH_WORK = 2_000
 """What cannot be proved gets more than a few inputs, until it has made so many rounds and calls."""
+_NO_INPUT = "no input was found that meets its `requires` and is not rejected"
+
+Progress = Callable[[str, int, int], object]
+"""Is told what is being tested, how many jobs are done, and of how many."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,9 @@ class Proof:
     """For an addition of the database: whether it is also right for two equal points."""
 
 
-def prove_source(source: str | Source, timeout: float) -> Iterator[Proof]:
+def prove_source(
+    source: str | Source, timeout: float, progress: Progress | None = None
+) -> Iterator[Proof]:
     """`source` is a path, a library module or a text. Each formula gets `timeout` seconds."""
     name = source.name if isinstance(source, Source) else source
     try:
@@ -59,17 +66,20 @@ def prove_source(source: str | Source, timeout: float) -> Iterator[Proof]:
         yield Proof(name, "unreadable", name, reason=str(error))
         return
     for subject in subjects:
-        yield prove_subject(subject, name, timeout)
+        yield prove_subject(subject, name, timeout, progress)
 
 
-def prove_subject(subject: Subject, file: str, timeout: float) -> Proof:
+def prove_subject(
+    subject: Subject, file: str, timeout: float, progress: Progress | None = None
+) -> Proof:
     with limits.deep_recursion():
-        return _Attempt(subject, file, timeout).result()
+        return _Attempt(subject, file, timeout, progress or (lambda *_: None)).result()
 
 
 class _Attempt:
-    def __init__(self, subject: Subject, file: str, timeout: float) -> None:
+    def __init__(self, subject: Subject, file: str, timeout: float, progress: Progress) -> None:
         self._subject = subject
+        self._progress = progress
         self._proof = Proof(subject.declaration.name.text, "unknown", file, subject.domain)
         self._timeout = timeout
         self._deadline = monotonic() + timeout
@@ -80,6 +90,8 @@ class _Attempt:
                 return self._with("skipped", reason="it has no `ensures`")
             routine, geometry = self._checked()
             self._proof = replace(self._proof, on=geometry.name)
+            if routine.is_program and (verdict := self._on_the_usual_jobs(routine, geometry)):
+                return verdict
             if _depends_on_scalar(routine):
                 return self._tested(routine, geometry)
             return self._proved(routine, geometry)
@@ -101,6 +113,32 @@ class _Attempt:
             raise
         return _depends_on_scalar(generic[0]) and subject.concrete() or generic
 
+    def _on_the_usual_jobs(self, routine: t.Routine, geometry: Geometry) -> Proof | None:
+        """Tests a program as `build` does. None if it passes, and may still be proved."""
+        concrete = None if geometry.is_generic else (routine, geometry)
+        with suppress(UserError):  # no curve suits it
+            concrete = concrete or self._subject.concrete()
+        if not concrete:
+            return None
+        test, remark = ContractTest(*concrete), ""
+        try:
+            if breach := test.first_breach(SourceRunner(*concrete), self._report):
+                return replace(self._refuted(breach), on=concrete[1].name)
+        except Unsupported as time_limit:
+            if not test.passes:
+                raise
+            remark = f", until {time_limit}"
+        if not _depends_on_scalar(routine):
+            return None
+        if not test.passes:
+            raise Unsupported(test.obstacle or _NO_INPUT)
+        return self._only_tested(test.passes, remark)
+
+    def _report(self, done: int, jobs: int) -> None:
+        self._progress(f"testing {self._proof.formula}", done, jobs)
+        if done:
+            self._check_deadline()
+
     def _tested(self, routine: t.Routine, geometry: Geometry) -> Proof:
         trials = Trials(routine, geometry, check_deadline=self._check_deadline)
         breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
@@ -108,7 +146,10 @@ class _Attempt:
         if breach := breach or trials.at_edges(_SCALAR_EDGES, excuses, odd_scalars=True):
             return self._refuted(breach)
         _require_passes(trials)
-        reason = f"it depends on a scalar; {plural(trials.passes, 'input')} passed"
+        return self._only_tested(trials.passes)
+
+    def _only_tested(self, passes: int, remark: str = "") -> Proof:
+        reason = f"it depends on a scalar; {plural(passes, 'input')} passed{remark}"
         return self._with("tested", reason=reason)
 
     def _proved(self, routine: t.Routine, geometry: Geometry) -> Proof:
@@ -201,4 +242,4 @@ def _try_branches(trials: Trials, comparisons: Sequence[t.Apply]) -> Breach | No
 
 def _require_passes(trials: Trials) -> None:
     if not trials.passes:
-        raise Unsupported("no input was found that meets its `requires` and is not rejected")
+        raise Unsupported(_NO_INPUT)

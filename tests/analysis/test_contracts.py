@@ -1,13 +1,13 @@
 import csv
 import subprocess
 import sys
-from itertools import islice
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from support import BINARY_TOY, ROOT, TOY, multiples, nist_key_pairs, openssl_multiple, sampled
 from ucurve import api
-from ucurve.analysis.contracts import Meaningless, breach, contract_jobs, require_contracts
+from ucurve.analysis.contracts import ContractTest, require_contracts
+from ucurve.analysis.contracts.multiples import Multiples
 from ucurve.language import load_program, load_programs
 from ucurve.programs import library_modules
 
@@ -15,17 +15,42 @@ LADDER = (ROOT / "examples" / "ladder.uc").read_text("utf-8")
 COZ = library_modules()["coz"].read_text("utf-8")
 
 
+def contract_jobs(program):
+    return ContractTest(program.routine, program.curve.geometry).jobs
+
+
+def verdict(program, inputs, outputs):
+    """A breach, or else whether the contract said anything of the job."""
+    test = ContractTest(program.routine, program.curve.geometry)
+    return test.breach(inputs, outputs) or ("holds" if test.passes else "says nothing")
+
+
 def assert_only(program, inputs, outputs, name):
-    assert breach(program, inputs, outputs) is None
-    assert breach(program, inputs, outputs | {name: outputs[name] ^ 1}).wrong == [name]
+    assert verdict(program, inputs, outputs) == "holds"
+    assert verdict(program, inputs, outputs | {name: outputs[name] ^ 1}).wrong == [name]
 
 
 def test_against_openssl():
     program = load_program("hamburg_ladder", "p192")
     x, y = program.curve.generator
     assert_only(program, {"k": 3**30, "x": x, "y": y}, openssl_multiple("p192", 3**30), "qy")
-    with pytest.raises(Meaningless):
-        breach(program, {"k": 5, "x": x, "y": y + 1}, openssl_multiple("p192", 5))
+    assert (
+        verdict(program, {"k": 5, "x": x, "y": y + 1}, openssl_multiple("p192", 5))
+        == "says nothing"
+    )
+
+
+def test_multiples_against_openssl():
+    curve = load_program("hamburg_ladder", "p192").curve
+    multiples, n = Multiples(curve.geometry), curve.order
+
+    def expected(k):
+        return tuple(openssl_multiple("p192", k % n).values()) if k % n else None
+
+    known, unknown = multiples.of_generator(1234), expected(99)
+    for k in (0, 1, 16, 17, 31, 32, -5, 2**100 - 1, 3**120, n - 1, n, n + 1):
+        assert multiples.multiply(k, known) == expected(1234 * k)
+        assert multiples.multiply(k, unknown) == expected(99 * k)
 
 
 def test_a_binary_curve_against_nist():
@@ -67,22 +92,21 @@ def test_the_kummer_laws_against_published_vectors(row):
     for name in "yzt":
         inputs |= {name: vector[name], f"w{name}": pow(vector[name], -1, p)}
     outputs = {"qx": 5} | {name: 5 * vector[name] % p for name in ("qy", "qz", "qt")}
-    assert breach(program, inputs, outputs) is None
-    with pytest.raises(Meaningless):
-        breach(program, inputs | {"wy": 1}, outputs)
-    assert breach(program, inputs | {"k": 99}, outputs)
+    assert verdict(program, inputs, outputs) == "holds"
+    assert verdict(program, inputs | {"wy": 1}, outputs) == "says nothing"
+    assert verdict(program, inputs | {"k": 99}, outputs).wrong
 
 
 def test_jobs_meet_requires_and_vary():
-    p, jobs = 2**127 - 1, list(islice(contract_jobs(load_program("kummer_ladder")), 8))
+    p, jobs = 2**127 - 1, contract_jobs(load_program("kummer_ladder"))
     assert all(job[f"w{name}"] * job[name] % p == job["x"] for job in jobs for name in "yzt")
-    assert len({job["wy"] for job in jobs}) >= 5
-    assert jobs == list(islice(contract_jobs(load_program("kummer_ladder")), 8))
+    assert len({job["wy"] for job in jobs}) >= 200
+    assert jobs == contract_jobs(load_program("kummer_ladder"))
 
 
 def test_jobs_reach_the_edges_and_stay_on_the_curve():
-    jobs = list(islice(contract_jobs(load_program("hamburg_ladder", TOY)), 20))
-    assert {0, 1, 2, 969, 970, 971} <= {job["k"] for job in jobs}
+    jobs = contract_jobs(load_program("hamburg_ladder", TOY))
+    assert {*range(65), *range(907, 973), 511, 512, 513, 1023} <= {job["k"] for job in jobs}
     assert {(job["x"], job["y"]) for job in jobs} <= set(multiples((2, 737), -3, 1019))
 
 
@@ -91,24 +115,23 @@ def test_jobs_reach_the_edges_and_stay_on_the_curve():
 )
 def test_a_routine_is_judged_on_the_jobs_made_for_it(module, name):
     [program] = load_programs(module, routines=[name])
-    job = next(contract_jobs(program))
+    job = contract_jobs(program)[0]
     outputs = program.run(job).outputs
     first = next(iter(outputs))
-    assert breach(program, job, outputs) is None
-    assert breach(program, job, outputs | {first: outputs[first] ^ 1}).wrong == [first[0]]
+    assert verdict(program, job, outputs) == "holds"
+    assert verdict(program, job, outputs | {first: outputs[first] ^ 1}).wrong == [first[0]]
 
 
 def test_a_formula_is_not_blamed_for_its_degenerate_inputs():
     [chord] = load_programs("ld_ladder", routines=["chord"])
     x, y = chord.curve.generator
     inputs = {"P.X": x, "P.Y": y, "Q.X": x, "Q.Y": y}
-    with pytest.raises(Meaningless):
-        breach(chord, inputs, chord.run(inputs).outputs)
+    assert verdict(chord, inputs, chord.run(inputs).outputs) == "says nothing"
 
 
 def test_there_are_no_jobs_for_a_contract_that_nothing_meets(write):
     path = write("f.uc", "program f(x: field) -> (r: field) requires x == x + 1 { r = x }")
-    assert list(contract_jobs(load_program(path))) == []
+    assert contract_jobs(load_program(path)) == []
 
 
 def test_build_refuses_a_wrong_formula(write):

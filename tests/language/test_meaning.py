@@ -96,10 +96,17 @@ def test_meaning_in_a_binary_field(outcome, body, expected):
     assert outcome(body, BINARY, curve=None) == expected
 
 
-def test_a_decimal_multiple_in_a_binary_field_earns_a_warning(write):
-    path = write("f.uc", BINARY + "program f(x: field) -> (r: field) { r = 2*x + 0x3*x }")
-    (warning,) = api.build(path, "dualfield").warnings
-    assert "f.uc:4:41: warning" in warning
+def test_a_decimal_multiple_in_a_binary_field_is_refused(write):
+    def build(sum):
+        text = f"{BINARY}program f(x: field) -> (r: field) {{ r = {sum} }}"
+        return api.build(write("f.uc", text), "dualfield")
+
+    with pytest.raises(
+        api.UserError, match=r"(?s)f.uc:4:41: error.*write 1 for the count.*or 0x3 "
+    ):
+        build("3*x^2 + 2*x")
+    assert build("1*x^2 + 0*x").run({"x": 2}).outputs == {"r": 4}
+    assert build("0x3*x^2 + 0x2*x").run({"x": 2}).outputs == {"r": 8}
 
 
 def test_constants_may_call_formulas(outcome):

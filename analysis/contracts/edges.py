@@ -1,0 +1,35 @@
+"""The scalars at which multiplications are known to go wrong."""
+
+_SMALL = 64
+_ALL_UP_TO = 256
+_RUNS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+
+
+def extreme_scalars(count: int, order: int | None) -> list[int]:
+    """The few most dangerous of the values below `count`, for a group of this order."""
+    n = order or count
+    values = (1, n - 1, 0, 2, n - 2, n, n // 2, n // 2 + 1, count - 1, 3, n - 3, n + 1, count // 2)
+    return list(dict.fromkeys(value % count for value in values))
+
+
+def edge_scalars(count: int, order: int | None) -> list[int]:
+    """All the dangerous values below `count`, which is a power of two.
+
+    Small multiples meet a window's table or the point at infinity. Powers of two and runs of equal
+    bits stress the search for the top bit, and the carries of a recoding.
+    """
+    if count <= _ALL_UP_TO:
+        return list(range(count))
+    n, bits = order or count, count.bit_length() - 1
+    values = extreme_scalars(count, order)
+    for small in range(_SMALL + 1):
+        values += small, n - small
+    for position in range(bits + 1):
+        values += (1 << position) - 1, 1 << position, (1 << position) + 1
+    for length in _RUNS:
+        stripes = int(("1" * length + "0" * length) * (bits // length + 1), 2) % count
+        ones_on_top = count - (count >> length)
+        for pattern in (stripes, count - 1 - stripes, ones_on_top, count - (1 << length)):
+            # A program rejects what is not below n, so try the longest part that is, too.
+            values += pattern, pattern % (1 << n.bit_length() - 1)
+    return [value for value in dict.fromkeys(values) if 0 <= value < count]

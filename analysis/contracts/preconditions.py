@@ -1,0 +1,55 @@
+"""Checks a user's job against what a program's contract assumes."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ...diagnostics import UserError, limits, listed
+from ...language import Program
+from ...language import tree as t
+from ...language.types import assemble, leaves
+from .domains import Meaningless, Unsupported
+from .evaluator import NotAPoint
+from .field_evaluator import Instance, Refused
+from .multiples import Multiples, QuickEvaluator
+from .points import input_points
+
+_UNDECIDED = (Meaningless, Unsupported, UserError)
+
+
+class Preconditions:
+    """A claim that speaks of a `given`, or that cannot be evaluated, is not checked."""
+
+    def __init__(self, program: Program) -> None:
+        routine, geometry = program.routine, program.curve.geometry
+        self._routine = routine
+        self._multiples = Multiples(geometry)
+        ghosts = {ghost.name for ghost in routine.ghosts}
+        self._claims = [claim for claim in routine.requires if not t.names_in(claim) & ghosts]
+        has_contract = routine.requires or routine.ensures
+        points = input_points(routine, geometry) if has_contract else []
+        self._points = [point for point in points if not point.is_lifted]
+
+    def broken_by(self, inputs: Mapping[str, int]) -> str | None:
+        """What is wrong with the job, if anything is. The text holds none of its values."""
+        routine = self._routine
+        variables = {
+            p.name: assemble(p.type, (inputs[name] for name, _ in leaves(p.type, p.name)))
+            for p in routine.inputs
+        }
+        evaluator = QuickEvaluator(self._multiples, Instance((), variables))
+        with limits.deep_recursion():
+            for point in self._points:
+                try:
+                    evaluator.element(evaluator.evaluate(point.element, dict(variables)))
+                except NotAPoint:
+                    return (
+                        f"{point.element.span}: the point ({listed(point.names)}) is not on "
+                        f"{evaluator.geometry.name}, as the contract of `{routine.name}` assumes"
+                    )
+                except _UNDECIDED:
+                    continue
+            for claim in self._claims:
+                with suppress(Refused, *_UNDECIDED):
+                    if not evaluator.holds(claim, dict(variables)):
+                        return f"{claim.span}: the job breaks `requires {claim.span.one_line}`"
+        return None

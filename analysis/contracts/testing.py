@@ -1,0 +1,125 @@
+"""Tests a program's `ensures` on jobs that run anywhere: on its source, or on a ROM."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from ...diagnostics import UserError, limits
+from ...language import tree as t
+from ...language.geometry import Geometry
+from ...language.interpreter import Outcome
+from ...language.translator import Translator
+from ...language.types import assemble, leaves, value_count
+from .breaches import Breach, judge
+from .domains import Meaningless, Unsupported
+from .field_evaluator import Instance, Refused
+from .jobs import Job, contract_jobs
+from .multiples import Multiples, QuickEvaluator
+from .sampling import Sampler
+
+Runner = Callable[[Mapping[str, int]], Mapping[str, int] | None]
+"""Runs a job. It gives the outputs if the status is `ok`."""
+Progress = Callable[[int, int], object]
+"""Is told how many jobs are done, and of how many. It may raise, to end the test."""
+
+_SIGN_GUESSES = 16
+_MOST_ROUNDS, _FEW_ROUNDS, _PATIENCE = 1_000_000, 2_000, 2
+
+
+class ContractTest:
+    """The contract of one routine on one curve."""
+
+    def __init__(self, routine: t.Routine, geometry: Geometry) -> None:
+        self.passes = 0
+        """The jobs that ended with `ok`, and met the contract."""
+        self.obstacle: str | None = None
+        """Why the contract could not be evaluated, if it could not."""
+        self._routine = routine
+        self._geometry = geometry
+        self._multiples = Multiples(geometry)
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        with limits.deep_recursion():
+            return contract_jobs(self._routine, self._multiples)
+
+    def first_breach(self, run: Runner, progress: Progress) -> Breach | None:
+        """Runs all the `jobs`, until one breaks the contract."""
+        for done, job in enumerate(self.jobs):
+            progress(done, len(self.jobs))
+            outputs = run(job)
+            if outputs is not None and (found := self.breach(job, outputs)):
+                return found
+        return None
+
+    def breach(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> Breach | None:
+        """Judges a job that ended with `ok`.
+
+        A program must meet its contract on all inputs, but a formula only on those at which it
+        does not degenerate. A job of which the contract says nothing does not count as passed.
+        """
+        routine = self._routine
+        if not routine.ensures:
+            return None
+        results = [
+            assemble(p.type, (int(outputs[name]) for name, _ in leaves(p.type, p.name)))
+            for p in routine.outputs
+        ]
+        try:
+            with limits.deep_recursion():
+                evaluator = QuickEvaluator(self._multiples, self._instance(inputs))
+                if not routine.is_program:
+                    evaluator.outcome(routine)  # only to see whether it divides by zero
+                found = judge(routine, evaluator, evaluator.on_exit(routine, results))
+        except (Meaningless, Refused):
+            return None
+        except (Unsupported, UserError) as reason:
+            self.obstacle = reason.args[0]
+            return None
+        if not found:
+            self.passes += 1
+        elif found.is_degenerate and not routine.is_program:
+            return None
+        return found
+
+    def _instance(self, inputs: Mapping[str, int]) -> Instance:
+        if isinstance(inputs, Job):
+            return inputs.instance
+        size, sampler = self._geometry.field.size, Sampler(self._routine, self._geometry)
+        parts = [part for p in self._routine.inputs for part in leaves(p.type, p.name)]
+        if all(inputs[name] < value_count(type, size) for name, type in parts):
+            for _ in range(_SIGN_GUESSES):
+                if instance := sampler.draw({name: inputs[name] for name, _ in parts}):
+                    return instance
+        raise Meaningless
+
+
+class SourceRunner:
+    """Runs jobs on a routine's source, and remembers how each ended."""
+
+    def __init__(self, routine: t.Routine, geometry: Geometry) -> None:
+        self.outcomes: list[tuple[dict[str, int], Outcome]] = []
+        self._routine = routine
+        self._field = geometry.field
+        self._translator = Translator(geometry.field, _MOST_ROUNDS)
+        self._longest = self._unfinished = 0
+
+    def outcome(self, job: Mapping[str, int]) -> Outcome:
+        with limits.deep_recursion():
+            outcome = self._translator.run(self._routine, job, self._field.size)
+        outputs = {name: int(value) for name, value in outcome.outputs.items()}
+        return Outcome(outcome.status, outputs)
+
+    def __call__(self, job: Mapping[str, int]) -> Mapping[str, int] | None:
+        """As a `Runner`. It passes over a job that runs too long, or has an index out of range."""
+        translator = self._translator
+        try:
+            outcome = self.outcome(job)
+        except UserError:
+            if translator.iterations > translator.max_iterations:
+                self._unfinished += 1
+            if self._unfinished >= _PATIENCE:  # an input decides a loop's length
+                translator.max_iterations = max(_FEW_ROUNDS, self._longest)
+            return None
+        self.outcomes.append((dict(job), outcome))
+        self._longest = max(self._longest, translator.iterations)
+        return outcome.outputs if outcome.status == "ok" else None
