@@ -96,7 +96,7 @@ class Prover:
                         done[term] = self.algebra.rebuilt(term, new)
             return done.setdefault(term, term)
 
-        return new(value)
+        return new(value if region is not None else self.algebra.flattened(value))
 
     def _same(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         """`patience` counts the splits left for values that no sample shows alike."""

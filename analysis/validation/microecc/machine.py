@@ -42,6 +42,7 @@ class MicroeccMachine(Machine, Sequencer):
         self._reduced_on: dict[Value, Condition] = {}
         self._used: set[tuple[Opcode, tuple[int, ...]]] = set()
         self._some_product = self.algebra.symbol(None, secret=True)
+        """What a product leaves in the ALU's scratch space, which no instruction can read."""
         if target.alu == "montgomery":
             self.factor = target.radix(self.algebra.field)
 
@@ -136,9 +137,9 @@ class MicroeccMachine(Machine, Sequencer):
         if opcode in (Opcode.ADD, Opcode.SUB, Opcode.MUL):
             self._used.add((opcode, tuple([slot.bank for slot in instruction.slots])))
         if opcode is Opcode.MUL and isinstance(algebra.field, PrimeField):
-            is_known = isinstance(a, int) and isinstance(b, int)
+            product = a * b if isinstance(a, int) and isinstance(b, int) else self._some_product
             scratch = Slot(instruction.slots[0].bank, self._target.areas["scratch"][0])
-            self.write(scratch, a * b if is_known else self._some_product)
+            self.write(scratch, product)
         if not isinstance(a, Term) and not isinstance(b, Term):
             return self.result(int(self._alu.operation(instruction)(a, b)), a, b)
         match opcode:

@@ -1,6 +1,7 @@
 """Compiled ROMs are proved, and edits that show only on rare inputs are not."""
 
 import re
+from itertools import product
 from random import Random
 
 import pytest
@@ -120,6 +121,133 @@ def test_a_loop_of_any_length_is_proved_by_induction(write, brief_self_check, lo
     assert rom.verify().equivalent
 
 
+MACHINES = {
+    "prime": ("dualfield", "p256"),
+    "binary": ("dualfield", "b163"),
+    "no_adder": ("microecc16", "p256"),
+    "coprocessor": ("picoblaze-d82", "b163"),
+}
+
+
+def on_machines(cases, quick):
+    """Each case on one machine and level, which differ from case to case; `long` has the rest."""
+    everything = list(product(cases, MACHINES, "01s2"))
+    names, usual = list(MACHINES), [(case, machine, "1") for case, machine in quick]
+    for number, case in enumerate(cases):
+        usual.append((case, names[number % len(names)], "01s"[number % 3]))
+    rest = [case for case in everything if case not in usual]
+    return sampled(dict.fromkeys(usual), slice(len(quick))) + sampled(rest, [], pytest.mark.long)
+
+
+def is_proved(write, text, machine, level):
+    target, curve = MACHINES[machine]
+    return api.build(write("f.uc", text), target, curve=curve, level=level).verify().equivalent
+
+
+STEADY_LOOPS = {
+    "delayed": "for i in 0..j { r = s - y; s = x + 7 }",
+    "delayed_twice": "for i in 0..j { r = s - y; s = t; t = x + 7 }",
+    "constant": "while j > 0 { r = r * s; s = 5; j = j - 1 }",
+    "equal": "for i in 0..j { r = r * s + t; s = r^2; t = r^2 }",
+    "swapped_equals": "s = y; for i in 0..j { r = r * s + t; s, t = t, s }",
+    "recomputed": "for i in 0..j { r = r + s; if c { s = x * y } }",
+    "nested": "for i in 0..j { for m in 0..j { r = r * s; s = x + 7 }; t = t * s }",
+    "starts_like_the_counter": "for i in 0..j { if i > 2 { s = x + 7 }; r = r * s }",
+}
+
+
+@pytest.mark.parametrize(
+    ("loop", "machine", "level"),
+    on_machines(STEADY_LOOPS, [("delayed", "prime"), ("equal", "no_adder")]),
+)
+def test_variables_that_settle_or_stay_equal_are_proved(
+    write, brief_self_check, loop, machine, level
+):
+    text = f"""
+    program f(x: field, y: field, j: scalar[3], c: bit) -> (r: field, s: field, t: field) {{
+        r = x; s = 1; t = y
+        {STEADY_LOOPS[loop]}
+    }}"""
+    assert is_proved(write, text, machine, level)
+
+
+REMAINDERS = {
+    "wrapped_difference": "field((k - 3) % 2048)",
+    "then_products": "field((k - 1000) % 2048)^2 * x + x",
+    "two_scalars": "field((k - j) % 2048) * x",
+    "dividend_itself": "field(k % 1500) * x + 1",
+    "long_division": "field(k % 7) * x",
+    "two_moduli": "field((k - j) % 1000) * field((k + j) % 777)",
+    "few_values": "field((k - 3) % 4) * x",
+    "gathered_bits": "field((5 - k) % 64) * x",
+    "compared": "select((k - 3) % 2048 > j, x, x^2)",
+    "nested": "field(((k - 3) % 2048 + j) % 1999) * x",
+}
+
+
+@pytest.mark.parametrize(
+    ("remainder", "machine", "level"),
+    on_machines(REMAINDERS, [("wrapped_difference", "binary"), ("then_products", "prime")]),
+)
+def test_a_remainder_is_proved(write, brief_self_check, remainder, machine, level):
+    head = "program f(k: scalar[11], j: scalar[11], x: field) -> (r: field)"
+    assert is_proved(write, f"{head} {{ r = {REMAINDERS[remainder]} }}", machine, level)
+
+
+DOUBLE_AND_ADD = "r = (r + r) % m; if bit { r = (r + u) % m }"
+MODULAR_LOOPS = {
+    "product": (2**160 - 47, DOUBLE_AND_ADD),
+    "small_modulus": (251, DOUBLE_AND_ADD),
+    "power_of_two": (2**32, DOUBLE_AND_ADD),
+    "difference": (2**160 - 47, "r = (r + r) % m; if bit { r = (r - u) % m }"),
+    "one_remainder": (2**160 - 47, "r = (2*r + select(bit, u, 0)) % m"),
+    "decimal": (1000003, "r = (10*r + bit) % m"),
+    "negative": (65537, "r = (u - r - r - bit) % m"),
+    "negative_bits": (256, "r = (u - r - r - bit) % m"),
+}
+
+
+@pytest.mark.parametrize(
+    ("loop", "machine", "level"), on_machines(MODULAR_LOOPS, [("difference", "no_adder")])
+)
+def test_a_chain_of_remainders_is_proved(write, brief_self_check, loop, machine, level):
+    modulus, body = MODULAR_LOOPS[loop]
+    word = f"scalar[{modulus.bit_length()}]"
+    text = f"""
+    program f(secret u: {word}, secret v: scalar[20]) -> (r: {word}) {{
+        const m = {modulus}
+        reject if u >= m
+        r = 0
+        for bit in v {{ {body} }}
+    }}"""
+    assert is_proved(write, text, machine, level)
+
+
+@pytest.mark.parametrize("width", sampled([4, 256], [4]))
+def test_a_product_modulo_the_group_order_is_proved(write, brief_self_check, width):
+    text = f"""
+    program mul_n(secret u: scalar[256], secret v: scalar[{width}]) -> (r: scalar[256]) on p256 {{
+        reject if u >= n
+        r = 0
+        for bit in v {{
+            r = (r + r) % n
+            if bit {{ r = (r + u) % n }}
+        }}
+    }}"""
+    result = api.build(write("f.uc", text), "dualfield").verify()
+    assert result.equivalent and result.constant_cycles
+
+
+@pytest.mark.long
+def test_a_loop_of_25600_rounds_is_proved(write, brief_self_check):
+    text = """
+    program rounds(secret x: field, y: field) -> (r: field) {
+        r = x
+        for i in 0..25600 { r, y = r*r*r + y, r }
+    }"""
+    assert api.build(write("f.uc", text), "microecc32").verify().passed
+
+
 @pytest.fixture
 def edited(write, tmp_path, brief_self_check):
     """Builds a body, changes its assembly, and verifies what that assembles to."""
@@ -181,9 +309,9 @@ def test_another_way_to_the_same_result_is_proved(write, tmp_path):
     source = write("f.uc", "program f(x: field, y: field) -> (r: field) { r = x^2 - y^2 }")
     api.build(source, "microecc16", level=1).save(tmp_path / "rom")
     path = tmp_path / "rom" / "program.asm"
-    head = path.read_text().partition("MUL")[0]
+    head, _, tail = re.split(r"(?s)(MUL.*?SUB[^\n]*)", path.read_text(), maxsplit=1)
     x, y, r = re.findall(r'put "\w", (\w+)', head)
-    path.write_text(f"{head}SUB A20, {x}, {y}\nADD B20, {x}, {y}\nMUL {r}, A20, B20\nEND\n")
+    path.write_text(f"{head}SUB A20, {x}, {y}\nADD B20, {x}, {y}\nMUL {r}, A20, B20{tail}")
     result = api.asm(path, "microecc16", overrides={"data.forbidden_banks": []}).verify()
     assert result.equivalent
 
