@@ -211,7 +211,7 @@ def test_a_kummer_constant_may_be_rewritten_only_with_its_own_value(
     text = path.read_text()
     slots = {value: slot for slot, value in re.findall(r"\.data (\d+),.*; (\d+)", text)}
     rewrite = f"READ mult0, {slots['1234']}, {slots[factor]}\nWAIT 70\nWRITE mult0, {slots['1234']}"
-    path.write_text(text.replace("END", f"{rewrite}\nEND"))
+    path.write_text(text.replace("END", f"WAIT 1\n{rewrite}\nEND"))
     image = api.asm(path, "kummer-a1-w34")._image
     verdicts = Verdicts(image, [load_program(source, "gaudry_schost")], MAX_CYCLES)
     assert verdicts.equivalent(image.entries[0]).holds is holds
