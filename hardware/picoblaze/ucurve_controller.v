@@ -135,7 +135,8 @@ module ucurve_controller #(
             // KCPSM3 shows the handler the flags of the instruction that it abandoned.
             if (writes_flags && (completes || !KCPSM6)) {zero, carry} <= {next_zero, next_carry};
             if (completes && restores) {bank, zero, carry} <= saved_state;
-            if (completes && held_opcode == REGBANK) bank <= instruction[0];
+            // KCPSM6 switches the bank even if it abandons the REGBANK. The stack has the old one.
+            if (held_opcode == REGBANK) bank <= instruction[0];
         end
 
     wire unused = &{1'b0, x_number[4], y_number[4], result_number[4]};  // KCPSM3 has one bank

@@ -103,8 +103,14 @@ class Controller:
         self._saved_flags, self.interrupts_enabled = self.state[ZERO:], False
         address = self.pc
         self.pc = self.call(address, self._target.controller.interrupt_vector)
-        if not self._target.is_kcpsm6 and (abandoned := self.instruction(address)):
+        abandoned = self.instruction(address)
+        if not abandoned:
+            return
+        # Xilinx's cores let a part of the abandoned instruction through, after saving their state.
+        if not self._target.is_kcpsm6:
             BlockWriter(self._target, address).flags_function(abandoned, self._scope)(0)
+        elif abandoned.form.mnemonic == "REGBANK":
+            self.steps[address][0](0)
 
     def call(self, address: int, target: int) -> int:
         if len(self._stack) == self._levels:

@@ -129,6 +129,14 @@ def test_random_programs_on_a_controller_alone(cosim, write, target, seed):
     assert all(result.cycles > 300 for result in results)
 
 
+@pytest.mark.parametrize(("raised", "seen"), [(4, 0xAA), (6, 0xBB)])
+def test_an_abandoned_regbank_still_switches_the_bank(cosim, write, raised, seen):
+    code = """LOAD s0, AA / STAR s0, BB / ENABLE INTERRUPT / LOAD s1, s1 / REGBANK B
+        stay: JUMP stay / isr: OUTPUT s0, 20 / RETURNI DISABLE / ADDRESS 3FF / JUMP isr"""
+    rom = api.asm(write("main.psm", code.replace(" / ", "\n")), "kcpsm6")
+    assert cosim(rom, [{}], interrupts=[raised])[0].outputs == {"out_20": seen}
+
+
 def test_streams(cosim, write):
     text = ".curve p256\n.input x, stream\n.output r, stream\nIN A0\nADD B0, A0, A0\nOUT B0\nEND"
     results = cosim(api.asm(write("main.asm", text), "microecc16"), [{"x": 2**200 + 1}, {"x": 4}])

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from support import ROOT
 from ucurve import api
+from ucurve.simulator import core_for
 
 BOTH = pytest.mark.parametrize("target", ["kcpsm3", "kcpsm6"])
 
@@ -222,6 +223,33 @@ def test_only_kcpsm3_shows_the_flags_of_an_abandoned_instruction(assemble, targe
         target == "kcpsm3",
         True,
     )
+
+
+@pytest.mark.parametrize(("raised", "seen"), [(4, 0xAA), (6, 0xBB), (8, 0xBB)])
+def test_an_abandoned_regbank_still_switches_the_bank(assemble, raised, seen):
+    code = """LOAD s0, AA / STAR s0, BB / ENABLE INTERRUPT / LOAD s1, s1 / REGBANK B
+        stay: JUMP stay / isr: OUTPUT s0, 20 / RETURNI DISABLE / ADDRESS 3FF / JUMP isr"""
+    result = assemble(code, peripheral=Recorder(raised)).run()
+    assert (result.outputs, result.controller.bank) == ({"out_20": seen}, 1)
+
+
+def test_the_stack_keeps_the_bank_from_before_an_abandoned_regbank(assemble):
+    code = "ENABLE INTERRUPT / REGBANK B / stay: JUMP stay / ADDRESS 3FF / RETURNI DISABLE"
+    image = assemble(code)._image
+    states = []
+    for limit in (4, 6):  # on entering the handler, and on leaving it
+        core = core_for(image)
+        core.peripheral = Recorder(0)
+        states.append(core.run(image.entries[0], {}, limit).controller)
+    assert [(state.address, state.bank) for state in states] == [(0x3FF, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("line", ["STAR s0, 55", "LOAD s0, 55", "STORE s1, 00", "HWBUILD s0"])
+def test_other_abandoned_instructions_do_nothing_on_kcpsm6(assemble, line):
+    code = f"LOAD s1, 07 / ENABLE INTERRUPT / {line} / ADDRESS 3FF / stay: JUMP stay"
+    state = assemble(code, peripheral=Recorder(0), hwbuild=1).run().controller
+    assert [bank[0] for bank in state.banks] == [0, 0]
+    assert (state.scratchpad[0], state.carry, state.bank) == (0, False, 0)
 
 
 def test_a_write_is_too_late_to_take_the_interrupt_back(assemble):
