@@ -106,10 +106,12 @@ def test_a_sum_that_rejects_or_excludes_its_exceptions_is_built(write):
 
 def test_build_prove_and_verify_find_the_same_job(write, brief_self_check, monkeypatch):
     source = write("f.uc", TOY.read_text().split("# No shape")[0] + PLANTED.format("k == 513"))
-    verdict = next(v for v in api.build(source, "dualfield").verify().verdicts if v.holds is False)
+    verdict = next(
+        v for v in api.build(source, "dualfield").verify().verdicts if v.check == "ensures"
+    )
     (proof,) = api.prove(source)
     monkeypatch.undo()
-    assert (verdict.check, proof.verdict) == ("ensures", "refuted")
+    assert (verdict.holds, proof.verdict) == (False, "refuted")
     assert verdict.witness[0] == proof.counterexample.inputs == witness(refusal(source))
     assert verdict.witness[0]["k"] == 513
 

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 from random_programs import Generator, random_inputs
 from support import BINARY_TOY, TOY, sampled
+from ucurve.analysis.contracts import ContractTest
 from ucurve.diagnostics import UserError
 from ucurve.language import load_program
 from ucurve.language.translator import Translator
@@ -27,8 +28,8 @@ def test_random_programs(write, seed):
 @pytest.mark.parametrize("name", ["signed_window", "uniform_jacobian", "kummer_ladder_clustered"])
 def test_library_programs(name):
     program, random = load_program(name, None if "kummer" in name else TOY), Random(0)
-    defaults = {p.name: p.default for p in program.routine.inputs if p.default is not None}
-    assert_agree(program, [random_inputs(random, program) | defaults for _ in range(3)])
+    jobs = ContractTest(program.routine, program.curve.geometry).jobs
+    assert_agree(program, random.sample(jobs, 2 if "kummer" in name else 20))
 
 
 def test_blocks_too_deep_for_python(write):
