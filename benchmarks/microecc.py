@@ -75,7 +75,8 @@ def baseline() -> str:
     routines = {"step": "shared_z_ladder", "inversion": "fermat_inverse", "total": None}
     rows: list[list[object]] = []
     for part, routine in routines.items():
-        built = roms(Build("microecc_baseline", *c, "1", {"routine": routine}) for c in COLUMNS)
+        more = {"routine": routine, "wipe": False}  # as the paper's program
+        built = roms(Build("microecc_baseline", *column, "1", more) for column in COLUMNS)
         theirs, ours = list[int](), list[int]()
         for (target, curve), rom in zip(COLUMNS, built, strict=True):
             paper = PAPER[target]

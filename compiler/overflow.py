@@ -8,6 +8,10 @@ from ..diagnostics import Span, UserError, listed, plural
 from ..isa import Target
 
 
+class Overflow(UserError):
+    """The program needs more words or more slots than the target has."""
+
+
 class Named(Protocol):
     span: Span
     name: str | None
@@ -19,7 +23,7 @@ def too_many_words(
     """Without the words' `spans`, their number is only a lower bound."""
     bound = "" if spans else "at least "
     busiest = Counter(f"{each.source.name}:{each.line}" for each in spans).most_common(3)
-    return UserError(
+    return Overflow(
         f"the program does not fit: it needs {bound}{plural(words, 'word')}, "
         f"{words - room:,} more than the {room:,} of {target.name}",
         span,
@@ -47,7 +51,7 @@ def too_many_values(
     remedy: str,
 ) -> UserError:
     """`place` is what the target calls one, and `others` what else fills them."""
-    return UserError(
+    return Overflow(
         f"the program does not fit: it needs {plural(room + excess, place)} here, "
         f"{excess:,} more than the {room:,} of {target}",
         span,

@@ -9,6 +9,7 @@ from ..isa import KummerTarget, PicoblazeTarget, Target
 from ..language import Curve, Program
 from .backend import Backend, Compiled, LaneCrossing, Traits
 from .entries import analyse
+from .overflow import Overflow
 from .request import Request
 
 
@@ -20,6 +21,16 @@ def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
     """One ROM, with an entry for each."""
     if request.routines_return and not all(program.routine.is_program for program in programs):
         request = _with_a_caller(request)
+    try:
+        return _compiled(programs, request)
+    except Overflow as error:
+        if request.wiping:
+            note = "wiping takes a word or two for each slot in use; --no-wipe leaves the secrets"
+            error.diagnostics = [replace(d, notes=(*d.notes, note)) for d in error.diagnostics]
+        raise
+
+
+def _compiled(programs: Sequence[Program], request: Request) -> Compiled:
     with limits.deep_recursion():
         if request.any_curve:
             from .any_curve import compile_for_any_curve

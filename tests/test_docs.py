@@ -14,7 +14,7 @@ from ucurve.isa.kummer import instructions as kummer
 from ucurve.isa.microecc.instructions import Opcode
 from ucurve.isa.picoblaze import commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def pages_with(text, slow=()):
@@ -49,7 +49,8 @@ def test_commands_print_what_the_page_shows(page, clone, golden, tool):
         typed = "".join(re.findall(r"^\(ucurve\) (.*\n)", match["output"], re.M))
         done = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
-        return f"$ ucurve {match['arguments']}\n{shown}{done.stderr}"
+        remarks = re.sub(r"^.*, \d+% done\n", "", done.stderr, flags=re.M)  # on a slow computer
+        return f"$ ucurve {match['arguments']}\n{shown}{remarks}"
 
     transcript = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"
     named_block = r"(?<=\n)(?P<content>(?:#|;|//) (?P<file>[\w-]+\.\w+)\n(?s:.*?))```"

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ...diagnostics import Span, UserError, plural
 from ...isa.kummer.target import KummerTarget
-from ..overflow import origin_hint
+from ..overflow import Overflow, origin_hint
 from .graph import Graph, Part
 
 _NO_SECOND_LOOP = "it has no calls and only one loop, so all else is written out"
@@ -35,7 +35,7 @@ def too_many_words(
     if graph.rounds and (skipped := graph.sections[Part.BEFORE].advances) > len(spans) // 4:
         notes.append(f"the loop ends with the key, so {skipped} bits must go by before it starts")
         hint = f"shorten the key register, with -p key.bits={target.key.bits - skipped}"
-    return UserError(
+    return Overflow(
         f"the program does not fit: it needs {'' if words else 'at least '}"
         f"{plural(needed, 'word')}, {needed - depth:,} more than the {depth:,} of {target.name}",
         graph.span,
