@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from ...diagnostics import UserError, limits, listed
 from ...language import Program
@@ -28,14 +29,20 @@ class Preconditions:
         has_contract = routine.requires or routine.ensures
         points = input_points(routine, geometry) if has_contract else []
         self._points = [point for point in points if not point.is_lifted]
+        expressions = [*self._claims, *(point.element for point in self._points)]
+        read = {name for expression in expressions for name in t.names_in(expression)}
+        self._inputs = [parameter for parameter in routine.inputs if parameter.name in read]
+        self._names = [name for p in self._inputs for name, _ in leaves(p.type, p.name)]
+        # The jobs of a file often differ only in their keys.
+        self._broken_by = lru_cache(maxsize=1)(self._broken_by)
 
     def broken_by(self, inputs: Mapping[str, int]) -> str | None:
         """What is wrong with the job, if anything is. The text holds none of its values."""
-        routine = self._routine
-        variables = {
-            p.name: assemble(p.type, (inputs[name] for name, _ in leaves(p.type, p.name)))
-            for p in routine.inputs
-        }
+        return self._broken_by(tuple(inputs[name] for name in self._names))
+
+    def _broken_by(self, values: tuple[int, ...]) -> str | None:
+        routine, remaining = self._routine, iter(values)
+        variables = {p.name: assemble(p.type, remaining) for p in self._inputs}
         evaluator = QuickEvaluator(self._multiples, Instance((), variables))
         with limits.deep_recursion():
             for point in self._points:
