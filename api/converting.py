@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..assembler.formats import FORMATS, Format, format_named
-from ..diagnostics import UserError, limits, plural, printable
+from ..assembler.formats.strict_memh import read_memh
+from ..diagnostics import UserError, limits, plural, printable, read_source
 from ..isa import Memory
-from .folder import earlier_manifest, read_whole
-from .manifest import NAME, MemoryRecord
+from .folder import earlier_manifest
+from .manifest import NAME, Manifest, MemoryRecord
 from .names import StrPath
-from .outputs import Kind, Output
+from .outputs import Kind, Output, digest_of
+from .transactions import read_whole
 
 if TYPE_CHECKING:
     from ..assembler.formats.contents import Contents
@@ -85,25 +87,46 @@ def _read(
     from ..assembler.formats.reading import read_file
 
     def read() -> tuple[Format, "Contents", MemoryRecord | None]:
-        return *read_file(path, stated, width, prefers_hex), _memory_built_as(path)
+        found, contents = read_file(path, stated, width, prefers_hex)
+        record = earlier_manifest(path.parent)
+        built = record and _memory_built_as(path.name, record)
+        if record and built and contents.width in (None, built.width):
+            _require_whole(contents, built)
+            if stated is None:
+                _require_right_guess(path, found, contents, record, built)
+        return found, contents, built
 
-    found, contents, built = read_whole(path.parent, read)
-    if built and built.defined and contents.width in (None, built.width):
-        last = built.defined[-1][1]
-        if len(contents.words) <= last:
-            message = f"the file ends after {plural(len(contents.words), 'word')}"
-            reason = f"{path.with_name(NAME)} says that the memory is in use up to address {last}"
-            raise contents.error(f"{message}, but {reason}", None, "it is cut short; build again")
-    return found, contents, built
+    return read_whole(path.parent, read)
 
 
-def _memory_built_as(path: Path) -> MemoryRecord | None:
+def _memory_built_as(name: str, record: Manifest) -> MemoryRecord | None:
     """`program.coe` holds the same memory as `program.mem`."""
-    record = earlier_manifest(path.parent)
-    if record is None or path.name not in record.files:
+    if name not in record.files:
         return None
-    twin = path.name.partition(".")[0] + ".mem"
+    twin = name.partition(".")[0] + ".mem"
     return next((memory for memory in record.memories.values() if memory.file == twin), None)
+
+
+def _require_whole(contents: "Contents", built: MemoryRecord) -> None:
+    last = max((last for _, last in built.defined), default=0)
+    if len(contents.words) <= last:
+        message = f"the file ends after {plural(len(contents.words), 'word')}"
+        reason = f"the {NAME} beside it says that the memory is in use up to address {last}"
+        raise contents.error(f"{message}, but {reason}", None, "it is cut short; build again")
+
+
+def _require_right_guess(
+    path: Path, found: Format, contents: "Contents", record: Manifest, built: MemoryRecord
+) -> None:
+    """A file does not show the options that it was written with, such as its order of bytes."""
+    twin = path.with_name(built.file)
+    if any(digest_of(file) != record.files.get(file.name) for file in (path, twin)):
+        return
+    words = read_memh(read_source(twin, limits.DATA_BYTES), built.width, built.depth)
+    for address, word in enumerate(contents.words[: built.depth]):
+        if (word or 0) != words[address]:
+            message = f"read as plain {found.name}, {path} differs from {twin} at address {address}"
+            raise UserError(message, hint="give --from the options that -f had, such as `order`")
 
 
 def _format_of(path: Path) -> Format:

@@ -7,7 +7,7 @@ from ..analysis.subjects import Subject
 from ..diagnostics import UserError, did_you_mean, limits, listed
 from .contents import Contents
 from .evidence import save_evidence
-from .jobs import Given, job_maker
+from .jobs import Given
 from .modes import Mode
 
 _EXCERPT = 60
@@ -48,7 +48,7 @@ class Experiment:
         system = None if mode is None else Mode(image, chosen, curve, mode, None)
         self._name, self._mode = chosen.name, system and system.name
         seen = system.entry if system else chosen
-        self.maker = job_maker(image, seen)
+        self.maker = contents.job_maker(seen)
 
         named = {self.maker.require(name, None) for name in values or {}}
         drawn = [p.name for p in seen.inputs if (p.secret or p.random) and p.name not in named]

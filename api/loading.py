@@ -9,10 +9,10 @@ from ..diagnostics import Source, Span, UserError, files_read, limits, noting_re
 from ..isa import Memory
 from . import manifest
 from .contents import Contents
-from .folder import whole_build
 from .names import is_inside
 from .provenance import Provenance
 from .sources import FOLDER
+from .transactions import whole_build
 
 
 @whole_build

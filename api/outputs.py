@@ -8,8 +8,8 @@ What happens depends on the file that has the output's name already:
 - one that ucurve wrote and someone edited, or that it may have written, is kept as `NAME.1.bak`;
 - any other stops the command.
 
-Digests tell which it is. A build folder lists its own (see `folder.py`), and those of single files
-are in a hidden file beside them.
+Digests tell which it is. A build folder lists its own (see `transactions.py`), and those of single
+files are in a hidden file beside them.
 """
 
 import hashlib

@@ -13,10 +13,10 @@ from ..hardware.host import JOBS, Host, line, results_of
 from ..isa import Image
 from ..simulator import core_for
 from .contents import Contents
-from .folder import CHECKSUMS, Delivery, Ledger, read_whole, write_folder
 from .memory_files import memory_files
 from .names import PATTERN, is_inside, prefix_of
 from .outputs import digest, is_same_file
+from .transactions import CHECKSUMS, Delivery, Ledger, read_whole, write_folder
 
 _SEED = 0x0EC
 _OPEN_RUN = 5_000_000

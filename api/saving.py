@@ -8,19 +8,12 @@ from ..diagnostics import Source, UserError
 from . import manifest
 from .contents import Contents
 from .depfile import write_depfile
-from .folder import (
-    Delivery,
-    Ledger,
-    files_written,
-    read_whole,
-    sealed,
-    templates_written,
-    write_folder,
-)
+from .folder import files_written, sealed, templates_written
 from .memory_files import memory_files
 from .names import checked_name, prefix_of
 from .outputs import is_same_file
 from .sources import SCHEDULE, content
+from .transactions import Delivery, Ledger, read_whole, write_folder
 
 _LISTING = "program.lst"
 

@@ -13,7 +13,7 @@ from ..simulator.following import Executed, Follower, Observer
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 from .contents import Contents
 from .job_files import jobs_in
-from .jobs import Given, Job, JobResult, job_maker, judged, only_job
+from .jobs import Given, Job, JobResult, judged, only_job
 from .outputs import Kind, Output, require_outside
 
 Tracer = Callable[[Code, Executed, Sequence[Known]], None]
@@ -31,7 +31,7 @@ class Watched:
             contents.require_ports()
         self._contents, self._image, self._entry = contents, contents.image, contents.entry(entry)
         self._max_cycles, self._interrupts = max_cycles, interrupts
-        self._maker = job_maker(self._image, self._entry)
+        self._maker = contents.job_maker(self._entry)
         self._code = Code(self._image, contents.disassembly.rows(), contents.made.sources)
 
     def run_jobs(

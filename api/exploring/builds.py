@@ -13,7 +13,7 @@ from ...hardware.synthesis import Circuit
 from ...isa import Entry, Target
 from ..building import build
 from ..contents import Contents
-from ..jobs import Given, Job, job_maker
+from ..jobs import Given, Job
 from ..modes import Mode
 from ..rom import Rom, contents_of
 from .grid import Grid
@@ -134,7 +134,7 @@ class Builds:
         """Where the time depends on the inputs, only the `random` ones are drawn for the user."""
         drawn = ordinary_job(contents.image, entry, contents.order, Random(0))
         inputs = {port.name: drawn[port.name] for port in entry.inputs if port.random or not varies}
-        maker = job_maker(contents.image, entry)
+        maker = contents.job_maker(entry)
         given = {maker.require(name, None) for name in self.values}
         for port in entry.inputs:
             if port.default is None and port.name not in {*inputs, *given}:

@@ -14,7 +14,7 @@ from ...isa.picoblaze.target import CLOCKS
 from ...language import Curve
 from ...simulator import Result, core_for
 from ..contents import Contents
-from ..jobs import Given, job_maker
+from ..jobs import Given, JobMaker
 
 _MOST_TRIES = 24
 
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 def runs_of(contents: Contents, values: Mapping[str, Given]) -> list[Run]:
     image, made, order = contents.image, contents.made, contents.order
-    makers = [job_maker(image, entry) for entry in image.entries]
+    makers = [contents.job_maker(entry) for entry in image.entries]
     for name in values:
         if not any(maker.find(name) for maker in makers):
             makers[0].require(name, None)
@@ -43,12 +43,12 @@ def runs_of(contents: Contents, values: Mapping[str, Given]) -> list[Run]:
     with suppress(UserError):  # the sources may be edited or gone, and the words still run
         curve = next((program.curve for program in made.programs(image.entries) or ()), None)
     return [
-        _run(image, entry, _given(image, entry, values), curve, order) for entry in image.entries
+        _run(image, entry, _given(maker, entry, values), curve, order)
+        for entry, maker in zip(image.entries, makers, strict=True)
     ]
 
 
-def _given(image: Image, entry: Entry, values: Mapping[str, Given]) -> Job:
-    maker = job_maker(image, entry)
+def _given(maker: JobMaker, entry: Entry, values: Mapping[str, Given]) -> Job:
     own = {name: value for name, value in values.items() if maker.find(name)}
     job = maker.plain_job(own, {port.name: 0 for port in entry.inputs})
     named = set(map(maker.find, own))

@@ -4,7 +4,6 @@ import os
 import pytest
 from support import ROOT, TOY, built, openssl_multiple
 from ucurve import api
-from ucurve.api import folder as folder_module
 from ucurve.api.outputs import digest
 
 
@@ -114,7 +113,7 @@ def test_a_write_that_was_killed_half_way_is_completed(ladder, tmp_path, monkeyp
         replace(*paths)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(folder_module.os, "replace", dying)
+        patch.setattr(os, "replace", dying)
         built(TOY, "dualfield").save(ladder)
     assert api.load(ladder).name == "mix"
     built(TOY, "dualfield").save(tmp_path / "clean")

@@ -20,6 +20,7 @@ ACCEPTED = [
     "report rom k={k} -o page.html",
     "leakage rom k={k} --traces 8 -j 1",
     "faults rom k={k} --model skip --sample 8 -j 1",
+    "build double_add -t dualfield -c toy.uc -O 1 --inputs jobs.csv -o rom --depfile rom/rom.d",
     "cosim rom k={k} --simulator icarus --vcd waves.vcd",
 ]
 REFUSED = [
@@ -39,6 +40,7 @@ def folder_after(tmp_path, monkeypatch, write):
 
     def folder_after(line, key):
         home = write(f"{key}/jobs.csv", f"k\n{key}\n").parent
+        shutil.copy(TOY, home)
         original = saved("double_add", "dualfield", TOY)
         rom = shutil.copytree(original, home / "rom", ignore=shutil.ignore_patterns("evidence"))
         monkeypatch.chdir(home)
@@ -54,7 +56,7 @@ def snapshot(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-@pytest.mark.parametrize("line", sampled(ACCEPTED, slice(-1)))
+@pytest.mark.parametrize("line", sampled(ACCEPTED, slice(-2)))
 def test_the_folder_is_the_same_for_any_key(folder_after, line, tool):
     if line.startswith("cosim"):
         tool("vvp")

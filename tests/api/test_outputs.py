@@ -184,3 +184,10 @@ def test_writers_in_one_folder_lose_nothing_of_each_other():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(24)))
     assert log.read_bytes() == b"+" * 24 and not list(Path().glob("*.bak"))
+
+
+def test_waves_do_not_make_a_broken_requires_ok(write):
+    source = "program f(x: field) -> (r: field) requires x != 0 { r = x + x }"
+    api.build(write("g.uc", source), "dualfield", curve=TOY, level=0).save("g")
+    done = command("run g x=0 --vcd out.vcd")
+    assert done.exit_code == 1 and "requires" in done.output

@@ -80,7 +80,7 @@ def test_verdicts_are_shown_only_for_the_build_that_they_are_about(folder, ucurv
     ucurve("leakage", folder, "--traces", 20, "-j", 1)
     leaking = json.loads((folder / "evidence/leakage.json").read_text())["leaking"]
     text = text_of(api.report(folder))
-    for shown in ("square proved", "equivalent yes", "key 4 4 0 0 0 4", f"4.5 in {leaking} of"):
+    for shown in ("square proved", "equivalent yes", "key 4 4 0 0 0 4", f"traces at {leaking} of"):
         assert shown in text
 
     (folder / "evidence/faults.json").write_text("{")

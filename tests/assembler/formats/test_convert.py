@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import ROOT, TOY, built
 from ucurve import api
-from ucurve.assembler.formats import FORMATS
+from ucurve.assembler.formats import FORMATS, format_named
 from ucurve.diagnostics import limits
 
 
@@ -112,3 +112,13 @@ def test_the_manifest_shows_a_cut_between_two_lines(hello):
         api.convert(path, hello / "out.mif", width=18)
     with pytest.raises(api.UserError, match="ends after 9 words"):
         api.disasm(path, "kcpsm6")
+
+
+@pytest.mark.parametrize("kind", ["xilinx-mem:order=little", "ihex:order=big", "ihex:base=16"])
+def test_options_are_not_guessed_against_the_folder(tmp_path, kind):
+    built(TOY, "dualfield").save(tmp_path, [kind])
+    file, output = tmp_path / f"program{format_named(kind).suffix}", tmp_path / "out.mem"
+    with pytest.raises(api.UserError, match=r"differs from .*program\.mem at address 0"):
+        api.convert(file, output, width=32)
+    api.convert(file, output, from_format=kind, width=32)
+    assert output.read_bytes() == (tmp_path / "program.mem").read_bytes()
