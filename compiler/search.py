@@ -102,7 +102,9 @@ class _Search:
         ranked = sorted(self.attempts, key=lambda attempt: score(attempt.draft))
         distinct = {(a.draft.words, a.draft.cycles): a for a in reversed(ranked)}
         best = _finished(ranked[0])
-        for attempt in [a for a in ranked if a in distinct.values()][1:_MOST_FINISHED]:
+        for count, attempt in enumerate([a for a in ranked if a in distinct.values()][1:], 1):
+            if count >= _MOST_FINISHED and not best.draft.excess:
+                break
             if score(attempt.draft) < score(best.draft):
                 best = min(best, _finished(attempt), key=lambda a: score(a.draft))
         return best
