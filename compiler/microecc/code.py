@@ -153,6 +153,7 @@ class Entry(Routine):
     interface: Interface
     status: Source | None
     """A constant if it always succeeds."""
+    has_check: bool = False
 
     @property
     def outputs(self) -> list[Register]:

@@ -1,7 +1,7 @@
 """The ways out of the entries: their ends, rejection, and the wiping that all may share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...diagnostics import Span
 from ...isa import Status
@@ -57,10 +57,15 @@ class Exits:
         self._wiping = wiping or Wiping()
 
     def end_of(self, entry: Entry) -> Listing:
-        if entry not in self._wiping.at_end:
-            return [Line(self._last, entry.span, 1)]
-        cleared = self._cleared(self._wiping.at_end[entry], entry.span, 1)
-        return [*cleared, Line(Opcode.JMP, entry.span, 1, target=self._wipe)]
+        lines: Listing = []
+        last = Line(self._last, entry.span, 1)
+        if entry in self._wiping.at_end:
+            lines += self._cleared(self._wiping.at_end[entry], entry.span, 1)
+            last = Line(Opcode.JMP, entry.span, 1, target=self._wipe)
+        lines.append(last)
+        if entry.has_check:  # if a fault skips the way out, the next entry must not run
+            lines.append(replace(last, often=0, is_backstop=True))
+        return lines
 
     def shared(self) -> Iterator[Line | str]:
         """What follows the entries."""

@@ -86,6 +86,9 @@ class _Layout:
             self._lines.append(self._names[routine])
             self._block(routine.body, self._calls[routine])
             self._put(Opcode.RET, routine.span, self._calls[routine])
+            if any(entry.has_check for entry in code.entries):
+                # If a fault skips the return, the next subroutine must not run over the outputs.
+                self._lines.append(Line(Opcode.RET, routine.span, 0, is_backstop=True))
         self._squaring_routine()
         for lines, index, named in self._marks:
             _attach(named, lines[index - 1], lines[index])

@@ -22,6 +22,8 @@ class Line:
     target: str | None = None
     before: tuple[Named, ...] = ()
     after: tuple[Named, ...] = ()
+    is_backstop: bool = False
+    """Only a fault reaches it, and it stays all the same."""
 
 
 Listing = list[Line | str]
@@ -59,7 +61,7 @@ def _without_unreached(listing: Listing, starts: Set[str]) -> Listing:
         if isinstance(line, str):
             kept += [line] if line in targets else []
             is_reached |= line in targets
-        elif is_reached:
+        elif is_reached or line.is_backstop:
             kept.append(line)
             is_reached = line.opcode not in _LEAVING
     return kept if len(kept) == len(listing) else _without_unreached(kept, starts)

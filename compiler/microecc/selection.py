@@ -99,15 +99,16 @@ class _Selector:
         if alarm and interface.wipes:  # the outputs of a run that raised the alarm must go too
             is_quiet = Step(Opcode.CEQ, None, (alarm, Constant(Status.OK)), span)
             cleared: list[Node] = [Copy(output, Constant(0), span) for output in outputs]
+            # A fault may have led here, and zeros must not then pass for a result.
+            cleared.append(Copy(alarm, Constant(Status.ALARM), span))
             nodes.append(Branch(is_quiet, [], cleared, True, span))
         results = outputs + kept
         status: Source | None = None if interface.is_routine else Constant(Status.OK)
         if kinds & {Kind.REJECT, Kind.CHECK}:
             nodes.append(Copy(status := self._status, alarm or Constant(Status.OK), span))
             results.append(status)
-        return Entry(
-            interface.name, span, params, results, nodes, interface=interface, status=status
-        )
+        parts = interface.name, span, params, results, nodes
+        return Entry(*parts, interface=interface, status=status, has_check=bool(alarm))
 
     def _routine(self, function: Function) -> Routine:
         if function not in self._routines:

@@ -64,18 +64,63 @@ class _Selector(StraightSelector):
         checks = Kind.CHECK in kinds
         has_status = checks or Kind.REJECT in kinds or not interface.returns
 
-        def fill() -> None:
-            self._copy([self._status] * checks, [integer(Status.OK)] * checks)
-            self._fill(block, outputs)
-            if checks and interface.wipes:  # the outputs of a run that raised the alarm must go too
-                is_ok = Operation(Opcode.BIT, Byte(0), self._status, None, span)
-                for output in outputs:
-                    self._spell(Operation(Opcode.SELECT, Byte(0), output, output, span, is_ok))
-
-        body, status = self._region(fill), self._status if checks else Byte(Status.OK)
-        ending = self._region(partial(self._end, status, interface.returns)) if has_status else []
+        if checks:
+            body = self._region(partial(self._fill_checked, block, outputs))
+            end = partial(self._end_checked, outputs, interface.returns)
+        else:
+            body = self._region(partial(self._fill, block, outputs))
+            end = partial(self._end, Byte(Status.OK), interface.returns)
+        ending = self._region(end) if has_status else []
         parts = interface.name, span, params, outputs + kept, body
         return Entry(*parts, interface=interface, has_status=has_status, ending=ending)
+
+    def _fill_checked(self, block: Block, outputs: Sequence[Register]) -> None:
+        """The body of an entry that has a `check`, and so must withstand a fault to its last cycle.
+
+        A wrong byte in a controller can stop the run, or send a result to an output that has been
+        checked. So the status is not OK before the last command, and vouches for the outputs: they
+        are added to it as soon as they exist, and `_end_checked` takes them out again.
+        """
+        self._copy([self._status], [integer(Status.REJECTED)])
+        makers = [n for n, op in enumerate(block.ops) if set(op.results) & set(block.results)]
+        made = max(makers, default=-1) + 1
+        self._operations(block.ops[:made])
+        checksum: Source = Byte(0)
+        for result in block.results:
+            checksum = self._add(Opcode.ADD, checksum, self._source(result))
+        self._flush()
+        self._operations(block.ops[made:], block.notes)
+        self._copy(outputs, block.results)
+        self._conclude_checks(outputs, checksum)
+
+    def _conclude_checks(self, outputs: Sequence[Register], checksum: Source) -> None:
+        """Clears the outputs if a check has failed, and leaves status + checksum in the status."""
+        span, status = self._span, self._status
+
+        def command(opcode: Opcode, first: Source | None, source: Source) -> Register:
+            result = Register(span)
+            condition = is_quiet if opcode is Opcode.SELECT else None
+            self._spell(Operation(opcode, first, source, result, span, condition))
+            return result
+
+        # OK is made afresh, since a corrupted constant may be what raised the alarm. A check of
+        # equality passes on a clear flag and this test on a set one, so a stuck flag fails either.
+        ok = command(Opcode.LOAD, None, Byte(Status.OK))
+        is_quiet = Operation(Opcode.SUB, status, ok, None, span)
+        for output in outputs:
+            # The checksum follows by a SELECT of its own, so that a fault in either shows.
+            change = command(Opcode.ADD, command(Opcode.SELECT, Byte(0), output), output)
+            checksum = command(Opcode.ADD, change, checksum)
+            self._spell(Operation(Opcode.SELECT, Byte(0), output, output, span, is_quiet))
+        code = command(Opcode.SELECT, Byte(Status.ALARM), ok)
+        self._spell(Operation(Opcode.ADD, code, checksum, status, span))
+
+    def _end_checked(self, outputs: Sequence[Register], returns: bool) -> None:
+        status = self._status
+        steps = [Step(Opcode.LOAD, status, self._span)]
+        steps += [Step(Opcode.ADD, output, self._span) for output in outputs]
+        steps[-1].destination, steps[-1].stops = status, not returns
+        self._nodes += steps
 
     def _port_register(self, interface: Interface, port: Port, _: Operand) -> Register:
         if port.default is not None and not port.location:
@@ -98,12 +143,12 @@ class _Selector(StraightSelector):
         last.stops = not returns
 
     def _fill(self, block: Block, results: Sequence[Register]) -> None:
-        self._operations(block)
+        self._operations(block.ops, block.notes)
         self._copy(results, block.results)
 
-    def _operations(self, block: Block) -> None:
+    def _operations(self, ops: Sequence[Op], notes: Sequence[Note] = ()) -> None:
         span = self._span
-        for op in block.ops:
+        for op in ops:
             self._span, before = op.span, len(self._waiting)
             self._note(op.notes, before)
             if op.regions or op.kind in (Kind.CALL, Kind.REJECT):
@@ -116,7 +161,7 @@ class _Selector(StraightSelector):
                     operation.is_ordered = op.has_effect
             named = [Note(result, result.bindings) for result in op.results if result.bindings]
             self._note(named, None if len(self._waiting) > before else len(self._waiting))
-        self._note(block.notes, len(self._waiting))
+        self._note(notes, len(self._waiting))
         self._span = span
 
     def _control(self, op: Op) -> None:
@@ -156,7 +201,7 @@ class _Selector(StraightSelector):
                     firsts.append(integer(count.first))
 
         def fill() -> None:
-            self._operations(body)
+            self._operations(body.ops, body.notes)
             if wide_index:
                 followings.append(stepped := Value(Type.INTEGER))
                 step = integer(op.detail.step)
