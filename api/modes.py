@@ -40,12 +40,17 @@ class Mode:
         if not splits < self._datapaths <= _MOST_DATAPATHS:
             hint = f"mode {self.name} takes {1 + splits} to {_MOST_DATAPATHS:,}"
             raise UserError(f"the number of datapaths cannot be {datapaths}", hint=hint)
-        suffix, self.splitting = "_verified" * verifies, None
-        self.entry = self.first = entry if splits else self._sibling(entry.name + suffix)
+        suffix = "_verified" if verifies else ""
+        self.splitting = None
+        if splits and all(each.name != entry.name + suffix for each in image.entries):
+            self.entry = self.first = entry  # a ROM may verify only the sum, as the paper does
+        else:
+            self.entry = self.first = self._sibling(entry.name + suffix)
         if splits:
             self.splitting = how = self._split(self._sibling(f"{entry.name}_join{suffix}"), curve)
             part = Port(how.first_part, "scalar", how.order.bit_length(), None, random=True)
-            self.entry = replace(entry, inputs=(*entry.inputs, part), outputs=how.join.outputs)
+            inputs = (*self.first.inputs, part)
+            self.entry = replace(self.first, inputs=inputs, outputs=how.join.outputs)
 
     def run(self, jobs: Iterable[Job], max_cycles: int) -> Iterator[tuple[Job, Result]]:
         system, waiting = (

@@ -12,10 +12,11 @@ param d = 1
 
 param policy = stop                         # what follows when a check fails
 const stop = 4                              #   reject at once
-const erase = 5                             #   the same, and every run clears data memory
+const erase = 5                             #   the same, and wipe even with --no-wipe
 const recompute = 6                         #   start again, once; then raise the alarm
 const random_key = 7                        #   finish with the bits of `kr`; raise the alarm
 
+param bare = 0                              # 1 leaves out the checks that the paper does not have
 param counter = 1                           # the iteration counter
 param random_z = 1                          # start over the random Z in the input z
 param blinding = 0                          # bits in the random multiple `r` of the group's order
@@ -24,7 +25,7 @@ formula require_parameters()
     ensures verify == steps or verify == random_steps or verify == ends or verify == never
     ensures d >= 1, d <= bits(n), d == 1 or verify == steps or verify == random_steps
     ensures policy == stop or policy == erase or policy == recompute or policy == random_key
-    ensures counter == 0 or counter == 1, random_z == 0 or random_z == 1
+    ensures bare == 0 or bare == 1, counter == 0 or counter == 1, random_z == 0 or random_z == 1
     # A longer r could lead a run through the point at infinity.
     ensures blinding >= 0, blinding <= 64, blinding == 0 or blinding + 6 <= bits(n)
 {
@@ -123,6 +124,16 @@ formula respond(failed: bit, alarm: bit) -> (alarm: bit)
         }
     } else {
         alarm = failed or alarm
+    }
+}
+
+# A machine may convert its outputs, and a fault there must not escape the last check.
+formula as_the_host_gets(u: field) -> (same: field)
+    ensures same == u
+{
+    same = u
+    if not bare {
+        same = field(scalar(u))
     }
 }
 

@@ -177,7 +177,13 @@ formula multiply(
             }
             qx, qy = point(is_jacobian, T)
             if verify != never {            # no doubling follows the last round
-                alarm = respond(T.Z == 0 or qy^2 != (qx^2 + a)*qx + b, alarm)
+                R: affine = (as_the_host_gets(qx), as_the_host_gets(qy))
+                alarm = respond(R.y^2 != (R.x^2 + a)*R.x + b, alarm)
+                if bare {
+                    alarm = respond(T.Z == 0, alarm)
+                } else {                    # an inversion that stops short can give the opposite point
+                    alarm = respond(T.Z * (1 / T.Z) != 1, alarm)
+                }
             }
         }
     }

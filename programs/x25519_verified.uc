@@ -6,7 +6,7 @@
 use library.protections
 use library.x25519
 
-param guard = 1                             # no coordinate may be 0
+param guard = not bare                      # no coordinate may be 0
 param twist = blinding == 0                 # accept an x of the twist, which r would not suit
 
 const top = select(blinding == 0, scalar(254), N)
@@ -19,6 +19,17 @@ formula xADD(P: xz, Q: xz, D: xz) -> (S: xz) on montgomery
     U = (P.X - P.Z) * (Q.X + Q.Z)
     V = (P.X + P.Z) * (Q.X - Q.Z)
     S = (D.Z * (U + V)^2, D.X * (U - V)^2)
+}
+
+# xDBL with the other of the two usual constants, so that a corrupted one shows.
+formula other_xDBL(P: xz) -> (R: xz) on montgomery
+    ensures R == 2*P
+{
+    const other_a24 = (a + 2) / 4
+    AA = (P.X + P.Z)^2
+    BB = (P.X - P.Z)^2
+    E = AA - BB
+    R = (AA * BB, E * (BB + other_a24 * E))
 }
 
 # Whether Q - R is the point with this x, up to the signs of the three.
@@ -62,7 +73,9 @@ formula ML_V(
         T1 = (P.X * z, z)
     }
     T2 = xDBL(T1)
-    alarm = nonzero(T1.X * T1.Z * T2.X * T2.Z, 0)
+
+    # The last factors are 0 if P has order 8. A step would notice too, but its time would show a bit.
+    alarm = nonzero(T1.X * T1.Z * T2.X * T2.Z * (T2.X + T2.Z) * (T2.X - T2.Z), 0)
 
     last: scalar = 0
     wait: scalar = 0
@@ -132,19 +145,21 @@ wiping(policy == erase) program x25519_verified(
             }
             qx = Q.x
             if verify != never {
-                for j in 0..3 {
-                    ordered {
-                        again = xDBL(again)
-                    }
-                }
                 u_again = field(x) - select(x[255], 2^255, 0)
                 alarm = respond(not differ_by(T1, T2, u_again), alarm)
+            }
+            if verify != never and not bare {
+                for j in 0..3 {
+                    ordered {
+                        again = other_xDBL(again)
+                    }
+                }
                 alarm = nonzero(again.Z, respond(qx * again.Z != again.X, alarm))
             }
         }
     }
-    if verify != never {
-        alarm = respond(field(scalar(qx)) != qx, alarm)     # the form in which the host gets it
+    if verify != never and not bare {
+        alarm = respond(as_the_host_gets(qx) != qx, alarm)
     }
     conclude(alarm)
 }
