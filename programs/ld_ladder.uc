@@ -106,7 +106,7 @@ formula nearest_n(k: scalar[L]) -> (same: scalar)
 
 # What the indices of the m steps add to the ladder's tally. Its m squarings change nothing.
 formula sum_of_indices() -> (tally: field) on binary_weierstrass
-    ensures tally != 0
+    ensures scalar(tally) > 0
 {
     tally = 0
     for i in reverse(0..m) {
