@@ -166,7 +166,7 @@ def test_a_failed_self_check_gives_no_figures(sweep, monkeypatch):
     def wrong(*_):
         raise api.InternalError("the self-check failed")
 
-    monkeypatch.setattr("ucurve.api.selfcheck._compare", wrong)
+    monkeypatch.setattr("ucurve.api.selfcheck._require", wrong)
     (row,) = sweep(A1)
     assert (row.status, row.cycles) == ("error", None) and "self-check failed" in row.error
 
