@@ -41,7 +41,7 @@ class Algebra(Arithmetic):
         self.divisions: dict[Value, list[Division]] = {}
         """How each remainder was written. Its normal form may reach much further back."""
         self.moduli: set[int] = set()
-        """Those of the `divisions`."""
+        """Those by which anything has been divided."""
         self._weakened: dict[Decision, Condition] = {}
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
 
@@ -111,28 +111,48 @@ class Algebra(Arithmetic):
                 return self.bit(source, self._plus(lowest, position)) if position < width else 0
         key = Bit, whole, position
         if isinstance(position, int) and type(whole) is Linear and _has_exact_bit(whole, position):
-            key = _low_bits(whole, position)
+            # Multiples of 2^(position + 1) cannot change this bit.
+            modulus = 2 << position
+            addends = {term: c % modulus for term, c in whole.coefficients.items()}
+            if list(addends.values()) == [1] and whole.constant % modulus == 0:
+                return self.bit(next(iter(addends)), position)
+            key = Bit, frozenset(addends.items()), whole.constant % modulus, position
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
 
-    def slice(self, whole: Value, lowest: Value, width: int, as_sum: bool = False) -> Value:
-        """By Horner's rule; but the lowest bits are a remainder, which a solver can work with."""
+    def slice(self, whole: Value, lowest: Value, width: int) -> Value:
         if lowest == 0 and is_below(whole, 1 << width):
             return whole
+        return self._gathered(whole, lowest, width, may_be_table=True)
+
+    def remainder(self, value: Value, modulus: int) -> Value:
+        if modulus.bit_count() != 1:
+            return self.residue(value, modulus)
+        self.moduli.add(modulus)
+        # A ROM may reduce a sum by subtracting, and never look at its bits.
+        may_be_table = type(value) is not Linear or modulus == 2
+        return self._gathered(value, 0, modulus.bit_length() - 1, may_be_table)
+
+    def _gathered(self, whole: Value, lowest: Value, width: int, may_be_table: bool) -> Value:
+        """By Horner's rule; but the lowest bits are a remainder, which a solver can work with.
+
+        With `may_be_table`, a few bits of a wide value stay a choice among constants.
+        """
         total: Value = 0
         for position in reversed(range(width)):
             is_set = self.bit(whole, self._plus(lowest, position))
             doubled = self.sum([(total, 2)], None)
             total = self.choice(is_set, self._plus(doubled, 1), doubled)
-        if lowest == 0 and (as_sum or not self.cases(total) or is_below(whole, 2 << width)):
-            self.preferred[total] = self.residue(whole, 1 << width)
-            total = self.preferred[total]
-        self._slices[total] = whole, lowest, width
+        is_table = may_be_table and self.cases(total) and not is_below(whole, 2 << width)
+        if lowest == 0 and not is_table:
+            gathered, total = total, self.residue(whole, 1 << width)
+            if gathered != total:
+                self.preferred[gathered] = total
+        elif lowest == 0 and isinstance(total, Term):
+            self.divisions.setdefault(total, []).append(Division(whole, 1 << width))
+        # `bit` follows these to ever earlier terms, and so comes to an end.
+        if isinstance(total, Term) and (isinstance(whole, int) or whole.number < total.number):
+            self._slices[total] = whole, lowest, width
         return total
-
-    def remainder(self, value: Value, modulus: int) -> Value:
-        if modulus.bit_count() == 1:
-            return self.slice(value, 0, modulus.bit_length() - 1, as_sum=True)
-        return self.residue(value, modulus)
 
     def residue(self, value: Value, modulus: int) -> Value:
         """The remainder as a sum, even if the modulus is a power of two."""
@@ -286,10 +306,15 @@ class Algebra(Arithmetic):
         return new
 
     def _joined(self, test: Decision, if_set: Cases | None, if_clear: Cases | None) -> Cases | None:
-        if not if_set or not if_clear or len(values := if_set | if_clear) > _MOST_CASES:
+        if not if_set or not if_clear:
             return None
-        whens = {v: self.either_way(test, if_set.get(v, 0), if_clear.get(v, 0)) for v in values}
-        return {value: when for value, when in whens.items() if when}
+        cases: Cases = {}
+        for value in if_set | if_clear:
+            if when := self.either_way(test, if_set.get(value, 0), if_clear.get(value, 0)):
+                cases[value] = when
+            if len(cases) > _MOST_CASES:
+                return None
+        return cases
 
 
 def _is_condition(value: Value) -> bool:
@@ -300,13 +325,6 @@ def _has_exact_bit(whole: Linear, position: int) -> bool:
     """Whether the bit is that of the sum of integers, whatever the sum's own modulus drops."""
     ring = whole.ring
     return ring is None or (type(ring) is PrimeField and ring.modulus % (2 << position) == 0)
-
-
-def _low_bits(whole: Linear, position: int) -> Hashable:
-    """A key for a bit of a sum. Multiples of 2^(position + 1) cannot change that bit."""
-    modulus = 2 << position
-    addends = frozenset((term, c % modulus) for term, c in whole.coefficients.items())
-    return Bit, addends, whole.constant % modulus, position
 
 
 def has_product(value: Value) -> bool:

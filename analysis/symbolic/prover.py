@@ -113,6 +113,9 @@ class Prover:
             if simpler != (a, b):
                 return self._same(*simpler, path, patience)
         if not condition:
+            # Before a split on the bits of a small remainder turns it into constants.
+            if self._effort is _HARD and self._same_without_remainders(a, b, path, patience):
+                return True
             patience -= not any(map(eq, self.sampler.of(a), self.sampler.of(b)))
             if patience < 0 or not (condition := self._open_condition(a, b, path)):
                 return self._same_without_choices(a, b, path, patience)
@@ -126,19 +129,18 @@ class Prover:
             return self.implies(
                 path, algebra.both(algebra.within(a, size), algebra.within(b, size))
             )
-        simpler = self._without_remainders(a, b, path)
-        if simpler != (a, b) and self._same(*simpler, path, max(patience, 0)):
+        if self._effort is _QUICK and self._same_without_remainders(a, b, path, max(patience, 0)):
             return True
         return self._same_as_integers(a, b, path)
 
-    def _without_remainders(self, a: Value, b: Value, path: Condition) -> tuple[Value, Value]:
-        """With a sum of integers for each unshared remainder whose quotient the path decides."""
+    def _same_without_remainders(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
+        """Puts a sum of integers for each unshared remainder whose quotient the path decides."""
         algebra = self.algebra
         if not algebra.divisions:
-            return a, b
+            return False
         region, _ = self._unshared(a, b, path, _GLANCE)
         if region.isdisjoint(algebra.divisions):
-            return a, b
+            return False
         sums: dict[Term, Value] = {}
         for term in sorted(region, key=lambda term: term.number):
             for integer, modulus in self._possible_integers(term):
@@ -146,7 +148,7 @@ class Prover:
                     sums[term] = integer
                     break
         new = algebra.substitution(sums, region.__contains__)
-        return new(a), new(b)
+        return (new(a), new(b)) != (a, b) and self._same(new(a), new(b), path, patience)
 
     def _possible_integers(self, term: Term) -> Iterator[tuple[Value, int]]:
         """Sums of which the term is the remainder, each with the modulus."""

@@ -39,7 +39,7 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
                 remainder = algebra.sum([(one, 1)], PrimeField(step))
                 for modulus in moduli:
                     algebra.residue(remainder, modulus)  # notes the division that is left to do
-                return remainder
+                return algebra.bit(one, 0) if step == 2 else remainder
     return value
 
 

@@ -6,7 +6,18 @@ from operator import add, xor
 from random import Random
 
 from ...fields import BinaryField, PrimeField
-from .terms import Bit, Choice, Comparison, Decision, Linear, Product, Term, Value, is_below
+from .terms import (
+    Bit,
+    Choice,
+    Comparison,
+    Condition,
+    Decision,
+    Linear,
+    Product,
+    Term,
+    Value,
+    is_below,
+)
 
 SAMPLES = 8
 _FAR = 1 << 16
@@ -34,6 +45,12 @@ class Sampler:
         if (samples := self._known.get(value)) is None:
             samples = self._known[value] = tuple(self._evaluated(value))
         return samples
+
+    def agree(self, a: Value, b: Value, path: Condition) -> bool:
+        """Whether the values are equal on the samples that take the path; on all, if none does."""
+        rows = list(zip(self.of(a), self.of(b), self.of(path), strict=True))
+        on_path = [row for row in rows if row[2]]
+        return all(one == other for one, other, _ in on_path or rows)
 
     def _evaluated(self, term: Term) -> list[int]:
         if term in self._models:

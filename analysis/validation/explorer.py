@@ -127,7 +127,9 @@ class Explorer:
         if steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
             return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
-            if head not in state.counted or self._induction.is_due(state):
+            # A loop that has tested a counter may still be left sooner, by another exit.
+            has_other_exits = self._flow.exit_counts[head] > 1
+            if head not in state.counted or (has_other_exits and self._induction.is_due(state)):
                 return self._induction.exits(self._with_whole_path(state))
             state.counted -= {head}
             if depth_of(state.path) > _DEEPEST_PATH:  # or each fork would have to copy it

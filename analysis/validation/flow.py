@@ -22,6 +22,8 @@ class Flow:
         """The heads of the loops that the instruction at an address can leave."""
         self.heads: dict[int, int] = {}
         """Of the loops that can be left, by the rank of the end of a round."""
+        self.exit_counts: dict[int, int] = {}
+        """How many instructions can leave each loop, by its head."""
         self._next_rank = count()
         self._callers: set[int] = set()
         self._called, pending, seen = {start}, [start], set[int]()
@@ -62,6 +64,7 @@ class Flow:
         doors = [a for a in body if a in self._called or not set(whole.pred[a]) <= set(body)]
         head = min(doors or body)
         exits = [address for address in body if not set(whole.succ[address]) <= set(body)]
+        self.exit_counts[head] = len(exits)
         for address in exits:
             self.exits[address] = self.exits.get(address, frozenset()) | {head}
         back = list(body.in_edges(head))

@@ -144,14 +144,14 @@ class Induction:
         )
 
     def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
-        algebra, samples = self._algebra, self._prover.sampler.of
+        algebra, sampler = self._algebra, self._prover.sampler
         self._machine.state = head
         value = self._machine.read(cell)
         for carried in (c for c in loop.carried if c.current != c.first) if loop else ():
             is_element = bounds_of(carried.current) == (0, algebra.field.size - 1)
             for factor in dict.fromkeys([self._machine.factor, 1] if is_element else [1]):
                 scaled = Carried(*(algebra.scaled(value, factor) for value in carried))
-                is_likely = samples(value) == samples(scaled.first)
+                is_likely = sampler.agree(value, scaled.first, head.path)
                 if is_likely and self._prover.same(value, scaled.first, head.path):
                     yield scaled
 

@@ -41,6 +41,7 @@ class Matcher:
         self._prover = prover
         self._algebra = algebra = prover.algebra
         self._factor = factor
+        self._needless = meaning.needless
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
         self._signed = cache(self._signed)
@@ -49,6 +50,14 @@ class Matcher:
         """The latest conditions of the choices that each term is made of."""
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
+        value = self._matched(value, path)
+        if value in self._needless:
+            dividend, modulus = self._needless[value]
+            if self._prover.implies(path, self._algebra.within(dividend, modulus), False):
+                return dividend
+        return value
+
+    def _matched(self, value: Value, path: Condition) -> Value:
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
             return self._algebra.preferred.get(value, value)
         if unwrapped := self._unwrapped(value, path):

@@ -13,6 +13,7 @@ from ...language import tree as t
 from ...language.interpreter import Interpreter, Variables
 from ...language.tree import Operator
 from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves, value_count
+from ..symbolic.algebra import Division
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
 from .invariants import Carried, invariant_of, models_of, starts_of
@@ -37,6 +38,8 @@ class Meaning(NamedTuple):
     loops: list[OpenLoop]
     refused: Condition
     """The inputs that it rejects before any loop."""
+    needless: dict[Value, Division]
+    """Remainders that equal their dividends where they stand. A ROM may still compute them."""
 
 
 class _Rounds(NamedTuple):
@@ -57,7 +60,7 @@ def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) 
     status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
     outputs = dict(zip(names_of(routine.outputs), results, strict=True))
     refused = source.rejected if source.refused is None else source.refused
-    return Meaning(status, outputs, source.loops, refused)
+    return Meaning(status, outputs, source.loops, refused, source.needless)
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
@@ -71,6 +74,7 @@ class _Source(Interpreter):
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
         self.refused: Condition | None = None
+        self.needless: dict[Value, Division] = {}
         self._prover = prover
         self._algebra = prover.algebra
         self._when: Condition = 1
@@ -86,8 +90,7 @@ class _Source(Interpreter):
             case Operator.MULTIPLY:
                 return algebra.product([(a, 1), (b, 1)], None)
             case Operator.REMAINDER:
-                is_less = self._prover.implies(self._when, algebra.within(a, b), False)
-                return a if is_less else algebra.remainder(a, b)
+                return self._remainder(a, b)
             case Operator.EQUAL:
                 return reduce(algebra.both, map(algebra.equal, flatten(a), flatten(b)))
             case Operator.GREATER:
@@ -108,6 +111,15 @@ class _Source(Interpreter):
                 return a
             case _:
                 return super()._apply(node, a, b, *rest)
+
+    def _remainder(self, dividend: Value, modulus: int) -> Value:
+        algebra = self._algebra
+        remainder = algebra.remainder(dividend, modulus)
+        if not self._prover.implies(self._when, algebra.within(dividend, modulus), False):
+            return remainder
+        if remainder != dividend:
+            self.needless[remainder] = Division(dividend, modulus)
+        return dividend
 
     def _select(self, condition: Any, if_set: Any, if_clear: Any) -> Any:
         if type(if_set) is tuple:

@@ -152,6 +152,8 @@ STEADY_LOOPS = {
     "swapped_equals": "s = y; for i in 0..j { r = r * s + t; s, t = t, s }",
     "recomputed": "for i in 0..j { r = r + s; if c { s = x * y } }",
     "nested": "for i in 0..j { for m in 0..j { r = r * s; s = x + 7 }; t = t * s }",
+    "under_a_test": "if c { for i in 0..j { r = r * select(c, x, y) + s; s = r^2 } }",
+    "two_alike": "for i in 0..j { for m in 0..9 { r = r^2 + x } }; for i in 0..j { t = t^2 }",
     "starts_like_the_counter": "for i in 0..j { if i > 2 { s = x + 7 }; r = r * s }",
 }
 
@@ -179,8 +181,10 @@ REMAINDERS = {
     "long_division": "field(k % 7) * x",
     "two_moduli": "field((k - j) % 1000) * field((k + j) % 777)",
     "few_values": "field((k - 3) % 4) * x",
+    "parity": "select((k + 1) % 2 == 1, x, x^2)",
     "gathered_bits": "field((5 - k) % 64) * x",
     "compared": "select((k - 3) % 2048 > j, x, x^2)",
+    "in_range_anyway": "field((j - select(k > j, j, k) + k) % 4096) * x",
     "nested": "field(((k - 3) % 2048 + j) % 1999) * x",
 }
 
@@ -202,6 +206,7 @@ MODULAR_LOOPS = {
     "difference": (2**160 - 47, "r = (r + r) % m; if bit { r = (r - u) % m }"),
     "one_remainder": (2**160 - 47, "r = (2*r + select(bit, u, 0)) % m"),
     "decimal": (1000003, "r = (10*r + bit) % m"),
+    "count": (23, "if bit { r = (r + 5) % m }"),
     "negative": (65537, "r = (u - r - r - bit) % m"),
     "negative_bits": (256, "r = (u - r - r - bit) % m"),
 }
