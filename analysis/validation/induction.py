@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 from ..symbolic.terms import Symbol, Value, bounds_of
@@ -130,6 +131,8 @@ class Induction:
     ) -> list[Carried]:
         """What the cell may hold, the likeliest first by its value after the second round."""
         options, samples = list(self._options(head, cell, loop)), self._prover.sampler.of
+        if loop and not options:
+            options = list(self._recoded_options(head, second_ends, loop, cell))
         if not loop or len(options) == 1:
             return options
         held = [samples(end.cells[cell]) for end in second_ends if cell in end.cells]
@@ -154,6 +157,27 @@ class Induction:
                 is_likely = sampler.agree(value, scaled.first, head.path)
                 if is_likely and self._prover.same(value, scaled.first, head.path):
                     yield scaled
+
+    def _recoded_options(
+        self, head: State, second_ends: list[State], loop: OpenLoop, cell: Cell
+    ) -> Iterator[Carried]:
+        """A variable with two values, such as the status, may be held as two other constants."""
+        algebra, constants = self._algebra, set[int]()
+        for state in (head, *second_ends):
+            if cell not in state.cells or not (cases := algebra.cases(state.cells[cell])):
+                return
+            constants.update(cases)
+        if len(constants) != 2:
+            return
+        for carried in loop.carried:
+            low, high = bounds_of(carried.current) or (0, 0)
+            if carried.current == carried.first or high != low + 1:
+                continue
+            for codes in permutations(sorted(constants)):
+                tests = [algebra.greater(value, low) for value in carried]
+                recoded = Carried(*(algebra.choice(test, *codes) for test in tests))
+                if self._prover.same(head.cells[cell], recoded.first, head.path):
+                    yield recoded
 
     def _ends_alike(self, loop: OpenLoop | None, backs: list[State], exits: list[State]) -> bool:
         if loop is None:

@@ -340,7 +340,8 @@ def test_the_tables_of_the_alu_are_checked(write, tmp_path, monkeypatch, target,
 
 
 @pytest.mark.thorough
-def test_a_programs_own_contract_is_tested_against_the_group_law(write):
+def test_a_programs_own_contract_is_tested_against_the_group_law(write, tmp_path):
+    """`build` would refuse this contract, so the folder's source gets it afterwards."""
     text = """
     use library.coz_ladder
     program f(secret k: scalar[L]) -> (qx: field, qy: field) on weierstrass
@@ -349,6 +350,9 @@ def test_a_programs_own_contract_is_tested_against_the_group_law(write):
         qx, qy = coz_ladder(k, G.x, G.y)
         if k == n - 1 { qy = -qy }
     }"""
-    result = api.build(write("f.uc", text), "dualfield", curve=TOY, level=1).verify()
+    source = write("f.uc", text.replace("ensures", "# ensures"))
+    api.build(source, "dualfield", curve=TOY, level=1).save(tmp_path / "rom")
+    write("rom/sources/f.uc", text)
+    result = api.load(tmp_path / "rom").verify()
     assert (result.equivalent, result.ensures, result.passed) == (True, False, False)
     assert result.verdicts[1].witness == [{"k": 970}]

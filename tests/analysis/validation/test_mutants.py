@@ -42,6 +42,12 @@ program main(k: scalar[4], x: field) -> (r: field, s: field) {
     r = x; s = 1; t = x; u = x
     for i in 0..k { r = r * s + t * u; s = x + 7; t = r^2; u = r^2 }
 }"""
+CHECKED_LOOP = """
+program main(k: scalar[4], x: field) -> (r: field) {
+    r = x
+    while k > 2 { r, k = r * x + 1, k - 2; check k != 9 }
+}"""
+SMALL_DIGIT = TOY_FIELD | {"datapath.digit": 4}
 LONG_SUM = """
 program main(k: scalar[4], x: field) -> (r: field) {
     r = field(k)
@@ -52,15 +58,17 @@ MACHINES = {
     "remainders": (REMAINDERS, "dualfield", TOY, {}),
     "remainders_in_the_field": (REMAINDERS, "microecc32", "p192", {}),
     "steady_loop": (STEADY_LOOP, "dualfield", TOY, {}),
+    "checked_loop": (CHECKED_LOOP, "picoblaze-d82", BINARY_TOY, SMALL_DIGIT),
     "long_sum": (LONG_SUM, "dualfield", TOY, {}),
     "dualfield": (LADDER % RARE, "dualfield", TOY, {}),
     "microecc": (LADDER % RARE, "microecc32", "p192", {}),
     "loop": (OPEN_LOOP, "dualfield", TOY, {}),
     "kummer": (LADDER % "", "kummer-a2-w68", "gaudry_schost", {"key.bits": 4}),
-    "coprocessor": (LADDER % RARE, "picoblaze-d82", BINARY_TOY, TOY_FIELD | {"datapath.digit": 4}),
+    "coprocessor": (LADDER % RARE, "picoblaze-d82", BINARY_TOY, SMALL_DIGIT),
 }
 BATCHES = {"dualfield": 7, "microecc": 4, "loop": 2, "kummer": 13, "coprocessor": 2}
 BATCHES |= {"remainders": 3, "remainders_in_the_field": 2, "steady_loop": 2, "long_sum": 2}
+BATCHES |= {"checked_loop": 2}
 ALL_BATCHES = [(name, batch) for name, count in BATCHES.items() for batch in range(count)]
 IN_CI = [(name, 0) for name in ("dualfield", "microecc", "loop", "coprocessor", "remainders")]
 IN_CI += [("kummer", batch) for batch in range(3)]
