@@ -1,7 +1,6 @@
-"""What has changed in a build folder since it was written. No verdict rests on it."""
+"""What has changed in a build folder since it was written. No proof rests on it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from ..assembler import assembly_for
@@ -19,18 +18,32 @@ class EditedWord(NamedTuple):
     is_instruction: bool
 
 
-def edited_words(image: Image, made: Provenance) -> Iterator[EditedWord]:
-    """Those that differ from the folder's assembly."""
+def assembly_in(image: Image, made: Provenance) -> Image | None:
+    """What the folder's assembly gives, if there is one and it assembles."""
     if not made.folder:
-        return
+        return None
+    try:
+        source = read_source(made.folder / image.target.ASSEMBLY)
+        return assembly_for(image.target).assemble(source)
+    except UserError:
+        return None
+
+
+def is_assembly_edited(image: Image, made: Provenance) -> bool:
+    if not made.folder or not made.manifest:
+        return False
+    name = image.target.ASSEMBLY
+    path = made.folder / name
+    return path.is_file() and digest(path.read_bytes()) != made.manifest.files.get(name)
+
+
+def edited_words(image: Image, original: Image) -> Iterator[EditedWord]:
     target = image.target
-    with suppress(UserError):
-        original = assembly_for(target).assemble(read_source(made.folder / target.ASSEMBLY))
-        for name, memory in image.memories.items():
-            is_code = name in target.programs
-            first = target.programs.index(name) * len(memory.words) if is_code else 0
-            pairs = enumerate(zip(memory.words, original.memories[name].words, strict=True), first)
-            yield from (EditedWord(name, address, is_code) for address, (a, b) in pairs if a != b)
+    for name, memory in image.memories.items():
+        is_code = name in target.programs
+        first = target.programs.index(name) * len(memory.words) if is_code else 0
+        pairs = enumerate(zip(memory.words, original.memories[name].words, strict=True), first)
+        yield from (EditedWord(name, address, is_code) for address, (a, b) in pairs if a != b)
 
 
 def edited_sources(made: Provenance) -> Iterator[str]:

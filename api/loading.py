@@ -21,7 +21,9 @@ def load_contents(folder: Path) -> Contents:
     record, source = read_manifest(folder)
     image = manifest.restore(record, source, lambda name, memory: _fill(folder / name, memory))
     sources = sources_in(folder, record.files)
-    made = Provenance(record.recipe, sources, files_read(), name=record.name, folder=folder)
+    made = Provenance(
+        record.recipe, sources, files_read(), name=record.name, folder=folder, manifest=record
+    )
     return Contents(image, made)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import programs
 from ..diagnostics import Source, printable
 from ..isa import Entry, Origin
-from .manifest import Recipe
+from .manifest import Manifest, Recipe
 from .sources import FOLDER, SCHEDULE
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ class Provenance(NamedTuple):
     name: str | None = None
     """Of the build that it was loaded from."""
     folder: Path | None = None
+    manifest: Manifest | None = None
+    """That folder's, as it was read."""
 
     @property
     def inputs(self) -> list[Path]:

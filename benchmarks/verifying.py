@@ -19,7 +19,15 @@ BUILDS = [
     *(Build(name, "dualfield", "p256") for name in (*TEXTBOOK, *WEIS)),
     *(Build(n, "dualfield") for n in ("uniform_jacobian", "uniform_projective", "x25519_verified")),
 ]
-CHECKS = ("equivalent", "constant_cycles", "constant_opcodes", "constant_addresses")
+CHECKS = (
+    "equivalent",
+    "wiped",
+    "manifest",
+    "constant_cycles",
+    "constant_rejection",
+    "constant_opcodes",
+    "constant_addresses",
+)
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
 
 

@@ -1,37 +1,57 @@
 """The command that judges a build folder's words."""
 
-import gc
 import json
 import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from click import argument, command
+from click import FloatRange, argument, command, option
 
 from .. import api
-from ..api.verifying import Verdict, Verification, verification_record
-from ..diagnostics import assignments, listed, printable
+from ..api.verifying import (
+    DEFAULT_TIMEOUT,
+    MEMORY_LIMIT,
+    Verdict,
+    Verification,
+    verification_record,
+)
+from ..diagnostics import assignments, limits, listed, printable
 from . import options
 from .options import examples
 from .printing import print_warnings
+from .progress import campaign_display
 
 _ANSWERS = {True: "yes", False: "NO", None: "undecided"}
+_GIGABYTES = MEMORY_LIMIT // (1024 * limits.MEGABYTE)
 
 
-@command(epilog=examples("verify rom", "verify rom --json"))
+@command(epilog=examples("verify rom", "verify rom --timeout 60 --json"))
 @argument("folder", type=Path, metavar="DIR")
+@option(
+    "--timeout",
+    type=FloatRange(min=0, min_open=True),
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help=f"Leave the open checks undecided after this, or at {_GIGABYTES} GB of memory.",
+)
 @options.max_cycles
 @options.as_json
-def verify(folder: Path, max_cycles: int, as_json: bool) -> None:
+def verify(folder: Path, timeout: float, max_cycles: int, as_json: bool) -> None:
     """Prove the words equal to the source, and decide constant time.
 
-    The status is 1 unless they are equivalent to their source, if there is one, and no secret can
-    change their cycles.
+    The status is 1 unless they are equivalent to their source, if there is one, no secret can
+    change their cycles, the manifest is true, and the entries that claim to wipe do so.
     """
-    gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
     rom = api.load(folder)
-    result = rom.verify(max_cycles=max_cycles)
+    with campaign_display("verifying") as show:
+
+        def progress(_: str, done: int, checks: int) -> None:
+            if sys.stderr.isatty():
+                show(done, checks)
+
+        result = rom.verify(max_cycles=max_cycles, timeout=timeout, progress=progress)
     if as_json:
         print(json.dumps(verification_record(result)))
     else:
@@ -53,7 +73,7 @@ def _lines(result: Verification) -> Iterator[str]:
 
 def _details(verdict: Verdict) -> Iterator[str]:
     if verdict.place:
-        yield f"at {verdict.place}" + f": {verdict.line}" * bool(verdict.line)
+        yield f"at {verdict.place}: {verdict.line}" if verdict.line else f"at {verdict.place}"
     for number, job in enumerate(verdict.witness):
         first = verdict.witness[0] if number else {}
         values = assignments({name: job[name] for name in job if job[name] != first.get(name)})

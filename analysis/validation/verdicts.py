@@ -1,21 +1,25 @@
 """The checks of a ROM, each made when it is first wanted. Quick tests come before proofs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
+from random import Random
 
 from ...diagnostics import limits, plural
 from ...isa import Entry, Image, KummerTarget, PicoblazeTarget
 from ...language import Program
 from ..contracts import Meaningless, breach, contract_jobs
-from ..samples import sample_jobs
+from ..samples import ordinary_job, sample_jobs
 from .differences import Comparer
 from .equivalence import doubts_about, equivalence, interface_flaw
 from .findings import Finding, Job
+from .footprints import Footprints, Promise
 from .merging import Aspect
+from .rejection import constant_rejection
 from .runs import Run, runs_of
 from .timing import constant_time
+from .wiping import wiped
 
 _JOBS_BEFORE, _SAMPLE_JOBS = 2, 9
 """So many run before the proof, and in all if it fails."""
@@ -31,7 +35,9 @@ class Verdicts:
         self._image = image
         self._programs = {program.routine.name: program for program in programs or ()}
         self._has_source = programs is not None
+        self._max_cycles = max_cycles
         self._comparer = Comparer(image, self._programs, max_cycles)
+        self._caveat = cache(self._caveat)
         self._mismatch = cache(self._mismatch)
         self._difference = cache(self._difference)
 
@@ -66,16 +72,62 @@ class Verdicts:
 
     @limits.deep_recursion()
     def timing(self, entry: Entry) -> dict[Aspect, Finding]:
+        """Among the jobs that are not rejected."""
+        if obvious := self._without_secrets():
+            return dict.fromkeys(Aspect, obvious)
+        findings = constant_time(self._runs[entry][0], self._accepted(entry))
+        caveat = self._caveat(entry)
+        return {aspect: each.holds and caveat or each for aspect, each in findings.items()}
+
+    @limits.deep_recursion()
+    def rejection(self, entry: Entry) -> Finding:
+        if obvious := self._without_secrets():
+            return obvious
+        if not entry.status:
+            return Finding(True, "it has no status")
+        program = self._programs.get(entry.name)
+        curve = program and program.curve
+        runs, usual = self._runs[entry], self._accepted(entry)
+        return constant_rejection(runs, usual, curve, self._caveat(entry))
+
+    @limits.deep_recursion()
+    def wiped(self, entry: Entry) -> Finding:
+        if obvious := self._without_secrets():
+            return obvious
+        all_runs = chain.from_iterable(self._runs.values())
+        return wiped(self._runs[entry], all_runs, self._accepted(entry), self._caveat(entry))
+
+    @limits.deep_recursion()
+    def footprint(self, entry: Entry, promise: Promise) -> Finding:
+        """Whether the entry takes the cycles, and spares the places, that a host is promised."""
+        return self._footprints.judged(entry, promise, self._likely_jobs(entry))
+
+    @cached_property
+    def _footprints(self) -> Footprints:
+        return Footprints(self._image, lambda entry: self._runs[entry], self._max_cycles)
+
+    def _likely_jobs(self, entry: Entry) -> Iterator[Job]:
+        if self._mismatch(entry):
+            random = Random(0)
+            return (ordinary_job(self._image, entry, 0, random) for _ in range(_SAMPLE_JOBS))
+        jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
+        return islice(jobs, _SAMPLE_JOBS)
+
+    def _without_secrets(self) -> Finding | None:
+        """The answer to every question about secrets, if the ROM declares none."""
         if type(self._image.target) is PicoblazeTarget:
-            return dict.fromkeys(Aspect, _NO_PORTS)
+            return _NO_PORTS
         if not any(port.secret for each in self._image.entries for port in each.inputs):
-            return dict.fromkeys(Aspect, Finding(True, "no input is secret"))
+            return Finding(True, "no input is secret")
+        return None
+
+    def _caveat(self, entry: Entry) -> Finding | None:
+        """Why the entry's runs on terms may not stand for all its jobs."""
         run, oversized = self._runs[entry]
+        lost = [Finding(None, each.reason, each.address) for each in run.explorer.obstacles]
         flaws = [Finding(None, flaw) for flaw in self._image.field and run.machine.flaws() or ()]
         beyond = (Finding(None, each.reason, each.address) for each in doubts_about(oversized))
-        caveat = next(chain(flaws, beyond), None) or self._danger_to_constants()
-        findings = constant_time(run, self._accepted(entry))
-        return {aspect: each.holds and caveat or each for aspect, each in findings.items()}
+        return next(chain(lost, flaws, beyond), None) or self._danger_to_constants()
 
     def _danger_to_constants(self) -> Finding | None:
         """An entry that could not be followed to its end may write anything."""

@@ -1,0 +1,169 @@
+"""The ways in which a run ends, and which of them the public inputs alone tell apart.
+
+A value at the end of a run is independent of the secrets if each of its cases is a public term,
+and no public inputs lead to two different cases. Both the time of a rejection and the contents of
+a wiped place are judged in this way.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, reduce
+
+from ...isa import Status
+from ..symbolic.algebra import Algebra
+from ..symbolic.terms import (
+    Choice,
+    Condition,
+    Decision,
+    Linear,
+    Symbol,
+    Term,
+    Value,
+    secret_among,
+)
+from .machine import State
+from .merging import Aspect
+from .runs import Run
+
+_MOST_CASES = 256
+"""Of one value at one exit."""
+
+
+def exits_with(run: Run, status: Status) -> Iterator[State]:
+    """The run's ends, each narrowed to the jobs that give this status."""
+    algebra = run.algebra
+    for end in run.ends:
+        run.machine.state = end = end.copy()
+        has_status = algebra.equal(run.machine.status(run.entry), int(status))
+        end.path = algebra.both(has_status, end.path)
+        if end.path:
+            yield end
+
+
+class Projection:
+    """Existential quantification: what a condition says of some atoms, whatever the others are."""
+
+    def __init__(self, algebra: Algebra, keeps: Callable[[Term], bool]) -> None:
+        self._algebra = algebra
+        self._keeps = keeps
+        self._projected: dict[Decision, Condition] = {}
+
+    def of(self, condition: Condition) -> Condition:
+        if not isinstance(condition, Decision):
+            return condition
+        if condition not in self._projected:
+            algebra = self._algebra
+            if_set, if_clear = self.of(condition.if_set), self.of(condition.if_clear)
+            if self._keeps(condition.atom):
+                result = algebra.either_way(algebra.holds(condition.atom), if_set, if_clear)
+            else:
+                result = algebra.either(if_set, if_clear)
+            self._projected[condition] = result
+        return self._projected[condition]
+
+
+class PublicView:
+    """A run as it looks to someone who knows only the public inputs."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._algebra = run.algebra
+        self._inputs = set(run.symbols.values())
+        self._is_public: dict[Term, bool] = {}
+        self._projection = Projection(run.algebra, self.is_public)
+
+    def is_public(self, value: Value) -> bool:
+        if not isinstance(value, Term):
+            return True
+        if value not in self._is_public:
+            self._is_public[value] = self._has_public_parts(value)
+        return self._is_public[value]
+
+    def secret_dependence(self, outcomes: Iterable[tuple[Value, Condition]]) -> list[Condition]:
+        """Paths on which a secret may change a value, which is given for each path that it has.
+
+        The list is empty if the value is proved to follow from the public inputs.
+        """
+        algebra = self._algebra
+        cases: dict[Value, list[Condition]] = {}
+        for outcome, whole_path in outcomes:
+            for count, (value, path) in enumerate(self._cases(outcome, whole_path)):
+                if count == _MOST_CASES:
+                    return [whole_path]
+                if self.is_public(value):
+                    cases.setdefault(value, []).append(path)
+                elif self._is_possible(path):
+                    return [path]
+        if len(cases) < 2:
+            return []
+
+        earlier: list[Condition] = []
+        covered: Condition = 0  # the public inputs that can lead to one of the earlier paths
+        for paths in cases.values():
+            for path in paths:
+                overlaps = algebra.both(self._projection.of(path), covered)
+                if overlaps and (pair := self._confusable(path, earlier)):
+                    return pair
+            earlier += paths
+            covered = reduce(algebra.either, map(self._projection.of, paths), covered)
+        return []
+
+    def _confusable(self, path: Condition, others: Iterable[Condition]) -> list[Condition]:
+        """The path and one of the others, narrowed to public inputs that can lead to both."""
+        algebra, projection = self._algebra, self._projection
+        for other in others:
+            shared = algebra.both(projection.of(path), projection.of(other))
+            pair = [algebra.both(shared, path), algebra.both(shared, other)]
+            if all(map(self._is_possible, pair)):
+                return pair
+        return []
+
+    def _is_possible(self, path: Condition) -> bool:
+        return not self._run.prover.is_impossible(path, tries_hard=False)
+
+    def _cases(self, value: Value, path: Condition) -> Iterator[tuple[Value, Condition]]:
+        """Splits the choices in a value until it is public, or has none left to split."""
+        algebra = self._algebra
+        if not path:
+            return
+        if self.is_public(value):
+            yield value, path
+        elif isinstance(value, Decision):
+            yield from self._cases(1, algebra.both(value, path))
+            yield from self._cases(0, algebra.unless(path, value))
+        elif isinstance(value, Choice):
+            yield from self._cases(value.if_set, algebra.both(value.condition, path))
+            yield from self._cases(value.if_clear, algebra.unless(path, value.condition))
+        elif isinstance(value, Linear) and value.ring is None:
+            part = next(part for part in value.coefficients if not self.is_public(part))
+            for case, narrower in self._cases(part, path):
+                if self.is_public(case):
+                    addends = [(case if p is part else p, c) for p, c in value.coefficients.items()]
+                    total = algebra.sum([(value.constant, 1), *addends], None)
+                    yield from self._cases(total, narrower)
+                else:
+                    yield value, narrower
+        else:
+            yield value, path
+
+    def _has_public_parts(self, term: Term) -> bool:
+        if isinstance(term, Symbol):
+            if term.secret or term in self._inputs:
+                return not term.secret
+            return self._has_public_loops and term not in self._secret
+        for part in term.parts:  # noqa: SIM110  (`all` would recurse on the C stack)
+            if not self.is_public(part):
+                return False
+        return True
+
+    @cached_property
+    def _secret(self) -> set[Term]:
+        return secret_among(self._algebra.made)
+
+    @cached_property
+    def _has_public_loops(self) -> bool:
+        """Whether no secret changes the length of an open loop, which its variables would show."""
+        return not any(
+            suspect.aspect is Aspect.CYCLES and not suspect.is_summed
+            for suspect in self._run.explorer.suspects
+            if suspect.cause in self._secret
+        )

@@ -1,0 +1,133 @@
+"""Runs a generator in a child process, within limits of time and memory.
+
+Only a process can be stopped wherever it is stuck: in Z3, in one huge product or in a simulator.
+The child is a plain `python -c`. A child of `multiprocessing` would import the caller's script
+again, which goes wrong unless that has a `__main__` guard.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, Any, TypeVar
+
+from ..diagnostics import limits
+
+Item = TypeVar("Item")
+
+_POLL_SECONDS = 0.05
+_CHILD = f"""
+import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
+import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer)
+from {__name__} import serve; serve()
+"""
+
+
+class Stopped(Exception):
+    """The work did not come to its end. The message says why."""
+
+
+def supervised(
+    work: Callable[[], Iterator[Item]], seconds: float | None, memory_bytes: int
+) -> Generator[Item]:
+    """The items of `work`, as they come. It travels by pickle, and so do its exceptions."""
+    started = time.monotonic()
+    request = pickle.dumps(sys.path) + pickle.dumps(work)
+    command = [sys.executable, "-P", "-c", _CHILD]
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    messages = SimpleQueue[tuple[str, Any]]()
+    courier = threading.Thread(target=_exchange, args=(child, request, messages), daemon=True)
+    courier.start()
+    worker_id = child.pid
+    try:
+        while True:
+            try:
+                kind, content = messages.get(timeout=_POLL_SECONDS)
+            except Empty:
+                _require_limits(worker_id, started, seconds, memory_bytes)
+                continue
+            match kind:
+                case "started":
+                    worker_id = content  # on Windows, `child` may be only a launcher
+                case "item":
+                    yield content
+                case "error":
+                    raise content
+                case "lost":
+                    raise Stopped(f"the process that checks ended with status {child.wait()}")
+                case _:
+                    return
+    finally:
+        child.kill()
+        courier.join()
+        with suppress(OSError):  # closing flushes what the child has not read
+            child.__exit__(None, None, None)
+
+
+def _require_limits(
+    worker_id: int, started: float, seconds: float | None, memory_bytes: int
+) -> None:
+    import psutil
+
+    if seconds is not None and time.monotonic() - started > seconds:
+        raise Stopped(f"the time limit of {seconds:g} s was reached")
+    with suppress(psutil.NoSuchProcess):
+        if psutil.Process(worker_id).memory_info().rss > memory_bytes:
+            raise Stopped(f"the memory limit of {memory_bytes // limits.MEGABYTE:,} MB was reached")
+
+
+def _exchange(
+    child: "subprocess.Popen[bytes]", request: bytes, messages: SimpleQueue[tuple[str, Any]]
+) -> None:
+    """Pipes block, so a thread writes the request and reads the answers."""
+    assert child.stdin and child.stdout
+    try:
+        child.stdin.write(request)
+        child.stdin.flush()
+        while True:
+            messages.put(pickle.load(child.stdout))
+    except (EOFError, OSError, pickle.UnpicklingError):
+        messages.put(("lost", None))
+    except Exception as error:
+        messages.put(("error", error))
+
+
+def serve() -> None:
+    """The child's side."""
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
+    _send(answers, "started", os.getpid())
+    out_of_memory = pickle.dumps(("error", Stopped("the computer has no more memory")))
+    try:
+        work = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_follow_the_parent, daemon=True).start()
+        for item in work():
+            _send(answers, "item", item)
+        _send(answers, "done", None)
+    except MemoryError:
+        answers.write(out_of_memory)
+        answers.flush()
+    except RecursionError:
+        _send(answers, "error", Stopped("the terms are nested too deeply"))
+    except Exception as error:
+        error.add_note(f"In the child process:\n{traceback.format_exc()}")
+        _send(answers, "error", error)
+    os._exit(0)  # freeing the terms one by one would take seconds
+
+
+def _send(answers: IO[bytes], kind: str, content: object) -> None:
+    answers.write(pickle.dumps((kind, content)))
+    answers.flush()
+
+
+def _follow_the_parent() -> None:
+    """The pipe closes when the parent is gone, however that came about."""
+    sys.stdin.buffer.read()
+    os._exit(1)
