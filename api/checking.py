@@ -34,7 +34,7 @@ class Question(NamedTuple):
 def run_checks(
     image: Image, made: Provenance, max_cycles: int
 ) -> Iterator[Sources | Question | Finding]:
-    """Each finding answers the question before it. The quick checks come first."""
+    """Each finding answers the question before it. The long test of `ensures` comes last."""
     from ..analysis.validation.verdicts import Verdicts
     from .claims import Claims
 
@@ -60,15 +60,17 @@ def run_checks(
         with limits.deep_recursion():
             flaw = next(claims.flaws(entry), None)
         yield Finding(False, flaw) if flaw else judge.footprint(entry, claims.promise(entry))
-    for check, answer in (("ensures", judge.ensures), ("equivalent", judge.equivalent)):
-        for entry in image.entries:
-            yield Question(entry, check)
-            yield answer(entry)
+    for entry in image.entries:
+        yield Question(entry, "equivalent")
+        yield judge.equivalent(entry)
     for entry in image.entries:
         yield from _timing(judge, entry)
     for entry in image.entries:
         yield Question(entry, "wiped")
         yield judge.wiped(entry)
+    for entry in image.entries:
+        yield Question(entry, "ensures")
+        yield judge.ensures(entry)
 
 
 def _timing(judge: "Verdicts", entry: Entry) -> Iterator[Question | Finding]:

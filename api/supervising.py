@@ -36,8 +36,11 @@ class Stopped(Exception):
 
 def supervised(
     work: Callable[[], Iterator[Item]], seconds: float | None, memory_bytes: int
-) -> Generator[Item]:
-    """The items of `work`, as they come. It travels by pickle, and so do its exceptions."""
+) -> Generator[Item | None]:
+    """The items of `work` as they come, and None many times a second while none does.
+
+    The work travels by pickle, and so do its items and exceptions.
+    """
     started = time.monotonic()
     request = pickle.dumps(sys.path) + pickle.dumps(work)
     command = [sys.executable, "-P", "-c", _CHILD]
@@ -52,6 +55,7 @@ def supervised(
                 kind, content = messages.get(timeout=_POLL_SECONDS)
             except Empty:
                 _require_limits(worker_id, started, seconds, memory_bytes)
+                yield None
                 continue
             match kind:
                 case "started":

@@ -72,12 +72,9 @@ def verify(
 ) -> Verification:
     if timeout is not None and not timeout > 0:
         raise UserError(f"the timeout cannot be {timeout:g}", hint="give a number of seconds")
-    sources, findings = _findings(contents, max_cycles, timeout, progress)
-    verdicts = [
-        _verdict(contents, sources, Question(entry, check), findings[Question(entry, check)])
-        for entry in contents.image.entries
-        for check in CHECKS
-    ]
+    answers = _answers(contents, max_cycles, timeout, progress)
+    sources = answers.sources
+    verdicts = [_verdict(contents, answers, question) for question in answers.questions]
     counted = [v for v in verdicts if v.check != "ensures" or v.entry in sources.with_contract]
     overall = {c: _overall([v.holds for v in counted if v.check == c]) for c in CHECKS}
     edits = [
@@ -104,38 +101,61 @@ def verification_record(result: Verification) -> dict[str, Any]:
     return {check: getattr(result, check) for check in CHECKS} | {"verdicts": verdicts}
 
 
-def _findings(
+class _Answers:
+    """What the checks have found so far."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.questions = [Question(entry, check) for entry in entries for check in CHECKS]
+        self.sources = Sources()
+        self.findings: dict[Question, Finding] = {}
+        self.cut_short: set[Question] = set()
+        self._asked: list[Question] = []
+
+    def take(self, item: Sources | Question | Finding) -> None:
+        if isinstance(item, Sources):
+            self.sources = item
+        elif isinstance(item, Question):
+            self._asked.append(item)
+        else:
+            self.findings[self._asked[-1]] = item
+
+    def report(self, progress: Progress) -> None:
+        doing = "reading the sources"
+        if self._asked:
+            entry, check = self._asked[-1]
+            doing = f"{entry.name}: {check.replace('_', ' ')}"
+        progress(doing, max(len(self._asked) - 1, 0), len(self.questions))
+
+    def give_up(self, reason: str) -> None:
+        self.cut_short = set(self.questions) - self.findings.keys()
+        for question in self.cut_short:
+            when = "during" if question in self._asked else "before"
+            self.findings[question] = Finding(None, f"{reason} {when} this check")
+
+
+def _answers(
     contents: Contents, max_cycles: int, timeout: float | None, progress: Progress | None
-) -> tuple[Sources, dict[Question, Finding]]:
-    """One for every question. Those that a limit leaves open are undecided."""
+) -> _Answers:
     from .supervising import Stopped, supervised
 
-    questions = [Question(entry, check) for entry in contents.image.entries for check in CHECKS]
     made = contents.made._replace(templates=None)  # a function, which does not pickle
     work = partial(run_checks, contents.image, made, max_cycles)
-    sources, findings, asked = Sources(), dict[Question, Finding](), list[Question]()
+    answers = _Answers(contents.image.entries)
     try:
         with closing(supervised(work, timeout, MEMORY_LIMIT)) as items:
             for item in items:
-                if isinstance(item, Sources):
-                    sources = item
-                elif isinstance(item, Finding):
-                    findings[asked[-1]] = item
-                else:
-                    if progress:
-                        doing = f"{item.entry.name}: {item.check.replace('_', ' ')}"
-                        progress(doing, len(asked), len(questions))
-                    asked.append(item)
+                if item is not None:
+                    answers.take(item)
+                if progress:
+                    answers.report(progress)
     except Stopped as reason:
-        for question in questions:
-            when = "during" if question in asked else "before"
-            findings.setdefault(question, Finding(None, f"{reason} {when} this check"))
-    return sources, findings
+        answers.give_up(str(reason))
+    return answers
 
 
-def _verdict(contents: Contents, sources: Sources, question: Question, finding: Finding) -> Verdict:
-    (entry, check), (holds, reason, address, witness) = question, finding
-    edited = sources.edited
+def _verdict(contents: Contents, answers: _Answers, question: Question) -> Verdict:
+    (entry, check), (holds, reason, address, witness) = question, answers.findings[question]
+    sources, edited = answers.sources, answers.sources.edited
     is_one_instruction = len(edited) == 1 and edited[0].is_instruction
     if check == "equivalent" and address is not None and is_one_instruction:
         address = edited[0].address
@@ -145,10 +165,10 @@ def _verdict(contents: Contents, sources: Sources, question: Question, finding: 
         line = contents.made.excerpt(contents.image.origins.get(address))
 
     if check in ("ensures", "constant_rejection"):
-        fails = holds is False
+        fails = holds is False or question in answers.cut_short
     else:
         fails = not holds and _is_required(contents, sources, entry, check)
-    if check == "wiped" and not holds and not fails:
+    if check == "wiped" and not holds and not fails and question not in answers.cut_short:
         reason = f"it does not claim to wipe, and {reason}"
     return Verdict(entry.name, check, holds, reason, address, place, line, witness, fails)
 

@@ -20,7 +20,7 @@ from ..diagnostics import assignments, limits, listed, printable
 from . import options
 from .options import examples
 from .printing import print_warnings
-from .progress import campaign_display
+from .progress import checks_display
 
 _ANSWERS = {True: "yes", False: "NO", None: "undecided"}
 _GIGABYTES = MEMORY_LIMIT // (1024 * limits.MEGABYTE)
@@ -45,12 +45,7 @@ def verify(folder: Path, timeout: float, max_cycles: int, as_json: bool) -> None
     change their cycles, the manifest is true, and the entries that claim to wipe do so.
     """
     rom = api.load(folder)
-    with campaign_display("verifying") as show:
-
-        def progress(_: str, done: int, checks: int) -> None:
-            if sys.stderr.isatty():
-                show(done, checks)
-
+    with checks_display() as progress:
         result = rom.verify(max_cycles=max_cycles, timeout=timeout, progress=progress)
     if as_json:
         print(json.dumps(verification_record(result)))

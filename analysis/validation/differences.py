@@ -17,7 +17,6 @@ class Comparer:
     """Its simulator keeps its memory from job to job."""
 
     def __init__(self, image: Image, programs: Mapping[str, Program], max_cycles: int) -> None:
-        self.accepted: dict[Entry, list[Job]] = {}
         self.unfinished: dict[Entry, Finding] = {}
         """A job at the limit of cycles shows no difference, but may explain a failed proof."""
         self._image = image
@@ -26,10 +25,7 @@ class Comparer:
         self._max_cycles = max_cycles
 
     def simulated(self, entry: Entry, job: Job) -> Result:
-        result = self._core.run(entry, job, self._max_cycles)
-        if result.status == "ok":
-            self.accepted.setdefault(entry, []).append(job)
-        return result
+        return self._core.run(entry, job, self._max_cycles)
 
     def difference(self, entry: Entry, job: Job) -> Finding | None:
         program = self._programs[entry.name]

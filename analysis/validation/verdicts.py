@@ -1,17 +1,17 @@
 """The checks of a ROM, each made when it is first wanted. Quick tests come before proofs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from random import Random
 
-from ...diagnostics import limits, plural
+from ...diagnostics import limits
 from ...isa import Entry, Image, KummerTarget, PicoblazeTarget
 from ...language import Program
-from ..contracts import Meaningless, breach, contract_jobs
+from ...simulator import core_for
 from ..samples import ordinary_job, sample_jobs
 from .differences import Comparer
+from .ensures import ensures_on_the_words
 from .equivalence import doubts_about, equivalence, interface_flaw
 from .findings import Finding, Job
 from .footprints import Footprints, Promise
@@ -20,10 +20,10 @@ from .rejection import constant_rejection
 from .runs import Run, runs_of
 from .timing import constant_time
 from .wiping import wiped
+from .witnesses import MOST_CYCLES
 
 _JOBS_BEFORE, _SAMPLE_JOBS = 2, 9
 """So many run before the proof, and in all if it fails."""
-_CONTRACT_JOBS = 12
 _NO_SOURCE = Finding(None, "there is no source")
 _NO_PORTS = Finding(None, "a PicoBlaze alone declares no inputs, so none is known to be public")
 
@@ -37,6 +37,9 @@ class Verdicts:
         self._has_source = programs is not None
         self._max_cycles = max_cycles
         self._comparer = Comparer(image, self._programs, max_cycles)
+        self._simulator = core_for(image)
+        self._accepted = cache(self._accepted)
+        self._likely_jobs = cache(self._likely_jobs)
         self._caveat = cache(self._caveat)
         self._mismatch = cache(self._mismatch)
         self._difference = cache(self._difference)
@@ -55,20 +58,8 @@ class Verdicts:
         """A test, on edge and random jobs."""
         if mismatch := self._mismatch(entry):
             return Finding(None, mismatch.reason)
-        program, count = self._programs[entry.name], 0
-        if not program.routine.ensures:
-            return Finding(None, "the source has no `ensures`")
-        for job in islice(contract_jobs(program), _CONTRACT_JOBS):
-            result = self._comparer.simulated(entry, job)
-            if result.error:
-                return Finding(None, "a job ends in an error", result.address, [job])
-            with suppress(Meaningless):
-                if result.status == "ok" and (found := breach(program, job, result.outputs)):
-                    return Finding(False, f"{found.span}: {found.problem}", None, [job])
-                count += result.status == "ok"
-        if not count:
-            return Finding(None, "no job was found that meets `requires` and gives a result")
-        return Finding(True, f"tested on {plural(count, 'job')}")
+        simulate = partial(self._comparer.simulated, entry)
+        return ensures_on_the_words(self._programs[entry.name], simulate)
 
     @limits.deep_recursion()
     def timing(self, entry: Entry) -> dict[Aspect, Finding]:
@@ -106,12 +97,12 @@ class Verdicts:
     def _footprints(self) -> Footprints:
         return Footprints(self._image, lambda entry: self._runs[entry], self._max_cycles)
 
-    def _likely_jobs(self, entry: Entry) -> Iterator[Job]:
+    def _likely_jobs(self, entry: Entry) -> list[Job]:
         if self._mismatch(entry):
             random = Random(0)
-            return (ordinary_job(self._image, entry, 0, random) for _ in range(_SAMPLE_JOBS))
+            return [ordinary_job(self._image, entry, 0, random) for _ in range(_SAMPLE_JOBS)]
         jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
-        return islice(jobs, _SAMPLE_JOBS)
+        return list(islice(jobs, _SAMPLE_JOBS))
 
     def _without_secrets(self) -> Finding | None:
         """The answer to every question about secrets, if the ROM declares none."""
@@ -158,10 +149,19 @@ class Verdicts:
 
     def _difference(self, entry: Entry, start: int = 0, stop: int = _JOBS_BEFORE) -> Finding | None:
         """On these of the sample jobs."""
-        jobs = sample_jobs(self._image, entry, self._programs[entry.name].curve)
-        chosen = islice(jobs, start, min(stop, _SAMPLE_JOBS))
+        chosen = self._likely_jobs(entry)[start:stop]
         found = (self._comparer.difference(entry, job) for job in chosen)
         return next(filter(None, found), None)
 
     def _accepted(self, entry: Entry) -> list[Job]:
-        return self._comparer.accepted.get(entry, [])
+        """Sample jobs that end with the status `ok`, for the searches to start from."""
+        if self._mismatch(entry):
+            return []
+        jobs: list[Job] = []
+        for job in self._likely_jobs(entry):
+            result = self._simulator.run(entry, job, min(self._max_cycles, MOST_CYCLES))
+            if result.error:
+                break
+            if result.status == "ok":
+                jobs.append(job)
+        return jobs

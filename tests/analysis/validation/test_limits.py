@@ -43,7 +43,8 @@ def test_the_verdicts_before_a_limit_are_kept(write, monkeypatch):
     )
     assert (result.manifest, result.constant_cycles, result.wiped) == (True, True, None)
     assert "no more memory during this check" in result.verdicts[6].reason
-    assert [done for _, done, _ in seen] == list(range(8)) and seen[-1] == ("main: wiped", 7, 8)
+    assert result.verdicts[1].reason.endswith("before this check") and not result.passed
+    assert {done for _, done, _ in seen} == set(range(7)) and seen[-1] == ("main: wiped", 6, 8)
 
 
 def test_the_command_says_why_it_is_undecided(ucurve, write, tmp_path):
