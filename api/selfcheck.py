@@ -98,7 +98,9 @@ class SelfCheck:
                 flaws = leftovers.flaws(before, inputs, result.status)
                 _require(outcome, result, flaws, assignments(inputs))
                 results.append(result)
-        if not results:
+        # The checks of the inputs' types end a job early, and show nothing of the program.
+        telling = [each for each in results if each.status != "rejected" or "rejected" in wanted]
+        if unfinished and not telling:
             raise too_long
         return results
 

@@ -9,6 +9,6 @@ curve toy on weierstrass {
 
 # No shape and no contract: plain arithmetic in the field of the chosen curve.
 program mix(x: field, y: field) -> (r: field, s: field) {
-    r = (x + y)^3 - 5*x*y
+    r = (x + y)^3 - 0x5*x*y
     s = -r * r + 0x1f
 }

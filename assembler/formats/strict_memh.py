@@ -10,7 +10,7 @@ _FOREIGN = "check that the file belongs to this memory and this target"
 
 
 def read_memh(source: Source, width: int, depth: int) -> dict[int, int]:
-    """The words, by address."""
+    """The words, by address. As for `$readmemh`, a later word replaces an earlier one."""
     words: dict[int, int] = {}
     address = 0
     digits = -(-width // 4)
@@ -30,9 +30,6 @@ def read_memh(source: Source, width: int, depth: int) -> dict[int, int]:
             raise UserError(f"this word is wider than the memory's {width} bits", span, _FOREIGN)
         if address >= depth:
             raise UserError(f"this word lies beyond the memory's {depth} words", span, _FOREIGN)
-        if words.get(address, 0) not in (0, value):  # a blank may be filled in later
-            message = f"address {address:#x} is given twice, with different words"
-            raise UserError(message, span, "keep one of them")
         if match.end() == len(source.text) and lengths == {digits} and len(token) < digits:
             message = "the last word is shorter than the others: the file may be cut short"
             raise UserError(message, span, "if it is whole, end it with a line break")

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 from ...isa.kummer.instructions import Form, Mode, Opcode, Unit, UnitKind
 from ...isa.kummer.target import KummerTarget
 from .graph import Cell, Graph, Operation, Part, Section
-from .scheduling.problem import Resource, Timetable
+from .scheduling.listing import list_schedule
+from .scheduling.problem import Problem, Resource, Timetable
 
 LOOP, ENTRY = "loop", "first_round"
 
@@ -55,17 +56,24 @@ def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTa
     return _Layout(graph, timetables, target).code()
 
 
-def with_last_operations(code: Code, operations: Sequence[Operation], target: KummerTarget) -> Code:
-    """They come before the END, one after another."""
-    if not operations:
-        return code
+def with_last_operations(
+    code: Code, steps: Sequence[Sequence[Operation]], target: KummerTarget
+) -> Code:
+    """Puts the steps before the END, one after another. The operations of a step may overlap."""
     resources = [Resource.of(kind, target) for kind in UnitKind]
     rest = max(0, *(resource.reach - resource.latency - resource.write for resource in resources))
     start, words = code.cycles - 1, list[Word]()
-    for op in operations:
-        resource, cycle = Resource.of(op.kind, target), max(start, _end(words)) + rest
-        cycle += -cycle % target.cycles.mult_slot * (op.kind is UnitKind.MULT)
-        words += _read_and_write(op, Unit(op.kind), op.modes, cycle, resource)
+    for operations in filter(None, steps):
+        kinds = [op.kind for op in operations]
+        timetable = list_schedule(Problem(target, kinds, flow=(), shape=()))
+        first = max(start, _end(words)) + rest
+        if UnitKind.MULT in kinds:
+            first += -first % target.cycles.mult_slot
+        for op, cycle, unit in zip(operations, timetable.starts, timetable.units, strict=True):
+            resource = Resource.of(op.kind, target)
+            words += _read_and_write(op, Unit(op.kind, unit), op.modes, first + cycle, resource)
+    if not words:
+        return code
     end = _end(words)
     tail = _padded([*words, Word(end, 1, Form(Opcode.END))], start, end, target)
     return Code([*code.lines[:-1], *tail], end + 1, [*code.sample_run[:-1], *tail])

@@ -92,10 +92,11 @@ class _Linker:
             place(cell)
         spares = (slot for slot in self._free if slot not in taken)
         outputs, moves = self._moves(graph, wanted, spares)
-        last = list(self._one_by_one(moves, spares, graph))
+        copies = list(self._one_by_one(moves, spares, graph))
+        last = [[copy] for copy in copies]
         if interface.wipes:
-            written = {*taken, *(self.slots[op.results[0]] for op in last)}
-            last += self._wiping(written, outputs, graph)
+            written = {*taken, *(self.slots[op.results[0]] for op in copies)}
+            last.append(list(self._wiping(written, outputs, graph)))
         return Linked(
             interface, graph, with_last_operations(draft.code, last, self._target), outputs
         )

@@ -58,12 +58,17 @@ def test_an_edited_reduction_table_changes_the_products(ladder, word):
     assert api.load(ladder).run({"k": 9}).outputs != openssl_multiple("p256", 9)
 
 
+def test_a_patch_at_the_end_of_a_memory_file_counts(ladder):
+    with (ladder / "program.mem").open("a") as file:
+        file.write("@1 2\n")
+    assert api.load(ladder)._image.program.words[1] == 2
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
         ("program.mem", lambda text: text[:90], "no word for address 10"),
         ("program.mem", lambda text: "0x" + text, "program.mem:1:1: error: .* not a hexadecimal"),
-        ("program.mem", lambda text: text + "@1 2\n", "address 0x1 is given twice"),
         ("program.mem", lambda text: text[:-3], "may be cut short"),
         ("data_a.mem", lambda text: "1" + text, "wider than the memory's 16 bits"),
         ("data_a.mem", lambda text: text + "0", "beyond the memory's 1024 words"),

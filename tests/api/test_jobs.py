@@ -40,7 +40,7 @@ def test_job_files_read_alike_however_they_were_saved(write, saved):
         ("x,y\n1,2,3", "3 cells"),
         ("x,y,r\n1,2", "2 cells"),
         ("x,y\n1,", "`y` has no value"),
-        ("x,y\n1,1019", "out of range"),
+        (f"x,y\n1,{2**256}", "out of range"),
         ('x,y,note\n1,2,"open\n3,4,\n', "never closed"),
         ("1,2\n3,4", "no header"),
         ("x,y\n", "no jobs"),

@@ -65,11 +65,12 @@ def test_a_folder_assembles_and_disassembles_to_itself(
     write, tmp_path, brief_self_check, source, target, overrides
 ):
     rom, folder = api.build(source, target, level=1, overrides=overrides), tmp_path / "rom"
-    files, result = memories(rom, folder), rom.run({"k": 99, "x": 1})
+    job = {"k": 99} if source in api.available("programs") else {"k": 99, "x": 1}
+    files, result = memories(rom, folder), rom.run(job)
     for number, text in enumerate([(folder / "program.asm").read_text(), api.disasm(folder)]):
         again = api.asm(write(f"{number}.asm", text), folder)
         assert memories(again, tmp_path / f"again{number}") == files
-        assert again.run({"k": 99, "x": 1}) == result
+        assert again.run(job) == result
     bare = api.asm(write("bare.asm", api.disasm(folder / "program.mem", folder)), folder)
     assert memories(bare, tmp_path / "bare")["program.mem"] == files["program.mem"]
     assert bare.words == rom.words

@@ -12,16 +12,24 @@ from ucurve.isa.microecc.instructions import execute
 from ucurve.simulator.microecc import core
 
 PORTS = "(secret k: scalar[16], x: field, y: field) -> (r: field)"
+CHECKS = ["CGT", "JT"] * 3
+EXITS = ["ADD", "END", "SUB", "END"]
 
 
 @pytest.fixture
 def build(write):
     def build(body, before="", target="microecc16", **options):
-        return api.build(
-            write("f.uc", f"{before}\nprogram f{PORTS} {{\n{body}\n}}"), target, **options
-        )
+        source = write("f.uc", f"{before}\nprogram f{PORTS} {{\n{body}\n}}")
+        return api.build(source, target, wipe=False, **options)
 
     return build
+
+
+def arithmetic(rom):
+    """The opcodes between the checks of the inputs and the two exits."""
+    opcodes = mnemonics(rom)
+    assert (opcodes[: len(CHECKS)], opcodes[-len(EXITS) :]) == (CHECKS, EXITS)
+    return opcodes[len(CHECKS) : -len(EXITS)]
 
 
 @pytest.fixture
@@ -60,19 +68,20 @@ def executed(monkeypatch):
     ],
 )
 def test_straight_line_code(build, body, expected):
-    assert mnemonics(build(body)) == [*expected.split(), "END"]
+    assert arithmetic(build(body)) == expected.split()
 
 
 def test_level_0_keeps_the_source_as_written(build):
     rom = build("t = x*y\nu = x + y\nr = x*y - 2*u", level=0)
-    assert mnemonics(rom) == ["MUL", "ADD", "MUL", "MUL", "SUB", "END"]
+    assert arithmetic(rom) == ["MUL", "ADD", "MUL", "MUL", "SUB"]
 
 
 def test_multiples_follow_the_targets_costs(build):
     assert "MUL" not in mnemonics(build("r = 12*x"))
-    assert mnemonics(build("r = 12*x", overrides={"cycles.mul": 100})) == ["MUL", "END"]
-    assert mnemonics(build("r = 12*x", level="s")) == ["MUL", "END"]
-    assert mnemonics(build("r = 12*x", overrides={"program.depth": 3})) == ["MUL", "END"]
+    assert arithmetic(build("r = 12*x", overrides={"cycles.mul": 100})) == ["MUL"]
+    assert arithmetic(build("r = 12*x", level="s")) == ["MUL"]
+    tight = {"program.depth": len(CHECKS) + 2 + len(EXITS)}
+    assert arithmetic(build("r = 12*x", overrides=tight)) == ["MUL"]
 
 
 def test_affine_coordinates_share_one_inversion(build, executed):
@@ -140,7 +149,7 @@ def test_swaps_on_one_bit_share_a_branch_though_a_check_follows(build):
 
 def test_ordered_blocks_and_checks_are_kept(build, executed):
     rom = build("ordered { dummy = x*y\nt = 2*x\nu = x + y\nr = x*y }\ncheck u == u")
-    assert mnemonics(rom)[1:5] == ["MUL", "MUL", "ADD", "MUL"]
+    assert mnemonics(rom)[len(CHECKS) + 1 :][:4] == ["MUL", "MUL", "ADD", "MUL"]
     assert "JT" in executed(rom, {"k": 0, "x": 1, "y": 2})
 
 

@@ -183,18 +183,18 @@ def memory_after(tool, tmp_path):
 def test_after_wiping_memory_is_the_same_for_any_secret(build, memory_after, target, v):
     text, name = (SOURCE, "first") if "kummer" in target else (GUARDED, "guarded")
     jobs = [{"u": Random(seed).getrandbits(120), "v": v} for seed in (1, 2)]
-    wiped = build(target, text, program=name, wipe=True)
+    wiped = build(target, text, program=name)
     assert wiped.run(jobs[0]).status == {5: "ok", 1: "rejected", 2: "alarm"}[v]
     assert memory_after(wiped, jobs[0]) == memory_after(wiped, jobs[1])
     if v == 5:
-        plain = build(target, text, program=name)
+        plain = build(target, text, program=name, wipe=False)
         assert memory_after(plain, jobs[0]) != memory_after(plain, jobs[1])
 
 
 @pytest.mark.parametrize("wanted", [0, 1])
 def test_a_parameter_decides_whether_to_wipe(build, memory_after, wanted):
     text = "param w = 0\nwiping(w == 1) program f(secret u: field) -> (r: bit) { r = u^3 == 1 }"
-    rom = build("microecc16", text, parameters={"w": wanted})
+    rom = build("microecc16", text, parameters={"w": wanted}, wipe=False)
     assert (memory_after(rom, {"u": 5}) == memory_after(rom, {"u": 6})) == wanted
 
 

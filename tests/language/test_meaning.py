@@ -142,7 +142,7 @@ def test_users_declare_shapes_and_coordinates(write):
         curve five on circle { field = GF(101); radius = 5; G = (3, 4) }
         program f(P: plane = G) -> (Q: plane) on circle { Q = (P.y, radius) }
     """
-    assert api.build(write("f.uc", text), "dualfield").run({"P.V": 7}).outputs == {
+    assert api.build(write("f.uc", text), "dualfield").run({"P.U": 3, "P.V": 7}).outputs == {
         "Q.U": 7,
         "Q.V": 5,
     }

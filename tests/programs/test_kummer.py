@@ -40,29 +40,32 @@ def check_known_answers(rom, vectors):
         assert all(result.outputs[name] * scale % P == vector[name] for name in ("qy", "qz", "qt"))
 
 
-def check_figures(rom, k):
+def built_within(k, name, target, **options):
+    """The ROM, whose iteration takes at most k cycles."""
+    rom = api.build(name, target, locked=True, **options)
+    bare = api.build(name, target, locked=True, wipe=False, **options)
     assert rom.lower_bound <= rom.cycles_per_iteration <= k
-    assert rom.cycles <= 256 * rom.cycles_per_iteration + 250
+    assert bare.cycles <= 256 * rom.cycles_per_iteration + 250
+    assert bare.cycles < rom.cycles <= 1.003 * bare.cycles
     assert rom.words <= 512
+    return rom
 
 
 @pytest.mark.parametrize(("target", "k"), sampled(machines(FASTEST), slice(1, None, 5)))
 def test_the_fastest_ladder(target, k):
     name = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
-    rom = api.build(name, target, locked=True)
+    rom = built_within(k, name, target)
     check_known_answers(rom, VECTORS)
-    check_figures(rom, k)
     assert rom.cycles < published().machines[target].cycles[rom.curve]
 
 
 @pytest.mark.parametrize(("target", "k"), sampled(machines(PAPERS_FORMULA), slice(8, 10)))
 def test_the_papers_formula(target, k):
     if "a4" in target:
-        rom = api.build("kummer_ladder_clustered", target, parameters={"renes": 1}, locked=True)
+        rom = built_within(k, "kummer_ladder_clustered", target, parameters={"renes": 1})
     else:
-        rom = api.build("kummer_ladder_renes", target, locked=True)
+        rom = built_within(k, "kummer_ladder_renes", target)
     check_known_answers(rom, VECTORS[-1:])
-    check_figures(rom, k)
     assert rom.assembly.split("loop:")[1].split("JUMP")[0].count("READ  mult") in (31, 16)
 
 

@@ -104,8 +104,11 @@ def test_a_program_that_no_other_curve_can_share():
 @pytest.mark.parametrize("entry", ["ecdh", "ecdsa_sign_point"])
 @pytest.mark.parametrize("too_large", [0, N])
 def test_the_suite_leaves_nothing_of_its_secret(suite, entry, too_large):
+    generator = openssl_multiple("p256", 1)
+
     def memory_after(k):
-        result = suite.run({"k": k + too_large}, entry=entry)
+        peer = {"x": generator["qx"], "y": generator["qy"]} if entry == "ecdh" else {}
+        result = suite.run({"k": k + too_large} | peer, entry=entry)
         values = [value for bank in suite._contents.core.banks for value in bank]
         return [None if value in result.outputs.values() else value for value in values]
 
