@@ -65,6 +65,7 @@ def asm(
             warnings.append(Diagnostic(message, severity="warning"))
         recipe.curve = recipe.curve or built_for
         recipe.source, recipe.parameters = earlier.source, earlier.parameters
+        recipe.wiping = earlier.wiping  # so that `verify` notices an edit that undoes it
     read_from = [source.path for source in assembly.sources if source.path]
     if forms := [Path(t) for t in ([templates] if isinstance(templates, str) else templates)]:
         from .templates import fill_templates

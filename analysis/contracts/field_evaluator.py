@@ -63,6 +63,8 @@ class FieldEvaluator(Interpreter):
             return self._converted(expression.type, expression.value)
         if type(expression) is not t.Apply:
             return super().evaluate(expression, variables)
+        if (element := _round_trip(expression)) is not None:
+            return self.evaluate(element, variables)
         if expression.operator is not Operator.NAMED:
             operands = [self.evaluate(operand, variables) for operand in expression.operands]
             return self._apply(expression, *operands)
@@ -122,6 +124,15 @@ class FieldEvaluator(Interpreter):
         if isinstance(type, Compound):
             return tuple(map(self._converted, type.members, value))
         return self.domain.constant(value) if type is FIELD else value
+
+
+def _round_trip(node: t.Apply) -> t.Expression | None:
+    """The u of `field(scalar(u))`, which is u in any domain."""
+    if node.operator is Operator.CONVERT and node.type is FIELD:
+        inner = node.operands[0]
+        if type(inner) is t.Apply and inner.operator is Operator.CONVERT:
+            return inner.operands[0] if inner.operands[0].type is FIELD else None
+    return None
 
 
 def _leaf_pairs(type: Type, a: Any, b: Any) -> Iterator[tuple[Type, Any, Any]]:

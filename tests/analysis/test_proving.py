@@ -17,7 +17,8 @@ LADDER = (ROOT / "examples" / "ladder.uc").read_text("utf-8")
 STEP = LADDER[: LADDER.index("program")]
 ONLY_TESTED = {
     *("validate", "fixed_length", "odd_multiples"),
-    *("multiply", "trace_factor", "shared_z_ladder"),
+    *("multiply", "multiply_verified", "trace_factor", "shared_z_ladder"),
+    *("gray_code", "nearest_n", "sum_of_indices"),
     *("lower_half", "top_bit", "tripled", "recode", "rounds", "ML_V"),
     *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
 }
@@ -78,7 +79,8 @@ def mutants(module):
     text = library_modules()[module].read_text("utf-8")
     for index, subject in enumerate(load_subjects(module)):
         start = text.index("\n{", subject.declaration.span.start)
-        body = re.sub(r"#.*|\[.*?\]", lambda m: " " * len(m[0]), text[: text.index("\n}", start)])
+        ignored = r"#.*|\[.*?\]|\bcheck .*"  # a wrong `check` gives no wrong output
+        body = re.sub(ignored, lambda m: " " * len(m[0]), text[: text.index("\n}", start)])
         for found in (
             re.compile(r"(?<=[\w)] )[-+]|\*").finditer(body, start) if is_provable(subject) else ()
         ):

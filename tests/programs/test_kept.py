@@ -14,6 +14,7 @@ SEQUENCES = {
     "uniform_projective": "MMMMM-S-MM-SM+--MMM-M-MM",
 }
 RANDOM = {"z": 77, "noise[0]": 300, "noise[1]": 411}
+DETECTOR = "leaky reject if failed"
 LONG = pytest.mark.long
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
@@ -54,7 +55,7 @@ def test_additions_and_doublings_have_one_sequence(name, level):
     assert len({tuple(s.address for s in steps if symbol(s)) for steps in found}) == 2
     for steps in found:
         assert sum(step.source.startswith("failed =") for step in steps) == 1
-        checks = [step.opcode for step in steps if step.source == "reject if failed"]
+        checks = [step.opcode for step in steps if step.source.startswith(DETECTOR)]
         assert checks.count("JT") == 2  # the formula's, and that of the key's bit
 
 
@@ -95,14 +96,14 @@ def test_the_verified_ladder_keeps_its_checks(level):
     steps = traced(build("x25519_verified", level, None), RANDOM | {"k": 3**150}).steps
     lines = Counter((step.opcode, step.source) for step in steps)
     bits, verified = 251, 126
-    checks = lines["JT", "reject if failed"] + lines["JF", "reject if failed"]
+    checks = sum(step.opcode in ("JT", "JF") and step.source.startswith(DETECTOR) for step in steps)
     assert checks == 1 + 7 * verified + 2 + 4
     assert lines["MUL", "AA = (P.X + P.Z)^2"] >= 1 + bits + verified + 2 * 3
     assert sum(n for (op, line), n in lines.items() if op == "BIT" and "noise" in line) == 2 * bits
 
     # Each key bit is read for the reference before the first step, and then once for its step.
     reads = [n for n, s in enumerate(steps) if (s.opcode, s.source) == ("BIT", "bit = t[0][i]")]
-    first_check = next(n for n, step in enumerate(steps) if step.source == "reject if failed")
+    first_check = next(n for n, step in enumerate(steps) if step.source.startswith(DETECTOR))
     assert len(reads) == 2 * bits and reads[bits - 1] < first_check < reads[bits]
 
     # The points and the counter are swapped by one jump.
