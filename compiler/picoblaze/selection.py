@@ -51,7 +51,7 @@ class _Selector(StraightSelector):
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
         entries = list(map(self._entry, main.entries, interfaces))
         rejections = {
-            returns: self._region(partial(self._end, Byte(Status.REJECTED), returns))
+            returns: self._region(partial(self._end_rejected, returns))
             for returns in dict.fromkeys(e.interface.returns for e in entries if e.has_status)
         }
         return Code(entries, list(self._routines.values())[::-1], rejections, self._status)
@@ -69,7 +69,7 @@ class _Selector(StraightSelector):
             end = partial(self._end_checked, outputs, interface.returns)
         else:
             body = self._region(partial(self._fill, block, outputs))
-            end = partial(self._end, Byte(Status.OK), interface.returns)
+            end = partial(self._end_ok, interface.returns)
         ending = self._region(end) if has_status else []
         parts = interface.name, span, params, outputs + kept, body
         return Entry(*parts, interface=interface, has_status=has_status, ending=ending)
@@ -85,9 +85,10 @@ class _Selector(StraightSelector):
         makers = [n for n, op in enumerate(block.ops) if set(op.results) & set(block.results)]
         made = max(makers, default=-1) + 1
         self._operations(block.ops[:made])
-        checksum: Source = Byte(0)
-        for result in block.results:
-            checksum = self._add(Opcode.ADD, checksum, self._source(result))
+        first, *others = [self._source(result) for result in block.results] or [Byte(0)]
+        checksum = self._add(Opcode.LOAD, None, first)
+        for other in others:
+            checksum = self._add(Opcode.ADD, checksum, other)
         self._flush()
         self._operations(block.ops[made:], block.notes)
         self._copy(outputs, block.results)
@@ -106,12 +107,13 @@ class _Selector(StraightSelector):
         # OK is made afresh, since a corrupted constant may be what raised the alarm. A check of
         # equality passes on a clear flag and this test on a set one, so a stuck flag fails either.
         ok = command(Opcode.LOAD, None, Byte(Status.OK))
+        zero = command(Opcode.ADD, ok, ok)
         is_quiet = Operation(Opcode.SUB, status, ok, None, span)
         for output in outputs:
             # The checksum follows by a SELECT of its own, so that a fault in either shows.
-            change = command(Opcode.ADD, command(Opcode.SELECT, Byte(0), output), output)
+            change = command(Opcode.ADD, command(Opcode.SELECT, zero, output), output)
             checksum = command(Opcode.ADD, change, checksum)
-            self._spell(Operation(Opcode.SELECT, Byte(0), output, output, span, is_quiet))
+            self._spell(Operation(Opcode.SELECT, zero, output, output, span, is_quiet))
         code = command(Opcode.SELECT, Byte(Status.ALARM), ok)
         self._spell(Operation(Opcode.ADD, code, checksum, status, span))
 
@@ -136,11 +138,14 @@ class _Selector(StraightSelector):
             self._routines[function] = Routine(function.name, span, params, results, body)
         return self._routines[function]
 
-    def _end(self, status: Source, returns: bool) -> None:
-        self._spell(Operation(Opcode.LOAD, None, status, self._status, self._span))
-        last = self._nodes[-1]
-        assert isinstance(last, Step)
-        last.stops = not returns
+    def _end_ok(self, returns: bool) -> None:
+        self._nodes.append(Step(Opcode.BYTE, Byte(Status.OK), self._span))
+        self._nodes.append(Step(Opcode.LOAD, None, self._span, self._status, stops=not returns))
+
+    def _end_rejected(self, returns: bool) -> None:
+        """A byte plus itself: the byte 0 alone would be OK if a fault had made it 1."""
+        self._nodes.append(Step(Opcode.BYTE, Byte(Status.REJECTED), self._span))
+        self._nodes.append(Step(Opcode.ADD, None, self._span, self._status, stops=not returns))
 
     def _fill(self, block: Block, results: Sequence[Register]) -> None:
         self._operations(block.ops, block.notes)
