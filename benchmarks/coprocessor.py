@@ -1,5 +1,6 @@
 """The cycles of `ld_ladder` on the PicoBlaze coprocessor."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,12 @@ KEY = 3**100
 def ladder(digit: int = 82, controllers: int = 2, curve: str = "b163", level: str = "2") -> Build:
     overrides = {"datapath.digit": digit, "controller.count": controllers}
     return Build("ld_ladder", "picoblaze-d82", curve, level, {"overrides": overrides})
+
+
+def bare_ladder(digit: int = 82) -> Build:
+    """It verifies as the paper does."""
+    build = ladder(digit)
+    return replace(build, more={**build.more, "parameters": {"bare": 1}})
 
 
 def cycles(rom: api.Rom, mode: str) -> int:
@@ -40,6 +47,17 @@ def digits() -> str:
 
     head = "digit", *MODES, "words", "normal, one controller", "normal, `k163`"
     return table(head, map(row, DIGITS))
+
+
+@exact
+def verification() -> str:
+    def row(digit: int) -> list[object]:
+        bare, full = roms([bare_ladder(digit), ladder(digit)])
+        verified = [cycles(rom, mode) for mode in ("verify", "both") for rom in (bare, full)]
+        return [digit, cycles(full, "normal"), *verified]
+
+    head = "digit", "`normal`", "`verify`, bare", "`verify`", "`both`, bare", "`both`"
+    return table(head, map(row, (1, 82)))
 
 
 @exact

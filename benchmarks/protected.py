@@ -26,7 +26,7 @@ SQUARE = 0.8
 WEI, LUCAS = published().dual_field, published().protections.overheads
 TEXTBOOK = ("double_add", "double_add_always", "montgomery_ladder", "naf")
 WEIS = ("protected_naf", "coz_protected_naf", "coz_protected_naf_regular")
-UNPROTECTED = {"verify": "never", "counter": "0", "random_z": "0"}
+UNPROTECTED = {"bare": "1", "verify": "never", "counter": "0", "random_z": "0"}
 PROTECTIONS = {
     "counter=1": "counter",
     "verify=steps": "steps",
@@ -35,8 +35,8 @@ PROTECTIONS = {
     "verify=ends": "ends",
     "verify=steps counter=1 policy=random_key": "all",
     "verify=steps counter=1 policy=recompute": None,
-    "verify=steps counter=1 policy=erase": None,
     "verify=steps counter=1": None,
+    "verify=steps counter=1 bare=0": None,
     "random_z=1": None,
     "blinding=32": None,
 }

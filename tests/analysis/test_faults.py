@@ -23,6 +23,8 @@ from ucurve.simulator.tracing import COMMAND
 
 KUMMER_PRIME = 2**127 - 1
 
+pytestmark = pytest.mark.usefixtures("brief_self_check")
+
 
 def trials(lab, *models, every=1):
     return [lab.trial(position) for position in list(lab.positions(models))[::every]]
@@ -233,7 +235,7 @@ def test_a_broken_rule_is_neither_detected_nor_a_plain_hang():
 
 
 def test_a_fault_can_get_a_bad_point_accepted():
-    report = faults(specimen("hamburg"), {"k": 5, "y": 1}, models=["skip"])
+    report = faults(specimen("hamburg"), {"k": 5, "x": 2, "y": 1}, models=["skip"])
     silent = [line.text for line, n in report.models["skip"].lines.items() if "silent" in n.kinds]
     assert report.status == "rejected" and any("reject if" in text for text in silent)
 

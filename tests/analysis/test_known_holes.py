@@ -1,15 +1,20 @@
 """What the literature and the library's comments say of each program, the lab must find."""
 
 import pytest
-from specimens import faults, saved, specimen
-from support import BINARY_TOY, TOY, sampled
+from binary_curves import ORDERS
+from specimens import faults, saved
+from support import BINARY_TOY, TOY, TOY_FIELD, nist_key_pairs, sampled
 from ucurve import api
 from ucurve.analysis.faults.lab import Lab
+from ucurve.analysis.faults.models import MODELS
 from ucurve.api.experiments import Experiment
 
+THOROUGH, LONG = pytest.mark.thorough, pytest.mark.long
 BOTH_FIELDS = pytest.mark.parametrize(
     "curve", sampled([TOY, BINARY_TOY], []), ids=["prime", "binary"]
 )
+
+pytestmark = pytest.mark.usefixtures("brief_self_check")
 
 
 def lines_with(kind, report):
@@ -18,6 +23,11 @@ def lines_with(kind, report):
 
 def campaign(folder, model, values=None, **settings):
     return faults(folder, values, models=[model], **settings).models[model]
+
+
+def bare_ladder():
+    field = tuple((key, str(value)) for key, value in TOY_FIELD.items())
+    return saved("ld_ladder", "picoblaze-d82", BINARY_TOY, overrides=field, bare=1)
 
 
 def formulas(report):
@@ -53,7 +63,7 @@ def test_a_ladder_has_safe_errors_in_one_step_alone(curve):
 @pytest.mark.parametrize("mode", sampled(["normal", "split", "verify", "both"], []))
 def test_point_verification_catches_wrong_arithmetic_but_no_flipped_key_bit(mode):
     report = faults(
-        specimen("ld"), {"k": 613}, models=["key", "random"], sample=150, mode=mode
+        bare_ladder(), {"k": 613}, models=["key", "random"], sample=150, mode=mode
     ).models
     assert report["key"].total.kinds["silent"] >= 0.8 * report["key"].total.runs > 0
     step = next(n for line, n in report["random"].lines.items() if line.text.startswith("S = (D.X"))
@@ -63,13 +73,13 @@ def test_point_verification_catches_wrong_arithmetic_but_no_flipped_key_bit(mode
 
 @pytest.mark.thorough
 def test_point_verification_misses_a_zeroed_z():
-    report = campaign(specimen("ld"), "zero", {"k": 613}, sample=100, mode="verify")
+    report = campaign(bare_ladder(), "zero", {"k": 613}, sample=100, mode="verify")
     assert "Z = (U + V)^2" in lines_with("silent", report)
 
 
 @pytest.mark.thorough
 def test_ml_v_alone_misses_zeros_and_key_bits():
-    folder = saved("x25519_verified", "dualfield", guard=0, counter=0)
+    folder = saved("x25519_verified", "dualfield", bare=1, counter=0)
     report = faults(folder, models=["zero", "random", "key"], sample=60).models
     in_formulas = {"AA = (P.X + P.Z)^2", "BB = (P.X - P.Z)^2"}
     assert lines_with("silent", report["zero"]) & in_formulas
@@ -77,26 +87,101 @@ def test_ml_v_alone_misses_zeros_and_key_bits():
     assert report["key"].total.kinds == {"silent": 60}
 
 
-@pytest.mark.thorough
-def test_no_instruction_of_x25519_verified_has_a_silent_fault_in_its_last_run():
-    """There the fewest checks are still to come."""
-    folder = saved("x25519_verified", "dualfield", level="2")
-    lab = Lab(Experiment(api.load(folder)._contents).subject)
+def silent_faults(folder, models, values=None, bit=None, only=None, **settings):
+    """Each in words. `only` chooses among the positions."""
+    experiment = Experiment(api.load(folder)._contents, values, **settings)
+    lab = Lab(experiment.subject, bit)
     lab._others = []  # safe errors are not the point here
-    stage, visits = lab.reference.stages[0], {}
-    probe = lab._probe
-    probe.restore(stage.start)
-    addresses = dict(probe.step()[:2] for _ in iter(lambda: probe.has_ended, True))
-    for position in lab.positions(["zero", "random", "key"]):
-        visits.setdefault((position.model, addresses[position.cycle]), []).append(position)
-    trials = [lab.trial(found[-1]) for found in visits.values()]
-    assert len(trials) > api.load(folder).words
-    assert not [trial for trial in trials if trial.outcome == "silent" or trial.broken_rule]
+    positions = list(lab.positions(models))
+    trials = [lab.trial(position) for position in (only(lab, positions) if only else positions)]
+    assert len(trials) > 50
+    return [
+        f"{trial.position}, {experiment.line(trial.address)}: {trial.strike.description}"
+        for trial in trials
+        if trial.outcome == "silent"
+    ]
+
+
+def last_visits(lab, positions):
+    """The last run of each instruction, where the fewest checks are still to come."""
+    probe, addresses = lab._probe, {}
+    probe.restore(lab.reference.stages[0].start)
+    while not probe.has_ended:
+        step = probe.step()
+        addresses[step.cycle] = step.address
+    return {(p.model, addresses[p.cycle], p.variant): p for p in positions}.values()
+
+
+def ending(lab, positions):
+    """What follows the inversion on the coprocessor."""
+    return [p for p in positions if p.cycle > lab.reference.cycles - 130]
+
+
+def ld_ladder(target):
+    return saved("ld_ladder", target, "k163")
+
+
+def two_points():
+    (_, px, py), (_, qx, qy) = nist_key_pairs("K-163")[:2]
+    return {"P.X": px, "P.Y": py, "Q.X": qx, "Q.Y": qy}
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "settings"),
+    [
+        pytest.param("x25519_verified", "dualfield", {}, marks=THOROUGH),
+        pytest.param("uniform_jacobian", "dualfield", {}, marks=THOROUGH),
+        pytest.param("uniform_projective", "dualfield", {}, marks=LONG),
+        pytest.param("uniform_jacobian", "microecc16", {}, marks=LONG),
+        pytest.param("ld_ladder", "picoblaze-d82", {"mode": "verify"}, marks=LONG),
+        pytest.param("ld_ladder", "dualfield", {"entry": "ld_ladder_verified"}, marks=LONG),
+    ],
+)
+def test_no_instruction_has_a_silent_fault_in_its_last_run(name, target, settings):
+    models = ["zero", "flip", "skip", "key", "swap", "constant"]
+    assert not silent_faults(saved(name, target), models, only=last_visits, **settings)
+
+
+@pytest.mark.parametrize("k", sampled([1, 3**100, ORDERS["k163"] - 1], [3**100]))
+def test_the_verified_ladder_catches_wrong_keys_and_zeros(k):
+    def some(lab, positions):
+        return [*positions[:: len(positions) // 60], *ending(lab, positions)]
+
+    folder = ld_ladder("picoblaze-d82")
+    assert not silent_faults(folder, ["key", "swap", "zero"], {"k": k}, only=some, mode="verify")
+
+
+@pytest.mark.parametrize("bit", sampled(range(8), [3, 6]))
+def test_no_wrong_byte_after_a_check_gives_a_wrong_output(bit):
+    """Bit 6 of a command's byte stops the run, and bits 0 to 4 send its result elsewhere."""
+    folder, settings = ld_ladder("picoblaze-d82"), {"entry": "ld_ladder_join_verified"}
+    assert not silent_faults(folder, ["flip", "constant"], two_points(), bit, ending, **settings)
+
+
+@pytest.mark.parametrize("target", sampled(["picoblaze-d82", "dualfield"], ["picoblaze-d82"]))
+def test_the_verified_join_has_no_silent_fault(target):
+    models, settings = ["zero", "skip", "swap", "constant"], {"entry": "ld_ladder_join_verified"}
+    assert not silent_faults(ld_ladder(target), models, two_points(), **settings)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("model", ["flip", "zero", "random", "key"])
-def test_no_position_of_x25519_verified_has_a_silent_fault(model):
-    report = campaign(saved("x25519_verified", "dualfield", level="2"), model, jobs=None)
-    assert report.total.runs == report.positions > 500
-    assert not lines_with("silent", report) | lines_with("undefined", report)
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("name", "target", "mode"),
+    [
+        ("x25519_verified", "dualfield", None),
+        ("uniform_jacobian", "dualfield", None),
+        ("uniform_projective", "dualfield", None),
+        ("ld_ladder", "picoblaze-d82", "verify"),
+    ],
+)
+def test_no_position_has_a_silent_fault(name, target, mode, model):
+    assert not silent_faults(saved(name, target, level="2"), [model], mode=mode)
+
+
+def test_a_rejection_is_not_ok_when_a_controller_s_zero_has_become_1():
+    def first(_, positions):
+        return positions[:60]
+
+    folder = ld_ladder("picoblaze-d82")
+    assert not silent_faults(folder, ["flip"], {"k": 3**100}, 0, first, mode="verify")

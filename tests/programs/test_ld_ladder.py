@@ -57,15 +57,19 @@ def test_k163_in_every_mode_and_at_the_edges():
     for k in (1, 2, n // 2):
         (x, y), opposite = point(rom.run({"k": k})), rom.run({"k": n - k})
         assert (point(opposite), opposite.cycles) == ((x, x ^ y), rom.cycles)
+        for scalar in (k, n - k):
+            assert point(rom.run({"k": scalar}, mode="verify")) == point(rom.run({"k": scalar}))
     assert point(rom.run({"k": 1}))[0] == 0x2FE13C0537BBC11ACAA07D793DE4E6D5E5C94EEE8
 
 
-def test_every_scalar_of_a_small_curve():
+@pytest.mark.parametrize("entry", ["ld_ladder", "ld_ladder_verified"])
+def test_every_scalar_of_a_small_curve(entry):
     rom = toy_rom()
+    cycles = rom.run({"k": 1}, entry=entry).cycles
     for k in range(1024):
-        result = rom.run({"k": k})
+        result = rom.run({"k": k}, entry=entry)
         if 0 < k < TOY_ORDER:
-            assert (point(result), result.cycles) == (toy_multiples()[k], rom.cycles)
+            assert (point(result), result.cycles) == (toy_multiples()[k], cycles)
         else:
             assert result.status == "rejected"
 
@@ -82,6 +86,9 @@ def test_only_points_of_order_n_are_taken():
                 assert point(result) == toy_multiples()[5 * toy_multiples().index((x, y)) % 1009]
             else:
                 assert result.status == "rejected"
+                for entry in ("ld_ladder", "ld_ladder_verified"):
+                    others = (rom.run({"k": k, "x": x, "y": y}, entry=entry) for k in (1, 1008))
+                    assert len({(other.status, other.cycles) for other in others}) == 1
     assert set(on_curve) == {True, False}
 
 
@@ -106,3 +113,12 @@ def test_verification_catches_a_corrupted_constant(tmp_path):
     assert point(rom.run(job)) != toy_multiples()[700]
     assert rom.run(job, mode="verify").status == "alarm"
     assert rom.run(job | {"k1": 333}, mode="both").status == "alarm"
+
+
+def test_mode_both_verifies_the_parts_if_the_rom_can():
+    job, options = {"k": 700, "k1": 333}, {"curve": BINARY_TOY, "overrides": TOY_FIELD, "level": 1}
+    entries = ["ld_ladder", "ld_ladder_join_verified"]
+    only_sum = api.build("ld_ladder", "picoblaze-d82", program=entries, **options)
+    quick, full = only_sum.run(job, mode="both"), toy_rom().run(job, mode="both")
+    assert point(quick) == point(full) == toy_multiples()[700]
+    assert quick.cycles < toy_rom().run({"k": 700}, mode="verify").cycles + 100 < full.cycles

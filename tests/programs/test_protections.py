@@ -12,6 +12,10 @@ from traces import traced
 from ucurve import api
 
 UNIFORM = ["uniform_jacobian", "uniform_projective"]
+IN_BOTH_FIELDS = [
+    *("double_add", "double_add_always", "montgomery_ladder", "naf"),
+    *("protected_naf", "coz_protected_naf", "coz_protected_naf_regular"),
+]
 POINTS = [None, *multiples((2, 737), -3, 1019)]
 ORDER_25519 = 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED
 JOB = {"k": 748, "z": 77, "r": 9, "noise[0]": 300, "noise[1]": 411, "coins": 341, "kr": 170}
@@ -61,7 +65,7 @@ def test_every_scalar_of_a_toy_curve(name, settings):
     for k in range(1, 971):
         blinding = {"r": random.randrange(16)} if settings else {}
         assert point(run(rom, random, k=k, **blinding)) == POINTS[k]
-    for bad in ({"k": 0}, {"k": 971}, {"k": 5, "y": 736}):
+    for bad in ({"k": 0}, {"k": 971}, {"k": 5, "x": 2, "y": 736}):
         assert run(rom, random, **bad).status == "rejected"
 
 
@@ -133,7 +137,7 @@ def test_only_the_counter_notices_a_wrong_key_bit(settings, status):
 
 def with_a_fault(policy, inputs=JOB):
     """A run without one, and a run in which a product of the second doubling is wrong."""
-    rom = build("uniform_jacobian", f"policy={policy}" * (policy != "stop"))
+    rom = build("uniform_jacobian", "" if policy == "stop" else f"policy={policy}")
     clean = traced(rom, inputs)
     return clean, traced(rom, inputs, {products_in(clean, "WW = W^2")[2]: 123})
 
@@ -142,16 +146,25 @@ def test_the_policy_stop():
     clean, faulty = with_a_fault("stop")
     assert faulty.result.status == "rejected"
     assert faulty.result.cycles < clean.result.cycles / 2
-    assert JOB["noise[1]"] in faulty.memory
 
 
-def test_the_policy_erase_leaves_nothing_of_any_secret():
-    _, one = with_a_fault("erase")
-    _, other = with_a_fault("erase", {"k": 601, "z": 5, "noise[0]": 1, "noise[1]": 2})
+@pytest.mark.parametrize(("policy", "is_wiped"), sampled([("stop", False), ("erase", True)], []))
+def test_only_the_policy_erase_wipes_a_build_that_opts_out(policy, is_wiped):
+    options = {"curve": TOY, "level": 1, "parameters": {"policy": policy}}
+    rom = api.build("uniform_jacobian", "dualfield", wipe=False, **options)
+    faulty = traced(rom, JOB, {products_in(traced(rom, JOB), "WW = W^2")[2]: 123})
+    assert faulty.result.status == "rejected"
+    assert (JOB["noise[1]"] not in faulty.memory) == is_wiped
+
+
+@pytest.mark.parametrize("policy", sampled(["stop", "erase"], ["stop"]))
+def test_a_failed_check_leaves_nothing_of_any_secret(policy):
+    _, one = with_a_fault(policy)
+    _, other = with_a_fault(policy, {"k": 601, "z": 5, "noise[0]": 1, "noise[1]": 2})
     assert one.result.status == other.result.status == "rejected"
     assert one.memory == other.memory
 
-    rom = build("uniform_jacobian", "policy=erase")
+    rom = build("uniform_jacobian", "" if policy == "stop" else f"policy={policy}")
     half_x, half_y = POINTS[748 * 486 % 971]
     same_result = traced(rom, JOB), traced(rom, JOB | {"k": 2, "x": half_x, "y": half_y, "z": 9})
     assert point(same_result[0].result) == POINTS[748]
@@ -227,16 +240,73 @@ def test_x25519_verified(settings):
         assert point(run(rom, random, k=k, x=2**255 + 9)) == (openssl_x25519(k, 9),)
 
 
-def test_x25519_verified_refuses_points_of_small_order():
-    rom, random = build("x25519_verified"), Random(0)
-    order_8 = 0xB8495F16056286FDB1329CEB8D09DA6AC49FF1FAE35616AEB8413B7C7AEBE0
-    for x in (0, 1, 2**255 - 20, order_8):
-        assert run(rom, random, k=3**150, x=x).status == "rejected"
+P_25519 = 2**255 - 19
+SMALL_ORDER = (
+    0,  # of order 2, on the curve and on the twist
+    1,  # of order 4
+    P_25519 - 1,  # of order 4, on the twist
+    0xB8495F16056286FDB1329CEB8D09DA6AC49FF1FAE35616AEB8413B7C7AEBE0,  # of order 8
+    0x57119FD0DD4E22D8868E1C58C45C44045BEF839C55B1D0B1248C50A3BC959C5F,
+)
+SMALL_ENCODINGS = [
+    x + excess + top_bit
+    for x in SMALL_ORDER
+    for excess in (0, P_25519)
+    for top_bit in (0, 2**255)
+    if x + excess < 2**255
+]
+KEYS_25519 = (0, 2**253, 2**252, 2**253 + 2**252, 2**256 - 1, 3**150)
+
+
+def test_openssl_agrees_that_these_points_have_small_order():
+    assert len(SMALL_ENCODINGS) == 14
+    for x in SMALL_ENCODINGS:
+        with pytest.raises(ValueError, match="shared key"):
+            openssl_x25519(3**150, x)
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ("", "rejected"),
+        pytest.param("blinding=32 d=3", "rejected", marks=THOROUGH),
+        pytest.param("twist=0 policy=erase verify=ends", "rejected", marks=LONG),
+        pytest.param("policy=recompute", "alarm", marks=LONG),
+        pytest.param("policy=random_key", "alarm", marks=LONG),
+        pytest.param("bare=1", "ok", marks=LONG),
+    ],
+)
+def test_the_time_of_a_point_of_small_order_shows_nothing_of_the_key(settings, status):
+    rom, random = build("x25519_verified", settings), Random(0)
+    for x in SMALL_ENCODINGS:
+        results = [run(rom, random, k=k, x=x) for k in KEYS_25519]
+        assert {(result.status, result.cycles) for result in results} == {
+            (status, results[0].cycles)
+        }
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("uniform_jacobian", ""),
+        pytest.param("uniform_projective", "blinding=4 d=2", marks=THOROUGH),
+        *sampled([(name, "random_z=1") for name in IN_BOTH_FIELDS], [], LONG),
+    ],
+)
+def test_the_time_of_any_other_bad_input_shows_nothing_of_the_key(name, settings):
+    rom, random = build(name, settings), Random(0)
+    for bad in ({"x": 2, "y": 736}, {"x": 0, "y": 0}, {"z": 0}):
+        results = [run(rom, random, k=k, **bad) for k in (1, 2, 255, 485, 486, 748, 970)]
+        assert {(result.status, result.cycles) for result in results} == {
+            ("rejected", results[0].cycles)
+        }
 
 
 @pytest.mark.parametrize(
     "settings",
-    sampled(["d=0", "d=2 verify=ends", "verify=stop", "policy=9", "blinding=5"], slice(2)),
+    sampled(
+        ["d=0", "d=2 verify=ends", "verify=stop", "policy=9", "blinding=5", "bare=2"], slice(2)
+    ),
 )
 def test_parameters_that_make_no_sense_are_refused(settings):
     with pytest.raises(api.UserError, match=f"`{settings.split()[0].replace('=', ' = ')}`"):
