@@ -18,7 +18,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, TypeVar
 
-from ..diagnostics import limits
+from ..diagnostics import InternalError, UserError, limits
 
 Item = TypeVar("Item")
 
@@ -39,7 +39,7 @@ def supervised(
 ) -> Generator[Item | None]:
     """The items of `work` as they come, and None many times a second while none does.
 
-    The work travels by pickle, and so do its items and exceptions.
+    The work travels by pickle, and so do its items and a `UserError`.
     """
     started = time.monotonic()
     request = pickle.dumps(sys.path) + pickle.dumps(work)
@@ -65,7 +65,7 @@ def supervised(
                 case "error":
                     raise content
                 case "lost":
-                    raise Stopped(f"the process that checks ended with status {child.wait()}")
+                    raise Stopped(f"the child process ended with status {child.wait()}")
                 case _:
                     return
     finally:
@@ -108,22 +108,28 @@ def serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
     _send(answers, "started", os.getpid())
-    out_of_memory = pickle.dumps(("error", Stopped("the computer has no more memory")))
+    # Made now, since there will be no room for it then.
+    out_of_memory = pickle.dumps(("error", Stopped("the computer had no more memory")))
     try:
         work = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_follow_the_parent, daemon=True).start()
         for item in work():
             _send(answers, "item", item)
         _send(answers, "done", None)
-    except MemoryError:
-        answers.write(out_of_memory)
-        answers.flush()
-    except RecursionError:
-        _send(answers, "error", Stopped("the terms are nested too deeply"))
-    except Exception as error:
-        error.add_note(f"In the child process:\n{traceback.format_exc()}")
+    except UserError as error:
         _send(answers, "error", error)
-    os._exit(0)  # freeing the terms one by one would take seconds
+    except RecursionError:
+        _send(answers, "error", Stopped("the terms were nested too deeply"))
+    except Exception as error:
+        if isinstance(error, MemoryError) or "out of memory" in str(error):  # as Z3 puts it
+            answers.write(out_of_memory)
+            answers.flush()
+        else:
+            fault = InternalError(repr(error))  # not every exception pickles
+            fault.add_note(f"In the child process:\n{traceback.format_exc()}")
+            _send(answers, "error", fault)
+    finally:
+        os._exit(0)  # freeing the terms one by one would take seconds
 
 
 def _send(answers: IO[bytes], kind: str, content: object) -> None:

@@ -33,6 +33,10 @@ def refusing():
     raise UserError("no good", hint="mend it")
 
 
+def faulty():
+    yield {}["missing"]
+
+
 def at_check(check, *arguments):
     for item in run_checks(*arguments):
         yield item

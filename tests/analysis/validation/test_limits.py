@@ -9,6 +9,7 @@ import pytest
 import stuck
 from ucurve import api
 from ucurve.api.supervising import Stopped, supervised
+from ucurve.diagnostics import InternalError
 
 GIGABYTE = 1 << 30
 SECRET = ".curve p256\n.input k, A0, scalar[8], secret\nMOV A0, #0\nEND\n"
@@ -35,6 +36,11 @@ def test_an_error_reaches_the_caller_whole():
         list(supervised(stuck.refusing, None, GIGABYTE))
 
 
+def test_a_fault_in_the_checks_is_no_verdict():
+    with pytest.raises(InternalError, match="KeyError"):
+        list(supervised(stuck.faulty, None, GIGABYTE))
+
+
 def test_the_verdicts_before_a_limit_are_kept(write, monkeypatch):
     monkeypatch.setattr("ucurve.api.verifying.run_checks", partial(stuck.at_check, "wiped"))
     seen = []
@@ -47,6 +53,7 @@ def test_the_verdicts_before_a_limit_are_kept(write, monkeypatch):
     assert {done for _, done, _ in seen} == set(range(7)) and seen[-1] == ("main: wiped", 6, 8)
 
 
+@pytest.mark.thorough
 def test_the_command_says_why_it_is_undecided(ucurve, write, tmp_path):
     api.asm(write("f.asm", SECRET), "microecc16").save(tmp_path / "rom")
     printed = ucurve("verify", "rom", "--timeout", "0.001", status=1).stdout

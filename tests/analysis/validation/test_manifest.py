@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import BINARY_TOY, ROOT, TOY, TOY_FIELD
+from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, sampled
 from ucurve import api
 from ucurve.simulator import core_for
 
@@ -68,6 +68,13 @@ def test_an_unedited_folder_passes(copy, name):
     assert api.load(copy(name, keeps_assembly=True)).verify().manifest is True
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["dualfield", "coprocessor", "kummer-a4", "picoblaze", "routine"])
+def test_a_folder_of_the_first_release_passes(tmp_path, name):
+    folder = shutil.copytree(ROOT / "tests" / "release" / "0.1.0" / name, tmp_path / name)
+    assert api.load(folder).verify().manifest is True
+
+
 @pytest.mark.parametrize("name", MACHINES)
 def test_wrong_cycles_are_shown_by_a_job(copy, name):
     edit(folder := copy(name), "entries.0.cycles", lambda cycles: cycles + 1)
@@ -76,7 +83,7 @@ def test_wrong_cycles_are_shown_by_a_job(copy, name):
 
 
 @pytest.mark.parametrize("name", MACHINES)
-@pytest.mark.parametrize("kept", [slice(1, None), slice(-1)])
+@pytest.mark.parametrize("kept", sampled([slice(1, None), slice(-1)], [slice(-1)]))
 def test_a_missing_clobber(copy, name, kept):
     edit(folder := copy(name), "entries.0.clobbers", lambda clobbers: clobbers[kept])
     assert "which the manifest says is kept" in failure(folder).reason
@@ -110,7 +117,7 @@ EDITS = [
 ]
 
 
-@pytest.mark.parametrize(("key", "change", "reason"), EDITS, ids=[each[0] for each in EDITS])
+@pytest.mark.parametrize(("key", "change", "reason"), sampled(EDITS, slice(None, None, 3)))
 def test_an_edited_key(copy, key, change, reason):
     edit(folder := copy("microecc"), key, change)
     assert reason in failure(folder).reason
@@ -151,7 +158,7 @@ def bit_flips(image):
                 image.memories[name].words[address] ^= 1 << bit
 
 
-@pytest.mark.parametrize("leaky", ["", "leaky"])
+@pytest.mark.parametrize("leaky", sampled(["", "leaky"], [""]))
 def test_a_rom_that_overwrites_a_kept_input(write, tmp_path, brief_self_check, leaky):
     """Where the time varies, the manifest calls every register clobbered, but a default stays."""
     target, curve, overrides = MACHINES["coprocessor"]

@@ -123,6 +123,7 @@ ORDER_8 = {
 """The x of Curve25519's points of order 8."""
 
 
+@pytest.mark.thorough
 def test_the_points_of_small_order_include_the_twists():
     xs = {x for x, _ in small_order_points(load_curve("curve25519"))}
     assert xs - ORDER_8 == {0, 1, 2**255 - 20}  # -1 has order 4 on the twist

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import BINARY_TOY, TOY, TOY_FIELD
+from support import BINARY_TOY, TOY, TOY_FIELD, sampled
 from ucurve import api
 from ucurve.simulator import core_for
 
@@ -65,7 +65,7 @@ def test_a_compiled_program_is_proved_to_wipe(build, name):
     assert result.wiped is True and result.passed
 
 
-@pytest.mark.parametrize("name", ["microecc", "coprocessor", "kummer"])
+@pytest.mark.parametrize("name", sampled(["microecc", "coprocessor", "kummer"], ["coprocessor"]))
 def test_a_residue_fails_only_an_entry_that_claims_to_wipe(build, tmp_path, name):
     build(name, wipe=False).save(tmp_path / "rom")
     rom = api.load(tmp_path / "rom")
@@ -89,6 +89,7 @@ def test_the_source_may_make_the_claim(build, tmp_path):
     assert (result.equivalent, result.wiped, result.passed) == (True, False, False)
 
 
+@pytest.mark.thorough
 def test_the_scratch_space_must_be_cleared_in_both_banks(build, tmp_path):
     build("microecc", "wiping").save(tmp_path / "rom")
     path = tmp_path / "rom" / "program.asm"
