@@ -74,13 +74,12 @@ class ResidueSearch:
         return f"{name} (`{ports[0]}`)" if ports else name
 
     def _with_edges(self, likely: Sequence[Job]) -> Iterator[Job]:
-        """Edge values lead to the exits that the likely jobs miss."""
-        unusual = [
-            {**likely[0], port.name: value}
-            for port in self._entry.inputs
-            for value in edge_values(port, self._image)
-        ]
-        for items in dict.fromkeys(tuple(job.items()) for job in (*likely, *unusual)):
+        """Public edge values come first: they lead to rejections, where a key is easily left."""
+        public, secret = list[Job](), list[Job]()
+        for port in self._entry.inputs:
+            jobs = [{**likely[0], port.name: value} for value in edge_values(port, self._image)]
+            (secret if port.secret else public).extend(jobs)
+        for items in dict.fromkeys(tuple(job.items()) for job in (*public, *likely, *secret)):
             yield dict(items)
 
     def _twins(self, job: Job, others: Sequence[Job]) -> Iterator[Job]:
@@ -101,8 +100,8 @@ class ResidueSearch:
         memory = self._memory_after([others[0], job])
         for earlier in others[1:_OTHER_SECRETS] if self._is_suspected(memory.status) else ():
             if places := _differences(memory, self._memory_after([earlier, job])):
-                cause = "the job before it"
-                return self._shown(places, memory.status, cause, [earlier, job])
+                jobs = [others[0] if earlier == job else earlier, job]
+                return self._shown(places, memory.status, "the job before it", jobs)
         return None
 
     def _in_scratch(self, job: Job, others: Sequence[Job]) -> Finding | None:

@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 
 import pytest
-from support import BINARY_TOY, TOY, TOY_FIELD, sampled
+from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, sampled
 from ucurve import api
 from ucurve.simulator import core_for
 
@@ -79,6 +80,15 @@ def test_a_residue_fails_only_an_entry_that_claims_to_wipe(build, tmp_path, name
     path.write_text(json.dumps(manifest))
     result = api.load(tmp_path / "rom").verify()
     assert result.wiped is False and not result.passed
+
+
+@pytest.mark.thorough
+def test_the_first_releases_ladder_leaves_its_key_when_it_rejects(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "release" / "0.1.0" / "coprocessor", tmp_path / "rom")
+    rom = api.load(folder)
+    verdict = wiping_verdict(rom.verify())
+    assert verdict.holds is False and not verdict.fails and "`rejected`" in verdict.reason
+    assert_shows_a_secret(rom, verdict)
 
 
 def test_the_source_may_make_the_claim(build, tmp_path):
