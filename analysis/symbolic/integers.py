@@ -24,7 +24,7 @@ from .terms import (
     Value,
 )
 
-_NEAR, _FAR = (3, 8), 1000
+_NEAR, _FAR = (2, 3, 8), 1000
 """How deep the quick attempts look, and the full one."""
 _MOST_TERMS = 4000
 _WORK = 200_000, 3_000_000

@@ -8,9 +8,10 @@ from ...isa import Entry
 from ...isa.refusals import Fault
 from ..symbolic.terms import Condition, Value, depth_of
 from .flow import Flow
+from .forks import Fork, Forks, shared_forks
 from .induction import Induction
-from .machine import Doubt, Fork, Lost, Machine, State, Undecided
-from .merging import Suspect, merged, shared_forks
+from .machine import Doubt, Lost, Machine, State, Undecided
+from .merging import Suspect, merged
 from .source import OpenLoop
 
 _MOST_STEPS = 1_000_000
@@ -115,10 +116,11 @@ class Explorer:
     def _joined(self, states: list[State]) -> State:
         if len(states) == 1:
             return states[0]
-        depth, ways = shared_forks(states), dict[object, list[State]]()
+        shared, ways = shared_forks(state.forks for state in states), dict[Forks, list[State]]()
         for state in states:
-            ways.setdefault(state.forks[depth : depth + 1], []).append(state)
-        parts = [self._joined(way) for fork, way in ways.items() if fork] + ways.get((), [])
+            ways.setdefault(state.forks.first(len(shared) + 1), []).append(state)
+        unforked = ways.pop(shared, [])
+        parts = [self._joined(way) for way in ways.values()] + unforked
         return reduce(partial(merged, self.machine, self.suspects), parts)
 
     def _advanced(self, state: State) -> list[State]:
@@ -151,7 +153,7 @@ class Explorer:
         forks = [Fork(machine.address, state.path, side) for side in sides]
         outcomes: list[State] = []
         for fork, each in zip(forks, (state.copy(), state), strict=True):
-            each.path, each.forks = algebra.both(fork.condition, each.path), (*each.forks, fork)
+            each.path, each.forks = algebra.both(fork.condition, each.path), Forks(each.forks, fork)
             if not (self._prunes and machine.prover.is_impossible(each.path)):
                 outcomes += self._outcomes(each)
         return outcomes

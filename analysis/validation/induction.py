@@ -203,7 +203,7 @@ class Induction:
         rounds: Value = algebra.symbol(None)
         for state in exits:
             state.written = state.written.union(*(back.written for back in backs))
-            for address, before, condition in state.forks[len(head.forks) :]:
+            for address, before, condition in state.forks.after(len(head.forks)):
                 paths = algebra.both(condition, before), algebra.unless(before, condition)
                 explorer.suspects += [Suspect(each, address, condition, paths) for each in Aspect]
             parts = state.varying_cycles, head.varying_cycles, rounds

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
-from ..symbolic.terms import Condition, Decision, Term, Value, has_few_values
+from ..symbolic.terms import Condition, Decision, Linear, Term, Value, has_few_values
+from .forks import NO_FORKS, Forks
 
 Cell = Any
 """A slot, a register or a flag."""
@@ -31,12 +32,6 @@ def items_of(history: History) -> list[Hashable]:
         history, latest = history
         items.append(latest)
     return items[::-1]
-
-
-class Fork(NamedTuple):
-    address: int
-    before: Condition
-    condition: Condition
 
 
 class Doubt(NamedTuple):
@@ -64,7 +59,7 @@ class State:
     """The program counters, the stacks, and all else that states must share to be merged."""
     cells: dict[Cell, Value]
     path: Condition = 1
-    forks: tuple[Fork, ...] = ()
+    forks: Forks = NO_FORKS
     has_ended: bool = False
     cycles: int = 0
     varying_cycles: Value = 0
@@ -168,7 +163,12 @@ class Machine(ABC):
         return False
 
     def status(self, entry: Entry) -> Value:
-        return self.read(self.cell_at(entry.status)) if entry.status else int(Status.OK)
+        if not entry.status:
+            return int(Status.OK)
+        status = self.read(self.cell_at(entry.status))
+        if isinstance(status, Linear):  # a checksum may have cancelled but for choices of constants
+            return self.algebra.rebuilt(status, lambda part: part)
+        return status
 
     def output(self, port: Port) -> Value:
         assert port.location

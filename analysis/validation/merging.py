@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..symbolic.algebra import Algebra
 from ..symbolic.terms import Condition, Value
-from .machine import Fork, History, Machine, State
+from .forks import Fork, Forks, shared_forks
+from .machine import History, Machine, State
 
 
 class Aspect(StrEnum):
@@ -29,9 +30,10 @@ class Suspect(NamedTuple):
 
 def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) -> State:
     algebra = machine.algebra
-    shared = shared_forks([one, other])
-    ways = [_way(algebra, state.forks[shared:]) for state in (one, other)]
-    fork = next(iter(one.forks[shared:] + other.forks[shared:]), Fork(machine.address, 1, 1))
+    shared = shared_forks([one.forks, other.forks])
+    own, others = one.forks.after(len(shared)), other.forks.after(len(shared))
+    ways = _way(algebra, own), _way(algebra, others)
+    fork = next(iter(own + others), Fork(machine.address, 1, 1))
     condition = next(
         (test for test in (fork.condition, ways[0]) if _separates(algebra, test, one, other)),
         one.path,
@@ -41,7 +43,7 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         one.control,
         {},
         algebra.either(one.path, other.path),
-        one.forks[:shared] + (fork._replace(condition=either_way),) * (either_way != 1),
+        shared if either_way == 1 else Forks(shared, fork._replace(condition=either_way)),
         one.has_ended,
         other.cycles,
         _varying_cycles(algebra, condition, one, other),
@@ -71,14 +73,6 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
             alternative = machine.refined_earlier(alternative, other.path)
             machine.join(cell, algebra.choice(condition, value, alternative))
     return state
-
-
-def shared_forks(states: Sequence[State]) -> int:
-    """How many forks they all took alike."""
-    count = min(len(state.forks) for state in states)
-    while any(state.forks[:count] != states[0].forks[:count] for state in states):
-        count -= 1
-    return count
 
 
 def _way(algebra: Algebra, forks: Sequence[Fork]) -> Condition:

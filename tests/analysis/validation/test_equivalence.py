@@ -173,6 +173,11 @@ def test_variables_that_settle_or_stay_equal_are_proved(
     assert is_proved(write, text, machine, level)
 
 
+def test_a_status_that_is_a_checksum_of_a_bit_is_proved(write, brief_self_check):
+    text = "program f(x: field, y: field) -> (c: bit) { c = x == y; check x * y != 1 }"
+    assert is_proved(write, text, "coprocessor", "1")
+
+
 REMAINDERS = {
     "wrapped_difference": "field((k - 3) % 2048)",
     "then_products": "field((k - 1000) % 2048)^2 * x + x",
