@@ -2,11 +2,11 @@
 
 import codecs
 import io
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TextIO
+from typing import IO, AnyStr, TextIO
 
 from . import limits
 from .errors import UserError
@@ -70,7 +70,7 @@ def read_source(
     if (copies := _copies.get()) and path.as_posix() in copies:
         return Source(str(path), copies[path.as_posix()], path)
     with open_text(path, limit, wanted_at) as stream:
-        text = stream.read(limit + 1)  # a pipe has no size to ask for
+        text = "".join(_pieces(stream, limit))  # a pipe has no size to ask for
     if len(text) > limit:
         raise _too_large(path, limit, wanted_at)
     return Source(str(path), text.removesuffix("\x1a"), path)  # DOS editors end with Ctrl-Z
@@ -81,12 +81,20 @@ def read_bytes(path: Path, limit: int) -> bytes:
         if path.stat().st_size > limit:
             raise _too_large(path, limit, None)
         with path.open("rb") as stream:
-            data = stream.read(limit + 1)
+            data = b"".join(_pieces(stream, limit))
     except (OSError, ValueError) as error:
         raise _unreadable(path, error, None) from None
     if len(data) > limit:
         raise _too_large(path, limit, None)
     return data
+
+
+def _pieces(stream: IO[AnyStr], limit: int) -> Iterator[AnyStr]:
+    """Up to a little past the limit. One `read` of that size would reserve it all at once."""
+    for _ in range(limit // limits.MEGABYTE + 1):
+        if not (piece := stream.read(limits.MEGABYTE)):
+            return
+        yield piece
 
 
 def _encoding(head: bytes) -> str:
