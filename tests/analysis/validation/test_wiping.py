@@ -203,3 +203,12 @@ def test_an_entry_without_secrets_may_copy_anothers(write):
         END"""
     verdicts = api.asm(write("f.asm", text), "microecc16").verify().verdicts
     assert [v.holds for v in verdicts if v.check == "wiped"] == [False, None, True]
+
+
+def test_an_edited_assembly_still_claims_to_wipe(write, tmp_path):
+    source, folder = write("f.uc", SOURCE % ("", "", "")), tmp_path / "rom"
+    api.build(source, "dualfield", curve=TOY, level=1).save(folder)
+    assembly = folder / "program.asm"
+    assembly.write_text(assembly.read_text().replace("\nwipe:", "\nwipe:   END\n"))
+    verdict = wiping_verdict(api.asm(assembly, folder).verify())
+    assert (verdict.holds, verdict.fails) == (False, True)
