@@ -103,6 +103,7 @@ class Entry(Routine):
 
     interface: Interface
     has_status: bool
+    has_check: bool
     ending: list[Node]
     """It sets any status, and stops unless the entry returns."""
 

@@ -72,7 +72,9 @@ class _Selector(StraightSelector):
             end = partial(self._end_ok, interface.returns)
         ending = self._region(end) if has_status else []
         parts = interface.name, span, params, outputs + kept, body
-        return Entry(*parts, interface=interface, has_status=has_status, ending=ending)
+        return Entry(
+            *parts, interface=interface, has_status=has_status, has_check=checks, ending=ending
+        )
 
     def _fill_checked(self, block: Block, outputs: Sequence[Register]) -> None:
         """The body of an entry that has a `check`, and so must withstand a fault to its last cycle.
@@ -104,17 +106,18 @@ class _Selector(StraightSelector):
             self._spell(Operation(opcode, first, source, result, span, condition))
             return result
 
-        # OK is made afresh, since a corrupted constant may be what raised the alarm. A check of
-        # equality passes on a clear flag and this test on a set one, so a stuck flag fails either.
-        ok = command(Opcode.LOAD, None, Byte(Status.OK))
+        # OK is made from ALARM, since the checks fail to raise that if a fault has erased it.
+        alarm = self._resident(Status.ALARM)
+        ok = command(Opcode.ADD, Byte(Status.OK ^ Status.ALARM), alarm)
         zero = command(Opcode.ADD, ok, ok)
+        # A check of equality passes on a clear flag and this on a set one: a stuck flag fails one.
         is_quiet = Operation(Opcode.SUB, status, ok, None, span)
         for output in outputs:
             # The checksum follows by a SELECT of its own, so that a fault in either shows.
             change = command(Opcode.ADD, command(Opcode.SELECT, zero, output), output)
             checksum = command(Opcode.ADD, change, checksum)
             self._spell(Operation(Opcode.SELECT, zero, output, output, span, is_quiet))
-        code = command(Opcode.SELECT, Byte(Status.ALARM), ok)
+        code = command(Opcode.SELECT, alarm, ok)
         self._spell(Operation(Opcode.ADD, code, checksum, status, span))
 
     def _end_checked(self, outputs: Sequence[Register], returns: bool) -> None:

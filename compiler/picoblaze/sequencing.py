@@ -7,7 +7,7 @@ from itertools import count
 
 from ...diagnostics import Span, UserError
 from ...isa import CoprocessorTarget, Location, names
-from ...isa.picoblaze.commands import FLAG, Command
+from ...isa.picoblaze.commands import FLAG, Command, Opcode
 from ...isa.picoblaze.coprocessor import CONTROLLER
 from .allocation import Numbers
 from .code import (
@@ -85,6 +85,8 @@ class _Sequencer:
             self._returns = entry.interface.returns
             for controller in self._controllers:
                 self._now.preload(controller, ZERO, 0, entry.span)
+            if entry.has_check:
+                self._confirm_first_bytes(code.status, entry.span)
             self._nodes([*entry.body, *entry.ending])
             self._leave(entry.span)
         self._returns = False
@@ -98,6 +100,20 @@ class _Sequencer:
             self._nodes(code.rejections[self._returns])
             self._leave(code.status.span)
         return self._programs
+
+    def _confirm_first_bytes(self, status: Register, span: Span) -> None:
+        """Each controller waits for ever if a fault has hit its zero, or the byte for the status.
+
+        Until that byte has cleared the status, a stray `stop` would end with the last job's.
+        """
+        _, byte = self._encoded(Step(Opcode.LOAD, None, span, status))
+        register = self._now.caches[0].victim()
+        for controller in self._controllers:
+            self._now.preload(controller, register, byte, span)
+        self._close([], span)
+        self._label(label := f"confirm_{next(self._serials)}", self._now.caches)
+        for held, expected in ((ZERO, 0), (register, byte)):
+            self._close([Line("COMPARE", held, expected), jump(label, "NZ")], span)
 
     def _begin(self, label: str, context: _Context) -> None:
         self._context = context

@@ -66,7 +66,7 @@ class StraightSelector:
 
     def _arithmetic(self, op: Op) -> None:
         if op.kind is Kind.CHECK:
-            self._select(op.operands[0], self._status, Byte(Status.ALARM), self._status)
+            self._select(op.operands[0], self._status, self._resident(Status.ALARM), self._status)
             return
         (result,), (a, b) = op.results, (op.operands[0], op.operands[-1])
         if op.kind is Kind.SELECT:
