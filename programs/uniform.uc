@@ -153,6 +153,11 @@ formula multiply(
 {
     require_parameters()
     validate(k, x, y)
+    if not bare {
+        ordered {                           # again: nothing later would notice a skipped test
+            reject if k > n - 1
+        }
+    }
     t: scalar[W + 1][2] = [k, 0]
     if blinding > 0 {
         if k <= n // 2 {                    # a small k could lead through the point at infinity

@@ -1,5 +1,8 @@
 """What the literature and the library's comments say of each program, the lab must find."""
 
+from contextlib import suppress
+from itertools import product
+
 import pytest
 from binary_curves import ORDERS
 from specimens import faults, saved
@@ -8,6 +11,7 @@ from ucurve import api
 from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
 from ucurve.api.experiments import Experiment
+from ucurve.isa.refusals import Fault
 
 THOROUGH, LONG = pytest.mark.thorough, pytest.mark.long
 BOTH_FIELDS = pytest.mark.parametrize(
@@ -185,3 +189,21 @@ def test_a_rejection_is_not_ok_when_a_controller_s_zero_has_become_1():
 
     folder = ld_ladder("picoblaze-d82")
     assert not silent_faults(folder, ["flip"], {"k": 3**100}, 0, first, mode="verify")
+
+
+def test_no_first_byte_stops_the_join_with_the_status_of_the_part_before_it():
+    rom = api.load(ld_ladder("picoblaze-d82"))
+    lab = Lab(Experiment(rom._contents, mode="both").subject)
+    reference, probe, statuses = lab.reference, lab._probe, set()
+    for cycle, byte in product(range(4), range(0x40, 0x60)):
+        [(register, _)] = reference.stages[2].seek(cycle).writes
+        probe.step()
+        probe.alter(register, byte)
+        with suppress(Fault):
+            statuses.add(reference.finish(2).status)
+    assert "ok" not in statuses and reference.result.status == "ok"
+
+
+def test_no_single_fault_gets_a_key_past_its_range_check():
+    folder = saved("uniform_jacobian", "dualfield", TOY)
+    assert not silent_faults(folder, ["skip", "swap", "zero"], {"k": 975}, max_cycles=10**5)
