@@ -16,7 +16,7 @@ VERIFIED = {
     "ld_ladder": ("picoblaze-d82", "verify"),
 }
 """Each with its target and mode."""
-BARE_SAMPLE, DOUBLE_SAMPLE = 100, 2000
+BARE_SAMPLE, DOUBLE_SAMPLE = 100, 1000
 
 
 def cells(counts: Mapping[str, Any]) -> list[int]:
