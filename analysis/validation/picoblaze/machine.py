@@ -13,7 +13,7 @@ from ....isa.picoblaze.meaning import execute
 from ....isa.picoblaze.target import CLOCKS
 from ....isa.refusals import Fault
 from ...symbolic.prover import Prover
-from ...symbolic.terms import Value
+from ...symbolic.terms import Condition, Value, is_below
 from ..machine import Cell, Machine, State
 from .controller import HOST, Controller, Sequencing
 from .delays import Delays
@@ -112,12 +112,20 @@ class CoprocessorMachine(Machine):
         self.write(command.destination, value)
         self.write(_EARLIER_FLAG, flag)
         if command.tests:
-            is_subtraction = opcode is Opcode.SUB
-            algebra = self.algebra
-            test = algebra.greater(source, accumulator) if is_subtraction else algebra.truth(value)
+            test = self._test(opcode, accumulator, source, value)
             self.write(_FLAG, self.result(test, value))
         self._busy, self._stops = 1 + self.target.latency(opcode), command.stops
         self._command = command
+
+    def _test(self, opcode: Opcode, accumulator: Value, source: Value, result: Value) -> Condition:
+        """The flag after a command that tests."""
+        algebra, size = self.algebra, self.algebra.field.size
+        if opcode is Opcode.SUB:
+            return algebra.greater(source, accumulator)
+        if opcode is Opcode.ADD and not (is_below(accumulator, size) and is_below(source, size)):
+            # A register holds an element, even if its term is an integer with wider bounds.
+            return algebra.negation(algebra.equal(accumulator, source))
+        return algebra.truth(result)
 
     def _outcome(self, opcode: Opcode, accumulator: Value, source: Value, flag: Value) -> Value:
         algebra = self.algebra
