@@ -1,8 +1,10 @@
 """The Kummer back end: chooses the loop, comes by a schedule, checks it, and emits."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from textwrap import shorten
+from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, InternalError, UserError, limits
 from ...isa import Port
@@ -12,15 +14,16 @@ from ...isa.text import wiring_text
 from ...language import Curve
 from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
 from ..ir import Block, Function, Kind, made_by
+from ..overflow import Overflow
 from ..plan import Preset
 from ..request import Request
 from .audit import objection
 from .dependences import problem_of
 from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled, round_by_round
 from .emission import Emitter
-from .graph import Graph, Part
+from .graph import Cell, Graph, Part
 from .improving import recalled, searched
-from .linking import link
+from .linking import Linked, link
 from .refusals import cannot
 from .schedule import Schedule, digest
 from .scheduling.bounds import lower_bound
@@ -39,6 +42,26 @@ _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
 _INTERRUPTED = Diagnostic(
     "the search was interrupted; this is the best schedule so far", severity="warning"
 )
+
+
+class _Scheduled(NamedTuple):
+    draft: Draft
+    lower_bound: int
+    is_stored: bool
+
+    def shrunk(self, scheduler: Scheduler) -> Draft:
+        """The scheduler's draft, if that is shorter. A stored schedule stays as it is."""
+        if self.is_stored:
+            return self.draft
+        other = scheduler(self.draft.graph, self.draft.target)
+        is_shorter = not other.why_not and other.code.words < self.draft.code.words
+        return _audited(other) if is_shorter else self.draft
+
+
+def _audited(draft: Draft) -> Draft:
+    if reason := objection(draft.graph, draft.timetables, draft.target):
+        raise InternalError(f"the scheduler broke a rule: {reason}")
+    return draft
 
 
 class KummerBackend:
@@ -66,11 +89,11 @@ class KummerBackend:
             self._scheduled(f, i, warnings, observe)
             for f, i in zip(functions, interfaces, strict=True)
         ]
-        drafts, target = [draft for draft, _ in scheduled], self._target
-        linked, slots = link(list(zip(interfaces, drafts, strict=True)), target, self._placement)
+        target, (drafts, linked, slots) = self._target, self._linked(interfaces, scheduled)
         assembly = Emitter(slots, target, self._field).assembly(linked, self._placement.origin)
         observe("emit", lambda: assembly)
-        (first, bound), cycles = scheduled[0], [entry.code.cycles for entry in linked]
+        first, bound = drafts[0], scheduled[0].lower_bound
+        cycles = [entry.code.cycles for entry in linked]
         return Compiled(
             assembly,
             sum(cycles),
@@ -86,10 +109,29 @@ class KummerBackend:
             exact_cycles=cycles,
         )
 
+    def _linked(
+        self, interfaces: Sequence[Interface], scheduled: Sequence[_Scheduled]
+    ) -> tuple[list[Draft], list[Linked], dict[Cell, int]]:
+        """Entries that fit alone may not fit together, or with their wiping. Then they shrink."""
+
+        def attempt(
+            scheduler: Scheduler | None, for_size: bool
+        ) -> tuple[list[Draft], list[Linked], dict[Cell, int]]:
+            drafts = [each.shrunk(scheduler) if scheduler else each.draft for each in scheduled]
+            entries = list(zip(interfaces, drafts, strict=True))
+            return drafts, *link(entries, self._target, self._placement, for_size)
+
+        with suppress(Overflow):
+            return attempt(None, for_size=self._level == "s")
+        for scheduler in (None, round_by_round):
+            with suppress(Overflow):
+                return attempt(scheduler, for_size=True)
+        return attempt(in_fewest_words, for_size=True)
+
     def _scheduled(
         self, main: Function, interface: Interface, warnings: list[Diagnostic], observe: Observer
-    ) -> tuple[Draft, int]:
-        """With its lower bound. Adds to `warnings`."""
+    ) -> _Scheduled:
+        """Adds to `warnings`."""
         target, main = self._target, self._shaper.prepared(main, observe)
         self._require_readable_outputs(main, interface)
         shape, draft = self._best_shape(main, interface)
@@ -106,9 +148,7 @@ class KummerBackend:
         if self._level == "2" and not stored and _INTERRUPTED not in warnings:
             draft, was_interrupted = searched(draft, bound, self._scheduling)
             warnings += [_INTERRUPTED] * was_interrupted
-        if reason := objection(graph, draft.timetables, target):
-            raise InternalError(f"the scheduler broke a rule: {reason}")
-        return draft, bound
+        return _Scheduled(_audited(draft), bound, is_stored=stored is not None)
 
     def _source_digest(self, interface: Interface) -> str:
         """A digest of all that decides what an entry's graph must compute."""

@@ -14,6 +14,7 @@ from ...isa.kummer.target import KummerTarget
 from .graph import Cell, Graph, Operation, Part, Section
 from .scheduling.listing import list_schedule
 from .scheduling.problem import Problem, Resource, Timetable
+from .scheduling.search import smallest
 
 LOOP, ENTRY = "loop", "first_round"
 
@@ -57,7 +58,7 @@ def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTa
 
 
 def with_last_operations(
-    code: Code, steps: Sequence[Sequence[Operation]], target: KummerTarget
+    code: Code, steps: Sequence[Sequence[Operation]], target: KummerTarget, for_size: bool
 ) -> Code:
     """Puts the steps before the END, one after another. The operations of a step may overlap."""
     resources = [Resource.of(kind, target) for kind in UnitKind]
@@ -65,7 +66,10 @@ def with_last_operations(
     start, words = code.cycles - 1, list[Word]()
     for operations in filter(None, steps):
         kinds = [op.kind for op in operations]
-        timetable = list_schedule(Problem(target, kinds, flow=(), shape=()))
+        problem = Problem(target, kinds, flow=(), shape=())
+        timetable = list_schedule(problem)
+        if for_size:
+            timetable = smallest(problem, timetable)
         first = max(start, _end(words)) + rest
         if UnitKind.MULT in kinds:
             first += -first % target.cycles.mult_slot

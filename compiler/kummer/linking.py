@@ -25,13 +25,16 @@ class Linked:
 
 
 def link(
-    entries: Sequence[tuple[Interface, Draft]], target: KummerTarget, placement: Placement
+    entries: Sequence[tuple[Interface, Draft]],
+    target: KummerTarget,
+    placement: Placement,
+    for_size: bool,
 ) -> tuple[list[Linked], dict[Cell, int]]:
-    """Gives the slot of every cell too."""
+    """Gives the slot of every cell too. With `for_size`, the wiping saves words and not cycles."""
     linker = _Linker(target, placement, [interface for interface, _ in entries])
     for interface, draft in entries:
         linker.place_lasting(interface, draft)
-    linked = [linker.finish(*entry) for entry in entries]
+    linked = [linker.finish(interface, draft, for_size) for interface, draft in entries]
     words, room = sum(entry.code.words for entry in linked), target.program.depth - placement.origin
     if words > room:
         raise refusals.too_many_words(words, linked[-1].graph, target, room)
@@ -69,7 +72,7 @@ class _Linker:
             if cell.holds_constant:
                 self.slots[cell] = self.slots[self._constant(cell, graph)]
 
-    def finish(self, interface: Interface, draft: Draft) -> Linked:
+    def finish(self, interface: Interface, draft: Draft, for_size: bool) -> Linked:
         graph, lives = draft.graph, draft.lives
         taken = defaultdict[int, int](int)
 
@@ -97,9 +100,8 @@ class _Linker:
         if interface.wipes:
             written = {*taken, *(self.slots[op.results[0]] for op in copies)}
             last.append(list(self._wiping(written, outputs, graph)))
-        return Linked(
-            interface, graph, with_last_operations(draft.code, last, self._target), outputs
-        )
+        code = with_last_operations(draft.code, last, self._target, for_size)
+        return Linked(interface, graph, code, outputs)
 
     def _wanted(self, interface: Interface, graph: Graph) -> Iterator[tuple[int, int]]:
         """The slot of each output that is pinned, or that updates an input."""

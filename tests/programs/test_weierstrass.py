@@ -89,7 +89,8 @@ def test_every_scalar_on_every_point(write, name, p, a, b):
 @pytest.mark.parametrize("w", [2, 3, 5])
 @pytest.mark.thorough
 def test_other_window_widths(w):
-    rom = api.build("signed_window", "microecc32", curve="p256", level="1", parameters={"w": w})
+    options = {"parameters": {"w": w}, "wipe": w < 5}  # the widest table leaves no words for that
+    rom = api.build("signed_window", "microecc32", curve="p256", level="1", **options)
     for k in (1, 2**255 + 1, OPENSSL["p256"].group_order - 2):
         assert rom.run({"k": k}).outputs == openssl_multiple("p256", k)
 

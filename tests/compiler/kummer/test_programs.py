@@ -240,3 +240,13 @@ def test_awkward_programs(build, brief_self_check, tmp_path, name):
     program = load_program(tmp_path / "f.uc")
     for k in (2**254 + 1, 2**254, 3**160, 2**255 - 1):
         assert rom.run({"k": k, "x": 7}).outputs == program.run({"k": k, "x": 7}).outputs
+
+
+def test_a_schedule_shrinks_to_make_room_for_the_wiping(brief_self_check):
+    def build(**options):
+        return api.build("kummer_ladder", "kummer-a1-w68", level=1, **options)
+
+    roomy, bare = build(), build(wipe=False)
+    tight = build(overrides={"program.depth": bare.words})
+    assert tight.words <= bare.words < roomy.words
+    assert tight.run({"k": 77}).outputs == roomy.run({"k": 77}).outputs
