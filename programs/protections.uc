@@ -99,6 +99,7 @@ formula key_bit(t: scalar[W + 1][2], i: scalar[bits(N)], alarm: bit, kr: scalar[
 
 # Verification, and the policies.
 
+const stops = policy == stop or policy == erase
 const attempts = 1 + (policy == recompute)
 
 # Whether to verify this step. `wait` counts the steps since the last one that might have been.
@@ -118,7 +119,7 @@ formula is_due(wait: scalar, i: scalar[bits(N)], coins: scalar[W]) -> (due: bit,
 formula respond(failed: bit, alarm: bit) -> (alarm: bit)
     ensures alarm == (failed or old(alarm))
 {
-    if policy == stop or policy == erase {
+    if stops {
         ordered {
             leaky reject if failed          # its time shows which check saw the fault
         }

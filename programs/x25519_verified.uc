@@ -73,9 +73,11 @@ formula ML_V(
         T1 = (P.X * z, z)
     }
     T2 = xDBL(T1)
-
-    # The last factors are 0 if P has order 8. A step would notice too, but its time would show a bit.
-    alarm = nonzero(T1.X * T1.Z * T2.X * T2.Z * (T2.X + T2.Z) * (T2.X - T2.Z), 0)
+    product = T2.X * T2.Z                   # a zero in T1 leads to one here
+    if stops {      # 0 if P has order 8. A step would notice too, but its time would show a key bit
+        product = product * (T2.X + T2.Z) * (T2.X - T2.Z)
+    }
+    alarm = nonzero(product, 0)
 
     last: scalar = 0
     wait: scalar = 0
@@ -92,11 +94,22 @@ formula ML_V(
         # A step of ML_V is two bits. After the second, 2*T1, the sum and 2*T2 must be P apart.
         if i[0] {
             due, wait = is_due(wait, i, coins)
+            # A test that does not stop takes five words, so those policies test one product.
+            product = 1
             leaky if due {
                 other, T8 = xDBL(T2), xADD(sum, P, double)
-                alarm = guard_point(other, respond(T8.X * other.Z != T8.Z * other.X, alarm))
+                alarm = respond(T8.X * other.Z != T8.Z * other.X, alarm)
+                if stops {
+                    alarm = guard_point(other, alarm)
+                } else {
+                    product = other.X * other.Z
+                }
             }
-            alarm = guard_point(double, guard_point(sum, alarm))
+            if stops {
+                alarm = guard_point(double, guard_point(sum, alarm))
+            } else {
+                alarm = nonzero(product * double.X * double.Z * sum.X * sum.Z, alarm)
+            }
         }
         T1, T2 = double, sum
     }

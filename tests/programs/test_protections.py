@@ -32,7 +32,8 @@ def build(name, settings="", target="dualfield", curve=TOY):
 def cached_build(name, settings, target, curve):
     parameters = dict(setting.split("=") for setting in settings.split())
     curve = None if name == "x25519_verified" else curve
-    return api.build(name, target, curve=curve, level=1, parameters=parameters)
+    level = "s" if len(parameters) > 3 and "blinding" in parameters else 1  # or it may not fit
+    return api.build(name, target, curve=curve, level=level, parameters=parameters)
 
 
 def run(rom, random, **inputs):
