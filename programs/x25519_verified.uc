@@ -152,10 +152,8 @@ wiping(policy == erase) program x25519_verified(
             }
 
             # Clamping clears the lowest three bits. As steps, they could meet infinity.
-            Q, again = T1, T1
-            for j in 0..3 {
-                Q = xDBL(Q)
-            }
+            # They are no loop, which would share its count with the one that checks them.
+            Q, again = xDBL(xDBL(xDBL(T1))), T1
             qx = Q.x
             if verify != never {
                 u_again = field(x) - select(x[255], 2^255, 0)
