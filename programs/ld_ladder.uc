@@ -162,7 +162,7 @@ formula multiply_verified(k: scalar[L], P: affine) -> (R: affine) on binary_weie
 
     const indices = sum_of_indices()
     result = as_the_host_gets(R)
-    wrong_sign = (result.y + P.y + fix) * fix
+    wrong_sign = result.y + select(opposite < 2, P.x + P.y, result.y)   # `fix` may be at fault
     check result.x != 0                     # it passes on the other flag, in case that sticks
     check off_curve(result) + wrong_sign + (tally + indices) == 0
 }

@@ -117,7 +117,8 @@ class _Selector(StraightSelector):
             change = command(Opcode.ADD, command(Opcode.SELECT, zero, output), output)
             checksum = command(Opcode.ADD, change, checksum)
             self._spell(Operation(Opcode.SELECT, zero, output, output, span, is_quiet))
-        code = command(Opcode.SELECT, alarm, ok)
+        # The status is 0 if no check has failed. Adding it spoils the OK that a lost test gives.
+        code = command(Opcode.SELECT, alarm, command(Opcode.ADD, status, ok))
         self._spell(Operation(Opcode.ADD, code, checksum, status, span))
 
     def _end_checked(self, outputs: Sequence[Register], returns: bool) -> None:

@@ -86,7 +86,11 @@ def test_against_plain_runs_of_the_host_and_its_coprocessors(mode):
             system = System(case.image, partial(Zeroing, case.image, trial.position, []), 10_000)
             how = [case.splitting] if case.splitting else []
             (plain,) = (system.run_split if how else system.run)(case.entry, *how, [case.given])
-            assert ending(trial.result) == ending(plain)
+            if plain.error and "none of OK, REJECTED and ALARM" in plain.error:
+                # The status carries a checksum of the outputs. The lab's host accepts only OK.
+                assert ending(trial.result) == ("alarm", {})
+            else:
+                assert ending(trial.result) == ending(plain)
             stages.add(trial.position.stage)
     assert len(stages) == len(lab.reference.stages)
 

@@ -155,6 +155,13 @@ def test_the_verified_ladder_catches_wrong_keys_and_zeros(k):
     assert not silent_faults(folder, ["key", "swap", "zero"], {"k": k}, only=some, mode="verify")
 
 
+@pytest.mark.parametrize("k", sampled([2, ORDERS["k163"] - 1], []))
+def test_one_wrong_byte_cannot_spoil_both_a_result_and_its_test(k):
+    """A controller sends the same byte with several commands."""
+    folder, models = ld_ladder("picoblaze-d82"), ["flip", "skip"]
+    assert not silent_faults(folder, models, {"k": k}, only=ending, mode="verify")
+
+
 @pytest.mark.parametrize("bit", sampled(range(8), [3, 6]))
 def test_no_wrong_byte_after_a_check_gives_a_wrong_output(bit):
     """Bit 6 of a command's byte stops the run, and bits 0 to 4 send its result elsewhere."""
