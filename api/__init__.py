@@ -23,13 +23,16 @@ from .rom import Rom, load
 from .verifying import Verdict, Verification
 
 if TYPE_CHECKING:
+    from .conformance import Comparison, compare, stimulus
     from .exploring import explore
     from .reporting import report
 
 _ON_DEMAND = {"explore": ".exploring", "report": ".reporting"}
+_ON_DEMAND |= dict.fromkeys(["Comparison", "compare", "stimulus"], ".conformance")
 """Their modules are slow to import."""
 
 __all__ = [
+    "Comparison",
     "Conversion",
     "InternalError",
     "JobResult",
@@ -42,6 +45,7 @@ __all__ = [
     "asm",
     "available",
     "build",
+    "compare",
     "convert",
     "disasm",
     "explore",
@@ -50,6 +54,7 @@ __all__ = [
     "prove",
     "report",
     "show",
+    "stimulus",
 ]
 
 

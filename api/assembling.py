@@ -97,7 +97,7 @@ def disasm(
     # The zeros that fill the memory are not code, but for the first, which may well be an END.
     end = max((address + 1 for address, word in words.items() if word), default=min(words))
     disassembly = disassembly_of(Image(machine, None, memories, [], {}, {}))
-    is_end = (first_zero := disassembly.read(0)) is not None and first_zero.stops
+    is_end = (first_zero := disassembly.read(0, 0)) is not None and first_zero.stops
     for address, word in words.items():
         if address < end + is_end or address == min(words):
             program.write(address, 1, word)

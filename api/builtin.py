@@ -1,5 +1,6 @@
 """What is built in: its names, and its source to copy and edit."""
 
+import os
 import re
 from collections.abc import Callable
 
@@ -7,6 +8,9 @@ from .. import programs
 from ..assembler.formats import FORMATS
 from ..diagnostics import UserError, did_you_mean, read_source
 from ..isa import builtin_target, builtin_targets, load_target
+from ..isa.catalogue import whole_text
+from .names import StrPath
+from .targets import find_target
 
 # The library is laid out regularly, so this finds a declaration with the comment above it.
 _DECLARATION = re.compile(
@@ -29,9 +33,16 @@ def available(kind: str) -> dict[str, str]:
     return kinds[kind]()
 
 
-def show(name: str) -> str:
-    """The source of a target, a library module, or a curve, shape, coordinate system or formula."""
-    modules = programs.library_modules()
+def show(name: StrPath, *, whole: bool = False) -> str:
+    """The source of a target, a library module, or a curve, shape, coordinate system or formula.
+
+    A target file or a build folder gives its target with all that it inherits. With `whole`, so
+    does a built-in target.
+    """
+    name, modules = os.fspath(name), programs.library_modules()
+    is_path = name.lower().endswith(".toml") or os.path.exists(name)
+    if whole or (is_path and name not in (*builtin_targets(), *modules)):
+        return whole_text(find_target(name, None))
     if name in builtin_targets():
         return builtin_target(name).text
     if name in modules:

@@ -25,7 +25,10 @@ def subject_of(contents: Contents) -> dict[str, str]:
     image, made = contents.image, contents.made
     sources = {name: source.text for name, source in made.sources.items()}
     field = image.field and image.field.modulus
-    facts = msgspec.to_builtins([image.target, field, image.entries, made.recipe.source]), sources
+    facts = (
+        msgspec.to_builtins([image.target.table(), field, image.entries, made.recipe.source]),
+        sources,
+    )
     context = sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
     return {"image": image.digest, "context": context}
 

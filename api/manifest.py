@@ -176,7 +176,7 @@ def describe(
     }
     return Manifest(
         format=FORMAT,
-        target=msgspec.to_builtins(image.target),
+        target=image.target.table(),
         field=field and FieldRecord(kind, hex(field.modulus)),
         curve=recipe.curve,
         parameters=recipe.parameters,

@@ -9,8 +9,9 @@ from ..analysis.debugging.code import Code
 from ..analysis.debugging.debugger import Debugger
 from ..analysis.debugging.values import Known, Values
 from ..simulator import Peripheral, Result, follower_for
-from ..simulator.following import Executed, Follower, Observer
+from ..simulator.following import Follower, Observer
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
+from ..simulator.tracing import Executed
 from .contents import Contents
 from .job_files import jobs_in
 from .jobs import Given, Job, JobResult, judged, only_job

@@ -134,7 +134,9 @@ class Assembly(Declarations[D], ABC):
     def _require_fit(self, source: Source) -> None:
         depth = len(self._program.words)
         if not self._words:
-            raise UserError("there are no instructions", Span(source, 0, 0), "a program needs END")
+            raise UserError(
+                "there are no instructions", Span(source, 0, 0), "a program needs at least one"
+            )
         if beyond := [address for address in self._words if address >= depth]:
             message = f"the program does not fit: it is {plural(len(beyond), 'word')} too long"
             hint = f"program memory has {depth} words; this is the first beyond them"

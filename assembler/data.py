@@ -15,6 +15,8 @@ T = TypeVar("T", bound=Description)
 
 Place = Any
 """Each family has its own."""
+Bank = Any
+"""A letter; or 0, in a family that has no banks."""
 
 
 @dataclass(eq=False)
@@ -23,7 +25,7 @@ class Reservation:
 
     span: Span
     size: int
-    bank: int = 0
+    bank: Bank = 0
     first: int = 0
 
 
@@ -32,7 +34,7 @@ class Reserved(NamedTuple):
     offset: int = 0
 
     @property
-    def bank(self) -> int:
+    def bank(self) -> Bank:
         return self.reservation.bank
 
     @property
@@ -64,7 +66,7 @@ class DataMemory(ABC, Generic[T]):
     def __init__(self, target: T) -> None:
         self.target = target
         self.field: Field | None = None
-        self._literals: dict[tuple[int, int], Place] = {}
+        self._literals: dict[tuple[int, Bank], Place] = {}
 
     @property
     def is_montgomery(self) -> bool:
@@ -85,14 +87,14 @@ class DataMemory(ABC, Generic[T]):
             raise UserError(f"{brief(value)} does not fit a slot of {bits} bits", span, hint)
         return value
 
-    def literal(self, value: int, bank: int, span: Span) -> Place:
+    def literal(self, value: int, bank: Bank, span: Span) -> Place:
         """The place of `#value`, which all its uses in a bank share."""
         if (value, bank) not in self._literals:
             self._literals[value, bank] = self.reserve(bank, 1, span)
             self.initialise(self._literals[value, bank], value, span)
         return self._literals[value, bank]
 
-    def split_bank(self, terms: Sequence[Term]) -> tuple[int, Sequence[Term]]:
+    def split_bank(self, terms: Sequence[Term]) -> tuple[Bank, Sequence[Term]]:
         """The bank that a `.var` or `.const` names, and its other operands."""
         return 0, terms
 
@@ -114,11 +116,11 @@ class DataMemory(ABC, Generic[T]):
     def offset(self, place: Any, distance: int, span: Span) -> Place: ...
 
     @abstractmethod
-    def bank_in(self, term: Term) -> int | None:
+    def bank_in(self, term: Term) -> Bank | None:
         """The bank, if a port's place asks for any free slot of one."""
 
     @abstractmethod
-    def reserve(self, bank: int, size: int, span: Span) -> Place: ...
+    def reserve(self, bank: Bank, size: int, span: Span) -> Place: ...
 
     @abstractmethod
     def use(self, value: Any, span: Span) -> Place:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from ..diagnostics import printable
@@ -36,13 +36,13 @@ class Row(NamedTuple):
 
 
 class Disassembly(ABC, Generic[T]):
-    NAMING = Naming(".", r"[ABab]\d+|[AB]|p|OK|REJECTED|ALARM")
+    NAMING = Naming(".", r"[A-Za-z]\d+|[A-Z]|p|OK|REJECTED|ALARM")
 
     def __init__(self, image: Image[T]) -> None:
         self._image = image
 
     @abstractmethod
-    def read(self, word: int) -> Reading | None: ...
+    def read(self, word: int, address: int) -> Reading | None: ...
 
     def address_text(self, address: int) -> str:
         return str(address)
@@ -138,8 +138,8 @@ class Disassembly(ABC, Generic[T]):
 
     @cached_property
     def _readings(self) -> dict[int, Reading | None]:
-        program, read = self._image.program, cache(self.read)
-        return {address: read(program.words[address]) for address in sorted(program.written)}
+        program = self._image.program
+        return {at: self.read(program.words[at], at) for at in sorted(program.written)}
 
     @cached_property
     def _labels(self) -> dict[int, list[str]]:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from ucurve import api
 from ucurve.api.published import FieldKind, Overhead, published
 from ucurve.api.rom import contents_of
-from ucurve.isa.microecc.instructions import Instruction, Opcode
+from ucurve.isa.sequential.instructions import Instruction
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Fetcher
-from ucurve.simulator.tracing import Event
+from ucurve.simulator.tracing import Executed
 
 from .harness import Build, exact, folders, in_parallel, table
 
@@ -93,8 +93,8 @@ def costs(builds: Sequence[Build]) -> list[Costs]:
     return in_parallel(costs_of, folders(builds))
 
 
-def events(rom: api.Rom) -> list[Event]:
-    image, found = contents_of(rom).image, list[Event]()
+def events(rom: api.Rom) -> list[Executed]:
+    image, found = contents_of(rom).image, list[Executed]()
     core = core_for(image)
     for job in jobs(rom):
         core.run(image.entries[0], job, 10**7, found.append)
@@ -107,7 +107,7 @@ def products_and_squares(folder: Path) -> tuple[float, float]:
     words = Fetcher[Instruction](contents_of(rom).image)
     for address, often in Counter(event.address for event in events(rom)).items():
         word, origin = words.fetch(address), str(contents_of(rom).image.origins[address])
-        if word.opcode is Opcode.MUL and re.search("dual_field|regular", origin):
+        if word.opcode.name == "MUL" and re.search("dual_field|regular", origin):
             count[word.slots[1] == word.slots[2]] += often
     bits = KEYS * CURVES[str(rom.curve)].key_bits
     return count[False] / bits, count[True] / bits

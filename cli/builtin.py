@@ -1,6 +1,6 @@
 """The commands that show what is built in."""
 
-from click import argument, command
+from click import argument, command, option
 
 from .. import api
 from . import options
@@ -21,9 +21,11 @@ def list_builtin(kind: str | None, as_json: bool) -> None:
 
 @command(epilog=examples("show microecc16 > mine.toml", "show x25519", "show jacobian"))
 @argument("name")
-def show(name: str) -> None:
+@option("--whole", is_flag=True, help="Print a built-in target with all that it inherits.")
+def show(name: str, whole: bool) -> None:
     """Print the source of something built in, to copy and edit.
 
-    NAME is a target, program, curve, shape or formula.
+    NAME is a target, program, curve, shape or formula. A target file is printed with all that it
+    inherits.
     """
-    print(api.show(name), end="")
+    print(api.show(name, whole=whole), end="")

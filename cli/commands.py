@@ -9,6 +9,7 @@ from . import INTERRUPTED
 from .building import asm, build, disasm
 from .builtin import list_builtin, show
 from .completion import completion, teach_to_complete
+from .conformance import compare, stimulus
 from .convert import convert
 from .debug import debug
 from .explore import explore
@@ -25,7 +26,7 @@ from .verify import verify
 _COMMANDS = (
     *(build, asm, disasm, run, debug, report, explore),
     *(prove, import_formula, verify, faults, leakage),
-    *(rtl, cosim, convert),
+    *(rtl, cosim, stimulus, compare, convert),
     *(list_builtin, show, completion),
 )
 

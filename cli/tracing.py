@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..analysis.debugging.code import Code
 from ..analysis.debugging.values import Known
 from ..diagnostics import printable
-from ..simulator.following import Executed
+from ..simulator.tracing import Executed
 
 
 def print_step(code: Code, step: Executed, names: Sequence[Known]) -> None:

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..diagnostics import UserError
-from ..isa.microecc.target import MicroeccTarget
+from ..isa import SequentialTarget
 from ..language import Curve, Program
 from .backend import Compiled, ignore
 from .entries import analyse
-from .microecc.backend import MicroeccBackend, Version
 from .request import Request
+from .sequential.backend import SequentialBackend, Version
 
 
 def compile_for_any_curve(programs: Sequence[Program], request: Request) -> Compiled:
     """Whichever of the curves that it serves is asked for, the search is the same."""
-    if not isinstance(target := request.target, MicroeccTarget):
-        hint = "only the MicroECC family keeps its field in data memory"
+    target = request.target
+    if not isinstance(target, SequentialTarget) or target.modulus or not target.data.preloaded:
+        hint = "only a sequential core that takes any field, and preloads its data, serves several"
         raise UserError(f"a program for {request.target.name} serves one curve", hint=hint)
 
-    def version(programs: Sequence[Program], request: Request) -> tuple[MicroeccBackend, Version]:
-        backend = MicroeccBackend(target, programs[0].curve, request)
+    def version(programs: Sequence[Program], request: Request) -> tuple[SequentialBackend, Version]:
+        backend = SequentialBackend(target, programs[0].curve, request)
         return backend, backend.version(*analyse(programs, backend.traits, request))
 
     (backend, own), curve = version(programs, request), programs[0].curve

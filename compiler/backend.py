@@ -1,6 +1,7 @@
 """What the shared passes need to know of a family, and what its back end gives back."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Protocol
@@ -10,6 +11,7 @@ from ..isa import Port
 from .ir import Function
 from .kummer.schedule import Schedule
 from .printing import ir_text
+from .verifier import verify
 
 Level = Literal["0", "1", "2", "s"]
 
@@ -27,12 +29,18 @@ Pass = tuple[str, Callable[[Function], Function]]
 def run_passes(passes: Sequence[Pass], main: Function, observe: Observer) -> Function:
     for name, run in passes:
         main = run(main)
+        if "UCURVE_VERIFY_IR" in os.environ:
+            verify(main, name)
         observe(name, partial(ir_text, main))
     return main
 
 
 class LaneCrossing(UserError):
     """The machine cannot keep the program's lanes apart, but might run them one after another."""
+
+
+class ScalarProduct(UserError):
+    """The target's integer instructions cannot multiply, but its field's might."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +76,14 @@ class Traits:
     """An input of this width can be compared, and its bits read."""
     integer_modulus: int
     """Integer arithmetic is right modulo this."""
-    multiplies_integers: bool
     converts_below: int
     """Integers below this can be taken into the field."""
-    shares_squarings: bool
-    can_branch: bool = True
+    operations: Container[str]
+    """What it can do, by the names in `operations.py`."""
+    testable_bits: Callable[[], Sequence[int]] = tuple
+    """The positions of the bits that it can test without `operations.BIT`, the cheapest first."""
+    word_price: float = 1e-4
+    """At -O 2 a word must save this share of the run time, or the ROM keeps the room."""
     lanes: int = 1
     """How many datapaths run in lock-step."""
     is_generic: bool = False

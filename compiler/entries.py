@@ -11,6 +11,7 @@ from ..isa import Port
 from ..language import Program
 from ..language import tree as t
 from ..language.types import BIT, FIELD, flatten, leaves, value_count
+from . import operations
 from .backend import Interface, Traits, ignore
 from .deadcode import remove_dead_code
 from .integers import legalise_integers
@@ -44,7 +45,7 @@ def analyse(
         request.observe("integers", partial(ir_text, main))
         return main
 
-    if len(routines) > 1 and traits.can_branch:
+    if len(routines) > 1 and operations.CALL in traits.operations:
         with suppress(UserError):  # a subroutine is analysed for all its callers at once
             return analysed(shares=True), interfaces
     return analysed(shares=False), interfaces

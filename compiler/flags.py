@@ -1,4 +1,4 @@
-"""Fits bits to a machine whose only bit is its flag.
+"""Fits bits to a machine that has no logic on them, and at most a flag to hold one.
 
 Afterwards a value of type BIT is a single test, perhaps negated, and is only ever used as a
 condition. Any other bit lives in memory, as the integer 0 or 1. Swaps become selections.
@@ -7,14 +7,16 @@ condition. Any other bit lives in memory, as the integer 0 or 1. Swaps become se
 from collections.abc import Sequence
 
 from ..fields import Field
+from . import operations
+from .backend import Traits
 from .building import Rewriter
 from .deadcode import remove_dead_code
 from .ir import Block, Const, Function, Kind, Op, Operand, Type, Value, integer, made_by
 from .plan import Plan
 
 
-def lower_bits(main: Function, field: Field, plan: Plan) -> Function:
-    return remove_dead_code(_Flags(main, field).run(), keep_field_work=not plan.optimises)
+def lower_bits(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
+    return remove_dead_code(_Flags(main, field, traits).run(), keep_field_work=not plan.optimises)
 
 
 def _stored_type(type: Type) -> Type:
@@ -22,6 +24,10 @@ def _stored_type(type: Type) -> Type:
 
 
 class _Flags(Rewriter):
+    def __init__(self, main: Function, field: Field, traits: Traits) -> None:
+        super().__init__(main, field)
+        self._operations = traits.operations
+
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         match op.kind, operands:
             case Kind.SELECT, [condition, a, b]:
@@ -33,9 +39,7 @@ class _Flags(Rewriter):
             case Kind.OR, [a, b]:
                 return [self._select(a, integer(1), b)]
             case Kind.XOR, [a, b]:
-                return [
-                    self.emit(Kind.NOT, self.emit(Kind.EQUAL, self._stored(a), self._stored(b)))
-                ]
+                return [self._xor(a, b)]
             case ((Kind.NOT | Kind.REJECT | Kind.CHECK), [condition]):
                 return super().rewrite(op, [self._test(condition)])
             case Kind.IF, [condition]:
@@ -61,6 +65,13 @@ class _Flags(Rewriter):
 
         return self.region(params, fill)
 
+    def _xor(self, a: Operand, b: Operand) -> Operand:
+        if operations.WORD_XOR in self._operations:
+            return self.emit(Kind.WORD_XOR, self._stored(a), self._stored(b))
+        if operations.EQUAL in self._operations:
+            return self.emit(Kind.NOT, self.emit(Kind.EQUAL, self._stored(a), self._stored(b)))
+        return self._select(a, self._select(b, integer(0), integer(1)), b)
+
     def _select(self, condition: Operand, a: Operand, b: Operand) -> Operand:
         condition, a, b = self._test(condition), self._stored(a), self._stored(b)
         while negation := made_by(condition, Kind.NOT):
@@ -68,7 +79,9 @@ class _Flags(Rewriter):
         return self.emit(Kind.SELECT, condition, a, b)
 
     def _test(self, bit: Operand) -> Operand:
-        return bit if bit.type is Type.BIT else self.emit(Kind.GREATER, bit, integer(0))
+        return bit if bit.type is Type.BIT else self.emit(Kind.IS_SET, bit)
 
     def _stored(self, value: Operand) -> Operand:
+        if test := made_by(value, Kind.IS_SET):
+            return test.operands[0]
         return self._select(value, integer(1), integer(0)) if value.type is Type.BIT else value

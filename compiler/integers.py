@@ -8,8 +8,9 @@ then spelt out in simpler operations.
 from collections.abc import Sequence
 
 from ..diagnostics import Span, UserError, brief
-from ..fields import Field
-from .backend import Traits
+from ..fields import Field, PrimeField
+from . import operations
+from .backend import ScalarProduct, Traits
 from .building import Rewriter
 from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, bit, integer, made_by
 from .naming import forget
@@ -73,12 +74,22 @@ class _Legaliser(Rewriter):
             case Kind.EQUAL | Kind.GREATER:
                 return [self._comparison(op, operands, bounds)]
             case Kind.TO_FIELD:
-                self._require_exact(op.operands[0], bounds[0])
-                self._require(op.operands[0], bounds[0], self._traits.converts_below, "field(...)")
-            case Kind.MUL if not self._traits.multiplies_integers:
+                operands = [self._convertible(op.operands[0], operands[0], bounds[0])]
+            case Kind.MUL if operations.INTEGER_PRODUCT not in self._traits.operations:
                 if not any(isinstance(operand, Const) for operand in operands):
-                    raise self._unsupported("multiply two scalars", "make one of them a constant")
+                    message = f"target {self._traits.name} cannot multiply two scalars"
+                    raise ScalarProduct(message, self.span, "make one of them a constant")
         return super().rewrite(op, operands)
+
+    def _convertible(self, old: Operand, value: Operand, bounds: Bounds) -> Operand:
+        """An integer that the target can take into the field, and that gives the same element."""
+        self._require_exact(old, bounds)
+        limit = self._traits.converts_below
+        can_reduce = bounds and bounds.within(self._modulus) and isinstance(self.field, PrimeField)
+        if bounds and can_reduce and not bounds.within(limit):
+            return self._reduced(value, 0, bounds, self.field.size)
+        self._require(old, bounds, limit, "field(...)")
+        return value
 
     def _comparison(self, op: Op, operands: list[Operand], bounds: list[Bounds]) -> Operand:
         for operand, its_bounds in zip(op.operands, bounds, strict=True):
@@ -88,6 +99,9 @@ class _Legaliser(Rewriter):
         assert a and b
         if not all(side.within(1 << self._traits.slot_bits) for side in (a, b)):
             return bit(op.kind is Kind.GREATER and a.low > b.high)  # a constant beyond any slot
+        is_bit = op.kind is Kind.GREATER and a.within(2) and operands[1] == integer(0)
+        if is_bit and operations.SELECT in self._traits.operations:
+            return self.emit(Kind.IS_SET, operands[0])
         return self.emit(op.kind, *operands)
 
     def _bits(self, op: Op, operands: list[Operand], bounds: list[Bounds]) -> Operand:

@@ -24,6 +24,7 @@ class Kind(Enum):
     ADD = auto()  # a, b: in the field or as integers, like SUB and MUL
     SUB = auto()
     MUL = auto()
+    WORD_XOR = auto()  # a, b: integers, bit by bit
     POWER = auto()  # a; the exponent
     SQUARINGS = auto()  # a; how many
     REMAINDER = auto()  # a; the modulus
@@ -33,6 +34,7 @@ class Kind(Enum):
     BIT = auto()  # a, position
     EQUAL = auto()  # a, b
     GREATER = auto()  # a, b
+    IS_SET = auto()  # an integer that is known to be 0 or 1
     NOT = auto()
     AND = auto()
     OR = auto()
@@ -53,8 +55,9 @@ class Kind(Enum):
     __hash__ = object.__hash__
 
 
-COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
-CONDITIONS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
+COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.WORD_XOR, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
+_TESTS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.IS_SET}
+CONDITIONS = _TESTS | {Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
 LOOPS = {Kind.LOOP, Kind.REPEAT}
 _EFFECTS = {Kind.REJECT, Kind.CHECK, Kind.BELOW, Kind.ENTRY, Kind.REPEAT}  # which may never end
 

@@ -1,13 +1,15 @@
 """The way into the compiler: chooses the back end, and hands it the entries."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ..diagnostics import UserError, limits
-from ..isa import KummerTarget, PicoblazeTarget, Target
-from ..language import Curve, Program
-from .backend import Backend, Compiled, LaneCrossing, Traits
+from ..isa import Target
+from ..isa.engines import has_part, part_for
+from ..language import Program
+from .backend import Backend, Compiled, LaneCrossing, ScalarProduct, Traits
 from .entries import analyse
 from .overflow import Overflow
 from .request import Request
@@ -23,6 +25,10 @@ def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
         request = _with_a_caller(request)
     try:
         return _compiled(programs, request)
+    except ScalarProduct:
+        with suppress(UserError):
+            return _compiled(programs, replace(request, counts_in_field=True))
+        raise
     except Overflow as error:
         if request.wiping:
             note = "wiping takes a word or two for each slot in use; --no-wipe leaves the secrets"
@@ -36,7 +42,9 @@ def _compiled(programs: Sequence[Program], request: Request) -> Compiled:
             from .any_curve import compile_for_any_curve
 
             return compile_for_any_curve(programs, request)
-        backend = _backend(programs[0].curve, request)
+        backend: Backend = _backend_class(request.target)(
+            request.target, programs[0].curve, request
+        )
 
         def generate(traits: Traits) -> Compiled:
             return backend.generate(*analyse(programs, traits, request), request.observe)
@@ -59,24 +67,9 @@ def _with_a_caller(request: Request) -> Request:
     return replace(request, placement=replace(request.placement, levels=levels))
 
 
-def _backend(curve: Curve, request: Request) -> Backend:
-    if type(target := request.target) is PicoblazeTarget:
+def _backend_class(target: Target) -> Any:
+    if not has_part(target, "backend"):
         message = f"target {target.name} has no field arithmetic to compile for"
         hint = "it is a controller alone, for `ucurve asm`; picoblaze-d82 has a datapath"
         raise UserError(message, hint=hint)
-    return _backend_class(target)(target, curve, request)
-
-
-def _backend_class(target: Target) -> Any:
-    """A build imports no family but its own."""
-    if isinstance(target, PicoblazeTarget):
-        from .picoblaze.backend import CoprocessorBackend
-
-        return CoprocessorBackend
-    if isinstance(target, KummerTarget):
-        from .kummer.backend import KummerBackend
-
-        return KummerBackend
-    from .microecc.backend import MicroeccBackend
-
-    return MicroeccBackend
+    return part_for(target, "backend")

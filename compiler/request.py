@@ -24,3 +24,5 @@ class Request:
     """The entries that clear data memory on every exit."""
     any_curve: bool
     observe: Observer = ignore
+    counts_in_field: bool = False
+    """Integers use the field's instructions, even if they have some of their own."""

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
-from .backend import Draft, Level
+from .backend import Compiled, Draft, Level, Observer, Traits, ignore
+from .ir import Function, Kind, Timing
 from .plan import Plan, Preset
-
-WORD_PRICE = 1e-4
-"""At -O 2 a word must save this share of the run time, or the ROM keeps the room."""
 
 _MOST_DRAFTS = 150
 _MOST_WORDS_DRAFTED = 25_000
+_MOST_WORDS_DRAFTED_IF_FREE = 100_000
+"""Where words have no price, drafts grow until they fill the ROM."""
 _MOST_FINISHED = 4
 _CLEAR_LOSS = 1.003
 """An answer that is this much worse is not tried again when other answers have changed."""
@@ -18,8 +19,8 @@ _CLEAR_LOSS = 1.003
 Score = Callable[[Draft], tuple[float, ...]]
 
 
-def _by_time(draft: Draft) -> tuple[float, ...]:
-    return draft.excess, draft.cycles * (1 + WORD_PRICE) ** min(draft.words, 1 << 16), draft.words
+def _by_time(word_price: float, draft: Draft) -> tuple[float, ...]:
+    return draft.excess, draft.cycles * (1 + word_price) ** min(draft.words, 1 << 16), draft.words
 
 
 def _by_size(draft: Draft) -> tuple[float, ...]:
@@ -32,9 +33,27 @@ class Attempt:
     draft: Draft
 
 
-def best_attempt(level: Level, make: Callable[[Plan], Draft]) -> Attempt:
+def best_code(
+    main: Function,
+    level: Level,
+    traits: Traits,
+    draft: Callable[[Plan, Observer], Draft],
+    observe: Observer,
+) -> Compiled:
+    best = _best_attempt(level, traits.word_price, lambda plan: draft(plan, ignore))
+    if observe is not ignore and (finish := draft(best.plan, observe).finish):
+        finish()
+    varies = any(
+        op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
+        for op in main.walk()
+    )
+    return Compiled(best.draft.assembly, best.draft.cycles, not varies, (), best.draft.operations)
+
+
+def _best_attempt(level: Level, word_price: float, make: Callable[[Plan], Draft]) -> Attempt:
     """The best finished code. If nothing fits, raises the error of what came closest."""
-    search, score = _Search(make), _by_size if level == "s" else _by_time
+    search = _Search(make, _MOST_WORDS_DRAFTED if word_price else _MOST_WORDS_DRAFTED_IF_FREE)
+    score = _by_size if level == "s" else partial(_by_time, word_price)
     searches = level in ("2", "s")
     start = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
     if not searches and not (finished := _finished(start)).draft.excess:
@@ -59,8 +78,9 @@ def _finished(attempt: Attempt) -> Attempt:
 class _Search:
     """Its budget counts work and not seconds, so that a build gives the same ROM everywhere."""
 
-    def __init__(self, make: Callable[[Plan], Draft]) -> None:
+    def __init__(self, make: Callable[[Plan], Draft], most_words: int) -> None:
         self._make = make
+        self._most_words = most_words
         self._tried: dict[object, Attempt] = {}
         self._words_drafted = 0
 
@@ -110,4 +130,4 @@ class _Search:
         return best
 
     def _has_budget(self) -> bool:
-        return len(self._tried) < _MOST_DRAFTS and self._words_drafted < _MOST_WORDS_DRAFTED
+        return len(self._tried) < _MOST_DRAFTS and self._words_drafted < self._most_words

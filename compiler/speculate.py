@@ -1,20 +1,28 @@
-"""Runs both arms of a secret `if` and selects the results, where padding could not balance them."""
+"""Runs both arms of a secret `if` and selects the results, where padding could not balance them.
+
+On a target that cannot branch, it does so for every `if`.
+"""
 
 from collections.abc import Callable, Sequence
 
 from ..fields import Field
+from . import operations
+from .backend import Traits
 from .building import Rewriter
 from .ir import Function, Kind, Op, Operand, Timing
 
 _CANNOT_BE_PADDED = {Kind.LOOP, Kind.CALL, Kind.SQUARINGS}
 
 
-def speculate(main: Function, field: Field, can_pad: bool = True) -> Function:
+def speculate(main: Function, field: Field, traits: Traits) -> Function:
     def needs_it(op: Op) -> bool:
+        if op.kind is not Kind.IF:
+            return False
+        if op.detail is not Timing.BALANCED:
+            return operations.BRANCH not in traits.operations
         inside = (inner.kind for region in op.regions for inner in region.walk())
-        return op.detail is Timing.BALANCED and not (
-            can_pad and _CANNOT_BE_PADDED.isdisjoint(inside)
-        )
+        can_pad = operations.PADDING in traits.operations
+        return not can_pad or not _CANNOT_BE_PADDED.isdisjoint(inside)
 
     return _Speculation(main, field, needs_it).run() if any(map(needs_it, main.walk())) else main
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..fields import BinaryField, Field
+from . import operations
 from .backend import Traits
 from .building import Rewriter
 from .chains import Chain, binary_chain, length, short_chain
@@ -25,6 +26,7 @@ class _Strength(Rewriter):
         super().__init__(main, field)
         self._traits = traits
         self._plan = plan
+        self._can_branch = operations.BRANCH in traits.operations
         self._uses = Counter(op.detail for op in main.walk() if op.kind is Kind.POWER)
         self._routines: dict[int, Function] = {}
 
@@ -45,6 +47,7 @@ class _Strength(Rewriter):
             self._uses[written] > 1
             and exponent.bit_length() > _LONG_CHAIN
             and not self.keeping
+            and operations.CALL in self._traits.operations
             and self._plan.choose(
                 ("share", written), (False, True), plain=False, fast=True, small=True
             )
@@ -58,7 +61,7 @@ class _Strength(Rewriter):
         return self.append(Kind.CALL, [base], [Type.FIELD], self._routines[exponent])[0]
 
     def _power(self, base: Operand, exponent: int) -> Operand:
-        can_branch = self._traits.can_branch
+        can_branch = self._can_branch
         if can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
             question, ways = ("power", exponent), ("chain", "loop")[self._traits.is_generic :]
             if (
@@ -91,7 +94,8 @@ class _Strength(Rewriter):
     def _squarings(self, value: Operand, count: int) -> Operand:
         if count < _LONG_RUN:
             return self._doubled(Kind.MUL, value, count)
-        ways = ("subroutine", "loop", "inline")[not self._traits.shares_squarings :]
+        needs = {"subroutine": operations.SQUARINGS, "loop": operations.LOOP}
+        ways = [*(way for way, need in needs.items() if need in self._traits.operations), "inline"]
         way = self._plan.choose("squarings", ways, plain=ways[0], fast=ways[0], small=ways[0])
         if way == "subroutine":
             return self.emit(Kind.SQUARINGS, value, detail=count)
@@ -128,7 +132,9 @@ class _Strength(Rewriter):
     def _multiple(self, value: Operand, factor: Const) -> Operand | None:
         """`value` times `factor` by additions, or None if a product is better."""
         traits, times = self._traits, factor.value
-        is_forced = factor.type is Type.INTEGER and not traits.multiplies_integers
+        is_forced = (
+            factor.type is Type.INTEGER and operations.INTEGER_PRODUCT not in traits.operations
+        )
         if factor.type is Type.FIELD:
             if isinstance(self.field, BinaryField):
                 return None

@@ -12,7 +12,7 @@ from ..isa import Entry, Image, Location
 from ..simulator import Core, Result, core_for
 from ..simulator.picoblaze.core import PicoblazeCore
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
-from ..simulator.tracing import STEP, Event, Listener
+from ..simulator.tracing import STEP, Executed, Listener
 from . import simulators
 from .design import Design
 from .dumps import copy_in_real_time
@@ -110,7 +110,7 @@ class _Comparison:
         self._core = core
         self._host = host
         self._records = records
-        self._last = Event(STEP, 0, 0, {})
+        self._last = Executed(0, 0, {})
 
     def run(
         self, entry: Entry, inputs: Mapping[str, Any], max_cycles: int, interrupts: Sequence[int]
@@ -126,16 +126,16 @@ class _Comparison:
                 for what, location in results_of(entry).items():
                     self._compare_memory(what, location)
         except _Difference as difference:
-            _, cycle, address, _ = self._last
+            cycle, address = self._last.cycle, self._last.address
             origin = self._image.origins.get(address)
             return Result("error", {}, cycle, str(difference), address, origin)
         return result
 
-    def _event(self, event: Event) -> None:
+    def _event(self, event: Executed) -> None:
         place = {"address": event.address} if event.kind == STEP else {}
         self._last = event if event.address >= 0 else self._last._replace(cycle=event.cycle)
         what = "this instruction" if event.address >= 0 else "the port write after this instruction"
-        self._compare(what, {"cycle": event.cycle, **place, **event.values}, event.kind)
+        self._compare(what, {"cycle": event.cycle, **place, **event.writes}, event.kind)
 
     def _compare(self, what: str, expected: Mapping[str, int | None], kind: str) -> None:
         found = self._records.take(kind)
@@ -165,10 +165,10 @@ class _PortWrites(ScheduledInterrupts):
         self._listener = listener
 
     def write(self, port: int, value: int, cycle: int) -> None:
-        self._listener(Event("wrote", cycle, -1, {"port": port, "value": value}))
+        self._listener(Executed(cycle, -1, {"port": port, "value": value}, kind="wrote"))
 
     def write_constant(self, port: int, value: int, cycle: int) -> None:
-        self._listener(Event("wrotek", cycle, -1, {"port": port, "value": value}))
+        self._listener(Executed(cycle, -1, {"port": port, "value": value}, kind="wrotek"))
 
 
 def _shown(names: Sequence[str], numbers: Numbers) -> str:

@@ -8,6 +8,7 @@ from .names import Name
 from .origin import Origin
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
+from .sequential.target import SequentialTarget
 
 __all__ = [
     "PROGRAM",
@@ -21,6 +22,7 @@ __all__ = [
     "Origin",
     "PicoblazeTarget",
     "Port",
+    "SequentialTarget",
     "Status",
     "Target",
     "builtin_target",

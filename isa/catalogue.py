@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import msgspec
 import msgspec.inspect
@@ -12,15 +12,17 @@ import msgspec.inspect
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict, hardware_in
 from .kummer.target import KummerTarget
-from .layers import Layer, Table, is_within, locate, merge, values_in
-from .microecc.target import MicroeccTarget
+from .layers import Layer, Table, family_layer, is_within, locate, merge, overlay, values_in
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
+from .sequential.sections import Definition
+from .sequential.target import SequentialTarget
 
-Target = MicroeccTarget | KummerTarget | PicoblazeTarget
+Target = SequentialTarget | KummerTarget | PicoblazeTarget
 
 _FAMILIES: dict[str, type[Target]] = {
-    "microecc": MicroeccTarget,
+    "sequential": SequentialTarget,
+    "microecc": SequentialTarget,
     "kummer": KummerTarget,
     "picoblaze": PicoblazeTarget,
 }
@@ -44,6 +46,17 @@ def load_target(name: str | Path, overrides: Mapping[str, object] | None = None)
     own = {"name": files[-1].source.path.stem, "description": ""}
     files[-1] = Layer(files[-1].source, own | files[-1].table)
     return _resolve(files, overrides or {})
+
+
+def whole_text(target: Target) -> str:
+    """A file that describes the same machine and extends nothing."""
+    from tomli_w import dumps
+
+    table = overlay(family_layer(target.family).table, merge(target.layers[1:]))
+    table = {"format": FORMAT, "family": target.family} | table
+    return dumps(
+        {key: value for key, value in table.items() if value != {}}, multiline_strings=True
+    )
 
 
 def restore_target(
@@ -103,14 +116,17 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
         raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
     if family is PicoblazeTarget and "datapath" in table:
         family = CoprocessorTarget
+    layers.insert(0, family_layer(table["family"]))
     try:
-        target = _convert(table, family)
+        target = _convert(overlay(layers[0].table, table), family)
         for index in range(1, len(files)):
             _require_latencies(family, files[:index], files[index : index + 1])
         _require_latencies(family, files, options)
         target.validate()
     except Conflict as conflict:
-        raise UserError(str(conflict), locate(layers, conflict.keys), conflict.hint) from None
+        span = locate(layers, conflict.keys, conflict.within)
+        raise UserError(str(conflict), span, conflict.hint) from None
+    target.layers.extend(layers)
     return target
 
 
@@ -119,18 +135,34 @@ def _convert(table: Table, family: type[Target]) -> Target:
         return msgspec.convert(table, family)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$.")
-    key = re.sub(r"\[.*", "", path.rstrip("`"))
+    key = _key_at(path.rstrip("`"), table, family)
     field = re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem)
     if not field:
+        problem = problem.replace(" | null", "")  # which TOML does not have
         hint = "`ucurve show` prints a built-in target as an example"
         raise Conflict(f"bad value for `{key}`: {problem[0].lower()}{problem[1:]}", hint, key)
     full = f"{key}.{field[2]}".lstrip(".")
     if field[1] == "missing required":
         raise Conflict(f"`{full}` is missing", "add it, or extend a built-in target", key or full)
     known = _known_keys(msgspec.inspect.type_info(family), "")
+    if key.startswith("instructions."):
+        known = _known_keys(msgspec.inspect.type_info(Definition), f"{key}.")
     moved = [name for name in known if name.rpartition(".")[2] == field[2]]
     hint = f"did you mean `{moved[0]}`?" if moved else did_you_mean(full, known)
     raise Conflict(f"unknown key `{full}`", hint, full)
+
+
+def _key_at(path: str, table: Table, family: type[Target]) -> str:
+    """The key behind one of msgspec's paths, which leave out the names of a table's entries."""
+    name, is_entry, rest = path.partition("[...]")
+    if is_entry and name in table:
+        for entry, value in table[name].items():
+            try:
+                msgspec.convert({entry: value}, get_type_hints(family, include_extras=True)[name])
+            except msgspec.ValidationError:
+                path = f"{name}.{entry}{rest}"
+                break
+    return re.sub(r"\[.*", "", path)
 
 
 def _known_keys(info: Any, prefix: str) -> list[str]:

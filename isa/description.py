@@ -1,12 +1,14 @@
 """What the target files of all families share."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
-from ..diagnostics import Span
+from ..diagnostics import Span, UserError
 from ..fields import Field
+from .layers import Layer, Table, family_layer, locate, without
 from .memory import PROGRAM, Location, Memory
 
 FORMAT = 1
@@ -39,6 +41,8 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     `published` and `assumed` give the source of a key, or of a table.
     """
 
+    ENGINE: ClassVar[str]
+    """Its row in the table of `engines.py`."""
     ASSEMBLY: ClassVar[str] = "program.asm"
     """What a build folder calls its assembly."""
     WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
@@ -59,6 +63,20 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     def validate(self) -> None:
         """Raise `Conflict` if the values cannot describe one machine."""
         raise NotImplementedError
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """The files and the options that it was loaded from, for messages. The loader fills it."""
+        return []
+
+    def error_for(self, conflict: "Conflict") -> UserError:
+        """For a fault that shows only when the target is used."""
+        span = locate(self.layers, conflict.keys, conflict.within) if self.layers else None
+        return UserError(str(conflict), span, conflict.hint)
+
+    def table(self) -> Table:
+        """Its values, as a build folder stores them: without those that its family gives."""
+        return without(to_builtins(self), family_layer(self.family).table)
 
     @property
     def half_period_ps(self) -> int:
@@ -89,6 +107,24 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     def return_levels(self) -> int:
         return 0
 
+    @property
+    def can_branch(self) -> bool:
+        """Without that, a program cannot reject an input."""
+        return True
+
+    @property
+    def host_gives_length(self) -> bool:
+        return False
+
+    @property
+    def preloads_data(self) -> bool:
+        return True
+
+    @property
+    def errata(self) -> list[str]:
+        """The instructions that the hardware is known to get wrong at times."""
+        return []
+
     def usable_slots(self) -> list[Location]:
         """The places that compiled code may keep values in."""
         return []
@@ -114,9 +150,15 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
 
 class Conflict(Exception):
-    """A fault in a description. The loader shows whichever of `keys` was set last."""
+    """A fault in a description. The loader shows whichever of `keys` was set last.
 
-    def __init__(self, message: str, hint: str, *keys: str) -> None:
+    If the fault lies `within` the text that a key gives, it shows that part of the text.
+    """
+
+    def __init__(
+        self, message: str, hint: str | None, *keys: str, within: Span | None = None
+    ) -> None:
         super().__init__(message)
         self.hint = hint
         self.keys = keys
+        self.within = within

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
+from operator import or_
 
 from msgspec import structs
 
@@ -18,47 +19,80 @@ Bits = str | int
 class BitField:
     key: str
     """Where the target file sets it."""
-    high: int
-    low: int
+    parts: tuple[tuple[int, int], ...]
+    """The highest and the lowest bit of each part. The first holds the top of the value."""
+    is_inverted: bool = False
 
     @staticmethod
-    def parse(key: str, text: Bits, word_key: str, word_bits: int) -> "BitField":
-        match = re.fullmatch(r"\s*(\d{1,4})\s*(?::\s*(\d{1,4})\s*)?", str(text))
-        if not match or int(match[1]) < int(match[2] or 0):
-            hint = 'write one bit as "31", or several as "30:27", highest first'
-            raise Conflict(f"`{key}` is not a range of bits", hint, key)
-        field = BitField(key, int(match[1]), int(match[2] or match[1]))
+    def of(key: str, high: int, low: int) -> "BitField":
+        return BitField(key, ((high, low),))
+
+    @staticmethod
+    def parse(
+        key: str, text: Bits, word_key: str, word_bits: int, may_be_split: bool = False
+    ) -> "BitField":
+        """A field that `may_be_split` has parts between commas, and may begin with `~`."""
+        text = str(text).strip()
+        is_inverted = may_be_split and text.startswith("~")
+        parts: list[tuple[int, int]] = []
+        for part in text.removeprefix("~").split(",") if may_be_split else [text]:
+            match = re.fullmatch(r"\s*(\d{1,4})\s*(?::\s*(\d{1,4})\s*)?", part)
+            if not match or int(match[1]) < int(match[2] or 0):
+                hint = 'write one bit as "31", or several as "30:27", highest first'
+                raise Conflict(f"`{key}` is not a range of bits", hint, key)
+            parts.append((int(match[1]), int(match[2] or match[1])))
+        field = BitField(key, tuple(parts), is_inverted)
         if field.high >= word_bits:
             message = f"`{key}` uses bit {field.high}, but the word has {word_bits} bits"
             raise Conflict(message, "move the field, or widen the word", key, word_key)
+        if field.mask.bit_count() < field.width:
+            raise Conflict(f"`{key}` names a bit twice", None, key)
         return field
 
     @property
-    def width(self) -> int:
-        return self.high - self.low + 1
+    def high(self) -> int:
+        return max(high for high, _ in self.parts)
 
     @property
+    def low(self) -> int:
+        return min(low for _, low in self.parts)
+
+    @cached_property
+    def width(self) -> int:
+        return sum(high - low + 1 for high, low in self.parts)
+
+    @cached_property
     def mask(self) -> int:
-        return (1 << self.high + 1) - (1 << self.low)
+        return reduce(or_, ((1 << high + 1) - (1 << low) for high, low in self.parts))
 
     def holds(self, value: int) -> bool:
         return 0 <= value < 1 << self.width
 
     def place(self, value: int) -> int:
         assert self.holds(value), f"{value} does not fit {self.key}"
-        return value << self.low
+        word = 0
+        for high, low in reversed(self.parts):
+            value, part = divmod(value, 1 << high - low + 1)
+            word |= part << low
+        return word ^ self.mask if self.is_inverted else word
 
     def extract(self, word: int) -> int:
-        return (word & self.mask) >> self.low
+        if self.is_inverted:
+            word ^= self.mask
+        value = 0
+        for high, low in self.parts:
+            size = 1 << high - low + 1
+            value = value * size + (word >> low) % size
+        return value
 
-    def require(self, value: int, what: str, key: str) -> None:
+    def require(self, value: int, what: str, key: str, advice: str = "") -> None:
         if not self.holds(value):
             message = f"{what} does not fit the {self.width}-bit field `{self.key}`"
             hint = f"it needs {value.bit_length()} bits: widen the field, or lower `{key}`"
-            raise Conflict(message, hint, key, self.key)
+            raise Conflict(message, hint + advice, key, self.key)
 
     def __str__(self) -> str:
-        return str(self.low) if self.width == 1 else f"{self.high}:{self.low}"
+        return ", ".join(str(low) if high == low else f"{high}:{low}" for high, low in self.parts)
 
 
 def bit_fields(
@@ -93,6 +127,8 @@ class Encoding:
     key: str
     fixed: Mapping[BitField, int]
     operands: Sequence[BitField]
+    shares_bits: bool = False
+    """Operands that always agree have the same bits. Its maker has checked all other overlaps."""
 
     @cached_property
     def pattern(self) -> int:
@@ -104,14 +140,21 @@ class Encoding:
 
     @cached_property
     def operand_mask(self) -> int:
-        return sum(field.mask for field in self.operands)
+        return reduce(or_, (field.mask for field in self.operands), 0)
 
 
 class EncodingTable:
-    def __init__(self, encodings: Sequence[Encoding], selectors: Sequence[str] = ()) -> None:
-        """`selectors` are further keys of the target that tell instructions apart."""
+    def __init__(
+        self, encodings: Sequence[Encoding], selectors: Sequence[str] = (), ignored: int = 0
+    ) -> None:
+        """`selectors` are further keys of the target that tell instructions apart.
+
+        The `ignored` bits may have any value in an instruction that does not use them.
+        """
+        self._ignored = ignored
         for encoding in encodings:
-            require_disjoint([*encoding.fixed, *encoding.operands], encoding.mnemonic)
+            if not encoding.shares_bits:
+                require_disjoint([*encoding.fixed, *encoding.operands], encoding.mnemonic)
         for first, second in combinations(encodings, 2):
             if not (first.pattern ^ second.pattern) & first.fixed_mask & second.fixed_mask:
                 raise Conflict(
@@ -126,10 +169,11 @@ class EncodingTable:
     def encode(self, mnemonic: str, values: Sequence[int]) -> int:
         encoding = self.encodings[mnemonic]
         operands = zip(encoding.operands, values, strict=True)
-        return encoding.pattern | sum(field.place(value) for field, value in operands)
+        return reduce(or_, (field.place(value) for field, value in operands), encoding.pattern)
 
     def decode(self, word: int) -> tuple[str, list[int]] | None:
         for encoding in self.encodings.values():
-            if word & ~encoding.operand_mask == encoding.pattern:
+            free = encoding.operand_mask | self._ignored & ~encoding.fixed_mask
+            if word & ~free == encoding.pattern:
                 return encoding.mnemonic, [field.extract(word) for field in encoding.operands]
         return None

@@ -4,13 +4,16 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
+from itertools import starmap
+from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Source, Span, UserError
 
 Table = dict[str, Any]
 
+FAMILIES = Path(__file__).parent / "targets" / "families"
 _MARKS = ("published", "assumed")
 _KEY = r"""[\w"'. -]+?"""
 _HEADER_OR_KEY = re.compile(rf"^[ \t]*(?:\[(?P<table>{_KEY})\]|(?P<key>{_KEY})[ \t]*=)", re.M)
@@ -24,15 +27,16 @@ class Layer:
     @staticmethod
     def of_file(source: Source) -> "Layer":
         try:
-            return Layer(source, tomllib.loads(source.text.encode(errors="replace").decode()))
+            table = tomllib.loads(source.text.encode(errors="replace").decode())
         except (ValueError, RecursionError) as error:
             raise _toml_error(source, str(error)) from None
+        if isinstance(rules := table.get("rules"), dict):  # "field.add" is the same as field.add
+            table["rules"] = reduce(overlay, starmap(_nested, leaves(rules)), {})
+        return Layer(source, table)
 
     @staticmethod
     def of_override(key: str, value: object) -> "Layer":
-        table: Any = _read_value(value) if isinstance(value, str) else value
-        for part in reversed(key.split(".")):
-            table = {part.strip(): table}
+        table = _nested(key, _read_value(value) if isinstance(value, str) else value)
         return Layer(Source("-p", f"{key}={value}"), table)
 
     @cached_property
@@ -58,6 +62,12 @@ class Layer:
         return best
 
 
+def _nested(key: str, value: Any) -> Table:
+    for part in reversed(key.split(".")):
+        value = {part.strip(): value}
+    return value
+
+
 def is_within(key: str, table: str) -> bool:
     return key == table or key.startswith(table + ".")
 
@@ -77,7 +87,7 @@ def merge(layers: Sequence[Layer]) -> Table:
         own_marks = {key for mark in _MARKS for key in _marks(layer.table, mark)}
         stale = own_marks | set(layer.keys)
         inherited = {mark: _marks_by_value(merged, mark) for mark in _MARKS}
-        merged = _overlay(merged, layer.table)
+        merged = overlay(merged, layer.table)
         for mark in _MARKS:
             if isinstance(merged.get(mark, {}), dict):
                 kept = {
@@ -93,15 +103,38 @@ def merge(layers: Sequence[Layer]) -> Table:
 
 def values_in(layers: Sequence[Layer]) -> dict[str, Any]:
     """By their dotted keys. Unlike `merge`, it does not follow their sources."""
-    return dict(leaves(reduce(_overlay, (layer.table for layer in layers), {})))
+    return dict(leaves(reduce(overlay, (layer.table for layer in layers), {})))
 
 
-def locate(layers: Sequence[Layer], keys: Sequence[str]) -> Span:
-    """Where the most recent of `keys` was set."""
+def locate(layers: Sequence[Layer], keys: Sequence[str], within: Span | None = None) -> Span:
+    """Where the most recent of `keys` was set. `within` is a part of the text that it was given."""
     for layer in reversed(layers):
         if spans := [layer.span_of(key) for key in keys if layer.sets(key)]:
-            return max(spans, key=lambda span: span.start)
+            span = max(spans, key=lambda span: span.start)
+            if within and (start := layer.source.text.find(within.source.text, span.start)) >= 0:
+                return Span(layer.source, start + within.start, start + within.end)
+            return span
     return layers[-1].span_of(keys[0])
+
+
+@cache
+def family_layer(family: str) -> Layer:
+    """What the files of a family need not say. It lies below all their layers."""
+    path = FAMILIES / f"{family}.toml"
+    text = path.read_text("utf-8") if path.is_file() else ""
+    return Layer.of_file(Source(path.name, text, path))
+
+
+def without(table: Table, base: Table) -> Table:
+    """What must be laid over `base` to give `table`."""
+    rest: Table = {}
+    for name, value in table.items():
+        if name not in base:
+            rest[name] = value
+        elif value != base[name]:
+            both_tables = isinstance(value, dict) and isinstance(base[name], dict)
+            rest[name] = without(value, base[name]) if both_tables else value
+    return rest
 
 
 def _marks(table: Table, mark: str) -> Table:
@@ -122,14 +155,14 @@ def _marks_by_value(table: Table, mark: str) -> Table:
     return spread
 
 
-def _overlay(base: Table, top: Table) -> Table:
+def overlay(base: Table, top: Table) -> Table:
     merged = dict(base)
     spellings = {name.lower(): name for name in base}
     for written, value in top.items():
         name = spellings.get(written.lower(), written)
         below = merged.get(name)
         both_tables = isinstance(below, dict) and isinstance(value, dict)
-        merged[name] = _overlay(below, value) if both_tables else value  # pyright: ignore[reportArgumentType]
+        merged[name] = overlay(below, value) if both_tables else value  # pyright: ignore[reportArgumentType]
     return merged
 
 

@@ -23,6 +23,10 @@ def parse_expression(source: Source) -> s.Expression:
     return _parse(source, "expression")
 
 
+def parse_statements(source: Source) -> list[s.Statement]:
+    return _parse(source, "statements")
+
+
 def _parse(source: Source, start: str) -> Any:
     refuse_oversized(source)
     parser, layout = _parser(), Layout(source)
@@ -35,7 +39,7 @@ def _parse(source: Source, start: str) -> Any:
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).parent / "grammar.lark"
-    return lalr_parser(grammar, ["file", "expression"], _TreeBuilder())
+    return lalr_parser(grammar, ["file", "expression", "statements"], _TreeBuilder())
 
 
 def _collect(_: object, *items: Any) -> list[Any]:
@@ -51,7 +55,7 @@ class _TreeBuilder(Transformer[Token, Any]):
     """One method for each rule of the grammar."""
 
     file = parameters = domain = names = block = targets = arguments = clause = claims = _collect
-    ghosts = _collect
+    ghosts = statements = _collect
     modifier = operator = _first
 
     def name(self, token: Located) -> s.Name:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, PicoblazeTarget
+from ..isa import Entry, Image, Location
+from ..isa.engines import part_for
 from .picoblaze.peripheral import Peripheral
 from .result import Result
 from .tracing import Listener
@@ -43,56 +44,15 @@ class Core(Protocol):
 
 
 def core_for(image: Image) -> Core:
-    """Each family is imported when it is needed, so that a command starts without the others."""
-    if isinstance(image.target, CoprocessorTarget):
-        from .picoblaze.coprocessor import CoprocessorCore
-
-        return CoprocessorCore(image)
-    if isinstance(image.target, PicoblazeTarget):
-        from .picoblaze.core import PicoblazeCore
-
-        return PicoblazeCore(image)
-    if isinstance(image.target, KummerTarget):
-        from .kummer.core import KummerCore
-
-        return KummerCore(image)
-    from .microecc.core import MicroeccCore
-
-    return MicroeccCore(image)
+    return part_for(image.target, "core")(image)
 
 
 def follower_for(image: Image, peripheral: Peripheral | None = None) -> Follower:
     """With a new core. Only a PicoBlaze alone has a use for the peripheral."""
-    if isinstance(image.target, CoprocessorTarget):
-        from .picoblaze.follower import CoprocessorFollower
-
-        return CoprocessorFollower(image)
-    if isinstance(image.target, PicoblazeTarget):
-        from .picoblaze.follower import PicoblazeFollower
-
-        return PicoblazeFollower(image, peripheral)
-    if isinstance(image.target, KummerTarget):
-        from .kummer.follower import KummerFollower
-
-        return KummerFollower(image)
-    from .microecc.follower import MicroeccFollower
-
-    return MicroeccFollower(image)
+    follower = part_for(image.target, "follower")(image)
+    follower.attach(peripheral)
+    return follower
 
 
 def probe_for(image: Image) -> Probe:
-    if isinstance(image.target, CoprocessorTarget):
-        from .picoblaze.coprocessor_probe import CoprocessorProbe
-
-        return CoprocessorProbe(image)
-    if isinstance(image.target, PicoblazeTarget):
-        from .picoblaze.probe import PicoblazeProbe
-
-        return PicoblazeProbe(image)
-    if isinstance(image.target, KummerTarget):
-        from .kummer.probe import KummerProbe
-
-        return KummerProbe(image)
-    from .microecc.probe import MicroeccProbe
-
-    return MicroeccProbe(image)
+    return part_for(image.target, "probe")(image)

@@ -6,29 +6,14 @@ places, so that an observer can still see them as they were before.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ..isa import Entry, Image
 from .result import Result
-from .tracing import Event
+from .tracing import Executed
 
 if TYPE_CHECKING:
-    from . import Core
-
-
-class Executed(NamedTuple):
-    cycle: int
-    address: int
-    writes: Mapping[str, int | None]
-    """By the names of the places. None comes from memory that was never written."""
-    settled: int
-    """The first cycle in which the hardware holds all that it wrote."""
-    calls: tuple[int, ...] = ()
-    """The addresses of the calls that led to it, the outermost first."""
-    command: str = ""
-    """What it makes the coprocessor's datapath do."""
-    is_last_visit: bool = False
-    """Its address is known not to come again."""
+    from . import Core, Peripheral
 
 
 class Observer:
@@ -67,6 +52,9 @@ class Follower(ABC):
             observer.begin(entry, inputs)
         return self._core.run(entry, inputs, max_cycles, self._hear)
 
+    def attach(self, peripheral: "Peripheral | None") -> None:  # noqa: B027
+        """Connects a core that has ports."""
+
     def peek(self, place: str) -> int | None:
         return self._held.get(place)
 
@@ -80,7 +68,7 @@ class Follower(ABC):
         self._held[place] = value
 
     @abstractmethod
-    def _hear(self, event: Event) -> None:
+    def _hear(self, event: Executed) -> None:
         """Calls `_tell` for each instruction."""
 
     def _tell(self, step: Executed) -> None:

@@ -9,12 +9,22 @@ COMMAND = "command"
 """The coprocessor's datapath has taken one."""
 
 
-class Event(NamedTuple):
-    kind: str
+class Executed(NamedTuple):
+    """A core gives the first three and the kind. A `Follower` fills in the rest."""
+
     cycle: int
     address: int
-    values: Mapping[str, int | None]
-    """What it leaves behind. None was never given a value."""
+    writes: Mapping[str, int | None]
+    """By the names of the places. None comes from memory that was never written."""
+    settled: int = 0
+    """The first cycle in which the hardware holds all that it wrote."""
+    calls: tuple[int, ...] = ()
+    """The addresses of the calls that led to it, the outermost first."""
+    command: str = ""
+    """What it makes the coprocessor's datapath do."""
+    is_last_visit: bool = False
+    """Its address is known not to come again."""
+    kind: str = STEP
 
 
-Listener = Callable[[Event], None]
+Listener = Callable[[Executed], None]

@@ -20,6 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command does
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile all of ucurve
+os.environ["UCURVE_VERIFY_IR"] = "1"
 
 DEBIAN_PACKAGES = {
     "vvp": "iverilog",

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, sampled
-from ucurve.isa import CoprocessorTarget, load_target
+from ucurve.isa import load_target
 from ucurve.isa.kummer import instructions as kummer
-from ucurve.isa.microecc.instructions import Opcode
 from ucurve.isa.picoblaze import commands
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -74,12 +73,17 @@ def test_python_examples_run(page, clone):
         assert subprocess.run([sys.executable, "-c", example], check=False).returncode == 0
 
 
-def microecc_rows(target):
-    yield from ["| instruction | class | opcode | does |", "|---|---|---|---|"]
-    for opcode in filter(target.has, Opcode):
-        written = f"{opcode.name} {', '.join(opcode.form.value)}".strip()
-        kind = target.classes.control if opcode.form.is_control else target.classes.alu
-        yield f"| `{written}` | {kind} | {target.opcodes[opcode.name]} | {opcode.summary} |"
+def sequential_rows(target):
+    classes = ["class"] if target.classes else []
+    yield "| " + " | ".join(["instruction", *classes, "opcode", "cycles", "does"]) + " |"
+    yield "|---" * (4 + len(classes)) + "|"
+    for name, opcode in target.instruction_set.items():
+        definition, written = target.instructions[name], f"{name} {opcode.usage}".strip()
+        cycles = definition.cycles
+        cycles = f"`{cycles}`" if isinstance(cycles, str) else cycles or ""
+        kind = [target.classes[definition.class_]] if classes else []
+        cells = [f"`{written}`", *kind, target.number_of(name), cycles, f"`{definition.does}`"]
+        yield "| " + " | ".join(map(str, cells)) + " |"
 
 
 def kummer_rows(target):
@@ -116,9 +120,8 @@ def coprocessor_rows(target):
 def test_instruction_tables(page, golden):
     def table(match):
         target = load_target(match[1])
-        makers = {"microecc": microecc_rows, "kummer": kummer_rows, "picoblaze": picoblaze_rows}
-        is_coprocessor = isinstance(target, CoprocessorTarget)
-        rows = (coprocessor_rows if is_coprocessor else makers[target.family])(target)
+        makers = {"sequential": sequential_rows, "kummer": kummer_rows, "picoblaze": picoblaze_rows}
+        rows = (makers | {"coprocessor": coprocessor_rows})[target.ENGINE](target)
         return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
 
     marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ucurve.isa.microecc.instructions import Instruction
-from ucurve.isa.microecc.target import slot_at
+from ucurve.isa.sequential.instructions import Instruction
+from ucurve.isa.sequential.target import slot_at
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Fetcher
 
@@ -41,11 +41,11 @@ def traced(rom, inputs, faults=(), key_changes=()):
             line = rom._contents.made.source_line(image.origins[event.address])
             known[event.address] = Step(event.address, words.fetch(event.address), line.strip())
         if len(steps) in faults:
-            core.store(known[event.address].instruction.written, faults[len(steps)])
+            core.store(*known[event.address].instruction.written, faults[len(steps)])
         if len(steps) in key_changes:
             core.store(slot_at(entry.inputs[0].location), key_changes[len(steps)])
         steps.append(known[event.address])
 
     job = {port.name: inputs.get(port.name, port.default) for port in entry.inputs}
     result = core.run(entry, job, 10**7, listen)
-    return Trace(result, steps, [value or 0 for bank in core.banks for value in bank])
+    return Trace(result, steps, [core.held(slot) or 0 for slot in image.target.memory_slots])

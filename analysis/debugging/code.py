@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from ...assembler.disassembly import Row
 from ...diagnostics import Source, UserError, did_you_mean, listed, printable
 from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
-from ...simulator.following import Executed
+from ...simulator.tracing import Executed
 from ..outline import Routine, routines_in
 
 

@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 from ...isa import Entry, Origin
 from ...simulator import Result
-from ...simulator.following import Executed, Follower, Observer
+from ...simulator.following import Follower, Observer
+from ...simulator.tracing import Executed
 from .code import Code
 from .lookup import Lookup
 from .stops import AtLine, Stop, Watch

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ...diagnostics import UserError, did_you_mean, listed
 from ...isa import Entry, Origin
-from ...simulator.following import Executed, Follower, Observer
+from ...simulator.following import Follower, Observer
+from ...simulator.tracing import Executed
 from .code import Code
 from .values import Key, Values
 

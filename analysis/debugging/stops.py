@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ...diagnostics import UserError, did_you_mean
 from ...isa import Origin
-from ...simulator.following import Executed
+from ...simulator.tracing import Executed
 from .code import Code
 from .lookup import Subjects
 from .values import Key, Known

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from ...isa import Entry, Location, Name, Origin
 from ...isa.names import place_name
-from ...simulator.following import Executed, Follower, Observer
+from ...simulator.following import Follower, Observer
+from ...simulator.tracing import Executed
 
 Key = tuple[str, str]
 """A formula or program, and a simple name in it."""

@@ -8,7 +8,8 @@ from typing import IO, Any
 from vcd import VCDWriter
 
 from ...isa import Entry
-from ...simulator.following import Executed, Follower, Observer
+from ...simulator.following import Follower, Observer
+from ...simulator.tracing import Executed
 from .code import Code
 from .values import Known, Values
 

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ...isa import CoprocessorTarget, Entry, Image, KummerTarget, PicoblazeTarget
+from ...isa import Entry, Image
+from ...isa.engines import part_for
 from ...isa.refusals import Fault
 from ...simulator import probe_for
 from ..subjects import Job
 from .activity import Activity
-from .kummer import KummerActivity
-from .microecc import MicroeccActivity
-from .picoblaze import CoprocessorActivity, PicoblazeActivity
 
 MOST_INSTRUCTIONS = 300_000
 
@@ -18,7 +16,7 @@ MOST_INSTRUCTIONS = 300_000
 def record(image: Image, entry: Entry, job: Job, until: int, texts: Mapping[int, str]) -> Activity:
     """The instructions that begin before that cycle, or the first so many. `texts` spell them."""
     probe = probe_for(image)
-    activity = _kind_for(image)(image, probe)
+    activity = part_for(image.target, "activity")(image, probe)
     probe.load_job(entry, job)
     with suppress(Fault):  # the plain run, which gave `until`, has reported it
         for _ in range(MOST_INSTRUCTIONS):
@@ -28,11 +26,3 @@ def record(image: Image, entry: Entry, job: Job, until: int, texts: Mapping[int,
             activity.add(step, texts.get(step.address, ""))
     activity.operations.sort(key=lambda operation: operation.task.start)
     return activity
-
-
-def _kind_for(image: Image) -> type[Activity]:
-    if isinstance(image.target, CoprocessorTarget):
-        return CoprocessorActivity
-    if isinstance(image.target, PicoblazeTarget):
-        return PicoblazeActivity
-    return KummerActivity if isinstance(image.target, KummerTarget) else MicroeccActivity

@@ -26,6 +26,7 @@ from .terms import (
 )
 
 _MOST_CASES = 16
+_XOR = "xor"
 
 
 class Division(NamedTuple):
@@ -52,6 +53,12 @@ class Algebra(Arithmetic):
         key = Opaque, function, operands
         return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
 
+    def xor(self, a: Value, b: Value, high: int) -> Value:
+        """Of two words up to `high`, bit by bit. Only its bits can be reasoned about."""
+        if 0 in (a, b) or a == b:
+            return 0 if a == b else a or b
+        return self.opaque(_XOR, (0, high), a, b)
+
     def truth(self, value: Value) -> Condition:
         """That it is not 0."""
         if not isinstance(value, Term):
@@ -61,6 +68,8 @@ class Algebra(Arithmetic):
     def equal(self, a: Value, b: Value) -> Condition:
         if (outcome := self.tabulated(lambda x, y: int(x == y), a, b)) is not None:
             return self.truth(outcome)
+        if b == 0 and type(a) is Opaque and a.function == _XOR:
+            return self.equal(*a.operands)
         one, other = bounds_of(a), bounds_of(b)
         if one and other and (one[0] > other[1] or other[0] > one[1]):
             return 0
@@ -86,6 +95,8 @@ class Algebra(Arithmetic):
             return int(one[0] > other[1])
         if a is b:
             return 0
+        if isinstance(b, int) and (b + 1).bit_count() == 1 and _is_shifted(a, 2 * b + 2):
+            return self.bit(a, b.bit_length())
         key = Comparison, a, b
         return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, False)))
 
@@ -109,15 +120,35 @@ class Algebra(Arithmetic):
             if whole in self._slices:
                 source, lowest, width = self._slices[whole]
                 return self.bit(source, self._plus(lowest, position)) if position < width else 0
+        if type(whole) is Opaque and whole.function == _XOR:
+            return self.differ(*(self.bit(side, position) for side in whole.operands))
         key = Bit, whole, position
         if isinstance(position, int) and type(whole) is Linear and _has_exact_bit(whole, position):
             # Multiples of 2^(position + 1) cannot change this bit.
             modulus = 2 << position
-            addends = {term: c % modulus for term, c in whole.coefficients.items()}
-            if list(addends.values()) == [1] and whole.constant % modulus == 0:
-                return self.bit(next(iter(addends)), position)
+            addends = {term: c % modulus for term, c in whole.coefficients.items() if c % modulus}
+            if not addends:
+                return whole.constant >> position & 1
+            (term, factor), *others = addends.items()
+            if not others and factor.bit_count() == 1 and whole.constant % modulus == 0:
+                return self.bit(term, position - factor.bit_length() + 1)
+            if (borrow := self._borrow(whole, position)) is not None:
+                return borrow
             key = Bit, frozenset(addends.items()), whole.constant % modulus, position
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
+
+    def _borrow(self, difference: Linear, position: int) -> Condition | None:
+        """The top bit of a difference of two smaller numbers is their comparison."""
+        half = 1 << position
+        if not difference.ring or difference.ring.modulus != 2 * half:
+            return None
+        constant = (difference.constant + half) % (2 * half) - half
+        addends = [*difference.coefficients.items(), (1, constant)]
+        minuend = self.sum([(0, 1), *((term, c) for term, c in addends if c > 0)], None)
+        subtrahend = self.sum([(0, 1), *((term, -c) for term, c in addends if c < 0)], None)
+        if is_below(minuend, half) and is_below(subtrahend, half + 1):
+            return self.greater(subtrahend, minuend)
+        return None
 
     def slice(self, whole: Value, lowest: Value, width: int) -> Value:
         if lowest == 0 and is_below(whole, 1 << width):
@@ -286,6 +317,8 @@ class Algebra(Arithmetic):
                 atom = new(term.atom)
                 test = self.holds(term.atom) if atom is term.atom else self.truth(atom)
                 return self.choice(test, new(term.if_set), new(term.if_clear))
+            case Opaque():
+                return self.opaque(term.function, term.bounds, *map(new, term.operands))
             case _:
                 return term
 
@@ -325,6 +358,15 @@ def _has_exact_bit(whole: Linear, position: int) -> bool:
     """Whether the bit is that of the sum of integers, whatever the sum's own modulus drops."""
     ring = whole.ring
     return ring is None or (type(ring) is PrimeField and ring.modulus % (2 << position) == 0)
+
+
+def _is_shifted(value: Value, limit: int) -> bool:
+    """Whether it is another value times 2, 4, 8 or so, and lies below the limit."""
+    if type(value) is not Linear or value.constant or len(value.coefficients) > 1:
+        return False
+    (factor,) = value.coefficients.values()
+    is_exact = _has_exact_bit(value, limit.bit_length() - 2)
+    return factor > 1 and factor.bit_count() == 1 and is_exact and is_below(value, limit)
 
 
 def has_product(value: Value) -> bool:

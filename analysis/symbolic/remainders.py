@@ -8,17 +8,17 @@ follows from the last comparison.
 from ...fields import PrimeField
 from .algebra import has_product
 from .prover import Prover
-from .terms import Choice, Condition, Linear, Value, has_few_values
+from .terms import Bit, Choice, Condition, Decision, Linear, Value, has_few_values
 
 
 def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
     """A conditional subtraction as the remainder that it is on this path; else the value itself.
 
-    It looks for the source's moduli, and for their multiples, which the steps of a long division
-    subtract.
+    It looks for the source's moduli and the field's, and for their multiples, which the steps
+    of a long division subtract.
     """
     algebra = prover.algebra
-    if type(value) is not Choice or not algebra.moduli or has_few_values(value):
+    if type(value) is not Choice or has_few_values(value):
         return value
     if has_product(value.if_set) or has_product(value.if_clear):
         return value
@@ -30,13 +30,20 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
             if not isinstance(difference, int) or difference == 0:
                 continue
             step = abs(difference)
-            moduli = [modulus for modulus in algebra.moduli if _is_shifted(step, modulus)]
+            moduli = [
+                modulus
+                for modulus in (*algebra.moduli, algebra.field.size)
+                if _is_shifted(step, modulus)
+            ]
             if (
                 moduli
                 and _is_reduced(value.if_set, one, step, when_set, prover)
                 and _is_reduced(value.if_clear, other, step, when_clear, prover)
             ):
-                remainder = algebra.sum([(one, 1)], PrimeField(step))
+                ring = PrimeField(step)
+                remainder = algebra.sum(
+                    [(one, 1)], algebra.field if ring == algebra.field else ring
+                )
                 for modulus in moduli:
                     algebra.residue(remainder, modulus)  # notes the division that is left to do
                 return algebra.bit(one, 0) if step == 2 else remainder
@@ -57,4 +64,6 @@ def _is_reduced(arm: Value, integer: Value, modulus: int, path: Condition, prove
     if arm != integer:
         assert isinstance(arm, Linear) and arm.ring
         limit = min(modulus, arm.ring.size)
-    return prover.implies(path, prover.algebra.within(integer, limit), False)
+    # Only a full attempt looks into a bit, which is how some cores compare.
+    has_bit = isinstance(path, Decision) and type(path.atom) is Bit
+    return prover.implies(path, prover.algebra.within(integer, limit), has_bit)

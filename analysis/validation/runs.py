@@ -5,18 +5,16 @@ from functools import reduce
 
 from ...diagnostics import UserError
 from ...fields import PrimeField
-from ...isa import CoprocessorTarget, Entry, Image, KummerTarget
+from ...isa import Entry, Image
+from ...isa.engines import part_for
 from ...language import tree as t
 from ..symbolic.algebra import Algebra
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Condition, Symbol, Value
 from .explorer import Explorer
 from .findings import Job
-from .kummer.machine import KummerMachine
 from .machine import Cell, Doubt, Machine, State
 from .matching import Matcher
-from .microecc.machine import MicroeccMachine
-from .picoblaze.machine import CoprocessorMachine
 from .source import Meaning, meaning_of
 
 _ANY_FIELD = PrimeField(3)
@@ -25,11 +23,7 @@ _ANY_FIELD = PrimeField(3)
 
 def machine_for(image: Image) -> Machine:
     prover = Prover(Algebra(image.field or _ANY_FIELD))
-    if isinstance(image.target, CoprocessorTarget):
-        return CoprocessorMachine(image, prover)
-    if isinstance(image.target, KummerTarget):
-        return KummerMachine(image, prover)
-    return MicroeccMachine(image, prover)
+    return part_for(image.target, "validator")(image, prover)
 
 
 def ends_of(machine: Machine, entry: Entry, job: Job) -> list[State]:

@@ -5,8 +5,8 @@ from functools import cache, cached_property, partial
 from itertools import chain, islice
 from random import Random
 
-from ...diagnostics import limits
-from ...isa import Entry, Image, KummerTarget, PicoblazeTarget
+from ...diagnostics import limits, listed
+from ...isa import Entry, Image, PicoblazeTarget
 from ...language import Program
 from ...simulator import core_for
 from ..samples import ordinary_job, sample_jobs
@@ -51,6 +51,8 @@ class Verdicts:
         finding = equivalence(*self._runs[entry], self._comparer, self._accepted(entry))
         if finding.holds is None:
             return self._difference(entry, _JOBS_BEFORE, _SAMPLE_JOBS) or finding
+        if finding.holds and (errata := self._image.target.errata):
+            finding = Finding(True, f"apart from the known erratum of {listed(errata)}")
         return finding.holds and self._danger_to_constants() or finding
 
     @limits.deep_recursion()
@@ -144,7 +146,7 @@ class Verdicts:
             )
         if program.curve.field != self._image.field:
             return Finding(False, "the source works in another field")
-        flaw = interface_flaw(entry, program.routine, type(self._image.target) is not KummerTarget)
+        flaw = interface_flaw(entry, program.routine, self._image.target.can_branch)
         return Finding(False, flaw) if flaw else None
 
     def _difference(self, entry: Entry, start: int = 0, stop: int = _JOBS_BEFORE) -> Finding | None:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-import msgspec
-
 from ...diagnostics import UserError, did_you_mean
 from ...hardware.synthesis import DEVICE
 from ...isa import Target, builtin_targets, load_target
@@ -140,4 +138,4 @@ def _builtin() -> list[Target]:
 
 
 def _hardware(target: Target) -> Mapping[str, Any]:
-    return hardware_in(msgspec.to_builtins(target))
+    return hardware_in(target.table())

@@ -110,6 +110,8 @@ FORMATS = {kind.name: kind for kind in (
            "lattice_blocks.write_ecp5", None, _ECP5, "module"),
     Format("c-header", ".h", "the addresses and the image, for C",
            "addresses.write_c", None, _PREFIX, "image"),
+    Format("rust", ".rs", "the addresses and the image, for Rust",
+           "addresses.write_rust", None, _PREFIX, "image"),
     Format("verilog-include", ".vh", "the addresses, for Verilog",
            "addresses.write_verilog", None, _PREFIX, "image"),
     Format("vhdl-package", ".pkg.vhd", "the addresses, for VHDL",

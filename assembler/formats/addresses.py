@@ -1,4 +1,4 @@
-"""Where a host finds the entries, inputs, outputs and status: as C, Verilog or VHDL."""
+"""Where a host finds the entries, inputs, outputs and status: as C, Rust, Verilog or VHDL."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -27,15 +27,18 @@ class _Section(NamedTuple):
 class _Array(NamedTuple):
     name: str
     bits: int
-    dimensions: str
+    words: int
+    parts: int
+    """Of each word."""
     rows: list[str]
 
 
 def write_c(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
-    names = _distinct(list(image.memories))
-    pairs = zip(names, image.memories.values(), strict=True)
-    arrays = [_array(f"{prefix}_{name.lower()}_image", memory) for name, memory in pairs]
-    return _rendered("addresses.h", image, prefix, arrays=arrays)
+    return _rendered("addresses.h", image, prefix, arrays=_arrays(image, prefix, "{}"))
+
+
+def write_rust(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
+    return _rendered("addresses.rs", image, prefix, arrays=_arrays(image, prefix, "[]"))
 
 
 def write_verilog(image: Image, prefix: str = "ucurve") -> Iterator[bytes]:
@@ -58,7 +61,7 @@ def _sections(image: Image, prefix: str) -> list[_Section]:
     groups = [*memories.values(), _Group("STATUS", "What a status may be", codes)]
     names = [entry.name for entry in image.entries]
     for entry, stem in zip(image.entries, _distinct(names), strict=True):
-        groups += _entry_groups(entry, stem)
+        groups += _entry_groups(image, entry, stem)
     stems = [f"{prefix}_{stem}" for stem in _numbered([group.stem for group in groups])]
     numbers = {name: f"{stem}_NUMBER" for name, stem in zip(memories, stems, strict=False)}
     return [
@@ -86,8 +89,11 @@ def _memories(image: Image) -> dict[str, _Group]:
     return groups
 
 
-def _entry_groups(entry: Entry, stem: str) -> Iterator[_Group]:
-    yield _Group(stem, f"Entry {quoted(entry.name)}", {"ENTRY": entry.address})
+def _entry_groups(image: Image, entry: Entry, stem: str) -> Iterator[_Group]:
+    start: dict[str, int | str] = {"ENTRY": entry.address}
+    if image.target.host_gives_length:
+        start["LENGTH"] = max(image.program.written) + 1 - entry.address
+    yield _Group(stem, f"Entry {quoted(entry.name)}", start)
     for role, mark, ports in (("Input", "IN", entry.inputs), ("Output", "OUT", entry.outputs)):
         for port, name in zip(ports, _distinct([port.name for port in ports]), strict=True):
             values = _place(port.location) | {"BITS": port.bits}
@@ -132,7 +138,17 @@ def _numbered(stems: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def _array(name: str, memory: Memory) -> _Array:
+def _arrays(image: Image, prefix: str, brackets: str) -> list[_Array]:
+    """Those of the memories that a host must load."""
+    target, names = image.target, _distinct(list(image.memories))
+    return [
+        _array(f"{prefix}_{stem.lower()}_image", memory, brackets)
+        for stem, (name, memory) in zip(names, image.memories.items(), strict=True)
+        if target.preloads_data or name in target.programs
+    ]
+
+
+def _array(name: str, memory: Memory, brackets: str) -> _Array:
     """A word of more than 32 bits is an array of its own, the lowest 32 bits first."""
     bits = next(bits for bits in (8, 16, 32) if memory.width <= bits or bits == 32)
     parts = -(-memory.width // bits)
@@ -140,9 +156,9 @@ def _array(name: str, memory: Memory) -> _Array:
     def spelt(word: int) -> str:
         values = (word >> part * bits & (1 << bits) - 1 for part in range(parts))
         text = ", ".join(f"0x{value:0{bits // 4}X}" for value in values)
-        return f"{{{text}}}," if parts > 1 else f"{text},"
+        return f"{brackets[0]}{text}{brackets[1]}," if parts > 1 else f"{text},"
 
     words = list(map(spelt, memory.words))
     step = 1 << max(1, _C_LINE // (len(words[0]) + 1)).bit_length() - 1
     rows = [" ".join(words[at : at + step]) for at in range(0, len(words), step)]
-    return _Array(name, bits, f"[{len(words)}]" + f"[{parts}]" * (parts > 1), rows)
+    return _Array(name, bits, len(words), parts, rows)

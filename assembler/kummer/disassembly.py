@@ -10,7 +10,7 @@ from ..disassembly import Disassembly, Reading
 
 
 class KummerDisassembly(Disassembly[KummerTarget]):
-    def read(self, word: int) -> Reading | None:
+    def read(self, word: int, address: int) -> Reading | None:
         target = self._image.target
         instruction = target.decode(word)
         if instruction is None or target.objection(instruction):

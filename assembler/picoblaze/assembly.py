@@ -1,6 +1,7 @@
 """PSM text to image, in four passes: values, labels, addresses, words."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, plural
 from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Location, Name, Origin
@@ -13,6 +14,9 @@ from . import literals
 from .lines import Reader, Statement, Token
 from .names import Names
 from .operands import Operands, address_below
+
+if TYPE_CHECKING:
+    from ...language import Curve
 
 _USAGES = {
     "CONSTANT": "name, value",
@@ -28,8 +32,12 @@ _MOST_ERRORS = 1000
 
 
 class PicoblazeAssembly:
-    def __init__(self, target: PicoblazeTarget, prefix: str = "") -> None:
+    def __init__(
+        self, target: PicoblazeTarget, curve: "Curve | None" = None, prefix: str = ""
+    ) -> None:
         """With a prefix, the program is in comments."""
+        if curve:
+            target.require_field(curve.field, None)
         self._prefix = prefix
         self.curve = None
         self.warnings: list[Diagnostic] = []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class CoprocessorAssembly(Declarations[Registers]):
     def __init__(self, target: CoprocessorTarget, curve: Curve | None) -> None:
         super().__init__(Registers(target), curve)
-        self._controllers = [PicoblazeAssembly(target), PicoblazeAssembly(target, SECOND)]
+        self._controllers = [PicoblazeAssembly(target), PicoblazeAssembly(target, prefix=SECOND)]
         self.time = self._controllers[0].time
 
     @property

@@ -18,7 +18,7 @@ from ..including import Naming, RoutineNames
 class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
     NAMING = Naming("_", r"(?i)[0-9a-f]{1,4}|s[0-9a-f]|N?[ZC]")
 
-    def read(self, word: int) -> Reading | None:
+    def read(self, word: int, address: int) -> Reading | None:
         if (instruction := self._image.target.decode(word)) is None:
             return None
         form, text = instruction.form, str(instruction)

@@ -12,6 +12,7 @@ from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
 from ...language import Curve
+from .. import operations
 from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
 from ..ir import Block, Function, Kind, made_by
 from ..overflow import Overflow
@@ -232,9 +233,7 @@ def _traits(target: KummerTarget) -> Traits:
         multiply_cycles=cost(UnitKind.MULT),
         slot_bits=limits.CONSTANT_BITS,  # no scalar is stored as such
         integer_modulus=1 << limits.CONSTANT_BITS,
-        multiplies_integers=True,
         converts_below=1 << limits.CONSTANT_BITS,
-        shares_squarings=False,
-        can_branch=False,
+        operations={operations.INTEGER_PRODUCT, operations.LOOP},
         lanes=target.clusters,
     )

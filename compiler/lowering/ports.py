@@ -6,6 +6,7 @@ from ...fields import Field
 from ...language import tree as t
 from ...language import types
 from ...language.types import leaves, value_count
+from .. import operations
 from ..backend import Traits
 from ..ir import (
     Block,
@@ -40,7 +41,8 @@ def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bo
 class _Lowering(StatementLowering):
     def entry(self, routine: t.Routine) -> Block:
         def outside(type: types.Type) -> Type:
-            is_native = type is types.FIELD and not routine.is_program and self._traits.can_branch
+            is_native = type is types.FIELD and not routine.is_program
+            is_native = is_native and operations.ELEMENT_PORTS in self._traits.operations
             return Type.FIELD if is_native else Type.INTEGER
 
         ports = [(p, name, type) for p in routine.inputs for name, type in leaves(p.type, p.name)]

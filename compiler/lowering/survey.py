@@ -6,12 +6,13 @@ from functools import cache
 
 from ...language import tree as t
 from ...language.types import BIT, FIELD, Array, leaves
+from .. import operations
 from ..backend import Traits
 
 
 def checks_inputs(entry: t.Routine, traits: Traits) -> bool:
     """Whether it rejects a value outside its type."""
-    return entry.is_program and traits.can_branch
+    return entry.is_program and operations.BRANCH in traits.operations
 
 
 class TreeSurvey:

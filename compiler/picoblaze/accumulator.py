@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ...diagnostics import Span
 from ...isa.picoblaze.commands import Opcode
 from ..ir import Bindings
-from .code import Byte, Register, Source, Step, loading
+from ..machine.code import Register
+from .code import Byte, Cell, Source, Step, loading
 
 _COMMUTATIVE = (Opcode.ADD, Opcode.MUL)
 
@@ -22,7 +23,7 @@ class Operation:
     opcode: Opcode
     accumulator: Source | None
     source: Source
-    result: Register | None
+    result: Cell | None
     span: Span
     condition: Operation | None = None
     """For SELECT: the test that gives its flag. A test is made again whenever it is needed."""
@@ -40,11 +41,11 @@ class Held(NamedTuple):
     flag: Operation | None = None
 
 
-Resident = Callable[[int], Register]
+Keeper = Callable[[int], Cell]
 """Gives the register that holds a small constant, where registers are spent on those."""
 
 
-def spelt(operation: Operation, held: Held, resident: Resident | None) -> tuple[list[Step], Held]:
+def spelt(operation: Operation, held: Held, resident: Keeper | None) -> tuple[list[Step], Held]:
     steps, span = list[Step](), operation.span
     if operation.condition and held.flag is not operation.condition:
         steps, held = spelt(operation.condition, held, resident)
@@ -52,17 +53,17 @@ def spelt(operation: Operation, held: Held, resident: Resident | None) -> tuple[
     prefers_other = source == present or (isinstance(source, Byte) and first != present)
     if first and operation.opcode in _COMMUTATIVE and prefers_other:
         first, source = source, first
-    operand: Register | None = None
+    operand: Cell | None = None
     if source == (first or present):
         pass
-    elif isinstance(source, Register):
+    elif isinstance(source, Cell):
         operand = source
     elif first is None:
         first = source
     elif resident and not source.counter:
         operand = resident(source.number)
     else:
-        operand, present = Register(span), source
+        operand, present = Register(None, span), source
         steps += [loading(source, span), Step(Opcode.LOAD, None, span, operand)]
     if first and first != present:
         steps.append(loading(first, span))

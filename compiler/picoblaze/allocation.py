@@ -4,65 +4,69 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import count
 
 from ...isa.picoblaze.commands import Opcode
-from ..coalescing import Groups
-from .code import Code, Copies, Loop, Mark, Node, Register, Source, Step, loading, regions, walk
-from .liveness import Liveness
+from ..machine.coalescing import Groups
+from ..machine.code import Mark, Node, Register, inner_blocks, registers_in
+from ..machine.colouring import colour
+from ..machine.liveness import Liveness
+from .code import Cell, Code, Copies, Resident, Source, Step, loading, nodes_in
 
-Numbers = Mapping[Register, int]
+Numbers = Mapping[Cell, int]
 
 
 def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -> Numbers:
-    """The numbers go beyond `highest` if no way was found to stay within it."""
-    registers = list(dict.fromkeys(_mentioned(code)))
-    variables = [register for register in registers if not register.is_resident]
+    """Drops the stores that nothing reads. The numbers go beyond `highest` if they must."""
+    _drop_dead_stores(code, liveness)
+    cells = list(dict.fromkeys(_mentioned(code)))
+    variables = registers_in(cells)
     barred = {*reserved, *(register.pin for register in variables)}
     free = (number for number in count(1) if number not in barred)
-    residents = {register: next(free) for register in registers if register.is_resident}
+    residents: dict[Cell, int] = {cell: next(free) for cell in cells if isinstance(cell, Resident)}
     barred.update(residents.values())
-    copies = [copy for body in code.bodies for copy in _copies(body, 0)]
-    pairs = [(a, b) for _, a, b in sorted(copies, key=lambda copy: -copy[0])]
+
+    moves = [(node, often) for node, often in code.weighted() if isinstance(node, Copies)]
+    copies = [pair for node, _ in sorted(moves, key=lambda move: -move[1]) for pair in node.pairs()]
+    pairs = [(b, a) for a, b in copies if isinstance(a, Register) and isinstance(b, Register)]
+    conflicts = {
+        each: liveness.conflicts.get(each, set()).intersection(variables) for each in variables
+    }
     attempts: list[Numbers] = []
     for merged in (pairs, []):
-        groups = Groups({r: liveness.conflicts.get(r, set()) for r in variables})
+        groups = Groups(conflicts)
         groups.merge_along(merged)
-        numbers = {groups.leader[register]: register.pin for register in variables if register.pin}
-        for leader in (groups.leader[register] for register in variables):
-            if leader not in numbers:
-                taken = barred.union(numbers.get(other) for other in groups.conflicts[leader])
-                numbers[leader] = next(number for number in count(1) if number not in taken)
-        attempts.append(residents | {r: numbers[groups.leader[r]] for r in variables})
+        numbers = colour(groups, lambda _: (n for n in count(1) if n not in barred))
+        assert numbers is not None
+        attempts.append({**residents, **numbers})
         if max(attempts[-1].values(), default=0) <= highest:
             break
     return min(attempts, key=lambda numbers: max(numbers.values(), default=0))
 
 
-def _mentioned(code: Code) -> Iterator[Register]:
+def _drop_dead_stores(code: Code, liveness: Liveness) -> None:
+    for node, register in liveness.dead:
+        if isinstance(node, Step):
+            node.destination = None
+        elif isinstance(node, Copies):
+            del node.sources[register]
+
+
+def _mentioned(code: Code) -> Iterator[Cell]:
     """In the order of the code, so that a build always gives the same numbers."""
-    yield from (code.status for entry in code.entries if entry.has_status)
-    yield from (param for routine in (*code.entries, *code.subroutines) for param in routine.params)
-    for node in (node for body in code.bodies for node in walk(body)):
+    yield from (entry.status for entry in code.entries if entry.status)
+    yield from (param for routine in code.routines for param in routine.params)
+    for node in (node for body in code.bodies for node in nodes_in(body)):
         named: Sequence[Source | None] = ()
         if isinstance(node, Step):
             named = node.source, node.destination
         elif isinstance(node, Copies):
             named = *node.sources.values(), *node.sources
-        yield from (source for source in named if isinstance(source, Register))
-
-
-def _copies(nodes: Sequence[Node], depth: int) -> Iterator[tuple[int, Register, Register]]:
-    for node in nodes:
-        for register, source in node.sources.items() if isinstance(node, Copies) else ():
-            if isinstance(source, Register) and not (source.is_resident or register.is_resident):
-                yield depth, source, register
-        for region in regions(node):
-            yield from _copies(region, depth + isinstance(node, Loop))
+        yield from (source for source in named if isinstance(source, Cell))
 
 
 def spell_out_copies(nodes: list[Node], numbers: Numbers) -> None:
     """In place. A command that only stores or tests the accumulator joins the one before it."""
     old, nodes[:] = list(nodes), []
     for node in old:
-        for region in regions(node):
+        for region in inner_blocks(node):
             spell_out_copies(region, numbers)
         for new in _one_by_one(node, numbers) if isinstance(node, Copies) else [node]:
             last = next((each for each in reversed(nodes) if not isinstance(each, Mark)), None)
@@ -76,7 +80,7 @@ def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
     if not (isinstance(last, Step) and isinstance(step, Step) and step.opcode is Opcode.LOAD):
         return False
     stored = last.destination and numbers[last.destination]
-    if isinstance(step.source, Register) and numbers[step.source] == stored:
+    if isinstance(step.source, Cell) and numbers[step.source] == stored:
         step.source = None
     if step.source or last.opcode is Opcode.BYTE or (step.destination and stored):
         return False
@@ -93,7 +97,7 @@ def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[Step]:
     span = copies.span
 
     def number(source: Source) -> int | None:
-        return numbers[source] if isinstance(source, Register) else None
+        return numbers[source] if isinstance(source, Cell) else None
 
     waiting = dict(copies.sources)
     while waiting := {r: source for r, source in waiting.items() if numbers[r] != number(source)}:
@@ -104,7 +108,7 @@ def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[Step]:
         if numbers[register] not in needed:
             yield Step(Opcode.LOAD, None, span, register)
             continue
-        assert isinstance(source, Register)
+        assert isinstance(source, Cell)
         for read, written in ((register, source), (register, register), (source, source)):
             yield Step(Opcode.ADD, read, span, written)
         waiting = {r: source if number(s) == numbers[register] else s for r, s in waiting.items()}

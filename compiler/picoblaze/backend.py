@@ -1,4 +1,4 @@
-"""The passes that know the PicoBlaze coprocessor, in order."""
+"""The steps that follow the shared passes on the PicoBlaze coprocessor, in order."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,29 +8,30 @@ from ...isa import CoprocessorTarget
 from ...isa.picoblaze.commands import Opcode
 from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
 from ...language import Curve
-from .. import overflow, planned
-from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, Traits, run_passes
-from ..deadcode import remove_dead_code
-from ..flags import lower_bits
-from ..ir import LOOPS, Function, Kind, Type
+from .. import operations, overflow
+from ..backend import Compiled, Draft, Interface, Level, Observer, Traits
+from ..ir import Function, Kind, Type
+from ..machine.audit import audit_allocation
+from ..machine.liveness import Liveness
+from ..machine.naming import check_marks
+from ..passes import PASSES, SharedPasses
 from ..plan import Plan
 from ..request import Request
-from ..retiming import retime_swaps
-from ..simplify import simplify
-from ..speculate import speculate
+from ..search import best_code
 from .allocation import allocate, spell_out_copies
-from .audit import audit_allocation, audit_controller
+from .audit import audit_controller
 from .emission import Emitter, addresses
-from .liveness import Liveness
-from .naming import check_marks
 from .ordering import Orderer
 from .selection import select_commands
 from .sequencing import sequence
 from .wiping import add_wiping
 
+_OPERATIONS = {operations.BRANCH, operations.CALL, operations.SELECT, operations.ELEMENT_PORTS}
+_OPERATIONS |= {operations.LOOP, operations.EQUAL, operations.GREATER, operations.BIT}
+
 
 class CoprocessorBackend:
-    PASSES = (*planned.PASSES, "flatten", "flags", "emit")
+    PASSES = (*PASSES, "emit")
 
     def __init__(self, target: CoprocessorTarget, curve: Curve, request: Request) -> None:
         field, placement = curve.field, request.placement
@@ -52,57 +53,39 @@ class CoprocessorBackend:
             multiply_cycles=target.latency(Opcode.MUL),
             slot_bits=field.bits,
             integer_modulus=field.size,
-            multiplies_integers=False,
             converts_below=field.size,
-            shares_squarings=False,
+            operations=_OPERATIONS,
         )
 
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        draft = partial(
-            self._draft, interfaces, planned.SharedPasses(main, self._field, self.traits)
-        )
-        return planned.best_code(main, self._level, draft, observe)
-
-    def _passes(self, plan: Plan) -> list[Pass]:
-        field = self._field
-
-        def flatten(main: Function) -> Function:
-            main = speculate(main, field, can_pad=False)
-            if not plan.optimises:
-                return main
-            swaps = any(op.kind is Kind.SWAP for op in main.walk())
-            loops = any(op.kind in LOOPS for op in main.walk())
-            if swaps and loops and _agrees(plan, "retime"):
-                main = retime_swaps(main, field, merges=True)
-            return remove_dead_code(simplify(main, field))
-
-        return [("flatten", flatten), ("flags", partial(lower_bits, field=field, plan=plan))]
+        draft = partial(self._draft, interfaces, SharedPasses(main, self._field, self.traits))
+        return best_code(main, self._level, self.traits, draft, observe)
 
     def _draft(
         self,
         interfaces: Sequence[Interface],
-        shared: planned.SharedPasses,
+        shared: SharedPasses,
         plan: Plan,
         observe: Observer,
     ) -> Draft:
-        target, depth, main = self._target, self._room, shared.under(plan, observe)
+        target, depth, main = self._target, self._room, shared.lowered(plan, observe)
         made = (op for op in main.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT))
         least = sum(op.results[0].type is Type.FIELD for op in made) // target.controller.count
         if least > 2 * depth:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, target, depth)
             return Draft(least, least, excess=16 * least, why_not=error)
-        main = run_passes(self._passes(plan), main, observe)
         orderer = self._orderer if plan.optimises and _agrees(plan, "reorder") else None
         spends_registers = _agrees(plan, "residents")
         code = select_commands(main, interfaces, target, orderer, spends_registers)
         liveness, highest = Liveness(code), target.datapath.registers - 1
         numbers = allocate(code, liveness, highest, self._reserved[DATA])
         if (excess := max(numbers.values(), default=0) - highest) > 0:
+            alive, span = max(liveness.live_sets, key=lambda entry: len(entry[0] & numbers.keys()))
             error = overflow.too_many_values(
-                sorted(liveness.peak[0], key=numbers.__getitem__),
-                liveness.peak[1],
+                sorted(alive & numbers.keys(), key=numbers.__getitem__),
+                span,
                 target.name,
                 room=highest - len(self._reserved[DATA]),
                 excess=excess,

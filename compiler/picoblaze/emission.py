@@ -10,8 +10,9 @@ from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import REGISTERS
 from .. import naming
 from ..backend import Interface
-from . import code as c
+from ..machine.code import Entry as CodeEntry
 from .allocation import Numbers
+from .code import Cell, Code, Resident
 from .lines import Line, Places
 from .sequencing import Programs
 
@@ -34,32 +35,32 @@ class Emitter:
         first, *others = (number for number in range(REGISTERS) if number not in reserved)
         self._renamed = [first, *sorted(reserved), *others]
 
-    def assembly(self, code: c.Code, programs: Programs, origin: int) -> str:
+    def assembly(self, code: Code, programs: Programs, origin: int) -> str:
         target = self._target
         comment, *header = text.header_lines(target, target.field)
         header += [
             text.data_line(f"r{number}", register.value, comment=register.name or "")
             for register, number in self._numbers.items()
-            if register.value is not None
+            if isinstance(register, Resident) and register.value is not None
         ]
         source = [comment, *map(psm.declaration_line, header)]
         parts = zip(code.entries, programs.entries, addresses(programs, origin), strict=False)
         for entry, lines, address in parts:
             controllers = range(target.controller.count if address else 0)
             moves = [Line("ADDRESS", operand=f"{address:03X}", controller=n) for n in controllers]
-            declarations = text.entry_lines(self._entry(entry, code.status), target.name_of)
+            declarations = text.entry_lines(self._entry(entry), target.name_of)
             source += ["", *self._rendered(moves, entry.interface)]
             source += map(psm.declaration_line, declarations)
             source += self._rendered(lines, entry.interface)
         return "\n".join(source) + "\n"
 
-    def _entry(self, entry: c.Entry, status: c.Register) -> Entry:
-        def placed(port: Port, register: c.Register) -> Port:
+    def _entry(self, entry: CodeEntry) -> Entry:
+        def placed(port: Port, register: Cell) -> Port:
             return replace(port, location=self._target.location(self._numbers[register]))
 
         inputs = tuple(map(placed, entry.interface.inputs, entry.params))
         outputs = tuple(map(placed, entry.interface.outputs, entry.outputs))
-        place = self._target.location(self._numbers[status]) if entry.has_status else None
+        place = self._target.location(self._numbers[entry.status]) if entry.status else None
         return Entry(entry.name, 0, inputs, outputs, place, entry.interface.returns)
 
     def _rendered(self, lines: Sequence[Line], interface: Interface) -> Iterator[str]:

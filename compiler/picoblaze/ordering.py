@@ -11,8 +11,8 @@ from functools import cache
 from heapq import nsmallest
 from typing import NamedTuple
 
-from .accumulator import Held, Operation, Resident, spelt
-from .code import Byte, Register, Source
+from .accumulator import Held, Keeper, Operation, spelt
+from .code import Byte, Cell, Source
 
 _LOOKAHEAD = 32
 """How far beyond the first waiting operation it looks, which also keeps lifetimes short."""
@@ -37,8 +37,8 @@ class Orderer:
         self,
         operations: Sequence[Operation],
         held: Held,
-        replaces: Mapping[Register, Register],
-        resident: Resident | None,
+        replaces: Mapping[Cell, Cell],
+        resident: Keeper | None,
         width: int,
     ) -> list[Operation]:
         """`replaces` maps a result to the value whose register it must have by the run's end."""
@@ -84,8 +84,8 @@ class _Search:
     def __init__(
         self,
         operations: Sequence[Operation],
-        replaced: Sequence[Register | None],
-        resident: Resident | None,
+        replaced: Sequence[Cell | None],
+        resident: Keeper | None,
     ) -> None:
         self.length = len(operations)
         self._operations = operations
@@ -102,7 +102,7 @@ class _Search:
             makers[operation.result] = 1 << index
             last_ordered = 1 << index if operation.is_ordered else last_ordered
         self._readers_of_operands = [
-            [readers[source] for source in operation.reads if isinstance(source, Register)]
+            [readers[source] for source in operation.reads if isinstance(source, Cell)]
             for operation in operations
         ]
         self._readers_of_replaced = [readers[register] for register in replaced]

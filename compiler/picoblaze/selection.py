@@ -8,25 +8,14 @@ from ...isa import CoprocessorTarget, Port, Status
 from ...isa.picoblaze.commands import Opcode
 from ..backend import Interface
 from ..ir import Block, Count, Function, Kind, Note, Op, Operand, Type, Value, integer, reads_index
-from ..ports import PortRegisters
+from ..machine.code import Branch, Call, Register, Routine
+from ..machine.ports import PortRegisters
 from .accumulator import Operation
-from .code import (
-    Branch,
-    Byte,
-    Call,
-    Code,
-    Copies,
-    Counter,
-    Entry,
-    Loop,
-    Register,
-    Reject,
-    Routine,
-    Source,
-    Step,
-)
+from .code import Byte, Cell, Code, Copies, Counter, Entry, Loop, Reject, Source, Step
 from .ordering import Orderer
 from .straight import BYTES, StraightSelector
+
+_GUESSED_ROUNDS = 8
 
 
 def select_commands(
@@ -52,9 +41,9 @@ class _Selector(StraightSelector):
         entries = list(map(self._entry, main.entries, interfaces))
         rejections = {
             returns: self._region(partial(self._end_rejected, returns))
-            for returns in dict.fromkeys(e.interface.returns for e in entries if e.has_status)
+            for returns in dict.fromkeys(e.interface.returns for e in entries if e.status)
         }
-        return Code(entries, list(self._routines.values())[::-1], rejections, self._status)
+        return Code([*entries, *reversed(self._routines.values())], rejections, self._status)
 
     def _entry(self, block: Block, interface: Interface) -> Entry:
         self._span = span = interface.span
@@ -72,11 +61,10 @@ class _Selector(StraightSelector):
             end = partial(self._end_ok, interface.returns)
         ending = self._region(end) if has_status else []
         parts = interface.name, span, params, outputs + kept, body
-        return Entry(
-            *parts, interface=interface, has_status=has_status, has_check=checks, ending=ending
-        )
+        status = self._status if has_status else None
+        return Entry(*parts, interface=interface, status=status, has_check=checks, ending=ending)
 
-    def _fill_checked(self, block: Block, outputs: Sequence[Register]) -> None:
+    def _fill_checked(self, block: Block, outputs: Sequence[Cell]) -> None:
         """The body of an entry that has a `check`, and so must withstand a fault to its last cycle.
 
         A wrong byte in a controller can stop the run, or send a result to an output that has been
@@ -96,12 +84,12 @@ class _Selector(StraightSelector):
         self._copy(outputs, block.results)
         self._conclude_checks(outputs, checksum)
 
-    def _conclude_checks(self, outputs: Sequence[Register], checksum: Source) -> None:
+    def _conclude_checks(self, outputs: Sequence[Cell], checksum: Source) -> None:
         """Clears the outputs if a check has failed, and leaves status + checksum in the status."""
         span, status = self._span, self._status
 
         def command(opcode: Opcode, first: Source | None, source: Source) -> Register:
-            result = Register(span)
+            result = Register(None, span)
             condition = is_quiet if opcode is Opcode.SELECT else None
             self._spell(Operation(opcode, first, source, result, span, condition))
             return result
@@ -121,23 +109,23 @@ class _Selector(StraightSelector):
         code = command(Opcode.SELECT, alarm, command(Opcode.ADD, status, ok))
         self._spell(Operation(Opcode.ADD, code, checksum, status, span))
 
-    def _end_checked(self, outputs: Sequence[Register], returns: bool) -> None:
+    def _end_checked(self, outputs: Sequence[Cell], returns: bool) -> None:
         status = self._status
         steps = [Step(Opcode.LOAD, status, self._span)]
         steps += [Step(Opcode.ADD, output, self._span) for output in outputs]
         steps[-1].destination, steps[-1].stops = status, not returns
         self._nodes += steps
 
-    def _port_register(self, interface: Interface, port: Port, _: Operand) -> Register:
+    def _port_register(self, interface: Interface, port: Port, _: Operand) -> Cell:
         if port.default is not None and not port.location:
             return self._resident(port.default, port.name)
-        return Register(interface.span, port.name, pin=port.location and port.location.address)
+        return Register(port.name, interface.span, pin=port.location and port.location.address)
 
     def _subroutine(self, function: Function) -> Routine:
         if function not in self._routines:
             block, span = function.body, self._span
             params = list(map(self._register, block.params))
-            results = [Register(span, getattr(result, "name", None)) for result in block.results]
+            results = [Register(getattr(result, "name", None), span) for result in block.results]
             body = self._region(partial(self._fill, block, results))
             self._routines[function] = Routine(function.name, span, params, results, body)
         return self._routines[function]
@@ -151,7 +139,7 @@ class _Selector(StraightSelector):
         self._nodes.append(Step(Opcode.BYTE, Byte(Status.REJECTED), self._span))
         self._nodes.append(Step(Opcode.ADD, None, self._span, self._status, stops=not returns))
 
-    def _fill(self, block: Block, results: Sequence[Register]) -> None:
+    def _fill(self, block: Block, results: Sequence[Cell]) -> None:
         self._operations(block.ops, block.notes)
         self._copy(results, block.results)
 
@@ -176,12 +164,12 @@ class _Selector(StraightSelector):
     def _control(self, op: Op) -> None:
         if op.kind is Kind.REJECT:
             sense = self._raise_flag(op.operands[0], {})
-            self._nodes.append(Reject(sense, op.span))
+            self._nodes.append(Reject([], op.span, sense))
         elif op.kind is Kind.IF:
             sense = self._raise_flag(op.operands[0], {})
             results = list(map(self._register, op.results))
             arms = [self._region(partial(self._fill, region, results)) for region in op.regions]
-            self._nodes.append(Branch(arms[not sense], arms[sense], op.span))
+            self._nodes.append(Branch([], arms[not sense], arms[sense], op.span))
         elif op.kind is Kind.CALL:
             routine = self._subroutine(op.detail)
             self._copy(routine.params, op.operands)
@@ -195,7 +183,8 @@ class _Selector(StraightSelector):
         currents = list(map(self._register, body.params[is_counted:]))
         self._sources.update(zip(op.results, currents, strict=True))
         firsts, followings = list(op.operands), body.results[: len(currents)]
-        loop, wide_index = Loop([], True, op.span), None
+        rounds = op.detail.rounds if is_counted else _GUESSED_ROUNDS
+        loop, wide_index = Loop([], [], rounds, op.span, True), None
         if is_counted:
             count, index = op.detail, body.params[0]
             is_read = reads_index(op)

@@ -9,22 +9,9 @@ from ...diagnostics import Span, UserError
 from ...isa import CoprocessorTarget, Location, names
 from ...isa.picoblaze.commands import FLAG, Command, Opcode
 from ...isa.picoblaze.coprocessor import CONTROLLER
+from ..machine.code import Branch, Call, Mark, Node, Routine
 from .allocation import Numbers
-from .code import (
-    Branch,
-    Byte,
-    Call,
-    Code,
-    Counter,
-    Loop,
-    Mark,
-    Node,
-    Register,
-    Reject,
-    Routine,
-    Step,
-    walk,
-)
+from .code import Byte, Cell, Code, Counter, Loop, Reject, Step, nodes_in
 from .lines import SCRATCH, ZERO, Line, jump
 from .timeline import Cache, Timeline
 
@@ -32,8 +19,6 @@ _REJECTED = {False: "rejected", True: "rejected_call"}
 """By whether it returns."""
 _SPARE_REGISTERS = 2
 """For the bytes that no loop keeps loaded."""
-_OPEN_ROUNDS = 8
-"""A guess, for a loop of variable length."""
 
 
 @dataclass
@@ -79,7 +64,7 @@ class _Sequencer:
         self._now = Timeline([])
 
     def programs(self, code: Code) -> Programs:
-        for entry in code.entries:
+        for entry in code.programs:
             self._programs.entries.append([])
             self._begin("", _Context(often=1))
             self._returns = entry.interface.returns
@@ -101,7 +86,7 @@ class _Sequencer:
             self._leave(code.status.span)
         return self._programs
 
-    def _confirm_first_bytes(self, status: Register, span: Span) -> None:
+    def _confirm_first_bytes(self, status: Cell, span: Span) -> None:
         """Each controller waits for ever if a fault has hit its zero, or the byte for the status.
 
         Until that byte has cleared the status, a stray `stop` would end with the last job's.
@@ -165,16 +150,18 @@ class _Sequencer:
                 case Call():
                     self._call(node)
                 case Mark():
-                    places = ((self._place(holder), bindings) for holder, bindings in node.named)
+                    places = ((self._place(holder), bindings) for holder, bindings, _ in node.named)
                     self._now.mark(tuple([(at, each) for at, each in places if at is not None]))
 
-    def _place(self, holder: Register | Counter | Step | int) -> Location | int | None:
+    def _place(self, holder: Cell | Counter | Step | int) -> Location | int | None:
         if isinstance(holder, Counter):  # after a command, it may have been stepped already
             is_sure = self._now.last_command is None
             return Location(CONTROLLER, self._counters[holder][0], 1) if is_sure else None
         if isinstance(holder, Step):
             return self._place(holder.destination) if holder.destination else names.ACCUMULATOR
-        return holder if isinstance(holder, int) else self._target.location(self._numbers[holder])
+        if isinstance(holder, int):
+            return holder
+        return self._target.location(self._numbers[holder]) if holder in self._numbers else None
 
     def _step(self, step: Step) -> None:
         source, target = step.source, self._target
@@ -184,9 +171,7 @@ class _Sequencer:
             comment = "BYTE counter" + f" {source.number:+}" * bool(source.number)
             output = Line("OUTPUT", register, port, source.counter)
         else:
-            known = [
-                r.name for r in (source, step.destination) if isinstance(r, Register) and r.name
-            ]
+            known = [r.name for r in (source, step.destination) if isinstance(r, Cell) and r.name]
             comment = str(self._command(step)) + f"  ({', '.join(known)})" * bool(known)
             output = Line("OUTPUT", None, *self._encoded(step))
         output = output._replace(span=step.span, comment=comment)
@@ -245,8 +230,7 @@ class _Sequencer:
             tail = list(_counting(counter, registers, label))
             return self._close(tail, span, self._now.last_use(registers))
 
-        rounds = counter.count.rounds if isinstance(counter, Counter) else _OPEN_ROUNDS
-        self._repeated(min(rounds, 1 << 64), loop.body, close)
+        self._repeated(min(loop.rounds, 1 << 64), loop.body, close)
         self._context.counters = depth
         for cache, fixed in zip(self._now.caches, outer, strict=True):
             cache.fixed = fixed
@@ -266,7 +250,7 @@ class _Sequencer:
 
     def _keep_loaded(self, loop: Loop) -> None:
         """An innermost loop has its commonest bytes loaded before it begins."""
-        inside = list(walk(loop.body))
+        inside = list(nodes_in(loop.body))
         if any(isinstance(node, Loop | Call) for node in inside):
             return
         steps = [

@@ -6,17 +6,9 @@ from ...diagnostics import Span
 from ...isa import CoprocessorTarget, Status
 from ...isa.picoblaze.commands import Opcode
 from ..ir import Const, Kind, Note, Op, Operand, Type, Value, integer
+from ..machine.code import Mark, Named, Node, Register
 from .accumulator import Held, Operation, spelt
-from .code import (
-    Byte,
-    Copies,
-    Mark,
-    Named,
-    Node,
-    Register,
-    Source,
-    Step,
-)
+from .code import Byte, Cell, Copies, Resident, Source, Step
 from .naming import Waiting, positions
 from .ordering import Orderer
 
@@ -36,8 +28,8 @@ class StraightSelector:
         self._orderer = orderer
         self._spends_registers = spends_registers
         self._small = self._resident if spends_registers else None
-        self._status = Register(span, "status", is_resident=True)
-        self._residents: dict[tuple[str | None, int], Register] = {}
+        self._status = Resident("status", span)
+        self._residents: dict[tuple[str | None, int], Resident] = {}
         self._sources: dict[Value, Source] = {}
         self._tests: dict[Operand, _Test] = {}
         self._nodes: list[Node] = []
@@ -96,7 +88,7 @@ class StraightSelector:
             second = self._source(b)
         if second is None:
             first, second = self._source(b), self._add(Opcode.SUB, Byte(0), first)
-        return self._add(Opcode.SUB, first, second, Register(self._span, name))
+        return self._add(Opcode.SUB, first, second, Register(name, self._span))
 
     def _shifted_index(self, index: Source, step: int) -> Byte | None:
         if not isinstance(index, Byte) or not index.counter:
@@ -105,9 +97,7 @@ class StraightSelector:
         fits = count.first + offset in BYTES and count.last + offset in BYTES
         return Byte(offset, index.counter) if fits and offset in self._target.offsets else None
 
-    def _select(
-        self, condition: Operand, if_set: Source, if_clear: Source, result: Register
-    ) -> None:
+    def _select(self, condition: Operand, if_set: Source, if_clear: Source, result: Cell) -> None:
         test, sense = self._test(condition)
         taken, kept = (if_set, if_clear) if sense else (if_clear, if_set)
         if test.opcode is Opcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
@@ -120,6 +110,9 @@ class StraightSelector:
         if op.kind is Kind.NOT:
             test, sense = self._test(op.operands[0])
             return test, not sense
+        if op.kind is Kind.IS_SET:
+            source, names = self._source(op.operands[0]), op.results[0].bindings
+            return Operation(Opcode.LOAD, None, source, None, op.span, flag_names=names), True
         a, b = map(self._source, op.operands)
         a, b = (b, a) if op.kind is Kind.EQUAL and a == Byte(0) else (a, b)
         opcode = {Kind.BIT: Opcode.BIT, Kind.EQUAL: Opcode.ADD, Kind.GREATER: Opcode.SUB}[op.kind]
@@ -134,7 +127,7 @@ class StraightSelector:
             return Operation(Opcode.LOAD, None, Byte(condition.value), None, self._span), True
         return self._tests[condition]
 
-    def _raise_flag(self, condition: Operand, replaces: dict[Register, Register]) -> bool:
+    def _raise_flag(self, condition: Operand, replaces: dict[Cell, Cell]) -> bool:
         """Gives the flag that means yes."""
         test, sense = self._test(condition)
         self._flush(replaces)
@@ -142,26 +135,26 @@ class StraightSelector:
             self._spell(test)
         return sense
 
-    def _copy(self, registers: Sequence[Register], values: Sequence[Operand]) -> None:
+    def _copy(self, registers: Sequence[Cell], values: Sequence[Operand]) -> None:
         self._flush(self._replacements(registers, values))
         sources = dict(zip(registers, map(self._source, values), strict=True))
         self._nodes.append(Copies(sources, self._span))
         self._held = Held()
 
     def _replacements(
-        self, registers: Sequence[Register], values: Sequence[Operand]
-    ) -> dict[Register, Register]:
+        self, registers: Sequence[Cell], values: Sequence[Operand]
+    ) -> dict[Cell, Cell]:
         pairs = zip(map(self._source, values), registers, strict=True)
-        return {source: register for source, register in pairs if isinstance(source, Register)}
+        return {source: register for source, register in pairs if isinstance(source, Cell)}
 
     def _add(
-        self, opcode: Opcode, first: Source | None, source: Source, result: Register | None = None
-    ) -> Register:
-        result = result or Register(self._span)
+        self, opcode: Opcode, first: Source | None, source: Source, result: Cell | None = None
+    ) -> Cell:
+        result = result or Register(None, self._span)
         self._waiting.append(Operation(opcode, first, source, result, self._span))
         return result
 
-    def _flush(self, replaces: dict[Register, Register] | None = None) -> None:
+    def _flush(self, replaces: dict[Cell, Cell] | None = None) -> None:
         operations = written = self._waiting
         if self._orderer and len(written) > 1:
             width = _BEAM_IN_LOOPS if self._loops else _BEAM
@@ -179,14 +172,14 @@ class StraightSelector:
         step = self._nodes[-1] if self._nodes else None
         if isinstance(step, Step):
             names = [Named(step, n.bindings) if n.holder is step.destination else n for n in names]
-        self._nodes += [Mark(names)] if names else []
+        self._nodes += [Mark(names, self._span)] if names else []
 
     def _spell(self, operation: Operation) -> None:
         steps, self._held = spelt(operation, self._held, self._small)
         self._nodes += steps
 
     def _register(self, value: Value) -> Register:
-        register = self._sources.setdefault(value, Register(self._span, value.name))
+        register = self._sources.setdefault(value, Register(value.name, self._span))
         assert isinstance(register, Register)
         return register
 
@@ -196,6 +189,6 @@ class StraightSelector:
         value = operand.value % self._target.field.size
         return Byte(value) if value in BYTES else self._resident(value)
 
-    def _resident(self, value: int, port: str | None = None) -> Register:
+    def _resident(self, value: int, port: str | None = None) -> Resident:
         """A constant; or an input with a default, which all entries then share."""
-        return self._residents.setdefault((port, value), Register(self._span, port, True, value))
+        return self._residents.setdefault((port, value), Resident(port, self._span, value))

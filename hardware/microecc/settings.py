@@ -2,20 +2,22 @@
 
 from ...diagnostics import UserError
 from ...isa.image import Image
-from ...isa.microecc.instructions import Opcode
-from ...isa.microecc.target import OPTIONAL_OPCODES, MicroeccTarget
+from ...isa.layers import family_layer, leaves
+from ...isa.sequential.target import SequentialTarget
 from ..macros import HOST_WORD_BITS, Macros, flag, index_bits, literal
 from .timing import cycle_settings
 
 HOST_WORDS = 1 << 16
 SOLINAS_SCRATCH_SLOTS = 3
 """A double-length product, and its folded sum."""
+OPTIONAL_OPCODES = ("IADD", "ISUB", "IN", "OUT")
 COMMAND_FLAGS = ("use_i", "use_ii", "subtract_ii", "end_of_word", "end_of_table")
 
 
-def settings(image: Image[MicroeccTarget]) -> Macros:
+def settings(image: Image[SequentialTarget]) -> Macros:
     """Every macro is defined for either ALU, so that all the files compile for any target."""
     target = image.target
+    _require_microecc(target)
     _require_sizes(target)
     return {
         "MONTGOMERY": flag(target.alu == "montgomery"),
@@ -27,10 +29,41 @@ def settings(image: Image[MicroeccTarget]) -> Macros:
     }
 
 
-def _require_sizes(target: MicroeccTarget) -> None:
+def _require_microecc(target: SequentialTarget) -> None:
+    if reason := _departure(target):
+        raise UserError(
+            f"ucurve has no Verilog for {target.name}: {reason}",
+            hint="to test the description against your own core, use `ucurve stimulus`",
+        )
+
+
+def _departure(target: SequentialTarget) -> str | None:
+    """The first thing in which the description differs from the core that our Verilog is."""
+    if target.family != "microecc" or target.alu == "ideal":
+        return "it is not a MicroECC with one of our two ALUs"
+    family = {key for key, _ in leaves(family_layer(target.family).table)}
+    for key, _ in leaves(target.table()):
+        is_described = key.startswith(("instructions.", "registers.", "constants."))
+        if (is_described or key in family) and key != "program.word_price":
+            return f"`{key}` is not MicroECC's"
+    optional = ("IN", "OUT") if target.alu == "montgomery" else OPTIONAL_OPCODES
+    for name in target.instructions:
+        if name not in target.instruction_set and name not in optional:
+            return f"it lacks {name}"
+    for name, field in target.word_fields.items():
+        is_wide_bank = name.endswith("_bank") and field.width > 1
+        if name != "opcode" and (len(field.parts) > 1 or field.is_inverted or is_wide_bank):
+            return f"`{field.key}` is not a plain range of bits"
+    for name in ("result_bank", "a_bank", "b_bank"):
+        if name not in target.word_fields:
+            return f"it lacks `fields.{name}`"
+    return None
+
+
+def _require_sizes(target: SequentialTarget) -> None:
     data = target.data
-    if data.word_bits > HOST_WORD_BITS:
-        message = f"the core's host port cannot reach words of {data.word_bits} bits"
+    if target.data_word_bits > HOST_WORD_BITS:
+        message = f"the core's host port cannot reach words of {target.data_word_bits} bits"
         raise UserError(message, hint=f"set `data.word_bits` to {HOST_WORD_BITS} or less")
     if _bank_depth(target) > HOST_WORDS:
         message = f"the core's host port cannot reach banks of {_bank_depth(target):,} words"
@@ -38,23 +71,25 @@ def _require_sizes(target: MicroeccTarget) -> None:
         raise UserError(message, hint=f"set `data.slots` to {most} or less")
     is_montgomery = target.alu == "montgomery"
     least = data.element_bits.bit_length() if is_montgomery else _bit_index_bits(target)
-    if data.word_bits < least:
+    if target.data_word_bits < least:
         what = "the field's degree" if is_montgomery else "BIT's index"
-        message = f"the core reads {what} from one word, and {data.word_bits} bits are too few"
+        message = (
+            f"the core reads {what} from one word, and {target.data_word_bits} bits are too few"
+        )
         raise UserError(message, hint=f"set `data.word_bits` to {least} or more")
     if not is_montgomery and len(target.areas["scratch"]) < SOLINAS_SCRATCH_SLOTS:
         message = "the core's scratch space must hold a double-length product and its folded sum"
         raise UserError(message, hint=f"give `map.scratch` {SOLINAS_SCRATCH_SLOTS} slots or more")
 
 
-def _sizes(target: MicroeccTarget) -> Macros:
+def _sizes(target: SequentialTarget) -> Macros:
     return {
         "PROGRAM_WORD_BITS": target.program.word_bits,
         "PROGRAM_DEPTH": target.program.depth,
         "PC_BITS": index_bits(target.program.depth),
         "RETURN_LEVELS": max(target.program.return_levels, 1),
         "ELEMENT_BITS": target.data.element_bits,
-        "WORD_BITS": target.data.word_bits,
+        "WORD_BITS": target.data_word_bits,
         "WORDS": target.words_per_slot,
         "SLOT_BITS": index_bits(target.data.slots),
         "BANK_DEPTH": _bank_depth(target),
@@ -63,17 +98,14 @@ def _sizes(target: MicroeccTarget) -> Macros:
     }
 
 
-def _instruction_word(target: MicroeccTarget) -> Macros:
+def _instruction_word(target: SequentialTarget) -> Macros:
     bits = target.program.word_bits
-    encodings = target.encodings.encodings
+    encodings = target.words.table.encodings
     patterns = {name: encoding.pattern for name, encoding in encodings.items()}
     return {
-        "OPCODE_MASK": literal(bits, encodings[Opcode.END.name].fixed_mask),
-        **{
-            f"OPCODE_{opcode.name}": literal(bits, patterns.get(opcode.name, 0))
-            for opcode in Opcode
-        },
-        **{f"HAS_{opcode.name}": flag(target.has(opcode)) for opcode in OPTIONAL_OPCODES},
+        "OPCODE_MASK": literal(bits, encodings["END"].fixed_mask),
+        **{f"OPCODE_{name}": literal(bits, patterns.get(name, 0)) for name in target.instructions},
+        **{f"HAS_{name}": flag(name in target.instruction_set) for name in OPTIONAL_OPCODES},
         **{
             f"{name.upper()}_LOW": field.low
             for name, field in target.word_fields.items()
@@ -82,7 +114,7 @@ def _instruction_word(target: MicroeccTarget) -> Macros:
     }
 
 
-def _memory_map(target: MicroeccTarget) -> Macros:
+def _memory_map(target: SequentialTarget) -> Macros:
     words = target.words_per_slot
     starts = {name: area[0] * words for name, area in target.areas.items()}
     lowest = target.reduction.lowest_correction if target.reduction else 0
@@ -98,7 +130,7 @@ def _memory_map(target: MicroeccTarget) -> Macros:
     }
 
 
-def _command_word(target: MicroeccTarget) -> Macros:
+def _command_word(target: SequentialTarget) -> Macros:
     fields = target.command_fields if target.alu == "solinas" else {}
     macros: Macros = {
         f"{name.upper()}_LOW": fields[name].low if fields else 0
@@ -110,10 +142,10 @@ def _command_word(target: MicroeccTarget) -> Macros:
     return macros
 
 
-def _bank_depth(target: MicroeccTarget) -> int:
+def _bank_depth(target: SequentialTarget) -> int:
     return target.data.slots * target.words_per_slot
 
 
-def _bit_index_bits(target: MicroeccTarget) -> int:
+def _bit_index_bits(target: SequentialTarget) -> int:
     """The low byte of b, or more if the slots need it."""
     return max(index_bits(target.data.element_bits), 8)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from ...diagnostics import UserError
 from ...isa.image import Image
-from ...isa.microecc.instructions import Opcode
-from ...isa.microecc.target import BANK_MEMORIES, MicroeccTarget
+from ...isa.sequential.target import SequentialTarget, memory_of
 from ..macros import Macros, flag
 
 LEAST_DISPATCH = 2
@@ -36,17 +35,17 @@ class Latency(NamedTuple):
     """By the logic, for the whole instruction."""
 
 
-def cycle_settings(image: Image[MicroeccTarget]) -> Macros:
+def cycle_settings(image: Image[SequentialTarget]) -> Macros:
     """Whole instructions, dispatch included. A case that the target does not name is 0."""
     target = image.target
-    dispatch = target.cycles.dispatch
+    dispatch = target.dispatch_cycles
     latencies = list(_latencies(image))
     _require_time(dispatch, latencies)
     cases = [f"{name}_{case}" for name in ("MUL", "ADD") for case in ("binary", *NIST_PRIMES)]
     cycles = dict.fromkeys([*map(str.upper, cases), "INTEGER", "IO"], 0)
     cycles |= {latency.macro: dispatch + latency.given for latency in latencies}
     most_commands = len(target.areas.get("commands", ())) * target.words_per_slot
-    pays_for_commands = target.alu == "solinas" and not isinstance(target.cycles.mul, int)
+    pays_for_commands = target.alu == "solinas" and isinstance(target.cycles["mul"], dict)
     return {
         "CYCLE_BITS": (max(cycles.values()) + most_commands + 2).bit_length(),
         "DISPATCH_CYCLES": dispatch,
@@ -70,25 +69,26 @@ def _require_time(dispatch: int, latencies: list[Latency]) -> None:
         raise UserError.of_all(errors)
 
 
-def _latencies(image: Image[MicroeccTarget]) -> Iterator[Latency]:
+def _latencies(image: Image[SequentialTarget]) -> Iterator[Latency]:
     target = image.target
     cycles, one_pass = target.cycles, _scan(target, passes=1)
-    for case, key, macro, given in _cases(target, "mul", cycles.mul):
+    for case, key, macro, given in _cases(target, "mul", cycles["mul"]):
         yield Latency(key, macro, given, _product(image, case))
-    for case, key, macro, given in _cases(target, "add", cycles.add):
+    for case, key, macro, given in _cases(target, "add", cycles["add"]):
         yield Latency(key, macro, given, one_pass if case == "binary" else _scan(target, passes=2))
-    yield Latency("cycles.test", "TEST", cycles.test, one_pass)
-    if target.has(Opcode.IN) or target.has(Opcode.OUT):
-        yield Latency("cycles.io", "IO", cycles.io, one_pass)
-    if target.has(Opcode.IADD) or target.has(Opcode.ISUB):
-        assert cycles.integer is not None
-        yield Latency("cycles.integer", "INTEGER", cycles.integer, one_pass)
+    used = {target.instructions[name].cycles for name in target.instruction_set}
+    for name in ("test", "io", "integer"):
+        if name in used:
+            if not isinstance(given := cycles[name], int):
+                raise UserError(f"the core's logic needs `cycles.{name}` to be one number")
+            yield Latency(f"cycles.{name}", name.upper(), given, one_pass)
 
 
 def _cases(
-    target: MicroeccTarget, name: str, cost: int | dict[str, int]
+    target: SequentialTarget, name: str, cost: int | dict[str, int] | None
 ) -> Iterator[tuple[str | None, str, str, int]]:
     """The case, key, macro and cycles of each part of `cost` that can arise on this target."""
+    assert cost is not None
     if isinstance(cost, int):
         yield None, f"cycles.{name}", name.upper(), cost
         return
@@ -99,12 +99,12 @@ def _cases(
         yield case, f"cycles.{name}.{case}", macro.upper(), given
 
 
-def _scan(target: MicroeccTarget, passes: int) -> int:
+def _scan(target: SequentialTarget, passes: int) -> int:
     """An instruction that is only a scan: three cycles to set it up, and four of pipeline."""
     return 3 + passes * target.words_per_slot + 4
 
 
-def _product(image: Image[MicroeccTarget], case: str | None) -> int:
+def _product(image: Image[SequentialTarget], case: str | None) -> int:
     target = image.target
     words = target.words_per_slot
     final_scan = _scan(target, passes=2) - 2  # the instruction is decoded already
@@ -117,19 +117,19 @@ def _product(image: Image[MicroeccTarget], case: str | None) -> int:
     elif case == "base":
         commands = 0  # each brings a cycle of its own
     else:
-        commands = NIST_PRIMES[case].commands * 32 // target.data.word_bits
+        commands = NIST_PRIMES[case].commands * 32 // target.data_word_bits
     return 2 + (words * words + 5) + (commands + 7) + final_scan
 
 
-def _table_length(image: Image[MicroeccTarget]) -> int:
+def _table_length(image: Image[SequentialTarget]) -> int:
     """The commands that MUL runs with the image's own data, in the bank that has more."""
     target = image.target
     area, words = target.areas["commands"], target.words_per_slot
     end_of_table = target.command_fields["end_of_table"]
 
     def length(bank: str) -> int:
-        table = image.memories[bank].words[area.start * words : area.stop * words]
+        table = image.memories[memory_of(bank)].words[area.start * words : area.stop * words]
         ends = (count for count, word in enumerate(table, 1) if end_of_table.extract(word))
         return next(ends, 0)
 
-    return max(map(length, BANK_MEMORIES))
+    return max(map(length, target.data.banks))

@@ -24,6 +24,7 @@ DEFAULT_MODES = {
 
 
 class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
+    ENGINE = "kummer"
     WIDTH_KEYS = ("data.element_bits",)
     FIXED_LATENCIES = ("cycles.jump", "cycles.mult_slot")
 
@@ -72,6 +73,10 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         if opcode is Opcode.WAIT:
             return instruction.operands[0]
         return self.cycles.jump if opcode is Opcode.JUMP else 1
+
+    @property
+    def can_branch(self) -> bool:
+        return False
 
     def blank_memories(self) -> dict[str, Memory]:
         data = self.data

@@ -61,6 +61,8 @@ class Bus(Section, frozen=True):
 
 
 class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
+    ENGINE = "coprocessor"
+
     controller: Cores
     datapath: Datapath
     fields: Fields

@@ -29,6 +29,7 @@ class Core(Section, frozen=True):
 
 
 class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
+    ENGINE = "picoblaze"
     ASSEMBLY = "program.psm"
 
     program: Program

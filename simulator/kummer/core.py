@@ -11,7 +11,7 @@ from ...isa.kummer.instructions import Mode, Unit, UnitKind
 from ...isa.kummer.target import KEY, KummerTarget
 from ...isa.refusals import Fault
 from ..result import Result
-from ..tracing import STEP, Event, Listener
+from ..tracing import Executed, Listener
 from .controller import KEY_PADDING, Timing, Transfer, key_shift, timing_of
 from .memory import DataMemory, Value
 
@@ -114,7 +114,7 @@ class KummerCore:
                 for name, memory in self._memories.items()
                 for index, place in enumerate(places)
             }
-            listener(Event(STEP, cycle, address, stored))
+            listener(Executed(cycle, address, stored))
         yield from transfers.values()  # of an instruction that broke a rule
 
     def _load_all(self, entry: Entry, inputs: Mapping[str, int]) -> None:

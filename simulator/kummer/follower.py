@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from ...isa import Image
 from ...isa.kummer.target import KEY, KummerTarget
-from ..following import Executed, Follower
-from ..tracing import Event
+from ..following import Follower
+from ..tracing import Executed
 from .core import KummerCore, key_of
 from .memory import DataMemory
 
@@ -47,8 +47,8 @@ class KummerFollower(Follower):
         memory, address = self._elements[place]
         return memory.store(address, value)
 
-    def _hear(self, event: Event) -> None:
-        _, cycle, address, values = event
+    def _hear(self, event: Executed) -> None:
+        cycle, address, values = event.cycle, event.address, event.writes
         writes = {place.rstrip("'"): value for place, value in values.items()}
         settled = self._ends[cycle] + _BUS_DELAY * bool(writes)
         is_last = self._last_visits[address] == cycle

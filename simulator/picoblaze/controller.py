@@ -8,7 +8,7 @@ from ...isa.picoblaze.instructions import REGISTERS, Instruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.refusals import Fault
 from ..result import ControllerState
-from ..tracing import STEP, Event
+from ..tracing import Executed
 from .blocks import CARRY, ZERO, BlockWriter
 
 Block = tuple[Callable[[int], int], int]
@@ -153,10 +153,10 @@ class Controller:
             scratchpad=bytes(self.scratchpad),
         )
 
-    def step_event(self, cycle: int, address: int) -> Event:
+    def step_event(self, cycle: int, address: int) -> Executed:
         registers = int.from_bytes(bytes(self.state[:REGISTERS]), "little")
         values = {"sF..s0": registers, "Z": self.state[ZERO], "C": self.state[CARRY]}
-        return Event(STEP, cycle, address, values)
+        return Executed(cycle, address, values)
 
     @property
     def calls(self) -> tuple[int, ...]:

@@ -8,8 +8,8 @@ from ...isa import CoprocessorTarget, Image, PicoblazeTarget
 from ...isa.picoblaze.coprocessor import DATA
 from ...isa.picoblaze.instructions import Instruction, Role
 from ...isa.picoblaze.target import CLOCKS
-from ..following import Executed, Follower
-from ..tracing import STEP, Event
+from ..following import Follower
+from ..tracing import STEP, Executed
 from .blocks import CARRY, ZERO
 from .controller import Controller
 from .coprocessor import CoprocessorCore
@@ -61,20 +61,24 @@ class _Changes:
 
 
 class PicoblazeFollower(Follower):
-    def __init__(self, image: Image[PicoblazeTarget], peripheral: Peripheral | None) -> None:
+    _core: PicoblazeCore
+
+    def __init__(self, image: Image[PicoblazeTarget]) -> None:
         super().__init__(image, core := PicoblazeCore(image))
-        core.peripheral = peripheral
         self._changes = _Changes(core, image.target)
         self._held |= dict.fromkeys(self._changes.widths, 0)
         ports = [*(f"out_{n:02X}" for n in range(0x100)), *(f"outk_{n:X}" for n in range(0x10))]
         self.widths = self._changes.widths | dict.fromkeys(ports, 8)
 
+    def attach(self, peripheral: Peripheral | None) -> None:
+        self._core.peripheral = peripheral
+
     def _load(self, inputs: Mapping[str, Any]) -> None:
         self._changes.reset()
         self._held |= self._changes.flags
 
-    def _hear(self, event: Event) -> None:
-        _, cycle, address, _ = event
+    def _hear(self, event: Executed) -> None:
+        cycle, address = event.cycle, event.address
         self._tell(Executed(cycle, address, self._changes.of(address), cycle + CLOCKS, self.calls))
         self.calls = self._changes.controller.calls
 
@@ -103,9 +107,9 @@ class CoprocessorFollower(Follower):
             changes.reset()
             self._held |= changes.flags
 
-    def _hear(self, event: Event) -> None:
-        kind, cycle, address, _ = event
-        if kind != STEP:
+    def _hear(self, event: Executed) -> None:
+        cycle, address = event.cycle, event.address
+        if event.kind != STEP:
             return
         turn, own = divmod(address, self.image.target.program.depth)
         datapath = self._core.datapath

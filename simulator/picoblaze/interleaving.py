@@ -5,7 +5,7 @@ from ...isa.picoblaze.target import CLOCKS
 from ...isa.refusals import Fault
 from ..fetching import Endless, still_running
 from ..result import Result
-from ..tracing import COMMAND, Event, Listener
+from ..tracing import COMMAND, Executed, Listener
 from .controller import Controller
 from .datapath import Datapath
 
@@ -85,7 +85,7 @@ class Interleaving:
             if listener:
                 listener(controller.step_event(cycle, address))
                 if datapath.strobed_at == cycle + 1:
-                    listener(Event(COMMAND, cycle + 1, address, datapath.effect))
+                    listener(Executed(cycle + 1, address, datapath.effect, kind=COMMAND))
             if entry.returns and controllers[0].has_returned:
                 if datapath.free_at > cycle + CLOCKS:
                     raise Fault(f"it returns to the host before `{datapath.running}` is done")

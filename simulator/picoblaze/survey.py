@@ -3,7 +3,7 @@
 The program runs on unknown inputs, and forks wherever a read of the flag could get either answer.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image, Status
@@ -11,6 +11,7 @@ from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
 from ...isa.picoblaze.coprocessor import DATA
 from ...isa.refusals import Fault
 from ..result import Result
+from ..surveying import accepted_times
 from .datapath import Datapath
 from .interleaving import Interleaving
 from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
@@ -62,42 +63,64 @@ class _Constants(UnknownDatapath):
         return (None, None) if None in read else super().outcome(command)
 
 
-def _future(turns: Interleaving, datapath: Datapath) -> object:
+def _future(turns: Interleaving, datapath: Datapath) -> Hashable:
     """Equal for two runs that will do the same from now on."""
     busy_for = max(0, datapath.free_at - turns.cycle)
     pending = turns.cycle % 2, busy_for, datapath.flag, datapath.running.tests
     return *pending, *datapath.registers, *(each.future for each in turns.controllers)
 
 
+class _Bench:
+    """The one machine on which all ways take their turns."""
+
+    def __init__(
+        self, image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
+    ) -> None:
+        self.entry = entry
+        self.turns, self.datapath = Interleaving(image), _Constants(image, constants)
+        self.turns.begin(self.datapath, entry)
+        self.cycles_left, self.ways = _MOST_CYCLES, 0
+
+
+class _Way:
+    def __init__(self, bench: _Bench, total: int | None = None) -> None:
+        turns, datapath, status = bench.turns, bench.datapath, bench.entry.status
+        self._bench, self._paused = bench, PausedRun.of(turns, datapath)
+        self.has_ended, self.cycles = total is not None, total or turns.cycle
+        self.is_rejected = (
+            status is not None and datapath.registers[status.address] == Status.REJECTED
+        )
+        self.place = self.future = _future(turns, datapath)
+
+    def merge(self, other: "_Way") -> None:
+        """Ways at one place do not differ."""
+
+    def advance(self) -> "list[_Way] | None":
+        bench, start = self._bench, self._paused.cycle
+        turns, datapath, ways = bench.turns, bench.datapath, list[_Way]()
+        self._paused.restore(turns, datapath)
+        try:
+            ways.append(
+                _Way(bench, turns.finish(datapath, bench.entry, start, start + bench.cycles_left))
+            )
+        except UnknownFlagRead as read:
+            for flag in (1, 0):
+                datapath.answer(flag, read.is_earlier)
+                ways.append(_Way(bench))
+        except Fault as fault:
+            if bench.ways or turns.cycle > bench.cycles_left:
+                return None
+            raise _Certain(turns.failure(fault)) from None
+        bench.cycles_left -= turns.cycle - start
+        bench.ways += 1
+        return ways if bench.ways < _MOST_WAYS else None
+
+
 def _explore(
     image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
 ) -> Survey | None:
     """None if the time varies, or if there are too many ways to follow."""
-    turns, datapath = Interleaving(image), _Constants(image, constants)
-    turns.begin(datapath, entry)
-    waiting, budget = [PausedRun.of(turns, datapath)], _MOST_CYCLES
-    totals, forks = set[int](), dict[object, int]()
-    for _ in range(_MOST_WAYS):
-        (way := waiting.pop()).restore(turns, datapath)
-        try:
-            cycles = turns.finish(datapath, entry, way.cycle, way.cycle + budget)
-            if not entry.status or datapath.registers[entry.status.address] != Status.REJECTED:
-                totals.add(cycles)
-        except UnknownFlagRead as read:
-            if (future := _future(turns, datapath)) not in forks:
-                forks[future] = turns.cycle
-                for flag in (1, 0):
-                    datapath.answer(flag, read.is_earlier)
-                    waiting.append(PausedRun.of(turns, datapath))
-            elif forks[future] != turns.cycle:
-                return None
-        except Fault as fault:
-            if forks or turns.cycle > budget:
-                return None
-            raise _Certain(turns.failure(fault)) from None
-        if len(totals) > 1:
-            return None
-        if not waiting:
-            return Survey(min(totals, default=None), datapath.stored - {ACCUMULATOR})
-        budget -= turns.cycle - way.cycle
-    return None
+    bench = _Bench(image, entry, constants)
+    if (totals := accepted_times(_Way(bench))) is None:
+        return None
+    return Survey(min(totals, default=None), bench.datapath.stored - {ACCUMULATOR})

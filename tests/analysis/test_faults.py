@@ -16,7 +16,7 @@ from ucurve.analysis.faults.models import MODELS
 from ucurve.analysis.faults.reference import Stage
 from ucurve.api.experiments import Experiment
 from ucurve.api.faulting import replay_fault
-from ucurve.isa.microecc.instructions import Slot
+from ucurve.isa.sequential.instructions import Slot
 from ucurve.simulator import core_for
 from ucurve.simulator.picoblaze.system import System
 from ucurve.simulator.tracing import COMMAND
@@ -41,11 +41,11 @@ def test_against_plain_runs_of_microecc():
         core = core_for(case.image)
 
         def zero(event, core=core, cycle=trial.position.cycle):
-            for name in event.values if event.cycle == cycle else ():
+            for name in event.writes if event.cycle == cycle else ():
                 if name == "flag":
-                    core.set_flag(0)
+                    core.store("flag", 0)
                 else:
-                    core.store(Slot("AB".index(name[0]), int(name[1:])), 0)
+                    core.store(Slot(name[0], int(name[1:])), 0)
 
         plain = core.run(case.entry, lab.reference.job, 4 * lab.reference.cycles, zero)
         if plain.status == "error":
@@ -363,7 +363,7 @@ def test_double_faults_against_plain_runs_of_microecc():
 
         def change(event, core=core, changes=changes):
             if found := changes.get(event.cycle):
-                core.store(Slot("AB".index(found[1]), int(found[2])), int(found[3], 16))
+                core.store(Slot(found[1], int(found[2])), int(found[3], 16))
 
         plain = core.run(case.entry, lab.reference.job, 4 * lab.reference.cycles, change)
         if plain.status != "error":

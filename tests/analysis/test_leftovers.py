@@ -42,6 +42,6 @@ def test_a_routine_that_overwrites_its_inputs(build, monkeypatch):
 
 
 def test_a_manifest_that_would_leave_out_a_clobbered_input(write, monkeypatch):
-    monkeypatch.setattr("ucurve.simulator.microecc.core.MicroeccCore.clobbered", lambda *_: [])
+    monkeypatch.setattr("ucurve.simulator.sequential.core.SequentialCore.clobbered", lambda *_: [])
     with pytest.raises(api.InternalError, match="is not kept"):
         api.build(write("main.uc", SOURCE), "dualfield", curve=TOY, level=1)

@@ -49,7 +49,8 @@ def test_the_examples_run(tmp_path, tool):
             done = subprocess.run(
                 line, shell=True, cwd=tmp_path, env=INSTALLED, input=b"", capture_output=True
             )
-            assert done.returncode == (name == "faults"), (line, done.stderr)
+            # `compare` is there to refuse tests that no bench has run.
+            assert done.returncode == {"faults": 1, "compare": 2}.get(name, 0), (line, done.stderr)
 
 
 @pytest.fixture

@@ -5,11 +5,10 @@ from itertools import product
 
 import pytest
 from support import OPENSSL, ROOT, built, mnemonics
+from traces import traced
 from ucurve import api
 from ucurve.compiler import passes_for
 from ucurve.isa import load_target
-from ucurve.isa.microecc.instructions import execute
-from ucurve.simulator.microecc import core
 
 PORTS = "(secret k: scalar[16], x: field, y: field) -> (r: field)"
 CHECKS = ["CGT", "JT"] * 3
@@ -33,20 +32,13 @@ def arithmetic(rom):
 
 
 @pytest.fixture
-def executed(monkeypatch):
+def executed():
     """The opcodes of one run, in order."""
 
     def executed(rom, inputs):
-        trace = []
-        with monkeypatch.context() as patch:
-            patch.setattr(core, "compile_block", lambda *_: None)
-            patch.setattr(
-                core, "bind", lambda i, m: lambda: trace.append(i.opcode.name) or execute(i, m)
-            )
-            rom._contents.core._reconfigure()
-            assert rom.run(inputs).status != "error"
-        rom._contents.core._reconfigure()
-        return trace
+        trace = traced(rom, inputs)
+        assert trace.result.status != "error"
+        return [step.opcode for step in trace.steps]
 
     return executed
 

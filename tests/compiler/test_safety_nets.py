@@ -3,15 +3,18 @@
 import pytest
 from support import ROOT, TOY
 from ucurve import api
-from ucurve.compiler import simplify
-from ucurve.compiler.microecc import backend, liveness, selection
-from ucurve.isa.microecc.instructions import Opcode
+from ucurve.compiler import passes, simplify
+from ucurve.compiler.machine import liveness
+from ucurve.compiler.sequential import backend, machine
 
 LADDER = ROOT / "examples/ladder.uc"
 
 
 def test_the_self_check_catches_a_wrong_instruction(monkeypatch):
-    monkeypatch.setitem(selection._IN_FIELD, selection.Kind.SUB, Opcode.ADD)
+    rule = machine.Machine.rule
+    monkeypatch.setattr(
+        machine.Machine, "rule", lambda m, name, *a: rule(m, name.replace("d.sub", "d.add"), *a)
+    )
     with pytest.raises(api.InternalError, match="self-check failed"):
         api.build(LADDER, "dualfield", level=1)
 
@@ -57,4 +60,14 @@ def test_the_audit_catches_a_wrong_allocation(monkeypatch):
         liveness.Liveness, "_note", lambda self, _, *a, **k: note(self, [], *a, **k)
     )
     with pytest.raises(api.InternalError, match="allocator lost"):
+        api.build(LADDER, "dualfield", level=1)
+
+
+def test_the_verifier_catches_a_pass_that_breaks_the_order(monkeypatch):
+    def reversing(main, _):
+        main.body.ops.reverse()
+        return main
+
+    monkeypatch.setattr(passes, "hoist_invariants", reversing)
+    with pytest.raises(api.InternalError, match="after the pass `simplify`"):
         api.build(LADDER, "dualfield", level=1)

@@ -1,3 +1,4 @@
+from itertools import product
 from random import Random
 
 import pytest
@@ -5,19 +6,20 @@ from support import P256, PRIMES
 from ucurve.diagnostics import UserError
 from ucurve.fields import BinaryField, PrimeField
 from ucurve.isa import load_target
-from ucurve.isa.microecc import montgomery, solinas
-from ucurve.isa.microecc.alu import Alu
-from ucurve.isa.microecc.instructions import Instruction, Opcode, Slot
-from ucurve.isa.microecc.setup import setup_data
+from ucurve.isa.sequential import montgomery, solinas
+from ucurve.isa.sequential.alu import Alu
+from ucurve.isa.sequential.setup import setup_data
 
 TARGETS = {16: load_target("microecc16"), 32: load_target("microecc32")}
-SLOTS = Slot(0, 0), Slot(1, 0), Slot(1, 1)
-MUL = Instruction(Opcode.MUL, SLOTS)
 LEFTOVERS = {"p192": range(3), "p224": range(-1, 2), "p256": range(-4, 5)}
 
 
 def alu_with(data, target):
-    return Alu(target, lambda slot: data[slot.number])
+    return Alu(target, None, lambda slot: data[slot.number])
+
+
+def cycles(alu, name):
+    return alu.unit().cycles(alu.target.instruction_set[name])
 
 
 def factors_by_leftover(p, table, width):
@@ -43,7 +45,7 @@ def test_each_correction_is_needed_and_right(name, width):
     for leftover, pairs in factors.items():
         data = setup_data(PrimeField(p), target)
         data[50 + 4 + leftover] += 1  # any change also turns the short cut off
-        multiply = alu_with(data, target).operation(MUL)
+        multiply = alu_with(data, target).unit().product
         assert all(multiply(a, b) == (a * b + 1) % p for a, b in pairs[:20])
         others = [pair for v, more in factors.items() if v != leftover for pair in more[:20]]
         assert all(multiply(a, b) == a * b % p for a, b in others)
@@ -71,10 +73,10 @@ def test_the_first_word_of_p256_is_fips_186s():
 )
 def test_latencies_are_the_papers(name, width, multiply, add):
     alu = Alu.for_field(PrimeField(PRIMES[name]), TARGETS[width])
-    assert alu.cycles(MUL) == 8 + multiply
-    assert alu.cycles(Instruction(Opcode.SUB, SLOTS)) == 8 + add
-    assert alu.cycles(Instruction(Opcode.BIT, SLOTS[:2])) == 8 + add
-    assert alu.cycles(Instruction(Opcode.JT)) == 8
+    assert cycles(alu, "MUL") == 8 + multiply
+    assert cycles(alu, "SUB") == 8 + add
+    assert cycles(alu, "BIT") == 8 + add
+    assert cycles(alu, "JT") == 8
 
 
 @pytest.mark.parametrize("p", [2**255 - 19, 2**127 - 1, 1019, 2**256 - 2**32 - 977, 2**521 - 1])
@@ -95,17 +97,45 @@ def test_other_primes_are_refused(p):
 def test_the_word_serial_product_is_montgomerys(field, latency):
     target, random = load_target("dualfield"), Random(2)
     alu, inverse = Alu.for_field(field, target), montgomery.inverse_word(field, 64)
-    assert alu.cycles(MUL) == 8 + latency
+    assert cycles(alu, "MUL") == 8 + latency
     for a in (0, field.size - 1, 2**256 - 1, *(random.randrange(field.size) for _ in range(20))):
         b = random.randrange(field.size)
-        product = montgomery.multiply(a, b, field, inverse, target)
-        assert product == alu.operation(MUL)(a, b) < field.size
-        assert field.element(product << 256) == field.multiply(field.element(a), b)
+        result = montgomery.multiply(a, b, field, inverse, target)
+        assert result == alu.unit().product(a, b) < field.size
+        assert field.element(result << 256) == field.multiply(field.element(a), b)
 
 
 def test_a_wrong_inverse_changes_montgomery_products():
     target, field = load_target("dualfield"), PrimeField(2**255 - 19)
     data = setup_data(field, target)
-    right = alu_with(data, target).operation(MUL)(3**100, 5**100)
+    right = alu_with(data, target).unit().product(3**100, 5**100)
     data[target.map.inverse] ^= 2
-    assert alu_with(data, target).operation(MUL)(3**100, 5**100) != right
+    assert alu_with(data, target).unit().product(3**100, 5**100) != right
+
+
+def written_out(name, a, b, field):
+    """MicroECC's instructions as its manual has them, with no use of `does`."""
+    p, mask = field.modulus, 2**256 - 1
+    if name in ("ADD", "SUB") and isinstance(field, BinaryField):
+        return a ^ b
+    return {
+        "ADD": a + b if a + b < p else a + b - p & mask,
+        "SUB": a - b if a >= b else a - b + p & mask,
+        "IADD": a + b & mask,
+        "ISUB": a - b & mask,
+        "CGT": a > b,
+        "CEQ": a == b,
+        "BIT": a >> (b & 255) & 1,
+    }[name]
+
+
+@pytest.mark.parametrize("field", [PrimeField(P256), PrimeField(1019), BinaryField(2**163 + 0xC9)])
+@pytest.mark.parametrize("name", ["ADD", "SUB", "IADD", "ISUB", "CGT", "CEQ", "BIT"])
+def test_the_description_means_what_the_manual_says(name, field):
+    target, random = load_target("dualfield"), Random(3)
+    meaning, unit = target.instruction_set[name].exact, Alu.for_field(field, target).unit()
+    values = [0, 1, 255, 256, field.size - 1, field.size, 2**255, 2**256 - 1]
+    values += [random.getrandbits(256) for _ in range(4)]
+    for a, b in product(values, repeat=2):
+        operands = [{"a": a, "b": b}[each] for each in meaning.reads]
+        assert meaning.function(unit, *operands) == (written_out(name, a, b, field),)

@@ -3,19 +3,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 from ucurve.isa import load_target
-from ucurve.isa.microecc.instructions import Form, Instruction, Opcode, Slot
+from ucurve.isa.sequential.instructions import Instruction, Role, Slot
 
-TARGETS = [load_target(name) for name in ("microecc16", "dualfield", ROOT / "examples/mycore.toml")]
+OWN = [ROOT / "examples/mycore.toml", *sorted(ROOT.glob("examples/cores/*.toml"))]
+TARGETS = [load_target(name) for name in ("microecc16", "dualfield", *OWN)]
 
 
 @st.composite
 def instructions(draw):
     target = draw(st.sampled_from(TARGETS))
-    opcode = draw(st.sampled_from([opcode for opcode in Opcode if target.has(opcode)]))
-    if opcode.form is Form.JUMP:
-        return target, Instruction(opcode, target=draw(st.integers(0, target.program.depth - 1)))
-    slots = st.builds(Slot, st.integers(0, 1), st.integers(0, target.data.slots - 1))
-    return target, Instruction(opcode, tuple(draw(slots) for _ in opcode.form.value))
+    opcode = draw(st.sampled_from(list(target.instruction_set.values())))
+
+    def operand(each):
+        if each.role is not Role.SLOT:
+            return draw(st.sampled_from(each.values))
+        return Slot(draw(st.sampled_from(each.banks)), draw(st.integers(0, target.data.slots - 1)))
+
+    return target, Instruction(opcode, tuple(map(operand, opcode.operands)))
 
 
 @given(instructions())
@@ -26,7 +30,7 @@ def test_an_instruction_survives_encoding(pair):
 
 @given(st.sampled_from(TARGETS), st.integers(0, 2**32 - 1))
 def test_a_word_that_decodes_encodes_to_itself(target, word):
-    instruction = target.decode(word)
+    instruction = target.decode(word := word % 2**target.program.word_bits)
     assert instruction is None or target.encode(instruction) == word
 
 
@@ -35,22 +39,24 @@ def test_a_word_that_decodes_encodes_to_itself(target, word):
     [
         (
             0,
-            Instruction(Opcode.MUL, (Slot(1, 3), Slot(0, 5), Slot(1, 63))),
+            ("MUL", Slot("B", 3), Slot("A", 5), Slot("B", 63)),
             "1 0010 1 00000011 0 00000101 1 00111111",
         ),
         (
             0,
-            Instruction(Opcode.BIT, (Slot(1, 1), Slot(0, 2))),
+            ("BIT", Slot("B", 1), Slot("A", 2)),
             "1 0101 0 00000000 1 00000001 0 00000010",
         ),
-        (0, Instruction(Opcode.CALL, target=511), "0 0100 000000000000000000 111111111"),
-        (0, Instruction(Opcode.END), "0"),
+        (0, ("CALL", 511), "0 0100 000000000000000000 111111111"),
+        (0, ("END",), "0"),
         (
             2,
-            Instruction(Opcode.SUB, (Slot(1, 4), Slot(0, 5), Slot(1, 100))),
+            ("SUB", Slot("B", 4), Slot("A", 5), Slot("B", 100)),
             "1 1100100 0 0000101 1 0000100 1001",
         ),
     ],
 )
 def test_words_follow_the_documented_layout(target, instruction, bits):
-    assert TARGETS[target].encode(instruction) == int(bits.replace(" ", ""), 2)
+    target, (name, *operands) = TARGETS[target], instruction
+    word = target.encode(Instruction(target.instruction_set[name], tuple(operands)))
+    assert word == int(bits.replace(" ", ""), 2)

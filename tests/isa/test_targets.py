@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import msgspec
 import pytest
 from support import cases
 from ucurve.diagnostics import UserError
@@ -13,7 +12,7 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize("name", builtin_targets())
 def test_every_built_in_value_is_published_or_assumed(name):
     target = load_target(name)
-    table = msgspec.to_builtins(target)
+    table = target.table()
     for label in ("format", "name", "family", "description", "published", "assumed"):
         del table[label]
     values = {key for key, value in leaves(table) if value is not None}
@@ -23,7 +22,7 @@ def test_every_built_in_value_is_published_or_assumed(name):
 
 def test_a_changed_value_no_longer_claims_a_source():
     target = load_target("microecc16", {"cycles.add": "40"})
-    assert target.cycles.add == 40
+    assert target.cycles["add"] == 40
     assert "cycles.add" not in target.published
     assert "cycles.mul.p256" in target.published
 

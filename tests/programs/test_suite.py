@@ -109,7 +109,7 @@ def test_the_suite_leaves_nothing_of_its_secret(suite, entry, too_large):
     def memory_after(k):
         peer = {"x": generator["qx"], "y": generator["qy"]} if entry == "ecdh" else {}
         result = suite.run({"k": k + too_large} | peer, entry=entry)
-        values = [value for bank in suite._contents.core.banks for value in bank]
+        values = list(map(suite._contents.core.held, suite._image.target.memory_slots))
         return [None if value in result.outputs.values() else value for value in values]
 
     assert memory_after(3**100) == memory_after(5**80)

@@ -12,6 +12,7 @@ from support import PRIMES, multiples, openssl_multiple, sampled
 from ucurve import api
 from ucurve.api.evidence import subject_of
 from ucurve.api.rom import contents_of
+from ucurve.isa.layers import leaves
 
 RELEASE = Path(__file__).parent / "0.1.0"
 P127 = 2**127 - 1
@@ -125,7 +126,11 @@ def test_a_target_file_means_what_it_meant(name):
     target_file = RELEASE / "targets" / f"{name}.toml"
     (own,) = [*(RELEASE / name).glob("program.asm"), *(RELEASE / name).glob("program.psm")]
     again = contents_of(api.asm(own, target_file)).image
-    assert (again.target, again.digest) == (image.target, image.digest)
+    ours, theirs = (
+        {key: value for key, value in leaves(each.target.table()) if value is not None}
+        for each in (again, image)
+    )
+    assert (ours, again.digest) == (theirs, image.digest)
 
 
 @pytest.mark.usefixtures("brief_self_check")

@@ -22,7 +22,7 @@ def rom(write):
         ("JMP 1\n.word 0x84000040", 1, "no slot A64"),
         ("MOV A0, #1\nMOV A1, #1", 1, "ran off its end"),
         ("JMP 100", 0, "ran off its end"),
-        ("JT 0", 0, "no CGT, CEQ or BIT has set"),
+        ("JT 0", 0, "which no instruction has set"),
         ("IN A0\nEND", 0, "input stream empty"),
         ("END\n.output r, A", 0, "`r` in slot A0 was never written"),
         ("JMP 0", 0, "limit of 10,000 cycles"),
@@ -45,7 +45,7 @@ def test_a_busy_core_gives_plain_integers(rom):
         result = core.run(entry, {"x": x}, 10_000, events.append if x % 2 else None)
         values = [*result.outputs.values(), core.peek(entry.outputs[0].location)]
         assert [(type(value), value) for value in values] == [(int, x * x % P256)] * 3
-    assert {type(value) for event in events for value in event.values.values()} == {int}
+    assert {type(value) for event in events for value in event.writes.values()} == {int}
 
 
 def test_running_off_a_full_memory_is_a_fault(rom):

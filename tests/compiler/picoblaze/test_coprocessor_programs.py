@@ -4,7 +4,8 @@ import pytest
 from random_programs import Generator, random_inputs
 from support import BINARY_TOY, TOY_FIELD, built, sampled
 from ucurve import api
-from ucurve.compiler.picoblaze import liveness, timeline
+from ucurve.compiler.machine import liveness
+from ucurve.compiler.picoblaze import timeline
 from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
@@ -72,12 +73,14 @@ def test_values_that_go_round_in_a_circle(build):
     assert build(text)[0].run({"u": 1, "v": 2, "w": 3}).outputs == {"r": 3, "s": 1, "t": 2}
 
 
-def test_a_swap_before_and_after_the_step_becomes_one(build):
-    body = "for bit in k {\ncswap(bit, u, v)\nu, v = u^2, u*v\ncswap(bit, u, v)\n}\nr = u"
+@pytest.mark.parametrize(("step", "selections"), [("u^2, u*v + v", 2), ("u^2, u*v", 1)])
+def test_a_swap_before_and_after_the_step_becomes_one(build, step, selections):
+    """A product does not feel the swap of its factors."""
+    body = f"for bit in k {{\ncswap(bit, u, v)\nu, v = {step}\ncswap(bit, u, v)\n}}\nr = u"
     text = f"program f(secret k: scalar[100], u: field, v: field) -> (r: field) {{\n{body}\n}}"
     plain, merged = (build(text, level)[0] for level in (0, 1))
     assert plain.assembly.count("SELECT") == 4
-    assert merged.assembly.partition("JUMP NC")[0].count("SELECT") == 2
+    assert merged.assembly.partition("JUMP NC")[0].count("SELECT") == selections
 
 
 def test_the_programs_of_a_source_share_a_rom(build):
@@ -134,7 +137,10 @@ def test_the_audits_catch_a_wrong_allocation(build, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(api.InternalError, match="wrong byte"):
         patch.setattr(timeline.Cache, "holder", lambda *_: 0)
         build(text)
-    monkeypatch.setattr(liveness.Liveness, "_note", lambda *_: None)
+    note = liveness.Liveness._note
+    monkeypatch.setattr(
+        liveness.Liveness, "_note", lambda self, _, *a, **k: note(self, [], *a, **k)
+    )
     with pytest.raises(api.InternalError, match="allocator lost"):
         build(text)
 

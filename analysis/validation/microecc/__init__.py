@@ -1,1 +1,0 @@
-"""MicroECC on terms."""

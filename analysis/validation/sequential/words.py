@@ -1,0 +1,151 @@
+"""Turns the expressions of an instruction's meaning into terms."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from ....fields import BinaryField, PrimeField
+from ....isa.sequential.alu import Unit
+from ....isa.sequential.expressions import IN_FIELD, ON_NUMBERS, Expression, Operator, parts_of
+from ....isa.sequential.generation import FIELD_SIZE
+from ...symbolic.terms import Condition, Term, Value, bounds_of, is_below
+from ..machine import Machine
+from .shapes import Made, Shapes
+
+_PLAIN = {*IN_FIELD, Operator.CONSTANT, Operator.VARIABLE, Operator.NOT}
+_PLAIN |= {Operator.EQUAL, Operator.GREATER, Operator.BIT}
+"""What needs no recognising. Nor does a remainder, unless it is of a sum or a product."""
+
+
+class Words:
+    """The ALU is taken to be the field's, which `setup.py` checks."""
+
+    def __init__(self, machine: Machine, unit: Unit) -> None:
+        self._machine = machine
+        self._algebra = machine.algebra
+        self._word = (1 << machine.image.target.slot_bits) - 1
+        self._reduced_on: dict[Value, Condition] = {}
+        self._shapes = Shapes(machine, unit, self._is_reduced)
+
+    def value(self, expression: Expression, operands: Mapping[str, Value]) -> Value:
+        """Of one of an instruction's results."""
+        made, is_complete = Made(expression, operands), _is_plain(expression)
+        plain = made
+        if not is_complete and (found := self._shapes.recognised(made)):
+            plain, is_complete = found
+        exact = self._term(*plain)
+        value = self._machine.result(exact, *operands.values())
+        is_step = not is_complete and plain.expression.operator not in IN_FIELD
+        if is_step or expression.is_bit:  # a flag may carry a borrow to the next instruction
+            self._shapes.remember(value, made)
+        is_element = plain.expression.operator in IN_FIELD and is_below(
+            exact, self._algebra.field.size
+        )
+        if is_element and not is_below(value, self._algebra.field.size):
+            self._note_reduced(value)
+        return value
+
+    def _term(self, expression: Expression, values: Mapping[str, Value]) -> Value:
+        algebra, terms = self._algebra, dict[Expression, Value]()
+        for part in _parts(expression):
+            operands = [terms[each] for each in part.operands]
+            if part.operator is Operator.VARIABLE:
+                terms[part] = (
+                    algebra.field.size if part.detail == FIELD_SIZE else values[part.detail]
+                )
+            elif part.operator in IN_FIELD:
+                terms[part] = self._in_field(part, operands[0], operands[1])
+            elif part.operator is Operator.CONSTANT:
+                terms[part] = part.low
+            elif any(isinstance(each, Term) for each in operands):
+                terms[part] = self._on_words(part, operands, expression.operator in IN_FIELD)
+            else:
+                terms[part] = int(ON_NUMBERS[part.operator](*operands))
+        return terms[expression]
+
+    def _on_words(self, part: Expression, operands: list[Value], feeds_alu: bool) -> Value:
+        algebra, operator, a, b = self._algebra, part.operator, operands[0], operands[-1]
+        match operator:
+            case Operator.ADD | Operator.SUBTRACT:
+                return algebra.sum([(a, 1), (b, 1 if operator is Operator.ADD else -1)], None)
+            case Operator.MULTIPLY:
+                return algebra.product([(a, 1), (b, 1)], None)
+            case Operator.EQUAL:
+                return algebra.equal(a, b)
+            case Operator.GREATER:
+                return algebra.greater(a, b)
+            case Operator.NOT:
+                return algebra.negation(algebra.truth(a))
+            case Operator.SELECT:
+                return algebra.choice(algebra.truth(a), operands[1], b)
+            case Operator.BIT:
+                return algebra.bit(a, self._machine.result(b, b))
+            case Operator.REMAINDER if isinstance(b, int):
+                if is_below(a, b) or (
+                    feeds_alu and b >= algebra.field.size and self._is_reduced(a)
+                ):
+                    return a
+                ring = PrimeField(b)
+                return algebra.sum([(a, 1)], algebra.field if ring == algebra.field else ring)
+        if (
+            table := algebra.tabulated(lambda *row: int(ON_NUMBERS[operator](*row)), *operands)
+        ) is not None:
+            return table
+        if operator is Operator.XOR:
+            is_sum = isinstance(algebra.field, BinaryField)
+            if is_sum and is_below(a, algebra.field.size) and is_below(b, algebra.field.size):
+                return algebra.add(a, b)
+            return algebra.xor(a, b, part.high)
+        is_shift = operator is Operator.DIVIDE and part.operands[0].low >= 0
+        if is_shift and isinstance(b, int) and b.bit_count() == 1:
+            return algebra.slice(a, b.bit_length() - 1, part.high.bit_length())
+        return algebra.opaque(operator, (part.low, part.high), *operands)
+
+    def _in_field(self, part: Expression, a: Value, b: Value) -> Value:
+        machine, algebra, size = self._machine, self._algebra, self._algebra.field.size
+        needed = part.detail.reduced_operands
+        doubtful = [x for x in (a, b) if needed and not self._is_reduced(x)]
+        doubtful = doubtful if len(doubtful) > 2 - needed else []
+        if doubtful or not machine.image.field:
+            excess = algebra.negation(algebra.within(doubtful[0], size)) if doubtful else 0
+            machine.doubt("an operand may not be below the modulus", excess)
+            return algebra.opaque(part.operator, (0, self._word), a, b)
+        if part.operator is Operator.PRODUCT:
+            if machine.factor == 1:
+                return algebra.multiply(a, b)
+            return algebra.product(
+                [(a, 1), (b, 1), (algebra.inverse(machine.factor), 1)], algebra.field
+            )
+        if b == 0 or (part.operator is Operator.SUM and self._cannot_wrap(a, b)):
+            return algebra.sum([(a, 1), (b, 1)], None)
+        return algebra.add(a, b) if part.operator is Operator.SUM else algebra.subtract(a, b)
+
+    def _cannot_wrap(self, a: Value, b: Value) -> bool:
+        """Whether their sum in the field is that of integers."""
+        field, one, other = self._algebra.field, bounds_of(a), bounds_of(b)
+        is_small = bool(one and other and one[1] + other[1] < field.size)
+        return a == 0 or (is_small and isinstance(field, PrimeField))
+
+    def _is_reduced(self, value: Value) -> bool:
+        algebra, size, path = self._algebra, self._algebra.field.size, self._machine.state.path
+        if is_below(value, size) or algebra.decided(self._reduced_on.get(value, 0), path):
+            return True
+        if is_reduced := self._machine.prover.implies(path, algebra.within(value, size)):
+            self._note_reduced(value)
+        return is_reduced
+
+    def _note_reduced(self, value: Value) -> None:
+        earlier = self._reduced_on.get(value, 0)
+        self._reduced_on[value] = self._algebra.either(self._machine.state.path, earlier)
+
+
+@cache
+def _parts(expression: Expression) -> list[Expression]:
+    return parts_of([expression])
+
+
+@cache
+def _is_plain(expression: Expression) -> bool:
+    return all(
+        part.operator in _PLAIN or part.operator is Operator.REMAINDER
+        for part in _parts(expression)
+    )

@@ -1,1 +1,0 @@
-"""The assembler and disassembler of the MicroECC family."""

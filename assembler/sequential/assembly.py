@@ -1,0 +1,103 @@
+"""A described core's instructions in assembly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from ...diagnostics import Span, UserError, brief
+from ...isa import SequentialTarget
+from ...isa.sequential.expressions import Operator, constant, substituted
+from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
+from ..assembly import Assembly, Encoder
+from ..expansion import operands
+from ..parser import Statement, Term
+from ..symbols import Literal, Scope
+from .slots import Banks, Place, slot_of
+
+if TYPE_CHECKING:
+    from ...language import Curve
+
+
+class SequentialAssembly(Assembly[Banks]):
+    def __init__(self, target: SequentialTarget, curve: Curve | None) -> None:
+        super().__init__(Banks(target), curve)
+        self._opcodes = {name.upper(): each for name, each in target.instruction_set.items()}
+
+    def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+        assert statement.operation
+        name = statement.keyword.upper()
+        if opcode := self._opcodes.get(name):
+            terms = operands(statement, len(opcode.operands), len(opcode.operands), opcode.usage)
+        elif name == "MOV" and (opcode := self._copier):
+            result, source = operands(statement, 2, 2, "result, a")
+            given = {opcode.results[0]: result, opcode.sources[0]: source}
+            zero = Term(statement.span, "number", Literal(0))
+            terms = tuple(given.get(operand, zero) for operand in opcode.operands)
+        else:
+            known = ["MOV", *self._opcodes] if self._copier else self._opcodes
+            raise self._unknown(statement.operation, known)
+        return partial(self._resolve, opcode, terms, scope, statement.span, self._address)
+
+    @cached_property
+    def _copier(self) -> Opcode | None:
+        """What MOV stands for: an instruction that gives its first source if the others are 0."""
+        in_field: Opcode | None = None
+        for opcode in self._opcodes.values():
+            if len(opcode.meaning.results) > 1 or not (opcode.results and opcode.sources):
+                continue
+            source, (result,) = opcode.sources[0], opcode.results
+            others = {each.name: constant(0) for each in opcode.operands if each is not source}
+            (value,) = substituted(opcode.meaning.results.values(), others)
+            if result not in opcode.sources and value.detail == source.name:
+                return opcode
+            if result not in opcode.sources and value.operator is Operator.SUM:
+                first, second, _ = value.operands
+                if first.detail == source.name and second.value == 0:
+                    in_field = in_field or opcode
+        return in_field
+
+    def _resolve(
+        self, opcode: Opcode, terms: Sequence[Term], scope: Scope, span: Span, address: int
+    ) -> Encoder:
+        target = self._data.target
+        given = dict(zip(opcode.operands, terms, strict=True))
+        slots = {each: term for each, term in given.items() if each.role is Role.SLOT}
+        values: dict[Operand, Place | int] = {}
+        values |= self._data.operands(opcode, slots, scope, span)
+        for operand, term in given.items():
+            if operand.role is Role.IMMEDIATE:
+                values[operand] = _immediate(operand, term, scope)
+            elif operand.role is Role.TARGET:
+                values[operand] = self._target_value(opcode, address, term, scope)
+
+        def encode() -> int:
+            placed: list[Slot | int] = []
+            for value in map(values.__getitem__, opcode.operands):
+                placed.append(value if isinstance(value, int) else slot_of(value))
+            return target.encode(Instruction(opcode, tuple(placed)))
+
+        return encode
+
+    def _target_value(self, opcode: Opcode, address: int, term: Term, scope: Scope) -> int:
+        target, destination = self._data.target, self._program_address(term, scope)
+        if destination in target.forbidden_destinations(max(self._words)):
+            hint = "`branches.forbidden` rules it out; move the code, or add a word at its end"
+            raise UserError(f"the core cannot jump to address {destination}", term.span, hint)
+        value = target.target_value(opcode, address, destination)
+        if value is None:
+            assert opcode.target
+            reach = opcode.target.values
+            hint = f"its distance runs from {reach.start} to {reach.stop - 1}; go by way of a jump"
+            raise UserError(f"{opcode.name} cannot reach address {destination}", term.span, hint)
+        return value
+
+
+def _immediate(operand: Operand, term: Term, scope: Scope) -> int:
+    value = scope.evaluate(term)
+    value = value.value if isinstance(value, Literal) else scope.integer(term)
+    if value not in operand.values:
+        hint = f"`{operand.name}` holds 0 to {brief(operand.values.stop - 1)}"
+        raise UserError(f"{brief(value)} does not fit the instruction", term.span, hint)
+    return value

@@ -1,0 +1,121 @@
+"""Which registers are alive together, and so cannot share a place."""
+
+from collections.abc import Iterable, Sequence
+
+from ...diagnostics import Span
+from .code import (
+    Branch,
+    Call,
+    Code,
+    Exit,
+    Instruction,
+    Loop,
+    Move,
+    Node,
+    Register,
+    Routine,
+    registers_in,
+    walk,
+    written_by,
+)
+
+Live = frozenset[Register]
+
+
+class Liveness:
+    def __init__(self, code: Code) -> None:
+        self.conflicts: dict[Register, set[Register]] = {}
+        """Its keys are all registers, in an order that depends on the code alone."""
+        self.dead: set[tuple[Node, Register]] = set()
+        """The results that nothing reads, each with what writes it. A dead copy reads nothing."""
+        self.live_sets: list[tuple[Live, Span]] = []
+        """All that needs a place at one time, for each point of the code."""
+        self._written: dict[Routine, list[Register]] = {}
+        self._busiest: dict[Routine, Live] = {}
+        self._around: dict[Loop, Live] = {}
+        self._is_recording = False
+        for routine in reversed(code.routines):
+            written = (r for node, _ in walk(routine.body) for r in self._writes(node))
+            self._written[routine] = list(dict.fromkeys(written))
+        for routine in code.routines:
+            for register in [*registers_in(routine.params), *self._written[routine]]:
+                self.conflicts.setdefault(register, set())
+        for routine in reversed(code.routines):
+            self._routine(routine)
+
+    def _writes(self, node: Node) -> list[Register]:
+        return self._written[node.routine] if isinstance(node, Call) else written_by(node)
+
+    def _routine(self, routine: Routine) -> None:
+        """First let the loops settle, then walk once more to record."""
+        params, results = registers_in(routine.params), frozenset(registers_in(routine.results))
+        self._is_recording, settled, first = False, None, len(self.live_sets)
+        while settled != self._around:
+            settled = dict(self._around)
+            self._block(routine.body, results)
+        self._is_recording = True
+        self._note(params, self._block(routine.body, results).union(params), routine.span)
+        self._busiest[routine] = max((live for live, _ in self.live_sets[first:]), key=len)
+
+    def _block(self, nodes: Sequence[Node], live: Live) -> Live:
+        for node in reversed(nodes):
+            live = self._before(node, live)
+        return live
+
+    def _before(self, node: Node, live: Live) -> Live:
+        match node:
+            case Instruction():
+                written = written_by(node)
+                if self._is_recording:
+                    self.dead.update((node, each) for each in written if each not in live)
+                    self._note(written, live, node.span)
+                return live.difference(written).union(registers_in(node.read()))
+            case Move():
+                return self._before_move(node, live)
+            case Branch():
+                arms = self._block(node.if_set, live) | self._block(node.if_clear, live)
+                return self._block(node.test, arms)
+            case Exit():
+                return self._block(node.test, live)
+            case Loop():
+                after = live | self._around.get(node, frozenset())
+                self._around[node] = self._block(node.body, self._block(node.test, after))
+                return self._around[node]
+            case Call():
+                across = live.difference(node.routine.results)
+                inside = self._busiest[node.routine]
+                self._note(self._written[node.routine], across, node.span, at_once=inside)
+                return across.union(node.routine.params)
+            case _:
+                return live
+
+    def _before_move(self, move: Move, live: Live) -> Live:
+        pairs: list[tuple[object, object]] = []
+        for result, source in move.pairs():
+            if result in live or not isinstance(result, Register):
+                pairs.append((result, source))
+            elif self._is_recording:
+                self.dead.add((move, result))
+        results = [result for result, _ in pairs]
+        for result, source in pairs:
+            same_value = None if source in results else source
+            self._note(registers_in([result]), live, move.span, same_value)
+        return live.difference(results).union(registers_in(source for _, source in pairs))
+
+    def _note(
+        self,
+        written: Iterable[Register],
+        live: Live,
+        span: Span,
+        same_value: object = None,
+        at_once: Live | None = None,
+    ) -> None:
+        if not self._is_recording:
+            return
+        for register in written:
+            for other in live:
+                if other is not register and other is not same_value:
+                    self.conflicts[register].add(other)
+                    self.conflicts[other].add(register)
+        needed = live.union(written if at_once is None else at_once)
+        self.live_sets.append((needed - {same_value}, span))

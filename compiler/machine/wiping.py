@@ -1,0 +1,27 @@
+"""Which places an entry must clear, so that no secret outlasts its run."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from .audit import Places
+from .code import Entry, Register, reached, registers_in, written_by
+
+
+def by_place(holders: Iterable[object], places: Places) -> dict[Any, Register]:
+    """One register for each place that they have."""
+    return {places[register]: register for register in registers_in(holders) if register in places}
+
+
+def filled_by(entries: Iterable[Entry], places: Places) -> dict[Any, Register]:
+    """All that they are given or may write, secret or not."""
+    holders: list[object] = []
+    for entry in entries:
+        holders += entry.params
+        for node in reached(entry.body):
+            holders += written_by(node)
+    return by_place(holders, places)
+
+
+def all_but(whole: dict[Any, Register], spared: Iterable[Hashable]) -> list[Register]:
+    """In the order of their places."""
+    return [whole[place] for place in sorted(whole.keys() - set(spared))]

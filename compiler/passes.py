@@ -1,0 +1,113 @@
+"""The passes on the IR, in order, for every back end that trades words against cycles.
+
+A search runs them under many plans. Each pass asks `Traits` what the target can do.
+"""
+
+from collections.abc import Callable, Sequence
+
+from ..fields import Field
+from . import operations
+from .backend import Observer, Traits, ignore, run_passes
+from .deadcode import remove_dead_code
+from .differences import has_bit_differences, share_bit_differences
+from .flags import lower_bits
+from .hoist import hoist_invariants
+from .inline import inline
+from .ir import Function, Kind
+from .legalise import legalise_tests
+from .plan import Plan
+from .retiming import retime_swaps
+from .simplify import simplify
+from .sinking import count_selections, sink_selections
+from .speculate import speculate
+from .strength import reduce_strength
+from .unroll import unroll
+
+PASSES = ("inline", "swaps", "unroll", "simplify", "strength", "legalise", "flatten", "flags")
+
+
+class _Passes:
+    """It has a method for each of `PASSES`."""
+
+    def __init__(self, field: Field, traits: Traits, plan: Plan) -> None:
+        self._field = field
+        self._traits = traits
+        self._plan = plan
+
+    def inline(self, main: Function) -> Function:
+        return inline(main, self._field, self._plan, self._traits)
+
+    def swaps(self, main: Function) -> Function:
+        """Merges the swaps of neighbouring rounds, and drops those that a formula does not feel."""
+        if not self._plan.optimises or not any(op.kind is Kind.SWAP for op in main.walk()):
+            return main
+        field, known = self._field, self._traits.operations
+        # Where a selection is a branch, its cost hardly depends on how many values it selects.
+        selects = operations.SELECT in known
+        if selects and self._agrees("retime", fast=True, small=True):
+            main = self._tidy(retime_swaps(self._tidy(main), field, merges=True))
+        sunk = remove_dead_code(sink_selections(main, field))
+        is_better = count_selections(sunk) < count_selections(main)
+        if is_better and self._agrees("sink", fast=selects, small=selects):
+            main = sunk
+        can_share = operations.WORD_XOR in known and has_bit_differences(main)
+        if can_share and self._agrees("differences", fast=True, small=False):
+            main = self._tidy(share_bit_differences(main, field, operations.BIT not in known))
+        return main
+
+    def unroll(self, main: Function) -> Function:
+        return unroll(main, self._field, self._plan, self._traits)
+
+    def simplify(self, main: Function) -> Function:
+        if not self._plan.optimises:
+            return main
+        return hoist_invariants(self._tidy(self._tidy(main)), self._plan)
+
+    def strength(self, main: Function) -> Function:
+        return reduce_strength(main, self._field, self._traits, self._plan)
+
+    def legalise(self, main: Function) -> Function:
+        return legalise_tests(main, self._field, self._traits)
+
+    def flatten(self, main: Function) -> Function:
+        return self._tidy(speculate(main, self._field, self._traits))
+
+    def flags(self, main: Function) -> Function:
+        return lower_bits(main, self._field, self._traits, self._plan)
+
+    def _tidy(self, main: Function) -> Function:
+        if self._plan.optimises:
+            return remove_dead_code(simplify(main, self._field))
+        return remove_dead_code(main, keep_field_work=True)
+
+    def _agrees(self, question: str, fast: bool, small: bool) -> bool:
+        return self._plan.choose(question, (True, False), plain=False, fast=fast, small=small)
+
+
+class SharedPasses:
+    """Many plans differ only in the back end, and share the work of the passes before it."""
+
+    def __init__(self, main: Function, field: Field, traits: Traits) -> None:
+        self.main = main
+        self._field = field
+        self._traits = traits
+        self._done: list[tuple[Plan, Function]] = []
+
+    def under(self, plan: Plan, observe: Observer = ignore) -> Function:
+        """Before the last pass. It must not be changed."""
+        main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
+        if main is None or observe is not ignore:
+            answers = Plan(plan.preset, plan.answers)
+            main = self._run(PASSES[:-1], self.main, answers, observe)
+            self._done.append((answers, main))
+            plan.adopt(answers)
+        return main
+
+    def lowered(self, plan: Plan, observe: Observer) -> Function:
+        """After the last pass, which gives a copy that the back end may change."""
+        return self._run(PASSES[-1:], self.under(plan, observe), plan, observe)
+
+    def _run(self, names: Sequence[str], main: Function, plan: Plan, observe: Observer) -> Function:
+        passes = _Passes(self._field, self._traits, plan)
+        methods: list[Callable[[Function], Function]] = [getattr(passes, name) for name in names]
+        return run_passes(list(zip(names, methods, strict=True)), main, observe)

@@ -1,0 +1,58 @@
+"""Repeats a subroutine a fixed number of times with nothing but CALL.
+
+times_8:  CALL times_4        Each level calls the one below a few times, and then falls
+times_4:  CALL times_1        into it. Entering a level further down gives a remainder.
+          CALL times_1        A round costs one CALL and one RET, and no test.
+          CALL times_1
+times_1:  ...
+          RET
+"""
+
+from functools import partial
+from itertools import accumulate, product
+from operator import mul
+
+from ...diagnostics import Span
+from ...isa.sequential.meaning import Control
+from .lines import Listing, control_line
+from .machine import Machine
+
+_MOST_LEVELS = 4
+_WIDEST = 16
+
+
+def call_tree(
+    machine: Machine, rounds: int, levels: int, name: str, span: Span, often: float
+) -> tuple[Listing, Listing]:
+    """The calls that stand in the loop's place, and the lines that precede its body."""
+    shapes = product(range(1, _WIDEST + 1), repeat=min(levels, _MOST_LEVELS) - 1)
+    fans = min(shapes, key=lambda fans: sum(fans) + sum(_top_calls(rounds, fans).values()))
+    entries = [
+        times
+        for times, count in _top_calls(rounds, fans).items()
+        for _ in range(min(count, machine.traits.words + 1))
+    ]
+    call = partial(control_line, machine, Control.CALL, span)
+    calls: Listing = [call(often, f"{name}_times_{n}") for n in entries]
+    inner_often = often * (rounds - len(entries)) / max(1, sum(fans) - len(fans))
+    tree: Listing = []
+    for fan, unit in reversed(list(zip(fans, _units(fans), strict=False))):
+        for left in range(fan, 1, -1):
+            tree.append(f"{name}_times_{left * unit}")
+            tree.append(call(inner_often, f"{name}_times_{unit}"))
+    return calls, [*tree, f"{name}_times_1"]
+
+
+def _units(fans: tuple[int, ...]) -> list[int]:
+    return list(accumulate(fans, mul, initial=1))
+
+
+def _top_calls(rounds: int, fans: tuple[int, ...]) -> dict[int, int]:
+    """How many calls go to each entry, by the number of rounds that it runs."""
+    *lower, whole = _units(fans)
+    calls, rest = {whole: rounds // whole}, rounds % whole
+    for unit in reversed(lower):
+        if rest >= unit:
+            calls[rest - rest % unit] = 1
+        rest %= unit
+    return calls

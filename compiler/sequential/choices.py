@@ -1,0 +1,163 @@
+"""Selects the code that acts on a condition: selections, branches and rejections."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...diagnostics import Span
+from .. import operations
+from ..ir import (
+    Const,
+    Kind,
+    Op,
+    Operand,
+    Value,
+    bit,
+    integer,
+)
+from ..machine.code import Branch, Node, Register
+from ..operations import forms_of
+from .code import Copy, Delay, Jump, Reject, Source, copies_in_turn
+from .constants import Recipes
+from .machine import Machine
+from .rules.conditions import Use
+from .steps import Given, StepMaker, Tested
+
+
+class ChoiceMaker(StepMaker):
+    def __init__(self, machine: Machine, recipes: Recipes) -> None:
+        super().__init__(machine, recipes)
+        self._nodes: list[Node] = []
+        self._regions = 0
+        """How deep the nodes lie in their routine."""
+
+    def _region(self, fill: Callable[[], object]) -> list[Node]:
+        outer, self._nodes = self._nodes, []
+        self._regions += 1
+        fill()
+        self._regions -= 1
+        nodes, self._nodes = self._nodes, outer
+        return nodes
+
+    def _copy(self, result: Register, given: Given, span: Span) -> None:
+        self._nodes.append(Copy(result, self._source(given, span), span))
+
+    def _assign(self, registers: Sequence[Register], values: Sequence[Operand], span: Span) -> None:
+        sources: list[Source] = [self._source(self._given(value), span) for value in values]
+        self._nodes += copies_in_turn(dict(zip(registers, sources, strict=True)), span)
+
+    def _define(self, value: Value, span: Span) -> Register:
+        self._registers[value] = Register(value.name, span)
+        return self._registers[value]
+
+    def _tested(self, condition: Operand, use: Use, span: Span, wish: bool | None = None) -> Tested:
+        if tested := self._test(condition, use, span, wish):
+            return tested
+        if use is Use.BRANCH and operations.BRANCH not in self._machine:
+            remedy = "a conditional jump and a plain one, or else a rule for `select`"
+            raise self._machine.lacks("branch", span, remedy)
+        assert isinstance(condition, Value) and condition.op
+        name = condition.op.kind.name.lower()
+        remedy = f"an instruction that makes this test, or `rules.{name}`"
+        raise self._machine.lacks(f"{use} on the test `{name}`", condition.op.span, remedy)
+
+    def _selection(self, op: Op, mirror: Op | None) -> None:
+        """`mirror` selects the other value. With it, the two may be a swap."""
+        if op.results[0] in self._registers and mirror:  # made as a swap's second result
+            return
+        (condition, *choices), span = op.operands, op.span
+        result, (a, b) = self._define(op.results[0], span), map(self._given, choices)
+        is_pair = (
+            mirror and mirror.results[0] not in self._registers and not (op.kept or mirror.kept)
+        )
+        tested = (
+            self._test(condition, Use.SWAP, span) if is_pair and self._swaps_are_cheaper() else None
+        )
+        if mirror and tested:
+            x, y = (b, a) if tested.truth else (a, b)
+            results = {"r": result, "s": self._define(mirror.results[0], span)}
+            self._nodes += self._choice(tested, {"x": x, "y": y, **results}, span)
+        else:
+            self._select(result, condition, a, b, span)
+
+    def _swaps_are_cheaper(self) -> bool:
+        route = partial(self._machine.conditions.route, operations.BOOLEAN)
+        swap, select, cost = route(Use.SWAP), route(Use.SELECT), self._machine.book.cost
+        return bool(swap and select and cost(swap.ending.rule) < 2 * cost(select.ending.rule))
+
+    def _select(self, result: Register, condition: Operand, a: Given, b: Given, span: Span) -> None:
+        if {a, b} == {0, 1}:
+            held = dict(self._held)
+            if (tested := self._test(condition, Use.STORE, span)) and tested.truth == bool(a):
+                self._nodes += tested.steps
+                self._copy(result, tested.inputs[0], span)
+                return
+            self._held = held
+        tested = self._tested(condition, Use.SELECT, span)
+        x, y = (a, b) if tested.truth else (b, a)
+        made = Register(result.name, span) if result in (a, b) else result
+        self._nodes += self._choice(tested, {"x": x, "y": y, "r": made}, span)
+        if made is not result:
+            self._copy(result, made, span)
+
+    def _branch(
+        self,
+        condition: Operand,
+        fills: Sequence[Callable[[], object]],
+        is_balanced: bool,
+        span: Span,
+    ) -> None:
+        """The first of `fills` makes the arm for when the condition holds."""
+        test, taken_if = self._jump(self._tested(condition, Use.BRANCH, span), span)
+        was_padded, before = self._is_padded, dict(self._held)
+        self._is_padded = is_balanced = was_padded or is_balanced
+        arms, common = list[list[Node]](), set(before.items())
+        for is_taken, fill in zip((True, False), fills if taken_if else fills[::-1], strict=True):
+            self._held = dict(before)
+            arm = self._delay(test[-1], not is_taken, span) if is_balanced else []
+            arms.append(arm + self._region(fill))
+            common &= self._held.items()
+        self._held, self._is_padded = (
+            {x: h for x, h in before.items() if (x, h) in common},
+            was_padded,
+        )
+        self._nodes.append(Branch(test, arms[0], arms[1], span, is_balanced))
+
+    def _delay(self, jump: Node, is_taken: bool, span: Span) -> list[Node]:
+        """If a taken branch costs more, the arm that falls through takes one too."""
+        assert isinstance(jump, Jump)
+        if not jump.opcode.taken_cycles:
+            return []
+        for value in (is_taken, not is_taken):
+            forms = forms_of(Kind.IS_SET, [integer(value)], self._machine.field.size, 1)
+            found = self._cheapest(forms[-1:], Use.BRANCH, None, span)
+            assert found
+            test, taken_if = self._jump(found[0], span)
+            if (value == taken_if) == is_taken:
+                return [Delay(test, span)]
+        raise AssertionError("one of the two constants takes the jump")
+
+    def _reject(self, op: Op) -> None:
+        (condition,), span = op.operands, op.span
+        if op.kept:
+            self._held = {}
+        if condition == bit(0):
+            return
+        if isinstance(condition, Const) and self._machine.jumps:
+            self._nodes.append(Reject([], span))
+            return
+        test, taken_if = self._jump(self._tested(condition, Use.BRANCH, span, wish=True), span)
+        if taken_if:
+            self._nodes.append(Reject(test, span))
+        else:
+            self._nodes.append(Branch(test, [], [Reject([], span)], span, self._is_padded))
+
+    def _unless(self, condition: Operand, values: dict[Register, int], span: Span) -> None:
+        def assign() -> None:
+            for register, value in values.items():
+                self._copy(register, value, span)
+
+        if not self._machine.selects:
+            self._branch(condition, [lambda: None, assign], True, span)
+            return
+        for register, value in values.items():
+            self._select(register, condition, register, value, span)

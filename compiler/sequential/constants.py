@@ -1,0 +1,103 @@
+"""Computes the constants that a core can read neither from a table nor from preloaded memory."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+from ...isa.sequential.expressions import evaluated
+from ...isa.sequential.generation import FIELD_SIZE
+from ...isa.sequential.instructions import Opcode, Role
+from .machine import Machine
+from .rules.rule import Rule, RuleStep
+
+_MOST_TRIALS = 4096
+"""Of operands, for one instruction."""
+
+
+class Recipe(NamedTuple):
+    """A rule that gives a constant from others, which are nearer to those at hand."""
+
+    rule: Rule
+    inputs: dict[str, int]
+
+
+class Recipes:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._modulus = machine.traits.integer_modulus
+        self._ring = "field" if machine.counts_in_field else "integer"
+
+    def length(self, value: int) -> int:
+        """Roughly, in instructions."""
+        if self._machine.banks_of(value):
+            return 0
+        return 1 if self._direct(value) else 2 if self._nearby(value) else value.bit_length() + 2
+
+    def of(self, value: int) -> Recipe | None:
+        """For a value that is not at hand: a short cut, or else by doubling and adding."""
+        if found := self._direct(value) or self._nearby(value):
+            return found
+        if value < 2 or value >= self._modulus:
+            return None
+        for base in (*self._at_hand, self._modulus):
+            if 0 < base - value < value >> 8:
+                return self._by("sub", x=base % self._modulus, y=base - value)
+        return self._by("add", x=value - 1, y=1) if value % 2 else self._by("double", x=value // 2)
+
+    def _by(self, name: str, **inputs: int) -> Recipe | None:
+        rule = self._machine.rule(f"{self._ring}.{name}")
+        return rule and Recipe(rule, inputs)
+
+    def _direct(self, value: int) -> Recipe | None:
+        book = self._machine.book
+        loads = (r for r in book.plausible(book.goals.copy(book.goals.word)) if "x" in r.immediates)
+        load = next((rule for rule in loads if rule.takes({"x": value})), None)
+        if load and book.is_proved(load, book.goals.copy(book.goals.word)):
+            return Recipe(load, {"x": value})
+        return self._first_steps.get(value)
+
+    def _nearby(self, value: int) -> Recipe | None:
+        """One sum or difference away from what a single instruction gives."""
+        for base in (base for base in self._at_hand if max(base, value) < self._modulus):
+            for name, other in (("add", value - base), ("sub", base - value)):
+                if self._direct(other := other % self._modulus):
+                    return self._by(name, x=base, y=other)
+        return None
+
+    @cached_property
+    def _at_hand(self) -> list[int]:
+        values = {0, *self._machine.target.fixed_values.values()}
+        return sorted(filter(self._machine.banks_of, values))
+
+    @cached_property
+    def _first_steps(self) -> dict[int, Recipe]:
+        """All that one instruction makes of the constants at hand, found by running it."""
+        found: dict[int, Recipe] = {}
+        for opcode in sorted(self._machine.cycles, key=self._machine.cycles.__getitem__):
+            for value, step in self._outcomes(opcode):
+                found.setdefault(value, Recipe(Rule((step,)), {}))
+        return found
+
+    def _outcomes(self, opcode: Opcode) -> Iterator[tuple[int, RuleStep]]:
+        meanings, results = (opcode.meaning, opcode.exact), opcode.results
+        unit = self._machine.unit
+        is_pure = not (opcode.control or opcode.uses_stream or opcode.registers_read)
+        if not is_pure or len(results) != 1 or results[0] in opcode.sources:
+            return
+        choices = [[0, 1] if o.role is Role.IMMEDIATE else self._at_hand for o in opcode.operands]
+        choices[opcode.result_positions[0]] = [0]
+        for _, numbers in zip(range(_MOST_TRIALS), product(*choices), strict=False):
+            given = {o.name: number for o, number in zip(opcode.operands, numbers, strict=True)}
+            given[FIELD_SIZE] = self._machine.field.size
+            if not evaluated([opcode.meaning.domain], given, unit)[0]:
+                continue
+            ideal, exact = (
+                each.function(unit, *map(given.get, each.reads))[
+                    [*each.results].index(results[0].name)
+                ]
+                for each in meanings
+            )
+            if ideal == exact:
+                arguments = ("r" if o in results else given[o.name] for o in opcode.operands)
+                yield int(exact), RuleStep(opcode, tuple(arguments))

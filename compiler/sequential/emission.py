@@ -1,0 +1,158 @@
+"""Allocated lines to assembly text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product, starmap
+
+from ...isa import Entry, Location, Name, Origin, Port, text
+from ...isa.names import FLAG, When, with_names
+from ...isa.sequential.expressions import Operator
+from ...isa.sequential.instructions import Instruction, Slot
+from .. import naming
+from ..backend import Interface
+from ..machine.code import Entry as CodeEntry
+from ..machine.code import Named, Register
+from .any_curve import value_on
+from .code import Constant, Source, Step
+from .layout import start_of
+from .lines import Line, Listing
+from .machine import Machine
+from .slots import Allocation
+
+_SIGNS = {
+    Operator.SUM: "+",
+    Operator.DIFFERENCE: "-",
+    Operator.PRODUCT: "*",
+    Operator.ADD: "+",
+    Operator.SUBTRACT: "-",
+    Operator.XOR: "xor",
+    Operator.GREATER: ">",
+    Operator.EQUAL: "==",
+    Operator.BIT: "bit",
+}
+
+
+class Emitter:
+    """`curve` says whose data it writes, if the code is for several."""
+
+    def __init__(
+        self, machine: Machine, allocation: Allocation, interfaces: Sequence[Interface], curve: int
+    ) -> None:
+        self._machine = machine
+        self._target = machine.target
+        self._allocation = allocation
+        self._interfaces = interfaces
+        self._curve = curve
+        self._data: dict[Slot, int] = {}
+
+    def assembly(self, listing: Listing) -> str:
+        target, entries, origin = self._target, self._allocation.code.entries, None
+        starts = dict(
+            zip(map(start_of, entries), map(self._entry, entries, self._interfaces), strict=True)
+        )
+        code = text.org_lines(self._machine.placement.origin)
+        for line in listing:
+            if isinstance(line, str) and line in starts:
+                code += ["", *text.entry_lines(starts[line], target.name_of)]
+            elif isinstance(line, str):
+                code.append(f"{line}:")
+            else:
+                span = line.step.span
+                if origin != (
+                    origin := Origin(self._interfaces[0].file_name(span.source), span.line)
+                ):
+                    code.append(text.origin_line(origin))
+                word = self._instruction(line).text(line.target)
+                word = text.instruction_line(word, self._comment(line))
+                code.append(with_names(word, self._names(line), target, origin))
+        header, bits = text.header_lines(target, self._machine.field), target.slot_bits
+        stored = sorted(self._data.items()) if target.data.preloaded else []
+        values = (
+            (s, value_on(self._curve, v, bits)) for s, v in stored if s not in target.fixed_values
+        )
+        return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
+
+    def _entry(self, entry: CodeEntry, interface: Interface) -> Entry:
+        def place(source: Source) -> Location:
+            if isinstance(source, Constant):
+                self._data[self._allocation.slots[source]] = int(source.value)
+            return self._target.location(self._allocation.slots[source])
+
+        def placed(port: Port, register: Register) -> Port:
+            is_scaled = self._target.is_montgomery and interface.is_routine and port.type == "field"
+            encoding = "montgomery" if is_scaled else "plain"
+            return replace(port, location=place(register), encoding=encoding)
+
+        inputs = tuple(map(placed, interface.inputs, entry.params))
+        outputs = tuple(map(placed, interface.outputs, entry.outputs))
+        status = entry.status and place(entry.status)
+        return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
+
+    def _instruction(self, line: Line) -> Instruction:
+        """With late constants from banks that the rule allows, and sources exchanged if need be."""
+        step, slots = line.step, self._allocation.slots
+        opcode, sources = step.opcode, list(dict.fromkeys(step.slots))
+        options = [
+            self._allocation.late[each.value]
+            if isinstance(each, Constant) and each not in slots
+            else [slots[each]]
+            for each in sources
+        ]
+        for choice in product(*options):
+            chosen = dict(zip(sources, choice, strict=True))
+            operands = [each if isinstance(each, int) else chosen[each] for each in step.operands]
+            for _ in range(1 + opcode.commutes):
+                if not self._target.objection(instruction := Instruction(opcode, tuple(operands))):
+                    self._data |= {
+                        s: int(c.value) for c, s in chosen.items() if isinstance(c, Constant)
+                    }
+                    return instruction
+                if opcode.commutes:
+                    a, b = opcode.source_positions[:2]
+                    operands[a], operands[b] = operands[b], operands[a]
+        what = f"write {opcode.name} on its zeros"
+        raise self._machine.lacks(what, step.span, "a looser bank rule")
+
+    def _names(self, line: Line) -> list[Name]:
+        target, file_name = self._target, self._interfaces[0].file_name
+
+        def spelt(marks: Sequence[Named], when: When) -> Iterator[Name]:
+            for holder, bindings, is_element in marks:
+                if isinstance(holder, Register):
+                    holder = target.location(self._allocation.slots[holder])
+                is_scaled = is_element and target.is_montgomery
+                yield from naming.placed(bindings, holder, file_name, is_scaled, when)
+
+        in_flag = naming.placed(line.step.flag_names, FLAG, file_name)
+        return naming.latest([*spelt(line.before, "before"), *in_flag, *spelt(line.after, "after")])
+
+    def _comment(self, line: Line) -> str:
+        if line.step.opcode.control:
+            return ""
+        if line.is_padding:
+            return "padding"
+        results = ", ".join(map(_name, line.step.written()))
+        meaning = _name(line.copy.source) if line.copy else _meaning(line.step)
+        comment = " = ".join(filter(None, (results, meaning)))
+        return comment if comment.replace(" xor ", "").strip("_=+-*, ") else ""
+
+
+def _meaning(step: Step) -> str:
+    """As `a + b`, if the instruction is one operation on two of its operands."""
+    result = next(iter(step.opcode.meaning.results.values()))
+    if result.operator is Operator.REMAINDER:
+        result = result.operands[0]
+    if result.operator not in _SIGNS:
+        return ""
+    given = {o.name: each for o, each in zip(step.opcode.operands, step.operands, strict=True)}
+    sides = [x.operands[0] if x.operator is Operator.REMAINDER else x for x in result.operands[:2]]
+    if not all(side.operator is Operator.VARIABLE and side.detail in given for side in sides):
+        return ""
+    return f" {_SIGNS[result.operator]} ".join(_name(given[side.detail]) for side in sides)
+
+
+def _name(source: Source | int) -> str:
+    if isinstance(source, Register):
+        return source.name or "_"
+    value = source if isinstance(source, int) else source.value
+    return str(int(value)) if value < 1 << 20 else "constant"

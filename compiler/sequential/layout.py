@@ -1,0 +1,271 @@
+"""Lays nested code out as a list of lines, with its jumps, calls and shared subroutines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+from ...diagnostics import Span
+from ...isa.sequential.instructions import Opcode, Role
+from ...isa.sequential.meaning import Control
+from ..machine.code import Branch, Call, Code, Entry, Loop, Mark, Named, Node, Routine
+from .call_tree import call_tree
+from .code import (
+    Constant,
+    Copy,
+    Delay,
+    Jump,
+    Padding,
+    Reject,
+    Source,
+    Squarings,
+    Step,
+    count_of,
+    step_of,
+)
+from .exits import Exits
+from .lines import Line, Listing, control_line, thread_jumps
+from .machine import Machine
+from .slots import Allocation
+
+
+def lay_out(
+    code: Code, machine: Machine, run_length: int, allocation: Allocation | None
+) -> tuple[Listing, int]:
+    """The lines, and the return levels that they need. `run_length` is the squaring routine's."""
+    layout = _Layout(code, machine, run_length, allocation)
+    listing = thread_jumps(layout.program(), set(map(start_of, code.entries)))
+    return listing, max(layout.levels(entry.body) for entry in code.entries)
+
+
+def start_of(entry: Entry) -> str:
+    """Its label, which no other can be like."""
+    return f"entry {entry.name}"
+
+
+def _attach(named: list[Named], previous: Line | str, following: Line | str) -> None:
+    """A mark between a jump and a label has no instruction of its own way, and is lost."""
+    if isinstance(previous, Line) and not previous.step.opcode.control:
+        previous.after += tuple(named)
+    elif isinstance(following, Line):
+        following.before += tuple(named)
+
+
+class _Layout:
+    def __init__(
+        self, code: Code, machine: Machine, run_length: int, allocation: Allocation | None
+    ) -> None:
+        self._code = code
+        self._machine = machine
+        self._run_length = run_length
+        self._allocation = allocation
+        self._numbers = count(1)
+        self._lines: Listing = []
+        self._rounds: Listing = []
+        """Bodies of loops that run as subroutines."""
+        self._rejected = ""
+        self._names = {routine: self._label(routine.name) for routine in code.subroutines}
+        self._calls: defaultdict[Routine | int, float] = defaultdict(float)
+        """How often each routine is called; a number is an entry to the squaring routine."""
+        self._levels: dict[Routine, int] = {}
+        self._marks: list[tuple[Listing, int, list[Named]]] = []
+        """Each with the lines that it lies in, and the index of the one that follows it."""
+
+    def program(self) -> Listing:
+        code, machine, allocation = self._code, self._machine, self._allocation
+        exits = {returns: Exits(code, returns, machine, allocation) for returns in (False, True)}
+        for entry in code.entries:
+            self._rejected = exits[entry.interface.returns].rejected
+            self._lines.append(start_of(entry))
+            self._lines += exits[entry.interface.returns].start_of(entry)
+            self._block(entry.body, 1)
+            self._lines += exits[entry.interface.returns].end_of(entry)
+        self._lines += [line for each in exits.values() for line in each.shared()]
+        self._rejected = exits[False].rejected
+        self._lines += self._rounds
+        for routine in code.subroutines:
+            self._lines.append(self._names[routine])
+            self._block(routine.body, self._calls[routine])
+            self._put(Control.RETURN, routine.span, self._calls[routine])
+            if any(entry.has_check for entry in code.entries):
+                # If a fault skips the return, the next subroutine must not run over the outputs.
+                self._put(Control.RETURN, routine.span, 0).is_backstop = True
+        self._squaring_routine()
+        for lines, index, named in self._marks:
+            _attach(named, lines[index - 1], lines[index])
+        return self._lines
+
+    def levels(self, nodes: Sequence[Node]) -> int:
+        return max(map(self._levels_of, nodes), default=0)
+
+    def _levels_of(self, node: Node) -> int:
+        match node:
+            case Call():
+                if node.routine not in self._levels:
+                    self._levels[node.routine] = self.levels(node.routine.body)
+                return 1 + self._levels[node.routine]
+            case Loop(test=[]):
+                return max(self._machine.return_levels, 1 + self.levels(node.body))
+            case Loop():
+                return self.levels(node.body)
+            case Branch():
+                return self.levels([*node.if_set, *node.if_clear])
+            case _:
+                return int(isinstance(node, Squarings))
+
+    def _label(self, stem: str) -> str:
+        return f"{stem}_{next(self._numbers)}"
+
+    def _put(self, control: Control, span: Span, often: float, target: str | None = None) -> Line:
+        self._lines.append(line := control_line(self._machine, control, span, often, target))
+        return line
+
+    def _block(self, nodes: Sequence[Node], often: float) -> None:
+        for node in nodes:
+            self._node(node, often)
+
+    def _node(self, node: Node, often: float) -> None:
+        match node:
+            case Step():
+                self._lines.append(Line(node, often))
+            case Copy():
+                way = (node.ways or self._machine.copies)[0]
+                step = step_of(way, {"r": node.result, "x": node.source}, node.span)
+                self._lines.append(Line(step, often, copy=node))
+            case Mark():
+                self._marks.append((self._lines, len(self._lines), node.named))
+            case Padding():
+                for opcode in node.opcodes:
+                    self._pad(opcode, node.span, often)
+            case Reject(test=[]):
+                self._put(Control.JUMP, node.span, often, self._rejected)
+            case Reject():
+                self._test(node.test, often, self._rejected, taken=0)
+            case Delay():
+                self._test(node.test, often, following := self._label("next"), taken=0.5)
+                self._lines.append(following)
+            case Branch():
+                self._branch(node, often)
+            case Loop(test=[]):
+                self._repeat_by_calls(node, often)
+            case Loop():
+                self._loop(node, often)
+            case Call():
+                self._calls[node.routine] += often
+                self._put(Control.CALL, node.span, often, self._names[node.routine])
+            case Squarings():
+                self._squarings(node, often)
+
+    def _squarings(self, run: Squarings, often: float) -> None:
+        assert self._machine.squaring
+        whole, rest = divmod(run.count, self._run_length)
+        entries = [self._run_length] * whole
+        if rest == 1 and whole:  # no longer than its call
+            ends = {"r": run.result, "x": run.source}
+            self._node(step_of(self._machine.squaring[0], ends, run.span), often)
+        elif rest:
+            entries.insert(0, rest)
+        for entry in entries:
+            self._calls[entry] += often
+            self._put(Control.CALL, run.span, often, f"square_{entry}_times")
+
+    def _pad(self, opcode: Opcode, span: Span, often: float) -> None:
+        following = self._label("next") if opcode.target else None
+        if (
+            following
+            and opcode is self._machine.jumps[0].opcode
+            and not opcode.meaning.is_conditional
+        ):
+            self._put(Control.JUMP, span, often, following)
+        else:
+            allocation, operands = self._allocation, list[Source | int]()
+            scratch = allocation and (
+                allocation.accumulator if opcode.works_in_place else allocation.scratch
+            )
+            for operand in opcode.operands:
+                zero = Constant(0) if operand.role is Role.SLOT else 0
+                operands.append(scratch if scratch and operand in opcode.results else zero)
+            self._lines.append(
+                Line(Step(opcode, tuple(operands), span), often, following, is_padding=True)
+            )
+        self._lines += [following] if following else []
+
+    def _test(
+        self,
+        test: Sequence[Node],
+        often: float,
+        target: str,
+        taken: float,
+        opcode: Opcode | None = None,
+    ) -> None:
+        """`opcode` replaces that of its jump."""
+        self._block(test[:-1], often)
+        jump = _jump_of(test)
+        self._lines.append(
+            Line(Step(opcode or jump.opcode, jump.operands, jump.span), often, target, taken)
+        )
+
+    def _branch(self, node: Branch, often: float) -> None:
+        end, opposite = self._label("end"), _jump_of(node.test).opposite
+        has_set, has_clear = count_of(node.if_set), count_of(node.if_clear)
+        if not node.is_balanced and not has_set:
+            self._test(node.test, often, end, 0.5)
+            self._block(node.if_clear, often / 2)
+        elif not node.is_balanced and not has_clear and opposite:
+            self._test(node.test, often, end, 0.5, opposite)
+            self._block(node.if_set, often / 2)
+        else:
+            self._test(node.test, often, if_set := self._label("set"), 0.5)
+            first = len(self._lines)
+            self._block(node.if_clear, often / 2)
+            self._put(Control.JUMP, node.span, often / 2, end)
+            self._lines.append(if_set)
+            self._block(node.if_set, often / 2)
+            if node.is_balanced:
+                self._put(Control.JUMP, node.span, often / 2, end)
+                for line in self._lines[first:]:
+                    if isinstance(line, Line):
+                        line.is_balanced = True
+        self._lines.append(end)
+
+    def _loop(self, node: Loop, often: float) -> None:
+        self._lines.append(top := self._label("loop"))
+        self._block(node.body, rounds := node.body_runs(often))
+        again = 1 - 1 / node.rounds
+        if not _jump_of(node.test).is_inverted:
+            self._test(node.test, rounds, top, again)
+            return
+        self._test(node.test, rounds, end := self._label("end"), 1 - again)
+        self._put(Control.JUMP, node.span, rounds * again, top)
+        self._lines.append(end)
+
+    def _repeat_by_calls(self, node: Loop, often: float) -> None:
+        levels = max(1, self._machine.return_levels - self.levels(node.body))
+        calls, tree = call_tree(
+            self._machine, node.rounds, levels, self._label("round"), node.span, often
+        )
+        self._lines += calls
+        outer, self._lines = self._lines, tree
+        self._block(node.body, often := node.body_runs(often))
+        self._put(Control.RETURN, node.span, often)
+        self._rounds += self._lines
+        self._lines = outer
+
+    def _squaring_routine(self) -> None:
+        """One run of squarings, entered wherever the wanted number of them is left."""
+        runs = [node for node, _ in self._code.weighted() if isinstance(node, Squarings)]
+        if not runs:
+            return
+        assert runs[0].spare and self._machine.squaring
+        pair, span, often = (runs[0].result, runs[0].spare), runs[0].span, 0.0
+        for left in range(max(key for key in self._calls if isinstance(key, int)), 0, -1):
+            if left in self._calls:
+                self._lines.append(f"square_{left}_times")
+                often += self._calls[left]
+            ends = {"r": pair[1 - left % 2], "x": pair[left % 2]}
+            self._node(step_of(self._machine.squaring[0], ends, span), often)
+        self._put(Control.RETURN, span, often)
+
+
+def _jump_of(test: Sequence[Node]) -> Jump:
+    assert isinstance(test[-1], Jump)
+    return test[-1]

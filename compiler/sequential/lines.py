@@ -1,0 +1,125 @@
+"""Code in its final order, before it has addresses."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from ...diagnostics import Span
+from ...isa.sequential.meaning import Control
+from ..machine.code import Named
+from .code import Copy, Step, step_of
+from .machine import Machine
+
+
+@dataclass(slots=True)
+class Line:
+    """One word. A constant of its step that has no slot is one of the machine's late ones."""
+
+    step: Step
+    often: float
+    """How many times a run passes it, on average."""
+    target: str | None = None
+    taken: float = 1
+    """The share of those times in which a branch is taken."""
+    copy: Copy | None = None
+    """What it stands for, if it only copies or clears."""
+    is_jump: bool = False
+    """It always goes to its target, and does not come back."""
+    is_padding: bool = False
+    is_balanced: bool = False
+    """It lies in a balanced arm, where no word can be added."""
+    is_backstop: bool = False
+    """Only a fault reaches it, and it stays all the same."""
+    before: tuple[Named, ...] = ()
+    after: tuple[Named, ...] = ()
+
+    @property
+    def leaves(self) -> bool:
+        """Whether the next word never follows it."""
+        return self.is_jump or self.step.opcode.control in (Control.RETURN, Control.STOP)
+
+    def cycles(self, machine: Machine) -> float:
+        opcode = self.step.opcode
+        return self.often * (machine.cycles[opcode] + self.taken * opcode.taken_cycles)
+
+
+Listing = list[Line | str]
+"""A string is a label."""
+
+
+def words_of(listing: Listing) -> list[Line]:
+    return [line for line in listing if isinstance(line, Line)]
+
+
+def control_line(
+    machine: Machine, control: Control, span: Span, often: float, target: str | None = None
+) -> Line:
+    """A plain jump, call, return or stop."""
+    if control is Control.JUMP and machine.jumps:
+        return Line(step_of(machine.jumps[0], {}, span), often, target, is_jump=True)
+    if (opcode := machine.control(control)) is None:
+        raise machine.lacks(control, span, f"an instruction whose `does` is just `{control}`")
+    return Line(Step(opcode, (0,) * len(opcode.operands), span), often, target)
+
+
+def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
+    """A jump to a jump, a return or a stop becomes that instruction.
+
+    Whether this applies depends only on the opcodes along a path, so balanced arms stay balanced.
+    """
+    listing, at = _without_idle_jumps(listing), dict[str, Line]()
+    following: Line | None = None
+    for line in reversed(listing):
+        if isinstance(line, Line):
+            following = line
+        elif following:
+            at[line] = following
+
+    for line in words_of(listing):
+        while line.is_jump and (landing := at[line.target or ""]).leaves:
+            line.step = Step(landing.step.opcode, landing.step.operands, line.step.span)
+            line.target, line.is_jump = landing.target, landing.is_jump
+            landing.often -= line.often
+    return _without_unreached(listing, starts)
+
+
+def _without_idle_jumps(listing: Listing) -> Listing:
+    """A jump to the next word goes, unless it is there for its time."""
+    kept: Listing = []
+    ahead: set[str] = set()
+    for line in reversed(listing):
+        if isinstance(line, str):
+            ahead.add(line)
+        elif line.is_jump and line.target in ahead and not line.is_balanced:
+            continue
+        else:
+            ahead = set()
+        kept.append(line)
+    return kept[::-1]
+
+
+def _without_unreached(listing: Listing, starts: Set[str]) -> Listing:
+    targets = {line.target for line in words_of(listing)} | starts
+    kept: Listing = []
+    is_reached = True
+    for line in listing:
+        if isinstance(line, str):
+            kept += [line] if line in targets else []
+            is_reached |= line in targets
+        elif is_reached or line.is_backstop:
+            kept.append(line)
+            is_reached = not line.leaves
+    return kept if len(kept) == len(listing) else _without_unreached(kept, starts)
+
+
+def check_flags(listing: Listing, machine: Machine) -> None:
+    """Refuses code in which a copy has come between a flag and the instruction that reads it."""
+    spoilt: set[str] = set()
+    for line in words_of(listing):
+        opcode = line.step.opcode
+        if not line.is_padding and (lost := spoilt.intersection(opcode.registers_read)):
+            what = f"copy a value here and keep `{min(lost)}`"
+            raise machine.lacks(what, line.step.span, "a copy that writes no register of the core")
+        if line.copy:
+            spoilt.update(opcode.registers_written)
+        else:
+            spoilt.difference_update(opcode.registers_written)

@@ -1,0 +1,172 @@
+"""Finds the rules that reach a goal, among single instructions and the target's own `rules`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import permutations, product
+
+from ....diagnostics import did_you_mean
+from ....fields import Field
+from ....isa import SequentialTarget
+from ....isa.description import Conflict
+from ....isa.layers import leaves
+from ....isa.sequential.alu import Unit
+from ....isa.sequential.instructions import Opcode, Role
+from ....isa.sequential.meaning import TAKEN, Control
+from ...operations import BOOLEAN, NONZERO, SELECT, SWAP, TESTS, fixed_bit, position_of
+from .goals import ARITHMETIC, CONVERT, Goal, Goals, in_register, is_flag
+from .rule import Argument, Claim, Rule, RuleStep, read_rule
+
+_CHOICES = (SELECT, SWAP)
+_CONSTANTS = (0, 1)
+"""What an instruction's spare operands are tried with."""
+_MOST_OPERANDS = 5
+
+
+class RuleBook:
+    """Making one proves all of the target's own rules, and raises `UserError` at a false one."""
+
+    def __init__(self, target: SequentialTarget, field: Field, unit: Unit) -> None:
+        self.goals = Goals(target, field)
+        self.cycles = {opcode: unit.cycles(opcode) for opcode in target.instruction_set.values()}
+        self.flags = [in_register(name) for name, bits in target.registers.items() if bits == 1]
+        self.carriers = [*self.flags, BOOLEAN, fixed_bit(0), NONZERO]
+        """The forms in which a test may leave a condition."""
+        self._target = target
+        self._unit = unit
+        self._given: dict[str, tuple[Rule, set[str]]] = {}
+        self.plausible = cache(self.plausible)
+        self.is_proved = cache(self.is_proved)
+        self.cost = cache(self.cost)
+        try:
+            for name, text in leaves(target.rules):
+                if text != "none":
+                    self._add(name, text)
+        except Conflict as conflict:
+            raise target.error_for(conflict) from None
+
+    @property
+    def given_names(self) -> list[str]:
+        return list(self._given)
+
+    def best(self, goal: Goal, constants: Mapping[str, int] | None = None) -> Rule | None:
+        """The cheapest proved rule that applies, if just these inputs are constants."""
+        fitting = (rule for rule in self.plausible(goal) if rule.takes(constants or {}))
+        return next((rule for rule in fitting if self.is_proved(rule, goal)), None)
+
+    def plausible(self, goal: Goal) -> list[Rule]:
+        """Those that are right on a few samples, the cheapest first."""
+        rules = list(self._single_instructions(goal))
+        if goal.name in self._given and self._suits(*self._given[goal.name], goal):
+            rules.append(self._given[goal.name][0])
+        found = [rule for rule in rules if self._claim(rule, goal).is_plausible()]
+        return sorted(found, key=lambda rule: (self.cost(rule), _constants_in(rule)))
+
+    def is_proved(self, rule: Rule, goal: Goal) -> bool:
+        return self._claim(rule, goal).flaw() is None
+
+    def cost(self, rule: Rule) -> float:
+        """In cycles. The copy of a register counts for half, since allocation removes most."""
+        copy = min((cycles for opcode, cycles in self.cycles.items() if opcode.results), default=0)
+        total = 0.0
+        for opcode, arguments in rule.steps:
+            if opcode:
+                total += self.cycles[opcode]
+            else:
+                total += copy if isinstance(arguments[1], int) else copy / 2
+        return total
+
+    def _claim(self, rule: Rule, goal: Goal) -> Claim:
+        return Claim(rule, goal, self._target, self._unit)
+
+    def _single_instructions(self, goal: Goal) -> Iterator[Rule]:
+        results = [name for name, _ in goal.expected]
+        slots = [name for name in results if name != TAKEN and not is_flag(name)]
+        inputs = [each.detail for each in goal.inputs]
+        for opcode in self._target.instruction_set.values():
+            if not _may_give(opcode, results) or len(opcode.operands) > _MOST_OPERANDS:
+                continue
+            read = [o for o in opcode.operands if o in opcode.sources or o.role is Role.IMMEDIATE]
+            spare = [f"t{number}" for number in range(len(opcode.results) - len(slots))]
+            for sources in product([*inputs, *_CONSTANTS], repeat=len(read)):
+                if set(inputs) <= set(sources):
+                    for written in permutations([*slots, *spare]):
+                        yield _rule_of(opcode, dict(zip(read, sources, strict=True)), written)
+
+    def _add(self, name: str, text: object) -> None:
+        key, goals = f"rules.{name}", self._goals_of(name)
+        if not isinstance(text, str) or not goals:
+            known = [*ARITHMETIC, CONVERT, *_CHOICES, *TESTS, fixed_bit(0)]
+            raise Conflict(f"there is no operation `{name}`", did_you_mean(name, known), key)
+        inputs = list(dict.fromkeys(each.detail for goal in goals for each in goal.inputs))
+        rule, written = read_rule(text, key, inputs, self._target)
+        suited = [goal for goal in goals if self._suits(rule, written, goal)]
+        if not suited:
+            wanted = " and ".join(result for result, _ in goals[-1].expected)
+            raise Conflict(f"the rule for `{name}` gives no result", f"it must write {wanted}", key)
+        claims = [self._claim(rule, goal) for goal in suited]
+        if not any(claim.flaw() is None for claim in claims):
+            raise _false_rule(name, next(filter(Claim.is_plausible, claims), claims[0]))
+        self._given[name] = rule, written
+
+    def _goals_of(self, name: str) -> list[Goal]:
+        """A rule of that name must reach one of them. The most usual come first."""
+        goals = self.goals
+        if name in ARITHMETIC or name == CONVERT:
+            return [goals.arithmetic(name)]
+        if name in _CHOICES:
+            return [goals.choice(name, each, goals.element) for each in (*self.flags, BOOLEAN)]
+        position = position_of(name)
+        if name in TESTS or (position is not None and position < self._target.slot_bits):
+            return [
+                goals.test(name, each, truth) for each in self.carriers for truth in (True, False)
+            ]
+        return []
+
+    def _suits(self, rule: Rule, written: set[str], goal: Goal) -> bool:
+        """Whether it writes the goal's results, and reads just its inputs."""
+        names = {each for step in rule.steps for each in step.arguments if isinstance(each, str)}
+        inputs = {each.detail for each in goal.inputs}
+        return (
+            names - written <= inputs
+            and ("c" in names or "c" not in inputs)
+            and all(name in written for name, _ in goal.expected)
+        )
+
+
+def _may_give(opcode: Opcode, results: Sequence[str]) -> bool:
+    if TAKEN in results:
+        return (
+            opcode.control is Control.JUMP and not opcode.meaning.writes and not opcode.uses_stream
+        )
+    flags = [name for name in results if is_flag(name)]
+    return (
+        not opcode.control
+        and not opcode.uses_stream
+        and len(opcode.results) >= len(results) - len(flags)
+        and set(flags) <= set(map(in_register, opcode.registers_written))
+    )
+
+
+def _rule_of(opcode: Opcode, sources: Mapping[object, Argument], results: Sequence[str]) -> Rule:
+    """An operand that is read and overwritten is first copied to where the result belongs."""
+    written = dict(zip(opcode.results, results, strict=True))
+    copies = [RuleStep(None, (name, sources[o])) for o, name in written.items() if o in sources]
+    arguments = (written.get(each, sources.get(each, "to")) for each in opcode.operands)
+    return Rule((*copies, RuleStep(opcode, tuple(arguments))))
+
+
+def _constants_in(rule: Rule) -> int:
+    return sum(1 + each for step in rule.steps for each in step.arguments if isinstance(each, int))
+
+
+def _false_rule(name: str, claim: Claim) -> Conflict:
+    flaw = claim.flaw()
+    assert flaw
+    if flaw.inputs is None:
+        hint = "write it with fewer instructions, or with `product` in their `does`"
+        return Conflict(f"the rule for `{name}` could not be proved", hint, f"rules.{name}")
+    values = ", ".join(f"{each} = {value:#x}" for each, value in flaw.inputs.items())
+    hint = f"with {values}: {flaw.what}" if values else flaw.what
+    return Conflict(f"the rule for `{name}` is false", hint, f"rules.{name}")

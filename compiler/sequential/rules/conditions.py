@@ -1,0 +1,144 @@
+"""Finds the cheapest way from a condition to the branch, selection or stored bit that needs it.
+
+A condition has a form, such as `greater` or a flag. A test turns one form into another: CGT turns
+`greater` into the flag, and XOR turns `equal` into the opposite of `nonzero`. A route is up to two
+tests, and then a rule that takes the last form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
+
+from ....isa.sequential.instructions import Opcode
+from ...operations import BOOLEAN
+from .book import RuleBook
+from .goals import Goal
+from .rule import Rule
+
+_MOST_TESTS = 2
+
+
+class Use(StrEnum):
+    BRANCH = "branch"
+    SELECT = "select"
+    SWAP = "swap"
+    STORE = "store"
+    """As the integer 0 or 1."""
+
+
+class Test(NamedTuple):
+    rule: Rule
+    goal: Goal
+    carrier: str
+    """The form that it gives."""
+    keeps_truth: bool
+
+
+class Ending(NamedTuple):
+    """A rule that takes a condition. A branch is taken if the condition equals `truth`."""
+
+    rule: Rule
+    goal: Goal | None
+    truth: bool = True
+    opposite: Opcode | None = None
+    """The branch that has the same operands, and is taken in the other case."""
+
+
+class Route(NamedTuple):
+    tests: tuple[Test, ...]
+    ending: Ending
+    cycles: float
+
+
+class Conditions:
+    """`highest` is the greatest value that a selection must be able to move."""
+
+    def __init__(self, book: RuleBook, highest: int, jump_cycles: int) -> None:
+        self._book = book
+        self._highest = highest
+        self._jump_cycles = jump_cycles
+        self._route = cache(self._route)
+        self._endings = cache(self._endings)
+
+    def route(
+        self,
+        form: str,
+        use: Use,
+        truth: bool | None = None,
+        constants: Mapping[str, int] | None = None,
+    ) -> Route | None:
+        """If a branch should be taken just when the condition equals `truth`, that counts too."""
+        return self._route(form, use, truth, tuple((constants or {}).items()))
+
+    def ending(self, carrier: str, use: Use, truth: bool | None) -> Ending | None:
+        """For a condition that has been tested already."""
+        route = self._cheapest(self._routes(carrier, use, truth, {}, 0))
+        return route and route.ending
+
+    def _route(
+        self, form: str, use: Use, truth: bool | None, constants: tuple[tuple[str, int], ...]
+    ) -> Route | None:
+        short = self._cheapest(self._routes(form, use, truth, dict(constants), 1))
+        return short or self._cheapest(self._routes(form, use, truth, dict(constants), _MOST_TESTS))
+
+    def _cheapest(self, routes: Iterator[Route]) -> Route | None:
+        """Proofs are dear, so only the routes that would win are proved."""
+        for route in sorted(routes, key=lambda route: route.cycles):
+            claims = [(each.rule, each.goal) for each in (*route.tests, route.ending) if each.goal]
+            if all(self._book.is_proved(*claim) for claim in claims):
+                return route
+        return None
+
+    def _routes(
+        self, form: str, use: Use, truth: bool | None, constants: Mapping[str, int], tests: int
+    ) -> Iterator[Route]:
+        book = self._book
+        for ending in self._endings(form, use):
+            if ending.rule.takes(constants if use is Use.BRANCH else {}):
+                # With the wrong sense, it takes another instruction to turn it round.
+                penalty = 0 if truth in (None, ending.truth) else self._jump_cycles
+                yield Route((), ending, book.cost(ending.rule) + penalty)
+        for carrier in book.carriers if tests else ():
+            if tests == 1 and not self._endings(carrier, use):
+                continue
+            for keeps_truth in (True, False):
+                goal = book.goals.test(form, carrier, keeps_truth)
+                wanted = None if truth is None else truth == keeps_truth
+                for rule in book.plausible(goal):
+                    for rest in (
+                        self._routes(carrier, use, wanted, {}, tests - 1)
+                        if rule.takes(constants)
+                        else ()
+                    ):
+                        test = Test(rule, goal, carrier, keeps_truth)
+                        yield Route((test, *rest.tests), rest.ending, book.cost(rule) + rest.cycles)
+
+    def _endings(self, form: str, use: Use) -> list[Ending]:
+        book, goals = self._book, self._book.goals
+        if use is Use.STORE:
+            return [Ending(Rule(()), None)] if form == BOOLEAN else []
+        if use is not Use.BRANCH:
+            if form not in book.carriers:
+                return []
+            goal = goals.choice(use, form, self._highest)
+            return [Ending(rule, goal) for rule in book.plausible(goal)]
+        endings: list[Ending] = []
+        for truth in (True, False):
+            goal, other_goal = goals.branch(form, truth), goals.branch(form, not truth)
+            for rule in book.plausible(goal):
+                opposites = (
+                    other.opcodes[0]
+                    for other in book.plausible(other_goal)
+                    if _have_same_operands(rule, other) and book.is_proved(other, other_goal)
+                )
+                endings.append(Ending(rule, goal, truth, next(opposites, None)))
+        return endings
+
+
+def _have_same_operands(one: Rule, other: Rule) -> bool:
+    (first,), (second,) = one.steps, other.steps
+    assert first.opcode and second.opcode
+    return first.arguments == second.arguments and first.opcode.operands == second.opcode.operands

@@ -1,0 +1,167 @@
+"""The operations that the compiler needs, and what a rule for each must compute.
+
+The inputs are x, y and z, and c is a condition. The result is r, and a swap's second is s.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from ....fields import Field
+from ....isa import SequentialTarget
+from ....isa.sequential.expressions import (
+    Expression,
+    Operator,
+    Tolerance,
+    apply,
+    constant,
+    negation,
+    nonzero,
+    truncated,
+    variable,
+)
+from ....isa.sequential.meaning import TAKEN
+from ...ir import Kind
+from ...operations import BIT, BOOLEAN, EQUAL, GREATER, NONZERO, UNREDUCED, fixed_bit, position_of
+
+Pattern = str | int | tuple[Kind, "Pattern", "Pattern"]
+"""An input, a constant, or an operation of the IR on two patterns."""
+
+_PRODUCT: Pattern = Kind.MUL, "x", "y"
+ARITHMETIC: dict[str, Pattern] = {
+    "field.add": (Kind.ADD, "x", "y"),
+    "field.sub": (Kind.SUB, "x", "y"),
+    "field.mul": _PRODUCT,
+    "field.square": (Kind.MUL, "x", "x"),
+    "field.double": (Kind.ADD, "x", "x"),
+    "field.negate": (Kind.SUB, 0, "x"),
+    "field.muladd": (Kind.ADD, _PRODUCT, "z"),
+    "field.mulsub": (Kind.SUB, _PRODUCT, "z"),
+    "field.submul": (Kind.SUB, "z", _PRODUCT),
+    "field.addmul": (Kind.MUL, (Kind.ADD, "x", "y"), "z"),
+    "integer.add": (Kind.ADD, "x", "y"),
+    "integer.sub": (Kind.SUB, "x", "y"),
+    "integer.mul": _PRODUCT,
+    "integer.xor": (Kind.WORD_XOR, "x", "y"),
+    "integer.double": (Kind.ADD, "x", "x"),
+    "integer.increment": (Kind.ADD, "x", 1),
+    "integer.decrement": (Kind.SUB, "x", 1),
+}
+CONVERT = "field.convert"
+"""A product whose x may be any word. Montgomery's form is entered by one."""
+
+_IN_FIELD = {Kind.ADD: Operator.SUM, Kind.SUB: Operator.DIFFERENCE, Kind.MUL: Operator.PRODUCT}
+_ON_INTEGERS = {
+    Kind.ADD: Operator.ADD,
+    Kind.SUB: Operator.SUBTRACT,
+    Kind.MUL: Operator.MULTIPLY,
+    Kind.WORD_XOR: Operator.XOR,
+}
+
+
+def in_register(name: str) -> str:
+    """What a rule calls one of the core's registers. A flag is also a form of a condition."""
+    return f"[{name}]"
+
+
+def is_flag(form: str) -> bool:
+    return form.startswith("[")
+
+
+class Goal(NamedTuple):
+    name: str
+    inputs: tuple[Expression, ...]
+    """Variables, whose bounds are those for which a rule must be right."""
+    expected: tuple[tuple[str, Expression], ...]
+    """By result: r, s, a flag, or `TAKEN`."""
+    carrier: str = BOOLEAN
+    """The form in which r holds a condition: `NONZERO`, its bit 0, or else exactly."""
+
+    def seen_in(self, result: Expression) -> Expression:
+        """The part of a rule's result that must be as expected."""
+        if self.carrier == NONZERO:
+            return nonzero(result)
+        return apply(Operator.BIT, result, constant(0)) if self.carrier == fixed_bit(0) else result
+
+
+class Goals:
+    """Those of one target in one field."""
+
+    def __init__(self, target: SequentialTarget, field: Field) -> None:
+        self._target = target
+        self._size = field.size
+        self.word = (1 << target.slot_bits) - 1
+        self.element = field.size - 1
+        self.arithmetic = cache(self.arithmetic)
+
+    def arithmetic(self, name: str) -> Goal:
+        in_field = name.startswith("field.")
+        variables: dict[str, Expression] = {}
+
+        def expression(pattern: Pattern) -> Expression:
+            if isinstance(pattern, int):
+                return constant(pattern)
+            if isinstance(pattern, str):
+                is_wide = not in_field or (name, pattern) == (CONVERT, "x")
+                high = self.word if is_wide else self.element
+                return variables.setdefault(pattern, variable(pattern, high))
+            kind, a, b = pattern[0], expression(pattern[1]), expression(pattern[2])
+            if in_field:
+                ideal = Tolerance(0, self.word)
+                return apply(_IN_FIELD[kind], a, b, constant(self._size), detail=ideal)
+            return truncated(apply(_ON_INTEGERS[kind], a, b), self._target.slot_bits)
+
+        result = expression(_PRODUCT if name == CONVERT else ARITHMETIC[name])
+        return Goal(name, tuple(variables.values()), (("r", result),))
+
+    def copy(self, high: int) -> Goal:
+        x = variable("x", high)
+        return Goal("copy", (x,), (("r", x),))
+
+    def zero(self, high: int | None) -> Goal:
+        """From any x up to `high`, or from nothing."""
+        inputs = () if high is None else (variable("x", high),)
+        return Goal("zero", inputs, (("r", constant(0)),))
+
+    def condition(self, form: str, name: str = "x") -> tuple[tuple[Expression, ...], Expression]:
+        """The inputs of a condition in that form, and the bit that it is."""
+        if is_flag(form):
+            return (), variable(form, 1)
+        x, y = variable(name, 1 if form == BOOLEAN else self.word), variable("y", self.word)
+        if form in (EQUAL, GREATER):
+            return (x, y), apply(Operator.EQUAL if form == EQUAL else Operator.GREATER, x, y)
+        if form == BIT:
+            y = variable("y", self._target.slot_bits - 1)
+            return (x, y), apply(Operator.BIT, x, y)
+        if (position := position_of(form)) is not None:
+            return (x,), apply(Operator.BIT, x, constant(position))
+        if form == UNREDUCED:
+            return (x,), apply(Operator.GREATER, x, constant(self.element))
+        return (x,), nonzero(x)
+
+    def test(self, form: str, carrier: str, truth: bool) -> Goal:
+        """Turns a condition into another form. Without `truth`, into its opposite."""
+        inputs, bit = self.condition(form)
+        expected = bit if truth else negation(bit)
+        if is_flag(carrier):
+            return Goal(form, inputs, ((carrier, expected),))
+        return Goal(form, inputs, (("r", expected),), carrier)
+
+    def branch(self, form: str, truth: bool) -> Goal:
+        inputs, bit = self.condition(form)
+        return Goal("branch", inputs, ((TAKEN, bit if truth else negation(bit)),))
+
+    def always(self) -> Goal:
+        return Goal("jump", (), ((TAKEN, constant(1)),))
+
+    def choice(self, name: str, carrier: str, high: int) -> Goal:
+        """`select` gives x if c holds, and else y. `swap` gives y and x, and else x and y."""
+        inputs, bit = self.condition(carrier, "c")
+        x, y = variable("x", high), variable("y", high)
+        chosen, other = apply(Operator.SELECT, bit, x, y), apply(Operator.SELECT, bit, y, x)
+        expected: Mapping[str, Expression] = {"r": chosen}
+        if name == "swap":
+            expected = {"r": other, "s": chosen}
+        return Goal(name, (*inputs, x, y), tuple(expected.items()))

@@ -1,0 +1,346 @@
+"""Instruction selection: IR to machine code on registers.
+
+This is also where a Montgomery ALU gets its form: constants are scaled, and the conversions at
+the ports become products. Integers stay as they are.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from ...diagnostics import Span
+from ...isa import Port, Status
+from ...isa.sequential.instructions import Role
+from ...isa.sequential.target import slot_at
+from .. import operations
+from ..backend import Interface
+from ..building import Builder
+from ..ir import (
+    LOOPS,
+    Block,
+    Function,
+    Kind,
+    Note,
+    Op,
+    Operand,
+    Timing,
+    Type,
+    Value,
+    integer,
+    reads_index,
+)
+from ..machine.code import Call, Code, Entry, Loop, Mark, Named, Node, Register, Routine
+from ..machine.ports import PortRegisters
+from ..naming import Postponed
+from ..operations import forms_of
+from ..plan import Plan
+from .choices import ChoiceMaker
+from .code import Constant, Copy, Jump, Squarings, Step
+from .constants import Recipes
+from .counters import Counter, Counters
+from .machine import Machine
+from .rules.conditions import Use
+from .rules.goals import CONVERT
+from .steps import Tested
+from .tiling import Tile, Tiler
+
+_GUESSED_ROUNDS = 16
+
+
+def _port_register(interface: Interface, port: Port, value: Operand) -> Register:
+    pin = port.location and slot_at(port.location)
+    return Register(getattr(value, "name", None), interface.span, pin)
+
+
+class Selector(ChoiceMaker):
+    """For one ROM. `recipes` and `counters` remember what they find, and may serve many."""
+
+    def __init__(
+        self, machine: Machine, recipes: Recipes, counters: Counters, plan: Plan, span: Span
+    ) -> None:
+        super().__init__(machine, recipes)
+        self._counters = counters
+        self._plan = plan
+        self._tiler = Tiler(machine, self._stored, self._price)
+        self._postponed = Postponed(self._registers)
+        self._routines: dict[Function, Routine] = {}
+        self._depth = 0
+        """How many routines are being made."""
+        self._alarm: Register | None = None
+        self._status = Register("status", span)
+        self._ports = PortRegisters(_port_register)
+
+    def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+        entries = list(map(self._entry, main.entries, interfaces))
+        return Code([*entries, *reversed(self._routines.values())])
+
+    # Routines and blocks
+
+    def _entry(self, body: Block, interface: Interface) -> Entry:
+        span, kinds = interface.span, body.kinds()
+        self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
+        params, outputs, kept = self._ports.of(interface, body)
+        self._registers.update(zip(body.params, params, strict=True))
+        can_fail = bool(kinds & {Kind.REJECT, Kind.CHECK})
+
+        def fill() -> None:
+            if alarm:
+                self._copy(alarm, Status.OK, span)
+                self._place_constants(0)
+            self._ops(body)
+            end = len(self._nodes)
+            self._assign(outputs, body.results, span)
+            if alarm and interface.wipes:
+                self._clear_on_alarm(outputs, alarm, span)
+            if can_fail:
+                self._copy(self._status, alarm or Status.OK, span)
+            self._place_constants(end)
+
+        nodes, results, status = self._body(fill), outputs + kept, None
+        if can_fail:
+            results.append(status := self._status)
+        elif self._machine.target.data.preloaded and not interface.is_routine:
+            status = Constant(Status.OK)
+        parts = interface.name, span, params, results, nodes
+        return Entry(*parts, interface=interface, status=status, has_check=bool(alarm))
+
+    def _routine(self, function: Function) -> Routine:
+        if function not in self._routines:
+            body, span = function.body, function.span
+            params = [self._define(param, span) for param in body.params]
+            results = [Register(getattr(result, "name", None), span) for result in body.results]
+
+            def fill() -> None:
+                self._ops(body)
+                end = len(self._nodes)
+                self._assign(results, body.results, span)
+                self._place_constants(end)
+
+            nodes = self._body(fill)
+            self._routines[function] = Routine(function.name, span, params, results, nodes)
+        return self._routines[function]
+
+    def _body(self, fill: Callable[[], None]) -> list[Node]:
+        """A routine knows nothing of its caller's tests and constants."""
+        outer = self._held, self._preamble, self._computed, self._regions
+        self._held, self._preamble, self._computed, self._regions = {}, [], {}, 0
+        self._depth += 1
+        nodes = self._region(fill)
+        self._depth -= 1
+        nodes[:0] = self._preamble
+        self._held, self._preamble, self._computed, self._regions = outer
+        return nodes
+
+    def _place_constants(self, position: int) -> None:
+        """As late as it can be, outside all loops, so that they hold no slots before."""
+        if self._machine.arithmetic_keeps_flags:
+            self._nodes[position:position], self._preamble = self._preamble, []
+
+    def _fill(self, block: Block, results: Sequence[Register], span: Span) -> None:
+        self._ops(block)
+        self._assign(results, block.results, span)
+
+    def _ops(self, block: Block) -> None:
+        tiles = self._tiler.cover(block, self._plan.optimises)
+        selections = {tuple(op.operands): op for op in block.ops if op.kind is Kind.SELECT}
+        is_outermost = self._regions == 1
+        for op in block.ops:
+            start = len(self._nodes)
+            self._mark(self._postponed.due(op.notes))
+            if op.results and op.results[0].type is Type.BIT:
+                continue  # a test is made where it is used
+            if op in tiles:
+                if (tile := tiles[op]) is None:
+                    continue
+                self._calculate(tile, self._define(op.results[0], op.span), op.span)
+            elif op.kind is Kind.SELECT:
+                condition, a, b = op.operands
+                self._selection(op, selections.get((condition, b, a)))
+            else:
+                self._operation(op)
+            self._mark(self._postponed.of_results(op))
+            if is_outermost:
+                self._place_constants(start)
+        self._mark(self._postponed.due(block.notes))
+
+    def _operation(self, op: Op) -> None:
+        match op.kind:
+            case Kind.IF:
+                self._if(op)
+            case Kind.LOOP | Kind.REPEAT:
+                self._loop(op)
+            case Kind.CALL:
+                self._call(op)
+            case Kind.REJECT:
+                self._reject(op)
+            case Kind.CHECK:
+                self._check(op)
+            case Kind.SQUARINGS:
+                self._copy(source := Register(None, op.span), self._given(op.operands[0]), op.span)
+                result = self._define(op.results[0], op.span)
+                self._nodes.append(Squarings(result, source, op.detail, op.span))
+                self._forget_all_flags()
+            case _:
+                self._conversion(op)
+
+    def _mark(self, notes: Iterable[Note]) -> None:
+        for operand, bindings in notes:
+            if isinstance(operand, Value):
+                named = Named(self._registers[operand], bindings, operand.type is Type.FIELD)
+            elif self._machine.traits.is_generic:
+                continue  # each curve has its own constants
+            else:
+                named = Named(operand.value, bindings)
+            if not (self._nodes and isinstance(mark := self._nodes[-1], Mark)):
+                self._nodes.append(mark := Mark([], bindings[0].span))
+            mark.named.append(named)
+
+    # Arithmetic
+
+    def _calculate(self, tile: Tile, result: Register, span: Span) -> None:
+        inputs = {name: self._given(operand) for name, operand in tile.inputs.items()}
+        is_safe = len(tile.rule.steps) == 1 or result not in inputs.values()
+        made = result if is_safe else Register(result.name, span)
+        self._nodes += self._steps(tile.rule, inputs | {"r": made}, span)
+        if not is_safe:
+            self._copy(result, made, span)
+
+    def _conversion(self, op: Op) -> None:
+        machine, source = self._machine, self._given(op.operands[0])
+        result = self._define(op.results[0], op.span)
+        if not machine.target.is_montgomery:
+            self._copy(result, source, op.span)
+            return
+        factor = machine.stored(machine.stored(1)) if op.kind is Kind.TO_FIELD else 1
+        rule = (op.kind is Kind.TO_FIELD and machine.rule(CONVERT)) or machine.rule("field.mul")
+        if rule is None:
+            raise machine.lacks("carry out `field.mul`", op.span, "an instruction that multiplies")
+        self._nodes += self._steps(rule, {"x": source, "y": factor, "r": result}, op.span)
+
+    # Conditions
+
+    def _if(self, op: Op) -> None:
+        results = [self._define(result, op.span) for result in op.results]
+        fills = [partial(self._fill, region, results, op.span) for region in op.regions]
+        self._branch(op.operands[0], fills, op.detail is Timing.BALANCED, op.span)
+
+    def _check(self, op: Op) -> None:
+        assert self._alarm
+        self._held = {}  # a check always tests afresh
+        self._unless(op.operands[0], {self._alarm: Status.ALARM}, op.span)
+
+    def _clear_on_alarm(self, outputs: Sequence[Register], alarm: Register, span: Span) -> None:
+        """The outputs of a run that raised the alarm must go too."""
+        self._registers[value := Value(Type.INTEGER)] = alarm
+        is_quiet = Builder(self._machine.field, span).emit(Kind.EQUAL, value, integer(Status.OK))
+        if operations.EQUAL not in self._machine:  # OK is the only odd status
+            is_quiet = Builder(self._machine.field, span).emit(Kind.BIT, value, integer(0))
+        # A fault may have led here, and zeros must not then pass for a result.
+        self._unless(is_quiet, dict.fromkeys(outputs, 0) | {alarm: Status.ALARM}, span)
+
+    # Calls and loops
+
+    def _call(self, op: Op) -> None:
+        routine = self._routine(op.detail)
+        self._assign(routine.params, op.operands, op.span)
+        self._nodes.append(Call(routine, op.span))
+        for result, register in zip(op.results, routine.results, strict=True):
+            self._copy(self._define(result, op.span), register, op.span)
+        self._forget_all_flags()
+
+    def _loop(self, op: Op) -> None:
+        (body,), span = op.regions, op.span
+        current = [self._define(param, span) for param in body.params[op.kind is Kind.LOOP :]]
+        self._assign(current, op.operands, span)
+        self._forget_all_flags()
+        held = dict(self._held)
+        loop = self._counted(op, current) if op.kind is Kind.LOOP else self._open(op, current)
+        self._registers.update(zip(op.results, current, strict=True))
+        self._nodes.append(loop)
+        self._held = held
+
+    def _open(self, op: Op, current: list[Register]) -> Loop:
+        (body,), span = op.regions, op.span
+        *followings, again = body.results
+        nodes = self._region(partial(self._ops, body))
+        assignments = self._region(partial(self._assign, current, followings, span))
+        for param, register in zip(body.params, current, strict=True):
+            # The test may read this round's values after the next round's are in place.
+            nodes.append(Copy(self._define(param, span), register, span))
+        tested = self._tested(again, Use.BRANCH, span, wish=True)
+        if self._machine.copies_keep_flags:
+            nodes, tested = nodes + tested.steps, tested._replace(steps=[])
+        return Loop(nodes + assignments, self._loop_test(tested, span), _GUESSED_ROUNDS, span)
+
+    def _loop_test(self, tested: Tested, span: Span) -> list[Node]:
+        test, taken_if = self._jump(tested, span)
+        jump = test[-1]
+        assert isinstance(jump, Jump)
+        jump.is_inverted = not taken_if
+        return test
+
+    def _counted(self, op: Op, current: list[Register]) -> Loop:
+        (body,), count, span = op.regions, op.detail, op.span
+        index, is_read = body.params[0], reads_index(op)
+        counter, by_calls = self._define(index, span), self._rounds_are_calls(op)
+        is_innermost = not any(map(body.kinds().__contains__, LOOPS))
+        hardware = (
+            self._counters.for_rounds(count.rounds) if is_innermost and not by_calls else None
+        )
+        test = self._counter_test(hardware, span) if hardware else []
+        is_tested = not by_calls and not hardware
+        if is_tested and not is_read and self._ends_cheaper_at_zero(index, count.last):
+            count = count._replace(first=count.rounds - 1, step=-1)
+        builder, nodes = Builder(self._machine.field, span), list[Node]()
+        if is_read or is_tested:
+            self._copy(counter, self._given(integer(count.first - count.step)), span)
+            builder.emit(Kind.ADD if count.step > 0 else Kind.SUB, index, integer(abs(count.step)))
+            tile = self._tiler.best(builder.ops[0], set())
+            nodes = self._region(partial(self._calculate, tile, counter, span))
+        nodes += self._region(partial(self._fill, body, current, span))
+        if is_tested:
+            last = integer(count.last % self._machine.traits.integer_modulus)
+            if self._equality_cost(index, last.value) == float("inf"):
+                difference = builder.emit(Kind.SUB, index, last)
+                tile, (result,) = self._tiler.best(builder.ops[-1], set()), builder.ops[-1].results
+                nodes += self._region(
+                    partial(self._calculate, tile, self._define(result, span), span)
+                )
+                index, last = difference, integer(0)
+            again = builder.emit(Kind.NOT, builder.emit(Kind.EQUAL, index, last))
+            test = self._loop_test(self._tested(again, Use.BRANCH, span, wish=True), span)
+        return Loop(nodes, test, count.rounds, span)
+
+    def _ends_cheaper_at_zero(self, index: Value, last: int) -> bool:
+        return self._equality_cost(index, 0) < self._equality_cost(index, last)
+
+    def _equality_cost(self, index: Operand, last: int) -> float:
+        machine = self._machine
+        forms = forms_of(
+            Kind.EQUAL, [index, integer(last)], machine.field.size, machine.traits.slot_bits
+        )
+        return min(self._route_cost(form, Use.BRANCH, False) for form in forms)
+
+    def _counter_test(self, counter: Counter, span: Span) -> list[Node]:
+        """Sets a hardware counter, and gives the loop's test."""
+        register = Register("count", span)
+        if (setter := counter.setter) is None:
+            self._copy(register, counter.start, span)
+        elif setter.operands[0].role is Role.IMMEDIATE:
+            self._nodes.append(Step(setter, (counter.start,), span))
+        else:
+            step = Step(setter, (self._source(counter.start, span),), span)
+            self._nodes += self._with_constants_in_reach(step)
+        operands = (register if each.role is Role.SLOT else 0 for each in counter.branch.operands)
+        return [Jump(counter.branch, tuple(operands), span)]
+
+    def _rounds_are_calls(self, loop: Op) -> bool:
+        """A tree of calls needs no test, but `reject` could not unwind it."""
+        is_possible = (
+            operations.CALL in self._machine
+            and self._depth == 1
+            and Kind.REJECT not in loop.regions[0].kinds()
+        )
+        if not is_possible or not self._plan.optimises or self._machine.traits.is_generic:
+            return False
+        question = ("call tree", loop.span, loop.detail.rounds)
+        return self._plan.choose(question, (False, True), plain=False, fast=False, small=False)

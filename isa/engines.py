@@ -1,0 +1,63 @@
+"""The one table that says which code serves a target.
+
+A part is imported only when it is asked for, so that a command starts without the other engines.
+"""
+
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from .description import Description
+
+Part = Literal[
+    "backend", "assembly", "disassembly", "core", "follower", "probe", "validator", "activity"
+]
+
+_ENGINES: dict[str, dict[Part, str]] = {
+    "sequential": {
+        "backend": "compiler.sequential.backend:SequentialBackend",
+        "assembly": "assembler.sequential.assembly:SequentialAssembly",
+        "disassembly": "assembler.sequential.disassembly:SequentialDisassembly",
+        "core": "simulator.sequential.core:SequentialCore",
+        "follower": "simulator.sequential.follower:SequentialFollower",
+        "probe": "simulator.sequential.probe:SequentialProbe",
+        "validator": "analysis.validation.sequential.machine:SequentialMachine",
+        "activity": "analysis.profiling.sequential:SequentialActivity",
+    },
+    "kummer": {
+        "backend": "compiler.kummer.backend:KummerBackend",
+        "assembly": "assembler.kummer.assembly:KummerAssembly",
+        "disassembly": "assembler.kummer.disassembly:KummerDisassembly",
+        "core": "simulator.kummer.core:KummerCore",
+        "follower": "simulator.kummer.follower:KummerFollower",
+        "probe": "simulator.kummer.probe:KummerProbe",
+        "validator": "analysis.validation.kummer.machine:KummerMachine",
+        "activity": "analysis.profiling.kummer:KummerActivity",
+    },
+    "coprocessor": {
+        "backend": "compiler.picoblaze.backend:CoprocessorBackend",
+        "assembly": "assembler.picoblaze.coprocessor:CoprocessorAssembly",
+        "disassembly": "assembler.picoblaze.disassembly:CoprocessorDisassembly",
+        "core": "simulator.picoblaze.coprocessor:CoprocessorCore",
+        "follower": "simulator.picoblaze.follower:CoprocessorFollower",
+        "probe": "simulator.picoblaze.coprocessor_probe:CoprocessorProbe",
+        "validator": "analysis.validation.picoblaze.machine:CoprocessorMachine",
+        "activity": "analysis.profiling.picoblaze:CoprocessorActivity",
+    },
+    "picoblaze": {
+        "assembly": "assembler.picoblaze.assembly:PicoblazeAssembly",
+        "disassembly": "assembler.picoblaze.disassembly:PicoblazeDisassembly",
+        "core": "simulator.picoblaze.core:PicoblazeCore",
+        "follower": "simulator.picoblaze.follower:PicoblazeFollower",
+        "probe": "simulator.picoblaze.probe:PicoblazeProbe",
+        "activity": "analysis.profiling.picoblaze:PicoblazeActivity",
+    },
+}
+
+
+def has_part(target: Description, part: Part) -> bool:
+    return part in _ENGINES[target.ENGINE]
+
+
+def part_for(target: Description, part: Part) -> Any:
+    """The class that is this part of the target's engine."""
+    return resolve_name(f"ucurve.{_ENGINES[target.ENGINE][part]}")

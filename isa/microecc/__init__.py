@@ -1,1 +1,0 @@
-"""The MicroECC family: memory to memory, one instruction at a time."""

@@ -1,0 +1,198 @@
+"""The field arithmetic that `does` calls by `sum`, `difference` and `product`, bit for bit."""
+
+import operator
+from collections.abc import Callable
+from functools import cached_property, partial
+
+from ...diagnostics import Span, brief
+from ...fields import BinaryField, Field, PrimeField
+from ..refusals import Fault, Unsupported
+from . import montgomery, solinas
+from .expressions import Operator
+from .instructions import Instruction, Opcode, Slot
+from .setup import setup_banks, setup_data
+from .target import SequentialTarget
+
+Operation = Callable[[int, int], int]
+
+NAMED_PRIMES = {
+    2**192 - 2**64 - 1: "p192",
+    2**224 - 2**96 + 1: "p224",
+    2**256 - 2**224 + 2**192 + 2**96 - 1: "p256",
+    2**384 - 2**128 - 2**96 + 2**32 - 1: "p384",
+}
+
+
+class Alu:
+    """The arithmetic of a core whose data memory is seen through `read`.
+
+    An ideal ALU works in `field`. The others read their modulus and tables from memory when they
+    are first used, so an `Alu` must be replaced when those change. In GF(p), `number` gives the
+    results their type.
+    """
+
+    def __init__(
+        self,
+        target: SequentialTarget,
+        field: Field | None,
+        read: Callable[[Slot], int | None],
+        number: Callable[[int], int] = int,
+    ) -> None:
+        self.target = target
+        self.field = PrimeField(target.modulus) if target.modulus else field
+        self.read = read
+        self.number = number
+        self._units: dict[tuple[str, str], Unit] = {}
+
+    @staticmethod
+    def for_field(field: Field, target: SequentialTarget, span: Span | None = None) -> "Alu":
+        data = setup_data(field, target, span)
+        return Alu(target, field, lambda slot: data[slot.number])
+
+    def unit(self, instruction: Instruction | None = None) -> "Unit":
+        """The ALU as this instruction finds it: which banks set it up depends on the operands."""
+        banks = setup_banks(self.target, instruction)
+        if banks not in self._units:
+            self._units[banks] = Unit(self, *banks)
+        return self._units[banks]
+
+    def cycles(self, instruction: Instruction) -> int:
+        """Without what a taken branch adds."""
+        return self.unit(instruction).cycles(instruction.opcode)
+
+
+class Unit:
+    def __init__(self, alu: Alu, modulus_bank: str, table_bank: str) -> None:
+        self._alu = alu
+        self._target = alu.target
+        self._modulus_bank = modulus_bank
+        self._table_bank = table_bank
+        self._mask = (1 << alu.target.slot_bits) - 1
+
+    def cycles(self, opcode: Opcode) -> int:
+        cost, dispatch = opcode.cycles, self._target.dispatch_cycles
+        if isinstance(cost, int):
+            return dispatch + cost
+        if self._target.alu != "solinas":
+            return dispatch + cost["binary" if isinstance(self.field, BinaryField) else "prime"]
+        if (name := NAMED_PRIMES.get(self.field.modulus, "")) in cost:
+            return dispatch + cost[name]
+        if Operator.PRODUCT in opcode.meaning.operators:
+            return dispatch + cost["base"] + len(self._table.commands)
+        return dispatch + cost["base"]
+
+    @cached_property
+    def field(self) -> Field:
+        target, bank = self._target, self._modulus_bank
+        if target.alu == "ideal":
+            if self._alu.field is None:
+                raise Fault("the instruction needs a field: name it with `.curve` or `.prime`")
+            return self._alu.field
+        modulus = self._setting("modulus", bank)
+        degree = self._setting("degree", bank) if target.alu == "montgomery" else 0
+        if degree > target.slot_bits:
+            raise Fault(f"the degree slot holds {brief(degree)}, more than a slot's width")
+        return BinaryField(modulus | 1 << degree) if degree else PrimeField(modulus)
+
+    @cached_property
+    def size(self) -> int:
+        """What `p` stands for."""
+        if self.field.size == 0:
+            raise Fault("the modulus is 0")
+        return self._alu.number(self.field.size)
+
+    @cached_property
+    def sum(self) -> Operation:
+        if isinstance(self.field, BinaryField):
+            return operator.xor
+        p, mask = map(self._alu.number, (self.field.modulus, self._mask))
+        return lambda a, b: total if (total := a + b) < p else total - p & mask
+
+    @cached_property
+    def difference(self) -> Operation:
+        if isinstance(self.field, BinaryField):
+            return operator.xor
+        p, mask = map(self._alu.number, (self.field.modulus, self._mask))
+        return lambda a, b: a - b if a >= b else a - b + p & mask
+
+    @cached_property
+    def product(self) -> Operation:
+        if self._target.alu == "solinas":
+            return self._solinas_product()
+        if self._target.alu == "montgomery":
+            return self._montgomery_product()
+        field = self.field
+        unscale = field.power(self._target.radix(field), -1)
+        if isinstance(field, BinaryField):
+            return lambda a, b: field.multiply(
+                field.multiply(field.element(int(a)), field.element(int(b))), unscale
+            )
+        p = self._alu.number(field.modulus)
+        if unscale == 1:
+            return lambda a, b: a * b % p
+        return lambda a, b: a * b * unscale % p
+
+    def _solinas_product(self) -> Operation:
+        p, table, word_bits = self.field.modulus, self._table, self._target.data_word_bits
+        add, mask = self.sum, self._mask
+
+        def by_table(product: int) -> int:
+            emitted, leftover = table.fold(product, word_bits)
+            return add(emitted & mask, table.correction(leftover))
+
+        try:
+            is_standard = p > 1 and table == solinas.derive(p, self._target)
+        except Unsupported:
+            is_standard = False
+        modulus = self._alu.number(p)
+        shortcut_below = modulus * modulus if is_standard else 0
+        return lambda a, b: c % modulus if (c := a * b) < shortcut_below else by_table(int(c))
+
+    def _montgomery_product(self) -> Operation:
+        target, field = self._target, self.field
+        inverse = self._setting("inverse", self._table_bank) % (1 << target.data_word_bits)
+        is_standard = (
+            field.modulus % 2 == 1
+            and field.size > 1
+            and inverse == montgomery.inverse_word(field, target.data_word_bits)
+        )
+        word_by_word = partial(montgomery.multiply, field=field, inverse=inverse, target=target)
+        if not is_standard:
+            return word_by_word
+        if isinstance(field, PrimeField):
+            return montgomery.in_one_step(field, target, self._alu.number)
+        size, form = field.size, field.spread_form
+        unscale = form.spread(field.power(target.radix(field), -1))
+
+        def product(a: int, b: int) -> int:
+            if a < size > b:
+                scaled = form.multiply(form.spread(a), form.spread(b))
+                return form.gather(form.multiply(scaled, unscale))
+            return word_by_word(a, b)
+
+        return product
+
+    @cached_property
+    def _table(self) -> solinas.Table:
+        target, bits, bank = self._target, self._target.data_word_bits, self._table_bank
+        stored = [self._alu.read(Slot(bank, number)) for number in target.areas["corrections"]]
+        pairs = zip(solinas.leftovers(target), stored, strict=True)
+        corrections = {leftover: value for leftover, value in pairs if value is not None}
+        commands: list[solinas.Command] = []
+        for offset in range(len(target.areas["commands"])):
+            packed = self._setting("commands", bank, offset)
+            for position in range(0, target.slot_bits, bits):
+                commands.append(solinas.Command.decode(packed >> position, target))
+                if commands[-1].end_of_table:
+                    return solinas.Table(tuple(commands), corrections)
+        raise Fault("the reduction commands have no end-of-table mark")
+
+    def _setting(self, area: str, bank: str, offset: int = 0) -> int:
+        slot = Slot(bank, self._target.areas[area][offset])
+        value = self._alu.read(slot)
+        if value is None:
+            raise Fault(
+                f"the ALU reads its {area} from {slot}, which was never written: "
+                "name the field with `.curve` or `.prime`"
+            )
+        return value

@@ -1,0 +1,260 @@
+"""Proves that two expressions are equal for all values of their variables.
+
+The compiler uses it on rules, and the validator on what a few instructions compute together. The
+cheap arguments come first: the same tree, then the same polynomial. Z3 decides the rest. To it, a
+product in the field is some element, the same one for the same polynomial.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ...fields import BinaryField, Field, PrimeField
+from .expressions import (
+    BITWISE,
+    IN_FIELD,
+    ON_NUMBERS,
+    Expression,
+    Operator,
+    are_alike,
+    constant,
+    is_in_field,
+    is_product,
+    parts_of,
+    substituted,
+    variables_in,
+)
+
+_WORK = 20_000_000
+"""In Z3's own units, which do not depend on the computer."""
+_MOST_TERMS = 500
+_SMALL_QUOTIENT = 4
+
+Monomial = frozenset[tuple[Expression, int]]
+Polynomial = dict[Monomial, int]
+
+
+class Verdict(NamedTuple):
+    is_proved: bool
+    suspect: dict[str, int] | None = None
+    """Values on which they may differ. The caller must try them, since products were left open."""
+
+
+@lru_cache(maxsize=4096)
+def compare(one: Expression, other: Expression, field: Field, radix: int) -> Verdict:
+    """`radix` is what the ALU divides its products by."""
+    if are_alike(one, other):
+        return Verdict(True)
+    if bit := next((each for each in variables_in([one, other]) if each.is_bit), None):
+        for value in (0, 1):
+            verdict = compare(
+                *substituted([one, other], {bit.detail: constant(value)}), field, radix
+            )
+            if not verdict.is_proved:
+                suspect = verdict.suspect
+                return Verdict(False, None if suspect is None else suspect | {bit.detail: value})
+        return Verdict(True)
+    in_field = _Polynomials(field, radix)
+    rings = [in_field]
+    for side in (one, other):
+        if side.operator is Operator.REMAINDER and (modulus := side.operands[1].value):
+            rings.append(_Polynomials(PrimeField(modulus), None))
+    for ring in rings:
+        is_reduced = one.is_below(ring.size) and other.is_below(ring.size)
+        if is_reduced and ring.of(one) == ring.of(other):
+            return Verdict(True)
+    return _Solver(in_field).compare(one, other)
+
+
+class _Polynomials:
+    """Gives each expression a polynomial that it is congruent to. Its unknowns are expressions.
+
+    Without a `radix`, the ring is not the ALU's field.
+    """
+
+    def __init__(self, ring: Field, radix: int | None) -> None:
+        self.ring = ring
+        self.size = ring.size
+        self._unscale = None if radix is None else ring.power(radix, -1)
+        self._known: dict[Expression, Polynomial] = {}
+
+    def of(self, expression: Expression) -> Polynomial:
+        for part in parts_of([expression]):
+            if part not in self._known:
+                polynomial = self._expanded(part)
+                if polynomial is None or len(polynomial) > _MOST_TERMS:
+                    polynomial = {frozenset([(part, 1)]): 1}
+                self._known[part] = polynomial
+        return self._known[expression]
+
+    def _expanded(self, part: Expression) -> Polynomial | None:
+        if part.value is not None:
+            return self._scaled({Monomial(): 1}, self.ring.element(part.value))
+        if len(part.operands) < 2:
+            return None
+        a, b = (self._known[each] for each in part.operands[:2])
+        operator, minus_one = part.operator, self.ring.subtract(0, 1)
+        if operator in IN_FIELD:
+            if self._unscale is None or not is_in_field(part.operands, part.detail):
+                return None
+            if operator is Operator.PRODUCT:
+                return self._scaled(self._product(a, b), self._unscale)
+            return self._sum(a, b if operator is Operator.SUM else self._scaled(b, minus_one))
+        if isinstance(self.ring, BinaryField):
+            return self._sum(a, b) if operator is Operator.XOR else None
+        match operator:
+            case Operator.ADD:
+                return self._sum(a, b)
+            case Operator.SUBTRACT:
+                return self._sum(a, self._scaled(b, minus_one))
+            case Operator.MULTIPLY:
+                return self._product(a, b)
+            case Operator.REMAINDER if (part.operands[1].value or 1) % self.size == 0:
+                return a
+        return None
+
+    def _sum(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        total = {key: self.ring.add(a.get(key, 0), b.get(key, 0)) for key in a | b}
+        return {key: coefficient for key, coefficient in total.items() if coefficient}
+
+    def _scaled(self, a: Polynomial, factor: int) -> Polynomial:
+        return self._sum({key: self.ring.multiply(each, factor) for key, each in a.items()}, {})
+
+    def _product(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        product = Polynomial()
+        for one, x in a.items():
+            for other, y in b.items():
+                key = frozenset((Counter(dict(one)) + Counter(dict(other))).items())
+                product[key] = self.ring.add(product.get(key, 0), self.ring.multiply(x, y))
+        return self._sum(product, {})
+
+
+class _Solver:
+    """Asks Z3: in integers, or in bit vectors that are too wide to overflow if there is an XOR."""
+
+    def __init__(self, polynomials: _Polynomials) -> None:
+        import z3  # slow to import, and most targets never need it
+
+        self._z3: Any = z3
+        self._polynomials = polynomials
+        self._is_binary = isinstance(polynomials.ring, BinaryField)
+        self._solver = z3.Solver()
+        self._unknowns: dict[Hashable, Any] = {}
+        self._bits: int | None = None
+
+    def compare(self, one: Expression, other: Expression) -> Verdict:
+        z3, parts = self._z3, self._needed([one, other])
+        if any(map(self._needs_bit_vectors, parts)):
+            self._bits = 3 + max(max(part.high, -part.low).bit_length() for part in parts)
+        terms: dict[Expression, Any] = {}
+        for part in parts:
+            terms[part] = self._term(part, [terms.get(each) for each in part.operands])
+        self._solver.set(rlimit=_WORK)
+        self._solver.add(terms[one] != terms[other])
+        answer = self._solver.check()
+        if answer != z3.sat:
+            return Verdict(answer == z3.unsat)
+        model: Any = self._solver.model()
+        variables = (part for part in parts if part.operator is Operator.VARIABLE)
+        return Verdict(False, {v.detail: model.eval(terms[v], True).as_long() for v in variables})
+
+    def _needed(self, roots: list[Expression]) -> list[Expression]:
+        """The parts, without those that lie only inside a product."""
+        needed = set(roots)
+        for part in reversed(parts := parts_of(roots)):
+            if part in needed and self._name_of_unknown(part) is None:
+                needed.update(part.operands)
+        return [part for part in parts if part in needed]
+
+    def _name_of_unknown(self, part: Expression) -> Hashable | None:
+        """What stands for a part that Z3 is not to look into."""
+        size = self._polynomials.size
+        is_remainder = part.operator is Operator.REMAINDER and part.operands[1].value == size
+        if part.operator is Operator.PRODUCT or (
+            is_remainder and not self._is_binary and any(map(is_product, parts_of([part])))
+        ):
+            return frozenset(self._polynomials.of(part).items()) if part.is_below(size) else part
+        if is_product(part):
+            return frozenset(part.operands)
+        return part if part.operator is Operator.VARIABLE else None
+
+    def _needs_bit_vectors(self, part: Expression) -> bool:
+        if part.operator in (Operator.SUM, Operator.DIFFERENCE):
+            return self._is_binary
+        if part.operator is Operator.BIT:
+            return part.operands[1].value is None
+        return part.operator is Operator.POWER_OF_TWO or (
+            part.operator in BITWISE and not all(each.is_bit for each in part.operands)
+        )
+
+    def _number(self, value: int) -> Any:
+        return self._z3.BitVecVal(value, self._bits) if self._bits else self._z3.IntVal(value)
+
+    def _bit(self, condition: Any) -> Any:
+        return self._z3.If(condition, self._number(1), self._number(0))
+
+    def _term(self, part: Expression, operands: list[Any]) -> Any:
+        z3 = self._z3
+        if part.value is not None:
+            return self._number(part.value)
+        if (name := self._name_of_unknown(part)) is not None:
+            if name not in self._unknowns:
+                label = f"v{len(self._unknowns)}"
+                self._unknowns[name] = z3.BitVec(label, self._bits) if self._bits else z3.Int(label)
+            unknown = self._unknowns[name]
+            self._solver.add(unknown >= part.low, unknown <= part.high)
+            return unknown
+        a, b = operands[0], operands[min(1, len(operands) - 1)]
+        match part.operator:
+            case Operator.SUM | Operator.DIFFERENCE if self._is_binary:
+                return a ^ b
+            case Operator.SUM:
+                wrapped = self._remainder(a + b - operands[2], part.detail.highest + 1)
+                return z3.If(a + b < operands[2], a + b, wrapped)
+            case Operator.DIFFERENCE:
+                wrapped = self._remainder(a - b + operands[2], part.detail.highest + 1)
+                return z3.If(a >= b, a - b, wrapped)
+            case Operator.REMAINDER:
+                return self._bounded_remainder(a, b, *part.operands)
+            case Operator.DIVIDE:
+                return self._quotient(a, b, part.operands[1].value)
+            case Operator.BIT if self._bits:
+                return a >> b & 1
+            case Operator.BIT:
+                return a / (1 << part.operands[1].low) % 2
+            case Operator.POWER_OF_TWO:
+                return self._number(1) << a
+            case Operator.SELECT:
+                return z3.If(a == 1, b, operands[2])
+            case Operator.EQUAL | Operator.GREATER:
+                return self._bit(ON_NUMBERS[part.operator](a, b))
+            case Operator.AND | Operator.OR | Operator.XOR if not self._bits:
+                logic = {Operator.AND: z3.And, Operator.OR: z3.Or, Operator.XOR: z3.Xor}
+                return self._bit(logic[part.operator](a == 1, b == 1))
+            case _:
+                return ON_NUMBERS[part.operator](*operands)
+
+    def _remainder(self, a: Any, modulus: int) -> Any:
+        return a & modulus - 1 if self._bits and modulus.bit_count() == 1 else a % modulus
+
+    def _bounded_remainder(self, a: Any, b: Any, dividend: Expression, divisor: Expression) -> Any:
+        """A few comparisons are far easier for the solver than a division."""
+        if (modulus := divisor.value) is None:
+            return a % b
+        quotients = range(dividend.low // modulus, dividend.high // modulus + 1)
+        if quotients.stop - quotients.start > _SMALL_QUOTIENT or (
+            self._bits and modulus.bit_count() == 1
+        ):
+            return self._remainder(a, modulus)
+        remainder = a - quotients[0] * modulus
+        for quotient in quotients[1:]:
+            remainder = self._z3.If(a >= quotient * modulus, a - quotient * modulus, remainder)
+        return remainder
+
+    def _quotient(self, a: Any, b: Any, divisor: int | None) -> Any:
+        if not self._bits:
+            return a / b
+        if divisor and divisor.bit_count() == 1:
+            return a >> divisor.bit_length() - 1
+        return (a - a % b) / b  # a bit vector's own division rounds towards zero

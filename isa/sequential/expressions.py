@@ -1,0 +1,265 @@
+"""Expressions over unbounded integers, in which the meaning of instructions is held.
+
+Equal expressions are the same object. Each knows its least and greatest value, and `apply` uses
+those bounds to fold what it can: `x % 2^255` is just `x` if `x` is known to be smaller.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+
+class Operator(Enum):
+    CONSTANT = auto()
+    VARIABLE = auto()
+    ADD = auto()
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()  # rounding down, by a positive number
+    REMAINDER = auto()  # by a positive number
+    POWER_OF_TWO = auto()
+    BIT = auto()  # whole, position
+    AND = auto()  # bit by bit, like OR and XOR
+    OR = auto()
+    XOR = auto()
+    NOT = auto()  # of 0 or 1
+    EQUAL = auto()
+    GREATER = auto()
+    SELECT = auto()  # bit, if set, if clear
+    SUM = auto()  # a, b, the field's size: the ALU's own operation, like the next two
+    DIFFERENCE = auto()
+    PRODUCT = auto()
+
+    __hash__ = object.__hash__  # Enum's own is slow
+
+
+IN_FIELD = {Operator.SUM: "sum", Operator.DIFFERENCE: "difference", Operator.PRODUCT: "product"}
+"""By their names in `does`, which are also those of the ALU's methods."""
+BITWISE = {Operator.AND, Operator.OR, Operator.XOR}
+_COMMUTATIVE = {Operator.ADD, Operator.MULTIPLY, Operator.EQUAL, Operator.SUM, Operator.PRODUCT}
+_COMMUTATIVE |= BITWISE
+
+ON_NUMBERS: dict[Operator, Callable[..., Any]] = {
+    Operator.ADD: operator.add,
+    Operator.SUBTRACT: operator.sub,
+    Operator.MULTIPLY: operator.mul,
+    Operator.DIVIDE: operator.floordiv,
+    Operator.REMAINDER: operator.mod,
+    Operator.POWER_OF_TWO: lambda exponent: 1 << exponent,
+    Operator.BIT: lambda whole, position: whole >> position & 1,
+    Operator.AND: operator.and_,
+    Operator.OR: operator.or_,
+    Operator.XOR: operator.xor,
+    Operator.NOT: lambda bit: 1 - bit,
+    Operator.EQUAL: operator.eq,
+    Operator.GREATER: operator.gt,
+    Operator.SELECT: lambda bit, if_set, if_clear: if_set if bit else if_clear,
+}
+
+
+class Tolerance(NamedTuple):
+    """When an operation of the ALU is that of the field, and what it may give otherwise."""
+
+    reduced_operands: int
+    """How many of its operands must be below the modulus."""
+    highest: int
+
+
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
+class Expression:
+    operator: Operator
+    operands: tuple[Expression, ...]
+    detail: Any
+    """A variable's name, or the `Tolerance` of an operation of the ALU."""
+    low: int
+    high: int
+
+    @property
+    def value(self) -> int | None:
+        """Its number, if it is a constant."""
+        return self.low if self.operator is Operator.CONSTANT else None
+
+    @property
+    def is_bit(self) -> bool:
+        return self.is_below(2)
+
+    def is_below(self, limit: int) -> bool:
+        """Whether it lies in [0, limit)."""
+        return self.low >= 0 and self.high < limit
+
+
+_made: WeakValueDictionary[Hashable, Expression] = WeakValueDictionary()
+
+
+def _interned(*parts: Any) -> Expression:
+    if (expression := _made.get(parts)) is None:
+        expression = _made[parts] = Expression(*parts)
+    return expression
+
+
+def constant(value: int) -> Expression:
+    return _interned(Operator.CONSTANT, (), None, int(value), int(value))
+
+
+def variable(name: str, high: int, low: int = 0) -> Expression:
+    return _interned(Operator.VARIABLE, (), name, low, high)
+
+
+def apply(operator: Operator, *operands: Expression, detail: Any = None) -> Expression:
+    if operator not in IN_FIELD and all(each.value is not None for each in operands):
+        return constant(ON_NUMBERS[operator](*(each.low for each in operands)))
+    if simpler := _simpler(operator, operands):
+        return simpler
+    low, high = _bounds(operator, operands, detail)
+    return constant(low) if low == high else _interned(operator, operands, detail, low, high)
+
+
+def negation(bit: Expression) -> Expression:
+    return apply(Operator.NOT, bit)
+
+
+def nonzero(whole: Expression) -> Expression:
+    return negation(apply(Operator.EQUAL, whole, constant(0)))
+
+
+def truncated(whole: Expression, bits: int) -> Expression:
+    return apply(Operator.REMAINDER, whole, constant(1 << bits))
+
+
+def is_product(expression: Expression) -> bool:
+    """Whether it multiplies two unknowns."""
+    if expression.operator is Operator.MULTIPLY:
+        return all(factor.value is None for factor in expression.operands)
+    return expression.operator is Operator.PRODUCT
+
+
+def _simpler(operator: Operator, operands: tuple[Expression, ...]) -> Expression | None:
+    if operator in _COMMUTATIVE and operands[0].value is not None:
+        operands = operands[1], operands[0], *operands[2:]
+    match operator, operands:
+        case (Operator.ADD | Operator.SUBTRACT | Operator.OR | Operator.XOR, (a, b)) if (
+            b.value == 0
+        ):
+            return a
+        case (Operator.MULTIPLY | Operator.DIVIDE, (a, b)) if b.value == 1:
+            return a
+        case (Operator.SUBTRACT | Operator.XOR | Operator.GREATER, (a, b)) if a is b:
+            return constant(0)
+        case Operator.DIFFERENCE, (a, b, _) if a is b:
+            return constant(0)
+        case (Operator.AND | Operator.OR, (a, b)) if a is b:
+            return a
+        case Operator.EQUAL, (a, b) if a is b:
+            return constant(1)
+        case Operator.EQUAL, (a, b) if a.is_bit and b.value in (0, 1):
+            return a if b.value else negation(a)
+        case Operator.GREATER, (a, b) if b.value == 0 and a.low >= 0:
+            return nonzero(a)
+        case Operator.REMAINDER, (a, b) if a.is_below(b.low):
+            return a
+        case Operator.BIT, (a, b) if a.is_bit and b.value == 0:
+            return a
+        case Operator.NOT, (a,) if a.operator is Operator.NOT:
+            return a.operands[0]
+        case Operator.SELECT, (bit, a, b) if bit.value is not None or a is b:
+            return b if bit.value == 0 else a
+        case Operator.SELECT, (bit, a, b) if {a.value, b.value} == {0, 1}:
+            return bit if a.value else negation(bit)
+    return None
+
+
+def _bounds(operator: Operator, operands: tuple[Expression, ...], detail: Any) -> tuple[int, int]:
+    a, b = operands[0], operands[-1]
+    match operator:
+        case Operator.ADD | Operator.SUBTRACT | Operator.MULTIPLY | Operator.DIVIDE:
+            function = ON_NUMBERS[operator]
+            corners = [function(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
+            return min(corners), max(corners)
+        case Operator.REMAINDER:
+            return 0, b.high - 1
+        case Operator.POWER_OF_TWO:
+            return 1 << a.low, 1 << a.high
+        case Operator.AND:
+            return 0, min(a.high, b.high)
+        case Operator.OR | Operator.XOR:
+            return 0, (1 << max(a.high, b.high).bit_length()) - 1
+        case Operator.BIT:
+            return 0, int(a.low < 0 or a.high.bit_length() > b.low)
+        case Operator.EQUAL:
+            return 0, int(a.low <= b.high and b.low <= a.high)
+        case Operator.GREATER:
+            return int(a.low > b.high), int(a.high > b.low)
+        case Operator.SELECT:
+            return min(operands[1].low, b.low), max(operands[1].high, b.high)
+        case Operator.NOT:
+            return 0, 1
+        case _:
+            return 0, b.high - 1 if is_in_field(operands, detail) else detail.highest
+
+
+def is_in_field(operands: Sequence[Expression], tolerance: Tolerance) -> bool:
+    """Whether their bounds show that the ALU gives the field's result for these operands."""
+    a, b, size = operands
+    return a.is_below(size.low) + b.is_below(size.low) >= tolerance.reduced_operands
+
+
+def evaluated(roots: Sequence[Expression], values: Mapping[str, int], unit: Any) -> list[int]:
+    """`values` are those of the variables, and `unit` is an ALU's."""
+    known: dict[Expression, int] = {}
+    for part in parts_of(roots):
+        operands = [known[each] for each in part.operands]
+        if part.operator in IN_FIELD:
+            known[part] = getattr(unit, IN_FIELD[part.operator])(*operands[:2])
+        elif operands:
+            known[part] = int(ON_NUMBERS[part.operator](*operands))
+        else:
+            known[part] = values.get(part.detail, part.low)
+    return [known[root] for root in roots]
+
+
+def parts_of(roots: Iterable[Expression]) -> list[Expression]:
+    """The roots and all that they are made of, each once, and each after its operands."""
+    done: dict[Expression, None] = {}
+    pending = list(roots)[::-1]
+    while pending:
+        missing = [each for each in pending[-1].operands if each not in done]
+        if missing:
+            pending += reversed(missing)
+        else:
+            done[pending.pop()] = None
+    return list(done)
+
+
+def variables_in(roots: Iterable[Expression]) -> list[Expression]:
+    return [part for part in parts_of(roots) if part.operator is Operator.VARIABLE]
+
+
+def substituted(roots: Iterable[Expression], values: Mapping[str, Expression]) -> list[Expression]:
+    """The roots with `values` in place of the variables of those names."""
+    roots, new = list(roots), dict[Expression, Expression]()
+    for part in parts_of(roots):
+        if part.operands:
+            new[part] = apply(
+                part.operator, *map(new.__getitem__, part.operands), detail=part.detail
+            )
+        else:
+            new[part] = values.get(part.detail, part)
+    return [new[root] for root in roots]
+
+
+def are_alike(one: Expression, other: Expression) -> bool:
+    """Whether they differ at most in the order of operands that commute."""
+    numbers: dict[Expression, int] = {}
+    classes: dict[Hashable, int] = {}
+    for part in parts_of([one, other]):
+        operands = [numbers[each] for each in part.operands]
+        if part.operator in _COMMUTATIVE:
+            operands[:2] = sorted(operands[:2])
+        key = (part.operator, *operands) if operands else part
+        numbers[part] = classes.setdefault(key, len(classes))
+    return numbers[one] == numbers[other]

@@ -1,0 +1,110 @@
+"""Turns expressions into Python. No text of the user's gets into it: only numbers and our names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from .expressions import IN_FIELD, Expression, Operator, parts_of
+
+FIELD_SIZE = "p"
+"""The variable that stands for the number of the field's elements."""
+
+_DEEPEST = 16
+"""Python limits how far blocks nest. Beyond this, both arms of a selection are computed."""
+_TEMPLATES = {
+    Operator.ADD: "{} + {}",
+    Operator.SUBTRACT: "{} - {}",
+    Operator.MULTIPLY: "{} * {}",
+    Operator.DIVIDE: "{} // {}",
+    Operator.REMAINDER: "{} % {}",
+    Operator.POWER_OF_TWO: "1 << {}",
+    Operator.BIT: "{} >> {} & 1",
+    Operator.AND: "{} & {}",
+    Operator.OR: "{} | {}",
+    Operator.XOR: "{} ^ {}",
+    Operator.NOT: "not {}",
+    Operator.EQUAL: "{} == {}",
+    Operator.GREATER: "{} > {}",
+}
+
+Scope = tuple[tuple[Expression, int], ...]
+"""The selections around a statement, each with the number of the operand that it is in."""
+
+
+def function_of(
+    roots: Sequence[Expression], names: Sequence[str]
+) -> Callable[..., tuple[int, ...]]:
+    """A function that takes an ALU's unit and the variables of these names, and gives the roots."""
+    parameters = {name: f"x{number}" for number, name in enumerate(names)}
+    lines, results = statements(roots, parameters, "unit", "v")
+    returned = "".join(f"{result}, " for result in results)
+    return defined(["unit", *parameters.values()], [*lines, f"return ({returned})"], {})
+
+
+def defined(parameters: Sequence[str], lines: Sequence[str], known: dict[str, Any]) -> Any:
+    """The function with that body, which may use the `known` names."""
+    body = "".join(f"\n    {line}" for line in lines)
+    exec(f"def generated({', '.join(parameters)}):{body}", known)
+    return known["generated"]
+
+
+def statements(
+    roots: Sequence[Expression], variables: Mapping[str, str], unit: str, prefix: str
+) -> tuple[list[str], list[str]]:
+    """The lines that compute the roots, and what the roots are called afterwards.
+
+    `variables` and `unit` are Python's names for them, and new names begin with `prefix`. What only
+    one arm of a selection needs is computed only if that arm is taken.
+    """
+    parts, texts = parts_of(roots), dict[Expression, str]()
+    for number, part in enumerate(parts):
+        if part.operator is Operator.CONSTANT:
+            texts[part] = f"({part.low:#x})"
+        elif part.operator is Operator.VARIABLE:
+            texts[part] = f"{unit}.size" if part.detail == FIELD_SIZE else variables[part.detail]
+        else:
+            texts[part] = f"{prefix}{number}"
+    scopes, members = _scopes(roots, parts), dict[Scope, list[Expression]]()
+    for part in parts:
+        if part.operands:
+            members.setdefault(scopes[part], []).append(part)
+
+    def block(scope: Scope) -> list[str]:
+        lines: list[str] = []
+        for part in members.get(scope, ()):
+            operands = [texts[each] for each in part.operands]
+            if part.operator is not Operator.SELECT:
+                lines.append(f"{texts[part]} = {_text(part, operands, unit)}")
+                continue
+            for head, arm in ((f"if {operands[0]}:", 1), ("else:", 2)):
+                inner = [*block((*scope, (part, arm))), f"{texts[part]} = {operands[arm]}"]
+                lines += [head, *(f"    {line}" for line in inner)]
+        return lines
+
+    return block(()), [texts[root] for root in roots]
+
+
+def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Expression, Scope]:
+    """For each part, the innermost scope that holds all its uses."""
+    scopes: dict[Expression, Scope] = dict.fromkeys(roots, ())
+    for part in reversed(parts):
+        for number, operand in enumerate(part.operands):
+            scope = scopes[part]
+            if part.operator is Operator.SELECT and number > 0 and len(scope) < _DEEPEST:
+                scope = (*scope, (part, number))
+            other = scopes.get(operand, scope)
+            while scope != other[: len(scope)]:
+                scope = scope[:-1]
+            scopes[operand] = scope
+    return scopes
+
+
+def _text(part: Expression, operands: Sequence[str], unit: str) -> str:
+    if part.operator in IN_FIELD:
+        return f"{unit}.{IN_FIELD[part.operator]}({operands[0]}, {operands[1]})"
+    divisor = part.operands[-1].value
+    if divisor and divisor.bit_count() == 1:
+        if part.operator is Operator.REMAINDER:
+            return f"{operands[0]} & {divisor - 1:#x}"
+        if part.operator is Operator.DIVIDE:
+            return f"{operands[0]} >> {divisor.bit_length() - 1}"
+    return _TEMPLATES[part.operator].format(*operands)

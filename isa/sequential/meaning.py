@@ -1,0 +1,372 @@
+"""Checks an instruction's `does`, and turns it into expressions over what the instruction finds.
+
+`does` is a few statements of the `.uc` language, on integers. They are run symbolically: a loop is
+unrolled, and an `if` becomes a selection. So the result has no order, and no names of its own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from ...diagnostics import Source, Span, UserError, did_you_mean, limits
+from ...language import syntax as s
+from ...language.parser import parse_expression, parse_statements
+from .expressions import (
+    IN_FIELD,
+    Expression,
+    Operator,
+    Tolerance,
+    apply,
+    constant,
+    negation,
+    parts_of,
+    truncated,
+    variables_in,
+)
+from .generation import FIELD_SIZE, function_of
+
+TAKEN, SENT, LEGAL, RECEIVED = "(taken)", "(sent)", "(legal)", "(received)"
+"""Results and a variable that no name of the user's can clash with."""
+
+_MOST_STEPS = 20_000
+_ARITHMETIC = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
+_BITWISE = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
+_FIELD_FUNCTIONS = {name: operator for operator, name in IN_FIELD.items()}
+
+
+class Control(StrEnum):
+    JUMP = "jump"
+    CALL = "call"
+    RETURN = "return"
+    STOP = "stop"
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    results: Mapping[str, Expression]
+    """What it stores, by operand or register. `TAKEN` says whether its `control` acts, `SENT` is
+    what goes to the host, and `LEGAL` is its `requires`."""
+    control: Control | None = None
+    target: str | None = None
+    """The operand that says where it jumps."""
+
+    @cached_property
+    def reads(self) -> list[str]:
+        names = (each.detail for each in variables_in(self.results.values()))
+        return [name for name in names if name != FIELD_SIZE]
+
+    @cached_property
+    def writes(self) -> list[str]:
+        return [name for name in self.results if name not in (TAKEN, SENT, LEGAL)]
+
+    @cached_property
+    def parts(self) -> list[Expression]:
+        return parts_of(self.results.values())
+
+    @cached_property
+    def operators(self) -> set[Operator]:
+        return {part.operator for part in self.parts}
+
+    @cached_property
+    def uses_field(self) -> bool:
+        """Whether it needs the ALU to be set up."""
+        return any(part.operator in IN_FIELD or part.detail == FIELD_SIZE for part in self.parts)
+
+    @cached_property
+    def domain(self) -> Expression:
+        """The bit which says that the compiler may rely on it for these operands.
+
+        Beside its `requires`, that is what the ALU needs: beyond the modulus, cores differ.
+        """
+        domain = self.results.get(LEGAL, constant(1))
+        for part in (part for part in self.parts if part.operator in IN_FIELD):
+            a, b, size = part.operands
+            below = [apply(Operator.GREATER, size, operand) for operand in (a, b)]
+            if needed := part.detail.reduced_operands:
+                enough = apply(Operator.AND if needed == 2 else Operator.OR, *below)
+                domain = apply(Operator.AND, domain, enough)
+        return domain
+
+    @property
+    def is_conditional(self) -> bool:
+        return TAKEN in self.results and self.results[TAKEN].value is None
+
+    @cached_property
+    def function(self) -> Callable[..., tuple[int, ...]]:
+        """Takes an ALU's unit and the values of `reads`, and gives those of `results`."""
+        return function_of(list(self.results.values()), self.reads)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the statements of one instruction may name."""
+
+    stores: Mapping[str, Expression]
+    """The operands in data memory, and the core's registers."""
+    values: Mapping[str, Expression]
+    """What cannot be assigned: immediates, `p` and `width`."""
+    received: Expression | None = None
+    reduced_factors: int = 0
+    """How many operands of a product must be below the modulus."""
+
+
+def read_meaning(does: Source, requires: Source | None, vocabulary: Vocabulary) -> Meaning:
+    reader = _Reader(vocabulary)
+    with limits.deep_recursion():
+        results = {LEGAL: reader.bit(parse_expression(requires))} if requires else {}
+        reader.block(parse_statements(does), constant(1))
+    for name, span in reader.unread.items():
+        hint = did_you_mean(name, vocabulary.stores, "if it is a flag, declare it in `registers`")
+        raise UserError(f"`{name}` is no operand or register, and nothing reads it", span, hint)
+    for name, before in vocabulary.stores.items():
+        if name in reader.assigned:
+            results[name] = truncated(reader.names[name], before.high.bit_length())
+    return Meaning(results | reader.effects, reader.control, reader.target)
+
+
+def read_number(text: Source, names: Mapping[str, int]) -> int:
+    """The value of a constant expression, such as `2^255 - 19`."""
+    values = {name: constant(value) for name, value in names.items()}
+    with limits.deep_recursion():
+        return _Reader(Vocabulary({}, values)).number(parse_expression(text))
+
+
+class _Reader:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._steps = 0
+        self.names = {**vocabulary.values, **vocabulary.stores}
+        self.assigned: set[str] = set()
+        self.unread: dict[str, Span] = {}
+        """New names whose values are not used, which most likely stand for something else."""
+        self._read: set[str] = set()
+        self.effects: dict[str, Expression] = {}
+        self.control: Control | None = None
+        self.target: str | None = None
+        self._may_receive = True
+
+    def block(self, statements: Sequence[s.Statement], when: Expression) -> None:
+        for statement in statements:
+            match statement:
+                case s.Assign():
+                    self._assign(statement)
+                case s.If():
+                    self._if(statement, when)
+                case s.For():
+                    self._for(statement, when)
+                case s.CallStatement(call=s.Call() as call):
+                    self._effect(call, when)
+                case _:
+                    hint = "it has assignments, `if`, `for`, and calls such as jump(to)"
+                    raise UserError("an instruction cannot do this", statement.span, hint)
+
+    def _assign(self, statement: s.Assign) -> None:
+        given = statement.value
+        nodes = given.items if isinstance(given, s.Tuple) else [given]
+        if len(nodes) != len(statement.targets):
+            raise UserError("each name needs one value", statement.span)
+        values = [self._value(node) for node in nodes]
+        for target, node, value in zip(statement.targets, nodes, values, strict=True):
+            if not isinstance(target, s.Name) or target.text in self._vocabulary.values:
+                hint = "assign to an operand, to one of `registers`, or to a new name"
+                raise UserError("this cannot be assigned to", target.span, hint)
+            store = self._vocabulary.stores.get(target.text)
+            if store and store.is_bit:
+                _require_bit(value, node.span)
+            self.names[target.text] = value
+            self.assigned.add(target.text)
+            if not store and target.text not in self._read:
+                self.unread.setdefault(target.text, target.span)
+
+    def _if(self, statement: s.If, when: Expression) -> None:
+        condition = self.bit(statement.condition)
+        if condition.value is not None:
+            self.block(statement.then if condition.value else statement.otherwise, when)
+            return
+        before, could_receive, self._may_receive = dict(self.names), self._may_receive, False
+        self.block(statement.then, apply(Operator.AND, when, condition))
+        if_set, self.names = self.names, before
+        self.block(statement.otherwise, apply(Operator.AND, when, negation(condition)))
+        self._may_receive = could_receive
+        self.names = {
+            name: apply(Operator.SELECT, condition, if_set[name], if_clear)
+            for name, if_clear in self.names.items()
+            if name in if_set
+        }
+
+    def _for(self, statement: s.For, when: Expression) -> None:
+        if not isinstance(rounds := statement.sequence, s.Range):
+            raise UserError("expected a range", rounds.span, "write `for i in 0..15`")
+        if statement.variable.text in {*self._vocabulary.stores, *self._vocabulary.values}:
+            raise UserError("this name is taken", statement.variable.span, "choose another")
+        for index in range(self.number(rounds.start), self.number(rounds.stop)):
+            self._count(statement.span)
+            self.names[statement.variable.text] = constant(index)
+            self.block(statement.body, when)
+
+    def _effect(self, call: s.Call, when: Expression) -> None:
+        name = call.callee.text
+        if name == "send":
+            if SENT in self.effects or when.value != 1:
+                raise UserError("an instruction sends once, and outside any `if`", call.span)
+            (value,) = self._arguments(call, 1)
+            self.effects[SENT] = truncated(value, self._vocabulary.values["width"].low)
+            return
+        if name not in list(Control):
+            hint = did_you_mean(name, [*Control, "send"])
+            raise UserError(f"`{name}` is no action", call.callee.span, hint)
+        if self.control:
+            raise UserError("an instruction jumps, calls, returns or stops only once", call.span)
+        self.control, self.effects[TAKEN] = Control(name), when
+        if self.control in (Control.RETURN, Control.STOP):
+            self._arguments(call, 0)
+            return
+        match call.arguments:
+            case [s.Name(text=target)] if target in self._vocabulary.stores:
+                self.target = target
+            case _:
+                hint = "name the operand that holds the address; no jump is computed"
+                raise UserError(f"`{name}` takes one operand", call.span, hint)
+
+    def bit(self, node: s.Expression) -> Expression:
+        return _require_bit(self._value(node), node.span)
+
+    def number(self, node: s.Expression) -> int:
+        if (value := self._value(node).value) is None:
+            raise UserError("this must be a constant", node.span)
+        return value
+
+    def _value(self, node: s.Expression) -> Expression:
+        self._count(node.span)
+        value = self._evaluated(node)
+        if max(value.high, -value.low).bit_length() > limits.CONSTANT_BITS:
+            raise UserError(f"this may have more than {limits.CONSTANT_BITS:,} bits", node.span)
+        return value
+
+    def _count(self, span: Span) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            message = f"one instruction's meaning takes more than {_MOST_STEPS:,} steps"
+            raise UserError(message, span, "use the operators on whole numbers, not on each bit")
+
+    def _evaluated(self, node: s.Expression) -> Expression:
+        match node:
+            case s.Number():
+                return constant(node.value)
+            case s.Name(text=name) if name in self.names:
+                self._read.add(name)
+                self.unread.pop(name, None)
+                return self.names[name]
+            case s.Name(text=name):
+                raise UserError(f"unknown name `{name}`", node.span, did_you_mean(name, self.names))
+            case s.Unary(operator="-"):
+                return apply(Operator.SUBTRACT, constant(0), self._value(node.operand))
+            case s.Unary():
+                hint = "`not` is for one bit; 2^width - 1 - a inverts all of a"
+                return negation(_require_bit(self._value(node.operand), node.operand.span, hint))
+            case s.Binary():
+                return self._binary(node)
+            case s.Index(index=s.Range() as bits):
+                width = self.number(bits.stop) - self.number(bits.start)
+                if not 0 < width <= limits.CONSTANT_BITS:
+                    raise UserError("this is no range of bits", bits.span, "a[0..8] is a low byte")
+                lowest = self._power_of_two(bits.start)
+                return truncated(apply(Operator.DIVIDE, self._value(node.base), lowest), width)
+            case s.Index():
+                return apply(Operator.BIT, self._value(node.base), self._at_least(0, node.index))
+            case s.Call():
+                return self._call(node)
+            case _:
+                raise UserError("an instruction works on integers alone", node.span)
+
+    def _binary(self, node: s.Binary) -> Expression:
+        sign = node.operator
+        if sign == "^":
+            return self._power(node)
+        if sign == "/":
+            raise UserError(
+                "an instruction cannot divide in the field", node.span, "`//` rounds down"
+            )
+        if sign in _BITWISE:
+            return apply(
+                _BITWISE[sign], self._at_least(0, node.left), self._at_least(0, node.right)
+            )
+        if sign in ("//", "%"):
+            operator = Operator.DIVIDE if sign == "//" else Operator.REMAINDER
+            return apply(operator, self._value(node.left), self._at_least(1, node.right))
+        a, b = self._value(node.left), self._value(node.right)
+        if sign in _ARITHMETIC:
+            return apply(_ARITHMETIC[sign], a, b)
+        if sign in ("<", ">="):
+            a, b = b, a
+        comparison = apply(Operator.EQUAL if sign in ("==", "!=") else Operator.GREATER, a, b)
+        return negation(comparison) if sign in ("!=", "<=", ">=") else comparison
+
+    def _power(self, node: s.Binary) -> Expression:
+        base = self._value(node.left)
+        if base.value == 2:
+            return self._power_of_two(node.right)
+        if self._value(node.right).value is None:
+            raise UserError(
+                "this exponent must be a constant",
+                node.right.span,
+                "`^` is a power; there is also `xor`",
+            )
+        power = constant(1)
+        for _ in range(self._at_least(0, node.right).low):
+            self._count(node.span)
+            power = apply(Operator.MULTIPLY, power, base)
+            if max(power.high, -power.low).bit_length() > limits.CONSTANT_BITS:
+                break  # the caller refuses it
+        return power
+
+    def _power_of_two(self, node: s.Expression) -> Expression:
+        exponent = self._at_least(0, node)
+        if exponent.high >= limits.CONSTANT_BITS:
+            raise UserError("this exponent may be too large", node.span, "limit it, as in b % 256")
+        return apply(Operator.POWER_OF_TWO, exponent)
+
+    def _at_least(self, least: int, node: s.Expression) -> Expression:
+        value = self._value(node)
+        if value.low < least:
+            hint = "a remainder is never negative, as in (a - b) % 2^width" if least == 0 else None
+            raise UserError(f"this may be less than {least}", node.span, hint)
+        return value
+
+    def _call(self, call: s.Call) -> Expression:
+        name, vocabulary = call.callee.text, self._vocabulary
+        if name == "select":
+            condition, if_set, if_clear = self._arguments(call, 3)
+            _require_bit(condition, call.arguments[0].span)
+            return apply(Operator.SELECT, condition, if_set, if_clear)
+        if vocabulary.received is None:
+            raise UserError("this must be a constant", call.span)
+        if name == "receive":
+            if not self._may_receive:
+                raise UserError("an instruction receives once, and outside any `if`", call.span)
+            self._arguments(call, 0)
+            self._may_receive = False
+            return vocabulary.received
+        if name not in _FIELD_FUNCTIONS:
+            hint = did_you_mean(name, ["select", "receive", *_FIELD_FUNCTIONS])
+            raise UserError(f"unknown function `{name}`", call.callee.span, hint)
+        operands, word = self._arguments(call, 2), vocabulary.received.high
+        for operand, node in zip(operands, call.arguments, strict=True):
+            if not operand.is_below(word + 1):
+                raise UserError("this may not fit a slot", node.span, "add % 2^width")
+        tolerance = Tolerance(vocabulary.reduced_factors if name == "product" else 2, word)
+        return apply(_FIELD_FUNCTIONS[name], *operands, self.names[FIELD_SIZE], detail=tolerance)
+
+    def _arguments(self, call: s.Call, count: int) -> list[Expression]:
+        if len(call.arguments) != count:
+            message = f"`{call.callee.text}` takes {count}, and not {len(call.arguments)} arguments"
+            raise UserError(message, call.span)
+        return [self._value(each) for each in call.arguments]
+
+
+def _require_bit(value: Expression, span: Span, hint: str | None = None) -> Expression:
+    if not value.is_bit:
+        hint = hint or "compare it, as in a != 0, or take one of its bits, as in a[0]"
+        raise UserError("this is a number, where a bit is wanted", span, hint)
+    return value

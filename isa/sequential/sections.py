@@ -1,0 +1,85 @@
+"""The tables of a sequential core's target file. Its family's file gives what has no default."""
+
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType, field
+
+from ..description import Natural, Section
+from ..encoding import Bits
+
+Area = tuple[Natural, Natural]
+"""First and last slot."""
+Number = Natural | str
+"""A text is a constant expression, such as "2^255 - 19"."""
+Cost = Natural | dict[str, Natural]
+BankPattern = Annotated[str, Meta(pattern="^[A-Z-][A-Z]*$")]
+
+
+class Program(Section, frozen=True):
+    word_bits: Annotated[int, Meta(ge=1, le=256)]
+    depth: Annotated[int, Meta(ge=1, le=1 << 16)]
+    return_levels: Annotated[int, Meta(ge=0, le=64)]
+    ignored_bits: Bits
+    parity: Literal["none", "even", "odd"]
+    host_gives_length: bool
+    word_price: Annotated[float, Meta(ge=0, le=0.01)]
+
+
+class Data(Section, frozen=True, kw_only=True):
+    element_bits: Annotated[int, Meta(ge=8, le=2048)]
+    word_bits: Annotated[int, Meta(ge=8, le=2048)] | UnsetType = UNSET
+    slots: Annotated[int, Meta(ge=1, le=1024)]
+    banks: Annotated[str, Meta(pattern="^[A-Z]{1,4}$")]
+    forbidden_banks: list[BankPattern]
+    allowed_banks: list[BankPattern]
+    preloaded: bool
+
+
+class Arithmetic(Section, frozen=True):
+    modulus: Number
+    radix: Number
+    kinds: list[Literal["prime", "binary"]]
+
+
+class Branches(Section, frozen=True):
+    relative: list[str]
+    counted_from: Annotated[int, Meta(ge=0, le=8)]
+    forbidden: list[Natural | Literal["last"]]
+
+
+class Definition(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """One instruction."""
+
+    opcode: Natural | Literal["none"] | None = None
+    class_: str = field(name="class", default="")
+    sets: dict[str, Natural] = {}
+    operands: str = ""
+    does: str
+    requires: str = ""
+    exactly: str = ""
+    cycles: Natural | str = 0
+    taken: Natural = 0
+
+
+class MemoryMap(Section, frozen=True):
+    modulus: Natural
+    scratch: Area
+    corrections: Area | None = None
+    commands: Area | None = None
+    inverse: Natural | None = None
+    degree: Natural | None = None
+
+
+class CommandFields(Section, frozen=True):
+    i: Bits
+    ii: Bits
+    use_i: Bits
+    use_ii: Bits
+    subtract_ii: Bits
+    end_of_word: Bits
+    end_of_table: Bits
+
+
+class Reduction(Section, frozen=True):
+    lowest_correction: int
+    fields: CommandFields

@@ -1,0 +1,66 @@
+"""The data that sets the ALU up for a field, and the banks that it is read from."""
+
+from ...diagnostics import Span, UserError, brief
+from ...fields import BinaryField, Field
+from ..refusals import Unsupported
+from . import montgomery, solinas
+from .instructions import Instruction, Slot
+from .target import SequentialTarget
+
+
+def setup_banks(target: SequentialTarget, instruction: Instruction | None) -> tuple[str, str]:
+    """The banks from which the ALU reads its modulus, and its tables.
+
+    The first is the bank that the instruction names least, and so has a port to spare. The second
+    is one that does not take the result.
+    """
+    banks = target.data.banks
+    if target.alu == "ideal" or instruction is None:
+        return banks[0], banks[0]
+    named = [slot.bank for slot in instruction.slots]
+    written = [cell.bank for cell in instruction.written if isinstance(cell, Slot)]
+    return min(banks, key=named.count), min(banks, key=written.count)
+
+
+def setup_data(field: Field, target: SequentialTarget, span: Span | None = None) -> dict[int, int]:
+    """What every bank must hold, by slot number, for the ALU to work in `field`."""
+    try:
+        return _setup_data(field, target)
+    except Unsupported as reason:
+        binary = isinstance(field, BinaryField)
+        what = f"work in GF(2^{field.bits})" if binary else f"reduce modulo {brief(field.modulus)}"
+        hint = "dualfield takes any odd prime or GF(2^m) up to 256 bits"
+        if target.alu == "solinas":
+            hint = f"its fast reduction suits P-192, P-224 and P-256; {hint}"
+        raise UserError(f"target {target.name} cannot {what}: {reason}", span, hint) from None
+
+
+def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:
+    areas, element_bits = target.areas, target.data.element_bits
+    binary = isinstance(field, BinaryField)
+    if field.bits > element_bits:
+        raise Unsupported(f"an element has {field.bits} bits, and a slot holds {element_bits}")
+    if field.modulus % 2 == 0:
+        raise Unsupported("the modulus is even")
+    if target.alu == "ideal":
+        if target.modulus and (binary or field.modulus != target.modulus):
+            raise Unsupported(f"it is built for the modulus {brief(target.modulus)}")
+        if (kind := "binary" if binary else "prime") not in target.arithmetic.kinds:
+            raise Unsupported(f'"{kind}" is not among its `arithmetic.kinds`')
+        return {}
+    data = {areas["modulus"][0]: field.modulus % (1 << element_bits)}
+    if target.alu == "montgomery":
+        data[areas["inverse"][0]] = montgomery.inverse_word(field, target.data_word_bits)
+        data[areas["degree"][0]] = field.bits if binary else 0
+        return data
+    if binary:
+        raise Unsupported("its ALU has prime fields only")
+    table = solinas.derive(field.modulus, target)
+    data.update(zip(areas["corrections"], table.corrections.values(), strict=True))
+    packed = sum(
+        command.encode(target) << index * target.data_word_bits
+        for index, command in enumerate(table.commands)
+    )
+    for index, number in enumerate(areas["commands"]):
+        data[number] = packed >> index * element_bits & (1 << element_bits) - 1
+    return data

@@ -1,0 +1,136 @@
+"""Fast reduction (Solinas) as a table of commands that the ALU reads from data memory.
+
+With t = 2^32 and p = f(t) of degree m, the upper words of a product fold into the lower m
+through the rule for t^m. Each command adds up to two words of the product to an accumulator.
+What is left in it at the end picks a stored correction, and one modular addition finishes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ..refusals import Fault, Unsupported
+from .target import SequentialTarget
+
+LIMB_BITS = 32
+_LIMB = 1 << LIMB_BITS
+_LARGEST_COEFFICIENT = 64
+
+
+class Command(NamedTuple):
+    i: int = 0
+    ii: int = 0
+    use_i: int = 0
+    use_ii: int = 0
+    subtract_ii: int = 0
+    end_of_word: int = 0
+    end_of_table: int = 0
+
+    def encode(self, target: SequentialTarget) -> int:
+        return sum(target.command_fields[n].place(v) for n, v in self._asdict().items())
+
+    @staticmethod
+    def decode(word: int, target: SequentialTarget) -> "Command":
+        return Command(**{n: field.extract(word) for n, field in target.command_fields.items()})
+
+
+@dataclass(frozen=True)
+class Table:
+    commands: tuple[Command, ...]
+    corrections: dict[int, int]
+    """v * t^m mod p, by the accumulator's leftover v."""
+
+    def fold(self, product: int, word_bits: int) -> tuple[int, int]:
+        """Run the commands: the words that they emit, and what stays in the accumulator."""
+        mask = (1 << word_bits) - 1
+        accumulator = emitted = position = 0
+        for command in self.commands:
+            if command.use_i:
+                accumulator += product >> command.i * word_bits & mask
+            if command.use_ii:
+                second = product >> command.ii * word_bits & mask
+                accumulator += -second if command.subtract_ii else second
+            if command.end_of_word:
+                emitted |= (accumulator & mask) << position
+                accumulator >>= word_bits
+                position += word_bits
+        return emitted, accumulator
+
+    def correction(self, leftover: int) -> int:
+        if leftover not in self.corrections:
+            raise Fault(
+                f"the reduction needs correction {leftover}, which data memory does not hold: "
+                "an operand is not below the modulus, or the table is wrong"
+            )
+        return self.corrections[leftover]
+
+
+def derive(prime: int, target: SequentialTarget) -> Table:
+    """The table for `prime`, shown here to be right for every product below prime^2."""
+    rows = _rows(prime)
+    limbs = len(rows[0])
+    commands = _commands(rows, LIMB_BITS // target.data_word_bits)
+    corrections = {v: (v << limbs * LIMB_BITS) % prime for v in leftovers(target)}
+    room = len(target.areas["commands"]) * target.words_per_slot
+    if len(commands) > room:
+        raise Unsupported(f"it needs {len(commands)} reduction commands, and {room} fit")
+    last_word = 2 * limbs * LIMB_BITS // target.data_word_bits - 1
+    if not all(target.command_fields[name].holds(last_word) for name in ("i", "ii")):
+        raise Unsupported(f"a reduction command cannot name word {last_word} of a product")
+    needed = _leftover_bounds(prime, rows)
+    if not all(v in corrections for v in needed):
+        raise Unsupported(f"it needs the corrections {needed[0]} to {needed[-1]}")
+    if _LIMB**limbs + max(corrections[v] for v in needed) > 2 * prime:
+        raise Unsupported("one final subtraction would not always be enough")
+    return Table(commands, corrections)
+
+
+def leftovers(target: SequentialTarget) -> range:
+    assert target.reduction
+    lowest = target.reduction.lowest_correction
+    return range(lowest, lowest + len(target.areas["corrections"]))
+
+
+def _rows(prime: int) -> list[list[int]]:
+    """Row i holds the coefficients of t^i mod f(t)."""
+    limbs = -(-prime.bit_length() // LIMB_BITS)
+    rest, rule = _LIMB**limbs - prime, list[int]()
+    for _ in range(limbs):
+        rule.append((rest + _LIMB // 2) % _LIMB - _LIMB // 2)
+        rest = (rest - rule[-1]) // _LIMB
+    rows = [[1] + [0] * (limbs - 1)]
+    while len(rows) < 2 * limbs:
+        *lower, top = rows[-1]
+        rows.append([below + top * r for below, r in zip([0, *lower], rule, strict=True)])
+        if rest or max(map(abs, rule + rows[-1])) > _LARGEST_COEFFICIENT:
+            raise Unsupported("it is not a short sum of powers of 2^32")
+    return rows
+
+
+def _commands(rows: Sequence[Sequence[int]], parts: int) -> tuple[Command, ...]:
+    commands: list[Command] = []
+    for column in zip(*rows, strict=True):
+        for part in range(parts):
+            words = [(limb * parts + part, times) for limb, times in enumerate(column)]
+            added = [word for word, times in words for _ in range(times)]
+            subtracted = [word for word, times in words for _ in range(-times)]
+            partners, others = added[: len(subtracted)], added[len(subtracted) :]
+            pairs = [(i, ii, 1) for i, ii in zip_longest(partners, subtracted)]
+            pairs += [(i, ii, 0) for i, ii in zip_longest(others[::2], others[1::2])]
+            for i, ii, subtract in pairs:
+                uses = int(i is not None), int(ii is not None)
+                commands.append(Command(i or 0, ii or 0, *uses, subtract))
+            commands[-1] = commands[-1]._replace(end_of_word=1)
+    commands[-1] = commands[-1]._replace(end_of_table=1)
+    return tuple(commands)
+
+
+def _leftover_bounds(prime: int, rows: Sequence[Sequence[int]]) -> range:
+    """Bound the folded sum by letting each limb of the product take its worst value."""
+    weights = [sum(c * _LIMB**j for j, c in enumerate(row)) for row in rows]
+    largest = [min(_LIMB - 1, prime**2 >> i * LIMB_BITS) for i in range(len(rows))]
+    terms = [weight * limb for weight, limb in zip(weights, largest, strict=True)]
+    shift = len(rows[0]) * LIMB_BITS
+    lowest, highest = sum(t for t in terms if t < 0), sum(t for t in terms if t > 0)
+    return range(lowest >> shift, (highest >> shift) + 1)

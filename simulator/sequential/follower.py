@@ -1,0 +1,31 @@
+"""Follows a described core."""
+
+from collections.abc import Mapping
+
+from ...isa import Image, SequentialTarget
+from ...isa.sequential.memory import initial_slots
+from ..following import Follower
+from ..tracing import Executed
+from .core import SequentialCore
+
+
+class SequentialFollower(Follower):
+    _core: SequentialCore
+
+    def __init__(self, image: Image[SequentialTarget]) -> None:
+        super().__init__(image, SequentialCore(image))
+        target = image.target
+        self.widths = dict.fromkeys(map(str, target.memory_slots), target.slot_bits)
+        if any(opcode.uses_stream for opcode in target.instruction_set.values()):
+            self.widths["sent"] = target.slot_bits
+        self.widths |= target.registers
+        self.is_montgomery = target.is_montgomery
+        self._held |= {str(slot): value for slot, value in initial_slots(image).items()}
+
+    def _load(self, inputs: Mapping[str, int]) -> None:
+        self._held |= dict.fromkeys([*self.image.target.registers, "sent"])
+        super()._load(inputs)
+
+    def _hear(self, event: Executed) -> None:
+        self._tell(event._replace(settled=self._core.cycle, calls=self.calls))
+        self.calls = tuple(back - 1 for back in self._core.stack[self._entry.returns :])

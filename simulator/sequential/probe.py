@@ -1,0 +1,177 @@
+"""A described core on the bench.
+
+A campaign's time goes into products, so its ALU works on GMP's integers. None gets out.
+"""
+
+from collections import deque
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
+
+from ...isa import Entry, Image, Location, Port, SequentialTarget
+from ...isa.sequential.alu import Alu
+from ...isa.sequential.expressions import Expression, Operator, variables_in
+from ...isa.sequential.instructions import Cell, Instruction, Slot
+from ...isa.sequential.meaning import RECEIVED, TAKEN
+from ...isa.sequential.memory import preloaded_slots
+from ...isa.sequential.target import slot_at
+from ..probing import Checkpoint, Place, Probe, Step, powered_up
+from .core import SequentialCore
+
+_INPUT = Place("input")
+"""The next element of the host's stream."""
+
+
+class _Footprint(NamedTuple):
+    reads: list[Place]
+    writes: list[Place]
+    bit_of: Place | None
+    steered_by: Place | None
+
+
+class SequentialProbe(SequentialCore, Probe):
+    def __init__(self, image: Image[SequentialTarget]) -> None:
+        given, target = preloaded_slots(image), image.target
+        self.presets = frozenset(map(_place, given))
+        self.settings = [_place(slot) for slot in given if slot.number in target.alu_numbers]
+        super().__init__(powered_up(image))
+        self._footprint = cache(self._footprint)
+        self.load_job(Entry("", 0), {})
+
+    def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+        self._load(entry, inputs)
+        self._entry = entry
+        for name in self._image.target.registers:
+            self.store(name, 0)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.stopped
+
+    @property
+    def point(self) -> tuple[int, object]:
+        return self.pc, self.stack
+
+    @property
+    def control(self) -> tuple[object, ...]:
+        streams = tuple(self._incoming), tuple(self._outgoing)
+        return self.pc, self.stack, self.stopped, self._cycles, self._setup, *streams
+
+    def checkpoint(self) -> Checkpoint:
+        return self.control, self._entry, self._cells[:]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        control, self._entry, self._cells[:] = checkpoint
+        self.begin(self._entry)
+        self.pc, self.stack, self.stopped, self._cycles, setup, incoming, outgoing = control
+        self._incoming, self._outgoing = deque(incoming), deque(outgoing)
+        if setup != self._setup:
+            self._reconfigure()
+
+    def run_until(self, cycle: int) -> None:
+        if self._cycles < cycle:
+            self._run_blocks(cycle)
+        while not self.stopped and self._cycles < cycle:
+            self._take_step(None)
+
+    def step(self) -> Step:
+        cycle, address = self._cycles, self.pc
+        sources, results, bit_of, steered_by = self._footprint(address)
+        reads = [
+            (
+                Place(_INPUT.memory, len(self._incoming)) if place == _INPUT else place,
+                self.inspect(place),
+            )
+            for place in sources
+        ]
+        self._take_step(None)
+        writes = [(place, self.inspect(place)) for place in results]
+        return Step(cycle, address, reads, writes, (), bit_of, steered_by)
+
+    def skip(self) -> None:
+        self._cycles += self._single(self.pc).cycles
+        self.proceed(self.pc, None, None)
+
+    def missteer(self, step: Step) -> None:
+        """A branch on a whole slot cannot be turned by flipping one of its bits."""
+        run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
+        if control is None:
+            super().missteer(step)
+            return
+        assert run
+        is_taken = not run(self._cells)
+        self._cycles += cycles + taken_cycles if is_taken else cycles
+        self.proceed(address, control if is_taken else None, destination)
+
+    def inspect(self, place: Place) -> int:
+        if place.memory == _INPUT.memory:
+            return next(iter(self._incoming), 0)
+        return self.held(_cell(place)) or 0
+
+    def alter(self, place: Place, value: int) -> None:
+        self.store(_cell(place), value)
+
+    def width(self, place: Place) -> int:
+        target = self._image.target
+        return target.slot_bits if place.number is not None else target.registers[place.memory]
+
+    def place_at(self, location: Location) -> Place:
+        return _place(slot_at(location))
+
+    def place_of(self, port: Port) -> Place:
+        """The elements of the input stream are numbered down to 1."""
+        if port.location:
+            return self.place_at(port.location)
+        stream = [each for each in self._entry.inputs if not each.location]
+        return Place(_INPUT.memory, len(stream) - stream.index(port))
+
+    def _outputs(self) -> dict[str, int]:
+        sent = self._outgoing.copy()
+        outputs, self._outgoing = self._collect(self._entry).outputs, sent
+        return {name: int(value) for name, value in outputs.items()}
+
+    def _reconfigure(self) -> None:
+        super()._reconfigure()
+        target = self._image.target
+        self._alu = Alu(target, self._image.field, self.held, mpz)
+        own = (slot for slot in target.memory_slots if slot.number in target.alu_numbers)
+        self._setup = [self._cells[self._index[slot]] for slot in own]
+
+    def _footprint(self, address: int) -> _Footprint:
+        instruction = self._rom.fetch(address)
+        meaning = instruction.opcode.meaning
+        reads = list(map(_place, instruction.read))
+        if RECEIVED in meaning.reads:
+            reads.append(_INPUT)
+        bit_of = steered_by = None
+        for name, result in meaning.results.items():
+            if name == TAKEN:
+                steered_by = _first_place(instruction, result)
+            elif result.operator is Operator.BIT:
+                bit_of = _first_place(instruction, result.operands[0])
+            elif result.operator is Operator.SELECT and _is_lowest_bit(result.operands[0]):
+                steered_by = _first_place(instruction, result.operands[0])
+        return _Footprint(reads, list(map(_place, instruction.written)), bit_of, steered_by)
+
+
+def _first_place(instruction: Instruction, expression: Expression) -> Place | None:
+    cells = (instruction.operand(each.detail) for each in variables_in([expression]))
+    return next((_place(cell) for cell in cells if cell in instruction.read), None)
+
+
+def _is_lowest_bit(condition: Expression) -> bool:
+    """Whether it follows bit 0 of one place, if that place holds 0 or 1."""
+    constants = [part.low for part in condition.operands if part.operator is Operator.CONSTANT]
+    if condition.operator is Operator.NOT:
+        return _is_lowest_bit(condition.operands[0])
+    return len(variables_in([condition])) == 1 and all(value <= 2 for value in constants)
+
+
+def _place(cell: Cell | int) -> Place:
+    return Place(*cell) if isinstance(cell, Slot) else Place(str(cell))
+
+
+def _cell(place: Place) -> Cell:
+    return place.memory if place.number is None else Slot(place.memory, place.number)

@@ -1,0 +1,53 @@
+"""Jumping, calling and stopping: the part of the machine that does not depend on data."""
+
+from ...isa import Entry, Image, SequentialTarget
+from ...isa.refusals import Fault
+from ...isa.sequential.meaning import Control
+
+_HOST = -1
+"""Where a subroutine returns to if the host has started it."""
+
+
+class Sequencer:
+    """If the host gives the program's length, a run also ends when it leaves that stretch."""
+
+    def __init__(self, image: Image[SequentialTarget], entry: Entry) -> None:
+        target, last = image.target, max(image.program.written, default=0)
+        self._return_levels = target.program.return_levels
+        self._has_length = target.program.host_gives_length
+        self._last = last if self._has_length else target.program.depth
+        self._forbidden = target.forbidden_destinations(last)
+        self.begin(entry)
+
+    def begin(self, entry: Entry) -> None:
+        self.pc = self._first = entry.address
+        self.stack: tuple[int, ...] = (_HOST,) * entry.returns
+        self.stopped = False
+
+    def proceed(self, address: int, control: Control | None, destination: int | None) -> None:
+        """Goes on from the instruction at `address`. `control` is None unless it takes effect."""
+        if control is None:
+            self.pc = address + 1
+            self.stopped = address >= self._last
+        elif destination is not None:
+            if control is Control.CALL:
+                if len(self.stack) == self._return_levels:
+                    raise Fault(f"stack overflow: the core has {self._return_levels} return levels")
+                self.stack += (address + 1,)
+            self.pc = destination
+            if self._has_length:
+                self.stopped = self.ends_the_run(destination)
+            elif destination in self._forbidden:
+                raise Fault(f"the core cannot jump to address {destination}")
+        elif control is Control.RETURN:
+            if not self.stack:
+                raise Fault("stack underflow: a return without a call")
+            self.pc, self.stack = self.stack[-1], self.stack[:-1]
+            self.stopped = self.pc == _HOST or self.pc > self._last
+        else:
+            self.pc, self.stopped = address + 1, True
+
+    def ends_the_run(self, destination: int) -> bool:
+        """Whether a jump there does."""
+        is_inside = self._first <= destination <= self._last and destination not in self._forbidden
+        return self._has_length and not is_inside
