@@ -140,6 +140,9 @@ formula rounds(
         adding = bit > added
         left = select(adding, left, i)
     }
+    if counter and not bare {               # a round too many has i = -1, and counts for nothing
+        alarm = respond(adding, alarm)
+    }
 
     doublings, additions = counted(C1), counted(C2)
     cswap(last == 1, doublings, additions)

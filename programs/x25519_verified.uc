@@ -129,7 +129,8 @@ wiping(policy == erase) program x25519_verified(
     ensures qx == ((2^254 + 8 * k[3..254]) * lift(field(x % 2^255))).x
 {
     require_parameters()
-    u = field(x % 2^255)
+    low = x % 2^255
+    u = field(low)
     if not twist {
         reject if (u * (u * (u + a) + 1))^((p - 1) / 2) != 1
     }
@@ -170,6 +171,8 @@ wiping(policy == erase) program x25519_verified(
         }
     }
     if verify != never and not bare {
+        # If a machine converts with a corrupted constant, u and u_again are wrong alike.
+        alarm = respond(field(low + scalar(-u)) != 0, alarm)
         alarm = respond(as_the_host_gets(qx) != qx, alarm)
     }
     conclude(alarm)

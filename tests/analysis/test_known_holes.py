@@ -146,6 +146,24 @@ def test_no_instruction_has_a_silent_fault_in_its_last_run(name, target, setting
     assert not silent_faults(saved(name, target), models, only=last_visits, **settings)
 
 
+@pytest.mark.parametrize("top_bits", sampled(range(4), []))
+@pytest.mark.parametrize("target", ["dualfield", "microecc16"])
+def test_a_round_too_many_is_caught_whatever_bit_it_reads(target, top_bits):
+    folder, key = saved("uniform_jacobian", target), {"k": top_bits << 254 | 3**150}
+    assert not silent_faults(folder, ["swap"], key, only=lambda _, positions: positions[-60:])
+
+
+@pytest.mark.parametrize("level", sampled(["1", "2", "s"], []))
+def test_a_constant_that_converts_the_input_wrongly_is_caught(level):
+    """Another bank may hold a sound copy of the constant, so a round trip shows nothing."""
+
+    def first(_, positions):
+        return positions[:60]
+
+    folder = saved("x25519_verified", "dualfield", level=level)
+    assert not silent_faults(folder, ["constant"], only=first)
+
+
 @pytest.mark.parametrize("k", sampled([1, 3**100, ORDERS["k163"] - 1], [3**100]))
 def test_the_verified_ladder_catches_wrong_keys_and_zeros(k):
     def some(lab, positions):

@@ -153,7 +153,7 @@ def test_other_polynomials(cosim, terms):
 @pytest.mark.parametrize(
     "target",
     sampled(
-        api.available("targets"),
+        [name for name in api.available("targets") if name != "engine25519"],  # it has no Verilog
         ["microecc16", "dualfield", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
     ),
 )
