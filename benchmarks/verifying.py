@@ -15,7 +15,7 @@ BUILDS = [
     ladder("kummer-a1-w34"),
     ladder("kummer-a3-w136", renes=True),
     ladder("kummer-a4-w68"),
-    Build("x25519", "dualfield", "curve25519"),
+    *(Build("x25519", target, "curve25519") for target in ("dualfield", "engine25519")),
     *(Build(name, "dualfield", "p256") for name in (*TEXTBOOK, *WEIS)),
     *(Build(n, "dualfield") for n in ("uniform_jacobian", "uniform_projective", "x25519_verified")),
 ]
