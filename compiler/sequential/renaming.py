@@ -80,6 +80,9 @@ class _Renamer:
             if (closed := _closed(graph, wide)) and len(closed) <= self._spare:
                 self._spare -= len(closed)
                 return closed
+        made = _closed(graph, _with_makers(block, graph, group)) or group
+        if len(group) == 1 and made != group:
+            return made  # while one arm computes, the other has time for its copy
         used = _closed(graph, _with_users(block, graph, group))
         if used and len(used) <= 3 * len(group):  # no more words than two copies for each
             group = used
