@@ -12,6 +12,7 @@ from random import Random
 from ...fields import PrimeField
 from ..symbolic.algebra import has_product
 from ..symbolic.prover import Prover
+from ..symbolic.remainders import as_remainder
 from ..symbolic.sampling import SAMPLES, Sampler, Samples
 from ..symbolic.terms import (
     Choice,
@@ -51,6 +52,10 @@ class Matcher:
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         value = self._matched(value, path)
+        if (plain := self._unconverted(value)) is not None:
+            matched = self._matched(as_remainder(plain, path, self._prover), path)
+            if matched != plain:
+                value = self._algebra.scaled(matched, self._factor)
         if value in self._needless:
             dividend, modulus = self._needless[value]
             if self._prover.implies(path, self._algebra.within(dividend, modulus), False):
@@ -64,6 +69,26 @@ class Matcher:
             return unwrapped
         candidates = chain(self._candidates(value, path), self._wrapped_candidates(value))
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
+
+    def _unconverted(self, term: Value) -> Value | None:
+        """The choice between two integers, if each arm converts its own to Montgomery's form."""
+        if type(term) is not Choice or self._factor == 1:
+            return None
+        if has_few_values(term) or self._is_known(term):
+            return None
+        algebra, integers = self._algebra, list[Value]()
+        for arm in (term.if_set, term.if_clear):
+            plain = algebra.scaled(arm, algebra.inverse(self._factor))
+            if (
+                type(plain) is Linear
+                and plain.ring is algebra.field
+                and (plain.constant, *plain.coefficients.values()) == (0, 1)
+            ):
+                (plain,) = plain.coefficients
+            if has_product(plain) or algebra.scaled(plain, self._factor) != arm:
+                return None
+            integers.append(plain)
+        return algebra.choice(term.condition, *integers)
 
     @cached_property
     def _alike(self) -> dict[Samples, list[Term]]:

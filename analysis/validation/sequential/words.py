@@ -33,7 +33,10 @@ class Words:
         if not is_complete and (found := self._shapes.recognised(made)):
             plain, is_complete = found
         exact = self._term(*plain)
-        value = self._machine.result(exact, *operands.values())
+        if isinstance(exact, Term) and exact in operands.values():
+            value = exact  # a copy: a term that equals it in this arm alone would spoil the join
+        else:
+            value = self._machine.result(exact, *operands.values())
         is_step = not is_complete and plain.expression.operator not in IN_FIELD
         if is_step or expression.is_bit:  # a flag may carry a borrow to the next instruction
             self._shapes.remember(value, made)
