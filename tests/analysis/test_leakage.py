@@ -141,7 +141,7 @@ def test_a_random_z_hides_the_data_of_the_ladder(leakage):
 @pytest.mark.long
 def test_splitting_the_scalar_hides_it(leakage):
     plain, split = (
-        leakage(specimen("ld"), traces=60, mode=m)[0].total for m in ("normal", "split")
+        leakage(specimen("ld"), traces=120, mode=m)[0].total for m in ("normal", "split")
     )
     assert split.samples > plain.samples and plain.leaking > 40 > 5 * split.leaking
 
