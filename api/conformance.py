@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..analysis.conformance.stimulus import programs_for
 from ..analysis.conformance.traces import Reference, read_trace
-from ..assembler import assembly_for, disassembly_of
+from ..assembler import disassembly_of
+from ..assembler.sequential.assembly import SequentialAssembly
 from ..diagnostics import Source, UserError, limits, read_source
 from ..fields import Field, PrimeField
 from ..isa import Image, SequentialTarget
@@ -54,7 +55,7 @@ def stimulus(
         raise UserError(f"the count cannot be {count}", hint=f"give 1 to {_MOST_CASES:,}")
     machine, folders = _described(target, overrides), list[Path]()
     for number, text in enumerate(programs_for(machine, _field(machine, curve), count, seed)):
-        image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, text))
+        image = SequentialAssembly(machine, None).assemble(Source(machine.ASSEMBLY, text))
         image.origins = {}
         for slot in machine.fixed_values.keys() & machine.memory_slots:
             # A core that reads such a slot from its memory then shows that.

@@ -139,7 +139,11 @@ wiping(policy == erase) program x25519_verified(
     }
     t: scalar[W + 1][2] = [k, 0]
     if blinding > 0 {
-        t = blind(k % 2^255 % 2^254 + 2^254, r)
+        clamped = k % 2^255
+        if clamped < 2^254 {
+            clamped = clamped + 2^254
+        }
+        t = blind(clamped, r)
     }
     expected = reference(t, 3, top)
 
@@ -172,8 +176,8 @@ wiping(policy == erase) program x25519_verified(
     }
     if verify != never and not bare {
         # If a machine converts with a corrupted constant, u and u_again are wrong alike.
-        alarm = respond(field(low + scalar(-u)) != 0, alarm)
-        alarm = respond(as_the_host_gets(qx) != qx, alarm)
+        error = field(low + scalar(-u))
+        alarm = respond(as_the_host_gets(qx) + error != qx, alarm)
     }
     conclude(alarm)
 }

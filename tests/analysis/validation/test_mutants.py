@@ -143,7 +143,7 @@ def test_no_constant_that_is_off_by_one_is_proved(tmp_path_factory, proof_alone,
     """A comparison's limit that is off by one is wrong for a single value of its operand."""
     image, program, expectations = original(name, tmp_path_factory.getbasetemp())
     target, harmful = image.target, 0
-    lowest_words = {slot * target.words_per_slot for slot in target.general_slots}
+    lowest_words = {target.location(slot)[1] for slot in target.general_slots}
     for memory in (image.memories["data_a"], image.memories["data_b"]):
         for address, step in product(sorted(lowest_words & memory.written), (1, -1)):
             word = memory.words[address]
