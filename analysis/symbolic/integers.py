@@ -66,6 +66,7 @@ class Integers:
     def _solver(self, question: str, in_full: bool) -> z3.Solver:
         solver = z3.SimpleSolver(self._context)
         solver.set(rlimit=_WORK[in_full], timeout=_MILLISECONDS)
+        solver.set("arith.enable_hnf", False)  # these cuts heed neither limit, and can take hours
         solver.from_string(question)
         return solver
 
