@@ -28,7 +28,7 @@ _EXPECTED, _STREAM = Kind("a trace", rb"^pc=", _HINT), Kind("a stream", rb"^[0-9
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of one test. Without a `difference`, the core did what its description says."""
+    """One test's outcome. Without a `difference`, the core did what its description says."""
 
     test: str
     values: int

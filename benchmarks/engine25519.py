@@ -3,7 +3,7 @@
 from .harness import Build, exact, roms, table
 
 MAKERS_CYCLES, MAKERS_WORDS = 123_202, 141
-"""Of `montgomery.rs` in betrusted-io/curve25519-dalek at 16e087a, on the RTL of their gateware."""
+"""The figures of `montgomery.rs` in betrusted-io/curve25519-dalek at 16e087a, on their RTL."""
 
 
 @exact

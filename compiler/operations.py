@@ -22,7 +22,7 @@ ELEMENT_PORTS = "element ports"
 EQUAL, GREATER, BIT = "equal", "greater", "bit"
 NONZERO, UNREDUCED, BOOLEAN = "nonzero", "unreduced", "boolean"
 TESTS = (EQUAL, GREATER, BIT, NONZERO, UNREDUCED)
-"""With `bit_N`, the forms of a condition that a target may give a rule for."""
+"""The forms of a condition that a target may give a rule for, besides `bit_N`."""
 
 
 def fixed_bit(position: int) -> str:
@@ -43,7 +43,7 @@ class Form(NamedTuple):
 
 
 def forms_of(kind: Kind, operands: list[Operand], field_size: int, slot_bits: int) -> list[Form]:
-    """Those of a test, beginning with the one in which it is written."""
+    """The forms of a test, beginning with the one in which it is written."""
     a, b = operands[0], operands[-1]
     if kind is Kind.IS_SET:
         return [Form(GREATER, (a, integer(0))), Form(NONZERO, (a,)), Form(BOOLEAN, (a,))]

@@ -27,7 +27,7 @@ PASSES = ("inline", "swaps", "unroll", "simplify", "strength", "legalise", "flat
 
 
 class _Passes:
-    """It has a method for each of `PASSES`."""
+    """The passes under one plan, with a method for each of `PASSES`."""
 
     def __init__(self, field: Field, traits: Traits, plan: Plan) -> None:
         self._field = field

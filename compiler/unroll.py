@@ -73,7 +73,7 @@ class _Unroller(Rewriter):
         return values
 
     def _size(self, block: Block) -> int:
-        """In operations, with those of its subroutines."""
+        """The block's operations, with those of its subroutines."""
         size = 0
         for op in block.ops:
             inner = [op.detail.body] if op.kind is Kind.CALL else op.regions

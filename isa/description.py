@@ -42,7 +42,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """
 
     ENGINE: ClassVar[str]
-    """Its row in the table of `engines.py`."""
+    """The target's row in the table of `engines.py`."""
     ASSEMBLY: ClassVar[str] = "program.asm"
     """What a build folder calls its assembly."""
     WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
@@ -70,12 +70,12 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return []
 
     def error_for(self, conflict: "Conflict") -> UserError:
-        """For a fault that shows only when the target is used."""
+        """The located error for a fault that shows only when the target is used."""
         span = locate(self.layers, conflict.keys, conflict.within) if self.layers else None
         return UserError(str(conflict), span, conflict.hint)
 
     def table(self) -> Table:
-        """Its values, as a build folder stores them: without those that its family gives."""
+        """The target's values as a build folder stores them, without its family's."""
         return without(to_builtins(self), family_layer(self.family).table)
 
     @property

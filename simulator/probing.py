@@ -60,7 +60,7 @@ class Probe(ABC):
     @property
     @abstractmethod
     def cycle(self) -> int:
-        """That in which the next instruction begins."""
+        """The cycle in which the next instruction begins."""
 
     @property
     @abstractmethod

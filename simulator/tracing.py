@@ -23,7 +23,7 @@ class Executed(NamedTuple):
     command: str = ""
     """What it makes the coprocessor's datapath do."""
     is_last_visit: bool = False
-    """Its address is known not to come again."""
+    """Whether the address is known not to come again."""
     kind: str = STEP
 
 

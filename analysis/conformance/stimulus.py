@@ -139,7 +139,7 @@ class _Program:
         return True
 
     def assembly(self, field: Field, stop: Opcode | None, share: float) -> str:
-        """It begins with idle words, which fill that share of the ROM's spare room."""
+        """The program's text. Idle words come first, and fill that share of the spare room."""
         ending = [stop.name] if stop else []
         if self._target.host_gives_length:  # where no jump may lead to the last word
             ending = [self._filler or ending[0], *ending]
@@ -152,7 +152,7 @@ class _Program:
         return "\n".join([*header, *data, ".entry test", *self._ports, *code, ""])
 
     def _test(self, opcode: Opcode, given: dict[str, int]) -> tuple[list[str], list[str]]:
-        """Its lines, and those of a subroutine."""
+        """The lines of one test, and those of the subroutine that it calls."""
         label, instruction_set = f"test_{len(self._lines)}", self._target.instruction_set.values()
         if opcode.control in (Control.CALL, Control.RETURN):
             call, back = (

@@ -18,7 +18,7 @@ from ...simulator.tracing import Executed
 _LINE = re.compile(r"^[ \t#]*(?:end\b|(?=pc[ \t]*[=:]))(?P<rest>.*)", re.I | re.M)
 _ITEM = re.compile(r"(?P<name>[^\s,;=:]+)(?:[ \t]*[=:][ \t]*(?P<value>[^\s,;]+))?")
 _COUNTS = ("pc", "cycle", "cycles")
-"""These are decimal, and all else is hexadecimal."""
+"""The items that are decimal. All others are hexadecimal."""
 
 Values = dict[str, int | None]
 """None has an x or a z among its digits."""

@@ -54,7 +54,7 @@ class Algebra(Arithmetic):
         return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
 
     def xor(self, a: Value, b: Value, high: int) -> Value:
-        """Of two words up to `high`, bit by bit. Only its bits can be reasoned about."""
+        """The XOR of two words up to `high`. Only its bits can be reasoned about."""
         if 0 in (a, b) or a == b:
             return 0 if a == b else a or b
         return self.opaque(_XOR, (0, high), a, b)

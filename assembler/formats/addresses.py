@@ -29,7 +29,7 @@ class _Array(NamedTuple):
     bits: int
     words: int
     parts: int
-    """Of each word."""
+    """The elements that hold one word."""
     rows: list[str]
 
 
@@ -139,7 +139,7 @@ def _numbered(stems: Sequence[str]) -> list[str]:
 
 
 def _arrays(image: Image, prefix: str, brackets: str) -> list[_Array]:
-    """Those of the memories that a host must load."""
+    """An array for each memory that a host must load."""
     target, names = image.target, _distinct(list(image.memories))
     return [
         _array(f"{prefix}_{stem.lower()}_image", memory, brackets)

@@ -114,7 +114,7 @@ class Banks(DataMemory[SequentialTarget]):
         return places
 
     def _cost(self, value: int, bank: str) -> int:
-        """Of reading a constant from that bank: nothing, a new slot, or more than any other way."""
+        """The cost of a constant in that bank: nothing, a new slot, or more than any other way."""
         if (value, bank) in self._fixed or (value, bank) in self._literals:
             return 0
         return 1 if self.target.data.preloaded and bank in self._banks else 100

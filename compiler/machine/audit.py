@@ -22,7 +22,7 @@ from .code import (
 )
 
 Places = Mapping[Any, Hashable]
-"""Of the registers, and of whatever else the back end has given a place."""
+"""The places of the registers, and of whatever else the back end has placed."""
 Holdings = frozenset[tuple[Hashable, Register]]
 
 

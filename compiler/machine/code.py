@@ -27,7 +27,7 @@ class Register:
 
 
 class Instruction:
-    """It reads all its sources before it writes."""
+    """An instruction reads all its sources before it writes."""
 
     __slots__ = ()
     span: Span
@@ -63,7 +63,7 @@ class Branch:
 
 @dataclass(eq=False)
 class Exit:
-    """Its `test` may leave the block, for a place that reads no register."""
+    """A `test` that may leave the block, for a place that reads no register."""
 
     test: list[Node]
     span: Span
@@ -119,7 +119,7 @@ class Routine:
 
 @dataclass(eq=False, kw_only=True)
 class Entry(Routine):
-    """Its results begin with its outputs. Then come the inputs that it keeps, and any status."""
+    """An entry's results are its outputs, then the inputs that it keeps, and any status."""
 
     interface: Interface
     status: Any

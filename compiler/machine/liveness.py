@@ -25,7 +25,7 @@ Live = frozenset[Register]
 class Liveness:
     def __init__(self, code: Code) -> None:
         self.conflicts: dict[Register, set[Register]] = {}
-        """Its keys are all registers, in an order that depends on the code alone."""
+        """Each register's conflicts. The order of the keys depends on the code alone."""
         self.dead: set[tuple[Node, Register]] = set()
         """The results that nothing reads, each with what writes it. A dead copy reads nothing."""
         self.live_sets: list[tuple[Live, Span]] = []

@@ -23,5 +23,5 @@ def filled_by(entries: Iterable[Entry], places: Places) -> dict[Any, Register]:
 
 
 def all_but(whole: dict[Any, Register], spared: Iterable[Hashable]) -> list[Register]:
-    """In the order of their places."""
+    """The registers whose places are not spared, in the order of those places."""
     return [whole[place] for place in sorted(whole.keys() - set(spared))]

@@ -67,7 +67,7 @@ class Step(Instruction):
 
 @dataclass(eq=False)
 class Copies(Move):
-    """They change the accumulator, but not the flag."""
+    """Copies change the accumulator, but not the flag."""
 
     sources: dict[Cell, Source]
     span: Span

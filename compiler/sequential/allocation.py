@@ -22,7 +22,7 @@ def slots_short(code: Code, pressure: Pressure, machine: Machine) -> int:
 
 
 def stored_constants(pressure: Pressure, machine: Machine) -> list[int]:
-    """Those that take a slot of their own."""
+    """The constants that take a slot of their own."""
     return [
         value
         for value in pressure.constants
@@ -60,7 +60,7 @@ def allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation
 
 
 def _rooms(machine: Machine) -> dict[str, int]:
-    """In each bank, besides the constants that copies and padding read."""
+    """The slots of each bank, less those of the constants that copies and padding read."""
     late = "".join(machine.late_constants.values())
     return {bank: len(slots) - late.count(bank) for bank, slots in machine.slots.items()}
 

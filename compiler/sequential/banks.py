@@ -95,7 +95,7 @@ class _Model:
                 self._bank_of(node.source)
 
     def add_lasting(self, copy: Copy, price: int) -> None:
-        """It takes a second instruction if no single one goes between its banks."""
+        """Charges for a second instruction if no single one goes between the copy's banks."""
         machine, result, source = self._machine, self._bank[copy.result], self._bank_of(copy.source)
         pairs = [p for p in product(result, source) if not machine.ways_between(machine.copies, *p)]
         if pairs:

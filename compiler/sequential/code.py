@@ -26,7 +26,7 @@ Source = Register | Constant
 class Step(Instruction):
     opcode: Opcode
     operands: tuple[Source | int, ...]
-    """In the order of the opcode's. A number is an immediate, or stands in for a jump's target."""
+    """The operands in the opcode's order. A number is an immediate, or stands for a target."""
     span: Span
     flag_names: Bindings = ()
 
@@ -48,7 +48,7 @@ class Jump(Step):
     opposite: Opcode | None = None
     """One with the same operands that is taken in the other case."""
     is_inverted: bool = False
-    """In a `Loop`: it is taken when there is no further round."""
+    """Whether a `Loop`'s jump is taken when there is no further round."""
 
 
 @dataclass(eq=False, slots=True)

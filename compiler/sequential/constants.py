@@ -12,7 +12,7 @@ from .machine import Machine
 from .rules.rule import Rule, RuleStep
 
 _MOST_TRIALS = 4096
-"""Of operands, for one instruction."""
+"""The sets of operands to try on one instruction."""
 
 
 class Recipe(NamedTuple):
@@ -35,7 +35,7 @@ class Recipes:
         return 1 if self._direct(value) else 2 if self._nearby(value) else value.bit_length() + 2
 
     def of(self, value: int) -> Recipe | None:
-        """For a value that is not at hand: a short cut, or else by doubling and adding."""
+        """The recipe for a value that is not at hand: a short cut, or doubling and adding."""
         if found := self._direct(value) or self._nearby(value):
             return found
         if value < 2 or value >= self._modulus:

@@ -89,7 +89,7 @@ class Emitter:
         return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
 
     def _instruction(self, line: Line) -> Instruction:
-        """With late constants from banks that the rule allows, and sources exchanged if need be."""
+        """The line's instruction, with late constants and sources as the bank rule allows."""
         step, slots = line.step, self._allocation.slots
         opcode, sources = step.opcode, list(dict.fromkeys(step.slots))
         options = [

@@ -24,7 +24,7 @@ class _Wiping:
 
 
 def _wiping(entries: Sequence[Entry], allocation: Allocation) -> _Wiping:
-    """For entries that end alike. It clears all that they may write, secret or not."""
+    """The wiping of entries that end alike: all that they may write, secret or not."""
     wipers, slots = [entry for entry in entries if entry.interface.wipes], allocation.slots
     outputs = by_place((register for entry in wipers for register in entry.outputs), slots)
     statuses = by_place((entry.status for entry in entries), slots)
@@ -34,7 +34,7 @@ def _wiping(entries: Sequence[Entry], allocation: Allocation) -> _Wiping:
 
 
 class Exits:
-    """Those of the entries that return, or of those that stop. Only allocated code is wiped."""
+    """The exits of the entries that return, or of those that stop. Only allocated code is wiped."""
 
     def __init__(
         self, code: Code, returns: bool, machine: Machine, allocation: Allocation | None

@@ -38,7 +38,7 @@ def lay_out(
 
 
 def start_of(entry: Entry) -> str:
-    """Its label, which no other can be like."""
+    """The entry's label, which no other label can equal."""
     return f"entry {entry.name}"
 
 

@@ -23,10 +23,10 @@ class Line:
     copy: Copy | None = None
     """What it stands for, if it only copies or clears."""
     is_jump: bool = False
-    """It always goes to its target, and does not come back."""
+    """Whether the word always goes to its target, and does not come back."""
     is_padding: bool = False
     is_balanced: bool = False
-    """It lies in a balanced arm, where no word can be added."""
+    """Whether the word lies in a balanced arm, where no word can be added."""
     is_backstop: bool = False
     """Only a fault reaches it, and it stays all the same."""
     before: tuple[Named, ...] = ()

@@ -209,7 +209,7 @@ class Machine:
         return permitted
 
     def ways_between(self, ways: Sequence[RuleStep], result: str, source: str) -> list[RuleStep]:
-        """Those that can write r in the one bank, and read x from any one of the others."""
+        """The ways that can write r in the bank `result`, and read x from one of `source`."""
 
         def fits(way: RuleStep, banks: tuple[str, ...]) -> bool:
             pairs, open_banks = (
@@ -225,7 +225,7 @@ class Machine:
 
     @cached_property
     def late_constants(self) -> dict[int, str]:
-        """With the banks in which each needs a slot. Padding reads zeros."""
+        """The constants that ways and padding read, with the banks in which each needs a slot."""
         ways = [*self.copies, *self.clearings, *self.jumps[:1]]
         self_sufficient = [each[0] for each in (self.copies, self.clearings, self.jumps) if each]
         ways = ways if len(self.slots) > 1 else self_sufficient
@@ -243,7 +243,7 @@ class Machine:
         return "".join(bank for bank in self.slots if bank not in fixed)
 
     def banks_of(self, constant: int) -> str:
-        """Those from which an instruction can read it. If there are none, it must be computed."""
+        """The banks that can hold the constant. If there are none, it must be computed."""
         banks = set(self._fixed_banks.get(constant, ()))
         if self.target.data.preloaded:
             banks.update(self.slots)

@@ -52,7 +52,7 @@ def _port_register(interface: Interface, port: Port, value: Operand) -> Register
 
 
 class Selector(ChoiceMaker):
-    """For one ROM. `recipes` and `counters` remember what they find, and may serve many."""
+    """Selects one ROM's code. `recipes` and `counters` remember what they find, for many."""
 
     def __init__(
         self, machine: Machine, recipes: Recipes, counters: Counters, plan: Plan, span: Span

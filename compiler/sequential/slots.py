@@ -23,13 +23,13 @@ class Allocation:
     accumulator: Register | None
     """Where it writes if it also reads that slot. Each entry clears it first."""
     spares: Sequence[Register]
-    """For wiping the ALU's scratch space, one in each bank."""
+    """A register in each bank, for wiping the ALU's scratch space."""
 
 
 def assign_slots(
     code: Code, dearest_copies: Sequence[Copy], bank: dict[Source, str], machine: Machine
 ) -> Allocation | None:
-    """It gives each copy that remains its ways."""
+    """The allocation, if the slots suffice. Each copy that remains gets its ways."""
     while True:
         groups = Groups(live_code(code).conflicts)
         copies = [node for node, _ in code.weighted() if isinstance(node, Copy)]
@@ -182,7 +182,7 @@ def _pads_in_place(code: Code) -> bool:
 
 
 def _banks_for_padding(code: Code, machine: Machine) -> str:
-    """Those that all of the code's instructions can write."""
+    """The banks that all of the code's instructions can write."""
     opcodes = {node.opcode for node, _ in code.weighted() if isinstance(node, Step)}
     choices = [(o.results, machine.target.bank_choices(o)) for o in opcodes if o.results]
     return "".join(

@@ -49,7 +49,7 @@ class StepMaker:
         self._is_padded = False
         """Then padding may come between any two nodes, and spoil the flags."""
         self._preamble: list[Node] = []
-        """It computes the constants that are new, and is yet to be placed."""
+        """The code that computes the new constants, and is yet to be placed."""
         self._computed: dict[int, Register] = {}
 
     # Operands

@@ -12,7 +12,7 @@ from .rules.rule import Rule
 
 _KINDS = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.WORD_XOR)
 _PRICE_OF_A_SLOT = 0.001
-"""In cycles. Between equals, it decides for an immediate."""
+"""A slot's price in cycles. Between equals, it decides for an immediate."""
 Inputs = dict[str, Operand]
 
 
@@ -34,7 +34,7 @@ class Tiler:
         self._stored = stored
         self._price = price
         self._general: dict[tuple[str, Kind], Tile] = {}
-        """For an operation on two different values, which most are."""
+        """The best tile for an operation on two different values, which most are."""
         self._patterns: dict[tuple[str, Kind], list[tuple[str, Pattern]]] = {}
         for name, pattern in ARITHMETIC.items():
             assert isinstance(pattern, tuple)

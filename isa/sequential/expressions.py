@@ -81,7 +81,7 @@ class Expression:
 
     @property
     def value(self) -> int | None:
-        """Its number, if it is a constant."""
+        """The expression's number, if it is a constant."""
         return self.low if self.operator is Operator.CONSTANT else None
 
     @property

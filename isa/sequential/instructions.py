@@ -34,7 +34,7 @@ class Operand(NamedTuple):
     name: str
     role: Role
     banks: str = ""
-    """Those that it can name, in the order of their codes."""
+    """The banks that the operand can name, in the order of their codes."""
     values: range = range(0)
     """What the field of an immediate or a target holds. A relative target is signed."""
 

@@ -143,7 +143,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def general_slots(self) -> list[Slot]:
-        """Those that are the program's."""
+        """The slots that a program may use."""
         return [s for s in self.memory_slots if self._is_general(s) and s not in self.fixed_values]
 
     def _is_general(self, slot: Slot) -> bool:
@@ -288,7 +288,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         return destination if destination in opcode.target.values else None
 
     def forbidden_destinations(self, last: int) -> set[int]:
-        """In a program whose last word is at that address."""
+        """The addresses that no jump may go to, if the program ends at `last`."""
         return {last if each == "last" else each for each in self.branches.forbidden}
 
     # What is legal

@@ -39,7 +39,7 @@ class _Stride(NamedTuple):
 
 
 class SequentialCore(Sequencer):
-    """Its cells may hold GMP's integers, but whatever it gives out is an `int`."""
+    """A described core. Its cells may hold GMP's integers, but all it gives out is an `int`."""
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
         super().__init__(image, image.entries[0])
@@ -80,7 +80,7 @@ class SequentialCore(Sequencer):
 
     @property
     def cycle(self) -> int:
-        """That in which the next instruction begins."""
+        """The cycle in which the next instruction begins."""
         return self._cycles
 
     def peek(self, location: Location) -> int | None:

@@ -72,7 +72,7 @@ class _Path(Sequencer):
         self.has_ended = False
         self._status = entry.status
         self._steps_left = iter(range(_MOST_STEPS))
-        """Its copies share them."""
+        """The steps that this path and all its copies may still take."""
 
     @property
     def is_rejected(self) -> bool:

@@ -41,7 +41,7 @@ class SequentialMachine(Machine, Sequencer):
         self._entry = image.entries[0]
         self._incoming: list[Value] = []
         self._used: set[Instruction] = set()
-        """Those that need the ALU to be set up."""
+        """The instructions that have run and need the ALU to be set up."""
         self._some_product = self.algebra.symbol(None, secret=True)
         """What a product leaves in the ALU's scratch space, which no instruction can read."""
         if target.is_montgomery:

@@ -61,7 +61,7 @@ class _Step:
 class _Shape(NamedTuple):
     expression: Expression
     leaves: tuple[Expression, ...]
-    """Its variables, and the constants that its instructions read."""
+    """The expression's variables, and the constants that its instructions read."""
 
 
 class Shapes:

@@ -27,7 +27,7 @@ class Words:
         self._shapes = Shapes(machine, unit, self._is_reduced)
 
     def value(self, expression: Expression, operands: Mapping[str, Value]) -> Value:
-        """Of one of an instruction's results."""
+        """The term for one of an instruction's results."""
         made, is_complete = Made(expression, operands), _is_plain(expression)
         plain = made
         if not is_complete and (found := self._shapes.recognised(made)):

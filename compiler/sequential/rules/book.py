@@ -56,7 +56,7 @@ class RuleBook:
         return next((rule for rule in fitting if self.is_proved(rule, goal)), None)
 
     def plausible(self, goal: Goal) -> list[Rule]:
-        """Those that are right on a few samples, the cheapest first."""
+        """The rules that are right on a few samples, the cheapest first."""
         rules = list(self._single_instructions(goal))
         if goal.name in self._given and self._suits(*self._given[goal.name], goal):
             rules.append(self._given[goal.name][0])
@@ -67,7 +67,7 @@ class RuleBook:
         return self._claim(rule, goal).flaw() is None
 
     def cost(self, rule: Rule) -> float:
-        """In cycles. The copy of a register counts for half, since allocation removes most."""
+        """The rule's cycles. A register's copy counts for half, since allocation removes most."""
         copy = min((cycles for opcode, cycles in self.cycles.items() if opcode.results), default=0)
         total = 0.0
         for opcode, arguments in rule.steps:

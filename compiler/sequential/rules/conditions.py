@@ -74,7 +74,7 @@ class Conditions:
         return self._route(form, use, truth, tuple((constants or {}).items()))
 
     def ending(self, carrier: str, use: Use, truth: bool | None) -> Ending | None:
-        """For a condition that has been tested already."""
+        """The cheapest ending for a condition that has been tested already."""
         route = self._cheapest(self._routes(carrier, use, truth, {}, 0))
         return route and route.ending
 

@@ -87,7 +87,7 @@ class Goal(NamedTuple):
 
 
 class Goals:
-    """Those of one target in one field."""
+    """The goals of one target in one field."""
 
     def __init__(self, target: SequentialTarget, field: Field) -> None:
         self._target = target

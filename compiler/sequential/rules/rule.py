@@ -78,7 +78,7 @@ class Flaw(NamedTuple):
 
 
 class Claim:
-    """That a rule reaches a goal."""
+    """The claim that a rule reaches a goal."""
 
     def __init__(self, rule: Rule, goal: Goal, target: SequentialTarget, unit: Unit) -> None:
         self._unit = unit
