@@ -78,5 +78,7 @@ class _Unroller(Rewriter):
         for op in block.ops:
             inner = [op.detail.body] if op.kind is Kind.CALL else op.regions
             rounds = op.detail.rounds if op.kind is Kind.LOOP and not self._can_loop else 1
-            size += (op.kind is not Kind.CALL) + rounds * sum(map(self._size, inner))
+            size += rounds * sum(map(self._size, inner))
+            if op.kind is not Kind.CALL:
+                size += 1
         return size

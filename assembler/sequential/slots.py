@@ -26,7 +26,7 @@ class Banks(DataMemory[SequentialTarget]):
         self._named: set[Slot] = set()
         self._reservations: list[Reservation] = []
         self._contents: dict[Place, tuple[int, Span]] = {}
-        self._fixed = {(value, s.bank): s for s, value in reversed(target.fixed_values.items())}
+        self._fixed = target.fixed_slots
 
     @property
     def is_montgomery(self) -> bool:

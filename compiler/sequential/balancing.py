@@ -60,10 +60,9 @@ def _aligned(
     def common(i: int, j: int) -> Trace | None:
         pair = traces[0][i], traces[1][j]
         for node, other in ((first[i], pair[1]), (second[j], pair[0])):
-            is_copy = isinstance(node, Copy) and len(other) == 1
             if (
-                is_copy
-                and isinstance(node, Copy)
+                isinstance(node, Copy)
+                and len(other) == 1
                 and other[0] in _opcodes(node.ways or machine.copies)
             ):
                 return other

@@ -57,7 +57,9 @@ def choose_banks(
             model.add(node, min(round(2 * price), _HEAVIEST))
     model.limit(crowds, rooms)
     banks = model.solve()
-    return (banks and saves_slots and model.with_fewer_slots(crowds)) or banks
+    if banks and saves_slots:
+        return model.with_fewer_slots(crowds) or banks
+    return banks
 
 
 class _Model:

@@ -58,9 +58,9 @@ class Emitter:
                 code.append(f"{line}:")
             else:
                 span = line.step.span
-                if origin != (
-                    origin := Origin(self._interfaces[0].file_name(span.source), span.line)
-                ):
+                previous = origin
+                origin = Origin(self._interfaces[0].file_name(span.source), span.line)
+                if origin != previous:
                     code.append(text.origin_line(origin))
                 word = self._instruction(line).text(line.target)
                 word = text.instruction_line(word, self._comment(line))
@@ -101,7 +101,7 @@ class Emitter:
         for choice in product(*options):
             chosen = dict(zip(sources, choice, strict=True))
             operands = [each if isinstance(each, int) else chosen[each] for each in step.operands]
-            for _ in range(1 + opcode.commutes):
+            for _ in range(2 if opcode.commutes else 1):
                 if not self._target.objection(instruction := Instruction(opcode, tuple(operands))):
                     self._data |= {
                         s: int(c.value) for c, s in chosen.items() if isinstance(c, Constant)

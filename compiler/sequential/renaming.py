@@ -85,8 +85,8 @@ class _Renamer:
             return made  # while one arm computes, the other has time for its copy
         used = _closed(graph, _with_users(block, graph, group))
         if used and len(used) <= 3 * len(group):  # no more words than two copies for each
-            group = used
-        return _closed(graph, _with_makers(block, graph, group)) or group
+            return _closed(graph, _with_makers(block, graph, used)) or used
+        return made
 
     def _reach(self, condition: Operand, is_apart: bool, is_round: bool) -> Reach:
         if not self._plan.optimises:

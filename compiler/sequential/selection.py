@@ -249,7 +249,8 @@ class Selector(ChoiceMaker):
 
     def _loop(self, op: Op) -> None:
         (body,), span = op.regions, op.span
-        current = [self._define(param, span) for param in body.params[op.kind is Kind.LOOP :]]
+        carried = body.params[1:] if op.kind is Kind.LOOP else body.params
+        current = [self._define(param, span) for param in carried]
         self._assign(current, op.operands, span)
         self._forget_all_flags()
         held = dict(self._held)

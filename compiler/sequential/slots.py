@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 
 from ...isa.sequential.instructions import Slot
 from ..machine.coalescing import Groups
@@ -111,7 +112,7 @@ class _Pool:
         self._free = {
             name: [s for s in slots if s not in taken] for name, slots in machine.slots.items()
         }
-        self._fixed = {(v, s.bank): s for s, v in reversed(machine.target.fixed_values.items())}
+        self._fixed = machine.target.fixed_slots
         self._stored: dict[tuple[int, str], Slot] = {}
 
     def take(self, banks: str) -> Slot:
@@ -163,10 +164,7 @@ def _open_in(step: Step, bank: Mapping[Source, str], machine: Machine) -> dict[C
     possible = {
         position: sorted({choice[position] for choice in choices}) for position in constants
     }
-    combinations = 1
-    for banks in possible.values():
-        combinations *= len(banks)
-    if combinations == len(choices):  # each can choose for itself
+    if prod(map(len, possible.values())) == len(choices):  # each can choose for itself
         return {constant: "".join(possible[position]) for position, constant in constants.items()}
     solved = tuple(bank.get(slot, "") for slot in slots)
     choice = solved if solved in choices else choices[0]

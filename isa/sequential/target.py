@@ -97,10 +97,22 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         tables = (name for name, values in self.constants.items() if isinstance(values, list))
         return self.data.banks + "".join(tables)
 
+    @property
+    def named_numbers(self) -> dict[str, int]:
+        """What a constant of the description may name."""
+        names = {"width": self.slot_bits}
+        if self.modulus:
+            names[FIELD_SIZE] = self.modulus
+        return names
+
+    @cached_property
+    def fixed_slots(self) -> dict[tuple[int, str], Slot]:
+        """The first slot that holds each of the `fixed_values`, by that value and a bank."""
+        return {(value, slot.bank): slot for slot, value in reversed(self.fixed_values.items())}
+
     @cached_property
     def fixed_values(self) -> dict[Slot, int]:
         """The constants that the hardware provides, in tables or in slots of data memory."""
-        names = {"width": self.slot_bits} | ({FIELD_SIZE: self.modulus} if self.modulus else {})
         values: dict[Slot, int] = {}
         for name, given in self.constants.items():
             key = f"constants.{name}"
@@ -115,7 +127,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
                 hint = "name a slot, as in R0 = 0, or give a table, as in K = [0, 1]"
                 raise Conflict(f"`{name[:50]}` is no free slot of data memory", hint, key)
             for slot, text in places.items():
-                values[slot] = value = number_in(text, key, names)
+                values[slot] = value = number_in(text, key, self.named_numbers)
                 if not 0 <= value < 1 << self.slot_bits:
                     raise Conflict(f"{brief(value)} does not fit a slot", None, key)
         return values

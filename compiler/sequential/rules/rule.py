@@ -216,5 +216,4 @@ def _argument(text: str, key: str, target: SequentialTarget) -> Argument:
         return target.fixed_values[slot]
     if NAME.fullmatch(text):
         return text
-    names = {"width": target.slot_bits} | ({FIELD_SIZE: target.modulus} if target.modulus else {})
-    return number_in(text.removeprefix("#"), key, names)
+    return number_in(text.removeprefix("#"), key, target.named_numbers)
