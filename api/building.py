@@ -20,7 +20,7 @@ from ..diagnostics import (
 from ..isa import KummerTarget, Target
 from ..simulator import core_for
 from .contents import Contents
-from .manifest import Recipe, ScheduleRecord, SourceRecord, curve_record
+from .manifest import Recipe, RewriteRecord, ScheduleRecord, SourceRecord, curve_record
 from .names import StrPath
 from .provenance import Provenance
 from .rom import Rom
@@ -49,6 +49,7 @@ def build(
     reserve_levels: int = 0,
     wipe: bool | None = None,
     any_curve: bool = False,
+    keep_formulas: bool = False,
     parameters: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
     max_cycles: int = limits.MAX_CYCLES,
@@ -74,6 +75,7 @@ def build(
     from ..language import load_programs
     from ..language.frontend import parameter_texts
     from .contract_check import check_source, read_vectors
+    from .formula_cache import remembered_search
     from .schedules import ScheduleStore, text_of
     from .selfcheck import SelfCheck
     from .source_digest import source_digest
@@ -116,6 +118,7 @@ def build(
         _routines_return(end, bool(routine), machine),
         wiping,
         any_curve,
+        None if keep_formulas else remembered_search,
     )
     compiled = compile_programs(programs, replace(request, observe=observe) if dump else request)
     for found in compiled.schedules:
@@ -137,6 +140,15 @@ def build(
     )
     recipe.curves = list(compiled.curves)
     recipe.wiping = wiping
+    recipe.rewrites = [
+        RewriteRecord(
+            [*each.formulas],
+            f"{request.file_name(each.span.source)}:{each.span.line}",
+            each.before,
+            each.after,
+        )
+        for each in compiled.rewrites
+    ]
     given = parameter_texts(parameters or {})
     curve_file = names[checked.curve.declaration.span.source]
     recipe.source = SourceRecord(

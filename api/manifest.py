@@ -106,6 +106,19 @@ class SourceRecord(Struct):
     """By copy and by path: the copy that a `use` stands for, where the path does not lead to it."""
 
 
+class RewriteRecord(Struct):
+    """Arithmetic that the formula search has replaced. The counts are such as `8M + 10A`."""
+
+    formulas: list[str]
+    place: str
+    """The `file:line` at which it begins."""
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.formulas) or self.place}: {self.before} -> {self.after}"
+
+
 class Recipe(Struct):
     """How the image was made."""
 
@@ -118,6 +131,7 @@ class Recipe(Struct):
     source: SourceRecord | None = None
     wiping: list[str] = []
     """The entries that clear data memory on every exit."""
+    rewrites: list[RewriteRecord] = []
 
 
 class Manifest(Struct):
@@ -144,6 +158,7 @@ class Manifest(Struct):
     names: dict[int, str] = {}
     """The source's names at each address, as the assembly's comments spell them."""
     variables: dict[Symbol, Place] = {}
+    rewrites: list[RewriteRecord] = []
     checksum: str = ""
     """The SHA-256 of this file with an empty `checksum`, by which a rebuild sees an edit."""
 
@@ -151,7 +166,14 @@ class Manifest(Struct):
     def recipe(self) -> Recipe:
         wiping = [entry.name for entry in self.entries if entry.wipes]
         return Recipe(
-            self.curve, self.parameters, self.level, self.schedule, self.curves, self.source, wiping
+            self.curve,
+            self.parameters,
+            self.level,
+            self.schedule,
+            self.curves,
+            self.source,
+            wiping,
+            self.rewrites,
         )
 
     def text(self) -> bytes:
@@ -196,6 +218,7 @@ def describe(
             for address, found in image.names.items()
         },
         variables={key: _place(image.target, at) for key, at in image.variables.items()},
+        rewrites=recipe.rewrites,
     )
 
 

@@ -74,6 +74,11 @@ class Rom:
         return self._recipe.schedule and self._recipe.schedule.lower_bound
 
     @property
+    def rewrites(self) -> list[str]:
+        """What the formula search found, such as `double: 10M + 15A -> 8M + 10A`."""
+        return list(map(str, self._recipe.rewrites))
+
+    @property
     def assembly(self) -> str:
         return self._contents.made.assembly or self._contents.disassembly.assembly()
 

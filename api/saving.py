@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from ..diagnostics import Source, UserError
+from ..diagnostics import Source, UserError, printable
 from . import manifest
 from .contents import Contents
 from .depfile import write_depfile
@@ -73,9 +73,12 @@ def _require_runnable(contents: Contents) -> None:
 def _texts(contents: Contents) -> dict[str, bytes]:
     """The files for people, which keep their names in a named build."""
     made, disassembly = contents.made, contents.disassembly
+    found = "".join(
+        f"; {printable(str(each))} ({printable(each.place)})\n" for each in made.recipe.rewrites
+    )
     texts = {
         contents.image.target.ASSEMBLY: made.assembly or disassembly.assembly(),
-        _LISTING: disassembly.listing(made.source_line),
+        _LISTING: found + disassembly.listing(made.source_line),
         **disassembly.other_assemblies(),
     }
     return {name: text.encode(errors="replace") for name, text in texts.items()}

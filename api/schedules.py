@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -41,27 +41,27 @@ class ScheduleStore:
         self._own: list[Schedule] = []
 
     def recall(
-        self, program: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, program: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
-        found = self._find(program + self._settings, key, objection)
+        found = self._find(program + self._settings, keys, objection)
         self.was_recalled |= found is not None
         return found
 
     def _find(
-        self, label: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, label: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
         """From the user's file if it has one, or else from the library's."""
         self._read_own()
         if self._afresh:
             return None
-        fitting = [schedule for schedule in self._own if schedule.has_graph(key)]
+        fitting = [schedule for key in keys for schedule in self._own if schedule.has_graph(key)]
         fitting.sort(key=lambda schedule: schedule.program != label)
-        fitting += [schedule for schedule in self._own if schedule.has_source(key)]
+        fitting += [schedule for schedule in self._own if schedule.has_source(keys[0])]
         if own := next(iter(fitting), None):
             if reason := objection(own):
                 hint = "restore the file, or search again with --reschedule"
                 raise UserError(f"this schedule cannot be used: {reason}", self._place(own), hint)
-            if not own.has_graph(key):
+            if not any(map(own.has_graph, keys)):
                 self._notice(
                     f"`{label}` is built from the operations in {self._path}, since this compiler "
                     "derives others from the source; --reschedule takes the new ones, and gives "
@@ -69,10 +69,9 @@ class ScheduleStore:
                 )
             return own
         if self._path:
-            self._complain(self._path, label, key)
-        shipped = (
-            s for path in schedule_files() for s in _parse(read_source(path)) if s.has_graph(key)
-        )
+            self._complain(self._path, label, keys[0])
+        library = [schedule for path in schedule_files() for schedule in _parse(read_source(path))]
+        shipped = (schedule for key in keys for schedule in library if schedule.has_graph(key))
         if (found := next((s for s in shipped if not objection(s)), None)) or not self._locked:
             return found
         hint = "save one with --schedule FILE, and build with that file and --locked from then on"

@@ -60,6 +60,7 @@ from .progress import build_display
     show_default="programs with a secret do",
 )
 @option("--any-curve", is_flag=True, help="Keep all that depends on the curve in data memory.")
+@option("--keep-formulas", is_flag=True, help="Search for no cheaper formulas.")
 @option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
 @options.overrides
 @option("--dump", multiple=True, metavar="PASS", help="Print the compiler's IR after this pass.")

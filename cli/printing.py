@@ -39,6 +39,7 @@ def print_rom(rom: Rom, folder: Path, as_json: bool) -> None:
         }
         pace = {"cycles_per_iteration": period, "lower_bound": bound} if bound else {}
         names |= {"entries": rom.entries} | ({"curves": rom.curves} if rom.curves else {})
+        names |= {"rewrites": rom.rewrites} if rom.rewrites else {}
         print(json.dumps({"words": rom.words, "cycles": rom.cycles, **pace, **names}))
         return
     entries = {
@@ -53,6 +54,8 @@ def print_rom(rom: Rom, folder: Path, as_json: bool) -> None:
     print(printable(f"{what} for {rom.target}: {size} -> {folder}"))
     for name, cycles in {} if is_alone else entries.items():
         print(f"  {name}: {cycles}")
+    for rewrite in rom.rewrites:
+        print(printable(rewrite))
     if rom.curves:
         print(f"the same program serves {listed(rom.curves)}")
     if bound:

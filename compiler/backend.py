@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from ..diagnostics import Diagnostic, Source, Span, UserError
 from ..isa import Port
+from .formulas.task import Prices
 from .ir import Function
 from .kummer.schedule import Schedule
+from .plan import Plan
 from .printing import ir_text
 from .verifier import verify
 
@@ -80,6 +82,10 @@ class Traits:
     """Integers below this can be taken into the field."""
     operations: Container[str]
     """What it can do, by the names in `operations.py`."""
+    prices: Callable[[bool], Prices]
+    """What field operations cost: in cycles, or if it is told so, in words."""
+    slots: int | None = None
+    """How many values it can hold, if that is ever a limit."""
     testable_bits: Callable[[], Sequence[int]] = tuple
     """The positions of the bits that it can test without `operations.BIT`, the cheapest first."""
     word_price: float = 1e-4
@@ -104,6 +110,35 @@ class Draft:
     operations: int | None = None
 
 
+class Rewrite(NamedTuple):
+    """Arithmetic that the formula search has replaced. The counts are such as `8M + 10A`."""
+
+    formulas: tuple[str, ...]
+    span: Span
+    before: str
+    after: str
+    pressure: int
+    """How many values it has live at once."""
+
+    def __str__(self) -> str:
+        name = ", ".join(self.formulas) or f"line {self.span.line}"
+        return f"{name}: {self.before} -> {self.after}"
+
+
+def rewrites_in(plan: Plan) -> list[Rewrite]:
+    return [answer for answer, _ in plan.asked.values() if isinstance(answer, Rewrite)]
+
+
+def telling_rewrites(observe: Observer, plan: Plan) -> Observer:
+    """An observer that hears what the formula search found, before the IR of that pass."""
+
+    def tell(name: str, text: Callable[[], str]) -> None:
+        found = rewrites_in(plan) if name == "formulas" else []
+        observe(name, lambda: "".join(f"# {rewrite}\n" for rewrite in found) + text())
+
+    return tell
+
+
 @dataclass(frozen=True)
 class Compiled:
     assembly: str
@@ -121,6 +156,7 @@ class Compiled:
     """Of each entry, where a schedule gives them."""
     curves: Sequence[str] = ()
     """Those that the same program serves, if it was to serve several."""
+    rewrites: Sequence[Rewrite] = ()
 
 
 class Backend(Protocol):

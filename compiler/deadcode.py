@@ -1,7 +1,7 @@
 """Removes what no output and no effect needs: operations, results, carried values, arguments."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from .ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Type, Value, carried
@@ -16,21 +16,27 @@ def remove_dead_code(main: Function, keep_field_work: bool = False) -> Function:
     return _Sweep(main, _live(main, keep_field_work)).function(main)
 
 
-def _live(main: Function, keep_field_work: bool) -> set[Node]:
+def needed_by(main: Function, roots: Iterable[Node]) -> set[Node]:
+    """The backward slice: the roots, and all the operations and values that they depend on."""
     needs: defaultdict[Node, list[Node]] = defaultdict(list)
-    roots: list[Node] = [*main.inputs, *(r for entry in main.entries for r in entry.results)]
     for op in main.walk():
         _link(op, needs)
+    needed, pending = set[Node](), list(roots)
+    while pending:
+        if (node := pending.pop()) not in needed:
+            needed.add(node)
+            pending += needs.get(node, ())
+    return needed
+
+
+def _live(main: Function, keep_field_work: bool) -> set[Node]:
+    roots: list[Node] = [*main.inputs, *(r for entry in main.entries for r in entry.results)]
+    for op in main.walk():
         if op.has_effect:
             roots.append(op)
         if keep_field_work and op.kind is not Kind.TO_FIELD and not op.regions:
             roots += [result for result in op.results if result.type is Type.FIELD]
-    live: set[Node] = set()
-    while roots:
-        if (node := roots.pop()) not in live:
-            live.add(node)
-            roots += needs.get(node, ())
-    return live
+    return needed_by(main, roots)
 
 
 def _link(op: Op, needs: defaultdict[Node, list[Node]]) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 
 from ..fields import Field
 from . import operations
-from .backend import Observer, Traits, ignore, run_passes
+from .backend import Observer, Traits, ignore, run_passes, telling_rewrites
 from .deadcode import remove_dead_code
 from .differences import has_bit_differences, share_bit_differences
 from .flags import lower_bits
+from .formulas.optimiser import FormulaOptimiser
 from .hoist import hoist_invariants
 from .inline import inline
 from .ir import Function, Kind
@@ -23,19 +24,35 @@ from .speculate import speculate
 from .strength import reduce_strength
 from .unroll import unroll
 
-PASSES = ("inline", "swaps", "unroll", "simplify", "strength", "legalise", "flatten", "flags")
+PASSES = (
+    "inline",
+    "formulas",
+    "swaps",
+    "unroll",
+    "simplify",
+    "strength",
+    "legalise",
+    "flatten",
+    "flags",
+)
 
 
 class _Passes:
     """The passes under one plan, with a method for each of `PASSES`."""
 
-    def __init__(self, field: Field, traits: Traits, plan: Plan) -> None:
+    def __init__(
+        self, field: Field, traits: Traits, optimiser: FormulaOptimiser | None, plan: Plan
+    ) -> None:
         self._field = field
         self._traits = traits
+        self._optimiser = optimiser
         self._plan = plan
 
     def inline(self, main: Function) -> Function:
         return inline(main, self._field, self._plan, self._traits)
+
+    def formulas(self, main: Function) -> Function:
+        return self._optimiser.run(main, self._plan) if self._optimiser else main
 
     def swaps(self, main: Function) -> Function:
         """Merges the swaps of neighbouring rounds, and drops those that a formula does not feel."""
@@ -87,10 +104,13 @@ class _Passes:
 class SharedPasses:
     """Many plans differ only in the back end, and share the work of the passes before it."""
 
-    def __init__(self, main: Function, field: Field, traits: Traits) -> None:
+    def __init__(
+        self, main: Function, field: Field, traits: Traits, optimiser: FormulaOptimiser | None
+    ) -> None:
         self.main = main
         self._field = field
         self._traits = traits
+        self._optimiser = optimiser
         self._done: list[tuple[Plan, Function]] = []
 
     def under(self, plan: Plan, observe: Observer = ignore) -> Function:
@@ -108,6 +128,8 @@ class SharedPasses:
         return self._run(PASSES[-1:], self.under(plan, observe), plan, observe)
 
     def _run(self, names: Sequence[str], main: Function, plan: Plan, observe: Observer) -> Function:
-        passes = _Passes(self._field, self._traits, plan)
+        passes = _Passes(self._field, self._traits, self._optimiser, plan)
         methods: list[Callable[[Function], Function]] = [getattr(passes, name) for name in names]
-        return run_passes(list(zip(names, methods, strict=True)), main, observe)
+        return run_passes(
+            list(zip(names, methods, strict=True)), main, telling_rewrites(observe, plan)
+        )

@@ -1,11 +1,13 @@
 """What the user asks of the compiler."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from ..diagnostics import Source
+from ..fields import Field
 from ..isa import Target
-from .backend import Level, Observer, ignore
+from .backend import Interface, Level, Observer, Traits, ignore
+from .formulas.optimiser import FormulaOptimiser, Searcher
 from .kummer.schedule import Scheduling
 from .placement import Placement
 
@@ -23,6 +25,18 @@ class Request:
     wiping: Collection[str]
     """The entries that clear data memory on every exit."""
     any_curve: bool
+    search: Searcher | None
+    """The formula search. Without it, formulas stay as they are written."""
     observe: Observer = ignore
     counts_in_field: bool = False
     """Integers use the field's instructions, even if they have some of their own."""
+
+    def optimiser(
+        self, field: Field, traits: Traits, interfaces: Sequence[Interface]
+    ) -> FormulaOptimiser | None:
+        """The pass `formulas` for these entries, if this request has one."""
+        if self.search is None or self.level not in ("2", "s"):
+            return None
+        inputs = [port for interface in interfaces for port in interface.inputs]
+        masks = [number for number, port in enumerate(inputs) if port.random]
+        return FormulaOptimiser(field, traits, self.search, self.level == "s", masks)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
-from .backend import Compiled, Draft, Level, Observer, Traits, ignore
+from .backend import Compiled, Draft, Level, Observer, Traits, ignore, rewrites_in
 from .ir import Function, Kind, Timing
 from .plan import Plan, Preset
 
@@ -47,7 +47,13 @@ def best_code(
         op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
         for op in main.walk()
     )
-    return Compiled(best.draft.assembly, best.draft.cycles, not varies, (), best.draft.operations)
+    return Compiled(
+        best.draft.assembly,
+        best.draft.cycles,
+        is_balanced=not varies,
+        operations=best.draft.operations,
+        rewrites=rewrites_in(best.plan),
+    )
 
 
 def _best_attempt(level: Level, word_price: float, make: Callable[[Plan], Draft]) -> Attempt:

@@ -15,10 +15,16 @@ _LONG_CHAIN = 12
 """Products beyond which a loop or a subroutine may be worth its overhead."""
 _LONG_RUN = 5
 _SQUARINGS_A_ROUND = 4
+_SMALL_POWERS = range(2, 1 << _LONG_RUN)
 
 
 def reduce_strength(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
     return _Strength(main, field, traits, plan).run()
+
+
+def reduce_small_strength(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
+    """Spells out only what formulas are made of: small powers and multiples of field elements."""
+    return _SmallStrength(main, field, traits, plan).run()
 
 
 class _Strength(Rewriter):
@@ -161,3 +167,11 @@ class _Strength(Rewriter):
         if additions <= 1 or additions > affordable:
             return additions <= affordable
         return self._plan.choose("multiples", (True, False), plain=False, fast=True, small=False)
+
+
+class _SmallStrength(_Strength):
+    def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        is_small = op.kind is Kind.MUL or (op.kind is Kind.POWER and op.detail in _SMALL_POWERS)
+        if is_small and op.results[0].type is Type.FIELD and not op.kept:
+            return super().rewrite(op, operands)
+        return Rewriter.rewrite(self, op, operands)

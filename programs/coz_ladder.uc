@@ -16,10 +16,13 @@ program coz_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
         cswap(bit, R0, R1)
         S, D, _ = ZADDC(R0, R1)
         R0, R1, d = ZADDU(S, D)
+        e = D.Y - S.Y
         cswap(bit, R0, R1)
     }
 
-    # The last D is P or -P over the Z before the last; that gives w = 1/Z.
+    # The last D is P or -P over the Z before the last; that gives w = 1/Z. It is made again from
+    # its differences, since those are all that the compiler then needs in the loop.
+    D = (S.X + d, S.Y + e)
     yP = select(t[0], signed_y, -signed_y)
     if a == 0 {
         w = yP * D.X / (x * D.Y * d)        # a curve of prime order then has no x = 0

@@ -153,7 +153,9 @@ class Lookup(Observer):
                 return UserError(f"{what} is folded at build time", hint="`list` shows its line")
             if self._declares(scope, name):
                 message = f"{what} is optimised away: it never reaches a place"
-                return UserError(message, hint="a build with -O 0 keeps more names")
+                return UserError(
+                    message, hint="a build with --keep-formulas or -O 0 keeps more names"
+                )
         names = [*(each for own in self._names.values() for each in own), *self._variables]
         otherwise = "`info names` and `info places` list what there is"
         hint = did_you_mean(name, {*names, *map(_whole, names)}, otherwise)

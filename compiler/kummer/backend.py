@@ -13,7 +13,9 @@ from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
 from ...language import Curve
 from .. import operations
-from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Traits, ignore
+from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Rewrite, Traits, ignore
+from ..formulas.optimiser import FormulaOptimiser
+from ..formulas.task import Prices
 from ..ir import Block, Function, Kind, made_by
 from ..overflow import Overflow
 from ..plan import Preset
@@ -45,10 +47,21 @@ _INTERRUPTED = Diagnostic(
 )
 
 
+class _Version(NamedTuple):
+    """An entry with its formulas as they are written, or as the formula search found them."""
+
+    optimiser: FormulaOptimiser | None
+    rewrites: Sequence[Rewrite]
+    main: Function
+    shape: Shape
+    draft: Draft
+
+
 class _Scheduled(NamedTuple):
     draft: Draft
     lower_bound: int
     is_stored: bool
+    rewrites: Sequence[Rewrite]
 
     def shrunk(self, scheduler: Scheduler) -> Draft:
         """The scheduler's draft, if that is shorter. A stored schedule stays as it is."""
@@ -66,7 +79,7 @@ def _audited(draft: Draft) -> Draft:
 
 
 class KummerBackend:
-    PASSES = ("inline", "simplify", "strength", "unroll", "retime", "graph", "emit")
+    PASSES = ("inline", "simplify", "formulas", "strength", "unroll", "retime", "graph", "emit")
 
     def __init__(self, target: KummerTarget, curve: Curve, request: Request) -> None:
         field, level = curve.field, request.level
@@ -76,6 +89,7 @@ class KummerBackend:
         self._field = field
         self._level: Level = level
         self._placement = request.placement
+        self._request = request
         self._scheduling = request.scheduling
         preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
@@ -108,6 +122,7 @@ class KummerBackend:
                 if self._level == "2"
             ],
             exact_cycles=cycles,
+            rewrites=[rewrite for each in scheduled for rewrite in each.rewrites],
         )
 
     def _linked(
@@ -133,23 +148,56 @@ class KummerBackend:
         self, main: Function, interface: Interface, warnings: list[Diagnostic], observe: Observer
     ) -> _Scheduled:
         """Adds to `warnings`."""
-        target, main = self._target, self._shaper.prepared(main, observe)
-        self._require_readable_outputs(main, interface)
-        shape, draft = self._best_shape(main, interface)
-        if observe is not ignore:
-            self._shaper.graph(main, shape, interface.inputs, observe)
-        stored = None
+        target, versions = self._target, self._versions(main, interface, observe)
+        version, stored = versions[0], None
         if self._level == "2":
+            graphs = [each.draft.graph for each in versions]
             source, recall = self._source_digest(interface), self._scheduling.recall
-            stored = recalled(draft.graph, interface.inputs, target, source, recall)
-        draft = stored or draft
+            stored = recalled(graphs, interface.inputs, target, source, recall)
+        if stored:
+            version = next((v for v in versions if v.draft.graph is stored.graph), versions[-1])
+        if observe is not ignore:
+            self._shaper.prepared(main, version.optimiser, observe)
+            self._shaper.graph(version.main, version.shape, interface.inputs, observe)
+        draft = stored or version.draft
         graph = draft.graph
         warnings += _wiring_warnings(graph)
         bound = lower_bound(problem_of(graph, graph.main_part, target))
         if self._level == "2" and not stored and _INTERRUPTED not in warnings:
             draft, was_interrupted = searched(draft, bound, self._scheduling)
             warnings += [_INTERRUPTED] * was_interrupted
-        return _Scheduled(_audited(draft), bound, is_stored=stored is not None)
+        return _Scheduled(_audited(draft), bound, stored is not None, version.rewrites)
+
+    def _versions(self, main: Function, interface: Interface, observe: Observer) -> list[_Version]:
+        """The best first. The written one is last, since a stored schedule may be for that."""
+        optimiser = self._request.optimiser(self._field, self.traits, [interface])
+        found: list[_Version] = []
+        if optimiser:
+            with suppress(UserError):
+                prepared, rewrites = self._shaper.prepared(main, optimiser, ignore)
+                if rewrites:
+                    found.append(
+                        _Version(
+                            optimiser, rewrites, prepared, *self._best_shape(prepared, interface)
+                        )
+                    )
+        try:
+            prepared, _ = self._shaper.prepared(main, None, ignore)
+            written = _Version(None, (), prepared, *self._best_shape(prepared, interface))
+        except UserError:
+            if found:
+                return found
+            self._shaper.prepared(main, None, observe)
+            raise
+        return [*(each for each in found if self._merit(each) < self._merit(written)), written]
+
+    def _merit(self, version: _Version) -> tuple[int, int]:
+        """A search for a schedule ends between the list scheduler's cycles and the bound."""
+        graph, code = version.draft.graph, version.draft.code
+        if self._level == "s":
+            return code.words, code.cycles
+        bound = lower_bound(problem_of(graph, graph.main_part, self._target))
+        return code.cycles + bound * max(1, graph.rounds), code.words
 
     def _source_digest(self, interface: Interface) -> str:
         """A digest of all that decides what an entry's graph must compute."""
@@ -167,6 +215,7 @@ class KummerBackend:
 
     def _best_shape(self, main: Function, interface: Interface) -> tuple[Shape, Draft]:
         """If no shape will do, raises the error of the most promising."""
+        self._require_readable_outputs(main, interface)
         errors: list[UserError] = []
         drafts: list[tuple[Shape, Draft]] = []
         loops = self._shaper.loops(main)
@@ -226,6 +275,14 @@ def _traits(target: KummerTarget) -> Traits:
         resource = Resource.of(kind, target)
         return max(resource.hold // resource.threads, resource.read + resource.write)
 
+    def prices(in_words: bool) -> Prices:
+        if in_words:
+            return Prices(add=1, double=1, multiply=1.1, square=1.1)
+        adder, multiplier = (Resource.of(kind, target) for kind in (UnitKind.ADDSUB, UnitKind.MULT))
+        add = adder.read + adder.write
+        multiply = max(multiplier.hold / (multiplier.threads * multiplier.units), add)
+        return Prices(add, add, multiply, multiply, latencies=(adder.duration, multiplier.duration))
+
     return Traits(
         name=target.name,
         words=target.program.depth,
@@ -235,5 +292,6 @@ def _traits(target: KummerTarget) -> Traits:
         integer_modulus=1 << limits.CONSTANT_BITS,
         converts_below=1 << limits.CONSTANT_BITS,
         operations={operations.INTEGER_PRODUCT, operations.LOOP},
+        prices=prices,
         lanes=target.clusters,
     )

@@ -19,15 +19,22 @@ _EFFORT_AROUND_LOOP = 0.1
 
 
 def recalled(
-    graph: Graph, ports: Sequence[Port], target: KummerTarget, source: str, recall: Recall
+    graphs: Sequence[Graph],
+    ports: Sequence[Port],
+    target: KummerTarget,
+    source: str,
+    recall: Recall,
 ) -> Draft | None:
-    """A stored schedule. One that was made for other operations than `graph`'s brings its own."""
-    key = ScheduleKey.of(graph, target, source)
+    """A stored schedule for one of an entry's graphs. One for other operations brings its own."""
+    keys = [ScheduleKey.of(graph, target, source) for graph in graphs]
+    name, span = graphs[0].name, graphs[0].span
 
     def draft(schedule: Schedule) -> Draft:
-        if schedule.has_graph(key) or not schedule.operations:
-            return Draft(graph, target, schedule.timetables)
-        own = restored(schedule.operations.graph, graph.name, graph.span, ports)
+        for graph, key in zip(graphs, keys, strict=True):
+            if schedule.has_graph(key):
+                return Draft(graph, target, schedule.timetables)
+        assert schedule.operations
+        own = restored(schedule.operations.graph, name, span, ports)
         return Draft(own, target, schedule.timetables)
 
     def why_not(schedule: Schedule) -> str | None:
@@ -42,7 +49,7 @@ def recalled(
             return "it needs a longer key register"
         return candidate.why_not and candidate.why_not.diagnostics[0].message
 
-    schedule = recall(graph.name, key, why_not)
+    schedule = recall(name, keys, why_not)
     return schedule and draft(schedule)
 
 

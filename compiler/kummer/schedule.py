@@ -4,7 +4,7 @@ Users commit these records. So what goes into a digest is spelt out here, and ne
 from a class that may gain or rename a field.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated, NamedTuple, Protocol
@@ -97,9 +97,12 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 class Recall(Protocol):
     def __call__(
-        self, program: str, key: ScheduleKey, objection: Callable[[Schedule], str | None]
+        self, program: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
     ) -> Schedule | None:
-        """A stored schedule for `key` to which there is no `objection`, or None to search."""
+        """A stored schedule for the earliest key that has one, or None to search.
+
+        The keys differ only in their graphs. There must be no `objection` to the schedule.
+        """
         ...
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ...fields import Field
 from ...isa import Port
 from ...isa.kummer.target import KummerTarget
-from ..backend import Observer, Pass, Traits, run_passes
+from ..backend import Observer, Pass, Rewrite, Traits, rewrites_in, run_passes, telling_rewrites
 from ..deadcode import remove_dead_code
+from ..formulas.optimiser import FormulaOptimiser
 from ..hoist import hoist_invariants
 from ..ir import Function, Kind, Op
 from ..plan import Plan, Preset
@@ -40,14 +41,17 @@ class Shaper:
         self._traits = traits
         self._plan = Plan(preset)
 
-    def prepared(self, main: Function, observe: Observer) -> Function:
-        field = self._field
+    def prepared(
+        self, main: Function, optimiser: FormulaOptimiser | None, observe: Observer
+    ) -> tuple[Function, list[Rewrite]]:
+        field, plan = self._field, Plan(self._plan.preset)
         passes: list[Pass] = [
             ("inline", lambda main: without_branches(main, field, self._target)),
             ("simplify", self._tidy),
+            ("formulas", lambda main: optimiser.run(main, plan) if optimiser else main),
             ("strength", self._without_powers),
         ]
-        return run_passes(passes, main, observe)
+        return run_passes(passes, main, telling_rewrites(observe, plan)), rewrites_in(plan)
 
     def loops(self, main: Function) -> list[Op | None]:
         """The loops that are worth keeping, the most promising first; None keeps none."""

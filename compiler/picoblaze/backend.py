@@ -10,6 +10,7 @@ from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
 from ...language import Curve
 from .. import operations, overflow
 from ..backend import Compiled, Draft, Interface, Level, Observer, Traits
+from ..formulas.task import Prices
 from ..ir import Function, Kind, Type
 from ..machine.audit import audit_allocation
 from ..machine.liveness import Liveness
@@ -28,6 +29,10 @@ from .wiping import add_wiping
 
 _OPERATIONS = {operations.BRANCH, operations.CALL, operations.SELECT, operations.ELEMENT_PORTS}
 _OPERATIONS |= {operations.LOOP, operations.EQUAL, operations.GREATER, operations.BIT}
+_CYCLES_OF_A_COMMAND = 2
+"""What a controller needs for an OUTPUT."""
+_SHARE_OF_LOADS = 0.4
+_TIE = 0.1
 
 
 class CoprocessorBackend:
@@ -40,6 +45,7 @@ class CoprocessorBackend:
         self._field = field
         self._level: Level = request.level
         self._placement = placement
+        self._request = request
         self._orderer = Orderer()
         self._room = target.program.depth - placement.origin
         self._reserved = {
@@ -55,12 +61,16 @@ class CoprocessorBackend:
             integer_modulus=field.size,
             converts_below=field.size,
             operations=_OPERATIONS,
+            prices=partial(_prices, target),
+            slots=target.datapath.registers - 1,
         )
 
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        draft = partial(self._draft, interfaces, SharedPasses(main, self._field, self.traits))
+        optimiser = self._request.optimiser(self._field, self.traits, interfaces)
+        shared = SharedPasses(main, self._field, self.traits, optimiser)
+        draft = partial(self._draft, interfaces, shared)
         return best_code(main, self._level, self.traits, draft, observe)
 
     def _draft(
@@ -122,6 +132,16 @@ class CoprocessorBackend:
             return replace(draft, assembly=text)
 
         return replace(draft, finish=finish)
+
+
+def _prices(target: CoprocessorTarget, in_words: bool) -> Prices:
+    """A square needs no load of the accumulator. A product or a sum often does."""
+    if in_words:
+        return Prices(add=1.4, double=1.4, multiply=1.5, square=1)
+    command = _CYCLES_OF_A_COMMAND / target.controller.count
+    add = command * (1 + _SHARE_OF_LOADS)
+    multiply = max(command, target.latency(Opcode.MUL)) + command * _SHARE_OF_LOADS
+    return Prices(add, add, multiply + _TIE, square=command)
 
 
 def _agrees(plan: Plan, question: str) -> bool:

@@ -78,6 +78,7 @@ class SequentialBackend:
     def __init__(self, target: SequentialTarget, curve: Curve, request: Request) -> None:
         self._machine = Machine(target, curve.field, curve.field_span, request)
         self.traits = self._machine.traits
+        self._request = request
         self._level: Level = request.level
 
     def generate(
@@ -86,9 +87,9 @@ class SequentialBackend:
         return self.generate_for_all([self.version(main, interfaces)], 0, observe)
 
     def version(self, main: Function, interfaces: Sequence[Interface]) -> Version:
-        return Version(
-            self._machine, SharedPasses(main, self._machine.field, self.traits), interfaces
-        )
+        field = self._machine.field
+        optimiser = self._request.optimiser(field, self.traits, interfaces)
+        return Version(self._machine, SharedPasses(main, field, self.traits, optimiser), interfaces)
 
     def difference(self, one: Version, other: Version) -> Span | None:
         """Where they first differ in more than a constant."""

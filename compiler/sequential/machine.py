@@ -1,7 +1,7 @@
 """A target and a field, as the back end needs to see them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import permutations
 
 from ...diagnostics import Span, UserError
@@ -16,13 +16,11 @@ from .. import operations
 from ..backend import Traits
 from ..operations import BOOLEAN, fixed_bit, position_of
 from ..request import Request
+from .prices import USUAL_RATIO, prices_of
 from .rules.book import RuleBook
 from .rules.conditions import Conditions, Use
 from .rules.goals import ARITHMETIC, CONVERT, Goal
 from .rules.rule import Rule, RuleStep
-
-_USUAL_RATIO = 4
-"""The additions that a product is taken to cost, where the field is not to matter."""
 
 
 class Machine:
@@ -76,11 +74,13 @@ class Machine:
             name=target.name,
             words=target.program.depth - placement.origin,
             add_cycles=add,
-            multiply_cycles=add * _USUAL_RATIO if request.any_curve else multiply,
+            multiply_cycles=add * USUAL_RATIO if request.any_curve else multiply,
             slot_bits=target.slot_bits,
             integer_modulus=highest + 1,
             converts_below=book.goals.word + 1 if converts_words else field.size,
             operations=self,
+            prices=cache(partial(prices_of, self.rule, book, request.any_curve)),
+            slots=sum(map(len, self.slots.values())),
             testable_bits=cache(self._testable_bits),
             word_price=target.program.word_price,
             is_generic=request.any_curve,

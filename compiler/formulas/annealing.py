@@ -1,0 +1,121 @@
+"""Simulated annealing over the circuits that have the same values.
+
+The budget counts trials and never seconds, so that the result is the same on every computer.
+"""
+
+from math import sqrt
+
+from .graph import Context, Graph, TooDear, graph_of
+from .identity import keeps_dependences
+from .refactoring import refactor
+from .rescaling import rescale
+from .resubstitution import Resubstitution
+from .signs import signed
+from .task import Found, Task
+
+_HEATS = (1.2, 1.2, 2.2, 1.8)
+"""The first temperature of each pass in turn, in sums. Every other pass starts afresh."""
+_COLD = 0.25
+_TRIALS_OF_A_PASS = 25
+"""For each gate. Many short passes find more than a few long ones."""
+_REFACTORING, _RESUBSTITUTION = 0.55, 0.38
+"""The shares of those moves. The others rescale."""
+_FOCUS = 0.3
+"""The share of moves near the last change, which may pay only together with the next."""
+_SIGNINGS = 12
+"""How many graphs of one cost a pass gives their signs, in the hope of fewer negations."""
+_MOST_RESULTS = 3
+
+
+def search(task: Task) -> list[Found]:
+    """A few circuits that are cheaper than the task's, the cheapest first."""
+    annealer = _Annealer(task)
+    passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
+    for number in range(passes):
+        start = annealer.best if number % 2 else annealer.start
+        annealer.run(start, task.trials // passes, _HEATS[number % len(_HEATS)])
+    return annealer.improvements[::-1][:_MOST_RESULTS]
+
+
+class _Annealer:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._context = context = Context(task)
+        self._resubstitute = Resubstitution(context)
+        self._unit = min(task.prices.add, task.prices.multiply * UNIT)
+        self.start = self.best = graph_of(context)
+        first = signed(self.start)
+        self._least = first.cost
+        self.improvements: list[Found] = []
+        # Equal values have merged already, and negations may have gone.
+        if _size(first.circuit.gates) < _size(task.circuit.gates) and keeps_dependences(
+            task, first
+        ):
+            self.improvements.append(first)
+
+    def run(self, current: Graph, trials: int, heat: float) -> None:
+        context, signings, near = self._context, dict[float, int](), list[int]()
+        for trial in range(trials):
+            if not current.gates:
+                return
+            temperature = self._unit * (heat + (_COLD - heat) * trial / trials)
+            allowance = temperature * _exponential(context.random.random())
+            target = context.pick(near if near and context.chance(_FOCUS) else list(current.gates))
+            candidate = self._neighbour(current, target, allowance)
+            if candidate is None or candidate.cost > current.cost + allowance:
+                continue
+            changed = {
+                key for key, gate in candidate.gates.items() if current.gates.get(key) != gate
+            }
+            if not changed and candidate.outputs == current.outputs:
+                continue
+            current, near = candidate, _near(candidate, changed)
+            if current.cost < self._least and signings.get(current.cost, 0) < _SIGNINGS:
+                signings[current.cost] = signings.get(current.cost, 0) + 1
+                self._consider(current)
+
+    def _neighbour(self, graph: Graph, target: int, allowance: float) -> Graph | None:
+        """A move gives up once it has spent more than the allowance."""
+        draw = self._context.random.random()
+        try:
+            if draw < _REFACTORING:
+                return refactor(graph, target, allowance)
+            if draw < _REFACTORING + _RESUBSTITUTION:
+                return self._resubstitute(graph, target, allowance)
+        except TooDear:
+            return None
+        return rescale(graph)
+
+    def _consider(self, graph: Graph) -> None:
+        found = signed(graph)
+        if found.cost < self._least - _ROUNDING and keeps_dependences(self._task, found):
+            self.best, self._least = graph, found.cost
+            self.improvements.append(found)
+
+
+_ROUNDING = 1e-6
+UNIT = 1
+
+
+def _size(gates) -> tuple[int, int]:
+    return sum(gate.operation == "mul" for gate in gates), len(gates)
+
+
+def _near(graph: Graph, changed: set[int]) -> list[int]:
+    """The changed gates, and those that read them or their operands."""
+    read = set(changed)
+    for key in changed:
+        read.update((graph.gates[key].left_key, graph.gates[key].right_key))
+    return [
+        key
+        for key, gate in graph.gates.items()
+        if key in changed or gate.left_key in read or gate.right_key in read
+    ]
+
+
+def _exponential(uniform: float) -> float:
+    """About -log(1 - uniform). The library's log may differ between platforms in its last bit."""
+    root = 1 - uniform
+    for _ in range(4):
+        root = sqrt(root)
+    return 16 * (1 / root - 1)

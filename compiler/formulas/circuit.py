@@ -1,0 +1,144 @@
+"""Arithmetic circuits: straight-line sums and products, as the search takes and gives them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from ...fields import Field
+
+Operation = Literal["input", "constant", "add", "sub", "mul"]
+
+
+class Node(NamedTuple):
+    """`left` and `right` are earlier nodes. Of a leaf, `left` is its number or its value."""
+
+    operation: Operation
+    left: int
+    right: int = 0
+
+    @property
+    def is_gate(self) -> bool:
+        return self.operation not in ("input", "constant")
+
+
+class Circuit(NamedTuple):
+    """The first `inputs` nodes are the inputs, in order."""
+
+    inputs: int
+    nodes: tuple[Node, ...]
+    outputs: tuple[int, ...]
+
+    @property
+    def gates(self) -> list[Node]:
+        return [node for node in self.nodes if node.is_gate]
+
+    def values(self, field: Field, inputs: Sequence[int]) -> list[int]:
+        """The value of every node."""
+        functions = {"add": field.add, "sub": field.subtract, "mul": field.multiply}
+        values: list[int] = []
+        for operation, left, right in self.nodes:
+            if operation == "input":
+                values.append(inputs[left])
+            elif operation == "constant":
+                values.append(left)
+            else:
+                values.append(functions[operation](values[left], values[right]))
+        return values
+
+    def supports(self) -> list[frozenset[int]]:
+        """For every node, the inputs that it is computed from."""
+        found: list[frozenset[int]] = []
+        for node in self.nodes:
+            if node.is_gate:
+                found.append(found[node.left] | found[node.right])
+            elif node.operation == "input":
+                found.append(frozenset([node.left]))
+            else:
+                found.append(frozenset())
+        return found
+
+    def pressure(self) -> int:
+        """The most values that are live at once, constants included, in the order of the nodes."""
+        constants = [n for n, node in enumerate(self.nodes) if node.operation == "constant"]
+        gates = [(n, node.left, node.right) for n, node in enumerate(self.nodes) if node.is_gate]
+        return most_live(gates, [*self.outputs, *constants])
+
+    def counts(self, names_squares: bool) -> str:
+        """The gates in the notation of the papers, such as `8M + 10A`."""
+        products = [gate for gate in self.gates if gate.operation == "mul"]
+        squares = [gate for gate in products if names_squares and gate.left == gate.right]
+        counts = {
+            "M": len(products) - len(squares),
+            "S": len(squares),
+            "A": len(self.gates) - len(products),
+        }
+        return " + ".join(f"{count}{kind}" for kind, count in counts.items() if count) or "0M"
+
+
+def most_live(gates: Sequence[tuple[int, int, int]], lasting: Iterable[int]) -> int:
+    """Each gate is a result and two operands. The `lasting` values are live after the last."""
+    live = set(lasting)
+    most = len(live)
+    for result, left, right in reversed(gates):
+        live.discard(result)
+        live.update((left, right))
+        most = max(most, len(live))
+    return most
+
+
+class CircuitBuilder:
+    """Folds constants, and makes each node only once."""
+
+    def __init__(self, field: Field, inputs: int) -> None:
+        self.field = field
+        self._inputs = inputs
+        self.nodes = [Node("input", number) for number in range(inputs)]
+        self._numbers: dict[Node, int] = {}
+
+    def constant(self, value: int) -> int:
+        return self._numbered(Node("constant", value))
+
+    def constant_at(self, number: int) -> int | None:
+        node = self.nodes[number]
+        return node.left if node.operation == "constant" else None
+
+    def gate(self, operation: Operation, left: int, right: int) -> int:
+        a, b, field = self.constant_at(left), self.constant_at(right), self.field
+        if a is not None and b is not None:
+            functions = {"add": field.add, "sub": field.subtract, "mul": field.multiply}
+            return self.constant(functions[operation](a, b))
+        if operation != "sub":
+            left, right = sorted((left, right))
+        return self._numbered(Node(operation, left, right))
+
+    def copy(self, circuit: Circuit, inputs: Sequence[int]) -> list[int]:
+        """Adds another circuit, which reads those nodes. Gives the numbers of all its nodes."""
+        numbers: list[int] = []
+        for operation, left, right in circuit.nodes:
+            if operation == "input":
+                numbers.append(inputs[left])
+            elif operation == "constant":
+                numbers.append(self.constant(left))
+            else:
+                numbers.append(self.gate(operation, numbers[left], numbers[right]))
+        return numbers
+
+    def circuit(self, outputs: Sequence[int]) -> Circuit:
+        """The circuit with just the nodes that the outputs need."""
+        needed = {*range(self._inputs), *outputs}
+        for number, node in reversed(list(enumerate(self.nodes))):
+            if number in needed and node.is_gate:
+                needed.update((node.left, node.right))
+        renumbered = {old: new for new, old in enumerate(sorted(needed))}
+        nodes: list[Node] = []
+        for old in renumbered:
+            node = self.nodes[old]
+            if node.is_gate:
+                node = Node(node.operation, renumbered[node.left], renumbered[node.right])
+            nodes.append(node)
+        return Circuit(self._inputs, tuple(nodes), tuple(renumbered[each] for each in outputs))
+
+    def _numbered(self, node: Node) -> int:
+        if node not in self._numbers:
+            self._numbers[node] = len(self.nodes)
+            self.nodes.append(node)
+        return self._numbers[node]

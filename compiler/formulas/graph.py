@@ -1,0 +1,337 @@
+"""A circuit as the search holds it: gates named by their fingerprints, up to sign.
+
+Equal values merge by themselves, and a move can ask whether a value exists already. Signs are
+chosen last, by `signs.py`, since a difference gives either sign for the same price.
+"""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+from random import Random
+from typing import NamedTuple
+
+from .circuit import most_live
+from .fingerprints import Constants, fingerprints_in, stand_in_for
+from .task import Task
+
+_INVARIANT_SHARE = 0.05
+"""The share of its price that a gate pays if it can be moved out of the loop."""
+_LARGEST_MULTIPLE = 1 << 10
+"""No larger multiple is made by sums."""
+
+
+class Gate(NamedTuple):
+    """The sum or the product of `left` and `right`, which have signs, is the gate's key."""
+
+    is_product: bool
+    left: int
+    right: int
+    left_key: int
+    right_key: int
+    price: float
+    is_invariant: bool
+
+
+Gates = dict[int, Gate]
+
+
+class Multiple(NamedTuple):
+    """A value as a constant times a key that is no multiple itself."""
+
+    factor: int
+    base: int
+
+
+class Context:
+    """What all the graphs of one search share."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.prices = task.prices
+        self.random = Random(task.seed)
+        stand_in = task.field if task.point else stand_in_for(task.field)
+        self.prints = fingerprints_in(stand_in)
+        self.constants = Constants(task.field, stand_in, self.prints, self.random)
+        self.has_multiples = task.field.characteristic != 2
+        self.usual_factors = [self.constants.one]
+        if self.has_multiples:
+            self.usual_factors += map(self.constants.integer, (2, 3, 4))
+        self.price_by_sums = cache(self.price_by_sums)
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def index(self, count: int) -> int:
+        """A random number below `count`. Only `random()` is the same in every Python."""
+        return int(self.random.random() * count)
+
+    def pick(self, options: list[int]) -> int:
+        return options[self.index(len(options))]
+
+    def shuffled(self, options: list[int]) -> list[int]:
+        return sorted(options, key=lambda _: self.random.random())
+
+    def price_by_sums(self, size: int) -> float:
+        """The price of so many times a value, by doubling and by adding or taking away the value."""
+        if size == 1:
+            return 0
+        if not self.has_multiples or size > _LARGEST_MULTIPLE:
+            return float("inf")
+        if size % 2 == 0:
+            return self.price_by_sums(size // 2) + self.prices.double
+        return min(self.price_by_sums(size - 1), self.price_by_sums(size + 1)) + self.prices.add
+
+    def is_small(self, constant: int) -> bool:
+        """Whether sums make a multiple by it more cheaply than a product does."""
+        size = self.prints.key(constant)
+        return size <= _LARGEST_MULTIPLE and self.price_by_sums(size) < self.prices.multiply
+
+
+class Graph:
+    """Holds those of the `gates` that the outputs need, with operands before their users."""
+
+    def __init__(
+        self,
+        context: Context,
+        inputs: list[int],
+        gates: Gates,
+        outputs: list[int],
+        scales: list[int],
+    ) -> None:
+        self.context = context
+        self.inputs = inputs
+        self.outputs = outputs
+        self.scales = scales
+        self.gates: Gates = {}
+        for output in outputs:
+            key = context.prints.key(output)
+            if key in gates and key not in self.gates:
+                _collect(key, gates, self.gates)
+        self.cost = sum([gate.price for gate in self.gates.values()])
+        prices = context.prices
+        if any(prices.fused) or prices.fused_factor:
+            self.cost -= sum(self._saving(key) for key in self.fusions)
+        if any(prices.latencies):
+            self.cost += self._longest_path()
+        if context.task.most_live:
+            self.cost += max(0, self._pressure() - context.task.most_live) * prices.multiply * 2
+
+    @cached_property
+    def leaves(self) -> dict[int, bool]:
+        """The keys of the inputs, and whether each is invariant."""
+        key, invariants = self.context.prints.key, self.context.task.invariants
+        return {key(value): number in invariants for number, value in enumerate(self.inputs)}
+
+    @cached_property
+    def uses(self) -> dict[int, int]:
+        """How often each key is read. An output counts as a use."""
+        counts: dict[int, int] = {}
+        for key in map(self.context.prints.key, self.outputs):
+            counts[key] = counts.get(key, 0) + 1
+        for gate in self.gates.values():
+            counts[gate.left_key] = counts.get(gate.left_key, 0) + 1
+            counts[gate.right_key] = counts.get(gate.right_key, 0) + 1
+        return counts
+
+    @cached_property
+    def fusions(self) -> dict[int, int]:
+        """The gates that share an instruction with an operand, each with that operand's key."""
+        gates, prices, found = self.gates, self.context.prices, dict[int, int]()
+        for key, gate in gates.items():
+            if prices.fused_factor if gate.is_product else any(prices.fused):
+                for operand in (gate.left_key, gate.right_key):
+                    inner = gates.get(operand)
+                    is_free = inner and self.uses[operand] == 1 and operand not in found
+                    if inner and is_free and inner.is_product != gate.is_product:
+                        found[key] = operand
+        return found
+
+    @cached_property
+    def multiples(self) -> dict[int, Multiple]:
+        """The gates that only multiply another value by a constant, as 2x + x does."""
+        constants, found = self.context.constants, dict[int, Multiple]()
+        for key, gate in self.gates.items():
+            if gate.is_product:
+                if gate.left_key in constants.real:
+                    factor, base = _as_multiple(gate.right, found, self.context)
+                    found[key] = Multiple(constants.multiply(gate.left, factor), base)
+            elif gate.left_key == gate.right_key or found.keys() & (gate.left_key, gate.right_key):
+                left = _as_multiple(gate.left, found, self.context)
+                right = _as_multiple(gate.right, found, self.context)
+                if left.base == right.base:
+                    found[key] = Multiple(constants.add(left.factor, right.factor), left.base)
+        return found
+
+    def as_multiple(self, value: int) -> Multiple:
+        return _as_multiple(value, self.multiples, self.context)
+
+    def without(self, key: int) -> Gates:
+        """The gates that do not depend on this one, and so could help to make it."""
+        gone, others = {key}, Gates()
+        for other, gate in self.gates.items():
+            if gate.left_key in gone or gate.right_key in gone:
+                gone.add(other)
+            elif other != key:
+                others[other] = gate
+        return others
+
+    def price_of_cone(self, key: int) -> float:
+        """The price of the gate, and of those that nothing else needs."""
+        left, pending, price = dict[int, int](), [key], 0.0
+        while pending:
+            gate = self.gates[pending.pop()]
+            price += gate.price
+            for operand in (gate.left_key, gate.right_key):
+                if operand in self.gates:
+                    left[operand] = left.get(operand, self.uses[operand]) - 1
+                    if not left[operand]:
+                        pending.append(operand)
+        return price
+
+    def changed(self, gates: Gates) -> Graph:
+        """The graph in which these gates replace those with the same keys."""
+        return Graph(self.context, self.inputs, self.gates | gates, self.outputs, self.scales)
+
+    def _saving(self, key: int) -> float:
+        prices = self.context.prices
+        return prices.fused_factor if self.gates[key].is_product else max(prices.fused)
+
+    def _pressure(self) -> int:
+        context = self.context
+        constants = [key for key in self.uses if key in context.constants.real]
+        gates = [(key, gate.left_key, gate.right_key) for key, gate in self.gates.items()]
+        return most_live(gates, [*map(context.prints.key, self.outputs), *constants])
+
+    def _longest_path(self) -> float:
+        latencies, ready = self.context.prices.latencies, dict[int, float]()
+        for key, gate in self.gates.items():
+            if not gate.is_invariant:
+                start = max(ready.get(gate.left_key, 0), ready.get(gate.right_key, 0))
+                ready[key] = start + latencies[gate.is_product]
+        return max(ready.values(), default=0)
+
+
+def _collect(key: int, gates: Gates, needed: Gates) -> None:
+    gate = gates[key]
+    if gate.left_key in gates and gate.left_key not in needed:
+        _collect(gate.left_key, gates, needed)
+    if gate.right_key in gates and gate.right_key not in needed:
+        _collect(gate.right_key, gates, needed)
+    needed[key] = gate
+
+
+def _as_multiple(value: int, multiples: dict[int, Multiple], context: Context) -> Multiple:
+    key = context.prints.key(value)
+    factor, base = multiples.get(key) or (context.constants.one, key)
+    return Multiple(factor if value == key else context.prints.negate(factor), base)
+
+
+class TooDear(Exception):
+    """A move has made so many gates that it cannot be accepted."""
+
+
+class GateBuilder:
+    """Adds gates to `gates`, but none for a value that is there already."""
+
+    def __init__(self, context: Context, leaves: dict[int, bool], gates: Gates) -> None:
+        self.context = context
+        self.leaves = leaves
+        self.gates = gates
+        self.budget = float("inf")
+        """What new gates may still cost. Beyond it, `TooDear` is raised."""
+        self._prints = context.prints
+        self._constants = context.constants
+
+    def has(self, value: int) -> bool:
+        key = self._prints.key(value)
+        return key in self.gates or key in self.leaves or key in self._constants.real
+
+    def is_invariant(self, key: int) -> bool:
+        if gate := self.gates.get(key):
+            return gate.is_invariant
+        return self.leaves.get(key, True)
+
+    def add(self, a: int, b: int) -> int:
+        prints, real = self._prints, self._constants.real
+        if a in real and b in real:
+            return self._constants.add(a, b)
+        if not self.has(total := prints.add(a, b)):
+            if prints.key(total) != total:
+                a, b = prints.negate(a), prints.negate(b)
+            prices = self.context.prices
+            self._append(total, False, a, b, prices.double if a == b else prices.add)
+        return total
+
+    def subtract(self, a: int, b: int) -> int:
+        return self.add(a, self._prints.negate(b))
+
+    def multiply(self, a: int, b: int) -> int:
+        if a in self._constants.real:
+            return self.times(a, b)
+        if b in self._constants.real:
+            return self.times(b, a)
+        return self._product(a, b)
+
+    def times(self, constant: int, a: int) -> int:
+        """A multiple: from another multiple if there is one, by sums, or by a product."""
+        context, prints, constants = self.context, self._prints, self._constants
+        if a in constants.real:
+            return constants.multiply(constant, a)
+        if self.has(multiple := prints.multiply(constant, a)):
+            return multiple
+        if not context.has_multiples:
+            return self._product(constant, a)
+        if self.has(half := prints.multiply(multiple, prints.inverse(constants.two))):
+            return self.add(half, half)
+        for step in (a, prints.negate(a)):
+            if self.has(rest := prints.add(multiple, prints.negate(step))):
+                return self.add(rest, step)
+        if not context.is_small(constant):
+            return self._product(constant, a)
+        size = prints.key(constant)
+        if size != constant:
+            a = prints.negate(a)
+        if size % 2 == 0:
+            half = self.times(constants.integer(size // 2), a)
+            return self.add(half, half)
+        if context.price_by_sums(size - 1) <= context.price_by_sums(size + 1):
+            return self.add(self.times(constants.integer(size - 1), a), a)
+        return self.subtract(self.times(constants.integer(size + 1), a), a)
+
+    def _product(self, a: int, b: int) -> int:
+        prints, prices = self._prints, self.context.prices
+        if not self.has(product := prints.multiply(a, b)):
+            if prints.key(product) != product:
+                a = prints.negate(a)
+            is_square = prints.key(a) == prints.key(b)
+            self._append(product, True, a, b, prices.square if is_square else prices.multiply)
+        return product
+
+    def _append(self, value: int, is_product: bool, a: int, b: int, price: float) -> None:
+        key = self._prints.key
+        left, right = key(a), key(b)
+        is_invariant = self.is_invariant(left) and self.is_invariant(right)
+        if is_invariant:
+            price *= _INVARIANT_SHARE
+        self.budget -= price
+        if self.budget < 0:
+            raise TooDear
+        self.gates[key(value)] = Gate(is_product, a, b, left, right, price, is_invariant)
+
+
+def graph_of(context: Context) -> Graph:
+    """The graph of the task's circuit."""
+    task, prints = context.task, context.prints
+    point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
+    values = [prints.of(element) for element in point]
+    scales = [context.constants.one for _ in task.freedoms]
+    empty = Graph(context, list(values), {}, [], scales)
+    builder = GateBuilder(context, empty.leaves, {})
+    functions = {"add": builder.add, "sub": builder.subtract, "mul": builder.multiply}
+    for operation, left, right in task.circuit.nodes[task.circuit.inputs :]:
+        if operation == "constant":
+            values.append(context.constants.of(left))
+        else:
+            values.append(functions[operation](values[left], values[right]))
+    outputs = [values[output] for output in task.circuit.outputs]
+    return Graph(context, empty.inputs, builder.gates, outputs, scales)

@@ -1,0 +1,185 @@
+"""Checks what the search returns, as a polynomial identity in the real field.
+
+It shares nothing with the search. Samples only suggest which nodes of the two circuits agree; each
+such claim is proved by multiplying out, and later proofs then stop at those nodes.
+"""
+
+from random import Random
+
+from ...fields import Field
+from .circuit import Circuit
+from .task import Found, Task
+
+_SAMPLES = 3
+_WORK_FOR_A_NODE, _WORK_FOR_AN_OUTPUT = 2_000, 20_000
+"""In products of two terms. `verify` must repeat the proof, and has a limit too."""
+
+Monomial = tuple[int, ...]
+"""The numbers of its factors, in ascending order."""
+Polynomial = dict[Monomial, int]
+
+
+def agreeing_nodes(task: Task, found: Found) -> dict[int, int] | None:
+    """For the new nodes that equal a written one, that node. None if an output may be wrong."""
+    field, written = task.field, task.circuit
+    if not _is_well_formed(task, found) or not keeps_dependences(task, found):
+        return None
+    terms = _Terms(field)
+    inputs = [terms.variable() for _ in range(written.inputs)]
+    old = terms.add(written, inputs)
+    factors = [1] * len(written.outputs)
+    for freedom, scale in zip(task.freedoms, found.scales, strict=True):
+        for number in freedom.inputs:
+            inputs[number] = terms.scaled(inputs[number], scale)
+        for number, weight in freedom.weights:
+            factors[number] = field.multiply(factors[number], field.power(scale, weight))
+    new = terms.add(found.circuit, inputs)
+    for before, after, factor in zip(written.outputs, found.circuit.outputs, factors, strict=True):
+        if not terms.are_equal(new[after], terms.scaled(old[before], factor), _WORK_FOR_AN_OUTPUT):
+            return None
+    numbers = {tuple(value.items()): number for number, value in enumerate(old)}
+    agreeing = {number: numbers.get(tuple(value.items())) for number, value in enumerate(new)}
+    return {number: same for number, same in agreeing.items() if same is not None}
+
+
+def keeps_dependences(task: Task, found: Found) -> bool:
+    """Whether each output is computed from no input beyond those that it was.
+
+    Another input might not exist yet where the output is needed, or might be a secret.
+    """
+    before, after = task.circuit.supports(), found.circuit.supports()
+    pairs = zip(task.circuit.outputs, found.circuit.outputs, strict=True)
+    return task.point is not None or all(after[new] <= before[old] for old, new in pairs)
+
+
+def _is_well_formed(task: Task, found: Found) -> bool:
+    written, (inputs, nodes, outputs) = task.circuit, found.circuit
+    if inputs != written.inputs or nodes[:inputs] != written.nodes[:inputs]:
+        return False
+    for number, node in enumerate(nodes[inputs:], inputs):
+        limit = number if node.is_gate else task.field.size
+        if node.operation == "input" or not (0 <= node.left < limit and 0 <= node.right < limit):
+            return False
+    return (
+        len(outputs) == len(written.outputs)
+        and all(0 <= output < len(nodes) for output in outputs)
+        and len(found.scales) == len(task.freedoms)
+        and all(0 < scale < task.field.size for scale in found.scales)
+    )
+
+
+class _Terms:
+    """Numbered terms, each a variable or a polynomial in earlier ones."""
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+        self._random = Random(0)
+        self._definitions: list[Polynomial | None] = []
+        self._ranks: list[tuple[int, int]] = []
+        """The degree and the number of each. A term ranks above those that define it."""
+        self._samples: list[list[int]] = []
+        self._by_ratios: dict[tuple[int, ...], list[int]] = {}
+
+    def variable(self) -> Polynomial:
+        samples = [self._random.randrange(self._field.size) for _ in range(_SAMPLES)]
+        return {(self._new(None, 1, samples),): 1}
+
+    def add(self, circuit: Circuit, inputs: list[Polynomial]) -> list[Polynomial]:
+        """The value of each node: a constant, or a multiple of one term."""
+        values: list[Polynomial] = []
+        for operation, left, right in circuit.nodes:
+            if operation == "input":
+                values.append(inputs[left])
+            elif operation == "constant":
+                values.append({(): left} if left else {})
+            elif operation == "mul":
+                values.append(self._named(self._product(values[left], values[right])))
+            else:
+                sign = 1 if operation == "add" else self._field.subtract(0, 1)
+                total = self._sum(values[left], self.scaled(values[right], sign))
+                values.append(self._named(total))
+        return values
+
+    def scaled(self, polynomial: Polynomial, factor: int) -> Polynomial:
+        return self._product(polynomial, {(): factor})
+
+    def are_equal(self, a: Polynomial, b: Polynomial, work: int) -> bool:
+        """Replaces the highest term by its definition until all cancels. False if it gives up."""
+        rest = self._sum(a, self.scaled(b, self._field.subtract(0, 1)))
+        whole: set[int] = set()
+        while rest:
+            numbers = {number for monomial in rest for number in monomial} - whole
+            if not numbers:
+                return False
+            highest = max(numbers, key=self._ranks.__getitem__)
+            definition = self._definitions[highest]
+            if definition is None or self._cancels_whole(rest, highest):
+                whole.add(highest)
+                continue
+            for monomial in [monomial for monomial in rest if highest in monomial]:
+                part = {tuple([each for each in monomial if each != highest]): rest.pop(monomial)}
+                for _ in range(monomial.count(highest)):
+                    work -= len(part) * len(definition)
+                    part = self._product(part, definition)
+                if work < 0:
+                    return False
+                self._accumulate(rest, part)
+        return True
+
+    def _cancels_whole(self, polynomial: Polynomial, number: int) -> bool:
+        """Whether the samples vanish whatever this term is, so that it need not be multiplied out."""
+        parts: dict[int, Polynomial] = {}
+        for monomial, coefficient in polynomial.items():
+            parts.setdefault(monomial.count(number), {})[monomial] = coefficient
+        return not any(any(self._sampled(part)) for part in sorted(parts.values(), key=len))
+
+    def _named(self, polynomial: Polynomial) -> Polynomial:
+        if len(polynomial) <= 1 and all(len(monomial) <= 1 for monomial in polynomial):
+            return polynomial
+        field, samples = self._field, self._sampled(polynomial)
+        for number in self._by_ratios.get(self._ratios(samples), []):
+            factor = field.multiply(samples[0], field.power(self._samples[number][0], -1))
+            if factor and self.are_equal(polynomial, {(number,): factor}, _WORK_FOR_A_NODE):
+                return {(number,): factor}
+        degree = max(sum(self._ranks[number][0] for number in each) for each in polynomial)
+        return {(self._new(polynomial, degree, samples),): 1}
+
+    def _new(self, definition: Polynomial | None, degree: int, samples: list[int]) -> int:
+        number = len(self._definitions)
+        self._definitions.append(definition)
+        self._ranks.append((degree, number))
+        self._samples.append(samples)
+        self._by_ratios.setdefault(self._ratios(samples), []).append(number)
+        return number
+
+    def _ratios(self, samples: list[int]) -> tuple[int, ...]:
+        """What the samples of a term have in common with those of its multiples."""
+        inverse = self._field.power(samples[0], -1)
+        return tuple(self._field.multiply(sample, inverse) for sample in samples[1:])
+
+    def _sampled(self, polynomial: Polynomial) -> list[int]:
+        field, totals = self._field, [0] * _SAMPLES
+        for monomial, coefficient in polynomial.items():
+            for index in range(_SAMPLES):
+                value = coefficient
+                for number in monomial:
+                    value = field.multiply(value, self._samples[number][index])
+                totals[index] = field.add(totals[index], value)
+        return totals
+
+    def _sum(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        total = dict(a)
+        self._accumulate(total, b)
+        return total
+
+    def _product(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        total, multiply = Polynomial(), self._field.multiply
+        for first, c in a.items():
+            row = {tuple(sorted(first + second)): multiply(c, d) for second, d in b.items()}
+            self._accumulate(total, row)
+        return total
+
+    def _accumulate(self, total: Polynomial, addend: Polynomial) -> None:
+        for monomial, coefficient in addend.items():
+            if result := self._field.add(total.pop(monomial, 0), coefficient):
+                total[monomial] = result

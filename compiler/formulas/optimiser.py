@@ -1,0 +1,148 @@
+"""The pass `formulas`: replaces each region by a cheaper circuit, if the search finds one."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple, Protocol
+
+from ...diagnostics import Span
+from ...fields import Field
+from ..backend import Rewrite, Traits
+from ..deadcode import remove_dead_code
+from ..ir import Function
+from ..plan import Plan, Preset
+from ..simplify import simplify
+from ..strength import reduce_small_strength
+from .circuit import Circuit
+from .identity import agreeing_nodes
+from .protection import protected_operations
+from .regions import Region, regions_of
+from .replacement import Replacer
+from .task import Found, Prices, Task
+
+_TRIALS_FOR_A_GATE = 300
+_TRIALS_FOR_A_COLD_GATE = 30
+_HOT_SHARE = 1 / 16
+"""A region is hot if it has this share of all the arithmetic, in time or for size in words."""
+_MOST_TRIALS = 60_000
+"""In one build. A remembered result counts as much, so that it changes nothing but the time."""
+_FEWEST_GATES = 3
+
+
+class Searcher(Protocol):
+    def __call__(self, task: Task, /) -> Sequence[Found]:
+        """Circuits that are cheaper than the task's, the cheapest first. They are not trusted."""
+        ...
+
+
+class _Checked(NamedTuple):
+    found: Found
+    agreeing: dict[int, int]
+
+
+class FormulaOptimiser:
+    """Serves all the plans of one build. `masks` are the positions of the random inputs."""
+
+    def __init__(
+        self, field: Field, traits: Traits, search: Searcher, for_size: bool, masks: Sequence[int]
+    ) -> None:
+        self._field = field
+        self._traits = traits
+        self._search = search
+        self._for_size = for_size
+        self._masks = masks
+        self._results: dict[Task, list[_Checked]] = {}
+        self._trials_left = _MOST_TRIALS
+
+    def run(self, main: Function, plan: Plan) -> Function:
+        """Gives `main` itself if nothing is replaced. The plan judges each circuit by its code."""
+        copy, regions = self.regions(main)
+        replacer, is_changed = Replacer(copy), False
+        for region, task in self._tasks(regions):
+            options = {self._described(region, each.found): each for each in self._cheaper(task)}
+            if not options:
+                continue
+            # The curves that one program serves must first compile alike.
+            usual = None if self._traits.is_generic else next(iter(options))
+            question = ("formula", region.ops[0].span, len(region.ops))
+            rewrite = plan.choose(question, (*options, None), plain=None, fast=usual, small=usual)
+            if rewrite:
+                replacer.replace(region, *options[rewrite])
+                is_changed = True
+        return replacer.finish() if is_changed else main
+
+    def regions(self, main: Function) -> tuple[Function, list[Region]]:
+        """A copy of `main` with the arithmetic that it would be compiled to, and its regions."""
+        field, plan = self._field, Plan(Preset.SMALL if self._for_size else Preset.FAST)
+        copy = remove_dead_code(simplify(remove_dead_code(simplify(main, field)), field))
+        copy = remove_dead_code(
+            simplify(reduce_small_strength(copy, field, self._traits, plan), field)
+        )
+        protected = protected_operations(copy, [copy.inputs[number] for number in self._masks])
+        regions = regions_of(copy, field, protected)
+        return copy, [region for region in regions if len(region.ops) >= _FEWEST_GATES]
+
+    def _tasks(self, regions: Sequence[Region]) -> list[tuple[Region, Task]]:
+        """The weightiest first, since the budget may run out."""
+        if not regions:
+            return []
+        prices = self._traits.prices(self._for_size)
+        weights = {region: self._weight(region, prices) for region in regions}
+        hot = _HOT_SHARE * sum(weights.values())
+        tasks: list[tuple[Region, Task]] = []
+        for region in sorted(regions, key=weights.__getitem__, reverse=True):
+            each = _TRIALS_FOR_A_GATE if weights[region] >= hot else _TRIALS_FOR_A_COLD_GATE
+            task = Task(region.circuit, self._field, prices, each * len(region.ops))
+            invariants = () if self._for_size else region.invariants
+            tasks.append((region, task._replace(invariants=invariants, freedoms=region.freedoms)))
+        return tasks
+
+    def _weight(self, region: Region, prices: Prices) -> float:
+        gates = region.circuit.gates
+        once = sum(prices.multiply if gate.operation == "mul" else prices.add for gate in gates)
+        return once if self._for_size else once * region.frequency
+
+    def _cheaper(self, task: Task) -> list[_Checked]:
+        """The cheapest circuit; and if that may not fit, the cheapest that needs no more slots."""
+        found = self._best(task)
+        written, slots = task.circuit.pressure(), self._traits.slots
+        if found and slots and found[0].found.circuit.pressure() > max(written, slots // 2):
+            return found + self._best(task._replace(most_live=written))
+        return found
+
+    def _best(self, task: Task) -> list[_Checked]:
+        if task not in self._results:
+            self._results[task] = []
+            if task.trials <= self._trials_left and not cancels_an_input(task.circuit, task.field):
+                self._trials_left -= task.trials
+                for found in self._search(task):
+                    if (agreeing := agreeing_nodes(task, found)) is not None:
+                        self._results[task] = [_Checked(found, agreeing)]
+                        break
+        return self._results[task]
+
+    def _described(self, region: Region, found: Found) -> Rewrite:
+        prices = self._traits.prices(False)
+        names_squares = prices.square < prices.multiply
+        before, after = (each.counts(names_squares) for each in (region.circuit, found.circuit))
+        return Rewrite(*_place(region), before, after, found.circuit.pressure())
+
+
+def _place(region: Region) -> tuple[tuple[str, ...], Span]:
+    """The formulas whose values the region has, and the first of its lines in the last of them."""
+    bindings = [binding for value in region.values.values() for binding in value.bindings]
+    names = tuple(dict.fromkeys(binding.scope for binding in bindings))
+    return names, region.ops[0].span
+
+
+def cancels_an_input(circuit: Circuit, field: Field) -> bool:
+    """Whether an output does not depend on an input that it is computed from, as with a mask."""
+    random, supports = Random(0), circuit.supports()
+    unfelt = {(output, number) for output in circuit.outputs for number in supports[output]}
+    for _ in range(1 + 64 // field.bits):  # in a small field, values agree by chance
+        point = [random.randrange(field.size) for _ in range(circuit.inputs)]
+        values = circuit.values(field, point)
+        for number in {number for _, number in unfelt}:
+            other = [*point[:number], random.randrange(field.size), *point[number + 1 :]]
+            changed = circuit.values(field, other)
+            unfelt -= {(out, number) for out in circuit.outputs if changed[out] != values[out]}
+    return bool(unfelt)

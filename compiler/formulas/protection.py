@@ -1,0 +1,74 @@
+"""Finds the arithmetic that must stay as it is written, because a protection depends on its form.
+
+The search would merge the two sides of a check, cancel a mask, or make two uniform arms differ.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from ..deadcode import needed_by
+from ..ir import Block, Function, Kind, Op, Operand, Timing, Type, Value
+
+_ARITHMETIC = (Kind.ADD, Kind.SUB, Kind.MUL)
+
+
+def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
+    """`masks` are the random inputs."""
+    guards = [op for op in main.walk() if _guards_against_faults(op)]
+    protected = {op for op in main.walk() if op.kept}
+    protected.update(node for node in needed_by(main, guards) if isinstance(node, Op))
+    protected.update(_compared(main), _masked(main, masks))
+    for op in main.walk():
+        if op.kind is Kind.IF and op.detail is Timing.BALANCED and _are_uniform(*op.regions):
+            protected.update(inner for arm in op.regions for inner in _all_within(arm))
+    return protected
+
+
+def _guards_against_faults(op: Op) -> bool:
+    """A check may rest on an invariant of the whole computation, so all that leads to it stays."""
+    if op.kind is Kind.REJECT:
+        return op.kept or op.detail is Timing.LEAKY
+    return op.kind is Kind.CHECK
+
+
+def _compared(main: Function) -> set[Op]:
+    """The straight-line code that leads to any other comparison."""
+    pending = [op for op in main.walk() if op.kind in (Kind.EQUAL, Kind.GREATER)]
+    found: set[Op] = set()
+    while pending:
+        op = pending.pop()
+        if op not in found and not op.regions:
+            found.add(op)
+            pending += [each.op for each in op.operands if isinstance(each, Value) and each.op]
+    return found
+
+
+def _masked(main: Function, masks: Collection[Value]) -> set[Op]:
+    """The straight-line code that a random input enters."""
+    masked: set[Operand] = set(masks)
+    found: set[Op] = set()
+    for op in main.body.walk():
+        if not op.regions and not masked.isdisjoint(op.operands):
+            found.add(op)
+            masked.update(result for result in op.results if result.type is not Type.BIT)
+            if op.kind is Kind.CALL:
+                found.update(op.detail.walk())
+    return found
+
+
+def _are_uniform(one: Block, other: Block) -> bool:
+    """Whether two different formulas have the same sequence of sums and products."""
+    first, second = (list(_arithmetic(_all_within(arm))) for arm in (one, other))
+    if [op.kind is Kind.MUL for op in first] != [op.kind is Kind.MUL for op in second]:
+        return False
+    return [op.span for op in first] != [op.span for op in second]
+
+
+def _all_within(block: Block) -> Iterator[Op]:
+    for op in block.walk():
+        yield op
+        if op.kind is Kind.CALL:
+            yield from _all_within(op.detail.body)
+
+
+def _arithmetic(ops: Iterable[Op]) -> Iterator[Op]:
+    return (op for op in ops if op.kind in _ARITHMETIC and op.results[0].type is Type.FIELD)

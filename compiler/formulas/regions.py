@@ -1,0 +1,184 @@
+"""Cuts the IR into regions: connected pieces of field arithmetic, each of which is one circuit."""
+
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...fields import Field
+from ..ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Type, Value
+from .circuit import Circuit, CircuitBuilder, Operation
+from .task import Freedom
+
+OPERATIONS: dict[Kind, Operation] = {Kind.ADD: "add", Kind.SUB: "sub", Kind.MUL: "mul"}
+_ROUTING = (Kind.SWAP, Kind.SELECT, Kind.PACK, Kind.LANE)
+"""Operations that only move values, so that a common factor passes through them."""
+_MOST_OPERATIONS = 160
+"""A larger piece is cut into several."""
+
+Route = list[Op]
+"""Connected routing operations, which take values from a region and give them back to it."""
+
+
+class Output(NamedTuple):
+    value: Value
+    route: Route | None
+    """What reads it. None stands for all its other readers."""
+
+
+@dataclass(eq=False)
+class Region:
+    ops: list[Op]
+    frequency: float
+    inputs: list[Value]
+    invariants: tuple[int, ...]
+    outputs: list[Output]
+    routes: list[Route]
+    circuit: Circuit
+    values: dict[int, Value]
+    """The value of each of the circuit's gates."""
+
+    @property
+    def freedoms(self) -> tuple[Freedom, ...]:
+        """One for each route."""
+        freedoms: list[Freedom] = []
+        for route in self.routes:
+            weights = [(n, 1) for n, output in enumerate(self.outputs) if output.route is route]
+            inputs = [n for n, value in enumerate(self.inputs) if value.op in route]
+            freedoms.append(Freedom(tuple(weights), tuple(inputs)))
+        return tuple(freedoms)
+
+
+def regions_of(main: Function, field: Field, protected: Container[Op]) -> list[Region]:
+    finder = _Finder(main, field, protected)
+    frequencies = {main: 1.0}
+    for function in _callers_first(main):
+        for block, frequency, loop in _blocks(function.body, frequencies[function], None, field):
+            finder.look_at(block, frequency, loop)
+            for call in (op for op in block.ops if op.kind is Kind.CALL):
+                frequencies[call.detail] = frequencies.get(call.detail, 0) + frequency
+    return finder.regions
+
+
+def _callers_first(main: Function) -> list[Function]:
+    """A caller reaches more functions than any of its callees."""
+    return sorted(main.with_callees(), key=lambda function: -len(function.with_callees()))
+
+
+def _blocks(
+    block: Block, frequency: float, loop: Op | None, field: Field
+) -> Iterator[tuple[Block, float, Op | None]]:
+    """Each block, with how often it runs, and the loop whose body it is."""
+    yield block, frequency, loop
+    for op in block.ops:
+        rounds = op.detail.rounds if op.kind is Kind.LOOP else field.bits
+        for inner in op.regions:
+            if op.kind in LOOPS:
+                yield from _blocks(inner, frequency * min(rounds, 1 << 20), op, field)
+            else:
+                yield from _blocks(inner, frequency, None, field)
+
+
+class _Finder:
+    def __init__(self, main: Function, field: Field, protected: Container[Op]) -> None:
+        self.regions: list[Region] = []
+        self._field = field
+        self._protected = protected
+        self._uses = Counter(operand for op in main.walk() for operand in op.operands)
+        self._uses.update(result for f in main.with_callees() for result in f.body.results)
+        self._uses.update(x for op in main.walk() for inner in op.regions for x in inner.results)
+
+    def look_at(self, block: Block, frequency: float, loop: Op | None) -> None:
+        varying: set[Operand] | None = None
+        if loop:
+            varying = set(block.params)
+            for op in block.ops:
+                if op.has_effect or not varying.isdisjoint(op.reads()):
+                    varying.update(op.results)
+        stretch: list[Op] = []
+        for op in [*block.ops, None]:
+            if op is None or op.regions:
+                for ops, routes in self._pieces(stretch):
+                    self.regions.append(self._region(ops, routes, frequency, varying))
+                stretch = []
+            elif op not in self._protected and op.results and op.results[0].type is Type.FIELD:
+                stretch.append(op)
+
+    def _pieces(self, stretch: list[Op]) -> Iterator[tuple[list[Op], list[Route]]]:
+        arithmetic = [op for op in stretch if op.kind in OPERATIONS]
+        reads = Counter(operand for op in arithmetic for operand in op.operands)
+        made = {op.results[0] for op in arithmetic}
+        routes = _connected([op for op in stretch if op.kind in _ROUTING], by_operands=False)
+        routes = [route for route in routes if self._is_enclosed(route, made, reads)]
+        routing = {op for route in routes for op in route}
+        members = [op for op in stretch if op.kind in OPERATIONS or op in routing]
+        for piece in _connected(members, by_operands=True):
+            ops = [op for op in piece if op not in routing]
+            if len(ops) <= _MOST_OPERATIONS:
+                yield ops, [route for route in routes if route[0] in piece]
+                continue
+            size = -(-len(ops) // -(-len(ops) // _MOST_OPERATIONS))
+            for start in range(0, len(ops), size):
+                yield ops[start : start + size], []
+
+    def _is_enclosed(self, route: Route, made: set[Value], reads: Counter[Operand]) -> bool:
+        """Whether all that it moves comes from this arithmetic, and goes nowhere else."""
+        results = {result for op in route for result in op.results}
+        operands = Counter(x for op in route for x in op.operands if x.type is Type.FIELD)
+        if not all(operand in made or operand in results for operand in operands):
+            return False
+        return all(self._uses[result] == reads[result] + operands[result] for result in results)
+
+    def _region(
+        self, ops: list[Op], routes: list[Route], frequency: float, varying: set[Operand] | None
+    ) -> Region:
+        made = [op.results[0] for op in ops]
+        reads = Counter(operand for op in ops for operand in op.operands)
+        inputs = [x for x in reads if isinstance(x, Value) and x not in made]
+        outputs: list[Output] = []
+        for value in made:
+            readers = reads[value]
+            for route in routes:
+                if count := sum(op.operands.count(value) for op in route):
+                    outputs.append(Output(value, route))
+                    readers += count
+            if self._uses[value] > readers:
+                outputs.append(Output(value, None))
+
+        builder = CircuitBuilder(self._field, len(inputs))
+        nodes: dict[Operand, int] = {value: number for number, value in enumerate(inputs)}
+        for op in ops:
+            left, right = (
+                builder.constant(x.value) if isinstance(x, Const) else nodes[x] for x in op.operands
+            )
+            nodes[op.results[0]] = builder.gate(OPERATIONS[op.kind], left, right)
+        circuit = Circuit(
+            len(inputs), tuple(builder.nodes), tuple(nodes[output.value] for output in outputs)
+        )
+        invariants = [n for n, x in enumerate(inputs) if varying is not None and x not in varying]
+        values = {nodes[value]: value for value in made}
+        return Region(ops, frequency, inputs, tuple(invariants), outputs, routes, circuit, values)
+
+
+def _connected(ops: list[Op], by_operands: bool) -> list[list[Op]]:
+    """Groups operations that hand values to each other, or `by_operands` read the same ones."""
+    leaders = {op: op for op in ops}
+
+    def leader(op: Op) -> Op:
+        while leaders[op] is not op:
+            leaders[op] = op = leaders[leaders[op]]
+        return op
+
+    owners: dict[Value, Op] = {}
+    for op in ops:
+        for operand in op.operands:
+            if isinstance(operand, Value) and operand.type is Type.FIELD:
+                if operand in owners:
+                    leaders[leader(op)] = leader(owners[operand])
+                elif by_operands:
+                    owners[operand] = op
+        owners.update(dict.fromkeys(op.results, op))
+    groups: dict[Op, list[Op]] = {}
+    for op in ops:
+        groups.setdefault(leader(op), []).append(op)
+    return list(groups.values())

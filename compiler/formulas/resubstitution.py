@@ -1,0 +1,128 @@
+"""The move that computes a value from others that exist, in one or two operations."""
+
+from typing import NamedTuple
+
+from .graph import Context, GateBuilder, Graph
+
+_MOST_PAIRS = 60_000
+_SHUNNING = 0.6
+_SMALL_FACTORS = (2, 3, 4, 8)
+
+
+class _Way(NamedTuple):
+    """The wanted value is `operand` plus `rest`, or `operand` times `rest`."""
+
+    is_product: bool
+    operand: int
+    rest: int
+
+
+class Resubstitution:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._paired: set[int] = set()
+        self._pairs: dict[int, int] = {}
+        """What one operation makes of two values that have been in a graph together, each with one
+        of the two. Some can no longer be made."""
+        self._factors: list[int] = []
+        if context.has_multiples:
+            self._factors = [context.constants.integer(factor) for factor in _SMALL_FACTORS]
+
+    def __call__(self, graph: Graph, target: int, allowance: float) -> Graph | None:
+        context = self._context
+        builder = GateBuilder(context, graph.leaves, graph.without(target))
+        builder.budget = graph.price_of_cone(target) + allowance
+        constants = [key for key in graph.uses if key in context.constants.real]
+        self._pair([*graph.leaves, *graph.gates, *constants])
+        shunned = self._shunned(graph, target)
+        keys = [key for key in (*graph.leaves, *builder.gates, *constants) if key not in shunned]
+        if not keys or not _Finder(builder, keys, self._factors, self._pairs).make(target):
+            return None
+        return graph.changed(builder.gates)
+
+    def _shunned(self, graph: Graph, target: int) -> set[int]:
+        """Gates that would go with the target, if it does not take them up again."""
+        shunned: set[int] = set()
+        pending = [target]
+        while pending:
+            gate = graph.gates[pending.pop()]
+            for operand in dict.fromkeys((gate.left_key, gate.right_key)):
+                own_uses = 2 if gate.left_key == gate.right_key else 1
+                is_lone = operand in graph.gates and graph.uses[operand] == own_uses
+                if is_lone and self._context.chance(_SHUNNING):
+                    shunned.add(operand)
+                    pending.append(operand)
+        return shunned
+
+    def _pair(self, keys: list[int]) -> None:
+        prints = self._context.prints
+        if len(self._pairs) > _MOST_PAIRS:
+            self._paired, self._pairs = set(), {}
+        for key in keys:
+            if key not in self._paired:
+                made = prints.sums(key, keys) + prints.sums(prints.negate(key), keys)
+                self._pairs.update(dict.fromkeys(made + prints.products(key, keys), key))
+        self._paired = set(keys)
+
+
+class _Finder:
+    """Makes values of `keys`."""
+
+    def __init__(
+        self, builder: GateBuilder, keys: list[int], factors: list[int], pairs: dict[int, int]
+    ) -> None:
+        self._builder = builder
+        self._context = builder.context
+        self._prints = prints = builder.context.prints
+        self._pairs = pairs
+        self._signed = keys + list(map(prints.negate, keys))
+        self._available = set(self._signed)
+        self._divisors = [key for key in keys if key] + factors
+        self._inverses = list(map(prints.inverse, self._divisors))
+
+    def make(self, value: int) -> bool:
+        prints, pairs, available = self._prints, self._pairs, self._available
+        opposite = prints.negate(value)
+        ways: list[_Way] = []
+        for whole in dict.fromkeys((value, opposite)):
+            sums = zip(self._signed, prints.sums(whole, self._signed), strict=True)
+            ways += [
+                _Way(False, prints.negate(operand), rest)
+                for operand, rest in sums
+                if rest in pairs or rest in available
+            ]
+            quotients = zip(self._divisors, prints.products(whole, self._inverses), strict=True)
+            ways += [
+                _Way(True, operand, rest)
+                for operand, rest in quotients
+                if rest in pairs or rest in available
+            ]
+        while ways:
+            way = ways.pop(self._context.index(len(ways)))
+            if way.rest not in (value, opposite) and (
+                way.rest in available or self._paired(way.rest)
+            ):
+                self._apply(way)
+                return True
+        return False
+
+    def _paired(self, value: int) -> bool:
+        """Makes a value of the table of pairs, if its two operands are available."""
+        prints, key = self._prints, self._pairs[value]
+        if not key or key not in self._available:
+            return False
+        for way in (
+            _Way(False, key, prints.add(value, prints.negate(key))),
+            _Way(False, prints.negate(key), prints.add(value, key)),
+            _Way(True, key, prints.multiply(value, prints.inverse(key))),
+        ):
+            if way.rest in self._available:
+                self._apply(way)
+                return True
+        return False
+
+    def _apply(self, way: _Way) -> None:
+        if way.is_product:
+            self._builder.multiply(way.operand, way.rest)
+        else:
+            self._builder.add(way.operand, way.rest)

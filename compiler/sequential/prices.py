@@ -1,0 +1,49 @@
+"""What field operations cost on a described core, for the formula search."""
+
+from collections.abc import Callable
+
+from ..formulas.task import Prices
+from .rules.book import RuleBook
+from .rules.rule import Rule
+
+USUAL_RATIO = 4
+"""The additions that a product is taken to cost, where the field is not to matter."""
+_SHARE_OF_TIME = 0.1
+"""Where words count, the cycles of a product weigh as so much of a word. That breaks ties."""
+
+
+def prices_of(
+    rule_for: Callable[[str], Rule | None], book: RuleBook, is_generic: bool, in_words: bool
+) -> Prices:
+    """Each is the price of the rule that the tiler would take."""
+    product = rule_for("field.mul")
+    slowest = book.cost(product) if product else 1
+
+    def price(name: str, otherwise: float) -> float:
+        if not (rule := rule_for(f"field.{name}")):
+            return otherwise
+        if in_words:
+            return min(otherwise, len(rule.steps) + _SHARE_OF_TIME * book.cost(rule) / slowest)
+        return min(otherwise, book.cost(rule))
+
+    # What the core lacks is so dear that the search does without it.
+    add, subtract, multiply = (price(name, 1e6) for name in ("add", "sub", "mul"))
+    if is_generic:
+        add, multiply = (1, 1 + _SHARE_OF_TIME) if in_words else (1, USUAL_RATIO)
+        return Prices(add, add, multiply, multiply)
+
+    def saving(name: str, apart: float) -> float:
+        return apart - price(name, apart)
+
+    return Prices(
+        add=(add + subtract) / 2,
+        double=price("double", add),
+        multiply=multiply,
+        square=price("square", multiply),
+        fused=(
+            saving("muladd", multiply + add),
+            saving("mulsub", multiply + subtract),
+            saving("submul", multiply + subtract),
+        ),
+        fused_factor=saving("addmul", add + multiply),
+    )
