@@ -125,7 +125,9 @@ class Prover:
     def _same_without_choices(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         algebra, size = self.algebra, self.algebra.field.size
         difference = algebra.subtract(a, b)
-        if not any(self.sampler.of(difference)) and vanishes(difference, algebra.field):
+        if not any(self.sampler.of(difference)) and vanishes(
+            difference, algebra.field, self.sampler
+        ):
             return self.implies(
                 path, algebra.both(algebra.within(a, size), algebra.within(b, size))
             )

@@ -5,11 +5,12 @@ The budget counts trials and never seconds, so that the result is the same on ev
 
 from math import sqrt
 
+from .circuit import Node
 from .graph import Context, Graph, TooDear, graph_of
 from .identity import keeps_dependences
 from .refactoring import refactor
 from .rescaling import rescale
-from .resubstitution import Resubstitution
+from .resubstitution import Resubstitution, reuse
 from .signs import signed
 from .task import Found, Task
 
@@ -24,7 +25,9 @@ _FOCUS = 0.3
 """The share of moves near the last change, which may pay only together with the next."""
 _SIGNINGS = 12
 """How many graphs of one cost a pass gives their signs, in the hope of fewer negations."""
+_MOST_REUSED = 6
 _MOST_RESULTS = 3
+_ROUNDING = 1e-6
 
 
 def search(task: Task) -> list[Found]:
@@ -42,7 +45,7 @@ class _Annealer:
         self._task = task
         self._context = context = Context(task)
         self._resubstitute = Resubstitution(context)
-        self._unit = min(task.prices.add, task.prices.multiply * UNIT)
+        self._unit = min(task.prices.add, task.prices.multiply * 0.4)
         self.start = self.best = graph_of(context)
         first = signed(self.start)
         self._least = first.cost
@@ -64,6 +67,8 @@ class _Annealer:
             candidate = self._neighbour(current, target, allowance)
             if candidate is None or candidate.cost > current.cost + allowance:
                 continue
+            fresh = [key for key in candidate.gates if key not in current.gates]
+            candidate = reuse(candidate, fresh[:_MOST_REUSED])
             changed = {
                 key for key, gate in candidate.gates.items() if current.gates.get(key) != gate
             }
@@ -93,11 +98,7 @@ class _Annealer:
             self.improvements.append(found)
 
 
-_ROUNDING = 1e-6
-UNIT = 1
-
-
-def _size(gates) -> tuple[int, int]:
+def _size(gates: list[Node]) -> tuple[int, int]:
     return sum(gate.operation == "mul" for gate in gates), len(gates)
 
 

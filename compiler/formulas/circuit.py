@@ -1,6 +1,6 @@
 """Arithmetic circuits: straight-line sums and products, as the search takes and gives them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ...fields import Field
@@ -62,14 +62,16 @@ class Circuit(NamedTuple):
         gates = [(n, node.left, node.right) for n, node in enumerate(self.nodes) if node.is_gate]
         return most_live(gates, [*self.outputs, *constants])
 
-    def counts(self, names_squares: bool) -> str:
-        """The gates in the notation of the papers, such as `8M + 10A`."""
-        products = [gate for gate in self.gates if gate.operation == "mul"]
+    def counts(self, names_squares: bool, invariants: Collection[int] = ()) -> str:
+        """The gates in the papers' notation, such as `8M + 10A`, less those on `invariants`."""
+        pairs = zip(self.nodes, self.supports(), strict=True)
+        gates = [node for node, read in pairs if node.is_gate and not read.issubset(invariants)]
+        products = [gate for gate in gates if gate.operation == "mul"]
         squares = [gate for gate in products if names_squares and gate.left == gate.right]
         counts = {
             "M": len(products) - len(squares),
             "S": len(squares),
-            "A": len(self.gates) - len(products),
+            "A": len(gates) - len(products),
         }
         return " + ".join(f"{count}{kind}" for kind, count in counts.items() if count) or "0M"
 

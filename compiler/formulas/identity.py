@@ -130,7 +130,8 @@ class _Terms:
         """Whether the samples vanish whatever this term is, so that it need not be multiplied out."""
         parts: dict[int, Polynomial] = {}
         for monomial, coefficient in polynomial.items():
-            parts.setdefault(monomial.count(number), {})[monomial] = coefficient
+            others = tuple([each for each in monomial if each != number])
+            parts.setdefault(len(monomial) - len(others), {})[others] = coefficient
         return not any(any(self._sampled(part)) for part in sorted(parts.values(), key=len))
 
     def _named(self, polynomial: Polynomial) -> Polynomial:

@@ -1,7 +1,6 @@
 """The pass `formulas`: replaces each region by a cheaper circuit, if the search finds one."""
 
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple, Protocol
 
 from ...diagnostics import Span
@@ -12,9 +11,8 @@ from ..ir import Function
 from ..plan import Plan, Preset
 from ..simplify import simplify
 from ..strength import reduce_small_strength
-from .circuit import Circuit
 from .identity import agreeing_nodes
-from .protection import protected_operations
+from .protection import cancels_an_input, protected_operations
 from .regions import Region, regions_of
 from .replacement import Replacer
 from .task import Found, Prices, Task
@@ -26,6 +24,7 @@ _HOT_SHARE = 1 / 16
 _MOST_TRIALS = 60_000
 """In one build. A remembered result counts as much, so that it changes nothing but the time."""
 _FEWEST_GATES = 3
+_AS_WRITTEN = "as written"
 
 
 class Searcher(Protocol):
@@ -62,10 +61,12 @@ class FormulaOptimiser:
             if not options:
                 continue
             # The curves that one program serves must first compile alike.
-            usual = None if self._traits.is_generic else next(iter(options))
+            usual = _AS_WRITTEN if self._traits.is_generic else next(iter(options))
             question = ("formula", region.ops[0].span, len(region.ops))
-            rewrite = plan.choose(question, (*options, None), plain=None, fast=usual, small=usual)
-            if rewrite:
+            rewrite = plan.choose(
+                question, (*options, _AS_WRITTEN), plain=_AS_WRITTEN, fast=usual, small=usual
+            )
+            if isinstance(rewrite, Rewrite):
                 replacer.replace(region, *options[rewrite])
                 is_changed = True
         return replacer.finish() if is_changed else main
@@ -123,26 +124,15 @@ class FormulaOptimiser:
     def _described(self, region: Region, found: Found) -> Rewrite:
         prices = self._traits.prices(False)
         names_squares = prices.square < prices.multiply
-        before, after = (each.counts(names_squares) for each in (region.circuit, found.circuit))
+        before, after = (
+            each.counts(names_squares, region.invariants)
+            for each in (region.circuit, found.circuit)
+        )
         return Rewrite(*_place(region), before, after, found.circuit.pressure())
 
 
 def _place(region: Region) -> tuple[tuple[str, ...], Span]:
-    """The formulas whose values the region has, and the first of its lines in the last of them."""
-    bindings = [binding for value in region.values.values() for binding in value.bindings]
-    names = tuple(dict.fromkeys(binding.scope for binding in bindings))
+    """The formulas in which the region's operations are written, and its first line."""
+    named = [value for value in region.values.values() if value.bindings]
+    names = tuple(dict.fromkeys(value.bindings[0].scope for value in named))
     return names, region.ops[0].span
-
-
-def cancels_an_input(circuit: Circuit, field: Field) -> bool:
-    """Whether an output does not depend on an input that it is computed from, as with a mask."""
-    random, supports = Random(0), circuit.supports()
-    unfelt = {(output, number) for output in circuit.outputs for number in supports[output]}
-    for _ in range(1 + 64 // field.bits):  # in a small field, values agree by chance
-        point = [random.randrange(field.size) for _ in range(circuit.inputs)]
-        values = circuit.values(field, point)
-        for number in {number for _, number in unfelt}:
-            other = [*point[:number], random.randrange(field.size), *point[number + 1 :]]
-            changed = circuit.values(field, other)
-            unfelt -= {(out, number) for out in circuit.outputs if changed[out] != values[out]}
-    return bool(unfelt)

@@ -4,9 +4,12 @@ The search would merge the two sides of a check, cancel a mask, or make two unif
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from random import Random
 
+from ...fields import Field
 from ..deadcode import needed_by
 from ..ir import Block, Function, Kind, Op, Operand, Timing, Type, Value
+from .circuit import Circuit
 
 _ARITHMETIC = (Kind.ADD, Kind.SUB, Kind.MUL)
 
@@ -21,6 +24,24 @@ def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
         if op.kind is Kind.IF and op.detail is Timing.BALANCED and _are_uniform(*op.regions):
             protected.update(inner for arm in op.regions for inner in _all_within(arm))
     return protected
+
+
+def cancels_an_input(circuit: Circuit, field: Field) -> bool:
+    """Whether no output depends on one of the inputs. That is a mask, however it is declared."""
+    random, unfelt = Random(0), list(range(circuit.inputs))
+
+    def outputs(point: list[int]) -> list[int]:
+        values = circuit.values(field, point)
+        return [values[output] for output in circuit.outputs]
+
+    for _ in range(1 + 64 // field.bits):  # in a small field, values agree by chance
+        point = [random.randrange(field.size) for _ in range(circuit.inputs)]
+        usual = outputs(point)
+        for number in list(unfelt):
+            changed = [*point[:number], random.randrange(field.size), *point[number + 1 :]]
+            if outputs(changed) != usual:
+                unfelt.remove(number)
+    return bool(unfelt)
 
 
 def _guards_against_faults(op: Op) -> bool:

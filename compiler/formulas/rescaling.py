@@ -6,9 +6,10 @@ those gates a scale, so that they make a multiple of what they made, and then me
 
 from .graph import GateBuilder, Gates, Graph, Multiple
 
-_REACHES = (0.3, 0.7, 0.95, 1.0)
+_REACHES = (0.4, 0.8, 1.0, 1.0)
 """The chances that a factor goes on through a gate; each move takes one of them."""
 _MOST_SWEEPS = 4
+_LOOKAHEAD = 3
 
 
 def rescale(graph: Graph) -> Graph | None:
@@ -66,15 +67,26 @@ class _Rescaling:
             part = constants.integer(context.pick([2, 2, 3]))
             factor = part if context.is_small(factor) else constants.divide(factor, part)
         self._factor = constants.divide(self._one, factor)
-        if context.chance(0.5):
+        if edge.base in self._edges and context.chance(0.4):
             self._pull(edge.base, factor)
-        elif user is None:
-            self._free_output(self._outputs.index(edge))
+        elif context.chance(0.2):
+            self._push(user, edge)
+        else:
+            for other_user, other in edges:
+                if other.base == edge.base and key_of(other.factor) == key_of(edge.factor):
+                    self._push(other_user, other)
+        return bool(self._chosen or self._free_scales)
+
+    def _push(self, user: int | None, edge: Multiple) -> None:
+        """Lets the user of an edge do without the factor. An output has no user."""
+        if user is None:
+            for index, freedom in enumerate(self._freedoms):
+                if any(self._outputs[number] == edge for number, _ in freedom.weights):
+                    self._free(index, self._factor)
         elif self._graph.gates[user].is_product:
             self._chosen[user] = self._factor
         else:
             self._pull(user, self._factor)
-        return bool(self._chosen or self._free_scales)
 
     def sweep(self) -> bool:
         """Carries the scales forwards. Says whether that decided more, so that it must go again."""
@@ -144,7 +156,23 @@ class _Rescaling:
                 self._pull_through(edges[0], root)
         elif not any(self._cancels(edge, factor) for edge in edges):
             if not any(edge.base in self._scales for edge in edges):
-                self._pull_through(edges[self._context.index(2)], factor)
+                edges = [edge for edge in edges if self._ends_free(edge, factor)] or edges
+                self._pull_through(edges[self._context.index(len(edges))], factor)
+
+    def _ends_free(self, edge: Multiple, factor: int, depth: int = _LOOKAHEAD) -> bool:
+        """Whether a factor that is pulled through the edge soon meets constants that take it."""
+        if self._cancels(edge, factor):
+            return True
+        if edge.base in self._tied:
+            weights = self._freedoms[self._tied[edge.base]].weights
+            earlier = [self._outputs[number] for number, _ in weights]
+        else:
+            earlier = list(self._edges.get(edge.base, ()))
+        if not earlier or not depth:
+            return False
+        ends = (self._ends_free(each, factor, depth - 1) for each in earlier)
+        gate = self._graph.gates.get(edge.base)
+        return any(ends) if gate and gate.is_product else all(ends)
 
     def _pull_through(self, edge: Multiple, factor: int) -> None:
         is_settled = edge.base in self._scales or self._cancels(edge, factor)
@@ -168,12 +196,6 @@ class _Rescaling:
             self._chosen[self._context.prints.key(self._graph.inputs[number])] = scale
         for number, weight in freedom.weights:
             self._pull_through(self._outputs[number], self._constants.power(scale, weight))
-
-    def _free_output(self, number: int) -> None:
-        for index, freedom in enumerate(self._freedoms):
-            if number in dict(freedom.weights):
-                self._free(index, self._factor)
-                return
 
     def _follow_outputs(self, index: int, weights: tuple[tuple[int, int], ...]) -> None:
         """Gives a freedom the scale with which most of its outputs arrive."""

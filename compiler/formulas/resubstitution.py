@@ -16,6 +16,12 @@ class _Way(NamedTuple):
     operand: int
     rest: int
 
+    def apply(self, builder: GateBuilder) -> None:
+        if self.is_product:
+            builder.multiply(self.operand, self.rest)
+        else:
+            builder.add(self.operand, self.rest)
+
 
 class Resubstitution:
     def __init__(self, context: Context) -> None:
@@ -65,6 +71,41 @@ class Resubstitution:
         self._paired = set(keys)
 
 
+def reuse(graph: Graph, fresh: list[int]) -> Graph:
+    """Makes other gates of these new ones, in one operation, wherever that is cheaper.
+
+    A move that only regroups pays once its new value has a second user. Chance would seldom find
+    that before the move is undone.
+    """
+    prints = graph.context.prints
+    for key in fresh:
+        if key not in graph.gates:
+            continue
+        keys = [*graph.leaves, *graph.gates]
+        others = keys + list(map(prints.negate, keys))
+        made = prints.sums(key, others) + prints.products(key, keys)
+        wanted = set(others)
+        for index in [index for index, value in enumerate(made) if value in wanted]:
+            target = prints.key(made[index])
+            way = _Way(index >= len(others), key, others[index % len(others)])
+            gate = graph.gates.get(target)
+            if gate and key not in (gate.left_key, gate.right_key):
+                graph = _cheaper(graph, target, way)
+    return graph
+
+
+def _cheaper(graph: Graph, target: int, way: _Way) -> Graph:
+    """The graph with the target made in that way, if that is possible and costs less."""
+    prices = graph.context.prices
+    if graph.price_of_cone(target) <= (prices.multiply if way.is_product else prices.add):
+        return graph
+    builder = GateBuilder(graph.context, graph.leaves, graph.without(target))
+    if not builder.has(way.operand) or not builder.has(way.rest):
+        return graph
+    way.apply(builder)
+    return min(graph, graph.changed(builder.gates), key=lambda each: each.cost)
+
+
 class _Finder:
     """Makes values of `keys`."""
 
@@ -102,7 +143,7 @@ class _Finder:
             if way.rest not in (value, opposite) and (
                 way.rest in available or self._paired(way.rest)
             ):
-                self._apply(way)
+                way.apply(self._builder)
                 return True
         return False
 
@@ -117,12 +158,6 @@ class _Finder:
             _Way(True, key, prints.multiply(value, prints.inverse(key))),
         ):
             if way.rest in self._available:
-                self._apply(way)
+                way.apply(self._builder)
                 return True
         return False
-
-    def _apply(self, way: _Way) -> None:
-        if way.is_product:
-            self._builder.multiply(way.operand, way.rest)
-        else:
-            self._builder.add(way.operand, way.rest)
