@@ -25,9 +25,11 @@ from .verifying import Verdict, Verification
 if TYPE_CHECKING:
     from .conformance import Comparison, compare, stimulus
     from .exploring import explore
+    from .optimising import Optimised, optimise
     from .reporting import report
 
 _ON_DEMAND = {"explore": ".exploring", "report": ".reporting"}
+_ON_DEMAND |= dict.fromkeys(["Optimised", "optimise"], ".optimising")
 _ON_DEMAND |= dict.fromkeys(["Comparison", "compare", "stimulus"], ".conformance")
 """Their modules are slow to import."""
 
@@ -36,6 +38,7 @@ __all__ = [
     "Conversion",
     "InternalError",
     "JobResult",
+    "Optimised",
     "Peripheral",
     "Result",
     "Rom",
@@ -51,6 +54,7 @@ __all__ = [
     "explore",
     "import_formula",
     "load",
+    "optimise",
     "prove",
     "report",
     "show",

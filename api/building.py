@@ -83,8 +83,7 @@ def build(
     chosen, listeners = str(level).lower(), dump or {}
     if chosen not in ("0", "1", "2", "s"):
         raise UserError(f"unknown optimisation level `{level}`", hint="choose from 0, 1, 2, s")
-    if not 0 <= effort <= _MOST_EFFORT:
-        raise UserError(f"the effort cannot be {effort}", hint=f"give 0 to {_MOST_EFFORT:,}")
+    require_effort(effort)
     machine = find_target(target, overrides)
     for name in sorted(listeners.keys() - set(passes := passes_for(machine))):
         raise UserError(f"unknown pass `{name}`", hint=did_you_mean(name, passes))
@@ -173,6 +172,11 @@ def build(
     texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
     made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
     return Rom(Contents(image, made, texts, surveyor=core))
+
+
+def require_effort(effort: float) -> None:
+    if not 0 <= effort <= _MOST_EFFORT:
+        raise UserError(f"the effort cannot be {effort}", hint=f"give 0 to {_MOST_EFFORT:,}")
 
 
 def _wipes(routine: "Routine", wipe: bool | None) -> bool:

@@ -17,6 +17,7 @@ from .faults import faults
 from .hardware import cosim, rtl
 from .importing import import_formula
 from .leakage import leakage
+from .optimise import optimise
 from .options import examples
 from .prove import prove
 from .report import report
@@ -24,7 +25,7 @@ from .run import run
 from .verify import verify
 
 _COMMANDS = (
-    *(build, asm, disasm, run, debug, report, explore),
+    *(build, asm, disasm, run, debug, report, explore, optimise),
     *(prove, import_formula, verify, faults, leakage),
     *(rtl, cosim, stimulus, compare, convert),
     *(list_builtin, show, completion),

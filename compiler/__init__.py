@@ -2,7 +2,7 @@
 
 from .backend import Compiled, Level
 from .kummer.schedule import Schedule, ScheduleKey, Scheduling
-from .pipeline import compile_programs, passes_for
+from .pipeline import compile_programs, passes_for, traits_for
 from .placement import Placement
 from .request import Request
 
@@ -16,4 +16,5 @@ __all__ = [
     "Scheduling",
     "compile_programs",
     "passes_for",
+    "traits_for",
 ]

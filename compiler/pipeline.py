@@ -8,7 +8,7 @@ from typing import Any
 from ..diagnostics import UserError, limits
 from ..isa import Target
 from ..isa.engines import has_part, part_for
-from ..language import Program
+from ..language import Curve, Program
 from .backend import Backend, Compiled, LaneCrossing, ScalarProduct, Traits
 from .entries import analyse
 from .overflow import Overflow
@@ -17,6 +17,11 @@ from .request import Request
 
 def passes_for(target: Target) -> tuple[str, ...]:
     return ("lower", "integers", *_backend_class(target).PASSES)
+
+
+def traits_for(target: Target, curve: Curve) -> Traits:
+    """What the target can do in the curve's field, with nothing reserved."""
+    return _backend_class(target)(target, curve, Request(target)).traits
 
 
 def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:

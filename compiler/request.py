@@ -1,7 +1,8 @@
 """What the user asks of the compiler."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 
 from ..diagnostics import Source
 from ..fields import Field
@@ -17,15 +18,15 @@ class Request:
     """How to compile. `file_name` says what the assembly calls each source file."""
 
     target: Target
-    level: Level
-    file_name: Callable[[Source], str]
-    scheduling: Scheduling
-    placement: Placement
-    routines_return: bool
-    wiping: Collection[str]
+    level: Level = "1"
+    file_name: Callable[[Source], str] = attrgetter("name")
+    scheduling: Scheduling = field(default_factory=Scheduling)
+    placement: Placement = field(default_factory=Placement)
+    routines_return: bool = False
+    wiping: Collection[str] = ()
     """The entries that clear data memory on every exit."""
-    any_curve: bool
-    search: Searcher | None
+    any_curve: bool = False
+    search: Searcher | None = None
     """The formula search. Without it, formulas stay as they are written."""
     observe: Observer = ignore
     counts_in_field: bool = False

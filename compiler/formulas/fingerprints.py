@@ -14,8 +14,6 @@ from ...fields import BinaryField, Field, PrimeField
 
 _PRIME = PrimeField(2**61 - 1)
 _BINARY = BinaryField(2**63 + 2 + 1)
-_SMALL_TERMS = 1 << 24
-"""A constant is taken for a fraction if its numerator and denominator are below this."""
 
 
 class PrimeFingerprints:
@@ -107,7 +105,7 @@ class Constants:
             return self._note(prints.of(element), element)
         for symbol in [self.one, *self._symbols]:
             ratio = field.multiply(element, field.power(self.real[symbol], -1))
-            if fraction := _small_fraction(ratio, field):
+            if fraction := small_fraction(ratio, field):
                 numerator, denominator = map(prints.of, fraction.as_integer_ratio())
                 factor = prints.multiply(numerator, prints.inverse(denominator))
                 return self._note(prints.multiply(factor, symbol), element)
@@ -149,20 +147,18 @@ class Constants:
         return fingerprint
 
 
-def _small_fraction(element: int, field: Field) -> Fraction | None:
-    """Rational reconstruction, by Euclid's algorithm. In a small field an integer comes first."""
+def small_fraction(element: int, field: Field, bits: int = 24) -> Fraction | None:
+    """The element as a fraction whose terms have so many bits, by rational reconstruction."""
     if field.characteristic == 2:
         return Fraction(1) if element == 1 else None
-    signed = min(element, element - field.size, key=abs)
-    limit = min(_SMALL_TERMS, isqrt(field.size // 2))
-    if abs(signed) < limit:
+    signed, most = min(element, element - field.size, key=abs), isqrt(field.size // 2)
+    if abs(signed) < min(1 << bits, most):
         return Fraction(signed)
+    if most >> 4 < 1 << bits:  # in so small a field, many elements are fractions by chance
+        return None
     (remainder, factor), (numerator, denominator) = (field.size, 0), (element, 1)
-    while numerator >= limit:
+    while numerator >> bits:
         quotient = remainder // numerator
         remainder, numerator = numerator, remainder - quotient * numerator
         factor, denominator = denominator, factor - quotient * denominator
-    # In a small field nearly every element is some fraction, by chance.
-    if limit == _SMALL_TERMS and abs(denominator) < limit:
-        return Fraction(numerator, denominator)
-    return None
+    return None if abs(denominator) >> bits else Fraction(numerator, denominator)

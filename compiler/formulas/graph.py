@@ -11,7 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from .circuit import most_live
-from .fingerprints import Constants, fingerprints_in, stand_in_for
+from .fingerprints import Constants, fingerprints_in, small_fraction, stand_in_for
 from .task import Task
 
 _INVARIANT_SHARE = 0.05
@@ -324,6 +324,9 @@ def graph_of(context: Context) -> Graph:
     task, prints = context.task, context.prints
     point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
     values = [prints.of(element) for element in point]
+    for element in task.point or ():
+        if small_fraction(element, task.field):  # no chance: an equation says so
+            context.constants.of(element)
     scales = [context.constants.one for _ in task.freedoms]
     empty = Graph(context, list(values), {}, [], scales)
     builder = GateBuilder(context, empty.leaves, {})

@@ -54,7 +54,10 @@ class FormulaOptimiser:
 
     def run(self, main: Function, plan: Plan) -> Function:
         """Gives `main` itself if nothing is replaced. The plan judges each circuit by its code."""
-        copy, regions = self.regions(main)
+        copy = spelt_out(main, self._field, self._traits, self._for_size)
+        protected = protected_operations(copy, [copy.inputs[number] for number in self._masks])
+        regions = regions_of(copy, self._field, protected)
+        regions = [region for region in regions if len(region.ops) >= _FEWEST_GATES]
         replacer, is_changed = Replacer(copy), False
         for region, task in self._tasks(regions):
             options = {self._described(region, each.found): each for each in self._cheaper(task)}
@@ -70,17 +73,6 @@ class FormulaOptimiser:
                 replacer.replace(region, *options[rewrite])
                 is_changed = True
         return replacer.finish() if is_changed else main
-
-    def regions(self, main: Function) -> tuple[Function, list[Region]]:
-        """A copy of `main` with the arithmetic that it would be compiled to, and its regions."""
-        field, plan = self._field, Plan(Preset.SMALL if self._for_size else Preset.FAST)
-        copy = remove_dead_code(simplify(remove_dead_code(simplify(main, field)), field))
-        copy = remove_dead_code(
-            simplify(reduce_small_strength(copy, field, self._traits, plan), field)
-        )
-        protected = protected_operations(copy, [copy.inputs[number] for number in self._masks])
-        regions = regions_of(copy, field, protected)
-        return copy, [region for region in regions if len(region.ops) >= _FEWEST_GATES]
 
     def _tasks(self, regions: Sequence[Region]) -> list[tuple[Region, Task]]:
         """The weightiest first, since the budget may run out."""
@@ -129,6 +121,16 @@ class FormulaOptimiser:
             for each in (region.circuit, found.circuit)
         )
         return Rewrite(*_place(region), before, after, found.circuit.pressure())
+
+
+def spelt_out(main: Function, field: Field, traits: Traits, for_size: bool) -> Function:
+    """A copy with the sums and products that `main` would be compiled to without a search."""
+
+    def tidy(function: Function) -> Function:
+        return remove_dead_code(simplify(function, field))
+
+    plan = Plan(Preset.SMALL if for_size else Preset.FAST)
+    return tidy(reduce_small_strength(tidy(tidy(main)), field, traits, plan))
 
 
 def _place(region: Region) -> tuple[tuple[str, ...], Span]:

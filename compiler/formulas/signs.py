@@ -32,7 +32,8 @@ class _Chooser:
         self._context = context = graph.context
         self._real = context.constants.real
         key = context.prints.key
-        self._inputs = {key(value): value != key(value) for value in reversed(graph.inputs)}
+        inputs = [value for value in reversed(graph.inputs) if value not in self._real]
+        self._inputs = {key(value): value != key(value) for value in inputs}
         self._outputs = [
             (key(value), value != key(value))
             for value in dict.fromkeys(graph.outputs)
@@ -124,8 +125,10 @@ class _Chooser:
 
         for key, gate in graph.gates.items():
             if gate.is_product:
-                is_negated = signs[key] ^ (gate.right != gate.right_key) ^ signs[gate.right_key]
-                left, right = node(gate.left, is_negated), nodes[gate.right_key]
+                # If there is a constant, it takes whatever sign is needed.
+                a, b = sorted((gate.left, gate.right), key=lambda value: value not in real)
+                other_sign = b not in real and (b != prints.key(b)) ^ signs[prints.key(b)]
+                left, right = node(a, signs[key] ^ other_sign), node(b, False)
                 nodes[key] = builder.gate("mul", left, right)
                 continue
             left, right = node(gate.left, signs[key]), node(gate.right, signs[key])

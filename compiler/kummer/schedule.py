@@ -110,11 +110,11 @@ class Recall(Protocol):
 class Scheduling:
     """How `-O 2` comes by its schedule."""
 
-    recall: Recall
-    source: str
+    recall: Recall = lambda program, keys, objection: None
+    source: str = ""
     """A digest of the sources, the curve and the parameters."""
-    effort: float
-    progress: Callable[[float, int, int], object]
+    effort: float = 1
+    progress: Callable[[float, int, int], object] = lambda done, best, bound: None
     """Is told the share of the budget that is spent, the best length, and its lower bound."""
 
 

@@ -1,0 +1,171 @@
+"""Decides whether a found formula may replace a written one. Nothing of the search is trusted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...analysis.contracts import ContractTest, SourceRunner, require_contracts
+from ...analysis.contracts.domains import Unsupported
+from ...analysis.proving import prove_subject
+from ...compiler.formulas.fingerprints import small_fraction
+from ...diagnostics import UserError
+from ...language import Program, load_programs
+from ...language import tree as t
+from ...language.subjects import subjects_reached
+from ..proving import TIMEOUT
+from .editing import Replacement, edited, renamed
+from .searching import Candidate
+from .spelling import body_lines, constant_text, simple_names
+from .subjects import Formula
+
+_MOST_JOBS_COMPARED = 300
+
+
+class Workspace(NamedTuple):
+    """A file in which versions of the source are tried, and what they are tried with."""
+
+    file: Path
+    entries: Sequence[Program]
+    """As they are written."""
+    curve: str | None
+    settings: Mapping[str, str]
+
+    def write(self, replacements: Sequence[Replacement], more: str = "") -> None:
+        text = edited(self.entries[0].sources[0], replacements, {}, self.file.parent)
+        self.file.write_text(text + more, "utf-8", "surrogateescape")
+
+    def load(self, routine: t.Routine | str) -> Program:
+        """What the file has under that name."""
+        name = routine if isinstance(routine, str) else routine.name
+        is_program = not isinstance(routine, str) and routine.is_program
+        names = ([name], []) if is_program else ([], [name])
+        return load_programs(
+            self.file, self.curve or self.entries[0].curve.name, *names, self.settings
+        )[0]
+
+
+def proved(
+    formula: Formula, candidate: Candidate, comment: str, space: Workspace
+) -> Replacement | None:
+    """The candidate as text, with as few new `requires` as its proofs need.
+
+    It must meet the formula's contract. It must also give the written values, times constants that
+    are not 0, so that it has no exceptional input that the written formula had not.
+    """
+    curve, name = space.entries[0].curve, formula.routine.name
+    ports = {
+        p.name for p in formula.routine.inputs + formula.routine.outputs + formula.routine.ghosts
+    }
+    named = {each.text: curve.numbers[each.text] for each in curve.context.shape.parameters}
+    named = {key: value for key, value in named.items() if key not in ports}
+    body = [f"# {comment}", *body_lines(formula, candidate.circuit, curve.field, named)]
+    is_scaled = any(scale != 1 for scale in candidate.scales)
+    if candidate.licence.scales and formula.reduced != formula.written.circuit:
+        is_scaled, lines = True, body_lines(formula, formula.reduced, curve.field, named)
+        reference = Replacement(formula.declaration, (), lines).text(f"{name}_as_written")
+    else:
+        reference = renamed(formula.declaration, f"{name}_as_written")
+    for requires in _requirements(formula, named, ports, space):
+        replacement = Replacement(formula.declaration, requires, body)
+        comparison = _comparison(formula, candidate, requires, named, space)
+        space.write([replacement], f"\n{reference}\n\n{comparison}\n")
+        if _verdict(f"{name}_agrees", space) == "proved":
+            # With the same values, it meets its contract if the written formula did.
+            verdicts = ("proved",) if is_scaled else ("proved", "skipped", "unknown")
+            return replacement if _verdict(name, space) in verdicts else None
+    return None
+
+
+def _requirements(
+    formula: Formula, named: Mapping[str, int], ports: set[str], space: Workspace
+) -> Iterator[list[str]]:
+    """What the search took from the curve and the `param`s may not hold for others."""
+    space.write([])
+    curve, field = space.entries[0].curve, space.entries[0].curve.field
+    given = [claim.span.one_line for claim in formula.declaration.contract.requires]
+    parameters = [
+        f"{key} == ({text})" for key, text in space.load(formula.routine).parameters.items()
+    ]
+    claims = {f"{key} == {constant_text(value, field, {})}": value for key, value in named.items()}
+    claims = {claim: value for claim, value in claims.items() if claim not in given}
+    small = [claim for claim, value in claims.items() if not value or small_fraction(value, field)]
+    size = "n" if field.characteristic == 2 else "p"
+    yield parameters
+    if small:
+        yield parameters + small
+    if size in curve.numbers.keys() - ports and len(named) == len(curve.context.shape.parameters):
+        yield [*parameters, *claims, f"{size} == {curve.numbers[size]:#x}"]
+
+
+def _comparison(
+    formula: Formula,
+    candidate: Candidate,
+    requires: Sequence[str],
+    named: Mapping[str, int],
+    space: Workspace,
+) -> str:
+    """A formula whose contract says that the found outputs are constant multiples of the written."""
+    routine, declaration, field = formula.routine, formula.declaration, space.entries[0].curve.field
+    outputs = simple_names(routine.outputs)
+    factors = [1] * len(outputs)
+    for freedom, scale in zip(formula.freedoms, candidate.scales, strict=False):
+        for number, weight in freedom.weights:
+            factors[number] = field.multiply(factors[number], field.power(scale, weight))
+    gaps = [
+        f"found_{output} - ({constant_text(factor, field, named)}) * written_{output}"
+        for output, factor in zip(outputs, factors, strict=True)
+    ]
+    inputs = ", ".join(f"{port.name.text}: {port.type.span.text}" for port in declaration.inputs)
+    lines = [f"formula {routine.name}_agrees({inputs}) -> (the_gaps: field[{len(gaps)}])"]
+    if declaration.domain:
+        lines.append(f"on {', '.join(each.text for each in declaration.domain)}")
+    lines += [f"given {port.name.text}: {port.type.span.text}" for port in declaration.ghosts]
+    assumed = [claim.span.text for claim in declaration.contract.requires]
+    lines += [f"requires {claim}" for claim in (*assumed, *requires)]
+    lines += [f"ensures the_gaps[{number}] == 0" for number in range(len(gaps))]
+    arguments = ", ".join(port.name for port in routine.inputs)
+    lines.append("{")
+    for side, callee in (("written", f"{routine.name}_as_written"), ("found", routine.name)):
+        results = ", ".join(f"{side}_{port.name}" for port in routine.outputs)
+        lines.append(f"{results} = {callee}({arguments})")
+    return "\n".join([*lines, f"the_gaps = [{', '.join(gaps)}]", "}"])
+
+
+def _verdict(name: str, space: Workspace) -> str:
+    try:
+        *_, subject = subjects_reached([space.load(name)])
+    except UserError:
+        return "unreadable"
+    return prove_subject(subject, space.file.name, TIMEOUT).verdict
+
+
+def broken_caller(replacements: Sequence[Replacement], space: Workspace) -> str | None:
+    """The name of a routine that relies on more than the contracts of the replaced formulas say.
+
+    One that has a contract must still meet it, and one that has none must give what it gave.
+    """
+    space.write(replacements)
+    replaced = {each.declaration.span for each in replacements}
+    for entry in space.entries:
+        old, geometry = entry.routine, entry.curve.geometry
+        if old.span in replaced or replaced.isdisjoint(each.span for each in t.reached(old)):
+            continue
+        try:
+            new = space.load(old)
+            require_contracts([new])
+        except UserError:
+            return old.name
+        test = ContractTest(new.routine, new.curve.geometry)
+        before, after = SourceRunner(old, geometry), SourceRunner(new.routine, new.curve.geometry)
+        with suppress(Unsupported):
+            if old.ensures and test.first_breach(after, lambda *_: None):
+                return old.name
+            stride = 1 + len(test.jobs) // _MOST_JOBS_COMPARED
+            results = [(before(job), after(job)) for job in test.jobs[::stride]]
+            if test.passes and all((a is None) == (b is None) for a, b in results):
+                continue
+            if any(a is not None for a, _ in results) and all(a == b for a, b in results):
+                continue
+        return old.name
+    return None

@@ -1,0 +1,119 @@
+"""Chooses the formulas to optimise, and finds out what their contracts leave free."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from ...analysis.contracts.domains import Unsupported
+from ...analysis.contracts.sampling import Sampler
+from ...analysis.contracts.scalings import free_scalings
+from ...compiler.backend import Traits
+from ...compiler.formulas.circuit import Circuit
+from ...compiler.formulas.extraction import Arithmetic, arithmetic_of, protected_spans
+from ...compiler.formulas.factors import without_common_factors
+from ...compiler.formulas.protection import cancels_an_input
+from ...compiler.formulas.task import Freedom
+from ...diagnostics import UserError
+from ...language import Program, load_programs
+from ...language import syntax as s
+from ...language import tree as t
+from ...language.frontend import main_module
+from ...language.geometry import Geometry
+from ...language.modules import Loader
+from ...language.types import Point, flatten
+
+_FEWEST_GATES, _MOST_GATES = 3, 400
+_LARGE_FIELD = 1 << 48
+"""In a smaller one, values at a sample agree by chance."""
+_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    routine: t.Routine
+    declaration: s.Routine
+    written: Arithmetic
+    freedoms: tuple[Freedom, ...]
+    reduced: Circuit
+    """The written circuit, less the common factors that its freedoms let it drop."""
+    point: tuple[int, ...] | None
+    """Inputs that meet its `requires` and lie on the curve, if it assumes anything."""
+
+
+def entries_of(
+    source: str,
+    curve: str | None,
+    programs: str | Sequence[str],
+    routines: str | Sequence[str],
+    parameters: Mapping[str, object] | None,
+) -> list[Program]:
+    """Those that are named; or else the source's programs; or if it has none, its formulas."""
+    programs, routines = ([x] if isinstance(x, str) else list(x) for x in (programs, routines))
+    own = main_module(Loader(), source).own(s.Routine)
+    if programs or routines or any(each.is_program for each in own):
+        return load_programs(source, curve, programs, routines, parameters)
+    if not own:
+        raise UserError(f"{source} has no formula and no program to optimise")
+    (first,) = load_programs(source, curve, (), [own[0].name.text], parameters)
+    names = dict.fromkeys(each.name.text for each in own if first.curve.context.suits(each))
+    entries = load_programs(source, curve, (), list(names), parameters)
+    claims = (claim for each in entries for claim in each.routine.requires + each.routine.ensures)
+    calls = (node for claim in claims for node in t.parts(claim) if isinstance(node, t.Call))
+    in_contracts = {each for call in calls for each in t.reached(call.routine)}
+    roots = [each.routine for each in entries if each.routine not in in_contracts]
+    wanted = {each for root in roots for each in t.reached(root)}
+    return [each for each in entries if each.routine in wanted]
+
+
+def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formula], list[str]]:
+    """The formulas that can be replaced, and why others that the entries use are not.
+
+    One from another file counts if the source itself calls it, since only then can it be hidden.
+    """
+    curve, main = entries[0].curve, entries[0].sources[0]
+    field, formulas, remarks = curve.field, list[Formula](), list[str]()
+    protected = protected_spans([entry.routine for entry in entries], field, traits)
+    pending = [entry.routine for entry in entries]
+    for routine in pending:
+        written = None if routine.is_program else arithmetic_of(routine, field, traits)
+        if written is None:
+            if routine.span.source is main:
+                pending += [callee for callee in routine.callees if callee not in pending]
+            if not routine.is_program and routine in [entry.routine for entry in entries]:
+                remarks.append(
+                    f"`{routine.name}` is left as it is: it is not just sums and products"
+                )
+        elif written.spans & protected or cancels_an_input(written.circuit, field):
+            remarks.append(f"`{routine.name}` is left as it is: a check or a mask may depend on it")
+        elif len(written.circuit.gates) > _MOST_GATES:
+            remarks.append(
+                f"`{routine.name}` is left as it is: it has over {_MOST_GATES} operations"
+            )
+        elif len(written.circuit.gates) >= _FEWEST_GATES:
+            own = curve.context.module_at(routine.span).own(s.Routine)
+            declaration = next(each for each in own if each.span == routine.span)
+            formulas.append(_formula(routine, declaration, written, curve.geometry))
+    return formulas, remarks
+
+
+def _formula(
+    routine: t.Routine, declaration: s.Routine, written: Arithmetic, geometry: Geometry
+) -> Formula:
+    freedoms = tuple(Freedom(tuple(each.items())) for each in free_scalings(routine, geometry))
+    reduced = without_common_factors(written.circuit, geometry.field, freedoms)
+    return Formula(routine, declaration, written, freedoms, reduced, _point(routine, geometry))
+
+
+def _point(routine: t.Routine, geometry: Geometry) -> tuple[int, ...] | None:
+    has_points = any(isinstance(port.type, Point) for port in routine.inputs)
+    if geometry.field.size < _LARGE_FIELD or not (routine.requires or has_points):
+        return None
+    sampler = Sampler(structs.replace(routine, ensures=()), geometry)
+    with suppress(Unsupported):
+        for _ in range(_DRAWS):
+            if instance := sampler.draw():
+                values = tuple(instance.variables[port.name] for port in routine.inputs)
+                return tuple(map(int, flatten(values)))
+    return None

@@ -1,0 +1,74 @@
+"""Whole formulas as circuits, for `ucurve optimise`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...diagnostics import Span
+from ...fields import Field
+from ...language import tree as t
+from ...language.types import leaves
+from .. import operations
+from ..backend import Traits
+from ..inline import inline
+from ..ir import Const, Function, Operand, Type
+from ..lowering import lower
+from ..plan import Plan, Preset
+from ..secrecy import infer_secrecy
+from .circuit import Circuit, CircuitBuilder
+from .optimiser import spelt_out
+from .protection import protected_operations
+from .regions import OPERATIONS
+
+
+class Arithmetic(NamedTuple):
+    """The circuit's inputs and outputs are the simple parts of the formula's."""
+
+    circuit: Circuit
+    names: dict[int, str]
+    spans: set[Span]
+    """Where its operations are written."""
+
+
+def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> Arithmetic | None:
+    """None unless the formula has nothing but sums and products of field elements."""
+    main = spelt_out(_inlined(formula, field, traits), field, traits, for_size=False)
+    body = main.body
+    if any(port.type is not Type.FIELD for port in (*body.params, *body.results)):
+        return None
+    if any(op.kind not in OPERATIONS or op.kept for op in body.ops):
+        return None
+    builder = CircuitBuilder(field, len(body.params))
+    nodes: dict[Operand, int] = {param: number for number, param in enumerate(body.params)}
+
+    def node(operand: Operand) -> int:
+        return builder.constant(operand.value) if isinstance(operand, Const) else nodes[operand]
+
+    names: dict[int, str] = {}
+    for op in body.ops:
+        (result,) = op.results
+        nodes[result] = builder.gate(OPERATIONS[op.kind], *map(node, op.operands))
+        if result.name:
+            names[nodes[result]] = result.name
+    outputs = tuple(map(node, body.results))
+    circuit = Circuit(len(body.params), tuple(builder.nodes), outputs)
+    return Arithmetic(circuit, names, {op.span for op in body.ops})
+
+
+def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) -> set[Span]:
+    """Where the arithmetic is written that a protection of one of these entries depends on."""
+    spans: set[Span] = set()
+    for entry in entries:
+        main = _inlined(entry, field, traits)
+        ports = [port for port in entry.inputs for _ in leaves(port.type)]
+        inputs = list(zip(ports, main.inputs, strict=True))
+        infer_secrecy(main, [x for port, x in inputs if port.secret or not entry.is_program])
+        protected = protected_operations(main, [x for port, x in inputs if port.random])
+        spans.update(op.span for op in protected)
+    return spans
+
+
+def _inlined(routine: t.Routine, field: Field, traits: Traits) -> Function:
+    """As for a machine that has no calls and no lanes, and takes field elements as they are."""
+    traits = replace(traits, operations={operations.ELEMENT_PORTS}, lanes=1)
+    return inline(lower([routine], field, traits, shares=False), field, Plan(Preset.PLAIN), traits)

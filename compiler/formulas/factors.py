@@ -1,0 +1,71 @@
+"""Takes a common factor out of outputs whose scale is free.
+
+The old outputs are multiples of the new, so the new are zero nowhere that the old were not. The
+other way round would add exceptional inputs, and is never tried.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from ...fields import Field
+from .circuit import Circuit, CircuitBuilder
+from .identity import agreeing_nodes
+from .task import Found, Freedom, Prices, Task
+
+
+def without_common_factors(circuit: Circuit, field: Field, freedoms: Sequence[Freedom]) -> Circuit:
+    """The factors that it finds are nodes of the circuit, by which its products divide plainly."""
+    for freedom in freedoms:
+        while smaller := _divided_once(circuit, field, freedom):
+            circuit = smaller
+    return circuit
+
+
+def _divided_once(circuit: Circuit, field: Field, freedom: Freedom) -> Circuit | None:
+    for factor, node in enumerate(circuit.nodes):
+        if node.operation == "constant":
+            continue
+        builder = CircuitBuilder(field, circuit.inputs)
+        numbers = builder.copy(circuit, range(circuit.inputs))
+        outputs = [numbers[output] for output in circuit.outputs]
+        if not (quotients := _quotients(builder, outputs, numbers[factor], freedom)):
+            continue
+        products = list(quotients)
+        for number, weight in freedom.weights:
+            for _ in range(weight):
+                products[number] = builder.gate("mul", products[number], numbers[factor])
+        claim = Task(circuit, field, Prices(1, 1, 1, 1), trials=0)
+        if agreeing_nodes(claim, Found(builder.circuit(products), (), 0)) is not None:
+            return builder.circuit(quotients)
+    return None
+
+
+def _quotients(
+    builder: CircuitBuilder, outputs: list[int], factor: int, freedom: Freedom
+) -> list[int] | None:
+    one = builder.constant(1)
+
+    @cache
+    def divided(number: int) -> int | None:
+        operation, left, right = node = builder.nodes[number]
+        if number == factor:
+            return one
+        if not node.is_gate:
+            return None
+        a, b = divided(left), divided(right)
+        if operation != "mul":
+            if builder.constant_at(left) == 0:
+                a = left
+            return None if a is None or b is None else builder.gate(operation, a, b)
+        for quotient, other in ((a, right), (b, left)):
+            if quotient is not None:
+                return other if quotient == one else builder.gate("mul", quotient, other)
+        return None
+
+    quotients = list(outputs)
+    for number, weight in freedom.weights:
+        for _ in range(weight):
+            if (quotient := divided(quotients[number])) is None:
+                return None
+            quotients[number] = quotient
+    return quotients
