@@ -3,13 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from ..compiler import Schedule, ScheduleKey
+from ..compiler import Schedule, ScheduleKey, Wanted
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
 from ..programs import schedule_files
 from .documents import decoded
@@ -40,17 +40,14 @@ class ScheduleStore:
         self._source: Source | None = None
         self._own: list[Schedule] = []
 
-    def recall(
-        self, program: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
-    ) -> Schedule | None:
-        found = self._find(program + self._settings, keys, objection)
+    def recall(self, wanted: Wanted) -> Schedule | None:
+        found = self._find(wanted)
         self.was_recalled |= found is not None
         return found
 
-    def _find(
-        self, label: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
-    ) -> Schedule | None:
+    def _find(self, wanted: Wanted) -> Schedule | None:
         """From the user's file if it has one, or else from the library's."""
+        label, keys, objection = wanted.program + self._settings, wanted.keys, wanted.objection
         self._read_own()
         if self._afresh:
             return None
@@ -72,7 +69,10 @@ class ScheduleStore:
             self._complain(self._path, label, keys[0])
         library = [schedule for path in schedule_files() for schedule in _parse(read_source(path))]
         shipped = (schedule for key in keys for schedule in library if schedule.has_graph(key))
-        if (found := next((s for s in shipped if not objection(s)), None)) or not self._locked:
+        found = next((schedule for schedule in shipped if not objection(schedule)), None)
+        if not self._locked:
+            return None if found and wanted.is_outdone(found) else found
+        if found:
             return found
         hint = "save one with --schedule FILE, and build with that file and --locked from then on"
         raise UserError("the build is --locked, but no schedule is stored for it", hint=hint)

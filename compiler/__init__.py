@@ -1,7 +1,7 @@
 """Checked source to assembly text."""
 
 from .backend import Compiled, Level
-from .kummer.schedule import Schedule, ScheduleKey, Scheduling
+from .kummer.schedule import Schedule, ScheduleKey, Scheduling, Wanted
 from .pipeline import compile_programs, passes_for, traits_for
 from .placement import Placement
 from .request import Request
@@ -14,6 +14,7 @@ __all__ = [
     "Schedule",
     "ScheduleKey",
     "Scheduling",
+    "Wanted",
     "compile_programs",
     "passes_for",
     "traits_for",

@@ -11,6 +11,7 @@ from ...analysis.proving import prove_subject
 from ...compiler.formulas.fingerprints import small_fraction
 from ...diagnostics import UserError
 from ...language import Program, load_programs
+from ...language import syntax as s
 from ...language import tree as t
 from ...language.subjects import subjects_reached
 from ..proving import TIMEOUT
@@ -116,11 +117,11 @@ def _comparison(
         f"found_{output} - ({constant_text(factor, field, named)}) * written_{output}"
         for output, factor in zip(outputs, factors, strict=True)
     ]
-    inputs = ", ".join(f"{port.name.text}: {port.type.span.text}" for port in declaration.inputs)
+    inputs = ", ".join(map(_declared, declaration.inputs))
     lines = [f"formula {routine.name}_agrees({inputs}) -> (the_gaps: field[{len(gaps)}])"]
     if declaration.domain:
         lines.append(f"on {', '.join(each.text for each in declaration.domain)}")
-    lines += [f"given {port.name.text}: {port.type.span.text}" for port in declaration.ghosts]
+    lines += [f"given {_declared(port)}" for port in declaration.ghosts]
     assumed = [claim.span.text for claim in declaration.contract.requires]
     lines += [f"requires {claim}" for claim in (*assumed, *requires)]
     lines += [f"ensures the_gaps[{number}] == 0" for number in range(len(gaps))]
@@ -130,6 +131,11 @@ def _comparison(
         results = ", ".join(f"{side}_{port.name}" for port in routine.outputs)
         lines.append(f"{results} = {callee}({arguments})")
     return "\n".join([*lines, f"the_gaps = [{', '.join(gaps)}]", "}"])
+
+
+def _declared(port: s.Parameter) -> str:
+    sizes = "".join(f"[{size.span.text}]" for size in port.type.sizes)
+    return f"{port.name.text}: {port.type.name.text}{sizes}"
 
 
 def _verdict(name: str, space: Workspace) -> str:

@@ -12,8 +12,8 @@ from ...compiler.formulas.task import Found, Prices, Task
 from ...fields import Field
 from .subjects import Formula
 
-_ROUNDS = 3
-_RUNS = 16
+_ROUNDS = 4
+_RUNS = 12
 """For each formula, round and unit of effort. Their number does not depend on the cores."""
 _TRIALS_FOR_A_GATE = 75
 
@@ -78,8 +78,8 @@ class Search:
 
     def candidates(self, formula: Formula) -> list[Candidate]:
         """Those that are cheaper than what is written, the best first."""
-        found = self._best[formula].values()
-        return sorted(each for each in found if each.circuit != formula.written.circuit)
+        found = {each.circuit: each for each in sorted(self._best[formula].values(), reverse=True)}
+        return sorted(each for each in found.values() if each.circuit != formula.written.circuit)
 
     def counts(self, circuit: Circuit) -> str:
         return circuit.counts(self._prices.square < self._prices.multiply)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from itertools import count
+from itertools import count, product
 from random import Random
 
 from ...compiler.formulas.circuit import Circuit, Node
@@ -14,21 +14,26 @@ from .subjects import Formula
 
 _LONGEST_OPERAND = 24
 """A value with one user is written into it, if its text is no longer than this."""
+_OFFSETS = sorted(range(-27, 28), key=abs)
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 """How tightly a text binds."""
 
 
 def constant_text(element: int, field: Field, named: Mapping[str, int]) -> str:
-    """A small fraction, or a small multiple of a named constant, or else the number itself."""
+    """A small fraction, or something like `3*b - 2` with a named constant, or else the number itself."""
     if element == 0:
         return "0"
     if fraction := small_fraction(element, field, max(24, field.bits // 2 - 12)):
         return str(fraction)
-    for name, value in named.items():
-        if fraction := small_fraction(field.multiply(element, field.power(value, -1)), field):
+    offsets = (0, 1) if field.characteristic == 2 else _OFFSETS
+    for offset, (name, value) in product(offsets, named.items()):
+        rest = field.subtract(element, field.element(offset))
+        if fraction := small_fraction(field.multiply(rest, field.power(value, -1)), field):
             numerator, denominator = fraction.as_integer_ratio()
-            multiple = {1: name, -1: f"-{name}"}.get(numerator, f"{numerator}*{name}")
-            return multiple if denominator == 1 else f"{multiple}/{denominator}"
+            text = {1: name, -1: f"-{name}"}.get(numerator, f"{numerator}*{name}")
+            if denominator != 1:
+                text += f"/{denominator}"
+            return f"{text} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else text
     return hex(element)
 
 

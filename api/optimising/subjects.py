@@ -61,10 +61,10 @@ def entries_of(
     entries = load_programs(source, curve, (), list(names), parameters)
     claims = (claim for each in entries for claim in each.routine.requires + each.routine.ensures)
     calls = (node for claim in claims for node in t.parts(claim) if isinstance(node, t.Call))
-    in_contracts = {each for call in calls for each in t.reached(call.routine)}
-    roots = [each.routine for each in entries if each.routine not in in_contracts]
-    wanted = {each for root in roots for each in t.reached(root)}
-    return [each for each in entries if each.routine in wanted]
+    in_contracts = {each.span for call in calls for each in t.reached(call.routine)}
+    roots = [each.routine for each in entries if each.routine.span not in in_contracts]
+    wanted = {each.span for root in roots for each in t.reached(root)}
+    return [each for each in entries if each.routine.span in wanted]
 
 
 def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formula], list[str]]:
@@ -80,8 +80,9 @@ def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formul
         written = None if routine.is_program else arithmetic_of(routine, field, traits)
         if written is None:
             if routine.span.source is main:
-                pending += [callee for callee in routine.callees if callee not in pending]
-            if not routine.is_program and routine in [entry.routine for entry in entries]:
+                known = {each.span for each in pending}
+                pending += [callee for callee in routine.callees if callee.span not in known]
+            if not routine.is_program and any(routine is entry.routine for entry in entries):
                 remarks.append(
                     f"`{routine.name}` is left as it is: it is not just sums and products"
                 )

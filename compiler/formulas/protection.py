@@ -27,8 +27,9 @@ def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
 
 
 def cancels_an_input(circuit: Circuit, field: Field) -> bool:
-    """Whether no output depends on one of the inputs. That is a mask, however it is declared."""
-    random, unfelt = Random(0), list(range(circuit.inputs))
+    """Whether an input is read, and yet no output depends on it. That is a mask."""
+    random, supports = Random(0), circuit.supports()
+    unfelt = sorted({number for output in circuit.outputs for number in supports[output]})
 
     def outputs(point: list[int]) -> list[int]:
         values = circuit.values(field, point)

@@ -151,9 +151,8 @@ class KummerBackend:
         target, versions = self._target, self._versions(main, interface, observe)
         version, stored = versions[0], None
         if self._level == "2":
-            graphs = [each.draft.graph for each in versions]
-            source, recall = self._source_digest(interface), self._scheduling.recall
-            stored = recalled(graphs, interface.inputs, target, source, recall)
+            drafts, source = [each.draft for each in versions], self._source_digest(interface)
+            stored = recalled(drafts, interface.inputs, source, self._scheduling)
         if stored:
             version = next((v for v in versions if v.draft.graph is stored.graph), versions[-1])
         if observe is not ignore:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...isa import Port
-from ...isa.kummer.target import KummerTarget
 from .audit import objection
 from .dependences import problem_of
 from .drafts import Draft, round_by_round
 from .graph import Graph, Part
-from .schedule import Recall, Schedule, ScheduleKey, Scheduling
+from .schedule import Schedule, ScheduleKey, Scheduling, Wanted
 from .scheduling.bounds import lower_bound
 from .scheduling.search import Search
 from .stored_graph import restored
@@ -19,13 +18,10 @@ _EFFORT_AROUND_LOOP = 0.1
 
 
 def recalled(
-    graphs: Sequence[Graph],
-    ports: Sequence[Port],
-    target: KummerTarget,
-    source: str,
-    recall: Recall,
+    drafts: Sequence[Draft], ports: Sequence[Port], source: str, scheduling: Scheduling
 ) -> Draft | None:
-    """A stored schedule for one of an entry's graphs. One for other operations brings its own."""
+    """A stored schedule for the graph of one of the drafts. One for other operations brings its own."""
+    graphs, target = [each.graph for each in drafts], drafts[0].target
     keys = [ScheduleKey.of(graph, target, source) for graph in graphs]
     name, span = graphs[0].name, graphs[0].span
 
@@ -49,7 +45,11 @@ def recalled(
             return "it needs a longer key register"
         return candidate.why_not and candidate.why_not.diagnostics[0].message
 
-    schedule = recall(name, keys, why_not)
+    def is_outdone(schedule: Schedule) -> bool:
+        is_best_graph = schedule.has_graph(keys[0])
+        return not is_best_graph and drafts[0].code.cycles < draft(schedule).code.cycles
+
+    schedule = scheduling.recall(Wanted(name, keys, why_not, is_outdone))
     return schedule and draft(schedule)
 
 

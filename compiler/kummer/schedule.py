@@ -7,7 +7,7 @@ from a class that may gain or rename a field.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -95,22 +95,24 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
         return {part: Timetable(r.starts, r.units, r.length, r.jump) for part, r in records}
 
 
-class Recall(Protocol):
-    def __call__(
-        self, program: str, keys: Sequence[ScheduleKey], objection: Callable[[Schedule], str | None]
-    ) -> Schedule | None:
-        """A stored schedule for the earliest key that has one, or None to search.
+class Wanted(NamedTuple):
+    """The schedule that a build asks for."""
 
-        The keys differ only in their graphs. There must be no `objection` to the schedule.
-        """
-        ...
+    program: str
+    keys: Sequence[ScheduleKey]
+    """They differ only in their graphs. The earlier is preferred."""
+    objection: Callable[[Schedule], str | None]
+    """Says why a schedule cannot be used, if it cannot."""
+    is_outdone: Callable[[Schedule], bool]
+    """Says whether the build has a faster one already, for a cheaper formula."""
 
 
 @dataclass(frozen=True)
 class Scheduling:
     """How `-O 2` comes by its schedule."""
 
-    recall: Recall = lambda program, keys, objection: None
+    recall: Callable[[Wanted], Schedule | None] = lambda wanted: None
+    """Gives a stored schedule, or None to search."""
     source: str = ""
     """A digest of the sources, the curve and the parameters."""
     effort: float = 1
