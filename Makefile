@@ -30,17 +30,21 @@ bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # The library's schedules, searched afresh. Use -j; the result does not depend on the computer.
+# One that is `found` is for what the formula search makes of the source, and goes stale if that changes.
 SCHEDULES := $(foreach w,34 68 136, \
-	$(foreach a,1 2 3 4,kummer_ladder.a$a-w$w kummer_ladder_renes.a$a-w$w) \
-	kummer_ladder_clustered.a4-w$w kummer_ladder_clustered.a4-w$w.renes)
+	$(foreach a,1 2 3 4,kummer_ladder.a$a-w$w.written) kummer_ladder_clustered.a4-w$w.written \
+	$(foreach form,written found, \
+		$(foreach a,1 2 3 4,kummer_ladder_renes.a$a-w$w.$(form)) \
+		kummer_ladder_clustered.a4-w$w.renes.$(form)))
 
 schedules: $(SCHEDULES:%=schedule-%)
 
 schedule-%: parts = $(subst ., ,$*)
 schedule-%: effort = $(if $(findstring .a4,$*),1,$(if $(findstring w34,$*),12,3))
-schedule-kummer_ladder.a2-w34: effort = 36
+schedule-kummer_ladder.a2-w34.written: effort = 36
 schedule-%: $(VENV)/.product
-	$(BIN)/ucurve build $(word 1,$(parts)) -t kummer-$(word 2,$(parts)) $(if $(word 3,$(parts)),-D renes=1) \
+	$(BIN)/ucurve build $(word 1,$(parts)) -t kummer-$(word 2,$(parts)) \
+		$(if $(filter renes,$(parts)),-D renes=1) $(if $(filter written,$(parts)),--keep-formulas) \
 		--reschedule --effort $(effort) --schedule programs/schedules/$*.json -o build/schedules/$*
 
 clean:

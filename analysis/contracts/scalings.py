@@ -1,6 +1,6 @@
 """Finds the ways in which a formula's outputs can be scaled without breaking its contract.
 
-A Jacobian point, say, may be scaled by (s^2, s^3, s). This works on one sample, so it only suggests.
+A Jacobian point, say, may be scaled by (s^2, s^3, s). It uses one sample, and proves nothing.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,7 +30,7 @@ _MOST_EVALUATIONS = 2_000
 
 
 def free_scalings(routine: t.Routine, geometry: Geometry) -> list[Weights]:
-    """All the routine's outputs are field elements. One that the contract ignores has no freedom."""
+    """The routine gives only field elements. One that the contract ignores has no freedom."""
     with suppress(Unsupported, Meaningless, NotAPoint, UserError):
         trials = Trials(routine, geometry)
         if routine.ensures and not trials.at_random(1) and trials.example:

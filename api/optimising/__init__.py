@@ -41,7 +41,7 @@ class Change(NamedTuple):
 
 
 class Gain(NamedTuple):
-    """An entry: with its formulas as written, as a plain build finds them, and from the new file."""
+    """An entry with its formulas as written, as a build finds them, and from the new file."""
 
     entry: str
     written: Measure

@@ -106,7 +106,7 @@ def _comparison(
     named: Mapping[str, int],
     space: Workspace,
 ) -> str:
-    """A formula whose contract says that the found outputs are constant multiples of the written."""
+    """A formula whose contract says that the found outputs are multiples of the written."""
     routine, declaration, field = formula.routine, formula.declaration, space.entries[0].curve.field
     outputs = simple_names(routine.outputs)
     factors = [1] * len(outputs)

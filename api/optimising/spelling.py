@@ -20,7 +20,7 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
 
 def constant_text(element: int, field: Field, named: Mapping[str, int]) -> str:
-    """A small fraction, or something like `3*b - 2` with a named constant, or else the number itself."""
+    """A small fraction; or a named constant, as in `3*b - 2`; or else the number itself."""
     if element == 0:
         return "0"
     if fraction := small_fraction(element, field, max(24, field.bits // 2 - 12)):
@@ -73,7 +73,8 @@ class _Speller:
                 uses.update(self._operands(number))
         unassigned = dict(zip(self._outputs, circuit.outputs, strict=True))
         for number, node in enumerate(circuit.nodes):
-            text, binding = self._texts[number] = self._text(number)
+            self._texts[number] = self._text(number)
+            text, _ = self._texts[number]
             if not node.is_gate or not (uses[number] or number in circuit.outputs):
                 continue
             outputs = [name for name, output in unassigned.items() if output == number]

@@ -6,7 +6,8 @@ The budget counts trials and never seconds, so that the result is the same on ev
 from math import sqrt
 
 from .circuit import Node
-from .graph import Context, Graph, TooDear, graph_of
+from .gates import TooDear, graph_of
+from .graph import Context, Graph
 from .identity import keeps_dependences
 from .refactoring import refactor
 from .rescaling import rescale

@@ -1,7 +1,7 @@
 """The search names each value by its fingerprint: what it comes to at one random point.
 
 Equal polynomials then have equal names, however they are computed. The point lies in a field of
-about 60 bits with the same kind of arithmetic as the real one, which is quicker and never too small.
+about 60 bits with the real one's kind of arithmetic, which is quick and never too small.
 """
 
 from collections.abc import Iterable

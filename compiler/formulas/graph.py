@@ -11,11 +11,9 @@ from random import Random
 from typing import NamedTuple
 
 from .circuit import most_live
-from .fingerprints import Constants, fingerprints_in, small_fraction, stand_in_for
+from .fingerprints import Constants, fingerprints_in, stand_in_for
 from .task import Task
 
-_INVARIANT_SHARE = 0.05
-"""The share of its price that a gate pays if it can be moved out of the loop."""
 _LARGEST_MULTIPLE = 1 << 10
 """No larger multiple is made by sums."""
 
@@ -58,6 +56,11 @@ class Context:
             self.usual_factors += map(self.constants.integer, (2, 3, 4))
         self.price_by_sums = cache(self.price_by_sums)
 
+    def leaves(self, inputs: list[int]) -> dict[int, bool]:
+        """The keys of the inputs, and whether each is invariant."""
+        invariants = self.task.invariants
+        return {self.prints.key(value): n in invariants for n, value in enumerate(inputs)}
+
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
@@ -72,7 +75,7 @@ class Context:
         return sorted(options, key=lambda _: self.random.random())
 
     def price_by_sums(self, size: int) -> float:
-        """The price of so many times a value, by doubling and by adding or taking away the value."""
+        """The price of a multiple, by doubling and by adding or taking away the value."""
         if size == 1:
             return 0
         if not self.has_multiples or size > _LARGEST_MULTIPLE:
@@ -118,9 +121,7 @@ class Graph:
 
     @cached_property
     def leaves(self) -> dict[int, bool]:
-        """The keys of the inputs, and whether each is invariant."""
-        key, invariants = self.context.prints.key, self.context.task.invariants
-        return {key(value): number in invariants for number, value in enumerate(self.inputs)}
+        return self.context.leaves(self.inputs)
 
     @cached_property
     def uses(self) -> dict[int, int]:
@@ -224,117 +225,3 @@ def _as_multiple(value: int, multiples: dict[int, Multiple], context: Context) -
     key = context.prints.key(value)
     factor, base = multiples.get(key) or (context.constants.one, key)
     return Multiple(factor if value == key else context.prints.negate(factor), base)
-
-
-class TooDear(Exception):
-    """A move has made so many gates that it cannot be accepted."""
-
-
-class GateBuilder:
-    """Adds gates to `gates`, but none for a value that is there already."""
-
-    def __init__(self, context: Context, leaves: dict[int, bool], gates: Gates) -> None:
-        self.context = context
-        self.leaves = leaves
-        self.gates = gates
-        self.budget = float("inf")
-        """What new gates may still cost. Beyond it, `TooDear` is raised."""
-        self._prints = context.prints
-        self._constants = context.constants
-
-    def has(self, value: int) -> bool:
-        key = self._prints.key(value)
-        return key in self.gates or key in self.leaves or key in self._constants.real
-
-    def is_invariant(self, key: int) -> bool:
-        if gate := self.gates.get(key):
-            return gate.is_invariant
-        return self.leaves.get(key, True)
-
-    def add(self, a: int, b: int) -> int:
-        prints, real = self._prints, self._constants.real
-        if a in real and b in real:
-            return self._constants.add(a, b)
-        if not self.has(total := prints.add(a, b)):
-            if prints.key(total) != total:
-                a, b = prints.negate(a), prints.negate(b)
-            prices = self.context.prices
-            self._append(total, False, a, b, prices.double if a == b else prices.add)
-        return total
-
-    def subtract(self, a: int, b: int) -> int:
-        return self.add(a, self._prints.negate(b))
-
-    def multiply(self, a: int, b: int) -> int:
-        if a in self._constants.real:
-            return self.times(a, b)
-        if b in self._constants.real:
-            return self.times(b, a)
-        return self._product(a, b)
-
-    def times(self, constant: int, a: int) -> int:
-        """A multiple: from another multiple if there is one, by sums, or by a product."""
-        context, prints, constants = self.context, self._prints, self._constants
-        if a in constants.real:
-            return constants.multiply(constant, a)
-        if self.has(multiple := prints.multiply(constant, a)):
-            return multiple
-        if not context.has_multiples:
-            return self._product(constant, a)
-        if self.has(half := prints.multiply(multiple, prints.inverse(constants.two))):
-            return self.add(half, half)
-        for step in (a, prints.negate(a)):
-            if self.has(rest := prints.add(multiple, prints.negate(step))):
-                return self.add(rest, step)
-        if not context.is_small(constant):
-            return self._product(constant, a)
-        size = prints.key(constant)
-        if size != constant:
-            a = prints.negate(a)
-        if size % 2 == 0:
-            half = self.times(constants.integer(size // 2), a)
-            return self.add(half, half)
-        if context.price_by_sums(size - 1) <= context.price_by_sums(size + 1):
-            return self.add(self.times(constants.integer(size - 1), a), a)
-        return self.subtract(self.times(constants.integer(size + 1), a), a)
-
-    def _product(self, a: int, b: int) -> int:
-        prints, prices = self._prints, self.context.prices
-        if not self.has(product := prints.multiply(a, b)):
-            if prints.key(product) != product:
-                a = prints.negate(a)
-            is_square = prints.key(a) == prints.key(b)
-            self._append(product, True, a, b, prices.square if is_square else prices.multiply)
-        return product
-
-    def _append(self, value: int, is_product: bool, a: int, b: int, price: float) -> None:
-        key = self._prints.key
-        left, right = key(a), key(b)
-        is_invariant = self.is_invariant(left) and self.is_invariant(right)
-        if is_invariant:
-            price *= _INVARIANT_SHARE
-        self.budget -= price
-        if self.budget < 0:
-            raise TooDear
-        self.gates[key(value)] = Gate(is_product, a, b, left, right, price, is_invariant)
-
-
-def graph_of(context: Context) -> Graph:
-    """The graph of the task's circuit."""
-    task, prints = context.task, context.prints
-    point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
-    values = [prints.of(element) for element in point]
-    for element in task.point or ():
-        if small_fraction(element, task.field):  # no chance: an equation says so
-            context.constants.of(element)
-    scales = [context.constants.one for _ in task.freedoms]
-    empty = Graph(context, list(values), {}, [], scales)
-    builder = GateBuilder(context, empty.leaves, {})
-    functions = {"add": builder.add, "sub": builder.subtract, "mul": builder.multiply}
-    for operation, left, right in task.circuit.nodes[task.circuit.inputs :]:
-        if operation == "constant":
-            values.append(context.constants.of(left))
-        else:
-            values.append(functions[operation](values[left], values[right]))
-    outputs = [values[output] for output in task.circuit.outputs]
-    return Graph(context, empty.inputs, builder.gates, outputs, scales)

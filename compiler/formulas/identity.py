@@ -127,7 +127,7 @@ class _Terms:
         return True
 
     def _cancels_whole(self, polynomial: Polynomial, number: int) -> bool:
-        """Whether the samples vanish whatever this term is, so that it need not be multiplied out."""
+        """Whether the samples vanish whatever this term is, so that it can stay whole."""
         parts: dict[int, Polynomial] = {}
         for monomial, coefficient in polynomial.items():
             others = tuple([each for each in monomial if each != number])

@@ -5,7 +5,8 @@ The chances of its choices were tuned on the benchmark. None is critical, if no 
 
 from collections import Counter
 
-from .graph import GateBuilder, Graph
+from .gates import GateBuilder
+from .graph import Graph
 
 Monomial = tuple[int, ...]
 """Keys in ascending order, each as often as its exponent says."""
@@ -189,13 +190,7 @@ class _Factoriser:
             factors[0] = prints.multiply(factors[0], constant)
         elif len(factors) > 1 and context.chance(0.3):
             return builder.times(constant, self._product(factors, self._constants.one))
-        elif (
-            context.has_multiples
-            and constant % 2 == 0
-            and context.is_small(constant)
-            and constant > 2
-            and context.chance(0.5)
-        ):
+        elif context.is_small(constant) and prints.key(constant) % 4 == 0 and context.chance(0.5):
             two = self._constants.two
             factors += [two, self._constants.divide(constant, two)]
         else:

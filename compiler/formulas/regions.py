@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 from ...fields import Field
@@ -117,7 +118,7 @@ class _Finder:
             if len(ops) <= _MOST_OPERATIONS:
                 yield ops, [route for route in routes if route[0] in piece]
                 continue
-            size = -(-len(ops) // -(-len(ops) // _MOST_OPERATIONS))
+            size = ceil(len(ops) / ceil(len(ops) / _MOST_OPERATIONS))
             for start in range(0, len(ops), size):
                 yield ops[start : start + size], []
 
@@ -166,7 +167,8 @@ def _connected(ops: list[Op], by_operands: bool) -> list[list[Op]]:
 
     def leader(op: Op) -> Op:
         while leaders[op] is not op:
-            leaders[op] = op = leaders[leaders[op]]
+            leaders[op] = leaders[leaders[op]]
+            op = leaders[op]
         return op
 
     owners: dict[Value, Op] = {}

@@ -4,7 +4,8 @@ Multiples are seen as coefficients on the edges between the other gates. The mov
 those gates a scale, so that they make a multiple of what they made, and then mends every edge.
 """
 
-from .graph import GateBuilder, Gates, Graph, Multiple
+from .gates import GateBuilder
+from .graph import Gates, Graph, Multiple
 
 _REACHES = (0.4, 0.8, 1.0, 1.0)
 """The chances that a factor goes on through a gate; each move takes one of them."""
@@ -53,7 +54,7 @@ class _Rescaling:
         context, constants, key_of = self._context, self._constants, self._context.prints.key
         if self._freedoms and context.has_multiples and context.chance(0.15):
             half = constants.divide(self._one, constants.two)
-            scale = context.pick([constants.minus_one, constants.two, half])
+            scale = context.pick([constants.two, half])
             self._free(context.index(len(self._freedoms)), scale)
             return True
         edges = [(user, edge) for user, pair in self._edges.items() for edge in pair]
@@ -95,7 +96,7 @@ class _Rescaling:
         for key, edges in self._edges.items():
             if key in scales or not (edges[0].base in scales or edges[1].base in scales):
                 continue
-            left, right = (self._arriving(edge, key) for edge in edges)
+            left, right = (self._arriving(edge) for edge in edges)
             if self._graph.gates[key].is_product:
                 scale = self._constants.multiply(left, right)
                 is_absorbed = any(map(self._absorbs, edges)) and not self._context.chance(0.1)
@@ -131,7 +132,7 @@ class _Rescaling:
         before, after = edge.factor, self._constants.multiply(edge.factor, factor)
         return context.prints.key(after) < context.prints.key(before)
 
-    def _arriving(self, edge: Multiple, user: int) -> int:
+    def _arriving(self, edge: Multiple) -> int:
         """The scale that reaches the user of an edge."""
         scale = self._scales.get(edge.base, self._one)
         if scale != self._one and self._cancels(edge, self._constants.divide(self._one, scale)):
@@ -154,10 +155,9 @@ class _Rescaling:
         elif edges[0].base == edges[1].base:
             if root := self._square_root(factor):
                 self._pull_through(edges[0], root)
-        elif not any(self._cancels(edge, factor) for edge in edges):
-            if not any(edge.base in self._scales for edge in edges):
-                edges = [edge for edge in edges if self._ends_free(edge, factor)] or edges
-                self._pull_through(edges[self._context.index(len(edges))], factor)
+        elif not any(self._is_settled(edge, factor) for edge in edges):
+            edges = [edge for edge in edges if self._ends_free(edge, factor)] or edges
+            self._pull_through(edges[self._context.index(len(edges))], factor)
 
     def _ends_free(self, edge: Multiple, factor: int, depth: int = _LOOKAHEAD) -> bool:
         """Whether a factor that is pulled through the edge soon meets constants that take it."""
@@ -175,9 +175,11 @@ class _Rescaling:
         return any(ends) if gate and gate.is_product else all(ends)
 
     def _pull_through(self, edge: Multiple, factor: int) -> None:
-        is_settled = edge.base in self._scales or self._cancels(edge, factor)
-        if not is_settled and self._passes(edge.base):
+        if not self._is_settled(edge, factor) and self._passes(edge.base):
             self._pull(edge.base, factor)
+
+    def _is_settled(self, edge: Multiple, factor: int) -> bool:
+        return edge.base in self._scales or self._cancels(edge, factor)
 
     def _square_root(self, factor: int) -> int | None:
         constants = self._constants
@@ -195,7 +197,9 @@ class _Rescaling:
         for number in freedom.inputs:
             self._chosen[self._context.prints.key(self._graph.inputs[number])] = scale
         for number, weight in freedom.weights:
-            self._pull_through(self._outputs[number], self._constants.power(scale, weight))
+            edge, factor = self._outputs[number], self._constants.power(scale, weight)
+            if not freedom.inputs or self._ends_free(edge, factor):
+                self._pull_through(edge, factor)
 
     def _follow_outputs(self, index: int, weights: tuple[tuple[int, int], ...]) -> None:
         """Gives a freedom the scale with which most of its outputs arrive."""
@@ -223,7 +227,7 @@ class _Rescaling:
             prints.multiply(value, scales.get(prints.key(value), self._one))
             for value in graph.inputs
         ]
-        leaves = Graph(context, inputs, {}, [], []).leaves
+        leaves = context.leaves(inputs)
         builder = GateBuilder(context, leaves, Gates())
         for key, gate in graph.gates.items():
             if key in graph.multiples:
@@ -265,23 +269,16 @@ class _Rescaling:
             return
         a, b = self._operand(left, scale), self._operand(right, self._one)
         total = constants.multiply(a.factor, b.factor)
+        # How much of the constant goes to the left operand: as before, or all to one side.
         shares = [left.factor, constants.divide(total, right.factor), self._one, total]
         shares += [a.factor, constants.divide(a.factor, scale)]
 
-        def price(factor: int, edge: Multiple, base: int) -> float:
-            if builder.has(self._context.prints.multiply(factor, base)):
-                return 0
-            if builder.is_invariant(self._context.prints.key(base)):
-                return 0.01
-            if not self._context.is_small(factor):
-                return self._context.prices.multiply
-            return self._context.price_by_sums(self._context.prints.key(factor))
-
-        def both(share: int) -> float:
+        def price(share: int) -> float:
             rest = constants.divide(total, share)
-            return price(share, left, a.base) + price(rest, right, b.base)
+            return builder.price_of_multiple(share, a.base) + builder.price_of_multiple(
+                rest, b.base
+            )
 
-        turn = self._context.index(len(shares))
-        share = min(shares[turn:] + shares[:turn], key=both)
+        share = min(self._context.shuffled(shares), key=price)
         other = builder.times(constants.divide(total, share), b.base)
         builder.multiply(builder.times(share, a.base), other)

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .graph import Context, GateBuilder, Graph
+from .gates import GateBuilder
+from .graph import Context, Graph
 
 _MOST_PAIRS = 60_000
 _SHUNNING = 0.6

@@ -14,6 +14,30 @@ Signs = dict[int, bool]
 
 
 def signed(graph: Graph) -> Found:
+    """A freedom may take the sign that its outputs come with, since -1 is a scale too."""
+    best = _signed(graph)
+    for index in range(len(graph.scales)):
+        if best.cost > graph.cost:
+            flipped = _flipped(graph, index)
+            if (found := _signed(flipped)).cost < best.cost:
+                graph, best = flipped, found
+    return best
+
+
+def _flipped(graph: Graph, index: int) -> Graph:
+    """The graph with the opposite scale for one freedom."""
+    freedom, negate = graph.context.task.freedoms[index], graph.context.prints.negate
+    inputs, outputs, scales = list(graph.inputs), list(graph.outputs), list(graph.scales)
+    scales[index] = negate(scales[index])
+    for number in freedom.inputs:
+        inputs[number] = negate(inputs[number])
+    for number, weight in freedom.weights:
+        if weight % 2:
+            outputs[number] = negate(outputs[number])
+    return Graph(graph.context, inputs, graph.gates, outputs, scales)
+
+
+def _signed(graph: Graph) -> Found:
     """The best of a few attempts."""
     chooser = _Chooser(graph)
     best, least = Signs(), float("inf")

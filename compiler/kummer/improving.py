@@ -7,7 +7,7 @@ from ...isa import Port
 from .audit import objection
 from .dependences import problem_of
 from .drafts import Draft, round_by_round
-from .graph import Graph, Part
+from .graph import Part
 from .schedule import Schedule, ScheduleKey, Scheduling, Wanted
 from .scheduling.bounds import lower_bound
 from .scheduling.search import Search
@@ -20,7 +20,7 @@ _EFFORT_AROUND_LOOP = 0.1
 def recalled(
     drafts: Sequence[Draft], ports: Sequence[Port], source: str, scheduling: Scheduling
 ) -> Draft | None:
-    """A stored schedule for the graph of one of the drafts. One for other operations brings its own."""
+    """A stored schedule for a draft's graph. One for other operations brings its own."""
     graphs, target = [each.graph for each in drafts], drafts[0].target
     keys = [ScheduleKey.of(graph, target, source) for graph in graphs]
     name, span = graphs[0].name, graphs[0].span

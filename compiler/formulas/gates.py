@@ -1,0 +1,130 @@
+"""Makes the gates of a graph: for a move, or from the task's circuit."""
+
+from .fingerprints import small_fraction
+from .graph import Context, Gate, Gates, Graph
+
+_INVARIANT_SHARE = 0.05
+"""The share of its price that a gate pays if it can be moved out of the loop."""
+
+
+class TooDear(Exception):
+    """A move has made so many gates that it cannot be accepted."""
+
+
+class GateBuilder:
+    """Adds gates to `gates`, but none for a value that is there already."""
+
+    def __init__(self, context: Context, leaves: dict[int, bool], gates: Gates) -> None:
+        self.context = context
+        self.leaves = leaves
+        self.gates = gates
+        self.budget = float("inf")
+        """What new gates may still cost. Beyond it, `TooDear` is raised."""
+        self._prints = context.prints
+        self._constants = context.constants
+
+    def has(self, value: int) -> bool:
+        key = self._prints.key(value)
+        return key in self.gates or key in self.leaves or key in self._constants.real
+
+    def is_invariant(self, key: int) -> bool:
+        if gate := self.gates.get(key):
+            return gate.is_invariant
+        return self.leaves.get(key, True)
+
+    def add(self, a: int, b: int) -> int:
+        prints, real = self._prints, self._constants.real
+        if a in real and b in real:
+            return self._constants.add(a, b)
+        if not self.has(total := prints.add(a, b)):
+            if prints.key(total) != total:
+                a, b = prints.negate(a), prints.negate(b)
+            prices = self.context.prices
+            self._append(total, False, a, b, prices.double if a == b else prices.add)
+        return total
+
+    def subtract(self, a: int, b: int) -> int:
+        return self.add(a, self._prints.negate(b))
+
+    def multiply(self, a: int, b: int) -> int:
+        if a in self._constants.real:
+            return self.times(a, b)
+        if b in self._constants.real:
+            return self.times(b, a)
+        return self._product(a, b)
+
+    def price_of_multiple(self, constant: int, a: int) -> float:
+        """About what `times` would spend."""
+        context, key = self.context, self._prints.key
+        if self.has(self._prints.multiply(constant, a)):
+            return 0
+        price = context.prices.multiply
+        if context.is_small(constant):
+            price = context.price_by_sums(key(constant))
+        return price * _INVARIANT_SHARE if self.is_invariant(key(a)) else price
+
+    def times(self, constant: int, a: int) -> int:
+        """A multiple: from another multiple if there is one, by sums, or by a product."""
+        context, prints, constants = self.context, self._prints, self._constants
+        if a in constants.real:
+            return constants.multiply(constant, a)
+        if self.has(multiple := prints.multiply(constant, a)):
+            return multiple
+        if not context.has_multiples:
+            return self._product(constant, a)
+        if self.has(half := prints.multiply(multiple, prints.inverse(constants.two))):
+            return self.add(half, half)
+        for step in (a, prints.negate(a)):
+            if self.has(rest := prints.add(multiple, prints.negate(step))):
+                return self.add(rest, step)
+        if not context.is_small(constant):
+            return self._product(constant, a)
+        size = prints.key(constant)
+        if size != constant:
+            a = prints.negate(a)
+        if size % 2 == 0:
+            half = self.times(constants.integer(size // 2), a)
+            return self.add(half, half)
+        if context.price_by_sums(size - 1) <= context.price_by_sums(size + 1):
+            return self.add(self.times(constants.integer(size - 1), a), a)
+        return self.subtract(self.times(constants.integer(size + 1), a), a)
+
+    def _product(self, a: int, b: int) -> int:
+        prints, prices = self._prints, self.context.prices
+        if not self.has(product := prints.multiply(a, b)):
+            if prints.key(product) != product:
+                a = prints.negate(a)
+            is_square = prints.key(a) == prints.key(b)
+            self._append(product, True, a, b, prices.square if is_square else prices.multiply)
+        return product
+
+    def _append(self, value: int, is_product: bool, a: int, b: int, price: float) -> None:
+        key = self._prints.key
+        left, right = key(a), key(b)
+        is_invariant = self.is_invariant(left) and self.is_invariant(right)
+        if is_invariant:
+            price *= _INVARIANT_SHARE
+        self.budget -= price
+        if self.budget < 0:
+            raise TooDear
+        self.gates[key(value)] = Gate(is_product, a, b, left, right, price, is_invariant)
+
+
+def graph_of(context: Context) -> Graph:
+    """The graph of the task's circuit."""
+    task, prints = context.task, context.prints
+    point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
+    inputs = [prints.of(element) for element in point]
+    for element in task.point or ():
+        if small_fraction(element, task.field):  # no chance: an equation says so
+            context.constants.of(element)
+    scales = [context.constants.one for _ in task.freedoms]
+    builder, values = GateBuilder(context, context.leaves(inputs), {}), list(inputs)
+    functions = {"add": builder.add, "sub": builder.subtract, "mul": builder.multiply}
+    for operation, left, right in task.circuit.nodes[task.circuit.inputs :]:
+        if operation == "constant":
+            values.append(context.constants.of(left))
+        else:
+            values.append(functions[operation](values[left], values[right]))
+    outputs = [values[output] for output in task.circuit.outputs]
+    return Graph(context, inputs, builder.gates, outputs, scales)
