@@ -29,7 +29,7 @@ from .improving import recalled, searched
 from .linking import Linked, link
 from .refusals import cannot
 from .schedule import Schedule, digest
-from .scheduling.bounds import lower_bound
+from .scheduling.bounds import lower_bound, tightened
 from .scheduling.problem import Resource
 from .shaping import Shape, Shaper
 
@@ -161,11 +161,15 @@ class KummerBackend:
         draft = stored or version.draft
         graph = draft.graph
         warnings += _wiring_warnings(graph)
-        bound = lower_bound(problem_of(graph, graph.main_part, target))
+        problem = problem_of(graph, graph.main_part, target)
+        bound = lower_bound(problem)
         if self._level == "2" and not stored and _INTERRUPTED not in warnings:
             draft, was_interrupted = searched(draft, bound, self._scheduling)
             warnings += [_INTERRUPTED] * was_interrupted
-        return _Scheduled(_audited(draft), bound, stored is not None, version.rewrites)
+        draft = _audited(draft)
+        if self._level == "2" and _INTERRUPTED not in warnings:
+            bound = tightened(problem, bound, draft.timetables[graph.main_part].length)
+        return _Scheduled(draft, bound, stored is not None, version.rewrites)
 
     def _versions(self, main: Function, interface: Interface, observe: Observer) -> list[_Version]:
         """The best first. The written one is last, since a stored schedule may be for that."""

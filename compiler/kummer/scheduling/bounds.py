@@ -10,6 +10,9 @@ from .problem import Problem, Resource
 
 _MOST_WEIGHED = 72
 """Of an operation's ancestors: products first, then the nearest. Any subset gives a valid bound."""
+_WIDE_GAP = 1.04
+_MOST_SOLVED = 40
+"""With more operations, CP-SAT raises no bound in the time that a build can spare."""
 
 
 def lower_bound(problem: Problem) -> int:
@@ -29,6 +32,18 @@ def lower_bound(problem: Problem) -> int:
             earliest = _earliest_starts(problem, ops)
             bounds.append(min(earliest[count + op] for op in ops))
     return problem.on_grid(int(max(bounds)))
+
+
+def tightened(problem: Problem, bound: int, period: int) -> int:
+    """A bound from solvers, if a loop's period is far from `bound` and they are likely to help."""
+    if not problem.is_loop or period <= bound * _WIDE_GAP:
+        return bound
+    from .relaxations import packing_bound, refuted_below  # slow to import
+
+    bound = max(bound, packing_bound(problem))
+    if len(problem.kinds) <= _MOST_SOLVED and UnitKind.MULT in problem.kinds:
+        return refuted_below(problem, bound, period)
+    return bound
 
 
 def _earliest_starts(problem: Problem, firsts: Sequence[int]) -> list[float]:
