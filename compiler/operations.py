@@ -16,6 +16,8 @@ PADDING = "padding"
 """The two arms of a branch can be made to take the same time, whatever is in them."""
 SQUARINGS = "squarings"
 """Runs of squarings can share one subroutine."""
+FLAG_ARGUMENTS = "flag arguments"
+"""A subroutine can take the outcome of a bit test in a flag, and branch on it."""
 ELEMENT_PORTS = "element ports"
 """A routine takes and gives field elements in the form in which the machine holds them."""
 

@@ -13,6 +13,7 @@ from .differences import has_bit_differences, share_bit_differences
 from .flags import lower_bits
 from .formulas.optimiser import FormulaOptimiser
 from .hoist import hoist_invariants
+from .indexing import share_bit_index
 from .inline import inline
 from .ir import Function, Kind
 from .legalise import legalise_tests
@@ -30,6 +31,7 @@ PASSES = (
     "swaps",
     "unroll",
     "simplify",
+    "index",
     "strength",
     "legalise",
     "flatten",
@@ -79,6 +81,11 @@ class _Passes:
         if not self._plan.optimises:
             return main
         return hoist_invariants(self._tidy(self._tidy(main)), self._plan)
+
+    def index(self, main: Function) -> Function:
+        if not self._plan.optimises:
+            return main
+        return share_bit_index(main, self._field, self._traits, self._plan)
 
     def strength(self, main: Function) -> Function:
         return reduce_strength(main, self._field, self._traits, self._plan)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Option = TypeVar("Option")
 
@@ -12,6 +12,12 @@ class Preset(Enum):
     """As the source is written."""
     FAST = auto()
     SMALL = auto()
+
+
+class Late(NamedTuple):
+    """A question to settle after the others, since its gain shows only beside their best answers."""
+
+    question: Hashable
 
 
 class Plan:

@@ -6,7 +6,7 @@ from functools import partial
 
 from .backend import Compiled, Draft, Level, Observer, Traits, ignore, rewrites_in
 from .ir import Function, Kind, Timing
-from .plan import Plan, Preset
+from .plan import Late, Plan, Preset
 
 _MOST_DRAFTS = 150
 _MOST_WORDS_DRAFTED = 25_000
@@ -106,7 +106,8 @@ class _Search:
         losers: set[Hashable] = set()
         improved = False
         while self._has_budget() and (best.draft.excess or not until_it_fits):
-            question = next((q for q in best.plan.asked if q not in settled), None)
+            unsettled = [each for each in best.plan.asked if each not in settled]
+            question = min(unsettled, key=lambda each: isinstance(each, Late), default=None)
             if question is None:
                 if not improved:
                     return

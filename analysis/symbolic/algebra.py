@@ -215,6 +215,8 @@ class Algebra(Arithmetic):
             return self.choice(condition, if_set, if_clear.if_clear)
         if _is_condition(if_set) and _is_condition(if_clear):
             return self.either_way(condition, self.truth(if_set), self.truth(if_clear))
+        if (rest := self._without_top_bit(condition, if_set, if_clear)) is not None:
+            return rest
         cases = self._joined(condition, self.cases(if_set), self.cases(if_clear))
         if cases and len(cases) == 1:
             return next(iter(cases))
@@ -224,6 +226,22 @@ class Algebra(Arithmetic):
             bounds = one and other and (min(one[0], other[0]), max(one[1], other[1]))
             term = self._new(key, Choice(bounds, condition, if_set, if_clear, cases))
         return term
+
+    def _without_top_bit(self, condition: Decision, if_set: Value, whole: Value) -> Value | None:
+        """If the choice takes a number's highest bit away where it is set: the remainder."""
+        atom = condition.atom
+        if (
+            type(atom) is not Bit
+            or not isinstance(atom.position, int)
+            or not isinstance(whole, Term)
+        ):
+            return None
+        weight, field = 1 << atom.position, self.field
+        if not isinstance(field, PrimeField) or not is_below(whole, min(2 * weight, field.size)):
+            return None
+        if has_few_values(whole) or condition != self.bit(whole, atom.position):
+            return None
+        return self.residue(whole, weight) if if_set == self.subtract(whole, weight) else None
 
     def cases(self, value: Value) -> Cases | None:
         if isinstance(value, Decision):

@@ -36,6 +36,8 @@ def search(task: Task) -> list[Found]:
     annealer = _Annealer(task)
     passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
     for number in range(passes):
+        if number >= max(len(_HEATS), passes / 3) and not annealer.improvements:
+            break  # a formula that has a cheaper form nearly always shows some gain by now
         start = annealer.best if number % 2 else annealer.start
         annealer.run(start, task.trials // passes, _HEATS[number % len(_HEATS)])
     return annealer.improvements[::-1][:_MOST_RESULTS]

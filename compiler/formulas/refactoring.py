@@ -14,6 +14,7 @@ Polynomial = dict[Monomial, int]
 Term = tuple[Monomial, int]
 
 _MOST_EXPANSIONS = 7
+_MOST_SHIFTS = 2
 _MOST_TERMS = 12
 _HIGHEST_DEGREE = 8
 _MOST_TRICKS = 2
@@ -26,6 +27,10 @@ def refactor(graph: Graph, target: int, allowance: float) -> Graph | None:
     builder.budget = graph.price_of_cone(target) + allowance
     factoriser = _Factoriser(builder)
     polynomial = _expanded(graph, target, factoriser)
+    for _ in range(_MOST_SHIFTS):
+        if not context.chance(0.3):
+            break
+        polynomial = _shifted(graph, polynomial, builder, factoriser)
     factoriser.build(polynomial)
     if target not in builder.gates:
         return None
@@ -51,6 +56,35 @@ def _expanded(graph: Graph, target: int, ring: "_Factoriser") -> Polynomial:
             break
         polynomial = larger
     return polynomial
+
+
+def _shifted(
+    graph: Graph, polynomial: Polynomial, builder: GateBuilder, ring: "_Factoriser"
+) -> Polynomial:
+    """Changes a variable: if the polynomial has x and y, and d = x - y exists, x becomes y + d."""
+    context, one = graph.context, graph.context.constants.one
+    keys = {key for monomial in polynomial for key in monomial}
+    sums = [
+        key
+        for key, gate in builder.gates.items()
+        if not gate.is_product and gate.left_key != gate.right_key
+        if gate.left_key in keys and gate.right_key in keys
+    ]
+    if not sums:
+        return polynomial
+    total = context.pick(sums)
+    old, kept = context.shuffled([builder.gates[total].left, builder.gates[total].right])
+
+    def signed(value: int) -> Polynomial:
+        key = context.prints.key(value)
+        return {(key,): one if key == value else context.constants.minus_one}
+
+    old_key = context.prints.key(old)
+    difference = ring.sum({(total,): one}, signed(context.prints.negate(kept)))
+    if old != old_key:
+        difference = ring.product(difference, {(): context.constants.minus_one})
+    larger = ring.substituted(polynomial, old_key, difference)
+    return larger if len(larger) <= _MOST_TERMS else polynomial
 
 
 def _definition(graph: Graph, key: int, ring: "_Factoriser") -> Polynomial:

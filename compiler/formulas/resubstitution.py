@@ -141,24 +141,36 @@ class _Finder:
             ]
         while ways:
             way = ways.pop(self._context.index(len(ways)))
-            if way.rest not in (value, opposite) and (
-                way.rest in available or self._paired(way.rest)
-            ):
-                way.apply(self._builder)
+            if way.rest in (value, opposite):
+                continue
+            steps = [way]
+            if way.rest not in available:
+                if not (first := self._paired(way.rest)):
+                    continue
+                steps.insert(0, first)
+            if sum(map(self._least_price, steps)) <= self._builder.budget:
+                for step in steps:
+                    step.apply(self._builder)
                 return True
         return False
 
-    def _paired(self, value: int) -> bool:
-        """Makes a value of the table of pairs, if its two operands are available."""
+    def _paired(self, value: int) -> _Way | None:
+        """The way to a value of the table of pairs, if its two operands are available."""
         prints, key = self._prints, self._pairs[value]
         if not key or key not in self._available:
-            return False
-        for way in (
+            return None
+        ways = (
             _Way(False, key, prints.add(value, prints.negate(key))),
             _Way(False, prints.negate(key), prints.add(value, key)),
             _Way(True, key, prints.multiply(value, prints.inverse(key))),
-        ):
-            if way.rest in self._available:
-                way.apply(self._builder)
-                return True
-        return False
+        )
+        return next((way for way in ways if way.rest in self._available), None)
+
+    def _least_price(self, way: _Way) -> float:
+        context, key = self._context, self._prints.key
+        if self._builder.is_invariant(key(way.operand)):  # a constant may take only sums
+            return 0 if self._builder.is_invariant(key(way.rest)) else context.prices.double
+        if not way.is_product:
+            return context.prices.double
+        is_square = key(way.operand) == key(way.rest)
+        return context.prices.square if is_square else context.prices.multiply

@@ -19,7 +19,7 @@ from ..request import Request
 from .prices import USUAL_RATIO, prices_of
 from .rules.book import RuleBook
 from .rules.conditions import Conditions, Use
-from .rules.goals import ARITHMETIC, CONVERT, Goal
+from .rules.goals import ARITHMETIC, CONVERT, Goal, is_flag
 from .rules.rule import Rule, RuleStep
 
 
@@ -103,6 +103,11 @@ class Machine:
                 return not (self.selects or any(opcode.taken_cycles for opcode in self.cycles))
             case operations.CALL:
                 return self.return_levels > 0
+            case operations.FLAG_ARGUMENTS:
+                route = self.conditions.route(operations.BIT, Use.BRANCH)
+                is_in_flag = bool(route and route.tests and is_flag(route.tests[-1].carrier))
+                is_kept = self.arithmetic_keeps_flags and self.copies_keep_flags
+                return is_in_flag and is_kept and self.return_levels > 0 and not self.selects
             case operations.SQUARINGS:
                 return self.return_levels > 0 and self.squaring is not None
             case operations.INTEGER_PRODUCT if self.counts_in_field:

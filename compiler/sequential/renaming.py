@@ -8,7 +8,8 @@ The operations that move together are a window. A wider one costs words and save
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from ..ir import LOOPS, Block, Function, Kind, Note, Op, Operand, Timing, Value
+from ...diagnostics import Span
+from ..ir import LOOPS, Block, Function, Kind, Note, Op, Operand, Timing, Type, Value
 from ..naming import without
 from ..plan import Plan
 from .dependences import Dependences
@@ -39,12 +40,17 @@ def branch_on_selections(main: Function, plan: Plan, words: int, can_nest: bool)
     """Changes `main` in place. `can_nest` says whether a balanced arm may hold another branch."""
     renamer = _Renamer(plan, can_nest, spare=2 * words)
     for function in main.with_callees():
-        renamer.block(function.body, is_round=False)
+        # Only the body of a loop that has become a subroutine takes a bit.
+        takes_bit = any(param.type is Type.BIT for param in function.body.params)
+        renamer.routine = function.span
+        renamer.block(function.body, is_round=takes_bit)
     return main
 
 
 class _Renamer:
     def __init__(self, plan: Plan, can_nest: bool, spare: int) -> None:
+        self.routine: Span | None = None
+        """The function at hand. Its place stands for that of a test which its callers make."""
         self._plan = plan
         self._can_nest = can_nest
         self._spare = spare
@@ -93,9 +99,9 @@ class _Renamer:
             return Reach.SELECTIONS
         options = [Reach.NEIGHBOURS, Reach.SELECTIONS] + [Reach.BETWEEN] * is_apart
         options += [Reach.TO_THE_END] * (is_apart and is_round)
-        assert isinstance(condition, Value) and condition.op
+        assert isinstance(condition, Value)
         return self._plan.choose(
-            ("window", condition.op.span, is_apart),
+            ("window", condition.op.span if condition.op else self.routine, is_apart),
             options,
             plain=Reach.SELECTIONS,
             fast=Reach.BETWEEN if is_round else Reach.NEIGHBOURS,

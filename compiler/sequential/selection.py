@@ -4,7 +4,7 @@ This is also where a Montgomery ALU gets its form: constants are scaled, and the
 the ports become products. Integers stay as they are.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from ...diagnostics import Span
@@ -40,7 +40,7 @@ from .counters import Counter, Counters
 from .machine import Machine
 from .rules.conditions import Use
 from .rules.goals import CONVERT
-from .steps import Tested
+from .steps import Held, Tested
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
@@ -103,13 +103,15 @@ class Selector(ChoiceMaker):
         parts = interface.name, span, params, results, nodes
         return Entry(*parts, interface=interface, status=status, has_check=bool(alarm))
 
-    def _routine(self, function: Function) -> Routine:
+    def _routine(self, function: Function, flags: Mapping[Operand, Held]) -> Routine:
+        """`flags` are the parameters that its callers leave in a flag."""
         if function not in self._routines:
             body, span = function.body, function.span
-            params = [self._define(param, span) for param in body.params]
+            params = [self._define(param, span) for param in body.params if param not in flags]
             results = [Register(getattr(result, "name", None), span) for result in body.results]
 
             def fill() -> None:
+                self._held = dict(flags)
                 self._ops(body)
                 end = len(self._nodes)
                 self._assign(results, body.results, span)
@@ -240,9 +242,14 @@ class Selector(ChoiceMaker):
     # Calls and loops
 
     def _call(self, op: Op) -> None:
-        routine = self._routine(op.detail)
-        self._assign(routine.params, op.operands, op.span)
-        self._nodes.append(Call(routine, op.span))
+        tests, flags = list[Node](), dict[Operand, Held]()
+        for param, argument in zip(op.detail.body.params, op.operands, strict=True):
+            if param.type is Type.BIT:
+                tests += self._tested(argument, Use.BRANCH, op.span).steps
+                flags[param] = self._held[argument]
+        routine = self._routine(op.detail, flags)
+        self._assign(routine.params, [x for x in op.operands if x.type is not Type.BIT], op.span)
+        self._nodes += [*tests, Call(routine, op.span)]
         for result, register in zip(op.results, routine.results, strict=True):
             self._copy(self._define(result, op.span), register, op.span)
         self._forget_all_flags()
@@ -343,5 +350,5 @@ class Selector(ChoiceMaker):
         )
         if not is_possible or not self._plan.optimises or self._machine.traits.is_generic:
             return False
-        question = ("call tree", loop.span, loop.detail.rounds)
+        question = ("call tree", loop.span)
         return self._plan.choose(question, (False, True), plain=False, fast=False, small=False)

@@ -157,6 +157,8 @@ class StepMaker:
                 return Tested([], ending, inputs, truth == held.truth)
         if isinstance(condition, Value) and (op := condition.op):
             kind, operands, span, names = op.kind, op.operands, op.span, condition.bindings
+        elif isinstance(condition, Value) and condition not in self._registers:
+            raise machine.lacks("keep a subroutine's flag until here", span, "a second flag")
         else:
             kind, operands, names = Kind.IS_SET, [condition], ()
         forms = forms_of(kind, operands, machine.field.size, machine.traits.slot_bits)
