@@ -106,7 +106,7 @@ class _Sharer(Rewriter):
         return self.append(Kind.IF, [is_set], [Type.INTEGER], Timing.BALANCED, arms)[0]
 
     def _subroutine(self, loop: Op, test: Op) -> tuple[Function, list[Operand]]:
-        """One round as a function of its bit, the carried values and the invariants that it gives."""
+        """One round as a function of its bit, the carried values, and these invariants."""
         (body,), (bit,) = loop.regions, test.results
         ops = [op for op in body.ops if op is not test]
         own = [bit, *body.params[1:]]

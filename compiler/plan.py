@@ -15,7 +15,7 @@ class Preset(Enum):
 
 
 class Late(NamedTuple):
-    """A question to settle after the others, since its gain shows only beside their best answers."""
+    """A question to settle after the others, since its gain shows only with their answers."""
 
     question: Hashable
 

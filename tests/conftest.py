@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command does
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile all of ucurve
 os.environ["UCURVE_VERIFY_IR"] = "1"
+os.environ["UCURVE_CACHE"] = str(Path(__file__).parent.parent / "build" / "cache")
 
 DEBIAN_PACKAGES = {
     "vvp": "iverilog",

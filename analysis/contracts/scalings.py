@@ -80,12 +80,14 @@ class _Finder:
 
     def scalings(self, group: list[int]) -> list[Weights]:
         """The smallest ones, from which the others follow."""
-        solutions = sorted(islice(self._solutions(group, {}), 64), key=lambda w: sum(w.values()))
+        # With the most read outputs first, a wrong weight shows soonest.
+        order = sorted(group, key=lambda n: -sum(n in read for read in self._reads.values()))
+        solutions = sorted(islice(self._solutions(order, {}), 64), key=lambda w: sum(w.values()))
         basic: list[Weights] = []
         for weights in solutions:
             is_compound = any(all(weights[n] >= w for n, w in each.items()) for each in basic)
             if gcd(*weights.values()) == 1 and not is_compound:
-                basic.append({number: weight for number, weight in weights.items() if weight})
+                basic.append({number: weights[number] for number in group if weights[number]})
         return basic
 
     def _solutions(self, group: list[int], chosen: Weights) -> Iterator[Weights]:

@@ -71,10 +71,10 @@ def proved(
         replacement = Replacement(formula.declaration, requires, body)
         comparison = _comparison(formula, candidate, requires, named, space)
         space.write([replacement], f"\n{reference}\n\n{comparison}\n")
-        if _verdict(f"{name}_agrees", space) == "proved":
-            # With the same values, it meets its contract if the written formula did.
-            verdicts = ("proved",) if is_scaled else ("proved", "skipped", "unknown")
-            return replacement if _verdict(name, space) in verdicts else None
+        # With the same values, it meets its contract if the written formula did.
+        verdicts = ("proved",) if is_scaled else ("proved", "skipped", "unknown")
+        if _verdict(f"{name}_agrees", space) == "proved" and _verdict(name, space) in verdicts:
+            return replacement
     return None
 
 
@@ -93,7 +93,9 @@ def _requirements(
     small = [claim for claim, value in claims.items() if not value or small_fraction(value, field)]
     size = "n" if field.characteristic == 2 else "p"
     yield parameters
-    if small:
+    for claim in small:
+        yield [*parameters, claim]
+    if len(small) > 1:
         yield parameters + small
     if size in curve.numbers.keys() - ports and len(named) == len(curve.context.shape.parameters):
         yield [*parameters, *claims, f"{size} == {curve.numbers[size]:#x}"]

@@ -14,7 +14,9 @@ from .subjects import Formula
 
 _LONGEST_OPERAND = 24
 """A value with one user is written into it, if its text is no longer than this."""
-_OFFSETS = sorted(range(-27, 28), key=abs)
+_FEW = 27
+"""A number up to this equals a named constant by chance, or is a likely offset from one."""
+_OFFSETS = sorted(range(-_FEW, _FEW + 1), key=abs)
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 """How tightly a text binds."""
 
@@ -23,6 +25,9 @@ def constant_text(element: int, field: Field, named: Mapping[str, int]) -> str:
     """A small fraction; or a named constant, as in `3*b - 2`; or else the number itself."""
     if element == 0:
         return "0"
+    for name, value in named.items():
+        if element == value and _FEW < value < field.size - _FEW:
+            return name
     if fraction := small_fraction(element, field, max(24, field.bits // 2 - 12)):
         return str(fraction)
     offsets = (0, 1) if field.characteristic == 2 else _OFFSETS

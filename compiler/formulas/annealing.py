@@ -84,7 +84,8 @@ class _Annealer:
 
     def _neighbour(self, graph: Graph, target: int, allowance: float) -> Graph | None:
         """A move gives up once it has spent more than the allowance."""
-        draw = self._context.random.random()
+        draw, prices = self._context.random.random(), self._task.prices
+        allowance += max(*prices.fused, prices.fused_factor)  # a move cannot foresee that saving
         try:
             if draw < _REFACTORING:
                 return refactor(graph, target, allowance)

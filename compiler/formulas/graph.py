@@ -191,7 +191,10 @@ class Graph:
 
     def changed(self, gates: Gates) -> Graph:
         """The graph in which these gates replace those with the same keys."""
-        return Graph(self.context, self.inputs, self.gates | gates, self.outputs, self.scales)
+        merged = self.gates | gates
+        for key in merged.keys() & self.context.constants.real.keys():
+            del merged[key]  # its terms cancel, which has only now come to light
+        return Graph(self.context, self.inputs, merged, self.outputs, self.scales)
 
     def _saving(self, key: int) -> float:
         prices = self.context.prices

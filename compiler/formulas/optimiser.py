@@ -21,8 +21,9 @@ _TRIALS_FOR_A_GATE = 300
 _TRIALS_FOR_A_COLD_GATE = 30
 _HOT_SHARE = 1 / 16
 """A region is hot if it has this share of all the arithmetic, in time or for size in words."""
-_MOST_TRIALS = 60_000
-"""In one build. A remembered result counts as much, so that it changes nothing but the time."""
+_MOST_WORK_FOR_A_REGION, _MOST_WORK = 1_200_000, 1_800_000
+"""In trials times gates, since a trial's time grows with the graph. The second is for a build.
+A remembered result counts as much as a search, so that it changes nothing but the time."""
 _FEWEST_GATES = 3
 _AS_WRITTEN = "as written"
 
@@ -50,7 +51,7 @@ class FormulaOptimiser:
         self._for_size = for_size
         self._masks = masks
         self._results: dict[Task, list[_Checked]] = {}
-        self._trials_left = _MOST_TRIALS
+        self._work_left = _MOST_WORK
 
     def run(self, main: Function, plan: Plan) -> Function:
         """Gives `main` itself if nothing is replaced. The plan judges each circuit by its code."""
@@ -84,7 +85,8 @@ class FormulaOptimiser:
         tasks: list[tuple[Region, Task]] = []
         for region in sorted(regions, key=weights.__getitem__, reverse=True):
             each = _TRIALS_FOR_A_GATE if weights[region] >= hot else _TRIALS_FOR_A_COLD_GATE
-            task = Task(region.circuit, self._field, prices, each * len(region.ops))
+            trials = min(each * len(region.ops), _MOST_WORK_FOR_A_REGION // len(region.ops))
+            task = Task(region.circuit, self._field, prices, trials)
             invariants = () if self._for_size else region.invariants
             tasks.append((region, task._replace(invariants=invariants, freedoms=region.freedoms)))
         return tasks
@@ -105,8 +107,9 @@ class FormulaOptimiser:
     def _best(self, task: Task) -> list[_Checked]:
         if task not in self._results:
             self._results[task] = []
-            if task.trials <= self._trials_left and not cancels_an_input(task.circuit, task.field):
-                self._trials_left -= task.trials
+            work = task.trials * len(task.circuit.gates)
+            if work <= self._work_left and not cancels_an_input(task.circuit, task.field):
+                self._work_left -= work
                 for found in self._search(task):
                     if (agreeing := agreeing_nodes(task, found)) is not None:
                         self._results[task] = [_Checked(found, agreeing)]

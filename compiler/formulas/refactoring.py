@@ -154,11 +154,13 @@ class _Factoriser:
         builder, context = self._builder, self._context
         if builder.has(value := self._total(polynomial)):
             return value
+        may_pay = len(polynomial) > 1 or context.prices.square < context.prices.multiply
+        is_tried = may_pay and self._tricks and context.chance(0.4)
+        if is_tried and (made := self._by_karatsuba(polynomial)):
+            return made
         if len(polynomial) == 1:
             ((monomial, coefficient),) = polynomial.items()
             return self._product(list(monomial), coefficient)
-        if self._tricks and context.chance(0.4) and (made := self._by_karatsuba(polynomial)):
-            return made
         shared = _common_factor(list(polynomial))
         content = self._content(polynomial)
         if (shared or content != self._constants.one) and context.chance(0.9):

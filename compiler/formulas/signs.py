@@ -15,6 +15,7 @@ Signs = dict[int, bool]
 
 def signed(graph: Graph) -> Found:
     """A freedom may take the sign that its outputs come with, since -1 is a scale too."""
+    graph = graph.changed({})
     best = _signed(graph)
     for index in range(len(graph.scales)):
         if best.cost > graph.cost:

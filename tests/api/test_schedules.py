@@ -95,7 +95,7 @@ def test_a_schedule_outlives_a_change_to_the_passes(build, file, change_the_pass
     assert again.verify().passed
     with pytest.raises(api.UserError, match="stale"):
         build(SUMS.replace("r = 1", "r = 2"), locked=True)
-    assert build(SUMS, reschedule=True)[0].words < first.words
+    assert build(SUMS, reschedule=True, keep_formulas=True)[0].words < first.words
 
 
 @pytest.mark.parametrize("target", ["kummer-a3-w136", "kummer-a4-w136"])

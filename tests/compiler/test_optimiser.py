@@ -4,11 +4,12 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from support import OPENSSL, ROOT, built, mnemonics
+from support import OPENSSL, ROOT, built, mnemonics, openssl_multiple, sampled
 from traces import traced
 from ucurve import api
 from ucurve.compiler import passes_for
 from ucurve.isa import load_target
+from ucurve.language import load_curve
 
 PORTS = "(secret k: scalar[16], x: field, y: field) -> (r: field)"
 CHECKS = ["CGT", "JT"] * 3
@@ -96,8 +97,8 @@ def test_neighbouring_swaps_merge(write):
 def test_a_ladder_pays_nothing_for_its_swaps_or_banks(executed):
     trace = executed(built("hamburg_ladder", "microecc16", "p256"), {"k": 12345})
     bits = [index for index, opcode in enumerate(trace) if opcode == "BIT"]
-    step = Counter(trace[bits[100] : bits[101]])
-    assert (len(bits), step["MUL"], step["ADD"] + step["SUB"]) == (256, 11, 7 + 1)  # 1 counts
+    steps = Counter(trace[bits[100] : bits[104]])
+    assert (steps["MUL"], steps["ADD"] + steps["SUB"]) == (4 * 11, 4 * 7 + 1)  # 1 counts
 
 
 @pytest.mark.parametrize("level", "012s")
@@ -218,3 +219,17 @@ def test_each_pass_can_be_dumped():
     assert "call" not in dumps["inline"][0]
     assert "if [BALANCED]" in dumps["rename"][0]
     assert dumps["emit"] == [rom.assembly]
+
+
+@pytest.mark.parametrize(
+    ("target", "curve"),
+    sampled([("microecc16", "p256"), ("microecc32", "p224")], slice(1)),
+)
+def test_rounds_that_share_a_bit_index_see_every_bit(executed, target, curve):
+    """The copies of the scalar are shifted modulo p, so its highest bits are the hard case."""
+    rom, order = built("hamburg_ladder", target, curve), load_curve(curve).order
+    length = order.bit_length()
+    assert executed(rom, {"k": 1}).count("BIT") == length + 4  # four are cleared
+    for high in range(0, 512, 19):
+        k = ((high << length - 9) + 2**length) % order  # the ladder walks down k - 2^length
+        assert rom.run({"k": k}).outputs == openssl_multiple(curve, k)

@@ -19,6 +19,7 @@ VECTORS = [{name: int(text, 16) for name, text in row.items()} for row in csv.Di
 # Cycles per iteration on A1 to A4.
 FASTEST = [(690, 580, 570), (625, 560, 550), (585, 435, 420), (475, 430, 420)]
 PAPERS_FORMULA = [(815, 740, 735), (745, 720, 715), (660, 490, 450), (555, 520, 505)]
+FOUND_FROM_IT = [(745, 645, 630), (680, 620, 610), (620, 465, 445), (520, 465, 450)]
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 
@@ -59,24 +60,47 @@ def test_the_fastest_ladder(target, k):
     assert rom.cycles < published().machines[target].cycles[rom.curve]
 
 
+def papers_ladder(k, target, **options):
+    """The ROM, and the products in its loop."""
+    if "a4" in target:
+        rom = built_within(k, "kummer_ladder_clustered", target, parameters={"renes": 1}, **options)
+    else:
+        rom = built_within(k, "kummer_ladder_renes", target, **options)
+    check_known_answers(rom, VECTORS[-1:])
+    return rom, rom.assembly.split("loop:")[1].split("JUMP")[0].count("READ  mult")
+
+
 @pytest.mark.parametrize(("target", "k"), sampled(machines(PAPERS_FORMULA), slice(8, 10)))
 def test_the_papers_formula(target, k):
-    if "a4" in target:
-        rom = built_within(k, "kummer_ladder_clustered", target, parameters={"renes": 1})
-    else:
-        rom = built_within(k, "kummer_ladder_renes", target)
-    check_known_answers(rom, VECTORS[-1:])
-    assert rom.assembly.split("loop:")[1].split("JUMP")[0].count("READ  mult") in (31, 16)
+    _, products = papers_ladder(k, target, keep_formulas=True)
+    assert products in (31, 16)
+
+
+@pytest.mark.parametrize(
+    ("target", "k"), sampled(machines(FOUND_FROM_IT), slice(11, 12), pytest.mark.long)
+)
+def test_what_the_search_makes_of_the_papers_formula(target, k):
+    """If this fails after a change to the search, `make schedules` mends it."""
+    rom, products = papers_ladder(k, target)
+    assert products in (14, 26, 27)
+    assert rom.cycles < published().machines[target].cycles[rom.curve]
+
+
+@pytest.mark.parametrize(("target", "bound"), [("kummer-a3-w34", 540), ("kummer-a4-w34", 475)])
+def test_solvers_tighten_the_bound_where_the_bus_is_full(target, bound):
+    name = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
+    assert api.build(name, target, locked=True, keep_formulas=True).lower_bound == bound
 
 
 @pytest.mark.parametrize("width", sampled(WIDTHS, [136]))
 @pytest.mark.parametrize("name", ["kummer_ladder", "kummer_ladder_renes"])
 def test_a_ladder_without_lanes_runs_on_one_cluster(name, width):
-    check_known_answers(api.build(name, f"kummer-a4-w{width}", locked=True), VECTORS[-1:])
+    rom = api.build(name, f"kummer-a4-w{width}", locked=True, keep_formulas=True)
+    check_known_answers(rom, VECTORS[-1:])
 
 
 def test_the_library_ships_no_other_schedule():
-    assert len(schedule_files()) == 12 + 12 + 6
+    assert len(schedule_files()) == 15 + 2 * 15
 
 
 @pytest.mark.parametrize("name", ["kummer_ladder", "kummer_ladder_clustered"])

@@ -79,7 +79,7 @@ def _patterns(problem: Problem) -> list[_Pattern]:
 def refuted_below(problem: Problem, bound: int, period: int) -> int:
     """A bound from `bound` to `period`, which a schedule has reached. The loop has products.
 
-    CP-SAT schedules one round, and the next up to its first products. It knows of the data flow, the
+    CP-SAT schedules one round, and the next up to its first products. It knows the data flow, the
     bus and the multipliers, and nothing of the jump, the addresses or the shape of the code.
     """
     count, grid, distances = len(problem.kinds), problem.grid, problem.distances
