@@ -9,6 +9,7 @@ from ucurve.api.published import published
 
 from .harness import Build, exact, folders, roms, table
 
+PAPERS_CYCLES = published().machines["picoblaze-d82"].cycles["GF(2^163)"]
 DIGITS = (1, 2, 4, 8, 16, 28, 41, 55, 82)
 MODES = ("normal", "verify", "split", "both")
 KEY = 3**100
@@ -33,7 +34,7 @@ def cycles(rom: api.Rom, mode: str) -> int:
 
 @exact
 def papers_cycles() -> str:
-    return f"{published().machines['picoblaze-d82'].cycles['GF(2^163)']:,}"
+    return f"{PAPERS_CYCLES:,}"
 
 
 @exact

@@ -17,8 +17,8 @@ OWN_FORMULA = str(ROOT / "examples" / "kummer_f25.uc")
 
 
 def ladder(target: str, renes: bool = False, level: str = "2") -> Build:
-    """At -O 2, with the library's schedule."""
-    more = {"locked": level == "2"}
+    """At -O 2, with the library's schedule. The paper's formula stays as it is written."""
+    more = {"locked": level == "2", "keep_formulas": renes}
     if target.startswith("kummer-a4"):
         parameters = {"parameters": {"renes": int(renes)}}
         return Build("kummer_ladder_clustered", target, None, level, more | parameters)

@@ -21,19 +21,23 @@ def family_rows(work: Path) -> Iterator[list[object]]:
             family,
             f"`{build.source}`, {build.curve}, {build.target}",
             time_command("build", build.source, *choices, "-o", rom),
+            time_command("build", build.source, *choices, "-o", rom, remembers=True),
             time_command("run", rom, f"k={KEY}"),
             time_command("verify", rom, repeats=1),
         ]
     rom = work / "picoblaze"
     assembling = time_command("asm", write_psm(work), "-t", PICOBLAZE, "-o", rom)
     title = f"{api.load(rom).words:,} words of PSM, {PICOBLAZE}"
-    yield ["PicoBlaze", title, f"`asm`: {assembling}", time_command("run", rom), ""]
+    yield ["PicoBlaze", title, f"`asm`: {assembling}", "", time_command("run", rom), ""]
 
 
 @timed
 def families() -> str:
     with TemporaryDirectory() as work:
-        return table(["family", "ROM", "`build`", "`run`", "`verify`"], family_rows(Path(work)))
+        return table(
+            ["family", "ROM", "first `build`", "again", "`run`", "`verify`"],
+            family_rows(Path(work)),
+        )
 
 
 def straight_line(lines: int) -> str:

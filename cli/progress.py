@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from time import monotonic
 
-from ..diagnostics import printable
 from .printing import note
 
 _MOST_LINES, _FEWEST_TASKS = 20, 16
@@ -35,16 +34,17 @@ def build_display() -> Generator[tuple[Callable[[float, int, int], None], Listen
 
 
 @contextmanager
-def search_display() -> Generator[Callable[[float, str], None]]:
+def search_display() -> Generator[Callable[[str, float, str], None]]:
     """For the search for formulas. Without a terminal, a line tells each gain and each tenth."""
-    seen: set[tuple[int, str]] = set()
+    seen: set[tuple[str, int, str]] = set()
 
-    def listen(done: float, best: str) -> None:
+    def listen(doing: str, done: float, best: str) -> None:
         if sys.stderr.isatty():
-            show_bar("searching", done, f"{printable(best)} (Ctrl-C keeps this)")
-        elif (news := (int(10 * done), best)) not in seen:
+            remark = " (Ctrl-C keeps this)" if doing == "searching" else ""
+            show_bar(doing, done, best + remark)
+        elif (news := (doing, int(10 * done), best)) not in seen:
             seen.add(news)
-            print(f"searching, {done:.0%} done: {printable(best)}", file=sys.stderr)
+            print(f"{doing}, {done:.0%} done: {best}", file=sys.stderr)
 
     with _bars() as show_bar:
         yield listen

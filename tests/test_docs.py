@@ -31,7 +31,7 @@ def clone(tmp_path, monkeypatch):
 @pages_with(
     "```console",
     slow=(
-        *("README", "tutorial", "coprocessor", "scheduling", "routines"),
+        *("README", "tutorial", "coprocessor", "scheduling", "routines", "formulas", "engine25519"),
         *("debugging", "verifying", "faults", "leakage", "guide", "report", "exploring"),
     ),
 )
@@ -48,7 +48,8 @@ def test_commands_print_what_the_page_shows(page, clone, golden, tool):
         typed = "".join(re.findall(r"^\(ucurve\) (.*\n)", match["output"], re.M))
         done = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
-        remarks = re.sub(r"^.*, \d+% done\n", "", done.stderr, flags=re.M)  # on a slow computer
+        progress = r"^(.*, \d+% done|searching, .*|checking, .*)\n"  # the first on a slow computer
+        remarks = re.sub(progress, "", done.stderr, flags=re.M)
         return f"$ ucurve {match['arguments']}\n{shown}{remarks}"
 
     transcript = r"\$ ucurve (?P<arguments>.*)\n(?P<output>(?:[^$`\n].*\n)*)"

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ...analysis.campaigns import Workers
-from ...analysis.contracts import require_contracts
 from ...compiler import traits_for
 from ...diagnostics import files_read, limits, noting_reads, printable
 from ...isa import Target
@@ -19,7 +18,7 @@ from ..outputs import Kind, Output
 from ..targets import find_target
 from .checking import Workspace, broken_caller, proved
 from .editing import Replacement, edited
-from .measuring import Measure, measured
+from .measuring import Measure, build_alone, measured
 from .searching import Candidate, Progress, Search
 from .spelling import simple_names
 from .subjects import Formula, entries_of, formulas_of
@@ -73,31 +72,34 @@ def optimise(
 ) -> Optimised:
     """Write `source` to `output`, with the cheapest formulas that a search finds for the target.
 
-    `jobs` processes share the search; None is one for each core. It tells `progress` the share that
-    is done, and its best formulas. `KeyboardInterrupt` ends it early, and the rest goes on.
+    `jobs` processes share the search; None is one for each core. `progress` hears what is being
+    done, how far, and the best formulas. `KeyboardInterrupt` ends only the search.
     """
     require_effort(effort)
     machine, workers = find_target(target, overrides), Workers(jobs)
     curve_name = None if curve is None else os.fspath(curve)
     entries = entries_of(os.fspath(source), curve_name, program, routine, parameters)
-    require_contracts(entries)
     result, chosen = Optimised(), entries[0].curve
     read = [*files_read(), *(each.path for each in entries[0].sources if each.path)]
     destination = Output(Path(output), _SOURCE, read, result.notices.append)
+    for entry in entries:  # so that what cannot be built is refused at once, in the user's own file
+        build_alone(source, entry, machine, curve_name, parameters, level=1)
     traits = traits_for(machine, chosen)
     with limits.deep_recursion(), TemporaryDirectory() as folder:
+        settings, report = parameter_texts(parameters or {}), progress or (lambda *_: None)
+        space = Workspace(Path(folder, "source.uc"), entries, curve_name, settings)
         formulas, remarks = formulas_of(entries, traits)
         result.notices += remarks
         search = Search(formulas, chosen.field, traits.prices(False))
         try:
-            search.run(effort, workers, progress or (lambda *_: None))
+            search.run(effort, workers, report)
         except KeyboardInterrupt:
             result.notices.append("the search was interrupted; these are the best formulas so far")
-        settings = parameter_texts(parameters or {})
-        space = Workspace(Path(folder, "source.uc"), entries, curve_name, settings)
         chooser = _Chooser(search, space, machine, result.notices)
-        for formula in formulas:
+        for done, formula in enumerate(formulas):
+            report("checking", done / (len(formulas) + 1), search.summary())
             chooser.add(formula)
+        report("checking", len(formulas) / (len(formulas) + 1), search.summary())
         chooser.write(destination)  # now, since what follows takes long and only drops formulas
         result.gains = chooser.judge()
         chooser.write(destination)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...diagnostics import Source, Span
+from ...diagnostics import Source, Span, UserError
 from ...language import syntax as s
 from ...language.parser import parse_file
 
@@ -47,6 +47,11 @@ def edited(
     for item in parse_file(main):
         if isinstance(item, s.Use) and not item.from_library and main.path:
             path = _path_from(folder, main.path.parent / item.name.replace("\\", "/"))
+            if '"' in path or not path.isprintable():
+                message = (
+                    f"no `use` can name this file from {folder}: its path has a quote or a line end"
+                )
+                raise UserError(message, item.span, "rename the folder that has it")
             edits.append((item.span.start, item.span.end, f'"{path}"'))
         elif isinstance(item, s.Constant) and item.is_parameter and item.name.text in settings:
             edits.append((item.value.span.start, item.value.span.end, settings[item.name.text]))

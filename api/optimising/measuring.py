@@ -1,12 +1,14 @@
 """Builds a version of the source, to see what its entries really take."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ...isa import Target
+from ...language import Program
 from ..building import build
+from ..names import StrPath
 from ..reporting.runs import runs_of
-from ..rom import contents_of
+from ..rom import Rom, contents_of
 from .checking import Workspace
 from .editing import Replacement
 
@@ -27,16 +29,22 @@ def measured(
     space.write(replacements)
     measures: dict[str, Measure] = {}
     for entry in space.entries:
-        name, is_program = entry.routine.name, entry.routine.is_program
-        rom = build(
-            space.file,
-            target,
-            curve=space.curve or entry.curve.name,
-            program=name if is_program else None,
-            routine=None if is_program else name,
-            parameters=space.settings,
-            keep_formulas=keep_formulas,
+        rom = build_alone(
+            space.file, entry, target, space.curve, space.settings, keep_formulas=keep_formulas
         )
         cycles = rom.cycles or runs_of(contents_of(rom), {})[0].result.cycles
-        measures[name] = Measure(cycles, rom.cycles_per_iteration)
+        measures[entry.routine.name] = Measure(cycles, rom.cycles_per_iteration)
     return measures
+
+
+def build_alone(
+    source: StrPath,
+    entry: Program,
+    target: Target,
+    curve: str | None,
+    parameters: Mapping[str, object] | None,
+    **more: Any,
+) -> Rom:
+    """The ROM of what the source has under the entry's name."""
+    more["program" if entry.routine.is_program else "routine"] = entry.routine.name
+    return build(source, target, curve=curve or entry.curve.name, parameters=parameters, **more)

@@ -17,8 +17,8 @@ _RUNS = 12
 """For each formula, round and unit of effort. Their number does not depend on the cores."""
 _TRIALS_FOR_A_GATE = 75
 
-Progress = Callable[[float, str], object]
-"""Is told the share of the search that is done, and the best formulas so far."""
+Progress = Callable[[str, float, str], object]
+"""Is told what is being done, the share of it that is done, and the best formulas so far."""
 
 
 class Licence(NamedTuple):
@@ -74,7 +74,7 @@ class Search:
             for done, ((formula, start, _), found) in enumerate(zip(plans, results, strict=True)):
                 for each in found:
                     self._note(formula, start, each)
-                progress((turn + (done + 1) / len(plans)) / _ROUNDS, self._summary())
+                progress("searching", (turn + (done + 1) / len(plans)) / _ROUNDS, self.summary())
 
     def candidates(self, formula: Formula) -> list[Candidate]:
         """Those that are cheaper than what is written, the best first."""
@@ -133,7 +133,7 @@ class Search:
         if candidate.cost < self._best[formula][start.licence].cost:
             self._best[formula][start.licence] = candidate
 
-    def _summary(self) -> str:
+    def summary(self) -> str:
         best = {formula: min(each.values()) for formula, each in self._best.items()}
         return ", ".join(
             f"{f.routine.name} {self.counts(each.circuit)}" for f, each in best.items()

@@ -34,7 +34,7 @@ class Build:
 
     def folder(self) -> Path:
         """Built now, if it is not there."""
-        path = _place(self)
+        path = place_of(self)
         if not path.exists():
             _make((self, path))
         return path
@@ -45,7 +45,7 @@ class Build:
 
 def folders(builds: Iterable[Build]) -> list[Path]:
     """What is missing is built on all cores."""
-    wanted = [(build, _place(build)) for build in builds]
+    wanted = [(build, place_of(build)) for build in builds]
     in_parallel(_make, list({p: (build, p) for build, p in wanted if not p.exists()}.values()))
     return [path for _, path in wanted]
 
@@ -73,8 +73,8 @@ def _make(order: tuple[Build, Path]) -> None:
     print(f"  built {Path(build.source).name}, {build.target}, -O {build.level}", file=sys.stderr)
 
 
-def _place(build: Build) -> Path:
-    return _store() / hashlib.sha256(repr(build).encode()).hexdigest()[:16]
+def place_of(work: object) -> Path:
+    return _store() / hashlib.sha256(repr(work).encode()).hexdigest()[:16]
 
 
 @cache
@@ -83,7 +83,11 @@ def _store() -> Path:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     packages = project["tool"]["importlinter"]["root_packages"]
     digest = hashlib.sha256(version("ortools").encode())
-    for name in ("examples", *(package.removeprefix("ucurve.") for package in packages)):
+    for name in (
+        "examples",
+        "benchmarks/formulas",
+        *(package.removeprefix("ucurve.") for package in packages),
+    ):
         for path in sorted((ROOT / name).rglob("*")):
             if path.is_file() and path.suffix != ".md" and "__pycache__" not in path.parts:
                 digest.update(path.name.encode() + path.read_bytes())

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from .pieces import Piece, Unavailable, name_of, options
@@ -51,14 +52,18 @@ def timed(function: Callable[[], str]) -> Piece:
     return Piece(name_of(function), "timed", make)
 
 
-def time_command(*arguments: object, repeats: int = 3, statuses: tuple[int, ...] = (0,)) -> Timing:
-    """Median times, start-up included."""
+def time_command(
+    *arguments: object, repeats: int = 3, statuses: tuple[int, ...] = (0,), remembers: bool = False
+) -> Timing:
+    """Median times, start-up included. Unless it `remembers`, each run has an empty cache."""
     words = [str(argument) for argument in arguments]
     command = [sys.executable, "-Sc", _STOPWATCH, sys.executable, "-m", "ucurve.cli", *words]
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # or each run compiles all of ucurve
     runs, output = list[list[float]](), ""
     for _ in range(rounds(repeats)):
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        with TemporaryDirectory() as cache:
+            own = environment if remembers else environment | {"UCURVE_CACHE": cache}
+            done = subprocess.run(command, env=own, capture_output=True, text=True, check=False)
         if done.returncode not in statuses:
             raise RuntimeError(f"`ucurve {' '.join(words)}` failed: {done.stderr}")
         output, _, figures = done.stdout.rstrip().rpartition("\n")

@@ -170,8 +170,9 @@ def test_binary_fields(optimise):
 
 
 def test_an_interrupt_keeps_the_best_so_far(optimise):
-    def interrupt(done, best):
-        raise KeyboardInterrupt
+    def interrupt(doing, done, best):
+        if doing == "searching":
+            raise KeyboardInterrupt
 
     result = optimise(XDBL, effort=100, progress=interrupt)
     assert "interrupted" in result.notices[0]

@@ -69,7 +69,9 @@ def test_the_bound_is_no_higher_than_the_solvers_optimum(mixed, monkeypatch, tar
     """Without the bound, the solver must prove for itself that it can do no better."""
     bound = mixed(target, level=1).lower_bound
     monkeypatch.setattr(backend, "lower_bound", lambda _: 5)
-    assert 0.8 * (period := mixed(target, keep_formulas=True).cycles_per_iteration) < bound <= period
+    assert (
+        0.8 * (period := mixed(target, keep_formulas=True).cycles_per_iteration) < bound <= period
+    )
 
 
 @pytest.mark.parametrize("after", [0.2, 0.5], ids=["annealing", "solving"])
