@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 )
 @options.as_json
 def optimise(output: Path, defines: Sequence[str], as_json: bool, **as_in_api: Any) -> None:
-    """Search for cheaper formulas, and write them as a proved source.
+    """Write a source again, with cheaper formulas that are proved.
 
     SOURCE is a .uc file, or a library program. Ctrl-C ends the search, and keeps its best.
     """
