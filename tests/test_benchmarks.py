@@ -56,7 +56,7 @@ def test_markers_match_benchmarks_and_cheap_figures_are_current():
 
 @pytest.mark.thorough
 def test_a_table_of_builds_is_current():
-    check("coprocessor.levels")
+    check("engine25519.levels")
 
 
 @pytest.mark.long

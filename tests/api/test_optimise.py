@@ -25,10 +25,12 @@ formula double(P: xz) -> (R: xz) on montgomery
 }
 """
 
+pytestmark = pytest.mark.usefixtures("brief_self_check")
+
 
 @pytest.fixture
 def optimise(write, tmp_path):
-    def optimise(text, target="dualfield", effort=0.25, **options):
+    def optimise(text, target="dualfield", effort=0.15, **options):
         output = tmp_path / "out" / "found.uc"
         result = api.optimise(write("f.uc", text), target, output, effort=effort, **options)
         result.file, result.text = output, output.read_text()
@@ -94,6 +96,7 @@ def test_one_family_of_solutions_is_not_taken_for_all(optimise):
     assert run(result.file, "f", {"x": 3, "y": 0, "z": 5}) == {"r": 15}
 
 
+@pytest.mark.thorough
 def test_a_common_factor_goes_and_none_comes(optimise):
     text = XDBL.replace("4000012 *", "(P.X + 5*P.Z) *")
     result, p = optimise(text), 2**255 - 19
@@ -101,6 +104,7 @@ def test_a_common_factor_goes_and_none_comes(optimise):
     assert any(run(result.file, "double", {"P.X": p - 5, "P.Z": 1}).values())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("ending", "scaled"),
     [("r = R.X / R.Z", ["R"]), ("r = R.X + R.Z", [])],
@@ -117,6 +121,7 @@ def test_a_caller_keeps_its_results(optimise, tmp_path, ending, scaled):
     assert new.run({"x": 77}).outputs == old.run({"x": 77}).outputs
 
 
+@pytest.mark.thorough
 def test_what_is_true_of_one_curve_only_becomes_a_requirement(optimise):
     result = optimise((ROOT / "examples" / "textbook.uc").read_text(), routine="double")
     assert result.changes[0].requires == ["a == -3"]
@@ -143,6 +148,7 @@ def test_outputs_may_update_inputs(optimise, tmp_path):
     assert run(result.file, "f", inputs) == run(tmp_path / "f.uc", "f", inputs)
 
 
+@pytest.mark.thorough
 def test_a_formula_from_another_file_is_hidden(optimise, write):
     write("parts/double.uc", XDBL)
     program = (

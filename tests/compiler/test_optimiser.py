@@ -177,7 +177,10 @@ STEP = "formula step(u: field, v: field) -> (w: field) { w = ((((u*v + u)^2 + v)
 
 def test_a_formula_becomes_a_subroutine_when_words_are_short(build):
     body = "r = x\n" + "r = step(r, y)\n" * 8
-    roomy, tight = (build(body, STEP, overrides={"program.depth": depth}) for depth in (512, 40))
+    roomy, tight = (
+        build(body, STEP, keep_formulas=True, overrides={"program.depth": depth})
+        for depth in (512, 40)
+    )
     assert "CALL" not in mnemonics(roomy)
     assert tight.words <= 40
     assert roomy.cycles < tight.cycles

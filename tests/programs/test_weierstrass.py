@@ -24,7 +24,10 @@ BUILDS = [
 Y_AT_ZERO = 0x66485C780E2F83D72433BD5D84A06BB6541C2AF31DAE871728BF856A174F93F4
 
 
-@pytest.mark.parametrize(("name", "target", "curve", "level"), sampled(BUILDS, slice(2, None, 3)))
+@pytest.mark.parametrize(
+    ("name", "target", "curve", "level"),
+    sampled(BUILDS, [each for each in BUILDS[2::3] if each[3] != "s"]),
+)
 def test_library_programs(name, target, curve, level):
     rom, n, random = built(name, target, curve, level), OPENSSL[curve].group_order, Random(curve)
     assert not rom.warnings
@@ -59,9 +62,11 @@ def test_library_programs(name, target, curve, level):
         assert rom.run({"k": 5, "x": x, "y": y + PRIMES[curve]}).status == "rejected"
 
 
-@pytest.mark.parametrize("level", "2s")
+@pytest.mark.parametrize(
+    "level",
+    [pytest.param("2", marks=pytest.mark.thorough), pytest.param("s", marks=pytest.mark.long)],
+)
 @pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.thorough
 def test_every_scalar_of_a_toy_curve(name, level):
     rom = built(name, "dualfield", TOY, level)
     points = list(multiples((2, 737), -3, 1019))

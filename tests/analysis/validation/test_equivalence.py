@@ -303,11 +303,14 @@ def test_a_constant_that_a_rare_job_overwrites_is_not_trusted(edited):
 
 @pytest.mark.parametrize(
     ("pattern", "replacement"),
-    [
-        (r"(CEQ .*\n)", r"\1JF on\nOUT A45\non:\n"),
-        (r", checked", ""),
-        (r"(CGT .*; x > .*\n)", r"\1spin: JT spin\n"),
-    ],
+    sampled(
+        [
+            (r"(CEQ .*\n)", r"\1JF on\nOUT A45\non:\n"),
+            (r", checked", ""),
+            (r"(CGT .*; x > .*\n)", r"\1spin: JT spin\n"),
+        ],
+        slice(2),
+    ),
 )
 def test_more_than_the_outputs_must_agree(edited, monkeypatch, pattern, replacement):
     monkeypatch.setattr("ucurve.analysis.validation.verdicts._SAMPLE_JOBS", 0)

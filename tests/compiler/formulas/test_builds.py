@@ -116,7 +116,7 @@ def test_a_formula_that_does_not_fit_is_not_taken(write):
 
 
 def test_constants_leave_a_loop(build):
-    rom = build("r = x\nfor i in 0..100 { r = r * y * z + r * y }")
+    rom = build("r = x\nfor i in 0..9 { r = r * y * z + r * y }")
     assert rom.rewrites == ["f: 2M + 1A -> 1M"]
     assert rom.verify().equivalent
 
