@@ -132,11 +132,10 @@ class _Chooser:
             if not (replacement := proved(formula, candidate, comment, self._space)):
                 self._notices.append(f"`{name}` in {after} is not used: it could not be proved")
                 continue
-            others = [choice.replacement for choice in self.choices]
-            if any(candidate.licence) and (
-                caller := broken_caller([*others, replacement], self._space)
-            ):
-                reason = f"`{caller}` is not shown to do without more than its contract says"
+            together = [*(choice.replacement for choice in self.choices), replacement]
+            caller = broken_caller(together, self._space) if any(candidate.licence) else None
+            if caller:
+                reason = f"`{caller}` may rely on more than its contract says"
                 self._notices.append(f"`{name}` in {after} is not used: {reason}")
                 continue
             change = Change(
@@ -183,9 +182,8 @@ class _Chooser:
 
 
 def _scaled(formula: Formula, candidate: Candidate) -> list[str]:
-    is_reduced = formula.reduced != formula.written.circuit
     outputs, scaled = simple_names(formula.routine.outputs), set[int]()
     for freedom, scale in zip(formula.freedoms, candidate.scales, strict=False):
-        if scale != 1 or is_reduced:
+        if scale != 1 or formula.is_reduced:
             scaled.update(number for number, _ in freedom.weights)
     return list(dict.fromkeys(outputs[number].split(".")[0] for number in sorted(scaled)))

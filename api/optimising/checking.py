@@ -1,24 +1,25 @@
 """Decides whether a found formula may replace a written one. Nothing of the search is trusted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ...analysis.contracts import ContractTest, SourceRunner, require_contracts
 from ...analysis.contracts.domains import Unsupported
 from ...analysis.proving import prove_subject
+from ...compiler.formulas.extraction import has_open_scalars
 from ...compiler.formulas.fingerprints import small_fraction
 from ...diagnostics import UserError
 from ...language import Program, load_programs
 from ...language import syntax as s
 from ...language import tree as t
+from ...language.geometry import Geometry
 from ...language.subjects import subjects_reached
 from ..proving import TIMEOUT
 from .editing import Replacement, edited, renamed
 from .searching import Candidate
 from .spelling import body_lines, constant_text, simple_names
-from .subjects import Formula
+from .subjects import Formula, all_routines, relied_on
 
 _MOST_JOBS_COMPARED = 300
 
@@ -62,7 +63,7 @@ def proved(
     named = {key: value for key, value in named.items() if key not in ports}
     body = [f"# {comment}", *body_lines(formula, candidate.circuit, curve.field, named)]
     is_scaled = any(scale != 1 for scale in candidate.scales)
-    if candidate.licence.scales and formula.reduced != formula.written.circuit:
+    if candidate.licence.scales and formula.is_reduced:
         is_scaled, lines = True, body_lines(formula, formula.reduced, curve.field, named)
         reference = Replacement(formula.declaration, (), lines).text(f"{name}_as_written")
     else:
@@ -155,25 +156,31 @@ def broken_caller(replacements: Sequence[Replacement], space: Workspace) -> str 
     """
     space.write(replacements)
     replaced = {each.declaration.span for each in replacements}
-    for entry in space.entries:
-        old, geometry = entry.routine, entry.curve.geometry
-        if old.span in replaced or replaced.isdisjoint(each.span for each in t.reached(old)):
+    for old in all_routines(space.entries):
+        if has_open_scalars(old) or replaced.isdisjoint(relied_on(old)):
             continue
         try:
             new = space.load(old)
             require_contracts([new])
         except UserError:
             return old.name
-        test = ContractTest(new.routine, new.curve.geometry)
-        before, after = SourceRunner(old, geometry), SourceRunner(new.routine, new.curve.geometry)
-        with suppress(Unsupported):
-            if old.ensures and test.first_breach(after, lambda *_: None):
-                return old.name
-            stride = 1 + len(test.jobs) // _MOST_JOBS_COMPARED
-            results = [(before(job), after(job)) for job in test.jobs[::stride]]
-            if test.passes and all((a is None) == (b is None) for a, b in results):
-                continue
-            if any(a is not None for a, _ in results) and all(a == b for a, b in results):
-                continue
-        return old.name
+        if old.span not in replaced and not _does_as_well(
+            old, new, space.entries[0].curve.geometry
+        ):
+            return old.name
     return None
+
+
+def _does_as_well(old: t.Routine, new: Program, geometry: Geometry) -> bool:
+    test = ContractTest(new.routine, new.curve.geometry)
+    before, after = SourceRunner(old, geometry), SourceRunner(new.routine, new.curve.geometry)
+    try:
+        if old.ensures and test.first_breach(after, lambda *_: None):
+            return False
+        stride = 1 + len(test.jobs) // _MOST_JOBS_COMPARED
+        results = [(before(job), after(job)) for job in test.jobs[::stride]]
+    except Unsupported:
+        return False
+    if test.passes:
+        return all((a is None) == (b is None) for a, b in results)
+    return any(a is not None for a, _ in results) and all(a == b for a, b in results)

@@ -66,7 +66,7 @@ class Search:
         runs = ceil(effort * _RUNS)
         for turn in range(_ROUNDS):
             plans = [
-                (formula, *self._plan(formula, number, seed=turn * runs + number))
+                (formula, *self._plan(formula, seed=turn * runs + number))
                 for number in range(runs)
                 for formula in self._best
             ]
@@ -94,21 +94,16 @@ class Search:
                 starts[licence] = Candidate(inf, licence, circuit, ones)
         return starts
 
-    def _plan(self, formula: Formula, number: int, seed: int) -> tuple[Candidate, Task]:
+    def _plan(self, formula: Formula, seed: int) -> tuple[Candidate, Task]:
         """The widest licence gets most runs. The others are for when its result cannot be used."""
-        licences = [*self._starts[formula]]
-        licences += [licences[-1]] * 2 + [each for each in licences if each.scales]
-        licence = licences[::-1][number // 2 % len(licences)]
+        licences = sorted(self._starts[formula], reverse=True)
+        turns = [licences[0], *licences]
+        licence = turns[seed // 2 % len(turns)]
         start = self._starts[formula][licence]
-        if number % 2:
-            start = min(
-                each
-                for each in self._best[formula].values()
-                if self._serves(formula, each, licence)
-            )
-            start = start._replace(
-                licence=licence, scales=start.scales or self._starts[formula][licence].scales
-            )
+        if seed % 2:
+            results = self._best[formula].values()
+            best = min(each for each in results if self._serves(formula, each, licence))
+            start = best._replace(licence=licence, scales=best.scales or start.scales)
         task = Task(
             start.circuit,
             self._field,
@@ -122,10 +117,9 @@ class Search:
 
     def _serves(self, formula: Formula, candidate: Candidate, licence: Licence) -> bool:
         """Whether a run with that licence can start from the candidate."""
-        is_alike = candidate.licence.scales == licence.scales
-        return licence.covers(candidate.licence) and (
-            is_alike or formula.reduced == formula.written.circuit
-        )
+        if formula.is_reduced and candidate.licence.scales != licence.scales:
+            return False
+        return licence.covers(candidate.licence)
 
     def _note(self, formula: Formula, start: Candidate, found: Found) -> None:
         scales = tuple(map(self._field.multiply, start.scales, found.scales))
@@ -134,7 +128,6 @@ class Search:
             self._best[formula][start.licence] = candidate
 
     def summary(self) -> str:
-        best = {formula: min(each.values()) for formula, each in self._best.items()}
-        return ", ".join(
-            f"{f.routine.name} {self.counts(each.circuit)}" for f, each in best.items()
-        )
+        """The best of each formula so far."""
+        best = {formula: min(each.values()).circuit for formula, each in self._best.items()}
+        return ", ".join(f"{each.routine.name} {self.counts(best[each])}" for each in best)

@@ -15,7 +15,7 @@ from ...compiler.formulas.extraction import Arithmetic, arithmetic_of, protected
 from ...compiler.formulas.factors import without_common_factors
 from ...compiler.formulas.protection import cancels_an_input
 from ...compiler.formulas.task import Freedom
-from ...diagnostics import UserError
+from ...diagnostics import Span, UserError
 from ...language import Program, load_programs
 from ...language import syntax as s
 from ...language import tree as t
@@ -41,6 +41,10 @@ class Formula:
     point: tuple[int, ...] | None
     """Inputs that meet its `requires` and lie on the curve, if it assumes anything."""
 
+    @property
+    def is_reduced(self) -> bool:
+        return self.reduced != self.written.circuit
+
 
 def entries_of(
     source: str,
@@ -59,12 +63,31 @@ def entries_of(
     (first,) = load_programs(source, curve, (), [own[0].name.text], parameters)
     names = dict.fromkeys(each.name.text for each in own if first.curve.context.suits(each))
     entries = load_programs(source, curve, (), list(names), parameters)
-    claims = (claim for each in entries for claim in each.routine.requires + each.routine.ensures)
-    calls = (node for claim in claims for node in t.parts(claim) if isinstance(node, t.Call))
-    in_contracts = {each.span for call in calls for each in t.reached(call.routine)}
+    in_contracts = {each.span for entry in entries for each in _in_contract(entry.routine)}
     roots = [each.routine for each in entries if each.routine.span not in in_contracts]
     wanted = {each.span for root in roots for each in t.reached(root)}
     return [each for each in entries if each.routine.span in wanted]
+
+
+def all_routines(entries: Sequence[Program]) -> list[t.Routine]:
+    """The entries, and all else in their source that works on their curve."""
+    context = entries[0].curve.context
+    routines = {entry.routine.span: entry.routine for entry in entries}
+    for declaration in context.modules[0].own(s.Routine):
+        if declaration.span not in routines and context.suits(declaration):
+            with suppress(UserError):
+                routines[declaration.span] = context.routine(declaration, declaration.name)
+    return list(routines.values())
+
+
+def relied_on(routine: t.Routine) -> set[Span]:
+    """The formulas that it calls, in its body or its contract, directly or not."""
+    return {each.span for each in (*t.reached(routine), *_in_contract(routine))} - {routine.span}
+
+
+def _in_contract(routine: t.Routine) -> list[t.Routine]:
+    nodes = (node for claim in routine.requires + routine.ensures for node in t.parts(claim))
+    return [each for node in nodes if isinstance(node, t.Call) for each in t.reached(node.routine)]
 
 
 def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formula], list[str]]:
@@ -74,7 +97,7 @@ def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formul
     """
     curve, main = entries[0].curve, entries[0].sources[0]
     field, formulas, remarks = curve.field, list[Formula](), list[str]()
-    protected = protected_spans([entry.routine for entry in entries], field, traits)
+    protected = protected_spans(all_routines(entries), field, traits)
     pending = [entry.routine for entry in entries]
     for routine in pending:
         written = None if routine.is_program else arithmetic_of(routine, field, traits)

@@ -1,13 +1,14 @@
 """Whole formulas as circuits, for `ucurve optimise`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...diagnostics import Span
+from ...diagnostics import Span, UserError
 from ...fields import Field
 from ...language import tree as t
-from ...language.types import leaves
+from ...language.types import INTEGER, leaves
 from .. import operations
 from ..backend import Traits
 from ..inline import inline
@@ -32,6 +33,8 @@ class Arithmetic(NamedTuple):
 
 def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> Arithmetic | None:
     """None unless the formula has nothing but sums and products of field elements."""
+    if has_open_scalars(formula):
+        return None
     main = spelt_out(_inlined(formula, field, traits), field, traits, for_size=False)
     body = main.body
     if any(port.type is not Type.FIELD for port in (*body.params, *body.results)):
@@ -59,13 +62,22 @@ def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) 
     """Where the arithmetic is written that a protection of one of these entries depends on."""
     spans: set[Span] = set()
     for entry in entries:
+        if has_open_scalars(entry):
+            continue
         main = _inlined(entry, field, traits)
         ports = [port for port in entry.inputs for _ in leaves(port.type)]
         inputs = list(zip(ports, main.inputs, strict=True))
-        infer_secrecy(main, [x for port, x in inputs if port.secret or not entry.is_program])
+        with suppress(UserError):  # a build of it says why
+            infer_secrecy(main, [x for port, x in inputs if port.secret or not entry.is_program])
         protected = protected_operations(main, [x for port, x in inputs if port.random])
         spans.update(op.span for op in protected)
     return spans
+
+
+def has_open_scalars(routine: t.Routine) -> bool:
+    """Whether a scalar of its ports has no width, so that it can only be part of another."""
+    ports = routine.inputs + routine.outputs
+    return any(part == INTEGER for port in ports for _, part in leaves(port.type))
 
 
 def _inlined(routine: t.Routine, field: Field, traits: Traits) -> Function:

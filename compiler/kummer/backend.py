@@ -179,18 +179,15 @@ class KummerBackend:
             with suppress(UserError):
                 prepared, rewrites = self._shaper.prepared(main, optimiser, ignore)
                 if rewrites:
-                    found.append(
-                        _Version(
-                            optimiser, rewrites, prepared, *self._best_shape(prepared, interface)
-                        )
-                    )
+                    shape, draft = self._best_shape(prepared, interface)
+                    found.append(_Version(optimiser, rewrites, prepared, shape, draft))
         try:
             prepared, _ = self._shaper.prepared(main, None, ignore)
             written = _Version(None, (), prepared, *self._best_shape(prepared, interface))
         except UserError:
             if found:
                 return found
-            self._shaper.prepared(main, None, observe)
+            self._shaper.prepared(main, None, observe)  # a dump may show why
             raise
         return [*(each for each in found if self._merit(each) < self._merit(written)), written]
 

@@ -121,6 +121,14 @@ def test_a_caller_keeps_its_results(optimise, tmp_path, ending, scaled):
     assert new.run({"x": 77}).outputs == old.run({"x": 77}).outputs
 
 
+def test_a_program_that_is_not_named_keeps_its_results_too(optimise, tmp_path):
+    caller = "program main(x: field) -> (r: field) on montgomery { R = double((x, 1)); r = R.X }"
+    result = optimise(f"{XDBL}\n{caller}\n", routine="double")
+    old, new = (load_programs(file)[0] for file in (tmp_path / "f.uc", result.file))
+    assert new.run({"x": 77}).outputs == old.run({"x": 77}).outputs
+    assert any("`main`" in notice for notice in result.notices)
+
+
 @pytest.mark.thorough
 def test_what_is_true_of_one_curve_only_becomes_a_requirement(optimise):
     result = optimise((ROOT / "examples" / "textbook.uc").read_text(), routine="double")
