@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...diagnostics import Span, UserError, brief
 from ...isa import SequentialTarget
+from ...isa.sequential.checks import is_modulus
 from ...isa.sequential.expressions import Operator, constant, substituted
 from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
 from ..assembly import Assembly, Encoder
@@ -24,6 +25,28 @@ class SequentialAssembly(Assembly[Banks]):
     def __init__(self, target: SequentialTarget, curve: Curve | None) -> None:
         super().__init__(Banks(target), curve)
         self._opcodes = {name.upper(): each for name, each in target.instruction_set.items()}
+        self._has_named_second = False
+        if target.stores_second_modulus:
+            self._directives[".second_modulus"] = self._second_modulus
+
+    def _set_curve(self, curve: Curve, span: Span | None) -> None:
+        """The curve's order is the second modulus, unless the program names another."""
+        super()._set_curve(curve, span)
+        data = self._data
+        is_open = data.target.stores_second_modulus and data.second_modulus is None
+        if is_open and curve.order and is_modulus(curve.order, data.target):
+            data.second_modulus = curve.order
+
+    def _second_modulus(self, statement: Statement, scope: Scope) -> None:
+        (term,) = operands(statement, 1, 1, "MODULUS")
+        modulus, data = scope.integer(term), self._data
+        if not is_modulus(modulus, data.target):
+            hint = "it must be odd, at least 3, and fit a slot"
+            raise UserError(f"{brief(modulus)} cannot be the second modulus", term.span, hint)
+        if self._has_named_second and modulus != data.second_modulus:
+            hint = "data memory holds one; leave out the other `.second_modulus`"
+            raise UserError("the second modulus is named already", term.span, hint)
+        data.second_modulus, self._has_named_second = modulus, True
 
     def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
         assert statement.operation
@@ -54,7 +77,7 @@ class SequentialAssembly(Assembly[Banks]):
                 return opcode
             if result not in opcode.sources and value.operator is Operator.SUM:
                 first, second, _ = value.operands
-                if first.detail == source.name and second.value == 0:
+                if first.detail == source.name and second.value == 0 and not opcode.meaning.moduli:
                     in_field = in_field or opcode
         return in_field
 

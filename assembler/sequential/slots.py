@@ -6,7 +6,7 @@ from typing import Any
 from ...diagnostics import Span, UserError, brief, listed, plural
 from ...isa import Location, Memory, SequentialTarget
 from ...isa.sequential.instructions import Opcode, Operand, Slot
-from ...isa.sequential.setup import setup_data
+from ...isa.sequential.setup import second_setup_data, setup_data
 from ...isa.sequential.target import BankChoice
 from ..data import DataMemory, Reservation, Reserved, take_run
 from ..parser import Term
@@ -27,6 +27,7 @@ class Banks(DataMemory[SequentialTarget]):
         self._reservations: list[Reservation] = []
         self._contents: dict[Place, tuple[int, Span]] = {}
         self._fixed = target.fixed_slots
+        self.second_modulus: int | None = None
 
     @property
     def is_montgomery(self) -> bool:
@@ -131,6 +132,8 @@ class Banks(DataMemory[SequentialTarget]):
     def lay_out(self, memories: dict[str, Memory]) -> None:
         self._place_reservations()
         setup = setup_data(self.field, self.target) if self.field else {}
+        if self.second_modulus:
+            setup |= second_setup_data(self.second_modulus, self.target)
         values = {Slot(bank, n): value for bank in self._banks for n, value in setup.items()}
         values |= {slot_of(place): value for place, (value, _) in self._contents.items()}
         for slot, value in values.items():

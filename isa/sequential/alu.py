@@ -9,8 +9,9 @@ from ...fields import BinaryField, Field, PrimeField
 from ..refusals import Fault, Unsupported
 from . import montgomery, solinas
 from .expressions import Operator
+from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Instruction, Opcode, Slot
-from .setup import setup_banks, setup_data
+from .setup import second_setup_data, setup_banks, setup_data
 from .target import SequentialTarget
 
 Operation = Callable[[int, int], int]
@@ -45,8 +46,13 @@ class Alu:
         self._units: dict[tuple[str, str], Unit] = {}
 
     @staticmethod
-    def for_field(field: Field, target: SequentialTarget, span: Span | None = None) -> "Alu":
+    def for_field(
+        field: Field, target: SequentialTarget, span: Span | None = None, second_modulus: int = 3
+    ) -> "Alu":
+        """An ALU that is set up rightly. It takes `second_modulus` only if it can store one."""
         data = setup_data(field, target, span)
+        if target.stores_second_modulus:
+            data |= second_setup_data(second_modulus, target)
         return Alu(target, field, lambda slot: data[slot.number])
 
     def unit(self, instruction: Instruction | None = None) -> "Unit":
@@ -62,12 +68,41 @@ class Alu:
 
 
 class Unit:
+    """The ALU with one modulus, as it reads its set-up from two banks."""
+
+    _inverse_area = "inverse"
+
     def __init__(self, alu: Alu, modulus_bank: str, table_bank: str) -> None:
         self._alu = alu
         self._target = alu.target
         self._modulus_bank = modulus_bank
         self._table_bank = table_bank
         self._mask = (1 << alu.target.slot_bits) - 1
+        self._others: dict[int, Unit] = {}
+
+    def modulo(self, modulus: int) -> "Unit":
+        """The unit for the third argument of `sum`, `difference` or `product`."""
+        if modulus not in self._others:
+            self._others[modulus] = self._unit_for(int(modulus))
+        return self._others[modulus]
+
+    def _unit_for(self, modulus: int) -> "Unit":
+        if self._is_second(modulus) or modulus != self.field.size:
+            return _ResidueUnit(self._alu, self._modulus_bank, self._table_bank, modulus)
+        return self
+
+    def _is_second(self, modulus: int) -> bool:
+        return modulus == self.set_up.get(SECOND_MODULUS)
+
+    @cached_property
+    def set_up(self) -> dict[str, int]:
+        """The values of the variables for `p`, and for `p2` if data memory holds it."""
+        values = {FIELD_SIZE: self.field.size}
+        if self._target.stores_second_modulus:
+            slot = Slot(self._modulus_bank, self._target.areas["second_modulus"][0])
+            if (modulus := self._alu.read(slot)) is not None:
+                values[SECOND_MODULUS] = int(modulus)
+        return values
 
     def cycles(self, opcode: Opcode) -> int:
         cost, dispatch = opcode.cycles, self._target.dispatch_cycles
@@ -100,6 +135,11 @@ class Unit:
         if self.field.size == 0:
             raise Fault("the modulus is 0")
         return self._alu.number(self.field.size)
+
+    @cached_property
+    def second_modulus(self) -> int:
+        """What `p2` stands for."""
+        return self._alu.number(self._setting("second_modulus", self._modulus_bank))
 
     @cached_property
     def sum(self) -> Operation:
@@ -150,7 +190,7 @@ class Unit:
 
     def _montgomery_product(self) -> Operation:
         target, field = self._target, self.field
-        inverse = self._setting("inverse", self._table_bank) % (1 << target.data_word_bits)
+        inverse = self._setting(self._inverse_area, self._table_bank) % (1 << target.data_word_bits)
         is_standard = (
             field.modulus % 2 == 1
             and field.size > 1
@@ -191,8 +231,21 @@ class Unit:
         slot = Slot(bank, self._target.areas[area][offset])
         value = self._alu.read(slot)
         if value is None:
-            raise Fault(
-                f"the ALU reads its {area} from {slot}, which was never written: "
-                "name the field with `.curve` or `.prime`"
-            )
+            remedy = "name the field with `.curve` or `.prime`"
+            if area.startswith("second"):
+                remedy = "name it with `.curve` or `.second_modulus`"
+            what = area.replace("_", " ")
+            raise Fault(f"the ALU reads its {what} from {slot}, which was never written: {remedy}")
         return value
+
+
+class _ResidueUnit(Unit):
+    """The ALU on integers modulo something other than the field's modulus."""
+
+    _inverse_area = "second_inverse"
+
+    def __init__(self, alu: Alu, modulus_bank: str, table_bank: str, modulus: int) -> None:
+        super().__init__(alu, modulus_bank, table_bank)
+        if alu.target.alu == "ideal" and (modulus < 3 or modulus % 2 == 0):
+            raise Fault(f"the modulus is {brief(modulus)}, and must be odd and at least 3")
+        self.field = PrimeField(modulus)

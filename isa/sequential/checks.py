@@ -10,6 +10,8 @@ from ...diagnostics import did_you_mean
 from ..description import Conflict
 from ..encoding import require_disjoint
 from .definitions import NAME, RESERVED
+from .expressions import Expression, Operator
+from .generation import SET_UP
 from .meaning import Control
 
 if TYPE_CHECKING:
@@ -109,11 +111,40 @@ def _check_arithmetic(target: SequentialTarget) -> None:
             raise Conflict(message, 'set alu = "ideal"', "alu", "arithmetic", "data.preloaded")
     elif target.map:
         raise Conflict("an ideal ALU has no `map`", "leave it out", "alu", "map")
-    if modulus is not None and (modulus % 2 == 0 or not 3 <= modulus < 1 << target.slot_bits):
+    if modulus is not None and not is_modulus(modulus, target):
         hint = 'it must be odd, and fit a slot; or write "any"'
         raise Conflict("this is no modulus", hint, "arithmetic.modulus")
+    _check_second_modulus(target)
     if target.montgomery_radix.bit_count() != 1 or target.montgomery_radix < 1:
         raise Conflict("Montgomery's R must be a power of two", None, "arithmetic.radix")
+
+
+def is_modulus(number: int, target: SequentialTarget) -> bool:
+    """Whether the ALU can be set up for it."""
+    return number % 2 == 1 and 3 <= number < 1 << target.slot_bits
+
+
+def _check_second_modulus(target: SequentialTarget) -> None:
+    fixed, key = target.fixed_second_modulus, "arithmetic.second_modulus"
+    if fixed is not None and target.alu != "ideal":
+        message = f"a {target.alu} ALU is built for no modulus"
+        raise Conflict(message, 'set alu = "ideal", or use `map.second_modulus`', key, "alu")
+    if fixed is not None and not is_modulus(fixed, target):
+        raise Conflict("this is no modulus", "it must be odd, and fit a slot", key)
+    if target.stores_second_modulus and target.alu != "montgomery":
+        hint = 'fast reduction suits one prime; set alu = "montgomery"'
+        raise Conflict("this ALU has no second modulus", hint, "map.second_modulus", "alu")
+    for opcode in target.instruction_set.values() if target.alu != "ideal" else ():
+        if not all(map(_is_set_up, opcode.meaning.moduli)):
+            hint = "give it p, p2, or a `select` between them"
+            message = f"a {target.alu} ALU works only modulo what data memory sets it up for"
+            raise Conflict(message, hint, f"instructions.{opcode.name}.does")
+
+
+def _is_set_up(modulus: Expression) -> bool:
+    if modulus.operator is Operator.SELECT:
+        return all(map(_is_set_up, modulus.operands[1:]))
+    return modulus.detail in SET_UP
 
 
 def _check_instructions(target: SequentialTarget) -> None:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...diagnostics import Source, UserError
 from ..description import Conflict
-from .expressions import constant, variable
-from .generation import FIELD_SIZE
+from .expressions import Expression, constant, variable
+from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Opcode, Operand, Role
 from .meaning import LEGAL, RECEIVED, SENT, Control, Meaning, Vocabulary, read_meaning, read_number
 from .sections import Definition, Number
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
-RESERVED = (FIELD_SIZE, "width")
+RESERVED = (FIELD_SIZE, "p2", "width")
 REDUCED_FACTORS = {"ideal": 0, "montgomery": 1, "solinas": 2}
 """How many operands of a product each ALU needs below the modulus."""
 _HABITS_OF_HDL = {
@@ -41,7 +41,7 @@ def read_opcode(target: SequentialTarget, name: str) -> Opcode:
     bits = target.slot_bits
     stores = {each: bits for each, role in roles.items() if role is Role.SLOT} | target.registers
     immediates = {each: widths[each] for each, role in roles.items() if role is Role.IMMEDIATE}
-    context = tuple(stores.items()), tuple(immediates.items()), bits, target.modulus, target.alu
+    context = tuple(stores.items()), tuple(immediates.items()), _moduli(target), bits, target.alu
 
     meaning = exact = _meaning(key, "does", definition.does, definition.requires, *context)
     if meaning.target:
@@ -57,6 +57,19 @@ def read_opcode(target: SequentialTarget, name: str) -> Opcode:
         raise Conflict(f"{name} is no conditional branch", hint, f"{key}.taken")
     operands = tuple(_operand(target, each, role, widths[each]) for each, role in roles.items())
     return Opcode(name, operands, meaning, exact, _cost(target, definition, key), definition.taken)
+
+
+def _moduli(target: SequentialTarget) -> tuple[tuple[str, Expression], ...]:
+    """What `p` stands for, and `p2` if the core has a second modulus."""
+    word = (1 << target.slot_bits) - 1
+    moduli = {"p": variable(FIELD_SIZE, word + 1, low=2)}
+    if target.modulus:
+        moduli["p"] = constant(target.modulus)
+    if target.fixed_second_modulus:
+        moduli["p2"] = constant(target.fixed_second_modulus)
+    elif target.stores_second_modulus:
+        moduli["p2"] = variable(SECOND_MODULUS, word, low=3)
+    return tuple(moduli.items())
 
 
 def number_in(given: Number, key: str, names: Mapping[str, int]) -> int:
@@ -86,14 +99,14 @@ def _meaning(
     requires: str,
     stores: tuple[tuple[str, int], ...],
     immediates: tuple[tuple[str, int], ...],
+    moduli: tuple[tuple[str, Expression], ...],
     bits: int,
-    modulus: int | None,
     alu: str,
 ) -> Meaning:
     """`stores` and `immediates` are names with their widths."""
     word = (1 << bits) - 1
     values = {name: variable(name, (1 << width) - 1) for name, width in immediates}
-    values[FIELD_SIZE] = constant(modulus) if modulus else variable(FIELD_SIZE, word + 1, low=2)
+    values.update(moduli)
     values["width"] = constant(bits)
     vocabulary = Vocabulary(
         {name: variable(name, (1 << width) - 1) for name, width in stores},

@@ -96,7 +96,8 @@ class _Polynomials:
         a, b = (self._known[each] for each in part.operands[:2])
         operator, minus_one = part.operator, self.ring.subtract(0, 1)
         if operator in IN_FIELD:
-            if self._unscale is None or not is_in_field(part.operands, part.detail):
+            is_own = not part.detail.names_modulus or part.operands[2].value == self.size
+            if self._unscale is None or not is_own or not is_in_field(part.operands, part.detail):
                 return None
             if operator is Operator.PRODUCT:
                 return self._scaled(self._product(a, b), self._unscale)
@@ -177,16 +178,24 @@ class _Solver:
             return frozenset(self._polynomials.of(part).items()) if part.is_below(size) else part
         if is_product(part):
             return frozenset(part.operands)
+        if part.operator in IN_FIELD and part.operands[2].value is None:
+            return part  # its modulus is not known
         return part if part.operator is Operator.VARIABLE else None
 
     def _needs_bit_vectors(self, part: Expression) -> bool:
         if part.operator in (Operator.SUM, Operator.DIFFERENCE):
-            return self._is_binary
+            return self._may_be_xor(part)
         if part.operator is Operator.BIT:
             return part.operands[1].value is None
         return part.operator is Operator.POWER_OF_TWO or (
             part.operator in BITWISE and not all(each.is_bit for each in part.operands)
         )
+
+    def _may_be_xor(self, operation: Expression) -> bool:
+        """Whether a sum or a difference may be that of GF(2^m), whose size is the only even one."""
+        if operation.detail.names_modulus and (modulus := operation.operands[2].value):
+            return modulus % 2 == 0
+        return self._is_binary
 
     def _number(self, value: int) -> Any:
         return self._z3.BitVecVal(value, self._bits) if self._bits else self._z3.IntVal(value)
@@ -207,7 +216,7 @@ class _Solver:
             return unknown
         a, b = operands[0], operands[min(1, len(operands) - 1)]
         match part.operator:
-            case Operator.SUM | Operator.DIFFERENCE if self._is_binary:
+            case Operator.SUM | Operator.DIFFERENCE if self._may_be_xor(part):
                 return a ^ b
             case Operator.SUM:
                 wrapped = self._remainder(a + b - operands[2], part.detail.highest + 1)

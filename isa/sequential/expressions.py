@@ -31,7 +31,7 @@ class Operator(Enum):
     EQUAL = auto()
     GREATER = auto()
     SELECT = auto()  # bit, if set, if clear
-    SUM = auto()  # a, b, the field's size: the ALU's own operation, like the next two
+    SUM = auto()  # a, b, the field's size or a modulus: the ALU's operation, like the next two
     DIFFERENCE = auto()
     PRODUCT = auto()
 
@@ -68,6 +68,8 @@ class Tolerance(NamedTuple):
     reduced_operands: int
     """How many of its operands must be below the modulus."""
     highest: int
+    names_modulus: bool = False
+    """Whether its third operand may be another modulus than the field's."""
 
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
@@ -214,7 +216,8 @@ def evaluated(roots: Sequence[Expression], values: Mapping[str, int], unit: Any)
     for part in parts_of(roots):
         operands = [known[each] for each in part.operands]
         if part.operator in IN_FIELD:
-            known[part] = getattr(unit, IN_FIELD[part.operator])(*operands[:2])
+            worker = unit.modulo(operands[2]) if part.detail.names_modulus else unit
+            known[part] = getattr(worker, IN_FIELD[part.operator])(*operands[:2])
         elif operands:
             known[part] = int(ON_NUMBERS[part.operator](*operands))
         else:

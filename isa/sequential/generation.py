@@ -7,6 +7,10 @@ from .expressions import IN_FIELD, Expression, Operator, parts_of
 
 FIELD_SIZE = "p"
 """The variable that stands for the number of the field's elements."""
+SECOND_MODULUS = "(second modulus)"
+"""The variable that stands for `p2`, if the ALU reads that from data memory."""
+SET_UP = {FIELD_SIZE: "size", SECOND_MODULUS: "second_modulus"}
+"""The variables whose values come from the ALU's unit, each with its attribute there."""
 
 _DEEPEST = 16
 """Python limits how far blocks nest. Beyond this, both arms of a selection are computed."""
@@ -59,8 +63,10 @@ def statements(
     for number, part in enumerate(parts):
         if part.operator is Operator.CONSTANT:
             texts[part] = f"({part.low:#x})"
+        elif part.detail in SET_UP:
+            texts[part] = f"{unit}.{SET_UP[part.detail]}"
         elif part.operator is Operator.VARIABLE:
-            texts[part] = f"{unit}.size" if part.detail == FIELD_SIZE else variables[part.detail]
+            texts[part] = variables[part.detail]
         else:
             texts[part] = f"{prefix}{number}"
     scopes, members = _scopes(roots, parts), dict[Scope, list[Expression]]()
@@ -100,6 +106,8 @@ def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Ex
 
 def _text(part: Expression, operands: Sequence[str], unit: str) -> str:
     if part.operator in IN_FIELD:
+        if part.detail.names_modulus:
+            unit = f"{unit}.modulo({operands[2]})"
         return f"{unit}.{IN_FIELD[part.operator]}({operands[0]}, {operands[1]})"
     divisor = part.operands[-1].value
     if divisor and divisor.bit_count() == 1:

@@ -24,7 +24,7 @@ from .expressions import (
     truncated,
     variables_in,
 )
-from .generation import FIELD_SIZE, function_of
+from .generation import FIELD_SIZE, SET_UP, function_of
 
 TAKEN, SENT, LEGAL, RECEIVED = "(taken)", "(sent)", "(legal)", "(received)"
 """Results and a variable that no name of the user's can clash with."""
@@ -54,7 +54,7 @@ class Meaning:
     @cached_property
     def reads(self) -> list[str]:
         names = (each.detail for each in variables_in(self.results.values()))
-        return [name for name in names if name != FIELD_SIZE]
+        return [name for name in names if name not in SET_UP]
 
     @cached_property
     def writes(self) -> list[str]:
@@ -71,7 +71,13 @@ class Meaning:
     @cached_property
     def uses_field(self) -> bool:
         """Whether it needs the ALU to be set up."""
-        return any(part.operator in IN_FIELD or part.detail == FIELD_SIZE for part in self.parts)
+        return any(part.operator in IN_FIELD or part.detail in SET_UP for part in self.parts)
+
+    @cached_property
+    def moduli(self) -> list[Expression]:
+        """The third arguments that it gives to `sum`, `difference` and `product`."""
+        operations = (part for part in self.parts if part.operator in IN_FIELD)
+        return [part.operands[2] for part in operations if part.detail.names_modulus]
 
     @cached_property
     def domain(self) -> Expression:
@@ -105,7 +111,7 @@ class Vocabulary:
     stores: Mapping[str, Expression]
     """The operands in data memory, and the core's registers."""
     values: Mapping[str, Expression]
-    """What cannot be assigned: immediates, `p` and `width`."""
+    """What cannot be assigned: immediates, `p`, `p2` and `width`."""
     received: Expression | None = None
     reduced_factors: int = 0
     """How many operands of a product must be below the modulus."""
@@ -351,12 +357,16 @@ class _Reader:
         if name not in _FIELD_FUNCTIONS:
             hint = did_you_mean(name, ["select", "receive", *_FIELD_FUNCTIONS])
             raise UserError(f"unknown function `{name}`", call.callee.span, hint)
-        operands, word = self._arguments(call, 2), vocabulary.received.high
-        for operand, node in zip(operands, call.arguments, strict=True):
+        names_modulus = len(call.arguments) == 3
+        operands, word = self._arguments(call, 3 if names_modulus else 2), vocabulary.received.high
+        for operand, node in zip(operands[:2], call.arguments[:2], strict=True):
             if not operand.is_below(word + 1):
                 raise UserError("this may not fit a slot", node.span, "add % 2^width")
-        tolerance = Tolerance(vocabulary.reduced_factors if name == "product" else 2, word)
-        return apply(_FIELD_FUNCTIONS[name], *operands, self.names[FIELD_SIZE], detail=tolerance)
+        if not names_modulus:
+            operands.append(self.names[FIELD_SIZE])
+        reduced = vocabulary.reduced_factors if name == "product" else 2
+        tolerance = Tolerance(reduced, word, names_modulus)
+        return apply(_FIELD_FUNCTIONS[name], *operands, detail=tolerance)
 
     def _arguments(self, call: s.Call, count: int) -> list[Expression]:
         if len(call.arguments) != count:

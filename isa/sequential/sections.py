@@ -39,6 +39,7 @@ class Arithmetic(Section, frozen=True):
     modulus: Number
     radix: Number
     kinds: list[Literal["prime", "binary"]]
+    second_modulus: Number | UnsetType = UNSET
 
 
 class Branches(Section, frozen=True):
@@ -68,6 +69,8 @@ class MemoryMap(Section, frozen=True):
     commands: Area | None = None
     inverse: Natural | None = None
     degree: Natural | None = None
+    second_modulus: Natural | UnsetType = UNSET
+    second_inverse: Natural | UnsetType = UNSET
 
 
 class CommandFields(Section, frozen=True):

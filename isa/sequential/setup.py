@@ -1,7 +1,7 @@
 """The data that sets the ALU up for a field, and the banks that it is read from."""
 
 from ...diagnostics import Span, UserError, brief
-from ...fields import BinaryField, Field
+from ...fields import BinaryField, Field, PrimeField
 from ..refusals import Unsupported
 from . import montgomery, solinas
 from .instructions import Instruction, Slot
@@ -33,6 +33,12 @@ def setup_data(field: Field, target: SequentialTarget, span: Span | None = None)
         if target.alu == "solinas":
             hint = f"its fast reduction suits P-192, P-224 and P-256; {hint}"
         raise UserError(f"target {target.name} cannot {what}: {reason}", span, hint) from None
+
+
+def second_setup_data(modulus: int, target: SequentialTarget) -> dict[int, int]:
+    """What every bank must hold, by slot number, for `p2` to be this odd number."""
+    inverse = montgomery.inverse_word(PrimeField(modulus), target.data_word_bits)
+    return {target.areas["second_modulus"][0]: modulus, target.areas["second_inverse"][0]: inverse}
 
 
 def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:

@@ -15,6 +15,7 @@ from ..encoding import BitField, Bits, bit_fields
 from ..memory import PROGRAM, Location, Memory
 from .checks import check_target
 from .definitions import number_in, read_opcode
+from .expressions import variables_in
 from .generation import FIELD_SIZE
 from .instructions import Instruction, Opcode, Role, Slot
 from .meaning import Control
@@ -103,6 +104,8 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         names = {"width": self.slot_bits}
         if self.modulus:
             names[FIELD_SIZE] = self.modulus
+        if self.fixed_second_modulus:
+            names["p2"] = self.fixed_second_modulus
         return names
 
     @cached_property
@@ -136,9 +139,12 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     def areas(self) -> dict[str, range]:
         """The slots that the ALU keeps for itself, the same in every bank."""
         areas: dict[str, range] = {}
-        for name in _AREAS_OF_ALU[self.alu]:
+        names = _AREAS_OF_ALU[self.alu]
+        if self.stores_second_modulus:
+            names += ("second_modulus", "second_inverse")
+        for name in names:
             place: int | Area | None = getattr(self.map, name, None)
-            if place is None:
+            if place is None or place is UNSET:
                 message = f"a {self.alu} ALU needs `map.{name}`"
                 raise Conflict(message, "give its place in data memory", "alu", "map")
             first, last = (place, place) if isinstance(place, int) else place
@@ -202,6 +208,23 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         if self.arithmetic.modulus == "any":
             return None
         return number_in(self.arithmetic.modulus, "arithmetic.modulus", {})
+
+    @cached_property
+    def fixed_second_modulus(self) -> int | None:
+        """The second modulus, if the hardware is built for one."""
+        given = self.arithmetic.second_modulus
+        return None if given is UNSET else number_in(given, "arithmetic.second_modulus", {})
+
+    @property
+    def stores_second_modulus(self) -> bool:
+        """Whether the ALU reads a second modulus from data memory."""
+        return self.map is not None and self.map.second_modulus is not UNSET
+
+    @cached_property
+    def mode_registers(self) -> frozenset[str]:
+        """The core's registers that choose the modulus of an instruction, or hold it."""
+        moduli = [m for opcode in self.instruction_set.values() for m in opcode.meaning.moduli]
+        return frozenset(each.detail for each in variables_in(moduli)).intersection(self.registers)
 
     @cached_property
     def montgomery_radix(self) -> int:
