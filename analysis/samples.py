@@ -38,6 +38,7 @@ class _Inputs:
         self._curve = curve
         self._multiples: dict[int, Element] = {1: curve.generator}
         self._slot_values = slot_values
+        self._of_generator = self._on_machine(curve.generator or ())
         self._counts = {port.name: port.value_count(curve.field) for port in ports}
 
     def anything(self) -> dict[str, int]:
@@ -58,7 +59,7 @@ class _Inputs:
             elif port.type == "field" and not port.random:
                 coordinates = coordinates or self._point()
                 job[port.name] = coordinates.pop(0)
-            if port.default is not None and port.default not in (self._curve.generator or ()):
+            if port.default is not None and port.default not in self._of_generator:
                 job[port.name] = port.default
         return job
 
@@ -92,7 +93,12 @@ class _Inputs:
             return [self._random.randrange(self._curve.field.size)]
         with limits.deep_recursion():
             multiple = group and self._multiple(self._random.randrange(1, _ROW**2))
-        return list(multiple or generator)
+        return self._on_machine(multiple or generator)
+
+    def _on_machine(self, coordinates: tuple[int, ...]) -> list[int]:
+        if extension := self._curve.extension:
+            return [part for each in coordinates for part in extension.coefficients(each)]
+        return list(coordinates)
 
     def _multiple(self, times: int) -> Element:
         """Of the generator. The parts are remembered, so that most take one addition."""

@@ -19,5 +19,8 @@ def _points_with_defaults(program: Program) -> list[set[str]]:
         if parameter.default is not None:
             names = {name for name, _ in leaves(parameter.type, parameter.name)}
             groups.setdefault(parameter.default_point or parameter.name, set()).update(names)
-    points = input_points(routine, program.curve.geometry) if routine.ensures else []
-    return [*groups.values(), *(set(point.names) for point in points)]
+    written = program.written
+    points = input_points(written, program.curve.geometry) if written.ensures else []
+    parts = ("[0]", "[1]") if program.curve.extension else ("",)
+    names = ({name + part for name in point.names for part in parts} for point in points)
+    return [*groups.values(), *names]

@@ -42,7 +42,7 @@ def run_checks(
     edited = list(edited_words(image, assembled)) if assembled else []
     routines = [program.routine for program in programs or ()]
     yield Sources(
-        [routine.name for routine in routines if routine.ensures],
+        [program.written.name for program in programs or () if program.written.has_promise],
         [routine.name for routine in routines if routine.wipes],
         edited,
     )

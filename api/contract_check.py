@@ -82,7 +82,7 @@ def check_source(
     program: Program, entry: Entry, vectors: Sequence[Vector], progress: Progress
 ) -> Tested:
     """Raises `UserError` if the program breaks its contract, or fails one of the vectors."""
-    routine, geometry = program.routine, program.curve.geometry
+    routine, geometry = program.written, program.curve.geometry
     test, source, tested = (
         ContractTest(routine, geometry),
         SourceRunner(routine, geometry),
@@ -90,14 +90,16 @@ def check_source(
     )
     for done, (file, job) in enumerate(vectors):
         progress(f"testing {entry.name} on your jobs", done, len(vectors))
-        outcome = source.outcome(job.inputs)
+        inputs = program.as_written(routine.inputs, job.inputs)
+        written = source.outcome(inputs)
+        outcome = program.outcome_on_machine(written)
         verdict = judged(job, Result(outcome.status, outcome.outputs, 0))
         if not verdict.passed:
             raise _failure(entry, file, verdict)
-        if verdict.result.status == "ok" and (breach := test.breach(job.inputs, outcome.outputs)):
+        if verdict.result.status == "ok" and (breach := test.breach(inputs, written.outputs)):
             raise _without_secrets(breach, entry).error(f"in the job at {file}:{job.line}")
         tested.jobs.append(KnownJob(f"the job at {file}:{job.line}", job.inputs, outcome))
-    if not (routine.is_program and routine.ensures):
+    if not (routine.is_program and routine.has_promise):
         return tested
     key = source_digest(program), routine.name
     if key not in _passed:
@@ -113,12 +115,15 @@ def check_source(
 
 
 def _usual_jobs(program: Program, progress: Progress) -> _Passed:
-    routine, geometry = program.routine, program.curve.geometry
+    routine, geometry = program.written, program.curve.geometry
     test, source = ContractTest(routine, geometry), SourceRunner(routine, geometry)
     if breach := test.first_breach(source, partial(progress, f"testing {routine.name}")):
         raise breach.error()
     stride = max(1, len(source.outcomes) // _JOBS_FOR_THE_ROM)
-    jobs = [KnownJob(assignments(job), job, outcome) for job, outcome in source.outcomes[::stride]]
+    jobs: list[KnownJob] = []
+    for job, outcome in source.outcomes[:: stride | 1]:  # odd, since kinds of jobs take turns
+        loaded = program.on_machine(routine.inputs, job)
+        jobs.append(KnownJob(assignments(loaded), loaded, program.outcome_on_machine(outcome)))
     return _Passed(test.passes, test.obstacle, jobs)
 
 

@@ -9,6 +9,7 @@ from ..language import Curve, Program
 from .backend import Compiled, ignore
 from .entries import analyse
 from .request import Request
+from .residues.choice import second_modulus_for
 from .sequential.backend import SequentialBackend, Version
 
 
@@ -20,6 +21,7 @@ def compile_for_any_curve(programs: Sequence[Program], request: Request) -> Comp
         raise UserError(f"a program for {request.target.name} serves one curve", hint=hint)
 
     def version(programs: Sequence[Program], request: Request) -> tuple[SequentialBackend, Version]:
+        request = replace(request, second_modulus=second_modulus_for(programs, target))
         backend = SequentialBackend(target, programs[0].curve, request)
         return backend, backend.version(*analyse(programs, backend.traits, request))
 

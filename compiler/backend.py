@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 from ..diagnostics import Diagnostic, Source, Span, UserError
 from ..isa import Port
 from .formulas.task import Prices
-from .ir import Function
+from .ir import Function, Modulus
 from .kummer.schedule import Schedule
 from .plan import Plan
 from .printing import ir_text
@@ -88,6 +88,8 @@ class Traits:
     """How many values it can hold, if that is ever a limit."""
     testable_bits: Callable[[], Sequence[int]] = tuple
     """The positions of the bits that it can test without `operations.BIT`, the cheapest first."""
+    modulus: Callable[[int], Modulus] = Modulus
+    """How it works modulo a number."""
     word_price: float = 1e-4
     """At -O 2 a word must save this share of the run time, or the ROM keeps the room."""
     lanes: int = 1

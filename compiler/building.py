@@ -8,21 +8,24 @@ from typing import Any
 
 from ..diagnostics import Span
 from ..diagnostics.numbers import within_limit
-from ..fields import Field
+from ..fields import Field, PrimeField
 from .ir import (
     COMMUTATIVE,
     CONDITIONS,
     LOOPS,
+    MODULAR,
     Bindings,
     Block,
     Const,
     Function,
     Kind,
+    Modulus,
     Note,
     Op,
     Operand,
     Type,
     Value,
+    integer,
 )
 
 _ON_INTEGERS: dict[Kind, Callable[..., int]] = {
@@ -80,6 +83,19 @@ class Builder:
             return (b, a) if condition.value else (a, b)
         return self.shared(Kind.SWAP, (condition, a, b), [a.type, b.type])
 
+    def to_form(self, plain: Operand, modulus: Modulus) -> Operand:
+        """A number below the modulus, as the machine holds a residue."""
+        if modulus.radix == 1:
+            return plain
+        return self.emit(
+            Kind.MOD_MUL, plain, integer(modulus.stored(modulus.radix)), detail=modulus
+        )
+
+    def from_residue(self, residue: Operand, modulus: Modulus) -> Operand:
+        if modulus.radix == 1:
+            return residue
+        return self.emit(Kind.MOD_MUL, residue, integer(1), detail=modulus)
+
     def shared(
         self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
     ) -> Sequence[Operand]:
@@ -130,6 +146,8 @@ class Builder:
         return block
 
     def _fold(self, kind: Kind, type: Type, operands: Sequence[Any], detail: Any) -> int:
+        if kind in MODULAR:
+            return _fold_modular(kind, operands[0].value, operands[-1].value, detail)
         values = [operand.value for operand in operands] + ([] if detail is None else [detail])
         if type is not Type.FIELD:
             return within_limit(int(_ON_INTEGERS[kind](*values)), self.span)
@@ -143,6 +161,26 @@ class Builder:
             Kind.TO_FIELD: field.element,
         }
         return in_field[kind](*values)
+
+
+def _fold_modular(kind: Kind, a: int, b: int, modulus: Modulus) -> int:
+    ring = PrimeField(modulus.value)
+    unscale = ring.power(modulus.radix, -1)
+    match kind:
+        case Kind.MOD_ADD:
+            return ring.add(a, b)
+        case Kind.MOD_SUB:
+            return ring.subtract(a, b)
+        case Kind.MOD_MUL:
+            return ring.multiply(a * b, unscale)
+        case Kind.MOD_POWER:
+            return modulus.stored(ring.power(a * unscale, b))
+        case Kind.MOD_INVERSE:
+            return ring.power(a, -1)
+        case Kind.TO_RESIDUE:
+            return modulus.stored(a)
+        case _:
+            return ring.element(a)
 
 
 def _result_type(kind: Kind, operands: Sequence[Operand]) -> Type:

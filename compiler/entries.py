@@ -21,6 +21,7 @@ from .printing import ir_text
 from .ranges import Range
 from .rejections import check_rejections
 from .request import Request
+from .residues.reduction import reduce_integers
 from .secrecy import infer_secrecy
 
 
@@ -40,7 +41,8 @@ def analyse(
         secrets = infer_secrecy(main, [value for value, port in pairs if port.secret])
         check_rejections(main, secrets)
         lowered = ir_text(main) if request.observe is not ignore else ""
-        main = legalise_integers(remove_dead_code(main, True), field, traits, ranges)
+        main = reduce_integers(remove_dead_code(main, True), field, traits, ranges)
+        main = legalise_integers(main, field, traits, ranges)
         request.observe("lower", lambda: lowered)
         request.observe("integers", partial(ir_text, main))
         return main

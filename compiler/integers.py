@@ -18,6 +18,7 @@ from .ranges import Bounds, Range, Ranges
 
 _GUARD = "narrow its range first, with `reject if` or an `if`"
 _READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
+_READ_IN_PLACE |= {Kind.TO_RESIDUE, Kind.MOD_SCAN}
 
 
 def legalise_integers(

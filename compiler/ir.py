@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ..diagnostics import Span
+from ..diagnostics import Span, brief
 
 
 class Type(Enum):
@@ -31,6 +31,13 @@ class Kind(Enum):
     SLICE = auto()  # a, lowest position; the width
     TO_FIELD = auto()  # an integer
     TO_INTEGER = auto()  # a field element
+    MOD_ADD = auto()  # a, b: residues, like the next two; their Modulus, like all down to MOD_SCAN
+    MOD_SUB = auto()
+    MOD_MUL = auto()  # it divides by the radix
+    MOD_POWER = auto()  # a, a positive constant
+    MOD_INVERSE = auto()  # a residue in plain form, and so is the result
+    TO_RESIDUE = auto()  # an integer
+    MOD_SCAN = auto()  # an integer, its constant width: the remainder, found bit by bit
     BIT = auto()  # a, position
     EQUAL = auto()  # a, b
     GREATER = auto()  # a, b
@@ -56,6 +63,8 @@ class Kind(Enum):
 
 
 COMMUTATIVE = {Kind.ADD, Kind.MUL, Kind.WORD_XOR, Kind.EQUAL, Kind.AND, Kind.OR, Kind.XOR}
+COMMUTATIVE |= {Kind.MOD_ADD, Kind.MOD_MUL}
+MODULAR = {kind for kind in Kind if kind.name.startswith("MOD_")} | {Kind.TO_RESIDUE}
 _TESTS = {Kind.BIT, Kind.EQUAL, Kind.GREATER, Kind.IS_SET}
 CONDITIONS = _TESTS | {Kind.NOT, Kind.AND, Kind.OR, Kind.XOR}
 LOOPS = {Kind.LOOP, Kind.REPEAT}
@@ -78,6 +87,23 @@ class Count(NamedTuple):
         return self.first + self.step * (self.rounds - 1)
 
 
+class Modulus(NamedTuple):
+    """A modulus other than the field's, and how the target works in it."""
+
+    value: int
+    has_multiplier: bool = False
+    radix: int = 1
+    """A residue is held times this: Montgomery's R."""
+    takes_words: bool = False
+    """Whether one product takes any word to its residue."""
+
+    def stored(self, integer: int) -> int:
+        return integer * self.radix % self.value
+
+    def __str__(self) -> str:
+        return brief(self.value)
+
+
 class Const(NamedTuple):
     type: Type
     value: int
@@ -89,6 +115,8 @@ class Binding(NamedTuple):
     scope: str
     name: str
     span: Span
+    modulus: int | None = None
+    """If it is a residue in Montgomery form."""
 
 
 Bindings = tuple[Binding, ...]

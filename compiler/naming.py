@@ -71,8 +71,8 @@ def placed(
 ) -> list[Name]:
     encoding: Literal["plain", "montgomery"] = "montgomery" if is_scaled else "plain"
     return [
-        Name(scope, name, Origin(file_name(span.source), span.line), place, encoding, when)
-        for scope, name, span in bindings
+        Name(scope, name, Origin(file_name(span.source), span.line), place, encoding, when, modulus)
+        for scope, name, span, modulus in bindings
     ]
 
 

@@ -18,6 +18,7 @@ from .inline import inline
 from .ir import Function, Kind
 from .legalise import legalise_tests
 from .plan import Plan
+from .residues.serial import spell_out_residues
 from .retiming import retime_swaps
 from .simplify import simplify
 from .sinking import count_selections, sink_selections
@@ -33,6 +34,7 @@ PASSES = (
     "simplify",
     "index",
     "strength",
+    "residues",
     "legalise",
     "flatten",
     "flags",
@@ -89,6 +91,9 @@ class _Passes:
 
     def strength(self, main: Function) -> Function:
         return reduce_strength(main, self._field, self._traits, self._plan)
+
+    def residues(self, main: Function) -> Function:
+        return spell_out_residues(main, self._field, self._traits, self._plan)
 
     def legalise(self, main: Function) -> Function:
         return legalise_tests(main, self._field, self._traits)

@@ -13,6 +13,7 @@ from .backend import Backend, Compiled, LaneCrossing, ScalarProduct, Traits
 from .entries import analyse
 from .overflow import Overflow
 from .request import Request
+from .residues.choice import second_modulus_for
 
 
 def passes_for(target: Target) -> tuple[str, ...]:
@@ -47,6 +48,7 @@ def _compiled(programs: Sequence[Program], request: Request) -> Compiled:
             from .any_curve import compile_for_any_curve
 
             return compile_for_any_curve(programs, request)
+        request = replace(request, second_modulus=second_modulus_for(programs, request.target))
         backend: Backend = _backend_class(request.target)(
             request.target, programs[0].curve, request
         )

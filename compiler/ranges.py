@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..diagnostics import limits
-from .ir import Block, Const, Function, Kind, Op, Operand, Type, Value, carried, made_by
+from .ir import MODULAR, Block, Const, Function, Kind, Op, Operand, Type, Value, carried, made_by
 
 _EXACT_STEPS = 100_000
 """Operations to spend on following loops round by round, before guessing at bounds."""
@@ -84,6 +84,8 @@ class Ranges:
                 return [Range(0, min(most, (1 << op.detail) - 1))]
             case Kind.REMAINDER:
                 return [Range(0, op.detail - 1)]
+            case kind if kind in MODULAR:
+                return [Range(0, op.detail.value - 1)]
             case Kind.ADD | Kind.SUB | Kind.MUL:
                 return [_arithmetic(op.kind, *operands)]
             case _:

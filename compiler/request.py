@@ -29,6 +29,8 @@ class Request:
     search: Searcher | None = None
     """The formula search. Without it, formulas stay as they are written."""
     observe: Observer = ignore
+    second_modulus: int = 3
+    """For a target that stores one. The compiler chooses it."""
     counts_in_field: bool = False
     """Integers use the field's instructions, even if they have some of their own."""
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ..fields import BinaryField, Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
 from .chains import Chain, binary_chain, length, short_chain
-from .ir import Const, Count, Function, Kind, Op, Operand, Timing, Type, Value, integer
+from .ir import Const, Count, Function, Kind, Modulus, Op, Operand, Timing, Type, Value, integer
 from .plan import Plan
 
 _LONG_CHAIN = 12
@@ -16,6 +17,8 @@ _LONG_CHAIN = 12
 _LONG_RUN = 5
 _SQUARINGS_A_ROUND = 4
 _SMALL_POWERS = range(2, 1 << _LONG_RUN)
+
+Operation = Callable[[Operand, Operand], Operand]
 
 
 def reduce_strength(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
@@ -28,29 +31,32 @@ def reduce_small_strength(main: Function, field: Field, traits: Traits, plan: Pl
 
 
 class _Strength(Rewriter):
+    """A power is in the field, or modulo the `Modulus` that the methods are given."""
+
     def __init__(self, main: Function, field: Field, traits: Traits, plan: Plan) -> None:
         super().__init__(main, field)
         self._traits = traits
         self._plan = plan
         self._can_branch = operations.BRANCH in traits.operations
-        self._uses = Counter(op.detail for op in main.walk() if op.kind is Kind.POWER)
-        self._routines: dict[int, Function] = {}
+        self._uses = Counter(filter(None, map(_power_in, main.walk())))
+        self._routines: dict[tuple[int, Modulus | None], Function] = {}
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if op.kind is Kind.POWER:
-            return [self._power_or_call(operands[0], op.detail)]
+        if power := _power_in(op):
+            return [self._power_or_call(operands[0], *power)]
         if op.kind is Kind.MUL:
             value, factor = sorted(operands, key=lambda operand: isinstance(operand, Const))
             if isinstance(factor, Const) and (multiple := self._multiple(value, factor)):
                 return [multiple]
         return super().rewrite(op, operands)
 
-    def _power_or_call(self, base: Operand, written: int) -> Operand:
+    def _power_or_call(self, base: Operand, written: int, modulus: Modulus | None) -> Operand:
         if written == 0:
             return Const(Type.FIELD, 1)
-        exponent = (written - 1) % (self.field.size - 1) + 1  # never 0, so that 0 stays 0
+        # It is never 0, so that 0 stays 0.
+        exponent = written if modulus else (written - 1) % (self.field.size - 1) + 1
         is_shared = (
-            self._uses[written] > 1
+            self._uses[written, modulus] > 1
             and exponent.bit_length() > _LONG_CHAIN
             and not self.keeping
             and operations.CALL in self._traits.operations
@@ -59,81 +65,66 @@ class _Strength(Rewriter):
             )
         )
         if not is_shared:
-            return self._power(base, exponent)
-        if exponent not in self._routines:
-            param = Value(Type.FIELD)
-            body = self.region([param], lambda: [self._power(param, exponent)])
-            self._routines[exponent] = Function("power", self.span, body)
-        return self.append(Kind.CALL, [base], [Type.FIELD], self._routines[exponent])[0]
+            return self._power(base, exponent, modulus)
+        if (exponent, modulus) not in self._routines:
+            param = Value(base.type)
+            body = self.region([param], lambda: [self._power(param, exponent, modulus)])
+            self._routines[exponent, modulus] = Function("power", self.span, body)
+        return self.append(Kind.CALL, [base], [base.type], self._routines[exponent, modulus])[0]
 
-    def _power(self, base: Operand, exponent: int) -> Operand:
+    def _power(self, base: Operand, exponent: int, modulus: Modulus | None) -> Operand:
         can_branch = self._can_branch
+        times = partial(self.emit, Kind.MOD_MUL if modulus else Kind.MUL, detail=modulus)
         if can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
-            question, ways = ("power", exponent), ("chain", "loop")[self._traits.is_generic :]
-            if (
-                self._plan.choose(question, ways, plain="loop", fast="chain", small="loop")
-                == "loop"
-            ):
-                return self._square_and_multiply(base, exponent)
+            ways = ("loop",) if self._traits.is_generic else ("chain", "loop")
+            way = self._plan.choose(
+                ("power", exponent), ways, plain="loop", fast="chain", small="loop"
+            )
+            if way == "loop":
+                return self._square_and_multiply(base, exponent, times)
         chain = (
             short_chain(exponent)
             if self._plan.optimises or not can_branch
             else binary_chain(exponent)
         )
-        return self._follow(chain, base, Kind.MUL, self._squarings)
+        return _follow(chain, base, times, partial(self._squarings, times))
 
-    def _follow(
-        self, chain: Chain, one: Operand, kind: Kind, double: Callable[[Operand, int], Operand]
-    ) -> Operand:
-        made, value = {1: one}, one
-        for link in chain:
-            value = double(made[link.base], link.doublings)
-            value = self.emit(kind, value, made[link.addend]) if link.addend else value
-            made[link.value] = value
-        return value
-
-    def _doubled(self, kind: Kind, value: Operand, times: int) -> Operand:
-        for _ in range(times):
-            value = self.emit(kind, value, value)
-        return value
-
-    def _squarings(self, value: Operand, count: int) -> Operand:
+    def _squarings(self, times: Operation, value: Operand, count: int) -> Operand:
         if count < _LONG_RUN:
-            return self._doubled(Kind.MUL, value, count)
-        needs = {"subroutine": operations.SQUARINGS, "loop": operations.LOOP}
+            return _doubled(times, value, count)
+        needs, question = {"subroutine": operations.SQUARINGS, "loop": operations.LOOP}, "squarings"
         ways = [*(way for way, need in needs.items() if need in self._traits.operations), "inline"]
-        way = self._plan.choose("squarings", ways, plain=ways[0], fast=ways[0], small=ways[0])
+        if value.type is not Type.FIELD:  # the subroutine squares in the field
+            ways, question = [way for way in ways if way != "subroutine"], "squarings of residues"
+        way = self._plan.choose(question, ways, plain=ways[0], fast=ways[0], small=ways[0])
         if way == "subroutine":
             return self.emit(Kind.SQUARINGS, value, detail=count)
         if way == "loop" and count > 2 * _SQUARINGS_A_ROUND:
             rounds, count = divmod(count, _SQUARINGS_A_ROUND)
-            value = self._loop(
-                value, rounds, lambda _, x: self._doubled(Kind.MUL, x, _SQUARINGS_A_ROUND)
-            )
-        return self._doubled(Kind.MUL, value, count)
+            value = self._loop(value, rounds, lambda _, x: _doubled(times, x, _SQUARINGS_A_ROUND))
+        return _doubled(times, value, count)
 
-    def _square_and_multiply(self, base: Operand, exponent: int) -> Operand:
+    def _square_and_multiply(self, base: Operand, exponent: int, times: Operation) -> Operand:
         """The exponent is public, so this branch leaks nothing."""
 
         def step(position: Value, value: Value) -> Operand:
-            square = self.emit(Kind.MUL, value, value)
+            square = times(value, value)
             is_set = self.emit(Kind.BIT, integer(exponent), position)
             arms = [
-                self.region([], lambda: [self.emit(Kind.MUL, square, base)]),
+                self.region([], lambda: [times(square, base)]),
                 self.region([], lambda: [square]),
             ]
-            return self.append(Kind.IF, [is_set], [Type.FIELD], Timing.PUBLIC, arms)[0]
+            return self.append(Kind.IF, [is_set], [base.type], Timing.PUBLIC, arms)[0]
 
         return self._loop(base, exponent.bit_length() - 1, step)
 
     def _loop(
         self, first: Operand, rounds: int, step: Callable[[Value, Value], Operand]
     ) -> Operand:
-        index, value = Value(Type.INTEGER), Value(Type.FIELD)
+        index, value = Value(Type.INTEGER), Value(first.type)
         body = self.region([index, value], lambda: [step(index, value)])
-        return self.append(Kind.LOOP, [first], [Type.FIELD], Count(rounds - 1, -1, rounds), [body])[
-            0
-        ]
+        count = Count(rounds - 1, -1, rounds)
+        return self.append(Kind.LOOP, [first], [first.type], count, [body])[0]
 
     def _multiple(self, value: Operand, factor: Const) -> Operand | None:
         """`value` times `factor` by additions, or None if a product is better."""
@@ -157,7 +148,8 @@ class _Strength(Rewriter):
         if not is_forced and not self._is_worth(min(direct, over), affordable):
             return None
         chain = short_chain(size if direct <= over else size + 1)
-        total = self._follow(chain, value, Kind.ADD, lambda x, n: self._doubled(Kind.ADD, x, n))
+        plus = partial(self.emit, Kind.ADD)
+        total = _follow(chain, value, plus, partial(_doubled, plus))
         if direct > over:
             return self.emit(Kind.SUB, *((total, value) if times > 0 else (value, total)))
         return total if times > 0 else self.emit(Kind.SUB, Const(factor.type, 0), total)
@@ -175,3 +167,28 @@ class _SmallStrength(_Strength):
         if is_small and op.results[0].type is Type.FIELD and not op.kept:
             return super().rewrite(op, operands)
         return Rewriter.rewrite(self, op, operands)
+
+
+def _power_in(op: Op) -> tuple[int, Modulus | None] | None:
+    """The exponent and the modulus, if the operation is a power."""
+    if op.kind is Kind.MOD_POWER:
+        assert isinstance(op.operands[1], Const)
+        return op.operands[1].value, op.detail
+    return (op.detail, None) if op.kind is Kind.POWER else None
+
+
+def _follow(
+    chain: Chain, one: Operand, combine: Operation, double: Callable[[Operand, int], Operand]
+) -> Operand:
+    made, value = {1: one}, one
+    for link in chain:
+        value = double(made[link.base], link.doublings)
+        value = combine(value, made[link.addend]) if link.addend else value
+        made[link.value] = value
+    return value
+
+
+def _doubled(combine: Operation, value: Operand, count: int) -> Operand:
+    for _ in range(count):
+        value = combine(value, value)
+    return value

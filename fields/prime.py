@@ -1,4 +1,4 @@
-"""Arithmetic modulo a prime."""
+"""Arithmetic modulo a prime; or modulo any number, if no field is needed."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,8 @@ class PrimeField:
         return a * b % self.modulus
 
     def power(self, a: int, exponent: int) -> int:
-        """`a` to any integer power. The inverse of 0 is 0, and 0^0 is 1."""
-        if a == 0:
-            return int(exponent == 0)
-        return pow(a, exponent, self.modulus)
+        """`a` to any integer power. What has no inverse, such as 0, has 0 for one. 0^0 is 1."""
+        try:
+            return pow(a, exponent, self.modulus)
+        except ValueError:
+            return 0

@@ -7,8 +7,9 @@ from random import Random
 
 from .binary import BinaryField
 from .prime import PrimeField
+from .quadratic import QuadraticField
 
-Field = PrimeField | BinaryField
+Field = PrimeField | BinaryField | QuadraticField
 Polynomial = list[int]
 
 
@@ -16,19 +17,26 @@ def square_root(field: Field, square: int) -> int | None:
     """The smaller of the two, if there is one."""
     if field.characteristic == 2 or square == 0:
         return field.power(square, field.size // 2)
-    p = field.size
-    if pow(square, p // 2, p) != 1:
+    size, times, power = field.size, field.multiply, field.power
+    if power(square, size // 2) != 1:
         return None
     # Tonelli and Shanks: root^2 = square * error, and each round lowers the error's order.
-    twos = ((p - 1) & (1 - p)).bit_length() - 1
-    half = pow(square, p >> twos + 1, p)
-    root, error = half * square % p, half * half * square % p
-    unit = pow(_non_square(p), p >> twos, p)
+    twos = ((size - 1) & (1 - size)).bit_length() - 1
+    half = power(square, size >> twos + 1)
+    root = times(half, square)
+    error, unit = times(half, root), power(non_square(field), size >> twos)
     for order in reversed(range(twos - 1)):
-        if pow(error, 1 << order, p) != 1:
-            root, error = root * unit % p, error * unit * unit % p
-        unit = unit * unit % p
-    return min(root, p - root)
+        if power(error, 1 << order) != 1:
+            root, error = times(root, unit), times(error, times(unit, unit))
+        unit = times(unit, unit)
+    return min(root, field.subtract(0, root))
+
+
+@cache
+def non_square(field: Field) -> int:
+    """The least element that is no square, in a field of odd size."""
+    first = field.root if isinstance(field, QuadraticField) else 2
+    return next(n for n in count(first) if field.power(n, field.size // 2) != 1)
 
 
 def roots(field: Field, coefficients: Sequence[int]) -> list[int]:
@@ -42,17 +50,12 @@ def roots(field: Field, coefficients: Sequence[int]) -> list[int]:
     return sorted(_split(field, _gcd(field, f, _minus(field, frobenius, [0, 1])), Random(0)))
 
 
-@cache
-def _non_square(p: int) -> int:
-    return next(n for n in count(2) if pow(n, p // 2, p) != 1)
-
-
 def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
     """Of x^2 + bx + c. A binary field must have an odd degree."""
     if field.characteristic > 2:
-        p = field.size
-        root = square_root(field, (b * b - 4 * c) % p)
-        return set() if root is None else {(r - b) * (p + 1) // 2 % p for r in (root, -root)}
+        centre = field.multiply(b, field.characteristic // 2)  # -b/2
+        root = square_root(field, field.subtract(field.multiply(centre, centre), c))
+        return set() if root is None else {field.add(centre, root), field.subtract(centre, root)}
     if b == 0:
         return {field.power(c, field.size // 2)}
     half_trace = u = field.multiply(c, field.power(b, -2))

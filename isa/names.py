@@ -20,8 +20,9 @@ When = Literal["before", "after", "ahead"]
 
 _NAME = r'(\w+)\.([\w.\[\]]+):(?:"((?:[^"]|"")*)":)?(\d{1,9})'
 _CLAUSE = re.compile(
-    rf" *(?:(?P<when>before|ahead) )?(?P<place>[^ /]+)(?P<scaled>/R)? =(?P<names>(?: {_NAME})+)"
-    r" *(?:;|$)"
+    r" *(?:(?P<when>before|ahead) )?(?P<place>[^ /]+)"
+    r"(?:(?P<scaled>/R)|/R%(?P<modulus>0x[0-9a-f]{1,1024}[13579bdf]|0x[3579bdf]))?"
+    rf" =(?P<names>(?: {_NAME})+) *(?:;|$)"
 )
 _CONSTANT = re.compile(r"#(-?(?:0x[0-9a-f]{1,16384}|0|[1-9]\d{0,9}))")
 
@@ -37,6 +38,8 @@ class Name(NamedTuple):
     """A number is the value itself: a constant, which need not be stored anywhere."""
     encoding: Literal["plain", "montgomery"] = "plain"
     when: When = "after"
+    modulus: int | None = None
+    """The place holds a residue modulo this, in Montgomery form."""
 
 
 def place_name(target: Description, location: Location) -> str:
@@ -56,6 +59,8 @@ def names_text(names: Sequence[Name], target: Description, here: Origin | None) 
             text = f"#{place}" if abs(place) < 1 << 20 else f"#{place:#x}"
         else:
             text = place_name(target, place) + "/R" * (name.encoding == "montgomery")
+        if name.modulus:
+            text += f"/R%{name.modulus:#x}"
         return text if name.when == "after" else f"{name.when} {text}"
 
     def spelt(name: Name) -> str:
@@ -85,6 +90,7 @@ def read_names(
             raise UserError("these source names cannot be read", span, hint)
         encoding, position = "montgomery" if clause["scaled"] else "plain", clause.end()
         when = cast(When, clause["when"] or "after")
+        modulus = int(clause["modulus"], 16) if clause["modulus"] else None
         for scope, name, file, line in re.findall(_NAME, clause["names"]):
             origin = Origin(file.replace('""', '"') or (here.file if here else ""), int(line))
-            yield Name(scope, name, origin, place, encoding, when)
+            yield Name(scope, name, origin, place, encoding, when, modulus)

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ..diagnostics import Span, UserError, plural
+from ..fields import QuadraticField, non_square
 from . import syntax as s
 from . import tree as t
 from .tree import Expression, Operator
-from .types import BIT, FIELD, GROUP, INTEGER, Array, Scalar, Tuple, Type
+from .types import BIT, FIELD, GROUP, INTEGER, Array, Residue, Scalar, Tuple, Type
 from .values import common_type, integer, settled
 
 if TYPE_CHECKING:
     from .expressions import ExpressionChecker
 
-_ARITY = {"select": 3, "field": 1, "scalar": 1, "bits": 1, "lift": 1, "sqrt": 1, "old": 1}
+_ARITY = {"select": 3, "field": 1, "scalar": 1, "mod": 2, "bits": 1, "lift": 1, "sqrt": 1, "old": 1}
 _ELSEWHERE = {
     "cswap": "cswap(bit, P, Q) is a statement of its own",
     "reverse": "write `for i in reverse(0..8)`",
@@ -62,8 +63,22 @@ class CallChecker:
         return replace(on_entry.check(node.arguments[0]), span=node.span)
 
     def _root(self, node: s.Call) -> Expression:
-        square = self._values.coerce(self._checker.constant(node.arguments[0]), FIELD)
-        return self._values.root(node.span, square)
+        values, span, field = self._values, node.span, self._values.field
+        square = self._checker.typed(node.arguments[0], FIELD)
+        if not t.names_in(square):
+            return values.root(span, values.named(square))
+        order = field.size - 1
+        if order % 2:
+            return values.apply(span, FIELD, Operator.POWER, square, integer(span, order // 2 + 1))
+        twos = (order & -order).bit_length() - 1
+        context = self._context.specialised(
+            field,
+            ("twos", INTEGER, twos),
+            ("odd", INTEGER, order >> twos),
+            ("unit", FIELD, field.power(non_square(field), order >> twos)),
+            ("degree", INTEGER, 2 if isinstance(field, QuadraticField) else 1),
+        )
+        return context.call_of_prelude("_square_root", span, square)
 
     def lanes(self, node: s.Lanes) -> Expression:
         """An argument has a member for each lane, or else is the same in all."""
@@ -109,14 +124,17 @@ class CallChecker:
                 condition = values.coerce(first, BIT)
                 choices = [values.coerce(choice, settled(type)) for choice in rest]
                 return values.apply(span, settled(type), Operator.SELECT, condition, *choices)
-            case "field" if first.type is BIT or isinstance(first.type, Scalar):
-                return values.apply(span, FIELD, Operator.CONVERT, values.coerce(first, INTEGER))
+            case "field" if first.type is BIT or isinstance(first.type, Scalar | Residue):
+                return values.apply(span, FIELD, Operator.CONVERT, self._integer(span, first))
             case "field":
                 return values.coerce(first, FIELD)
-            case "scalar" if first.type is FIELD:
-                return values.apply(span, Scalar(values.field.bits), Operator.CONVERT, first)
             case "scalar":
-                return values.coerce(first, INTEGER)
+                return self._scalar(span, first)
+            case "mod":
+                type = values.residues(rest[0])
+                if first.type == type:
+                    return first
+                return values.apply(span, type, Operator.CONVERT, self._integer(span, first))
             case "bits":
                 return integer(span, values.constant_integer(first, "its argument").bit_length())
             case _ if self._in_contract:
@@ -124,6 +142,25 @@ class CallChecker:
             case _:
                 hint = "use it after `requires` or `ensures`"
                 raise UserError("`lift` exists only in contracts", span, hint)
+
+    def _integer(self, span: Span, value: Expression) -> Expression:
+        return self._values.coerce(self._scalar(span, value), INTEGER)
+
+    def _scalar(self, span: Span, value: Expression) -> Expression:
+        """The number of a field element or of a residue; or the integer that a value is."""
+        values, field = self._values, self._values.field
+        if isinstance(value.type, Residue):
+            width = value.type.modulus.bit_length()
+        elif value.type is not FIELD:
+            return values.coerce(value, INTEGER)
+        elif not isinstance(field, QuadraticField):
+            width = field.bits
+        elif t.is_in_prime_field(value, field.modulus):
+            width = field.base.bits
+        else:
+            hint = "take one of its coefficients, as in scalar(x[0])"
+            raise UserError("an element of GF(p^2) is no scalar", value.span, hint)
+        return values.apply(span, Scalar(width), Operator.CONVERT, value)
 
 
 def require_arguments(call: s.Call, count: int, hint: str = "see the language reference") -> None:

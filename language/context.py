@@ -1,7 +1,8 @@
 """What the names of a set of modules mean on one curve. Each is checked when it is first used."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from ..diagnostics import Span, UserError, did_you_mean, limits, listed
 from ..fields import Field
@@ -9,10 +10,14 @@ from . import syntax as s
 from . import tree as t
 from .expressions import ExpressionChecker
 from .modules import Module
+from .points import BuildTimeInterpreter
 from .routines import check_routine
 from .scope import Scope
-from .types import BIT, FIELD, INTEGER, Array, Point, Scalar, Type, size_of
+from .types import BIT, FIELD, INTEGER, Array, Point, Scalar, Tuple, Type, size_of
 from .values import Values
+
+if TYPE_CHECKING:
+    from .geometry import Geometry
 
 _SIMPLE_TYPES: dict[str, Type] = {"field": FIELD, "bit": BIT, "scalar": INTEGER}
 
@@ -34,7 +39,7 @@ class Context:
     ) -> None:
         self.curve_name = curve_name
         self.shape = shape
-        self.values = Values(field)
+        self.values = Values(field, lambda: BuildTimeInterpreter(field, lambda: self.geometry))
         self.curve_constants: dict[str, t.Expression] = {}
         self.parameters: dict[str, t.Expression] = {}
         """The value of each `param` that has been read."""
@@ -44,6 +49,30 @@ class Context:
         self._constants: dict[s.Constant, t.Expression] = {}
         self._routines: dict[s.Routine, t.Routine] = {}
         self._in_progress: list[s.Node] = []
+        self._specialised: dict[object, Context] = {}
+
+    @cached_property
+    def geometry(self) -> "Geometry":
+        from .geometry import Geometry  # which needs this module
+
+        return Geometry(self, self.values.field)
+
+    def specialised(self, field: Field, *constants: tuple[str, Type, int]) -> "Context":
+        """A context for the formulas of the prelude that need these constants."""
+        if (key := (field, constants)) not in self._specialised:
+            context = Context(self.modules, self.curve_name, self.shape, field, self.settings)
+            for name, type, value in (("p", INTEGER, field.characteristic), *constants):
+                context.curve_constants[name] = t.Constant(self.shape.span, type, value)
+            self._specialised[key] = context
+        return self._specialised[key]
+
+    def call_of_prelude(self, name: str, span: Span, *arguments: t.Expression) -> t.Expression:
+        """The one output of a formula that defines an operation of the language."""
+        found = (module.find(s.Routine, name) for module in self.modules[0].prelude)
+        node = next(filter(None, found))
+        routine = self.routine(node, node.name)
+        call = t.Call(span, Tuple((routine.outputs[0].type,)), routine, arguments)
+        return self.values.member(span, call, 0)
 
     def module_at(self, span: Span) -> Module:
         return self._by_source.get(span.source, self.modules[0])
@@ -89,8 +118,14 @@ class Context:
         return self.routine(self._find(s.Routine, name, "formula", builtins), name)
 
     def resolve_type(self, node: s.Type, checker: ExpressionChecker) -> Type:
-        type = _SIMPLE_TYPES.get(node.name.text) or self._point(node.name)
-        for written in node.sizes:
+        name, sizes = node.name, node.sizes
+        if name.text == "mod" and name.text not in self.module_at(name.span).names(s.Coordinates):
+            if not sizes:
+                raise UserError("`mod` needs a modulus", node.span, "write it as in mod[n]")
+            type, sizes = self.values.residues(checker.check(sizes[0])), sizes[1:]
+        else:
+            type = _SIMPLE_TYPES.get(name.text) or self._point(name)
+        for written in sizes:
             size = checker.integer(written, "a width or a length")
             is_width = type == INTEGER
             most = limits.CONSTANT_BITS if is_width else limits.OPERATIONS // size_of(type)
@@ -118,7 +153,7 @@ class Context:
         return scope.bound
 
     def _point(self, name: s.Name) -> Point:
-        system = self._find(s.Coordinates, name, "type", _SIMPLE_TYPES)
+        system = self._find(s.Coordinates, name, "type", [*_SIMPLE_TYPES, "mod"])
         if not system.stored:
             raise UserError(f"`{name.text}` stores nothing", system.span, "name its coordinates")
         return Point(system)
@@ -129,7 +164,7 @@ class Context:
             return found
         others = [other for other in module.visible(kind) if other.name.text == name.text]
         if not others:
-            hint = did_you_mean(name.text, [*module.names(kind), *more])
+            hint = did_you_mean(name.text, [*module.public_names(kind), *more])
             raise UserError(f"unknown {noun} `{name.text}`", name.span, hint)
         raise UserError(
             f"`{name.text}` is not defined on curve `{self.curve_name}` ({self.shape.name.text})",

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..diagnostics import Source, Span, UserError, limits
 from . import syntax as s
 from .curves import make_curve
-from .frontend import Program, checked_routine, parameter_settings
+from .frontend import Program, checked_routine, parameter_settings, with_machine_forms
 from .modules import Loader, Module, prelude
 
 _REBUILD = "restore the folder's sources, or build again"
@@ -37,7 +37,8 @@ def programs_from_copies(
         chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
         found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
         routines = [checked_routine(main, each, chosen) for each in found if each]
-    return [Program(routine, chosen, [], {}, [], {}) for routine in routines]
+        pairs = with_machine_forms(routines, chosen)
+    return [Program(*pair, chosen, [], {}, [], {}) for pair in pairs]
 
 
 class _CopyLoader(Loader):

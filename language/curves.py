@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, limits, listed
-from ..fields import BinaryField, Field, PrimeField
+from ..fields import BinaryField, Field, PrimeField, QuadraticField
+from . import numbers
 from . import syntax as s
 from . import tree as t
 from .context import Context
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .group import Group
-from .interpreter import Interpreter
 from .modules import Module, declared_twice, prelude
 from .scope import Scope
 from .types import BIT, FIELD, INTEGER, Point
@@ -28,6 +29,7 @@ _POLYNOMIALS = BinaryField(1 << 2 * limits.FIELD_BITS)
 class Curve:
     declaration: s.Curve
     field: Field
+    """What a machine works in. For a curve over GF(p^2), that is GF(p)."""
     field_span: Span
     context: Context
 
@@ -62,28 +64,22 @@ class Curve:
                     numbers[key] = part.value
         return numbers
 
-    @cached_property
+    @property
     def group(self) -> Group | None:
-        """The group law, if the shape has one in affine form."""
-        geometry, fold = self.geometry, self.context.values.fold
-        if not geometry.adds:
-            return None
-        neutral = geometry.neutral and fold(geometry.neutral).value
-        return Group(
-            lambda law, *points: Interpreter(self.field).call(geometry.laws[law], points)[0],
-            neutral,
-        )
+        return self.geometry.group
 
-    @cached_property
+    @property
     def geometry(self) -> Geometry:
-        return Geometry(self.context, self.field)
+        return self.context.geometry
+
+    @property
+    def extension(self) -> QuadraticField | None:
+        """The curve's field, if that is GF(p^2)."""
+        field = self.geometry.field
+        return field if isinstance(field, QuadraticField) else None
 
     def contains(self, point: tuple[int, ...]) -> bool:
-        context = self.context
-        constant = t.Constant(self.declaration.span, context.point_type(), point)
-        checker = ExpressionChecker(context, Scope(context.coordinates_of(constant)))
-        equations = context.shape.properties("equation")
-        return all(context.values.fold(checker.typed(each, BIT)).value for each in equations)
+        return self.geometry.contains(point)
 
     def validate(self) -> None:
         """Check all that the declaration claims, beyond its field."""
@@ -100,7 +96,7 @@ class Curve:
             raise UserError("the generator is not on the curve", places["G"].span, hint)
         if order is None:
             return
-        if order > 4 * self.field.size**2 or not PrimeField(order).is_field():
+        if order > 4 * self.geometry.field.size**2 or not PrimeField(order).is_field():
             hint = "n is the order of the generator, without the cofactor"
             raise UserError(f"n = {brief(order)} is not a prime order", places["n"].span, hint)
         if generator and self.group and self.group.multiply(order, generator) != self.group.neutral:
@@ -119,7 +115,7 @@ def make_curve(
     shape = shape_named(home, node.shape)
     definitions = _definitions(node, shape)
     written = definitions.pop("field").value
-    field = _field(written, Context(modules, node.name.text, shape, _POLYNOMIALS, settings))
+    field, root = _field(written, Context(modules, node.name.text, shape, _POLYNOMIALS, settings))
     # The test suite checks the standard curves, which saves every build a slow import.
     is_standard = home in prelude()
     if not is_standard:
@@ -129,12 +125,15 @@ def make_curve(
     types = {name.text: FIELD for name in shape.parameters}
     types |= {"n": INTEGER, "G": context.point_type()}
     context.curve_constants["p"] = integer(written.span, field.characteristic)
+    if isinstance(field, QuadraticField):
+        context.curve_constants[root] = t.Constant(written.span, FIELD, field.root)
     for definition in [*definitions.values(), *(i for i in shape.items if type(i) is s.Constant)]:
         value, name = context.evaluate(definition.value), definition.name.text
         if name in types:
             value = context.values.coerce(value, types[name])
         context.curve_constants[name] = value
-    curve = Curve(node, field, written.span, context)
+    machines_field = field.base if isinstance(field, QuadraticField) else field
+    curve = Curve(node, machines_field, written.span, context)
     if not is_standard:
         curve.validate()
     return curve
@@ -168,13 +167,14 @@ def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
     return definitions
 
 
-def _field(node: s.Expression, context: Context) -> Field:
+def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
+    """The field, and the variable of its polynomial."""
     if (
         not isinstance(node, s.Call)
         or node.callee.text != "GF"
         or len(node.arguments) not in (1, 2)
     ):
-        hint = "write GF(1019), or GF(2^11, z^11 + z^2 + 1)"
+        hint = "write GF(1019), GF(2^11, z^11 + z^2 + 1) or GF(1019^2, i^2 + 1)"
         raise UserError("this is not a field", node.span, hint)
     checker = ExpressionChecker(context, Scope({"z": t.Constant(node.span, FIELD, 0b10)}))
     size = checker.integer(node.arguments[0], "a field's size")
@@ -182,22 +182,62 @@ def _field(node: s.Expression, context: Context) -> Field:
         hint = f"it must lie between 2 and the limit of 2^{limits.FIELD_BITS}"
         raise UserError("this field's size is out of range", node.arguments[0].span, hint)
     if len(node.arguments) == 1:
-        return PrimeField(size)
+        return PrimeField(size), ""
+    if size % 2:
+        return _quadratic_field(size, node, context)
     field = BinaryField(context.values.fold(checker.typed(node.arguments[1], FIELD)).value)
     if field.bits < 2 or field.size != size:
         hint = "GF(2^m, f) takes a polynomial f in z of degree m, at least 2"
         raise UserError("the polynomial does not suit the field's size", node.span, hint)
-    return field
+    return field, "z"
+
+
+def _quadratic_field(size: int, node: s.Call, context: Context) -> tuple[QuadraticField, str]:
+    p, written = isqrt(size), node.arguments[1]
+    hint = "GF(p^2, f) takes a polynomial of degree 2 in a new name, such as i^2 + 1"
+    unsuited = UserError("the polynomial does not suit the field's size", node.span, hint)
+    unknowns = {name.text for name in _names_in(written) if context.constant(name) is None}
+    if p * p != size or len(unknowns) != 1:
+        raise unsuited
+    (root,) = unknowns
+
+    def at(value: int) -> int:
+        number = numbers.literal(value, context.values.field, node.span)
+        return ExpressionChecker(context, Scope({root: number})).integer(written, "a coefficient")
+
+    constant = at(0)
+    linear = at(1) - 1 - constant
+    if any(at(value) != value**2 + linear * value + constant for value in (2, 3, size)):
+        raise unsuited
+    return QuadraticField(p, linear % p, constant % p), root
+
+
+def _names_in(node: s.Expression) -> list[s.Name]:
+    match node:
+        case s.Name():
+            return [node]
+        case s.Unary():
+            return _names_in(node.operand)
+        case s.Binary():
+            return _names_in(node.left) + _names_in(node.right)
+        case _:
+            return []
 
 
 def _require_field(field: Field, span: Span) -> None:
     if field.is_field():
         return
-    if isinstance(field, BinaryField):
-        hint = "GF(2^m) needs an irreducible polynomial"
+    if isinstance(field, QuadraticField):
+        _require_field(field.base, span)
+    if not isinstance(field, PrimeField):
+        hint = (
+            f"GF({'2^m' if field.characteristic == 2 else 'p^2'}) needs an irreducible polynomial"
+        )
         raise UserError("the field's polynomial has factors", span, hint)
     factor = next((d for d in range(2, 1000) if field.modulus % d == 0), None)
     hint = f"it is divisible by {factor}" if factor else "check its digits"
     if field.modulus.bit_count() == 1:
         hint = "a binary field names its polynomial, as in GF(2^11, z^11 + z^2 + 1)"
+    elif isqrt(field.modulus) ** 2 == field.modulus:
+        hint = "a quadratic extension names its polynomial, as in GF(1019^2, i^2 + 1)"
     raise UserError(f"the modulus {brief(field.modulus)} is not prime", span, hint)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ..diagnostics import UserError, did_you_mean, limits
+from ..fields import QuadraticField
 from . import numbers
 from . import syntax as s
 from . import tree as t
@@ -15,7 +16,7 @@ from .calls import CallChecker
 from .operators import ContractOperators, Operators
 from .scope import Scope, constant_path, place_of
 from .tree import Expression, Operator
-from .types import BIT, FIELD, GROUP, INTEGER, Array, Point, Scalar, Tuple, Type
+from .types import BIT, FIELD, GROUP, INTEGER, Array, Point, Residue, Scalar, Tuple, Type
 from .values import common_type, described, has_numbers, integer, settled
 
 if TYPE_CHECKING:
@@ -31,8 +32,7 @@ class ExpressionChecker:
         self.on_entry: ExpressionChecker | None = None
         """What checks the inside of `old(...)`, where that is allowed."""
         self.calls = CallChecker(self, in_contract)
-        operators = ContractOperators if in_contract else Operators
-        self._operators = operators(context.values, not context.modules[0].is_copy)
+        self._operators = ContractOperators(context) if in_contract else Operators(context)
 
     def check(self, node: s.Expression, depth: int = 0) -> Expression:
         if depth > limits.NESTING:
@@ -147,8 +147,14 @@ class ExpressionChecker:
                 raise UserError("this is not a range of bits", node.index.span, hint)
             bounds = integer(span, low), integer(span, high - low)
             return values.apply(span, Scalar(high - low), Operator.SLICE, base, *bounds)
+        if type is FIELD and isinstance(values.field, QuadraticField):
+            index = integer(span, self.integer(node.index, "a coefficient's index"))
+            operands = self._read(base), values.below(index, 2, INTEGER)
+            return values.apply(span, FIELD, Operator.COEFFICIENT, *operands)
         if not isinstance(type, Array | Tuple):
             hint = "arrays have members, and scalars have bits"
+            if isinstance(type, Residue):
+                hint = "scalar(...) gives its number, which has bits"
             raise UserError(f"{described(type)} cannot be indexed", span, hint)
         index = values.below(self.typed(node.index, INTEGER), len(type.members), INTEGER)
         if isinstance(index, t.Constant) or isinstance(type, Tuple):

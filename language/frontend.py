@@ -8,12 +8,14 @@ from pathlib import Path
 
 from .. import programs
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
+from . import extensions
 from . import syntax as s
 from . import tree as t
 from .curves import Curve, make_curve
 from .interpreter import Interpreter, Outcome
 from .modules import Loader, Module, prelude
 from .parser import parse_expression
+from .points import require_no_point_arithmetic
 from .randomness import without_unread_randomness
 from .types import INTEGER, leaves
 
@@ -23,6 +25,9 @@ USUAL_SHAPE = "weierstrass"
 @dataclass(frozen=True)
 class Program:
     routine: t.Routine
+    """As a machine runs it."""
+    written: t.Routine
+    """The same, with its contract. They differ only over GF(p^2): see `extensions.py`."""
     curve: Curve
     sources: list[Source]
     parameters: dict[str, str]
@@ -33,9 +38,29 @@ class Program:
     """The file that each `use` of a path led to."""
 
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
-        field = self.curve.field
+        """Interprets the source. The inputs and outputs are a machine's."""
+        field, written = self.curve.geometry.field, self.written
         with limits.deep_recursion():
-            return Interpreter(field, max_iterations).run(self.routine, inputs, field.size)
+            job = self.as_written(written.inputs, inputs)
+            outcome = Interpreter(field, max_iterations).run(written, job, field.size)
+        return self.outcome_on_machine(outcome)
+
+    def as_written(
+        self, ports: Sequence[t.Parameter], values: Mapping[str, int]
+    ) -> Mapping[str, int]:
+        """A machine's values for these ports of `written`, as that has them."""
+        extension = self.curve.extension
+        return extensions.joined(ports, values, extension) if extension else values
+
+    def on_machine(self, ports: Sequence[t.Parameter], values: Mapping[str, int]) -> dict[str, int]:
+        """The inverse of `as_written`."""
+        extension = self.curve.extension
+        return extensions.split(ports, values, extension) if extension else dict(values)
+
+    def outcome_on_machine(self, outcome: Outcome) -> Outcome:
+        if outcome.status != "ok":
+            return outcome
+        return Outcome("ok", self.on_machine(self.written.outputs, outcome.outputs))
 
 
 def load_programs(
@@ -66,11 +91,12 @@ def load_programs(
         with limits.deep_recursion():
             chosen = make_curve(declaration, modules, settings)
             checked = [checked_routine(main, candidates, chosen) for candidates in wanted]
+            pairs = with_machine_forms(checked, chosen)
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
         others = [partial(on, other) for other in built_in if other.shape.text == shape]
         shared = chosen, sources, used, others, loader.uses
-        return [Program(each, *shared) for each in checked]
+        return [Program(*pair, *shared) for pair in pairs]
 
     return on(declaration)
 
@@ -114,7 +140,8 @@ def _declarations(main: Module, name: str, is_program: bool) -> list[s.Routine]:
     for routines in (own, visible):
         if found := [r for r in routines if r.is_program == is_program and r.name.text == name]:
             return found
-    known = dict.fromkeys(r.name.text for r in visible if r.is_program == is_program)
+    public = (r for r in visible if not r.name.text.startswith("_"))
+    known = dict.fromkeys(r.name.text for r in public if r.is_program == is_program)
     hint = did_you_mean(name, known) if known else "this source has none"
     if any(routine.name.text == name for routine in visible):
         hint = "it is a formula; use --routine" if is_program else "it is a program; use --program"
@@ -132,7 +159,18 @@ def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> 
         if any(part == INTEGER for _, part in leaves(port.type)):
             hint = "give it one, as in scalar[256]"
             raise UserError("a routine's scalar needs a width", port.span, hint)
+    require_no_point_arithmetic(routine)
     return without_unread_randomness(routine)
+
+
+def with_machine_forms(
+    routines: Sequence[t.Routine], curve: Curve
+) -> list[tuple[t.Routine, t.Routine]]:
+    """Each routine as a machine runs it, and as it is written."""
+    lowered = routines
+    if curve.extension:
+        lowered = extensions.on_coefficients(routines, curve.context, curve.extension)
+    return list(zip(lowered, routines, strict=True))
 
 
 def _choose_curve(

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from ..diagnostics import Span, UserError, limits
 from ..fields import BinaryField, PrimeField
+from . import points
 from . import syntax as s
 from . import tree as t
 from .context import Context, Settings
@@ -23,7 +24,7 @@ from .values import Values, integer
 
 _TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
 """Where a generic formula is tried. In the first, -1 and all numbers up to 16 are squares."""
-_GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED)
+_GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED, *points.OPERATORS)
 
 
 def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settings) -> Geometry:
@@ -47,7 +48,7 @@ class _GenericContext(Context):
     ) -> None:
         field = _Bits(2) if characteristic == 2 else _Rationals(characteristic)
         super().__init__(modules, shape.name.text, shape, field, settings)
-        self.values = _GenericValues(field)
+        self.values = _GenericValues(field, lambda: _Folder(field))
         for index, name in enumerate(shape.parameters):
             operands = (integer(name.span, index),)
             parameter = t.Apply(name.span, FIELD, Operator.PARAMETER, operands)
@@ -65,10 +66,6 @@ class _GenericContext(Context):
 
 
 class _GenericValues(Values):
-    def fold(self, expression: Expression) -> t.Constant:
-        value = _Folder(self.field).constant(expression)
-        return t.Constant(expression.span, expression.type, value)
-
     def named(self, expression: Expression) -> Expression:
         try:
             return self.fold(expression)
@@ -98,6 +95,10 @@ class _Bits(PrimeField):
     def bits(self) -> NoReturn:
         raise _NeedsCurve
 
+    @property
+    def size(self) -> NoReturn:
+        raise _NeedsCurve
+
     def element(self, integer: int) -> int:
         if abs(integer) > 1:
             raise _NeedsCurve
@@ -109,6 +110,10 @@ class _Rationals(PrimeField):
 
     @property
     def bits(self) -> NoReturn:
+        raise _NeedsCurve
+
+    @property
+    def size(self) -> NoReturn:
         raise _NeedsCurve
 
     def element(self, integer: int) -> int:

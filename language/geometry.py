@@ -10,6 +10,8 @@ from . import syntax as s
 from . import tree as t
 from .context import Context
 from .expressions import ExpressionChecker
+from .group import Group
+from .interpreter import Interpreter
 from .scope import Scope
 from .tree import Expression, Operator
 from .types import BIT, Point
@@ -98,6 +100,24 @@ class Geometry:
     def is_kummer(self) -> bool:
         """Its points are projective, and stand for an element and its negative."""
         return not self.adds and {"double", "differential_add"} <= self.laws.keys()
+
+    @cached_property
+    def group(self) -> Group | None:
+        """The group law on numbers, if the shape has one in affine form."""
+        if not self.adds:
+            return None
+        neutral = self.neutral and self._context.values.fold(self.neutral).value
+        return Group(
+            lambda law, *points: Interpreter(self.field).call(self.laws[law], points)[0], neutral
+        )
+
+    def over(self, field: Field) -> "Geometry":
+        """For a routine that has no points, and computes in this field."""
+        return Geometry(self._context, field)
+
+    def contains(self, point: tuple[int, ...]) -> bool:
+        interpreter = Interpreter(self.field)
+        return all(interpreter.evaluate(each, {POINT: point}) for each in self.equations)
 
     def routine(self, node: s.Routine) -> t.Routine:
         return self._context.routine(node, node.name)

@@ -7,9 +7,10 @@ from functools import reduce
 from typing import Any, Literal, Protocol
 
 from ..diagnostics import Span, UserError, brief, limits
+from ..fields import PrimeField, QuadraticField
 from . import tree as t
 from .tree import Operator
-from .types import FIELD, assemble, filled, flatten, leaves, value_count
+from .types import FIELD, Residue, assemble, filled, flatten, leaves, value_count
 
 Variables = dict[str, Any]
 _Binary = Callable[[Any, Any], Any]
@@ -24,6 +25,15 @@ _ON_INTEGERS: dict[Operator, _Binary] = {
     Operator.AND: operator.and_,
     Operator.OR: operator.or_,
     Operator.XOR: operator.xor,
+}
+
+
+_ON_RESIDUES: dict[Operator, Callable[..., int]] = {
+    Operator.ADD: PrimeField.add,
+    Operator.SUBTRACT: PrimeField.subtract,
+    Operator.MULTIPLY: PrimeField.multiply,
+    Operator.POWER: PrimeField.power,
+    Operator.CONVERT: lambda ring, integer, _: ring.element(integer),
 }
 
 
@@ -131,6 +141,8 @@ class Interpreter:
         raise AssertionError(f"the checker left a number at {expression.span}")
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        if type(node.type) is Residue and node.operator in _ON_RESIDUES:
+            return _ON_RESIDUES[node.operator](PrimeField(node.type.modulus), a, b)
         binaries = self._on_field if node.type is FIELD else self._on_others
         if binary := binaries.get(node.operator):
             return binary(a, b)
@@ -152,7 +164,13 @@ class Interpreter:
                 return self._arithmetic.element(a) if node.type is FIELD else a
             case Operator.SELECT:
                 return self._select(a, b, rest[0])
+            case Operator.COEFFICIENT:
+                return self._coefficient(a, b)
         raise AssertionError(f"{node.operator} outside a contract at {node.span}")
+
+    def _coefficient(self, element: Any, index: int) -> Any:
+        assert isinstance(self._arithmetic, QuadraticField)
+        return self._arithmetic.coefficients(element)[index]
 
     def _execute(self, block: t.Block, variables: Variables) -> None:
         for statement in block:

@@ -11,6 +11,7 @@ from ..diagnostics.parsing import token_span
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
+_ENDS_AN_OPERAND = {"NAME", "NUMBER", "RPAR", "RSQB"}
 _LEAVES_A_LINE_OPEN = {"{", ","}
 _COMMENT_OR_OPERATOR = re.compile(r"#.*|->|(?P<operator>[-+*/^%]|\b(?:and|x?or)\b)")
 
@@ -42,12 +43,18 @@ class Layout:
         brackets = self.open_brackets
         line_end: Token | None = None
         line_is_open = True
+        has_operand = False
         for token in _with_given(tokens):
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
                     line_end = line_end or token
                 continue
-            if line_end and token.value not in _CONTINUES_A_LINE and token.type != "_GIVEN":
+            # `accepts` is a keyword only outside all brackets, where no name could stand.
+            if token.value == "accepts" and has_operand and not brackets:
+                token.type = "ACCEPTS"
+            has_operand = token.type in _ENDS_AN_OPERAND
+            is_clause = token.type in ("_GIVEN", "ACCEPTS")
+            if line_end and token.value not in _CONTINUES_A_LINE and not is_clause:
                 yield line_end
             line_end, line_is_open = None, token.value in _LEAVES_A_LINE_OPEN
             yield token

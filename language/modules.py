@@ -48,6 +48,10 @@ class Module:
     def names(self, kind: type[s.Declaration]) -> list[str]:
         return [declaration.name.text for declaration in self.visible(kind)]
 
+    def public_names(self, kind: type[s.Declaration]) -> list[str]:
+        """Those to suggest: not the ones that begin with `_`."""
+        return [name for name in self.names(kind) if not name.startswith("_")]
+
     def find(self, kind: type[D], name: str, suits: Callable[[D], bool] = bool) -> D | None:
         for scope in self.scopes:
             named = (found for module in scope for found in module.by_name.get(name, ()))

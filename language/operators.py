@@ -1,25 +1,33 @@
 """The typing rules of the operators."""
 
+from typing import TYPE_CHECKING
+
 from ..diagnostics import Span, UserError, parse_integer
 from ..fields import BinaryField
 from . import numbers
 from . import tree as t
 from .tree import Expression, Operator
-from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Scalar, Tuple
-from .values import Values, common_type, described, integer, settled
+from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Residue, Scalar, Tuple, Type
+from .values import common_type, described, integer, settled
+
+if TYPE_CHECKING:
+    from .context import Context
 
 _RING = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
 _LOGIC = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
 
 
 class Operators:
-    def __init__(self, values: Values, refuses_multiples: bool) -> None:
-        self._values = values
-        self._refuses_multiples = refuses_multiples
+    def __init__(self, context: "Context") -> None:
+        self._context = context
+        self._values = context.values
+        self._refuses_multiples = not context.modules[0].is_copy
 
     def unary(self, span: Span, operator: str, operand: Expression) -> Expression:
         if operator == "not":
             return self._values.apply(span, BIT, Operator.NOT, self._values.coerce(operand, BIT))
+        if isinstance(operand.type, Point):
+            return self.binary(span, "*", integer(span, -1), operand)
         return self.binary(span, "-", numbers.literal(0, self._values.field, span), operand)
 
     def binary(self, span: Span, operator: str, left: Expression, right: Expression) -> Expression:
@@ -29,9 +37,11 @@ class Operators:
             return values.apply(span, BIT, _LOGIC[operator], *bits)
         if operator in ("==", "!=", "<", "<=", ">", ">="):
             return self._comparison(span, operator, left, right)
+        if result := self._on_points(span, operator, left, right):
+            return result
         for operand in (left, right):
             if isinstance(operand.type, Compound):
-                hint = "work on its parts; only a contract may add or multiply points"
+                hint = "work on its parts; only contracts, and constants in `affine`, add points"
                 message = f"`{operator}` cannot take {described(operand.type)}"
                 raise UserError(message, operand.span, hint)
         if operator == "^":
@@ -40,9 +50,36 @@ class Operators:
             )
         if isinstance(left, t.Number) and isinstance(right, t.Number):
             return numbers.combine(operator, left, right, values.field, span)
-        if FIELD in (left.type, right.type) and operator not in ("//", "%"):
-            return self._in_field(span, operator, left, right)
+        if operator not in ("//", "%"):
+            for type in (left.type, right.type):
+                if type is FIELD or isinstance(type, Residue):
+                    return self._in_ring(span, type, operator, left, right)
         return self._on_integers(span, operator, left, right)
+
+    def _on_points(
+        self, span: Span, operator: str, a: Expression, b: Expression
+    ) -> Expression | None:
+        """A sum or a multiple of points in the shape's own coordinates, if it is that."""
+        points = [each.type for each in (a, b) if isinstance(each.type, Point)]
+        if not points or operator not in _RING or not self._context.geometry.adds:
+            return None
+        values, type = self._values, self._context.point_type()
+        if any(each != type for each in points):
+            return None
+        if operator == "*":
+            times, point = (b, a) if a.type == type else (a, b)
+            operands = self._multiplier(times), point
+            return values.apply(span, type, Operator.POINT_MULTIPLE, *operands)
+        a, b = values.coerce(a, type), values.coerce(b, type)
+        if operator == "-":
+            b = self.unary(b.span, "-", b)
+        return values.apply(span, type, Operator.POINT_SUM, a, b)
+
+    def _multiplier(self, times: Expression) -> Expression:
+        """The integer by which a point is multiplied. A residue counts as its number."""
+        if isinstance(times.type, Residue):
+            return self._values.apply(times.span, INTEGER, Operator.CONVERT, times)
+        return self._values.coerce(times, INTEGER)
 
     def _comparison(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
         values = self._values
@@ -58,22 +95,25 @@ class Operators:
         result = values.apply(span, BIT, kind, values.coerce(a, type), values.coerce(b, type))
         return self.unary(span, "not", result) if operator in ("!=", "<=", ">=") else result
 
-    def _in_field(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
+    def _in_ring(
+        self, span: Span, type: Type, operator: str, a: Expression, b: Expression
+    ) -> Expression:
+        """In the field, or modulo a number."""
         values = self._values
         if operator == "^":
             return self._power(span, a, values.constant_integer(b, "an exponent"))
-        if operator == "*" and self._refuses_multiples:
+        if operator == "*" and type is FIELD and self._refuses_multiples:
             self._refuse_multiple(a)
             self._refuse_multiple(b)
-        a, b = values.coerce(a, FIELD), values.coerce(b, FIELD)
+        a, b = values.coerce(a, type), values.coerce(b, type)
         if operator == "/":
-            return values.apply(span, FIELD, Operator.MULTIPLY, a, self._power(span, b, -1))
-        return values.apply(span, FIELD, _RING[operator], a, b)
+            return values.apply(span, type, Operator.MULTIPLY, a, self._power(span, b, -1))
+        return values.apply(span, type, _RING[operator], a, b)
 
     def _power(self, span: Span, base: Expression, exponent: int) -> Expression:
         if exponent < 0 and isinstance(base, t.Constant) and base.value == 0:
             raise numbers.division_by_zero(base.span)
-        return self._values.apply(span, FIELD, Operator.POWER, base, integer(span, exponent))
+        return self._values.apply(span, base.type, Operator.POWER, base, integer(span, exponent))
 
     def _on_integers(self, span: Span, operator: str, a: Expression, b: Expression) -> Expression:
         values = self._values
@@ -116,7 +156,7 @@ class ContractOperators(Operators):
         values = self._values
         if operator == "*":
             times, point = (right, left) if _is_point(left) else (left, right)
-            operands = values.coerce(times, INTEGER), self.lift(point)
+            operands = self._multiplier(times), self.lift(point)
             return values.apply(span, GROUP, Operator.MULTIPLY, *operands)
         if operator in ("+", "-"):
             return values.apply(span, GROUP, _RING[operator], self.lift(left), self.lift(right))

@@ -151,7 +151,7 @@ class _TreeBuilder(Transformer[Token, Any]):
         def under(keyword: str) -> list[s.Expression]:
             return [claim for kind, claims in clauses if kind == keyword for claim in claims]
 
-        return s.Contract(under("requires"), under("ensures"))
+        return s.Contract(under("requires"), under("ensures"), under("accepts"))
 
     def kind(self, *words: Any) -> list[Any]:
         return [word for word in words if word]

@@ -27,7 +27,7 @@ def _names_read(program: t.Routine) -> set[str]:
     @cache
     def read_by(routine: t.Routine) -> set[str]:
         names = {output.name for output in routine.outputs}
-        pending: list[object] = [routine.requires, routine.ensures, routine.body]
+        pending: list[object] = [routine.requires, routine.ensures, routine.accepts, routine.body]
         while pending:
             match item := pending.pop():
                 case t.Variable():

@@ -39,6 +39,10 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     after.on_entry = ExpressionChecker(context, Scope({**olds}), in_contract=True)
     requires = _claims(node.contract.requires, before, node)
     ensures = _claims(node.contract.ensures, after, node)
+    accepts = tuple(before.typed(claim, BIT) for claim in node.contract.accepts)
+    if accepts and not node.is_program:
+        hint = "a formula's callers are tested instead; say what it needs with `requires`"
+        raise UserError("only a program has `accepts`", accepts[0].span, hint)
 
     checker = StatementChecker(context, _scope_of(inputs))
     body: t.Block = []
@@ -60,7 +64,7 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
     rejects = checker.rejects or any(callee.rejects for callee in callees)
-    parts = inputs, outputs, ghosts, requires, ensures, body, callees, rejects, depth
+    parts = inputs, outputs, ghosts, requires, ensures, accepts, body, callees, rejects, depth
     wipes = context.values.fold(context.values.coerce(context.evaluate(node.wipes), BIT))
     return t.Routine(node.span, node.name.text, *parts, node.is_program, bool(wipes.value))
 

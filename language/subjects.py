@@ -74,8 +74,10 @@ def subjects_reached(programs: Sequence[Program]) -> Iterator[Subject]:
     curve = programs[0].curve
     context = curve.context
     geometry = _geometries(context.modules, context.settings)
-    for span in dict.fromkeys(r.span for each in programs for r in t.reached(each.routine)):
-        routine = next(r for r in context.module_at(span).own(s.Routine) if r.span == span)
+    for span in dict.fromkeys(r.span for each in programs for r in t.reached(each.written)):
+        if (module := context.module_at(span)) in module.prelude:
+            continue  # an operation of the language
+        routine = next(r for r in module.own(s.Routine) if r.span == span)
         domain = curve.name if any(on.text == curve.name for on in routine.domain) else curve.shape
         yield Subject(routine, context.shape, [curve.declaration], domain, geometry)
 

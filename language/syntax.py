@@ -141,6 +141,7 @@ class Parameter(Node, frozen=True):
 class Contract(Struct, frozen=True):
     requires: list[Expression]
     ensures: list[Expression]
+    accepts: list[Expression]
 
 
 class Routine(Node, frozen=True):

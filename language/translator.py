@@ -14,7 +14,7 @@ from ..fields import PrimeField
 from . import tree as t
 from .interpreter import Arithmetic, Interpreter, Rejected
 from .tree import Operator
-from .types import FIELD, assemble, filled, flatten, leaves
+from .types import FIELD, Residue, assemble, filled, flatten, leaves
 
 Function = Callable[..., tuple[Any, ...]]
 
@@ -233,11 +233,12 @@ class _Writer:
         operands = [self._unreduced(x) if reduces else self._expression(x) for x in node.operands]
         if operator is Operator.GATHER:
             return _tuple(operands)
-        if operator is Operator.POWER and _is_two(node.operands[1]):
+        if operator is Operator.POWER and node.type is FIELD and _is_two(node.operands[1]):
             operator, operands = Operator.MULTIPLY, [operands[0], operands[0]]
         if node.type is FIELD and operator in self._in_field:
             return self._in_field[operator].format(*operands)
-        if operator in _ANY_TYPE:
+        is_modular = isinstance(node.type, Residue) and operator in {*_REDUCING, Operator.CONVERT}
+        if operator in _ANY_TYPE and not is_modular:
             return _ANY_TYPE[operator].format(*operands)
         interpreted = f"apply({self._constant(node)}, {', '.join(operands)})"
         if operator is Operator.BIT:  # the interpreter reports a negative position

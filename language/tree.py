@@ -13,7 +13,7 @@ from .types import Type
 
 
 class Operator(Enum):
-    """Arithmetic is in the field or on integers, as the node's type says."""
+    """Arithmetic is in the field, on integers or on residues, as the node's type says."""
 
     ADD = auto()
     SUBTRACT = auto()
@@ -29,10 +29,13 @@ class Operator(Enum):
     BIT = auto()  # (integer, position)
     SLICE = auto()  # (integer, lowest position, constant width)
     BELOW = auto()  # (integer, constant limit): the integer, which must lie in [0, limit)
-    CONVERT = auto()  # between bit, integer and field
+    CONVERT = auto()  # between an integer and a bit, a field element or a residue
+    COEFFICIENT = auto()  # (element of GF(p^2), 0 or 1)
     SELECT = auto()  # (bit, if set, if clear)
     GATHER = auto()  # a compound value from its members
     MEMBER = auto()  # (compound, index)
+    POINT_SUM = auto()  # build time only: (point, point)
+    POINT_MULTIPLE = auto()  # build time only: (integer, point)
     LIFT = auto()  # contracts only: the group element of a point, or one with a given x
     COORDINATE = auto()  # contracts only: (group element, index of an affine coordinate)
     POINT = auto()  # contracts only: a group element in the coordinates of the shape's laws
@@ -184,6 +187,8 @@ class Routine(Node, frozen=True):
     ghosts: tuple[Parameter, ...]
     requires: tuple[Expression, ...]
     ensures: tuple[Expression, ...]
+    accepts: tuple[Expression, ...]
+    """A job that meets all these must end with `ok`."""
     body: Block
     callees: tuple[Routine, ...]
     """What its body calls, at build time too."""
@@ -194,6 +199,11 @@ class Routine(Node, frozen=True):
     is_program: bool
     wipes: bool
 
+    @property
+    def has_promise(self) -> bool:
+        """Whether its contract has something to test."""
+        return bool(self.ensures or self.accepts)
+
 
 def reached(routine: Routine) -> list[Routine]:
     """The routine and all that it calls, directly or not; callees come before their callers."""
@@ -203,6 +213,28 @@ def reached(routine: Routine) -> list[Routine]:
         found |= dict.fromkeys(fresh)
         pending += fresh
     return sorted(found, key=lambda each: each.depth)
+
+
+def called_at_run_time(routine: Routine) -> list[Routine]:
+    """The routine and all that its run may call; not what only its constants need."""
+    found = [routine]
+    for caller in found:
+        calls = (node for node in descendants(caller.body) if isinstance(node, Call | Lanes))
+        found += dict.fromkeys(call.routine for call in calls if call.routine not in found)
+    return found
+
+
+def descendants(root: object) -> Iterator[Node]:
+    """Every node under a node or a block, without entering the routines that it calls."""
+    pending = [root]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, Node) and not isinstance(item, Routine):
+            yield item
+            if not isinstance(item, Constant):
+                pending += [getattr(item, name) for name in item.__struct_fields__]
 
 
 def parts(expression: Expression) -> Iterator[Expression]:
@@ -224,6 +256,14 @@ def names_in(expression: Expression) -> set[str]:
     nodes = list(parts(expression))
     own = {node.variable.name for node in nodes if isinstance(node, Let)}
     return {node.name for node in nodes if isinstance(node, Variable)} - own
+
+
+def is_in_prime_field(element: Expression, p: int) -> bool:
+    """Whether an element of GF(p^2) is written so that it must lie in GF(p)."""
+    if isinstance(element, Constant):
+        return element.value < p
+    conversions = (Operator.CONVERT, Operator.COEFFICIENT)
+    return isinstance(element, Apply) and element.operator in conversions
 
 
 def old(name: str) -> str:

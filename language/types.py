@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -39,12 +39,26 @@ INTEGER = Scalar()
 
 
 @dataclass(frozen=True)
+class Residue:
+    """An integer modulo an odd number."""
+
+    modulus: int
+    text: str = field(compare=False)
+    """The modulus as the source writes it."""
+
+    def __str__(self) -> str:
+        return f"mod[{self.text}]"
+
+
+@dataclass(frozen=True)
 class Point:
     system: syntax.Coordinates
+    coordinate: Type = FIELD
+    """Over GF(p^2), a machine holds each coordinate as an array."""
 
     @property
     def members(self) -> tuple[Type, ...]:
-        return (FIELD,) * len(self.system.stored)
+        return (self.coordinate,) * len(self.system.stored)
 
     def __str__(self) -> str:
         return self.system.name.text
@@ -72,7 +86,7 @@ class Tuple:
 
 
 Compound = Point | Array | Tuple
-Type = Simple | Scalar | Compound
+Type = Simple | Scalar | Residue | Compound
 
 
 def leaves(type: Type, name: str = "") -> Iterator[tuple[str, Type]]:
@@ -96,6 +110,8 @@ def value_count(type: Type, field_size: int) -> int:
     if isinstance(type, Scalar):
         assert type.width is not None
         return 1 << type.width
+    if isinstance(type, Residue):
+        return type.modulus
     return 2 if type is BIT else field_size
 
 

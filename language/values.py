@@ -5,7 +5,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from ..diagnostics import Span, UserError, plural
+from ..diagnostics import Span, UserError, brief, limits, plural
 from ..fields import Field, square_root
 from . import tree as t
 from .interpreter import Interpreter
@@ -20,6 +20,7 @@ from .types import (
     Array,
     Compound,
     Point,
+    Residue,
     Scalar,
     Tuple,
     Type,
@@ -27,8 +28,9 @@ from .types import (
 
 
 class Values:
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, new_interpreter: Callable[[], Interpreter]) -> None:
         self.field = field
+        self._new_interpreter = new_interpreter
         self._temporaries = count(1)
 
     def apply(
@@ -41,7 +43,7 @@ class Values:
         return self.fold(node)
 
     def fold(self, expression: Expression) -> t.Constant:
-        value = Interpreter(self.field).constant(expression)
+        value = self._new_interpreter().constant(expression)
         return t.Constant(expression.span, expression.type, value)
 
     def named(self, expression: Expression) -> Expression:
@@ -82,6 +84,14 @@ class Values:
         """Give its literals the type that they have when nothing says otherwise."""
         return self.coerce(value, settled(value.type))
 
+    def residues(self, modulus: Expression) -> Residue:
+        """The type `mod[modulus]`."""
+        number = self.constant_integer(modulus, "a modulus")
+        if number % 2 == 0 or not 3 <= number < 1 << limits.FIELD_BITS:
+            hint = f"it must be odd, and lie between 3 and 2^{limits.FIELD_BITS}; `%` takes any"
+            raise UserError(f"`mod` cannot take the modulus {brief(number)}", modulus.span, hint)
+        return Residue(number, modulus.span.one_line)
+
     def constant_integer(self, value: Expression, what: str) -> int:
         if isinstance(value, t.Number):
             return known(value.integer)
@@ -97,6 +107,8 @@ class Values:
         if isinstance(value, t.Number) and not isinstance(type, Compound) and type is not GROUP:
             if type is FIELD:
                 return t.Constant(span, FIELD, known(value.element))
+            if isinstance(type, Residue):
+                return t.Constant(span, type, known(value.integer) % type.modulus)
             whole = integer(span, known(value.integer))
             return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
         if isinstance(type, Scalar) and have is BIT:
@@ -173,6 +185,8 @@ def described(type: Type) -> str:
             return f"an array `{type}`"
         case Scalar():
             return "a scalar"
+        case Residue():
+            return f"a value modulo {type.text}"
         case _:
             return "a field element" if type is FIELD else f"a {type}"
 
@@ -184,6 +198,10 @@ def mismatch(value: Expression, want: Type) -> UserError:
         hint = f"`{want}` stores ({stored}); write those coordinates as a tuple"
     elif isinstance(have, Point) and not isinstance(want, Compound):
         hint = f"take one coordinate, such as `.{have.system.stored[0].text}`"
+    elif isinstance(want, Residue) and not isinstance(have, Compound):
+        hint = f"convert it with mod(..., {want.text})"
+    elif isinstance(have, Residue) and (want is FIELD or isinstance(want, Scalar)):
+        hint = f"convert it with {'field' if want is FIELD else 'scalar'}(...)"
     elif want is FIELD and (have is BIT or isinstance(have, Scalar)):
         hint = "convert it with field(...); to keep a variable an integer, declare it `: scalar`"
     elif have is FIELD and isinstance(want, Scalar):

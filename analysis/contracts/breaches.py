@@ -9,12 +9,13 @@ from typing import Any
 from ...diagnostics import Span, UserError, assignments
 from ...fields import BinaryField, Field
 from ...language import tree as t
+from ...language.geometry import Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
 from ...language.types import GROUP, Tuple, flatten, leaves
 from .domains import Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
-from .field_evaluator import Stored
+from .field_evaluator import Instance, Stored
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,14 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
     return Breach(
         routine.name, span, problem, wrong, curve, inputs, results, differences, is_degenerate
     )
+
+
+def refusal(routine: t.Routine, geometry: Geometry, instance: Instance) -> Breach:
+    """The breach of a program that does not accept a job which its `accepts` covers."""
+    inputs = by_name(routine.inputs + routine.ghosts, instance.variables)
+    span = routine.accepts[0].span
+    problem = "it gives no result for a job that meets its `accepts`"
+    return Breach(routine.name, span, problem, [], geometry.name, inputs, {}, {}, False)
 
 
 def by_name(parameters: Iterable[t.Parameter], variables: Variables) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The scalars at which multiplications are known to go wrong."""
 
+from random import Random
+
 _SMALL = 64
 _ALL_UP_TO = 256
 _RUNS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
@@ -12,8 +14,8 @@ def extreme_scalars(count: int, order: int | None) -> list[int]:
     return list(dict.fromkeys(value % count for value in values))
 
 
-def edge_scalars(count: int, order: int | None) -> list[int]:
-    """All the dangerous values below `count`, which is a power of two.
+def edge_scalars(count: int, order: int | None, most: int) -> list[int]:
+    """The dangerous values below `count`. Beyond `most`, the extremes and a sample of the rest.
 
     Small multiples meet a window's table or the point at infinity. Powers of two and runs of equal
     bits stress the search for the top bit, and the carries of a recoding.
@@ -32,4 +34,8 @@ def edge_scalars(count: int, order: int | None) -> list[int]:
         for pattern in (stripes, count - 1 - stripes, ones_on_top, count - (1 << length)):
             # A program rejects what is not below n, so try the longest part that is, too.
             values += pattern, pattern % (1 << n.bit_length() - 1)
-    return [value for value in dict.fromkeys(values) if 0 <= value < count]
+    values = [value for value in dict.fromkeys(values) if 0 <= value < count]
+    kept = len(extreme_scalars(count, order))
+    if len(values) > max(kept, most):
+        values[kept:] = Random(0).sample(values[kept:], max(0, most - kept))
+    return values

@@ -62,6 +62,10 @@ class Evaluator(FieldEvaluator):
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         if node.type is GROUP:
             return self._in_group(node, a, b, *rest)
+        if node.operator is Operator.POINT_SUM:
+            return self._finite_or_zeros(self._group.add(a, b))
+        if node.operator is Operator.POINT_MULTIPLE:
+            return self._finite_or_zeros(self._multiply(a, b))
         if not node.operands or node.operands[0].type is not GROUP:
             return super()._apply(node, a, b, *rest)
         match node.operator:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...diagnostics import limits
+from ...fields import QuadraticField
 from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.interpreter import Interpreter, Variables
@@ -87,6 +88,11 @@ class FieldEvaluator(Interpreter):
         if node.operator not in _SPECIAL:
             return super()._apply(node, a, b, *rest)
         match node.operator:
+            case Operator.POWER if node.type is not FIELD:
+                power = super()._apply(node, a, b)
+                if b < 0 and power == 0:
+                    self.poles += 1
+                return power
             case Operator.POWER if b < 0 and self.domain.is_zero(a):
                 self.poles += 1
                 return self.domain.constant(0)
@@ -102,6 +108,12 @@ class FieldEvaluator(Interpreter):
             case Operator.CONVERT if node.operands[0].type is FIELD and type(a) is not int:
                 raise Unsupported("it reads a field element as a scalar")
         return super()._apply(node, a, b, *rest)
+
+    def _coefficient(self, element: Any, index: int) -> Any:
+        field = self.geometry.field
+        if type(element) is not int or not isinstance(field, QuadraticField):
+            raise Unsupported("it reads a coefficient of a field element")
+        return field.coefficients(element)[index]
 
     def _reject(self, condition: Any) -> None:
         if condition:

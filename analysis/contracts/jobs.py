@@ -3,7 +3,7 @@
 They are seeded, and follow from the program's inputs, its contract and its curve alone.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle, islice
@@ -12,6 +12,7 @@ from random import Random
 from ...language import tree as t
 from ...language.tree import Operator
 from ...language.types import FIELD, GROUP, assemble, flatten, leaves, value_count
+from .acceptance import Acceptance
 from .breaches import by_name, meets_requires
 from .domains import Meaningless, Unsupported
 from .edges import edge_scalars, extreme_scalars
@@ -30,6 +31,8 @@ _ODD_ELEMENT_JOBS = 32
 _ELEMENTS_TRIED = 8
 _SWEEPS = 4
 """With more scalars than this, several go through their edge values together."""
+_MOST_SWEPT = 2000
+"""The jobs of all sweeps, in a field of 256 bits. In a larger one each takes longer."""
 _ATTEMPTS = 4
 _MOST_FAILURES = 100
 _MULTIPLES = 1 << 20
@@ -41,17 +44,32 @@ class Job(dict[str, int]):
     """Inputs by name. A job remembers how it was made, such as the values of `given`."""
 
     instance: Instance
+    is_covered: bool
+    """Whether it meets the program's `accepts`."""
 
 
 def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[Job]:
     """Jobs that meet `requires`; none, if no way to meet it is found."""
     jobs: dict[tuple[int, ...], Job] = {}
-    for instance in _JobSet(routine, multiples).instances():
+    acceptance, instances = Acceptance(routine, multiples), _JobSet(routine, multiples).instances()
+    if acceptance.definitions:
+        instances = _mostly_accepted(instances, acceptance)
+    for instance in instances:
         job = Job(by_name(routine.inputs, instance.variables))
-        job.instance = instance
+        job.instance, job.is_covered = instance, acceptance.covers(instance)
         key = tuple(by_name(routine.inputs + routine.ghosts, instance.variables).values())
         jobs.setdefault(key, job)
     return list(jobs.values())
+
+
+def _mostly_accepted(instances: Iterable[Instance], acceptance: Acceptance) -> Iterator[Instance]:
+    """Of four jobs, two are made to meet `accepts`, one misses it by a bit, and one stays."""
+    random = Random(0)
+    for number, instance in enumerate(instances):
+        fitting = acceptance.made_to_fit(instance) if number % 4 < 3 else None
+        if fitting and number % 4 == 2:
+            fitting = acceptance.spoilt(fitting, random)
+        yield fitting or instance
 
 
 class _JobSet:
@@ -150,8 +168,12 @@ class _JobSet:
     def _sweeps(self, bases: Sequence[Instance]) -> Iterator[Instance]:
         """Each scalar goes through its edge values, while the others are random."""
         names, order = list(self._scalars), self._geometry.order
-        for first in range(min(_SWEEPS, len(names))):
-            edges = {n: edge_scalars(self._scalars[n], order) for n in names[first::_SWEEPS]}
+        sweeps, bits = min(_SWEEPS, len(names)), max(256, self._geometry.field.bits)
+        most = _MOST_SWEPT * 256**2 // bits**2 // max(2, sweeps)
+        if sweeps > 2:
+            most //= 2
+        for first in range(sweeps):
+            edges = {n: edge_scalars(self._scalars[n], order, most) for n in names[first::_SWEEPS]}
             for index, base in zip(range(max(map(len, edges.values()))), cycle(bases)):
                 scalars = {name: values[index % len(values)] for name, values in edges.items()}
                 if instance := self._with_scalars(base, scalars):

@@ -35,7 +35,8 @@ class Numbers:
     def constant(self, value: Any) -> int:
         field = self.field
         if value.denominator == 1:
-            return field.element(value.numerator)
+            is_element = 0 <= value < field.size
+            return value.numerator if is_element else field.element(value.numerator)
         return field.multiply(value.numerator, field.power(value.denominator, -1))
 
     def is_zero(self, a: Number) -> bool:
@@ -96,9 +97,10 @@ class Numbers:
             return Quadratic(
                 roots(field, [field.multiply(delta, field.power(b, 2)) ^ c, b, 1])[0], b
             )
-        p = field.size
-        v = self.square_root((b * b - 4 * c) * pow(1 - 4 * delta, -1, p) % p)
-        return Quadratic((v - b) * (p + 1) // 2 % p, v)
+        times, minus, four = field.multiply, field.subtract, field.element(4)
+        discriminant, own = minus(times(b, b), times(four, c)), minus(1, times(four, delta))
+        v = self.square_root(times(discriminant, field.power(own, -1)))
+        return Quadratic(times(minus(v, b), field.power(2, -1)), v)
 
     @cached_property
     def _delta(self) -> int:

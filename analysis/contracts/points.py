@@ -60,7 +60,7 @@ def as_input_point(node: t.Expression, routine: t.Routine) -> InputPoint | None:
     if not isinstance(node, t.Apply) or node.operator is not Operator.LIFT:
         return None
     (stored,) = node.operands
-    names = _names_of(stored)
+    names = names_of(stored)
     if names is None and stored.type is FIELD:  # as in lift(field(x % 2^255))
         names = list(t.names_in(stored))
     inputs = {name for p in routine.inputs for name, _ in leaves(p.type, p.name)}
@@ -84,16 +84,16 @@ def _points_in(node: t.Expression, geometry: Geometry) -> list[t.Expression]:
     return found
 
 
-def _names_of(node: t.Expression) -> list[str] | None:
+def names_of(node: t.Expression) -> list[str] | None:
     """The simple variables that a value consists of, if it is nothing more than that."""
     match node:
         case t.Variable():
             return [name for name, _ in leaves(node.type, node.name)]
         case t.Apply(operator=Operator.GATHER):
-            members = [_names_of(operand) for operand in node.operands]
+            members = [names_of(operand) for operand in node.operands]
             return None if None in members else [name for each in members for name in each or ()]
         case t.Apply(operator=Operator.MEMBER, operands=(whole, t.Constant(value=index))):
-            if isinstance(whole.type, Compound) and (names := _names_of(whole)):
+            if isinstance(whole.type, Compound) and (names := names_of(whole)):
                 size = len(names) // len(whole.type.members)
                 return names[index * size : (index + 1) * size]
     return None

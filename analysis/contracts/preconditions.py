@@ -21,7 +21,8 @@ class Preconditions:
     """A claim that speaks of a `given`, or that cannot be evaluated, is not checked."""
 
     def __init__(self, program: Program) -> None:
-        routine, geometry = program.routine, program.curve.geometry
+        routine, geometry = program.written, program.curve.geometry
+        self._program = program
         self._routine = routine
         self._multiples = Multiples(geometry)
         ghosts = {ghost.name for ghost in routine.ghosts}
@@ -38,7 +39,8 @@ class Preconditions:
 
     def broken_by(self, inputs: Mapping[str, int]) -> str | None:
         """What is wrong with the job, if anything is. The text holds none of its values."""
-        return self._broken_by(tuple(inputs[name] for name in self._names))
+        values = self._program.as_written(self._inputs, inputs)
+        return self._broken_by(tuple(values[name] for name in self._names))
 
     def _broken_by(self, values: tuple[int, ...]) -> str | None:
         routine, remaining = self._routine, iter(values)

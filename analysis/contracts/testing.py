@@ -9,7 +9,7 @@ from ...language.geometry import Geometry
 from ...language.interpreter import Outcome
 from ...language.translator import Translator
 from ...language.types import assemble, leaves, value_count
-from .breaches import Breach, judge
+from .breaches import Breach, judge, refusal
 from .domains import Meaningless, Unsupported
 from .field_evaluator import Instance, Refused
 from .jobs import Job, contract_jobs
@@ -46,19 +46,21 @@ class ContractTest:
         """Runs all the `jobs`, until one breaks the contract."""
         for done, job in enumerate(self.jobs):
             progress(done, len(self.jobs))
-            outputs = run(job)
-            if outputs is not None and (found := self.breach(job, outputs)):
+            if found := self.breach(job, run(job)):
                 return found
         return None
 
-    def breach(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> Breach | None:
-        """Judges a job that ended with `ok`.
+    def breach(self, inputs: Mapping[str, int], outputs: Mapping[str, int] | None) -> Breach | None:
+        """Judges a job, which has `outputs` if it ended with `ok`.
 
         A program must meet its contract on all inputs, but a formula only on those at which it
         does not degenerate. A job of which the contract says nothing does not count as passed.
         """
         routine = self._routine
-        if not routine.ensures:
+        if outputs is None:
+            is_covered = isinstance(inputs, Job) and inputs.is_covered
+            return refusal(routine, self._geometry, self._instance(inputs)) if is_covered else None
+        if not routine.has_promise:
             return None
         results = [
             assemble(p.type, (int(outputs[name]) for name, _ in leaves(p.type, p.name)))

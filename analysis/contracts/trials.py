@@ -86,7 +86,7 @@ class Trials:
 
 def require_contracts(programs: Iterable[Program]) -> None:
     """Refuse a formula that the programs reach, if it fails its contract on their curve."""
-    reached = {f: p.curve.geometry for p in programs for f in t.reached(p.routine)}
+    reached = {f: p.curve.geometry for p in programs for f in t.reached(p.written)}
     for formula, geometry in reached.items():
         if formula.ensures and not formula.is_program:
             trials, breach = Trials(formula, geometry, _BUILD_ITERATIONS), None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...fields import PrimeField
 from ...isa import Entry, Location, Name, Origin
 from ...isa.names import place_name
 from ...simulator.following import Follower, Observer
@@ -74,6 +75,9 @@ class Values(Observer):
             if not isinstance(stored, int) or (name.when == "ahead" and step.is_last_visit):
                 continue
             plain = self.unscaled(stored) if name.encoding == "montgomery" else None
+            if name.modulus:
+                ring = PrimeField(name.modulus)
+                plain = ring.multiply(stored, ring.power(self._image.target.radix(ring), -1))
             key, value = (name.scope, name.name), stored if plain is None else plain
             self.fresh.append(known := Known(key, value, stored, place, name.origin, step.cycle))
             lanes.setdefault(key, []).append(known)

@@ -11,7 +11,7 @@ from math import gcd, lcm
 from typing import Any, NamedTuple
 
 from ...diagnostics import limits
-from ...fields import BinaryField
+from ...fields import BinaryField, QuadraticField
 from ...language.geometry import Geometry
 from ..contracts.domains import Unsupported
 from .polynomials import Polynomial, Polynomials
@@ -48,6 +48,9 @@ class Functions:
             ring = self.polynomials.ring
             bits = [ring(self._field.modulus >> i & 1) for i in range(self._field.bits + 1)]
             self._z = self.polynomials.root(bits, "z")
+        if isinstance(field, QuadraticField):
+            coefficients = map(self.polynomials.ring, (field.constant, field.linear, 1))
+            self._z = self.polynomials.root(list(coefficients), "i")
 
     def element(self, integer: int) -> Function:
         if self._modulus == 2 and not self._field and abs(integer) > 1:
@@ -55,7 +58,10 @@ class Functions:
         return self.constant(self._field.element(integer) if self._field else integer)
 
     def constant(self, value: Any) -> Function:
-        if self._z and value > 1:
+        if self._z and isinstance(self._field, QuadraticField) and value >= self._modulus:
+            low, high = self._field.coefficients(value)
+            return self._of(self._z * high + low)
+        if self._z and self._modulus == 2 and value > 1:
             return self._of(sum(self._z**i for i in range(value.bit_length()) if value >> i & 1))
         return Function(self._reduced(value))
 

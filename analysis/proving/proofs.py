@@ -20,6 +20,7 @@ from ..contracts.domains import Unsupported
 from ..contracts.sampling import integer_cases
 from ..contracts.trials import Trials
 from .costs import cost_of
+from .residues import in_its_own_field
 
 if TYPE_CHECKING:
     from .identities import Reservations
@@ -86,12 +87,14 @@ class _Attempt:
 
     def result(self) -> Proof:
         try:
-            if not self._subject.declaration.contract.ensures:
+            contract = self._subject.declaration.contract
+            if not (contract.ensures or contract.accepts):
                 return self._with("skipped", reason="it has no `ensures`")
             routine, geometry = self._checked()
             self._proof = replace(self._proof, on=geometry.name)
             if routine.is_program and (verdict := self._on_the_usual_jobs(routine, geometry)):
                 return verdict
+            routine, geometry = in_its_own_field(routine, geometry)
             if _depends_on_scalar(routine):
                 return self._tested(routine, geometry)
             return self._proved(routine, geometry)
@@ -128,7 +131,7 @@ class _Attempt:
             if not test.passes:
                 raise
             remark = f", until {time_limit}"
-        if not _depends_on_scalar(routine):
+        if not _depends_on_scalar(in_its_own_field(routine, geometry)[0]):
             return None
         if not test.passes:
             raise Unsupported(test.obstacle or _NO_INPUT)
@@ -207,13 +210,20 @@ class _Attempt:
 
 
 def _depends_on_scalar(routine: t.Routine) -> bool:
-    """It takes one with many values, or its contract speaks of the bits of a field element."""
-    nodes = (node for claim in routine.ensures for node in t.parts(claim))
-    return integer_cases(routine) is None or any(
-        node.operator is t.Operator.CONVERT and node.operands[0].type is FIELD
-        for node in nodes
-        if isinstance(node, t.Apply)
-    )
+    """Whether it takes a scalar with many values, or works with the number of a field element.
+
+    A square root at run time does so, to choose the smaller.
+    """
+    if integer_cases(routine) is None or routine.accepts:
+        return True
+    called = t.called_at_run_time(routine)
+    of_the_language = [each.body for each in called if each.name.startswith("_")]
+    for node in t.descendants([routine.ensures, of_the_language]):
+        converts = isinstance(node, t.Apply) and node.operator is t.Operator.CONVERT
+        if converts and node.operands[0].type is FIELD:
+            return True
+    nodes = t.descendants([routine.ensures, *(each.body for each in called)])
+    return any(isinstance(n, t.Apply) and n.operator is t.Operator.COEFFICIENT for n in nodes)
 
 
 def _open_case(equation: t.Expression, problem: str) -> Unsupported:

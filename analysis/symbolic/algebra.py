@@ -1,6 +1,7 @@
 """Makes terms: symbols, comparisons and choices, beside the arithmetic."""
 
 from collections.abc import Callable, Hashable, Mapping
+from math import gcd
 from typing import NamedTuple
 
 from ...fields import BinaryField, Field, PrimeField
@@ -73,7 +74,14 @@ class Algebra(Arithmetic):
         one, other = bounds_of(a), bounds_of(b)
         if one and other and (one[0] > other[1] or other[0] > one[1]):
             return 0
-        if is_below(a, self.field.size) and is_below(b, self.field.size):
+        if ring := self._ring_of(a, b):
+            coefficient, difference = self.split(self.sum([(a, 1), (b, -1)], ring), ring)
+            if difference is None:
+                return int(coefficient == 0)
+            if gcd(coefficient, ring.size) == 1:  # so that Montgomery's factor drops out
+                a, b = self.sum([(difference, 1)], ring), 0
+            key = Comparison, frozenset((a, b))
+        elif is_below(a, self.field.size) and is_below(b, self.field.size):
             coefficient, difference = self.split(self.subtract(a, b))
             if difference is None:
                 return int(coefficient == 0)
@@ -84,6 +92,15 @@ class Algebra(Arithmetic):
         if a == b:
             return 1
         return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, True)))
+
+    def _ring_of(self, a: Value, b: Value) -> PrimeField | None:
+        """The one of `rings`, other than the field, of which both are plainly elements."""
+        for value in (a, b):
+            if isinstance(value, Linear | Product) and isinstance(ring := value.ring, PrimeField):
+                is_other = ring.size in self.rings and ring != self.field
+                if is_other and is_below(a, ring.size) and is_below(b, ring.size):
+                    return ring
+        return None
 
     def greater(self, a: Value, b: Value) -> Condition:
         if (outcome := self.tabulated(lambda x, y: int(x > y), a, b)) is not None:
@@ -187,7 +204,7 @@ class Algebra(Arithmetic):
 
     def residue(self, value: Value, modulus: int) -> Value:
         """The remainder as a sum, even if the modulus is a power of two."""
-        remainder = self.sum([(value, 1)], PrimeField(modulus))
+        remainder = self.sum([(value, 1)], self.rings.get(modulus) or PrimeField(modulus))
         if isinstance(remainder, Term) and remainder is not value:
             self.moduli.add(modulus)
             self.divisions.setdefault(remainder, []).append(Division(value, modulus))
@@ -389,7 +406,7 @@ def _is_shifted(value: Value, limit: int) -> bool:
 
 def has_product(value: Value) -> bool:
     parts = value.parts if isinstance(value, Linear) else [value]
-    return any(isinstance(part, Product) and part.ring for part in parts)
+    return any(isinstance(part, Product) and part.is_element for part in parts)
 
 
 def _sides(difference: Value) -> tuple[Value, Value]:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Collection
 from functools import cache, partial
-from math import prod
+from math import gcd, prod
 from typing import TypeGuard
 
 from ...fields import BinaryField, Field, PrimeField
@@ -25,10 +25,20 @@ class Arithmetic(Logic):
         self.field = field
         self.inverse = cache(partial(field.power, exponent=-1))
         self._minus_one = field.subtract(0, 1)
-        self._split: dict[Term, tuple[int, Term]] = {}
+        self.rings: dict[int, PrimeField] = {}
+        """The moduli in which products are followed, beside the field."""
+        self._split: dict[tuple[Term, int], tuple[int, Term]] = {}
+        self._is_prime = cache(PrimeField.is_field)
         # A ROM repeats most of its source's operations.
         self.add, self.subtract = cache(self.add), cache(self.subtract)
         self.multiply, self.scaled = cache(self.multiply), cache(self.scaled)
+
+    def ring(self, modulus: int) -> PrimeField:
+        """The integers modulo a number, with their products."""
+        if modulus not in self.rings:
+            ring = PrimeField(modulus)
+            self.rings[modulus] = self.field if ring == self.field else ring  # pyright: ignore[reportArgumentType]
+        return self.rings[modulus]
 
     def element(self, integer: Value) -> Value:
         return self.sum([(integer, 1)], self.field)
@@ -49,7 +59,9 @@ class Arithmetic(Logic):
     def power(self, a: Value, exponent: int) -> Value:
         if exponent == 2:
             return self.multiply(a, a)
-        return self.product([(a, self._reduced(exponent))], self.field) if exponent else 1
+        return (
+            self.product([(a, self._reduced(exponent, self.field))], self.field) if exponent else 1
+        )
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
         if len(addends) > 1:
@@ -107,7 +119,7 @@ class Arithmetic(Logic):
                         coefficients[term] = coefficients.get(term, 0) + coefficient * factor
                 else:
                     pending += [(term, c * factor) for term, c in value.coefficients.items()]
-            elif type(value) is Product and value.ring is None and ring is self.field:
+            elif type(value) is Product and value.ring is None and self._has_products(ring):
                 pending.append((self.product(value.written, ring), factor))
             else:
                 coefficients[value] = coefficients.get(value, 0) + factor
@@ -115,11 +127,14 @@ class Arithmetic(Logic):
             return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
         return self._residue(ring, constant, coefficients)
 
+    def _has_products(self, ring: Ring) -> bool:
+        return ring is self.field or (ring is not None and ring.modulus in self.rings)
+
     def product(self, factors: Weighted, ring: Ring) -> Value:
-        """`ring` is the field or the integers, and every exponent is positive."""
+        """`ring` is the field, one of `rings` or the integers. Every exponent is positive."""
         scale, written, exponents = 1, list[tuple[Term, int]](), dict[Term, int]()
         for value, exponent in factors:
-            coefficient, core = self.split(value) if ring else _split_integer(value)
+            coefficient, core = self.split(value, ring) if ring else _split_integer(value)
             if coefficient != 1 and ring:
                 scale = ring.multiply(scale, _power(ring, coefficient, exponent))
             elif coefficient != 1:
@@ -129,15 +144,15 @@ class Arithmetic(Logic):
             written.append((core, exponent))
             for term, count in _factors(core, ring).items():
                 total = exponents.get(term, 0) + count * exponent
-                exponents[term] = self._reduced(total) if ring else total
+                exponents[term] = self._reduced(total, ring) if ring else total
         if not exponents or not scale:
             return scale
         if len(exponents) == 1 and 1 in exponents.values():
             return self.sum([(next(iter(exponents)), scale)], ring)
-        key = Product, ring is None, frozenset(exponents.items())
+        key = Product, ring and ring.size, frozenset(exponents.items())
         if not (term := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _product_bounds(exponents)
-            term = self._new(key, Product(bounds, ring, exponents, written))
+            term = self._new(key, Product(bounds, ring, exponents, written, ring is self.field))
         return term if scale == 1 else self.sum([(term, scale)], ring)
 
     def known_sum(self, constant: int, coefficients: dict[Term, int]) -> Term | None:
@@ -146,33 +161,39 @@ class Arithmetic(Logic):
             return next(iter(coefficients))
         return self._known.get((Linear, None, constant, frozenset(coefficients.items())))
 
-    def split(self, value: Value) -> tuple[int, Term | None]:
-        """In the field: a constant, and what it multiplies. A sum's first coefficient is 1."""
+    def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
+        """In the field, or in `ring`: a constant, and what it multiplies.
+
+        A sum's first coefficient is 1, if it has an inverse.
+        """
+        ring = ring or self.field
         if not isinstance(value, Term):
-            return self.field.element(value), None
-        if value in self._split:
-            return self._split[value]
-        is_reduced = isinstance(value, Linear | Product) and value.ring is self.field
-        element = value if is_reduced else self.element(value)
+            return ring.element(value), None
+        if (key := (value, ring.size)) in self._split:
+            return self._split[key]
+        is_reduced = isinstance(value, Linear | Product) and value.ring is ring
+        element = value if is_reduced else self.sum([(value, 1)], ring)
         if not isinstance(element, Term):
             return element, None
         coefficient, core = 1, element
-        if type(element) is Linear and self._is_in_field(element):
-            core = min(element.coefficients, key=lambda term: term.number)
-            coefficient = self.field.element(element.coefficients[core])
-            if len(element.coefficients) > 1 or self.field.element(element.constant):
-                core = self.scaled(element, self.inverse(coefficient))
+        if type(element) is Linear and _is_in(element, ring):
+            first = min(element.coefficients, key=lambda term: term.number)
+            leading = ring.element(element.coefficients[first])
+            if len(element.coefficients) == 1 and not ring.element(element.constant):
+                coefficient, core = leading, first
+            elif ring is self.field:
+                coefficient, core = leading, self.scaled(element, self.inverse(leading))
+            elif gcd(leading, ring.size) == 1:
+                coefficient, core = leading, self.sum([(element, ring.power(leading, -1))], ring)
         assert isinstance(core, Term)
-        self._split[value] = coefficient, core
+        self._split[key] = coefficient, core
         return coefficient, core
 
-    def _is_in_field(self, term: Linear) -> bool:
-        """In a prime field, a sum that never wraps around is kept as a sum of integers."""
-        return term.ring == self.field or (not term.ring and isinstance(self.field, PrimeField))
-
-    def _reduced(self, exponent: int) -> int:
-        """Never 0, so that 0 stays 0."""
-        return (exponent - 1) % (self.field.size - 1) + 1
+    def _reduced(self, exponent: int, ring: Field) -> int:
+        """By Fermat's theorem, in a field; never 0, so that 0 stays 0."""
+        if 0 < exponent < ring.size or not (ring is self.field or self._is_prime(ring)):
+            return exponent
+        return (exponent - 1) % (ring.size - 1) + 1
 
     def _residue(self, ring: PrimeField, constant: int, weights: dict[Term, int]) -> Value:
         modulus, half = ring.modulus, (ring.modulus - 1) // 2
@@ -226,6 +247,11 @@ def _is_long_sum(value: Value) -> TypeGuard[Linear]:
     return type(value) is Linear and len(value.coefficients) > _MOST_ADDENDS
 
 
+def _is_in(term: Linear, ring: Field) -> bool:
+    """Modulo a number, a sum that never wraps around is kept as a sum of integers."""
+    return term.ring == ring or (not term.ring and isinstance(ring, PrimeField))
+
+
 def _can_open(addend: Linear, ring: Ring) -> bool:
     """Whether a sum in `ring` is the same with the addend's own addends in its place."""
     if addend.ring is ring:
@@ -236,7 +262,7 @@ def _can_open(addend: Linear, ring: Ring) -> bool:
 
 
 def _factors(term: Term, ring: Ring) -> dict[Term, int]:
-    if type(term) is Product and term.ring is ring and len(term.exponents) < _MOST_FACTORS:
+    if type(term) is Product and term.ring == ring and len(term.exponents) < _MOST_FACTORS:
         return term.exponents
     return {term: 1}
 

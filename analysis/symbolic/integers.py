@@ -118,6 +118,9 @@ class Integers:
             case Product() if not term.ring and sum(n for _, n in term.written) <= _HIGHEST_POWER:
                 powers = [f" {{{place}}}" * n for place, (_, n) in enumerate(term.written)]
                 return f"(* 1{''.join(powers)})"
+            case Product() if term.ring and not term.is_element and _is_small(term, term.ring.size):
+                powers = [f" {{{place}}}" * n for place, (_, n) in enumerate(term.written)]
+                return f"(mod (* 1{''.join(powers)}) {term.ring.size})"
             case Choice() | Decision():
                 return "(ite (= {} 1) {} {})"
             case Comparison():
@@ -128,6 +131,11 @@ class Integers:
                 return "(bit {} {})"
             case _:
                 return None
+
+
+def _is_small(product: Product, modulus: int) -> bool:
+    degree = sum(exponent for _, exponent in product.written)
+    return modulus < _LARGEST_COEFFICIENT and degree <= _HIGHEST_POWER
 
 
 def _numeral(number: int) -> str:

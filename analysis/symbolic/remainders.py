@@ -32,7 +32,7 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
             step = abs(difference)
             moduli = [
                 modulus
-                for modulus in (*algebra.moduli, algebra.field.size)
+                for modulus in (*algebra.moduli, *algebra.rings, algebra.field.size)
                 if _is_shifted(step, modulus)
             ]
             if (

@@ -60,6 +60,8 @@ class Product(Term):
     exponents: dict[Term, int]
     written: list[tuple[Term, int]]
     """The powers that first made it, which may be far fewer."""
+    is_element: bool
+    """Whether its ring is the field, and not the integers or those modulo another number."""
 
     @property
     def parts(self) -> Iterable[Value]:

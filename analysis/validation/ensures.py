@@ -11,16 +11,21 @@ from .findings import Finding, Job
 
 def ensures_on_the_words(program: Program, simulate: Callable[[Job], Result]) -> Finding:
     """On the jobs on which `build` and `prove` test the source."""
-    if not program.routine.ensures:
+    written = program.written
+    if not written.has_promise:
         return Finding(None, "the source has no `ensures`")
-    test = ContractTest(program.routine, program.curve.geometry)
+    test = ContractTest(written, program.curve.geometry)
     for job in test.jobs:
-        result = simulate(job)
+        result = simulate(loaded := program.on_machine(written.inputs, job))
         if result.error:
-            return Finding(None, f"a job ends in an error: {result.error}", result.address, [job])
-        if result.status == "ok" and (breach := test.breach(job, result.outputs)):
+            return Finding(
+                None, f"a job ends in an error: {result.error}", result.address, [loaded]
+            )
+        is_ok = result.status == "ok"
+        outputs = program.as_written(written.outputs, result.outputs) if is_ok else None
+        if breach := test.breach(job, outputs):
             reason = "; ".join([f"{breach.span}: {breach.problem}", *breach.wrong_values()])
-            return Finding(False, reason, None, [job])
+            return Finding(False, reason, None, [loaded])
     if not test.passes:
         reason = "no job was found that meets `requires` and gives a result"
         return Finding(None, test.obstacle or reason)

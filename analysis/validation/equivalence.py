@@ -5,7 +5,7 @@ from itertools import islice, repeat
 
 from ...isa import Entry, Status
 from ...language import tree as t
-from ...language.types import BIT, FIELD, Scalar, flatten, leaves
+from ...language.types import BIT, FIELD, Residue, Scalar, flatten, leaves
 from .differences import Comparer
 from .findings import Finding, Job
 from .machine import Doubt, State
@@ -23,6 +23,8 @@ def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | 
             return f"only the {'source' if name in wanted else 'ROM'} has the port `{name}`"
         for port in ports:
             parameter, type = wanted[port.name]
+            if isinstance(type, Residue):
+                type = Scalar((type.modulus - 1).bit_length())
             if type != {"field": FIELD, "bit": BIT, "scalar": Scalar(port.bits)}[port.type]:
                 return f"`{port.name}` has another type in the source"
             if parameter.secret and not port.secret:

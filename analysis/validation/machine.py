@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
+from ..symbolic.serial import Horner
 from ..symbolic.terms import Condition, Decision, Linear, Term, Value, has_few_values
 from .forks import NO_FORKS, Forks
 
@@ -116,6 +117,7 @@ class Machine(ABC):
         self.skipped_steps = 0
         """Those that it has taken many at a time."""
         self.state = State(None, {})
+        self._horner = Horner(prover)
         self._joins: dict[Value, _Join] = {}
 
     @abstractmethod
@@ -139,6 +141,10 @@ class Machine(ABC):
     @abstractmethod
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
         """Where the same routine may go on, and what the instruction calls."""
+
+    def has_multiplier(self, modulus: int) -> bool:
+        """Whether an instruction can multiply modulo that number."""
+        return False
 
     def foreseen_writes(self) -> set[Cell]:
         """Cells that are no constants, as can be seen without a run."""
@@ -203,7 +209,7 @@ class Machine(ABC):
 
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
-        value = as_remainder(value, self.state.path, self.prover)
+        value = self._recognised(value)
         if not isinstance(value, Term) or has_few_values(value) or value in self.algebra.preferred:
             self.state.cells[cell] = self.result(value)
             return
@@ -227,8 +233,13 @@ class Machine(ABC):
         return str(cell)
 
     def result(self, value: Value, *operands: Value) -> Value:
-        value = as_remainder(value, self.state.path, self.prover)
+        value = self._recognised(value)
         return self.refine(value, self.state.path, self.address, operands)
+
+    def _recognised(self, value: Value) -> Value:
+        """A conditional subtraction as a remainder, and the last of many as a product."""
+        value = as_remainder(value, self.state.path, self.prover)
+        return self._horner.recognised(value, self.state.path) if self.algebra.rings else value
 
     def decide(self, condition: Condition) -> bool:
         if not isinstance(condition, Decision):

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from itertools import chain
 from random import Random
 
-from ...fields import PrimeField
+from ...fields import Field, PrimeField
 from ..symbolic.algebra import has_product
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
@@ -25,6 +25,7 @@ from ..symbolic.terms import (
     has_few_values,
     is_below,
 )
+from .machine import Machine
 from .source import Meaning
 
 _LATER, _EARLIER = 6, 2
@@ -37,11 +38,12 @@ class Matcher:
     """Made once the source has run, and before the ROM does."""
 
     def __init__(
-        self, prover: Prover, meaning: Meaning, scalars: Sequence[Term], factor: int
+        self, prover: Prover, meaning: Meaning, scalars: Sequence[Term], machine: Machine
     ) -> None:
         self._prover = prover
         self._algebra = algebra = prover.algebra
-        self._factor = factor
+        self._factor = machine.factor
+        self._scalings = _scalings_of(machine)
         self._needless = meaning.needless
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
         self._count = len(algebra.made)
@@ -134,10 +136,9 @@ class Matcher:
 
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
         """Within an arm of a choice, none that has yet to make it: that would hide the arm's."""
-        field, samples = self._algebra.field, self._sampler.of(term)
-        for factor in dict.fromkeys([self._factor, 1]):
-            inverse = self._algebra.inverse(factor)
-            plain = samples if factor == 1 else tuple([field.multiply(x, inverse) for x in samples])
+        samples = self._sampler.of(term)
+        for ring, factor, inverse in self._scalings:
+            plain = samples if factor == 1 else tuple([ring.multiply(x, inverse) for x in samples])
             alike = self._alike.get(plain, [])
             split = bisect(alike, self._anchor(term), key=lambda each: each.number) if alike else 0
             # The source goes on with a sum as it is written, even if it equals an earlier product.
@@ -148,7 +149,9 @@ class Matcher:
             ]
             for candidate in alike[split : split + _LATER] + earlier:
                 if all(self._algebra.decided(c, path) is None for _, c in self._recent[candidate]):
-                    yield self._algebra.scaled(candidate, factor)
+                    yield (
+                        candidate if factor == 1 else self._algebra.sum([(candidate, factor)], ring)
+                    )
 
     def _wrapped_candidates(self, term: Term) -> Iterator[Value]:
         """A choice among sums that wrap around may stand for an integer that can be negative."""
@@ -203,3 +206,14 @@ class Matcher:
             if current != first and bounds_of(current) not in ((0, 1), (0, algebra.field.size - 1)):
                 sampler.follow(current, first)
         return sampler
+
+
+def _scalings_of(machine: Machine) -> list[tuple[Field, int, int]]:
+    """How the ROM may hold a value of the source: in a ring, times a factor with this inverse."""
+    field, target = machine.algebra.field, machine.image.target
+    factors: dict[Field, int] = {field: machine.factor}
+    for ring in machine.algebra.rings.values():
+        if machine.has_multiplier(ring.size):
+            factors[ring] = target.radix(ring)
+    scaled = [(ring, r, ring.power(r, -1)) for ring, r in factors.items() if r != 1]
+    return [*scaled, (field, 1, 1)]

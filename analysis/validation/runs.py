@@ -50,12 +50,14 @@ class Run:
         inputs, path = self._inputs(image, oversized)
         self.meaning: Meaning | None = None
         try:
-            self.meaning = routine and meaning_of(routine, inputs, self.prover)
+            self.meaning = routine and meaning_of(
+                routine, inputs, self.prover, machine.has_multiplier
+            )
         except UserError:
             machine.doubts.append(Doubt(entry.address, "the source is too long to follow", 0))
         if self.meaning:
             scalars = {p.name: self.symbols[p.name] for p in entry.inputs if p.type == "scalar"}
-            machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine.factor)
+            machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine)
         loops = self.meaning.loops if self.meaning else [] if oversized else None
         self.explorer = Explorer(machine, entry.address, loops, prunes=oversized)
         self.ends = self.explorer.ends(entry, inputs, path)

@@ -8,18 +8,36 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
+from ...fields import PrimeField
 from ...isa import Status
 from ...language import tree as t
 from ...language.interpreter import Interpreter, Variables
 from ...language.tree import Operator
-from ...language.types import FIELD, INTEGER, assemble, filled, flatten, leaves, value_count
+from ...language.types import (
+    FIELD,
+    INTEGER,
+    Residue,
+    assemble,
+    filled,
+    flatten,
+    leaves,
+    value_count,
+)
 from ..symbolic.algebra import Division
 from ..symbolic.prover import Prover
-from ..symbolic.terms import Bounds, Condition, Decision, Term, Value
+from ..symbolic.serial import euclid
+from ..symbolic.terms import Bounds, Condition, Decision, Linear, Product, Term, Value, bounds_of
 from .invariants import Carried, invariant_of, models_of, starts_of
 
 _DEEPEST_BIT = 6
 """The diagram of a bit that each round hands to the next could grow without end."""
+_ON_RESIDUES = {
+    Operator.ADD,
+    Operator.SUBTRACT,
+    Operator.MULTIPLY,
+    Operator.POWER,
+    Operator.CONVERT,
+}
 
 
 class OpenLoop(NamedTuple):
@@ -50,9 +68,17 @@ class _Rounds(NamedTuple):
     changed: Sequence[t.Variable]
 
 
-def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], prover: Prover) -> Meaning:
-    """For inputs within their types."""
-    source = _Source(prover)
+def meaning_of(
+    routine: t.Routine,
+    inputs: Mapping[str, Value],
+    prover: Prover,
+    has_multiplier: Callable[[int], bool] = lambda _: False,
+) -> Meaning:
+    """For inputs within their ports' widths. `has_multiplier` is asked about a modulus."""
+    source, inputs = _Source(prover, has_multiplier), dict(inputs)
+    for name, type in (leaf for each in routine.inputs for leaf in leaves(each.type, each.name)):
+        if isinstance(type, Residue):
+            inputs[name] = source.residue_input(inputs[name], type.modulus)
     arguments = [
         assemble(each.type, (inputs[name] for name in names_of([each]))) for each in routine.inputs
     ]
@@ -68,8 +94,9 @@ def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
 
 
 class _Source(Interpreter):
-    def __init__(self, prover: Prover) -> None:
+    def __init__(self, prover: Prover, has_multiplier: Callable[[int], bool]) -> None:
         super().__init__(prover.algebra)
+        self._has_multiplier = has_multiplier
         self.rejected: Condition = 0
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
@@ -80,11 +107,19 @@ class _Source(Interpreter):
         self._when: Condition = 1
         self._after_loops: Condition = 1
 
+    def residue_input(self, number: Value, modulus: int) -> Value:
+        """A port holds any number of its width, and the program rejects those beyond."""
+        self._reject(self._algebra.greater(number, modulus - 1))
+        self._algebra.ring(modulus)
+        return self._remainder(number, modulus)
+
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         algebra, truth = self._algebra, self._algebra.truth
         match node.operator:
             case operator if node.type is FIELD or operator is Operator.GATHER:
                 return super()._apply(node, a, b, *rest)
+            case operator if isinstance(node.type, Residue) and operator in _ON_RESIDUES:
+                return self._on_residues(operator, a, b, algebra.ring(node.type.modulus))
             case Operator.ADD | Operator.SUBTRACT:
                 return algebra.sum([(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], None)
             case Operator.MULTIPLY:
@@ -112,8 +147,34 @@ class _Source(Interpreter):
             case _:
                 return super()._apply(node, a, b, *rest)
 
+    def _on_residues(self, operator: Operator, a: Value, b: Any, ring: PrimeField) -> Value:
+        algebra = self._algebra
+        match operator:
+            case Operator.CONVERT:
+                return self._remainder(a, ring.size)
+            case Operator.MULTIPLY:
+                return algebra.product([(a, 1), (b, 1)], ring)
+            case Operator.POWER if b < 0:
+                return algebra.product([(self._inverse(a, ring), -b)], ring)
+            case Operator.POWER:
+                return algebra.product([(a, b)], ring) if b else 1
+            case _:
+                total = algebra.sum([(a, 1), (b, 1 if operator is Operator.ADD else -1)], None)
+                return algebra.residue(total, ring.size)
+
+    def _inverse(self, a: Value, ring: PrimeField) -> Value:
+        """A ROM uses Fermat's theorem if it can, and otherwise Euclid's algorithm."""
+        algebra, modulus = self._algebra, ring.size
+        if not isinstance(a, Term):
+            return ring.power(a, -1)
+        if ring.is_field() and self._has_multiplier(modulus):
+            return algebra.product([(a, modulus - 2)], ring)
+        return euclid(a, modulus, algebra)
+
     def _remainder(self, dividend: Value, modulus: int) -> Value:
         algebra = self._algebra
+        if not _has_small_quotient(dividend, modulus):
+            algebra.ring(modulus)
         remainder = algebra.remainder(dividend, modulus)
         if not self._prover.implies(self._when, algebra.within(dividend, modulus), False):
             return remainder
@@ -263,6 +324,18 @@ class _Source(Interpreter):
         self.loops.insert(before[-1], loop)  # a run comes to it before the loops within it
         ended = algebra.either_way(entered, algebra.unless(loop.invariant, loop.continues), 1)
         self._after_loops = algebra.both(ended, self._after_loops)
+
+
+def _has_small_quotient(dividend: Value, modulus: int) -> bool:
+    """Whether a ROM will find the remainder without any product modulo that number."""
+    bounds = bounds_of(dividend)
+    if not bounds or any(type(x) is Product and not x.ring for x in (dividend, *_parts(dividend))):
+        return False
+    return modulus.bit_count() == 1 or bounds[1] - bounds[0] < 4 * modulus
+
+
+def _parts(value: Value) -> Iterable[Value]:
+    return value.parts if type(value) is Linear else ()
 
 
 def _shape(value: Any) -> object:

@@ -28,7 +28,7 @@ def small_order_points(curve: Curve) -> list[Point]:
     geometry, size = curve.geometry, curve.field.size
     if not curve.group or not curve.order or len(geometry.equations) != 1:
         return []
-    if len(geometry.coordinates) != 2:
+    if len(geometry.coordinates) != 2 or curve.extension:
         return []
     # By Hasse's bound the number of points is near size + 1, and the twist has the rest.
     count = (size + 1 + curve.order // 2) // curve.order * curve.order

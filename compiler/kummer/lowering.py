@@ -11,7 +11,7 @@ from ...diagnostics import Span
 from ...fields import Field
 from ...isa import Port
 from ...isa.kummer.target import KummerTarget
-from ..ir import Const, Function, Kind, Op, Operand, Type, Value, carried, integer
+from ..ir import MODULAR, Const, Function, Kind, Op, Operand, Type, Value, carried, integer
 from .building import GraphBuilder, Site
 from .graph import Cell, Graph, Home, Part
 from .inputs import Inputs
@@ -127,6 +127,9 @@ class _Lowering:
             case Kind.EQUAL | Kind.GREATER:
                 hint = "only bits of inputs can steer it; leave tests, and `%`, to the host"
                 raise cannot(self._builder.target, "compare", op.span, hint)
+            case kind if kind in MODULAR:
+                hint = "it has only its field; leave this to the host"
+                raise cannot(self._builder.target, "work modulo another number", op.span, hint)
             case _:
                 refs = [self._ref(operand, op.span) for operand in op.operands]
                 cells, lane = self._lanes.aligned(refs, site, op.results[0] in self._packed)

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from ...diagnostics import Span
-from ...fields import Field
+from ...fields import Field, PrimeField
 from ...language import tree as t
 from ...language import types
 from ...language.tree import Operator
@@ -15,7 +15,9 @@ from ..ir import (
     Const,
     Function,
     Kind,
+    Modulus,
     Operand,
+    integer,
 )
 from .survey import TreeSurvey
 from .values import ValueBuilder, ir_type
@@ -31,6 +33,12 @@ _DIRECT = {
     Operator.OR: Kind.OR,
     Operator.XOR: Kind.XOR,
 }
+_ON_RESIDUES = {
+    Operator.ADD: Kind.MOD_ADD,
+    Operator.SUBTRACT: Kind.MOD_SUB,
+    Operator.MULTIPLY: Kind.MOD_MUL,
+    Operator.CONVERT: Kind.TO_RESIDUE,
+}
 _WITH_DETAIL = {
     Operator.POWER: Kind.POWER,
     Operator.REMAINDER: Kind.REMAINDER,
@@ -43,12 +51,15 @@ class ExpressionLowering(ValueBuilder):
         super().__init__(field, span)
         self._traits = traits
         self._survey = survey
-        self._variables = Variables(self, "")
+        self._variables = self._new_variables("")
         self._lanes = traits.lanes
         self._branches = 0
         """How many it is within."""
         self._functions: dict[t.Routine, tuple[Function, int]] = {}
         """Each with its size."""
+
+    def _new_variables(self, scope: str) -> Variables:
+        return Variables(self, scope, self._traits.modulus)
 
     def _block(self, block: t.Block) -> None:
         raise NotImplementedError
@@ -62,7 +73,7 @@ class ExpressionLowering(ValueBuilder):
                 return self._expression(node.body)
             case t.Constant():
                 pairs = zip(leaves(node.type), flatten(node.value), strict=True)
-                return assemble(node.type, [Const(ir_type(type), v) for (_, type), v in pairs])
+                return assemble(node.type, [self._constant(type, v) for (_, type), v in pairs])
             case t.Call():
                 arguments = flatten(tuple([self._expression(item) for item in node.arguments]))
                 self.span = node.span
@@ -84,6 +95,10 @@ class ExpressionLowering(ValueBuilder):
             return self._pick(*operands)
         self._grow(1)
         first, last = operands[0], operands[-1]
+        if isinstance(node.type, types.Residue) and node.operator is not Operator.SELECT:
+            return self._on_residues(
+                node.operator, self._traits.modulus(node.type.modulus), operands
+            )
         match node.operator:
             case Operator.EQUAL:
                 parts = map(self._equal, flatten(first), flatten(last))
@@ -94,13 +109,40 @@ class ExpressionLowering(ValueBuilder):
                 self.append(Kind.BELOW, [first], detail=last.value)
                 return first
             case Operator.CONVERT:
-                return self._convert(first, ir_type(node.type))
+                return self._convert(self._plain(first, node.operands[0].type), ir_type(node.type))
             case Operator.SELECT:
                 return self._select(*operands)
             case operator if operator in _WITH_DETAIL:
                 return self.emit(_WITH_DETAIL[operator], *operands[:-1], detail=last.value)
             case operator:
                 return self.emit(_DIRECT[operator], *operands)
+
+    def _constant(self, type: types.Type, value: int) -> Const:
+        if isinstance(type, types.Residue):
+            value = self._traits.modulus(type.modulus).stored(value)
+        return Const(ir_type(type), value)
+
+    def _plain(self, value: Operand, type: types.Type) -> Operand:
+        """A residue as its number; any other value as it is."""
+        if isinstance(type, types.Residue):
+            return self.from_residue(value, self._traits.modulus(type.modulus))
+        return value
+
+    def _on_residues(self, operator: Operator, modulus: Modulus, operands: list[Any]) -> Operand:
+        if operator is not Operator.POWER:
+            return self.emit(_ON_RESIDUES[operator], *operands, detail=modulus)
+        base, exponent = operands[0], operands[1].value
+        if exponent == 0:
+            return integer(modulus.stored(1))
+        is_prime = not 0 < exponent < modulus.value and PrimeField(modulus.value).is_field()
+        if exponent < 0 and not (is_prime and modulus.has_multiplier):
+            inverse = self.emit(Kind.MOD_INVERSE, self.from_residue(base, modulus), detail=modulus)
+            base, exponent = self.to_form(inverse, modulus), -exponent
+        if is_prime:  # by Fermat's theorem; never 0, so that 0 stays 0
+            exponent = (exponent - 1) % (modulus.value - 1) + 1
+        if exponent == 1:
+            return base
+        return self.emit(Kind.MOD_POWER, base, integer(exponent), detail=modulus)
 
     def _call(self, routine: t.Routine, arguments: Sequence[Operand]) -> Sequence[Operand]:
         is_in_lane = self._lanes != self._traits.lanes
@@ -118,7 +160,7 @@ class ExpressionLowering(ValueBuilder):
         return self.append(Kind.CALL, arguments, [r.type for r in function.body.results], function)
 
     def _body(self, routine: t.Routine, arguments: Sequence[Operand]) -> list[Operand]:
-        outer, self._variables = self._variables, Variables(self, routine.name)
+        outer, self._variables = self._variables, self._new_variables(routine.name)
         self._variables.bind(routine.inputs, arguments)
         self._block(routine.body)
         results, self._variables = self._variables.parts(routine.outputs), outer
@@ -152,4 +194,4 @@ class ExpressionLowering(ValueBuilder):
     def _note_arguments(
         self, routine: t.Routine, arguments: Sequence[Operand], call: Span | None
     ) -> None:
-        Variables(self, routine.name).note(routine.inputs, arguments, call)
+        self._new_variables(routine.name).note(routine.inputs, arguments, call)

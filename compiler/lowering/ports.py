@@ -53,12 +53,16 @@ class _Lowering(StatementLowering):
         def fill() -> list[Operand]:
             for param, (port, _, type) in zip(params, ports, strict=True):
                 self.span, limit = port.span, value_count(type, self.field.size)
-                if checks and limit <= widest:
+                if (checks or isinstance(type, types.Residue)) and limit <= widest:
                     self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
             inputs: list[Operand] = []
             for param, (port, name, type) in zip(params, ports, strict=True):
                 self.span = port.span
-                inputs.append(named(self._convert(param, ir_type(type)), name))
+                value = self._convert(param, ir_type(type))
+                if isinstance(type, types.Residue):
+                    modulus = self._traits.modulus(type.modulus)
+                    value = self.emit(Kind.TO_RESIDUE, value, detail=modulus)
+                inputs.append(named(value, name))
             self.span = routine.span
             self._note_arguments(routine, inputs, None)
             run = self._call if self._survey.is_shared(routine) else self._body
@@ -66,7 +70,7 @@ class _Lowering(StatementLowering):
             parts = [(port.span, type) for port in routine.outputs for _, type in leaves(port.type)]
             results: list[Operand] = []
             for value, (self.span, type) in zip(outputs, parts, strict=True):
-                results.append(self._convert(value, outside(type)))
+                results.append(self._convert(self._plain(value, type), outside(type)))
             return results
 
         return self.region(params, fill)

@@ -1,11 +1,11 @@
 """What lowering must know about a piece of the checked tree before it starts on it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from ...language import tree as t
-from ...language.types import BIT, FIELD, Array, leaves
+from ...language.types import BIT, FIELD, Array, Residue, leaves
 from .. import operations
 from ..backend import Traits
 
@@ -18,8 +18,8 @@ def checks_inputs(entry: t.Routine, traits: Traits) -> bool:
 class TreeSurvey:
     def __init__(self, entries: Sequence[t.Routine]) -> None:
         self._plain: dict[t.Routine, bool] = {}
-        self._nodes = cache(lambda routine: list(_descendants(routine.body)))
-        users = Counter(routine for entry in entries for routine in self._reached_from(entry))
+        self._nodes = cache(lambda routine: list(t.descendants(routine.body)))
+        users = Counter(routine for entry in entries for routine in t.called_at_run_time(entry))
         may_reject = all(entry.is_program for entry in entries)  # a routine must unwind its stack
         self._shared = {
             routine
@@ -33,30 +33,24 @@ class TreeSurvey:
         """Several entries need it, and it can be a subroutine although it is not pure."""
         return routine in self._shared
 
-    def _reached_from(self, routine: t.Routine) -> list[t.Routine]:
-        found = [routine]
-        for caller in found:
-            calls = (n for n in self._nodes(caller) if isinstance(n, t.Call | t.Lanes))
-            found += dict.fromkeys(call.routine for call in calls if call.routine not in found)
-        return found
-
     def _stands_alone(self, routine: t.Routine) -> bool:
         parts = [type for port in routine.inputs + routine.outputs for _, type in leaves(port.type)]
-        nodes = (node for each in self._reached_from(routine) for node in self._nodes(each))
+        nodes = (node for each in t.called_at_run_time(routine) for node in self._nodes(each))
         return BIT not in parts and not any(map(_needs_its_caller, nodes))
 
     def can_be_subroutine(self, routine: t.Routine) -> bool:
-        """Anything but a pure function of field elements is inlined, and analysed in its caller."""
+        """Anything but a pure function of elements or residues is inlined, and analysed there."""
         if routine not in self._plain:
             ports = routine.inputs + routine.outputs
-            in_field = all(type is FIELD for port in ports for _, type in leaves(port.type))
-            self._plain[routine] = in_field and all(map(self._is_pure, _descendants(routine.body)))
+            parts = (type for port in ports for _, type in leaves(port.type))
+            in_field = all(type is FIELD or isinstance(type, Residue) for type in parts)
+            self._plain[routine] = in_field and all(map(self._is_pure, t.descendants(routine.body)))
         return self._plain[routine]
 
     def longest_array_indexed(self, loop: t.For) -> int:
         """A loop that walks along an array is unrolled, because a slot has no run-time address."""
         longest = 0
-        for node in _descendants(loop.body):
+        for node in t.descendants(loop.body):
             if isinstance(node, t.Apply) and node.operator is t.Operator.MEMBER:
                 whole, indexes = node.operands[0].type, node.operands[1:]
             elif isinstance(node, t.Place):
@@ -65,7 +59,7 @@ class TreeSurvey:
                 continue
             for index in indexes:
                 if isinstance(whole, Array):
-                    names = (n.name for n in _descendants(index) if isinstance(n, t.Variable))
+                    names = (n.name for n in t.descendants(index) if isinstance(n, t.Variable))
                     longest = max(longest, whole.length if loop.variable.name in names else 0)
                     whole = whole.member
         return longest
@@ -80,15 +74,3 @@ def _needs_its_caller(node: t.Node) -> bool:
     if isinstance(node, t.For):
         return not (isinstance(node.start, t.Constant) and isinstance(node.stop, t.Constant))
     return isinstance(node, t.Check | t.Ordered | t.While)
-
-
-def _descendants(root: object) -> Iterator[t.Node]:
-    """Every node under `root`, without entering the routines that it calls."""
-    pending = [root]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, list | tuple):
-            pending += item
-        elif isinstance(item, t.Node) and not isinstance(item, t.Routine):
-            yield item
-            pending += [getattr(item, name) for name in item.__struct_fields__]

@@ -1,6 +1,6 @@
 """The values that a routine's variables have at one point, and their names for the debugger."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...diagnostics import Span
@@ -8,7 +8,7 @@ from ...language import tree as t
 from ...language import types
 from ...language.types import assemble, flatten, leaves
 from ..building import Builder
-from ..ir import Binding, Op, Operand, Value
+from ..ir import Binding, Modulus, Op, Operand, Value
 from .values import ir_type, zero
 
 Declared = t.Variable | t.Parameter
@@ -17,13 +17,14 @@ Declared = t.Variable | t.Parameter
 class Variables:
     """`scope` is the routine's name."""
 
-    def __init__(self, builder: Builder, scope: str) -> None:
+    def __init__(self, builder: Builder, scope: str, modulus: Callable[[int], Modulus]) -> None:
+        self._modulus = modulus
         self._builder = builder
         self._scope = scope
         self._values: dict[str, tuple[types.Type, Any]] = {}
 
     def copy(self) -> "Variables":
-        twin = Variables(self._builder, self._scope)
+        twin = Variables(self._builder, self._scope, self._modulus)
         twin._values = dict(self._values)
         return twin
 
@@ -56,25 +57,31 @@ class Variables:
     def assign(self, place: t.Place, before: Any, after: Any, made_by: Sequence[Op]) -> None:
         """Its whole variable was `before`. `made_by` are the statement's operations."""
         self.set(place.variable, after)
-        names = _part_names(place.variable)
-        for name, old, new in zip(names, flatten(before), flatten(after), strict=True):
+        parts = leaves(place.variable.type, place.variable.name)
+        for leaf, old, new in zip(parts, flatten(before), flatten(after), strict=True):
             if not (place.indexes and new is old):
-                self._note_part(name, new, place.span, made_by)
+                self._note_part(*leaf, new, place.span, made_by)
 
     def note(
         self, variables: Sequence[Declared], parts: Sequence[Operand], span: Span | None
     ) -> None:
         """From here on the parts have those names: at `span`; or as inputs, from their making."""
-        names = [(name, span or each.span) for each in variables for name in _part_names(each)]
-        for (name, at), part in zip(names, parts, strict=True):
-            self._note_part(name, part, at, made_by=() if span else self._builder.ops)
+        names = [(leaf, span or v.span) for v in variables for leaf in leaves(v.type, v.name)]
+        for (leaf, at), part in zip(names, parts, strict=True):
+            self._note_part(*leaf, part, at, made_by=() if span else self._builder.ops)
 
     def note_current(self, variables: Sequence[t.Variable], span: Span) -> None:
         self.note(variables, self.parts(variables), span)
 
-    def _note_part(self, name: str, part: Operand, span: Span, made_by: Sequence[Op] = ()) -> None:
-        if _is_users(name):
-            self._builder.name(part, (Binding(self._scope, name, span),), made_by)
+    def _note_part(
+        self, name: str, type: types.Type, part: Operand, span: Span, made_by: Sequence[Op]
+    ) -> None:
+        if not _is_users(name):
+            return
+        binding = Binding(self._scope, name, span)
+        if isinstance(type, types.Residue) and self._modulus(type.modulus).radix != 1:
+            binding = binding._replace(modulus=type.modulus)
+        self._builder.name(part, (binding,), made_by)
 
 
 def fresh(variables: Sequence[Declared]) -> list[Value]:

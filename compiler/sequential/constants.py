@@ -6,7 +6,6 @@ from itertools import product
 from typing import NamedTuple
 
 from ...isa.sequential.expressions import evaluated
-from ...isa.sequential.generation import FIELD_SIZE
 from ...isa.sequential.instructions import Opcode, Role
 from .machine import Machine
 from .rules.rule import Rule, RuleStep
@@ -83,13 +82,14 @@ class Recipes:
         meanings, results = (opcode.meaning, opcode.exact), opcode.results
         unit = self._machine.unit
         is_pure = not (opcode.control or opcode.uses_stream or opcode.registers_read)
+        is_pure = is_pure and not opcode.meaning.moduli
         if not is_pure or len(results) != 1 or results[0] in opcode.sources:
             return
         choices = [[0, 1] if o.role is Role.IMMEDIATE else self._at_hand for o in opcode.operands]
         choices[opcode.result_positions[0]] = [0]
         for _, numbers in zip(range(_MOST_TRIALS), product(*choices), strict=False):
             given = {o.name: number for o, number in zip(opcode.operands, numbers, strict=True)}
-            given[FIELD_SIZE] = self._machine.field.size
+            given |= unit.set_up
             if not evaluated([opcode.meaning.domain], given, unit)[0]:
                 continue
             ideal, exact = (

@@ -66,6 +66,8 @@ class Emitter:
                 word = text.instruction_line(word, self._comment(line))
                 code.append(with_names(word, self._names(line), target, origin))
         header, bits = text.header_lines(target, self._machine.field), target.slot_bits
+        if target.stores_second_modulus:
+            header.append(f".second_modulus {self._machine.second_modulus:#x}")
         stored = sorted(self._data.items()) if target.data.preloaded else []
         values = (
             (s, value_on(self._curve, v, bits)) for s, v in stored if s not in target.fixed_values

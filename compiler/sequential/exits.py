@@ -101,6 +101,7 @@ class Exits:
         for spare in self._allocation.spares:
             rule, zero = self._machine.rule("field.mul"), Constant(0)
             assert rule
+            yield from (Line(step_of(way, {}, span), often) for way in machine.switches_in(rule))
             step = step_of(rule.steps[-1], {"r": spare, "x": zero, "y": Constant(0)}, span)
             yield Line(step, often, copy=Copy(spare, zero, span))
 

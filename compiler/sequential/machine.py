@@ -8,12 +8,14 @@ from ...diagnostics import Span, UserError
 from ...fields import Field, PrimeField
 from ...isa import SequentialTarget
 from ...isa.sequential.alu import Alu
+from ...isa.sequential.checks import is_modulus
 from ...isa.sequential.expressions import Operator
 from ...isa.sequential.instructions import Opcode, Role
 from ...isa.sequential.meaning import Control
 from ...isa.sequential.target import slot_at
 from .. import operations
 from ..backend import Traits
+from ..ir import Modulus
 from ..operations import BOOLEAN, fixed_bit, position_of
 from ..request import Request
 from .prices import USUAL_RATIO, prices_of
@@ -37,7 +39,8 @@ class Machine:
         self.return_levels = target.return_levels - placement.levels
         usable = [slot_at(at) for at in target.usable_slots() if at not in placement.reserved]
         self.slots = {bank: [s for s in usable if s.bank == bank] for bank in target.data.banks}
-        self.unit = Alu.for_field(field, target, span).unit()
+        self.second_modulus = request.second_modulus
+        self.unit = Alu.for_field(field, target, span, self.second_modulus).unit()
         self.book = book = RuleBook(target, field, self.unit)
         self.cycles = book.cycles
         self._general_rule = cache(book.best)
@@ -82,6 +85,7 @@ class Machine:
             prices=cache(partial(prices_of, self.rule, book, request.any_curve)),
             slots=sum(map(len, self.slots.values())),
             testable_bits=cache(self._testable_bits),
+            modulus=cache(self._modulus),
             word_price=target.program.word_price,
             is_generic=request.any_curve,
         )
@@ -100,6 +104,8 @@ class Machine:
             case operations.BRANCH | operations.LOOP:
                 return bool(self.jumps and self.conditions.route(BOOLEAN, Use.BRANCH))
             case operations.PADDING:
+                if self.target.mode_registers:  # padding might switch the modulus
+                    return False
                 return not (self.selects or any(opcode.taken_cycles for opcode in self.cycles))
             case operations.CALL:
                 return self.return_levels > 0
@@ -139,6 +145,25 @@ class Machine:
         """The best for some arithmetic, if just these of its inputs are constants."""
         goal = self.book.goals.arithmetic(name)
         return self.book.best(goal, constants) if constants else self._general_rule(goal)
+
+    def residue_rule(self, name: str, modulus: int) -> Rule | None:
+        """The best for an operation of the field, on residues."""
+        return self._general_rule(self.book.goals.arithmetic(name, modulus))
+
+    def _modulus(self, value: int) -> Modulus:
+        target = self.target
+        may_switch = any(opcode.meaning.moduli for opcode in self.cycles)
+        if not is_modulus(value, target) or not (may_switch or value == self.field.size):
+            return Modulus(value)
+        if not all(self.residue_rule(f"field.{name}", value) for name in ("mul", "add", "sub")):
+            return Modulus(value)
+        takes_words = self.residue_rule(CONVERT, value) is not None
+        return Modulus(value, True, target.radix(PrimeField(value)), takes_words)
+
+    def switches_in(self, rule: Rule) -> list[RuleStep]:
+        """The steps with which a rule chooses its modulus."""
+        steps = (step for step in rule.steps if step.opcode)
+        return [s for s in steps if self.target.mode_registers & {*_opcode(s).registers_written}]
 
     def _cost_of(self, name: str) -> int:
         rule = self.rule(name)

@@ -38,12 +38,19 @@ from .code import Constant, Copy, Jump, Squarings, Step
 from .constants import Recipes
 from .counters import Counter, Counters
 from .machine import Machine
+from .modes import drop_needless_switches
 from .rules.conditions import Use
 from .rules.goals import CONVERT
 from .steps import Held, Tested
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
+_ON_RESIDUES = {
+    Kind.MOD_ADD: "field.add",
+    Kind.MOD_SUB: "field.sub",
+    Kind.MOD_MUL: "field.mul",
+    Kind.TO_RESIDUE: CONVERT,
+}
 
 
 def _port_register(interface: Interface, port: Port, value: Operand) -> Register:
@@ -71,7 +78,9 @@ class Selector(ChoiceMaker):
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
         entries = list(map(self._entry, main.entries, interfaces))
-        return Code([*entries, *reversed(self._routines.values())])
+        code = Code([*entries, *reversed(self._routines.values())])
+        drop_needless_switches(code, self._machine.target.mode_registers)
+        return code
 
     # Routines and blocks
 
@@ -181,6 +190,8 @@ class Selector(ChoiceMaker):
                 result = self._define(op.results[0], op.span)
                 self._nodes.append(Squarings(result, source, op.detail, op.span))
                 self._forget_all_flags()
+            case kind if kind in _ON_RESIDUES:
+                self._on_residues(op)
             case _:
                 self._conversion(op)
 
@@ -205,6 +216,15 @@ class Selector(ChoiceMaker):
         self._nodes += self._steps(tile.rule, inputs | {"r": made}, span)
         if not is_safe:
             self._copy(result, made, span)
+
+    def _on_residues(self, op: Op) -> None:
+        modulus, given = op.detail, [self._given(x, is_tested=True) for x in op.operands]
+        if op.kind is Kind.TO_RESIDUE:
+            given.append(modulus.stored(modulus.radix))
+        rule = self._machine.residue_rule(_ON_RESIDUES[op.kind], modulus.value)
+        assert rule
+        names = {"x": given[0], "y": given[1], "r": self._define(op.results[0], op.span)}
+        self._nodes += self._steps(rule, names, op.span)
 
     def _conversion(self, op: Op) -> None:
         machine, source = self._machine, self._given(op.operands[0])

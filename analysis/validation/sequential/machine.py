@@ -8,7 +8,8 @@ from ....fields import PrimeField
 from ....isa import Entry, Image, Location, Port, SequentialTarget
 from ....isa.refusals import Fault
 from ....isa.sequential.alu import Alu
-from ....isa.sequential.expressions import Operator
+from ....isa.sequential.expressions import Expression, Operator
+from ....isa.sequential.generation import SECOND_MODULUS, SET_UP
 from ....isa.sequential.instructions import Instruction, Slot
 from ....isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
 from ....isa.sequential.memory import initial_slots
@@ -19,7 +20,7 @@ from ....simulator.sequential.sequencer import Sequencer
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Term, Value
 from ..machine import Cell, Lost, Machine, State
-from .setup import flaws_in
+from .setup import flaws_in, flaws_of_second_modulus
 from .words import Words
 
 
@@ -54,6 +55,16 @@ class SequentialMachine(Machine, Sequencer):
     def cell_at(self, location: Location) -> Cell:
         return slot_at(location)
 
+    def has_multiplier(self, modulus: int) -> bool:
+        if self._words.unit.set_up.get(SECOND_MODULUS) == modulus:
+            return True
+        for opcode in self._target.instruction_set.values():
+            if Operator.PRODUCT in opcode.meaning.operators and any(
+                _may_be(each, modulus) for each in opcode.meaning.moduli
+            ):
+                return True
+        return self.algebra.field == PrimeField(modulus)
+
     def flaws(self) -> list[str]:
         if self._target.alu == "ideal":
             return []
@@ -61,7 +72,10 @@ class SequentialMachine(Machine, Sequencer):
             (Operator.PRODUCT in each.opcode.meaning.operators, *setup_banks(self._target, each))
             for each in self._used
         ]
-        return flaws_in(self._slots, self._target, self.algebra.field, uses)
+        flaws = flaws_in(self._slots, self._target, self.algebra.field, uses)
+        if self._target.stores_second_modulus and any(i.opcode.meaning.moduli for i in self._used):
+            flaws += flaws_of_second_modulus(self._slots, self._target)
+        return flaws
 
     def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
         self.begin(entry)
@@ -167,11 +181,10 @@ class SequentialMachine(Machine, Sequencer):
     def _use_alu(self, instruction: Instruction, operands: Mapping[str, Value]) -> None:
         self._used.add(instruction)
         is_product = Operator.PRODUCT in instruction.opcode.meaning.operators
-        if (
-            is_product
-            and "scratch" in self._target.areas
-            and isinstance(self.algebra.field, PrimeField)
-        ):
+        on_integers = instruction.opcode.meaning.moduli or isinstance(
+            self.algebra.field, PrimeField
+        )
+        if is_product and on_integers and "scratch" in self._target.areas:
             numbers = [value for value in operands.values() if isinstance(value, int)]
             product = prod(numbers) if len(numbers) == len(operands) else self._some_product
             self.write(Slot(instruction.slots[0].bank, self._target.areas["scratch"][0]), product)
@@ -180,3 +193,10 @@ class SequentialMachine(Machine, Sequencer):
         if isinstance(cell, Slot) and cell.number in self._target.alu_numbers:
             raise Lost(f"it writes to {cell}, which sets up the ALU")
         self.write(cell, value)
+
+
+def _may_be(modulus: Expression, number: int) -> bool:
+    """Whether a program can make an instruction's modulus this number, without the set-up."""
+    if modulus.operator is Operator.SELECT:
+        return any(_may_be(arm, number) for arm in modulus.operands[1:])
+    return modulus.detail not in SET_UP and modulus.low <= number <= modulus.high

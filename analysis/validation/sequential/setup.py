@@ -25,6 +25,19 @@ def flaws_in(
     return sorted(flaw for check in checks for flaw in check)
 
 
+def flaws_of_second_modulus(slots: Mapping[Slot, int], target: SequentialTarget) -> list[str]:
+    """The validator takes `p2` from the first bank, so all must agree with that."""
+    (number,), (inverse,) = target.areas["second_modulus"], target.areas["second_inverse"]
+    first = Slot(target.data.banks[0], number)
+    modulus, flaws = slots.get(first, 0), list[str]()
+    for bank in target.data.banks:
+        if slots.get(Slot(bank, number)) != modulus:
+            flaws.append(f"{Slot(bank, number)} and {first} do not hold one second modulus")
+        if (slots.get(Slot(bank, inverse), 0) * modulus + 1) % (1 << target.data_word_bits):
+            flaws.append(f"{Slot(bank, inverse)} does not hold -1/p2")
+    return flaws
+
+
 def _modulus(
     slots: Mapping[Slot, int], target: SequentialTarget, field: Field, bank: str
 ) -> Iterator[str]:

@@ -30,7 +30,6 @@ from ....isa.sequential.expressions import (
     variable,
     variables_in,
 )
-from ....isa.sequential.generation import FIELD_SIZE
 from ....isa.sequential.samples import samples
 from ...symbolic.terms import Condition, Term, Value, is_below
 from ..machine import Machine
@@ -128,8 +127,8 @@ class Shapes:
     def _substituted(
         self, expression: Expression, operands: tuple[tuple[str, Expression], ...]
     ) -> Expression:
-        size = constant(self._unit.field.size)
-        return substituted([expression], dict(operands) | {FIELD_SIZE: size})[0]
+        set_up = {name: constant(value) for name, value in self._unit.set_up.items()}
+        return substituted([expression], dict(operands) | set_up)[0]
 
     def _operation(self, shape: _Shape) -> Expression | None:
         whole, unit = shape.expression, self._unit

@@ -6,7 +6,7 @@ from functools import cache
 from ....fields import BinaryField, PrimeField
 from ....isa.sequential.alu import Unit
 from ....isa.sequential.expressions import IN_FIELD, ON_NUMBERS, Expression, Operator, parts_of
-from ....isa.sequential.generation import FIELD_SIZE
+from ....isa.sequential.generation import FIELD_SIZE, SECOND_MODULUS
 from ...symbolic.terms import Condition, Term, Value, bounds_of, is_below
 from ..machine import Machine
 from .shapes import Made, Shapes
@@ -20,10 +20,11 @@ class Words:
     """The ALU is taken to be the field's, which `setup.py` checks."""
 
     def __init__(self, machine: Machine, unit: Unit) -> None:
+        self.unit = unit
         self._machine = machine
         self._algebra = machine.algebra
         self._word = (1 << machine.image.target.slot_bits) - 1
-        self._reduced_on: dict[Value, Condition] = {}
+        self._reduced_on: dict[tuple[Value, int], Condition] = {}
         self._shapes = Shapes(machine, unit, self._is_reduced)
 
     def value(self, expression: Expression, operands: Mapping[str, Value]) -> Value:
@@ -44,19 +45,23 @@ class Words:
             exact, self._algebra.field.size
         )
         if is_element and not is_below(value, self._algebra.field.size):
-            self._note_reduced(value)
+            self._note_reduced(value, self._algebra.field.size)
         return value
 
     def _term(self, expression: Expression, values: Mapping[str, Value]) -> Value:
         algebra, terms = self._algebra, dict[Expression, Value]()
         for part in _parts(expression):
             operands = [terms[each] for each in part.operands]
-            if part.operator is Operator.VARIABLE:
+            if part.detail == SECOND_MODULUS:
+                terms[part] = int(self.unit.second_modulus)
+            elif part.operator is Operator.VARIABLE:
                 terms[part] = (
                     algebra.field.size if part.detail == FIELD_SIZE else values[part.detail]
                 )
-            elif part.operator in IN_FIELD:
+            elif part.operator in IN_FIELD and self._is_fields(part, operands[2]):
                 terms[part] = self._in_field(part, operands[0], operands[1])
+            elif part.operator in IN_FIELD:
+                terms[part] = self._on_residues(part, *operands)
             elif part.operator is Operator.CONSTANT:
                 terms[part] = part.low
             elif any(isinstance(each, Term) for each in operands):
@@ -103,14 +108,38 @@ class Words:
             return algebra.slice(a, b.bit_length() - 1, part.high.bit_length())
         return algebra.opaque(operator, (part.low, part.high), *operands)
 
+    def _is_fields(self, operation: Expression, modulus: Value) -> bool:
+        if not operation.detail.names_modulus:
+            return True
+        return bool(self._machine.image.field) and modulus == self._algebra.field.size
+
+    def _suits(self, operation: Expression, a: Value, b: Value, size: int) -> bool:
+        """Whether enough of the operands are below the modulus. If not, that is a doubt."""
+        algebra, needed = self._algebra, operation.detail.reduced_operands
+        if needed == 0 or (needed == 1 and (is_below(a, size) or is_below(b, size))):
+            return True
+        doubtful = [x for x in (a, b) if not self._is_reduced(x, size)]
+        if len(doubtful) <= 2 - needed:
+            return True
+        excess = algebra.negation(algebra.within(doubtful[0], size))
+        self._machine.doubt("an operand may not be below the modulus", excess)
+        return False
+
+    def _on_residues(self, part: Expression, a: Value, b: Value, modulus: Value) -> Value:
+        algebra = self._algebra
+        if isinstance(modulus, Term) or modulus < 3 or modulus % 2 == 0:
+            self._machine.doubt("the modulus is not shown to be one odd number")
+        elif self._suits(part, a, b, modulus):
+            ring = algebra.ring(modulus)
+            if part.operator is Operator.PRODUCT:
+                unscale = ring.power(self._machine.image.target.radix(ring), -1)
+                return algebra.product([(a, 1), (b, 1), (unscale, 1)], ring)
+            return algebra.sum([(a, 1), (b, 1 if part.operator is Operator.SUM else -1)], ring)
+        return algebra.opaque(part.operator, (0, self._word), a, b, modulus)
+
     def _in_field(self, part: Expression, a: Value, b: Value) -> Value:
-        machine, algebra, size = self._machine, self._algebra, self._algebra.field.size
-        needed = part.detail.reduced_operands
-        doubtful = [x for x in (a, b) if needed and not self._is_reduced(x)]
-        doubtful = doubtful if len(doubtful) > 2 - needed else []
-        if doubtful or not machine.image.field:
-            excess = algebra.negation(algebra.within(doubtful[0], size)) if doubtful else 0
-            machine.doubt("an operand may not be below the modulus", excess)
+        machine, algebra = self._machine, self._algebra
+        if not self._suits(part, a, b, algebra.field.size) or not machine.image.field:
             return algebra.opaque(part.operator, (0, self._word), a, b)
         if part.operator is Operator.PRODUCT:
             if machine.factor == 1:
@@ -128,17 +157,19 @@ class Words:
         is_small = bool(one and other and one[1] + other[1] < field.size)
         return a == 0 or (is_small and isinstance(field, PrimeField))
 
-    def _is_reduced(self, value: Value) -> bool:
-        algebra, size, path = self._algebra, self._algebra.field.size, self._machine.state.path
-        if is_below(value, size) or algebra.decided(self._reduced_on.get(value, 0), path):
+    def _is_reduced(self, value: Value, modulus: int | None = None) -> bool:
+        """Whether it is below the modulus, or else the field's size, on this path."""
+        algebra, path = self._algebra, self._machine.state.path
+        size = modulus or algebra.field.size
+        if is_below(value, size) or algebra.decided(self._reduced_on.get((value, size), 0), path):
             return True
         if is_reduced := self._machine.prover.implies(path, algebra.within(value, size)):
-            self._note_reduced(value)
+            self._note_reduced(value, size)
         return is_reduced
 
-    def _note_reduced(self, value: Value) -> None:
-        earlier = self._reduced_on.get(value, 0)
-        self._reduced_on[value] = self._algebra.either(self._machine.state.path, earlier)
+    def _note_reduced(self, value: Value, size: int) -> None:
+        earlier = self._reduced_on.get((value, size), 0)
+        self._reduced_on[value, size] = self._algebra.either(self._machine.state.path, earlier)
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import permutations, product
+from itertools import permutations, product, starmap
 
 from ....diagnostics import did_you_mean
 from ....fields import Field
@@ -12,7 +12,7 @@ from ....isa import SequentialTarget
 from ....isa.description import Conflict
 from ....isa.layers import leaves
 from ....isa.sequential.alu import Unit
-from ....isa.sequential.instructions import Opcode, Role
+from ....isa.sequential.instructions import Opcode, Operand, Role
 from ....isa.sequential.meaning import TAKEN, Control
 from ...operations import BOOLEAN, NONZERO, SELECT, SWAP, TESTS, fixed_bit, position_of
 from .goals import ARITHMETIC, CONVERT, Goal, Goals, in_register, is_flag
@@ -22,6 +22,7 @@ _CHOICES = (SELECT, SWAP)
 _CONSTANTS = (0, 1)
 """What an instruction's spare operands are tried with."""
 _MOST_OPERANDS = 5
+_PRICE_OF_A_SWITCH = 0.01
 
 
 class RuleBook:
@@ -30,11 +31,13 @@ class RuleBook:
     def __init__(self, target: SequentialTarget, field: Field, unit: Unit) -> None:
         self.goals = Goals(target, field)
         self.cycles = {opcode: unit.cycles(opcode) for opcode in target.instruction_set.values()}
-        self.flags = [in_register(name) for name, bits in target.registers.items() if bits == 1]
+        one_bit = (name for name, bits in target.registers.items() if bits == 1)
+        self.flags = [in_register(name) for name in one_bit if name not in target.mode_registers]
         self.carriers = [*self.flags, BOOLEAN, fixed_bit(0), NONZERO]
         """The forms in which a test may leave a condition."""
         self._target = target
         self._unit = unit
+        self._switches = [opcode for opcode in self.cycles if _is_switch(opcode, target)]
         self._given: dict[str, tuple[Rule, set[str]]] = {}
         self.plausible = cache(self.plausible)
         self.is_proved = cache(self.is_proved)
@@ -67,11 +70,16 @@ class RuleBook:
         return self._claim(rule, goal).flaw() is None
 
     def cost(self, rule: Rule) -> float:
-        """The rule's cycles. A register's copy counts for half, since allocation removes most."""
+        """The rule's cycles. A register's copy counts for half, since allocation removes most.
+
+        A switch of the modulus counts for little, since hardly any stays.
+        """
         copy = min((cycles for opcode, cycles in self.cycles.items() if opcode.results), default=0)
         total = 0.0
         for opcode, arguments in rule.steps:
-            if opcode:
+            if opcode in self._switches:
+                total += _PRICE_OF_A_SWITCH
+            elif opcode:
                 total += self.cycles[opcode]
             else:
                 total += copy if isinstance(arguments[1], int) else copy / 2
@@ -83,16 +91,32 @@ class RuleBook:
     def _single_instructions(self, goal: Goal) -> Iterator[Rule]:
         results = [name for name, _ in goal.expected]
         slots = [name for name in results if name != TAKEN and not is_flag(name)]
-        inputs = [each.detail for each in goal.inputs]
+        inputs, modulus = (
+            [each.detail for each in goal.inputs],
+            goal.modulus or self._unit.field.size,
+        )
         for opcode in self._target.instruction_set.values():
             if not _may_give(opcode, results) or len(opcode.operands) > _MOST_OPERANDS:
                 continue
             read = [o for o in opcode.operands if o in opcode.sources or o.role is Role.IMMEDIATE]
             spare = [f"t{number}" for number in range(len(opcode.results) - len(slots))]
-            for sources in product([*inputs, *_CONSTANTS], repeat=len(read)):
-                if set(inputs) <= set(sources):
-                    for written in permutations([*slots, *spare]):
-                        yield _rule_of(opcode, dict(zip(read, sources, strict=True)), written)
+            constants = (*_CONSTANTS, modulus) if opcode.meaning.moduli else _CONSTANTS
+            beginnings = list(self._beginnings(opcode, constants))
+            for sources in product([*inputs, *constants], repeat=len(read)):
+                given = dict(zip(read, sources, strict=True))
+                if set(inputs) <= set(sources) and all(starmap(_fits, given.items())):
+                    for first, written in product(beginnings, permutations([*slots, *spare])):
+                        yield Rule((*first, *_rule_of(opcode, given, written).steps))
+
+    def _beginnings(self, opcode: Opcode, constants: Sequence[int]) -> Iterator[list[RuleStep]]:
+        """What may come before the instruction: a switch of the modulus, if it needs one."""
+        if self._target.mode_registers.isdisjoint(opcode.registers_read):
+            yield []
+            return
+        for switch in self._switches:
+            for arguments in product(constants, repeat=len(switch.operands)):
+                if all(map(_fits, switch.operands, arguments)):
+                    yield [RuleStep(switch, arguments)]
 
     def _add(self, name: str, text: object) -> None:
         key, goals = f"rules.{name}", self._goals_of(name)
@@ -133,6 +157,17 @@ class RuleBook:
             and ("c" in names or "c" not in inputs)
             and all(name in written for name, _ in goal.expected)
         )
+
+
+def _is_switch(opcode: Opcode, target: SequentialTarget) -> bool:
+    """Whether all that it does is to choose the modulus."""
+    results = opcode.meaning.results
+    is_pure = not (opcode.registers_read or opcode.uses_stream)
+    return is_pure and bool(results) and target.mode_registers.issuperset(results)
+
+
+def _fits(operand: Operand, argument: Argument) -> bool:
+    return isinstance(argument, str) or operand.role is Role.SLOT or argument in operand.values
 
 
 def _may_give(opcode: Opcode, results: Sequence[str]) -> bool:

@@ -78,6 +78,8 @@ class Goal(NamedTuple):
     """By result: r, s, a flag, or `TAKEN`."""
     carrier: str = BOOLEAN
     """The form in which r holds a condition: `NONZERO`, its bit 0, or else exactly."""
+    modulus: int | None = None
+    """What its arithmetic is modulo, if that is not in the field."""
 
     def seen_in(self, result: Expression) -> Expression:
         """The part of a rule's result that must be as expected."""
@@ -96,8 +98,9 @@ class Goals:
         self.element = field.size - 1
         self.arithmetic = cache(self.arithmetic)
 
-    def arithmetic(self, name: str) -> Goal:
-        in_field = name.startswith("field.")
+    def arithmetic(self, name: str, modulus: int | None = None) -> Goal:
+        """With a `modulus`, an operation of the field is on residues instead."""
+        in_field, size = name.startswith("field."), modulus or self._size
         variables: dict[str, Expression] = {}
 
         def expression(pattern: Pattern) -> Expression:
@@ -105,16 +108,19 @@ class Goals:
                 return constant(pattern)
             if isinstance(pattern, str):
                 is_wide = not in_field or (name, pattern) == (CONVERT, "x")
-                high = self.word if is_wide else self.element
+                high = self.word if is_wide else size - 1
                 return variables.setdefault(pattern, variable(pattern, high))
             kind, a, b = pattern[0], expression(pattern[1]), expression(pattern[2])
             if in_field:
-                ideal = Tolerance(0, self.word)
-                return apply(_IN_FIELD[kind], a, b, constant(self._size), detail=ideal)
+                ideal = Tolerance(0, self.word, names_modulus=bool(modulus))
+                return apply(_IN_FIELD[kind], a, b, constant(size), detail=ideal)
             return truncated(apply(_ON_INTEGERS[kind], a, b), self._target.slot_bits)
 
         result = expression(_PRODUCT if name == CONVERT else ARITHMETIC[name])
-        return Goal(name, tuple(variables.values()), (("r", result),))
+        inputs, expected = tuple(variables.values()), (("r", result),)
+        if modulus:  # a target's own `rules` are for the field
+            return Goal(f"{name} on residues", inputs, expected, modulus=modulus)
+        return Goal(name, inputs, expected)
 
     def copy(self, high: int) -> Goal:
         x = variable("x", high)

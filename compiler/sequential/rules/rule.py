@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ....diagnostics import Source, Span, did_you_mean
+from ....fields import PrimeField
 from ....isa import SequentialTarget
 from ....isa.description import Conflict
 from ....isa.refusals import Fault
@@ -24,7 +25,6 @@ from ....isa.sequential.expressions import (
     variable,
     variables_in,
 )
-from ....isa.sequential.generation import FIELD_SIZE
 from ....isa.sequential.instructions import Opcode, Role
 from ....isa.sequential.meaning import TAKEN
 from ....isa.sequential.samples import samples
@@ -82,13 +82,14 @@ class Claim:
 
     def __init__(self, rule: Rule, goal: Goal, target: SequentialTarget, unit: Unit) -> None:
         self._unit = unit
-        self._radix = target.radix(unit.field)
+        self._ring = PrimeField(goal.modulus) if goal.modulus else unit.field
+        self._radix = target.radix(self._ring)
         inputs = {each.detail: each for each in goal.inputs}
         narrowed = {
             name: variable(name, min(most, inputs[name].high))
             for name, most in rule.immediates.items()
         }
-        values, requirements = _run(rule, inputs | narrowed, target, unit.field.size)
+        values, requirements = _run(rule, inputs | narrowed, target, unit)
         expected = substituted([expression for _, expression in goal.expected], narrowed)
         self._pairs = [
             (name, goal.seen_in(values[name]), wanted)
@@ -106,14 +107,14 @@ class Claim:
         if flaw := self._sampled(_QUICK_SAMPLES):
             return flaw
         for _, found, wanted in self._pairs:
-            verdict = compare(found, wanted, self._unit.field, self._radix)
+            verdict = compare(found, wanted, self._ring, self._radix)
             if not verdict.is_proved:
                 return self._sampled(_SAMPLES) or self._on(verdict.suspect or {}) or Flaw()
         return None
 
     def _sampled(self, count: int) -> Flaw | None:
         variables = sorted(variables_in(self._roots), key=lambda each: each.detail)
-        every = samples(variables, self._unit.field.size, _SAMPLES)
+        every = samples(variables, self._ring.size, _SAMPLES)
         return next(filter(None, map(self._on, islice(every, count))), None)
 
     def _on(self, inputs: Mapping[str, int]) -> Flaw | None:
@@ -135,10 +136,10 @@ class Claim:
 
 
 def _run(
-    rule: Rule, inputs: Mapping[str, Expression], target: SequentialTarget, size: int
+    rule: Rule, inputs: Mapping[str, Expression], target: SequentialTarget, unit: Unit
 ) -> tuple[dict[str, Expression], list[tuple[str, Expression]]]:
     """What each name holds at the end, and what the instructions require on the way."""
-    values = dict(inputs)
+    values, set_up = dict(inputs), {name: constant(x) for name, x in unit.set_up.items()}
     for name, bits in target.registers.items():
         values[in_register(name)] = variable(in_register(name), (1 << bits) - 1)
     requirements: list[tuple[str, Expression]] = []
@@ -156,7 +157,7 @@ def _run(
         meaning = opcode.meaning
         read = {name: value_of(given.get(name, in_register(name))) for name in meaning.reads}
         roots = [meaning.domain, *meaning.results.values()]
-        domain, *results = substituted(roots, read | {FIELD_SIZE: constant(size)})
+        domain, *results = substituted(roots, read | set_up)
         requirements.append((opcode.name, domain))
         for name, result in zip(meaning.results, results, strict=True):
             values[name if name == TAKEN else str(given.get(name, in_register(name)))] = result

@@ -1,0 +1,99 @@
+"""Products and inverses of residues, as a ROM computes them without a multiplier."""
+
+from typing import NamedTuple
+
+from ...fields import PrimeField
+from .algebra import Algebra
+from .prover import Prover
+from .terms import Bit, Choice, Condition, Decision, Term, Value, has_few_values
+
+_LONGEST_TABLE = 8
+"""Modulo a small number every round has few values, whose conditions would grow and grow."""
+
+
+class _Round(NamedTuple):
+    """A value that is `factor` times the bits of `scanned` from `top` down to `position`."""
+
+    factor: Value
+    scanned: Value
+    top: int
+    position: int
+    ring: PrimeField
+
+
+class Horner:
+    """Recognises Horner's rule: each round doubles a total, and adds a factor if a bit is set.
+
+    From each round's value it makes the next, and waits for the ROM to make the same term.
+    """
+
+    def __init__(self, prover: Prover) -> None:
+        self._prover = prover
+        self._algebra = prover.algebra
+        self._expected: dict[Value, _Round] = {}
+
+    def recognised(self, value: Value, path: Condition) -> Value:
+        """The product, if the value is that of the last round; else one that equals the value."""
+        if (found := self._expected.get(value)) is None:
+            self._begin(value)
+            return value
+        factor, scanned, top, position, ring = found
+        algebra = self._algebra
+        if position == 0:
+            if not self._prover.implies(path, algebra.within(scanned, 2 << top)):
+                return value
+            return algebra.residue(algebra.product([(factor, 1), (scanned, 1)], None), ring.size)
+        if isinstance(value, Term) and has_few_values(value) and top - position > _LONGEST_TABLE:
+            value = algebra.opaque(found, (0, ring.size - 1), factor, scanned)
+        self._expect_after(value, found)
+        return value
+
+    def _begin(self, value: Value) -> None:
+        """Any value that is something or 0, by one bit, may be the first round's."""
+        if type(value) is Choice and value.if_clear == 0:
+            condition, factor = value.condition, value.if_set
+        elif type(value) is Decision:
+            condition, factor = value, 1
+        else:
+            return
+        atom, is_plain = condition.atom, (condition.if_set, condition.if_clear) == (1, 0)
+        if is_plain and type(atom) is Bit and isinstance(top := atom.position, int) and top > 0:
+            for ring in self._algebra.rings.values():
+                self._expect_after(value, _Round(factor, atom.whole, top, top, ring))
+
+    def _expect_after(self, total: Value, last: _Round) -> None:
+        algebra, position = self._algebra, last.position - 1
+        doubled = algebra.sum([(total, 2)], last.ring)
+        increased = algebra.sum([(doubled, 1), (last.factor, 1)], last.ring)
+        following = algebra.choice(algebra.bit(last.scanned, position), increased, doubled)
+        if isinstance(following, Term):
+            self._expected[following] = last._replace(position=position)
+
+
+def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
+    """The inverse of a residue, or 0, by Euclid's algorithm with left shifts.
+
+    That the method is right is not proved here: the tests try it on every residue of small moduli.
+    """
+    bits, choice, greater = modulus.bit_length(), algebra.choice, algebra.greater
+    top, level = 1 << bits - 1, 2 * bits
+
+    def plus(x: Value, y: Value, sign: int = 1) -> Value:
+        return algebra.sum([(x, 1), (y, sign)], None)
+
+    u, r, v, s, lead = a, pow(top, -1, modulus), modulus, 0, level
+    for _ in range(2 * bits - 1):
+        is_high, turns = greater(u, modulus // 2), greater(lead, level)
+        x, y = choice(turns, v, u), choice(turns, u, v)
+        x_factor, y_factor = choice(turns, s, r), choice(turns, r, s)
+        is_above = greater(x, y)
+        distance = choice(is_above, plus(x, y, -1), plus(y, x, -1))
+        minuend = choice(is_above, x_factor, y_factor)
+        subtrahend = choice(is_above, y_factor, x_factor)
+        factor = algebra.residue(plus(minuend, subtrahend, -1), modulus)
+
+        u, r = choice(is_high, distance, u), choice(is_high, factor, r)
+        v, s = choice(is_high, y, v), choice(is_high, y_factor, s)
+        lead = choice(is_high, choice(turns, plus(2 * level, lead, -1), lead), lead)
+        u, r, lead = plus(u, u), algebra.residue(plus(r, r), modulus), plus(lead, 1)
+    return choice(algebra.equal(v, top), s, 0)

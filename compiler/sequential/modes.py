@@ -1,0 +1,74 @@
+"""Removes the instructions that switch to the modulus which the core is working in already.
+
+Where a register chooses the modulus, every rule for arithmetic begins by setting it.
+"""
+
+from collections.abc import Hashable, Set
+
+from ..machine.code import Branch, Call, Code, Loop, Node, reached
+from .code import Constant, Step
+
+
+def drop_needless_switches(code: Code, mode_registers: Set[str]) -> None:
+    """Changes `code` in place. A routine knows nothing of its caller's mode."""
+    if mode_registers:
+        for routine in code.routines:
+            _Modes(mode_registers).follow(routine.body, None)
+
+
+class _Modes:
+    """A mode is the instruction that set it, with its constants. None is a mode that is unknown."""
+
+    def __init__(self, registers: Set[str]) -> None:
+        self._registers = registers
+
+    def follow(self, nodes: list[Node], mode: Hashable) -> Hashable:
+        """Gives the mode after the nodes."""
+        staying: list[Node] = []
+        for node in nodes:
+            if self._switches(node):
+                if mode is not None and self._mode_of(node) == mode:
+                    continue
+                mode = self._mode_of(node)
+            elif isinstance(node, Loop):
+                mode = self._loop(node, mode, staying)
+            elif isinstance(node, Branch) and not node.is_balanced:
+                mode = self.follow(node.test, mode)
+                ends = {self.follow(arm, mode) for arm in (node.if_set, node.if_clear)}
+                mode = ends.pop() if len(ends) == 1 else None
+            elif any(self._mode_of(each) != mode for each in self._switches_in(node)):
+                mode = None
+            staying.append(node)
+        nodes[:] = staying
+        return mode
+
+    def _loop(self, loop: Loop, mode: Hashable, before: list[Node]) -> Hashable:
+        """A loop that needs one mode gets it `before` its first round."""
+        switches = self._switches_in(loop)
+        modes = set(map(self._mode_of, switches))
+        if len(modes) == 1 and modes.isdisjoint([None, mode]):
+            before.append(_twin(switches[0]))
+            (mode,) = modes
+        mode = self.follow(loop.body, mode if modes <= {mode} else None)
+        return self.follow(loop.test, mode)
+
+    def _switches_in(self, node: Node) -> list[Step]:
+        inside = reached(node.routine.body if isinstance(node, Call) else [node])
+        return [each for each in inside if isinstance(each, Step) and self._switches(each)]
+
+    def _switches(self, node: Node) -> bool:
+        return isinstance(node, Step) and not self._registers.isdisjoint(node.opcode.meaning.writes)
+
+    def _mode_of(self, switch: Node) -> Hashable:
+        assert isinstance(switch, Step)
+        meaning = switch.opcode.meaning
+        if not self._registers.issuperset(meaning.results) or switch.opcode.registers_read:
+            return None
+        if not all(isinstance(each, Constant | int) for each in switch.operands):
+            return None
+        return switch.opcode, *(x.value if isinstance(x, Constant) else x for x in switch.operands)
+
+
+def _twin(step: Step) -> Step:
+    operands = (Constant(x.value) if isinstance(x, Constant) else x for x in step.operands)
+    return Step(step.opcode, tuple(operands), step.span)
