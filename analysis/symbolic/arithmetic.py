@@ -27,7 +27,7 @@ class Arithmetic(Logic):
         self._minus_one = field.subtract(0, 1)
         self.rings: dict[int, PrimeField] = {}
         """The moduli in which products are followed, beside the field."""
-        self._split: dict[tuple[Term, int], tuple[int, Term]] = {}
+        self._split: dict[tuple[Term, Ring], tuple[int, Term]] = {}
         self._is_prime = cache(PrimeField.is_field)
         # A ROM repeats most of its source's operations.
         self.add, self.subtract = cache(self.add), cache(self.subtract)
@@ -149,10 +149,10 @@ class Arithmetic(Logic):
             return scale
         if len(exponents) == 1 and 1 in exponents.values():
             return self.sum([(next(iter(exponents)), scale)], ring)
-        key = Product, ring and ring.size, frozenset(exponents.items())
+        key = Product, ring, frozenset(exponents.items())
         if not (term := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _product_bounds(exponents)
-            term = self._new(key, Product(bounds, ring, exponents, written, ring is self.field))
+            term = self._new(key, Product(bounds, ring, exponents, written, ring == self.field))
         return term if scale == 1 else self.sum([(term, scale)], ring)
 
     def known_sum(self, constant: int, coefficients: dict[Term, int]) -> Term | None:
@@ -169,7 +169,7 @@ class Arithmetic(Logic):
         ring = ring or self.field
         if not isinstance(value, Term):
             return ring.element(value), None
-        if (key := (value, ring.size)) in self._split:
+        if (key := (value, None if ring is self.field else ring)) in self._split:
             return self._split[key]
         is_reduced = isinstance(value, Linear | Product) and value.ring is ring
         element = value if is_reduced else self.sum([(value, 1)], ring)
