@@ -22,7 +22,11 @@ OPENSSL = {
     "p192": ec.SECP192R1(),
     "p224": ec.SECP224R1(),
     "p256": ec.SECP256R1(),
+    "p384": ec.SECP384R1(),
+    "p521": ec.SECP521R1(),
     "secp256k1": ec.SECP256K1(),
+    "brainpoolP256r1": ec.BrainpoolP256R1(),
+    "brainpoolP384r1": ec.BrainpoolP384R1(),
 }
 
 

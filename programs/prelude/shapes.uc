@@ -49,6 +49,7 @@ shape edwards(a, d) in affine
 {
     equation: a*x^2 + y^2 == 1 + d*x^2*y^2
     neutral: (0, 1)
+    default: ed25519
 
     formula negate(P: affine) -> (R: affine) { R = (-P.x, P.y) }
 
