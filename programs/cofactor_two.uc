@@ -1,4 +1,4 @@
-# The input checks on binary curves that have 2n points.
+# The input checks on binary curves whose cofactor is a small power of two: 2 or 4.
 
 use library.prime_order
 
@@ -24,13 +24,43 @@ formula trace_factor() -> (c: field) on binary_weierstrass
     }
 }
 
+# The number of points is even, and it is a multiple of 4 just if a has trace 0.
+const cofactor_is_two = scalar(trace_factor() * a)[0]
+
+# A root of r^2 + r = u, which has one if u has trace 0.
+formula quadratic_root(u: field) -> (r: field) on binary_weierstrass
+    ensures r^2 + r == u or scalar(trace_factor() * u)[0]
+{
+    if m % 2 == 1 {
+        r = u                               # the half-trace
+        for i in 0..m // 2 {
+            r = r^4 + u
+        }
+    } else {
+        const of_trace_one = 1 / trace_factor()
+        r = 0
+        partial_trace = u
+        for i in 1..m {
+            r = r^2 + of_trace_one * partial_trace^2
+            partial_trace = partial_trace^2 + u
+        }
+    }
+}
+
+# A point has order n if it can be halved: once for a cofactor of 2, and twice for one of 4. It can
+# be halved if its x has the trace of a.
 formula validate(k: scalar[L], x: field, y: field) on binary_weierstrass
-    # With a cofactor of 2, the points of order n are the doubles: those whose x has the trace of a.
-    requires 3*n > 2^m
+    requires 3*n > 2^m or (5*n > 2^m and not cofactor_is_two)       # the cofactor is 2 or 4
     ensures 0 < k, k < n, (n + 1) * (x, y) == (x, y)
 {
     const c = trace_factor()
     reject if k >= n or k == 0
     reject if not is_on_curve((x, y))
     reject if scalar(c * (x + a))[0]
+    if not cofactor_is_two {
+        # The tangent at a half has this slope, and the square of the half's x is y + slope*x + x.
+        # Squaring keeps the trace, and here a and x have trace 0.
+        slope = quadratic_root(x + a)
+        reject if scalar(c * (y + slope*x))[0]
+    }
 }

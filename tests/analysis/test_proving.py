@@ -18,7 +18,7 @@ STEP = LADDER[: LADDER.index("program")]
 ONLY_TESTED = {
     *("validate", "fixed_length", "odd_multiples"),
     *("multiply", "multiply_verified", "trace_factor", "shared_z_ladder"),
-    *("gray_code", "nearest_n", "sum_of_indices"),
+    *("gray_code", "nearest_n", "sum_of_indices", "quadratic_root"),
     *("lower_half", "top_bit", "tripled", "recode", "rounds", "ML_V"),
     *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
 }
