@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ from .sources import SCHEDULE, detours, folder_names
 from .targets import find_target
 
 if TYPE_CHECKING:
+    from ..compiler import Compiled
+    from ..language import Program
     from ..language.tree import Routine
 
 _MOST_EFFORT = 10_000
@@ -75,6 +78,7 @@ def build(
     from ..language import load_programs
     from ..language.frontend import parameter_texts
     from .contract_check import check_source, read_vectors
+    from .fitting import first_that_fits
     from .formula_cache import remembered_search
     from .schedules import ScheduleStore, text_of
     from .selfcheck import SelfCheck
@@ -93,33 +97,37 @@ def build(
             listeners[name](text())
 
     curve_name = None if curve is None else os.fspath(curve)
-    programs = load_programs(
-        os.fspath(source), curve_name, _names(program), _names(routine), parameters
-    )
+    load = partial(load_programs, os.fspath(source), curve_name, _names(program), _names(routine))
+    programs = load(parameters)
     require_contracts(programs)
     placement = Placement.read(machine, origin, pins or {}, _names(reserve), reserve_levels)
-    checked = programs[0]
-    names, main = folder_names(checked.sources), checked.sources[0]
     if locked and isinstance(machine, KummerTarget) and chosen != "2":
         raise UserError(
             f"-O {chosen} uses no stored schedule, so it cannot be --locked", hint="use -O 2"
         )
-    settings = "".join(f" -D {name}={value}" for name, value in checked.parameters.items())
-    file = None if schedule is None else Path(schedule)
-    store = ScheduleStore(f" -c {checked.curve.name}{settings}", file, locked, reschedule)
     wiping = [each.routine.name for each in programs if _wipes(each.routine, wipe)]
-    request = Request(
-        machine,
-        chosen,
-        lambda file: names.get(file, names[main]),
-        Scheduling(store.recall, source_digest(checked), effort, progress or (lambda *_: None)),
-        placement,
-        _routines_return(end, bool(routine), machine),
-        wiping,
-        any_curve,
-        None if keep_formulas else remembered_search,
-    )
-    compiled = compile_programs(programs, replace(request, observe=observe) if dump else request)
+
+    def compile_(programs: Sequence["Program"]) -> tuple["Compiled", ScheduleStore]:
+        first, file = programs[0], None if schedule is None else Path(schedule)
+        settings = "".join(f" -D {name}={value}" for name, value in first.parameters.items())
+        store = ScheduleStore(f" -c {first.curve.name}{settings}", file, locked, reschedule)
+        request = Request(
+            machine,
+            chosen,
+            _file_namer(first),
+            Scheduling(store.recall, source_digest(first), effort, progress or (lambda *_: None)),
+            placement,
+            _routines_return(end, bool(routine), machine),
+            wiping,
+            any_curve,
+            None if keep_formulas else remembered_search,
+        )
+        request = replace(request, observe=observe) if dump else request
+        return compile_programs(programs, request), store
+
+    programs, smaller, (compiled, store) = first_that_fits(programs, parameters, load, compile_)
+    checked = programs[0]
+    names, main = folder_names(checked.sources), checked.sources[0]
     for found in compiled.schedules:
         store.remember(found)  # now, so that nothing that follows can lose the search
     try:
@@ -142,13 +150,17 @@ def build(
     recipe.rewrites = [
         RewriteRecord(
             [*each.formulas],
-            f"{request.file_name(each.span.source)}:{each.span.line}",
+            f"{_file_namer(checked)(each.span.source)}:{each.span.line}",
             each.before,
             each.after,
         )
         for each in compiled.rewrites
     ]
-    given = parameter_texts(parameters or {})
+    given = parameter_texts(parameters or {}) | smaller
+    if smaller:
+        options = " ".join(f"-D {name}={value}" for name, value in smaller.items())
+        message = f"the first choice of parameters does not fit {machine.name}; this has {options}"
+        warnings.append(Diagnostic(message, severity="notice"))
     curve_file = names[checked.curve.declaration.span.source]
     recipe.source = SourceRecord(
         names[main], curve_file, checked.curve.name, given, detours(checked.uses, names)
@@ -177,6 +189,12 @@ def build(
 def require_effort(effort: float) -> None:
     if not 0 <= effort <= _MOST_EFFORT:
         raise UserError(f"the effort cannot be {effort}", hint=f"give 0 to {_MOST_EFFORT:,}")
+
+
+def _file_namer(program: "Program") -> Callable[[Source], str]:
+    """What the build folder calls each source file."""
+    names = folder_names(program.sources)
+    return lambda file: names.get(file, names[program.sources[0]])
 
 
 def _wipes(routine: "Routine", wipe: bool | None) -> bool:

@@ -110,6 +110,8 @@ class Draft:
     finish: Callable[[], "Draft"] | None = None
     assembly: str = ""
     operations: int | None = None
+    is_hopeless: bool = False
+    """No other plan can make it fit."""
 
 
 class Rewrite(NamedTuple):

@@ -115,6 +115,15 @@ class _Legaliser(Rewriter):
         )
         if width <= 0:
             return Const(op.results[0].type, 0)
+        top = self._traits.slot_bits - 1
+        if op.kind is Kind.BIT and positions.high > top:
+            is_beyond = self.emit(Kind.GREATER, position, integer(top))
+            is_set = self.emit(
+                Kind.BIT, value, self.emit(Kind.SELECT, is_beyond, integer(top), position)
+            )
+            if whole.within(1 << top):  # the top bit is 0, like all beyond it
+                return is_set
+            return self.emit(Kind.AND, self.emit(Kind.NOT, is_beyond), is_set)
         self._require(
             op.operands[1], positions, self._traits.slot_bits - width + 1, "a bit's position"
         )

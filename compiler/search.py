@@ -62,6 +62,8 @@ def _best_attempt(level: Level, word_price: float, make: Callable[[Plan], Draft]
     score = _by_size if level == "s" else partial(_by_time, word_price)
     searches = level in ("2", "s")
     start = search.attempt(Plan(Preset.PLAIN if level == "0" else Preset.FAST))
+    if start.draft.is_hopeless and start.draft.why_not:
+        raise start.draft.why_not
     if not searches and not (finished := _finished(start)).draft.excess:
         return finished
     if level == "s" or (level != "0" and start.draft.excess and start.plan.asked):

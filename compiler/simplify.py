@@ -33,7 +33,8 @@ class _Simplifier(Rewriter):
 
     def __init__(self, main: Function, field: Field) -> None:
         super().__init__(main, field)
-        self._lone_negations = _lone_negations(main)
+        self._reads = _reads_in(main)
+        self._lone_negations = _lone_negations(main, self._reads)
 
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
         if not self.keeping and not all(isinstance(operand, Const) for operand in operands):
@@ -174,6 +175,8 @@ class _Simplifier(Rewriter):
             return self.shared(op.kind, operands, [result.type for result in op.results], callee)
         if op.kind is Kind.MUL and not op.kept and (product := self._sign_last(op, operands)):
             return [product]
+        if self._is_further_step(op, operands):
+            return self.shared(op.kind, operands, [Type.INTEGER])
         if op.kind is Kind.REJECT and self._merges_into_earlier(operands[0]):
             return []
         if op.kind is Kind.IF and isinstance(operands[0], Value):
@@ -181,6 +184,16 @@ class _Simplifier(Rewriter):
         if op.kind in LOOPS:
             return self._loop(op, operands)
         return super().rewrite(op, operands)
+
+    def _is_further_step(self, op: Op, operands: list[Operand]) -> bool:
+        """Whether it adds a constant to an integer that is such a sum itself, and is needed too.
+
+        Adding the two constants first would save nothing, and take a slot for their sum.
+        """
+        if op.kind is not Kind.ADD or op.results[0].type is not Type.INTEGER:
+            return False
+        is_step = isinstance(operands[1], Const) and _with_constant(operands[0], Kind.ADD)
+        return bool(is_step) and not _is(operands[1], 0) and self._reads[op.operands[0]] > 1
 
     def _sign_last(self, product: Op, operands: list[Operand]) -> Operand | None:
         """(-a) * b is -(a * b), whose sign a later sum may absorb."""
@@ -231,14 +244,21 @@ class _Simplifier(Rewriter):
         return _either(fixed, firsts, results)
 
 
-def _lone_negations(main: Function) -> set[Operand]:
-    """Negations with one reader, in their own block: moving them can add no work."""
-    blocks = [function.body for function in main.with_callees()]
-    blocks += [region for op in main.walk() for region in op.regions]
+def _blocks_in(main: Function) -> list[Block]:
+    bodies = [function.body for function in main.with_callees()]
+    return bodies + [region for op in main.walk() for region in op.regions]
+
+
+def _reads_in(main: Function) -> Counter[Operand]:
     reads = Counter(operand for op in main.walk() for operand in op.operands)
-    reads.update(result for block in blocks for result in block.results)
+    reads.update(result for block in _blocks_in(main) for result in block.results)
+    return reads
+
+
+def _lone_negations(main: Function, reads: Counter[Operand]) -> set[Operand]:
+    """Negations with one reader, in their own block: moving them can add no work."""
     lone: set[Operand] = set()
-    for block in blocks:
+    for block in _blocks_in(main):
         negations = {r for op in block.ops for r in op.results if reads[r] == 1 and _negated(r)}
         lone.update(x for op in block.ops for x in op.operands if x in negations)
     return lone

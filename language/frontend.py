@@ -238,5 +238,19 @@ def parameter_settings(
     return {name: parse_expression(Source(f"-D {name}", text)) for name, text in texts}
 
 
+def alternative_settings(program: Program) -> list[dict[str, str]]:
+    """What to try in turn if it does not fit: each `param` that nobody set takes its next value."""
+    context = program.curve.context
+    declared = (each for module in context.modules for each in module.own(s.Constant))
+    options = {
+        each.name.text: [value.span.text for value in each.alternatives]
+        for each in declared
+        if each.alternatives and each.name.text in program.parameters.keys() - context.settings
+    }
+    turns = range(max(map(len, options.values()), default=0))
+    rows = (tuple(texts[min(n, len(texts) - 1)] for texts in options.values()) for n in turns)
+    return [dict(zip(options, row, strict=True)) for row in dict.fromkeys(rows)]
+
+
 def parameter_texts(given: Mapping[str, object]) -> dict[str, str]:
     return {name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()}

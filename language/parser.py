@@ -102,8 +102,12 @@ class _TreeBuilder(Transformer[Token, Any]):
     def type(self, name: s.Name, *sizes: s.Expression) -> s.Type:
         return s.Type(name.span, name, list(sizes))
 
-    def constant(self, keyword: Located, name: s.Name, _: Token, value: s.Expression) -> s.Node:
-        return s.Constant(keyword.span.to(value.span), name, value, keyword == "param")
+    def constant(self, keyword: Located, name: s.Name, *parts: Any) -> s.Node:
+        value, *others = parts[1::2]
+        if others and keyword != "param":
+            hint = "use select(c, u, v); only a `param` has further values to try"
+            raise UserError("a `const` has one value", others[0].span, hint)
+        return s.Constant(keyword.span.to(value.span), name, value, keyword == "param", others)
 
     def definition(self, name: s.Name, value: s.Expression) -> s.Constant:
         return s.Constant(name.span.to(value.span), name, value)

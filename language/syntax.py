@@ -76,6 +76,8 @@ class Constant(Node, frozen=True):
     name: Name
     value: Expression
     is_parameter: bool = False
+    alternatives: list[Expression] = []
+    """The values that a build tries in turn, if the program does not fit its target."""
 
 
 class Declare(Node, frozen=True):

@@ -46,6 +46,7 @@ class Algebra(Arithmetic):
         """Those by which anything has been divided."""
         self._weakened: dict[Decision, Condition] = {}
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
+        self._digits: dict[Value, tuple[Value, Condition]] = {}
 
     def symbol(self, bounds: Bounds, *sources: Value, secret: bool = False) -> Symbol:
         return self._new(object(), Symbol(bounds, list(sources), secret))
@@ -134,6 +135,9 @@ class Algebra(Arithmetic):
         if not isinstance(position, Term):
             if position < 0 or is_below(whole, 1 << position):
                 return 0
+            if whole in self._digits:
+                high, low = self._digits[whole]
+                return self.bit(high, position - 1) if position else low
             if whole in self._slices:
                 source, lowest, width = self._slices[whole]
                 return self.bit(source, self._plus(lowest, position)) if position < width else 0
@@ -166,6 +170,13 @@ class Algebra(Arithmetic):
         if is_below(minuend, half) and is_below(subtrahend, half + 1):
             return self.greater(subtrahend, minuend)
         return None
+
+    def shifted_in(self, high: Value, low: Condition) -> Value:
+        """2*high + low, whose bits are known to be theirs."""
+        total = self.sum([(high, 2), (low, 1)], None)
+        if isinstance(total, Term) and (isinstance(high, int) or high.number < total.number):
+            self._digits[total] = high, low
+        return total
 
     def slice(self, whole: Value, lowest: Value, width: int) -> Value:
         if lowest == 0 and is_below(whole, 1 << width):

@@ -106,6 +106,7 @@ class _Source(Interpreter):
         self._algebra = prover.algebra
         self._when: Condition = 1
         self._after_loops: Condition = 1
+        self._halves: dict[Value, Value] = {}
 
     def residue_input(self, number: Value, modulus: int) -> Value:
         """A port holds any number of its width, and the program rejects those beyond."""
@@ -120,10 +121,15 @@ class _Source(Interpreter):
                 return super()._apply(node, a, b, *rest)
             case operator if isinstance(node.type, Residue) and operator in _ON_RESIDUES:
                 return self._on_residues(operator, a, b, algebra.ring(node.type.modulus))
+            case Operator.ADD if type(b) is Decision and a in self._halves:
+                return algebra.shifted_in(self._halves[a], b)
             case Operator.ADD | Operator.SUBTRACT:
                 return algebra.sum([(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], None)
             case Operator.MULTIPLY:
-                return algebra.product([(a, 1), (b, 1)], None)
+                product = algebra.product([(a, 1), (b, 1)], None)
+                if 2 in (a, b):
+                    self._halves[product] = b if a == 2 else a
+                return product
             case Operator.REMAINDER:
                 return self._remainder(a, b)
             case Operator.EQUAL:

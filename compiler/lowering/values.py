@@ -45,7 +45,14 @@ class ValueBuilder(Builder):
         return self.emit(Kind.TO_FIELD if type is Type.FIELD else Kind.TO_INTEGER, value)
 
     def _bit(self, value: Operand, position: Operand) -> Operand:
-        """A bit of a slice is read from the scalar itself, so that the slice is never built."""
+        """A bit of a slice, or of a number that is gathered from bits, is read where it came from.
+
+        Then neither need be built.
+        """
+        while isinstance(position, Const) and position.value >= 0 and (parts := _digits(value)):
+            if position.value == 0:
+                return parts[1]
+            value, position = parts[0], integer(position.value - 1)
         while (part := made_by(value, Kind.SLICE)) and isinstance(position, Const):
             if not 0 <= position.value < part.detail:
                 return bit(0)
@@ -92,3 +99,20 @@ class ValueBuilder(Builder):
             self._grow(1)
             timing = Timing.LEAKY if leaky else None
             self.append(Kind.REJECT, [condition], detail=timing, kept=self.keeping)
+
+
+def _digits(number: Operand) -> tuple[Operand, Operand] | None:
+    """z and the bit b, if the number is 2*z + b."""
+    total = made_by(number, Kind.ADD)
+    if not total or not (low := made_by(total.operands[1], Kind.SELECT)):
+        return None
+    even, (condition, *choices) = total.operands[0], low.operands
+    if choices != [integer(1), integer(0)]:
+        return None
+    if isinstance(even, Const):
+        return (integer(even.value // 2), condition) if even.value % 2 == 0 else None
+    product = made_by(even, Kind.MUL)
+    if not product or integer(2) not in product.operands:
+        return None
+    first, second = product.operands
+    return second if first == integer(2) else first, condition

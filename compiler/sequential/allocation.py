@@ -16,9 +16,8 @@ _MARGINS = range(4)
 
 def slots_short(code: Code, pressure: Pressure, machine: Machine) -> int:
     """At least this many slots are missing; zero or less if the code may fit."""
-    spares = len(machine.slots) if code.wipes and "scratch" in machine.target.areas else 0
     needed = len(pressure.peak[0]) + len(stored_constants(pressure, machine)) + is_padded(code)
-    return needed + spares - sum(_rooms(machine).values())
+    return needed - sum(_rooms(machine).values())
 
 
 def stored_constants(pressure: Pressure, machine: Machine) -> list[int]:

@@ -38,6 +38,7 @@ from .squarings import use_squaring_routine
 _ONE_WORD_EACH = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.CALL)
 _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
 _WORD_PRICE = 1000
+_HOPELESS = 1.25
 
 
 @dataclass
@@ -60,7 +61,12 @@ class Version:
         machine = self.machine
 
         def ordered(main: Function, inside_balanced: bool = True) -> Function:
-            return schedule(main, inside_balanced) if plan.optimises else main
+            if not plan.optimises:
+                return main
+            shares_tests = machine.selects_by_flag and plan.choose(
+                "share tests", (True, False), plain=False, fast=True, small=True
+            )
+            return schedule(main, inside_balanced, shares_tests)
 
         def rename(main: Function) -> Function:
             if machine.selects:
@@ -178,18 +184,21 @@ class _Drafter:
 
     def _crowded(self, draft: Draft, pressure: Pressure, excess: int) -> Draft:
         machine = self._machine
-        constants = plural(len(stored_constants(pressure, machine)), "constant")
+        stored, room = stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
+        constants = plural(len(stored), "constant")
+        # A plan changes counters and bit positions, but hardly the constants that fill a slot.
+        is_hopeless = sum(value >> 64 > 0 for value in stored) > _HOPELESS * room
         rule = " for the bank rule" if len(machine.slots) > 1 else ""
         error = overflow.too_many_values(
             *pressure.peak,
             self._name,
-            room=sum(map(len, machine.slots.values())),
+            room=room,
             excess=excess,
             place="slot",
             others=f"{constants}, zeros, and copies{rule}",
             remedy="reserve fewer slots" if machine.placement.reserved else "raise `data.slots`",
         )
-        return replace(draft, excess=draft.excess + excess, why_not=error)
+        return replace(draft, excess=draft.excess + excess, why_not=error, is_hopeless=is_hopeless)
 
     def _finish(
         self, code: Code, pressure: Pressure, run_length: int, sketch: Draft, observe: Observer

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
+from math import log2
 from typing import NamedTuple
 
+from ...fields import PrimeField
 from ...isa.sequential.expressions import evaluated
 from ...isa.sequential.instructions import Opcode, Role
 from .machine import Machine
@@ -12,6 +14,7 @@ from .rules.rule import Rule, RuleStep
 
 _MOST_TRIALS = 4096
 """The sets of operands to try on one instruction."""
+_LONG, _MOST_TERMS = 1 << 24, 3
 
 
 class Recipe(NamedTuple):
@@ -42,7 +45,61 @@ class Recipes:
         for base in (*self._at_hand, self._modulus):
             if 0 < base - value < value >> 8:
                 return self._by("sub", x=base % self._modulus, y=base - value)
+        if by_product := self._by_product(value):
+            return by_product
         return self._by("add", x=value - 1, y=1) if value % 2 else self._by("double", x=value // 2)
+
+    def _by_product(self, value: int) -> Recipe | None:
+        """A step of Horner's rule, in whichever small constant at hand gains most for its words.
+
+        Doubling takes a word and a half for each bit, and this less than half a word.
+        """
+        machine = self._machine
+        if not _LONG < value < machine.field.size or machine.target.is_montgomery:
+            return None
+        best, best_gain = None, 0.0
+        for base in self._small:
+            for digit in (value % base, value % base - base) if base > 2 else ():
+                terms = self._sums.get(digit)
+                if terms is not None and (gain := log2(base) / (1 + len(terms))) > best_gain:
+                    best, best_gain = (base, terms), gain
+        if best is None:
+            return None
+        base, terms = best
+        if terms:
+            term = terms[-1]
+            return self._by("add" if term > 0 else "sub", x=value - term, y=abs(term))
+        rule, inputs = machine.rule("field.mul"), {"x": value // base, "y": base}
+        return Recipe(rule, inputs) if rule and self._is_exact(rule, inputs) else None
+
+    def _is_exact(self, product: Rule, inputs: dict[str, int]) -> bool:
+        """Whether the field's product is that of integers here, even if it has an erratum."""
+        if not isinstance(self._machine.field, PrimeField) or len(product.steps) > 1:
+            return False
+        ((opcode, arguments),) = product.steps
+        assert opcode
+        given = {
+            o.name: inputs.get(str(a), a) for o, a in zip(opcode.operands, arguments, strict=True)
+        }
+        results = opcode.exact.function(self._machine.unit, *map(given.get, opcode.exact.reads))
+        return (
+            dict(zip(opcode.exact.results, results, strict=True)).get(opcode.results[0].name)
+            == inputs["x"] * inputs["y"]
+        )
+
+    @cached_property
+    def _small(self) -> list[int]:
+        return [value for value in self._at_hand if 0 < value < _LONG]
+
+    @cached_property
+    def _sums(self) -> dict[int, tuple[int, ...]]:
+        """Numbers that a few small constants at hand add up to, each with the fewest terms."""
+        sums: dict[int, tuple[int, ...]] = {0: ()}
+        for _ in range(_MOST_TERMS):
+            for (total, terms), value in product(list(sums.items()), self._small):
+                for term in (value, -value):
+                    sums.setdefault(total + term, (*terms, term))
+        return sums
 
     def _by(self, name: str, **inputs: int) -> Recipe | None:
         rule = self._machine.rule(f"{self._ring}.{name}")

@@ -29,7 +29,8 @@ def _wiping(entries: Sequence[Entry], allocation: Allocation) -> _Wiping:
     outputs = by_place((register for entry in wipers for register in entry.outputs), slots)
     statuses = by_place((entry.status for entry in entries), slots)
     at_end = {e: all_but(outputs | statuses, by_place(e.results, slots)) for e in wipers}
-    always = all_but(filled_by(wipers, slots), [*outputs, *statuses])
+    by_products = [slots[spare] for spare in allocation.spares]
+    always = all_but(filled_by(wipers, slots), [*outputs, *statuses, *by_products])
     return _Wiping(at_end, all_but(outputs, statuses), always)
 
 
@@ -101,7 +102,8 @@ class Exits:
         for spare in self._allocation.spares:
             rule, zero = self._machine.rule("field.mul"), Constant(0)
             assert rule
-            yield from (Line(step_of(way, {}, span), often) for way in machine.switches_in(rule))
+            for switch in self._machine.switches_in(rule):
+                yield Line(step_of(switch, {}, span), often)
             step = step_of(rule.steps[-1], {"r": spare, "x": zero, "y": Constant(0)}, span)
             yield Line(step, often, copy=Copy(spare, zero, span))
 

@@ -66,6 +66,7 @@ class Machine:
         self.conditions = Conditions(book, highest, jump_cycles)
         self.selects = self.conditions.route(BOOLEAN, Use.SELECT) is not None
         """If it can select without a branch it always does, so that no address shows a secret."""
+        self.selects_by_flag = any(self.conditions.route(f, Use.SELECT) for f in book.flags)
         self.arithmetic_keeps_flags = not any(
             o.results and o.registers_written for o in self.cycles
         )

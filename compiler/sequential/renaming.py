@@ -72,8 +72,12 @@ class _Renamer:
         if last.kept:
             return {last}
         condition = last.operands[0]
-        alike = [op for op in block.ops if op.kind is Kind.SELECT and op.operands[0] is condition]
-        alike = [op for op in alike if not op.kept]
+        alike: list[Op] = []
+        for op in block.ops[: graph.position[last] + 1]:
+            if op.kind in LOOPS:  # one branch for both sides would hold results all through it
+                alike = []
+            elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.kept:
+                alike.append(op)
         group = _closed(graph, _side_by_side(graph, alike)) or {last}
         reach = self._reach(condition, len(group) < len(alike), is_round)
         if reach is Reach.SELECTIONS:

@@ -6,10 +6,13 @@ from ..ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Type, Value,
 from .dependences import Dependences
 
 
-def schedule(main: Function, inside_balanced: bool) -> Function:
-    """Changes `main` in place. Arms that were cloned from one another must be left alike."""
+def schedule(main: Function, inside_balanced: bool, shares_tests: bool = False) -> Function:
+    """Changes `main` in place. Arms that were cloned from one another must be left alike.
+
+    With `shares_tests`, selections on one condition stand together, so that one flag serves them.
+    """
     for function in main.with_callees():
-        _schedule(function.body, _Webs(function.body), inside_balanced)
+        _schedule(function.body, _Webs(function.body), inside_balanced, shares_tests)
     return main
 
 
@@ -45,15 +48,38 @@ class _Webs:
             self._parent[root] = roots[0]
 
 
-def _schedule(block: Block, webs: _Webs, inside_balanced: bool) -> None:
+def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bool) -> None:
     for op in block.ops:
         if inside_balanced or op.detail is not Timing.BALANCED:
             for region in op.regions:
-                _schedule(region, webs, inside_balanced)
+                _schedule(region, webs, inside_balanced, shares_tests)
     graph = Dependences(block)
     _select_before_effects(block, graph)
     _read_before_overwriting(block, graph, webs)
     block.ops = _fewest_slots_first(block, graph)
+    if shares_tests:
+        block.ops = _selections_together(block.ops, graph)
+
+
+def _selections_together(ops: list[Op], graph: Dependences) -> list[Op]:
+    """Each selection is followed by all on its condition that need nothing more to be made."""
+    alike: dict[Op, list[Op]] = {}
+    groups: dict[Operand, list[Op]] = {}
+    for op in ops:
+        if op.kind in LOOPS:  # a result from before it would hold a slot all through it
+            groups = {}
+        elif op.kind is Kind.SELECT:
+            alike[op] = groups.setdefault(op.operands[0], [])
+            alike[op].append(op)
+    order: dict[Op, None] = {}
+    for op in ops:
+        if op in order:
+            continue
+        order[op] = None
+        for other in alike.get(op, ()):
+            if all(earlier in order for earlier in graph.before[other]):
+                order[other] = None
+    return list(order)
 
 
 def _select_before_effects(block: Block, graph: Dependences) -> None:
@@ -94,18 +120,31 @@ def _users_of_tests(ops: list[Op], graph: Dependences) -> list[Op]:
     return users + _users_of_tests(users, graph) if users else []
 
 
+def _slots_read(op: Op, graph: Dependences) -> list[Value]:
+    """With the operands of the tests that it uses, since a test is made only then."""
+    values = list(graph.reads[op])
+    for value in values:
+        if value.type is Type.BIT and value in graph.makers:
+            values += [each for each in graph.reads[graph.makers[value]] if each not in values]
+    return values
+
+
 def _fewest_slots_first(block: Block, graph: Dependences) -> list[Op]:
     """Of the ready operations take the earliest that needs no further slot, else the earliest."""
     outliving = {result for result in block.results if isinstance(result, Value)}
     own = {*block.params, *graph.makers}
-    unread = {value: set(users) for value, users in graph.users.items()}
+    reads = {op: _slots_read(op, graph) for op in block.ops}
+    unread: dict[Value, set[Op]] = {}
+    for op, values in reads.items():
+        for value in values:
+            unread.setdefault(value, set()).add(op)
     waiting = {op: len(earlier) for op, earlier in graph.before.items()}
     ready: list[tuple[int, int]] = []
     order: dict[Op, None] = {}
 
     def offer(op: Op) -> None:
         if not waiting[op] and op not in order:
-            last_reads = (v for v in graph.reads[op] if len(unread[v]) == 1 and v not in outliving)
+            last_reads = (v for v in reads[op] if len(unread[v]) == 1 and v not in outliving)
             freed = sum(v in own and v.type is not Type.BIT for v in last_reads)
             made = sum(result.type is not Type.BIT for result in op.results)
             heapq.heappush(ready, (made > freed, graph.position[op]))
@@ -117,7 +156,7 @@ def _fewest_slots_first(block: Block, graph: Dependences) -> list[Op]:
         if op in order:
             continue
         order[op] = None
-        for value in graph.reads[op]:
+        for value in reads[op]:
             unread[value].discard(op)
             if len(unread[value]) == 1:
                 offer(next(iter(unread[value])))

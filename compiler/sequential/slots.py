@@ -8,6 +8,7 @@ from ...isa.sequential.instructions import Slot
 from ..machine.coalescing import Groups
 from ..machine.code import Branch, Code, Node, Register, walk
 from ..machine.colouring import colour
+from ..machine.wiping import filled_by
 from .code import Constant, Copy, Source, Step, ends_of, is_padded
 from .machine import Machine
 from .pressure import live_code
@@ -45,8 +46,7 @@ def assign_slots(
     pool, span = _Pool(machine, set(places.values())), code.routines[0].span
     scratch = Register(None, span) if is_padded(code) else None
     accumulator = Register(None, span) if _pads_in_place(code) else None
-    has_scratch_space = code.wipes and "scratch" in machine.target.areas
-    spares = {Register(None, span): name for name in machine.slots if has_scratch_space}
+    spares: list[Register] = []
     try:
         late = {
             value: pool.everywhere(value, banks) for value, banks in machine.late_constants.items()
@@ -59,7 +59,11 @@ def assign_slots(
             slots[status] = pool.stored(status.value, "".join(machine.slots))
         for register in filter(None, (scratch, accumulator)):
             slots[register] = pool.take(_banks_for_padding(code, machine))
-        slots |= {spare: pool.take(name) for spare, name in spares.items()}
+        if code.wipes and "scratch" in machine.target.areas:
+            wiped = _wiped_on_every_exit(code, slots)
+            for name in machine.slots:
+                spares.append(spare := Register(None, span))
+                slots[spare] = next((s for s in wiped if s.bank == name), None) or pool.take(name)
     except _Full:
         return None
 
@@ -70,7 +74,15 @@ def assign_slots(
         return [replace(node, ways=machine.ways_between(machine.copies, *banks))]
 
     code.transform(with_ways)
-    return Allocation(code, slots, late, scratch, accumulator, list(spares))
+    return Allocation(code, slots, late, scratch, accumulator, spares)
+
+
+def _wiped_on_every_exit(code: Code, slots: Mapping[Source, Slot]) -> list[Slot]:
+    results = {slots[each] for entry in code.entries for each in entry.results}
+    wipers = [entry for entry in code.entries if entry.interface.wipes]
+    if len({entry.interface.returns for entry in wipers}) > 1:
+        return []  # each kind of exit wipes only what its own entries fill
+    return sorted(filled_by(wipers, slots).keys() - results)
 
 
 def _add_detours(

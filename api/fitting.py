@@ -1,0 +1,39 @@
+"""Tries the further values of a source's `param`s, until its programs fit their target."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from ..analysis.contracts import require_contracts
+from ..compiler.overflow import Overflow
+from ..diagnostics import UserError
+from ..language import Program
+from ..language.frontend import alternative_settings
+
+Result = TypeVar("Result")
+
+
+def first_that_fits(
+    programs: list[Program],
+    parameters: Mapping[str, object] | None,
+    load: Callable[[Mapping[str, object]], list[Program]],
+    compile_: Callable[[list[Program]], Result],
+) -> tuple[list[Program], dict[str, str], Result]:
+    """The programs that fit, the settings that they have beside the user's, and their code.
+
+    If none fit, it raises the error of the last that were tried.
+    """
+    try:
+        return programs, {}, compile_(programs)
+    except Overflow as first:
+        overflow = first
+    for settings in alternative_settings(programs[0]):
+        try:
+            smaller = load({**(parameters or {}), **settings})
+        except UserError:
+            continue  # these values do not suit the curve, or those that the user has set
+        require_contracts(smaller)
+        try:
+            return smaller, settings, compile_(smaller)
+        except Overflow as error:
+            overflow = error
+    raise overflow
