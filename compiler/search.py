@@ -12,7 +12,7 @@ _MOST_DRAFTS = 150
 _MOST_WORDS_DRAFTED = 25_000
 _MOST_WORDS_DRAFTED_IF_FREE = 100_000
 """Where words have no price, drafts grow until they fill the ROM."""
-_MOST_FINISHED = 4
+_MOST_FINISHED, _MOST_FINISHED_UNTIL_IT_FITS = 4, 16
 _CLEAR_LOSS = 1.003
 """An answer that is this much worse is not tried again when other answers have changed."""
 
@@ -132,7 +132,7 @@ class _Search:
         distinct = {(a.draft.words, a.draft.cycles): a for a in reversed(ranked)}
         best = _finished(ranked[0])
         for count, attempt in enumerate([a for a in ranked if a in distinct.values()][1:], 1):
-            if count >= _MOST_FINISHED and not best.draft.excess:
+            if count >= (_MOST_FINISHED_UNTIL_IT_FITS if best.draft.excess else _MOST_FINISHED):
                 break
             if score(attempt.draft) < score(best.draft):
                 best = min(best, _finished(attempt), key=lambda a: score(a.draft))

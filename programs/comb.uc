@@ -13,7 +13,7 @@ param teeth = usual_teeth else 6 else 4 else 1
 param tables = usual_tables else 1
 
 const usual_teeth = select(bits(n) < 32, scalar(1), scalar(4))
-const usual_tables = most_tables(8)
+const usual_tables = most_tables(table_limit())
 
 const rows = teeth * tables
 const entries = 2^(teeth - 1)
@@ -21,6 +21,10 @@ const entries = 2^(teeth - 1)
 # For any v that is no longer than n, these have a digit for each bit but the lowest.
 const columns = (bits(n) - 2) // rows + 1
 const length = rows * columns
+
+# A point takes two slots on a Weierstrass curve, and three on an Edwards curve.
+formula table_limit() -> (limit: scalar) on weierstrass { limit = 8 }
+formula table_limit() -> (limit: scalar) on edwards { limit = 5 }
 
 # The most tables, up to `limit`, whose top row still begins well below the top of n.
 formula most_tables(limit: scalar) -> (most: scalar) {

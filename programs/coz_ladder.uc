@@ -34,11 +34,8 @@ formula ladder_step(P: xy, Q: xy) -> (R: xy, U: xy, S: xy, gap: xy, d: field) on
     R.Y = gap.Y*(U.X - R.X) - U.Y
 }
 
-program coz_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
-    -> (qx: field, qy: field) on weierstrass
-    ensures (qx, qy) == k * (x, y)
-{
-    validate(k, x, y)
+# k must lie in [1, n-1], and the point on the curve.
+formula coz_multiple(k: scalar[L], x: field, y: field) -> (qx: field, qy: field) on weierstrass {
     t, signed_y = fixed_length(k, y)
     R1, R0, _ = DBLU(x, signed_y)
     for bit in t {
@@ -61,4 +58,12 @@ program coz_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
     if t == (1 - 2^L) % n {
         qx, qy = x, signed_y
     }
+}
+
+program coz_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
+    -> (qx: field, qy: field) on weierstrass
+    ensures (qx, qy) == k * (x, y)
+{
+    validate(k, x, y)
+    qx, qy = coz_multiple(k, x, y)
 }

@@ -45,6 +45,7 @@ program verify(e: scalar[L], r: scalar[L], s: scalar[L], x: field, y: field) on 
 {
     z = mod(e, n)
     reject if r >= n or r == 0 or s >= n or s == 0
+    require_on_curve(x, y)
     w = 1 / mod(s, n)
     R = add_any(generator_multiple(scalar(z * w)), multiple(scalar(mod(r, n) * w), x, y))
     reject if R.Z == 0
@@ -63,15 +64,14 @@ program ecdh(secret d: scalar[L], x: field, y: field) -> (qx: field) on weierstr
     accepts 0 < d, d < n, y^2 == x^3 + a*x + b
     ensures qx == (d * (x, y)).x
 {
-    reject if d >= n                        # before it is passed on, since a copy must be below p
+    validate(d, x, y)
     qx = multiple(d, x, y).x
 }
 
-# It rejects a k that is 0, and a point that is not on the curve.
 formula multiple(k: scalar[L], x: field, y: field) -> (R: affine) on weierstrass {
     if hamburg == 1 {
-        R = hamburg_ladder(k, x, y)
+        R = hamburg_multiple(k, x, y)
     } else {
-        R = coz_ladder(k, x, y)
+        R = coz_multiple(k, x, y)
     }
 }

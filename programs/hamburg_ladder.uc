@@ -76,11 +76,10 @@ formula hamburg_recover(U0: field, U1: field, Y: field, m: field, x: field, y: f
     qy = y + m*w*d
 }
 
-program hamburg_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
-    -> (qx: field, qy: field) on weierstrass
-    ensures (qx, qy) == k * (x, y)
+# k must lie in [1, n-1], and the point on the curve.
+formula hamburg_multiple(k: scalar[L], x: field, y: field) -> (qx: field, qy: field)
+    on weierstrass
 {
-    validate(k, x, y)
     U0, U1, Y, m = hamburg_setup(x, y)
     t, y = fixed_length(k, y)
     for bit in t {
@@ -89,4 +88,12 @@ program hamburg_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
         cswap(bit, U0, U1)
     }
     qx, qy = hamburg_recover(U0, U1, Y, m, x, y)
+}
+
+program hamburg_ladder(secret k: scalar[L], x: field = G.x, y: field = G.y)
+    -> (qx: field, qy: field) on weierstrass
+    ensures (qx, qy) == k * (x, y)
+{
+    validate(k, x, y)
+    qx, qy = hamburg_multiple(k, x, y)
 }

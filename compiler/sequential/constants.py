@@ -78,14 +78,11 @@ class Recipes:
             return False
         ((opcode, arguments),) = product.steps
         assert opcode
-        given = {
-            o.name: inputs.get(str(a), a) for o, a in zip(opcode.operands, arguments, strict=True)
-        }
-        results = opcode.exact.function(self._machine.unit, *map(given.get, opcode.exact.reads))
-        return (
-            dict(zip(opcode.exact.results, results, strict=True)).get(opcode.results[0].name)
-            == inputs["x"] * inputs["y"]
-        )
+        names, meaning = (operand.name for operand in opcode.operands), opcode.exact
+        given = {name: inputs.get(str(x), x) for name, x in zip(names, arguments, strict=True)}
+        values = meaning.function(self._machine.unit, *map(given.get, meaning.reads))
+        results = dict(zip(meaning.results, values, strict=True))
+        return results[opcode.results[0].name] == inputs["x"] * inputs["y"]
 
     @cached_property
     def _small(self) -> list[int]:

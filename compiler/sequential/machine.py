@@ -204,6 +204,8 @@ class Machine:
         way, *others = rule.steps
         if others or rule.immediates or len(_opcode(way).results) > 1:
             return False
+        if _opcode(way).registers_read:  # such as a selection between equals; a flag may be unset
+            return False
         preloaded, constants = self.target.data.preloaded, _constants_of(way)
         return preloaded or all(value == 0 or value in self._fixed_banks for value in constants)
 
