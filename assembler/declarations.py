@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -9,6 +10,7 @@ from ..diagnostics import Diagnostic, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import Location, Status
 from ..isa.text import ASSEMBLY_FORMAT
+from ..programs.curve_names import prelude_name
 from .data import DataMemory, Place
 from .expansion import beside, operands
 from .parser import Statement, Term
@@ -89,7 +91,13 @@ class Declarations(Generic[D]):
         from ..language import load_curve  # most assembly starts faster without it
 
         (name,) = operands(statement, 1, 1, 'NAME, or "FILE.uc"')
-        wanted = name.value if name.kind == "name" else beside(name)
+        wanted = name.span.text  # as written, since P-256 is read as a difference
+        if name.kind == "string":
+            is_standard = prelude_name(name.value) and not os.path.isfile(beside(name))
+            wanted = name.value if is_standard else beside(name)
+        elif name.kind != "name" and not prelude_name(wanted):
+            hint = "write a file's name in double quotes; `ucurve list curves` shows the others"
+            raise UserError("expected the name of a curve or a file", name.span, hint)
         self._set_curve(load_curve(wanted, name.span), name.span)
 
     def _set_curve(self, curve: Curve, span: Span | None) -> None:

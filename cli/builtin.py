@@ -22,10 +22,11 @@ def list_builtin(kind: str | None, as_json: bool) -> None:
 @command(epilog=examples("show microecc16 > mine.toml", "show x25519", "show jacobian"))
 @argument("name")
 @option("--whole", is_flag=True, help="Print a built-in target with all that it inherits.")
-def show(name: str, whole: bool) -> None:
+@options.overrides
+def show(name: str, whole: bool, overrides: dict[str, str]) -> None:
     """Print the source of something built in, to copy and edit.
 
     NAME is a target, program, curve, shape or formula. A target file is printed with all that it
     inherits.
     """
-    print(api.show(name, whole=whole), end="")
+    print(api.show(name, whole=whole, overrides=overrides), end="")

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from .. import programs
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
+from ..programs.curve_names import STANDARD_NAMES, prelude_name
 from . import syntax as s
 from . import tree as t
 from .curves import Curve, make_curve
@@ -158,18 +160,23 @@ def _choose_curve(
         hint = "declare one, or choose one with -c"
         raise UserError(f"shape `{name}` has no default curve", shape.span, hint)
     if isinstance(default, s.Name):
-        return _named_curve(loader, main, default.text, default.span)
-    return _named_curve(loader, main, name, None)
+        name = default.text
+    # A name in a source means a declaration, whatever files lie about.
+    return main.find(s.Curve, name) or _named_curve(loader, main, name, default and default.span)
 
 
 def _named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None) -> s.Curve:
-    for spelling in (name, name.lower().replace("-", "")):
+    """A curve of the user's sources, else a file, else a built-in curve by any of its names."""
+    for spelling in (name, name.lower().replace("-", ""), prelude_name(name) or name):
         if curve := main.find(s.Curve, spelling):
-            return curve
+            is_built_in = any(module.source is curve.span.source for module in prelude())
+            if not (is_built_in and os.path.isfile(name)):
+                return curve
     if not os.path.exists(name) and not Path(name).suffix:
         known = main.names(s.Curve)
         choices = f"choose from {listed(known)}, or give the path of a .uc file"
-        raise UserError(f"unknown curve `{name}`", wanted_at, did_you_mean(name, known, choices))
+        hint = did_you_mean(name, chain(known, *STANDARD_NAMES.values()), choices)
+        raise UserError(f"unknown curve `{name}`", wanted_at, hint)
     module = loader.file(Path(name), wanted_at)
     curves = module.own(s.Curve)
     if len(curves) != 1:

@@ -104,15 +104,15 @@ formula nearest_n(k: scalar[L]) -> (same: scalar)
     same = select(k > n // 2, k, k + n)
 }
 
-# The steps of the verified ladder. n is close to 2^(steps - 1).
-const steps = select(cofactor_is_two, m, m - 1)
+# The verified ladder takes a step for each. n is close to 2^(t_bits - 1).
+const t_bits = select(cofactor_is_two, m, m - 1)
 
 # What the indices of the steps add to the ladder's tally. Its squarings turn no error into 0.
 formula sum_of_indices() -> (tally: field) on binary_weierstrass
     ensures scalar(tally) > 0
 {
     tally = 0
-    for i in reverse(0..steps) {
+    for i in reverse(0..t_bits) {
         tally = (tally + field(i))^2
     }
 }
@@ -120,7 +120,7 @@ formula sum_of_indices() -> (tally: field) on binary_weierstrass
 # The curve's equation sees a fault in a ladder only if that leaves two points that are not P apart.
 # The comments say what catches the others.
 formula multiply_verified(k: scalar[L], P: affine) -> (R: affine) on binary_weierstrass
-    requires 9*n > 2^(steps + 2), 11*n < 3 * 2^(steps + 1)      # true from m = 9 on; else use bare = 1
+    requires 9*n > 2^(t_bits + 2), 11*n < 3 * 2^(t_bits + 1)    # true from m = 9; else use bare = 1
     ensures R == k*P
 {
     ordered {
@@ -128,24 +128,24 @@ formula multiply_verified(k: scalar[L], P: affine) -> (R: affine) on binary_weie
     }
     validate(k, P.x, P.y)
 
-    # The ladder is over 2^(steps + 1) + t, which has the residue of k and is within n/2 of 5n. So
+    # The ladder is over 2^(t_bits + 1) + t, which has the residue of k and is within n/2 of 5n. So
     # it starts at 2P and 3P, and no step meets the point at infinity.
     #
     # The key is taken apart twice: to choose each X, and inverted, to choose each Z. A wrong bit or
     # a flag that sticks then mixes two points, and the mixture is not P apart from the next one.
     ordered {
-        t = nearest_n(k) + (4*n - 2^(steps + 1))
+        t = nearest_n(k) + (4*n - 2^(t_bits + 1))
         opposite = n - k
-        not_t = nearest_n(opposite) + (3 * 2^steps - 1 - 6*n)
+        not_t = nearest_n(opposite) + (3 * 2^t_bits - 1 - 6*n)
         tally = inputs + field(k) + P.y     # 0, unless a stray write has hit k or y
     }
     swaps = scalar(gray_code(t))
-    stays = scalar(gray_code(not_t) + field(scalar(2^(steps - 1) - 1)))
+    stays = scalar(gray_code(not_t) + field(scalar(2^(t_bits - 1) - 1)))
 
     doubled = xDBL((P.x, 1))
     sum = xADD((P.x, 1), doubled, (P.x, 1))
     check sum.X != P.x * sum.Z              # 2P and P would be P apart too
-    for i in reverse(0..steps) {
+    for i in reverse(0..t_bits) {
         chosen: xz = (select(swaps[i], sum.X, doubled.X), select(stays[i], doubled.Z, sum.Z))
 
         # The tally shows a wrong index. A zero erases it, for the ladder would start afresh from

@@ -13,6 +13,7 @@ from ...isa import Target, builtin_targets
 from ...language.frontend import main_module
 from ...language.modules import Loader
 from ...programs import library_name
+from ...programs.curve_names import prelude_name
 from ..names import StrPath
 from ..targets import find_target
 from .choices import MOST_POINTS, choices_of, too_many_points
@@ -117,7 +118,7 @@ def _portable(name: str) -> str:
     if not os.path.isfile(name):
         return name
     path = Path(name).as_posix()
-    return f"./{path}" if path.isidentifier() else path
+    return f"./{path}" if path.isidentifier() or prelude_name(path) else path
 
 
 @noting_reads()
