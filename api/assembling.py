@@ -51,7 +51,7 @@ def asm(
     }
     sources = {name: source for source, name in names.items()}
     recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
-    filled, warnings = None, list(assembly.warnings)
+    filled, warnings = None, [*machine.notices(), *assembly.warnings]
     is_built = path.name == machine.ASSEMBLY and path.name in files_written(path.parent)
     if is_built or any(origin.file not in sources for origin in image.origins.values()):
         # It belongs to the build folder that it lies in, as its `.loc` lines do.

@@ -169,7 +169,7 @@ def build(
     elif schedule is not None or locked or reschedule or effort != 1:
         message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
         warnings.append(Diagnostic(message, severity="warning"))
-    texts = list(map(str, [*warnings, *store.notices, *compiled.warnings]))
+    texts = list(map(str, [*machine.notices(), *warnings, *store.notices, *compiled.warnings]))
     made = Provenance(recipe, sources, files_read(), read_from, compiled.assembly)
     return Rom(Contents(image, made, texts, surveyor=core))
 

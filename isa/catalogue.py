@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -12,11 +12,12 @@ import msgspec.inspect
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict, hardware_in
 from .kummer.target import KummerTarget
-from .layers import Layer, Table, family_layer, is_within, locate, merge, overlay, values_in
+from .layers import Layer, Table, family_layer, locate, merge, overlay
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
 from .sequential.sections import Definition
 from .sequential.target import SequentialTarget
+from .widening import derived_layer
 
 Target = SequentialTarget | KummerTarget | PicoblazeTarget
 
@@ -53,10 +54,19 @@ def whole_text(target: Target) -> str:
     from tomli_w import dumps
 
     table = overlay(family_layer(target.family).table, merge(target.layers[1:]))
-    table = {"format": FORMAT, "family": target.family} | table
+    table = {"format": FORMAT, "family": target.family} | _without_nulls(table)
     return dumps(
         {key: value for key, value in table.items() if value != {}}, multiline_strings=True
     )
+
+
+def _without_nulls(table: Table) -> Table:
+    """A manifest has a null for a key that was left out. TOML has no such value."""
+    return {
+        key: _without_nulls(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if value is not None
+    }
 
 
 def restore_target(
@@ -116,18 +126,31 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
         raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
     if family is PicoblazeTarget and "datapath" in table:
         family = CoprocessorTarget
-    layers.insert(0, family_layer(table["family"]))
+    base = family_layer(table["family"])
+    layers.insert(0, base)
     try:
-        target = _convert(overlay(layers[0].table, table), family)
-        for index in range(1, len(files)):
-            _require_latencies(family, files[:index], files[index : index + 1])
-        _require_latencies(family, files, options)
+        target = _convert(overlay(base.table, table), family)
+        completed = _with_derived(target, files, options)
+        if len(completed) > len(files) + len(options):
+            layers = [base, *completed]
+            # An area that was dropped above stays out.
+            table = {key: value for key, value in merge(completed).items() if key in table}
+            target = _convert(overlay(base.table, table), family)
         target.validate()
     except Conflict as conflict:
         span = locate(layers, conflict.keys, conflict.within)
         raise UserError(str(conflict), span, conflict.hint) from None
     target.layers.extend(layers)
     return target
+
+
+def _with_derived(target: Target, files: list[Layer], options: list[Layer]) -> list[Layer]:
+    """The layers, with what follows from a new width after each file or set of options."""
+    layers = files[:1]
+    for step in filter(None, [*([file] for file in files[1:]), options]):
+        derived = derived_layer(target, layers, step)
+        layers += [*step, derived] if derived else step
+    return layers
 
 
 def _convert(table: Table, family: type[Target]) -> Target:
@@ -171,19 +194,3 @@ def _known_keys(info: Any, prefix: str) -> list[str]:
         key = prefix + field.encode_name
         keys += [key, *_known_keys(field.type, key + ".")]
     return keys
-
-
-def _require_latencies(family: type[Target], below: list[Layer], above: Sequence[Layer]) -> None:
-    before, after = values_in(below), values_in([*below, *above])
-    for key in family.WIDTH_KEYS:
-        if before.get(key, after.get(key)) != after.get(key):
-            inherited = [name for name in after if is_within(name, "cycles")]
-            missing = [
-                name
-                for name in inherited
-                if name not in family.FIXED_LATENCIES
-                and not any(layer.sets(name) for layer in above)
-            ]
-            if missing:
-                message = f"`{key}` changes, so the inherited latencies no longer hold"
-                raise Conflict(message, f"state {listed(missing)} as well", key)

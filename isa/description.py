@@ -6,12 +6,14 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
-from ..diagnostics import Span, UserError
+from ..diagnostics import Diagnostic, Span, UserError, listed
 from ..fields import Field
-from .layers import Layer, Table, family_layer, locate, without
+from .layers import Layer, Table, family_layer, leaves, locate, without
 from .memory import PROGRAM, Location, Memory
 
 FORMAT = 1
+DERIVED = "derived for the new width: "
+"""How the source of a value begins, under `assumed`, if `widening.py` has supplied it."""
 
 Positive = Annotated[int, Meta(ge=1)]
 Natural = Annotated[int, Meta(ge=0)]
@@ -45,9 +47,6 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """The target's row in the table of `engines.py`."""
     ASSEMBLY: ClassVar[str] = "program.asm"
     """What a build folder calls its assembly."""
-    WIDTH_KEYS: ClassVar[tuple[str, ...]] = ()
-    FIXED_LATENCIES: ClassVar[tuple[str, ...]] = ()
-    """Whoever changes one of the widths must state all of `cycles` again, except for these."""
     HAS_STREAMS: ClassVar[bool] = False
     """Whether a port may travel through the core's own I/O."""
 
@@ -77,6 +76,19 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     def table(self) -> Table:
         """The target's values as a build folder stores them, without its family's."""
         return without(to_builtins(self), family_layer(self.family).table)
+
+    def notices(self) -> list[Diagnostic]:
+        """What every build for it should say: which values are derived, and not stated."""
+        derived = [
+            f"{key}={value}"
+            for key, value in leaves(self.table())
+            if self.assumed.get(key, "").startswith(DERIVED)
+        ]
+        if not derived:
+            return []
+        message = f"assumed for the new width: {listed(derived, most=8)}"
+        hint = "state your core's own with -p; `ucurve show` on the build folder gives the rules"
+        return [Diagnostic(message, hint=hint, severity="notice")]
 
     @property
     def half_period_ps(self) -> int:
@@ -140,9 +152,16 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         """Whether writing the one changes the other."""
         return one == other
 
+    def field_objection(self, field: Field) -> str | None:
+        """Why the machine cannot work in `field`, in words that follow its name."""
+        raise NotImplementedError
+
     def require_field(self, field: Field, span: Span | None) -> None:
         """Raise `UserError` if the machine cannot work in `field`."""
-        raise NotImplementedError
+        if objection := self.field_objection(field):
+            from .remedies import remedies  # which loads other targets
+
+            raise UserError(f"target {self.name} {objection}", span, remedies(self, field))
 
     def radix(self, field: Field) -> int:
         """Montgomery's R, as an element of the field."""

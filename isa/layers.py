@@ -39,6 +39,11 @@ class Layer:
         table = _nested(key, _read_value(value) if isinstance(value, str) else value)
         return Layer(Source("-p", f"{key}={value}"), table)
 
+    @staticmethod
+    def of_values(source: Source, values: Mapping[str, object]) -> "Layer":
+        """`values` are by their dotted keys."""
+        return Layer(source, reduce(overlay, starmap(_nested, values.items()), {}))
+
     @cached_property
     def keys(self) -> list[str]:
         return [key for key, _ in leaves(self.table)]

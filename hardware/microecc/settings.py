@@ -3,6 +3,7 @@
 from ...diagnostics import UserError
 from ...isa.image import Image
 from ...isa.layers import family_layer, leaves
+from ...isa.sequential.solinas import lower_words
 from ...isa.sequential.target import SequentialTarget
 from ..macros import HOST_WORD_BITS, Macros, flag, index_bits, literal
 from .timing import cycle_settings
@@ -139,6 +140,9 @@ def _command_word(target: SequentialTarget) -> Macros:
     enough = index_bits(2 * target.words_per_slot)
     for name in ("i", "ii"):
         macros[f"{name.upper()}_BITS"] = min(fields[name].width, enough) if fields else 1
+    has_upper = "upper" in fields and lower_words(target) < 2 * target.words_per_slot
+    macros["UPPER_LOW"] = fields["upper"].low if has_upper else 0
+    macros["FIRST_UPPER_WORD"] = lower_words(target) if has_upper else 0
     return macros
 
 

@@ -5,25 +5,15 @@ from typing import NamedTuple
 
 from ...diagnostics import UserError
 from ...isa.image import Image
+from ...isa.sequential.alu import NAMED_PRIMES
+from ...isa.sequential.solinas import commands_for
 from ...isa.sequential.target import SequentialTarget, memory_of
 from ..macros import Macros, flag
 
 LEAST_DISPATCH = 2
 """One cycle to decode a word, and one to fetch the next."""
 
-
-class NistPrime(NamedTuple):
-    bits: int
-    commands: int
-    """Of its reduction table, with 32-bit words."""
-
-
-NIST_PRIMES = {
-    "p192": NistPrime(192, 12),
-    "p224": NistPrime(224, 14),
-    "p256": NistPrime(256, 34),
-    "p384": NistPrime(384, 43),
-}
+NIST_PRIMES = {name: prime for prime, name in NAMED_PRIMES.items()}
 
 
 class Latency(NamedTuple):
@@ -93,7 +83,7 @@ def _cases(
         yield None, f"cycles.{name}", name.upper(), cost
         return
     for case, given in cost.items():
-        if case in NIST_PRIMES and NIST_PRIMES[case].bits > target.slot_bits:
+        if case in NIST_PRIMES and NIST_PRIMES[case].bit_length() > target.slot_bits:
             continue
         macro = name if case in ("base", "prime") else f"{name}_{case}"
         yield case, f"cycles.{name}.{case}", macro.upper(), given
@@ -117,7 +107,7 @@ def _product(image: Image[SequentialTarget], case: str | None) -> int:
     elif case == "base":
         commands = 0  # each brings a cycle of its own
     else:
-        commands = NIST_PRIMES[case].commands * 32 // target.data_word_bits
+        commands = len(commands_for(NIST_PRIMES[case], target))
     return 2 + (words * words + 5) + (commands + 7) + final_scan
 
 

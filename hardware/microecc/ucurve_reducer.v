@@ -40,8 +40,11 @@ module ucurve_reducer (
     wire ending = valid[2]
         && (command[`UCURVE_END_OF_TABLE_LOW] || commands == `UCURVE_COMMAND_WORDS - 1);
 
-    assign i = {{A-`UCURVE_I_BITS{1'b0}}, command[`UCURVE_I_LOW +: `UCURVE_I_BITS]};
-    assign ii = {{A-`UCURVE_II_BITS{1'b0}}, command[`UCURVE_II_LOW +: `UCURVE_II_BITS]};
+    // Where the command's two words are counted from. It is always 0 if there is no such bit.
+    wire [A-1:0] first = command[`UCURVE_UPPER_LOW] ? `UCURVE_FIRST_UPPER_WORD : 0;
+
+    assign i = first | {{A-`UCURVE_I_BITS{1'b0}}, command[`UCURVE_I_LOW +: `UCURVE_I_BITS]};
+    assign ii = first | {{A-`UCURVE_II_BITS{1'b0}}, command[`UCURVE_II_LOW +: `UCURVE_II_BITS]};
 
     always @(posedge clk) begin
         command <= command_word;

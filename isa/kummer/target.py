@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
-from ...diagnostics import Span, UserError, brief, plural
+from ...diagnostics import brief, plural
 from ...fields import BinaryField, Field
 from ..description import Conflict, Description
 from ..encoding import BitField, Encoding, EncodingTable, bit_fields
@@ -14,6 +14,9 @@ from .sections import Cycles, Data, Fields, Key, Modes, Opcodes, Program, UnitCo
 
 KEY = "key"
 """The key register, as a memory of single bits. It has no file: the host loads it for each job."""
+
+SPARE_BITS = 2
+"""How much wider than the prime an element must be."""
 
 DEFAULT_MODES = {
     Mode.SUB: "add",
@@ -25,8 +28,6 @@ DEFAULT_MODES = {
 
 class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     ENGINE = "kummer"
-    WIDTH_KEYS = ("data.element_bits",)
-    FIXED_LATENCIES = ("cycles.jump", "cycles.mult_slot")
 
     program: Program
     data: Data
@@ -105,21 +106,18 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def overlap(self, one: Location, other: Location) -> bool:
         return one.address == other.address
 
-    def require_field(self, field: Field, span: Span | None) -> None:
-        bits, hint = self.data.element_bits, "`dualfield` has binary fields"
+    def field_objection(self, field: Field) -> str | None:
+        bits = self.data.element_bits
         if isinstance(field, BinaryField):
-            problem = f"work in GF(2^{field.bits}): it has prime fields only"
-        elif field.modulus % 2 == 0:
-            problem, hint = "reduce modulo an even number", "choose an odd prime"
-        elif field.bits > bits - 2:
-            problem = (
-                f"reduce modulo {brief(field.modulus)}: the prime has {field.bits} bits, "
-                f"and its {bits}-bit elements leave room for {bits - 2}"
+            return f"cannot work in GF(2^{field.bits}): it has prime fields only"
+        if field.modulus % 2 == 0:
+            return "cannot reduce modulo an even number"
+        if field.bits > bits - SPARE_BITS:
+            return (
+                f"cannot reduce modulo {brief(field.modulus)}: the prime has {field.bits} bits, "
+                f"and its {bits}-bit elements leave room for {bits - SPARE_BITS}"
             )
-            hint = "choose a smaller field with -c, or widen `data.element_bits`"
-        else:
-            return
-        raise UserError(f"target {self.name} cannot {problem}", span, hint)
+        return None
 
     @cached_property
     def word_fields(self) -> dict[str, BitField]:

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from ...diagnostics import Span, UserError
 from ...fields import BinaryField, Field
 from ..description import Conflict, Natural, Positive, Section
 from ..encoding import BitField, Bits, Encoding, EncodingTable, bit_fields
@@ -101,15 +100,10 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
     def other_reservable(self) -> list[Location]:
         return [Location(CONTROLLER, number, 1) for number in range(REGISTERS)]
 
-    def require_field(self, field: Field, span: Span | None) -> None:
+    def field_objection(self, field: Field) -> str | None:
         if field == self.field:
-            return
-        hint = "choose a binary curve, such as -c b163 or -c k163"
-        if isinstance(field, BinaryField):
-            terms = ",".join(str(n) for n in range(field.bits, -1, -1) if field.modulus >> n & 1)
-            hint = f'give it this polynomial with -p "datapath.polynomial=[{terms}]"'
-        message = f"target {self.name} works in its own GF(2^{self.slot_bits}), and no other field"
-        raise UserError(message, span, hint)
+            return None
+        return f"works in its own GF(2^{self.slot_bits}), and no other field"
 
     def latency(self, opcode: Opcode) -> int:
         """From a command's strobe to the first cycle in which another may have its own."""

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ...diagnostics import Span, UserError
 from ...fields import Field
 from ..description import Conflict, Description, Section
 from ..memory import PROGRAM, Location, Memory
@@ -60,9 +59,8 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
     def name_of(self, location: Location) -> str:
         return f"s{location.address:X}"
 
-    def require_field(self, field: Field, span: Span | None) -> None:
-        hint = "it is a controller alone, for `ucurve asm`"
-        raise UserError(f"target {self.name} has no field arithmetic", span, hint)
+    def field_objection(self, field: Field) -> str | None:
+        return "has no field arithmetic: it is a controller alone, for `ucurve asm`"
 
     @cached_property
     def patterns(self) -> dict[Form, int]:

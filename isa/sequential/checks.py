@@ -91,7 +91,8 @@ def _check_banks(target: SequentialTarget) -> None:
 def _check_data(target: SequentialTarget) -> None:
     if target.slot_bits % target.data_word_bits:
         hint = "make `data.element_bits` a multiple of `data.word_bits`"
-        raise Conflict("an element is not a whole number of words", hint, *target.WIDTH_KEYS)
+        keys = "data.element_bits", "data.word_bits"
+        raise Conflict("an element is not a whole number of words", hint, *keys)
     for name, area in target.areas.items():
         if not area or area[-1] >= target.data.slots:
             message = f"`map.{name}` is not within the {target.data.slots} slots of a bank"
@@ -191,4 +192,9 @@ def _check_reduction(target: SequentialTarget) -> None:
     if 32 % target.data_word_bits:
         message = "fast reduction needs data words of 8, 16 or 32 bits"
         raise Conflict(message, "choose one of those widths", "data.word_bits")
-    require_disjoint(list(target.command_fields.values()), "a reduction command")
+    fields = target.command_fields
+    require_disjoint(list(fields.values()), "a reduction command")
+    if "upper" in fields and (fields["upper"].width > 1 or fields["i"].width != fields["ii"].width):
+        message = "`reduction.fields.upper` must be one bit, and `i` as wide as `ii`"
+        keys = (fields[name].key for name in ("upper", "i", "ii"))
+        raise Conflict(message, "it is the top bit of both", *keys)

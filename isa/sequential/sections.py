@@ -81,6 +81,8 @@ class CommandFields(Section, frozen=True):
     subtract_ii: Bits
     end_of_word: Bits
     end_of_table: Bits
+    upper: Bits | UnsetType = UNSET
+    """One more bit of both `i` and `ii`, above their own."""
 
 
 class Reduction(Section, frozen=True):

@@ -1,6 +1,6 @@
 """The data that sets the ALU up for a field, and the banks that it is read from."""
 
-from ...diagnostics import Span, UserError, brief
+from ...diagnostics import Span, brief
 from ...fields import BinaryField, Field, PrimeField
 from ..refusals import Unsupported
 from . import montgomery, solinas
@@ -24,15 +24,19 @@ def setup_banks(target: SequentialTarget, instruction: Instruction | None) -> tu
 
 def setup_data(field: Field, target: SequentialTarget, span: Span | None = None) -> dict[int, int]:
     """What every bank must hold, by slot number, for the ALU to work in `field`."""
+    target.require_field(field, span)
+    return _setup_data(field, target)
+
+
+def setup_objection(field: Field, target: SequentialTarget) -> str | None:
+    """Why there is no `setup_data` for `field`, if there is none."""
     try:
-        return _setup_data(field, target)
+        _setup_data(field, target)
     except Unsupported as reason:
-        binary = isinstance(field, BinaryField)
-        what = f"work in GF(2^{field.bits})" if binary else f"reduce modulo {brief(field.modulus)}"
-        hint = "dualfield takes any odd prime or GF(2^m) up to 256 bits"
-        if target.alu == "solinas":
-            hint = f"its fast reduction suits P-192, P-224 and P-256; {hint}"
-        raise UserError(f"target {target.name} cannot {what}: {reason}", span, hint) from None
+        if isinstance(field, BinaryField):
+            return f"cannot work in GF(2^{field.bits}): {reason}"
+        return f"cannot reduce modulo {brief(field.modulus)}: {reason}"
+    return None
 
 
 def second_setup_data(modulus: int, target: SequentialTarget) -> dict[int, int]:

@@ -5,7 +5,7 @@ through the rule for t^m. Each command adds up to two words of the product to an
 What is left in it at the end picks a stored correction, and one modular addition finishes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -28,11 +28,20 @@ class Command(NamedTuple):
     end_of_table: int = 0
 
     def encode(self, target: SequentialTarget) -> int:
-        return sum(target.command_fields[n].place(v) for n, v in self._asdict().items())
+        fields, values = target.command_fields, self._asdict()
+        if "upper" in fields:
+            lower = lower_words(target)
+            is_upper = max(self.i, self.ii) >= lower
+            values |= {"i": self.i % lower, "ii": self.ii % lower, "upper": int(is_upper)}
+        return sum(fields[name].place(value) for name, value in values.items())
 
     @staticmethod
     def decode(word: int, target: SequentialTarget) -> "Command":
-        return Command(**{n: field.extract(word) for n, field in target.command_fields.items()})
+        values = {name: field.extract(word) for name, field in target.command_fields.items()}
+        if values.pop("upper", 0):
+            values["i"] += lower_words(target)
+            values["ii"] += lower_words(target)
+        return Command(**values)
 
 
 @dataclass(frozen=True)
@@ -70,13 +79,13 @@ def derive(prime: int, target: SequentialTarget) -> Table:
     """The table for `prime`, shown here to be right for every product below prime^2."""
     rows = _rows(prime)
     limbs = len(rows[0])
-    commands = _commands(rows, LIMB_BITS // target.data_word_bits)
+    commands = commands_for(prime, target)
     corrections = {v: (v << limbs * LIMB_BITS) % prime for v in leftovers(target)}
     room = len(target.areas["commands"]) * target.words_per_slot
     if len(commands) > room:
         raise Unsupported(f"it needs {len(commands)} reduction commands, and {room} fit")
     last_word = 2 * limbs * LIMB_BITS // target.data_word_bits - 1
-    if not all(target.command_fields[name].holds(last_word) for name in ("i", "ii")):
+    if last_word >= lower_words(target) * (2 if "upper" in target.command_fields else 1):
         raise Unsupported(f"a reduction command cannot name word {last_word} of a product")
     needed = _leftover_bounds(prime, rows)
     if not all(v in corrections for v in needed):
@@ -90,6 +99,11 @@ def leftovers(target: SequentialTarget) -> range:
     assert target.reduction
     lowest = target.reduction.lowest_correction
     return range(lowest, lowest + len(target.areas["corrections"]))
+
+
+def lower_words(target: SequentialTarget) -> int:
+    """How many words of a product a command can name without its `upper` bit."""
+    return 1 << min(target.command_fields[name].width for name in ("i", "ii"))
 
 
 def _rows(prime: int) -> list[list[int]]:
@@ -108,22 +122,30 @@ def _rows(prime: int) -> list[list[int]]:
     return rows
 
 
-def _commands(rows: Sequence[Sequence[int]], parts: int) -> tuple[Command, ...]:
+def commands_for(prime: int, target: SequentialTarget) -> tuple[Command, ...]:
+    """Whether or not the target has room for them."""
+    parts, lower = LIMB_BITS // target.data_word_bits, lower_words(target)
     commands: list[Command] = []
-    for column in zip(*rows, strict=True):
+    for column in zip(*_rows(prime), strict=True):
         for part in range(parts):
-            words = [(limb * parts + part, times) for limb, times in enumerate(column)]
-            added = [word for word, times in words for _ in range(times)]
-            subtracted = [word for word, times in words for _ in range(-times)]
-            partners, others = added[: len(subtracted)], added[len(subtracted) :]
-            pairs = [(i, ii, 1) for i, ii in zip_longest(partners, subtracted)]
-            pairs += [(i, ii, 0) for i, ii in zip_longest(others[::2], others[1::2])]
-            for i, ii, subtract in pairs:
-                uses = int(i is not None), int(ii is not None)
-                commands.append(Command(i or 0, ii or 0, *uses, subtract))
+            terms = [(limb * parts + part, times) for limb, times in enumerate(column)]
+            # The two words of a command share its `upper` bit, so both are lower or both upper.
+            commands += _summing([(word, times) for word, times in terms if word < lower])
+            commands += _summing([(word, times) for word, times in terms if word >= lower])
             commands[-1] = commands[-1]._replace(end_of_word=1)
     commands[-1] = commands[-1]._replace(end_of_table=1)
     return tuple(commands)
+
+
+def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[Command]:
+    """Commands that add each word of the product so many times, which may be negative."""
+    added = [word for word, times in terms for _ in range(times)]
+    subtracted = [word for word, times in terms for _ in range(-times)]
+    partners, others = added[: len(subtracted)], added[len(subtracted) :]
+    pairs = [(i, ii, 1) for i, ii in zip_longest(partners, subtracted)]
+    pairs += [(i, ii, 0) for i, ii in zip_longest(others[::2], others[1::2])]
+    for i, ii, subtract in pairs:
+        yield Command(i or 0, ii or 0, int(i is not None), int(ii is not None), subtract)
 
 
 def _leftover_bounds(prime: int, rows: Sequence[Sequence[int]]) -> range:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta
 
-from ...diagnostics import Span, brief
+from ...diagnostics import brief
 from ...fields import Field
 from ..description import Conflict, Description, Natural
 from ..encoding import BitField, Bits, bit_fields
@@ -54,8 +54,6 @@ def slot_at(location: Location) -> Slot:
 
 class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     ENGINE = "sequential"
-    WIDTH_KEYS = ("data.element_bits", "data.word_bits")
-    FIXED_LATENCIES = ("cycles.dispatch", "cycles.illegal")
     HAS_STREAMS = True
 
     alu: Literal["ideal", "solinas", "montgomery"]
@@ -238,16 +236,17 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     def radix(self, field: Field) -> int:
         return field.element(self.montgomery_radix) if self.alu == "ideal" else super().radix(field)
 
-    def require_field(self, field: Field, span: Span | None) -> None:
-        from .setup import setup_data  # which needs this module
+    def field_objection(self, field: Field) -> str | None:
+        from .setup import setup_objection  # which needs this module
 
-        setup_data(field, self, span)
+        return setup_objection(field, self)
 
     @cached_property
     def command_fields(self) -> dict[str, BitField]:
         assert self.reduction
         word = "data.word_bits", self.data_word_bits
-        return bit_fields(self.reduction.fields, "reduction.fields", *word)
+        absent = ["upper"] if self.reduction.fields.upper is UNSET else []
+        return bit_fields(self.reduction.fields, "reduction.fields", *word, absent)
 
     # Instructions
 

@@ -1,0 +1,131 @@
+"""What a target is assumed to be when its elements change width, and its user has not said.
+
+A latency is scaled as a whole, as if it had no fixed part. So it errs on the slow side.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple
+
+from .description import DERIVED, Description
+from .kummer.target import KummerTarget
+from .layers import Layer, Table, values_in
+from .sequential.expressions import Expression, Operator
+from .sequential.instructions import Opcode, Role
+from .sequential.target import SequentialTarget
+
+_ELEMENT, _WORD = "data.element_bits", "data.word_bits"
+_PASS = "a pass grows with the words of an element"
+_PRODUCT = "a product grows with the square of the words of an element"
+_TURNS = "a product takes a turn for each digit of an element"
+
+
+class _Scaling(NamedTuple):
+    key: str
+    factor: Fraction
+    rule: str
+
+
+def derived_layer(
+    target: Description, below: Sequence[Layer], above: Sequence[Layer]
+) -> Layer | None:
+    """What must lie on top of `above` if that changes the width. It sets nothing that they do.
+
+    `target` is the machine as all its layers state it, and tells what each latency is for.
+    """
+    before, after = values_in(below), values_in([*below, *above])
+    values, rules = Table(), dict[str, str]()
+    scalings: Sequence[_Scaling] = ()
+    if isinstance(target, KummerTarget) and _differ(before, after, _ELEMENT):
+        scalings = list(_kummer_scalings(before, after))
+    elif isinstance(target, SequentialTarget) and _differ(before, after, _ELEMENT, _WORD):
+        scalings = list(_sequential_scalings(target, after, _growth(before, after)))
+        if (bit := _bit_for_upper_words(target)) is not None:
+            values["reduction.fields.upper"] = bit
+            rules["reduction.fields.upper"] = "a spare bit, since i and ii cannot name every word"
+    stated = {key.lower() for layer in above for key in layer.keys}
+    for key, factor, rule in scalings:
+        if key.lower() not in stated and _is_positive(inherited := after.get(key)):
+            values[key] = ceil(after[key] * factor)
+            rules[key] = f"{inherited} times {factor}, as {rule}"
+    if not values:
+        return None
+    marks = {key: DERIVED + rule for key, rule in rules.items()}
+    return Layer.of_values(above[-1].source, values | {"assumed": marks})
+
+
+def _differ(before: Table, after: Table, *keys: str) -> bool:
+    if not all(_is_positive(each.get(_ELEMENT)) for each in (before, after)):
+        return False  # a file that leaves the width to those that extend it
+    return any(before.get(key, after.get(key)) != after.get(key) for key in keys)
+
+
+def _is_positive(value: object) -> bool:
+    return isinstance(value, int) and value > 0
+
+
+def _growth(before: Table, after: Table) -> Fraction:
+    """Of an element's words, or of its bits if that is more. Nothing is assumed to get faster."""
+    bits = Fraction(after[_ELEMENT], before[_ELEMENT])
+    words = bits
+    if _is_positive(before.get(_WORD)) and _is_positive(after.get(_WORD)):
+        words *= Fraction(before[_WORD], after[_WORD])
+    return max(bits, words, Fraction(1))
+
+
+def _kummer_scalings(before: Table, after: Table) -> Iterator[_Scaling]:
+    """A thread's turn keeps its length, so a product needs more turns, and no longer ones."""
+    growth = _growth(before, after)
+    for name in ("addsub", "addsub_interval", "cswap", "cswap_interval"):
+        yield _Scaling(f"cycles.{name}", growth, _PASS)
+    key = "cycles.mult_passes"
+    yield _Scaling(key, growth, _TURNS)
+    if _is_positive(before.get(key)) and _is_positive(after.get(key)):
+        turns = max(ceil(before[key] * growth), after[key])
+        yield _Scaling("cycles.mult", Fraction(turns, before[key]), _TURNS)
+
+
+def _sequential_scalings(
+    target: SequentialTarget, values: Table, growth: Fraction
+) -> Iterator[_Scaling]:
+    for key in values:
+        match key.split("."):
+            case ["cycles", "dispatch" | "illegal"]:
+                continue
+            case ["cycles", cost, *_]:
+                names = [name for name, each in target.instructions.items() if each.cycles == cost]
+            case ["instructions", name, "cycles"]:
+                names = [name]
+            case _:
+                continue
+        opcodes = [target.instruction_set[name] for name in names if name in target.instruction_set]
+        if any(_is_product(part) for opcode in opcodes for part in opcode.meaning.parts):
+            yield _Scaling(key, growth**2, _PRODUCT)
+        elif not opcodes or any(map(_touches_element, opcodes)):
+            yield _Scaling(key, growth, _PASS)
+
+
+def _is_product(part: Expression) -> bool:
+    """A division counts too, but not a shift or another operation with a constant."""
+    if part.operator in (Operator.MULTIPLY, Operator.DIVIDE, Operator.REMAINDER):
+        return all(operand.value is None for operand in part.operands)
+    return part.operator is Operator.PRODUCT
+
+
+def _touches_element(opcode: Opcode) -> bool:
+    has_slot = any(operand.role is Role.SLOT for operand in opcode.operands)
+    return has_slot or opcode.uses_stream or opcode.meaning.uses_field
+
+
+def _bit_for_upper_words(target: SequentialTarget) -> str | None:
+    """The lowest spare bit of a reduction command, if products have outgrown its fields."""
+    if target.alu != "solinas" or target.reduction is None or "upper" in target.command_fields:
+        return None
+    fields = target.command_fields
+    if fields["i"].width != fields["ii"].width or fields["i"].holds(2 * target.words_per_slot - 1):
+        return None
+    for bit in range(target.data_word_bits):
+        if not any(field.mask >> bit & 1 for field in fields.values()):
+            return str(bit)
+    return None
