@@ -16,8 +16,8 @@ SOURCE = "program f(x: field, y: field) -> (r: field) { r = (x*y + x) * (x - y) 
 @pytest.mark.parametrize(
     ("target", "curve", "bits"),
     [
-        ("microecc16", "p384", 384),
-        *sampled([("microecc32", "p384", 384), ("dualfield", "p521", 576)], []),
+        pytest.param("microecc16", "p384", 384, marks=pytest.mark.thorough),
+        *sampled([("microecc32", "p384", 384), ("dualfield", "p521", 576)], [], LONG),
         *sampled([("microecc16", "p256", 384), ("dualfield", "k283", 320)], [], LONG),
         pytest.param("kummer-a1-w68", "p256", 272, marks=LONG),
     ],

@@ -122,6 +122,7 @@ def test_p384_takes_one_override(target):
             (SQUARER, "p521", ["-p data.element_bits=528", "-t ecc576"]),
         ],
         slice(1),
+        LONG,
     ),
 )
 def test_following_a_hint_succeeds(write, target, curve, remedies):
