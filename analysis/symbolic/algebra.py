@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from math import gcd
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from ...fields import BinaryField, Field, PrimeField
 from .arithmetic import Arithmetic, Weighted
@@ -27,6 +27,7 @@ from .terms import (
 )
 
 _MOST_CASES = 16
+_LONG = 1 << 64
 _XOR = "xor"
 
 
@@ -46,6 +47,7 @@ class Algebra(Arithmetic):
         """Those by which anything has been divided."""
         self._weakened: dict[Decision, Condition] = {}
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
+        self._lookups: dict[Value, tuple[int, Term | None]] = {}
         self._digits: dict[Value, tuple[Value, Condition]] = {}
 
     def symbol(self, bounds: Bounds, *sources: Value, secret: bool = False) -> Symbol:
@@ -309,10 +311,34 @@ class Algebra(Arithmetic):
         return result
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
+        if ring is self.field and any(_is_lookup(value) for value, _ in addends):
+            addends = [(value, factor) for value, factor in addends if value != 0]
+            if len(addends) > 1:
+                return super().sum([self._as_multiple(*addend) for addend in addends], ring)
         return self._combined(super().sum, addends, ring)
 
     def product(self, factors: Weighted, ring: Ring) -> Value:
+        if ring is self.field and any(_is_lookup(value) for value, _ in factors):
+            return super().product(factors, ring)
         return self._combined(super().product, factors, ring)
+
+    def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
+        """All multiples of a table of elements, as in Montgomery's form, have one core."""
+        if not _is_lookup(value) or ring not in (None, self.field):
+            return super().split(value, ring)
+        if value not in self._lookups:
+            assert value.cases
+            elements = {self.field.element(x): when for x, when in value.cases.items()}
+            first = min(filter(None, elements), key=lambda x: _number_of(elements[x]), default=1)
+            core = self.sum([(value, self.inverse(first))], self.field)
+            self._lookups[value] = (first, core) if isinstance(core, Term) else (first * core, None)
+        return self._lookups[value]
+
+    def _as_multiple(self, value: Value, factor: int) -> tuple[Value, int]:
+        if not _is_lookup(value):
+            return value, factor
+        coefficient, core = self.split(value)
+        return core or 1, self.field.multiply(coefficient, self.field.element(factor))
 
     def _combined(
         self, combine: Callable[[Weighted, Ring], Value], parts: Weighted, ring: Ring
@@ -394,6 +420,17 @@ class Algebra(Arithmetic):
             if len(cases) > _MOST_CASES:
                 return None
         return cases
+
+
+def _is_lookup(value: Value) -> TypeGuard[Choice]:
+    """Whether it chooses among several long constants. Their sums and products are not tabulated."""
+    if type(value) is not Choice or not value.cases or len(value.cases) <= 2:
+        return False
+    return sum(_LONG < x for x in value.cases) > 2
+
+
+def _number_of(condition: Condition) -> int:
+    return condition.number if isinstance(condition, Decision) else 0
 
 
 def _is_condition(value: Value) -> bool:

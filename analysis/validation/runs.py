@@ -50,9 +50,7 @@ class Run:
         inputs, path = self._inputs(image, oversized)
         self.meaning: Meaning | None = None
         try:
-            self.meaning = routine and meaning_of(
-                routine, inputs, self.prover, machine.has_multiplier
-            )
+            self.meaning = routine and meaning_of(routine, inputs, machine)
         except UserError:
             machine.doubts.append(Doubt(entry.address, "the source is too long to follow", 0))
         if self.meaning:

@@ -24,10 +24,10 @@ from ...language.types import (
     value_count,
 )
 from ..symbolic.algebra import Division
-from ..symbolic.prover import Prover
 from ..symbolic.serial import euclid
 from ..symbolic.terms import Bounds, Condition, Decision, Linear, Product, Term, Value, bounds_of
 from .invariants import Carried, invariant_of, models_of, starts_of
+from .machine import Machine
 
 _DEEPEST_BIT = 6
 """The diagram of a bit that each round hands to the next could grow without end."""
@@ -68,14 +68,9 @@ class _Rounds(NamedTuple):
     changed: Sequence[t.Variable]
 
 
-def meaning_of(
-    routine: t.Routine,
-    inputs: Mapping[str, Value],
-    prover: Prover,
-    has_multiplier: Callable[[int], bool] = lambda _: False,
-) -> Meaning:
-    """For inputs within their ports' widths. `has_multiplier` is asked about a modulus."""
-    source, inputs = _Source(prover, has_multiplier), dict(inputs)
+def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], machine: Machine) -> Meaning:
+    """For inputs within their ports' widths. Of equal terms, it takes the machine's likeliest."""
+    source, inputs, prover = _Source(machine), dict(inputs), machine.prover
     for name, type in (leaf for each in routine.inputs for leaf in leaves(each.type, each.name)):
         if isinstance(type, Residue):
             inputs[name] = source.residue_input(inputs[name], type.modulus)
@@ -94,9 +89,11 @@ def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
 
 
 class _Source(Interpreter):
-    def __init__(self, prover: Prover, has_multiplier: Callable[[int], bool]) -> None:
-        super().__init__(prover.algebra)
-        self._has_multiplier = has_multiplier
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine.algebra)
+        prover = machine.prover
+        self._has_multiplier = machine.has_multiplier
+        self._slot_bits = machine.image.target.slot_bits
         self.rejected: Condition = 0
         self.status: Value = int(Status.OK)
         self.loops: list[OpenLoop] = []
@@ -145,13 +142,23 @@ class _Source(Interpreter):
             case Operator.XOR:
                 return algebra.differ(truth(a), truth(b))
             case Operator.BIT:
-                return algebra.bit(a, b)
+                return self._bit(a, b)
             case Operator.SLICE:
                 return algebra.slice(a, b, rest[0])
             case Operator.BELOW:  # where it does not hold, the source has no meaning
                 return a
             case _:
                 return super()._apply(node, a, b, *rest)
+
+    def _bit(self, whole: Value, position: Value) -> Condition:
+        """A ROM that is to read beyond a slot reads its top bit, if that is 0 too."""
+        algebra, top = self._algebra, self._slot_bits - 1
+        if isinstance(whole, Term) and isinstance(position, int) and position > top:
+            if self._prover.implies(self._is_running, algebra.within(whole, 1 << top)):
+                return algebra.bit(whole, top)
+            if self._prover.implies(self._is_running, algebra.within(whole, 2 << top)):
+                return 0
+        return algebra.bit(whole, position)
 
     def _on_residues(self, operator: Operator, a: Value, b: Any, ring: PrimeField) -> Value:
         algebra = self._algebra
