@@ -92,7 +92,8 @@ class Shapes:
         for inner in _cuts(last):
             shape, values = self._shape(last, inner, self._word)
             if found := self._operation(shape):
-                return Made(found, values), bool(inner) and not _is_mask(found)
+                is_whole = bool(inner) or found.operator is Operator.SELECT
+                return Made(found, values), is_whole and not _is_mask(found)
             hopeful, _ = self._shape(last, inner, size - 1)
             found = self._operation(hopeful) if hopeful != shape else None
             if found and found.operator in IN_FIELD and all(map(self._is_reduced, values.values())):
