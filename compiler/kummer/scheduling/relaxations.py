@@ -24,7 +24,7 @@ class _Pattern(NamedTuple):
     cycles: int
     phase: int | None
     """Where it must start on the multiplier's grid."""
-    count: int
+    repeats: int
 
 
 def packing_bound(problem: Problem) -> int:
@@ -36,7 +36,7 @@ def packing_bound(problem: Problem) -> int:
     """
     patterns, grid = _patterns(problem), problem.grid
     solver: Any = pywraplp.Solver.CreateSolver("GLOP")
-    counts = [solver.Constraint(pattern.count, pattern.count) for pattern in patterns]
+    counts = [solver.Constraint(pattern.repeats, pattern.repeats) for pattern in patterns]
     states = [(0, 0)]
     balances = {states[0]: solver.Constraint(0, 0)}
     for taken, phase in states:
