@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...analysis.contracts import ContractTest, SourceRunner, require_contracts
 from ...analysis.contracts.domains import Unsupported
-from ...analysis.proving import prove_subject
+from ...analysis.proving import Proof, prove_subject
 from ...compiler.formulas.extraction import has_open_scalars
 from ...compiler.formulas.fingerprints import small_fraction
 from ...diagnostics import UserError
@@ -19,7 +19,7 @@ from ..proving import TIMEOUT
 from .editing import Replacement, edited, renamed
 from .searching import Candidate
 from .spelling import body_lines, constant_text, simple_names
-from .subjects import Formula, all_routines, relied_on
+from .subjects import Formula, all_routines, has_dormant_protection, relied_on
 
 _MOST_JOBS_COMPARED = 300
 
@@ -63,43 +63,61 @@ def proved(
     named = {key: value for key, value in named.items() if key not in ports}
     body = [f"# {comment}", *body_lines(formula, candidate.circuit, curve.field, named)]
     is_scaled = any(scale != 1 for scale in candidate.scales)
-    if candidate.licence.scales and formula.is_reduced:
-        is_scaled, lines = True, body_lines(formula, formula.reduced, curve.field, named)
+    reference = renamed(formula.declaration, f"{name}_as_written")
+    is_reduced = candidate.licence.scales and formula.is_reduced
+    # The text of a formula from another file may call others that this file hides.
+    if is_reduced or formula.declaration.span.source is not space.entries[0].sources[0]:
+        circuit = formula.reduced if is_reduced else formula.written.circuit
+        lines = body_lines(formula, circuit, curve.field, named)
         reference = Replacement(formula.declaration, (), lines).text(f"{name}_as_written")
-    else:
-        reference = renamed(formula.declaration, f"{name}_as_written")
-    for requires in _requirements(formula, named, ports, space):
+    for requires, pins_curve in _requirements(formula, named, ports, space):
         replacement = Replacement(formula.declaration, requires, body)
         comparison = _comparison(formula, candidate, requires, named, space)
         space.write([replacement], f"\n{reference}\n\n{comparison}\n")
         # With the same values, it meets its contract if the written formula did.
-        verdicts = ("proved",) if is_scaled else ("proved", "skipped", "unknown")
-        if _verdict(f"{name}_agrees", space) == "proved" and _verdict(name, space) in verdicts:
+        verdicts = ("proved",) if is_scaled or is_reduced else ("proved", "skipped", "unknown")
+        agreement = _proof(f"{name}_agrees", space)
+        if agreement.verdict != "proved" or not (pins_curve or agreement.on == curve.shape):
+            continue
+        if _proof(name, space).verdict in verdicts:
             return replacement
     return None
 
 
 def _requirements(
     formula: Formula, named: Mapping[str, int], ports: set[str], space: Workspace
-) -> Iterator[list[str]]:
-    """What the search took from the curve and the `param`s may not hold for others."""
+) -> Iterator[tuple[list[str], bool]]:
+    """Sets of claims to add, the weakest first; each with whether only this curve can meet them.
+
+    What the search took from the curve and the `param`s may not hold for others.
+    """
     space.write([])
     curve, field = space.entries[0].curve, space.entries[0].curve.field
-    given = [claim.span.one_line for claim in formula.declaration.contract.requires]
+    settings = space.load(formula.routine).parameters
+    if is_guarded := has_dormant_protection(space.entries):
+        settings = space.entries[0].parameters
     parameters = [
-        f"{key} == ({text})" for key, text in space.load(formula.routine).parameters.items()
+        f"{key} == {text if text.isalnum() else f'({text})'}" for key, text in settings.items()
     ]
+    if [each.text for each in formula.declaration.domain] == [curve.name]:
+        yield parameters, True
+        return
+    given = [claim.span.one_line for claim in formula.declaration.contract.requires]
     claims = {f"{key} == {constant_text(value, field, {})}": value for key, value in named.items()}
     claims = {claim: value for claim, value in claims.items() if claim not in given}
     small = [claim for claim, value in claims.items() if not value or small_fraction(value, field)]
-    size = "n" if field.characteristic == 2 else "p"
-    yield parameters
-    for claim in small:
-        yield [*parameters, claim]
-    if len(small) > 1:
-        yield parameters + small
-    if size in curve.numbers.keys() - ports and len(named) == len(curve.context.shape.parameters):
-        yield [*parameters, *claims, f"{size} == {curve.numbers[size]:#x}"]
+    if not is_guarded:
+        yield parameters, False
+        for claim in small:
+            yield [*parameters, claim], False
+        if len(small) > 1:
+            yield parameters + small, False
+    if field.characteristic == 2:  # z^m is the rest of the field's polynomial
+        same_field = f"field(0x2)^{field.bits} == {field.modulus - field.size:#x}"
+    else:
+        same_field = f"p == {field.modulus:#x}"
+    if "p" not in ports and len(named) == len(curve.context.shape.parameters):
+        yield [*parameters, *claims, same_field], True
 
 
 def _comparison(
@@ -141,18 +159,18 @@ def _declared(port: s.Parameter) -> str:
     return f"{port.name.text}: {port.type.name.text}{sizes}"
 
 
-def _verdict(name: str, space: Workspace) -> str:
+def _proof(name: str, space: Workspace) -> Proof:
     try:
         *_, subject = subjects_reached([space.load(name)])
     except UserError:
-        return "unreadable"
-    return prove_subject(subject, space.file.name, TIMEOUT).verdict
+        return Proof(name, "unreadable", space.file.name)
+    return prove_subject(subject, space.file.name, TIMEOUT)
 
 
 def broken_caller(replacements: Sequence[Replacement], space: Workspace) -> str | None:
     """The name of a routine that relies on more than the contracts of the replaced formulas say.
 
-    One that has a contract must still meet it, and one that has none must give what it gave.
+    Each must still meet its contract, and give what it gave in the outputs that this leaves out.
     """
     space.write(replacements)
     replaced = {each.declaration.span for each in replacements}
@@ -181,6 +199,9 @@ def _does_as_well(old: t.Routine, new: Program, geometry: Geometry) -> bool:
         results = [(before(job), after(job)) for job in test.jobs[::stride]]
     except Unsupported:
         return False
-    if test.passes:
-        return all((a is None) == (b is None) for a, b in results)
-    return any(a is not None for a, _ in results) and all(a == b for a, b in results)
+    judged = {name for claim in old.ensures for name in t.names_in(claim)} if test.passes else set()
+    others = simple_names([port for port in old.outputs if port.name not in judged])
+    accepted = [(a, b) for a, b in results if a is not None and b is not None]
+    if not accepted or any((a is None) != (b is None) for a, b in results):
+        return False
+    return all(a[name] == b[name] for a, b in accepted for name in others)

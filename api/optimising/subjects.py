@@ -80,6 +80,33 @@ def all_routines(entries: Sequence[Program]) -> list[t.Routine]:
     return list(routines.values())
 
 
+def has_dormant_protection(entries: Sequence[Program]) -> bool:
+    """Whether a `check`, `ordered` or `reject` stands where this curve or these `param`s skip it.
+
+    Nothing is known of the formulas that it would rest on.
+    """
+    context = entries[0].curve.context
+    for routine in {each for root in all_routines(entries) for each in t.reached(root)}:
+        own = context.module_at(routine.span).own(s.Routine)
+        declaration = next(each for each in own if each.span == routine.span)
+        if _count_protections(declaration.body) > _count_protections(routine.body):
+            return True
+    return False
+
+
+def _count_protections(block: Sequence[s.Statement | t.Statement]) -> int:
+    """In a block as it is written, or as it is checked."""
+    count = 0
+    for node in block:
+        if isinstance(node, s.Check | s.Ordered | s.Reject | t.Check | t.Ordered | t.Reject):
+            count += 1
+        elif isinstance(node, s.If | t.If):
+            count += _count_protections([*node.then, *node.otherwise])
+        elif isinstance(node, s.For | s.While | t.For | t.While):
+            count += _count_protections(node.body)
+    return count
+
+
 def relied_on(routine: t.Routine) -> set[Span]:
     """The formulas that it calls, in its body or its contract, directly or not."""
     return {each.span for each in (*t.reached(routine), *_in_contract(routine))} - {routine.span}
@@ -110,7 +137,9 @@ def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formul
                     f"`{routine.name}` is left as it is: it is not just sums and products"
                 )
         elif written.spans & protected or cancels_an_input(written.circuit, field):
-            remarks.append(f"`{routine.name}` is left as it is: a check or a mask may depend on it")
+            remarks.append(
+                f"`{routine.name}` is left as it is: a protection may depend on its form"
+            )
         elif len(written.circuit.gates) > _MOST_GATES:
             remarks.append(
                 f"`{routine.name}` is left as it is: it has over {_MOST_GATES} operations"
@@ -132,7 +161,9 @@ def _formula(
 
 def _point(routine: t.Routine, geometry: Geometry) -> tuple[int, ...] | None:
     has_points = any(isinstance(port.type, Point) for port in routine.inputs)
-    if geometry.field.size < _LARGE_FIELD or not (routine.requires or has_points):
+    # Without a contract, a formula may be there to test whether a point is on the curve.
+    assumes = routine.requires or (has_points and routine.ensures)
+    if geometry.field.size < _LARGE_FIELD or not assumes:
         return None
     sampler = Sampler(structs.replace(routine, ensures=()), geometry)
     with suppress(Unsupported):

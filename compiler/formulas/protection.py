@@ -27,21 +27,16 @@ def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
 
 
 def cancels_an_input(circuit: Circuit, field: Field) -> bool:
-    """Whether an input is read, and yet no output depends on it. That is a mask."""
+    """Whether an output is computed from an input and yet does not depend on it, like a mask."""
     random, supports = Random(0), circuit.supports()
-    unfelt = sorted({number for output in circuit.outputs for number in supports[output]})
-
-    def outputs(point: list[int]) -> list[int]:
-        values = circuit.values(field, point)
-        return [values[output] for output in circuit.outputs]
-
+    unfelt = {(number, output) for output in circuit.outputs for number in supports[output]}
     for _ in range(1 + 64 // field.bits):  # in a small field, values agree by chance
         point = [random.randrange(field.size) for _ in range(circuit.inputs)]
-        usual = outputs(point)
-        for number in list(unfelt):
+        usual = circuit.values(field, point)
+        for number in sorted({number for number, _ in unfelt}):
             changed = [*point[:number], random.randrange(field.size), *point[number + 1 :]]
-            if outputs(changed) != usual:
-                unfelt.remove(number)
+            values = circuit.values(field, changed)
+            unfelt -= {(number, each) for each in circuit.outputs if values[each] != usual[each]}
     return bool(unfelt)
 
 

@@ -10,7 +10,7 @@ from support import P256, ROOT, sampled
 from ucurve import api
 from ucurve.analysis.contracts.scalings import free_scalings
 from ucurve.api.published import published
-from ucurve.language import load_programs
+from ucurve.language import load_curve, load_programs
 
 BENCHMARK = ROOT / "benchmarks" / "formulas"
 
@@ -172,7 +172,62 @@ def test_a_checked_formula_is_left(optimise):
     body = "R = double((x, 1)); r = R.x; check r != 5"
     result = optimise(f"{XDBL}\nprogram main(x: field) -> (r: field) on montgomery {{ {body} }}\n")
     assert (result.changes, XDBL in result.text) == ([], True)
-    assert "a check or a mask" in result.notices[0]
+    assert "a protection may depend" in result.notices[0]
+
+
+SUMS = """
+formula one(x: field, y: field, z: field) -> (r: field) { r = x*(y + z) }
+formula two(x: field, y: field, z: field) -> (r: field) { r = x*y + x*z }
+"""
+
+
+def test_a_check_in_another_program_is_respected(optimise):
+    checked = (
+        "program checked(x: field) -> (r: field) { r = x; check one(x, x, 3) == two(x, x, 3) }"
+    )
+    assert optimise(SUMS + checked, routine="two").changes == []
+
+
+def test_a_check_that_is_switched_off_cannot_be_switched_on_again(optimise):
+    body = "r = two(x, y, z)\nif safe == 1 { check r == one(x, y, z) }"
+    main = f"program main(x: field, y: field, z: field) -> (r: field) {{ {body} }}"
+    result = optimise(f"param safe = 0{SUMS}{main}")
+    assert "safe == 0" in result.changes[0].requires
+    with pytest.raises(api.UserError, match="does not meet the contract of `two`"):
+        load_programs(result.file, parameters={"safe": 1})
+
+
+def test_a_formula_without_a_contract_keeps_its_values_off_the_curve(optimise):
+    head = "formula gap(P: affine) -> (r: field) on weierstrass"
+    result = optimise(f"{head} {{ r = P.x*P.x*P.x + a*P.x + b - P.y^2 }}")
+    b = load_curve("p256").numbers["b"]
+    assert run(result.file, "gap", {"P.X": 0, "P.Y": 0}) == {"r": b}
+
+
+def test_an_output_that_the_contract_leaves_out_keeps_its_value(optimise):
+    head = "program main(x: field) -> (r: field, z: field) on montgomery ensures r == (2*lift(x)).x"
+    result = optimise(f"{XDBL}{head} {{ R = double((x, 1)); r = R.x; z = R.Z }}")
+    assert [change.scaled for change in result.changes] in ([], [[]])
+    assert any("`main` may rely on more" in notice for notice in result.notices)
+
+
+def test_a_constant_of_one_binary_field_serves_no_other(optimise, write):
+    head = "formula f(x: field, y: field) -> (r: field) on binary_weierstrass"
+    result = optimise(f"{head} {{ r = 0x2*x*y + 0x3*x*x + 0x6*y*y }}")
+    toy = write(
+        "toy.uc", "curve toy on binary_weierstrass { field = GF(2^7, z^7 + z + 1); a = 1; b = 1 }"
+    )
+    assert any("field(0x2)^163" in claim for claim in result.changes[0].requires)
+    with pytest.raises(api.UserError, match="does not meet the contract"):
+        load_programs(result.file, toy, routines=["f"])
+
+
+def test_a_used_formula_may_call_one_that_the_source_hides(optimise, write):
+    write("other.uc", SUMS + "formula both(x: field) -> (r: field) { r = two(x, x + 1, x*x) }")
+    own = "formula two(x: field) -> (r: field) { r = x }"
+    main = "program main(x: field) -> (r: field) { r = both(two(x)) }"
+    result = optimise(f'use "other.uc"\n{own}\n{main}\n')
+    assert [change.formula for change in result.changes] == ["both"]
 
 
 def test_binary_fields(optimise):

@@ -162,8 +162,9 @@ def test_a_mask_is_not_cancelled(build, mask):
     assert products(build("r = (x + m)*y - m*y", ports=ports)) == 2
 
 
-def test_a_random_factor_stays_where_it_is(build):
-    ports = "(secret x: field, y: field, random m: field) -> (r: field, s: field)"
+@pytest.mark.parametrize("mask", ["random m", "secret m"])
+def test_a_mask_stays_although_another_output_needs_it(build, mask):
+    ports = f"(secret x: field, y: field, {mask}: field) -> (r: field, s: field)"
     assert build("r = (x + m)*y - m*y\ns = m*m", ports=ports).rewrites == []
 
 
