@@ -1,6 +1,8 @@
 """Shows that an element is 0 by multiplying out, the latest term first, until all cancels."""
 
 from collections import Counter
+from functools import reduce
+from operator import and_
 
 from ...fields import Field, PrimeField
 from .sampling import SAMPLES, Sampler
@@ -23,30 +25,53 @@ def vanishes(element: Value, field: Field, sampler: Sampler) -> bool:
 
 
 def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) -> bool:
-    polynomial, work, whole = {frozenset([(element, 1)]): 1}, 0, set[Term]()
-    while polynomial:
-        terms = {term for monomial in polynomial for term, _ in monomial} - whole
-        if not terms:
+    claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]
+    seen, work = set[frozenset[tuple[Monomial, int]]](), 0
+    while claims:
+        polynomial = _without_common_factors(claims.pop(), sampler)
+        if not polynomial or (key := frozenset(polynomial.items())) in seen:
+            continue
+        seen.add(key)
+        terms = {term for monomial in polynomial for term, _ in monomial}
+        if not terms or (work := work + len(polynomial)) > _MOST_WORK:
             return False
         latest = max(terms, key=lambda term: term.number)
         definition, powers = _definition(latest, field, as_written), _by_powers(polynomial, latest)
-        if not definition or all(_seems_zero(part, field, sampler) for part in powers.values()):
-            whole.add(latest)
+        if all(_seems_zero(part, field, sampler) for part in powers.values()):
+            # What this term is does not matter, so each of its coefficients is a smaller claim.
+            claims += [_monic(part, field) for part in powers.values()]
             continue
-        polynomial = powers.pop(0, {})
+        if not definition or max(powers) > _HIGHEST_POWER:
+            return False
+        expanded = powers.pop(0, {})
         for exponent, part in powers.items():
-            if exponent > _HIGHEST_POWER:
-                return False
             for _ in range(exponent):
                 if (work := work + sum(map(len, part), len(part)) * len(definition)) > _MOST_WORK:
                     return False
                 part = _product(part, definition, field)
-            for key, addend in part.items():
-                polynomial[key] = field.add(polynomial.get(key, 0), addend)
-        polynomial = {key: coefficient for key, coefficient in polynomial.items() if coefficient}
-        if (work := work + len(polynomial)) > _MOST_WORK:
-            return False
+            for monomial, addend in part.items():
+                expanded[monomial] = field.add(expanded.get(monomial, 0), addend)
+        claims.append({monomial: each for monomial, each in expanded.items() if each})
     return True
+
+
+def _without_common_factors(polynomial: Polynomial, sampler: Sampler) -> Polynomial:
+    """The polynomial divided by the terms that all its monomials have, unless they may be 0."""
+    if len(polynomial) < 2:
+        return polynomial
+    exponents = [Counter(dict(monomial)) for monomial in polynomial]
+    common = reduce(and_, exponents)
+    if not common or not all(any(sampler.of(term)) for term in common):
+        return polynomial
+    quotients = (frozenset((each - common).items()) for each in exponents)
+    return dict(zip(quotients, polynomial.values(), strict=True))
+
+
+def _monic(polynomial: Polynomial, field: Field) -> Polynomial:
+    """One multiple that stands for all the multiples of the polynomial."""
+    leading = max(polynomial, key=lambda monomial: sorted((t.number, e) for t, e in monomial))
+    factor = field.power(polynomial[leading], -1)
+    return {key: field.multiply(each, factor) for key, each in polynomial.items()}
 
 
 def _by_powers(polynomial: Polynomial, term: Term) -> dict[int, Polynomial]:
