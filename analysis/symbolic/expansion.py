@@ -39,7 +39,10 @@ def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) ->
         definition, powers = _definition(latest, field, as_written), _by_powers(polynomial, latest)
         if all(_seems_zero(part, field, sampler) for part in powers.values()):
             # What this term is does not matter, so each of its coefficients is a smaller claim.
-            claims += [_monic(part, field) for part in powers.values()]
+            shortest, *others = (_monic(part, field) for part in powers.values())
+            shortest = _without_common_factors(shortest, sampler)
+            claims += [part for part in others if not _is_multiple(part, shortest, field)]
+            claims.append(shortest)
             continue
         if not definition or max(powers) > _HIGHEST_POWER:
             return False
@@ -49,9 +52,8 @@ def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) ->
                 if (work := work + sum(map(len, part), len(part)) * len(definition)) > _MOST_WORK:
                     return False
                 part = _product(part, definition, field)
-            for monomial, addend in part.items():
-                expanded[monomial] = field.add(expanded.get(monomial, 0), addend)
-        claims.append({monomial: each for monomial, each in expanded.items() if each})
+            _add_to(expanded, part, field)
+        claims.append(expanded)
     return True
 
 
@@ -69,13 +71,41 @@ def _without_common_factors(polynomial: Polynomial, sampler: Sampler) -> Polynom
 
 def _monic(polynomial: Polynomial, field: Field) -> Polynomial:
     """One multiple that stands for all the multiples of the polynomial."""
-    leading = max(polynomial, key=lambda monomial: sorted((t.number, e) for t, e in monomial))
-    factor = field.power(polynomial[leading], -1)
+    factor = field.power(polynomial[_leading(polynomial)], -1)
     return {key: field.multiply(each, factor) for key, each in polynomial.items()}
 
 
+def _leading(polynomial: Polynomial) -> Monomial:
+    """The highest monomial in the lexicographic order, with later terms first."""
+
+    def rank(monomial: Monomial) -> list[tuple[int, int]]:
+        return sorted(((term.number, exponent) for term, exponent in monomial), reverse=True)
+
+    return max(polynomial, key=rank)
+
+
+def _is_multiple(polynomial: Polynomial, monic: Polynomial, field: Field) -> bool:
+    """Whether long division by the monic polynomial leaves nothing, within a few steps."""
+    rest, divisor = dict(polynomial), Counter(dict(_leading(monic)))
+    for _ in range(len(polynomial)):
+        top = _leading(rest)
+        if not divisor <= Counter(dict(top)):
+            return False
+        quotient = frozenset((Counter(dict(top)) - divisor).items())
+        _add_to(rest, _product({quotient: field.subtract(0, rest[top])}, monic, field), field)
+        if not rest:
+            return True
+    return False
+
+
+def _add_to(total: Polynomial, addend: Polynomial, field: Field) -> None:
+    for monomial, coefficient in addend.items():
+        if result := field.add(total.pop(monomial, 0), coefficient):
+            total[monomial] = result
+
+
 def _by_powers(polynomial: Polynomial, term: Term) -> dict[int, Polynomial]:
-    """The coefficient of each power of the term."""
+    """The coefficient of each power of the term, the shortest first."""
     powers: dict[int, Polynomial] = {}
     for monomial, coefficient in polynomial.items():
         exponent = dict(monomial).get(term, 0)
