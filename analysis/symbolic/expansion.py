@@ -1,6 +1,8 @@
 """Shows that an element is 0 by multiplying out, the latest term first, until all cancels."""
 
 from collections import Counter
+from functools import reduce
+from operator import and_
 
 from ...fields import Field, PrimeField
 from .sampling import SAMPLES, Sampler
@@ -23,34 +25,87 @@ def vanishes(element: Value, field: Field, sampler: Sampler) -> bool:
 
 
 def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) -> bool:
-    polynomial, work, whole = {frozenset([(element, 1)]): 1}, 0, set[Term]()
-    while polynomial:
-        terms = {term for monomial in polynomial for term, _ in monomial} - whole
-        if not terms:
+    claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]
+    seen, work = set[frozenset[tuple[Monomial, int]]](), 0
+    while claims:
+        polynomial = _without_common_factors(claims.pop(), sampler)
+        if not polynomial or (key := frozenset(polynomial.items())) in seen:
+            continue
+        seen.add(key)
+        terms = {term for monomial in polynomial for term, _ in monomial}
+        if not terms or (work := work + len(polynomial)) > _MOST_WORK:
             return False
         latest = max(terms, key=lambda term: term.number)
         definition, powers = _definition(latest, field, as_written), _by_powers(polynomial, latest)
-        if not definition or all(_seems_zero(part, field, sampler) for part in powers.values()):
-            whole.add(latest)
+        if all(_seems_zero(part, field, sampler) for part in powers.values()):
+            # What this term is does not matter, so each of its coefficients is a smaller claim.
+            shortest, *others = (_monic(part, field) for part in powers.values())
+            shortest = _without_common_factors(shortest, sampler)
+            claims += [part for part in others if not _is_multiple(part, shortest, field)]
+            claims.append(shortest)
             continue
-        polynomial = powers.pop(0, {})
+        if not definition or max(powers) > _HIGHEST_POWER:
+            return False
+        expanded = powers.pop(0, {})
         for exponent, part in powers.items():
-            if exponent > _HIGHEST_POWER:
-                return False
             for _ in range(exponent):
                 if (work := work + sum(map(len, part), len(part)) * len(definition)) > _MOST_WORK:
                     return False
                 part = _product(part, definition, field)
-            for key, addend in part.items():
-                polynomial[key] = field.add(polynomial.get(key, 0), addend)
-        polynomial = {key: coefficient for key, coefficient in polynomial.items() if coefficient}
-        if (work := work + len(polynomial)) > _MOST_WORK:
-            return False
+            _add_to(expanded, part, field)
+        claims.append(expanded)
     return True
 
 
+def _without_common_factors(polynomial: Polynomial, sampler: Sampler) -> Polynomial:
+    """The polynomial divided by the terms that all its monomials have, unless they may be 0."""
+    if len(polynomial) < 2:
+        return polynomial
+    exponents = [Counter(dict(monomial)) for monomial in polynomial]
+    common = reduce(and_, exponents)
+    if not common or not all(any(sampler.of(term)) for term in common):
+        return polynomial
+    quotients = (frozenset((each - common).items()) for each in exponents)
+    return dict(zip(quotients, polynomial.values(), strict=True))
+
+
+def _monic(polynomial: Polynomial, field: Field) -> Polynomial:
+    """One multiple that stands for all the multiples of the polynomial."""
+    factor = field.power(polynomial[_leading(polynomial)], -1)
+    return {key: field.multiply(each, factor) for key, each in polynomial.items()}
+
+
+def _leading(polynomial: Polynomial) -> Monomial:
+    """The highest monomial in the lexicographic order, with later terms first."""
+
+    def rank(monomial: Monomial) -> list[tuple[int, int]]:
+        return sorted(((term.number, exponent) for term, exponent in monomial), reverse=True)
+
+    return max(polynomial, key=rank)
+
+
+def _is_multiple(polynomial: Polynomial, monic: Polynomial, field: Field) -> bool:
+    """Whether long division by the monic polynomial leaves nothing, within a few steps."""
+    rest, divisor = dict(polynomial), Counter(dict(_leading(monic)))
+    for _ in range(len(polynomial)):
+        top = _leading(rest)
+        if not divisor <= Counter(dict(top)):
+            return False
+        quotient = frozenset((Counter(dict(top)) - divisor).items())
+        _add_to(rest, _product({quotient: field.subtract(0, rest[top])}, monic, field), field)
+        if not rest:
+            return True
+    return False
+
+
+def _add_to(total: Polynomial, addend: Polynomial, field: Field) -> None:
+    for monomial, coefficient in addend.items():
+        if result := field.add(total.pop(monomial, 0), coefficient):
+            total[monomial] = result
+
+
 def _by_powers(polynomial: Polynomial, term: Term) -> dict[int, Polynomial]:
-    """The coefficient of each power of the term."""
+    """The coefficient of each power of the term, the shortest first."""
     powers: dict[int, Polynomial] = {}
     for monomial, coefficient in polynomial.items():
         exponent = dict(monomial).get(term, 0)
