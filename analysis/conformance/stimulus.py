@@ -13,7 +13,8 @@ from ...diagnostics import UserError
 from ...fields import Field
 from ...isa import SequentialTarget, text
 from ...isa.sequential.alu import Alu
-from ...isa.sequential.expressions import IN_FIELD, variables_in
+from ...isa.sequential.expressions import IN_FIELD, Expression, Operator, variables_in
+from ...isa.sequential.generation import SECOND_MODULUS
 from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
 from ...isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
 from ...isa.sequential.samples import edge_values
@@ -65,12 +66,18 @@ class _Operands:
         self._target = target
         self._size = field.size
         self._random = random
-        self._unit = Alu.for_field(field, target).unit()
+        self.second_modulus = 3  # which counts only if data memory holds one
+        if target.stores_second_modulus:  # one that fills its slot, so that sums overflow
+            self.second_modulus = (
+                random.getrandbits(target.slot_bits) | 1 << target.slot_bits - 1 | 1
+            )
+        self._unit = Alu.for_field(field, target, second_modulus=self.second_modulus).unit()
 
     def edges(self, opcode: Opcode, operand: Operand) -> list[int]:
         high = self._highest(opcode, operand)
         positions = [1 << n for n in (7, 8, 15, 16, 31, 32, 63, 64) if 1 << n <= high]
-        return list(dict.fromkeys([*edge_values(high, self._size), *positions]))
+        size = min(map(self._size_of, opcode.meaning.moduli), default=self._size)
+        return list(dict.fromkeys([*edge_values(high, size), *positions]))
 
     def draw(self, opcode: Opcode, operand: Operand, others: list[int]) -> int:
         random, high = self._random, self._highest(opcode, operand)
@@ -96,8 +103,16 @@ class _Operands:
         for part in opcode.meaning.parts:
             is_strict = part.operator in IN_FIELD and part.detail.reduced_operands
             if is_strict and operand.name in (each.detail for each in variables_in([part])):
-                return self._size - 1
+                return self._size_of(part.operands[-1]) - 1
         return (1 << self._target.slot_bits) - 1
+
+    def _size_of(self, modulus: Expression) -> int:
+        """How many values are reduced for a modulus; for a choice of two, for both."""
+        if modulus.operator is Operator.SELECT:
+            return min(map(self._size_of, modulus.operands[1:]))
+        if modulus.detail == SECOND_MODULUS:
+            return self.second_modulus
+        return modulus.value or self._size
 
 
 class _Full(Exception):
@@ -149,6 +164,8 @@ class _Program:
         lines[:0] = self._fillers(int(share * room))
         code = [line if line.endswith(":") else text.instruction_line(line) for line in lines]
         header = text.header_lines(self._target, field)
+        if self._target.stores_second_modulus:
+            header.append(f".second_modulus {self._operands.second_modulus:#x}")
         return "\n".join([*header, *data, ".entry test", *self._ports, *code, ""])
 
     def _test(self, opcode: Opcode, given: dict[str, int]) -> tuple[list[str], list[str]]:

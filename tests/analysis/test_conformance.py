@@ -115,7 +115,11 @@ def test_an_undefined_value_and_a_cut_trace_differ(tests):
 
 @pytest.mark.parametrize(
     "target",
-    ["microecc16", *(ROOT / f"examples/cores/{n}.toml" for n in ("loop_counter", "one_hot"))],
+    [
+        "microecc16",
+        pytest.param("ecc256", marks=pytest.mark.long),
+        *(ROOT / f"examples/cores/{n}.toml" for n in ("loop_counter", "one_hot")),
+    ],
 )
 def test_every_instruction_is_covered(tmp_path, target):
     run = set()
