@@ -29,6 +29,7 @@ QUOTED = (
 )
 TARGETS = (
     *("microecc16", "microecc32", "dualfield"),
+    *("ecc256", "ecc384", "ecc576"),
     *("kummer-a1-w34", "kummer-a4-w136"),
     *("kcpsm3", "kcpsm6", "picoblaze-d1", "picoblaze-d82"),
 )

@@ -1,8 +1,11 @@
 """The macros that fit the MicroECC core to a target."""
 
+from msgspec import to_builtins
+
 from ...diagnostics import UserError
 from ...isa.image import Image
 from ...isa.layers import family_layer, leaves
+from ...isa.sequential.sections import Definition
 from ...isa.sequential.target import SequentialTarget
 from ..macros import HOST_WORD_BITS, Macros, flag, index_bits, literal
 from .timing import cycle_settings
@@ -12,6 +15,20 @@ SOLINAS_SCRATCH_SLOTS = 3
 """A double-length product, and its folded sum."""
 OPTIONAL_OPCODES = ("IADD", "ISUB", "IN", "OUT")
 COMMAND_FLAGS = ("use_i", "use_ii", "subtract_ii", "end_of_word", "end_of_table")
+EXTENSIONS = {
+    name: Definition(class_="alu", operands="result, a, b", does=does, cycles=cycles)
+    for name, does, cycles in (
+        ("SEL", "result = select(flag, a, b)", "select"),
+        ("ADDN", "result = sum(a, b, p2)", "second_add"),
+        ("SUBN", "result = difference(a, b, p2)", "second_add"),
+        ("MULN", "result = product(a, b, p2)", "second_mul"),
+    )
+}
+"""What the Verilog can do beyond MicroECC. A target may have any of them, with any opcode."""
+ADDRESSED_AREAS = (
+    *("modulus", "scratch", "commands", "inverse", "degree"),
+    *("second_modulus", "second_inverse"),
+)
 
 
 def settings(image: Image[SequentialTarget]) -> Macros:
@@ -42,13 +59,20 @@ def _departure(target: SequentialTarget) -> str | None:
     if target.family != "microecc" or target.alu == "ideal":
         return "it is not a MicroECC with one of our two ALUs"
     family = {key for key, _ in leaves(family_layer(target.family).table)}
+    extensions = tuple(f"instructions.{name}." for name in EXTENSIONS)
     for key, _ in leaves(target.table()):
-        is_described = key.startswith(("instructions.", "registers.", "constants."))
-        if (is_described or key in family) and key != "program.word_price":
+        if key == "program.word_price" or key.startswith(extensions):
+            continue
+        if key.startswith(("instructions.", "registers.", "constants.")) or key in family:
             return f"`{key}` is not MicroECC's"
+    for name, built in EXTENSIONS.items():
+        if name in target.instruction_set and (
+            key := _difference(target.instructions[name], built)
+        ):
+            return f"`instructions.{name}.{key}` is not ecc256's"
     optional = ("IN", "OUT") if target.alu == "montgomery" else OPTIONAL_OPCODES
     for name in target.instructions:
-        if name not in target.instruction_set and name not in optional:
+        if name not in target.instruction_set and name not in (*optional, *EXTENSIONS):
             return f"it lacks {name}"
     for name, field in target.word_fields.items():
         is_wide_bank = name.endswith("_bank") and field.width > 1
@@ -58,6 +82,13 @@ def _departure(target: SequentialTarget) -> str | None:
         if name not in target.word_fields:
             return f"it lacks `fields.{name}`"
     return None
+
+
+def _difference(described: Definition, built: Definition) -> str | None:
+    """The first key, other than the opcode, in which two definitions differ."""
+    ours, theirs = to_builtins(built), to_builtins(described)
+    keys = (key for key in ours | theirs if key != "opcode")
+    return next((key for key in keys if ours.get(key) != theirs.get(key)), None)
 
 
 def _require_sizes(target: SequentialTarget) -> None:
@@ -102,10 +133,11 @@ def _instruction_word(target: SequentialTarget) -> Macros:
     bits = target.program.word_bits
     encodings = target.words.table.encodings
     patterns = {name: encoding.pattern for name, encoding in encodings.items()}
+    names, optional = (*target.instructions, *EXTENSIONS), (*OPTIONAL_OPCODES, *EXTENSIONS)
     return {
         "OPCODE_MASK": literal(bits, encodings["END"].fixed_mask),
-        **{f"OPCODE_{name}": literal(bits, patterns.get(name, 0)) for name in target.instructions},
-        **{f"HAS_{name}": flag(name in target.instruction_set) for name in OPTIONAL_OPCODES},
+        **{f"OPCODE_{name}": literal(bits, patterns.get(name, 0)) for name in names},
+        **{f"HAS_{name}": flag(name in target.instruction_set) for name in optional},
         **{
             f"{name.upper()}_LOW": field.low
             for name, field in target.word_fields.items()
@@ -121,10 +153,7 @@ def _memory_map(target: SequentialTarget) -> Macros:
     # The core adds v slots to it, and the sum wraps, so correction 0 need not be stored.
     zero_correction = starts.get("corrections", 0) - lowest * words
     return {
-        **{
-            f"{name.upper()}_ADDRESS": starts.get(name, 0)
-            for name in ("modulus", "scratch", "commands", "inverse", "degree")
-        },
+        **{f"{name.upper()}_ADDRESS": starts.get(name, 0) for name in ADDRESSED_AREAS},
         "ZERO_CORRECTION_ADDRESS": zero_correction % (1 << index_bits(_bank_depth(target))),
         "COMMAND_WORDS": len(target.areas.get("commands", ())) * words,
     }

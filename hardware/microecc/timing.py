@@ -42,7 +42,8 @@ def cycle_settings(image: Image[SequentialTarget]) -> Macros:
     latencies = list(_latencies(image))
     _require_time(dispatch, latencies)
     cases = [f"{name}_{case}" for name in ("MUL", "ADD") for case in ("binary", *NIST_PRIMES)]
-    cycles = dict.fromkeys([*map(str.upper, cases), "INTEGER", "IO"], 0)
+    optional = ("integer", "io", "select", "second_add", "second_mul")
+    cycles = {name.upper(): 0 for name in (*cases, *optional)}
     cycles |= {latency.macro: dispatch + latency.given for latency in latencies}
     most_commands = len(target.areas.get("commands", ())) * target.words_per_slot
     pays_for_commands = target.alu == "solinas" and isinstance(target.cycles["mul"], dict)
@@ -71,17 +72,20 @@ def _require_time(dispatch: int, latencies: list[Latency]) -> None:
 
 def _latencies(image: Image[SequentialTarget]) -> Iterator[Latency]:
     target = image.target
-    cycles, one_pass = target.cycles, _scan(target, passes=1)
+    cycles, one_pass, two_passes = target.cycles, _scan(target, passes=1), _scan(target, passes=2)
     for case, key, macro, given in _cases(target, "mul", cycles["mul"]):
         yield Latency(key, macro, given, _product(image, case))
     for case, key, macro, given in _cases(target, "add", cycles["add"]):
-        yield Latency(key, macro, given, one_pass if case == "binary" else _scan(target, passes=2))
+        yield Latency(key, macro, given, one_pass if case == "binary" else two_passes)
     used = {target.instructions[name].cycles for name in target.instruction_set}
-    for name in ("test", "io", "integer"):
+    needs = dict.fromkeys(("test", "io", "integer", "select"), one_pass)
+    if target.stores_second_modulus:
+        needs |= {"second_add": two_passes, "second_mul": _product(image, "prime")}
+    for name, needed in needs.items():
         if name in used:
             if not isinstance(given := cycles[name], int):
                 raise UserError(f"the core's logic needs `cycles.{name}` to be one number")
-            yield Latency(f"cycles.{name}", name.upper(), given, one_pass)
+            yield Latency(f"cycles.{name}", name.upper(), given, needed)
 
 
 def _cases(

@@ -3,6 +3,9 @@
 // An instruction has two parts. The first belongs to the ALU that the target chose, and lasts a
 // single cycle unless it is a product. The second is a scan, in which the words of two slots and
 // of the modulus pass the adder and the comparator. A product's scan finishes its reduction.
+//
+// SEL is a scan of both its operands. The flag only chooses which word enters the adder, so it
+// reaches no address, no enable and no count of cycles.
 `include "ucurve_config.vh"
 `default_nettype none
 
@@ -28,8 +31,10 @@ module ucurve_alu (
 );
     localparam W = `UCURVE_WORD_BITS, A = `UCURVE_ADDRESS_BITS;
     localparam [A-1:0] MODULUS = `UCURVE_MODULUS_ADDRESS;
+    localparam [A-1:0] SECOND_MODULUS = `UCURVE_SECOND_MODULUS_ADDRESS;
 
     wire         is_add, is_sub, is_mul, is_iadd, is_isub, is_cgt, is_ceq, is_bit, is_in, is_out;
+    wire         is_sel, second;
     wire         result_bank, a_bank, b_bank, modulus_bank;
     wire [A-1:0] result_address, a_address, b_address;
 
@@ -37,6 +42,7 @@ module ucurve_alu (
         .clk(clk), .fetched(fetched), .word(word),
         .is_add(is_add), .is_sub(is_sub), .is_mul(is_mul), .is_iadd(is_iadd), .is_isub(is_isub),
         .is_cgt(is_cgt), .is_ceq(is_ceq), .is_bit(is_bit), .is_in(is_in), .is_out(is_out),
+        .is_sel(is_sel), .second(second),
         .result_bank(result_bank), .a_bank(a_bank), .b_bank(b_bank), .modulus_bank(modulus_bank),
         .result_address(result_address), .a_address(a_address), .b_address(b_address)
     );
@@ -44,8 +50,10 @@ module ucurve_alu (
     wire in_field = is_add || is_sub || is_mul;
     wire is_integer = is_iadd || is_isub;
     wire is_test = is_cgt || is_ceq || is_bit;
-    wire has_result = in_field || is_integer || is_in;
+    wire has_result = in_field || is_integer || is_in || is_sel;
     assign for_alu = has_result || is_test || is_out;
+
+    wire [A-1:0] modulus_address = second ? SECOND_MODULUS : MODULUS;
 
     reg  decoded;
     wire start = decoded && for_alu;
@@ -61,9 +69,9 @@ module ucurve_alu (
     generate
         if (`UCURVE_MONTGOMERY) begin : dual_field
             ucurve_dualfield dualfield (
-                .clk(clk), .reset(reset), .start(start), .is_mul(is_mul),
+                .clk(clk), .reset(reset), .start(start), .is_mul(is_mul), .second(second),
                 .result_bank(result_bank), .a_bank(a_bank), .b_bank(b_bank),
-                .modulus_bank(modulus_bank),
+                .modulus_bank(modulus_bank), .modulus_address(modulus_address),
                 .result_address(result_address), .a_address(a_address), .b_address(b_address),
                 .x_place(mul_x_place), .y_place(mul_y_place), .z_place(mul_z_place),
                 .x(x), .y(y), .z(z),
@@ -120,8 +128,10 @@ module ucurve_alu (
     reg [W-1:0] a, b, p;
 
     always @(posedge clk) begin
-        a <= is_in ? stream_in : is_mul && arriving_index >= sum_words ? 0 : x;
-        b <= is_in || (is_mul && `UCURVE_MONTGOMERY) ? 0 : y;
+        a <= is_in ? stream_in :
+             is_sel && !flag ? y :
+             is_mul && arriving_index >= sum_words ? 0 : x;
+        b <= is_in || is_sel || (is_mul && `UCURVE_MONTGOMERY) ? 0 : y;
         p <= z;
     end
 
@@ -142,7 +152,7 @@ module ucurve_alu (
         .clk(clk), .reset(reset), .start(start),
         .work_done(scanned || (multiplied && binary)), .done(done),
         .is_mul(is_mul), .is_addition(is_add || is_sub), .is_integer(is_integer),
-        .is_test(is_test), .binary(binary), .commands(commands),
+        .is_test(is_test), .is_sel(is_sel), .second(second), .binary(binary), .commands(commands),
         .p_valid(valid && !final_pass), .p_index(index), .p(p)
     );
 
@@ -152,7 +162,7 @@ module ucurve_alu (
 
     assign x_place = scanning ? {left_place[A], left_place[A-1:0] + read_index} : mul_x_place;
     assign y_place = scanning ? {right_place[A], right_place[A-1:0] + read_index} : mul_y_place;
-    assign z_place = scanning ? {modulus_bank, MODULUS + read_index} : mul_z_place;
+    assign z_place = scanning ? {modulus_bank, modulus_address + read_index} : mul_z_place;
 
     assign write = mul_write || (sum_ready && has_result);
     assign write_place = {result_bank, scanning ? write_address : mul_write_address};

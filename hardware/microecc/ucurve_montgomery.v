@@ -19,7 +19,7 @@ module ucurve_montgomery (
     input  wire                            binary,
     input  wire                            full_degree,  // the modulus has a term above its slot
     input  wire                            result_bank, a_bank, b_bank,
-    input  wire [`UCURVE_ADDRESS_BITS-1:0] a_address, b_address,
+    input  wire [`UCURVE_ADDRESS_BITS-1:0] a_address, b_address, modulus_address, inverse_address,
 
     output wire [`UCURVE_ADDRESS_BITS:0]   x_place, y_place,
     output wire [`UCURVE_ADDRESS_BITS-1:0] p_address,
@@ -33,7 +33,6 @@ module ucurve_montgomery (
 );
     localparam W = `UCURVE_WORD_BITS, A = `UCURVE_ADDRESS_BITS, E = `UCURVE_ELEMENT_BITS;
     localparam [A-1:0] WORDS = `UCURVE_WORDS;
-    localparam [A-1:0] MODULUS = `UCURVE_MODULUS_ADDRESS, INVERSE = `UCURVE_INVERSE_ADDRESS;
 
     // QUOTIENT can come no sooner than three steps after the one that gives t's lowest word.
     localparam [A-1:0] LAST_WORD = WORDS - 1'b1;
@@ -52,9 +51,10 @@ module ucurve_montgomery (
                       step == QUOTIENT_STEP ? QUOTIENT :
                       step >= REDUCE_STEP ? REDUCE : PAUSE;
 
-    assign x_place = kind == QUOTIENT ? {!result_bank, INVERSE} : {a_bank, a_address + step};
+    assign x_place = kind == QUOTIENT ? {!result_bank, inverse_address}
+                                      : {a_bank, a_address + step};
     assign y_place = {b_bank, b_address + round};
-    assign p_address = MODULUS - REDUCE_STEP + step;
+    assign p_address = modulus_address - REDUCE_STEP + step;
 
     // A name's number is its stage.
     reg [2:0] kind_1, kind_2, kind_3;

@@ -13,8 +13,8 @@ module ucurve_timer (
     input  wire                            work_done,  // in the work's last cycle
     output wire                            done,       // in the instruction's last cycle
 
-    input  wire                            is_mul, is_addition, is_integer, is_test,
-    input  wire                            binary,
+    input  wire                            is_mul, is_addition, is_integer, is_test, is_sel,
+    input  wire                            second, binary,
     input  wire [`UCURVE_CYCLE_BITS-1:0]   commands,
 
     input  wire                            p_valid,
@@ -64,8 +64,9 @@ module ucurve_timer (
     assign done = expired && (work_done || waiting);
 
     always @(posedge clk) begin
-        cycles <= is_mul ? mul_cycles :
-                  is_addition ? add_cycles :
+        cycles <= is_mul ? (second ? `UCURVE_SECOND_MUL_CYCLES : mul_cycles) :
+                  is_addition ? (second ? `UCURVE_SECOND_ADD_CYCLES : add_cycles) :
+                  is_sel ? `UCURVE_SELECT_CYCLES :
                   is_integer ? `UCURVE_INTEGER_CYCLES :
                   is_test ? `UCURVE_TEST_CYCLES : `UCURVE_IO_CYCLES;
         length <= start ? 4 : length + 1'b1;

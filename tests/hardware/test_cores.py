@@ -24,12 +24,13 @@ from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 KUMMER = [name for name in api.available("targets") if name.startswith("kummer")]
+ECC = ["ecc256", "ecc384", "ecc576"]
 LONG = pytest.mark.long
 TWO_JOBS = [{"k": 3**100}, {"k": 1}]
 
 
 @pytest.mark.parametrize(
-    "target", [*sampled(["microecc16"], []), *sampled(["microecc32", "dualfield"], [], LONG)]
+    "target", [*sampled(["microecc16"], []), *sampled(["microecc32", "dualfield", *ECC], [], LONG)]
 )
 def test_a_multiplication_on_p256(cosim, target):
     rom = built("hamburg_ladder", target, "p256", "1")
@@ -50,6 +51,7 @@ def test_a_kummer_ladder(cosim, target):
         pytest.param("picoblaze-d82", "icarus", marks=pytest.mark.thorough),
         pytest.param("picoblaze-d1", "verilator", marks=LONG),
         pytest.param("dualfield", "verilator", marks=LONG),
+        pytest.param("ecc256", "verilator", marks=LONG),
     ],
 )
 def test_a_multiplication_on_k163(cosim, target, simulator):
@@ -154,7 +156,7 @@ def test_other_polynomials(cosim, terms):
     "target",
     sampled(
         [name for name in api.available("targets") if name != "engine25519"],  # it has no Verilog
-        ["microecc16", "dualfield", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
+        ["microecc16", "dualfield", "ecc576", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
     ),
 )
 def test_lint_is_clean(tool, write, tmp_path, target):
