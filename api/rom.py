@@ -218,11 +218,14 @@ class Rom:
         rules = None if depfile is None else Path(depfile)
         self.warnings.extend(save_build(self._contents, Path(folder), formats, name, rules))
 
-    def save_rtl(self, folder: StrPath) -> None:
-        """Write a Verilog core with these memories in it, and a test bench."""
+    def save_rtl(self, folder: StrPath, *, bus: str | None = None) -> None:
+        """Write a Verilog core with these memories in it, and a test bench.
+
+        `bus`, "axi4-lite" or "wishbone", adds a wrapper through which no secret can be read.
+        """
         from .rtl import write_rtl
 
-        self.warnings.extend(write_rtl(self._contents, Path(folder)))
+        self.warnings.extend(write_rtl(self._contents, Path(folder), bus))
 
     def _simulation(
         self, name: str | None, max_cycles: int, mode: str | int | None, datapaths: int | None

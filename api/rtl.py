@@ -23,10 +23,10 @@ _OPEN_RUN = 5_000_000
 """The limit for a sample job whose cycles are not known."""
 
 
-def write_rtl(contents: Contents, folder: Path) -> list[str]:
+def write_rtl(contents: Contents, folder: Path, bus: str | None) -> list[str]:
     """Returns notices."""
     image, name, notices = contents.image, contents.made.name, list[str]()
-    files = verilog(image, name, None).files | memory_files(image, (), name)
+    files = design_of(image, prefix_of(name), bus).files | memory_files(image, (), name)
     files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, contents.order, notices)).encode()
     ledger = Ledger(CHECKSUMS, _read_checksums, _checksums)
     is_in_place = contents.made.folder is not None and is_same_file(folder, contents.made.folder)

@@ -15,13 +15,14 @@ from .options import examples, pairs
 from .printing import print_jobs, print_warnings
 
 
-@command(epilog=examples("rtl rom", "rtl rom -o core"))
+@command(epilog=examples("rtl rom", "rtl rom -o core --bus axi4-lite"))
 @argument("folder", type=Path, metavar="DIR")
 @option("-o", "--output", type=Path, metavar="DIR", help="Where to.", show_default="DIR/rtl")
-def rtl(folder: Path, output: Path | None) -> None:
+@option("--bus", metavar="axi4-lite|wishbone", help="Add a wrapper for this bus.")
+def rtl(folder: Path, output: Path | None, bus: str | None) -> None:
     """Write a Verilog core with this build in it, and a test bench."""
     rom, output = api.load(folder), output or folder / "rtl"
-    rom.save_rtl(output)
+    rom.save_rtl(output, bus=bus)
     print_warnings(rom.warnings)
     print(printable(f"the core of {rom.target}, with {rom.name} -> {output}"))
 

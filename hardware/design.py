@@ -5,7 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from ..diagnostics import UserError, did_you_mean, printable
 from ..isa import CoprocessorTarget, Image, KummerTarget, PicoblazeTarget
+from ..isa.bus import require_places
+from .bus.script import SCRIPT, script_of
+from .bus.script import settings as guard_settings
 from .host import JOBS
 from .kummer.settings import settings as kummer_settings
 from .macros import Macros
@@ -14,9 +18,11 @@ from .picoblaze.bare.settings import settings as bare_settings
 from .picoblaze.coprocessor.settings import settings as coprocessor_settings
 
 CONFIG, FILE_LIST, BENCH = "ucurve_config.vh", "files.f", "ucurve_bench.v"
+BUSES = {"axi4-lite": "bus/ucurve_axi4_lite.v", "wishbone": "bus/ucurve_wishbone.v"}
 _HERE = Path(__file__).parent
 _EVERY_CORE = f"verilog/{BENCH}", "verilog/ucurve_host.v"
 _MEMORY = "verilog/ucurve_memory.v"
+_GUARD = "bus/ucurve_guard.v"
 _CONTROLLER = _MEMORY, "picoblaze/*.v"
 
 
@@ -28,20 +34,37 @@ class _Family(NamedTuple):
 
 class Design(NamedTuple):
     files: dict[str, bytes]
-    """By name. The memory files are not among them."""
+    """By name. The core's memory files are not among them."""
     prefix: str
     """Of every file, module and macro; it may be empty."""
 
 
-def design_of(image: Image, prefix: str) -> Design:
+def design_of(image: Image, prefix: str, bus: str | None = None) -> Design:
+    """With `bus`, the core has that wrapper around it."""
     family = _family(image)
-    paths = [path for files in (*_EVERY_CORE, *family.files) for path in sorted(_HERE.glob(files))]
-    files = {path.name: path.read_text("ascii") for path in paths}
+    files, macros = _read(*_EVERY_CORE, *family.files), family.settings(image)
+    if bus is not None:
+        files |= _read(_MEMORY, _GUARD, _wrapper(bus))
+        require_places(image, "a bus wrapper")
+        script = script_of(image)
+        files[SCRIPT] = "".join(f"{row}\n" for row in script)
+        macros |= guard_settings(image, script)
     core = [name for name in files if name.endswith(".v") and name != BENCH]
-    files |= {CONFIG: _config(image, family), FILE_LIST: "".join(f"{n}\n" for n in core)}
+    files |= {CONFIG: _config(image, macros), FILE_LIST: "".join(f"{n}\n" for n in core)}
     return Design(
         {prefix + n: _prefixed(text, prefix).encode() for n, text in files.items()}, prefix
     )
+
+
+def _read(*patterns: str) -> dict[str, str]:
+    paths = (path for pattern in patterns for path in sorted(_HERE.glob(pattern)))
+    return {path.name: path.read_text("ascii") for path in paths}
+
+
+def _wrapper(bus: str) -> str:
+    if bus.lower() not in BUSES:
+        raise UserError(f"unknown bus `{printable(bus[:80])}`", hint=did_you_mean(bus, BUSES))
+    return BUSES[bus.lower()]
 
 
 def _prefixed(text: str, prefix: str) -> str:
@@ -62,7 +85,7 @@ def _family(image: Image) -> _Family:
             return _Family(microecc_settings, (_MEMORY, "microecc/*.v*"))
 
 
-def _config(image: Image, family: _Family) -> str:
+def _config(image: Image, macros: Macros) -> str:
     files = {f"{name.upper()}_FILE": f'"{name}.mem"' for name in image.memories}
     lines = [
         f"// For target {re.sub(r'[^A-Za-z0-9.-]', '_', image.target.name)}",
@@ -72,7 +95,7 @@ def _config(image: Image, family: _Family) -> str:
         '// What each memory holds at first. With "", the host must load it.',
         *(f"`define UCURVE_{name} {value}" for name, value in files.items()),
         "",
-        *(f"`define UCURVE_{name} {value}" for name, value in family.settings(image).items()),
+        *(f"`define UCURVE_{name} {value}" for name, value in macros.items()),
         "",
         "`endif",
     ]

@@ -1,6 +1,8 @@
 import json
+from contextlib import ExitStack
 
 import pytest
+from buses import CLEARING, IDLE, Master, start_bench
 
 
 @pytest.fixture
@@ -18,3 +20,19 @@ def cosim(tool, write):
         return results
 
     return cosim
+
+
+@pytest.fixture
+def on_bus(tool, tmp_path):
+    """Gives the master of a simulated bus, on which a ROM's wrapped core is idle."""
+    with ExitStack() as processes:
+
+        def on_bus(rom, bus, simulator="icarus", prefix=""):
+            rom.save_rtl(folder := tmp_path / f"{prefix}{bus}", bus=bus)
+            process = processes.enter_context(start_bench(tool, folder, bus, simulator, prefix))
+            processes.callback(process.kill)
+            master = Master(process)
+            assert master.state_after(CLEARING) == IDLE
+            return master
+
+        yield on_bus

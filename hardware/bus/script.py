@@ -1,0 +1,117 @@
+"""The script of `ucurve_guard.v`: every access that it will ever make to the core's host port."""
+
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from itertools import groupby
+from typing import NamedTuple
+
+from ...isa import Entry, Image, KummerTarget, Location, Port
+from ...isa.bus import loading_order, signature
+from ...isa.kummer.target import KEY
+from ..host import LANE_BITS, Host
+from ..macros import Macros, flag, index_bits, literal
+
+SCRIPT = "guard.mem"
+_NEXT_WORD = 1 << 3
+"""What a host address grows by."""
+_MOST_REPEATS = (1 << 15) - 1
+
+
+class Kind(IntEnum):
+    """The Verilog says what each does."""
+
+    FILL = 0
+    CHOOSE = 1
+    GOTO = 2
+    INPUT = 3
+    START = 4
+    WAIT = 5
+    STATUS = 6
+    ZERO = 7
+    FINISH = 8
+    OUTPUT = 9
+    END = 10
+
+
+class Row(NamedTuple):
+    kind: Kind
+    address: int = 0
+    value: int = 0
+    repeats: int = 0
+    """How many of the following words it also applies to."""
+
+    def __str__(self) -> str:
+        return f"{self.kind << 68 | self.repeats << 53 | self.address << 32 | self.value:018x}"
+
+
+def script_of(image: Image) -> list[Row]:
+    """The rows that restore data memory, a jump to each entry's job, and the jobs."""
+    host = Host(image)
+    jobs = [_merged(_job(host, entry)) for entry in image.entries]
+    rows = [*_merged(_restoring(host, image)), Row(Kind.CHOOSE, value=len(jobs))]
+    first_row = len(rows) + len(jobs)
+    for job in jobs:
+        rows.append(Row(Kind.GOTO, value=first_row))
+        first_row += len(job)
+    return rows + [row for job in jobs for row in job]
+
+
+def settings(image: Image, script: list[Row]) -> Macros:
+    return {
+        "SCRIPT_FILE": f'"{SCRIPT}"',
+        "SCRIPT_ROWS": len(script),
+        "ROW_BITS": index_bits(len(script)),
+        "SIGNATURE": literal(32, signature(image)),
+        **({"STREAMS": flag(True)} if image.target.HAS_STREAMS else {}),
+    }
+
+
+def _restoring(host: Host, image: Image) -> Iterator[Row]:
+    """Every word of data, whether or not a program should have changed it."""
+    target = image.target
+    data = {name: m.words for name, m in image.memories.items() if name not in target.programs}
+    if isinstance(target, KummerTarget):
+        data[KEY] = [0] * target.key.bits
+    for memory, words in data.items():
+        for word, run in groupby(range(len(words)), key=words.__getitem__):
+            first, *others = run
+            for address, low, _ in host.lanes(Location(memory, first, 1)):
+                yield Row(Kind.FILL, address, (word >> low) % (1 << LANE_BITS))
+            # The host port still holds the upper lanes, so lane 0 is enough for an equal word.
+            for other in others:
+                address, _, _ = host.lanes(Location(memory, other, 1))[-1]
+                yield Row(Kind.FILL, address, word % (1 << LANE_BITS))
+
+
+def _job(host: Host, entry: Entry) -> Iterator[Row]:
+    yield from _transfers(host, Kind.INPUT, loading_order(entry))
+    yield Row(Kind.START, value=entry.address)
+    yield Row(Kind.WAIT)
+    if entry.status:
+        for address, low, _ in sorted(host.lanes(entry.status)):
+            yield Row(Kind.STATUS if low == 0 else Kind.ZERO, address)
+    yield Row(Kind.FINISH)
+    yield from _transfers(host, Kind.OUTPUT, entry.outputs)
+    yield Row(Kind.END)
+
+
+def _transfers(host: Host, kind: Kind, ports: Iterable[Port]) -> Iterator[Row]:
+    for port in ports:
+        assert port.location
+        yield from (Row(kind, address) for address, _, _ in host.lanes(port.location))
+
+
+def _merged(rows: Iterable[Row]) -> list[Row]:
+    """A row that does to the next word what the last row did becomes a repeat of it."""
+    merged: list[Row] = []
+    for row in rows:
+        if merged and _continues(merged[-1], row):
+            merged[-1] = merged[-1]._replace(repeats=merged[-1].repeats + 1)
+        else:
+            merged.append(row)
+    return merged
+
+
+def _continues(last: Row, row: Row) -> bool:
+    following = Row(last.kind, last.address + (last.repeats + 1) * _NEXT_WORD, last.value)
+    return row == following and last.repeats < _MOST_REPEATS

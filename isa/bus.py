@@ -1,0 +1,48 @@
+"""What a bus wrapper and its driver must agree on: which values cross, and in what order."""
+
+from hashlib import sha256
+
+from ..diagnostics import UserError, printable
+from .image import Entry, Image, Port
+from .kummer.target import KEY
+from .picoblaze.target import PicoblazeTarget
+
+
+def require_places(image: Image, what: str) -> None:
+    """Refuses a build whose ports do not all lie in memory. `what` is the thing that needs them."""
+    if type(image.target) is PicoblazeTarget:
+        message = f"{what} needs entries with ports, and {image.target.name} has none"
+        raise UserError(message, hint="a controller alone talks through its own INPUT and OUTPUT")
+    for entry in image.entries:
+        for port in (*entry.inputs, *entry.outputs):
+            if port.location is None:
+                name = printable(f"`{port.name}` of `{entry.name}`")
+                message = f"{what} cannot reach {name}, which is a stream"
+                raise UserError(message, hint="give it a slot")
+
+
+def loading_order(entry: Entry) -> list[Port]:
+    """Secrets go last, so that no public input is still open once a key lies in the core."""
+    return sorted(entry.inputs, key=lambda port: port.secret or port.random)
+
+
+def place_shape(image: Image, port: Port) -> tuple[int, int]:
+    """The words of a port's place, and the bits of each."""
+    assert port.location
+    memory, _, words = port.location
+    return words, 1 if memory == KEY else image.memories[memory].width
+
+
+def signature(image: Image) -> int:
+    """32 bits that change with all that a driver knows of a build, and not with its code."""
+
+    def described(port: Port) -> object:
+        checks = port.type, port.bits, port.checked, port.default
+        return port.name, checks, port.encoding, tuple(port.wiring), place_shape(image, port)
+
+    entries = [
+        (entry.name, [*map(described, loading_order(entry))], [*map(described, entry.outputs)])
+        for entry in image.entries
+    ]
+    field = image.field and (image.field.modulus, image.target.radix(image.field))
+    return int.from_bytes(sha256(ascii((field, entries)).encode()).digest()[:4])
