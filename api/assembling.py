@@ -50,7 +50,7 @@ def asm(
         a: Origin(renamed.get(o.file, o.file), o.line) for a, o in image.origins.items()
     }
     sources = {name: source for source, name in names.items()}
-    recipe = Recipe(assembly.curve and curve_record(assembly.curve.name, assembly.curve.numbers))
+    recipe = Recipe(assembly.curve and curve_record(assembly.curve))
     filled, warnings = None, list(assembly.warnings)
     is_built = path.name == machine.ASSEMBLY and path.name in files_written(path.parent)
     if is_built or any(origin.file not in sources for origin in image.origins.values()):
@@ -58,7 +58,8 @@ def asm(
         sources = sources_in(path.parent, files_written(path.parent)) | sources
         earlier = recipe_of(path.parent)
         built_for = curve_built_for(path.parent, image.field)
-        if built_for and (recipe.curve or built_for) != built_for:
+        now = recipe.curve
+        if built_for and now and (now.name, now.constants) != (built_for.name, built_for.constants):
             message = (
                 f"{path} was built for `{built_for.name}`, and still has that curve's constants"
             )

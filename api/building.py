@@ -134,9 +134,7 @@ def build(
         tested = check_source(each, entry, vectors[entry.name], report)
         warnings += tested.warnings
         warnings += self_check.run(entry, each, entry.name in wiping, tested.jobs)
-    recipe = Recipe(
-        curve_record(checked.curve.name, checked.curve.numbers), checked.parameters, chosen
-    )
+    recipe = Recipe(curve_record(checked.curve), checked.parameters, chosen)
     recipe.curves = list(compiled.curves)
     recipe.wiping = wiping
     recipe.rewrites = [

@@ -133,7 +133,9 @@ class Claims:
         if not manifest.curve or manifest.curve.name != curve.name:
             yield f"the source's `curve` is {curve.name}"
             return
-        stated, actual = manifest.curve.constants, curve_record(curve.name, curve.numbers).constants
+        if manifest.curve.shape not in ("", curve.shape):
+            yield f"the curve's `shape` is {curve.shape} in the source"
+        stated, actual = manifest.curve.constants, curve_record(curve).constants
         for name in sorted(stated.keys() | actual.keys()):
             if name not in stated or name not in actual:
                 side = "source" if name in actual else "manifest"

@@ -55,9 +55,12 @@ class Contents:
 
     def job_maker(self, entry: Entry) -> JobMaker:
         """Makes the entry's jobs, and holds them against what its source assumes."""
+        return job_maker(self.image, entry, self.assumptions(entry))
+
+    def assumptions(self, entry: Entry) -> Assumptions:
         if entry.name not in self._assumptions:
             self._assumptions[entry.name] = self._assumed_by(entry)
-        return job_maker(self.image, entry, self._assumptions[entry.name])
+        return self._assumptions[entry.name]
 
     def _assumed_by(self, entry: Entry) -> Assumptions:
         if self.made.recipe.source:

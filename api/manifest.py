@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -16,6 +16,9 @@ from ..isa.names import nameable_places, names_text, read_names
 from ..simulator import Core
 from . import names
 from .documents import decoded
+
+if TYPE_CHECKING:
+    from ..language import Curve
 
 FORMAT = 1
 NAME = "manifest.json"
@@ -80,6 +83,8 @@ class FieldRecord(Struct):
 class CurveRecord(Struct):
     name: str
     constants: dict[str, Hex]
+    shape: str = ""
+    """Empty in a folder of 0.1.0."""
 
     @property
     def order(self) -> int:
@@ -180,8 +185,9 @@ class Manifest(Struct):
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
-def curve_record(name: str, numbers: Mapping[str, int]) -> CurveRecord:
-    return CurveRecord(name, {key: hex(value) for key, value in numbers.items() if value >= 0})
+def curve_record(curve: "Curve") -> CurveRecord:
+    constants = {key: hex(value) for key, value in curve.numbers.items() if value >= 0}
+    return CurveRecord(curve.name, constants, curve.shape)
 
 
 def describe(

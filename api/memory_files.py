@@ -1,6 +1,6 @@
 """The memory files of a build folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..assembler.formats import Format, format_named
 from ..diagnostics import UserError
@@ -8,12 +8,22 @@ from ..isa import PROGRAM, Image
 from .names import prefix_of
 
 
-def memory_files(image: Image, formats: Sequence[str], name: str | None = None) -> dict[str, bytes]:
-    """By file name: the memories as `memh`, and the files of each of `formats`."""
+def memory_files(
+    image: Image,
+    formats: Sequence[str],
+    name: str | None = None,
+    driver: Callable[[Format], dict[str, bytes]] | None = None,
+) -> dict[str, bytes]:
+    """By file name: the memories as `memh`, and the files of each of `formats`.
+
+    `driver` writes the formats that need more than the image.
+    """
     wanted = [formats] if isinstance(formats, str) else formats
     files: dict[str, bytes] = {}
     for kind in map(format_named, ("memh", *wanted)):
-        for plain, content in _files(image, kind.with_default_prefix(name)).items():
+        kind = kind.with_default_prefix(name)
+        written = driver(kind) if driver and kind.holds == "driver" else _files(image, kind)
+        for plain, content in written.items():
             if files.setdefault(file := prefix_of(name) + plain, content) != content:
                 message = f"{file} would be written twice, with different options"
                 raise UserError(message, hint="make the other file with `ucurve convert`")

@@ -31,10 +31,10 @@ class Format(NamedTuple):
     suffix: str
     description: str
     writer: str
-    """`module.function`. It gives lines of ASCII, or bytes."""
+    """`module.function`. It gives lines of ASCII, or bytes; a driver's gives whole files."""
     reader: str | None = None
     options: Mapping[str, Values] = _DEPTH
-    holds: Literal["words", "module", "image"] = "words"
+    holds: Literal["words", "module", "image", "driver"] = "words"
     line_end: str = "\n"
     only_width: int | None = None
     chosen: Mapping[str, Any] = {}
@@ -110,6 +110,8 @@ FORMATS = {kind.name: kind for kind in (
            "lattice_blocks.write_ecp5", None, _ECP5, "module"),
     Format("c-header", ".h", "the addresses and the image, for C",
            "addresses.write_c", None, _PREFIX, "image"),
+    Format("c-driver", ".c", "a function for each entry, for the core of `rtl --bus`",
+           "driver.write", None, _PREFIX, "driver"),
     Format("rust", ".rs", "the addresses and the image, for Rust",
            "addresses.write_rust", None, _PREFIX, "image"),
     Format("verilog-include", ".vh", "the addresses, for Verilog",

@@ -1,11 +1,10 @@
 """Where a host finds the entries, inputs, outputs and status: as C, Rust, Verilog or VHDL."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from ...isa import Entry, Image, Location, Memory, Port, Status
-from .rendering import identifier, quoted, rendered
+from .rendering import identifier, numbered, quoted, rendered
 
 _C_LINE = 96
 
@@ -62,7 +61,7 @@ def _sections(image: Image, prefix: str) -> list[_Section]:
     names = [entry.name for entry in image.entries]
     for entry, stem in zip(image.entries, _distinct(names), strict=True):
         groups += _entry_groups(image, entry, stem)
-    stems = [f"{prefix}_{stem}" for stem in _numbered([group.stem for group in groups])]
+    stems = [f"{prefix}_{stem}" for stem in numbered([group.stem for group in groups])]
     numbers = {name: f"{stem}_NUMBER" for name, stem in zip(memories, stems, strict=False)}
     return [
         _Section(
@@ -124,18 +123,7 @@ def _stem(name: str) -> str:
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    return _numbered([_stem(name) for name in names])
-
-
-def _numbered(stems: Sequence[str]) -> list[str]:
-    """A repeated stem gains a number, though never so as to take another's own spelling."""
-    taken, found = set(stems), dict[str, None]()
-    for stem in stems:
-        if stem in found:
-            stem = next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
-        taken.add(stem)
-        found[stem] = None
-    return list(found)
+    return numbered([_stem(name) for name in names])
 
 
 def _arrays(image: Image, prefix: str, brackets: str) -> list[_Array]:

@@ -1,8 +1,9 @@
 """Fills the templates of HDL and C. Users' names reach them only as `identifier` or `quoted`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,6 +14,17 @@ _LONGEST_NAME = 40
 def identifier(name: str) -> str:
     """Letters and digits between single underscores, which suits VHDL too. It may be empty."""
     return "_".join(re.findall(r"[A-Za-z0-9]+", name[:_LONGEST_NAME]))
+
+
+def numbered(stems: Sequence[str]) -> list[str]:
+    """A repeated stem gains a number, though never so as to take another's own spelling."""
+    taken, found = set(stems), dict[str, None]()
+    for stem in stems:
+        if stem in found:
+            stem = next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
+        taken.add(stem)
+        found[stem] = None
+    return list(found)
 
 
 def quoted(name: str) -> str:

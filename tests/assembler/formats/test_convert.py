@@ -47,7 +47,7 @@ def test_a_folder_in_every_format(tmp_path):
     built(TOY, "dualfield").save(tmp_path, [kind.name for kind in kinds])
     assembly = api.disasm(tmp_path / "program.mem", "dualfield")
     for kind in kinds:
-        assert (tmp_path / f"data_b{kind.suffix}").exists() == (kind.holds != "image")
+        assert (tmp_path / f"data_b{kind.suffix}").exists() == (kind.holds in ("words", "module"))
         if kind.reader:
             lines = api.disasm(tmp_path / f"program{kind.suffix}", "dualfield").splitlines(True)
             assert "".join(line for line in lines if not line.startswith("; warning")) == assembly

@@ -1,0 +1,166 @@
+"""The C driver: a function for each entry, which runs it through a bus wrapper."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import networkx
+
+from ...diagnostics import plural
+from ...fields import BinaryField
+from ...isa import Entry, Image, Port
+from ...isa.bus import loading_order, place_shape, require_places, signature
+from ...isa.octets import Octets, octets_of
+from .rendering import identifier, numbered, quoted, rendered
+
+STEM = "driver"
+
+
+class Conventions(NamedTuple):
+    """What a driver must know beyond the image."""
+
+    shape: str | None
+    """Of the curve."""
+    points: Mapping[str, Sequence[Collection[str]]]
+    """For each entry, the sets of inputs that take their defaults together or not at all."""
+
+
+class _Argument(NamedTuple):
+    name: str
+    octets: Octets
+    remark: str
+    """For the header."""
+    members: dict[str, object]
+    """Of its `struct port`."""
+
+
+class _Function(NamedTuple):
+    name: str
+    entry: str
+    inputs: list[_Argument]
+    outputs: list[_Argument]
+    loaded: list[_Argument]
+    """The inputs again, as the wrapper takes them."""
+
+
+def write(
+    image: Image, conventions: Conventions, file_prefix: str, prefix: str = "ucurve"
+) -> dict[str, bytes]:
+    """The header and the source, by their names without `file_prefix`."""
+    require_places(image, "the C driver")
+    driver = _Driver(image, conventions)
+    stems = numbered([identifier(entry.name) or "unnamed" for entry in image.entries])
+    functions = [
+        driver.function(f"{prefix}_run_{stem}", entry)
+        for stem, entry in zip(stems, image.entries, strict=True)
+    ]
+    ports = [port for entry in image.entries for port in (*entry.inputs, *entry.outputs)]
+    is_converted = any(map(driver.is_converted, ports))
+    modulus = driver.constant(image.field.modulus) if image.field and is_converted else None
+    # A spare bit takes the carry of a sum, or the top term of a polynomial.
+    size = max([image.target.slot_bits, *(max(p.bits, driver.room(p)) for p in ports)]) // 8 + 1
+    values = {
+        "prefix": prefix,
+        "PREFIX": prefix.upper(),
+        "header": f"{file_prefix}{STEM}.h",
+        "target": quoted(image.target.name),
+        "signature": signature(image),
+        "functions": functions,
+        "size": size,
+        "constants": [value.to_bytes(size, "little") for value in driver.constants],
+        "wirings": list(driver.wirings),
+        "modulus": modulus,
+        "degree": image.field.bits if isinstance(image.field, BinaryField) else None,
+    }
+    return {name: b"".join(rendered(name, **values)) for name in (f"{STEM}.h", f"{STEM}.c")}
+
+
+class _Driver:
+    """Describes the arguments, and gathers the tables that they refer to."""
+
+    def __init__(self, image: Image, conventions: Conventions) -> None:
+        self._image = image
+        self._conventions = conventions
+        self.constants: dict[int, str] = {}
+        self.wirings: dict[tuple[int, ...], str] = {}
+
+    def constant(self, value: int) -> str:
+        return self.constants.setdefault(value, f"constants[{len(self.constants)}]")
+
+    def is_converted(self, port: Port) -> bool:
+        return port.encoding == "montgomery" and self._image.field is not None
+
+    def room(self, port: Port) -> int:
+        words, word_bits = place_shape(self._image, port)
+        return words * word_bits
+
+    def function(self, name: str, entry: Entry) -> _Function:
+        names = _argument_names("in", entry.inputs)
+        points = _disjoint(self._conventions.points.get(entry.name, ()), names)
+        inputs = {port: self._input(port, names, points) for port in entry.inputs}
+        output_names = _argument_names("out", entry.outputs)
+        outputs = [self._output(port, output_names[port.name]) for port in entry.outputs]
+        loaded = [inputs[port] for port in loading_order(entry)]
+        return _Function(name, quoted(entry.name), list(inputs.values()), outputs, loaded)
+
+    def _input(self, port: Port, names: Mapping[str, str], points: list[list[str]]) -> _Argument:
+        argument = self._argument(port, names[port.name], 1)
+        members, remark = argument.members, argument.remark
+        members["highest"] = self.constant(self._highest(port))
+        if port.wiring:
+            wiring = tuple(-1 if bit is None else bit for bit in port.wiring)
+            members["wiring"] = self.wirings.setdefault(wiring, f"wiring{len(self.wirings)}")
+        point = next((each for each in points if port.name in each), [])
+        if point:
+            members["point"] = points.index(point) + 1
+        if port.random:
+            remark += "; drawn afresh at random for each call"
+            remark += ", and not 0" if port.type == "field" else ""
+        elif port.default is not None:
+            members["preset"] = self.constant(port.default)
+            remark += "; NULL for its default"
+            if others := [names[name] for name in point if name != port.name]:
+                remark += f", together with {', '.join(others)}"
+        return argument._replace(remark=remark)
+
+    def _output(self, port: Port, name: str) -> _Argument:
+        argument = self._argument(port, name, -1)
+        argument.members["highest"] = self.constant((1 << 8 * argument.octets.length) - 1)
+        return argument
+
+    def _argument(self, port: Port, name: str, direction: Literal[1, -1]) -> _Argument:
+        octets = octets_of(port, self._conventions.shape)
+        words, word_bits = place_shape(self._image, port)
+        members: dict[str, object] = {
+            "bytes": octets.length,
+            "big_endian": int(octets.order == "big"),
+            "words": words,
+            "bits": word_bits,
+        }
+        if self.is_converted(port):
+            members["factor"] = self.constant(self._image.encoded(port, 1, direction))
+        kind = {"field": "field element", "scalar": f"{port.bits}-bit scalar", "bit": "bit"}
+        what = ("secret " if port.secret else "") + kind[port.type]
+        size = plural(octets.length, "byte")
+        remark = f"{quoted(port.name)}, {what}, {size}, {octets.order}-endian"
+        return _Argument(name, octets, remark, members)
+
+    def _highest(self, port: Port) -> int:
+        """A ROM can check a value only if it gets that value whole, and unreduced."""
+        if port.checked and not port.wiring and not self.is_converted(port):
+            return (1 << self.room(port)) - 1
+        return port.value_count(self._image.field) - 1
+
+
+def _argument_names(direction: str, ports: Sequence[Port]) -> dict[str, str]:
+    """By port. No keyword of C or C++, and no name in the driver, begins as they do."""
+    stems = numbered([identifier(port.name) or "unnamed" for port in ports])
+    return {port.name: f"{direction}_{stem}" for port, stem in zip(ports, stems, strict=True)}
+
+
+def _disjoint(points: Sequence[Collection[str]], inputs: Collection[str]) -> list[list[str]]:
+    """Points that share an input are given or left out together, so they count as one."""
+    graph = networkx.Graph()
+    for point in points:
+        networkx.add_path(graph, [name for name in inputs if name in point])
+    groups = networkx.connected_components(graph)
+    return [[name for name in inputs if name in group] for group in groups if len(group) > 1]
