@@ -18,8 +18,14 @@ module ucurve_decoder (
     localparam A = `UCURVE_ADDRESS_BITS, S = `UCURVE_SLOT_BITS;
     localparam [A-1:0] WORDS = `UCURVE_WORDS;
 
+    // slot * WORDS, by shifts: for a `*` by 6 or 9, Yosys would spend a DSP.
     function [A-1:0] address_of(input [S-1:0] slot);
-        address_of = {{A-S{1'b0}}, slot} * WORDS;
+        integer n;
+        begin
+            address_of = 0;
+            for (n = 0; n < A; n = n + 1)
+                if (WORDS[n]) address_of = address_of + ({{A-S{1'b0}}, slot} << n);
+        end
     endfunction
 
     wire [`UCURVE_PROGRAM_WORD_BITS-1:0] opcode = word & `UCURVE_OPCODE_MASK;

@@ -313,7 +313,7 @@ def test_p256_against_openssl(drive, target, bus):
 def test_k163_against_nist(drive, bus):
     run = drive(built("ld_ladder", "picoblaze-d82", "k163", "1"), bus, "verilator")
     pairs = [[big(value, 21) for value in pair] for pair in nist_key_pairs("K-163")]
-    # A job with a point of its own overwrites the defaults' registers.
+    # A run that is cut short must not disturb the next.
     assert run("ld_ladder", pairs[0][0], *pairs[1][1:], patience=1)[0] == TIMEOUT
     for entry, (k, x, y) in zip(["ld_ladder", "ld_ladder_verified"] * 5, pairs, strict=True):
         assert run(entry, k, None, None) == (OK, x, y)
@@ -324,8 +324,9 @@ def test_k163_against_nist(drive, bus):
 @pytest.mark.parametrize("bus", BUSES)
 def test_a_kummer_ladder_against_the_interpreter(drive, bus):
     program, k = load_program("kummer_ladder"), 3**160
-    run = drive(built("kummer_ladder", "kummer-a2-w68", None, "1"), bus, "verilator")
-    expected = [little(value, 16) for value in program.run({"k": k}).outputs.values()]
+    run = drive(rom := built("kummer_ladder", "kummer-a2-w68", None, "1"), bus, "verilator")
+    job = {port.name: port.default for port in rom._image.entries[0].inputs} | {"k": k}
+    expected = [little(value, 16) for value in program.run(job).outputs.values()]
     assert run("kummer_ladder", little(k, 32), *[None] * 7) == (OK, *expected)
     one = little(1, 16)
     assert run("kummer_ladder", little(k, 32), *[None] * 6, one)[0] == BAD_INPUT
