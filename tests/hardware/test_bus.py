@@ -204,6 +204,7 @@ def test_the_interrupt(host):
     assert host.read(IRQ_ENABLE) == 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", sampled(range(6), [0], pytest.mark.long))
 @pytest.mark.parametrize("bus", BUSES)
 def test_nothing_that_a_host_sees_depends_on_the_key(on_bus, careless, bus, seed):

@@ -205,7 +205,7 @@ END
 @pytest.mark.parametrize(
     ("target", "field", "x", "y", "r"),
     [
-        ("dualfield", ".curve k163", 1 << 162, 2, 0xC9),
+        pytest.param("dualfield", ".curve k163", 1 << 162, 2, 0xC9, marks=pytest.mark.thorough),
         *sampled(
             [
                 ("ecc576", f".prime {P521}", P521 - 2, 2**520, P521 - 1),

@@ -203,6 +203,7 @@ def test_the_stimulus_finds_no_difference(cosim, tmp_path, target, curve):
         assert cosim(api.load(test), [{}])[0].status == "ok"
 
 
+@pytest.mark.thorough
 def test_the_stimulus_reaches_the_edge_of_the_second_modulus(tmp_path):
     """In a binary field, whose size says nothing about it."""
     others = load_target("ecc256").instruction_set.keys() - {"ADDN", "END"}
