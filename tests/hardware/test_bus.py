@@ -225,11 +225,11 @@ def test_nothing_that_a_host_sees_depends_on_the_key(on_bus, careless, bus, seed
             host.write(CLEAR, 1)
             begin(host, KEYED, *halves(random.randrange(3), key)[: random.choice([3, 4, 4])])
             answers += [move() for move in random.choices(moves, [1, 1, 1, 4, 4, 3, 1], k=40)]
+            host.write(CLEAR, 1)
+            answers.append(spied(host))
         return answers
 
-    first = seen(KEY)
-    assert first == seen(KEY ^ (2**64 - 1))
-    assert AS_BUILT in first  # so the host has got as far as to spy
+    assert seen(KEY) == seen(KEY ^ (2**64 - 1))
 
 
 def test_a_kummer_key_does_not_outlast_its_job(on_bus, write):

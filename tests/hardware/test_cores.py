@@ -24,13 +24,12 @@ from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 KUMMER = [name for name in api.available("targets") if name.startswith("kummer")]
-ECC = ["ecc256", "ecc384", "ecc576"]
 LONG = pytest.mark.long
 TWO_JOBS = [{"k": 3**100}, {"k": 1}]
 
 
 @pytest.mark.parametrize(
-    "target", [*sampled(["microecc16"], []), *sampled(["microecc32", "dualfield", *ECC], [], LONG)]
+    "target", [*sampled(["microecc16"], []), *sampled(["microecc32", "dualfield"], [], LONG)]
 )
 def test_a_multiplication_on_p256(cosim, target):
     rom = built("hamburg_ladder", target, "p256", "1")
@@ -51,7 +50,6 @@ def test_a_kummer_ladder(cosim, target):
         pytest.param("picoblaze-d82", "icarus", marks=pytest.mark.thorough),
         pytest.param("picoblaze-d1", "verilator", marks=LONG),
         pytest.param("dualfield", "verilator", marks=LONG),
-        pytest.param("ecc256", "verilator", marks=LONG),
     ],
 )
 def test_a_multiplication_on_k163(cosim, target, simulator):

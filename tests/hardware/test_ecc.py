@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import P256, sampled
+from support import P256, built, nist_key_pairs, openssl_multiple, sampled
 from ucurve import api
 from ucurve.isa import load_target
 
@@ -89,6 +89,23 @@ def test_arithmetic_modulo_the_second_modulus(cosim, write, target, field, n):
 @pytest.mark.thorough
 def test_the_second_modulus_is_the_order_of_the_curve(cosim, write):
     check_arithmetic(cosim, write, "ecc256", 256, ".curve p256", P256_ORDER, count=0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("target", BITS)
+def test_a_compiled_ladder_on_p256(cosim, target):
+    rom, keys = built("hamburg_ladder", target, "p256"), (3**100, 1)
+    results = cosim(rom, [{"k": k} for k in keys], "verilator")
+    assert [result.outputs for result in results] == [openssl_multiple("p256", k) for k in keys]
+    assert "SEL" in rom.assembly and {result.cycles for result in results} == {rom.cycles}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("target", ["ecc256", "ecc576"])
+def test_a_compiled_ladder_on_k163(cosim, target):
+    rom = api.build("ld_ladder", target, curve="k163", program="ld_ladder")
+    k, x, y = nist_key_pairs("K-163")[0]
+    assert cosim(rom, [{"k": k}], "verilator")[0].outputs == {"qx": x, "qy": y}
 
 
 def least_latencies(words):
