@@ -68,9 +68,8 @@ class _Operands:
         self._random = random
         self.second_modulus = 3  # which counts only if data memory holds one
         if target.stores_second_modulus:  # one that fills its slot, so that sums overflow
-            self.second_modulus = (
-                random.getrandbits(target.slot_bits) | 1 << target.slot_bits - 1 | 1
-            )
+            top = 1 << target.slot_bits
+            self.second_modulus = random.randrange(top // 2 + 1, top, 2)
         self._unit = Alu.for_field(field, target, second_modulus=self.second_modulus).unit()
 
     def edges(self, opcode: Opcode, operand: Operand) -> list[int]:

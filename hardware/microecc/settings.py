@@ -65,10 +65,8 @@ def _departure(target: SequentialTarget) -> str | None:
             continue
         if key.startswith(("instructions.", "registers.", "constants.")) or key in family:
             return f"`{key}` is not MicroECC's"
-    for name, built in EXTENSIONS.items():
-        if name in target.instruction_set and (
-            key := _difference(target.instructions[name], built)
-        ):
+    for name in sorted(EXTENSIONS.keys() & target.instruction_set.keys()):
+        if key := _difference(target.instructions[name], EXTENSIONS[name]):
             return f"`instructions.{name}.{key}` is not ecc256's"
     optional = ("IN", "OUT") if target.alu == "montgomery" else OPTIONAL_OPCODES
     for name in target.instructions:

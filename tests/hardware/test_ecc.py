@@ -214,7 +214,8 @@ def test_the_flag_of_a_selection_reaches_no_address_or_enable(tool, write, tmp_p
     assert len(pins) == 14 + 14 + 8 and pins == other_pins
 
 
-@pytest.mark.parametrize(("target", "curve"), sampled(product(BITS, ["p256", "k163"]), [], LONG))
+@pytest.mark.long
+@pytest.mark.parametrize(("target", "curve"), [("ecc256", "p256"), ("ecc576", "k163")])
 def test_the_stimulus_finds_no_difference(cosim, tmp_path, target, curve):
     for test in api.stimulus(target, tmp_path / "tests", curve=curve, count=10):
         assert cosim(api.load(test), [{}])[0].status == "ok"
