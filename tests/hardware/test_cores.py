@@ -154,7 +154,7 @@ def test_other_polynomials(cosim, terms):
     "target",
     sampled(
         [name for name in api.available("targets") if name != "engine25519"],  # it has no Verilog
-        ["microecc16", "dualfield", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
+        ["microecc16", "dualfield", "ecc576", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
     ),
 )
 def test_lint_is_clean(tool, write, tmp_path, target):
