@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from ..diagnostics import UserError, did_you_mean, listed
 from ..isa import Location, Port, Target
 from .backend import Interface
+
+Place = TypeVar("Place")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,27 @@ class Placement:
             replace(i, inputs=placed(i, i.inputs, "input"), outputs=placed(i, i.outputs, "output"))
             for i in interfaces
         ]
+
+
+def standard_places(interface: Interface, places: Sequence[Place]) -> dict[str, Place]:
+    """The place of each of a program's ports that is not pinned, by its name.
+
+    A host is written against these, so they follow from the signature alone: the inputs in order,
+    and then the outputs. If that would take over half of `places`, the outputs reuse the inputs'.
+    A routine has none, since its callers know its ports by name and would pay for the copies.
+    """
+    if interface.is_routine:
+        return {}
+    inputs = [port.name for port in interface.inputs if not port.location]
+    outputs = [port.name for port in interface.outputs if not port.location]
+    found = dict(zip(inputs, places, strict=False))
+    fresh = [name for name in outputs if name not in found]
+    if 2 * (len(inputs) + len(fresh)) <= len(places):
+        left = places[len(inputs) :]
+    else:
+        updated = [found[name] for name in outputs if name in found]
+        left = [place for place in places if place not in updated]
+    return found | dict(zip(fresh, left, strict=False))
 
 
 def _names(interface: Interface, port: Port) -> tuple[str, str]:

@@ -423,10 +423,10 @@ class Algebra(Arithmetic):
 
 
 def _is_lookup(value: Value) -> TypeGuard[Choice]:
-    """Whether it chooses among several long constants. Their sums and products are not tabulated."""
+    """Whether it chooses among several long constants, whose sums are not worth tabulating."""
     if type(value) is not Choice or not value.cases or len(value.cases) <= 2:
         return False
-    return sum(_LONG < x for x in value.cases) > 2
+    return sum(x > _LONG for x in value.cases) > 2
 
 
 def _number_of(condition: Condition) -> int:

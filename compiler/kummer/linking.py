@@ -1,6 +1,6 @@
 """Puts scheduled entries into one ROM: common constants, pinned ports, and what must come last."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from ...isa import Port
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ..backend import Interface
-from ..placement import Placement
+from ..placement import Placement, standard_places
 from . import refusals
 from .drafts import Draft
 from .graph import Cell, Contents, Graph, Home, Input, Operation
@@ -53,9 +53,11 @@ class _Linker:
         count = target.data.depth // target.words_per_slot
         self._free = [slot for slot in range(count) if slot not in taken]
         self._room = len(self._free)
+        self._standard = {each.name: standard_places(each, self._free) for each in interfaces}
+        self._ports_in = Counter(s for places in self._standard.values() for s in places.values())
 
     def place_lasting(self, interface: Interface, draft: Draft) -> None:
-        """The pinned inputs, and the constants, which come first."""
+        """The inputs, and the constants, which come first."""
         graph, pinned = draft.graph, dict[int, Cell]()
         for number, port in enumerate(interface.inputs):
             if port.location and number in graph.in_key:
@@ -68,6 +70,15 @@ class _Linker:
                 is_shared = self.slots.setdefault(cell, slot) != slot or cell.holds_constant
                 if is_shared or pinned.setdefault(slot, cell) is not cell:
                     raise self._clash(port, graph)
+        for number, (cell, _) in graph.inputs.items():
+            slot = self._standard[interface.name].get(interface.inputs[number].name)
+            if slot is None or cell in self.slots:
+                continue  # the lanes of two clusters share an address
+            if not cell.holds_constant:
+                self.slots[cell] = slot
+            elif self._ports_in[slot] == 1:
+                self.slots[cell] = slot
+                self._free.remove(slot)
         for cell in draft.lives:
             if cell.holds_constant:
                 self.slots[cell] = self.slots[self._constant(cell, graph)]
@@ -93,7 +104,7 @@ class _Linker:
             place(graph.outputs[number].cell, slot)
         for cell in lives:
             place(cell)
-        spares = (slot for slot in self._free if slot not in taken)
+        spares = (slot for slot in self._free if slot not in {*taken, *wanted.values()})
         outputs, moves = self._moves(graph, wanted, spares)
         copies = list(self._one_by_one(moves, spares, graph))
         last = [[copy] for copy in copies]
@@ -104,9 +115,10 @@ class _Linker:
         return Linked(interface, graph, code, outputs)
 
     def _wanted(self, interface: Interface, graph: Graph) -> Iterator[tuple[int, int]]:
-        """The slot of each output that is pinned, or that updates an input."""
+        """The slot of each output that is pinned, updates an input, or has a standard place."""
         inputs = {interface.inputs[number].name: home for number, home in graph.inputs.items()}
         cells: dict[int, Cell] = {}
+        first_lanes: dict[Cell, tuple[int, int]] = {}
         for number, (port, home) in enumerate(zip(interface.outputs, graph.outputs, strict=False)):
             if port.location:
                 slot = self._pin(port, home, graph)
@@ -116,6 +128,11 @@ class _Linker:
             elif (old := inputs.get(port.name)) and not old.cell.holds_constant:
                 slot = self.slots[old.cell]
                 if old.cluster == home.cluster and cells.setdefault(slot, home.cell) is home.cell:
+                    yield number, slot
+            elif (slot := self._standard[interface.name].get(port.name)) is not None:
+                cluster, shared = first_lanes.setdefault(home.cell, (home.cluster, slot))
+                slot = slot if cluster == home.cluster else shared
+                if cells.setdefault(slot, home.cell) is home.cell:
                     yield number, slot
 
     def _moves(
@@ -165,7 +182,7 @@ class _Linker:
         is_own = any(isinstance(value, Input) for value in cell.contents)
         first = cell if is_own else self._constants.setdefault(cell.contents, cell)
         if first not in self.slots:
-            used = set(self.slots.values())
+            used = {*self.slots.values(), *self._ports_in}
             self.slots[first] = self._next((s for s in self._free if s not in used), graph)
             self._free = [slot for slot in self._free if slot != self.slots[first]]
         return first

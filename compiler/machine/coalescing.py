@@ -1,39 +1,51 @@
 """Merges the two ends of a copy wherever they are never alive with different values."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 
 class _Pinnable(Protocol):
     @property
-    def pin(self) -> object: ...
+    def pin(self) -> Any: ...
 
 
 Register = TypeVar("Register", bound=_Pinnable)
 
 
 class Groups(Generic[Register]):
-    """Registers that will share a place. A group is known by its leader; no two pins merge."""
+    """Registers that will share a place. A group is known by its leader."""
 
     def __init__(self, conflicts: Mapping[Register, Set[Register]]) -> None:
         self.leader = {register: register for register in conflicts}
         self.conflicts = {register: set(others) for register, others in conflicts.items()}
-        pinned = {register for register in self.conflicts if register.pin}
-        for register in pinned:
-            self.conflicts[register] |= pinned - {register}
+        self.pins = {register: register.pin for register in conflicts if register.pin}
+        """The place that each leader's group must have."""
         self._members = {register: [register] for register in conflicts}
 
     def merge_along(self, copies: Iterable[tuple[Register, Register]]) -> None:
         """Each is a source and a result. Earlier copies get the first chance."""
         for source, result in copies:
             first, second = self.leader[source], self.leader[result]
-            if first is not second and second not in self.conflicts[first]:
+            if first is not second and self._can_merge(first, second):
                 self._merge(first, second)
+
+    def _can_merge(self, first: Register, second: Register) -> bool:
+        if second in self.conflicts[first]:
+            return False
+        one, other = self.pins.get(first), self.pins.get(second)
+        if (one is None) == (other is None):
+            return one == other
+        # Groups of several entries can have one pin, and the free group may conflict with any.
+        pin, free = (other, first) if one is None else (one, second)
+        holders = (leader for leader, each in self.pins.items() if each == pin)
+        return self.conflicts[free].isdisjoint(holders)
 
     def _merge(self, kept: Register, absorbed: Register) -> None:
         for member in self._members.pop(absorbed):
             self.leader[member] = kept
             self._members[kept].append(member)
+        if absorbed in self.pins:
+            self.pins[kept] = self.pins.pop(absorbed)
         for other in self.conflicts.pop(absorbed):
             self.conflicts[other].discard(absorbed)
             self.conflicts[other].add(kept)

@@ -23,7 +23,9 @@ class Register:
     name: str | None
     span: Span
     pin: Any = None
-    """The place that the user has chosen for it."""
+    """The place that it must have."""
+    lends_pin: bool = False
+    """Other registers may use that place meanwhile, as they may a port's standard place."""
 
 
 class Instruction:

@@ -14,10 +14,11 @@ def colour(
 ) -> dict[Register, Place] | None:
     """First fit, in the order of the code: the best order for straight-line lifetimes.
 
-    A pinned place serves its own group alone. None means that the places have run out.
+    A pinned place serves its own group alone, unless it is lent. None means that the places have
+    run out.
     """
-    places = {leader: register.pin for register, leader in groups.leader.items() if register.pin}
-    pinned = set(places.values())
+    places = dict(groups.pins)
+    pinned = {register.pin for register in groups.leader if not register.lends_pin}
     for leader in groups.leader.values():
         if leader not in places:
             taken = pinned.union(places.get(other) for other in groups.conflicts[leader])

@@ -1,33 +1,44 @@
 """Gives the entries' ports their registers, in a back end that has such."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
 from ...isa import Location, Port
 from ..backend import Interface
 from ..ir import Block, Operand
+from ..placement import standard_places
 
 Register = TypeVar("Register")
 
 
 class PortRegisters(Generic[Register]):
-    """One register stands for each pinned place, and one for an input and its update."""
+    """One register stands for each pinned place, and one for an entry's ports that share a place.
 
-    def __init__(self, make: Callable[[Interface, Port, Operand], Register]) -> None:
+    `places` are the standard places, in order. `make` is given the port's, if it has one.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[Interface, Port, Operand, Hashable], Register],
+        places: Sequence[Hashable],
+    ) -> None:
         self._make = make
+        self._places = places
         self._pinned: dict[Location, Register] = {}
 
     def of(
         self, interface: Interface, body: Block
     ) -> tuple[list[Register], list[Register], list[Register]]:
-        """Those of the inputs, of the outputs, and of the other inputs that must last."""
-        named: dict[str, Register] = {}
+        """The registers of the inputs, of the outputs, and of the other inputs that must last."""
+        standard = standard_places(interface, self._places)
+        own: dict[Hashable, Register] = {}
 
         def register(port: Port, value: Operand) -> Register:
-            fresh = self._make(interface, port, value)
             if port.location:
+                fresh = self._make(interface, port, value, None)
                 return self._pinned.setdefault(port.location, fresh)
-            return named.setdefault(port.name, fresh)
+            place = standard.get(port.name)
+            return own.setdefault(place or port.name, self._make(interface, port, value, place))
 
         inputs = list(map(register, interface.inputs, body.params))
         outputs = list(map(register, interface.outputs, body.results))

@@ -18,10 +18,8 @@ def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -
     _drop_dead_stores(code, liveness)
     cells = list(dict.fromkeys(_mentioned(code)))
     variables = registers_in(cells)
-    barred = {*reserved, *(register.pin for register in variables)}
-    free = (number for number in count(1) if number not in barred)
-    residents: dict[Cell, int] = {cell: next(free) for cell in cells if isinstance(cell, Resident)}
-    barred.update(residents.values())
+    residents = _resident_numbers(cells, highest, {*reserved, *(each.pin for each in variables)})
+    barred = {*reserved, *residents.values()}
 
     moves = [(node, often) for node, often in code.weighted() if isinstance(node, Copies)]
     copies = [pair for node, _ in sorted(moves, key=lambda move: -move[1]) for pair in node.pairs()]
@@ -39,6 +37,16 @@ def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -
         if max(attempts[-1].values(), default=0) <= highest:
             break
     return min(attempts, key=lambda numbers: max(numbers.values(), default=0))
+
+
+def _resident_numbers(cells: Sequence[Cell], highest: int, barred: Set[int]) -> dict[Cell, int]:
+    """The inputs that have a default count down from `highest`, so that no constant moves them."""
+    residents = [cell for cell in cells if isinstance(cell, Resident)]
+    inputs = [cell for cell in residents if cell.name and cell.value is not None]
+    downwards = (number for number in range(highest, 1, -1) if number not in barred)
+    numbers: dict[Cell, int] = dict(zip(inputs, downwards, strict=False))
+    upwards = (n for n in count(1) if n not in barred and n not in numbers.values())
+    return numbers | {cell: next(upwards) for cell in residents if cell not in numbers}
 
 
 def _drop_dead_stores(code: Code, liveness: Liveness) -> None:

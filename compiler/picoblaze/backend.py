@@ -52,6 +52,9 @@ class CoprocessorBackend:
             memory: {place.address for place in placement.reserved if place.memory == memory}
             for memory in (DATA, CONTROLLER)
         }
+        taken = {*placement.reserved, *placement.pins.values()}
+        free = [place.address for place in target.usable_slots() if place not in taken]
+        self._places = free[1:]  # the status has the first
         self.traits = Traits(
             name=target.name,
             words=self._room * target.controller.count,
@@ -88,7 +91,7 @@ class CoprocessorBackend:
             return Draft(least, least, excess=16 * least, why_not=error)
         orderer = self._orderer if plan.optimises and _agrees(plan, "reorder") else None
         spends_registers = _agrees(plan, "residents")
-        code = select_commands(main, interfaces, target, orderer, spends_registers)
+        code = select_commands(main, interfaces, target, orderer, spends_registers, self._places)
         liveness, highest = Liveness(code), target.datapath.registers - 1
         numbers = allocate(code, liveness, highest, self._reserved[DATA])
         if (excess := max(numbers.values(), default=0) - highest) > 0:

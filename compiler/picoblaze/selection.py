@@ -1,6 +1,6 @@
 """IR to commands. Every value lives in the datapath, but for the counters of loops."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from ...diagnostics import Span
@@ -24,17 +24,26 @@ def select_commands(
     target: CoprocessorTarget,
     orderer: Orderer | None,
     spends_registers: bool,
+    places: Sequence[int],
 ) -> Code:
-    """With `spends_registers`, small constants keep registers as large ones do."""
-    return _Selector(target, main.span, orderer, spends_registers).code(main, interfaces)
+    """With `spends_registers`, small constants keep registers as large ones do.
+
+    `places` are the standard places of a program's ports.
+    """
+    return _Selector(target, main.span, orderer, spends_registers, places).code(main, interfaces)
 
 
 class _Selector(StraightSelector):
     def __init__(
-        self, target: CoprocessorTarget, span: Span, orderer: Orderer | None, spends_registers: bool
+        self,
+        target: CoprocessorTarget,
+        span: Span,
+        orderer: Orderer | None,
+        spends_registers: bool,
+        places: Sequence[int],
     ) -> None:
         super().__init__(target, span, orderer, spends_registers)
-        self._ports = PortRegisters(self._port_register)
+        self._ports = PortRegisters(self._port_register, places)
         self._routines: dict[Function, Routine] = {}
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
@@ -116,10 +125,14 @@ class _Selector(StraightSelector):
         steps[-1].destination, steps[-1].stops = status, not returns
         self._nodes += steps
 
-    def _port_register(self, interface: Interface, port: Port, _: Operand) -> Cell:
-        if port.default is not None and not port.location:
+    def _port_register(
+        self, interface: Interface, port: Port, _: Operand, standard: Hashable
+    ) -> Cell:
+        if port.location:
+            return Register(port.name, interface.span, port.location.address)
+        if port.default is not None:
             return self._resident(port.default, port.name)
-        return Register(port.name, interface.span, pin=port.location and port.location.address)
+        return Register(port.name, interface.span, standard, lends_pin=True)
 
     def _subroutine(self, function: Function) -> Routine:
         if function not in self._routines:

@@ -10,7 +10,7 @@ from ...isa import SequentialTarget
 from ...isa.sequential.alu import Alu
 from ...isa.sequential.checks import is_modulus
 from ...isa.sequential.expressions import Operator
-from ...isa.sequential.instructions import Opcode, Role
+from ...isa.sequential.instructions import Opcode, Role, Slot
 from ...isa.sequential.meaning import Control
 from ...isa.sequential.target import slot_at
 from .. import operations
@@ -255,6 +255,23 @@ class Machine:
             )
 
         return [way for way in ways if any(fits(way, b) for b in self.permitted(_opcode(way)))]
+
+    @cached_property
+    def port_slots(self) -> list[Slot]:
+        """The standard places of a program's status and ports, in order.
+
+        They take turns among the banks that copies can both fill and empty.
+        """
+
+        def is_open(bank: str) -> bool:
+            ways, every = self.copies, "".join(self.slots)
+            is_read = any(self.ways_between(ways, other, bank) for other in every)
+            return is_read and bool(self.ways_between(ways, bank, every))
+
+        banks = list(filter(is_open, self.slots)) or list(self.slots)
+        pinned = set(map(slot_at, self.placement.pins.values()))
+        slots = [slot for bank in banks for slot in self.slots[bank] if slot not in pinned]
+        return sorted(slots, key=lambda slot: slot.number)
 
     @cached_property
     def late_constants(self) -> dict[int, str]:

@@ -4,7 +4,7 @@ This is also where a Montgomery ALU gets its form: constants are scaled, and the
 the ports become products. Integers stay as they are.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 from ...diagnostics import Span
@@ -45,6 +45,7 @@ from .steps import Held, Tested
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
+_FAILURES = {Kind.REJECT, Kind.CHECK}
 _ON_RESIDUES = {
     Kind.MOD_ADD: "field.add",
     Kind.MOD_SUB: "field.sub",
@@ -53,9 +54,13 @@ _ON_RESIDUES = {
 }
 
 
-def _port_register(interface: Interface, port: Port, value: Operand) -> Register:
-    pin = port.location and slot_at(port.location)
-    return Register(getattr(value, "name", None), interface.span, pin)
+def _port_register(
+    interface: Interface, port: Port, value: Operand, standard: Hashable
+) -> Register:
+    name = getattr(value, "name", None)
+    if port.location:
+        return Register(name, interface.span, slot_at(port.location))
+    return Register(name, interface.span, standard, lends_pin=True)
 
 
 class Selector(ChoiceMaker):
@@ -74,9 +79,13 @@ class Selector(ChoiceMaker):
         """How many routines are being made."""
         self._alarm: Register | None = None
         self._status = Register("status", span)
-        self._ports = PortRegisters(_port_register)
+        self._ports = PortRegisters(_port_register, machine.port_slots[1:])
+        self._some_entry_fails = False
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+        if self._machine.port_slots and not all(each.is_routine for each in interfaces):
+            self._status.pin, self._status.lends_pin = self._machine.port_slots[0], True
+        self._some_entry_fails = any(body.kinds() & _FAILURES for body in main.entries)
         entries = list(map(self._entry, main.entries, interfaces))
         code = Code([*entries, *reversed(self._routines.values())])
         drop_needless_switches(code, self._machine.target.mode_registers)
@@ -89,7 +98,9 @@ class Selector(ChoiceMaker):
         self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
         params, outputs, kept = self._ports.of(interface, body)
         self._registers.update(zip(body.params, params, strict=True))
-        can_fail = bool(kinds & {Kind.REJECT, Kind.CHECK})
+        reports_ok = self._machine.target.data.preloaded and not interface.is_routine
+        # The status has one slot, which holds a constant only if no entry writes it.
+        writes_status = bool(kinds & _FAILURES) or (reports_ok and self._some_entry_fails)
 
         def fill() -> None:
             if alarm:
@@ -100,14 +111,14 @@ class Selector(ChoiceMaker):
             self._assign(outputs, body.results, span)
             if alarm and interface.wipes:
                 self._clear_on_alarm(outputs, alarm, span)
-            if can_fail:
+            if writes_status:
                 self._copy(self._status, alarm or Status.OK, span)
             self._place_constants(end)
 
         nodes, results, status = self._body(fill), outputs + kept, None
-        if can_fail:
+        if writes_status:
             results.append(status := self._status)
-        elif self._machine.target.data.preloaded and not interface.is_routine:
+        elif reports_ok:
             status = Constant(Status.OK)
         parts = interface.name, span, params, results, nodes
         return Entry(*parts, interface=interface, status=status, has_check=bool(alarm))

@@ -39,11 +39,19 @@ def assign_slots(
         groups.merge_along((a, b) for a, b in pairs if bank[a] == bank[b] and a in groups.leader)
         if not _add_detours(code, groups, bank, machine):
             break
-    places = colour(groups, lambda register: machine.slots[bank[register]])
-    if places is None:
+    statuses = [entry.status for entry in code.entries if isinstance(entry.status, Constant)]
+    slots: dict[Source, Slot] = {each: s for each in statuses for s in machine.port_slots[:1]}
+    open_slots = {
+        name: [slot for slot in each if slot not in slots.values()]
+        for name, each in machine.slots.items()
+    }
+    places = colour(groups, lambda register: open_slots[bank[register]])
+    if places is None or (statuses and not slots):
         return None
-    slots: dict[Source, Slot] = {**places}
-    pool, span = _Pool(machine, set(places.values())), code.routines[0].span
+    pool, span = _Pool(machine, {*places.values(), *slots.values()}), code.routines[0].span
+    for status in statuses:
+        pool.holds(status.value, slots[status])
+    slots.update(places.items())
     scratch = Register(None, span) if is_padded(code) else None
     accumulator = Register(None, span) if _pads_in_place(code) else None
     spares: list[Register] = []
@@ -53,10 +61,6 @@ def assign_slots(
         }
         for constant, banks in _banks_open_to_constants(code, bank, machine):
             slots[constant] = pool.constant(constant.value, banks)
-        for status in (
-            entry.status for entry in code.entries if isinstance(entry.status, Constant)
-        ):
-            slots[status] = pool.stored(status.value, "".join(machine.slots))
         for register in filter(None, (scratch, accumulator)):
             slots[register] = pool.take(_banks_for_padding(code, machine))
         if code.wipes and "scratch" in machine.target.areas:
@@ -132,6 +136,9 @@ class _Pool:
         if not roomiest:
             raise _Full
         return roomiest.pop()
+
+    def holds(self, value: int, slot: Slot) -> None:
+        self._stored[value, slot.bank] = slot
 
     def constant(self, value: int, banks: str) -> Slot:
         fixed = (self._fixed[value, bank] for bank in banks if (value, bank) in self._fixed)

@@ -118,7 +118,9 @@ CASES = [
 
 @pytest.mark.parametrize(
     ("name", "target", "m"),
-    sampled(CASES, [("quotient", "ecc256", N), ("product", "microecc16", COMPOSITE)], pytest.mark.long),
+    sampled(
+        CASES, [("quotient", "ecc256", N), ("product", "microecc16", COMPOSITE)], pytest.mark.long
+    ),
 )
 def test_residues(build, name, target, m):
     text, meaning = OPERATIONS[name]
@@ -143,7 +145,9 @@ CASES = [
 
 @pytest.mark.parametrize(
     ("text", "target", "m"),
-    sampled(CASES, [("(a*b + a) % {m}", "ecc256", N), ("a % {m}", "dualfield", 1000)], pytest.mark.long),
+    sampled(
+        CASES, [("(a*b + a) % {m}", "ecc256", N), ("a % {m}", "dualfield", 1000)], pytest.mark.long
+    ),
 )
 def test_a_remainder_by_any_modulus(build, text, target, m):
     assert_right(build(f"r = {text.format(m=m)}", target, level=1), REMAINDERS[text], m)
