@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ..analysis.contracts import require_contracts
-from ..compiler.overflow import Overflow
 from ..diagnostics import UserError
 from ..language import Program
 from ..language.frontend import alternative_settings
@@ -24,8 +23,8 @@ def first_that_fits(
     """
     try:
         return programs, {}, compile_(programs)
-    except Overflow as first:
-        overflow = first
+    except UserError as first:  # too many words or slots, or a scalar that is too wide
+        refusal = first
     for settings in alternative_settings(programs[0]):
         try:
             smaller = load({**(parameters or {}), **settings})
@@ -34,6 +33,6 @@ def first_that_fits(
         require_contracts(smaller)
         try:
             return smaller, settings, compile_(smaller)
-        except Overflow as error:
-            overflow = error
-    raise overflow
+        except UserError as error:
+            refusal = error
+    raise refusal

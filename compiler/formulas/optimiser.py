@@ -138,6 +138,11 @@ def spelt_out(main: Function, field: Field, traits: Traits, for_size: bool) -> F
 
 def _place(region: Region) -> tuple[tuple[str, ...], Span]:
     """The formulas in which the region's operations are written, and its first line."""
-    named = [value for value in region.values.values() if value.bindings]
-    names = tuple(dict.fromkeys(value.bindings[0].scope for value in named))
-    return names, region.ops[0].span
+    # The formulas behind operators, as in GF(p^2), have names that begin with `_`.
+    firsts = (
+        min((binding.scope for binding in value.bindings), key=lambda name: name.startswith("_"))
+        for value in region.values.values()
+        if value.bindings
+    )
+    names = tuple(dict.fromkeys(firsts))
+    return tuple(name for name in names if not name.startswith("_")) or names, region.ops[0].span
