@@ -128,14 +128,24 @@ class Machine:
     def _main_use(self) -> Use:
         return Use.SELECT if self.selects else Use.BRANCH
 
-    def _testable_bits(self) -> list[int]:
-        if self.counts_in_field:  # then a sum does not shift
-            return []
+    def is_worth_trying(self, form: str) -> bool:
+        """A search for rules is slow, so a core that tests any bit has none made for each bit."""
+        position = position_of(form)
+        return position in (None, 0, *self._named_bits) or operations.BIT not in self
+
+    @cached_property
+    def _named_bits(self) -> set[int]:
+        """The top bit, and those that an instruction or a given rule names."""
         parts = (part for opcode in self.cycles for part in opcode.meaning.parts)
         named = [part.operands[1].value for part in parts if part.operator is Operator.BIT]
         named += [*map(position_of, self.book.given_names), self.target.slot_bits - 1]
+        return {each for each in named if each is not None}
+
+    def _testable_bits(self) -> list[int]:
+        if self.counts_in_field:  # then a sum does not shift
+            return []
         costs: dict[int, float] = {}
-        for position in {each for each in named if each is not None}:
+        for position in self._named_bits:
             if route := self.conditions.route(fixed_bit(position), self._main_use):
                 costs[position] = route.cycles
         if operations.GREATER in self:

@@ -162,6 +162,7 @@ class StepMaker:
         else:
             kind, operands, names = Kind.IS_SET, [condition], ()
         forms = forms_of(kind, operands, machine.field.size, machine.traits.slot_bits)
+        forms = [form for form in forms if machine.is_worth_trying(form.name)]
         found = self._cheapest(forms, use, wish, span, names)
         if found is None:
             return None

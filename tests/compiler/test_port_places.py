@@ -59,6 +59,6 @@ def test_reserved_and_pinned_places_are_passed_over(write):
 
 def test_in_a_small_memory_the_outputs_reuse_the_inputs_places(write):
     source = write("f.uc", f"program f{PORTS} {{ r, s = y, x*z }}")
-    rom = api.build(source, "ecc256", level=1, reserve=["A5..A127", "B5..B127"])
+    rom = api.build(source, "ecc256", level=1, reserve=["A5..A120", "B5..B120"])
     assert places(rom) == ["B0", "A1", "B1", "B0", "A1"]
     assert rom.run({"x": 2, "y": 3, "z": 5}).outputs == {"r": 3, "s": 10}
