@@ -270,6 +270,7 @@ def test_the_command_survives_ctrl_c(write, tmp_path):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         assert process.stderr.readline().startswith("searching")
         process.send_signal(signal.SIGINT)
