@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..compiler import Schedule, ScheduleKey, Wanted
 from ..diagnostics import Diagnostic, Source, Span, UserError, read_source
@@ -69,7 +70,8 @@ class ScheduleStore:
             self._complain(self._path, label, keys[0])
         library = [schedule for path in schedule_files() for schedule in _parse(read_source(path))]
         shipped = (schedule for key in keys for schedule in library if schedule.has_graph(key))
-        found = next((schedule for schedule in shipped if not objection(schedule)), None)
+        usual = (replace(schedule, standard_places=True) for schedule in shipped)
+        found = next((schedule for schedule in usual if not objection(schedule)), None)
         if not self._locked:
             return None if found and wanted.is_outdone(found) else found
         if found:
@@ -135,7 +137,8 @@ class ScheduleStore:
 def _covers(old: Schedule, new: Schedule) -> bool:
     """Whether a file that has `old` need not be written. One in format 1 stays while it fits."""
     is_current = old.operations is None or old.has_source(new.key)
-    return is_current and old.timetables == new.timetables
+    is_same = (old.timetables, old.standard_places) == (new.timetables, new.standard_places)
+    return is_current and is_same
 
 
 def text_of(schedules: Iterable[Schedule]) -> str:

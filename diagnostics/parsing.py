@@ -18,6 +18,7 @@ from .spans import Source, Span
 
 _DESCRIPTIONS = {
     "_GIVEN": "`given`",
+    "ACCEPTS": "`accepts`",
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "a quoted text",

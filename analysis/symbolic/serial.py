@@ -1,5 +1,6 @@
 """Products and inverses of residues, as a ROM computes them without a multiplier."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from ...fields import PrimeField
@@ -30,22 +31,25 @@ class Horner:
     def __init__(self, prover: Prover) -> None:
         self._prover = prover
         self._algebra = prover.algebra
-        self._expected: dict[Value, _Round] = {}
+        self._expected = defaultdict[Value, dict[_Round, None]](dict)
+        """Until a total reaches the smallest modulus, it is the same in every ring."""
 
     def recognised(self, value: Value, path: Condition) -> Value:
         """The product, if the value is that of the last round; else one that equals the value."""
-        if (found := self._expected.get(value)) is None:
+        rounds, algebra = list(self._expected.get(value, ())), self._algebra
+        if not rounds:
             self._begin(value)
             return value
-        factor, scanned, top, position, ring = found
-        algebra = self._algebra
-        if position == 0:
-            if not self._prover.implies(path, algebra.within(scanned, 2 << top)):
-                return value
-            return algebra.residue(algebra.product([(factor, 1), (scanned, 1)], None), ring.size)
+        for factor, scanned, top, position, ring in rounds:
+            if position == 0 and self._prover.implies(path, algebra.within(scanned, 2 << top)):
+                product = algebra.product([(factor, 1), (scanned, 1)], None)
+                return algebra.residue(product, ring.size)
+        factor, scanned, top, position, ring = first = rounds[0]
         if isinstance(value, Term) and has_few_values(value) and top - position > _LONGEST_TABLE:
-            value = algebra.opaque(found, (0, ring.size - 1), factor, scanned)
-        self._expect_after(value, found)
+            value = algebra.opaque(first, (0, ring.size - 1), factor, scanned)
+        for each in rounds:
+            if each.position:
+                self._expect_after(value, each)
         return value
 
     def _begin(self, value: Value) -> None:
@@ -67,7 +71,7 @@ class Horner:
         increased = algebra.sum([(doubled, 1), (last.factor, 1)], last.ring)
         following = algebra.choice(algebra.bit(last.scanned, position), increased, doubled)
         if isinstance(following, Term):
-            self._expected[following] = last._replace(position=position)
+            self._expected[following][last._replace(position=position)] = None
 
 
 def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:

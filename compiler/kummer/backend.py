@@ -117,7 +117,7 @@ class KummerBackend:
             period=first.timetables[Part.LOOP].length if first.graph.rounds else None,
             lower_bound=bound if first.graph.rounds else bound + 1,  # for the END
             schedules=[
-                Schedule.of(draft.graph, target, self._source_digest(interface), draft.timetables)
+                Schedule.of(draft, self._source_digest(interface))
                 for draft, interface in zip(drafts, interfaces, strict=True)
                 if self._level == "2"
             ],

@@ -23,6 +23,8 @@ class Draft:
     timetables: Mapping[Part, Timetable]
     overlaps: bool = True
     """Whether its rounds were allowed to. That costs words, for the prologue and the epilogue."""
+    has_standard_places: bool = True
+    """Otherwise its ports take the first slots that are free, as its schedule file demands."""
 
     @cached_property
     def code(self) -> Code:

@@ -7,7 +7,7 @@ from ...isa import Port
 from .audit import objection
 from .dependences import problem_of
 from .drafts import Draft, round_by_round
-from .graph import Part
+from .graph import Graph, Part
 from .schedule import Schedule, ScheduleKey, Scheduling, Wanted
 from .scheduling.bounds import lower_bound
 from .scheduling.search import Search
@@ -25,13 +25,16 @@ def recalled(
     keys = [ScheduleKey.of(graph, target, source) for graph in graphs]
     name, span = graphs[0].name, graphs[0].span
 
-    def draft(schedule: Schedule) -> Draft:
+    def graph_of(schedule: Schedule) -> Graph:
         for graph, key in zip(graphs, keys, strict=True):
             if schedule.has_graph(key):
-                return Draft(graph, target, schedule.timetables)
+                return graph
         assert schedule.operations
-        own = restored(schedule.operations.graph, name, span, ports)
-        return Draft(own, target, schedule.timetables)
+        return restored(schedule.operations.graph, name, span, ports)
+
+    def draft(schedule: Schedule) -> Draft:
+        graph, places = graph_of(schedule), schedule.standard_places
+        return Draft(graph, target, schedule.timetables, has_standard_places=places)
 
     def why_not(schedule: Schedule) -> str | None:
         if schedule.operations and not schedule.operations.is_intact:

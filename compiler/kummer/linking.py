@@ -31,7 +31,7 @@ def link(
     for_size: bool,
 ) -> tuple[list[Linked], dict[Cell, int]]:
     """Gives the slot of every cell too. With `for_size`, the wiping saves words and not cycles."""
-    linker = _Linker(target, placement, [interface for interface, _ in entries])
+    linker = _Linker(target, placement, entries)
     for interface, draft in entries:
         linker.place_lasting(interface, draft)
     linked = [linker.finish(interface, draft, for_size) for interface, draft in entries]
@@ -43,17 +43,20 @@ def link(
 
 class _Linker:
     def __init__(
-        self, target: KummerTarget, placement: Placement, interfaces: Sequence[Interface]
+        self, target: KummerTarget, placement: Placement, entries: Sequence[tuple[Interface, Draft]]
     ) -> None:
         self.slots: dict[Cell, int] = {}
         self._target = target
         self._constants: dict[Contents, Cell] = {}
-        pins = [port.location for each in interfaces for port in each.ports if port.location]
+        pins = [port.location for each, _ in entries for port in each.ports if port.location]
         taken = {place.address // target.words_per_slot for place in (*placement.reserved, *pins)}
         count = target.data.depth // target.words_per_slot
         self._free = [slot for slot in range(count) if slot not in taken]
         self._room = len(self._free)
-        self._standard = {each.name: standard_places(each, self._free) for each in interfaces}
+        self._standard = {
+            each.name: standard_places(each, self._free) if draft.has_standard_places else {}
+            for each, draft in entries
+        }
         self._ports_in = Counter(s for places in self._standard.values() for s in places.values())
 
     def place_lasting(self, interface: Interface, draft: Draft) -> None:

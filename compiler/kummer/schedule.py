@@ -4,7 +4,7 @@ Users commit these records. So what goes into a digest is spelt out here, and ne
 from a class that may gain or rename a field.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated, NamedTuple
@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...isa.kummer.target import KummerTarget
+from .drafts import Draft
 from .graph import Cell, Graph, Part
 from .scheduling.problem import Timetable
 from .stored_graph import StoredGraph, stored
@@ -63,19 +64,28 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
     after: SectionRecord
     operations: Operations | None = None
     """None in format 1."""
+    standard_places: bool = False
+    """Whether the ports have them. In format 1 they have not, and the ROM must stay the same."""
 
     @staticmethod
-    def of(
-        graph: Graph, target: KummerTarget, source: str, timetables: Mapping[Part, Timetable]
-    ) -> "Schedule":
-        sections = (timetables[part] for part in Part)
+    def of(draft: Draft, source: str) -> "Schedule":
+        graph, target = draft.graph, draft.target
+        sections = (draft.timetables[part] for part in Part)
         before, loop, after = (
             SectionRecord([*t.starts], [*t.units], t.length, t.jump) for t in sections
         )
         key, record = ScheduleKey.of(graph, target, source), stored(graph)
         operations = Operations(source, digest(record), record)
         return Schedule(
-            graph.name, target.name, key.graph, key.machine, before, loop, after, operations
+            graph.name,
+            target.name,
+            key.graph,
+            key.machine,
+            before,
+            loop,
+            after,
+            operations,
+            draft.has_standard_places,
         )
 
     @property

@@ -169,7 +169,8 @@ class Machine:
         if not all(self.residue_rule(f"field.{name}", value) for name in ("mul", "add", "sub")):
             return Modulus(value)
         takes_words = self.residue_rule(CONVERT, value) is not None
-        return Modulus(value, True, target.radix(PrimeField(value)), takes_words)
+        radix = target.radix(PrimeField(value)) if target.is_montgomery else 1
+        return Modulus(value, True, radix, takes_words)
 
     def switches_in(self, rule: Rule) -> list[RuleStep]:
         """The steps with which a rule chooses its modulus."""

@@ -62,10 +62,20 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bo
 
 
 def _selections_together(ops: list[Op], graph: Dependences) -> list[Op]:
-    """Each selection is followed by all on its condition that need nothing more to be made."""
+    """Each selection is followed by those on its condition that need nothing more to be made.
+
+    One that has no other test before it stays where it is, since the flag lasts until there.
+    """
     alike: dict[Op, list[Op]] = {}
     groups: dict[Operand, list[Op]] = {}
+    tests_before: dict[Op, int] = {}
+    tests, condition = 0, None
     for op in ops:
+        if op.regions or op.has_effect:
+            tests, condition = tests + 1, None
+        elif op.kind is Kind.SELECT and op.operands[0] is not condition:
+            tests, condition = tests + 1, op.operands[0]
+        tests_before[op] = tests
         if op.kind in LOOPS:  # a result from before it would hold a slot all through it
             groups = {}
         elif op.kind is Kind.SELECT:
@@ -77,7 +87,8 @@ def _selections_together(ops: list[Op], graph: Dependences) -> list[Op]:
             continue
         order[op] = None
         for other in alike.get(op, ()):
-            if all(earlier in order for earlier in graph.before[other]):
+            is_ready = all(earlier in order for earlier in graph.before[other])
+            if is_ready and tests_before[other] != tests_before[op]:
                 order[other] = None
     return list(order)
 

@@ -21,6 +21,9 @@ ONLY_TESTED = {
     *("gray_code", "nearest_n", "sum_of_indices", "quadratic_root"),
     *("lower_half", "top_bit", "tripled", "recode", "rounds", "ML_V"),
     *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
+    *("hamburg_multiple", "coz_multiple", "multiple", "generator_multiple", "reduced", "encoded"),
+    *("table_limit", "most_tables", "comb_tables", "comb_column", "prepared_tables"),
+    *("encode", "decode", "compress", "decompress"),
 }
 STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_public_key"}
 SLOW = [

@@ -47,7 +47,7 @@ def executed():
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("r = x * (2*3 - 5) + (a + 3) * y^7", ""),
+        ("r = x * (2*3 - 5) + (a + 3) * y^7", "ADD"),  # a copy to the output's place
         ("r = x*y + (y*x)^2", "MUL MUL ADD"),
         ("unused = 1 / x\nr = x + y", "ADD"),
         ("r = 4*x", "ADD ADD"),
@@ -56,7 +56,7 @@ def executed():
         ("r = (-x) * (-y)", "MUL"),
         ("r = -x * y + 31", "MUL SUB"),
         ("r = x^15", "MUL MUL MUL MUL MUL"),
-        ("r = x^p", ""),
+        ("r = x^p", "ADD"),
         ("cswap(k[0], x, y)\ncswap(k[0], x, y)\nr = x - y", "SUB"),
     ],
 )

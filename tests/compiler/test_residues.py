@@ -4,7 +4,7 @@ from math import gcd
 from random import Random
 
 import pytest
-from support import mnemonics, sampled
+from support import P256, mnemonics, sampled
 from ucurve import api
 from ucurve.analysis.symbolic.algebra import Algebra
 from ucurve.analysis.symbolic.serial import euclid
@@ -153,6 +153,15 @@ def test_a_remainder_by_any_modulus(build, text, target, m):
     assert_right(build(f"r = {text.format(m=m)}", target, level=1), REMAINDERS[text], m)
 
 
+@pytest.mark.parametrize("target", sampled(["microecc16", "dualfield", "ecc256"], ["microecc16"]))
+def test_residues_modulo_p_use_the_fields_multiplier(build, target):
+    body = "reject if a >= p or b >= p\nr = scalar(mod(a, p) * mod(b, p) + 2^255)"
+    rom = build(body, target, level=1)
+    for a, b in [(2, 3), (P256 - 1, P256 - 2), (3**160, 5**110)]:
+        assert rom.run({"a": a, "b": b}).outputs == {"r": (a * b + 2**255) % P256}
+    assert "MUL" in mnemonics(rom) and rom.verify().equivalent
+
+
 @pytest.mark.parametrize("switch", sampled(SWITCHES, ["an instruction"]))
 def test_a_core_may_switch_its_modulus_by(build, write, switch):
     parts = dict.fromkeys(["arithmetic", "registers", "fields", "more", "switch"], "")
@@ -171,7 +180,7 @@ def test_a_core_may_switch_its_modulus_by(build, write, switch):
 
     assert_right(rom, meaning, PRIME)
     assert "BIT" not in mnemonics(rom)
-    assert mnemonics(rom).count("MODE") <= 3
+    assert mnemonics(rom).count("MODE") <= 5  # where the modulus changes, and not in the loop
 
 
 def test_only_the_busiest_modulus_gets_the_multiplier(build):

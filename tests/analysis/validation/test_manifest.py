@@ -162,6 +162,7 @@ def bit_flips(image):
 def test_a_rom_that_overwrites_a_kept_input(write, tmp_path, brief_self_check, leaky):
     """Where the time varies, the manifest calls every register clobbered, but a default stays."""
     target, curve, overrides = MACHINES["coprocessor"]
+    overrides = overrides | {"datapath.registers": 7}  # so that x is one bit from a wiped register
     source = write("f.uc", SOURCE.replace("if k", f"{leaky} if k"))
     rom = api.build(source, target, curve=curve, level=1, overrides=overrides)
     assert rom.verify().manifest is True

@@ -97,7 +97,7 @@ def test_the_programs_of_a_source_share_a_rom(build):
 
 def test_data_memory_holds_the_default_of_an_input_that_stays(build):
     rom, _ = build("program f(g: field = 0x155) -> (r: field) { r = g }", 2)
-    assert ".data r2, 341" in rom.assembly and '"g", r2' in rom.assembly
+    assert ".data r31, 341" in rom.assembly and '"g", r31' in rom.assembly
 
 
 def test_both_programs_are_plain_psm_and_assemble_again(tmp_path):
