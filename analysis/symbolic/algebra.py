@@ -41,6 +41,8 @@ class Algebra(Arithmetic):
         super().__init__(field)
         self.preferred: dict[Value, Value] = {}
         """For some terms, an equal one that is better to go on with."""
+        self.cuts: dict[Value, Value] = {}
+        """For some of the source's terms, the name by which it goes on."""
         self.divisions: dict[Value, list[Division]] = {}
         """How each remainder was written. Its normal form may reach much further back."""
         self.moduli: set[int] = set()
@@ -56,6 +58,12 @@ class Algebra(Arithmetic):
     def opaque(self, function: Hashable, bounds: Bounds, *operands: Value) -> Term:
         key = Opaque, function, operands
         return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
+
+    def uncut(self, value: Value) -> Value:
+        """The term that the value names, if it is one of the `cuts`; else the value."""
+        if type(value) is Opaque and value.operands and self.cuts.get(value.operands[0]) is value:
+            return value.operands[0]
+        return value
 
     def xor(self, a: Value, b: Value, high: int) -> Value:
         """The XOR of two words up to `high`. Only its bits can be reasoned about."""

@@ -131,9 +131,25 @@ class Prover:
             return self.implies(
                 path, algebra.both(algebra.within(a, size), algebra.within(b, size))
             )
+        if self._is_reduced_to(a, b, path):
+            return True
         if self._effort is _QUICK and self._same_without_remainders(a, b, path, max(patience, 0)):
             return True
         return self._same_as_integers(a, b, path)
+
+    def _is_reduced_to(self, a: Value, b: Value, path: Condition) -> bool:
+        """Whether a is a sum that is congruent to the residue b, and in range on this path."""
+        algebra = self.algebra
+        if type(a) is not Linear or not isinstance(b, Linear | Product) or b.ring is None:
+            return False
+        if b.ring.size not in algebra.rings or a.ring == b.ring:
+            return False
+        limit = min(b.ring.size, a.ring.size) if a.ring else b.ring.size
+        return any(
+            algebra.sum([(integer, 1)], b.ring) == b
+            and self.implies(path, algebra.within(integer, limit), False)
+            for integer in (algebra.unwrapped(a) if a.ring else [a])
+        )
 
     def _same_without_remainders(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         """Puts a sum of integers for each unshared remainder whose quotient the path decides."""

@@ -20,12 +20,13 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
     algebra = prover.algebra
     if type(value) is not Choice or has_few_values(value):
         return value
-    if has_product(value.if_set) or has_product(value.if_clear):
+    if_set, if_clear = algebra.uncut(value.if_set), algebra.uncut(value.if_clear)
+    if has_product(if_set) or has_product(if_clear):
         return value
     when_set = algebra.both(value.condition, path)
     when_clear = algebra.unless(path, value.condition)
-    for one in [value.if_set, *algebra.unwrapped(value.if_set)]:
-        for other in [value.if_clear, *algebra.unwrapped(value.if_clear)]:
+    for one in [if_set, *algebra.unwrapped(if_set)]:
+        for other in [if_clear, *algebra.unwrapped(if_clear)]:
             difference = algebra.sum([(one, 1), (other, -1)], None)
             if not isinstance(difference, int) or difference == 0:
                 continue
@@ -37,8 +38,8 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
             ]
             if (
                 moduli
-                and _is_reduced(value.if_set, one, step, when_set, prover)
-                and _is_reduced(value.if_clear, other, step, when_clear, prover)
+                and _is_reduced(if_set, one, step, when_set, prover)
+                and _is_reduced(if_clear, other, step, when_clear, prover)
             ):
                 ring = PrimeField(step)
                 remainder = algebra.sum(

@@ -77,7 +77,9 @@ class Horner:
 def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
     """The inverse of a residue, or 0, by Euclid's algorithm with left shifts.
 
-    That the method is right is not proved here: the tests try it on every residue of small moduli.
+    Each round's values get names of their own, so that the ROM is compared round by round. That
+    the method is right, and keeps within these bounds, is not proved here: the tests try it on
+    every residue of small moduli.
     """
     bits, choice, greater = modulus.bit_length(), algebra.choice, algebra.greater
     top, level = 1 << bits - 1, 2 * bits
@@ -85,8 +87,18 @@ def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
     def plus(x: Value, y: Value, sign: int = 1) -> Value:
         return algebra.sum([(x, 1), (y, sign)], None)
 
+    def named(value: Value, low: int, high: int) -> Value:
+        if not isinstance(value, Term):
+            assert low <= value <= high
+            return value
+        return algebra.cuts.setdefault(value, algebra.opaque(euclid, (low, high), value))
+
     u, r, v, s, lead = a, pow(top, -1, modulus), modulus, 0, level
-    for _ in range(2 * bits - 1):
+    for number in range(2 * bits - 1):
+        if number:
+            u, v = named(u, 0, modulus), named(v, modulus // 2 + 1, modulus)
+            r, s = named(r, 0, modulus - 1), named(s, 0, modulus - 1)
+            lead = named(lead, 0, 2 * level)
         is_high, turns = greater(u, modulus // 2), greater(lead, level)
         x, y = choice(turns, v, u), choice(turns, u, v)
         x_factor, y_factor = choice(turns, s, r), choice(turns, r, s)
@@ -100,4 +112,4 @@ def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
         v, s = choice(is_high, y, v), choice(is_high, y_factor, s)
         lead = choice(is_high, choice(turns, plus(2 * level, lead, -1), lead), lead)
         u, r, lead = plus(u, u), algebra.residue(plus(r, r), modulus), plus(lead, 1)
-    return choice(algebra.equal(v, top), s, 0)
+    return named(choice(algebra.equal(v, top), s, 0), 0, modulus - 1)

@@ -210,7 +210,8 @@ class Machine(ABC):
     def join(self, cell: Cell, value: Value) -> None:
         """Stores what two paths have left. It is refined if it is read, as most such are not."""
         value = self._recognised(value)
-        if not isinstance(value, Term) or has_few_values(value) or value in self.algebra.preferred:
+        has_better_form = value in self.algebra.preferred or value in self.algebra.cuts
+        if not isinstance(value, Term) or has_few_values(value) or has_better_form:
             self.state.cells[cell] = self.result(value)
             return
         self.state.cells[cell], path = value, self.algebra.on_integers(self.state.path)

@@ -54,6 +54,8 @@ class Matcher:
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         value = self._matched(value, path)
+        if value in self._algebra.cuts:
+            return self._algebra.cuts[value]
         if (plain := self._unconverted(value)) is not None:
             matched = self._matched(as_remainder(plain, path, self._prover), path)
             if matched != plain:
@@ -213,7 +215,7 @@ def _scalings_of(machine: Machine) -> list[tuple[Field, int, int]]:
     field, target = machine.algebra.field, machine.image.target
     factors: dict[Field, int] = {field: machine.factor}
     for ring in machine.algebra.rings.values():
-        if machine.has_multiplier(ring.size):
+        if machine.factor != 1 and machine.has_multiplier(ring.size):
             factors[ring] = target.radix(ring)
     scaled = [(ring, r, ring.power(r, -1)) for ring, r in factors.items() if r != 1]
     return [*scaled, (field, 1, 1)]

@@ -25,7 +25,18 @@ from ...language.types import (
 )
 from ..symbolic.algebra import Division
 from ..symbolic.serial import euclid
-from ..symbolic.terms import Bounds, Condition, Decision, Linear, Product, Term, Value, bounds_of
+from ..symbolic.terms import (
+    Bounds,
+    Condition,
+    Decision,
+    Linear,
+    Product,
+    Symbol,
+    Term,
+    Value,
+    bounds_of,
+    is_below,
+)
 from .invariants import Carried, invariant_of, models_of, starts_of
 from .machine import Machine
 
@@ -186,7 +197,7 @@ class _Source(Interpreter):
 
     def _remainder(self, dividend: Value, modulus: int) -> Value:
         algebra = self._algebra
-        if not _has_small_quotient(dividend, modulus):
+        if not _has_small_quotient(dividend, modulus, algebra.field.size):
             algebra.ring(modulus)
         remainder = algebra.remainder(dividend, modulus)
         if not self._prover.implies(self._when, algebra.within(dividend, modulus), False):
@@ -339,12 +350,17 @@ class _Source(Interpreter):
         self._after_loops = algebra.both(ended, self._after_loops)
 
 
-def _has_small_quotient(dividend: Value, modulus: int) -> bool:
+def _has_small_quotient(dividend: Value, modulus: int, field_size: int) -> bool:
     """Whether a ROM will find the remainder without any product modulo that number."""
     bounds = bounds_of(dividend)
     if not bounds or any(type(x) is Product and not x.ring for x in (dividend, *_parts(dividend))):
         return False
-    return modulus.bit_count() == 1 or bounds[1] - bounds[0] < 4 * modulus
+    if modulus.bit_count() == 1:
+        return True
+    # Some cores cannot subtract from an input that is beyond the field.
+    inputs = (x for x in (dividend, *_parts(dividend)) if type(x) is Symbol)
+    is_beyond = not all(is_below(each, field_size) for each in inputs)
+    return bounds[1] - bounds[0] < 4 * modulus and not is_beyond
 
 
 def _parts(value: Value) -> Iterable[Value]:
