@@ -193,6 +193,13 @@ class _Source(Interpreter):
             return ring.power(a, -1)
         if ring.is_field() and self._has_multiplier(modulus):
             return algebra.product([(a, modulus - 2)], ring)
+        for division in algebra.divisions.get(a, []):  # a ROM reduces no input that it has checked
+            is_reduced = algebra.within(division.dividend, modulus)
+            if division.modulus == modulus and self._prover.implies(
+                self._is_running, is_reduced, False
+            ):
+                self.needless[a] = division
+                return euclid(division.dividend, modulus, algebra)
         return euclid(a, modulus, algebra)
 
     def _remainder(self, dividend: Value, modulus: int) -> Value:
