@@ -13,6 +13,8 @@ _MOST_WORDS_DRAFTED = 25_000
 _MOST_WORDS_DRAFTED_IF_FREE = 100_000
 """Where words have no price, drafts grow until they fill the ROM."""
 _MOST_FINISHED, _MOST_FINISHED_UNTIL_IT_FITS = 4, 16
+_HOPELESS = 2
+"""No search saves code that is so many times too long, even when it is made to be small."""
 _CLEAR_LOSS = 1.003
 """An answer that is this much worse is not tried again when other answers have changed."""
 
@@ -40,7 +42,7 @@ def best_code(
     draft: Callable[[Plan, Observer], Draft],
     observe: Observer,
 ) -> Compiled:
-    best = _best_attempt(level, traits.word_price, lambda plan: draft(plan, ignore))
+    best = _best_attempt(level, traits, lambda plan: draft(plan, ignore))
     if observe is not ignore and (finish := draft(best.plan, observe).finish):
         finish()
     varies = any(
@@ -56,8 +58,9 @@ def best_code(
     )
 
 
-def _best_attempt(level: Level, word_price: float, make: Callable[[Plan], Draft]) -> Attempt:
+def _best_attempt(level: Level, traits: Traits, make: Callable[[Plan], Draft]) -> Attempt:
     """The best finished code. If nothing fits, raises the error of what came closest."""
+    word_price, room = traits.word_price, traits.words
     search = _Search(make, _MOST_WORDS_DRAFTED if word_price else _MOST_WORDS_DRAFTED_IF_FREE)
     score = _by_size if level == "s" else partial(_by_time, word_price)
     searches = level in ("2", "s")
@@ -68,6 +71,8 @@ def _best_attempt(level: Level, word_price: float, make: Callable[[Plan], Draft]
         return finished
     if level == "s" or (level != "0" and start.draft.excess and start.plan.asked):
         start = min(start, search.attempt(Plan(Preset.SMALL)), key=lambda a: score(a.draft))
+        if start.draft.words > _HOPELESS * room and start.draft.why_not:
+            raise start.draft.why_not
     search.climb(start, score, until_it_fits=not searches)
     best = search.finish(score)
     if best.draft.excess:  # the copies that allocation adds were the last straw

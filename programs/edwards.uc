@@ -50,24 +50,36 @@ formula add(P: extended, Q: prepared) -> (R: extended) on edwards
     R = (E * F, G * H, F * G, E * H)
 }
 
+formula add_if(is_set: bit, P: extended, Q: prepared) -> (R: extended) on edwards
+    ensures (is_set and R == P + Q) or (not is_set and R == P)
+{
+    R = select(is_set, add(P, Q), P)
+}
+
 formula encode(P: affine) -> (encoding: scalar[W]) on edwards {
     encoding = scalar(P.y) + select(scalar(P.x)[0], 2^(W - 1), scalar(0))
 }
 
-# It rejects what is not the encoding of a point: a y of p or more, a y that no point has, and an
-# odd x that is 0.
-formula decode(encoding: scalar[W]) -> (P: affine) on edwards
+# These are not the encoding of a point: a y of p or more, a y that no point has, and an odd x that
+# is 0. `root` is a square root of -1.
+formula try_decode(encoding: scalar[W], d: field, root: field) -> (P: affine, is_point: bit)
+    on edwards
     requires a == -1, p % 8 == 5
-    ensures encode(P) == encoding, a*P.x^2 + P.y^2 == 1 + d * P.x^2 * P.y^2
 {
-    is_odd = encoding[W - 1]
-    reject if encoding[0..W - 1] >= p
+    is_odd = encoding >= 2^(W - 1)
     y = field(encoding[0..W - 1])
 
     # One power gives a root of u/v or of -u/v, if either has one.
     u, v = y^2 - 1, d*y^2 + 1
     x = u * (u*v)^((p - 5) / 8)
-    x = select(v * x^2 == u, x, sqrt(-1) * x)
-    reject if v * x^2 != u or (x == 0 and is_odd)
+    x = select(v * x^2 == u, x, root * x)
+    is_point = encoding[0..W - 1] < p and v * x^2 == u and not (x == 0 and is_odd)
     P = (select(scalar(x)[0] == is_odd, x, -x), y)
+}
+
+formula decode(encoding: scalar[W]) -> (P: affine) on edwards
+    ensures encode(P) == encoding, a*P.x^2 + P.y^2 == 1 + d * P.x^2 * P.y^2
+{
+    P, is_point = try_decode(encoding, d, sqrt(-1))
+    reject if not is_point
 }

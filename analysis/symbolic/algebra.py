@@ -118,6 +118,8 @@ class Algebra(Arithmetic):
             return self.truth(outcome)
         if not isinstance(a, Term):
             return self.negation(self.greater(b, a - 1))
+        if isinstance(b, int) and (is_wrapped := self._wrapped_round(a, b)) is not None:
+            return is_wrapped
         one, other = a.bounds, bounds_of(b)
         if one and other and (one[0] > other[1] or one[1] <= other[0]):
             return int(one[0] > other[1])
@@ -127,6 +129,19 @@ class Algebra(Arithmetic):
             return self.bit(a, b.bit_length())
         key = Comparison, a, b
         return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, False)))
+
+    def _wrapped_round(self, a: Term, limit: int) -> Condition | None:
+        """-x or x - 1 may be above the limit just if it has wrapped round. That tests x for 0."""
+        if type(a) is not Linear or type(a.ring) is not PrimeField or len(a.coefficients) != 1:
+            return None
+        ((x, coefficient),), modulus = a.coefficients.items(), a.ring.modulus
+        if not has_product(x) or not 0 <= limit < modulus - 1:
+            return None  # the solver does better with integers
+        if (coefficient, a.constant) == (-1, 0) and is_below(x, modulus - limit):
+            return self.negation(self.equal(x, 0))
+        if (coefficient, a.constant) == (1, modulus - 1) and is_below(x, limit + 2):
+            return self.equal(x, 0)
+        return None
 
     def abbreviated(self, condition: Decision) -> Condition:
         """The same, as a single atom."""

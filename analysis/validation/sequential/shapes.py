@@ -158,10 +158,11 @@ class Shapes:
         for operator, (a, b) in product(IN_FIELD, product(elements, repeat=2)):
             yield apply(operator, a, b, constant(size), detail=ideal)
         for condition in variables:
+            arms = sorted(leaves, key=lambda leaf: leaf is condition)  # a mask shows by its 0
             for test in dict.fromkeys(
                 [apply(Operator.BIT, condition, constant(0)), nonzero(condition)]
             ):
-                for a, b in permutations(leaves, 2):
+                for a, b in permutations(arms, 2):
                     yield apply(Operator.SELECT, test, a, b)
 
     def _tests(
