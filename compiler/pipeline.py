@@ -36,9 +36,14 @@ def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
             return _compiled(programs, replace(request, counts_in_field=True))
         raise
     except Overflow as error:
+        notes: list[str] = []
+        if len(programs) > 1:
+            notes.append(f"the ROM has {len(programs)} entries; --program NAME builds one alone")
         if request.wiping:
-            note = "wiping takes a word or two for each slot in use; --no-wipe leaves the secrets"
-            error.diagnostics = [replace(d, notes=(*d.notes, note)) for d in error.diagnostics]
+            notes.append(
+                "wiping takes a word or two for each slot in use; --no-wipe leaves the secrets"
+            )
+        error.diagnostics = [replace(d, notes=(*d.notes, *notes)) for d in error.diagnostics]
         raise
 
 

@@ -8,9 +8,8 @@
 # its top digit is 1. The other columns give their negatives. So a multiplication takes a doubling
 # for each column, and an addition for each column and table.
 
-# A table holds 2^(teeth - 1) points. A build takes the first pair that fits its target. No teeth
-# means no comb, for a program that can do without.
-param teeth = usual_teeth else 6 else 4 else 1 else 0
+# A table holds 2^(teeth - 1) points. A build takes the first pair that fits its target.
+param teeth = usual_teeth else 6 else 4 else 1
 param tables = usual_tables else 1
 
 const usual_teeth = select(bits(n) < 32, scalar(1), scalar(4))

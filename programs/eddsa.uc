@@ -7,7 +7,7 @@
 #                       S = respond(r, h, k), where h is the hash of R, A and the message
 #     verification      verify(A, R, S, h)
 #
-# Engine25519 has room for `multiply_base` alone. eddsa_points.uc is made for such a core.
+# Engine25519 has no room for this source: see eddsa_points.uc.
 #
 # No addition is exceptional, since the formulas of edwards.uc are complete.
 
@@ -18,12 +18,7 @@ program multiply_base(secret low: scalar[W], secret high: scalar[W]) -> (point: 
     on edwards
     ensures point == encode((low + 2^W * high) * G)
 {
-    if teeth > 0 {
-        R = generator_multiple(scalar(reduced(low, high)))
-    } else {
-        R = shifted_and_added(shifted_and_added((0, 1, 1, 0), high), low)
-    }
-    point = encoded(R)
+    point = encoded(generator_multiple(scalar(reduced(low, high))))
 }
 
 program respond(secret r_low: scalar[W], secret r_high: scalar[W],
@@ -60,14 +55,6 @@ program verify(key: scalar[W], r: scalar[W], s: scalar[W], h_low: scalar[W], h_h
 
 formula reduced(low: scalar[W], high: scalar[W]) -> (residue: mod[n]) on edwards {
     residue = mod(low, n) + mod(2^W, n) * mod(high, n)
-}
-
-# 2^W * R + k*G, with neither a table nor n.
-formula shifted_and_added(R: extended, k: scalar[W]) -> (R: extended) on edwards {
-    const base = prepare(G)
-    for bit in k {
-        R = add_if(bit, double(R), base)
-    }
 }
 
 formula encoded(P: extended) -> (encoding: scalar[W]) on edwards {

@@ -23,7 +23,7 @@ ONLY_TESTED = {
     *("wide_sum", "blind", "bit_of", "key_bit", "is_due", "count", "counted", "reference"),
     *("hamburg_multiple", "coz_multiple", "multiple", "generator_multiple", "reduced", "encoded"),
     *("table_limit", "most_tables", "comb_tables", "comb_column", "prepared_tables"),
-    *("encode", "decode", "compress", "decompress"),
+    *("encode", "decode", "try_decode", "compress", "decompress"),
 }
 STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_public_key"}
 SLOW = [
@@ -31,6 +31,7 @@ SLOW = [
     for name in library_modules()
     if re.search("double_add|naf$|regular|uniform($|_[jp])|^mont", name)
     or name in ("x25519_verified", "p256_suite", "kummer_ladder", "kummer_ladder_clustered")
+    or name in ("ecdsa", "eddsa", "eddsa_points", "fixed_base", "x448")
 ]
 """Programs that tests of their own run on every scalar, or that vary another one."""
 QUICK = ("coz", "hamburg_ladder", "ld_ladder", "kummer_ladder", "x25519")

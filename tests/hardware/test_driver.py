@@ -1,6 +1,7 @@
 """The C driver, compiled by GCC, against the wrapped cores."""
 
 import ctypes
+import hashlib
 import json
 import re
 import subprocess
@@ -11,8 +12,14 @@ from random import Random
 import buses
 import pytest
 from buses import BUSES
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from support import P256, ROOT, TOY, built, nist_key_pairs, openssl_multiple, sampled
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.utils import (
+    decode_dss_signature,
+    encode_dss_signature,
+)
+from support import OPENSSL, P256, ROOT, TOY, built, nist_key_pairs, openssl_multiple, sampled
 from ucurve import api
 from ucurve.isa import Entry, Port
 from ucurve.isa.octets import octets_of
@@ -306,6 +313,44 @@ def test_p256_against_openssl(drive, target, bus):
     assert run("ecdh", k, *peer) == (OK, theirs.exchange(ec.ECDH(), ours.public_key()))
     assert run("validate_public_key", *peer) == (OK,)
     assert run("validate_public_key", *peer[::-1]) == (REJECTED,)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("curve", "target", "size"), [("p256", "ecc256", 32), ("p521", "ecc576", 66)]
+)
+def test_ecdsa_against_openssl(drive, curve, target, size):
+    run = drive(built("ecdsa", target, curve, "1"), "axi4-lite", "verilator")
+    key, algorithm = ec.derive_private_key(3**160, OPENSSL[curve]), ec.ECDSA(hashes.SHA256())
+    d, e = big(3**160, size), hashlib.sha256(b"hello").digest().rjust(size, b"\0")
+    public = [big(value, size) for value in openssl_multiple(curve, 3**160).values()]
+    assert run("public_key", d) == (OK, *public)
+    status, *ours = run("sign", d, big(5**110, size), e)
+    assert status == OK
+    key.public_key().verify(encode_dss_signature(*map(int.from_bytes, ours)), b"hello", algorithm)
+    r, s = (big(value, size) for value in decode_dss_signature(key.sign(b"hello", algorithm)))
+    assert run("verify", e, r, s, *public) == (OK,)
+    assert run("verify", e, s, r, *public) == (REJECTED,)
+
+
+@pytest.mark.long
+def test_ed25519_against_openssl(drive):
+    run, seed = (
+        drive(built("eddsa", "ecc256", None, "1"), "wishbone", "verilator"),
+        bytes(range(32)),
+    )
+
+    def halves(*parts):
+        digest = hashlib.sha512(b"".join(parts)).digest()
+        return digest[:32], digest[32:]
+
+    low, prefix = halves(seed)
+    k, r = little(int.from_bytes(low, "little") & (2**254 - 8) | 2**254, 32), halves(prefix, b"hi")
+    (_, key), (_, point) = run("multiply_base", k, bytes(32)), run("multiply_base", *r)
+    _, s = run("respond", *r, *halves(point, key, b"hi"), k)
+    assert point + s == Ed25519PrivateKey.from_private_bytes(seed).sign(b"hi")
+    assert run("verify", key, point, s, *halves(point, key, b"hi")) == (OK,)
+    assert run("verify", key, point, s, *halves(point, key, b"ho")) == (REJECTED,)
 
 
 @pytest.mark.long

@@ -38,3 +38,23 @@ def test_a_contract_names_the_parameter_that_breaks_it():
 def test_a_misspelt_value_of_a_parameter():
     with pytest.raises(api.UserError, match=r"(?s)`policy` cannot be `erace`.*mean `erase`"):
         api.build("uniform_jacobian", "dualfield", parameters={"policy": "erace"})
+
+
+TABLE = """
+param size = 200 else 150 else 8
+formula table() -> (T: field[size]) { for i in 0..size { T[i] = field(3^100 + i) } }
+program f(x: field) -> (r: field) {
+    const T = table()
+    r = x
+    for i in 0..size { r = r*r + T[i] }
+}"""
+
+
+def test_a_parameter_takes_its_first_value_that_fits(write, tmp_path):
+    source = write("f.uc", TABLE)
+    rom = api.build(source, "microecc16", level=1)
+    assert "this has -D size=8" in rom.warnings[0]
+    rom.save(tmp_path / "rom")
+    assert api.load(tmp_path / "rom").verify().passed
+    with pytest.raises(api.UserError, match="does not fit"):
+        api.build(source, "microecc16", level=1, parameters={"size": 150})

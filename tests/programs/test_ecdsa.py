@@ -65,7 +65,8 @@ class Device:
 
 @cache
 def device_for(curve):
-    return Device(built("ecdsa", TARGETS[curve], curve), OPENSSL[curve].group_order)
+    level = "1" if curve == "p256" else "2"  # CI has no time for the search
+    return Device(built("ecdsa", TARGETS[curve], curve, level), OPENSSL[curve].group_order)
 
 
 def vector_file(path):
@@ -281,7 +282,7 @@ def test_a_comb_that_could_meet_an_exception_is_refused():
         api.build("fixed_base", "dualfield", curve=TOY, parameters={"teeth": 5, "tables": 2})
 
 
-@pytest.mark.thorough
+@pytest.mark.long
 def test_the_comb_on_microecc():
     rom, n = built("fixed_base", "microecc16", "p256"), OPENSSL["p256"].group_order
     assert rom.cycles <= 570_000

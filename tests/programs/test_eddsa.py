@@ -65,7 +65,7 @@ def verifies(rom, key, signature, message):
     return accepts(rom, *parts, low + (high << 256))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def rom():
     return built("eddsa", "ecc256", level="1")
 
@@ -117,10 +117,28 @@ def test_the_extremes_of_a_hash(rom):
 
 
 @pytest.mark.long
-def test_eddsa_is_proved_and_hides_its_secrets():
-    found = built("eddsa", "ecc256").verify()
+@pytest.mark.parametrize(("name", "target"), [("eddsa", "ecc256"), ("eddsa_points", "engine25519")])
+def test_ed25519_is_proved_and_hides_its_secrets(name, target):
+    found = built(name, target).verify()
     assert found.passed and (found.equivalent, found.ensures) == (True, True)
     assert (found.constant_cycles, found.constant_addresses) == (True, True)
+
+
+@pytest.mark.thorough
+def test_engine25519_does_the_points_and_its_host_the_rest(brief_self_check):
+    rom = api.build("eddsa_points", "engine25519", level=1)
+    for line in vector_file("Ed25519/sign.input").splitlines()[:6]:
+        secret, key, message, signature = map(bytes.fromhex, line.split(":")[:4])
+        low, prefix = halves(secret[:32])
+        assert output(rom, "multiply_base", k=low & (2**254 - 8) | 2**254) == number(key)
+        r = number(hashlib.sha512(octets(prefix) + message).digest()) % N
+        assert output(rom, "multiply_base", k=r) == number(signature[:32])
+        h = number(hashlib.sha512(signature[:32] + key + message).digest()) % N
+        job = {"key": number(key), "s": number(signature[32:64]), "h": h}
+        expected = {"is_point": 1, "point": number(signature[:32])}
+        assert rom.run(job, entry="expected_r").outputs == expected
+    for key in (P + 1, 1 + 2**255, 2):
+        assert rom.run(job | {"key": key}, entry="expected_r").outputs["is_point"] == 0
 
 
 def test_every_scalar_of_a_toy_curve(write, brief_self_check):

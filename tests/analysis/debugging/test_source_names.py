@@ -122,6 +122,13 @@ def test_random_programs(write, family, seed):
         compared(rom, program, random_inputs(random, program), in_order=level == "0")
 
 
+@pytest.mark.parametrize("target", sampled(["ecc256", "microecc16"], ["ecc256"]))
+def test_a_residue_is_shown_without_montgomerys_factor(write, target):
+    text = "program f(k: scalar[16]) -> (r: mod[1009]) {\nu = mod(k, 1009)\nv = u*u\nr = v + u\n}"
+    rom = api.build(path := write("f.uc", text), target, level=0)
+    assert not compared(rom, load_program(path), {"k": 54321}, in_order=True)
+
+
 @pytest.mark.parametrize("seed", sampled(range(50), range(2), pytest.mark.long))
 def test_random_kummer_programs(write, monkeypatch, seed):
     loops = Shaper.loops  # these are so short that they would be unrolled
