@@ -1,7 +1,7 @@
 """ECDSA and ECDH on P-256, with `p256_suite` in the place of the FPGA.
 
-MicroECC cannot reduce modulo n, so that is the host's part. This shows the division of work;
-Python's integers are not constant-time, so do not sign with it for real.
+That ROM leaves the arithmetic modulo n to its host; signing.py has one that does not. Python's
+integers are not constant-time, so do not sign with this for real.
 
     python examples/ecdsa.py
 """

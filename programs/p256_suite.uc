@@ -1,7 +1,7 @@
 # ECDH, the curve's part of ECDSA, and the validation of a public key, in one ROM.
 #
-# The host does the arithmetic modulo n: see examples/ecdsa.py. Any Weierstrass curve of prime order
-# with a = -3 will do.
+# The host does the arithmetic modulo n, so that all of it fits a MicroECC; ecdsa.uc does that too.
+# Any Weierstrass curve of prime order with a = -3 will do.
 
 use library.hamburg_ladder
 

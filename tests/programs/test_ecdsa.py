@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import re
+import runpy
 from functools import cache
 from itertools import product
 from random import Random
@@ -17,7 +18,16 @@ from cryptography.hazmat.primitives.asymmetric.utils import (
     encode_dss_signature,
 )
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from support import OPENSSL, TOY, built, multiples, openssl_multiple, openssl_shared_x, sampled
+from support import (
+    OPENSSL,
+    ROOT,
+    TOY,
+    built,
+    multiples,
+    openssl_multiple,
+    openssl_shared_x,
+    sampled,
+)
 from ucurve import api
 from ucurve.language import load_curve
 
@@ -203,6 +213,16 @@ def test_an_x_beyond_n_is_reduced(curve):
     r, y = x - device.n, key.public_numbers().y
     assert device.accepts(0, r, r, x, y)
     assert not device.accepts(0, x, r, x, y) and not device.accepts(0, r + 1, r + 1, x, y)
+
+
+@pytest.mark.thorough
+def test_the_example_host():
+    host = runpy.run_path(str(ROOT / "examples/signing.py"))["Device"](device_for("p256").rom)
+    key, algorithm = ec.derive_private_key(3**150, OPENSSL["p256"]), ec.ECDSA(hashes.SHA256())
+    key.public_key().verify(encode_dss_signature(*host.sign(3**150, b"hi")), b"hi", algorithm)
+    theirs, public = decode_dss_signature(key.sign(b"hi", algorithm)), host.public_key(3**150)
+    assert host.verify(public, b"hi", *theirs) and not host.verify(public, b"ho", *theirs)
+    assert host.shared_secret(3**150, public) == key.exchange(ec.ECDH(), key.public_key())
 
 
 @pytest.mark.thorough
