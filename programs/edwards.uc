@@ -51,6 +51,7 @@ formula add(P: extended, Q: prepared) -> (R: extended) on edwards
 }
 
 formula add_if(is_set: bit, P: extended, Q: prepared) -> (R: extended) on edwards
+    requires a == -1
     ensures (is_set and R == P + Q) or (not is_set and R == P)
 {
     R = select(is_set, add(P, Q), P)

@@ -209,9 +209,25 @@ class _Tracer(Evaluator):
             first = point.members[0]
             name = first.operands[0].split(".")[0] if first.operation == "unknown" else "point"
             element = tuple(self.domain.free(f"{name}.{each}") for each in geometry.coordinates)
+            known = len(self.zeros)
             self._place(point, element)
+            element = self._untangled(point, element, known)
         self._on_curve(element)
         return element
+
+    def _untangled(self, point: Stored, element: Any, known: int) -> Any:
+        """The element; or what the members define, if they cannot be found from it one by one.
+
+        That is so for y + x and y - x. The equations after the `known` ones place the point.
+        """
+        placing, defined = self.zeros[known:], self.derived(point)
+        defining = [zero for zero in placing if not zero.degrees.keys().isdisjoint(element)]
+        is_free = all(member.operation == "unknown" for member in point.members)
+        is_whole = len(defined) == len(defining) == len(element)
+        if not (is_free and is_whole) or len(plan(defining, point.members)) == len(defining):
+            return element
+        self.zeros[known:] = [zero for zero in placing if zero not in defining]
+        return tuple(defined.values())
 
     def _on_surface(self, point: Stored) -> Any:
         """A proof treats the points as any vectors. A test needs their true sums, so it takes

@@ -219,8 +219,9 @@ def _depends_on_scalar(routine: t.Routine) -> bool:
     called = t.called_at_run_time(routine)
     of_the_language = [each.body for each in called if each.name.startswith("_")]
     for node in t.descendants([routine.ensures, of_the_language]):
-        converts = isinstance(node, t.Apply) and node.operator is t.Operator.CONVERT
-        if converts and node.operands[0].type is FIELD:
+        if not isinstance(node, t.Apply):
+            continue
+        if node.operator is t.Operator.CONVERT and node.operands[0].type is FIELD:
             return True
     nodes = t.descendants([routine.ensures, *(each.body for each in called)])
     return any(isinstance(n, t.Apply) and n.operator is t.Operator.COEFFICIENT for n in nodes)

@@ -11,7 +11,8 @@ from ...language.types import FIELD, GROUP, Residue, Type, leaves
 def in_its_own_field(routine: t.Routine, geometry: Geometry) -> Checked:
     """The routine over GF(m), if it works modulo one prime m and in no other ring."""
     nodes = list(_nodes(routine))
-    types = {leaf for node in nodes if hasattr(node, "type") for _, leaf in leaves(node.type)}
+    typed = (node for node in nodes if isinstance(node, t.Expression | t.Parameter))
+    types = {leaf for node in typed for _, leaf in leaves(node.type)}
     rings = [type for type in types if type in (FIELD, GROUP) or isinstance(type, Residue)]
     converts = any(
         isinstance(node, t.Apply)

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Collection
 from functools import cache, partial
 from math import gcd, prod
-from typing import TypeGuard
+from typing import TypeGuard, cast
 
-from ...fields import BinaryField, Field, PrimeField
+from ...fields import BinaryField, Field, PrimeField, QuadraticField
 from .logic import Logic
 from .terms import Bounds, Linear, Product, Ring, Term, Value, is_below
 
@@ -37,7 +37,8 @@ class Arithmetic(Logic):
         """The integers modulo a number, with their products."""
         if modulus not in self.rings:
             ring = PrimeField(modulus)
-            self.rings[modulus] = self.field if ring == self.field else ring  # pyright: ignore[reportArgumentType]
+            is_own = isinstance(self.field, PrimeField) and ring == self.field
+            self.rings[modulus] = cast(PrimeField, self.field) if is_own else ring
         return self.rings[modulus]
 
     def element(self, integer: Value) -> Value:
@@ -69,6 +70,7 @@ class Arithmetic(Logic):
         if isinstance(ring, BinaryField):
             total = self._binary_sum(addends, ring)
         else:
+            assert not isinstance(ring, QuadraticField)  # a ROM works on its coefficients
             total = self._integer_sum(addends, ring)
         if type(total) is Linear and not total.constant and len(total.coefficients) == 1:
             ((part, factor),) = total.coefficients.items()

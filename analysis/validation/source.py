@@ -139,6 +139,7 @@ class _Source(Interpreter):
                     self._halves[product] = b if a == 2 else a
                 return product
             case Operator.REMAINDER:
+                assert isinstance(b, int)
                 return self._remainder(a, b)
             case Operator.EQUAL:
                 return reduce(algebra.both, map(algebra.equal, flatten(a), flatten(b)))

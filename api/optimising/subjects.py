@@ -123,6 +123,9 @@ def formulas_of(entries: Sequence[Program], traits: Traits) -> tuple[list[Formul
     One from another file counts if the source itself calls it, since only then can it be hidden.
     """
     curve, main = entries[0].curve, entries[0].sources[0]
+    if curve.extension:
+        hint = "a build at -O 2 searches their coefficients' arithmetic by itself"
+        raise UserError("formulas over GF(p^2) cannot be written anew", curve.field_span, hint)
     field, formulas, remarks = curve.field, list[Formula](), list[str]()
     protected = protected_spans(all_routines(entries), field, traits)
     pending = [entry.routine for entry in entries]

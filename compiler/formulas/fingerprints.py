@@ -81,6 +81,7 @@ def stand_in_for(field: Field) -> Field:
 def fingerprints_in(field: Field) -> Fingerprints:
     if isinstance(field, BinaryField):
         return BinaryFingerprints(field)
+    assert isinstance(field, PrimeField)
     return PrimeFingerprints(field)
 
 

@@ -76,7 +76,7 @@ class Recipes:
         """Whether the field's product is that of integers here, even if it has an erratum."""
         if not isinstance(self._machine.field, PrimeField) or len(product.steps) > 1:
             return False
-        ((opcode, arguments),) = product.steps
+        opcode, arguments = product.steps[0]
         assert opcode
         names, meaning = (operand.name for operand in opcode.operands), opcode.exact
         given = {name: inputs.get(str(x), x) for name, x in zip(names, arguments, strict=True)}

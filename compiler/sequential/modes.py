@@ -62,7 +62,7 @@ class _Modes:
     def _mode_of(self, switch: Node) -> Hashable:
         assert isinstance(switch, Step)
         meaning = switch.opcode.meaning
-        if not self._registers.issuperset(meaning.results) or switch.opcode.registers_read:
+        if not self._registers >= set(meaning.results) or switch.opcode.registers_read:
             return None
         if not all(isinstance(each, Constant | int) for each in switch.operands):
             return None

@@ -201,6 +201,7 @@ class Unit:
             return word_by_word
         if isinstance(field, PrimeField):
             return montgomery.in_one_step(field, target, self._alu.number)
+        assert isinstance(field, BinaryField)
         size, form = field.size, field.spread_form
         unscale = form.spread(field.power(target.radix(field), -1))
 

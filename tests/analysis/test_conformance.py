@@ -55,6 +55,7 @@ def differences(tests, **model):
     return [result for result in api.compare(tests[0].parent) if result.difference]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("steps", [True, False])
 def test_a_right_core_agrees(tests, steps):
     assert differences(tests, steps=steps) == []
@@ -132,6 +133,7 @@ def test_every_instruction_is_covered(tmp_path, target):
     assert not any(result.difference for result in api.compare(tmp_path))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "really", [{"program.return_levels": 1}, {"constants.R5": 4}], ids=["stack", "constant"]
 )

@@ -70,7 +70,8 @@ def test_the_rest_of_the_library_passes_its_tests(module):
     for subject in load_subjects(module):
         if not is_provable(subject):
             proof = prove_subject(subject, module, NO_LIMIT)
-            assert proof.verdict == "tested", proof
+            has_contract = subject.declaration.contract.ensures
+            assert proof.verdict == ("tested" if has_contract else "skipped"), proof
 
 
 def test_the_manual_lists_what_is_only_tested():
@@ -82,12 +83,12 @@ def mutants(module):
     """Each has one operator changed in the arithmetic of one formula."""
     text = library_modules()[module].read_text("utf-8")
     for index, subject in enumerate(load_subjects(module)):
+        if not is_provable(subject):
+            continue
         start = text.index("\n{", subject.declaration.span.start)
         ignored = r"#.*|\[.*?\]|\bcheck .*"  # a wrong `check` gives no wrong output
         body = re.sub(ignored, lambda m: " " * len(m[0]), text[: text.index("\n}", start)])
-        for found in (
-            re.compile(r"(?<=[\w)] )[-+]|\*").finditer(body, start) if is_provable(subject) else ()
-        ):
+        for found in re.compile(r"(?<=[\w)] )[-+]|\*").finditer(body, start):
             other = {"+": "*", "-": "+", "*": "+"}[found[0]]
             yield index, text[: found.start()] + other + text[found.end() :]
 

@@ -104,6 +104,7 @@ def test_a_sum_that_rejects_or_excludes_its_exceptions_is_built(write):
         assert api.build(write("f.uc", text), "dualfield", level=1).warnings == []
 
 
+@pytest.mark.thorough
 def test_build_prove_and_verify_find_the_same_job(write, brief_self_check, monkeypatch):
     source = write("f.uc", TOY.read_text().split("# No shape")[0] + PLANTED.format("k == 513"))
     verdict = next(
@@ -128,6 +129,7 @@ def test_a_program_that_accepts_no_random_job_needs_the_users(write):
     assert f"key={key:#x}" not in message
 
 
+@pytest.mark.thorough
 def test_the_users_expectations_are_checked(write, ucurve, tmp_path):
     qx, qy = MULTIPLES[4]
     write("good.csv", f"k,qx,qy,status\n5,{qx},{qy},\n0,,,rejected\n")

@@ -204,6 +204,7 @@ def test_a_formula_without_a_contract_keeps_its_values_off_the_curve(optimise):
     assert run(result.file, "gap", {"P.X": 0, "P.Y": 0}) == {"r": b}
 
 
+@pytest.mark.thorough
 def test_an_output_that_the_contract_leaves_out_keeps_its_value(optimise):
     head = "program main(x: field) -> (r: field, z: field) on montgomery ensures r == (2*lift(x)).x"
     result = optimise(f"{XDBL}{head} {{ R = double((x, 1)); r = R.x; z = R.Z }}")

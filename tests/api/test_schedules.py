@@ -80,6 +80,7 @@ def change_the_passes(monkeypatch):
 SUMS = SOURCE.replace("r^2", "3 * r^2")
 
 
+@pytest.mark.thorough
 def test_a_schedule_outlives_a_change_to_the_passes(build, file, change_the_passes, tmp_path):
     build(SUMS.replace("r = 1", "r = 2"))
     first, _ = build(SUMS)  # the file follows the source's constants

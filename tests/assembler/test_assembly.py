@@ -112,6 +112,7 @@ WORDS = st.integers(0, 2**32 - 1) | st.builds(
 )
 
 
+@pytest.mark.thorough
 @settings(max_examples=20)
 @given(st.lists(WORDS, min_size=1, max_size=40))
 def test_any_words_disassemble_to_themselves(tmp_path_factory, words):

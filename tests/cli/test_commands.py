@@ -13,6 +13,7 @@ def test_the_main_job(ucurve):
     assert (refused["status"], refused["outputs"]) == ("rejected", {})
 
 
+@pytest.mark.thorough
 def test_a_users_own_core(ucurve, tmp_path):
     core = ROOT / "examples/mycore.toml"
     ucurve(

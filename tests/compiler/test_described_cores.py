@@ -74,6 +74,7 @@ def test_pinned_routines_for_a_core_without_branches():
     assert rom.verify().equivalent
 
 
+@pytest.mark.thorough
 def test_a_core_without_branches_cannot_hold_a_ladder():
     with pytest.raises(api.UserError, match="cannot branch, and this loop is too long"):
         api.build("montgomery_ladder", CORES / "one_hot.toml", curve="p256")

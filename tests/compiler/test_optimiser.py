@@ -120,6 +120,7 @@ def test_secrets_change_neither_time_nor_opcodes(build, executed, body, level):
     assert rom.cycles is not None
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["hamburg_ladder", "coz_ladder", "signed_window"])
 def test_library_programs_have_one_opcode_sequence(executed, name):
     rom = built(name, "microecc32", "p192", "1")

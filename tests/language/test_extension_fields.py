@@ -112,3 +112,8 @@ def test_fourqs_generator_has_its_order():
     assert list(rom.run({"k": n}).outputs.values()) == [0, 0, 1, 0]
     assert rom.run({"k": n + 1}).outputs["qx[0]"] == 0x1A3472237C2FB305286592AD7B3833AA
     assert rom.verify().passed
+
+
+def test_optimise_says_that_it_cannot(tmp_path):
+    with pytest.raises(api.UserError, match=r"over GF\(p\^2\)"):
+        api.optimise(BLS, "ecc384", tmp_path / "found.uc", routine="double")

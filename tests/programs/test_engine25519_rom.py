@@ -25,6 +25,7 @@ def rom():
     return built("x25519", "engine25519")
 
 
+@pytest.mark.thorough
 def test_it_agrees_with_openssl_on_a_core_that_holds_nothing_else(rom):
     random = Random(25519)
     for x in (9, P + 2, 2**255 + 9, 2**256 - 1, random.getrandbits(256)):

@@ -73,6 +73,7 @@ def test_small_scalars_on_small_multiples_of_a_toy_curve():
             )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("curve", ["p224", "p256"])
 def test_the_papers_baseline(curve):
     rom, n = built("microecc_baseline", "microecc16", curve, "1"), OPENSSL[curve].group_order

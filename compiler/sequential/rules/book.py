@@ -184,7 +184,7 @@ def _may_give(opcode: Opcode, results: Sequence[str]) -> bool:
     )
 
 
-def _rule_of(opcode: Opcode, sources: Mapping[object, Argument], results: Sequence[str]) -> Rule:
+def _rule_of(opcode: Opcode, sources: Mapping[Operand, Argument], results: Sequence[str]) -> Rule:
     """An operand that is read and overwritten is first copied to where the result belongs."""
     written = dict(zip(opcode.results, results, strict=True))
     copies = [RuleStep(None, (name, sources[o])) for o, name in written.items() if o in sources]

@@ -107,7 +107,7 @@ def test_the_scratch_space_must_be_cleared_in_both_banks(build, tmp_path):
     products = re.findall(r"^ +MUL .*= 0.*\n", text, re.M)
     assert len(products) == 2
     for product in products:
-        path.write_text(text.replace(product, ""))
+        path.write_text(text.replace(product, product.replace("MUL", "SUB")))
         result = api.asm(path, "dualfield").verify()
         assert result.equivalent and result.wiped is False and not result.passed
         assert "scratch space" in wiping_verdict(result).reason

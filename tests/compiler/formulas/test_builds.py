@@ -78,6 +78,7 @@ def test_the_lower_levels_do_not_search(level):
     assert doubling(level=level).rewrites == []
 
 
+@pytest.mark.thorough
 def test_for_size_words_count():
     small = doubling(level="s")
     assert small.words < doubling(level="s", keep_formulas=True).words
