@@ -74,7 +74,7 @@ class Recipes:
 
     def _is_exact(self, product: Rule, inputs: dict[str, int]) -> bool:
         """Whether the field's product is that of integers here, even if it has an erratum."""
-        if not isinstance(self._machine.field, PrimeField) or len(product.steps) > 1:
+        if not isinstance(self._machine.field, PrimeField) or len(product.steps) != 1:
             return False
         opcode, arguments = product.steps[0]
         assert opcode
