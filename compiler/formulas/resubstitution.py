@@ -63,7 +63,8 @@ class Resubstitution:
 
     def _pair(self, keys: list[int]) -> None:
         prints = self._context.prints
-        if len(self._pairs) > _MOST_PAIRS:
+        # The keys alone make 3n^2 pairs, so a large graph needs room beyond that.
+        if len(self._pairs) > max(_MOST_PAIRS, 4 * len(keys) ** 2):
             self._paired, self._pairs = set(), {}
         for key in keys:
             if key not in self._paired:
