@@ -1,11 +1,13 @@
 """Says why a program does not fit, and by how much."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from ..diagnostics import Span, UserError, listed, plural
 from ..isa import Target
+
+_MANY = 4
 
 
 class Overflow(UserError):
@@ -51,13 +53,14 @@ def too_many_values(
     remedy: str,
 ) -> UserError:
     """`place` is what the target calls one, and `others` what else fills them."""
+    names = _counted(map(_described, alive))
     return Overflow(
         f"the program does not fit: it needs {plural(room + excess, place)} here, "
         f"{excess:,} more than the {room:,} of {target}",
         span,
         f"use values sooner after they are made, or {remedy}",
         [
-            f"{plural(len(alive), 'value')} alive: {listed(map(_described, alive), most=120)}",
+            f"{plural(len(alive), 'value')} alive: {listed(names, most=120)}",
             f"the other {room + excess - len(alive)} hold {others}",
         ],
     )
@@ -75,3 +78,12 @@ def too_many_levels(levels: int, span: Span, target: str, have: int, remedy: str
 def _described(value: Named) -> str:
     written = value.span.one_line
     return value.name or f"`{written[:24]}` (line {value.span.line})"
+
+
+def _counted(names: Iterable[str]) -> list[str]:
+    """A name that many values have, as the entries of a table do, stands once."""
+    counts = Counter(names)
+    texts: list[str] = []
+    for name, count in counts.items():
+        texts += [name] * count if count < _MANY else [f"{name} {count} times"]
+    return texts

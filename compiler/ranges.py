@@ -83,7 +83,9 @@ class Ranges:
                 most >>= max(operands[1].low, 0) if whole and operands[1] and whole.low >= 0 else 0
                 return [Range(0, min(most, (1 << op.detail) - 1))]
             case Kind.REMAINDER:
-                return [Range(0, op.detail - 1)]
+                (dividend,) = operands
+                is_reduced = dividend is not None and dividend.within(op.detail)
+                return [dividend if is_reduced else Range(0, op.detail - 1)]
             case kind if kind in MODULAR:
                 return [Range(0, op.detail.value - 1)]
             case Kind.ADD | Kind.SUB | Kind.MUL:

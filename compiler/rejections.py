@@ -9,7 +9,20 @@ and a range check of an input, which shows only that the input is not valid.
 from collections.abc import Iterator, Mapping
 
 from ..diagnostics import UserError
-from .ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Timing, Value, bit, made_by
+from .ir import (
+    LOOPS,
+    Block,
+    Const,
+    Function,
+    Kind,
+    Op,
+    Operand,
+    Timing,
+    Value,
+    bit,
+    integer,
+    made_by,
+)
 
 _COMPARISONS = {Kind.EQUAL, Kind.GREATER}
 _CONNECTIVES = {Kind.NOT, Kind.AND, Kind.OR}
@@ -26,7 +39,7 @@ def check_rejections(main: Function, secrets: Mapping[Operand, Value]) -> None:
     """
     analysis = _Rejections(secrets)
     for entry in main.entries:
-        analysis.visit(entry, set(entry.params), steering=None, earlier=None)
+        analysis.visit(entry, {*entry.params, *_residue_inputs(entry)}, steering=None, earlier=None)
     for function in main.with_callees():
         _split(function.body, analysis.secret_rejects)
 
@@ -109,9 +122,24 @@ class _Rejections:
         return UserError(message, reject.span, _HINT)
 
 
+def _residue_inputs(entry: Block) -> Iterator[Value]:
+    """The residues of inputs that are known to be below the modulus, and so stand for them."""
+    highest: dict[Operand, int] = {}
+    for op in entry.ops:
+        if op.kind is Kind.REJECT and (test := made_by(op.operands[0], Kind.GREATER)):
+            value, limit = test.operands
+            if value in entry.params and isinstance(limit, Const):
+                highest[value] = limit.value
+        elif op.kind is Kind.TO_RESIDUE and op.operands[0] in highest:
+            if highest[op.operands[0]] < op.detail.value:
+                yield op.results[0]
+
+
 def _is_input(operand: Operand, inputs: set[Value]) -> bool:
     if conversion := made_by(operand, Kind.TO_FIELD):
         operand = conversion.operands[0]
+    elif (product := made_by(operand, Kind.MOD_MUL)) and product.operands[1] == integer(1):
+        operand = product.operands[0]  # a residue, out of Montgomery's form
     return operand in inputs
 
 

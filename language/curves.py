@@ -194,7 +194,7 @@ def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
 
 def _quadratic_field(size: int, node: s.Call, context: Context) -> tuple[QuadraticField, str]:
     p, written = isqrt(size), node.arguments[1]
-    hint = "GF(p^2, f) takes a polynomial of degree 2 in a new name, such as i^2 + 1"
+    hint = "GF(p^2, f) takes a monic polynomial of degree 2 in a new name, such as i^2 + 1"
     unsuited = UserError("the polynomial does not suit the field's size", node.span, hint)
     unknowns = {name.text for name in _names_in(written) if context.constant(name) is None}
     if p * p != size or len(unknowns) != 1:

@@ -108,6 +108,9 @@ class Values:
             if type is FIELD:
                 return t.Constant(span, FIELD, known(value.element))
             if isinstance(type, Residue):
+                if isinstance(value.integer, UserError) and isinstance(value.element, int):
+                    hint = f"divide a residue, as in mod(1, {type.text}) / 2"
+                    raise UserError("beside a residue, literals are integers", span, hint)
                 return t.Constant(span, type, known(value.integer) % type.modulus)
             whole = integer(span, known(value.integer))
             return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
@@ -200,8 +203,15 @@ def mismatch(value: Expression, want: Type) -> UserError:
         hint = f"take one coordinate, such as `.{have.system.stored[0].text}`"
     elif isinstance(want, Residue) and not isinstance(have, Compound):
         hint = f"convert it with mod(..., {want.text})"
-    elif isinstance(have, Residue) and (want is FIELD or isinstance(want, Scalar)):
-        hint = f"convert it with {'field' if want is FIELD else 'scalar'}(...)"
+        if have is FIELD:  # a literal that has become an element is reduced modulo p already
+            hint += f"; but convert each literal by itself, as in mod(-1, {want.text})"
+    elif isinstance(have, Residue) and want is FIELD:
+        hint = (
+            f"a variable that starts as a literal is a field element, unless you declare it "
+            f"`: mod[{have.text}]`; to go on modulo p instead, convert with field(...)"
+        )
+    elif isinstance(have, Residue) and isinstance(want, Scalar):
+        hint = "convert it with scalar(...)"
     elif want is FIELD and (have is BIT or isinstance(have, Scalar)):
         hint = "convert it with field(...); to keep a variable an integer, declare it `: scalar`"
     elif have is FIELD and isinstance(want, Scalar):

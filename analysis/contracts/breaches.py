@@ -1,18 +1,19 @@
 """Judges one run by its `ensures`, and says what went wrong."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ...diagnostics import Span, UserError, assignments
-from ...fields import BinaryField, Field
+from ...fields import BinaryField, Field, QuadraticField
 from ...language import tree as t
+from ...language.extensions import split
 from ...language.geometry import Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
-from ...language.types import GROUP, Tuple, flatten, leaves
+from ...language.types import FIELD, GROUP, Tuple, flatten, leaves
 from .domains import Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
 from .field_evaluator import Instance, Stored
@@ -90,10 +91,10 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
         return None
     geometry, instance = evaluator.geometry, evaluator.instance
     inputs = dict(zip(geometry.parameters, instance.parameters, strict=True))
-    inputs |= by_name(routine.inputs + routine.ghosts, instance.variables)
+    inputs |= _shown(routine.inputs + routine.ghosts, instance.variables, geometry.field)
     curve = geometry.name + f" over {_described(geometry.field)}" * geometry.is_generic
     is_degenerate = evaluator.poles > 0 or bool(failed and _is_inequality(failed))
-    results = by_name(routine.outputs, variables)
+    results = _shown(routine.outputs, variables, geometry.field)
     return Breach(
         routine.name, span, problem, wrong, curve, inputs, results, differences, is_degenerate
     )
@@ -101,7 +102,7 @@ def judge(routine: t.Routine, evaluator: Evaluator, variables: Variables) -> Bre
 
 def refusal(routine: t.Routine, geometry: Geometry, instance: Instance) -> Breach:
     """The breach of a program that does not accept a job which its `accepts` covers."""
-    inputs = by_name(routine.inputs + routine.ghosts, instance.variables)
+    inputs = _shown(routine.inputs + routine.ghosts, instance.variables, geometry.field)
     span = routine.accepts[0].span
     problem = "it gives no result for a job that meets its `accepts`"
     return Breach(routine.name, span, problem, [], geometry.name, inputs, {}, {}, False)
@@ -114,6 +115,12 @@ def by_name(parameters: Iterable[t.Parameter], variables: Variables) -> dict[str
         for p in parameters
         for (name, _), part in zip(leaves(p.type, p.name), flatten(variables[p.name]), strict=True)
     }
+
+
+def _shown(parameters: Sequence[t.Parameter], variables: Variables, field: Field) -> dict[str, Any]:
+    """The simple parts as a job gives them, which in GF(p^2) is by their coefficients."""
+    values = by_name(parameters, variables)
+    return split(parameters, values, field) if isinstance(field, QuadraticField) else values
 
 
 def _is_inequality(claim: t.Expression) -> bool:
@@ -161,6 +168,19 @@ def _label(whole: t.Expression, part: str) -> str:
 
 
 def _parts(side: t.Expression, evaluator: Evaluator, variables: Variables) -> dict[str, Any]:
+    parts, field = _whole_parts(side, evaluator, variables), evaluator.geometry.field
+    if not isinstance(field, QuadraticField):
+        return parts
+    types, shown = dict(leaves(side.type)), dict[str, Any]()
+    for name, part in parts.items():
+        if types.get(name, FIELD) is FIELD and isinstance(part, int):
+            shown[f"{name}[0]"], shown[f"{name}[1]"] = field.coefficients(part)
+        else:
+            shown[name] = part
+    return shown
+
+
+def _whole_parts(side: t.Expression, evaluator: Evaluator, variables: Variables) -> dict[str, Any]:
     value, domain = evaluator.evaluate(side, variables), evaluator.domain
     if side.type is not GROUP:
         return dict(zip((name for name, _ in leaves(side.type)), flatten(value), strict=True))

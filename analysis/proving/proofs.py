@@ -135,7 +135,7 @@ class _Attempt:
             return None
         if not test.passes:
             raise Unsupported(test.obstacle or _NO_INPUT)
-        return self._only_tested(test.passes, remark)
+        return self._only_tested(routine, test.passes, remark)
 
     def _report(self, done: int, jobs: int) -> None:
         self._progress(f"testing {self._proof.formula}", done, jobs)
@@ -149,10 +149,11 @@ class _Attempt:
         if breach := breach or trials.at_edges(_SCALAR_EDGES, excuses, odd_scalars=True):
             return self._refuted(breach)
         _require_passes(trials)
-        return self._only_tested(trials.passes)
+        return self._only_tested(routine, trials.passes)
 
-    def _only_tested(self, passes: int, remark: str = "") -> Proof:
-        reason = f"it depends on a scalar; {plural(passes, 'input')} passed{remark}"
+    def _only_tested(self, routine: t.Routine, passes: int, remark: str = "") -> Proof:
+        cause = "a scalar" if integer_cases(routine) is None else "the number of an element"
+        reason = f"it depends on {cause}; {plural(passes, 'input')} passed{remark}"
         return self._with("tested", reason=reason)
 
     def _proved(self, routine: t.Routine, geometry: Geometry) -> Proof:

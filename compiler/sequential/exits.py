@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...diagnostics import Span
+from ...fields import BinaryField
 from ...isa.sequential.meaning import Control
 from ..machine.code import Code, Entry, Register, reached
 from ..machine.wiping import all_but, by_place, filled_by
-from .code import Constant, Copy, Reject, step_of
+from .code import Constant, Copy, Reject, Step, step_of
 from .lines import Line, Listing, control_line
 from .machine import Machine
+from .rules.rule import Rule
 from .slots import Allocation
 
 
@@ -47,6 +49,8 @@ class Exits:
         self._machine = machine
         self._allocation = allocation
         self._wiping = _wiping(self.entries, allocation) if allocation else _Wiping()
+        steps = (node for node, _ in code.weighted() if isinstance(node, Step))
+        self._has_residues = any(step.opcode.meaning.moduli for step in steps)
 
     def start_of(self, entry: Entry) -> Iterator[Line]:
         allocation = self._allocation
@@ -100,12 +104,21 @@ class Exits:
         assert self._allocation
         yield from self._cleared(self._wiping.always, span, often)
         for spare in self._allocation.spares:
-            rule, zero = self._machine.rule("field.mul"), Constant(0)
-            assert rule
+            rule, zero = self._scratch_product(), Constant(0)
             for switch in self._machine.switches_in(rule):
                 yield Line(step_of(switch, {}, span), often)
             step = step_of(rule.steps[-1], {"r": spare, "x": zero, "y": Constant(0)}, span)
             yield Line(step, often, copy=Copy(spare, zero, span))
+
+    def _scratch_product(self) -> Rule:
+        """A product in GF(2^m) leaves the scratch space as it is, with what residues left there."""
+        machine = self._machine
+        if self._has_residues and isinstance(machine.field, BinaryField):
+            rule = machine.residue_rule("field.mul", machine.second_modulus)
+        else:
+            rule = machine.rule("field.mul")
+        assert rule
+        return rule
 
     def _cleared(self, registers: Sequence[Register], span: Span, often: float) -> Iterator[Line]:
         """By a slot less itself, if it can: a sum of zeros would be OK if a fault made one 1."""

@@ -211,3 +211,26 @@ def test_the_validators_euclid_inverts_every_residue(m):
 def test_the_compilers_euclid_inverts_every_residue(build, m):
     rom = build("r = 1 / u", "dualfield", f"(u: mod[{m}]) -> (r: mod[{m}])", level=1)
     assert [rom.run({"u": a}).outputs["r"] for a in range(m)] == [inverse(a, m) for a in range(m)]
+
+
+def test_what_residues_leave_in_a_binary_fields_scratch_space_is_wiped(build):
+    ports = "(secret d: mod[n], secret k: mod[n]) -> (s: mod[n])"
+    assert build("s = d*k", "ecc256", ports, curve="b163", level=1).verify().wiped is True
+
+
+@pytest.mark.parametrize("zero", ["k == 0", "scalar(k) == 0"])
+def test_a_range_check_of_a_secret_residue_may_stand_anywhere(build, zero):
+    body, ports = (
+        f"reject if {zero}\nr = k*k\nreject if r == 4",
+        "(secret k: mod[n]) -> (r: mod[n])",
+    )
+    rom = build(body, "ecc256", ports, level=1)
+    assert [rom.run({"k": k}).status for k in (0, 2, 3)] == ["rejected", "rejected", "ok"]
+    assert rom.verify().passed
+    with pytest.raises(api.UserError, match="steers this `reject`"):
+        build(body.replace(zero, "scalar(3*k) > 9"), "ecc256", ports, level=1)
+
+
+def test_a_remainder_is_no_larger_than_its_dividend(build):
+    rom = build("r = a % 1000", "ecc256", "(a: scalar[8]) -> (r: scalar[8])", level=1)
+    assert rom.run({"a": 255}).outputs == {"r": 255}

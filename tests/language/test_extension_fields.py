@@ -117,3 +117,9 @@ def test_fourqs_generator_has_its_order():
 def test_optimise_says_that_it_cannot(tmp_path):
     with pytest.raises(api.UserError, match=r"over GF\(p\^2\)"):
         api.optimise(BLS, "ecc384", tmp_path / "found.uc", routine="double")
+
+
+def test_a_counterexample_is_given_by_its_coefficients(write):
+    text = "program f(x: field) -> (r: field) on weierstrass ensures r == x^p { r = x }"
+    with pytest.raises(api.UserError, match=r"(?s)x\[0\]=0x\d x\[1\]=0x\d\n.*r\[1\] is 0x\d, not"):
+        api.build(write("f.uc", small_curve("i^2 + 1") + text), "ecc256", level=1)
