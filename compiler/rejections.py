@@ -130,8 +130,9 @@ def _residue_inputs(entry: Block) -> Iterator[Value]:
             value, limit = test.operands
             if value in entry.params and isinstance(limit, Const):
                 highest[value] = limit.value
-        elif op.kind is Kind.TO_RESIDUE and op.operands[0] in highest:
-            if highest[op.operands[0]] < op.detail.value:
+        elif op.kind is Kind.TO_RESIDUE:
+            modulus = op.detail.value
+            if highest.get(op.operands[0], modulus) < modulus:
                 yield op.results[0]
 
 
