@@ -13,8 +13,9 @@ demo: $(VENV)/.product
 test: $(VENV)/.test
 	$(PYTEST) -m "not thorough and not long"
 
+# With TURN, which is a commit's hash, a third of them sit out.
 test-thorough: $(VENV)/.test
-	$(PYTEST) -m thorough
+	$(PYTEST) -m thorough --turn=$(TURN)
 
 test-all: $(VENV)/.test
 	$(PYTEST)

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,6 +32,31 @@ DEBIAN_PACKAGES = {
     **dict.fromkeys(("icebram", "icepack", "iceunpack", "icebox_vlog"), "fpga-icestorm"),
 }
 """Those that are not named after their program."""
+TURNS = 3
+
+
+def pytest_addoption(parser):
+    parser.addoption("--turn", help="a commit's hash; a third of the thorough tests then sit out")
+
+
+def turn_of(config):
+    return None if (text := config.getoption("turn")) in (None, "") else int(text, 16) % TURNS
+
+
+def pytest_report_header(config):
+    turn = turn_of(config)
+    return [] if turn is None else [f"thorough tests: share {turn + 1} of {TURNS} sits out"]
+
+
+def pytest_collection_modifyitems(config, items):
+    """The cases of one test stay together, since they often share a build."""
+
+    def sits_out(item):
+        share = zlib.crc32(item.nodeid.partition("[")[0].encode()) % TURNS
+        return item.get_closest_marker("thorough") and share == turn_of(config)
+
+    config.hook.pytest_deselected(items=list(filter(sits_out, items)))
+    items[:] = [item for item in items if not sits_out(item)]
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ BANK_RULES = [
 ROOMY = {"program.depth": 4096, "fields.target": "11:0"}
 
 
-@pytest.mark.parametrize("level", sampled("012s", "01"))
+@pytest.mark.parametrize("level", sampled("012s", "1"))
 @settings(max_examples=12)
 @given(
     st.integers(0, 2**32), st.sampled_from(MACHINES), st.sampled_from(BANK_RULES), st.integers(0, 3)

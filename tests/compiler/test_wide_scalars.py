@@ -4,7 +4,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import OPENSSL, P256
+from support import OPENSSL, P256, sampled
 from ucurve import api
 
 N = OPENSSL["p256"].group_order
@@ -51,6 +51,6 @@ def check_one(path, seed, target):
     return True
 
 
-@pytest.mark.parametrize("target", ["microecc16", "dualfield"])
+@pytest.mark.parametrize("target", sampled(["microecc16", "dualfield"], ["microecc16"]))
 def test_what_compiles_agrees_with_pythons_integers(tmp_path, target):
     assert sum(check_one(tmp_path / "f.uc", seed, target) for seed in range(40)) >= 10

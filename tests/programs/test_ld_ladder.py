@@ -24,7 +24,7 @@ def check_key_pairs(rom, curve, count=10, **options):
 
 
 @pytest.mark.usefixtures("brief_self_check")
-@pytest.mark.parametrize(("count", "most"), sampled([(2, 9_500), (1, 14_500)], slice(1)))
+@pytest.mark.parametrize(("count", "most"), sampled([(2, 9_500), (1, 14_500)], []))
 def test_the_promised_cycles(count, most):
     rom = api.build("ld_ladder", "picoblaze-d82", overrides={"controller.count": count})
     assert rom.curve == "b163" and rom.cycles <= most

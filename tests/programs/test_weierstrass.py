@@ -26,7 +26,7 @@ Y_AT_ZERO = 0x66485C780E2F83D72433BD5D84A06BB6541C2AF31DAE871728BF856A174F93F4
 
 @pytest.mark.parametrize(
     ("name", "target", "curve", "level"),
-    sampled(BUILDS, [each for each in BUILDS[2::3] if each[3] != "s"]),
+    sampled(BUILDS, [each for each in BUILDS[2::3] if each[0] == "hamburg_ladder"]),
 )
 def test_library_programs(name, target, curve, level):
     rom, n, random = built(name, target, curve, level), OPENSSL[curve].group_order, Random(curve)

@@ -4,7 +4,7 @@ from random import Random
 import cryptography_vectors
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from support import ROOT, built
+from support import ROOT, built, sampled
 
 P = 2**255 - 19
 
@@ -18,7 +18,7 @@ def openssl(k, x):
     return number(X25519PrivateKey.from_private_bytes(k.to_bytes(32, "little")).exchange(peer))
 
 
-@pytest.mark.parametrize("level", "012s")
+@pytest.mark.parametrize("level", sampled("012s", "01"))
 def test_x25519(level):
     rom, random = built("x25519", "dualfield", level=level), Random(level)
     with cryptography_vectors.open_vector_file("asymmetric/X25519/rfc7748.txt", "r") as file:
