@@ -162,7 +162,7 @@ def bit_flips(image):
 def test_a_rom_that_overwrites_a_kept_input(write, tmp_path, brief_self_check, leaky):
     """Where the time varies, the manifest calls every register clobbered, but a default stays."""
     target, curve, overrides = MACHINES["coprocessor"]
-    overrides = overrides | {"datapath.registers": 7}  # so that x is one bit from a wiped register
+    overrides = overrides | {"datapath.registers": 11}  # so that x is one bit from a wiped register
     source = write("f.uc", SOURCE.replace("if k", f"{leaky} if k"))
     rom = api.build(source, target, curve=curve, level=1, overrides=overrides)
     assert rom.verify().manifest is True
@@ -175,6 +175,8 @@ def test_a_rom_that_overwrites_a_kept_input(write, tmp_path, brief_self_check, l
         core = core_for(image)
         if core.run(image.entries[0], job, 10_000).outputs == outputs and core.peek(x) != 7:
             break
+    else:
+        pytest.fail("no flipped bit overwrites x")
     rom.save(folder)
     (folder / "manifest.json").write_bytes(stated)
     assert f"overwrites the input `x` in r{x.address}" in failure(folder).reason
