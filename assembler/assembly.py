@@ -98,9 +98,13 @@ class Assembly(Declarations[D], ABC):
             hint = f"the word from {other.span} is there; check `.org`"
             raise UserError(f"address {self._address} is used twice", span, hint)
         word = _Word(span, self._origins.get(span.source) or Origin(span.source.name, span.line))
-        self._words[self._address] = word
-        self._address += 1
+        following = self._next_address(span)
+        self._words[self._address], self._address = word, following
         return word
+
+    def _next_address(self, span: Span) -> int:
+        """The address after that of the word which is being placed."""
+        return self._address + 1
 
     def _raw_words(self, statement: Statement, scope: Scope) -> None:
         def resolve(term: Term) -> Encoder:
@@ -114,10 +118,16 @@ class Assembly(Declarations[D], ABC):
             self._later(scope, self._new_word(term.span).resolve, partial(resolve, term))
 
     def _instruction(self, statement: Statement, scope: Scope) -> None:
-        resolve = self._read_instruction(statement, scope)
+        resolve = self._read_word(statement, scope)
         word = self._new_word(statement.span)
         word.names = self._names_after(statement.span, word.origin)
         self._later(scope, word.resolve, resolve)
+
+    def _read_word(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+        if statement.parallel:
+            message = f"a word of {self._target.name} holds only one instruction"
+            raise UserError(message, statement.parallel[0].span, "give this a line of its own")
+        return self._read_instruction(statement, scope)
 
     @abstractmethod
     def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
@@ -132,21 +142,24 @@ class Assembly(Declarations[D], ABC):
         return UserError(message, name.span, hint)
 
     def _require_fit(self, source: Source) -> None:
-        depth = len(self._program.words)
         if not self._words:
             raise UserError(
                 "there are no instructions", Span(source, 0, 0), "a program needs at least one"
             )
-        if beyond := [address for address in self._words if address >= depth]:
-            message = f"the program does not fit: it is {plural(len(beyond), 'word')} too long"
-            hint = f"program memory has {depth} words; this is the first beyond them"
-            raise UserError(message, self._words[min(beyond)].span, hint)
+        self._require_within_program()
         for entry in self._entries:
             if not entry.span:
                 entry.address = min(self._words)
             elif entry.address not in self._words:
                 hint = "put `.entry` just before its first instruction"
                 raise UserError(f"no instruction follows entry `{entry.name}`", entry.span, hint)
+
+    def _require_within_program(self) -> None:
+        depth = len(self._program.words)
+        if beyond := [address for address in self._words if address >= depth]:
+            message = f"the program does not fit: it is {plural(len(beyond), 'word')} too long"
+            hint = f"program memory has {depth} words; this is the first beyond them"
+            raise UserError(message, self._words[min(beyond)].span, hint)
 
     def _image(self) -> Image:
         self._data.lay_out(self._memories)

@@ -101,6 +101,10 @@ class DataMemory(ABC, Generic[T]):
     def is_stream(self, term: Term) -> bool:
         return False
 
+    def port_place(self, value: Any, span: Span) -> Place:
+        """As `use`. A port may also lie where no instruction can reach."""
+        return self.use(value, span)
+
     def refined(self, place: Place, setting: Term, value: Any) -> Place:
         """`place` with one of the `SETTINGS` applied."""
         raise NotImplementedError

@@ -184,7 +184,9 @@ class Declarations(Generic[D]):
                 scope.define_as(name, where, scope)
 
         def finish() -> None:
-            place = reserved or (None if is_stream else self._place(where, scope))
+            place = reserved
+            if not reserved and not is_stream:
+                place = self._data.port_place(scope.evaluate(where), where.span)
             entry.add(read_port(statement, scope, self._data, place))
 
         self._later(scope, finish)

@@ -78,8 +78,11 @@ class Expander:
 
     def _expand_group(self, group: _Group, scope: Scope) -> None:
         head = group.head
+        if head.parallel and (head.keyword[0] in ".=" or head.keyword in self.macros):
+            hint = "`||` joins the instructions of one word"
+            raise UserError("this cannot share its line", head.span, hint)
         if head.label:
-            self._hand_on(head._replace(operation=None, operands=()), scope)
+            self._hand_on(head._replace(operation=None, operands=(), parallel=()), scope)
         if head.keyword == ".include":
             self._include(head, scope)
         elif head.keyword == ".macro":

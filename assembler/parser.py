@@ -31,6 +31,8 @@ class Statement(NamedTuple):
     label: Term | None
     operation: Term | None
     operands: tuple[Term, ...]
+    parallel: tuple[Statement, ...] = ()
+    """What follows it after `||`, for the same word."""
 
     @property
     def keyword(self) -> str:
@@ -39,13 +41,16 @@ class Statement(NamedTuple):
 
 def parse_line(line: Span) -> Statement:
     try:
-        label, parts = parse(_parser(), "line", line)
+        label, statements = parse(_parser(), "line", line)
     except UnexpectedInput as error:
         raise syntax_error(error, _parser(), line, _advice) from None
-    if not parts:
+    if not statements:
         return Statement(line, label, None, ())
-    operation, *operands = parts
-    return Statement(operation.span.to(parts[-1].span), label, operation, tuple(operands))
+    first, *parallel = (
+        Statement(parts[0].span.to(parts[-1].span), None, parts[0], tuple(parts[1:]))
+        for parts in statements
+    )
+    return first._replace(label=label, parallel=tuple(parallel))
 
 
 def _advice(span: Span, expected: set[str]) -> str | None:
@@ -70,8 +75,8 @@ def _compound(span: Span, kind: Any, value: str, *parts: Term) -> Term:
 
 @v_args(inline=True)
 class _TermBuilder(Transformer[Token, Any]):
-    def line(self, label: Term | None, parts: list[Term] | None) -> tuple[Term | None, Any]:
-        return label, parts
+    def line(self, label: Term | None, *statements: list[Term] | None) -> tuple[Term | None, Any]:
+        return label, [parts for parts in statements if parts]
 
     def label(self, name: Term) -> Term:
         return name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..isa import Entry, Image, KummerTarget, Location
-from ..isa.kummer.target import KEY
+from ..isa.memory import KEY
 
 JOBS = "jobs.txt"
 LANE_BITS = 32

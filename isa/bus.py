@@ -4,7 +4,7 @@ from hashlib import sha256
 
 from ..diagnostics import UserError, printable
 from .image import Entry, Image, Port
-from .kummer.target import KEY
+from .memory import KEY
 from .picoblaze.target import PicoblazeTarget
 
 

@@ -11,6 +11,7 @@ import msgspec.inspect
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
 from .description import FORMAT, Conflict, hardware_in
+from .fixed_control.target import FixedControlTarget
 from .kummer.target import KummerTarget
 from .layers import Layer, Table, family_layer, locate, merge, overlay
 from .picoblaze.coprocessor import CoprocessorTarget
@@ -126,6 +127,8 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
         raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
     if family is PicoblazeTarget and "datapath" in table:
         family = CoprocessorTarget
+    if family is SequentialTarget and "commands" in table:
+        family = FixedControlTarget
     base = family_layer(table["family"])
     layers.insert(0, base)
     try:

@@ -125,6 +125,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return True
 
     @property
+    def can_wipe(self) -> bool:
+        """Whether a ROM can clear data memory at its exits. Otherwise that is the host's job."""
+        return True
+
+    @property
     def host_gives_length(self) -> bool:
         return False
 

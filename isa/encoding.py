@@ -142,6 +142,10 @@ class Encoding:
     def operand_mask(self) -> int:
         return reduce(or_, (field.mask for field in self.operands), 0)
 
+    def word(self, values: Sequence[int]) -> int:
+        operands = zip(self.operands, values, strict=True)
+        return reduce(or_, (field.place(value) for field, value in operands), self.pattern)
+
 
 class EncodingTable:
     def __init__(
@@ -167,9 +171,7 @@ class EncodingTable:
         self.encodings = {encoding.mnemonic: encoding for encoding in encodings}
 
     def encode(self, mnemonic: str, values: Sequence[int]) -> int:
-        encoding = self.encodings[mnemonic]
-        operands = zip(encoding.operands, values, strict=True)
-        return reduce(or_, (field.place(value) for field, value in operands), encoding.pattern)
+        return self.encodings[mnemonic].word(values)
 
     def decode(self, word: int) -> tuple[str, list[int]] | None:
         for encoding in self.encodings.values():

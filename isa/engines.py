@@ -23,6 +23,16 @@ _ENGINES: dict[str, dict[Part, str]] = {
         "validator": "analysis.validation.sequential.machine:SequentialMachine",
         "activity": "analysis.profiling.sequential:SequentialActivity",
     },
+    "fixed_control": {
+        "backend": "compiler.fixed_control.backend:FixedControlBackend",
+        "assembly": "assembler.fixed_control.assembly:FixedControlAssembly",
+        "disassembly": "assembler.fixed_control.disassembly:FixedControlDisassembly",
+        "core": "simulator.fixed_control.core:FixedControlCore",
+        "follower": "simulator.fixed_control.follower:FixedControlFollower",
+        "probe": "simulator.fixed_control.probe:FixedControlProbe",
+        "validator": "analysis.validation.fixed_control.machine:FixedControlMachine",
+        "activity": "analysis.profiling.units:UnitActivity",
+    },
     "kummer": {
         "backend": "compiler.kummer.backend:KummerBackend",
         "assembly": "assembler.kummer.assembly:KummerAssembly",

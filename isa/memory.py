@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 PROGRAM = "program"
 """The name of the instruction memory."""
+KEY = "key"
+"""A key register, as a memory of single bits. It has no file: the host loads it for each job."""
 
 
 class Location(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Any
 
 from ...diagnostics import Span, UserError, brief, limits, listed, plural
 from ...isa import Location, Memory, Port
-from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.kummer.target import KummerTarget
+from ...isa.memory import KEY
 from ..data import DataMemory, Reservation, Reserved, take_run
 from ..parser import Term
 from ..symbols import Literal

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...diagnostics import Span, UserError, brief
 from ...isa import SequentialTarget
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
 
 class SequentialAssembly(Assembly[Banks]):
+    DATA: ClassVar[Callable[[Any], Banks]] = Banks
+
     def __init__(self, target: SequentialTarget, curve: Curve | None) -> None:
-        super().__init__(Banks(target), curve)
+        super().__init__(type(self).DATA(target), curve)
         self._opcodes = {name.upper(): each for name, each in target.instruction_set.items()}
         self._has_named_second = False
         if target.stores_second_modulus:

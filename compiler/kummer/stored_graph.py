@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from ...diagnostics import Span
 from ...isa import Location, Port
 from ...isa.kummer.instructions import Mode, UnitKind
-from ...isa.kummer.target import KEY
+from ...isa.memory import KEY
 from .graph import Cell, Graph, Home, Input, Operation, Part, Section
 
 Natural = Annotated[int, Meta(ge=0)]

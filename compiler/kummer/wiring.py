@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ...diagnostics import Span, plural
 from ...isa import Location, Port
-from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.kummer.target import KummerTarget
+from ...isa.memory import KEY
 from ..ir import Const, Function, Kind, Op, Operand, integer, made_by
 from .building import Moment
 from .graph import Part

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...isa import Entry, Image, KummerTarget, Location, Port
 from ...isa.bus import loading_order, signature
-from ...isa.kummer.target import KEY
+from ...isa.memory import KEY
 from ..host import LANE_BITS, Host
 from ..macros import Macros, flag, index_bits, literal
 

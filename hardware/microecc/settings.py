@@ -130,7 +130,7 @@ def _sizes(target: SequentialTarget) -> Macros:
 
 def _instruction_word(target: SequentialTarget) -> Macros:
     bits = target.program.word_bits
-    encodings = target.words.table.encodings
+    encodings = target.words.encodings
     patterns = {name: encoding.pattern for name, encoding in encodings.items()}
     names, optional = (*target.instructions, *EXTENSIONS), (*OPTIONAL_OPCODES, *EXTENSIONS)
     return {

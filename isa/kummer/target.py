@@ -8,12 +8,9 @@ from ...diagnostics import brief, plural
 from ...fields import BinaryField, Field
 from ..description import Conflict, Description
 from ..encoding import BitField, Encoding, EncodingTable, bit_fields
-from ..memory import PROGRAM, Location, Memory
+from ..memory import KEY, PROGRAM, Location, Memory
 from .instructions import Form, Instruction, Mode, Opcode, Unit, UnitKind
 from .sections import Cycles, Data, Fields, Key, Modes, Opcodes, Program, UnitCodes, Units
-
-KEY = "key"
-"""The key register, as a memory of single bits. It has no file: the host loads it for each job."""
 
 SPARE_BITS = 2
 """How much wider than the prime an element must be."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..memory import Location
+from ..memory import KEY, Location
 from ..text import data_line
-from .target import KEY, KummerTarget
+from .target import KummerTarget
 
 
 def place_text(target: KummerTarget, location: Location) -> str:

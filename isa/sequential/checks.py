@@ -32,6 +32,7 @@ def check_target(target: SequentialTarget) -> None:
     _check_arithmetic(target)
     _check_instructions(target)
     _check_cycles(target)
+    _check_units(target)
     if target.alu == "solinas":
         _check_reduction(target)
 
@@ -46,13 +47,11 @@ def _check_names(target: SequentialTarget) -> None:
         if first.upper() == second.upper():
             hint = "assembly ignores the case of a mnemonic"
             raise Conflict(f"{first} and {second} are one name", hint, f"instructions.{second}")
-    for name in target.registers:
-        if (
-            not NAME.fullmatch(name)
-            or name in (*RESERVED, "sent", "input")
-            or target.slot_named(name)
-        ):
-            raise Conflict(f"a register cannot be called `{name[:50]}`", None, f"registers.{name}")
+    for kind, names in (("register", target.registers), ("unit", target.units)):
+        for name in names:
+            is_taken = name in (*RESERVED, "sent", "input") or target.slot_named(name)
+            if not NAME.fullmatch(name) or is_taken:
+                raise Conflict(f"a {kind} cannot be called `{name[:50]}`", None, f"{kind}s.{name}")
     definitions = target.instructions.values()
     operands = {name for each in definitions for name in NAME.findall(each.operands)}
     fields = {"opcode", "class", "parity", *(name for each in definitions for name in each.sets)}
@@ -183,6 +182,29 @@ def _check_cycles(target: SequentialTarget) -> None:
             hint = "give it `cycles`, or set `cycles.dispatch`, which every instruction pays"
             keys = f"instructions.{opcode.name}", "cycles.dispatch"
             raise Conflict(f"{opcode.name} takes no time", hint, *keys)
+
+
+def _check_units(target: SequentialTarget) -> None:
+    opcodes = target.instruction_set.values()
+    for name, unit in target.units.items():
+        key = f"units.{name}"
+        if name in target.registers:
+            raise Conflict(f"`{name}` is both a unit and a register", "rename one", key)
+        if not any(opcode.starts == name for opcode in opcodes):
+            hint = f'add one, with does = "{name} = product(a, b)" or the like'
+            raise Conflict(f"no instruction starts `{name}`", hint, key)
+        if not any(opcode.stores == name for opcode in opcodes):
+            hint = f'add one, with does = "d = {name}"'
+            raise Conflict(f"no instruction stores the result of `{name}`", hint, key)
+        if unit.interlocked and unit.result == "exact":
+            hint = "a store that waits for its result needs no exact cycle; drop one of the keys"
+            keys = f"{key}.interlocked", f"{key}.result"
+            raise Conflict(f"`{name}` is both interlocked and exact", hint, *keys)
+    for opcode in opcodes:
+        if opcode.unit and not isinstance(opcode.cycles, int):
+            hint = "give one number; the unit's `latency` says how long it works"
+            key = f"instructions.{opcode.name}.cycles"
+            raise Conflict(f"the cycles of {opcode.name} cannot depend on the field", hint, key)
 
 
 def _check_reduction(target: SequentialTarget) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from ...diagnostics import Source, UserError
 from ..description import Conflict
-from .expressions import Expression, constant, variable
+from .expressions import Expression, Operator, apply, constant, variable
 from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Opcode, Operand, Role
 from .meaning import LEGAL, RECEIVED, SENT, Control, Meaning, Vocabulary, read_meaning, read_number
@@ -40,6 +41,7 @@ def read_opcode(target: SequentialTarget, name: str) -> Opcode:
     widths = {each: _field_width(target, each, key) for each in roles}
     bits = target.slot_bits
     stores = {each: bits for each, role in roles.items() if role is Role.SLOT} | target.registers
+    stores |= dict.fromkeys(target.units, bits)
     immediates = {each: widths[each] for each, role in roles.items() if role is Role.IMMEDIATE}
     context = tuple(stores.items()), tuple(immediates.items()), _moduli(target), bits, target.alu
 
@@ -47,16 +49,52 @@ def read_opcode(target: SequentialTarget, name: str) -> Opcode:
     if meaning.target:
         roles[meaning.target] = Role.TARGET
     _check_uses(meaning, roles, target, key)
-    if definition.exactly:
-        exact = _meaning(key, "exactly", definition.exactly, definition.requires, *context)
-        if _outline(exact) != _outline(meaning):
+
+    def variant(part: str, text: str) -> Meaning:
+        other = _meaning(key, part, text, definition.requires, *context)
+        if _outline(other) != _outline(meaning):
             hint = "both must read and write the same operands, and jump alike"
-            raise Conflict("`exactly` does not suit `does`", hint, f"{key}.exactly")
+            raise Conflict(f"`{part}` does not suit `does`", hint, f"{key}.{part}")
+        return other
+
+    if definition.exactly:
+        exact = variant("exactly", definition.exactly)
+    if definition.beyond:
+        exact = _outside_domain(exact, meaning.domain, variant("beyond", definition.beyond))
     if definition.taken and not meaning.is_conditional:
         hint = "put the whole cost in `cycles`"
         raise Conflict(f"{name} is no conditional branch", hint, f"{key}.taken")
     operands = tuple(_operand(target, each, role, widths[each]) for each, role in roles.items())
-    return Opcode(name, operands, meaning, exact, _cost(target, definition, key), definition.taken)
+    cost, units = _cost(target, definition, key), _units_of(meaning, roles, target, key)
+    return Opcode(name, operands, meaning, exact, cost, definition.taken, *units)
+
+
+def _outside_domain(within: Meaning, domain: Expression, beyond: Meaning) -> Meaning:
+    results = {
+        name: apply(Operator.SELECT, domain, value, beyond.results[name])
+        for name, value in within.results.items()
+    }
+    return replace(within, results=results)
+
+
+def _units_of(
+    meaning: Meaning, roles: Mapping[str, Role], target: SequentialTarget, key: str
+) -> tuple[str, str]:
+    """The unit that an instruction starts, and the one whose result it stores."""
+    started = [name for name in meaning.writes if name in target.units]
+    stored = [name for name in meaning.reads if name in target.units]
+    if started:
+        if stored or meaning.results.keys() - {started[0], LEGAL} or RECEIVED in meaning.reads:
+            hint = f'a start does nothing else, as in "{started[0]} = product(a, b)"'
+            raise Conflict(f"this is more than a start of `{started[0]}`", hint, f"{key}.does")
+        return started[0], ""
+    if stored:
+        (name, value), *others = meaning.results.items()
+        if others or roles.get(name) is not Role.SLOT or value.detail != stored[0]:
+            hint = f'a store does nothing else, as in "d = {stored[0]}"'
+            raise Conflict(f"this is more than a store from `{stored[0]}`", hint, f"{key}.does")
+        return "", stored[0]
+    return "", ""
 
 
 def _moduli(target: SequentialTarget) -> tuple[tuple[str, Expression], ...]:
@@ -124,7 +162,7 @@ def _roles(target: SequentialTarget, definition: Definition, key: str) -> dict[s
         name = text.removeprefix("#")
         if not NAME.fullmatch(name):
             raise Conflict(f"`{text[:50]}` is no operand", 'write them as in "d, a, #n"', key)
-        if name in (*roles, *target.registers, *RESERVED):
+        if name in (*roles, *target.registers, *target.units, *RESERVED):
             raise Conflict(f"the name `{name}` is taken", "give the operand another", key)
         roles[name] = Role.SLOT if text == name else Role.IMMEDIATE
     return roles

@@ -56,6 +56,16 @@ class Opcode:
     cycles: int | Mapping[str, int]
     """Beside the dispatch: one number, or one for each kind of field."""
     taken_cycles: int
+    starts: str = ""
+    """The unit that it starts, if it does."""
+    stores: str = ""
+    """The unit whose result it stores, if it does."""
+    pairs: tuple[tuple["Opcode", "Opcode"], ...] = ()
+    """Only of a whole operation that the compiler sees: a start and a store, for each unit."""
+
+    @property
+    def unit(self) -> str:
+        return self.starts or self.stores
 
     @property
     def control(self) -> Control | None:
@@ -124,7 +134,7 @@ class Opcode:
         return ", ".join(names)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Instruction:
     opcode: Opcode
     operands: tuple[Slot | int, ...] = ()

@@ -18,4 +18,4 @@ def preloaded_slots(image: Image[SequentialTarget]) -> dict[Slot, int]:
 
 def initial_slots(image: Image[SequentialTarget]) -> dict[Slot, int]:
     """The slots that hold a value at power-up, the hardware's own constants among them."""
-    return preloaded_slots(image) | image.target.fixed_values
+    return preloaded_slots(image) | image.target.host_constants | image.target.fixed_values

@@ -12,6 +12,7 @@ Area = tuple[Natural, Natural]
 Number = Natural | str
 """A text is a constant expression, such as "2^255 - 19"."""
 Cost = Natural | dict[str, Natural]
+Cycles = Annotated[int, Meta(ge=1, le=4096)]
 BankPattern = Annotated[str, Meta(pattern="^[A-Z-][A-Z]*$")]
 
 
@@ -58,8 +59,19 @@ class Definition(Section, frozen=True, kw_only=True, omit_defaults=True):
     does: str
     requires: str = ""
     exactly: str = ""
+    beyond: str = ""
     cycles: Natural | str = 0
     taken: Natural = 0
+
+
+class UnitTiming(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """A functional unit that one instruction starts, and whose result another stores."""
+
+    latency: Cycles
+    interval: Cycles | UnsetType = UNSET
+    spacing: Cycles | UnsetType = UNSET
+    result: Literal["held", "exact"] = "held"
+    interlocked: bool = False
 
 
 class MemoryMap(Section, frozen=True):

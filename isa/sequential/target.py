@@ -1,7 +1,7 @@
 """A core that runs one instruction at a time, as its target file describes it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Annotated, Literal
@@ -19,6 +19,7 @@ from .expressions import variables_in
 from .generation import FIELD_SIZE
 from .instructions import Instruction, Opcode, Role, Slot
 from .meaning import Control
+from .pipeline import Pipeline
 from .sections import (
     Area,
     Arithmetic,
@@ -30,7 +31,9 @@ from .sections import (
     Number,
     Program,
     Reduction,
+    UnitTiming,
 )
+from .units import whole_operations
 from .words import WordLayout
 
 ABSENT = "none"
@@ -61,6 +64,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     data: Data
     arithmetic: Arithmetic
     registers: dict[str, Annotated[int, Meta(ge=1, le=4096)]]
+    units: dict[str, UnitTiming]
     constants: dict[str, Number | list[Number]]
     branches: Branches
     fields: dict[str, Bits]
@@ -259,6 +263,40 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         present = (name for name in self.instructions if self.number_of(name) != ABSENT)
         return {name: read_opcode(self, name) for name in present}
 
+    @cached_property
+    def operations(self) -> dict[str, Opcode]:
+        """The instructions as the compiler selects them: a start and its store count as one."""
+        return whole_operations(self)
+
+    @property
+    def has_bundles(self) -> bool:
+        """Whether a word may hold several instructions."""
+        return False
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return self.pipeline_for(is_cautious=False)
+
+    def pipeline_for(self, is_cautious: bool) -> Pipeline:
+        return Pipeline(self.units, is_cautious=is_cautious)
+
+    def cycles_of(self, opcodes: Sequence[Opcode]) -> int:
+        """Of a word with these instructions, if it does not stall. No field may change them."""
+        cycles = self.dispatch_cycles
+        for opcode in opcodes:
+            assert isinstance(opcode.cycles, int)
+            cycles += opcode.cycles
+        return cycles
+
+    def cycles_alone(self, start: Opcode) -> int:
+        """Of a word that only starts a unit."""
+        return self.cycles_of([start])
+
+    @cached_property
+    def register_bits(self) -> dict[str, int]:
+        """The widths of all that holds a value outside data memory."""
+        return self.registers | dict.fromkeys(self.pipeline.cells, self.slot_bits)
+
     @property
     def return_levels(self) -> int:
         controls = {opcode.control for opcode in self.instruction_set.values()}
@@ -275,6 +313,11 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     @property
     def preloads_data(self) -> bool:
         return self.data.preloaded
+
+    @property
+    def host_constants(self) -> dict[Slot, int]:
+        """What the host loads before the first job. Unlike a fixed value, a word can destroy it."""
+        return {}
 
     @property
     def errata(self) -> list[str]:
@@ -336,6 +379,8 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         return [choice for choice in choices if not self.bank_objection(opcode, choice)]
 
     def bank_objection(self, opcode: Opcode, banks: Mapping[str, str]) -> str | None:
+        if opcode.pairs:
+            return self._bank_objection_to_pairs(opcode, banks)
         for operand in opcode.operands:
             if operand.role is Role.SLOT and banks[operand.name] not in operand.banks:
                 return f"the operand `{operand.name}` cannot name bank {banks[operand.name]}"
@@ -352,6 +397,16 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         if pattern in self.data.forbidden_banks or (same_shape and pattern not in same_shape):
             what = "operands" if result == "-" else "result and operands"
             return f"the bank rule forbids {what} in banks {', '.join(pattern.lstrip('-'))}"
+        return None
+
+    def _bank_objection_to_pairs(self, whole: Opcode, banks: Mapping[str, str]) -> str | None:
+        """The scheduler may choose any of the operation's units."""
+        result, *others = (banks.get(operand.name, "") for operand in whole.operands)
+        for start, store in whole.pairs:
+            sources = {each.name: bank for each, bank in zip(start.operands, others, strict=True)}
+            stored = {store.operands[0].name: result}
+            if reason := self.bank_objection(start, sources) or self.bank_objection(store, stored):
+                return reason
         return None
 
     def objection(self, instruction: Instruction) -> str | None:

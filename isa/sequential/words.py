@@ -35,8 +35,16 @@ class WordLayout:
             ignored |= BitField.parse(
                 "program.ignored_bits", program.ignored_bits, *word, True
             ).mask
-        encodings = [self._encoding(opcode) for opcode in target.instruction_set.values()]
-        self.table = EncodingTable(encodings, ["classes", "fields.class"], ignored)
+        if target.has_bundles:
+            ignored = (1 << program.word_bits) - 1
+        self.encodings = {name: self._encoding(o) for name, o in target.instruction_set.items()}
+        # A bundle holds one instruction at most of each group.
+        groups: dict[object, list[Encoding]] = {}
+        for name, opcode in target.instruction_set.items():
+            group = (opcode.stores, opcode.starts) if target.has_bundles else None
+            groups.setdefault(group, []).append(self.encodings[name])
+        selectors = ["classes", "fields.class"]
+        self._tables = [EncodingTable(each, selectors, ignored) for each in groups.values()]
 
     def encode(self, instruction: Instruction) -> int:
         values: list[int] = []
@@ -47,14 +55,22 @@ class WordLayout:
                 values += operand.banks.index(given.bank), given.number
             else:
                 values.append(given.number)
-        word = self.table.encode(instruction.opcode.name, values)
+        word = self.encodings[instruction.opcode.name].word(values)
         if self._parity and not self._has_right_parity(word):
             word ^= self._parity.mask
         return word
 
     def decode(self, word: int) -> Instruction | None:
         """The instruction that `word` spells, legal or not."""
-        decoded = self.table.decode(word)
+        return self._decode(word, self._tables[0])
+
+    def decode_bundle(self, word: int) -> list[Instruction]:
+        """All that `word` spells. Starts come first, since they read before the stores write."""
+        found = filter(None, (self._decode(word, table) for table in self._tables))
+        return sorted(found, key=lambda instruction: bool(instruction.opcode.stores))
+
+    def _decode(self, word: int, table: EncodingTable) -> Instruction | None:
+        decoded = table.decode(word)
         if decoded is None or (self._parity and not self._has_right_parity(word)):
             return None
         opcode, values = self._target.instruction_set[decoded[0]], iter(decoded[1])

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ...isa import Entry, Image, Location, Port
 from ...isa.kummer.arithmetic import arithmetic, operation_name, swapped
 from ...isa.kummer.instructions import Mode, Unit, UnitKind
-from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.kummer.target import KummerTarget
+from ...isa.memory import KEY
 from ...isa.refusals import Fault
 from ..result import Result
 from ..tracing import Executed, Listener

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from ...isa import Image
-from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.kummer.target import KummerTarget
+from ...isa.memory import KEY
 from ..following import Follower
 from ..tracing import Executed
 from .core import KummerCore, key_of

@@ -7,7 +7,8 @@ from functools import cache
 
 from ...isa import Entry, Image, Location
 from ...isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
-from ...isa.kummer.target import KEY, KummerTarget
+from ...isa.kummer.target import KummerTarget
+from ...isa.memory import KEY
 from ..fetching import Fetcher
 from ..probing import Access, Checkpoint, Place, Probe, Step, powered_up
 from .controller import Timing, Transfer, timing_of

@@ -8,6 +8,7 @@ from ...isa.sequential.alu import Alu
 from ...isa.sequential.generation import defined, statements
 from ...isa.sequential.instructions import Cell, Instruction, Slot
 from ...isa.sequential.meaning import LEGAL, TAKEN
+from ...isa.sequential.pipeline import Action
 from ..fetching import Fetcher
 
 Cells = list[int | None]
@@ -34,7 +35,7 @@ def compile_block(
     rom: Fetcher[Instruction], start: int, alu: Alu, index: Mapping[Cell, int]
 ) -> Block | None:
     """`index` has the place of each cell in the list."""
-    writer, address, cycles = _Writer(alu, index), start, 0
+    writer, address, cycles = BlockWriter(alu, index), start, 0
     while (instruction := rom.peek(address)) and _can_join(instruction, alu):
         try:
             cycles += alu.cycles(instruction)
@@ -53,7 +54,7 @@ def _can_join(instruction: Instruction, alu: Alu) -> bool:
     return not changes_alu and not instruction.opcode.uses_stream
 
 
-class _Writer:
+class BlockWriter:
     """Writes the function. Each cell is loaded once, and stored once."""
 
     def __init__(self, alu: Alu, index: Mapping[Cell, int]) -> None:
@@ -78,6 +79,9 @@ class _Writer:
             results = [f"v{number}_{place}" for place in range(len(meaning.results))]
             lines = [f"{', '.join(results)}, = run{number}({', '.join([unit, *values.values()])})"]
         self._lines += lines
+        for older, newer in instruction.shifts if isinstance(instruction, Action) else ():
+            place = self._index[newer]
+            self._stored[self._index[older]] = self._stored.get(place) or self._copy_of(place)
         for name, result in zip(meaning.results, results, strict=True):
             if name == LEGAL:
                 self._lines.append(f"if not {result}: raise Fault")
@@ -93,6 +97,11 @@ class _Writer:
             return f"{operand:d}"
         place = self._index[operand]
         return self._stored.get(place) or self._loaded.setdefault(place, f"c{place}")
+
+    def _copy_of(self, place: int) -> str:
+        """What the cell held at the start, even if that is nothing."""
+        self._lines.append(f"old{place} = cells[{place}]")
+        return f"old{place}"
 
     def function(self) -> Callable[[Cells], int]:
         loads: list[str] = []

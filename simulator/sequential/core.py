@@ -1,29 +1,23 @@
-"""The machine on numbers, and the host that loads a job and collects its results."""
+"""A described core that fetches its words one after another, and follows their jumps."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ...diagnostics import plural
-from ...isa import Entry, Image, Location, SequentialTarget, Status
+from ...isa import Entry, Image, Location, SequentialTarget
 from ...isa.refusals import Fault
-from ...isa.sequential.alu import Alu, Unit
-from ...isa.sequential.instructions import Cell, Instruction, Slot
-from ...isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
-from ...isa.sequential.memory import initial_slots
-from ...isa.sequential.target import slot_at
+from ...isa.sequential.instructions import Instruction
+from ...isa.sequential.meaning import SENT, TAKEN, Control
 from ..fetching import Fetcher, still_running
-from ..result import Result, status_name
 from ..tracing import Executed, Listener
 from . import survey
 from .blocks import Cells, compile_block
+from .datapath import Datapath
 from .sequencer import Sequencer
 
 _HOT = 8
 """Visits after which generating code for an address is likely to pay."""
-_JOBS_BEFORE_GMP = 16
-"""GMP's integers save a third of a job's time, and importing them costs as much as several jobs."""
 
 
 class _Stride(NamedTuple):
@@ -38,53 +32,14 @@ class _Stride(NamedTuple):
     taken_cycles: int
 
 
-class SequentialCore(Sequencer):
-    """A described core. Its cells may hold GMP's integers, but all it gives out is an `int`."""
+class SequentialCore(Datapath, Sequencer):
+    """A described core that steers itself."""
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
-        super().__init__(image, image.entries[0])
-        target = image.target
-        self._image = image
+        Sequencer.__init__(self, image, image.entries[0])
+        Datapath.__init__(self, image)
         self._rom = Fetcher[Instruction](image)
-        cells = dict.fromkeys([*target.memory_slots, *target.fixed_values, *target.registers])
-        self._index: dict[Cell, int] = {cell: place for place, cell in enumerate(cells)}
-        initial: Mapping[Cell, int] = {**initial_slots(image)}
-        self._cells: Cells = [initial.get(cell) for cell in cells]
-        self._cycles = self._address = 0
-        self._incoming: deque[int] = deque()
-        self._outgoing: deque[int] = deque()
         self._surveyed: dict[Entry, int | None] = {}
-        self._jobs = 0
-        self._number: Callable[[int], int] = int
-        self._reconfigure()
-
-    def run(
-        self,
-        entry: Entry,
-        inputs: Mapping[str, int],
-        max_cycles: int,
-        listener: Listener | None = None,
-    ) -> Result:
-        self._jobs += 1
-        if self._jobs == _JOBS_BEFORE_GMP:
-            self._switch_to_gmp()
-        self._load(entry, inputs)
-        try:
-            if listener:
-                self._trace(max_cycles, listener)
-            self._execute(max_cycles)
-            return self._collect(entry)
-        except Fault as fault:
-            origin = self._image.origins.get(self._address)
-            return Result("error", {}, self._cycles, str(fault), self._address, origin)
-
-    @property
-    def cycle(self) -> int:
-        """The cycle in which the next instruction begins."""
-        return self._cycles
-
-    def peek(self, location: Location) -> int | None:
-        return self.held(slot_at(location))
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if entry not in self._surveyed:
@@ -97,34 +52,8 @@ class SequentialCore(Sequencer):
     def clobbered(self, entry: Entry) -> list[Location]:
         return survey.clobbered(self._image, entry)
 
-    def held(self, cell: Cell) -> int | None:
-        value = self._cells[self._index[cell]]
-        return None if value is None else int(value)
-
-    def store(self, cell: Cell, value: int | None) -> None:
-        self._cells[self._index[cell]] = value
-        if isinstance(cell, Slot) and cell.number in self._image.target.alu_numbers:
-            self._reconfigure()
-
-    def _switch_to_gmp(self) -> None:
-        from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
-
-        self._number = mpz
-        self._reconfigure()
-
-    def _load(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+    def _begin(self, entry: Entry) -> None:
         self.begin(entry)
-        self._address, self._cycles = entry.address, 0
-        for name in self._image.target.registers:
-            self.store(name, None)
-        self._incoming.clear()
-        self._outgoing.clear()
-        for port in entry.inputs:
-            value = self._image.encoded(port, inputs[port.name])
-            if port.location:
-                self.store(slot_at(port.location), value)
-            else:
-                self._incoming.append(value)
 
     def _execute(self, max_cycles: int) -> None:
         self._run_blocks(max_cycles)
@@ -134,7 +63,7 @@ class SequentialCore(Sequencer):
     def _run_blocks(self, limit: int) -> None:
         """Runs until the program stops, or until the next block might end after that cycle."""
         cells = self._cells
-        while not self.stopped:
+        while not self.stopped and not self.has_units:
             stride = self._hot.get(self.pc) or self._visit(self.pc)
             if self._cycles + (stride or self._single(self.pc)).cycles >= limit:
                 return
@@ -156,12 +85,16 @@ class SequentialCore(Sequencer):
     def _take_step(self, max_cycles: int | None) -> None:
         run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
         self._address = address
+        if self.has_units:
+            action, cycles = self.issue(self._rom.fetch(address), cycles)
+            run = run and partial(self._carry_out, action, self._alu.unit(action))
         self._cycles += cycles
         if max_cycles is not None and self._cycles > max_cycles:
             raise still_running(max_cycles)
         is_taken = run(self._cells) if run else True
         if is_taken:
             self._cycles += taken_cycles
+            self.let_pass(taken_cycles)
         self.proceed(address, control if is_taken else None, destination)
 
     def _trace(self, max_cycles: int, listener: Listener) -> None:
@@ -211,59 +144,8 @@ class SequentialCore(Sequencer):
                 self._cycles += illegal_cycles
         return self._rom.fetch(address)
 
-    def _carry_out(self, instruction: Instruction, unit: Unit, _: Cells) -> int:
-        meaning = instruction.opcode.exact
-        values = [self._operand(instruction, name) for name in meaning.reads]
-        results = dict(zip(meaning.results, meaning.function(unit, *values), strict=True))
-        if not results.get(LEGAL, True):
-            required = self._image.target.instructions[instruction.opcode.name].requires
-            raise Fault(f"{instruction.opcode.name} requires {required}")
-        for name, cell in zip(instruction.opcode.meaning.writes, instruction.written, strict=True):
-            self.store(cell, results[name])
-        if SENT in results:
-            self._outgoing.append(int(results[SENT]))
-        return results.get(TAKEN, True)
-
-    def _operand(self, instruction: Instruction, name: str) -> int:
-        if name == RECEIVED:
-            if not self._incoming:
-                hint = "declare more with `.input NAME, stream`"
-                raise Fault(f"{instruction.opcode.name} finds the input stream empty: {hint}")
-            return self._incoming.popleft()
-        operand = instruction.operand(name)
-        if isinstance(operand, int):
-            return operand
-        if (value := self._cells[self._index[operand]]) is not None:
-            return value
-        if isinstance(operand, Slot):
-            raise Fault(f"read of slot {operand}, which was never written")
-        raise Fault(f"{instruction.opcode.name} reads `{operand}`, which no instruction has set")
-
     def _reconfigure(self) -> None:
-        self._alu = Alu(self._image.target, self._image.field, self.held, self._number)
+        super()._reconfigure()
         self._hot: dict[int, _Stride] = {}
         self._singles: dict[int, _Stride] = {}
         self._visits: Counter[int] = Counter()
-
-    def _collect(self, entry: Entry) -> Result:
-        code = self._result("the status", slot_at(entry.status)) if entry.status else Status.OK
-        if (status := status_name(code)) != "ok":
-            return Result(status, {}, self._cycles)
-        declared = sum(port.location is None for port in entry.outputs)
-        if len(self._outgoing) != declared:
-            sent = plural(len(self._outgoing), "element")
-            raise Fault(f"the run sent {sent}, but the entry declares {declared} in its stream")
-        outputs: dict[str, int] = {}
-        for port in entry.outputs:
-            if port.location:
-                value = self._result(f"the output `{port.name}`", slot_at(port.location))
-            else:
-                value = self._outgoing.popleft()
-            outputs[port.name] = self._image.encoded(port, value, -1)
-        return Result("ok", outputs, self._cycles)
-
-    def _result(self, what: str, slot: Slot) -> int:
-        value = self.held(slot)
-        if value is None:
-            raise Fault(f"{what} in slot {slot} was never written")
-        return value

@@ -18,7 +18,7 @@ class SequentialFollower(Follower):
         self.widths = dict.fromkeys(map(str, target.memory_slots), target.slot_bits)
         if any(opcode.uses_stream for opcode in target.instruction_set.values()):
             self.widths["sent"] = target.slot_bits
-        self.widths |= target.registers
+        self.widths |= target.registers | dict.fromkeys(target.units, target.slot_bits)
         self.is_montgomery = target.is_montgomery
         self._held |= {str(slot): value for slot, value in initial_slots(image).items()}
 

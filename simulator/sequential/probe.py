@@ -13,12 +13,14 @@ from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 from ...isa import Entry, Image, Location, Port, SequentialTarget
 from ...isa.sequential.alu import Alu
 from ...isa.sequential.expressions import Expression, Operator, variables_in
-from ...isa.sequential.instructions import Cell, Instruction, Slot
+from ...isa.sequential.instructions import Instruction
 from ...isa.sequential.meaning import RECEIVED, TAKEN
 from ...isa.sequential.memory import preloaded_slots
+from ...isa.sequential.pipeline import actions_of
 from ...isa.sequential.target import slot_at
 from ..probing import Checkpoint, Place, Probe, Step, powered_up
 from .core import SequentialCore
+from .places import cell_at_place, place_of_cell
 
 _INPUT = Place("input")
 """The next element of the host's stream."""
@@ -34,8 +36,8 @@ class _Footprint(NamedTuple):
 class SequentialProbe(SequentialCore, Probe):
     def __init__(self, image: Image[SequentialTarget]) -> None:
         given, target = preloaded_slots(image), image.target
-        self.presets = frozenset(map(_place, given))
-        self.settings = [_place(slot) for slot in given if slot.number in target.alu_numbers]
+        self.presets = frozenset(map(place_of_cell, given))
+        self.settings = [place_of_cell(slot) for slot in given if slot.number in target.alu_numbers]
         super().__init__(powered_up(image))
         self._footprint = cache(self._footprint)
         self.load_job(Entry("", 0), {})
@@ -57,7 +59,7 @@ class SequentialProbe(SequentialCore, Probe):
     @property
     def control(self) -> tuple[object, ...]:
         streams = tuple(self._incoming), tuple(self._outgoing)
-        return self.pc, self.stack, self.stopped, self._cycles, self._setup, *streams
+        return self.pc, self.stack, self.stopped, self._cycles, self._setup, self.timing, *streams
 
     def checkpoint(self) -> Checkpoint:
         return self.control, self._entry, self._cells[:]
@@ -65,7 +67,8 @@ class SequentialProbe(SequentialCore, Probe):
     def restore(self, checkpoint: Checkpoint) -> None:
         control, self._entry, self._cells[:] = checkpoint
         self.begin(self._entry)
-        self.pc, self.stack, self.stopped, self._cycles, setup, incoming, outgoing = control
+        self.pc, self.stack, self.stopped, self._cycles, setup, self.timing, *streams = control
+        incoming, outgoing = streams
         self._incoming, self._outgoing = deque(incoming), deque(outgoing)
         if setup != self._setup:
             self._reconfigure()
@@ -78,7 +81,7 @@ class SequentialProbe(SequentialCore, Probe):
 
     def step(self) -> Step:
         cycle, address = self._cycles, self.pc
-        sources, results, bit_of, steered_by = self._footprint(address)
+        sources, results, bit_of, steered_by = self._footprint(self._next_action())
         reads = [
             (
                 Place(_INPUT.memory, len(self._incoming)) if place == _INPUT else place,
@@ -91,7 +94,9 @@ class SequentialProbe(SequentialCore, Probe):
         return Step(cycle, address, reads, writes, (), bit_of, steered_by)
 
     def skip(self) -> None:
-        self._cycles += self._single(self.pc).cycles
+        cycles = self._single(self.pc).cycles
+        self._cycles += cycles
+        self.let_pass(cycles)
         self.proceed(self.pc, None, None)
 
     def missteer(self, step: Step) -> None:
@@ -102,23 +107,26 @@ class SequentialProbe(SequentialCore, Probe):
             return
         assert run
         is_taken = not run(self._cells)
-        self._cycles += cycles + taken_cycles if is_taken else cycles
+        if is_taken:
+            cycles += taken_cycles
+        self._cycles += cycles
+        self.let_pass(cycles)
         self.proceed(address, control if is_taken else None, destination)
 
     def inspect(self, place: Place) -> int:
         if place.memory == _INPUT.memory:
             return next(iter(self._incoming), 0)
-        return self.held(_cell(place)) or 0
+        return self.held(cell_at_place(place)) or 0
 
     def alter(self, place: Place, value: int) -> None:
-        self.store(_cell(place), value)
+        self.store(cell_at_place(place), value)
 
     def width(self, place: Place) -> int:
         target = self._image.target
-        return target.slot_bits if place.number is not None else target.registers[place.memory]
+        return target.slot_bits if place.number is not None else target.register_bits[place.memory]
 
     def place_at(self, location: Location) -> Place:
-        return _place(slot_at(location))
+        return place_of_cell(slot_at(location))
 
     def place_of(self, port: Port) -> Place:
         """The elements of the input stream are numbered down to 1."""
@@ -139,10 +147,16 @@ class SequentialProbe(SequentialCore, Probe):
         own = (slot for slot in target.memory_slots if slot.number in target.alu_numbers)
         self._setup = [self._cells[self._index[slot]] for slot in own]
 
-    def _footprint(self, address: int) -> _Footprint:
-        instruction = self._rom.fetch(address)
+    def _next_action(self) -> Instruction:
+        instruction = self._rom.fetch(self.pc)
+        if not self.has_units:
+            return instruction
+        issue = self._pipeline.issue(self.timing, [instruction.opcode], 1)
+        return actions_of([instruction], issue)[0]
+
+    def _footprint(self, instruction: Instruction) -> _Footprint:
         meaning = instruction.opcode.meaning
-        reads = list(map(_place, instruction.read))
+        reads = list(map(place_of_cell, instruction.read))
         if RECEIVED in meaning.reads:
             reads.append(_INPUT)
         bit_of = steered_by = None
@@ -153,12 +167,12 @@ class SequentialProbe(SequentialCore, Probe):
                 bit_of = _first_place(instruction, result.operands[0])
             elif result.operator is Operator.SELECT and _is_lowest_bit(result.operands[0]):
                 steered_by = _first_place(instruction, result.operands[0])
-        return _Footprint(reads, list(map(_place, instruction.written)), bit_of, steered_by)
+        return _Footprint(reads, list(map(place_of_cell, instruction.written)), bit_of, steered_by)
 
 
 def _first_place(instruction: Instruction, expression: Expression) -> Place | None:
     cells = (instruction.operand(each.detail) for each in variables_in([expression]))
-    return next((_place(cell) for cell in cells if cell in instruction.read), None)
+    return next((place_of_cell(cell) for cell in cells if cell in instruction.read), None)
 
 
 def _is_lowest_bit(condition: Expression) -> bool:
@@ -167,11 +181,3 @@ def _is_lowest_bit(condition: Expression) -> bool:
     if condition.operator is Operator.NOT:
         return _is_lowest_bit(condition.operands[0])
     return len(variables_in([condition])) == 1 and all(value <= 2 for value in constants)
-
-
-def _place(cell: Cell | int) -> Place:
-    return Place(*cell) if isinstance(cell, Slot) else Place(str(cell))
-
-
-def _cell(place: Place) -> Cell:
-    return place.memory if place.number is None else Slot(place.memory, place.number)

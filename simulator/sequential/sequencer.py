@@ -1,8 +1,10 @@
-"""Jumping, calling and stopping: the part of the machine that does not depend on data."""
+"""Jumping, calling, stopping and the units' timing: the part of the machine that does not depend on data."""
 
 from ...isa import Entry, Image, SequentialTarget
 from ...isa.refusals import Fault
+from ...isa.sequential.instructions import Instruction
 from ...isa.sequential.meaning import Control
+from ...isa.sequential.pipeline import Action, actions_of
 
 _HOST = -1
 """Where a subroutine returns to if the host has started it."""
@@ -17,12 +19,26 @@ class Sequencer:
         self._has_length = target.program.host_gives_length
         self._last = last if self._has_length else target.program.depth
         self._forbidden = target.forbidden_destinations(last)
+        self._pipeline = target.pipeline
+        self.has_units = bool(target.units)
         self.begin(entry)
 
     def begin(self, entry: Entry) -> None:
         self.pc = self._first = entry.address
         self.stack: tuple[int, ...] = (_HOST,) * entry.returns
         self.stopped = False
+        self.timing = self._pipeline.settled
+
+    def issue(self, instruction: Instruction, cycles: int) -> tuple[Action, int]:
+        """On a core with units: how the next instruction takes effect, and its cycles with any wait."""
+        issue = self._pipeline.issue(self.timing, [instruction.opcode], cycles)
+        self.timing = issue.timing
+        (action,) = actions_of([instruction], issue)
+        return action, issue.wait + cycles
+
+    def let_pass(self, cycles: int) -> None:
+        """The units work on while a branch is taken."""
+        self.timing = self._pipeline.later(self.timing, cycles)
 
     def proceed(self, address: int, control: Control | None, destination: int | None) -> None:
         """Goes on from the instruction at `address`. `control` is None unless it takes effect."""

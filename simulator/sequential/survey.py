@@ -81,7 +81,7 @@ class _Path(Sequencer):
 
     @property
     def place(self) -> Hashable:
-        return self.pc, self.stack
+        return self.pc, self.stack, self.timing
 
     @property
     def future(self) -> Hashable:
@@ -95,11 +95,14 @@ class _Path(Sequencer):
         for _ in self._steps_left:
             address = self.pc
             instruction, cycles, reads, _ = self._prepare(address)
+            if self.has_units:
+                _, cycles = self.issue(instruction, cycles)
             self.cycles += cycles
             unknown = [each for each in reads if not (each in self.known or isinstance(each, int))]
             if unknown and instruction.opcode.meaning.is_conditional:
                 return list(self._fork(address, unknown))
-            self._step(address, None if unknown else self._results(address))
+            is_followed = not unknown and not instruction.opcode.unit
+            self._step(address, self._results(address) if is_followed else None)
             if instruction.opcode.control or self.stopped:
                 return [self]
         return None
@@ -130,6 +133,7 @@ class _Path(Sequencer):
                 self.known[cell] = results[name]
         if opcode.control and (results[TAKEN] if results else is_taken):
             self.cycles += opcode.taken_cycles
+            self.let_pass(opcode.taken_cycles)
             self.proceed(address, opcode.control, self._target.destination(instruction, address))
         else:
             self.proceed(address, None, None)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from ....isa import Entry, Image, Location, Port
 from ....isa.kummer.arithmetic import swapped
 from ....isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
-from ....isa.kummer.target import KEY, KummerTarget
+from ....isa.kummer.target import KummerTarget
+from ....isa.memory import KEY
 from ....isa.refusals import Fault
 from ....simulator.fetching import Fetcher
 from ....simulator.kummer.controller import Transfer, timing_of

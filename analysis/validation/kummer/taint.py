@@ -11,7 +11,8 @@ from enum import IntEnum
 from ....isa import Entry, Image, Location
 from ....isa.kummer.arithmetic import swapped
 from ....isa.kummer.instructions import Mode, UnitKind
-from ....isa.kummer.target import KEY, KummerTarget
+from ....isa.kummer.target import KummerTarget
+from ....isa.memory import KEY
 from ....simulator.kummer.controller import Transfer, timing_of
 
 

@@ -30,7 +30,7 @@ class RuleBook:
 
     def __init__(self, target: SequentialTarget, field: Field, unit: Unit) -> None:
         self.goals = Goals(target, field)
-        self.cycles = {opcode: unit.cycles(opcode) for opcode in target.instruction_set.values()}
+        self.cycles = {opcode: unit.cycles(opcode) for opcode in target.operations.values()}
         one_bit = (name for name, bits in target.registers.items() if bits == 1)
         self.flags = [in_register(name) for name in one_bit if name not in target.mode_registers]
         self.carriers = [*self.flags, BOOLEAN, fixed_bit(0), NONZERO]
@@ -95,7 +95,7 @@ class RuleBook:
             [each.detail for each in goal.inputs],
             goal.modulus or self._unit.field.size,
         )
-        for opcode in self._target.instruction_set.values():
+        for opcode in self._target.operations.values():
             if not _may_give(opcode, results) or len(opcode.operands) > _MOST_OPERANDS:
                 continue
             read = [o for o in opcode.operands if o in opcode.sources or o.role is Role.IMMEDIATE]

@@ -169,7 +169,7 @@ def read_rule(
 ) -> tuple[Rule, set[str]]:
     """The rule that a target file gives at `key`, and the names that it writes."""
     source, steps, written = Source(key, text), list[RuleStep](), set[str]()
-    opcodes = {name.upper(): opcode for name, opcode in target.instruction_set.items()}
+    opcodes = {name.upper(): opcode for name, opcode in target.operations.items()}
 
     def refuse(message: str, hint: str | None, match: re.Match[str]) -> Conflict:
         return Conflict(message, hint, key, within=Span(source, *match.span()))

@@ -1,0 +1,1 @@
+"""Assembles and disassembles for a core under a fixed controller."""

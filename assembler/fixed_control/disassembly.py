@@ -1,0 +1,48 @@
+"""The words of a core under a fixed controller as text."""
+
+from functools import cached_property
+
+from ...isa import FixedControlTarget, Image
+from ...isa.fixed_control.text import bundle_text
+from ...isa.fixed_control.timeline import Timelines
+from ...isa.refusals import Fault
+from ..disassembly import Reading
+from ..sequential.disassembly import SequentialDisassembly
+
+
+class FixedControlDisassembly(SequentialDisassembly):
+    def __init__(self, image: Image[FixedControlTarget]) -> None:
+        super().__init__(image)  # pyright: ignore[reportArgumentType]
+        self._target = image.target
+
+    def read(self, word: int, address: int) -> Reading | None:
+        target = self._target
+        if not target.has_bundles:
+            return super().read(word, address)
+        try:
+            instructions = target.issuing.instructions_in(word)
+        except Fault:
+            return None
+        rest = word
+        for instruction in instructions:
+            rest &= ~target.encode(instruction)
+        settings: dict[str, int] = {}
+        for name, field in target.word_fields.items():
+            if rest & field.mask:
+                settings[name] = field.extract(word)
+                rest &= ~field.mask
+        if rest:
+            return None
+        return Reading(bundle_text(instructions, settings), self._cycles.get(address))
+
+    @cached_property
+    def _cycles(self) -> dict[int, int]:
+        """Whether a word stalls depends on the one before, so this follows the routes."""
+        timelines, cycles = Timelines(self._target, self._image.program.words), dict[int, int]()
+        for command in self._target.commands:
+            for run in dict.fromkeys(leg.run for leg in timelines.of(command)):
+                spent: dict[int, int] = {}
+                for tick in run.ticks:
+                    spent[tick.address] = spent.get(tick.address, 0) + tick.cycles
+                cycles |= spent
+        return cycles

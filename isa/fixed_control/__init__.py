@@ -1,0 +1,1 @@
+"""A described core without branches, under an outer controller that is fixed in its RTL."""

@@ -1,0 +1,188 @@
+"""A core whose routines lie at fixed addresses, and whose commands follow fixed routes."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import UNSET, UnsetType
+
+from ...diagnostics import brief
+from ..description import Conflict
+from ..memory import KEY, Location
+from ..sequential.definitions import number_in
+from ..sequential.instructions import Opcode, Slot
+from ..sequential.pipeline import Pipeline
+from ..sequential.sections import Number
+from ..sequential.target import SequentialTarget
+from .bundles import Issuing
+from .checks import check_controller
+from .sections import Bundles, Command, Controller, Key, Repeat, RoutineRoom
+
+KEPT = "kept"
+"""The place of a port that stays inside the core between commands, wherever the ROM likes."""
+
+
+class Visit(NamedTuple):
+    """One item of a route."""
+
+    routine: str
+    rounds: int
+    is_loop: bool
+
+
+class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True):
+    ENGINE = "fixed_control"
+    HAS_STREAMS = False
+
+    routines: dict[str, RoutineRoom]
+    commands: dict[str, Command]
+    controller: Controller = Controller()
+    bundles: Bundles | UnsetType = UNSET
+
+    def validate(self) -> None:
+        super().validate()
+        check_controller(self)
+
+    # Words
+
+    @property
+    def has_bundles(self) -> bool:
+        return self.bundles is not UNSET
+
+    @cached_property
+    def issuing(self) -> Issuing:
+        return Issuing(self)
+
+    def pipeline_for(self, is_cautious: bool) -> Pipeline:
+        return Pipeline(self.units, self.issuing.rules.starts_on_edge, is_cautious)
+
+    def cycles_alone(self, start: Opcode) -> int:
+        return self.issuing.rules.stalls.get(start.name) or super().cycles_alone(start)
+
+    # Routines and routes
+
+    @property
+    def can_branch(self) -> bool:
+        return False
+
+    @property
+    def can_wipe(self) -> bool:
+        return False
+
+    def addresses_of(self, routine: str) -> list[int]:
+        """In the order in which they run."""
+        stretches = self.routines[routine].words
+        return [address for first, last in stretches for address in range(first, last + 1)]
+
+    def route_of(self, command: str) -> list[Visit]:
+        return [
+            Visit(item.repeat, item.rounds, True)
+            if isinstance(item, Repeat)
+            else Visit(item, 1, False)
+            for item in self.commands[command].route
+        ]
+
+    def start_of(self, command: str) -> int:
+        return self.addresses_of(self.route_of(command)[0].routine)[0]
+
+    def commands_through(self, routine: str) -> list[str]:
+        return [
+            command
+            for command in self.commands
+            if any(visit.routine == routine for visit in self.route_of(command))
+        ]
+
+    # The key
+
+    @property
+    def key(self) -> Key | None:
+        return self.controller.key or None
+
+    @cached_property
+    def swapped(self) -> dict[Slot, Slot]:
+        """The slot that each address names while the key's bit is 1, where that is another."""
+        partners: dict[Slot, Slot] = {}
+        for names in self.key.swaps if self.key else ():
+            one, other = (self.general_slot(name, "controller.key.swaps") for name in names)
+            if one == other or one in partners or other in partners:
+                hint = "a slot has one partner"
+                raise Conflict(f"{one} or {other} is named twice", hint, "controller.key.swaps")
+            partners |= {one: other, other: one}
+        return partners
+
+    def key_position(self, rounds_before: int) -> int:
+        """The bit that a round takes. The register rotates, so -1 gives its last."""
+        assert self.key
+        if self.key.first == "top":
+            return (-1 - rounds_before) % self.key.bits
+        return rounds_before % self.key.bits
+
+    def key_rounds(self, command: str) -> int:
+        """How many of the key's bits the command takes."""
+        assert self.key
+        visits = self.route_of(command)
+        return sum(visit.rounds for visit in visits if visit.routine == self.key.acts_in)
+
+    def key_place(self, bits: int) -> Location:
+        """Where a scalar must lie for the rounds to take all its bits, and no others first."""
+        assert self.key
+        return Location(KEY, self.key.bits - bits if self.key.first == "top" else 0, bits)
+
+    @cached_property
+    def register_bits(self) -> dict[str, int]:
+        bits = self.registers | dict.fromkeys(self.pipeline.cells, self.slot_bits)
+        return bits | {KEY: self.key.bits} if self.key else bits
+
+    def holds(self, location: Location) -> bool:
+        if location.memory != KEY:
+            return super().holds(location)
+        end = location.address + location.words
+        return self.key is not None and 0 <= location.address < end <= self.key.bits
+
+    def name_of(self, location: Location) -> str:
+        return f"{KEY}[{location.address}]" if location.memory == KEY else super().name_of(location)
+
+    # The host
+
+    @cached_property
+    def host_constants(self) -> dict[Slot, int]:
+        return dict(self._constants_in(self.controller.constants, "controller.constants"))
+
+    def constants_of(self, command: str) -> dict[Slot, int]:
+        """What the host loads just before that command, beside its inputs."""
+        key = f"commands.{command}.constants"
+        return dict(self._constants_in(self.commands[command].constants, key))
+
+    @cached_property
+    def host_slots(self) -> frozenset[Slot]:
+        """The slots that the host writes or reads for any command."""
+        slots = set(self.host_constants)
+        for name, command in self.commands.items():
+            slots.update(self.constants_of(name))
+            for side, ports in (("inputs", command.inputs), ("outputs", command.outputs)):
+                for port, place in ports.items():
+                    if place != KEPT and (place != KEY or side == "outputs" or not self.key):
+                        slots.add(self.general_slot(place, f"commands.{name}.{side}.{port}"))
+        return frozenset(slots)
+
+    def place_of_port(self, ports: Mapping[str, str], name: str) -> str | None:
+        """What a command's `inputs` or `outputs` say. A kept point is named by its variable."""
+        whole = name.partition(".")[0].partition("[")[0]
+        if name not in ports and ports.get(whole) == KEPT:
+            return KEPT
+        return ports.get(name)
+
+    def general_slot(self, name: str, key: str) -> Slot:
+        """The slot that the description names at `key`."""
+        slot = self.slot_named(name)
+        if slot is None or slot not in self.general_slots:
+            hint = f"name one such as {self.general_slots[-1]}"
+            raise Conflict(f"`{name[:50]}` is no free slot of data memory", hint, key)
+        return slot
+
+    def _constants_in(self, table: Mapping[str, Number], key: str) -> Iterator[tuple[Slot, int]]:
+        for name, text in table.items():
+            value = number_in(text, f"{key}.{name}", self.named_numbers)
+            if not 0 <= value < 1 << self.slot_bits:
+                raise Conflict(f"{brief(value)} does not fit a slot", None, f"{key}.{name}")
+            yield self.general_slot(name, f"{key}.{name}"), value

@@ -1,0 +1,200 @@
+"""Unfolds a command into what each of its words does, and when.
+
+Nothing of this depends on data, so one timeline serves every job. The simulator and the validator
+run its actions, on numbers and on terms. The rounds of a loop share their `Pass`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+from ...diagnostics import plural
+from ..refusals import Fault
+from ..sequential.pipeline import Action, Timing, actions_of
+from .bundles import Stall
+from .target import FixedControlTarget
+
+
+class Tick(NamedTuple):
+    """One issue of a word."""
+
+    address: int
+    cycles: int
+    """With what the controller adds before it, and with any stall."""
+    actions: tuple[Action, ...] = ()
+    key_round: int | None = None
+    """Whose key bit swaps its slots: 0 for this round's, and 1 for the next one's."""
+    reads_host: bool = False
+    """A field that the host drives matters to it. The actions take that field to be 0."""
+    fault: str = ""
+    """The rule that it breaks. Nothing runs after it."""
+
+
+class _State(NamedTuple):
+    timing: Timing
+    stall: Stall
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """One run through a routine."""
+
+    ticks: tuple[Tick, ...]
+    cycles: int
+    after: _State
+
+
+class Leg(NamedTuple):
+    """A pass in its place on a route."""
+
+    run: Pass
+    round: int
+    """The number of the latest round that has taken a key bit; -1 before the first."""
+    is_loop: bool
+
+
+class _Context(NamedTuple):
+    """What a pass must know of its surroundings."""
+
+    routine: str
+    delay: int
+    following: str | None
+    touches_loop: bool
+    """It is a round, or a round follows it."""
+
+
+class _Issued(NamedTuple):
+    address: int
+    word: int
+    cycles: int
+
+
+def swapped_action(action: Action, target: FixedControlTarget) -> Action:
+    """The action as it is while the key's bit is 1."""
+    operands = (
+        each if isinstance(each, int) else target.swapped.get(each, each)
+        for each in action.operands
+    )
+    return replace(action, operands=tuple(operands))
+
+
+class Timelines:
+    """Those of one ROM."""
+
+    def __init__(self, target: FixedControlTarget, words: Sequence[int]) -> None:
+        self._target = target
+        self._words = words
+        self._issuing = target.issuing
+        self.of = cache(self.of)
+        self._pass = cache(self._pass)
+
+    def of(self, command: str) -> list[Leg]:
+        """If a word breaks a rule, the last leg ends with it."""
+        target = self._target
+        visits = [visit for visit in target.route_of(command) for _ in range(visit.rounds)]
+        state, rounds, legs = _State(target.pipeline.settled, Stall.NONE), -1, list[Leg]()
+        for visit, following in zip(visits, [*visits[1:], None], strict=True):
+            delay = target.routines[visit.routine].cycles
+            if not legs:
+                delay += target.commands[command].cycles
+            if self._takes_key(visit.routine):
+                rounds += 1
+            touches_loop = visit.is_loop or (following is not None and following.is_loop)
+            context = _Context(visit.routine, delay, following and following.routine, touches_loop)
+            run = self._pass(context, state)
+            legs.append(Leg(run, rounds, visit.is_loop))
+            if run.ticks[-1].fault:
+                break
+            state = run.after
+        return legs
+
+    def _takes_key(self, routine: str | None) -> bool:
+        return self._target.key is not None and routine == self._target.key.acts_in
+
+    def _pass(self, context: _Context, state: _State) -> Pass:
+        issued, stall, broken = self._issues(context, state.stall)
+        timing = self._target.pipeline.later(state.timing, context.delay)
+        following = [each.word for each in issued[1:]]
+        if context.following and not self._target.routines[context.following].cycles:
+            following.append(self._words[self._target.addresses_of(context.following)[0]])
+        else:
+            following.append(0)
+        ticks: list[Tick] = []
+        left = sum(each.cycles for each in issued)
+        for each, next_word in zip(issued, following, strict=False):
+            try:
+                tick, timing = self._tick(context, each, next_word, left, timing)
+            except Fault as fault:
+                broken = Tick(each.address, 0, fault=str(fault))
+                break
+            ticks.append(tick)
+            left -= each.cycles
+        if broken:
+            ticks.append(broken)
+        ticks[0] = ticks[0]._replace(cycles=ticks[0].cycles + context.delay)
+        return Pass(tuple(ticks), sum(tick.cycles for tick in ticks), _State(timing, stall))
+
+    def _issues(self, context: _Context, stall: Stall) -> tuple[list[_Issued], Stall, Tick | None]:
+        """The routine's words as they are issued, the state after them, and any that is illegal."""
+        target, issued = self._target, list[_Issued]()
+        addresses = target.addresses_of(context.routine)
+        idle_words = target.routines[context.routine].idle_words
+        for position, address in enumerate(addresses):
+            word = self._words[address]
+            try:
+                opcodes = [each.opcode for each in self._issuing.instructions_in(word)]
+                if position >= len(addresses) - idle_words and any(
+                    o.meaning.writes for o in opcodes
+                ):
+                    last = plural(idle_words, "word")
+                    raise Fault(f"the last {last} of `{context.routine}` must be idle")
+                cycles = target.cycles_of(opcodes)
+                stay = self._issuing.stay(word, opcodes, stall, cycles)
+            except Fault as fault:
+                return issued, stall, Tick(address, 0, fault=str(fault))
+            issued += [_Issued(address, word, cycles) for cycles in stay.cycles]
+            stall = stay.stall
+            if any(opcode.control for opcode in opcodes):
+                break
+        if stall is not Stall.NONE and (context.touches_loop or not context.following):
+            what = "a word that stalls" if stall is Stall.STALLED else "a mixed word"
+            reason = f"`{context.routine}` ends with {what}, where the controller turns"
+            return issued[:-1], stall, Tick(issued[-1].address, 0, fault=reason)
+        return issued, stall, None
+
+    def _tick(
+        self, context: _Context, issued: _Issued, next_word: int, left: int, timing: Timing
+    ) -> tuple[Tick, Timing]:
+        """`left` are the cycles from its first to the end of the pass."""
+        target, issuing, word = self._target, self._issuing, issued.word
+        ending, unknown = target.controller.ending, 0
+        if not context.following and left <= ending.cycles:
+            unknown = issuing.mask_of(ending.unknown)
+            word &= ~(issuing.mask_of(ending.cleared) | unknown)
+        if issued.cycles == 1:
+            word = word & ~issuing.late_mask | next_word & issuing.late_mask
+        instructions = issuing.instructions_in(word)
+        opcodes = [each.opcode for each in instructions]
+        issue = target.pipeline.issue(timing, opcodes, issued.cycles)
+        actions = tuple(actions_of(instructions, issue))
+        encodings = [target.words.encodings[action.opcode.name] for action in actions]
+        reads_host = any(unknown & each.operand_mask for each in encodings)
+        can_swap = any(slot in target.swapped for action in actions for slot in action.slots)
+        key_round = self._key_round(context, left) if can_swap else None
+        tick = Tick(issued.address, issue.wait + issued.cycles, actions, key_round, reads_host)
+        return tick, issue.timing
+
+    def _key_round(self, context: _Context, left: int) -> int | None:
+        key = self._target.key
+        assert key
+        if left > key.acts_early:
+            return 0 if self._takes_key(context.routine) else None
+        if not self._takes_key(context.following):
+            return None
+        return 1 if left <= key.changes_early else 0
+
+
+def ticks_of(legs: Sequence[Leg]) -> Iterator[Tick]:
+    """Of each pass once, however often it runs."""
+    return (tick for run in dict.fromkeys(leg.run for leg in legs) for tick in run.ticks)

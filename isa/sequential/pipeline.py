@@ -1,0 +1,182 @@
+"""The timing of functional units: when a start takes effect, and which result a store gets.
+
+It knows no values. A unit's results lie in cells that form a shift register: the cell with the
+unit's name holds that of its latest start, and `name[1]` the one before. The simulator, the
+validator and the scheduler all step this one automaton.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...diagnostics import plural
+from ..refusals import Fault
+from .instructions import Cell, Instruction, Opcode
+from .sections import UnitTiming
+
+Ages = tuple[int, ...]
+"""The cycles since each of a unit's starts that still matter, the latest first."""
+
+
+class Timing(NamedTuple):
+    """The state of all units before a word is issued."""
+
+    ages: tuple[Ages, ...]
+    started: frozenset[str] = frozenset()
+    """The units that the last word named in a start, where only a rising edge starts one."""
+
+
+class Issue(NamedTuple):
+    """What comes of issuing one word."""
+
+    wait: int
+    """The cycles for which an interlock holds it back."""
+    depths: tuple[int | None, ...]
+    """For a store, the cell that it reads; for a start, how many results move on to make room.
+    None is a start that has no effect."""
+    timing: Timing
+
+
+@dataclass(frozen=True)
+class Action(Instruction):
+    """An instruction as it takes effect, with the cell of its unit that it works on."""
+
+    depth: int = 0
+
+    def operand(self, name: str) -> Cell | int:
+        if name == self.opcode.stores:
+            return cell_of(name, self.depth)
+        return super().operand(name)
+
+    @property
+    def shifts(self) -> list[tuple[str, str]]:
+        """The copies that come before a start, in order: each a cell, and the one that it gets."""
+        unit = self.opcode.starts
+        if not unit:
+            return []
+        return [(cell_of(unit, n), cell_of(unit, n - 1)) for n in range(self.depth, 0, -1)]
+
+
+def cell_of(unit: str, depth: int) -> str:
+    return f"{unit}[{depth}]" if depth else unit
+
+
+def actions_of(instructions: Sequence[Instruction], issue: Issue) -> list[Action]:
+    pairs = zip(instructions, issue.depths, strict=True)
+    return [Action(each.opcode, each.operands, depth) for each, depth in pairs if depth is not None]
+
+
+class Pipeline:
+    """With `starts_on_edge`, a start does nothing if the word before has one for the same unit.
+
+    With `is_cautious`, a unit counts as busy for its `spacing`, as the compiler must take it.
+    """
+
+    def __init__(
+        self,
+        units: Mapping[str, UnitTiming],
+        starts_on_edge: bool = False,
+        is_cautious: bool = False,
+    ) -> None:
+        self.units = dict(units)
+        self.settled = Timing(((),) * len(units))
+        """Nothing is under way, and every unit is free."""
+        self.intervals: dict[str, int] = {}
+        for name, unit in units.items():
+            self.intervals[name] = unit.interval or unit.latency
+            if is_cautious and unit.spacing:
+                self.intervals[name] = max(self.intervals[name], unit.spacing)
+        self._numbers = {name: number for number, name in enumerate(units)}
+        self._starts_on_edge = starts_on_edge
+
+    @property
+    def cells(self) -> list[str]:
+        return [
+            cell_of(name, depth)
+            for name, unit in self.units.items()
+            for depth in range(1 if unit.interlocked else unit.latency // self.intervals[name] + 2)
+        ]
+
+    def issue(self, timing: Timing, opcodes: Sequence[Opcode], cycles: int) -> Issue:
+        """The word acts in the first of its `cycles`. Its starts must come before its stores."""
+        wait = max((self._wait_for(timing, opcode) for opcode in opcodes), default=0)
+        timing = self.later(timing, wait)
+        ages, depths = list(timing.ages), list[int | None]()
+        for opcode in opcodes:
+            if opcode.starts in timing.started:
+                depths.append(None)
+            elif opcode.starts:
+                number = self._numbers[opcode.starts]
+                ages[number], depth = self._started(opcode.starts, ages[number])
+                depths.append(depth)
+            elif opcode.stores:
+                depths.append(self._delivered(opcode, ages[self._numbers[opcode.stores]]))
+            else:
+                depths.append(0)
+        started = frozenset(each.starts for each in opcodes if each.starts and self._starts_on_edge)
+        return Issue(wait, tuple(depths), Timing(self._aged(ages, cycles), started))
+
+    def later(self, timing: Timing, cycles: int) -> Timing:
+        """After so many cycles in which no word is issued."""
+        return Timing(self._aged(timing.ages, cycles)) if cycles else timing
+
+    def is_free(self, timing: Timing, name: str) -> bool:
+        """Whether a start would take effect, and spoil no earlier result."""
+        ages = timing.ages[self._numbers[name]]
+        is_busy = bool(ages) and ages[0] < self.intervals[name]
+        return name not in timing.started and (self.units[name].interlocked or not is_busy)
+
+    def can_deliver(self, timing: Timing, name: str, depth: int) -> bool:
+        """Whether a store can still get the result in that cell, now or later."""
+        unit, ages = self.units[name], timing.ages[self._numbers[name]]
+        if unit.result == "exact":
+            return depth < len(ages) and ages[depth] <= unit.latency
+        if unit.interlocked:
+            return depth == 0
+        return depth <= sum(age < unit.latency for age in ages)
+
+    def _wait_for(self, timing: Timing, opcode: Opcode) -> int:
+        if not opcode.unit or not self.units[opcode.unit].interlocked:
+            return 0
+        ages = timing.ages[self._numbers[opcode.unit]]
+        needed = self.intervals[opcode.starts] if opcode.starts else self.units[opcode.unit].latency
+        return max(0, needed - ages[0]) if ages else 0
+
+    def _started(self, name: str, ages: Ages) -> tuple[Ages, int]:
+        """The unit's ages after a start, and how many of its results move on."""
+        unit = self.units[name]
+        if unit.interlocked:
+            return (0,), 0
+        if ages and ages[0] < min(self.intervals[name], unit.latency):  # that one is abandoned
+            return (0, *ages[1:]), 0
+        if unit.result == "exact":
+            ages = tuple(age for age in ages if age <= unit.latency)
+            return (0, *ages), len(ages)
+        under_way = tuple(age for age in ages if age < unit.latency)
+        return (0, *under_way), len(under_way) + 1
+
+    def _delivered(self, store: Opcode, ages: Ages) -> int:
+        """The cell that a store reads."""
+        unit = self.units[store.stores]
+        if unit.result == "held":
+            return sum(age < unit.latency for age in ages)
+        if unit.latency in ages:
+            return ages.index(unit.latency)
+        rule = f"it is due exactly {plural(unit.latency, 'cycle')} after its start"
+        what = f"{store.name} stores the result of `{store.stores}`"
+        if early := [age for age in ages if age < unit.latency]:
+            distance = plural(unit.latency - early[-1], "cycle")
+            raise Fault(f"{what} {distance} too early: {rule}")
+        raise Fault(f"{what} too late, or without a start: {rule}")
+
+    def _aged(self, all_ages: Sequence[Ages], cycles: int) -> tuple[Ages, ...]:
+        """A start stops mattering once its result is ready or past, and its unit is free again."""
+        aged: list[Ages] = []
+        for (name, unit), ages in zip(self.units.items(), all_ages, strict=True):
+            over = unit.latency + 1 if unit.result == "exact" else unit.latency
+            ages = [age + cycles for age in ages]
+            kept = [age for age in ages if age < over]
+            if ages and not kept and ages[0] < self.intervals[name]:
+                kept = ages[:1]
+            aged.append(tuple(kept))
+        return tuple(aged)

@@ -1,0 +1,1 @@
+"""Simulates a core under a fixed controller."""

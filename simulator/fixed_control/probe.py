@@ -1,0 +1,83 @@
+"""A core under a fixed controller, on the bench.
+
+A word that is skipped starts and stores nothing, but keeps its time: the timeline stays as it is.
+"""
+
+from collections.abc import Mapping
+
+from ...isa import KEY, Entry, FixedControlTarget, Image, Location
+from ...isa.fixed_control.timeline import swapped_action
+from ...isa.sequential.memory import initial_slots
+from ...isa.sequential.target import slot_at
+from ..probing import Checkpoint, Place, Probe, Step, powered_up
+from ..sequential.places import cell_at_place, place_of_cell
+from .core import FixedControlCore
+
+_KEY = Place(KEY)
+
+
+class FixedControlProbe(FixedControlCore, Probe):
+    def __init__(self, image: Image[FixedControlTarget]) -> None:
+        self.presets = frozenset(map(place_of_cell, initial_slots(image)))
+        super().__init__(powered_up(image))
+        self._cells[:] = [value or 0 for value in self._cells]
+        self._switch_to_gmp()
+
+    def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
+        self._load(entry, inputs)
+        self._entry = entry
+        for name in self._target.registers:
+            self.store(name, 0)
+
+    @property
+    def point(self) -> tuple[int, object]:
+        return (self._address if self.has_ended else self._next_tick().address), ()
+
+    @property
+    def control(self) -> tuple[int, int, int]:
+        return self._leg, self._tick, self._cycles
+
+    def checkpoint(self) -> Checkpoint:
+        return self.control, self._entry, self._cells[:]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        (self._leg, self._tick, self._cycles), self._entry, self._cells[:] = checkpoint
+        self._legs = self._timelines.of(self._entry.name)
+
+    def run_until(self, cycle: int) -> None:
+        self._run_until(cycle)
+
+    def step(self) -> Step:
+        cycle, tick, actions = self._cycles, self._next_tick(), self._next_actions()
+        sources = [place_of_cell(cell) for action in actions for cell in action.read]
+        key = None if tick.key_round is None else _KEY
+        reads = [(place, self.inspect(place)) for place in [*sources, *filter(None, [key])]]
+        self._carry_out_tick()
+        results = [place_of_cell(cell) for action in actions for cell in action.written]
+        writes = [(place, self.inspect(place)) for place in results]
+        return Step(cycle, tick.address, reads, writes, steered_by=key)
+
+    def skip(self) -> None:
+        self._pass_tick()
+
+    def missteer(self, step: Step) -> None:
+        """The word addresses the other slot of each pair."""
+        for action in self._next_actions():
+            self._carry_out(swapped_action(action, self._target), self._alu.unit(), self._cells)
+        self._pass_tick()
+
+    def inspect(self, place: Place) -> int:
+        return self.held(cell_at_place(place)) or 0
+
+    def alter(self, place: Place, value: int) -> None:
+        self.store(cell_at_place(place), value)
+
+    def width(self, place: Place) -> int:
+        target = self._target
+        return target.slot_bits if place.number is not None else target.register_bits[place.memory]
+
+    def place_at(self, location: Location) -> Place:
+        return _KEY if location.memory == KEY else place_of_cell(slot_at(location))
+
+    def _outputs(self) -> dict[str, int]:
+        return self._collect(self._entry).outputs
