@@ -106,6 +106,11 @@ def build(
             f"-O {chosen} uses no stored schedule, so it cannot be --locked", hint="use -O 2"
         )
     wiping = [each.routine.name for each in programs if _wipes(each.routine, wipe)]
+    if not machine.can_wipe:
+        if wipe or any(each.routine.wipes for each in programs):
+            hint = "its host clears the memory; leave out --wipe and `wiping`"
+            raise UserError(f"a ROM for {machine.name} cannot wipe", hint=hint)
+        wiping = []
 
     def compile_(programs: Sequence["Program"]) -> tuple["Compiled", ScheduleStore]:
         first, file = programs[0], None if schedule is None else Path(schedule)
@@ -176,7 +181,7 @@ def build(
         if store.was_recalled and effort != 1:
             message = "a stored schedule was used, so --effort did nothing; --reschedule searches"
             warnings.append(Diagnostic(message, severity="notice"))
-    elif schedule is not None or locked or reschedule or effort != 1:
+    elif schedule is not None or locked or reschedule or (effort != 1 and not machine.has_units):
         message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
         warnings.append(Diagnostic(message, severity="warning"))
     texts = list(map(str, [*machine.notices(), *warnings, *store.notices, *compiled.warnings]))

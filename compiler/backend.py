@@ -112,6 +112,8 @@ class Draft:
     operations: int | None = None
     is_hopeless: bool = False
     """No other plan can make it fit."""
+    loop: tuple[int, int] | None = None
+    """The cycles of a round of the loop that was scheduled, and their lower bound."""
 
 
 class Rewrite(NamedTuple):

@@ -30,7 +30,7 @@ def analyse(
 ) -> tuple[Function, list[Interface]]:
     """The passes that can refuse a program. They run once, so every level refuses the same."""
     routines, field = [program.routine for program in programs], programs[0].curve.field
-    unpinned = [_interface(routine, field, traits, request) for routine in routines]
+    unpinned = [interface_of(routine, field, traits, request) for routine in routines]
     interfaces = request.placement.pinned(unpinned, request.target)
     inputs = [port for interface in interfaces for port in interface.inputs]
     ranges = [Range(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
@@ -41,8 +41,7 @@ def analyse(
         secrets = infer_secrecy(main, [value for value, port in pairs if port.secret])
         check_rejections(main, secrets)
         lowered = ir_text(main) if request.observe is not ignore else ""
-        main = reduce_integers(remove_dead_code(main, True), field, traits, ranges)
-        main = legalise_integers(main, field, traits, ranges)
+        main = bounded(main, field, traits, ranges)
         request.observe("lower", lambda: lowered)
         request.observe("integers", partial(ir_text, main))
         return main
@@ -53,7 +52,13 @@ def analyse(
     return analysed(shares=False), interfaces
 
 
-def _interface(routine: t.Routine, field: Field, traits: Traits, request: Request) -> Interface:
+def bounded(main: Function, field: Field, traits: Traits, inputs: Sequence[Range]) -> Function:
+    """The pass `integers`, for inputs in these ranges."""
+    main = reduce_integers(remove_dead_code(main, True), field, traits, inputs)
+    return legalise_integers(main, field, traits, inputs)
+
+
+def interface_of(routine: t.Routine, field: Field, traits: Traits, request: Request) -> Interface:
     """Every input of a formula counts as secret."""
     inputs = list(_ports(routine.inputs, field, traits, checks_inputs(routine, traits)))
     outputs = list(_ports(routine.outputs, field, traits, checked=False))

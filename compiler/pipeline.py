@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..diagnostics import UserError, limits
-from ..isa import Target
+from ..isa import FixedControlTarget, Target
 from ..isa.engines import has_part, part_for
 from ..language import Curve, Program
 from .backend import Backend, Compiled, LaneCrossing, ScalarProduct, Traits
@@ -53,6 +53,9 @@ def _compiled(programs: Sequence[Program], request: Request) -> Compiled:
             from .any_curve import compile_for_any_curve
 
             return compile_for_any_curve(programs, request)
+        if isinstance(request.target, FixedControlTarget):
+            controlled = _backend_class(request.target)(request.target, programs[0].curve, request)
+            return controlled.compile(programs)
         request = replace(request, second_modulus=second_modulus_for(programs, request.target))
         backend: Backend = _backend_class(request.target)(
             request.target, programs[0].curve, request

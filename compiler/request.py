@@ -35,11 +35,14 @@ class Request:
     """Integers use the field's instructions, even if they have some of their own."""
 
     def optimiser(
-        self, field: Field, traits: Traits, interfaces: Sequence[Interface]
+        self, field: Field, traits: Traits, interfaces: Sequence[Interface], for_size: bool = True
     ) -> FormulaOptimiser | None:
-        """The pass `formulas` for these entries, if this request has one."""
+        """The pass `formulas` for these entries, if this request has one.
+
+        Without `for_size`, even -O s aims at time.
+        """
         if self.search is None or self.level not in ("2", "s"):
             return None
         inputs = [port for interface in interfaces for port in interface.inputs]
         masks = [number for number, port in enumerate(inputs) if port.random]
-        return FormulaOptimiser(field, traits, self.search, self.level == "s", masks)
+        return FormulaOptimiser(field, traits, self.search, for_size and self.level == "s", masks)

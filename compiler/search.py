@@ -49,11 +49,14 @@ def best_code(
         op.kind is Kind.REPEAT or (op.kind is Kind.IF and op.detail is not Timing.BALANCED)
         for op in main.walk()
     )
+    period, bound = best.draft.loop or (None, None)
     return Compiled(
         best.draft.assembly,
         best.draft.cycles,
         is_balanced=not varies,
         operations=best.draft.operations,
+        period=period,
+        lower_bound=bound,
         rewrites=rewrites_in(best.plan),
     )
 

@@ -125,6 +125,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return True
 
     @property
+    def has_units(self) -> bool:
+        """Whether its description has functional units that work beside one another."""
+        return False
+
+    @property
     def can_wipe(self) -> bool:
         """Whether a ROM can clear data memory at its exits. Otherwise that is the host's job."""
         return True

@@ -6,9 +6,9 @@ from itertools import pairwise, product, zip_longest
 
 from ...diagnostics import Span
 from ...isa.kummer.instructions import UnitKind
+from ..scheduling.topological import in_order
 from .building import Carry, GraphBuilder
 from .graph import Cell, Graph, Home, Operation, Part, Section
-from .topological import in_order
 
 Pair = tuple[Operation, Operation]
 

@@ -31,14 +31,14 @@ def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bo
     more of what several entries have in common becomes a subroutine.
     """
     first = entries[0]
-    lowering = _Lowering(field, traits, first.span, TreeSurvey(entries if shares else ()))
+    lowering = EntryLowering(field, traits, first.span, TreeSurvey(entries if shares else ()))
     if len(entries) == 1:
         return Function(first.name, first.span, lowering.entry(first))
     ops = [Op(Kind.ENTRY, [], [], e.span, e.name, (lowering.entry(e),)) for e in entries]
     return Function(first.name, first.span, Block([], ops, []))
 
 
-class _Lowering(StatementLowering):
+class EntryLowering(StatementLowering):
     def entry(self, routine: t.Routine) -> Block:
         def outside(type: types.Type) -> Type:
             is_native = type is types.FIELD and not routine.is_program

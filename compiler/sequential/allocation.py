@@ -3,13 +3,19 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
+from ...diagnostics import plural
+from .. import overflow
+from ..backend import Draft
+from ..machine.audit import audit_allocation
 from ..machine.code import Code, Instruction, Mark, Move, Node, Register, inner_blocks, written_by
+from ..machine.naming import check_marks
 from .code import Copy, Source, Squarings, Step, is_padded
 from .machine import Machine
 from .pressure import Pressure
 from .slots import Allocation, assign_slots
 from .squarings import use_squaring_routine
 
+_HOPELESS = 1.25
 _MARGINS = range(4)
 """The forced copies need slots too, so each retry leaves the solver one fewer in each bank."""
 
@@ -29,7 +35,38 @@ def stored_constants(pressure: Pressure, machine: Machine) -> list[int]:
     ]
 
 
-def allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
+def crowded(draft: Draft, pressure: Pressure, excess: int, machine: Machine) -> Draft:
+    """The draft, with the error that so many slots are missing."""
+    stored, room = stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
+    constants = plural(len(stored), "constant")
+    # A plan changes counters and bit positions, but hardly the constants that fill a slot.
+    is_hopeless = sum(value >> 64 > 0 for value in stored) > _HOPELESS * room
+    rule = " for the bank rule" if len(machine.slots) > 1 else ""
+    error = overflow.too_many_values(
+        *pressure.peak,
+        machine.target.name,
+        room=room,
+        excess=excess,
+        place="slot",
+        others=f"{constants}, zeros, and copies{rule}",
+        remedy="reserve fewer slots" if machine.placement.reserved else "raise `data.slots`",
+    )
+    return replace(draft, excess=draft.excess + excess, why_not=error, is_hopeless=is_hopeless)
+
+
+def finished_allocation(code: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
+    """An allocation that has been checked, and whose code has no needless copies."""
+    allocation = _allocate(code, pressure, machine)
+    if allocation is None:
+        return None
+    code, slots = allocation.code, allocation.slots
+    audit_allocation(code, slots)
+    check_marks(code, slots)
+    code.remove(lambda node: isinstance(node, Copy) and slots[node.result] == slots[node.source])
+    return allocation
+
+
+def _allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
     registers, rooms = list(pressure.groups.leader), _rooms(machine)
     if len(rooms) == 1:
         bank: dict[Source, str] = dict.fromkeys(registers, machine.target.data.banks)

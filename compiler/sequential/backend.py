@@ -4,41 +4,44 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ...diagnostics import Span, UserError, plural
+from ...diagnostics import Span, UserError
 from ...isa import SequentialTarget
 from ...language import Curve
 from .. import operations, overflow
 from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, ignore, run_passes
 from ..ir import Function, Kind
-from ..machine.audit import audit_allocation
 from ..machine.code import Code
-from ..machine.naming import check_marks
 from ..passes import PASSES, SharedPasses
 from ..plan import Plan, Preset
 from ..request import Request
 from ..search import best_code
 from . import any_curve
-from .allocation import allocate, slots_short, stored_constants
+from .allocation import crowded, finished_allocation, slots_short
 from .balancing import balance
-from .code import Copy, Squarings
+from .code import Squarings
 from .constants import Recipes
 from .counters import Counters
 from .emission import Emitter
-from .layout import lay_out
+from .layout import lay_out, sketch_of
 from .lines import Listing, check_flags, words_of
 from .machine import Machine
+from .overlap.effort import effort_for
+from .overlap.moves import Moves
+from .overlap.packing import packed_listing
+from .overlap.problem import Room
+from .overlap.reordering import reordered
 from .pressure import Pressure
 from .reach import bring_within_reach
 from .renaming import branch_on_selections
 from .schedule import schedule
 from .selection import Selector
 from .slots import Allocation
-from .squarings import use_squaring_routine
 
 _ONE_WORD_EACH = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.CALL)
 _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
 _WORD_PRICE = 1000
-_HOPELESS = 1.25
+_PACKING_SHARE = 0.1
+"""Of the scheduler's effort, for after allocation."""
 
 
 @dataclass
@@ -106,16 +109,18 @@ class SequentialBackend:
         self, versions: Sequence[Version], own: int, observe: Observer
     ) -> Compiled:
         """The program that is best for the first of them, with the data of `own`."""
-        draft = _Drafter(versions, own, self._level).draft
+        draft = _Drafter(versions, own, self._request).draft
         return best_code(versions[own].shared.main, self._level, self.traits, draft, observe)
 
 
 class _Drafter:
-    def __init__(self, versions: Sequence[Version], own: int, level: Level) -> None:
+    def __init__(self, versions: Sequence[Version], own: int, request: Request) -> None:
         self._versions = versions
         self._own = own
-        self._level = level
+        self._level = request.level
         self._machine = versions[0].machine
+        self._moves = Moves(self._machine) if self._machine.target.units else None
+        self._effort = effort_for(request.level, request.scheduling.effort)
         self._name = self._machine.target.name
 
     def draft(self, plan: Plan, observe: Observer) -> Draft:
@@ -135,9 +140,9 @@ class _Drafter:
         if any(isinstance(node, Squarings) for node in pressure.prices):
             run_length = plan.choose("run length", _RUN_LENGTHS, plain=16, fast=16, small=8)
         to_wipe = len(pressure.peak[0]) if code.wipes else 0
-        draft, _ = self._measure(self._sketch(code, pressure), run_length, None, to_wipe)
+        draft, _ = self._measure(sketch_of(code, pressure, machine), run_length, None, to_wipe)
         if (excess := slots_short(code, pressure, machine)) > 0:
-            draft = self._crowded(draft, pressure, excess)
+            draft = crowded(draft, pressure, excess, machine)
         finish = partial(self._finish, code, pressure, run_length, draft, observe)
         return draft if draft.excess else replace(draft, finish=finish)
 
@@ -153,20 +158,16 @@ class _Drafter:
     def _price_of_a_copy(self, often: float) -> float:
         return _WORD_PRICE + min(often, _WORD_PRICE / 2) if self._level == "s" else often
 
-    def _sketch(self, code: Code, pressure: Pressure) -> Code:
-        """The code as it would be if the bank rule forced no copy."""
-        sketch = code.clone()
-        use_squaring_routine(sketch, {}, self._machine)
-        unavoidable = {copy for copy in pressure.copies if not pressure.removes(copy)}
-        sketch.remove(lambda node: isinstance(node, Copy) and node not in unavoidable)
-        return sketch
-
     def _measure(
         self, code: Code, run_length: int, allocation: Allocation | None, more_words: int = 0
     ) -> tuple[Draft, Listing]:
         machine, span = self._machine, code.routines[0].span
         balance(code, machine)
         listing, levels = lay_out(code, machine, run_length, allocation)
+        loop = None
+        if self._moves:
+            effort = self._effort and self._effort.times(_PACKING_SHARE if allocation else 0)
+            listing, loop = packed_listing(listing, self._moves, allocation, effort)
         why_not = bring_within_reach(listing, machine)
         lines, room = words_of(listing), machine.traits.words
         words, cycles = len(lines) + more_words, sum(line.cycles(machine) for line in lines)
@@ -180,40 +181,21 @@ class _Drafter:
         elif words > room:
             spans = [line.step.span for line in lines]
             why_not = overflow.too_many_words(words, spans, span, machine.target, room)
-        return Draft(words, cycles, excess, why_not), listing
-
-    def _crowded(self, draft: Draft, pressure: Pressure, excess: int) -> Draft:
-        machine = self._machine
-        stored, room = stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
-        constants = plural(len(stored), "constant")
-        # A plan changes counters and bit positions, but hardly the constants that fill a slot.
-        is_hopeless = sum(value >> 64 > 0 for value in stored) > _HOPELESS * room
-        rule = " for the bank rule" if len(machine.slots) > 1 else ""
-        error = overflow.too_many_values(
-            *pressure.peak,
-            self._name,
-            room=room,
-            excess=excess,
-            place="slot",
-            others=f"{constants}, zeros, and copies{rule}",
-            remedy="reserve fewer slots" if machine.placement.reserved else "raise `data.slots`",
-        )
-        return replace(draft, excess=draft.excess + excess, why_not=error, is_hopeless=is_hopeless)
+        return Draft(words, cycles, excess, why_not, loop=loop), listing
 
     def _finish(
         self, code: Code, pressure: Pressure, run_length: int, sketch: Draft, observe: Observer
     ) -> Draft:
-        allocation = allocate(code, pressure, self._machine)
+        machine, allocation = self._machine, None
+        if self._moves and self._effort:
+            ordered = reordered(code, pressure, self._moves, self._effort, Room())
+            in_that_order = Pressure(ordered, self._price_of_a_copy)
+            allocation = finished_allocation(ordered, in_that_order, machine)
+        allocation = allocation or finished_allocation(code, pressure, machine)
         if allocation is None:
-            return self._crowded(sketch, pressure, 1)
-        code, slots = allocation.code, allocation.slots
-        audit_allocation(code, slots)
-        check_marks(code, slots)
-        code.remove(
-            lambda node: isinstance(node, Copy) and slots[node.result] == slots[node.source]
-        )
-        draft, listing = self._measure(code, run_length, allocation)
-        check_flags(listing, self._machine)
+            return crowded(sketch, pressure, 1, machine)
+        draft, listing = self._measure(allocation.code, run_length, allocation)
+        check_flags(listing, machine)
         own = self._versions[self._own]
         assembly = Emitter(own.machine, allocation, own.interfaces, self._own).assembly(listing)
         observe("emit", lambda: assembly)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...isa.sequential.instructions import Opcode, Role
@@ -22,6 +23,15 @@ class Constant:
 Source = Register | Constant
 
 
+class Style(NamedTuple):
+    """How an operation is started, on a core whose words may stall."""
+
+    is_brief: bool = False
+    """Its word does not stall, so that others can follow while its unit works."""
+    spends_words: bool = False
+    """The wait before it is made of idle words, and not of dummy operations that stall."""
+
+
 @dataclass(eq=False, slots=True)
 class Step(Instruction):
     opcode: Opcode
@@ -29,6 +39,10 @@ class Step(Instruction):
     """The operands in the opcode's order. A number is an immediate, or stands for a target."""
     span: Span
     flag_names: Bindings = ()
+    is_ordered: bool = False
+    """It comes from an `ordered` block, so it keeps its place among others that do."""
+    style: Style = Style()  # noqa: RUF009
+    """How the scheduler has chosen to start it, on a core with units."""
 
     @property
     def slots(self) -> list[Source]:

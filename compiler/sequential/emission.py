@@ -1,10 +1,11 @@
 """Allocated lines to assembly text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product, starmap
 
 from ...isa import Entry, Location, Name, Origin, Port, text
+from ...isa.fixed_control.text import bundle_text
 from ...isa.names import FLAG, When, with_names
 from ...isa.sequential.expressions import Operator
 from ...isa.sequential.instructions import Instruction, Slot
@@ -46,25 +47,11 @@ class Emitter:
         self._data: dict[Slot, int] = {}
 
     def assembly(self, listing: Listing) -> str:
-        target, entries, origin = self._target, self._allocation.code.entries, None
+        target, entries = self._target, self._allocation.code.entries
         starts = dict(
             zip(map(start_of, entries), map(self._entry, entries, self._interfaces), strict=True)
         )
-        code = text.org_lines(self._machine.placement.origin)
-        for line in listing:
-            if isinstance(line, str) and line in starts:
-                code += ["", *text.entry_lines(starts[line], target.name_of)]
-            elif isinstance(line, str):
-                code.append(f"{line}:")
-            else:
-                span = line.step.span
-                previous = origin
-                origin = Origin(self._interfaces[0].file_name(span.source), span.line)
-                if origin != previous:
-                    code.append(text.origin_line(origin))
-                word = self._instruction(line).text(line.target)
-                word = text.instruction_line(word, self._comment(line))
-                code.append(with_names(word, self._names(line), target, origin))
+        code = [*text.org_lines(self._machine.placement.origin), *self.code_lines(listing, starts)]
         header, bits = text.header_lines(target, self._machine.field), target.slot_bits
         if target.stores_second_modulus:
             header.append(f".second_modulus {self._machine.second_modulus:#x}")
@@ -73,6 +60,35 @@ class Emitter:
             (s, value_on(self._curve, v, bits)) for s, v in stored if s not in target.fixed_values
         )
         return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
+
+    def code_lines(
+        self, listing: Sequence[Line | str], starts: Mapping[str, Entry] | None = None
+    ) -> list[str]:
+        """`starts` are the entries, by their labels."""
+        target, code, origin = self._target, list[str](), None
+        for line in listing:
+            if isinstance(line, Line):
+                span, previous = line.step.span, origin
+                origin = Origin(self._interfaces[0].file_name(span.source), span.line)
+                if origin != previous:
+                    code.append(text.origin_line(origin))
+                word = text.instruction_line(self._text(line), self._comment(line))
+                code.append(with_names(word, self._names(line), target, origin))
+            elif starts and line in starts:
+                code += ["", *text.entry_lines(starts[line], target.name_of)]
+            else:
+                code.append(f"{line}:")
+        return code
+
+    def _text(self, line: Line) -> str:
+        if not self._target.has_bundles:
+            return self._instruction(line.step).text(line.target)
+        steps = [step for step in (line.step, *line.parallel) if step.opcode.unit]
+        fields = self._target.word_fields.items()
+        others = {
+            name: f.extract(line.other_bits) for name, f in fields if line.other_bits & f.mask
+        }
+        return bundle_text(list(map(self._instruction, steps)), others)
 
     def _entry(self, entry: CodeEntry, interface: Interface) -> Entry:
         def place(source: Source) -> Location:
@@ -90,9 +106,9 @@ class Emitter:
         status = entry.status and place(entry.status)
         return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
 
-    def _instruction(self, line: Line) -> Instruction:
-        """The line's instruction, with late constants and sources as the bank rule allows."""
-        step, slots = line.step, self._allocation.slots
+    def _instruction(self, step: Step) -> Instruction:
+        """With late constants and sources as the bank rule allows."""
+        slots = self._allocation.slots
         opcode, sources = step.opcode, list(dict.fromkeys(step.slots))
         options = [
             self._allocation.late[each.value]
@@ -133,8 +149,11 @@ class Emitter:
             return ""
         if line.is_padding:
             return "padding"
-        results = ", ".join(map(_name, line.step.written()))
-        meaning = _name(line.copy.source) if line.copy else _meaning(line.step)
+        step = line.computes or line.step
+        if step.opcode.stores or not step.opcode.meaning.results:
+            return ""
+        results = ", ".join(map(_name, step.written()))
+        meaning = _name(line.copy.source) if line.copy else _meaning(step)
         comment = " = ".join(filter(None, (results, meaning)))
         return comment if comment.replace(" xor ", "").strip("_=+-*, ") else ""
 

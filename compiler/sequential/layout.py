@@ -23,9 +23,11 @@ from .code import (
     step_of,
 )
 from .exits import Exits
-from .lines import Line, Listing, control_line, thread_jumps
+from .lines import Line, Listing, control_line, thread_jumps, words_of
 from .machine import Machine
+from .pressure import Pressure
 from .slots import Allocation
+from .squarings import use_squaring_routine
 
 
 def lay_out(
@@ -35,6 +37,20 @@ def lay_out(
     layout = _Layout(code, machine, run_length, allocation)
     listing = thread_jumps(layout.program(), set(map(start_of, code.entries)))
     return listing, max(layout.levels(entry.body) for entry in code.entries)
+
+
+def lay_out_straight(code: Code, machine: Machine, allocation: Allocation | None) -> list[Line]:
+    """The lines of an entry that has no branch, without its exit."""
+    return _Layout(code, machine, 0, allocation).straight(code.entries[0])
+
+
+def sketch_of(code: Code, pressure: Pressure, machine: Machine) -> Code:
+    """The code as it would be if the bank rule forced no copy."""
+    sketch = code.clone()
+    use_squaring_routine(sketch, {}, machine)
+    unavoidable = {copy for copy in pressure.copies if not pressure.removes(copy)}
+    sketch.remove(lambda node: isinstance(node, Copy) and node not in unavoidable)
+    return sketch
 
 
 def start_of(entry: Entry) -> str:
@@ -90,9 +106,19 @@ class _Layout:
                 # If a fault skips the return, the next subroutine must not run over the outputs.
                 self._put(Control.RETURN, routine.span, 0).is_backstop = True
         self._squaring_routine()
+        self._attach_marks()
+        return self._lines
+
+    def straight(self, entry: Entry) -> list[Line]:
+        self._lines.append(start_of(entry))
+        self._block(entry.body, 1)
+        self._lines.append("end")
+        self._attach_marks()
+        return words_of(self._lines)
+
+    def _attach_marks(self) -> None:
         for lines, index, named in self._marks:
             _attach(named, lines[index - 1], lines[index])
-        return self._lines
 
     def levels(self, nodes: Sequence[Node]) -> int:
         return max(map(self._levels_of, nodes), default=0)

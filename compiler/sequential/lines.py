@@ -31,6 +31,14 @@ class Line:
     """Only a fault reaches it, and it stays all the same."""
     before: tuple[Named, ...] = ()
     after: tuple[Named, ...] = ()
+    parallel: tuple[Step, ...] = ()
+    """The other instructions of a bundle."""
+    other_bits: int = 0
+    """Control bits of a bundle that belong to none of its instructions."""
+    duration: int | None = None
+    """Its cycles with any stall, once the scheduler has placed it."""
+    computes: Step | None = None
+    """The whole operation, if the word starts it."""
 
     @property
     def leaves(self) -> bool:
@@ -39,7 +47,8 @@ class Line:
 
     def cycles(self, machine: Machine) -> float:
         opcode = self.step.opcode
-        return self.often * (machine.cycles[opcode] + self.taken * opcode.taken_cycles)
+        duration = machine.cycles[opcode] if self.duration is None else self.duration
+        return self.often * (duration + self.taken * opcode.taken_cycles)
 
 
 Listing = list[Line | str]

@@ -1,6 +1,8 @@
 """A target and a field, as the back end needs to see them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import permutations
 
@@ -14,7 +16,7 @@ from ...isa.sequential.instructions import Opcode, Role, Slot
 from ...isa.sequential.meaning import Control
 from ...isa.sequential.target import slot_at
 from .. import operations
-from ..backend import Traits
+from ..backend import Interface, Traits
 from ..ir import Modulus
 from ..operations import BOOLEAN, fixed_bit, position_of
 from ..request import Request
@@ -90,6 +92,14 @@ class Machine:
             word_price=target.program.word_price,
             is_generic=request.any_curve,
         )
+
+    def confined_to(self, slots: Collection[Slot], interface: Interface) -> "Machine":
+        """The same machine, if code may use only these slots and those of its pinned ports."""
+        usable = {*slots, *(slot_at(port.location) for port in interface.ports if port.location)}
+        twin = copy(self)
+        twin.slots = {bank: [s for s in each if s in usable] for bank, each in self.slots.items()}
+        twin.traits = replace(self.traits, slots=len(usable))
+        return twin
 
     def lacks(self, what: str, span: Span | None, remedy: str) -> UserError:
         hint = f"its description needs {remedy}"

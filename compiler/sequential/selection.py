@@ -179,6 +179,9 @@ class Selector(ChoiceMaker):
                 self._selection(op, selections.get((condition, b, a)))
             else:
                 self._operation(op)
+            for node in self._nodes[start:] if op.kept else ():
+                if isinstance(node, Step):
+                    node.is_ordered = True
             self._mark(self._postponed.of_results(op))
             if is_outermost:
                 self._place_constants(start)

@@ -57,6 +57,12 @@ class Issuing:
         """The bits that a unit takes from the cycle after its start."""
         return self.mask_of(self.rules.late_fields)
 
+    def as_taken(self, word: int, cycles: int, next_word: int) -> int:
+        """The word as a unit takes it: unless it stays, with the late fields of the next."""
+        if cycles > 1:
+            return word
+        return word & ~self.late_mask | next_word & self.late_mask
+
     def stay(self, word: int, opcodes: list[Opcode], stall: Stall, cycles: int) -> Stay:
         """`cycles` are those of the word if it does not stall."""
         if stall is Stall.STALLED:

@@ -172,9 +172,7 @@ class Timelines:
         if not context.following and left <= ending.cycles:
             unknown = issuing.mask_of(ending.unknown)
             word &= ~(issuing.mask_of(ending.cleared) | unknown)
-        if issued.cycles == 1:
-            word = word & ~issuing.late_mask | next_word & issuing.late_mask
-        instructions = issuing.instructions_in(word)
+        instructions = issuing.instructions_in(issuing.as_taken(word, issued.cycles, next_word))
         opcodes = [each.opcode for each in instructions]
         issue = target.pipeline.issue(timing, opcodes, issued.cycles)
         actions = tuple(actions_of(instructions, issue))

@@ -269,6 +269,10 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         return whole_operations(self)
 
     @property
+    def has_units(self) -> bool:
+        return bool(self.units)
+
+    @property
     def has_bundles(self) -> bool:
         """Whether a word may hold several instructions."""
         return False

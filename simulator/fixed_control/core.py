@@ -51,6 +51,11 @@ class FixedControlCore(Datapath):
                 slots.update(target.swapped.get(slot, slot) for slot in written)
         return [target.location(slot) for slot in sorted(slots)]
 
+    def peek(self, location: Location) -> int | None:
+        if location.memory == KEY:
+            return ((self.held(KEY) or 0) >> location.address) % (1 << location.words)
+        return super().peek(location)
+
     @property
     def has_ended(self) -> bool:
         return self._leg == len(self._legs)

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from ucurve import api
 from ucurve.isa import load_target
-from ucurve.simulator import follower_for, probe_for
 
 RUNS = json.loads((Path(__file__).parent / "recorded/caliptra.json").read_text())["cases"]
 TARGET = load_target("caliptra")

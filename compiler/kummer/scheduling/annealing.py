@@ -7,6 +7,7 @@ the time that one round takes alone: unlike the period, that changes by single c
 from collections.abc import Callable, Iterator
 from random import Random
 
+from ...scheduling.annealing import Precedence, accepts, moved
 from .closing import closed
 from .placer import PlacedRound, Placer
 from .problem import Timetable
@@ -22,8 +23,6 @@ _WORD = 6
 
 
 class Annealer:
-    """Uses only `Random.random` and basic arithmetic, which give the same on every platform."""
-
     def __init__(
         self, rotation: Rotation, start: Timetable, random: Random, for_size: bool
     ) -> None:
@@ -31,9 +30,8 @@ class Annealer:
         self._problem = problem = rotation.problem
         self._random = random.random
         self._placer = Placer(problem, None if for_size else start.length + _SPARE_CYCLES)
-        self._before = [{source for source, _ in lags} for lags in problem.predecessors]
-        ops = range(len(problem.kinds))
-        self._after = [{other for other in ops if op in self._before[other]} for op in ops]
+        before = [[source for source, _ in lags] for lags in problem.predecessors]
+        self._precedence = Precedence(before)
         self._ends = [
             (op, resource.duration)
             for op, resource in enumerate(problem.resources)
@@ -57,7 +55,7 @@ class Annealer:
                 continue
             temperature = _HOT + (_COLD - _HOT) * trial / trials
             new_cost = self._cost(candidate)
-            if new_cost <= cost or self._random() < _chance((new_cost - cost) / temperature):
+            if accepts(new_cost - cost, temperature, self._random):
                 current, cost, least = candidate, new_cost, min(least, new_cost)
                 if cost <= least + 1:
                     yield current
@@ -74,15 +72,9 @@ class Annealer:
             if not releases[op] or random() < 0.5:
                 release = current.starts[op] + 1 + int(random() * random() * _LONGEST_HOLD)
         else:
-            low, high, before, after = step, step + 1, self._before[op], self._after[op]
-            while low and order[low - 1] not in before:
-                low -= 1
-            while high < len(order) and order[high] not in after:
-                high += 1
-            if (destination := low + int(random() * (high - low))) == step:
+            if (destination := self._precedence.random_step(order, step, random)) == step:
                 return None
-            order = order[:]
-            order.insert(destination, order.pop(step))
+            order = moved(order, step, destination)
             step = min(step, destination)
         if release != releases[op]:
             releases = releases[:]
@@ -95,11 +87,3 @@ class Annealer:
 
     def _size(self, placement: PlacedRound) -> float:
         return _WORD * self._problem.waits(placement.starts) + self._time(placement) / 100
-
-
-def _chance(excess: float) -> float:
-    """About exp(-excess). The library's exp may differ between platforms in its last bit."""
-    chance = 1 / (1 + excess / 16)
-    for _ in range(4):
-        chance *= chance
-    return chance

@@ -2,10 +2,11 @@
 
 from bisect import insort
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from math import inf
 
 from ....isa.kummer.instructions import UnitKind
+from ...scheduling.queues import queue_bound
 from .problem import Problem, Resource
 
 _MOST_WEIGHED = 72
@@ -77,7 +78,7 @@ def _after_all(
     """
     count, bound = len(problem.kinds), -inf
     on_bus: list[tuple[float, int]] = []
-    on_units: dict[Resource, list[float]] = {}
+    on_units: dict[Resource, list[tuple[float, float]]] = {}
     for op in sorted(ops, key=lambda op: -earliest[op]):
         resource, released, busy = problem.resources[op % count], earliest[op], 0
         insort(on_bus, (resource.duration - rests[op], resource.read + resource.write))
@@ -85,10 +86,9 @@ def _after_all(
             busy += cycles
             if (time := released + busy - less_rest) > bound:
                 bound = time
-        insort(queue := on_units.setdefault(resource, []), -rests[op])
-        for ahead, less_rest in enumerate(queue):
-            if (time := released + _queueing(resource, ahead) - less_rest) > bound:
-                bound = time
+        on_units.setdefault(resource, []).append((released, rests[op]))
+    for resource, jobs in on_units.items():
+        bound = max(bound, queue_bound(jobs, partial(_queueing, resource)))
     return bound
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ....isa.kummer.instructions import UnitKind
-from ..topological import in_order
+from ...scheduling.topological import in_order
 from .closing import closed
 from .placer import Placer
 from .problem import Problem, Timetable

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..topological import in_order
+from ...scheduling.topological import in_order
 from .problem import Edge, Problem, Timetable
 
 

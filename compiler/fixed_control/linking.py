@@ -1,0 +1,198 @@
+"""Gives a slot to each value that passes between routines, the same for every command.
+
+A routine has one set of words, so the ends that any route links must share a slot. Each such group
+is a variable. The host's ports and the key's swaps fix some, and the rest are coloured.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from networkx.utils import UnionFind
+
+from ...diagnostics import Span, UserError
+from ...isa import KEY, FixedControlTarget
+from ...isa.fixed_control.target import KEPT
+from ...isa.sequential.instructions import Slot
+from .ports import HostPort
+from .routes import End, Passed, Route
+
+
+@dataclass(eq=False)
+class Variable:
+    slot: Slot | None = None
+    is_plain: bool = False
+    """It is a port that is not in the machine's own form, so the routines convert it."""
+    is_kept: bool = False
+    """It lasts from one command to another."""
+    is_masked: bool = False
+    """A random input has entered it."""
+    port: HostPort | None = None
+    conflicts: set["Variable"] = field(default_factory=set["Variable"])
+
+
+class Linkage:
+    """`free` are the slots that may hold variables."""
+
+    def __init__(
+        self,
+        routes: Sequence[Route],
+        ports: Sequence[HostPort],
+        free: Sequence[Slot],
+        target: FixedControlTarget,
+    ) -> None:
+        self._routes = routes
+        self._target = target
+        self._groups = UnionFind()
+        self._variables: dict[object, Variable] = {}
+        for route in routes:
+            for one, other, _ in route.links:
+                self._groups.union(one, other)
+        for port in ports:
+            if port.place == KEPT:
+                self._groups.union(port.end, port.port.name)
+        for port in ports:
+            self._fix(port)
+        for route in routes:
+            self._find_conflicts(route)
+            self._follow_masks(route)
+        for route in routes:
+            for one, other, span in route.swaps:
+                self._pair(self.variable(one), self.variable(other), span)
+        self._colour([slot for slot in free if slot not in target.swapped])
+        for route in routes:
+            self._check(route)
+
+    def variable(self, end: End) -> Variable:
+        return self._variables.setdefault(self._groups[end], Variable())
+
+    def slot_of(self, end: End) -> Slot:
+        slot = self.variable(end).slot
+        assert slot
+        return slot
+
+    @property
+    def slots(self) -> set[Slot]:
+        return {each.slot for each in self._variables.values() if each.slot}
+
+    def spared_by(self, routine: str) -> set[Slot]:
+        """The slots whose values must outlast the routine."""
+        variables = {each for each in self._variables.values() if each.is_kept}
+        for route in self._routes:
+            for step, visit in enumerate(route.routines):
+                if visit.routine == routine:
+                    lasting = (v for v in route.values if v.first < step < v.last)
+                    variables.update(self.variable(value.made_at) for value in lasting)
+        return {each.slot for each in variables if each.slot}
+
+    def _fix(self, host: HostPort) -> None:
+        variable = self.variable(host.end)
+        earlier = variable.port
+        if earlier and (earlier.is_plain != host.is_plain or _clash(earlier.place, host.place)):
+            message = f"{_described(host)} and {_described(earlier)} would have to share a slot"
+            hint = "a routine has one set of words; pass one of them through another routine"
+            raise UserError(message, host.span, hint)
+        if earlier is None or earlier.place == KEPT:
+            variable.port, variable.is_plain = host, host.is_plain
+        if host.place == KEPT:
+            variable.is_kept = True
+        elif host.place != KEY:
+            variable.slot = self._target.general_slot(host.place, "")
+        variable.is_masked |= host.port.random
+
+    def _held(self, route: Route) -> Iterator[tuple[Passed, Variable]]:
+        for value in route.values:
+            variable = self.variable(value.made_at)
+            if not (variable.port and variable.port.place == KEY):
+                yield value, variable
+            elif value.needed_by:
+                message = (
+                    f"`{value.name}` lies in the key register, which {value.needed_by} cannot read"
+                )
+                raise UserError(message, route.span, "the key only steers the swaps")
+
+    def _find_conflicts(self, route: Route) -> None:
+        """A routine's results keep clear of its arguments too, which spares it copies."""
+        for (one, first), (other, second) in combinations(self._held(route), 2):
+            if first is not second and one.first <= other.last and other.first <= one.last:
+                first.conflicts.add(second)
+                second.conflicts.add(first)
+
+    def _follow_masks(self, route: Route) -> None:
+        """As within one program, a mask protects the straight-line code that it enters."""
+        for step, visit in enumerate(route.routines):
+            ends = (end for _, end, _ in route.links if end[:3] == (visit.routine, True, False))
+            if not visit.is_loop and any(self.variable(end).is_masked for end in ends):
+                for value in route.values:
+                    if value.first == step and not self._is_carried(value.made_at):
+                        self.variable(value.made_at).is_masked = True
+
+    def _is_carried(self, end: End) -> bool:
+        """Whether a loop writes its variable."""
+        return any(
+            route.routines[value.first].is_loop and self._groups[value.made_at] == self._groups[end]
+            for route in self._routes
+            for value in route.values
+            if value.first >= 0
+        )
+
+    def _pair(self, one: Variable, other: Variable, span: Span) -> None:
+        partners = self._target.swapped
+        taken = {each.slot for each in self._variables.values()}
+        if not one.slot and not other.slot:
+            one.slot = next((s for s in partners if not taken & {s, partners[s]}), None)
+            if one.slot is None:
+                hint = f"it swaps {len(partners) // 2} pairs of slots"
+                raise UserError("the key cannot swap so many values", span, hint)
+        if not one.slot:
+            one, other = other, one
+        assert one.slot
+        other.slot = other.slot or partners.get(one.slot)
+        if other.slot is None or partners.get(one.slot) != other.slot:
+            hint = "let a routine copy the value before the loop, and another after it"
+            raise UserError(f"the key cannot swap what must lie in {one.slot} here", span, hint)
+
+    def _colour(self, free: Sequence[Slot]) -> None:
+        for route in self._routes:
+            for value, variable in self._held(route):
+                if variable.slot:
+                    continue
+                others = [
+                    each
+                    for each in self._variables.values()
+                    if variable.is_kept or each.is_kept or each in variable.conflicts
+                ]
+                taken = {each.slot for each in others}
+                variable.slot = next((slot for slot in free if slot not in taken), None)
+                if variable.slot is None:
+                    message = f"no slot is left to pass `{value.name}` between routines"
+                    raise UserError(message, route.span, "pass fewer values, or raise `data.slots`")
+
+    def _check(self, route: Route) -> None:
+        """No routine may write a slot while it holds another value that is still needed."""
+        for (one, first), (other, second) in combinations(self._held(route), 2):
+            is_together = one.first == other.first >= 0
+            if first.slot == second.slot and (is_together or one.first < other.first < one.last):
+                writer = route.routines[other.first].routine
+                message = (
+                    f"`{writer}` puts `{other.name}` in {first.slot}, which holds `{one.name}`"
+                    f" for {one.needed_by or 'another command'}"
+                )
+                hint = "a routine's results have fixed slots; let an earlier routine copy the value"
+                raise UserError(message, route.span, hint)
+        key, paired = self._target.key, {self.variable(e) for swap in route.swaps for e in swap[:2]}
+        for value, variable in self._held(route):
+            steps = route.routines[max(0, value.first) : value.last + 1]
+            meets_key = key and any(visit.routine == key.acts_in for visit in steps)
+            partner = self._target.swapped.get(variable.slot) if variable.slot else None
+            if meets_key and partner and variable not in paired:
+                message = f"the key would swap `{value.name}` in {variable.slot} with {partner}"
+                raise UserError(message, route.span, "swap it in the source too, or copy it first")
+
+
+def _clash(one: str, other: str) -> bool:
+    return KEPT not in (one, other) and one.upper() != other.upper()
+
+
+def _described(host: HostPort) -> str:
+    return f"`{host.port.name}` of `{host.end.owner}`"

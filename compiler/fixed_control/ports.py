@@ -1,0 +1,66 @@
+"""Holds a program's ports against what the host loads and reads for its command."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...diagnostics import Span, UserError, did_you_mean, listed
+from ...isa import KEY, FixedControlTarget, Port
+from ...isa.fixed_control.target import KEPT
+from ..backend import Interface
+from .routes import End, Route
+
+
+class HostPort(NamedTuple):
+    end: End
+    port: Port
+    place: str
+    """A slot's name, `KEY` or `KEPT`."""
+    is_plain: bool
+    """Whether it is not in the machine's own form."""
+    span: Span
+
+
+def host_ports(
+    interface: Interface, route: Route, target: FixedControlTarget
+) -> Iterator[HostPort]:
+    name, command, span = interface.name, target.commands[interface.name], interface.span
+    sides = (
+        (interface.inputs, command.inputs, "input"),
+        (interface.outputs, command.outputs, "output"),
+    )
+    for ports, places, side in sides:
+        for number, port in enumerate(ports):
+            place = target.place_of_port(places, port.name)
+            if place is None:
+                hint = did_you_mean(
+                    port.name, places, f"its {side}s are {listed(places) or 'none'}"
+                )
+                raise UserError(f"the command `{name}` has no {side} `{port.name}`", span, hint)
+            is_key = side == "input" and number == route.key
+            _check_width(port, place, is_key, interface, target)
+            is_plain = place != KEPT and port.name not in command.montgomery
+            if not is_plain and place != KEPT and port.type != "field":
+                hint = "only a field element can be in Montgomery form"
+                raise UserError(f"`{port.name}` must be a `field`", span, hint)
+            yield HostPort(End(name, False, side == "output", number), port, place, is_plain, span)
+    given = {port.name for port in interface.outputs}
+    for wanted, place in command.outputs.items():
+        if place != KEPT and wanted not in given:
+            hint = f"the host reads it from {place}"
+            raise UserError(f"the program lacks the output `{wanted}` of `{name}`", span, hint)
+
+
+def _check_width(
+    port: Port, place: str, is_key: bool, interface: Interface, target: FixedControlTarget
+) -> None:
+    if is_key and place != KEY:
+        hint = f"the host puts it in {place}, and not in the key register"
+        raise UserError(f"`{port.name}` cannot steer a loop", interface.span, hint)
+    if place == KEY:
+        rounds = target.key_rounds(interface.name)
+        if (port.type, port.bits) != ("scalar", rounds):
+            hint = f"`{interface.name}` takes {rounds} bits of the key register"
+            raise UserError(f"`{port.name}` must be a scalar[{rounds}]", interface.span, hint)
+    elif port.bits > target.slot_bits:
+        message = f"`{port.name}` has {port.bits} bits, and a slot holds {target.slot_bits}"
+        raise UserError(message, interface.span, "narrow it")

@@ -1,0 +1,131 @@
+"""Compiles one routine into its fixed room, by the passes and the allocator of a sequential core."""
+
+from functools import partial
+
+from ...diagnostics import UserError, plural
+from ...isa import FixedControlTarget
+from ...isa.origin import quoted
+from ...isa.sequential.meaning import Control
+from ..backend import Draft, Observer
+from ..machine.code import Code
+from ..plan import Plan
+from ..sequential.allocation import crowded, finished_allocation, slots_short
+from ..sequential.backend import Version
+from ..sequential.code import Step
+from ..sequential.emission import Emitter
+from ..sequential.layout import lay_out_straight, sketch_of
+from ..sequential.lines import Line, control_line
+from ..sequential.overlap.bounds import fewest_words, lower_bound
+from ..sequential.overlap.effort import Effort
+from ..sequential.overlap.moves import Moves
+from ..sequential.overlap.packing import Packed, packed_block, problem_of
+from ..sequential.overlap.problem import Room
+from ..sequential.overlap.reordering import reordered
+from ..sequential.pressure import Pressure
+from ..sequential.slots import Allocation
+
+_PACKING_SHARE = 0.25
+"""Of the scheduler's effort, for after allocation."""
+
+
+def room_of(routine: str, target: FixedControlTarget, has_ending: bool) -> Room:
+    """`has_ending` says that an instruction can end a routine before its last address."""
+    idle_words, ending_words = target.routines[routine].idle_words, 0
+    for command in target.commands_through(routine):
+        route = target.route_of(command)
+        for visit, following in zip(route, [*route[1:], None], strict=True):
+            if visit.routine != routine:
+                continue
+            keyed = target.key and target.key.acts_in in (routine, following and following.routine)
+            if target.key and keyed:
+                idle_words = max(idle_words, target.key.acts_early)
+            if following is None:
+                ending_words = target.controller.ending.cycles
+    words = len(target.addresses_of(routine))
+    if has_ending:
+        return Room(words - 1, False, idle_words, ending_words)
+    return Room(words, True, idle_words, ending_words)
+
+
+class RoutineDrafter:
+    """Without an `effort`, each operation is stored before the next starts."""
+
+    def __init__(self, version: Version, moves: Moves, effort: Effort | None) -> None:
+        self._version = version
+        self._machine = machine = version.machine
+        self._moves = moves
+        self._effort = effort
+        self._interface = version.interfaces[0]
+        assert isinstance(machine.target, FixedControlTarget)
+        self._ending = next((c for c in (Control.RETURN, Control.STOP) if machine.control(c)), None)
+        self._room = room_of(self._interface.name, machine.target, self._ending is not None)
+        self._size = len(machine.target.addresses_of(self._interface.name))
+
+    def draft(self, plan: Plan, observe: Observer) -> Draft:
+        """Its words and cycles are lower bounds."""
+        machine, room = self._machine, self._room
+        try:
+            code = self._version.code(plan, observe)
+        except UserError as error:  # another plan may do without what the target lacks
+            return Draft(self._size, 0, excess=16 * self._size, why_not=error)
+        pressure = Pressure(code, lambda often: often)
+        lines = lay_out_straight(sketch_of(code, pressure, machine), machine, None)
+        problem = problem_of(lines, None, room)
+        words = fewest_words(problem, self._moves)
+        draft = Draft(words, lower_bound(problem, self._moves))
+        if room.words is not None and words > room.words:
+            return self._too_long(draft, words - room.words, "at least ")
+        if (excess := slots_short(code, pressure, machine)) > 0:
+            return crowded(draft, pressure, excess, machine)
+        return Draft(
+            words, draft.cycles, finish=partial(self._finish, code, pressure, draft, observe)
+        )
+
+    def _finish(self, code: Code, pressure: Pressure, sketch: Draft, observe: Observer) -> Draft:
+        machine, effort, allocation = self._machine, self._effort, None
+        if effort:
+            ordered = reordered(code, pressure, self._moves, effort, self._room)
+            allocation = finished_allocation(
+                ordered, Pressure(ordered, lambda often: often), machine
+            )
+        allocation = allocation or finished_allocation(code, pressure, machine)
+        if allocation is None:
+            return crowded(sketch, pressure, 1, machine)
+        lines = lay_out_straight(allocation.code, machine, allocation)
+        trials = effort and effort.times(_PACKING_SHARE).shared([(len(lines), 1)])[0]
+        block = packed_block(lines, self._moves, allocation, trials, self._room)
+        if block.excess:
+            return self._too_long(Draft(len(block.lines), block.cycles), block.excess, "")
+        ending = self._last_lines(block)
+        assembly = self._assembly([*block.lines, *ending], allocation)
+        observe("emit", lambda: assembly)
+        extra = sum(line.cycles(machine) for line in ending if line.step.opcode.control)
+        cycles, bound = block.cycles + extra, lower_bound(block.problem, self._moves) + extra
+        loop = round(cycles), round(min(bound, sketch.cycles + extra))
+        return Draft(len(block.lines), cycles, assembly=assembly, loop=loop)
+
+    def _last_lines(self, block: Packed) -> list[Line]:
+        span, idle = self._interface.span, self._moves.idle
+        count = block.idle_words if self._ending else self._size - len(block.lines)
+        if count and not idle:
+            remedy = 'an instruction that does nothing, with does = ""'
+            raise self._machine.lacks(f"fill the routine `{self._interface.name}`", span, remedy)
+        lines = [Line(Step(idle, (0,) * len(idle.operands), span), 1)] * count if idle else []
+        if self._ending:
+            lines.append(control_line(self._machine, self._ending, span, 1))
+        return lines
+
+    def _assembly(self, lines: list[Line], allocation: Allocation) -> str:
+        emitter = Emitter(self._machine, allocation, self._version.interfaces, 0)
+        return "\n".join([f".routine {quoted(self._interface.name)}", *emitter.code_lines(lines)])
+
+    def _too_long(self, draft: Draft, excess: int, qualifier: str) -> Draft:
+        name, room = self._interface.name, self._room
+        message = (
+            f"the routine `{name}` does not fit: it is {qualifier}{plural(excess, 'word')} too long"
+        )
+        hint = f"the controller gives it {self._size} words"
+        if reserved := max(room.idle_words, room.ending_words):
+            hint += f", and up to {reserved} at the end must be idle"
+        error = UserError(message, self._interface.span, f"{hint}; move work to another routine")
+        return Draft(draft.words, draft.cycles, excess, error)

@@ -1,0 +1,87 @@
+"""Makes a routine's formula an entry of its own, whose ports are pinned to its variables' slots."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...diagnostics import Span
+from ...fields import Field
+from ...isa import FixedControlTarget, Port
+from ...language import tree as t
+from ...language.types import leaves, value_count
+from ..backend import Interface
+from ..building import Rewriter
+from ..ir import Block, Function, Kind, Op, Operand, Type, Value
+from ..ranges import Range
+from ..request import Request
+from .linking import Linkage, Variable
+from .routes import End
+
+
+class Wrapped(NamedTuple):
+    main: Function
+    interface: Interface
+    ranges: list[Range]
+    """Of its parameters."""
+
+    @staticmethod
+    def empty(name: str, span: Span, request: Request) -> "Wrapped":
+        interface = Interface(name, span, [], [], request.file_name, is_routine=True)
+        return Wrapped(Function(name, span, Block([], [], [])), interface, [])
+
+
+def wrapped(
+    function: Function, formula: t.Routine, linkage: Linkage, field: Field, request: Request
+) -> Wrapped:
+    """It converts the ports that the host has in plain form. One variable is one parameter."""
+    name, body, target = function.name, function.body, request.target
+    assert isinstance(target, FixedControlTarget)
+    inputs = [linkage.variable(End(name, True, False, n)) for n in range(len(body.params))]
+    outputs = [linkage.variable(End(name, True, True, n)) for n in range(len(body.results))]
+    params: dict[Variable, Value] = {}
+    ranges: dict[Variable, Range] = {}
+    types = (type for port in formula.inputs for _, type in leaves(port.type))
+    for variable, param, type in zip(inputs, body.params, types, strict=True):
+        params.setdefault(
+            variable, Value(Type.INTEGER if variable.is_plain else param.type, param.name)
+        )
+        ranges.setdefault(variable, Range(0, value_count(type, field.size) - 1))
+    rewriter = _Wrapper(function, field)
+
+    def fill() -> list[Operand]:
+        pairs = zip(inputs, body.params, strict=True)
+        arguments = [rewriter.converted(params[variable], param.type) for variable, param in pairs]
+        results = zip(outputs, rewriter.splice(body, arguments), strict=True)
+        return [rewriter.converted(x, Type.INTEGER if v.is_plain else x.type) for v, x in results]
+
+    def port(variable: Variable) -> Port:
+        assert variable.slot
+        place = target.location(variable.slot)
+        return Port(
+            str(variable.slot), "scalar", target.slot_bits, place, random=variable.is_masked
+        )
+
+    main = Function(name, function.span, rewriter.region(list(params.values()), fill))
+    ports = list(map(port, params)), list(map(port, outputs))
+    interface = Interface(name, function.span, *ports, request.file_name, is_routine=True)
+    return Wrapped(main, interface, list(ranges.values()))
+
+
+class _Wrapper(Rewriter):
+    def __init__(self, main: Function, field: Field) -> None:
+        super().__init__(main, field)
+        self._plain_forms: dict[Operand, Operand] = {}
+        """Of the elements that arrive in plain form, so that they need not be converted back."""
+
+    def converted(self, value: Operand, type: Type) -> Operand:
+        if value.type is type:
+            return value
+        if type is Type.INTEGER:
+            return self._plain_forms.get(value) or self.emit(Kind.TO_INTEGER, value)
+        element = self.emit(Kind.TO_FIELD, value)
+        self._plain_forms[element] = value
+        return element
+
+    def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        if op.kind is Kind.TO_INTEGER:
+            return [self.converted(operands[0], Type.INTEGER)]
+        return super().rewrite(op, operands)

@@ -1,0 +1,200 @@
+"""Turns allocated lines of whole operations into the words that start and store them."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ....isa.sequential.instructions import Opcode, Role
+from ..code import Constant, Source, Step, Style
+from ..lines import Line, Listing
+from ..slots import Allocation
+from .audit import audit_words
+from .bounds import lower_bound
+from .effort import Effort
+from .moves import Moves, Placed
+from .problem import Access, Dependences, Problem, Room, dependences_of
+from .search import Schedule, Stuck, best_schedule, schedule_in_order
+
+
+class Packed(NamedTuple):
+    """One basic block."""
+
+    lines: list[Line]
+    cycles: int
+    excess: int
+    idle_words: int
+    """So many must follow the lines. The cycles count them, and any padding."""
+    problem: Problem
+
+
+class LoopTime(NamedTuple):
+    cycles: int
+    lower_bound: int
+
+
+def other_places(opcode: Opcode, is_ordered: bool) -> Access:
+    """What an instruction uses beside its slots."""
+    writes: list[Hashable] = list(opcode.registers_written)
+    if opcode.uses_stream:
+        writes.append("(stream)")
+    if is_ordered:
+        writes.append("(order)")
+    return Access(opcode.registers_read, writes)
+
+
+def packed_listing(
+    listing: Listing, moves: Moves, allocation: Allocation | None, effort: Effort | None
+) -> tuple[Listing, LoopTime | None]:
+    """Without an `effort` nothing overlaps. It also gives the time of the hottest simple loop."""
+    parts = list(_basic_blocks(listing))
+    blocks = [part for part in parts if isinstance(part, list)]
+    budgets = iter(effort.shared([(len(b), b[0].often) for b in blocks]) if effort else ())
+    packed: Listing = []
+    hottest, loop = 0.0, None
+    for position, part in enumerate(parts):
+        if not isinstance(part, list):
+            packed.append(part)
+            continue
+        trials = next(budgets, None)
+        if part[0].is_balanced or trials is None:
+            # Both arms of a balanced branch have the same opcodes, but not the same dependences.
+            for line in part:
+                packed += packed_block([line], moves, allocation, None, Room()).lines
+            continue
+        block = packed_block(part, moves, allocation, trials, Room())
+        packed += block.lines
+        label, jump = parts[position - 1], parts[position + 1]
+        is_loop = isinstance(jump, Line) and jump.target == label
+        if (
+            allocation
+            and is_loop
+            and isinstance(jump, Line)
+            and jump.often * block.cycles > hottest
+        ):
+            opcode, hottest = jump.step.opcode, jump.often * block.cycles
+            back = moves.cycles_of(opcode) + opcode.taken_cycles
+            loop = LoopTime(block.cycles + back, lower_bound(block.problem, moves) + back)
+    return packed, loop
+
+
+def _basic_blocks(listing: Listing) -> Iterator[list[Line] | Line | str]:
+    """The labels, the lines that steer, and the runs of other lines between them."""
+    block: list[Line] = []
+    for line in listing:
+        is_straight = isinstance(line, Line) and not line.step.opcode.control
+        if block and not (is_straight and line.is_balanced == block[0].is_balanced):
+            yield block
+            block = []
+        if is_straight:
+            block.append(line)
+        else:
+            yield line
+    if block:
+        yield block
+
+
+def problem_of(lines: Sequence[Line], allocation: Allocation | None, room: Room) -> Problem:
+    dependences = dependences_of([_access(line.step, allocation) for line in lines])
+    return Problem([line.step.opcode for line in lines], dependences, room)
+
+
+def packed_block(
+    lines: Sequence[Line],
+    moves: Moves,
+    allocation: Allocation | None,
+    trials: int | None,
+    room: Room,
+) -> Packed:
+    """Without `trials`, each operation is stored before the next starts."""
+    problem = problem_of(lines, allocation, room)
+    try:
+        if trials is None:
+            previous = [frozenset(range(max(0, op - 1), op)) for op in range(len(lines))]
+            in_turn = [Dependences(each, each) for each in previous]
+            schedule = schedule_in_order(replace(problem, dependences=in_turn), moves)
+        else:
+            styles = [line.step.style for line in lines]
+            schedule = best_schedule(problem, moves, trials, [*styles, Style()])
+    except Stuck as stuck:
+        step = lines[stuck.args[0]].step
+        remedy = 'an instruction that does nothing, with does = "", or an `interlocked` unit'
+        what = f"wait for the result of {step.opcode.name}"
+        raise moves.machine.lacks(what, step.span, remedy) from None
+    words = list(_words_of(schedule, lines, moves))
+    if allocation and lines:
+        audit_words(lines, words, allocation, moves.machine)
+    idle_words = schedule.moves[-1].idle_words if lines else 0
+    return Packed(words, schedule.cycles, schedule.excess, idle_words, problem)
+
+
+def _access(step: Step, allocation: Allocation | None) -> Access:
+    def places(sources: Sequence[Source | int]) -> Iterator[Hashable]:
+        for source in sources:
+            assert not isinstance(source, int)
+            if not allocation:
+                yield source
+            elif isinstance(source, Constant) and source not in allocation.slots:
+                yield from allocation.late[source.value]
+            else:
+                yield allocation.slots[source]
+
+    others = other_places(step.opcode, step.is_ordered)
+    return Access([*places(step.read()), *others.reads], [*places(step.written()), *others.writes])
+
+
+def _words_of(schedule: Schedule, lines: Sequence[Line], moves: Moves) -> Iterator[Line]:
+    unstored: list[Line] = []
+    for step, move in enumerate(schedule.moves):
+        for number, placed in enumerate(move.words, 1):
+            is_start = step < len(lines) and number == len(move.words)
+            line = lines[schedule.order[min(step, len(lines) - 1)]]
+            if is_start:
+                yield _start(line, placed)
+                unstored += [line] if placed.word.store else []
+            elif placed.stores:
+                yield _stores([unstored[at] for at in placed.word.stored], placed)
+                unstored = [e for at, e in enumerate(unstored) if at not in placed.word.stored]
+            else:
+                yield _wait(unstored[0] if unstored else line, placed, moves)
+
+
+def _start(line: Line, placed: Placed) -> Line:
+    start = placed.word.opcode
+    assert start
+    line = replace(line, duration=placed.cycles, other_bits=placed.word.other_bits)
+    if not placed.word.store:
+        return line
+    step = Step(start, line.step.operands[1:], line.step.span)
+    return replace(line, step=step, after=(), computes=line.step)
+
+
+def _stores(lines: Sequence[Line], placed: Placed) -> Line:
+    first, *others = (
+        Step(store, line.step.operands[:1], line.step.span)
+        for line, store in zip(lines, placed.stores, strict=True)
+    )
+    return Line(
+        first,
+        lines[0].often,
+        is_padding=lines[0].is_padding,
+        is_balanced=lines[0].is_balanced,
+        after=tuple(named for line in lines for named in line.after),
+        parallel=tuple(others),
+        other_bits=placed.word.other_bits,
+        duration=placed.cycles,
+    )
+
+
+def _wait(line: Line, placed: Placed, moves: Moves) -> Line:
+    """An idle word, or a dummy operation on zeros. It belongs to the line that it waits for."""
+    opcode = placed.word.opcode or moves.idle
+    assert opcode
+    operands = tuple(Constant(0) if each.role is Role.SLOT else 0 for each in opcode.operands)
+    return Line(
+        Step(opcode, operands, line.step.span),
+        line.often,
+        is_padding=True,
+        is_balanced=line.is_balanced,
+        other_bits=placed.word.other_bits,
+        duration=placed.cycles,
+    )
