@@ -9,6 +9,7 @@ from .circuit import Node
 from .gates import TooDear, graph_of
 from .graph import Context, Graph
 from .identity import keeps_dependences
+from .minors import cross_product_forms
 from .refactoring import refactor
 from .rescaling import rescale
 from .resubstitution import Resubstitution, reuse
@@ -17,6 +18,9 @@ from .task import Found, Task
 
 _HEATS = (1.2, 1.2, 2.2, 1.8)
 """The first temperature of each pass in turn, in sums. Every other pass starts afresh."""
+_HOT_HEATS, _HOT_PASSES, _TRIALS_OF_A_HOT_PASS = (5, 3), 8, 100
+"""Passes that can afford a product on the way, where that pays. Their trials are for each gate."""
+_MANY_PRODUCTS = 8
 _COLD = 0.25
 _TRIALS_OF_A_PASS = 25
 """For each gate. Many short passes find more than a few long ones."""
@@ -34,6 +38,13 @@ _ROUNDING = 1e-6
 def search(task: Task) -> list[Found]:
     """A few circuits that are cheaper than the task's, the cheapest first."""
     annealer = _Annealer(task)
+    annealer.rewrite_cross_products()
+    gates = task.circuit.gates
+    if task.prices.hides_sums and sum(gate.operation == "mul" for gate in gates) >= _MANY_PRODUCTS:
+        for number in range(_HOT_PASSES):
+            start = annealer.best if number % 2 else annealer.start
+            annealer.run(start, _TRIALS_OF_A_HOT_PASS * len(gates), _HOT_HEATS[number % 2])
+        annealer.start = annealer.best
     passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
     for number in range(passes):
         if number >= max(len(_HEATS), passes / 3) and not annealer.improvements:
@@ -58,6 +69,15 @@ class _Annealer:
             task, first
         ):
             self.improvements.append(first)
+
+    def rewrite_cross_products(self) -> None:
+        """Wherever that is cheaper. The passes then start from the result."""
+        while True:
+            other = min(cross_product_forms(self.start), key=lambda each: each.cost, default=None)
+            if other is None or other.cost >= self.start.cost:
+                return
+            self.start = other
+            self._consider(other)
 
     def run(self, current: Graph, trials: int, heat: float) -> None:
         context, signings, near = self._context, dict[float, int](), list[int]()

@@ -101,6 +101,7 @@ class GateBuilder:
     def _append(self, value: int, is_product: bool, a: int, b: int, price: float) -> None:
         key = self._prints.key
         left, right = key(a), key(b)
+        price += self.context.surcharge(left) + self.context.surcharge(right)
         is_invariant = self.is_invariant(left) and self.is_invariant(right)
         if is_invariant:
             price *= _INVARIANT_SHARE

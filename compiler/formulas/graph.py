@@ -14,6 +14,8 @@ from .circuit import most_live
 from .fingerprints import Constants, fingerprints_in, stand_in_for
 from .task import Task
 
+_PRICE_OF_A_LACKING_CONSTANT = 2
+"""In products."""
 _LARGEST_MULTIPLE = 1 << 10
 """No larger multiple is made by sums."""
 
@@ -55,6 +57,11 @@ class Context:
         if self.has_multiples:
             self.usual_factors += map(self.constants.integer, (2, 3, 4))
         self.price_by_sums = cache(self.price_by_sums)
+        self.at_hand: set[int] | None = None
+        """The constants that cost nothing, with their signs, unless all do."""
+        if task.prices.constants is not None:
+            own = [node.left for node in task.circuit.nodes if node.operation == "constant"]
+            self.at_hand = set(map(self.constants.of, (*own, *task.prices.constants)))
 
     def leaves(self, inputs: list[int]) -> dict[int, bool]:
         """The keys of the inputs, and whether each is invariant."""
@@ -83,6 +90,14 @@ class Context:
         if size % 2 == 0:
             return self.price_by_sums(size // 2) + self.prices.double
         return min(self.price_by_sums(size - 1), self.price_by_sums(size + 1)) + self.prices.add
+
+    def surcharge(self, key: int) -> float:
+        """What a gate pays for this operand, if it is a constant that the machine lacks."""
+        if self.at_hand is None or key not in self.constants.real:
+            return 0
+        if key in self.at_hand or self.prints.negate(key) in self.at_hand:
+            return 0
+        return _PRICE_OF_A_LACKING_CONSTANT * self.prices.multiply
 
     def is_small(self, constant: int) -> bool:
         """Whether sums make a multiple by it more cheaply than a product does."""

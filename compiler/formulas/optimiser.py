@@ -110,11 +110,18 @@ class FormulaOptimiser:
             work = task.trials * len(task.circuit.gates)
             if work <= self._work_left and not cancels_an_input(task.circuit, task.field):
                 self._work_left -= work
-                for found in self._search(task):
+                for found in self._searched(task):
                     if (agreeing := agreeing_nodes(task, found)) is not None:
                         self._results[task] = [_Checked(found, agreeing)]
                         break
         return self._results[task]
+
+    def _searched(self, task: Task) -> Sequence[Found]:
+        if task.prices.hides_sums:
+            from .parts import searched_in_parts  # networkx is slow to import
+
+            return searched_in_parts(task, self._search)
+        return self._search(task)
 
     def _described(self, region: Region, found: Found) -> Rewrite:
         prices = self._traits.prices(False)

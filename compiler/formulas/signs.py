@@ -57,7 +57,11 @@ class _Chooser:
         self._context = context = graph.context
         self._real = context.constants.real
         key = context.prints.key
-        inputs = [value for value in reversed(graph.inputs) if value not in self._real]
+        self._fixed = _constants_of_one_sign(graph)
+        if self._fixed:  # they count as inputs
+            fixed_keys = set(map(key, self._fixed))
+            self._real = {v: real for v, real in self._real.items() if key(v) not in fixed_keys}
+        inputs = [v for v in reversed([*graph.inputs, *self._fixed]) if v not in self._real]
         self._inputs = {key(value): value != key(value) for value in inputs}
         self._outputs = [
             (key(value), value != key(value))
@@ -142,6 +146,8 @@ class _Chooser:
         graph, prints, real = self._graph, self._context.prints, self._real
         builder = CircuitBuilder(self._context.task.field, len(graph.inputs))
         nodes = {prints.key(value): n for n, value in reversed(list(enumerate(graph.inputs)))}
+        for value in self._fixed:
+            nodes[prints.key(value)] = builder.constant(self._context.constants.real[value])
 
         def node(value: int, is_negated: bool) -> int:
             if value in real:
@@ -168,7 +174,18 @@ class _Chooser:
             if value not in real and signs[key] != (value != key):
                 output = builder.gate("sub", builder.constant(0), output)
             outputs.append(output)
-        return Found(builder.circuit(outputs), tuple(real[each] for each in graph.scales), cost)
+        scales = tuple(self._context.constants.real[each] for each in graph.scales)
+        return Found(builder.circuit(outputs), scales, cost)
+
+
+def _constants_of_one_sign(graph: Graph) -> list[int]:
+    """The graph's constants that the machine has, if it lacks their negatives."""
+    at_hand, prints = graph.context.at_hand or set(), graph.context.prints
+    return [
+        value
+        for value in sorted(at_hand)
+        if prints.key(value) in graph.uses and prints.negate(value) not in at_hand
+    ]
 
 
 def _made(gate: Gate, left: bool, right: bool) -> bool | None:

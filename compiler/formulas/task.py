@@ -19,6 +19,10 @@ class Prices(NamedTuple):
     """What one instruction saves for (x + y) * z."""
     latencies: tuple[float, float] = (0, 0)
     """Of a sum and of a product, where operations overlap. The longest path then counts too."""
+    hides_sums: bool = False
+    """Sums can run while a product does, so fewer products are worth a longer search."""
+    constants: tuple[int, ...] | None = None
+    """The only ones that the machine has, if it can neither store others nor make them once."""
 
 
 class Freedom(NamedTuple):

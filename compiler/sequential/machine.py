@@ -8,7 +8,7 @@ from itertools import permutations
 
 from ...diagnostics import Span, UserError
 from ...fields import Field, PrimeField
-from ...isa import SequentialTarget
+from ...isa import FixedControlTarget, SequentialTarget
 from ...isa.sequential.alu import Alu
 from ...isa.sequential.checks import is_modulus
 from ...isa.sequential.expressions import Operator
@@ -85,7 +85,9 @@ class Machine:
             integer_modulus=highest + 1,
             converts_below=book.goals.word + 1 if converts_words else field.size,
             operations=self,
-            prices=cache(partial(prices_of, self.rule, book, request.any_curve)),
+            prices=cache(
+                partial(prices_of, self.rule, book, request.any_curve, self._only_constants)
+            ),
             slots=sum(map(len, self.slots.values())),
             testable_bits=cache(self._testable_bits),
             modulus=cache(self._modulus),
@@ -186,6 +188,16 @@ class Machine:
         """The steps with which a rule chooses its modulus."""
         steps = (step for step in rule.steps if step.opcode)
         return [s for s in steps if self.target.mode_registers & {*_opcode(s).registers_written}]
+
+    @property
+    def _only_constants(self) -> tuple[int, ...] | None:
+        """The elements at hand, if any other would have to be made anew in each routine's run."""
+        target, field = self.target, self.field
+        if not isinstance(target, FixedControlTarget):
+            return None
+        unscale = field.power(self.stored(1), -1)
+        values = (value for value in target.fixed_values.values() if value < field.size)
+        return tuple(field.multiply(value, unscale) for value in values)
 
     def _cost_of(self, name: str) -> int:
         rule = self.rule(name)

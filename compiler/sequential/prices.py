@@ -13,7 +13,11 @@ _SHARE_OF_TIME = 0.1
 
 
 def prices_of(
-    rule_for: Callable[[str], Rule | None], book: RuleBook, is_generic: bool, in_words: bool
+    rule_for: Callable[[str], Rule | None],
+    book: RuleBook,
+    is_generic: bool,
+    constants: tuple[int, ...] | None,
+    in_words: bool,
 ) -> Prices:
     """Each is the price of the rule that the tiler would take."""
     product = rule_for("field.mul")
@@ -46,4 +50,10 @@ def prices_of(
             saving("submul", multiply + subtract),
         ),
         fused_factor=saving("addmul", add + multiply),
+        hides_sums=not in_words and bool(product and _uses_unit(product)),
+        constants=constants,
     )
+
+
+def _uses_unit(rule: Rule) -> bool:
+    return any(step.opcode and step.opcode.pairs for step in rule.steps)

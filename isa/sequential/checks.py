@@ -188,6 +188,8 @@ def _check_units(target: SequentialTarget) -> None:
     opcodes = target.instruction_set.values()
     for name, unit in target.units.items():
         key = f"units.{name}"
+        if target.alu != "ideal":
+            raise Conflict(f"a {target.alu} ALU has no `units`", 'set alu = "ideal"', key, "alu")
         if name in target.registers:
             raise Conflict(f"`{name}` is both a unit and a register", "rename one", key)
         if not any(opcode.starts == name for opcode in opcodes):
