@@ -47,6 +47,8 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     """The target's row in the table of `engines.py`."""
     ASSEMBLY: ClassVar[str] = "program.asm"
     """What a build folder calls its assembly."""
+    HAS_FIXED_TIMING: ClassVar[bool] = False
+    """Whether no data can change the sequence of words that an entry runs."""
     HAS_STREAMS: ClassVar[bool] = False
     """Whether a port may travel through the core's own I/O."""
 

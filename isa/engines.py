@@ -31,7 +31,7 @@ _ENGINES: dict[str, dict[Part, str]] = {
         "follower": "simulator.fixed_control.follower:FixedControlFollower",
         "probe": "simulator.fixed_control.probe:FixedControlProbe",
         "validator": "analysis.validation.fixed_control.machine:FixedControlMachine",
-        "activity": "analysis.profiling.units:UnitActivity",
+        "activity": "analysis.profiling.sequential:SequentialActivity",
     },
     "kummer": {
         "backend": "compiler.kummer.backend:KummerBackend",

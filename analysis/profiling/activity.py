@@ -41,7 +41,7 @@ class Operation:
 class Activity(ABC, Generic[T]):
     """Takes the steps of a run in their order."""
 
-    BOTTLENECK: ClassVar[str]
+    bottleneck: str
     """What all the `queued` tasks need, one at a time."""
     OVERLAPS_ROUNDS: ClassVar[bool] = False
 

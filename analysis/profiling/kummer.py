@@ -13,7 +13,7 @@ _BUS = "bus"
 
 
 class KummerActivity(Activity[KummerTarget]):
-    BOTTLENECK = "the bus"
+    bottleneck = "the bus"
     OVERLAPS_ROUNDS = True
 
     def __init__(self, image: Image[KummerTarget], probe: Probe) -> None:

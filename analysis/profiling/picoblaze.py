@@ -15,7 +15,7 @@ _REST = "moves and tests"
 
 
 class PicoblazeActivity(Activity[PicoblazeTarget]):
-    BOTTLENECK = "the controller, without its jumps"
+    bottleneck = "the controller, without its jumps"
 
     @property
     def units(self) -> list[str]:
@@ -34,7 +34,7 @@ class PicoblazeActivity(Activity[PicoblazeTarget]):
 
 
 class CoprocessorActivity(Activity[CoprocessorTarget]):
-    BOTTLENECK = "the datapath"
+    bottleneck = "the datapath"
 
     @property
     def units(self) -> list[str]:

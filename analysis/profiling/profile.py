@@ -120,6 +120,6 @@ def _close_up(activity: Activity, flow: Dataflow, run_end: int) -> CloseUp:
         list(filter(reaches_in, flow.lifetimes)),
         path or longest_path([each for each in own if each.task.end <= end], flow.sources),
         bool(path),
-        activity.BOTTLENECK,
+        activity.bottleneck,
         sum(min(task.end, end) - max(task.start, start) for task in queued),
     )

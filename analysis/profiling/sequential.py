@@ -1,39 +1,82 @@
-"""A described core does one thing at a time."""
+"""A described core does one thing at a time, but for the units that its description names."""
 
-from ...isa import SequentialTarget
+from ...isa import KEY, Image, SequentialTarget
 from ...isa.sequential.expressions import is_product
 from ...isa.sequential.instructions import Opcode
-from ...simulator.probing import Step
-from .activity import Activity, Task
+from ...isa.sequential.pipeline import cell_of
+from ...simulator.probing import Place, Probe, Step
+from .activity import Activity, Operation, Task, places_of
 
 _SEQUENCER, _MULTIPLIER, _ADDER = "sequencer", "multiplier", "adder"
 _COMPARATOR, _BUS = "comparator", "host bus"
 
 
 class SequentialActivity(Activity[SequentialTarget]):
-    BOTTLENECK = "the ALU"
+    bottleneck = "the ALU"
+
+    def __init__(self, image: Image[SequentialTarget], probe: Probe) -> None:
+        super().__init__(image, probe)
+        target = image.target
+        self._started: dict[str, list[tuple[Task, list[Place]]]] = {u: [] for u in target.units}
+        """Each unit's last starts with their operands, the latest first."""
+        self._cells = {
+            cell_of(unit, depth): (unit, depth)
+            for unit in target.units
+            for depth in range(len(target.pipeline.cells))
+        }
+        if target.units:
+            self._slowest = max(target.units, key=lambda name: target.units[name].latency)
+            self.bottleneck = f"the unit `{self._slowest}`"
 
     @property
     def units(self) -> list[str]:
-        present = set(map(_unit_of, self._image.target.instruction_set.values()))
-        return [u for u in (_SEQUENCER, _MULTIPLIER, _ADDER, _COMPARATOR, _BUS) if u in present]
+        target = self._image.target
+        present = {_unit_of(each) for each in target.instruction_set.values() if not each.unit}
+        usual = [u for u in (_SEQUENCER, _MULTIPLIER, _ADDER, _COMPARATOR, _BUS) if u in present]
+        return list(dict.fromkeys([*usual, *target.units]))
 
     def add(self, step: Step, text: str) -> None:
-        instruction = self._image.target.decode(self._image.program.words[step.address])
-        assert instruction
-        unit = _unit_of(instruction.opcode)
+        target = self._image.target
+        word = self._image.program.words[step.address]
+        opcode = None if target.has_bundles else target.words.decode_bundle(word)[0].opcode
+        unit = _unit_of(opcode) if opcode else _SEQUENCER
         task = Task(unit, step.cycle, self._probe.cycle, step.address, text)
         self.instructions.append(task)
-        if unit == _SEQUENCER:
+        if opcode is None or opcode.unit:
+            self._add_starts_and_stores(task, step)
+        elif unit == _SEQUENCER:
             self.others.append(task)
+        elif target.units:
+            self.operations.append(
+                Operation(task, places_of(step.reads), step.written, task.end, task.address)
+            )
         else:
             self._add_operation(task, step)
 
+    def _add_starts_and_stores(self, task: Task, step: Step) -> None:
+        """An operation lasts from its start to its store."""
+        reads = [place for place in places_of(step.reads) if place.memory != KEY]
+        operands = [place for place in reads if place.memory not in self._cells]
+        for place in step.written:
+            if place.memory in self._started:
+                earlier = self._started[place.memory][: len(self._cells)]
+                self._started[place.memory] = [(task, operands), *earlier]
+        results = [place for place in step.written if place.memory not in self._started]
+        sources = [self._cells[place.memory] for place in reads if place.memory in self._cells]
+        for (unit, depth), result in zip(sources, results, strict=True):
+            for start, operands in self._started[unit][depth : depth + 1]:
+                whole = start._replace(unit=unit, end=task.end)
+                self.operations.append(
+                    Operation(whole, operands, [result], start.end, task.address)
+                )
+                if unit == self._slowest:
+                    self.queued.append(whole)
+
 
 def _unit_of(opcode: Opcode) -> str:
-    """A description names no units, so they are told apart by what the instructions do."""
+    """For an instruction without a unit, by what it does."""
     meaning = opcode.meaning
-    if opcode.control:
+    if opcode.control or opcode.unit or not meaning.results:
         return _SEQUENCER
     if opcode.uses_stream:
         return _BUS

@@ -1,8 +1,10 @@
 """Shows that an element is 0 by multiplying out, the latest term first, until all cancels."""
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from functools import reduce
 from operator import and_
+from typing import NamedTuple
 
 from ...fields import Field, PrimeField
 from .sampling import SAMPLES, Sampler
@@ -10,21 +12,90 @@ from .terms import Linear, Product, Term, Value
 
 _MOST_WORK = 50_000
 _HIGHEST_POWER = 16
+_MOST_REMEMBERED = 8
+"""Identities with one outline."""
 
 Monomial = frozenset[tuple[Term, int]]
 Polynomial = dict[Monomial, int]
 
 
-def vanishes(element: Value, field: Field, sampler: Sampler) -> bool:
-    """The samples only say which terms need not be multiplied out."""
-    if not isinstance(element, Term):
-        return element == 0
-    # Products as they were written keep what a rewritten formula shares with its source. In their
-    # normal form they forget their grouping, which more often helps where the code is long.
-    return any(_cancels(element, field, sampler, as_written) for as_written in (True, False))
+class Identities:
+    """Remembers the shapes of those that it has proved, since a loop asks for each in every round."""
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+        self._proved: dict[Hashable, list[_Identity]] = {}
+
+    def is_known(self, element: Value) -> bool:
+        """Whether it is 0 by an identity that has been proved."""
+        if not isinstance(element, Term):
+            return element == 0
+        alike = self._proved.get(_outline(element, True), ())
+        return any(_is_instance(element, identity) for identity in alike)
+
+    def vanishes(self, element: Value, sampler: Sampler) -> bool:
+        """The samples only say which terms need not be multiplied out."""
+        if self.is_known(element):
+            return True
+        if not isinstance(element, Term):
+            return False
+        alike = self._proved.setdefault(_outline(element, True), [])
+        # Products as they were written keep what a rewritten formula shares with its source. In
+        # their normal form they forget their grouping, which more often helps where code is long.
+        for as_written in (True, False):
+            expanded: set[Term] = set()
+            if _cancels(element, self._field, sampler, as_written, expanded):
+                alike.insert(0, _Identity(element, expanded, as_written))
+                del alike[_MOST_REMEMBERED:]
+                return True
+        return False
 
 
-def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) -> bool:
+class _Identity(NamedTuple):
+    """An element that is 0 whatever values the terms have that were not multiplied out."""
+
+    element: Term
+    expanded: set[Term]
+    as_written: bool
+
+
+def _weighted_parts(term: Term, as_written: bool) -> Sequence[tuple[Term, int]]:
+    if isinstance(term, Product):
+        return term.written if as_written else list(term.exponents.items())
+    return list(term.coefficients.items()) if isinstance(term, Linear) else ()
+
+
+def _outline(term: Term, as_written: bool) -> Hashable:
+    """All of a sum's or a product's definition but its parts."""
+    if not isinstance(term, Linear | Product):
+        return None
+    weights = tuple(weight for _, weight in _weighted_parts(term, as_written))
+    return type(term), term.ring, weights, term.constant if isinstance(term, Linear) else 0
+
+
+def _is_instance(element: Term, identity: _Identity) -> bool:
+    """Whether it is the same expression, with other terms in place of those not multiplied out."""
+    images: dict[Term, Term] = {}
+    pending, as_written = [(identity.element, element)], identity.as_written
+    while pending:
+        old, new = pending.pop()
+        if old in images:
+            if images[old] is not new:
+                return False
+            continue
+        images[old] = new
+        if old in identity.expanded:
+            if _outline(old, as_written) != _outline(new, as_written):
+                return False
+            parts = _weighted_parts(old, as_written), _weighted_parts(new, as_written)
+            pending += [(one, other) for (one, _), (other, _) in zip(*parts, strict=True)]
+    return True
+
+
+def _cancels(
+    element: Term, field: Field, sampler: Sampler, as_written: bool, used: set[Term]
+) -> bool:
+    """It adds the terms whose definitions it has used to `used`."""
     claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]
     seen, work = set[frozenset[tuple[Monomial, int]]](), 0
     while claims:
@@ -46,6 +117,7 @@ def _cancels(element: Term, field: Field, sampler: Sampler, as_written: bool) ->
             continue
         if not definition or max(powers) > _HIGHEST_POWER:
             return False
+        used.add(latest)
         expanded = powers.pop(0, {})
         for exponent, part in powers.items():
             for _ in range(exponent):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...fields import PrimeField
 from .algebra import Algebra, has_product
-from .expansion import vanishes
+from .expansion import Identities
 from .sampling import Sampler
 from .terms import (
     Choice,
@@ -24,6 +24,7 @@ from .terms import (
     Value,
     bounds_of,
     has_few_values,
+    is_below,
 )
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class Prover:
         """The case in which the last proof failed."""
         self.sampler = Sampler()
         """It spares the attempts that a sample shows to be hopeless."""
+        self._identities = Identities(algebra.field)
+        self._attempts_to_skip, self._pause = 0, 1
         self._steps_left = self._failures = 0
         self._effort = _QUICK
 
@@ -98,10 +101,33 @@ class Prover:
 
         return new(value if region is not None else self.algebra.flattened(value))
 
+    def _is_identity(self, a: Value, b: Value) -> bool:
+        """Whether two elements are equal as polynomials, whatever any choice in them gives.
+
+        That spares a rewritten formula the split into cases. Each failure doubles the pause
+        before the next attempt, so a ROM that needs the cases loses little.
+        """
+        algebra, size = self.algebra, self.algebra.field.size
+        for value in (a, b):
+            if not has_product(value) or not is_below(value, size) or _outermost_condition(value):
+                return False
+        if self.sampler.of(a) != self.sampler.of(b):
+            return False
+        difference = algebra.subtract(a, b)
+        if self._identities.is_known(difference):
+            return True
+        self._attempts_to_skip -= 1
+        if self._attempts_to_skip >= 0:
+            return False
+        if self._identities.vanishes(difference, self.sampler):
+            return True
+        self._attempts_to_skip, self._pause = self._pause, 2 * self._pause
+        return False
+
     def _same(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         """`patience` counts the splits left for values that no sample shows alike."""
         a, b = self._chosen(a, path), self._chosen(b, path)
-        if a == b or not path:
+        if a == b or not path or self._is_identity(a, b):
             return True
         self._steps_left -= 1
         if self._steps_left < 0:
@@ -125,8 +151,8 @@ class Prover:
     def _same_without_choices(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
         algebra, size = self.algebra, self.algebra.field.size
         difference = algebra.subtract(a, b)
-        if not any(self.sampler.of(difference)) and vanishes(
-            difference, algebra.field, self.sampler
+        if not any(self.sampler.of(difference)) and self._identities.vanishes(
+            difference, self.sampler
         ):
             return self.implies(
                 path, algebra.both(algebra.within(a, size), algebra.within(b, size))

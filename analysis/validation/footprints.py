@@ -7,7 +7,7 @@ nothing about earlier jobs. Elsewhere the runs on terms decide.
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...isa import CoprocessorTarget, Entry, Image, KummerTarget, Location, Status
+from ...isa import CoprocessorTarget, Entry, Image, Location, Status
 from ...simulator import core_for
 from .exits import exits_with
 from .findings import Finding, Job
@@ -57,7 +57,7 @@ class Footprints:
     def _survey_holds_for_every_job(self, entry: Entry) -> bool:
         """A survey trusts the initial values that its own entry spares, but another may not."""
         image, surveyor = self._image, self._surveyor
-        if isinstance(image.target, KummerTarget):
+        if image.target.HAS_FIXED_TIMING:
             return True
         if self._is_coprocessor:
             return False

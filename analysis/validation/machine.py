@@ -110,6 +110,8 @@ class Machine(ABC):
         self.filled: set[Cell] = set()
         """The cells that have been given anything but 0."""
         self.doubts: list[Doubt] = []
+        self.steered_addresses: list[tuple[int, Condition]] = []
+        """The instructions whose operands' addresses depend on a condition, with no branch."""
         self.address = 0
         """Of the instruction that is running."""
         self.has_asked = False

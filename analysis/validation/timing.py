@@ -59,7 +59,9 @@ def _leaks(run: Run) -> tuple[list[Suspect], bool]:
         is_secret = suspect.cause in secret and (is_time_secret or not suspect.is_summed)
         return is_secret and all(algebra.both(path, alive) for path in suspect.paths)
 
-    groups = ([each for each in explorer.suspects if each.aspect is aspect] for aspect in Aspect)
+    steered = (Suspect(Aspect.ADDRESSES, *each, ()) for each in run.machine.steered_addresses)
+    suspects = [*explorer.suspects, *steered]
+    groups = ([each for each in suspects if each.aspect is aspect] for aspect in Aspect)
     leaks = [leak for group in groups for leak in islice(filter(is_leak, group), _LEAKS_TRIED)]
     if is_time_secret and not any(leak.aspect is Aspect.CYCLES for leak in leaks):
         leaks.append(Suspect(Aspect.CYCLES, finals[0].last_address, 0, ()))

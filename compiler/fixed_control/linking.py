@@ -180,6 +180,11 @@ class Linkage:
                 )
                 hint = "a routine's results have fixed slots; let an earlier routine copy the value"
                 raise UserError(message, route.span, hint)
+        for value, variable in self._held(route):
+            if value.first >= 0 and variable.slot in self._target.kept_by(route.command):
+                writer = route.routines[value.first].routine
+                message = f"`{writer}` writes {variable.slot}, which `{route.command}` must keep"
+                raise UserError(message, route.span, "another command has its output there")
         key, paired = self._target.key, {self.variable(e) for swap in route.swaps for e in swap[:2]}
         for value, variable in self._held(route):
             steps = route.routines[max(0, value.first) : value.last + 1]

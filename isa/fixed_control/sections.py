@@ -32,6 +32,7 @@ class Command(Section, frozen=True, kw_only=True, omit_defaults=True):
     outputs: dict[str, str] = {}
     montgomery: list[str] = []
     constants: dict[str, Number] = {}
+    keeps: list[str] = []
 
 
 class Key(Section, frozen=True, kw_only=True, omit_defaults=True):

@@ -33,6 +33,7 @@ class Visit(NamedTuple):
 class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True):
     ENGINE = "fixed_control"
     HAS_STREAMS = False
+    HAS_FIXED_TIMING = True
 
     routines: dict[str, RoutineRoom]
     commands: dict[str, Command]
@@ -153,12 +154,17 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         key = f"commands.{command}.constants"
         return dict(self._constants_in(self.commands[command].constants, key))
 
+    def kept_by(self, command: str) -> list[Slot]:
+        """The slots that it must not change, since a later command needs what they hold."""
+        key = f"commands.{command}.keeps"
+        return [self.general_slot(name, key) for name in self.commands[command].keeps]
+
     @cached_property
     def host_slots(self) -> frozenset[Slot]:
         """The slots that the host writes or reads for any command."""
         slots = set(self.host_constants)
         for name, command in self.commands.items():
-            slots.update(self.constants_of(name))
+            slots.update(self.constants_of(name), self.kept_by(name))
             for side, ports in (("inputs", command.inputs), ("outputs", command.outputs)):
                 for port, place in ports.items():
                     if place != KEPT and (place != KEY or side == "outputs" or not self.key):

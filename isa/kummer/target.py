@@ -25,6 +25,7 @@ DEFAULT_MODES = {
 
 class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     ENGINE = "kummer"
+    HAS_FIXED_TIMING = True
 
     program: Program
     data: Data

@@ -1,86 +1,42 @@
-"""The machine on terms. Where an instruction has an erratum, it takes the ideal meaning."""
+"""A described core that steers itself, on terms."""
 
 from collections.abc import Iterable, Mapping
-from math import prod
 from typing import NamedTuple
 
-from ....fields import PrimeField
-from ....isa import Entry, Image, Location, Port, SequentialTarget
+from ....isa import Entry, Image, Port, SequentialTarget
 from ....isa.refusals import Fault
-from ....isa.sequential.alu import Alu
-from ....isa.sequential.expressions import Expression, Operator
-from ....isa.sequential.generation import SECOND_MODULUS, SET_UP
 from ....isa.sequential.instructions import Instruction, Slot
-from ....isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
-from ....isa.sequential.memory import initial_slots
-from ....isa.sequential.setup import setup_banks
+from ....isa.sequential.meaning import RECEIVED, SENT, TAKEN, Control
+from ....isa.sequential.pipeline import Timing
 from ....isa.sequential.target import slot_at
 from ....simulator.fetching import Fetcher
 from ....simulator.sequential.sequencer import Sequencer
 from ...symbolic.prover import Prover
-from ...symbolic.terms import Condition, Term, Value
-from ..machine import Cell, Lost, Machine, State
-from .setup import flaws_in, flaws_of_second_modulus
-from .words import Words
+from ...symbolic.terms import Condition, Value
+from ..machine import State
+from .datapath import DatapathMachine
 
 
 class _Control(NamedTuple):
     pc: int
     stack: tuple[int, ...]
+    timing: Timing
     received: int = 0
     sent: int = 0
 
 
-class SequentialMachine(Machine, Sequencer):
+class SequentialMachine(DatapathMachine, Sequencer):
     def __init__(self, image: Image[SequentialTarget], prover: Prover) -> None:
-        self._slots = initial_slots(image)
-        Machine.__init__(self, image, prover)
+        DatapathMachine.__init__(self, image, prover)
         Sequencer.__init__(self, image, image.entries[0])
-        self._target = target = image.target
         self._rom = Fetcher[Instruction](image)
-        self._alu = Alu(target, image.field, self._slots.get)
         self._entry = image.entries[0]
         self._incoming: list[Value] = []
-        self._used: set[Instruction] = set()
-        """The instructions that have run and need the ALU to be set up."""
-        self._some_product = self.algebra.symbol(None, secret=True)
-        """What a product leaves in the ALU's scratch space, which no instruction can read."""
-        if target.is_montgomery:
-            self.factor = target.radix(self.algebra.field)
-        self._words = Words(self, self._alu.unit())
-
-    def _initial_cells(self) -> dict[Cell, int]:
-        return {**self._slots}
-
-    def cell_at(self, location: Location) -> Cell:
-        return slot_at(location)
-
-    def has_multiplier(self, modulus: int) -> bool:
-        if self._words.unit.set_up.get(SECOND_MODULUS) == modulus:
-            return True
-        for opcode in self._target.instruction_set.values():
-            if Operator.PRODUCT in opcode.meaning.operators and any(
-                _may_be(each, modulus) for each in opcode.meaning.moduli
-            ):
-                return True
-        return self.algebra.field == PrimeField(modulus)
-
-    def flaws(self) -> list[str]:
-        if self._target.alu == "ideal":
-            return []
-        uses = [
-            (Operator.PRODUCT in each.opcode.meaning.operators, *setup_banks(self._target, each))
-            for each in self._used
-        ]
-        flaws = flaws_in(self._slots, self._target, self.algebra.field, uses)
-        if self._target.stores_second_modulus and any(i.opcode.meaning.moduli for i in self._used):
-            flaws += flaws_of_second_modulus(self._slots, self._target)
-        return flaws
 
     def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
         self.begin(entry)
         self._entry, self._incoming = entry, []
-        self.state = State(_Control(self.pc, self.stack), {**self.constants})
+        self.state = State(_Control(self.pc, self.stack, self.timing), {**self.constants})
         for port in entry.inputs:
             value = self.encoded(port, inputs[port.name])
             if port.location:
@@ -122,28 +78,28 @@ class SequentialMachine(Machine, Sequencer):
 
     def step(self) -> None:
         state = self.state
-        address, self.stack, received, sent = state.control
+        address, self.stack, self.timing, received, sent = state.control
         if self._rom.is_code(address):  # otherwise blame the instruction that led here
             self.address = address
         instruction = self._rom.fetch(address)
-        opcode = instruction.opcode
+        opcode, cycles = instruction.opcode, self._alu.cycles(instruction)
+        if self.has_units:
+            instruction, cycles = self.issue(instruction, cycles)
         operands = {name: self._operand(instruction, name) for name in opcode.meaning.reads}
         results = self._results(instruction, operands)
         is_taken = self.decide(self.algebra.truth(results.get(TAKEN, 0)))
-        if LEGAL in results:
-            is_illegal = self.algebra.negation(self.algebra.truth(results[LEGAL]))
-            self.doubt(f"what {opcode.name} requires may not hold", is_illegal)
-        if opcode.meaning.uses_field:
-            self._use_alu(instruction, operands)
-        for name, cell in zip(opcode.meaning.writes, instruction.written, strict=True):
-            self._store(cell, results[name])
+        self._commit(instruction, operands, results)
         if SENT in results:
             state.cells[f"element {sent} of the stream"] = results[SENT]
         destination = self._target.destination(instruction, address)
         self.proceed(address, opcode.control if is_taken else None, destination)
-        self.spend(self._alu.cycles(instruction) + (opcode.taken_cycles if is_taken else 0), opcode)
+        if is_taken:
+            cycles += opcode.taken_cycles
+            self.let_pass(opcode.taken_cycles)
+        self.spend(cycles, opcode)
         streams = received + (RECEIVED in operands), sent + (SENT in results)
-        state.control, state.has_ended = _Control(self.pc, self.stack, *streams), self.stopped
+        state.control = _Control(self.pc, self.stack, self.timing, *streams)
+        state.has_ended = self.stopped
 
     def _always_jumps(self, instruction: Instruction) -> bool:
         """A branch on one of the hardware's constants is how some cores jump."""
@@ -165,38 +121,3 @@ class SequentialMachine(Machine, Sequencer):
         if self.state.control.received == len(self._incoming):
             raise Fault(f"{instruction.opcode.name} finds the input stream empty")
         return self._incoming[self.state.control.received]
-
-    def _results(self, instruction: Instruction, operands: Mapping[str, Value]) -> dict[str, Value]:
-        meaning = instruction.opcode.meaning
-        if any(isinstance(value, Term) for value in operands.values()):
-            return {
-                name: self._words.value(each, operands) for name, each in meaning.results.items()
-            }
-        numbers = meaning.function(self._alu.unit(instruction), *operands.values())
-        results: dict[str, Value] = dict(zip(meaning.results, map(int, numbers), strict=True))
-        return results | {
-            name: self.result(results[name], *operands.values()) for name in meaning.writes
-        }
-
-    def _use_alu(self, instruction: Instruction, operands: Mapping[str, Value]) -> None:
-        self._used.add(instruction)
-        is_product = Operator.PRODUCT in instruction.opcode.meaning.operators
-        on_integers = instruction.opcode.meaning.moduli or isinstance(
-            self.algebra.field, PrimeField
-        )
-        if is_product and on_integers and "scratch" in self._target.areas:
-            numbers = [value for value in operands.values() if isinstance(value, int)]
-            product = prod(numbers) if len(numbers) == len(operands) else self._some_product
-            self.write(Slot(instruction.slots[0].bank, self._target.areas["scratch"][0]), product)
-
-    def _store(self, cell: Cell, value: Value) -> None:
-        if isinstance(cell, Slot) and cell.number in self._target.alu_numbers:
-            raise Lost(f"it writes to {cell}, which sets up the ALU")
-        self.write(cell, value)
-
-
-def _may_be(modulus: Expression, number: int) -> bool:
-    """Whether a program can make an instruction's modulus this number, without the set-up."""
-    if modulus.operator is Operator.SELECT:
-        return any(_may_be(arm, number) for arm in modulus.operands[1:])
-    return modulus.detail not in SET_UP and modulus.low <= number <= modulus.high

@@ -4,7 +4,7 @@ from functools import reduce
 
 import pytest
 from ucurve.analysis.symbolic.algebra import Algebra
-from ucurve.analysis.symbolic.expansion import vanishes
+from ucurve.analysis.symbolic.expansion import Identities
 from ucurve.analysis.symbolic.sampling import Sampler
 from ucurve.fields import PrimeField
 
@@ -26,4 +26,19 @@ def test_a_product_whose_factors_were_each_rewritten(error, is_identity):
         x, other = b, minus(times(slope, slope), algebra.add(b, c))
     cubes[0] = algebra.add(cubes[0], error)
     difference = minus(algebra.power(reduce(times, differences), 3), reduce(times, cubes))
-    assert vanishes(difference, FIELD, Sampler()) is is_identity
+    assert Identities(FIELD).vanishes(difference, Sampler()) is is_identity
+
+
+def test_a_proved_identity_serves_other_terms_of_its_shape_and_no_others():
+    algebra, identities = Algebra(FIELD), Identities(FIELD)
+    times, plus, minus = algebra.multiply, algebra.add, algebra.subtract
+
+    def karatsuba(a, b, c, d, first_of_sum):
+        whole = times(plus(first_of_sum, b), plus(c, d))
+        return minus(minus(whole, plus(times(a, c), times(b, d))), plus(times(a, d), times(b, c)))
+
+    old, new = ([algebra.symbol((0, FIELD.size - 1)) for _ in range(5)] for _ in range(2))
+    assert not identities.is_known(karatsuba(*new[:4], new[0]))
+    assert identities.vanishes(karatsuba(*old[:4], old[0]), Sampler())
+    assert identities.is_known(karatsuba(*new[:4], new[0]))
+    assert not identities.is_known(karatsuba(*new[:4], new[4]))

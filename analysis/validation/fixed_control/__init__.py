@@ -1,0 +1,1 @@
+"""Validates the ROM of a core under a fixed controller."""
