@@ -11,7 +11,7 @@ from ..assembler import disassembly_of
 from ..assembler.sequential.assembly import SequentialAssembly
 from ..diagnostics import Source, UserError, limits, read_source
 from ..fields import Field, PrimeField
-from ..isa import Image, SequentialTarget
+from ..isa import FixedControlTarget, Image, SequentialTarget
 from .contents import Contents
 from .manifest import Recipe
 from .names import StrPath
@@ -115,6 +115,11 @@ def _described(target: StrPath, overrides: Mapping[str, object] | None) -> Seque
     if not isinstance(machine := find_target(target, overrides), SequentialTarget):
         hint = "its instructions are fixed; `ucurve cosim --rtl` compares it with Verilog"
         raise UserError(f"{machine.name} is no sequential core", hint=hint)
+    if isinstance(machine, FixedControlTarget):
+        hint = "write a command's words in assembly, and compare `ucurve run` with your bench"
+        raise UserError(
+            f"{machine.name} has a fixed controller, which runs no test of ours", hint=hint
+        )
     loadable = find_target(machine, {"data.preloaded": True})
     assert isinstance(loadable, SequentialTarget)
     return loadable

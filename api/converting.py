@@ -47,7 +47,7 @@ def convert(
     path, destination = Path(file), Path(output)
     stated = None if from_format is None else format_named(from_format)
     wanted = _format_of(destination) if to_format is None else format_named(to_format)
-    if wanted.holds in ("image", "driver"):
+    if wanted.holds in ("image", "build"):
         hint = f"give -f {wanted.name} to `ucurve build` or `ucurve asm`"
         raise UserError(f"{wanted.name} needs entries and ports, which only a build has", hint=hint)
     if not destination.parent.is_dir():

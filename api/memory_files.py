@@ -12,17 +12,17 @@ def memory_files(
     image: Image,
     formats: Sequence[str],
     name: str | None = None,
-    driver: Callable[[Format], dict[str, bytes]] | None = None,
+    of_build: Callable[[Format], dict[str, bytes]] | None = None,
 ) -> dict[str, bytes]:
     """By file name: the memories as `memh`, and the files of each of `formats`.
 
-    `driver` writes the formats that need more than the image.
+    `of_build` writes the formats that need more than the image.
     """
     wanted = [formats] if isinstance(formats, str) else formats
     files: dict[str, bytes] = {}
     for kind in map(format_named, ("memh", *wanted)):
         kind = kind.with_default_prefix(name)
-        written = driver(kind) if driver and kind.holds == "driver" else _files(image, kind)
+        written = of_build(kind) if of_build and kind.holds == "build" else _files(image, kind)
         for plain, content in written.items():
             if files.setdefault(file := prefix_of(name) + plain, content) != content:
                 message = f"{file} would be written twice, with different options"

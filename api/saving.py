@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..diagnostics import Source, UserError, printable
 from . import manifest
+from .build_formats import files_of_build
 from .contents import Contents
 from .depfile import write_depfile
-from .drivers import driver_files
 from .folder import files_written, sealed, templates_written
 from .memory_files import memory_files
 from .names import checked_name, prefix_of
@@ -28,7 +28,7 @@ def save_build(
     if not made.folder:
         _require_runnable(contents)
     name = checked_name(name) or made.name
-    memories = memory_files(image, formats, name, partial(driver_files, contents, name))
+    memories = memory_files(image, formats, name, partial(files_of_build, contents, name))
     files = _texts(contents) | memories
     files |= {copy: content(source) for copy, source in made.sources.items()}
     filled = made.templates(prefix_of(name)) if made.templates else {}

@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 from ..diagnostics import UserError, printable
+from .fixed_control.target import FixedControlTarget
 from .image import Entry, Image, Port
 from .memory import KEY
 from .picoblaze.target import PicoblazeTarget
@@ -13,6 +14,9 @@ def require_places(image: Image, what: str) -> None:
     if type(image.target) is PicoblazeTarget:
         message = f"{what} needs entries with ports, and {image.target.name} has none"
         raise UserError(message, hint="a controller alone talks through its own INPUT and OUTPUT")
+    if isinstance(image.target, FixedControlTarget):
+        message = f"{what} cannot drive {image.target.name}, whose host is in its RTL"
+        raise UserError(message, hint="-f sv-case writes the ROM's module")
     for entry in image.entries:
         for port in (*entry.inputs, *entry.outputs):
             if port.location is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
@@ -31,9 +31,25 @@ class MeasuredArea(Section, frozen=True):
     device: Annotated[str, Meta(min_length=1, max_length=40)]
 
 
+class RomModule(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """The module that holds the program in the core's RTL. An empty name leaves that port out."""
+
+    name: str = "program_rom"
+    clock: str = "clk"
+    address: str = "address"
+    data: str = "data"
+    enable: str = ""
+    clear: str = ""
+    reset: str = ""
+    reset_level: Literal["low", "high"] = "low"
+    address_width: str = ""
+    data_width: str = ""
+
+
 def hardware_in(table: Mapping[str, Any]) -> dict[str, Any]:
     """A target without what is only said about it. Where this is equal, so is the machine."""
     remarks = ("format", "name", "description", "clock_mhz", "area", "published", "assumed")
+    remarks += ("rom_module",)
     return {key: value for key, value in table.items() if key not in remarks}
 
 
@@ -58,6 +74,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     description: str = ""
     clock_mhz: Annotated[float, Meta(gt=0, le=1e6)]
     area: MeasuredArea | UnsetType = UNSET
+    rom_module: RomModule | UnsetType = UNSET
     published: dict[str, str] = {}
     assumed: dict[str, str] = {}
 

@@ -58,6 +58,10 @@ class Follower(ABC):
     def peek(self, place: str) -> int | None:
         return self._held.get(place)
 
+    def place_behind(self, name: str) -> str:
+        """The place that the current instruction reaches by that name."""
+        return name
+
     def _load(self, inputs: Mapping[str, Any]) -> None:
         for port in self._entry.inputs:
             if port.location:

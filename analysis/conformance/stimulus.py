@@ -193,6 +193,8 @@ class _Program:
                     *self._with_flags(back, {}),
                 ]
             return self._with_flags(call, {}, f"{label}_0"), body
+        if opcode.unit:
+            return self._start_and_store(opcode, given), []
         if opcode.target is None:
             return self._with_flags(opcode, given), []
         *setting, jump = self._with_flags(opcode, given, "{}")
@@ -214,6 +216,41 @@ class _Program:
             ], []
         return [*lines, *gap, f"{label}:"], []
 
+    def _start_and_store(self, opcode: Opcode, given: dict[str, int]) -> list[str]:
+        """The store comes in the first cycle that the unit allows."""
+        target, name = self._target, opcode.unit
+        start, store = (
+            opcode
+            if getattr(opcode, role)
+            else self._random.choice(
+                [each for each in target.instruction_set.values() if getattr(each, role) == name]
+            )
+            for role in ("starts", "stores")
+        )
+        unit, started = (
+            target.units[name],
+            self._with_flags(start, given if start is opcode else {}),
+        )
+        stored = self._instruction(store, {}).text()
+        if unit.interlocked:
+            return [*started, stored]
+        before = self._idle_for(unit.latency - target.cycles_of([start]), unit.result == "exact")
+        after = self._idle_for(target.pipeline.intervals[name] - unit.latency, is_exact=False)
+        return [*started, *before, stored, *after]
+
+    def _idle_for(self, cycles: int, is_exact: bool) -> list[str]:
+        if cycles <= 0:
+            return []
+        for opcode in self._target.instruction_set.values():
+            if not opcode.meaning.results and isinstance(opcode.cycles, int):
+                count, rest = divmod(-cycles, self._target.cycles_of([opcode]))
+                if not (rest and is_exact):
+                    return [opcode.name] * -count
+        hint = 'add one that does nothing, with does = ""'
+        raise UserError(
+            f"{self._target.name} has no instruction to wait {cycles} cycles with", hint=hint
+        )
+
     def _fillers(self, count: int) -> list[str]:
         return [self._filler] * count if self._filler else []
 
@@ -223,7 +260,7 @@ class _Program:
             opcode
             for opcode in self._target.instruction_set.values()
             if not (opcode.control or opcode.uses_stream or opcode.registers_read)
-            if not opcode.works_in_place
+            if not opcode.works_in_place and not opcode.unit
         ]
         simplest = min(plain, key=lambda opcode: len(opcode.registers_written), default=None)
         with suppress(_Full):

@@ -70,7 +70,8 @@ class Values(Observer):
 
     def _learn(self, names: Sequence[tuple[Name, str | None]], step: Executed) -> None:
         self.fresh, lanes = [], dict[Key, list[Known]]()
-        for name, place in names:
+        for name, spelt in names:
+            place = spelt and self._follower.place_behind(spelt)
             stored = self._follower.peek(place) if place else name.place
             if not isinstance(stored, int) or (name.when == "ahead" and step.is_last_visit):
                 continue

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ...isa import FixedControlTarget, Image
+from ...isa import Entry, FixedControlTarget, Image
 from ...isa.fixed_control.text import bundle_text
 from ...isa.fixed_control.timeline import Timelines
 from ...isa.refusals import Fault
@@ -34,6 +34,16 @@ class FixedControlDisassembly(SequentialDisassembly):
         if rest:
             return None
         return Reading(bundle_text(instructions, settings), self._cycles.get(address))
+
+    def _header_lines(self) -> list[str]:
+        """Commands may begin at one address, and their order is not that of their addresses."""
+        lines = list(super()._header_lines())
+        for entry in self._image.entries:
+            lines += super()._entry_lines(entry)
+        return lines
+
+    def _entry_lines(self, entry: Entry) -> list[str]:
+        return []
 
     @cached_property
     def _cycles(self) -> dict[int, int]:

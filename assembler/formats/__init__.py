@@ -31,10 +31,10 @@ class Format(NamedTuple):
     suffix: str
     description: str
     writer: str
-    """`module.function`. It gives lines of ASCII, or bytes; a driver's gives whole files."""
+    """`module.function`. It gives lines of ASCII, or bytes; that of a `build` gives whole files."""
     reader: str | None = None
     options: Mapping[str, Values] = _DEPTH
-    holds: Literal["words", "module", "image", "driver"] = "words"
+    holds: Literal["words", "module", "image", "build"] = "words"
     line_end: str = "\n"
     only_width: int | None = None
     chosen: Mapping[str, Any] = {}
@@ -102,6 +102,8 @@ FORMATS = {kind.name: kind for kind in (
            "modules.write_vhdl", None, _MODULE, "module"),
     Format("logic-rom", ".logic.v", "a Verilog ROM of logic, where RAM cannot be preloaded",
            "modules.write_logic", None, _DEPTH | _PREFIX, "module"),
+    Format("sv-case", ".sv", "a SystemVerilog case, with the module's interface from the target",
+           "case_module.write", None, {}, "build"),
     Format("xilinx-bram", ".xilinx.v", "Xilinx RAMB16, RAMB18 or RAMB36 primitives",
            "xilinx_blocks.write", None, _XILINX, "module"),
     Format("ice40-bram", ".ice40.v", "iCE40 SB_RAM40_4K primitives",
@@ -111,7 +113,7 @@ FORMATS = {kind.name: kind for kind in (
     Format("c-header", ".h", "the addresses and the image, for C",
            "addresses.write_c", None, _PREFIX, "image"),
     Format("c-driver", ".c", "a function for each entry, for the core of `rtl --bus`",
-           "driver.write", None, _PREFIX, "driver"),
+           "driver.write", None, _PREFIX, "build"),
     Format("rust", ".rs", "the addresses and the image, for Rust",
            "addresses.write_rust", None, _PREFIX, "image"),
     Format("verilog-include", ".vh", "the addresses, for Verilog",

@@ -52,6 +52,7 @@ class Leg(NamedTuple):
     round: int
     """The number of the latest round that has taken a key bit; -1 before the first."""
     is_loop: bool
+    takes_key: bool
 
 
 class _Context(NamedTuple):
@@ -103,7 +104,7 @@ class Timelines:
             touches_loop = visit.is_loop or (following is not None and following.is_loop)
             context = _Context(visit.routine, delay, following and following.routine, touches_loop)
             run = self._pass(context, state)
-            legs.append(Leg(run, rounds, visit.is_loop))
+            legs.append(Leg(run, rounds, visit.is_loop, self._takes_key(visit.routine)))
             if run.ticks[-1].fault:
                 break
             state = run.after

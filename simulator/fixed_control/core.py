@@ -27,6 +27,8 @@ class FixedControlCore(Datapath):
         self._legs: list[Leg] = []
         self._leg = self._tick = 0
         """The numbers of the next leg, and of the next tick in it."""
+        self.is_swapping = False
+        """In a traced run: whether the last word was in a round whose key bit is 1."""
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if self.certain_error(entry):
@@ -112,7 +114,8 @@ class FixedControlCore(Datapath):
 
     def _trace(self, max_cycles: int, listener: Listener) -> None:
         while not self.has_ended:
-            began, actions = self._cycles, self._next_actions()
+            began, actions, leg = self._cycles, self._next_actions(), self._legs[self._leg]
+            self.is_swapping = leg.takes_key and self._key_bits(leg)[0] == 1
             self._carry_out_tick()
             if self._cycles > max_cycles:
                 raise still_running(max_cycles)

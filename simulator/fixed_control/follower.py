@@ -21,8 +21,12 @@ class FixedControlFollower(Follower):
         self.widths |= target.registers
         if target.key:
             self.widths[KEY] = target.key.bits
+        self._partners = {str(one): str(other) for one, other in target.swapped.items()}
         self.is_montgomery = target.is_montgomery
         self._held |= {str(slot): value for slot, value in initial_slots(image).items()}
+
+    def place_behind(self, name: str) -> str:
+        return self._partners.get(name, name) if self._core.is_swapping else name
 
     def _load(self, inputs: Mapping[str, int]) -> None:
         key = 0

@@ -1,4 +1,4 @@
-"""The driver of a build, which needs what the source says of its curve and its points."""
+"""The formats that need more than the image: the source's lines, its curve or its points."""
 
 from ..assembler.formats import Format, imported
 from ..diagnostics import UserError
@@ -6,7 +6,13 @@ from .contents import Contents
 from .names import prefix_of
 
 
-def driver_files(contents: Contents, name: str | None, kind: Format) -> dict[str, bytes]:
+def files_of_build(contents: Contents, name: str | None, kind: Format) -> dict[str, bytes]:
+    if kind.name == "c-driver":
+        return _driver_files(contents, name, kind)
+    return imported(kind.writer)(contents.image, contents.disassembly, contents.made.source_line)
+
+
+def _driver_files(contents: Contents, name: str | None, kind: Format) -> dict[str, bytes]:
     from ..assembler.formats.driver import Conventions  # which is slow to import
 
     image, curve = contents.image, contents.made.recipe.curve
