@@ -155,6 +155,7 @@ formula multiply_verified(k: scalar[L], P: affine) -> (R: affine) on binary_weie
 
         doubled, sum = xDBL(chosen), xADD(doubled, sum, (P.x, 1))
     }
+    check sum.X != P.x * sum.Z              # from such a sum, `recover` would give P
     Q0: xz = (select(t[0], sum.X, doubled.X), select(not_t[0], doubled.Z, sum.Z))
     Q1: xz = (select(t[0], doubled.X, sum.X), select(not_t[0], sum.Z, doubled.Z))
 

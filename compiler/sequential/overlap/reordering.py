@@ -50,6 +50,7 @@ def _is_straight(node: Node) -> bool:
 def _reordered_run(
     run: Sequence[Node], pressure: Pressure, moves: Moves, trials: int, room: Room
 ) -> list[Node]:
+    run = [part for node in run for part in _taken_apart(node)]
     opcodes = [_opcode_of(node, pressure, moves) for node in run]
     accesses = [_access(node, opcode, pressure) for node, opcode in zip(run, opcodes, strict=True)]
     dependences = dependences_of(accesses)
@@ -71,6 +72,13 @@ def _reordered_run(
     order = in_order(priorities, pairs)
     assert order is not None
     return [nodes[position] for position in order]
+
+
+def _taken_apart(node: Node) -> list[Node]:
+    """Each name of a mark follows its own value."""
+    if isinstance(node, Mark):
+        return [Mark([named], node.span) for named in node.named]
+    return [node]
 
 
 def _opcode_of(node: Node, pressure: Pressure, moves: Moves) -> Opcode | None:
