@@ -12,6 +12,18 @@ def makers_cycles() -> str:
 
 
 @exact
+def our_cycles() -> str:
+    return f"{Build('x25519', 'engine25519').rom().cycles:,}"
+
+
+@exact
+def share() -> str:
+    cycles = Build("x25519", "engine25519").rom().cycles
+    assert cycles
+    return f"{cycles / MAKERS_CYCLES:.3f}"
+
+
+@exact
 def levels() -> str:
     rows: list[list[object]] = [["its makers'", MAKERS_CYCLES, "", MAKERS_WORDS]]
     built = roms(Build("x25519", "engine25519", level=level) for level in "012s")

@@ -12,6 +12,7 @@ from .protocols import OTHERS
 BUILDS = [
     *(Build("ecdsa", target, curve) for curve, target in (("p256", "ecc256"), ("p521", "ecc576"))),
     *OTHERS,
+    Build("caliptra_p384", "caliptra"),
     *(Build(n, "microecc16", "p256") for n in ("hamburg_ladder", "coz_ladder", "signed_window")),
     *(Build(name, "microecc16") for name in ("microecc_baseline", "p256_suite")),
     *(Build("ld_ladder", target, "b163") for target in ("picoblaze-d82", "picoblaze-d1")),

@@ -12,7 +12,7 @@ from .memory import PROGRAM, Location, Memory
 from .names import Name
 from .origin import Origin
 
-T = TypeVar("T", bound=Description)
+T = TypeVar("T", bound=Description, covariant=True)
 
 
 class Status(IntEnum):

@@ -33,6 +33,7 @@ def clone(tmp_path, monkeypatch):
     slow=(
         *("README", "tutorial", "coprocessor", "scheduling", "routines", "formulas", "engine25519"),
         *("debugging", "verifying", "faults", "leakage", "guide", "report", "exploring"),
+        "caliptra",
     ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):

@@ -20,7 +20,7 @@ Polynomial = dict[Monomial, int]
 
 
 class Identities:
-    """Remembers the shapes of those that it has proved, since a loop asks for each in every round."""
+    """Remembers the shapes that it has proved, since a loop asks for each in every round."""
 
     def __init__(self, field: Field) -> None:
         self._field = field

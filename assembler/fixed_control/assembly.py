@@ -139,7 +139,7 @@ class FixedControlAssembly(SequentialAssembly):
         if self._entries[0].span:
             return image
         if ports := self._entries[0].ports:
-            hint = f"put `.entry` and a command's name before it, such as {next(iter(target.commands))}"
+            hint = f"name one before it, as in `.entry {next(iter(target.commands))}`"
             raise UserError("this port belongs to no command", ports[0].statement.span, hint)
         image.entries = [_entry_of(target, name) for name in target.commands]
         return image

@@ -12,7 +12,7 @@ from ..sequential.disassembly import SequentialDisassembly
 
 class FixedControlDisassembly(SequentialDisassembly):
     def __init__(self, image: Image[FixedControlTarget]) -> None:
-        super().__init__(image)  # pyright: ignore[reportArgumentType]
+        super().__init__(image)
         self._target = image.target
 
     def read(self, word: int, address: int) -> Reading | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from msgspec import structs
 
-from ...diagnostics import Diagnostic, UserError, did_you_mean, listed
+from ...diagnostics import Diagnostic, UserError, did_you_mean, limits, listed
 from ...isa import KEY, Entry, FixedControlTarget, Port, text
 from ...isa.sequential.instructions import Slot
 from ...language import Curve, Program
@@ -27,8 +27,8 @@ from ..sequential.overlap.effort import Effort, effort_for
 from ..sequential.overlap.moves import Moves
 from .linking import Linkage
 from .lowering import CommandLowering
-from .ports import HostPort, host_ports
-from .routes import route_of
+from .ports import HostPort, host_ports, require_key_register
+from .routes import Route, route_of
 from .routine import RoutineDrafter
 from .wrapping import Wrapped, wrapped
 
@@ -50,61 +50,87 @@ class FixedControlBackend:
         self.traits = self._machine_with(frozenset(target.host_constants.items())).traits
 
     def compile(self, programs: Sequence[Program]) -> Compiled:
-        target, field, request = self._target, self._curve.field, self._request
         self._refuse_what_is_fixed(programs)
-        lowering = CommandLowering(field, self.traits, programs[0].routine.span, target.routines)
-        bodies = [lowering.entry(program.routine) for program in programs]
-        widest = replace(
-            self.traits, slot_bits=max(target.register_bits.get(KEY, 0), target.slot_bits)
-        )
-        routes, ports = [], list[HostPort]()
-        for program, body in zip(programs, bodies, strict=True):
-            name, span = program.routine.name, program.routine.span
-            request.observe("lower", lambda n=name, s=span, b=body: ir_text(Function(n, s, b)))
-            routes.append(route := route_of(name, span, body, target, lowering.functions))
-            ports += host_ports(
-                interface_of(program.routine, field, widest, request), route, target
-            )
-        linkage = Linkage(routes, ports, self._free_slots(), target)
-        routines = {
-            name: self._bounded(wrapped(function, lowering.formulas[name], linkage, field, request))
-            for name, function in lowering.functions.items()
-        }
+        commands = [program.routine.name for program in programs]
+        routines, ports, linkage = self._linked(programs)
         stored = self._preloaded(routines, linkage)
-        names = [program.routine.name for program in programs]
-        runs = {name: self._runs_of(name, names) for name in routines}
-        weights = {name: runs[name] * len(target.addresses_of(name)) for name in routines}
-        compiled: dict[str, Compiled] = {}
-        for name in sorted(routines, key=lambda name: target.addresses_of(name)[0]):
-            effort = effort_for(request.level, request.scheduling.effort)
-            share = max(_LEAST_SHARE, weights[name] / sum(weights.values()))
-            spared = linkage.spared_by(name)
-            compiled[name] = self._routine(
-                routines[name], spared, stored, effort and effort.times(share)
-            )
-        idle = {
-            name: self._idle_routine(name, programs)
-            for name in target.routines
-            if name not in routines
-        }
+        compiled = self._compiled_routines(routines, commands, linkage, stored)
 
-        header = [*text.header_lines(target, field), ""]
-        header += [text.data_line(slot, value) for slot, value in stored.items()]
-        for name in names:
-            header += ["", *text.entry_lines(self._entry(name, ports, linkage), target.name_of)]
-        parts = [each.assembly for each in (*compiled.values(), *idle.values())]
-        times = [self._cycles_of(name, compiled | idle) for name in names]
-        loops = [name for name in compiled if runs[name] > len(names)]
-        hottest = compiled[max(loops, key=weights.__getitem__)] if loops else None
+        lines = [*text.header_lines(self._target, self._curve.field), ""]
+        lines += [text.data_line(slot, value) for slot, value in stored.items()]
+        for name in commands:
+            lines += [
+                "",
+                *text.entry_lines(self._entry(name, ports, linkage), self._target.name_of),
+            ]
+        for routine in compiled.values():
+            lines += ["", routine.assembly]
+        times = [self._cycles_of(name, compiled) for name in commands]
+        loop = self._hottest_loop(commands, compiled)
         return Compiled(
-            "\n\n".join(["\n".join(header), *parts]) + "\n",
+            "\n".join(lines) + "\n",
             max(times),
-            warnings=self._missing(names),
-            period=hottest and hottest.period,
-            lower_bound=hottest and hottest.lower_bound,
+            warnings=self._missing(commands),
+            period=loop and loop.period,
+            lower_bound=loop and loop.lower_bound,
             exact_cycles=times,
             rewrites=[rewrite for each in compiled.values() for rewrite in each.rewrites],
         )
+
+    def _linked(
+        self, programs: Sequence[Program]
+    ) -> tuple[dict[str, Wrapped], list[HostPort], Linkage]:
+        """Each of the target's routines as an entry of its own. One that nothing calls is empty."""
+        target, field, request = self._target, self._curve.field, self._request
+        span = programs[0].routine.span
+        lowering = CommandLowering(field, self.traits, span, target.routines)
+        commands = [
+            Function(p.routine.name, p.routine.span, lowering.entry(p.routine)) for p in programs
+        ]
+        any_width = replace(self.traits, slot_bits=limits.CONSTANT_BITS)  # `host_ports` judges that
+        routes, ports = list[Route](), list[HostPort]()
+        for program, command in zip(programs, commands, strict=True):
+            request.observe("lower", partial(ir_text, command))
+            ports += host_ports(interface_of(program.routine, field, any_width, request), target)
+            routes.append(route_of(command, target, lowering.functions))
+            require_key_register(routes[-1], ports)
+        linkage = Linkage(routes, ports, self._free_slots(), target)
+        routines = {name: Wrapped.empty(name, span, request) for name in target.routines}
+        for name, function in lowering.functions.items():
+            routine = wrapped(function, lowering.formulas[name], linkage, field, request)
+            routines[name] = self._bounded(routine)
+        return routines, ports, linkage
+
+    def _compiled_routines(
+        self,
+        routines: Mapping[str, Wrapped],
+        commands: Sequence[str],
+        linkage: Linkage,
+        stored: Mapping[Slot, int],
+    ) -> dict[str, Compiled]:
+        """The scheduler's effort goes where the time does."""
+        target, request = self._target, self._request
+        weights = {n: self._runs_of(n, commands) * len(target.addresses_of(n)) for n in routines}
+        effort, compiled = (
+            effort_for(request.level, request.scheduling.effort),
+            dict[str, Compiled](),
+        )
+        for name in sorted(routines, key=target.addresses_of):
+            share = max(_LEAST_SHARE, weights[name] / sum(weights.values()))
+            own_effort = effort and effort.times(share)
+            compiled[name] = self._routine(
+                routines[name], linkage.spared_by(name), stored, own_effort
+            )
+        return compiled
+
+    def _hottest_loop(
+        self, commands: Sequence[str], compiled: Mapping[str, Compiled]
+    ) -> Compiled | None:
+        loops = [v for name in commands for v in self._target.route_of(name) if v.is_loop]
+        hottest = max(
+            loops, key=lambda v: v.rounds * compiled[v.routine].estimated_cycles, default=None
+        )
+        return hottest and compiled[hottest.routine]
 
     def _refuse_what_is_fixed(self, programs: Sequence[Program]) -> None:
         target, placement = self._target, self._request.placement
@@ -206,10 +232,6 @@ class FixedControlBackend:
         level = "2" if self._request.level == "s" else self._request.level
         observe = self._request.observe if routine.main.body.ops else ignore
         return best_code(routine.main, level, machine.traits, drafter.draft, observe)
-
-    def _idle_routine(self, name: str, programs: Sequence[Program]) -> Compiled:
-        span = programs[0].routine.span
-        return self._routine(Wrapped.empty(name, span, self._request), set(), {}, None)
 
     # Commands
 

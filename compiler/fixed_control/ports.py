@@ -1,6 +1,6 @@
 """Holds a program's ports against what the host loads and reads for its command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...diagnostics import Span, UserError, did_you_mean, listed
@@ -20,9 +20,7 @@ class HostPort(NamedTuple):
     span: Span
 
 
-def host_ports(
-    interface: Interface, route: Route, target: FixedControlTarget
-) -> Iterator[HostPort]:
+def host_ports(interface: Interface, target: FixedControlTarget) -> Iterator[HostPort]:
     name, command, span = interface.name, target.commands[interface.name], interface.span
     sides = (
         (interface.inputs, command.inputs, "input"),
@@ -36,8 +34,7 @@ def host_ports(
                     port.name, places, f"its {side}s are {listed(places) or 'none'}"
                 )
                 raise UserError(f"the command `{name}` has no {side} `{port.name}`", span, hint)
-            is_key = side == "input" and number == route.key
-            _check_width(port, place, is_key, interface, target)
+            _check_width(port, place, interface, target)
             is_plain = place != KEPT and port.name not in command.montgomery
             if not is_plain and place != KEPT and port.type != "field":
                 hint = "only a field element can be in Montgomery form"
@@ -50,12 +47,7 @@ def host_ports(
             raise UserError(f"the program lacks the output `{wanted}` of `{name}`", span, hint)
 
 
-def _check_width(
-    port: Port, place: str, is_key: bool, interface: Interface, target: FixedControlTarget
-) -> None:
-    if is_key and place != KEY:
-        hint = f"the host puts it in {place}, and not in the key register"
-        raise UserError(f"`{port.name}` cannot steer a loop", interface.span, hint)
+def _check_width(port: Port, place: str, interface: Interface, target: FixedControlTarget) -> None:
     if place == KEY:
         rounds = target.key_rounds(interface.name)
         if (port.type, port.bits) != ("scalar", rounds):
@@ -64,3 +56,11 @@ def _check_width(
     elif port.bits > target.slot_bits:
         message = f"`{port.name}` has {port.bits} bits, and a slot holds {target.slot_bits}"
         raise UserError(message, interface.span, "narrow it")
+
+
+def require_key_register(route: Route, ports: Sequence[HostPort]) -> None:
+    """Refuses a loop that is steered by an input in a slot."""
+    for host in ports:
+        if host.end == (route.command, False, False, route.key) and host.place != KEY:
+            hint = f"the host puts it in {host.place}, and not in the key register"
+            raise UserError(f"`{host.port.name}` cannot steer a loop", host.span, hint)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...diagnostics import Span, UserError, listed, plural
 from ...isa import FixedControlTarget
 from ...isa.fixed_control.target import Visit
-from ..ir import Block, Kind, Op, Operand, Value, carried
+from ..ir import Block, Function, Kind, Op, Operand, Value, carried
 
 
 class End(NamedTuple):
@@ -46,11 +46,10 @@ class Route:
     """The number of the input whose bits steer the loops."""
 
 
-def route_of(
-    command: str, span: Span, body: Block, target: FixedControlTarget, used: Collection[str]
-) -> Route:
+def route_of(program: Function, target: FixedControlTarget, used: Collection[str]) -> Route:
     """`used` are the routines that any command calls. The others stay idle."""
-    reader = _Reader(Route(command, span), body, target)
+    command, span = program.name, program.span
+    reader = _Reader(Route(command, span), program.body, target)
     reader.read()
     wanted = [visit for visit in target.route_of(command) if visit.routine in used]
     for number, (visit, expected) in enumerate(zip(reader.route.routines, wanted, strict=False)):
@@ -105,7 +104,7 @@ class _Reader:
     def _converts_a_port(self, op: Op) -> bool:
         """The routine that first reads an input, or last writes an output, will do that."""
         if op.kind is Kind.TO_FIELD:
-            return op.operands[0] in self._body.params and op.span.source is self.route.span.source
+            return op.operands[0] in self._body.params
         return op.kind is Kind.TO_INTEGER and op.results[0] in self._body.results
 
     def _outside(self, op: Op) -> UserError:
@@ -214,7 +213,7 @@ class _Reader:
         assert key
         if not test or test.kind is not Kind.BIT or test.operands[0] not in self._body.params:
             return False
-        number = self._body.params.index(test.operands[0])  # pyright: ignore[reportArgumentType]
+        number = self._body.params.index(test.operands[0])
         if (
             self.route.key not in (None, number)
             or test.operands[1] is not loop.regions[0].params[0]

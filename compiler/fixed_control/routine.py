@@ -1,4 +1,4 @@
-"""Compiles one routine into its fixed room, by the passes and the allocator of a sequential core."""
+"""Compiles one routine into its fixed room, by the passes and allocator of a sequential core."""
 
 from functools import partial
 
@@ -59,6 +59,7 @@ class RoutineDrafter:
         assert isinstance(machine.target, FixedControlTarget)
         self._ending = next((c for c in (Control.RETURN, Control.STOP) if machine.control(c)), None)
         self._room = room_of(self._interface.name, machine.target, self._ending is not None)
+        self._overhead = machine.target.routines[self._interface.name].cycles
         self._size = len(machine.target.addresses_of(self._interface.name))
 
     def draft(self, plan: Plan, observe: Observer) -> Draft:
@@ -100,8 +101,9 @@ class RoutineDrafter:
         assembly = self._assembly([*block.lines, *ending], allocation)
         observe("emit", lambda: assembly)
         extra = sum(line.cycles(machine) for line in ending if line.step.opcode.control)
-        cycles, bound = block.cycles + extra, lower_bound(block.problem, self._moves) + extra
-        loop = round(cycles), round(min(bound, sketch.cycles + extra))
+        cycles, bound = block.cycles + extra, lower_bound(block.problem, self._moves)
+        own = self._overhead + extra
+        loop = round(block.cycles + own), round(min(bound, sketch.cycles) + own)
         return Draft(len(block.lines), cycles, assembly=assembly, loop=loop)
 
     def _last_lines(self, block: Packed) -> list[Line]:

@@ -120,7 +120,9 @@ def _check_key(target: FixedControlTarget) -> None:
         rounds, has_port = target.key_rounds(name), KEY in target.commands[name].inputs.values()
         if rounds > key.bits or (has_port and not rounds):
             message = f"`{name}` takes {plural(rounds, 'bit')} of a key that has {key.bits}"
-            raise Conflict(message, "check its rounds", f"commands.{name}.route")
+            raise Conflict(
+                message, "check its rounds", f"commands.{name}.route", "controller.key.bits"
+            )
 
 
 def _check_ending(target: FixedControlTarget) -> None:

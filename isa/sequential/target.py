@@ -318,7 +318,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     def preloads_data(self) -> bool:
         return self.data.preloaded
 
-    @property
+    @cached_property
     def host_constants(self) -> dict[Slot, int]:
         """What the host loads before the first job. Unlike a fixed value, a word can destroy it."""
         return {}

@@ -20,7 +20,7 @@ _RESULT = "(result)"
 
 
 def whole_operations(target: SequentialTarget) -> dict[str, Opcode]:
-    """An operation has the name of its start. Starts that do the same are one, of the first name."""
+    """An operation has the name of its start, or of the first of several that do the same."""
     opcodes = target.instruction_set.values()
     operations: dict[str, Opcode] = {}
     for opcode in opcodes:

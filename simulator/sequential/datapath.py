@@ -1,4 +1,4 @@
-"""A described core's slots, registers and ALU on numbers, and the host that loads and reads them."""
+"""A described core's slots, registers and ALU on numbers, and the host that loads them."""
 
 from abc import ABC, abstractmethod
 from collections import deque

@@ -1,4 +1,4 @@
-"""Jumping, calling, stopping and the units' timing: the part of the machine that does not depend on data."""
+"""Jumping, calling, stopping and the units' timing: all that does not depend on data."""
 
 from ...isa import Entry, Image, SequentialTarget
 from ...isa.refusals import Fault
@@ -30,7 +30,7 @@ class Sequencer:
         self.timing = self._pipeline.settled
 
     def issue(self, instruction: Instruction, cycles: int) -> tuple[Action, int]:
-        """On a core with units: how the next instruction takes effect, and its cycles with any wait."""
+        """How the next instruction takes effect on the units, and its cycles with any wait."""
         issue = self._pipeline.issue(self.timing, [instruction.opcode], cycles)
         self.timing = issue.timing
         (action,) = actions_of([instruction], issue)

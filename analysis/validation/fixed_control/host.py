@@ -1,4 +1,4 @@
-"""Checks an entry against what the host does for its command. That is in the RTL, and cannot adapt."""
+"""Checks an entry against its command's host, which is in the RTL and cannot adapt."""
 
 from collections.abc import Iterator, Set
 
@@ -40,7 +40,7 @@ def _location(target: FixedControlTarget, entry: Entry, place: str) -> object:
 
 def _flaws_of_kept(image: Image[FixedControlTarget], port: Port) -> Iterator[str]:
     target = image.target
-    if port.location in map(target.location, target.host_slots):
+    if port.location in [target.location(slot) for slot in target.host_slots]:
         yield f"`{port.name}` is kept where the host writes"
     for entry in image.entries:
         command = target.commands[entry.name]

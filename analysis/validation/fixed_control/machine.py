@@ -23,7 +23,7 @@ class FixedControlMachine(DatapathMachine):
     """A step is one pass through a routine, and a state's `control` counts those."""
 
     def __init__(self, image: Image[FixedControlTarget], prover: Prover) -> None:
-        super().__init__(image, prover)  # pyright: ignore[reportArgumentType]
+        super().__init__(image, prover)
         self._controlled = image.target
         self._timelines = Timelines(image.target, image.program.words)
         self._entry = image.entries[0]
@@ -96,13 +96,13 @@ class FixedControlMachine(DatapathMachine):
         return self.algebra.bit(*source) if source else 0
 
     def _trade_if(self, slot: Slot, condition: Condition) -> None:
-        """From now on, the slot's cell holds what its partner really does if the condition holds."""
-        pair = sorted((slot, self._controlled.swapped[slot]))
-        earlier = self._traded.get(pair[0], 0)
-        if earlier is not condition and earlier != condition:
-            self._swap(*pair, earlier)
-            self._swap(*pair, condition)
-            self._traded[pair[0]] = condition
+        """From now on, the pair's cells hold one another's values if the condition holds."""
+        low, high = sorted((slot, self._controlled.swapped[slot]))
+        earlier = self._traded.get(low, 0)
+        if earlier != condition:
+            self._swap(low, high, earlier)
+            self._swap(low, high, condition)
+            self._traded[low] = condition
 
     def _swap(self, one: Slot, other: Slot, condition: Condition) -> None:
         if condition == 0:

@@ -1,4 +1,4 @@
-"""A described core's slots and ALU on terms. An instruction with an erratum has its ideal meaning."""
+"""A described core's slots and ALU on terms. An erratum is left out."""
 
 from collections.abc import Mapping
 from math import prod

@@ -192,7 +192,7 @@ class Moves:
         return found
 
     def _idle_bits_of(self, start: Opcode) -> list[int]:
-        """A control bit that does nothing beside this start, if there is one, keeps it from stalling."""
+        """Any control bit that does nothing beside this start, and so only keeps it brief."""
         words = self._target.words
         own = words.encodings[start.name]
         for field in self._target.word_fields.values():

@@ -81,14 +81,16 @@ def _basic_blocks(listing: Listing) -> Iterator[list[Line] | Line | str]:
     """The labels, the lines that steer, and the runs of other lines between them."""
     block: list[Line] = []
     for line in listing:
-        is_straight = isinstance(line, Line) and not line.step.opcode.control
-        if block and not (is_straight and line.is_balanced == block[0].is_balanced):
+        if isinstance(line, str) or line.step.opcode.control:
+            if block:
+                yield block
+            block = []
+            yield line
+            continue
+        if block and line.is_balanced != block[0].is_balanced:
             yield block
             block = []
-        if is_straight:
-            block.append(line)
-        else:
-            yield line
+        block.append(line)
     if block:
         yield block
 

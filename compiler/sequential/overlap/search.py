@@ -83,7 +83,7 @@ class _Search:
         self._idle_cycles = moves.cycles_of(moves.idle) if moves.idle else 0
 
     def trail(self, order: list[int], styles: list[Style]) -> _Trail:
-        cursors, moves = [(0, ())], list[Move]()
+        cursors, moves = list[Cursor]([(0, ())]), list[Move]()
         for op in order:
             move, cursor = self._step(cursors[-1], op, styles[op])
             moves.append(move)
