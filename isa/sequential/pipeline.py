@@ -126,6 +126,11 @@ class Pipeline:
         is_busy = bool(ages) and ages[0] < self.intervals[name]
         return name not in timing.started and (self.units[name].interlocked or not is_busy)
 
+    def is_working(self, timing: Timing) -> bool:
+        """Whether any result is not yet ready."""
+        pairs = zip(self.units.values(), timing.ages, strict=True)
+        return any(age < unit.latency for unit, ages in pairs for age in ages)
+
     def can_deliver(self, timing: Timing, name: str, depth: int) -> bool:
         """Whether a store can still get the result in that cell, now or later."""
         unit, ages = self.units[name], timing.ages[self._numbers[name]]

@@ -136,6 +136,18 @@ def test_the_short_commands_are_proved():
     assert rom.verify().equivalent
 
 
+@pytest.mark.thorough
+def test_the_modulus_bit_is_steady_while_a_product_runs(rom):
+    """No recorded run shows that the multiplier ignores a later change."""
+    listing = rom._contents.disassembly.rows()
+    modulus, left = 0, 0
+    for row in listing.values():
+        if row.word >> 13 & 1:
+            modulus, left = row.word >> 12 & 1, 29
+        assert left <= 0 or row.word >> 12 & 1 == modulus, row
+        left -= row.cycles
+
+
 @pytest.mark.long
 @pytest.mark.usefixtures("brief_self_check")
 @pytest.mark.parametrize("level", "01s")

@@ -82,7 +82,9 @@ def test_every_code_does_the_same_work(name, level):
     assert work[0] == work[1] == work[3]
     assert (work[2] == work[0]) == (name != "coz_protected_naf")
     sums = 2 + 2 * (name != "protected_naf")
-    assert work[3]["S.Y = B*(W1 - S.X) - U.Y"] == sums
+    on_that_line = work[3]["S.Y = B*(W1 - S.X) - U.Y"]
+    # A formula that the search has rewritten may put another of its products on that line.
+    assert on_that_line == sums or (rom.rewrites and on_that_line == sums + 2)
 
     # Padding reads only zeros, so a dummy that had become padding would have one operand.
     padded = [s for s in products(rom, 9) if "S.Y = " in s.source and symbol(s) == "S"]

@@ -33,7 +33,8 @@ class State(NamedTuple):
     timing: Timing
     stall: Stall = Stall.NONE
     late_bits: int | None = None
-    """What the last word's start needs in the next word's late fields."""
+    """What the late fields must hold. A unit is said to take them once, but they are kept steady
+    for as long as it works, in case it looks again."""
     unstored: tuple[Unstored, ...] = ()
     """The earliest start first."""
 
@@ -174,9 +175,12 @@ class Moves:
         words = [Word(stored=each) for size in sizes for each in combinations(positions, size)]
         if self.idle:
             words.append(Word())
-        if self._issuing and (stalls := self._issuing.rules.stalls):
-            words.append(Word(self._target.instruction_set[min(stalls, key=stalls.__getitem__)]))
-        return [placed for word in words if (placed := self._placed(state, word))]
+        waits = [placed for word in words if (placed := self._placed(state, word))]
+        stalls = self._issuing.rules.stalls if self._issuing else {}
+        for name in (name for name in stalls if stalls[name] == min(stalls.values())):
+            if dummy := self._placed(state, Word(self._target.instruction_set[name])):
+                return [*waits, dummy]
+        return waits
 
     def _starts(self, state: int, opcode: Opcode, is_brief: bool) -> list[Placed]:
         """The legal words that begin the operation, on any of its units."""
@@ -217,6 +221,8 @@ class Moves:
             wait, timing, unstored = self._issued(state, word, opcodes, stay)
         except Fault:
             return None
+        if not self.pipeline.is_working(timing) and not (starts and stay.cycles == (1,)):
+            late_bits = None
         after = State(timing, stay.stall, late_bits, unstored)
         if after not in self._numbers:
             self._numbers[after] = len(self.states)
@@ -242,12 +248,11 @@ class Moves:
             fields |= encoding.operand_mask
         if state.late_bits is not None:
             if (bits ^ state.late_bits) & late_mask & decided:
-                raise Fault("the last start needs other late fields")
+                raise Fault("a unit that is working needs other late fields")
             word = word._replace(other_bits=word.other_bits | state.late_bits & ~decided)
             bits |= state.late_bits
         stay = self._issuing.stay(bits, opcodes, state.stall, self._target.dispatch_cycles)
-        is_late = bool(late_mask) and word.opcode is not None and stay.cycles == (1,)
-        return word, stay, bits & late_mask if is_late else None
+        return word, stay, bits & late_mask if late_mask else None
 
     def _issued(
         self, state: State, word: Word, opcodes: list[Opcode], stay: Stay
