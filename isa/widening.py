@@ -95,8 +95,10 @@ def _sequential_scalings(
                 continue
             case ["cycles", cost, *_]:
                 names = [name for name, each in target.instructions.items() if each.cycles == cost]
-            case ["instructions", name, "cycles"]:
+            case ["instructions", name, "cycles"] | ["bundles", "stalls", name]:
                 names = [name]
+            case ["units", unit, "latency" | "interval" | "spacing"]:
+                names = [n for n, each in target.instruction_set.items() if each.starts == unit]
             case _:
                 continue
         opcodes = [target.instruction_set[name] for name in names if name in target.instruction_set]

@@ -22,6 +22,7 @@ class FixedControlProbe(FixedControlCore, Probe):
         super().__init__(powered_up(image))
         self._cells[:] = [value or 0 for value in self._cells]
         self._switch_to_gmp()
+        self._entry = image.entries[0]
 
     def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
         self._load(entry, inputs)

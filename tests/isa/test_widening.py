@@ -139,3 +139,8 @@ def test_following_a_hint_succeeds(write, target, curve, remedies):
             overrides = dict([value.strip('"').split("=")])
             rom = api.build(source, target, curve=curve, level=1, overrides=overrides)
         assert rom.run({"x": x}).outputs == {"r": cube}
+
+
+def test_a_units_latency_grows_like_its_instructions():
+    target = load_target(ROOT / "examples/cores/two_multipliers.toml", {"data.element_bits": 512})
+    assert target.units["m0"].latency == 4 * 24 and "units.m0.latency" in target.assumed
