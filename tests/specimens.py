@@ -35,7 +35,12 @@ send:   OUT  B1
         END
 """
 POWER = (ROOT / "examples" / "power.asm").read_text().replace("scalar[256]", "scalar[8]")
-INPUTS = {"streams": {"x": 12}, "power": {"x": 3}, "hello": {"in_02": "0x3c"}}
+INPUTS = {
+    "streams": {"x": 12},
+    "power": {"x": 3},
+    "hello": {"in_02": "0x3c"},
+    "controlled": {"x": 5},
+}
 
 
 @cache
@@ -67,6 +72,11 @@ def specimen(name):
         "ld": lambda: saved("ld_ladder", "picoblaze-d82", BINARY_TOY, overrides=field),
         "ld_alone": lambda: saved(
             "ld_ladder", "picoblaze-d1", BINARY_TOY, overrides=(*field, ("controller.count", 1))
+        ),
+        "controlled": lambda: saved(
+            ROOT / "examples" / "controlled.uc",
+            ROOT / "examples" / "cores" / "fixed_controller.toml",
+            TOY,
         ),
         "hello": lambda: assembled(hello, "kcpsm6", ".psm"),
     }[name]()

@@ -4,6 +4,7 @@ A word that is skipped starts and stores nothing, but keeps its time: the timeli
 """
 
 from collections.abc import Mapping
+from functools import cache
 
 from ...isa import KEY, Entry, FixedControlTarget, Image, Location
 from ...isa.fixed_control.timeline import swapped_action
@@ -23,6 +24,7 @@ class FixedControlProbe(FixedControlCore, Probe):
         self._cells[:] = [value or 0 for value in self._cells]
         self._switch_to_gmp()
         self._entry = image.entries[0]
+        self._first_uses = cache(self._first_uses)
 
     def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
         self._load(entry, inputs)
@@ -52,14 +54,21 @@ class FixedControlProbe(FixedControlCore, Probe):
         cycle, tick, actions = self._cycles, self._next_tick(), self._next_actions()
         sources = [place_of_cell(cell) for action in actions for cell in action.read]
         key = None if tick.key_round is None else _KEY
+        bit_of = _KEY if (self._leg, self._tick) in self._first_uses(self._entry.name) else None
         reads = [(place, self.inspect(place)) for place in [*sources, *filter(None, [key])]]
         self._carry_out_tick()
         results = [place_of_cell(cell) for action in actions for cell in action.written]
         writes = [(place, self.inspect(place)) for place in results]
-        return Step(cycle, tick.address, reads, writes, steered_by=key)
+        return Step(cycle, tick.address, reads, writes, bit_of=bit_of, steered_by=key)
 
     def skip(self) -> None:
         self._pass_tick()
+
+    def misread(self, step: Step) -> None:
+        """The key register holds the wrong bit for all the words that it steers."""
+        round_ = self._first_uses(self._entry.name)[self._leg, self._tick]
+        self.alter(_KEY, self.inspect(_KEY) ^ 1 << self._target.key_position(round_))
+        self.step()
 
     def missteer(self, step: Step) -> None:
         """The word addresses the other slot of each pair."""
@@ -79,6 +88,15 @@ class FixedControlProbe(FixedControlCore, Probe):
 
     def place_at(self, location: Location) -> Place:
         return _KEY if location.memory == KEY else place_of_cell(slot_at(location))
+
+    def _first_uses(self, command: str) -> dict[tuple[int, int], int]:
+        """The leg and tick at which each bit of the key first steers a word, with its round."""
+        first: dict[int, tuple[int, int]] = {}
+        for leg_number, leg in enumerate(self._timelines.of(command)):
+            for tick_number, tick in enumerate(leg.run.ticks):
+                if tick.key_round is not None:
+                    first.setdefault(leg.round + tick.key_round, (leg_number, tick_number))
+        return {place: round_ for round_, place in first.items()}
 
     def _outputs(self) -> dict[str, int]:
         return self._collect(self._entry).outputs

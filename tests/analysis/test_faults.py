@@ -95,7 +95,7 @@ def test_against_plain_runs_of_the_host_and_its_coprocessors(mode):
     assert len(stages) == len(lab.reference.stages)
 
 
-CASES = [("streams", None, 1), ("power", None, 7), ("hello", None, 7)]
+CASES = [("streams", None, 1), ("power", None, 7), ("hello", None, 7), ("controlled", None, 97)]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +135,12 @@ def test_a_misread_bit_of_the_key_register_gives_another_power():
     found = trials(Lab(subject("power", k=0xB5)), "key")
     expected = [pow(3, 0xB5 ^ 1 << bit, KUMMER_PRIME) for bit in reversed(range(8))]
     assert [trial.result.outputs["r"] for trial in found] == expected
+
+
+def test_a_misread_bit_of_a_fixed_controller_s_key_gives_another_power():
+    found = trials(Lab(subject("controlled", k=0xB5)), "key")
+    expected = [(pow(5, 0xB5 ^ 1 << bit, 1019) + 7) % 1019 for bit in reversed(range(64))]
+    assert [trial.result.outputs["y"] for trial in found] == expected
 
 
 def test_a_wrong_swap_exchanges_the_ladder_s_registers():

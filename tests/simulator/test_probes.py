@@ -8,7 +8,7 @@ from support import sampled
 from ucurve.simulator import core_for, probe_for
 from ucurve.simulator.tracing import STEP
 
-QUICK = ["hamburg", "streams", "power", "hello"]
+QUICK = ["hamburg", "streams", "power", "hello", "controlled"]
 every_family = pytest.mark.parametrize(
     "name", sampled([*QUICK, "ld", "ld_alone", "clusters"], QUICK)
 )
