@@ -24,11 +24,12 @@ from .verifying import Verdict, Verification
 
 if TYPE_CHECKING:
     from .conformance import Comparison, compare, stimulus
+    from .evaluating import evaluate
     from .exploring import explore
     from .optimising import Optimised, optimise
     from .reporting import report
 
-_ON_DEMAND = {"explore": ".exploring", "report": ".reporting"}
+_ON_DEMAND = {"evaluate": ".evaluating", "explore": ".exploring", "report": ".reporting"}
 _ON_DEMAND |= dict.fromkeys(["Optimised", "optimise"], ".optimising")
 _ON_DEMAND |= dict.fromkeys(["Comparison", "compare", "stimulus"], ".conformance")
 """Their modules are slow to import."""
@@ -51,6 +52,7 @@ __all__ = [
     "compare",
     "convert",
     "disasm",
+    "evaluate",
     "explore",
     "import_formula",
     "load",

@@ -73,6 +73,7 @@ def asm(
 
         filled = fill_templates(forms, image, path.stem, assembly, warnings)
     made = Provenance(recipe, sources, files_read(), [*read_from, *forms], templates=filled)
+    made.settle_byte_orders(image)
     contents = Contents(image, made, list(map(str, warnings)))
     for result in filter(None, map(contents.core.certain_error, image.entries)):
         contents.warnings.append(

@@ -1,14 +1,29 @@
 """What a compiled program asks of a job, beyond the types of its ports."""
 
+from collections.abc import Mapping
+from functools import partial
+
 from ..analysis.contracts.points import input_points
 from ..analysis.contracts.preconditions import Preconditions
+from ..diagnostics import UserError
 from ..language import Program
+from ..language.explaining import explained_run
 from ..language.types import leaves
 from .jobs import Assumptions
 
 
 def assumptions_of(program: Program) -> Assumptions:
-    return Assumptions(_points_with_defaults(program), Preconditions(program).broken_by)
+    broken_by = Preconditions(program).broken_by
+    return Assumptions(_points_with_defaults(program), broken_by, partial(_reason, program))
+
+
+def _reason(program: Program, inputs: Mapping[str, int], status: str) -> str | None:
+    """None if the source ends otherwise, as it may if the words have been edited."""
+    try:
+        outcome, reason = explained_run(program, inputs)
+    except UserError:
+        return None
+    return reason if outcome.status == status else None
 
 
 def _points_with_defaults(program: Program) -> list[set[str]]:

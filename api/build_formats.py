@@ -1,7 +1,6 @@
 """The formats that need more than the image: the source's lines, its curve or its points."""
 
 from ..assembler.formats import Format, imported
-from ..diagnostics import UserError
 from .contents import Contents
 from .names import prefix_of
 
@@ -13,12 +12,6 @@ def files_of_build(contents: Contents, name: str | None, kind: Format) -> dict[s
 
 
 def _driver_files(contents: Contents, name: str | None, kind: Format) -> dict[str, bytes]:
-    from ..assembler.formats.driver import Conventions  # which is slow to import
-
-    image, curve = contents.image, contents.made.recipe.curve
-    if curve and not curve.shape:
-        message = "the driver's byte order depends on the curve's shape, and this build names none"
-        raise UserError(message, hint="build it again from its source")
+    image = contents.image
     points = {entry.name: contents.assumptions(entry).points for entry in image.entries}
-    conventions = Conventions(curve.shape if curve else None, points)
-    return imported(kind.writer)(image, conventions, prefix_of(name), **kind.chosen)
+    return imported(kind.writer)(image, points, prefix_of(name), **kind.chosen)

@@ -19,6 +19,7 @@ from ..diagnostics import (
     noting_reads,
 )
 from ..isa import KummerTarget, Target
+from ..programs.byte_orders import usual_byte_order
 from ..simulator import core_for
 from .contents import Contents
 from .manifest import Recipe, RewriteRecord, ScheduleRecord, SourceRecord, curve_record
@@ -78,6 +79,7 @@ def build(
     from ..language import load_programs
     from ..language.frontend import parameter_texts
     from .contract_check import check_source, read_vectors
+    from .eval_lines import with_eval_line
     from .fitting import first_that_fits
     from .formula_cache import remembered_search
     from .schedules import ScheduleStore, text_of
@@ -98,8 +100,9 @@ def build(
 
     curve_name = None if curve is None else os.fspath(curve)
     load = partial(load_programs, os.fspath(source), curve_name, _names(program), _names(routine))
-    programs = load(parameters)
-    require_contracts(programs)
+    programs, given = load(parameters), parameter_texts(parameters or {})
+    with with_eval_line(os.fspath(source), curve_name, given):
+        require_contracts(programs)
     placement = Placement.read(machine, origin, pins or {}, _names(reserve), reserve_levels)
     if locked and isinstance(machine, KummerTarget) and chosen != "2":
         raise UserError(
@@ -131,7 +134,7 @@ def build(
         return compile_programs(programs, request), store
 
     programs, smaller, (compiled, store) = first_that_fits(programs, parameters, load, compile_)
-    checked = programs[0]
+    checked, given = programs[0], given | smaller
     names, main = folder_names(checked.sources), checked.sources[0]
     for found in compiled.schedules:
         store.remember(found)  # now, so that nothing that follows can lose the search
@@ -139,12 +142,14 @@ def build(
         image = assembly_for(machine).assemble(Source(machine.ASSEMBLY, compiled.assembly))
     except UserError as error:
         raise InternalError(f"the assembler refused the compiler's output:\n{error}") from None
+    image.settle_byte_orders(usual_byte_order(checked.curve.shape))
     core = core_for(image)
     files = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     vectors, report = read_vectors(files, image, programs), test_progress or (lambda *_: None)
     self_check, warnings = SelfCheck(image, core, compiled, max_cycles, report), list[Diagnostic]()
     for entry, each in zip(image.entries, programs, strict=True):
-        tested = check_source(each, entry, vectors[entry.name], report)
+        with with_eval_line(os.fspath(source), curve_name, given):
+            tested = check_source(each, entry, vectors[entry.name], report)
         warnings += tested.warnings
         warnings += self_check.run(entry, each, entry.name in wiping, tested.jobs)
     recipe = Recipe(curve_record(checked.curve), checked.parameters, chosen)
@@ -159,7 +164,6 @@ def build(
         )
         for each in compiled.rewrites
     ]
-    given = parameter_texts(parameters or {}) | smaller
     if smaller:
         options = " ".join(f"-D {name}={value}" for name, value in smaller.items())
         message = f"the first choice of parameters does not fit {machine.name}; this has {options}"

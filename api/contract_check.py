@@ -97,7 +97,7 @@ def check_source(
         if not verdict.passed:
             raise _failure(entry, file, verdict)
         if verdict.result.status == "ok" and (breach := test.breach(inputs, written.outputs)):
-            raise _without_secrets(breach, entry).error(f"in the job at {file}:{job.line}")
+            raise _without_secrets(breach, entry).error(file, job.line)
         tested.jobs.append(KnownJob(f"the job at {file}:{job.line}", job.inputs, outcome))
     if not (routine.is_program and routine.has_promise):
         return tested
@@ -130,6 +130,7 @@ def _usual_jobs(program: Program, progress: Progress) -> _Passed:
 def _failure(entry: Entry, file: Path, verdict: JobResult) -> UserError:
     result = verdict.result
     notes = [result.error] if result.error else []
+    notes += [result.reason] if result.reason else []
     if result.status != "ok" or "status" in verdict.mismatches:
         notes.append(
             f"the status is `{result.status}`, not `{verdict.mismatches.get('status', 'ok')}`"

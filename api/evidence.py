@@ -25,10 +25,10 @@ def subject_of(contents: Contents) -> dict[str, str]:
     image, made = contents.image, contents.made
     sources = {name: source.text for name, source in made.sources.items()}
     field = image.field and image.field.modulus
-    facts = (
-        msgspec.to_builtins([image.target.table(), field, image.entries, made.recipe.source]),
-        sources,
-    )
+    entries = msgspec.to_builtins(image.entries)
+    for port in (port for entry in entries for port in (*entry["inputs"], *entry["outputs"])):
+        del port["byte_order"]  # no verdict rests on it
+    facts = msgspec.to_builtins([image.target.table(), field, entries, made.recipe.source]), sources
     context = sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
     return {"image": image.digest, "context": context}
 

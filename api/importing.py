@@ -1,17 +1,32 @@
-"""A formula of the Explicit-Formulas Database as `.uc` text."""
+"""Formulas of the Explicit-Formulas Database as `.uc` text."""
 
 import os
 from pathlib import Path
 
 from ..diagnostics import UserError, limits
+from .proving import TIMEOUT
 
 
 def import_formula(file: str | Path) -> str:
-    """`file` is a formula or an `.op3`, in its place in the database's tree."""
+    """`file` is a formula or an `.op3`; or a folder, all of whose formulas then make one text."""
     from ..analysis import efd
 
-    if os.path.isdir(file):
-        hint = "name one formula, as in g1p/data/shortw/jacobian/doubling/dbl-2007-bl"
-        raise UserError(f"{file} is a folder", hint=hint)
+    path, prover = Path(file), efd.Prover(TIMEOUT)
     with limits.deep_recursion():
-        return efd.translate(efd.Reader().formula(Path(file))).text
+        if not os.path.isdir(path):
+            return efd.translate(prover.formula(path)).text
+        files = efd.formula_files(path)
+        # Three-operand code only says again what its formula says.
+        formulas = [each for each in files if not efd.is_op3(each)] or files
+        if not formulas:
+            hint = "name a folder of the database, or one whose formulas have `coords` lines"
+            raise UserError(f"{file} holds no formulas", hint=hint)
+        translations, errors = [], list[UserError]()
+        for each in formulas:
+            try:
+                translations.append(efd.translate(prover.formula(each)))
+            except UserError as error:
+                errors.append(error)
+        if errors:
+            raise UserError.of_all(errors)
+        return efd.joined_text(translations)

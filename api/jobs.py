@@ -1,15 +1,17 @@
 """One run's inputs, and what is expected of it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, listed, parse_integer, plural
+from ..fields import Field
 from ..isa import Entry, Image, PicoblazeTarget, Port
 from ..simulator import Result
 from ..simulator.picoblaze.ports import port_name
+from .byte_strings import bytes_in, number_of, refuse_bare_hexadecimal
 
 STATUS = "status"
 _UPDATED = "'"
@@ -18,10 +20,12 @@ _STATUSES = ("ok", "rejected", "alarm", "error")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_. ]{0,23}(\d|\[\d+\])?'?")
 _HEXADECIMAL = re.compile(r"[xX]?[0-9a-fA-F_ ]{2,}")
 
-Given = int | str | Sequence[int]
+Given = int | str | bytes | Sequence[int]
 """Only a PicoBlaze's input port takes several values."""
 Cell = tuple[str, Given, Span | None]
 """A name as written, its value, and where that stands."""
+Explanation = Callable[[Mapping[str, int], str], str | None]
+"""Says why a job with those inputs has that status, if the source gives it the same."""
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Job:
     line: int | None = None
     violation: str | None = None
     """What it breaks of the program's assumptions. Whatever the ROM makes of it is no result."""
+    outputs: Sequence[Port] = ()
+    explain: Explanation = lambda *_: None
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class Assumptions:
     points: Sequence[set[str]] = ()
     """Inputs that take their defaults together, or not at all."""
     broken_by: Callable[[Mapping[str, int]], str | None] = lambda _: None
+    explain: Explanation = lambda *_: None
+    optional: Collection[str] = ()
+    """Inputs that a job may leave without a value."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +62,14 @@ class JobResult:
     """What the row expected of each output, or of the status, where that is not what came."""
     passed: bool
     """Nothing mismatched, and the status is the expected one, or else `ok`."""
+    warnings: Sequence[str] = ()
+    """From `evaluate`: what it breaks of the contract."""
 
 
 def judged(job: Job, result: Result) -> JobResult:
+    result = replace(result, ports=job.outputs)
+    if result.status in ("rejected", "alarm") and not result.reason:
+        result = replace(result, reason=job.explain(job.inputs, result.status))
     if job.violation and result.status == "ok":
         result = replace(result, status="error", outputs={}, error=job.violation)
     wrong: dict[str, int | str] = {
@@ -70,15 +84,20 @@ def judged(job: Job, result: Result) -> JobResult:
 class JobMaker:
     """Holds the user's values against the ports of one entry."""
 
-    def __init__(self, image: Image, entry: Entry, assumptions: Assumptions) -> None:
+    def __init__(
+        self, entry: Entry, field: Field | None, slot_bits: int, assumptions: Assumptions
+    ) -> None:
         self.has_secrets = any(port.secret or port.random for port in entry.inputs)
         """If so, errors show no value: a misplaced separator can move a key to any column."""
         self._assumptions = assumptions
-        self._image = image
+        self._field = field
+        self._slot_bits = slot_bits
         self._entry = entry
         self._inputs = {port.name: port for port in entry.inputs}
-        outputs = [port.name + _UPDATED * (port.name in self._inputs) for port in entry.outputs]
-        self.names = list(dict.fromkeys([*self._inputs, *outputs, STATUS]))
+        self._ports = dict(self._inputs)
+        for port in entry.outputs:
+            self._ports[port.name + _UPDATED if port.name in self._inputs else port.name] = port
+        self.names = list(dict.fromkeys([*self._ports, STATUS]))
 
     def find(self, written: str) -> str | None:
         """Letter case matters only where it tells two names apart."""
@@ -107,13 +126,14 @@ class JobMaker:
         self, cells: Iterable[Cell], row: Span | None = None, otherwise: Mapping[str, int] = {}
     ) -> Job:
         """`otherwise` has inputs for where `cells` have none. They come before the defaults."""
-        job, seen = Job(line=row and row.line), set[str]()
+        explain, seen = self._assumptions.explain, set[str]()
+        job = Job(line=row and row.line, outputs=self._entry.outputs, explain=explain)
         for written, value, span in cells:
             name = self.require(written, span)
             if name in seen:
                 raise UserError(f"`{name}` is given twice", span, "keep one of the values")
             seen.add(name)
-            if name != STATUS or self._has_port(name):
+            if name != STATUS or name in self._ports:
                 self._enter(job, name, value, span)
             elif str(value).lower() in _STATUSES:
                 job.expected_status = str(value).lower()
@@ -121,7 +141,7 @@ class JobMaker:
                 raise UserError("this is not a status", span, did_you_mean(str(value), _STATUSES))
         self._require_whole_points(seen, row)
         for name, port in self._inputs.items():
-            if name not in job.inputs:
+            if name not in job.inputs and name not in self._assumptions.optional:
                 job.inputs[name] = otherwise[name] if name in otherwise else self._absent(port, row)
         job.violation = self._assumptions.broken_by(job.inputs)
         return job
@@ -147,11 +167,15 @@ class JobMaker:
                 hint = "their defaults belong to another point; give all of them, or none"
                 raise UserError(message, row, hint)
 
-    def _has_port(self, name: str) -> bool:
-        return any(port.name == name for port in (*self._entry.inputs, *self._entry.outputs))
-
     def _enter(self, job: Job, name: str, value: Given, span: Span | None) -> None:
-        number = self._integer(name, value, span)
+        port = self._ports[name]
+        data = bytes_in(value.strip(), name, span) if isinstance(value, str) else value
+        if isinstance(data, bytes | bytearray):
+            number = number_of(data, port, span)
+        else:
+            if isinstance(value, str):
+                refuse_bare_hexadecimal(value.strip(), port, span)
+            number = self._integer(name, value, span)
         if name in self._inputs:
             job.inputs[name] = self._fitting(self._inputs[name], number, span)
         else:
@@ -171,20 +195,20 @@ class JobMaker:
             import secrets  # slow to import, and few programs need it
 
             is_factor = port.type == "field"  # a random Z must not be zero
-            return is_factor + secrets.randbelow(port.value_count(self._image.field) - is_factor)
+            return is_factor + secrets.randbelow(port.value_count(self._field) - is_factor)
         if port.default is None:
             hint = f"give it as {port.name}=VALUE" + ", or in this row" * bool(row)
             raise UserError(f"the input `{port.name}` has no value", row, hint)
         return port.default
 
     def _fitting(self, port: Port, value: int, span: Span | None) -> int:
-        slot_bits = self._image.target.slot_bits
-        if 0 <= value < port.loadable_count(self._image.field, slot_bits):
+        slot_bits = self._slot_bits
+        if 0 <= value < port.loadable_count(self._field, slot_bits):
             return value
         if port.checked:
             hint = f"its slot holds {slot_bits} bits"
-        elif port.type == "field" and self._image.field:
-            hint = f"a field element lies between 0 and {brief(self._image.field.size - 1)}"
+        elif port.type == "field" and self._field:
+            hint = f"a field element lies between 0 and {brief(self._field.size - 1)}"
         else:
             hint = f"it has {plural(port.bits, 'bit')}"
         raise UserError(f"the value of `{port.name}` is out of range", span, hint)
@@ -194,7 +218,7 @@ class _PortJobMaker(JobMaker):
     """A controller alone declares nothing: a job names its ports by their numbers."""
 
     def __init__(self, image: Image, entry: Entry) -> None:
-        super().__init__(image, entry, Assumptions())
+        super().__init__(entry, None, image.target.slot_bits, Assumptions())
         self.names = ["in_00", "out_00", "outk_0", STATUS]
 
     def find(self, written: str) -> str | None:
@@ -225,7 +249,7 @@ class _PortJobMaker(JobMaker):
 def job_maker(image: Image, entry: Entry, assumptions: Assumptions | None = None) -> JobMaker:
     if type(image.target) is PicoblazeTarget:
         return _PortJobMaker(image, entry)
-    return JobMaker(image, entry, assumptions or Assumptions())
+    return JobMaker(entry, image.field, image.target.slot_bits, assumptions or Assumptions())
 
 
 def is_plain_word(text: str) -> bool:

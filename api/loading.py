@@ -24,6 +24,7 @@ def load_contents(folder: Path) -> Contents:
     made = Provenance(
         record.recipe, sources, files_read(), name=record.name, folder=folder, manifest=record
     )
+    made.settle_byte_orders(image)
     return Contents(image, made)
 
 

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
 from ..isa import Entry, Image, Location, Memory, Origin, Port, Status, Target, restore_target
+from ..isa.image import ByteOrder
 from ..isa.names import nameable_places, names_text, read_names
 from ..simulator import Core
 from . import names
@@ -47,6 +48,8 @@ class PortRecord(Struct):
     checked: bool
     default: Hex | None
     wiring: tuple[Annotated[int, Meta(ge=0, le=1 << 16)] | None, ...] = ()
+    byte_order: ByteOrder | None = None
+    """None in a folder of 0.1.0."""
 
 
 class StatusRecord(Struct):
@@ -270,9 +273,9 @@ def restore(manifest: Manifest, source: Source, fill: Callable[[str, Memory], No
 
     def port(r: PortRecord) -> Port:
         default = None if r.default is None else int(r.default, 16)
-        flags = r.secret, r.random, r.checked
+        where, flags = location(r.place), (r.secret, r.random, r.checked)
         return Port(
-            r.name, r.type, r.bits, location(r.place), r.encoding, *flags, default, r.wiring
+            r.name, r.type, r.bits, where, r.encoding, *flags, default, r.wiring, r.byte_order
         )
 
     entries = [
@@ -310,7 +313,9 @@ def _entry_record(target: Target, entry: Entry, core: Core, recipe: Recipe) -> E
     def port(p: Port) -> PortRecord:
         default = None if p.default is None else hex(p.default)
         where, flags = p.location and place(p.location), (p.secret, p.random, p.checked)
-        return PortRecord(p.name, p.type, p.bits, where, p.encoding, *flags, default, p.wiring)
+        return PortRecord(
+            p.name, p.type, p.bits, where, p.encoding, *flags, default, p.wiring, p.byte_order
+        )
 
     codes = {status.name.lower(): status.value for status in Status}
     return EntryRecord(

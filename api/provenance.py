@@ -1,12 +1,14 @@
 """What a ROM was made from."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import programs
-from ..diagnostics import Source, printable
-from ..isa import Entry, Origin
+from ..diagnostics import Source, UserError, printable
+from ..isa import Entry, Image, Origin
+from ..programs.byte_orders import usual_byte_order
 from .manifest import Manifest, Recipe
 from .sources import FOLDER, SCHEDULE
 
@@ -50,6 +52,23 @@ class Provenance(NamedTuple):
         return programs_from_copies(
             self.sources, source.uses, FOLDER, source.main, curve, names, source.settings
         )
+
+    def settle_byte_orders(self, image: Image) -> None:
+        """Gives the ports that state no byte order that of the curve's standards."""
+        with suppress(UserError):  # the curve's file is gone, so bytes will be refused
+            image.settle_byte_orders(usual_byte_order(self._shape()))
+
+    def _shape(self) -> str | None:
+        """The shape of its curve, if it has one. A folder of 0.1.0 does not state it."""
+        curve, source = self.recipe.curve, self.recipe.source
+        if not curve or curve.shape:
+            return curve and curve.shape
+        from ..language import load_curve
+        from ..language.copies import shape_in_copies
+
+        if source:
+            return shape_in_copies(self.sources, source.curve_file, source.curve)
+        return load_curve(curve.name).shape
 
     def excerpt(self, origin: Origin | None) -> str:
         """The line, fit for a message."""

@@ -88,6 +88,8 @@ def read_port(
             case "name", "montgomery":
                 hint = "it needs a Montgomery ALU, and `.curve` or `.prime`"
                 raise UserError("there is no Montgomery form here", term.span, hint)
+            case "name", ("big_endian" | "little_endian"):
+                changes = {"byte_order": word.removesuffix("_endian")}
             case "name", ("secret" | "random" | "checked") if word in flags:
                 changes = {word: True} | ({"secret": True} if word == "random" else {})
             case "setting", "default" if word in flags:
@@ -95,7 +97,8 @@ def read_port(
             case "setting", _ if word in data.SETTINGS:
                 place = data.refined(place, term, scope.evaluate(term.parts[0]))
             case _:
-                words, settings = ("field", "scalar", "bit", *flags), ("default", *data.SETTINGS)
+                words = ("field", "scalar", "bit", "big_endian", "little_endian", *flags)
+                settings = ("default", *data.SETTINGS)
                 spelt = [w + " = VALUE" * (w in settings) for w in (*words, *data.SETTINGS)]
                 hint = did_you_mean(word, spelt)
                 raise UserError("this is neither a type nor a flag", term.span, hint)

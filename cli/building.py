@@ -61,7 +61,7 @@ from .progress import build_display
 )
 @option("--any-curve", is_flag=True, help="Keep all that depends on the curve in data memory.")
 @option("--keep-formulas", is_flag=True, help="Search for no cheaper formulas.")
-@option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
+@options.parameters
 @options.overrides
 @option("--dump", multiple=True, metavar="PASS", help="Print the compiler's IR after this pass.")
 @option("--schedule", metavar="FILE", help="Take the schedule from this file, or save it there.")
@@ -87,7 +87,6 @@ def build(
     formats: Sequence[str],
     name: str | None,
     depfile: Path | None,
-    defines: Sequence[str],
     dump: Sequence[str],
     as_json: bool,
     **as_in_api: Any,
@@ -100,7 +99,6 @@ def build(
         format_named(kind)
     with build_display() as (progress, test_progress):
         rom = api.build(
-            parameters=pairs(defines, "-D w=5"),
             dump=dict.fromkeys(
                 dump, lambda text: print(text, file=sys.stderr if as_json else None)
             ),

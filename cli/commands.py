@@ -12,6 +12,7 @@ from .completion import completion, teach_to_complete
 from .conformance import compare, stimulus
 from .convert import convert
 from .debug import debug
+from .evaluate import evaluate
 from .explore import explore
 from .faults import faults
 from .hardware import cosim, rtl
@@ -25,7 +26,7 @@ from .run import run
 from .verify import verify
 
 _COMMANDS = (
-    *(build, asm, disasm, run, debug, report, explore, optimise),
+    *(build, asm, disasm, evaluate, run, debug, report, explore, optimise),
     *(prove, import_formula, verify, faults, leakage),
     *(rtl, cosim, stimulus, compare, convert),
     *(list_builtin, show, completion),

@@ -63,7 +63,9 @@ def _names(kind: str, parameter: Parameter, context: Context) -> Iterable[str]:
     }
     if context.info_name == "show":
         return [*api.available("targets"), *programs.library_modules(), *api.available("curves")]
-    return kinds.get("ENTRY" if parameter.name == "entry" else kind, list)()
+    if parameter.name == "entry" and context.info_name != "eval":  # which takes no build folder
+        kind = "ENTRY"
+    return kinds.get(kind, list)()
 
 
 def _here(pattern: str) -> list[str]:

@@ -11,8 +11,9 @@ from .. import api
 from ..api.rom import contents_of
 from ..diagnostics import printable
 from . import options
+from .job_printing import JobPrinter
 from .options import examples, pairs
-from .printing import print_jobs, print_warnings
+from .printing import print_warnings
 
 
 @command(epilog=examples("rtl rom", "rtl rom -o core --bus axi4-lite"))
@@ -31,6 +32,7 @@ def rtl(folder: Path, output: Path | None, bus: str | None) -> None:
     epilog=examples("cosim rom k=0x1f", "cosim rom --inputs examples/p256_keys.csv --rtl core")
 )
 @options.which_jobs
+@options.as_bytes
 @option(
     "--simulator",
     metavar="verilator|icarus",
@@ -44,6 +46,7 @@ def cosim(
     values: Sequence[str],
     inputs: Path | None,
     as_json: bool,
+    as_bytes: bool,
     simulator: str | None,
     rtl: Path | None,
     vcd: Path | None,
@@ -60,4 +63,5 @@ def cosim(
         jobs = [Watched(contents_of(rom), **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
     else:
         jobs = rom.cosim(inputs, given, simulator=simulator, rtl=rtl, **as_in_api)
-    sys.exit(int(not print_jobs(jobs, as_json, inputs is not None, agreed_with="the Verilog")))
+    printer = JobPrinter(as_json, as_bytes)
+    sys.exit(0 if printer.print_all(jobs, inputs is not None, agreed_with="the Verilog") else 1)

@@ -13,8 +13,8 @@ from .options import examples
 )
 @argument("file", type=Path)
 def import_formula(file: Path) -> None:
-    """Print a formula of the Explicit-Formulas Database as .uc.
+    """Print formulas of the Explicit-Formulas Database as .uc.
 
-    FILE is a formula or an .op3, in its place in the database's tree.
+    FILE is a formula, an .op3, or a folder of them: in the database's tree, or flat as in pyecsca.
     """
     print(api.import_formula(file), end="")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from click import IntRange, argument, command, option
 from .. import api
 from ..diagnostics import listed, printable
 from . import options
-from .options import examples, pairs
+from .options import examples
 from .printing import note
 from .progress import search_display
 
@@ -32,22 +31,20 @@ if TYPE_CHECKING:
 @option("-o", "--output", type=Path, required=True, metavar="FILE", help="The source to write.")
 @option("--program", multiple=True, metavar="NAME", help="A program to serve.", show_default="all")
 @option("--routine", multiple=True, metavar="FORMULA", help="A formula, as an entry of its own.")
-@option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="Set a `param`.")
+@options.parameters
 @options.overrides
 @option("--effort", default=1.0, show_default=True, metavar="N", help="How long to search.")
 @option(
     "--jobs", type=IntRange(min=1), metavar="N", help="Processes.", show_default="one for each core"
 )
 @options.as_json
-def optimise(output: Path, defines: Sequence[str], as_json: bool, **as_in_api: Any) -> None:
+def optimise(output: Path, as_json: bool, **as_in_api: Any) -> None:
     """Write a source again, with cheaper formulas that are proved.
 
     SOURCE is a .uc file, or a library program. Ctrl-C ends the search, and keeps its best.
     """
     with search_display() as progress:
-        result = api.optimise(
-            output=output, parameters=pairs(defines, "-D w=5"), progress=progress, **as_in_api
-        )
+        result = api.optimise(output=output, progress=progress, **as_in_api)
     for notice in result.notices:
         note(notice)
     if as_json:

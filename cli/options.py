@@ -46,6 +46,15 @@ name = option(
 depfile = option(
     "--depfile", type=Path, metavar="FILE", help="Tell Make or Ninja which files were read."
 )
+parameters = option(
+    "-D",
+    "--define",
+    "parameters",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Set a `param`.",
+    callback=lambda _, __, values: pairs(values, "-D w=5"),
+)
 overrides = option(
     "-p",
     "--set",
@@ -72,6 +81,10 @@ interrupts = option(
     metavar="CYCLE",
     help="Raise a PicoBlaze's interrupt then.",
 )
+inputs = option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, a job in each row.")
+as_bytes = option(
+    "--bytes", "as_bytes", is_flag=True, help="Print outputs as the curve's standards write them."
+)
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
@@ -91,7 +104,7 @@ def which_jobs(command: Command) -> Command:
         max_cycles,
         interrupts,
         entry,
-        option("--inputs", type=Path, metavar="FILE", help="JSON Lines or CSV, a job in each row."),
+        inputs,
         argument("values", nargs=-1, metavar="[NAME=VALUE]..."),
         argument("folder", type=Path, metavar="DIR"),
     ):

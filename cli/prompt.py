@@ -14,7 +14,7 @@ from ..diagnostics import UserError, did_you_mean, printable
 from ..isa import Origin
 from ..simulator import Result
 from .inspecting import FORMATS, Inspector
-from .printing import print_jobs
+from .job_printing import JobPrinter
 
 _SHORT = {
     "b": "break",
@@ -71,7 +71,7 @@ class Prompt(Cmd):
             result = self._debugger.run(self._pause)
         self._inspector.print_hits(self._debugger.changed_watches())
         self._has_ended = True
-        if not print_jobs([self._judge(result)], as_json=False, sums_up=False):
+        if not JobPrinter().print_all([self._judge(result)], sums_up=False):
             self._status = max(self._status, 1)
         self._converse()
 

@@ -73,6 +73,12 @@ def _lines(proof: Proof, title: str) -> list[str]:
     details = [proof.reason] if proof.reason and proof.verdict != "unreadable" else []
     if breach := proof.counterexample:
         details = [f"{breach.span}: {breach.problem}", *breach.notes()]
+    if proof.witness and (proof.file.lower().endswith(".uc") or proof.file.isidentifier()):
+        from ..api.eval_lines import eval_line
+
+        details.append(
+            f"to see each step: {eval_line(proof.file, proof.witness, proof.witness.curve, {})}"
+        )
     if proof.degenerate:
         details.append(f"except where {', or '.join(f'{each} = 0' for each in proof.degenerate)}")
     if proof.doubles:

@@ -10,9 +10,10 @@ from .. import api
 from ..api.rom import contents_of
 from ..diagnostics import UserError
 from . import options
+from .job_printing import JobPrinter
 from .options import examples, pairs
 from .ports import PortMonitor
-from .printing import print_jobs, print_warnings
+from .printing import print_warnings
 
 
 @command(
@@ -24,6 +25,7 @@ from .printing import print_jobs, print_warnings
     )
 )
 @options.which_jobs
+@options.as_bytes
 @option("--trace", is_flag=True, help="Print a line for each instruction.")
 @option("--vcd", type=Path, metavar="FILE", help="Write the job's waves, for GTKWave or Surfer.")
 @option("--mode", metavar="MODE", help="The coprocessor's mode: normal, split, verify or both.")
@@ -36,6 +38,7 @@ def run(
     interrupts: Sequence[int],
     max_cycles: int,
     as_json: bool,
+    as_bytes: bool,
     trace: bool,
     vcd: Path | None,
     mode: str | None,
@@ -65,4 +68,5 @@ def run(
         hint = "leave out --mode and --datapaths, and choose one of their programs with --entry"
         raise UserError("--trace and --vcd follow one coprocessor, without the bus", hint=hint)
     print_warnings(rom.warnings)
-    sys.exit(int(not print_jobs(jobs, as_json, inputs is not None, monitor)))
+    printer = JobPrinter(as_json, as_bytes, monitor)
+    sys.exit(0 if printer.print_all(jobs, sums_up=inputs is not None) else 1)

@@ -82,4 +82,5 @@ def _ports(
                 raise UserError(message, parameter.span, "split it into narrower scalars")
             kind = "field" if type is FIELD else "bit" if type is BIT else "scalar"
             secret, random = parameter.secret, parameter.random
-            yield Port(name, kind, bits, None, "plain", secret, random, checked, default)
+            port = Port(name, kind, bits, None, "plain", secret, random, checked, default)
+            yield replace(port, byte_order=parameter.byte_order)

@@ -38,7 +38,7 @@ class _Legaliser(Rewriter):
         self._entries = main.entries
         self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
         ranges = Ranges(main, inputs, field.size, Range(0, self._modulus - 1))
-        self._at = ranges.at
+        self._at, self._of = ranges.at, ranges.of
         exact = {v for v, known in ranges.of.items() if known and known.within(self._modulus)}
         forget(main, {v for v in ranges.of if v.type is Type.INTEGER} - exact - self._inputs)
 
@@ -217,7 +217,33 @@ class _Legaliser(Rewriter):
             reach = f"may be {brief(bounds.low if bounds.low < 0 else bounds.high)}"
         need = f"{use} on {self._traits.name} takes" if use else "it must lie in"
         message = f"{subject} {reach}, but {need} 0 to {brief(limit - 1)}"
-        raise UserError(message, self._place(operand), _GUARD)
+        place = self._place(operand)
+        origin = self._first_negative(operand) if bounds and bounds.low < 0 else None
+        if origin is None:
+            raise UserError(message, place, _GUARD)
+        notes = [f"line {place.line} needs it in range"] if origin.span.line != place.line else []
+        raise UserError(message, origin.span if notes else place, _GUARD, notes)
+
+    def _first_negative(self, operand: Operand) -> Op | None:
+        """The arithmetic that takes a value below zero although its own operands are not."""
+        seen, pending = set[Operand](), [operand]
+        while pending:
+            value = pending.pop()
+            if value in seen or not isinstance(value, Value) or not (op := value.op):
+                continue
+            seen.add(value)
+            sources = op.operands
+            if op.regions:
+                sources = [region.results[op.results.index(value)] for region in op.regions]
+            negative = [x for x in sources if isinstance(x, Value) and self._may_be_negative(x)]
+            if not negative and op.kind in (Kind.ADD, Kind.SUB, Kind.MUL):
+                return op
+            pending += reversed(negative)
+        return None
+
+    def _may_be_negative(self, value: Value) -> bool:
+        bounds = self._of.get(value)
+        return value.op is not None and bounds is not None and bounds.low < 0
 
     def _place(self, operand: Operand) -> Span:
         at_the_end = self.span in self._wholes and isinstance(operand, Value) and operand.op

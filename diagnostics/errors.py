@@ -41,9 +41,9 @@ class UserError(Exception):
         super().__init__(message)
         self.diagnostics = [Diagnostic(message, span, hint, tuple(notes))]
 
-    @staticmethod
-    def of_all(errors: Sequence["UserError"]) -> "UserError":
-        merged = UserError(errors[0].diagnostics[0].message)
+    @classmethod
+    def of_all(cls, errors: Sequence["UserError"]) -> "UserError":
+        merged = cls(errors[0].diagnostics[0].message)
         merged.diagnostics = list(dict.fromkeys(d for error in errors for d in error.diagnostics))
         return merged
 

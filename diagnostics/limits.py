@@ -24,14 +24,18 @@ BLANK_WORDS = 1 << 21
 FAR_ADDRESS_HINT = "check the depth and the addresses; `ihex` and `xilinx-mem` take a `base`"
 
 
+class PastLimit(UserError):
+    """The input is too large, so it is not searched for further errors."""
+
+
 def too_deep(span: Span) -> UserError:
     message = f"this is nested deeper than the limit of {NESTING} levels"
-    return UserError(message, span, "give the inner parts names of their own")
+    return PastLimit(message, span, "give the inner parts names of their own")
 
 
 def too_many_operations(span: Span) -> UserError:
     message = f"the program has more than the limit of {OPERATIONS:,} operations after inlining"
-    return UserError(message, span, "write repeated work as a loop")
+    return PastLimit(message, span, "write repeated work as a loop")
 
 
 def require_memory(depth: int, width: int, span: Span | None = None) -> None:

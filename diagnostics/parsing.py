@@ -1,7 +1,7 @@
 """Runs the parser library so that tokens carry spans, and failures become our own errors."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib.util import cache_from_source
@@ -14,7 +14,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput
 from lark import __version__ as lark_version
 
 from .errors import UserError
-from .spans import Source, Span
+from .spans import Span
 
 _DESCRIPTIONS = {
     "_GIVEN": "`given`",
@@ -53,20 +53,40 @@ def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, An
     return make()
 
 
+def located(type: str, value: str, span: Span) -> Located:
+    token = cast(Located, Located(type, value))
+    token.span = span
+    return token
+
+
+def tokens_of(parser: Lark, text: Span) -> Iterator[Located]:
+    state = parser.parse_interactive(text.text, parser.options.start[0])
+    for token in state.lexer_thread.lex(state.parser_state):
+        start = text.start + (token.start_pos or 0)
+        yield located(token.type, token.value, Span(text.source, start, start + len(token)))
+
+
 def parse(
-    parser: Lark, start: str, text: Span, sift: Callable[[Iterable[Token]], Iterable[Token]] = iter
+    parser: Lark,
+    start: str,
+    text: Span,
+    sift: Callable[[Iterable[Located]], Iterable[Located]] = iter,
 ) -> Any:
-    state = parser.parse_interactive(text.text, start)
-    for token in sift(state.lexer_thread.lex(state.parser_state)):
-        located = cast(Located, Located(token.type, token.value, token.start_pos))
-        located.span = token_span(text.source, token, text.start)
-        state.feed_token(located)
+    state = parser.parse_interactive(start=start)
+    for token in sift(tokens_of(parser, text)):
+        state.feed_token(token)
     return state.feed_eof()
 
 
-def token_span(source: Source, token: Token, offset: int = 0) -> Span:
-    start = offset + (token.start_pos or 0)
-    return Span(source, start, start + len(token))
+def failure_span(error: UnexpectedInput, text: Span) -> Span:
+    if isinstance(error, UnexpectedCharacters):
+        start = text.start + error.pos_in_stream
+        return Span(text.source, start, start + 1)
+    assert isinstance(error, UnexpectedToken)
+    if isinstance(error.token, Located):
+        return error.token.span
+    end = text.start + len(text.text.rstrip())
+    return Span(text.source, end, end)
 
 
 def syntax_error(
@@ -76,20 +96,13 @@ def syntax_error(
     advice: Callable[[Span, set[str]], str | None],
 ) -> UserError:
     """Describe a failure to parse `text`. `advice` may know a better hint than "expected ..."."""
-    if isinstance(error, UnexpectedCharacters):
-        start = text.start + error.pos_in_stream
-        span = Span(text.source, start, start + 1)
+    span = failure_span(error, text)
+    if not isinstance(error, UnexpectedToken) or error.token.type == "SYMBOL":
         hint = advice(span, set()) or "outside comments, write plain ASCII letters and operators"
         return UserError(f"unexpected {_character(span.text)}", span, hint)
-    assert isinstance(error, UnexpectedToken)
     token, expected = error.token, set(error.expected)
-    if token.type == "$END":
-        end = text.start + len(text.text.rstrip())
-        span = Span(text.source, end, end)
-    else:
-        span = token_span(text.source, token, text.start)
     ends = token.type == "$END" or token.startswith("\n")
-    found = _DESCRIPTIONS[token.type].removeprefix("the ") if ends else f"`{token[:40]}`"
+    found = _DESCRIPTIONS[token.type].removeprefix("the ") if ends else f"`{span.text[:40]}`"
     return UserError(
         f"unexpected {found}", span, advice(span, expected) or _expectation(parser, expected)
     )

@@ -57,6 +57,18 @@ class Span:
         """Its text, with single blanks."""
         return " ".join(self.text.split())
 
+    @property
+    def comment(self) -> str:
+        """The `#` comment on the line on which it ends."""
+        return self.after(400).partition("\n")[0].partition("#")[2].strip()
+
+    def before(self, count: int) -> str:
+        """That many characters of the text before it."""
+        return self.source.text[max(0, self.start - count) : self.start]
+
+    def after(self, count: int) -> str:
+        return self.source.text[self.end : self.end + count]
+
     def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)
 

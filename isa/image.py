@@ -1,11 +1,12 @@
 """An assembled program: the contents of every memory, and how a host talks to it."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from hashlib import sha256
 from typing import Generic, Literal, TypeVar
 
+from ..diagnostics import UserError
 from ..fields import Field
 from .description import Description
 from .memory import PROGRAM, Location, Memory
@@ -13,6 +14,7 @@ from .names import Name
 from .origin import Origin
 
 T = TypeVar("T", bound=Description, covariant=True)
+ByteOrder = Literal["big", "little"]
 
 
 class Status(IntEnum):
@@ -39,6 +41,26 @@ class Port:
     default: int | None = None
     wiring: tuple[int | None, ...] = ()
     """If it is not loaded whole: which of its bits each place takes, the lowest place first."""
+    byte_order: ByteOrder | None = None
+    """How a value is written as bytes. None until the build's curve has decided it."""
+
+    @property
+    def byte_count(self) -> int:
+        return (self.bits + 7) // 8
+
+    @property
+    def known_byte_order(self) -> ByteOrder:
+        if self.byte_order is None:
+            message = (
+                f"the byte order of `{self.name}` is not known, since its curve's file is gone"
+            )
+            raise UserError(message, hint="build it again from its source")
+        return self.byte_order
+
+    def to_bytes(self, value: int) -> bytes:
+        """A value that hand-written code has left too large for the port takes more bytes."""
+        count = max(self.byte_count, (value.bit_length() + 7) // 8)
+        return value.to_bytes(count, self.known_byte_order)
 
     def wired(self, value: int) -> int:
         """The bits of a value in the order in which its place takes them."""
@@ -91,6 +113,17 @@ class Image(Generic[T]):
         """The SHA-256 of the words of every memory."""
         words = (" ".join([name, *map(hex, m.words)]) for name, m in sorted(self.memories.items()))
         return sha256("\n".join(words).encode()).hexdigest()
+
+    def settle_byte_orders(self, order: ByteOrder) -> None:
+        """Gives that order to the ports that have none of their own."""
+
+        def settled(ports: tuple[Port, ...]) -> tuple[Port, ...]:
+            return tuple(replace(port, byte_order=port.byte_order or order) for port in ports)
+
+        self.entries = [
+            replace(entry, inputs=settled(entry.inputs), outputs=settled(entry.outputs))
+            for entry in self.entries
+        ]
 
     def encoded(self, port: Port, value: int, direction: Literal[1, -1] = 1) -> int:
         """A value as the host writes it to a port, or (-1) what it makes of one that it reads."""

@@ -65,6 +65,7 @@ def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> 
         f"scalar[{port.bits}]" if port.type == "scalar" else port.type,
         *(flag for flag in ("secret", "random", "checked") if getattr(port, flag)),
         *([port.encoding] if port.encoding != "plain" else []),
+        *([f"{port.byte_order}_endian"] if port.byte_order and port.byte_count > 1 else []),
         *([f"default = {_number(port.default)}"] if port.default is not None else []),
     ]
     return f"{directive} {', '.join(parts)}"

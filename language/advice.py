@@ -1,20 +1,27 @@
-"""Hints for syntax errors: what was probably meant."""
+"""Hints for syntax errors whose line cannot be rewritten: what was probably meant."""
 
 import re
+from collections.abc import Collection, Sequence
+
+from lark import Lark
 
 from ..diagnostics import Span, did_you_mean
-from .layout import Layout
+from ..diagnostics.parsing import Located
 
-_DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
-_STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered")
-_MODIFIERS = ("secret", "random", "lanes", "wiping")
-_RESERVED = {*_DECLARATIONS, *_STATEMENTS, *_MODIFIERS, "on", "in", "requires", "ensures"}
+DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
+_STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered", "const")
 
 
-def advice(layout: Layout, span: Span, expected: set[str]) -> str | None:
+def reserved_words(parser: Lark) -> list[str]:
+    texts = (terminal.pattern.value for terminal in parser.terminals)
+    return [text for text in texts if text.isalpha()]
+
+
+def advice(
+    span: Span, expected: set[str], open_brackets: Sequence[Located], reserved: Collection[str]
+) -> str | None:
     """For the unexpected text at `span`. `expected` are the terminals that could stand there."""
-    text, found = span.source.text, span.text
-    before = text[max(0, span.start - 80) : span.start]
+    found, before = span.text, span.before(80)
     word_before = re.search(r"(\w*)[ \t]*\Z", before)
     if found == "*" and before.endswith("*"):
         return "a power is written `^`"
@@ -22,29 +29,59 @@ def advice(layout: Layout, span: Span, expected: set[str]) -> str | None:
         return "a comment starts with `#`"
     if found in ("+", "-", "*", "/") and "NAME" in expected and not before.rsplit("\n")[-1].strip():
         return "to continue an expression on a new line, put it in parentheses"
-    if found in ("+", "-", "*", "/", "^") and text.startswith("=", span.end):
-        return f"write it out, as in `r = r {found} x`"
+    if found in ("<", ">") and before.endswith(found):
+        return "shift right with a slice, as in k[3..256], and left with a product, as in k * 2^3"
     if found in ("&", "|", "!"):
         return "conditions are combined with `and`, `or`, `xor` and `not`"
-    if found in _RESERVED and "NAME" in expected:
+    is_assigned = span.after(80).lstrip().startswith(("=", ","))
+    if found in DECLARATIONS and open_brackets and "RBRACE" in expected and not is_assigned:
+        return _still_open(open_brackets[-1])
+    if found in reserved and "NAME" in expected:
         return f"`{found}` is a reserved word; choose another name"
-    if found == "=" and word_before and word_before[1] in _RESERVED:
+    if found == "=" and word_before and word_before[1] in reserved:
         return f"`{word_before[1]}` is a reserved word; choose another name"
     if found == "=" and "LBRACE" in expected:
         return "equality is written `==`"
     if "FORMULA" in expected and "NAME" not in expected:
-        return did_you_mean(found, _DECLARATIONS)
+        return did_you_mean(found, DECLARATIONS)
+    if "COLON" in expected and open_brackets and open_brackets[0] == "(":
+        return "an input or an output is written with its type, as in `x: field`"
     if found.isalnum() and "NAME" not in expected and word_before and word_before[1]:
         return _missing_operator(word_before[1], expected)
-    for bracket in layout.open_brackets[-1:]:
-        if not found or (bracket != "{" and "\n" in text[bracket.start_pos : span.start]):
-            return f"the `{bracket}` on line {bracket.line} is still open"
+    for bracket in open_brackets[-1:]:
+        if not found or (bracket != "{" and span.line > bracket.span.line):
+            return _still_open(bracket)
+    if found == "(" and "STAR" in expected:
+        return _missing_operator("", expected)
     return None
+
+
+def head_for_statements(first: Span) -> str:
+    """A hint for statements outside any formula. Its inputs are what they read first."""
+    text = re.sub(r"(#|//).*", "", first.source.text[first.start : first.start + 20_000])
+    inputs: dict[str, None] = {}
+    assigned: dict[str, None] = {}
+    for statement in re.split(r"[\n;]|\s[0-9]+[.:]\s", text):
+        sides = re.split("=|\N{LEFTWARDS ARROW}", statement, maxsplit=1)
+        if len(sides) == 2:
+            read = re.findall(r"\b[A-Za-z_][A-Za-z0-9_]*\b(?!\()", sides[1])
+            inputs |= {name: None for name in read if name not in assigned}
+            assigned |= dict.fromkeys(re.findall(r"[A-Za-z_][A-Za-z0-9_]*", sides[0]))
+    parameters = ", ".join(f"{name}: field" for name in list(inputs)[:12])
+    output = next(reversed(assigned), "r")
+    return (
+        f"begin with a head that names the inputs and outputs, such as "
+        f"`formula f({parameters}) -> ({output}: field) {{`, and end with `}}`"
+    )
+
+
+def _still_open(bracket: Located) -> str:
+    return f"the `{bracket}` on line {bracket.span.line} is still open"
 
 
 def _missing_operator(word_before: str, expected: set[str]) -> str | None:
     if "STAR" in expected:
         return "is an operator missing? A product is written with `*`"
     if "EQUAL" in expected:
-        return did_you_mean(word_before, (*_STATEMENTS, "const"), "expected `=` here")
+        return did_you_mean(word_before, _STATEMENTS, "expected `=` here")
     return None

@@ -18,12 +18,22 @@ from .values import common_type, integer, settled
 if TYPE_CHECKING:
     from .expressions import ExpressionChecker
 
-_ARITY = {"select": 3, "field": 1, "scalar": 1, "mod": 2, "bits": 1, "lift": 1, "sqrt": 1, "old": 1}
+_ARITY = {
+    "select": 3,
+    "cswap": 3,
+    "field": 1,
+    "scalar": 1,
+    "mod": 2,
+    "bits": 1,
+    "lift": 1,
+    "sqrt": 1,
+    "old": 1,
+}
 _ELSEWHERE = {
-    "cswap": "cswap(bit, P, Q) is a statement of its own",
     "reverse": "write `for i in reverse(0..8)`",
     "digits": "write `for d in digits(k, 4)`",
 }
+BUILT_IN_FUNCTIONS = (*_ARITY, *_ELSEWHERE)
 
 
 class CallChecker:
@@ -36,7 +46,7 @@ class CallChecker:
 
     def builtin_called(self, node: s.Expression) -> str | None:
         """A formula of the same name hides it."""
-        if not isinstance(node, s.Call) or node.callee.text not in (*_ARITY, *_ELSEWHERE):
+        if not isinstance(node, s.Call) or node.callee.text not in BUILT_IN_FUNCTIONS:
             return None
         return None if self._context.declares_routine(node.callee) else node.callee.text
 
@@ -104,10 +114,15 @@ class CallChecker:
         type = Tuple(tuple(Array(output.type, first.length) for output in routine.outputs))
         return self._results(t.Lanes(node.span, type, routine, tuple(starmap(in_lanes, pairs))))
 
+    def is_known(self, node: s.Call) -> bool:
+        return node.callee.text in BUILT_IN_FUNCTIONS or self._context.declares_routine(node.callee)
+
+    def routine_of(self, node: s.Call) -> t.Routine:
+        suggestions = [name for name in BUILT_IN_FUNCTIONS if name not in ("lift", "old")]
+        return self._context.routine_named(node.callee, suggestions)
+
     def _callee(self, node: s.Call) -> t.Routine:
-        routine = self._context.routine_named(
-            node.callee, [*_ARITY.keys() - {"lift", "old"}, *_ELSEWHERE]
-        )
+        routine = self.routine_of(node)
         signature = ", ".join(f"{input.name}: {input.type}" for input in routine.inputs)
         require_arguments(node, len(routine.inputs), f"it is {routine.name}({signature})")
         self.callees.append(routine)
@@ -120,10 +135,9 @@ class CallChecker:
         values = self._values
         match name:
             case "select":
-                type = common_type(rest[0].type, rest[1].type)
-                condition = values.coerce(first, BIT)
-                choices = [values.coerce(choice, settled(type)) for choice in rest]
-                return values.apply(span, settled(type), Operator.SELECT, condition, *choices)
+                return self._select(span, values.coerce(first, BIT), *rest)
+            case "cswap":
+                return self._swapped(span, values.coerce(first, BIT), *rest)
             case "field" if first.type is BIT or isinstance(first.type, Scalar | Residue):
                 return values.apply(span, FIELD, Operator.CONVERT, self._integer(span, first))
             case "field":
@@ -142,6 +156,28 @@ class CallChecker:
             case _:
                 hint = "use it after `requires` or `ensures`"
                 raise UserError("`lift` exists only in contracts", span, hint)
+
+    def _select(self, span: Span, condition: Expression, *choices: Expression) -> Expression:
+        """Literals among the choices stay literals, until the selection's own place types them."""
+        values, type = self._values, common_type(choices[0].type, choices[1].type)
+        if settled(type) == type:
+            typed = [values.coerce(choice, type) for choice in choices]
+            return values.apply(span, type, Operator.SELECT, condition, *typed)
+        if isinstance(condition, t.Constant) and not any(map(t.names_in, choices)):
+            return replace(values.coerce(choices[0 if condition.value else 1], type), span=span)
+        return t.Apply(span, type, Operator.SELECT, (condition, *choices))
+
+    def _swapped(self, span: Span, condition: Expression, *pair: Expression) -> Expression:
+        """`cswap` as a value: the pair, exchanged if the bit is set."""
+        values, type = self._values, settled(common_type(pair[0].type, pair[1].type))
+        both = values.gather(span, Tuple((type, type)), [values.coerce(x, type) for x in pair])
+
+        def chosen(both: Expression) -> Expression:
+            members = [values.member(span, both, index) for index in (1, 0)]
+            exchanged = values.gather(span, Tuple((type, type)), members)
+            return values.apply(span, both.type, Operator.SELECT, condition, exchanged, both)
+
+        return values.sharing(both, chosen)
 
     def _integer(self, span: Span, value: Expression) -> Expression:
         return self._values.coerce(self._scalar(span, value), INTEGER)

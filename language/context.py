@@ -9,6 +9,7 @@ from ..fields import Field
 from . import syntax as s
 from . import tree as t
 from .expressions import ExpressionChecker
+from .failures import UnknownName
 from .modules import Module
 from .points import BuildTimeInterpreter
 from .routines import check_routine
@@ -40,6 +41,7 @@ class Context:
         self.curve_name = curve_name
         self.shape = shape
         self.values = Values(field, lambda: BuildTimeInterpreter(field, lambda: self.geometry))
+        self.values.refuses_multiples = not modules[0].is_copy
         self.curve_constants: dict[str, t.Expression] = {}
         self.parameters: dict[str, t.Expression] = {}
         """The value of each `param` that has been read."""
@@ -48,6 +50,8 @@ class Context:
         self._by_source = {module.source: module for module in [*modules, *modules[0].prelude]}
         self._constants: dict[s.Constant, t.Expression] = {}
         self._routines: dict[s.Routine, t.Routine] = {}
+        self._failures: dict[s.Node, UserError] = {}
+        """A wrong declaration is checked once too, however many statements use it."""
         self._in_progress: list[s.Node] = []
         self._specialised: dict[object, Context] = {}
 
@@ -165,7 +169,7 @@ class Context:
         others = [other for other in module.visible(kind) if other.name.text == name.text]
         if not others:
             hint = did_you_mean(name.text, [*module.public_names(kind), *more])
-            raise UserError(f"unknown {noun} `{name.text}`", name.span, hint)
+            raise UnknownName(f"unknown {noun} `{name.text}`", name.span, hint)
         raise UserError(
             f"`{name.text}` is not defined on curve `{self.curve_name}` ({self.shape.name.text})",
             name.span,
@@ -178,8 +182,13 @@ class Context:
             raise UserError(f"`{name.text}` depends on itself", name.span, hint)
         if len(self._in_progress) >= limits.NESTING:
             raise limits.too_deep(name.span)
+        if node in self._failures:
+            raise self._failures[node]
         self._in_progress.append(node)
         try:
             return check()
+        except UserError as error:
+            self._failures[node] = error
+            raise
         finally:
             self._in_progress.pop()

@@ -10,6 +10,7 @@ from . import syntax as s
 from .curves import make_curve
 from .frontend import Program, checked_routine, parameter_settings, with_machine_forms
 from .modules import Loader, Module, prelude
+from .parser import parse_file
 
 _REBUILD = "restore the folder's sources, or build again"
 
@@ -39,6 +40,14 @@ def programs_from_copies(
         routines = [checked_routine(main, each, chosen) for each in found if each]
         pairs = with_machine_forms(routines, chosen)
     return [Program(*pair, chosen, [], {}, [], {}) for pair in pairs]
+
+
+def shape_in_copies(copies: Mapping[str, Source], file: str, curve: str) -> str:
+    """The shape on which that file declares that curve."""
+    for declaration in parse_file(copies[file]) if file in copies else ():
+        if isinstance(declaration, s.Curve) and declaration.name.text == curve:
+            return declaration.shape.text
+    raise UserError(f"the curve `{curve}` is gone", hint=_REBUILD)
 
 
 class _CopyLoader(Loader):

@@ -88,6 +88,7 @@ class Curve:
             if not context.values.fold(context.values.coerce(context.evaluate(claim), BIT)).value:
                 message = f"curve `{self.name}` is not of the shape `{self.shape}`"
                 hint = f"that shape requires {claim.span.one_line}"
+                hint += f": {claim.span.comment}" if claim.span.comment else ""
                 raise UserError(message, self.declaration.span, hint)
         generator, order = self.generator, self.order
         if generator and not self.contains(generator):

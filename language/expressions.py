@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ..diagnostics import UserError, did_you_mean, limits
+from ..diagnostics import Span, UserError, did_you_mean, limits
 from ..fields import QuadraticField
 from . import numbers
 from . import syntax as s
 from . import tree as t
 from .calls import CallChecker
+from .failures import Mismatch, NotConstant, UnknownName
 from .operators import ContractOperators, Operators
 from .scope import Scope, constant_path, place_of
 from .tree import Expression, Operator
-from .types import BIT, FIELD, GROUP, INTEGER, Array, Point, Residue, Scalar, Tuple, Type
+from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Array, Point, Residue, Scalar, Tuple, Type
 from .values import common_type, described, has_numbers, integer, settled
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ class ExpressionChecker:
             variables = (part for part in t.parts(value) if isinstance(part, t.Variable))
             variable = next(each for each in variables if each.name in needed)
             hint = "a constant is built from literals, the curve's names and other constants"
-            raise UserError(f"`{variable.name}` is not known at build time", variable.span, hint)
+            message = f"`{variable.name}` is not known at build time"
+            raise NotConstant(message, variable.span, hint, needed)
         return value if has_numbers(value) else self.values.named(value)
 
     def access(self, node: s.Expression) -> Expression:
@@ -102,17 +104,25 @@ class ExpressionChecker:
             return t.Variable(name.span, scope.types[name.text], name.text)
         if name.text in scope.bound:
             return replace(scope.bound[name.text], span=name.span)
+        if types := scope.conflicts.get(name.text):
+            first, second = map(described, types)
+            message = f"`{name.text}` is {first} on one path to here, and {second} on another"
+            raise Mismatch(message, name.span, "declare it, with its type, before the `if`", types)
         if name.text in scope.doubtful:
             hint = "only some paths assign it; give it a value before the `if` or the loop"
             raise UserError(f"`{name.text}` may have no value here", name.span, hint)
         if value := self.context.constant(name):
             self.globals_read.add(name.text)
             return replace(value, span=name.span)
-        known = [*scope.types, *scope.bound, *self.context.constant_names(name.span)]
-        hint = did_you_mean(name.text, known, "assign it before this line")
+        hint = did_you_mean(name.text, self.visible_names(name.span), "assign it before this line")
+        if name.span.before(40).rstrip(" ").endswith("//"):
+            hint = "`//` divides; a comment starts with `#`"
         if name.text in ("n", "G"):
             hint = f"curve `{self.context.curve_name}` does not define it"
-        raise UserError(f"unknown name `{name.text}`", name.span, hint)
+        raise UnknownName(f"unknown name `{name.text}`", name.span, hint)
+
+    def visible_names(self, span: Span) -> list[str]:
+        return [*self.scope.types, *self.scope.bound, *self.context.constant_names(span)]
 
     def _attribute(self, base: Expression, node: s.Attribute) -> Expression:
         name, type = node.name.text, base.type
@@ -136,7 +146,7 @@ class ExpressionChecker:
 
     def _index(self, base: Expression, node: s.Index) -> Expression:
         values, span, type = self.values, node.span, base.type
-        if isinstance(base, t.Number) or isinstance(type, Scalar):
+        if type is NUMBER or isinstance(type, Scalar):
             base = values.coerce(self._read(base), INTEGER)
             if not isinstance(node.index, s.Range):
                 return values.apply(span, BIT, Operator.BIT, base, self.typed(node.index, INTEGER))
@@ -151,6 +161,9 @@ class ExpressionChecker:
             index = integer(span, self.integer(node.index, "a coefficient's index"))
             operands = self._read(base), values.below(index, 2, INTEGER)
             return values.apply(span, FIELD, Operator.COEFFICIENT, *operands)
+        if type is FIELD:
+            hint = "scalar(...) gives its number, which has bits"
+            raise Mismatch("a field element cannot be indexed", span, hint, (FIELD, INTEGER))
         if not isinstance(type, Array | Tuple):
             hint = "arrays have members, and scalars have bits"
             if isinstance(type, Residue):

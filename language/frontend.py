@@ -81,6 +81,50 @@ def load_programs(
         main = main_module(loader, str(source))
         wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
         wanted += [_declarations(main, name, False) for name in routines]
+    return _checked(loader, main, wanted, curve, parameters, checked_routine)
+
+
+def load_routine(
+    source: str, curve: str | None, name: str | None, parameters: Mapping[str, object] | None
+) -> Program:
+    """A program or a formula for the interpreter, which can run more than a machine can.
+
+    Without a `name`, it is the source's first program, or else its only formula.
+    """
+    with limits.deep_recursion():
+        loader = Loader()
+        main = main_module(loader, source)
+        routines = list(main.visible(s.Routine))
+        name = name or _usual_routine(main)
+        first = next((routine for routine in routines if routine.name.text == name), None)
+        if not first:
+            hint = did_you_mean(name, main.public_names(s.Routine))
+            raise UserError(f"there is no program or formula `{name}`", hint=hint)
+        wanted = [_declarations(main, name, first.is_program)]
+    return _checked(loader, main, wanted, curve, parameters, _interpretable_routine)[0]
+
+
+def _usual_routine(main: Module) -> str:
+    own = main.own(s.Routine)
+    programs = [routine.name.text for routine in own if routine.is_program]
+    names = programs[:1] or list(dict.fromkeys(routine.name.text for routine in own))
+    if len(names) != 1:
+        hint = f"choose one with --entry: {listed(names)}" if names else "add one"
+        problem = "several formulas and no program" if names else "no program or formula"
+        raise UserError(f"this source has {problem}", Span(main.source, 0, 0), hint)
+    return names[0]
+
+
+def _checked(
+    loader: Loader,
+    main: Module,
+    wanted: list[list[s.Routine]],
+    curve: str | Path | None,
+    parameters: Mapping[str, object] | None,
+    check: Callable[[Module, list[s.Routine], Curve], t.Routine],
+) -> list[Program]:
+    """`wanted` has the declarations of each routine, of which `check` takes one."""
+    with limits.deep_recursion():
         declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
         modules = loader.beginning_with(main)
         for module in modules:
@@ -92,7 +136,7 @@ def load_programs(
     def on(declaration: s.Curve) -> list[Program]:
         with limits.deep_recursion():
             chosen = make_curve(declaration, modules, settings)
-            checked = [checked_routine(main, candidates, chosen) for candidates in wanted]
+            checked = [check(main, candidates, chosen) for candidates in wanted]
             pairs = with_machine_forms(checked, chosen)
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
@@ -150,19 +194,24 @@ def _declarations(main: Module, name: str, is_program: bool) -> list[s.Routine]:
     raise UserError(f"there is no {'program' if is_program else 'formula'} `{name}`", hint=hint)
 
 
-def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
+def _interpretable_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
     name = candidates[0].name
     if not (node := main.find(s.Routine, name.text, curve.context.suits)):
         domains = listed(on.text for candidate in candidates for on in candidate.domain)
         message = f"`{name.text}` does not work on curve `{curve.name}` ({curve.shape})"
         raise UserError(message, name.span, f"it is written for {domains}; choose one with -c")
-    routine = curve.context.routine(node, node.name)
+    return without_unread_randomness(curve.context.routine(node, node.name))
+
+
+def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
+    """The candidate that suits the curve, if a machine can run it."""
+    routine = _interpretable_routine(main, candidates, curve)
     for port in (*routine.inputs, *routine.outputs):
         if any(part == INTEGER for _, part in leaves(port.type)):
             hint = "give it one, as in scalar[256]"
             raise UserError("a routine's scalar needs a width", port.span, hint)
     require_no_point_arithmetic(routine)
-    return without_unread_randomness(routine)
+    return routine
 
 
 def with_machine_forms(

@@ -233,7 +233,7 @@ class Interpreter:
         self.iterations += 1
         if self.iterations > self.max_iterations:
             message = f"more than the limit of {self.max_iterations:,} rounds and calls"
-            raise UserError(f"{message} ran at build time", span, "check the loops' bounds")
+            raise limits.PastLimit(f"{message} ran at build time", span, "check the loops' bounds")
 
     def _swap(self, swap: t.Swap, variables: Variables) -> None:
         places = [(place, self._path(place, variables)) for place in (swap.first, swap.second)]

@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from lark import Token
-
 from ..diagnostics import Source, Span, limits
-from ..diagnostics.parsing import token_span
+from ..diagnostics.parsing import Located
 
+CONTEXTUAL_KEYWORDS = ("accepts", "given")
+"""They are keywords only where no name could stand, so a variable may be called so."""
+CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
+ENDS_AN_OPERAND = {"NAME", "NUMBER", "SUPERSCRIPT", "RPAR", "RSQB"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
-_ENDS_AN_OPERAND = {"NAME", "NUMBER", "RPAR", "RSQB"}
 _LEAVES_A_LINE_OPEN = {"{", ","}
-_COMMENT_OR_OPERATOR = re.compile(r"#.*|->|(?P<operator>[-+*/^%]|\b(?:and|x?or)\b)")
+_COMMENT_OR_OPERATOR = re.compile(
+    r"#.*|->|(?P<operator>[-+*/^%]|\b(?:and|x?or)\b|[^\x00-\x7f\s₀-₉←])"
+)
+"""Beyond ASCII, all that is not a blank, a subscript or an assignment counts as an operator."""
 
 
 def refuse_oversized(source: Source) -> None:
@@ -23,47 +26,49 @@ def refuse_oversized(source: Source) -> None:
         raise limits.too_many_operations(Span(source, *beyond.span()))
 
 
-def _with_given(tokens: Iterable[Token]) -> Iterator[Token]:
-    """`given` is a keyword only before a name."""
+def with_given(tokens: Iterable[Located]) -> Iterator[Located]:
+    """The tokens, with `given` marked as a keyword where a name follows it."""
     remaining = iter(tokens)
     for token in remaining:
         if token.value == "given" and (following := next(remaining, None)):
-            token.type = "_GIVEN" if following.type == "NAME" else token.type
+            if following.type == "NAME":
+                token.type = "_GIVEN"
             yield token
             token = following
         yield token
 
 
 class Layout:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.open_brackets: list[Token] = []
+    """Follows the brackets of a text, since they decide what its line ends mean."""
 
-    def significant(self, tokens: Iterable[Token]) -> Iterator[Token]:
+    def __init__(self) -> None:
+        self.open_brackets: list[Located] = []
+
+    def significant(self, tokens: Iterable[Located]) -> Iterator[Located]:
+        """The tokens, without the line ends that end no statement."""
         brackets = self.open_brackets
-        line_end: Token | None = None
+        line_end: Located | None = None
         line_is_open = True
         has_operand = False
-        for token in _with_given(tokens):
+        for token in tokens:
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
                     line_end = line_end or token
                 continue
-            # `accepts` is a keyword only outside all brackets, where no name could stand.
             if token.value == "accepts" and has_operand and not brackets:
                 token.type = "ACCEPTS"
-            has_operand = token.type in _ENDS_AN_OPERAND
+            has_operand = token.type in ENDS_AN_OPERAND
             is_clause = token.type in ("_GIVEN", "ACCEPTS")
-            if line_end and token.value not in _CONTINUES_A_LINE and not is_clause:
+            if line_end and token.value not in CONTINUES_A_LINE and not is_clause:
                 yield line_end
             line_end, line_is_open = None, token.value in _LEAVES_A_LINE_OPEN
             yield token
             self._track(token)
 
-    def _track(self, token: Token) -> None:
+    def _track(self, token: Located) -> None:
         if token.value in _CLOSERS:
             self.open_brackets.append(token)
             if len(self.open_brackets) > limits.NESTING:
-                raise limits.too_deep(token_span(self._source, token))
+                raise limits.too_deep(token.span)
         elif token.value in _CLOSERS.values():
             self.open_brackets.pop()  # the parser has accepted it, so it matches

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Span, UserError, parse_integer
-from ..fields import BinaryField
+from ..diagnostics import Span, UserError
 from . import numbers
 from . import tree as t
+from .failures import Mismatch
 from .tree import Expression, Operator
 from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Residue, Scalar, Tuple, Type
 from .values import common_type, described, integer, settled
@@ -21,7 +21,6 @@ class Operators:
     def __init__(self, context: "Context") -> None:
         self._context = context
         self._values = context.values
-        self._refuses_multiples = not context.modules[0].is_copy
 
     def unary(self, span: Span, operator: str, operand: Expression) -> Expression:
         if operator == "not":
@@ -44,12 +43,19 @@ class Operators:
                 hint = "work on its parts; only contracts, and constants in `affine`, add points"
                 message = f"`{operator}` cannot take {described(operand.type)}"
                 raise UserError(message, operand.span, hint)
+        if operator == "^" and right.type is BIT:
+            hint = f"for the exclusive or, write `{left.span.one_line} xor {right.span.one_line}`"
+            raise Mismatch("`^` is a power, and a bit is no exponent", span, hint, (left.type, BIT))
         if operator == "^":
             right = numbers.literal(
                 values.constant_integer(right, "an exponent"), values.field, span
             )
         if isinstance(left, t.Number) and isinstance(right, t.Number):
             return numbers.combine(operator, left, right, values.field, span)
+        if left.type is NUMBER and right.type is NUMBER and operator not in ("//", "%"):
+            if operator in _RING:  # one of them is a selection of literals
+                return t.Apply(span, NUMBER, _RING[operator], (left, right))
+            return self._in_ring(span, FIELD, operator, values.settle(left), right)
         if operator not in ("//", "%"):
             for type in (left.type, right.type):
                 if type is FIELD or isinstance(type, Residue):
@@ -102,9 +108,9 @@ class Operators:
         values = self._values
         if operator == "^":
             return self._power(span, a, values.constant_integer(b, "an exponent"))
-        if operator == "*" and type is FIELD and self._refuses_multiples:
-            self._refuse_multiple(a)
-            self._refuse_multiple(b)
+        if operator == "*" and type is FIELD:
+            values.refuse_multiple(a)
+            values.refuse_multiple(b)
         a, b = values.coerce(a, type), values.coerce(b, type)
         if operator == "/":
             return values.apply(span, type, Operator.MULTIPLY, a, self._power(span, b, -1))
@@ -129,20 +135,6 @@ class Operators:
         if modulus < 1:
             raise UserError("a modulus must be positive", b.span, f"it is {modulus} here")
         return values.apply(span, Scalar((modulus - 1).bit_length()), Operator.REMAINDER, a, b)
-
-    def _refuse_multiple(self, factor: Expression) -> None:
-        """In GF(2^m), a paper's 3x is x + x + x, but the literal 3 is the polynomial z + 1."""
-        if not isinstance(self._values.field, BinaryField) or not isinstance(factor, t.Number):
-            return
-        digits = factor.span.text.strip("(-) ")
-        if digits.isdigit() and factor.element not in (0, 1):
-            number = parse_integer(digits, factor.span)
-            raise UserError(
-                f"in GF(2^m), the factor {digits[:40]} may be a count or a bit pattern",
-                factor.span,
-                f"write {number % 2} for the count, as a paper means it, since x + x is 0; "
-                f"or {hex(number)[:42]} for the pattern",
-            )
 
 
 class ContractOperators(Operators):

@@ -1,18 +1,22 @@
 """Text to syntax tree."""
 
 import re
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from lark import Lark, Token, Transformer, v_args
 from msgspec.structs import replace
 
-from ..diagnostics import Source, UserError, parse_integer
-from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
+from ..diagnostics import Source, Span, UserError, did_you_mean, parse_integer
+from ..diagnostics.parsing import Located, lalr_parser
 from . import syntax as s
-from .advice import advice
-from .layout import Layout, refuse_oversized
+from .advice import reserved_words
+from .layout import CONTEXTUAL_KEYWORDS, refuse_oversized
+from .recovery import RecoveringParser
+
+BYTE_ORDERS = ("big_endian", "little_endian")
 
 
 def parse_file(source: Source) -> list[s.Declaration | s.Use]:
@@ -29,17 +33,23 @@ def parse_statements(source: Source) -> list[s.Statement]:
 
 def _parse(source: Source, start: str) -> Any:
     refuse_oversized(source)
-    parser, layout = _parser(), Layout(source)
-    try:
-        return parse(parser, start, source.whole(), layout.significant)
-    except UnexpectedInput as error:
-        raise syntax_error(error, parser, source.whole(), partial(advice, layout)) from None
+    return RecoveringParser(_parser(), source, start).parse()
 
 
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).parent / "grammar.lark"
-    return lalr_parser(grammar, ["file", "expression", "statements"], _TreeBuilder())
+    return lalr_parser(grammar, ["file", "expression", "statements", "stray"], _TreeBuilder())
+
+
+def keywords() -> list[str]:
+    """The words that the grammar gives a meaning."""
+    return sorted([*reserved_words(_parser()), *CONTEXTUAL_KEYWORDS, *BYTE_ORDERS])
+
+
+def token_pattern(terminal: str) -> str:
+    """The regular expression of one of the grammar's terminals, such as NAME."""
+    return _parser().get_terminal(terminal).pattern.value
 
 
 def _collect(_: object, *items: Any) -> list[Any]:
@@ -59,10 +69,10 @@ class _TreeBuilder(Transformer[Token, Any]):
     modifier = operator = _first
 
     def name(self, token: Located) -> s.Name:
-        return s.Name(token.span, token.value)
+        return s.Name(token.span, normalize("NFKC", token.value))  # a subscript is a plain digit
 
     def number(self, token: Located) -> s.Number:
-        if re.fullmatch(r"[1-9]\d*[g-zG-Z]\w*", token):
+        if re.fullmatch(r"[1-9]\d*(?:[g-zG-Z]\w*|[a-fA-F]\d?)", token):
             hint = "a product is written with `*`, as in 2*x"
             raise UserError(f"`{token[:70]}` is not a number", token.span, hint)
         return s.Number(token.span, parse_integer(token.value, token.span))
@@ -72,6 +82,13 @@ class _TreeBuilder(Transformer[Token, Any]):
 
     def binary(self, left: s.Expression, operator: Token, right: s.Expression) -> s.Binary:
         return s.Binary(left.span.to(right.span), operator.value, left, right)
+
+    def superscript(self, base: s.Expression, token: Located) -> s.Binary:
+        digits = normalize("NFKC", token.value.removeprefix("⁻"))
+        exponent: s.Expression = s.Number(token.span, parse_integer(digits, token.span))
+        if token.startswith("⁻"):
+            exponent = s.Unary(token.span, "-", exponent)
+        return s.Binary(base.span.to(token.span), "^", base, exponent)
 
     def range(self, start: s.Expression, stop: s.Expression) -> s.Range:
         return s.Range(start.span.to(stop.span), start, stop)
@@ -116,9 +133,19 @@ class _TreeBuilder(Transformer[Token, Any]):
         return s.Declare(name.span, name, type, value)
 
     def assign(self, targets: list[s.Expression], value: s.Expression) -> s.Assign:
-        return s.Assign(targets[0].span.to(value.span), targets, value)
+        span = targets[0].span.to(value.span)
+        if len(targets) == 1 and isinstance(targets[0], s.Tuple):  # (x, y) = ...
+            targets = targets[0].items
+        return s.Assign(span, targets, value)
 
     def call_statement(self, call: s.Expression) -> s.CallStatement:
+        # `return()` is what an instruction of a target may do.
+        if word := re.match(
+            r"(?i)return\b(?!\(\))|(?:end(?:if|for|while)?|fi|od)$", call.span.text
+        ):
+            span = Span(call.span.source, call.span.start, call.span.start + word.end())
+            hint = "the head names the outputs, and `}` ends a block"
+            raise UserError(f"unexpected `{word[0]}`", span, hint)
         return s.CallStatement(call.span, call)
 
     def conditional(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.If:
@@ -145,8 +172,12 @@ class _TreeBuilder(Transformer[Token, Any]):
         return s.Ordered(keyword.span, body)
 
     def parameter(self, modifier: Token | None, name: s.Name, *parts: Any) -> s.Parameter:
-        type, default = parts
-        return s.Parameter(name.span, name, type, modifier and modifier.value, default)
+        type, order, default = parts
+        if order and order.text not in BYTE_ORDERS:
+            hint = did_you_mean(order.text, BYTE_ORDERS, "is a comma missing?")
+            raise UserError(f"unexpected `{order.text}`", order.span, hint)
+        byte_order = order and order.text.removesuffix("_endian")
+        return s.Parameter(name.span, name, type, modifier and modifier.value, default, byte_order)
 
     def results(self, parameters: list[s.Parameter] | None = None) -> list[s.Parameter]:
         return parameters or []

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ..diagnostics import UserError, limits
+from ..diagnostics import Span, UserError, brief, limits
 from . import syntax as s
 from . import tree as t
 from .expressions import ExpressionChecker
+from .findings import Findings
 from .modules import declared_twice
 from .scope import Scope
 from .statements import StatementChecker
-from .types import BIT, INTEGER, Array, leaves
+from .types import BIT, FIELD, INTEGER, Array, Type, leaves
 
 if TYPE_CHECKING:
     from .context import Context
 
+_MOST_READINGS = 5
 _COORDINATE = re.compile(r"(\w+(?:\[\w+\])*)\.[A-Za-z_]")
 """As in `G.x`, or `T[1].y`."""
 
@@ -44,21 +46,7 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
         hint = "a formula's callers are tested instead; say what it needs with `requires`"
         raise UserError("only a program has `accepts`", accepts[0].span, hint)
 
-    checker = StatementChecker(context, _scope_of(inputs))
-    body: t.Block = []
-    for written, output in zip(node.outputs, outputs, strict=True):
-        if output.name not in checker.scope.types:
-            variable = checker.declare(written.name, output.type)
-            body += [checker.zero(variable)] if isinstance(output.type, Array) else []
-        elif checker.scope.types[output.name] != output.type:
-            hint = "an output that updates an input keeps its type"
-            raise UserError(f"`{output.name}` has two types", output.span, hint)
-    body += checker.block(node.body)
-    for output in outputs:
-        if not checker.scope.holds(output.name):
-            message = f"the output `{checker.scope.first_gap(output.name)}` may have no value"
-            raise UserError(message, output.span, "assign it on every path through the body")
-
+    checker, body = _checked_body(node, context, inputs, outputs)
     callees = tuple(dict.fromkeys(checker.calls.callees))
     depth = 1 + max((callee.depth for callee in callees), default=0)
     if depth > limits.NESTING:
@@ -67,6 +55,50 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
     parts = inputs, outputs, ghosts, requires, ensures, accepts, body, callees, rejects, depth
     wipes = context.values.fold(context.values.coerce(context.evaluate(node.wipes), BIT))
     return t.Routine(node.span, node.name.text, *parts, node.is_program, bool(wipes.value))
+
+
+def _checked_body(
+    node: s.Routine,
+    context: Context,
+    inputs: tuple[t.Parameter, ...],
+    outputs: tuple[t.Parameter, ...],
+) -> tuple[StatementChecker, t.Block]:
+    """A variable that begins as a literal is a field element, unless only another type will do.
+
+    So a body that has errors is read again, with the types that those errors point to.
+    """
+    readings: list[Findings] = []
+    guesses: dict[str, Type] = {}
+    for _ in range(_MOST_READINGS):
+        readings.append(findings := Findings(guesses))
+        checker = StatementChecker(context, _scope_of(inputs), findings)
+        body = _declared_outputs(node, outputs, checker) + checker.block(node.body)
+        for output in outputs:
+            if not checker.scope.holds(output.name) and not findings.errors:
+                message = f"the output `{checker.scope.first_gap(output.name)}` may have no value"
+                raise UserError(message, output.span, "assign it on every path through the body")
+        if not findings.errors:
+            return checker, body
+        if not findings.better_guesses:
+            break
+        guesses = guesses | findings.better_guesses
+    raise min(readings, key=lambda reading: len(reading.errors)).failure()
+
+
+def _declared_outputs(
+    node: s.Routine, outputs: tuple[t.Parameter, ...], checker: StatementChecker
+) -> t.Block:
+    """Declares them, and gives the statements that fill those that are arrays with zeros."""
+    zeroing: t.Block = []
+    for written, output in zip(node.outputs, outputs, strict=True):
+        if output.name not in checker.scope.types:
+            variable = checker.declare(written.name, output.type)
+            if isinstance(output.type, Array):
+                zeroing.append(checker.zero(variable))
+        elif checker.scope.types[output.name] != output.type:
+            hint = "an output that updates an input keeps its type"
+            raise UserError(f"`{output.name}` has two types", output.span, hint)
+    return zeroing
 
 
 def _require_distinct(node: s.Routine) -> None:
@@ -102,6 +134,7 @@ def _parameter(
         secret=node.modifier is not None,
         random=node.modifier == "random",
         default=default and context.values.fold(default).value,
+        byte_order=node.byte_order,
     )
 
 
@@ -126,15 +159,34 @@ def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expr
     claim, context = checker.typed(node, BIT), checker.context
     if not isinstance(claim, t.Constant) or claim.value:
         return claim
-    settings = sorted(
-        item for item in context.parameters.items() if item[0] in checker.globals_read
-    )
+    names = sorted(checker.globals_read)
+    settings = [name for name in names if name in context.parameters]
+    meaning = f": {claim.span.comment}" if claim.span.comment else ""
+    values = _values(claim.span, [name for name in names if name not in settings], context)
+    notes = [f"on {context.curve_name}, {values}"] if values else []
     if not settings:
         message = f"curve `{context.curve_name}` does not meet the contract of `{owner}`"
-        raise UserError(message, claim.span, "choose another curve, or other parameters")
-    chosen = " with ".join(f"`{name} = {value.span.text}`" for name, value in settings)
-    message = f"{chosen} does not meet the contract of `{owner}` on curve `{context.curve_name}`"
-    raise UserError(message, claim.span, "use -D to choose a value that meets it")
+        hint = "choose another curve, or other parameters"
+    else:
+        chosen = " with ".join(f"`{x} = {context.parameters[x].span.text}`" for x in settings)
+        message = (
+            f"{chosen} does not meet the contract of `{owner}` on curve `{context.curve_name}`"
+        )
+        hint = "use -D to choose a value that meets it"
+    raise UserError(message + meaning, claim.span, hint, notes)
+
+
+def _values(claim: Span, names: list[str], context: Context) -> str:
+    """The constants that a claim reads, such as `a = -3, p = 1019`."""
+    texts: list[str] = []
+    for name in names:
+        constant = context.constant(s.Name(claim, name))
+        if isinstance(constant, t.Constant) and isinstance(value := constant.value, int):
+            p = context.values.field.characteristic
+            if constant.type is FIELD and 0 < p - value < min(p // 2, 1 << 32):
+                value -= p
+            texts.append(f"{name} = {brief(value)}")
+    return ", ".join(texts)
 
 
 def _scope_of(parameters: tuple[t.Parameter, ...]) -> Scope:

@@ -19,9 +19,17 @@ class Scope:
     assigned: set[tuple[str, Path]] = field(default_factory=set[tuple[str, Path]])
     doubtful: set[str] = field(default_factory=set[str])
     """Names that only some paths to here have assigned."""
+    conflicts: dict[str, tuple[Type, Type]] = field(default_factory=dict[str, tuple[Type, Type]])
+    """Those of them that two paths have assigned, but with different types."""
 
     def copy(self) -> Scope:
-        return Scope(dict(self.bound), dict(self.types), set(self.assigned), set(self.doubtful))
+        known = dict(self.bound), dict(self.types), set(self.assigned)
+        return Scope(*known, set(self.doubtful), dict(self.conflicts))
+
+    def keep_only(self, names: set[str]) -> None:
+        """Forgets all other variables."""
+        self.types = {name: type for name, type in self.types.items() if name in names}
+        self.assigned = {entry for entry in self.assigned if entry[0] in names}
 
     def holds(self, name: str, path: Path = ()) -> bool:
         if any((name, path[:length]) in self.assigned for length in range(len(path) + 1)):
@@ -48,11 +56,14 @@ class Scope:
     def join(self, first: Scope, second: Scope) -> None:
         """Take what two paths from here agree on."""
         self.doubtful |= first.doubtful | second.doubtful
+        self.conflicts |= first.conflicts | second.conflicts
         for name in [*first.types, *second.types]:
             if first.types.get(name) == second.types.get(name):
                 self.types[name] = first.types[name]
             else:
                 self.doubtful.add(name)
+                if name in first.types and name in second.types:
+                    self.conflicts[name] = first.types[name], second.types[name]
         self.assigned = {
             entry
             for entry in first.assigned | second.assigned

@@ -1,4 +1,4 @@
-"""Checks statements."""
+"""Checks blocks of statements: branches, loops, `reject` and `check`."""
 
 from __future__ import annotations
 
@@ -9,24 +9,29 @@ from msgspec.structs import replace
 from ..diagnostics import Span, UserError, limits, plural
 from . import syntax as s
 from . import tree as t
+from .assignments import AssignmentChecker
 from .calls import require_arguments
-from .expressions import ExpressionChecker
-from .scope import Scope, constant_path, place_of
+from .failures import Mismatch, UnknownName
+from .findings import Findings
+from .foreign import unknown_names
+from .scope import Scope
 from .tree import Expression, Operator
-from .types import BIT, INTEGER, Compound, Scalar, Tuple, Type, filled
-from .values import described, integer, mismatch, settled
+from .types import BIT, INTEGER, Scalar
+from .values import common_type, described, integer
 
 if TYPE_CHECKING:
     from .context import Context
 
 
-class StatementChecker(ExpressionChecker):
-    def __init__(self, context: Context, scope: Scope) -> None:
-        super().__init__(context, scope)
+class StatementChecker(AssignmentChecker):
+    """After an error it goes on with the next statement, and leaves the error in `findings`."""
+
+    def __init__(self, context: Context, scope: Scope, findings: Findings) -> None:
+        super().__init__(context, scope, findings)
+        self._unrolled = 0
+        """How many expressions the rounds of unrolled loops have had."""
         self.rejects = False
-        self._changed: list[str] = []
         self._depth = 0
-        self._loops = 0
         self._is_leaky = False
 
     def block(self, nodes: list[s.Statement]) -> t.Block:
@@ -38,33 +43,32 @@ class StatementChecker(ExpressionChecker):
         for node in nodes:
             is_marked = isinstance(node, s.If | s.For | s.While | s.Reject) and node.leaky
             self._is_leaky = was_leaky or is_marked
-            block += self._statement(node)
+            try:
+                block += self._statement(node)
+            except UserError as error:
+                self._report(error, node)
+                self._assume_assigned(node)
         self._is_leaky = was_leaky
         self._depth -= 1
         return block
 
-    def declare(self, name: s.Name, type: Type) -> t.Variable:
-        if name.text in self.scope.bound:
-            hint = "choose another name for the variable"
-            raise UserError(f"`{name.text}` is a constant or a loop's variable", name.span, hint)
-        if self._loops and name.text in self.globals_read and name.text not in self.scope.types:
-            raise UserError(
-                f"this loop reads the constant `{name.text}`, then makes a variable of that name",
-                name.span,
-                f"to carry it from one round to the next, write `{name.text} = {name.text}` "
-                "before the loop",
-            )
-        self.scope.types[name.text] = type
-        return t.Variable(name.span, type, name.text)
+    def _report(self, error: UserError, node: s.Statement) -> None:
+        found = unknown_names(error, node, self) if isinstance(error, UnknownName) else [error]
+        for each in found:
+            self._findings.add(each, node)
 
-    def zero(self, variable: t.Variable) -> t.Assign:
-        zeros = t.Constant(variable.span, variable.type, filled(variable.type, lambda _: 0))
-        return self._store(variable.span, [variable], zeros)
+    def _condition(self, node: s.If | s.While) -> Expression:
+        """After an error it gives a stand-in, so that the blocks are still checked."""
+        try:
+            return self.typed(node.condition, BIT)
+        except UserError as error:
+            self._report(error, node)
+            return t.Variable(node.span, BIT, "wrong condition")
 
     def _statement(self, node: s.Statement) -> t.Block:
         match node:
             case s.Assign():
-                return [self._assign(node)]
+                return [self._swap_in_place(node) or self._assign(node)]
             case s.Declare():
                 return [self._declaration(node)]
             case s.Constant():
@@ -78,7 +82,7 @@ class StatementChecker(ExpressionChecker):
                 return self._for(node)
             case s.While():
                 self._enter_loop()
-                condition = self.typed(node.condition, BIT)
+                condition = self._condition(node)
                 body, changed = self._loop_body(node.body, {}, runs=False)
                 return [t.While(node.span, condition, body, node.leaky, changed)]
             case s.Reject():
@@ -91,80 +95,8 @@ class StatementChecker(ExpressionChecker):
             case s.Ordered():
                 return [t.Ordered(node.span, self.block(node.body))]
 
-    def _bind(self, node: s.Constant) -> None:
-        if node.is_parameter:
-            hint = "move it outside the braces"
-            raise UserError("a `param` belongs at the top of a file", node.span, hint)
-        self._require_unused(node.name)
-        self.scope.bound[node.name.text] = self.constant(node.value)
-
-    def _require_unused(self, name: s.Name) -> None:
-        if name.text in self.scope.types or name.text in self.scope.bound:
-            raise UserError(f"`{name.text}` is already in use", name.span, "choose another name")
-
-    def _declaration(self, node: s.Declare) -> t.Assign:
-        type = self.context.resolve_type(node.type, self)
-        if (before := self.scope.types.get(node.name.text, type)) != type:
-            message = f"`{node.name.text}` already has the type `{before}`"
-            raise UserError(message, node.span, "choose another name")
-        value = node.value and self.typed(node.value, type)
-        variable = self.declare(node.name, type)
-        return self._store(node.span, [variable], value) if value else self.zero(variable)
-
-    def _assign(self, node: s.Assign) -> t.Assign:
-        value, count = self.check(node.value), len(node.targets)
-        if count == 1:
-            types = (value.type,)
-        elif isinstance(value.type, Compound) and len(value.type.members) == count:
-            types = value.type.members
-        else:
-            message = f"{plural(count, 'name')} cannot take {described(value.type)}"
-            raise UserError(message, node.span, "both sides need the same number of values")
-        pairs = zip(node.targets, types, strict=True)
-        return self._store(node.span, [self._target(*pair) for pair in pairs], value)
-
-    def _target(self, node: s.Expression, type: Type) -> Expression:
-        if isinstance(node, s.Name) and node.text not in self.scope.types:
-            return self.declare(node, settled(type))
-        return self.access(node)
-
-    def _store(self, span: Span, targets: list[Expression], value: Expression) -> t.Assign:
-        types = Tuple(tuple(target.type for target in targets))
-        if len(targets) == 1:
-            value = self.values.gather(span, types, [self.values.coerce(value, types.members[0])])
-        else:
-            assert isinstance(value.type, Compound)
-            value = self.values.coerce(replace(value, type=Tuple(value.type.members)), types)
-        return t.Assign(span, tuple(self._place(target) for target in targets), value)
-
-    def _place(self, target: Expression) -> t.Place:
-        place = place_of(target)
-        if not place or place.variable.name not in self.scope.types:
-            hint = "assign a variable, a stored coordinate such as P.X, or an array's member"
-            raise UserError("this cannot be assigned", target.span, hint)
-        name, path = place.variable.name, constant_path(place)
-        if len(path) < len(place.indexes):
-            self.scope.require(name, path, place.span)
-        self.scope.assigned.add((name, path))
-        self._changed.append(name)
-        return place
-
-    def _call_statement(self, node: s.Expression) -> t.Statement:
-        if isinstance(node, s.Call) and self.calls.builtin_called(node) == "cswap":
-            require_arguments(node, 3, "it is cswap(bit, P, Q)")
-            condition = self.typed(node.arguments[0], BIT)
-            first, second = map(self.check, node.arguments[1:])
-            places = self._place(first), self._place(second)
-            if first.type != second.type:
-                raise mismatch(second, first.type)
-            return t.Swap(node.span, condition, *places)
-        value = self.check(node)
-        if value.type != Tuple(()):
-            raise UserError("this value is not used", node.span, "assign it, as in `r = ...`")
-        return t.Assign(node.span, (), value)
-
     def _if(self, node: s.If) -> t.Block:
-        condition = self.typed(node.condition, BIT)
+        condition = self._condition(node)
         if isinstance(condition, t.Constant):
             return self.block(node.then if condition.value else node.otherwise)
         if not node.otherwise and _only_rejects(node.then):
@@ -179,13 +111,45 @@ class StatementChecker(ExpressionChecker):
             arms.append(self.block(body))
             if not _only_rejects(body[-1:]):
                 ends.append(self.scope)
+        if len(ends) == 2:
+            self._reconcile(node.span, arms, ends)
         self.scope = before
         if ends:
             before.join(ends[0], ends[-1])
         changed = self._changed_since(first_change, node.span)
         return [t.If(node.span, condition, arms[0], arms[1], node.leaky, changed)]
 
+    def _reconcile(self, span: Span, arms: list[t.Block], ends: list[Scope]) -> None:
+        """A variable that both arms begin takes the type that suits both, if there is one.
+
+        So a tuple becomes a point, and a scalar becomes as wide as the other arm's.
+        """
+        for name in [name for name in ends[0].types if name in ends[1].types]:
+            types = [end.types[name] for end in ends]
+            if types[0] == types[1] or not all(end.holds(name) for end in ends):
+                continue
+            joint = t.Variable(span, common_type(*types), name)
+            try:
+                values = [self.values.coerce(t.Variable(span, x, name), joint.type) for x in types]
+            except Mismatch:
+                continue  # an error only if the variable is read after the `if`
+            for arm, end, value in zip(arms, ends, values, strict=True):
+                if end.types[name] != joint.type:
+                    arm.append(self._set(joint, value))
+                    end.types[name] = joint.type
+
     def _for(self, node: s.For) -> t.Block:
+        try:
+            return self._loop(node)
+        except UserError as error:
+            self._report(error, node)
+        name = node.variable.text
+        self._findings.suspects.add(name)
+        self._enter_loop()
+        self._loop_body(node.body, {name: t.Variable(node.span, INTEGER, name)}, runs=True)
+        return []
+
+    def _loop(self, node: s.For) -> t.Block:
         sequence, backwards = node.sequence, False
         while isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "reverse":
             require_arguments(sequence, 1, "it is reverse(0..8), or reverse(k)")
@@ -200,10 +164,38 @@ class StatementChecker(ExpressionChecker):
             and isinstance(stop, t.Constant)
             and start.value < stop.value
         )
+        findings, step = self._findings, -1 if backwards else 1
+        scope, errors, suspects = self.scope.copy(), len(findings.errors), set(findings.suspects)
         self._enter_loop()
         body, changed = self._loop_body(node.body, {index.name: index}, runs)
-        step = -1 if backwards else 1
-        return [t.For(node.span, index, start, stop, step, body, node.leaky, changed)]
+        if not findings.needs_constant(index.name, since=errors):
+            return [t.For(node.span, index, start, stop, step, body, node.leaky, changed)]
+        if not (isinstance(start, t.Constant) and isinstance(stop, t.Constant)):
+            findings.also_needs(t.names_in(start) | t.names_in(stop), index.name, since=errors)
+            return []
+        self.scope, findings.suspects = scope, suspects
+        del findings.errors[errors:]
+        return self._unrolled_loop(node, index, t.count(start.value, stop.value, step))
+
+    def _unrolled_loop(self, node: s.For, index: t.Variable, indexes: range) -> t.Block:
+        """A loop whose variable is an exponent or a width is checked round by round.
+
+        Each round makes its variables afresh, since their widths may differ.
+        """
+        block: t.Block = []
+        outer, errors = set(self.scope.types), len(self._findings.errors)
+        for number in indexes:
+            self.scope.keep_only(outer)
+            value = integer(index.span, number)
+            self._enter_loop()
+            body, _ = self._loop_body(node.body, {index.name: value}, runs=True)
+            block += [self._set(index, value), *body]
+            self._unrolled += 1 + sum(isinstance(x, t.Apply) for x in t.descendants(body))
+            if self._unrolled > limits.OPERATIONS:
+                raise limits.too_many_operations(node.span)
+            if len(self._findings.errors) > errors:
+                break
+        return block
 
     def _for_digits(self, node: s.For, sequence: s.Expression, lowest_first: bool) -> t.Block:
         """A loop over the bits or digits of a scalar counts their positions in a copy of it."""
@@ -245,10 +237,6 @@ class StatementChecker(ExpressionChecker):
         if isinstance(value.type, Scalar):
             hint = "its width is not known: take a slice, such as k[0..256]"
         raise UserError(f"a loop cannot run over {described(value.type)}", value.span, hint)
-
-    def _set(self, variable: t.Variable, value: Expression) -> t.Assign:
-        values = self.values.gather(value.span, Tuple((value.type,)), [value])
-        return t.Assign(value.span, (t.Place(variable.span, variable.type, variable),), values)
 
     def _enter_loop(self) -> None:
         if not self._loops:

@@ -32,21 +32,21 @@ class Subject:
         return self.domain != self.shape.name.text
 
     def generic(self) -> Checked:
-        return self._on(self.shape)
+        return self.on(self.shape)
 
     def concrete(self) -> Checked | None:
         """On the first curve that takes it. None if the shape has no curve."""
         errors: list[UserError] = []
         for curve in self.curves:
             try:
-                return self._on(curve)
+                return self.on(curve)
             except UserError as error:
                 errors.append(error)
         if errors:
             raise errors[0]
         return None
 
-    def _on(self, where: s.Shape | s.Curve) -> Checked:
+    def on(self, where: s.Shape | s.Curve) -> Checked:
         geometry = self._geometry(where)
         return geometry.routine(self.declaration), geometry
 

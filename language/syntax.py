@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import Literal
+
 from msgspec import Struct
 
 from ..diagnostics import Span
@@ -138,6 +141,7 @@ class Parameter(Node, frozen=True):
     type: Type
     modifier: str | None
     default: Expression | None
+    byte_order: Literal["big", "little"] | None
 
 
 class Contract(Struct, frozen=True):
@@ -200,3 +204,44 @@ class Use(Node, frozen=True):
 
 
 Declaration = Constant | Routine | Shape | Coordinates | Curve
+
+
+def children(node: Node) -> list[Node]:
+    """The expressions directly in an expression or a statement, but not in its blocks."""
+    match node:
+        case Unary():
+            return [node.operand]
+        case Binary():
+            return [node.left, node.right]
+        case Attribute():
+            return [node.base]
+        case Index():
+            return [node.base, node.index]
+        case Call():
+            return [*node.arguments]
+        case Lanes() | CallStatement():
+            return [node.call]
+        case Tuple() | Array():
+            return [*node.items]
+        case Range():
+            return [node.start, node.stop]
+        case Assign():
+            return [*node.targets, node.value]
+        case Declare():
+            return [*node.type.sizes, node.value] if node.value else [*node.type.sizes]
+        case Constant():
+            return [node.value, *node.alternatives]
+        case If() | While() | Check() | Reject():
+            return [node.condition] if node.condition else []
+        case For():
+            return [node.sequence]
+        case _:
+            return []
+
+
+def expressions_in(root: Node) -> Iterator[Node]:
+    """The `children`, their children and so on, in the order of the text."""
+    pending = children(root)[::-1]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(children(node))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -178,6 +178,8 @@ class Parameter(Node, frozen=True):
     default: Any = None
     default_point: tuple[str, int] | None = None
     """The point that the default is taken from: its name, and which use of it this is."""
+    byte_order: Literal["big", "little"] | None = None
+    """None leaves it to the curve's shape."""
 
 
 class Routine(Node, frozen=True):

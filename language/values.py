@@ -5,9 +5,10 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from ..diagnostics import Span, UserError, brief, limits, plural
-from ..fields import Field, square_root
+from ..diagnostics import Span, UserError, brief, limits, parse_integer, plural
+from ..fields import BinaryField, Field, square_root
 from . import tree as t
+from .failures import Mismatch, NotConstant
 from .interpreter import Interpreter
 from .numbers import known
 from .tree import Expression, Operator
@@ -26,12 +27,16 @@ from .types import (
     Type,
 )
 
+_OPEN = (Operator.SELECT, Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY)
+"""The operations whose type may be as open as that of the literals in them."""
+
 
 class Values:
     def __init__(self, field: Field, new_interpreter: Callable[[], Interpreter]) -> None:
         self.field = field
         self._new_interpreter = new_interpreter
         self._temporaries = count(1)
+        self.refuses_multiples = True
 
     def apply(
         self, span: Span, type: Type, operator: Operator, *operands: Expression
@@ -63,7 +68,10 @@ class Values:
     def member(self, span: Span, whole: Expression, index: int) -> Expression:
         assert isinstance(whole.type, Compound)
         if has_numbers(whole) and isinstance(whole, t.Apply):
-            if all(isinstance(operand, t.Constant | t.Number) for operand in whole.operands):
+            is_gathered = whole.operator is Operator.GATHER
+            if is_gathered and all(
+                isinstance(operand, t.Constant | t.Number) for operand in whole.operands
+            ):
                 return whole.operands[index]
             return self.member(span, self.settle(whole), index)
         type = whole.type.members[index]
@@ -98,7 +106,22 @@ class Values:
         if isinstance(value, t.Constant) and isinstance(value.type, Scalar):
             return value.value
         hint = "use a literal, or a `const` or `param` that holds an integer"
-        raise UserError(f"{what} must be an integer known at build time", value.span, hint)
+        message = f"{what} must be an integer known at build time"
+        raise NotConstant(message, value.span, hint, t.names_in(value))
+
+    def refuse_multiple(self, factor: Expression) -> None:
+        """In GF(2^m), a paper's 3x is x + x + x, but the literal 3 is the polynomial z + 1."""
+        if not (self.refuses_multiples and isinstance(self.field, BinaryField)):
+            return
+        digits = factor.span.text.strip("(-) ") if isinstance(factor, t.Number) else ""
+        if isinstance(factor, t.Number) and digits.isdigit() and factor.element not in (0, 1):
+            number = parse_integer(digits, factor.span)
+            raise UserError(
+                f"in GF(2^m), the factor {digits[:40]} may be a count or a bit pattern",
+                factor.span,
+                f"write {number % 2} for the count, as a paper means it, since x + x is 0; "
+                f"or {hex(number)[:42]} for the pattern",
+            )
 
     def coerce(self, value: Expression, type: Type) -> Expression:
         have, span = value.type, value.span
@@ -114,6 +137,8 @@ class Values:
                 return t.Constant(span, type, known(value.integer) % type.modulus)
             whole = integer(span, known(value.integer))
             return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
+        if has_numbers(value) and isinstance(value, t.Apply) and value.operator in _OPEN:
+            return self._coerce_operands(value, type)
         if isinstance(type, Scalar) and have is BIT:
             return self.coerce(self.apply(span, Scalar(1), Operator.CONVERT, value), type)
         if isinstance(type, Scalar) and isinstance(have, Scalar):
@@ -123,6 +148,19 @@ class Values:
         if isinstance(type, Compound) and _may_become(have, type):
             return self._coerce_members(value, type)
         raise mismatch(value, type)
+
+    def _coerce_operands(self, value: t.Apply, type: Type) -> Expression:
+        """A selection of literals, or arithmetic on one, passes the type on to its literals."""
+        span, operands = value.span, value.operands
+        if value.operator is Operator.SELECT:
+            choices = [self.coerce(choice, type) for choice in operands[1:]]
+            return self.apply(span, type, Operator.SELECT, operands[0], *choices)
+        ring = type if type is FIELD or isinstance(type, Residue) else INTEGER
+        if ring is FIELD and value.operator is Operator.MULTIPLY:
+            for factor in operands:
+                self.refuse_multiple(factor)
+        parts = [self.coerce(operand, ring) for operand in operands]
+        return self.coerce(self.apply(span, ring, value.operator, *parts), type)
 
     def _coerce_members(self, value: Expression, type: Compound) -> Expression:
         assert isinstance(value.type, Compound)
@@ -199,6 +237,8 @@ def mismatch(value: Expression, want: Type) -> UserError:
     if isinstance(want, Point):
         stored = ", ".join(name.text for name in want.system.stored)
         hint = f"`{want}` stores ({stored}); write those coordinates as a tuple"
+    elif isinstance(have, Point) and isinstance(want, Tuple):
+        hint = f"to make a point of a tuple, give the variable a type, as in `P: {have} = ...`"
     elif isinstance(have, Point) and not isinstance(want, Compound):
         hint = f"take one coordinate, such as `.{have.system.stored[0].text}`"
     elif isinstance(want, Residue) and not isinstance(have, Compound):
@@ -220,4 +260,5 @@ def mismatch(value: Expression, want: Type) -> UserError:
         hint = "compare it with something; to keep a variable a bit, declare it `: bit`"
     else:
         hint = f"the type here is `{want}`"
-    return UserError(f"expected {described(want)}, found {described(have)}", value.span, hint)
+    message = f"expected {described(want)}, found {described(have)}"
+    return Mismatch(message, value.span, hint, (have, want))

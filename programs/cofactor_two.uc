@@ -50,7 +50,7 @@ formula quadratic_root(u: field) -> (r: field) on binary_weierstrass
 # A point has order n if it can be halved: once for a cofactor of 2, and twice for one of 4. It can
 # be halved if its x has the trace of a.
 formula validate(k: scalar[L], x: field, y: field) on binary_weierstrass
-    requires 3*n > 2^m or (5*n > 2^m and not cofactor_is_two)       # the cofactor is 2 or 4
+    requires 3*n > 2^m or (5*n > 2^m and not cofactor_is_two)    # the cofactor must be 2 or 4
     ensures 0 < k, k < n, (n + 1) * (x, y) == (x, y)
 {
     const c = trace_factor()

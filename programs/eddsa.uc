@@ -62,7 +62,7 @@ formula encoded(P: extended) -> (encoding: scalar[W]) on edwards {
 }
 
 formula add_extended(P: extended, Q: extended) -> (R: extended) on edwards
-    requires a == -1
+    requires a == -1    # the formula is only for twisted curves with a = -1
     ensures R == P + Q
 {
     # `add` is right for any scale of Q, if Z is scaled alike.
@@ -79,7 +79,7 @@ formula prepared_tables() -> (T: prepared[entries][tables]) on edwards {
 }
 
 formula generator_multiple(k: scalar[W]) -> (R: extended) on edwards
-    requires a == -1, d^((p - 1) / 2) == -1, k < n
+    requires a == -1, d^((p - 1) / 2) == -1, k < n    # the additions are complete only if d is no square
     ensures R == k*G
 {
     const T = prepared_tables()

@@ -27,7 +27,7 @@ formula signed(is_positive: bit, P: prepared) -> (R: prepared) on edwards
 }
 
 formula double(P: extended) -> (R: extended) on edwards
-    requires a == -1
+    requires a == -1    # the formula is only for twisted curves with a = -1
     ensures R == 2*P
 {
     XX, YY = P.X^2, P.Y^2
@@ -39,7 +39,7 @@ formula double(P: extended) -> (R: extended) on edwards
 }
 
 formula add(P: extended, Q: prepared) -> (R: extended) on edwards
-    requires a == -1
+    requires a == -1    # the formula is only for twisted curves with a = -1
     ensures R == P + Q
 {
     A = (P.Y - P.X) * Q.D
@@ -51,7 +51,7 @@ formula add(P: extended, Q: prepared) -> (R: extended) on edwards
 }
 
 formula add_if(is_set: bit, P: extended, Q: prepared) -> (R: extended) on edwards
-    requires a == -1
+    requires a == -1    # the formula is only for twisted curves with a = -1
     ensures (is_set and R == P + Q) or (not is_set and R == P)
 {
     R = select(is_set, add(P, Q), P)
@@ -65,7 +65,7 @@ formula encode(P: affine) -> (encoding: scalar[W]) on edwards {
 # is 0. `root` is a square root of -1.
 formula try_decode(encoding: scalar[W], d: field, root: field) -> (P: affine, is_point: bit)
     on edwards
-    requires a == -1, p % 8 == 5
+    requires a == -1, p % 8 == 5    # the square root is RFC 8032's for Ed25519's kind of field
 {
     is_odd = encoding >= 2^(W - 1)
     y = field(encoding[0..W - 1])

@@ -24,7 +24,7 @@ const even_offset = select(rows == 1, scalar(2), scalar(2^(length - columns)))
 const T = comb_tables()
 
 formula generator_multiple(k: scalar[L]) -> (R: jacobian) on weierstrass
-    requires 8*largest + 2 < n, k < n
+    requires 8*largest + 2 < n, k < n    # the comb is too large for this group; use fewer teeth or tables
     ensures R == k*G
 {
     const start = 2^(length - columns) * G

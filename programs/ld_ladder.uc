@@ -120,7 +120,7 @@ formula sum_of_indices() -> (tally: field) on binary_weierstrass
 # The curve's equation sees a fault in a ladder only if that leaves two points that are not P apart.
 # The comments say what catches the others.
 formula multiply_verified(k: scalar[L], P: affine) -> (R: affine) on binary_weierstrass
-    requires 9*n > 2^(t_bits + 2), 11*n < 3 * 2^(t_bits + 1)    # true from m = 9; else use bare = 1
+    requires 9*n > 2^(t_bits + 2), 11*n < 3 * 2^(t_bits + 1)    # it needs m >= 9, or bare = 1
     ensures R == k*P
 {
     ordered {

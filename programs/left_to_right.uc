@@ -10,7 +10,7 @@ const half = (n - 1) / 2
 
 # The formulas cannot add to the point at infinity, so a run starts at P, below the top digit.
 formula start(P: affine, z: field) -> (Q: jacobian) on weierstrass, binary_weierstrass
-    requires random_z == 0 or random_z == 1
+    requires random_z == 0 or random_z == 1    # it is a switch
     ensures Q == P
 {
     if random_z {

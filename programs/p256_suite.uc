@@ -57,7 +57,7 @@ program validate_public_key(x: field, y: field) on weierstrass
 
 # Doubling for a = -3. It keeps Z = 0, which stands for the point at infinity.
 formula double_a3(P: jacobian) -> (R: jacobian) on weierstrass
-    requires a == -3
+    requires a == -3    # the doubling is only for curves with a = -3
     ensures R == 2*P
 {
     ZZ = P.Z^2
@@ -72,7 +72,7 @@ formula double_a3(P: jacobian) -> (R: jacobian) on weierstrass
 
 # P may be at infinity, or equal or opposite to Q. Its time shows which.
 formula add_any(P: jacobian, Q: affine) -> (R: jacobian) on weierstrass
-    requires a == -3
+    requires a == -3    # the doubling is only for curves with a = -3
     ensures R == P + Q
 {
     if P.Z == 0 {

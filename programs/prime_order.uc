@@ -3,8 +3,8 @@
 const L = bits(n)
 
 formula require_on_curve(x: field, y: field) on weierstrass
-    # By Hasse's bound there is no room for a cofactor, so every point has order n.
-    requires n >= 7, 2*n > p + 1, (2*n - p - 1)^2 > 4*p
+    # Hasse's bound then leaves no room for a cofactor, so every point has order n.
+    requires n >= 7, 2*n > p + 1, (2*n - p - 1)^2 > 4*p    # the cofactor must be 1
     ensures y^2 == x^3 + a*x + b
 {
     reject if y^2 != (x^2 + a)*x + b

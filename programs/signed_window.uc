@@ -46,7 +46,7 @@ formula odd_multiples(x: field, y: field) -> (T: xy[half], Z: field) on weierstr
 
 program signed_window(secret k: scalar[L], x: field = G.x, y: field = G.y)
     -> (qx: field, qy: field) on weierstrass
-    requires w >= 2, n > 3 * 2^w
+    requires w >= 2, n > 3 * 2^w    # the window must be 2 or more, and small beside n
     ensures (qx, qy) == k * (x, y)
 {
     validate(k, x, y)

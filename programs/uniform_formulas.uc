@@ -49,7 +49,7 @@ formula projective_ADD(P: projective, Q: projective) -> (R: projective, failed: 
 }
 
 formula projective_DBL_V(P: projective) -> (R: projective, failed: bit) on weierstrass
-    requires a != 0
+    requires a != 0    # the uniform formulas do not work on curves with a = 0
     ensures R == 2*P, not failed
 {
     const ba = -b / a

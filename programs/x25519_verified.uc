@@ -124,8 +124,8 @@ wiping(policy == erase) program x25519_verified(
     random z: field, random r: scalar[r_bits], random noise: scalar[W][2], random coins: scalar[W],
     random kr: scalar[W]
 ) -> (qx: field) on curve25519
-    requires guard == 0 or guard == 1, twist == 0 or twist == 1
-    requires blinding == 0 or twist == 0
+    requires guard == 0 or guard == 1, twist == 0 or twist == 1    # both are switches
+    requires blinding == 0 or twist == 0    # blinding by n changes the result on the twist
     ensures qx == ((2^254 + 8 * k[3..254]) * lift(field(x % 2^255))).x
 {
     require_parameters()

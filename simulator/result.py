@@ -1,10 +1,11 @@
 """What came of one job."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ..diagnostics import brief
-from ..isa import Origin, Status
+from ..isa import Origin, Port, Status
 from ..isa.refusals import Fault
 
 StatusName = Literal["ok", "rejected", "alarm", "error"]
@@ -52,3 +53,16 @@ class Result:
     controller: ControllerState | None = None
     delivered_at: int | None = None
     """On a system of datapaths: the cycle by which the host has this result, from the first job."""
+    reason: str | None = field(default=None, compare=False)
+    """With `rejected` or `alarm`: the line and condition in the source, or the input to blame."""
+    ports: Sequence[Port] = field(default=(), compare=False, repr=False)
+    """Those of the outputs."""
+
+    @property
+    def output_bytes(self) -> dict[str, bytes]:
+        """The outputs as the curve's standards write them."""
+        ports = {port.name: port for port in self.ports}
+        return {
+            name: ports[name].to_bytes(value) if ports else bytes([value])  # a PicoBlaze has none
+            for name, value in self.outputs.items()
+        }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ...diagnostics import Span, UserError, assignments
@@ -48,10 +49,20 @@ class Breach:
     def wrong_values(self) -> list[str]:
         return [f"{name} is {a:#x}, not {b:#x}" for name, (a, b) in self.differences.items()]
 
-    def error(self, *remarks: str) -> UserError:
-        message = f"`{self.routine}` breaks its contract: {self.problem}"
-        hint = "correct the code, or its contract"
-        return UserError(message, self.span, hint, [*remarks, *self.notes()])
+    def error(self, job_file: Path | None = None, line: int | None = None) -> "BrokenContract":
+        """`job_file` and `line` are where the job stands, if it is the user's."""
+        return BrokenContract(self, job_file, line)
+
+
+class BrokenContract(UserError):
+    def __init__(self, breach: Breach, job_file: Path | None, line: int | None) -> None:
+        message = f"`{breach.routine}` breaks its contract: {breach.problem}"
+        notes = [f"in the job at {job_file}:{line}"] if job_file else []
+        super().__init__(
+            message, breach.span, "correct the code, or its contract", notes + breach.notes()
+        )
+        self.breach = breach
+        self.job_file = job_file and str(job_file)
 
 
 def meets_requires(routine: t.Routine, evaluator: Evaluator) -> bool:

@@ -60,5 +60,6 @@ class Preconditions:
             for claim in self._claims:
                 with suppress(Refused, *_UNDECIDED):
                     if not evaluator.holds(claim, dict(variables)):
-                        return f"{claim.span}: the job breaks `requires {claim.span.one_line}`"
+                        broken = f"{claim.span}: the job breaks `requires {claim.span.one_line}`"
+                        return f"{broken}: {claim.span.comment}" if claim.span.comment else broken
         return None

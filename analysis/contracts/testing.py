@@ -8,7 +8,7 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.interpreter import Outcome
 from ...language.translator import Translator
-from ...language.types import assemble, leaves, value_count
+from ...language.types import INTEGER, assemble, leaves, value_count
 from .breaches import Breach, judge, refusal
 from .domains import Meaningless, Unsupported
 from .field_evaluator import Instance, Refused
@@ -88,7 +88,9 @@ class ContractTest:
             return inputs.instance
         size, sampler = self._geometry.field.size, Sampler(self._routine, self._geometry)
         parts = [part for p in self._routine.inputs for part in leaves(p.type, p.name)]
-        if all(inputs[name] < value_count(type, size) for name, type in parts):
+        ghosts = [part for p in self._routine.ghosts for part in leaves(p.type, p.name)]
+        parts += [(name, type) for name, type in ghosts if name in inputs]
+        if all(type == INTEGER or inputs[name] < value_count(type, size) for name, type in parts):
             for _ in range(_SIGN_GUESSES):
                 if instance := sampler.draw({name: inputs[name] for name, _ in parts}):
                     return instance

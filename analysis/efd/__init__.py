@@ -1,8 +1,7 @@
 """Reads the Explicit-Formulas Database, and translates its formulas to the language."""
 
-from .layout import formula_files, is_database_file
+from .layout import formula_files, is_database_file, is_op3
 from .proofs import Prover
-from .reading import Reader
-from .translation import translate
+from .translation import joined_text, translate
 
-__all__ = ["Prover", "Reader", "formula_files", "is_database_file", "translate"]
+__all__ = ["Prover", "formula_files", "is_database_file", "is_op3", "joined_text", "translate"]

@@ -1,4 +1,7 @@
-"""Where the database keeps things. Only a path gives the operation and the characteristic."""
+"""Where the database keeps things. Only a path gives the operation and the characteristic.
+
+A formula outside the tree is *flat*: it has a `coords` line, and its name gives the operation.
+"""
 
 import os
 import re
@@ -11,7 +14,19 @@ from .operations import OPERATIONS
 
 _BINARY_CLASSES = {"g1p": False, "g12o": True}
 _TELLTALE = re.compile(r"^(compute|satisfying) +\w", re.M)
-_LAYOUT = "leave it in its tree, as SHAPE/SYSTEM/OPERATION/NAME"
+_COORDS = re.compile(r"^\s*coords\s", re.M | re.I)
+_COMPUTE = re.compile(r"^\s*compute\s", re.M | re.I)
+_LAYOUT = "leave it in its tree, as SHAPE/SYSTEM/OPERATION/NAME, or give it a `coords` line"
+_LARGEST_FLAT_FILE = 1 << 20
+_PREFIXES = {
+    "addition": ("add", "madd", "mmadd", "zadd"),
+    "doubling": ("dbl", "mdbl"),
+    "tripling": ("tpl", "mtpl"),
+    "negation": ("neg",),
+    "scaling": ("z", "scale"),
+    "diffadd": ("dadd", "mdadd"),
+    "ladder": ("ladd", "mladd"),
+}
 
 
 @dataclass(frozen=True)
@@ -44,11 +59,37 @@ def locate(path: Path) -> Location:
     return Location(formula, variables, coordinates, shape, system, operation.lower(), is_binary)
 
 
+def flat_formula(path: Path) -> Path | None:
+    """The file with the `coords` line: this one, or the one that this `.op3` belongs to."""
+    formula = path.with_suffix("") if is_op3(path) else path
+    return formula if _has_line(formula, _COORDS) else None
+
+
+def steps_of_flat(path: Path) -> Path:
+    """The file that has the steps: the `.op3` beside a formula that has no `compute` line."""
+    if is_op3(path) or _has_line(path, _COMPUTE):
+        return path
+    if not os.path.isfile(code := Path(f"{path}.op3")):
+        hint = "it has no `compute` line, so its steps belong there"
+        raise UserError(f"{path} needs {code}, which is missing", hint=hint)
+    return code
+
+
+def operation_named(formula: Path) -> str:
+    prefix = re.split(r"[-_.]", formula.name.lower())[0]
+    for operation, prefixes in _PREFIXES.items():
+        if prefix in prefixes:
+            return operation
+    starts = listed(f"{prefixes[0]}-" for prefixes in _PREFIXES.values())
+    message = f"the name of {formula} does not say which operation it is"
+    raise UserError(message, hint=f"let it begin with one of {starts}")
+
+
 def is_database_file(path: Path) -> bool:
     """Also one that has left its tree, so that the message can say so."""
     if path.suffix.lower() == ".uc" or not os.path.isfile(path):
         return False
-    if is_op3(path) or _is_operation(path.parent):
+    if is_op3(path) or _is_operation(path.parent) or flat_formula(path):
         return True
     with suppress(UserError):
         return bool(_TELLTALE.search(read_source(path).text))
@@ -61,13 +102,29 @@ def is_op3(path: Path) -> bool:
 
 def formula_files(folder: Path) -> list[Path]:
     """The formulas and `.op3` files at any depth, without notes and editors' leavings."""
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder)
-        if _is_operation(Path(parent))
-        for name in names
-        if _is_formula(Path(name))
-    )
+    found: list[Path] = []
+    for parent, _, names in os.walk(folder):
+        files = [Path(parent, name) for name in names if _is_formula(Path(name))]
+        found += files if _is_operation(Path(parent)) else _flat_files(files)
+    return sorted(found)
+
+
+def _flat_files(files: list[Path]) -> list[Path]:
+    """An `.op3` is listed unless it is all the steps that its formula has."""
+    formulas = [file for file in files if not is_op3(file) and flat_formula(file)]
+    if not formulas:
+        return []
+    bare = {formula for formula in formulas if not _has_line(formula, _COMPUTE)}
+    return formulas + [file for file in files if is_op3(file) and file.with_suffix("") not in bare]
+
+
+def _has_line(path: Path, start: re.Pattern[str]) -> bool:
+    try:
+        return os.path.isfile(path) and bool(
+            start.search(read_source(path, _LARGEST_FLAT_FILE).text)
+        )
+    except UserError:  # it is some other kind of file
+        return False
 
 
 def _is_operation(folder: Path) -> bool:

@@ -70,7 +70,7 @@ def lines(source: Source) -> Iterator[Span]:
 
 def equation(text: Span) -> Equation:
     try:
-        sides = parse(_parser(), "equation", text, Layout(text.source).significant)
+        sides = parse(_parser(), "equation", text, Layout().significant)
     except UnexpectedInput as error:
         raise syntax_error(error, _parser(), text, _advice) from None
     return Equation(text, *sides)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +17,7 @@ from ...language.parser import parse_file
 from ...language.subjects import Subject, load_subjects
 from ...language.types import BIT, GROUP
 from ..contracts import Breach
+from ..contracts.domains import Unsupported
 from ..contracts.trials import Trials
 from ..proving import Proof, prove_subject
 from .costs import cost_of
@@ -37,9 +39,19 @@ class Prover:
     def prove(self, path: Path) -> Proof:
         try:
             with limits.deep_recursion():
-                return self._proof(self._reader.formula(path), str(path))
+                return self._proof(self.formula(path), str(path))
         except UserError as error:
             return Proof(str(path), "unreadable", str(path), reason=str(error))
+
+    def formula(self, path: Path) -> Formula:
+        """If its coordinates suit several shapes, it is read for the first on which it is right."""
+        readings = self._reader.readings(path)
+        for reading in readings if len(readings) > 1 else ():
+            with suppress(UserError, Unsupported):
+                trials = Trials(*self._subject(translate(reading)).generic())
+                if not trials.at_random(1) and trials.passes:
+                    return reading
+        return readings[0]
 
     def _proof(self, formula: Formula, file: str) -> Proof:
         translation = translate(formula)
@@ -60,6 +72,7 @@ class Prover:
             doubles=_doubles(*checked) if adds else None,
             degenerate=[_renamed(zero, translation) for zero in proof.degenerate],
             reason=proof.reason and _reworded(proof.reason, translation),
+            witness=None,
             counterexample=breach and _in_own_terms(breach, translation),
         )
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from ...diagnostics import Source, Span, UserError, did_you_mean, read_source
 from ...language import syntax as s
 from .expressions import mentioned, names_in, substituted
-from .layout import Location, is_op3, locate
+from .layout import Location, flat_formula, is_op3, locate, operation_named, steps_of_flat
 from .operations import OPERATIONS, Operation
 from .parsing import Equation, Statements, assignment, equation, lines, statements
+from .standard import StandardSystem, systems_named
 
 LAWS = {"negation": ("negate", "1"), "doubling": ("double", "1"), "addition": ("add", "12")}
 """Each with its name in the language, and the indexes of the points that it takes."""
@@ -18,7 +19,7 @@ _MAPS = ("toweierstrass", "fromweierstrass", "a0", "a1", "a2", "a3", "a4", "a6",
 _SHAPE = ("name", "parameter", "coordinate", "satisfying", "neutral", *LAWS, *_MAPS)
 _CONVERSIONS = ("neutral", "toaffine", "tosystem", "homogweight")
 _SYSTEM = ("name", "parameter", "assume", "variable", "satisfying", *_CONVERSIONS)
-_FORMULA = ("source", "appliesto", "unified", "parameter", "assume", "compute")
+_FORMULA = ("source", "coords", "appliesto", "unified", "parameter", "assume", "compute")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,42 +62,80 @@ class Formula:
     """The system's too, but not the shape's."""
     assumptions: list[Equation]
     steps: list[s.Constant]
+    is_flat: bool
+    """It is in the database's format, but from outside its tree."""
 
 
 class Reader:
     """Reads each shape and system once."""
 
     def __init__(self) -> None:
-        self._shapes: dict[Path, Shape] = {}
-        self._systems: dict[Path, System] = {}
+        self._shapes: dict[Path | str, Shape] = {}
+        self._systems: dict[Path | str, System] = {}
         self._steps: dict[str, Equation] = {}
 
-    def formula(self, path: Path) -> Formula:
-        source, where = read_source(path), locate(path)
-        if where.coordinates not in self._shapes:
-            self._shapes[where.coordinates] = _shape(where)
-        if where.variables not in self._systems:
-            self._systems[where.variables] = _system(where, self._shapes[where.coordinates])
-        system = self._systems[where.variables]
-        file = statements(read_source(where.formula) if is_op3(path) else source, _FORMULA)
-        written = _op3_lines(source) if is_op3(path) else file.after["compute"]
-        steps = [assignment(line, self._steps) for line in written]
+    def readings(self, path: Path) -> list[Formula]:
+        """One; or, if its `coords` line suits several shapes, one for each, the likeliest first."""
+        if not (flat := flat_formula(path)):
+            source, where = read_source(path), locate(path)
+            file = statements(read_source(where.formula) if is_op3(path) else source, _FORMULA)
+            system = self._system_at(where)
+            return [self._formula(where.formula.name, file, source, system, where.operation)]
+        file, kind = statements(read_source(flat), _FORMULA), operation_named(flat)
+        source = file.source if (steps := steps_of_flat(path)) == flat else read_source(steps)
+        found: list[Formula] = []
+        errors: list[UserError] = []
+        for standard in systems_named(file.after["coords"][-1]):
+            try:
+                found.append(self._formula(flat.name, file, source, self._standard(standard), kind))
+            except UserError as error:  # such as a parameter that this shape lacks
+                errors.append(error)
+        if not found:
+            raise max(
+                errors, key=lambda error: (span := error.diagnostics[0].span) and span.start or 0
+            )
+        return found
 
-        operation = OPERATIONS[where.operation]
+    def _system_at(self, where: Location) -> System:
+        if where.coordinates not in self._shapes:
+            source = read_source(where.coordinates)
+            self._shapes[where.coordinates] = _shape(source, where.shape, where.is_binary)
+        if where.variables not in self._systems:
+            source, shape = read_source(where.variables), self._shapes[where.coordinates]
+            self._systems[where.variables] = _system(source, where.system, shape)
+        return self._systems[where.variables]
+
+    def _standard(self, standard: StandardSystem) -> System:
+        shape, system, coordinates, variables = standard
+        if shape not in self._shapes:
+            self._shapes[shape] = _shape(coordinates, shape, is_binary=False)
+        if (key := f"{shape}/{system}") not in self._systems:
+            self._systems[key] = _system(variables, system, self._shapes[shape])
+        return self._systems[key]
+
+    def _formula(
+        self, name: str, file: Statements, source: Source, system: System, kind: str
+    ) -> Formula:
+        """`source` has the steps. It is either `file`'s own, or an `.op3`."""
+        written = file.after["compute"] if source is file.source else _op3_lines(source)
+        steps = [assignment(line, self._steps) for line in written]
+        operation = OPERATIONS[kind]
         assigned = {step.name.text for step in steps}
-        if where.operation == "diffadd" and not assigned & system.parts(operation.outputs).keys():
+        if kind == "diffadd" and not assigned & system.parts(operation.outputs).keys():
             operation = replace(operation, outputs={"R": 4})  # as the pyecsca mirror has it
         parameters = _parameters(file, system.shape, system.parameters)
         assumptions = [*system.assumptions, *file.equations("assume")]
         known = {*system.shape.parameters, *parameters, *system.parts(operation.inputs)}
         _require_known(assumptions, known)
         _require_flow(source, steps, known, system.parts(operation.outputs))
-        heading = where.formula.name, source, file.text("source"), system, where.operation
-        return Formula(*heading, operation, parameters, assumptions, steps)
+        heading = name, source, file.text("source"), system, kind
+        return Formula(
+            *heading, operation, parameters, assumptions, steps, bool(file.after["coords"])
+        )
 
 
-def _shape(where: Location) -> Shape:
-    file = statements(read_source(where.coordinates), _SHAPE)
+def _shape(source: Source, folder: str, is_binary: bool) -> Shape:
+    file = statements(source, _SHAPE)
     file.require("coordinate", "satisfying", *LAWS)
     _require_distinct([*file.names("parameter"), *file.names("coordinate")])
     parameters, coordinates = _texts(file, "parameter"), _texts(file, "coordinate")
@@ -118,12 +157,12 @@ def _shape(where: Location) -> Shape:
 
     laws = {law: point(keyword, indexes) for keyword, (law, indexes) in LAWS.items()}
     neutral = point("neutral", "") if file.after["neutral"] else None
-    heading = where.shape, file.text("name") or where.shape, where.is_binary
+    heading = folder, file.text("name") or folder, is_binary
     return Shape(*heading, parameters, coordinates, equations, laws, neutral)
 
 
-def _system(where: Location, shape: Shape) -> System:
-    file = statements(read_source(where.variables), _SYSTEM)
+def _system(source: Source, folder: str, shape: Shape) -> System:
+    file = statements(source, _SYSTEM)
     file.require("variable", "satisfying")
     parameters, variables = _parameters(file, shape, []), _texts(file, "variable")
     constants = [*shape.parameters, *parameters]
@@ -147,8 +186,8 @@ def _system(where: Location, shape: Shape) -> System:
         if name.text not in mentioned(*relations):
             hint = "check the names on those lines"
             raise UserError(f"no `satisfying` line says what `{name.text}` is", name.span, hint)
-    title = file.text("name") or f"{where.system} coordinates"
-    return System(where.system, title, shape, parameters, assumptions, variables, relations)
+    title = file.text("name") or f"{folder} coordinates"
+    return System(folder, title, shape, parameters, assumptions, variables, relations)
 
 
 def _op3_lines(source: Source) -> list[Span]:

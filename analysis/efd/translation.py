@@ -1,6 +1,7 @@
 """A formula of the database as a `.uc` text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...diagnostics import Source, Span, UserError
@@ -16,6 +17,7 @@ from .writing import Line, Printer, comment, fresh, indented, renamed, statement
 _CURVE_NAMES = ("p", "n", "G", "field")
 _POINT_NAMES = ("P", "Q", "D", "R", "S")
 _TYPES_AND_FUNCTIONS = ("field", "scalar", "bit", "bits", "select", "lift", "sqrt", "old", "cswap")
+_HEAD = re.compile(r"^(?:curve|shape|const|formula) \w+|^coordinates .* on \w+", re.M)
 _DATABASE = "the Explicit-Formulas Database of Daniel J. Bernstein and Tanja Lange"
 
 
@@ -25,10 +27,15 @@ class Translation:
     """The database's file."""
     shape: str
     credit: list[Line]
-    declarations: list[Line]
+    blocks: list[list[Line]]
+    """The declarations that come before the formula."""
     formula: list[Line]
     originals: dict[str, str]
     """The database's names, such as X1 for `P.X`."""
+
+    @property
+    def declarations(self) -> list[Line]:
+        return [line for block in self.blocks for line in (Line(), *block)]
 
     @property
     def text(self) -> str:
@@ -57,6 +64,24 @@ class Translation:
 
 def _text(lines: list[Line]) -> str:
     return "".join(f"{line.text}\n" for line in lines)
+
+
+def joined_text(translations: Sequence[Translation]) -> str:
+    """One text with all the formulas. The declarations that they share stand once."""
+    declared: dict[str, tuple[str, Source]] = {}
+    texts: list[str] = []
+    for each in translations:
+        for block in [*each.blocks, [*each.credit, *each.formula[1:]]]:
+            text = _text(block)
+            heads = _HEAD.findall(text)
+            for head in heads:
+                earlier, source = declared.setdefault(head, (text, each.source))
+                if earlier != text:
+                    message = f"{source.name} and {each.source.name} differ on `{head}`"
+                    raise UserError(message, hint="import them separately")
+            if text not in texts:
+                texts.append(text)
+    return "\n".join(texts)
 
 
 def translate(formula: Formula) -> Translation:
@@ -108,9 +133,8 @@ class _Translator:
         if not builtin_system(system):
             parts.append(system_lines(system, self._type, self._on, self._stored, self._outer))
         body = indented([*self._constants(inner), *self._steps()])
-        declarations = [line for part in parts if part for line in (Line(), *part)]
         formula = [Line(), *self._heading(domain), Line("{"), *body, Line("}")]
-        sections = self._credit(), declarations, formula
+        sections = self._credit(), [part for part in parts if part], formula
         return Translation(self._formula.source, self._on, *sections, self._originals())
 
     def _originals(self) -> dict[str, str]:
@@ -131,7 +155,8 @@ class _Translator:
         lines = comment(
             f"{formula.name}: {formula.kind} in {self._system.title}, on {shape.title}{over}."
         )
-        lines += comment(f"From {_DATABASE}.")
+        if not formula.is_flat:
+            lines += comment(f"From {_DATABASE}.")
         lines += comment(formula.credit and f"Source: {formula.credit}")
         return [
             *lines,

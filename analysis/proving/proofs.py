@@ -51,6 +51,8 @@ class Proof:
     reason: str | None = None
     """Why it is not proved; or, if it is, what else the proof leaves out."""
     counterexample: Breach | None = None
+    witness: Breach | None = None
+    """A counterexample on a curve that has a name, so that `ucurve eval` can show it."""
     doubles: bool | None = None
     """For an addition of the database: whether it is also right for two equal points."""
 
@@ -204,7 +206,18 @@ class _Attempt:
             raise Unsupported(f"the time limit of {self._timeout:g} s was reached")
 
     def _refuted(self, breach: Breach) -> Proof:
-        return self._with("refuted", reason=breach.problem, counterexample=breach)
+        witness = self._on_a_named_curve(breach)
+        return self._with("refuted", reason=breach.problem, counterexample=breach, witness=witness)
+
+    def _on_a_named_curve(self, breach: Breach) -> Breach | None:
+        if any(curve.name.text == breach.curve for curve in self._subject.curves):
+            return breach
+        for curve in self._subject.curves:
+            with suppress(UserError, Unsupported):
+                trials = Trials(*self._subject.on(curve), check_deadline=self._check_deadline)
+                if witness := trials.at_random(_FEW_INPUTS):
+                    return witness
+        return None
 
     def _with(self, verdict: Verdict, **more: Any) -> Proof:
         return replace(self._proof, verdict=verdict, **more)

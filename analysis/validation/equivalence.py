@@ -32,6 +32,8 @@ def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | 
             defaults = flatten(parameter.default) if parameter.default is not None else repeat(None)
             if port.default != dict(zip(names_of([parameter]), defaults, strict=False))[port.name]:
                 return f"`{port.name}` has another default in the source"
+            if parameter.byte_order not in (None, port.byte_order) and port.byte_count > 1:
+                return f"`{port.name}` has another byte order in the source"
             if port.random != parameter.random:
                 return f"`{port.name}` is random on one side only"
     unchecked = [port.name for port in entry.inputs if not port.checked]

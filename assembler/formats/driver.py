@@ -9,24 +9,16 @@ from ...diagnostics import plural
 from ...fields import BinaryField
 from ...isa import Entry, Image, Port
 from ...isa.bus import loading_order, place_shape, require_places, signature
-from ...isa.octets import Octets, octets_of
 from .rendering import identifier, numbered, quoted, rendered
 
 STEM = "driver"
-
-
-class Conventions(NamedTuple):
-    """What a driver must know beyond the image."""
-
-    shape: str | None
-    """Of the curve."""
-    points: Mapping[str, Sequence[Collection[str]]]
-    """For each entry, the sets of inputs that take their defaults together or not at all."""
+Points = Mapping[str, Sequence[Collection[str]]]
+"""For each entry, the sets of inputs that take their defaults together or not at all."""
 
 
 class _Argument(NamedTuple):
     name: str
-    octets: Octets
+    byte_count: int
     remark: str
     """For the header."""
     members: dict[str, object]
@@ -43,11 +35,11 @@ class _Function(NamedTuple):
 
 
 def write(
-    image: Image, conventions: Conventions, file_prefix: str, prefix: str = "ucurve"
+    image: Image, points: Points, file_prefix: str, prefix: str = "ucurve"
 ) -> dict[str, bytes]:
     """The header and the source, by their names without `file_prefix`."""
     require_places(image, "the C driver")
-    driver = _Driver(image, conventions)
+    driver = _Driver(image, points)
     stems = numbered([identifier(entry.name) or "unnamed" for entry in image.entries])
     functions = [
         driver.function(f"{prefix}_run_{stem}", entry)
@@ -77,9 +69,9 @@ def write(
 class _Driver:
     """Describes the arguments, and gathers the tables that they refer to."""
 
-    def __init__(self, image: Image, conventions: Conventions) -> None:
+    def __init__(self, image: Image, points: Points) -> None:
         self._image = image
-        self._conventions = conventions
+        self._points = points
         self.constants: dict[int, str] = {}
         self.wirings: dict[tuple[int, ...], str] = {}
 
@@ -95,7 +87,7 @@ class _Driver:
 
     def function(self, name: str, entry: Entry) -> _Function:
         names = _argument_names("in", entry.inputs)
-        points = _disjoint(self._conventions.points.get(entry.name, ()), names)
+        points = _disjoint(self._points.get(entry.name, ()), names)
         inputs = {port: self._input(port, names, points) for port in entry.inputs}
         output_names = _argument_names("out", entry.outputs)
         outputs = [self._output(port, output_names[port.name]) for port in entry.outputs]
@@ -124,15 +116,14 @@ class _Driver:
 
     def _output(self, port: Port, name: str) -> _Argument:
         argument = self._argument(port, name, -1)
-        argument.members["highest"] = self.constant((1 << 8 * argument.octets.length) - 1)
+        argument.members["highest"] = self.constant((1 << 8 * argument.byte_count) - 1)
         return argument
 
     def _argument(self, port: Port, name: str, direction: Literal[1, -1]) -> _Argument:
-        octets = octets_of(port, self._conventions.shape)
         words, word_bits = place_shape(self._image, port)
         members: dict[str, object] = {
-            "bytes": octets.length,
-            "big_endian": int(octets.order == "big"),
+            "bytes": port.byte_count,
+            "big_endian": int(port.known_byte_order == "big"),
             "words": words,
             "bits": word_bits,
         }
@@ -140,9 +131,9 @@ class _Driver:
             members["factor"] = self.constant(self._image.encoded(port, 1, direction))
         kind = {"field": "field element", "scalar": f"{port.bits}-bit scalar", "bit": "bit"}
         what = ("secret " if port.secret else "") + kind[port.type]
-        size = plural(octets.length, "byte")
-        remark = f"{quoted(port.name)}, {what}, {size}, {octets.order}-endian"
-        return _Argument(name, octets, remark, members)
+        size = plural(port.byte_count, "byte")
+        remark = f"{quoted(port.name)}, {what}, {size}, {port.known_byte_order}-endian"
+        return _Argument(name, port.byte_count, remark, members)
 
     def _highest(self, port: Port) -> int:
         """A ROM can check a value only if it gets that value whole, and unreduced."""

@@ -1,5 +1,6 @@
 """Operations on whole values. A point or an array is a tuple, with operands as its leaves."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...diagnostics import Span, limits
@@ -24,6 +25,14 @@ class ValueBuilder(Builder):
     def __init__(self, field: Field, span: Span) -> None:
         super().__init__(field, span)
         self._size = 0
+
+    def shared(
+        self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
+    ) -> Sequence[Operand]:
+        """Each sum stays on its own line for now, so that a range error names the right one."""
+        if kind in (Kind.ADD, Kind.SUB):
+            return self.append(kind, operands, types, detail, kept=self.keeping)
+        return super().shared(kind, operands, types, detail)
 
     def _grow(self, operations: int) -> None:
         self._size += operations

@@ -80,6 +80,10 @@ def _allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocatio
     }
     crowds, reads = pressure.largest_crowds(), _shared_reads(original)
     for margin in _MARGINS:
+        # A SAT solver takes very long to find that n + 1 values do not fit n slots.
+        needed = max(map(len, crowds), default=0) + len(stored_constants(pressure, machine))
+        if needed > sum(rooms.values()) - margin * len(rooms):
+            return None
         less = {bank: room - margin for bank, room in rooms.items()}
         banks = choose_banks(
             machine, pressure.prices, lasting, reads, registers, crowds, less, original.wipes

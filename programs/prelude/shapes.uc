@@ -2,7 +2,7 @@
 # neither equal nor opposite; a shape without `neutral` has a point at infinity.
 
 shape weierstrass(a, b) in affine
-    requires p > 3, 4*a^3 + 27*b^2 != 0
+    requires p > 3, 4*a^3 + 27*b^2 != 0    # a prime field, and a curve that is not singular
 {
     equation: y^2 == x^3 + a*x + b
     default: p256
@@ -23,7 +23,7 @@ shape weierstrass(a, b) in affine
 }
 
 shape montgomery(a, b) in affine
-    requires p > 2, b * (a^2 - 4) != 0
+    requires p > 2, b * (a^2 - 4) != 0    # a prime field, and a curve that is not singular
 {
     equation: b*y^2 == x^3 + a*x^2 + x
     default: curve25519
@@ -45,7 +45,7 @@ shape montgomery(a, b) in affine
 
 # Twisted Edwards curves; a = 1 gives the untwisted ones.
 shape edwards(a, d) in affine
-    requires p > 2, a * d * (a - d) != 0
+    requires p > 2, a * d * (a - d) != 0    # a prime field, and a curve that is not singular
 {
     equation: a*x^2 + y^2 == 1 + d*x^2*y^2
     neutral: (0, 1)
@@ -65,7 +65,7 @@ shape edwards(a, d) in affine
 }
 
 shape binary_weierstrass(a, b) in affine
-    requires p == 2, b != 0
+    requires p == 2, b != 0    # a binary field, and a curve that is not singular
 {
     equation: y^2 + x*y == x^3 + a*x^2 + b
     default: b163

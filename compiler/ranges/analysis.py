@@ -1,0 +1,164 @@
+"""Walks a function, and records the bounds of its integers. Loops go to a fixed point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..ir import MODULAR, Block, Function, Kind, Op, Operand, Type, Value, carried
+from .facts import Facts, implied_tests
+from .intervals import FROM_OPERANDS, Bounds, Range, result_of, union
+from .linear import Linear, difference, linear
+
+_EXACT_STEPS = 100_000
+"""Operations to spend on following loops round by round, before guessing at bounds."""
+_EXACT_OPEN_ROUNDS = 16
+
+
+class Ranges:
+    """`at[op]` holds the bounds of an operation's operands, and `at[block]` those of its results.
+
+    Code that cannot be reached has no entry.
+    """
+
+    def __init__(
+        self, main: Function, inputs: Sequence[Range], field_size: int, usual: Range
+    ) -> None:
+        self.at: dict[Op | Block, list[Bounds]] = {}
+        self.of: dict[Value, Bounds] = {}
+        """The bounds of each value, where it is made."""
+        self._field_size = field_size
+        self._usual = usual
+        self._steps = 0
+        self._calls: dict[Function, tuple[list[Bounds], list[Bounds] | None]] = {}
+        for entry in main.entries:
+            facts = Facts()
+            facts.define(main.inputs, inputs)
+            self._block(entry, facts)
+
+    def _block(self, block: Block, facts: Facts) -> list[Bounds] | None:
+        """The bounds of the results, or None if the end is never reached."""
+        self.of |= {param: facts.bounds(param) for param in block.params}
+        for op in block.ops:
+            self._steps += 1
+            self.at[op] = operands = [facts.bounds(operand) for operand in op.operands]
+            results = self._results(op, operands, facts)
+            if results is None:
+                return None
+            facts.define(op.results, results)
+            self.of |= {v: facts.bounds(v) for v in op.results if v.type is Type.INTEGER}
+        self.at[block] = [facts.bounds(result) for result in block.results]
+        return self.at[block]
+
+    def _results(self, op: Op, operands: list[Bounds], facts: Facts) -> list[Bounds] | None:
+        match op.kind:
+            case Kind.REJECT:
+                return [] if facts.assume(op.operands[0], False) else None
+            case Kind.IF:
+                return self._branch(op, facts)
+            case Kind.LOOP | Kind.REPEAT:
+                return self._loop(op, operands, facts)
+            case Kind.CALL:
+                return self._call(op.detail, operands)
+            case Kind.SWAP | Kind.SELECT:
+                return [union(*operands[1:])] * len(op.results)
+            case Kind.TO_INTEGER:
+                return [Range(0, self._field_size - 1)]
+            case kind if kind in MODULAR:
+                return [Range(0, op.detail.value - 1)]
+            case kind if kind in FROM_OPERANDS:
+                return [result_of(op, operands)]
+            case _:
+                return []
+
+    def _call(self, callee: Function, arguments: list[Bounds]) -> list[Bounds] | None:
+        """Its last visit covers the arguments of every call so far."""
+        known, _ = self._calls.get(callee, (arguments, None))
+        if (grown := list(map(union, known, arguments))) != known or callee not in self._calls:
+            facts = Facts()
+            facts.define(callee.body.params, grown)
+            self._calls[callee] = grown, self._block(callee.body, facts)
+        return self._calls[callee][1]
+
+    def _branch(self, op: Op, facts: Facts) -> list[Bounds] | None:
+        ends: list[list[Bounds]] = []
+        arms: dict[bool, Facts] = {}
+        for region, truth in zip(op.regions, (True, False), strict=True):
+            inside = facts.inner()
+            if not inside.assume(op.operands[0], truth):
+                continue
+            if (results := self._block(region, inside)) is not None:
+                ends.append(results)
+                arms[truth] = inside
+        facts.define_arms(op, arms)
+        return list(map(union, ends[0], ends[-1])) if ends else None
+
+    def _loop(self, op: Op, firsts: list[Bounds], facts: Facts) -> list[Bounds] | None:
+        """Grow `state` until it covers what every round starts from; the last visit is kept."""
+        state, is_exact, visit = firsts, True, 0
+        patience = op.detail.rounds if op.kind is Kind.LOOP else _EXACT_OPEN_ROUNDS
+        invariants = list(_invariants(op, facts))
+        while True:
+            visit += 1
+            finals, following = self._round(op, state, facts, invariants)
+            grown = list(map(union, state, following))
+            if grown == state or (op.kind is Kind.LOOP and visit == op.detail.rounds):
+                break
+            is_exact = is_exact and visit < patience and self._steps < _EXACT_STEPS
+            state = grown if is_exact else list(map(self._widened, state, grown))
+        # A guess was too wide if the loop's own condition gives less.
+        if not is_exact and (tighter := list(map(union, firsts, following))) != state:
+            finals, _ = self._round(op, tighter, facts, invariants)
+        for relation in _condition_relations(op, facts, goes_on=False):
+            facts.relate(_as_of(relation, op, op.results))
+        return finals
+
+    def _round(
+        self, loop: Op, state: list[Bounds], facts: Facts, invariants: list[Linear]
+    ) -> tuple[list[Bounds] | None, list[Bounds]]:
+        """The bounds with which one round may end the loop, and may start another."""
+        (body,) = loop.regions
+        self._steps += 1
+        inside = facts.inner()
+        inside.define([current for _, current, _, _ in carried(loop)], state)
+        for invariant in invariants:
+            inside.relate(invariant)
+        if loop.kind is Kind.LOOP:
+            inside.define(body.params[:1], [Range(*sorted((loop.detail.first, loop.detail.last)))])
+        results = self._block(body, inside)
+        if results is None:
+            return None, state
+        if loop.kind is Kind.REPEAT and not inside.assume(body.results[-1], True):
+            return results[:-1], state
+        return results[: len(state)], [inside.bounds(r) for r in body.results[: len(state)]]
+
+    def _widened(self, before: Bounds, grown: Bounds) -> Bounds:
+        if before is None or grown is None or before == grown:
+            return grown
+        low = before.low if grown.low == before.low else self._usual.low
+        high = before.high if grown.high == before.high else self._usual.high
+        return Range(low, high) if low <= grown.low and grown.high <= high else None
+
+
+def _invariants(loop: Op, outside: Facts) -> Iterator[Linear]:
+    """What a `while` loop's condition says at the start of every round, the first included."""
+    for relation in _condition_relations(loop, outside, goes_on=True):
+        if outside.proves(_as_of(relation, loop, loop.operands)):
+            yield _as_of(relation, loop, loop.regions[0].params)
+
+
+def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[Linear]:
+    """What a `while` loop's condition says of the values that a round hands on."""
+    if loop.kind is not Kind.REPEAT:
+        return
+    *handed_on, condition = loop.regions[0].results
+    for test, truth in implied_tests(condition, goes_on):
+        if test.kind is Kind.GREATER:
+            gap = difference(*test.operands, terms=handed_on)
+            if all(value in handed_on or outside.knows(value) for value in gap.terms):
+                yield gap.minus(1) if truth else gap.times(-1)
+
+
+def _as_of(relation: Linear, loop: Op, values: Sequence[Operand]) -> Linear:
+    """A relation of the values that a round hands on, said of their counterparts elsewhere."""
+    pairs = zip(loop.regions[0].results, values, strict=False)
+    return relation.substituted({old: linear(new) for old, new in pairs if isinstance(old, Value)})

@@ -1,0 +1,256 @@
+"""What is known of the integers at one point of a program: their bounds, and relations."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+
+from ..ir import Const, Kind, Op, Operand, Type, Value, made_by
+from .intervals import FROM_OPERANDS, Bounds, Range, intersection, result_of, union
+from .linear import Linear, difference, linear
+
+# These bound the work of one question. More would only prove more.
+_RECOMPUTED_LEVELS = 3
+_CHAINED_RELATIONS = 3
+_RELATIONS_TRIED = 6
+_RELATIONS_KEPT = 256
+_NESTED_CASES = 2
+
+_CHOICES = (Kind.SELECT, Kind.SWAP, Kind.IF)
+
+
+class Facts:
+    def __init__(self) -> None:
+        self._bounds = ChainMap[Value, Bounds]()
+        self._relations: tuple[Linear, ...] = ()
+        """None of these is negative."""
+        self._arms: dict[Op, dict[bool, Facts]] = {}
+        self._chosen: tuple[tuple[Operand, bool], ...] = ()
+        """If these are the facts of a case: the conditions that lead to it."""
+        self._up_to_date: set[Value] = set()
+        """The values whose bounds take in every condition so far."""
+
+    def inner(self) -> Facts:
+        """The facts of a nested region. What it learns does not hold here."""
+        inner = Facts()
+        inner._bounds, inner._relations = self._bounds.new_child(), self._relations
+        inner._arms = self._arms
+        return inner
+
+    def knows(self, value: Value) -> bool:
+        return value in self._bounds
+
+    def define(self, values: Sequence[Value], bounds: Sequence[Bounds]) -> None:
+        for value, its_bounds in zip(values, bounds, strict=False):
+            if value.type is Type.INTEGER:
+                self._bounds[value] = its_bounds
+                self._up_to_date.discard(value)
+
+    def define_arms(self, branch: Op, arms: dict[bool, Facts]) -> None:
+        """`arms` has the facts at the end of each arm of an `if`, unless that is never reached."""
+        self._arms[branch] = arms
+        if len(arms) == 1:
+            self._adopt(*arms.values())
+
+    def bounds(self, operand: Operand) -> Bounds:
+        """An operand's bounds here. They may be narrower than where it was computed."""
+        if operand.type is not Type.INTEGER:
+            return None
+        bounds = self._recomputed(operand, _RECOMPUTED_LEVELS)
+        if isinstance(operand, Value):
+            self._bounds[operand] = bounds
+            self._up_to_date.add(operand)
+        return bounds
+
+    def proves(self, form: Linear) -> bool:
+        """Whether the form cannot be negative."""
+        least = self._least(form)
+        return least is not None and least >= 0
+
+    def relate(self, form: Linear) -> None:
+        """From here on, the form is not negative."""
+        self._relations = (*self._relations[-_RELATIONS_KEPT:], form)
+        self._up_to_date.clear()
+
+    def assume(self, condition: Operand, truth: bool) -> bool:
+        """Takes in what the condition says. False means that it cannot be so."""
+        if isinstance(condition, Const):
+            return bool(condition.value) == truth
+        return all(self._assume_test(*test) for test in implied_tests(condition, truth))
+
+    def _assume_test(self, test: Op, truth: bool) -> bool:
+        x, y = test.operands
+        a, b = map(self._stored if self._chosen else self.bounds, test.operands)
+        if a is None or b is None:
+            return True
+        gap = difference(x, y)
+        if test.kind is Kind.GREATER and truth:
+            new_a, new_b = Range(b.low + 1, a.high), Range(b.low, a.high - 1)
+            relations = [gap.minus(1)]
+        elif test.kind is Kind.GREATER:
+            new_a, new_b = Range(a.low, b.high), Range(a.low, b.high)
+            relations = [gap.times(-1)]
+        elif truth:
+            new_a, new_b = b, a
+            relations = [gap, gap.times(-1)]
+        else:
+            new_a, new_b = _without(a, b), _without(b, a)
+            relations = [form.minus(1) for form in (gap, gap.times(-1)) if self._is_implied(form)]
+        # Against a constant, the new bounds of a plain value say it all.
+        if gap.terms not in ({x: 1}, {y: -1}):
+            for relation in relations:
+                if self._is_implied(relation.times(-1).minus(1)):
+                    return False
+                self.relate(relation)
+        return self._narrow(x, new_a) and self._narrow(y, new_b)
+
+    def _is_implied(self, form: Linear) -> bool:
+        """Like `proves`, but quicker, since it looks into no choice."""
+        least = self._least(form, splits=False)
+        return least is not None and least >= 0
+
+    def _narrow(self, operand: Operand, to: Bounds) -> bool:
+        bounds = intersection(self._stored(operand), to)
+        if bounds and bounds.low > bounds.high:
+            return False
+        if isinstance(operand, Value):
+            self._bounds[operand] = bounds
+            self._up_to_date.clear()
+        return True
+
+    def _adopt(self, arm: Facts) -> bool:
+        """Takes in what a nested region has learnt. False if that contradicts what is known."""
+        known = set(map(id, self._relations))
+        for relation in arm._relations:
+            if id(relation) not in known:
+                self.relate(relation)
+        return all(self._narrow(*item) for item in arm._bounds.maps[0].items())
+
+    def _stored(self, operand: Operand) -> Bounds:
+        if isinstance(operand, Const):
+            return Range(operand.value, operand.value)
+        return self._bounds.get(operand)
+
+    def _recomputed(self, operand: Operand, levels: int) -> Bounds:
+        bounds = stored = self._stored(operand)
+        if isinstance(operand, Const) or operand in self._up_to_date or not levels:
+            return stored
+        op = operand.op
+        if op and op.kind in FROM_OPERANDS:
+            operands = [self._recomputed(each, levels - 1) for each in op.operands]
+            bounds = intersection(bounds, result_of(op, operands))
+        elif op and op.kind is Kind.SELECT:  # as in select(k < n, k, k - n)
+            choices = [case._recomputed(x, levels - 1) for case, (x,) in self._cases(op)]
+            bounds = intersection(bounds, union(choices[0], choices[-1]) if choices else None)
+        form = linear(operand)
+        if self._relations or form.terms != {operand: 1}:
+            splits = levels == _RECOMPUTED_LEVELS
+            low, negated_high = self._least(form, splits), self._least(form.times(-1), splits)
+            if low is not None and negated_high is not None:
+                bounds = intersection(bounds, Range(low, -negated_high))
+        # Contradictory facts mean that this place is never reached, so any bounds are right.
+        return stored if bounds and bounds.low > bounds.high else bounds
+
+    def _least(self, form: Linear, splits: bool = True) -> int | None:
+        """A lower bound of the form. With `splits`, it looks at each way through a choice."""
+        least = self._least_by_relations(form, _CHAINED_RELATIONS)
+        if not splits or not (choice := self._choice_in(form)):
+            return least
+        by_case: list[int] = []
+        for case, results in self._cases(choice):
+            chosen = zip(choice.results, results, strict=True)
+            forms = {value: linear(result) for value, result in chosen if value in form.terms}
+            if (bound := case._least(form.substituted(forms))) is None:
+                return least
+            by_case.append(bound)
+        if not by_case:
+            return least
+        return min(by_case) if least is None else max(least, min(by_case))
+
+    def _choice_in(self, form: Linear) -> Op | None:
+        """A selection, swap or `if` whose condition may tie one term of the form to another."""
+        if len(form.terms) < 2 or len(self._chosen) >= _NESTED_CASES:
+            return None
+        choices = [value.op for value in form.terms if value.op and value.op.kind in _CHOICES]
+        conditions = [choice.operands[0] for choice in choices]
+        for choice, condition in zip(choices, conditions, strict=True):
+            is_shared = conditions.count(condition) > 1 or condition in dict(self._chosen)
+            if is_shared or implied_tests(condition, True) or implied_tests(condition, False):
+                return choice
+        return None
+
+    def _least_by_relations(self, form: Linear, chain: int) -> int | None:
+        """Fourier-Motzkin elimination: a relation is subtracted so that one value cancels."""
+        least = self._least_by_bounds(form)
+        for relation, value in self._helpful(form) if chain else ():
+            scale = abs(relation.terms[value])
+            rest = form.times(scale).plus(relation, -abs(form.terms[value]))
+            if (scaled := self._least_by_relations(rest, chain - 1)) is not None:
+                rounded_up = -(-scaled // scale)
+                least = rounded_up if least is None else max(least, rounded_up)
+        return least
+
+    def _helpful(self, form: Linear) -> list[tuple[Linear, Value]]:
+        """The latest relations that have one of the form's values with the same sign."""
+        found: list[tuple[Linear, Value]] = []
+        for relation in reversed(self._relations):
+            shared = (v for v, c in form.terms.items() if c * relation.terms.get(v, 0) > 0)
+            if value := next(shared, None):
+                found.append((relation, value))
+            if len(found) == _RELATIONS_TRIED:
+                break
+        return found
+
+    def _least_by_bounds(self, form: Linear) -> int | None:
+        total = form.constant
+        for value, coefficient in form.terms.items():
+            if (bounds := self._stored(value)) is None:
+                return None
+            total += coefficient * (bounds.low if coefficient > 0 else bounds.high)
+        return total
+
+    def _cases(self, choice: Op) -> Iterator[tuple[Facts, Sequence[Operand]]]:
+        """Each way through a choice that is possible from here: its facts, and its results."""
+        condition = choice.operands[0]
+        for truth in (True, False):
+            if (condition, not truth) in self._chosen:
+                continue
+            case = self.inner()
+            case._chosen = (*self._chosen, (condition, truth))
+            if choice.kind is Kind.IF:
+                arm = self._arms[choice].get(truth)
+                if arm and case._adopt(arm):
+                    yield case, choice.regions[0 if truth else 1].results
+            elif case.assume(condition, truth):
+                first, second = choice.operands[1:]
+                if choice.kind is Kind.SELECT:
+                    yield case, [first if truth else second]
+                else:
+                    yield case, [second, first] if truth else [first, second]
+
+
+def implied_tests(condition: Operand, truth: bool) -> list[tuple[Op, bool]]:
+    """The comparisons whose outcomes follow from the condition's, with those outcomes."""
+    tests: list[tuple[Op, bool]] = []
+    pending, seen = [(condition, truth)], set[tuple[Operand, bool]]()
+    while pending:
+        if (claim := pending.pop()) in seen:
+            continue
+        seen.add(claim)
+        bit, holds = claim
+        if negation := made_by(bit, Kind.NOT):
+            pending.append((negation.operands[0], not holds))
+        elif both := made_by(bit, Kind.AND if holds else Kind.OR):
+            pending += [(part, holds) for part in reversed(both.operands)]
+        elif test := made_by(bit, Kind.GREATER) or made_by(bit, Kind.EQUAL):
+            tests.append((test, holds))
+    return tests
+
+
+def _without(bounds: Range, excluded: Range) -> Range:
+    """The bounds, less an end that is the one value of `excluded`."""
+    low, high = bounds
+    if excluded.low == excluded.high:
+        low = low + 1 if low == excluded.low else low
+        high = high - 1 if high == excluded.low else high
+    return Range(low, high)

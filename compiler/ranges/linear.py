@@ -1,0 +1,58 @@
+"""Integers as linear forms, such as 2*u - v + 1, so that `u - v` can be told from `u >= v`."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+
+from ..ir import Const, Kind, Operand, Value
+
+_DEEPEST = 5
+"""How many operations to look through. A value beyond them is a term of its own."""
+
+
+@dataclass(frozen=True)
+class Linear:
+    terms: Mapping[Value, int]
+    """Each value's coefficient, which is not 0."""
+    constant: int = 0
+
+    def plus(self, other: Linear, times: int = 1) -> Linear:
+        terms = dict(self.terms)
+        for value, coefficient in other.terms.items():
+            terms[value] = terms.get(value, 0) + times * coefficient
+        remaining = {value: coefficient for value, coefficient in terms.items() if coefficient}
+        return Linear(remaining, self.constant + times * other.constant)
+
+    def times(self, factor: int) -> Linear:
+        return Linear({}).plus(self, factor)
+
+    def minus(self, constant: int) -> Linear:
+        return Linear(self.terms, self.constant - constant)
+
+    def substituted(self, forms: Mapping[Value, Linear]) -> Linear:
+        total = Linear({}, self.constant)
+        for value, coefficient in self.terms.items():
+            total = total.plus(forms.get(value) or Linear({value: 1}), coefficient)
+        return total
+
+
+def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPEST) -> Linear:
+    """The operand's form. It does not look into the values that `terms` names."""
+    if isinstance(operand, Const):
+        return Linear({}, operand.value)
+    op = operand.op
+    if op and depth and operand not in terms and op.kind in (Kind.ADD, Kind.SUB, Kind.MUL):
+        first, second = op.operands
+        if op.kind is not Kind.MUL:
+            sign = 1 if op.kind is Kind.ADD else -1
+            return linear(first, terms, depth - 1).plus(linear(second, terms, depth - 1), sign)
+        if isinstance(first, Const):
+            return linear(second, terms, depth - 1).times(first.value)
+        if isinstance(second, Const):
+            return linear(first, terms, depth - 1).times(second.value)
+    return Linear({operand: 1})
+
+
+def difference(a: Operand, b: Operand, terms: Container[Operand] = ()) -> Linear:
+    return linear(a, terms).plus(linear(b, terms), -1)

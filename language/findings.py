@@ -1,0 +1,76 @@
+"""Collects the errors of one routine's body, so that a user sees them all at once."""
+
+from dataclasses import dataclass, field
+
+from ..diagnostics import UserError, limits
+from . import syntax as s
+from .failures import Mismatch, NotConstant, UnknownName
+from .types import BIT, FIELD, INTEGER, Residue, Scalar, Type
+
+_MOST_ERRORS = 50
+_MOST_FAILURES = 500
+"""With those that are not shown."""
+
+
+@dataclass
+class Findings:
+    guesses: dict[str, Type]
+    """The types that an earlier reading found for variables that begin as a literal."""
+    errors: list[UserError] = field(default_factory=list[UserError])
+    literals: dict[str, Type] = field(default_factory=dict[str, Type])
+    """The variables that began as a literal, and the type that each was given."""
+    better_guesses: dict[str, Type] = field(default_factory=dict[str, Type])
+    suspects: set[str] = field(default_factory=set[str])
+    """The variables whose types are made up, since the statements that assign them are wrong."""
+    _failures: int = 0
+
+    def type_for_literal(self, name: str) -> Type:
+        self.literals[name] = self.guesses.get(name, FIELD)
+        return self.literals[name]
+
+    def add(self, error: UserError, statement: s.Node) -> None:
+        """Records an error, unless it may follow from an earlier one."""
+        if isinstance(error, limits.PastLimit):
+            raise error
+        names = {node.text for node in s.expressions_in(statement) if isinstance(node, s.Name)}
+        if isinstance(error, Mismatch):
+            for name in names & self.literals.keys():
+                self._learn(name, *error.types)
+        is_certain = isinstance(error, UnknownName) or not names & self.suspects
+        if is_certain and not any(_repeats(error, earlier) for earlier in self.errors):
+            self.errors.append(error)
+        self._failures += 1
+        if len(self.errors) >= _MOST_ERRORS or self._failures >= _MOST_FAILURES:
+            raise limits.PastLimit.of_all(self.errors or [error])
+
+    def needs_constant(self, name: str, since: int) -> bool:
+        """Whether an error after the first `since` would go if that variable were a constant."""
+        return any(isinstance(e, NotConstant) and name in e.names for e in self.errors[since:])
+
+    def also_needs(self, bounds: set[str], name: str, since: int) -> None:
+        """A loop's variable can be a constant only if the variables in its `bounds` are."""
+        for error in self.errors[since:]:
+            if isinstance(error, NotConstant) and name in error.names:
+                error.names |= bounds
+
+    def failure(self) -> UserError:
+        return self.errors[0] if len(self.errors) == 1 else UserError.of_all(self.errors)
+
+    def _learn(self, name: str, first: Type, second: Type) -> None:
+        """A guess only ever moves from `field` to `bit`, and from either to a wider type."""
+        current = self.literals[name]
+        if current not in (first, second) or current not in (FIELD, BIT):
+            return
+        other = second if current == first else first
+        if isinstance(other, Scalar | Residue):
+            self.better_guesses[name] = INTEGER if isinstance(other, Scalar) else other
+        elif other is BIT:
+            self.better_guesses.setdefault(name, BIT)
+
+
+def _repeats(error: UserError, earlier: UserError) -> bool:
+    """An unknown name is shown once, unless its hint rewrites each line."""
+    new, old = error.diagnostics[0], earlier.diagnostics[0]
+    if isinstance(error, UnknownName):
+        return (new.message, new.hint) == (old.message, old.hint)
+    return new == old

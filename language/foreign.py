@@ -1,0 +1,146 @@
+"""Explains unknown names. Where they are an RFC's, a paper's or Sage's, it rewrites the line."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from ..diagnostics import Span, UserError
+from . import syntax as s
+from .expressions import ExpressionChecker
+from .failures import UnknownName
+from .respelling import SUPERSCRIPTS, grouped
+
+_FUNCTIONS = {
+    ("cmov", 3): "select({2}, {1}, {0})",  # RFC 9380: the first value, unless the bit is set
+    ("inv0", 1): "{grouped[0]}^-1",
+    ("inv", 1): "{grouped[0]}^-1",
+    ("inverse", 1): "{grouped[0]}^-1",
+    ("modp_inv", 1): "{grouped[0]}^-1",
+    ("sqr", 1): "{grouped[0]}^2",
+    ("square", 1): "{grouped[0]}^2",
+    ("pow", 2): "{grouped[0]}^{grouped[1]}",
+    ("is_square", 1): "({grouped[0]}^((p - 1) / 2) != -1)",
+    ("sgn0", 1): "scalar({0})[0]",
+    ("f", 1): "field({0})",
+    ("fp", 1): "field({0})",
+}
+_VALUES = {"true": "1", "false": "0"}
+_LONGEST_STATEMENT = 1_000
+_LONGEST_PRODUCT = 40
+"""Both in characters."""
+
+
+def unknown_names(
+    first: UnknownName, statement: s.Statement, checker: ExpressionChecker
+) -> list[UserError]:
+    """All the unknown names of a statement, whose check has stopped at the first.
+
+    One error stands for those that a rewriting of the line does without.
+    """
+    if len(statement.span.text) > _LONGEST_STATEMENT:
+        return [first]
+    rewriter = _Rewriter(statement, checker)
+    errors: list[UserError] = []
+    is_rewritten = False
+    for error in [first, *_all_unknown(statement, checker)]:
+        diagnostic = error.diagnostics[0]
+        if not (diagnostic.span and rewriter.replaces(diagnostic.span)):
+            errors.append(error)
+        elif not is_rewritten:
+            errors.append(UnknownName(diagnostic.message, diagnostic.span, rewriter.hint()))
+            is_rewritten = True
+    return errors
+
+
+def _all_unknown(statement: s.Statement, checker: ExpressionChecker) -> Iterator[UnknownName]:
+    targets = statement.targets if isinstance(statement, s.Assign) else []
+    for node in s.expressions_in(statement):
+        try:
+            if isinstance(node, s.Name) and node not in targets:
+                checker.access(node)
+            elif isinstance(node, s.Call) and not checker.calls.is_known(node):
+                checker.calls.routine_of(node)
+        except UserError as error:
+            if isinstance(error, UnknownName):
+                yield error
+
+
+class _Rewriter:
+    def __init__(self, statement: s.Statement, checker: ExpressionChecker) -> None:
+        self._statement = statement
+        self._targets = statement.targets if isinstance(statement, s.Assign) else []
+        self._values = set(checker.visible_names(statement.span))
+        self._is_known = checker.calls.is_known
+
+    def replaces(self, name: Span) -> bool:
+        """Whether the rewritten statement does without the name at that place."""
+        for node in s.expressions_in(self._statement):
+            head = node.callee if isinstance(node, s.Call) else node
+            if head.span == name and (self._as_product(node) or self._as_built_in(node)):
+                return True
+        return False
+
+    def hint(self) -> str:
+        """The statement's line, rewritten."""
+        parts, start = s.children(self._statement), self._statement.span
+        source, end = start.source, parts[-1].span.end
+        rest = Span(source, end, end).after(_LONGEST_STATEMENT).partition("\n")[0]
+        line = Span(source, start.start - start.column + 1, end + len(rest))
+        return f"write `{' '.join(self._with_parts(line, parts).split())}`"
+
+    def _with_parts(self, span: Span, parts: list[s.Node]) -> str:
+        text, position = "", span.start
+        for part in parts:
+            text += span.source.text[position : part.span.start] + self._text(part)
+            position = part.span.end
+        return text + span.source.text[position : span.end]
+
+    def _text(self, node: s.Node) -> str:
+        in_parentheses = node.span.text.startswith("(")
+        if product := self._as_product(node):
+            return grouped(product) if in_parentheses else product
+        if not (replacement := self._as_built_in(node)):
+            return self._with_parts(node.span, s.children(node))
+        is_base = node.span.after(40).lstrip(" ").startswith(("^", "[", *SUPERSCRIPTS))
+        return grouped(replacement) if is_base or in_parentheses else replacement
+
+    def _as_built_in(self, node: s.Node) -> str | None:
+        if isinstance(node, s.Name) and node.text not in self._values and node not in self._targets:
+            return _VALUES.get(node.text.lower())
+        if not isinstance(node, s.Call) or self._is_known(node):
+            return None
+        name, arguments = node.callee.text.lower(), node.arguments
+        if name == "pow" and [each.span.text for each in arguments[2:]] == ["p"]:
+            arguments = arguments[:2]
+        if not (template := _FUNCTIONS.get((name, len(arguments)))):
+            return None
+        texts = [self._text(each) for each in arguments]
+        return template.format(*texts, grouped=[grouped(text) for text in texts])
+
+    def _as_product(self, node: s.Node) -> str | None:
+        """`X1*Y2` for `X1Y2`, and `a*(x + y)` for `a(x + y)`."""
+        if node.span.before(40).rstrip().endswith(("/", "^")):
+            return None  # it would have two readings
+        if isinstance(node, s.Name) and node.text not in self._values and node not in self._targets:
+            return self._factors(node.text)
+        if not isinstance(node, s.Call) or self._is_known(node) or len(node.arguments) != 1:
+            return None
+        name = node.callee.text
+        factor = name if name in self._values else self._factors(name)
+        return factor and f"{factor}*({self._text(node.arguments[0])})"
+
+    def _factors(self, name: str) -> str | None:
+        """The known names that it is made of, if there is just one way to read it so."""
+
+        @cache
+        def readings(rest: str) -> list[str]:
+            found = [rest] if rest in self._values else []
+            for length in range(1, len(rest)):
+                if rest[:length] in self._values:
+                    found += [f"{rest[:length]}*{tail}" for tail in readings(rest[length:])]
+            return found[:2]
+
+        # Without a digit, as in `AA` or `tmp`, it is more likely a variable that was forgotten.
+        if len(name) > _LONGEST_PRODUCT or not re.search("[0-9]", name):
+            return None
+        return readings(name)[0] if len(readings(name)) == 1 else None

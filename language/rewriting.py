@@ -1,0 +1,263 @@
+"""Rewrites a line of pseudocode, Python or C as this language has it, for the hint of an error.
+
+A user will paste the result, so no rule here guesses: where a line has two readings, as `a/2b`
+has, there is no rewriting. This file has the statements, and `respelling.py` the expressions.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ..diagnostics import Span
+from .notation import STEP, SYMBOLS
+from .respelling import Ambiguous, grouped, respelt, split_at_commas
+
+_LONGEST_LINE = 400
+_PLAIN_SYMBOLS = str.maketrans(SYMBOLS)
+_NAME = r"[^\W\d][\w']*"
+_PLACE = rf"{_NAME}(?:\.\w+|\[[^\]]*\])*"
+_COMMENT = re.compile(
+    r"#|/\*|[\N{WHITE RIGHT-POINTING TRIANGLE}\N{NORMAL SUBGROUP OF}]"
+    r"|^(?://|%|--)|(?<=;)\s*//|//(?=\s*[^\W\d]+,?\s+[^\W\d])"
+)
+_AUGMENTED = {"^": "xor", "^^": "xor", "&": "and", "|": "or", "**": "^"}
+
+
+def rewritten_line(span: Span, accepts: Callable[[str], bool]) -> str | None:
+    """A hint that shows the line of `span` rewritten, if `accepts` takes the result."""
+    written = span.source.line_text(span.line).strip()
+    if not written or len(written) > _LONGEST_LINE:
+        return None
+    step = STEP.match(written)
+    prefix = written[: step.end()] + " " if step and step["mark"] else ""
+    code, comment = _without_comment(written[len(prefix.strip()) :].strip())
+    line = _Line(span)
+    try:
+        new = line.statement(code)
+    except Ambiguous as reason:
+        return str(reason)
+    if not new and line.remarks:
+        return "; ".join(line.remarks)
+    new = f"{new}  {comment}".strip()
+    is_same = f"{prefix}{new}".split() == written.translate(_PLAIN_SYMBOLS).split()
+    if is_same or not accepts(new):
+        return None
+    return "; ".join([f"write `{prefix}{new}`", *line.remarks])
+
+
+def _without_comment(text: str) -> tuple[str, str]:
+    if not (start := _COMMENT.search(text)):
+        return text, ""
+    words = text[start.end() :].removesuffix("*/").strip()
+    return text[: start.start()].strip(), f"# {words}"
+
+
+class _Line:
+    """Rewrites the statements of one line, and collects what else the user must do."""
+
+    def __init__(self, span: Span) -> None:
+        self.remarks: list[str] = []
+        self._span = span
+        self._forms: list[tuple[str, Callable[..., str]]] = [
+            (r"(?i:return)\b\s*(.*)", self._return),
+            (r"def\s+(\w+)\s*\((.*)\)\s*:", self._function),
+            (r"(formula|program)\s+(\w+)\s*\(([\w\s,:\[\]]*)\)(.*)", _signature),
+            (r"(?i:end)\s*(?i:if|for|while)?|fi|od", lambda: "}"),
+            (r"(?i:else)\s*:?", lambda: "} else {"),
+            (r"(?i:else)\s*[:,]\s*(.+)", lambda body: f"else {{ {self.statement(body)} }}"),
+            (r"(?i:(else\s*if|elif|if|while))\b\s*([^{]+?)\s*(?::|\b(?i:then|do))", self._head),
+            (r"(?i:(if))\b\s*([^{]+?)\s*(?::|,?\s*\b(?i:then)\b:?)\s*(.+)", self._short_if),
+            (rf"(?i:for)\s+({_NAME})\s*(?:=|\bfrom\b)(.+?)\b(down\s*to|to)\b(.+)", self._count),
+            (rf"for\s+({_NAME})\s+in\s+(.+?)\s*(:|\{{)", self._for_in),
+            (r"assert\b\s*(.+)", lambda condition: f"check {respelt(condition)}"),
+            (rf"(?i:let|set|var|compute)\s+({_PLACE}\s*:?=.+)", self.statement),
+            (rf"({_PLACE})\s*(\*\*|\^\^|[-+*/%^&|])=(.+)", _augmented),
+            (rf"({_PLACE}(?:\s*,\s*{_PLACE})*|\(.*?\))\s*(?::=|<-|=(?!=))(.+)", self._assignment),
+        ]
+
+    def statement(self, text: str) -> str:
+        text = text.translate(_PLAIN_SYMBOLS).strip().rstrip(".;").strip()
+        text = re.sub(r"\\(?:leftarrow|gets)\b", "=", text)
+        if "{" in text and (block := re.fullmatch(r"([^{}]*[^_^]\{)(.*?)(\}?)", text)):
+            head, body, end = block.groups()
+            return f"{self._block_head(head)} {self.statement(body)} {end}".strip()
+        if ";" in text:
+            return "; ".join(map(self.statement, text.split(";")))
+        return self._by_form(text)
+
+    def _by_form(self, text: str) -> str:
+        for pattern, rewrite in self._forms:
+            if found := re.fullmatch(pattern, text):
+                return rewrite(*(part.strip() for part in found.groups()))
+        return respelt(text)
+
+    def _block_head(self, head: str) -> str:
+        if found := re.fullmatch(r"(if|while)\b(.+)\{", head):
+            return f"{found[1]} {_condition(found[2])} {{"
+        return self._by_form(head)
+
+    def _assignment(self, places: str, value: str) -> str:
+        first, *others = split_at_commas(value.removesuffix(","))
+        if others and all(re.match(rf"{_PLACE}\s*:?=(?!=)", other) for other in others):
+            return "; ".join(map(self.statement, [f"{places} = {first}", *others]))
+        return f"{respelt(places)} = {respelt(value.removesuffix(','))}"
+
+    def _head(self, keyword: str, condition: str) -> str:
+        keyword = keyword.lower()
+        if keyword not in ("if", "while"):
+            return f"}} else if {_condition(condition)} {{"
+        self._ask_to_close()
+        return f"{keyword} {_condition(condition)} {{"
+
+    def _short_if(self, _: str, condition: str, body: str) -> str:
+        arms = re.split(r"[,;]?\s*\belse\b:?", body, maxsplit=1)
+        if any(re.search(r"(?i)\breturn\b", arm) for arm in arms):
+            raise Ambiguous(
+                "there is no early `return`: assign the outputs in both arms of an `if`"
+            )
+        blocks = " else ".join(f"{{ {self.statement(arm)} }}" for arm in arms)
+        return f"if {_condition(condition)} {blocks}"
+
+    def _count(self, name: str, first: str, direction: str, last: str) -> str:
+        last = re.sub(r"\s*(\bdo\b)?\s*[:{]?$", "", last)
+        self._ask_to_close()
+        if direction == "to":
+            if last == "0" and first != "0":  # so it must count down
+                direction = "down to"
+            else:
+                return f"for {name} in {respelt(first)}..{_plus_one(respelt(last))} {{"
+        return f"for {name} in reverse({respelt(last)}..{_plus_one(respelt(first))}) {{"
+
+    def _for_in(self, name: str, sequence: str, end: str) -> str:
+        if end == ":":
+            self._ask_to_close()
+        return f"for {name} in {_sequence(sequence)} {{"
+
+    def _function(self, name: str, parameters: str) -> str:
+        returns = (re.match(r"\s*return\b([^#]*)", line) for _, line in self._indented_lines())
+        values = _values(next((found[1] for found in returns if found), "r"))
+        self._ask_to_close()
+        inputs = _as_fields(split_at_commas(parameters))
+        return f"formula {name}({inputs}) -> ({_as_fields(_output_names(values))}) {{"
+
+    def _return(self, text: str) -> str:
+        values, outputs = list(map(respelt, _values(text))), self._outputs()
+        names = list(outputs)
+        if (
+            len(names) == 1
+            and len(values) > 1
+            and outputs[names[0]] not in ("field", "scalar", "bit")
+        ):
+            values = [f"({', '.join(values)})"]  # the coordinates of a point
+        is_call = len(values) == 1 and re.fullmatch(r"\w+\(.*\)", values[0])
+        if values and len(names) != len(values) and not (names and is_call):
+            names = _output_names(values)
+        self.remarks.append(
+            f"there is no `return`: the head names the outputs, as in `-> ({_as_fields(names)})`"
+            if names != list(outputs)
+            else f"there is no `return`: the outputs are {', '.join(f'`{n}`' for n in names)}"
+        )
+        if names == values or not values:
+            self.remarks.append("delete this line")
+            return ""
+        return f"{', '.join(names)} = {', '.join(values)}"
+
+    def _outputs(self) -> dict[str, str]:
+        """The outputs of the routine around the line, with the names of their types."""
+        before = self._span.before(20_000)
+        routine = re.split(r"(?m)^\s*(?:wiping\b.*?)?(?:formula|program|def)\s", before)[-1]
+        results = re.search(r"->([^{]*?)(?:\{|\b(?:on|given|requires|accepts|ensures)\b)", routine)
+        return dict(re.findall(r"(\w+)\s*:\s*(\w+)", results[1])) if results else {}
+
+    def _ask_to_close(self) -> None:
+        """Says where the block ends, unless a line such as `end for` does."""
+        inside = [number for number, _ in self._indented_lines()]
+        after = self._span.source.line_text(inside[-1] + 1) if inside else ""
+        if not inside:
+            self.remarks.append("close the block with `}`")
+        elif not re.match(r"(?i)[\s\d.:]*(end|else|elif|\})", after) or "}" in after:
+            self.remarks.append(f"close the block with `}}` after line {inside[-1]}")
+
+    def _indented_lines(self) -> Iterator[tuple[int, str]]:
+        """The lines after this one that are indented further, with their numbers."""
+        source, head = self._span.source, self._span.line
+        outer = _indentation(source.line_text(head))
+        for number in range(head + 1, min(head + 2_000, len(source.line_starts) + 1)):
+            if (line := source.line_text(number)).strip():
+                if _indentation(line) <= outer:
+                    return
+                yield number, line
+
+
+def _indentation(line: str) -> int:
+    """The column of the statement, after any step number."""
+    line = line.expandtabs()
+    step = STEP.match(line, len(line) - len(line.lstrip()))
+    return len(line) - len(line[step.end() if step else 0 :].lstrip())
+
+
+def _augmented(place: str, operator: str, value: str) -> str:
+    place, value = respelt(place), respelt(value)
+    is_sum_of_terms = operator == "+" and not re.search(r"[<>=]|\b(?:and|x?or|not)\b", value)
+    operand = value if is_sum_of_terms else grouped(value)
+    return f"{place} = {place} {_AUGMENTED.get(operator, operator)} {operand}"
+
+
+def _signature(kind: str, name: str, inputs: str, rest: str) -> str:
+    """The head of a routine, in which a name without a type is a field element."""
+    if found := re.fullmatch(r"->\s*(?:\(([\w\s,:\[\]]*)\)|(\w+:\s*[\w\[\]]+))(.*)", rest):
+        rest = f"-> ({_typed(found[1] or found[2] or '')}){found[3]}"
+    return f"{kind} {name}({_typed(inputs)}) {rest}".strip()
+
+
+def _typed(parameters: str) -> str:
+    each = (p if not p.isidentifier() else f"{p}: field" for p in split_at_commas(parameters))
+    return ", ".join(each)
+
+
+def _condition(text: str) -> str:
+    return respelt(re.sub(r"\s*(?<![=!<>])=(?!=)\s*", " == ", text))
+
+
+def _sequence(text: str) -> str:
+    """What follows `for i in`, from Python's or Sage's spelling."""
+    if found := re.fullmatch(r"reversed\((.*)\)|(.*)\[::-1\]", text):
+        return f"reverse({_sequence(found[1] or found[2])})"
+    if found := re.fullmatch(r"[\[(](.+)\.\.(.+)[\])]", text):  # Sage includes both ends
+        return f"{respelt(found[1])}..{_plus_one(respelt(found[2]))}"
+    if not (found := re.fullmatch(r"[xs]?range\((.*)\)", text)):
+        return respelt(text)
+    match list(map(respelt, split_at_commas(found[1]))):
+        case [stop]:
+            return f"0..{stop}"
+        case [start, stop] | [start, stop, "1"]:
+            return f"{start}..{stop}"
+        case [start, stop, "-1"]:
+            return f"reverse({_plus_one(stop)}..{_plus_one(start)})"
+        case _:
+            raise Ambiguous("a loop counts in steps of one: `for i in 0..8`, or `in reverse(0..8)`")
+
+
+def _plus_one(bound: str) -> str:
+    if re.fullmatch(r"-?[0-9]+", bound):
+        return str(int(bound) + 1)
+    if found := re.fullmatch(r"(.*[\w)\]])\s*-\s*([1-9][0-9]*)", bound):
+        return found[1] if found[2] == "1" else f"{found[1]} - {int(found[2]) - 1}"
+    return f"{bound} + 1"
+
+
+def _values(text: str) -> list[str]:
+    """The members of `(X, Y, Z)`, `(X : Y : Z)` or `X, Y, Z`; or the one value."""
+    values = split_at_commas(text.replace(":", ","))
+    if len(values) == 1 and values[0][0] in "([" and grouped(values[0]) == values[0]:
+        return split_at_commas(values[0][1:-1])
+    return values
+
+
+def _output_names(values: list[str]) -> list[str]:
+    if all(value.isidentifier() for value in values) and len(set(values)) == len(values):
+        return values
+    return ["result"] if len(values) == 1 else [f"result{n + 1}" for n in range(len(values))]
+
+
+def _as_fields(names: list[str]) -> str:
+    return ", ".join(f"{respelt(name)}: field" for name in names)

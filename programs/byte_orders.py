@@ -1,0 +1,10 @@
+"""How the standards for each shape of curve write a number as bytes."""
+
+from typing import Literal
+
+_LITTLE_ENDIAN_SHAPES = ("montgomery", "edwards", "kummer")
+
+
+def usual_byte_order(shape: str | None) -> Literal["big", "little"]:
+    """Little-endian where RFC 7748 and RFC 8032 set the custom, and otherwise as SEC 1 has it."""
+    return "little" if shape in _LITTLE_ENDIAN_SHAPES else "big"
