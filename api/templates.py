@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..assembler.formats import keywords
 from ..assembler.picoblaze.assembly import PicoblazeAssembly
 from ..assembler.picoblaze.templates import Template
 from ..diagnostics import Diagnostic, UserError, read_source
 from ..isa import Image
 from .provenance import Templates
+
+_VHDL_LIBRARIES = ("ieee", "std", "unisim", "work")
 
 
 def fill_templates(
@@ -21,8 +24,7 @@ def fill_templates(
         )
         raise UserError("ROM templates are for a PicoBlaze alone", hint=hint)
     is_kcpsm6 = image.target.is_kcpsm6
-    name = re.sub(r"\W", "_", stem if is_kcpsm6 else stem.lower(), flags=re.ASCII)
-    name = name if name[:1].isalpha() else f"rom_{name}"
+    name = _legal_name(stem if is_kcpsm6 else stem.lower(), {path.suffix.lower() for path in paths})
     if name.lower() != stem.lower():
         message = f"the ROM is called `{name}`, because HDL cannot take the source's name"
         warnings.append(Diagnostic(message, severity="warning"))
@@ -45,3 +47,16 @@ def fill_templates(
     filled("")  # so that `asm` reports what is wrong with them, and not `save`
     warnings += [warning for template, _ in forms.values() for warning in template.warnings]
     return filled
+
+
+def _legal_name(stem: str, suffixes: set[str]) -> str:
+    """A name that the language of each of the templates takes for an entity or a module."""
+    name = re.sub(r"\W", "_", stem, flags=re.ASCII)
+    name = name if name[:1].isalpha() else f"rom_{name}"
+    is_reserved = False
+    if suffixes - {".v", ".sv", ".coe"}:  # VHDL takes `_` only between two letters or digits
+        name = re.sub("_+", "_", name).rstrip("_")
+        is_reserved = name.lower() in keywords.VHDL or name.lower() in _VHDL_LIBRARIES
+    if suffixes - {".vhd", ".vhdl", ".coe"} and name in keywords.SYSTEMVERILOG:
+        is_reserved = True
+    return f"{name}_rom" if is_reserved else name

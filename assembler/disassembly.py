@@ -124,7 +124,7 @@ class Disassembly(ABC, Generic[T]):
     def listing(self, source_line: Callable[[Origin], str]) -> str:
         rows, origin = self._own_rows(), None
         digits = max(4, -(-self._image.program.width // 4))
-        width = max(24, *(len(row.text) for row in rows.values()))
+        width = max([24, *(len(row.text) for row in rows.values())])
         lines = [f"address  {'word':<{digits}}  cycles  {'instruction':<{width}}  source"]
         for address, (word, labels, text, cycles) in rows.items():
             lines += [f"{'':>{digits + 17}}{name}:" for name in labels]
@@ -141,9 +141,13 @@ class Disassembly(ABC, Generic[T]):
         program = self._image.program
         return {at: self.read(program.words[at], at) for at in sorted(program.written)}
 
+    def _label_names(self) -> dict[str, int]:
+        """The image's labels, under the names that the text gives them."""
+        return self._image.labels
+
     @cached_property
     def _labels(self) -> dict[int, list[str]]:
-        named, labels = self._image.labels, dict[int, list[str]]()
+        named, labels = self._label_names(), dict[int, list[str]]()
         for name, address in named.items():
             if address in self._readings:
                 labels.setdefault(address, []).append(name)

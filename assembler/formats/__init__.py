@@ -90,6 +90,8 @@ FORMATS = {kind.name: kind for kind in (
            "readmem.write_binary", "readmem.read_libero"),
     Format("gowin-mi", ".mi", "Gowin memory initialisation file",
            "headed.write_gowin", "headed.read_gowin"),
+    Format("logisim", ".logisim.hex", "a memory image for Logisim and Digital",
+           "logisim.write", "logisim.read"),
     Format("bin", ".bin", "raw bytes",
            "raw.write", "raw.read", _BYTES),
     Format("kcpsm-hex", ".kcpsm.hex", "the .hex of Xilinx's PicoBlaze assemblers",

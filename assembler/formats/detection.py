@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from ...diagnostics import Source, UserError
-from . import headed, intel_hex, mif, readmem, updatemem
+from . import headed, intel_hex, logisim, mif, readmem, updatemem
 from .contents import Contents, blanked
 from .radix import radix_of
 
@@ -40,6 +40,8 @@ def marked_format(contents: Contents) -> str | None:
     for pattern, (what, hint) in _OTHER_FILES.items():
         if re.match(pattern, text[:_HEAD]):
             raise UserError(f"{name} is {what}, which ucurve cannot read", hint=hint)
+    if logisim.HEADER.match(text[:_HEAD]):
+        return "logisim"
     head = _head(text)
     marked = [kind for kind, mark in _MARKS.items() if re.search(mark, head, re.IGNORECASE)]
     marked += [kind for kind, key in _HEADED.items() if headed.setting(key).search(text[:_HEAD])]

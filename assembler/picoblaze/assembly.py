@@ -10,9 +10,9 @@ from ...isa.picoblaze.instructions import WORD_BITS, Form, Instruction, Role
 from ...isa.picoblaze.target import PicoblazeTarget
 from ..comments import NameReader
 from ..problems import Problems
-from . import literals
+from . import literals, pblazide
 from .lines import Reader, Statement, Token
-from .names import Names
+from .names import Names, in_scope
 from .operands import Operands, address_below
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _USAGES = {
     "TABLE": "name#, [values]",
     "DEFAULT_JUMP": "aaa",
 }
-_ON_KCPSM3 = ("CONSTANT", "NAMEREG", "ADDRESS", "INST")
+_ON_KCPSM3 = ("CONSTANT", "NAMEREG", "ADDRESS", "INST", "DEFAULT_JUMP")
 _MOST_ERRORS = 1000
 
 
@@ -43,11 +43,9 @@ class PicoblazeAssembly:
         self.warnings: list[Diagnostic] = []
         self.time = literals.build_time()
         self._target = target
-        self._is_kcpsm6 = target.is_kcpsm6
         self._directives = list(_USAGES if target.is_kcpsm6 else _ON_KCPSM3)
         self._problems = Problems(_MOST_ERRORS)
-        has_includes = target.is_kcpsm6 or isinstance(target, CoprocessorTarget)
-        self._reader = Reader(self._problems, has_includes)
+        self._reader = Reader(self._problems)
         self._names = Names(target.is_kcpsm6, self.time)
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()
@@ -58,6 +56,8 @@ class PicoblazeAssembly:
         self._next = 0
         self._statements: list[Statement] = []
         self._addresses: list[int] = []
+        self._reached_at: dict[str, int] = {}
+        """For each label so far, the address that the text had come to before its line."""
         self._default_jump: Token | None = None
 
     @property
@@ -66,6 +66,10 @@ class PicoblazeAssembly:
 
     def assemble(self, source: Source) -> Image[PicoblazeTarget]:
         self._statements = statements = list(self._reader.statements(source, (), self._prefix))
+        if pblazide.is_pblazide(statements):
+            for error in pblazide.respellings(statements):
+                self._problems.add(error)
+            self._problems.raise_any(by_place=True)
         self._each(statements, self._define_value)
         self._each(statements, self._define_label)
         self._each(statements, self._locate)
@@ -73,7 +77,10 @@ class PicoblazeAssembly:
         self._problems.raise_any(by_place=True)
         program = self._memories[PROGRAM]
         if not program.written and not self._prefix:
-            raise UserError("there are no instructions", Span(source, 0, 0), "check the path")
+            warning = Diagnostic(
+                "there are no instructions", Span(source, 0, 0), severity="warning"
+            )
+            self.warnings.append(warning)
         for address in set(range(len(program.words))) - program.written:
             program.words[address] = program.filler
         variables = {
@@ -111,9 +118,9 @@ class PicoblazeAssembly:
             names.add_constant(name)
         else:
             names.add_list(name, "$" if keyword == "STRING" else "#")
-        value = literals.from_environment(written) if self._is_kcpsm6 else written
+        value = literals.from_environment(written)
         if keyword == "CONSTANT":
-            names.constants[name.text] = literals.literal(value, 8, self._is_kcpsm6)
+            names.constants[name.text] = literals.literal(value, 8)
         elif keyword == "TABLE":
             names.lists[name.text] = literals.table(value)
         else:
@@ -128,17 +135,20 @@ class PicoblazeAssembly:
 
     def _define_label(self, _: int, statement: Statement) -> None:
         if statement.label:
-            self._names.add_label(statement.label)
+            self._names.add_label(statement.label, statement.scope)
 
     def _locate(self, _: int, statement: Statement) -> None:
         keyword = statement.keyword
+        label = statement.label and in_scope(statement.label.text, statement.scope)
+        if label:
+            self._reached_at[label] = self._next
         try:
             if keyword == "ADDRESS":
-                self._next = self._origin_in(*_operands(statement))
+                self._next = self._origin_in(_operands(statement)[0], statement.scope)
         finally:
             self._addresses.append(self._next)
-            if statement.label and statement.label.text in self._names.labels:
-                self._names.labels[statement.label.text] = self._next
+            if label:
+                self._names.labels[label] = self._next
         if statement.mnemonic and (keyword == "INST" or keyword not in self._directives):
             first, depth = self._next, self._target.program.depth
             self._next += self._operands.word_count(keyword, statement.operands)
@@ -146,27 +156,41 @@ class PicoblazeAssembly:
                 message = f"the program does not fit: this is beyond its {plural(depth, 'word')}"
                 raise UserError(message, statement.mnemonic.span, "shorten it, or check ADDRESS")
 
-    def _origin_in(self, token: Token) -> int:
-        written = literals.literal(token, 12, self._is_kcpsm6)
-        address = address_below(self._target.program.depth, written, token)
-        if address < self._next:
-            hint = f"the words before this line reach {self._next - 1:03X}; put the parts in order"
-            raise UserError("ADDRESS cannot go backwards", token.span, hint)
-        return address
+    def _origin_in(self, token: Token, scope: str) -> int:
+        """A number, or an earlier label.
+
+        A label on an ADDRESS line has the new address for Xilinx, and the old one for opbasm. Only
+        opbasm lets ADDRESS name a label, so one that is named here takes opbasm's value.
+        """
+        label = in_scope(token.text, scope)
+        if label in self._reached_at:
+            self._names.labels[label] = self._reached_at[label]
+            return self._reached_at[label]
+        if label in self._names.labels:
+            raise UserError("ADDRESS can name only an earlier label", token.span, "give a number")
+        return address_below(self._target.program.depth, literals.literal(token, 12), token)
 
     def _encode(self, index: int, statement: Statement) -> None:
         keyword, program = statement.keyword, self._memories[PROGRAM]
+        if statement.scope != self._operands.scope:
+            self._operands.scope = statement.scope
+            self._known_words.clear()
         words: list[int] = []
         if statement.mnemonic and keyword not in self._directives:
             words = self._words_of(statement.mnemonic, statement.operands)
         elif keyword == "INST":
-            words = [literals.literal(_operands(statement)[0], WORD_BITS, self._is_kcpsm6)]
+            words = [literals.literal(_operands(statement)[0], WORD_BITS)]
         elif keyword == "NAMEREG":
             self._known_words.clear()
             self._names.rename(*_operands(statement))
         elif keyword == "DEFAULT_JUMP":
             program.filler = self._filler(*_operands(statement))
         for address, word in enumerate(words, self._addresses[index]):
+            if address in program.written and statement.mnemonic:
+                hint = f"the other is from {self._origins[address]}; check ADDRESS"
+                raise UserError(
+                    f"address {address:03X} gets two words", statement.mnemonic.span, hint
+                )
             if address < len(program.words):
                 program.write(address, 1, word)
                 self._origins[address] = statement.origin
@@ -176,7 +200,7 @@ class PicoblazeAssembly:
             self._source_names[self._addresses[index]] = names
 
     def _words_of(self, mnemonic: Token, operands: list[Token]) -> list[int]:
-        """Programs repeat themselves, and between two NAMEREGs the same text gives the same."""
+        """Programs repeat themselves, and between two NAMEREGs or labels the same text gives the same."""
         text = (mnemonic.text, *[operand.text for operand in operands])
         if text not in self._known_words:
             instructions = self._operands.instructions(mnemonic, operands, self._directives)

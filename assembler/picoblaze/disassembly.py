@@ -13,6 +13,7 @@ from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.text import data_line, entry_lines, header_lines
 from ..disassembly import Disassembly, Reading, Row
 from ..including import Naming, RoutineNames
+from .names import is_xilinx_label
 
 
 class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
@@ -28,6 +29,18 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
             jumps_to=instruction.operands[0] if Role.ADDRESS in form.roles else None,
             with_label=lambda label: text if label.upper() in CONDITIONS else form.spelt(label),
         )
+
+    def _label_names(self) -> dict[str, int]:
+        """A label that only opbasm takes, such as `main.loop` or `bad`, gets another name."""
+        labels, named = self._image.labels, dict[str, int]()
+        for label, address in labels.items():
+            name = label
+            if not is_xilinx_label(label, self._image.target.is_kcpsm6):
+                name = label.replace(".", "_") if "." in label else f"{label}_"
+                while name in labels or name in named:
+                    name += "_"
+            named[name] = address
+        return named
 
     def _header_lines(self) -> Iterator[str]:
         yield f"; For target {printable(self._image.target.name)}"

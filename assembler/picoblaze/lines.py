@@ -14,7 +14,7 @@ from ...isa import Origin
 from ...isa.names import MARKER
 from ..problems import Problems
 
-_HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>[^\s;]+)?')
+_HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>\w+@(?=\()|[^\s;]+)?')
 _OPERAND = re.compile(
     r'\s*(?P<text>(?:"."(?!\s*[^\s,;])|"[^"]*"|\[[^\[\];]*\]|[^,;"\[]+|[^,;])*)(?P<comma>,)?'
 )
@@ -44,13 +44,15 @@ class Statement(NamedTuple):
     keyword: str = ""
     """The mnemonic in upper case."""
     has_names: bool = False
+    scope: str = ""
+    """The last label so far that is not local. A label that begins with `.` belongs to it."""
 
 
 class Reader:
-    def __init__(self, problems: Problems, has_includes: bool) -> None:
+    def __init__(self, problems: Problems) -> None:
         self.sources: dict[Path | None, Source] = {}
         self._problems = problems
-        self._has_includes = has_includes
+        self._scope = "_"  # before the first label
         self._lines = 0
 
     def statements(
@@ -70,11 +72,16 @@ class Reader:
                     continue
                 start += len(before + prefix)
             statement = _statement(line, source, start, located or Origin(source.name, number))
-            if statement and statement.keyword == "INCLUDE" and self._has_includes:
+            if not statement:
+                continue
+            if statement.label and not statement.label.text.startswith("."):
+                self._scope = statement.label.text
+            statement = statement._replace(scope=self._scope)
+            if statement.keyword == "INCLUDE":
                 yield statement._replace(mnemonic=None, operands=[], keyword="")
                 if included := self._included(statement, (*within, source)):
                     yield from self.statements(included, (*within, source))
-            elif statement:
+            else:
                 yield statement
 
     def _within_include(
@@ -127,6 +134,8 @@ def _statement(line: str, source: Source, start: int, origin: Origin) -> Stateme
         if not part["comma"]:
             break
         position = part.end()
+    if len(operands) > 1 and not operands[-1].text:  # Xilinx's assemblers take a trailing comma
+        operands.pop()
     return Statement(label, mnemonic, operands, origin, keyword, MARKER in line)
 
 

@@ -4,59 +4,67 @@ import os
 import re
 from datetime import UTC, datetime
 
-from ...diagnostics import Source, UserError, plural
+from ...diagnostics import Source, UserError
 from ..problems import each
 from .lines import Token
 
-_NUMBER = re.compile(r"(?P<hex>[0-9A-Fa-f]+)|(?P<d>[0-9]+)'d|(?P<b>[01]+)'b")
+_NUMBER = re.compile(r"(?:0[xX])?(?P<hex>[0-9A-Fa-f]+)|(?P<d>[0-9]+)'d|(?P<b>[01]+)'b")
 _TABLE = re.compile(r"\[(?P<items>[^\]]*)\]\s*(?P<radix>'[db])?")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _CONTROL_CODES = {"NUL": 0, "BEL": 7, "BS": 8, "HT": 9, "LF": 0x0A, "VT": 0x0B, "CR": 0x0D}
 _CONTROL_CODES |= {"ESC": 0x1B, "DEL": 0x7F, "DCS": 0x90, "ST": 0x9C}
 
 
-def number(token: Token, bits: int, is_kcpsm6: bool, radix: str = "") -> int | None:
-    """None if it is no number of that many bits, for then it may be a name."""
-    match = _NUMBER.fullmatch(token.text + radix)
-    if not match or (match["hex"] and len(match["hex"]) != -(-bits // 4)):
+def number(token: Token, bits: int, radix: str = "") -> int | None:
+    """A number or a character. None if it is neither, for then it may be a name.
+
+    Xilinx's assemblers want an exact number of digits, and opbasm takes any.
+    """
+    if re.fullmatch('"."', token.text):
+        return string(token)[0]
+    if not (match := _NUMBER.fullmatch(token.text + radix)):
         return None
-    if not match["hex"] and not is_kcpsm6:
-        raise UserError("KCPSM3 has only hexadecimal numbers", token.span, spellings(bits, False))
-    if match["b"] and len(match["b"]) != bits:
-        message = f"this has {plural(len(match['b']), 'binary digit')}, and must have {bits}"
-        raise UserError(message, token.span, "add or remove leading zeros")
+    if re.fullmatch("0b[01]+", token.text) and len(token.text) != hexadecimal_digits(bits):
+        hint = f"write {token.text[2:40]}'b for a binary number, or 0x{token.text[1:40]}"
+        raise UserError("this may be binary or hexadecimal", token.span, hint)
     digits = match[match.lastgroup or 0].lstrip("0")[:30] or "0"
     value = int(digits, 16 if match["hex"] else 10 if match["d"] else 2)
     if value >> bits:
         largest = (1 << bits) - 1
         hint = f"the largest is {largest:X}, which is {largest} in decimal"
+        if token.text.isdigit() and not radix:
+            hint += f"; a decimal number is written {token.text[:20]}'d"
         raise UserError(f"this does not fit {bits} bits", token.span, hint)
     return value
 
 
-def literal(token: Token, bits: int, is_kcpsm6: bool, radix: str = "") -> int:
-    if (value := number(token, bits, is_kcpsm6, radix)) is None:
-        raise UserError("expected a number", token.span, spellings(bits, is_kcpsm6))
+def literal(token: Token, bits: int, radix: str = "") -> int:
+    if (value := number(token, bits, radix)) is None:
+        raise UserError("expected a number", token.span, spellings(bits))
     return value
 
 
-def spellings(bits: int, is_kcpsm6: bool) -> str:
-    digits = -(-bits // 4)
-    hexadecimal = f"write exactly {plural(digits, 'hexadecimal digit')}, as in {10:0{digits}X}"
-    return hexadecimal + f", or 10'd, or {10:0{bits}b}'b" * is_kcpsm6
+def hexadecimal_digits(bits: int) -> int:
+    return (bits + 3) // 4
+
+
+def spellings(bits: int) -> str:
+    return f"write a number like {10:0{hexadecimal_digits(bits)}X}, 0xA, 10'd or 1010'b"
 
 
 def table(token: Token) -> list[int]:
     if not (match := _TABLE.fullmatch(token.text)):
         raise UserError("expected a table", token.span, "write [3F,06], [5,10]'d or [00000101]'b")
-    items = (m.span(1) for m in re.finditer(r"(?<=[\[,])([^,\]]*)", token.text))
-    return each(lambda item: literal(token.part(*item), 8, True, match["radix"] or ""), items)
+    items = [token.part(*m.span(1)) for m in re.finditer(r"(?<=[\[,])([^,\]]*)", token.text)]
+    if len(items) > 1 and not items[-1].text:  # after a trailing comma
+        items.pop()
+    return each(lambda item: literal(item, 8, match["radix"] or ""), items)
 
 
 def string(token: Token) -> list[int]:
     if not re.fullmatch('".+"', token.text):
         raise UserError("expected a string", token.span, 'write at least one character, as in "ok"')
-    if odd := re.search("[^ -~]", token.text):
+    if odd := re.search(r"[^\t -~]", token.text):
         span = Token(odd[0], token.source, token.start + odd.start()).span
         raise UserError("this character is not printable ASCII", span, "put its code in a TABLE")
     return list(token.text[1:-1].encode())

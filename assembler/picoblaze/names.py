@@ -16,22 +16,23 @@ def default_register(text: str) -> int | None:
     return int(text[1], 16) if _DEFAULT_REGISTER.fullmatch(text) else None
 
 
-def objection_to(name: str, is_label: bool, is_kcpsm6: bool) -> str | None:
-    if not re.fullmatch(r"\w+", name, re.ASCII):
-        return "may have only letters, digits and `_`"
-    if default_register(name) is not None:
-        return "looks like a register"
-    numbers = ".{1,4}" if is_kcpsm6 else "..|[0-3].." if is_label else ".."
-    if re.fullmatch("[0-9A-Fa-f]+", name) and re.fullmatch(numbers, name):
-        return "looks like a hexadecimal number"
-    return None
+def in_scope(label: str, scope: str) -> str:
+    """A label's full name: `.loop` after the label `main` is `main.loop`."""
+    return scope + label if label.startswith(".") else label
+
+
+def is_xilinx_label(name: str, is_kcpsm6: bool) -> bool:
+    """Whether Xilinx's own assembler takes it, which is stricter than this one."""
+    numbers = "[0-9A-F]{1,4}" if is_kcpsm6 else "[0-3]?[0-9A-F]{2}"
+    is_reserved = re.fullmatch(f"{numbers}|S[0-9A-F]", name.upper())
+    return bool(re.fullmatch(r"\w+", name, re.ASCII)) and not is_reserved
 
 
 class Names:
     """Constants, labels and lists hold everywhere; a register's name from its NAMEREG on."""
 
     def __init__(self, is_kcpsm6: bool, time: datetime) -> None:
-        self.constants, self.lists = predefined(time) if is_kcpsm6 else ({}, {})
+        self.constants, self.lists = predefined(time)
         self.labels: dict[str, int] = {}
         self.renamed: dict[str, set[int]] = {}
         """The registers that each NAMEREG name has stood for."""
@@ -41,10 +42,23 @@ class Names:
 
     def add_constant(self, name: Token) -> None:
         """Its value follows, if that can be read; the name is known either way."""
-        self._claim(name, "constant", self.constants, "constant")
+        # KCPSM3.EXE predefines nothing, so its programs may have a CR of their own.
+        if self._is_kcpsm6 or ("constant", name.text) in self._defined_at:
+            self._require_new(name, "constant")
+        self.constants[name.text], self._defined_at["constant", name.text] = 0, name.span
+        _require_spelling(name, r"\w+")
+        numbers = "[0-9A-Fa-f]{1,3}" if self._is_kcpsm6 else "[0-9A-Fa-f]{2}"
+        if re.fullmatch(numbers, name.text):
+            message = f"the name `{name.text}` looks like a hexadecimal number"
+            raise UserError(message, name.span, "choose another")
 
-    def add_label(self, name: Token) -> None:
-        self._claim(name, "label", self.labels, "label", *["constant"] * self._is_kcpsm6)
+    def add_label(self, written: Token, scope: str) -> None:
+        name = in_scope(written.text, scope)
+        if first := self._defined_at.get(("label", name)):
+            hint = f"the label is at {first}; rename one"
+            raise UserError(f"`{written.text}` is defined twice", written.span, hint)
+        self.labels[name], self._defined_at["label", name] = 0, written.span
+        _require_spelling(written, r"[\w.]*\w")
 
     def add_list(self, name: Token, suffix: str) -> None:
         if not re.fullmatch(rf"\w+\{suffix}", name.text, re.ASCII):
@@ -55,7 +69,7 @@ class Names:
 
     def rename(self, old: Token, new: Token) -> None:
         number = self.register(old)
-        if self._is_kcpsm6 and default_register(new.text) == number:
+        if default_register(new.text) == number:
             self._registers[number] = _DEFAULT_NAMES[number]
             return
         if new.text in self._registers:
@@ -64,8 +78,9 @@ class Names:
         if default_register(new.text) is None:  # even if it is refused, so that one error is enough
             self._registers[number] = new.text
             self.renamed.setdefault(new.text, set()).add(number)
-        self._require_allowed(new, is_label=False)
-        self._require_new(new, "constant", *["label"] * self._is_kcpsm6)
+        _require_spelling(new, r"\w+")
+        if self._is_kcpsm6 or ("constant", new.text) in self._defined_at:
+            self._require_new(new, "constant")
 
     def is_register(self, text: str) -> bool:
         return text in self._registers or default_register(text) is not None
@@ -87,19 +102,18 @@ class Names:
     def for_data(self) -> list[str]:
         return [*self.constants, *self._registers]
 
-    def _claim(self, name: Token, kind: str, table: dict[str, int], *rivals: str) -> None:
-        self._require_new(name, *rivals)
-        table[name.text], self._defined_at[kind, name.text] = 0, name.span
-        self._require_allowed(name, is_label=kind == "label")
+    def _require_new(self, name: Token, kind: str) -> None:
+        if name.text in (self.constants if kind == "constant" else self.lists):
+            first = self._defined_at.get((kind, name.text))
+            hint = f"the {kind} is at {first}" if first else "KCPSM6 predefines it"
+            raise UserError(f"`{name.text}` is defined twice", name.span, f"{hint}; rename one")
 
-    def _require_allowed(self, name: Token, is_label: bool) -> None:
-        if reason := objection_to(name.text, is_label, self._is_kcpsm6):
-            raise UserError(f"the name `{name.text[:60]}` {reason}", name.span, "choose another")
 
-    def _require_new(self, name: Token, *kinds: str) -> None:
-        tables = {"constant": self.constants, "label": self.labels, "list": self.lists}
-        for kind in kinds:
-            if name.text in tables[kind]:
-                first = self._defined_at.get((kind, name.text))
-                hint = f"the {kind} is at {first}" if first else "KCPSM6 predefines it"
-                raise UserError(f"`{name.text}` is defined twice", name.span, f"{hint}; rename one")
+def _require_spelling(name: Token, pattern: str) -> None:
+    if not re.fullmatch(pattern, name.text, re.ASCII):
+        reason = "may have only letters, digits and `_`"
+    elif default_register(name.text) is not None:
+        reason = "looks like a register"
+    else:
+        return
+    raise UserError(f"the name `{name.text[:60]}` {reason}", name.span, "choose another")

@@ -8,13 +8,12 @@ from ...diagnostics import UserError, did_you_mean
 from ...isa.picoblaze.instructions import CONDITIONS, Form, Instruction, Role, patterns
 from ...isa.picoblaze.target import PicoblazeTarget
 from ..problems import each
-from . import literals
+from . import literals, pblazide
 from .lines import Token
-from .names import Names, default_register
+from .names import Names, default_register, in_scope
 
 _TAKES_LISTS = {"OUTPUTK": 0, "LOAD&RETURN": 1}
 """The operand that may be a string or a table, and gives a word for each of its bytes."""
-_DATA = (Role.BYTE, Role.PORT_BYTE)
 _BLANK_WITHIN = re.compile(r'[^\s(]\s+[^\s)"]')
 _HALVES = {"upper": 8, "lower": 0}
 
@@ -23,6 +22,8 @@ class Operands:
     def __init__(self, target: PicoblazeTarget, names: Names) -> None:
         self._target = target
         self._names = names
+        self.scope = ""
+        """That of the statement whose operands are being read."""
         self._forms: defaultdict[str, list[Form]] = defaultdict(list)
         for form in target.patterns:
             self._forms[form.mnemonic].append(form)
@@ -55,13 +56,15 @@ class Operands:
         return [Instruction(form, (*values[:position], n, *values[position + 1 :])) for n in items]
 
     def address(self, token: Token) -> int:
-        is_kcpsm6, labels = self._target.is_kcpsm6, self._names.labels
-        address = labels.get(token.text)
-        if address is None and (address := literals.number(token, 12, is_kcpsm6)) is None:
-            hint = did_you_mean(token.text, labels, literals.spellings(12, is_kcpsm6))
-            raise UserError(
-                f"`{token.text[:60]}` is neither a label nor an address", token.span, hint
-            )
+        """A label hides the hexadecimal number that it looks like."""
+        text, labels = token.text, self._names.labels
+        address = labels.get(in_scope(text, self.scope))
+        # Such a word is more likely a label that is missing than an address.
+        is_word = text.isalpha() and len(text) != literals.hexadecimal_digits(12)
+        if address is None and (is_word or (address := literals.number(token, 12)) is None):
+            known = [label.removeprefix(self.scope) or label for label in labels]
+            hint = did_you_mean(text, known if text[:1] == "." else labels, literals.spellings(12))
+            raise UserError(f"`{text[:60]}` is neither a label nor an address", token.span, hint)
         return address_below(1 << self._target.address_bits, address, token)
 
     def _form(self, mnemonic: Token, operands: Sequence[Token]) -> tuple[Form, Sequence[Token]]:
@@ -100,43 +103,31 @@ class Operands:
         return value
 
     def _constant(self, role: Role, token: Token) -> int:
-        text, names, is_kcpsm6 = token.text, self._names, self._target.is_kcpsm6
+        text, names = token.text, self._names
+        if text.startswith("~") and text[1:2].strip("~ "):
+            return self._constant(role, token.part(1)) ^ 0xFF
         if text in names.constants:
             return names.constants[text]
-        if (value := literals.number(token, role.width, is_kcpsm6)) is not None:
+        label, _, half = text.partition("'")
+        if half in _HALVES:
+            return self.address(token.part(0, len(label))) >> _HALVES[half] & 0xFF
+        if (value := literals.number(token, role.width)) is not None:
             return value
-        if is_kcpsm6 and (value := self._derived(role, token)) is not None:
-            return value
-        hint = did_you_mean(text, names.for_data, literals.spellings(role.width, is_kcpsm6))
+        hint = did_you_mean(text, names.for_data, literals.spellings(role.width))
         if re.fullmatch(r"(0x)?[0-9A-Fa-f]+('.)?", text):
-            hint = literals.spellings(role.width, is_kcpsm6)
+            hint = literals.spellings(role.width)
         elif text in names.lists:
             hint = "a string or a table can be the data only of OUTPUTK and LOAD&RETURN"
         raise UserError(f"`{text[:60]}` is neither a number nor a known name", token.span, hint)
 
-    def _derived(self, role: Role, token: Token) -> int | None:
-        """KCPSM6's characters, inverted constants and halves of addresses."""
-        text, names = token.text, self._names
-        label, _, half = text.partition("'")
-        if re.fullmatch('"."', text):
-            value, is_allowed = literals.string(token)[0], role in (*_DATA, Role.CELL)
-        elif text.startswith("~") and text[1:] in names.constants:
-            value, is_allowed = names.constants[text[1:]] ^ 0xFF, role in (*_DATA, Role.CELL)
-        elif half in _HALVES and label in names.labels:
-            value = names.labels[label] >> _HALVES[half] & 0xFF
-            is_allowed = role not in (Role.PORT_BYTE, Role.SHORT_PORT)
-        else:
-            return None
-        if not is_allowed:
-            hint = "Xilinx's assembler takes only a number or a constant's name there"
-            raise UserError("this kind of value cannot stand here", token.span, hint)
-        return value
-
     def _unknown(self, mnemonic: Token, directives: Sequence[str]) -> UserError:
         name, others = mnemonic.text.upper(), {form.mnemonic for form in patterns("kcpsm6")}
         hint = did_you_mean(name, [*self._forms, *directives], "a label needs a colon after it")
-        if name in (*others, "INCLUDE", "STRING", "TABLE", "DEFAULT_JUMP"):
+        if name in (*others, "STRING", "TABLE"):
             hint = "KCPSM6 has it: assemble with -t kcpsm6"
+        elif name in pblazide.MNEMONICS:
+            hint = f"Xilinx's spelling is `{pblazide.MNEMONICS[name]}`. If this file is "
+            hint += "pBlazIDE's, its numbers are decimal: write 10 as 0A"
         elif re.match(r"[\w&@]+[(,]", name):
             hint = "a blank must follow the mnemonic"
         message = f"target {self._target.name} has no instruction `{mnemonic.text[:60]}`"
@@ -151,6 +142,8 @@ def address_below(limit: int, address: int, token: Token) -> int:
 
 
 def _unbracketed(role: Role, token: Token) -> Token:
+    if role is Role.POINTER and not {"(", ")"} & set(token.text):  # as opbasm takes it
+        return token
     opens, closes = role.spelling.startswith("("), role.spelling.endswith(")")
     if (opens and not token.text.startswith("(")) or (closes and not token.text.endswith(")")):
         pair = "(sY)" if role is Role.POINTER else "(sX, sY)"

@@ -8,13 +8,14 @@ from operator import or_
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, listed
 from ...isa import Memory
+from . import codes
 from .literals import date_parts
 
 _BEGIN = "{begin template}"
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 _BLOCK = re.compile(r"(?:\[(?P<lane>8:0|17:9)\]_)?INIT(?P<parity>P?)_(?P<index>[0-9A-F]{2})")
 _PLANE = re.compile(r"INIT(?P<depth>128|256)_(?P<bit>1[0-7]|\d)")
-_UNPUBLISHED = re.compile(r"CRC_2K|default_jump|ECC_7S_1K5_INITP?_\w+")
+_ECC_BLOCK = re.compile(r"ECC_7S_1K5_(?:INIT_(?P<data>[0-7][0-9A-F])|INITP_(?P<check>0[0-9A-F]))")
 _LANES = {None: (0, 16, 2), "8:0": (0, 8, 1), "17:9": (9, 8, 1)}
 """The lowest bit, the data bits and the parity bits that a block RAM holds of each word."""
 _BLOCK_BITS = 256
@@ -38,14 +39,14 @@ class Template:
         text, date = self._source.text, date_parts(time)
         stamp = f"{' '.join(date)} - " if self._is_kcpsm6 else f"{''.join(date)}-"
         texts = {"name": prefix + name, "psmname": name, "timestamp": f"{stamp}{time:%H:%M:%S}"}
+        texts["source file"] = f"{name}.psm"  # opbasm's templates have it
         if _BEGIN not in text and not is_coe:
             message = f"this is no ROM template: it has no line with {_BEGIN}"
             raise UserError(message, Span(self._source, 0, 0), "start from Xilinx's ROM_form files")
         start = (text + "\n").index("\n", text.index(_BEGIN)) + 1 if _BEGIN in text else 0
 
         def value(match: re.Match[str]) -> str:
-            span = Span(self._source, start + match.start(), start + match.end())
-            return texts.get(match[1]) or self._contents(match[1], span) or match[0]
+            return texts.get(match[1]) or self._contents(match[1]) or match[0]
 
         body = _PLACEHOLDER.sub(value, text[start:])
         if is_coe:
@@ -54,7 +55,7 @@ class Template:
         self._require_room()
         return body
 
-    def _contents(self, name: str, span: Span) -> str | None:
+    def _contents(self, name: str) -> str | None:
         if block := _BLOCK.fullmatch(name):
             low, width, parity_width = _LANES[block["lane"]]
             low, width = (low + width, parity_width) if block["parity"] else (low, width)
@@ -62,18 +63,36 @@ class Template:
             return self._packed(int(block["index"], 16) * count, count, low, width)
         if plane := _PLANE.fullmatch(name):
             return self._packed(0, int(plane["depth"]), int(plane["bit"]), 1)
-        if _UNPUBLISHED.fullmatch(name):
-            message = f"ucurve cannot fill {{{name}}}: Xilinx has not published what it holds"
-            raise UserError(message, span, "use a template without it")
+        if name == "default_jump":
+            return f"{self._program.filler:018b}"
+        if name == "CRC_2K":
+            return f"{codes.crc(self._words(0, codes.CRC_WORDS)):016b}"
+        if block := _ECC_BLOCK.fullmatch(name):
+            return self._ecc_block(int(block["data"] or block["check"], 16), bool(block["check"]))
         return None
+
+    def _ecc_block(self, index: int, is_check: bool) -> str:
+        """Each row of this block RAM holds three words, whose addresses are 512 apart."""
+        width = 8 if is_check else 64
+        count, value = _BLOCK_BITS // width, 0
+        for place, first in enumerate(range(index * count, (index + 1) * count)):
+            addresses = range(first, codes.ECC_ROWS * codes.ECC_WORDS_IN_A_ROW, codes.ECC_ROWS)
+            row = codes.ecc_row([self._words(address, 1)[0] for address in addresses])
+            value |= (codes.check_bits(row) if is_check else row) << place * width
+            if not is_check:
+                self._held |= dict.fromkeys(addresses, (1 << self._program.width) - 1)
+        return f"{value:0{_BLOCK_BITS // 4}X}"
+
+    def _words(self, first: int, count: int) -> list[int]:
+        """Beyond the program's memory there is only its filler."""
+        words = self._program.words[first : first + count]
+        return words + [self._program.filler] * (count - len(words))
 
     def _packed(self, first: int, count: int, low: int, width: int) -> str:
         """The lowest address is in the rightmost bits."""
-        program = self._program
         for address in range(first, first + count):
             self._held[address] = self._held.get(address, 0) | ((1 << width) - 1) << low
-        words = program.words[first : first + count]
-        words += [program.filler] * (count - len(words))
+        words = self._words(first, count)
         value = sum((word >> low & (1 << width) - 1) << n * width for n, word in enumerate(words))
         return f"{value:0{count * width // 4}X}"
 
@@ -95,7 +114,7 @@ class Template:
             self.warnings[:] = [Diagnostic(message, start, severity="warning")]
 
     def _require_depth(self) -> None:
-        last = max(self._program.written)
+        last = max(self._program.written, default=0)
         for depth in _COE_DEPTH.finditer(self._source.text):
             if int(depth[1]) <= last:
                 message = f"the program reaches address {last:03X}, beyond this depth"
