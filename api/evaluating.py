@@ -39,7 +39,8 @@ def evaluate(
     `entry` is a program or a formula. It runs even if it breaks its contract; the job's `warnings`
     then say so. `trace` is told of each assignment.
     """
-    program = load_routine(os.fspath(source), curve and os.fspath(curve), entry, parameters)
+    curve_name = None if curve is None else os.fspath(curve)
+    program = load_routine(os.fspath(source), curve_name, entry, parameters)
     evaluation = _Evaluation(program, trace)
     return map(evaluation.run, jobs_in(evaluation.maker, file, values))
 

@@ -171,7 +171,7 @@ class JobMaker:
         port = self._ports[name]
         data = bytes_in(value.strip(), name, span) if isinstance(value, str) else value
         if isinstance(data, bytes | bytearray):
-            number = number_of(data, port, span)
+            number = number_of(bytes(data), port, span)
         else:
             if isinstance(value, str):
                 refuse_bare_hexadecimal(value.strip(), port, span)

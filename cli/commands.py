@@ -18,6 +18,7 @@ from .faults import faults
 from .hardware import cosim, rtl
 from .importing import import_formula
 from .leakage import leakage
+from .lsp import lsp
 from .optimise import optimise
 from .options import examples
 from .prove import prove
@@ -29,7 +30,7 @@ _COMMANDS = (
     *(build, asm, disasm, evaluate, run, debug, report, explore, optimise),
     *(prove, import_formula, verify, faults, leakage),
     *(rtl, cosim, stimulus, compare, convert),
-    *(list_builtin, show, completion),
+    *(list_builtin, show, completion, lsp),
 )
 
 

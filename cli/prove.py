@@ -69,7 +69,9 @@ def _report(proof: Proof, as_json: bool, names_file: bool) -> None:
 
 
 def _lines(proof: Proof, title: str) -> list[str]:
-    cost = " + ".join(f"{count}{kind}" for kind, count in (proof.cost or {}).items() if count)
+    from ..analysis.proving.costs import cost_text  # which the prover has loaded by now
+
+    cost = cost_text(proof.cost or {})
     details = [proof.reason] if proof.reason and proof.verdict != "unreadable" else []
     if breach := proof.counterexample:
         details = [f"{breach.span}: {breach.problem}", *breach.notes()]

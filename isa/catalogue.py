@@ -191,6 +191,15 @@ def _key_at(path: str, table: Table, family: type[Target]) -> str:
     return re.sub(r"\[.*", "", path)
 
 
+def known_keys(target: Target | None) -> list[str]:
+    """The dotted keys that the files of its family may have."""
+    family = type(target) if target else SequentialTarget
+    keys = _known_keys(msgspec.inspect.type_info(family), "")
+    for name in getattr(target, "instructions", ()):
+        keys += _known_keys(msgspec.inspect.type_info(Definition), f"instructions.{name}.")
+    return keys
+
+
 def _known_keys(info: Any, prefix: str) -> list[str]:
     keys: list[str] = []
     for field in getattr(info, "fields", ()):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .geometry import Geometry
 
 _SIMPLE_TYPES: dict[str, Type] = {"field": FIELD, "bit": BIT, "scalar": INTEGER}
+BUILT_IN_TYPES = (*_SIMPLE_TYPES, "mod")
 
 Checked = TypeVar("Checked")
 OnShapes = TypeVar("OnShapes", s.Routine, s.Coordinates)
@@ -157,7 +158,7 @@ class Context:
         return scope.bound
 
     def _point(self, name: s.Name) -> Point:
-        system = self._find(s.Coordinates, name, "type", [*_SIMPLE_TYPES, "mod"])
+        system = self._find(s.Coordinates, name, "type", BUILT_IN_TYPES)
         if not system.stored:
             raise UserError(f"`{name.text}` stores nothing", system.span, "name its coordinates")
         return Point(system)

@@ -33,6 +33,13 @@ class Curve:
     field_span: Span
     context: Context
 
+    @staticmethod
+    def of(declaration: s.Curve, context: Context) -> "Curve":
+        field = context.values.field
+        written = next(each for each in declaration.definitions if each.name.text == "field")
+        machines_field = field.base if isinstance(field, QuadraticField) else field
+        return Curve(declaration, machines_field, written.value.span, context)
+
     @property
     def name(self) -> str:
         return self.declaration.name.text
@@ -133,8 +140,7 @@ def make_curve(
         if name in types:
             value = context.values.coerce(value, types[name])
         context.curve_constants[name] = value
-    machines_field = field.base if isinstance(field, QuadraticField) else field
-    curve = Curve(node, machines_field, written.span, context)
+    curve = Curve.of(node, context)
     if not is_standard:
         curve.validate()
     return curve

@@ -22,3 +22,7 @@ class Mismatch(UserError):
     def __init__(self, message: str, span: Span, hint: str, types: tuple[Type, Type]) -> None:
         super().__init__(message, span, hint)
         self.types = types
+
+
+class UnsuitableCurve(UserError):
+    """A `requires` is false on this curve, so another curve may do."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..diagnostics import UserError, limits
 from . import syntax as s
-from .failures import Mismatch, NotConstant, UnknownName
+from .failures import Mismatch, NotConstant, UnknownName, UnsuitableCurve
 from .types import BIT, FIELD, INTEGER, Residue, Scalar, Type
 
 _MOST_ERRORS = 50
@@ -32,10 +32,11 @@ class Findings:
         """Records an error, unless it may follow from an earlier one."""
         if isinstance(error, limits.PastLimit):
             raise error
-        names = {node.text for node in s.expressions_in(statement) if isinstance(node, s.Name)}
+        uses = [node for node in s.expressions_in(statement) if isinstance(node, s.Name)]
+        names = {use.text for use in uses}
         if isinstance(error, Mismatch):
-            for name in names & self.literals.keys():
-                self._learn(name, *error.types)
+            for use in uses:
+                self._learn(use, error)
         is_certain = isinstance(error, UnknownName) or not names & self.suspects
         if is_certain and not any(_repeats(error, earlier) for earlier in self.errors):
             self.errors.append(error)
@@ -54,14 +55,25 @@ class Findings:
                 error.names |= bounds
 
     def failure(self) -> UserError:
-        return self.errors[0] if len(self.errors) == 1 else UserError.of_all(self.errors)
+        """One error for all. If the curve is unsuitable, the other errors may well follow."""
+        first = self.errors[0]
+        if len(self.errors) == 1 or isinstance(first, UnsuitableCurve):
+            return first
+        return UserError.of_all(self.errors)
 
-    def _learn(self, name: str, first: Type, second: Type) -> None:
+    def _learn(self, use: s.Name, error: Mismatch) -> None:
         """A guess only ever moves from `field` to `bit`, and from either to a wider type."""
-        current = self.literals[name]
-        if current not in (first, second) or current not in (FIELD, BIT):
+        name, place, (found, expected) = use.text, error.diagnostics[0].span, error.types
+        current = self.literals.get(name)
+        if current not in (FIELD, BIT) or not place or place.source is not use.span.source:
             return
-        other = second if current == first else first
+        is_blamed = place.start <= use.span.start < place.end
+        if is_blamed and current == found:
+            other = expected
+        elif current == expected and (not is_blamed or place == use.span):
+            other = found
+        else:
+            return
         if isinstance(other, Scalar | Residue):
             self.better_guesses[name] = INTEGER if isinstance(other, Scalar) else other
         elif other is BIT:

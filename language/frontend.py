@@ -154,7 +154,7 @@ def load_program(source: str | Path, curve: str | Path | None = None) -> Program
 def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
     with limits.deep_recursion():
         loader = Loader()
-        declaration = _named_curve(loader, prelude()[0], str(curve), wanted_at)
+        declaration = named_curve(loader, prelude()[0], str(curve), wanted_at)
         return make_curve(declaration, loader.modules or prelude(), {})
 
 
@@ -229,7 +229,7 @@ def _choose_curve(
 ) -> s.Curve:
     """The user's choice, else the one suitable curve in the sources, else the shape's default."""
     if wanted:
-        return _named_curve(loader, main, wanted, None)
+        return named_curve(loader, main, wanted, None)
     require_known_domains(main)
     names = [name.text for name in domain]
     for scope in main.scopes[:2]:
@@ -249,10 +249,10 @@ def _choose_curve(
     if isinstance(default, s.Name):
         name = default.text
     # A name in a source means a declaration, whatever files lie about.
-    return main.find(s.Curve, name) or _named_curve(loader, main, name, default and default.span)
+    return main.find(s.Curve, name) or named_curve(loader, main, name, default and default.span)
 
 
-def _named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None) -> s.Curve:
+def named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None) -> s.Curve:
     """A curve of the user's sources, else a file, else a built-in curve by any of its names."""
     for spelling in (name, name.lower().replace("-", ""), prelude_name(name) or name):
         if curve := main.find(s.Curve, spelling):

@@ -41,22 +41,22 @@ class Geometry:
         self.is_generic = conditions is not None
         self.conditions = conditions or ()
         self.parameters = [name.text for name in context.shape.parameters if self.is_generic]
-        self._context = context
+        self.context = context
         self._systems: dict[Point, System] = {}
 
     @property
     def order(self) -> int | None:
-        order = self._context.curve_constants.get("n")
+        order = self.context.curve_constants.get("n")
         return order.value if isinstance(order, t.Constant) else None
 
     @property
     def generator(self) -> tuple[int, ...] | None:
-        generator = self._context.curve_constants.get("G")
+        generator = self.context.curve_constants.get("G")
         return generator.value if isinstance(generator, t.Constant) else None
 
     @cached_property
     def point_type(self) -> Point:
-        return self._context.point_type()
+        return self.context.point_type()
 
     @cached_property
     def coordinates(self) -> list[str]:
@@ -66,23 +66,23 @@ class Geometry:
         if values != [name.text for name in system.stored]:
             message = f"contracts cannot use a shape that is written in `{self.point_type}`"
             hint = "its coordinates must name what is stored, in order, as in x = X"
-            raise UserError(message, self._context.shape.coordinates.span, hint)
+            raise UserError(message, self.context.shape.coordinates.span, hint)
         return [definition.name.text for definition in system.definitions]
 
     @cached_property
     def equations(self) -> list[Expression]:
-        checker = ExpressionChecker(self._context, Scope(self._names(POINT, self.point_type)))
-        return [checker.typed(each, BIT) for each in self._context.shape.properties("equation")]
+        checker = ExpressionChecker(self.context, Scope(self._names(POINT, self.point_type)))
+        return [checker.typed(each, BIT) for each in self.context.shape.properties("equation")]
 
     @cached_property
     def neutral(self) -> Expression | None:
-        context = self._context
+        context = self.context
         written = context.shape.property("neutral")
         return written and context.values.coerce(context.evaluate(written), self.point_type)
 
     @cached_property
     def laws(self) -> dict[str, t.Routine]:
-        context, point = self._context, self.point_type
+        context, point = self.context, self.point_type
         nodes = (item for item in context.shape.items if isinstance(item, s.Routine))
         laws = {n.name.text: context.routine(n, n.name) for n in nodes if n.name.text in _LAWS}
         for name, law in laws.items():
@@ -106,21 +106,21 @@ class Geometry:
         """The group law on numbers, if the shape has one in affine form."""
         if not self.adds:
             return None
-        neutral = self.neutral and self._context.values.fold(self.neutral).value
+        neutral = self.neutral and self.context.values.fold(self.neutral).value
         return Group(
             lambda law, *points: Interpreter(self.field).call(self.laws[law], points)[0], neutral
         )
 
     def over(self, field: Field) -> "Geometry":
         """For a routine that has no points, and computes in this field."""
-        return Geometry(self._context, field)
+        return Geometry(self.context, field)
 
     def contains(self, point: tuple[int, ...]) -> bool:
         interpreter = Interpreter(self.field)
         return all(interpreter.evaluate(each, {POINT: point}) for each in self.equations)
 
     def routine(self, node: s.Routine) -> t.Routine:
-        return self._context.routine(node, node.name)
+        return self.context.routine(node, node.name)
 
     def system(self, type: Point) -> System:
         if type not in self._systems:
@@ -131,10 +131,10 @@ class Geometry:
                 t.Apply(value.span, BIT, Operator.EQUAL, (value, affine[name]))
                 for name, value in definitions.items()
             ]
-            checker = ExpressionChecker(self._context, Scope(affine | stored))
+            checker = ExpressionChecker(self.context, Scope(affine | stored))
             relations += [checker.typed(relation, BIT) for relation in type.system.relations]
             self._systems[type] = System(definitions, relations)
         return self._systems[type]
 
     def _names(self, variable: str, type: Point) -> dict[str, Expression]:
-        return self._context.coordinates_of(t.Variable(type.system.span, type, variable))
+        return self.context.coordinates_of(t.Variable(type.system.span, type, variable))

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 
 from lark import Lark, Token, Transformer, v_args
@@ -16,7 +16,7 @@ from .advice import reserved_words
 from .layout import CONTEXTUAL_KEYWORDS, refuse_oversized
 from .recovery import RecoveringParser
 
-BYTE_ORDERS = ("big_endian", "little_endian")
+BYTE_ORDERS: dict[str, Literal["big", "little"]] = {"big_endian": "big", "little_endian": "little"}
 
 
 def parse_file(source: Source) -> list[s.Declaration | s.Use]:
@@ -176,7 +176,7 @@ class _TreeBuilder(Transformer[Token, Any]):
         if order and order.text not in BYTE_ORDERS:
             hint = did_you_mean(order.text, BYTE_ORDERS, "is a comma missing?")
             raise UserError(f"unexpected `{order.text}`", order.span, hint)
-        byte_order = order and order.text.removesuffix("_endian")
+        byte_order = BYTE_ORDERS[order.text] if order else None
         return s.Parameter(name.span, name, type, modifier and modifier.value, default, byte_order)
 
     def results(self, parameters: list[s.Parameter] | None = None) -> list[s.Parameter]:

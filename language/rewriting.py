@@ -62,7 +62,7 @@ class _Line:
             (r"def\s+(\w+)\s*\((.*)\)\s*:", self._function),
             (r"(formula|program)\s+(\w+)\s*\(([\w\s,:\[\]]*)\)(.*)", _signature),
             (r"(?i:end)\s*(?i:if|for|while)?|fi|od", lambda: "}"),
-            (r"(?i:else)\s*:?", lambda: "} else {"),
+            (r"(?i:else)\s*:?", self._else),
             (r"(?i:else)\s*[:,]\s*(.+)", lambda body: f"else {{ {self.statement(body)} }}"),
             (r"(?i:(else\s*if|elif|if|while))\b\s*([^{]+?)\s*(?::|\b(?i:then|do))", self._head),
             (r"(?i:(if))\b\s*([^{]+?)\s*(?::|,?\s*\b(?i:then)\b:?)\s*(.+)", self._short_if),
@@ -102,11 +102,13 @@ class _Line:
         return f"{respelt(places)} = {respelt(value.removesuffix(','))}"
 
     def _head(self, keyword: str, condition: str) -> str:
-        keyword = keyword.lower()
-        if keyword not in ("if", "while"):
-            return f"}} else if {_condition(condition)} {{"
         self._ask_to_close()
-        return f"{keyword} {_condition(condition)} {{"
+        start = keyword.lower() if keyword.lower() in ("if", "while") else "} else if"
+        return f"{start} {_condition(condition)} {{"
+
+    def _else(self) -> str:
+        self._ask_to_close()
+        return "} else {"
 
     def _short_if(self, _: str, condition: str, body: str) -> str:
         arms = re.split(r"[,;]?\s*\belse\b:?", body, maxsplit=1)

@@ -13,6 +13,7 @@ from ..diagnostics import Span, UserError, brief, limits
 from . import syntax as s
 from . import tree as t
 from .expressions import ExpressionChecker
+from .failures import UnsuitableCurve
 from .findings import Findings
 from .modules import declared_twice
 from .scope import Scope
@@ -173,7 +174,7 @@ def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expr
             f"{chosen} does not meet the contract of `{owner}` on curve `{context.curve_name}`"
         )
         hint = "use -D to choose a value that meets it"
-    raise UserError(message + meaning, claim.span, hint, notes)
+    raise UnsuitableCurve(message + meaning, claim.span, hint, notes)
 
 
 def _values(claim: Span, names: list[str], context: Context) -> str:

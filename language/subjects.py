@@ -55,6 +55,11 @@ def load_subjects(source: str | Source) -> Iterator[Subject]:
     """`source` is a path, a library module or a text. Nothing is checked until it is asked for."""
     loader = Loader()
     main = _parsed(source, loader) if isinstance(source, Source) else main_module(loader, source)
+    yield from subjects_of(loader, main)
+
+
+def subjects_of(loader: Loader, main: Module) -> Iterator[Subject]:
+    """Those of `main`, which the loader has read."""
     modules = loader.beginning_with(main)
     for module in modules:
         require_known_domains(module)

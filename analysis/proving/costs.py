@@ -25,6 +25,11 @@ def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[
     return counter.cost
 
 
+def cost_text(cost: dict[str, int]) -> str:
+    """Such as `4M + 4S + 8A`."""
+    return " + ".join(f"{count}{kind}" for kind, count in cost.items() if count)
+
+
 class _Counter(Evaluator):
     cost: dict[str, int]
 

@@ -200,7 +200,7 @@ class PicoblazeAssembly:
             self._source_names[self._addresses[index]] = names
 
     def _words_of(self, mnemonic: Token, operands: list[Token]) -> list[int]:
-        """Programs repeat themselves, and between two NAMEREGs or labels the same text gives the same."""
+        """Programs repeat themselves, and up to a NAMEREG or a label one text means the same."""
         text = (mnemonic.text, *[operand.text for operand in operands])
         if text not in self._known_words:
             instructions = self._operands.instructions(mnemonic, operands, self._directives)

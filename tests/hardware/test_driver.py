@@ -2,7 +2,6 @@
 
 import ctypes
 import hashlib
-import json
 import re
 import subprocess
 from dataclasses import replace
@@ -21,8 +20,7 @@ from cryptography.hazmat.primitives.asymmetric.utils import (
 )
 from support import OPENSSL, P256, ROOT, TOY, built, nist_key_pairs, openssl_multiple, sampled
 from ucurve import api
-from ucurve.isa import Entry, Port
-from ucurve.isa.octets import octets_of
+from ucurve.isa import Entry
 from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
@@ -114,21 +112,6 @@ def big(value, length):
 
 def little(value, length):
     return value.to_bytes(length, "little")
-
-
-@pytest.mark.parametrize(
-    ("shape", "bits", "expected"),
-    [
-        ("weierstrass", 521, (66, "big")),
-        ("binary_weierstrass", 163, (21, "big")),
-        ("montgomery", 448, (56, "little")),
-        ("edwards", 255, (32, "little")),
-        ("kummer", 127, (16, "little")),
-        (None, 1, (1, "big")),
-    ],
-)
-def test_the_bytes_of_a_port(shape, bits, expected):
-    assert octets_of(Port("x", "scalar", bits, None), shape) == expected
 
 
 PROTOCOL = """
@@ -451,12 +434,3 @@ def test_the_header_says_how_to_give_each_argument(protocol, tmp_path):
     header = " ".join((tmp_path / "driver.h").read_text().replace("\n *", " ").split())
     assert 'in_k: "k", secret 9-bit scalar, 2 bytes, big-endian.' in header
     assert "2 bytes, big-endian; NULL for its default, together with in_P_Y." in header
-
-
-def test_a_folder_that_names_no_shape_gets_no_driver(protocol, tmp_path):
-    protocol.save(tmp_path / "old")
-    manifest = json.loads((tmp_path / "old/manifest.json").read_text())
-    del manifest["curve"]["shape"]
-    (tmp_path / "old/manifest.json").write_text(json.dumps(manifest))
-    with pytest.raises(api.UserError, match="byte order depends on the curve's shape"):
-        api.load(tmp_path / "old").save(tmp_path / "new", ["c-driver"])

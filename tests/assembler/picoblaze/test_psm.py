@@ -172,3 +172,52 @@ def test_mangled_text_assembles_or_gets_a_diagnostic(tmp_path_factory, target, r
         assert api.asm(path, target).words
     except api.UserError as error:
         assert all(diagnostic.span and diagnostic.hint for diagnostic in error.diagnostics)
+
+
+OPBASM = """
+first:  load   s1, 7
+        output s1, 0x2c
+.wait:  sub    s1, 1
+        jump   nz, .wait
+bad1:   jump   bad1
+.wait:  load   s2, .wait'lower
+        call   first.wait
+        namereg s4, acc
+        input  acc, s1
+        and    acc, ~0x0F
+        compare acc, "a"
+        load   s0, 101'b
+resume: address 0x20
+        load   s0, LF
+        address resume
+        load   s0, 200'd,
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "expected", "vector"),
+    [
+        (
+            "kcpsm6",
+            "01107 2D12C 19101 36002 22004 01205 20002 08410 034F0 1D461 01005 010C8",
+            "0100A",
+        ),
+        (
+            "kcpsm3",
+            "00107 2C12C 1C101 35402 34004 00205 30002 05410 0A4F0 14461 00005 000C8",
+            "0000A",
+        ),
+    ],
+)
+def test_opbasm_s_dialect(words, tmp_path, target, expected, vector):
+    found = words(OPBASM, target)
+    assert (found[:12], found[0x20]) == (expected.split(), vector)
+    written = (tmp_path / "out" / "program.psm").read_text()
+    assert "first_wait:" in written and "0x" not in written
+    assert words(written, target) == found
+
+
+def test_what_xilinx_takes(words):
+    text = 'STRING s$, "a\tb"\nTABLE t#, [01,02,]\nOUTPUTK s$, 0,\nOUTPUTK t#, 0\nRETURN Z,'
+    assert words(text)[:6] == ["2B610", "2B090", "2B620", "2B010", "2B020", "31000"]
+    assert set(words("")) == set(words("; only a comment", "kcpsm3")) == {"00000"}

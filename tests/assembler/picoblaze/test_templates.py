@@ -106,7 +106,7 @@ def test_a_template_for_a_slice_of_the_words_is_announced(fill):
     [
         ("{INIT_00}", "no ROM template"),
         (HEAD + "{name}", "no placeholder"),
-        (HEAD + "{CRC_2K}", "not published"),
+        (HEAD + "{CRC_2K}", "no placeholder"),
     ],
 )
 def test_a_template_that_cannot_be_filled(fill, form, message):
@@ -124,3 +124,48 @@ def test_one_folder_gathers_several_roms(write, tmp_path):
     ]
     with pytest.raises(api.UserError, match=r"would be written to form\.v"):
         api.asm(write("form.psm", "RL s0"), "kcpsm6", templates=[form]).save(tmp_path)
+
+
+def bits_of(number, positions):
+    return "".join(str(number >> position & 1) for position in positions)
+
+
+def test_the_check_sum_of_a_template_leaves_no_remainder(fill):
+    words = [Random(n).getrandbits(18) for n in range(40)] + [0x22005] * 2008
+    source = "DEFAULT_JUMP 005\n" + "".join(f"INST {word:05X}\n" for word in words[:40])
+    blocks = " ".join(f"{{INIT_{n:02X}}}" for n in range(3))
+    text = fill(HEAD + "{CRC_2K} {default_jump} {INITP_00} " + blocks, source=source)[1].decode()
+    check, filler = text.split()[:2]
+    order = [*range(8), 16, *range(8, 16), 17]
+    remainder = int("".join(bits_of(word, order) for word in words) + check, 2)
+    while remainder >> 16:
+        remainder ^= 0x18005 << remainder.bit_length() - 17
+    assert (remainder, len(check), filler) == (0, 16, f"{0x22005:018b}")
+
+
+def test_a_template_with_error_correction(fill):
+    """The check bits are those that opbasm 1.3 gives for these rows."""
+    rows = {0: (1, 0x83), 5: (0x3FFFF3FFFF3FFFF, 0xFC), 511: (0x123452ABCD00001, 0xB3)}
+    words = {a + 512 * n: row >> 20 * n & 0xFFFFF for a, (row, _) in rows.items() for n in range(3)}
+    source = "".join(f"ADDRESS {a:03X}\nINST {word:05X}\n" for a, word in sorted(words.items()))
+    data = "".join(f"{{ECC_7S_1K5_INIT_{n:02X}}}" for n in reversed(range(128)))
+    checks = "".join(f"{{ECC_7S_1K5_INITP_{n:02X}}}" for n in reversed(range(16)))
+    filled = [int(part, 16) for part in fill(f"{HEAD}{data} {checks}", source=source)[1].split()]
+    assert filled[0] == sum(row << 64 * a for a, (row, _) in rows.items())
+    assert filled[1] == sum(check << 8 * a for a, (_, check) in rows.items())
+    with pytest.raises(api.UserError, match="at address 600"):
+        fill(HEAD + data, source="ADDRESS 600\nRL s0")
+
+
+@pytest.mark.parametrize(
+    ("stem", "suffix", "name"),
+    [
+        ("Loop", ".vhd", "Loop_rom"),
+        ("my--rom_", ".vhd", "my_rom"),
+        ("program", ".v", "program_rom"),
+        ("loop", ".v", "loop"),
+    ],
+)
+def test_the_name_is_legal_in_the_template_s_language(fill, stem, suffix, name):
+    file, text, _ = fill(HEAD + "{name} {INIT_00}", name=f"{stem}.psm", suffix=suffix)
+    assert (file, text.split()[0].decode()) == (name + suffix, name)

@@ -1,0 +1,171 @@
+"""Describes a name in a `.uc` file: its type, its range or value, and whether it is secret."""
+
+import re
+from contextlib import suppress
+from functools import cache
+
+from ..compiler.inspection import Knowledge, inspect
+from ..compiler.pipeline import traits_for
+from ..diagnostics import Span, UserError, brief, limits
+from ..isa import load_target
+from ..language import syntax as s
+from ..language import tree as t
+from ..language.curves import Curve
+from ..language.frontend import with_machine_forms
+from ..language.points import require_no_point_arithmetic
+from ..language.types import BIT, FIELD, INTEGER, Residue, Scalar, Type, flatten, leaves
+from .checking import CheckedRoutine
+from .document import code_block
+from .symbols import Occurrence
+
+_WIDEST_TARGET = "ecc576"
+"""Ranges and secrets are the same on every target that can run a program, and this runs most."""
+_LONGEST_DECLARATION = 2_000
+_HEAD = re.compile(r"(?:#[^\n]*|[^{])*")
+
+
+class Describer:
+    """For one version of a file. The compiler's analyses run when they are first needed."""
+
+    def __init__(self, routines: list[CheckedRoutine]) -> None:
+        self._routines = routines
+        self._knowledge = cache(self._knowledge)
+
+    def describe(self, occurrence: Occurrence) -> str | None:
+        symbol = occurrence.symbol
+        own = [each for each in self._routines if each.subject.declaration is occurrence.owner]
+        if symbol.kind in ("variable", "coordinate"):
+            return self._variable(occurrence, own[0]) if own else None
+        parts = [code_block(declaration_text(each)) for each in symbol.declarations]
+        if symbol.kind == "of the curve" or isinstance(symbol.declarations[0], s.Constant):
+            parts += _constant(s.Name(occurrence.span, symbol.name), own or self._routines)
+        return "\n\n".join(parts) or None
+
+    def _variable(self, occurrence: Occurrence, checked: CheckedRoutine) -> str | None:
+        span = occurrence.whole
+        if not (node := typed_nodes(checked.routine).get(span)):
+            return None
+        type = node.type
+        if isinstance(node, t.Variable) and type == INTEGER:  # its use may have widened it
+            type = variables_of(checked.routine).get(node.name, type)
+        lines = [code_block(f"{span.one_line.strip('()')}: {type}")]
+        if isinstance(node, t.Constant):
+            return "\n\n".join([*lines, f"{_value(node)}, public"])
+        knowledge, has_program = self._known_at(span, checked)
+        facts = [_range(type, knowledge, checked)]
+        if has_program and knowledge and knowledge.secret_input:
+            facts.append(f"**secret**, through `{knowledge.secret_input}`")
+        elif has_program:
+            facts.append("public")
+        elif isinstance(node, t.Parameter) and node.secret:
+            facts.append("**secret**")
+        elif not checked.routine.is_program:
+            facts.append("secret only if a caller passes a secret")
+        return "\n\n".join([*lines, "; ".join(filter(None, facts))])
+
+    def _known_at(self, span: Span, checked: CheckedRoutine) -> tuple[Knowledge | None, bool]:
+        """What holds there, and whether that is for a run of the file's programs."""
+        fellows = [each for each in self._routines if each.geometry is checked.geometry]
+        programs = tuple(each for each in fellows if each.routine.is_program)
+        if programs and (knowledge := self._knowledge(*programs).get(span)):
+            return knowledge, True
+        knowledge = self._knowledge(checked).get(span)
+        return knowledge, bool(knowledge) and checked.routine.is_program
+
+    def _knowledge(self, *entries: CheckedRoutine) -> dict[Span, Knowledge]:
+        """Empty if no machine could run them. A build says why."""
+        routines, geometry = [each.routine for each in entries], entries[0].geometry
+        if any(type == INTEGER for r in routines for p in r.inputs for _, type in leaves(p.type)):
+            return {}
+        with suppress(UserError), limits.deep_recursion():
+            for routine in routines:
+                require_no_point_arithmetic(routine)
+            curve = Curve.of(entries[0].curve, geometry.context)
+            forms = [form for form, _ in with_machine_forms(routines, curve)]
+            return inspect(forms, curve.field, traits_for(load_target(_WIDEST_TARGET), curve))
+        return {}
+
+
+Typed = t.Expression | t.Place | t.Parameter
+
+
+def typed_nodes(routine: t.Routine) -> dict[Span, Typed]:
+    """The checked node at each place. Where several share one, the innermost has the own type."""
+    ports = [*routine.inputs, *routine.outputs, *routine.ghosts]
+    roots = [routine.requires, routine.ensures, routine.accepts, routine.body]
+    nodes: dict[Span, Typed] = {}
+    for node in t.descendants(roots):
+        is_named = not isinstance(node, t.Apply) or node.operator is t.Operator.MEMBER
+        if isinstance(node, Typed) and is_named and not _is_invented(node):
+            is_index = isinstance(node, t.Constant) and node.span in nodes
+            if not is_index:
+                nodes[node.span] = node
+    return nodes | {port.span: port for port in ports}
+
+
+def variables_of(routine: t.Routine) -> dict[str, Type]:
+    places = (node for node in t.descendants(routine.body) if isinstance(node, t.Place))
+    types = {place.variable.name: place.variable.type for place in places}
+    return types | {port.name: port.type for port in (*routine.inputs, *routine.outputs)}
+
+
+def _is_invented(node: Typed) -> bool:
+    return isinstance(node, t.Variable) and " " in node.name.removeprefix(t.old(""))
+
+
+def declaration_text(declaration: s.Declaration) -> str:
+    """A declaration with the comment above it, and without a routine's body."""
+    span = declaration.span
+    source, first = span.source, span.line
+    while source.line_text(first - 1).startswith("#"):
+        first -= 1
+    start = source.line_starts[first - source.first_line]
+    rest = source.text[span.start : span.start + _LONGEST_DECLARATION]
+    if isinstance(declaration, s.Constant):
+        rest = span.text + span.after(200).partition("\n")[0]
+    elif isinstance(declaration, s.Routine | s.Shape) and (head := _HEAD.match(rest)):
+        rest = head[0]
+    else:
+        rest = "".join(rest.partition("}")[:2])
+    return (source.text[start : span.start] + rest).strip()[:_LONGEST_DECLARATION]
+
+
+def _constant(name: s.Name, routines: list[CheckedRoutine]) -> list[str]:
+    for checked in routines:
+        context = checked.geometry.context
+        with suppress(UserError), limits.deep_recursion():
+            value = context.constant(name)
+            if isinstance(value, t.Number) and isinstance(value.integer, int):
+                return [f"the literal {brief(value.integer)}; public"]
+            if value and isinstance(value := context.values.settle(value), t.Constant):
+                curve = checked.curve.name.text
+                return [
+                    code_block(f"{name.text}: {value.type}"),
+                    f"on {curve}, {_value(value)}; public",
+                ]
+    return []
+
+
+def _value(constant: t.Constant) -> str:
+    numbers = flatten(constant.value)
+    if len(numbers) > 4:
+        return f"{len(numbers):,} constants"
+    return ", ".join(map(brief, numbers))
+
+
+def _range(type: Type, knowledge: Knowledge | None, checked: CheckedRoutine) -> str:
+    if type is FIELD:
+        return f"0 to {_bound(checked.geometry.field.size - 1)}"
+    if isinstance(type, Residue):
+        return f"0 to {type.text} - 1"
+    if isinstance(type, Scalar) and knowledge and knowledge.bounds:
+        return f"{_bound(knowledge.bounds.low)} to {_bound(knowledge.bounds.high)}"
+    if isinstance(type, Scalar) and type.width:
+        return f"0 to {_bound((1 << type.width) - 1)}"
+    return "0 to 1" if type is BIT else ""
+
+
+def _bound(number: int) -> str:
+    if number >> 32 > 0 and (number + 1).bit_count() == 1:
+        return f"2^{number.bit_length()} - 1"
+    return brief(number)
