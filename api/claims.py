@@ -5,7 +5,7 @@ whether the ports are where the manifest says is part of the equivalence with th
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from ..analysis.validation.equivalence import interface_flaw
 from ..analysis.validation.footprints import Promise
@@ -189,7 +189,9 @@ def _against_assembly(entry: Entry, image: Image, assembled: Image) -> Iterator[
         if [port.name for port in ports] != [port.name for port in others]:
             yield f"its `{key}` are others {where}"
             continue
-        for port, other in zip(ports, others, strict=True):
+        for port, stated in zip(ports, others, strict=True):
+            # Assembly that states no byte order leaves it to the curve.
+            other = replace(stated, byte_order=stated.byte_order or port.byte_order)
             for flag in (each.name for each in fields(Port)):
                 if getattr(port, flag) != getattr(other, flag):
                     yield f"`{port.name}` has another `{flag.replace('location', 'place')}` {where}"

@@ -57,6 +57,8 @@ def _legal_name(stem: str, suffixes: set[str]) -> str:
     if suffixes - {".v", ".sv", ".coe"}:  # VHDL takes `_` only between two letters or digits
         name = re.sub("_+", "_", name).rstrip("_")
         is_reserved = name.lower() in keywords.VHDL or name.lower() in _VHDL_LIBRARIES
-    if suffixes - {".vhd", ".vhdl", ".coe"} and name in keywords.SYSTEMVERILOG:
+    if ".v" in suffixes and name in keywords.VERILOG:
+        is_reserved = True
+    if ".sv" in suffixes and name in keywords.SYSTEMVERILOG:
         is_reserved = True
     return f"{name}_rom" if is_reserved else name

@@ -7,7 +7,9 @@ from ...isa import Memory
 from . import readmem
 from .contents import Contents, blanked, tokens
 
-HEADER = re.compile(r"\A(?:\s|#[^\n]*+)*+(v[23]\.0[ \t]+(?:raw|hex|binary|ascii)\b[^\n#]*)", re.I)
+HEADER = re.compile(
+    r"\A(?:\s|(?:#|//)[^\n]*+)*+(v[23]\.0[ \t]+(?:raw|hex|binary|ascii)\b[^\n#]*)", re.I
+)
 _READABLE = ("v2.0 raw", "v3.0 hex words plain", "v3.0 hex words addressed")
 _COMMENT = re.compile(r"#[^\n]*")
 

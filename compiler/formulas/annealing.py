@@ -38,20 +38,30 @@ _ROUNDING = 1e-6
 def search(task: Task) -> list[Found]:
     """A few circuits that are cheaper than the task's, the cheapest first."""
     annealer = _Annealer(task)
+    written = annealer.start
     annealer.rewrite_cross_products()
+    has_cross_product = annealer.start is not written
     gates = task.circuit.gates
     if task.prices.hides_sums and sum(gate.operation == "mul" for gate in gates) >= _MANY_PRODUCTS:
         for number in range(_HOT_PASSES):
             start = annealer.best if number % 2 else annealer.start
             annealer.run(start, _TRIALS_OF_A_HOT_PASS * len(gates), _HOT_HEATS[number % 2])
         annealer.start = annealer.best
+    found = _anneal(annealer, task)
+    if has_cross_product:  # that rewriting saves one product, but may hide a greater saving
+        found += _anneal(_Annealer(task), task)
+    return sorted(found, key=lambda each: each.cost)[:_MOST_RESULTS]
+
+
+def _anneal(annealer: "_Annealer", task: Task) -> list[Found]:
+    """The improvements that the annealer has after the task's trials, the cheapest first."""
     passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
     for number in range(passes):
         if number >= max(len(_HEATS), passes / 3) and not annealer.improvements:
             break  # a formula that has a cheaper form nearly always shows some gain by now
         start = annealer.best if number % 2 else annealer.start
         annealer.run(start, task.trials // passes, _HEATS[number % len(_HEATS)])
-    return annealer.improvements[::-1][:_MOST_RESULTS]
+    return annealer.improvements[::-1]
 
 
 class _Annealer:

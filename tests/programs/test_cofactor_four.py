@@ -127,7 +127,7 @@ def test_the_other_programs(write, source):
 
 @pytest.mark.parametrize("name", ["cofactor 6", "cofactor 8"])
 def test_a_larger_cofactor_is_refused(write, name):
-    with pytest.raises(api.UserError, match=r"(?s)contract of `validate`.*cofactor is 2 or 4"):
+    with pytest.raises(api.UserError, match=r"(?s)contract of `validate`.*cofactor must be 2 or 4"):
         TOYS[name].build(write, "ld_ladder", "dualfield", program="ld_ladder")
 
 

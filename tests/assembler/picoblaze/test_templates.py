@@ -162,7 +162,8 @@ def test_a_template_with_error_correction(fill):
     [
         ("Loop", ".vhd", "Loop_rom"),
         ("my--rom_", ".vhd", "my_rom"),
-        ("program", ".v", "program_rom"),
+        ("program", ".sv", "program_rom"),
+        ("wire", ".v", "wire_rom"),
         ("loop", ".v", "loop"),
     ],
 )
