@@ -25,13 +25,15 @@ ONLY_TESTED = {
     *("table_limit", "most_tables", "comb_tables", "comb_column", "prepared_tables"),
     *("encode", "decode", "try_decode", "compress", "decompress"),
 }
-STRAIGHT_PROGRAMS = {"ld_ladder_join", "ld_ladder_join_verified", "validate_public_key"}
+STRAIGHT_PROGRAMS = {
+    *("ld_ladder_join", "ld_ladder_join_verified", "validate_public_key", "check_key"),
+}
 SLOW = [
     name
     for name in library_modules()
     if re.search("double_add|naf$|regular|uniform($|_[jp])|^mont", name)
     or name in ("x25519_verified", "p256_suite", "kummer_ladder", "kummer_ladder_clustered")
-    or name in ("ecdsa", "eddsa", "eddsa_points", "fixed_base", "x448")
+    or name in ("ecdsa", "eddsa", "eddsa_points", "fixed_base", "x448", "caliptra_p384")
 ]
 """Programs that tests of their own run on every scalar, or that vary another one."""
 QUICK = ("coz", "hamburg_ladder", "ld_ladder", "kummer_ladder", "x25519")
@@ -42,9 +44,13 @@ def proofs(text, timeout=NO_LIMIT):
     return list(prove_source(Source("case.uc", text), timeout))
 
 
-def is_provable(subject):
+def is_expected_to_be_proved(subject):
     name = subject.declaration.name.text
     return name in STRAIGHT_PROGRAMS if subject.declaration.is_program else name not in ONLY_TESTED
+
+
+def is_provable(subject):
+    return is_expected_to_be_proved(subject) and bool(subject.declaration.contract.ensures)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -72,6 +78,17 @@ def test_the_rest_of_the_library_passes_its_tests(module):
             proof = prove_subject(subject, module, NO_LIMIT)
             has_contract = subject.declaration.contract.ensures
             assert proof.verdict == ("tested" if has_contract else "skipped"), proof
+
+
+@pytest.mark.thorough
+def test_only_the_routines_of_a_fixed_controller_lack_a_contract():
+    lacking = {
+        module
+        for module in library_modules()
+        for subject in load_subjects(module)
+        if not subject.declaration.contract.ensures and is_expected_to_be_proved(subject)
+    }
+    assert lacking == {"caliptra_p384"}
 
 
 def test_the_manual_lists_what_is_only_tested():

@@ -150,10 +150,13 @@ def test_other_polynomials(cosim, terms):
     assert cosim(rom, [{"x": (1 << terms[0]) - 3}])[0].outputs["r"]
 
 
+WITHOUT_VERILOG = ("caliptra", "engine25519")
+
+
 @pytest.mark.parametrize(
     "target",
     sampled(
-        [name for name in api.available("targets") if name != "engine25519"],  # it has no Verilog
+        [name for name in api.available("targets") if name not in WITHOUT_VERILOG],
         ["microecc16", "dualfield", "ecc576", "kummer-a4-w34", "kcpsm3", "picoblaze-d82"],
     ),
 )

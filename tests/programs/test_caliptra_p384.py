@@ -35,6 +35,11 @@ def rom():
     return built("caliptra_p384", "caliptra")
 
 
+def multiple(k):
+    point = openssl_multiple("p384", k)
+    return {"x": point["qx"], "y": point["qy"]}
+
+
 def blinded(k, random):
     return k + random.getrandbits(191) * N
 
@@ -60,7 +65,7 @@ def test_keys(rom):
     for d, x, y in list(nist_key_pairs("P-384"))[:3]:
         assert rom.run({"key": blinded(d, random)}).outputs == {"x": x, "y": y}
     for k in (1, 2, N - 1):
-        assert tuple(rom.run({"key": k}).outputs.values()) == openssl_multiple("p384", k)
+        assert rom.run({"key": k}).outputs == multiple(k)
 
 
 @pytest.mark.thorough
@@ -81,7 +86,7 @@ def test_signatures_are_exchanged_with_openssl(rom):
 @pytest.mark.thorough
 def test_a_shared_secret_and_the_check_of_its_key(rom):
     random = Random(3)
-    d, (x, y) = random.randrange(1, N), openssl_multiple("p384", random.randrange(1, N))
+    d, (x, y) = random.randrange(1, N), multiple(random.randrange(1, N)).values()
     result = rom.run({"key": blinded(d, random), "x": x, "y": y}, entry="ecdh")
     assert result.outputs == {"shared": openssl_shared_x("p384", d, x, y)}
     assert rom.run({"x": x, "y": y}, entry="check_key").outputs == {"excess": 0}
@@ -153,7 +158,7 @@ def test_the_modulus_bit_is_steady_while_a_product_runs(rom):
 @pytest.mark.parametrize("level", "01s")
 def test_every_level_fits(level):
     rom = api.build("caliptra_p384", "caliptra", level=level)
-    assert tuple(rom.run({"key": 77}).outputs.values()) == openssl_multiple("p384", 77)
+    assert rom.run({"key": 77}).outputs == multiple(77)
 
 
 @pytest.mark.long

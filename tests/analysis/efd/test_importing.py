@@ -100,7 +100,7 @@ def test_the_command_and_a_plain_build_lead_to_a_rom(ucurve, write):
     write("dbl.uc", ucurve("import", "g1p/data/hessian/standard/tripling/tpl").stdout)
     with pytest.raises(api.UserError, match="--routine tpl"):
         api.build("dbl.uc", "dualfield")
-    assert "is a folder" in ucurve("import", "g1p", status=2).stderr
+    assert "import them separately" in ucurve("import", "g1p", status=2).stderr
 
 
 @pytest.mark.parametrize("file", sampled(FORMULAS, [SHOWN[2], SHOWN[5]]))
