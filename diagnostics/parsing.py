@@ -115,7 +115,7 @@ def _character(text: str) -> str:
 
 
 def _expectation(parser: Lark, expected: Iterable[str]) -> str:
-    names = set(expected)
+    names = set(expected) - {"SUPERSCRIPT"}
     if {"NAME", "NUMBER"} <= names:
         return "expected a value here"
     if "PLUS" in names:

@@ -7,6 +7,7 @@ from lark import Lark
 
 from ..diagnostics import Span, did_you_mean
 from ..diagnostics.parsing import Located
+from .notation import SYMBOLS
 
 DECLARATIONS = ("formula", "program", "curve", "shape", "coordinates", "const", "param", "use")
 _STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordered", "const")
@@ -21,7 +22,7 @@ def advice(
     span: Span, expected: set[str], open_brackets: Sequence[Located], reserved: Collection[str]
 ) -> str | None:
     """For the unexpected text at `span`. `expected` are the terminals that could stand there."""
-    found, before = span.text, span.before(80)
+    found, before = SYMBOLS.get(span.text, span.text), span.before(80)
     word_before = re.search(r"(\w*)[ \t]*\Z", before)
     if found == "*" and before.endswith("*"):
         return "a power is written `^`"
@@ -31,6 +32,8 @@ def advice(
         return "to continue an expression on a new line, put it in parentheses"
     if found in ("<", ">") and before.endswith(found):
         return "shift right with a slice, as in k[3..256], and left with a product, as in k * 2^3"
+    if found.isdigit() and re.search(r"[0-9]\.\Z", before):
+        return "numbers are whole; write a fraction such as 5/2"
     if found in ("&", "|", "!"):
         return "conditions are combined with `and`, `or`, `xor` and `not`"
     is_assigned = span.after(80).lstrip().startswith(("=", ","))

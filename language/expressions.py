@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -114,7 +115,10 @@ class ExpressionChecker:
         if value := self.context.constant(name):
             self.globals_read.add(name.text)
             return replace(value, span=name.span)
-        hint = did_you_mean(name.text, self.visible_names(name.span), "assign it before this line")
+        # `b3` is no misspelling of `b`, nor `X3` of `X1`, and taking the hint would go unnoticed.
+        digits = re.sub(r"\D", "", name.text)
+        alike = [x for x in self.visible_names(name.span) if re.sub(r"\D", "", x) == digits]
+        hint = did_you_mean(name.text, alike, "assign it before this line, or make it a `const`")
         if name.span.before(40).rstrip(" ").endswith("//"):
             hint = "`//` divides; a comment starts with `#`"
         if name.text in ("n", "G"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..diagnostics import Span, UserError
+from ..fields import PrimeField
 from . import syntax as s
 from .expressions import ExpressionChecker
 from .failures import UnknownName
@@ -70,6 +71,7 @@ class _Rewriter:
         self._statement = statement
         self._targets = statement.targets if isinstance(statement, s.Assign) else []
         self._values = set(checker.visible_names(statement.span))
+        self._is_prime_field = isinstance(checker.values.field, PrimeField)
         self._is_known = checker.calls.is_known
 
     def replaces(self, name: Span) -> bool:
@@ -113,6 +115,8 @@ class _Rewriter:
         if name == "pow" and [each.span.text for each in arguments[2:]] == ["p"]:
             arguments = arguments[:2]
         if not (template := _FUNCTIONS.get((name, len(arguments)))):
+            return None
+        if name == "is_square" and not self._is_prime_field:
             return None
         texts = [self._text(each) for each in arguments]
         return template.format(*texts, grouped=[grouped(text) for text in texts])

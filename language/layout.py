@@ -49,7 +49,7 @@ class Layout:
         brackets = self.open_brackets
         line_end: Located | None = None
         line_is_open = True
-        has_operand = False
+        has_operand = takes_else = is_constant = False
         for token in tokens:
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):
@@ -59,8 +59,12 @@ class Layout:
                 token.type = "ACCEPTS"
             has_operand = token.type in ENDS_AN_OPERAND
             is_clause = token.type in ("_GIVEN", "ACCEPTS")
-            if line_end and token.value not in CONTINUES_A_LINE and not is_clause:
+            continues = takes_else if token.value == "else" else token.value in CONTINUES_A_LINE
+            if line_end and not continues and not is_clause:
+                is_constant = False
                 yield line_end
+            is_constant = is_constant or token.value in ("param", "const")
+            takes_else = is_constant or token.value == "}"
             line_end, line_is_open = None, token.value in _LEAVES_A_LINE_OPEN
             yield token
             self._track(token)

@@ -27,7 +27,7 @@ STEP = re.compile(
     r"(?=[^\S\n]*[A-Za-z_(}#\n])"
 )
 """As in `1.`, `2:`, `(3)`, `4.1` and `Step 5:`."""
-_FULL_STOP = re.compile(r"\.[^\S\n]*(?:[#\n]|\Z)")
+_FULL_STOP = re.compile(r"(?<!use library)\.[^\S\n]*(?:[#\n]|\Z)")
 
 
 def with_plain_symbols(

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Span, UserError
+from ..fields import PrimeField
 from . import numbers
 from . import tree as t
 from .failures import Mismatch
@@ -56,11 +57,19 @@ class Operators:
             if operator in _RING:  # one of them is a selection of literals
                 return t.Apply(span, NUMBER, _RING[operator], (left, right))
             return self._in_ring(span, FIELD, operator, values.settle(left), right)
+        if operator == "%" and left.type is FIELD and self._is_characteristic(right):
+            return left  # as code in Python reduces after each step
         if operator not in ("//", "%"):
             for type in (left.type, right.type):
                 if type is FIELD or isinstance(type, Residue):
                     return self._in_ring(span, type, operator, left, right)
         return self._on_integers(span, operator, left, right)
+
+    def _is_characteristic(self, value: Expression) -> bool:
+        field = self._values.field
+        if not isinstance(value, t.Constant) or not isinstance(field, PrimeField):
+            return False
+        return isinstance(value.type, Scalar) and value.value == field.characteristic
 
     def _on_points(
         self, span: Span, operator: str, a: Expression, b: Expression

@@ -174,9 +174,10 @@ class RecoveringParser:
     def _explained(self, failure: UnexpectedToken | UserError, span: Span) -> UserError:
         brackets = self._layout.open_brackets
         continues = bool(brackets) and brackets[-1] != "{" and brackets[-1].span.line < span.line
+        is_in_a_block = any(not block.is_imagined for block in self._blocks)
         rewriting = None
         if self._start != "expression" and not continues:
-            rewriting = rewritten_line(span, self._accepts)
+            rewriting = rewritten_line(span, self._accepts, is_in_a_block)
         if isinstance(failure, UserError):
             first = failure.diagnostics[0]
             return UserError(first.message, span, rewriting or first.hint)

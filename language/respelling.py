@@ -30,7 +30,7 @@ _OPERATORS = [
     (r"^(.+?)\s*(?:\(\s*mod\s+(\w+)\s*\)|\bmod\s+(\w+))$", r"(\1) % \2\3"),
     (rf"(?:^|(?<=[(,]))\s*\(({_SIMPLE})\s*>>\s*([^()]+?)\)\s*&\s*1\b", r"\1[\2]"),
     (rf"^({_SIMPLE})\s*>>\s*({_SIMPLE})\s*&\s*1$", r"\1[\2]"),
-    (rf"^({_SIMPLE})\s*&\s*1$", r"\1[0]"),
+    (rf"(?:^|(?<=\())({_SIMPLE})\s*&\s*1(?=$|\))", r"scalar(\1)[0]"),
     (rf"(?:^|(?<=\())1\s*<<\s*({_SIMPLE})(?=$|\))", r"2^\1"),
     (rf"(?:^|(?<=\())({_SIMPLE})\s*<<\s*({_SIMPLE})(?=$|\))", r"\1 * 2^\2"),
     (r"^([^,]+?)\s+if\s+(.+?)\s+else\s+([^,]+)$", r"select(\2, \1, \3)"),
@@ -48,6 +48,8 @@ class Ambiguous(Exception):
 
 
 def respelt(expression: str) -> str:
+    if "\N{INFINITY}" in expression:
+        raise Ambiguous("the point at infinity has no name: test a coordinate, as in `P.Z == 0`")
     text = re.sub(r"[\u0391-\u03c9]", _greek_name, expression.strip())
     for pattern, replacement in _OPERATORS:
         text = re.sub(pattern, replacement, text)

@@ -5,9 +5,10 @@ has, there is no rewriting. This file has the statements, and `respelling.py` th
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from ..diagnostics import Span
+from .indentation import Outline
 from .notation import STEP, SYMBOLS
 from .respelling import Ambiguous, grouped, respelt, split_at_commas
 
@@ -19,10 +20,14 @@ _COMMENT = re.compile(
     r"#|/\*|[\N{WHITE RIGHT-POINTING TRIANGLE}\N{NORMAL SUBGROUP OF}]"
     r"|^(?://|%|--)|(?<=;)\s*//|//(?=\s*[^\W\d]+,?\s+[^\W\d])"
 )
+_FAILURE = re.compile(r"\(?(?:None|(?i:error|fail(?:ure)?|invalid)|\N{UP TACK})\)?")
+_NO_EARLY_RETURN = (
+    "there is no early `return`: assign the outputs here, and put what must not run in an `else`"
+)
 _AUGMENTED = {"^": "xor", "^^": "xor", "&": "and", "|": "or", "**": "^"}
 
 
-def rewritten_line(span: Span, accepts: Callable[[str], bool]) -> str | None:
+def rewritten_line(span: Span, accepts: Callable[[str], bool], is_in_a_block: bool) -> str | None:
     """A hint that shows the line of `span` rewritten, if `accepts` takes the result."""
     written = span.source.line_text(span.line).strip()
     if not written or len(written) > _LONGEST_LINE:
@@ -30,7 +35,7 @@ def rewritten_line(span: Span, accepts: Callable[[str], bool]) -> str | None:
     step = STEP.match(written)
     prefix = written[: step.end()] + " " if step and step["mark"] else ""
     code, comment = _without_comment(written[len(prefix.strip()) :].strip())
-    line = _Line(span)
+    line = _Line(span, is_in_a_block)
     try:
         new = line.statement(code)
     except Ambiguous as reason:
@@ -38,7 +43,7 @@ def rewritten_line(span: Span, accepts: Callable[[str], bool]) -> str | None:
     if not new and line.remarks:
         return "; ".join(line.remarks)
     new = f"{new}  {comment}".strip()
-    is_same = f"{prefix}{new}".split() == written.translate(_PLAIN_SYMBOLS).split()
+    is_same = f"{prefix}{new}".split() == written.translate(_PLAIN_SYMBOLS).rstrip(".").split()
     if is_same or not accepts(new):
         return None
     return "; ".join([f"write `{prefix}{new}`", *line.remarks])
@@ -54,9 +59,11 @@ def _without_comment(text: str) -> tuple[str, str]:
 class _Line:
     """Rewrites the statements of one line, and collects what else the user must do."""
 
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: Span, is_in_a_block: bool) -> None:
         self.remarks: list[str] = []
         self._span = span
+        self._is_in_a_block = is_in_a_block
+        self._outline = Outline(span.source)
         self._forms: list[tuple[str, Callable[..., str]]] = [
             (r"(?i:return)\b\s*(.*)", self._return),
             (r"def\s+(\w+)\s*\((.*)\)\s*:", self._function),
@@ -112,10 +119,8 @@ class _Line:
 
     def _short_if(self, _: str, condition: str, body: str) -> str:
         arms = re.split(r"[,;]?\s*\belse\b:?", body, maxsplit=1)
-        if any(re.search(r"(?i)\breturn\b", arm) for arm in arms):
-            raise Ambiguous(
-                "there is no early `return`: assign the outputs in both arms of an `if`"
-            )
+        if any(re.search(r"(?i)\breturn\b(?!\s*None)", arm) for arm in arms):
+            raise Ambiguous(_NO_EARLY_RETURN)
         blocks = " else ".join(f"{{ {self.statement(arm)} }}" for arm in arms)
         return f"if {_condition(condition)} {blocks}"
 
@@ -135,29 +140,45 @@ class _Line:
         return f"for {name} in {_sequence(sequence)} {{"
 
     def _function(self, name: str, parameters: str) -> str:
-        returns = (re.match(r"\s*return\b([^#]*)", line) for _, line in self._indented_lines())
-        values = _values(next((found[1] for found in returns if found), "r"))
+        if self._is_in_a_block:
+            raise Ambiguous("make this a `formula`, and move it out of the braces around it")
         self._ask_to_close()
-        inputs = _as_fields(split_at_commas(parameters))
-        return f"formula {name}({inputs}) -> ({_as_fields(_output_names(values))}) {{"
+        body = "\n".join(line for _, line in self._outline.indented_below(self._span.line))
+        inputs = ", ".join(
+            f"{respelt(each)}: {'scalar' if _is_used_as_integer(each, body) else 'field'}"
+            for each in split_at_commas(parameters)
+        )
+        return f"formula {name}({inputs}) -> ({_as_fields(self._returned(self._span.line))}) {{"
+
+    def _returned(self, head: int) -> list[str]:
+        """Names for what the function of Python's on that line returns."""
+        lines = (line for _, line in self._outline.indented_below(head))
+        texts = [found[1] for line in lines if (found := re.search(r"\breturn\b([^#]*)", line))]
+        returns = [_values(text) for text in texts if not _FAILURE.fullmatch(text.strip())]
+        if not returns:
+            return []
+        agree = all(values == returns[0] for values in returns)
+        return _output_names(returns[0] if agree else [""] * len(returns[0]))
 
     def _return(self, text: str) -> str:
+        if _FAILURE.fullmatch(text):
+            return "reject"
         values, outputs = list(map(respelt, _values(text))), self._outputs()
         names = list(outputs)
-        if (
-            len(names) == 1
-            and len(values) > 1
-            and outputs[names[0]] not in ("field", "scalar", "bit")
-        ):
-            values = [f"({', '.join(values)})"]  # the coordinates of a point
+        is_point = len(names) == 1 and outputs[names[0]] not in ("field", "scalar", "bit", "mod")
+        if is_point and len(values) > 1:
+            values = [f"({', '.join(values)})"]
         is_call = len(values) == 1 and re.fullmatch(r"\w+\(.*\)", values[0])
         if values and len(names) != len(values) and not (names and is_call):
             names = _output_names(values)
-        self.remarks.append(
-            f"there is no `return`: the head names the outputs, as in `-> ({_as_fields(names)})`"
-            if names != list(outputs)
-            else f"there is no `return`: the outputs are {', '.join(f'`{n}`' for n in names)}"
-        )
+        if self._outline.is_followed(self._span.line):
+            raise Ambiguous(_NO_EARLY_RETURN)
+        if names == list(outputs):
+            known = ", ".join(f"`{name}`" for name in names) or "none"
+            self.remarks.append(f"there is no `return`: the outputs are {known}")
+        else:
+            head = f"-> ({_as_fields(names)})"
+            self.remarks.append(f"there is no `return`: the head names the outputs, as in `{head}`")
         if names == values or not values:
             self.remarks.append("delete this line")
             return ""
@@ -165,36 +186,28 @@ class _Line:
 
     def _outputs(self) -> dict[str, str]:
         """The outputs of the routine around the line, with the names of their types."""
-        before = self._span.before(20_000)
-        routine = re.split(r"(?m)^\s*(?:wiping\b.*?)?(?:formula|program|def)\s", before)[-1]
-        results = re.search(r"->([^{]*?)(?:\{|\b(?:on|given|requires|accepts|ensures)\b)", routine)
+        source, head = self._span.source, self._outline.head_above(self._span.line)
+        if head is None:
+            return {}
+        if source.line_text(head).lstrip().startswith("def"):
+            return dict.fromkeys(self._returned(head), "field")
+        text = source.text[source.line_starts[head - source.first_line] : self._span.start]
+        results = re.search(r"->([^{]*?)(?:\{|\b(?:on|given|requires|accepts|ensures)\b)", text)
         return dict(re.findall(r"(\w+)\s*:\s*(\w+)", results[1])) if results else {}
 
     def _ask_to_close(self) -> None:
         """Says where the block ends, unless a line such as `end for` does."""
-        inside = [number for number, _ in self._indented_lines()]
+        inside = [number for number, _ in self._outline.indented_below(self._span.line)]
         after = self._span.source.line_text(inside[-1] + 1) if inside else ""
         if not inside:
             self.remarks.append("close the block with `}`")
-        elif not re.match(r"(?i)[\s\d.:]*(end|else|elif|\})", after) or "}" in after:
+        elif not re.match(r"(?i)[\s\d.:]*(end|else|elif)\b", after):
             self.remarks.append(f"close the block with `}}` after line {inside[-1]}")
 
-    def _indented_lines(self) -> Iterator[tuple[int, str]]:
-        """The lines after this one that are indented further, with their numbers."""
-        source, head = self._span.source, self._span.line
-        outer = _indentation(source.line_text(head))
-        for number in range(head + 1, min(head + 2_000, len(source.line_starts) + 1)):
-            if (line := source.line_text(number)).strip():
-                if _indentation(line) <= outer:
-                    return
-                yield number, line
 
-
-def _indentation(line: str) -> int:
-    """The column of the statement, after any step number."""
-    line = line.expandtabs()
-    step = STEP.match(line, len(line) - len(line.lstrip()))
-    return len(line) - len(line[step.end() if step else 0 :].lstrip())
+def _is_used_as_integer(name: str, body: str) -> bool:
+    word = re.escape(name)
+    return bool(re.search(rf"\b{word}\s*(?:>>|\[|\.n?bits|\.digits)|range\(\s*{word}\b", body))
 
 
 def _augmented(place: str, operator: str, value: str) -> str:

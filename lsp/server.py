@@ -1,6 +1,7 @@
 """Speaks the Language Server Protocol: hands requests to documents, and publishes their errors."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -140,9 +141,15 @@ def _is_same_file(one: Path | None, other: Path | None) -> bool:
     return bool(one and other) and os.path.realpath(str(one)) == os.path.realpath(str(other))
 
 
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """pygls logs each error that it sends as a crash, even a renaming that is rightly refused."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcInvalidParams))
+
+
 def serve() -> None:
     """Serves one editor on standard input and output, until it leaves."""
     server = Server()
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
     triggers = types.CompletionOptions(trigger_characters=["."])
     server.feature(types.INITIALIZE)(_initialise)
     server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(_configure)

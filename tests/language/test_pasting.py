@@ -91,22 +91,46 @@ def test_notation_with_one_meaning(write, body, expected):
         ("If c = 1 then r = y else r = x", 7),
         ("λ = x + 1  // the slope here\nReturn λ² - 2y", 22),
         ("r = x\nreturn r", 5),
+        (
+            "if c == 0:\n  return x\nelif (y & 1) != 1:\n  return None\nelse:\n  return x*y % p",
+            35,
+        ),
     ],
 )
 def test_following_the_hints_keeps_the_meaning(write, body, expected):
     assert mended(write, formula(body), **VALUES) == {"r": expected}
 
 
-@pytest.mark.parametrize("body", ["r = 1/2x", "r = x/2(y + 1)", "X1 = x; Y1 = y\nr = 1/X1Y1"])
-def test_a_line_with_two_readings_is_not_rewritten(write, body):
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        ("r = 1/2x", 1),
+        ("r = x/2(y + 1)", 1),
+        ("X1 = x; Y1 = y\nr = 1/X1Y1", 2),
+        ("r = b3 * x", 1),
+        ("if c:\n    return x\nreturn y", 2),
+        ("if c {\nreturn x\n}\nr = y", 2),
+        ("r = x\nif c:\n    return r\nr = y", 3),
+        ("for i in range(2):\n    if c:\n        return x", 3),
+        ("if c { return x }\nr = y", 1),
+    ],
+)
+def test_no_hint_offers_what_would_change_the_meaning(write, body, line):
     with pytest.raises(api.UserError) as caught:
         outputs(write("f.uc", formula(body)), **VALUES)
-    assert not caught.value.diagnostics[0].hint.startswith("write `")
+    (hint,) = (each.hint for each in caught.value.diagnostics if each.span.line == line + 1)
+    assert not re.search("^write `|delete this line|did you mean", hint)
 
 
 def test_a_function_of_python_s(write):
-    text = "def f(X1, Z1):\n    A = X1**2; B = 2*Z1\n    return (A + B, A*B)\n"
-    assert mended(write, text, X1=3, Z1=2) == {"result1": 13, "result2": 36}
+    text = """def f(X1, k):
+        A = X1**2; B = 4
+        if (k >> 1) & 1:
+            return (A + B, A*B)
+        else:
+            return A, B
+    """
+    assert mended(write, text, X1=3, k=2) == {"result1": 13, "result2": 36}
 
 
 LADDER = """\
