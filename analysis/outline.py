@@ -11,7 +11,7 @@ _VARIABLE = re.compile(r"(?<![\w.])(\w+)\s*(?::|=(?!=)|,(?=[\w\s,.\[\]]*=(?!=))|
 _CONSTANT = re.compile(r"\bconst\s+(\w+)")
 
 
-class Routine(NamedTuple):
+class RoutineOutline(NamedTuple):
     start: Origin
     lines: range
     """Up to the next routine."""
@@ -19,10 +19,13 @@ class Routine(NamedTuple):
     constants: set[str]
 
 
-def routines_in(file: str, text: str) -> Iterator[tuple[str, Routine]]:
+def routines_in(file: str, text: str) -> Iterator[tuple[str, RoutineOutline]]:
     text = re.sub("#.*", "", text) + "\n"
     heads = list(_HEAD.finditer(text))
     for head, end in zip(heads, [*(each.start() for each in heads[1:]), len(text)], strict=False):
         first, body = text.count("\n", 0, head.start()) + 1, text[head.start() : end]
         names = set(_VARIABLE.findall(body)), set(_CONSTANT.findall(body))
-        yield head[1], Routine(Origin(file, first), range(first, first + body.count("\n")), *names)
+        yield (
+            head[1],
+            RoutineOutline(Origin(file, first), range(first, first + body.count("\n")), *names),
+        )

@@ -91,7 +91,7 @@ class _Inputs:
         generator, group = self._curve.generator, self._curve.group
         if generator is None:
             return [self._random.randrange(self._curve.field.size)]
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             multiple = group and self._multiple(self._random.randrange(1, _ROW**2))
         return self._on_machine(multiple or generator)
 

@@ -17,7 +17,7 @@ _MOST_DRAWS = 32
 
 
 @dataclass(frozen=True)
-class Subject:
+class CampaignSubject:
     image: Image
     entry: Entry
     """With `splitting`, two datapaths run it before the join."""

@@ -11,28 +11,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..diagnostics import InternalError, UserError
+from ..jobs.job import JobResult
 from ..simulator import Peripheral, Result
-from .assembling import asm, disasm
-from .building import build
-from .builtin import available, show
-from .converting import Conversion, convert
-from .importing import import_formula
-from .jobs import JobResult
-from .proving import prove
+from ..workflows.assembling import disasm
+from ..workflows.builtin import available, show
+from ..workflows.converting import Conversion, convert
+from ..workflows.importing import import_formula
+from ..workflows.proving import prove
+from ..workflows.verifying import Verdict, Verification
+from .building import asm, build
 from .rom import Rom, load
-from .verifying import Verdict, Verification
 
 if TYPE_CHECKING:
-    from .conformance import Comparison, compare, stimulus
-    from .evaluating import evaluate
-    from .exploring import explore
-    from .optimising import Optimised, optimise
-    from .reporting import report
+    from ..report import report
+    from ..sweeps import explore
+    from ..workflows.conformance import Comparison, compare, stimulus
+    from ..workflows.evaluating import evaluate
+    from ..workflows.optimising import Optimised, optimise
 
-_ON_DEMAND = {"evaluate": ".evaluating", "explore": ".exploring", "report": ".reporting"}
-_ON_DEMAND |= dict.fromkeys(["Optimised", "optimise"], ".optimising")
-_ON_DEMAND |= dict.fromkeys(["Comparison", "compare", "stimulus"], ".conformance")
-"""Their modules are slow to import."""
+_ON_DEMAND = {
+    "Comparison": "ucurve.workflows.conformance",
+    "compare": "ucurve.workflows.conformance",
+    "stimulus": "ucurve.workflows.conformance",
+    "evaluate": "ucurve.workflows.evaluating",
+    "Optimised": "ucurve.workflows.optimising",
+    "optimise": "ucurve.workflows.optimising",
+    "explore": "ucurve.sweeps",
+    "report": "ucurve.report",
+}
+"""The public names whose modules are slow to import, with those modules."""
 
 __all__ = [
     "Comparison",
@@ -67,4 +74,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _ON_DEMAND:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_ON_DEMAND[name], __name__), name)
+    return getattr(import_module(_ON_DEMAND[name]), name)

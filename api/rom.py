@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from ..build_folder.contents import RomContents
+from ..build_folder.loading import load_contents
+from ..build_folder.saving import save_build
 from ..diagnostics import limits
+from ..files import StrPath
+from ..jobs.job import Given, Job, JobMaker, JobResult, judged
+from ..jobs.job_files import jobs_in
 from ..simulator import Peripheral, Result
-from .contents import Contents
-from .job_files import jobs_in
-from .jobs import Given, Job, JobMaker, JobResult, judged
-from .loading import load_contents
-from .names import StrPath
-from .saving import save_build
-from .verifying import DEFAULT_TIMEOUT, Verification, verify
+from ..workflows.verifying import DEFAULT_TIMEOUT, Verification, verify
 
 if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Rom:
     """Made by `build`, `asm` and `load`. Its data memory lasts from one run to the next."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: RomContents) -> None:
         self._contents = contents
         self._image, self._recipe = contents.image, contents.made.recipe
 
@@ -50,7 +50,7 @@ class Rom:
     @property
     def cycles(self) -> int | None:
         """What the first entry takes for every input that it accepts; None if that varies."""
-        return self._contents.surveyed.constant_cycles(self._image.entries[0])
+        return self._contents.cycles
 
     @property
     def entries(self) -> dict[str, int | None]:
@@ -80,7 +80,7 @@ class Rom:
 
     @property
     def assembly(self) -> str:
-        return self._contents.made.assembly or self._contents.disassembly.assembly()
+        return self._contents.assembly
 
     def attach(self, peripheral: Peripheral | None) -> None:
         """Connect hardware to a PicoBlaze's ports, for all runs from now on."""
@@ -130,7 +130,7 @@ class Rom:
     ) -> Iterator[JobResult]:
         """As `run_jobs`, on a new Verilog core and a new simulator. A difference is an error."""
         from ..hardware.cosim import cosimulate
-        from .rtl import verilog
+        from ..workflows.rtl import verilog
 
         if interrupts:
             self._contents.require_ports()
@@ -170,8 +170,8 @@ class Rom:
     ) -> dict[str, dict[str, Any]]:
         """Run a fault campaign. For each model, it gives what `faults --json` prints."""
         from ..analysis.campaigns import Workers
-        from .experiments import Experiment
-        from .faulting import inject_faults
+        from ..workflows.experiments import Experiment
+        from ..workflows.faulting import inject_faults
 
         experiment = Experiment(self._contents, values, entry, mode, seed, max_cycles)
         report = inject_faults(experiment, models, sample, bit, Workers(jobs, scheduler))
@@ -195,8 +195,8 @@ class Rom:
     ) -> dict[str, Any]:
         """Write simulated traces to the folder `output`. It gives what `leakage --json` prints."""
         from ..analysis.campaigns import Workers
-        from .experiments import Experiment
-        from .leaking import trace_leakage
+        from ..workflows.experiments import Experiment
+        from ..workflows.leaking import trace_leakage
 
         experiment = Experiment(self._contents, values, entry, mode, seed, max_cycles)
         workers = Workers(jobs, scheduler)
@@ -223,7 +223,7 @@ class Rom:
 
         `bus`, "axi4-lite" or "wishbone", adds a wrapper through which no secret can be read.
         """
-        from .rtl import write_rtl
+        from ..workflows.rtl import write_rtl
 
         self.warnings.extend(write_rtl(self._contents, Path(folder), bus))
 
@@ -235,9 +235,9 @@ class Rom:
             return self._contents.job_maker(entry), lambda jobs: (
                 (job, self._contents.core.run(entry, job.inputs, max_cycles)) for job in jobs
             )
-        from .modes import Mode
+        from ..workflows.modes import CoprocessorMode
 
-        system = Mode(self._image, entry, self._recipe.curve, mode, datapaths)
+        system = CoprocessorMode(self._image, entry, self._recipe.curve, mode, datapaths)
         return self._contents.job_maker(system.entry), partial(system.run, max_cycles=max_cycles)
 
     def _judged(self, done: Iterable[tuple[Job, Result]]) -> Iterator[JobResult]:
@@ -249,6 +249,6 @@ def load(folder: StrPath) -> Rom:
     return Rom(load_contents(Path(folder)))
 
 
-def contents_of(rom: Rom) -> Contents:
+def contents_of(rom: Rom) -> RomContents:
     """For ucurve's own use."""
     return rom._contents

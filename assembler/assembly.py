@@ -13,12 +13,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Source, Span, UserError, brief, did_you_mean, limits, plural
-from ..isa import PROGRAM, Image, Name, Origin
+from ..isa import PROGRAM, DebugName, Image, Origin
 from .comments import NameReader
 from .declarations import D, Declarations
 from .expansion import DIRECTIVES, Expander, beside, operands
-from .parser import Statement, Term
-from .symbols import Scope
+from .parser import OperandTerm, Statement
+from .symbols import SymbolScope
 
 if TYPE_CHECKING:
     from ..language import Curve
@@ -32,7 +32,7 @@ class _Word:
     span: Span
     origin: Origin
     encoder: Encoder = int
-    names: tuple[Name, ...] = ()
+    names: tuple[DebugName, ...] = ()
 
     def resolve(self, operands: Callable[[], Encoder]) -> None:
         self.encoder = operands()
@@ -58,35 +58,35 @@ class Assembly(Declarations[D], ABC):
         return self._expander.sources
 
     def assemble(self, source: Source) -> Image:
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             self._expander.expand(source, self._file)
             self._problems.raise_any()
             self._require_fit(source)
             self._finish_waiting()
         return self._image()
 
-    def _take(self, statement: Statement, scope: Scope) -> None:
+    def _take(self, statement: Statement, scope: SymbolScope) -> None:
         if statement.label:
             self._label(statement.label, scope)
         else:
             self._directives.get(statement.keyword, self._instruction)(statement, scope)
 
-    def _label(self, name: Term, scope: Scope) -> None:
+    def _label(self, name: OperandTerm, scope: SymbolScope) -> None:
         scope.define(name, self._address)
         if scope is self._file:
             self._labels[name.value] = self._address
 
-    def _org(self, statement: Statement, scope: Scope) -> None:
+    def _org(self, statement: Statement, scope: SymbolScope) -> None:
         self._address = self._program_address(operands(statement, 1, 1, "ADDRESS")[0], scope)
 
-    def _program_address(self, term: Term, scope: Scope) -> int:
+    def _program_address(self, term: OperandTerm, scope: SymbolScope) -> int:
         address, depth = scope.integer(term), len(self._program.words)
         if not 0 <= address < depth:
             hint = f"addresses run from 0 to {depth - 1}"
             raise UserError(f"address {brief(address)} is outside the program", term.span, hint)
         return address
 
-    def _location(self, statement: Statement, scope: Scope) -> None:
+    def _location(self, statement: Statement, scope: SymbolScope) -> None:
         file, line = operands(statement, 2, 2, '"FILE", LINE')
         beside(file)
         if not 0 < scope.integer(line) < 1 << 32:
@@ -106,8 +106,8 @@ class Assembly(Declarations[D], ABC):
         """The address after that of the word which is being placed."""
         return self._address + 1
 
-    def _raw_words(self, statement: Statement, scope: Scope) -> None:
-        def resolve(term: Term) -> Encoder:
+    def _raw_words(self, statement: Statement, scope: SymbolScope) -> None:
+        def resolve(term: OperandTerm) -> Encoder:
             word, bits = scope.integer(term), self._program.width
             if not 0 <= word < 1 << bits:
                 hint = f"an instruction word has {bits} bits"
@@ -117,23 +117,23 @@ class Assembly(Declarations[D], ABC):
         for term in operands(statement, 1, None, "VALUE, ..."):
             self._later(scope, self._new_word(term.span).resolve, partial(resolve, term))
 
-    def _instruction(self, statement: Statement, scope: Scope) -> None:
+    def _instruction(self, statement: Statement, scope: SymbolScope) -> None:
         resolve = self._read_word(statement, scope)
         word = self._new_word(statement.span)
         word.names = self._names_after(statement.span, word.origin)
         self._later(scope, word.resolve, resolve)
 
-    def _read_word(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+    def _read_word(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
         if statement.parallel:
             message = f"a word of {self._target.name} holds only one instruction"
             raise UserError(message, statement.parallel[0].span, "give this a line of its own")
         return self._read_instruction(statement, scope)
 
     @abstractmethod
-    def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
         """Checks the mnemonic. What it returns is called once every name is known."""
 
-    def _unknown(self, name: Term, known: Iterable[str]) -> UserError:
+    def _unknown(self, name: OperandTerm, known: Iterable[str]) -> UserError:
         if name.value.startswith("."):
             hint = did_you_mean(name.value, [*DIRECTIVES, *self._directives.keys() - {"="}])
             return UserError(f"unknown directive `{name.value}`", name.span, hint)

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ..diagnostics import Span
-from ..isa import Location, Name, Origin
+from ..isa import DebugName, Location, Origin
 from ..isa.description import Description
 from ..isa.names import MARKER, nameable_places, read_names
 
@@ -12,7 +12,7 @@ class NameReader:
     def __init__(self, target: Description) -> None:
         self._target = target
 
-    def after(self, instruction: Span, origin: Origin) -> tuple[Name, ...]:
+    def after(self, instruction: Span, origin: Origin) -> tuple[DebugName, ...]:
         text = instruction.source.text
         end = text.find("\n", instruction.end) % (len(text) + 1)
         if (start := text.find(MARKER, instruction.end, end)) < 0:

@@ -9,7 +9,7 @@ from ..diagnostics import Span, UserError, brief
 from ..fields import Field
 from ..isa import Location, Memory, Port
 from ..isa.description import Description
-from .parser import Term
+from .parser import OperandTerm
 
 T = TypeVar("T", bound=Description)
 
@@ -94,18 +94,18 @@ class DataMemory(ABC, Generic[T]):
             self.initialise(self._literals[value, bank], value, span)
         return self._literals[value, bank]
 
-    def split_bank(self, terms: Sequence[Term]) -> tuple[Bank, Sequence[Term]]:
+    def split_bank(self, terms: Sequence[OperandTerm]) -> tuple[Bank, Sequence[OperandTerm]]:
         """The bank that a `.var` or `.const` names, and its other operands."""
         return 0, terms
 
-    def is_stream(self, term: Term) -> bool:
+    def is_stream(self, term: OperandTerm) -> bool:
         return False
 
     def port_place(self, value: Any, span: Span) -> Place:
         """As `use`. A port may also lie where no instruction can reach."""
         return self.use(value, span)
 
-    def refined(self, place: Place, setting: Term, value: Any) -> Place:
+    def refined(self, place: Place, setting: OperandTerm, value: Any) -> Place:
         """`place` with one of the `SETTINGS` applied."""
         raise NotImplementedError
 
@@ -120,7 +120,7 @@ class DataMemory(ABC, Generic[T]):
     def offset(self, place: Any, distance: int, span: Span) -> Place: ...
 
     @abstractmethod
-    def bank_in(self, term: Term) -> Bank | None:
+    def bank_in(self, term: OperandTerm) -> Bank | None:
         """The bank, if a port's place asks for any free slot of one."""
 
     @abstractmethod

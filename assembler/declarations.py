@@ -13,10 +13,10 @@ from ..isa.text import ASSEMBLY_FORMAT
 from ..programs.curve_names import prelude_name
 from .data import DataMemory, Place
 from .expansion import beside, operands
-from .parser import Statement, Term
+from .parser import OperandTerm, Statement
 from .ports import DeclaredEntry, name_in, read_port
 from .problems import Problems
-from .symbols import Scope
+from .symbols import SymbolScope
 
 if TYPE_CHECKING:
     from ..language import Curve
@@ -33,14 +33,14 @@ class Declarations(Generic[D]):
         self._data = data
         self._target = data.target
         self._problems = Problems()
-        self._predefined = Scope(self._data)
+        self._predefined = SymbolScope(self._data)
         self._file = self._predefined.child()
         self._entries = [DeclaredEntry()]
-        self._waiting: list[tuple[Scope, Callable[[], None]]] = []
+        self._waiting: list[tuple[SymbolScope, Callable[[], None]]] = []
         self._address = 0
         self._members: dict[str, Place] = {}
         """Of the arrays from `.var`."""
-        self._directives: dict[str, Callable[[Statement, Scope], None]] = {
+        self._directives: dict[str, Callable[[Statement, SymbolScope], None]] = {
             "=": self._define,
             ".equ": self._define,
             ".format": self._format,
@@ -77,17 +77,17 @@ class Declarations(Generic[D]):
         places = {name: self._data.location(at) for name, at in (named | self._members).items()}
         return {name: place for name, place in places.items() if self._target.holds(place)}
 
-    def _define(self, statement: Statement, scope: Scope) -> None:
+    def _define(self, statement: Statement, scope: SymbolScope) -> None:
         name, value = operands(statement, 2, 2, "NAME, VALUE")
         scope.define_as(name, value, scope)
 
-    def _format(self, statement: Statement, scope: Scope) -> None:
+    def _format(self, statement: Statement, scope: SymbolScope) -> None:
         if scope.integer(operands(statement, 1, 1, "VERSION")[0]) != ASSEMBLY_FORMAT:
             hint = "a later format needs a later ucurve"
             message = f"this assembly is not in format {ASSEMBLY_FORMAT}"
             raise UserError(message, statement.span, hint)
 
-    def _curve(self, statement: Statement, _: Scope) -> None:
+    def _curve(self, statement: Statement, _: SymbolScope) -> None:
         from ..language import load_curve  # most assembly starts faster without it
 
         (name,) = operands(statement, 1, 1, 'NAME, or "FILE.uc"')
@@ -109,7 +109,7 @@ class Declarations(Generic[D]):
         for name, value in curve.numbers.items():
             self._predefined.predefine(name, value)
 
-    def _modulus(self, statement: Statement, scope: Scope) -> None:
+    def _modulus(self, statement: Statement, scope: SymbolScope) -> None:
         (term,) = operands(statement, 1, 1, "MODULUS")
         modulus = scope.integer(term)
         if modulus < 3:
@@ -124,7 +124,7 @@ class Declarations(Generic[D]):
         self._data.field = field
         self._predefined.predefine("p", field.characteristic)
 
-    def _variables(self, statement: Statement, scope: Scope) -> None:
+    def _variables(self, statement: Statement, scope: SymbolScope) -> None:
         is_constant, bank_usage = statement.keyword == ".const", self._data.BANK_USAGE
         usage = bank_usage + ("NAME = VALUE, ..." if is_constant else "NAME, NAME[LENGTH], ...")
         bank, terms = self._data.split_bank(operands(statement, 1 + bool(bank_usage), None, usage))
@@ -134,18 +134,20 @@ class Declarations(Generic[D]):
                 raise UserError("this declares no slot", term.span, hint)
             size = scope.integer(term.parts[0]) if term.kind == "index" else 1
             place = self._data.reserve(bank, size, term.span)
-            scope.define(Term(term.span, "name", term.value), place)
+            scope.define(OperandTerm(term.span, "name", term.value), place)
             if scope is self._file and term.kind == "index":
                 members = (self._data.offset(place, n, term.span) for n in range(size))
                 self._members |= {f"{term.value}[{n}]": each for n, each in enumerate(members)}
             if is_constant:
                 self._later(scope, self._fill, scope, lambda place=place: place, term.parts)
 
-    def _contents(self, statement: Statement, scope: Scope) -> None:
+    def _contents(self, statement: Statement, scope: SymbolScope) -> None:
         first, *values = operands(statement, 2, None, "SLOT, VALUE, ...")
         self._later(scope, self._fill, scope, lambda: self._place(first, scope), values)
 
-    def _fill(self, scope: Scope, first: Callable[[], Place], terms: Sequence[Term]) -> None:
+    def _fill(
+        self, scope: SymbolScope, first: Callable[[], Place], terms: Sequence[OperandTerm]
+    ) -> None:
         data = self._data
         settings = [t for t in terms if t.kind == "setting" and t.value.lower() in data.SETTINGS]
         for distance, term in enumerate(t for t in terms if t not in settings):
@@ -154,10 +156,10 @@ class Declarations(Generic[D]):
                 place = data.refined(place, setting, scope.evaluate(setting.parts[0]))
             data.initialise(place, scope.integer(term), term.span)
 
-    def _place(self, term: Term, scope: Scope) -> Place:
+    def _place(self, term: OperandTerm, scope: SymbolScope) -> Place:
         return self._data.use(scope.evaluate(term), term.span)
 
-    def _entry(self, statement: Statement, scope: Scope) -> None:
+    def _entry(self, statement: Statement, scope: SymbolScope) -> None:
         term, *flags = operands(statement, 1, 2, "NAME [, returns]")
         name = name_in(term)
         for flag in flags:
@@ -172,7 +174,7 @@ class Declarations(Generic[D]):
         entry.name, entry.address, entry.span = name, self._address, term.span
         entry.returns = bool(flags)
 
-    def _port(self, statement: Statement, scope: Scope) -> None:
+    def _port(self, statement: Statement, scope: SymbolScope) -> None:
         name, where, *_ = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
         entry, reserved, is_stream = self._entries[-1], None, self._data.is_stream(where)
         if (bank := self._data.bank_in(where)) is not None:
@@ -191,7 +193,7 @@ class Declarations(Generic[D]):
 
         self._later(scope, finish)
 
-    def _status(self, statement: Statement, scope: Scope) -> None:
+    def _status(self, statement: Statement, scope: SymbolScope) -> None:
         (where,) = operands(statement, 1, 1, "SLOT")
         entry = self._entries[-1]
 
@@ -202,5 +204,5 @@ class Declarations(Generic[D]):
 
         self._later(scope, finish)
 
-    def _later(self, scope: Scope, action: Callable[..., None], *arguments: object) -> None:
+    def _later(self, scope: SymbolScope, action: Callable[..., None], *arguments: object) -> None:
         self._waiting.append((scope, lambda: action(*arguments)))

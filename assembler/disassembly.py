@@ -26,7 +26,7 @@ class Reading(NamedTuple):
     with_label: Callable[[str], str] = str
 
 
-class Row(NamedTuple):
+class ListingRow(NamedTuple):
     """One word of a listing."""
 
     word: int
@@ -110,14 +110,16 @@ class Disassembly(ABC, Generic[T]):
     def _definition(self, name: str, location: Location) -> list[str]:
         return [f"{name} = {self._place_text(location)}"]
 
-    def rows(self) -> dict[int, Row]:
+    def rows(self) -> dict[int, ListingRow]:
         """By address, with a second program numbered after the first."""
         return self._own_rows()
 
-    def _own_rows(self) -> dict[int, Row]:
+    def _own_rows(self) -> dict[int, ListingRow]:
         words, labels = self._image.program.words, self._labels
         return {
-            at: Row(words[at], labels.get(at, []), self._text(at), reading and reading.cycles)
+            at: ListingRow(
+                words[at], labels.get(at, []), self._text(at), reading and reading.cycles
+            )
             for at, reading in self._readings.items()
         }
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..diagnostics import Source, Span, UserError, limits, plural, read_source
-from .parser import Statement, Term, parse_line
+from ..diagnostics import Source, Span, UserError, limits, plural
+from ..files import read_source
+from .parser import OperandTerm, Statement, parse_line
 from .problems import Problems
-from .symbols import Scope
+from .symbols import SymbolScope
 
 _CLOSERS = {".macro": ".endm", ".rept": ".endr", ".if": ".endif"}
 
@@ -25,7 +26,9 @@ class _Group:
     otherwise: list[_Group] | None = None
 
 
-def operands(statement: Statement, least: int, most: int | None, usage: str) -> tuple[Term, ...]:
+def operands(
+    statement: Statement, least: int, most: int | None, usage: str
+) -> tuple[OperandTerm, ...]:
     assert statement.operation
     name, count = statement.operation.value, len(statement.operands)
     if count < least or (most is not None and count > most):
@@ -35,8 +38,8 @@ def operands(statement: Statement, least: int, most: int | None, usage: str) -> 
 
 
 class Expander:
-    def __init__(self, take: Callable[[Statement, Scope], None], problems: Problems) -> None:
-        self.macros: dict[str, tuple[_Group, Scope]] = {}
+    def __init__(self, take: Callable[[Statement, SymbolScope], None], problems: Problems) -> None:
+        self.macros: dict[str, tuple[_Group, SymbolScope]] = {}
         self._take = take
         self._problems = problems
         self._parsed: dict[Path | None, tuple[Source, list[_Group]]] = {}
@@ -46,7 +49,7 @@ class Expander:
     def sources(self) -> list[Source]:
         return [source for source, _ in self._parsed.values()]
 
-    def expand(self, source: Source, scope: Scope) -> None:
+    def expand(self, source: Source, scope: SymbolScope) -> None:
         if source.path not in self._parsed:
             self._parsed[source.path] = source, _grouped(self._parse(source))
         self._walk(self._parsed[source.path][1], scope, Span(source, 0, 0))
@@ -62,7 +65,7 @@ class Expander:
         problems.raise_any()
         return statements
 
-    def _walk(self, groups: Sequence[_Group], scope: Scope, span: Span) -> None:
+    def _walk(self, groups: Sequence[_Group], scope: SymbolScope, span: Span) -> None:
         self._depth += 1
         self._statements += len(groups) + 1
         if self._depth > limits.NESTING:
@@ -76,7 +79,7 @@ class Expander:
             self._expand_group(group, scope)
         self._depth -= 1
 
-    def _expand_group(self, group: _Group, scope: Scope) -> None:
+    def _expand_group(self, group: _Group, scope: SymbolScope) -> None:
         head = group.head
         if head.parallel and (head.keyword[0] in ".=" or head.keyword in self.macros):
             hint = "`||` joins the instructions of one word"
@@ -106,22 +109,22 @@ class Expander:
         elif head.operation:
             self._hand_on(head._replace(label=None), scope)
 
-    def _hand_on(self, statement: Statement, scope: Scope) -> None:
+    def _hand_on(self, statement: Statement, scope: SymbolScope) -> None:
         with self._problems.caught(scope.expanded_at):
             self._take(statement, scope)
 
-    def _call(self, call: Statement, scope: Scope) -> None:
+    def _call(self, call: Statement, scope: SymbolScope) -> None:
         macro, home = self.macros[call.keyword]
         names = macro.head.operands[1:]
         usage = ", ".join(name.span.text for name in names)
-        inner = Scope(home.vocabulary, home, (*scope.expanded_at, call.span))
+        inner = SymbolScope(home.vocabulary, home, (*scope.expanded_at, call.span))
         for name, argument in zip(
             names, operands(call, len(names), len(names), usage), strict=True
         ):
             inner.define_as(name, argument, scope)
         self._walk(macro.body, inner, call.span)
 
-    def _include(self, statement: Statement, scope: Scope) -> None:
+    def _include(self, statement: Statement, scope: SymbolScope) -> None:
         (name,) = operands(statement, 1, 1, '"FILE"')
         if self._includes >= limits.INCLUDE_DEPTH:
             message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH} files"
@@ -137,7 +140,7 @@ class Expander:
         self._includes -= 1
 
 
-def beside(name: Term) -> Path:
+def beside(name: OperandTerm) -> Path:
     """The file that a quoted name means: it is relative to the file that it stands in."""
     if name.kind != "string":
         raise UserError("expected a file's name", name.span, "put it in double quotes")

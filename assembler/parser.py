@@ -14,13 +14,13 @@ from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
 _COMMAS = "operands are separated by commas"
 
 
-class Term(NamedTuple):
+class OperandTerm(NamedTuple):
     """An operand, or part of one. `value` is the text, the number, or the operator."""
 
     span: Span
     kind: Literal["name", "number", "string", "operator", "call", "index", "setting"]
     value: Any
-    parts: tuple[Term, ...] = ()
+    parts: tuple[OperandTerm, ...] = ()
     depth: int = 0
 
 
@@ -28,9 +28,9 @@ class Statement(NamedTuple):
     """`NAME = value` is the operation `=` on both."""
 
     span: Span
-    label: Term | None
-    operation: Term | None
-    operands: tuple[Term, ...]
+    label: OperandTerm | None
+    operation: OperandTerm | None
+    operands: tuple[OperandTerm, ...]
     parallel: tuple[Statement, ...] = ()
     """What follows it after `||`, for the same word."""
 
@@ -66,56 +66,58 @@ def _parser() -> Lark:
     return lalr_parser(Path(__file__).parent / "grammar.lark", ["line"], _TermBuilder())
 
 
-def _compound(span: Span, kind: Any, value: str, *parts: Term) -> Term:
+def _compound(span: Span, kind: Any, value: str, *parts: OperandTerm) -> OperandTerm:
     depth = 1 + max(part.depth for part in parts)
     if depth > limits.NESTING:
         raise limits.too_deep(span)
-    return Term(span, kind, value, parts, depth)
+    return OperandTerm(span, kind, value, parts, depth)
 
 
 @v_args(inline=True)
 class _TermBuilder(Transformer[Token, Any]):
-    def line(self, label: Term | None, *statements: list[Term] | None) -> tuple[Term | None, Any]:
+    def line(
+        self, label: OperandTerm | None, *statements: list[OperandTerm] | None
+    ) -> tuple[OperandTerm | None, Any]:
         return label, [parts for parts in statements if parts]
 
-    def label(self, name: Term) -> Term:
+    def label(self, name: OperandTerm) -> OperandTerm:
         return name
 
     def operator(self, token: Located) -> Located:
         return token
 
-    def operation(self, *parts: Term) -> list[Term]:
+    def operation(self, *parts: OperandTerm) -> list[OperandTerm]:
         return list(parts)
 
-    def macro_head(self, directive: Term, *names: Term) -> list[Term]:
+    def macro_head(self, directive: OperandTerm, *names: OperandTerm) -> list[OperandTerm]:
         """No comma need follow a macro's name."""
         if directive.value.lower() != ".macro":
             raise UserError(f"unexpected `{names[1].value}`", names[1].span, _COMMAS)
         return [directive, *names]
 
-    def definition(self, name: Term, value: Term) -> list[Term]:
-        return [Term(name.span, "name", "="), name, value]
+    def definition(self, name: OperandTerm, value: OperandTerm) -> list[OperandTerm]:
+        return [OperandTerm(name.span, "name", "="), name, value]
 
-    def name(self, token: Located) -> Term:
-        return Term(token.span, "name", token.value)
+    def name(self, token: Located) -> OperandTerm:
+        return OperandTerm(token.span, "name", token.value)
 
-    def number(self, token: Located) -> Term:
-        return Term(token.span, "number", parse_integer(token.value, token.span))
+    def number(self, token: Located) -> OperandTerm:
+        return OperandTerm(token.span, "number", parse_integer(token.value, token.span))
 
-    def string(self, token: Located) -> Term:
-        return Term(token.span, "string", token.value[1:-1].replace('""', '"'))
+    def string(self, token: Located) -> OperandTerm:
+        return OperandTerm(token.span, "string", token.value[1:-1].replace('""', '"'))
 
-    def unary(self, operator: Located, operand: Term) -> Term:
+    def unary(self, operator: Located, operand: OperandTerm) -> OperandTerm:
         return _compound(operator.span.to(operand.span), "operator", operator.value, operand)
 
-    def binary(self, left: Term, operator: Located, right: Term) -> Term:
+    def binary(self, left: OperandTerm, operator: Located, right: OperandTerm) -> OperandTerm:
         return _compound(left.span.to(right.span), "operator", operator.value, left, right)
 
-    def call(self, name: Term, argument: Term) -> Term:
+    def call(self, name: OperandTerm, argument: OperandTerm) -> OperandTerm:
         return _compound(name.span.to(argument.span), "call", name.value, argument)
 
-    def index(self, name: Term, index: Term) -> Term:
+    def index(self, name: OperandTerm, index: OperandTerm) -> OperandTerm:
         return _compound(name.span.to(index.span), "index", name.value, index)
 
-    def setting(self, name: Term, value: Term) -> Term:
+    def setting(self, name: OperandTerm, value: OperandTerm) -> OperandTerm:
         return _compound(name.span.to(value.span), "setting", name.value, value)

@@ -8,8 +8,8 @@ from ..diagnostics import Span, UserError, did_you_mean
 from ..isa import Entry, Port
 from .data import DataMemory, Place
 from .expansion import operands
-from .parser import Statement, Term
-from .symbols import Scope
+from .parser import OperandTerm, Statement
+from .symbols import SymbolScope
 
 _NAME = re.compile(r"[A-Za-z_][\w.\[\]]*", re.ASCII)
 
@@ -56,7 +56,7 @@ class DeclaredEntry:
         return Entry(self.name, self.address, ports(True), ports(False), status, self.returns)
 
 
-def name_in(term: Term) -> str:
+def name_in(term: OperandTerm) -> str:
     """A plain name also becomes a symbol; a quoted one does not."""
     if term.kind not in ("name", "string") or not _NAME.fullmatch(term.value):
         raise UserError("expected a name", term.span, "use letters, digits and `_`")
@@ -64,7 +64,7 @@ def name_in(term: Term) -> str:
 
 
 def read_port(
-    statement: Statement, scope: Scope, data: DataMemory, place: Place | None
+    statement: Statement, scope: SymbolScope, data: DataMemory, place: Place | None
 ) -> DeclaredPort:
     name, _, *rest = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
     usual_bits, most_bits = data.scalar_widths(place)

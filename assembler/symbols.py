@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from ..diagnostics import Span, UserError, did_you_mean, limits
 from ..diagnostics.numbers import checked_power, constant_too_large, within_limit
-from .parser import Term
+from .parser import OperandTerm
 
 _BINARY: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -37,7 +37,7 @@ class Literal:
     value: int
 
 
-class Vocabulary(Protocol):
+class ExpressionVocabulary(Protocol):
     """What a family adds to expressions: its places in memory, and its functions."""
 
     def place_named(self, name: str) -> Any | None: ...
@@ -49,39 +49,39 @@ class Vocabulary(Protocol):
 class _Symbol:
     span: Span | None
     value: Any = None
-    pending: tuple[Term, Scope] | None = None
+    pending: tuple[OperandTerm, SymbolScope] | None = None
     evaluating: bool = False
 
 
 @dataclass(eq=False)
-class Scope:
+class SymbolScope:
     """The file's names, or those of one expansion of a macro or a `.rept`."""
 
-    vocabulary: Vocabulary
-    parent: Scope | None = None
+    vocabulary: ExpressionVocabulary
+    parent: SymbolScope | None = None
     expanded_at: tuple[Span, ...] = ()
     symbols: dict[str, _Symbol] = field(default_factory=dict[str, _Symbol])
 
-    def child(self) -> Scope:
-        return Scope(self.vocabulary, self, self.expanded_at)
+    def child(self) -> SymbolScope:
+        return SymbolScope(self.vocabulary, self, self.expanded_at)
 
     def predefine(self, name: str, value: int) -> None:
         self.symbols[name] = _Symbol(None, value)
 
-    def define(self, name: Term, value: Any) -> None:
+    def define(self, name: OperandTerm, value: Any) -> None:
         self._add(name, _Symbol(name.span, value))
 
-    def define_as(self, name: Term, term: Term, scope: Scope) -> None:
+    def define_as(self, name: OperandTerm, term: OperandTerm, scope: SymbolScope) -> None:
         self._add(name, _Symbol(name.span, pending=(term, scope)))
 
-    def integer(self, term: Term, depth: int = 0) -> int:
+    def integer(self, term: OperandTerm, depth: int = 0) -> int:
         value = self.evaluate(term, depth)
         if not isinstance(value, int):
             hint = "a place in memory, or a text, cannot stand here"
             raise UserError("expected a number", term.span, hint)
         return value
 
-    def evaluate(self, term: Term, depth: int = 0) -> Any:
+    def evaluate(self, term: OperandTerm, depth: int = 0) -> Any:
         if depth > 2 * limits.NESTING:
             raise limits.too_deep(term.span)
         match term.kind, term.value, term.parts:
@@ -90,7 +90,7 @@ class Scope:
             case "call", name, (argument,):
                 return self.vocabulary.function(name, self.integer(argument, depth + 1), term.span)
             case "index", name, (index,):
-                base = self._lookup(Term(term.span, "name", name), depth)
+                base = self._lookup(OperandTerm(term.span, "name", name), depth)
                 return self.vocabulary.offset(base, self.integer(index, depth + 1), term.span)
             case "operator", sign, (operand,):
                 value = self.integer(operand, depth + 1)
@@ -105,7 +105,7 @@ class Scope:
             case _:
                 return term.value
 
-    def _add(self, name: Term, symbol: _Symbol) -> None:
+    def _add(self, name: OperandTerm, symbol: _Symbol) -> None:
         if name.kind != "name":
             raise UserError("expected a name", name.span, "use letters, digits and `_`")
         if name.value.isupper() and self.vocabulary.place_named(name.value):
@@ -116,8 +116,8 @@ class Scope:
             raise UserError(f"`{name.value}` is defined twice", name.span, hint)
         self.symbols[name.value] = symbol
 
-    def _lookup(self, name: Term, depth: int) -> Any:
-        scopes: list[Scope] = [self]
+    def _lookup(self, name: OperandTerm, depth: int) -> Any:
+        scopes: list[SymbolScope] = [self]
         while name.value not in scopes[-1].symbols and scopes[-1].parent:
             scopes.append(scopes[-1].parent)
         symbol = scopes[-1].symbols.get(name.value)
@@ -140,7 +140,7 @@ class Scope:
         return symbol.value
 
 
-def _arithmetic(sign: str, a: int, b: int, term: Term) -> int:
+def _arithmetic(sign: str, a: int, b: int, term: OperandTerm) -> int:
     if sign in ("/", "%") and b == 0:
         raise UserError("division by zero", term.span, "check the divisor")
     if sign in ("^", "<<", ">>") and b < 0:

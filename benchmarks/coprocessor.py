@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ucurve import api
-from ucurve.api.published import published
+from ucurve.sweeps.published import published
 
 from .harness import Build, exact, folders, roms, table
 

@@ -1,6 +1,6 @@
 """Table I of Wei et al., worked out again from the paper's own costs."""
 
-from ucurve.api.published import FieldKind, published
+from ucurve.sweeps.published import FieldKind, published
 
 from .harness import exact
 from .protected import SQUARE

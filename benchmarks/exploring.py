@@ -15,7 +15,7 @@ PAGE = ROOT / "docs" / "exploring.md"
 DIGITS = (1, 4, 8, 16, 28, 41, 82)
 
 
-@picture("api/exploring/areas.json")
+@picture("sweeps/areas.json")
 def areas(file: Path) -> None:
     """It comes first, because the coprocessor's picture is drawn from it."""
     yosys()

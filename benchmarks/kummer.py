@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ucurve import api
-from ucurve.api.published import published
+from ucurve.sweeps.published import published
 
 from .harness import ROOT, Build, exact, roms, table
 

@@ -1,6 +1,6 @@
 """Cycles and words on MicroECC and `dualfield`, beside Table I of the MicroECC paper."""
 
-from ucurve.api.published import published
+from ucurve.sweeps.published import published
 
 from .harness import Build, exact, folders, roms, table
 

@@ -11,12 +11,12 @@ from statistics import mean
 from typing import NamedTuple
 
 from ucurve import api
-from ucurve.api.published import FieldKind, Overhead, published
 from ucurve.api.rom import contents_of
 from ucurve.isa.sequential.instructions import Instruction
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Fetcher
 from ucurve.simulator.tracing import Executed
+from ucurve.sweeps.published import FieldKind, Overhead, published
 
 from .harness import Build, exact, folders, in_parallel, table
 

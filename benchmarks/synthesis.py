@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ucurve import api
-from ucurve.api.published import Implementation, published
 from ucurve.api.rom import contents_of
-from ucurve.hardware.synthesis import NETLIST, Circuit, write_netlist
+from ucurve.hardware.synthesis import NETLIST, SynthesisInput, write_netlist
+from ucurve.sweeps.published import PublishedImplementation, published
 
 from .harness import ROOT, Build, exact, in_parallel, routed, table
 from .harness.timing import tool, version_of
@@ -77,7 +77,7 @@ def measure(target: str) -> list[object]:
     """From nextpnr's log, since a core that is not routed gets no report."""
     folder, log = WORK / target, WORK / target / "nextpnr.log"
     folder.mkdir(parents=True, exist_ok=True)
-    write_netlist(Circuit.of(contents_of(rom_for(target, folder)).image), folder)
+    write_netlist(SynthesisInput.of(contents_of(rom_for(target, folder)).image), folder)
     frequency = r"Max frequency for clock .*: ([\d.]+) MHz"
     try:
         run([nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()], log, 60 * ROUTING_MINUTES)
@@ -112,12 +112,12 @@ def ice40() -> str:
     return f"{figures} (nextpnr-ice40 {version_of('nextpnr-ice40')})"
 
 
-def area(built: Implementation) -> str:
+def area(built: PublishedImplementation) -> str:
     counts = (f"{n:,} {unit.removesuffix('s' * (n == 1))}" for unit, n in built.area.items())
     return ", ".join(counts) or "not quoted here"
 
 
-def clock(built: Implementation) -> str:
+def clock(built: PublishedImplementation) -> str:
     highest = f", and at most {built.most_mhz:g}" if built.most_mhz else ""
     return f"{built.mhz:g}{highest}" if built.mhz else ""
 

@@ -10,7 +10,7 @@ from . import options
 from .printing import note
 
 if TYPE_CHECKING:
-    from ..api.experiments import Experiment
+    from ..workflows.experiments import Experiment
 
 jobs = option(
     "-j",
@@ -44,8 +44,8 @@ def experiment(command: options.Command) -> options.Command:
 
 def set_up(folder: Path, inputs: Mapping[str, str], settings: Mapping[str, Any]) -> "Experiment":
     """`settings` are the options that say which job it is."""
-    from ..api.experiments import Experiment
-    from ..api.loading import load_contents
+    from ..build_folder.loading import load_contents
+    from ..workflows.experiments import Experiment
 
     return Experiment(load_contents(folder), inputs, warn=note, **settings)
 

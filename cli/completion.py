@@ -8,8 +8,8 @@ from click import Choice, Command, Context, Parameter, argument, command, pass_c
 from click.shell_completion import CompletionItem, get_completion_class
 
 from .. import api, programs
-from ..api.modes import MODES
 from ..diagnostics import UserError
+from ..workflows.modes import MODES
 from .options import examples
 
 _FILES = ("FILE", "PATH", "IN", "OUT")
@@ -73,7 +73,7 @@ def _here(pattern: str) -> list[str]:
 
 
 def _entries(context: Context) -> list[str]:
-    from ..api.loading import read_manifest
+    from ..build_folder.loading import read_manifest
 
     # While an option lacks its value, click has not given the arguments their names.
     folder = context.params.get("folder") or next(iter(context.args), ".")

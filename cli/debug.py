@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click import argument, command
 
-from ..api.loading import load_contents
+from ..build_folder.loading import load_contents
 from . import options
 from .options import examples, pairs
 
@@ -30,7 +30,7 @@ def debug(
 
     Commands come from the keyboard or a pipe; `help` lists them.
     """
-    from ..api.watching import Watched
+    from ..workflows.watching import Watched
     from .prompt import Prompt
 
     if isinstance(sys.stdin, TextIOWrapper) and not sys.stdin.isatty():

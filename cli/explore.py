@@ -16,7 +16,7 @@ from .printing import print_table, print_warnings
 from .progress import steps_display
 
 if TYPE_CHECKING:
-    from ..api.exploring import DesignPoint
+    from ..sweeps import DesignPoint
 
 _EXAMPLES = """\b
 Examples:
@@ -85,7 +85,7 @@ def explore(as_json: bool, **as_in_api: Any) -> None:
     SOURCE is a .uc file, or a library program. With a PATTERN, it is only built for the targets
     that match.
     """
-    from ..api import exploring
+    from .. import sweeps as exploring
 
     with steps_display() as progress:
         points = exploring.explore(progress=progress, **as_in_api)
@@ -111,7 +111,7 @@ class _Footnotes:
 
 
 def _print_points(points: Sequence["DesignPoint"]) -> None:
-    from ..api.exploring.points import settings_of
+    from ..sweeps.points import settings_of
 
     notes, settings = _Footnotes(), list(map(settings_of, points))
     if len({point.source for point in points}) == 1 or all(

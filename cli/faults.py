@@ -17,8 +17,8 @@ from .printing import print_table
 from .progress import campaign_display
 
 if TYPE_CHECKING:
-    from ..api.experiments import Line
-    from ..api.faulting import FaultReport, ModelReport, Replay
+    from ..workflows.experiments import SourceLine
+    from ..workflows.faulting import FaultReport, ModelReport, Replay
 
 _HEADINGS = {
     "silent": "silently wrong",
@@ -68,7 +68,7 @@ def faults(
     Each NAME=VALUE is an input. Secrets that are left out are drawn.
     """
     from ..analysis.campaigns import Workers
-    from ..api.faulting import inject_faults, replay_fault
+    from ..workflows.faulting import inject_faults, replay_fault
 
     inputs = pairs(values, "k=0x1f")
     experiment = campaigns.set_up(folder, inputs, settings)
@@ -104,7 +104,7 @@ def _replay_command(folder: Path, inputs: Mapping[str, str], settings: Mapping[s
 
 
 def _report(report: "FaultReport", replaying: str) -> None:
-    from ..api.faulting import KINDS
+    from ..workflows.faulting import KINDS
 
     fault_free = f"{report.status} after {plural(report.cycles, 'cycle')} without a fault"
     print(printable(f"{report.name}: {fault_free}"))
@@ -177,7 +177,7 @@ def _report_replay(replay: "Replay", as_json: bool) -> None:
         print(printable(f"a safe error: with {others}, the same fault in this cycle is {harm}"))
 
 
-def _place(cycle: int, address: int, line: "Line") -> str:
+def _place(cycle: int, address: int, line: "SourceLine") -> str:
     place = f"cycle {cycle:,}, address {address}"
     return printable(f"{place}, {line}: {line.excerpt}" if line.file else place)
 

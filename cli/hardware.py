@@ -58,7 +58,7 @@ def cosim(
     """
     rom, given = api.load(folder), pairs(values, "k=0x1f")
     if vcd:
-        from ..api.watching import Watched
+        from ..workflows.watching import Watched
 
         jobs = [Watched(contents_of(rom), **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
     else:

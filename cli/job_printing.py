@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..api import JobResult, Result
-from ..api.byte_strings import PREFIX
 from ..diagnostics import plural, printable
+from ..jobs.byte_strings import PREFIX
 from .ports import PortMonitor
 
 

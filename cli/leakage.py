@@ -14,7 +14,7 @@ from .printing import print_table
 from .progress import campaign_display
 
 if TYPE_CHECKING:
-    from ..api.leaking import LeakageReport
+    from ..workflows.leaking import LeakageReport
 
 _MOST_LINES = 8
 
@@ -68,7 +68,7 @@ def leakage(
     This is a model, and no measurement. Each NAME=VALUE is a fixed input.
     """
     from ..analysis.campaigns import Workers
-    from ..api.leaking import THRESHOLD, trace_leakage
+    from ..workflows.leaking import THRESHOLD, trace_leakage
 
     experiment = campaigns.set_up(folder, pairs(values, "k=0x1f"), settings)
     varied, workers = campaigns.names(vary), Workers(jobs, scheduler)

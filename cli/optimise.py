@@ -16,7 +16,7 @@ from .printing import note
 from .progress import search_display
 
 if TYPE_CHECKING:
-    from ..api.optimising import Change, Gain
+    from ..workflows.optimising import Change, Gain
 
 
 @command(

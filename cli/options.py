@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from click import IntRange, argument, option
 
-from ..api.jobs import is_plain_word
-from ..api.names import checked_name
+from ..build_folder.names import checked_name
 from ..diagnostics import UserError, limits, parse_integer
+from ..jobs.job import is_plain_word
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

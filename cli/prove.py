@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from click import argument, command, option
 
 from .. import api
-from ..api.proving import TIMEOUT, proof_record
 from ..diagnostics import UserError, printable
+from ..workflows.proving import TIMEOUT, proof_record
 from . import options
 from .options import examples
 from .progress import checks_display
@@ -76,7 +76,7 @@ def _lines(proof: Proof, title: str) -> list[str]:
     if breach := proof.counterexample:
         details = [f"{breach.span}: {breach.problem}", *breach.notes()]
     if proof.witness and (proof.file.lower().endswith(".uc") or proof.file.isidentifier()):
-        from ..api.eval_lines import eval_line
+        from ..workflows.eval_lines import eval_line
 
         details.append(
             f"to see each step: {eval_line(proof.file, proof.witness, proof.witness.curve, {})}"

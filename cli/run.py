@@ -58,7 +58,7 @@ def run(
             inputs, given, entry=entry, max_cycles=max_cycles, mode=mode, datapaths=datapaths
         )
     elif mode is None and datapaths is None:
-        from ..api.watching import Watched
+        from ..workflows.watching import Watched
         from .tracing import print_step, print_step_as_json
 
         tracer = (print_step_as_json if as_json else print_step) if trace else None

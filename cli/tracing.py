@@ -4,13 +4,13 @@ import json
 import sys
 from collections.abc import Sequence
 
-from ..analysis.debugging.code import Code
+from ..analysis.debugging.code import CodeMap
 from ..analysis.debugging.values import Known
 from ..diagnostics import printable
 from ..simulator.tracing import Executed
 
 
-def print_step(code: Code, step: Executed, names: Sequence[Known]) -> None:
+def print_step(code: CodeMap, step: Executed, names: Sequence[Known]) -> None:
     origin = code.image.origins.get(step.address)
     wrote: list[str] = []
     for place, stored in step.writes.items():
@@ -27,7 +27,7 @@ def print_step(code: Code, step: Executed, names: Sequence[Known]) -> None:
     sys.stdout.write(printable(line.rstrip()) + "\n")
 
 
-def print_step_as_json(code: Code, step: Executed, names: Sequence[Known]) -> None:
+def print_step_as_json(code: CodeMap, step: Executed, names: Sequence[Known]) -> None:
     origin = code.image.origins.get(step.address)
     record = {
         "cycle": step.cycle,

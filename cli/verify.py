@@ -9,14 +9,14 @@ from pathlib import Path
 from click import FloatRange, argument, command, option
 
 from .. import api
-from ..api.verifying import (
+from ..diagnostics import assignments, limits, listed, printable
+from ..workflows.verifying import (
     DEFAULT_TIMEOUT,
     MEMORY_LIMIT,
     Verdict,
     Verification,
     verification_record,
 )
-from ..diagnostics import assignments, limits, listed, printable
 from . import options
 from .options import examples
 from .printing import print_warnings

@@ -99,7 +99,7 @@ class Traits:
 
 
 @dataclass(frozen=True)
-class Draft:
+class CodeCandidate:
     """Code for one plan. Until it is finished, its size and time are lower estimates."""
 
     words: int
@@ -107,7 +107,7 @@ class Draft:
     excess: int = 0
     """How far it is from fitting, in words, slots and return levels."""
     why_not: UserError | None = None
-    finish: Callable[[], "Draft"] | None = None
+    finish: Callable[[], "CodeCandidate"] | None = None
     assembly: str = ""
     operations: int | None = None
     is_hopeless: bool = False

@@ -56,7 +56,7 @@ class Builder:
     def __init__(self, field: Field, span: Span) -> None:
         self.field = field
         self.span = span
-        self.keeping = False
+        self.in_ordered_block = False
         self.ops: list[Op] = []
         self.is_naming = True
         """Not in code that runs whether or not the source would run it."""
@@ -73,7 +73,7 @@ class Builder:
             if len(set(operands)) == 1:
                 return operands[0]
         elif is_constant and not (
-            self.keeping and type is Type.FIELD and kind is not Kind.TO_FIELD
+            self.in_ordered_block and type is Type.FIELD and kind is not Kind.TO_FIELD
         ):
             return Const(type, self._fold(kind, type, operands, detail))
         return self.shared(kind, operands, [type], detail)[0]
@@ -99,9 +99,11 @@ class Builder:
     def shared(
         self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
     ) -> Sequence[Operand]:
-        kept = self.keeping and Type.BIT not in types and kind not in (Kind.PACK, Kind.LANE)
-        if kept or (Type.FIELD in types and not self.shares_field_work):
-            return self.append(kind, operands, types, detail, kept=kept)
+        is_ordered = (
+            self.in_ordered_block and Type.BIT not in types and kind not in (Kind.PACK, Kind.LANE)
+        )
+        if is_ordered or (Type.FIELD in types and not self.shares_field_work):
+            return self.append(kind, operands, types, detail, is_ordered=is_ordered)
         key = (kind, frozenset(operands) if kind in COMMUTATIVE else tuple(operands), detail)
         if key not in self._available:
             self._available[key] = self.append(kind, operands, types, detail)
@@ -114,12 +116,12 @@ class Builder:
         types: Sequence[Type] = (),
         detail: Any = None,
         regions: Sequence[Block] = (),
-        kept: bool = False,
+        is_ordered: bool = False,
     ) -> list[Value]:
         for region in regions:
             assert [value.type for value in region.results[: len(types)]] == list(types)
         results = [Value(type) for type in types]
-        op = Op(kind, list(operands), results, self.span, detail, tuple(regions), kept)
+        op = Op(kind, list(operands), results, self.span, detail, tuple(regions), is_ordered)
         if self._notes:
             op.notes, self._notes = tuple(self._notes), []
         self.ops.append(op)
@@ -136,13 +138,18 @@ class Builder:
 
     def region(self, params: list[Value], fill: Callable[[], Sequence[Operand]]) -> Block:
         """The block that `fill` emits, with what it returns as the results."""
-        outer, span, keeping, known = self.ops, self.span, self.keeping, len(self._available)
+        outer, span, in_ordered_block, known = (
+            self.ops,
+            self.span,
+            self.in_ordered_block,
+            len(self._available),
+        )
         self.ops, notes, self._notes = [], self._notes, []
         results = list(fill())
         block, self._notes = Block(params, self.ops, results, tuple(self._notes)), notes
         while len(self._available) > known:
             self._available.popitem()
-        self.ops, self.span, self.keeping = outer, span, keeping
+        self.ops, self.span, self.in_ordered_block = outer, span, in_ordered_block
         return block
 
     def _fold(self, kind: Kind, type: Type, operands: Sequence[Any], detail: Any) -> int:
@@ -221,9 +228,9 @@ class Rewriter(Builder):
         """Rewrite the operations of `block` into the current one, and give its results."""
         replacements = self.replacements
         replacements.update(zip(block.params, arguments, strict=True))
-        span, keeping = self.span, self.keeping
+        span, in_ordered_block = self.span, self.in_ordered_block
         for op in block.ops:
-            self.span, self.keeping = op.span, op.kept
+            self.span, self.in_ordered_block = op.span, op.is_ordered
             if op.notes:
                 self._copy_notes(op.notes)
             first = len(self.ops)
@@ -235,7 +242,7 @@ class Rewriter(Builder):
                 if old.bindings:
                     self.name(new, old.bindings, self.ops[first:])
         self._copy_notes(block.notes)
-        self.span, self.keeping = span, keeping
+        self.span, self.in_ordered_block = span, in_ordered_block
         return self.replaced(block.results)
 
     def speculated(self, arm: Block) -> list[Operand]:
@@ -263,5 +270,5 @@ class Rewriter(Builder):
         detail = self.function(op.detail) if op.kind is Kind.CALL else op.detail
         regions = [self.block(region) for region in op.regions]
         return self.append(
-            op.kind, operands, [r.type for r in op.results], detail, regions, op.kept
+            op.kind, operands, [r.type for r in op.results], detail, regions, op.is_ordered
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..fields import Field
 from .building import Rewriter
-from .ir import Count, Function, Kind, Op, Operand, Value, carried, integer, made_by
+from .ir import Function, Kind, LoopCount, Op, Operand, Value, carried, integer, made_by
 from .operations import linear_in
 
 
@@ -70,7 +70,7 @@ class _Differences(Rewriter):
             self._known[found.difference] = self.emit(Kind.BIT, differences, above)
             return self.splice(body, arguments)
 
-        rest, types = Count(count.first - 1, -1, count.rounds - 1), [r.type for r in op.results]
+        rest, types = LoopCount(count.first - 1, -1, count.rounds - 1), [r.type for r in op.results]
         region = self.region(params, fill)
         finals: list[Operand] = [*self.append(Kind.LOOP, firsts, types, rest, [region])]
         last = count.last + found.offset

@@ -18,7 +18,7 @@ from .integers import legalise_integers
 from .ir import Function
 from .lowering import checks_inputs, lower
 from .printing import ir_text
-from .ranges import Range
+from .ranges import Interval
 from .rejections import check_rejections
 from .request import Request
 from .residues.reduction import reduce_integers
@@ -33,7 +33,7 @@ def analyse(
     unpinned = [interface_of(routine, field, traits, request) for routine in routines]
     interfaces = request.placement.pinned(unpinned, request.target)
     inputs = [port for interface in interfaces for port in interface.inputs]
-    ranges = [Range(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
+    ranges = [Interval(0, port.loadable_count(field, traits.slot_bits) - 1) for port in inputs]
 
     def analysed(shares: bool) -> Function:
         main = lower(routines, field, traits, shares)
@@ -52,7 +52,7 @@ def analyse(
     return analysed(shares=False), interfaces
 
 
-def bounded(main: Function, field: Field, traits: Traits, inputs: Sequence[Range]) -> Function:
+def bounded(main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]) -> Function:
     """The pass `integers`, for inputs in these ranges."""
     main = reduce_integers(remove_dead_code(main, True), field, traits, inputs)
     return legalise_integers(main, field, traits, inputs)

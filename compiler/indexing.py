@@ -10,7 +10,7 @@ from ..fields import Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
-from .ir import Block, Count, Function, Kind, Op, Operand, Timing, Type, Value, integer
+from .ir import Block, Function, Kind, LoopCount, Op, Operand, Timing, Type, Value, integer
 from .plan import Late, Plan
 
 _GROUPS = (1, 4, 8)
@@ -82,7 +82,7 @@ class _Sharer(Rewriter):
                 current = one_round(current, copy, index)
             return current
 
-        count = Count(groups * size - 1, -size, groups)
+        count = LoopCount(groups * size - 1, -size, groups)
         return self.append(Kind.LOOP, values, types, count, [self.region(params, fill)])
 
     def _copies(self, scalar: Operand, count: int) -> tuple[list[Operand], int]:

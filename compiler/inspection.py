@@ -11,7 +11,7 @@ from .backend import Traits
 from .ir import Block, Function, Kind, Op, Operand
 from .lowering.ports import EntryLowering
 from .lowering.survey import TreeSurvey
-from .ranges import Bounds, Range, Ranges
+from .ranges import Bounds, Interval, Ranges
 from .ranges.intervals import union
 from .secrecy import infer_secrecy
 
@@ -31,8 +31,8 @@ def inspect(entries: Sequence[t.Routine], field: Field, traits: Traits) -> dict[
     ops = [Op(Kind.ENTRY, [], [], span, each.name, (lowering.entry(each),)) for each in entries]
     main = Function("", span, Block([], ops, []))
     parts = [(p, type) for each in entries for p in each.inputs for _, type in leaves(p.type)]
-    inputs = [Range(0, value_count(type, field.size) - 1) for _, type in parts]
-    ranges = Ranges(main, inputs, field.size, Range(0, traits.integer_modulus - 1))
+    inputs = [Interval(0, value_count(type, field.size) - 1) for _, type in parts]
+    ranges = Ranges(main, inputs, field.size, Interval(0, traits.integer_modulus - 1))
     pairs = zip(main.inputs, parts, strict=True)
     secrets = infer_secrecy(main, [value for value, (port, _) in pairs if port.secret])
 

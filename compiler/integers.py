@@ -12,9 +12,22 @@ from ..fields import Field, PrimeField
 from . import operations
 from .backend import ScalarProduct, Traits
 from .building import Rewriter
-from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, bit, integer, made_by
+from .ir import (
+    Block,
+    Const,
+    Function,
+    Kind,
+    LoopCount,
+    Op,
+    Operand,
+    Type,
+    Value,
+    bit,
+    integer,
+    made_by,
+)
 from .naming import forget
-from .ranges import Bounds, Range, Ranges
+from .ranges import Bounds, Interval, Ranges
 
 _GUARD = "narrow its range first, with `reject if` or an `if`"
 _READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
@@ -22,14 +35,14 @@ _READ_IN_PLACE |= {Kind.TO_RESIDUE, Kind.MOD_SCAN}
 
 
 def legalise_integers(
-    main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+    main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
 ) -> Function:
     return _Legaliser(main, field, traits, inputs).run()
 
 
 class _Legaliser(Rewriter):
     def __init__(
-        self, main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+        self, main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
     ) -> None:
         super().__init__(main, field)
         self._traits = traits
@@ -37,7 +50,7 @@ class _Legaliser(Rewriter):
         self._inputs = {value for value in main.inputs if value.type is Type.INTEGER}
         self._entries = main.entries
         self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
-        ranges = Ranges(main, inputs, field.size, Range(0, self._modulus - 1))
+        ranges = Ranges(main, inputs, field.size, Interval(0, self._modulus - 1))
         self._at, self._of = ranges.at, ranges.of
         exact = {v for v, known in ranges.of.items() if known and known.within(self._modulus)}
         forget(main, {v for v in ranges.of if v.type is Type.INTEGER} - exact - self._inputs)
@@ -144,7 +157,7 @@ class _Legaliser(Rewriter):
             return [self.emit(Kind.SELECT, is_set, *sums)]
 
         body = self.region([index, total], fill)
-        count = Count(width - 1, -1, width)
+        count = LoopCount(width - 1, -1, width)
         return self.append(Kind.LOOP, [integer(0)], [Type.INTEGER], count, [body])[0]
 
     def _remainder(self, op: Op, value: Operand, bounds: Bounds) -> Operand:
@@ -155,19 +168,21 @@ class _Legaliser(Rewriter):
         if step and bounds and (reduced := self._reduced_sum(step, value, bounds, modulus)):
             return reduced
         shift = -(bounds.low // modulus) * modulus if bounds and bounds.low < 0 else 0
-        shifted = bounds and Range(bounds.low + shift, bounds.high + shift)
+        shifted = bounds and Interval(bounds.low + shift, bounds.high + shift)
         self._require(old, shifted, self._modulus, "`%`")
         assert shifted
         if modulus.bit_count() == 1 and shifted.high >= 2 * modulus:
             return self._gathered(self._plus(value, shift), integer(0), modulus.bit_length() - 1)
         return self._reduced(self._plus(value, shift), 0, shifted, modulus)
 
-    def _reduced_sum(self, step: Op, total: Operand, bounds: Range, modulus: int) -> Operand | None:
+    def _reduced_sum(
+        self, step: Op, total: Operand, bounds: Interval, modulus: int
+    ) -> Operand | None:
         """Decide from the operands, because the sum itself may have wrapped around."""
         (a, b), is_sum = self.replaced(step.operands), step.kind is Kind.ADD
         if isinstance(b, Const):
             offset = b.value if is_sum else -b.value
-            base = Range(bounds.low - offset, bounds.high - offset)
+            base = Interval(bounds.low - offset, bounds.high - offset)
             return self._reduced(a, offset, base, modulus) if base.within(self._modulus) else None
         are_reduced = all(part and part.within(modulus) for part in self._at[step])
         if not are_reduced or modulus > self._modulus or bounds.within(self._modulus):
@@ -179,7 +194,7 @@ class _Legaliser(Rewriter):
         corrected = self._plus(total, -modulus if is_sum else modulus)
         return self.emit(Kind.SELECT, wraps, corrected, total)
 
-    def _reduced(self, value: Operand, offset: int, bounds: Range, modulus: int) -> Operand:
+    def _reduced(self, value: Operand, offset: int, bounds: Interval, modulus: int) -> Operand:
         """(value + offset) % modulus, by long division: one choice for each bit of the quotient."""
         offset -= (bounds.low + offset) // modulus * modulus
         for position in reversed(range(((bounds.high + offset) // modulus).bit_length())):

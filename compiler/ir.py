@@ -77,7 +77,7 @@ class Timing(Enum):
     BALANCED = auto()
 
 
-class Count(NamedTuple):
+class LoopCount(NamedTuple):
     first: int
     step: int
     rounds: int
@@ -146,7 +146,7 @@ class Op:
     span: Span
     detail: Any = None
     regions: tuple[Block, ...] = ()
-    kept: bool = False
+    is_ordered: bool = False
     """It comes from an `ordered` block: no pass may change, merge, move or drop it."""
     notes: tuple[Note, ...] = ()
     """They come just before it."""
@@ -155,7 +155,7 @@ class Op:
     def __post_init__(self) -> None:
         inside = (self.detail.body,) if self.kind is Kind.CALL else self.regions
         self.has_effect = (
-            self.kept
+            self.is_ordered
             or self.kind in _EFFECTS
             or any(op.has_effect for block in inside for op in block.ops)
         )
@@ -237,7 +237,7 @@ def bit(value: int) -> Const:
 def made_by(operand: Operand, kind: Kind) -> Op | None:
     """The operation that defines `operand`, if it is of that kind and may be looked through."""
     op = operand.op if isinstance(operand, Value) else None
-    return op if op and op.kind is kind and not op.kept else None
+    return op if op and op.kind is kind and not op.is_ordered else None
 
 
 def carried(loop: Op) -> Iterator[tuple[Operand, Value, Operand, Value]]:

@@ -12,7 +12,7 @@ from ..fields import Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
-from .ir import Block, Const, Count, Function, Kind, Op, Operand, Type, Value, integer
+from .ir import Block, Const, Function, Kind, LoopCount, Op, Operand, Type, Value, integer
 from .operations import forms_of, linear_in
 
 _TESTS = (Kind.EQUAL, Kind.GREATER, Kind.BIT)
@@ -117,7 +117,7 @@ class _Legaliser(Rewriter):
             passing = self.emit(Kind.BIT, register, integer(self._top))
             return [self._shift(register, 1), self.emit(Kind.SELECT, is_due, passing, found)]
 
-        firsts, count = [scalar, Const(Type.BIT, 0)], Count(self._top, -1, self._top + 1)
+        firsts, count = [scalar, Const(Type.BIT, 0)], LoopCount(self._top, -1, self._top + 1)
         body = self.region([index, register, found], fill)
         return self.append(Kind.LOOP, firsts, [Type.INTEGER, Type.BIT], count, [body])[1]
 
@@ -130,7 +130,7 @@ class _Legaliser(Rewriter):
         if rounds > 2 and operations.LOOP in self._traits.operations:
             index, current = Value(Type.INTEGER), Value(Type.INTEGER)
             body = self.region([index, current], lambda: [self._shift(current, _SHIFTS_A_ROUND)])
-            count = Count(rounds - 1, -1, rounds)
+            count = LoopCount(rounds - 1, -1, rounds)
             (value,) = self.append(Kind.LOOP, [value], [Type.INTEGER], count, [body])
             done += rounds * _SHIFTS_A_ROUND
             self._shifted[scalar, done] = value

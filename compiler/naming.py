@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Literal
 
 from ..diagnostics import Source
-from ..isa import Location, Name, Origin
+from ..isa import DebugName, Location, Origin
 from ..isa.names import When
 from .ir import Bindings, Block, Const, Function, Note, Op, Operand, Value
 
@@ -68,15 +68,17 @@ def placed(
     file_name: Callable[[Source], str],
     is_scaled: bool = False,
     when: When = "after",
-) -> list[Name]:
+) -> list[DebugName]:
     encoding: Literal["plain", "montgomery"] = "montgomery" if is_scaled else "plain"
     return [
-        Name(scope, name, Origin(file_name(span.source), span.line), place, encoding, when, modulus)
+        DebugName(
+            scope, name, Origin(file_name(span.source), span.line), place, encoding, when, modulus
+        )
         for scope, name, span, modulus in bindings
     ]
 
 
-def latest(names: Sequence[Name]) -> list[Name]:
+def latest(names: Sequence[DebugName]) -> list[DebugName]:
     """Of what one instruction says of a name at one moment, only the last can ever be seen."""
     last = {(name.scope, name.name, name.when): name for name in names}
     return [name for name in dict.fromkeys(names) if last[name.scope, name.name, name.when] == name]

@@ -36,7 +36,7 @@ def position_of(form: str) -> int | None:
     return int(match[1]) if match else None
 
 
-class Form(NamedTuple):
+class TestForm(NamedTuple):
     """One way to ask a test's question. Without `truth`, it gives the opposite answer."""
 
     name: str
@@ -44,42 +44,48 @@ class Form(NamedTuple):
     truth: bool = True
 
 
-def forms_of(kind: Kind, operands: list[Operand], field_size: int, slot_bits: int) -> list[Form]:
+def forms_of(
+    kind: Kind, operands: list[Operand], field_size: int, slot_bits: int
+) -> list[TestForm]:
     """The forms of a test, beginning with the one in which it is written."""
     a, b = operands[0], operands[-1]
     if kind is Kind.IS_SET:
-        return [Form(GREATER, (a, integer(0))), Form(NONZERO, (a,)), Form(BOOLEAN, (a,))]
-    forms = [Form({Kind.EQUAL: EQUAL, Kind.GREATER: GREATER, Kind.BIT: BIT}[kind], (a, b))]
+        return [
+            TestForm(GREATER, (a, integer(0))),
+            TestForm(NONZERO, (a,)),
+            TestForm(BOOLEAN, (a,)),
+        ]
+    forms = [TestForm({Kind.EQUAL: EQUAL, Kind.GREATER: GREATER, Kind.BIT: BIT}[kind], (a, b))]
     if kind is Kind.EQUAL and isinstance(a, Const):
         a, b = b, a
     if not isinstance(b, Const):
         return forms
     top = slot_bits - 1
     if kind is Kind.BIT:
-        forms.append(Form(fixed_bit(b.value), (a,)))
+        forms.append(TestForm(fixed_bit(b.value), (a,)))
         if b.value == top:
-            forms.append(Form(GREATER, (a, integer((1 << top) - 1))))
+            forms.append(TestForm(GREATER, (a, integer((1 << top) - 1))))
     elif b.value == 0:
-        forms.append(Form(NONZERO, (a,), kind is Kind.GREATER))
+        forms.append(TestForm(NONZERO, (a,), kind is Kind.GREATER))
     elif kind is Kind.GREATER and b.type is Type.INTEGER:
         if b.value == field_size - 1:
-            forms.append(Form(UNREDUCED, (a,)))
+            forms.append(TestForm(UNREDUCED, (a,)))
         if b.value == (1 << top) - 1:
-            forms.append(Form(fixed_bit(top), (a,)))
+            forms.append(TestForm(fixed_bit(top), (a,)))
     return forms
 
 
-class Linear(NamedTuple):
+class AffineMap(NamedTuple):
     scale: int
     offset: int
 
 
-def linear_in(index: Operand, operand: Operand) -> Linear | None:
+def linear_in(index: Operand, operand: Operand) -> AffineMap | None:
     """`operand` as a multiple of a loop's index plus a constant, if it is that."""
     if operand is index:
-        return Linear(1, 0)
+        return AffineMap(1, 0)
     if isinstance(operand, Const):
-        return Linear(0, operand.value)
+        return AffineMap(0, operand.value)
     op: Op | None = operand.op
     if op is None or op.kind not in (Kind.ADD, Kind.SUB, Kind.MUL):
         return None
@@ -89,6 +95,6 @@ def linear_in(index: Operand, operand: Operand) -> Linear | None:
     if a is None or b is None or (op.kind is Kind.MUL and a.scale and b.scale):
         return None
     if op.kind is Kind.MUL:
-        return Linear(a.scale * b.offset + a.offset * b.scale, a.offset * b.offset)
+        return AffineMap(a.scale * b.offset + a.offset * b.scale, a.offset * b.offset)
     sign = 1 if op.kind is Kind.ADD else -1
-    return Linear(a.scale + sign * b.scale, a.offset + sign * b.offset)
+    return AffineMap(a.scale + sign * b.scale, a.offset + sign * b.offset)

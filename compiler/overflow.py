@@ -14,7 +14,7 @@ class Overflow(UserError):
     """The program needs more words or more slots than the target has."""
 
 
-class Named(Protocol):
+class NamedScalar(Protocol):
     span: Span
     name: str | None
 
@@ -42,7 +42,7 @@ def origin_hint(target: Target, room: int) -> str:
 
 
 def too_many_values(
-    alive: Sequence[Named],
+    alive: Sequence[NamedScalar],
     span: Span,
     target: str,
     *,
@@ -75,7 +75,7 @@ def too_many_levels(levels: int, span: Span, target: str, have: int, remedy: str
     )
 
 
-def _described(value: Named) -> str:
+def _described(value: NamedScalar) -> str:
     written = value.span.one_line
     return value.name or f"`{written[:24]}` (line {value.span.line})"
 

@@ -48,7 +48,7 @@ def compile_programs(programs: Sequence[Program], request: Request) -> Compiled:
 
 
 def _compiled(programs: Sequence[Program], request: Request) -> Compiled:
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         if request.any_curve:
             from .any_curve import compile_for_any_curve
 

@@ -29,7 +29,7 @@ class _Printer:
         yield f"{indent}give {self._list(block.results)}".rstrip()
 
     def _op(self, op: Op) -> str:
-        parts = [f"{self._list(op.results)} =" * bool(op.results), "kept" * op.kept]
+        parts = [f"{self._list(op.results)} =" * bool(op.results), "kept" * op.is_ordered]
         parts += [op.kind.name.lower(), _detail(op.detail), self._list(op.operands)]
         return " ".join(part for part in parts if part)
 

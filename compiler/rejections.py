@@ -165,7 +165,10 @@ def _split(block: Block, unsplit: Mapping[Op, Value]) -> None:
         if parts and op not in unsplit:
             op.operands = parts[:1]
             ops.append(op)
-            ops += [Op(Kind.REJECT, [p], [], op.span, op.detail, kept=op.kept) for p in parts[1:]]
+            ops += [
+                Op(Kind.REJECT, [p], [], op.span, op.detail, is_ordered=op.is_ordered)
+                for p in parts[1:]
+            ]
         else:
             ops.append(op)
     block.ops = ops

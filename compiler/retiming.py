@@ -28,7 +28,7 @@ def retime_swaps(main: Function, field: Field, merges: bool) -> Function:
 def _trailing(loop: Op) -> Iterator[_Pair]:
     followings = [following for _, _, following, _ in carried(loop)]
     for op in loop.regions[0].ops:
-        if op.kind is Kind.SWAP and not op.kept and all(r in followings for r in op.results):
+        if op.kind is Kind.SWAP and not op.is_ordered and all(r in followings for r in op.results):
             first, second = map(followings.index, op.results)
             yield _Pair(first, second, op.operands[0], op)
 
@@ -36,7 +36,7 @@ def _trailing(loop: Op) -> Iterator[_Pair]:
 def _leading(loop: Op) -> Iterator[_Pair]:
     currents: list[Operand] = [current for _, current, _, _ in carried(loop)]
     for op in loop.regions[0].ops:
-        is_swap = op.kind is Kind.SWAP and not op.kept
+        is_swap = op.kind is Kind.SWAP and not op.is_ordered
         both = is_swap and made_by(op.operands[0], Kind.XOR)
         if both and all(operand in currents for operand in op.operands[1:]):
             first, second = map(currents.index, op.operands[1:])

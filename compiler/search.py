@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
-from .backend import Compiled, Draft, Level, Observer, Traits, ignore, rewrites_in
+from .backend import CodeCandidate, Compiled, Level, Observer, Traits, ignore, rewrites_in
 from .ir import Function, Kind, Timing
 from .plan import Late, Plan, Preset
 
@@ -18,28 +18,28 @@ _HOPELESS = 2
 _CLEAR_LOSS = 1.003
 """An answer that is this much worse is not tried again when other answers have changed."""
 
-Score = Callable[[Draft], tuple[float, ...]]
+Score = Callable[[CodeCandidate], tuple[float, ...]]
 
 
-def _by_time(word_price: float, draft: Draft) -> tuple[float, ...]:
+def _by_time(word_price: float, draft: CodeCandidate) -> tuple[float, ...]:
     return draft.excess, draft.cycles * (1 + word_price) ** min(draft.words, 1 << 16), draft.words
 
 
-def _by_size(draft: Draft) -> tuple[float, ...]:
+def _by_size(draft: CodeCandidate) -> tuple[float, ...]:
     return draft.excess, draft.words, draft.cycles
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
     plan: Plan
-    draft: Draft
+    draft: CodeCandidate
 
 
 def best_code(
     main: Function,
     level: Level,
     traits: Traits,
-    draft: Callable[[Plan, Observer], Draft],
+    draft: Callable[[Plan, Observer], CodeCandidate],
     observe: Observer,
 ) -> Compiled:
     best = _best_attempt(level, traits, lambda plan: draft(plan, ignore))
@@ -61,7 +61,7 @@ def best_code(
     )
 
 
-def _best_attempt(level: Level, traits: Traits, make: Callable[[Plan], Draft]) -> Attempt:
+def _best_attempt(level: Level, traits: Traits, make: Callable[[Plan], CodeCandidate]) -> Attempt:
     """The best finished code. If nothing fits, raises the error of what came closest."""
     word_price, room = traits.word_price, traits.words
     search = _Search(make, _MOST_WORDS_DRAFTED if word_price else _MOST_WORDS_DRAFTED_IF_FREE)
@@ -94,7 +94,7 @@ def _finished(attempt: Attempt) -> Attempt:
 class _Search:
     """Its budget counts work and not seconds, so that a build gives the same ROM everywhere."""
 
-    def __init__(self, make: Callable[[Plan], Draft], most_words: int) -> None:
+    def __init__(self, make: Callable[[Plan], CodeCandidate], most_words: int) -> None:
         self._make = make
         self._most_words = most_words
         self._tried: dict[object, Attempt] = {}

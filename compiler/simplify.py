@@ -37,7 +37,9 @@ class _Simplifier(Rewriter):
         self._lone_negations = _lone_negations(main, self._reads)
 
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
-        if not self.keeping and not all(isinstance(operand, Const) for operand in operands):
+        if not self.in_ordered_block and not all(
+            isinstance(operand, Const) for operand in operands
+        ):
             if kind in COMMUTATIVE and isinstance(operands[0], Const):
                 operands = operands[::-1]
             if simpler := self._simpler(kind, operands, detail):
@@ -157,7 +159,7 @@ class _Simplifier(Rewriter):
         return self.emit(Kind.SUB, Const(constant.type, 0), constant)
 
     def swap(self, condition: Operand, a: Operand, b: Operand) -> Sequence[Operand]:
-        if self.keeping:
+        if self.in_ordered_block:
             return super().swap(condition, a, b)
         if a == b:
             return a, b
@@ -173,7 +175,7 @@ class _Simplifier(Rewriter):
         if op.kind is Kind.CALL:
             callee = self.function(op.detail)
             return self.shared(op.kind, operands, [result.type for result in op.results], callee)
-        if op.kind is Kind.MUL and not op.kept and (product := self._sign_last(op, operands)):
+        if op.kind is Kind.MUL and not op.is_ordered and (product := self._sign_last(op, operands)):
             return [product]
         if self._is_further_step(op, operands):
             return self.shared(op.kind, operands, [Type.INTEGER])
@@ -208,11 +210,11 @@ class _Simplifier(Rewriter):
         """Of two upper limits on one value, only the lower is tested, in the earlier place."""
         if condition == bit(0):
             return True
-        if self.keeping or not (limit := _upper_limit(condition)):
+        if self.in_ordered_block or not (limit := _upper_limit(condition)):
             return False
         for place in reversed(range(len(self.ops))):
             earlier = self.ops[place]
-            if earlier.regions or earlier.kept:
+            if earlier.regions or earlier.is_ordered:
                 break
             other = _upper_limit(earlier.operands[0]) if earlier.kind is Kind.REJECT else None
             if other and other[0] is limit[0]:

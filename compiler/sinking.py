@@ -57,7 +57,7 @@ class _Symmetries:
             for result in op.results:
                 if choices := _choices(result):
                     self.cases[result] = _Cases(*choices)
-            if op.kind in _ARITHMETIC and not op.kept:
+            if op.kind in _ARITHMETIC and not op.is_ordered:
                 self._follow(op)
         self._computed = set(self.cases.values())
 

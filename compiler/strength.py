@@ -9,7 +9,7 @@ from . import operations
 from .backend import Traits
 from .building import Rewriter
 from .chains import Chain, binary_chain, length, short_chain
-from .ir import Const, Count, Function, Kind, Modulus, Op, Operand, Timing, Type, Value, integer
+from .ir import Const, Function, Kind, LoopCount, Modulus, Op, Operand, Timing, Type, Value, integer
 from .plan import Plan
 
 _LONG_CHAIN = 12
@@ -58,7 +58,7 @@ class _Strength(Rewriter):
         is_shared = (
             self._uses[written, modulus] > 1
             and exponent.bit_length() > _LONG_CHAIN
-            and not self.keeping
+            and not self.in_ordered_block
             and operations.CALL in self._traits.operations
             and self._plan.choose(
                 ("share", written), (False, True), plain=False, fast=True, small=True
@@ -123,7 +123,7 @@ class _Strength(Rewriter):
     ) -> Operand:
         index, value = Value(Type.INTEGER), Value(first.type)
         body = self.region([index, value], lambda: [step(index, value)])
-        count = Count(rounds - 1, -1, rounds)
+        count = LoopCount(rounds - 1, -1, rounds)
         return self.append(Kind.LOOP, [first], [first.type], count, [body])[0]
 
     def _multiple(self, value: Operand, factor: Const) -> Operand | None:
@@ -137,7 +137,7 @@ class _Strength(Rewriter):
                 return None
             times = min(times, times - self.field.size, key=abs)
         affordable = (traits.multiply_cycles - 1) // traits.add_cycles
-        is_free = self._plan.optimises and not self.keeping
+        is_free = self._plan.optimises and not self.in_ordered_block
         if not is_forced and (not is_free or abs(times) > 1 << affordable):
             return None
         if times == 0:
@@ -164,7 +164,7 @@ class _Strength(Rewriter):
 class _SmallStrength(_Strength):
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         is_small = op.kind is Kind.MUL or (op.kind is Kind.POWER and op.detail in _SMALL_POWERS)
-        if is_small and op.results[0].type is Type.FIELD and not op.kept:
+        if is_small and op.results[0].type is Type.FIELD and not op.is_ordered:
             return super().rewrite(op, operands)
         return Rewriter.rewrite(self, op, operands)
 

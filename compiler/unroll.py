@@ -8,7 +8,7 @@ from ..fields import Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
-from .ir import Block, Count, Function, Kind, Op, Operand, Value, integer
+from .ir import Block, Function, Kind, LoopCount, Op, Operand, Value, integer
 from .plan import Plan
 
 _HOPELESS = 8
@@ -66,7 +66,7 @@ class _Unroller(Rewriter):
                     current = self.splice(body, [shifted, *current])
                 return current
 
-            types, count = [value.type for value in values], Count(first, step * factor, looped)
+            types, count = [value.type for value in values], LoopCount(first, step * factor, looped)
             values = self.append(Kind.LOOP, values, types, count, [self.region(params, fill)])
         for turn in range(looped * factor, rounds):
             values = self.splice(body, [integer(first + turn * step), *values])

@@ -1,8 +1,11 @@
-"""Reading text, source spans, and the errors that point into them."""
+"""Source texts, spans in them, and the errors and warnings that point at a span.
+
+Every other folder reports bad input as a `UserError`, so that each message has a place, a cause
+and a hint in one layout. `limits.py` has the sizes beyond which input is refused.
+"""
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural
 from .numbers import assignments, brief, parse_integer
-from .reading import files_read, noting_reads, open_text, read_bytes, read_source, reading_copies
 from .spans import Source, Span, printable
 
 __all__ = [
@@ -14,14 +17,8 @@ __all__ = [
     "assignments",
     "brief",
     "did_you_mean",
-    "files_read",
     "listed",
-    "noting_reads",
-    "open_text",
     "parse_integer",
     "plural",
     "printable",
-    "read_bytes",
-    "read_source",
-    "reading_copies",
 ]

@@ -49,7 +49,7 @@ def require_memory(depth: int, width: int, span: Span | None = None) -> None:
 
 
 @contextmanager
-def deep_recursion() -> Generator[None]:
+def room_for_nesting() -> Generator[None]:
     """Make room to walk any tree within the limits; a long sum is a tree as deep as it is long."""
     previous = sys.getrecursionlimit()
     sys.setrecursionlimit(max(previous, 4 * OPERATIONS))

@@ -14,22 +14,44 @@ Polynomial = list[int]
 
 
 def square_root(field: Field, square: int) -> int | None:
-    """The smaller of the two, if there is one."""
+    """The smaller of an element's two square roots, or None if it is no square."""
     if field.characteristic == 2 or square == 0:
         return field.power(square, field.size // 2)
-    size, times, power = field.size, field.multiply, field.power
-    if power(square, size // 2) != 1:
+    if isinstance(field, QuadraticField):
+        root = _root_in_extension(field, square)
+    else:
+        root = _root_modulo(field.size, square)
+    return None if root is None else min(root, field.subtract(0, root))
+
+
+def _root_modulo(prime: int, square: int) -> int | None:
+    from Cryptodome.Math.Numbers import Integer  # slow to import
+
+    try:
+        return int(Integer(square % prime).sqrt(prime))
+    except ValueError:
         return None
-    # Tonelli and Shanks: root^2 = square * error, and each round lowers the error's order.
-    twos = ((size - 1) & (1 - size)).bit_length() - 1
-    half = power(square, size >> twos + 1)
-    root = times(half, square)
-    error, unit = times(half, root), power(non_square(field), size >> twos)
-    for order in reversed(range(twos - 1)):
-        if power(error, 1 << order) != 1:
-            root, error = times(root, unit), times(error, times(unit, unit))
-        unit = times(unit, unit)
-    return min(root, field.subtract(0, root))
+
+
+def _root_in_extension(field: QuadraticField, square: int) -> int | None:
+    """A square root in GF(p^2), from square roots modulo p.
+
+    A root x satisfies x^2 - trace(x) x + norm(x) = 0, so x = (square + norm(x)) / trace(x). Here
+    norm(x)^2 = norm(square), and trace(x)^2 = trace(square) + 2 norm(x).
+    """
+    p = field.modulus
+    conjugate = field.power(square, p)
+    either_norm = _root_modulo(p, field.multiply(square, conjugate))
+    if either_norm is None:
+        return None
+    for norm in (either_norm, -either_norm % p):
+        if trace := _root_modulo(p, field.add(square, conjugate) + 2 * norm):
+            return field.multiply(field.add(square, norm), pow(trace, -1, p))
+    # The root's trace is 0, so the root is a multiple of this element, whose square lies in GF(p).
+    traceless = field.from_coefficients(field.linear, 2)
+    factor = _root_modulo(p, square * pow(field.multiply(traceless, traceless), -1, p))
+    assert factor is not None
+    return field.multiply(factor, traceless)
 
 
 @cache

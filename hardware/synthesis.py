@@ -30,7 +30,7 @@ _CELLS = {
 
 
 @dataclass(frozen=True)
-class Circuit:
+class SynthesisInput:
     """All that Yosys is given. Nothing in it comes from the words of a program."""
 
     files: Mapping[str, bytes]
@@ -38,11 +38,11 @@ class Circuit:
     """The width and the depth of each."""
 
     @staticmethod
-    def of(image: Image) -> "Circuit":
+    def of(image: Image) -> "SynthesisInput":
         files = design_of(image, "").files
         needed = [FILE_LIST, CONFIG, *files[FILE_LIST].decode().split()]
         shapes = {name: (each.width, len(each.words)) for name, each in image.memories.items()}
-        return Circuit({name: files[name] for name in needed}, shapes)
+        return SynthesisInput({name: files[name] for name in needed}, shapes)
 
     @property
     def digest(self) -> str:
@@ -75,7 +75,7 @@ def find_yosys() -> str:
     raise UserError("synthesis needs `yosys`, which is not on the PATH", hint=hint)
 
 
-def synthesise(circuit: Circuit) -> Synthesis:
+def synthesise(circuit: SynthesisInput) -> Synthesis:
     """It takes minutes."""
     with TemporaryDirectory(prefix="ucurve-") as folder:
         # The last steps only name and check the cells, and are slow.
@@ -89,13 +89,13 @@ def synthesise(circuit: Circuit) -> Synthesis:
     return Synthesis(" ".join(report["creator"].split()[:2]), counts)
 
 
-def write_netlist(circuit: Circuit, folder: Path) -> None:
+def write_netlist(circuit: SynthesisInput, folder: Path) -> None:
     """For nextpnr. The sources and Yosys's log stay beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     _run_yosys(circuit, folder, f"-json {NETLIST}")
 
 
-def _run_yosys(circuit: Circuit, folder: Path, ending: str) -> None:
+def _run_yosys(circuit: SynthesisInput, folder: Path, ending: str) -> None:
     circuit.write(folder)
     sources = " ".join(circuit.files[FILE_LIST].decode().split())
     script = f"read_verilog -defer {sources}; {_SCRIPT} {ending}"

@@ -5,7 +5,7 @@ from .fixed_control.target import FixedControlTarget
 from .image import Entry, Image, Port, Status
 from .kummer.target import KummerTarget
 from .memory import KEY, PROGRAM, Location, Memory
-from .names import Name
+from .names import DebugName
 from .origin import Origin
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
@@ -15,13 +15,13 @@ __all__ = [
     "KEY",
     "PROGRAM",
     "CoprocessorTarget",
+    "DebugName",
     "Entry",
     "FixedControlTarget",
     "Image",
     "KummerTarget",
     "Location",
     "Memory",
-    "Name",
     "Origin",
     "PicoblazeTarget",
     "Port",

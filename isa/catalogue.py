@@ -9,7 +9,8 @@ from typing import Any, get_type_hints
 import msgspec
 import msgspec.inspect
 
-from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed, read_source
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
+from ..files import NO_OVERLAY, Overlay, read_source
 from .description import FORMAT, Conflict, hardware_in
 from .fixed_control.target import FixedControlTarget
 from .kummer.target import KummerTarget
@@ -41,9 +42,11 @@ def builtin_target(name: str) -> Source:
     return Source(path.name, read_source(path).text, path)
 
 
-def load_target(name: str | Path, overrides: Mapping[str, object] | None = None) -> Target:
+def load_target(
+    name: str | Path, overrides: Mapping[str, object] | None = None, unsaved: Overlay = NO_OVERLAY
+) -> Target:
     """Load a built-in target or a file. `overrides` maps dotted keys to values."""
-    files = _with_ancestors(_find(str(name), Path(), None))
+    files = _with_ancestors(_find(str(name), Path(), None, unsaved), unsaved)
     assert files[-1].source.path
     own = {"name": files[-1].source.path.stem, "description": ""}
     files[-1] = Layer(files[-1].source, own | files[-1].table)
@@ -77,17 +80,17 @@ def restore_target(
     return _resolve([Layer(source, table)], overrides or {})
 
 
-def _find(name: str, folder: Path, wanted_at: Span | None) -> Source:
+def _find(name: str, folder: Path, wanted_at: Span | None, unsaved: Overlay) -> Source:
     if name.lower() in builtin_targets():
         return builtin_target(name.lower())
     if os.path.exists(folder / name) or Path(name).suffix:
-        return read_source(folder / name, wanted_at=wanted_at)
+        return read_source(folder / name, wanted_at=wanted_at, overlay=unsaved)
     choices = f"choose from {listed(builtin_targets())}, or give the path of a .toml file"
     hint = did_you_mean(name, builtin_targets(), choices)
     raise UserError(f"unknown target `{name}`", wanted_at, hint)
 
 
-def _with_ancestors(source: Source) -> list[Layer]:
+def _with_ancestors(source: Source, unsaved: Overlay) -> list[Layer]:
     layers = [Layer.of_file(source)]
     while True:
         layer = layers[0]
@@ -102,7 +105,7 @@ def _with_ancestors(source: Source) -> list[Layer]:
             message = f"targets extend one another more than {limits.INCLUDE_DEPTH} deep"
             raise UserError(message, span, "check whether a file extends itself")
         assert layer.source.path
-        layers.insert(0, Layer.of_file(_find(parent, layer.source.path.parent, span)))
+        layers.insert(0, Layer.of_file(_find(parent, layer.source.path.parent, span, unsaved)))
 
 
 def _check_format(layer: Layer) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
@@ -86,6 +87,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     def layers(self) -> list[Layer]:
         """The files and the options that it was loaded from, for messages. The loader fills it."""
         return []
+
+    @property
+    def files(self) -> list[Path]:
+        """The target's file and those that it extends. The family's defaults are no such file."""
+        return [layer.source.path for layer in self.layers[1:] if layer.source.path]
 
     def error_for(self, conflict: "Conflict") -> UserError:
         """The located error for a fault that shows only when the target is used."""
@@ -181,16 +187,16 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         """Whether writing the one changes the other."""
         return one == other
 
-    def field_objection(self, field: Field) -> str | None:
+    def field_violation(self, field: Field) -> str | None:
         """Why the machine cannot work in `field`, in words that follow its name."""
         raise NotImplementedError
 
     def require_field(self, field: Field, span: Span | None) -> None:
         """Raise `UserError` if the machine cannot work in `field`."""
-        if objection := self.field_objection(field):
+        if violation := self.field_violation(field):
             from .remedies import remedies  # which loads other targets
 
-            raise UserError(f"target {self.name} {objection}", span, remedies(self, field))
+            raise UserError(f"target {self.name} {violation}", span, remedies(self, field))
 
     def radix(self, field: Field) -> int:
         """Montgomery's R, as an element of the field."""

@@ -10,7 +10,7 @@ from ..diagnostics import UserError
 from ..fields import Field
 from .description import Description
 from .memory import PROGRAM, Location, Memory
-from .names import Name
+from .names import DebugName
 from .origin import Origin
 
 T = TypeVar("T", bound=Description, covariant=True)
@@ -94,7 +94,7 @@ class Image(Generic[T]):
     entries: list[Entry]
     labels: dict[str, int]
     origins: dict[int, Origin]
-    names: dict[int, tuple[Name, ...]] = dataclasses.field(default_factory=dict)
+    names: dict[int, tuple[DebugName, ...]] = dataclasses.field(default_factory=dict)
     """What the compiler says of each address."""
     variables: dict[str, Location] = dataclasses.field(default_factory=dict)
     """The names that hand-written assembly gives to places, for good."""

@@ -27,7 +27,7 @@ _CLAUSE = re.compile(
 _CONSTANT = re.compile(r"#(-?(?:0x[0-9a-f]{1,16384}|0|[1-9]\d{0,9}))")
 
 
-class Name(NamedTuple):
+class DebugName(NamedTuple):
     scope: str
     """The formula or the program."""
     name: str
@@ -51,10 +51,10 @@ def nameable_places(target: Description) -> dict[str, Location]:
     return {place_name(target, place): place for place in places}
 
 
-def names_text(names: Sequence[Name], target: Description, here: Origin | None) -> str:
+def names_text(names: Sequence[DebugName], target: Description, here: Origin | None) -> str:
     """As `before A2/R = xDBL.P.X:21; B3/R = xDBL.AA:9`. The file of `here` goes without saying."""
 
-    def head(name: Name) -> str:
+    def head(name: DebugName) -> str:
         if isinstance(place := name.place, int):
             text = f"#{place}" if abs(place) < 1 << 20 else f"#{place:#x}"
         else:
@@ -63,7 +63,7 @@ def names_text(names: Sequence[Name], target: Description, here: Origin | None) 
             text += f"/R%{name.modulus:#x}"
         return text if name.when == "after" else f"{name.when} {text}"
 
-    def spelt(name: Name) -> str:
+    def spelt(name: DebugName) -> str:
         file, line = name.origin
         elsewhere = "" if here and file == here.file else f"{quoted(file)}:"
         return f"{name.scope}.{name.name}:{elsewhere}{line}"
@@ -71,14 +71,16 @@ def names_text(names: Sequence[Name], target: Description, here: Origin | None) 
     return "; ".join(f"{key} = {' '.join(map(spelt, same))}" for key, same in groupby(names, head))
 
 
-def with_names(line: str, names: Sequence[Name], target: Description, here: Origin | None) -> str:
+def with_names(
+    line: str, names: Sequence[DebugName], target: Description, here: Origin | None
+) -> str:
     """An instruction's line. The names stand to the right of all that is meant to be read."""
     return f"{line:<63} {MARKER}{names_text(names, target, here)}" if names else line
 
 
 def read_names(
     text: str, places: dict[str, Location], here: Origin | None, span: Span
-) -> Iterator[Name]:
+) -> Iterator[DebugName]:
     """The inverse of `names_text`."""
     position, text = 0, text.strip()
     while position < len(text):
@@ -93,4 +95,4 @@ def read_names(
         modulus = int(clause["modulus"], 16) if clause["modulus"] else None
         for scope, name, file, line in re.findall(_NAME, clause["names"]):
             origin = Origin(file.replace('""', '"') or (here.file if here else ""), int(line))
-            yield Name(scope, name, origin, place, encoding, when, modulus)
+            yield DebugName(scope, name, origin, place, encoding, when, modulus)

@@ -5,5 +5,5 @@ class Fault(Exception):
     """A running program broke a rule of the machine."""
 
 
-class Unsupported(Exception):
+class UnsupportedField(Exception):
     """The ALU cannot work in a field; the message says why."""

@@ -20,7 +20,7 @@ def remedies(target: Description, field: Field) -> str:
         is_list = "[" in value  # which a shell may take for a pattern
         options.append(f'add -p "{key}={value}"' if is_list else f"add -p {key}={value}")
     for name in _GENERAL_TARGETS:
-        if not load_target(name).field_objection(field):
+        if not load_target(name).field_violation(field):
             options.append(f"use -t {name}")
             break
     return ", or ".join([*options, "choose another curve with -c"])
@@ -44,4 +44,4 @@ def _takes(target: Description, field: Field, key: str, value: str) -> bool:
         changed = restore_target(target.table(), Source(target.name, ""), {key: value})
     except UserError:
         return False
-    return not changed.field_objection(field)
+    return not changed.field_violation(field)

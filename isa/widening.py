@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .description import DERIVED, Description
 from .kummer.target import KummerTarget
 from .layers import Layer, Table, values_in
-from .sequential.expressions import Expression, Operator
+from .sequential.expressions import Expression, WordOperator
 from .sequential.instructions import Opcode, Role
 from .sequential.target import SequentialTarget
 
@@ -110,9 +110,9 @@ def _sequential_scalings(
 
 def _is_product(part: Expression) -> bool:
     """A division counts too, but not a shift or another operation with a constant."""
-    if part.operator in (Operator.MULTIPLY, Operator.DIVIDE, Operator.REMAINDER):
+    if part.operator in (WordOperator.MULTIPLY, WordOperator.DIVIDE, WordOperator.REMAINDER):
         return all(operand.value is None for operand in part.operands)
-    return part.operator is Operator.PRODUCT
+    return part.operator is WordOperator.PRODUCT
 
 
 def _touches_element(opcode: Opcode) -> bool:

@@ -18,11 +18,11 @@ from .types import BIT, FIELD, NUMBER, Compound, Tuple, Type, filled
 from .values import described, mismatch, settled
 
 if TYPE_CHECKING:
-    from .context import Context
+    from .context import CurveContext
 
 
 class AssignmentChecker(ExpressionChecker):
-    def __init__(self, context: Context, scope: Scope, findings: Findings) -> None:
+    def __init__(self, context: CurveContext, scope: Scope, findings: Findings) -> None:
         super().__init__(context, scope)
         self._findings = findings
         self._changed: list[str] = []

@@ -15,7 +15,7 @@ from .points import BuildTimeInterpreter
 from .routines import check_routine
 from .scope import Scope
 from .types import BIT, FIELD, INTEGER, Array, Point, Scalar, Tuple, Type, size_of
-from .values import Values
+from .values import ValueBuilder
 
 if TYPE_CHECKING:
     from .geometry import Geometry
@@ -30,7 +30,7 @@ Settings = Mapping[str, s.Expression]
 """What `-D` gives the parameters."""
 
 
-class Context:
+class CurveContext:
     def __init__(
         self,
         modules: Sequence[Module],
@@ -41,7 +41,9 @@ class Context:
     ) -> None:
         self.curve_name = curve_name
         self.shape = shape
-        self.values = Values(field, lambda: BuildTimeInterpreter(field, lambda: self.geometry))
+        self.values = ValueBuilder(
+            field, lambda: BuildTimeInterpreter(field, lambda: self.geometry)
+        )
         self.values.refuses_multiples = not modules[0].is_copy
         self.curve_constants: dict[str, t.Expression] = {}
         self.parameters: dict[str, t.Expression] = {}
@@ -54,7 +56,7 @@ class Context:
         self._failures: dict[s.Node, UserError] = {}
         """A wrong declaration is checked once too, however many statements use it."""
         self._in_progress: list[s.Node] = []
-        self._specialised: dict[object, Context] = {}
+        self._specialised: dict[object, CurveContext] = {}
 
     @cached_property
     def geometry(self) -> "Geometry":
@@ -62,10 +64,10 @@ class Context:
 
         return Geometry(self, self.values.field)
 
-    def specialised(self, field: Field, *constants: tuple[str, Type, int]) -> "Context":
+    def specialised(self, field: Field, *constants: tuple[str, Type, int]) -> "CurveContext":
         """A context for the formulas of the prelude that need these constants."""
         if (key := (field, constants)) not in self._specialised:
-            context = Context(self.modules, self.curve_name, self.shape, field, self.settings)
+            context = CurveContext(self.modules, self.curve_name, self.shape, field, self.settings)
             for name, type, value in (("p", INTEGER, field.characteristic), *constants):
                 context.curve_constants[name] = t.Constant(self.shape.span, type, value)
             self._specialised[key] = context

@@ -29,7 +29,7 @@ def programs_from_copies(
     `uses` has, for each copy, the copy that each of its `use`s of a path stands for.
     Of `names`, it leaves out those that are neither a program nor a formula.
     """
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         loader = _CopyLoader(copies, uses, root)
         main, home = loader.file(Path(main_file)), loader.file(Path(curve[0]))
         if not (declaration := home.find(s.Curve, curve[1])):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
+from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, limits, listed
@@ -11,7 +12,7 @@ from ..fields import BinaryField, Field, PrimeField, QuadraticField
 from . import numbers
 from . import syntax as s
 from . import tree as t
-from .context import Context
+from .context import CurveContext
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .group import Group
@@ -31,10 +32,10 @@ class Curve:
     field: Field
     """What a machine works in. For a curve over GF(p^2), that is GF(p)."""
     field_span: Span
-    context: Context
+    context: CurveContext
 
     @staticmethod
-    def of(declaration: s.Curve, context: Context) -> "Curve":
+    def of(declaration: s.Curve, context: CurveContext) -> "Curve":
         field = context.values.field
         written = next(each for each in declaration.definitions if each.name.text == "field")
         machines_field = field.base if isinstance(field, QuadraticField) else field
@@ -47,6 +48,11 @@ class Curve:
     @property
     def shape(self) -> str:
         return self.context.shape.name.text
+
+    @property
+    def files(self) -> list[Path]:
+        """The source files that were read to define the curve."""
+        return [module.source.path for module in self.context.modules if module.source.path]
 
     @property
     def order(self) -> int | None:
@@ -123,13 +129,15 @@ def make_curve(
     shape = shape_named(home, node.shape)
     definitions = _definitions(node, shape)
     written = definitions.pop("field").value
-    field, root = _field(written, Context(modules, node.name.text, shape, _POLYNOMIALS, settings))
+    field, root = _field(
+        written, CurveContext(modules, node.name.text, shape, _POLYNOMIALS, settings)
+    )
     # The test suite checks the standard curves, which saves every build a slow import.
     is_standard = home in prelude()
     if not is_standard:
         _require_field(field, written.span)
 
-    context = Context(modules, node.name.text, shape, field, settings)
+    context = CurveContext(modules, node.name.text, shape, field, settings)
     types = {name.text: FIELD for name in shape.parameters}
     types |= {"n": INTEGER, "G": context.point_type()}
     context.curve_constants["p"] = integer(written.span, field.characteristic)
@@ -174,7 +182,7 @@ def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
     return definitions
 
 
-def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
+def _field(node: s.Expression, context: CurveContext) -> tuple[Field, str]:
     """The field, and the variable of its polynomial."""
     if (
         not isinstance(node, s.Call)
@@ -199,7 +207,7 @@ def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
     return field, "z"
 
 
-def _quadratic_field(size: int, node: s.Call, context: Context) -> tuple[QuadraticField, str]:
+def _quadratic_field(size: int, node: s.Call, context: CurveContext) -> tuple[QuadraticField, str]:
     p, written = isqrt(size), node.arguments[1]
     hint = "GF(p^2, f) takes a monic polynomial of degree 2 in a new name, such as i^2 + 1"
     unsuited = UserError("the polynomial does not suit the field's size", node.span, hint)

@@ -57,7 +57,7 @@ def explained_run(
                 return Outcome("rejected", {}), reason
         arguments.append(assemble(parameter.type, (values[name] for name, _ in parts)))
     try:
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             results = interpreter.call(routine, arguments)
     except Rejected:
         return Outcome("rejected", {}), interpreter.reason

@@ -22,11 +22,11 @@ from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Array, Point, Residue, Sc
 from .values import common_type, described, has_numbers, integer, settled
 
 if TYPE_CHECKING:
-    from .context import Context
+    from .context import CurveContext
 
 
 class ExpressionChecker:
-    def __init__(self, context: Context, scope: Scope, in_contract: bool = False) -> None:
+    def __init__(self, context: CurveContext, scope: Scope, in_contract: bool = False) -> None:
         self.context = context
         self.scope = scope
         self.values = context.values

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..fields import QuadraticField
 from . import tree as t
-from .context import Context
+from .context import CurveContext
 from .retyping import Retyper
 from .tree import Expression, Operator
 from .types import FIELD, INTEGER, Array, Type, leaves
@@ -26,7 +26,7 @@ _FORMULAS = {
 
 
 def on_coefficients(
-    routines: Iterable[t.Routine], context: Context, field: QuadraticField
+    routines: Iterable[t.Routine], context: CurveContext, field: QuadraticField
 ) -> list[t.Routine]:
     """The routines over the prime field. What they share stays shared."""
     return list(map(_Descent(context, field).routine, routines))
@@ -60,7 +60,7 @@ def joined(
 
 
 class _Descent(Retyper):
-    def __init__(self, context: Context, field: QuadraticField) -> None:
+    def __init__(self, context: CurveContext, field: QuadraticField) -> None:
         super().__init__()
         self._field = field
         self._context = context

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import programs
 from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
+from ..files import NO_OVERLAY, Overlay
 from ..programs.curve_names import STANDARD_NAMES, prelude_name
 from . import extensions
 from . import syntax as s
@@ -42,7 +43,7 @@ class Program:
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
         """Interprets the source. The inputs and outputs are a machine's."""
         field, written = self.curve.geometry.field, self.written
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             job = self.as_written(written.inputs, inputs)
             outcome = Interpreter(field, max_iterations).run(written, job, field.size)
         return self.outcome_on_machine(outcome)
@@ -71,13 +72,14 @@ def load_programs(
     programs: Sequence[str] = (),
     routines: Sequence[str] = (),
     parameters: Mapping[str, object] | None = None,
+    overlay: Overlay = NO_OVERLAY,
 ) -> list[Program]:
     """`source` is a path or a library module, and `curve` a name or a path.
 
     `routines` are formulas. Without them and `programs`, it gives all the source's own programs.
     """
-    with limits.deep_recursion():
-        loader = Loader()
+    with limits.room_for_nesting():
+        loader = Loader(overlay=overlay)
         main = main_module(loader, str(source))
         wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
         wanted += [_declarations(main, name, False) for name in routines]
@@ -91,7 +93,7 @@ def load_routine(
 
     Without a `name`, it is the source's first program, or else its only formula.
     """
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         loader = Loader()
         main = main_module(loader, source)
         routines = list(main.visible(s.Routine))
@@ -124,7 +126,7 @@ def _checked(
     check: Callable[[Module, list[s.Routine], Curve], t.Routine],
 ) -> list[Program]:
     """`wanted` has the declarations of each routine, of which `check` takes one."""
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
         modules = loader.beginning_with(main)
         for module in modules:
@@ -134,7 +136,7 @@ def _checked(
     built_in = [curve for module in prelude() for curve in module.own(s.Curve)]
 
     def on(declaration: s.Curve) -> list[Program]:
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             chosen = make_curve(declaration, modules, settings)
             checked = [check(main, candidates, chosen) for candidates in wanted]
             pairs = with_machine_forms(checked, chosen)
@@ -152,7 +154,7 @@ def load_program(source: str | Path, curve: str | Path | None = None) -> Program
 
 
 def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         loader = Loader()
         declaration = named_curve(loader, prelude()[0], str(curve), wanted_at)
         return make_curve(declaration, loader.modules or prelude(), {})

@@ -12,7 +12,7 @@ from ..fields import BinaryField, PrimeField
 from . import points
 from . import syntax as s
 from . import tree as t
-from .context import Context, Settings
+from .context import CurveContext, Settings
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .interpreter import Interpreter
@@ -20,7 +20,7 @@ from .modules import Module
 from .scope import Scope
 from .tree import Expression, Operator
 from .types import BIT, FIELD
-from .values import Values, integer
+from .values import ValueBuilder, integer
 
 _TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
 """Where a generic formula is tried. In the first, -1 and all numbers up to 16 are squares."""
@@ -42,7 +42,7 @@ def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settin
     raise UserError(f"shape `{shape.name.text}` has no generic curve", shape.span, hint)
 
 
-class _GenericContext(Context):
+class _GenericContext(CurveContext):
     def __init__(
         self, modules: Sequence[Module], shape: s.Shape, characteristic: int, settings: Settings
     ) -> None:
@@ -65,7 +65,7 @@ class _GenericContext(Context):
         return integer(name.span, characteristic) if is_assumed or characteristic == 2 else None
 
 
-class _GenericValues(Values):
+class _GenericValues(ValueBuilder):
     def named(self, expression: Expression) -> Expression:
         try:
             return self.fold(expression)

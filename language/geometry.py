@@ -8,7 +8,7 @@ from ..diagnostics import UserError
 from ..fields import Field
 from . import syntax as s
 from . import tree as t
-from .context import Context
+from .context import CurveContext
 from .expressions import ExpressionChecker
 from .group import Group
 from .interpreter import Interpreter
@@ -22,7 +22,7 @@ _LAWS = {"negate": 1, "double": 1, "add": 2, "differential_add": 3}
 
 
 @dataclass(frozen=True)
-class System:
+class CoordinateSystem:
     """A coordinate system."""
 
     definitions: dict[str, Expression]
@@ -33,7 +33,7 @@ class System:
 
 class Geometry:
     def __init__(
-        self, context: Context, field: Field, conditions: Sequence[Expression] | None = None
+        self, context: CurveContext, field: Field, conditions: Sequence[Expression] | None = None
     ) -> None:
         """A generic curve has `conditions` on its parameters, and `field` is only for tests."""
         self.name = context.curve_name
@@ -42,7 +42,7 @@ class Geometry:
         self.conditions = conditions or ()
         self.parameters = [name.text for name in context.shape.parameters if self.is_generic]
         self.context = context
-        self._systems: dict[Point, System] = {}
+        self._systems: dict[Point, CoordinateSystem] = {}
 
     @property
     def order(self) -> int | None:
@@ -122,7 +122,7 @@ class Geometry:
     def routine(self, node: s.Routine) -> t.Routine:
         return self.context.routine(node, node.name)
 
-    def system(self, type: Point) -> System:
+    def system(self, type: Point) -> CoordinateSystem:
         if type not in self._systems:
             stored, point = self._names(STORED, type), self._names(POINT, self.point_type)
             affine = {name: point[name] for name in self.coordinates}
@@ -133,7 +133,7 @@ class Geometry:
             ]
             checker = ExpressionChecker(self.context, Scope(affine | stored))
             relations += [checker.typed(relation, BIT) for relation in type.system.relations]
-            self._systems[type] = System(definitions, relations)
+            self._systems[type] = CoordinateSystem(definitions, relations)
         return self._systems[type]
 
     def _names(self, variable: str, type: Point) -> dict[str, Expression]:

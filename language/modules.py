@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from .. import programs
-from ..diagnostics import Source, Span, UserError, did_you_mean, limits, read_source
+from ..diagnostics import Source, Span, UserError, did_you_mean, limits
+from ..files import NO_OVERLAY, Overlay, read_source
 from . import syntax as s
 from .parser import parse_file
 
@@ -74,9 +75,10 @@ def prelude() -> list[Module]:
 
 
 class Loader:
-    """Reads each file once."""
+    """Reads and parses source files, each of them once."""
 
-    def __init__(self, in_scope: list[Module] | None = None) -> None:
+    def __init__(self, in_scope: list[Module] | None = None, overlay: Overlay = NO_OVERLAY) -> None:
+        self._overlay = overlay
         self.prelude = prelude() if in_scope is None else in_scope
         self.uses: dict[tuple[Source, str], Source] = {}
         """The file that each `use` of a path led to."""
@@ -119,7 +121,7 @@ class Loader:
         return self._loaded[identity]
 
     def _read(self, path: Path, wanted_at: Span | None) -> Source:
-        return read_source(path, wanted_at=wanted_at)
+        return read_source(path, wanted_at=wanted_at, overlay=self._overlay)
 
     def _path_of(self, use: s.Use, user: Source) -> Path:
         assert user.path

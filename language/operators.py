@@ -12,14 +12,14 @@ from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Residue,
 from .values import common_type, described, integer, settled
 
 if TYPE_CHECKING:
-    from .context import Context
+    from .context import CurveContext
 
 _RING = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
 _LOGIC = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
 
 
 class Operators:
-    def __init__(self, context: "Context") -> None:
+    def __init__(self, context: "CurveContext") -> None:
         self._context = context
         self._values = context.values
 

@@ -43,7 +43,7 @@ class BuildTimeInterpreter(Interpreter):
 
 def require_no_point_arithmetic(routine: t.Routine) -> None:
     """Refuses a routine that would add or multiply points when it runs."""
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         for each in t.called_at_run_time(routine):
             for node in t.descendants(each.body):
                 if isinstance(node, t.Apply) and node.operator in OPERATORS:

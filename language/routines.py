@@ -21,14 +21,14 @@ from .statements import StatementChecker
 from .types import BIT, FIELD, INTEGER, Array, Type, leaves
 
 if TYPE_CHECKING:
-    from .context import Context
+    from .context import CurveContext
 
 _MOST_READINGS = 5
 _COORDINATE = re.compile(r"(\w+(?:\[\w+\])*)\.[A-Za-z_]")
 """As in `G.x`, or `T[1].y`."""
 
 
-def check_routine(node: s.Routine, context: Context) -> t.Routine:
+def check_routine(node: s.Routine, context: CurveContext) -> t.Routine:
     _require_distinct(node)
     inputs = tuple(
         replace(_parameter(p, node, context, is_input=True), default_point=point)
@@ -60,7 +60,7 @@ def check_routine(node: s.Routine, context: Context) -> t.Routine:
 
 def _checked_body(
     node: s.Routine,
-    context: Context,
+    context: CurveContext,
     inputs: tuple[t.Parameter, ...],
     outputs: tuple[t.Parameter, ...],
 ) -> tuple[StatementChecker, t.Block]:
@@ -113,7 +113,7 @@ def _require_distinct(node: s.Routine) -> None:
 
 
 def _parameter(
-    node: s.Parameter, owner: s.Routine, context: Context, is_input: bool
+    node: s.Parameter, owner: s.Routine, context: CurveContext, is_input: bool
 ) -> t.Parameter:
     checker = ExpressionChecker(context, Scope())
     type = context.resolve_type(node.type, checker)
@@ -177,7 +177,7 @@ def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expr
     raise UnsuitableCurve(message + meaning, claim.span, hint, notes)
 
 
-def _values(claim: Span, names: list[str], context: Context) -> str:
+def _values(claim: Span, names: list[str], context: CurveContext) -> str:
     """The constants that a claim reads, such as `a = -3, p = 1019`."""
     texts: list[str] = []
     for name in names:

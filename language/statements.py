@@ -20,13 +20,13 @@ from .types import BIT, INTEGER, Scalar
 from .values import common_type, described, integer
 
 if TYPE_CHECKING:
-    from .context import Context
+    from .context import CurveContext
 
 
 class StatementChecker(AssignmentChecker):
     """After an error it goes on with the next statement, and leaves the error in `findings`."""
 
-    def __init__(self, context: Context, scope: Scope, findings: Findings) -> None:
+    def __init__(self, context: CurveContext, scope: Scope, findings: Findings) -> None:
         super().__init__(context, scope, findings)
         self._unrolled = 0
         """How many expressions the rounds of unrolled loops have had."""

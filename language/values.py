@@ -31,7 +31,7 @@ _OPEN = (Operator.SELECT, Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY)
 """The operations whose type may be as open as that of the literals in them."""
 
 
-class Values:
+class ValueBuilder:
     def __init__(self, field: Field, new_interpreter: Callable[[], Interpreter]) -> None:
         self.field = field
         self._new_interpreter = new_interpreter

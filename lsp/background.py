@@ -8,9 +8,9 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from ..api.supervising import Stopped, supervised
 from ..diagnostics import Diagnostic, InternalError, UserError, limits
 from ..language import syntax as s
+from ..workflows.supervising import Stopped, supervised
 from .lenses import Lens, keys_of, lenses_of, settings_text
 from .source_document import SourceDocument
 

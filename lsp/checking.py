@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import programs
-from ..diagnostics import UserError, limits, reading_copies
+from ..diagnostics import UserError, limits
 from ..language import syntax as s
 from ..language import tree as t
 from ..language.curves import make_curve
@@ -35,13 +35,12 @@ class CheckedFile:
 
 
 def parsed(path: Path, project: Project) -> Module:
-    with reading_copies(project.unsaved):
-        return Loader().file(path)
+    return Loader(overlay=project.unsaved).file(path)
 
 
 def check_file(path: Path, project: Project) -> CheckedFile:
-    checked, loader = CheckedFile(), Loader()
-    with reading_copies(project.unsaved), limits.deep_recursion():
+    checked, loader = CheckedFile(), Loader(overlay=project.unsaved)
+    with limits.room_for_nesting():
         try:
             checked.module = main = loader.file(path)
             if path.resolve() in (file.resolve() for file in programs.prelude_files()):

@@ -14,7 +14,7 @@ from ..language.context import BUILT_IN_TYPES
 from ..language.modules import Module
 from ..language.parser import keywords
 from ..language.types import Array, Point, Type
-from .document import Choice
+from .document import Completion
 
 _ROUTINE = re.compile(r"\b(?:formula|program)\s+(\w+)")
 _DECLARED = re.compile(r"(\w+)\s*:\s*(\w+)")
@@ -26,7 +26,7 @@ Variables = Mapping[str, Mapping[str, Type]]
 """For each routine, the types of its variables when it was last free of errors."""
 
 
-def choices(before: str, module: Module, variables: Variables) -> Iterator[Choice]:
+def choices(before: str, module: Module, variables: Variables) -> Iterator[Completion]:
     """`before` is the text up to the place."""
     line = before.rpartition("\n")[2]
     if "#" in line:
@@ -36,49 +36,51 @@ def choices(before: str, module: Module, variables: Variables) -> Iterator[Choic
     routine = re.sub("#.*", "", before[heads[-1].end() :]) if heads else ""
     types = variables.get(heads[-1][1], {}) if heads else {}
     if re.search(r"\buse\s+library\.$", line):
-        yield from (Choice(name, "Module") for name in programs.library_modules())
+        yield from (Completion(name, "Module") for name in programs.library_modules())
     elif base := re.search(r"(\w+)(?:\[[^\]]*\])*\.$", line):
         yield from _coordinates(base[1], routine, types, module)
     elif re.search(r"\bon\s+(?:\w+\s*,\s*)*$", line):
         for name in [*module.public_names(s.Shape), *module.public_names(s.Curve)]:
-            yield Choice(name, "Struct")
+            yield Completion(name, "Struct")
     elif re.search(r"[A-Za-z_]\w*\s*:\s*$", line):
         for name in [*BUILT_IN_TYPES, *module.public_names(s.Coordinates)]:
-            yield Choice(name, "Struct")
+            yield Completion(name, "Struct")
     else:
         yield from _values(routine, types, module)
 
 
 def _coordinates(
     name: str, routine: str, types: Mapping[str, Type], module: Module
-) -> Iterator[Choice]:
+) -> Iterator[Completion]:
     type = types.get(name)
     while isinstance(type, Array):
         type = type.member
     written = dict(_DECLARED.findall(routine)).get(name, "affine" if name == "G" else "")
     systems = [each for each in module.visible(s.Coordinates) if each.name.text == written]
     for system in systems[:1] or ([type.system] if isinstance(type, Point) else []):
-        yield from (Choice(each.text, "Field", "stored") for each in system.stored)
-        yield from (Choice(d.name.text, "Field", d.value.span.one_line) for d in system.definitions)
+        yield from (Completion(each.text, "Field", "stored") for each in system.stored)
+        yield from (
+            Completion(d.name.text, "Field", d.value.span.one_line) for d in system.definitions
+        )
 
 
-def _values(routine: str, types: Mapping[str, Type], module: Module) -> Iterator[Choice]:
+def _values(routine: str, types: Mapping[str, Type], module: Module) -> Iterator[Completion]:
     declared = dict(_DECLARED.findall(routine))
     assigned = (
         name for found in _ASSIGNED.findall(routine) for name in re.findall(r"\w+", " ".join(found))
     )
     for name in [*declared, *assigned]:
         if name != "const":
-            yield Choice(name, "Variable", str(types.get(name) or declared.get(name, "")))
-    yield from (Choice(name, "Constant") for name in module.public_names(s.Constant))
+            yield Completion(name, "Variable", str(types.get(name) or declared.get(name, "")))
+    yield from (Completion(name, "Constant") for name in module.public_names(s.Constant))
     for name in _names_of_the_curve(routine, module):
-        yield Choice(name, "Constant", "of the curve")
+        yield Completion(name, "Constant", "of the curve")
     for each in module.visible(s.Routine):
         if not each.name.text.startswith("_"):
             inputs = ", ".join(f"{p.name.text}: {p.type.name.text}" for p in each.inputs)
-            yield Choice(each.name.text, "Function", f"({inputs})")
-    yield from (Choice(name, "Function", "built in") for name in BUILT_IN_FUNCTIONS)
-    yield from (Choice(word, "Keyword") for word in keywords())
+            yield Completion(each.name.text, "Function", f"({inputs})")
+    yield from (Completion(name, "Function", "built in") for name in BUILT_IN_FUNCTIONS)
+    yield from (Completion(word, "Keyword") for word in keywords())
 
 
 def _names_of_the_curve(routine: str, module: Module) -> Iterator[str]:

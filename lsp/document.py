@@ -10,7 +10,7 @@ ChoiceKind = Literal["Variable", "Constant", "Function", "Struct", "Field", "Key
 """The protocol's names."""
 
 
-class Choice(NamedTuple):
+class Completion(NamedTuple):
     """One item of a completion list."""
 
     label: str
@@ -33,7 +33,7 @@ class Document(ABC):
         """The name at that place, and Markdown that describes it."""
 
     @abstractmethod
-    def choices(self, offset: int) -> Iterable[Choice]:
+    def choices(self, offset: int) -> Iterable[Completion]:
         """What may be typed at that place."""
 
     @abstractmethod

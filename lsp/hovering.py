@@ -77,7 +77,7 @@ class Describer:
         routines, geometry = [each.routine for each in entries], entries[0].geometry
         if any(type == INTEGER for r in routines for p in r.inputs for _, type in leaves(p.type)):
             return {}
-        with suppress(UserError), limits.deep_recursion():
+        with suppress(UserError), limits.room_for_nesting():
             for routine in routines:
                 require_no_point_arithmetic(routine)
             curve = Curve.of(entries[0].curve, geometry.context)
@@ -133,7 +133,7 @@ def declaration_text(declaration: s.Declaration) -> str:
 def _constant(name: s.Name, routines: list[CheckedRoutine]) -> list[str]:
     for checked in routines:
         context = checked.geometry.context
-        with suppress(UserError), limits.deep_recursion():
+        with suppress(UserError), limits.room_for_nesting():
             value = context.constant(name)
             if isinstance(value, t.Number) and isinstance(value.integer, int):
                 return [f"the literal {brief(value.integer)}; public"]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..diagnostics import Diagnostic, UserError, limits, plural, reading_copies
+from ..diagnostics import Diagnostic, UserError, limits, plural
 from ..language import syntax as s
 from ..language.modules import Module
 from .checking import CheckedRoutine, check_file
@@ -88,7 +88,7 @@ def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterat
     for each in checked.routines:
         if (key := keys[each.subject.declaration]) not in finished:
             versions.setdefault(key, []).append(each)
-    with reading_copies(project.unsaved), limits.deep_recursion():
+    with limits.room_for_nesting():
         for are_programs in (False, True):
             lenses = [
                 Lens(k) for k, v in versions.items() if v[0].routine.is_program == are_programs
@@ -97,7 +97,7 @@ def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterat
                 lenses[number] = _with_verdict(lens, versions[lens.key])
                 yield lenses[number]
             for lens in lenses:
-                yield _with_cycles(lens, versions[lens.key][0], path, settings)
+                yield _with_cycles(lens, versions[lens.key][0], path, project)
 
 
 def _with_verdict(lens: Lens, versions: list[CheckedRoutine]) -> Lens:
@@ -130,9 +130,10 @@ def _operations(checked: CheckedRoutine, cost: dict[str, int] | None) -> str:
     return "" if cost is None else cost_text(cost) or "no field operations"
 
 
-def _with_cycles(lens: Lens, checked: CheckedRoutine, path: Path, settings: Settings) -> Lens:
-    from ..api import build
+def _with_cycles(lens: Lens, checked: CheckedRoutine, path: Path, project: Project) -> Lens:
+    from ..workflows.building import BuildOptions, build_contents
 
+    settings = project.settings_for(path)
     if not settings.target:
         return replace(lens, cycles=f"for cycles, name a target in {SETTINGS_FILE}")
     if lens.diagnostics:
@@ -141,15 +142,13 @@ def _with_cycles(lens: Lens, checked: CheckedRoutine, path: Path, settings: Sett
     curve = checked.curve.name.text
     if checked.curve.span.source.path == Path(settings.curve):
         curve = settings.curve
+    options = BuildOptions(path, settings.target, curve, overlay=project.unsaved)
     try:
-        if routine.is_program:
-            rom = build(path, settings.target, curve=curve, program=routine.name)
-        else:
-            rom = build(path, settings.target, curve=curve, routine=routine.name)
+        built = build_contents(options.for_entry(routine))
     except UserError as error:
         # A formula may be right although it cannot stand alone, as one with an open `scalar` is.
         shown = tuple(error.diagnostics) if routine.is_program else ()
         cycles = f"not built for {target}: {error.diagnostics[0].message}"
         return replace(lens, cycles=cycles, diagnostics=shown)
-    count = "no fixed cycle count" if rom.cycles is None else plural(rom.cycles, "cycle")
+    count = "no fixed cycle count" if built.cycles is None else plural(built.cycles, "cycle")
     return replace(lens, cycles=f"{count} on {target}")

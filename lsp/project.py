@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..diagnostics import Source, Span, UserError, read_source, reading_copies
+from ..diagnostics import Source, Span, UserError
+from ..files import read_source
 from ..isa import builtin_targets
 
 SETTINGS_FILE = "ucurve.toml"
@@ -35,8 +36,7 @@ class Project:
     from_editor: Settings = field(default_factory=Settings)
 
     def read(self, path: Path) -> Source:
-        with reading_copies(self.unsaved):
-            return read_source(path)
+        return read_source(path, overlay=self.unsaved)
 
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
         changed = {path.as_posix(): text for path, text in texts.items()}

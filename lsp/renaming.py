@@ -12,10 +12,12 @@ from ..language.parser import keywords, token_pattern
 from ..programs import library_name
 from .checking import parsed
 from .project import Project
-from .symbols import Occurrence, Symbol, occurrences_in
+from .symbols import Occurrence, SourceSymbol, occurrences_in
 
 
-def places_to_rename(symbol: Symbol, path: Path, new_name: str, project: Project) -> list[Span]:
+def places_to_rename(
+    symbol: SourceSymbol, path: Path, new_name: str, project: Project
+) -> list[Span]:
     _require_renamable(symbol, new_name)
     files = {path: occurrences_in(parsed(path, project))}
     if symbol.kind == "global":
@@ -44,7 +46,7 @@ def edited_texts(spans: list[Span], new_text: str) -> dict[Path, str]:
     return texts
 
 
-def _require_renamable(symbol: Symbol, new_name: str) -> None:
+def _require_renamable(symbol: SourceSymbol, new_name: str) -> None:
     if symbol.kind in ("coordinate", "of the curve"):
         raise UserError("the names of a curve and of its coordinates cannot be renamed")
     if any(span.source.path and library_name(span.source.path) for span in symbol.declared_at):

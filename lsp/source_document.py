@@ -11,7 +11,7 @@ from ..language.modules import Module, prelude
 from ..language.types import Point, Type
 from . import completing
 from .checking import check_file
-from .document import Choice, Document
+from .document import Completion, Document
 from .hovering import Describer, typed_nodes, variables_of
 from .project import Project
 from .renaming import places_to_rename
@@ -48,7 +48,7 @@ class SourceDocument(Document):
         text = occurrence and self._describer.describe(occurrence)
         return (occurrence.span, text) if occurrence and text else None
 
-    def choices(self, offset: int) -> Iterable[Choice]:
+    def choices(self, offset: int) -> Iterable[Completion]:
         return completing.choices(self.source.text[:offset], self._last_module, self._variables)
 
     def renaming(self, offset: int, new_name: str) -> list[Span]:

@@ -17,21 +17,21 @@ Kind = Literal["variable", "global", "coordinate", "of the curve"]
 
 
 @dataclass(frozen=True)
-class Symbol:
+class SourceSymbol:
     kind: Kind
     name: str
     declared_at: tuple[Span, ...] = ()
     """A formula may be declared once for each shape. Without a curve, its names have no place."""
     declarations: tuple[s.Declaration, ...] = ()
 
-    def is_same(self, other: "Symbol") -> bool:
+    def is_same(self, other: "SourceSymbol") -> bool:
         """Even if the other comes from another reading of the files."""
         return not set(map(place_of, self.declared_at)).isdisjoint(map(place_of, other.declared_at))
 
 
 class Occurrence(NamedTuple):
     span: Span
-    symbol: Symbol
+    symbol: SourceSymbol
     owner: s.Declaration
     """The declaration that it stands in."""
     whole: Span
@@ -54,7 +54,7 @@ class _Resolver:
     def __init__(self, module: Module, owner: s.Declaration) -> None:
         self._module = module
         self._owner = owner
-        self._locals: dict[str, Symbol] = {}
+        self._locals: dict[str, SourceSymbol] = {}
         self._found: list[Occurrence] = []
 
     def occurrences(self) -> list[Occurrence]:
@@ -161,15 +161,15 @@ class _Resolver:
             if isinstance(node, s.Call):
                 self._global(node.callee, s.Routine)
             elif isinstance(node, s.Attribute):
-                self._add(node.name, Symbol("coordinate", node.name.text), node.span)
+                self._add(node.name, SourceSymbol("coordinate", node.name.text), node.span)
             elif isinstance(node, s.Name) and node.text in self._locals:
                 self._add(node, self._locals[node.text])
             elif isinstance(node, s.Name) and not self._global(node, s.Constant):
-                self._add(node, Symbol("of the curve", node.text))
+                self._add(node, SourceSymbol("of the curve", node.text))
 
     def _declare(self, name: s.Name, kind: Kind = "variable") -> None:
         """A name that is local already stays the same variable."""
-        symbol = self._locals.setdefault(name.text, Symbol(kind, name.text, (_bare(name),)))
+        symbol = self._locals.setdefault(name.text, SourceSymbol(kind, name.text, (_bare(name),)))
         self._add(name, symbol)
 
     def _global(self, name: s.Name, kind: type[s.Declaration]) -> bool:
@@ -177,11 +177,11 @@ class _Resolver:
             named = (each for module in scope for each in module.by_name.get(name.text, ()))
             if found := tuple(each for each in named if isinstance(each, kind)):
                 places = tuple(each.name.span for each in found)
-                self._add(name, Symbol("global", name.text, places, found))
+                self._add(name, SourceSymbol("global", name.text, places, found))
                 return True
         return False
 
-    def _add(self, name: s.Name, symbol: Symbol, whole: Span | None = None) -> None:
+    def _add(self, name: s.Name, symbol: SourceSymbol, whole: Span | None = None) -> None:
         self._found.append(Occurrence(_bare(name), symbol, self._owner, whole or name.span))
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Span, UserError, reading_copies
+from ..diagnostics import Span, UserError
 from ..isa import Target, builtin_targets, load_target
 from ..isa.catalogue import known_keys
 from ..isa.layers import Layer, is_within, leaves, values_in
 from ..language.parser import token_pattern
-from .document import Choice, Document, code_block
+from .document import Completion, Document, code_block
 from .project import SETTINGS_FILE, Project, settings_in
 from .renaming import edited_texts
 
@@ -69,24 +69,24 @@ class TargetDocument(Document):
                 lines.append(f"# {mark}: {source}")
         return (word, code_block("\n".join(lines[:40]), "toml")) if lines else None
 
-    def choices(self, offset: int) -> Iterable[Choice]:
+    def choices(self, offset: int) -> Iterable[Completion]:
         line = self.source.text[:offset].rpartition("\n")[2]
         if re.match(r'\s*(?:extends|target)\s*=\s*"[^"]*$', line):
-            return [Choice(name, "Module") for name in builtin_targets()]
+            return [Completion(name, "Module") for name in builtin_targets()]
         if self._path.name == SETTINGS_FILE:
-            return [Choice("target", "Field"), Choice("curve", "Field")]
+            return [Completion("target", "Field"), Completion("curve", "Field")]
         values = values_in(self._target.layers) if self._target else {}
         if line.count('"') % 2:
-            return [Choice(name, "Function", table) for table, name in self._names(values)]
+            return [Completion(name, "Function", table) for table, name in self._names(values)]
         keys = dict.fromkeys(["extends", *known_keys(self._target), *values])
         if line.lstrip().startswith("["):
-            return [Choice(key.partition(".")[0], "Struct") for key in keys if "." in key]
+            return [Completion(key.partition(".")[0], "Struct") for key in keys if "." in key]
         prefix = self._table_at(offset)
         if inline := re.match(r"\s*([\w.]+)\s*=\s*\{", line):
             prefix += f"{inline[1]}."
         rests = (key.removeprefix(prefix) for key in keys if key.startswith(prefix))
         firsts = (rest.partition(".")[0] for rest in rests if prefix or "." not in rest)
-        return [Choice(name, "Field", _toml(values.get(prefix + name, ""))) for name in firsts]
+        return [Completion(name, "Field", _toml(values.get(prefix + name, ""))) for name in firsts]
 
     def renaming(self, offset: int, new_name: str) -> list[Span]:
         """Only an instruction that this file defines, and only within this file."""
@@ -109,8 +109,7 @@ class TargetDocument(Document):
         name = str(self._path)
         if self._path.name == SETTINGS_FILE:
             name = settings_in(self.source).seen_from(self._path.parent).target
-        with reading_copies(project.unsaved):
-            return load_target(name) if name else None
+        return load_target(name, unsaved=project.unsaved) if name else None
 
     def _other_layers(self) -> list[Layer]:
         layers = self._target.layers if self._target else []

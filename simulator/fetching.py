@@ -35,7 +35,7 @@ class Fetcher(Generic[Instruction]):
         instruction = self.target.decode(word)
         if instruction is None:
             raise Fault(f"illegal word {word:#x}: it spells no instruction")
-        if reason := self.target.objection(instruction):
+        if reason := self.target.violation(instruction):
             raise Fault(f"illegal word {word:#x}: {reason}")
         return instruction
 

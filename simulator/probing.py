@@ -15,7 +15,7 @@ Checkpoint = Any
 """All of a probe's state. It may be restored any number of times."""
 
 
-class Place(NamedTuple):
+class Storage(NamedTuple):
     """What holds a value: a slot, a register, a flag or a port."""
 
     memory: str
@@ -25,25 +25,25 @@ class Place(NamedTuple):
         return self.memory if self.number is None else f"{self.memory}[{self.number}]"
 
 
-Access = tuple[Place, int]
+Access = tuple[Storage, int]
 
 
-class Step(NamedTuple):
+class ProbedStep(NamedTuple):
     """What one instruction did."""
 
     cycle: int
     address: int
     reads: Sequence[Access] = ()
     writes: Sequence[Access] = ()
-    copies: Sequence[Place] = ()
+    copies: Sequence[Storage] = ()
     """These take the first result too."""
-    bit_of: Place | None = None
+    bit_of: Storage | None = None
     """It picked one bit out of this."""
-    steered_by: Place | None = None
+    steered_by: Storage | None = None
     """This made it jump, select or swap, or not."""
 
     @property
-    def written(self) -> list[Place]:
+    def written(self) -> list[Storage]:
         return [*(place for place, _ in self.writes), *self.copies]
 
 
@@ -87,42 +87,42 @@ class Probe(ABC):
         """At full speed, every instruction that begins before that cycle."""
 
     @abstractmethod
-    def step(self) -> Step: ...
+    def step(self) -> ProbedStep: ...
 
     @abstractmethod
     def skip(self) -> None:
         """The next instruction takes its time, and does nothing."""
 
     @abstractmethod
-    def inspect(self, place: Place) -> int: ...
+    def inspect(self, place: Storage) -> int: ...
 
     @abstractmethod
-    def alter(self, place: Place, value: int) -> None: ...
+    def alter(self, place: Storage, value: int) -> None: ...
 
     @abstractmethod
-    def width(self, place: Place) -> int: ...
+    def width(self, place: Storage) -> int: ...
 
     @abstractmethod
-    def place_at(self, location: Location) -> Place: ...
+    def place_at(self, location: Location) -> Storage: ...
 
     @abstractmethod
     def _outputs(self) -> dict[str, int]: ...
 
-    presets: frozenset[Place] = frozenset()
+    presets: frozenset[Storage] = frozenset()
     """The places that the image gives a value."""
-    settings: Sequence[Place] = ()
+    settings: Sequence[Storage] = ()
     """Those of them that set up the arithmetic, and that no instruction need name."""
 
-    def place_of(self, port: Port) -> Place:
+    def place_of(self, port: Port) -> Storage:
         assert port.location
         return self.place_at(port.location)
 
-    def misread(self, step: Step) -> None:
+    def misread(self, step: ProbedStep) -> None:
         """Take the next step, which would be `step`, with the opposite of the bit that it picks."""
         for place in self.step().written:
             self.alter(place, self.inspect(place) ^ 1)
 
-    def missteer(self, step: Step) -> None:
+    def missteer(self, step: ProbedStep) -> None:
         """Take the next step, which would be `step`, the other way. Its signal is unchanged."""
         signal = step.steered_by
         assert signal

@@ -83,8 +83,8 @@ class AlreadyTested(dict):
 @pytest.fixture
 def brief_self_check(monkeypatch):
     """For a test that compares the ROM with something better afterwards."""
-    monkeypatch.setattr("ucurve.api.selfcheck._MOST_JOBS", 1)
-    monkeypatch.setattr("ucurve.api.contract_check._passed", AlreadyTested())
+    monkeypatch.setattr("ucurve.workflows.building.selfcheck._MOST_JOBS", 1)
+    monkeypatch.setattr("ucurve.workflows.building.contract_check._passed", AlreadyTested())
 
 
 @pytest.fixture

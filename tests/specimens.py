@@ -10,8 +10,8 @@ from unittest.mock import patch
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD
 from ucurve import api
 from ucurve.analysis.campaigns import Workers
-from ucurve.api.experiments import Experiment
-from ucurve.api.faulting import inject_faults
+from ucurve.workflows.experiments import Experiment
+from ucurve.workflows.faulting import inject_faults
 
 _FOLDER = tempfile.TemporaryDirectory()
 
@@ -46,7 +46,7 @@ INPUTS = {
 @cache
 def saved(source, target, curve=None, level="1", overrides=(), **parameters):
     """The folder of a build."""
-    with patch("ucurve.api.selfcheck._MOST_JOBS", 1):
+    with patch("ucurve.workflows.building.selfcheck._MOST_JOBS", 1):
         options = {"overrides": dict(overrides), "parameters": parameters}
         rom = api.build(source, target, curve=curve, level=level, **options)
     rom.save(folder := Path(tempfile.mkdtemp(dir=_FOLDER.name)))

@@ -3,8 +3,8 @@
 import os
 import time
 
-from ucurve.api.checking import Question, run_checks
 from ucurve.diagnostics import UserError
+from ucurve.workflows.verifying.checking import Question, run_checks
 
 
 def in_one_product():

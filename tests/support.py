@@ -10,7 +10,7 @@ import cryptography_vectors
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from ucurve import api
-from ucurve.api.selfcheck import _MOST_JOBS as ALL_JOBS
+from ucurve.workflows.building.selfcheck import _MOST_JOBS as ALL_JOBS
 
 ROOT = Path(__file__).parent.parent
 TOY = ROOT / "examples" / "toy.uc"
@@ -32,7 +32,9 @@ OPENSSL = {
 
 @cache
 def built(source, target, curve=None, level="2"):
-    with patch("ucurve.api.selfcheck._MOST_JOBS", ALL_JOBS):  # whichever test comes first
+    with patch(
+        "ucurve.workflows.building.selfcheck._MOST_JOBS", ALL_JOBS
+    ):  # whichever test comes first
         return api.build(source, target, curve=curve, level=level)
 
 

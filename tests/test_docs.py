@@ -90,10 +90,10 @@ def sequential_rows(target):
 
 def kummer_rows(target):
     yield from ["| instruction | opcode | does |", "|---|---|---|"]
-    for opcode in kummer.Opcode:
+    for opcode in kummer.KummerOpcode:
         spellings = []
         for unit in target.units_of(opcode):
-            form = kummer.Form(opcode, unit)
+            form = kummer.KummerForm(opcode, unit)
             modes = "".join(f" [, {mode}]" for mode in target.mode_choices(opcode, unit))
             spellings.append(f"`{' '.join(form.spelt(*form.roles).split())}{modes}`")
         number = getattr(target.opcodes, opcode.name)
@@ -112,8 +112,8 @@ def picoblaze_rows(target):
 
 def coprocessor_rows(target):
     yield from ["| command | opcode | cycles | does |", "|---|---|---|---|"]
-    for opcode in commands.Opcode:
-        cycles = "⌈m / digit⌉" if opcode is commands.Opcode.MUL else target.latency(opcode)
+    for opcode in commands.CommandOpcode:
+        cycles = "⌈m / digit⌉" if opcode is commands.CommandOpcode.MUL else target.latency(opcode)
         number = getattr(target.opcodes, opcode.name)
         yield f"| {opcode.name} | {number} | {cycles} | {opcode.value} |"
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from ...diagnostics.writing import write_atomically
+from ...files.writing import write_atomically
 
 Total = TypeVar("Total")
 

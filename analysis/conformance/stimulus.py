@@ -13,7 +13,7 @@ from ...diagnostics import UserError
 from ...fields import Field
 from ...isa import SequentialTarget, text
 from ...isa.sequential.alu import Alu
-from ...isa.sequential.expressions import IN_FIELD, Expression, Operator, variables_in
+from ...isa.sequential.expressions import IN_FIELD, Expression, WordOperator, variables_in
 from ...isa.sequential.generation import SECOND_MODULUS
 from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
 from ...isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
@@ -107,7 +107,7 @@ class _Operands:
 
     def _size_of(self, modulus: Expression) -> int:
         """How many values are reduced for a modulus; for a choice of two, for both."""
-        if modulus.operator is Operator.SELECT:
+        if modulus.operator is WordOperator.SELECT:
             return min(map(self._size_of, modulus.operands[1:]))
         if modulus.detail == SECOND_MODULUS:
             return self.second_modulus

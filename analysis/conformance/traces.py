@@ -40,7 +40,7 @@ class Difference(NamedTuple):
 
 
 @dataclass
-class Reference(Observer):
+class ExpectedTrace(Observer):
     """What the simulator does with a test."""
 
     steps: list[Executed] = field(default_factory=list[Executed])
@@ -50,11 +50,13 @@ class Reference(Observer):
     error: Difference | None = None
 
     @staticmethod
-    def of(image: Image[SequentialTarget]) -> "Reference":
+    def of(image: Image[SequentialTarget]) -> "ExpectedTrace":
         follower, (entry,) = follower_for(image), image.entries
         # A bench may dump the memory behind a fixed slot, which no instruction sees.
         fixed = set(map(str, image.target.fixed_values))
-        run = Reference(initial={n: follower.peek(n) for n in follower.widths if n not in fixed})
+        run = ExpectedTrace(
+            initial={n: follower.peek(n) for n in follower.widths if n not in fixed}
+        )
         inputs = {port.name: port.default for port in entry.inputs}
         result = follower.run(entry, inputs, limits.MAX_CYCLES, [run])
         run.widths, run.cycles = follower.widths, result.cycles

@@ -22,17 +22,17 @@ from .domains import Domain, Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
 from .field_evaluator import Instance, Stored
 from .solving import Step, plan, solve
-from .terms import Term, Terms
+from .terms import ContractTerm, Terms
 from .valuation import Valuation
 
 _REDRAWS = 12
 
 
 @dataclass(frozen=True)
-class Assumptions:
+class SolvedRequires:
     instance: Instance
     """Made of terms."""
-    zeros: list[Term]
+    zeros: list[ContractTerm]
     steps: list[Step]
 
     def solved(self, domain: Domain, checked: bool = True) -> Instance:
@@ -56,7 +56,7 @@ def assumptions(
     given: Mapping[str, int],
     for_proof: bool = False,
     aim: t.Apply | None = None,
-) -> Assumptions | None:
+) -> SolvedRequires | None:
     """`given` has every bit and scalar, and any field elements. None if they break `requires`.
 
     `aim` is a comparison in the body or in `ensures` that is to come out equal.
@@ -90,7 +90,7 @@ def assumptions(
     of_curve = [zero for zero in zeros if zero.degrees and zero.degrees.keys() <= set(parameters)]
     of_inputs = [zero for zero in zeros if not zero.degrees.keys() <= set(parameters)]
     steps = plan(of_curve, parameters[::-1]) + plan(of_inputs, inputs + hidden[::-1])
-    return Assumptions(tracer.instance, zeros, steps)
+    return SolvedRequires(tracer.instance, zeros, steps)
 
 
 class _Undecided(Exception):
@@ -101,8 +101,8 @@ class _Undecided(Exception):
 class _Condition:
     """A bit that depends on unknowns, and the terms that are zero if it is set, or clear."""
 
-    if_set: tuple[Term, ...] = ()
-    if_clear: tuple[Term, ...] = ()
+    if_set: tuple[ContractTerm, ...] = ()
+    if_clear: tuple[ContractTerm, ...] = ()
 
     def __bool__(self, *_: object) -> NoReturn:
         raise _Undecided
@@ -119,7 +119,7 @@ class _Tracer(Evaluator):
         self, geometry: Geometry, terms: Terms, instance: Instance, for_proof: bool
     ) -> None:
         super().__init__(geometry, terms, instance)
-        self.zeros: list[Term] = []
+        self.zeros: list[ContractTerm] = []
         self._for_proof = for_proof
         self._in_body = False
         self._aim: t.Apply | None = None

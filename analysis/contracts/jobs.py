@@ -21,7 +21,7 @@ from .field_evaluator import Instance, Refused
 from .kummer import Coordinates
 from .multiples import Multiples, QuickEvaluator
 from .points import InputPoint, as_input_point, input_points
-from .sampling import Sampler
+from .sampling import InputSampler
 
 RANDOM_JOBS = 200
 _SOLVED_JOBS = 12
@@ -40,7 +40,7 @@ _MULTIPLES = 1 << 20
 _NOT_EVALUATED = (Meaningless, NotAPoint, Refused, Unsupported)
 
 
-class Job(dict[str, int]):
+class GeneratedJob(dict[str, int]):
     """Inputs by name. A job remembers how it was made, such as the values of `given`."""
 
     instance: Instance
@@ -48,14 +48,14 @@ class Job(dict[str, int]):
     """Whether it meets the program's `accepts`."""
 
 
-def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[Job]:
+def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[GeneratedJob]:
     """Jobs that meet `requires`; none, if no way to meet it is found."""
-    jobs: dict[tuple[int, ...], Job] = {}
+    jobs: dict[tuple[int, ...], GeneratedJob] = {}
     acceptance, instances = Acceptance(routine, multiples), _JobSet(routine, multiples).instances()
     if acceptance.definitions:
         instances = _mostly_accepted(instances, acceptance)
     for instance in instances:
-        job = Job(by_name(routine.inputs, instance.variables))
+        job = GeneratedJob(by_name(routine.inputs, instance.variables))
         job.instance, job.is_covered = instance, acceptance.covers(instance)
         key = tuple(by_name(routine.inputs + routine.ghosts, instance.variables).values())
         jobs.setdefault(key, job)
@@ -78,7 +78,7 @@ class _JobSet:
         self._multiples = multiples
         self._geometry = geometry = multiples.geometry
         self._random = Random(0)
-        self._sampler = Sampler(routine, geometry)
+        self._sampler = InputSampler(routine, geometry)
         self._points = input_points(routine, geometry)
         # What is `random` stays so: a host that supplies no randomness breaks its side.
         chosen = [part for p in routine.inputs if not p.random for part in leaves(p.type, p.name)]

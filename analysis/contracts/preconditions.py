@@ -46,7 +46,7 @@ class Preconditions:
         routine, remaining = self._routine, iter(values)
         variables = {p.name: assemble(p.type, remaining) for p in self._inputs}
         evaluator = QuickEvaluator(self._multiples, Instance((), variables))
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             for point in self._points:
                 try:
                     evaluator.element(evaluator.evaluate(point.element, dict(variables)))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.types import FIELD, INTEGER, leaves, value_count
-from .assumptions import Assumptions, assumptions
+from .assumptions import SolvedRequires, assumptions
 from .breaches import meets_requires
 from .domains import Meaningless
 from .edges import extreme_scalars
@@ -42,7 +42,7 @@ def integer_cases(routine: t.Routine) -> list[dict[str, int]] | None:
     return [dict(zip(counts, case, strict=True)) for case in product(*map(range, counts.values()))]
 
 
-class Sampler:
+class InputSampler:
     def __init__(self, routine: t.Routine, geometry: Geometry) -> None:
         self._routine = routine
         self._geometry = geometry
@@ -51,7 +51,7 @@ class Sampler:
         cases = integer_cases(routine)
         self._cases: Iterator[dict[str, int]] | None = cycle(cases) if cases else None
         self._edges = {name: cycle(self._edges_of(n)) for name, n in self._counts.items()}
-        self._assumptions: dict[tuple[object, ...], Assumptions | None] = {}
+        self._assumptions: dict[tuple[object, ...], SolvedRequires | None] = {}
 
     def draw(
         self,

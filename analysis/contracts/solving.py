@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from .domains import Meaningless
-from .terms import Term
+from .terms import ContractTerm
 from .valuation import Valuation
 
-Step = tuple[Term, Term]
+Step = tuple[ContractTerm, ContractTerm]
 """A term that must be zero, and the unknown to solve it for."""
 _HIGHEST_DEGREE = 12
 
 
-def plan(zeros: Sequence[Term], unknowns: Sequence[Term]) -> list[Step]:
+def plan(zeros: Sequence[ContractTerm], unknowns: Sequence[ContractTerm]) -> list[Step]:
     """Steps, of which none disturbs an earlier one. An equation that does not fit is left out.
 
     The earlier an unknown is listed, the sooner it is solved for rather than left free.
@@ -40,11 +40,11 @@ def solve(steps: Sequence[Step], valuation: Valuation, attempts: int) -> None:
                 valuation.values = dict(before)
 
 
-def _peeled(zeros: Sequence[Term], ranks: dict[Term, int]) -> list[Step] | None:
+def _peeled(zeros: Sequence[ContractTerm], ranks: dict[ContractTerm, int]) -> list[Step] | None:
     """An unknown that only one equation has can be found last."""
     steps, left = list[Step](), list(zeros)
     while left:
-        homes: dict[Term, list[Term]] = {}
+        homes: dict[ContractTerm, list[ContractTerm]] = {}
         for zero in left:
             for unknown in zero.degrees.keys() & ranks.keys():
                 homes.setdefault(unknown, []).append(zero)
@@ -60,5 +60,5 @@ def _peeled(zeros: Sequence[Term], ranks: dict[Term, int]) -> list[Step] | None:
     return steps[::-1]
 
 
-def _total_degree(zero: Term, ranks: dict[Term, int]) -> int:
+def _total_degree(zero: ContractTerm, ranks: dict[ContractTerm, int]) -> int:
     return sum(top for unknown, (top, _) in zero.degrees.items() if unknown in ranks)

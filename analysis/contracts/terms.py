@@ -13,11 +13,11 @@ UNSOLVABLE = 1 << 20
 
 
 @dataclass(eq=False)
-class Term:
+class ContractTerm:
     operation: str
     """A method of a domain, or `unknown`."""
     operands: tuple[Any, ...]
-    degrees: dict[Term, tuple[int, int]] = field(default_factory=dict, repr=False)
+    degrees: dict[ContractTerm, tuple[int, int]] = field(default_factory=dict, repr=False)
     """For each unknown, bounds on its degree in the numerator and in the denominator."""
 
 
@@ -25,54 +25,58 @@ class Terms:
     """A domain in which two elements are equal only if they are written alike."""
 
     def __init__(self) -> None:
-        self.unknowns: list[Term] = []
-        self._made: dict[tuple[Any, ...], Term] = {}
+        self.unknowns: list[ContractTerm] = []
+        self._made: dict[tuple[Any, ...], ContractTerm] = {}
         self._zero = self.constant(0)
 
-    def free(self, name: str) -> Term:
-        unknown = Term("unknown", (name,))
+    def free(self, name: str) -> ContractTerm:
+        unknown = ContractTerm("unknown", (name,))
         unknown.degrees[unknown] = 1, 0
         self.unknowns.append(unknown)
         return unknown
 
-    def element(self, integer: int) -> Term:
+    def element(self, integer: int) -> ContractTerm:
         return self._term("element", integer)
 
-    def constant(self, value: Any) -> Term:
+    def constant(self, value: Any) -> ContractTerm:
         return self._term("constant", value)
 
-    def is_zero(self, a: Term) -> bool:
+    def is_zero(self, a: ContractTerm) -> bool:
         return a is self._zero
 
-    def add(self, a: Term, b: Term) -> Term:
+    def add(self, a: ContractTerm, b: ContractTerm) -> ContractTerm:
         return self._term("add", a, b)
 
-    def subtract(self, a: Term, b: Term) -> Term:
+    def subtract(self, a: ContractTerm, b: ContractTerm) -> ContractTerm:
         return self._zero if a is b else self._term("subtract", a, b)
 
-    def multiply(self, a: Term, b: Term) -> Term:
+    def multiply(self, a: ContractTerm, b: ContractTerm) -> ContractTerm:
         return self._term("multiply", a, b)
 
-    def power(self, a: Term, exponent: int) -> Term:
+    def power(self, a: ContractTerm, exponent: int) -> ContractTerm:
         return self._term("power", a, exponent)
 
-    def square_root(self, a: Term, name: str) -> Term:
+    def square_root(self, a: ContractTerm, name: str) -> ContractTerm:
         return self._term("square_root", a, name)
 
-    def root(self, coefficients: Sequence[Term], name: str, extend: bool = False) -> Term:
+    def root(
+        self, coefficients: Sequence[ContractTerm], name: str, extend: bool = False
+    ) -> ContractTerm:
         raise Unsupported("an equation cannot be solved before its terms have values")
 
-    def _term(self, operation: str, *operands: Any) -> Term:
+    def _term(self, operation: str, *operands: Any) -> ContractTerm:
         key = operation, *operands
         if key not in self._made:
-            terms = [operand for operand in operands if isinstance(operand, Term)]
+            terms = [operand for operand in operands if isinstance(operand, ContractTerm)]
             unknowns = dict.fromkeys(unknown for term in terms for unknown in term.degrees)
             degrees = {unknown: _degrees(unknown, operation, *operands) for unknown in unknowns}
-            self._made[key] = Term(operation, operands, degrees)
+            self._made[key] = ContractTerm(operation, operands, degrees)
         return self._made[key]
 
 
-def _degrees(unknown: Term, operation: str, a: Term, b: Any = None) -> tuple[int, int]:
+def _degrees(
+    unknown: ContractTerm, operation: str, a: ContractTerm, b: Any = None
+) -> tuple[int, int]:
     top, bottom = a.degrees.get(unknown, (0, 0))
     if operation == "square_root":
         return UNSOLVABLE, 0

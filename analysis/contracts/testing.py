@@ -12,9 +12,9 @@ from ...language.types import INTEGER, assemble, leaves, value_count
 from .breaches import Breach, judge, refusal
 from .domains import Meaningless, Unsupported
 from .field_evaluator import Instance, Refused
-from .jobs import Job, contract_jobs
+from .jobs import GeneratedJob, contract_jobs
 from .multiples import Multiples, QuickEvaluator
-from .sampling import Sampler
+from .sampling import InputSampler
 
 Runner = Callable[[Mapping[str, int]], Mapping[str, int] | None]
 """Runs a job. It gives the outputs if the status is `ok`."""
@@ -38,8 +38,8 @@ class ContractTest:
         self._multiples = Multiples(geometry)
 
     @cached_property
-    def jobs(self) -> list[Job]:
-        with limits.deep_recursion():
+    def jobs(self) -> list[GeneratedJob]:
+        with limits.room_for_nesting():
             return contract_jobs(self._routine, self._multiples)
 
     def first_breach(self, run: Runner, progress: Progress) -> Breach | None:
@@ -58,7 +58,7 @@ class ContractTest:
         """
         routine = self._routine
         if outputs is None:
-            is_covered = isinstance(inputs, Job) and inputs.is_covered
+            is_covered = isinstance(inputs, GeneratedJob) and inputs.is_covered
             return refusal(routine, self._geometry, self._instance(inputs)) if is_covered else None
         if not routine.has_promise:
             return None
@@ -67,7 +67,7 @@ class ContractTest:
             for p in routine.outputs
         ]
         try:
-            with limits.deep_recursion():
+            with limits.room_for_nesting():
                 evaluator = QuickEvaluator(self._multiples, self._instance(inputs))
                 if not routine.is_program:
                     evaluator.outcome(routine)  # only to see whether it divides by zero
@@ -84,9 +84,9 @@ class ContractTest:
         return found
 
     def _instance(self, inputs: Mapping[str, int]) -> Instance:
-        if isinstance(inputs, Job):
+        if isinstance(inputs, GeneratedJob):
             return inputs.instance
-        size, sampler = self._geometry.field.size, Sampler(self._routine, self._geometry)
+        size, sampler = self._geometry.field.size, InputSampler(self._routine, self._geometry)
         parts = [part for p in self._routine.inputs for part in leaves(p.type, p.name)]
         ghosts = [part for p in self._routine.ghosts for part in leaves(p.type, p.name)]
         parts += [(name, type) for name, type in ghosts if name in inputs]
@@ -108,7 +108,7 @@ class SourceRunner:
         self._longest = self._unfinished = 0
 
     def outcome(self, job: Mapping[str, int]) -> Outcome:
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             outcome = self._translator.run(self._routine, job, self._field.size)
         outputs = {name: int(value) for name, value in outcome.outputs.items()}
         return Outcome(outcome.status, outputs)

@@ -12,7 +12,7 @@ from ...language.geometry import Geometry
 from .breaches import Breach, judge
 from .domains import Meaningless, Unsupported
 from .field_evaluator import Instance, Refused
-from .sampling import Sampler, integer_cases
+from .sampling import InputSampler, integer_cases
 
 _SPARE_ATTEMPTS = 40
 _LARGE_FIELD = 1 << 48
@@ -36,7 +36,7 @@ class Trials:
         self.passes = self.work = 0
         self.example: Instance | None = None
         """An input that the routine accepted."""
-        self._sampler = Sampler(self.routine, self.geometry)
+        self._sampler = InputSampler(self.routine, self.geometry)
         self._attempts = 0
 
     def at_random(self, count: int) -> Breach | None:
@@ -54,7 +54,7 @@ class Trials:
         return doubts[0] if is_vacuous else None
 
     def at_edges(self, attempts: int, excuses: bool = True, **kind: Any) -> Breach | None:
-        """With special inputs, of a kind that `Sampler.draw` knows."""
+        """With special inputs, of a kind that `InputSampler.draw` knows."""
         for _ in range(attempts):
             breach = self._try(**kind)
             if breach and not (excuses and breach.is_degenerate):
@@ -91,7 +91,7 @@ def require_contracts(programs: Iterable[Program]) -> None:
         if formula.ensures and not formula.is_program:
             trials, breach = Trials(formula, geometry, _BUILD_ITERATIONS), None
             # What cannot be tested is for `ucurve prove` to report.
-            with limits.deep_recursion(), suppress(Unsupported, UserError):
+            with limits.room_for_nesting(), suppress(Unsupported, UserError):
                 breach = trials.at_random(1 if geometry.field.size >= _LARGE_FIELD else 8)
             if breach:
                 raise breach.error()

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import Any
 
 from .domains import Domain, Meaningless, Unsupported
-from .terms import UNSOLVABLE, Term
+from .terms import UNSOLVABLE, ContractTerm
 
 Polynomial = list[Any]
 Quotient = tuple[Polynomial, Polynomial]
@@ -14,13 +14,13 @@ class Valuation:
     """The values of terms in a domain. An unknown that is read before it is solved is free."""
 
     def __init__(self, domain: Domain) -> None:
-        self.values: dict[Term, Any] = {}
+        self.values: dict[ContractTerm, Any] = {}
         self._domain = domain
         self._zero, self._one = domain.constant(0), domain.constant(1)
 
     def __call__(self, term: Any) -> Any:
         """Also of a tuple of terms; anything else is its own value."""
-        if not isinstance(term, Term):
+        if not isinstance(term, ContractTerm):
             return tuple(map(self, term)) if type(term) is tuple else term
         if term not in self.values:
             operands = self(term.operands)
@@ -30,7 +30,7 @@ class Valuation:
             self.values[term] = getattr(self._domain, method)(*operands)
         return self.values[term]
 
-    def solve(self, zero: Term, unknown: Term, extend: bool = False) -> None:
+    def solve(self, zero: ContractTerm, unknown: ContractTerm, extend: bool = False) -> None:
         """Give the unknown a value that makes the term zero."""
         domain, name = self._domain, unknown.operands[0]
         seen = {unknown: ([self._zero, self._one], [self._one])}
@@ -42,7 +42,9 @@ class Valuation:
         if coefficients:
             self.values[unknown] = domain.root(coefficients, name, extend)
 
-    def _quotient(self, term: Term, unknown: Term, seen: dict[Term, Quotient]) -> Quotient:
+    def _quotient(
+        self, term: ContractTerm, unknown: ContractTerm, seen: dict[ContractTerm, Quotient]
+    ) -> Quotient:
         """The term as a rational function of the unknown."""
         if unknown not in term.degrees:
             return [self(term)], [self._one]
@@ -50,7 +52,9 @@ class Valuation:
             if max(term.degrees[unknown]) >= UNSOLVABLE:
                 raise Unsupported("an equation's degree is too high to solve it")
             parts = [
-                self._quotient(operand, unknown, seen) if isinstance(operand, Term) else operand
+                self._quotient(operand, unknown, seen)
+                if isinstance(operand, ContractTerm)
+                else operand
                 for operand in term.operands
             ]
             seen[term] = self._combined(term.operation, *parts)

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ...assembler.disassembly import Row
+from ...assembler.disassembly import ListingRow
 from ...diagnostics import Source, UserError, did_you_mean, listed, printable
 from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
 from ...simulator.tracing import Executed
-from ..outline import Routine, routines_in
+from ..outline import RoutineOutline, routines_in
 
 
-class Code:
+class CodeMap:
     def __init__(
-        self, image: Image, rows: Mapping[int, Row], sources: Mapping[str, Source]
+        self, image: Image, rows: Mapping[int, ListingRow], sources: Mapping[str, Source]
     ) -> None:
         self.image = image
         self.rows = rows
@@ -106,7 +106,7 @@ class Code:
         return None
 
     @cached_property
-    def routines(self) -> dict[str, Routine]:
+    def routines(self) -> dict[str, RoutineOutline]:
         """The formulas and programs of the files that have code."""
         files = [file for file in self._files if self.is_compiled and file in self._sources]
         return dict(pair for file in files for pair in routines_in(file, self._sources[file].text))

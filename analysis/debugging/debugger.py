@@ -12,15 +12,15 @@ from ...isa import Entry, Origin
 from ...simulator import Result
 from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
-from .code import Code
+from .code import CodeMap
 from .lookup import Lookup
 from .stops import AtLine, Stop, Watch
-from .values import Values
+from .values import VariableWatcher
 
 Motion = Literal["stepi", "step", "next", "finish", "continue"]
 
 
-class Position(NamedTuple):
+class RunPosition(NamedTuple):
     """Before an instruction. After a broken rule, before the one that broke it."""
 
     step: Executed
@@ -31,7 +31,7 @@ class Debugger(Observer):
     def __init__(
         self,
         new_follower: Callable[[], Follower],
-        code: Code,
+        code: CodeMap,
         entry: Entry,
         inputs: Mapping[str, Any],
         max_cycles: int,
@@ -48,16 +48,16 @@ class Debugger(Observer):
     def run(self, pause: Callable[[list[int]], None]) -> Result:
         """On a new core. `pause` is given the numbers of the stops that were hit."""
         self.follower = follower = self._new_follower()
-        self._values = Values(follower)
+        self._values = VariableWatcher(follower)
         self.lookup = Lookup(follower, self.code, self._values, self.entry)
         self._pause, self._visited, self._serial = pause, set[int](), 0
-        self.position: Position | None = None
+        self.position: RunPosition | None = None
         self._motion, self._times = "stepi", 1
         result = follower.run(*self._job, [self._values, self.lookup, self])
         self.lookup.has_ended, self.has_failed = result.status == "ok", result.status == "error"
         if result.address is not None:
             calls = follower.calls
-            self.position = Position(
+            self.position = RunPosition(
                 Executed(result.cycles, result.address, {}, 0, calls), result.origin
             )
         return result
@@ -103,7 +103,7 @@ class Debugger(Observer):
         if self._times <= 0 or self.is_interrupted or (hit and self._motion != "continue"):
             lines = [stop.origin for n in hit if isinstance(stop := self.stops[n], AtLine)]
             origin = lines[0] if lines else self.code.image.origins.get(step.address)
-            self.position = Position(step, origin)
+            self.position = RunPosition(step, origin)
             self._pause(hit)
 
     def after(self, step: Executed) -> None:

@@ -8,8 +8,8 @@ from ...diagnostics import UserError, did_you_mean, listed
 from ...isa import Entry, Origin
 from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
-from .code import Code
-from .values import Key, Values
+from .code import CodeMap
+from .values import Key, VariableWatcher
 
 
 class Subjects(NamedTuple):
@@ -34,7 +34,9 @@ class Shown(NamedTuple):
 
 
 class Lookup(Observer):
-    def __init__(self, follower: Follower, code: Code, values: Values, entry: Entry) -> None:
+    def __init__(
+        self, follower: Follower, code: CodeMap, values: VariableWatcher, entry: Entry
+    ) -> None:
         self._follower, self._code, self._values = follower, code, values
         image, self._entry = follower.image, entry
         keys = [(name.scope, name.name) for names in image.names.values() for name in names]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...diagnostics import UserError, did_you_mean
 from ...isa import Origin
 from ...simulator.tracing import Executed
-from .code import Code
+from .code import CodeMap
 from .lookup import Subjects
 from .values import Key, Known
 
@@ -90,7 +90,7 @@ class Watch(Stop):
         return before != self.last
 
 
-def breakpoint_at(text: str, code: Code, file: str | None) -> tuple[Stop, str]:
+def breakpoint_at(text: str, code: CodeMap, file: str | None) -> tuple[Stop, str]:
     """With a remark, if it had to move. A line alone is in `file`."""
     image, (first, _, rest) = code.image, text.partition(" ")
     labels = image.labels | {entry.name: entry.address for entry in image.entries}
@@ -120,7 +120,7 @@ def breakpoint_at(text: str, code: Code, file: str | None) -> tuple[Stop, str]:
     raise UserError(f"there is no label `{text[:60]}`", hint=hint)
 
 
-def line_in(text: str, code: Code, file: str | None) -> Origin | None:
+def line_in(text: str, code: CodeMap, file: str | None) -> Origin | None:
     named, _, number = text.rpartition(":")
     if not (number.strip().isdecimal() and len(number) < 12):
         return None
@@ -136,7 +136,7 @@ def count_in(text: str, what: str, least: int = 1) -> int:
     return int(digits)
 
 
-def _at_routine(name: str, code: Code) -> Stop:
+def _at_routine(name: str, code: CodeMap) -> Stop:
     """At the first line of its body that has code."""
     start, lines, *_ = code.routines[name]
     inside = [line for line in code.lines_with_code(start.file) if line in lines]
@@ -145,7 +145,7 @@ def _at_routine(name: str, code: Code) -> Stop:
     return _at_line(Origin(start.file, inside[inside[0] == start.line and len(inside) > 1]), code)
 
 
-def _at_line(origin: Origin, code: Code) -> Stop:
+def _at_line(origin: Origin, code: CodeMap) -> Stop:
     """A line without instructions, such as an inlined call, is where it gives its names."""
     own, names = code.addresses_of(origin), code.image.names
     given = {

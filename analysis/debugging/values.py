@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...fields import PrimeField
-from ...isa import Entry, Location, Name, Origin
+from ...isa import DebugName, Entry, Location, Origin
 from ...isa.names import place_name
 from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
@@ -24,7 +24,7 @@ class Known(NamedTuple):
     """An input has neither."""
 
 
-class Values(Observer):
+class VariableWatcher(Observer):
     """It must come before the observers that ask it."""
 
     def __init__(self, follower: Follower) -> None:
@@ -37,8 +37,8 @@ class Values(Observer):
         field, self._unscale = image.field, None
         if field and follower.is_montgomery:
             self._unscale = field.power(image.target.radix(field), -1)
-        self._before: dict[int, list[tuple[Name, str | None]]] = {}
-        self._after: dict[int, list[tuple[Name, str | None]]] = {}
+        self._before: dict[int, list[tuple[DebugName, str | None]]] = {}
+        self._after: dict[int, list[tuple[DebugName, str | None]]] = {}
         for address, names in image.names.items():
             for name in names:
                 place = name.place
@@ -68,7 +68,7 @@ class Values(Observer):
     def after(self, step: Executed) -> None:
         self._learn(self._after.get(step.address, ()), step)
 
-    def _learn(self, names: Sequence[tuple[Name, str | None]], step: Executed) -> None:
+    def _learn(self, names: Sequence[tuple[DebugName, str | None]], step: Executed) -> None:
         self.fresh, lanes = [], dict[Key, list[Known]]()
         for name, spelt in names:
             place = spelt and self._follower.place_behind(spelt)

@@ -10,8 +10,8 @@ from vcd import VCDWriter
 from ...isa import Entry
 from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
-from .code import Code
-from .values import Known, Values
+from .code import CodeMap
+from .values import Known, VariableWatcher
 
 _TOP = "ucurve_bench"
 _CYCLE_BITS = 64
@@ -21,7 +21,12 @@ class Waves(Observer):
     """Cycle n begins at n periods. `places` are those that the run will touch."""
 
     def __init__(
-        self, file: IO[str], follower: Follower, code: Code, values: Values, places: Iterable[str]
+        self,
+        file: IO[str],
+        follower: Follower,
+        code: CodeMap,
+        values: VariableWatcher,
+        places: Iterable[str],
     ) -> None:
         self._file, self._follower, self._code, self._values = file, follower, code, values
         image = follower.image

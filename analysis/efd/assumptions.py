@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ...language import syntax as s
 from .expressions import mentioned, solved
 from .parsing import Equation
-from .reading import Formula
+from .reading import DatabaseFormula
 
 
 @dataclass(frozen=True)
-class Assumptions:
+class AssumeLines:
     definitions: list[s.Constant]
     """Of the parameters that follow from the curve's, each after those that it needs."""
     restrictions: list[Equation]
@@ -28,7 +28,7 @@ class Assumptions:
         return names
 
 
-def sort_assumptions(formula: Formula) -> Assumptions:
+def sort_assumptions(formula: DatabaseFormula) -> AssumeLines:
     known, pending = set(formula.system.shape.parameters), list(formula.assumptions)
     definitions: list[s.Constant] = []
     while found := _next_definition(pending, known, formula.parameters):
@@ -37,7 +37,7 @@ def sort_assumptions(formula: Formula) -> Assumptions:
         known.add(name)
         pending.remove(line)
     used = mentioned(*pending, *formula.system.relations, *(step.value for step in formula.steps))
-    return Assumptions(
+    return AssumeLines(
         definitions,
         restrictions=[line for line in pending if mentioned(line) <= known],
         free=[name for name in formula.parameters if name in used - known],

@@ -20,7 +20,7 @@ from ...language.parser import parse_file
 from .examples import example_fields
 from .expressions import evaluate
 from .parsing import Equation
-from .reading import LAWS, Shape, System
+from .reading import LAWS, DatabaseShape, DatabaseSystem
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class BuiltinShape:
 
 
 @lru_cache(64)
-def builtin_shape(shape: Shape) -> BuiltinShape | None:
+def builtin_shape(shape: DatabaseShape) -> BuiltinShape | None:
     for declaration in (found for module in prelude() for found in module.own(s.Shape)):
         if len(declaration.parameters) == len(shape.parameters):
             for names in permutations(_texts(declaration.parameters)):
@@ -62,7 +62,7 @@ def builtin_shape(shape: Shape) -> BuiltinShape | None:
 
 
 @lru_cache(64)
-def builtin_system(system: System) -> str | None:
+def builtin_system(system: DatabaseSystem) -> str | None:
     if not (shape := builtin_shape(system.shape)):
         return None
     field = example_fields(system.shape)[0].field
@@ -82,7 +82,7 @@ def builtin_system(system: System) -> str | None:
     return None
 
 
-def _is_same_shape(shape: Shape, candidate: BuiltinShape) -> bool:
+def _is_same_shape(shape: DatabaseShape, candidate: BuiltinShape) -> bool:
     example = example_fields(shape)[0]
     field, coordinates = example.field, shape.coordinates
     points = [[name + index for name in coordinates] for index in "12"]

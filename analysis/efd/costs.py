@@ -2,10 +2,10 @@
 
 from ...language import syntax as s
 from ..proving.costs import KINDS
-from .reading import Formula
+from .reading import DatabaseFormula
 
 
-def cost_of(formula: Formula) -> dict[str, int]:
+def cost_of(formula: DatabaseFormula) -> dict[str, int]:
     cost = dict.fromkeys(KINDS, 0)
     constants = {*formula.system.shape.parameters, *formula.parameters}
 

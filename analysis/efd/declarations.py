@@ -5,55 +5,55 @@ from collections.abc import Mapping
 from ...language import syntax as s
 from .examples import Example
 from .expressions import mentioned
-from .reading import LAWS, Shape, System
-from .writing import Line, Printer, comment, fresh, indented, renamed, statement
+from .reading import LAWS, DatabaseShape, DatabaseSystem
+from .writing import Printer, WrittenLine, comment, fresh, indented, renamed, statement
 
 _POINTS = {"1": "P", "2": "Q"}
 
 
-def shape_lines(shape: Shape, name: str, printer: Printer) -> list[Line]:
+def shape_lines(shape: DatabaseShape, name: str, printer: Printer) -> list[WrittenLine]:
     """With its `affine` coordinates."""
     affine = affine_names(shape, printer)
     stored = [fresh(part.upper(), [*printer.names.values(), *affine.values()]) for part in affine]
     parameters = ", ".join(printer.names[parameter] for parameter in shape.parameters)
-    body: list[Line] = []
+    body: list[WrittenLine] = []
     for line in shape.equations:
         body += statement("equation:", printer.knowing(affine).equation(line), line.span)
     if shape.neutral:
         neutral = ", ".join(map(printer.value, shape.neutral))
-        body.append(Line(f"neutral: ({neutral})", shape.neutral[0].span))
+        body.append(WrittenLine(f"neutral: ({neutral})", shape.neutral[0].span))
     for law, indexes in LAWS.values():
         inputs = ", ".join(f"{_POINTS[index]}: affine" for index in indexes)
         parts = {part + i: f"{_POINTS[i]}.{affine[part]}" for part in affine for i in indexes}
-        body += [Line(), Line(f"formula {law}({inputs}) -> (R: affine) {{")]
+        body += [WrittenLine(), WrittenLine(f"formula {law}({inputs}) -> (R: affine) {{")]
         for part, value in zip(stored, shape.laws[law], strict=True):
             text = printer.knowing(parts).value(value)
             body += indented(statement(f"R.{part} =", text, value.span, depth=2))
-        body.append(Line("}"))
+        body.append(WrittenLine("}"))
     return [
         *comment(shape.title),
-        Line(f"shape {name}({parameters}) in affine"),
-        Line(f"    requires p {'== 2' if shape.is_binary else '> 3'}"),
-        Line("{"),
+        WrittenLine(f"shape {name}({parameters}) in affine"),
+        WrittenLine(f"    requires p {'== 2' if shape.is_binary else '> 3'}"),
+        WrittenLine("{"),
         *indented(body),
-        Line("}"),
-        Line(),
-        Line(f"coordinates affine({', '.join(stored)}) on {name} {{"),
-        *indented(Line(f"{x} = {X}") for x, X in zip(affine.values(), stored, strict=True)),
-        Line("}"),
+        WrittenLine("}"),
+        WrittenLine(),
+        WrittenLine(f"coordinates affine({', '.join(stored)}) on {name} {{"),
+        *indented(WrittenLine(f"{x} = {X}") for x, X in zip(affine.values(), stored, strict=True)),
+        WrittenLine("}"),
     ]
 
 
-def affine_names(shape: Shape, printer: Printer) -> dict[str, str]:
+def affine_names(shape: DatabaseShape, printer: Printer) -> dict[str, str]:
     return renamed(shape.coordinates, printer.names.values())
 
 
 def system_lines(
-    system: System, name: str, on: str, stored: Mapping[str, str], printer: Printer
-) -> list[Line]:
+    system: DatabaseSystem, name: str, on: str, stored: Mapping[str, str], printer: Printer
+) -> list[WrittenLine]:
     affine = affine_names(system.shape, printer)
     printer, undefined = printer.knowing({**affine, **stored}), set(affine)
-    body: list[Line] = []
+    body: list[WrittenLine] = []
     for line in system.relations:
         left = line.left
         if (
@@ -62,20 +62,22 @@ def system_lines(
             and not undefined & mentioned(line.right)
         ):
             undefined.remove(left.text)
-            body.append(Line(f"{affine[left.text]} = {printer.value(line.right)}", line.span))
+            body.append(
+                WrittenLine(f"{affine[left.text]} = {printer.value(line.right)}", line.span)
+            )
         else:
-            body.append(Line(printer.equation(line), line.span))
+            body.append(WrittenLine(printer.equation(line), line.span))
     heading = f"coordinates {name}({', '.join(stored.values())}) on {on} {{"
-    return [*comment(system.title), Line(heading), *indented(body), Line("}")]
+    return [*comment(system.title), WrittenLine(heading), *indented(body), WrittenLine("}")]
 
 
-def example_lines(example: Example, on: str, printer: Printer) -> list[Line]:
+def example_lines(example: Example, on: str, printer: Printer) -> list[WrittenLine]:
     values = {name: hex(value) for name, value in example.drawn.items()}
     values |= {name: printer.value(value) for name, value in example.derived.items()}
     body = [f"{printer.names[name]} = {value}" for name, value in values.items()]
     return [
         *comment("An example that meets the assumptions. NOT FOR CRYPTOGRAPHIC USE."),
-        Line(f"curve example on {on} {{"),
-        *indented(map(Line, [f"field = {example.field}", *body])),
-        Line("}"),
+        WrittenLine(f"curve example on {on} {{"),
+        *indented(map(WrittenLine, [f"field = {example.field}", *body])),
+        WrittenLine("}"),
     ]

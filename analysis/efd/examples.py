@@ -6,9 +6,9 @@ from random import Random
 
 from ...fields import BinaryField, Field, PrimeField
 from ...language import syntax as s
-from .assumptions import Assumptions
+from .assumptions import AssumeLines
 from .expressions import evaluate, mentioned, solved
-from .reading import Shape
+from .reading import DatabaseShape
 
 _ATTEMPTS = 64
 
@@ -40,11 +40,11 @@ _BINARY = (
 )
 
 
-def example_fields(shape: Shape) -> tuple[NamedField, ...]:
+def example_fields(shape: DatabaseShape) -> tuple[NamedField, ...]:
     return _BINARY if shape.is_binary else _PRIME
 
 
-def meets(assumptions: Assumptions, parameters: Mapping[str, int], field: Field) -> bool:
+def meets(assumptions: AssumeLines, parameters: Mapping[str, int], field: Field) -> bool:
     values = dict(parameters)
     try:
         for definition in assumptions.definitions:
@@ -54,7 +54,7 @@ def meets(assumptions: Assumptions, parameters: Mapping[str, int], field: Field)
         return False
 
 
-def example_curve(shape: Shape, assumptions: Assumptions) -> Example | None:
+def example_curve(shape: DatabaseShape, assumptions: AssumeLines) -> Example | None:
     derived = _restricted(shape, assumptions)
     for named in example_fields(shape):
         random = Random(0xEFD)
@@ -71,7 +71,7 @@ def example_curve(shape: Shape, assumptions: Assumptions) -> Example | None:
     return None
 
 
-def _restricted(shape: Shape, assumptions: Assumptions) -> dict[str, s.Expression]:
+def _restricted(shape: DatabaseShape, assumptions: AssumeLines) -> dict[str, s.Expression]:
     """Solves each restriction for a parameter that no earlier one mentions."""
     derived, open_names = dict[str, s.Expression](), list(shape.parameters)
     for line in sorted(assumptions.restrictions, key=lambda line: len(mentioned(line))):

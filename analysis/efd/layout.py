@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...diagnostics import UserError, listed, read_source
+from ...diagnostics import UserError, listed
+from ...files import read_source
 from .operations import OPERATIONS
 
 _BINARY_CLASSES = {"g1p": False, "g12o": True}
@@ -30,7 +31,7 @@ _PREFIXES = {
 
 
 @dataclass(frozen=True)
-class Location:
+class FormulaPaths:
     formula: Path
     """The file with the assumptions: for an `.op3`, its formula's."""
     variables: Path
@@ -41,7 +42,7 @@ class Location:
     is_binary: bool
 
 
-def locate(path: Path) -> Location:
+def locate(path: Path) -> FormulaPaths:
     folders = ["", "", "", *Path(os.path.abspath(path)).parent.parts]
     *above, shape, system, operation = folders
     if operation.lower() not in OPERATIONS:
@@ -56,7 +57,9 @@ def locate(path: Path) -> Location:
             raise UserError(f"{path} needs {needed}, which is missing", hint=_LAYOUT)
     classes = (_BINARY_CLASSES.get(folder.lower()) for folder in reversed(above))
     is_binary = next((found for found in classes if found is not None), False)
-    return Location(formula, variables, coordinates, shape, system, operation.lower(), is_binary)
+    return FormulaPaths(
+        formula, variables, coordinates, shape, system, operation.lower(), is_binary
+    )
 
 
 def flat_formula(path: Path) -> Path | None:

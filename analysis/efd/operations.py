@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Operation:
+class PointOperation:
     """Each of its points has a name in the language, and an index in the database."""
 
     inputs: dict[str, int]
@@ -16,13 +16,13 @@ class Operation:
 _ONE, _DIFFERENTIAL = {"P": 1}, {"P": 2, "Q": 3, "D": 1}
 
 OPERATIONS = {
-    "addition": Operation({"P": 1, "Q": 2}, {"R": 3}, ("R == P + Q",)),
-    "doubling": Operation(_ONE, {"R": 3}, ("R == 2*P",)),
-    "tripling": Operation(_ONE, {"R": 3}, ("R == 3*P",)),
-    "negation": Operation(_ONE, {"R": 3}, ("R == -P",)),
-    "scaling": Operation(_ONE, {"R": 3}, ("R == P",)),
-    "diffadd": Operation(_DIFFERENTIAL, {"R": 5}, ("R == P + Q",), ("D == Q - P",)),
-    "ladder": Operation(
+    "addition": PointOperation({"P": 1, "Q": 2}, {"R": 3}, ("R == P + Q",)),
+    "doubling": PointOperation(_ONE, {"R": 3}, ("R == 2*P",)),
+    "tripling": PointOperation(_ONE, {"R": 3}, ("R == 3*P",)),
+    "negation": PointOperation(_ONE, {"R": 3}, ("R == -P",)),
+    "scaling": PointOperation(_ONE, {"R": 3}, ("R == P",)),
+    "diffadd": PointOperation(_DIFFERENTIAL, {"R": 5}, ("R == P + Q",), ("D == Q - P",)),
+    "ladder": PointOperation(
         _DIFFERENTIAL, {"R": 4, "S": 5}, ("R == 2*P", "S == P + Q"), ("D == Q - P",)
     ),
 }

@@ -21,29 +21,29 @@ from ..contracts.domains import Unsupported
 from ..contracts.trials import Trials
 from ..proving import Proof, prove_subject
 from .costs import cost_of
-from .reading import Formula, Reader
+from .reading import DatabaseFormula, DatabaseReader
 from .translation import Translation, translate
 
 Value = TypeVar("Value")
 _NAME = re.compile(r"\w+(?:\.\w+)?")
 
 
-class Prover:
+class DatabaseProver:
     """Formulas of one system have the same declarations before them, which it checks once."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._reader = Reader()
+        self._reader = DatabaseReader()
         self._subjects: dict[tuple[str, str], Subject] = {}
 
     def prove(self, path: Path) -> Proof:
         try:
-            with limits.deep_recursion():
+            with limits.room_for_nesting():
                 return self._proof(self.formula(path), str(path))
         except UserError as error:
             return Proof(str(path), "unreadable", str(path), reason=str(error))
 
-    def formula(self, path: Path) -> Formula:
+    def formula(self, path: Path) -> DatabaseFormula:
         """If its coordinates suit several shapes, it is read for the first on which it is right."""
         readings = self._reader.readings(path)
         for reading in readings if len(readings) > 1 else ():
@@ -53,7 +53,7 @@ class Prover:
                     return reading
         return readings[0]
 
-    def _proof(self, formula: Formula, file: str) -> Proof:
+    def _proof(self, formula: DatabaseFormula, file: str) -> Proof:
         translation = translate(formula)
         try:
             subject = self._subject(translation)

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...diagnostics import Source, Span, UserError, did_you_mean, read_source
+from ...diagnostics import Source, Span, UserError, did_you_mean
+from ...files import read_source
 from ...language import syntax as s
 from .expressions import mentioned, names_in, substituted
-from .layout import Location, flat_formula, is_op3, locate, operation_named, steps_of_flat
-from .operations import OPERATIONS, Operation
+from .layout import FormulaPaths, flat_formula, is_op3, locate, operation_named, steps_of_flat
+from .operations import OPERATIONS, PointOperation
 from .parsing import Equation, Statements, assignment, equation, lines, statements
 from .standard import StandardSystem, systems_named
 
@@ -23,7 +24,7 @@ _FORMULA = ("source", "coords", "appliesto", "unified", "parameter", "assume", "
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class DatabaseShape:
     folder: str
     title: str
     is_binary: bool
@@ -36,10 +37,10 @@ class Shape:
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class DatabaseSystem:
     folder: str
     title: str
-    shape: Shape
+    shape: DatabaseShape
     parameters: list[str]
     assumptions: list[Equation]
     variables: list[str]
@@ -51,13 +52,13 @@ class System:
 
 
 @dataclass(frozen=True, eq=False)
-class Formula:
+class DatabaseFormula:
     name: str
     source: Source
     credit: str
-    system: System
+    system: DatabaseSystem
     kind: str
-    operation: Operation
+    operation: PointOperation
     parameters: list[str]
     """The system's too, but not the shape's."""
     assumptions: list[Equation]
@@ -66,15 +67,15 @@ class Formula:
     """It is in the database's format, but from outside its tree."""
 
 
-class Reader:
+class DatabaseReader:
     """Reads each shape and system once."""
 
     def __init__(self) -> None:
-        self._shapes: dict[Path | str, Shape] = {}
-        self._systems: dict[Path | str, System] = {}
+        self._shapes: dict[Path | str, DatabaseShape] = {}
+        self._systems: dict[Path | str, DatabaseSystem] = {}
         self._steps: dict[str, Equation] = {}
 
-    def readings(self, path: Path) -> list[Formula]:
+    def readings(self, path: Path) -> list[DatabaseFormula]:
         """One; or, if its `coords` line suits several shapes, one for each, the likeliest first."""
         if not (flat := flat_formula(path)):
             source, where = read_source(path), locate(path)
@@ -83,7 +84,7 @@ class Reader:
             return [self._formula(where.formula.name, file, source, system, where.operation)]
         file, kind = statements(read_source(flat), _FORMULA), operation_named(flat)
         source = file.source if (steps := steps_of_flat(path)) == flat else read_source(steps)
-        found: list[Formula] = []
+        found: list[DatabaseFormula] = []
         errors: list[UserError] = []
         for standard in systems_named(file.after["coords"][-1]):
             try:
@@ -96,7 +97,7 @@ class Reader:
             )
         return found
 
-    def _system_at(self, where: Location) -> System:
+    def _system_at(self, where: FormulaPaths) -> DatabaseSystem:
         if where.coordinates not in self._shapes:
             source = read_source(where.coordinates)
             self._shapes[where.coordinates] = _shape(source, where.shape, where.is_binary)
@@ -105,7 +106,7 @@ class Reader:
             self._systems[where.variables] = _system(source, where.system, shape)
         return self._systems[where.variables]
 
-    def _standard(self, standard: StandardSystem) -> System:
+    def _standard(self, standard: StandardSystem) -> DatabaseSystem:
         shape, system, coordinates, variables = standard
         if shape not in self._shapes:
             self._shapes[shape] = _shape(coordinates, shape, is_binary=False)
@@ -114,8 +115,8 @@ class Reader:
         return self._systems[key]
 
     def _formula(
-        self, name: str, file: Statements, source: Source, system: System, kind: str
-    ) -> Formula:
+        self, name: str, file: Statements, source: Source, system: DatabaseSystem, kind: str
+    ) -> DatabaseFormula:
         """`source` has the steps. It is either `file`'s own, or an `.op3`."""
         written = file.after["compute"] if source is file.source else _op3_lines(source)
         steps = [assignment(line, self._steps) for line in written]
@@ -129,12 +130,12 @@ class Reader:
         _require_known(assumptions, known)
         _require_flow(source, steps, known, system.parts(operation.outputs))
         heading = name, source, file.text("source"), system, kind
-        return Formula(
+        return DatabaseFormula(
             *heading, operation, parameters, assumptions, steps, bool(file.after["coords"])
         )
 
 
-def _shape(source: Source, folder: str, is_binary: bool) -> Shape:
+def _shape(source: Source, folder: str, is_binary: bool) -> DatabaseShape:
     file = statements(source, _SHAPE)
     file.require("coordinate", "satisfying", *LAWS)
     _require_distinct([*file.names("parameter"), *file.names("coordinate")])
@@ -158,10 +159,10 @@ def _shape(source: Source, folder: str, is_binary: bool) -> Shape:
     laws = {law: point(keyword, indexes) for keyword, (law, indexes) in LAWS.items()}
     neutral = point("neutral", "") if file.after["neutral"] else None
     heading = folder, file.text("name") or folder, is_binary
-    return Shape(*heading, parameters, coordinates, equations, laws, neutral)
+    return DatabaseShape(*heading, parameters, coordinates, equations, laws, neutral)
 
 
-def _system(source: Source, folder: str, shape: Shape) -> System:
+def _system(source: Source, folder: str, shape: DatabaseShape) -> DatabaseSystem:
     file = statements(source, _SYSTEM)
     file.require("variable", "satisfying")
     parameters, variables = _parameters(file, shape, []), _texts(file, "variable")
@@ -187,7 +188,7 @@ def _system(source: Source, folder: str, shape: Shape) -> System:
             hint = "check the names on those lines"
             raise UserError(f"no `satisfying` line says what `{name.text}` is", name.span, hint)
     title = file.text("name") or f"{folder} coordinates"
-    return System(folder, title, shape, parameters, assumptions, variables, relations)
+    return DatabaseSystem(folder, title, shape, parameters, assumptions, variables, relations)
 
 
 def _op3_lines(source: Source) -> list[Span]:
@@ -202,7 +203,7 @@ def _texts(file: Statements, keyword: str) -> list[str]:
     return [name.text for name in file.names(keyword)]
 
 
-def _parameters(file: Statements, shape: Shape, earlier: list[str]) -> list[str]:
+def _parameters(file: Statements, shape: DatabaseShape, earlier: list[str]) -> list[str]:
     declared = dict.fromkeys([*earlier, *_texts(file, "parameter")])
     return [name for name in declared if name not in shape.parameters]
 

@@ -11,8 +11,8 @@ from .builtin import builtin_shape, builtin_system
 from .declarations import affine_names, example_lines, shape_lines, system_lines
 from .examples import example_curve, meets
 from .expressions import mentioned
-from .reading import Formula
-from .writing import Line, Printer, comment, fresh, indented, renamed, statement
+from .reading import DatabaseFormula
+from .writing import Printer, WrittenLine, comment, fresh, indented, renamed, statement
 
 _CURVE_NAMES = ("p", "n", "G", "field")
 _POINT_NAMES = ("P", "Q", "D", "R", "S")
@@ -26,16 +26,16 @@ class Translation:
     source: Source
     """The database's file."""
     shape: str
-    credit: list[Line]
-    blocks: list[list[Line]]
+    credit: list[WrittenLine]
+    blocks: list[list[WrittenLine]]
     """The declarations that come before the formula."""
-    formula: list[Line]
+    formula: list[WrittenLine]
     originals: dict[str, str]
     """The database's names, such as X1 for `P.X`."""
 
     @property
-    def declarations(self) -> list[Line]:
-        return [line for block in self.blocks for line in (Line(), *block)]
+    def declarations(self) -> list[WrittenLine]:
+        return [line for block in self.blocks for line in (WrittenLine(), *block)]
 
     @property
     def text(self) -> str:
@@ -58,11 +58,11 @@ class Translation:
         return UserError(found.message, self.origin(found.span), found.hint)
 
     @property
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[WrittenLine]:
         return [*self.credit, *self.declarations, *self.formula]
 
 
-def _text(lines: list[Line]) -> str:
+def _text(lines: list[WrittenLine]) -> str:
     return "".join(f"{line.text}\n" for line in lines)
 
 
@@ -84,12 +84,12 @@ def joined_text(translations: Sequence[Translation]) -> str:
     return "\n".join(texts)
 
 
-def translate(formula: Formula) -> Translation:
+def translate(formula: DatabaseFormula) -> Translation:
     return _Translator(formula).translation()
 
 
 class _Translator:
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self, formula: DatabaseFormula) -> None:
         self._formula, self._operation = formula, formula.operation
         self._system = system = formula.system
         self._shape = shape = system.shape
@@ -126,14 +126,14 @@ class _Translator:
         inner = [d for d in assumptions.definitions if d.name.text not in shared]
         domain, curve = self._curve()
 
-        parts: list[list[Line]] = []
+        parts: list[list[WrittenLine]] = []
         if not self._builtin:
             parts.append(shape_lines(self._shape, self._on, self._outer))
         parts += [curve, self._constants(outer)]
         if not builtin_system(system):
             parts.append(system_lines(system, self._type, self._on, self._stored, self._outer))
         body = indented([*self._constants(inner), *self._steps()])
-        formula = [Line(), *self._heading(domain), Line("{"), *body, Line("}")]
+        formula = [WrittenLine(), *self._heading(domain), WrittenLine("{"), *body, WrittenLine("}")]
         sections = self._credit(), [part for part in parts if part], formula
         return Translation(self._formula.source, self._on, *sections, self._originals())
 
@@ -149,7 +149,7 @@ class _Translator:
         parts = self._system.parts(points).items()
         return {name: f"{point}.{self._stored[variable]}" for name, (point, variable) in parts}
 
-    def _credit(self) -> list[Line]:
+    def _credit(self) -> list[WrittenLine]:
         formula, shape = self._formula, self._shape
         over = " over binary fields" * shape.is_binary
         lines = comment(
@@ -160,10 +160,10 @@ class _Translator:
         lines += comment(formula.credit and f"Source: {formula.credit}")
         return [
             *lines,
-            Line(f"# To compile it: ucurve build FILE -t TARGET --routine {self._name}"),
+            WrittenLine(f"# To compile it: ucurve build FILE -t TARGET --routine {self._name}"),
         ]
 
-    def _curve(self) -> tuple[str, list[Line]]:
+    def _curve(self) -> tuple[str, list[WrittenLine]]:
         """What follows `on`, and the declaration of a curve if no built-in one will do."""
         builtin = self._builtin
         for rank, curve in enumerate(builtin.curves() if builtin else []):
@@ -175,33 +175,36 @@ class _Translator:
             return self._on, example_lines(example, self._on, self._outer)
         return self._on, comment("No example meets the assumptions. Choose a curve with -c.")
 
-    def _heading(self, domain: str) -> list[Line]:
+    def _heading(self, domain: str) -> list[WrittenLine]:
         operation, assumptions = self._operation, self._assumptions
         inputs = [f"{point}: {self._type}" for point in operation.inputs]
         inputs += [f"{self._printer.names[name]}: field" for name in assumptions.free]
         outputs = [f"{point}: {self._type}" for point in operation.outputs]
         printer = self._printer.knowing(self._inputs)
-        clauses = [Line(f"requires {claim}") for claim in operation.requires]
+        clauses = [WrittenLine(f"requires {claim}") for claim in operation.requires]
         for line in (*assumptions.restrictions, *assumptions.conditions):
-            clauses.append(Line(f"requires {printer.equation(line)}", line.span))
+            clauses.append(WrittenLine(f"requires {printer.equation(line)}", line.span))
         ensures = list(operation.ensures)
         if self._formula.kind == "scaling":
             ensures += [f"R.{self._stored[v]} == 1" for v in self._stored if not v.strip("Z")]
-        clauses.append(Line(f"ensures {', '.join(ensures)}"))
+        clauses.append(WrittenLine(f"ensures {', '.join(ensures)}"))
         signature = f"{self._name}({', '.join(inputs)}) -> ({', '.join(outputs)})"
-        return [Line(f"formula {signature} on {domain}"), *indented(clauses)]
+        return [WrittenLine(f"formula {signature} on {domain}"), *indented(clauses)]
 
-    def _constants(self, definitions: list[s.Constant]) -> list[Line]:
+    def _constants(self, definitions: list[s.Constant]) -> list[WrittenLine]:
         names, value = self._printer.names, self._printer.value
-        return [Line(f"const {names[d.name.text]} = {value(d.value)}", d.span) for d in definitions]
+        return [
+            WrittenLine(f"const {names[d.name.text]} = {value(d.value)}", d.span)
+            for d in definitions
+        ]
 
-    def _steps(self) -> list[Line]:
+    def _steps(self) -> list[WrittenLine]:
         """A step that assigns an input or a parameter gets a variable, which hides it from then."""
         steps, operation, constants = self._formula.steps, self._operation, self._printer.names
         temporaries = [step.name.text for step in steps if step.name.text not in self._outputs]
         taken = [*operation.inputs, *operation.outputs, *constants.values()]
         targets = renamed(temporaries, taken) | self._outputs
-        names, lines = {**constants, **self._inputs}, list[Line]()
+        names, lines = {**constants, **self._inputs}, list[WrittenLine]()
         printer = Printer(names, self._shape.is_binary)
         for step in steps:
             target = targets[step.name.text]

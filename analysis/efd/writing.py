@@ -17,29 +17,29 @@ _LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
 
 
 @dataclass(frozen=True)
-class Line:
+class WrittenLine:
     text: str = ""
     origin: Span | None = None
 
 
-def comment(text: str) -> list[Line]:
+def comment(text: str) -> list[WrittenLine]:
     wrapped = textwrap.wrap(printable(text), _WIDTH - 2, break_on_hyphens=False)
-    return [Line(f"# {line}") for line in wrapped]
+    return [WrittenLine(f"# {line}") for line in wrapped]
 
 
-def indented(lines: Iterable[Line]) -> list[Line]:
-    return [Line(line.text and f"    {line.text}", line.origin) for line in lines]
+def indented(lines: Iterable[WrittenLine]) -> list[WrittenLine]:
+    return [WrittenLine(line.text and f"    {line.text}", line.origin) for line in lines]
 
 
-def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> list[Line]:
+def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> list[WrittenLine]:
     """A value that is too long for its line goes into parentheses."""
     room = _WIDTH - 4 * depth
     if len(head) + len(value) < room:
-        return [Line(f"{head} {value}", origin)]
+        return [WrittenLine(f"{head} {value}", origin)]
     terms = re.sub(r"(?<=[-+*/=]) ", "\0", value)  # so that a line starts with its operator
     wrapped = textwrap.wrap(terms, room - 4, break_long_words=False, break_on_hyphens=False)
-    inner = [Line(line.replace("\0", " "), origin) for line in wrapped]
-    return [Line(f"{head} (", origin), *indented(inner), Line(")", origin)]
+    inner = [WrittenLine(line.replace("\0", " "), origin) for line in wrapped]
+    return [WrittenLine(f"{head} (", origin), *indented(inner), WrittenLine(")", origin)]
 
 
 def fresh(wanted: str, taken: Iterable[str]) -> str:

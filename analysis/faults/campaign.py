@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..subjects import Subject
-from .lab import Lab, Position, Trial
+from ..subjects import CampaignSubject
+from .lab import FaultPosition, Lab, Trial
 from .reference import Moment
 
 OUTCOMES = ("detected", "harmless", "silent", "hung")
@@ -19,7 +19,7 @@ KINDS = (*OUTCOMES, SAFE, UNDEFINED)
 CHUNK = 64
 
 
-class Count(Struct, frozen=True):
+class OutcomeCount(Struct, frozen=True):
     kinds: dict[str, int] = {}
     first: dict[str, Moment] = {}
     """The earliest of each kind."""
@@ -28,12 +28,12 @@ class Count(Struct, frozen=True):
     def runs(self) -> int:
         return sum(self.kinds.get(outcome, 0) for outcome in OUTCOMES)
 
-    def __add__(self, other: "Count") -> "Count":
+    def __add__(self, other: "OutcomeCount") -> "OutcomeCount":
         first = other.first | {k: min(m, other.first.get(k, m)) for k, m in self.first.items()}
-        return Count(dict(Counter(self.kinds) + Counter(other.kinds)), first)
+        return OutcomeCount(dict(Counter(self.kinds) + Counter(other.kinds)), first)
 
 
-Tally = dict[str, dict[int, Count]]
+Tally = dict[str, dict[int, OutcomeCount]]
 """By model, and by the address of the instruction that was hit."""
 
 
@@ -41,7 +41,7 @@ def merged(total: Tally, part: Tally) -> Tally:
     total = dict(total)
     for model, counts in part.items():
         known = total.get(model, {})
-        total[model] = known | {at: known.get(at, Count()) + n for at, n in counts.items()}
+        total[model] = known | {at: known.get(at, OutcomeCount()) + n for at, n in counts.items()}
     return total
 
 
@@ -58,7 +58,7 @@ class FaultCampaign:
 
     def __init__(
         self,
-        subject: Subject,
+        subject: CampaignSubject,
         models: Sequence[str],
         sample: int | None = None,
         bit: int | None = None,
@@ -91,11 +91,11 @@ class FaultCampaign:
         for position in self._positions(number * self._chunk, (number + 1) * self._chunk):
             trial, moment = self.lab.trial(position), Moment(position.stage, position.cycle)
             kinds, counts = kinds_of(trial), tally.setdefault(position.model, {})
-            count = Count(dict.fromkeys(kinds, 1), dict.fromkeys(kinds, moment))
-            counts[trial.address] = counts.get(trial.address, Count()) + count
+            count = OutcomeCount(dict.fromkeys(kinds, 1), dict.fromkeys(kinds, moment))
+            counts[trial.address] = counts.get(trial.address, OutcomeCount()) + count
         return tally
 
-    def _positions(self, start: int, stop: int) -> Iterable[Position]:
+    def _positions(self, start: int, stop: int) -> Iterable[FaultPosition]:
         for positions, chosen in self._plan:
             yield from map(positions.__getitem__, chosen[max(start, 0) : max(stop, 0)])
             start, stop = start - len(chosen), stop - len(chosen)
@@ -108,12 +108,12 @@ class _Positions:
         self._model = model
         self._packed = array("Q")
 
-    def append(self, position: Position) -> None:
+    def append(self, position: FaultPosition) -> None:
         self._packed.append(position.cycle << 16 | position.variant << 2 | position.stage)
 
     def __len__(self) -> int:
         return len(self._packed)
 
-    def __getitem__(self, index: int) -> Position:
+    def __getitem__(self, index: int) -> FaultPosition:
         packed = self._packed[index]
-        return Position(self._model, packed & 3, packed >> 16, packed >> 2 & 0x3FFF)
+        return FaultPosition(self._model, packed & 3, packed >> 16, packed >> 2 & 0x3FFF)

@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 from ...isa.refusals import Fault
 from ...simulator import Result, probe_for
 from ...simulator.fetching import Endless
-from ...simulator.probing import Place, Step
-from ..subjects import Job, Subject
+from ...simulator.probing import ProbedStep, Storage
+from ..subjects import CampaignSubject, Job
 from .models import DOUBLE, MODELS, PERMANENT, Bench, Strike
 from .permanent import FirstUse, StuckBit, first_uses
-from .reference import Reference
+from .reference import GoldenRun
 from .secrecy import follow_secrets
 
 Outcome = Literal["detected", "harmless", "silent", "hung"]
@@ -24,7 +24,7 @@ _MOST_DRAWS = 32
 _BROKEN = Strike("the instruction breaks a rule of the machine")
 
 
-class Position(NamedTuple):
+class FaultPosition(NamedTuple):
     model: str
     stage: int
     cycle: int
@@ -32,7 +32,7 @@ class Position(NamedTuple):
 
 
 class SecondFault(NamedTuple):
-    position: Position
+    position: FaultPosition
     """Its cycle is one of the run that the first fault has changed."""
     address: int
     strike: Strike
@@ -40,7 +40,7 @@ class SecondFault(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    position: Position
+    position: FaultPosition
     address: int
     strike: Strike
     outcome: Outcome
@@ -58,7 +58,7 @@ class Trial:
 
 
 class Lab:
-    def __init__(self, subject: Subject, bit: int | None = None) -> None:
+    def __init__(self, subject: CampaignSubject, bit: int | None = None) -> None:
         self.subject = subject
         self._bit = bit
         self._probe = probe_for(subject.image)
@@ -66,15 +66,15 @@ class Lab:
         self._bench = cache(self._bench)
         self.reference = self._reference(subject.job())
 
-    def positions(self, models: Sequence[str]) -> Iterator[Position]:
+    def positions(self, models: Sequence[str]) -> Iterator[FaultPosition]:
         """Every one; those of a model in the order of time. No trial may come between them."""
         if PERMANENT in models:
             for stage, uses in enumerate(self._first_uses):
                 for cycle, use in uses.items():
                     for index, cell in enumerate(use.cells):
                         if self._bench(stage).has_bit(cell):
-                            yield Position(PERMANENT, stage, cycle, 2 * index)
-                            yield Position(PERMANENT, stage, cycle, 2 * index + 1)
+                            yield FaultPosition(PERMANENT, stage, cycle, 2 * index)
+                            yield FaultPosition(PERMANENT, stage, cycle, 2 * index + 1)
         singles = [name for name in MODELS if name in models or DOUBLE in models]
         if singles:
             for position in self._single_positions(singles):
@@ -83,7 +83,7 @@ class Lab:
                 if DOUBLE in models:
                     yield _as_double(position)
 
-    def trial(self, position: Position) -> Trial:
+    def trial(self, position: FaultPosition) -> Trial:
         if position.model == PERMANENT:
             attempt = partial(self._attempt_permanent, position)
         elif position.model == DOUBLE:
@@ -100,11 +100,11 @@ class Lab:
                     return replace(trial, witness=(keys, again.outcome))
         return trial
 
-    def _single_positions(self, models: Sequence[str]) -> Iterator[Position]:
+    def _single_positions(self, models: Sequence[str]) -> Iterator[FaultPosition]:
         probe = self._probe
         for number, stage in enumerate(self.reference.stages):
             probe.restore(stage.start)
-            secrets: list[Place] = [
+            secrets: list[Storage] = [
                 probe.place_of(port)
                 for port in stage.entry.inputs
                 if port.secret and not port.random
@@ -114,10 +114,10 @@ class Lab:
                     model = MODELS[name]
                     if (signal := model.signal(step)) is None or signal in secret:
                         for variant in model.variants(step, self._bench(number)):
-                            yield Position(name, number, step.cycle, variant)
+                            yield FaultPosition(name, number, step.cycle, variant)
 
     def _attempt(
-        self, position: Position, faults: Sequence[Position], reference: Reference
+        self, position: FaultPosition, faults: Sequence[FaultPosition], reference: GoldenRun
     ) -> Trial | None:
         """A run with one or two single faults. None if it has no position for the first."""
         first, *later = faults
@@ -137,7 +137,7 @@ class Lab:
         except Fault as error:
             return _stopped(trial, error)
 
-    def _attempt_permanent(self, position: Position, reference: Reference) -> Trial:
+    def _attempt_permanent(self, position: FaultPosition, reference: GoldenRun) -> Trial:
         use = self._first_uses[position.stage][position.cycle]
         index, level = divmod(position.variant, 2)
         cell = use.cells[index]
@@ -151,7 +151,7 @@ class Lab:
             return _stopped(trial, error)
         return _judged(trial, result, reference.result)
 
-    def _pair(self, position: Position) -> list[Position]:
+    def _pair(self, position: FaultPosition) -> list[FaultPosition]:
         """A double's first fault, and a second that is drawn from what that leaves of the run.
 
         A second fault that came after a failed check had stopped the run would be wasted. There is
@@ -173,14 +173,14 @@ class Lab:
                 end = cycle
         return [first]
 
-    def _faults_at(self, step: Step, stage: int) -> list[Position]:
+    def _faults_at(self, step: ProbedStep, stage: int) -> list[FaultPosition]:
         return [
-            Position(name, stage, step.cycle, variant)
+            FaultPosition(name, stage, step.cycle, variant)
             for name, model in MODELS.items()
             for variant in model.variants(step, self._bench(stage))
         ]
 
-    def _step_from(self, cycle: int) -> Step | None:
+    def _step_from(self, cycle: int) -> ProbedStep | None:
         """Stand before the first instruction that begins in that cycle or later."""
         probe = self._probe
         probe.run_until(cycle)
@@ -190,10 +190,10 @@ class Lab:
         probe.restore(before)
         return step
 
-    def _can_strike(self, fault: Position, step: Step) -> bool:
+    def _can_strike(self, fault: FaultPosition, step: ProbedStep) -> bool:
         return fault.variant in MODELS[fault.model].variants(step, self._bench(fault.stage))
 
-    def _inject(self, fault: Position, step: Step) -> Strike:
+    def _inject(self, fault: FaultPosition, step: ProbedStep) -> Strike:
         bench, random = self._bench(fault.stage), self.subject.random(*fault)
         return MODELS[fault.model].inject(step, fault.variant, bench, random)
 
@@ -202,7 +202,7 @@ class Lab:
         return first_uses(self.reference, self._probe)
 
     @cached_property
-    def _others(self) -> list[Reference]:
+    def _others(self) -> list[GoldenRun]:
         """The same job with other keys, if it is one that the program accepts."""
         subject = self.subject
         if not subject.keys or self.reference.result.status != "ok":
@@ -215,8 +215,8 @@ class Lab:
         others = map(self._reference, islice(accepted, _OTHER_KEYS))
         return [other for other in others if len(other.stages) == len(self.reference.stages)]
 
-    def _reference(self, job: Job) -> Reference:
-        return Reference(self.subject, job, self._probe, self._blank)
+    def _reference(self, job: Job) -> GoldenRun:
+        return GoldenRun(self.subject, job, self._probe, self._blank)
 
     def _bench(self, stage: int) -> Bench:
         probe, field = self._probe, self.subject.image.field
@@ -225,13 +225,13 @@ class Lab:
         return Bench(probe, probe.presets - inputs, field and field.size, self._bit)
 
 
-def _as_double(first: Position) -> Position:
+def _as_double(first: FaultPosition) -> FaultPosition:
     """A double fault has the position of its first, whose model goes into the variant."""
     variant = first.variant * len(MODELS) + list(MODELS).index(first.model)
     return first._replace(model=DOUBLE, variant=variant)
 
 
-def _first_of(double: Position) -> Position:
+def _first_of(double: FaultPosition) -> FaultPosition:
     variant, index = divmod(double.variant, len(MODELS))
     return double._replace(model=list(MODELS)[index], variant=variant)
 

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...simulator.probing import Place, Probe
-from .reference import Reference, Stage
+from ...simulator.probing import Probe, Storage
+from .reference import GoldenRun, Stage
 
 
 class FirstUse(NamedTuple):
     """An instruction, with the cells that no earlier one on its datapath has read or written."""
 
     address: int
-    cells: Sequence[Place]
+    cells: Sequence[Storage]
 
 
 @dataclass(frozen=True)
 class StuckBit:
     probe: Probe
-    cell: Place
+    cell: Storage
     bit: int
     level: int
 
@@ -37,16 +37,16 @@ class StuckBit:
             self.probe.alter(self.cell, value ^ 1 << self.bit)
 
 
-def first_uses(reference: Reference, probe: Probe) -> list[dict[int, FirstUse]]:
+def first_uses(reference: GoldenRun, probe: Probe) -> list[dict[int, FirstUse]]:
     """For each stage, the first uses of its cells by cycle."""
-    seen_on_datapath = defaultdict[int, set[Place]](set)
+    seen_on_datapath = defaultdict[int, set[Storage]](set)
     return [
         _first_uses(stage, probe, seen_on_datapath[reference.datapath_of(number)])
         for number, stage in enumerate(reference.stages)
     ]
 
 
-def _first_uses(stage: Stage, probe: Probe, seen: set[Place]) -> dict[int, FirstUse]:
+def _first_uses(stage: Stage, probe: Probe, seen: set[Storage]) -> dict[int, FirstUse]:
     # The elements of a stream are read too, but they belong to the host.
     inputs = {probe.place_at(port.location) for port in stage.entry.inputs if port.location}
     loaded = probe.presets | inputs

@@ -11,8 +11,8 @@ from ...isa import Entry
 from ...isa.refusals import Fault
 from ...simulator import Result
 from ...simulator.fetching import still_running
-from ...simulator.probing import Checkpoint, Place, Probe, Step
-from ..subjects import Job, Subject
+from ...simulator.probing import Checkpoint, Probe, ProbedStep, Storage
+from ..subjects import CampaignSubject, Job
 
 _MOST_MARKS = 512
 _FEWEST_STEPS = 8
@@ -28,17 +28,17 @@ class _Mark:
     cycle: int
     checkpoint: Checkpoint
     control: object
-    needed: set[Place] = field(default_factory=set[Place])
+    needed: set[Storage] = field(default_factory=set[Storage])
     """What the steps up to the next mark read before they write it."""
-    written: set[Place] = field(default_factory=set[Place])
-    live: dict[Place, int] = field(default_factory=dict[Place, int])
+    written: set[Storage] = field(default_factory=set[Storage])
+    live: dict[Storage, int] = field(default_factory=dict[Storage, int])
     """What the rest of the job reads of the values that are there now."""
 
 
 class Stage:
     """One entry on one datapath. The probe comes with the job loaded."""
 
-    def __init__(self, probe: Probe, entry: Entry, needed_after: Iterable[Place] = ()) -> None:
+    def __init__(self, probe: Probe, entry: Entry, needed_after: Iterable[Storage] = ()) -> None:
         self.entry = entry
         self.start = probe.checkpoint()
         self._probe = probe
@@ -53,10 +53,10 @@ class Stage:
         self._find_live({*map(probe.place_at, filter(None, locations)), *needed_after})
 
     @property
-    def needed(self) -> Iterable[Place]:
+    def needed(self) -> Iterable[Storage]:
         return self._marks[0].live
 
-    def seek(self, cycle: int) -> Step | None:
+    def seek(self, cycle: int) -> ProbedStep | None:
         """Put the probe before the step that is under way in that cycle, and say what it does."""
         if not 0 <= cycle < self.result.cycles:
             return None
@@ -109,7 +109,7 @@ class Stage:
                 if len(self._starts) >= enough and probe.cycle > mark.cycle + wait:
                     break
 
-    def _find_live(self, live: set[Place]) -> None:
+    def _find_live(self, live: set[Storage]) -> None:
         for mark in reversed(self._marks):
             live = live - mark.written | mark.needed
             self._probe.restore(mark.checkpoint)
@@ -121,15 +121,15 @@ class Moment(NamedTuple):
     cycle: int
 
 
-class Reference:
+class GoldenRun:
     """Its stages are the entry alone, or the two parts of a split and their join."""
 
-    def __init__(self, subject: Subject, job: Job, probe: Probe, blank: Checkpoint) -> None:
+    def __init__(self, subject: CampaignSubject, job: Job, probe: Probe, blank: Checkpoint) -> None:
         self.job = job
         self._subject = subject
         self._probe = probe
 
-        def staged(before: Checkpoint, entry: Entry, inputs: Job, *needed: Place) -> Stage:
+        def staged(before: Checkpoint, entry: Entry, inputs: Job, *needed: Storage) -> Stage:
             probe.restore(before)
             probe.load_job(entry, inputs)
             return Stage(probe, entry, needed)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from ...isa.refusals import Fault
-from ...simulator.probing import Checkpoint, Place, Probe, Step
+from ...simulator.probing import Checkpoint, Probe, ProbedStep, Storage
 
 _LONGEST_ARM = 2_000
 _MOST_LOOKS = 8
@@ -13,16 +13,16 @@ _MOST_LOOKS = 8
 
 
 def follow_secrets(
-    probe: Probe, inputs: Iterable[Place]
-) -> Iterator[tuple[Step, Container[Place]]]:
+    probe: Probe, inputs: Iterable[Storage]
+) -> Iterator[tuple[ProbedStep, Container[Storage]]]:
     """Each step from here on, with the places that hold a secret as it begins.
 
     A result is secret if an operand is. So is whatever the two arms of a secret jump leave
     different where they meet again, such as the digits of a recoded key.
     """
     secret, looks = set(inputs), Counter[int]()
-    meetings = defaultdict[int, dict[int, set[Place]]](dict)
-    pending: dict[int, set[Place]] = {}
+    meetings = defaultdict[int, dict[int, set[Storage]]](dict)
+    pending: dict[int, set[Storage]] = {}
     while not probe.has_ended:
         secret |= pending.pop(probe.point[0], set())
         before = probe.checkpoint()
@@ -38,11 +38,11 @@ def follow_secrets(
         (secret.update if is_secret else secret.difference_update)(step.written)
 
 
-def _meeting(probe: Probe, before: Checkpoint, jump: Step) -> tuple[int, set[Place]] | None:
+def _meeting(probe: Probe, before: Checkpoint, jump: ProbedStep) -> tuple[int, set[Storage]] | None:
     """Where the arms meet, and what differs there. The probe is left where it was."""
     after, met = probe.checkpoint(), None
     probe.restore(before)
-    fork, written = probe.point, set[Place]()
+    fork, written = probe.point, set[Storage]()
     probe.restore(after)
     taken: dict[object, int] = {}
     for point in _arm(probe, fork, written):
@@ -59,7 +59,7 @@ def _meeting(probe: Probe, before: Checkpoint, jump: Step) -> tuple[int, set[Pla
     return met
 
 
-def _arm(probe: Probe, fork: object, written: set[Place]) -> Iterator[tuple[int, object]]:
+def _arm(probe: Probe, fork: object, written: set[Storage]) -> Iterator[tuple[int, object]]:
     """The points that a run passes until it is back at the fork. Notes what it writes."""
     for _ in range(_LONGEST_ARM):
         if probe.has_ended:

@@ -13,8 +13,8 @@ from ...isa import Entry
 from ...isa.refusals import Fault
 from ...simulator import Result, probe_for
 from ...simulator.fetching import still_running
-from ...simulator.probing import Step
-from ..subjects import Job, Subject
+from ...simulator.probing import ProbedStep
+from ..subjects import CampaignSubject, Job
 from .models import MODELS
 
 SAMPLE = numpy.dtype("<f4")
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 class LeakageCampaign:
     def __init__(
         self,
-        subject: Subject,
+        subject: CampaignSubject,
         model: str,
         varied: Sequence[str],
         noise: float,
@@ -96,7 +96,7 @@ class LeakageCampaign:
         return Batch(traces, census)
 
     def _follow(
-        self, row: int, measure: Callable[[Iterable[Step]], Iterable[int]]
+        self, row: int, measure: Callable[[Iterable[ProbedStep]], Iterable[int]]
     ) -> tuple[list[list[int]], list[int], Result]:
         """The measures of each datapath, those of the join if there is one, and the result."""
         subject, probe = self.subject, self._probe
@@ -114,7 +114,7 @@ class LeakageCampaign:
             probe.result(),
         )
 
-    def _steps(self, entry: Entry, inputs: Job, row: int) -> Iterator[Step]:
+    def _steps(self, entry: Entry, inputs: Job, row: int) -> Iterator[ProbedStep]:
         probe, limit = self._probe, self.subject.max_cycles
         probe.load_job(entry, inputs)
         try:

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ...simulator.probing import Step
+from ...simulator.probing import ProbedStep
 
 Buses = Iterable[tuple[int, int]]
 """The number of each bus that a step drives, with what it puts there."""
 
 
-def _data(step: Step) -> Buses:
+def _data(step: ProbedStep) -> Buses:
     yield from enumerate(value for _, value in step.reads)
     for number, (_, value) in enumerate(step.writes):
         yield ~number, value
 
 
-def _addresses(step: Step) -> Buses:
+def _addresses(step: ProbedStep) -> Buses:
     yield 0, step.address
     for sign, accesses in ((1, step.reads), (-1, step.writes)):
         numbers = (place.number for place, _ in accesses if place.number is not None)
@@ -23,11 +23,11 @@ def _addresses(step: Step) -> Buses:
             yield sign * bus, number
 
 
-class Model(NamedTuple):
-    buses: Callable[[Step], Buses]
+class LeakageModel(NamedTuple):
+    buses: Callable[[ProbedStep], Buses]
     is_distance: bool
 
-    def samples(self, steps: Iterable[Step]) -> Iterator[int]:
+    def samples(self, steps: Iterable[ProbedStep]) -> Iterator[int]:
         """A bus starts at zero, and keeps its value until it is driven again."""
         held: dict[int, int] = {}
         for step in steps:
@@ -40,8 +40,8 @@ class Model(NamedTuple):
 
 
 MODELS = {
-    "data-weight": Model(_data, False),
-    "data-distance": Model(_data, True),
-    "address-weight": Model(_addresses, False),
-    "address-distance": Model(_addresses, True),
+    "data-weight": LeakageModel(_data, False),
+    "data-distance": LeakageModel(_data, True),
+    "address-weight": LeakageModel(_addresses, False),
+    "address-distance": LeakageModel(_addresses, True),
 }

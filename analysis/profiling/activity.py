@@ -7,12 +7,12 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from ...isa import Image
 from ...isa.description import Description
-from ...simulator.probing import Access, Place, Probe, Step
+from ...simulator.probing import Access, Probe, ProbedStep, Storage
 
 T = TypeVar("T", bound=Description)
 
 
-class Task(NamedTuple):
+class BusySpan(NamedTuple):
     """A unit or a bus is busy from `start` up to `end`, for the instruction at `address`."""
 
     unit: str
@@ -27,12 +27,12 @@ class Task(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Operation:
+class TimedOperation:
     """Its task lasts until another operation can read the result."""
 
-    task: Task
-    reads: Sequence[Place]
-    writes: Sequence[Place]
+    task: BusySpan
+    reads: Sequence[Storage]
+    writes: Sequence[Storage]
     reads_until: int
     stored_by: int
     """The address of the instruction that writes its result."""
@@ -48,11 +48,11 @@ class Activity(ABC, Generic[T]):
     def __init__(self, image: Image[T], probe: Probe) -> None:
         self._image = image
         self._probe = probe
-        self.instructions: list[Task] = []
-        self.operations: list[Operation] = []
-        self.others: list[Task] = []
+        self.instructions: list[BusySpan] = []
+        self.operations: list[TimedOperation] = []
+        self.others: list[BusySpan] = []
         """What else there is to draw."""
-        self.queued: list[Task] = []
+        self.queued: list[BusySpan] = []
 
     @property
     @abstractmethod
@@ -60,16 +60,16 @@ class Activity(ABC, Generic[T]):
         """In the order of a chart."""
 
     @abstractmethod
-    def add(self, step: Step, text: str) -> None:
+    def add(self, step: ProbedStep, text: str) -> None:
         """The probe has just taken this step."""
 
-    def _add_operation(self, task: Task, step: Step) -> None:
+    def _add_operation(self, task: BusySpan, step: ProbedStep) -> None:
         """One that queues, and holds its operands to its end."""
         self.operations.append(
-            Operation(task, places_of(step.reads), step.written, task.end, task.address)
+            TimedOperation(task, places_of(step.reads), step.written, task.end, task.address)
         )
         self.queued.append(task)
 
 
-def places_of(accesses: Iterable[Access]) -> list[Place]:
+def places_of(accesses: Iterable[Access]) -> list[Storage]:
     return [place for place, _ in accesses]

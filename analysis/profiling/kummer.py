@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from functools import cache
 
 from ...isa import Image
-from ...isa.kummer.instructions import Instruction, Mode, Opcode, Unit, UnitKind
+from ...isa.kummer.instructions import KummerInstruction, KummerOpcode, Unit, UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
-from ...simulator.probing import Place, Probe, Step
-from .activity import Activity, Operation, Task, places_of
+from ...simulator.probing import Probe, ProbedStep, Storage
+from .activity import Activity, BusySpan, TimedOperation, places_of
 
 _BUS = "bus"
 
@@ -19,36 +19,40 @@ class KummerActivity(Activity[KummerTarget]):
     def __init__(self, image: Image[KummerTarget], probe: Probe) -> None:
         super().__init__(image, probe)
         self._decode = cache(image.target.decode)
-        self._in_flight = defaultdict[Unit, deque[tuple[Task, Instruction, list[Place]]]](deque)
+        self._in_flight = defaultdict[
+            Unit, deque[tuple[BusySpan, KummerInstruction, list[Storage]]]
+        ](deque)
 
     @property
     def units(self) -> list[str]:
         return [_BUS, *map(str, self._image.target.all_units)]
 
-    def add(self, step: Step, text: str) -> None:
+    def add(self, step: ProbedStep, text: str) -> None:
         instruction = self._decode(self._image.program.words[step.address])
         assert instruction
         opcode, unit, _ = instruction.form
-        task = Task(_BUS, step.cycle, self._probe.cycle, step.address, text)
+        task = BusySpan(_BUS, step.cycle, self._probe.cycle, step.address, text)
         self.instructions.append(task)
-        if opcode not in (Opcode.NOP, Opcode.WAIT):
+        if opcode not in (KummerOpcode.NOP, KummerOpcode.WAIT):
             self.others.append(task)
             self.queued.append(task)
-        if unit and opcode is Opcode.READ:
+        if unit and opcode is KummerOpcode.READ:
             self._in_flight[unit].append((task, instruction, places_of(step.reads)))
         elif unit:
             first, read, operands = self._in_flight[unit].popleft()
-            whole = Task(str(unit), first.start, task.end, first.address, _spelt(read, instruction))
+            whole = BusySpan(
+                str(unit), first.start, task.end, first.address, _spelt(read, instruction)
+            )
             self.operations.append(
-                Operation(whole, operands, step.written, first.end, task.address)
+                TimedOperation(whole, operands, step.written, first.end, task.address)
             )
 
 
 @cache
-def _spelt(read: Instruction, write: Instruction) -> str:
+def _spelt(read: KummerInstruction, write: KummerInstruction) -> str:
     (a, b), (_, unit, modes) = read.operands, read.form
     results = ", ".join(f"[{address}]" for address in write.operands)
     if unit and unit.kind is UnitKind.CSWAP:
         return f"{results} = cswap [{a}], [{b}]"
-    sign = "*" if unit and unit.kind is UnitKind.MULT else "-" if Mode.SUB in modes else "+"
+    sign = "*" if unit and unit.kind is UnitKind.MULT else "-" if UnitMode.SUB in modes else "+"
     return f"{results} = [{a}] {sign} [{b}]"

@@ -3,30 +3,30 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .activity import Operation
+from .activity import TimedOperation
 
-Sources = Mapping[Operation, Sequence[Operation]]
+Sources = Mapping[TimedOperation, Sequence[TimedOperation]]
 
 
 class _Link(NamedTuple):
     cycles: int
     """From the start of the chain to the end of this operation."""
-    previous: Operation | None
+    previous: TimedOperation | None
 
 
-def length_of(path: Iterable[Operation]) -> int:
+def length_of(path: Iterable[TimedOperation]) -> int:
     return sum(operation.task.cycles for operation in path)
 
 
-def longest_path(operations: Sequence[Operation], sources: Sources) -> list[Operation]:
+def longest_path(operations: Sequence[TimedOperation], sources: Sources) -> list[TimedOperation]:
     """Among these operations, which are in the order of their starts."""
     links = _links(operations, sources, set(operations))
     return _path_to(max(links, key=lambda each: links[each].cycles, default=None), links)
 
 
 def longest_recurrence(
-    this_round: Sequence[Operation], next_round: Sequence[Operation], sources: Sources
-) -> list[Operation]:
+    this_round: Sequence[TimedOperation], next_round: Sequence[TimedOperation], sources: Sources
+) -> list[TimedOperation]:
     """The longest chain that leads from an operation to itself, a round later.
 
     It is given by the operations of this round, and may run off its end and on at its start.
@@ -36,7 +36,7 @@ def longest_recurrence(
         later.task.address != earlier.task.address for later, earlier in twins.items()
     ):
         return []
-    longest: list[Operation] = []
+    longest: list[TimedOperation] = []
     for index, (again, first) in enumerate(twins.items()):
         links = _links([*this_round[index:], *next_round[: index + 1]], sources, {first})
         if again in links:
@@ -46,9 +46,9 @@ def longest_recurrence(
 
 
 def _links(
-    operations: Sequence[Operation], sources: Sources, firsts: Collection[Operation]
-) -> dict[Operation, _Link]:
-    links: dict[Operation, _Link] = {}
+    operations: Sequence[TimedOperation], sources: Sources, firsts: Collection[TimedOperation]
+) -> dict[TimedOperation, _Link]:
+    links: dict[TimedOperation, _Link] = {}
     for operation in operations:
         chains = [_Link(links[each].cycles, each) for each in sources[operation] if each in links]
         if chains or operation in firsts:
@@ -57,8 +57,10 @@ def _links(
     return links
 
 
-def _path_to(last: Operation | None, links: Mapping[Operation, _Link]) -> list[Operation]:
-    path: list[Operation] = []
+def _path_to(
+    last: TimedOperation | None, links: Mapping[TimedOperation, _Link]
+) -> list[TimedOperation]:
+    path: list[TimedOperation] = []
     while last:
         path.append(last)
         last = links[last].previous

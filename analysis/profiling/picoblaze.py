@@ -3,14 +3,18 @@
 from typing import cast
 
 from ...isa import CoprocessorTarget, PicoblazeTarget
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ...isa.picoblaze.target import CLOCKS
 from ...simulator.picoblaze.coprocessor_probe import CoprocessorProbe
-from ...simulator.probing import Step
-from .activity import Activity, Task
+from ...simulator.probing import ProbedStep
+from .activity import Activity, BusySpan
 
 _PORTS = "port bus"
-_UNITS = {Opcode.MUL: "multiplier", Opcode.SQUARE: "squarer", Opcode.ADD: "adder"}
+_UNITS = {
+    CommandOpcode.MUL: "multiplier",
+    CommandOpcode.SQUARE: "squarer",
+    CommandOpcode.ADD: "adder",
+}
 _REST = "moves and tests"
 
 
@@ -21,11 +25,11 @@ class PicoblazeActivity(Activity[PicoblazeTarget]):
     def units(self) -> list[str]:
         return ["sequencer", "controller", _PORTS]
 
-    def add(self, step: Step, text: str) -> None:
+    def add(self, step: ProbedStep, text: str) -> None:
         uses_port = _uses_port(text)
         is_work = uses_port or step.writes
         unit = _PORTS if uses_port else "controller" if is_work else "sequencer"
-        task = Task(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
+        task = BusySpan(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
         self.instructions.append(task)
         if is_work:
             self._add_operation(task, step)
@@ -41,10 +45,10 @@ class CoprocessorActivity(Activity[CoprocessorTarget]):
         controllers = map(_controller, range(self._image.target.controller.count))
         return [*controllers, _PORTS, *_UNITS.values(), _REST]
 
-    def add(self, step: Step, text: str) -> None:
+    def add(self, step: ProbedStep, text: str) -> None:
         target, strobe = self._image.target, step.cycle + 1
         unit = _controller(step.address // target.program.depth)
-        task = Task(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
+        task = BusySpan(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
         self.instructions.append(task)
         self.others.append(task)
         if _uses_port(text):
@@ -52,7 +56,7 @@ class CoprocessorActivity(Activity[CoprocessorTarget]):
         if text.startswith("OUTPUT "):
             command = cast(CoprocessorProbe, self._probe).last_command
             end, unit = strobe + target.latency(command.opcode), _UNITS.get(command.opcode, _REST)
-            self._add_operation(Task(unit, strobe, end, step.address, str(command)), step)
+            self._add_operation(BusySpan(unit, strobe, end, step.address, str(command)), step)
 
 
 def _controller(number: int) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ...isa import Entry, Image
 from ...simulator import Result, probe_for
-from ...simulator.probing import Place
+from ...simulator.probing import Storage
 from ..subjects import Job
-from .activity import Activity, Operation, Task
+from .activity import Activity, BusySpan, TimedOperation
 from .dataflow import Dataflow, Lifetime
 from .paths import length_of, longest_path, longest_recurrence
 from .recording import MOST_INSTRUCTIONS, record
@@ -29,11 +29,11 @@ class CloseUp:
     is_whole: bool
     """It is not cut short for its length."""
     units: list[str]
-    operations: list[Operation]
-    others: list[Task]
+    operations: list[TimedOperation]
+    others: list[BusySpan]
     lifetimes: list[Lifetime]
     """These three hold all that reaches into it."""
-    critical_path: list[Operation]
+    critical_path: list[TimedOperation]
     is_recurrence: bool
     bottleneck: str
     bottleneck_cycles: int
@@ -58,8 +58,8 @@ class Profile:
     """These two are by address."""
     commands: dict[int, list[str]]
     """What instructions had another unit do."""
-    read: set[Place]
-    written: set[Place]
+    read: set[Storage]
+    written: set[Storage]
     close_up: CloseUp
 
 
@@ -98,14 +98,14 @@ def _close_up(activity: Activity, flow: Dataflow, run_end: int) -> CloseUp:
     if not (is_whole := len(begun) <= _MOST_SHOWN):
         end = begun[_MOST_SHOWN].start
 
-    def starting(first: int, last: int) -> list[Operation]:
+    def starting(first: int, last: int) -> list[TimedOperation]:
         return [each for each in activity.operations if first <= each.task.start < last]
 
-    def reaches_in(task: Task | Lifetime) -> bool:
+    def reaches_in(task: BusySpan | Lifetime) -> bool:
         return task.start < end and task.end > start
 
     own = starting(start, end)
-    path: list[Operation] = []
+    path: list[TimedOperation] = []
     if activity.OVERLAPS_ROUNDS and rounds and is_whole:
         path = longest_recurrence(own, starting(end, 2 * end - start), flow.sources)
     queued = filter(reaches_in, activity.queued)

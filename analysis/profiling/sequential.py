@@ -4,8 +4,8 @@ from ...isa import KEY, Image, SequentialTarget
 from ...isa.sequential.expressions import is_product
 from ...isa.sequential.instructions import Opcode
 from ...isa.sequential.pipeline import cell_of
-from ...simulator.probing import Place, Probe, Step
-from .activity import Activity, Operation, Task, places_of
+from ...simulator.probing import Probe, ProbedStep, Storage
+from .activity import Activity, BusySpan, TimedOperation, places_of
 
 _SEQUENCER, _MULTIPLIER, _ADDER = "sequencer", "multiplier", "adder"
 _COMPARATOR, _BUS = "comparator", "host bus"
@@ -17,7 +17,9 @@ class SequentialActivity(Activity[SequentialTarget]):
     def __init__(self, image: Image[SequentialTarget], probe: Probe) -> None:
         super().__init__(image, probe)
         target = image.target
-        self._started: dict[str, list[tuple[Task, list[Place]]]] = {u: [] for u in target.units}
+        self._started: dict[str, list[tuple[BusySpan, list[Storage]]]] = {
+            u: [] for u in target.units
+        }
         """Each unit's last starts with their operands, the latest first."""
         self._cells = {
             cell_of(unit, depth): (unit, depth)
@@ -35,12 +37,12 @@ class SequentialActivity(Activity[SequentialTarget]):
         usual = [u for u in (_SEQUENCER, _MULTIPLIER, _ADDER, _COMPARATOR, _BUS) if u in present]
         return list(dict.fromkeys([*usual, *target.units]))
 
-    def add(self, step: Step, text: str) -> None:
+    def add(self, step: ProbedStep, text: str) -> None:
         target = self._image.target
         word = self._image.program.words[step.address]
         opcode = None if target.has_bundles else target.words.decode_bundle(word)[0].opcode
         unit = _unit_of(opcode) if opcode else _SEQUENCER
-        task = Task(unit, step.cycle, self._probe.cycle, step.address, text)
+        task = BusySpan(unit, step.cycle, self._probe.cycle, step.address, text)
         self.instructions.append(task)
         if opcode is None or opcode.unit:
             self._add_starts_and_stores(task, step)
@@ -48,12 +50,12 @@ class SequentialActivity(Activity[SequentialTarget]):
             self.others.append(task)
         elif target.units:
             self.operations.append(
-                Operation(task, places_of(step.reads), step.written, task.end, task.address)
+                TimedOperation(task, places_of(step.reads), step.written, task.end, task.address)
             )
         else:
             self._add_operation(task, step)
 
-    def _add_starts_and_stores(self, task: Task, step: Step) -> None:
+    def _add_starts_and_stores(self, task: BusySpan, step: ProbedStep) -> None:
         """An operation lasts from its start to its store."""
         reads = [place for place in places_of(step.reads) if place.memory != KEY]
         operands = [place for place in reads if place.memory not in self._cells]
@@ -67,7 +69,7 @@ class SequentialActivity(Activity[SequentialTarget]):
             for start, operands in self._started[unit][depth : depth + 1]:
                 whole = start._replace(unit=unit, end=task.end)
                 self.operations.append(
-                    Operation(whole, operands, [result], start.end, task.address)
+                    TimedOperation(whole, operands, [result], start.end, task.address)
                 )
                 if unit == self._slowest:
                     self.queued.append(whole)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy
 from numpy.typing import NDArray
 
-from .activity import Activity, Task
+from .activity import Activity, BusySpan
 
 
 def cycles_by_address(activity: Activity, end: int) -> Counter[int]:
@@ -29,6 +29,6 @@ def cycles_by_address(activity: Activity, end: int) -> Counter[int]:
     return shares
 
 
-def _spans(tasks: Sequence[Task], end: int) -> NDArray[numpy.int64]:
+def _spans(tasks: Sequence[BusySpan], end: int) -> NDArray[numpy.int64]:
     spans = numpy.array([(task.start, task.end) for task in tasks], dtype=numpy.int64)
     return numpy.minimum(spans.reshape(-1, 2), end)

@@ -10,7 +10,7 @@ from ...language.geometry import Geometry
 from ...language.types import Point, leaves
 from ..contracts.breaches import by_name
 from ..contracts.field_evaluator import Instance
-from .functions import Function, Functions
+from .functions import Functions, RationalFunction
 
 Terms = tuple[tuple[tuple[int, ...], int], ...]
 _SHORT, _MOST_TERMS, _HIGHEST_DEGREE = 4, 24, 12
@@ -21,7 +21,7 @@ def described_zeros(
     routine: t.Routine,
     geometry: Geometry,
     instance: Instance,
-    values: Iterable[Function],
+    values: Iterable[RationalFunction],
 ) -> list[str]:
     """Without the scale of an input, such as `P.Z`, which is zero only at infinity."""
     parameters = routine.inputs + routine.ghosts
@@ -39,7 +39,7 @@ def described_zeros(
     inputs = {
         number: name
         for name, value in reversed(by_name(parameters, instance.variables).items())
-        if isinstance(value, Function)
+        if isinstance(value, RationalFunction)
         for number, power in value.factors
         if power > 0 and len(domain.factors[number]) > _SHORT
     }

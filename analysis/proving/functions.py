@@ -19,13 +19,13 @@ from .polynomials import Polynomial, Polynomials
 _FERMAT_ABOVE = 1 << 10
 
 
-class Function(NamedTuple):
+class RationalFunction(NamedTuple):
     coefficient: Any
     factors: frozenset[tuple[int, int]] = frozenset()
     """Pairs of a factor's number and its exponent, which may be negative."""
 
 
-_ZERO = Function(0)
+_ZERO = RationalFunction(0)
 
 
 class Functions:
@@ -37,12 +37,12 @@ class Functions:
         self._modulus = field.characteristic if self._field or field.characteristic == 2 else 0
         self.polynomials = Polynomials(self._modulus, symbols, check_deadline)
         self.factors: list[Polynomial] = []
-        self.assumed_nonzero: list[Function] = []
+        self.assumed_nonzero: list[RationalFunction] = []
         self._numbers: dict[frozenset[Any], int] = {}
         self._vanishes: dict[int, bool] = {}
         self._powers: dict[tuple[int, int], Polynomial] = {}
-        self._sums: dict[tuple[Function, Function], Function] = {}
-        self._square_roots: dict[Function, Function] = {_ZERO: _ZERO}
+        self._sums: dict[tuple[RationalFunction, RationalFunction], RationalFunction] = {}
+        self._square_roots: dict[RationalFunction, RationalFunction] = {_ZERO: _ZERO}
         self._z = None
         if isinstance(self._field, BinaryField):
             ring = self.polynomials.ring
@@ -52,30 +52,32 @@ class Functions:
             coefficients = map(self.polynomials.ring, (field.constant, field.linear, 1))
             self._z = self.polynomials.root(list(coefficients), "i")
 
-    def element(self, integer: int) -> Function:
+    def element(self, integer: int) -> RationalFunction:
         if self._modulus == 2 and not self._field and abs(integer) > 1:
             raise Unsupported("a bit pattern depends on the field")
         return self.constant(self._field.element(integer) if self._field else integer)
 
-    def constant(self, value: Any) -> Function:
+    def constant(self, value: Any) -> RationalFunction:
         if self._z and isinstance(self._field, QuadraticField) and value >= self._modulus:
             low, high = self._field.coefficients(value)
             return self._of(self._z * high + low)
         if self._z and self._modulus == 2 and value > 1:
             return self._of(sum(self._z**i for i in range(value.bit_length()) if value >> i & 1))
-        return Function(self._reduced(value))
+        return RationalFunction(self._reduced(value))
 
-    def free(self, name: str) -> Function:
+    def free(self, name: str) -> RationalFunction:
         return self._of(self.polynomials.symbol(name))
 
-    def is_zero(self, a: Function) -> bool:
+    def is_zero(self, a: RationalFunction) -> bool:
         return not a.coefficient or any(self._is_zero(n) for n, power in a.factors if power > 0)
 
-    def add(self, a: Function, b: Function) -> Function:
+    def add(self, a: RationalFunction, b: RationalFunction) -> RationalFunction:
         if not a.coefficient or not b.coefficient:
             return a if a.coefficient else b
         if a.factors == b.factors:
-            return self.multiply(Function(1, a.factors), Function(a.coefficient + b.coefficient))
+            return self.multiply(
+                RationalFunction(1, a.factors), RationalFunction(a.coefficient + b.coefficient)
+            )
         if (a, b) not in self._sums:
             shared, (f, g) = self._over_shared([a, b])
             total = self.multiply(shared, self._of(self.polynomials.trimmed(f + g)))
@@ -84,18 +86,18 @@ class Functions:
             self._sums[a, b] = total
         return self._sums[a, b]
 
-    def subtract(self, a: Function, b: Function) -> Function:
+    def subtract(self, a: RationalFunction, b: RationalFunction) -> RationalFunction:
         return self.add(a, self._negated(b))
 
-    def multiply(self, a: Function, b: Function) -> Function:
+    def multiply(self, a: RationalFunction, b: RationalFunction) -> RationalFunction:
         powers = dict(a.factors)
         for number, power in b.factors:
             powers[number] = powers.get(number, 0) + power
         return self._made(a.coefficient * b.coefficient, powers)
 
-    def power(self, a: Function, exponent: int) -> Function:
+    def power(self, a: RationalFunction, exponent: int) -> RationalFunction:
         if not a.coefficient:
-            return Function(int(exponent == 0))
+            return RationalFunction(int(exponent == 0))
         if self._modulus:
             coefficient = pow(a.coefficient, exponent, self._modulus)
         elif abs(a.coefficient) != 1 and abs(exponent) > limits.FIELD_BITS:
@@ -104,14 +106,16 @@ class Functions:
             coefficient = Fraction(a.coefficient) ** exponent
         return self._made(coefficient, {number: power * exponent for number, power in a.factors})
 
-    def square_root(self, a: Function, name: str) -> Function:
+    def square_root(self, a: RationalFunction, name: str) -> RationalFunction:
         a = _ZERO if self.is_zero(a) else a
         if a not in self._square_roots:
-            coefficients = [self._negated(a), _ZERO, Function(1)]
+            coefficients = [self._negated(a), _ZERO, RationalFunction(1)]
             self._square_roots[a] = self.root(coefficients, name)
         return self._square_roots[a]
 
-    def root(self, coefficients: Sequence[Function], name: str, extend: bool = False) -> Function:
+    def root(
+        self, coefficients: Sequence[RationalFunction], name: str, extend: bool = False
+    ) -> RationalFunction:
         tops = [{n for n, power in c.factors if power > 0} for c in coefficients if c.coefficient]
         if set.intersection(*tops):
             raise Unsupported("its `requires` has several families of solutions; state one")
@@ -126,8 +130,8 @@ class Functions:
             return _ZERO
         return self._of(self.polynomials.root(relation, name))
 
-    def _negated(self, a: Function) -> Function:
-        return Function(self._reduced(-a.coefficient), a.factors)
+    def _negated(self, a: RationalFunction) -> RationalFunction:
+        return RationalFunction(self._reduced(-a.coefficient), a.factors)
 
     def _is_zero(self, number: int) -> bool:
         if number not in self._vanishes:
@@ -141,7 +145,7 @@ class Functions:
             raise Unsupported("its numbers grow too large")
         return coefficient.numerator if coefficient.denominator == 1 else coefficient
 
-    def _made(self, coefficient: Any, powers: dict[int, int]) -> Function:
+    def _made(self, coefficient: Any, powers: dict[int, int]) -> RationalFunction:
         self.polynomials.check_deadline()
         if not (coefficient := self._reduced(coefficient)):
             return _ZERO
@@ -150,10 +154,12 @@ class Functions:
             for number, power in powers.items():
                 if abs(power) > max(_FERMAT_ABOVE, order // 2):
                     powers[number] = (power + order // 2) % order - order // 2
-                    self.assumed_nonzero.append(Function(1, frozenset({(number, 1)})))
-        return Function(coefficient, frozenset(pair for pair in powers.items() if pair[1]))
+                    self.assumed_nonzero.append(RationalFunction(1, frozenset({(number, 1)})))
+        return RationalFunction(coefficient, frozenset(pair for pair in powers.items() if pair[1]))
 
-    def _over_shared(self, values: Sequence[Function]) -> tuple[Function, list[Polynomial]]:
+    def _over_shared(
+        self, values: Sequence[RationalFunction]
+    ) -> tuple[RationalFunction, list[Polynomial]]:
         """A factor of them all, and the polynomials that it leaves."""
         tables = [dict(value.factors) for value in values]
         present = [table for table, value in zip(tables, values, strict=True) if value.coefficient]
@@ -161,7 +167,7 @@ class Functions:
         shared = {number: min(table.get(number, 0) for table in present) for number in numbers}
         scale = lcm(*(value.coefficient.denominator for value in values))
 
-        def rest(value: Function, table: dict[int, int]) -> Polynomial:
+        def rest(value: RationalFunction, table: dict[int, int]) -> Polynomial:
             if not value.coefficient:
                 return self.polynomials.ring.zero
             excess = ((number, table.get(number, 0) - least) for number, least in shared.items())
@@ -177,7 +183,7 @@ class Functions:
             self._powers[number, exponent] = self.polynomials.power(self.factors[number], exponent)
         return self._powers[number, exponent]
 
-    def _of(self, f: Polynomial) -> Function:
+    def _of(self, f: Polynomial) -> RationalFunction:
         """Splits off the content and the symbols that divide it, so that equal factors meet."""
         if not f:
             return _ZERO

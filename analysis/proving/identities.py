@@ -12,14 +12,14 @@ from ...language import tree as t
 from ...language.geometry import Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
-from ..contracts.assumptions import Assumptions, assumptions
+from ..contracts.assumptions import SolvedRequires, assumptions
 from ..contracts.breaches import malformed
 from ..contracts.domains import Meaningless, Unsupported
 from ..contracts.evaluator import Evaluator, points_in
 from ..contracts.field_evaluator import Instance, Refused, Stored
 from ..contracts.kummer import Coordinates
 from .degenerate import described_zeros
-from .functions import Function, Functions
+from .functions import Functions, RationalFunction
 from .polynomials import OutOfSymbols
 
 
@@ -72,7 +72,7 @@ def establish(
 
 
 def _new_prover(
-    geometry: Geometry, symbols: int, check_deadline: Callable[[], object], assumed: Assumptions
+    geometry: Geometry, symbols: int, check_deadline: Callable[[], object], assumed: SolvedRequires
 ) -> "_Prover":
     domain = Functions(geometry, symbols, check_deadline)
     return _Prover(geometry, domain, assumed.solved(domain, checked=False))
@@ -86,7 +86,7 @@ class _Prover(Evaluator):
         self._stated: set[t.Expression | None] = set()
         """Equations that are rejected or denied outright, so that no other path is left."""
         self._differences = 0
-        self._denominators: list[Function] = []
+        self._denominators: list[RationalFunction] = []
 
     def contradicts(self, routine: t.Routine) -> bool:
         """Whether a condition on the parameters fails, with no equation merely taken as false."""
@@ -135,7 +135,9 @@ class _Prover(Evaluator):
         zeros = describe(domain.assumed_nonzero)
         denied = [e for e in map(_denied, self.geometry.conditions) if isinstance(e, t.Apply)]
         sides = [[self.evaluate(side, {}) for side in equation.operands] for equation in denied]
-        excluded = describe([domain.subtract(*s) for s in sides if isinstance(s[0], Function)])
+        excluded = describe(
+            [domain.subtract(*s) for s in sides if isinstance(s[0], RationalFunction)]
+        )
         return [zero for zero in zeros if zero not in excluded]
 
     def _infinite(self, routine: t.Routine, variables: Variables) -> Iterator[str]:
@@ -162,7 +164,7 @@ class _Prover(Evaluator):
                 del self._functions.assumed_nonzero[nonzero:]
         return result
 
-    def _all_equal(self, pairs: Iterable[tuple[Function, Function]]) -> int:
+    def _all_equal(self, pairs: Iterable[tuple[RationalFunction, RationalFunction]]) -> int:
         for a, b in pairs:
             if not self.domain.is_zero(difference := self.domain.subtract(a, b)):
                 self._functions.assumed_nonzero.append(difference)

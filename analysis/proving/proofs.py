@@ -63,7 +63,7 @@ def prove_source(
     """`source` is a path, a library module or a text. Each formula gets `timeout` seconds."""
     name = source.name if isinstance(source, Source) else source
     try:
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             subjects = list(load_subjects(source))
     except UserError as error:
         yield Proof(name, "unreadable", name, reason=str(error))
@@ -75,7 +75,7 @@ def prove_source(
 def prove_subject(
     subject: Subject, file: str, timeout: float, progress: Progress | None = None
 ) -> Proof:
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         return _Attempt(subject, file, timeout, progress or (lambda *_: None)).result()
 
 

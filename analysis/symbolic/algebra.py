@@ -5,16 +5,16 @@ from math import gcd
 from typing import NamedTuple, TypeGuard
 
 from ...fields import BinaryField, Field, PrimeField
-from .arithmetic import Arithmetic, Weighted
+from .arithmetic import TermArithmetic, Weighted
 from .terms import (
     Bit,
     Bounds,
     Cases,
     Choice,
-    Comparison,
+    ComparisonTerm,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Opaque,
     Product,
     Ring,
@@ -36,7 +36,7 @@ class Division(NamedTuple):
     modulus: int
 
 
-class Algebra(Arithmetic):
+class Algebra(TermArithmetic):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.preferred: dict[Value, Value] = {}
@@ -91,23 +91,27 @@ class Algebra(Arithmetic):
                 return int(coefficient == 0)
             if gcd(coefficient, ring.size) == 1:  # so that Montgomery's factor drops out
                 a, b = self.sum([(difference, 1)], ring), 0
-            key = Comparison, frozenset((a, b))
+            key = ComparisonTerm, frozenset((a, b))
         elif is_below(a, self.field.size) and is_below(b, self.field.size):
             coefficient, difference = self.split(self.subtract(a, b))
             if difference is None:
                 return int(coefficient == 0)
             a, b = _sides(a) if b == 0 else (a, b)
-            key = Comparison, self.field, difference
+            key = ComparisonTerm, self.field, difference
         else:
-            key = Comparison, frozenset((a, b))
+            key = ComparisonTerm, frozenset((a, b))
         if a == b:
             return 1
-        return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, True)))
+        return self.holds(
+            self._known.get(key) or self._new(key, ComparisonTerm((0, 1), a, b, True))
+        )
 
     def _ring_of(self, a: Value, b: Value) -> PrimeField | None:
         """The one of `rings`, other than the field, of which both are plainly elements."""
         for value in (a, b):
-            if isinstance(value, Linear | Product) and isinstance(ring := value.ring, PrimeField):
+            if isinstance(value, LinearTerm | Product) and isinstance(
+                ring := value.ring, PrimeField
+            ):
                 is_other = ring.size in self.rings and ring != self.field
                 if is_other and is_below(a, ring.size) and is_below(b, ring.size):
                     return ring
@@ -127,12 +131,14 @@ class Algebra(Arithmetic):
             return 0
         if isinstance(b, int) and (b + 1).bit_count() == 1 and _is_shifted(a, 2 * b + 2):
             return self.bit(a, b.bit_length())
-        key = Comparison, a, b
-        return self.holds(self._known.get(key) or self._new(key, Comparison((0, 1), a, b, False)))
+        key = ComparisonTerm, a, b
+        return self.holds(
+            self._known.get(key) or self._new(key, ComparisonTerm((0, 1), a, b, False))
+        )
 
     def _wrapped_round(self, a: Term, limit: int) -> Condition | None:
         """-x or x - 1 may be above the limit just if it has wrapped round. That tests x for 0."""
-        if type(a) is not Linear or type(a.ring) is not PrimeField or len(a.coefficients) != 1:
+        if type(a) is not LinearTerm or type(a.ring) is not PrimeField or len(a.coefficients) != 1:
             return None
         ((x, coefficient),), modulus = a.coefficients.items(), a.ring.modulus
         if not has_product(x) or not 0 <= limit < modulus - 1:
@@ -145,7 +151,7 @@ class Algebra(Arithmetic):
 
     def abbreviated(self, condition: Decision) -> Condition:
         """The same, as a single atom."""
-        key, atom = (Comparison, condition, 0), Comparison((0, 1), condition, 0, False)
+        key, atom = (ComparisonTerm, condition, 0), ComparisonTerm((0, 1), condition, 0, False)
         self.preferred[condition] = short = self.holds(self._known.get(key) or self._new(key, atom))
         return short
 
@@ -169,7 +175,11 @@ class Algebra(Arithmetic):
         if type(whole) is Opaque and whole.function == _XOR:
             return self.differ(*(self.bit(side, position) for side in whole.operands))
         key = Bit, whole, position
-        if isinstance(position, int) and type(whole) is Linear and _has_exact_bit(whole, position):
+        if (
+            isinstance(position, int)
+            and type(whole) is LinearTerm
+            and _has_exact_bit(whole, position)
+        ):
             # Multiples of 2^(position + 1) cannot change this bit.
             modulus = 2 << position
             addends = {term: c % modulus for term, c in whole.coefficients.items() if c % modulus}
@@ -183,7 +193,7 @@ class Algebra(Arithmetic):
             key = Bit, frozenset(addends.items()), whole.constant % modulus, position
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
 
-    def _borrow(self, difference: Linear, position: int) -> Condition | None:
+    def _borrow(self, difference: LinearTerm, position: int) -> Condition | None:
         """The top bit of a difference of two smaller numbers is their comparison."""
         half = 1 << position
         if not difference.ring or difference.ring.modulus != 2 * half:
@@ -213,7 +223,7 @@ class Algebra(Arithmetic):
             return self.residue(value, modulus)
         self.moduli.add(modulus)
         # A ROM may reduce a sum by subtracting, and never look at its bits.
-        may_be_table = type(value) is not Linear or modulus == 2
+        may_be_table = type(value) is not LinearTerm or modulus == 2
         return self._gathered(value, 0, modulus.bit_length() - 1, may_be_table)
 
     def _gathered(self, whole: Value, lowest: Value, width: int, may_be_table: bool) -> Value:
@@ -248,7 +258,7 @@ class Algebra(Arithmetic):
 
     def unwrapped(self, value: Value) -> list[Value]:
         """Two sums of integers that leave this remainder: its constant may stand for a negative."""
-        if type(value) is not Linear or type(value.ring) is not PrimeField:
+        if type(value) is not LinearTerm or type(value.ring) is not PrimeField:
             return []
         addends = list(value.coefficients.items())
         constants = value.constant, value.constant - value.ring.modulus
@@ -383,7 +393,7 @@ class Algebra(Arithmetic):
             atom = condition.atom
             halves = self.on_integers(condition.if_set), self.on_integers(condition.if_clear)
             is_dropped = (
-                isinstance(atom, Comparison)
+                isinstance(atom, ComparisonTerm)
                 and atom.is_equality
                 and any(map(has_product, atom.parts))
             )
@@ -395,14 +405,14 @@ class Algebra(Arithmetic):
     def rebuilt(self, term: Term, new: Callable[[Value], Value]) -> Value:
         """The same operation on other parts."""
         match term:
-            case Linear():
+            case LinearTerm():
                 addends = [(new(part), factor) for part, factor in term.coefficients.items()]
                 return self.sum([(term.constant, 1), *addends], term.ring)
             case Product():
                 return self.product([(new(p), n) for p, n in term.written], term.ring)
             case Bit():
                 return self.bit(new(term.whole), new(term.position))
-            case Comparison():
+            case ComparisonTerm():
                 compare = self.equal if term.is_equality else self.greater
                 return compare(new(term.left), new(term.right))
             case Choice():
@@ -460,7 +470,7 @@ def _is_condition(value: Value) -> bool:
     return isinstance(value, Decision) or value in (0, 1)
 
 
-def _has_exact_bit(whole: Linear, position: int) -> bool:
+def _has_exact_bit(whole: LinearTerm, position: int) -> bool:
     """Whether the bit is that of the sum of integers, whatever the sum's own modulus drops."""
     ring = whole.ring
     return ring is None or (type(ring) is PrimeField and ring.modulus % (2 << position) == 0)
@@ -468,7 +478,7 @@ def _has_exact_bit(whole: Linear, position: int) -> bool:
 
 def _is_shifted(value: Value, limit: int) -> bool:
     """Whether it is another value times 2, 4, 8 or so, and lies below the limit."""
-    if type(value) is not Linear or value.constant or len(value.coefficients) > 1:
+    if type(value) is not LinearTerm or value.constant or len(value.coefficients) > 1:
         return False
     (factor,) = value.coefficients.values()
     is_exact = _has_exact_bit(value, limit.bit_length() - 2)
@@ -476,13 +486,13 @@ def _is_shifted(value: Value, limit: int) -> bool:
 
 
 def has_product(value: Value) -> bool:
-    parts = value.parts if isinstance(value, Linear) else [value]
+    parts = value.parts if isinstance(value, LinearTerm) else [value]
     return any(isinstance(part, Product) and part.is_element for part in parts)
 
 
 def _sides(difference: Value) -> tuple[Value, Value]:
     """In GF(2^m), a + b is 0 if a equals b; that form means something for integers too."""
-    if isinstance(difference, Linear) and isinstance(field := difference.ring, BinaryField):
+    if isinstance(difference, LinearTerm) and isinstance(field := difference.ring, BinaryField):
         parts = [*difference.coefficients, *filter(None, [difference.constant])]
         is_plain = set(difference.coefficients.values()) == {1}
         if len(parts) == 2 and is_plain and all(is_below(part, field.size) for part in parts):

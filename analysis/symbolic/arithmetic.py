@@ -8,7 +8,7 @@ from typing import TypeGuard, cast
 
 from ...fields import BinaryField, Field, PrimeField, QuadraticField
 from .logic import Logic
-from .terms import Bounds, Linear, Product, Ring, Term, Value, is_below
+from .terms import Bounds, LinearTerm, Product, Ring, Term, Value, is_below
 
 Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
@@ -19,7 +19,7 @@ _MOST_ADDENDS = 16
 _WIDEST_BOUND = 1 << 13
 
 
-class Arithmetic(Logic):
+class TermArithmetic(Logic):
     def __init__(self, field: Field) -> None:
         super().__init__()
         self.field = field
@@ -72,7 +72,7 @@ class Arithmetic(Logic):
         else:
             assert not isinstance(ring, QuadraticField)  # a ROM works on its coefficients
             total = self._integer_sum(addends, ring)
-        if type(total) is Linear and not total.constant and len(total.coefficients) == 1:
+        if type(total) is LinearTerm and not total.constant and len(total.coefficients) == 1:
             ((part, factor),) = total.coefficients.items()
             if _is_long_sum(part) and _can_open(part, ring):
                 return self.sum([(part, factor)], ring)
@@ -83,7 +83,7 @@ class Arithmetic(Logic):
 
         The latest is opened first, so what two running totals share cancels unopened.
         """
-        if type(value) is not Linear or value.ring:
+        if type(value) is not LinearTerm or value.ring:
             return value
         constant, coefficients = 0, dict[Term, int]({value: 1})
         unopened = [(-value.number, value)]
@@ -93,7 +93,7 @@ class Arithmetic(Logic):
                 continue
             constant += whole.constant * factor
             for part, coefficient in whole.coefficients.items():
-                if part not in coefficients and type(part) is Linear and not part.ring:
+                if part not in coefficients and type(part) is LinearTerm and not part.ring:
                     heapq.heappush(unopened, (-part.number, part))
                 coefficients[part] = coefficients.get(part, 0) + coefficient * factor
         return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
@@ -114,7 +114,7 @@ class Arithmetic(Logic):
             stays_whole, is_alone = _is_long_sum(value) and not is_alone, False
             if not isinstance(value, Term):
                 constant += value * factor
-            elif type(value) is Linear and not stays_whole and _can_open(value, ring):
+            elif type(value) is LinearTerm and not stays_whole and _can_open(value, ring):
                 constant += value.constant * factor
                 if value.ring == ring:
                     for term, coefficient in value.coefficients.items():
@@ -161,7 +161,7 @@ class Arithmetic(Logic):
         """This sum of integers, if it has been made."""
         if not constant and list(coefficients.values()) == [1]:
             return next(iter(coefficients))
-        return self._known.get((Linear, None, constant, frozenset(coefficients.items())))
+        return self._known.get((LinearTerm, None, constant, frozenset(coefficients.items())))
 
     def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
         """In the field, or in `ring`: a constant, and what it multiplies.
@@ -173,12 +173,12 @@ class Arithmetic(Logic):
             return ring.element(value), None
         if (key := (value, None if ring is self.field else ring)) in self._split:
             return self._split[key]
-        is_reduced = isinstance(value, Linear | Product) and value.ring is ring
+        is_reduced = isinstance(value, LinearTerm | Product) and value.ring is ring
         element = value if is_reduced else self.sum([(value, 1)], ring)
         if not isinstance(element, Term):
             return element, None
         coefficient, core = 1, element
-        if type(element) is Linear and _is_in(element, ring):
+        if type(element) is LinearTerm and _is_in(element, ring):
             first = min(element.coefficients, key=lambda term: term.number)
             leading = ring.element(element.coefficients[first])
             if len(element.coefficients) == 1 and not ring.element(element.constant):
@@ -215,7 +215,7 @@ class Arithmetic(Logic):
             if not isinstance(value, Term):
                 constant ^= times(abs(value), factor)
             elif (
-                type(value) is Linear
+                type(value) is LinearTerm
                 and value.ring is field
                 and (len(addends) == 1 or not _is_long_sum(value))
             ):
@@ -234,27 +234,27 @@ class Arithmetic(Logic):
             if coefficient == 1 and (ring is None or is_below(term, ring.size)):
                 return term
         key = (
-            Linear,
+            LinearTerm,
             ring and ring.modulus * (type(ring) is PrimeField),
             constant,
             frozenset(coefficients.items()),
         )
         if not (found := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
-            found = self._new(key, Linear(bounds, ring, constant, coefficients))
+            found = self._new(key, LinearTerm(bounds, ring, constant, coefficients))
         return found
 
 
-def _is_long_sum(value: Value) -> TypeGuard[Linear]:
-    return type(value) is Linear and len(value.coefficients) > _MOST_ADDENDS
+def _is_long_sum(value: Value) -> TypeGuard[LinearTerm]:
+    return type(value) is LinearTerm and len(value.coefficients) > _MOST_ADDENDS
 
 
-def _is_in(term: Linear, ring: Field) -> bool:
+def _is_in(term: LinearTerm, ring: Field) -> bool:
     """Modulo a number, a sum that never wraps around is kept as a sum of integers."""
     return term.ring == ring or (not term.ring and isinstance(ring, PrimeField))
 
 
-def _can_open(addend: Linear, ring: Ring) -> bool:
+def _can_open(addend: LinearTerm, ring: Ring) -> bool:
     """Whether a sum in `ring` is the same with the addend's own addends in its place."""
     if addend.ring is ring:
         return True

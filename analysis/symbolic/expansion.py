@@ -7,8 +7,8 @@ from operator import and_
 from typing import NamedTuple
 
 from ...fields import Field, PrimeField
-from .sampling import SAMPLES, Sampler
-from .terms import Linear, Product, Term, Value
+from .sampling import SAMPLES, TermSampler
+from .terms import LinearTerm, Product, Term, Value
 
 _MOST_WORK = 50_000
 _HIGHEST_POWER = 16
@@ -33,7 +33,7 @@ class Identities:
         alike = self._proved.get(_outline(element, True), ())
         return any(_is_instance(element, identity) for identity in alike)
 
-    def vanishes(self, element: Value, sampler: Sampler) -> bool:
+    def vanishes(self, element: Value, sampler: TermSampler) -> bool:
         """The samples only say which terms need not be multiplied out."""
         if self.is_known(element):
             return True
@@ -62,15 +62,15 @@ class _Identity(NamedTuple):
 def _weighted_parts(term: Term, as_written: bool) -> Sequence[tuple[Term, int]]:
     if isinstance(term, Product):
         return term.written if as_written else list(term.exponents.items())
-    return list(term.coefficients.items()) if isinstance(term, Linear) else ()
+    return list(term.coefficients.items()) if isinstance(term, LinearTerm) else ()
 
 
 def _outline(term: Term, as_written: bool) -> Hashable:
     """All of a sum's or a product's definition but its parts."""
-    if not isinstance(term, Linear | Product):
+    if not isinstance(term, LinearTerm | Product):
         return None
     weights = tuple(weight for _, weight in _weighted_parts(term, as_written))
-    return type(term), term.ring, weights, term.constant if isinstance(term, Linear) else 0
+    return type(term), term.ring, weights, term.constant if isinstance(term, LinearTerm) else 0
 
 
 def _is_instance(element: Term, identity: _Identity) -> bool:
@@ -93,7 +93,7 @@ def _is_instance(element: Term, identity: _Identity) -> bool:
 
 
 def _cancels(
-    element: Term, field: Field, sampler: Sampler, as_written: bool, used: set[Term]
+    element: Term, field: Field, sampler: TermSampler, as_written: bool, used: set[Term]
 ) -> bool:
     """It adds the terms whose definitions it has used to `used`."""
     claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]
@@ -129,7 +129,7 @@ def _cancels(
     return True
 
 
-def _without_common_factors(polynomial: Polynomial, sampler: Sampler) -> Polynomial:
+def _without_common_factors(polynomial: Polynomial, sampler: TermSampler) -> Polynomial:
     """The polynomial divided by the terms that all its monomials have, unless they may be 0."""
     if len(polynomial) < 2:
         return polynomial
@@ -185,7 +185,7 @@ def _by_powers(polynomial: Polynomial, term: Term) -> dict[int, Polynomial]:
     return dict(sorted(powers.items(), key=lambda pair: len(pair[1])))
 
 
-def _seems_zero(polynomial: Polynomial, field: Field, sampler: Sampler) -> bool:
+def _seems_zero(polynomial: Polynomial, field: Field, sampler: TermSampler) -> bool:
     for index in range(SAMPLES):
         total = 0
         for monomial, coefficient in polynomial.items():
@@ -207,7 +207,7 @@ def _definition(term: Term, field: Field, as_written: bool) -> Polynomial:
         for factor, exponent in term.written if as_written else term.exponents.items():
             exponents[factor] += exponent
         return {frozenset(exponents.items()): 1}
-    if isinstance(term, Linear) and term.ring in rings:
+    if isinstance(term, LinearTerm) and term.ring in rings:
         addends = {frozenset([(part, 1)]): c for part, c in term.coefficients.items()}
         return addends | ({Monomial(): term.constant} if term.constant else {})
     return {}

@@ -15,10 +15,10 @@ from .algebra import Algebra
 from .terms import (
     Bit,
     Choice,
-    Comparison,
+    ComparisonTerm,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Product,
     Term,
     Value,
@@ -107,7 +107,7 @@ class Integers:
     def _meaning(self, term: Term) -> str | None:
         """Its definition, if Z3 can make use of one, as a format for the names of its parts."""
         match term:
-            case Linear() if not isinstance(term.ring, BinaryField):
+            case LinearTerm() if not isinstance(term.ring, BinaryField):
                 weights, field = term.coefficients, (0, self._algebra.field.size - 1)
                 is_wide = max(map(abs, weights.values())) > _LARGEST_COEFFICIENT
                 if term.ring and (is_wide or sum(part.bounds == field for part in weights) > 2):
@@ -123,7 +123,7 @@ class Integers:
                 return f"(mod (* 1{''.join(powers)}) {term.ring.size})"
             case Choice() | Decision():
                 return "(ite (= {} 1) {} {})"
-            case Comparison():
+            case ComparisonTerm():
                 return "(ite (= {} {}) 1 0)" if term.is_equality else "(ite (> {} {}) 1 0)"
             case Bit() if isinstance(term.position, int):
                 return f"(mod (div {{}} {1 << term.position}) 2)"

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...fields import PrimeField
 from .algebra import Algebra, has_product
 from .expansion import Identities
-from .sampling import Sampler
+from .sampling import TermSampler
 from .terms import (
     Choice,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Product,
     Term,
     Value,
@@ -51,7 +51,7 @@ class Prover:
         self.algebra = algebra
         self.obstacle: Condition = 0
         """The case in which the last proof failed."""
-        self.sampler = Sampler()
+        self.sampler = TermSampler()
         """It spares the attempts that a sample shows to be hopeless."""
         self._identities = Identities(algebra.field)
         self._attempts_to_skip, self._pause = 0, 1
@@ -166,7 +166,7 @@ class Prover:
     def _is_reduced_to(self, a: Value, b: Value, path: Condition) -> bool:
         """Whether a is a sum that is congruent to the residue b, and in range on this path."""
         algebra = self.algebra
-        if type(a) is not Linear or not isinstance(b, Linear | Product) or b.ring is None:
+        if type(a) is not LinearTerm or not isinstance(b, LinearTerm | Product) or b.ring is None:
             return False
         if b.ring.size not in algebra.rings or a.ring == b.ring:
             return False
@@ -201,7 +201,7 @@ class Prover:
             low, high = bounds_of(dividend) or (0, modulus)
             for quotient in range(low // modulus, high // modulus + 1)[:_QUOTIENTS_TRIED]:
                 yield algebra.sum([(dividend, 1), (quotient * modulus, -1)], None), modulus
-        if type(term) is Linear and type(term.ring) is PrimeField and not has_product(term):
+        if type(term) is LinearTerm and type(term.ring) is PrimeField and not has_product(term):
             for integer in algebra.unwrapped(term):
                 yield integer, term.ring.modulus
 
@@ -221,9 +221,12 @@ class Prover:
         while condition := _outermost_condition(value):
             if (truth := self.algebra.decided(condition, path)) is None:
                 break
-            core = next(iter(value.parts)) if isinstance(value, Linear) else value
+            core = next(iter(value.parts)) if isinstance(value, LinearTerm) else value
             arm = (core.if_set if truth else core.if_clear) if type(core) is Choice else int(truth)
-            value = self.algebra.rebuilt(value, lambda _: arm) if isinstance(value, Linear) else arm  # noqa: B023
+            if isinstance(value, LinearTerm):
+                value = self.algebra.rebuilt(value, lambda _, arm=arm: arm)
+            else:
+                value = arm
         return value
 
     def _regions(self, a: Value, b: Value, path: Condition) -> Iterator[set[Term]]:
@@ -288,16 +291,16 @@ def _worth_splitting(unshared: list[Term]) -> Iterator[Value]:
     for term in unshared:
         if isinstance(term, Choice):
             yield term
-        elif isinstance(term, Linear | Product):
+        elif isinstance(term, LinearTerm | Product):
             yield from (p for p in term.parts if isinstance(p, Term) and has_few_values(p))
     # The sum of two swapped values needs no swap, even if both sides use that sum elsewhere.
     for term in (each for whole in unshared for each in (whole, *whole.parts)):
-        if isinstance(term, Linear):
+        if isinstance(term, LinearTerm):
             yield from (part for part in term.parts if isinstance(part, Choice))
 
 
 def _outermost_condition(value: Value) -> Decision | None:
-    if isinstance(value, Linear) and len(value.coefficients) == 1:
+    if isinstance(value, LinearTerm) and len(value.coefficients) == 1:
         (value,) = value.coefficients
     if isinstance(value, Choice):
         return value.condition

@@ -8,7 +8,7 @@ follows from the last comparison.
 from ...fields import PrimeField
 from .algebra import has_product
 from .prover import Prover
-from .terms import Bit, Choice, Condition, Decision, Linear, Value, has_few_values
+from .terms import Bit, Choice, Condition, Decision, LinearTerm, Value, has_few_values
 
 
 def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
@@ -63,7 +63,7 @@ def _is_reduced(arm: Value, integer: Value, modulus: int, path: Condition, prove
     """
     limit = modulus
     if arm != integer:
-        assert isinstance(arm, Linear) and arm.ring
+        assert isinstance(arm, LinearTerm) and arm.ring
         limit = min(modulus, arm.ring.size)
     # Only a full attempt looks into a bit, which is how some cores compare.
     has_bit = isinstance(path, Decision) and type(path.atom) is Bit

@@ -9,10 +9,10 @@ from ...fields import BinaryField, PrimeField
 from .terms import (
     Bit,
     Choice,
-    Comparison,
+    ComparisonTerm,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Product,
     Term,
     Value,
@@ -25,7 +25,7 @@ _FAR = 1 << 16
 Samples = tuple[int, ...]
 
 
-class Sampler:
+class TermSampler:
     def __init__(self) -> None:
         self._random = Random(0)
         self._known: dict[Term, Samples] = {}
@@ -57,20 +57,20 @@ class Sampler:
             return list(self.of(self._models[term]))
         if isinstance(term, Product):
             return self._product(term)
-        if isinstance(term, Linear):
+        if isinstance(term, LinearTerm):
             return self._sum(term)
         rows = zip(*[self.of(part) for part in term.parts], strict=True)
         match term:
             case Choice() | Decision():
                 return [if_set if test else if_clear for test, if_set, if_clear in rows]
-            case Comparison():
+            case ComparisonTerm():
                 return [int(a == b if term.is_equality else a > b) for a, b in rows]
             case Bit():
                 return [a >> min(n, _FAR) & 1 if n >= 0 else 0 for a, n in rows]
             case _:
                 return [self._random.randint(*term.bounds or (0, _FAR)) for _ in range(SAMPLES)]
 
-    def _sum(self, term: Linear) -> list[int]:
+    def _sum(self, term: LinearTerm) -> list[int]:
         ring, totals = term.ring, [term.constant] * SAMPLES
         for part, c in term.coefficients.items():
             values = self.of(part)

@@ -40,7 +40,7 @@ class Symbol(Term):
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Linear(Term):
+class LinearTerm(Term):
     """The constant, plus each term times its coefficient."""
 
     ring: Ring
@@ -79,7 +79,7 @@ class Bit(Term):
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Comparison(Term):
+class ComparisonTerm(Term):
     left: Value
     right: Value
     is_equality: bool

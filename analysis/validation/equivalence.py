@@ -8,8 +8,8 @@ from ...language import tree as t
 from ...language.types import BIT, FIELD, Residue, Scalar, flatten, leaves
 from .differences import Comparer
 from .findings import Finding, Job
-from .machine import Doubt, State
-from .runs import Run
+from .machine import OpenObligation, SymbolicState
+from .runs import SymbolicRun
 from .source import names_of
 
 _DOUBTS_TRIED = 4
@@ -42,7 +42,9 @@ def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | 
     return None
 
 
-def equivalence(run: Run, oversized: Run, comparer: Comparer, usual: Sequence[Job]) -> Finding:
+def equivalence(
+    run: SymbolicRun, oversized: SymbolicRun, comparer: Comparer, usual: Sequence[Job]
+) -> Finding:
     """A doubt becomes a difference only with a job that shows one."""
     if flaws := run.machine.flaws() or oversized.machine.flaws():
         return Finding(False, flaws[0])
@@ -58,7 +60,7 @@ def equivalence(run: Run, oversized: Run, comparer: Comparer, usual: Sequence[Jo
     return Finding(True)
 
 
-def doubts_about(run: Run) -> Iterator[Doubt]:
+def doubts_about(run: SymbolicRun) -> Iterator[OpenObligation]:
     machine = run.machine
     yield from list(machine.doubts)
     for end in _grouped(run):
@@ -67,9 +69,9 @@ def doubts_about(run: Run) -> Iterator[Doubt]:
         yield from machine.doubts[known:]
 
 
-def _grouped(run: Run) -> list[State]:
+def _grouped(run: SymbolicRun) -> list[SymbolicState]:
     """The ends, with one for all that reject alike: there may be one for each round's checks."""
-    groups: dict[object, State] = {}
+    groups: dict[object, SymbolicState] = {}
     status = run.entry.status and run.machine.cell_at(run.entry.status)
     for end in run.ends:
         rejects = run.entry.status and end.cells.get(status) == Status.REJECTED
@@ -78,12 +80,14 @@ def _grouped(run: Run) -> list[State]:
     return list(groups.values())
 
 
-def _unproved(run: Run, end: State) -> Iterator[Doubt]:
+def _unproved(run: SymbolicRun, end: SymbolicState) -> Iterator[OpenObligation]:
     machine, prover, meaning = run.machine, run.prover, run.meaning
     status = machine.status(run.entry)
     if not prover.same(status, meaning.status if meaning else Status.REJECTED, end.path, True):
         reason = "the source's" if meaning else "`rejected` for an input beyond its type"
-        yield Doubt(end.last_address, f"the status is not shown to be {reason}", prover.obstacle)
+        yield OpenObligation(
+            end.last_address, f"the status is not shown to be {reason}", prover.obstacle
+        )
         return
     machine.check_end(run.entry, is_ok := run.algebra.equal(status, Status.OK))
     end = machine.state = end.copy()
@@ -92,4 +96,4 @@ def _unproved(run: Run, end: State) -> Iterator[Doubt]:
         assert meaning
         if not prover.same(machine.output(port), meaning.outputs[port.name], end.path, True):
             reason = f"the output `{port.name}` is not shown to be the source's"
-            yield Doubt(end.last_address, reason, prover.obstacle)
+            yield OpenObligation(end.last_address, reason, prover.obstacle)

@@ -14,21 +14,21 @@ from ..symbolic.terms import (
     Choice,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Symbol,
     Term,
     Value,
     secret_among,
 )
-from .machine import State
+from .machine import SymbolicState
 from .merging import Aspect
-from .runs import Run
+from .runs import SymbolicRun
 
 _MOST_CASES = 256
 """Of one value at one exit."""
 
 
-def exits_with(run: Run, status: Status) -> Iterator[State]:
+def exits_with(run: SymbolicRun, status: Status) -> Iterator[SymbolicState]:
     """The run's ends, each narrowed to the jobs that give this status."""
     algebra = run.algebra
     for end in run.ends:
@@ -64,7 +64,7 @@ class Projection:
 class PublicView:
     """A run as it looks to someone who knows only the public inputs."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SymbolicRun) -> None:
         self._run = run
         self._algebra = run.algebra
         self._inputs = set(run.symbols.values())
@@ -133,7 +133,7 @@ class PublicView:
         elif isinstance(value, Choice):
             yield from self._cases(value.if_set, algebra.both(value.condition, path))
             yield from self._cases(value.if_clear, algebra.unless(path, value.condition))
-        elif isinstance(value, Linear) and value.ring is None:
+        elif isinstance(value, LinearTerm) and value.ring is None:
             part = next(part for part in value.coefficients if not self.is_public(part))
             for case, narrower in self._cases(part, path):
                 if self.is_public(case):

@@ -10,7 +10,7 @@ from ..symbolic.terms import Condition, Value, depth_of
 from .flow import Flow
 from .forks import Fork, Forks, shared_forks
 from .induction import Induction
-from .machine import Doubt, Lost, Machine, State, Undecided
+from .machine import Lost, OpenObligation, SymbolicMachine, SymbolicState, Undecided
 from .merging import Suspect, merged
 from .source import OpenLoop
 
@@ -27,13 +27,17 @@ class Explorer:
     """
 
     def __init__(
-        self, machine: Machine, start: int, loops: Sequence[OpenLoop] | None, prunes: bool = False
+        self,
+        machine: SymbolicMachine,
+        start: int,
+        loops: Sequence[OpenLoop] | None,
+        prunes: bool = False,
     ) -> None:
         self.machine = machine
         self.suspects: list[Suspect] = []
         self.survivors: list[Condition] = []
         """The paths on which an open loop goes round again."""
-        self.obstacles: list[Doubt] = []
+        self.obstacles: list[OpenObligation] = []
         """Where it could not follow a run to its end."""
         self._prunes = prunes
         self._flow = Flow(start, machine.successors)
@@ -42,7 +46,9 @@ class Explorer:
         self._induction = Induction(self, loops)
         self._steps = 0
 
-    def ends(self, entry: Entry, inputs: Mapping[str, Value], path: Condition = 1) -> list[State]:
+    def ends(
+        self, entry: Entry, inputs: Mapping[str, Value], path: Condition = 1
+    ) -> list[SymbolicState]:
         """Of the jobs whose inputs meet `path`."""
         try:
             start = self.machine.start(entry, inputs)
@@ -52,10 +58,12 @@ class Explorer:
         start.path = path
         return self.explore([start] if path else [])
 
-    def explore(self, states: Iterable[State], limit: tuple[int, ...] | None = None) -> list[State]:
+    def explore(
+        self, states: Iterable[SymbolicState], limit: tuple[int, ...] | None = None
+    ) -> list[SymbolicState]:
         """Gives the states that have ended, or have reached the rank `limit`."""
-        finished: list[State] = []
-        waiting: dict[tuple[int, ...], list[State]] = {}
+        finished: list[SymbolicState] = []
+        waiting: dict[tuple[int, ...], list[SymbolicState]] = {}
         ranks: list[tuple[int, ...]] = []
         while True:
             for state in states:
@@ -72,18 +80,18 @@ class Explorer:
             group = group if self._are_leaving(group) else self.merged(group)
             states = [following for state in group for following in self._advanced(state)]
 
-    def merged(self, states: list[State]) -> list[State]:
+    def merged(self, states: list[SymbolicState]) -> list[SymbolicState]:
         """The latest forks close first."""
         if len(states) == 1:
             return states
         if any(state.passed != states[0].passed for state in states):
             states = list(map(self._with_whole_path, states))
-        alike: dict[object, list[State]] = {}
+        alike: dict[object, list[SymbolicState]] = {}
         for state in states:
             alike.setdefault(state.control, []).append(state)
         return [self._joined(group) for group in alike.values()]
 
-    def stepped(self, state: State) -> list[State]:
+    def stepped(self, state: SymbolicState) -> list[SymbolicState]:
         machine = self.machine
         before, machine.has_asked = machine.position(state), False
         states = self._outcomes(state)
@@ -94,17 +102,17 @@ class Explorer:
                     state.counted |= self._flow.exits[before[-1]]
         return states
 
-    def give_up(self, state: State, reason: str) -> list[State]:
+    def give_up(self, state: SymbolicState, reason: str) -> list[SymbolicState]:
         self.machine.state = state
         if self.machine.doubt(reason):
             self.obstacles.append(self.machine.doubts[-1])
         return []
 
-    def _with_whole_path(self, state: State) -> State:
+    def _with_whole_path(self, state: SymbolicState) -> SymbolicState:
         state.path, state.passed = self.machine.algebra.both(state.path, state.passed), 1
         return state
 
-    def _are_leaving(self, group: list[State]) -> bool:
+    def _are_leaving(self, group: list[SymbolicState]) -> bool:
         """Many rejected runs may share their last words, and are not worth merging."""
         if len(group) <= _CROWD:
             return False
@@ -113,17 +121,20 @@ class Explorer:
             map(self._is_last_stretch, [*(call + 1 for call in position[:-1]), position[-1]])
         )
 
-    def _joined(self, states: list[State]) -> State:
+    def _joined(self, states: list[SymbolicState]) -> SymbolicState:
         if len(states) == 1:
             return states[0]
-        shared, ways = shared_forks(state.forks for state in states), dict[Forks, list[State]]()
+        shared, ways = (
+            shared_forks(state.forks for state in states),
+            dict[Forks, list[SymbolicState]](),
+        )
         for state in states:
             ways.setdefault(state.forks.first(len(shared) + 1), []).append(state)
         unforked = ways.pop(shared, [])
         parts = [self._joined(way) for way in ways.values()] + unforked
         return reduce(partial(merged, self.machine, self.suspects), parts)
 
-    def _advanced(self, state: State) -> list[State]:
+    def _advanced(self, state: SymbolicState) -> list[SymbolicState]:
         self._steps += 1
         steps = self._steps + self.machine.skipped_steps
         if steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
@@ -139,7 +150,7 @@ class Explorer:
                 state.path = self.machine.algebra.on_integers(state.path)
         return self.stepped(state)
 
-    def _outcomes(self, state: State) -> list[State]:
+    def _outcomes(self, state: SymbolicState) -> list[SymbolicState]:
         machine, algebra = self.machine, self.machine.algebra
         machine.state = state
         try:
@@ -151,7 +162,7 @@ class Explorer:
         else:
             return [state]
         forks = [Fork(machine.address, state.path, side) for side in sides]
-        outcomes: list[State] = []
+        outcomes: list[SymbolicState] = []
         for fork, each in zip(forks, (state.copy(), state), strict=True):
             each.path, each.forks = algebra.both(fork.condition, each.path), Forks(each.forks, fork)
             if not (self._prunes and machine.prover.is_impossible(each.path)):

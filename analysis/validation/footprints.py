@@ -11,7 +11,7 @@ from ...isa import CoprocessorTarget, Entry, Image, Location, Status
 from ...simulator import core_for
 from .exits import exits_with
 from .findings import Finding, Job
-from .runs import Run
+from .runs import SymbolicRun
 from .witnesses import MOST_CYCLES
 
 
@@ -22,11 +22,11 @@ class Promise(NamedTuple):
     """A job changes no other place."""
 
 
-class Footprints:
+class EntryFootprints:
     """`runs_of` gives an entry's runs on terms, which take longer than a survey."""
 
     def __init__(
-        self, image: Image, runs_of: Callable[[Entry], Sequence[Run]], max_cycles: int
+        self, image: Image, runs_of: Callable[[Entry], Sequence[SymbolicRun]], max_cycles: int
     ) -> None:
         self._image = image
         self._runs_of = runs_of
@@ -108,7 +108,7 @@ class Footprints:
         return f"it overwrites {name}, which the manifest says is kept"
 
 
-def _takes(run: Run, cycles: int) -> bool:
+def _takes(run: SymbolicRun, cycles: int) -> bool:
     """Whether that is proved for all the jobs that are not rejected."""
     for end in (*exits_with(run, Status.OK), *exits_with(run, Status.ALARM)):
         varying = run.prover.simplified(end.varying_cycles, end.path)
@@ -117,7 +117,7 @@ def _takes(run: Run, cycles: int) -> bool:
     return not run.explorer.obstacles
 
 
-def _may_change(run: Run, place: Location) -> bool:
+def _may_change(run: SymbolicRun, place: Location) -> bool:
     """Whether a job may end with another value there than the host has left."""
     if run.explorer.obstacles:
         return True

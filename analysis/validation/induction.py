@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ..symbolic.terms import Symbol, Value, bounds_of
 from .invariants import Carried, starting_from
-from .machine import Cell, State, unchanged
+from .machine import Cell, SymbolicState, unchanged
 from .merging import Aspect, Suspect
 from .source import OpenLoop
 
@@ -31,11 +31,11 @@ class Induction:
         self._prover = explorer.machine.prover
         self._loops = loops
 
-    def is_due(self, head: State) -> bool:
+    def is_due(self, head: SymbolicState) -> bool:
         """Whether the source, on this path, has come to one of its open loops."""
         return bool(self._reached(head))
 
-    def exits(self, head: State) -> list[State]:
+    def exits(self, head: SymbolicState) -> list[SymbolicState]:
         """The states that leave the loop. `head` has been round it once."""
         for number, loop in self._reached(head) or self._remaining(head):
             if self._prover.implies(head.path, loop.entered):
@@ -53,14 +53,14 @@ class Induction:
             reason = "the loop that begins here never ends"
         return exits or self._explorer.give_up(head, reason)
 
-    def _remaining(self, head: State) -> list[tuple[int, OpenLoop]]:
+    def _remaining(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
         return [pair for pair in enumerate(self._loops or ()) if pair[0] not in head.loops_done]
 
-    def _reached(self, head: State) -> list[tuple[int, OpenLoop]]:
+    def _reached(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
         decided = self._algebra.decided
         return [pair for pair in self._remaining(head) if decided(pair[1].reached, head.path)]
 
-    def _attempt(self, head: State, loop: OpenLoop | None) -> list[State] | None:
+    def _attempt(self, head: SymbolicState, loop: OpenLoop | None) -> list[SymbolicState] | None:
         explorer = self._explorer
         notes = self._machine.doubts, explorer.suspects, explorer.survivors, explorer.obstacles
         sizes = list(map(len, notes))
@@ -88,7 +88,9 @@ class Induction:
                 break
         return None
 
-    def _generalised(self, head: State, guesses: dict[Cell, list[Carried]]) -> State:
+    def _generalised(
+        self, head: SymbolicState, guesses: dict[Cell, list[Carried]]
+    ) -> SymbolicState:
         start = head.copy()
         start.varying_cycles = 0
         start.opcodes = start.addresses = None, object()
@@ -100,8 +102,8 @@ class Induction:
     def _revise(
         self,
         guesses: dict[Cell, list[Carried]],
-        start: State,
-        back: State,
+        start: SymbolicState,
+        back: SymbolicState,
         options_for: Callable[[Cell], list[Carried]],
     ) -> bool:
         """Says whether the round has refuted a guess."""
@@ -127,7 +129,11 @@ class Induction:
         return False
 
     def _ranked_options(
-        self, head: State, second_ends: list[State], loop: OpenLoop | None, cell: Cell
+        self,
+        head: SymbolicState,
+        second_ends: list[SymbolicState],
+        loop: OpenLoop | None,
+        cell: Cell,
     ) -> list[Carried]:
         """What the cell may hold, the likeliest first by its value after the second round."""
         options, samples = list(self._options(head, cell, loop)), self._prover.sampler.of
@@ -146,7 +152,7 @@ class Induction:
             options, key=lambda option: samples(in_second_round(option.following)) not in held
         )
 
-    def _options(self, head: State, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
+    def _options(self, head: SymbolicState, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
         algebra, sampler = self._algebra, self._prover.sampler
         self._machine.state = head
         value = self._machine.read(cell)
@@ -159,7 +165,7 @@ class Induction:
                     yield scaled
 
     def _recoded_options(
-        self, head: State, second_ends: list[State], loop: OpenLoop, cell: Cell
+        self, head: SymbolicState, second_ends: list[SymbolicState], loop: OpenLoop, cell: Cell
     ) -> Iterator[Carried]:
         """A variable with two values, such as the status, may be held as two other constants."""
         algebra, constants = self._algebra, set[int]()
@@ -179,7 +185,9 @@ class Induction:
                 if self._prover.same(head.cells[cell], recoded.first, head.path):
                     yield recoded
 
-    def _ends_alike(self, loop: OpenLoop | None, backs: list[State], exits: list[State]) -> bool:
+    def _ends_alike(
+        self, loop: OpenLoop | None, backs: list[SymbolicState], exits: list[SymbolicState]
+    ) -> bool:
         if loop is None:
             return True
         stops, implies = self._algebra.negation(loop.continues), self._prover.implies
@@ -188,8 +196,12 @@ class Induction:
         )
 
     def _concluded(
-        self, head: State, start: State, backs: list[State], exits: list[State]
-    ) -> list[State]:
+        self,
+        head: SymbolicState,
+        start: SymbolicState,
+        backs: list[SymbolicState],
+        exits: list[SymbolicState],
+    ) -> list[SymbolicState]:
         """Notes what the rounds pass on, and what could make their time or number secret."""
         algebra, explorer = self._algebra, self._explorer
         for back in backs:

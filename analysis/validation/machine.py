@@ -11,7 +11,7 @@ from ...isa import Entry, Image, Location, Port, Status
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
 from ..symbolic.serial import Horner
-from ..symbolic.terms import Condition, Decision, Linear, Term, Value, has_few_values
+from ..symbolic.terms import Condition, Decision, LinearTerm, Term, Value, has_few_values
 from .forks import NO_FORKS, Forks
 
 Cell = Any
@@ -35,7 +35,7 @@ def items_of(history: History) -> list[Hashable]:
     return items[::-1]
 
 
-class Doubt(NamedTuple):
+class OpenObligation(NamedTuple):
     """Something that may happen on `path`, after which the results cannot be vouched for."""
 
     address: int
@@ -55,7 +55,7 @@ class Lost(Exception):
 
 
 @dataclass(slots=True)
-class State:
+class SymbolicState:
     control: Any
     """The program counters, the stacks, and all else that states must share to be merged."""
     cells: dict[Cell, Value]
@@ -79,7 +79,7 @@ class State:
     written: frozenset[Cell] = frozenset()
     """The cells that one of its paths may have written, even if a merge has dropped them."""
 
-    def copy(self) -> State:
+    def copy(self) -> SymbolicState:
         return replace(self, cells=dict(self.cells))
 
 
@@ -93,7 +93,7 @@ class _Join:
     refined: Value | None = None
 
 
-class Machine(ABC):
+class SymbolicMachine(ABC):
     """`constants` are the cells that hold their initial value at the start of every job."""
 
     factor = 1
@@ -109,7 +109,7 @@ class Machine(ABC):
         self.written: set[Cell] = set()
         self.filled: set[Cell] = set()
         """The cells that have been given anything but 0."""
-        self.doubts: list[Doubt] = []
+        self.doubts: list[OpenObligation] = []
         self.steered_addresses: list[tuple[int, Condition]] = []
         """The instructions whose operands' addresses depend on a condition, with no branch."""
         self.address = 0
@@ -118,7 +118,7 @@ class Machine(ABC):
         """Whether it has needed the truth of a condition that is no constant."""
         self.skipped_steps = 0
         """Those that it has taken many at a time."""
-        self.state = State(None, {})
+        self.state = SymbolicState(None, {})
         self._horner = Horner(prover)
         self._joins: dict[Value, _Join] = {}
 
@@ -129,7 +129,7 @@ class Machine(ABC):
     def cell_at(self, location: Location) -> Cell: ...
 
     @abstractmethod
-    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> SymbolicState:
         """The state in which the host leaves the machine."""
 
     @abstractmethod
@@ -137,7 +137,7 @@ class Machine(ABC):
         """Advances `state`."""
 
     @abstractmethod
-    def position(self, state: State) -> tuple[int, ...]:
+    def position(self, state: SymbolicState) -> tuple[int, ...]:
         """The addresses of the calls that are under way, and of the next instruction."""
 
     @abstractmethod
@@ -174,7 +174,9 @@ class Machine(ABC):
         if not entry.status:
             return int(Status.OK)
         status = self.read(self.cell_at(entry.status))
-        if isinstance(status, Linear):  # a checksum may have cancelled but for choices of constants
+        if isinstance(
+            status, LinearTerm
+        ):  # a checksum may have cancelled but for choices of constants
             return self.algebra.rebuilt(status, lambda part: part)
         return status
 
@@ -256,7 +258,7 @@ class Machine(ABC):
         """Notes it, unless it cannot happen."""
         path = self.algebra.both(when, self.state.path)
         if is_possible := not self.prover.is_impossible(path):
-            self.doubts.append(Doubt(self.address, reason, path))
+            self.doubts.append(OpenObligation(self.address, reason, path))
         return is_possible
 
     def spend(self, cycles: int, opcode: Hashable, data_addresses: Hashable = None) -> None:

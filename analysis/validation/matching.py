@@ -13,20 +13,20 @@ from ...fields import Field, PrimeField
 from ..symbolic.algebra import has_product
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
-from ..symbolic.sampling import SAMPLES, Sampler, Samples
+from ..symbolic.sampling import SAMPLES, Samples, TermSampler
 from ..symbolic.terms import (
     Choice,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Term,
     Value,
     bounds_of,
     has_few_values,
     is_below,
 )
-from .machine import Machine
-from .source import Meaning
+from .machine import SymbolicMachine
+from .source import SourceMeaning
 
 _LATER, _EARLIER = 6, 2
 """How many candidates to try on each side of the anchor."""
@@ -38,7 +38,11 @@ class Matcher:
     """Made once the source has run, and before the ROM does."""
 
     def __init__(
-        self, prover: Prover, meaning: Meaning, scalars: Sequence[Term], machine: Machine
+        self,
+        prover: Prover,
+        meaning: SourceMeaning,
+        scalars: Sequence[Term],
+        machine: SymbolicMachine,
     ) -> None:
         self._prover = prover
         self._algebra = algebra = prover.algebra
@@ -84,7 +88,7 @@ class Matcher:
         for arm in (term.if_set, term.if_clear):
             plain = algebra.scaled(arm, algebra.inverse(self._factor))
             if (
-                type(plain) is Linear
+                type(plain) is LinearTerm
                 and plain.ring is algebra.field
                 and (plain.constant, *plain.coefficients.values()) == (0, 1)
             ):
@@ -122,7 +126,7 @@ class Matcher:
 
     def _unwrapped(self, term: Term, path: Condition) -> Value | None:
         """The source's sum of integers, if the ROM's has it modulo something that it lies below."""
-        if type(term) is not Linear or type(term.ring) is not PrimeField:
+        if type(term) is not LinearTerm or type(term.ring) is not PrimeField:
             return None
         algebra, modulus = self._algebra, term.ring.modulus
         for constant in (term.constant, term.constant - modulus):
@@ -159,7 +163,7 @@ class Matcher:
         """A choice among sums that wrap around may stand for an integer that can be negative."""
         if type(term) is not Choice:
             return
-        arms = [arm for arm in (term.if_set, term.if_clear) if type(arm) is Linear]
+        arms = [arm for arm in (term.if_set, term.if_clear) if type(arm) is LinearTerm]
         for ring in dict.fromkeys(arm.ring for arm in arms):
             if type(ring) is PrimeField and (signed := self._signed(ring)):
                 for integer in signed.get(self._sampler.of(term), [])[:_LATER]:
@@ -184,13 +188,13 @@ class Matcher:
             self._anchors[value] = max([self._anchor(part) for part in value.parts], default=-1)
         return self._anchors[value]
 
-    def _accepted_samples(self, meaning: Meaning, scalars: Sequence[Term]) -> Sampler:
+    def _accepted_samples(self, meaning: SourceMeaning, scalars: Sequence[Term]) -> TermSampler:
         """On a scalar that the source rejects, the ROM's integers need not be the source's."""
         algebra, random = self._algebra, Random(0)
         accepts = algebra.on_integers(algebra.negation(meaning.refused))
         jobs: list[Sequence[int]] = []
         for draw in range(_DRAWS):
-            trial = Sampler()
+            trial = TermSampler()
             for scalar in scalars:
                 bits = scalar.bounds[1].bit_length() if scalar.bounds else 0
                 widths = [bits if draw < 4 else random.randint(1, bits) for _ in range(SAMPLES)]
@@ -201,7 +205,7 @@ class Matcher:
                 break
         if not jobs and (found := self._prover.integers.example(accepts, scalars)):
             jobs.append([found.get(scalar, 0) for scalar in scalars])
-        sampler = Sampler()
+        sampler = TermSampler()
         for scalar, values in zip(scalars, zip(*(jobs * SAMPLES)[:SAMPLES]), strict=False):  # noqa: B905
             sampler.assign(scalar, values)
         for first, current, _ in (each for loop in meaning.loops for each in loop.carried):
@@ -210,7 +214,7 @@ class Matcher:
         return sampler
 
 
-def _scalings_of(machine: Machine) -> list[tuple[Field, int, int]]:
+def _scalings_of(machine: SymbolicMachine) -> list[tuple[Field, int, int]]:
     """How the ROM may hold a value of the source: in a ring, times a factor with this inverse."""
     field, target = machine.algebra.field, machine.image.target
     factors: dict[Field, int] = {field: machine.factor}

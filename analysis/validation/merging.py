@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..symbolic.algebra import Algebra
 from ..symbolic.terms import Condition, Value
 from .forks import Fork, Forks, shared_forks
-from .machine import History, Machine, State
+from .machine import History, SymbolicMachine, SymbolicState
 
 
 class Aspect(StrEnum):
@@ -28,7 +28,9 @@ class Suspect(NamedTuple):
     """It is part of `varying_cycles`, where a later branch may make up for it."""
 
 
-def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) -> State:
+def merged(
+    machine: SymbolicMachine, suspects: list[Suspect], one: SymbolicState, other: SymbolicState
+) -> SymbolicState:
     algebra = machine.algebra
     shared = shared_forks([one.forks, other.forks])
     own, others = one.forks.after(len(shared)), other.forks.after(len(shared))
@@ -39,7 +41,7 @@ def merged(machine: Machine, suspects: list[Suspect], one: State, other: State) 
         one.path,
     )
     either_way = algebra.either(*ways)
-    state = State(
+    state = SymbolicState(
         one.control,
         {},
         algebra.either(one.path, other.path),
@@ -79,11 +81,13 @@ def _way(algebra: Algebra, forks: Sequence[Fork]) -> Condition:
     return reduce(algebra.both, (fork.condition for fork in forks), 1)
 
 
-def _separates(algebra: Algebra, test: Condition, one: State, other: State) -> bool:
+def _separates(algebra: Algebra, test: Condition, one: SymbolicState, other: SymbolicState) -> bool:
     return (algebra.decided(test, one.path), algebra.decided(test, other.path)) == (True, False)
 
 
-def _varying_cycles(algebra: Algebra, condition: Condition, one: State, other: State) -> Value:
+def _varying_cycles(
+    algebra: Algebra, condition: Condition, one: SymbolicState, other: SymbolicState
+) -> Value:
     """A sum where it can be, so that branches which make up for each other cancel."""
     own, others = one.varying_cycles, other.varying_cycles
     if own == others and one.cycles == other.cycles:

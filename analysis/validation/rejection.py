@@ -11,16 +11,16 @@ from ...diagnostics import plural
 from ...isa import Status
 from ...language import Curve
 from ..symbolic.algebra import Algebra
-from ..symbolic.terms import Comparison, Condition, Decision, Linear, Symbol, Term, Value
+from ..symbolic.terms import ComparisonTerm, Condition, Decision, LinearTerm, Symbol, Term, Value
 from .exits import Projection, PublicView, exits_with
 from .findings import Finding, Job
 from .merging import Aspect
-from .runs import Run
+from .runs import SymbolicRun
 from .witnesses import RejectionSearch, examples_on
 
 
 def constant_rejection(
-    runs: Sequence[Run], usual: Sequence[Job], curve: Curve | None, caveat: Finding | None
+    runs: Sequence[SymbolicRun], usual: Sequence[Job], curve: Curve | None, caveat: Finding | None
 ) -> Finding:
     """`runs` are on inputs within their types, and beyond them. `usual` are accepted jobs.
 
@@ -54,14 +54,14 @@ def constant_rejection(
     return Finding(None, reason, address)
 
 
-def _rejection_times(run: Run, is_key: Condition) -> Iterator[tuple[Value, Condition]]:
+def _rejection_times(run: SymbolicRun, is_key: Condition) -> Iterator[tuple[Value, Condition]]:
     algebra = run.algebra
     for end in exits_with(run, Status.REJECTED):
         time = algebra.sum([(end.cycles, 1), (end.varying_cycles, 1)], None)
         yield time, algebra.both(is_key, end.path)
 
 
-def _branch_behind(run: Run, view: PublicView, path: Condition, is_key: Condition) -> int:
+def _branch_behind(run: SymbolicRun, view: PublicView, path: Condition, is_key: Condition) -> int:
     """The last branch on a secret that the path takes. No verdict rests on it."""
     algebra = run.algebra
     end = next(end for end in exits_with(run, Status.REJECTED) if algebra.both(end.path, path))
@@ -84,7 +84,7 @@ class _Keys:
     only if no other input can make up for it.
     """
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SymbolicRun) -> None:
         self._run = run
         algebra, field = run.algebra, run.machine.image.field
         self._counts = {p.name: p.value_count(field) for p in run.entry.inputs if p.secret}
@@ -93,7 +93,7 @@ class _Keys:
         ranges = Projection(algebra, self._is_range_check)
         self._in_range = reduce(algebra.either, [ranges.of(end.path) for end in accepted], 0)
 
-    def condition_in(self, run: Run) -> Condition:
+    def condition_in(self, run: SymbolicRun) -> Condition:
         return self._condition(run.algebra, run.symbols)
 
     def admit(self, job: Job) -> bool:
@@ -119,12 +119,12 @@ class _Keys:
         return condition
 
     def _is_range_check(self, atom: Term) -> bool:
-        if not isinstance(atom, Comparison):
+        if not isinstance(atom, ComparisonTerm):
             return atom in self._names  # an input of one bit
         terms = [part for part in atom.parts if isinstance(part, Term)]
         if len(terms) != 1:
             return False
-        if isinstance(terms[0], Linear) and (atom.is_equality or terms[0].ring is None):
+        if isinstance(terms[0], LinearTerm) and (atom.is_equality or terms[0].ring is None):
             terms = list(terms[0].coefficients)  # such as an element in Montgomery's form
         return len(terms) == 1 and terms[0] in self._names
 

@@ -16,7 +16,7 @@ _OTHER_SECRETS = 4
 _PLACES_NAMED = 4
 
 
-class Residue(NamedTuple):
+class Leftover(NamedTuple):
     """A place that may not be wiped when a run ends with this status, at this address."""
 
     place: Location
@@ -34,7 +34,7 @@ class _Memory(NamedTuple):
 
 
 class ResidueSearch:
-    def __init__(self, image: Image, entry: Entry, suspected: Sequence[Residue]) -> None:
+    def __init__(self, image: Image, entry: Entry, suspected: Sequence[Leftover]) -> None:
         self._image = image
         self._entry = entry
         self._suspected = suspected

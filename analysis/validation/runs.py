@@ -13,25 +13,25 @@ from ..symbolic.prover import Prover
 from ..symbolic.terms import Condition, Symbol, Value
 from .explorer import Explorer
 from .findings import Job
-from .machine import Cell, Doubt, Machine, State
+from .machine import Cell, OpenObligation, SymbolicMachine, SymbolicState
 from .matching import Matcher
-from .source import Meaning, meaning_of
+from .source import SourceMeaning, meaning_of
 
 _ANY_FIELD = PrimeField(3)
 """For an image that names none. Its arithmetic is then opaque."""
 
 
-def machine_for(image: Image) -> Machine:
+def machine_for(image: Image) -> SymbolicMachine:
     prover = Prover(Algebra(image.field or _ANY_FIELD))
     return part_for(image.target, "validator")(image, prover)
 
 
-def ends_of(machine: Machine, entry: Entry, job: Job) -> list[State]:
+def ends_of(machine: SymbolicMachine, entry: Entry, job: Job) -> list[SymbolicState]:
     """One job. It has a single end, unless it reads what an earlier job has left."""
     return Explorer(machine, entry.address, None).ends(entry, job)
 
 
-class Run:
+class SymbolicRun:
     """All the jobs of an entry: those within its types or, with `oversized`, all others."""
 
     def __init__(
@@ -48,11 +48,13 @@ class Run:
         machine.constants = {c: v for c, v in machine.initial.items() if c not in unsteady}
         self.symbols: dict[str, Symbol] = {}
         inputs, path = self._inputs(image, oversized)
-        self.meaning: Meaning | None = None
+        self.meaning: SourceMeaning | None = None
         try:
             self.meaning = routine and meaning_of(routine, inputs, machine)
         except UserError:
-            machine.doubts.append(Doubt(entry.address, "the source is too long to follow", 0))
+            machine.doubts.append(
+                OpenObligation(entry.address, "the source is too long to follow", 0)
+            )
         if self.meaning:
             scalars = {p.name: self.symbols[p.name] for p in entry.inputs if p.type == "scalar"}
             machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine)
@@ -80,7 +82,9 @@ class Run:
         return inputs, reduce(algebra.either, excesses, 0) if oversized else 1
 
 
-def runs_of(image: Image, routines: Sequence[t.Routine | None]) -> list[tuple[Run, Run]]:
+def runs_of(
+    image: Image, routines: Sequence[t.Routine | None]
+) -> list[tuple[SymbolicRun, SymbolicRun]]:
     """For each entry, on inputs within their types and beyond them.
 
     Memory is loaded once, so a cell counts as a constant only if no run of any entry changes it.
@@ -89,7 +93,10 @@ def runs_of(image: Image, routines: Sequence[t.Routine | None]) -> list[tuple[Ru
     unsteady = machine.foreseen_writes()
     while True:
         runs = [
-            (Run(image, entry, routine, unsteady), Run(image, entry, None, unsteady, True))
+            (
+                SymbolicRun(image, entry, routine, unsteady),
+                SymbolicRun(image, entry, None, unsteady, True),
+            )
             for entry, routine in zip(image.entries, routines, strict=True)
         ]
         changed = {cell for pair in runs for run in pair for cell in run.machine.changed()}

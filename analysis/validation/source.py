@@ -29,7 +29,7 @@ from ..symbolic.terms import (
     Bounds,
     Condition,
     Decision,
-    Linear,
+    LinearTerm,
     Product,
     Symbol,
     Term,
@@ -38,7 +38,7 @@ from ..symbolic.terms import (
     is_below,
 )
 from .invariants import Carried, invariant_of, models_of, starts_of
-from .machine import Machine
+from .machine import SymbolicMachine
 
 _DEEPEST_BIT = 6
 """The diagram of a bit that each round hands to the next could grow without end."""
@@ -61,7 +61,7 @@ class OpenLoop(NamedTuple):
     continues: Condition
 
 
-class Meaning(NamedTuple):
+class SourceMeaning(NamedTuple):
     status: Value
     outputs: dict[str, Value]
     loops: list[OpenLoop]
@@ -79,7 +79,9 @@ class _Rounds(NamedTuple):
     changed: Sequence[t.Variable]
 
 
-def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], machine: Machine) -> Meaning:
+def meaning_of(
+    routine: t.Routine, inputs: Mapping[str, Value], machine: SymbolicMachine
+) -> SourceMeaning:
     """For inputs within their ports' widths. Of equal terms, it takes the machine's likeliest."""
     source, inputs, prover = _Source(machine), dict(inputs), machine.prover
     for name, type in (leaf for each in routine.inputs for leaf in leaves(each.type, each.name)):
@@ -92,7 +94,7 @@ def meaning_of(routine: t.Routine, inputs: Mapping[str, Value], machine: Machine
     status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
     outputs = dict(zip(names_of(routine.outputs), results, strict=True))
     refused = source.rejected if source.refused is None else source.refused
-    return Meaning(status, outputs, source.loops, refused, source.needless)
+    return SourceMeaning(status, outputs, source.loops, refused, source.needless)
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
@@ -100,7 +102,7 @@ def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
 
 
 class _Source(Interpreter):
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: SymbolicMachine) -> None:
         super().__init__(machine.algebra)
         prover = machine.prover
         self._has_multiplier = machine.has_multiplier
@@ -372,7 +374,7 @@ def _has_small_quotient(dividend: Value, modulus: int, field_size: int) -> bool:
 
 
 def _parts(value: Value) -> Iterable[Value]:
-    return value.parts if type(value) is Linear else ()
+    return value.parts if type(value) is LinearTerm else ()
 
 
 def _shape(value: Any) -> object:

@@ -10,15 +10,15 @@ from itertools import islice
 from ...isa import Status
 from ..symbolic.terms import secret_among
 from .findings import Finding, Job
-from .machine import State
+from .machine import SymbolicState
 from .merging import Aspect, Suspect
-from .runs import Run
+from .runs import SymbolicRun
 from .witnesses import job_pairs, visible_difference
 
 _LEAKS_TRIED = 3
 
 
-def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
+def constant_time(run: SymbolicRun, usual: Sequence[Job]) -> dict[Aspect, Finding]:
     """`usual` are jobs that the entry accepts, if any are known."""
     leaks, accepts = _leaks(run)
     findings = dict.fromkeys(
@@ -40,9 +40,9 @@ def constant_time(run: Run, usual: Sequence[Job]) -> dict[Aspect, Finding]:
     return findings
 
 
-def _leaks(run: Run) -> tuple[list[Suspect], bool]:
+def _leaks(run: SymbolicRun) -> tuple[list[Suspect], bool]:
     """The first few of each kind. It also says whether any job is accepted."""
-    algebra, explorer, accepted = run.algebra, run.explorer, list[State]()
+    algebra, explorer, accepted = run.algebra, run.explorer, list[SymbolicState]()
     for end in run.ends:
         run.machine.state = end = end.copy()
         status = run.machine.status(run.entry)

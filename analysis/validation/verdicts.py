@@ -14,10 +14,10 @@ from .differences import Comparer
 from .ensures import ensures_on_the_words
 from .equivalence import doubts_about, equivalence, interface_flaw
 from .findings import Finding, Job
-from .footprints import Footprints, Promise
+from .footprints import EntryFootprints, Promise
 from .merging import Aspect
 from .rejection import constant_rejection
-from .runs import Run, runs_of
+from .runs import SymbolicRun, runs_of
 from .timing import constant_time
 from .wiping import wiped
 from .witnesses import MOST_CYCLES
@@ -44,7 +44,7 @@ class Verdicts:
         self._mismatch = cache(self._mismatch)
         self._difference = cache(self._difference)
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def equivalent(self, entry: Entry) -> Finding:
         if finding := self._mismatch(entry) or self._difference(entry):
             return finding
@@ -55,7 +55,7 @@ class Verdicts:
             finding = Finding(True, f"apart from the known erratum of {listed(errata)}")
         return finding.holds and self._danger_to_constants() or finding
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def ensures(self, entry: Entry) -> Finding:
         """A test, on edge and random jobs."""
         if mismatch := self._mismatch(entry):
@@ -63,7 +63,7 @@ class Verdicts:
         simulate = partial(self._comparer.simulated, entry)
         return ensures_on_the_words(self._programs[entry.name], simulate)
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def timing(self, entry: Entry) -> dict[Aspect, Finding]:
         """Among the jobs that are not rejected."""
         if obvious := self._without_secrets():
@@ -72,7 +72,7 @@ class Verdicts:
         caveat = self._caveat(entry)
         return {aspect: each.holds and caveat or each for aspect, each in findings.items()}
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def rejection(self, entry: Entry) -> Finding:
         if obvious := self._without_secrets():
             return obvious
@@ -83,21 +83,21 @@ class Verdicts:
         runs, usual = self._runs[entry], self._accepted(entry)
         return constant_rejection(runs, usual, curve, self._caveat(entry))
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def wiped(self, entry: Entry) -> Finding:
         if obvious := self._without_secrets():
             return obvious
         all_runs = chain.from_iterable(self._runs.values())
         return wiped(self._runs[entry], all_runs, self._accepted(entry), self._caveat(entry))
 
-    @limits.deep_recursion()
+    @limits.room_for_nesting()
     def footprint(self, entry: Entry, promise: Promise) -> Finding:
         """Whether the entry takes the cycles, and spares the places, that a host is promised."""
         return self._footprints.judged(entry, promise, self._likely_jobs(entry))
 
     @cached_property
-    def _footprints(self) -> Footprints:
-        return Footprints(self._image, lambda entry: self._runs[entry], self._max_cycles)
+    def _footprints(self) -> EntryFootprints:
+        return EntryFootprints(self._image, lambda entry: self._runs[entry], self._max_cycles)
 
     def _likely_jobs(self, entry: Entry) -> list[Job]:
         if self._mismatch(entry):
@@ -130,7 +130,7 @@ class Verdicts:
         return None
 
     @cached_property
-    def _runs(self) -> dict[Entry, tuple[Run, Run]]:
+    def _runs(self) -> dict[Entry, tuple[SymbolicRun, SymbolicRun]]:
         entries = self._image.entries
         routines = [
             None if self._mismatch(e) or self._difference(e) else self._programs[e.name].routine

@@ -13,9 +13,9 @@ from ..symbolic.terms import Condition, Symbol, Term, Value
 from .exits import PublicView, exits_with
 from .findings import Finding, Job
 from .kummer.taint import tainted_places
-from .machine import Cell, State
-from .residue import Residue, ResidueSearch
-from .runs import Run
+from .machine import Cell, SymbolicState
+from .residue import Leftover, ResidueSearch
+from .runs import SymbolicRun
 from .witnesses import examples_on
 
 _UNTOUCHED = -1
@@ -23,7 +23,10 @@ _UNTOUCHED = -1
 
 
 def wiped(
-    runs: Sequence[Run], all_runs: Iterable[Run], usual: Sequence[Job], caveat: Finding | None
+    runs: Sequence[SymbolicRun],
+    all_runs: Iterable[SymbolicRun],
+    usual: Sequence[Job],
+    caveat: Finding | None,
 ) -> Finding:
     """`runs` are the entry's, on inputs within their types and beyond them.
 
@@ -33,7 +36,7 @@ def wiped(
     image, entry = runs[0].machine.image, runs[0].entry
     if isinstance(image.target, KummerTarget):
         places = [] if caveat else tainted_places(image, entry)
-        residues = [Residue(place, Status.OK, runs[0].ends[0].last_address) for place in places]
+        residues = [Leftover(place, Status.OK, runs[0].ends[0].last_address) for place in places]
     elif not caveat and not any(map(_meets_a_secret, runs)):
         return Finding(True, "it reads no secret")
     else:
@@ -53,13 +56,15 @@ def wiped(
     return Finding(None, reason, residues[0].address)
 
 
-def _meets_a_secret(run: Run) -> bool:
+def _meets_a_secret(run: SymbolicRun) -> bool:
     """Whether it has a secret input, or reads what an earlier job has left."""
     # The one secret symbol without bounds stands for what a product leaves in the ALU's scratch.
     return any(isinstance(t, Symbol) and t.secret and t.bounds for t in run.algebra.made)
 
 
-def _places_to_judge(runs: Sequence[Run], all_runs: Iterable[Run]) -> list[Location]:
+def _places_to_judge(
+    runs: Sequence[SymbolicRun], all_runs: Iterable[SymbolicRun]
+) -> list[Location]:
     """Those that the entry may write, but for the status and for places that are always 0."""
     machine, entry = runs[0].machine, runs[0].entry
     target, outputs = machine.image.target, [p.location for p in entry.outputs if p.location]
@@ -77,7 +82,7 @@ def _places_to_judge(runs: Sequence[Run], all_runs: Iterable[Run]) -> list[Locat
     return sorted(places, key=lambda place: place not in usable)
 
 
-def _residues(runs: Sequence[Run], places: Sequence[Location]) -> Iterator[Residue]:
+def _residues(runs: Sequence[SymbolicRun], places: Sequence[Location]) -> Iterator[Leftover]:
     """For each run and status, the first place that is not proved to be wiped."""
     outputs = {port.location for port in runs[0].entry.outputs}
     holding_data = {place for place in places if place in outputs or _may_hold_data(runs, place)}
@@ -93,11 +98,11 @@ def _residues(runs: Sequence[Run], places: Sequence[Location]) -> Iterator[Resid
                 if paths := view.secret_dependence(contents):
                     end = next(end for end in ends if run.algebra.both(end.path, paths[0]))
                     examples = partial(examples_on, run, paths)
-                    yield Residue(place, status, end.last_address, examples)
+                    yield Leftover(place, status, end.last_address, examples)
                     break
 
 
-def _may_hold_data(runs: Sequence[Run], place: Location) -> bool:
+def _may_hold_data(runs: Sequence[SymbolicRun], place: Location) -> bool:
     """Whether some job leaves more than a constant there, for a later job to leave alone."""
     cell = runs[0].machine.cell_at(place)
     return any(
@@ -108,7 +113,7 @@ def _may_hold_data(runs: Sequence[Run], place: Location) -> bool:
 
 
 def _contents(
-    ends: Sequence[State], cell: Cell, unknown: Value, untouched: Value
+    ends: Sequence[SymbolicState], cell: Cell, unknown: Value, untouched: Value
 ) -> Iterator[tuple[Value, Condition]]:
     for end in ends:
         if cell in end.written:
@@ -118,7 +123,7 @@ def _contents(
             yield untouched, end.path
 
 
-def _other_way_out(run: Run) -> Finding | None:
+def _other_way_out(run: SymbolicRun) -> Finding | None:
     """A secret could also leave as the status itself, or in the output stream."""
     algebra, machine = run.algebra, run.machine
     for end in run.ends:

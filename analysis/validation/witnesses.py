@@ -13,7 +13,7 @@ from ..symbolic.terms import Condition
 from .findings import Job
 from .machine import Lost, Undecided, items_of
 from .merging import Aspect, Suspect
-from .runs import Run, machine_for
+from .runs import SymbolicRun, machine_for
 from .torsion import small_order_points
 
 _USUAL_JOBS_TRIED = 2
@@ -25,7 +25,7 @@ _KEYS_AT_FIRST = 3
 
 
 def job_pairs(
-    run: Run, leaks: Sequence[Suspect], usual: Sequence[Job]
+    run: SymbolicRun, leaks: Sequence[Suspect], usual: Sequence[Job]
 ) -> Iterator[tuple[list[Job], list[int]]]:
     """Accepted jobs that differ only in their secrets, and their cycles on the simulator."""
     ports, field, random = run.entry.inputs, run.machine.image.field, Random(0)
@@ -57,7 +57,7 @@ def job_pairs(
 
 
 def visible_difference(
-    run: Run, aspect: Aspect, jobs: Sequence[Job], cycles: Sequence[int]
+    run: SymbolicRun, aspect: Aspect, jobs: Sequence[Job], cycles: Sequence[int]
 ) -> str | None:
     if aspect is Aspect.CYCLES:
         one, other = cycles
@@ -70,7 +70,7 @@ def visible_difference(
     return None
 
 
-def _steps(run: Run, aspect: Aspect, job: Job) -> Iterator[Hashable]:
+def _steps(run: SymbolicRun, aspect: Aspect, job: Job) -> Iterator[Hashable]:
     """What each step of a job shows."""
     machine = machine_for(run.machine.image)
     state = machine.start(run.entry, job)
@@ -80,7 +80,7 @@ def _steps(run: Run, aspect: Aspect, job: Job) -> Iterator[Hashable]:
         yield from items_of(getattr(state, aspect))
 
 
-def examples_on(run: Run, paths: Sequence[Condition], usual: Job) -> list[Job]:
+def examples_on(run: SymbolicRun, paths: Sequence[Condition], usual: Job) -> list[Job]:
     """Jobs that may take the paths. The solver cannot steer a product, and is slow to find that."""
     return [job for path in paths for job in run.examples(run.algebra.on_integers(path), usual)]
 

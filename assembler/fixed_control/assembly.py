@@ -16,7 +16,7 @@ from ..expansion import operands
 from ..parser import Statement
 from ..ports import name_in
 from ..sequential.assembly import SequentialAssembly
-from ..symbols import Scope
+from ..symbols import SymbolScope
 from .places import SlotsAndKey
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class FixedControlAssembly(SequentialAssembly):
         """The addresses that are left in the routine that is being written."""
         self._routine_name = ""
 
-    def _routine(self, statement: Statement, _: Scope) -> None:
+    def _routine(self, statement: Statement, _: SymbolScope) -> None:
         """The following words fill that routine, and pass over any gap in it."""
         (term,) = operands(statement, 1, 1, "NAME")
         name, routines = name_in(term), self._controlled.routines
@@ -48,7 +48,7 @@ class FixedControlAssembly(SequentialAssembly):
         self._routine_name, self._room = name, self._controlled.addresses_of(name)
         self._address = self._room[0]
 
-    def _org(self, statement: Statement, scope: Scope) -> None:
+    def _org(self, statement: Statement, scope: SymbolScope) -> None:
         super()._org(statement, scope)
         self._room = None
 
@@ -63,7 +63,7 @@ class FixedControlAssembly(SequentialAssembly):
         self._room.pop(0)
         return self._room[0] if self._room else self._address + 1
 
-    def _entry(self, statement: Statement, scope: Scope) -> None:
+    def _entry(self, statement: Statement, scope: SymbolScope) -> None:
         """An entry is a command, and begins where its route does."""
         term = operands(statement, 1, 1, "COMMAND")[0]
         name, commands = name_in(term), self._controlled.commands
@@ -76,13 +76,13 @@ class FixedControlAssembly(SequentialAssembly):
 
     # Bundles
 
-    def _read_word(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+    def _read_word(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
         if not self._controlled.has_bundles:
             return super()._read_word(statement, scope)
         parts = [self._read_part(each, scope) for each in (statement, *statement.parallel)]
         return lambda: partial(self._bundle, [resolve() for resolve in parts])
 
-    def _read_part(self, statement: Statement, scope: Scope) -> Callable[[], _Part]:
+    def _read_part(self, statement: Statement, scope: SymbolScope) -> Callable[[], _Part]:
         if statement.keyword == "=":
             return partial(self._setting, statement, scope)
         if statement.keyword.upper() == IDLE:
@@ -92,7 +92,7 @@ class FixedControlAssembly(SequentialAssembly):
         encoding = self._controlled.words.encodings[self._opcodes[statement.keyword.upper()].name]
         return lambda: (encoding.fixed_mask | encoding.operand_mask, resolve(), statement.span)
 
-    def _setting(self, statement: Statement, scope: Scope) -> _Part:
+    def _setting(self, statement: Statement, scope: SymbolScope) -> _Part:
         (name, term), fields = statement.operands, self._controlled.word_fields
         if name.value not in fields:
             hint = did_you_mean(name.value, fields)

@@ -7,15 +7,15 @@ from ...diagnostics import Span, UserError
 from ...isa import KEY, FixedControlTarget, Location, Port
 from ...isa.sequential.instructions import Slot
 from ..data import Place
-from ..parser import Term
-from ..sequential.slots import Banks
+from ..parser import OperandTerm
+from ..sequential.slots import BankedMemory
 
 
-class KeyBits(NamedTuple):
+class ControllerKeyBits(NamedTuple):
     lowest: int
 
 
-class SlotsAndKey(Banks):
+class SlotsAndKey(BankedMemory):
     HAS_STATUS = False
     INPUT_FLAGS = ("secret", "random", "montgomery", "default")
 
@@ -27,26 +27,28 @@ class SlotsAndKey(Banks):
         self._fixed = loaded | self._fixed
 
     def place_named(self, name: str) -> Any:
-        return KeyBits(0) if self._key and name.lower() == KEY else super().place_named(name)
+        return (
+            ControllerKeyBits(0) if self._key and name.lower() == KEY else super().place_named(name)
+        )
 
     def offset(self, place: Any, distance: int, span: Span) -> Any:
-        if isinstance(place, KeyBits):
-            return KeyBits(place.lowest + distance)
+        if isinstance(place, ControllerKeyBits):
+            return ControllerKeyBits(place.lowest + distance)
         return super().offset(place, distance, span)
 
-    def is_stream(self, term: Term) -> bool:
+    def is_stream(self, term: OperandTerm) -> bool:
         return False
 
     def port_place(self, value: Any, span: Span) -> Place:
-        return value if isinstance(value, KeyBits) else self.use(value, span)
+        return value if isinstance(value, ControllerKeyBits) else self.use(value, span)
 
-    def scalar_widths(self, place: Slot | KeyBits) -> tuple[int, int]:
-        if self._key and isinstance(place, KeyBits):
+    def scalar_widths(self, place: Slot | ControllerKeyBits) -> tuple[int, int]:
+        if self._key and isinstance(place, ControllerKeyBits):
             return self._key.bits - place.lowest, self._key.bits
         return super().scalar_widths(place)
 
     def placed(self, port: Port, place: Place, span: Span) -> Port:
-        if not isinstance(place, KeyBits):
+        if not isinstance(place, ControllerKeyBits):
             return super().placed(port, place, span)
         assert self._key
         location = Location(KEY, place.lowest, port.bits)

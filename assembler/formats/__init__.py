@@ -51,10 +51,10 @@ class Format(NamedTuple):
         memory = _deepened(memory, options.pop("depth", len(memory.words)))
         if self.holds == "words":
             return self._written(memory, options)
-        from .modules import Module
+        from .modules import HdlModule
 
         is_ram = "kind" in self.options and options.pop("kind", "ram" * is_ram) == "ram"
-        return self._written(Module.of(memory, options.pop("prefix", ""), name, is_ram), options)
+        return self._written(HdlModule.of(memory, options.pop("prefix", ""), name, is_ram), options)
 
     def of_image(self, image: Image) -> Iterator[bytes]:
         return self._written(image, self.chosen)

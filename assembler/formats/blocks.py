@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple, Protocol
 
 from ...diagnostics import UserError
-from .modules import Module
+from .modules import HdlModule
 from .rendering import rendered
 
 _MOST_BLOCKS = 4096
@@ -21,7 +21,7 @@ class Signals(NamedTuple):
     data_out: str
 
 
-class Shape(Protocol):
+class BlockShape(Protocol):
     """A primitive, set to one width."""
 
     @property
@@ -49,10 +49,10 @@ class _Block(NamedTuple):
     pins: Mapping[str, str]
 
 
-def write_blocks(module: Module, shapes: Sequence[Shape]) -> Iterator[bytes]:
+def write_blocks(module: HdlModule, shapes: Sequence[BlockShape]) -> Iterator[bytes]:
     """In the shape that takes the fewest blocks; of those, in the first."""
 
-    def grid(shape: Shape) -> tuple[int, int]:
+    def grid(shape: BlockShape) -> tuple[int, int]:
         return -(-module.depth >> shape.address_bits), -(-module.width // len(shape.wiring))
 
     shape = min(shapes, key=lambda shape: grid(shape)[0] * grid(shape)[1])
@@ -91,7 +91,7 @@ def sliced(value: int, bits: int, count: int) -> list[str]:
     return [f"{value >> index * bits & (1 << bits) - 1:0{bits // 4}X}" for index in range(count)]
 
 
-def _block(module: Module, shape: Shape, row: int, lane: int) -> _Block:
+def _block(module: HdlModule, shape: BlockShape, row: int, lane: int) -> _Block:
     bits, width = shape.address_bits, len(shape.wiring)
     words = module.memory.words[row << bits : row + 1 << bits]
     write = "write" if module.is_ram else "1'b0"

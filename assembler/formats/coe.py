@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...diagnostics import UserError, limits
 from ...isa import Memory
 from . import readmem
-from .contents import Contents, Token, blanked, tokens
+from .contents import FileContents, Token, blanked, tokens
 from .radix import radix_of
 
 _VECTOR = "memory_initialization_vector"
@@ -34,7 +34,7 @@ def write(memory: Memory, radix: str = "16") -> Iterator[str]:
         yield word + (";" if count == len(memory.words) else ",")
 
 
-def read(contents: Contents, radix: str | None = None) -> None:
+def read(contents: FileContents, radix: str | None = None) -> None:
     text = _FOREIGN_COMMENT.sub(lambda m: m["own"] or " " * len(m[0]), contents.source.text)
     start, stated = _header(contents, text)
     if stated and radix not in (None, stated[0]):
@@ -49,7 +49,7 @@ def read(contents: Contents, radix: str | None = None) -> None:
         contents.width = contents.width or max(contents.sizes)
 
 
-def _header(contents: Contents, text: str) -> tuple[int, Token | None]:
+def _header(contents: FileContents, text: str) -> tuple[int, Token | None]:
     """Where the words start, and the radix. Old cores have more keywords, which do not matter."""
     position, radix, has_keywords = 0, None, False
     while setting := _SETTING.match(text, position):
@@ -73,7 +73,7 @@ def _header(contents: Contents, text: str) -> tuple[int, Token | None]:
     return position, radix
 
 
-def _vector(contents: Contents, text: str, start: int, radix: int) -> None:
+def _vector(contents: FileContents, text: str, start: int, radix: int) -> None:
     last, end, is_final = ",", None, False
     for token in _ITEM.finditer(text, start):
         item = token[0]

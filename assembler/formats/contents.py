@@ -29,7 +29,7 @@ def tokens(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]
     return _TOKEN.finditer(text, start, len(text) if end is None else end)
 
 
-class Contents:
+class FileContents:
     def __init__(self, source: Source, width: int | None, given_depth: int = 0) -> None:
         self.source = source
         self.width = width

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from ...diagnostics import Source, UserError
 from . import headed, intel_hex, logisim, mif, readmem, updatemem
-from .contents import Contents, blanked
+from .contents import FileContents, blanked
 from .radix import radix_of
 
 _HEAD = 1 << 16
@@ -34,7 +34,7 @@ _OTHER_FILES = {
 }
 
 
-def marked_format(contents: Contents) -> str | None:
+def marked_format(contents: FileContents) -> str | None:
     """The format that the file's header shows; `ihex` stands for either kind of Intel HEX."""
     name, text = contents.source.name, contents.source.text
     for pattern, (what, hint) in _OTHER_FILES.items():
@@ -48,7 +48,7 @@ def marked_format(contents: Contents) -> str | None:
     return next(iter(marked), None)
 
 
-def detect(contents: Contents, prefers_hex: bool = False) -> str:
+def detect(contents: FileContents, prefers_hex: bool = False) -> str:
     """A format's name. Unless `prefers_hex`, bare words that fit two radices are refused."""
     if name := marked_format(contents):
         return "quartus-hex" if name == "ihex" and intel_hex.counts_words(contents) else name
@@ -68,7 +68,7 @@ def detect(contents: Contents, prefers_hex: bool = False) -> str:
     return "memh"
 
 
-def _are_binary(contents: Contents, words: str) -> bool:
+def _are_binary(contents: FileContents, words: str) -> bool:
     source = contents.source
     if stated := _MODELSIM_RADIX.search(source.text[:_HEAD]):
         return stated[1] == "bin"

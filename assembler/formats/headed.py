@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...diagnostics import plural
 from ...isa import Memory
 from . import readmem
-from .contents import Contents, Token, blanked, tokens
+from .contents import FileContents, Token, blanked, tokens
 
 LATTICE = "Format", "Depth", "Width"
 GOWIN = "File_format", "Address_depth", "Data_width"
@@ -30,12 +30,12 @@ def write_gowin(memory: Memory) -> Iterator[str]:
     yield from readmem.write_hex(memory)
 
 
-def read_lattice(contents: Contents) -> None:
+def read_lattice(contents: FileContents) -> None:
     # Its two radices say only how Diamond's editor shows the words.
     _read(contents, "lattice-mem", *LATTICE)
 
 
-def read_gowin(contents: Contents) -> None:
+def read_gowin(contents: FileContents) -> None:
     _read(contents, "gowin-mi", *GOWIN)
 
 
@@ -44,7 +44,9 @@ def _header(keys: tuple[str, ...], memory: Memory) -> list[str]:
     return [f"#{key}={value}" for key, value in zip(keys, values, strict=True)]
 
 
-def _read(contents: Contents, name: str, format_key: str, depth_key: str, width_key: str) -> None:
+def _read(
+    contents: FileContents, name: str, format_key: str, depth_key: str, width_key: str
+) -> None:
     if not (layout := _value(contents, format_key)):
         hint = "read bare words with --from memh or --from memb"
         first = next(tokens(contents.source.text), None)
@@ -76,7 +78,7 @@ def _read(contents: Contents, name: str, format_key: str, depth_key: str, width_
         raise contents.error(f"the file gives only {given}: it is cut short", None, hint)
 
 
-def _value(contents: Contents, key: str) -> Token | None:
+def _value(contents: FileContents, key: str) -> Token | None:
     text = contents.source.text
     values = [next(tokens(text, *match.span(1))) for match in setting(key).finditer(text)]
     for value in values[1:]:

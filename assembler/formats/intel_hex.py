@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from ...diagnostics import UserError, plural
 from ...isa import Memory
 from . import raw
-from .contents import Contents
+from .contents import FileContents
 
 _DATA, _END, _SEGMENT, _LINEAR = 0, 1, 2, 4
 _ENTRY_POINTS = 3, 5
@@ -37,7 +37,7 @@ def write_bytes(memory: Memory, order: raw.Order = "little", base: int = 0) -> I
     return _lines((base + max(at, 0), bytes(data[max(at, 0) : at + _USUAL])) for at in starts)
 
 
-def read_bytes(contents: Contents, order: raw.Order = "little", base: int = 0) -> None:
+def read_bytes(contents: FileContents, order: raw.Order = "little", base: int = 0) -> None:
     def chunks() -> Iterator[raw.Chunk]:
         for address, data, token in _records(contents):
             if address < base:
@@ -47,7 +47,7 @@ def read_bytes(contents: Contents, order: raw.Order = "little", base: int = 0) -
     raw.read_chunks(contents, chunks(), order)
 
 
-def read_words(contents: Contents) -> None:
+def read_words(contents: FileContents) -> None:
     size = _word_size(contents)
     for address, data, token in _records(contents):
         if len(data) % size:
@@ -62,7 +62,7 @@ def read_words(contents: Contents) -> None:
             contents.sizes[8 * size] += 1
 
 
-def counts_words(contents: Contents) -> bool:
+def counts_words(contents: FileContents) -> bool:
     """Whether the file is Quartus's. Its records would overlap if their addresses were bytes."""
     lengths, steps = _layout(contents)
     size = raw.bytes_per_word(contents.width or 1)
@@ -74,7 +74,7 @@ def counts_words(contents: Contents) -> bool:
     return False
 
 
-def _word_size(contents: Contents) -> int:
+def _word_size(contents: FileContents) -> int:
     """In bytes, for a file whose addresses count words."""
     lengths, steps = _layout(contents)
     if len(lengths) == 1 and (max(lengths), 1) in steps:
@@ -89,7 +89,7 @@ def _word_size(contents: Contents) -> int:
     return size
 
 
-def _layout(contents: Contents) -> tuple[set[int], set[tuple[int, int]]]:
+def _layout(contents: FileContents) -> tuple[set[int], set[tuple[int, int]]]:
     """The lengths of the first records; and each length with the step to the next address."""
     first = islice(_records(contents), _TELLING_RECORDS)
     records = sorted((at, len(data)) for at, data, _ in first)
@@ -97,7 +97,7 @@ def _layout(contents: Contents) -> tuple[set[int], set[tuple[int, int]]]:
     return {length for _, length in records}, steps
 
 
-def _records(contents: Contents) -> Iterator[raw.Chunk]:
+def _records(contents: FileContents) -> Iterator[raw.Chunk]:
     offset, has_ended = 0, False
     for token in _ITEM.finditer(contents.source.text):
         if token["comment"]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .blocks import Signals, packed, sliced, write_blocks
-from .modules import Module
+from .modules import HdlModule
 
 
-def write_ice40(module: Module) -> Iterator[bytes]:
+def write_ice40(module: HdlModule) -> Iterator[bytes]:
     return write_blocks(module, [_Ice40(mode) for mode in (3, 2, 1, 0)])
 
 
-def write_ecp5(module: Module, tool: str = "yosys") -> Iterator[bytes]:
+def write_ecp5(module: HdlModule, tool: str = "yosys") -> Iterator[bytes]:
     return write_blocks(module, [_Ecp5(width, tool) for width in (9, 18)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...isa import Memory
 from . import readmem
-from .contents import Contents, blanked, tokens
+from .contents import FileContents, blanked, tokens
 
 HEADER = re.compile(
     r"\A(?:\s|(?:#|//)[^\n]*+)*+(v[23]\.0[ \t]+(?:raw|hex|binary|ascii)\b[^\n#]*)", re.I
@@ -19,7 +19,7 @@ def write(memory: Memory) -> Iterator[str]:
     yield from readmem.write_hex(memory)
 
 
-def read(contents: Contents) -> None:
+def read(contents: FileContents) -> None:
     text = contents.source.text
     header = HEADER.match(text)
     if not header or " ".join(header[1].lower().split()) not in _READABLE:

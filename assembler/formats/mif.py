@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...diagnostics import did_you_mean
 from ...isa import Memory
 from . import readmem
-from .contents import Contents, Token, blanked, tokens
+from .contents import FileContents, Token, blanked, tokens
 
 COMMENT = re.compile(r"--[^\n]*|//[^\n]*|%[^%]*%")
 _RADICES = {"BIN": 2, "OCT": 8, "DEC": 10, "UNS": 10, "HEX": 16}
@@ -27,7 +27,7 @@ def write(memory: Memory) -> Iterator[str]:
     yield "END;"
 
 
-def read(contents: Contents) -> None:
+def read(contents: FileContents) -> None:
     text = blanked(contents.source.text, COMMENT)
     start, header = _header(contents, text)
     contents.declare_width(contents.number(header["WIDTH"], 10), header["WIDTH"])
@@ -41,7 +41,7 @@ def read(contents: Contents) -> None:
         _entry(contents, entry, *radices)
 
 
-def _header(contents: Contents, text: str) -> tuple[int, dict[str, Token]]:
+def _header(contents: FileContents, text: str) -> tuple[int, dict[str, Token]]:
     position, header = 0, dict[str, Token]()
     while setting := _SETTING.match(text, position):
         key, value = setting[1].upper(), next(tokens(text, *setting.span(2)))
@@ -62,7 +62,7 @@ def _header(contents: Contents, text: str) -> tuple[int, dict[str, Token]]:
     return begin.end(), header
 
 
-def _radix(contents: Contents, token: Token | None) -> int:
+def _radix(contents: FileContents, token: Token | None) -> int:
     if token is None:
         contents.warn("a radix is not stated, so it is HEX, as in Quartus", None)
         return 16
@@ -71,7 +71,7 @@ def _radix(contents: Contents, token: Token | None) -> int:
     return _RADICES[name]
 
 
-def _entry(contents: Contents, entry: Token, address_radix: int, radix: int) -> None:
+def _entry(contents: FileContents, entry: Token, address_radix: int, radix: int) -> None:
     place = _ADDRESSES.match(entry.string, *entry.span())
     values = list(_VALUE.finditer(entry.string, place.end(), entry.end())) if place else []
     if not place or not values or ":" in entry.string[place.end() : entry.end()]:

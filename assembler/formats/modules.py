@@ -9,18 +9,18 @@ from . import readmem
 from .rendering import identifier, rendered
 
 
-class Module(NamedTuple):
+class HdlModule(NamedTuple):
     name: str
     memory: Memory
     is_ram: bool
 
     @staticmethod
-    def of(memory: Memory, prefix: str, name: str, is_ram: bool) -> "Module":
+    def of(memory: Memory, prefix: str, name: str, is_ram: bool) -> "HdlModule":
         """Its name ends in `rom` or `ram`, as no keyword does."""
         kind = "ram" if is_ram else "rom"
         parts = [part for part in (prefix, *identifier(name).lower().split("_")) if part]
         parts += [kind] * (parts[-1:] != [kind])
-        return Module("_".join([kind] * parts[0][0].isdigit() + parts), memory, is_ram)
+        return HdlModule("_".join([kind] * parts[0][0].isdigit() + parts), memory, is_ram)
 
     @property
     def width(self) -> int:
@@ -39,16 +39,16 @@ class Module(NamedTuple):
         return max(1, (self.depth - 1).bit_length())
 
 
-def write_verilog(module: Module) -> Iterator[bytes]:
+def write_verilog(module: HdlModule) -> Iterator[bytes]:
     return rendered("memory.v", module=module, words=enumerate(readmem.write_hex(module.memory)))
 
 
-def write_vhdl(module: Module) -> Iterator[bytes]:
+def write_vhdl(module: HdlModule) -> Iterator[bytes]:
     words = _not_zero(readmem.write_binary(module.memory))  # VHDL-93 has hex only in fours
     return rendered("memory.vhd", module=module, words=words)
 
 
-def write_logic(module: Module) -> Iterator[bytes]:
+def write_logic(module: HdlModule) -> Iterator[bytes]:
     return rendered("logic.v", module=module, words=_not_zero(readmem.write_hex(module.memory)))
 
 

@@ -3,10 +3,10 @@
 import re
 
 from ...diagnostics import UserError
-from .contents import Contents, tokens
+from .contents import FileContents, tokens
 
 
-def radix_of(contents: Contents, words: str, may_be_decimal: bool, hint: str) -> int:
+def radix_of(contents: FileContents, words: str, may_be_decimal: bool, hint: str) -> int:
     """`words` holds nothing but the file's words, between blanks."""
     if re.search(r"[a-fA-F]" if may_be_decimal else r"[2-9a-fA-F]", words):
         return 16

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from ...diagnostics import UserError, limits, plural, read_bytes
+from ...diagnostics import UserError, limits, plural
+from ...files import read_bytes
 from ...isa import Memory
-from .contents import Contents, Token
+from .contents import FileContents, Token
 
 Order = Literal["little", "big"]
 Chunk = tuple[int, bytes, Token]
@@ -21,13 +22,13 @@ def write(memory: Memory, order: Order = "little") -> Iterator[bytes]:
     return (word.to_bytes(size, order) for word in memory.words)
 
 
-def read(contents: Contents, order: Order = "little") -> None:
+def read(contents: FileContents, order: Order = "little") -> None:
     assert contents.source.path
     width = _required_width(contents)
     _cut(contents, width, read_bytes(contents.source.path, limits.DATA_BYTES), order)
 
 
-def read_chunks(contents: Contents, chunks: Iterable[Chunk], order: Order) -> None:
+def read_chunks(contents: FileContents, chunks: Iterable[Chunk], order: Order) -> None:
     width = _required_width(contents)
     size, data, given = bytes_per_word(width), bytearray(), bytearray()
     for start, chunk, token in chunks:
@@ -44,14 +45,14 @@ def read_chunks(contents: Contents, chunks: Iterable[Chunk], order: Order) -> No
     _cut(contents, width, bytes(data), order)
 
 
-def _required_width(contents: Contents) -> int:
+def _required_width(contents: FileContents) -> int:
     if not contents.width:
         message = f"{contents.source.name} holds bytes, and does not say how wide a word is"
         raise UserError(message, hint="give --width; 8 keeps the bytes as they are")
     return contents.width
 
 
-def _cut(contents: Contents, width: int, data: bytes, order: Order) -> None:
+def _cut(contents: FileContents, width: int, data: bytes, order: Order) -> None:
     name, size = contents.source.name, bytes_per_word(width)
     if len(data) % size and not contents.given_depth:
         message = f"{name} holds {plural(len(data), 'byte')}, and ends within a word of {size}"

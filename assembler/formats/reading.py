@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from ...diagnostics import Source, Span, UserError, limits, listed, read_source
+from ...diagnostics import Source, Span, UserError, limits, listed
+from ...files import read_source
 from . import FORMATS, Format, imported
-from .contents import Contents
+from .contents import FileContents
 from .detection import detect, marked_format
 
 
 def read_file(
     path: Path, kind: Format | None, width: int | None, prefers_hex: bool = False
-) -> tuple[Format, Contents]:
+) -> tuple[Format, FileContents]:
     """Without `kind`, the content decides. The width stays None if nothing states it."""
     if kind and not kind.reader:
         readable = listed(name for name, other in FORMATS.items() if other.reader)
@@ -20,7 +21,7 @@ def read_file(
     is_raw = kind and kind.name == "bin"
     source = Source(str(path), "", path) if is_raw else read_source(path, limits.DATA_BYTES)
     options = dict(kind.chosen if kind else {})
-    contents = Contents(source, width or (kind and kind.only_width), options.pop("depth", 0))
+    contents = FileContents(source, width or (kind and kind.only_width), options.pop("depth", 0))
     if kind is None:
         kind = FORMATS[detect(contents, prefers_hex)]
         if kind.name == "bin" and path.suffix.lower() != kind.suffix:
@@ -39,7 +40,7 @@ def read_file(
     return kind, contents
 
 
-def _require_format(contents: Contents, kind: Format) -> None:
+def _require_format(contents: FileContents, kind: Format) -> None:
     marked = marked_format(contents)
     if marked not in (None, "ihex" if kind.name == "quartus-hex" else kind.name):
         what = "Intel HEX" if marked == "ihex" else marked

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...isa import Memory
-from .contents import Contents, Token
+from .contents import FileContents, Token
 
 COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf"(?P<comment>{COMMENT})|[^\s/#][^\s/#@]*|/", re.DOTALL)
@@ -20,20 +20,20 @@ def write_binary(memory: Memory) -> Iterator[str]:
     return map(f"{{:0{memory.width}b}}".format, memory.words)
 
 
-def read_hex(contents: Contents) -> None:
+def read_hex(contents: FileContents) -> None:
     read_words(contents, 16)
     if are_bytes(contents):
         hint = "to join bytes into words, use --from xilinx-mem:addresses=byte,order=little or big"
         contents.warn(f"each byte is read as a word of {contents.width} bits", None, hint)
 
 
-def read_binary(contents: Contents) -> None:
+def read_binary(contents: FileContents) -> None:
     read_words(contents, 2)
     if len(contents.sizes) == 1:
         contents.width = contents.width or max(contents.sizes)
 
 
-def read_libero(contents: Contents) -> None:
+def read_libero(contents: FileContents) -> None:
     width = None
     for token in words_and_addresses(contents):
         if not width:
@@ -45,7 +45,7 @@ def read_libero(contents: Contents) -> None:
         contents.add(word, token)
 
 
-def read_words(contents: Contents, radix: int, base: int = 0) -> None:
+def read_words(contents: FileContents, radix: int, base: int = 0) -> None:
     for token in words_and_addresses(contents):
         text = token[0]
         if text[0] == "@":
@@ -66,7 +66,7 @@ def read_words(contents: Contents, radix: int, base: int = 0) -> None:
     contents.require_whole_last_word()
 
 
-def words_and_addresses(contents: Contents) -> Iterator[Token]:
+def words_and_addresses(contents: FileContents) -> Iterator[Token]:
     for token in _TOKEN.finditer(contents.source.text):
         if not (comment := token["comment"]):
             yield token
@@ -76,7 +76,7 @@ def words_and_addresses(contents: Contents) -> Iterator[Token]:
             raise contents.error("this comment never ends", token, "the file may be cut short")
 
 
-def address_in(contents: Contents, token: Token, base: int) -> int:
+def address_in(contents: FileContents, token: Token, base: int) -> int:
     """Of `@1F`, counted from `base`."""
     address = contents.number(token, 16, token[0][1:])
     if address < base:
@@ -84,6 +84,6 @@ def address_in(contents: Contents, token: Token, base: int) -> int:
     return address - base
 
 
-def are_bytes(contents: Contents) -> bool:
+def are_bytes(contents: FileContents) -> bool:
     """Whether the values that were read as words look like pieces of words."""
     return contents.sizes.keys() == {8} and contents.sizes[8] > 1 and (contents.width or 0) > 8

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...diagnostics import UserError
 from ...isa import Memory
 from . import raw, readmem
-from .contents import Contents
+from .contents import FileContents
 
 _NIBBLES = {
     "plain": bytes(range(256)),
@@ -33,7 +33,7 @@ def write(
 
 
 def read(
-    contents: Contents,
+    contents: FileContents,
     addresses: str | None = None,
     order: raw.Order = "big",
     nibbles: str = "plain",
@@ -50,7 +50,7 @@ def read(
         raise UserError(message, hint="add addresses=word, or addresses=byte and an `order`")
 
 
-def require_word_addresses(contents: Contents) -> None:
+def require_word_addresses(contents: FileContents) -> None:
     """Refuse a file in which each address is where the last would lead if it counted bytes."""
     blocks = in_bytes = in_words = 0
     for token in readmem.words_and_addresses(contents):
@@ -69,7 +69,7 @@ def require_word_addresses(contents: Contents) -> None:
         contents.warn("the addresses are read as counting words, but may count bytes", None, hint)
 
 
-def _chunks(contents: Contents, in_bytes: bool, nibbles: str, base: int) -> Iterator[raw.Chunk]:
+def _chunks(contents: FileContents, in_bytes: bool, nibbles: str, base: int) -> Iterator[raw.Chunk]:
     """The values are a stream of bytes, in which an odd number of digits gains a leading 0."""
     step, address = 1 if in_bytes else raw.bytes_per_word(contents.width or 0), 0
     for token in readmem.words_and_addresses(contents):

@@ -6,13 +6,13 @@ from itertools import chain
 from operator import add
 
 from .blocks import Signals, packed, sliced, write_blocks
-from .modules import Module
+from .modules import HdlModule
 
 _INIT_BITS = 256
 _SPARTAN_DATA = "DI{}", "DIP{}", "DO{}", "DOP{}"
 
 
-def write(module: Module, primitive: str = "ramb18e1", parity: str = "top") -> Iterator[bytes]:
+def write(module: HdlModule, primitive: str = "ramb18e1", parity: str = "top") -> Iterator[bytes]:
     sizes = (1, 2, 4, 8) if primitive.startswith("ramb36") else (1, 2, 4)
     return write_blocks(module, [_Shape(primitive.upper(), size, parity) for size in sizes])
 

@@ -7,13 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...diagnostics import UserError, did_you_mean, listed
-from ...isa.kummer.instructions import Form, Instruction, Mode, Opcode, Unit
+from ...isa.kummer.instructions import KummerForm, KummerInstruction, KummerOpcode, Unit, UnitMode
 from ...isa.kummer.target import DEFAULT_MODES, KummerTarget
 from ..assembly import Assembly, Encoder
 from ..expansion import operands
-from ..parser import Statement, Term
-from ..symbols import Scope
-from .places import KeyBits, Places
+from ..parser import OperandTerm, Statement
+from ..symbols import SymbolScope
+from .places import KummerKeyBits, Places
 
 if TYPE_CHECKING:
     from ...language import Curve
@@ -23,21 +23,21 @@ class KummerAssembly(Assembly[Places]):
     def __init__(self, target: KummerTarget, curve: Curve | None) -> None:
         super().__init__(Places(target), curve)
 
-    def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
         assert statement.operation
-        if (name := statement.keyword.upper()) not in Opcode.__members__:
-            raise self._unknown(statement.operation, Opcode.__members__)
-        opcode, unit = Opcode[name], None
-        if opcode in (Opcode.READ, Opcode.WRITE):
+        if (name := statement.keyword.upper()) not in KummerOpcode.__members__:
+            raise self._unknown(statement.operation, KummerOpcode.__members__)
+        opcode, unit = KummerOpcode[name], None
+        if opcode in (KummerOpcode.READ, KummerOpcode.WRITE):
             unit = self._unit(operands(statement, 1, None, "UNIT, ADDRESS, ...")[0])
         choices = self._data.target.mode_choices(opcode, unit)
-        required = [*([str(unit)] if unit else []), *Form(opcode, unit).roles]
+        required = [*([str(unit)] if unit else []), *KummerForm(opcode, unit).roles]
         usage = ", ".join(required) + "".join(f" [, {mode}]" for mode in choices)
         terms = operands(statement, len(required), len(required) + len(choices), usage)
-        form = Form(opcode, unit, _modes(terms[len(required) :], choices))
+        form = KummerForm(opcode, unit, _modes(terms[len(required) :], choices))
         return partial(self._resolve, form, terms[bool(unit) : len(required)], scope)
 
-    def _unit(self, term: Term) -> Unit:
+    def _unit(self, term: OperandTerm) -> Unit:
         target = self._data.target
         units = {str(unit): unit for unit in target.all_units}
         if unit := units.get(term.span.text.lower()):
@@ -45,35 +45,39 @@ class KummerAssembly(Assembly[Places]):
         message = f"target {target.name} has no unit `{term.span.text[:40]}`"
         raise UserError(message, term.span, f"its units are {listed(units)}")
 
-    def _resolve(self, form: Form, terms: Sequence[Term], scope: Scope) -> Encoder:
+    def _resolve(
+        self, form: KummerForm, terms: Sequence[OperandTerm], scope: SymbolScope
+    ) -> Encoder:
         data, target = self._data, self._data.target
         if form.unit:
-            locate = data.operand if form.opcode is Opcode.READ else data.element
+            locate = data.operand if form.opcode is KummerOpcode.READ else data.element
             places = [locate(scope.evaluate(term), term.span) for term in terms]
-            return lambda: target.encode(Instruction(form, tuple(map(data.address, places))))
-        if form.opcode is Opcode.JUMP:
-            instruction = Instruction(form, (self._program_address(terms[0], scope),))
+            return lambda: target.encode(KummerInstruction(form, tuple(map(data.address, places))))
+        if form.opcode is KummerOpcode.JUMP:
+            instruction = KummerInstruction(form, (self._program_address(terms[0], scope),))
         else:
-            instruction = Instruction(form, tuple(map(scope.integer, terms)))
-        if reason := target.objection(instruction):
+            instruction = KummerInstruction(form, tuple(map(scope.integer, terms)))
+        if reason := target.violation(instruction):
             raise UserError(reason, terms[0].span, "use several for longer, and none for less")
         return lambda: target.encode(instruction)
 
-    def _port(self, statement: Statement, scope: Scope) -> None:
+    def _port(self, statement: Statement, scope: SymbolScope) -> None:
         super()._port(statement, scope)
         where = statement.operands[1]
 
         def refuse_the_key() -> None:
-            if self._data.bank_in(where) is None and isinstance(scope.evaluate(where), KeyBits):
+            if self._data.bank_in(where) is None and isinstance(
+                scope.evaluate(where), KummerKeyBits
+            ):
                 raise UserError("the key cannot be read back", where.span, "it is for inputs")
 
         if statement.keyword == ".output":
             self._later(scope, refuse_the_key)
 
 
-def _modes(terms: Sequence[Term], choices: Sequence[Mode]) -> tuple[Mode, ...]:
+def _modes(terms: Sequence[OperandTerm], choices: Sequence[UnitMode]) -> tuple[UnitMode, ...]:
     words = {word: mode for mode in choices for word in (mode.value, DEFAULT_MODES[mode])}
-    said: dict[Mode, str] = {}
+    said: dict[UnitMode, str] = {}
     for term in terms:
         if (word := term.span.text.lower()) not in words:
             raise UserError("this is not a mode here", term.span, did_you_mean(word, words))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...isa import Location, Memory
-from ...isa.kummer.instructions import Opcode
+from ...isa.kummer.instructions import KummerOpcode
 from ...isa.kummer.target import KummerTarget
 from ...isa.kummer.text import data_lines, place_text
 from ..disassembly import Disassembly, Reading
@@ -13,14 +13,14 @@ class KummerDisassembly(Disassembly[KummerTarget]):
     def read(self, word: int, address: int) -> Reading | None:
         target = self._image.target
         instruction = target.decode(word)
-        if instruction is None or target.objection(instruction):
+        if instruction is None or target.violation(instruction):
             return None
         form = instruction.form
         return Reading(
             str(instruction),
             target.duration(instruction),
-            stops=form.opcode is Opcode.END,
-            jumps_to=instruction.operands[0] if form.opcode is Opcode.JUMP else None,
+            stops=form.opcode is KummerOpcode.END,
+            jumps_to=instruction.operands[0] if form.opcode is KummerOpcode.JUMP else None,
             with_label=form.spelt,
         )
 

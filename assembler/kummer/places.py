@@ -9,7 +9,7 @@ from ...isa import Location, Memory, Port
 from ...isa.kummer.target import KummerTarget
 from ...isa.memory import KEY
 from ..data import DataMemory, Reservation, Reserved, take_run
-from ..parser import Term
+from ..parser import OperandTerm
 from ..symbols import Literal
 
 _ANY_SLOT = "data"
@@ -23,7 +23,7 @@ class Element:
 
 
 @dataclass(frozen=True)
-class KeyBits:
+class KummerKeyBits:
     lowest: int
     wiring: tuple[int | None, ...] = ()
 
@@ -40,16 +40,16 @@ class Places(DataMemory[KummerTarget]):
         self._reservations: list[Reservation] = []
         self._contents: list[tuple[Element, int, Span]] = []
 
-    def place_named(self, name: str) -> KeyBits | None:
-        return KeyBits(0) if name.lower() == KEY else None
+    def place_named(self, name: str) -> KummerKeyBits | None:
+        return KummerKeyBits(0) if name.lower() == KEY else None
 
-    def bank_in(self, term: Term) -> int | None:
+    def bank_in(self, term: OperandTerm) -> int | None:
         return 0 if term.kind == "name" and term.value.lower() == _ANY_SLOT else None
 
-    def offset(self, place: Any, distance: int, span: Span) -> Element | KeyBits:
+    def offset(self, place: Any, distance: int, span: Span) -> Element | KummerKeyBits:
         match place:
-            case KeyBits():
-                return KeyBits(place.lowest + distance)
+            case KummerKeyBits():
+                return KummerKeyBits(place.lowest + distance)
             case int(at) | Element(int(at)):
                 return Element(at + distance * self._size)
             case Element(Reserved() as at) if later := at.later(distance):
@@ -63,8 +63,8 @@ class Places(DataMemory[KummerTarget]):
         self._reservations.append(Reservation(span, size))
         return Element(Reserved(self._reservations[-1]))
 
-    def use(self, value: Any, span: Span) -> Element | KeyBits:
-        return value if isinstance(value, KeyBits) else self.element(value, span)
+    def use(self, value: Any, span: Span) -> Element | KummerKeyBits:
+        return value if isinstance(value, KummerKeyBits) else self.element(value, span)
 
     def element(self, value: Any, span: Span) -> Element:
         place = Element(value) if isinstance(value, int) else value
@@ -72,7 +72,7 @@ class Places(DataMemory[KummerTarget]):
             hint = "give a word's address, or a name from `.var`; a READ may also take #1"
             raise UserError("expected a place in data memory", span, hint)
         if isinstance(place.at, int):
-            if reason := self.target.address_objection(place.at):
+            if reason := self.target.address_violation(place.at):
                 raise UserError(reason, span, "choose another, or let `.var` choose")
             self._free -= {place.at // self._size, (place.at + self._size - 1) // self._size}
         return place
@@ -82,23 +82,25 @@ class Places(DataMemory[KummerTarget]):
             return self.literal(value.value, 0, span)
         return self.element(value, span)
 
-    def refined(self, place: Element | KeyBits, setting: Term, value: Any) -> Element | KeyBits:
+    def refined(
+        self, place: Element | KummerKeyBits, setting: OperandTerm, value: Any
+    ) -> Element | KummerKeyBits:
         name, clusters = setting.value.lower(), range(self.target.clusters)
         if (name == "cluster") != isinstance(place, Element):
             hint = "`cluster` is for data memory, and `wiring` for the key"
             raise UserError(f"`{name}` means nothing for this place", setting.span, hint)
-        if isinstance(place, KeyBits):
+        if isinstance(place, KummerKeyBits):
             return replace(place, wiring=_read_wiring(value, setting.span))
         if value not in clusters:
             hint = f"the clusters of {self.target.name} are: {listed(map(str, clusters))}"
             raise UserError("there is no such cluster", setting.span, hint)
         return replace(place, cluster=value)
 
-    def scalar_widths(self, place: Element | KeyBits) -> tuple[int, int]:
-        is_key = isinstance(place, KeyBits)
+    def scalar_widths(self, place: Element | KummerKeyBits) -> tuple[int, int]:
+        is_key = isinstance(place, KummerKeyBits)
         return self.target.key.bits if is_key else self.target.slot_bits, limits.CONSTANT_BITS
 
-    def initialise(self, place: Element | KeyBits, value: int, span: Span) -> None:
+    def initialise(self, place: Element | KummerKeyBits, value: int, span: Span) -> None:
         self._contents.append((self.element(place, span), self.storable(value, span), span))
 
     def lay_out(self, memories: dict[str, Memory]) -> None:
@@ -117,7 +119,7 @@ class Places(DataMemory[KummerTarget]):
     def location(self, place: Element) -> Location:
         return self.target.location(self.address(place), place.cluster or 0)
 
-    def placed(self, port: Port, place: Element | KeyBits, span: Span) -> Port:
+    def placed(self, port: Port, place: Element | KummerKeyBits, span: Span) -> Port:
         if isinstance(place, Element):
             if port.encoding == "plain" and port.bits > (room := self.target.slot_bits):
                 hint = f"a slot holds {room} bits; the key register is called `{KEY}`"

@@ -4,14 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, plural
-from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Location, Name, Origin
+from ...isa import PROGRAM, CoprocessorTarget, DebugName, Entry, Image, Location, Origin
 from ...isa.picoblaze.coprocessor import CONTROLLER
-from ...isa.picoblaze.instructions import WORD_BITS, Form, Instruction, Role
+from ...isa.picoblaze.instructions import (
+    WORD_BITS,
+    OperandField,
+    PicoblazeForm,
+    PicoblazeInstruction,
+)
 from ...isa.picoblaze.target import PicoblazeTarget
 from ..comments import NameReader
 from ..problems import Problems
 from . import literals, pblazide
-from .lines import Reader, Statement, Token
+from .lines import PsmStatement, StatementReader, Token
 from .names import Names, in_scope
 from .operands import Operands, address_below
 
@@ -45,16 +50,16 @@ class PicoblazeAssembly:
         self._target = target
         self._directives = list(_USAGES if target.is_kcpsm6 else _ON_KCPSM3)
         self._problems = Problems(_MOST_ERRORS)
-        self._reader = Reader(self._problems)
+        self._reader = StatementReader(self._problems)
         self._names = Names(target.is_kcpsm6, self.time)
         self._operands = Operands(target, self._names)
         self._memories = target.blank_memories()
         self._origins: dict[int, Origin] = {}
-        self._source_names: dict[int, tuple[Name, ...]] = {}
+        self._source_names: dict[int, tuple[DebugName, ...]] = {}
         self._names_after = NameReader(target).after
         self._known_words: dict[tuple[str, ...], list[int]] = {}
         self._next = 0
-        self._statements: list[Statement] = []
+        self._statements: list[PsmStatement] = []
         self._addresses: list[int] = []
         self._reached_at: dict[str, int] = {}
         """For each label so far, the address that the text had come to before its line."""
@@ -101,7 +106,7 @@ class PicoblazeAssembly:
         return None
 
     def _each(
-        self, statements: Sequence[Statement], step: Callable[[int, Statement], None]
+        self, statements: Sequence[PsmStatement], step: Callable[[int, PsmStatement], None]
     ) -> None:
         for index, statement in enumerate(statements):
             try:
@@ -109,7 +114,7 @@ class PicoblazeAssembly:
             except UserError as error:
                 self._problems.add(error)
 
-    def _define_value(self, _: int, statement: Statement) -> None:
+    def _define_value(self, _: int, statement: PsmStatement) -> None:
         keyword, names = statement.keyword, self._names
         if keyword not in ("CONSTANT", "STRING", "TABLE") or keyword not in self._directives:
             return
@@ -133,11 +138,11 @@ class PicoblazeAssembly:
             hint = "if that is not meant, take the quotes out of the comment"
             self.warnings.append(Diagnostic(message, string.span, hint, severity="warning"))
 
-    def _define_label(self, _: int, statement: Statement) -> None:
+    def _define_label(self, _: int, statement: PsmStatement) -> None:
         if statement.label:
             self._names.add_label(statement.label, statement.scope)
 
-    def _locate(self, _: int, statement: Statement) -> None:
+    def _locate(self, _: int, statement: PsmStatement) -> None:
         keyword = statement.keyword
         label = statement.label and in_scope(statement.label.text, statement.scope)
         if label:
@@ -170,7 +175,7 @@ class PicoblazeAssembly:
             raise UserError("ADDRESS can name only an earlier label", token.span, "give a number")
         return address_below(self._target.program.depth, literals.literal(token, 12), token)
 
-    def _encode(self, index: int, statement: Statement) -> None:
+    def _encode(self, index: int, statement: PsmStatement) -> None:
         keyword, program = statement.keyword, self._memories[PROGRAM]
         if statement.scope != self._operands.scope:
             self._operands.scope = statement.scope
@@ -211,11 +216,11 @@ class PicoblazeAssembly:
         if first := self._default_jump:
             hint = f"the first is at {first.span}; remove one"
             raise UserError("there can be only one DEFAULT_JUMP", target.span, hint)
-        self._default_jump, form = target, Form("JUMP", None, (Role.ADDRESS,))
-        return self._target.encode(Instruction(form, (self._operands.address(target),)))
+        self._default_jump, form = target, PicoblazeForm("JUMP", None, (OperandField.ADDRESS,))
+        return self._target.encode(PicoblazeInstruction(form, (self._operands.address(target),)))
 
 
-def _operands(statement: Statement) -> list[Token]:
+def _operands(statement: PsmStatement) -> list[Token]:
     assert statement.mnemonic
     keyword, operands = statement.keyword, statement.operands
     if len(operands) != _USAGES[keyword].count(",") + 1 or not all(t.text for t in operands):

@@ -46,7 +46,7 @@ class CoprocessorAssembly(Declarations[Registers]):
             hint = "leave out these lines, or set `controller.count` to 2"
             span = Span(source, start, start + len(SECOND))
             raise UserError(f"target {target.name} has no second controller", span, hint)
-        with limits.deep_recursion():
+        with limits.room_for_nesting():
             for each in self._controllers[0].sources:
                 for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", each.text, re.M):
                     with self._problems.caught():

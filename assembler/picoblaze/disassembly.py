@@ -8,10 +8,10 @@ from ...diagnostics import printable
 from ...isa import PROGRAM, CoprocessorTarget, Entry, Image, Location, Origin
 from ...isa.picoblaze import text as psm
 from ...isa.picoblaze.coprocessor import DATA
-from ...isa.picoblaze.instructions import CONDITIONS, Role
+from ...isa.picoblaze.instructions import CONDITIONS, OperandField
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.text import data_line, entry_lines, header_lines
-from ..disassembly import Disassembly, Reading, Row
+from ..disassembly import Disassembly, ListingRow, Reading
 from ..including import Naming, RoutineNames
 from .names import is_xilinx_label
 
@@ -26,7 +26,7 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
         return Reading(
             text,
             CLOCKS,
-            jumps_to=instruction.operands[0] if Role.ADDRESS in form.roles else None,
+            jumps_to=instruction.operands[0] if OperandField.ADDRESS in form.roles else None,
             with_label=lambda label: text if label.upper() in CONDITIONS else form.spelt(label),
         )
 
@@ -102,7 +102,7 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         line = f"CONSTANT {name}, {location.address:02X}"
         return [line, psm.second_line(line)] if self._second else [line]
 
-    def rows(self) -> dict[int, Row]:
+    def rows(self) -> dict[int, ListingRow]:
         second, depth = self._second.rows() if self._second else {}, self._target.program.depth
         return super().rows() | {depth + address: row for address, row in second.items()}
 

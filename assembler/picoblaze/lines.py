@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...diagnostics import Source, Span, UserError, limits, read_source
+from ...diagnostics import Source, Span, UserError, limits
+from ...files import read_source
 from ...isa import Origin
 from ...isa.names import MARKER
 from ..problems import Problems
@@ -36,7 +37,7 @@ class Token(NamedTuple):
         return Token(text.strip(), self.source, self.start + first + len(text) - len(text.lstrip()))
 
 
-class Statement(NamedTuple):
+class PsmStatement(NamedTuple):
     label: Token | None
     mnemonic: Token | None
     operands: list[Token]
@@ -48,7 +49,7 @@ class Statement(NamedTuple):
     """The last label so far that is not local. A label that begins with `.` belongs to it."""
 
 
-class Reader:
+class StatementReader:
     def __init__(self, problems: Problems) -> None:
         self.sources: dict[Path | None, Source] = {}
         self._problems = problems
@@ -57,7 +58,7 @@ class Reader:
 
     def statements(
         self, source: Source, within: tuple[Source, ...] = (), prefix: str = ""
-    ) -> Iterator[Statement]:
+    ) -> Iterator[PsmStatement]:
         """With a prefix, only what follows it on the lines that begin with it."""
         self.sources[source.path] = source
         following, located = 0, None
@@ -86,14 +87,14 @@ class Reader:
 
     def _within_include(
         self, line: str, source: Source, start: int, within: tuple[Source, ...], prefix: str
-    ) -> Iterator[Statement]:
+    ) -> Iterator[PsmStatement]:
         """The prefixed lines of a file that a plain line includes."""
         statement = _statement(line, source, start, Origin(source.name, 0))
         is_include = statement and statement.keyword == "INCLUDE"
         if statement and is_include and (included := self._included(statement, (*within, source))):
             yield from self.statements(included, (*within, source), prefix)
 
-    def _included(self, statement: Statement, within: tuple[Source, ...]) -> Source | None:
+    def _included(self, statement: PsmStatement, within: tuple[Source, ...]) -> Source | None:
         assert statement.mnemonic
         name = statement.operands[0] if statement.operands else statement.mnemonic
         with self._problems.caught():
@@ -113,12 +114,12 @@ class Reader:
         return None
 
 
-def _statement(line: str, source: Source, start: int, origin: Origin) -> Statement | None:
+def _statement(line: str, source: Source, start: int, origin: Origin) -> PsmStatement | None:
     head = _HEAD.match(line := line.replace("\ufeff", " ").replace("\x1a", " "))
     assert head
     label = head["label"] and Token(head["label"], source, start + head.start("label")) or None
     if not head["mnemonic"]:
-        return label and Statement(label, None, [], origin)
+        return label and PsmStatement(label, None, [], origin)
     mnemonic = Token(head["mnemonic"], source, start + head.start("mnemonic"))
     operands: list[Token] = []
     position, keyword = head.end(), mnemonic.text.upper()
@@ -136,7 +137,7 @@ def _statement(line: str, source: Source, start: int, origin: Origin) -> Stateme
         position = part.end()
     if len(operands) > 1 and not operands[-1].text:  # Xilinx's assemblers take a trailing comma
         operands.pop()
-    return Statement(label, mnemonic, operands, origin, keyword, MARKER in line)
+    return PsmStatement(label, mnemonic, operands, origin, keyword, MARKER in line)
 
 
 def _as_windows_finds(including: Path | None, name: str) -> Path:

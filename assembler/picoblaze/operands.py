@@ -5,7 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...diagnostics import UserError, did_you_mean
-from ...isa.picoblaze.instructions import CONDITIONS, Form, Instruction, Role, patterns
+from ...isa.picoblaze.instructions import (
+    CONDITIONS,
+    OperandField,
+    PicoblazeForm,
+    PicoblazeInstruction,
+    patterns,
+)
 from ...isa.picoblaze.target import PicoblazeTarget
 from ..problems import each
 from . import literals, pblazide
@@ -24,7 +30,7 @@ class Operands:
         self._names = names
         self.scope = ""
         """That of the statement whose operands are being read."""
-        self._forms: defaultdict[str, list[Form]] = defaultdict(list)
+        self._forms: defaultdict[str, list[PicoblazeForm]] = defaultdict(list)
         for form in target.patterns:
             self._forms[form.mnemonic].append(form)
 
@@ -39,7 +45,7 @@ class Operands:
 
     def instructions(
         self, mnemonic: Token, operands: Sequence[Token], directives: Sequence[str]
-    ) -> list[Instruction]:
+    ) -> list[PicoblazeInstruction]:
         name = mnemonic.text.upper()
         if name not in self._forms:
             raise self._unknown(mnemonic, directives)
@@ -52,8 +58,11 @@ class Operands:
 
         values = each(value, range(len(operands)))
         if not items:
-            return [Instruction(form, tuple(values))]
-        return [Instruction(form, (*values[:position], n, *values[position + 1 :])) for n in items]
+            return [PicoblazeInstruction(form, tuple(values))]
+        return [
+            PicoblazeInstruction(form, (*values[:position], n, *values[position + 1 :]))
+            for n in items
+        ]
 
     def address(self, token: Token) -> int:
         """A label hides the hexadecimal number that it looks like."""
@@ -67,7 +76,9 @@ class Operands:
             raise UserError(f"`{text[:60]}` is neither a label nor an address", token.span, hint)
         return address_below(1 << self._target.address_bits, address, token)
 
-    def _form(self, mnemonic: Token, operands: Sequence[Token]) -> tuple[Form, Sequence[Token]]:
+    def _form(
+        self, mnemonic: Token, operands: Sequence[Token]
+    ) -> tuple[PicoblazeForm, Sequence[Token]]:
         """The form, and the operands that follow its keyword."""
         forms = self._forms[mnemonic.text.upper()]
         first = operands[0].text.upper() if operands else None
@@ -81,15 +92,15 @@ class Operands:
         is_by_register = len(fitting) > 1 and self._is_by_register(fitting[1].roles[1], rest[1])
         return fitting[is_by_register], rest
 
-    def _is_by_register(self, role: Role, token: Token) -> bool:
-        if role is Role.POINTER:
+    def _is_by_register(self, role: OperandField, token: Token) -> bool:
+        if role is OperandField.POINTER:
             return token.text.startswith("(") or self._names.is_register(token.text)
         return self._names.is_register(token.text)
 
-    def _value(self, mnemonic: str, role: Role, token: Token) -> int:
-        if role is Role.ADDRESS:
+    def _value(self, mnemonic: str, role: OperandField, token: Token) -> int:
+        if role is OperandField.ADDRESS:
             return self.address(token)
-        if mnemonic == "STAR" and role is Role.X:
+        if mnemonic == "STAR" and role is OperandField.X:
             if (number := default_register(token.text)) is None:
                 hint = "the names from NAMEREG belong to the active bank"
                 raise UserError("STAR's first operand must be one of s0 to sF", token.span, hint)
@@ -102,7 +113,7 @@ class Operands:
             raise UserError(f"{value:02X} is too large for this operand", token.span, hint)
         return value
 
-    def _constant(self, role: Role, token: Token) -> int:
+    def _constant(self, role: OperandField, token: Token) -> int:
         text, names = token.text, self._names
         if text.startswith("~") and text[1:2].strip("~ "):
             return self._constant(role, token.part(1)) ^ 0xFF
@@ -141,17 +152,19 @@ def address_below(limit: int, address: int, token: Token) -> int:
     return address
 
 
-def _unbracketed(role: Role, token: Token) -> Token:
-    if role is Role.POINTER and not {"(", ")"} & set(token.text):  # as opbasm takes it
+def _unbracketed(role: OperandField, token: Token) -> Token:
+    if role is OperandField.POINTER and not {"(", ")"} & set(token.text):  # as opbasm takes it
         return token
     opens, closes = role.spelling.startswith("("), role.spelling.endswith(")")
     if (opens and not token.text.startswith("(")) or (closes and not token.text.endswith(")")):
-        pair = "(sY)" if role is Role.POINTER else "(sX, sY)"
+        pair = "(sY)" if role is OperandField.POINTER else "(sX, sY)"
         raise UserError("a bracket is missing", token.span, f"write {pair}")
     return token.part(opens, len(token.text) - closes)
 
 
-def _misuse(mnemonic: Token, operands: Sequence[Token], forms: Sequence[Form]) -> UserError:
+def _misuse(
+    mnemonic: Token, operands: Sequence[Token], forms: Sequence[PicoblazeForm]
+) -> UserError:
     usages = [form.usage for form in forms if form.keyword not in CONDITIONS[1:]]
     message, hint = f"wrong operands for {forms[0].mnemonic}", f"write {', or '.join(usages)}"
     if any(form.keyword in CONDITIONS for form in forms):

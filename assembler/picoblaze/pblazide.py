@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...diagnostics import UserError
-from .lines import Statement
+from .lines import PsmStatement
 from .names import default_register
 
 MNEMONICS = {
@@ -29,7 +29,7 @@ _TAKE_ADDRESSES = ("ADDRESS", "JUMP", "CALL")
 _TAKE_POINTERS = ("INPUT", "OUTPUT", "FETCH", "STORE")
 
 
-def is_pblazide(statements: Sequence[Statement]) -> bool:
+def is_pblazide(statements: Sequence[PsmStatement]) -> bool:
     """A mnemonic alone does not show it, since anyone may write `RET` by mistake."""
     return any(
         _definition(statement)
@@ -38,7 +38,7 @@ def is_pblazide(statements: Sequence[Statement]) -> bool:
     )
 
 
-def respellings(statements: Sequence[Statement]) -> Iterator[UserError]:
+def respellings(statements: Sequence[PsmStatement]) -> Iterator[UserError]:
     """An error for each line that Xilinx's assembler would refuse, or read otherwise."""
     definitions = filter(None, map(_definition, statements))
     registers = {name for name, value in definitions if default_register(value) is not None}
@@ -57,7 +57,7 @@ def respellings(statements: Sequence[Statement]) -> Iterator[UserError]:
             yield UserError(message, statement.mnemonic.span, f"Xilinx's spelling is `{line}`")
 
 
-def _definition(statement: Statement) -> tuple[str, str] | None:
+def _definition(statement: PsmStatement) -> tuple[str, str] | None:
     """The name and the value of a line such as `keys DSIN 4`."""
     first = statement.operands[0].text if statement.operands else ""
     if statement.mnemonic and (found := _DEFINITION.fullmatch(first)):
@@ -67,7 +67,7 @@ def _definition(statement: Statement) -> tuple[str, str] | None:
     return None
 
 
-def _instruction(statement: Statement, registers: set[str]) -> str:
+def _instruction(statement: PsmStatement, registers: set[str]) -> str:
     mnemonic = MNEMONICS.get(statement.keyword, statement.keyword)
     digits = 3 if mnemonic in _TAKE_ADDRESSES else 2
     operands = [_hexadecimal(operand.text, digits) for operand in statement.operands]

@@ -7,48 +7,48 @@ from ...diagnostics import Span, UserError
 from ...isa import CoprocessorTarget, Location, Memory
 from ...isa.picoblaze.coprocessor import DATA
 from ..data import DataMemory
-from ..parser import Term
+from ..parser import OperandTerm
 
 
-class Register(NamedTuple):
+class RegisterOperand(NamedTuple):
     number: int
 
 
 class Registers(DataMemory[CoprocessorTarget]):
     """A command holds a register's number, so the source always chooses it."""
 
-    PLACE = (Register,)
+    PLACE = (RegisterOperand,)
     INPUT_FLAGS = ("secret", "random", "checked", "default")
 
     def __init__(self, target: CoprocessorTarget) -> None:
         super().__init__(target)
         self.field = target.field
-        self._contents: dict[Register, tuple[int, Span]] = {}
+        self._contents: dict[RegisterOperand, tuple[int, Span]] = {}
 
     @property
     def is_montgomery(self) -> bool:
         return False
 
-    def place_named(self, name: str) -> Register | None:
+    def place_named(self, name: str) -> RegisterOperand | None:
         match = re.fullmatch(r"[rR](\d{1,6})", name)
-        return match and Register(int(match[1]))
+        return match and RegisterOperand(int(match[1]))
 
-    def offset(self, place: Any, distance: int, span: Span) -> Register:
-        return self.use(Register(self.use(place, span).number + distance), span)
+    def offset(self, place: Any, distance: int, span: Span) -> RegisterOperand:
+        return self.use(RegisterOperand(self.use(place, span).number + distance), span)
 
-    def bank_in(self, term: Term) -> None:
+    def bank_in(self, term: OperandTerm) -> None:
         return None
 
-    def reserve(self, bank: int, size: int, span: Span) -> Register:
+    def reserve(self, bank: int, size: int, span: Span) -> RegisterOperand:
         raise UserError("registers are not chosen for you", span, "name one, as in `.data r5, 1`")
 
-    def use(self, value: Any, span: Span) -> Register:
-        if not isinstance(value, Register) or not self.target.holds(self.location(value)):
+    def use(self, value: Any, span: Span) -> RegisterOperand:
+        if not isinstance(value, RegisterOperand) or not self.target.holds(self.location(value)):
             hint = f"they are r1 to r{self.target.datapath.registers - 1}"
             raise UserError("expected one of the datapath's registers", span, hint)
         return value
 
-    def initialise(self, place: Register, value: int, span: Span) -> None:
+    def initialise(self, place: RegisterOperand, value: int, span: Span) -> None:
         if place in self._contents and self._contents[place][0] != value:
             hint = f"the first is at {self._contents[place][1]}"
             raise UserError("this register is given a value twice", span, hint)
@@ -58,5 +58,5 @@ class Registers(DataMemory[CoprocessorTarget]):
         for place, (value, _) in self._contents.items():
             memories[DATA].write(place.number, 1, value)
 
-    def location(self, place: Register) -> Location:
+    def location(self, place: RegisterOperand) -> Location:
         return self.target.location(place.number)

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ...diagnostics import Span, UserError, brief
 from ...isa import SequentialTarget
 from ...isa.sequential.checks import is_modulus
-from ...isa.sequential.expressions import Operator, constant, substituted
+from ...isa.sequential.expressions import WordOperator, constant, substituted
 from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
 from ..assembly import Assembly, Encoder
 from ..expansion import operands
-from ..parser import Statement, Term
-from ..symbols import Literal, Scope
-from .slots import Banks, Place, slot_of
+from ..parser import OperandTerm, Statement
+from ..symbols import Literal, SymbolScope
+from .slots import BankedMemory, Place, slot_of
 
 if TYPE_CHECKING:
     from ...language import Curve
 
 
-class SequentialAssembly(Assembly[Banks]):
-    DATA: ClassVar[Callable[[Any], Banks]] = Banks
+class SequentialAssembly(Assembly[BankedMemory]):
+    DATA: ClassVar[Callable[[Any], BankedMemory]] = BankedMemory
 
     def __init__(self, target: SequentialTarget, curve: Curve | None) -> None:
         super().__init__(type(self).DATA(target), curve)
@@ -39,7 +39,7 @@ class SequentialAssembly(Assembly[Banks]):
         if is_open and curve.order and is_modulus(curve.order, data.target):
             data.second_modulus = curve.order
 
-    def _second_modulus(self, statement: Statement, scope: Scope) -> None:
+    def _second_modulus(self, statement: Statement, scope: SymbolScope) -> None:
         (term,) = operands(statement, 1, 1, "MODULUS")
         modulus, data = scope.integer(term), self._data
         if not is_modulus(modulus, data.target):
@@ -50,7 +50,7 @@ class SequentialAssembly(Assembly[Banks]):
             raise UserError("the second modulus is named already", term.span, hint)
         data.second_modulus, self._has_named_second = modulus, True
 
-    def _read_instruction(self, statement: Statement, scope: Scope) -> Callable[[], Encoder]:
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
         assert statement.operation
         name = statement.keyword.upper()
         if opcode := self._opcodes.get(name):
@@ -58,7 +58,7 @@ class SequentialAssembly(Assembly[Banks]):
         elif name == "MOV" and (opcode := self._copier):
             result, source = operands(statement, 2, 2, "result, a")
             given = {opcode.results[0]: result, opcode.sources[0]: source}
-            zero = Term(statement.span, "number", Literal(0))
+            zero = OperandTerm(statement.span, "number", Literal(0))
             terms = tuple(given.get(operand, zero) for operand in opcode.operands)
         else:
             known = ["MOV", *self._opcodes] if self._copier else self._opcodes
@@ -77,14 +77,19 @@ class SequentialAssembly(Assembly[Banks]):
             (value,) = substituted(opcode.meaning.results.values(), others)
             if result not in opcode.sources and value.detail == source.name:
                 return opcode
-            if result not in opcode.sources and value.operator is Operator.SUM:
+            if result not in opcode.sources and value.operator is WordOperator.SUM:
                 first, second, _ = value.operands
                 if first.detail == source.name and second.value == 0 and not opcode.meaning.moduli:
                     in_field = in_field or opcode
         return in_field
 
     def _resolve(
-        self, opcode: Opcode, terms: Sequence[Term], scope: Scope, span: Span, address: int
+        self,
+        opcode: Opcode,
+        terms: Sequence[OperandTerm],
+        scope: SymbolScope,
+        span: Span,
+        address: int,
     ) -> Encoder:
         target = self._data.target
         given = dict(zip(opcode.operands, terms, strict=True))
@@ -105,7 +110,9 @@ class SequentialAssembly(Assembly[Banks]):
 
         return encode
 
-    def _target_value(self, opcode: Opcode, address: int, term: Term, scope: Scope) -> int:
+    def _target_value(
+        self, opcode: Opcode, address: int, term: OperandTerm, scope: SymbolScope
+    ) -> int:
         target, destination = self._data.target, self._program_address(term, scope)
         if destination in target.forbidden_destinations(max(self._words)):
             hint = "`branches.forbidden` rules it out; move the code, or add a word at its end"
@@ -119,7 +126,7 @@ class SequentialAssembly(Assembly[Banks]):
         return value
 
 
-def _immediate(operand: Operand, term: Term, scope: Scope) -> int:
+def _immediate(operand: Operand, term: OperandTerm, scope: SymbolScope) -> int:
     value = scope.evaluate(term)
     value = value.value if isinstance(value, Literal) else scope.integer(term)
     if value not in operand.values:

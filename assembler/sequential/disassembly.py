@@ -20,7 +20,7 @@ class SequentialDisassembly(Disassembly[SequentialTarget]):
         instruction = target.decode(word)
         if (
             instruction is None
-            or target.objection(instruction)
+            or target.violation(instruction)
             or target.encode(instruction) != word
         ):
             return None

@@ -9,13 +9,13 @@ from ...isa.sequential.instructions import Opcode, Operand, Slot
 from ...isa.sequential.setup import second_setup_data, setup_data
 from ...isa.sequential.target import BankChoice
 from ..data import DataMemory, Reservation, Reserved, take_run
-from ..parser import Term
-from ..symbols import Literal, Scope
+from ..parser import OperandTerm
+from ..symbols import Literal, SymbolScope
 
 Place = Slot | Reserved
 
 
-class Banks(DataMemory[SequentialTarget]):
+class BankedMemory(DataMemory[SequentialTarget]):
     PLACE = (Slot, Reserved)
     BANK_USAGE = "BANK, "
     INPUT_FLAGS = ("secret", "random", "checked", "montgomery", "default")
@@ -48,16 +48,16 @@ class Banks(DataMemory[SequentialTarget]):
         )
         raise UserError("this is not a slot", span, hint)
 
-    def bank_in(self, term: Term) -> str | None:
+    def bank_in(self, term: OperandTerm) -> str | None:
         is_bank = term.kind == "name" and term.value.upper() in tuple(self._banks)
         return term.value.upper() if is_bank else None
 
-    def split_bank(self, terms: Sequence[Term]) -> tuple[str, Sequence[Term]]:
+    def split_bank(self, terms: Sequence[OperandTerm]) -> tuple[str, Sequence[OperandTerm]]:
         if (bank := self.bank_in(terms[0])) is None:
             raise UserError("expected a bank", terms[0].span, f"choose from {listed(self._banks)}")
         return bank, terms[1:]
 
-    def is_stream(self, term: Term) -> bool:
+    def is_stream(self, term: OperandTerm) -> bool:
         return term.kind == "name" and term.value.lower() == "stream"
 
     def reserve(self, bank: str, size: int, span: Span) -> Reserved:
@@ -73,7 +73,7 @@ class Banks(DataMemory[SequentialTarget]):
             hint = f"{example}; an instruction may also read a constant, such as #1"
             raise UserError("expected a slot", span, hint)
         if isinstance(value, Slot):
-            if reason := self.target.slot_objection(value, is_written):
+            if reason := self.target.slot_violation(value, is_written):
                 raise UserError(reason, span, "choose another, or let `.var` choose")
             self._named.add(value)
         return value
@@ -88,7 +88,7 @@ class Banks(DataMemory[SequentialTarget]):
         self._contents[place] = self.storable(value, span), span
 
     def operands(
-        self, opcode: Opcode, terms: Mapping[Operand, Term], scope: Scope, span: Span
+        self, opcode: Opcode, terms: Mapping[Operand, OperandTerm], scope: SymbolScope, span: Span
     ) -> dict[Operand, Place]:
         """An instruction's slots, with its constants in banks that the bank rule allows."""
         places: dict[Operand, Place] = {}
@@ -103,7 +103,7 @@ class Banks(DataMemory[SequentialTarget]):
         choices = [c for c in self.target.bank_choices(opcode) if given.items() <= c.items()]
         if not choices:
             guess = {operand.name: self._banks[0] for operand in literals} | given
-            reason = self.target.bank_objection(opcode, guess)
+            reason = self.target.bank_violation(opcode, guess)
             raise UserError(reason or "", span, "move the result or an operand to another bank")
 
         def cost(choice: BankChoice) -> int:

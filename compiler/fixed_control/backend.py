@@ -22,13 +22,13 @@ from ..search import best_code
 from ..secrecy import infer_secrecy
 from ..sequential.backend import Version
 from ..sequential.code import constants_in
-from ..sequential.machine import Machine
+from ..sequential.machine import InstructionSet
 from ..sequential.overlap.effort import Effort, effort_for
 from ..sequential.overlap.moves import Moves
 from .linking import Linkage
 from .lowering import CommandLowering
 from .ports import HostPort, host_ports, require_key_register
-from .routes import Route, route_of
+from .routes import CommandRoute, route_of
 from .routine import RoutineDrafter
 from .wrapping import Wrapped, wrapped
 
@@ -88,7 +88,7 @@ class FixedControlBackend:
             Function(p.routine.name, p.routine.span, lowering.entry(p.routine)) for p in programs
         ]
         any_width = replace(self.traits, slot_bits=limits.CONSTANT_BITS)  # `host_ports` judges that
-        routes, ports = list[Route](), list[HostPort]()
+        routes, ports = list[CommandRoute](), list[HostPort]()
         for program, command in zip(programs, commands, strict=True):
             request.observe("lower", partial(ir_text, command))
             ports += host_ports(interface_of(program.routine, field, any_width, request), target)
@@ -165,7 +165,7 @@ class FixedControlBackend:
         slots = (slot for slot in target.general_slots if slot not in target.host_slots)
         return [slot for slot in slots if target.location(slot) not in reserved]
 
-    def _machine_with(self, constants: Constants, preloads: bool = False) -> Machine:
+    def _machine_with(self, constants: Constants, preloads: bool = False) -> InstructionSet:
         """The core as a routine sees it, with these as its only constants."""
         target = self._target
         table = target.constants | {str(slot): value for slot, value in sorted(constants)}
@@ -174,7 +174,7 @@ class FixedControlBackend:
         )
         view.layers.extend(target.layers)
         request = replace(self._request, target=view, placement=Placement())
-        return Machine(view, self._curve.field, self._curve.field_span, request)
+        return InstructionSet(view, self._curve.field, self._curve.field_span, request)
 
     def _preloaded(self, routines: Mapping[str, Wrapped], linkage: Linkage) -> dict[Slot, int]:
         """The constants that data memory is to hold. All routines must agree on their slots."""
@@ -207,7 +207,7 @@ class FixedControlBackend:
         self._request.observe("integers", lambda: ir_text(main))
         return routine._replace(main=main)
 
-    def _version(self, routine: Wrapped, machine: Machine) -> Version:
+    def _version(self, routine: Wrapped, machine: InstructionSet) -> Version:
         field, interfaces = self._curve.field, [routine.interface]
         optimiser = self._request.optimiser(field, machine.traits, interfaces, for_size=False)
         return Version(

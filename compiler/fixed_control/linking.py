@@ -15,11 +15,11 @@ from ...isa import KEY, FixedControlTarget
 from ...isa.fixed_control.target import KEPT
 from ...isa.sequential.instructions import Slot
 from .ports import HostPort
-from .routes import End, Passed, Route
+from .routes import CommandRoute, End, Passed
 
 
 @dataclass(eq=False)
-class Variable:
+class SharedVariable:
     slot: Slot | None = None
     is_plain: bool = False
     """It is a port that is not in the machine's own form, so the routines convert it."""
@@ -28,7 +28,7 @@ class Variable:
     is_masked: bool = False
     """A random input has entered it."""
     port: HostPort | None = None
-    conflicts: set["Variable"] = field(default_factory=set["Variable"])
+    conflicts: set["SharedVariable"] = field(default_factory=set["SharedVariable"])
 
 
 class Linkage:
@@ -36,7 +36,7 @@ class Linkage:
 
     def __init__(
         self,
-        routes: Sequence[Route],
+        routes: Sequence[CommandRoute],
         ports: Sequence[HostPort],
         free: Sequence[Slot],
         target: FixedControlTarget,
@@ -44,7 +44,7 @@ class Linkage:
         self._routes = routes
         self._target = target
         self._groups = UnionFind()
-        self._variables: dict[object, Variable] = {}
+        self._variables: dict[object, SharedVariable] = {}
         for route in routes:
             for one, other, _ in route.links:
                 self._groups.union(one, other)
@@ -63,8 +63,8 @@ class Linkage:
         for route in routes:
             self._check(route)
 
-    def variable(self, end: End) -> Variable:
-        return self._variables.setdefault(self._groups[end], Variable())
+    def variable(self, end: End) -> SharedVariable:
+        return self._variables.setdefault(self._groups[end], SharedVariable())
 
     def slot_of(self, end: End) -> Slot:
         slot = self.variable(end).slot
@@ -100,7 +100,7 @@ class Linkage:
             variable.slot = self._target.general_slot(host.place, "")
         variable.is_masked |= host.port.random
 
-    def _held(self, route: Route) -> Iterator[tuple[Passed, Variable]]:
+    def _held(self, route: CommandRoute) -> Iterator[tuple[Passed, SharedVariable]]:
         for value in route.values:
             variable = self.variable(value.made_at)
             if not (variable.port and variable.port.place == KEY):
@@ -111,14 +111,14 @@ class Linkage:
                 )
                 raise UserError(message, route.span, "the key only steers the swaps")
 
-    def _find_conflicts(self, route: Route) -> None:
+    def _find_conflicts(self, route: CommandRoute) -> None:
         """A routine's results keep clear of its arguments too, which spares it copies."""
         for (one, first), (other, second) in combinations(self._held(route), 2):
             if first is not second and one.first <= other.last and other.first <= one.last:
                 first.conflicts.add(second)
                 second.conflicts.add(first)
 
-    def _follow_masks(self, route: Route) -> None:
+    def _follow_masks(self, route: CommandRoute) -> None:
         """As within one program, a mask protects the straight-line code that it enters."""
         for step, visit in enumerate(route.routines):
             ends = (end for _, end, _ in route.links if end[:3] == (visit.routine, True, False))
@@ -136,7 +136,7 @@ class Linkage:
             if value.first >= 0
         )
 
-    def _pair(self, one: Variable, other: Variable, span: Span) -> None:
+    def _pair(self, one: SharedVariable, other: SharedVariable, span: Span) -> None:
         partners = self._target.swapped
         taken = {each.slot for each in self._variables.values()}
         if not one.slot and not other.slot:
@@ -168,7 +168,7 @@ class Linkage:
                     message = f"no slot is left to pass `{value.name}` between routines"
                     raise UserError(message, route.span, "pass fewer values, or raise `data.slots`")
 
-    def _check(self, route: Route) -> None:
+    def _check(self, route: CommandRoute) -> None:
         """No routine may write a slot while it holds another value that is still needed."""
         for (one, first), (other, second) in combinations(self._held(route), 2):
             is_together = one.first == other.first >= 0

@@ -46,7 +46,11 @@ class CommandLowering(EntryLowering):
             self._note_arguments(routine, params, None)
             return self._body(routine, params)
 
-        self._is_in_routine, keeping, self.keeping = True, self.keeping, False
+        self._is_in_routine, in_ordered_block, self.in_ordered_block = (
+            True,
+            self.in_ordered_block,
+            False,
+        )
         body = self.region(params, fill)
-        self._is_in_routine, self.keeping = False, keeping
+        self._is_in_routine, self.in_ordered_block = False, in_ordered_block
         return Function(routine.name, routine.span, body)

@@ -7,7 +7,7 @@ from ...diagnostics import Span, UserError, did_you_mean, listed
 from ...isa import KEY, FixedControlTarget, Port
 from ...isa.fixed_control.target import KEPT
 from ..backend import Interface
-from .routes import End, Route
+from .routes import CommandRoute, End
 
 
 class HostPort(NamedTuple):
@@ -58,7 +58,7 @@ def _check_width(port: Port, place: str, interface: Interface, target: FixedCont
         raise UserError(message, interface.span, "narrow it")
 
 
-def require_key_register(route: Route, ports: Sequence[HostPort]) -> None:
+def require_key_register(route: CommandRoute, ports: Sequence[HostPort]) -> None:
     """Refuses a loop that is steered by an input in a slot."""
     for host in ports:
         if host.end == (route.command, False, False, route.key) and host.place != KEY:

@@ -32,7 +32,7 @@ class Passed:
 
 
 @dataclass
-class Route:
+class CommandRoute:
     """What one command's program does with values, step by step. The host loads in step -1."""
 
     command: str
@@ -46,10 +46,10 @@ class Route:
     """The number of the input whose bits steer the loops."""
 
 
-def route_of(program: Function, target: FixedControlTarget, used: Collection[str]) -> Route:
+def route_of(program: Function, target: FixedControlTarget, used: Collection[str]) -> CommandRoute:
     """`used` are the routines that any command calls. The others stay idle."""
     command, span = program.name, program.span
-    reader = _Reader(Route(command, span), program.body, target)
+    reader = _Reader(CommandRoute(command, span), program.body, target)
     reader.read()
     wanted = [visit for visit in target.route_of(command) if visit.routine in used]
     for number, (visit, expected) in enumerate(zip(reader.route.routines, wanted, strict=False)):
@@ -77,7 +77,7 @@ def _whole_route(command: str, target: FixedControlTarget) -> str:
 
 
 class _Reader:
-    def __init__(self, route: Route, body: Block, target: FixedControlTarget) -> None:
+    def __init__(self, route: CommandRoute, body: Block, target: FixedControlTarget) -> None:
         self.route = route
         self.spans: list[Span] = []
         self._body = body

@@ -6,15 +6,15 @@ from ...diagnostics import UserError, plural
 from ...isa import FixedControlTarget
 from ...isa.origin import quoted
 from ...isa.sequential.meaning import Control
-from ..backend import Draft, Observer
-from ..machine.code import Code
+from ..backend import CodeCandidate, Observer
+from ..machine.code import MachineCode
 from ..plan import Plan
 from ..sequential.allocation import crowded, finished_allocation, slots_short
 from ..sequential.backend import Version
 from ..sequential.code import Step
-from ..sequential.emission import Emitter
+from ..sequential.emission import SequentialEmitter
 from ..sequential.layout import lay_out_straight, sketch_of
-from ..sequential.lines import Line, control_line
+from ..sequential.lines import WordLine, control_line
 from ..sequential.overlap.bounds import fewest_words, lower_bound
 from ..sequential.overlap.effort import Effort
 from ..sequential.overlap.moves import Moves
@@ -62,32 +62,34 @@ class RoutineDrafter:
         self._overhead = machine.target.routines[self._interface.name].cycles
         self._size = len(machine.target.addresses_of(self._interface.name))
 
-    def draft(self, plan: Plan, observe: Observer) -> Draft:
+    def draft(self, plan: Plan, observe: Observer) -> CodeCandidate:
         """Its words and cycles are lower bounds."""
         machine, room = self._machine, self._room
         try:
             code = self._version.code(plan, observe)
         except UserError as error:  # another plan may do without what the target lacks
-            return Draft(self._size, 0, excess=16 * self._size, why_not=error)
-        pressure = Pressure(code, lambda often: often)
+            return CodeCandidate(self._size, 0, excess=16 * self._size, why_not=error)
+        pressure = Pressure(code, lambda frequency: frequency)
         lines = lay_out_straight(sketch_of(code, pressure, machine), machine, None)
         problem = problem_of(lines, None, room)
         words = fewest_words(problem, self._moves)
-        draft = Draft(words, lower_bound(problem, self._moves))
+        draft = CodeCandidate(words, lower_bound(problem, self._moves))
         if room.words is not None and words > room.words:
             return self._too_long(draft, words - room.words, "at least ")
         if (excess := slots_short(code, pressure, machine)) > 0:
             return crowded(draft, pressure, excess, machine)
-        return Draft(
+        return CodeCandidate(
             words, draft.cycles, finish=partial(self._finish, code, pressure, draft, observe)
         )
 
-    def _finish(self, code: Code, pressure: Pressure, sketch: Draft, observe: Observer) -> Draft:
+    def _finish(
+        self, code: MachineCode, pressure: Pressure, sketch: CodeCandidate, observe: Observer
+    ) -> CodeCandidate:
         machine, effort, allocation = self._machine, self._effort, None
         if effort:
             ordered = reordered(code, pressure, self._moves, effort, self._room)
             allocation = finished_allocation(
-                ordered, Pressure(ordered, lambda often: often), machine
+                ordered, Pressure(ordered, lambda frequency: frequency), machine
             )
         allocation = allocation or finished_allocation(code, pressure, machine)
         if allocation is None:
@@ -96,7 +98,7 @@ class RoutineDrafter:
         trials = effort and effort.times(_PACKING_SHARE).shared([(len(lines), 1)])[0]
         block = packed_block(lines, self._moves, allocation, trials, self._room)
         if block.excess:
-            return self._too_long(Draft(len(block.lines), block.cycles), block.excess, "")
+            return self._too_long(CodeCandidate(len(block.lines), block.cycles), block.excess, "")
         ending = self._last_lines(block)
         assembly = self._assembly([*block.lines, *ending], allocation)
         observe("emit", lambda: assembly)
@@ -104,24 +106,24 @@ class RoutineDrafter:
         cycles, bound = block.cycles + extra, lower_bound(block.problem, self._moves)
         own = self._overhead + extra
         loop = round(block.cycles + own), round(min(bound, sketch.cycles) + own)
-        return Draft(len(block.lines), cycles, assembly=assembly, loop=loop)
+        return CodeCandidate(len(block.lines), cycles, assembly=assembly, loop=loop)
 
-    def _last_lines(self, block: Packed) -> list[Line]:
+    def _last_lines(self, block: Packed) -> list[WordLine]:
         span, idle = self._interface.span, self._moves.idle
         count = block.idle_words if self._ending else self._size - len(block.lines)
         if count and not idle:
             remedy = 'an instruction that does nothing, with does = ""'
             raise self._machine.lacks(f"fill the routine `{self._interface.name}`", span, remedy)
-        lines = [Line(Step(idle, (0,) * len(idle.operands), span), 1)] * count if idle else []
+        lines = [WordLine(Step(idle, (0,) * len(idle.operands), span), 1)] * count if idle else []
         if self._ending:
             lines.append(control_line(self._machine, self._ending, span, 1))
         return lines
 
-    def _assembly(self, lines: list[Line], allocation: Allocation) -> str:
-        emitter = Emitter(self._machine, allocation, self._version.interfaces, 0)
+    def _assembly(self, lines: list[WordLine], allocation: Allocation) -> str:
+        emitter = SequentialEmitter(self._machine, allocation, self._version.interfaces, 0)
         return "\n".join([f".routine {quoted(self._interface.name)}", *emitter.code_lines(lines)])
 
-    def _too_long(self, draft: Draft, excess: int, qualifier: str) -> Draft:
+    def _too_long(self, draft: CodeCandidate, excess: int, qualifier: str) -> CodeCandidate:
         name, room = self._interface.name, self._room
         message = (
             f"the routine `{name}` does not fit: it is {qualifier}{plural(excess, 'word')} too long"
@@ -130,4 +132,4 @@ class RoutineDrafter:
         if reserved := max(room.idle_words, room.ending_words):
             hint += f", and up to {reserved} at the end must be idle"
         error = UserError(message, self._interface.span, f"{hint}; move work to another routine")
-        return Draft(draft.words, draft.cycles, excess, error)
+        return CodeCandidate(draft.words, draft.cycles, excess, error)

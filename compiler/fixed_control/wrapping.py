@@ -11,16 +11,16 @@ from ...language.types import leaves, value_count
 from ..backend import Interface
 from ..building import Rewriter
 from ..ir import Block, Function, Kind, Op, Operand, Type, Value
-from ..ranges import Range
+from ..ranges import Interval
 from ..request import Request
-from .linking import Linkage, Variable
+from .linking import Linkage, SharedVariable
 from .routes import End
 
 
 class Wrapped(NamedTuple):
     main: Function
     interface: Interface
-    ranges: list[Range]
+    ranges: list[Interval]
     """Of its parameters."""
 
     @staticmethod
@@ -37,14 +37,14 @@ def wrapped(
     assert isinstance(target, FixedControlTarget)
     inputs = [linkage.variable(End(name, True, False, n)) for n in range(len(body.params))]
     outputs = [linkage.variable(End(name, True, True, n)) for n in range(len(body.results))]
-    params: dict[Variable, Value] = {}
-    ranges: dict[Variable, Range] = {}
+    params: dict[SharedVariable, Value] = {}
+    ranges: dict[SharedVariable, Interval] = {}
     types = (type for port in formula.inputs for _, type in leaves(port.type))
     for variable, param, type in zip(inputs, body.params, types, strict=True):
         params.setdefault(
             variable, Value(Type.INTEGER if variable.is_plain else param.type, param.name)
         )
-        ranges.setdefault(variable, Range(0, value_count(type, field.size) - 1))
+        ranges.setdefault(variable, Interval(0, value_count(type, field.size) - 1))
     rewriter = _Wrapper(function, field)
 
     def fill() -> list[Operand]:
@@ -53,7 +53,7 @@ def wrapped(
         results = zip(outputs, rewriter.splice(body, arguments), strict=True)
         return [rewriter.converted(x, Type.INTEGER if v.is_plain else x.type) for v, x in results]
 
-    def port(variable: Variable) -> Port:
+    def port(variable: SharedVariable) -> Port:
         assert variable.slot
         place = target.location(variable.slot)
         return Port(

@@ -5,16 +5,16 @@ The budget counts trials and never seconds, so that the result is the same on ev
 
 from math import sqrt
 
-from .circuit import Node
+from .circuit import CircuitNode
 from .gates import TooDear, graph_of
-from .graph import Context, Graph
+from .graph import GateGraph, SearchContext
 from .identity import keeps_dependences
 from .minors import cross_product_forms
 from .refactoring import refactor
 from .rescaling import rescale
 from .resubstitution import Resubstitution, reuse
 from .signs import signed
-from .task import Found, Task
+from .task import Found, SearchTask
 
 _HEATS = (1.2, 1.2, 2.2, 1.8)
 """The first temperature of each pass in turn, in sums. Every other pass starts afresh."""
@@ -35,7 +35,7 @@ _MOST_RESULTS = 3
 _ROUNDING = 1e-6
 
 
-def search(task: Task) -> list[Found]:
+def search(task: SearchTask) -> list[Found]:
     """A few circuits that are cheaper than the task's, the cheapest first."""
     annealer = _Annealer(task)
     written = annealer.start
@@ -53,7 +53,7 @@ def search(task: Task) -> list[Found]:
     return sorted(found, key=lambda each: each.cost)[:_MOST_RESULTS]
 
 
-def _anneal(annealer: "_Annealer", task: Task) -> list[Found]:
+def _anneal(annealer: "_Annealer", task: SearchTask) -> list[Found]:
     """The improvements that the annealer has after the task's trials, the cheapest first."""
     passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
     for number in range(passes):
@@ -65,9 +65,9 @@ def _anneal(annealer: "_Annealer", task: Task) -> list[Found]:
 
 
 class _Annealer:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: SearchTask) -> None:
         self._task = task
-        self._context = context = Context(task)
+        self._context = context = SearchContext(task)
         self._resubstitute = Resubstitution(context)
         self._unit = min(task.prices.add, task.prices.multiply * 0.4)
         self.start = self.best = graph_of(context)
@@ -89,7 +89,7 @@ class _Annealer:
             self.start = other
             self._consider(other)
 
-    def run(self, current: Graph, trials: int, heat: float) -> None:
+    def run(self, current: GateGraph, trials: int, heat: float) -> None:
         context, signings, near = self._context, dict[float, int](), list[int]()
         for trial in range(trials):
             if not current.gates:
@@ -112,7 +112,7 @@ class _Annealer:
                 signings[current.cost] = signings.get(current.cost, 0) + 1
                 self._consider(current)
 
-    def _neighbour(self, graph: Graph, target: int, allowance: float) -> Graph | None:
+    def _neighbour(self, graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
         """A move gives up once it has spent more than the allowance."""
         draw, prices = self._context.random.random(), self._task.prices
         allowance += max(*prices.fused, prices.fused_factor)  # a move cannot foresee that saving
@@ -125,18 +125,18 @@ class _Annealer:
             return None
         return rescale(graph)
 
-    def _consider(self, graph: Graph) -> None:
+    def _consider(self, graph: GateGraph) -> None:
         found = signed(graph)
         if found.cost < self._least - _ROUNDING and keeps_dependences(self._task, found):
             self.best, self._least = graph, found.cost
             self.improvements.append(found)
 
 
-def _size(gates: list[Node]) -> tuple[int, int]:
+def _size(gates: list[CircuitNode]) -> tuple[int, int]:
     return sum(gate.operation == "mul" for gate in gates), len(gates)
 
 
-def _near(graph: Graph, changed: set[int]) -> list[int]:
+def _near(graph: GateGraph, changed: set[int]) -> list[int]:
     """The changed gates, and those that read them or their operands."""
     read = set(changed)
     for key in changed:

@@ -8,7 +8,7 @@ from ...fields import Field
 Operation = Literal["input", "constant", "add", "sub", "mul"]
 
 
-class Node(NamedTuple):
+class CircuitNode(NamedTuple):
     """`left` and `right` are earlier nodes. Of a leaf, `left` is its number or its value."""
 
     operation: Operation
@@ -24,11 +24,11 @@ class Circuit(NamedTuple):
     """The first `inputs` nodes are the inputs, in order."""
 
     inputs: int
-    nodes: tuple[Node, ...]
+    nodes: tuple[CircuitNode, ...]
     outputs: tuple[int, ...]
 
     @property
-    def gates(self) -> list[Node]:
+    def gates(self) -> list[CircuitNode]:
         return [node for node in self.nodes if node.is_gate]
 
     def values(self, field: Field, inputs: Sequence[int]) -> list[int]:
@@ -93,11 +93,11 @@ class CircuitBuilder:
     def __init__(self, field: Field, inputs: int) -> None:
         self.field = field
         self._inputs = inputs
-        self.nodes = [Node("input", number) for number in range(inputs)]
-        self._numbers: dict[Node, int] = {}
+        self.nodes = [CircuitNode("input", number) for number in range(inputs)]
+        self._numbers: dict[CircuitNode, int] = {}
 
     def constant(self, value: int) -> int:
-        return self._numbered(Node("constant", value))
+        return self._numbered(CircuitNode("constant", value))
 
     def constant_at(self, number: int) -> int | None:
         node = self.nodes[number]
@@ -110,7 +110,7 @@ class CircuitBuilder:
             return self.constant(functions[operation](a, b))
         if operation != "sub":
             left, right = sorted((left, right))
-        return self._numbered(Node(operation, left, right))
+        return self._numbered(CircuitNode(operation, left, right))
 
     def copy(self, circuit: Circuit, inputs: Sequence[int]) -> list[int]:
         """Adds another circuit, which reads those nodes. Gives the numbers of all its nodes."""
@@ -131,15 +131,15 @@ class CircuitBuilder:
             if number in needed and node.is_gate:
                 needed.update((node.left, node.right))
         renumbered = {old: new for new, old in enumerate(sorted(needed))}
-        nodes: list[Node] = []
+        nodes: list[CircuitNode] = []
         for old in renumbered:
             node = self.nodes[old]
             if node.is_gate:
-                node = Node(node.operation, renumbered[node.left], renumbered[node.right])
+                node = CircuitNode(node.operation, renumbered[node.left], renumbered[node.right])
             nodes.append(node)
         return Circuit(self._inputs, tuple(nodes), tuple(renumbered[each] for each in outputs))
 
-    def _numbered(self, node: Node) -> int:
+    def _numbered(self, node: CircuitNode) -> int:
         if node not in self._numbers:
             self._numbers[node] = len(self.nodes)
             self.nodes.append(node)

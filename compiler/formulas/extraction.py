@@ -22,7 +22,7 @@ from .protection import protected_operations
 from .regions import OPERATIONS
 
 
-class Arithmetic(NamedTuple):
+class FormulaCircuit(NamedTuple):
     """The circuit's inputs and outputs are the simple parts of the formula's."""
 
     circuit: Circuit
@@ -31,7 +31,7 @@ class Arithmetic(NamedTuple):
     """Where its operations are written."""
 
 
-def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> Arithmetic | None:
+def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> FormulaCircuit | None:
     """None unless the formula has nothing but sums and products of field elements."""
     if has_open_scalars(formula):
         return None
@@ -39,7 +39,7 @@ def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> Arithmeti
     body = main.body
     if any(port.type is not Type.FIELD for port in (*body.params, *body.results)):
         return None
-    if any(op.kind not in OPERATIONS or op.kept for op in body.ops):
+    if any(op.kind not in OPERATIONS or op.is_ordered for op in body.ops):
         return None
     builder = CircuitBuilder(field, len(body.params))
     nodes: dict[Operand, int] = {param: number for number, param in enumerate(body.params)}
@@ -55,7 +55,7 @@ def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> Arithmeti
             names[nodes[result]] = result.name
     outputs = tuple(map(node, body.results))
     circuit = Circuit(len(body.params), tuple(builder.nodes), outputs)
-    return Arithmetic(circuit, names, {op.span for op in body.ops})
+    return FormulaCircuit(circuit, names, {op.span for op in body.ops})
 
 
 def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) -> set[Span]:

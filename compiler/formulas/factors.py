@@ -10,7 +10,7 @@ from functools import cache
 from ...fields import Field
 from .circuit import Circuit, CircuitBuilder
 from .identity import agreeing_nodes
-from .task import Found, Freedom, Prices, Task
+from .task import Found, Freedom, Prices, SearchTask
 
 
 def without_common_factors(circuit: Circuit, field: Field, freedoms: Sequence[Freedom]) -> Circuit:
@@ -34,7 +34,7 @@ def _divided_once(circuit: Circuit, field: Field, freedom: Freedom) -> Circuit |
         for number, weight in freedom.weights:
             for _ in range(weight):
                 products[number] = builder.gate("mul", products[number], numbers[factor])
-        claim = Task(circuit, field, Prices(1, 1, 1, 1), trials=0)
+        claim = SearchTask(circuit, field, Prices(1, 1, 1, 1), trials=0)
         if agreeing_nodes(claim, Found(builder.circuit(products), (), 0)) is not None:
             return builder.circuit(quotients)
     return None

@@ -1,7 +1,7 @@
 """Makes the gates of a graph: for a move, or from the task's circuit."""
 
 from .fingerprints import small_fraction
-from .graph import Context, Gate, Gates, Graph
+from .graph import Gate, GateGraph, Gates, SearchContext
 
 _INVARIANT_SHARE = 0.05
 """The share of its price that a gate pays if it can be moved out of the loop."""
@@ -14,7 +14,7 @@ class TooDear(Exception):
 class GateBuilder:
     """Adds gates to `gates`, but none for a value that is there already."""
 
-    def __init__(self, context: Context, leaves: dict[int, bool], gates: Gates) -> None:
+    def __init__(self, context: SearchContext, leaves: dict[int, bool], gates: Gates) -> None:
         self.context = context
         self.leaves = leaves
         self.gates = gates
@@ -111,7 +111,7 @@ class GateBuilder:
         self.gates[key(value)] = Gate(is_product, a, b, left, right, price, is_invariant)
 
 
-def graph_of(context: Context) -> Graph:
+def graph_of(context: SearchContext) -> GateGraph:
     """The graph of the task's circuit."""
     task, prints = context.task, context.prints
     point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
@@ -128,4 +128,4 @@ def graph_of(context: Context) -> Graph:
         else:
             values.append(functions[operation](values[left], values[right]))
     outputs = [values[output] for output in task.circuit.outputs]
-    return Graph(context, inputs, builder.gates, outputs, scales)
+    return GateGraph(context, inputs, builder.gates, outputs, scales)

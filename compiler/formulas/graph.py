@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .circuit import most_live
 from .fingerprints import Constants, fingerprints_in, stand_in_for
-from .task import Task
+from .task import SearchTask
 
 _PRICE_OF_A_LACKING_CONSTANT = 2
 """In products."""
@@ -42,10 +42,10 @@ class Multiple(NamedTuple):
     base: int
 
 
-class Context:
+class SearchContext:
     """What all the graphs of one search share."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: SearchTask) -> None:
         self.task = task
         self.prices = task.prices
         self.random = Random(task.seed)
@@ -105,12 +105,12 @@ class Context:
         return size <= _LARGEST_MULTIPLE and self.price_by_sums(size) < self.prices.multiply
 
 
-class Graph:
+class GateGraph:
     """Holds those of the `gates` that the outputs need, with operands before their users."""
 
     def __init__(
         self,
-        context: Context,
+        context: SearchContext,
         inputs: list[int],
         gates: Gates,
         outputs: list[int],
@@ -204,12 +204,12 @@ class Graph:
                         pending.append(operand)
         return price
 
-    def changed(self, gates: Gates) -> Graph:
+    def changed(self, gates: Gates) -> GateGraph:
         """The graph in which these gates replace those with the same keys."""
         merged = self.gates | gates
         for key in merged.keys() & self.context.constants.real.keys():
             del merged[key]  # its terms cancel, which has only now come to light
-        return Graph(self.context, self.inputs, merged, self.outputs, self.scales)
+        return GateGraph(self.context, self.inputs, merged, self.outputs, self.scales)
 
     def _saving(self, key: int) -> float:
         prices = self.context.prices
@@ -239,7 +239,7 @@ def _collect(key: int, gates: Gates, needed: Gates) -> None:
     needed[key] = gate
 
 
-def _as_multiple(value: int, multiples: dict[int, Multiple], context: Context) -> Multiple:
+def _as_multiple(value: int, multiples: dict[int, Multiple], context: SearchContext) -> Multiple:
     key = context.prints.key(value)
     factor, base = multiples.get(key) or (context.constants.one, key)
     return Multiple(factor if value == key else context.prints.negate(factor), base)

@@ -8,7 +8,7 @@ from random import Random
 
 from ...fields import Field
 from .circuit import Circuit
-from .task import Found, Task
+from .task import Found, SearchTask
 
 _SAMPLES = 3
 _WORK_FOR_A_NODE, _WORK_FOR_AN_OUTPUT = 2_000, 20_000
@@ -19,7 +19,7 @@ Monomial = tuple[int, ...]
 Polynomial = dict[Monomial, int]
 
 
-def agreeing_nodes(task: Task, found: Found) -> dict[int, int] | None:
+def agreeing_nodes(task: SearchTask, found: Found) -> dict[int, int] | None:
     """For the new nodes that equal a written one, that node. None if an output may be wrong."""
     field, written = task.field, task.circuit
     if not _is_well_formed(task, found) or not keeps_dependences(task, found):
@@ -42,7 +42,7 @@ def agreeing_nodes(task: Task, found: Found) -> dict[int, int] | None:
     return {number: same for number, same in agreeing.items() if same is not None}
 
 
-def keeps_dependences(task: Task, found: Found) -> bool:
+def keeps_dependences(task: SearchTask, found: Found) -> bool:
     """Whether each output is computed from no input beyond those that it was.
 
     Another input might not exist yet where the output is needed, or might be a secret.
@@ -52,7 +52,7 @@ def keeps_dependences(task: Task, found: Found) -> bool:
     return task.point is not None or all(after[new] <= before[old] for old, new in pairs)
 
 
-def _is_well_formed(task: Task, found: Found) -> bool:
+def _is_well_formed(task: SearchTask, found: Found) -> bool:
     written, (inputs, nodes, outputs) = task.circuit, found.circuit
     if inputs != written.inputs or nodes[:inputs] != written.nodes[:inputs]:
         return False

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import product
 
 from .gates import GateBuilder
-from .graph import Graph
+from .graph import GateGraph
 
 Vector = tuple[int, int, int]
 
 
-def cross_product_forms(graph: Graph) -> Iterator[Graph]:
+def cross_product_forms(graph: GateGraph) -> Iterator[GateGraph]:
     """The graph with one cross product rewritten, in each way that there is."""
     for a, b in _cross_products(graph):
         targets = [graph.context.prints.key(minor) for minor in _minors(a, b, graph)]
@@ -36,7 +36,7 @@ def _build(a: Vector, b: Vector, builder: GateBuilder) -> None:
     minus(shared, times(a2, minus(b1, right)))  # a1*b2 - a2*b1
 
 
-def _minors(a: Vector, b: Vector, graph: Graph) -> list[int]:
+def _minors(a: Vector, b: Vector, graph: GateGraph) -> list[int]:
     prints = graph.context.prints
     return [
         prints.add(prints.multiply(a[i], b[j]), prints.negate(prints.multiply(a[j], b[i])))
@@ -44,7 +44,7 @@ def _minors(a: Vector, b: Vector, graph: Graph) -> list[int]:
     ]
 
 
-def _cross_products(graph: Graph) -> Iterator[tuple[Vector, Vector]]:
+def _cross_products(graph: GateGraph) -> Iterator[tuple[Vector, Vector]]:
     """The pairs of vectors whose three minors are all gates, up to sign."""
     prints = graph.context.prints
     cofactors: dict[int, list[int]] = {}
@@ -65,7 +65,7 @@ def _cross_products(graph: Graph) -> Iterator[tuple[Vector, Vector]]:
                         yield a, b
 
 
-def _factors(value: int, graph: Graph) -> list[tuple[int, int]]:
+def _factors(value: int, graph: GateGraph) -> list[tuple[int, int]]:
     """Those of a product that nothing else reads, in both orders."""
     prints = graph.context.prints
     key = prints.key(value)

@@ -15,7 +15,7 @@ from .identity import agreeing_nodes
 from .protection import cancels_an_input, protected_operations
 from .regions import Region, regions_of
 from .replacement import Replacer
-from .task import Found, Prices, Task
+from .task import Found, Prices, SearchTask
 
 _TRIALS_FOR_A_GATE = 300
 _TRIALS_FOR_A_COLD_GATE = 30
@@ -29,7 +29,7 @@ _AS_WRITTEN = "as written"
 
 
 class Searcher(Protocol):
-    def __call__(self, task: Task, /) -> Sequence[Found]:
+    def __call__(self, task: SearchTask, /) -> Sequence[Found]:
         """Circuits that are cheaper than the task's, the cheapest first. They are not trusted."""
         ...
 
@@ -50,7 +50,7 @@ class FormulaOptimiser:
         self._search = search
         self._for_size = for_size
         self._masks = masks
-        self._results: dict[Task, list[_Checked]] = {}
+        self._results: dict[SearchTask, list[_Checked]] = {}
         self._work_left = _MOST_WORK
 
     def run(self, main: Function, plan: Plan) -> Function:
@@ -75,18 +75,18 @@ class FormulaOptimiser:
                 is_changed = True
         return replacer.finish() if is_changed else main
 
-    def _tasks(self, regions: Sequence[Region]) -> list[tuple[Region, Task]]:
+    def _tasks(self, regions: Sequence[Region]) -> list[tuple[Region, SearchTask]]:
         """The weightiest first, since the budget may run out."""
         if not regions:
             return []
         prices = self._traits.prices(self._for_size)
         weights = {region: self._weight(region, prices) for region in regions}
         hot = _HOT_SHARE * sum(weights.values())
-        tasks: list[tuple[Region, Task]] = []
+        tasks: list[tuple[Region, SearchTask]] = []
         for region in sorted(regions, key=weights.__getitem__, reverse=True):
             each = _TRIALS_FOR_A_GATE if weights[region] >= hot else _TRIALS_FOR_A_COLD_GATE
             trials = min(each * len(region.ops), _MOST_WORK_FOR_A_REGION // len(region.ops))
-            task = Task(region.circuit, self._field, prices, trials)
+            task = SearchTask(region.circuit, self._field, prices, trials)
             invariants = () if self._for_size else region.invariants
             tasks.append((region, task._replace(invariants=invariants, freedoms=region.freedoms)))
         return tasks
@@ -96,7 +96,7 @@ class FormulaOptimiser:
         once = sum(prices.multiply if gate.operation == "mul" else prices.add for gate in gates)
         return once if self._for_size else once * region.frequency
 
-    def _cheaper(self, task: Task) -> list[_Checked]:
+    def _cheaper(self, task: SearchTask) -> list[_Checked]:
         """The cheapest circuit; and if that may not fit, the cheapest that needs no more slots."""
         found = self._best(task)
         written, slots = task.circuit.pressure(), self._traits.slots
@@ -104,7 +104,7 @@ class FormulaOptimiser:
             return found + self._best(task._replace(most_live=written))
         return found
 
-    def _best(self, task: Task) -> list[_Checked]:
+    def _best(self, task: SearchTask) -> list[_Checked]:
         if task not in self._results:
             self._results[task] = []
             work = task.trials * len(task.circuit.gates)
@@ -116,7 +116,7 @@ class FormulaOptimiser:
                         break
         return self._results[task]
 
-    def _searched(self, task: Task) -> Sequence[Found]:
+    def _searched(self, task: SearchTask) -> Sequence[Found]:
         if task.prices.hides_sums:
             from .parts import searched_in_parts  # networkx is slow to import
 

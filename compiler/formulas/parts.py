@@ -9,10 +9,12 @@ from collections.abc import Callable, Sequence
 from networkx.utils import UnionFind
 
 from .circuit import Circuit, CircuitBuilder
-from .task import Found, Task
+from .task import Found, SearchTask
 
 
-def searched_in_parts(task: Task, search: Callable[[Task], Sequence[Found]]) -> list[Found]:
+def searched_in_parts(
+    task: SearchTask, search: Callable[[SearchTask], Sequence[Found]]
+) -> list[Found]:
     """The outputs keep their scale, whatever freedom the task gives."""
     whole, outputs, is_cheaper = task.circuit, dict[int, int](), False
     builder = CircuitBuilder(task.field, whole.inputs)
@@ -44,7 +46,7 @@ def _independent_outputs(circuit: Circuit) -> list[list[int]]:
     return list(found.values())
 
 
-def _part(circuit: Circuit, numbers: Sequence[int], task: Task) -> Circuit:
+def _part(circuit: Circuit, numbers: Sequence[int], task: SearchTask) -> Circuit:
     builder = CircuitBuilder(task.field, circuit.inputs)
     nodes = builder.copy(circuit, range(circuit.inputs))
     return builder.circuit([nodes[circuit.outputs[number]] for number in numbers])

@@ -17,7 +17,7 @@ _ARITHMETIC = (Kind.ADD, Kind.SUB, Kind.MUL)
 def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
     """`masks` are the random inputs."""
     guards = [op for op in main.walk() if _guards_against_faults(op)]
-    protected = {op for op in main.walk() if op.kept}
+    protected = {op for op in main.walk() if op.is_ordered}
     protected.update(node for node in needed_by(main, guards) if isinstance(node, Op))
     protected.update(_compared(main), _masked(main, masks))
     for op in main.walk():
@@ -43,7 +43,7 @@ def cancels_an_input(circuit: Circuit, field: Field) -> bool:
 def _guards_against_faults(op: Op) -> bool:
     """A check may rest on an invariant of the whole computation, so all that leads to it stays."""
     if op.kind is Kind.REJECT:
-        return op.kept or op.detail is Timing.LEAKY
+        return op.is_ordered or op.detail is Timing.LEAKY
     return op.kind is Kind.CHECK
 
 

@@ -6,7 +6,7 @@ The chances of its choices were tuned on the benchmark. None is critical, if no 
 from collections import Counter
 
 from .gates import GateBuilder
-from .graph import Graph
+from .graph import GateGraph
 
 Monomial = tuple[int, ...]
 """Keys in ascending order, each as often as its exponent says."""
@@ -21,7 +21,7 @@ _MOST_TRICKS = 2
 """How often one move may use Karatsuba's trick, which could go on for ever."""
 
 
-def refactor(graph: Graph, target: int, allowance: float) -> Graph | None:
+def refactor(graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
     context = graph.context
     builder = GateBuilder(context, graph.leaves, graph.without(target))
     builder.budget = graph.price_of_cone(target) + allowance
@@ -37,7 +37,7 @@ def refactor(graph: Graph, target: int, allowance: float) -> Graph | None:
     return graph.changed(builder.gates)
 
 
-def _expanded(graph: Graph, target: int, ring: "_Factoriser") -> Polynomial:
+def _expanded(graph: GateGraph, target: int, ring: "_Factoriser") -> Polynomial:
     context, polynomial = graph.context, _definition(graph, target, ring)
     is_product = graph.gates[target].is_product
     regroups = context.chance(0.5)
@@ -59,7 +59,7 @@ def _expanded(graph: Graph, target: int, ring: "_Factoriser") -> Polynomial:
 
 
 def _shifted(
-    graph: Graph, polynomial: Polynomial, builder: GateBuilder, ring: "_Factoriser"
+    graph: GateGraph, polynomial: Polynomial, builder: GateBuilder, ring: "_Factoriser"
 ) -> Polynomial:
     """Changes a variable: if the polynomial has x and y, and d = x - y exists, x becomes y + d."""
     context, one = graph.context, graph.context.constants.one
@@ -87,7 +87,7 @@ def _shifted(
     return larger if len(larger) <= _MOST_TERMS else polynomial
 
 
-def _definition(graph: Graph, key: int, ring: "_Factoriser") -> Polynomial:
+def _definition(graph: GateGraph, key: int, ring: "_Factoriser") -> Polynomial:
     """One gate as a polynomial. It sees through multiples, which become coefficients."""
 
     def operand(value: int) -> Polynomial:

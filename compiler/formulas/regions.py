@@ -21,7 +21,7 @@ Route = list[Op]
 """Connected routing operations, which take values from a region and give them back to it."""
 
 
-class Output(NamedTuple):
+class RegionOutput(NamedTuple):
     value: Value
     route: Route | None
     """What reads it. None stands for all its other readers."""
@@ -33,7 +33,7 @@ class Region:
     frequency: float
     inputs: list[Value]
     invariants: tuple[int, ...]
-    outputs: list[Output]
+    outputs: list[RegionOutput]
     routes: list[Route]
     circuit: Circuit
     values: dict[int, Value]
@@ -136,15 +136,15 @@ class _Finder:
         made = [op.results[0] for op in ops]
         reads = Counter(operand for op in ops for operand in op.operands)
         inputs = [x for x in reads if isinstance(x, Value) and x not in made]
-        outputs: list[Output] = []
+        outputs: list[RegionOutput] = []
         for value in made:
             readers = reads[value]
             for route in routes:
                 if count := sum(op.operands.count(value) for op in route):
-                    outputs.append(Output(value, route))
+                    outputs.append(RegionOutput(value, route))
                     readers += count
             if self._uses[value] > readers:
-                outputs.append(Output(value, None))
+                outputs.append(RegionOutput(value, None))
 
         builder = CircuitBuilder(self._field, len(inputs))
         nodes: dict[Operand, int] = {value: number for number, value in enumerate(inputs)}

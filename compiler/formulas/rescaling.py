@@ -5,7 +5,7 @@ those gates a scale, so that they make a multiple of what they made, and then me
 """
 
 from .gates import GateBuilder
-from .graph import Gates, Graph, Multiple
+from .graph import GateGraph, Gates, Multiple
 
 _REACHES = (0.4, 0.8, 1.0, 1.0)
 """The chances that a factor goes on through a gate; each move takes one of them."""
@@ -13,7 +13,7 @@ _MOST_SWEEPS = 4
 _LOOKAHEAD = 3
 
 
-def rescale(graph: Graph) -> Graph | None:
+def rescale(graph: GateGraph) -> GateGraph | None:
     move = _Rescaling(graph)
     if not move.start():
         return None
@@ -24,7 +24,7 @@ def rescale(graph: Graph) -> Graph | None:
 
 
 class _Rescaling:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: GateGraph) -> None:
         self._graph = graph
         self._context = context = graph.context
         self._constants = context.constants
@@ -219,7 +219,7 @@ class _Rescaling:
         if candidates and self._context.chance(0.8):
             self._free(index, max(candidates, key=matches))
 
-    def rebuilt(self) -> Graph:
+    def rebuilt(self) -> GateGraph:
         graph, context, constants = self._graph, self._context, self._constants
         scales, prints = self._scales, context.prints
         scales.update(self._chosen)
@@ -249,7 +249,7 @@ class _Rescaling:
             builder.times(*self._operand(edge, factor))
             for edge, factor in zip(self._outputs, factors, strict=True)
         ]
-        return Graph(context, inputs, builder.gates, outputs, totals)
+        return GateGraph(context, inputs, builder.gates, outputs, totals)
 
     def _copy(self, builder: GateBuilder, key: int) -> None:
         if not builder.has(key):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .gates import GateBuilder
-from .graph import Context, Graph
+from .graph import GateGraph, SearchContext
 
 _MOST_PAIRS = 60_000
 _SHUNNING = 0.6
@@ -25,7 +25,7 @@ class _Way(NamedTuple):
 
 
 class Resubstitution:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SearchContext) -> None:
         self._context = context
         self._paired: set[int] = set()
         self._pairs: dict[int, int] = {}
@@ -35,7 +35,7 @@ class Resubstitution:
         if context.has_multiples:
             self._factors = [context.constants.integer(factor) for factor in _SMALL_FACTORS]
 
-    def __call__(self, graph: Graph, target: int, allowance: float) -> Graph | None:
+    def __call__(self, graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
         context = self._context
         builder = GateBuilder(context, graph.leaves, graph.without(target))
         builder.budget = graph.price_of_cone(target) + allowance
@@ -47,7 +47,7 @@ class Resubstitution:
             return None
         return graph.changed(builder.gates)
 
-    def _shunned(self, graph: Graph, target: int) -> set[int]:
+    def _shunned(self, graph: GateGraph, target: int) -> set[int]:
         """Gates that would go with the target, if it does not take them up again."""
         shunned: set[int] = set()
         pending = [target]
@@ -73,7 +73,7 @@ class Resubstitution:
         self._paired = set(keys)
 
 
-def reuse(graph: Graph, fresh: list[int]) -> Graph:
+def reuse(graph: GateGraph, fresh: list[int]) -> GateGraph:
     """Makes other gates of these new ones, in one operation, wherever that is cheaper.
 
     A move that only regroups pays once its new value has a second user. Chance would seldom find
@@ -96,7 +96,7 @@ def reuse(graph: Graph, fresh: list[int]) -> Graph:
     return graph
 
 
-def _cheaper(graph: Graph, target: int, way: _Way) -> Graph:
+def _cheaper(graph: GateGraph, target: int, way: _Way) -> GateGraph:
     """The graph with the target made in that way, if that is possible and costs less."""
     prices = graph.context.prices
     if graph.price_of_cone(target) <= (prices.multiply if way.is_product else prices.add):

@@ -5,7 +5,7 @@ theirs from their operands. An output that ends up with the wrong sign costs a n
 """
 
 from .circuit import CircuitBuilder
-from .graph import Gate, Graph
+from .graph import Gate, GateGraph
 from .task import Found
 
 _ATTEMPTS = 6
@@ -13,7 +13,7 @@ Signs = dict[int, bool]
 """For each key, whether its negative is what is made."""
 
 
-def signed(graph: Graph) -> Found:
+def signed(graph: GateGraph) -> Found:
     """A freedom may take the sign that its outputs come with, since -1 is a scale too."""
     graph = graph.changed({})
     best = _signed(graph)
@@ -25,7 +25,7 @@ def signed(graph: Graph) -> Found:
     return best
 
 
-def _flipped(graph: Graph, index: int) -> Graph:
+def _flipped(graph: GateGraph, index: int) -> GateGraph:
     """The graph with the opposite scale for one freedom."""
     freedom, negate = graph.context.task.freedoms[index], graph.context.prints.negate
     inputs, outputs, scales = list(graph.inputs), list(graph.outputs), list(graph.scales)
@@ -35,10 +35,10 @@ def _flipped(graph: Graph, index: int) -> Graph:
     for number, weight in freedom.weights:
         if weight % 2:
             outputs[number] = negate(outputs[number])
-    return Graph(graph.context, inputs, graph.gates, outputs, scales)
+    return GateGraph(graph.context, inputs, graph.gates, outputs, scales)
 
 
-def _signed(graph: Graph) -> Found:
+def _signed(graph: GateGraph) -> Found:
     """The best of a few attempts."""
     chooser = _Chooser(graph)
     best, least = Signs(), float("inf")
@@ -52,7 +52,7 @@ def _signed(graph: Graph) -> Found:
 
 
 class _Chooser:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: GateGraph) -> None:
         self._graph = graph
         self._context = context = graph.context
         self._real = context.constants.real
@@ -178,7 +178,7 @@ class _Chooser:
         return Found(builder.circuit(outputs), scales, cost)
 
 
-def _constants_of_one_sign(graph: Graph) -> list[int]:
+def _constants_of_one_sign(graph: GateGraph) -> list[int]:
     """The graph's constants that the machine has, if it lacks their negatives."""
     at_hand, prints = graph.context.at_hand or set(), graph.context.prints
     return [

@@ -36,7 +36,7 @@ class Freedom(NamedTuple):
     inputs: tuple[int, ...] = ()
 
 
-class Task(NamedTuple):
+class SearchTask(NamedTuple):
     circuit: Circuit
     field: Field
     prices: Prices

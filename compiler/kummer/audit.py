@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
-from .graph import Cell, Graph, Operation, Part
+from .graph import Cell, DataflowGraph, Operation, Part
 from .scheduling.problem import Timetable
 
 _ROUNDS = 5
@@ -28,8 +28,8 @@ class _Run(NamedTuple):
         return f"operation {self.number} ({span.source.name}:{span.line})"
 
 
-def objection(
-    graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget
+def violation(
+    graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
 ) -> str | None:
     for part in Part:
         for fault in _Audit(graph, part, timetables[part], target).faults():
@@ -39,7 +39,7 @@ def objection(
 
 class _Audit:
     def __init__(
-        self, graph: Graph, part: Part, timetable: Timetable, target: KummerTarget
+        self, graph: DataflowGraph, part: Part, timetable: Timetable, target: KummerTarget
     ) -> None:
         self._operations = graph.sections[part].operations
         self._carried = graph.carried
@@ -126,7 +126,7 @@ class _Audit:
         for first, second in pairwise(sorted(swaps, key=lambda run: run.read.start)):
             if (first.round, first.operation.epoch) > (second.round, second.operation.epoch):
                 yield f"{second} comes after its bit of the key has gone"
-        for first, second in pairwise(run for run in runs if run.operation.kept):
+        for first, second in pairwise(run for run in runs if run.operation.is_ordered):
             if first.read.start > second.read.start:
                 yield f"{first} and {second} are `ordered`, but change places"
 
@@ -144,7 +144,7 @@ class _Audit:
         for run in runs:
             if run.read.start < top - period or run.write.stop > jump + period:
                 yield f"{run} is more than a round away from the jump"
-            lasts = run.operation.kept or not self._carried.isdisjoint(run.operation.results)
+            lasts = run.operation.is_ordered or not self._carried.isdisjoint(run.operation.results)
             if lasts and run.read.start < top:
                 yield f"{run} would run once more after the last round"
 

@@ -20,20 +20,26 @@ from ..ir import Block, Function, Kind, made_by
 from ..overflow import Overflow
 from ..plan import Preset
 from ..request import Request
-from .audit import objection
+from .audit import violation
+from .candidates import (
+    KummerCandidate,
+    in_fewest_words,
+    in_source_order,
+    list_scheduled,
+    round_by_round,
+)
 from .dependences import problem_of
-from .drafts import Draft, in_fewest_words, in_source_order, list_scheduled, round_by_round
-from .emission import Emitter
-from .graph import Cell, Graph, Part
+from .emission import KummerEmitter
+from .graph import Cell, DataflowGraph, Part
 from .improving import recalled, searched
 from .linking import Linked, link
 from .refusals import cannot
 from .schedule import Schedule, digest
 from .scheduling.bounds import lower_bound, tightened
 from .scheduling.problem import Resource
-from .shaping import Shape, Shaper
+from .shaping import LoopChoice, Shaper
 
-Scheduler = Callable[[Graph, KummerTarget], Draft]
+Scheduler = Callable[[DataflowGraph, KummerTarget], KummerCandidate]
 
 _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
     "0": (in_source_order, list_scheduled, in_fewest_words),
@@ -53,17 +59,17 @@ class _Version(NamedTuple):
     optimiser: FormulaOptimiser | None
     rewrites: Sequence[Rewrite]
     main: Function
-    shape: Shape
-    draft: Draft
+    shape: LoopChoice
+    draft: KummerCandidate
 
 
 class _Scheduled(NamedTuple):
-    draft: Draft
+    draft: KummerCandidate
     lower_bound: int
     is_stored: bool
     rewrites: Sequence[Rewrite]
 
-    def shrunk(self, scheduler: Scheduler) -> Draft:
+    def shrunk(self, scheduler: Scheduler) -> KummerCandidate:
         """The scheduler's draft, if that is shorter. A stored schedule stays as it is."""
         if self.is_stored:
             return self.draft
@@ -72,8 +78,8 @@ class _Scheduled(NamedTuple):
         return _audited(other) if is_shorter else self.draft
 
 
-def _audited(draft: Draft) -> Draft:
-    if reason := objection(draft.graph, draft.timetables, draft.target):
+def _audited(draft: KummerCandidate) -> KummerCandidate:
+    if reason := violation(draft.graph, draft.timetables, draft.target):
         raise InternalError(f"the scheduler broke a rule: {reason}")
     return draft
 
@@ -105,7 +111,9 @@ class KummerBackend:
             for f, i in zip(functions, interfaces, strict=True)
         ]
         target, (drafts, linked, slots) = self._target, self._linked(interfaces, scheduled)
-        assembly = Emitter(slots, target, self._field).assembly(linked, self._placement.origin)
+        assembly = KummerEmitter(slots, target, self._field).assembly(
+            linked, self._placement.origin
+        )
         observe("emit", lambda: assembly)
         first, bound = drafts[0], scheduled[0].lower_bound
         cycles = [entry.code.cycles for entry in linked]
@@ -127,12 +135,12 @@ class KummerBackend:
 
     def _linked(
         self, interfaces: Sequence[Interface], scheduled: Sequence[_Scheduled]
-    ) -> tuple[list[Draft], list[Linked], dict[Cell, int]]:
+    ) -> tuple[list[KummerCandidate], list[Linked], dict[Cell, int]]:
         """Entries that fit alone may not fit together, or with their wiping. Then they shrink."""
 
         def attempt(
             scheduler: Scheduler | None, for_size: bool
-        ) -> tuple[list[Draft], list[Linked], dict[Cell, int]]:
+        ) -> tuple[list[KummerCandidate], list[Linked], dict[Cell, int]]:
             drafts = [each.shrunk(scheduler) if scheduler else each.draft for each in scheduled]
             entries = list(zip(interfaces, drafts, strict=True))
             return drafts, *link(entries, self._target, self._placement, for_size)
@@ -213,13 +221,18 @@ class KummerBackend:
                 )
                 raise cannot(self._target, what, main.span, "make it a `field`, or narrower")
 
-    def _best_shape(self, main: Function, interface: Interface) -> tuple[Shape, Draft]:
+    def _best_shape(
+        self, main: Function, interface: Interface
+    ) -> tuple[LoopChoice, KummerCandidate]:
         """If no shape will do, raises the error of the most promising."""
         self._require_readable_outputs(main, interface)
         errors: list[UserError] = []
-        drafts: list[tuple[Shape, Draft]] = []
+        drafts: list[tuple[LoopChoice, KummerCandidate]] = []
         loops = self._shaper.loops(main)
-        for shape in [*map(Shape, loops), *(Shape(loop, stretches=True) for loop in loops if loop)]:
+        for shape in [
+            *map(LoopChoice, loops),
+            *(LoopChoice(loop, stretches=True) for loop in loops if loop),
+        ]:
             if shape.stretches and drafts:
                 break
             try:
@@ -232,8 +245,8 @@ class KummerBackend:
         for_size = self._level == "s"
         return min(drafts, key=lambda pair: (for_size * pair[1].code.words, pair[1].code.cycles))
 
-    def _fitting(self, graph: Graph) -> Draft:
-        drafts: list[Draft] = []
+    def _fitting(self, graph: DataflowGraph) -> KummerCandidate:
+        drafts: list[KummerCandidate] = []
         for scheduler in _SCHEDULERS[self._level]:
             drafts.append(scheduler(graph, self._target))
             if self._level != "s" and not drafts[-1].why_not:
@@ -261,7 +274,7 @@ def _on_its_own(body: Block, interface: Interface) -> Function:
     return Function(interface.name, interface.span, replace(body, results=[*body.results, *kept]))
 
 
-def _wiring_warnings(graph: Graph) -> Iterator[Diagnostic]:
+def _wiring_warnings(graph: DataflowGraph) -> Iterator[Diagnostic]:
     for port in graph.in_key.values():
         if port.wiring:
             bits = shorten(wiring_text(port.wiring), 40, placeholder=" ...")

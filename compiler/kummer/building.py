@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...fields import Field
-from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.instructions import UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
-from .graph import Cell, Operation, Part, Section
+from .graph import Cell, GraphSection, Operation, Part
 from .refusals import cannot
 
 
@@ -17,10 +17,10 @@ class Site(NamedTuple):
 
     part: Part
     span: Span
-    kept: bool = False
+    is_ordered: bool = False
 
 
-class Moment(NamedTuple):
+class KeyEpoch(NamedTuple):
     """The time for which one bit of the key is current, or that bit.
 
     A negative epoch lies in an earlier round; after the loop, in the last rounds.
@@ -44,13 +44,13 @@ class Carry:
 class GraphBuilder:
     def __init__(self, target: KummerTarget, field: Field) -> None:
         self.target = target
-        self.sections = {part: Section() for part in Part}
+        self.sections = {part: GraphSection() for part in Part}
         self.carries: list[Carry] = []
         self.field = field
         self._constants: dict[tuple[int, ...], Cell] = {}
         self._values: dict[Cell, tuple[int, ...]] = {}
         self._available: dict[object, tuple[Cell, ...]] = {}
-        self._ready: dict[Cell, Moment] = {}
+        self._ready: dict[Cell, KeyEpoch] = {}
         self._last_kept: tuple[Cell, ...] = ()
 
     def constant(self, *values: int) -> Cell:
@@ -67,9 +67,9 @@ class GraphBuilder:
 
     def subtract(self, a: Cell, b: Cell, site: Site) -> Cell:
         simpler = self._folded(self.field.subtract, a, b, site)
-        if not site.kept and b is self.constant(0):
+        if not site.is_ordered and b is self.constant(0):
             return a
-        return simpler or self.operation(UnitKind.ADDSUB, (Mode.SUB,), (a, b), site)[0]
+        return simpler or self.operation(UnitKind.ADDSUB, (UnitMode.SUB,), (a, b), site)[0]
 
     def multiply(self, a: Cell, b: Cell, site: Site) -> Cell:
         simpler = self._folded(self.field.multiply, a, b, site) or self._unless(1, a, b, site)
@@ -78,29 +78,29 @@ class GraphBuilder:
     def operation(
         self,
         kind: UnitKind,
-        modes: tuple[Mode, ...],
+        modes: tuple[UnitMode, ...],
         operands: tuple[Cell, ...],
         site: Site,
         epoch: int = 0,
     ) -> tuple[Cell, ...]:
         """A swap has a result for each operand; V3's halves are paired later."""
-        ready = max(self.ready(operands, site), Moment(site.part, epoch))
+        ready = max(self.ready(operands, site), KeyEpoch(site.part, epoch))
         key = (ready.part, kind, modes, operands, epoch)
-        if site.kept or key not in self._available:
+        if site.is_ordered or key not in self._available:
             results = tuple(Cell() for _ in operands[: kind.results])
             self._available[key] = results
-            self._last_kept = results if site.kept else self._last_kept
+            self._last_kept = results if site.is_ordered else self._last_kept
             self._ready |= dict.fromkeys(results, ready)
-            operation = Operation(kind, modes, operands, results, site.span, site.kept, epoch)
+            operation = Operation(kind, modes, operands, results, site.span, site.is_ordered, epoch)
             self.sections[ready.part].operations.append(operation)
         return self._available[key]
 
-    def ready(self, cells: Sequence[Cell], site: Site) -> Moment:
+    def ready(self, cells: Sequence[Cell], site: Site) -> KeyEpoch:
         """The first moment at or after `site` at which all the cells can have their values."""
-        waits_for = [*cells, *(self._last_kept if site.kept else ())]
-        return self.reachable(max(Moment(site.part), *map(self._ready_at, waits_for)), site)
+        waits_for = [*cells, *(self._last_kept if site.is_ordered else ())]
+        return self.reachable(max(KeyEpoch(site.part), *map(self._ready_at, waits_for)), site)
 
-    def reachable(self, moment: Moment, site: Site) -> Moment:
+    def reachable(self, moment: KeyEpoch, site: Site) -> KeyEpoch:
         if site.part is Part.LOOP and moment.part is Part.AFTER:
             what = "look ahead in its key, and the loop needs one of its own bits out of turn"
             hint = "leave that bit out of the loop's slice, or widen `key.bits` to hold it twice"
@@ -110,18 +110,18 @@ class GraphBuilder:
     def carry(self, first: Cell, following: Callable[[], Cell], span: Span) -> Carry:
         self.ready([first], Site(Part.LOOP, span))
         carry = Carry(first, Cell(), following, Cell(), span)
-        self._ready |= {carry.current: Moment(Part.LOOP), carry.final: Moment(Part.AFTER)}
+        self._ready |= {carry.current: KeyEpoch(Part.LOOP), carry.final: KeyEpoch(Part.AFTER)}
         self.carries.append(carry)
         return carry
 
-    def _ready_at(self, cell: Cell) -> Moment:
-        return self._ready.get(cell, Moment(Part.BEFORE))
+    def _ready_at(self, cell: Cell) -> KeyEpoch:
+        return self._ready.get(cell, KeyEpoch(Part.BEFORE))
 
     def _folded(self, work: Callable[[int, int], int], a: Cell, b: Cell, site: Site) -> Cell | None:
-        if site.kept or a not in self._values or b not in self._values:
+        if site.is_ordered or a not in self._values or b not in self._values:
             return None
         return self.constant(*map(work, self._values[a], self._values[b]))
 
     def _unless(self, neutral: int, a: Cell, b: Cell, site: Site) -> Cell | None:
         """The other operand, if one is `neutral`."""
-        return None if site.kept else {a: b, b: a}.get(self.constant(neutral))
+        return None if site.is_ordered else {a: b, b: a}.get(self.constant(neutral))

@@ -3,13 +3,17 @@
 from itertools import pairwise, product
 
 from ...isa.kummer.target import KummerTarget
-from .graph import Graph, Part
-from .scheduling.problem import Edge, Problem, Resource
+from .graph import DataflowGraph, Part
+from .scheduling.problem import Edge, Resource, SchedulingProblem
 
 
 def problem_of(
-    graph: Graph, part: Part, target: KummerTarget, overlaps: bool = True, as_written: bool = False
-) -> Problem:
+    graph: DataflowGraph,
+    part: Part,
+    target: KummerTarget,
+    overlaps: bool = True,
+    as_written: bool = False,
+) -> SchedulingProblem:
     section, is_loop = graph.sections[part], part is Part.LOOP
     operations, epochs, read = section.operations, section.epochs, target.words_per_slot
     writers = {cell: index for index, op in enumerate(operations) for cell in op.results}
@@ -22,7 +26,7 @@ def problem_of(
                 shape.add(Edge(reader, writer, read - resource.latency, 1 - rounds))
     for earlier, later in pairwise(epochs):
         flow.update(Edge(a, b, read) for a, b in product(earlier, later))
-    ordered = [index for index, op in enumerate(operations) if op.kept or as_written]
+    ordered = [index for index, op in enumerate(operations) if op.is_ordered or as_written]
     shape.update(Edge(a, b, read) for a, b in pairwise(ordered))
     pinned: set[int] = set()
     if is_loop:
@@ -30,4 +34,6 @@ def problem_of(
         shape.update(Edge(ordered[-1], first, read, 1) for first in ordered[:1])
         pinned = {epochs[0][-1], *ordered, *(writers[c] for c in graph.carried if c in writers)}
     kinds = [op.kind for op in operations]
-    return Problem(target, kinds, sorted(flow), sorted(shape), is_loop, overlaps, frozenset(pinned))
+    return SchedulingProblem(
+        target, kinds, sorted(flow), sorted(shape), is_loop, overlaps, frozenset(pinned)
+    )

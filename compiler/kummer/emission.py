@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...fields import Field
-from ...isa import Entry, Name, Origin, Port, text
-from ...isa.kummer.instructions import Mode, Opcode, UnitKind
+from ...isa import DebugName, Entry, Origin, Port, text
+from ...isa.kummer.instructions import KummerOpcode, UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
 from ...isa.kummer.text import data_lines, place_text
 from ...isa.names import with_names
 from .. import naming
 from ..backend import Interface
 from .graph import Cell, Home
-from .layout import Word
+from .layout import PlacedWord
 from .linking import Linked
 
 
-class Emitter:
+class KummerEmitter:
     def __init__(self, slots: Mapping[Cell, int], target: KummerTarget, field: Field) -> None:
         self._addresses = {cell: slot * target.words_per_slot for cell, slot in slots.items()}
         self._target = target
@@ -53,10 +53,13 @@ class Emitter:
             spelt = text.instruction_line(line.form.spelt(*operands), comment)
             yield with_names(spelt, self._names(line, entry.interface), self._target, origin)
 
-    def _names(self, word: Word, interface: Interface) -> list[Name]:
+    def _names(self, word: PlacedWord, interface: Interface) -> list[DebugName]:
         if not (op := word.operation) or word.round == "none":
             return []
-        is_read, by_cluster = word.form.opcode is Opcode.READ, (list[Name](), list[Name]())
+        is_read, by_cluster = (
+            word.form.opcode is KummerOpcode.READ,
+            (list[DebugName](), list[DebugName]()),
+        )
         when = "ahead" if word.round == "next" else "before" if is_read else "after"
         for bindings, position, number in op.at_read if is_read else op.at_write:
             if position is None:
@@ -95,13 +98,16 @@ class Emitter:
         outputs = map(placed, entry.interface.outputs, entry.outputs)
         return Entry(graph.name, 0, tuple(inputs), tuple(outputs))
 
-    def _meaning(self, word: Word) -> str:
+    def _meaning(self, word: PlacedWord) -> str:
         names, op = list(map(self._name, word.cells)), word.operation
         if not op or set(names) == {"_"}:
             return ""
-        if word.form.opcode is Opcode.WRITE:
+        if word.form.opcode is KummerOpcode.WRITE:
             return f"-> {', '.join(names)}"
-        signs = {UnitKind.MULT: " * ", UnitKind.ADDSUB: " - " if Mode.SUB in op.modes else " + "}
+        signs = {
+            UnitKind.MULT: " * ",
+            UnitKind.ADDSUB: " - " if UnitMode.SUB in op.modes else " + ",
+        }
         return signs.get(op.kind, ", ").join(names)
 
     def _name(self, cell: Cell) -> str:

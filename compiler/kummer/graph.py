@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...diagnostics import Span
 from ...isa import Port
-from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.instructions import UnitKind, UnitMode
 from ..ir import Bindings
 
 
@@ -39,7 +39,7 @@ class Cell:
         return any(isinstance(value, int) for value in self.contents)
 
 
-class Named(NamedTuple):
+class CellNames(NamedTuple):
     """The source's names for one of the cells that a word moves, or else for a constant."""
 
     bindings: Bindings
@@ -51,19 +51,19 @@ class Named(NamedTuple):
 @dataclass(eq=False)
 class Operation:
     kind: UnitKind
-    modes: tuple[Mode, ...]
+    modes: tuple[UnitMode, ...]
     operands: tuple[Cell, ...]
     results: tuple[Cell, ...]
     span: Span
-    kept: bool = False
+    is_ordered: bool = False
     epoch: int = 0
     """For a swap: how often the key has advanced since its section or round began."""
-    at_read: list[Named] = field(default_factory=list[Named])
-    at_write: list[Named] = field(default_factory=list[Named])
+    at_read: list[CellNames] = field(default_factory=list[CellNames])
+    at_write: list[CellNames] = field(default_factory=list[CellNames])
 
 
 @dataclass
-class Section:
+class GraphSection:
     """Run in order, its operations give the right result. None writes a cell that another does."""
 
     operations: list[Operation] = field(default_factory=list[Operation])
@@ -88,10 +88,10 @@ class Home(NamedTuple):
 
 
 @dataclass
-class Graph:
+class DataflowGraph:
     name: str
     span: Span
-    sections: dict[Part, Section]
+    sections: dict[Part, GraphSection]
     rounds: int
     """0 without a loop."""
     inputs: dict[int, Home]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...isa import Port
-from .audit import objection
+from .audit import violation
+from .candidates import KummerCandidate, round_by_round
 from .dependences import problem_of
-from .drafts import Draft, round_by_round
-from .graph import Graph, Part
+from .graph import DataflowGraph, Part
 from .schedule import Schedule, ScheduleKey, Scheduling, Wanted
 from .scheduling.bounds import lower_bound
-from .scheduling.search import Search
+from .scheduling.search import ScheduleSearch
 from .stored_graph import restored
 
 _EFFORT_WITHOUT_LOOP = 0.25
@@ -18,29 +18,29 @@ _EFFORT_AROUND_LOOP = 0.1
 
 
 def recalled(
-    drafts: Sequence[Draft], ports: Sequence[Port], source: str, scheduling: Scheduling
-) -> Draft | None:
+    drafts: Sequence[KummerCandidate], ports: Sequence[Port], source: str, scheduling: Scheduling
+) -> KummerCandidate | None:
     """A stored schedule for a draft's graph. One for other operations brings its own."""
     graphs, target = [each.graph for each in drafts], drafts[0].target
     keys = [ScheduleKey.of(graph, target, source) for graph in graphs]
     name, span = graphs[0].name, graphs[0].span
 
-    def graph_of(schedule: Schedule) -> Graph:
+    def graph_of(schedule: Schedule) -> DataflowGraph:
         for graph, key in zip(graphs, keys, strict=True):
             if schedule.has_graph(key):
                 return graph
         assert schedule.operations
         return restored(schedule.operations.graph, name, span, ports)
 
-    def draft(schedule: Schedule) -> Draft:
+    def draft(schedule: Schedule) -> KummerCandidate:
         graph, places = graph_of(schedule), schedule.standard_places
-        return Draft(graph, target, schedule.timetables, has_standard_places=places)
+        return KummerCandidate(graph, target, schedule.timetables, has_standard_places=places)
 
     def why_not(schedule: Schedule) -> str | None:
         if schedule.operations and not schedule.operations.is_intact:
             return "its operations have been edited"
         candidate = draft(schedule)
-        if reason := objection(candidate.graph, candidate.timetables, target):
+        if reason := violation(candidate.graph, candidate.timetables, target):
             return reason
         if not all(
             p.location and target.holds(p.location) for p in candidate.graph.in_key.values()
@@ -56,9 +56,11 @@ def recalled(
     return schedule and draft(schedule)
 
 
-def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, bool]:
+def searched(
+    start: KummerCandidate, bound: int, scheduling: Scheduling
+) -> tuple[KummerCandidate, bool]:
     """The best draft, and whether Ctrl-C ended the search. `bound` is the main part's."""
-    graph, effort, searches = start.graph, scheduling.effort, dict[Part, Search]()
+    graph, effort, searches = start.graph, scheduling.effort, dict[Part, ScheduleSearch]()
 
     def report(done: float, best: int) -> None:
         scheduling.progress(done, best, bound)
@@ -69,10 +71,10 @@ def searched(start: Draft, bound: int, scheduling: Scheduling) -> tuple[Draft, b
             start.timetables[part],
         )
         if part is graph.main_part:
-            searches[part] = Search(problem, first, bound, report)
+            searches[part] = ScheduleSearch(problem, first, bound, report)
             searches[part].run(effort * (1 if graph.rounds else _EFFORT_WITHOUT_LOOP))
         else:
-            searches[part] = Search(problem, first, lower_bound(problem), lambda *_: None)
+            searches[part] = ScheduleSearch(problem, first, lower_bound(problem), lambda *_: None)
             searches[part].run(_EFFORT_AROUND_LOOP * min(effort, 1), uses_solver=False)
 
     best, was_interrupted, is_too_long = start, False, False

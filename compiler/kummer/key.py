@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..ir import Const, Kind, Op, Operand, Value, carried
-from .building import Moment
+from .building import KeyEpoch
 from .graph import Part
 from .wiring import Wiring
 
@@ -11,11 +11,11 @@ from .wiring import Wiring
 class Parity(NamedTuple):
     """A bit that is the XOR of some bits of the key."""
 
-    moments: frozenset[Moment]
+    moments: frozenset[KeyEpoch]
     flipped: bool = False
 
 
-class Key:
+class KeyState:
     def __init__(self, wiring: Wiring, loop: Op | None) -> None:
         self.advances = wiring.advances
         self.skipped = wiring.skipped
@@ -34,12 +34,12 @@ class Key:
             self._parities[bit] = self._analyse(bit)
         return self._parities[bit]
 
-    def at_first_round(self, epoch: int) -> Moment | None:
+    def at_first_round(self, epoch: int) -> KeyEpoch | None:
         """The bit that a negative epoch of the loop means at first; None if that is a zero."""
-        moment = Moment(Part.BEFORE, self.skipped + epoch)
+        moment = KeyEpoch(Part.BEFORE, self.skipped + epoch)
         return moment if self.is_loaded(moment) else None
 
-    def is_loaded(self, moment: Moment) -> bool:
+    def is_loaded(self, moment: KeyEpoch) -> bool:
         """The rest of the register holds zeros, and so does all that is above and below it."""
         if moment.part is not Part.BEFORE:
             return moment.part is Part.LOOP or moment.epoch < 0
@@ -48,7 +48,7 @@ class Key:
 
     def _analyse(self, bit: Value) -> Parity | None:
         if bit.op and bit.op.kind in (Kind.NOT, Kind.XOR):
-            moments, flipped = frozenset[Moment](), bit.op.kind is Kind.NOT
+            moments, flipped = frozenset[KeyEpoch](), bit.op.kind is Kind.NOT
             for parity in map(self.parity, bit.op.operands):
                 if parity is None:
                     return None
@@ -68,4 +68,4 @@ class Key:
         if first is not None and self.parity(first) != Parity(at_first, parity.flipped):
             return None
         part = Part.AFTER if first is None else Part.LOOP
-        return Parity(frozenset(Moment(part, epoch) for epoch in epochs), parity.flipped)
+        return Parity(frozenset(KeyEpoch(part, epoch) for epoch in epochs), parity.flipped)

@@ -30,7 +30,7 @@ def packed_values(main: Function) -> set[Operand]:
     return packed
 
 
-class Lanes:
+class LaneBuilder:
     def __init__(self, builder: GraphBuilder, swaps: Swaps) -> None:
         self._builder = builder
         self._swaps = swaps

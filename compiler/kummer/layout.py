@@ -9,21 +9,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ...isa.kummer.instructions import Form, Mode, Opcode, Unit, UnitKind
+from ...isa.kummer.instructions import KummerForm, KummerOpcode, Unit, UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
-from .graph import Cell, Graph, Operation, Part, Section
+from .graph import Cell, DataflowGraph, GraphSection, Operation, Part
 from .scheduling.listing import list_schedule
-from .scheduling.problem import Problem, Resource, Timetable
+from .scheduling.problem import Resource, SchedulingProblem, Timetable
 from .scheduling.search import smallest
 
 LOOP, ENTRY = "loop", "first_round"
 
 
-class Word(NamedTuple):
+class PlacedWord(NamedTuple):
     cycle: int
     """Within the loop, it counts from the loop's label."""
     cycles: int
-    form: Form
+    form: KummerForm
     operation: Operation | None = None
     immediate: int | str | None = None
     round: Literal["own", "next", "none"] = "own"
@@ -33,40 +33,42 @@ class Word(NamedTuple):
     def cells(self) -> tuple[Cell, ...]:
         if not self.operation:
             return ()
-        is_read = self.form.opcode is Opcode.READ
+        is_read = self.form.opcode is KummerOpcode.READ
         return self.operation.operands if is_read else self.operation.results
 
-    def later(self, cycles: int) -> "Word":
+    def later(self, cycles: int) -> "PlacedWord":
         return self._replace(cycle=self.cycle + cycles)
 
 
 @dataclass(frozen=True)
-class Code:
-    lines: Sequence[Word | str]
+class KummerCode:
+    lines: Sequence[PlacedWord | str]
     """A text is a label."""
     cycles: int
-    sample_run: Sequence[Word]
+    sample_run: Sequence[PlacedWord]
     """The words in the order of a run with enough rounds to show every overlap."""
 
     @property
     def words(self) -> int:
-        return sum(isinstance(line, Word) for line in self.lines)
+        return sum(isinstance(line, PlacedWord) for line in self.lines)
 
 
-def lay_out(graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget) -> Code:
+def lay_out(
+    graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
+) -> KummerCode:
     return _Layout(graph, timetables, target).code()
 
 
 def with_last_operations(
-    code: Code, steps: Sequence[Sequence[Operation]], target: KummerTarget, for_size: bool
-) -> Code:
+    code: KummerCode, steps: Sequence[Sequence[Operation]], target: KummerTarget, for_size: bool
+) -> KummerCode:
     """Puts the steps before the END, one after another. The operations of a step may overlap."""
     resources = [Resource.of(kind, target) for kind in UnitKind]
     rest = max(0, *(resource.reach - resource.latency - resource.write for resource in resources))
-    start, words = code.cycles - 1, list[Word]()
+    start, words = code.cycles - 1, list[PlacedWord]()
     for operations in filter(None, steps):
         kinds = [op.kind for op in operations]
-        problem = Problem(target, kinds, flow=(), shape=())
+        problem = SchedulingProblem(target, kinds, flow=(), shape=())
         timetable = list_schedule(problem)
         if for_size:
             timetable = smallest(problem, timetable)
@@ -79,20 +81,22 @@ def with_last_operations(
     if not words:
         return code
     end = _end(words)
-    tail = _padded([*words, Word(end, 1, Form(Opcode.END))], start, end, target)
-    return Code([*code.lines[:-1], *tail], end + 1, [*code.sample_run[:-1], *tail])
+    tail = _padded([*words, PlacedWord(end, 1, KummerForm(KummerOpcode.END))], start, end, target)
+    return KummerCode([*code.lines[:-1], *tail], end + 1, [*code.sample_run[:-1], *tail])
 
 
 def _read_and_write(
-    op: Operation, unit: Unit, modes: tuple[Mode, ...], cycle: int, resource: Resource
-) -> tuple[Word, Word]:
-    read = Word(cycle, resource.read, Form(Opcode.READ, unit, modes), op)
-    return read, Word(cycle + resource.latency, resource.write, Form(Opcode.WRITE, unit), op)
+    op: Operation, unit: Unit, modes: tuple[UnitMode, ...], cycle: int, resource: Resource
+) -> tuple[PlacedWord, PlacedWord]:
+    read = PlacedWord(cycle, resource.read, KummerForm(KummerOpcode.READ, unit, modes), op)
+    return read, PlacedWord(
+        cycle + resource.latency, resource.write, KummerForm(KummerOpcode.WRITE, unit), op
+    )
 
 
 class _Layout:
     def __init__(
-        self, graph: Graph, timetables: Mapping[Part, Timetable], target: KummerTarget
+        self, graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
     ) -> None:
         self._graph = graph
         self._timetables = timetables
@@ -101,11 +105,11 @@ class _Layout:
             part: self._reads_and_writes(graph.sections[part], timetables[part]) for part in Part
         }
 
-    def code(self) -> Code:
+    def code(self) -> KummerCode:
         before, after = (_flat(self._transfers[part]) for part in (Part.BEFORE, Part.AFTER))
         if not self._graph.rounds:
             words = self._ended(before, 0)
-            return Code(words, words[-1].cycle + 1, words)
+            return KummerCode(words, words[-1].cycle + 1, words)
         timetable, jump = self._timetables[Part.LOOP], self._target.cycles.jump
         assert timetable.jump is not None
         period, bottom = timetable.length, timetable.jump + jump
@@ -115,7 +119,9 @@ class _Layout:
 
         head = [word for word in two_rounds if word.cycle < entry]
         if entry not in (top, bottom):
-            head.append(Word(entry - jump, jump, Form(Opcode.JUMP), immediate=ENTRY))
+            head.append(
+                PlacedWord(entry - jump, jump, KummerForm(KummerOpcode.JUMP), immediate=ENTRY)
+            )
         offset = self._on_grid(self._clear_of(before) - min([entry, *(w.cycle for w in head)]))
         prologue = self._padded([*before, *(w.later(offset) for w in head)], 0, entry + offset)
 
@@ -123,8 +129,8 @@ class _Layout:
             w._replace(cycle=(w.cycle - top) % period, round="next" if w.cycle < top else "own")
             for w in one_round
         ]
-        again = Form(Opcode.JUMP, modes=(Mode.UNLESS_DONE,))
-        body.append(Word(period - jump, jump, again, immediate=LOOP))
+        again = KummerForm(KummerOpcode.JUMP, modes=(UnitMode.UNLESS_DONE,))
+        body.append(PlacedWord(period - jump, jump, again, immediate=LOOP))
         split = (entry - top) % period
         skipped = self._padded([word for word in body if word.cycle < split], 0, split)
         entered = self._padded([word for word in body if word.cycle >= split], split, period)
@@ -143,9 +149,9 @@ class _Layout:
 
         lines = [*prologue, LOOP, *skipped, *[ENTRY] * bool(split), *entered, *epilogue]
         sample_run = [*prologue, *entered * bool(split), *[*skipped, *entered] * 3, *epilogue]
-        return Code(lines, epilogue[-1].cycle + 1, sample_run)
+        return KummerCode(lines, epilogue[-1].cycle + 1, sample_run)
 
-    def _entry(self, words: Sequence[Word], earliest: int, top: int, bottom: int) -> int:
+    def _entry(self, words: Sequence[PlacedWord], earliest: int, top: int, bottom: int) -> int:
         """When the first round joins the loop: by falling in at its top, or else by a jump."""
         jump = self._target.cycles.jump
         busy = {word.cycle + cycle for word in words for cycle in range(word.cycles)}
@@ -154,40 +160,46 @@ class _Layout:
         )
         return top if earliest == top else next(gaps, bottom)
 
-    def _reads_and_writes(self, section: Section, timetable: Timetable) -> list[tuple[Word, Word]]:
-        starts, pairs = timetable.starts, list[tuple[Word, Word]]()
+    def _reads_and_writes(
+        self, section: GraphSection, timetable: Timetable
+    ) -> list[tuple[PlacedWord, PlacedWord]]:
+        starts, pairs = timetable.starts, list[tuple[PlacedWord, PlacedWord]]()
         advancing = {max(e, key=starts.__getitem__) for e in section.epochs[: section.advances]}
         for index, op in enumerate(section.operations):
             resource, unit = Resource.of(op.kind, self._target), timetable.units[index]
-            modes = op.modes + (Mode.ADVANCE,) * (index in advancing)
+            modes = op.modes + (UnitMode.ADVANCE,) * (index in advancing)
             pairs.append(_read_and_write(op, Unit(op.kind, unit), modes, starts[index], resource))
         return pairs
 
-    def _clear_of(self, words: Iterable[Word]) -> int:
+    def _clear_of(self, words: Iterable[PlacedWord]) -> int:
         """When the bus and the units are free of all of them."""
-        reads = [(w.cycle, w.operation) for w in words if w.form.opcode is Opcode.READ]
+        reads = [(w.cycle, w.operation) for w in words if w.form.opcode is KummerOpcode.READ]
         ends = (cycle + Resource.of(op.kind, self._target).reach for cycle, op in reads if op)
         return max(ends, default=0)
 
     def _on_grid(self, cycle: int) -> int:
         return cycle + -cycle % self._target.cycles.mult_slot
 
-    def _ended(self, words: Sequence[Word], start: int) -> list[Word]:
+    def _ended(self, words: Sequence[PlacedWord], start: int) -> list[PlacedWord]:
         end = max(start, _end(words))
-        return self._padded([*words, Word(end, 1, Form(Opcode.END))], start, end)
+        return self._padded([*words, PlacedWord(end, 1, KummerForm(KummerOpcode.END))], start, end)
 
-    def _padded(self, words: Sequence[Word], start: int, end: int) -> list[Word]:
+    def _padded(self, words: Sequence[PlacedWord], start: int, end: int) -> list[PlacedWord]:
         return _padded(words, start, end, self._target)
 
 
-def _padded(words: Sequence[Word], start: int, end: int, target: KummerTarget) -> list[Word]:
+def _padded(
+    words: Sequence[PlacedWord], start: int, end: int, target: KummerTarget
+) -> list[PlacedWord]:
     """In order, with the idle cycles from `start` to `end` spelt out."""
-    padded: list[Word] = []
+    padded: list[PlacedWord] = []
     for word in [*sorted(words, key=lambda word: word.cycle), None]:
         while (idle := (word.cycle if word else end) - start) > 0:
             cycles = min(idle, target.longest_wait)
-            wait = Word(start, cycles, Form(Opcode.WAIT), immediate=cycles)
-            padded.append(wait if cycles > 1 else Word(start, 1, Form(Opcode.NOP)))
+            wait = PlacedWord(start, cycles, KummerForm(KummerOpcode.WAIT), immediate=cycles)
+            padded.append(
+                wait if cycles > 1 else PlacedWord(start, 1, KummerForm(KummerOpcode.NOP))
+            )
             start += cycles
         if word:
             padded.append(word)
@@ -195,9 +207,9 @@ def _padded(words: Sequence[Word], start: int, end: int, target: KummerTarget) -
     return padded
 
 
-def _flat(pairs: Iterable[tuple[Word, Word]]) -> list[Word]:
+def _flat(pairs: Iterable[tuple[PlacedWord, PlacedWord]]) -> list[PlacedWord]:
     return [word for pair in pairs for word in pair]
 
 
-def _end(words: Iterable[Word]) -> int:
+def _end(words: Iterable[PlacedWord]) -> int:
     return max((word.cycle + word.cycles for word in words), default=0)

@@ -11,21 +11,21 @@ from ...isa.kummer.target import KummerTarget
 from ..backend import Interface
 from ..placement import Placement, standard_places
 from . import refusals
-from .drafts import Draft
-from .graph import Cell, Contents, Graph, Home, Input, Operation
-from .layout import Code, with_last_operations
+from .candidates import KummerCandidate
+from .graph import Cell, Contents, DataflowGraph, Home, Input, Operation
+from .layout import KummerCode, with_last_operations
 
 
 @dataclass
 class Linked:
     interface: Interface
-    graph: Graph
-    code: Code
+    graph: DataflowGraph
+    code: KummerCode
     outputs: list[Home]
 
 
 def link(
-    entries: Sequence[tuple[Interface, Draft]],
+    entries: Sequence[tuple[Interface, KummerCandidate]],
     target: KummerTarget,
     placement: Placement,
     for_size: bool,
@@ -43,7 +43,10 @@ def link(
 
 class _Linker:
     def __init__(
-        self, target: KummerTarget, placement: Placement, entries: Sequence[tuple[Interface, Draft]]
+        self,
+        target: KummerTarget,
+        placement: Placement,
+        entries: Sequence[tuple[Interface, KummerCandidate]],
     ) -> None:
         self.slots: dict[Cell, int] = {}
         self._target = target
@@ -59,7 +62,7 @@ class _Linker:
         }
         self._ports_in = Counter(s for places in self._standard.values() for s in places.values())
 
-    def place_lasting(self, interface: Interface, draft: Draft) -> None:
+    def place_lasting(self, interface: Interface, draft: KummerCandidate) -> None:
         """The inputs, and the constants, which come first."""
         graph, pinned = draft.graph, dict[int, Cell]()
         for number, port in enumerate(interface.inputs):
@@ -86,7 +89,7 @@ class _Linker:
             if cell.holds_constant:
                 self.slots[cell] = self.slots[self._constant(cell, graph)]
 
-    def finish(self, interface: Interface, draft: Draft, for_size: bool) -> Linked:
+    def finish(self, interface: Interface, draft: KummerCandidate, for_size: bool) -> Linked:
         graph, lives = draft.graph, draft.lives
         taken = defaultdict[int, int](int)
 
@@ -117,7 +120,7 @@ class _Linker:
         code = with_last_operations(draft.code, last, self._target, for_size)
         return Linked(interface, graph, code, outputs)
 
-    def _wanted(self, interface: Interface, graph: Graph) -> Iterator[tuple[int, int]]:
+    def _wanted(self, interface: Interface, graph: DataflowGraph) -> Iterator[tuple[int, int]]:
         """The slot of each output that is pinned, updates an input, or has a standard place."""
         inputs = {interface.inputs[number].name: home for number, home in graph.inputs.items()}
         cells: dict[int, Cell] = {}
@@ -139,7 +142,7 @@ class _Linker:
                     yield number, slot
 
     def _moves(
-        self, graph: Graph, wanted: dict[int, int], spares: Iterator[int]
+        self, graph: DataflowGraph, wanted: dict[int, int], spares: Iterator[int]
     ) -> tuple[list[Home], dict[int, int]]:
         """Where the outputs end up, and the slot from which each slot must be copied."""
         moves = {slot: self.slots[graph.outputs[number].cell] for number, slot in wanted.items()}
@@ -153,7 +156,7 @@ class _Linker:
         return outputs, moves
 
     def _one_by_one(
-        self, moves: dict[int, int], spares: Iterator[int], graph: Graph
+        self, moves: dict[int, int], spares: Iterator[int], graph: DataflowGraph
     ) -> Iterator[Operation]:
         while moves := {to: source for to, source in moves.items() if to != source}:
             zero = self._constant(Cell(contents=(0,) * self._target.clusters), graph)
@@ -167,7 +170,9 @@ class _Linker:
                 UnitKind.ADDSUB, (), (self._at(source), zero), (self._at(to),), graph.span
             )
 
-    def _wiping(self, slots: set[int], outputs: list[Home], graph: Graph) -> Iterator[Operation]:
+    def _wiping(
+        self, slots: set[int], outputs: list[Home], graph: DataflowGraph
+    ) -> Iterator[Operation]:
         """A WRITE reaches all clusters, so a product by 1 or 0 clears only some of them."""
         kept = {(self.slots[cell], cluster) for cell, cluster in outputs}
         for cell, slot in list(self.slots.items()):
@@ -180,7 +185,7 @@ class _Linker:
                 kind, first = (UnitKind.MULT, cell) if any(mask) else (UnitKind.ADDSUB, factor)
                 yield Operation(kind, (), (first, factor), (cell,), graph.span)
 
-    def _constant(self, cell: Cell, graph: Graph) -> Cell:
+    def _constant(self, cell: Cell, graph: DataflowGraph) -> Cell:
         """The first cell with those contents. It takes a slot that nothing else has had."""
         is_own = any(isinstance(value, Input) for value in cell.contents)
         first = cell if is_own else self._constants.setdefault(cell.contents, cell)
@@ -194,23 +199,23 @@ class _Linker:
         self.slots[cell := Cell()] = slot
         return cell
 
-    def _pin(self, port: Port, home: Home, graph: Graph) -> int:
+    def _pin(self, port: Port, home: Home, graph: DataflowGraph) -> int:
         assert port.location
         if port.location.memory != (memory := self._target.data_memories[home.cluster]):
             message = f"`{port.name}` is pinned to the wrong cluster"
             raise UserError(message, graph.span, f"pin it in {memory}; `lanes` decides the cluster")
         return port.location.address // self._target.words_per_slot
 
-    def _next(self, slots: Iterator[int], graph: Graph) -> int:
+    def _next(self, slots: Iterator[int], graph: DataflowGraph) -> int:
         if (slot := next((s for s in slots if s in self._free), None)) is None:
             raise self._full(graph)
         return slot
 
-    def _full(self, graph: Graph) -> UserError:
+    def _full(self, graph: DataflowGraph) -> UserError:
         message = f"the program does not fit the {self._room} slots that are free for it"
         return UserError(message, graph.span, "reserve fewer, or raise `data.depth`")
 
-    def _clash(self, port: Port, graph: Graph) -> UserError:
+    def _clash(self, port: Port, graph: DataflowGraph) -> UserError:
         message = f"the pin of `{port.name}` conflicts with what the other cluster holds there"
         hint = "pin the same member of both lanes to one address, and all else to different ones"
         return UserError(message, graph.span, hint)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import count
 
-from ...isa.kummer.instructions import Opcode
-from .graph import Cell, Graph
-from .layout import Code
+from ...isa.kummer.instructions import KummerOpcode
+from .graph import Cell, DataflowGraph
+from .layout import KummerCode
 
 
 def slots_needed(lives: Mapping[Cell, int]) -> int:
@@ -18,11 +18,11 @@ def slots_needed(lives: Mapping[Cell, int]) -> int:
     return len(taken)
 
 
-def lives_of(graph: Graph, code: Code) -> dict[Cell, int]:
+def lives_of(graph: DataflowGraph, code: KummerCode) -> dict[Cell, int]:
     """A bit for each step at which the cell holds a value; the first and last are the host's."""
     steps = [
         (True, tuple(graph.inputs[number].cell for number in sorted(graph.inputs))),
-        *((word.form.opcode is Opcode.WRITE, word.cells) for word in code.sample_run),
+        *((word.form.opcode is KummerOpcode.WRITE, word.cells) for word in code.sample_run),
         (False, tuple(home.cell for home in graph.outputs)),
     ]
     lives: defaultdict[Cell, int] = defaultdict(int)

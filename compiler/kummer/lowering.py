@@ -13,10 +13,10 @@ from ...isa import Port
 from ...isa.kummer.target import KummerTarget
 from ..ir import MODULAR, Const, Function, Kind, Op, Operand, Type, Value, carried, integer
 from .building import GraphBuilder, Site
-from .graph import Cell, Graph, Home, Part
+from .graph import Cell, DataflowGraph, Home, Part
 from .inputs import Inputs
-from .key import Key
-from .lanes import Lanes, Ref, packed_values
+from .key import KeyState
+from .lanes import LaneBuilder, Ref, packed_values
 from .naming import name_operations
 from .refusals import cannot
 from .sequencing import sequence
@@ -26,7 +26,7 @@ from .wiring import Wiring
 
 def lower_to_graph(
     main: Function, inputs: Sequence[Port], target: KummerTarget, field: Field, stretches: bool
-) -> Graph:
+) -> DataflowGraph:
     loop = next((op for op in main.body.ops if op.kind is Kind.LOOP), None)
     wiring = Wiring(main, loop, inputs, target, stretches)
     return _Lowering(main, loop, inputs, wiring, GraphBuilder(target, field)).graph()
@@ -45,10 +45,10 @@ class _Lowering:
         self._loop = loop
         self._wiring = wiring
         self._inputs = Inputs(main.body.params, ports, wiring.placed_ports(), builder)
-        self._key = Key(wiring, loop)
+        self._key = KeyState(wiring, loop)
         self._builder = builder
         self._swaps = Swaps(self._builder, self._key, (loop or main).span)
-        self._lanes = Lanes(self._builder, self._swaps)
+        self._lanes = LaneBuilder(self._builder, self._swaps)
         self._packed = packed_values(main)
         self._has_lanes = bool(self._packed)
         self._refs: dict[Operand, Ref] = {}
@@ -61,7 +61,7 @@ class _Lowering:
             else:
                 self._parts[op] = part
 
-    def graph(self) -> Graph:
+    def graph(self) -> DataflowGraph:
         main, builder, wiring = self._main, self._builder, self._wiring
         for op in self._parts:  # bits, scalars and conversions wait until they are needed
             is_field_work = op.results[0].type is Type.FIELD and op.kind is not Kind.TO_FIELD
@@ -74,7 +74,7 @@ class _Lowering:
         builder.sections[Part.LOOP].advances = wiring.advances * wiring.repeats
         for operation in builder.sections[Part.LOOP].operations:
             operation.epoch *= wiring.repeats
-        graph = Graph(
+        graph = DataflowGraph(
             main.name,
             main.span,
             builder.sections,
@@ -102,7 +102,7 @@ class _Lowering:
         return self._refs[operand]
 
     def _lower(self, op: Op) -> None:
-        site = Site(self._parts[op], op.span, op.kept)
+        site = Site(self._parts[op], op.span, op.is_ordered)
         for result, ref in zip(op.results, self._results(op, site), strict=True):
             self._refs[result] = ref
             if not ref.cell.contents:

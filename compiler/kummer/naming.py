@@ -7,13 +7,17 @@ that reads its value.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 
-from ..ir import Bindings, Const, Count, Function, Kind, Note, Op, Operand, Type
-from .graph import Cell, Graph, Named, Operation, Part
+from ..ir import Bindings, Const, Function, Kind, LoopCount, Note, Op, Operand, Type
+from .graph import Cell, CellNames, DataflowGraph, Operation, Part
 from .lanes import Ref
 
 
 def name_operations(
-    graph: Graph, main: Function, refs: Mapping[Operand, Ref], packed: Set[Operand], size: int
+    graph: DataflowGraph,
+    main: Function,
+    refs: Mapping[Operand, Ref],
+    packed: Set[Operand],
+    size: int,
 ) -> None:
     """While each value still has a cell of its own. `size` is the field's."""
     steps = list(_in_source_order(main))
@@ -37,7 +41,7 @@ def name_operations(
                     namer.cell(cell, cluster, bindings, part, rank)
 
 
-def _are_elements(count: Count, size: int) -> bool:
+def _are_elements(count: LoopCount, size: int) -> bool:
     return 0 <= count.first < size and 0 <= count.last < size
 
 
@@ -57,7 +61,7 @@ def _in_source_order(main: Function) -> Iterator[tuple[Part, Op | Note]]:
 class _Namer:
     """An operation's rank is the position in the source of what it computes."""
 
-    def __init__(self, graph: Graph, ranks: Mapping[Cell, int]) -> None:
+    def __init__(self, graph: DataflowGraph, ranks: Mapping[Cell, int]) -> None:
         self._made_at = ranks
         self._ranks = {
             op: min((ranks[cell] for cell in op.results if cell in ranks), default=-1)
@@ -72,14 +76,14 @@ class _Namer:
 
     def constant(self, value: int, bindings: Bindings, part: Part, rank: int) -> None:
         if op := self._first_reader(None, part, rank):
-            op.at_read.append(Named(bindings, None, value))
+            op.at_read.append(CellNames(bindings, None, value))
 
     def cell(self, cell: Cell, cluster: int, bindings: Bindings, part: Part, rank: int) -> None:
         writer, reader = self._writers.get(cell), self._first_reader(cell, part, rank)
         if writer and (not reader or self._made_at.get(cell) == rank):
-            writer.at_write.append(Named(bindings, writer.results.index(cell), cluster))
+            writer.at_write.append(CellNames(bindings, writer.results.index(cell), cluster))
         elif reader := reader or next(iter(self._readers[part, cell]), None):
-            reader.at_read.append(Named(bindings, reader.operands.index(cell), cluster))
+            reader.at_read.append(CellNames(bindings, reader.operands.index(cell), cluster))
 
     def _first_reader(self, cell: Cell | None, part: Part, rank: int) -> Operation | None:
         return next((op for op in self._readers[part, cell] if self._ranks[op] >= rank), None)

@@ -5,7 +5,7 @@ from collections import Counter
 from ...diagnostics import Span, UserError, plural
 from ...isa.kummer.target import KummerTarget
 from ..overflow import Overflow, origin_hint
-from .graph import Graph, Part
+from .graph import DataflowGraph, Part
 
 _NO_SECOND_LOOP = "it has no calls and only one loop, so all else is written out"
 
@@ -24,7 +24,7 @@ def too_many_operations(count: int, span: Span, target: KummerTarget) -> UserErr
 
 
 def too_many_words(
-    words: int | None, graph: Graph, target: KummerTarget, room: int | None = None
+    words: int | None, graph: DataflowGraph, target: KummerTarget, room: int | None = None
 ) -> UserError:
     """Without `words`, the READs, the WRITEs and the END are too many already."""
     spans = [op.span for op in graph.operations]
@@ -44,7 +44,7 @@ def too_many_words(
     )
 
 
-def too_many_slots(slots: int, room: int, graph: Graph, target: KummerTarget) -> UserError:
+def too_many_slots(slots: int, room: int, graph: DataflowGraph, target: KummerTarget) -> UserError:
     return UserError(
         f"the program does not fit: it needs {plural(slots, 'element')} of data memory, "
         f"{slots - room:,} more than the {room:,} of {target.name}",

@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...isa.kummer.target import KummerTarget
-from .drafts import Draft
-from .graph import Cell, Graph, Part
+from .candidates import KummerCandidate
+from .graph import Cell, DataflowGraph, Part
 from .scheduling.problem import Timetable
 from .stored_graph import StoredGraph, stored
 
@@ -29,7 +29,7 @@ class ScheduleKey(NamedTuple):
     source: str
 
     @staticmethod
-    def of(graph: Graph, target: KummerTarget, source: str) -> "ScheduleKey":
+    def of(graph: DataflowGraph, target: KummerTarget, source: str) -> "ScheduleKey":
         return ScheduleKey(_graph_digest(graph), _machine_digest(target), source)
 
 
@@ -68,7 +68,7 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """Whether the ports have them. In format 1 they have not, and the ROM must stay the same."""
 
     @staticmethod
-    def of(draft: Draft, source: str) -> "Schedule":
+    def of(draft: KummerCandidate, source: str) -> "Schedule":
         graph, target = draft.graph, draft.target
         sections = (draft.timetables[part] for part in Part)
         before, loop, after = (
@@ -111,7 +111,7 @@ class Wanted(NamedTuple):
     program: str
     keys: Sequence[ScheduleKey]
     """They differ only in their graphs. The earlier is preferred."""
-    objection: Callable[[Schedule], str | None]
+    violation: Callable[[Schedule], str | None]
     """Says why a schedule cannot be used, if it cannot."""
     is_outdone: Callable[[Schedule], bool]
     """Says whether the build has a faster one already, for a cheaper formula."""
@@ -134,7 +134,7 @@ def digest(value: object) -> str:
     return sha256(msgspec.json.encode(value)).hexdigest()[:32]
 
 
-def _graph_digest(graph: Graph) -> str:
+def _graph_digest(graph: DataflowGraph) -> str:
     """Names, constants' values and the number of rounds do not count."""
     numbers: dict[Cell, int] = {}
 
@@ -143,7 +143,14 @@ def _graph_digest(graph: Graph) -> str:
 
     sections = [
         [
-            (op.kind, op.modes, numbered(op.operands), numbered(op.results), op.epoch, op.kept)
+            (
+                op.kind,
+                op.modes,
+                numbered(op.operands),
+                numbered(op.results),
+                op.epoch,
+                op.is_ordered,
+            )
             for op in graph.sections[part].operations
         ]
         for part in Part

@@ -8,18 +8,18 @@ from ...diagnostics import Span
 from ...isa.kummer.instructions import UnitKind
 from ..scheduling.topological import in_order
 from .building import Carry, GraphBuilder
-from .graph import Cell, Graph, Home, Operation, Part, Section
+from .graph import Cell, DataflowGraph, GraphSection, Home, Operation, Part
 
 Pair = tuple[Operation, Operation]
 
 
 def sequence(
-    graph: Graph,
+    graph: DataflowGraph,
     builder: GraphBuilder,
     followings: Sequence[Cell],
     span: Span,
     name: Callable[[], None],
-) -> Graph:
+) -> DataflowGraph:
     """Changes `graph` in place. `followings` are the next values of the builder's carries."""
     zero = builder.constant(0)
     for section in graph.sections.values():
@@ -34,18 +34,18 @@ def sequence(
     return graph
 
 
-def _pair_halves(section: Section) -> None:
+def _pair_halves(section: GraphSection) -> None:
     """CS1 is two exchanges, and CS0 an exchange and a broadcast. Equal depths are independent."""
     depths: dict[Cell, int] = {}
     groups: defaultdict[object, list[Operation]] = defaultdict(list)
     kept_depth = 0
     for op in section.operations:
         is_half = len(op.operands) == 1
-        depth = is_half + max(kept_depth * op.kept, *(depths.get(c, 0) for c in op.operands))
-        kept_depth = depth if op.kept else kept_depth
+        depth = is_half + max(kept_depth * op.is_ordered, *(depths.get(c, 0) for c in op.operands))
+        kept_depth = depth if op.is_ordered else kept_depth
         depths |= dict.fromkeys(op.results, depth)
         if is_half:
-            groups[op if op.kept else (op.epoch, depth)].append(op)
+            groups[op if op.is_ordered else (op.epoch, depth)].append(op)
     for halves in groups.values():
         exchanges = [half for half in halves if half.modes]
         broadcasts = [half for half in halves if not half.modes]
@@ -61,7 +61,7 @@ def _pair_halves(section: Section) -> None:
             whole.results = tuple(half.results[0] if half else Cell() for half in (first, second))
 
 
-def _fill_epochs(section: Section, zero: Cell, span: Span, has_end: bool) -> None:
+def _fill_epochs(section: GraphSection, zero: Cell, span: Span, has_end: bool) -> None:
     """Only a swap advances the key, so a bit that nothing needs gets an idle one."""
     used = {op.epoch for op in section.operations if op.kind is UnitKind.CSWAP}
     if not has_end:
@@ -73,16 +73,16 @@ def _fill_epochs(section: Section, zero: Cell, span: Span, has_end: bool) -> Non
     ]
 
 
-def _precedences(section: Section) -> Iterator[Pair]:
+def _precedences(section: GraphSection) -> Iterator[Pair]:
     operations = section.operations
     writers = {cell: op for op in operations for cell in op.results}
     yield from ((writers[cell], op) for op in operations for cell in op.operands if cell in writers)
-    yield from pairwise(op for op in operations if op.kept)
+    yield from pairwise(op for op in operations if op.is_ordered)
     for earlier, later in pairwise(section.epochs):
         yield from ((operations[a], operations[b]) for a, b in product(earlier, later))
 
 
-def _sort(section: Section, more: Sequence[Pair]) -> None:
+def _sort(section: GraphSection, more: Sequence[Pair]) -> None:
     index = {op: number for number, op in enumerate(section.operations)}
     pairs = [(index[first], index[second]) for first, second in (*_precedences(section), *more)]
     order = in_order(range(len(index)), pairs)
@@ -93,7 +93,7 @@ def _sort(section: Section, more: Sequence[Pair]) -> None:
 class _Carries:
     """A carried value's four forms share a cell, where need be with the help of a copy."""
 
-    def __init__(self, graph: Graph, zero: Cell) -> None:
+    def __init__(self, graph: DataflowGraph, zero: Cell) -> None:
         self.reads_first: list[Pair] = []
         """Each read of an old value, with the operation that overwrites it."""
         self._graph = graph

@@ -18,7 +18,7 @@ from ..simplify import simplify
 from ..strength import reduce_strength
 from . import refusals
 from .cases import by_cases
-from .graph import Graph
+from .graph import DataflowGraph
 from .lowering import lower_to_graph
 from .straighten import unrolled, unrolled_size, without_branches
 
@@ -27,7 +27,7 @@ _HOPELESS = 8
 """Operations for each word of the ROM, beyond which no simplification is expected to help."""
 
 
-class Shape(NamedTuple):
+class LoopChoice(NamedTuple):
     kept: Op | None
     """The loop that is not unrolled."""
     stretches: bool = False
@@ -59,8 +59,8 @@ class Shaper:
         return [*sorted(loops, key=partial(unrolled_size, main.body))[:_MOST_LOOPS], None]
 
     def graph(
-        self, main: Function, shape: Shape, inputs: Sequence[Port], observe: Observer
-    ) -> Graph:
+        self, main: Function, shape: LoopChoice, inputs: Sequence[Port], observe: Observer
+    ) -> DataflowGraph:
         """Raises `UserError` if the machine cannot run the program in that shape."""
         target, field, kept = self._target, self._field, shape.kept
         if (size := unrolled_size(main.body, kept)) > _HOPELESS * target.program.depth:

@@ -13,9 +13,9 @@ from msgspec import Meta, Struct
 
 from ...diagnostics import Span
 from ...isa import Location, Port
-from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.instructions import UnitKind, UnitMode
 from ...isa.memory import KEY
-from .graph import Cell, Graph, Home, Input, Operation, Part, Section
+from .graph import Cell, DataflowGraph, GraphSection, Home, Input, Operation, Part
 
 Natural = Annotated[int, Meta(ge=0)]
 _ANYTHING, _INPUT, _ORDERED = "any", "input ", "ordered"
@@ -48,7 +48,7 @@ class StoredGraph(Struct, forbid_unknown_fields=True):
     outputs: list[tuple[Natural, Natural]]
 
 
-def stored(graph: Graph) -> StoredGraph:
+def stored(graph: DataflowGraph) -> StoredGraph:
     numbers: dict[Cell, int] = {}
 
     def number(cell: Cell) -> int:
@@ -59,7 +59,7 @@ def stored(graph: Graph) -> StoredGraph:
         traits = [" ".join([op.kind, *op.modes])]
         if op.epoch:
             traits.append(f"epoch {op.epoch}")
-        if op.kept:
+        if op.is_ordered:
             traits.append(_ORDERED)
         return f"{results} = {', '.join(traits)}: {operands}"
 
@@ -88,7 +88,7 @@ def stored(graph: Graph) -> StoredGraph:
     )
 
 
-def restored(record: StoredGraph, name: str, span: Span, ports: Sequence[Port]) -> Graph:
+def restored(record: StoredGraph, name: str, span: Span, ports: Sequence[Port]) -> DataflowGraph:
     """The graph of the entry with this name and these inputs. It has no names for the debugger."""
     cells: dict[int, Cell] = {}
 
@@ -108,11 +108,11 @@ def restored(record: StoredGraph, name: str, span: Span, ports: Sequence[Port]) 
         epochs = [int(trait.removeprefix("epoch ")) for trait in traits if trait != _ORDERED]
         return Operation(
             UnitKind(kind),
-            tuple(map(Mode, modes)),
+            tuple(map(UnitMode, modes)),
             cells_in(operands),
             cells_in(results),
             span,
-            kept=_ORDERED in traits,
+            is_ordered=_ORDERED in traits,
             epoch=epochs[0] if epochs else 0,
         )
 
@@ -121,11 +121,11 @@ def restored(record: StoredGraph, name: str, span: Span, ports: Sequence[Port]) 
         return replace(ports[position], location=location, wiring=tuple(place.wiring))
 
     sections: Iterable[StoredSection] = (record.before, record.loop, record.after)
-    return Graph(
+    return DataflowGraph(
         name,
         span,
         {
-            part: Section([operation(text) for text in section.operations], section.advances)
+            part: GraphSection([operation(text) for text in section.operations], section.advances)
             for part, section in zip(Part, sections, strict=True)
         },
         record.rounds,

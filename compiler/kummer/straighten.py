@@ -42,7 +42,9 @@ def unrolled_size(block: Block, kept: Op | None) -> int:
 class _Unbrancher(Rewriter):
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         # Most scalars here are positions in the key, which are never computed at all.
-        self.keeping &= op.kind is not Kind.TO_FIELD and Type.FIELD in (r.type for r in op.results)
+        self.in_ordered_block &= op.kind is not Kind.TO_FIELD and Type.FIELD in (
+            r.type for r in op.results
+        )
         if op.kind is Kind.CALL:
             return self.splice(op.detail.body, operands)
         if op.kind is Kind.IF and isinstance(operands[0], Value):

@@ -3,16 +3,16 @@
 from functools import cache, reduce
 
 from ...diagnostics import Span
-from ...isa.kummer.instructions import Mode, UnitKind
-from .building import Carry, GraphBuilder, Moment, Site
+from ...isa.kummer.instructions import UnitKind, UnitMode
+from .building import Carry, GraphBuilder, KeyEpoch, Site
 from .graph import Cell, Part
-from .key import Key, Parity
+from .key import KeyState, Parity
 
 _MOST_IN_A_ROW = 2
 
 
 class Swaps:
-    def __init__(self, builder: GraphBuilder, key: Key, span: Span) -> None:
+    def __init__(self, builder: GraphBuilder, key: KeyState, span: Span) -> None:
         """A bit's field element serves many lines, so `span` stands for them all."""
         self._span = span
         self._builder = builder
@@ -29,7 +29,7 @@ class Swaps:
             return None
         pair = a, b
         for epoch in epochs:
-            pair = self._swap(pair, Moment(ready.part, epoch), site)
+            pair = self._swap(pair, KeyEpoch(ready.part, epoch), site)
         return pair[::-1] if parity.flipped else pair
 
     def exchange(self, parity: Parity, cell: Cell, site: Site) -> Cell | None:
@@ -37,7 +37,7 @@ class Swaps:
         ready = self._builder.ready((cell,), site)
         epochs = self._epochs(parity, ready)
         for epoch in epochs:
-            cell = self._half((Mode.CS1,), cell, Moment(ready.part, epoch), site)
+            cell = self._half((UnitMode.CS1,), cell, KeyEpoch(ready.part, epoch), site)
         return cell if epochs else None
 
     def broadcast(self, parity: Parity, cell: Cell, site: Site) -> Cell | None:
@@ -45,13 +45,15 @@ class Swaps:
         ready = self._builder.ready((cell,), site)
         epochs = self._epochs(parity, ready)
         return (
-            self._half((), cell, Moment(ready.part, epochs[0]), site) if len(epochs) == 1 else None
+            self._half((), cell, KeyEpoch(ready.part, epochs[0]), site)
+            if len(epochs) == 1
+            else None
         )
 
     def spread(self, cell: Cell, site: Site) -> Cell:
         """By V3: both clusters get the value of cluster 0, whatever the bit."""
         now = self._builder.ready((cell,), site)
-        return self._half((), self._half((Mode.CS1,), cell, now, site), now, site)
+        return self._half((), self._half((UnitMode.CS1,), cell, now, site), now, site)
 
     def mask(self, parity: Parity, site: Site) -> Cell:
         """The bit as 0 or 1 in the field."""
@@ -67,7 +69,7 @@ class Swaps:
         difference = self._builder.subtract(a, b, site)
         return self._builder.multiply(difference, difference, site)
 
-    def _epochs(self, parity: Parity, ready: Moment) -> list[int]:
+    def _epochs(self, parity: Parity, ready: KeyEpoch) -> list[int]:
         """Swaps in these epochs add up to the parity. There are none if it is too late for that."""
         part, epochs = ready.part, sorted(moment.epoch for moment in parity.moments)
         if not epochs or any(moment.part is not part for moment in parity.moments):
@@ -75,13 +77,13 @@ class Swaps:
         if self._version != "v2":
             return epochs if epochs[0] >= ready.epoch and len(epochs) <= _MOST_IN_A_ROW else []
         for epoch in (epochs[-1], epochs[-1] + 1):
-            seen = [e for e in (epoch - 1, epoch) if self._key.is_loaded(Moment(part, e))]
+            seen = [e for e in (epoch - 1, epoch) if self._key.is_loaded(KeyEpoch(part, e))]
             is_in_round = part is not Part.LOOP or epoch < self._key.advances
             if seen == epochs and epoch >= ready.epoch and is_in_round:
                 return [epoch]
         return []
 
-    def _bit(self, moment: Moment) -> Cell:
+    def _bit(self, moment: KeyEpoch) -> Cell:
         builder, site = self._builder, Site(moment.part, self._span)
         if moment.epoch < 0:
             carry = self._earlier_bit(moment.epoch)
@@ -95,28 +97,28 @@ class Swaps:
     def _earlier_bit(self, epoch: int) -> Carry:
         moment = self._key.at_first_round(epoch)
         first = self._bit(moment) if moment else self._builder.constant(0)
-        later = Moment(Part.LOOP, epoch + self._key.advances)
+        later = KeyEpoch(Part.LOOP, epoch + self._key.advances)
         return self._builder.carry(first, lambda: self._bit(later), self._span)
 
-    def _running_pair(self, moment: Moment) -> tuple[Cell, ...]:
+    def _running_pair(self, moment: KeyEpoch) -> tuple[Cell, ...]:
         """(0, 1), swapped by V2 at every bit so far: the changes add up to the bit itself."""
         builder, key, (part, epoch) = self._builder, self._key, moment
         if part is Part.LOOP and epoch < 0:
-            firsts = self._running_pair(Moment(Part.BEFORE, key.skipped - 1))
-            last = Moment(Part.LOOP, key.advances - 1)
+            firsts = self._running_pair(KeyEpoch(Part.BEFORE, key.skipped - 1))
+            last = KeyEpoch(Part.LOOP, key.advances - 1)
             return tuple(
                 builder.carry(first, lambda n=n: self._running_pair(last)[n], self._span).current
                 for n, first in enumerate(firsts)
             )
         if not key.is_loaded(moment):
             return builder.constant(0), builder.constant(1)
-        before = self._running_pair(Moment(part, epoch - 1))
+        before = self._running_pair(KeyEpoch(part, epoch - 1))
         return self._swap(before, moment, Site(part, self._span))
 
-    def _swap(self, pair: tuple[Cell, ...], moment: Moment, site: Site) -> tuple[Cell, ...]:
+    def _swap(self, pair: tuple[Cell, ...], moment: KeyEpoch, site: Site) -> tuple[Cell, ...]:
         site = site._replace(part=moment.part)
         return self._builder.operation(UnitKind.CSWAP, (), pair, site, moment.epoch)
 
-    def _half(self, modes: tuple[Mode, ...], cell: Cell, moment: Moment, site: Site) -> Cell:
+    def _half(self, modes: tuple[UnitMode, ...], cell: Cell, moment: KeyEpoch, site: Site) -> Cell:
         site = site._replace(part=moment.part)
         return self._builder.operation(UnitKind.CSWAP, modes, (cell,), site, moment.epoch)[0]

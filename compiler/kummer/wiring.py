@@ -14,7 +14,7 @@ from ...isa import Location, Port
 from ...isa.kummer.target import KummerTarget
 from ...isa.memory import KEY
 from ..ir import Const, Function, Kind, Op, Operand, integer, made_by
-from .building import Moment
+from .building import KeyEpoch
 from .graph import Part
 from .refusals import cannot
 
@@ -57,7 +57,7 @@ class Wiring:
         self._leaders = _leaders([read for read in reads.values() if read.stride], self._rounds)
         self.advances = len(self._leaders) or int(bool(loop))
         """The epochs of a round. A loop that reads no bits still counts its rounds on the key."""
-        self.moments: dict[Op, Moment | None] = {
+        self.moments: dict[Op, KeyEpoch | None] = {
             op: self._in_loop(read) for op, read in reads.items() if read.stride
         }
         """For each operation that reads a bit; None if that is a zero."""
@@ -79,9 +79,9 @@ class Wiring:
         self.register += [bit for bit in looped for _ in range(self.repeats)]
         for op, bit in fixed.items():
             if bit and bit not in before:
-                self.moments[op] = Moment(Part.AFTER, -1 - looped[::-1].index(bit))
+                self.moments[op] = KeyEpoch(Part.AFTER, -1 - looped[::-1].index(bit))
             else:
-                self.moments[op] = bit and Moment(Part.BEFORE, self.register.index(bit))
+                self.moments[op] = bit and KeyEpoch(Part.BEFORE, self.register.index(bit))
 
     def placed_ports(self) -> dict[int, Port]:
         """The inputs that it holds, by their numbers."""
@@ -97,10 +97,10 @@ class Wiring:
             ports[number] = replace(port, location=location, wiring=() if is_straight else wiring)
         return ports
 
-    def _in_loop(self, read: _Read) -> Moment:
+    def _in_loop(self, read: _Read) -> KeyEpoch:
         lags = [read.rounds_behind(leader, self._rounds) for leader in self._leaders]
         behind, turn = min((lag, turn) for turn, lag in enumerate(lags) if lag is not None)
-        return Moment(Part.LOOP, turn - behind * self.advances)
+        return KeyEpoch(Part.LOOP, turn - behind * self.advances)
 
     def _early_bits(
         self,

@@ -147,7 +147,11 @@ class ExpressionLowering(ValueBuilder):
     def _call(self, routine: t.Routine, arguments: Sequence[Operand]) -> Sequence[Operand]:
         is_in_lane = self._lanes != self._traits.lanes
         is_shared = self._survey.is_shared(routine) and not (routine.rejects and self._branches)
-        if self.keeping or is_in_lane or not (is_shared or self._survey.can_be_subroutine(routine)):
+        if (
+            self.in_ordered_block
+            or is_in_lane
+            or not (is_shared or self._survey.can_be_subroutine(routine))
+        ):
             return self._body(routine, arguments)
         if routine not in self._functions:
             params, before = fresh(routine.inputs), self._size

@@ -10,8 +10,8 @@ from ...language.types import assemble, flatten
 from ..ir import (
     Block,
     Const,
-    Count,
     Kind,
+    LoopCount,
     Operand,
     Timing,
     Type,
@@ -45,9 +45,9 @@ class StatementLowering(ExpressionLowering):
                 case t.Check():
                     self.append(Kind.CHECK, [self._condition(statement)])
                 case t.Ordered():
-                    keeping, self.keeping = self.keeping, True
+                    in_ordered_block, self.in_ordered_block = self.in_ordered_block, True
                     self._block(statement.body)
-                    self.keeping = keeping
+                    self.in_ordered_block = in_ordered_block
 
     def _condition(self, statement: t.Swap | t.If | t.While | t.Reject | t.Check) -> Operand:
         condition = self._expression(statement.condition)
@@ -113,7 +113,7 @@ class StatementLowering(ExpressionLowering):
     def _loop(
         self,
         kind: Kind,
-        detail: Count | Timing,
+        detail: LoopCount | Timing,
         changed: Sequence[t.Variable],
         index: list[Value],
         body: Callable[[], list[Operand]],
@@ -159,7 +159,7 @@ class StatementLowering(ExpressionLowering):
                 self._round(node, integer(index))
             return
         index = Value(Type.INTEGER, node.variable.name)
-        count = Count(indexes.start, node.step, rounds)
+        count = LoopCount(indexes.start, node.step, rounds)
         self._loop(Kind.LOOP, count, node.changed, [index], lambda: self._round(node, index))
 
     def _round(self, node: t.For, index: Operand) -> list[Operand]:

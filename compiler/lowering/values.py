@@ -31,7 +31,7 @@ class ValueBuilder(Builder):
     ) -> Sequence[Operand]:
         """Each sum stays on its own line for now, so that a range error names the right one."""
         if kind in (Kind.ADD, Kind.SUB):
-            return self.append(kind, operands, types, detail, kept=self.keeping)
+            return self.append(kind, operands, types, detail, is_ordered=self.in_ordered_block)
         return super().shared(kind, operands, types, detail)
 
     def _grow(self, operations: int) -> None:
@@ -107,7 +107,7 @@ class ValueBuilder(Builder):
         if condition != bit(0):
             self._grow(1)
             timing = Timing.LEAKY if leaky else None
-            self.append(Kind.REJECT, [condition], detail=timing, kept=self.keeping)
+            self.append(Kind.REJECT, [condition], detail=timing, is_ordered=self.in_ordered_block)
 
 
 def _digits(number: Operand) -> tuple[Operand, Operand] | None:

@@ -9,14 +9,14 @@ from typing import Any
 from ...diagnostics import InternalError, Span
 from .code import (
     Branch,
-    Call,
-    Code,
-    Entry,
     Exit,
-    Instruction,
     Loop,
-    Move,
+    MachineCall,
+    MachineCode,
+    MachineEntry,
+    MachineInstruction,
     Node,
+    ParallelCopy,
     Register,
     registers_in,
 )
@@ -26,7 +26,7 @@ Places = Mapping[Any, Hashable]
 Holdings = frozenset[tuple[Hashable, Register]]
 
 
-def audit_allocation(code: Code, places: Places) -> None:
+def audit_allocation(code: MachineCode, places: Places) -> None:
     tracker = Tracker(places)
     for entry in code.entries:
         held = tracker.at_start(entry)
@@ -44,7 +44,7 @@ class Tracker:
     def __init__(self, places: Places) -> None:
         self._places = places
 
-    def at_start(self, entry: Entry) -> Holdings:
+    def at_start(self, entry: MachineEntry) -> Holdings:
         return self._written(frozenset(), entry.params)
 
     def block(self, nodes: Sequence[Node], held: Holdings) -> Holdings:
@@ -54,10 +54,10 @@ class Tracker:
 
     def after(self, node: Node, held: Holdings) -> Holdings:
         match node:
-            case Instruction():
+            case MachineInstruction():
                 self.read(held, node.read(), node.span)
                 return self._written(held, node.written())
-            case Move():
+            case ParallelCopy():
                 return self._moved(node, held)
             case Branch():
                 held = self.block(node.test, held)
@@ -68,7 +68,7 @@ class Tracker:
                 while not held <= (end := self.block([*node.body, *node.test], held)):
                     held &= end
                 return end
-            case Call():
+            case MachineCall():
                 return self.block(node.routine.body, held)
             case _:
                 return held
@@ -85,7 +85,7 @@ class Tracker:
             held = frozenset((*others, (place, register)))
         return held
 
-    def _moved(self, move: Move, held: Holdings) -> Holdings:
+    def _moved(self, move: ParallelCopy, held: Holdings) -> Holdings:
         """A result also holds the value of every register that its source does."""
         pairs, places = move.pairs(), self._places
         self.read(held, (source for _, source in pairs), move.span)

@@ -1,7 +1,7 @@
 """Machine code before layout: instructions on virtual registers, nested as the source was.
 
-A back end derives its own instructions from `Instruction` and `Move`. An operand that is no
-`Register`, such as a constant, is its own affair.
+A back end derives its own instructions from `MachineInstruction` and `ParallelCopy`. An operand
+that is no `Register`, such as a constant, is its own affair.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ class Register:
     """Other registers may use that place meanwhile, as they may a port's standard place."""
 
 
-class Instruction:
+class MachineInstruction:
     """An instruction reads all its sources before it writes."""
 
     __slots__ = ()
@@ -41,7 +41,7 @@ class Instruction:
         return ()
 
 
-class Move:
+class ParallelCopy:
     """Copies that happen at once. One vanishes if both its ends get the same place."""
 
     __slots__ = ()
@@ -87,12 +87,12 @@ class Loop:
 
 
 @dataclass(eq=False)
-class Call:
-    routine: Routine
+class MachineCall:
+    routine: MachineRoutine
     span: Span
 
 
-class Named(NamedTuple):
+class RegisterNames(NamedTuple):
     holder: Any
     """A register; a number, which is a constant; or something of the back end's own."""
     bindings: Bindings
@@ -103,15 +103,15 @@ class Named(NamedTuple):
 class Mark:
     """No instruction: from here on, these values have these names in the source."""
 
-    named: list[Named]
+    named: list[RegisterNames]
     span: Span
 
 
-Node = Instruction | Move | Branch | Exit | Loop | Call | Mark
+Node = MachineInstruction | ParallelCopy | Branch | Exit | Loop | MachineCall | Mark
 
 
 @dataclass(eq=False)
-class Routine:
+class MachineRoutine:
     name: str
     span: Span
     params: list[Any]
@@ -120,7 +120,7 @@ class Routine:
 
 
 @dataclass(eq=False, kw_only=True)
-class Entry(Routine):
+class MachineEntry(MachineRoutine):
     """An entry's results are its outputs, then the inputs that it keeps, and any status."""
 
     interface: Interface
@@ -134,17 +134,17 @@ class Entry(Routine):
 
 
 @dataclass
-class Code:
-    routines: list[Routine]
+class MachineCode:
+    routines: list[MachineRoutine]
     """The entries, and then the subroutines, each before those that it calls."""
 
     @property
-    def entries(self) -> list[Entry]:
-        return [routine for routine in self.routines if isinstance(routine, Entry)]
+    def entries(self) -> list[MachineEntry]:
+        return [routine for routine in self.routines if isinstance(routine, MachineEntry)]
 
     @property
-    def subroutines(self) -> list[Routine]:
-        return [routine for routine in self.routines if not isinstance(routine, Entry)]
+    def subroutines(self) -> list[MachineRoutine]:
+        return [routine for routine in self.routines if not isinstance(routine, MachineEntry)]
 
     @property
     def wipes(self) -> bool:
@@ -152,12 +152,12 @@ class Code:
 
     def weighted(self) -> list[tuple[Node, float]]:
         """Every node, with how often a run of each entry passes it."""
-        calls = {routine: float(isinstance(routine, Entry)) for routine in self.routines}
+        calls = {routine: float(isinstance(routine, MachineEntry)) for routine in self.routines}
         nodes: list[tuple[Node, float]] = []
         for routine in self.routines:
             for node, frequency in walk(routine.body, calls[routine]):
                 nodes.append((node, frequency))
-                if isinstance(node, Call):
+                if isinstance(node, MachineCall):
                     calls[node.routine] += frequency
         return nodes
 
@@ -173,8 +173,8 @@ class Code:
         twins = {routine: copy(routine) for routine in self.routines}
 
         def cloned(node: Node) -> Node:
-            if isinstance(node, Call):
-                return Call(twins[node.routine], node.span)
+            if isinstance(node, MachineCall):
+                return MachineCall(twins[node.routine], node.span)
             if not isinstance(node, Branch | Exit | Loop):
                 return node
             twin = copy(node)
@@ -196,9 +196,11 @@ def registers_in(operands: Iterable[object]) -> list[Register]:
 
 def written_by(node: Node) -> list[Register]:
     """Not what its inner blocks or its callee write."""
-    if isinstance(node, Instruction):
+    if isinstance(node, MachineInstruction):
         return registers_in(node.written())
-    return registers_in(result for result, _ in node.pairs()) if isinstance(node, Move) else []
+    return (
+        registers_in(result for result, _ in node.pairs()) if isinstance(node, ParallelCopy) else []
+    )
 
 
 def inner_blocks(node: Node) -> Sequence[list[Node]]:
@@ -231,11 +233,11 @@ def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, fl
 
 def reached(nodes: Sequence[Node]) -> Iterator[Node]:
     """Every node, and those of the subroutines too, each once."""
-    bodies, seen = [nodes], set[Routine]()
+    bodies, seen = [nodes], set[MachineRoutine]()
     for body in bodies:
         for node, _ in walk(body):
             yield node
-            if isinstance(node, Call) and node.routine not in seen:
+            if isinstance(node, MachineCall) and node.routine not in seen:
                 seen.add(node.routine)
                 bodies.append(node.routine.body)
 

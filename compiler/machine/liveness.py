@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from ...diagnostics import Span
 from .code import (
     Branch,
-    Call,
-    Code,
     Exit,
-    Instruction,
     Loop,
-    Move,
+    MachineCall,
+    MachineCode,
+    MachineInstruction,
+    MachineRoutine,
     Node,
+    ParallelCopy,
     Register,
-    Routine,
     registers_in,
     walk,
     written_by,
@@ -23,15 +23,15 @@ Live = frozenset[Register]
 
 
 class Liveness:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: MachineCode) -> None:
         self.conflicts: dict[Register, set[Register]] = {}
         """Each register's conflicts. The order of the keys depends on the code alone."""
         self.dead: set[tuple[Node, Register]] = set()
         """The results that nothing reads, each with what writes it. A dead copy reads nothing."""
         self.live_sets: list[tuple[Live, Span]] = []
         """All that needs a place at one time, for each point of the code."""
-        self._written: dict[Routine, list[Register]] = {}
-        self._busiest: dict[Routine, Live] = {}
+        self._written: dict[MachineRoutine, list[Register]] = {}
+        self._busiest: dict[MachineRoutine, Live] = {}
         self._around: dict[Loop, Live] = {}
         self._is_recording = False
         for routine in reversed(code.routines):
@@ -44,9 +44,9 @@ class Liveness:
             self._routine(routine)
 
     def _writes(self, node: Node) -> list[Register]:
-        return self._written[node.routine] if isinstance(node, Call) else written_by(node)
+        return self._written[node.routine] if isinstance(node, MachineCall) else written_by(node)
 
-    def _routine(self, routine: Routine) -> None:
+    def _routine(self, routine: MachineRoutine) -> None:
         """First let the loops settle, then walk once more to record."""
         params, results = registers_in(routine.params), frozenset(registers_in(routine.results))
         self._is_recording, settled, first = False, None, len(self.live_sets)
@@ -64,13 +64,13 @@ class Liveness:
 
     def _before(self, node: Node, live: Live) -> Live:
         match node:
-            case Instruction():
+            case MachineInstruction():
                 written = written_by(node)
                 if self._is_recording:
                     self.dead.update((node, each) for each in written if each not in live)
                     self._note(written, live, node.span)
                 return live.difference(written).union(registers_in(node.read()))
-            case Move():
+            case ParallelCopy():
                 return self._before_move(node, live)
             case Branch():
                 arms = self._block(node.if_set, live) | self._block(node.if_clear, live)
@@ -81,7 +81,7 @@ class Liveness:
                 after = live | self._around.get(node, frozenset())
                 self._around[node] = self._block(node.body, self._block(node.test, after))
                 return self._around[node]
-            case Call():
+            case MachineCall():
                 across = live.difference(node.routine.results)
                 inside = self._busiest[node.routine]
                 self._note(self._written[node.routine], across, node.span, at_once=inside)
@@ -89,7 +89,7 @@ class Liveness:
             case _:
                 return live
 
-    def _before_move(self, move: Move, live: Live) -> Live:
+    def _before_move(self, move: ParallelCopy, live: Live) -> Live:
         pairs: list[tuple[object, object]] = []
         for result, source in move.pairs():
             if result in live or not isinstance(result, Register):

@@ -1,10 +1,19 @@
 """Checks that each mark's registers are in their places, on every way there."""
 
 from .audit import Holdings, Places, Tracker
-from .code import Code, Instruction, Mark, Move, Named, Node, Register, inner_blocks
+from .code import (
+    MachineCode,
+    MachineInstruction,
+    Mark,
+    Node,
+    ParallelCopy,
+    Register,
+    RegisterNames,
+    inner_blocks,
+)
 
 
-def check_marks(code: Code, places: Places) -> None:
+def check_marks(code: MachineCode, places: Places) -> None:
     """In place, before the needless copies go."""
     checker = _Checker(places)
     for entry in code.entries:
@@ -24,7 +33,7 @@ class _Checker(Tracker):
 
     def correct(self, nodes: list[Node]) -> None:
         """A name whose value is gone moves up to where it was last there, or is dropped."""
-        marks: dict[Node, list[Named]] = {node: [] for node in nodes}
+        marks: dict[Node, list[RegisterNames]] = {node: [] for node in nodes}
         for index, node in enumerate(nodes):
             for block in inner_blocks(node):
                 self.correct(block)
@@ -38,11 +47,13 @@ class _Checker(Tracker):
             if not isinstance(node, Mark):
                 nodes.append(node)
 
-    def _last_holding(self, named: Named, nodes: list[Node], index: int) -> Node | None:
+    def _last_holding(self, named: RegisterNames, nodes: list[Node], index: int) -> Node | None:
         if not isinstance(register := named.holder, Register):
             return nodes[index]
         pair = self._places.get(register), register
-        while index >= 0 and isinstance(node := nodes[index], Instruction | Move | Mark):
+        while index >= 0 and isinstance(
+            node := nodes[index], MachineInstruction | ParallelCopy | Mark
+        ):
             if pair in self._held_before.get(node, ()):
                 return node
             index -= 1

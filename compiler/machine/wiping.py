@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from .audit import Places
-from .code import Entry, Register, reached, registers_in, written_by
+from .code import MachineEntry, Register, reached, registers_in, written_by
 
 
 def by_place(holders: Iterable[object], places: Places) -> dict[Any, Register]:
@@ -12,7 +12,7 @@ def by_place(holders: Iterable[object], places: Places) -> dict[Any, Register]:
     return {places[register]: register for register in registers_in(holders) if register in places}
 
 
-def filled_by(entries: Iterable[Entry], places: Places) -> dict[Any, Register]:
+def filled_by(entries: Iterable[MachineEntry], places: Places) -> dict[Any, Register]:
     """All that they are given or may write, secret or not."""
     holders: list[object] = []
     for entry in entries:

@@ -8,24 +8,24 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...diagnostics import Span
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ..ir import Bindings
 from ..machine.code import Register
-from .code import Byte, Cell, Source, Step, loading
+from .code import Byte, Cell, CommandStep, Source, loading
 
-_COMMUTATIVE = (Opcode.ADD, Opcode.MUL)
+_COMMUTATIVE = (CommandOpcode.ADD, CommandOpcode.MUL)
 
 
 @dataclass(eq=False)
-class Operation:
+class AccumulatorOperation:
     """One command, with its operands by name. Without a result, it is a test."""
 
-    opcode: Opcode
+    opcode: CommandOpcode
     accumulator: Source | None
     source: Source
     result: Cell | None
     span: Span
-    condition: Operation | None = None
+    condition: AccumulatorOperation | None = None
     """For SELECT: the test that gives its flag. A test is made again whenever it is needed."""
     is_ordered: bool = False
     flag_names: Bindings = ()
@@ -36,17 +36,19 @@ class Operation:
         return own | self.condition.reads if self.condition else own
 
 
-class Held(NamedTuple):
+class AccumulatorState(NamedTuple):
     accumulator: Source | None = None
-    flag: Operation | None = None
+    flag: AccumulatorOperation | None = None
 
 
 Keeper = Callable[[int], Cell]
 """Gives the register that holds a small constant, where registers are spent on those."""
 
 
-def spelt(operation: Operation, held: Held, resident: Keeper | None) -> tuple[list[Step], Held]:
-    steps, span = list[Step](), operation.span
+def spelt(
+    operation: AccumulatorOperation, held: AccumulatorState, resident: Keeper | None
+) -> tuple[list[CommandStep], AccumulatorState]:
+    steps, span = list[CommandStep](), operation.span
     if operation.condition and held.flag is not operation.condition:
         steps, held = spelt(operation.condition, held, resident)
     first, source, (present, flag) = operation.accumulator, operation.source, held
@@ -64,12 +66,14 @@ def spelt(operation: Operation, held: Held, resident: Keeper | None) -> tuple[li
         operand = resident(source.number)
     else:
         operand, present = Register(None, span), source
-        steps += [loading(source, span), Step(Opcode.LOAD, None, span, operand)]
+        steps += [loading(source, span), CommandStep(CommandOpcode.LOAD, None, span, operand)]
     if first and first != present:
         steps.append(loading(first, span))
     result = operation.result
-    steps.append(Step(operation.opcode, operand, span, result, tests=result is None))
+    steps.append(CommandStep(operation.opcode, operand, span, result, tests=result is None))
     steps[-1].flag_names = operation.flag_names
     if result:
-        return steps, Held(result, flag)
-    return steps, Held(source if operation.opcode is Opcode.LOAD else None, operation)
+        return steps, AccumulatorState(result, flag)
+    return steps, AccumulatorState(
+        source if operation.opcode is CommandOpcode.LOAD else None, operation
+    )

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import count
 
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ..machine.coalescing import Groups
 from ..machine.code import Mark, Node, Register, inner_blocks, registers_in
 from ..machine.colouring import colour
 from ..machine.liveness import Liveness
-from .code import Cell, Code, Copies, Resident, Source, Step, loading, nodes_in
+from .code import Cell, CommandStep, ControllerCode, Copies, Resident, Source, loading, nodes_in
 
 Numbers = Mapping[Cell, int]
 
 
-def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -> Numbers:
+def allocate(code: ControllerCode, liveness: Liveness, highest: int, reserved: Set[int]) -> Numbers:
     """Drops the stores that nothing reads. The numbers go beyond `highest` if they must."""
     _drop_dead_stores(code, liveness)
     cells = list(dict.fromkeys(_mentioned(code)))
@@ -21,7 +21,7 @@ def allocate(code: Code, liveness: Liveness, highest: int, reserved: Set[int]) -
     residents = _resident_numbers(cells, highest, {*reserved, *(each.pin for each in variables)})
     barred = {*reserved, *residents.values()}
 
-    moves = [(node, often) for node, often in code.weighted() if isinstance(node, Copies)]
+    moves = [(node, frequency) for node, frequency in code.weighted() if isinstance(node, Copies)]
     copies = [pair for node, _ in sorted(moves, key=lambda move: -move[1]) for pair in node.pairs()]
     pairs = [(b, a) for a, b in copies if isinstance(a, Register) and isinstance(b, Register)]
     conflicts = {
@@ -49,21 +49,21 @@ def _resident_numbers(cells: Sequence[Cell], highest: int, barred: Set[int]) -> 
     return numbers | {cell: next(upwards) for cell in residents if cell not in numbers}
 
 
-def _drop_dead_stores(code: Code, liveness: Liveness) -> None:
+def _drop_dead_stores(code: ControllerCode, liveness: Liveness) -> None:
     for node, register in liveness.dead:
-        if isinstance(node, Step):
+        if isinstance(node, CommandStep):
             node.destination = None
         elif isinstance(node, Copies):
             del node.sources[register]
 
 
-def _mentioned(code: Code) -> Iterator[Cell]:
+def _mentioned(code: ControllerCode) -> Iterator[Cell]:
     """In the order of the code, so that a build always gives the same numbers."""
     yield from (entry.status for entry in code.entries if entry.status)
     yield from (param for routine in code.routines for param in routine.params)
     for node in (node for body in code.bodies for node in nodes_in(body)):
         named: Sequence[Source | None] = ()
-        if isinstance(node, Step):
+        if isinstance(node, CommandStep):
             named = node.source, node.destination
         elif isinstance(node, Copies):
             named = *node.sources.values(), *node.sources
@@ -85,14 +85,18 @@ def spell_out_copies(nodes: list[Node], numbers: Numbers) -> None:
 
 
 def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
-    if not (isinstance(last, Step) and isinstance(step, Step) and step.opcode is Opcode.LOAD):
+    if not (
+        isinstance(last, CommandStep)
+        and isinstance(step, CommandStep)
+        and step.opcode is CommandOpcode.LOAD
+    ):
         return False
     stored = last.destination and numbers[last.destination]
     if isinstance(step.source, Cell) and numbers[step.source] == stored:
         step.source = None
-    if step.source or last.opcode is Opcode.BYTE or (step.destination and stored):
+    if step.source or last.opcode is CommandOpcode.BYTE or (step.destination and stored):
         return False
-    if step.tests and (last.tests or last.opcode is Opcode.SUB):
+    if step.tests and (last.tests or last.opcode is CommandOpcode.SUB):
         return False
     last.destination = last.destination or step.destination
     last.tests, last.stops = last.tests or step.tests, step.stops
@@ -100,7 +104,7 @@ def _absorbs(last: Node, step: Node, numbers: Numbers) -> bool:
     return True
 
 
-def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[Step]:
+def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[CommandStep]:
     """No register is overwritten before it is read. Three sums exchange two registers."""
     span = copies.span
 
@@ -114,9 +118,9 @@ def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[Step]:
         source = waiting.pop(register)
         yield loading(source, span)
         if numbers[register] not in needed:
-            yield Step(Opcode.LOAD, None, span, register)
+            yield CommandStep(CommandOpcode.LOAD, None, span, register)
             continue
         assert isinstance(source, Cell)
         for read, written in ((register, source), (register, register), (source, source)):
-            yield Step(Opcode.ADD, read, span, written)
+            yield CommandStep(CommandOpcode.ADD, read, span, written)
         waiting = {r: source if number(s) == numbers[register] else s for r, s in waiting.items()}

@@ -6,10 +6,10 @@ It follows the code forwards, knowing what every register holds on all ways ther
 from collections.abc import Sequence
 
 from ...diagnostics import InternalError
-from .lines import ZERO, Line
+from .lines import ZERO, ControllerLine
 
 
-def audit_controller(entries: Sequence[Sequence[Line]], controller: int) -> None:
+def audit_controller(entries: Sequence[Sequence[ControllerLine]], controller: int) -> None:
     parts = [[line for line in lines if line.controller == controller] for lines in entries]
     audit, start = _ControllerAudit([line for part in parts for line in part]), 0
     for part in parts:
@@ -21,7 +21,7 @@ _Contents = frozenset[tuple[int | None, object]]
 
 
 class _ControllerAudit:
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[ControllerLine]) -> None:
         self._lines = lines
         self._labelled = {line.label: index for index, line in enumerate(lines) if line.label}
         self._changed_by: dict[int, set[int | None]] = {}
@@ -48,7 +48,7 @@ class _ControllerAudit:
                 waiting.append((index + 1, contents))
         return changed
 
-    def _changes(self, line: Line) -> set[int | None]:
+    def _changes(self, line: ControllerLine) -> set[int | None]:
         if line.mnemonic == "CALL":
             if (start := self._labelled[str(line.operand)]) not in self._changed_by:
                 self._changed_by[start] = self.follow(start, frozenset({(ZERO, 0)}))

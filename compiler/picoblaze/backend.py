@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from ...isa import CoprocessorTarget
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
 from ...language import Curve
 from .. import operations, overflow
-from ..backend import Compiled, Draft, Interface, Level, Observer, Traits
+from ..backend import CodeCandidate, Compiled, Interface, Level, Observer, Traits
 from ..formulas.task import Prices
 from ..ir import Function, Kind, Type
 from ..machine.audit import audit_allocation
@@ -21,7 +21,7 @@ from ..request import Request
 from ..search import best_code
 from .allocation import allocate, spell_out_copies
 from .audit import audit_controller
-from .emission import Emitter, addresses
+from .emission import PicoblazeEmitter, addresses
 from .ordering import Orderer
 from .selection import select_commands
 from .sequencing import sequence
@@ -58,8 +58,8 @@ class CoprocessorBackend:
         self.traits = Traits(
             name=target.name,
             words=self._room * target.controller.count,
-            add_cycles=target.latency(Opcode.SUB),
-            multiply_cycles=target.latency(Opcode.MUL),
+            add_cycles=target.latency(CommandOpcode.SUB),
+            multiply_cycles=target.latency(CommandOpcode.MUL),
             slot_bits=field.bits,
             integer_modulus=field.size,
             converts_below=field.size,
@@ -82,13 +82,13 @@ class CoprocessorBackend:
         shared: SharedPasses,
         plan: Plan,
         observe: Observer,
-    ) -> Draft:
+    ) -> CodeCandidate:
         target, depth, main = self._target, self._room, shared.lowered(plan, observe)
         made = (op for op in main.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SELECT))
         least = sum(op.results[0].type is Type.FIELD for op in made) // target.controller.count
         if least > 2 * depth:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, target, depth)
-            return Draft(least, least, excess=16 * least, why_not=error)
+            return CodeCandidate(least, least, excess=16 * least, why_not=error)
         orderer = self._orderer if plan.optimises and _agrees(plan, "reorder") else None
         spends_registers = _agrees(plan, "residents")
         code = select_commands(main, interfaces, target, orderer, spends_registers, self._places)
@@ -108,7 +108,7 @@ class CoprocessorBackend:
                 if self._reserved[DATA]
                 else "use fewer constants or entries",
             )
-            return Draft(least, least, excess * depth, error)
+            return CodeCandidate(least, least, excess * depth, error)
         audit_allocation(code, numbers)
         check_marks(code, numbers)
         for body in code.bodies:
@@ -118,18 +118,18 @@ class CoprocessorBackend:
         words, levels = addresses(programs, 0)[-1], programs.return_levels
         if levels > (have := target.return_levels - self._placement.levels):
             error = overflow.too_many_levels(levels, main.span, target.name, have, "reserve fewer")
-            return Draft(words, programs.cycles, (levels - have) * depth, error)
+            return CodeCandidate(words, programs.cycles, (levels - have) * depth, error)
         if words > depth:
             own = (line for part in programs.entries for line in part if not line.controller)
             spans = [line.span for line in own if line.span]
             error = overflow.too_many_words(words, spans, main.span, target, depth)
-            return Draft(words, programs.cycles, words - depth, error)
-        draft = Draft(words, programs.cycles, operations=round(programs.commands))
+            return CodeCandidate(words, programs.cycles, words - depth, error)
+        draft = CodeCandidate(words, programs.cycles, operations=round(programs.commands))
 
-        def finish() -> Draft:
+        def finish() -> CodeCandidate:
             for controller in range(target.controller.count):
                 audit_controller(programs.entries, controller)
-            emitter = Emitter(numbers, target, self._reserved[CONTROLLER])
+            emitter = PicoblazeEmitter(numbers, target, self._reserved[CONTROLLER])
             text = emitter.assembly(code, programs, self._placement.origin)
             observe("emit", lambda: text)
             return replace(draft, assembly=text)
@@ -143,7 +143,7 @@ def _prices(target: CoprocessorTarget, in_words: bool) -> Prices:
         return Prices(add=1.4, double=1.4, multiply=1.5, square=1)
     command = _CYCLES_OF_A_COMMAND / target.controller.count
     add = command * (1 + _SHARE_OF_LOADS)
-    multiply = max(command, target.latency(Opcode.MUL)) + command * _SHARE_OF_LOADS
+    multiply = max(command, target.latency(CommandOpcode.MUL)) + command * _SHARE_OF_LOADS
     return Prices(add, add, multiply + _TIE, square=command)
 
 

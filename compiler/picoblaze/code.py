@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...diagnostics import Span
-from ...isa.picoblaze.commands import Opcode
-from ..ir import Bindings, Count
+from ...isa.picoblaze.commands import CommandOpcode
+from ..ir import Bindings, LoopCount
 from ..machine import code
-from ..machine.code import Exit, Instruction, Move, Node, Register
+from ..machine.code import Exit, MachineInstruction, Node, ParallelCopy, Register
 
 
 @dataclass(eq=False)
@@ -24,10 +24,10 @@ class Resident:
 
 
 @dataclass(eq=False)
-class Counter:
+class ByteCounter:
     """A loop's counter, in the registers of every controller."""
 
-    count: Count
+    count: LoopCount
 
     @property
     def size(self) -> int:
@@ -39,7 +39,7 @@ class Byte(NamedTuple):
     """What a controller can send: a constant, or a counter plus that constant."""
 
     number: int
-    counter: Counter | None = None
+    counter: ByteCounter | None = None
 
 
 Cell = Register | Resident
@@ -47,10 +47,10 @@ Source = Cell | Byte
 
 
 @dataclass(eq=False)
-class Step(Instruction):
+class CommandStep(MachineInstruction):
     """One command. Without a source, it reads the accumulator."""
 
-    opcode: Opcode
+    opcode: CommandOpcode
     source: Source | None
     span: Span
     destination: Cell | None = None
@@ -66,7 +66,7 @@ class Step(Instruction):
 
 
 @dataclass(eq=False)
-class Copies(Move):
+class Copies(ParallelCopy):
     """Copies change the accumulator, but not the flag."""
 
     sources: dict[Cell, Source]
@@ -77,32 +77,32 @@ class Copies(Move):
 
 
 @dataclass(eq=False)
-class Reject(Exit):
+class ControllerReject(Exit):
     if_flag: bool
 
 
 @dataclass(eq=False)
-class Loop(code.Loop):
-    goes_on: Counter | bool
+class ControllerLoop(code.Loop):
+    goes_on: ByteCounter | bool
     """By its counter, or else while the flag is as this says."""
 
 
 @dataclass(eq=False, kw_only=True)
-class Entry(code.Entry):
+class ControllerEntry(code.MachineEntry):
     ending: list[Node]
     """It sets any status, and stops unless the entry returns."""
 
 
 @dataclass
-class Code(code.Code):
+class ControllerCode(code.MachineCode):
     rejections: dict[bool, list[Node]]
     """By whether it returns."""
     status: Resident
 
     @property
-    def programs(self) -> list[Entry]:
+    def programs(self) -> list[ControllerEntry]:
         """The entries, with their endings."""
-        return [entry for entry in self.entries if isinstance(entry, Entry)]
+        return [entry for entry in self.entries if isinstance(entry, ControllerEntry)]
 
     @property
     def bodies(self) -> list[list[Node]]:
@@ -114,5 +114,7 @@ def nodes_in(nodes: Sequence[Node]) -> Iterator[Node]:
     return (node for node, _ in code.walk(nodes))
 
 
-def loading(source: Source, span: Span) -> Step:
-    return Step(Opcode.BYTE if isinstance(source, Byte) else Opcode.LOAD, source, span)
+def loading(source: Source, span: Span) -> CommandStep:
+    return CommandStep(
+        CommandOpcode.BYTE if isinstance(source, Byte) else CommandOpcode.LOAD, source, span
+    )

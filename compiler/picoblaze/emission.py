@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from ...isa import CoprocessorTarget, Entry, Location, Name, Origin, Port, text
+from ...isa import CoprocessorTarget, DebugName, Entry, Location, Origin, Port, text
 from ...isa.names import When, with_names
 from ...isa.picoblaze import text as psm
 from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import REGISTERS
 from .. import naming
 from ..backend import Interface
-from ..machine.code import Entry as CodeEntry
+from ..machine.code import MachineEntry as CodeEntry
 from .allocation import Numbers
-from .code import Cell, Code, Resident
-from .lines import Line, Places
+from .code import Cell, ControllerCode, Resident
+from .lines import ControllerLine, Places
 from .sequencing import Programs
 
 
@@ -26,7 +26,7 @@ def addresses(programs: Programs, origin: int) -> list[int]:
     return found
 
 
-class Emitter:
+class PicoblazeEmitter:
     """The lines leave the registers from s1 on alone; here those become the `reserved` ones."""
 
     def __init__(self, numbers: Numbers, target: CoprocessorTarget, reserved: Set[int]) -> None:
@@ -35,7 +35,7 @@ class Emitter:
         first, *others = (number for number in range(REGISTERS) if number not in reserved)
         self._renamed = [first, *sorted(reserved), *others]
 
-    def assembly(self, code: Code, programs: Programs, origin: int) -> str:
+    def assembly(self, code: ControllerCode, programs: Programs, origin: int) -> str:
         target = self._target
         comment, *header = text.header_lines(target, target.field)
         header += [
@@ -47,7 +47,10 @@ class Emitter:
         parts = zip(code.entries, programs.entries, addresses(programs, origin), strict=False)
         for entry, lines, address in parts:
             controllers = range(target.controller.count if address else 0)
-            moves = [Line("ADDRESS", operand=f"{address:03X}", controller=n) for n in controllers]
+            moves = [
+                ControllerLine("ADDRESS", operand=f"{address:03X}", controller=n)
+                for n in controllers
+            ]
             declarations = text.entry_lines(self._entry(entry), target.name_of)
             source += ["", *self._rendered(moves, entry.interface)]
             source += map(psm.declaration_line, declarations)
@@ -63,7 +66,7 @@ class Emitter:
         place = self._target.location(self._numbers[entry.status]) if entry.status else None
         return Entry(entry.name, 0, inputs, outputs, place, entry.interface.returns)
 
-    def _rendered(self, lines: Sequence[Line], interface: Interface) -> Iterator[str]:
+    def _rendered(self, lines: Sequence[ControllerLine], interface: Interface) -> Iterator[str]:
         origin = None
         for line in lines:
             if line.span:
@@ -79,8 +82,8 @@ class Emitter:
                 texts[-1] = with_names(texts[-1], names, self._target, origin)
             yield from map(psm.second_line, texts) if line.controller else texts
 
-    def _names(self, line: Line, interface: Interface) -> list[Name]:
-        def spelt(places: Places, when: When) -> Iterator[Name]:
+    def _names(self, line: ControllerLine, interface: Interface) -> list[DebugName]:
+        def spelt(places: Places, when: When) -> Iterator[DebugName]:
             for place, bindings in places:
                 if isinstance(place, Location) and place.memory == CONTROLLER:
                     place = place._replace(address=self._renamed[place.address])

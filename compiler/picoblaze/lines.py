@@ -6,7 +6,7 @@ from ...diagnostics import Span
 from ...isa import Location
 from ...isa.picoblaze.instructions import REGISTERS
 from ..ir import Bindings
-from .code import Counter
+from .code import ByteCounter
 
 ZERO, SCRATCH = 0, REGISTERS - 1
 """One register always holds 00, and another serves for waiting and for the flag."""
@@ -16,14 +16,14 @@ Places = tuple[tuple[Location | int, Bindings], ...]
 """What holds each of the source's names: a place, or a constant."""
 
 
-class Line(NamedTuple):
+class ControllerLine(NamedTuple):
     """An instruction, a label, or both."""
 
     mnemonic: str = ""
     register: int | None = None
     operand: int | str | None = None
     """A byte, or a label. A LOAD without one loads its register from itself, and does nothing."""
-    holds: int | Counter | None = None
+    holds: int | ByteCounter | None = None
     """What LOAD puts into the register, or what another instruction counts on finding there."""
     condition: str = ""
     controller: int = 0
@@ -46,5 +46,5 @@ class Line(NamedTuple):
         return f"{self.mnemonic} {operands}".rstrip()
 
 
-def jump(label: str, condition: str = "") -> Line:
-    return Line("JUMP", operand=label, condition=condition)
+def jump(label: str, condition: str = "") -> ControllerLine:
+    return ControllerLine("JUMP", operand=label, condition=condition)

@@ -11,7 +11,7 @@ from functools import cache
 from heapq import nsmallest
 from typing import NamedTuple
 
-from .accumulator import Held, Keeper, Operation, spelt
+from .accumulator import AccumulatorOperation, AccumulatorState, Keeper, spelt
 from .code import Byte, Cell, Source
 
 _LOOKAHEAD = 32
@@ -22,7 +22,7 @@ _PRICE_OF_A_LIVE_VALUE = 0.001
 class _State(NamedTuple):
     cost: float
     done: int
-    held: Held
+    held: AccumulatorState
     alive: int
     history: tuple[int, _State] | None
 
@@ -35,12 +35,12 @@ class Orderer:
 
     def ordered(
         self,
-        operations: Sequence[Operation],
-        held: Held,
+        operations: Sequence[AccumulatorOperation],
+        held: AccumulatorState,
         replaces: Mapping[Cell, Cell],
         resident: Keeper | None,
         width: int,
-    ) -> list[Operation]:
+    ) -> list[AccumulatorOperation]:
         """`replaces` maps a result to the value whose register it must have by the run's end."""
         replaced = [each.result and replaces.get(each.result) for each in operations]
         key = _pattern([*held, *operations, *replaced]), resident is None, width
@@ -49,7 +49,7 @@ class Orderer:
         return [operations[index] for index in self._known[key]]
 
 
-def _pattern(things: Iterable[Operation | Source | None]) -> Hashable:
+def _pattern(things: Iterable[AccumulatorOperation | Source | None]) -> Hashable:
     """All that the search can tell of them, with a number in place of each identity."""
     numbers: dict[object, int] = {None: 0}
 
@@ -57,7 +57,7 @@ def _pattern(things: Iterable[Operation | Source | None]) -> Hashable:
         if isinstance(thing, Byte):
             return thing.number, described(thing.counter)
         number = numbers.setdefault(thing, len(numbers))
-        if not isinstance(thing, Operation):
+        if not isinstance(thing, AccumulatorOperation):
             return number
         parts = thing.accumulator, thing.source, thing.result, thing.condition
         return number, thing.opcode, thing.is_ordered, *map(described, parts)
@@ -65,10 +65,10 @@ def _pattern(things: Iterable[Operation | Source | None]) -> Hashable:
     return tuple(map(described, things))
 
 
-def _best_order(search: _Search, held: Held, width: int) -> list[int]:
+def _best_order(search: _Search, held: AccumulatorState, width: int) -> list[int]:
     beam = [_State(0, 0, held, 0, None)]
     for _ in range(search.length):
-        best: dict[tuple[int, Held], _State] = {}
+        best: dict[tuple[int, AccumulatorState], _State] = {}
         for state in (later for earlier in beam for later in search.successors(earlier)):
             known = best.get(key := (state.done, state.held))
             best[key] = known if known and known.cost <= state.cost else state
@@ -83,7 +83,7 @@ def _best_order(search: _Search, held: Held, width: int) -> list[int]:
 class _Search:
     def __init__(
         self,
-        operations: Sequence[Operation],
+        operations: Sequence[AccumulatorOperation],
         replaced: Sequence[Cell | None],
         resident: Keeper | None,
     ) -> None:

@@ -5,13 +5,36 @@ from functools import partial
 
 from ...diagnostics import Span
 from ...isa import CoprocessorTarget, Port, Status
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ..backend import Interface
-from ..ir import Block, Count, Function, Kind, Note, Op, Operand, Type, Value, integer, reads_index
-from ..machine.code import Branch, Call, Register, Routine
+from ..ir import (
+    Block,
+    Function,
+    Kind,
+    LoopCount,
+    Note,
+    Op,
+    Operand,
+    Type,
+    Value,
+    integer,
+    reads_index,
+)
+from ..machine.code import Branch, MachineCall, MachineRoutine, Register
 from ..machine.ports import PortRegisters
-from .accumulator import Operation
-from .code import Byte, Cell, Code, Copies, Counter, Entry, Loop, Reject, Source, Step
+from .accumulator import AccumulatorOperation
+from .code import (
+    Byte,
+    ByteCounter,
+    Cell,
+    CommandStep,
+    ControllerCode,
+    ControllerEntry,
+    ControllerLoop,
+    ControllerReject,
+    Copies,
+    Source,
+)
 from .ordering import Orderer
 from .straight import BYTES, StraightSelector
 
@@ -25,7 +48,7 @@ def select_commands(
     orderer: Orderer | None,
     spends_registers: bool,
     places: Sequence[int],
-) -> Code:
+) -> ControllerCode:
     """With `spends_registers`, small constants keep registers as large ones do.
 
     `places` are the standard places of a program's ports.
@@ -44,17 +67,19 @@ class _Selector(StraightSelector):
     ) -> None:
         super().__init__(target, span, orderer, spends_registers)
         self._ports = PortRegisters(self._port_register, places)
-        self._routines: dict[Function, Routine] = {}
+        self._routines: dict[Function, MachineRoutine] = {}
 
-    def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+    def code(self, main: Function, interfaces: Sequence[Interface]) -> ControllerCode:
         entries = list(map(self._entry, main.entries, interfaces))
         rejections = {
             returns: self._region(partial(self._end_rejected, returns))
             for returns in dict.fromkeys(e.interface.returns for e in entries if e.status)
         }
-        return Code([*entries, *reversed(self._routines.values())], rejections, self._status)
+        return ControllerCode(
+            [*entries, *reversed(self._routines.values())], rejections, self._status
+        )
 
-    def _entry(self, block: Block, interface: Interface) -> Entry:
+    def _entry(self, block: Block, interface: Interface) -> ControllerEntry:
         self._span = span = interface.span
         params, outputs, kept = self._ports.of(interface, block)
         self._sources.update(zip(block.params, params, strict=True))
@@ -71,7 +96,9 @@ class _Selector(StraightSelector):
         ending = self._region(end) if has_status else []
         parts = interface.name, span, params, outputs + kept, body
         status = self._status if has_status else None
-        return Entry(*parts, interface=interface, status=status, has_check=checks, ending=ending)
+        return ControllerEntry(
+            *parts, interface=interface, status=status, has_check=checks, ending=ending
+        )
 
     def _fill_checked(self, block: Block, outputs: Sequence[Cell]) -> None:
         """The body of an entry that has a `check`, and so must withstand a fault to its last cycle.
@@ -85,9 +112,9 @@ class _Selector(StraightSelector):
         made = max(makers, default=-1) + 1
         self._operations(block.ops[:made])
         first, *others = [self._source(result) for result in block.results] or [Byte(0)]
-        checksum = self._add(Opcode.LOAD, None, first)
+        checksum = self._add(CommandOpcode.LOAD, None, first)
         for other in others:
-            checksum = self._add(Opcode.ADD, checksum, other)
+            checksum = self._add(CommandOpcode.ADD, checksum, other)
         self._flush()
         self._operations(block.ops[made:], block.notes)
         self._copy(outputs, block.results)
@@ -97,31 +124,33 @@ class _Selector(StraightSelector):
         """Clears the outputs if a check has failed, and leaves status + checksum in the status."""
         span, status = self._span, self._status
 
-        def command(opcode: Opcode, first: Source | None, source: Source) -> Register:
+        def command(opcode: CommandOpcode, first: Source | None, source: Source) -> Register:
             result = Register(None, span)
-            condition = is_quiet if opcode is Opcode.SELECT else None
-            self._spell(Operation(opcode, first, source, result, span, condition))
+            condition = is_quiet if opcode is CommandOpcode.SELECT else None
+            self._spell(AccumulatorOperation(opcode, first, source, result, span, condition))
             return result
 
         # OK is made from ALARM, since the checks fail to raise that if a fault has erased it.
         alarm = self._resident(Status.ALARM)
-        ok = command(Opcode.ADD, Byte(Status.OK ^ Status.ALARM), alarm)
-        zero = command(Opcode.ADD, ok, ok)
+        ok = command(CommandOpcode.ADD, Byte(Status.OK ^ Status.ALARM), alarm)
+        zero = command(CommandOpcode.ADD, ok, ok)
         # A check of equality passes on a clear flag and this on a set one: a stuck flag fails one.
-        is_quiet = Operation(Opcode.SUB, status, ok, None, span)
+        is_quiet = AccumulatorOperation(CommandOpcode.SUB, status, ok, None, span)
         for output in outputs:
             # The checksum follows by a SELECT of its own, so that a fault in either shows.
-            change = command(Opcode.ADD, command(Opcode.SELECT, zero, output), output)
-            checksum = command(Opcode.ADD, change, checksum)
-            self._spell(Operation(Opcode.SELECT, zero, output, output, span, is_quiet))
+            change = command(CommandOpcode.ADD, command(CommandOpcode.SELECT, zero, output), output)
+            checksum = command(CommandOpcode.ADD, change, checksum)
+            self._spell(
+                AccumulatorOperation(CommandOpcode.SELECT, zero, output, output, span, is_quiet)
+            )
         # The status is 0 if no check has failed. Adding it spoils the OK that a lost test gives.
-        code = command(Opcode.SELECT, alarm, command(Opcode.ADD, status, ok))
-        self._spell(Operation(Opcode.ADD, code, checksum, status, span))
+        code = command(CommandOpcode.SELECT, alarm, command(CommandOpcode.ADD, status, ok))
+        self._spell(AccumulatorOperation(CommandOpcode.ADD, code, checksum, status, span))
 
     def _end_checked(self, outputs: Sequence[Cell], returns: bool) -> None:
         status = self._status
-        steps = [Step(Opcode.LOAD, status, self._span)]
-        steps += [Step(Opcode.ADD, output, self._span) for output in outputs]
+        steps = [CommandStep(CommandOpcode.LOAD, status, self._span)]
+        steps += [CommandStep(CommandOpcode.ADD, output, self._span) for output in outputs]
         steps[-1].destination, steps[-1].stops = status, not returns
         self._nodes += steps
 
@@ -134,23 +163,27 @@ class _Selector(StraightSelector):
             return self._resident(port.default, port.name)
         return Register(port.name, interface.span, standard, lends_pin=True)
 
-    def _subroutine(self, function: Function) -> Routine:
+    def _subroutine(self, function: Function) -> MachineRoutine:
         if function not in self._routines:
             block, span = function.body, self._span
             params = list(map(self._register, block.params))
             results = [Register(getattr(result, "name", None), span) for result in block.results]
             body = self._region(partial(self._fill, block, results))
-            self._routines[function] = Routine(function.name, span, params, results, body)
+            self._routines[function] = MachineRoutine(function.name, span, params, results, body)
         return self._routines[function]
 
     def _end_ok(self, returns: bool) -> None:
-        self._nodes.append(Step(Opcode.BYTE, Byte(Status.OK), self._span))
-        self._nodes.append(Step(Opcode.LOAD, None, self._span, self._status, stops=not returns))
+        self._nodes.append(CommandStep(CommandOpcode.BYTE, Byte(Status.OK), self._span))
+        self._nodes.append(
+            CommandStep(CommandOpcode.LOAD, None, self._span, self._status, stops=not returns)
+        )
 
     def _end_rejected(self, returns: bool) -> None:
         """A byte plus itself: the byte 0 alone would be OK if a fault had made it 1."""
-        self._nodes.append(Step(Opcode.BYTE, Byte(Status.REJECTED), self._span))
-        self._nodes.append(Step(Opcode.ADD, None, self._span, self._status, stops=not returns))
+        self._nodes.append(CommandStep(CommandOpcode.BYTE, Byte(Status.REJECTED), self._span))
+        self._nodes.append(
+            CommandStep(CommandOpcode.ADD, None, self._span, self._status, stops=not returns)
+        )
 
     def _fill(self, block: Block, results: Sequence[Cell]) -> None:
         self._operations(block.ops, block.notes)
@@ -177,7 +210,7 @@ class _Selector(StraightSelector):
     def _control(self, op: Op) -> None:
         if op.kind is Kind.REJECT:
             sense = self._raise_flag(op.operands[0], {})
-            self._nodes.append(Reject([], op.span, sense))
+            self._nodes.append(ControllerReject([], op.span, sense))
         elif op.kind is Kind.IF:
             sense = self._raise_flag(op.operands[0], {})
             results = list(map(self._register, op.results))
@@ -187,7 +220,7 @@ class _Selector(StraightSelector):
             routine = self._subroutine(op.detail)
             self._copy(routine.params, op.operands)
             results = dict(zip(map(self._register, op.results), routine.results, strict=True))
-            self._nodes += [Call(routine, op.span), Copies({**results}, op.span)]
+            self._nodes += [MachineCall(routine, op.span), Copies({**results}, op.span)]
         else:
             self._loop(op)
 
@@ -197,15 +230,15 @@ class _Selector(StraightSelector):
         self._sources.update(zip(op.results, currents, strict=True))
         firsts, followings = list(op.operands), body.results[: len(currents)]
         rounds = op.detail.rounds if is_counted else _GUESSED_ROUNDS
-        loop, wide_index = Loop([], [], rounds, op.span, True), None
+        loop, wide_index = ControllerLoop([], [], rounds, op.span, True), None
         if is_counted:
             count, index = op.detail, body.params[0]
             is_read = reads_index(op)
             if is_read and count.first in BYTES and count.last in BYTES:
-                loop.goes_on = Counter(count)
+                loop.goes_on = ByteCounter(count)
                 self._sources[index] = Byte(0, loop.goes_on)
             else:
-                loop.goes_on = Counter(Count(count.rounds - 1, -1, count.rounds))
+                loop.goes_on = ByteCounter(LoopCount(count.rounds - 1, -1, count.rounds))
                 if is_read:
                     wide_index = index
                     currents.append(self._register(index))

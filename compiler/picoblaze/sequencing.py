@@ -7,12 +7,21 @@ from itertools import count
 
 from ...diagnostics import Span, UserError
 from ...isa import CoprocessorTarget, Location, names
-from ...isa.picoblaze.commands import FLAG, Command, Opcode
+from ...isa.picoblaze.commands import FLAG, Command, CommandOpcode
 from ...isa.picoblaze.coprocessor import CONTROLLER
-from ..machine.code import Branch, Call, Mark, Node, Routine
+from ..machine.code import Branch, MachineCall, MachineRoutine, Mark, Node
 from .allocation import Numbers
-from .code import Byte, Cell, Code, Counter, Loop, Reject, Step, nodes_in
-from .lines import SCRATCH, ZERO, Line, jump
+from .code import (
+    Byte,
+    ByteCounter,
+    Cell,
+    CommandStep,
+    ControllerCode,
+    ControllerLoop,
+    ControllerReject,
+    nodes_in,
+)
+from .lines import SCRATCH, ZERO, ControllerLine, jump
 from .timeline import Cache, Timeline
 
 _REJECTED = {False: "rejected", True: "rejected_call"}
@@ -23,14 +32,16 @@ _SPARE_REGISTERS = 2
 
 @dataclass
 class Programs:
-    entries: list[list[Line]] = field(default_factory=list[list[Line]])
+    entries: list[list[ControllerLine]] = field(default_factory=list[list[ControllerLine]])
     """The lines of each entry. The subroutines follow the last."""
     cycles: float = 0
     commands: float = 0
     return_levels: int = 0
 
 
-def sequence(code: Code, numbers: Numbers, target: CoprocessorTarget, reserved: int) -> Programs:
+def sequence(
+    code: ControllerCode, numbers: Numbers, target: CoprocessorTarget, reserved: int
+) -> Programs:
     """It leaves so many of the controllers' registers alone, from s1 on."""
     if reserved > (most := SCRATCH - 1 - _SPARE_REGISTERS):
         hint = f"reserve {most} at most"
@@ -42,7 +53,7 @@ def sequence(code: Code, numbers: Numbers, target: CoprocessorTarget, reserved: 
 class _Context:
     """How a routine is reached: how often, how deep in calls, and within how many counters."""
 
-    often: float = 0
+    frequency: float = 0
     level: int = 0
     counters: int = 0
 
@@ -58,15 +69,15 @@ class _Sequencer:
         self._rejections: set[bool] = set()
         self._serials = count(1)
         self._waits = (f"wait_{serial}" for serial in count(1))
-        self._callees: dict[Routine, tuple[str, _Context]] = {}
-        self._counters: dict[Counter, list[int]] = {}
+        self._callees: dict[MachineRoutine, tuple[str, _Context]] = {}
+        self._counters: dict[ByteCounter, list[int]] = {}
         self._context = _Context()
         self._now = Timeline([])
 
-    def programs(self, code: Code) -> Programs:
+    def programs(self, code: ControllerCode) -> Programs:
         for entry in code.programs:
             self._programs.entries.append([])
-            self._begin("", _Context(often=1))
+            self._begin("", _Context(frequency=1))
             self._returns = entry.interface.returns
             for controller in self._controllers:
                 self._now.preload(controller, ZERO, 0, entry.span)
@@ -78,7 +89,7 @@ class _Sequencer:
         for routine in code.subroutines:
             self._begin(*self._callees[routine])
             self._nodes(routine.body)
-            self._close([Line("RETURN")], routine.span)
+            self._close([ControllerLine("RETURN")], routine.span)
         for returns in sorted(self._rejections):
             self._returns = returns
             self._begin(_REJECTED[self._returns], _Context())
@@ -91,14 +102,14 @@ class _Sequencer:
 
         Until that byte has cleared the status, a stray `stop` would end with the last job's.
         """
-        _, byte = self._encoded(Step(Opcode.LOAD, None, span, status))
+        _, byte = self._encoded(CommandStep(CommandOpcode.LOAD, None, span, status))
         register = self._now.caches[0].victim()
         for controller in self._controllers:
             self._now.preload(controller, register, byte, span)
         self._close([], span)
         self._label(label := f"confirm_{next(self._serials)}", self._now.caches)
         for held, expected in ((ZERO, 0), (register, byte)):
-            self._close([Line("COMPARE", held, expected), jump(label, "NZ")], span)
+            self._close([ControllerLine("COMPARE", held, expected), jump(label, "NZ")], span)
 
     def _begin(self, label: str, context: _Context) -> None:
         self._context = context
@@ -109,7 +120,7 @@ class _Sequencer:
     def _leave(self, span: Span) -> None:
         if self._returns:
             self._now.free_at += 1  # a host that is the caller may then read the results
-            self._close([Line("RETURN")], span)
+            self._close([ControllerLine("RETURN")], span)
         else:
             self._halt(span)
 
@@ -120,73 +131,73 @@ class _Sequencer:
 
     def _label(self, label: str, caches: Sequence[Cache]) -> None:
         self._programs.entries[-1] += [
-            Line(controller=n, label=label) for n in self._controllers if label
+            ControllerLine(controller=n, label=label) for n in self._controllers if label
         ]
         self._now = Timeline(caches)
 
-    def _close(self, tail: Sequence[Line], span: Span, after: Sequence[int] = ()) -> None:
+    def _close(self, tail: Sequence[ControllerLine], span: Span, after: Sequence[int] = ()) -> None:
         cycles = self._now.close(tail, span, after)
         self._programs.entries[-1] += self._now.lines(cycles, self._waits)
-        self._programs.cycles += cycles * self._context.often
+        self._programs.cycles += cycles * self._context.frequency
         self._now = Timeline(self._now.caches)
 
     def _jump_on_flag(self, flag: bool, label: str, span: Span) -> None:
-        tail = [Line("INPUT", SCRATCH, 0), Line("TEST", SCRATCH, FLAG)]
+        tail = [ControllerLine("INPUT", SCRATCH, 0), ControllerLine("TEST", SCRATCH, FLAG)]
         tail.append(jump(label, "NZ" if flag else "Z"))
         self._close(tail, span, [self._now.free_at - 1 for _ in self._controllers])
 
     def _nodes(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
             match node:
-                case Step():
+                case CommandStep():
                     self._step(node)
-                case Reject():
+                case ControllerReject():
                     self._rejections.add(self._returns)
                     self._jump_on_flag(node.if_flag, _REJECTED[self._returns], node.span)
                 case Branch():
                     self._branch(node)
-                case Loop():
+                case ControllerLoop():
                     self._loop(node)
-                case Call():
+                case MachineCall():
                     self._call(node)
                 case Mark():
                     places = ((self._place(holder), bindings) for holder, bindings, _ in node.named)
                     self._now.mark(tuple([(at, each) for at, each in places if at is not None]))
 
-    def _place(self, holder: Cell | Counter | Step | int) -> Location | int | None:
-        if isinstance(holder, Counter):  # after a command, it may have been stepped already
+    def _place(self, holder: Cell | ByteCounter | CommandStep | int) -> Location | int | None:
+        if isinstance(holder, ByteCounter):  # after a command, it may have been stepped already
             is_sure = self._now.last_command is None
             return Location(CONTROLLER, self._counters[holder][0], 1) if is_sure else None
-        if isinstance(holder, Step):
+        if isinstance(holder, CommandStep):
             return self._place(holder.destination) if holder.destination else names.ACCUMULATOR
         if isinstance(holder, int):
             return holder
         return self._target.location(self._numbers[holder]) if holder in self._numbers else None
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: CommandStep) -> None:
         source, target = step.source, self._target
-        self._programs.commands += self._context.often
+        self._programs.commands += self._context.frequency
         if isinstance(source, Byte) and source.counter:
             register, port = self._counters[source.counter][0], target.byte_port(source.number)
             comment = "BYTE counter" + f" {source.number:+}" * bool(source.number)
-            output = Line("OUTPUT", register, port, source.counter)
+            output = ControllerLine("OUTPUT", register, port, source.counter)
         else:
             known = [r.name for r in (source, step.destination) if isinstance(r, Cell) and r.name]
             comment = str(self._command(step)) + f"  ({', '.join(known)})" * bool(known)
-            output = Line("OUTPUT", None, *self._encoded(step))
+            output = ControllerLine("OUTPUT", None, *self._encoded(step))
         output = output._replace(span=step.span, comment=comment)
         self._now.command(output, target.latency(step.opcode))
         if step.flag_names:
             self._now.mark(((names.FLAG, step.flag_names),))
 
-    def _command(self, step: Step) -> Command:
+    def _command(self, step: CommandStep) -> Command:
         source, numbers = step.source, self._numbers
         if isinstance(source, Byte):
             return Command(step.opcode, source.number)
         registers = (numbers[r] if r else 0 for r in (source, step.destination))
         return Command(step.opcode, next(registers), next(registers), step.tests, step.stops)
 
-    def _encoded(self, step: Step) -> tuple[int, int]:
+    def _encoded(self, step: CommandStep) -> tuple[int, int]:
         if not isinstance(step.source, Byte):
             return self._target.encode_command(self._command(step))
         number = step.source.number
@@ -208,23 +219,23 @@ class _Sequencer:
         self._label(end, list(map(_common, *ends)))
 
     def _repeated(self, times: float, nodes: Sequence[Node], close: Callable[[], None]) -> None:
-        often = self._context.often
-        self._context.often *= times
+        frequency = self._context.frequency
+        self._context.frequency *= times
         self._nodes(nodes)
         close()
-        self._context.often = often
+        self._context.frequency = frequency
 
-    def _loop(self, loop: Loop) -> None:
+    def _loop(self, loop: ControllerLoop) -> None:
         label, span, counter = f"loop_{next(self._serials)}", loop.span, loop.goes_on
         outer, depth = [cache.fixed for cache in self._now.caches], self._context.counters
-        if isinstance(counter, Counter):
+        if isinstance(counter, ByteCounter):
             self._start_counter(counter, span)
         self._keep_loaded(loop)
         self._close([], span)
         self._label(label, [cache.only_fixed() for cache in self._now.caches])
 
         def close() -> None:
-            if not isinstance(counter, Counter):
+            if not isinstance(counter, ByteCounter):
                 return self._jump_on_flag(counter, label, span)
             registers = self._counters[counter]
             tail = list(_counting(counter, registers, label))
@@ -235,7 +246,7 @@ class _Sequencer:
         for cache, fixed in zip(self._now.caches, outer, strict=True):
             cache.fixed = fixed
 
-    def _start_counter(self, counter: Counter, span: Span) -> None:
+    def _start_counter(self, counter: ByteCounter, span: Span) -> None:
         top = SCRATCH - self._context.counters
         self._context.counters += counter.size
         if top - counter.size <= self._reserved + _SPARE_REGISTERS:
@@ -248,13 +259,15 @@ class _Sequencer:
                 self._now.preload(controller, register, byte, span, counter)
             cache.fixed = cache.fixed.union(registers)
 
-    def _keep_loaded(self, loop: Loop) -> None:
+    def _keep_loaded(self, loop: ControllerLoop) -> None:
         """An innermost loop has its commonest bytes loaded before it begins."""
         inside = list(nodes_in(loop.body))
-        if any(isinstance(node, Loop | Call) for node in inside):
+        if any(isinstance(node, ControllerLoop | MachineCall) for node in inside):
             return
         steps = [
-            n for n in inside if isinstance(n, Step) and not getattr(n.source, "counter", None)
+            n
+            for n in inside
+            if isinstance(n, CommandStep) and not getattr(n.source, "counter", None)
         ]
         uses = collections.Counter(byte for _, byte in map(self._encoded, steps) if byte)
         for controller, cache in enumerate(self._now.caches):
@@ -267,16 +280,16 @@ class _Sequencer:
                     self._now.preload(controller, register := cache.victim(), byte, loop.span)
                 cache.fixed |= {register}
 
-    def _call(self, call: Call) -> None:
+    def _call(self, call: MachineCall) -> None:
         here, routine = self._context, call.routine
         if routine not in self._callees:
             self._callees[routine] = f"{routine.name}_sub{next(self._serials)}", _Context()
         label, there = self._callees[routine]
-        there.often += here.often
+        there.frequency += here.frequency
         there.level = max(there.level, here.level + 1)
         there.counters = max(there.counters, here.counters)
         self._programs.return_levels = max(self._programs.return_levels, there.level)
-        self._close([Line("CALL", operand=label)], call.span)
+        self._close([ControllerLine("CALL", operand=label)], call.span)
         self._now = Timeline([cache.only_fixed() for cache in self._now.caches])
 
 
@@ -285,12 +298,14 @@ def _common(first: Cache, second: Cache) -> Cache:
     return Cache(same, first.fixed)
 
 
-def _counting(counter: Counter, registers: Sequence[int], label: str) -> Iterator[Line]:
+def _counting(
+    counter: ByteCounter, registers: Sequence[int], label: str
+) -> Iterator[ControllerLine]:
     """Steps the counter, and jumps back unless it has passed its last value."""
     (lowest, *higher), step = registers, counter.count.step
     beyond = counter.count.last + step
-    yield Line("SUB" if step < 0 else "ADD", lowest, abs(step), counter)
-    yield from (Line("SUBCY", register, 0, counter) for register in higher)
+    yield ControllerLine("SUB" if step < 0 else "ADD", lowest, abs(step), counter)
+    yield from (ControllerLine("SUBCY", register, 0, counter) for register in higher)
     if 0 < beyond <= 0xFF:
-        yield Line("COMPARE", lowest, beyond, counter)
+        yield ControllerLine("COMPARE", lowest, beyond, counter)
     yield jump(label, "NZ" if 0 <= beyond <= 0xFF else "NC")

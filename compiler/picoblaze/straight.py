@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ...diagnostics import Span
 from ...isa import CoprocessorTarget, Status
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ..ir import Const, Kind, Note, Op, Operand, Type, Value, integer
-from ..machine.code import Mark, Named, Node, Register
-from .accumulator import Held, Operation, spelt
-from .code import Byte, Cell, Copies, Resident, Source, Step
+from ..machine.code import Mark, Node, Register, RegisterNames
+from .accumulator import AccumulatorOperation, AccumulatorState, spelt
+from .code import Byte, Cell, CommandStep, Copies, Resident, Source
 from .naming import Waiting, positions
 from .ordering import Orderer
 
 _BEAM, _BEAM_IN_LOOPS = 8, 48
 BYTES = range(0x100)
 
-_Test = tuple[Operation, bool]
+_Test = tuple[AccumulatorOperation, bool]
 """And the flag that it gives if the condition holds."""
 
 
@@ -33,17 +33,17 @@ class StraightSelector:
         self._sources: dict[Value, Source] = {}
         self._tests: dict[Operand, _Test] = {}
         self._nodes: list[Node] = []
-        self._waiting: list[Operation] = []
+        self._waiting: list[AccumulatorOperation] = []
         self._names: list[Waiting] = []
-        self._held = Held()
+        self._held = AccumulatorState()
         self._loops = 0
 
     def _region(self, fill: Callable[[], object]) -> list[Node]:
         self._flush()
         outer, span = self._nodes, self._span
-        self._nodes, self._held = [], Held()
+        self._nodes, self._held = [], AccumulatorState()
         fill()
-        nodes, self._nodes, self._held, self._span = self._nodes, outer, Held(), span
+        nodes, self._nodes, self._held, self._span = self._nodes, outer, AccumulatorState(), span
         return nodes
 
     def _note(self, notes: Iterable[Note], position: int | None) -> None:
@@ -54,7 +54,7 @@ class StraightSelector:
                     None if holder.number and holder.counter else holder.counter or holder.number
                 )
             if holder is not None:
-                self._names.append((position, Named(holder, bindings)))
+                self._names.append((position, RegisterNames(holder, bindings)))
 
     def _arithmetic(self, op: Op) -> None:
         if op.kind is Kind.CHECK:
@@ -68,9 +68,9 @@ class StraightSelector:
         elif result.type is Type.INTEGER:
             self._sources[result] = self._integer_sum(op.kind, a, b, result.name)
         elif op.kind is Kind.MUL and a == b:
-            self._add(Opcode.SQUARE, None, self._source(a), self._register(result))
+            self._add(CommandOpcode.SQUARE, None, self._source(a), self._register(result))
         else:
-            opcode = Opcode.MUL if op.kind is Kind.MUL else Opcode.ADD
+            opcode = CommandOpcode.MUL if op.kind is Kind.MUL else CommandOpcode.ADD
             self._add(opcode, self._source(a), self._source(b), self._register(result))
 
     def _integer_sum(self, kind: Kind, a: Operand, b: Operand, name: str | None) -> Source:
@@ -87,8 +87,8 @@ class StraightSelector:
         elif kind is Kind.SUB:
             second = self._source(b)
         if second is None:
-            first, second = self._source(b), self._add(Opcode.SUB, Byte(0), first)
-        return self._add(Opcode.SUB, first, second, Register(name, self._span))
+            first, second = self._source(b), self._add(CommandOpcode.SUB, Byte(0), first)
+        return self._add(CommandOpcode.SUB, first, second, Register(name, self._span))
 
     def _shifted_index(self, index: Source, step: int) -> Byte | None:
         if not isinstance(index, Byte) or not index.counter:
@@ -100,11 +100,13 @@ class StraightSelector:
     def _select(self, condition: Operand, if_set: Source, if_clear: Source, result: Cell) -> None:
         test, sense = self._test(condition)
         taken, kept = (if_set, if_clear) if sense else (if_clear, if_set)
-        if test.opcode is Opcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
-            self._add(Opcode.BIT, test.accumulator, test.source, result)
-            self._names.append((None, Named(result, test.flag_names)))
+        if test.opcode is CommandOpcode.BIT and (taken, kept) == (Byte(1), Byte(0)):
+            self._add(CommandOpcode.BIT, test.accumulator, test.source, result)
+            self._names.append((None, RegisterNames(result, test.flag_names)))
         else:
-            self._waiting.append(Operation(Opcode.SELECT, kept, taken, result, self._span, test))
+            self._waiting.append(
+                AccumulatorOperation(CommandOpcode.SELECT, kept, taken, result, self._span, test)
+            )
 
     def _condition(self, op: Op) -> _Test:
         if op.kind is Kind.NOT:
@@ -112,19 +114,27 @@ class StraightSelector:
             return test, not sense
         if op.kind is Kind.IS_SET:
             source, names = self._source(op.operands[0]), op.results[0].bindings
-            return Operation(Opcode.LOAD, None, source, None, op.span, flag_names=names), True
+            return AccumulatorOperation(
+                CommandOpcode.LOAD, None, source, None, op.span, flag_names=names
+            ), True
         a, b = map(self._source, op.operands)
         a, b = (b, a) if op.kind is Kind.EQUAL and a == Byte(0) else (a, b)
-        opcode = {Kind.BIT: Opcode.BIT, Kind.EQUAL: Opcode.ADD, Kind.GREATER: Opcode.SUB}[op.kind]
+        opcode = {
+            Kind.BIT: CommandOpcode.BIT,
+            Kind.EQUAL: CommandOpcode.ADD,
+            Kind.GREATER: CommandOpcode.SUB,
+        }[op.kind]
         if b == Byte(0) and op.kind is not Kind.BIT:
-            opcode, b = Opcode.LOAD, None
+            opcode, b = CommandOpcode.LOAD, None
         sense = op.kind is not Kind.EQUAL
         names = op.results[0].bindings if sense else ()
-        return Operation(opcode, b, a, None, op.span, flag_names=names), sense
+        return AccumulatorOperation(opcode, b, a, None, op.span, flag_names=names), sense
 
     def _test(self, condition: Operand) -> _Test:
         if isinstance(condition, Const):
-            return Operation(Opcode.LOAD, None, Byte(condition.value), None, self._span), True
+            return AccumulatorOperation(
+                CommandOpcode.LOAD, None, Byte(condition.value), None, self._span
+            ), True
         return self._tests[condition]
 
     def _raise_flag(self, condition: Operand, replaces: dict[Cell, Cell]) -> bool:
@@ -139,7 +149,7 @@ class StraightSelector:
         self._flush(self._replacements(registers, values))
         sources = dict(zip(registers, map(self._source, values), strict=True))
         self._nodes.append(Copies(sources, self._span))
-        self._held = Held()
+        self._held = AccumulatorState()
 
     def _replacements(
         self, registers: Sequence[Cell], values: Sequence[Operand]
@@ -148,10 +158,14 @@ class StraightSelector:
         return {source: register for source, register in pairs if isinstance(source, Cell)}
 
     def _add(
-        self, opcode: Opcode, first: Source | None, source: Source, result: Cell | None = None
+        self,
+        opcode: CommandOpcode,
+        first: Source | None,
+        source: Source,
+        result: Cell | None = None,
     ) -> Cell:
         result = result or Register(None, self._span)
-        self._waiting.append(Operation(opcode, first, source, result, self._span))
+        self._waiting.append(AccumulatorOperation(opcode, first, source, result, self._span))
         return result
 
     def _flush(self, replaces: dict[Cell, Cell] | None = None) -> None:
@@ -168,13 +182,16 @@ class StraightSelector:
             self._spell(operation)
         self._mark(marks.get(len(operations), []))
 
-    def _mark(self, names: list[Named]) -> None:
+    def _mark(self, names: list[RegisterNames]) -> None:
         step = self._nodes[-1] if self._nodes else None
-        if isinstance(step, Step):
-            names = [Named(step, n.bindings) if n.holder is step.destination else n for n in names]
+        if isinstance(step, CommandStep):
+            names = [
+                RegisterNames(step, n.bindings) if n.holder is step.destination else n
+                for n in names
+            ]
         self._nodes += [Mark(names, self._span)] if names else []
 
-    def _spell(self, operation: Operation) -> None:
+    def _spell(self, operation: AccumulatorOperation) -> None:
         steps, self._held = spelt(operation, self._held, self._small)
         self._nodes += steps
 

@@ -12,8 +12,8 @@ from itertools import count, islice
 from ...diagnostics import Span
 from ...isa.picoblaze.instructions import REGISTERS
 from ...isa.picoblaze.target import CLOCKS
-from .code import Counter
-from .lines import SCRATCH, ZERO, Line, Places, jump
+from .code import ByteCounter
+from .lines import SCRATCH, ZERO, ControllerLine, Places, jump
 
 _MOST_PADDING = 3
 _LONGEST_WAIT = 1 + 2 * 0xFF
@@ -47,12 +47,12 @@ class Timeline:
         self.caches = [cache.copy() for cache in caches]
         self.free_at = 0
         """The first cycle in which an OUTPUT or INPUT may begin."""
-        self._lines: dict[int, Line] = {}
+        self._lines: dict[int, ControllerLine] = {}
         self.last_command: int | None = None
         self._first_names: Places = ()
         self._used_at = [[-1] * REGISTERS for _ in caches]
 
-    def command(self, output: Line, latency: int) -> None:
+    def command(self, output: ControllerLine, latency: int) -> None:
         """Unless the line has a register, it is given one with the byte that it `holds`."""
         for cycle in self._turns():
             controller, register = cycle % CLOCKS, output.register
@@ -71,7 +71,7 @@ class Timeline:
             line = self._lines[self.last_command]
             self._lines[self.last_command] = line._replace(after=line.after + places)
 
-    def _loaded_by(self, cycle: int, output: Line) -> int | None:
+    def _loaded_by(self, cycle: int, output: ControllerLine) -> int | None:
         byte = output.holds
         assert isinstance(byte, int)
         cache = self.caches[controller := cycle % CLOCKS]
@@ -80,25 +80,31 @@ class Timeline:
             idle = self._idle(controller, self._used_at[controller][register] + 1, cycle)
             if (earlier := next(idle, None)) is None:
                 return None
-            self._load(earlier, Line("LOAD", register, byte, byte, span=output.span))
+            self._load(earlier, ControllerLine("LOAD", register, byte, byte, span=output.span))
         cache.bytes[register] = cache.bytes.pop(register)
         return register
 
     def preload(
-        self, controller: int, register: int, byte: int, span: Span, counter: Counter | None = None
+        self,
+        controller: int,
+        register: int,
+        byte: int,
+        span: Span,
+        counter: ByteCounter | None = None,
     ) -> None:
         """For the code after the next label, or for all that follows if nothing has gone before."""
         first = self._used_at[controller][register] + 1
         idle = self._idle(controller, first, max(self.free_at, first))
         later = (c for c in count(first) if c % CLOCKS == controller and c not in self._lines)
         self._load(
-            next(idle, next(later)), Line("LOAD", register, byte, counter or byte, span=span)
+            next(idle, next(later)),
+            ControllerLine("LOAD", register, byte, counter or byte, span=span),
         )
 
     def last_use(self, registers: Sequence[int]) -> list[int]:
         return [max(used[register] for register in registers) for used in self._used_at]
 
-    def close(self, tail: Sequence[Line], span: Span, after: Sequence[int] = ()) -> int:
+    def close(self, tail: Sequence[ControllerLine], span: Span, after: Sequence[int] = ()) -> int:
         """Ends each controller's part with the same instructions, and gives the cycles.
 
         Only the last of them need come after all else; the others come `after` the given cycles.
@@ -116,7 +122,7 @@ class Timeline:
             end += CLOCKS
         return end
 
-    def lines(self, cycles: int, labels: Iterator[str]) -> Iterator[Line]:
+    def lines(self, cycles: int, labels: Iterator[str]) -> Iterator[ControllerLine]:
         """In the order in which they begin, with idle turns padded or counted down."""
         lines = dict(self._lines)
         for controller in range(len(self.caches)):
@@ -139,7 +145,7 @@ class Timeline:
         last = end - 1 - (end - 1 - controller) % CLOCKS
         return (cycle for cycle in range(last, first - 1, -CLOCKS) if cycle not in self._lines)
 
-    def _load(self, cycle: int, line: Line) -> None:
+    def _load(self, cycle: int, line: ControllerLine) -> None:
         assert line.register is not None
         cache = self.caches[controller := cycle % CLOCKS]
         self._lines[cycle] = line._replace(controller=controller)
@@ -149,12 +155,15 @@ class Timeline:
             cache.bytes[line.register] = line.holds
 
 
-def _waiting(turns: int, labels: Iterator[str]) -> list[Line]:
-    padding = Line("LOAD", ZERO)
+def _waiting(turns: int, labels: Iterator[str]) -> list[ControllerLine]:
+    padding = ControllerLine("LOAD", ZERO)
     if turns <= _MOST_PADDING:
         return [padding] * turns
     if turns > _LONGEST_WAIT + 1:
         return _waiting(_LONGEST_WAIT, labels) + _waiting(turns - _LONGEST_WAIT, labels)
     (rounds, spare), label = divmod(turns - 1, 2), next(labels)
-    counting = [Line("LOAD", SCRATCH, rounds), Line("SUB", SCRATCH, 1, label=label)]
+    counting = [
+        ControllerLine("LOAD", SCRATCH, rounds),
+        ControllerLine("SUB", SCRATCH, 1, label=label),
+    ]
     return [*counting, jump(label, "NZ"), *[padding] * spare]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from ...diagnostics import Span
-from ...isa.picoblaze.commands import Opcode
+from ...isa.picoblaze.commands import CommandOpcode
 from ..machine.code import Node, Register
 from ..machine.wiping import all_but, by_place, filled_by
 from .allocation import Numbers
-from .code import Byte, Code, Step
+from .code import Byte, CommandStep, ControllerCode
 
 
-def add_wiping(code: Code, numbers: Numbers) -> None:
+def add_wiping(code: ControllerCode, numbers: Numbers) -> None:
     """In place, once the copies are spelt out."""
     for returns in (False, True):
         wipers = [e for e in code.entries if e.interface.wipes and e.interface.returns == returns]
@@ -22,5 +22,5 @@ def add_wiping(code: Code, numbers: Numbers) -> None:
 
 
 def _clearing(registers: Sequence[Register], span: Span) -> list[Node]:
-    stores = [Step(Opcode.LOAD, None, span, register) for register in registers]
-    return [Step(Opcode.BYTE, Byte(0), span), *stores] if stores else []
+    stores = [CommandStep(CommandOpcode.LOAD, None, span, register) for register in registers]
+    return [CommandStep(CommandOpcode.BYTE, Byte(0), span), *stores] if stores else []

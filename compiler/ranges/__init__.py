@@ -5,6 +5,6 @@ bounds to refuse a program in which that would show, and to spell out remainders
 """
 
 from .analysis import Ranges
-from .intervals import Bounds, Range
+from .intervals import Bounds, Interval
 
-__all__ = ["Bounds", "Range", "Ranges"]
+__all__ = ["Bounds", "Interval", "Ranges"]

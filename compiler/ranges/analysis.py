@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ..ir import MODULAR, Block, Function, Kind, Op, Operand, Type, Value, carried
 from .facts import Facts, implied_tests
-from .intervals import FROM_OPERANDS, Bounds, Range, result_of, union
-from .linear import Linear, difference, linear
+from .intervals import FROM_OPERANDS, Bounds, Interval, result_of, union
+from .linear import LinearForm, difference, linear
 
 _EXACT_STEPS = 100_000
 """Operations to spend on following loops round by round, before guessing at bounds."""
@@ -21,7 +21,7 @@ class Ranges:
     """
 
     def __init__(
-        self, main: Function, inputs: Sequence[Range], field_size: int, usual: Range
+        self, main: Function, inputs: Sequence[Interval], field_size: int, usual: Interval
     ) -> None:
         self.at: dict[Op | Block, list[Bounds]] = {}
         self.of: dict[Value, Bounds] = {}
@@ -62,9 +62,9 @@ class Ranges:
             case Kind.SWAP | Kind.SELECT:
                 return [union(*operands[1:])] * len(op.results)
             case Kind.TO_INTEGER:
-                return [Range(0, self._field_size - 1)]
+                return [Interval(0, self._field_size - 1)]
             case kind if kind in MODULAR:
-                return [Range(0, op.detail.value - 1)]
+                return [Interval(0, op.detail.value - 1)]
             case kind if kind in FROM_OPERANDS:
                 return [result_of(op, operands)]
             case _:
@@ -113,7 +113,7 @@ class Ranges:
         return finals
 
     def _round(
-        self, loop: Op, state: list[Bounds], facts: Facts, invariants: list[Linear]
+        self, loop: Op, state: list[Bounds], facts: Facts, invariants: list[LinearForm]
     ) -> tuple[list[Bounds] | None, list[Bounds]]:
         """The bounds with which one round may end the loop, and may start another."""
         (body,) = loop.regions
@@ -123,7 +123,9 @@ class Ranges:
         for invariant in invariants:
             inside.relate(invariant)
         if loop.kind is Kind.LOOP:
-            inside.define(body.params[:1], [Range(*sorted((loop.detail.first, loop.detail.last)))])
+            inside.define(
+                body.params[:1], [Interval(*sorted((loop.detail.first, loop.detail.last)))]
+            )
         results = self._block(body, inside)
         if results is None:
             return None, state
@@ -136,17 +138,17 @@ class Ranges:
             return grown
         low = before.low if grown.low == before.low else self._usual.low
         high = before.high if grown.high == before.high else self._usual.high
-        return Range(low, high) if low <= grown.low and grown.high <= high else None
+        return Interval(low, high) if low <= grown.low and grown.high <= high else None
 
 
-def _invariants(loop: Op, outside: Facts) -> Iterator[Linear]:
+def _invariants(loop: Op, outside: Facts) -> Iterator[LinearForm]:
     """What a `while` loop's condition says at the start of every round, the first included."""
     for relation in _condition_relations(loop, outside, goes_on=True):
         if outside.proves(_as_of(relation, loop, loop.operands)):
             yield _as_of(relation, loop, loop.regions[0].params)
 
 
-def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[Linear]:
+def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[LinearForm]:
     """What a `while` loop's condition says of the values that a round hands on."""
     if loop.kind is not Kind.REPEAT:
         return
@@ -158,7 +160,7 @@ def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[Li
                 yield gap.minus(1) if truth else gap.times(-1)
 
 
-def _as_of(relation: Linear, loop: Op, values: Sequence[Operand]) -> Linear:
+def _as_of(relation: LinearForm, loop: Op, values: Sequence[Operand]) -> LinearForm:
     """A relation of the values that a round hands on, said of their counterparts elsewhere."""
     pairs = zip(loop.regions[0].results, values, strict=False)
     return relation.substituted({old: linear(new) for old, new in pairs if isinstance(old, Value)})

@@ -6,8 +6,8 @@ from collections import ChainMap
 from collections.abc import Iterator, Sequence
 
 from ..ir import Const, Kind, Op, Operand, Type, Value, made_by
-from .intervals import FROM_OPERANDS, Bounds, Range, intersection, result_of, union
-from .linear import Linear, difference, linear
+from .intervals import FROM_OPERANDS, Bounds, Interval, intersection, result_of, union
+from .linear import LinearForm, difference, linear
 
 # These bound the work of one question. More would only prove more.
 _RECOMPUTED_LEVELS = 3
@@ -22,7 +22,7 @@ _CHOICES = (Kind.SELECT, Kind.SWAP, Kind.IF)
 class Facts:
     def __init__(self) -> None:
         self._bounds = ChainMap[Value, Bounds]()
-        self._relations: tuple[Linear, ...] = ()
+        self._relations: tuple[LinearForm, ...] = ()
         """None of these is negative."""
         self._arms: dict[Op, dict[bool, Facts]] = {}
         self._chosen: tuple[tuple[Operand, bool], ...] = ()
@@ -62,12 +62,12 @@ class Facts:
             self._up_to_date.add(operand)
         return bounds
 
-    def proves(self, form: Linear) -> bool:
+    def proves(self, form: LinearForm) -> bool:
         """Whether the form cannot be negative."""
         least = self._least(form)
         return least is not None and least >= 0
 
-    def relate(self, form: Linear) -> None:
+    def relate(self, form: LinearForm) -> None:
         """From here on, the form is not negative."""
         self._relations = (*self._relations[-_RELATIONS_KEPT:], form)
         self._up_to_date.clear()
@@ -85,10 +85,10 @@ class Facts:
             return True
         gap = difference(x, y)
         if test.kind is Kind.GREATER and truth:
-            new_a, new_b = Range(b.low + 1, a.high), Range(b.low, a.high - 1)
+            new_a, new_b = Interval(b.low + 1, a.high), Interval(b.low, a.high - 1)
             relations = [gap.minus(1)]
         elif test.kind is Kind.GREATER:
-            new_a, new_b = Range(a.low, b.high), Range(a.low, b.high)
+            new_a, new_b = Interval(a.low, b.high), Interval(a.low, b.high)
             relations = [gap.times(-1)]
         elif truth:
             new_a, new_b = b, a
@@ -104,7 +104,7 @@ class Facts:
                 self.relate(relation)
         return self._narrow(x, new_a) and self._narrow(y, new_b)
 
-    def _is_implied(self, form: Linear) -> bool:
+    def _is_implied(self, form: LinearForm) -> bool:
         """Like `proves`, but quicker, since it looks into no choice."""
         least = self._least(form, splits=False)
         return least is not None and least >= 0
@@ -128,7 +128,7 @@ class Facts:
 
     def _stored(self, operand: Operand) -> Bounds:
         if isinstance(operand, Const):
-            return Range(operand.value, operand.value)
+            return Interval(operand.value, operand.value)
         return self._bounds.get(operand)
 
     def _recomputed(self, operand: Operand, levels: int) -> Bounds:
@@ -147,11 +147,11 @@ class Facts:
             splits = levels == _RECOMPUTED_LEVELS
             low, negated_high = self._least(form, splits), self._least(form.times(-1), splits)
             if low is not None and negated_high is not None:
-                bounds = intersection(bounds, Range(low, -negated_high))
+                bounds = intersection(bounds, Interval(low, -negated_high))
         # Contradictory facts mean that this place is never reached, so any bounds are right.
         return stored if bounds and bounds.low > bounds.high else bounds
 
-    def _least(self, form: Linear, splits: bool = True) -> int | None:
+    def _least(self, form: LinearForm, splits: bool = True) -> int | None:
         """A lower bound of the form. With `splits`, it looks at each way through a choice."""
         least = self._least_by_relations(form, _CHAINED_RELATIONS)
         if not splits or not (choice := self._choice_in(form)):
@@ -167,7 +167,7 @@ class Facts:
             return least
         return min(by_case) if least is None else max(least, min(by_case))
 
-    def _choice_in(self, form: Linear) -> Op | None:
+    def _choice_in(self, form: LinearForm) -> Op | None:
         """A selection, swap or `if` whose condition may tie one term of the form to another."""
         if len(form.terms) < 2 or len(self._chosen) >= _NESTED_CASES:
             return None
@@ -179,7 +179,7 @@ class Facts:
                 return choice
         return None
 
-    def _least_by_relations(self, form: Linear, chain: int) -> int | None:
+    def _least_by_relations(self, form: LinearForm, chain: int) -> int | None:
         """Fourier-Motzkin elimination: a relation is subtracted so that one value cancels."""
         least = self._least_by_bounds(form)
         for relation, value in self._helpful(form) if chain else ():
@@ -190,9 +190,9 @@ class Facts:
                 least = rounded_up if least is None else max(least, rounded_up)
         return least
 
-    def _helpful(self, form: Linear) -> list[tuple[Linear, Value]]:
+    def _helpful(self, form: LinearForm) -> list[tuple[LinearForm, Value]]:
         """The latest relations that have one of the form's values with the same sign."""
-        found: list[tuple[Linear, Value]] = []
+        found: list[tuple[LinearForm, Value]] = []
         for relation in reversed(self._relations):
             shared = (v for v, c in form.terms.items() if c * relation.terms.get(v, 0) > 0)
             if value := next(shared, None):
@@ -201,7 +201,7 @@ class Facts:
                 break
         return found
 
-    def _least_by_bounds(self, form: Linear) -> int | None:
+    def _least_by_bounds(self, form: LinearForm) -> int | None:
         total = form.constant
         for value, coefficient in form.terms.items():
             if (bounds := self._stored(value)) is None:
@@ -247,10 +247,10 @@ def implied_tests(condition: Operand, truth: bool) -> list[tuple[Op, bool]]:
     return tests
 
 
-def _without(bounds: Range, excluded: Range) -> Range:
+def _without(bounds: Interval, excluded: Interval) -> Interval:
     """The bounds, less an end that is the one value of `excluded`."""
     low, high = bounds
     if excluded.low == excluded.high:
         low = low + 1 if low == excluded.low else low
         high = high - 1 if high == excluded.low else high
-    return Range(low, high)
+    return Interval(low, high)

@@ -11,7 +11,7 @@ FROM_OPERANDS = (*ARITHMETIC, Kind.SLICE, Kind.REMAINDER)
 """The operations that `result_of` knows."""
 
 
-class Range(NamedTuple):
+class Interval(NamedTuple):
     """Both ends belong to it."""
 
     low: int
@@ -21,30 +21,30 @@ class Range(NamedTuple):
         return self.low >= 0 and self.high < limit
 
 
-Bounds = Range | None
+Bounds = Interval | None
 """None says nothing."""
 
 
 def union(a: Bounds, b: Bounds) -> Bounds:
-    return a and b and Range(min(a.low, b.low), max(a.high, b.high))
+    return a and b and Interval(min(a.low, b.low), max(a.high, b.high))
 
 
 def intersection(a: Bounds, b: Bounds) -> Bounds:
     """Its low end is above its high one if they have nothing in common."""
     if a is None or b is None:
         return a or b
-    return Range(max(a.low, b.low), min(a.high, b.high))
+    return Interval(max(a.low, b.low), min(a.high, b.high))
 
 
 def result_of(op: Op, operands: Sequence[Bounds]) -> Bounds:
     if op.kind is Kind.SLICE:
         (whole, position), widest = operands, (1 << op.detail) - 1
         if whole is None or whole.low < 0:
-            return Range(0, widest)
-        return Range(0, min(whole.high >> (max(position.low, 0) if position else 0), widest))
+            return Interval(0, widest)
+        return Interval(0, min(whole.high >> (max(position.low, 0) if position else 0), widest))
     if op.kind is Kind.REMAINDER:
         (dividend,) = operands
-        return dividend if dividend and dividend.within(op.detail) else Range(0, op.detail - 1)
+        return dividend if dividend and dividend.within(op.detail) else Interval(0, op.detail - 1)
     return _arithmetic(op.kind, *operands)
 
 
@@ -56,4 +56,4 @@ def _arithmetic(kind: Kind, a: Bounds, b: Bounds) -> Bounds:
     else:
         corners = [x + y if kind is Kind.ADD else x - y for x in a for y in b]
     too_wide = any(corner.bit_length() > limits.CONSTANT_BITS for corner in corners)
-    return None if too_wide else Range(min(corners), max(corners))
+    return None if too_wide else Interval(min(corners), max(corners))

@@ -12,35 +12,35 @@ _DEEPEST = 5
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearForm:
     terms: Mapping[Value, int]
     """Each value's coefficient, which is not 0."""
     constant: int = 0
 
-    def plus(self, other: Linear, times: int = 1) -> Linear:
+    def plus(self, other: LinearForm, times: int = 1) -> LinearForm:
         terms = dict(self.terms)
         for value, coefficient in other.terms.items():
             terms[value] = terms.get(value, 0) + times * coefficient
         remaining = {value: coefficient for value, coefficient in terms.items() if coefficient}
-        return Linear(remaining, self.constant + times * other.constant)
+        return LinearForm(remaining, self.constant + times * other.constant)
 
-    def times(self, factor: int) -> Linear:
-        return Linear({}).plus(self, factor)
+    def times(self, factor: int) -> LinearForm:
+        return LinearForm({}).plus(self, factor)
 
-    def minus(self, constant: int) -> Linear:
-        return Linear(self.terms, self.constant - constant)
+    def minus(self, constant: int) -> LinearForm:
+        return LinearForm(self.terms, self.constant - constant)
 
-    def substituted(self, forms: Mapping[Value, Linear]) -> Linear:
-        total = Linear({}, self.constant)
+    def substituted(self, forms: Mapping[Value, LinearForm]) -> LinearForm:
+        total = LinearForm({}, self.constant)
         for value, coefficient in self.terms.items():
-            total = total.plus(forms.get(value) or Linear({value: 1}), coefficient)
+            total = total.plus(forms.get(value) or LinearForm({value: 1}), coefficient)
         return total
 
 
-def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPEST) -> Linear:
+def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPEST) -> LinearForm:
     """The operand's form. It does not look into the values that `terms` names."""
     if isinstance(operand, Const):
-        return Linear({}, operand.value)
+        return LinearForm({}, operand.value)
     op = operand.op
     if op and depth and operand not in terms and op.kind in (Kind.ADD, Kind.SUB, Kind.MUL):
         first, second = op.operands
@@ -51,8 +51,8 @@ def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPE
             return linear(second, terms, depth - 1).times(first.value)
         if isinstance(second, Const):
             return linear(first, terms, depth - 1).times(second.value)
-    return Linear({operand: 1})
+    return LinearForm({operand: 1})
 
 
-def difference(a: Operand, b: Operand, terms: Container[Operand] = ()) -> Linear:
+def difference(a: Operand, b: Operand, terms: Container[Operand] = ()) -> LinearForm:
     return linear(a, terms).plus(linear(b, terms), -1)

@@ -14,7 +14,7 @@ from ..backend import Traits
 from ..building import Rewriter
 from ..deadcode import remove_dead_code
 from ..ir import MODULAR, Const, Function, Kind, Modulus, Op, Operand, Value, integer
-from ..ranges import Bounds, Range, Ranges
+from ..ranges import Bounds, Interval, Ranges
 
 _QUOTIENT_BITS, _QUOTIENT_BITS_WITH_MULTIPLIER = 32, 2
 """The most for which long division is written out."""
@@ -22,7 +22,7 @@ _ON_RESIDUES = {Kind.ADD: Kind.MOD_ADD, Kind.SUB: Kind.MOD_SUB, Kind.MUL: Kind.M
 
 
 def reduce_integers(
-    main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+    main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
 ) -> Function:
     """`inputs` are the ranges of what the host may load."""
     if not any(op.kind in (Kind.REMAINDER, *MODULAR) for op in main.walk()):
@@ -32,12 +32,12 @@ def reduce_integers(
 
 class _Reducer(Rewriter):
     def __init__(
-        self, main: Function, field: Field, traits: Traits, inputs: Sequence[Range]
+        self, main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
     ) -> None:
         super().__init__(main, field)
         self._traits = traits
         self._inputs = set(main.inputs)
-        self._at = Ranges(main, inputs, field.size, Range(0, traits.integer_modulus - 1)).at
+        self._at = Ranges(main, inputs, field.size, Interval(0, traits.integer_modulus - 1)).at
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         if op.kind in MODULAR and op.detail.value > self._traits.integer_modulus:

@@ -15,9 +15,9 @@ from ..building import Rewriter
 from ..ir import (
     MODULAR,
     Const,
-    Count,
     Function,
     Kind,
+    LoopCount,
     Modulus,
     Op,
     Operand,
@@ -62,7 +62,9 @@ class _Serial(Rewriter):
             params = [Value(Type.INTEGER) for _ in operands]
             body = self.region(params, lambda: [self._spelt_out(op, params)])
             self._routines[key] = Function(op.kind.name.lower(), op.span, body)
-        return self.append(Kind.CALL, operands, [Type.INTEGER], self._routines[key], kept=op.kept)
+        return self.append(
+            Kind.CALL, operands, [Type.INTEGER], self._routines[key], is_ordered=op.is_ordered
+        )
 
     def _is_shared(self, op: Op) -> bool:
         if self._uses[op.kind, op.detail] < 2 or operations.CALL not in self._traits.operations:
@@ -101,7 +103,10 @@ class _Serial(Rewriter):
             hint = "it has no multiplier for this modulus, and cannot count through its bits"
             raise UserError(f"target {traits.name} cannot compute this", self.span, hint)
         params = [Value(Type.INTEGER) for _ in range(1 + len(firsts))]
-        region, count = self.region(params, lambda: body(*params)), Count(rounds - 1, -1, rounds)
+        region, count = (
+            self.region(params, lambda: body(*params)),
+            LoopCount(rounds - 1, -1, rounds),
+        )
         return self.append(Kind.LOOP, firsts, [Type.INTEGER] * len(firsts), count, [region])
 
     def _gap(self, b: Operand, m: int) -> Operand:

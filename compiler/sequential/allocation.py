@@ -5,12 +5,21 @@ from dataclasses import replace
 
 from ...diagnostics import plural
 from .. import overflow
-from ..backend import Draft
+from ..backend import CodeCandidate
 from ..machine.audit import audit_allocation
-from ..machine.code import Code, Instruction, Mark, Move, Node, Register, inner_blocks, written_by
+from ..machine.code import (
+    MachineCode,
+    MachineInstruction,
+    Mark,
+    Node,
+    ParallelCopy,
+    Register,
+    inner_blocks,
+    written_by,
+)
 from ..machine.naming import check_marks
 from .code import Copy, Source, Squarings, Step, is_padded
-from .machine import Machine
+from .machine import InstructionSet
 from .pressure import Pressure
 from .slots import Allocation, assign_slots
 from .squarings import use_squaring_routine
@@ -20,13 +29,13 @@ _MARGINS = range(4)
 """The forced copies need slots too, so each retry leaves the solver one fewer in each bank."""
 
 
-def slots_short(code: Code, pressure: Pressure, machine: Machine) -> int:
+def slots_short(code: MachineCode, pressure: Pressure, machine: InstructionSet) -> int:
     """At least this many slots are missing; zero or less if the code may fit."""
     needed = len(pressure.peak[0]) + len(stored_constants(pressure, machine)) + is_padded(code)
     return needed - sum(_rooms(machine).values())
 
 
-def stored_constants(pressure: Pressure, machine: Machine) -> list[int]:
+def stored_constants(pressure: Pressure, machine: InstructionSet) -> list[int]:
     """The constants that take a slot of their own."""
     return [
         value
@@ -35,7 +44,9 @@ def stored_constants(pressure: Pressure, machine: Machine) -> list[int]:
     ]
 
 
-def crowded(draft: Draft, pressure: Pressure, excess: int, machine: Machine) -> Draft:
+def crowded(
+    draft: CodeCandidate, pressure: Pressure, excess: int, machine: InstructionSet
+) -> CodeCandidate:
     """The draft, with the error that so many slots are missing."""
     stored, room = stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
     constants = plural(len(stored), "constant")
@@ -54,7 +65,9 @@ def crowded(draft: Draft, pressure: Pressure, excess: int, machine: Machine) -> 
     return replace(draft, excess=draft.excess + excess, why_not=error, is_hopeless=is_hopeless)
 
 
-def finished_allocation(code: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
+def finished_allocation(
+    code: MachineCode, pressure: Pressure, machine: InstructionSet
+) -> Allocation | None:
     """An allocation that has been checked, and whose code has no needless copies."""
     allocation = _allocate(code, pressure, machine)
     if allocation is None:
@@ -66,7 +79,9 @@ def finished_allocation(code: Code, pressure: Pressure, machine: Machine) -> All
     return allocation
 
 
-def _allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocation | None:
+def _allocate(
+    original: MachineCode, pressure: Pressure, machine: InstructionSet
+) -> Allocation | None:
     registers, rooms = list(pressure.groups.leader), _rooms(machine)
     if len(rooms) == 1:
         bank: dict[Source, str] = dict.fromkeys(registers, machine.target.data.banks)
@@ -99,22 +114,22 @@ def _allocate(original: Code, pressure: Pressure, machine: Machine) -> Allocatio
     return None
 
 
-def _rooms(machine: Machine) -> dict[str, int]:
+def _rooms(machine: InstructionSet) -> dict[str, int]:
     """The slots of each bank, less those of the constants that copies and padding read."""
     late = "".join(machine.late_constants.values())
     return {bank: len(slots) - late.count(bank) for bank, slots in machine.slots.items()}
 
 
-def _shared_reads(code: Code) -> dict[tuple[Node, Register], Hashable]:
+def _shared_reads(code: MachineCode) -> dict[tuple[Node, Register], Hashable]:
     """For each read of a register, the first that finds the same value in straight-line code."""
     reads: dict[tuple[Node, Register], Hashable] = {}
     blocks = [block for node, _ in code.weighted() for block in inner_blocks(node)]
     for block in (*(routine.body for routine in code.routines), *blocks):
         firsts: dict[Register, Hashable] = {}
         for node in block:
-            if not isinstance(node, Instruction | Move | Mark):
+            if not isinstance(node, MachineInstruction | ParallelCopy | Mark):
                 firsts = {}
-            for source in node.read() if isinstance(node, Instruction) else ():
+            for source in node.read() if isinstance(node, MachineInstruction) else ():
                 if isinstance(source, Register):
                     reads[node, source] = firsts.setdefault(source, (node, source))
             for register in written_by(node):

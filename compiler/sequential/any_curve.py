@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from ...diagnostics import Span
-from ..machine.code import Call, Code, Mark, Register, inner_blocks
+from ..machine.code import MachineCall, MachineCode, Mark, Register, inner_blocks
 from .code import Copy, Source, Squarings, Step, constants_in, count_of
 
 
-def first_difference(one: Code, other: Code) -> Span | None:
+def first_difference(one: MachineCode, other: MachineCode) -> Span | None:
     for mine, theirs in zip_longest(_outline(one), _outline(other)):
         if not mine or not theirs or mine[0] != theirs[0]:
             return (mine or theirs)[1]
     return None
 
 
-def unified(codes: Sequence[Code], bits: int) -> Code:
+def unified(codes: Sequence[MachineCode], bits: int) -> MachineCode:
     """Changes the first, and gives it."""
     for first, *others in zip(*(constants_in(code) for code in codes), strict=True):
         own = first.value % (1 << bits)
@@ -32,7 +32,7 @@ def value_on(curve: int, packed: int, bits: int) -> int:
     return (packed ^ (packed >> bits * curve if curve else 0)) % (1 << bits)
 
 
-def _outline(code: Code) -> Iterator[tuple[object, Span]]:
+def _outline(code: MachineCode) -> Iterator[tuple[object, Span]]:
     numbers: dict[Register, int] = {}
 
     def named(*sources: Source | int) -> list[int | None]:
@@ -56,6 +56,6 @@ def _outline(code: Code) -> Iterator[tuple[object, Span]]:
                 details = named(node.result, node.source)
             case Squarings():
                 details = node.count, named(node.result, node.source)
-            case Call():
+            case MachineCall():
                 details = code.routines.index(node.routine)
         yield (type(node), details), node.span

@@ -8,9 +8,9 @@ from ...diagnostics import Span, UserError
 from ...isa import SequentialTarget
 from ...language import Curve
 from .. import operations, overflow
-from ..backend import Compiled, Draft, Interface, Level, Observer, Pass, ignore, run_passes
+from ..backend import CodeCandidate, Compiled, Interface, Level, Observer, Pass, ignore, run_passes
 from ..ir import Function, Kind
-from ..machine.code import Code
+from ..machine.code import MachineCode
 from ..passes import PASSES, SharedPasses
 from ..plan import Plan, Preset
 from ..request import Request
@@ -21,10 +21,10 @@ from .balancing import balance
 from .code import Squarings
 from .constants import Recipes
 from .counters import Counters
-from .emission import Emitter
+from .emission import SequentialEmitter
 from .layout import lay_out, sketch_of
 from .lines import Listing, check_flags, words_of
-from .machine import Machine
+from .machine import InstructionSet
 from .overlap.effort import effort_for
 from .overlap.moves import Moves
 from .overlap.packing import packed_listing
@@ -48,11 +48,11 @@ _PACKING_SHARE = 0.1
 class Version:
     """A program for one curve, on its way to instructions."""
 
-    machine: Machine
+    machine: InstructionSet
     shared: SharedPasses
     interfaces: Sequence[Interface]
 
-    def code(self, plan: Plan, observe: Observer = ignore) -> Code:
+    def code(self, plan: Plan, observe: Observer = ignore) -> MachineCode:
         main = run_passes(self._passes(plan), self.shared.lowered(plan, observe), observe)
         return Selector(self.machine, *self._finders, plan, main.span).code(main, self.interfaces)
 
@@ -85,7 +85,7 @@ class SequentialBackend:
     PASSES = (*PASSES, "schedule", "rename", "emit")
 
     def __init__(self, target: SequentialTarget, curve: Curve, request: Request) -> None:
-        self._machine = Machine(target, curve.field, curve.field_span, request)
+        self._machine = InstructionSet(target, curve.field, curve.field_span, request)
         self.traits = self._machine.traits
         self._request = request
         self._level: Level = request.level
@@ -123,17 +123,17 @@ class _Drafter:
         self._effort = effort_for(request.level, request.scheduling.effort)
         self._name = self._machine.target.name
 
-    def draft(self, plan: Plan, observe: Observer) -> Draft:
+    def draft(self, plan: Plan, observe: Observer) -> CodeCandidate:
         machine = self._machine
         main, room = self._versions[0].shared.under(plan), machine.traits.words
         least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
         if least > 2 * room:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, machine.target, room)
-            return Draft(least, least, excess=4 * least, why_not=error)
+            return CodeCandidate(least, least, excess=4 * least, why_not=error)
         try:
             code = self._code(plan, observe)
         except UserError as error:  # another plan may do without what the target lacks
-            return Draft(least, least, excess=16 * room, why_not=error)
+            return CodeCandidate(least, least, excess=16 * room, why_not=error)
         pressure = Pressure(code, self._price_of_a_copy)
 
         run_length = _RUN_LENGTHS[0]
@@ -146,7 +146,7 @@ class _Drafter:
         finish = partial(self._finish, code, pressure, run_length, draft, observe)
         return draft if draft.excess else replace(draft, finish=finish)
 
-    def _code(self, plan: Plan, observe: Observer) -> Code:
+    def _code(self, plan: Plan, observe: Observer) -> MachineCode:
         codes = [
             version.code(plan, observe if number == self._own else ignore)
             for number, version in enumerate(self._versions)
@@ -155,12 +155,12 @@ class _Drafter:
             raise UserError("this compiles differently for each curve", span, "try another -O")
         return any_curve.unified(codes, self._machine.traits.slot_bits)
 
-    def _price_of_a_copy(self, often: float) -> float:
-        return _WORD_PRICE + min(often, _WORD_PRICE / 2) if self._level == "s" else often
+    def _price_of_a_copy(self, frequency: float) -> float:
+        return _WORD_PRICE + min(frequency, _WORD_PRICE / 2) if self._level == "s" else frequency
 
     def _measure(
-        self, code: Code, run_length: int, allocation: Allocation | None, more_words: int = 0
-    ) -> tuple[Draft, Listing]:
+        self, code: MachineCode, run_length: int, allocation: Allocation | None, more_words: int = 0
+    ) -> tuple[CodeCandidate, Listing]:
         machine, span = self._machine, code.routines[0].span
         balance(code, machine)
         listing, levels = lay_out(code, machine, run_length, allocation)
@@ -181,11 +181,16 @@ class _Drafter:
         elif words > room:
             spans = [line.step.span for line in lines]
             why_not = overflow.too_many_words(words, spans, span, machine.target, room)
-        return Draft(words, cycles, excess, why_not, loop=loop), listing
+        return CodeCandidate(words, cycles, excess, why_not, loop=loop), listing
 
     def _finish(
-        self, code: Code, pressure: Pressure, run_length: int, sketch: Draft, observe: Observer
-    ) -> Draft:
+        self,
+        code: MachineCode,
+        pressure: Pressure,
+        run_length: int,
+        sketch: CodeCandidate,
+        observe: Observer,
+    ) -> CodeCandidate:
         machine, allocation = self._machine, None
         if self._moves and self._effort:
             ordered = reordered(code, pressure, self._moves, self._effort, Room())
@@ -197,6 +202,8 @@ class _Drafter:
         draft, listing = self._measure(allocation.code, run_length, allocation)
         check_flags(listing, machine)
         own = self._versions[self._own]
-        assembly = Emitter(own.machine, allocation, own.interfaces, self._own).assembly(listing)
+        assembly = SequentialEmitter(own.machine, allocation, own.interfaces, self._own).assembly(
+            listing
+        )
         observe("emit", lambda: assembly)
         return replace(draft, assembly=assembly)

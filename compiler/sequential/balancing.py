@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...isa.sequential.instructions import Opcode
-from ..machine.code import Branch, Code, Exit, Mark, Node
+from ..machine.code import Branch, Exit, MachineCode, Mark, Node
 from .code import Copy, Padding, Step, count_of
-from .machine import Machine
+from .machine import InstructionSet
 from .rules.rule import RuleStep
 
 Trace = tuple[Opcode, ...]
 
 
-def balance(code: Code, machine: Machine) -> None:
+def balance(code: MachineCode, machine: InstructionSet) -> None:
     def padded(node: Node) -> Sequence[Node]:
         if not isinstance(node, Branch):
             return [node]
@@ -29,7 +29,7 @@ def _opcodes(ways: Sequence[RuleStep]) -> Trace:
     return tuple(way.opcode for way in ways if way.opcode)
 
 
-def _trace(nodes: Sequence[Node], machine: Machine) -> Trace:
+def _trace(nodes: Sequence[Node], machine: InstructionSet) -> Trace:
     """The opcodes along every path through nodes whose own branches are balanced."""
     trace, jump = list[Opcode](), _opcodes(machine.jumps[:1])
     for node in nodes:
@@ -50,7 +50,7 @@ def _trace(nodes: Sequence[Node], machine: Machine) -> Trace:
 
 
 def _aligned(
-    first: list[Node], second: list[Node], machine: Machine
+    first: list[Node], second: list[Node], machine: InstructionSet
 ) -> tuple[list[Node], list[Node]]:
     """The cheapest common supersequence. A copy can stand opposite any instruction that copies."""
     traces = [[_trace([node], machine) for node in arm] for arm in (first, second)]

@@ -12,8 +12,8 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from ..machine.code import Node, Register
-from .code import Constant, Copy, Jump, Source, Squarings, Step
-from .machine import Machine
+from .code import ConstantRead, Copy, Jump, Source, Squarings, Step
+from .machine import InstructionSet
 
 _EFFORT = 1.0
 """In the solver's deterministic units, so that the result does not depend on the computer."""
@@ -29,14 +29,14 @@ Reads = Mapping[tuple[Node, Register], Hashable]
 
 
 @dataclass(frozen=True)
-class Banks:
+class BankAssignment:
     of: dict[Source, str]
     wanted: dict[Node, tuple[str, ...]]
     """Where each instruction needs its slots to be."""
 
 
 def choose_banks(
-    machine: Machine,
+    machine: InstructionSet,
     prices: Mapping[Node, float],
     lasting: set[Copy],
     reads: Reads,
@@ -44,7 +44,7 @@ def choose_banks(
     crowds: Sequence[Sequence[Register]],
     rooms: Mapping[str, int],
     saves_slots: bool,
-) -> Banks | None:
+) -> BankAssignment | None:
     """`prices` has the cost of a copy at each node. A `Copy` goes if its ends share a bank, unless
     it is `lasting`. In each bank, any one of the `crowds` and the constants must fit in its room.
     With `saves_slots`, it prefers of the cheapest choices one that uses few slots.
@@ -63,7 +63,9 @@ def choose_banks(
 
 
 class _Model:
-    def __init__(self, machine: Machine, registers: Sequence[Register], reads: Reads) -> None:
+    def __init__(
+        self, machine: InstructionSet, registers: Sequence[Register], reads: Reads
+    ) -> None:
         self._machine = machine
         self._banks = machine.target.data.banks
         self._reads = reads
@@ -113,7 +115,7 @@ class _Model:
                     constants = [holds[bank] for holds in self._holds.values() if bank in holds]
                     self._model.add(sum(values + constants) <= room)
 
-    def solve(self) -> Banks | None:
+    def solve(self) -> BankAssignment | None:
         self._model.minimize(cp_model.LinearExpr.sum(self._costs))
         solver = self._solver
         solver.parameters.num_workers = 1
@@ -129,7 +131,7 @@ class _Model:
             status = solver.solve(self._model)
         return self._solution(status)
 
-    def with_fewer_slots(self, crowds: Sequence[Sequence[Register]]) -> Banks | None:
+    def with_fewer_slots(self, crowds: Sequence[Sequence[Register]]) -> BankAssignment | None:
         """Goes on from the choice that `solve` has made."""
         model, solver, most = self._model, self._solver, max(map(len, crowds))
         model.add(cp_model.LinearExpr.sum(self._costs) <= round(solver.objective_value))
@@ -150,7 +152,7 @@ class _Model:
         solver.parameters.max_deterministic_time = _THRIFT
         return self._solution(solver.solve(model))
 
-    def _solution(self, status: object) -> Banks | None:
+    def _solution(self, status: object) -> BankAssignment | None:
         if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return None
 
@@ -159,7 +161,7 @@ class _Model:
                 bank for bank, literal in choice.items() if self._solver.boolean_value(literal)
             )
 
-        return Banks(
+        return BankAssignment(
             {source: chosen(choice) for source, choice in self._bank.items()},
             {node: tuple(map(chosen, choices)) for node, choices in self._wanted.items()},
         )
@@ -175,7 +177,7 @@ class _Model:
         return choice
 
     def _bank_of(self, source: Source) -> Choice:
-        if isinstance(source, Constant) and source not in self._bank:
+        if isinstance(source, ConstantRead) and source not in self._bank:
             machine, value = self._machine, source.value
             self._bank[source] = choice = self._choice(machine.banks_of(value))
             if costly := [bank for bank in choice if machine.needs_slot(value, bank)]:

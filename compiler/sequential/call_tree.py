@@ -15,14 +15,14 @@ from operator import mul
 from ...diagnostics import Span
 from ...isa.sequential.meaning import Control
 from .lines import Listing, control_line
-from .machine import Machine
+from .machine import InstructionSet
 
 _MOST_LEVELS = 4
 _WIDEST = 16
 
 
 def call_tree(
-    machine: Machine, rounds: int, levels: int, name: str, span: Span, often: float
+    machine: InstructionSet, rounds: int, levels: int, name: str, span: Span, frequency: float
 ) -> tuple[Listing, Listing]:
     """The calls that stand in the loop's place, and the lines that precede its body."""
     shapes = product(range(1, _WIDEST + 1), repeat=min(levels, _MOST_LEVELS) - 1)
@@ -33,13 +33,13 @@ def call_tree(
         for _ in range(min(count, machine.traits.words + 1))
     ]
     call = partial(control_line, machine, Control.CALL, span)
-    calls: Listing = [call(often, f"{name}_times_{n}") for n in entries]
-    inner_often = often * (rounds - len(entries)) / max(1, sum(fans) - len(fans))
+    calls: Listing = [call(frequency, f"{name}_times_{n}") for n in entries]
+    inner_frequency = frequency * (rounds - len(entries)) / max(1, sum(fans) - len(fans))
     tree: Listing = []
     for fan, unit in reversed(list(zip(fans, _units(fans), strict=False))):
         for left in range(fan, 1, -1):
             tree.append(f"{name}_times_{left * unit}")
-            tree.append(call(inner_often, f"{name}_times_{unit}"))
+            tree.append(call(inner_frequency, f"{name}_times_{unit}"))
     return calls, [*tree, f"{name}_times_1"]
 
 

@@ -16,15 +16,15 @@ from ..ir import (
 )
 from ..machine.code import Branch, Node, Register
 from ..operations import forms_of
-from .code import Copy, Delay, Jump, Reject, Source, copies_in_turn
+from .code import Copy, Delay, Jump, RejectBranch, Source, copies_in_turn
 from .constants import Recipes
-from .machine import Machine
-from .rules.conditions import Use
-from .steps import Given, StepMaker, Tested
+from .machine import InstructionSet
+from .rules.conditions import ConditionUse
+from .steps import Given, PendingTest, StepMaker
 
 
 class ChoiceMaker(StepMaker):
-    def __init__(self, machine: Machine, recipes: Recipes) -> None:
+    def __init__(self, machine: InstructionSet, recipes: Recipes) -> None:
         super().__init__(machine, recipes)
         self._nodes: list[Node] = []
         self._regions = 0
@@ -49,10 +49,12 @@ class ChoiceMaker(StepMaker):
         self._registers[value] = Register(value.name, span)
         return self._registers[value]
 
-    def _tested(self, condition: Operand, use: Use, span: Span, wish: bool | None = None) -> Tested:
+    def _tested(
+        self, condition: Operand, use: ConditionUse, span: Span, wish: bool | None = None
+    ) -> PendingTest:
         if tested := self._test(condition, use, span, wish):
             return tested
-        if use is Use.BRANCH and operations.BRANCH not in self._machine:
+        if use is ConditionUse.BRANCH and operations.BRANCH not in self._machine:
             remedy = "a conditional jump and a plain one, or else a rule for `select`"
             raise self._machine.lacks("branch", span, remedy)
         assert isinstance(condition, Value) and condition.op
@@ -67,10 +69,14 @@ class ChoiceMaker(StepMaker):
         (condition, *choices), span = op.operands, op.span
         result, (a, b) = self._define(op.results[0], span), map(self._given, choices)
         is_pair = (
-            mirror and mirror.results[0] not in self._registers and not (op.kept or mirror.kept)
+            mirror
+            and mirror.results[0] not in self._registers
+            and not (op.is_ordered or mirror.is_ordered)
         )
         tested = (
-            self._test(condition, Use.SWAP, span) if is_pair and self._swaps_are_cheaper() else None
+            self._test(condition, ConditionUse.SWAP, span)
+            if is_pair and self._swaps_are_cheaper()
+            else None
         )
         if mirror and tested:
             x, y = (b, a) if tested.truth else (a, b)
@@ -81,18 +87,24 @@ class ChoiceMaker(StepMaker):
 
     def _swaps_are_cheaper(self) -> bool:
         route = partial(self._machine.conditions.route, operations.BOOLEAN)
-        swap, select, cost = route(Use.SWAP), route(Use.SELECT), self._machine.book.cost
+        swap, select, cost = (
+            route(ConditionUse.SWAP),
+            route(ConditionUse.SELECT),
+            self._machine.book.cost,
+        )
         return bool(swap and select and cost(swap.ending.rule) < 2 * cost(select.ending.rule))
 
     def _select(self, result: Register, condition: Operand, a: Given, b: Given, span: Span) -> None:
         if {a, b} == {0, 1}:
             held = dict(self._held)
-            if (tested := self._test(condition, Use.STORE, span)) and tested.truth == bool(a):
+            if (tested := self._test(condition, ConditionUse.STORE, span)) and tested.truth == bool(
+                a
+            ):
                 self._nodes += tested.steps
                 self._copy(result, tested.inputs[0], span)
                 return
             self._held = held
-        tested = self._tested(condition, Use.SELECT, span)
+        tested = self._tested(condition, ConditionUse.SELECT, span)
         x, y = (a, b) if tested.truth else (b, a)
         made = Register(result.name, span) if result in (a, b) else result
         self._nodes += self._choice(tested, {"x": x, "y": y, "r": made}, span)
@@ -107,7 +119,7 @@ class ChoiceMaker(StepMaker):
         span: Span,
     ) -> None:
         """The first of `fills` makes the arm for when the condition holds."""
-        test, taken_if = self._jump(self._tested(condition, Use.BRANCH, span), span)
+        test, taken_if = self._jump(self._tested(condition, ConditionUse.BRANCH, span), span)
         was_padded, before = self._is_padded, dict(self._held)
         self._is_padded = is_balanced = was_padded or is_balanced
         arms, common = list[list[Node]](), set(before.items())
@@ -129,7 +141,7 @@ class ChoiceMaker(StepMaker):
             return []
         for value in (is_taken, not is_taken):
             forms = forms_of(Kind.IS_SET, [integer(value)], self._machine.field.size, 1)
-            found = self._cheapest(forms[-1:], Use.BRANCH, None, span)
+            found = self._cheapest(forms[-1:], ConditionUse.BRANCH, None, span)
             assert found
             test, taken_if = self._jump(found[0], span)
             if (value == taken_if) == is_taken:
@@ -138,18 +150,20 @@ class ChoiceMaker(StepMaker):
 
     def _reject(self, op: Op) -> None:
         (condition,), span = op.operands, op.span
-        if op.kept:
+        if op.is_ordered:
             self._held = {}
         if condition == bit(0):
             return
         if isinstance(condition, Const) and self._machine.jumps:
-            self._nodes.append(Reject([], span))
+            self._nodes.append(RejectBranch([], span))
             return
-        test, taken_if = self._jump(self._tested(condition, Use.BRANCH, span, wish=True), span)
+        test, taken_if = self._jump(
+            self._tested(condition, ConditionUse.BRANCH, span, wish=True), span
+        )
         if taken_if:
-            self._nodes.append(Reject(test, span))
+            self._nodes.append(RejectBranch(test, span))
         else:
-            self._nodes.append(Branch(test, [], [Reject([], span)], span, self._is_padded))
+            self._nodes.append(Branch(test, [], [RejectBranch([], span)], span, self._is_padded))
 
     def _unless(self, condition: Operand, values: dict[Register, int], span: Span) -> None:
         def assign() -> None:

@@ -9,18 +9,27 @@ from typing import NamedTuple
 from ...diagnostics import Span
 from ...isa.sequential.instructions import Opcode, Role
 from ..ir import Bindings
-from ..machine.code import Branch, Code, Exit, Instruction, Mark, Move, Node, Register
+from ..machine.code import (
+    Branch,
+    Exit,
+    MachineCode,
+    MachineInstruction,
+    Mark,
+    Node,
+    ParallelCopy,
+    Register,
+)
 from .rules.rule import RuleStep
 
 
 @dataclass(eq=False, slots=True)
-class Constant:
+class ConstantRead:
     """One read of a constant: each may come from the bank that suits its instruction."""
 
     value: int
 
 
-Source = Register | Constant
+Source = Register | ConstantRead
 
 
 class Style(NamedTuple):
@@ -33,7 +42,7 @@ class Style(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Step(Instruction):
+class Step(MachineInstruction):
     opcode: Opcode
     operands: tuple[Source | int, ...]
     """The operands in the opcode's order. A number is an immediate, or stands for a target."""
@@ -66,7 +75,7 @@ class Jump(Step):
 
 
 @dataclass(eq=False, slots=True)
-class Copy(Move):
+class Copy(ParallelCopy):
     result: Register
     source: Source
     span: Span
@@ -78,7 +87,7 @@ class Copy(Move):
 
 
 @dataclass(eq=False, slots=True)
-class Padding(Instruction):
+class Padding(MachineInstruction):
     """Instructions that only take their time."""
 
     opcodes: tuple[Opcode, ...]
@@ -86,7 +95,7 @@ class Padding(Instruction):
 
 
 @dataclass(eq=False, slots=True)
-class Squarings(Instruction):
+class Squarings(MachineInstruction):
     """`count` of them in a row, by the shared subroutine; it overwrites `spare` on the way."""
 
     result: Register
@@ -102,7 +111,7 @@ class Squarings(Instruction):
         return self.spare, self.result
 
 
-class Reject(Exit):
+class RejectBranch(Exit):
     """Without a test, it always leaves."""
 
 
@@ -120,7 +129,7 @@ def step_of(way: RuleStep, names: Mapping[str, Source], span: Span) -> Step:
         elif isinstance(argument, str):
             operands.append(names.get(argument) or Register(None, span))
         else:
-            operands.append(Constant(argument) if operand.role is Role.SLOT else argument)
+            operands.append(ConstantRead(argument) if operand.role is Role.SLOT else argument)
     return Step(way.opcode, tuple(operands), span)
 
 
@@ -128,16 +137,16 @@ def count_of(nodes: Sequence[Node]) -> int:
     return sum(not isinstance(node, Mark) for node in nodes)
 
 
-def is_padded(code: Code) -> bool:
+def is_padded(code: MachineCode) -> bool:
     return any(isinstance(node, Branch) and node.is_balanced for node, _ in code.weighted())
 
 
-def constants_in(code: Code) -> list[Constant]:
+def constants_in(code: MachineCode) -> list[ConstantRead]:
     sources: list[object] = [entry.status for entry in code.entries]
     for node, _ in code.weighted():
         if isinstance(node, Step | Copy):
             sources += node.operands if isinstance(node, Step) else [node.source]
-    return [source for source in sources if isinstance(source, Constant)]
+    return [source for source in sources if isinstance(source, ConstantRead)]
 
 
 def copies_in_turn(sources: Mapping[Register, Source], span: Span) -> Iterator[Copy]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...fields import PrimeField
 from ...isa.sequential.expressions import evaluated
 from ...isa.sequential.instructions import Opcode, Role
-from .machine import Machine
+from .machine import InstructionSet
 from .rules.rule import Rule, RuleStep
 
 _MOST_TRIALS = 4096
@@ -17,7 +17,7 @@ _MOST_TRIALS = 4096
 _LONG, _MOST_TERMS = 1 << 24, 3
 
 
-class Recipe(NamedTuple):
+class ConstantDerivation(NamedTuple):
     """A rule that gives a constant from others, which are nearer to those at hand."""
 
     rule: Rule
@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
 
 
 class Recipes:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: InstructionSet) -> None:
         self._machine = machine
         self._modulus = machine.traits.integer_modulus
         self._ring = "field" if machine.counts_in_field else "integer"
@@ -36,7 +36,7 @@ class Recipes:
             return 0
         return 1 if self._direct(value) else 2 if self._nearby(value) else value.bit_length() + 2
 
-    def of(self, value: int) -> Recipe | None:
+    def of(self, value: int) -> ConstantDerivation | None:
         """The recipe for a value that is not at hand: a short cut, or doubling and adding."""
         if found := self._direct(value) or self._nearby(value):
             return found
@@ -49,7 +49,7 @@ class Recipes:
             return by_product
         return self._by("add", x=value - 1, y=1) if value % 2 else self._by("double", x=value // 2)
 
-    def _by_product(self, value: int) -> Recipe | None:
+    def _by_product(self, value: int) -> ConstantDerivation | None:
         """A step of Horner's rule, in whichever small constant at hand gains most for its words.
 
         Doubling takes a word and a half for each bit, and this less than half a word.
@@ -70,7 +70,7 @@ class Recipes:
             term = terms[-1]
             return self._by("add" if term > 0 else "sub", x=value - term, y=abs(term))
         rule, inputs = machine.rule("field.mul"), {"x": value // base, "y": base}
-        return Recipe(rule, inputs) if rule and self._is_exact(rule, inputs) else None
+        return ConstantDerivation(rule, inputs) if rule and self._is_exact(rule, inputs) else None
 
     def _is_exact(self, product: Rule, inputs: dict[str, int]) -> bool:
         """Whether the field's product is that of integers here, even if it has an erratum."""
@@ -98,19 +98,19 @@ class Recipes:
                     sums.setdefault(total + term, (*terms, term))
         return sums
 
-    def _by(self, name: str, **inputs: int) -> Recipe | None:
+    def _by(self, name: str, **inputs: int) -> ConstantDerivation | None:
         rule = self._machine.rule(f"{self._ring}.{name}")
-        return rule and Recipe(rule, inputs)
+        return rule and ConstantDerivation(rule, inputs)
 
-    def _direct(self, value: int) -> Recipe | None:
+    def _direct(self, value: int) -> ConstantDerivation | None:
         book = self._machine.book
         loads = (r for r in book.plausible(book.goals.copy(book.goals.word)) if "x" in r.immediates)
         load = next((rule for rule in loads if rule.takes({"x": value})), None)
         if load and book.is_proved(load, book.goals.copy(book.goals.word)):
-            return Recipe(load, {"x": value})
+            return ConstantDerivation(load, {"x": value})
         return self._first_steps.get(value)
 
-    def _nearby(self, value: int) -> Recipe | None:
+    def _nearby(self, value: int) -> ConstantDerivation | None:
         """One sum or difference away from what a single instruction gives."""
         for base in (base for base in self._at_hand if max(base, value) < self._modulus):
             for name, other in (("add", value - base), ("sub", base - value)):
@@ -124,12 +124,12 @@ class Recipes:
         return sorted(filter(self._machine.banks_of, values))
 
     @cached_property
-    def _first_steps(self) -> dict[int, Recipe]:
+    def _first_steps(self) -> dict[int, ConstantDerivation]:
         """All that one instruction makes of the constants at hand, found by running it."""
-        found: dict[int, Recipe] = {}
+        found: dict[int, ConstantDerivation] = {}
         for opcode in sorted(self._machine.cycles, key=self._machine.cycles.__getitem__):
             for value, step in self._outcomes(opcode):
-                found.setdefault(value, Recipe(Rule((step,)), {}))
+                found.setdefault(value, ConstantDerivation(Rule((step,)), {}))
         return found
 
     def _outcomes(self, opcode: Opcode) -> Iterator[tuple[int, RuleStep]]:

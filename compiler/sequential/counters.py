@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from ...isa.sequential.instructions import Opcode, Operand, Role
 from ...isa.sequential.meaning import TAKEN, Control
-from .machine import Machine
+from .machine import InstructionSet
 
 _MOST_ROUNDS = 1 << 16
 
 
-class Counter(NamedTuple):
+class LoopCounter(NamedTuple):
     branch: Opcode
     setter: Opcode | None
     """None if the branch counts in a slot."""
@@ -19,13 +19,13 @@ class Counter(NamedTuple):
 
 
 class Counters:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: InstructionSet) -> None:
         self._machine = machine
         jumps = (opcode for opcode in machine.cycles if opcode.control is Control.JUMP)
         self._branches = sorted(filter(_counts, jumps), key=machine.cycles.__getitem__)
         self.for_rounds = cache(self.for_rounds)
 
-    def for_rounds(self, rounds: int) -> Counter | None:
+    def for_rounds(self, rounds: int) -> LoopCounter | None:
         """Each likely start is tried by running the instructions, so nothing needs a proof."""
         machine = self._machine
         for branch in self._branches if rounds <= _MOST_ROUNDS else ():
@@ -38,7 +38,7 @@ class Counters:
                     if start < (limit or machine.traits.integer_modulus):
                         first = setter.exact.function(machine.unit, start)[0] if setter else start
                         if self._runs(branch, first, rounds):
-                            return Counter(branch, setter, start)
+                            return LoopCounter(branch, setter, start)
         return None
 
     def _runs(self, branch: Opcode, count: int, rounds: int) -> bool:

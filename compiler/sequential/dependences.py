@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..ir import Block, Op, Value
 
 
-class Dependences:
+class DependenceGraph:
     def __init__(self, block: Block) -> None:
         self.position = {op: index for index, op in enumerate(block.ops)}
         self.reads = {op: op.reads() for op in block.ops}

@@ -4,40 +4,44 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product, starmap
 
-from ...isa import Entry, Location, Name, Origin, Port, text
+from ...isa import DebugName, Entry, Location, Origin, Port, text
 from ...isa.fixed_control.text import bundle_text
 from ...isa.names import FLAG, When, with_names
-from ...isa.sequential.expressions import Operator
+from ...isa.sequential.expressions import WordOperator
 from ...isa.sequential.instructions import Instruction, Slot
 from .. import naming
 from ..backend import Interface
-from ..machine.code import Entry as CodeEntry
-from ..machine.code import Named, Register
+from ..machine.code import MachineEntry as CodeEntry
+from ..machine.code import Register, RegisterNames
 from .any_curve import value_on
-from .code import Constant, Source, Step
+from .code import ConstantRead, Source, Step
 from .layout import start_of
-from .lines import Line, Listing
-from .machine import Machine
+from .lines import Listing, WordLine
+from .machine import InstructionSet
 from .slots import Allocation
 
 _SIGNS = {
-    Operator.SUM: "+",
-    Operator.DIFFERENCE: "-",
-    Operator.PRODUCT: "*",
-    Operator.ADD: "+",
-    Operator.SUBTRACT: "-",
-    Operator.XOR: "xor",
-    Operator.GREATER: ">",
-    Operator.EQUAL: "==",
-    Operator.BIT: "bit",
+    WordOperator.SUM: "+",
+    WordOperator.DIFFERENCE: "-",
+    WordOperator.PRODUCT: "*",
+    WordOperator.ADD: "+",
+    WordOperator.SUBTRACT: "-",
+    WordOperator.XOR: "xor",
+    WordOperator.GREATER: ">",
+    WordOperator.EQUAL: "==",
+    WordOperator.BIT: "bit",
 }
 
 
-class Emitter:
+class SequentialEmitter:
     """`curve` says whose data it writes, if the code is for several."""
 
     def __init__(
-        self, machine: Machine, allocation: Allocation, interfaces: Sequence[Interface], curve: int
+        self,
+        machine: InstructionSet,
+        allocation: Allocation,
+        interfaces: Sequence[Interface],
+        curve: int,
     ) -> None:
         self._machine = machine
         self._target = machine.target
@@ -62,12 +66,12 @@ class Emitter:
         return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
 
     def code_lines(
-        self, listing: Sequence[Line | str], starts: Mapping[str, Entry] | None = None
+        self, listing: Sequence[WordLine | str], starts: Mapping[str, Entry] | None = None
     ) -> list[str]:
         """`starts` are the entries, by their labels."""
         target, code, origin = self._target, list[str](), None
         for line in listing:
-            if isinstance(line, Line):
+            if isinstance(line, WordLine):
                 span, previous = line.step.span, origin
                 origin = Origin(self._interfaces[0].file_name(span.source), span.line)
                 if origin != previous:
@@ -80,7 +84,7 @@ class Emitter:
                 code.append(f"{line}:")
         return code
 
-    def _text(self, line: Line) -> str:
+    def _text(self, line: WordLine) -> str:
         if not self._target.has_bundles:
             return self._instruction(line.step).text(line.target)
         steps = [step for step in (line.step, *line.parallel) if step.opcode.unit]
@@ -92,7 +96,7 @@ class Emitter:
 
     def _entry(self, entry: CodeEntry, interface: Interface) -> Entry:
         def place(source: Source) -> Location:
-            if isinstance(source, Constant):
+            if isinstance(source, ConstantRead):
                 self._data[self._allocation.slots[source]] = int(source.value)
             return self._target.location(self._allocation.slots[source])
 
@@ -112,7 +116,7 @@ class Emitter:
         opcode, sources = step.opcode, list(dict.fromkeys(step.slots))
         options = [
             self._allocation.late[each.value]
-            if isinstance(each, Constant) and each not in slots
+            if isinstance(each, ConstantRead) and each not in slots
             else [slots[each]]
             for each in sources
         ]
@@ -120,9 +124,9 @@ class Emitter:
             chosen = dict(zip(sources, choice, strict=True))
             operands = [each if isinstance(each, int) else chosen[each] for each in step.operands]
             for _ in range(2 if opcode.commutes else 1):
-                if not self._target.objection(instruction := Instruction(opcode, tuple(operands))):
+                if not self._target.violation(instruction := Instruction(opcode, tuple(operands))):
                     self._data |= {
-                        s: int(c.value) for c, s in chosen.items() if isinstance(c, Constant)
+                        s: int(c.value) for c, s in chosen.items() if isinstance(c, ConstantRead)
                     }
                     return instruction
                 if opcode.commutes:
@@ -131,10 +135,10 @@ class Emitter:
         what = f"write {opcode.name} on its zeros"
         raise self._machine.lacks(what, step.span, "a looser bank rule")
 
-    def _names(self, line: Line) -> list[Name]:
+    def _names(self, line: WordLine) -> list[DebugName]:
         target, file_name = self._target, self._interfaces[0].file_name
 
-        def spelt(marks: Sequence[Named], when: When) -> Iterator[Name]:
+        def spelt(marks: Sequence[RegisterNames], when: When) -> Iterator[DebugName]:
             for holder, bindings, is_element in marks:
                 if isinstance(holder, Register):
                     holder = target.location(self._allocation.slots[holder])
@@ -144,7 +148,7 @@ class Emitter:
         in_flag = naming.placed(line.step.flag_names, FLAG, file_name)
         return naming.latest([*spelt(line.before, "before"), *in_flag, *spelt(line.after, "after")])
 
-    def _comment(self, line: Line) -> str:
+    def _comment(self, line: WordLine) -> str:
         if line.step.opcode.control:
             return ""
         if line.is_padding:
@@ -161,13 +165,15 @@ class Emitter:
 def _meaning(step: Step) -> str:
     """As `a + b`, if the instruction is one operation on two of its operands."""
     result = next(iter(step.opcode.meaning.results.values()))
-    if result.operator is Operator.REMAINDER:
+    if result.operator is WordOperator.REMAINDER:
         result = result.operands[0]
     if result.operator not in _SIGNS:
         return ""
     given = {o.name: each for o, each in zip(step.opcode.operands, step.operands, strict=True)}
-    sides = [x.operands[0] if x.operator is Operator.REMAINDER else x for x in result.operands[:2]]
-    if not all(side.operator is Operator.VARIABLE and side.detail in given for side in sides):
+    sides = [
+        x.operands[0] if x.operator is WordOperator.REMAINDER else x for x in result.operands[:2]
+    ]
+    if not all(side.operator is WordOperator.VARIABLE and side.detail in given for side in sides):
         return ""
     return f" {_SIGNS[result.operator]} ".join(_name(given[side.detail]) for side in sides)
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from ...diagnostics import Span
 from ...isa.sequential.meaning import Control
-from ..machine.code import Named
+from ..machine.code import RegisterNames
 from .code import Copy, Step, step_of
-from .machine import Machine
+from .machine import InstructionSet
 
 
 @dataclass(slots=True)
-class Line:
+class WordLine:
     """One word. A constant of its step that has no slot is one of the machine's late ones."""
 
     step: Step
-    often: float
+    frequency: float
     """How many times a run passes it, on average."""
     target: str | None = None
     taken: float = 1
@@ -29,8 +29,8 @@ class Line:
     """Whether the word lies in a balanced arm, where no word can be added."""
     is_backstop: bool = False
     """Only a fault reaches it, and it stays all the same."""
-    before: tuple[Named, ...] = ()
-    after: tuple[Named, ...] = ()
+    before: tuple[RegisterNames, ...] = ()
+    after: tuple[RegisterNames, ...] = ()
     parallel: tuple[Step, ...] = ()
     """The other instructions of a bundle."""
     other_bits: int = 0
@@ -45,29 +45,33 @@ class Line:
         """Whether the next word never follows it."""
         return self.is_jump or self.step.opcode.control in (Control.RETURN, Control.STOP)
 
-    def cycles(self, machine: Machine) -> float:
+    def cycles(self, machine: InstructionSet) -> float:
         opcode = self.step.opcode
         duration = machine.cycles[opcode] if self.duration is None else self.duration
-        return self.often * (duration + self.taken * opcode.taken_cycles)
+        return self.frequency * (duration + self.taken * opcode.taken_cycles)
 
 
-Listing = list[Line | str]
+Listing = list[WordLine | str]
 """A string is a label."""
 
 
-def words_of(listing: Listing) -> list[Line]:
-    return [line for line in listing if isinstance(line, Line)]
+def words_of(listing: Listing) -> list[WordLine]:
+    return [line for line in listing if isinstance(line, WordLine)]
 
 
 def control_line(
-    machine: Machine, control: Control, span: Span, often: float, target: str | None = None
-) -> Line:
+    machine: InstructionSet,
+    control: Control,
+    span: Span,
+    frequency: float,
+    target: str | None = None,
+) -> WordLine:
     """A plain jump, call, return or stop."""
     if control is Control.JUMP and machine.jumps:
-        return Line(step_of(machine.jumps[0], {}, span), often, target, is_jump=True)
+        return WordLine(step_of(machine.jumps[0], {}, span), frequency, target, is_jump=True)
     if (opcode := machine.control(control)) is None:
         raise machine.lacks(control, span, f"an instruction whose `does` is just `{control}`")
-    return Line(Step(opcode, (0,) * len(opcode.operands), span), often, target)
+    return WordLine(Step(opcode, (0,) * len(opcode.operands), span), frequency, target)
 
 
 def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
@@ -75,10 +79,10 @@ def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
 
     Whether this applies depends only on the opcodes along a path, so balanced arms stay balanced.
     """
-    listing, at = _without_idle_jumps(listing), dict[str, Line]()
-    following: Line | None = None
+    listing, at = _without_idle_jumps(listing), dict[str, WordLine]()
+    following: WordLine | None = None
     for line in reversed(listing):
-        if isinstance(line, Line):
+        if isinstance(line, WordLine):
             following = line
         elif following:
             at[line] = following
@@ -87,7 +91,7 @@ def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
         while line.is_jump and (landing := at[line.target or ""]).leaves:
             line.step = Step(landing.step.opcode, landing.step.operands, line.step.span)
             line.target, line.is_jump = landing.target, landing.is_jump
-            landing.often -= line.often
+            landing.frequency -= line.frequency
     return _without_unreached(listing, starts)
 
 
@@ -120,7 +124,7 @@ def _without_unreached(listing: Listing, starts: Set[str]) -> Listing:
     return kept if len(kept) == len(listing) else _without_unreached(kept, starts)
 
 
-def check_flags(listing: Listing, machine: Machine) -> None:
+def check_flags(listing: Listing, machine: InstructionSet) -> None:
     """Refuses code in which a copy has come between a flag and the instruction that reads it."""
     spoilt: set[str] = set()
     for line in words_of(listing):

@@ -11,7 +11,7 @@ from ...fields import Field, PrimeField
 from ...isa import FixedControlTarget, SequentialTarget
 from ...isa.sequential.alu import Alu
 from ...isa.sequential.checks import is_modulus
-from ...isa.sequential.expressions import Operator
+from ...isa.sequential.expressions import WordOperator
 from ...isa.sequential.instructions import Opcode, Role, Slot
 from ...isa.sequential.meaning import Control
 from ...isa.sequential.target import slot_at
@@ -22,12 +22,12 @@ from ..operations import BOOLEAN, fixed_bit, position_of
 from ..request import Request
 from .prices import USUAL_RATIO, prices_of
 from .rules.book import RuleBook
-from .rules.conditions import Conditions, Use
+from .rules.conditions import Conditions, ConditionUse
 from .rules.goals import ARITHMETIC, CONVERT, Goal, is_flag
 from .rules.rule import Rule, RuleStep
 
 
-class Machine:
+class InstructionSet:
     """A way is one instruction, as a step of a rule. Code that is made after allocation, such as a
     copy or a jump, needs a way whose only other operands are the `late_constants`.
     """
@@ -66,9 +66,11 @@ class Machine:
             raise self.lacks("copy a value", None, 'one such as "d = a", or a sum and a zero')
         jump_cycles = self.cycles[_opcode(self.jumps[0])] if self.jumps else 0
         self.conditions = Conditions(book, highest, jump_cycles)
-        self.selects = self.conditions.route(BOOLEAN, Use.SELECT) is not None
+        self.selects = self.conditions.route(BOOLEAN, ConditionUse.SELECT) is not None
         """If it can select without a branch it always does, so that no address shows a secret."""
-        self.selects_by_flag = any(self.conditions.route(f, Use.SELECT) for f in book.flags)
+        self.selects_by_flag = any(
+            self.conditions.route(f, ConditionUse.SELECT) for f in book.flags
+        )
         self.arithmetic_keeps_flags = not any(
             o.results and o.registers_written for o in self.cycles
         )
@@ -95,7 +97,7 @@ class Machine:
             is_generic=request.any_curve,
         )
 
-    def confined_to(self, slots: Collection[Slot], interface: Interface) -> "Machine":
+    def confined_to(self, slots: Collection[Slot], interface: Interface) -> "InstructionSet":
         """The same machine, if code may use only these slots and those of its pinned ports."""
         usable = {*slots, *(slot_at(port.location) for port in interface.ports if port.location)}
         twin = copy(self)
@@ -115,7 +117,7 @@ class Machine:
             case operations.SELECT:
                 return self.selects
             case operations.BRANCH | operations.LOOP:
-                return bool(self.jumps and self.conditions.route(BOOLEAN, Use.BRANCH))
+                return bool(self.jumps and self.conditions.route(BOOLEAN, ConditionUse.BRANCH))
             case operations.PADDING:
                 if self.target.mode_registers:  # padding might switch the modulus
                     return False
@@ -123,7 +125,7 @@ class Machine:
             case operations.CALL:
                 return self.return_levels > 0
             case operations.FLAG_ARGUMENTS:
-                route = self.conditions.route(operations.BIT, Use.BRANCH)
+                route = self.conditions.route(operations.BIT, ConditionUse.BRANCH)
                 is_in_flag = bool(route and route.tests and is_flag(route.tests[-1].carrier))
                 is_kept = self.arithmetic_keeps_flags and self.copies_keep_flags
                 return is_in_flag and is_kept and self.return_levels > 0 and not self.selects
@@ -137,8 +139,8 @@ class Machine:
                 return self.conditions.route(str(operation), self._main_use) is not None
 
     @property
-    def _main_use(self) -> Use:
-        return Use.SELECT if self.selects else Use.BRANCH
+    def _main_use(self) -> ConditionUse:
+        return ConditionUse.SELECT if self.selects else ConditionUse.BRANCH
 
     def is_worth_trying(self, form: str) -> bool:
         """A search for rules is slow, so a core that tests any bit has none made for each bit."""
@@ -149,7 +151,7 @@ class Machine:
     def _named_bits(self) -> set[int]:
         """The top bit, and those that an instruction or a given rule names."""
         parts = (part for opcode in self.cycles for part in opcode.meaning.parts)
-        named = [part.operands[1].value for part in parts if part.operator is Operator.BIT]
+        named = [part.operands[1].value for part in parts if part.operator is WordOperator.BIT]
         named += [*map(position_of, self.book.given_names), self.target.slot_bits - 1]
         return {each for each in named if each is not None}
 

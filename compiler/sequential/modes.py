@@ -5,11 +5,11 @@ Where a register chooses the modulus, every rule for arithmetic begins by settin
 
 from collections.abc import Hashable, Set
 
-from ..machine.code import Branch, Call, Code, Loop, Node, reached
-from .code import Constant, Step
+from ..machine.code import Branch, Loop, MachineCall, MachineCode, Node, reached
+from .code import ConstantRead, Step
 
 
-def drop_needless_switches(code: Code, mode_registers: Set[str]) -> None:
+def drop_needless_switches(code: MachineCode, mode_registers: Set[str]) -> None:
     """Changes `code` in place. A routine knows nothing of its caller's mode."""
     if mode_registers:
         for routine in code.routines:
@@ -53,7 +53,7 @@ class _Modes:
         return self.follow(loop.test, mode)
 
     def _switches_in(self, node: Node) -> list[Step]:
-        inside = reached(node.routine.body if isinstance(node, Call) else [node])
+        inside = reached(node.routine.body if isinstance(node, MachineCall) else [node])
         return [each for each in inside if isinstance(each, Step) and self._switches(each)]
 
     def _switches(self, node: Node) -> bool:
@@ -64,11 +64,13 @@ class _Modes:
         meaning = switch.opcode.meaning
         if not self._registers >= set(meaning.results) or switch.opcode.registers_read:
             return None
-        if not all(isinstance(each, Constant | int) for each in switch.operands):
+        if not all(isinstance(each, ConstantRead | int) for each in switch.operands):
             return None
-        return switch.opcode, *(x.value if isinstance(x, Constant) else x for x in switch.operands)
+        return switch.opcode, *(
+            x.value if isinstance(x, ConstantRead) else x for x in switch.operands
+        )
 
 
 def _twin(step: Step) -> Step:
-    operands = (Constant(x.value) if isinstance(x, Constant) else x for x in step.operands)
+    operands = (ConstantRead(x.value) if isinstance(x, ConstantRead) else x for x in step.operands)
     return Step(step.opcode, tuple(operands), step.span)

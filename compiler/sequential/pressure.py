@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from ...diagnostics import Span
 from ..machine.coalescing import Groups
-from ..machine.code import Code, Register
+from ..machine.code import MachineCode, Register
 from ..machine.liveness import Live, Liveness
 from .code import Copy, constants_in, ends_of
 
 
-def live_code(code: Code) -> Liveness:
+def live_code(code: MachineCode) -> Liveness:
     """Removes the copies that nothing reads, and gives the liveness of the rest."""
     liveness = Liveness(code)
     code.remove(lambda node: isinstance(node, Copy) and (node, node.result) in liveness.dead)
@@ -19,9 +19,9 @@ def live_code(code: Code) -> Liveness:
 class Pressure:
     """`price` says what a copy costs, by how often it runs."""
 
-    def __init__(self, code: Code, price: Callable[[float], float]) -> None:
+    def __init__(self, code: MachineCode, price: Callable[[float], float]) -> None:
         liveness = live_code(code)
-        self.prices = {node: price(often) for node, often in code.weighted()}
+        self.prices = {node: price(frequency) for node, frequency in code.weighted()}
         copies = (node for node in self.prices if isinstance(node, Copy))
         self.copies = sorted(copies, key=self.prices.__getitem__, reverse=True)
         self.groups = Groups(liveness.conflicts)

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from ...diagnostics import UserError
 from ...isa.sequential.meaning import Control
-from .lines import Line, Listing, control_line, words_of
-from .machine import Machine
+from .lines import Listing, WordLine, control_line, words_of
+from .machine import InstructionSet
 
 _SLACK = 8
 """Words of its reach that a jump leaves for the islands of others."""
 
 
-def bring_within_reach(listing: Listing, machine: Machine) -> UserError | None:
+def bring_within_reach(listing: Listing, machine: InstructionSet) -> UserError | None:
     """Changes the listing. Gives the reason, if there is no way."""
     target, origin = machine.target, machine.placement.origin
     while len(words := words_of(listing)) <= machine.traits.words:
@@ -44,10 +44,12 @@ def bring_within_reach(listing: Listing, machine: Machine) -> UserError | None:
     return None
 
 
-def _move_aside(listing: Listing, label: str, landing: Line, machine: Machine) -> UserError | None:
+def _move_aside(
+    listing: Listing, label: str, landing: WordLine, machine: InstructionSet
+) -> UserError | None:
     """Moves a label off a forbidden address."""
     if landing is listing[-1]:
-        listing.append(replace(landing, often=0, is_backstop=True, before=(), after=()))
+        listing.append(replace(landing, frequency=0, is_backstop=True, before=(), after=()))
         return None
     if landing.is_balanced:
         return _out_of_reach(landing, machine)
@@ -63,7 +65,7 @@ def _move_aside(listing: Listing, label: str, landing: Line, machine: Machine) -
 
 
 def _add_island(
-    listing: Listing, words: list[Line], start: int, end: int, machine: Machine
+    listing: Listing, words: list[WordLine], start: int, end: int, machine: InstructionSet
 ) -> UserError | None:
     """Between the word at `start` and its target, as far from it as it can jump."""
     line, operand = words[start], words[start].step.opcode.target
@@ -90,10 +92,10 @@ def _add_island(
     )
     lines: Listing = [
         island,
-        control_line(machine, Control.JUMP, span, line.often * line.taken, line.target),
+        control_line(machine, Control.JUMP, span, line.frequency * line.taken, line.target),
     ]
     if not previous.leaves:
-        past = control_line(machine, Control.JUMP, span, previous.often, f"past_{island}")
+        past = control_line(machine, Control.JUMP, span, previous.frequency, f"past_{island}")
         lines = [past, *lines, f"past_{island}"]
     position = next(n for n, each in enumerate(listing) if each is previous) + 1
     listing[position:position] = lines
@@ -101,6 +103,6 @@ def _add_island(
     return None
 
 
-def _out_of_reach(line: Line, machine: Machine) -> UserError:
+def _out_of_reach(line: WordLine, machine: InstructionSet) -> UserError:
     message = f"the program does not fit: no jump of {machine.target.name} can go where this must"
     return UserError(message, line.step.span, "make the code that it passes over shorter")

@@ -12,7 +12,7 @@ from ...diagnostics import Span
 from ..ir import LOOPS, Block, Function, Kind, Note, Op, Operand, Timing, Type, Value
 from ..naming import without
 from ..plan import Plan
-from .dependences import Dependences
+from .dependences import DependenceGraph
 
 _MOVABLE = {
     Kind.ADD,
@@ -58,7 +58,7 @@ class _Renamer:
 
     def block(self, block: Block, is_round: bool) -> None:
         while last := next((op for op in reversed(block.ops) if op.kind is Kind.SELECT), None):
-            graph = Dependences(block)
+            graph = DependenceGraph(block)
             window = self._window(block, graph, last, is_round)
             conditions = {op.operands[0] for op in window if op.kind is Kind.SELECT}
             if len(conditions) > 1 and not self._can_nest:
@@ -68,15 +68,15 @@ class _Renamer:
             for region in op.regions:
                 self.block(region, is_round=op.kind in LOOPS)
 
-    def _window(self, block: Block, graph: Dependences, last: Op, is_round: bool) -> set[Op]:
-        if last.kept:
+    def _window(self, block: Block, graph: DependenceGraph, last: Op, is_round: bool) -> set[Op]:
+        if last.is_ordered:
             return {last}
         condition = last.operands[0]
         alike: list[Op] = []
         for op in block.ops[: graph.position[last] + 1]:
             if op.kind in LOOPS:  # one branch for both sides would hold results all through it
                 alike = []
-            elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.kept:
+            elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.is_ordered:
                 alike.append(op)
         group = _closed(graph, _side_by_side(graph, alike)) or {last}
         reach = self._reach(condition, len(group) < len(alike), is_round)
@@ -113,13 +113,13 @@ class _Renamer:
         )
 
 
-def _side_by_side(graph: Dependences, alike: list[Op]) -> set[Op]:
+def _side_by_side(graph: DependenceGraph, alike: list[Op]) -> set[Op]:
     """The selections that feed no other of their kind through arithmetic."""
     feeders = [op for selection in alike for op in graph.before[selection] if op not in alike]
     return set(alike) - graph.ancestors(feeders)
 
 
-def _with_users(block: Block, graph: Dependences, selections: set[Op]) -> set[Op]:
+def _with_users(block: Block, graph: DependenceGraph, selections: set[Op]) -> set[Op]:
     window = set(selections)
     for selection in selections:
         (result,) = selection.results
@@ -129,7 +129,7 @@ def _with_users(block: Block, graph: Dependences, selections: set[Op]) -> set[Op
     return window
 
 
-def _with_makers(block: Block, graph: Dependences, ops: set[Op]) -> set[Op]:
+def _with_makers(block: Block, graph: DependenceGraph, ops: set[Op]) -> set[Op]:
     """Add what only the window's selections need; through further selections, a whole tree."""
     window = set(ops)
     for op in reversed(block.ops):
@@ -142,16 +142,16 @@ def _with_makers(block: Block, graph: Dependences, ops: set[Op]) -> set[Op]:
 
 
 def _is_movable(op: Op) -> bool:
-    return op.kind in _MOVABLE and not op.kept
+    return op.kind in _MOVABLE and not op.is_ordered
 
 
-def _closed(graph: Dependences, ops: Iterable[Op]) -> set[Op] | None:
+def _closed(graph: DependenceGraph, ops: Iterable[Op]) -> set[Op] | None:
     """With all that lies on a path between two of them, if that can move too."""
     between = graph.descendants(ops) & graph.ancestors(ops)
     return between if all(map(_is_movable, between)) else None
 
 
-def _replace_window(block: Block, graph: Dependences, window: set[Op], last: Op) -> None:
+def _replace_window(block: Block, graph: DependenceGraph, window: set[Op], last: Op) -> None:
     inside = [op for op in block.ops if op in window]
     results = [
         result
@@ -164,7 +164,7 @@ def _replace_window(block: Block, graph: Dependences, window: set[Op], last: Op)
     _name_where_made(block, window, {op.results[0] for op in inside} - set(results))
     condition = last.operands[0]
     arms = tuple(_specialised(inside, results, condition, truth) for truth in (True, False))
-    branch = Op(Kind.IF, [condition], results, last.span, Timing.BALANCED, arms, last.kept)
+    branch = Op(Kind.IF, [condition], results, last.span, Timing.BALANCED, arms, last.is_ordered)
     later, end = graph.descendants(window), graph.position[inside[-1]]
     before = [op for op in block.ops[:end] if op not in later]
     after = [

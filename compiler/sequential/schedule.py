@@ -3,7 +3,7 @@
 import heapq
 
 from ..ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Type, Value, carried
-from .dependences import Dependences
+from .dependences import DependenceGraph
 
 
 def schedule(main: Function, inside_balanced: bool, shares_tests: bool = False) -> Function:
@@ -53,7 +53,7 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bo
         if inside_balanced or op.detail is not Timing.BALANCED:
             for region in op.regions:
                 _schedule(region, webs, inside_balanced, shares_tests)
-    graph = Dependences(block)
+    graph = DependenceGraph(block)
     _select_before_effects(block, graph)
     _read_before_overwriting(block, graph, webs)
     block.ops = _fewest_slots_first(block, graph)
@@ -61,7 +61,7 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bo
         block.ops = _selections_together(block.ops, graph)
 
 
-def _selections_together(ops: list[Op], graph: Dependences) -> list[Op]:
+def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
     """Each selection is followed by those on its condition that need nothing more to be made.
 
     One that has no other test before it stays where it is, since the flag lasts until there.
@@ -93,7 +93,7 @@ def _selections_together(ops: list[Op], graph: Dependences) -> list[Op]:
     return list(order)
 
 
-def _select_before_effects(block: Block, graph: Dependences) -> None:
+def _select_before_effects(block: Block, graph: DependenceGraph) -> None:
     """A check between two selections on one condition would give each a branch of its own."""
     selections: list[Op] = []
     for op in block.ops:
@@ -105,7 +105,7 @@ def _select_before_effects(block: Block, graph: Dependences) -> None:
             selections.append(op)
 
 
-def _read_before_overwriting(block: Block, graph: Dependences, webs: _Webs) -> None:
+def _read_before_overwriting(block: Block, graph: DependenceGraph, webs: _Webs) -> None:
     """Where the data flow allows it, a value is made after the last use of the one it replaces."""
 
     def is_chosen(value: Value) -> bool:
@@ -124,14 +124,14 @@ def _read_before_overwriting(block: Block, graph: Dependences, webs: _Webs) -> N
                     graph.require(reader, maker)
 
 
-def _users_of_tests(ops: list[Op], graph: Dependences) -> list[Op]:
+def _users_of_tests(ops: list[Op], graph: DependenceGraph) -> list[Op]:
     """A test is made where it is used, and reads its operands only then."""
     tests = (result for op in ops for result in op.results if result.type is Type.BIT)
     users = [user for test in tests for user in graph.users.get(test, [])]
     return users + _users_of_tests(users, graph) if users else []
 
 
-def _slots_read(op: Op, graph: Dependences) -> list[Value]:
+def _slots_read(op: Op, graph: DependenceGraph) -> list[Value]:
     """With the operands of the tests that it uses, since a test is made only then."""
     values = list(graph.reads[op])
     for value in values:
@@ -140,7 +140,7 @@ def _slots_read(op: Op, graph: Dependences) -> list[Value]:
     return values
 
 
-def _fewest_slots_first(block: Block, graph: Dependences) -> list[Op]:
+def _fewest_slots_first(block: Block, graph: DependenceGraph) -> list[Op]:
     """Of the ready operations take the earliest that needs no further slot, else the earliest."""
     outliving = {result for result in block.results if isinstance(result, Value)}
     own = {*block.params, *graph.makers}

@@ -28,20 +28,30 @@ from ..ir import (
     integer,
     reads_index,
 )
-from ..machine.code import Call, Code, Entry, Loop, Mark, Named, Node, Register, Routine
+from ..machine.code import (
+    Loop,
+    MachineCall,
+    MachineCode,
+    MachineEntry,
+    MachineRoutine,
+    Mark,
+    Node,
+    Register,
+    RegisterNames,
+)
 from ..machine.ports import PortRegisters
 from ..naming import Postponed
 from ..operations import forms_of
 from ..plan import Plan
 from .choices import ChoiceMaker
-from .code import Constant, Copy, Jump, Squarings, Step
+from .code import ConstantRead, Copy, Jump, Squarings, Step
 from .constants import Recipes
-from .counters import Counter, Counters
-from .machine import Machine
+from .counters import Counters, LoopCounter
+from .machine import InstructionSet
 from .modes import drop_needless_switches
-from .rules.conditions import Use
+from .rules.conditions import ConditionUse
 from .rules.goals import CONVERT
-from .steps import Held, Tested
+from .steps import HeldCondition, PendingTest
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
@@ -67,14 +77,14 @@ class Selector(ChoiceMaker):
     """Selects one ROM's code. `recipes` and `counters` remember what they find, for many."""
 
     def __init__(
-        self, machine: Machine, recipes: Recipes, counters: Counters, plan: Plan, span: Span
+        self, machine: InstructionSet, recipes: Recipes, counters: Counters, plan: Plan, span: Span
     ) -> None:
         super().__init__(machine, recipes)
         self._counters = counters
         self._plan = plan
         self._tiler = Tiler(machine, self._stored, self._price)
         self._postponed = Postponed(self._registers)
-        self._routines: dict[Function, Routine] = {}
+        self._routines: dict[Function, MachineRoutine] = {}
         self._depth = 0
         """How many routines are being made."""
         self._alarm: Register | None = None
@@ -82,18 +92,18 @@ class Selector(ChoiceMaker):
         self._ports = PortRegisters(_port_register, machine.port_slots[1:])
         self._some_entry_fails = False
 
-    def code(self, main: Function, interfaces: Sequence[Interface]) -> Code:
+    def code(self, main: Function, interfaces: Sequence[Interface]) -> MachineCode:
         if self._machine.port_slots and not all(each.is_routine for each in interfaces):
             self._status.pin, self._status.lends_pin = self._machine.port_slots[0], True
         self._some_entry_fails = any(body.kinds() & _FAILURES for body in main.entries)
         entries = list(map(self._entry, main.entries, interfaces))
-        code = Code([*entries, *reversed(self._routines.values())])
+        code = MachineCode([*entries, *reversed(self._routines.values())])
         drop_needless_switches(code, self._machine.target.mode_registers)
         return code
 
     # Routines and blocks
 
-    def _entry(self, body: Block, interface: Interface) -> Entry:
+    def _entry(self, body: Block, interface: Interface) -> MachineEntry:
         span, kinds = interface.span, body.kinds()
         self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
         params, outputs, kept = self._ports.of(interface, body)
@@ -119,11 +129,13 @@ class Selector(ChoiceMaker):
         if writes_status:
             results.append(status := self._status)
         elif reports_ok:
-            status = Constant(Status.OK)
+            status = ConstantRead(Status.OK)
         parts = interface.name, span, params, results, nodes
-        return Entry(*parts, interface=interface, status=status, has_check=bool(alarm))
+        return MachineEntry(*parts, interface=interface, status=status, has_check=bool(alarm))
 
-    def _routine(self, function: Function, flags: Mapping[Operand, Held]) -> Routine:
+    def _routine(
+        self, function: Function, flags: Mapping[Operand, HeldCondition]
+    ) -> MachineRoutine:
         """`flags` are the parameters that its callers leave in a flag."""
         if function not in self._routines:
             body, span = function.body, function.span
@@ -138,7 +150,7 @@ class Selector(ChoiceMaker):
                 self._place_constants(end)
 
             nodes = self._body(fill)
-            self._routines[function] = Routine(function.name, span, params, results, nodes)
+            self._routines[function] = MachineRoutine(function.name, span, params, results, nodes)
         return self._routines[function]
 
     def _body(self, fill: Callable[[], None]) -> list[Node]:
@@ -179,7 +191,7 @@ class Selector(ChoiceMaker):
                 self._selection(op, selections.get((condition, b, a)))
             else:
                 self._operation(op)
-            for node in self._nodes[start:] if op.kept else ():
+            for node in self._nodes[start:] if op.is_ordered else ():
                 if isinstance(node, Step):
                     node.is_ordered = True
             self._mark(self._postponed.of_results(op))
@@ -212,11 +224,13 @@ class Selector(ChoiceMaker):
     def _mark(self, notes: Iterable[Note]) -> None:
         for operand, bindings in notes:
             if isinstance(operand, Value):
-                named = Named(self._registers[operand], bindings, operand.type is Type.FIELD)
+                named = RegisterNames(
+                    self._registers[operand], bindings, operand.type is Type.FIELD
+                )
             elif self._machine.traits.is_generic:
                 continue  # each curve has its own constants
             else:
-                named = Named(operand.value, bindings)
+                named = RegisterNames(operand.value, bindings)
             if not (self._nodes and isinstance(mark := self._nodes[-1], Mark)):
                 self._nodes.append(mark := Mark([], bindings[0].span))
             mark.named.append(named)
@@ -276,14 +290,14 @@ class Selector(ChoiceMaker):
     # Calls and loops
 
     def _call(self, op: Op) -> None:
-        tests, flags = list[Node](), dict[Operand, Held]()
+        tests, flags = list[Node](), dict[Operand, HeldCondition]()
         for param, argument in zip(op.detail.body.params, op.operands, strict=True):
             if param.type is Type.BIT:
-                tests += self._tested(argument, Use.BRANCH, op.span).steps
+                tests += self._tested(argument, ConditionUse.BRANCH, op.span).steps
                 flags[param] = self._held[argument]
         routine = self._routine(op.detail, flags)
         self._assign(routine.params, [x for x in op.operands if x.type is not Type.BIT], op.span)
-        self._nodes += [*tests, Call(routine, op.span)]
+        self._nodes += [*tests, MachineCall(routine, op.span)]
         for result, register in zip(op.results, routine.results, strict=True):
             self._copy(self._define(result, op.span), register, op.span)
         self._forget_all_flags()
@@ -308,12 +322,12 @@ class Selector(ChoiceMaker):
         for param, register in zip(body.params, current, strict=True):
             # The test may read this round's values after the next round's are in place.
             nodes.append(Copy(self._define(param, span), register, span))
-        tested = self._tested(again, Use.BRANCH, span, wish=True)
+        tested = self._tested(again, ConditionUse.BRANCH, span, wish=True)
         if self._machine.copies_keep_flags:
             nodes, tested = nodes + tested.steps, tested._replace(steps=[])
         return Loop(nodes + assignments, self._loop_test(tested, span), _GUESSED_ROUNDS, span)
 
-    def _loop_test(self, tested: Tested, span: Span) -> list[Node]:
+    def _loop_test(self, tested: PendingTest, span: Span) -> list[Node]:
         test, taken_if = self._jump(tested, span)
         jump = test[-1]
         assert isinstance(jump, Jump)
@@ -349,7 +363,7 @@ class Selector(ChoiceMaker):
                 )
                 index, last = difference, integer(0)
             again = builder.emit(Kind.NOT, builder.emit(Kind.EQUAL, index, last))
-            test = self._loop_test(self._tested(again, Use.BRANCH, span, wish=True), span)
+            test = self._loop_test(self._tested(again, ConditionUse.BRANCH, span, wish=True), span)
         return Loop(nodes, test, count.rounds, span)
 
     def _ends_cheaper_at_zero(self, index: Value, last: int) -> bool:
@@ -360,9 +374,9 @@ class Selector(ChoiceMaker):
         forms = forms_of(
             Kind.EQUAL, [index, integer(last)], machine.field.size, machine.traits.slot_bits
         )
-        return min(self._route_cost(form, Use.BRANCH, False) for form in forms)
+        return min(self._route_cost(form, ConditionUse.BRANCH, False) for form in forms)
 
-    def _counter_test(self, counter: Counter, span: Span) -> list[Node]:
+    def _counter_test(self, counter: LoopCounter, span: Span) -> list[Node]:
         """Sets a hardware counter, and gives the loop's test."""
         register = Register("count", span)
         if (setter := counter.setter) is None:

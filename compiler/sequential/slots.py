@@ -6,17 +6,17 @@ from math import prod
 
 from ...isa.sequential.instructions import Slot
 from ..machine.coalescing import Groups
-from ..machine.code import Branch, Code, Node, Register, walk
+from ..machine.code import Branch, MachineCode, Node, Register, walk
 from ..machine.colouring import colour
 from ..machine.wiping import filled_by
-from .code import Constant, Copy, Source, Step, ends_of, is_padded
-from .machine import Machine
+from .code import ConstantRead, Copy, Source, Step, ends_of, is_padded
+from .machine import InstructionSet
 from .pressure import live_code
 
 
 @dataclass(frozen=True)
 class Allocation:
-    code: Code
+    code: MachineCode
     slots: dict[Source, Slot]
     late: Mapping[int, Sequence[Slot]]
     """Where each of the machine's late constants lies."""
@@ -29,7 +29,10 @@ class Allocation:
 
 
 def assign_slots(
-    code: Code, dearest_copies: Sequence[Copy], bank: dict[Source, str], machine: Machine
+    code: MachineCode,
+    dearest_copies: Sequence[Copy],
+    bank: dict[Source, str],
+    machine: InstructionSet,
 ) -> Allocation | None:
     """The allocation, if the slots suffice. Each copy that remains gets its ways."""
     while True:
@@ -39,7 +42,7 @@ def assign_slots(
         groups.merge_along((a, b) for a, b in pairs if bank[a] == bank[b] and a in groups.leader)
         if not _add_detours(code, groups, bank, machine):
             break
-    statuses = [entry.status for entry in code.entries if isinstance(entry.status, Constant)]
+    statuses = [entry.status for entry in code.entries if isinstance(entry.status, ConstantRead)]
     slots: dict[Source, Slot] = {each: s for each in statuses for s in machine.port_slots[:1]}
     open_slots = {
         name: [slot for slot in each if slot not in slots.values()]
@@ -81,7 +84,7 @@ def assign_slots(
     return Allocation(code, slots, late, scratch, accumulator, spares)
 
 
-def _wiped_on_every_exit(code: Code, slots: Mapping[Source, Slot]) -> list[Slot]:
+def _wiped_on_every_exit(code: MachineCode, slots: Mapping[Source, Slot]) -> list[Slot]:
     results = {slots[each] for entry in code.entries for each in entry.results}
     wipers = [entry for entry in code.entries if entry.interface.wipes]
     if len({entry.interface.returns for entry in wipers}) > 1:
@@ -90,7 +93,7 @@ def _wiped_on_every_exit(code: Code, slots: Mapping[Source, Slot]) -> list[Slot]
 
 
 def _add_detours(
-    code: Code, groups: Groups[Register], bank: dict[Source, str], machine: Machine
+    code: MachineCode, groups: Groups[Register], bank: dict[Source, str], machine: InstructionSet
 ) -> bool:
     """A copy that no instruction makes goes by way of another bank. Says if there was one."""
     count = len(bank)
@@ -102,7 +105,9 @@ def _add_detours(
         if not isinstance(node, Copy):
             return [node]
         result, source = node.result, node.source
-        starts = machine.banks_of(source.value) if isinstance(source, Constant) else bank[source]
+        starts = (
+            machine.banks_of(source.value) if isinstance(source, ConstantRead) else bank[source]
+        )
         vanishes = isinstance(source, Register) and groups.leader[source] is groups.leader[result]
         if vanishes or is_direct(bank[result], starts):
             return [node]
@@ -124,7 +129,7 @@ class _Full(Exception):
 class _Pool:
     """The slots that no register uses. Constants fill each bank from the top."""
 
-    def __init__(self, machine: Machine, taken: set[Slot]) -> None:
+    def __init__(self, machine: InstructionSet, taken: set[Slot]) -> None:
         self._free = {
             name: [s for s in slots if s not in taken] for name, slots in machine.slots.items()
         }
@@ -158,28 +163,34 @@ class _Pool:
 
 
 def _banks_open_to_constants(
-    code: Code, bank: Mapping[Source, str], machine: Machine
-) -> list[tuple[Constant, str]]:
+    code: MachineCode, bank: Mapping[Source, str], machine: InstructionSet
+) -> list[tuple[ConstantRead, str]]:
     """Reads that the bank rule pins come first, so that the others can reuse their slots."""
-    options: dict[Constant, str] = {}
+    options: dict[ConstantRead, str] = {}
     for node, _ in code.weighted():
-        if isinstance(node, Copy) and isinstance(constant := node.source, Constant):
+        if isinstance(node, Copy) and isinstance(constant := node.source, ConstantRead):
             banks, to = machine.banks_of(constant.value), bank[node.result]
             options[constant] = "".join(
                 b for b in banks if machine.ways_between(machine.copies, to, b)
             )
-        elif isinstance(node, Step) and any(isinstance(each, Constant) for each in node.operands):
+        elif isinstance(node, Step) and any(
+            isinstance(each, ConstantRead) for each in node.operands
+        ):
             options |= _open_in(node, bank, machine)
     return sorted(options.items(), key=lambda option: len(option[1]))
 
 
-def _open_in(step: Step, bank: Mapping[Source, str], machine: Machine) -> dict[Constant, str]:
+def _open_in(
+    step: Step, bank: Mapping[Source, str], machine: InstructionSet
+) -> dict[ConstantRead, str]:
     slots = step.slots
-    open_banks = [machine.banks_of(x.value) if isinstance(x, Constant) else bank[x] for x in slots]
+    open_banks = [
+        machine.banks_of(x.value) if isinstance(x, ConstantRead) else bank[x] for x in slots
+    ]
     choices = sorted(
         c for c in machine.permitted(step.opcode) if all(map(str.count, open_banks, c))
     )
-    constants = {position: x for position, x in enumerate(slots) if isinstance(x, Constant)}
+    constants = {position: x for position, x in enumerate(slots) if isinstance(x, ConstantRead)}
     possible = {
         position: sorted({choice[position] for choice in choices}) for position in constants
     }
@@ -190,7 +201,7 @@ def _open_in(step: Step, bank: Mapping[Source, str], machine: Machine) -> dict[C
     return {constant: choice[position] for position, constant in constants.items()}
 
 
-def _pads_in_place(code: Code) -> bool:
+def _pads_in_place(code: MachineCode) -> bool:
     branches = (
         node for node, _ in code.weighted() if isinstance(node, Branch) and node.is_balanced
     )
@@ -198,7 +209,7 @@ def _pads_in_place(code: Code) -> bool:
     return any(isinstance(node, Step) and node.opcode.works_in_place for node in inside)
 
 
-def _banks_for_padding(code: Code, machine: Machine) -> str:
+def _banks_for_padding(code: MachineCode, machine: InstructionSet) -> str:
     """The banks that all of the code's instructions can write."""
     opcodes = {node.opcode for node, _ in code.weighted() if isinstance(node, Step)}
     choices = [(o.results, machine.target.bank_choices(o)) for o in opcodes if o.results]

@@ -4,12 +4,14 @@ The subroutine ends in the first. A run's first squaring moves its value in, and
 out unless it belongs in that register's bank, so neither needs a copy.
 """
 
-from ..machine.code import Code, Node, Register
+from ..machine.code import MachineCode, Node, Register
 from .code import Copy, Source, Squarings, step_of
-from .machine import Machine
+from .machine import InstructionSet
 
 
-def use_squaring_routine(code: Code, bank: dict[Source, str], machine: Machine) -> None:
+def use_squaring_routine(
+    code: MachineCode, bank: dict[Source, str], machine: InstructionSet
+) -> None:
     """Adds the two registers to `bank`. Any that it does not name count as being in the first's."""
     if not any(isinstance(node, Squarings) for node, _ in code.weighted()):
         return

@@ -8,11 +8,11 @@ from ...isa.sequential.expressions import constant, substituted
 from ...isa.sequential.instructions import Role
 from ..ir import Bindings, Const, Kind, Operand, Type, Value, made_by
 from ..machine.code import Node, Register
-from ..operations import Form, forms_of
-from .code import Constant, Copy, Jump, Source, Step
+from ..operations import TestForm, forms_of
+from .code import ConstantRead, Copy, Jump, Source, Step
 from .constants import Recipes
-from .machine import Machine
-from .rules.conditions import Ending, Use
+from .machine import InstructionSet
+from .rules.conditions import ConditionRule, ConditionUse
 from .rules.goals import in_register, is_flag
 from .rules.rule import Rule
 
@@ -22,7 +22,7 @@ _PRICE_OF_A_STEP = 0.01
 """Towards a constant. It is computed only once, so this merely decides between equals."""
 
 
-class Held(NamedTuple):
+class HeldCondition(NamedTuple):
     """The outcome of a test, in a flag or a register."""
 
     carrier: str
@@ -30,22 +30,22 @@ class Held(NamedTuple):
     truth: bool
 
 
-class Tested(NamedTuple):
+class PendingTest(NamedTuple):
     """The steps of a test, which are not yet in the code, and the rule that is to take it."""
 
     steps: list[Node]
-    ending: Ending
+    ending: ConditionRule
     inputs: Sequence[Given]
     truth: bool
     """What the ending sees if the condition holds."""
 
 
 class StepMaker:
-    def __init__(self, machine: Machine, recipes: Recipes) -> None:
+    def __init__(self, machine: InstructionSet, recipes: Recipes) -> None:
         self._machine = machine
         self._recipes = recipes
         self._registers: dict[Value, Register] = {}
-        self._held: dict[Operand, Held] = {}
+        self._held: dict[Operand, HeldCondition] = {}
         self._is_padded = False
         """Then padding may come between any two nodes, and spoil the flags."""
         self._preamble: list[Node] = []
@@ -73,7 +73,7 @@ class StepMaker:
         if isinstance(given, Register):
             return given
         if self._machine.banks_of(given):
-            return Constant(given)
+            return ConstantRead(given)
         if given not in self._computed:
             if (recipe := self._recipes.of(given)) is None:
                 remedy = "`data.preloaded`, a table in `constants`, or an immediate"
@@ -122,11 +122,12 @@ class StepMaker:
 
         def is_possible(banks: tuple[str, ...]) -> bool:
             return all(
-                bank in (machine.banks_of(x.value) if isinstance(x, Constant) else machine.slots)
+                bank
+                in (machine.banks_of(x.value) if isinstance(x, ConstantRead) else machine.slots)
                 for x, bank in zip(step.slots, banks, strict=True)
             )
 
-        for read in [each for each in step.operands if isinstance(each, Constant)]:
+        for read in [each for each in step.operands if isinstance(each, ConstantRead)]:
             if not any(map(is_possible, machine.permitted(step.opcode))):
                 nodes.append(Copy(register := Register(None, step.span), read, step.span))
                 step.operands = tuple(register if x is read else x for x in step.operands)
@@ -142,8 +143,8 @@ class StepMaker:
         self._forget_flags(*self._machine.book.flags)
 
     def _test(
-        self, condition: Operand, use: Use, span: Span, wish: bool | None = None
-    ) -> Tested | None:
+        self, condition: Operand, use: ConditionUse, span: Span, wish: bool | None = None
+    ) -> PendingTest | None:
         """`wish` is the outcome for which a branch had better be taken."""
         machine, truth = self._machine, True
         while negation := made_by(condition, Kind.NOT):
@@ -154,7 +155,7 @@ class StepMaker:
             wanted = None if wish is None else wish == held.truth
             if ending := machine.conditions.ending(held.carrier, use, wanted):
                 inputs: list[Given] = [held.register] if held.register else []
-                return Tested([], ending, inputs, truth == held.truth)
+                return PendingTest([], ending, inputs, truth == held.truth)
         if isinstance(condition, Value) and (op := condition.op):
             kind, operands, span, names = op.kind, op.operands, op.span, condition.bindings
         elif isinstance(condition, Value) and condition not in self._registers:
@@ -172,8 +173,13 @@ class StepMaker:
         return tested._replace(truth=tested.truth == truth)
 
     def _cheapest(
-        self, forms: Sequence[Form], use: Use, wish: bool | None, span: Span, names: Bindings = ()
-    ) -> tuple[Tested, Held | None] | None:
+        self,
+        forms: Sequence[TestForm],
+        use: ConditionUse,
+        wish: bool | None,
+        span: Span,
+        names: Bindings = (),
+    ) -> tuple[PendingTest, HeldCondition | None] | None:
         options = [(form, self._route_cost(form, use, wish)) for form in forms]
         form, cost = min(options, key=lambda option: option[1])
         if cost == float("inf"):
@@ -188,18 +194,18 @@ class StepMaker:
             given = dict(zip("xy", inputs, strict=False)) | ({"r": result} if result else {})
             steps += self._steps(test.rule, given, span)
             inputs, truth = [result] if result else [], truth == test.keeps_truth
-            held = Held(test.carrier, result, truth)
-        if held == Held(in_register("flag"), None, True) and isinstance(steps[-1], Step):
+            held = HeldCondition(test.carrier, result, truth)
+        if held == HeldCondition(in_register("flag"), None, True) and isinstance(steps[-1], Step):
             steps[-1].flag_names = names
-        return Tested(steps, route.ending, inputs, truth), held
+        return PendingTest(steps, route.ending, inputs, truth), held
 
-    def _route_cost(self, form: Form, use: Use, wish: bool | None) -> float:
+    def _route_cost(self, form: TestForm, use: ConditionUse, wish: bool | None) -> float:
         operands = [self._given(x, True) if isinstance(x, Const) else None for x in form.operands]
         wanted, constants = None if wish is None else wish == form.truth, _constants(operands)
         route = self._machine.conditions.route(form.name, use, wanted, constants)
         return route.cycles + sum(map(self._price, constants.values())) if route else float("inf")
 
-    def _jump(self, tested: Tested, span: Span) -> tuple[list[Node], bool]:
+    def _jump(self, tested: PendingTest, span: Span) -> tuple[list[Node], bool]:
         """A test that ends with its jump, and the outcome for which that is taken."""
         ending = tested.ending
         *copies, step = self._steps(ending.rule, dict(zip("xy", tested.inputs, strict=False)), span)
@@ -207,7 +213,7 @@ class StepMaker:
         jump = Jump(step.opcode, step.operands, span, opposite=ending.opposite)
         return [*copies, *tested.steps, jump], ending.truth == tested.truth
 
-    def _choice(self, tested: Tested, names: dict[str, Given], span: Span) -> list[Node]:
+    def _choice(self, tested: PendingTest, names: dict[str, Given], span: Span) -> list[Node]:
         """A selection or a swap. Its first copies go before the test, to spare its flag."""
         names |= dict(zip("c", tested.inputs, strict=False))
         steps, early = self._steps(tested.ending.rule, names, span), list[Node]()
@@ -219,7 +225,7 @@ class StepMaker:
 def _as_copy(step: Step) -> Copy | None:
     """A step of a rule may be the core's own copy, or a constant may make it one."""
     given = {o.name: x for o, x in zip(step.opcode.operands, step.operands, strict=True)}
-    known = {name: constant(x.value) for name, x in given.items() if isinstance(x, Constant)}
+    known = {name: constant(x.value) for name, x in given.items() if isinstance(x, ConstantRead)}
     if len(step.opcode.meaning.results) > 1:
         return None
     ((name, expression),) = step.opcode.meaning.results.items()

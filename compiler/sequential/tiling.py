@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ..ir import COMMUTATIVE, Block, Const, Kind, Op, Operand, Type, Value
-from .machine import Machine
+from .machine import InstructionSet
 from .rules.goals import ARITHMETIC, Pattern
 from .rules.rule import Rule
 
@@ -28,7 +28,7 @@ class Tiler:
     """`stored` gives a constant as the machine holds it, and `price` what it costs to get that."""
 
     def __init__(
-        self, machine: Machine, stored: Callable[[Const], int], price: Callable[[int], float]
+        self, machine: InstructionSet, stored: Callable[[Const], int], price: Callable[[int], float]
     ) -> None:
         self._machine = machine
         self._stored = stored
@@ -57,11 +57,13 @@ class Tiler:
             reads = Counter[Operand](x for op in block.ops for x in op.operands)
             reads.update(x for op in block.ops for inner in op.regions for x in inner.captured())
             reads.update(block.results)
-            loose = {r for op in block.ops if not op.kept for r in op.results if reads[r] == 1}
+            loose = {
+                r for op in block.ops if not op.is_ordered for r in op.results if reads[r] == 1
+            }
         tiles: dict[Op, Tile | None] = {}
         for op in reversed(block.ops):
             if op.kind in _KINDS and op not in tiles:
-                tiles[op] = tile = self.best(op, set() if op.kept else loose)
+                tiles[op] = tile = self.best(op, set() if op.is_ordered else loose)
                 tiles |= dict.fromkeys(tile.inner)
         return tiles
 
@@ -103,7 +105,7 @@ class Tiler:
         return min((tile.cost for tile in self._tiles(op, set())), default=float("inf"))
 
 
-def _spellings(op: Op, machine: Machine) -> Iterator[tuple[Kind, list[Operand]]]:
+def _spellings(op: Op, machine: InstructionSet) -> Iterator[tuple[Kind, list[Operand]]]:
     """As it is written; and with a constant, as the opposite operation."""
     yield op.kind, op.operands
     a, b = op.operands

@@ -17,7 +17,7 @@ _NEXT_WORD = 1 << 3
 _MOST_REPEATS = (1 << 15) - 1
 
 
-class Kind(IntEnum):
+class RowKind(IntEnum):
     """The Verilog says what each does."""
 
     FILL = 0
@@ -33,8 +33,8 @@ class Kind(IntEnum):
     END = 10
 
 
-class Row(NamedTuple):
-    kind: Kind
+class ScriptRow(NamedTuple):
+    kind: RowKind
     address: int = 0
     value: int = 0
     repeats: int = 0
@@ -44,19 +44,19 @@ class Row(NamedTuple):
         return f"{self.kind << 68 | self.repeats << 53 | self.address << 32 | self.value:018x}"
 
 
-def script_of(image: Image) -> list[Row]:
+def script_of(image: Image) -> list[ScriptRow]:
     """The rows that restore data memory, a jump to each entry's job, and the jobs."""
     host = Host(image)
     jobs = [_merged(_job(host, entry)) for entry in image.entries]
-    rows = [*_merged(_restoring(host, image)), Row(Kind.CHOOSE, value=len(jobs))]
+    rows = [*_merged(_restoring(host, image)), ScriptRow(RowKind.CHOOSE, value=len(jobs))]
     first_row = len(rows) + len(jobs)
     for job in jobs:
-        rows.append(Row(Kind.GOTO, value=first_row))
+        rows.append(ScriptRow(RowKind.GOTO, value=first_row))
         first_row += len(job)
     return rows + [row for job in jobs for row in job]
 
 
-def settings(image: Image, script: list[Row]) -> Macros:
+def settings(image: Image, script: list[ScriptRow]) -> Macros:
     return {
         "SCRIPT_FILE": f'"{SCRIPT}"',
         "SCRIPT_ROWS": len(script),
@@ -66,7 +66,7 @@ def settings(image: Image, script: list[Row]) -> Macros:
     }
 
 
-def _restoring(host: Host, image: Image) -> Iterator[Row]:
+def _restoring(host: Host, image: Image) -> Iterator[ScriptRow]:
     """Every word of data, whether or not a program should have changed it."""
     target = image.target
     data = {name: m.words for name, m in image.memories.items() if name not in target.programs}
@@ -76,34 +76,34 @@ def _restoring(host: Host, image: Image) -> Iterator[Row]:
         for word, run in groupby(range(len(words)), key=words.__getitem__):
             first, *others = run
             for address, low, _ in host.lanes(Location(memory, first, 1)):
-                yield Row(Kind.FILL, address, (word >> low) % (1 << LANE_BITS))
+                yield ScriptRow(RowKind.FILL, address, (word >> low) % (1 << LANE_BITS))
             # The host port still holds the upper lanes, so lane 0 is enough for an equal word.
             for other in others:
                 address, _, _ = host.lanes(Location(memory, other, 1))[-1]
-                yield Row(Kind.FILL, address, word % (1 << LANE_BITS))
+                yield ScriptRow(RowKind.FILL, address, word % (1 << LANE_BITS))
 
 
-def _job(host: Host, entry: Entry) -> Iterator[Row]:
-    yield from _transfers(host, Kind.INPUT, loading_order(entry))
-    yield Row(Kind.START, value=entry.address)
-    yield Row(Kind.WAIT)
+def _job(host: Host, entry: Entry) -> Iterator[ScriptRow]:
+    yield from _transfers(host, RowKind.INPUT, loading_order(entry))
+    yield ScriptRow(RowKind.START, value=entry.address)
+    yield ScriptRow(RowKind.WAIT)
     if entry.status:
         for address, low, _ in sorted(host.lanes(entry.status)):
-            yield Row(Kind.STATUS if low == 0 else Kind.ZERO, address)
-    yield Row(Kind.FINISH)
-    yield from _transfers(host, Kind.OUTPUT, entry.outputs)
-    yield Row(Kind.END)
+            yield ScriptRow(RowKind.STATUS if low == 0 else RowKind.ZERO, address)
+    yield ScriptRow(RowKind.FINISH)
+    yield from _transfers(host, RowKind.OUTPUT, entry.outputs)
+    yield ScriptRow(RowKind.END)
 
 
-def _transfers(host: Host, kind: Kind, ports: Iterable[Port]) -> Iterator[Row]:
+def _transfers(host: Host, kind: RowKind, ports: Iterable[Port]) -> Iterator[ScriptRow]:
     for port in ports:
         assert port.location
-        yield from (Row(kind, address) for address, _, _ in host.lanes(port.location))
+        yield from (ScriptRow(kind, address) for address, _, _ in host.lanes(port.location))
 
 
-def _merged(rows: Iterable[Row]) -> list[Row]:
+def _merged(rows: Iterable[ScriptRow]) -> list[ScriptRow]:
     """A row that does to the next word what the last row did becomes a repeat of it."""
-    merged: list[Row] = []
+    merged: list[ScriptRow] = []
     for row in rows:
         if merged and _continues(merged[-1], row):
             merged[-1] = merged[-1]._replace(repeats=merged[-1].repeats + 1)
@@ -112,6 +112,6 @@ def _merged(rows: Iterable[Row]) -> list[Row]:
     return merged
 
 
-def _continues(last: Row, row: Row) -> bool:
-    following = Row(last.kind, last.address + (last.repeats + 1) * _NEXT_WORD, last.value)
+def _continues(last: ScriptRow, row: ScriptRow) -> bool:
+    following = ScriptRow(last.kind, last.address + (last.repeats + 1) * _NEXT_WORD, last.value)
     return row == following and last.repeats < _MOST_REPEATS

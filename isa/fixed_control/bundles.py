@@ -42,7 +42,7 @@ class Issuing:
         instructions = target.words.decode_bundle(word)
         if not instructions and not target.has_bundles:
             raise Fault(f"illegal word {word:#x}: it spells no instruction")
-        for reason in filter(None, map(target.objection, instructions)):
+        for reason in filter(None, map(target.violation, instructions)):
             raise Fault(f"illegal word {word:#x}: {reason}")
         return instructions
 

@@ -24,7 +24,7 @@ class Repeat(Section, frozen=True):
     rounds: Annotated[int, Meta(ge=1, le=1 << 14)]
 
 
-class Command(Section, frozen=True, kw_only=True, omit_defaults=True):
+class CommandSection(Section, frozen=True, kw_only=True, omit_defaults=True):
     code: Natural
     route: Annotated[list[str | Repeat], Meta(min_length=1, max_length=64)]
     cycles: Overhead = 0
@@ -35,7 +35,7 @@ class Command(Section, frozen=True, kw_only=True, omit_defaults=True):
     keeps: list[str] = []
 
 
-class Key(Section, frozen=True, kw_only=True, omit_defaults=True):
+class ControllerKeySection(Section, frozen=True, kw_only=True, omit_defaults=True):
     """A key register, whose bits make pairs of slots trade places."""
 
     bits: Annotated[int, Meta(ge=1, le=1 << 14)]
@@ -46,7 +46,7 @@ class Key(Section, frozen=True, kw_only=True, omit_defaults=True):
     changes_early: Few = 0
 
 
-class Ending(Section, frozen=True, kw_only=True, omit_defaults=True):
+class EndingSection(Section, frozen=True, kw_only=True, omit_defaults=True):
     """The last cycles of a command, in which the host already has some of the word's fields."""
 
     cycles: Few
@@ -54,11 +54,11 @@ class Ending(Section, frozen=True, kw_only=True, omit_defaults=True):
     unknown: list[str] = []
 
 
-class Controller(Section, frozen=True, kw_only=True, omit_defaults=True):
+class ControllerSection(Section, frozen=True, kw_only=True, omit_defaults=True):
     constants: dict[str, Number] = {}
     zero_words: list[Natural] = []
-    key: Key | UnsetType = UNSET
-    ending: Ending = Ending(cycles=0)
+    key: ControllerKeySection | UnsetType = UNSET
+    ending: EndingSection = EndingSection(cycles=0)
 
 
 class Bundles(Section, frozen=True, kw_only=True, omit_defaults=True):

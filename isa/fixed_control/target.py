@@ -16,7 +16,14 @@ from ..sequential.sections import Number
 from ..sequential.target import SequentialTarget
 from .bundles import Issuing
 from .checks import check_controller
-from .sections import Bundles, Command, Controller, Key, Repeat, RoutineRoom
+from .sections import (
+    Bundles,
+    CommandSection,
+    ControllerKeySection,
+    ControllerSection,
+    Repeat,
+    RoutineRoom,
+)
 
 KEPT = "kept"
 """The place of a port that stays inside the core between commands, wherever the ROM likes."""
@@ -36,8 +43,8 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
     HAS_FIXED_TIMING = True
 
     routines: dict[str, RoutineRoom]
-    commands: dict[str, Command]
-    controller: Controller = Controller()
+    commands: dict[str, CommandSection]
+    controller: ControllerSection = ControllerSection()
     bundles: Bundles | UnsetType = UNSET
 
     def validate(self) -> None:
@@ -96,7 +103,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
     # The key
 
     @property
-    def key(self) -> Key | None:
+    def key(self) -> ControllerKeySection | None:
         return self.controller.key or None
 
     @cached_property

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...diagnostics import plural
 from ..refusals import Fault
-from ..sequential.pipeline import Action, Timing, actions_of
+from ..sequential.pipeline import Action, PipelineState, actions_of
 from .bundles import Stall
 from .target import FixedControlTarget
 
@@ -32,7 +32,7 @@ class Tick(NamedTuple):
 
 
 class _State(NamedTuple):
-    timing: Timing
+    timing: PipelineState
     stall: Stall
 
 
@@ -165,8 +165,8 @@ class Timelines:
         return issued, stall, None
 
     def _tick(
-        self, context: _Context, issued: _Issued, next_word: int, left: int, timing: Timing
-    ) -> tuple[Tick, Timing]:
+        self, context: _Context, issued: _Issued, next_word: int, left: int, timing: PipelineState
+    ) -> tuple[Tick, PipelineState]:
         """`left` are the cycles from its first to the end of the pass."""
         target, issuing, word = self._target, self._issuing, issued.word
         ending, unknown = target.controller.ending, 0

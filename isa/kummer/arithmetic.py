@@ -3,20 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from .instructions import Mode, UnitKind
+from .instructions import UnitKind, UnitMode
 
 V = TypeVar("V")
 
 SwapVersion = Literal["v1", "v2", "v3"]
 
 
-class Arithmetic(NamedTuple):
+class UnitArithmetic(NamedTuple):
     add: Callable[[int, int], int]
     subtract: Callable[[int, int], int]
     multiply: Callable[[int, int], int]
 
 
-def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int) -> Arithmetic:
+def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int) -> UnitArithmetic:
     """`number` gives the constants their type, so that a caller can compute with GMP's integers."""
     radix = 1 << element_bits
     assert 2 * prime <= radix
@@ -36,14 +36,14 @@ def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int
         quotient = product * inverse & mask
         return product + quotient * modulus >> element_bits & mask
 
-    return Arithmetic(add, subtract, multiply)
+    return UnitArithmetic(add, subtract, multiply)
 
 
-def operation_name(kind: UnitKind, modes: tuple[Mode, ...]) -> str:
-    """The member of `Arithmetic` that a READ to AddSub or Mult starts."""
+def operation_name(kind: UnitKind, modes: tuple[UnitMode, ...]) -> str:
+    """The member of `UnitArithmetic` that a READ to AddSub or Mult starts."""
     if kind is UnitKind.MULT:
         return "multiply"
-    return "subtract" if Mode.SUB in modes else "add"
+    return "subtract" if UnitMode.SUB in modes else "add"
 
 
 def swapped(

@@ -5,7 +5,7 @@ from enum import Enum, StrEnum
 from typing import NamedTuple, Protocol
 
 
-class Opcode(Enum):
+class KummerOpcode(Enum):
     NOP = "idle for a cycle"
     READ = "fetch the elements at a and b, and start the unit on them"
     WRITE = "store the unit's result at a; CSWAP's second result goes to b"
@@ -32,7 +32,7 @@ class Unit(NamedTuple):
         return self.kind if self.kind is UnitKind.CSWAP else f"{self.kind}{self.number}"
 
 
-class Mode(StrEnum):
+class UnitMode(StrEnum):
     """What the mode field may say. Without these, AddSub adds, V3 does CS0, and a jump is taken."""
 
     SUB = "sub"
@@ -41,19 +41,19 @@ class Mode(StrEnum):
     UNLESS_DONE = "unless_done"
 
 
-class Form(NamedTuple):
+class KummerForm(NamedTuple):
     """An instruction without its numbers."""
 
-    opcode: Opcode
+    opcode: KummerOpcode
     unit: Unit | None = None
-    modes: tuple[Mode, ...] = ()
+    modes: tuple[UnitMode, ...] = ()
 
     @property
     def roles(self) -> tuple[str, ...]:
         """The fields that hold its numbers."""
         if self.unit:
-            return ("a", "b")[: self.unit.kind.results if self.opcode is Opcode.WRITE else 2]
-        return ("immediate",) if self.opcode in (Opcode.WAIT, Opcode.JUMP) else ()
+            return ("a", "b")[: self.unit.kind.results if self.opcode is KummerOpcode.WRITE else 2]
+        return ("immediate",) if self.opcode in (KummerOpcode.WAIT, KummerOpcode.JUMP) else ()
 
     def spelt(self, *operands: object) -> str:
         parts = [*filter(None, [self.unit]), *operands, *self.modes]
@@ -61,18 +61,20 @@ class Form(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Instruction:
-    form: Form
+class KummerInstruction:
+    form: KummerForm
     operands: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         return self.form.spelt(*self.operands)
 
 
-class Machine(Protocol):
+class KummerActions(Protocol):
     """A controller whose program counter already names the next word."""
 
-    def start(self, unit: Unit, modes: tuple[Mode, ...], addresses: tuple[int, ...]) -> None: ...
+    def start(
+        self, unit: Unit, modes: tuple[UnitMode, ...], addresses: tuple[int, ...]
+    ) -> None: ...
     def store(self, unit: Unit, addresses: tuple[int, ...]) -> None: ...
     def advance_key(self) -> None: ...
     def key_is_done(self) -> bool: ...
@@ -80,16 +82,16 @@ class Machine(Protocol):
     def stop(self) -> None: ...
 
 
-def execute(instruction: Instruction, machine: Machine) -> None:
+def execute(instruction: KummerInstruction, machine: KummerActions) -> None:
     opcode, unit, modes = instruction.form
-    if unit and opcode is Opcode.READ:
+    if unit and opcode is KummerOpcode.READ:
         machine.start(unit, modes, instruction.operands)
-        if Mode.ADVANCE in modes:
+        if UnitMode.ADVANCE in modes:
             machine.advance_key()
     elif unit:
         machine.store(unit, instruction.operands)
-    elif opcode is Opcode.JUMP:
-        if not (Mode.UNLESS_DONE in modes and machine.key_is_done()):
+    elif opcode is KummerOpcode.JUMP:
+        if not (UnitMode.UNLESS_DONE in modes and machine.key_is_done()):
             machine.jump(instruction.operands[0])
-    elif opcode is Opcode.END:
+    elif opcode is KummerOpcode.END:
         machine.stop()

@@ -12,18 +12,18 @@ Count = Annotated[int, Meta(ge=1, le=16)]
 Duration = Annotated[int, Meta(ge=1, le=1000)]
 
 
-class Program(Section, frozen=True):
+class KummerProgramSection(Section, frozen=True):
     word_bits: Annotated[int, Meta(ge=1, le=256)]
     depth: Annotated[int, Meta(ge=1, le=1 << 13)]
 
 
-class Data(Section, frozen=True):
+class KummerDataSection(Section, frozen=True):
     element_bits: Annotated[int, Meta(ge=8, le=2080)]
     word_bits: Annotated[int, Meta(ge=1, le=2080)]
     depth: Annotated[int, Meta(ge=1, le=1 << 16)]
 
 
-class Key(Section, frozen=True):
+class KummerKeySection(Section, frozen=True):
     bits: Annotated[int, Meta(ge=1, le=4096)]
 
 
@@ -36,7 +36,7 @@ class Units(Section, frozen=True):
     cswap: SwapVersion
 
 
-class Fields(Section, frozen=True):
+class KummerFields(Section, frozen=True):
     opcode: Bits
     unit: Bits
     mode: Bits
@@ -45,7 +45,7 @@ class Fields(Section, frozen=True):
     immediate: Bits
 
 
-class Opcodes(Section, frozen=True):
+class KummerOpcodes(Section, frozen=True):
     NOP: Natural
     READ: Natural
     WRITE: Natural

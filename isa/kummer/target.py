@@ -9,17 +9,27 @@ from ...fields import BinaryField, Field
 from ..description import Conflict, Description
 from ..encoding import BitField, Encoding, EncodingTable, bit_fields
 from ..memory import KEY, PROGRAM, Location, Memory
-from .instructions import Form, Instruction, Mode, Opcode, Unit, UnitKind
-from .sections import Cycles, Data, Fields, Key, Modes, Opcodes, Program, UnitCodes, Units
+from .instructions import KummerForm, KummerInstruction, KummerOpcode, Unit, UnitKind, UnitMode
+from .sections import (
+    Cycles,
+    KummerDataSection,
+    KummerFields,
+    KummerKeySection,
+    KummerOpcodes,
+    KummerProgramSection,
+    Modes,
+    UnitCodes,
+    Units,
+)
 
 SPARE_BITS = 2
 """How much wider than the prime an element must be."""
 
 DEFAULT_MODES = {
-    Mode.SUB: "add",
-    Mode.CS1: "cs0",
-    Mode.ADVANCE: "hold",
-    Mode.UNLESS_DONE: "always",
+    UnitMode.SUB: "add",
+    UnitMode.CS1: "cs0",
+    UnitMode.ADVANCE: "hold",
+    UnitMode.UNLESS_DONE: "always",
 }
 
 
@@ -27,12 +37,12 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     ENGINE = "kummer"
     HAS_FIXED_TIMING = True
 
-    program: Program
-    data: Data
-    key: Key
+    program: KummerProgramSection
+    data: KummerDataSection
+    key: KummerKeySection
     units: Units
-    fields: Fields
-    opcodes: Opcodes
+    fields: KummerFields
+    opcodes: KummerOpcodes
     unit_codes: UnitCodes
     modes: Modes
     cycles: Cycles
@@ -64,14 +74,14 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def latency(self, kind: UnitKind) -> int:
         return getattr(self.cycles, kind)
 
-    def duration(self, instruction: Instruction) -> int:
+    def duration(self, instruction: KummerInstruction) -> int:
         """How long it holds the controller and the bus."""
         opcode, unit, _ = instruction.form
         if unit:
-            return self.words_per_slot * (unit.kind.results if opcode is Opcode.WRITE else 1)
-        if opcode is Opcode.WAIT:
+            return self.words_per_slot * (unit.kind.results if opcode is KummerOpcode.WRITE else 1)
+        if opcode is KummerOpcode.WAIT:
             return instruction.operands[0]
-        return self.cycles.jump if opcode is Opcode.JUMP else 1
+        return self.cycles.jump if opcode is KummerOpcode.JUMP else 1
 
     @property
     def can_branch(self) -> bool:
@@ -92,7 +102,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         if memory == KEY:
             return 0 <= address < address + words <= self.key.bits
         is_element = memory in self.data_memories and words == self.words_per_slot
-        return is_element and not self.address_objection(address)
+        return is_element and not self.address_violation(address)
 
     def name_of(self, location: Location) -> str:
         return f"{location.memory}[{location.address}]"
@@ -104,7 +114,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def overlap(self, one: Location, other: Location) -> bool:
         return one.address == other.address
 
-    def field_objection(self, field: Field) -> str | None:
+    def field_violation(self, field: Field) -> str | None:
         bits = self.data.element_bits
         if isinstance(field, BinaryField):
             return f"cannot work in GF(2^{field.bits}): it has prime fields only"
@@ -125,58 +135,58 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def all_units(self) -> list[Unit]:
         return [Unit(kind, number) for kind in UnitKind for number in range(self.count(kind))]
 
-    def units_of(self, opcode: Opcode) -> Sequence[Unit | None]:
-        return self.all_units if opcode in (Opcode.READ, Opcode.WRITE) else [None]
+    def units_of(self, opcode: KummerOpcode) -> Sequence[Unit | None]:
+        return self.all_units if opcode in (KummerOpcode.READ, KummerOpcode.WRITE) else [None]
 
-    def mode_choices(self, opcode: Opcode, unit: Unit | None) -> tuple[Mode, ...]:
-        if opcode is Opcode.JUMP:
-            return (Mode.UNLESS_DONE,)
-        if opcode is not Opcode.READ or not unit or unit.kind is UnitKind.MULT:
+    def mode_choices(self, opcode: KummerOpcode, unit: Unit | None) -> tuple[UnitMode, ...]:
+        if opcode is KummerOpcode.JUMP:
+            return (UnitMode.UNLESS_DONE,)
+        if opcode is not KummerOpcode.READ or not unit or unit.kind is UnitKind.MULT:
             return ()
         if unit.kind is UnitKind.ADDSUB:
-            return (Mode.SUB,)
-        return (Mode.CS1, Mode.ADVANCE) if self.clusters > 1 else (Mode.ADVANCE,)
+            return (UnitMode.SUB,)
+        return (UnitMode.CS1, UnitMode.ADVANCE) if self.clusters > 1 else (UnitMode.ADVANCE,)
 
-    def encode(self, instruction: Instruction) -> int:
+    def encode(self, instruction: KummerInstruction) -> int:
         return self._encodings.encode(_title(instruction.form), instruction.operands)
 
-    def decode(self, word: int) -> Instruction | None:
+    def decode(self, word: int) -> KummerInstruction | None:
         """The instruction that `word` spells, legal or not."""
         decoded = self._encodings.decode(word)
-        return decoded and Instruction(self._forms[decoded[0]], tuple(decoded[1]))
+        return decoded and KummerInstruction(self._forms[decoded[0]], tuple(decoded[1]))
 
-    def objection(self, instruction: Instruction) -> str | None:
+    def violation(self, instruction: KummerInstruction) -> str | None:
         """Why the machine cannot carry out `instruction`, if it cannot."""
         (opcode, unit, _), operands = instruction.form, instruction.operands
         if unit:
-            return next(filter(None, map(self.address_objection, operands)), None)
-        if opcode is Opcode.WAIT and not 1 <= operands[0] <= self.longest_wait:
+            return next(filter(None, map(self.address_violation, operands)), None)
+        if opcode is KummerOpcode.WAIT and not 1 <= operands[0] <= self.longest_wait:
             return f"a WAIT lasts 1 to {self.longest_wait} cycles"
-        if opcode is Opcode.JUMP and not 0 <= operands[0] < self.program.depth:
+        if opcode is KummerOpcode.JUMP and not 0 <= operands[0] < self.program.depth:
             return f"the jump leaves the {self.program.depth} words of program memory"
         return None
 
-    def address_objection(self, address: int) -> str | None:
+    def address_violation(self, address: int) -> str | None:
         if 0 <= address <= self.data.depth - self.words_per_slot:
             return None
         size, depth = plural(self.words_per_slot, "word"), self.data.depth
         return f"an element of {size} at {brief(address)} is outside the {depth} words of data"
 
     @cached_property
-    def _forms(self) -> dict[str, Form]:
-        return {_title(form): form for opcode in Opcode for form in self._forms_of(opcode)}
+    def _forms(self) -> dict[str, KummerForm]:
+        return {_title(form): form for opcode in KummerOpcode for form in self._forms_of(opcode)}
 
-    def _forms_of(self, opcode: Opcode) -> Iterator[Form]:
+    def _forms_of(self, opcode: KummerOpcode) -> Iterator[KummerForm]:
         for unit in self.units_of(opcode):
             for modes in product(*((None, mode) for mode in self.mode_choices(opcode, unit))):
-                yield Form(opcode, unit, tuple(filter(None, modes)))
+                yield KummerForm(opcode, unit, tuple(filter(None, modes)))
 
     @cached_property
     def _encodings(self) -> EncodingTable:
         encodings = [self._encoding(form) for form in self._forms.values()]
         return EncodingTable(encodings, ("unit_codes", "modes", "units.addsub", "units.mult"))
 
-    def _encoding(self, form: Form) -> Encoding:
+    def _encoding(self, form: KummerForm) -> Encoding:
         opcode, unit, modes = form
         fields, key = self.word_fields, f"opcodes.{opcode.name}"
         parts = [("opcode", getattr(self.opcodes, opcode.name), key)]
@@ -216,5 +226,5 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         _ = self._encodings
 
 
-def _title(form: Form) -> str:
+def _title(form: KummerForm) -> str:
     return " ".join(form.spelt().split())

@@ -12,7 +12,7 @@ FLAG, BUSY = 1, 2
 """The bits that an INPUT gets."""
 
 
-class Opcode(Enum):
+class CommandOpcode(Enum):
     LOAD = "acc = source"
     ADD = "acc = acc + source, in the field"
     SQUARE = "acc = source^2"
@@ -26,13 +26,13 @@ class Opcode(Enum):
 
     @property
     def reads_accumulator(self) -> bool:
-        return self not in (Opcode.LOAD, Opcode.SQUARE, Opcode.BYTE)
+        return self not in (CommandOpcode.LOAD, CommandOpcode.SQUARE, CommandOpcode.BYTE)
 
 
 class Command(NamedTuple):
     """For BYTE, `source` is the byte that it gives."""
 
-    opcode: Opcode
+    opcode: CommandOpcode
     source: int
     destination: int = ACCUMULATOR
     tests: bool = False
@@ -41,13 +41,13 @@ class Command(NamedTuple):
     @property
     def reads(self) -> list[int]:
         """The registers that it reads."""
-        registers = [] if self.opcode is Opcode.BYTE else [self.source]
+        registers = [] if self.opcode is CommandOpcode.BYTE else [self.source]
         if self.opcode.reads_accumulator:
             registers.append(ACCUMULATOR)
         return registers
 
     def __str__(self) -> str:
-        is_byte = self.opcode is Opcode.BYTE
+        is_byte = self.opcode is CommandOpcode.BYTE
         source = self.source if is_byte else f"r{self.source}" if self.source else "acc"
         text = f"{self.opcode.name} {source}" + f" -> r{self.destination}" * bool(self.destination)
         return text + ", test" * self.tests + ", stop" * self.stops
@@ -83,27 +83,27 @@ class Plain:
         return self._field.multiply(a, b)
 
 
-def operation(opcode: Opcode, form: Representation) -> Callable[[int, int, int], int]:
+def operation(opcode: CommandOpcode, form: Representation) -> Callable[[int, int, int], int]:
     """The function from the accumulator, the source and the flag to a command's result."""
     multiply, spread, gather = form.multiply, form.spread, form.gather
     size, lane_bits = 1 << form.bits, form.lane_bits
     match opcode:
-        case Opcode.LOAD | Opcode.BYTE:
+        case CommandOpcode.LOAD | CommandOpcode.BYTE:
             return lambda acc, source, flag: source
-        case Opcode.ADD:
+        case CommandOpcode.ADD:
             return lambda acc, source, flag: acc ^ source
-        case Opcode.SQUARE:
+        case CommandOpcode.SQUARE:
             return lambda acc, source, flag: multiply(source, source)
-        case Opcode.MUL:
+        case CommandOpcode.MUL:
             return lambda acc, source, flag: multiply(acc, source)
-        case Opcode.SELECT:
+        case CommandOpcode.SELECT:
             return lambda acc, source, flag: source if flag else acc
-        case Opcode.SUB:
+        case CommandOpcode.SUB:
             return lambda acc, source, flag: spread((gather(acc) - gather(source)) % size)
-        case Opcode.BIT:
+        case CommandOpcode.BIT:
             return lambda acc, source, flag: source >> lane_bits * (gather(acc) & 0xFF) & 1
 
 
-def flag_of(opcode: Opcode, accumulator: int, source: int, result: int) -> int:
+def flag_of(opcode: CommandOpcode, accumulator: int, source: int, result: int) -> int:
     """The flag that a command with `test` sets, in any representation."""
-    return int(accumulator < source if opcode is Opcode.SUB else result != 0)
+    return int(accumulator < source if opcode is CommandOpcode.SUB else result != 0)

@@ -9,9 +9,9 @@ from ...fields import BinaryField, Field
 from ..description import Conflict, Natural, Positive, Section
 from ..encoding import BitField, Bits, Encoding, EncodingTable, bit_fields
 from ..memory import PROGRAM, Location, Memory
-from .commands import Command, Opcode
+from .commands import Command, CommandOpcode
 from .instructions import REGISTERS, WORD_BITS
-from .target import Core, PicoblazeTarget
+from .target import CoreSection, PicoblazeTarget
 
 DATA = "data"
 """The name of the register array."""
@@ -20,11 +20,11 @@ CONTROLLER = "controller"
 _DEGREES = range(8, 257)
 
 
-class Cores(Core, frozen=True):
+class Cores(CoreSection, frozen=True):
     count: Literal[1, 2]
 
 
-class Datapath(Section, frozen=True):
+class DatapathSection(Section, frozen=True):
     polynomial: Annotated[tuple[Annotated[int, Meta(ge=0, le=1 << 16)], ...], Meta(min_length=1)]
     """The exponents of its terms."""
     digit: Annotated[int, Meta(ge=1, le=82)]
@@ -32,7 +32,7 @@ class Datapath(Section, frozen=True):
     subtract_cycles: Annotated[int, Meta(ge=1, le=256)]
 
 
-class Fields(Section, frozen=True):
+class CommandFields(Section, frozen=True):
     """Bits of a command, whose high byte is `port_id` and whose low byte is `out_port`."""
 
     opcode: Bits
@@ -42,7 +42,7 @@ class Fields(Section, frozen=True):
     destination: Bits
 
 
-class Opcodes(Section, frozen=True):
+class CommandOpcodes(Section, frozen=True):
     LOAD: Natural
     ADD: Natural
     SQUARE: Natural
@@ -53,7 +53,7 @@ class Opcodes(Section, frozen=True):
     BYTE: Natural
 
 
-class Bus(Section, frozen=True):
+class BusSection(Section, frozen=True):
     transfer_cycles: Positive
     transfers: Positive
     """For each operand."""
@@ -63,10 +63,10 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
     ENGINE = "coprocessor"
 
     controller: Cores
-    datapath: Datapath
-    fields: Fields
-    opcodes: Opcodes
-    bus: Bus
+    datapath: DatapathSection
+    fields: CommandFields
+    opcodes: CommandOpcodes
+    bus: BusSection
 
     @cached_property
     def field(self) -> BinaryField:
@@ -100,16 +100,16 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
     def other_reservable(self) -> list[Location]:
         return [Location(CONTROLLER, number, 1) for number in range(REGISTERS)]
 
-    def field_objection(self, field: Field) -> str | None:
+    def field_violation(self, field: Field) -> str | None:
         if field == self.field:
             return None
         return f"works in its own GF(2^{self.slot_bits}), and no other field"
 
-    def latency(self, opcode: Opcode) -> int:
+    def latency(self, opcode: CommandOpcode) -> int:
         """From a command's strobe to the first cycle in which another may have its own."""
-        if opcode is Opcode.MUL:
+        if opcode is CommandOpcode.MUL:
             return -(-self.slot_bits // self.datapath.digit)
-        return self.datapath.subtract_cycles if opcode is Opcode.SUB else 1
+        return self.datapath.subtract_cycles if opcode is CommandOpcode.SUB else 1
 
     @cached_property
     def layout(self) -> dict[str, BitField]:
@@ -127,19 +127,19 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
         return divmod(self._commands.encode(opcode.name, numbers), 0x100)
 
     def byte_port(self, offset: int) -> int:
-        return self.encode_command(Command(Opcode.BYTE, offset % len(self.offsets)))[0]
+        return self.encode_command(Command(CommandOpcode.BYTE, offset % len(self.offsets)))[0]
 
     def decode_command(self, port: int, data: int) -> Command | None:
         decoded = self._commands.decode(port << 8)
-        if decoded and decoded[0] == Opcode.BYTE.name:
+        if decoded and decoded[0] == CommandOpcode.BYTE.name:
             field, count = decoded[1][0], len(self.offsets)
-            return Command(Opcode.BYTE, data + field - count * (field >= count // 2) & 0xFF)
+            return Command(CommandOpcode.BYTE, data + field - count * (field >= count // 2) & 0xFF)
         if not (decoded := self._commands.decode(port << 8 | data)):
             return None
         name, (source, destination, tests, stops) = decoded
         if max(source, destination) >= self.datapath.registers:
             return None
-        return Command(Opcode[name], source, destination, bool(tests), bool(stops))
+        return Command(CommandOpcode[name], source, destination, bool(tests), bool(stops))
 
     @cached_property
     def _commands(self) -> EncodingTable:

@@ -9,7 +9,7 @@ WORD_BITS = 18
 REGISTERS = 16
 
 
-class Role(Enum):
+class OperandField(Enum):
     """An operand: how the manual writes it, and its lowest bit and width in the word."""
 
     X = "sX", 8, 4
@@ -50,12 +50,12 @@ class Keyword(StrEnum):
 CONDITIONS = (Keyword.Z, Keyword.NZ, Keyword.C, Keyword.NC)
 
 
-class Form(NamedTuple):
+class PicoblazeForm(NamedTuple):
     """An instruction without its numbers."""
 
     mnemonic: str
     keyword: Keyword | None = None
-    roles: tuple[Role, ...] = ()
+    roles: tuple[OperandField, ...] = ()
 
     def spelt(self, *operands: str) -> str:
         parts = ", ".join([*filter(None, [self.keyword]), *operands])
@@ -66,15 +66,15 @@ class Form(NamedTuple):
         return self.spelt(*(role.spelling for role in self.roles))
 
 
-class Instruction(NamedTuple):
-    form: Form
+class PicoblazeInstruction(NamedTuple):
+    form: PicoblazeForm
     operands: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         return self.form.spelt(*map(_operand_text, self.form.roles, self.operands))
 
 
-def _operand_text(role: Role, value: int) -> str:
+def _operand_text(role: OperandField, value: int) -> str:
     if role.is_register:
         return role.spelling.replace("X", "Y").replace("Y", f"{value:X}")
     return f"{value:0{role.width // 4}X}"
@@ -101,7 +101,12 @@ _TWO_OPERANDS = {
     "FETCH": (0x06, 0x0B),
     "STORE": (0x2E, 0x2F),
 }
-_ADDRESSED = {"INPUT": Role.PORT, "OUTPUT": Role.PORT, "FETCH": Role.CELL, "STORE": Role.CELL}
+_ADDRESSED = {
+    "INPUT": OperandField.PORT,
+    "OUTPUT": OperandField.PORT,
+    "FETCH": OperandField.CELL,
+    "STORE": OperandField.CELL,
+}
 
 SHIFTS = {"SLA": 0, "RL": 2, "SLX": 4, "SL0": 6, "SL1": 7}
 SHIFTS |= {"SRA": 8, "SRX": 0xA, "RR": 0xC, "SR0": 0xE, "SR1": 0xF}
@@ -113,34 +118,39 @@ _BRANCHES = {
     "RETURN": ((0x2A000, 0x2B000, 0x400), (0x25000, 0x31000, 0x4000)),
 }
 _OTHERS = {
-    Form("DISABLE", Keyword.INTERRUPT): (0x3C000, 0x28000),
-    Form("ENABLE", Keyword.INTERRUPT): (0x3C001, 0x28001),
-    Form("RETURNI", Keyword.DISABLE): (0x38000, 0x29000),
-    Form("RETURNI", Keyword.ENABLE): (0x38001, 0x29001),
-    Form("JUMP@", None, (Role.HIGH, Role.LOW)): (None, 0x26000),
-    Form("CALL@", None, (Role.HIGH, Role.LOW)): (None, 0x24000),
-    Form("LOAD&RETURN", None, (Role.X, Role.BYTE)): (None, 0x21000),
-    Form("OUTPUTK", None, (Role.PORT_BYTE, Role.SHORT_PORT)): (None, 0x2B000),
-    Form("REGBANK", Keyword.A): (None, 0x37000),
-    Form("REGBANK", Keyword.B): (None, 0x37001),
-    Form("HWBUILD", None, (Role.X,)): (None, 0x14080),
+    PicoblazeForm("DISABLE", Keyword.INTERRUPT): (0x3C000, 0x28000),
+    PicoblazeForm("ENABLE", Keyword.INTERRUPT): (0x3C001, 0x28001),
+    PicoblazeForm("RETURNI", Keyword.DISABLE): (0x38000, 0x29000),
+    PicoblazeForm("RETURNI", Keyword.ENABLE): (0x38001, 0x29001),
+    PicoblazeForm("JUMP@", None, (OperandField.HIGH, OperandField.LOW)): (None, 0x26000),
+    PicoblazeForm("CALL@", None, (OperandField.HIGH, OperandField.LOW)): (None, 0x24000),
+    PicoblazeForm("LOAD&RETURN", None, (OperandField.X, OperandField.BYTE)): (None, 0x21000),
+    PicoblazeForm("OUTPUTK", None, (OperandField.PORT_BYTE, OperandField.SHORT_PORT)): (
+        None,
+        0x2B000,
+    ),
+    PicoblazeForm("REGBANK", Keyword.A): (None, 0x37000),
+    PicoblazeForm("REGBANK", Keyword.B): (None, 0x37001),
+    PicoblazeForm("HWBUILD", None, (OperandField.X,)): (None, 0x14080),
 }
 
 
-def patterns(controller: Controller) -> dict[Form, int]:
+def patterns(controller: Controller) -> dict[PicoblazeForm, int]:
     """The word of each form, with zeros for its operands."""
-    column, found = int(controller == "kcpsm6"), dict[Form, int]()
+    column, found = int(controller == "kcpsm6"), dict[PicoblazeForm, int]()
     for mnemonic, codes in _TWO_OPERANDS.items():
         if (code := codes[column]) is not None:
-            constant = _ADDRESSED.get(mnemonic, Role.BYTE)
-            register = Role.Y if constant is Role.BYTE else Role.POINTER
-            found[Form(mnemonic, None, (Role.X, constant))] = code << 12
-            found[Form(mnemonic, None, (Role.X, register))] = (code ^ 1) << 12
+            constant = _ADDRESSED.get(mnemonic, OperandField.BYTE)
+            register = OperandField.Y if constant is OperandField.BYTE else OperandField.POINTER
+            found[PicoblazeForm(mnemonic, None, (OperandField.X, constant))] = code << 12
+            found[PicoblazeForm(mnemonic, None, (OperandField.X, register))] = (code ^ 1) << 12
     for mnemonic, code in SHIFTS.items():
-        found[Form(mnemonic, None, (Role.X,))] = (0x20000, 0x14000)[column] | code
+        found[PicoblazeForm(mnemonic, None, (OperandField.X,))] = (0x20000, 0x14000)[column] | code
     for mnemonic, columns in _BRANCHES.items():
         always, first, step = columns[column]
-        roles = () if mnemonic == "RETURN" else (Role.ADDRESS,)
-        found[Form(mnemonic, None, roles)] = always
-        found |= {Form(mnemonic, c, roles): first + n * step for n, c in enumerate(CONDITIONS)}
+        roles = () if mnemonic == "RETURN" else (OperandField.ADDRESS,)
+        found[PicoblazeForm(mnemonic, None, roles)] = always
+        found |= {
+            PicoblazeForm(mnemonic, c, roles): first + n * step for n, c in enumerate(CONDITIONS)
+        }
     return found | {form: word for form, words in _OTHERS.items() if (word := words[column])}

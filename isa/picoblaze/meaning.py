@@ -3,7 +3,7 @@
 import operator
 from typing import Any, Protocol
 
-from .instructions import SHIFTS, Controller, Instruction, Keyword, Role
+from .instructions import SHIFTS, Controller, Keyword, OperandField, PicoblazeInstruction
 
 Value = Any
 """Anything with Python's integer operators. A flag is 0 or 1."""
@@ -12,7 +12,7 @@ _LOGIC = {"AND": operator.and_, "OR": operator.or_, "XOR": operator.xor}
 _ONLY_FLAGS = ("TEST", "TESTCY", "COMPARE", "COMPARECY")
 
 
-class Machine(Protocol):
+class PicoblazeActions(Protocol):
     """A controller that is about to go on with the next word."""
 
     controller: Controller
@@ -38,7 +38,7 @@ class Machine(Protocol):
     def allow_interrupts(self, enables: bool) -> None: ...
 
 
-def execute(instruction: Instruction, machine: Machine) -> None:
+def execute(instruction: PicoblazeInstruction, machine: PicoblazeActions) -> None:
     (mnemonic, keyword, roles), numbers = instruction
     values = [
         machine.get(number) if role.is_register else number
@@ -60,7 +60,11 @@ def execute(instruction: Instruction, machine: Machine) -> None:
         case "OUTPUTK":
             machine.output_constant(numbers[1], numbers[0])
         case "JUMP" | "JUMP@" | "CALL" | "CALL@":
-            target = values[0] if roles == (Role.ADDRESS,) else (values[0] & 0xF) << 8 | values[1]
+            target = (
+                values[0]
+                if roles == (OperandField.ADDRESS,)
+                else (values[0] & 0xF) << 8 | values[1]
+            )
             go = machine.jump if mnemonic.startswith("JUMP") else machine.call
             go(_condition(keyword, machine), target)
         case "LOAD&RETURN":
@@ -83,14 +87,16 @@ def execute(instruction: Instruction, machine: Machine) -> None:
                 machine.set(numbers[0], result)
 
 
-def _condition(keyword: Keyword | None, machine: Machine) -> Value:
+def _condition(keyword: Keyword | None, machine: PicoblazeActions) -> Value:
     if keyword is None:
         return 1
     flag = machine.zero if keyword in (Keyword.Z, Keyword.NZ) else machine.carry
     return flag ^ 1 if keyword in (Keyword.NZ, Keyword.NC) else flag
 
 
-def _calculate(mnemonic: str, machine: Machine, a: Value, b: Value = 0) -> tuple[Value, Value]:
+def _calculate(
+    mnemonic: str, machine: PicoblazeActions, a: Value, b: Value = 0
+) -> tuple[Value, Value]:
     """The result, and the new carry."""
     carry = machine.carry if mnemonic.endswith("CY") else 0
     if mnemonic in _LOGIC:

@@ -8,17 +8,24 @@ from msgspec import Meta
 from ...fields import Field
 from ..description import Conflict, Description, Section
 from ..memory import PROGRAM, Location, Memory
-from .instructions import WORD_BITS, Controller, Form, Instruction, Role, patterns
+from .instructions import (
+    WORD_BITS,
+    Controller,
+    OperandField,
+    PicoblazeForm,
+    PicoblazeInstruction,
+    patterns,
+)
 
 CLOCKS = 2
 """Of every instruction."""
 
 
-class Program(Section, frozen=True):
+class PicoblazeProgramSection(Section, frozen=True):
     depth: Literal[128, 256, 512, 1024, 2048, 4096]
 
 
-class Core(Section, frozen=True):
+class CoreSection(Section, frozen=True):
     """`interrupt_vector` and `hwbuild` are KCPSM6's generics of those names."""
 
     kind: Controller
@@ -31,8 +38,8 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
     ENGINE = "picoblaze"
     ASSEMBLY = "program.psm"
 
-    program: Program
-    controller: Core
+    program: PicoblazeProgramSection
+    controller: CoreSection
 
     @property
     def is_kcpsm6(self) -> bool:
@@ -59,36 +66,36 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
     def name_of(self, location: Location) -> str:
         return f"s{location.address:X}"
 
-    def field_objection(self, field: Field) -> str | None:
+    def field_violation(self, field: Field) -> str | None:
         return "has no field arithmetic: it is a controller alone, for `ucurve asm`"
 
     @cached_property
-    def patterns(self) -> dict[Form, int]:
+    def patterns(self) -> dict[PicoblazeForm, int]:
         return patterns(self.controller.kind)
 
-    def width(self, role: Role) -> int:
+    def width(self, role: OperandField) -> int:
         """The bits that the controller gives an operand."""
-        if role is Role.ADDRESS:
+        if role is OperandField.ADDRESS:
             return self.address_bits
-        return 6 if role is Role.CELL and not self.is_kcpsm6 else role.width
+        return 6 if role is OperandField.CELL and not self.is_kcpsm6 else role.width
 
-    def encode(self, instruction: Instruction) -> int:
+    def encode(self, instruction: PicoblazeInstruction) -> int:
         word = self.patterns[instruction.form]
         for role, value in zip(instruction.form.roles, instruction.operands, strict=True):
             word |= value << role.low
         return word
 
-    def decode(self, word: int) -> Instruction | None:
+    def decode(self, word: int) -> PicoblazeInstruction | None:
         for fixed, forms in self._forms.items():
             if form := forms.get(word & fixed):
                 numbers = [word >> role.low & (1 << self.width(role)) - 1 for role in form.roles]
-                return Instruction(form, tuple(numbers))
+                return PicoblazeInstruction(form, tuple(numbers))
         return None
 
     @cached_property
-    def _forms(self) -> dict[int, dict[int, Form]]:
+    def _forms(self) -> dict[int, dict[int, PicoblazeForm]]:
         """By the bits that are no operand, and then by their value."""
-        forms: dict[int, dict[int, Form]] = {}
+        forms: dict[int, dict[int, PicoblazeForm]] = {}
         for form, pattern in self.patterns.items():
             operands = sum((1 << self.width(role)) - 1 << role.low for role in form.roles)
             forms.setdefault(~operands, {})[pattern] = form

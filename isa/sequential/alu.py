@@ -6,9 +6,9 @@ from functools import cached_property, partial
 
 from ...diagnostics import Span, brief
 from ...fields import BinaryField, Field, PrimeField
-from ..refusals import Fault, Unsupported
+from ..refusals import Fault, UnsupportedField
 from . import montgomery, solinas
-from .expressions import Operator
+from .expressions import WordOperator
 from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Instruction, Opcode, Slot
 from .setup import second_setup_data, setup_banks, setup_data
@@ -43,7 +43,7 @@ class Alu:
         self.field = PrimeField(target.modulus) if target.modulus else field
         self.read = read
         self.number = number
-        self._units: dict[tuple[str, str], Unit] = {}
+        self._units: dict[tuple[str, str], ModularAlu] = {}
 
     @staticmethod
     def for_field(
@@ -55,11 +55,11 @@ class Alu:
             data |= second_setup_data(second_modulus, target)
         return Alu(target, field, lambda slot: data[slot.number])
 
-    def unit(self, instruction: Instruction | None = None) -> "Unit":
+    def unit(self, instruction: Instruction | None = None) -> "ModularAlu":
         """The ALU as this instruction finds it: which banks set it up depends on the operands."""
         banks = setup_banks(self.target, instruction)
         if banks not in self._units:
-            self._units[banks] = Unit(self, *banks)
+            self._units[banks] = ModularAlu(self, *banks)
         return self._units[banks]
 
     def cycles(self, instruction: Instruction) -> int:
@@ -67,7 +67,7 @@ class Alu:
         return self.unit(instruction).cycles(instruction.opcode)
 
 
-class Unit:
+class ModularAlu:
     """The ALU with one modulus, as it reads its set-up from two banks."""
 
     _inverse_area = "inverse"
@@ -78,15 +78,15 @@ class Unit:
         self._modulus_bank = modulus_bank
         self._table_bank = table_bank
         self._mask = (1 << alu.target.slot_bits) - 1
-        self._others: dict[int, Unit] = {}
+        self._others: dict[int, ModularAlu] = {}
 
-    def modulo(self, modulus: int) -> "Unit":
+    def modulo(self, modulus: int) -> "ModularAlu":
         """The unit for the third argument of `sum`, `difference` or `product`."""
         if modulus not in self._others:
             self._others[modulus] = self._unit_for(int(modulus))
         return self._others[modulus]
 
-    def _unit_for(self, modulus: int) -> "Unit":
+    def _unit_for(self, modulus: int) -> "ModularAlu":
         if self._is_second(modulus) or modulus != self.field.size:
             return _ResidueUnit(self._alu, self._modulus_bank, self._table_bank, modulus)
         return self
@@ -112,7 +112,7 @@ class Unit:
             return dispatch + cost["binary" if isinstance(self.field, BinaryField) else "prime"]
         if (name := NAMED_PRIMES.get(self.field.modulus, "")) in cost:
             return dispatch + cost[name]
-        if Operator.PRODUCT in opcode.meaning.operators:
+        if WordOperator.PRODUCT in opcode.meaning.operators:
             return dispatch + cost["base"] + len(self._table.commands)
         return dispatch + cost["base"]
 
@@ -182,7 +182,7 @@ class Unit:
 
         try:
             is_standard = p > 1 and table == solinas.derive(p, self._target)
-        except Unsupported:
+        except UnsupportedField:
             is_standard = False
         modulus = self._alu.number(p)
         shortcut_below = modulus * modulus if is_standard else 0
@@ -219,11 +219,11 @@ class Unit:
         stored = [self._alu.read(Slot(bank, number)) for number in target.areas["corrections"]]
         pairs = zip(solinas.leftovers(target), stored, strict=True)
         corrections = {leftover: value for leftover, value in pairs if value is not None}
-        commands: list[solinas.Command] = []
+        commands: list[solinas.ReductionCommand] = []
         for offset in range(len(target.areas["commands"])):
             packed = self._setting("commands", bank, offset)
             for position in range(0, target.slot_bits, bits):
-                commands.append(solinas.Command.decode(packed >> position, target))
+                commands.append(solinas.ReductionCommand.decode(packed >> position, target))
                 if commands[-1].end_of_table:
                     return solinas.Table(tuple(commands), corrections)
         raise Fault("the reduction commands have no end-of-table mark")
@@ -240,7 +240,7 @@ class Unit:
         return value
 
 
-class _ResidueUnit(Unit):
+class _ResidueUnit(ModularAlu):
     """The ALU on integers modulo something other than the field's modulus."""
 
     _inverse_area = "second_inverse"

@@ -10,7 +10,7 @@ from ...diagnostics import did_you_mean
 from ..description import Conflict
 from ..encoding import require_disjoint
 from .definitions import NAME, RESERVED
-from .expressions import Expression, Operator
+from .expressions import Expression, WordOperator
 from .generation import SET_UP
 from .meaning import Control
 
@@ -142,7 +142,7 @@ def _check_second_modulus(target: SequentialTarget) -> None:
 
 
 def _is_set_up(modulus: Expression) -> bool:
-    if modulus.operator is Operator.SELECT:
+    if modulus.operator is WordOperator.SELECT:
         return all(map(_is_set_up, modulus.operands[1:]))
     return modulus.detail in SET_UP
 

@@ -10,10 +10,19 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...diagnostics import Source, UserError
 from ..description import Conflict
-from .expressions import Expression, Operator, apply, constant, variable
+from .expressions import Expression, WordOperator, apply, constant, variable
 from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Opcode, Operand, Role
-from .meaning import LEGAL, RECEIVED, SENT, Control, Meaning, Vocabulary, read_meaning, read_number
+from .meaning import (
+    LEGAL,
+    RECEIVED,
+    SENT,
+    Control,
+    Meaning,
+    MeaningVocabulary,
+    read_meaning,
+    read_number,
+)
 from .sections import Definition, Number
 
 if TYPE_CHECKING:
@@ -71,7 +80,7 @@ def read_opcode(target: SequentialTarget, name: str) -> Opcode:
 
 def _outside_domain(within: Meaning, domain: Expression, beyond: Meaning) -> Meaning:
     results = {
-        name: apply(Operator.SELECT, domain, value, beyond.results[name])
+        name: apply(WordOperator.SELECT, domain, value, beyond.results[name])
         for name, value in within.results.items()
     }
     return replace(within, results=results)
@@ -146,7 +155,7 @@ def _meaning(
     values = {name: variable(name, (1 << width) - 1) for name, width in immediates}
     values.update(moduli)
     values["width"] = constant(bits)
-    vocabulary = Vocabulary(
+    vocabulary = MeaningVocabulary(
         {name: variable(name, (1 << width) - 1) for name, width in stores},
         values,
         variable(RECEIVED, word),

@@ -16,7 +16,7 @@ from .expressions import (
     IN_FIELD,
     ON_NUMBERS,
     Expression,
-    Operator,
+    WordOperator,
     are_alike,
     constant,
     is_in_field,
@@ -35,17 +35,17 @@ Monomial = frozenset[tuple[Expression, int]]
 Polynomial = dict[Monomial, int]
 
 
-class Verdict(NamedTuple):
+class RuleVerdict(NamedTuple):
     is_proved: bool
     suspect: dict[str, int] | None = None
     """Values on which they may differ. The caller must try them, since products were left open."""
 
 
 @lru_cache(maxsize=4096)
-def compare(one: Expression, other: Expression, field: Field, radix: int) -> Verdict:
+def compare(one: Expression, other: Expression, field: Field, radix: int) -> RuleVerdict:
     """`radix` is what the ALU divides its products by."""
     if are_alike(one, other):
-        return Verdict(True)
+        return RuleVerdict(True)
     if bit := next((each for each in variables_in([one, other]) if each.is_bit), None):
         for value in (0, 1):
             verdict = compare(
@@ -53,17 +53,19 @@ def compare(one: Expression, other: Expression, field: Field, radix: int) -> Ver
             )
             if not verdict.is_proved:
                 suspect = verdict.suspect
-                return Verdict(False, None if suspect is None else suspect | {bit.detail: value})
-        return Verdict(True)
+                return RuleVerdict(
+                    False, None if suspect is None else suspect | {bit.detail: value}
+                )
+        return RuleVerdict(True)
     in_field = _Polynomials(field, radix)
     rings = [in_field]
     for side in (one, other):
-        if side.operator is Operator.REMAINDER and (modulus := side.operands[1].value):
+        if side.operator is WordOperator.REMAINDER and (modulus := side.operands[1].value):
             rings.append(_Polynomials(PrimeField(modulus), None))
     for ring in rings:
         is_reduced = one.is_below(ring.size) and other.is_below(ring.size)
         if is_reduced and ring.of(one) == ring.of(other):
-            return Verdict(True)
+            return RuleVerdict(True)
     return _Solver(in_field).compare(one, other)
 
 
@@ -99,19 +101,19 @@ class _Polynomials:
             is_own = not part.detail.names_modulus or part.operands[2].value == self.size
             if self._unscale is None or not is_own or not is_in_field(part.operands, part.detail):
                 return None
-            if operator is Operator.PRODUCT:
+            if operator is WordOperator.PRODUCT:
                 return self._scaled(self._product(a, b), self._unscale)
-            return self._sum(a, b if operator is Operator.SUM else self._scaled(b, minus_one))
+            return self._sum(a, b if operator is WordOperator.SUM else self._scaled(b, minus_one))
         if isinstance(self.ring, BinaryField):
-            return self._sum(a, b) if operator is Operator.XOR else None
+            return self._sum(a, b) if operator is WordOperator.XOR else None
         match operator:
-            case Operator.ADD:
+            case WordOperator.ADD:
                 return self._sum(a, b)
-            case Operator.SUBTRACT:
+            case WordOperator.SUBTRACT:
                 return self._sum(a, self._scaled(b, minus_one))
-            case Operator.MULTIPLY:
+            case WordOperator.MULTIPLY:
                 return self._product(a, b)
-            case Operator.REMAINDER if (part.operands[1].value or 1) % self.size == 0:
+            case WordOperator.REMAINDER if (part.operands[1].value or 1) % self.size == 0:
                 return a
         return None
 
@@ -144,7 +146,7 @@ class _Solver:
         self._unknowns: dict[Hashable, Any] = {}
         self._bits: int | None = None
 
-    def compare(self, one: Expression, other: Expression) -> Verdict:
+    def compare(self, one: Expression, other: Expression) -> RuleVerdict:
         z3, parts = self._z3, self._needed([one, other])
         if any(map(self._needs_bit_vectors, parts)):
             self._bits = 3 + max(max(part.high, -part.low).bit_length() for part in parts)
@@ -155,10 +157,12 @@ class _Solver:
         self._solver.add(terms[one] != terms[other])
         answer = self._solver.check()
         if answer != z3.sat:
-            return Verdict(answer == z3.unsat)
+            return RuleVerdict(answer == z3.unsat)
         model: Any = self._solver.model()
-        variables = (part for part in parts if part.operator is Operator.VARIABLE)
-        return Verdict(False, {v.detail: model.eval(terms[v], True).as_long() for v in variables})
+        variables = (part for part in parts if part.operator is WordOperator.VARIABLE)
+        return RuleVerdict(
+            False, {v.detail: model.eval(terms[v], True).as_long() for v in variables}
+        )
 
     def _needed(self, roots: list[Expression]) -> list[Expression]:
         """The parts, without those that lie only inside a product."""
@@ -171,8 +175,8 @@ class _Solver:
     def _name_of_unknown(self, part: Expression) -> Hashable | None:
         """What stands for a part that Z3 is not to look into."""
         size = self._polynomials.size
-        is_remainder = part.operator is Operator.REMAINDER and part.operands[1].value == size
-        if part.operator is Operator.PRODUCT or (
+        is_remainder = part.operator is WordOperator.REMAINDER and part.operands[1].value == size
+        if part.operator is WordOperator.PRODUCT or (
             is_remainder and not self._is_binary and any(map(is_product, parts_of([part])))
         ):
             return frozenset(self._polynomials.of(part).items()) if part.is_below(size) else part
@@ -180,14 +184,14 @@ class _Solver:
             return frozenset(part.operands)
         if part.operator in IN_FIELD and part.operands[2].value is None:
             return part  # its modulus is not known
-        return part if part.operator is Operator.VARIABLE else None
+        return part if part.operator is WordOperator.VARIABLE else None
 
     def _needs_bit_vectors(self, part: Expression) -> bool:
-        if part.operator in (Operator.SUM, Operator.DIFFERENCE):
+        if part.operator in (WordOperator.SUM, WordOperator.DIFFERENCE):
             return self._may_be_xor(part)
-        if part.operator is Operator.BIT:
+        if part.operator is WordOperator.BIT:
             return part.operands[1].value is None
-        return part.operator is Operator.POWER_OF_TWO or (
+        return part.operator is WordOperator.POWER_OF_TWO or (
             part.operator in BITWISE and not all(each.is_bit for each in part.operands)
         )
 
@@ -216,30 +220,30 @@ class _Solver:
             return unknown
         a, b = operands[0], operands[min(1, len(operands) - 1)]
         match part.operator:
-            case Operator.SUM | Operator.DIFFERENCE if self._may_be_xor(part):
+            case WordOperator.SUM | WordOperator.DIFFERENCE if self._may_be_xor(part):
                 return a ^ b
-            case Operator.SUM:
+            case WordOperator.SUM:
                 wrapped = self._remainder(a + b - operands[2], part.detail.highest + 1)
                 return z3.If(a + b < operands[2], a + b, wrapped)
-            case Operator.DIFFERENCE:
+            case WordOperator.DIFFERENCE:
                 wrapped = self._remainder(a - b + operands[2], part.detail.highest + 1)
                 return z3.If(a >= b, a - b, wrapped)
-            case Operator.REMAINDER:
+            case WordOperator.REMAINDER:
                 return self._bounded_remainder(a, b, *part.operands)
-            case Operator.DIVIDE:
+            case WordOperator.DIVIDE:
                 return self._quotient(a, b, part.operands[1].value)
-            case Operator.BIT if self._bits:
+            case WordOperator.BIT if self._bits:
                 return a >> b & 1
-            case Operator.BIT:
+            case WordOperator.BIT:
                 return a / (1 << part.operands[1].low) % 2
-            case Operator.POWER_OF_TWO:
+            case WordOperator.POWER_OF_TWO:
                 return self._number(1) << a
-            case Operator.SELECT:
+            case WordOperator.SELECT:
                 return z3.If(a == 1, b, operands[2])
-            case Operator.EQUAL | Operator.GREATER:
+            case WordOperator.EQUAL | WordOperator.GREATER:
                 return self._bit(ON_NUMBERS[part.operator](a, b))
-            case Operator.AND | Operator.OR | Operator.XOR if not self._bits:
-                logic = {Operator.AND: z3.And, Operator.OR: z3.Or, Operator.XOR: z3.Xor}
+            case WordOperator.AND | WordOperator.OR | WordOperator.XOR if not self._bits:
+                logic = {WordOperator.AND: z3.And, WordOperator.OR: z3.Or, WordOperator.XOR: z3.Xor}
                 return self._bit(logic[part.operator](a == 1, b == 1))
             case _:
                 return ON_NUMBERS[part.operator](*operands)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 
-class Operator(Enum):
+class WordOperator(Enum):
     CONSTANT = auto()
     VARIABLE = auto()
     ADD = auto()
@@ -38,27 +38,37 @@ class Operator(Enum):
     __hash__ = object.__hash__  # Enum's own is slow
 
 
-IN_FIELD = {Operator.SUM: "sum", Operator.DIFFERENCE: "difference", Operator.PRODUCT: "product"}
+IN_FIELD = {
+    WordOperator.SUM: "sum",
+    WordOperator.DIFFERENCE: "difference",
+    WordOperator.PRODUCT: "product",
+}
 """By their names in `does`, which are also those of the ALU's methods."""
-BITWISE = {Operator.AND, Operator.OR, Operator.XOR}
-_COMMUTATIVE = {Operator.ADD, Operator.MULTIPLY, Operator.EQUAL, Operator.SUM, Operator.PRODUCT}
+BITWISE = {WordOperator.AND, WordOperator.OR, WordOperator.XOR}
+_COMMUTATIVE = {
+    WordOperator.ADD,
+    WordOperator.MULTIPLY,
+    WordOperator.EQUAL,
+    WordOperator.SUM,
+    WordOperator.PRODUCT,
+}
 _COMMUTATIVE |= BITWISE
 
-ON_NUMBERS: dict[Operator, Callable[..., Any]] = {
-    Operator.ADD: operator.add,
-    Operator.SUBTRACT: operator.sub,
-    Operator.MULTIPLY: operator.mul,
-    Operator.DIVIDE: operator.floordiv,
-    Operator.REMAINDER: operator.mod,
-    Operator.POWER_OF_TWO: lambda exponent: 1 << exponent,
-    Operator.BIT: lambda whole, position: whole >> position & 1,
-    Operator.AND: operator.and_,
-    Operator.OR: operator.or_,
-    Operator.XOR: operator.xor,
-    Operator.NOT: lambda bit: 1 - bit,
-    Operator.EQUAL: operator.eq,
-    Operator.GREATER: operator.gt,
-    Operator.SELECT: lambda bit, if_set, if_clear: if_set if bit else if_clear,
+ON_NUMBERS: dict[WordOperator, Callable[..., Any]] = {
+    WordOperator.ADD: operator.add,
+    WordOperator.SUBTRACT: operator.sub,
+    WordOperator.MULTIPLY: operator.mul,
+    WordOperator.DIVIDE: operator.floordiv,
+    WordOperator.REMAINDER: operator.mod,
+    WordOperator.POWER_OF_TWO: lambda exponent: 1 << exponent,
+    WordOperator.BIT: lambda whole, position: whole >> position & 1,
+    WordOperator.AND: operator.and_,
+    WordOperator.OR: operator.or_,
+    WordOperator.XOR: operator.xor,
+    WordOperator.NOT: lambda bit: 1 - bit,
+    WordOperator.EQUAL: operator.eq,
+    WordOperator.GREATER: operator.gt,
+    WordOperator.SELECT: lambda bit, if_set, if_clear: if_set if bit else if_clear,
 }
 
 
@@ -74,7 +84,7 @@ class Tolerance(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Expression:
-    operator: Operator
+    operator: WordOperator
     operands: tuple[Expression, ...]
     detail: Any
     """A variable's name, or the `Tolerance` of an operation of the ALU."""
@@ -84,7 +94,7 @@ class Expression:
     @property
     def value(self) -> int | None:
         """The expression's number, if it is a constant."""
-        return self.low if self.operator is Operator.CONSTANT else None
+        return self.low if self.operator is WordOperator.CONSTANT else None
 
     @property
     def is_bit(self) -> bool:
@@ -105,14 +115,14 @@ def _interned(*parts: Any) -> Expression:
 
 
 def constant(value: int) -> Expression:
-    return _interned(Operator.CONSTANT, (), None, int(value), int(value))
+    return _interned(WordOperator.CONSTANT, (), None, int(value), int(value))
 
 
 def variable(name: str, high: int, low: int = 0) -> Expression:
-    return _interned(Operator.VARIABLE, (), name, low, high)
+    return _interned(WordOperator.VARIABLE, (), name, low, high)
 
 
-def apply(operator: Operator, *operands: Expression, detail: Any = None) -> Expression:
+def apply(operator: WordOperator, *operands: Expression, detail: Any = None) -> Expression:
     if operator not in IN_FIELD and all(each.value is not None for each in operands):
         return constant(ON_NUMBERS[operator](*(each.low for each in operands)))
     if simpler := _simpler(operator, operands):
@@ -122,83 +132,86 @@ def apply(operator: Operator, *operands: Expression, detail: Any = None) -> Expr
 
 
 def negation(bit: Expression) -> Expression:
-    return apply(Operator.NOT, bit)
+    return apply(WordOperator.NOT, bit)
 
 
 def nonzero(whole: Expression) -> Expression:
-    return negation(apply(Operator.EQUAL, whole, constant(0)))
+    return negation(apply(WordOperator.EQUAL, whole, constant(0)))
 
 
 def truncated(whole: Expression, bits: int) -> Expression:
-    return apply(Operator.REMAINDER, whole, constant(1 << bits))
+    return apply(WordOperator.REMAINDER, whole, constant(1 << bits))
 
 
 def is_product(expression: Expression) -> bool:
     """Whether it multiplies two unknowns."""
-    if expression.operator is Operator.MULTIPLY:
+    if expression.operator is WordOperator.MULTIPLY:
         return all(factor.value is None for factor in expression.operands)
-    return expression.operator is Operator.PRODUCT
+    return expression.operator is WordOperator.PRODUCT
 
 
-def _simpler(operator: Operator, operands: tuple[Expression, ...]) -> Expression | None:
+def _simpler(operator: WordOperator, operands: tuple[Expression, ...]) -> Expression | None:
     if operator in _COMMUTATIVE and operands[0].value is not None:
         operands = operands[1], operands[0], *operands[2:]
     match operator, operands:
-        case (Operator.ADD | Operator.SUBTRACT | Operator.OR | Operator.XOR, (a, b)) if (
-            b.value == 0
-        ):
+        case (
+            WordOperator.ADD | WordOperator.SUBTRACT | WordOperator.OR | WordOperator.XOR,
+            (a, b),
+        ) if b.value == 0:
             return a
-        case (Operator.MULTIPLY | Operator.DIVIDE, (a, b)) if b.value == 1:
+        case (WordOperator.MULTIPLY | WordOperator.DIVIDE, (a, b)) if b.value == 1:
             return a
-        case (Operator.SUBTRACT | Operator.XOR | Operator.GREATER, (a, b)) if a is b:
+        case (WordOperator.SUBTRACT | WordOperator.XOR | WordOperator.GREATER, (a, b)) if a is b:
             return constant(0)
-        case Operator.DIFFERENCE, (a, b, _) if a is b:
+        case WordOperator.DIFFERENCE, (a, b, _) if a is b:
             return constant(0)
-        case (Operator.AND | Operator.OR, (a, b)) if a is b:
+        case (WordOperator.AND | WordOperator.OR, (a, b)) if a is b:
             return a
-        case Operator.EQUAL, (a, b) if a is b:
+        case WordOperator.EQUAL, (a, b) if a is b:
             return constant(1)
-        case Operator.EQUAL, (a, b) if a.is_bit and b.value in (0, 1):
+        case WordOperator.EQUAL, (a, b) if a.is_bit and b.value in (0, 1):
             return a if b.value else negation(a)
-        case Operator.GREATER, (a, b) if b.value == 0 and a.low >= 0:
+        case WordOperator.GREATER, (a, b) if b.value == 0 and a.low >= 0:
             return nonzero(a)
-        case Operator.REMAINDER, (a, b) if a.is_below(b.low):
+        case WordOperator.REMAINDER, (a, b) if a.is_below(b.low):
             return a
-        case Operator.BIT, (a, b) if a.is_bit and b.value == 0:
+        case WordOperator.BIT, (a, b) if a.is_bit and b.value == 0:
             return a
-        case Operator.NOT, (a,) if a.operator is Operator.NOT:
+        case WordOperator.NOT, (a,) if a.operator is WordOperator.NOT:
             return a.operands[0]
-        case Operator.SELECT, (bit, a, b) if bit.value is not None or a is b:
+        case WordOperator.SELECT, (bit, a, b) if bit.value is not None or a is b:
             return b if bit.value == 0 else a
-        case Operator.SELECT, (bit, a, b) if {a.value, b.value} == {0, 1}:
+        case WordOperator.SELECT, (bit, a, b) if {a.value, b.value} == {0, 1}:
             return bit if a.value else negation(bit)
     return None
 
 
-def _bounds(operator: Operator, operands: tuple[Expression, ...], detail: Any) -> tuple[int, int]:
+def _bounds(
+    operator: WordOperator, operands: tuple[Expression, ...], detail: Any
+) -> tuple[int, int]:
     a, b = operands[0], operands[-1]
     match operator:
-        case Operator.ADD | Operator.SUBTRACT | Operator.MULTIPLY | Operator.DIVIDE:
+        case WordOperator.ADD | WordOperator.SUBTRACT | WordOperator.MULTIPLY | WordOperator.DIVIDE:
             function = ON_NUMBERS[operator]
             corners = [function(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
             return min(corners), max(corners)
-        case Operator.REMAINDER:
+        case WordOperator.REMAINDER:
             return 0, b.high - 1
-        case Operator.POWER_OF_TWO:
+        case WordOperator.POWER_OF_TWO:
             return 1 << a.low, 1 << a.high
-        case Operator.AND:
+        case WordOperator.AND:
             return 0, min(a.high, b.high)
-        case Operator.OR | Operator.XOR:
+        case WordOperator.OR | WordOperator.XOR:
             return 0, (1 << max(a.high, b.high).bit_length()) - 1
-        case Operator.BIT:
+        case WordOperator.BIT:
             return 0, int(a.low < 0 or a.high.bit_length() > b.low)
-        case Operator.EQUAL:
+        case WordOperator.EQUAL:
             return 0, int(a.low <= b.high and b.low <= a.high)
-        case Operator.GREATER:
+        case WordOperator.GREATER:
             return int(a.low > b.high), int(a.high > b.low)
-        case Operator.SELECT:
+        case WordOperator.SELECT:
             return min(operands[1].low, b.low), max(operands[1].high, b.high)
-        case Operator.NOT:
+        case WordOperator.NOT:
             return 0, 1
         case _:
             return 0, b.high - 1 if is_in_field(operands, detail) else detail.highest
@@ -239,7 +252,7 @@ def parts_of(roots: Iterable[Expression]) -> list[Expression]:
 
 
 def variables_in(roots: Iterable[Expression]) -> list[Expression]:
-    return [part for part in parts_of(roots) if part.operator is Operator.VARIABLE]
+    return [part for part in parts_of(roots) if part.operator is WordOperator.VARIABLE]
 
 
 def substituted(roots: Iterable[Expression], values: Mapping[str, Expression]) -> list[Expression]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .expressions import IN_FIELD, Expression, Operator, parts_of
+from .expressions import IN_FIELD, Expression, WordOperator, parts_of
 
 FIELD_SIZE = "p"
 """The variable that stands for the number of the field's elements."""
@@ -15,19 +15,19 @@ SET_UP = {FIELD_SIZE: "size", SECOND_MODULUS: "second_modulus"}
 _DEEPEST = 16
 """Python limits how far blocks nest. Beyond this, both arms of a selection are computed."""
 _TEMPLATES = {
-    Operator.ADD: "{} + {}",
-    Operator.SUBTRACT: "{} - {}",
-    Operator.MULTIPLY: "{} * {}",
-    Operator.DIVIDE: "{} // {}",
-    Operator.REMAINDER: "{} % {}",
-    Operator.POWER_OF_TWO: "1 << {}",
-    Operator.BIT: "{} >> {} & 1",
-    Operator.AND: "{} & {}",
-    Operator.OR: "{} | {}",
-    Operator.XOR: "{} ^ {}",
-    Operator.NOT: "not {}",
-    Operator.EQUAL: "{} == {}",
-    Operator.GREATER: "{} > {}",
+    WordOperator.ADD: "{} + {}",
+    WordOperator.SUBTRACT: "{} - {}",
+    WordOperator.MULTIPLY: "{} * {}",
+    WordOperator.DIVIDE: "{} // {}",
+    WordOperator.REMAINDER: "{} % {}",
+    WordOperator.POWER_OF_TWO: "1 << {}",
+    WordOperator.BIT: "{} >> {} & 1",
+    WordOperator.AND: "{} & {}",
+    WordOperator.OR: "{} | {}",
+    WordOperator.XOR: "{} ^ {}",
+    WordOperator.NOT: "not {}",
+    WordOperator.EQUAL: "{} == {}",
+    WordOperator.GREATER: "{} > {}",
 }
 
 Scope = tuple[tuple[Expression, int], ...]
@@ -61,11 +61,11 @@ def statements(
     """
     parts, texts = parts_of(roots), dict[Expression, str]()
     for number, part in enumerate(parts):
-        if part.operator is Operator.CONSTANT:
+        if part.operator is WordOperator.CONSTANT:
             texts[part] = f"({part.low:#x})"
         elif part.detail in SET_UP:
             texts[part] = f"{unit}.{SET_UP[part.detail]}"
-        elif part.operator is Operator.VARIABLE:
+        elif part.operator is WordOperator.VARIABLE:
             texts[part] = variables[part.detail]
         else:
             texts[part] = f"{prefix}{number}"
@@ -78,7 +78,7 @@ def statements(
         lines: list[str] = []
         for part in members.get(scope, ()):
             operands = [texts[each] for each in part.operands]
-            if part.operator is not Operator.SELECT:
+            if part.operator is not WordOperator.SELECT:
                 lines.append(f"{texts[part]} = {_text(part, operands, unit)}")
                 continue
             for head, arm in ((f"if {operands[0]}:", 1), ("else:", 2)):
@@ -95,7 +95,7 @@ def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Ex
     for part in reversed(parts):
         for number, operand in enumerate(part.operands):
             scope = scopes[part]
-            if part.operator is Operator.SELECT and number > 0 and len(scope) < _DEEPEST:
+            if part.operator is WordOperator.SELECT and number > 0 and len(scope) < _DEEPEST:
                 scope = (*scope, (part, number))
             other = scopes.get(operand, scope)
             while scope != other[: len(scope)]:
@@ -111,8 +111,8 @@ def _text(part: Expression, operands: Sequence[str], unit: str) -> str:
         return f"{unit}.{IN_FIELD[part.operator]}({operands[0]}, {operands[1]})"
     divisor = part.operands[-1].value
     if divisor and divisor.bit_count() == 1:
-        if part.operator is Operator.REMAINDER:
+        if part.operator is WordOperator.REMAINDER:
             return f"{operands[0]} & {divisor - 1:#x}"
-        if part.operator is Operator.DIVIDE:
+        if part.operator is WordOperator.DIVIDE:
             return f"{operands[0]} >> {divisor.bit_length() - 1}"
     return _TEMPLATES[part.operator].format(*operands)

@@ -15,8 +15,8 @@ from ...language.parser import parse_expression, parse_statements
 from .expressions import (
     IN_FIELD,
     Expression,
-    Operator,
     Tolerance,
+    WordOperator,
     apply,
     constant,
     negation,
@@ -30,8 +30,8 @@ TAKEN, SENT, LEGAL, RECEIVED = "(taken)", "(sent)", "(legal)", "(received)"
 """Results and a variable that no name of the user's can clash with."""
 
 _MOST_STEPS = 20_000
-_ARITHMETIC = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
-_BITWISE = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
+_ARITHMETIC = {"+": WordOperator.ADD, "-": WordOperator.SUBTRACT, "*": WordOperator.MULTIPLY}
+_BITWISE = {"and": WordOperator.AND, "or": WordOperator.OR, "xor": WordOperator.XOR}
 _FIELD_FUNCTIONS = {name: operator for operator, name in IN_FIELD.items()}
 
 
@@ -65,7 +65,7 @@ class Meaning:
         return parts_of(self.results.values())
 
     @cached_property
-    def operators(self) -> set[Operator]:
+    def operators(self) -> set[WordOperator]:
         return {part.operator for part in self.parts}
 
     @cached_property
@@ -88,10 +88,10 @@ class Meaning:
         domain = self.results.get(LEGAL, constant(1))
         for part in (part for part in self.parts if part.operator in IN_FIELD):
             a, b, size = part.operands
-            below = [apply(Operator.GREATER, size, operand) for operand in (a, b)]
+            below = [apply(WordOperator.GREATER, size, operand) for operand in (a, b)]
             if needed := part.detail.reduced_operands:
-                enough = apply(Operator.AND if needed == 2 else Operator.OR, *below)
-                domain = apply(Operator.AND, domain, enough)
+                enough = apply(WordOperator.AND if needed == 2 else WordOperator.OR, *below)
+                domain = apply(WordOperator.AND, domain, enough)
         return domain
 
     @property
@@ -105,7 +105,7 @@ class Meaning:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class MeaningVocabulary:
     """What the statements of one instruction may name."""
 
     stores: Mapping[str, Expression]
@@ -117,9 +117,9 @@ class Vocabulary:
     """How many operands of a product must be below the modulus."""
 
 
-def read_meaning(does: Source, requires: Source | None, vocabulary: Vocabulary) -> Meaning:
+def read_meaning(does: Source, requires: Source | None, vocabulary: MeaningVocabulary) -> Meaning:
     reader = _Reader(vocabulary)
-    with limits.deep_recursion():
+    with limits.room_for_nesting():
         results = {LEGAL: reader.bit(parse_expression(requires))} if requires else {}
         reader.block(parse_statements(does), constant(1))
     for name, span in reader.unread.items():
@@ -134,12 +134,12 @@ def read_meaning(does: Source, requires: Source | None, vocabulary: Vocabulary) 
 def read_number(text: Source, names: Mapping[str, int]) -> int:
     """The value of a constant expression, such as `2^255 - 19`."""
     values = {name: constant(value) for name, value in names.items()}
-    with limits.deep_recursion():
-        return _Reader(Vocabulary({}, values)).number(parse_expression(text))
+    with limits.room_for_nesting():
+        return _Reader(MeaningVocabulary({}, values)).number(parse_expression(text))
 
 
 class _Reader:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: MeaningVocabulary) -> None:
         self._vocabulary = vocabulary
         self._steps = 0
         self.names = {**vocabulary.values, **vocabulary.stores}
@@ -191,12 +191,12 @@ class _Reader:
             self.block(statement.then if condition.value else statement.otherwise, when)
             return
         before, could_receive, self._may_receive = dict(self.names), self._may_receive, False
-        self.block(statement.then, apply(Operator.AND, when, condition))
+        self.block(statement.then, apply(WordOperator.AND, when, condition))
         if_set, self.names = self.names, before
-        self.block(statement.otherwise, apply(Operator.AND, when, negation(condition)))
+        self.block(statement.otherwise, apply(WordOperator.AND, when, negation(condition)))
         self._may_receive = could_receive
         self.names = {
-            name: apply(Operator.SELECT, condition, if_set[name], if_clear)
+            name: apply(WordOperator.SELECT, condition, if_set[name], if_clear)
             for name, if_clear in self.names.items()
             if name in if_set
         }
@@ -267,7 +267,7 @@ class _Reader:
             case s.Name(text=name):
                 raise UserError(f"unknown name `{name}`", node.span, did_you_mean(name, self.names))
             case s.Unary(operator="-"):
-                return apply(Operator.SUBTRACT, constant(0), self._value(node.operand))
+                return apply(WordOperator.SUBTRACT, constant(0), self._value(node.operand))
             case s.Unary():
                 hint = "`not` is for one bit; 2^width - 1 - a inverts all of a"
                 return negation(_require_bit(self._value(node.operand), node.operand.span, hint))
@@ -278,9 +278,11 @@ class _Reader:
                 if not 0 < width <= limits.CONSTANT_BITS:
                     raise UserError("this is no range of bits", bits.span, "a[0..8] is a low byte")
                 lowest = self._power_of_two(bits.start)
-                return truncated(apply(Operator.DIVIDE, self._value(node.base), lowest), width)
+                return truncated(apply(WordOperator.DIVIDE, self._value(node.base), lowest), width)
             case s.Index():
-                return apply(Operator.BIT, self._value(node.base), self._at_least(0, node.index))
+                return apply(
+                    WordOperator.BIT, self._value(node.base), self._at_least(0, node.index)
+                )
             case s.Call():
                 return self._call(node)
             case _:
@@ -299,14 +301,16 @@ class _Reader:
                 _BITWISE[sign], self._at_least(0, node.left), self._at_least(0, node.right)
             )
         if sign in ("//", "%"):
-            operator = Operator.DIVIDE if sign == "//" else Operator.REMAINDER
+            operator = WordOperator.DIVIDE if sign == "//" else WordOperator.REMAINDER
             return apply(operator, self._value(node.left), self._at_least(1, node.right))
         a, b = self._value(node.left), self._value(node.right)
         if sign in _ARITHMETIC:
             return apply(_ARITHMETIC[sign], a, b)
         if sign in ("<", ">="):
             a, b = b, a
-        comparison = apply(Operator.EQUAL if sign in ("==", "!=") else Operator.GREATER, a, b)
+        comparison = apply(
+            WordOperator.EQUAL if sign in ("==", "!=") else WordOperator.GREATER, a, b
+        )
         return negation(comparison) if sign in ("!=", "<=", ">=") else comparison
 
     def _power(self, node: s.Binary) -> Expression:
@@ -322,7 +326,7 @@ class _Reader:
         power = constant(1)
         for _ in range(self._at_least(0, node.right).low):
             self._count(node.span)
-            power = apply(Operator.MULTIPLY, power, base)
+            power = apply(WordOperator.MULTIPLY, power, base)
             if max(power.high, -power.low).bit_length() > limits.CONSTANT_BITS:
                 break  # the caller refuses it
         return power
@@ -331,7 +335,7 @@ class _Reader:
         exponent = self._at_least(0, node)
         if exponent.high >= limits.CONSTANT_BITS:
             raise UserError("this exponent may be too large", node.span, "limit it, as in b % 256")
-        return apply(Operator.POWER_OF_TWO, exponent)
+        return apply(WordOperator.POWER_OF_TWO, exponent)
 
     def _at_least(self, least: int, node: s.Expression) -> Expression:
         value = self._value(node)
@@ -345,7 +349,7 @@ class _Reader:
         if name == "select":
             condition, if_set, if_clear = self._arguments(call, 3)
             _require_bit(condition, call.arguments[0].span)
-            return apply(Operator.SELECT, condition, if_set, if_clear)
+            return apply(WordOperator.SELECT, condition, if_set, if_clear)
         if vocabulary.received is None:
             raise UserError("this must be a constant", call.span)
         if name == "receive":

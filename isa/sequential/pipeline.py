@@ -18,7 +18,7 @@ Ages = tuple[int, ...]
 """The cycles since each of a unit's starts that still matter, the latest first."""
 
 
-class Timing(NamedTuple):
+class PipelineState(NamedTuple):
     """The state of all units before a word is issued."""
 
     ages: tuple[Ages, ...]
@@ -34,7 +34,7 @@ class Issue(NamedTuple):
     depths: tuple[int | None, ...]
     """For a store, the cell that it reads; for a start, how many results move on to make room.
     None is a start that has no effect."""
-    timing: Timing
+    timing: PipelineState
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Pipeline:
         is_cautious: bool = False,
     ) -> None:
         self.units = dict(units)
-        self.settled = Timing(((),) * len(units))
+        self.settled = PipelineState(((),) * len(units))
         """Nothing is under way, and every unit is free."""
         self.intervals: dict[str, int] = {}
         for name, unit in units.items():
@@ -97,7 +97,7 @@ class Pipeline:
             for depth in range(1 if unit.interlocked else unit.latency // self.intervals[name] + 2)
         ]
 
-    def issue(self, timing: Timing, opcodes: Sequence[Opcode], cycles: int) -> Issue:
+    def issue(self, timing: PipelineState, opcodes: Sequence[Opcode], cycles: int) -> Issue:
         """The word acts in the first of its `cycles`. Its starts must come before its stores."""
         wait = max((self._wait_for(timing, opcode) for opcode in opcodes), default=0)
         timing = self.later(timing, wait)
@@ -114,24 +114,24 @@ class Pipeline:
             else:
                 depths.append(0)
         started = frozenset(each.starts for each in opcodes if each.starts and self._starts_on_edge)
-        return Issue(wait, tuple(depths), Timing(self._aged(ages, cycles), started))
+        return Issue(wait, tuple(depths), PipelineState(self._aged(ages, cycles), started))
 
-    def later(self, timing: Timing, cycles: int) -> Timing:
+    def later(self, timing: PipelineState, cycles: int) -> PipelineState:
         """After so many cycles in which no word is issued."""
-        return Timing(self._aged(timing.ages, cycles)) if cycles else timing
+        return PipelineState(self._aged(timing.ages, cycles)) if cycles else timing
 
-    def is_free(self, timing: Timing, name: str) -> bool:
+    def is_free(self, timing: PipelineState, name: str) -> bool:
         """Whether a start would take effect, and spoil no earlier result."""
         ages = timing.ages[self._numbers[name]]
         is_busy = bool(ages) and ages[0] < self.intervals[name]
         return name not in timing.started and (self.units[name].interlocked or not is_busy)
 
-    def is_working(self, timing: Timing) -> bool:
+    def is_working(self, timing: PipelineState) -> bool:
         """Whether any result is not yet ready."""
         pairs = zip(self.units.values(), timing.ages, strict=True)
         return any(age < unit.latency for unit, ages in pairs for age in ages)
 
-    def can_deliver(self, timing: Timing, name: str, depth: int) -> bool:
+    def can_deliver(self, timing: PipelineState, name: str, depth: int) -> bool:
         """Whether a store can still get the result in that cell, now or later."""
         unit, ages = self.units[name], timing.ages[self._numbers[name]]
         if unit.result == "exact":
@@ -140,7 +140,7 @@ class Pipeline:
             return depth == 0
         return depth <= sum(age < unit.latency for age in ages)
 
-    def _wait_for(self, timing: Timing, opcode: Opcode) -> int:
+    def _wait_for(self, timing: PipelineState, opcode: Opcode) -> int:
         if not opcode.unit or not self.units[opcode.unit].interlocked:
             return 0
         ages = timing.ages[self._numbers[opcode.unit]]

@@ -16,7 +16,7 @@ Cycles = Annotated[int, Meta(ge=1, le=4096)]
 BankPattern = Annotated[str, Meta(pattern="^[A-Z-][A-Z]*$")]
 
 
-class Program(Section, frozen=True):
+class ProgramSection(Section, frozen=True):
     word_bits: Annotated[int, Meta(ge=1, le=256)]
     depth: Annotated[int, Meta(ge=1, le=1 << 16)]
     return_levels: Annotated[int, Meta(ge=0, le=64)]
@@ -26,7 +26,7 @@ class Program(Section, frozen=True):
     word_price: Annotated[float, Meta(ge=0, le=0.01)]
 
 
-class Data(Section, frozen=True, kw_only=True):
+class DataSection(Section, frozen=True, kw_only=True):
     element_bits: Annotated[int, Meta(ge=8, le=2048)]
     word_bits: Annotated[int, Meta(ge=8, le=2048)] | UnsetType = UNSET
     slots: Annotated[int, Meta(ge=1, le=1024)]
@@ -36,7 +36,7 @@ class Data(Section, frozen=True, kw_only=True):
     preloaded: bool
 
 
-class Arithmetic(Section, frozen=True):
+class ArithmeticSection(Section, frozen=True):
     modulus: Number
     radix: Number
     kinds: list[Literal["prime", "binary"]]

@@ -2,7 +2,7 @@
 
 from ...diagnostics import Span, brief
 from ...fields import BinaryField, Field, PrimeField
-from ..refusals import Unsupported
+from ..refusals import UnsupportedField
 from . import montgomery, solinas
 from .instructions import Instruction, Slot
 from .target import SequentialTarget
@@ -28,11 +28,11 @@ def setup_data(field: Field, target: SequentialTarget, span: Span | None = None)
     return _setup_data(field, target)
 
 
-def setup_objection(field: Field, target: SequentialTarget) -> str | None:
+def setup_violation(field: Field, target: SequentialTarget) -> str | None:
     """Why there is no `setup_data` for `field`, if there is none."""
     try:
         _setup_data(field, target)
-    except Unsupported as reason:
+    except UnsupportedField as reason:
         if isinstance(field, BinaryField):
             return f"cannot work in GF(2^{field.bits}): {reason}"
         return f"cannot reduce modulo {brief(field.modulus)}: {reason}"
@@ -49,14 +49,14 @@ def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:
     areas, element_bits = target.areas, target.data.element_bits
     binary = isinstance(field, BinaryField)
     if field.bits > element_bits:
-        raise Unsupported(f"an element has {field.bits} bits, and a slot holds {element_bits}")
+        raise UnsupportedField(f"an element has {field.bits} bits, and a slot holds {element_bits}")
     if field.modulus % 2 == 0:
-        raise Unsupported("the modulus is even")
+        raise UnsupportedField("the modulus is even")
     if target.alu == "ideal":
         if target.modulus and (binary or field.modulus != target.modulus):
-            raise Unsupported(f"it is built for the modulus {brief(target.modulus)}")
+            raise UnsupportedField(f"it is built for the modulus {brief(target.modulus)}")
         if (kind := "binary" if binary else "prime") not in target.arithmetic.kinds:
-            raise Unsupported(f'"{kind}" is not among its `arithmetic.kinds`')
+            raise UnsupportedField(f'"{kind}" is not among its `arithmetic.kinds`')
         return {}
     data = {areas["modulus"][0]: field.modulus % (1 << element_bits)}
     if target.alu == "montgomery":
@@ -64,7 +64,7 @@ def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:
         data[areas["degree"][0]] = field.bits if binary else 0
         return data
     if binary:
-        raise Unsupported("its ALU has prime fields only")
+        raise UnsupportedField("its ALU has prime fields only")
     table = solinas.derive(field.modulus, target)
     data.update(zip(areas["corrections"], table.corrections.values(), strict=True))
     packed = sum(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..refusals import Fault, Unsupported
+from ..refusals import Fault, UnsupportedField
 from .target import SequentialTarget
 
 LIMB_BITS = 32
@@ -18,7 +18,7 @@ _LIMB = 1 << LIMB_BITS
 _LARGEST_COEFFICIENT = 64
 
 
-class Command(NamedTuple):
+class ReductionCommand(NamedTuple):
     i: int = 0
     ii: int = 0
     use_i: int = 0
@@ -36,17 +36,17 @@ class Command(NamedTuple):
         return sum(fields[name].place(value) for name, value in values.items())
 
     @staticmethod
-    def decode(word: int, target: SequentialTarget) -> "Command":
+    def decode(word: int, target: SequentialTarget) -> "ReductionCommand":
         values = {name: field.extract(word) for name, field in target.command_fields.items()}
         if values.pop("upper", 0):
             values["i"] += lower_words(target)
             values["ii"] += lower_words(target)
-        return Command(**values)
+        return ReductionCommand(**values)
 
 
 @dataclass(frozen=True)
 class Table:
-    commands: tuple[Command, ...]
+    commands: tuple[ReductionCommand, ...]
     corrections: dict[int, int]
     """v * t^m mod p, by the accumulator's leftover v."""
 
@@ -83,15 +83,15 @@ def derive(prime: int, target: SequentialTarget) -> Table:
     corrections = {v: (v << limbs * LIMB_BITS) % prime for v in leftovers(target)}
     room = len(target.areas["commands"]) * target.words_per_slot
     if len(commands) > room:
-        raise Unsupported(f"it needs {len(commands)} reduction commands, and {room} fit")
+        raise UnsupportedField(f"it needs {len(commands)} reduction commands, and {room} fit")
     last_word = 2 * limbs * LIMB_BITS // target.data_word_bits - 1
     if last_word >= lower_words(target) * (2 if "upper" in target.command_fields else 1):
-        raise Unsupported(f"a reduction command cannot name word {last_word} of a product")
+        raise UnsupportedField(f"a reduction command cannot name word {last_word} of a product")
     needed = _leftover_bounds(prime, rows)
     if not all(v in corrections for v in needed):
-        raise Unsupported(f"it needs the corrections {needed[0]} to {needed[-1]}")
+        raise UnsupportedField(f"it needs the corrections {needed[0]} to {needed[-1]}")
     if _LIMB**limbs + max(corrections[v] for v in needed) > 2 * prime:
-        raise Unsupported("one final subtraction would not always be enough")
+        raise UnsupportedField("one final subtraction would not always be enough")
     return Table(commands, corrections)
 
 
@@ -118,14 +118,14 @@ def _rows(prime: int) -> list[list[int]]:
         *lower, top = rows[-1]
         rows.append([below + top * r for below, r in zip([0, *lower], rule, strict=True)])
         if rest or max(map(abs, rule + rows[-1])) > _LARGEST_COEFFICIENT:
-            raise Unsupported("it is not a short sum of powers of 2^32")
+            raise UnsupportedField("it is not a short sum of powers of 2^32")
     return rows
 
 
-def commands_for(prime: int, target: SequentialTarget) -> tuple[Command, ...]:
+def commands_for(prime: int, target: SequentialTarget) -> tuple[ReductionCommand, ...]:
     """Whether or not the target has room for them."""
     parts, lower = LIMB_BITS // target.data_word_bits, lower_words(target)
-    commands: list[Command] = []
+    commands: list[ReductionCommand] = []
     for column in zip(*_rows(prime), strict=True):
         for part in range(parts):
             terms = [(limb * parts + part, times) for limb, times in enumerate(column)]
@@ -137,7 +137,7 @@ def commands_for(prime: int, target: SequentialTarget) -> tuple[Command, ...]:
     return tuple(commands)
 
 
-def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[Command]:
+def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[ReductionCommand]:
     """Commands that add each word of the product so many times, which may be negative."""
     added = [word for word, times in terms for _ in range(times)]
     subtracted = [word for word, times in terms for _ in range(-times)]
@@ -145,7 +145,7 @@ def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[Command]:
     pairs = [(i, ii, 1) for i, ii in zip_longest(partners, subtracted)]
     pairs += [(i, ii, 0) for i, ii in zip_longest(others[::2], others[1::2])]
     for i, ii, subtract in pairs:
-        yield Command(i or 0, ii or 0, int(i is not None), int(ii is not None), subtract)
+        yield ReductionCommand(i or 0, ii or 0, int(i is not None), int(ii is not None), subtract)
 
 
 def _leftover_bounds(prime: int, rows: Sequence[Sequence[int]]) -> range:

@@ -22,14 +22,14 @@ from .meaning import Control
 from .pipeline import Pipeline
 from .sections import (
     Area,
-    Arithmetic,
+    ArithmeticSection,
     Branches,
     Cost,
-    Data,
+    DataSection,
     Definition,
     MemoryMap,
     Number,
-    Program,
+    ProgramSection,
     Reduction,
     UnitTiming,
 )
@@ -60,9 +60,9 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     HAS_STREAMS = True
 
     alu: Literal["ideal", "solinas", "montgomery"]
-    program: Program
-    data: Data
-    arithmetic: Arithmetic
+    program: ProgramSection
+    data: DataSection
+    arithmetic: ArithmeticSection
     registers: dict[str, Annotated[int, Meta(ge=1, le=4096)]]
     units: dict[str, UnitTiming]
     constants: dict[str, Number | list[Number]]
@@ -191,7 +191,7 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         if location.memory not in map(memory_of, self.data.banks) or not location.words:
             return False
         slot = slot_at(location)
-        return self.location(slot) == location and not self.slot_objection(slot, is_written=True)
+        return self.location(slot) == location and not self.slot_violation(slot, is_written=True)
 
     def name_of(self, location: Location) -> str:
         return str(slot_at(location))
@@ -240,10 +240,10 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
     def radix(self, field: Field) -> int:
         return field.element(self.montgomery_radix) if self.alu == "ideal" else super().radix(field)
 
-    def field_objection(self, field: Field) -> str | None:
-        from .setup import setup_objection  # which needs this module
+    def field_violation(self, field: Field) -> str | None:
+        from .setup import setup_violation  # which needs this module
 
-        return setup_objection(field, self)
+        return setup_violation(field, self)
 
     @cached_property
     def command_fields(self) -> dict[str, BitField]:
@@ -380,11 +380,11 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
         names = [operand.name for operand in slots]
         every = product(*(operand.banks for operand in slots))
         choices = (dict(zip(names, banks, strict=True)) for banks in every)
-        return [choice for choice in choices if not self.bank_objection(opcode, choice)]
+        return [choice for choice in choices if not self.bank_violation(opcode, choice)]
 
-    def bank_objection(self, opcode: Opcode, banks: Mapping[str, str]) -> str | None:
+    def bank_violation(self, opcode: Opcode, banks: Mapping[str, str]) -> str | None:
         if opcode.pairs:
-            return self._bank_objection_to_pairs(opcode, banks)
+            return self._pair_bank_violation(opcode, banks)
         for operand in opcode.operands:
             if operand.role is Role.SLOT and banks[operand.name] not in operand.banks:
                 return f"the operand `{operand.name}` cannot name bank {banks[operand.name]}"
@@ -403,31 +403,31 @@ class SequentialTarget(Description, frozen=True, kw_only=True, dict=True):
             return f"the bank rule forbids {what} in banks {', '.join(pattern.lstrip('-'))}"
         return None
 
-    def _bank_objection_to_pairs(self, whole: Opcode, banks: Mapping[str, str]) -> str | None:
+    def _pair_bank_violation(self, whole: Opcode, banks: Mapping[str, str]) -> str | None:
         """The scheduler may choose any of the operation's units."""
         result, *others = (banks.get(operand.name, "") for operand in whole.operands)
         for start, store in whole.pairs:
             sources = {each.name: bank for each, bank in zip(start.operands, others, strict=True)}
             stored = {store.operands[0].name: result}
-            if reason := self.bank_objection(start, sources) or self.bank_objection(store, stored):
+            if reason := self.bank_violation(start, sources) or self.bank_violation(store, stored):
                 return reason
         return None
 
-    def objection(self, instruction: Instruction) -> str | None:
+    def violation(self, instruction: Instruction) -> str | None:
         """Why the core cannot carry out `instruction`, if it cannot."""
         opcode, banks = instruction.opcode, BankChoice()
         for operand, given in zip(opcode.operands, instruction.operands, strict=True):
             if isinstance(given, Slot):
-                if reason := self.slot_objection(given, operand in opcode.results):
+                if reason := self.slot_violation(given, operand in opcode.results):
                     return reason
                 banks[operand.name] = given.bank
             elif (
                 operand is opcode.target and not operand.is_relative and given >= self.program.depth
             ):
                 return f"the jump leaves the {self.program.depth} words of program memory"
-        return self.bank_objection(opcode, banks)
+        return self.bank_violation(opcode, banks)
 
-    def slot_objection(self, slot: Slot, is_written: bool = False) -> str | None:
+    def slot_violation(self, slot: Slot, is_written: bool = False) -> str | None:
         if slot in self.fixed_values:
             return f"{slot} is a constant" if is_written else None
         if slot.bank not in self.data.banks:

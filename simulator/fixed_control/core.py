@@ -9,15 +9,15 @@ from ...isa.sequential.instructions import Slot
 from ...isa.sequential.pipeline import Action
 from ..fetching import still_running
 from ..result import Result
-from ..sequential.blocks import BlockWriter, Cells
-from ..sequential.datapath import Datapath
+from ..sequential.blocks import Cells, SequentialBlockWriter
+from ..sequential.datapath import SequentialDatapath
 from ..tracing import Executed, Listener
 
 KeyBits = tuple[int, int]
 """Those of this round and of the next."""
 
 
-class FixedControlCore(Datapath):
+class FixedControlCore(SequentialDatapath):
     """An entry is the command of its name."""
 
     def __init__(self, image: Image[FixedControlTarget]) -> None:
@@ -106,7 +106,7 @@ class FixedControlCore(Datapath):
     def _compile(self, run: Pass, bits: KeyBits) -> Callable[[Cells], int] | None:
         if run.ticks[-1].fault:
             return None
-        writer = BlockWriter(self._alu, self._index)
+        writer = SequentialBlockWriter(self._alu, self._index)
         for tick in run.ticks:
             for action in self._actions_of(tick, bits):
                 writer.add(action)

@@ -10,11 +10,11 @@ from ...isa import KEY, Entry, FixedControlTarget, Image, Location
 from ...isa.fixed_control.timeline import swapped_action
 from ...isa.sequential.memory import initial_slots
 from ...isa.sequential.target import slot_at
-from ..probing import Checkpoint, Place, Probe, Step, powered_up
+from ..probing import Checkpoint, Probe, ProbedStep, Storage, powered_up
 from ..sequential.places import cell_at_place, place_of_cell
 from .core import FixedControlCore
 
-_KEY = Place(KEY)
+_KEY = Storage(KEY)
 
 
 class FixedControlProbe(FixedControlCore, Probe):
@@ -50,7 +50,7 @@ class FixedControlProbe(FixedControlCore, Probe):
     def run_until(self, cycle: int) -> None:
         self._run_until(cycle)
 
-    def step(self) -> Step:
+    def step(self) -> ProbedStep:
         cycle, tick, actions = self._cycles, self._next_tick(), self._next_actions()
         sources = [place_of_cell(cell) for action in actions for cell in action.read]
         key = None if tick.key_round is None else _KEY
@@ -59,34 +59,34 @@ class FixedControlProbe(FixedControlCore, Probe):
         self._carry_out_tick()
         results = [place_of_cell(cell) for action in actions for cell in action.written]
         writes = [(place, self.inspect(place)) for place in results]
-        return Step(cycle, tick.address, reads, writes, bit_of=bit_of, steered_by=key)
+        return ProbedStep(cycle, tick.address, reads, writes, bit_of=bit_of, steered_by=key)
 
     def skip(self) -> None:
         self._pass_tick()
 
-    def misread(self, step: Step) -> None:
+    def misread(self, step: ProbedStep) -> None:
         """The key register holds the wrong bit for all the words that it steers."""
         round_ = self._first_uses(self._entry.name)[self._leg, self._tick]
         self.alter(_KEY, self.inspect(_KEY) ^ 1 << self._target.key_position(round_))
         self.step()
 
-    def missteer(self, step: Step) -> None:
+    def missteer(self, step: ProbedStep) -> None:
         """The word addresses the other slot of each pair."""
         for action in self._next_actions():
             self._carry_out(swapped_action(action, self._target), self._alu.unit(), self._cells)
         self._pass_tick()
 
-    def inspect(self, place: Place) -> int:
+    def inspect(self, place: Storage) -> int:
         return self.held(cell_at_place(place)) or 0
 
-    def alter(self, place: Place, value: int) -> None:
+    def alter(self, place: Storage, value: int) -> None:
         self.store(cell_at_place(place), value)
 
-    def width(self, place: Place) -> int:
+    def width(self, place: Storage) -> int:
         target = self._target
         return target.slot_bits if place.number is not None else target.register_bits[place.memory]
 
-    def place_at(self, location: Location) -> Place:
+    def place_at(self, location: Location) -> Storage:
         return _KEY if location.memory == KEY else place_of_cell(slot_at(location))
 
     def _first_uses(self, command: str) -> dict[tuple[int, int], int]:

@@ -13,10 +13,10 @@ from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...isa import Image
 from ...isa.kummer.arithmetic import arithmetic, operation_name, swapped
-from ...isa.kummer.instructions import Mode, UnitKind
+from ...isa.kummer.instructions import UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
-from .controller import KEY_PADDING, Section, Timing, Transfer, key_shift
-from .memory import DataMemory, Value
+from .controller import KEY_PADDING, RunSection, RunTiming, Transfer, key_shift
+from .memory import ElementMemory, Value
 
 _MOST_TRANSFERS = 20_000
 """Python's compiler needs too much time and memory for a longer function."""
@@ -28,7 +28,7 @@ class CompiledRun(NamedTuple):
     places: list[int]
     written: list[int]
 
-    def run(self, memories: Sequence[DataMemory], key: int) -> bool:
+    def run(self, memories: Sequence[ElementMemory], key: int) -> bool:
         """False, with nothing changed, if the run reads an element that was never given a value."""
         elements = [memory.load(place) for memory in memories for place in self.places]
         numbers = [None if element is None else mpz(element) for element in elements]
@@ -41,7 +41,7 @@ class CompiledRun(NamedTuple):
         return True
 
 
-def compile_run(image: Image[KummerTarget], timing: Timing) -> CompiledRun | None:
+def compile_run(image: Image[KummerTarget], timing: RunTiming) -> CompiledRun | None:
     """None for a run that fails, that is too long, or whose elements overlap."""
     target = image.target
     transfers = [transfer for section in timing.sections for transfer in section.transfers]
@@ -76,7 +76,7 @@ class _Writer:
         lines = [head, *self._lines, f"return [{_listed(self._elements(written))}]"]
         return "\n    ".join(lines)
 
-    def add(self, section: Section) -> None:
+    def add(self, section: RunSection) -> None:
         # `gone` counts the bits of the key that the section's earlier rounds have used.
         if section.rounds == 1:
             self._emit("gone = 0")
@@ -100,7 +100,7 @@ class _Writer:
             else:
                 self._read(transfer, transfer.modes)
 
-    def _read(self, transfer: Transfer, modes: tuple[Mode, ...]) -> None:
+    def _read(self, transfer: Transfer, modes: tuple[UnitMode, ...]) -> None:
         kind = transfer.unit.kind
         pairs = [[_element(n, place) for place in transfer.places] for n in self._clusters]
         gaps = [f"({a} is None or {b} is None)" for a, b in pairs]
@@ -109,7 +109,7 @@ class _Writer:
         results = [f"result_{transfer.cycle}_{number}" for number in range(count)]
         self._pipelines[transfer.unit].append(results)
         if kind is UnitKind.CSWAP:
-            self._emit(f"{_listed(results)} = {self._swap(transfer, Mode.CS1 in modes, pairs)}")
+            self._emit(f"{_listed(results)} = {self._swap(transfer, UnitMode.CS1 in modes, pairs)}")
             return
         for result, (a, b), gap in zip(results, pairs, gaps, strict=True):
             value = f"{operation_name(kind, modes)}({a}, {b})"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...diagnostics import plural
 from ...isa import Image
-from ...isa.kummer.instructions import Instruction, Mode, Unit, UnitKind, execute
+from ...isa.kummer.instructions import KummerInstruction, Unit, UnitKind, UnitMode, execute
 from ...isa.kummer.target import KummerTarget
 from ...isa.refusals import Fault
 from ..fetching import Endless, Fetcher, still_running
@@ -32,12 +32,12 @@ class Transfer(NamedTuple):
     address: int
     unit: Unit
     places: tuple[int, ...]
-    modes: tuple[Mode, ...] | None
+    modes: tuple[UnitMode, ...] | None
     advances: int
     """How many bits of the key have gone by."""
 
 
-class Section(NamedTuple):
+class RunSection(NamedTuple):
     """A part of a run, which may be the first of several equal rounds of a loop."""
 
     transfers: list[Transfer]
@@ -50,8 +50,8 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timing:
-    sections: list[Section]
+class RunTiming:
+    sections: list[RunSection]
     cycles: int
     address: int
     fault: Fault | None
@@ -92,15 +92,15 @@ def timing_of(
     address: int,
     max_cycles: int | None = None,
     skipped: int | None = None,
-) -> Timing:
+) -> RunTiming:
     """The instruction that begins in the cycle `skipped` neither jumps, stops nor advances."""
     controller, error = _Controller(image, address), None
     try:
         controller.run(max_cycles, skipped)
     except Fault as fault:
         error = fault.with_traceback(None)
-    sections = [*controller.sections, Section(controller.transfers, controller.steps)]
-    return Timing(sections, controller.cycle, controller.address, error)
+    sections = [*controller.sections, RunSection(controller.transfers, controller.steps)]
+    return RunTiming(sections, controller.cycle, controller.address, error)
 
 
 class _Round(NamedTuple):
@@ -123,14 +123,14 @@ def _longest_rule(target: KummerTarget) -> int:
 
 class _Controller:
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
-        self.sections: list[Section] = []
+        self.sections: list[RunSection] = []
         self.transfers: list[Transfer] = []
         """These and the steps belong to the section that has not ended yet."""
         self.steps: list[tuple[int, int]] = []
         self.cycle = 0
         self.address = self._pc = address
         self._target = target = image.target
-        self._rom = Fetcher[Instruction](image)
+        self._rom = Fetcher[KummerInstruction](image)
         self._advances = 0
         self._stopped = False
         self._jumps_taken: set[tuple[int, int]] = set()
@@ -160,7 +160,7 @@ class _Controller:
             if self._pc <= address and skipped is None:
                 self._repeat_round(max_cycles)
 
-    def start(self, unit: Unit, modes: tuple[Mode, ...], addresses: tuple[int, ...]) -> None:
+    def start(self, unit: Unit, modes: tuple[UnitMode, ...], addresses: tuple[int, ...]) -> None:
         if unit.kind is UnitKind.MULT:
             self._require_free_thread(unit)
         else:
@@ -215,8 +215,8 @@ class _Controller:
         rounds = max(0, min(rounds, (max_cycles - now) // period if max_cycles else rounds))
         transfers, steps = self.transfers, self.steps
         self.sections += [
-            Section(transfers[: last.transfers], steps[: last.steps]),
-            Section(transfers[last.transfers :], steps[last.steps :], 1 + rounds, period, bits),
+            RunSection(transfers[: last.transfers], steps[: last.steps]),
+            RunSection(transfers[last.transfers :], steps[last.steps :], 1 + rounds, period, bits),
         ]
         self.transfers, self.steps = [], []
         shift, self._last_round = rounds * period, None
@@ -226,7 +226,7 @@ class _Controller:
             self._reads[unit] = {cycle + shift: address for cycle, address in reads}
             self._in_flight[unit] = deque(due + shift for due in self._in_flight[unit])
 
-    def _skip(self, instruction: Instruction) -> None:
+    def _skip(self, instruction: KummerInstruction) -> None:
         """Its unit keeps to its times."""
         advances = self._advances
         if instruction.form.unit:
@@ -234,7 +234,9 @@ class _Controller:
         self._advances = advances
         self._jumps_taken.clear()
 
-    def _record(self, unit: Unit, places: tuple[int, ...], modes: tuple[Mode, ...] | None) -> None:
+    def _record(
+        self, unit: Unit, places: tuple[int, ...], modes: tuple[UnitMode, ...] | None
+    ) -> None:
         self.transfers.append(
             Transfer(self.cycle, self.address, unit, places, modes, self._advances)
         )
@@ -265,7 +267,7 @@ class _Controller:
                 f"address {self._reads[unit][last]} began {plural(age, 'cycle')} earlier"
             )
 
-    def _lost_result(self, instruction: Instruction) -> Fault:
+    def _lost_result(self, instruction: KummerInstruction) -> Fault:
         due = min(self._due)
         doing = "ends the run first" if self._stopped else "holds the bus then"
         result = self._result(self._due[due][0], due)

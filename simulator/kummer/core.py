@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from ...isa import Entry, Image, Location, Port
 from ...isa.kummer.arithmetic import arithmetic, operation_name, swapped
-from ...isa.kummer.instructions import Mode, Unit, UnitKind
+from ...isa.kummer.instructions import Unit, UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
 from ...isa.memory import KEY
 from ...isa.refusals import Fault
 from ..result import Result
 from ..tracing import Executed, Listener
-from .controller import KEY_PADDING, Timing, Transfer, key_shift, timing_of
-from .memory import DataMemory, Value
+from .controller import KEY_PADDING, RunTiming, Transfer, key_shift, timing_of
+from .memory import ElementMemory, Value
 
 if TYPE_CHECKING:
     from .compiled import CompiledRun
@@ -37,7 +37,7 @@ class KummerCore:
         self._image = image
         self._target = target = image.target
         self._memories = {
-            name: DataMemory(image.memories[name], target.words_per_slot)
+            name: ElementMemory(image.memories[name], target.words_per_slot)
             for name in target.data_memories
         }
         self._clusters = list(self._memories.values())
@@ -103,7 +103,7 @@ class KummerCore:
 
         return compile_run(self._image, self.timing(address))
 
-    def _followed(self, timing: Timing, listener: Listener) -> Iterator[Transfer]:
+    def _followed(self, timing: RunTiming, listener: Listener) -> Iterator[Transfer]:
         """The transfers. The listener hears of each instruction once it has been carried out."""
         transfers = {transfer.cycle: transfer for transfer in timing.transfers}
         for cycle, address in timing.steps.items():
@@ -149,9 +149,9 @@ class KummerCore:
             raise Fault(f"read of the element at {place}, which was never given a value")
         self._pipelines[unit].append(self._operation(unit, modes)(pairs, advances))
 
-    def _operation(self, unit: Unit, modes: tuple[Mode, ...]) -> Callable[[Pairs, int], Pairs]:
+    def _operation(self, unit: Unit, modes: tuple[UnitMode, ...]) -> Callable[[Pairs, int], Pairs]:
         if unit.kind is UnitKind.CSWAP:
-            return partial(self._swap, Mode.CS1 in modes)
+            return partial(self._swap, UnitMode.CS1 in modes)
         if not self._image.field:
             raise Fault("the units have no modulus: name one with `.curve` or `.prime`")
         functions = arithmetic(self._image.field.modulus, self._target.slot_bits)

@@ -8,7 +8,7 @@ from ...isa.memory import KEY
 from ..following import Follower
 from ..tracing import Executed
 from .core import KummerCore, key_of
-from .memory import DataMemory
+from .memory import ElementMemory
 
 _BUS_DELAY = 1
 """The datapath runs a cycle behind the controller."""
@@ -21,7 +21,7 @@ class KummerFollower(Follower):
     def __init__(self, image: Image[KummerTarget]) -> None:
         super().__init__(image, KummerCore(image))
         target, size = image.target, image.target.words_per_slot
-        memories = [DataMemory(image.memories[name], size) for name in target.data_memories]
+        memories = [ElementMemory(image.memories[name], size) for name in target.data_memories]
         self._elements = {
             target.name_of(target.location(address, cluster)): (memory, address)
             for cluster, memory in enumerate(memories)

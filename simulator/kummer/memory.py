@@ -6,7 +6,7 @@ Value = int | None
 """None was never written, or comes from what was not. An idle cluster may compute on that."""
 
 
-class DataMemory:
+class ElementMemory:
     """Each word holds the whole element that it is part of, so that few are ever split up."""
 
     def __init__(self, memory: Memory, words_per_element: int) -> None:

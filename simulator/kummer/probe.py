@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from functools import cache
 
 from ...isa import Entry, Image, Location
-from ...isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
+from ...isa.kummer.instructions import KummerInstruction, KummerOpcode, UnitKind, UnitMode
 from ...isa.kummer.target import KummerTarget
 from ...isa.memory import KEY
 from ..fetching import Fetcher
-from ..probing import Access, Checkpoint, Place, Probe, Step, powered_up
-from .controller import Timing, Transfer, timing_of
+from ..probing import Access, Checkpoint, Probe, ProbedStep, Storage, powered_up
+from .controller import RunTiming, Transfer, timing_of
 from .core import KummerCore
 
-_KEY = Place(KEY)
+_KEY = Storage(KEY)
 
 
 class _Timeline:
     """A timing that can be entered in any cycle."""
 
-    def __init__(self, timing: Timing) -> None:
+    def __init__(self, timing: RunTiming) -> None:
         self.timing = timing
         self.at = {transfer.cycle: transfer for transfer in timing.transfers}
         self._transfer_cycles = list(self.at)
@@ -44,11 +44,11 @@ class KummerProbe(KummerCore, Probe):
     def __init__(self, image: Image[KummerTarget]) -> None:
         super().__init__(powered_up(image))
         self.presets = frozenset(
-            Place(name, address)
+            Storage(name, address)
             for name in self._memories
             for address in image.memories[name].written
         )
-        self._rom = Fetcher[Instruction](image)
+        self._rom = Fetcher[KummerInstruction](image)
         self._timeline_from = cache(lambda address: _Timeline(self.timing(address)))
         self._is_missteered = False
         self.load_job(Entry("", image.entries[0].address), {})
@@ -90,59 +90,59 @@ class KummerProbe(KummerCore, Probe):
         if cycle > timeline.timing.cycles and timeline.timing.fault:
             raise timeline.timing.fault.with_traceback(None)
 
-    def step(self) -> Step:
+    def step(self) -> ProbedStep:
         cycle, address = self._cycle, self.point[0]
         transfer = self._timeline.at.get(cycle)
         reads = self._accesses(transfer) if transfer and transfer.modes is not None else ()
         self.run_until(cycle + 1)
         if not transfer:
-            return Step(cycle, address)
+            return ProbedStep(cycle, address)
         if not reads:
-            return Step(cycle, address, writes=self._accesses(transfer))
+            return ProbedStep(cycle, address, writes=self._accesses(transfer))
         is_first = self._timeline.first_uses.get(transfer.advances) is transfer
         bit_of = _KEY if is_first and transfer.advances < self._target.key.bits else None
         steered_by = _KEY if transfer.unit.kind is UnitKind.CSWAP else None
-        return Step(cycle, address, reads, bit_of=bit_of, steered_by=steered_by)
+        return ProbedStep(cycle, address, reads, bit_of=bit_of, steered_by=steered_by)
 
     def skip(self) -> None:
         """A unit that was not started gives zeros."""
         form = self._rom.fetch(self.point[0]).form
-        if form.unit and form.opcode is Opcode.READ:
+        if form.unit and form.opcode is KummerOpcode.READ:
             self._pipelines[form.unit].append([(0, 0)] * len(self._clusters))
         elif form.unit:
             self._pipelines[form.unit].popleft()
-        if form.opcode in (Opcode.JUMP, Opcode.END) or Mode.ADVANCE in form.modes:
+        if form.opcode in (KummerOpcode.JUMP, KummerOpcode.END) or UnitMode.ADVANCE in form.modes:
             self._timeline = _Timeline(
                 timing_of(self._image, self._entry.address, None, self._cycle)
             )
         self._cycle = self._timeline.boundary(self._cycle + 1)
 
-    def misread(self, step: Step) -> None:
+    def misread(self, step: ProbedStep) -> None:
         """The key register holds the wrong bit for all the swaps that use it."""
         self._key ^= 1 << self._target.key.bits - 1 - self._timeline.at[step.cycle].advances
         self.step()
 
-    def missteer(self, step: Step) -> None:
+    def missteer(self, step: ProbedStep) -> None:
         self._is_missteered = True
         try:
             self.step()
         finally:
             self._is_missteered = False
 
-    def inspect(self, place: Place) -> int:
+    def inspect(self, place: Storage) -> int:
         if place.number is None:
             return self._key
         return self._memories[place.memory].load(place.number) or 0
 
-    def alter(self, place: Place, value: int) -> None:
+    def alter(self, place: Storage, value: int) -> None:
         assert place.number is not None
         self._memories[place.memory].store(place.number, value)
 
-    def width(self, place: Place) -> int:
+    def width(self, place: Storage) -> int:
         return self._target.slot_bits
 
-    def place_at(self, location: Location) -> Place:
-        return _KEY if location.memory == KEY else Place(location.memory, location.address)
+    def place_at(self, location: Location) -> Storage:
+        return _KEY if location.memory == KEY else Storage(location.memory, location.address)
 
     def _outputs(self) -> dict[str, int]:
         return {port.name: self._collect(port) for port in self._entry.outputs}
@@ -151,5 +151,5 @@ class KummerProbe(KummerCore, Probe):
         return super()._key_bits(advances) ^ self._is_missteered
 
     def _accesses(self, transfer: Transfer) -> list[Access]:
-        places = [Place(name, address) for name in self._memories for address in transfer.places]
+        places = [Storage(name, address) for name in self._memories for address in transfer.places]
         return [(place, self.inspect(place)) for place in places]

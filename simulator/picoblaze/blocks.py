@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...isa.picoblaze.instructions import REGISTERS, Controller, Instruction
+from ...isa.picoblaze.instructions import REGISTERS, Controller, PicoblazeInstruction
 from ...isa.picoblaze.meaning import Value, execute
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 
@@ -39,7 +39,7 @@ class _Term:
     __rshift__, __rrshift__ = _operator(">>")
 
 
-class BlockWriter:
+class PicoblazeBlockWriter:
     """Values are worked out only when an effect needs them, so most flags never are."""
 
     def __init__(self, target: PicoblazeTarget, address: int) -> None:
@@ -71,7 +71,7 @@ class BlockWriter:
     def carry(self, value: Value) -> None:
         self._state[CARRY] = value
 
-    def add(self, instruction: Instruction) -> None:
+    def add(self, instruction: PicoblazeInstruction) -> None:
         execute(instruction, self)
         self.address, self.cycles = self._following, self.cycles + CLOCKS
 
@@ -89,7 +89,7 @@ class BlockWriter:
         return reads, [n for n, term in enumerate(self._loaded) if self._state[n] is not term]
 
     def flags_function(
-        self, instruction: Instruction, scope: dict[str, Any]
+        self, instruction: PicoblazeInstruction, scope: dict[str, Any]
     ) -> Callable[[int], int]:
         """Does nothing of the instruction but set the flags."""
         execute(instruction, self)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...isa import Entry, Memory
-from ...isa.picoblaze.instructions import REGISTERS, Instruction
+from ...isa.picoblaze.instructions import REGISTERS, PicoblazeInstruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.refusals import Fault
 from ..result import ControllerState
 from ..tracing import Executed
-from .blocks import CARRY, ZERO, BlockWriter
+from .blocks import CARRY, ZERO, PicoblazeBlockWriter
 
 Block = tuple[Callable[[int], int], int]
-"""A function from `BlockWriter`, and its cycles. Plain tuples are the quickest to take apart."""
+"""A generated function, and its cycles. Plain tuples are the quickest to take apart."""
 _Frame = tuple[int, Sequence[int], int]
 """An address, and for KCPSM6 the flags and the bank."""
 _SINGLE_STEP: Block = int, 1 << 62
@@ -73,11 +73,13 @@ class Controller:
         """From an entry that is a subroutine."""
         return self._was_called and not self._stack
 
-    def blocks(self, most: int, needs_step: Callable[[Instruction], bool]) -> dict[int, Block]:
+    def blocks(
+        self, most: int, needs_step: Callable[[PicoblazeInstruction], bool]
+    ) -> dict[int, Block]:
         """Code for each address: up to `most` instructions, and none that needs a single step."""
 
         def make(address: int) -> Block:
-            writer = BlockWriter(self._target, address)
+            writer = PicoblazeBlockWriter(self._target, address)
             while not writer.is_closed and writer.cycles < most * CLOCKS:
                 instruction = self.instruction(writer.address)
                 if writer.cycles and (not instruction or needs_step(instruction)):
@@ -92,7 +94,7 @@ class Controller:
 
         return _Blocks(make)
 
-    def instruction(self, address: int) -> Instruction | None:
+    def instruction(self, address: int) -> PicoblazeInstruction | None:
         return self._target.decode(self._words[address % len(self._words)])
 
     def pass_over(self) -> None:
@@ -108,7 +110,7 @@ class Controller:
             return
         # Xilinx's cores let a part of the abandoned instruction through, after saving their state.
         if not self._target.is_kcpsm6:
-            BlockWriter(self._target, address).flags_function(abandoned, self._scope)(0)
+            PicoblazeBlockWriter(self._target, address).flags_function(abandoned, self._scope)(0)
         elif abandoned.form.mnemonic == "REGBANK":
             self.steps[address][0](0)
 

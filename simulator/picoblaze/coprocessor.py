@@ -8,7 +8,7 @@ from ...isa.picoblaze.coprocessor import DATA
 from ...isa.refusals import Fault
 from ..result import Result, status_name
 from ..tracing import Listener
-from .datapath import Datapath
+from .datapath import CoprocessorDatapath
 from .interleaving import Interleaving
 from .replay import Replayer
 from .survey import survey
@@ -17,7 +17,7 @@ from .survey import survey
 class CoprocessorCore:
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         self._image = image
-        self.datapath = Datapath(image.target, image.memories[DATA])
+        self.datapath = CoprocessorDatapath(image.target, image.memories[DATA])
         self.controllers = Interleaving(image)
         self._survey = cache(partial(survey, image))
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from ...isa import CoprocessorTarget, Entry, Image, Location
-from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
+from ...isa.picoblaze.commands import ACCUMULATOR, Command, CommandOpcode
 from ...isa.picoblaze.coprocessor import DATA
-from ..probing import Checkpoint, Place, Probe, Step, powered_up
-from .datapath import Datapath
-from .footprints import Footprints
+from ..probing import Checkpoint, Probe, ProbedStep, Storage, powered_up
+from .datapath import CoprocessorDatapath
+from .footprints import ControllerFootprints
 from .interleaving import Interleaving
 
-_ACCUMULATOR, _FLAG = Place("acc"), Place("flag")
+_ACCUMULATOR, _FLAG = Storage("acc"), Storage("flag")
 
 
 class CoprocessorProbe(Probe):
@@ -19,10 +19,10 @@ class CoprocessorProbe(Probe):
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         self.presets = frozenset(map(_register, image.memories[DATA].written))
         self._image = image
-        self._datapath = Datapath(image.target, powered_up(image).memories[DATA])
+        self._datapath = CoprocessorDatapath(image.target, powered_up(image).memories[DATA])
         self._turns = Interleaving(image)
         self._footprints = [
-            Footprints(controller, image.target, "'" * number)
+            ControllerFootprints(controller, image.target, "'" * number)
             for number, controller in enumerate(self._turns.controllers)
         ]
         self.load_job(Entry("", 0), {})
@@ -74,7 +74,7 @@ class CoprocessorProbe(Probe):
             self._cycle += len(turns) * turns.step
             self._settle(end)
 
-    def step(self) -> Step:
+    def step(self) -> ProbedStep:
         cycle, datapath, turn = self._cycle, self._datapath, self._turn
         controller = self._turns.controllers[turn]
         instruction = controller.instruction(controller.pc)
@@ -87,15 +87,17 @@ class CoprocessorProbe(Probe):
         if mnemonic != "OUTPUT":
             return step
         opcode, source, destination, tests, _ = datapath.running
-        sources = [source] * (opcode is not Opcode.BYTE) + [ACCUMULATOR] * opcode.reads_accumulator
+        sources = [source] * (opcode is not CommandOpcode.BYTE) + [
+            ACCUMULATOR
+        ] * opcode.reads_accumulator
         reads = [(_register(number), registers[number] or 0) for number in sources]
-        selects = opcode is Opcode.SELECT
+        selects = opcode is CommandOpcode.SELECT
         results = [_register(destination), *[_FLAG] * tests]
         return step._replace(
             reads=[*reads, *[(_FLAG, flag)] * selects, *step.reads],
             writes=[(place, self.inspect(place)) for place in results],
             copies=[_ACCUMULATOR] * bool(destination),
-            bit_of=_register(source) if opcode is Opcode.BIT else None,
+            bit_of=_register(source) if opcode is CommandOpcode.BIT else None,
             steered_by=_FLAG if selects else None,
         )
 
@@ -104,13 +106,13 @@ class CoprocessorProbe(Probe):
         self._cycle += self._turns.stride
         self._settle(None)
 
-    def inspect(self, place: Place) -> int:
+    def inspect(self, place: Storage) -> int:
         if owner := self._owner(place):
             return owner.inspect(place)
         datapath = self._datapath
         return (datapath.flag if place == _FLAG else datapath.registers[place.number or 0]) or 0
 
-    def alter(self, place: Place, value: int) -> None:
+    def alter(self, place: Storage, value: int) -> None:
         if owner := self._owner(place):
             owner.alter(place, value)
         elif place == _FLAG:
@@ -118,12 +120,12 @@ class CoprocessorProbe(Probe):
         else:
             self._datapath.registers[place.number or ACCUMULATOR] = value
 
-    def width(self, place: Place) -> int:
+    def width(self, place: Storage) -> int:
         if owner := self._owner(place):
             return owner.width(place)
         return 1 if place == _FLAG else self._image.target.slot_bits
 
-    def place_at(self, location: Location) -> Place:
+    def place_at(self, location: Location) -> Storage:
         return _register(location.address)
 
     def _outputs(self) -> dict[str, int]:
@@ -138,11 +140,11 @@ class CoprocessorProbe(Probe):
         if end := end or self._datapath.stop_before(self._cycle):
             self._cycle, self._has_ended = end, True
 
-    def _owner(self, place: Place) -> Footprints | None:
+    def _owner(self, place: Storage) -> ControllerFootprints | None:
         if place.memory == "r":
             return None
         return next((each for each in self._footprints if each.owns(place)), None)
 
 
-def _register(number: int) -> Place:
-    return Place("r", number) if number else _ACCUMULATOR
+def _register(number: int) -> Storage:
+    return Storage("r", number) if number else _ACCUMULATOR

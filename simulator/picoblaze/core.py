@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...isa import Entry, Image, Location
-from ...isa.picoblaze.instructions import Instruction
+from ...isa.picoblaze.instructions import PicoblazeInstruction
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 from ...isa.refusals import Fault
 from ..fetching import still_running
@@ -105,9 +105,9 @@ class PicoblazeCore(Controller):
             self.pc, self._cycle = pc, cycle
 
 
-def _enables(instruction: Instruction) -> bool:
+def _enables(instruction: PicoblazeInstruction) -> bool:
     return instruction.form.mnemonic in ("ENABLE", "RETURNI")
 
 
-def _uses_port(instruction: Instruction) -> bool:
+def _uses_port(instruction: PicoblazeInstruction) -> bool:
     return instruction.form.mnemonic in ("INPUT", "OUTPUT", "OUTPUTK")

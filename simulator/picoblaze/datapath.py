@@ -10,7 +10,7 @@ from ...isa.picoblaze.commands import (
     BUSY,
     FLAG,
     Command,
-    Opcode,
+    CommandOpcode,
     Plain,
     flag_of,
     operation,
@@ -20,7 +20,7 @@ from ...isa.refusals import Fault
 from .peripheral import Peripheral
 
 
-class Datapath(Peripheral):
+class CoprocessorDatapath(Peripheral):
     def __init__(self, target: CoprocessorTarget, initial: Memory) -> None:
         self.registers: list[int | None] = [
             word if number in initial.written else None for number, word in enumerate(initial.words)
@@ -28,8 +28,10 @@ class Datapath(Peripheral):
         """The accumulator is among them."""
         self.target = target
         self._decode = cache(target.decode_command)
-        self._latencies = {opcode: target.latency(opcode) for opcode in Opcode}
-        self._operations = {opcode: operation(opcode, Plain(target.field)) for opcode in Opcode}
+        self._latencies = {opcode: target.latency(opcode) for opcode in CommandOpcode}
+        self._operations = {
+            opcode: operation(opcode, Plain(target.field)) for opcode in CommandOpcode
+        }
         self.reset()
 
     def reset(self) -> None:
@@ -37,7 +39,7 @@ class Datapath(Peripheral):
         self.flag: int | None = 0
         self.strobed_at = self.free_at = 0
         self.stops_at: int | None = None
-        self.running = Command(Opcode.BYTE, 0)
+        self.running = Command(CommandOpcode.BYTE, 0)
         self.earlier_flag: int | None = 0
 
     @property
@@ -92,7 +94,7 @@ class Datapath(Peripheral):
 
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
         opcode = command.opcode
-        source = command.source if opcode is Opcode.BYTE else self._load(command.source)
+        source = command.source if opcode is CommandOpcode.BYTE else self._load(command.source)
         accumulator = self._load(ACCUMULATOR) if opcode.reads_accumulator else 0
         result = self._operations[opcode](accumulator, source, self.flag or 0)
         return result, flag_of(opcode, accumulator, source, result)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...isa import CoprocessorTarget, Image, PicoblazeTarget
 from ...isa.picoblaze.coprocessor import DATA
-from ...isa.picoblaze.instructions import Instruction, Role
+from ...isa.picoblaze.instructions import OperandField, PicoblazeInstruction
 from ...isa.picoblaze.target import CLOCKS
 from ..following import Follower
 from ..tracing import STEP, Executed
@@ -45,7 +45,7 @@ class _Changes:
         if mnemonic == "OUTPUTK":
             writes[f"outk_{operands[1]:X}"] = operands[0]
         elif mnemonic in ("STORE", "OUTPUT"):
-            number = state[operands[1]] if roles[1] is Role.POINTER else operands[1]
+            number = state[operands[1]] if roles[1] is OperandField.POINTER else operands[1]
             is_port = mnemonic == "OUTPUT"
             place = f"out_{number:02X}" if is_port else self._cells[number % len(self._cells)]
             writes[place] = state[operands[0]]
@@ -54,7 +54,7 @@ class _Changes:
     def reset(self) -> None:
         self._state[ZERO:] = 0, 0
 
-    def _decoded(self, address: int) -> tuple[Instruction, list[int]]:
+    def _decoded(self, address: int) -> tuple[PicoblazeInstruction, list[int]]:
         instruction = self.controller.instruction(address)
         assert instruction
         return instruction, footprint(self._target, instruction)[1]

@@ -7,7 +7,7 @@ from ..fetching import Endless, still_running
 from ..result import Result
 from ..tracing import COMMAND, Executed, Listener
 from .controller import Controller
-from .datapath import Datapath
+from .datapath import CoprocessorDatapath
 
 
 class Interleaving:
@@ -36,7 +36,11 @@ class Interleaving:
         return Result("error", {}, self.cycle, str(fault), address, self._origins.get(address))
 
     def run(
-        self, datapath: Datapath, entry: Entry, max_cycles: int, listener: Listener | None = None
+        self,
+        datapath: CoprocessorDatapath,
+        entry: Entry,
+        max_cycles: int,
+        listener: Listener | None = None,
     ) -> int:
         """Gives the cycles up to the end of the command that stops, or of the first's return."""
         self.begin(datapath, entry)
@@ -44,7 +48,7 @@ class Interleaving:
 
     def finish(
         self,
-        datapath: Datapath,
+        datapath: CoprocessorDatapath,
         entry: Entry,
         cycle: int,
         max_cycles: int,
@@ -59,20 +63,24 @@ class Interleaving:
             raise still_running(max_cycles)
         return datapath.stops_at
 
-    def begin(self, datapath: Datapath, entry: Entry) -> None:
+    def begin(self, datapath: CoprocessorDatapath, entry: Entry) -> None:
         self.cycle, self.idle = 0, self._unprogrammed
         datapath.reset()
         for controller in self.controllers:
             controller.reset(entry)
         self.attach(datapath)
 
-    def attach(self, datapath: Datapath) -> None:
+    def attach(self, datapath: CoprocessorDatapath) -> None:
         for controller in self.controllers:
             controller.read, controller.write = datapath.read, datapath.write
             controller.write_constant = datapath.write_constant
 
     def advance(
-        self, datapath: Datapath, entry: Entry, cycles: range, listener: Listener | None = None
+        self,
+        datapath: CoprocessorDatapath,
+        entry: Entry,
+        cycles: range,
+        listener: Listener | None = None,
     ) -> int | None:
         """An instruction in each of the cycles. Gives the end of the run, if that comes first."""
         controllers, count = self.controllers, len(self.controllers)

@@ -5,9 +5,9 @@ from zlib import crc32
 
 from ...isa import Entry, Image, Location, PicoblazeTarget
 from ...isa.picoblaze.target import CLOCKS
-from ..probing import Checkpoint, Place, Probe, Step
+from ..probing import Checkpoint, Probe, ProbedStep, Storage
 from .core import PicoblazeCore
-from .footprints import Footprints
+from .footprints import ControllerFootprints
 from .peripheral import Peripheral
 from .ports import fed_values
 
@@ -18,7 +18,7 @@ WRITES = "writes"
 class PicoblazeProbe(PicoblazeCore, Probe):
     def __init__(self, image: Image[PicoblazeTarget]) -> None:
         super().__init__(image)
-        self._footprints = Footprints(self, image.target)
+        self._footprints = ControllerFootprints(self, image.target)
         self.read = self._read
         self.write = lambda port, value, _: self._write(f"out_{port:02X}", value)
         self.write_constant = lambda port, value, _: self._write(f"outk_{port:X}", value)
@@ -62,24 +62,24 @@ class PicoblazeProbe(PicoblazeCore, Probe):
             if not self.has_ended and self._cycle < cycle:
                 self._single()
 
-    def step(self) -> Step:
+    def step(self) -> ProbedStep:
         return self._footprints.step(self._cycle, self.pc % len(self._words), self._single)
 
     def skip(self) -> None:
         self.pass_over()
         self._cycle += CLOCKS
 
-    def inspect(self, place: Place) -> int:
+    def inspect(self, place: Storage) -> int:
         return self._footprints.inspect(place)
 
-    def alter(self, place: Place, value: int) -> None:
+    def alter(self, place: Storage, value: int) -> None:
         self._footprints.alter(place, value)
 
-    def width(self, place: Place) -> int:
+    def width(self, place: Storage) -> int:
         return self._footprints.width(place)
 
-    def place_at(self, location: Location) -> Place:
-        return Place(location.memory, location.address)
+    def place_at(self, location: Location) -> Storage:
+        return Storage(location.memory, location.address)
 
     def _outputs(self) -> dict[str, int]:
         return dict(sorted(self._written.items()))

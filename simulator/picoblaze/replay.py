@@ -14,11 +14,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image
-from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode, flag_of, operation
+from ...isa.picoblaze.commands import ACCUMULATOR, Command, CommandOpcode, flag_of, operation
 from ...isa.picoblaze.coprocessor import DATA
 from ...isa.picoblaze.target import CLOCKS
 from ...isa.refusals import Fault
-from .datapath import Datapath
+from .datapath import CoprocessorDatapath
 from .interleaving import Interleaving
 from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
 
@@ -28,7 +28,7 @@ _MOST_BYTES = 32 << 20
 """Roughly what the recordings may take before they are dropped."""
 _BYTES_PER_COMMAND, _BYTES_PER_SEGMENT = 8, 4096
 
-_Action = tuple[Callable[[int, int, int], int], int, int, Opcode | None]
+_Action = tuple[Callable[[int, int, int], int], int, int, CommandOpcode | None]
 """A command's operation, the indices of its source and destination, and its opcode if it tests."""
 
 
@@ -66,7 +66,7 @@ class Replayer:
     """Values are in spread form during a job, where a product is several times as quick."""
 
     def __init__(
-        self, image: Image[CoprocessorTarget], turns: Interleaving, datapath: Datapath
+        self, image: Image[CoprocessorTarget], turns: Interleaving, datapath: CoprocessorDatapath
     ) -> None:
         self._turns = turns
         self._datapath = datapath
@@ -166,7 +166,7 @@ class Replayer:
 
     def _action(self, command: Command) -> _Action:
         opcode, source, destination, tests, _ = command
-        if opcode is Opcode.BYTE:
+        if opcode is CommandOpcode.BYTE:
             source += len(self._datapath.registers)
         return operation(opcode, self._form), source, destination, opcode if tests else None
 

@@ -7,12 +7,12 @@ from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 from ...isa import CoprocessorTarget, Entry, Image, Status
-from ...isa.picoblaze.commands import ACCUMULATOR, Command, Opcode
+from ...isa.picoblaze.commands import ACCUMULATOR, Command, CommandOpcode
 from ...isa.picoblaze.coprocessor import DATA
 from ...isa.refusals import Fault
 from ..result import Result
 from ..surveying import accepted_times
-from .datapath import Datapath
+from .datapath import CoprocessorDatapath
 from .interleaving import Interleaving
 from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
 
@@ -58,12 +58,12 @@ class _Constants(UnknownDatapath):
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
         self.stored.add(command.destination)
         read = [self.registers[register] for register in command.reads]
-        if command.opcode is Opcode.SELECT:
+        if command.opcode is CommandOpcode.SELECT:
             read.append(self.flag)
         return (None, None) if None in read else super().outcome(command)
 
 
-def _future(turns: Interleaving, datapath: Datapath) -> Hashable:
+def _future(turns: Interleaving, datapath: CoprocessorDatapath) -> Hashable:
     """Equal for two runs that will do the same from now on."""
     busy_for = max(0, datapath.free_at - turns.cycle)
     pending = turns.cycle % 2, busy_for, datapath.flag, datapath.running.tests

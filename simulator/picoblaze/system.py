@@ -50,7 +50,7 @@ class _Started:
     ends_at: int
 
 
-class System:
+class CoprocessorSystem:
     def __init__(
         self, image: Image[CoprocessorTarget], make_core: Callable[[], Core], max_cycles: int
     ) -> None:

@@ -6,7 +6,7 @@ as a read that could get either answer, and can be taken up again with each.
 
 from typing import Any, NamedTuple
 
-from .datapath import Datapath
+from .datapath import CoprocessorDatapath
 from .interleaving import Interleaving
 
 
@@ -18,7 +18,7 @@ class UnknownFlagRead(Exception):
         """A command is still busy with its test, so the read gets the flag from before it."""
 
 
-class UnknownDatapath(Datapath):
+class UnknownDatapath(CoprocessorDatapath):
     """A datapath in which None is a value that depends on the inputs."""
 
     def shown_flag(self, is_busy: bool) -> int:
@@ -43,12 +43,12 @@ class PausedRun(NamedTuple):
     registers: list[int | None]
 
     @staticmethod
-    def of(turns: Interleaving, datapath: Datapath) -> "PausedRun":
+    def of(turns: Interleaving, datapath: CoprocessorDatapath) -> "PausedRun":
         contents = [controller.contents for controller in turns.controllers]
         registers = datapath.registers[:]
         return PausedRun(turns.cycle, turns.idle, contents, datapath.activity, registers)
 
-    def restore(self, turns: Interleaving, datapath: Datapath) -> None:
+    def restore(self, turns: Interleaving, datapath: CoprocessorDatapath) -> None:
         turns.cycle, turns.idle = self.cycle, self.idle
         datapath.activity, datapath.registers[:] = self.activity, self.registers
         for controller, contents in zip(turns.controllers, self.controllers, strict=True):

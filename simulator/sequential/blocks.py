@@ -18,7 +18,7 @@ _MOST_INLINED = 24
 """A meaning with more parts is called, since copies of it would take long to compile."""
 
 
-class Block(NamedTuple):
+class CompiledBlock(NamedTuple):
     """`run` takes the cells, and says whether the last instruction's branch is taken.
 
     It stores nothing until all its arithmetic is done. So when it raises `Fault`, the same
@@ -33,9 +33,9 @@ class Block(NamedTuple):
 
 def compile_block(
     rom: Fetcher[Instruction], start: int, alu: Alu, index: Mapping[Cell, int]
-) -> Block | None:
+) -> CompiledBlock | None:
     """`index` has the place of each cell in the list."""
-    writer, address, cycles = BlockWriter(alu, index), start, 0
+    writer, address, cycles = SequentialBlockWriter(alu, index), start, 0
     while (instruction := rom.peek(address)) and _can_join(instruction, alu):
         try:
             cycles += alu.cycles(instruction)
@@ -45,7 +45,7 @@ def compile_block(
         address += 1
         if instruction.opcode.control:
             break
-    return Block(writer.function(), cycles, address - 1) if address > start else None
+    return CompiledBlock(writer.function(), cycles, address - 1) if address > start else None
 
 
 def _can_join(instruction: Instruction, alu: Alu) -> bool:
@@ -54,7 +54,7 @@ def _can_join(instruction: Instruction, alu: Alu) -> bool:
     return not changes_alu and not instruction.opcode.uses_stream
 
 
-class BlockWriter:
+class SequentialBlockWriter:
     """Writes the function. Each cell is loaded once, and stored once."""
 
     def __init__(self, alu: Alu, index: Mapping[Cell, int]) -> None:

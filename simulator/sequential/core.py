@@ -13,7 +13,7 @@ from ..fetching import Fetcher, still_running
 from ..tracing import Executed, Listener
 from . import survey
 from .blocks import Cells, compile_block
-from .datapath import Datapath
+from .datapath import SequentialDatapath
 from .sequencer import Sequencer
 
 _HOT = 8
@@ -32,12 +32,12 @@ class _Stride(NamedTuple):
     taken_cycles: int
 
 
-class SequentialCore(Datapath, Sequencer):
+class SequentialCore(SequentialDatapath, Sequencer):
     """A described core that steers itself."""
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
         Sequencer.__init__(self, image, image.entries[0])
-        Datapath.__init__(self, image)
+        SequentialDatapath.__init__(self, image)
         self._rom = Fetcher[Instruction](image)
         self._surveyed: dict[Entry, int | None] = {}
 

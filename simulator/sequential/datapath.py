@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from ...diagnostics import plural
 from ...isa import Entry, Image, Location, Port, SequentialTarget, Status
 from ...isa.refusals import Fault
-from ...isa.sequential.alu import Alu, Unit
+from ...isa.sequential.alu import Alu, ModularAlu
 from ...isa.sequential.instructions import Cell, Instruction, Slot
 from ...isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN
 from ...isa.sequential.memory import initial_slots
@@ -21,7 +21,7 @@ _JOBS_BEFORE_GMP = 16
 """GMP's integers save a third of a job's time, and importing them costs as much as several jobs."""
 
 
-class Datapath(ABC):
+class SequentialDatapath(ABC):
     """A subclass adds the control. Cells may hold GMP's integers, but it gives out only `int`."""
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
@@ -113,7 +113,7 @@ class Datapath(ABC):
         else:
             self._incoming.append(value)
 
-    def _carry_out(self, instruction: Instruction, unit: Unit, _: Cells) -> int:
+    def _carry_out(self, instruction: Instruction, unit: ModularAlu, _: Cells) -> int:
         meaning = instruction.opcode.exact
         values = [self._operand(instruction, name) for name in meaning.reads]
         results = dict(zip(meaning.results, meaning.function(unit, *values), strict=True))

@@ -1,12 +1,12 @@
 """A described core's cells, as the places that a probe speaks of."""
 
 from ...isa.sequential.instructions import Cell, Slot
-from ..probing import Place
+from ..probing import Storage
 
 
-def place_of_cell(cell: Cell | int) -> Place:
-    return Place(*cell) if isinstance(cell, Slot) else Place(str(cell))
+def place_of_cell(cell: Cell | int) -> Storage:
+    return Storage(*cell) if isinstance(cell, Slot) else Storage(str(cell))
 
 
-def cell_at_place(place: Place) -> Cell:
+def cell_at_place(place: Storage) -> Cell:
     return place.memory if place.number is None else Slot(place.memory, place.number)

@@ -12,25 +12,25 @@ from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...isa import Entry, Image, Location, Port, SequentialTarget
 from ...isa.sequential.alu import Alu
-from ...isa.sequential.expressions import Expression, Operator, variables_in
+from ...isa.sequential.expressions import Expression, WordOperator, variables_in
 from ...isa.sequential.instructions import Instruction
 from ...isa.sequential.meaning import RECEIVED, TAKEN
 from ...isa.sequential.memory import preloaded_slots
 from ...isa.sequential.pipeline import actions_of
 from ...isa.sequential.target import slot_at
-from ..probing import Checkpoint, Place, Probe, Step, powered_up
+from ..probing import Checkpoint, Probe, ProbedStep, Storage, powered_up
 from .core import SequentialCore
 from .places import cell_at_place, place_of_cell
 
-_INPUT = Place("input")
+_INPUT = Storage("input")
 """The next element of the host's stream."""
 
 
 class _Footprint(NamedTuple):
-    reads: list[Place]
-    writes: list[Place]
-    bit_of: Place | None
-    steered_by: Place | None
+    reads: list[Storage]
+    writes: list[Storage]
+    bit_of: Storage | None
+    steered_by: Storage | None
 
 
 class SequentialProbe(SequentialCore, Probe):
@@ -79,19 +79,19 @@ class SequentialProbe(SequentialCore, Probe):
         while not self.stopped and self._cycles < cycle:
             self._take_step(None)
 
-    def step(self) -> Step:
+    def step(self) -> ProbedStep:
         cycle, address = self._cycles, self.pc
         sources, results, bit_of, steered_by = self._footprint(self._next_action())
         reads = [
             (
-                Place(_INPUT.memory, len(self._incoming)) if place == _INPUT else place,
+                Storage(_INPUT.memory, len(self._incoming)) if place == _INPUT else place,
                 self.inspect(place),
             )
             for place in sources
         ]
         self._take_step(None)
         writes = [(place, self.inspect(place)) for place in results]
-        return Step(cycle, address, reads, writes, (), bit_of, steered_by)
+        return ProbedStep(cycle, address, reads, writes, (), bit_of, steered_by)
 
     def skip(self) -> None:
         cycles = self._single(self.pc).cycles
@@ -99,7 +99,7 @@ class SequentialProbe(SequentialCore, Probe):
         self.let_pass(cycles)
         self.proceed(self.pc, None, None)
 
-    def missteer(self, step: Step) -> None:
+    def missteer(self, step: ProbedStep) -> None:
         """A branch on a whole slot cannot be turned by flipping one of its bits."""
         run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
         if control is None:
@@ -113,27 +113,27 @@ class SequentialProbe(SequentialCore, Probe):
         self.let_pass(cycles)
         self.proceed(address, control if is_taken else None, destination)
 
-    def inspect(self, place: Place) -> int:
+    def inspect(self, place: Storage) -> int:
         if place.memory == _INPUT.memory:
             return next(iter(self._incoming), 0)
         return self.held(cell_at_place(place)) or 0
 
-    def alter(self, place: Place, value: int) -> None:
+    def alter(self, place: Storage, value: int) -> None:
         self.store(cell_at_place(place), value)
 
-    def width(self, place: Place) -> int:
+    def width(self, place: Storage) -> int:
         target = self._image.target
         return target.slot_bits if place.number is not None else target.register_bits[place.memory]
 
-    def place_at(self, location: Location) -> Place:
+    def place_at(self, location: Location) -> Storage:
         return place_of_cell(slot_at(location))
 
-    def place_of(self, port: Port) -> Place:
+    def place_of(self, port: Port) -> Storage:
         """The elements of the input stream are numbered down to 1."""
         if port.location:
             return self.place_at(port.location)
         stream = [each for each in self._entry.inputs if not each.location]
-        return Place(_INPUT.memory, len(stream) - stream.index(port))
+        return Storage(_INPUT.memory, len(stream) - stream.index(port))
 
     def _outputs(self) -> dict[str, int]:
         sent = self._outgoing.copy()
@@ -163,21 +163,21 @@ class SequentialProbe(SequentialCore, Probe):
         for name, result in meaning.results.items():
             if name == TAKEN:
                 steered_by = _first_place(instruction, result)
-            elif result.operator is Operator.BIT:
+            elif result.operator is WordOperator.BIT:
                 bit_of = _first_place(instruction, result.operands[0])
-            elif result.operator is Operator.SELECT and _is_lowest_bit(result.operands[0]):
+            elif result.operator is WordOperator.SELECT and _is_lowest_bit(result.operands[0]):
                 steered_by = _first_place(instruction, result.operands[0])
         return _Footprint(reads, list(map(place_of_cell, instruction.written)), bit_of, steered_by)
 
 
-def _first_place(instruction: Instruction, expression: Expression) -> Place | None:
+def _first_place(instruction: Instruction, expression: Expression) -> Storage | None:
     cells = (instruction.operand(each.detail) for each in variables_in([expression]))
     return next((place_of_cell(cell) for cell in cells if cell in instruction.read), None)
 
 
 def _is_lowest_bit(condition: Expression) -> bool:
     """Whether it follows bit 0 of one place, if that place holds 0 or 1."""
-    constants = [part.low for part in condition.operands if part.operator is Operator.CONSTANT]
-    if condition.operator is Operator.NOT:
+    constants = [part.low for part in condition.operands if part.operator is WordOperator.CONSTANT]
+    if condition.operator is WordOperator.NOT:
         return _is_lowest_bit(condition.operands[0])
     return len(variables_in([condition])) == 1 and all(value <= 2 for value in constants)

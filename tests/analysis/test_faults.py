@@ -14,12 +14,12 @@ from ucurve.analysis.faults.campaign import FaultCampaign, merged
 from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
 from ucurve.analysis.faults.reference import Stage
-from ucurve.api.experiments import Experiment
-from ucurve.api.faulting import replay_fault
 from ucurve.isa.sequential.instructions import Slot
 from ucurve.simulator import core_for
-from ucurve.simulator.picoblaze.system import System
+from ucurve.simulator.picoblaze.system import CoprocessorSystem
 from ucurve.simulator.tracing import COMMAND
+from ucurve.workflows.experiments import Experiment
+from ucurve.workflows.faulting import replay_fault
 
 KUMMER_PRIME = 2**127 - 1
 
@@ -83,7 +83,9 @@ def test_against_plain_runs_of_the_host_and_its_coprocessors(mode):
     lab = Lab(case)
     for trial in trials(lab, "zero", every=37):
         if trial.strike.description.startswith(("acc", "r[")):
-            system = System(case.image, partial(Zeroing, case.image, trial.position, []), 10_000)
+            system = CoprocessorSystem(
+                case.image, partial(Zeroing, case.image, trial.position, []), 10_000
+            )
             how = [case.splitting] if case.splitting else []
             (plain,) = (system.run_split if how else system.run)(case.entry, *how, [case.given])
             if plain.error and "none of OK, REJECTED and ALARM" in plain.error:
@@ -345,7 +347,7 @@ def test_permanent_faults_against_a_host_with_one_broken_coprocessor():
         datapath.registers = StuckRegisters(datapath.registers, number, bit, level)
         for core in cores:
             core.run = partial(core.run, listener=lambda event: None)  # command by command
-        system = System(case.image, iter(cores).__next__, 10_000)
+        system = CoprocessorSystem(case.image, iter(cores).__next__, 10_000)
         (plain,) = system.run_split(case.entry, case.splitting, [case.given])
         if plain.status != "error":  # which it is if the status is no code
             assert ending(trial.result) == ending(plain)

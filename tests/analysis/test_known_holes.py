@@ -10,8 +10,8 @@ from support import BINARY_TOY, TOY, TOY_FIELD, nist_key_pairs, sampled
 from ucurve import api
 from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
-from ucurve.api.experiments import Experiment
 from ucurve.isa.refusals import Fault
+from ucurve.workflows.experiments import Experiment
 
 THOROUGH, LONG = pytest.mark.thorough, pytest.mark.long
 BOTH_FIELDS = pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from support import TOY, sampled
 from ucurve import api
 from ucurve.analysis.campaigns import Workers
 from ucurve.analysis.leakage.welch import THRESHOLD, assess
-from ucurve.api.experiments import Experiment
-from ucurve.api.leaking import trace_leakage
+from ucurve.workflows.experiments import Experiment
+from ucurve.workflows.leaking import trace_leakage
 
 TWO_SUMS = """
 .curve p256

@@ -11,9 +11,11 @@ LADDER = ROOT / "examples/ladder.uc"
 
 
 def test_the_self_check_catches_a_wrong_instruction(monkeypatch):
-    rule = machine.Machine.rule
+    rule = machine.InstructionSet.rule
     monkeypatch.setattr(
-        machine.Machine, "rule", lambda m, name, *a: rule(m, name.replace("d.sub", "d.add"), *a)
+        machine.InstructionSet,
+        "rule",
+        lambda m, name, *a: rule(m, name.replace("d.sub", "d.add"), *a),
     )
     with pytest.raises(api.InternalError, match="self-check failed"):
         api.build(LADDER, "dualfield", level=1)
@@ -32,14 +34,14 @@ def test_the_self_check_catches_an_unbalanced_branch(monkeypatch):
 
 
 def test_the_self_check_catches_a_rom_that_works_only_once(monkeypatch):
-    finish = backend.Emitter.assembly
+    finish = backend.SequentialEmitter.assembly
 
     def clobbering(self, *arguments):
         text = finish(self, *arguments)
         constant = next(slot for slot, value in self._data.items() if value > 1)
         return text.replace("        END", f"        MOV {constant}, #0\n        END")
 
-    monkeypatch.setattr(backend.Emitter, "assembly", clobbering)
+    monkeypatch.setattr(backend.SequentialEmitter, "assembly", clobbering)
     with pytest.raises(api.InternalError, match="self-check failed"):
         api.build(TOY, "dualfield")
 

@@ -19,7 +19,7 @@ from support import (
 )
 from ucurve import api
 from ucurve.isa import load_target
-from ucurve.isa.picoblaze.instructions import Instruction, Role
+from ucurve.isa.picoblaze.instructions import OperandField, PicoblazeInstruction
 from ucurve.language import load_program
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
@@ -110,10 +110,10 @@ def random_psm(random, target):
             length + 1 if form.mnemonic == "CALL" else min(length, address + random.randint(1, 3))
         )
         numbers = [
-            landing if role is Role.ADDRESS else random.getrandbits(target.width(role))
+            landing if role is OperandField.ADDRESS else random.getrandbits(target.width(role))
             for role in form.roles
         ]
-        lines.append(str(Instruction(form, tuple(numbers))))
+        lines.append(str(PicoblazeInstruction(form, tuple(numbers))))
     lines += ["done: JUMP done", "ADD s1, 77", "RETURN C", "RETURN"]
     lines += ["handler: SRA s2", "RETURNI ENABLE", "ADDRESS 3FF", "JUMP handler"]
     return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 import pytest
 from support import built, openssl_multiple, sampled
-from ucurve.api.published import published
+from ucurve.sweeps.published import published
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from random import Random
 import pytest
 from support import sampled
 from ucurve import api
-from ucurve.api.published import published
 from ucurve.language import load_program
 from ucurve.programs import schedule_files
+from ucurve.sweeps.published import published
 
 P = 2**127 - 1
 WIDTHS = (34, 68, 136)

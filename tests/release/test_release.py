@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from support import PRIMES, multiples, openssl_multiple, sampled
 from ucurve import api
-from ucurve.api.evidence import subject_of
 from ucurve.api.rom import contents_of
+from ucurve.build_folder.evidence import subject_of
 from ucurve.isa.layers import leaves
 
 RELEASE = Path(__file__).parent / "0.1.0"

@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 from support import ROOT, TOY_FIELD
 from ucurve import api
-from ucurve.api.published import published
 from ucurve.isa import Entry, Image, Port, load_target
 from ucurve.simulator import Result
-from ucurve.simulator.picoblaze.system import System
+from ucurve.simulator.picoblaze.system import CoprocessorSystem
+from ucurve.sweeps.published import published
 
 PORTS = ";@.input a, r1\n;@.input b, r2\n;@.output r, r3\n"
 WAIT = "LOAD s0, s0\n"
@@ -111,7 +111,9 @@ def cycles_of_a_batch(datapaths):
     entry = Entry("main", 0, (Port("k", "scalar", 163, target.location(1), secret=True),))
     image = Image(target, target.field, target.blank_memories(), [entry], {}, {})
     return (
-        System(image, PapersDatapath, 1 << 20).run(entry, [{"k": 1}] * datapaths)[-1].delivered_at
+        CoprocessorSystem(image, PapersDatapath, 1 << 20)
+        .run(entry, [{"k": 1}] * datapaths)[-1]
+        .delivered_at
     )
 
 

@@ -14,11 +14,11 @@ from specimens import specimen
 from support import ROOT, TOY_FIELD, sampled
 from ucurve import api
 from ucurve.api.rom import contents_of
-from ucurve.isa.kummer.instructions import Instruction
+from ucurve.isa.kummer.instructions import KummerInstruction
 from ucurve.simulator import core_for
 from ucurve.simulator.kummer.core import KummerCore
 from ucurve.simulator.picoblaze import replay
-from ucurve.simulator.picoblaze.datapath import Datapath
+from ucurve.simulator.picoblaze.datapath import CoprocessorDatapath
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 
@@ -84,7 +84,7 @@ def kummer_mutant(random, image):
         operands = list(transfers[address].operands)
         place = random.choice(places) + random.choice([0, 0, 0, 0, 0, 1, target.words_per_slot])
         operands[random.randrange(len(operands))] = place
-        words[address] = target.encode(Instruction(transfers[address].form, tuple(operands)))
+        words[address] = target.encode(KummerInstruction(transfers[address].form, tuple(operands)))
     return mutant
 
 
@@ -287,7 +287,7 @@ def test_a_coprocessor_replays_accepted_and_rejected_jobs(monkeypatch):
     expected, core = compare(image, jobs * 3)[-len(jobs) :], core_for(image)
     for job in jobs * 2:
         core.run(*job)
-    monkeypatch.delattr(Datapath, "outcome")
+    monkeypatch.delattr(CoprocessorDatapath, "outcome")
     monkeypatch.delattr(replay.Replayer, "_record")
     assert [core.run(*job) for job in jobs] == expected
     assert {result.status for result in expected} >= {"ok", "rejected"}

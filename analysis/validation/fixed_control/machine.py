@@ -14,7 +14,7 @@ from ....isa.sequential.instructions import Slot
 from ....isa.sequential.target import slot_at
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
-from ..machine import Cell, State
+from ..machine import Cell, SymbolicState
 from ..sequential.datapath import DatapathMachine
 from .host import interface_flaws
 
@@ -38,9 +38,9 @@ class FixedControlMachine(DatapathMachine):
     def flaws(self) -> list[str]:
         return list(interface_flaws(self.image, self._entry, self.written))
 
-    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> SymbolicState:
         self._entry, self._key, self._traded = entry, {}, {}
-        self.state = State(0, {**self.constants})
+        self.state = SymbolicState(0, {**self.constants})
         for slot, value in self._controlled.constants_of(entry.name).items():
             self.state.cells[slot] = value
         for port in entry.inputs:
@@ -52,7 +52,7 @@ class FixedControlMachine(DatapathMachine):
                 self.state.cells[slot_at(port.location)] = self.encoded(port, inputs[port.name])
         return self.state
 
-    def position(self, state: State) -> tuple[int, ...]:
+    def position(self, state: SymbolicState) -> tuple[int, ...]:
         return (self._entry.address,)
 
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ....isa import Entry, Image, Location, Port
 from ....isa.kummer.arithmetic import swapped
-from ....isa.kummer.instructions import Instruction, Mode, Opcode, UnitKind
+from ....isa.kummer.instructions import KummerInstruction, KummerOpcode, UnitKind, UnitMode
 from ....isa.kummer.target import KummerTarget
 from ....isa.memory import KEY
 from ....isa.refusals import Fault
@@ -19,7 +19,7 @@ from ....simulator.fetching import Fetcher
 from ....simulator.kummer.controller import Transfer, timing_of
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
-from ..machine import Cell, Machine, State
+from ..machine import Cell, SymbolicMachine, SymbolicState
 
 _SOME_ELEMENT = "some element"
 """Marks a constant cell which says that another, whatever jobs leave in it, holds an element."""
@@ -35,7 +35,7 @@ Pairs = Sequence[Sequence[_Element]]
 """The operands, or the results, of each cluster."""
 
 
-class KummerMachine(Machine):
+class KummerMachine(SymbolicMachine):
     def __init__(self, image: Image[KummerTarget], prover: Prover) -> None:
         self._target, field = image.target, prover.algebra.field
         self._unscale = field.power(image.target.radix(field), -1)
@@ -57,9 +57,9 @@ class KummerMachine(Machine):
         return {**elements, **{(_SOME_ELEMENT, cell): 1 for cell in elements}}
 
     def foreseen_writes(self) -> set[Cell]:
-        rom = Fetcher[Instruction](self.image)
+        rom = Fetcher[KummerInstruction](self.image)
         for instruction in filter(None, map(rom.peek, self.image.program.written)):
-            places = instruction.operands if instruction.form.opcode is Opcode.WRITE else ()
+            places = instruction.operands if instruction.form.opcode is KummerOpcode.WRITE else ()
             for cell in product(self._target.data_memories, places):
                 self.write(cell, self.initial.get(cell, 0))  # only a run can tell if it is that
         for port in (port for entry in self.image.entries for port in entry.inputs):
@@ -74,9 +74,9 @@ class KummerMachine(Machine):
     def cell_at(self, location: Location) -> Cell:
         return location.memory, location.address
 
-    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> SymbolicState:
         algebra, self._key, self._missing = self.algebra, {}, {}
-        self.state, self.address = State(entry.address, {**self.constants}), entry.address
+        self.state, self.address = SymbolicState(entry.address, {**self.constants}), entry.address
         for port in entry.inputs:
             assert port.location
             (memory, address, words), value = port.location, inputs[port.name]
@@ -122,7 +122,7 @@ class KummerMachine(Machine):
             cells[cell] = self.algebra.symbol((0, self.algebra.field.size - 1), secret=True)
         return _Element(cells[cell], self._missing.get(cell, 0))
 
-    def position(self, state: State) -> tuple[int, ...]:
+    def position(self, state: SymbolicState) -> tuple[int, ...]:
         return (state.control,)
 
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
@@ -153,9 +153,9 @@ class KummerMachine(Machine):
     def _results(self, transfer: Transfer, pairs: Pairs) -> Pairs:
         algebra, modes = self.algebra, transfer.modes or ()
         if transfer.unit.kind is UnitKind.CSWAP:
-            return self._swapped(Mode.CS1 in modes, transfer.advances, pairs)
+            return self._swapped(UnitMode.CS1 in modes, transfer.advances, pairs)
 
-        compute = algebra.subtract if Mode.SUB in modes else algebra.add
+        compute = algebra.subtract if UnitMode.SUB in modes else algebra.add
         compute = algebra.multiply if transfer.unit.kind is UnitKind.MULT else compute
         return [
             [_Element(self.result(compute(a, b), a, b), algebra.either(no_a, no_b))]

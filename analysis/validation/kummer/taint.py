@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from ....isa import Entry, Image, Location
 from ....isa.kummer.arithmetic import swapped
-from ....isa.kummer.instructions import Mode, UnitKind
+from ....isa.kummer.instructions import UnitKind, UnitMode
 from ....isa.kummer.target import KummerTarget
 from ....isa.memory import KEY
 from ....simulator.kummer.controller import Transfer, timing_of
@@ -108,6 +108,6 @@ class _Job:
         def chosen(one: Taint, other: Taint) -> Taint:
             return Taint.ZERO if one is other is Taint.ZERO else max(one, other, self._key)
 
-        version, is_cs1 = self._target.units.cswap, Mode.CS1 in (transfer.modes or ())
+        version, is_cs1 = self._target.units.cswap, UnitMode.CS1 in (transfer.modes or ())
         if_set, if_clear = (swapped(version, is_cs1, bit, 0, pairs) for bit in (1, 0))
         return [list(map(chosen, *pair)) for pair in zip(if_set, if_clear, strict=True)]

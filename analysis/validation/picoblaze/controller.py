@@ -49,7 +49,7 @@ class _Unknown:
 Byte = int | _Unknown
 
 
-class Controller:
+class SymbolicController:
     def __init__(self, machine: CoprocessorMachine, number: int) -> None:
         core = machine.target.controller
         self.controller: Kind = core.kind

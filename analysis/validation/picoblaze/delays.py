@@ -6,14 +6,14 @@ from collections.abc import Hashable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ....isa.picoblaze.instructions import Form, Keyword, Role
-from ..machine import Cell, State, items_of
+from ....isa.picoblaze.instructions import Keyword, OperandField, PicoblazeForm
+from ..machine import Cell, SymbolicState, items_of
 
 if TYPE_CHECKING:
-    from .machine import Control, CoprocessorMachine
+    from .machine import ControllersState, CoprocessorMachine
 
-_SUBTRACT = Form("SUB", None, (Role.X, Role.BYTE))
-_REPEAT = Form("JUMP", Keyword.NZ, (Role.ADDRESS,))
+_SUBTRACT = PicoblazeForm("SUB", None, (OperandField.X, OperandField.BYTE))
+_REPEAT = PicoblazeForm("JUMP", Keyword.NZ, (OperandField.ADDRESS,))
 
 
 class _Countdown(NamedTuple):
@@ -24,7 +24,7 @@ class _Countdown(NamedTuple):
 
 
 class _Delay(NamedTuple):
-    end: State
+    end: SymbolicState
     opcodes: list[Hashable]
     addresses: list[Hashable]
 
@@ -58,10 +58,10 @@ class Delays:
         self._machine.skipped_steps += len(opcodes) // len(end.control.sequences)
         return True
 
-    def _rehearsed(self, control: Control, known: tuple[tuple[Cell, int], ...]) -> _Delay:
+    def _rehearsed(self, control: ControllersState, known: tuple[tuple[Cell, int], ...]) -> _Delay:
         """Such loops read nothing but what is `known`."""
         machine, loops = self._machine, self._countdowns(control)
-        actual, machine.state = machine.state, (state := State(control, dict(known)))
+        actual, machine.state = machine.state, (state := SymbolicState(control, dict(known)))
         try:
             while self._countdowns(state.control) == loops:
                 machine.take_turns()
@@ -69,7 +69,7 @@ class Delays:
             machine.state = actual
         return _Delay(state, items_of(state.opcodes), items_of(state.addresses))
 
-    def _countdowns(self, control: Control) -> list[_Countdown | None]:
+    def _countdowns(self, control: ControllersState) -> list[_Countdown | None]:
         return [self._countdown(number, each.pc) for number, each in enumerate(control.sequences)]
 
     def _countdown(self, controller: int, address: int) -> _Countdown | None:

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from ....fields import PrimeField
 from ....isa import CoprocessorTarget, Entry, Image, Location
-from ....isa.picoblaze.commands import ACCUMULATOR, BUSY, Command, Opcode
+from ....isa.picoblaze.commands import ACCUMULATOR, BUSY, Command, CommandOpcode
 from ....isa.picoblaze.coprocessor import DATA
-from ....isa.picoblaze.instructions import Form, Instruction, Role
+from ....isa.picoblaze.instructions import OperandField, PicoblazeForm, PicoblazeInstruction
 from ....isa.picoblaze.meaning import execute
 from ....isa.picoblaze.target import CLOCKS
 from ....isa.refusals import Fault
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value, is_below
-from ..machine import Cell, Machine, State
-from .controller import HOST, Controller, Sequencing
+from ..machine import Cell, SymbolicMachine, SymbolicState
+from .controller import HOST, Sequencing, SymbolicController
 from .delays import Delays
 
 _FLAG, _EARLIER_FLAG = "the flag", "the earlier flag"
-_JUMP = Form("JUMP", None, (Role.ADDRESS,))
+_JUMP = PicoblazeForm("JUMP", None, (OperandField.ADDRESS,))
 
 
-class Control(NamedTuple):
+class ControllersState(NamedTuple):
     sequences: tuple[Sequencing, ...]
     turn: int = 0
     busy: int = 0
@@ -30,11 +30,13 @@ class Control(NamedTuple):
     stops: bool = False
 
 
-class CoprocessorMachine(Machine):
+class CoprocessorMachine(SymbolicMachine):
     def __init__(self, image: Image[CoprocessorTarget], prover: Prover) -> None:
         super().__init__(image, prover)
         self.target = target = image.target
-        self._controllers = [Controller(self, number) for number in range(len(target.programs))]
+        self._controllers = [
+            SymbolicController(self, number) for number in range(len(target.programs))
+        ]
         self.instruction = cache(self.instruction)
         self._parks = cache(self._parks)
         self._delays = Delays(self)
@@ -52,11 +54,11 @@ class CoprocessorMachine(Machine):
     def name_of(self, cell: Cell) -> str:
         return f"r{cell}" if cell else "the accumulator"
 
-    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> SymbolicState:
         sequence, self._returns = Sequencing(entry.address, (HOST,) * entry.returns), entry.returns
         flags = [_FLAG, _EARLIER_FLAG, *(flag for c in self._controllers for flag in c.flags)]
-        control = Control((sequence,) * len(self._controllers))
-        self.state = State(control, {**self.constants, **dict.fromkeys(flags, 0)})
+        control = ControllersState((sequence,) * len(self._controllers))
+        self.state = SymbolicState(control, {**self.constants, **dict.fromkeys(flags, 0)})
         for port in entry.inputs:
             assert port.location
             self.write(port.location.address, inputs[port.name])
@@ -66,7 +68,7 @@ class CoprocessorMachine(Machine):
     def has_returned(self) -> bool:
         return not self.state.control.sequences[0].calls
 
-    def position(self, state: State) -> tuple[int, ...]:
+    def position(self, state: SymbolicState) -> tuple[int, ...]:
         first = state.control.sequences[0]
         return *first.calls[self._returns :], first.pc
 
@@ -74,7 +76,7 @@ class CoprocessorMachine(Machine):
         if not (instruction := self.instruction(0, address)):
             return (), ()
         (mnemonic, keyword, roles), operands = instruction
-        targets = list(operands) if roles == (Role.ADDRESS,) else []
+        targets = list(operands) if roles == (OperandField.ADDRESS,) else []
         following = [address + 1 & (1 << self.target.address_bits) - 1]
         if mnemonic.startswith("CALL"):
             return following, targets
@@ -104,10 +106,10 @@ class CoprocessorMachine(Machine):
         if self._busy > 1:
             raise Fault(f"busy datapath: `{command}` comes too early")
         opcode, flag = command.opcode, self.read(_FLAG)
-        source = command.source if opcode is Opcode.BYTE else self.read(command.source)
+        source = command.source if opcode is CommandOpcode.BYTE else self.read(command.source)
         accumulator = self.read(ACCUMULATOR) if opcode.reads_accumulator else 0
         value = self._outcome(opcode, accumulator, source, flag)
-        value = self.result(value, accumulator, source, *[flag] * (opcode is Opcode.SELECT))
+        value = self.result(value, accumulator, source, *[flag] * (opcode is CommandOpcode.SELECT))
         self.write(ACCUMULATOR, value)
         self.write(command.destination, value)
         self.write(_EARLIER_FLAG, flag)
@@ -117,36 +119,42 @@ class CoprocessorMachine(Machine):
         self._busy, self._stops = 1 + self.target.latency(opcode), command.stops
         self._command = command
 
-    def _test(self, opcode: Opcode, accumulator: Value, source: Value, result: Value) -> Condition:
+    def _test(
+        self, opcode: CommandOpcode, accumulator: Value, source: Value, result: Value
+    ) -> Condition:
         """The flag after a command that tests."""
         algebra, size = self.algebra, self.algebra.field.size
-        if opcode is Opcode.SUB:
+        if opcode is CommandOpcode.SUB:
             return algebra.greater(source, accumulator)
-        if opcode is Opcode.ADD and not (is_below(accumulator, size) and is_below(source, size)):
+        if opcode is CommandOpcode.ADD and not (
+            is_below(accumulator, size) and is_below(source, size)
+        ):
             # A register holds an element, even if its term is an integer with wider bounds.
             return algebra.negation(algebra.equal(accumulator, source))
         return algebra.truth(result)
 
-    def _outcome(self, opcode: Opcode, accumulator: Value, source: Value, flag: Value) -> Value:
+    def _outcome(
+        self, opcode: CommandOpcode, accumulator: Value, source: Value, flag: Value
+    ) -> Value:
         algebra = self.algebra
         match opcode:
-            case Opcode.LOAD | Opcode.BYTE:
+            case CommandOpcode.LOAD | CommandOpcode.BYTE:
                 return source
-            case Opcode.ADD:
+            case CommandOpcode.ADD:
                 return (
                     algebra.add(accumulator, source)
                     if source and accumulator
                     else source or accumulator
                 )
-            case Opcode.SQUARE:
+            case CommandOpcode.SQUARE:
                 return algebra.multiply(source, source)
-            case Opcode.MUL:
+            case CommandOpcode.MUL:
                 return algebra.multiply(accumulator, source)
-            case Opcode.SELECT:
+            case CommandOpcode.SELECT:
                 return algebra.choice(algebra.truth(flag), source, accumulator)
-            case Opcode.SUB:
+            case CommandOpcode.SUB:
                 return algebra.sum([(accumulator, 1), (source, -1)], PrimeField(algebra.field.size))
-            case Opcode.BIT:
+            case CommandOpcode.BIT:
                 index = algebra.sum([(accumulator, 1)], PrimeField(0x100))
                 return algebra.bit(source, self.result(index, accumulator))
 
@@ -165,7 +173,10 @@ class CoprocessorMachine(Machine):
         opcode, addresses = instruction.form, controller.cell_used
         if command := self._command:
             opcode = command.opcode, command.tests, command.stops
-            addresses = command.opcode is not Opcode.BYTE and command.source, command.destination
+            addresses = (
+                command.opcode is not CommandOpcode.BYTE and command.source,
+                command.destination,
+            )
         cycles, count = CLOCKS // len(sequences), len(sequences)
         if self._returns and not turn and not controller.calls:
             if self._busy > CLOCKS:
@@ -174,7 +185,7 @@ class CoprocessorMachine(Machine):
         self.spend(cycles, opcode, addresses)
         following = Sequencing(controller.pc, controller.calls, controller.bank)
         sequences = (*sequences[:turn], following, *sequences[turn + 1 :])
-        state.control = Control(
+        state.control = ControllersState(
             sequences, (turn + 1) % count, max(0, self._busy - cycles), self._stops
         )
         if not self._stops and self._is_parked(sequences):
@@ -187,6 +198,6 @@ class CoprocessorMachine(Machine):
         memory = self.image.memories[self.target.programs[controller]]
         return not memory.written or self.instruction(controller, address) == (_JUMP, (address,))
 
-    def instruction(self, controller: int, address: int) -> Instruction | None:
+    def instruction(self, controller: int, address: int) -> PicoblazeInstruction | None:
         words = self.image.memories[self.target.programs[controller]].words
         return self.target.decode(words[address % len(words)])

@@ -6,7 +6,7 @@ from math import prod
 from ....fields import PrimeField
 from ....isa import Image, Location, SequentialTarget
 from ....isa.sequential.alu import Alu
-from ....isa.sequential.expressions import Expression, Operator
+from ....isa.sequential.expressions import Expression, WordOperator
 from ....isa.sequential.generation import SECOND_MODULUS, SET_UP
 from ....isa.sequential.instructions import Instruction, Slot
 from ....isa.sequential.meaning import LEGAL
@@ -16,12 +16,12 @@ from ....isa.sequential.setup import setup_banks
 from ....isa.sequential.target import slot_at
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Term, Value
-from ..machine import Cell, Lost, Machine
+from ..machine import Cell, Lost, SymbolicMachine
 from .setup import flaws_in, flaws_of_second_modulus
 from .words import Words
 
 
-class DatapathMachine(Machine):
+class DatapathMachine(SymbolicMachine):
     """A subclass adds the control."""
 
     def __init__(self, image: Image[SequentialTarget], prover: Prover) -> None:
@@ -47,7 +47,7 @@ class DatapathMachine(Machine):
         if self._words.unit.set_up.get(SECOND_MODULUS) == modulus:
             return True
         for opcode in self._target.instruction_set.values():
-            if Operator.PRODUCT in opcode.meaning.operators and any(
+            if WordOperator.PRODUCT in opcode.meaning.operators and any(
                 _may_be(each, modulus) for each in opcode.meaning.moduli
             ):
                 return True
@@ -57,7 +57,10 @@ class DatapathMachine(Machine):
         if self._target.alu == "ideal":
             return []
         uses = [
-            (Operator.PRODUCT in each.opcode.meaning.operators, *setup_banks(self._target, each))
+            (
+                WordOperator.PRODUCT in each.opcode.meaning.operators,
+                *setup_banks(self._target, each),
+            )
             for each in self._used
         ]
         flaws = flaws_in(self._slots, self._target, self.algebra.field, uses)
@@ -97,7 +100,7 @@ class DatapathMachine(Machine):
 
     def _use_alu(self, instruction: Instruction, operands: Mapping[str, Value]) -> None:
         self._used.add(instruction)
-        is_product = Operator.PRODUCT in instruction.opcode.meaning.operators
+        is_product = WordOperator.PRODUCT in instruction.opcode.meaning.operators
         on_integers = instruction.opcode.meaning.moduli or isinstance(
             self.algebra.field, PrimeField
         )
@@ -114,6 +117,6 @@ class DatapathMachine(Machine):
 
 def _may_be(modulus: Expression, number: int) -> bool:
     """Whether a program can make an instruction's modulus this number, without the set-up."""
-    if modulus.operator is Operator.SELECT:
+    if modulus.operator is WordOperator.SELECT:
         return any(_may_be(arm, number) for arm in modulus.operands[1:])
     return modulus.detail not in SET_UP and modulus.low <= number <= modulus.high

@@ -7,20 +7,20 @@ from ....isa import Entry, Image, Port, SequentialTarget
 from ....isa.refusals import Fault
 from ....isa.sequential.instructions import Instruction, Slot
 from ....isa.sequential.meaning import RECEIVED, SENT, TAKEN, Control
-from ....isa.sequential.pipeline import Timing
+from ....isa.sequential.pipeline import PipelineState
 from ....isa.sequential.target import slot_at
 from ....simulator.fetching import Fetcher
 from ....simulator.sequential.sequencer import Sequencer
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value
-from ..machine import State
+from ..machine import SymbolicState
 from .datapath import DatapathMachine
 
 
 class _Control(NamedTuple):
     pc: int
     stack: tuple[int, ...]
-    timing: Timing
+    timing: PipelineState
     received: int = 0
     sent: int = 0
 
@@ -33,10 +33,10 @@ class SequentialMachine(DatapathMachine, Sequencer):
         self._entry = image.entries[0]
         self._incoming: list[Value] = []
 
-    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> State:
+    def start(self, entry: Entry, inputs: Mapping[str, Value]) -> SymbolicState:
         self.begin(entry)
         self._entry, self._incoming = entry, []
-        self.state = State(_Control(self.pc, self.stack, self.timing), {**self.constants})
+        self.state = SymbolicState(_Control(self.pc, self.stack, self.timing), {**self.constants})
         for port in entry.inputs:
             value = self.encoded(port, inputs[port.name])
             if port.location:
@@ -61,7 +61,7 @@ class SequentialMachine(DatapathMachine, Sequencer):
     def has_returned(self) -> bool:
         return self.state.control.pc < 0
 
-    def position(self, state: State) -> tuple[int, ...]:
+    def position(self, state: SymbolicState) -> tuple[int, ...]:
         return *[after - 1 for after in state.control.stack if after > 0], state.control.pc
 
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:

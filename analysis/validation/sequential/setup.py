@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ....fields import BinaryField, Field, carryless_product
 from ....isa import SequentialTarget
 from ....isa.sequential.instructions import Slot
-from ....isa.sequential.solinas import Command, leftovers
+from ....isa.sequential.solinas import ReductionCommand, leftovers
 
 
 def flaws_in(
@@ -98,7 +98,9 @@ def _reduction(
             yield f"{slot} does not hold correction {leftover} of the reduction"
 
 
-def _commands(slots: Mapping[Slot, int], target: SequentialTarget, bank: str) -> Iterator[Command]:
+def _commands(
+    slots: Mapping[Slot, int], target: SequentialTarget, bank: str
+) -> Iterator[ReductionCommand]:
     for number in target.areas["commands"]:
         for position in range(0, target.slot_bits, target.data_word_bits):
-            yield Command.decode(slots.get(Slot(bank, number), 0) >> position, target)
+            yield ReductionCommand.decode(slots.get(Slot(bank, number), 0) >> position, target)

@@ -14,13 +14,13 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from ....isa.refusals import Fault
-from ....isa.sequential.alu import Unit
+from ....isa.sequential.alu import ModularAlu
 from ....isa.sequential.equivalence import compare
 from ....isa.sequential.expressions import (
     IN_FIELD,
     Expression,
-    Operator,
     Tolerance,
+    WordOperator,
     apply,
     constant,
     evaluated,
@@ -32,7 +32,7 @@ from ....isa.sequential.expressions import (
 )
 from ....isa.sequential.samples import samples
 from ...symbolic.terms import Condition, Term, Value, is_below
-from ..machine import Machine
+from ..machine import SymbolicMachine
 
 _MOST_INSTRUCTIONS = 8
 _MOST_CUTS = 64
@@ -66,7 +66,9 @@ class _Shape(NamedTuple):
 class Shapes:
     """`is_reduced` is asked only if a shape would then be an operation of the field."""
 
-    def __init__(self, machine: Machine, unit: Unit, is_reduced: Callable[[Value], bool]) -> None:
+    def __init__(
+        self, machine: SymbolicMachine, unit: ModularAlu, is_reduced: Callable[[Value], bool]
+    ) -> None:
         self._machine = machine
         self._unit = unit
         self._radix = machine.factor
@@ -92,7 +94,7 @@ class Shapes:
         for inner in _cuts(last):
             shape, values = self._shape(last, inner, self._word)
             if found := self._operation(shape):
-                is_whole = bool(inner) or found.operator is Operator.SELECT
+                is_whole = bool(inner) or found.operator is WordOperator.SELECT
                 return Made(found, values), is_whole and not _is_mask(found)
             hopeful, _ = self._shape(last, inner, size - 1)
             found = self._operation(hopeful) if hopeful != shape else None
@@ -160,10 +162,10 @@ class Shapes:
         for condition in variables:
             arms = sorted(leaves, key=lambda leaf: leaf is condition)  # a mask shows by its 0
             for test in dict.fromkeys(
-                [apply(Operator.BIT, condition, constant(0)), nonzero(condition)]
+                [apply(WordOperator.BIT, condition, constant(0)), nonzero(condition)]
             ):
                 for a, b in permutations(arms, 2):
-                    yield apply(Operator.SELECT, test, a, b)
+                    yield apply(WordOperator.SELECT, test, a, b)
 
     def _tests(
         self, shape: _Shape, variables: Sequence[Expression], leaves: Sequence[Expression]
@@ -174,10 +176,10 @@ class Shapes:
                 for value in (0, *(1 << n for n in range(each.high.bit_length())))
             ]
             if len(odd := [n for n, o in enumerate(outcomes[1:]) if o != outcomes[0]]) == 1:
-                yield apply(Operator.BIT, each, constant(odd[0]))
-            yield apply(Operator.GREATER, each, constant(self._unit.field.size - 1))
+                yield apply(WordOperator.BIT, each, constant(odd[0]))
+            yield apply(WordOperator.GREATER, each, constant(self._unit.field.size - 1))
         for a, b in permutations(leaves, 2):
-            yield from (apply(Operator.EQUAL, a, b), apply(Operator.GREATER, a, b))
+            yield from (apply(WordOperator.EQUAL, a, b), apply(WordOperator.GREATER, a, b))
 
 
 def _cuts(last: _Step) -> Iterator[Sequence[_Step]]:
@@ -194,4 +196,6 @@ def _cuts(last: _Step) -> Iterator[Sequence[_Step]]:
 
 
 def _is_mask(operation: Expression) -> bool:
-    return operation.operator is Operator.SELECT and any(x.value == 0 for x in operation.operands)
+    return operation.operator is WordOperator.SELECT and any(
+        x.value == 0 for x in operation.operands
+    )

@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from functools import cache
 
 from ....fields import BinaryField, PrimeField
-from ....isa.sequential.alu import Unit
-from ....isa.sequential.expressions import IN_FIELD, ON_NUMBERS, Expression, Operator, parts_of
+from ....isa.sequential.alu import ModularAlu
+from ....isa.sequential.expressions import IN_FIELD, ON_NUMBERS, Expression, WordOperator, parts_of
 from ....isa.sequential.generation import FIELD_SIZE, SECOND_MODULUS
 from ...symbolic.terms import Condition, Term, Value, bounds_of, is_below
-from ..machine import Machine
+from ..machine import SymbolicMachine
 from .shapes import Made, Shapes
 
-_PLAIN = {*IN_FIELD, Operator.CONSTANT, Operator.VARIABLE, Operator.NOT}
-_PLAIN |= {Operator.EQUAL, Operator.GREATER, Operator.BIT}
+_PLAIN = {*IN_FIELD, WordOperator.CONSTANT, WordOperator.VARIABLE, WordOperator.NOT}
+_PLAIN |= {WordOperator.EQUAL, WordOperator.GREATER, WordOperator.BIT}
 """What needs no recognising. Nor does a remainder, unless it is of a sum or a product."""
 
 
 class Words:
     """The ALU is taken to be the field's, which `setup.py` checks."""
 
-    def __init__(self, machine: Machine, unit: Unit) -> None:
+    def __init__(self, machine: SymbolicMachine, unit: ModularAlu) -> None:
         self.unit = unit
         self._machine = machine
         self._algebra = machine.algebra
@@ -54,7 +54,7 @@ class Words:
             operands = [terms[each] for each in part.operands]
             if part.detail == SECOND_MODULUS:
                 terms[part] = int(self.unit.second_modulus)
-            elif part.operator is Operator.VARIABLE:
+            elif part.operator is WordOperator.VARIABLE:
                 terms[part] = (
                     algebra.field.size if part.detail == FIELD_SIZE else values[part.detail]
                 )
@@ -62,7 +62,7 @@ class Words:
                 terms[part] = self._in_field(part, operands[0], operands[1])
             elif part.operator in IN_FIELD:
                 terms[part] = self._on_residues(part, *operands)
-            elif part.operator is Operator.CONSTANT:
+            elif part.operator is WordOperator.CONSTANT:
                 terms[part] = part.low
             elif any(isinstance(each, Term) for each in operands):
                 terms[part] = self._on_words(part, operands, expression.operator in IN_FIELD)
@@ -73,21 +73,21 @@ class Words:
     def _on_words(self, part: Expression, operands: list[Value], feeds_alu: bool) -> Value:
         algebra, operator, a, b = self._algebra, part.operator, operands[0], operands[-1]
         match operator:
-            case Operator.ADD | Operator.SUBTRACT:
-                return algebra.sum([(a, 1), (b, 1 if operator is Operator.ADD else -1)], None)
-            case Operator.MULTIPLY:
+            case WordOperator.ADD | WordOperator.SUBTRACT:
+                return algebra.sum([(a, 1), (b, 1 if operator is WordOperator.ADD else -1)], None)
+            case WordOperator.MULTIPLY:
                 return algebra.product([(a, 1), (b, 1)], None)
-            case Operator.EQUAL:
+            case WordOperator.EQUAL:
                 return algebra.equal(a, b)
-            case Operator.GREATER:
+            case WordOperator.GREATER:
                 return algebra.greater(a, b)
-            case Operator.NOT:
+            case WordOperator.NOT:
                 return algebra.negation(algebra.truth(a))
-            case Operator.SELECT:
+            case WordOperator.SELECT:
                 return algebra.choice(algebra.truth(a), operands[1], b)
-            case Operator.BIT:
+            case WordOperator.BIT:
                 return algebra.bit(a, self._machine.result(b, b))
-            case Operator.REMAINDER if isinstance(b, int):
+            case WordOperator.REMAINDER if isinstance(b, int):
                 if is_below(a, b) or (
                     feeds_alu and b >= algebra.field.size and self._is_reduced(a)
                 ):
@@ -98,12 +98,12 @@ class Words:
             table := algebra.tabulated(lambda *row: int(ON_NUMBERS[operator](*row)), *operands)
         ) is not None:
             return table
-        if operator is Operator.XOR:
+        if operator is WordOperator.XOR:
             is_sum = isinstance(algebra.field, BinaryField)
             if is_sum and is_below(a, algebra.field.size) and is_below(b, algebra.field.size):
                 return algebra.add(a, b)
             return algebra.xor(a, b, part.high)
-        is_shift = operator is Operator.DIVIDE and part.operands[0].low >= 0
+        is_shift = operator is WordOperator.DIVIDE and part.operands[0].low >= 0
         if is_shift and isinstance(b, int) and b.bit_count() == 1:
             return algebra.slice(a, b.bit_length() - 1, part.high.bit_length())
         return algebra.opaque(operator, (part.low, part.high), *operands)
@@ -131,25 +131,25 @@ class Words:
             self._machine.doubt("the modulus is not shown to be one odd number")
         elif self._suits(part, a, b, modulus):
             ring = algebra.ring(modulus)
-            if part.operator is Operator.PRODUCT:
+            if part.operator is WordOperator.PRODUCT:
                 unscale = ring.power(self._machine.image.target.radix(ring), -1)
                 return algebra.product([(a, 1), (b, 1), (unscale, 1)], ring)
-            return algebra.sum([(a, 1), (b, 1 if part.operator is Operator.SUM else -1)], ring)
+            return algebra.sum([(a, 1), (b, 1 if part.operator is WordOperator.SUM else -1)], ring)
         return algebra.opaque(part.operator, (0, self._word), a, b, modulus)
 
     def _in_field(self, part: Expression, a: Value, b: Value) -> Value:
         machine, algebra = self._machine, self._algebra
         if not self._suits(part, a, b, algebra.field.size) or not machine.image.field:
             return algebra.opaque(part.operator, (0, self._word), a, b)
-        if part.operator is Operator.PRODUCT:
+        if part.operator is WordOperator.PRODUCT:
             if machine.factor == 1:
                 return algebra.multiply(a, b)
             return algebra.product(
                 [(a, 1), (b, 1), (algebra.inverse(machine.factor), 1)], algebra.field
             )
-        if b == 0 or (part.operator is Operator.SUM and self._cannot_wrap(a, b)):
+        if b == 0 or (part.operator is WordOperator.SUM and self._cannot_wrap(a, b)):
             return algebra.sum([(a, 1), (b, 1)], None)
-        return algebra.add(a, b) if part.operator is Operator.SUM else algebra.subtract(a, b)
+        return algebra.add(a, b) if part.operator is WordOperator.SUM else algebra.subtract(a, b)
 
     def _cannot_wrap(self, a: Value, b: Value) -> bool:
         """Whether their sum in the field is that of integers."""
@@ -180,6 +180,6 @@ def _parts(expression: Expression) -> list[Expression]:
 @cache
 def _is_plain(expression: Expression) -> bool:
     return all(
-        part.operator in _PLAIN or part.operator is Operator.REMAINDER
+        part.operator in _PLAIN or part.operator is WordOperator.REMAINDER
         for part in _parts(expression)
     )

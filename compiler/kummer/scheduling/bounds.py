@@ -7,7 +7,7 @@ from math import inf
 
 from ....isa.kummer.instructions import UnitKind
 from ...scheduling.queues import queue_bound
-from .problem import Problem, Resource
+from .problem import Resource, SchedulingProblem
 
 _MOST_WEIGHED = 72
 """Of an operation's ancestors: products first, then the nearest. Any subset gives a valid bound."""
@@ -16,7 +16,7 @@ _MOST_SOLVED = 40
 """With more operations, CP-SAT raises no bound in the time that a build can spare."""
 
 
-def lower_bound(problem: Problem) -> int:
+def lower_bound(problem: SchedulingProblem) -> int:
     """On a loop's period, or on the length of a straight section."""
     count, resources = len(problem.kinds), problem.resources
     if not problem.is_loop:
@@ -35,7 +35,7 @@ def lower_bound(problem: Problem) -> int:
     return problem.on_grid(int(max(bounds)))
 
 
-def tightened(problem: Problem, bound: int, period: int) -> int:
+def tightened(problem: SchedulingProblem, bound: int, period: int) -> int:
     """A bound from solvers, if a loop's period is far from `bound` and they are likely to help."""
     if not problem.is_loop or period <= bound * _WIDE_GAP:
         return bound
@@ -47,7 +47,7 @@ def tightened(problem: Problem, bound: int, period: int) -> int:
     return bound
 
 
-def _earliest_starts(problem: Problem, firsts: Sequence[int]) -> list[float]:
+def _earliest_starts(problem: SchedulingProblem, firsts: Sequence[int]) -> list[float]:
     """Counted from the first of `firsts` to start, allowing for the units and the bus.
 
     The recursion is Langevin and Cerny's.
@@ -70,7 +70,10 @@ def _earliest_starts(problem: Problem, firsts: Sequence[int]) -> list[float]:
 
 
 def _after_all(
-    problem: Problem, ops: Sequence[int], earliest: Sequence[float], rests: Sequence[float]
+    problem: SchedulingProblem,
+    ops: Sequence[int],
+    earliest: Sequence[float],
+    rests: Sequence[float],
 ) -> float:
     """The earliest time that lies `rests[op]` after each of `ops`.
 

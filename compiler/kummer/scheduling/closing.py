@@ -4,11 +4,11 @@ from collections.abc import Callable
 from math import inf
 
 from .placer import PlacedRound, Placer
-from .problem import Problem, Timetable
+from .problem import SchedulingProblem, Timetable
 
 
 def closed(
-    problem: Problem,
+    problem: SchedulingProblem,
     placer: Placer,
     placement: PlacedRound,
     undo: Callable[[Timetable], Timetable] = lambda timetable: timetable,
@@ -26,7 +26,7 @@ def closed(
     return None
 
 
-def with_jump(problem: Problem, timetable: Timetable) -> Timetable | None:
+def with_jump(problem: SchedulingProblem, timetable: Timetable) -> Timetable | None:
     """The jump goes just before the next round if it can, so that little is stored twice."""
     origin = min(timetable.starts) // problem.grid * problem.grid
     starts, period = [start - origin for start in timetable.starts], timetable.length

@@ -6,17 +6,17 @@ from ....isa.kummer.instructions import UnitKind
 from ...scheduling.topological import in_order
 from .closing import closed
 from .placer import Placer
-from .problem import Problem, Timetable
+from .problem import SchedulingProblem, Timetable
 from .rotation import Rotation, quiet_cycles
 
 _SEAMS = 8
 
 
-def as_written(problem: Problem) -> Timetable:
+def as_written(problem: SchedulingProblem) -> Timetable:
     return _placed(problem, Placer(problem), list(range(len(problem.kinds))))
 
 
-def list_schedule(problem: Problem) -> Timetable:
+def list_schedule(problem: SchedulingProblem) -> Timetable:
     """The best of a few rules of priority, and for a loop of a few points to open it at."""
     placer = Placer(problem)
     best = min((_placed(problem, placer, o) for o in _orders(problem)), key=lambda t: t.length)
@@ -31,14 +31,14 @@ def list_schedule(problem: Problem) -> Timetable:
     return best
 
 
-def _placed(problem: Problem, placer: Placer, order: list[int]) -> Timetable:
+def _placed(problem: SchedulingProblem, placer: Placer, order: list[int]) -> Timetable:
     placement = placer.place(order, [0] * len(order))
     timetable = placement and closed(problem, placer, placement)
     assert timetable, "there is room for any order, and a period for any placement"
     return timetable
 
 
-def _orders(problem: Problem) -> Iterator[list[int]]:
+def _orders(problem: SchedulingProblem) -> Iterator[list[int]]:
     """As numbered; by the longest remaining path; and the same with a head start for products."""
     pairs = [(source, op) for op, lags in enumerate(problem.predecessors) for source, _ in lags]
     yield list(range(len(problem.kinds)))

@@ -10,13 +10,13 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from ....isa.kummer.instructions import UnitKind
-from .problem import Problem, Timetable
+from .problem import SchedulingProblem, Timetable
 
 
-class Model:
+class ScheduleModel:
     """Its solutions are no longer than `hint`, and no shorter than `bound`."""
 
-    def __init__(self, problem: Problem, hint: Timetable, bound: int) -> None:
+    def __init__(self, problem: SchedulingProblem, hint: Timetable, bound: int) -> None:
         self.model: Any = cp_model.CpModel()
         self._problem = problem
         grid = problem.grid if problem.is_loop else 1
@@ -42,7 +42,7 @@ class Model:
         self.model.minimize(self._period)
 
     def minimise_one_round(self, hint: Timetable) -> None:
-        """Instead of the period: what `Problem.one_round` measures."""
+        """Instead of the period: what `SchedulingProblem.one_round` measures."""
         assert hint.jump is not None
         problem, cycles = self._problem, self._problem.target.cycles.jump
         end = self._variable(0, 3 * self._horizon, problem.one_round(hint))
@@ -137,7 +137,7 @@ class Model:
             model.add_cumulative(held, [1] * len(held), capacity)
 
 
-def _early_operations(problem: Problem) -> list[int]:
+def _early_operations(problem: SchedulingProblem) -> list[int]:
     """Those that the edges do not keep clear of the whole previous round."""
     count, resources = len(problem.kinds), problem.resources
     return [

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import count
 
 from ....isa.kummer.instructions import UnitKind
-from .problem import Problem, Timetable
+from .problem import SchedulingProblem, Timetable
 
 _CACHED_BITS = 1 << 28
 
@@ -44,7 +44,7 @@ class PlacedRound:
 class Placer:
     """Operations start before `horizon`; by default, that leaves room for any order."""
 
-    def __init__(self, problem: Problem, horizon: int | None = None) -> None:
+    def __init__(self, problem: SchedulingProblem, horizon: int | None = None) -> None:
         self.problem = problem
         resources = dict(zip(problem.kinds, problem.resources, strict=True))
         self._columns = [(kind, n, r) for kind, r in resources.items() for n in range(r.units)]

@@ -73,7 +73,7 @@ class Timetable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class SchedulingProblem:
     """Operations are numbered so that the edges within a round lead forwards."""
 
     target: KummerTarget

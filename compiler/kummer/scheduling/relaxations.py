@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 
 from ....diagnostics import InternalError
 from ....isa.kummer.instructions import UnitKind
-from .problem import Problem
+from .problem import SchedulingProblem
 
 _MOST_STATES = 5_000
 _SOLVER_WORK = 4.0
@@ -27,7 +27,7 @@ class _Pattern(NamedTuple):
     repeats: int
 
 
-def packing_bound(problem: Problem) -> int:
+def packing_bound(problem: SchedulingProblem) -> int:
     """The cycles in which the bus can carry one round's transfers, whatever they depend on.
 
     Transfers of several cycles do not pack tightly: a sum's write lies a fixed time after its read,
@@ -61,7 +61,7 @@ def packing_bound(problem: Problem) -> int:
     return problem.on_grid(ceil(solver.Objective().Value() - 1e-3))
 
 
-def _patterns(problem: Problem) -> list[_Pattern]:
+def _patterns(problem: SchedulingProblem) -> list[_Pattern]:
     """A product's read and write count apart, or the automaton would be too large."""
     patterns = [_Pattern((1 << problem.target.cycles.jump) - 1, None, 1)]
     for (kind, resource), count in Counter(
@@ -76,7 +76,7 @@ def _patterns(problem: Problem) -> list[_Pattern]:
     return patterns
 
 
-def refuted_below(problem: Problem, bound: int, period: int) -> int:
+def refuted_below(problem: SchedulingProblem, bound: int, period: int) -> int:
     """A bound from `bound` to `period`, which a schedule has reached. The loop has products.
 
     CP-SAT schedules one round, and the next up to its first products. It knows the data flow, the

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...scheduling.topological import in_order
-from .problem import Edge, Problem, Timetable
+from .problem import Edge, SchedulingProblem, Timetable
 
 
 @dataclass(frozen=True)
 class Rotation:
-    original: Problem
-    problem: Problem
+    original: SchedulingProblem
+    problem: SchedulingProblem
     """Its operations are numbered in the order in which they started."""
     ops: Sequence[int]
     """The original number of each."""
@@ -24,7 +24,7 @@ class Rotation:
     """By original number: how many rounds late each one now runs."""
 
     @staticmethod
-    def at(problem: Problem, timetable: Timetable, cycle: int | None) -> Rotation | None:
+    def at(problem: SchedulingProblem, timetable: Timetable, cycle: int | None) -> Rotation | None:
         """None if a value's last read would lie beyond the seam, and its next write before it."""
         stages, starts = [0] * len(problem.kinds), list(timetable.starts)
         if cycle is not None:
@@ -44,7 +44,7 @@ class Rotation:
             for edges in (flow, shape)
         )
         kinds = [problem.kinds[op] for op in ops]
-        return Rotation(problem, Problem(problem.target, kinds, flow, shape), ops, stages)
+        return Rotation(problem, SchedulingProblem(problem.target, kinds, flow, shape), ops, stages)
 
     def undo(self, timetable: Timetable) -> Timetable:
         starts, units = [0] * len(self.ops), [0] * len(self.ops)
@@ -53,7 +53,7 @@ class Rotation:
         return Timetable(starts, units, timetable.length)
 
 
-def quiet_cycles(problem: Problem, timetable: Timetable) -> list[int]:
+def quiet_cycles(problem: SchedulingProblem, timetable: Timetable) -> list[int]:
     """The starts of operations, those first at which the least work is in flight."""
     if not problem.is_loop or not problem.overlaps:
         return []

@@ -11,7 +11,7 @@ from random import Random
 
 from .annealing import Annealer
 from .closing import with_jump
-from .problem import Problem, Timetable
+from .problem import SchedulingProblem, Timetable
 from .rotation import Rotation, quiet_cycles
 
 _PASSES = (6, 3, 3)
@@ -26,11 +26,15 @@ _DETOUR = 1.02
 """The next pass starts from a result that is at most this much worse than a recent one."""
 
 
-class Search:
+class ScheduleSearch:
     """`best` is valid at any moment, and never worse than `start`."""
 
     def __init__(
-        self, problem: Problem, start: Timetable, bound: int, report: Callable[[float, int], object]
+        self,
+        problem: SchedulingProblem,
+        start: Timetable,
+        bound: int,
+        report: Callable[[float, int], object],
     ) -> None:
         self.best = self._current = self._start = start
         self._recent_best = start.length
@@ -84,11 +88,11 @@ class Search:
         """Polishing keeps the period, and shortens the prologue and the epilogue."""
         with ThreadPoolExecutor(1) as pool:  # Ctrl-C would break this slow import, not just end it
             pool.submit(import_module, ".solver", __package__).result()
-        from .model import Model
+        from .model import ScheduleModel
         from .solver import solve
 
         problem, hint = self._problem, self.best
-        model = Model(problem, hint, hint.length if polishes else self._bound)
+        model = ScheduleModel(problem, hint, hint.length if polishes else self._bound)
         if polishes:
             model.minimise_one_round(hint)
 
@@ -109,7 +113,7 @@ class Search:
         self._report(self._share_done, self.best.length)
 
 
-def smallest(problem: Problem, start: Timetable) -> Timetable:
+def smallest(problem: SchedulingProblem, start: Timetable) -> Timetable:
     """Few gaps on the bus, and so few WAITs."""
     rotation = Rotation.at(problem, start, None)
     assert rotation

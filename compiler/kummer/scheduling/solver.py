@@ -6,14 +6,14 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
-from .model import Model
+from .model import ScheduleModel
 from .problem import Timetable
 
 _HEARTBEAT_SECONDS = 0.1
 
 
 class _Listener(cp_model.CpSolverSolutionCallback):
-    def __init__(self, model: Model, found: Callable[[Timetable], None]) -> None:
+    def __init__(self, model: ScheduleModel, found: Callable[[Timetable], None]) -> None:
         super().__init__()
         self._model = model
         self._found = found
@@ -23,7 +23,7 @@ class _Listener(cp_model.CpSolverSolutionCallback):
 
 
 def solve(
-    model: Model,
+    model: ScheduleModel,
     work: float,
     seed: int,
     found: Callable[[Timetable], None],

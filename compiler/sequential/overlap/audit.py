@@ -13,16 +13,19 @@ from ....isa.refusals import Fault
 from ....isa.sequential.instructions import Instruction, Opcode
 from ....isa.sequential.meaning import RECEIVED, SENT
 from ....isa.sequential.pipeline import Action, actions_of
-from ..code import Constant, Step
-from ..lines import Line
-from ..machine import Machine
+from ..code import ConstantRead, Step
+from ..lines import WordLine
+from ..machine import InstructionSet
 from ..slots import Allocation
 
 _STREAM = "(stream)"
 
 
 def audit_words(
-    operations: Sequence[Line], words: Sequence[Line], allocation: Allocation, machine: Machine
+    operations: Sequence[WordLine],
+    words: Sequence[WordLine],
+    allocation: Allocation,
+    machine: InstructionSet,
 ) -> None:
     """Raises `InternalError` if they differ, or if a word breaks a rule of the machine."""
     names: dict[Hashable, int] = {}
@@ -45,14 +48,16 @@ def audit_words(
 def _instruction(step: Step, allocation: Allocation) -> Instruction:
     operands = []
     for each in step.operands:
-        if isinstance(each, Constant) and each not in allocation.slots:
+        if isinstance(each, ConstantRead) and each not in allocation.slots:
             operands.append(allocation.late[each.value][0])
         else:
             operands.append(each if isinstance(each, int) else allocation.slots[each])
     return Instruction(step.opcode, tuple(operands))
 
 
-def _actions(words: Sequence[Line], allocation: Allocation, machine: Machine) -> Iterator[Action]:
+def _actions(
+    words: Sequence[WordLine], allocation: Allocation, machine: InstructionSet
+) -> Iterator[Action]:
     target = machine.target
     pipeline, timing = target.pipeline, target.pipeline.settled
     bundles = [[_instruction(s, allocation) for s in (w.step, *w.parallel)] for w in words]
@@ -95,7 +100,7 @@ def _bundle_issues(
 class _Places:
     """Equal computations get equal numbers from `names`."""
 
-    def __init__(self, names: dict[Hashable, int], machine: Machine) -> None:
+    def __init__(self, names: dict[Hashable, int], machine: InstructionSet) -> None:
         self.held: dict[Hashable, int] = {}
         self._names = names
         self._wholes: dict[Opcode, Opcode] = {

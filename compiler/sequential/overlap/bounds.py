@@ -6,13 +6,13 @@ from functools import partial
 from ....isa.sequential.instructions import Opcode
 from ...scheduling.queues import queue_bound
 from .moves import Moves
-from .problem import Problem
+from .problem import OverlapProblem
 
 _MOST_QUEUED = 256
 """Of one kind of operation. Any subset gives a valid bound, and the time grows with its square."""
 
 
-def lower_bound(problem: Problem, moves: Moves) -> int:
+def lower_bound(problem: OverlapProblem, moves: Moves) -> int:
     """From the longest path, each group of units, and the words that must be issued."""
     heads, rests = _heads_of(problem, moves), rests_of(problem, moves)
     bounds: list[float] = [0, *map(sum, zip(heads, rests, strict=True))]
@@ -31,7 +31,7 @@ def lower_bound(problem: Problem, moves: Moves) -> int:
     return int(max(bounds))
 
 
-def fewest_words(problem: Problem, moves: Moves) -> int:
+def fewest_words(problem: OverlapProblem, moves: Moves) -> int:
     """Every start takes a word. In a bundle, the stores of different units may share one."""
     stores = Counter(opcode.pairs[0][1].stores for opcode in problem.opcodes if opcode.pairs)
     has_bundles = moves.machine.target.has_bundles
@@ -41,7 +41,7 @@ def fewest_words(problem: Problem, moves: Moves) -> int:
     return words + problem.room.idle_words if words else 0
 
 
-def rests_of(problem: Problem, moves: Moves) -> list[int]:
+def rests_of(problem: OverlapProblem, moves: Moves) -> list[int]:
     """The longest path from each operation's start to the block's end."""
     rests: list[int] = []
     for opcode in problem.opcodes:
@@ -54,7 +54,7 @@ def rests_of(problem: Problem, moves: Moves) -> list[int]:
     return rests
 
 
-def _heads_of(problem: Problem, moves: Moves) -> list[int]:
+def _heads_of(problem: OverlapProblem, moves: Moves) -> list[int]:
     heads: list[int] = []
     for op, dependences in enumerate(problem.dependences):
         starts = (heads[each] + _lag(problem, each, op, moves) for each in dependences.follows)
@@ -62,7 +62,7 @@ def _heads_of(problem: Problem, moves: Moves) -> list[int]:
     return heads
 
 
-def _lag(problem: Problem, earlier: int, later: int, moves: Moves) -> int:
+def _lag(problem: OverlapProblem, earlier: int, later: int, moves: Moves) -> int:
     if earlier in problem.dependences[later].needs:
         return _latency(problem.opcodes[earlier], moves)
     return 0

@@ -17,9 +17,9 @@ from ....isa.fixed_control.text import IDLE
 from ....isa.refusals import Fault
 from ....isa.sequential.instructions import Opcode
 from ....isa.sequential.meaning import Meaning
-from ....isa.sequential.pipeline import Timing
+from ....isa.sequential.pipeline import PipelineState
 from ..code import Style
-from ..machine import Machine
+from ..machine import InstructionSet
 from .problem import Room
 
 
@@ -29,8 +29,8 @@ class Unstored(NamedTuple):
     """The cell of its unit that holds it."""
 
 
-class State(NamedTuple):
-    timing: Timing
+class AutomatonState(NamedTuple):
+    timing: PipelineState
     stall: Stall = Stall.NONE
     late_bits: int | None = None
     """What the late fields must hold. A unit is said to take them once, but they are kept steady
@@ -39,7 +39,7 @@ class State(NamedTuple):
     """The earliest start first."""
 
 
-class Word(NamedTuple):
+class WordPattern(NamedTuple):
     """A word without its operands."""
 
     opcode: Opcode | None = None
@@ -54,7 +54,7 @@ class Word(NamedTuple):
 class Placed(NamedTuple):
     """A word as it is issued in some state."""
 
-    word: Word
+    word: WordPattern
     stores: tuple[Opcode, ...]
     wait: int
     cycles: int
@@ -63,7 +63,7 @@ class Placed(NamedTuple):
     """The number of the next state."""
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     words: tuple[Placed, ...]
     cycles: int
     after: int
@@ -76,7 +76,7 @@ class Move(NamedTuple):
 class Moves:
     """States go by their numbers. 0 is that in which a block begins."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: InstructionSet) -> None:
         self.machine = machine
         self._target = target = machine.target
         self.pipeline = target.pipeline_for(is_cautious=True)
@@ -86,7 +86,7 @@ class Moves:
             self._issuing, ending = target.issuing, target.controller.ending
             self.ending_mask = target.issuing.mask_of([*ending.cleared, *ending.unknown])
         self.idle = self._idle_opcode()
-        self.states = [State(self.pipeline.settled)]
+        self.states = [AutomatonState(self.pipeline.settled)]
         self._numbers = {self.states[0]: 0}
         self._waits = cache(self._waits)
         self._starts = cache(self._starts)
@@ -104,7 +104,7 @@ class Moves:
         """Of a word that holds just that instruction, and does not stall."""
         return self.machine.unit.cycles(opcode)
 
-    def to_start(self, state: int, opcode: Opcode, needed: int, style: Style) -> Move | None:
+    def to_start(self, state: int, opcode: Opcode, needed: int, style: Style) -> Transition | None:
         """`needed` has a bit for each unstored result that must be stored first."""
         best, best_rank = None, (0, 0, 0)
         for move in self._reachable(state, style):
@@ -120,14 +120,14 @@ class Moves:
             return self.to_start(state, opcode, needed, style._replace(is_brief=False))
         return best
 
-    def to_end(self, state: int, room: Room, style: Style) -> Move | None:
+    def to_end(self, state: int, room: Room, style: Style) -> Transition | None:
         """Stores all results, and waits until the next block can take the units to be free."""
         for move in self._reachable(state, style):
             if self._is_settled(self.states[move.after]):
                 return move._replace(idle_words=self._idle_words_after(move.words, room))
         return None
 
-    def _is_settled(self, state: State) -> bool:
+    def _is_settled(self, state: AutomatonState) -> bool:
         ages = zip(self.pipeline.units.values(), state.timing.ages, strict=True)
         are_free = all(unit.interlocked or not each for unit, each in ages)
         is_between_words = state.stall is Stall.NONE and state.late_bits is None
@@ -150,11 +150,11 @@ class Moves:
 
     # The search
 
-    def _reachable(self, state: int, style: Style) -> Iterator[Move]:
+    def _reachable(self, state: int, style: Style) -> Iterator[Transition]:
         """What stores and waits lead to, the quickest and then the shortest first."""
         kept = tuple(range(len(self.states[state].unstored)))
         numbers = count()
-        queue = [(0, 0, len(kept), next(numbers), Move((), 0, state, kept))]
+        queue = [(0, 0, len(kept), next(numbers), Transition((), 0, state, kept))]
         seen: set[tuple[int, tuple[int, ...]]] = set()
         while queue:
             move = heappop(queue)[-1]
@@ -172,25 +172,27 @@ class Moves:
         """The legal words that start nothing of the program's."""
         positions = range(len(self.states[state].unstored))
         sizes = range(1, len(positions) + 1) if self._target.has_bundles else [1]
-        words = [Word(stored=each) for size in sizes for each in combinations(positions, size)]
+        words = [
+            WordPattern(stored=each) for size in sizes for each in combinations(positions, size)
+        ]
         if self.idle:
-            words.append(Word())
+            words.append(WordPattern())
         waits = [placed for word in words if (placed := self._placed(state, word))]
         stalls = self._issuing.rules.stalls if self._issuing else {}
         for name in (name for name in stalls if stalls[name] == min(stalls.values())):
-            if dummy := self._placed(state, Word(self._target.instruction_set[name])):
+            if dummy := self._placed(state, WordPattern(self._target.instruction_set[name])):
                 return [*waits, dummy]
         return waits
 
     def _starts(self, state: int, opcode: Opcode, is_brief: bool) -> list[Placed]:
         """The legal words that begin the operation, on any of its units."""
         if not opcode.pairs:
-            return list(filter(None, [self._placed(state, Word(opcode))]))
+            return list(filter(None, [self._placed(state, WordPattern(opcode))]))
         found: list[Placed] = []
         for start, store in opcode.pairs:
             stall = self._issuing.rules.stalls.get(start.name) if self._issuing else None
             for bits in [0, *self._idle_bits_of(start)] if stall and is_brief else [0]:
-                placed = self._placed(state, Word(start, store, other_bits=bits))
+                placed = self._placed(state, WordPattern(start, store, other_bits=bits))
                 if placed and (not stall or is_brief == (placed.cycles < stall)):
                     found.append(placed)
         return found
@@ -208,7 +210,7 @@ class Moves:
 
     # One word
 
-    def _placed(self, number: int, word: Word) -> Placed | None:
+    def _placed(self, number: int, word: WordPattern) -> Placed | None:
         """None if the word breaks a rule, or loses a result."""
         state = self.states[number]
         stores = tuple(state.unstored[position].store for position in word.stored)
@@ -223,15 +225,15 @@ class Moves:
             return None
         if not self.pipeline.is_working(timing) and not (starts and stay.cycles == (1,)):
             late_bits = None
-        after = State(timing, stay.stall, late_bits, unstored)
+        after = AutomatonState(timing, stay.stall, late_bits, unstored)
         if after not in self._numbers:
             self._numbers[after] = len(self.states)
             self.states.append(after)
         return Placed(word, stores, wait, wait + sum(stay.cycles), self._numbers[after])
 
     def _stay(
-        self, state: State, word: Word, opcodes: list[Opcode]
-    ) -> tuple[Word, Stay, int | None]:
+        self, state: AutomatonState, word: WordPattern, opcodes: list[Opcode]
+    ) -> tuple[WordPattern, Stay, int | None]:
         """The word with any late bits that it must carry, its cycles, and those for the next."""
         if not self._issuing or not self._target.has_bundles:
             opcode = next(iter(opcodes), self.idle)
@@ -255,8 +257,8 @@ class Moves:
         return word, stay, bits & late_mask if late_mask else None
 
     def _issued(
-        self, state: State, word: Word, opcodes: list[Opcode], stay: Stay
-    ) -> tuple[int, Timing, tuple[Unstored, ...]]:
+        self, state: AutomatonState, word: WordPattern, opcodes: list[Opcode], stay: Stay
+    ) -> tuple[int, PipelineState, tuple[Unstored, ...]]:
         """The word's wait, and the timing and the unstored results after it."""
         timing, unstored, wait = state.timing, list(state.unstored), 0
         for cycles in stay.cycles:
@@ -290,6 +292,6 @@ def _after_start(result: Unstored, unit: str, shifted: int) -> Unstored:
     return result._replace(depth=result.depth + 1)
 
 
-def _extended(move: Move, placed: Placed) -> Move:
+def _extended(move: Transition, placed: Placed) -> Transition:
     kept = tuple(each for at, each in enumerate(move.kept) if at not in placed.word.stored)
-    return Move((*move.words, placed), move.cycles + placed.cycles, placed.after, kept)
+    return Transition((*move.words, placed), move.cycles + placed.cycles, placed.after, kept)

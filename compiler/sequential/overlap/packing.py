@@ -5,26 +5,26 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....isa.sequential.instructions import Opcode, Role
-from ..code import Constant, Source, Step, Style
-from ..lines import Line, Listing
+from ..code import ConstantRead, Source, Step, Style
+from ..lines import Listing, WordLine
 from ..slots import Allocation
 from .audit import audit_words
 from .bounds import lower_bound
 from .effort import Effort
 from .moves import Moves, Placed
-from .problem import Access, Dependences, Problem, Room, dependences_of
-from .search import Schedule, Stuck, best_schedule, schedule_in_order
+from .problem import Access, OverlapProblem, Predecessors, Room, dependences_of
+from .search import OverlapSchedule, Stuck, best_schedule, schedule_in_order
 
 
 class Packed(NamedTuple):
     """One basic block."""
 
-    lines: list[Line]
+    lines: list[WordLine]
     cycles: int
     excess: int
     idle_words: int
     """So many must follow the lines. The cycles count them, and any padding."""
-    problem: Problem
+    problem: OverlapProblem
 
 
 class LoopTime(NamedTuple):
@@ -48,7 +48,7 @@ def packed_listing(
     """Without an `effort` nothing overlaps. It also gives the time of the hottest simple loop."""
     parts = list(_basic_blocks(listing))
     blocks = [part for part in parts if isinstance(part, list)]
-    budgets = iter(effort.shared([(len(b), b[0].often) for b in blocks]) if effort else ())
+    budgets = iter(effort.shared([(len(b), b[0].frequency) for b in blocks]) if effort else ())
     packed: Listing = []
     hottest, loop = 0.0, None
     for position, part in enumerate(parts):
@@ -64,22 +64,22 @@ def packed_listing(
         block = packed_block(part, moves, allocation, trials, Room())
         packed += block.lines
         label, jump = parts[position - 1], parts[position + 1]
-        is_loop = isinstance(jump, Line) and jump.target == label
+        is_loop = isinstance(jump, WordLine) and jump.target == label
         if (
             allocation
             and is_loop
-            and isinstance(jump, Line)
-            and jump.often * block.cycles > hottest
+            and isinstance(jump, WordLine)
+            and jump.frequency * block.cycles > hottest
         ):
-            opcode, hottest = jump.step.opcode, jump.often * block.cycles
+            opcode, hottest = jump.step.opcode, jump.frequency * block.cycles
             back = moves.cycles_of(opcode) + opcode.taken_cycles
             loop = LoopTime(block.cycles + back, lower_bound(block.problem, moves) + back)
     return packed, loop
 
 
-def _basic_blocks(listing: Listing) -> Iterator[list[Line] | Line | str]:
+def _basic_blocks(listing: Listing) -> Iterator[list[WordLine] | WordLine | str]:
     """The labels, the lines that steer, and the runs of other lines between them."""
-    block: list[Line] = []
+    block: list[WordLine] = []
     for line in listing:
         if isinstance(line, str) or line.step.opcode.control:
             if block:
@@ -95,13 +95,15 @@ def _basic_blocks(listing: Listing) -> Iterator[list[Line] | Line | str]:
         yield block
 
 
-def problem_of(lines: Sequence[Line], allocation: Allocation | None, room: Room) -> Problem:
+def problem_of(
+    lines: Sequence[WordLine], allocation: Allocation | None, room: Room
+) -> OverlapProblem:
     dependences = dependences_of([_access(line.step, allocation) for line in lines])
-    return Problem([line.step.opcode for line in lines], dependences, room)
+    return OverlapProblem([line.step.opcode for line in lines], dependences, room)
 
 
 def packed_block(
-    lines: Sequence[Line],
+    lines: Sequence[WordLine],
     moves: Moves,
     allocation: Allocation | None,
     trials: int | None,
@@ -112,7 +114,7 @@ def packed_block(
     try:
         if trials is None:
             previous = [frozenset(range(max(0, op - 1), op)) for op in range(len(lines))]
-            in_turn = [Dependences(each, each) for each in previous]
+            in_turn = [Predecessors(each, each) for each in previous]
             schedule = schedule_in_order(replace(problem, dependences=in_turn), moves)
         else:
             styles = [line.step.style for line in lines]
@@ -135,7 +137,7 @@ def _access(step: Step, allocation: Allocation | None) -> Access:
             assert not isinstance(source, int)
             if not allocation:
                 yield source
-            elif isinstance(source, Constant) and source not in allocation.slots:
+            elif isinstance(source, ConstantRead) and source not in allocation.slots:
                 yield from allocation.late[source.value]
             else:
                 yield allocation.slots[source]
@@ -144,8 +146,10 @@ def _access(step: Step, allocation: Allocation | None) -> Access:
     return Access([*places(step.read()), *others.reads], [*places(step.written()), *others.writes])
 
 
-def _words_of(schedule: Schedule, lines: Sequence[Line], moves: Moves) -> Iterator[Line]:
-    unstored: list[Line] = []
+def _words_of(
+    schedule: OverlapSchedule, lines: Sequence[WordLine], moves: Moves
+) -> Iterator[WordLine]:
+    unstored: list[WordLine] = []
     for step, move in enumerate(schedule.moves):
         for number, placed in enumerate(move.words, 1):
             is_start = step < len(lines) and number == len(move.words)
@@ -160,7 +164,7 @@ def _words_of(schedule: Schedule, lines: Sequence[Line], moves: Moves) -> Iterat
                 yield _wait(unstored[0] if unstored else line, placed, moves)
 
 
-def _start(line: Line, placed: Placed) -> Line:
+def _start(line: WordLine, placed: Placed) -> WordLine:
     start = placed.word.opcode
     assert start
     line = replace(line, duration=placed.cycles, other_bits=placed.word.other_bits)
@@ -170,14 +174,14 @@ def _start(line: Line, placed: Placed) -> Line:
     return replace(line, step=step, after=(), computes=line.step)
 
 
-def _stores(lines: Sequence[Line], placed: Placed) -> Line:
+def _stores(lines: Sequence[WordLine], placed: Placed) -> WordLine:
     first, *others = (
         Step(store, line.step.operands[:1], line.step.span)
         for line, store in zip(lines, placed.stores, strict=True)
     )
-    return Line(
+    return WordLine(
         first,
-        lines[0].often,
+        lines[0].frequency,
         is_padding=lines[0].is_padding,
         is_balanced=lines[0].is_balanced,
         after=tuple(named for line in lines for named in line.after),
@@ -187,14 +191,14 @@ def _stores(lines: Sequence[Line], placed: Placed) -> Line:
     )
 
 
-def _wait(line: Line, placed: Placed, moves: Moves) -> Line:
+def _wait(line: WordLine, placed: Placed, moves: Moves) -> WordLine:
     """An idle word, or a dummy operation on zeros. It belongs to the line that it waits for."""
     opcode = placed.word.opcode or moves.idle
     assert opcode
-    operands = tuple(Constant(0) if each.role is Role.SLOT else 0 for each in opcode.operands)
-    return Line(
+    operands = tuple(ConstantRead(0) if each.role is Role.SLOT else 0 for each in opcode.operands)
+    return WordLine(
         Step(opcode, operands, line.step.span),
-        line.often,
+        line.frequency,
         is_padding=True,
         is_balanced=line.is_balanced,
         other_bits=placed.word.other_bits,

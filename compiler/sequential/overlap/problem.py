@@ -26,7 +26,7 @@ class Access(NamedTuple):
     writes: Iterable[Hashable]
 
 
-class Dependences(NamedTuple):
+class Predecessors(NamedTuple):
     """Of one operation, on earlier ones."""
 
     follows: frozenset[int]
@@ -35,16 +35,16 @@ class Dependences(NamedTuple):
     """These among them must also be stored."""
 
 
-def dependences_of(accesses: Sequence[Access]) -> list[Dependences]:
+def dependences_of(accesses: Sequence[Access]) -> list[Predecessors]:
     """Operands are read at the start, so an operation may overwrite those of one that has begun."""
     writer: dict[Hashable, int] = {}
     readers: dict[Hashable, list[int]] = {}
-    found: list[Dependences] = []
+    found: list[Predecessors] = []
     for number, access in enumerate(accesses):
         reads, writes = list(access.reads), list(access.writes)
         needs = {writer[place] for place in (*reads, *writes) if place in writer}
         follows = needs.union(*(readers.get(place, ()) for place in writes))
-        found.append(Dependences(frozenset(follows), frozenset(needs)))
+        found.append(Predecessors(frozenset(follows), frozenset(needs)))
         for place in reads:
             readers.setdefault(place, []).append(number)
         for place in writes:
@@ -53,9 +53,9 @@ def dependences_of(accesses: Sequence[Access]) -> list[Dependences]:
 
 
 @dataclass(frozen=True)
-class Problem:
+class OverlapProblem:
     """The operations are numbered so that each depends only on lower numbers."""
 
     opcodes: Sequence[Opcode]
-    dependences: Sequence[Dependences]
+    dependences: Sequence[Predecessors]
     room: Room = Room()  # noqa: RUF009

@@ -8,18 +8,20 @@ from dataclasses import replace
 from itertools import groupby
 
 from ....isa.sequential.instructions import Opcode
-from ...machine.code import Branch, Code, Mark, Node, Register, inner_blocks, registers_in
+from ...machine.code import Branch, MachineCode, Mark, Node, Register, inner_blocks, registers_in
 from ...scheduling.topological import in_order
 from ..code import Copy, Jump, Step
 from ..pressure import Pressure
 from .effort import Effort
 from .moves import Moves
 from .packing import other_places
-from .problem import Access, Dependences, Problem, Room, dependences_of
+from .problem import Access, OverlapProblem, Predecessors, Room, dependences_of
 from .search import Stuck, best_schedule
 
 
-def reordered(code: Code, pressure: Pressure, moves: Moves, effort: Effort, room: Room) -> Code:
+def reordered(
+    code: MachineCode, pressure: Pressure, moves: Moves, effort: Effort, room: Room
+) -> MachineCode:
     """A copy in which every copy that allocation could remove can still be removed."""
     code = code.clone()
     frequencies = dict(code.weighted())
@@ -57,7 +59,7 @@ def _reordered_run(
     timed = [position for position, opcode in enumerate(opcodes) if opcode]
     if not any(opcode and opcode.pairs for opcode in opcodes):
         return list(run)
-    problem = Problem(list(filter(None, opcodes)), _among(timed, dependences), room)
+    problem = OverlapProblem(list(filter(None, opcodes)), _among(timed, dependences), room)
     try:
         schedule = best_schedule(problem, moves, trials)
     except Stuck:  # packing says why
@@ -110,18 +112,18 @@ def _access(node: Node, opcode: Opcode | None, pressure: Pressure) -> Access:
     return Access([*reads, *slots(reads), *others.reads], [*writes, *slots(writes), *others.writes])
 
 
-def _among(timed: Sequence[int], dependences: Sequence[Dependences]) -> list[Dependences]:
+def _among(timed: Sequence[int], dependences: Sequence[Predecessors]) -> list[Predecessors]:
     """The dependences of these nodes on one another, also by way of the nodes between them."""
     numbers = {position: op for op, position in enumerate(timed)}
-    passed_on: list[Dependences] = []
-    found: list[Dependences] = []
+    passed_on: list[Predecessors] = []
+    found: list[Predecessors] = []
     for position, (follows, needs) in enumerate(dependences):
-        own = Dependences(
+        own = Predecessors(
             frozenset().union(*(passed_on[each].follows for each in follows)),
             frozenset().union(*(passed_on[each].needs for each in needs)),
         )
         if position in numbers:
             found.append(own)
-            own = Dependences(frozenset([numbers[position]]), frozenset([numbers[position]]))
+            own = Predecessors(frozenset([numbers[position]]), frozenset([numbers[position]]))
         passed_on.append(own)
     return found

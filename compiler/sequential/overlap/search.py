@@ -12,8 +12,8 @@ from typing import NamedTuple
 from ...scheduling.annealing import Precedence, accepts, moved
 from ..code import Style
 from .bounds import lower_bound, rests_of
-from .moves import Move, Moves
-from .problem import Problem
+from .moves import Moves, Transition
+from .problem import OverlapProblem
 
 _HOT, _COLD = 3.0, 0.4
 """Temperatures, in cycles."""
@@ -28,11 +28,11 @@ Cursor = tuple[int, tuple[int, ...]]
 """A state of `Moves`, and the operations whose results are unstored in it."""
 
 
-class Schedule(NamedTuple):
+class OverlapSchedule(NamedTuple):
     order: Sequence[int]
     styles: Sequence[Style]
     """By operation. The last is that of the block's end."""
-    moves: Sequence[Move]
+    moves: Sequence[Transition]
     """One for each step of the order, and one to the block's end."""
     cycles: int
     """With any padding."""
@@ -45,8 +45,8 @@ class Stuck(Exception):
 
 
 def best_schedule(
-    problem: Problem, moves: Moves, trials: int, styles: Sequence[Style] | None = None
-) -> Schedule:
+    problem: OverlapProblem, moves: Moves, trials: int, styles: Sequence[Style] | None = None
+) -> OverlapSchedule:
     """It is never worse than the operations as they are numbered, in these `styles`."""
     count = len(problem.opcodes)
     search = _Search(problem, moves)
@@ -56,7 +56,7 @@ def best_schedule(
     return search.anneal(min(starts, key=search.rank), trials)
 
 
-def schedule_in_order(problem: Problem, moves: Moves) -> Schedule:
+def schedule_in_order(problem: OverlapProblem, moves: Moves) -> OverlapSchedule:
     search, count = _Search(problem, moves), len(problem.opcodes)
     return search.schedule(search.trail(list(range(count)), [Style()] * (count + 1)))
 
@@ -68,13 +68,13 @@ class _Trail:
     order: list[int]
     styles: list[Style]
     cursors: list[Cursor]
-    moves: list[Move]
+    moves: list[Transition]
     cycles: int
     words: int
 
 
 class _Search:
-    def __init__(self, problem: Problem, moves: Moves) -> None:
+    def __init__(self, problem: OverlapProblem, moves: Moves) -> None:
         self._problem = problem
         self._moves = moves
         self._opcodes = problem.opcodes
@@ -83,7 +83,7 @@ class _Search:
         self._idle_cycles = moves.cycles_of(moves.idle) if moves.idle else 0
 
     def trail(self, order: list[int], styles: list[Style]) -> _Trail:
-        cursors, moves = list[Cursor]([(0, ())]), list[Move]()
+        cursors, moves = list[Cursor]([(0, ())]), list[Transition]()
         for op in order:
             move, cursor = self._step(cursors[-1], op, styles[op])
             moves.append(move)
@@ -118,7 +118,7 @@ class _Search:
                     ready.append(later)
         return order
 
-    def anneal(self, current: _Trail, trials: int) -> Schedule:
+    def anneal(self, current: _Trail, trials: int) -> OverlapSchedule:
         draw, best = Random(0).random, self.schedule(current)
         precedence = Precedence([each.follows for each in self._problem.dependences])
         styles, count = self._moves.styles, len(current.order)
@@ -160,19 +160,19 @@ class _Search:
         cycles, excess = self._measured(trail.cycles, trail.words, trail.moves[-1])
         return excess, cycles
 
-    def schedule(self, trail: _Trail) -> Schedule:
+    def schedule(self, trail: _Trail) -> OverlapSchedule:
         excess, cycles = self.rank(trail)
-        return Schedule(trail.order, trail.styles, trail.moves[:], cycles, excess)
+        return OverlapSchedule(trail.order, trail.styles, trail.moves[:], cycles, excess)
 
     def _replayed(
         self, old: _Trail, order: list[int], styles: list[Style], first: int, last: int
-    ) -> tuple[list[Cursor], list[Move], int, int]:
+    ) -> tuple[list[Cursor], list[Transition], int, int]:
         """The steps from `first` on, until they meet the old ones again after `last`.
 
         It gives their cursors and moves, and the cycles and words of the whole.
         """
         cursor, cycles, words = old.cursors[first], old.cycles, old.words
-        cursors, moves = list[Cursor](), list[Move]()
+        cursors, moves = list[Cursor](), list[Transition]()
         for step in range(first, len(order) + 1):
             if step > last and cursor == old.cursors[step]:
                 break
@@ -186,7 +186,7 @@ class _Search:
             words += len(move.words) - len(old.moves[step].words)
         return cursors, moves, cycles, words
 
-    def _step(self, cursor: Cursor, op: int, style: Style) -> tuple[Move, Cursor]:
+    def _step(self, cursor: Cursor, op: int, style: Style) -> tuple[Transition, Cursor]:
         (state, unstored), needs, opcode = cursor, self._needs[op], self._opcodes[op]
         needed = 0
         for position, earlier in enumerate(unstored):
@@ -200,13 +200,13 @@ class _Search:
             kept.append(op)
         return move, (move.after, tuple(kept))
 
-    def _end(self, cursor: Cursor, style: Style) -> Move:
+    def _end(self, cursor: Cursor, style: Style) -> Transition:
         move = self._moves.to_end(cursor[0], self._room, style)
         if move is None:
             raise Stuck(len(self._opcodes) - 1)
         return move
 
-    def _measured(self, cycles: int, words: int, end: Move) -> tuple[int, int]:
+    def _measured(self, cycles: int, words: int, end: Transition) -> tuple[int, int]:
         """The cycles with the idle words at the end, and the words beyond the room."""
         room, idle = self._room, end.idle_words if self._opcodes else 0
         if room.words is None:
@@ -215,6 +215,6 @@ class _Search:
             idle = max(idle, room.words - words)
         return cycles + idle * self._idle_cycles, max(0, words + idle - room.words)
 
-    def _cost(self, cycles: int, words: int, end: Move, penalty: float) -> float:
+    def _cost(self, cycles: int, words: int, end: Transition, penalty: float) -> float:
         cycles, excess = self._measured(cycles, words, end)
         return cycles + penalty * excess + _PRICE_OF_A_WORD * words

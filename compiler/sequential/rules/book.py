@@ -11,7 +11,7 @@ from ....fields import Field
 from ....isa import SequentialTarget
 from ....isa.description import Conflict
 from ....isa.layers import leaves
-from ....isa.sequential.alu import Unit
+from ....isa.sequential.alu import ModularAlu
 from ....isa.sequential.instructions import Opcode, Operand, Role
 from ....isa.sequential.meaning import TAKEN, Control
 from ...operations import BOOLEAN, NONZERO, SELECT, SWAP, TESTS, fixed_bit, position_of
@@ -28,7 +28,7 @@ _PRICE_OF_A_SWITCH = 0.01
 class RuleBook:
     """Making one proves all of the target's own rules, and raises `UserError` at a false one."""
 
-    def __init__(self, target: SequentialTarget, field: Field, unit: Unit) -> None:
+    def __init__(self, target: SequentialTarget, field: Field, unit: ModularAlu) -> None:
         self.goals = Goals(target, field)
         self.cycles = {opcode: unit.cycles(opcode) for opcode in target.operations.values()}
         one_bit = (name for name, bits in target.registers.items() if bits == 1)

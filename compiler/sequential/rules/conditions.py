@@ -21,7 +21,7 @@ from .rule import Rule
 _MOST_TESTS = 2
 
 
-class Use(StrEnum):
+class ConditionUse(StrEnum):
     BRANCH = "branch"
     SELECT = "select"
     SWAP = "swap"
@@ -37,7 +37,7 @@ class Test(NamedTuple):
     keeps_truth: bool
 
 
-class Ending(NamedTuple):
+class ConditionRule(NamedTuple):
     """A rule that takes a condition. A branch is taken if the condition equals `truth`."""
 
     rule: Rule
@@ -47,9 +47,9 @@ class Ending(NamedTuple):
     """The branch that has the same operands, and is taken in the other case."""
 
 
-class Route(NamedTuple):
+class ConditionPath(NamedTuple):
     tests: tuple[Test, ...]
-    ending: Ending
+    ending: ConditionRule
     cycles: float
 
 
@@ -66,25 +66,29 @@ class Conditions:
     def route(
         self,
         form: str,
-        use: Use,
+        use: ConditionUse,
         truth: bool | None = None,
         constants: Mapping[str, int] | None = None,
-    ) -> Route | None:
+    ) -> ConditionPath | None:
         """If a branch should be taken just when the condition equals `truth`, that counts too."""
         return self._route(form, use, truth, tuple((constants or {}).items()))
 
-    def ending(self, carrier: str, use: Use, truth: bool | None) -> Ending | None:
+    def ending(self, carrier: str, use: ConditionUse, truth: bool | None) -> ConditionRule | None:
         """The cheapest ending for a condition that has been tested already."""
         route = self._cheapest(self._routes(carrier, use, truth, {}, 0))
         return route and route.ending
 
     def _route(
-        self, form: str, use: Use, truth: bool | None, constants: tuple[tuple[str, int], ...]
-    ) -> Route | None:
+        self,
+        form: str,
+        use: ConditionUse,
+        truth: bool | None,
+        constants: tuple[tuple[str, int], ...],
+    ) -> ConditionPath | None:
         short = self._cheapest(self._routes(form, use, truth, dict(constants), 1))
         return short or self._cheapest(self._routes(form, use, truth, dict(constants), _MOST_TESTS))
 
-    def _cheapest(self, routes: Iterator[Route]) -> Route | None:
+    def _cheapest(self, routes: Iterator[ConditionPath]) -> ConditionPath | None:
         """Proofs are dear, so only the routes that would win are proved."""
         for route in sorted(routes, key=lambda route: route.cycles):
             claims = [(each.rule, each.goal) for each in (*route.tests, route.ending) if each.goal]
@@ -93,14 +97,19 @@ class Conditions:
         return None
 
     def _routes(
-        self, form: str, use: Use, truth: bool | None, constants: Mapping[str, int], tests: int
-    ) -> Iterator[Route]:
+        self,
+        form: str,
+        use: ConditionUse,
+        truth: bool | None,
+        constants: Mapping[str, int],
+        tests: int,
+    ) -> Iterator[ConditionPath]:
         book = self._book
         for ending in self._endings(form, use):
-            if ending.rule.takes(constants if use is Use.BRANCH else {}):
+            if ending.rule.takes(constants if use is ConditionUse.BRANCH else {}):
                 # With the wrong sense, it takes another instruction to turn it round.
                 penalty = 0 if truth in (None, ending.truth) else self._jump_cycles
-                yield Route((), ending, book.cost(ending.rule) + penalty)
+                yield ConditionPath((), ending, book.cost(ending.rule) + penalty)
         for carrier in book.carriers if tests else ():
             if tests == 1 and not self._endings(carrier, use):
                 continue
@@ -114,18 +123,20 @@ class Conditions:
                         else ()
                     ):
                         test = Test(rule, goal, carrier, keeps_truth)
-                        yield Route((test, *rest.tests), rest.ending, book.cost(rule) + rest.cycles)
+                        yield ConditionPath(
+                            (test, *rest.tests), rest.ending, book.cost(rule) + rest.cycles
+                        )
 
-    def _endings(self, form: str, use: Use) -> list[Ending]:
+    def _endings(self, form: str, use: ConditionUse) -> list[ConditionRule]:
         book, goals = self._book, self._book.goals
-        if use is Use.STORE:
-            return [Ending(Rule(()), None)] if form == BOOLEAN else []
-        if use is not Use.BRANCH:
+        if use is ConditionUse.STORE:
+            return [ConditionRule(Rule(()), None)] if form == BOOLEAN else []
+        if use is not ConditionUse.BRANCH:
             if form not in book.carriers:
                 return []
             goal = goals.choice(use, form, self._highest)
-            return [Ending(rule, goal) for rule in book.plausible(goal)]
-        endings: list[Ending] = []
+            return [ConditionRule(rule, goal) for rule in book.plausible(goal)]
+        endings: list[ConditionRule] = []
         for truth in (True, False):
             goal, other_goal = goals.branch(form, truth), goals.branch(form, not truth)
             for rule in book.plausible(goal):
@@ -134,7 +145,7 @@ class Conditions:
                     for other in book.plausible(other_goal)
                     if _have_same_operands(rule, other) and book.is_proved(other, other_goal)
                 )
-                endings.append(Ending(rule, goal, truth, next(opposites, None)))
+                endings.append(ConditionRule(rule, goal, truth, next(opposites, None)))
         return endings
 
 

@@ -13,8 +13,8 @@ from ....fields import Field
 from ....isa import SequentialTarget
 from ....isa.sequential.expressions import (
     Expression,
-    Operator,
     Tolerance,
+    WordOperator,
     apply,
     constant,
     negation,
@@ -52,12 +52,16 @@ ARITHMETIC: dict[str, Pattern] = {
 CONVERT = "field.convert"
 """A product whose x may be any word. Montgomery's form is entered by one."""
 
-_IN_FIELD = {Kind.ADD: Operator.SUM, Kind.SUB: Operator.DIFFERENCE, Kind.MUL: Operator.PRODUCT}
+_IN_FIELD = {
+    Kind.ADD: WordOperator.SUM,
+    Kind.SUB: WordOperator.DIFFERENCE,
+    Kind.MUL: WordOperator.PRODUCT,
+}
 _ON_INTEGERS = {
-    Kind.ADD: Operator.ADD,
-    Kind.SUB: Operator.SUBTRACT,
-    Kind.MUL: Operator.MULTIPLY,
-    Kind.WORD_XOR: Operator.XOR,
+    Kind.ADD: WordOperator.ADD,
+    Kind.SUB: WordOperator.SUBTRACT,
+    Kind.MUL: WordOperator.MULTIPLY,
+    Kind.WORD_XOR: WordOperator.XOR,
 }
 
 
@@ -85,7 +89,9 @@ class Goal(NamedTuple):
         """The part of a rule's result that must be as expected."""
         if self.carrier == NONZERO:
             return nonzero(result)
-        return apply(Operator.BIT, result, constant(0)) if self.carrier == fixed_bit(0) else result
+        return (
+            apply(WordOperator.BIT, result, constant(0)) if self.carrier == fixed_bit(0) else result
+        )
 
 
 class Goals:
@@ -137,14 +143,16 @@ class Goals:
             return (), variable(form, 1)
         x, y = variable(name, 1 if form == BOOLEAN else self.word), variable("y", self.word)
         if form in (EQUAL, GREATER):
-            return (x, y), apply(Operator.EQUAL if form == EQUAL else Operator.GREATER, x, y)
+            return (x, y), apply(
+                WordOperator.EQUAL if form == EQUAL else WordOperator.GREATER, x, y
+            )
         if form == BIT:
             y = variable("y", self._target.slot_bits - 1)
-            return (x, y), apply(Operator.BIT, x, y)
+            return (x, y), apply(WordOperator.BIT, x, y)
         if (position := position_of(form)) is not None:
-            return (x,), apply(Operator.BIT, x, constant(position))
+            return (x,), apply(WordOperator.BIT, x, constant(position))
         if form == UNREDUCED:
-            return (x,), apply(Operator.GREATER, x, constant(self.element))
+            return (x,), apply(WordOperator.GREATER, x, constant(self.element))
         return (x,), nonzero(x)
 
     def test(self, form: str, carrier: str, truth: bool) -> Goal:
@@ -166,7 +174,7 @@ class Goals:
         """`select` gives x if c holds, and else y. `swap` gives y and x, and else x and y."""
         inputs, bit = self.condition(carrier, "c")
         x, y = variable("x", high), variable("y", high)
-        chosen, other = apply(Operator.SELECT, bit, x, y), apply(Operator.SELECT, bit, y, x)
+        chosen, other = apply(WordOperator.SELECT, bit, x, y), apply(WordOperator.SELECT, bit, y, x)
         expected: Mapping[str, Expression] = {"r": chosen}
         if name == "swap":
             expected = {"r": other, "s": chosen}

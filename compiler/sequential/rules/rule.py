@@ -14,7 +14,7 @@ from ....fields import PrimeField
 from ....isa import SequentialTarget
 from ....isa.description import Conflict
 from ....isa.refusals import Fault
-from ....isa.sequential.alu import Unit
+from ....isa.sequential.alu import ModularAlu
 from ....isa.sequential.definitions import NAME, number_in
 from ....isa.sequential.equivalence import compare
 from ....isa.sequential.expressions import (
@@ -80,7 +80,7 @@ class Flaw(NamedTuple):
 class Claim:
     """The claim that a rule reaches a goal."""
 
-    def __init__(self, rule: Rule, goal: Goal, target: SequentialTarget, unit: Unit) -> None:
+    def __init__(self, rule: Rule, goal: Goal, target: SequentialTarget, unit: ModularAlu) -> None:
         self._unit = unit
         self._ring = PrimeField(goal.modulus) if goal.modulus else unit.field
         self._radix = target.radix(self._ring)
@@ -136,7 +136,7 @@ class Claim:
 
 
 def _run(
-    rule: Rule, inputs: Mapping[str, Expression], target: SequentialTarget, unit: Unit
+    rule: Rule, inputs: Mapping[str, Expression], target: SequentialTarget, unit: ModularAlu
 ) -> tuple[dict[str, Expression], list[tuple[str, Expression]]]:
     """What each name holds at the end, and what the instructions require on the way."""
     values, set_up = dict(inputs), {name: constant(x) for name, x in unit.set_up.items()}

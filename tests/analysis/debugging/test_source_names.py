@@ -9,7 +9,7 @@ import random_kummer
 from random_programs import Generator, random_inputs
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, built, sampled
 from ucurve import api
-from ucurve.analysis.debugging.values import Values
+from ucurve.analysis.debugging.values import VariableWatcher
 from ucurve.compiler.kummer.shaping import Shaper
 from ucurve.language import load_program, load_programs
 from ucurve.language import tree as t
@@ -78,7 +78,7 @@ class Recorder(Interpreter):
 class Shown(Observer):
     def __init__(self, rom, entry, inputs):
         self.given, follower = defaultdict(list), follower_for(rom._image)
-        self._values = Values(follower)
+        self._values = VariableWatcher(follower)
         follower.run(rom._contents.entry(entry), inputs, 10**8, [self._values, self])
 
     def before(self, step):

@@ -7,7 +7,7 @@ import pytest
 from pywellen import Waveform
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, sampled
 from ucurve import api
-from ucurve.api.watching import Watched
+from ucurve.workflows.watching import Watched
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
 SMALL = """program small(secret k: scalar[2], x: field) -> (r: field) {

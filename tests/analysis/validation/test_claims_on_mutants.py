@@ -83,7 +83,7 @@ def test_no_broken_claim_is_proved(write, monkeypatch, brief_self_check, name, b
     validation = "ucurve.analysis.validation"
     monkeypatch.setattr(f"{validation}.residue.ResidueSearch.finding", lambda *_: None)
     monkeypatch.setattr(f"{validation}.witnesses.RejectionSearch.pair", lambda *_: None)
-    monkeypatch.setattr(f"{validation}.runs.Run.examples", lambda *_: ())
+    monkeypatch.setattr(f"{validation}.runs.SymbolicRun.examples", lambda *_: ())
     monkeypatch.setattr(f"{validation}.verdicts._SAMPLE_JOBS", 0)
     target, curve, overrides, exits = MACHINES[name]
     rom = api.build(

@@ -314,7 +314,7 @@ def test_a_constant_that_a_rare_job_overwrites_is_not_trusted(edited):
 )
 def test_more_than_the_outputs_must_agree(edited, monkeypatch, pattern, replacement):
     monkeypatch.setattr("ucurve.analysis.validation.verdicts._SAMPLE_JOBS", 0)
-    monkeypatch.setattr("ucurve.analysis.validation.runs.Run.examples", lambda *_: ())
+    monkeypatch.setattr("ucurve.analysis.validation.runs.SymbolicRun.examples", lambda *_: ())
     monkeypatch.setattr("ucurve.analysis.validation.explorer._MOST_STEPS", 10_000)
     assert not edited("reject if x == 31337\nr = x^2", pattern, replacement).holds
 

@@ -5,7 +5,7 @@ from functools import reduce
 import pytest
 from ucurve.analysis.symbolic.algebra import Algebra
 from ucurve.analysis.symbolic.expansion import Identities
-from ucurve.analysis.symbolic.sampling import Sampler
+from ucurve.analysis.symbolic.sampling import TermSampler
 from ucurve.fields import PrimeField
 
 FIELD = PrimeField(2**127 - 1)
@@ -26,7 +26,7 @@ def test_a_product_whose_factors_were_each_rewritten(error, is_identity):
         x, other = b, minus(times(slope, slope), algebra.add(b, c))
     cubes[0] = algebra.add(cubes[0], error)
     difference = minus(algebra.power(reduce(times, differences), 3), reduce(times, cubes))
-    assert Identities(FIELD).vanishes(difference, Sampler()) is is_identity
+    assert Identities(FIELD).vanishes(difference, TermSampler()) is is_identity
 
 
 def test_a_proved_identity_serves_other_terms_of_its_shape_and_no_others():
@@ -39,6 +39,6 @@ def test_a_proved_identity_serves_other_terms_of_its_shape_and_no_others():
 
     old, new = ([algebra.symbol((0, FIELD.size - 1)) for _ in range(5)] for _ in range(2))
     assert not identities.is_known(karatsuba(*new[:4], new[0]))
-    assert identities.vanishes(karatsuba(*old[:4], old[0]), Sampler())
+    assert identities.vanishes(karatsuba(*old[:4], old[0]), TermSampler())
     assert identities.is_known(karatsuba(*new[:4], new[0]))
     assert not identities.is_known(karatsuba(*new[:4], new[4]))

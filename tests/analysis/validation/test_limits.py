@@ -8,8 +8,8 @@ import psutil
 import pytest
 import stuck
 from ucurve import api
-from ucurve.api.supervising import Stopped, supervised
 from ucurve.diagnostics import InternalError
+from ucurve.workflows.supervising import Stopped, supervised
 
 GIGABYTE = 1 << 30
 SECRET = ".curve p256\n.input k, A0, scalar[8], secret\nMOV A0, #0\nEND\n"
@@ -42,7 +42,7 @@ def test_a_fault_in_the_checks_is_no_verdict():
 
 
 def test_the_verdicts_before_a_limit_are_kept(write, monkeypatch):
-    monkeypatch.setattr("ucurve.api.verifying.run_checks", partial(stuck.at_check, "wiped"))
+    monkeypatch.setattr("ucurve.workflows.verifying.run_checks", partial(stuck.at_check, "wiped"))
     seen = []
     result = api.asm(write("f.asm", SECRET), "microecc16").verify(
         progress=lambda *n: seen.append(n)

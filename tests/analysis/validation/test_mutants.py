@@ -101,7 +101,7 @@ def changes_a_result(image, expectations):
 def proof_alone(monkeypatch):
     """Without the sample jobs and the search for a counterexample, the proof stands alone."""
     monkeypatch.setattr("ucurve.analysis.validation.verdicts._SAMPLE_JOBS", 0)
-    monkeypatch.setattr("ucurve.analysis.validation.runs.Run.examples", lambda *_: ())
+    monkeypatch.setattr("ucurve.analysis.validation.runs.SymbolicRun.examples", lambda *_: ())
     monkeypatch.setattr("ucurve.analysis.validation.explorer._MOST_STEPS", 1500)
 
 

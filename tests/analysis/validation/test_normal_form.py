@@ -7,7 +7,7 @@ import pytest
 from support import sampled
 from ucurve import api
 from ucurve.analysis.symbolic.algebra import Algebra
-from ucurve.analysis.symbolic.sampling import SAMPLES, Sampler
+from ucurve.analysis.symbolic.sampling import SAMPLES, TermSampler
 from ucurve.analysis.validation.verdicts import Verdicts
 from ucurve.fields import BinaryField, PrimeField
 from ucurve.language import load_program
@@ -19,7 +19,7 @@ class Values:
     """Terms, each beside what it should come to on the samples."""
 
     def __init__(self, algebra, count, random):
-        self.sampler, self.pairs = Sampler(), []
+        self.sampler, self.pairs = TermSampler(), []
         for _ in range(count):
             symbol = algebra.symbol((0, algebra.field.size - 1))
             numbers = [random.randrange(algebra.field.size) for _ in range(SAMPLES)]

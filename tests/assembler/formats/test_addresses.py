@@ -6,7 +6,7 @@ import re
 import pytest
 from support import ROOT, random_words
 from ucurve import api
-from ucurve.api.memory_files import memory_files
+from ucurve.build_folder.memory_files import memory_files
 from ucurve.isa import Entry, Image, Location, Memory, Port, load_target
 
 NAMES = ["x", "X", "x_2", "P.X", "P_X", "T[0]", "end", "_", "*/ é\n`define ??/\\"]

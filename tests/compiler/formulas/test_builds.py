@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, mnemonics, sampled
 from ucurve import api
-from ucurve.compiler.formulas.circuit import Node
+from ucurve.compiler.formulas.circuit import CircuitNode
 from ucurve.compiler.formulas.task import Found
 
 BENCHMARK = ROOT / "benchmarks" / "formulas"
@@ -193,16 +193,18 @@ def cache(tmp_path, monkeypatch):
 def test_a_wrong_result_of_the_search_is_not_used(build, cache, monkeypatch):
     def careless(task):
         inputs = task.circuit.nodes[: task.circuit.inputs]
-        wrong = task.circuit._replace(nodes=(*inputs, Node("mul", 0, 1)), outputs=(len(inputs),))
+        wrong = task.circuit._replace(
+            nodes=(*inputs, CircuitNode("mul", 0, 1)), outputs=(len(inputs),)
+        )
         return [Found(wrong, (), 0)]
 
-    monkeypatch.setattr("ucurve.api.formula_cache.search", careless)
+    monkeypatch.setattr("ucurve.workflows.building.formula_cache.search", careless)
     assert build(f"r = {SUM}").assembly == build(f"r = {SUM}", keep_formulas=True).assembly
 
 
 def test_a_rebuild_does_not_search(build, cache, monkeypatch):
     first = build(f"r = {SUM}")
-    monkeypatch.setattr("ucurve.api.formula_cache.search", None)
+    monkeypatch.setattr("ucurve.workflows.building.formula_cache.search", None)
     assert build(f"r = {SUM}").assembly == first.assembly
 
 

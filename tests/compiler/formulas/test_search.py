@@ -5,11 +5,11 @@ from random import Random
 import pytest
 from support import P256, sampled
 from ucurve.compiler.formulas.annealing import search
-from ucurve.compiler.formulas.circuit import Circuit, CircuitBuilder, Node
+from ucurve.compiler.formulas.circuit import Circuit, CircuitBuilder, CircuitNode
 from ucurve.compiler.formulas.factors import without_common_factors
 from ucurve.compiler.formulas.fingerprints import small_fraction
 from ucurve.compiler.formulas.identity import agreeing_nodes
-from ucurve.compiler.formulas.task import Found, Freedom, Prices, Task
+from ucurve.compiler.formulas.task import Found, Freedom, Prices, SearchTask
 from ucurve.fields import BinaryField, PrimeField
 
 PRIME = PrimeField(P256)
@@ -53,7 +53,7 @@ def circuit_of(function, field=PRIME):
 
 def best(function, prices=PLAIN, field=PRIME, **more):
     circuit = circuit_of(function, field)
-    found = search(Task(circuit, field, prices, 200 * len(circuit.gates), **more))
+    found = search(SearchTask(circuit, field, prices, 200 * len(circuit.gates), **more))
     return found[0].circuit if found else circuit
 
 
@@ -76,7 +76,7 @@ def random_task(seed):
     circuit = builder.circuit([made[-1], made[-2], random.choice(made)])
     freedoms = random.choice([(), (), (Freedom(((0, 2), (1, 1))),)])
     invariants = tuple(number for number in range(inputs) if random.random() < 0.2)
-    return Task(circuit, field, random.choice(MACHINES), 400, invariants, freedoms, seed=seed)
+    return SearchTask(circuit, field, random.choice(MACHINES), 400, invariants, freedoms, seed=seed)
 
 
 @pytest.mark.parametrize("first", sampled(range(0, 400, 40), [0]))
@@ -102,7 +102,7 @@ def test_what_the_checker_accepts_has_the_same_values(first):
 def test_the_checker_refuses_every_wrong_gate():
     written = circuit_of(lambda a, b, c, d: [a * d + b * c, a * c, b * d])
     right = circuit_of(lambda a, b, c, d: [(a + b) * (c + d) - a * c - b * d, a * c, b * d])
-    task = Task(written, PRIME, PLAIN, 0)
+    task = SearchTask(written, PRIME, PLAIN, 0)
     assert agreeing_nodes(task, Found(right, (), 0)) is not None
     for number, node in list(enumerate(right.nodes))[right.inputs :]:
         others = [node._replace(operation=each) for each in ("add", "sub", "mul")]
@@ -114,12 +114,12 @@ def test_the_checker_refuses_every_wrong_gate():
 def test_the_checker_is_not_content_with_equal_samples():
     """x^3 and x agree everywhere in GF(3), but are different polynomials."""
     field = PrimeField(3)
-    task = Task(circuit_of(lambda x: [x * x * x], field), field, PLAIN, 0)
+    task = SearchTask(circuit_of(lambda x: [x * x * x], field), field, PLAIN, 0)
     assert agreeing_nodes(task, Found(circuit_of(lambda x: [x], field), (), 0)) is None
 
 
 def test_the_checker_refuses_an_output_that_reads_another_input():
-    task = Task(circuit_of(lambda a, b: [a * a, b + b]), PRIME, PLAIN, 0)
+    task = SearchTask(circuit_of(lambda a, b: [a * a, b + b]), PRIME, PLAIN, 0)
     detour = circuit_of(lambda a, b: [(a + b - b) * a, b + b])
     assert agreeing_nodes(task, Found(detour, (), 0)) is None
 
@@ -129,14 +129,18 @@ def test_the_checker_refuses_an_output_that_reads_another_input():
     [
         lambda circuit: Found(circuit._replace(outputs=(99,)), (1,), 0),
         lambda circuit: Found(circuit._replace(outputs=()), (1,), 0),
-        lambda circuit: Found(circuit._replace(nodes=(*circuit.nodes, Node("add", 0, 9))), (1,), 0),
-        lambda circuit: Found(Circuit(0, (Node("constant", 0),), (0,)), (0,), 0),
+        lambda circuit: Found(
+            circuit._replace(nodes=(*circuit.nodes, CircuitNode("add", 0, 9))), (1,), 0
+        ),
+        lambda circuit: Found(Circuit(0, (CircuitNode("constant", 0),), (0,)), (0,), 0),
         lambda circuit: Found(circuit_of(lambda x: [x - x]), (0,), 0),
         lambda circuit: Found(circuit, (), 0),
     ],
 )
 def test_the_checker_refuses_what_is_malformed(damage):
-    task = Task(circuit_of(lambda x: [x * x]), PRIME, PLAIN, 0, freedoms=(Freedom(((0, 1),)),))
+    task = SearchTask(
+        circuit_of(lambda x: [x * x]), PRIME, PLAIN, 0, freedoms=(Freedom(((0, 1),)),)
+    )
     assert agreeing_nodes(task, Found(task.circuit, (1,), 0)) is not None
     assert agreeing_nodes(task, damage(task.circuit)) is None
 

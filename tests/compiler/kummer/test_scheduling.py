@@ -60,7 +60,7 @@ def test_the_search_repeats_itself(clustered):
 
 @pytest.mark.thorough
 def test_the_solver_alone_improves_a_schedule(clustered, monkeypatch):
-    monkeypatch.setattr(search.Search, "_anneal", lambda *_: None)
+    monkeypatch.setattr(search.ScheduleSearch, "_anneal", lambda *_: None)
     assert clustered(effort=0.2).cycles_per_iteration < clustered(level=1).cycles_per_iteration
 
 
@@ -132,7 +132,7 @@ def test_a_corrupted_schedule_is_rejected_unless_its_rom_is_right(
     mixed, tmp_path, monkeypatch, target
 ):
     """Whatever the checker lets through must pass the simulator's rules and the self-check."""
-    monkeypatch.setattr("ucurve.api.selfcheck._MOST_JOBS", 4)
+    monkeypatch.setattr("ucurve.workflows.building.selfcheck._MOST_JOBS", 4)
     path, random, reasons = tmp_path / "s.json", Random(target), Counter()
     mixed(target, schedule=path, effort=0.1)
     good = path.read_text()

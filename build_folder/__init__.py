@@ -1,0 +1,5 @@
+"""The build folder: a ROM's memory files, manifest, source copies and evidence on disk.
+
+`saving.py` writes a `RomContents` as a folder, and `loading.py` reads one back. A folder changes as
+a whole or not at all (`transactions.py`), and every later release must open it (`manifest.py`).
+"""

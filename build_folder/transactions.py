@@ -1,0 +1,229 @@
+"""Writes and reads a folder of files as one whole, by the rule of `outputs.py`.
+
+The new files are first gathered in a hidden folder. Renaming that folder is the point of no
+return: before it the old build is untouched, and after it any command completes the move.
+
+Writers hold the folder's lock. A reader takes it only if it met a writer, so reading, or a rebuild
+that changes nothing, needs no permission to write.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ..diagnostics import UserError, listed
+from ..files.outputs import (
+    Disposal,
+    action_for,
+    backup_name,
+    backup_notice,
+    digest,
+    digest_of,
+    is_same_file,
+    recorded_digests,
+)
+from ..files.writing import LOCK, explaining_failure, locked, move_into_place
+from . import manifest
+from .names import is_inside
+
+T = TypeVar("T")
+
+CHECKSUMS = "checksums.txt"
+"""The ledger of a folder that `rtl` writes."""
+_STAGING = ".ucurve-staging"
+_READY = ".ucurve-ready"
+_STALE = ".stale"
+USERS = "edited"
+"""Stands for the digest of a file that the user wrote, so that no later build deletes it."""
+
+
+class Ledger(NamedTuple):
+    """The file in which a kind of folder lists what ucurve wrote there, with the digests."""
+
+    name: str
+    read: Callable[[Path], dict[str, str]]
+    text: Callable[[dict[str, str]], bytes]
+
+
+class Delivery(NamedTuple):
+    """All that one command puts in a folder."""
+
+    files: Mapping[str, bytes]
+    ledger: Ledger
+    originals: Collection[Path] = ()
+    """The user's own files, which stay as they are even where a copy of them belongs."""
+    loaded: Collection[Path] = ()
+    """The files that `files` were made from. An edit of one stays the user's when it is saved."""
+    lasting: Collection[str] = ()
+    """Earlier files that stay although they are not written again."""
+    precious: Mapping[str, str] = {}
+    """Earlier files that get a backup although they are unedited, with the reason."""
+
+
+class _Plan(NamedTuple):
+    files: dict[str, bytes]
+    """Those that change, and the backups."""
+    stale: list[str]
+    notices: list[str]
+
+
+def write_folder(folder: Path, delivery: Callable[[], Delivery]) -> list[str]:
+    """Returns notices. `delivery` may look at the folder, and is asked again under the lock."""
+    with explaining_failure(folder, hint="choose another folder with -o"):
+        plan = read_whole(folder, lambda: _plan(folder, delivery()))
+        has_debris = (folder / _STAGING).exists() or (folder / LOCK).exists()
+        if not (plan.files or plan.stale or has_debris):
+            return []
+        with locked(folder):
+            _finish_move(folder)
+            shutil.rmtree(folder / _STAGING, ignore_errors=True)
+            plan = _plan(folder, delivery())
+            if plan.files or plan.stale:
+                _carry_out(folder, plan)
+        return plan.notices
+
+
+def read_whole(folder: Path, read: Callable[[], T]) -> T:
+    """What `read` gives when it sees one whole build, and not parts of two."""
+    if (before := _state(folder)) is not None:
+        try:
+            result = read()
+        except (UserError, OSError):
+            if _state(folder) == before:
+                raise
+        else:
+            if _state(folder) == before:
+                return result
+    hint = "a build there is under way or was cut short; let it end, or build again"
+    with explaining_failure(folder, hint), locked(folder):
+        _finish_move(folder)
+        return read()
+
+
+def whole_build(read: Callable[[Path], T]) -> Callable[[Path], T]:
+    """`read_whole` as a decorator, for a function that takes a build folder."""
+
+    @wraps(read)
+    def reading(folder: Path) -> T:
+        return read_whole(folder, lambda: read(folder))
+
+    return reading
+
+
+def _state(folder: Path) -> list[object] | None:
+    """Changes with every write of the folder. It is None while files are being moved."""
+    was_moving = os.path.isdir(folder / _READY)
+    state: list[object] = []
+    for path in sorted([folder / manifest.NAME, folder / CHECKSUMS, *folder.glob("*.mem")]):
+        with suppress(OSError):
+            status = path.stat()
+            state.append((path, status.st_ino, status.st_mtime_ns))
+    if was_moving or os.path.isdir(folder / _READY):
+        return None
+    return state
+
+
+def _plan(folder: Path, delivery: Delivery) -> _Plan:
+    ledger = delivery.ledger
+    earlier = ledger.read(folder)
+    files = dict(delivery.files)
+    digests = {name: earlier[name] for name in delivery.lasting if name in earlier}
+    for name, content in delivery.files.items():
+        path, new, known = folder / name, digest(content), earlier.get(name, USERS)
+        found = digest_of(path)
+        is_users_copy = found == new and (known == USERS or _is_among(path, delivery.loaded))
+        if is_users_copy or _is_among(path, delivery.originals):
+            del files[name]
+            digests[name] = known if found == known else USERS
+        else:
+            digests[name] = new
+    files[ledger.name] = ledger.text(dict(sorted(digests.items())))
+
+    stale = [
+        name
+        for name, known in earlier.items()
+        if name not in files and name not in digests
+        if digest_of(folder / name) == known and not _is_among(folder / name, delivery.originals)
+    ]
+    changes, notices = _changes(folder, files, earlier, delivery.precious)
+    return _Plan(changes, stale, notices)
+
+
+def _changes(
+    folder: Path,
+    files: Mapping[str, bytes],
+    earlier: Mapping[str, str],
+    precious: Mapping[str, str],
+) -> tuple[dict[str, bytes], list[str]]:
+    """What to write, the backups first, and a notice for each backup."""
+    backups: dict[str, bytes] = {}
+    changed: dict[str, bytes] = {}
+    notices: list[str] = []
+    foreign: set[str] = set()
+    singles = recorded_digests(folder)
+    for name, content in files.items():
+        path = folder / name
+        blockers = [p for p in (folder / part for part in Path(name).parents) if p.is_file()]
+        if blockers or path.is_dir():
+            foreign.add(str(blockers[0] if blockers else path))
+            continue
+        recorded = earlier.get(name)
+        action = action_for(digest_of(path), digest(content), recorded, is_alike=name in singles)
+        if action is Disposal.LEAVE:
+            continue
+        if action is Disposal.REFUSE:
+            foreign.add(str(path))
+        elif action is Disposal.BACK_UP or name in precious:
+            backup = backup_name(path)
+            if not backup.exists():
+                backups[backup.relative_to(folder).as_posix()] = path.read_bytes()
+            if name in precious:
+                notices.append(f"{precious[name]} was about to be replaced; it is kept as {backup}")
+            else:
+                notices.append(backup_notice(path, backup))
+        changed[name] = content
+    if foreign:
+        raise UserError(
+            f"the build would overwrite what ucurve did not write: {listed(sorted(foreign))}",
+            hint="move that away, or choose another folder with -o",
+        )
+    return backups | changed, notices
+
+
+def _is_among(path: Path, others: Collection[Path]) -> bool:
+    return any(is_same_file(path, other) for other in others)
+
+
+def _carry_out(folder: Path, plan: _Plan) -> None:
+    staging = folder / _STAGING
+    try:
+        for name, content in {**plan.files, _STALE: json.dumps(plan.stale).encode()}.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).write_bytes(content)
+        os.replace(staging, folder / _READY)
+        _finish_move(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        _finish_move(folder)  # again, in case Ctrl-C cut the first move short
+
+
+def _finish_move(folder: Path) -> None:
+    """Only under the lock. The backups move first, and the manifest last."""
+    ready = folder / _READY
+    if not ready.is_dir():
+        return
+    if (ready / _STALE).exists():
+        for name in filter(is_inside, json.loads((ready / _STALE).read_bytes())):
+            (folder / name).unlink(missing_ok=True)
+        (ready / _STALE).unlink()
+    files = [path for path in ready.rglob("*") if path.is_file()]
+    for path in sorted(files, key=lambda path: (path.suffix != ".bak", path.name == manifest.NAME)):
+        destination = folder / path.relative_to(ready)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        move_into_place(path, destination)
+    shutil.rmtree(ready)

@@ -1,0 +1,136 @@
+"""Multiplies out what the user names into builds. All files are read here, and only here."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from ..diagnostics import UserError, listed
+from ..files import StrPath
+from ..isa import Target, builtin_targets
+from ..language.frontend import main_module
+from ..language.modules import Loader
+from ..programs import library_name
+from ..programs.curve_names import prelude_name
+from ..workflows.targets import find_target
+from .choices import MOST_POINTS, choices_of, too_many_points
+
+Settings = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What one build is made from."""
+
+    source: str
+    target: Target
+    """Before the overrides."""
+    curve: str | None
+    overrides: Settings
+    parameters: Settings
+
+
+@dataclass(frozen=True)
+class Grid:
+    variants: list[Variant]
+    copies: dict[str, str]
+    """The user's sources by their paths, for workers that do not share the user's disk."""
+
+
+def grid_of(
+    sources: Sequence[StrPath],
+    targets: Sequence[StrPath],
+    curve: StrPath | None,
+    overrides: Mapping[str, object],
+    parameters: Mapping[str, object],
+    rows_a_build: int,
+) -> Grid:
+    """In the order asked: the sources change slowest, and the last parameter fastest."""
+    if not sources or not targets:
+        raise UserError("a sweep needs a source and a target")
+    machines = [machine for given in targets for machine in _machines(os.fspath(given), curve)]
+    pairs = [pair for given in sources for pair in _paired(os.fspath(given), machines)]
+    keys, names = (
+        {name: choices_of(name, given) for name, given in settings.items()}
+        for settings in (overrides, parameters)
+    )
+    size = len(pairs) * rows_a_build * prod(map(len, [*keys.values(), *names.values()]))
+    if size > MOST_POINTS:
+        raise too_many_points(f"this sweep has {size:,} points, which is more")
+    variants = [
+        Variant(_portable(source), target, curve and _portable(curve), *settings)
+        for source, target, curve in pairs
+        for settings in product(_combinations(keys), _combinations(names))
+    ]
+    return Grid(variants, _copies(variants))
+
+
+def _machines(given: str, curve: StrPath | None) -> list[tuple[Target, str | None]]:
+    """Of `TARGET[@CURVE]`, where the target may be a pattern."""
+    name, own_curve = _split(given, "kummer-a1-w34@gaudry_schost")
+    names = [name]
+    if set(name) & set("*?[") and not os.path.exists(name):
+        files = sorted(map(str, Path(name).parent.glob(Path(name).name.replace("**", "*"))))
+        names = _matching(builtin_targets(), name) or [f for f in files if f.endswith(".toml")]
+        if not names:
+            hint = "`ucurve list targets` shows the built-in ones"
+            raise UserError(f"no target or .toml file matches `{name}`", hint=hint)
+    chosen = own_curve or (None if curve is None else os.fspath(curve))
+    return [(find_target(each, None), chosen) for each in names]
+
+
+def _paired(
+    given: str, machines: Sequence[tuple[Target, str | None]]
+) -> list[tuple[str, Target, str | None]]:
+    """Of `SOURCE[@PATTERN]`, where the pattern picks among the targets."""
+    source, pattern = _split(given, "kummer_ladder@kummer-a1-*")
+    names = list(dict.fromkeys(target.name for target, _ in machines))
+    if not (wanted := _matching(names, pattern or "*")):
+        hint = f"after a source, `@` picks among those of -t: {listed(names)}"
+        raise UserError(f"no target of this sweep matches `{pattern}`", hint=hint)
+    return [(source, target, curve) for target, curve in machines if target.name in wanted]
+
+
+def _split(given: str, example: str) -> tuple[str, str | None]:
+    """A path may have an `@` of its own, so the longest one that exists comes first."""
+    if "@" not in given or os.path.exists(given):
+        return given, None
+    places = [place for place, character in enumerate(given) if character == "@"]
+    place = max((each for each in places if os.path.exists(given[:each])), default=places[0])
+    if place in (0, len(given) - 1):
+        raise UserError(f"`{given}` lacks a name beside its `@`", hint=f"write it like {example}")
+    return given[:place], given[place + 1 :]
+
+
+def _matching(names: Sequence[str], pattern: str) -> list[str]:
+    return [name for name in names if fnmatchcase(name.lower(), pattern.lower())]
+
+
+def _combinations(choices: Mapping[str, list[object]]) -> Iterator[Settings]:
+    return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+def _portable(name: str) -> str:
+    """A file's name in a form that any system takes for a path, even where the file is not."""
+    if not os.path.isfile(name):
+        return name
+    path = Path(name).as_posix()
+    return f"./{path}" if path.isidentifier() or prelude_name(path) else path
+
+
+def _copies(variants: Sequence[Variant]) -> dict[str, str]:
+    """A source that cannot be read or parsed is refused here, before any build."""
+    copies: dict[str, str] = {}
+    for source, curve in dict.fromkeys((variant.source, variant.curve) for variant in variants):
+        loader = Loader()
+        main_module(loader, source)
+        if curve and (os.path.isfile(curve) or Path(curve).suffix):
+            loader.file(Path(curve))
+        for module in loader.modules:
+            path = module.source.path
+            if path and not library_name(path):
+                copies[path.as_posix()] = module.source.text
+    return copies

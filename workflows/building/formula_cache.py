@@ -1,0 +1,37 @@
+"""Remembers what the formula search has found, so that a rebuild need not search again.
+
+Each result has a file, named by a digest of the task and of the search's own code. It is trusted no
+more than the search is, and a build gives the same ROM without it.
+"""
+
+import os
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from platformdirs import user_cache_path
+
+from ...compiler import formulas
+from ...compiler.formulas.annealing import search
+from ...compiler.formulas.task import Found, SearchTask
+
+
+def remembered_search(task: SearchTask) -> list[Found]:
+    folder = Path(os.environ.get("UCURVE_CACHE") or user_cache_path("ucurve")) / "formulas"
+    path = folder / f"{sha256(_code_digest() + repr(task).encode()).hexdigest()}.json"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=list[Found])
+    found = search(task)
+    # A file that is cut short is no JSON, so parallel builds need no lock.
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.write_bytes(msgspec.json.encode(found))
+    return found
+
+
+@cache
+def _code_digest() -> bytes:
+    files = sorted(Path(formulas.__file__).parent.glob("*.py"))
+    return sha256(b"".join(file.read_bytes() for file in files)).digest()

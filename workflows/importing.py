@@ -1,0 +1,32 @@
+"""Formulas of the Explicit-Formulas Database as `.uc` text."""
+
+import os
+from pathlib import Path
+
+from ..diagnostics import UserError, limits
+from .proving import TIMEOUT
+
+
+def import_formula(file: str | Path) -> str:
+    """`file` is a formula or an `.op3`; or a folder, all of whose formulas then make one text."""
+    from ..analysis import efd
+
+    path, prover = Path(file), efd.DatabaseProver(TIMEOUT)
+    with limits.room_for_nesting():
+        if not os.path.isdir(path):
+            return efd.translate(prover.formula(path)).text
+        files = efd.formula_files(path)
+        # Three-operand code only says again what its formula says.
+        formulas = [each for each in files if not efd.is_op3(each)] or files
+        if not formulas:
+            hint = "name a folder of the database, or one whose formulas have `coords` lines"
+            raise UserError(f"{file} holds no formulas", hint=hint)
+        translations, errors = [], list[UserError]()
+        for each in formulas:
+            try:
+                translations.append(efd.translate(prover.formula(each)))
+            except UserError as error:
+                errors.append(error)
+        if errors:
+            raise UserError.of_all(errors)
+        return efd.joined_text(translations)

@@ -1,0 +1,217 @@
+"""Simulated power traces of a ROM, and the fixed-against-random t-test on them."""
+
+import csv
+import math
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from ..analysis.campaigns import Journal, Progress, Workers, run_campaign
+from ..analysis.leakage.campaign import Batch, Census, LeakageCampaign
+from ..analysis.leakage.models import MODELS
+from ..analysis.leakage.traces import TraceFile
+from ..analysis.leakage.welch import FEWEST_TRACES, THRESHOLD, Assessment, Samples, assess
+from ..diagnostics import UserError, limits, listed, plural
+from ..files.outputs import OutputFile, OutputKind, require_outside
+from ..files.writing import explaining_failure, locked
+from .experiments import Experiment, SourceLine, model_called
+
+_FEWEST_TRACES = 4
+_MOST_NOISE = 1e30
+_OUTLINE = 500
+"""The points of the curve that is saved for a report."""
+_HINT = "name another folder with -o"
+_ARRAY = OutputKind("array", rb"\A\x93NUMPY", _HINT)
+_FILES = {
+    "traces.npy": _ARRAY,
+    "inputs.csv": OutputKind("table", rb'\A[\w.,\[\]]+\r\n(?:0x[0-9a-f]+|[ ,]|"")+\r\n', _HINT),
+    "t.npy": _ARRAY,
+    "t_halves.npy": _ARRAY,
+    "t.png": OutputKind("plot", rb"\A\x89PNG", _HINT),
+}
+_UNFINISHED = "traces.part"
+_LOCK = ".ucurve-tracing"
+"""Two campaigns in one folder take turns, or each would write among the other's rows."""
+
+
+@dataclass(frozen=True)
+class Leak:
+    samples: int
+    leaking: int
+    """The samples at which both halves of the traces are beyond the threshold, on one side."""
+    max_t: float
+    """Over all the traces."""
+
+    @staticmethod
+    def of(t: Samples, confirmed: Samples) -> "Leak":
+        return Leak(len(t), int((confirmed > THRESHOLD).sum()), float(numpy.abs(t).max()))
+
+    def record(self) -> dict[str, Any]:
+        return {"samples": self.samples, "leaking": self.leaking, "max_t": _rounded(self.max_t)}
+
+
+@dataclass(frozen=True)
+class LeakageReport:
+    name: str
+    model: str
+    census: Census
+    total: Leak
+    lines: dict[SourceLine, Leak]
+    """A sample belongs to the line that the fixed job runs then."""
+    files: list[Path]
+
+    def record(self) -> dict[str, Any]:
+        lines = [line.record() | leak.record() for line, leak in self.lines.items()]
+        census = self.census
+        lengths = {"shortest": census.shortest, "longest": census.longest, "cut": census.cut}
+        counts = {"model": self.model, "traces": census.rows, **lengths}
+        return counts | self.total.record() | {"lines": lines}
+
+
+def trace_leakage(
+    experiment: Experiment,
+    output: Path,
+    model: str,
+    traces: int,
+    noise: float,
+    vary: Iterable[str],
+    workers: Workers,
+    progress: Progress | None = None,
+) -> LeakageReport:
+    """Write the traces and their tests to the folder `output`, and save a summary."""
+    model = model_called(model, MODELS, "leakage")
+    _check_settings(traces, noise)
+    subject, varied, warn = experiment.subject, _varied(experiment, vary), experiment.warn
+    for name in (*_FILES, _UNFINISHED):
+        hint = f"{_HINT}, or let the secrets be drawn"
+        require_outside(experiment.folder, output / name, subject.given_secrets, hint)
+    files = {name: OutputFile(output / name, kind, notify=warn) for name, kind in _FILES.items()}
+    OutputFile(output / _UNFINISHED, _ARRAY)  # refuses a file of the user's with that name
+    if traces < FEWEST_TRACES:
+        warn(f"no leak can be found in {traces} traces: the two halves need {FEWEST_TRACES}")
+
+    campaign = LeakageCampaign(subject, model, varied, float(noise), traces)
+    with explaining_failure(output, _HINT), locked(output, _LOCK):
+        census = _record_traces(campaign, output, workers, progress, warn)
+        files["traces.npy"].take(output / _UNFINISHED)
+        if census.refused:
+            warn(f"the program refused {census.refused:,} of the jobs, and that alone will show")
+        _write_inputs(campaign, varied, files["inputs.csv"])
+        recorded = TraceFile(output / "traces.npy", traces, campaign.samples)
+        tests = assess(recorded, traces, campaign.samples)
+        files["t.npy"].write(_npy(tests.t))
+        files["t_halves.npy"].write(_npy(tests.halves))
+        try:
+            from ..analysis.leakage.plot import plotted
+        except ImportError:
+            files.pop("t.png").remove()  # it would be of other traces
+            warn("there is no plot without matplotlib; `pip install 'ucurve[plot]'` brings it")
+        else:
+            title = f"{experiment.name}: {model}, {traces:,} traces (a model, and no measurement)"
+            files["t.png"].write(plotted(next(iter(recorded)), tests.halves, title))
+
+    total = Leak.of(tests.t, tests.confirmed)
+    lines = _by_line(experiment, campaign.addresses(0), tests)
+    paths = [file.path for file in files.values()]
+    report = LeakageReport(experiment.name, model, census, total, lines, paths)
+    saved = {"vary": varied, "noise": noise, "tests": 2, "model": model, "traces": traces}
+    # Each figure depends on the fixed job, and so would confirm a guess at a secret in it.
+    if not subject.given_secrets:
+        saved |= _figures(report, tests)
+    experiment.save("leakage", saved)
+    return report
+
+
+def _figures(report: LeakageReport, tests: Assessment) -> dict[str, Any]:
+    figures = report.record()
+    figures["lines"] = [line for line in figures["lines"] if line["leaking"]]
+    parts = numpy.array_split(tests.confirmed, min(_OUTLINE, report.total.samples))
+    figures["outline"] = [_rounded(float(part.max())) for part in parts]
+    return figures
+
+
+def _npy(array: Samples) -> bytes:
+    file = BytesIO()
+    numpy.save(file, array)
+    return file.getvalue()
+
+
+def _check_settings(traces: int, noise: float) -> None:
+    if traces < _FEWEST_TRACES:
+        hint = f"it needs {_FEWEST_TRACES} at the least: two fixed, and two random"
+        raise UserError(f"there is no t-test on {plural(traces, 'trace')}", hint=hint)
+    if not 0 <= noise <= _MOST_NOISE:
+        raise UserError(f"the noise cannot be {noise}", hint="it is a standard deviation, in bits")
+
+
+def _varied(experiment: Experiment, names: Iterable[str]) -> list[str]:
+    subject, names = experiment.subject, [names] if isinstance(names, str) else names
+    varied = list(dict.fromkeys(experiment.maker.require(name, None) for name in names))
+    inputs = dict.fromkeys([*(port.name for port in subject.ports), *subject.given])
+    hint = f"name some of its inputs with --vary: {listed(inputs) or 'the job has none'}"
+    if unknown := [name for name in varied if name not in inputs]:
+        raise UserError(f"`{unknown[0]}` is not an input of the job", hint=hint)
+    if not varied and not subject.keys:
+        raise UserError(f"`{experiment.name}` has no secret input to vary", hint=hint)
+    return varied or subject.keys
+
+
+def _record_traces(
+    campaign: LeakageCampaign,
+    output: Path,
+    workers: Workers,
+    progress: Progress | None,
+    warn: Callable[[str], None],
+) -> Census:
+    """Fills the unfinished file, so that earlier traces stay until these are complete."""
+    file = TraceFile(output / _UNFINISHED, campaign.rows, campaign.samples)
+    journal = Journal(output / "traces.journal", campaign.identity, Census, warn)
+    _, census = journal.read() or (0, None)
+    if not census or not file.holds(census.rows):
+        journal.discard()
+        file.path.unlink(missing_ok=True)
+        if (size := file.offset(campaign.rows)) > shutil.disk_usage(output).free:
+            message = f"{output} has no room for {size // limits.MEGABYTE:,} MB of traces"
+            raise UserError(message, hint="ask for fewer, or name another folder with -o")
+
+    def appended(census: Census, batch: Batch) -> Census:
+        file.write(census.rows, batch.traces)
+        return census + batch.census
+
+    return run_campaign(campaign, Census(), appended, workers, journal, progress)
+
+
+def _write_inputs(campaign: LeakageCampaign, varied: Sequence[str], output: OutputFile) -> None:
+    """A job file with what differs from row to row. A secret that was given is left blank."""
+    subject = campaign.subject
+    names = [name for name in campaign.job(0) if name in varied or name not in subject.given]
+    with output.open() as stream, TextIOWrapper(stream, "utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(names)
+        for row in range(campaign.rows):
+            job = dict(campaign.job(row))
+            for name in subject.given_secrets:
+                job[name] = job[name] if row % 2 and name in varied else []
+            cells = (job[name] if isinstance(job[name], list) else [job[name]] for name in names)
+            writer.writerow(" ".join(map(hex, cell)) for cell in cells)
+
+
+def _by_line(
+    experiment: Experiment, addresses: Sequence[int], tests: Assessment
+) -> dict[SourceLine, Leak]:
+    lines = {address: experiment.line(address) for address in set(addresses)}
+    samples: dict[SourceLine, list[int]] = {}
+    for sample, address in enumerate(addresses):
+        samples.setdefault(lines[address], []).append(sample)
+    t, confirmed = tests.t, tests.confirmed
+    return {line: Leak.of(t[at], confirmed[at]) for line, at in sorted(samples.items())}
+
+
+def _rounded(t: float) -> float | None:
+    """JSON has no infinity."""
+    return round(t, 2) if math.isfinite(t) else None

@@ -1,0 +1,181 @@
+"""Chooses the formulas to optimise, and finds out what their contracts leave free."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from ...analysis.contracts.domains import Unsupported
+from ...analysis.contracts.sampling import InputSampler
+from ...analysis.contracts.scalings import free_scalings
+from ...compiler.backend import Traits
+from ...compiler.formulas.circuit import Circuit
+from ...compiler.formulas.extraction import FormulaCircuit, arithmetic_of, protected_spans
+from ...compiler.formulas.factors import without_common_factors
+from ...compiler.formulas.protection import cancels_an_input
+from ...compiler.formulas.task import Freedom
+from ...diagnostics import Span, UserError
+from ...language import Program, load_programs
+from ...language import syntax as s
+from ...language import tree as t
+from ...language.frontend import main_module
+from ...language.geometry import Geometry
+from ...language.modules import Loader
+from ...language.types import Point, flatten
+
+_FEWEST_GATES, _MOST_GATES = 3, 400
+_LARGE_FIELD = 1 << 48
+"""In a smaller one, values at a sample agree by chance."""
+_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class OptimisableFormula:
+    routine: t.Routine
+    declaration: s.Routine
+    written: FormulaCircuit
+    freedoms: tuple[Freedom, ...]
+    reduced: Circuit
+    """The written circuit, less the common factors that its freedoms let it drop."""
+    point: tuple[int, ...] | None
+    """Inputs that meet its `requires` and lie on the curve, if it assumes anything."""
+
+    @property
+    def is_reduced(self) -> bool:
+        return self.reduced != self.written.circuit
+
+
+def entries_of(
+    source: str,
+    curve: str | None,
+    programs: str | Sequence[str],
+    routines: str | Sequence[str],
+    parameters: Mapping[str, object] | None,
+) -> list[Program]:
+    """Those that are named; or else the source's programs; or if it has none, its formulas."""
+    programs, routines = ([x] if isinstance(x, str) else list(x) for x in (programs, routines))
+    own = main_module(Loader(), source).own(s.Routine)
+    if programs or routines or any(each.is_program for each in own):
+        return load_programs(source, curve, programs, routines, parameters)
+    if not own:
+        raise UserError(f"{source} has no formula and no program to optimise")
+    (first,) = load_programs(source, curve, (), [own[0].name.text], parameters)
+    names = dict.fromkeys(each.name.text for each in own if first.curve.context.suits(each))
+    entries = load_programs(source, curve, (), list(names), parameters)
+    in_contracts = {each.span for entry in entries for each in _in_contract(entry.routine)}
+    roots = [each.routine for each in entries if each.routine.span not in in_contracts]
+    wanted = {each.span for root in roots for each in t.reached(root)}
+    return [each for each in entries if each.routine.span in wanted]
+
+
+def all_routines(entries: Sequence[Program]) -> list[t.Routine]:
+    """The entries, and all else in their source that works on their curve."""
+    context = entries[0].curve.context
+    routines = {entry.routine.span: entry.routine for entry in entries}
+    for declaration in context.modules[0].own(s.Routine):
+        if declaration.span not in routines and context.suits(declaration):
+            with suppress(UserError):
+                routines[declaration.span] = context.routine(declaration, declaration.name)
+    return list(routines.values())
+
+
+def has_dormant_protection(entries: Sequence[Program]) -> bool:
+    """Whether a `check`, `ordered` or `reject` stands where this curve or these `param`s skip it.
+
+    Nothing is known of the formulas that it would rest on.
+    """
+    context = entries[0].curve.context
+    for routine in {each for root in all_routines(entries) for each in t.reached(root)}:
+        own = context.module_at(routine.span).own(s.Routine)
+        declaration = next(each for each in own if each.span == routine.span)
+        if _count_protections(declaration.body) > _count_protections(routine.body):
+            return True
+    return False
+
+
+def _count_protections(block: Sequence[s.Statement | t.Statement]) -> int:
+    """In a block as it is written, or as it is checked."""
+    count = 0
+    for node in block:
+        if isinstance(node, s.Check | s.Ordered | s.Reject | t.Check | t.Ordered | t.Reject):
+            count += 1
+        elif isinstance(node, s.If | t.If):
+            count += _count_protections([*node.then, *node.otherwise])
+        elif isinstance(node, s.For | s.While | t.For | t.While):
+            count += _count_protections(node.body)
+    return count
+
+
+def relied_on(routine: t.Routine) -> set[Span]:
+    """The formulas that it calls, in its body or its contract, directly or not."""
+    return {each.span for each in (*t.reached(routine), *_in_contract(routine))} - {routine.span}
+
+
+def _in_contract(routine: t.Routine) -> list[t.Routine]:
+    nodes = (node for claim in routine.requires + routine.ensures for node in t.parts(claim))
+    return [each for node in nodes if isinstance(node, t.Call) for each in t.reached(node.routine)]
+
+
+def formulas_of(
+    entries: Sequence[Program], traits: Traits
+) -> tuple[list[OptimisableFormula], list[str]]:
+    """The formulas that can be replaced, and why others that the entries use are not.
+
+    One from another file counts if the source itself calls it, since only then can it be hidden.
+    """
+    curve, main = entries[0].curve, entries[0].sources[0]
+    if curve.extension:
+        hint = "a build at -O 2 searches their coefficients' arithmetic by itself"
+        raise UserError("formulas over GF(p^2) cannot be written anew", curve.field_span, hint)
+    field, formulas, remarks = curve.field, list[OptimisableFormula](), list[str]()
+    protected = protected_spans(all_routines(entries), field, traits)
+    pending = [entry.routine for entry in entries]
+    for routine in pending:
+        written = None if routine.is_program else arithmetic_of(routine, field, traits)
+        if written is None:
+            if routine.span.source is main:
+                known = {each.span for each in pending}
+                pending += [callee for callee in routine.callees if callee.span not in known]
+            if not routine.is_program and any(routine is entry.routine for entry in entries):
+                remarks.append(
+                    f"`{routine.name}` is left as it is: it is not just sums and products"
+                )
+        elif written.spans & protected or cancels_an_input(written.circuit, field):
+            remarks.append(
+                f"`{routine.name}` is left as it is: a protection may depend on its form"
+            )
+        elif len(written.circuit.gates) > _MOST_GATES:
+            remarks.append(
+                f"`{routine.name}` is left as it is: it has over {_MOST_GATES} operations"
+            )
+        elif len(written.circuit.gates) >= _FEWEST_GATES:
+            own = curve.context.module_at(routine.span).own(s.Routine)
+            declaration = next(each for each in own if each.span == routine.span)
+            formulas.append(_formula(routine, declaration, written, curve.geometry))
+    return formulas, remarks
+
+
+def _formula(
+    routine: t.Routine, declaration: s.Routine, written: FormulaCircuit, geometry: Geometry
+) -> OptimisableFormula:
+    freedoms = tuple(Freedom(tuple(each.items())) for each in free_scalings(routine, geometry))
+    reduced = without_common_factors(written.circuit, geometry.field, freedoms)
+    return OptimisableFormula(
+        routine, declaration, written, freedoms, reduced, _point(routine, geometry)
+    )
+
+
+def _point(routine: t.Routine, geometry: Geometry) -> tuple[int, ...] | None:
+    has_points = any(isinstance(port.type, Point) for port in routine.inputs)
+    # Without a contract, a formula may be there to test whether a point is on the curve.
+    assumes = routine.requires or (has_points and routine.ensures)
+    if geometry.field.size < _LARGE_FIELD or not assumes:
+        return None
+    sampler = InputSampler(structs.replace(routine, ensures=()), geometry)
+    with suppress(Unsupported):
+        for _ in range(_DRAWS):
+            if instance := sampler.draw():
+                values = tuple(instance.variables[port.name] for port in routine.inputs)
+                return tuple(map(int, flatten(values)))
+    return None
