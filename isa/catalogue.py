@@ -3,22 +3,24 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
 import msgspec
 import msgspec.inspect
 
-from ..diagnostics import Source, Span, UserError, did_you_mean, limits, listed
+from ..diagnostics import Source, UserError, did_you_mean, limits, listed
 from ..files import NO_OVERLAY, Overlay, read_source
 from .description import FORMAT, Conflict, hardware_in
 from .fixed_control.target import FixedControlTarget
 from .kummer.target import KummerTarget
-from .layers import Layer, Table, family_layer, locate, merge, overlay
+from .layers import Layer, family_layer, locate, merge, overlay
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
 from .sequential.sections import Definition
 from .sequential.target import SequentialTarget
+from .toml_text import Table
 from .widening import derived_layer
 
 Target = SequentialTarget | KummerTarget | PicoblazeTarget
@@ -46,10 +48,10 @@ def load_target(
     name: str | Path, overrides: Mapping[str, object] | None = None, unsaved: Overlay = NO_OVERLAY
 ) -> Target:
     """Load a built-in target or a file. `overrides` maps dotted keys to values."""
-    files = _with_ancestors(_find(str(name), Path(), None, unsaved), unsaved)
+    files = _with_ancestors(_find(str(name), Path(), unsaved), unsaved)
     assert files[-1].source.path
     own = {"name": files[-1].source.path.stem, "description": ""}
-    files[-1] = Layer(files[-1].source, own | files[-1].table)
+    files[-1] = replace(files[-1], table=own | files[-1].table)
     return _resolve(files, overrides or {})
 
 
@@ -77,20 +79,22 @@ def restore_target(
     table: Table, source: Source, overrides: Mapping[str, object] | None = None
 ) -> Target:
     """Load a target that was saved whole, as in a build folder."""
-    return _resolve([Layer(source, table)], overrides or {})
+    return _resolve([Layer(source, table, "stored")], overrides or {})
 
 
-def _find(name: str, folder: Path, wanted_at: Span | None, unsaved: Overlay) -> Source:
+def _find(name: str, folder: Path, unsaved: Overlay) -> Source:
+    """Reads the built-in target of that name, or else the file at that path from `folder`."""
     if name.lower() in builtin_targets():
         return builtin_target(name.lower())
     if os.path.exists(folder / name) or Path(name).suffix:
-        return read_source(folder / name, wanted_at=wanted_at, overlay=unsaved)
+        return read_source(folder / name, overlay=unsaved)
     choices = f"choose from {listed(builtin_targets())}, or give the path of a .toml file"
     hint = did_you_mean(name, builtin_targets(), choices)
-    raise UserError(f"unknown target `{name}`", wanted_at, hint)
+    raise UserError(f"unknown target `{name}`", hint=hint)
 
 
 def _with_ancestors(source: Source, unsaved: Overlay) -> list[Layer]:
+    """The layers of a file and of all that it extends, the most distant ancestor first."""
     layers = [Layer.of_file(source)]
     while True:
         layer = layers[0]
@@ -98,14 +102,25 @@ def _with_ancestors(source: Source, unsaved: Overlay) -> list[Layer]:
         parent = layer.table.pop("extends", None)
         if parent is None:
             return layers
-        span = layer.span_of("extends")
         if not isinstance(parent, str):
-            raise UserError("`extends` must name a target", span, 'write extends = "microecc16"')
+            hint = 'write extends = "microecc16"'
+            raise UserError("`extends` must name a target", layer.span_of("extends"), hint)
         if len(layers) > limits.INCLUDE_DEPTH:
             message = f"targets extend one another more than {limits.INCLUDE_DEPTH} deep"
-            raise UserError(message, span, "check whether a file extends itself")
-        assert layer.source.path
-        layers.insert(0, Layer.of_file(_find(parent, layer.source.path.parent, span, unsaved)))
+            hint = "check whether a file extends itself"
+            raise UserError(message, layer.span_of("extends"), hint)
+        layers.insert(0, Layer.of_file(_find_parent(parent, layer, unsaved)))
+
+
+def _find_parent(name: str, child: Layer, unsaved: Overlay) -> Source:
+    """Reads the target that `child` extends. An error points at its `extends`."""
+    assert child.source.path
+    try:
+        return _find(name, child.source.path.parent, unsaved)
+    except UserError as error:
+        span = child.span_of("extends")  # only now, since it costs a parse
+        error.diagnostics = [replace(each, span=span) for each in error.diagnostics]
+        raise
 
 
 def _check_format(layer: Layer) -> None:

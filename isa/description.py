@@ -9,8 +9,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
 from ..diagnostics import Diagnostic, Span, UserError, listed
 from ..fields import Field
-from .layers import Layer, Table, family_layer, leaves, locate, without
+from .layers import Layer, family_layer, leaves, locate, without
 from .memory import PROGRAM, Location, Memory
+from .toml_text import Table
 
 FORMAT = 1
 DERIVED = "derived for the new width: "

@@ -1,83 +1,174 @@
-"""A target as a stack of layers: the files that extend one another, then the `-p` overrides."""
+"""A target as a stack of layers: the files that extend one another, then the `-p` overrides.
 
-import re
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+Merging the layers gives the one table that describes the machine. The layers are kept beside it,
+so that a message about a value can point at the file or the option that set that value last.
+
+The tables `published` and `assumed` hold citations: where the value of a key comes from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
-from itertools import starmap
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from ..diagnostics import Source, Span, UserError
-
-Table = dict[str, Any]
+from ..diagnostics import Source, Span
+from .toml_text import (
+    KeyPosition,
+    Table,
+    is_within,
+    key_positions,
+    nearest_position,
+    read_table,
+    read_value,
+    span_in_value,
+)
 
 FAMILIES = Path(__file__).parent / "targets" / "families"
-_MARKS = ("published", "assumed")
-_KEY = r"""[\w"'. -]+?"""
-_HEADER_OR_KEY = re.compile(rf"^[ \t]*(?:\[(?P<table>{_KEY})\]|(?P<key>{_KEY})[ \t]*=)", re.M)
+_CITATION_TABLES = ("published", "assumed")
 
 
 @dataclass(frozen=True)
 class Layer:
+    """The values that one file or one option sets."""
+
     source: Source
     table: Table
+    kind: Literal["file", "option", "stored"]
+    """Whether the source is TOML, is one `key=value`, or is neither, like a build's manifest."""
 
     @staticmethod
-    def of_file(source: Source) -> "Layer":
-        try:
-            table = tomllib.loads(source.text.encode(errors="replace").decode())
-        except (ValueError, RecursionError) as error:
-            raise _toml_error(source, str(error)) from None
+    def of_file(source: Source) -> Layer:
+        table = read_table(source)
         if isinstance(rules := table.get("rules"), dict):  # "field.add" is the same as field.add
-            table["rules"] = reduce(overlay, starmap(_nested, leaves(rules)), {})
-        return Layer(source, table)
+            table["rules"] = nested_table(leaves(rules))
+        return Layer(source, table, "file")
 
     @staticmethod
-    def of_override(key: str, value: object) -> "Layer":
-        table = _nested(key, _read_value(value) if isinstance(value, str) else value)
-        return Layer(Source("-p", f"{key}={value}"), table)
-
-    @staticmethod
-    def of_values(source: Source, values: Mapping[str, object]) -> "Layer":
-        """`values` are by their dotted keys."""
-        return Layer(source, reduce(overlay, starmap(_nested, values.items()), {}))
+    def of_override(key: str, value: object) -> Layer:
+        """The layer of `-p key=value`. A value that is given as text is read as TOML."""
+        source = Source("-p", f"{key}={value}")
+        if isinstance(value, str):
+            value = read_value(value)
+        return Layer(source, nested_table([(key, value)]), "option")
 
     @cached_property
     def keys(self) -> list[str]:
+        """The dotted keys of all its values."""
         return [key for key, _ in leaves(self.table)]
 
     def sets(self, key: str) -> bool:
+        """Whether the layer gives a value to `key`, or to anything inside that table."""
         return any(is_within(leaf, key) for leaf in self.keys)
 
     def span_of(self, key: str) -> Span:
-        """The line that sets `key`, or else the nearest table around it."""
-        best, best_length, table = Span(self.source, 0, 0), 0, ""
-        for match in _HEADER_OR_KEY.finditer(self.source.text):
-            group = match.lastgroup or 0
-            name = re.sub(r"""["' ]""", "", match[group])
-            if group == "table":
-                table = name + "."
-            else:
-                name = table + name
-            length = len(key) if is_within(name, key) else len(name) * is_within(key, name)
-            if length > best_length:
-                best, best_length = Span(self.source, *match.span(group)), length
-        return best
+        """Where `key` is written; or else the nearest table around it; or else the very start."""
+        position = nearest_position(self.positions, key)
+        return position.key_span if position else Span(self.source, 0, 0)
+
+    @cached_property
+    def positions(self) -> list[KeyPosition]:
+        """The places of the keys in the source, which is parsed for them on first use."""
+        source = self.source
+        if self.kind == "stored":
+            return []
+        if self.kind == "file":
+            return key_positions(source)
+        key = source.text.partition("=")[0]
+        value_span = Span(source, len(key) + 1, len(source.text))
+        return [KeyPosition(".".join(_names_in(key)), Span(source, 0, len(key)), value_span)]
 
 
-def _nested(key: str, value: Any) -> Table:
-    for part in reversed(key.split(".")):
-        value = {part.strip(): value}
-    return value
+@cache
+def family_layer(family: str) -> Layer:
+    """The defaults of a family of targets, which lie below all other layers."""
+    path = FAMILIES / f"{family}.toml"
+    text = path.read_text("utf-8") if path.is_file() else ""
+    return Layer.of_file(Source(path.name, text, path))
 
 
-def is_within(key: str, table: str) -> bool:
-    return key == table or key.startswith(table + ".")
+def locate(layers: Sequence[Layer], keys: Sequence[str], within: Span | None = None) -> Span:
+    """The place of whichever of `keys` was set last.
+
+    `within` is a span in the string that the key was given. The result is then that part of the
+    value, unless the source writes the string differently, with escapes for instance.
+    """
+    for layer in reversed(layers):
+        set_here = [key for key in keys if layer.sets(key)]
+        if not set_here:
+            continue
+        last = max(set_here, key=lambda key: layer.span_of(key).start)
+        if within:
+            string = span_in_value(layer.source, layer.positions, last, within.source.text)
+            if string:
+                return Span(layer.source, string.start + within.start, string.start + within.end)
+        return layer.span_of(last)
+    return layers[-1].span_of(keys[0])
+
+
+def merge(layers: Sequence[Layer]) -> Table:
+    """Lays each layer over the ones before. A value that changes loses the citation that it had."""
+    merged: Table = {}
+    for layer in layers:
+        merged = _with_layer(merged, layer)
+    citations = {
+        kind: _citations_by_value(merged, kind)
+        for kind in _CITATION_TABLES
+        if isinstance(merged[kind], dict)
+    }
+    return merged | citations
+
+
+def _with_layer(below: Table, layer: Layer) -> Table:
+    changed = set(layer.keys)
+    for kind in _CITATION_TABLES:
+        changed.update(_citations(layer.table, kind))
+    merged = overlay(below, layer.table)
+    for kind in _CITATION_TABLES:
+        if not isinstance(merged.get(kind, {}), dict):
+            continue  # the loader reports the wrong type
+        still_true = {
+            key: citation
+            for key, citation in _citations_by_value(below, kind).items()
+            if not any(is_within(key, each) for each in changed)
+        }
+        merged[kind] = still_true | _citations(layer.table, kind)
+    return merged
+
+
+def _citations(table: Table, kind: str) -> Table:
+    """The citations of one kind as they are written, by dotted key."""
+    citations = table.get(kind)
+    return dict(leaves(citations)) if isinstance(citations, dict) else {}
+
+
+def _citations_by_value(table: Table, kind: str) -> Table:
+    """The citations of one kind, with that of a table handed to each value without a nearer one."""
+    kind_of = {key: each for each in reversed(_CITATION_TABLES) for key in _citations(table, each)}
+    written = _citations(table, kind)
+    values = {name: value for name, value in table.items() if name not in _CITATION_TABLES}
+    by_value: Table = {}
+    for key, _ in leaves(values):
+        nearest = key
+        while nearest and nearest not in kind_of:
+            nearest = nearest.rpartition(".")[0]
+        if nearest and kind_of[nearest] == kind:
+            by_value[key] = written[nearest]
+    return by_value
+
+
+def values_in(layers: Sequence[Layer]) -> dict[str, Any]:
+    """The values of a stack of layers, by dotted key. Unlike `merge`, this drops no citation."""
+    table: Table = {}
+    for layer in layers:
+        table = overlay(table, layer.table)
+    return dict(leaves(table))
 
 
 def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values in nested tables, each with its dotted key. An empty table counts as a value."""
     for name, value in table.items():
         if isinstance(value, dict) and value:
             yield from leaves(value, f"{prefix}{name}.")
@@ -85,107 +176,42 @@ def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + name, value
 
 
-def merge(layers: Sequence[Layer]) -> Table:
-    """Lay each layer over the ones before. A changed value loses the source that it had."""
-    merged: Table = {}
-    for layer in layers:
-        own_marks = {key for mark in _MARKS for key in _marks(layer.table, mark)}
-        stale = own_marks | set(layer.keys)
-        inherited = {mark: _marks_by_value(merged, mark) for mark in _MARKS}
-        merged = overlay(merged, layer.table)
-        for mark in _MARKS:
-            if isinstance(merged.get(mark, {}), dict):
-                kept = {
-                    key: source
-                    for key, source in inherited[mark].items()
-                    if not any(is_within(key, changed) for changed in stale)
-                }
-                merged[mark] = kept | _marks(layer.table, mark)
-    return merged | {
-        mark: _marks_by_value(merged, mark) for mark in _MARKS if isinstance(merged[mark], dict)
-    }
+def nested_table(values: Iterable[tuple[str, Any]]) -> Table:
+    """The nested tables that hold values with dotted keys: the inverse of `leaves`."""
+    table: Table = {}
+    for key, value in values:
+        for name in reversed(_names_in(key)):
+            value = {name: value}
+        table = overlay(table, value)
+    return table
 
 
-def values_in(layers: Sequence[Layer]) -> dict[str, Any]:
-    """By their dotted keys. Unlike `merge`, it does not follow their sources."""
-    return dict(leaves(reduce(overlay, (layer.table for layer in layers), {})))
-
-
-def locate(layers: Sequence[Layer], keys: Sequence[str], within: Span | None = None) -> Span:
-    """Where the most recent of `keys` was set. `within` is a part of the text that it was given."""
-    for layer in reversed(layers):
-        if spans := [layer.span_of(key) for key in keys if layer.sets(key)]:
-            span = max(spans, key=lambda span: span.start)
-            if within and (start := layer.source.text.find(within.source.text, span.start)) >= 0:
-                return Span(layer.source, start + within.start, start + within.end)
-            return span
-    return layers[-1].span_of(keys[0])
-
-
-@cache
-def family_layer(family: str) -> Layer:
-    """What the files of a family need not say. It lies below all their layers."""
-    path = FAMILIES / f"{family}.toml"
-    text = path.read_text("utf-8") if path.is_file() else ""
-    return Layer.of_file(Source(path.name, text, path))
-
-
-def without(table: Table, base: Table) -> Table:
-    """What must be laid over `base` to give `table`."""
-    rest: Table = {}
-    for name, value in table.items():
-        if name not in base:
-            rest[name] = value
-        elif value != base[name]:
-            both_tables = isinstance(value, dict) and isinstance(base[name], dict)
-            rest[name] = without(value, base[name]) if both_tables else value
-    return rest
-
-
-def _marks(table: Table, mark: str) -> Table:
-    marks = table.get(mark)
-    return dict(leaves(marks)) if isinstance(marks, dict) else {}
-
-
-def _marks_by_value(table: Table, mark: str) -> Table:
-    """The marks of one kind, with a table's mark handed to each value that has no nearer one."""
-    kinds = {key: kind for kind in reversed(_MARKS) for key in _marks(table, kind)}
-    sources, spread = _marks(table, mark), {}
-    for key, _ in leaves({name: value for name, value in table.items() if name not in _MARKS}):
-        nearest = key
-        while nearest and nearest not in kinds:
-            nearest = nearest.rpartition(".")[0]
-        if nearest and kinds[nearest] == mark:
-            spread[key] = sources[nearest]
-    return spread
+def _names_in(key: str) -> list[str]:
+    return [name.strip() for name in key.split(".")]
 
 
 def overlay(base: Table, top: Table) -> Table:
+    """`base` with the values of `top`, table by table. Names match whatever their case."""
     merged = dict(base)
-    spellings = {name.lower(): name for name in base}
+    names_in_base = {name.lower(): name for name in base}
     for written, value in top.items():
-        name = spellings.get(written.lower(), written)
+        name = names_in_base.get(written.lower(), written)
         below = merged.get(name)
-        both_tables = isinstance(below, dict) and isinstance(value, dict)
-        merged[name] = overlay(below, value) if both_tables else value  # pyright: ignore[reportArgumentType]
+        if isinstance(below, dict) and isinstance(value, dict):
+            merged[name] = overlay(below, value)
+        else:
+            merged[name] = value
     return merged
 
 
-def _read_value(text: str) -> object:
-    """A TOML value; anything else is a string that needs no quotes."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        return text
-
-
-def _toml_error(source: Source, message: str) -> UserError:
-    place = re.search(r" \(at (?:line (\d+), column (\d+)|end of document)\)", message)
-    start = len(source.text.rstrip())
-    if place and place[1]:
-        start = source.line_starts[int(place[1]) - 1] + int(place[2]) - 1
-    return UserError(
-        f"this is not TOML: {message[: place.start()] if place else message}",
-        Span(source, start, start + 1),
-        'set each key once, and put text and bit ranges in quotes, as in opcode = "30:27"',
-    )
+def without(table: Table, base: Table) -> Table:
+    """The values that must be laid over `base` to give `table`."""
+    rest: Table = {}
+    for name, value in table.items():
+        if name in base and value == base[name]:
+            continue
+        if isinstance(value, dict) and isinstance(base.get(name), dict):
+            rest[name] = without(value, base[name])
+        else:
+            rest[name] = value
+    return rest

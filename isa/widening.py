@@ -4,16 +4,18 @@ A latency is scaled as a whole, as if it had no fixed part. So it errs on the sl
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
 from .description import DERIVED, Description
 from .kummer.target import KummerTarget
-from .layers import Layer, Table, values_in
+from .layers import Layer, nested_table, values_in
 from .sequential.expressions import Expression, WordOperator
 from .sequential.instructions import Opcode, Role
 from .sequential.target import SequentialTarget
+from .toml_text import Table
 
 _ELEMENT, _WORD = "data.element_bits", "data.word_bits"
 _PASS = "a pass grows with the words of an element"
@@ -52,7 +54,7 @@ def derived_layer(
     if not values:
         return None
     marks = {key: DERIVED + rule for key, rule in rules.items()}
-    return Layer.of_values(above[-1].source, values | {"assumed": marks})
+    return replace(above[-1], table=nested_table([*values.items(), ("assumed", marks)]))
 
 
 def _differ(before: Table, after: Table, *keys: str) -> bool:

@@ -9,7 +9,8 @@ from typing import Any
 from ..diagnostics import Span, UserError
 from ..isa import Target, builtin_targets, load_target
 from ..isa.catalogue import known_keys
-from ..isa.layers import Layer, is_within, leaves, values_in
+from ..isa.layers import Layer, leaves, values_in
+from ..isa.toml_text import is_within
 from ..language.parser import token_pattern
 from .document import Completion, Document, code_block
 from .project import SETTINGS_FILE, Project, settings_in

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from io import StringIO
 
 from ..diagnostics import printable
-from ..isa.layers import Table
+from ..isa.toml_text import Table
 from .points import DesignPoint
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
