@@ -6,5 +6,6 @@ shows the function `ladder` of `microecc.py` between `<!-- bench: microecc.ladde
 a line, or Markdown would take the whole line for HTML.
 
 The decorators are `exact`, `timed`, `routed` and `picture`, from `harness`. Take ROMs from its
-`Build`, which shares them, and the papers' figures from `ucurve.sweeps.published`.
+`Build`, which shares them, and the papers' figures from `harness.papers` and
+`ucurve.sweeps.published`.
 """

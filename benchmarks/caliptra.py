@@ -11,7 +11,7 @@ MAKERS = {
     "verify_base": 463_978,
     "verify_key": 480_268,
 }
-"""Of `ecc_pm_sequencer.sv` in chipsalliance/caliptra-rtl at 83423ed, measured on that RTL."""
+"""The cycles of the makers' ROM, measured on chipsalliance/caliptra-rtl at 83423ed."""
 MAKERS_STEP = 1_208
 
 USUAL = Build("caliptra_p384", "caliptra")

@@ -26,14 +26,15 @@ def row(build: Build, arguments: str) -> list[object]:
         flags += ["--sample" if name == "faults" else "--traces", "8"]
     with TemporaryDirectory() as work:
         rom = shutil.copytree(build.folder(), Path(work, "rom"))
-        flags += ["-o", str(Path(work, "traces"))] * (name == "leakage")
+        if name == "leakage":
+            flags += ["-o", str(Path(work, "traces"))]
         timing = time_command(name, rom, *flags, "--json", repeats=1, statuses=(0, 1))
     runs = json.loads(timing.output)["runs" if name == "faults" else "traces"]
-    costs = duration(timing.seconds), duration(timing.cpu_seconds), f"{timing.megabytes:.0f} MB"
+    costs = duration(timing.seconds), f"{timing.megabytes:.0f} MB"
     return [f"`{build.source}`, {build.curve}, {build.target}", f"`{arguments}`", runs, *costs]
 
 
 @timed
 def times() -> str:
-    head = "ROM", "command", "runs", "time", "CPU time", "peak memory"
+    head = "ROM", "command", "runs", "time", "peak memory"
     return table(head, (row(*campaign) for campaign in CAMPAIGNS))

@@ -21,7 +21,7 @@ def ladder(digit: int = 82, controllers: int = 2, curve: str = "b163", level: st
 
 
 def bare_ladder(digit: int = 82) -> Build:
-    """It verifies as the paper does."""
+    """The ladder whose verified entries make only the paper's check."""
     build = ladder(digit)
     return replace(build, more={**build.more, "parameters": {"bare": 1}})
 

@@ -1,11 +1,10 @@
 """Table I of Wei et al., worked out again from the paper's own costs."""
 
-from ucurve.sweeps.published import FieldKind, published
-
 from .harness import exact
+from .harness.papers import PAPERS, FieldKind
 from .protected import SQUARE
 
-WEI = published().dual_field
+WEI = PAPERS.dual_field
 CODES_A_BIT = 5 / 9
 """The mean length of the Protected NAF recoding."""
 SHARE_OF_00 = 1 / 5

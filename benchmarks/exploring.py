@@ -17,7 +17,7 @@ DIGITS = (1, 4, 8, 16, 28, 41, 82)
 
 @picture("sweeps/areas.json")
 def areas(file: Path) -> None:
-    """It comes first, because the coprocessor's picture is drawn from it."""
+    """The shipped areas. The coprocessor's picture is drawn from them, so they come first."""
     yosys()
     file.unlink(missing_ok=True)
     points = api.explore(
@@ -34,7 +34,7 @@ def areas(file: Path) -> None:
 
 
 def draw(file: Path) -> None:
-    """With the very command that the page gives for it."""
+    """Draw a picture with the command that the page gives for it."""
     page = PAGE.read_text("utf-8").replace("\\\n", "")
     (arguments,) = re.findall(rf"^ucurve (explore .*) --plot {re.escape(file.name)}$", page, re.M)
     command = [sys.executable, "-m", "ucurve.cli", *shlex.split(arguments)]

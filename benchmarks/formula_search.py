@@ -37,16 +37,13 @@ def printed() -> str:
     rows: list[list[object]] = []
     for result, rom in zip(results, built, strict=True):
         ((name, written, _, found),) = result.gains
-        counts = rom.rewrites[0].split(": ")[1] if rom.rewrites else ""
-        after = result.changes[0].after if result.changes else ""
-        rows.append([f"`{name}`", written.cycles, rom.cycles, counts, found.cycles, after])
-    first, second, third = (sum(int(str(row[n])) for row in rows) for n in (1, 2, 4))
-    head = "formula", "as printed", "`-O 2`", "what it finds", "`optimise`", "what that writes"
-    return table(head, [*rows, ["sum", first, second, "", third, ""]])
+        rows.append([f"`{name}`", written.cycles, rom.cycles, found.cycles])
+    sums = [sum(int(str(row[column])) for row in rows) for column in (1, 2, 3)]
+    return table(["formula", "as printed", "`-O 2`", "`optimise`"], [*rows, ["sum", *sums]])
 
 
 def share_of_cycles(order: tuple[Path, str, str]) -> float | None:
-    """With the search, against without. None if the formula does not suit the curve."""
+    """A formula's cycles with the search over those without; None if it does not suit the curve."""
     file, curve, target = order
     with TemporaryDirectory() as folder:
         (source := Path(folder, "f.uc")).write_text(text := api.import_formula(file), "utf-8")
@@ -91,13 +88,11 @@ def kummer_machines() -> str:
     rows: list[list[object]] = []
     for rom, result in zip(kummer.ladders(renes=True), from_the_papers_kummer_step(), strict=True):
         ((_, written, built, found),) = result.gains
-        paces = written.cycles_per_iteration, built.cycles_per_iteration
+        paces = written.cycles_per_iteration, rom.lower_bound, built.cycles_per_iteration
         best = f"**{found.cycles_per_iteration}**"
         share = f"{found.cycles / kummer.PAPER[rom.target]:.3f}"
-        rows.append(
-            [kummer.machine(rom), kummer.papers_iteration(rom), *paces, best, found.cycles, share]
-        )
-    head = "machine", "paper", "as written", "`-O 2`", "`optimise`", "whole run", "share"
+        rows.append([kummer.machine(rom), kummer.papers_iteration(rom), *paces, best, share])
+    head = "machine", "paper", "as written", "bound", "`-O 2`", "`optimise`", "share"
     return table(head, rows)
 
 

@@ -1,11 +1,9 @@
 """Cycles on the Kummer machines, beside those of Gallin, Celik and Tisserand."""
 
-from collections import Counter
-
 from ucurve import api
 from ucurve.sweeps.published import published
 
-from .harness import ROOT, Build, exact, roms, table
+from .harness import Build, exact, roms, table
 
 KEY_BITS = 256
 PAPER = {
@@ -13,11 +11,10 @@ PAPER = {
     for target, machine in published().machines.items()
     if target.startswith("kummer")
 }
-OWN_FORMULA = str(ROOT / "examples" / "kummer_f25.uc")
 
 
 def ladder(target: str, renes: bool = False, level: str = "2") -> Build:
-    """At -O 2, with the library's schedule. The paper's formula stays as it is written."""
+    """The library's ladder for a target, or with `renes` the paper's formula as it is written."""
     more = {"locked": level == "2", "keep_formulas": renes}
     if target.startswith("kummer-a4"):
         parameters = {"parameters": {"renes": int(renes)}}
@@ -30,7 +27,9 @@ def ladders(renes: bool, level: str = "2") -> list[api.Rom]:
 
 
 def machine(rom: api.Rom) -> str:
-    return published().machines[rom.target].design.removeprefix("Kummer ")
+    """The paper's name for a target: `A1, w34` for `kummer-a1-w34`."""
+    _, architecture, width = rom.target.split("-")
+    return f"{architecture.upper()}, {width}"
 
 
 def papers_iteration(rom: api.Rom) -> int:
@@ -42,7 +41,8 @@ def iteration(rom: api.Rom) -> int:
     return rom.cycles_per_iteration
 
 
-def comparison(renes: bool) -> str:
+@exact
+def fastest() -> str:
     def row(quick: api.Rom, best: api.Rom) -> list[object]:
         result, papers = best.run({"k": 3**150}), PAPER[best.target]
         assert (result.status, result.cycles) == ("ok", best.cycles)
@@ -51,17 +51,7 @@ def comparison(renes: bool) -> str:
         return [machine(best), *paces, *whole, best.words]
 
     head = "machine", "paper", "`-O 1`", "`-O 2`", "bound", "whole run", "paper's", "share", "words"
-    return table(head, map(row, ladders(renes, "1"), ladders(renes)))
-
-
-@exact
-def fastest() -> str:
-    return comparison(renes=False)
-
-
-@exact
-def papers_formula() -> str:
-    return comparison(renes=True)
+    return table(head, map(row, ladders(renes=False, level="1"), ladders(renes=False)))
 
 
 @exact
@@ -73,28 +63,10 @@ def machines_beaten() -> str:
 @exact
 def standing() -> str:
     gaps = [iteration(rom) - papers_iteration(rom) for rom in ladders(renes=True)]
-    signs = Counter((gap > 0) - (gap < 0) for gap in gaps)
-    return f"faster on {signs[-1]} machines, level on {signs[0]}, and slower on {signs[1]}"
+    faster, slower = sum(gap < 0 for gap in gaps), sum(gap > 0 for gap in gaps)
+    return f"faster on {faster} machines, level on {gaps.count(0)}, and slower on {slower}"
 
 
 @exact
 def out_of_reach() -> str:
     return str(sum((rom.lower_bound or 0) > papers_iteration(rom) for rom in ladders(renes=True)))
-
-
-@exact
-def worth_of_the_search() -> str:
-    pairs = (
-        pair
-        for renes in (False, True)
-        for pair in zip(ladders(renes), ladders(renes, "1"), strict=True)
-    )
-    return f"{max(1 - iteration(best) / iteration(quick) for best, quick in pairs):.0%}"
-
-
-@exact
-def own_formula() -> str:
-    built = roms(Build(OWN_FORMULA, target) for target in PAPER if "a4" not in target)
-    cells = [f"{iteration(rom)} (bound {rom.lower_bound})" for rom in built]
-    rows = ([f"A{n + 1}", *cells[3 * n : 3 * n + 3]] for n in range(3))
-    return table(["cycles per iteration", "w34", "w68", "w136"], rows)

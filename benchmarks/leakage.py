@@ -7,7 +7,7 @@ TRACES, SAMPLES, TRIES = 200, 50_000, 40
 
 @exact
 def false_alarms() -> str:
-    """On Gaussian noise, which is what a program without a leak adds to a constant."""
+    """Count the leaks found in Gaussian noise, which is all that varies in a leak-free trace."""
     import numpy
     from ucurve.analysis.leakage.welch import THRESHOLD, assess
 

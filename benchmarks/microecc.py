@@ -3,6 +3,7 @@
 from ucurve.sweeps.published import published
 
 from .harness import Build, exact, folders, roms, table
+from .harness.papers import PAPERS
 
 PAPER = published().machines
 COLUMNS = [(target, curve) for target in ("microecc16", "microecc32") for curve in ("p224", "p256")]
@@ -44,7 +45,10 @@ def ladder() -> str:
         papers = PAPER[build.target].cycles[str(build.curve)]
         return f"{beside(simulated(build), papers)}, {build.rom().words} words"
 
-    theirs = (f"{PAPER[t].cycles[c]:,}, under {PAPER[t].words_below} words" for t, c in COLUMNS)
+    theirs = [
+        f"{PAPER[target].cycles[curve]:,}, under {PAPERS.microecc[target].words_below} words"
+        for target, curve in COLUMNS
+    ]
     rows = ([f"`-O {level}`", *map(ours, row)] for level, row in builds.items())
     return table(["`hamburg_ladder`", *HEADINGS], [["published", *theirs], *rows])
 
@@ -79,9 +83,12 @@ def baseline() -> str:
         built = roms(Build("microecc_baseline", *column, "1", more) for column in COLUMNS)
         theirs, ours = list[int](), list[int]()
         for (target, curve), rom in zip(COLUMNS, built, strict=True):
-            paper = PAPER[target]
-            figures = {"step": paper.step_cycles, "inversion": paper.inversion_cycles}
-            theirs.append(figures.get(part, paper.cycles)[curve])
+            published_cycles = {
+                "step": PAPERS.microecc[target].step_cycles,
+                "inversion": PAPERS.microecc[target].inversion_cycles,
+                "total": PAPER[target].cycles,
+            }
+            theirs.append(published_cycles[part][curve])
             assert rom.cycles
             ours.append(round(rom.cycles / int(curve[1:])) if part == "step" else rom.cycles)
         rows += [[f"{part}, published", *theirs], [f"{part}, ours", *map(beside, ours, theirs)]]
@@ -92,15 +99,13 @@ def baseline() -> str:
 def protocols() -> str:
     any_curve = Build("hamburg_ladder", "microecc16", more={"any_curve": True})
     suite, generic = roms([Build("p256_suite", "microecc16"), any_curve])
-    point, words = suite.run({"k": 7}, entry="ecdsa_sign_point").outputs, f"{suite.words} in all"
-    rows = [(f"`{name}`", cycles, words) for name, cycles in suite.entries.items() if cycles]
-    for what, u1, u2 in (
-        ("3^161 and 5^110", 3**161, 5**110),
-        ("an addition for every bit", 2**256 // 3, 2**257 // 3),
-    ):
-        job = {"u1": u1, "u2": u2, "x": point["qx"], "y": point["qy"]}
-        result = suite.run(job, entry="ecdsa_verify_point")
-        assert result.status == "ok"
-        rows.append((f"`ecdsa_verify_point`, {what}", result.cycles, words))
-    last = "`hamburg_ladder --any-curve`", generic.cycles, generic.words
-    return table(["P-256, 16 bits", "cycles", "words"], [*rows, last])
+    point = suite.run({"k": 7}, entry="ecdsa_sign_point").outputs
+    job = {"u1": 3**161, "u2": 5**110, "x": point["qx"], "y": point["qy"]}
+    verification = suite.run(job, entry="ecdsa_verify_point")
+    assert verification.status == "ok"
+    rows = [
+        ("`p256_suite`: `ecdh`", suite.entries["ecdh"], suite.words),
+        ("`p256_suite`: `ecdsa_verify_point`", verification.cycles, suite.words),
+        ("`hamburg_ladder --any-curve`", generic.cycles, generic.words),
+    ]
+    return table(["P-256 on `microecc16`", "cycles", "words"], rows)

@@ -16,31 +16,29 @@ from ucurve.isa.sequential.instructions import Instruction
 from ucurve.simulator import core_for
 from ucurve.simulator.fetching import Fetcher
 from ucurve.simulator.tracing import Executed
-from ucurve.sweeps.published import FieldKind, Overhead, published
 
 from .harness import Build, exact, folders, in_parallel, table
+from .harness.papers import PAPERS, FieldKind, Protection
 
 KEYS = 20
 SQUARE = 0.8
-"""In products, as Wei et al. count it."""
-WEI, LUCAS = published().dual_field, published().protections.overheads
+"""The cost of a square in products, as Wei et al. count it."""
+WEI, LUCAS = PAPERS.dual_field, PAPERS.overheads
 TEXTBOOK = ("double_add", "double_add_always", "montgomery_ladder", "naf")
 WEIS = ("protected_naf", "coz_protected_naf", "coz_protected_naf_regular")
 UNPROTECTED = {"bare": "1", "verify": "never", "counter": "0", "random_z": "0"}
-PROTECTIONS = {
+VERIFIED = ("x25519_verified", "uniform_jacobian", "uniform_projective")
+PROTECTIONS: dict[str, Protection | None] = {
     "counter=1": "counter",
     "verify=steps": "steps",
     "verify=steps d=4": None,
     "verify=random_steps": None,
     "verify=ends": "ends",
     "verify=steps counter=1 policy=random_key": "all",
-    "verify=steps counter=1 policy=recompute": None,
-    "verify=steps counter=1": None,
-    "verify=steps counter=1 bare=0": None,
     "random_z=1": None,
     "blinding=32": None,
 }
-"""Each with its name in the table of published figures."""
+"""The settings that are measured, each with its name among the published figures."""
 
 
 class Curve(NamedTuple):
@@ -63,21 +61,25 @@ class Costs(NamedTuple):
     cycles: float
     words: int
     slots: int
-    """Those that an instruction names, constants included."""
+    """The slots that an instruction names, constants included."""
 
     def over(self, plain: "Costs") -> str:
-        return " / ".join(f"{100 * (a / b - 1):.1f}" for a, b in zip(self, plain, strict=True))
+        """The growth of each cost, in percent."""
+        return "/".join(str(round(100 * (a / b - 1))) for a, b in zip(self, plain, strict=True))
 
 
 def jobs(rom: api.Rom) -> list[dict[str, int]]:
     """The same keys for every program, and seeded values for the random inputs."""
     keys, others, ports = Random(1), Random(2), contents_of(rom).image.entries[0].inputs
     bits = CURVES[rom.curve].key_bits if rom.curve in CURVES else 256
-    return [
-        {p.name: p.default or others.getrandbits(p.bits - (p.type == "field")) for p in ports}
-        | {"k": keys.getrandbits(bits)}
-        for _ in range(KEYS)
-    ]
+    found: list[dict[str, int]] = []
+    for _ in range(KEYS):
+        job: dict[str, int] = {}
+        for port in ports:
+            below_p = port.bits - 1 if port.type == "field" else port.bits
+            job[port.name] = port.default or others.getrandbits(below_p)
+        found.append(job | {"k": keys.getrandbits(bits)})
+    return found
 
 
 def costs_of(folder: Path) -> Costs:
@@ -102,15 +104,18 @@ def events(rom: api.Rom) -> list[Executed]:
 
 
 def products_and_squares(folder: Path) -> tuple[float, float]:
-    """For each bit: those of the point formulas, as the simulator runs them."""
-    rom, count = api.load(folder), Counter[bool]()
+    """The products and squares that the point formulas run for each bit of the scalar."""
+    rom, products, squares = api.load(folder), 0, 0
     words = Fetcher[Instruction](contents_of(rom).image)
-    for address, often in Counter(event.address for event in events(rom)).items():
+    for address, frequency in Counter(event.address for event in events(rom)).items():
         word, origin = words.fetch(address), str(contents_of(rom).image.origins[address])
         if word.opcode.name == "MUL" and re.search("dual_field|regular", origin):
-            count[word.slots[1] == word.slots[2]] += often
+            if word.slots[1] == word.slots[2]:
+                squares += frequency
+            else:
+                products += frequency
     bits = KEYS * CURVES[str(rom.curve)].key_bits
-    return count[False] / bits, count[True] / bits
+    return products / bits, squares / bits
 
 
 @cache
@@ -131,35 +136,20 @@ def products() -> str:
     return table(["Table I", "GF(p), published", "P-256", "GF(2^m), published", "B-163"], rows)
 
 
-def range_of_products(names: Sequence[str]) -> str:
-    totals = [sum(counts()[name, curve]) for name in names for curve in COUNTED]
-    return f"{min(totals):.0f} to {max(totals):.0f}"
-
-
-@exact
-def textbook_products() -> str:
-    return range_of_products(TEXTBOOK)
-
-
-@exact
-def weis_products() -> str:
-    return range_of_products(WEIS)
-
-
 @exact
 def times() -> str:
     def theirs(name: str, curve: Curve) -> str:
         if name not in WEI.methods:
             return ""
         time = WEI.methods[name].milliseconds[curve.field][curve.papers_bits]
-        return f"{time:.2f} ms, {round(time * WEI.mhz[curve.field]) * 1000:,}"
+        return f"{round(time * WEI.mhz[curve.field]) * 1000:,}"
 
     rows = {name: [f"`{name}`"] for name in (*TEXTBOOK, *WEIS)}
     head = ["Table II"]
     for key, curve in CURVES.items():
         head += [f"{FIELDS[curve.field]}, {curve.papers_bits} bits", curve.title]
         for name, ours in zip(rows, costs([Build(n, "dualfield", key) for n in rows]), strict=True):
-            rows[name] += [theirs(name, curve), f"{ours.cycles:,.0f}, {ours.words} words"]
+            rows[name] += [theirs(name, curve), f"{ours.cycles:,.0f}"]
     return table(head, rows.values())
 
 
@@ -193,45 +183,40 @@ def with_parameters(name: str, parameters: Mapping[str, str]) -> Build:
     return Build(name, "dualfield", None, "1", {"parameters": parameters})
 
 
-def code_and_ram(overhead: Overhead | None) -> str:
-    return f"{overhead.code:g} / {overhead.ram:g}" if overhead else ""
+def unprotected(name: str) -> dict[str, str]:
+    return UNPROTECTED | {"guard": "0"} if name == "x25519_verified" else UNPROTECTED
 
 
-def overheads(name: str, *switches: str) -> str:
-    """`switches` are the protections that only this program has."""
-    off = UNPROTECTED | dict.fromkeys(switches, "0")
-    texts = [*PROTECTIONS, *(f"{switch}=1" for switch in switches)]
-    settings = [off | dict(each.split("=") for each in text.split()) for text in texts]
-    plain, *protected = costs([with_parameters(name, each) for each in (off, *settings, {})])
-    rows = [["unprotected", round(plain.cycles), plain.words, plain.slots, "", ""]]
-    for text, ours in zip([*texts, ""], protected, strict=True):
-        theirs = code_and_ram(LUCAS[name].get(PROTECTIONS.get(text)))
-        title = f"`{text}`" if text else "the defaults"
-        rows.append([title, round(ours.cycles), ours.words, ours.slots, ours.over(plain), theirs])
-    return table([f"`{name}`", "cycles", "words", "slots", "more, in %", "published, in %"], rows)
-
-
-@exact
-def x25519_verified() -> str:
-    return overheads("x25519_verified", "guard")
+def overhead_column(name: str) -> list[str]:
+    """A program's costs unprotected, and their growth by each protection and by the defaults."""
+    changes = [dict(each.split("=") for each in text.split()) for text in PROTECTIONS]
+    settings = [unprotected(name), *(unprotected(name) | change for change in changes), {}]
+    plain, *protected, default = costs([with_parameters(name, each) for each in settings])
+    cells = [f"{plain.cycles:,.0f}/{plain.words}/{plain.slots}"]
+    for ours, protection in zip(protected, PROTECTIONS.values(), strict=True):
+        cell = ours.over(plain)
+        if protection:
+            theirs = LUCAS[name][protection]
+            cell += f" ({theirs.code:g}/{theirs.ram:g})"
+        cells.append(cell)
+    return [*cells, default.over(plain)]
 
 
 @exact
-def uniform_jacobian() -> str:
-    return overheads("uniform_jacobian")
+def overheads() -> str:
+    titles = ["unprotected", *(f"`{text}`" for text in PROTECTIONS), "the defaults"]
+    rows = zip(titles, *map(overhead_column, VERIFIED), strict=True)
+    return table(["", *(f"`{name}`" for name in VERIFIED)], rows)
 
 
 @exact
-def uniform_projective() -> str:
-    return overheads("uniform_projective")
+def papers_ladder_cycles() -> str:
+    ladder = LUCAS["x25519_verified"]
+    return f"{ladder['steps'].cycles:g}% and {ladder['ends'].cycles:g}%"
 
 
 @exact
-def other_overheads() -> str:
-    always, plain = costs([with_parameters(n, {}) for n in ("double_add_always", "double_add")])
-    ladder, theirs = LUCAS["x25519_verified"], code_and_ram(LUCAS["uniform_jacobian"]["add_always"])
-    return (
-        f"`double_add_always` over `double_add`, in %: {always.over(plain)}; published, {theirs}."
-        f"\n\nThe paper's cycles are {ladder['steps'].cycles:g}% more for ML_V in every step, "
-        f"and {ladder['ends'].cycles:g}% more at the ends."
-    )
+def against_add_always() -> str:
+    verifying = with_parameters("uniform_jacobian", UNPROTECTED | {"verify": "steps"})
+    uniform, always = costs([verifying, with_parameters("double_add_always", {})])
+    return f"{uniform.cycles:,.0f} cycles against {always.cycles:,.0f}"

@@ -10,7 +10,7 @@ from .harness import Unavailable, exact, options, table
 
 VERDICTS = ("proved", "refuted", "unknown", "unreadable")
 TIMEOUT = 600
-"""So long that no verdict depends on the computer."""
+"""The seconds for each formula: so many that no verdict depends on the computer."""
 
 
 @exact

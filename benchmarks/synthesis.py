@@ -15,25 +15,29 @@ from ucurve.hardware.synthesis import NETLIST, SynthesisInput, write_netlist
 from ucurve.sweeps.published import PublishedImplementation, published
 
 from .harness import ROOT, Build, exact, in_parallel, routed, table
+from .harness.papers import PAPERS
 from .harness.timing import tool, version_of
 
 WORK = ROOT / "build" / "synthesis"
 ROUTING_MINUTES = 30
-QUOTED = (
-    "microecc16",
-    "kummer-a1-w34",
-    "kummer-a4-w136",
-    "picoblaze-d1",
-    "picoblaze-d82",
-    "kcpsm3",
-)
+PLACED_ONLY = ("picoblaze-d82",)
+"""The cores that nextpnr does not finish routing within that time."""
+QUOTED = {
+    "microecc16": "MicroECC, 16 bits",
+    "microecc32": "MicroECC, 32 bits",
+    "kummer-a1-w34": "Kummer A1, w34",
+    "kummer-a4-w136": "Kummer A4, w136",
+    "picoblaze-d1": "Coprocessor, two bit-serial datapaths",
+    "picoblaze-d82": "Coprocessor, two datapaths with digits of 82 bits",
+    "kcpsm3": "One KCPSM3 of that coprocessor",
+}
 TARGETS = (
     *("microecc16", "microecc32", "dualfield"),
     *("ecc256", "ecc384", "ecc576"),
     *("kummer-a1-w34", "kummer-a4-w136"),
     *("kcpsm3", "kcpsm6", "picoblaze-d1", "picoblaze-d82"),
 )
-DEVICE, DEVICE_OPTIONS = "LFE5U-85F-8", "--85k --package CABGA756 --speed 8"
+DEVICE_OPTIONS = "--85k --package CABGA756 --speed 8"
 ROUTING = f"--json {NETLIST} --seed 1 --freq 100 --timing-allow-fail"
 CELLS = {
     "LUTs": "TRELLIS_COMB",
@@ -74,33 +78,33 @@ def last_in(log: Path, pattern: str) -> str | None:
 
 
 def measure(target: str) -> list[object]:
-    """From nextpnr's log, since a core that is not routed gets no report."""
+    """A core's row of the table, read from nextpnr's log: without routing there is no report."""
     folder, log = WORK / target, WORK / target / "nextpnr.log"
     folder.mkdir(parents=True, exist_ok=True)
     write_netlist(SynthesisInput.of(contents_of(rom_for(target, folder)).image), folder)
-    frequency = r"Max frequency for clock .*: ([\d.]+) MHz"
-    try:
-        run([nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()], log, 60 * ROUTING_MINUTES)
-        mhz = f"{float(str(last_in(log, frequency))):.1f}"
-    except subprocess.TimeoutExpired:
-        mhz = f"not routed in {ROUTING_MINUTES} minutes"
-        if placed := last_in(log, frequency):
-            mhz += f"; {float(placed):.1f} after placement"
+    command = [nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()]
+    if target in PLACED_ONLY:
+        command.append("--no-route")
+    run(command, log, 60 * ROUTING_MINUTES)
+    last_estimate = last_in(log, r"Max frequency for clock .*: ([\d.]+) MHz")
+    mhz = f"{float(str(last_estimate)):.1f}"
+    if target in PLACED_ONLY:
+        mhz += ", placed only"
     counts = [int(str(last_in(log, rf"\b{cell}: +(\d+)/"))) for cell in CELLS.values()]
     print(f"  {target}: {counts}, {mhz}", file=sys.stderr)
-    return [f"`{target}`", DEVICE, *counts, mhz]
+    return [f"`{target}`", *counts, mhz]
 
 
 @routed
 def ecp5() -> str:
     versions = f"Yosys {version_of(yosys())}, nextpnr-ecp5 {version_of(nextpnr())}."
     rows = in_parallel(measure, TARGETS[::-1])[::-1]  # the slowest first
-    return f"{table(['target', 'device', *CELLS, 'MHz'], rows)}\n\n{versions}"
+    return f"{table(['target', *CELLS, 'MHz'], rows)}\n\n{versions}"
 
 
 @routed
 def ice40() -> str:
-    """What the example prints."""
+    """The size and clock that the bitstream example prints."""
     flow = ROOT / "examples" / "bitstream" / "flow.py"
     for program in ("yosys", "nextpnr-ice40", "icebram", "iverilog"):
         tool(program, install="apt install yosys nextpnr-ice40 fpga-icestorm iverilog")
@@ -113,22 +117,18 @@ def ice40() -> str:
 
 
 def area(built: PublishedImplementation) -> str:
-    counts = (f"{n:,} {unit.removesuffix('s' * (n == 1))}" for unit, n in built.area.items())
-    return ", ".join(counts) or "not quoted here"
-
-
-def clock(built: PublishedImplementation) -> str:
-    highest = f", and at most {built.most_mhz:g}" if built.most_mhz else ""
-    return f"{built.mhz:g}{highest}" if built.mhz else ""
+    counts: list[str] = []
+    for unit, count in built.area.items():
+        counts.append(f"1 {unit.removesuffix('s')}" if count == 1 else f"{count:,} {unit}")
+    return ", ".join(counts)
 
 
 def papers_rows() -> Iterator[list[str]]:
-    for machine in (published().machines[target] for target in QUOTED):
-        design = machine.design + f", {machine.datapaths} datapaths" * (machine.datapaths > 1)
-        for device, built in machine.devices.items():
-            yield [design, f"{device} {built.part or ''}".strip(), area(built), clock(built)]
-            design = ""
-    asic = published().dual_field
+    """Each machine on the first device that its paper names."""
+    for target, design in QUOTED.items():
+        device, built = next(iter(published().machines[target].devices.items()))
+        yield [design, device, area(built), f"{built.mhz:g}" if built.mhz else ""]
+    asic = PAPERS.dual_field
     gates = [method.gates for method in asic.methods.values()]
     yield [
         "Dual-field processor",

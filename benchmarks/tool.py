@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 from ucurve import api
 
-from .harness import options, table, timed
+from .harness import ROOT, options, table, timed
 from .harness.families import FAMILIES, KEY, PICOBLAZE, write_psm
 from .harness.timing import Timing, time_command
-from .kummer import OWN_FORMULA
 
+OWN_FORMULA = ROOT / "examples" / "kummer_f25.uc"
 DEEPER_ROM = ("-p", "program.depth=8192", "-p", "fields.target=12:0")
 
 

@@ -1,5 +1,6 @@
 """What `ucurve verify` says of the library."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from ucurve import api
@@ -32,18 +33,25 @@ CHECKS = (
     "constant_opcodes",
     "constant_addresses",
 )
-ANSWERS = {True: "yes", False: "no", None: "undecided"}
+ANSWERS = {False: "`NO`", None: "`undecided`"}
 
 
-def answers(folder: Path) -> list[str]:
+def exceptions(folder: Path) -> str:
+    """The checks whose answer is not `yes`, as a cell of the table."""
     verification = api.load(folder).verify()
-    return [ANSWERS[getattr(verification, check)] for check in CHECKS]
+    parts: list[str] = []
+    for answer, word in ANSWERS.items():
+        checks = [check for check in CHECKS if getattr(verification, check) is answer]
+        if checks:
+            parts.append(f"{word}: {', '.join(checks).replace('constant_', '')}")
+    return "; ".join(parts) or "none"
 
 
 @exact
 def library() -> str:
-    found = zip(BUILDS, in_parallel(answers, folders(BUILDS)), strict=True)
-    rows = ([f"`{build.source}`", build.target, *cells] for build, cells in found)
-    return table(
-        ["program", "target", *(check.removeprefix("constant_") for check in CHECKS)], rows
-    )
+    """One row for each target and set of answers."""
+    programs: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for build, found in zip(BUILDS, in_parallel(exceptions, folders(BUILDS)), strict=True):
+        programs[build.target, found].append(f"`{build.source}`")
+    rows = [(target, ", ".join(names), found) for (target, found), names in programs.items()]
+    return table(["target", "programs", "answers other than `yes`"], sorted(rows))

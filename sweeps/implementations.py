@@ -18,7 +18,7 @@ _CLOCK = "clock_mhz"
 
 
 class Scale(NamedTuple):
-    """Two areas can be compared only if this is the same."""
+    """What an area is measured in. Only areas on the same scale can be compared."""
 
     device: str
     unit: str
@@ -35,13 +35,13 @@ class Area(NamedTuple):
     brams: int | None = None
 
     def times(self, datapaths: int | None) -> "Area":
-        """Of so many cores side by side. Nobody has measured what joins them."""
+        """The area of so many cores side by side, without the bus, which nobody has measured."""
         if datapaths is None:
             return self
         counts = (self.flip_flops, self.dsps, self.brams)
-        besides = (count and count * datapaths for count in counts)
+        scaled = [None if count is None else count * datapaths for count in counts]
         source = f"one core times the datapaths, without the bus; {self.source}"
-        return Area(self.scale, self.size * datapaths, self.kind, source, *besides)
+        return Area(self.scale, self.size * datapaths, self.kind, source, *scaled)
 
 
 class Clock(NamedTuple):
@@ -59,22 +59,30 @@ class Implementation(NamedTuple):
 def paper_machine(target: Target) -> PublishedMachine | None:
     """The paper's machine that the target models, under whatever name it goes."""
     hardware = _hardware(target)
-    twins = (each.name for each in _builtin() if _hardware(each) == hardware)
-    return next(filter(None, map(published().machines.get, twins)), None)
+    for builtin in _builtin():
+        if builtin.name in published().machines and _hardware(builtin) == hardware:
+            return published().machines[builtin.name]
+    return None
 
 
 def implementations_of(
     target: Target, synthesised: StoredArea | None, datapaths: int | None
 ) -> Iterator[Implementation]:
-    """The user's own, ours, and a paper's: the best claim to be this very circuit comes first."""
+    """All known figures for a target, the most trusted first: the user's, Yosys's, a paper's."""
     if isinstance(own := target.area, MeasuredArea):
         size = int(own.size) if own.size.is_integer() else own.size
         area = Area(Scale(own.device, own.unit), size, "given", f"the target, for {own.device}")
         yield Implementation(own.device, area.times(datapaths), _clock_of(target))
-    if stored := synthesised:
-        source = f"our Verilog, by {stored.tool} for {DEVICE}, before placement"
-        counts = stored.flip_flops, stored.dsps, stored.brams
-        area = Area(Scale(DEVICE, "LUTs", stored.tool), stored.luts, "synthesised", source, *counts)
+    if synthesised:
+        source = f"our Verilog, by {synthesised.tool} for {DEVICE}, before placement"
+        counts = synthesised.flip_flops, synthesised.dsps, synthesised.brams
+        area = Area(
+            Scale(DEVICE, "LUTs", synthesised.tool),
+            synthesised.luts,
+            "synthesised",
+            source,
+            *counts,
+        )
         yield Implementation(DEVICE, area.times(datapaths), _clock_of(target))
     if machine := paper_machine(target):
         yield from _published(target, machine, datapaths)
@@ -90,16 +98,24 @@ def require_device(name: str, targets: Iterable[Target]) -> None:
 def chosen_among(
     candidates: Sequence[tuple[Target, list[Implementation]]], device: str | None
 ) -> list[Implementation]:
-    """One for each point: on `device`, or else on the scale that the most points share."""
-    points = Counter(each.area.scale for _, own in candidates for each in own if each.area)
-    return [
-        max(
-            (each for each in implementations if not device or _is_called(each.device, device)),
-            key=lambda each: points[each.area.scale] if each.area else 0,
-            default=Implementation(None, None, _clock_of(target)),
-        )
-        for target, implementations in candidates
-    ]
+    """Choose one implementation for each point of a sweep, so that most can be compared.
+
+    The choice is the one on `device`, if that is given, and on the scale that most points share.
+    """
+    points_on_scale = Counter(each.area.scale for _, own in candidates for each in own if each.area)
+
+    def comparable_points(implementation: Implementation) -> int:
+        return points_on_scale[implementation.area.scale] if implementation.area else 0
+
+    chosen: list[Implementation] = []
+    for target, implementations in candidates:
+        if device:
+            implementations = [each for each in implementations if _is_called(each.device, device)]
+        if implementations:
+            chosen.append(max(implementations, key=comparable_points))
+        else:
+            chosen.append(Implementation(None, None, _clock_of(target)))
+    return chosen
 
 
 def _published(
@@ -118,7 +134,7 @@ def _published(
 
 
 def _clock_of(target: Target) -> Clock:
-    """Its `clock_mhz`, for a circuit that no paper has timed."""
+    """The target's `clock_mhz`, which serves for a circuit that no paper has timed."""
     mhz, what = target.clock_mhz, f"the target's {_CLOCK}"
     if source := target.assumed.get(_CLOCK):
         return Clock(mhz, "assumed", f"{what} ({source})")
@@ -129,7 +145,7 @@ def _clock_of(target: Target) -> Clock:
 
 
 def _is_called(device: str | None, name: str) -> bool:
-    """`virtex5` will do for Virtex-5."""
+    """Compare the names of devices by letters and digits alone, so `virtex5` is Virtex-5."""
     one, other = ("".join(filter(str.isalnum, text.lower())) for text in (device or "", name))
     return one == other
 

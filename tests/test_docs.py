@@ -32,8 +32,7 @@ def clone(tmp_path, monkeypatch):
     "```console",
     slow=(
         *("README", "tutorial", "coprocessor", "scheduling", "routines", "formulas", "engine25519"),
-        *("debugging", "verifying", "faults", "leakage", "guide", "report", "exploring"),
-        "caliptra",
+        *("debugging", "verifying", "faults", "leakage", "guide", "exploring", "caliptra"),
     ),
 )
 def test_commands_print_what_the_page_shows(page, clone, golden, tool):
@@ -75,11 +74,14 @@ def test_python_examples_run(page, clone):
         assert subprocess.run([sys.executable, "-c", example], check=False).returncode == 0
 
 
-def sequential_rows(target):
+def sequential_rows(target, known=()):
+    """The table of a sequential core's instructions, without those that are `known` already."""
     classes = ["class"] if target.classes else []
     yield "| " + " | ".join(["instruction", *classes, "opcode", "cycles", "does"]) + " |"
     yield "|---" * (4 + len(classes)) + "|"
     for name, opcode in target.instruction_set.items():
+        if name in known:
+            continue
         definition, written = target.instructions[name], f"{name} {opcode.usage}".strip()
         cycles = definition.cycles
         cycles = f"`{cycles}`" if isinstance(cycles, str) else cycles or ""
@@ -95,19 +97,9 @@ def kummer_rows(target):
         for unit in target.units_of(opcode):
             form = kummer.KummerForm(opcode, unit)
             modes = "".join(f" [, {mode}]" for mode in target.mode_choices(opcode, unit))
-            spellings.append(f"`{' '.join(form.spelt(*form.roles).split())}{modes}`")
+            spellings.append(f"`{' '.join(form.formatted(*form.roles).split())}{modes}`")
         number = getattr(target.opcodes, opcode.name)
         yield f"| {'<br>'.join(spellings)} | {number} | {opcode.value} |"
-
-
-def picoblaze_rows(target):
-    older, forms = load_target("kcpsm3").patterns, {}
-    for form, word in target.patterns.items():
-        words = f"{older[form]:05X}" if form in older else "-", f"{word:05X}"
-        forms.setdefault(form.mnemonic, []).append((f"`{form.usage}`", *words))
-    yield from ["| instruction | KCPSM3, with operands of 0 | KCPSM6 |", "|---|---|---|"]
-    for rows in forms.values():
-        yield f"| {' | '.join(' / '.join(column) for column in zip(*rows, strict=True))} |"
 
 
 def coprocessor_rows(target):
@@ -120,17 +112,37 @@ def coprocessor_rows(target):
 
 @pages_with("<!-- instructions")
 def test_instruction_tables(page, golden):
-    def table(match):
-        target = load_target(match[1])
-        makers = {"sequential": sequential_rows, "kummer": kummer_rows, "picoblaze": picoblaze_rows}
-        rows = (makers | {"coprocessor": coprocessor_rows})[target.ENGINE](target)
-        return "\n".join([f"<!-- instructions: {match[1]} -->", *rows, "<!-- end -->"])
+    makers = {"sequential": sequential_rows, "kummer": kummer_rows, "coprocessor": coprocessor_rows}
 
-    marked = r"<!-- instructions: (\S+) -->.*?<!-- end -->"
-    golden(page, re.sub(marked, table, page.read_text("utf-8"), flags=re.S))
+    def table(match):
+        target = load_target(match["target"])
+        if match["base"]:
+            rows = sequential_rows(target, load_target(match["base"]).instruction_set)
+        else:
+            rows = makers[target.ENGINE](target)
+        return "\n".join([match["marker"], *rows, "<!-- end -->"])
+
+    marker = r"(?P<marker><!-- instructions: (?P<target>\S+)(?: beyond (?P<base>\S+))? -->)"
+    golden(page, re.sub(f"{marker}.*?<!-- end -->", table, page.read_text("utf-8"), flags=re.S))
+
+
+def anchors(page):
+    """The names that GitHub gives a page's headings."""
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pages_with("](")
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / link).exists(), link
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        destination = page.parent / path if path else page
+        assert destination.exists(), path
+        if anchor:
+            assert anchor in anchors(destination), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for page in (ROOT / "docs").rglob("*.md"):
+        assert f"({page.relative_to(ROOT).as_posix()})" in readme

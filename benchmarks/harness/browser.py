@@ -11,11 +11,12 @@ _FLAGS = (
 
 
 def headless_chromium(browser: str, driver: str) -> Chrome:
-    """Both are paths, so that Selenium downloads nothing."""
+    """Start Chromium without a window. Given both paths, Selenium downloads nothing."""
     options = ChromeOptions()
     options.binary_location = browser
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in (*_FLAGS, *["--no-sandbox"] * is_root):  # root cannot start it with the sandbox
+    for flag in _FLAGS:
         options.add_argument(flag)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # root cannot start Chromium with the sandbox
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     return Chrome(options, ChromeService(driver))

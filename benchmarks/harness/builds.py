@@ -33,7 +33,7 @@ class Build:
     more: Mapping[str, object] = field(default_factory=dict[str, object])
 
     def folder(self) -> Path:
-        """Built now, if it is not there."""
+        """The build folder, which is made now if it is missing."""
         path = place_of(self)
         if not path.exists():
             _make((self, path))
@@ -44,7 +44,7 @@ class Build:
 
 
 def folders(builds: Iterable[Build]) -> list[Path]:
-    """What is missing is built on all cores."""
+    """The build folders. Missing ones are made on all cores."""
     wanted = [(build, place_of(build)) for build in builds]
     in_parallel(_make, list({p: (build, p) for build, p in wanted if not p.exists()}.values()))
     return [path for _, path in wanted]
@@ -55,7 +55,7 @@ def roms(builds: Iterable[Build]) -> list[api.Rom]:
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`function` must be a plain one, at the top of its module."""
+    """Map a function over items in other processes. It must be defined at a module's top level."""
     if (workers := min(options.jobs, len(items))) < 2:
         return list(map(function, items))
     with ProcessPoolExecutor(workers, get_context("spawn"), gc.set_threshold, (50_000,)) as pool:
@@ -66,10 +66,10 @@ def _make(order: tuple[Build, Path]) -> None:
     build, path = order
     arguments = {"curve": build.curve, "level": build.level, **build.more}
     rom = api.build(build.source, build.target, **arguments)
-    with TemporaryDirectory(dir=path.parent) as draft:
-        rom.save(Path(draft, "rom"))
+    with TemporaryDirectory(dir=path.parent) as staging:
+        rom.save(Path(staging, "rom"))
         if not path.exists():  # another run may have been quicker
-            Path(draft, "rom").rename(path)
+            Path(staging, "rom").rename(path)
     print(f"  built {Path(build.source).name}, {build.target}, -O {build.level}", file=sys.stderr)
 
 
@@ -79,7 +79,7 @@ def place_of(work: object) -> Path:
 
 @cache
 def _store() -> Path:
-    """Named after all that a ROM can depend on."""
+    """The folder of shared builds, named by a digest of everything that a ROM can depend on."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     packages = project["tool"]["importlinter"]["root_packages"]
     digest = hashlib.sha256(version("ortools").encode())

@@ -23,14 +23,14 @@ def filled(page: str, name: str, text: str) -> str:
         is_block = match[2].startswith("\n")
         if "\n" in text and not is_block:
             raise ValueError(f"`{name}` has several lines, so its marker needs a line of its own")
-        edge = "\n" * is_block
+        edge = "\n" if is_block else ""
         return f"<!-- bench: {name} -->{edge}{text}{edge}<!-- end -->"
 
     return _REGION.sub(region, page)
 
 
 def update(pages: Sequence[Path], name: str, text: str, *, write: bool) -> list[Path]:
-    """Returns those that had another text."""
+    """Put a piece's text into the pages, and return the pages that had another."""
     changed: list[Path] = []
     for page in pages:
         old = page.read_text("utf-8")

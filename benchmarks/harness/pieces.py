@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 KINDS = ("exact", "picture", "timed", "routed")
-"""In the order in which they run."""
+"""The kinds of piece, in the order in which they run."""
 
 
 class Unavailable(Exception):
@@ -32,7 +32,7 @@ class Piece:
     kind: str
     make: Callable[[], str]
     file: Path | None = None
-    """If it has one, the piece writes this file, and has no marker."""
+    """The file that a picture piece writes. Such a piece has no marker in a page."""
 
 
 def exact(function: Callable[[], str]) -> Piece:
@@ -46,18 +46,18 @@ def routed(function: Callable[[], str]) -> Piece:
 
 
 def picture(file: str) -> Callable[[Callable[[Path], object]], Piece]:
-    """For a function that writes to the path it is given, which then replaces `file` of the clone.
+    """A piece that is a file of the clone. The function writes it to the path that it is given.
 
     No test compares a picture, since its bytes depend on fonts and libraries.
     """
 
     def decorate(function: Callable[[Path], object]) -> Piece:
         def make() -> str:
-            draft, final = ROOT / "build" / "bench" / Path(file).name, ROOT / file
-            for path in (draft, final):
+            staged, final = ROOT / "build" / "bench" / Path(file).name, ROOT / file
+            for path in (staged, final):
                 path.parent.mkdir(parents=True, exist_ok=True)
-            function(draft)
-            draft.replace(final)
+            function(staged)
+            staged.replace(final)
             return file
 
         return Piece(name_of(function), "picture", make, ROOT / file)

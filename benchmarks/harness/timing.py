@@ -22,17 +22,15 @@ _STOPWATCH = """
 import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+print(time.perf_counter() - start, usage.ru_maxrss)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
 class Timing(NamedTuple):
     seconds: float
-    cpu_seconds: float
-    """Of all the command's processes together."""
     megabytes: float
-    """The peak of the largest."""
+    """The peak memory of the command's largest process."""
     output: str
 
     def __str__(self) -> str:
@@ -68,8 +66,8 @@ def time_command(
             raise RuntimeError(f"`ucurve {' '.join(words)}` failed: {done.stderr}")
         output, _, figures = done.stdout.rstrip().rpartition("\n")
         runs.append([float(figure) for figure in figures.split()])
-    seconds, cpu_seconds, kilobytes = zip(*runs, strict=True)
-    return Timing(median(seconds), median(cpu_seconds), max(kilobytes) / 1024, output)
+    seconds, kilobytes = zip(*runs, strict=True)
+    return Timing(median(seconds), max(kilobytes) / 1024, output)
 
 
 def rounds(count: int) -> int:
@@ -77,9 +75,13 @@ def rounds(count: int) -> int:
 
 
 def duration(seconds: float) -> str:
-    """With about two digits, which is all that a second run would repeat."""
+    """Format a time with about two digits, which is all that a second run would repeat."""
     number, unit = (seconds * 1000, "ms") if seconds < 0.1 else (seconds, "s")
-    return f"{number:.{(number < 1) + (number < 10)}f} {unit}"
+    if number < 1:
+        return f"{number:.2f} {unit}"
+    if number < 10:
+        return f"{number:.1f} {unit}"
+    return f"{number:.0f} {unit}"
 
 
 def _load() -> float:

@@ -23,7 +23,7 @@ def test_hamburg_ladder_against_the_paper(curve, target, ratio):
     fast, small = (built("hamburg_ladder", target, curve, level) for level in "2s")
     assert fast.words <= 256
     assert fast.cycles <= ratio * paper
-    assert small.words < machine.words_below
+    assert small.words < 128  # as the paper's program
     assert small.cycles <= 0.76 * paper
     for rom in (fast, small):
         result = rom.run({"k": 3**100})

@@ -96,6 +96,9 @@ def test_cycles_are_constant_only_if_both_ways_take_as_long(write, padding, cycl
 
 PAPERS_CYCLES = published().machines["picoblaze-d82"].cycles["GF(2^163)"]
 OPERAND = 180
+# Equations 2 and 3 of Guo et al. give these two.
+SATURATING_DATAPATHS = 139
+LEAST_CYCLES_A_RESULT = 540
 
 
 class PapersDatapath:
@@ -125,9 +128,8 @@ def test_the_papers_third_equation(datapaths, average):
 
 def test_the_papers_second_equation():
     """From so many datapaths on, the bus is never idle."""
-    bus = published().bus
-    saturated = [n for n in range(130, 150) if cycles_of_a_batch(n) == bus.least_cycles * n]
-    assert saturated == list(range(bus.saturating_datapaths, 150))
+    saturated = [n for n in range(130, 150) if cycles_of_a_batch(n) == LEAST_CYCLES_A_RESULT * n]
+    assert saturated == list(range(SATURATING_DATAPATHS, 150))
     assert saturated[0] == -(-PAPERS_CYCLES // OPERAND) + 1
 
 

@@ -1,5 +1,6 @@
-"""The table of published figures fits the targets and the library."""
+"""The table of published figures fits the targets, and sweeps show it."""
 
+import pytest
 from ucurve import api
 from ucurve.isa import load_target
 from ucurve.sweeps.published import published
@@ -8,8 +9,7 @@ TABLE = published()
 
 
 def test_every_figure_names_its_paper():
-    quoted = [*TABLE.machines.values(), TABLE.bus, TABLE.dual_field, TABLE.protections]
-    assert {each.paper for each in quoted} == TABLE.papers.keys()
+    assert {machine.paper for machine in TABLE.machines.values()} == TABLE.papers.keys()
 
 
 def test_a_target_has_the_clock_of_its_machine():
@@ -19,6 +19,10 @@ def test_a_target_has_the_clock_of_its_machine():
     assert sum(name.startswith("kummer") for name in clocks) == 12
 
 
-def test_methods_are_programs_of_the_library():
-    named = TABLE.dual_field.methods.keys() | TABLE.protections.overheads.keys()
-    assert named <= set(api.available("programs"))
+@pytest.mark.parametrize(
+    ("target", "slices", "multipliers"), [("microecc16", 773, 1), ("microecc32", 1158, 4)]
+)
+def test_a_sweep_shows_the_areas_of_microecc(target, slices, multipliers):
+    (point,) = api.explore("coz", target, curve="p256", routine="ZADDU", level=1)
+    assert (point.area, point.area_unit, point.area_kind) == (slices, "slices", "published")
+    assert (point.device, point.dsps, point.brams) == ("Virtex-II Pro", multipliers, 3)
