@@ -2,9 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
+PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal --turn=$(TURN)
 
-.PHONY: demo test test-thorough test-all lint bench schedules clean
+.PHONY: demo test test-thorough test-share test-all lint bench schedules clean
 
 demo: $(VENV)/.product
 	$(BIN)/ucurve build hamburg_ladder -t microecc16 -c p256 -o build/p256
@@ -13,9 +13,12 @@ demo: $(VENV)/.product
 test: $(VENV)/.test
 	$(PYTEST) -m "not thorough and not long"
 
-# With TURN, which is a commit's hash, a third of them sit out.
 test-thorough: $(VENV)/.test
-	$(PYTEST) -m thorough --turn=$(TURN)
+	$(PYTEST) -m thorough
+
+# The share of the slow tests that CI runs for this commit.
+test-share: $(VENV)/.test
+	$(PYTEST) --share
 
 test-all: $(VENV)/.test
 	$(PYTEST)

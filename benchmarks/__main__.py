@@ -1,5 +1,7 @@
 """The command `python -m benchmarks`."""
 
+"""The command `python -m benchmarks`."""
+
 from .harness.runner import main
 
 if __name__ == "__main__":

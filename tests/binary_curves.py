@@ -10,7 +10,7 @@ TOY_ORDER, TOY_GENERATOR = 1009, (23, 1330)
 
 
 def times(a, b):
-    """In GF(2^11), a bit at a time."""
+    """The product in GF(2^11), a bit at a time."""
     product = 0
     for position in range(11):
         product ^= a * (b >> position & 1)
@@ -25,7 +25,7 @@ def inverse(a):
 
 @cache
 def toy_multiples():
-    """By the schoolbook law, on y^2 + xy = x^3 + x^2 + 22."""
+    """The generator's multiples by the schoolbook law, on y^2 + xy = x^3 + x^2 + 22."""
     (x1, y1), points = TOY_GENERATOR, [None, TOY_GENERATOR]
     while len(points) < TOY_ORDER:
         x2, y2 = points[-1]

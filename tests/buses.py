@@ -45,7 +45,7 @@ class Master:
         return answers
 
     def accesses(self, writes=(), reads=(), strobes=0xF):
-        """All at once. The writes keep their order, and so do the reads."""
+        """Makes all accesses at once. The writes keep their order, and so do the reads."""
         lines = [f"w {address:x} {value:x} {strobes:x}" for address, value in writes]
         answers = self._command(*lines, *(f"r {address:x} 0 0" for address in reads), "g 0 0 0")
         results = [answer[1:] for answer in answers if answer[0] == "r"]
@@ -60,7 +60,7 @@ class Master:
         return self.accesses(reads=[address])[1][0]
 
     def sleep(self, cycles):
-        """Or until the interrupt, whose level it gives."""
+        """Waits so many cycles, or until the interrupt, and gives the interrupt's level."""
         self._command(f"i {cycles:x} 0 0")
         return self.irq
 

@@ -4,12 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["rotation"]
 
 settings.register_profile(
     "seeded",
@@ -31,32 +32,7 @@ DEBIAN_PACKAGES = {
     "srec_cat": "srecord",
     **dict.fromkeys(("icebram", "icepack", "iceunpack", "icebox_vlog"), "fpga-icestorm"),
 }
-"""Those that are not named after their program."""
-TURNS = 3
-
-
-def pytest_addoption(parser):
-    parser.addoption("--turn", help="a commit's hash; a third of the thorough tests then sit out")
-
-
-def turn_of(config):
-    return None if (text := config.getoption("turn")) in (None, "") else int(text, 16) % TURNS
-
-
-def pytest_report_header(config):
-    turn = turn_of(config)
-    return [] if turn is None else [f"thorough tests: share {turn + 1} of {TURNS} sits out"]
-
-
-def pytest_collection_modifyitems(config, items):
-    """The cases of one test stay together, since they often share a build."""
-
-    def sits_out(item):
-        share = zlib.crc32(item.nodeid.partition("[")[0].encode()) % TURNS
-        return item.get_closest_marker("thorough") and share == turn_of(config)
-
-    config.hook.pytest_deselected(items=list(filter(sits_out, items)))
-    items[:] = [item for item in items if not sits_out(item)]
+"""The packages that are not named after their program."""
 
 
 @pytest.fixture
@@ -82,7 +58,7 @@ class AlreadyTested(dict):
 
 @pytest.fixture
 def brief_self_check(monkeypatch):
-    """For a test that compares the ROM with something better afterwards."""
+    """Cuts a build's own tests short, for a test that compares the ROM with something better."""
     monkeypatch.setattr("ucurve.workflows.building.selfcheck._MOST_JOBS", 1)
     monkeypatch.setattr("ucurve.workflows.building.contract_check._passed", AlreadyTested())
 

@@ -67,7 +67,7 @@ class Editor:
         return self.ask(f"textDocument/{method}", request | more)
 
     def lenses(self, name):
-        """Their titles by their lines, once all are worked out."""
+        """The code lenses' titles by their lines, once all are worked out."""
         while True:
             seen = self.refreshes
             found = self.ask("textDocument/codeLens", {"textDocument": {"uri": self.uri(name)}})

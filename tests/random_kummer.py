@@ -35,7 +35,7 @@ def machine(random: Random, prime: int) -> dict:
 
 
 class Generator:
-    """Its programs have the inputs k: scalar[12], j: scalar[3], c: bit, and x and y."""
+    """Makes programs with the inputs k: scalar[12], j: scalar[3], c: bit, and x and y."""
 
     def __init__(self, seed, prime):
         self.random = Random(seed)
@@ -47,7 +47,9 @@ class Generator:
         top = random.choice([12, 12, 10])
         self.bits += [f"k[{position}]" for position in range(top, 12)]
         lines = [f"{name} = {self.value(1, ['x', 'y'])}" for name in names]
-        lines += [f"w = select(k[{random.randrange(12)}], w, x)"] * (random.random() < 0.2)
+        selection = f"w = select(k[{random.randrange(12)}], w, x)"
+        if random.random() < 0.2:
+            lines.append(selection)
         lines += ["L = [u, 2]", "last: bit = 0", *self.statements(random.randrange(3))]
         lines += random.choice([self.key_loop] * 4 + [self.counted_loop, lambda _: []])(top)
         lines += self.statements(random.randrange(3))

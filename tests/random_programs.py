@@ -145,8 +145,11 @@ class Generator:
     def loop(self, depth):
         self.serial += 1
         name, first, bound = f"i{self.serial}", "", []
-        kinds = ["count", "count"] + ["bits", "bits", "digits"] * (not self.in_formula)
-        kinds += ["open", "while"] * (not self.in_formula and not self.under_if)
+        kinds = ["count", "count"]
+        if not self.in_formula:
+            kinds += ["bits", "bits", "digits"]
+            if not self.under_if:
+                kinds += ["open", "while"]
         match self.random.choice(kinds):
             case "count":
                 span = f"{self.pick(0, 1)}..{self.pick(0, 2, 3, 6)}"

@@ -88,7 +88,7 @@ def subject(name, mode=None, **values):
 
 
 def faults(folder, values=None, models=(), sample=None, bit=None, progress=None, **settings):
-    """As `Rom.faults`, with the whole report."""
+    """Runs a campaign as `Rom.faults` does, and gives the whole report."""
     workers = Workers(settings.pop("jobs", 1), settings.pop("scheduler", None))
     experiment = Experiment(api.load(folder)._contents, values, **settings)
     return inject_faults(experiment, models, sample, bit, workers, progress)

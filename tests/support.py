@@ -98,9 +98,8 @@ def sampled(cases, quick, rest=pytest.mark.thorough):
     """Parameters, of which `make test` runs only those that `quick` lists or picks by a slice."""
     cases = list(cases)
     chosen = cases[quick] if isinstance(quick, slice) else quick
-    return [
-        pytest.param(
-            *(case if isinstance(case, tuple) else [case]), marks=[rest] * (case not in chosen)
-        )
-        for case in cases
-    ]
+    parameters = []
+    for case in cases:
+        values = case if isinstance(case, tuple) else [case]
+        parameters.append(pytest.param(*values, marks=[] if case in chosen else [rest]))
+    return parameters

@@ -47,6 +47,7 @@ def test_commands_print_what_the_page_shows(page, clone, golden, tool):
         command = [sys.executable, "-m", "ucurve.cli", *shlex.split(match["arguments"])]
         typed = "".join(re.findall(r"^\(ucurve\) (.*\n)", match["output"], re.M))
         done = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
+        assert "internal error" not in done.stderr, done.stderr
         shown = "...\n" if match["output"].startswith("...") else done.stdout.replace("\\", "/")
         progress = r"^(.*, \d+% done|searching, .*|checking, .*)\n"  # the first on a slow computer
         remarks = re.sub(progress, "", done.stderr, flags=re.M)

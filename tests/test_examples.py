@@ -35,7 +35,8 @@ def test_the_cocotb_bench_passes(tool, tmp_path):
     ids=["cocotb", "bitstream"],
 )
 def test_a_missing_tool_names_its_package(script, packages, tmp_path):
-    done = run(script, tmp_path, *["rom"] * (script == FLOW), PATH=str(tmp_path))
+    arguments = ["rom"] if script == FLOW else []
+    done = run(script, tmp_path, *arguments, PATH=str(tmp_path))
     assert done.returncode == 1
     assert done.stderr.endswith(f"apt install {packages}\n")
 

@@ -27,7 +27,7 @@ class Trace(NamedTuple):
 
 
 def traced(rom, inputs, faults=(), key_changes=()):
-    """On a new core.
+    """Traces one job on a new core.
 
     `faults` maps the numbers of steps to what their results become, and `key_changes` to what the
     slot of the key then holds.

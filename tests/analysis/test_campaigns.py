@@ -27,7 +27,7 @@ def stop_after(chunks):
 
 @pytest.fixture
 def journal(tmp_path):
-    """Of a campaign that was interrupted after three chunks of eight."""
+    """The journal of a campaign that was interrupted after three chunks of eight."""
     notes = []
     journal = Journal(tmp_path / "journal", "one", PARTS, notes.append)
     with pytest.raises(KeyboardInterrupt):

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack, contextmanager
 from unittest.mock import Mock
 
@@ -109,6 +110,15 @@ def test_the_digest_sees_code_and_library_but_not_line_ends(write, tmp_path):
         write(name, text)
         digests.append(code_digest(tmp_path))
     assert digests[0] == digests[1] == digests[2] and len(set(digests)) == 3
+
+
+def test_the_digest_sees_every_package_that_a_worker_may_run(write, tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    packages = {name.split(".")[1] for name in project["tool"]["setuptools"]["packages"]}
+    for package in sorted(packages - {"cli", "lsp"}):
+        before = code_digest(tmp_path)
+        write(f"{package}/a.py", "x = 1\n")
+        assert code_digest(tmp_path) != before, package
 
 
 @contextmanager

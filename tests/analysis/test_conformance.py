@@ -67,7 +67,7 @@ def test_a_right_core_agrees(tests, steps):
     [
         ("TRD", 8, lambda a, b: P if a > P else 0),
         ("MUL", 7, lambda a, b: a * b % P),
-        ("ADD", 5, lambda a, b: a + b + (a == MASK)),
+        ("ADD", 5, lambda a, b: a + b + 1 if a == MASK else a + b),
         ("XBT", 12, lambda a, b: a >> 254),
     ],
 )

@@ -41,7 +41,9 @@ def test_against_plain_runs_of_microecc():
         core = core_for(case.image)
 
         def zero(event, core=core, cycle=trial.position.cycle):
-            for name in event.writes if event.cycle == cycle else ():
+            if event.cycle != cycle:
+                return
+            for name in event.writes:
                 if name == "flag":
                     core.store("flag", 0)
                 else:

@@ -97,7 +97,9 @@ def silent_faults(folder, models, values=None, bit=None, only=None, **settings):
     lab = Lab(experiment.subject, bit)
     lab._others = []  # safe errors are not the point here
     positions = list(lab.positions(models))
-    trials = [lab.trial(position) for position in (only(lab, positions) if only else positions)]
+    if only:
+        positions = only(lab, positions)
+    trials = [lab.trial(position) for position in positions]
     assert len(trials) > 50
     return [
         f"{trial.position}, {experiment.line(trial.address)}: {trial.strike.description}"

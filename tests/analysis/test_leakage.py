@@ -25,7 +25,7 @@ TWO_SUMS = """
 
 @pytest.fixture
 def leakage(tmp_path, monkeypatch):
-    """Without the plot, which is slow. The report has the traces too."""
+    """Runs `leakage` without the slow plot, and adds the traces to its report."""
     monkeypatch.setitem(sys.modules, "ucurve.analysis.leakage.plot", None)
 
     def leakage(

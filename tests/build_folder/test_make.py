@@ -13,7 +13,9 @@ from ucurve import api
 MAIN = 'use "f.uc"\nprogram main(x: field) -> (r: field) { r = f(x) }'
 FORMULA = "formula f(x: field) -> (r: field) { r = x + x }"
 PSM = "RL s0\n"
-BRIEFLY = "import ucurve.workflows.building.selfcheck as s; s._MOST_JOBS = 1; import ucurve.cli.__main__"
+BRIEFLY = (
+    "import ucurve.workflows.building.selfcheck as s; s._MOST_JOBS = 1; import ucurve.cli.__main__"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +30,7 @@ def stamps():
 
 
 def age_everything():
-    """So that what is written next is newer, however coarse the clock."""
+    """Backdates all files, so that the next one written is newer, however coarse the clock."""
     for path, (_, time) in stamps().items():
         os.utime(path, ns=(time - 10**7, time - 10**7))
 

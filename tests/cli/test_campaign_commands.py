@@ -21,7 +21,7 @@ def rom(tmp_path, monkeypatch):
 
 
 def command(*arguments):
-    """In this process, which is quicker."""
+    """Runs the command in this process, which is quicker."""
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 

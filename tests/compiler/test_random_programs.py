@@ -3,8 +3,6 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from random_programs import Generator, random_inputs
 from support import TOY, sampled
 from ucurve import api
@@ -25,18 +23,17 @@ BANK_RULES = [
 ROOMY = {"program.depth": 4096, "fields.target": "11:0"}
 
 
+@pytest.mark.parametrize("number", range(12))
 @pytest.mark.parametrize("level", sampled("012s", "1"))
-@settings(max_examples=12)
-@given(
-    st.integers(0, 2**32), st.sampled_from(MACHINES), st.sampled_from(BANK_RULES), st.integers(0, 3)
-)
-def test_the_rom_agrees_with_the_interpreter(tmp_path_factory, level, seed, machine, rule, levels):
-    path = tmp_path_factory.mktemp("random") / "main.uc"
-    path.write_text(Generator(f"{level}{seed}").program())
-    target, curve = machine
+def test_the_rom_agrees_with_the_interpreter(write, turn, level, number):
+    """Each commit draws other programs."""
+    seed = f"{turn}-{level}-{number}"
+    path, random = write("main.uc", Generator(seed).program()), Random(seed)
+    target, curve = random.choice(MACHINES)
+    rule, levels = random.choice(BANK_RULES), random.randrange(4)
     overrides = {"data.forbidden_banks": rule, "program.return_levels": levels, **ROOMY}
     rom = api.build(path, target, curve=curve, level=level, overrides=overrides)
-    program, random = load_program(path, curve), Random(seed)
+    program = load_program(path, curve)
     for _ in range(10):
         inputs = random_inputs(random, program)
         expected, result = program.run(inputs), rom.run(inputs)

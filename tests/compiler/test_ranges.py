@@ -65,5 +65,6 @@ def test_every_assigned_value_lies_within_its_bounds(write, batch):
         for step in seen:
             if step.name in NAMES and (bounds := known[step.span].bounds):
                 assert bounds.low <= step.value <= bounds.high, (seed, step.span.line, body)
-                narrowed += step.value in bounds
+                if step.value in bounds:
+                    narrowed += 1
     assert narrowed > 100

@@ -155,7 +155,6 @@ def memory_after(tool, tmp_path):
     """All of the Verilog core's data memory after a job, the ALU's scratch space too."""
 
     def memory_after(rom, job):
-        """Of its first entry."""
         rom.save_rtl(folder := tmp_path / "rtl")
         image = rom._image
         host, entry = Host(image), image.entries[0]

@@ -40,7 +40,8 @@ def test_a_multiplication_on_p256(cosim, target):
 
 @pytest.mark.parametrize("target", [*sampled(KUMMER[:-1], [], LONG), *sampled(KUMMER[-1:], [])])
 def test_a_kummer_ladder(cosim, target):
-    rom = api.build("kummer_ladder" + "_clustered" * ("a4" in target), target, locked=True)
+    source = "kummer_ladder_clustered" if "a4" in target else "kummer_ladder"
+    rom = api.build(source, target, locked=True)
     assert [result.cycles for result in cosim(rom, TWO_JOBS, "verilator")] == [rom.cycles] * 2
 
 

@@ -83,7 +83,8 @@ class Driver:
         self.before_read(offset)
         value = self.host.read(offset) or 0
         if offset == buses.STATE and value in (buses.RUNNING, buses.CLEARING):
-            self.polls += value == buses.RUNNING
+            if value == buses.RUNNING:
+                self.polls += 1
             self.host.sleep(200)
         return value
 

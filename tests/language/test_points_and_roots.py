@@ -59,7 +59,7 @@ def test_decompression_agrees_with_openssl(write, curve, target):
     size, statuses = OPENSSL[curve].key_size, set()
     for _ in range(8):
         x, is_odd = random.getrandbits(size - 1), random.getrandbits(1)
-        encoding = bytes([2 + is_odd]) + x.to_bytes((size + 7) // 8)
+        encoding = bytes([3 if is_odd else 2]) + x.to_bytes((size + 7) // 8)
         result = rom.run({"x": x, "is_odd": is_odd})
         statuses.add(result.status)
         try:

@@ -45,7 +45,7 @@ def blinded(k, random):
 
 
 def verified(rom, r, s, x, y):
-    """As the host does it."""
+    """Verifies a signature in three commands, as the host does."""
     scalars = rom.run({"r": r, "s": s, "h": HASH}, entry="verify_scalars").outputs
     kept = rom.run({"u": scalars["u"]}, entry="verify_base").outputs
     last = rom.run({"v": scalars["v"], "x": x, "y": y, **kept}, entry="verify_key")

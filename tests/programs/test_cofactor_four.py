@@ -42,7 +42,7 @@ class Toy:
 
     @cached_property
     def multiples(self):
-        """Of the first point of order n, by their scalars."""
+        """The multiples of the first point of order n, by their scalars."""
         return next(found for found in map(self._multiples, self.points) if len(found) == self.n)
 
     def _multiples(self, point):

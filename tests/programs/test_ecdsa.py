@@ -255,7 +255,7 @@ def test_microecc_signs():
 
 
 def tiny_curve(write, p, a, b):
-    """Its file, and its points in the order of the generator's multiples."""
+    """A curve's file, and its points in the order of the generator's multiples."""
     points = [(x, y) for x in range(p) for y in range(p) if (y * y - x**3 - a * x - b) % p == 0]
     text = f"curve c on weierstrass {{ field = GF({p}); a = {a}; b = {b}; n = {len(points) + 1}"
     return write("c.uc", f"{text}; G = {points[0]} }}"), [None, *multiples(points[0], a, p)]

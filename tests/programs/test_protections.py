@@ -37,7 +37,7 @@ def cached_build(name, settings, target, curve):
 
 
 def run(rom, random, **inputs):
-    """With seeded values for the random inputs."""
+    """Runs a job with seeded values for the random inputs."""
     ports = rom._image.entries[0].inputs
     drawn = {port.name: random.getrandbits(port.bits) for port in ports if port.random}
     drawn |= {"z": 1 + drawn["z"] // 2} if "z" in drawn else {}  # below p, and not 0

@@ -41,8 +41,9 @@ def test_library_programs(name, target, curve, level):
     edges = [1, 2, 3, 16, 2**64, n // 2, n // 2 + 1, wrap - 1, wrap, wrap + 1, n - 3, n - 2, n - 1]
     for k in [*edges, *(random.randrange(1, n) for _ in range(4))]:
         assert point(k=k) == openssl_multiple(curve, k)
-    for k, x, y in nist_key_pairs(f"P-{curve[1:]}") if curve in PRIMES else ():
-        assert point(k=k) == {"qx": x, "qy": y}
+    if curve in PRIMES:
+        for k, x, y in nist_key_pairs(f"P-{curve[1:]}"):
+            assert point(k=k) == {"qx": x, "qy": y}
 
     x, y = openssl_multiple(curve, 12345).values()
     for bad in ({"k": 0}, {"k": n}, {"k": 2**256 - 1}, {"y": y ^ 1}, {"x": 0, "y": 0}):

@@ -77,7 +77,8 @@ FLAG_SETTERS = {
 
 
 def names_of(target):
-    return SHIFTS + ARITHMETIC + ["TESTCY", "COMPARECY"] * (target == "kcpsm6")
+    only_on_kcpsm6 = ["TESTCY", "COMPARECY"] if target == "kcpsm6" else []
+    return SHIFTS + ARITHMETIC + only_on_kcpsm6
 
 
 @BOTH
@@ -118,7 +119,7 @@ def test_long_runs_of_generated_code(assemble, target, seed):
             cell = registers[y] % 64
             registers[x] = scratchpad[cell] = registers[x] if name == "STORE" else scratchpad[cell]
         else:
-            lines.append(f"{name} s{x}" + f", {second}" * (name not in SHIFTS))
+            lines.append(f"{name} s{x}" if name in SHIFTS else f"{name} s{x}, {second}")
             is_kcpsm6 = target == "kcpsm6"
             after = (
                 (b, z, c) if name == "LOAD" else reference(name, registers[x], b, z, c, is_kcpsm6)

@@ -88,7 +88,8 @@ def test_both_show_the_same_at_the_same_times(write, tmp_path, tool, target, sim
     assert verilog.changes("busy") == ours.changes("busy")
     for name in ours.names("clk|cycle|pc|pc_1"):
         mine, theirs = ours.sampler(name), verilog.sampler(name)
-        running = edges[name == "pc_1" : job.result.cycles - 1]  # `stop` cuts an instruction off
+        first = 1 if name == "pc_1" else 0  # the second controller starts a cycle later
+        running = edges[first : job.result.cycles - 1]  # `stop` cuts an instruction off
         assert list(map(mine, running)) == list(map(theirs, running)), name
 
     image, compared = rom._image, 0
@@ -101,7 +102,8 @@ def test_both_show_the_same_at_the_same_times(write, tmp_path, tool, target, sim
                 words = [states[time][location.address + n] for n in range(location.words)]
                 assert sum(word << width * n for n, word in enumerate(words)) == value
                 compared += 1
-    for time, value in ours.changes("places.Z")[1:] if rom._contents.has_ports else ():
-        assert verilog.sampler("core.controller.zero")(time) == value
-        compared += 1
+    if rom._contents.has_ports:
+        for time, value in ours.changes("places.Z")[1:]:
+            assert verilog.sampler("core.controller.zero")(time) == value
+            compared += 1
     assert compared > 1

@@ -104,8 +104,8 @@ def test_the_command_and_a_plain_build_lead_to_a_rom(ucurve, write):
 
 
 @pytest.mark.parametrize("file", sampled(FORMULAS, [SHOWN[2], SHOWN[5]]))
-def test_our_formulas_compile(file):
-    assert compiled(file).words
+def test_our_formulas_compile_to_what_they_say(file):
+    assert compiled(file).verify().equivalent
 
 
 @needs_database

@@ -32,7 +32,7 @@ MAX_CYCLES = 10_000
 
 
 def broken_claims(image, promise):
-    """Those that some jobs refute, or None if one of them breaks the machine's rules."""
+    """The claims that some jobs refute, or None if a job breaks the machine's rules."""
     (entry,), places, broken = image.entries, image.target.usable_slots(), set()
     runs, keys = [], set()
     for x in (0, 1, 2, 0x7B):
@@ -81,7 +81,7 @@ def proved_claims(image, promise, claims):
 def test_no_broken_claim_is_proved(write, monkeypatch, brief_self_check, name, batch):
     # Without the searches for witnesses, the proofs stand alone.
     validation = "ucurve.analysis.validation"
-    monkeypatch.setattr(f"{validation}.residue.ResidueSearch.finding", lambda *_: None)
+    monkeypatch.setattr(f"{validation}.leftover_search.LeftoverSearch.finding", lambda *_: None)
     monkeypatch.setattr(f"{validation}.witnesses.RejectionSearch.pair", lambda *_: None)
     monkeypatch.setattr(f"{validation}.runs.SymbolicRun.examples", lambda *_: ())
     monkeypatch.setattr(f"{validation}.verdicts._SAMPLE_JOBS", 0)

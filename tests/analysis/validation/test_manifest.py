@@ -39,8 +39,9 @@ def copy(originals, tmp_path):
 
     def copy(name, keeps_assembly=False):
         folder = shutil.copytree(originals / name, tmp_path / name)
-        for path in () if keeps_assembly else (folder / "program.asm", folder / "program.psm"):
-            path.unlink(missing_ok=True)
+        if not keeps_assembly:
+            (folder / "program.asm").unlink(missing_ok=True)
+            (folder / "program.psm").unlink(missing_ok=True)
         return folder
 
     return copy

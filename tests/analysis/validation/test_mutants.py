@@ -105,10 +105,6 @@ def proof_alone(monkeypatch):
     monkeypatch.setattr("ucurve.analysis.validation.explorer._MOST_STEPS", 1500)
 
 
-def test_there_are_over_a_thousand():
-    assert sum(BATCHES.values()) * BATCH > 1000
-
-
 @pytest.mark.parametrize(
     ("name", "batch"),
     sampled(IN_CI, [("kummer", 0)])

@@ -41,7 +41,7 @@ def test_long_sums_of_elements_keep_their_values(field):
         values.check(algebra.scaled(b, factor), [field.multiply(y, factor) for y in ys])
         name = random.choice(["add", "add", "subtract", "subtract", "subtract"])
         values.check(getattr(algebra, name)(a, b), list(map(getattr(field, name), xs, ys)))
-    assert any(len(list(part.parts)) > 16 for term in algebra.made for part in term.parts)
+    assert any(len(list(part.parts)) > 16 for term in algebra.all_terms for part in term.parts)
 
 
 def test_remainders_and_bits_of_integers_keep_their_values():

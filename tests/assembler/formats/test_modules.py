@@ -61,13 +61,13 @@ VHDL_WRITE_PORT = ", write => we, write_address => address, write_data => invers
 
 def bench(template, write_port, depth, width, is_ram):
     name, bits = "ram" if is_ram else "rom", max(1, (depth - 1).bit_length()) - 1
-    port = write_port * is_ram
+    port = write_port if is_ram else ""
     return template.format(name=name, bits=bits, top=width - 1, depth=depth, write_port=port)
 
 
 def both_passes(words, width, is_ram):
-    flip = ((1 << width) - 1) * is_ram
-    return words + [word ^ flip * (address % 7 == 0) for address, word in enumerate(words)]
+    flip = (1 << width) - 1 if is_ram else 0
+    return words + [word ^ flip if address % 7 == 0 else word for address, word in enumerate(words)]
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def test_quirks(write, read, heading, text):
     for save in SAVINGS:
         words, done = read(write(name, save(text)), kind, width)
         assert words == [int(word, 16) for word in expected.split()]
-        assert [warning in found for found in done.warnings] == [True] * bool(warning)
+        assert [warning in found for found in done.warnings] == ([True] if warning else [])
 
 
 def test_messages(golden, write, monkeypatch, tmp_path):

@@ -27,7 +27,7 @@ MIXED = """program f(secret k: scalar[6], x: field, y: field) -> (r: field, s: f
 
 @pytest.fixture
 def mixed(write, monkeypatch):
-    """Its loop is kept, though it is short enough to unroll."""
+    """A program whose loop stays a loop, though it is short enough to unroll."""
     loops, path = backend.Shaper.loops, write("f.uc", MIXED)
     monkeypatch.setattr(backend.Shaper, "loops", lambda self, main: loops(self, main)[:1])
     return lambda target="a1-w34", **options: api.build(

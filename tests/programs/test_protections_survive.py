@@ -81,7 +81,7 @@ def test_every_code_does_the_same_work(name, level):
     work = [Counter(step.source for step in products(rom, k)) for k in (21, 13, 17, 9)]
     assert work[0] == work[1] == work[3]
     assert (work[2] == work[0]) == (name != "coz_protected_naf")
-    sums = 2 + 2 * (name != "protected_naf")
+    sums = 2 if name == "protected_naf" else 4
     on_that_line = work[3]["S.Y = B*(W1 - S.X) - U.Y"]
     # A formula that the search has rewritten may put another of its products on that line.
     assert on_that_line == sums or (rom.rewrites and on_that_line == sums + 2)
