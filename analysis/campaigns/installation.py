@@ -11,22 +11,33 @@ _PACKAGES = (
     "analysis",
     "api",
     "assembler",
+    "build_folder",
     "compiler",
     "diagnostics",
     "fields",
+    "files",
+    "graphs",
     "hardware",
     "isa",
+    "jobs",
     "language",
     "programs",
+    "report",
     "simulator",
+    "sweeps",
+    "workflows",
 )
+"""Every package but the front ends, `cli` and `lsp`, which no worker runs."""
 _SUFFIXES = (".py", ".lark", ".uc", ".toml", ".json", ".v", ".vh")
 
 
 class Installation(NamedTuple):
+    """The software on which a chunk's result depends."""
+
     code: str
-    """A digest of ucurve's files. Its version number stays the same between releases."""
+    """A digest of ucurve's files. The version number would not show changes between releases."""
     or_tools: str
+    """The version of OR-Tools."""
 
     def difference_from(self, expected: "Installation") -> str:
         if self.code != expected.code:
@@ -36,7 +47,10 @@ class Installation(NamedTuple):
 
 @cache
 def this_installation() -> Installation:
-    """Found once: a process goes on with the code that it has loaded, even after an upgrade."""
+    """The installation that this process runs.
+
+    It is found once, because a process keeps the code that it has loaded, even after an upgrade.
+    """
     try:
         or_tools = version("ortools")
     except PackageNotFoundError:
@@ -45,9 +59,15 @@ def this_installation() -> Installation:
 
 
 def code_digest(root: Path) -> str:
-    """The same for a checkout and an installed copy, whatever their line ends."""
-    paths = (path for package in _PACKAGES for path in (root / package).rglob("*"))
-    files = {path.relative_to(root).as_posix(): path for path in paths if path.suffix in _SUFFIXES}
+    """A digest of the code and data under `root`.
+
+    A checkout and an installed copy have the same digest, whatever their line ends.
+    """
+    files: dict[str, Path] = {}
+    for package in _PACKAGES:
+        for path in (root / package).rglob("*"):
+            if path.suffix in _SUFFIXES:
+                files[path.relative_to(root).as_posix()] = path
     digest = sha256()
     for name in sorted(files):
         content = files[name].read_bytes().replace(b"\r\n", b"\n")
