@@ -1,4 +1,8 @@
-"""Runs the chunks on a Dask cluster, if it has this very ucurve and keeps secrets to itself."""
+"""Runs the chunks on a Dask cluster.
+
+Two clusters are refused: one with another installation of ucurve, whose results could differ, and
+one that would carry the user's secrets over the network in the clear.
+"""
 
 import pickle
 from collections.abc import Callable, Generator, Iterable
@@ -13,7 +17,7 @@ from urllib.parse import urlsplit
 
 from ...diagnostics import UserError
 from .installation import Installation, this_installation
-from .workers import CHUNKS_A_WORKER, Part, Pool, Work, run_chunk
+from .workers import CHUNKS_PER_WORKER, Part, Pool, Work, run_chunk
 
 _CONNECT_SECONDS = 10
 _SAME_EVERYWHERE = "install the same ucurve and OR-Tools on every node, and restart Dask there"
@@ -21,7 +25,10 @@ _SAME_EVERYWHERE = "install the same ucurve and OR-Tools on every node, and rest
 
 @contextmanager
 def cluster_pool(work: Work[Part], address: str) -> Generator[Pool[Part]]:
-    """Each task carries the work, so any worker can take over from one that is lost."""
+    """Opens a pool on the cluster whose scheduler is at `address`.
+
+    Each task carries the work, so any worker can take over from one that is lost.
+    """
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -30,7 +37,7 @@ def cluster_pool(work: Work[Part], address: str) -> Generator[Pool[Part]]:
     hint = "give the address that `dask scheduler` prints, which begins with tcp:// or tls://"
     if not address.strip():  # Dask would start a cluster of its own
         raise UserError("the scheduler's address is empty", hint=hint)
-    pickled, secrets = _pickled(work)
+    pickled, secrets = _pickled_with_secrets(work)
     if secrets:
         _require_private([address], secrets[0])
     try:
@@ -40,7 +47,7 @@ def cluster_pool(work: Work[Part], address: str) -> Generator[Pool[Part]]:
     expected = this_installation()
 
     @contextmanager
-    def explained() -> Generator[None]:
+    def failures_as_user_errors() -> Generator[None]:
         try:
             yield
         except (CancelledError, KilledWorker, OSError) as error:
@@ -48,38 +55,41 @@ def cluster_pool(work: Work[Part], address: str) -> Generator[Pool[Part]]:
             raise UserError(f"the cluster at {address} failed: {error}", hint=hint) from None
 
     def result_of(future: Any) -> Part:
-        with explained():
+        with failures_as_user_errors():
             try:
                 return future.result()
             except ImportError as error:
                 raise _other_installation("a worker", error) from None
 
     def submit(number: int) -> Callable[[], Part]:
-        task = _late_call(_run_checked, expected, pickled, number)
+        task = _pickled_call(_run_checked, expected, pickled, number)
         return partial(result_of, client.submit(*task, pure=False))
 
-    def room() -> int:
-        with explained():
+    def capacity() -> int:
+        with failures_as_user_errors():
             known: Any = client.scheduler_info(n_workers=0)
-        return max(2, known.get("total_threads", 0)) * CHUNKS_A_WORKER
+        return max(2, known.get("total_threads", 0)) * CHUNKS_PER_WORKER
 
-    log = getLogger("distributed.client")  # it has a traceback for a scheduler that is lost
+    log = getLogger("distributed.client")  # it would print a traceback for a lost scheduler
     was_disabled, log.disabled = log.disabled, True
     try:
-        with explained():
+        with failures_as_user_errors():
             _require_same_installation(client)
             if secrets:
                 in_use: Any = client.run_on_scheduler(_addresses_in_use)
                 _require_private(in_use, secrets[0])
-        yield Pool(submit, room)
+        yield Pool(submit, capacity)
     finally:
         client.close()
         log.disabled = was_disabled
 
 
 def _require_same_installation(client: Any) -> None:
-    """Asks the nodes that are there now. Each task asks its worker again, as it may be new."""
-    question = _late_call(this_installation)
+    """Checks the installation of each node that is there now.
+
+    A worker may join later, so each task checks its own worker again.
+    """
+    question = _pickled_call(this_installation)
     try:
         answers = {"the scheduler": client.run_on_scheduler(*question)}
     except ImportError as error:
@@ -93,7 +103,7 @@ def _require_same_installation(client: Any) -> None:
 
 
 def _run_checked(expected: Installation, pickled: bytes, number: int) -> Any:
-    """Runs on a worker, and does not open the work unless it is the code that made it."""
+    """Runs a chunk on a worker. The work is unpickled only by the same code that pickled it."""
     if (found := this_installation()) != expected:
         from distributed import get_worker
 
@@ -103,6 +113,7 @@ def _run_checked(expected: Installation, pickled: bytes, number: int) -> Any:
 
 
 def _other_installation(node: str, answer: Installation | Exception) -> UserError:
+    """The error for a node that answered with another installation, or could not answer."""
     if isinstance(answer, Installation):
         difference = answer.difference_from(this_installation())
     else:
@@ -111,7 +122,7 @@ def _other_installation(node: str, answer: Installation | Exception) -> UserErro
 
 
 class _Call:
-    """Unpickling this calls the function."""
+    """An object that calls a function when it is unpickled."""
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         self._function = function
@@ -121,17 +132,20 @@ class _Call:
         return self._function, self._arguments
 
 
-def _late_call(function: Callable[..., Any], *arguments: Any) -> tuple[Callable[..., Any], bytes]:
-    """A function and its argument that Dask can pass on without importing ucurve.
+def _pickled_call(
+    function: Callable[..., Any], *arguments: Any
+) -> tuple[Callable[..., Any], bytes]:
+    """Wraps a call so that Dask can pass it on without importing ucurve.
 
-    A node that lacks `function` then fails the task with an `ImportError`. Given the function
-    itself, it would fail to read Dask's message, and drop its connection.
+    The result is a function and its one argument. A node that lacks `function` then fails the task
+    with an `ImportError`. Given the function itself, it would fail to read Dask's message, and drop
+    its connection.
     """
     return pickle.loads, pickle.dumps(_Call(function, arguments))
 
 
-def _pickled(work: Work[Part]) -> tuple[bytes, list[str]]:
-    """Also gives the names of the user's secrets in it, whichever of its parts holds them."""
+def _pickled_with_secrets(work: Work[Part]) -> tuple[bytes, list[str]]:
+    """The pickled work, and the names of the user's secrets that any object in it holds."""
     secrets: list[str] = []
 
     class Inspector(pickle.Pickler):
@@ -146,7 +160,10 @@ def _pickled(work: Work[Part]) -> tuple[bytes, list[str]]:
 
 
 def _addresses_in_use(dask_scheduler: Any) -> list[str]:
-    """Runs on the scheduler. A worker that joins later must come by one of its listeners."""
+    """The addresses of the scheduler's listeners and of its workers.
+
+    This runs on the scheduler. A worker that joins later must come by one of those listeners.
+    """
     listeners = [listener.listen_address for listener in dask_scheduler.listeners]
     return [*listeners, *dask_scheduler.workers]
 

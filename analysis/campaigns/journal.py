@@ -26,15 +26,21 @@ class _Record(msgspec.Struct):
 
 @dataclass
 class Journal(Generic[Total]):
+    """The file from which an interrupted campaign resumes.
+
+    A problem with the file is only a warning. A file that ucurve did not write is never changed.
+    """
+
     path: Path
     campaign: str
-    """Differs for any two campaigns that could give different results."""
+    """The campaign's identity, which differs for any two that could give different results."""
     kind: type[Total]
+    """The type of the total, for decoding it."""
     warn: Callable[[str], None]
     _is_writable: bool = True
 
     def read(self) -> tuple[int, Total] | None:
-        """The number of chunks that are done, and their total."""
+        """The number of finished chunks and their total, or None if there is nothing to resume."""
         if self._is_foreign():
             return None
         try:
@@ -50,16 +56,16 @@ class Journal(Generic[Total]):
         return None
 
     def write(self, done: int, total: Total) -> None:
-        """A journal that cannot be written is no reason to give up the campaign."""
+        """Saves the progress. If the file cannot be written, the campaign goes on without it."""
         if self._is_foreign():
-            self._do_without("a file that ucurve did not write has that name")
+            self._warn_unwritable("a file that ucurve did not write has that name")
             return
         record = _Record(FORMAT, self.campaign, done, msgspec.Raw(msgspec.json.encode(total)))
         try:
             self.path.parent.mkdir(exist_ok=True)
             write_atomically(self.path, msgspec.json.encode(record) + b"\n")
         except OSError as error:
-            self._do_without(error.strerror)
+            self._warn_unwritable(error.strerror)
 
     def discard(self) -> None:
         if not self._is_foreign():
@@ -67,13 +73,14 @@ class Journal(Generic[Total]):
                 self.path.unlink()
 
     def _is_foreign(self) -> bool:
+        """Whether a file is at the journal's path that is not a journal."""
         try:
             content = self.path.read_bytes()
         except OSError:
             return False
         return bool(content) and not _SIGNATURE.match(content)
 
-    def _do_without(self, reason: str | None) -> None:
+    def _warn_unwritable(self, reason: str | None) -> None:
         if self._is_writable:
             self.warn(f"cannot write {self.path} ({reason}), so this cannot be resumed")
         self._is_writable = False

@@ -13,7 +13,10 @@ Part = TypeVar("Part")
 Total = TypeVar("Total")
 
 Progress = Callable[[int, int], None]
-"""Hears how many chunks are done, and of how many: first at the start, and then after each."""
+"""A callback that gets the number of finished chunks and the number of all chunks.
+
+It is called at the start, and after each chunk.
+"""
 _SAVE_SECONDS = 1.0
 
 
@@ -25,21 +28,31 @@ def run_campaign(
     journal: Journal[Total] | None = None,
     progress: Progress | None = None,
 ) -> Total:
-    """`merge` must leave its arguments as they are, for an interruption may come in its midst."""
-    done, total = state = (journal and journal.read()) or (0, empty)
-    report, saved_at = progress or (lambda *_: None), monotonic()
+    """Runs the chunks that the journal does not have yet, and merges their results into a total.
+
+    `merge` must not change its arguments, because an interruption may come while it runs.
+    """
+    saved = journal.read() if journal else None
+    done, total = saved or (0, empty)
+    # One variable holds both, so that an interruption never saves a count with the wrong total.
+    state = done, total
+    report = progress or (lambda *_: None)
+    saved_at = monotonic()
     with workers.pool(work, work.chunks - done) as pool:
         report(done, work.chunks)
         try:
             for part in _in_order(pool, range(done, work.chunks)):
-                done, total = state = done + 1, merge(total, part)
+                total = merge(total, part)
+                done += 1
+                state = done, total
                 if journal and monotonic() - saved_at > _SAVE_SECONDS:
-                    journal.write(*state)
+                    journal.write(done, total)
                     saved_at = monotonic()
                 report(done, work.chunks)
         except BaseException:
-            if journal and state[0]:
-                journal.write(*state)
+            done, total = state
+            if journal and done:
+                journal.write(done, total)
             raise
     if journal:
         journal.discard()
@@ -47,13 +60,18 @@ def run_campaign(
 
 
 def parts_of(work: Work[Part], workers: Workers) -> Iterator[Part]:
-    """Each chunk's result as it comes, for work that is not merged or resumed."""
+    """Yields the chunks' results in order, for work that is neither merged nor resumed."""
     with workers.pool(work, work.chunks) as pool:
         yield from _in_order(pool, range(work.chunks))
 
 
 def _in_order(pool: Pool[Part], numbers: range) -> Iterator[Part]:
-    waiting, in_flight = iter(numbers), deque[Callable[[], Part]]()
+    """Yields the results of these chunks in order, and keeps the pool full meanwhile."""
+    unsubmitted = iter(numbers)
+    in_flight = deque[Callable[[], Part]]()
     for _ in numbers:
-        in_flight += map(pool.submit, islice(waiting, max(0, pool.room() - len(in_flight))))
-        yield in_flight.popleft()()
+        vacancies = max(0, pool.capacity() - len(in_flight))
+        for number in islice(unsubmitted, vacancies):
+            in_flight.append(pool.submit(number))
+        wait_for_result = in_flight.popleft()
+        yield wait_for_result()

@@ -14,57 +14,77 @@ from ...diagnostics import UserError
 
 Part = TypeVar("Part", covariant=True)
 
-CHUNKS_A_WORKER = 4
-"""In flight. A slow chunk then leaves nobody idle, and memory stays bounded."""
-_MOST_PROCESSES = 61 if os.name == "nt" else 1024
+CHUNKS_PER_WORKER = 4
+"""How many chunks are in flight for each worker.
+
+With a few, a slow chunk leaves nobody idle, and memory stays bounded.
+"""
+_MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows cannot wait for more
 _unpickled = threading.local()
+"""Each thread's copy of the work, so that the work is unpickled once and not for every chunk."""
 _in_a_chunk = threading.Event()
 
 
 class Work(Protocol[Part]):
-    """It travels by pickle, and each thread that runs chunks keeps a copy of its own."""
+    """A task in independent, numbered chunks.
+
+    The work travels by pickle, and each thread that runs chunks has a copy of its own.
+    """
 
     @property
     def chunks(self) -> int: ...
 
     def run(self, number: int) -> Part:
-        """The result must depend on nothing but the work and the number."""
+        """Runs one chunk. The result must depend on nothing but the work and the number."""
         ...
 
 
 @dataclass(frozen=True)
 class Pool(Generic[Part]):
+    """Workers that are ready to run the chunks of one `Work`."""
+
     submit: Callable[[int], Callable[[], Part]]
-    """Starts a chunk, and gives what waits for its result."""
-    room: Callable[[], int]
+    """Starts a chunk, and returns a function that waits for its result."""
+    capacity: Callable[[], int]
     """How many chunks should be in flight."""
 
 
 @dataclass(frozen=True)
 class Workers:
+    """The user's choice of where the chunks run."""
+
     jobs: int | None = None
-    """Processes on this computer; None is one for each core."""
+    """The number of processes on this computer. None means one for each core."""
     scheduler: str | None = None
+    """The address of a Dask scheduler, whose cluster is then used instead."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise UserError(f"the number of processes cannot be {self.jobs}", hint="give 1 or more")
 
     def pool(self, work: Work[Part], chunks: int) -> AbstractContextManager[Pool[Part]]:
+        """Opens a pool for so many chunks. If one process is enough, this one runs them."""
         if self.scheduler is not None:
             from .cluster import cluster_pool
 
             return cluster_pool(work, self.scheduler)
-        if (count := min(self.jobs or _cores(), chunks, _MOST_PROCESSES)) > 1:
-            return _processes(work, count)
-        return nullcontext(Pool(lambda number: partial(work.run, number), lambda: 1))
+        count = min(self.jobs or _cores(), chunks, _MOST_PROCESSES)
+        if count > 1:
+            return _process_pool(work, count)
+        return nullcontext(
+            Pool(submit=lambda number: partial(work.run, number), capacity=lambda: 1)
+        )
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def run_chunk(pickled: bytes, number: int) -> Any:
+    """Runs one chunk of pickled work, in a worker."""
     if getattr(_unpickled, "source", None) != pickled:
         _unpickled.work, _unpickled.source = pickle.loads(pickled), pickled
     _in_a_chunk.set()
@@ -75,33 +95,35 @@ def run_chunk(pickled: bytes, number: int) -> Any:
 
 
 @contextmanager
-def _processes(work: Work[Part], count: int) -> Generator[Pool[Part]]:
+def _process_pool(work: Work[Part], count: int) -> Generator[Pool[Part]]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pickled, context = pickle.dumps(work), get_context("spawn")
-    lifeline, held = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(count, context, _serve_the_parent, (lifeline,))
+    pickled = pickle.dumps(work)
+    context = get_context("spawn")
+    # Nothing is ever sent through this pipe: the workers exit when it closes.
+    lifeline, parent_end = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(count, context, _initialise_worker, (lifeline,))
 
     def submit(number: int) -> Callable[[], Part]:
-        with _deaf_to_interrupts():  # a process that starts now inherits this
+        with _interrupts_deferred():  # a process that starts now inherits this
             return executor.submit(run_chunk, pickled, number).result
 
     try:
-        yield Pool(submit, lambda: count * CHUNKS_A_WORKER)
+        yield Pool(submit, lambda: count * CHUNKS_PER_WORKER)
     except BrokenProcessPool:
         hint = "run it again to resume; a script needs an `if __name__ == '__main__':`"
         raise UserError("a worker process was lost", hint=hint) from None
     except BaseException:
-        held.close()  # a chunk may take minutes, and nobody wants its result now
+        parent_end.close()  # a chunk may take minutes, and nobody wants its result now
         raise
     finally:
         executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Generator[None]:
-    """Ctrl-C waits until the end, where the system allows that."""
+def _interrupts_deferred() -> Generator[None]:
+    """Holds Ctrl-C back until the block ends, where the system allows that."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
@@ -112,14 +134,14 @@ def _deaf_to_interrupts() -> Generator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve_the_parent(lifeline: Any) -> None:
-    """Ctrl-C is the parent's business. A worker ends when the parent lets go, or is gone."""
+def _initialise_worker(lifeline: Any) -> None:
+    """Makes a worker ignore Ctrl-C, and exit when the parent closes the `lifeline` or dies."""
 
-    def follow() -> None:
+    def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
         _in_a_chunk.wait(timeout=1)  # half a result would leave the parent waiting for the rest
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

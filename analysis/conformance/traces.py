@@ -21,20 +21,24 @@ _COUNTS = ("pc", "cycle", "cycles")
 """The items that are decimal. All others are hexadecimal."""
 
 Values = dict[str, int | None]
-"""None has an x or a z among its digits."""
+"""Values by name. A value is None if its digits have an x or a z."""
 
 
 class Trace(NamedTuple):
+    """What a test bench printed: the values after each instruction, and those at the end."""
+
     steps: list[Values]
     end: Values
 
     @property
     def size(self) -> int:
-        """How many results it shows."""
-        return sum(name not in _COUNTS for values in (*self.steps, self.end) for name in values)
+        """The number of results that the trace shows."""
+        return sum(len(values.keys() - _COUNTS) for values in (*self.steps, self.end))
 
 
 class Difference(NamedTuple):
+    """How the core differs from the simulator, and the address of the instruction to blame."""
+
     address: int
     what: str
 
@@ -51,12 +55,13 @@ class ExpectedTrace(Observer):
 
     @staticmethod
     def of(image: Image[SequentialTarget]) -> "ExpectedTrace":
-        follower, (entry,) = follower_for(image), image.entries
+        """Simulates a test program."""
+        follower = follower_for(image)
+        (entry,) = image.entries
         # A bench may dump the memory behind a fixed slot, which no instruction sees.
         fixed = set(map(str, image.target.fixed_values))
-        run = ExpectedTrace(
-            initial={n: follower.peek(n) for n in follower.widths if n not in fixed}
-        )
+        initial = {place: follower.peek(place) for place in follower.widths if place not in fixed}
+        run = ExpectedTrace(initial=initial)
         inputs = {port.name: port.default for port in entry.inputs}
         result = follower.run(entry, inputs, limits.MAX_CYCLES, [run])
         run.widths, run.cycles = follower.widths, result.cycles
@@ -68,36 +73,42 @@ class ExpectedTrace(Observer):
         self.steps.append(step)
 
     def lines(self) -> Iterator[str]:
-        """As a trace."""
+        """The lines that a correct core's test bench would print."""
         final = dict(self.initial)
         for step in self.steps:
             final |= step.writes
-            yield " ".join([f"pc={step.address} cycle={step.cycle}", *_spelt(step.writes)])
+            yield " ".join([f"pc={step.address} cycle={step.cycle}", *_formatted(step.writes)])
         yield f"end cycles={self.cycles}"
-        yield from (f"end {item}" for item in _spelt(final))
+        yield from (f"end {item}" for item in _formatted(final))
 
     def difference(self, trace: Trace) -> Difference | None:
         """The first instruction that the trace shows to differ."""
-        held, writers = dict(self.initial), dict[str, int]()
+        held = dict(self.initial)
+        last_writers: dict[str, int] = {}
         for number, step in enumerate(self.steps):
             held |= step.writes
-            writers |= dict.fromkeys(step.writes, number)
+            last_writers |= dict.fromkeys(step.writes, number)
             if trace.steps and (difference := self._at_step(number, trace.steps, held)):
                 return difference
-        if self.error:
-            return self.error
+        return self.error or self._at_end(trace, held, last_writers)
+
+    def _at_end(
+        self, trace: Trace, held: Values, last_writers: Mapping[str, int]
+    ) -> Difference | None:
+        """Compares the final states. The wrong value that was written first takes the blame."""
         if len(trace.steps) > len(self.steps):
             extra = trace.steps[len(self.steps)]["pc"]
-            return Difference(
-                self.steps[-1].address, f"the run should end, and the core goes to {extra}"
-            )
-        for name in sorted(trace.end, key=lambda name: writers.get(name, len(self.steps))):
+            what = f"the run should end, and the core goes to {extra}"
+            return Difference(self.steps[-1].address, what)
+        for name in sorted(trace.end, key=lambda name: last_writers.get(name, len(self.steps))):
             expected = self.cycles if name == "cycles" else held.get(name)
             if what := _mismatch(name, trace.end[name], expected):
-                return Difference(self.steps[writers.get(name, -1)].address, f"at the end, {what}")
+                writer = self.steps[last_writers.get(name, -1)]
+                return Difference(writer.address, f"at the end, {what}")
         return None
 
     def _at_step(self, number: int, steps: list[Values], held: Values) -> Difference | None:
+        """Compares one step. A wrong address or cycle is blamed on the instruction before it."""
         step, previous = self.steps[number], self.steps[max(0, number - 1)].address
         if number == len(steps):
             return Difference(previous, f"the trace ends, and the simulator goes to {step.address}")
@@ -118,12 +129,15 @@ class ExpectedTrace(Observer):
         return None
 
 
-def _spelt(values: Mapping[str, int | None]) -> list[str]:
+def _formatted(values: Mapping[str, int | None]) -> list[str]:
     return [f"{name}={value:x}" for name, value in values.items() if value is not None]
 
 
 def _mismatch(name: str, found: int | None, expected: int | None) -> str | None:
-    """What the simulator has never written may be anything."""
+    """Says how a value differs, if it does.
+
+    A place that the simulator never wrote may hold anything.
+    """
     if expected is None or found == expected:
         return None
     form = "," if name in _COUNTS else "#x"
@@ -132,8 +146,9 @@ def _mismatch(name: str, found: int | None, expected: int | None) -> str | None:
 
 
 def read_trace(source: Source, places: Mapping[str, int]) -> Trace:
-    """`places` are the names that it may use."""
-    trace, names = Trace([], {}), {name.lower(): name for name in (*places, *_COUNTS)}
+    """Parses a test bench's output. `places` has the names that the trace may use."""
+    trace = Trace([], {})
+    names = {name.lower(): name for name in (*places, *_COUNTS)}
     for line in _LINE.finditer(source.text):
         values: Values = {}
         for item in _ITEM.finditer(source.text, *line.span("rest")):
@@ -153,8 +168,13 @@ def read_trace(source: Source, places: Mapping[str, int]) -> Trace:
 
 
 def _number(text: str, is_count: bool, span: Span) -> int | None:
-    if is_count and re.fullmatch(r"[0-9]{1,18}", text):
+    """Parses a decimal count, or a hexadecimal value, which is None if it has an x or a z."""
+    if is_count:
+        if not re.fullmatch(r"[0-9]{1,18}", text):
+            raise UserError("expected a decimal number", span)
         return int(text)
-    if not is_count and (digits := re.fullmatch(r"(?:0x)?([0-9a-fxz][0-9a-fxz_]*)", text.lower())):
-        return None if re.search("[xz]", digits[1]) else int(digits[1].replace("_", ""), 16)
-    raise UserError(f"expected a {'decimal' if is_count else 'hexadecimal'} number", span)
+    match = re.fullmatch(r"(?:0x)?([0-9a-fxz][0-9a-fxz_]*)", text.lower())
+    if not match:
+        raise UserError("expected a hexadecimal number", span)
+    digits = match[1].replace("_", "")
+    return None if re.search("[xz]", digits) else int(digits, 16)
