@@ -1,7 +1,11 @@
 """Turns what a routine assumes into equations, whose solutions are the inputs that it may get.
 
+This is symbolic execution: the claims are evaluated on terms in which the inputs are unknowns, and
+each equality that must hold gives a term that must be zero. The result is those terms, with a plan
+for solving them in any domain.
+
 An assumption that is no equation is left out. That can only let in more inputs, so a proof stays
-sound; a test looks at each `requires` again.
+sound; a test checks each `requires` again.
 """
 
 from __future__ import annotations
@@ -9,7 +13,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, NoReturn
 
 from ...diagnostics import UserError
@@ -17,7 +20,7 @@ from ...language import tree as t
 from ...language.geometry import POINT, Geometry
 from ...language.interpreter import Variables
 from ...language.tree import Operator
-from ...language.types import FIELD, GROUP, assemble, leaves
+from ...language.types import FIELD, GROUP, Type, assemble, leaves
 from .domains import Domain, Meaningless, Unsupported
 from .evaluator import Evaluator, NotAPoint, points_in
 from .field_evaluator import Instance, Stored
@@ -26,17 +29,25 @@ from .terms import ContractTerm, Terms
 from .valuation import Valuation
 
 _REDRAWS = 12
+"""How often the free unknowns of an equation are drawn, in search of some that give it a root."""
 
 
 @dataclass(frozen=True)
 class SolvedRequires:
+    """A routine's assumptions as equations, with a plan for solving them."""
+
     instance: Instance
-    """Made of terms."""
+    """The inputs, as terms."""
     zeros: list[ContractTerm]
+    """The terms that must be zero."""
     steps: list[Step]
 
     def solved(self, domain: Domain, checked: bool = True) -> Instance:
-        """Raises `Meaningless` if this attempt fails."""
+        """Makes one attempt at inputs in the domain, and raises `Meaningless` if it fails.
+
+        With `checked`, the solution is tested against all the equations, also those that the plan
+        left out.
+        """
         value = Valuation(domain)
         solve(self.steps, value, _REDRAWS if checked else 1)
         if checked and not all(domain.is_zero(value(zero)) for zero in self.zeros):
@@ -57,44 +68,52 @@ def assumptions(
     for_proof: bool = False,
     aim: t.Apply | None = None,
 ) -> SolvedRequires | None:
-    """`given` has every bit and scalar, and any field elements. None if they break `requires`.
+    """Collects the equations that the routine's inputs must meet, and plans their solution.
 
-    `aim` is a comparison in the body or in `ensures` that is to come out equal.
+    `given` has a value for every bit and scalar, and may have some for field elements. The result
+    is None if those values break `requires`. `aim` is a comparison, in the body or in `ensures`,
+    that is to come out equal.
     """
     terms = Terms()
     parameters = tuple(map(terms.free, geometry.parameters))
-
-    def part(name: str, is_element: bool) -> Any:
-        if name not in given:
-            return terms.free(name)
-        return terms.constant(given[name]) if is_element else given[name]
-
-    variables = {
-        p.name: assemble(p.type, (part(name, of is FIELD) for name, of in leaves(p.type, p.name)))
-        for p in routine.inputs + routine.ghosts
-    }
+    variables = _input_terms(routine, given, terms)
     inputs = terms.unknowns[len(parameters) :]
-    tracer = _Tracer(geometry, terms, Instance(parameters, variables), for_proof)
+    collector = _EquationCollector(geometry, terms, Instance(parameters, variables), for_proof)
     try:
-        if not all(tracer.assume(claim) for claim in (*geometry.conditions, *routine.requires)):
+        if not all(collector.assume(claim) for claim in (*geometry.conditions, *routine.requires)):
             return None
-        tracer.assume_points(routine)
+        collector.assume_points(routine)
     except (Meaningless, NotAPoint):
         raise Unsupported("its contract assumes an exceptional point") from None
     if terms.unknowns:
-        tracer.assume_accepted(routine)
+        collector.assume_accepted(routine)
     if aim:
-        tracer.aim_at(aim, routine)
-    hidden = terms.unknowns[len(parameters) + len(inputs) :]
-    zeros = [zero for zero in dict.fromkeys(tracer.zeros) if not terms.is_zero(zero)]
+        collector.aim_at(aim, routine)
+    # The collector adds unknowns of its own, such as the affine coordinates of a projective input.
+    auxiliary = terms.unknowns[len(parameters) + len(inputs) :]
+    zeros = [zero for zero in dict.fromkeys(collector.zeros) if not terms.is_zero(zero)]
     of_curve = [zero for zero in zeros if zero.degrees and zero.degrees.keys() <= set(parameters)]
     of_inputs = [zero for zero in zeros if not zero.degrees.keys() <= set(parameters)]
-    steps = plan(of_curve, parameters[::-1]) + plan(of_inputs, inputs + hidden[::-1])
-    return SolvedRequires(tracer.instance, zeros, steps)
+    steps = plan(of_curve, parameters[::-1]) + plan(of_inputs, inputs + auxiliary[::-1])
+    return SolvedRequires(collector.instance, zeros, steps)
+
+
+def _input_terms(routine: t.Routine, given: Mapping[str, int], terms: Terms) -> Variables:
+    """The routine's inputs, with an unknown for each simple part that is not given."""
+
+    def term_for(name: str, type: Type) -> Any:
+        if name not in given:
+            return terms.free(name)
+        return terms.constant(given[name]) if type is FIELD else given[name]
+
+    return {
+        p.name: assemble(p.type, (term_for(name, type) for name, type in leaves(p.type, p.name)))
+        for p in routine.inputs + routine.ghosts
+    }
 
 
 class _Undecided(Exception):
-    pass
+    """Evaluation needs the value of a bit that depends on unknowns, and cannot go on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +130,13 @@ class _Condition:
 
 
 def _condition(bit: _Condition | int) -> _Condition:
+    """The bit as a `_Condition`. A known bit implies no equations."""
     return bit if isinstance(bit, _Condition) else _Condition()
 
 
-class _Tracer(Evaluator):
+class _EquationCollector(Evaluator):
+    """An evaluator on terms, which collects in `zeros` the equations that it is told to assume."""
+
     def __init__(
         self, geometry: Geometry, terms: Terms, instance: Instance, for_proof: bool
     ) -> None:
@@ -125,82 +147,95 @@ class _Tracer(Evaluator):
         self._aim: t.Apply | None = None
 
     def assume(self, claim: t.Expression) -> bool:
-        """False if it cannot hold."""
+        """Adds a claim's equations, and returns False if the claim cannot hold."""
+        return all(map(self._assume_conjunct, t.joined_by(Operator.AND, claim)))
+
+    def _assume_conjunct(self, claim: t.Expression) -> bool:
         variables = dict(self.instance.variables)
         with suppress(_Undecided, NotAPoint):
             match claim:
-                case t.Apply(operator=Operator.AND):
-                    return all(map(self.assume, claim.operands))
                 case t.Apply(operator=Operator.EQUAL, operands=(a, b)) if a.type is GROUP:
                     return self._identify(self.evaluate(a, variables), self.evaluate(b, variables))
-            return self._note(self.evaluate(claim, variables))
+            return self._assume_bit(self.evaluate(claim, variables))
         return True
 
     def assume_points(self, routine: t.Routine) -> None:
-        """Inputs of a point's type are on the curve, and so is what `ensures` computes with.
+        """Assumes that the points among the inputs are on the curve.
 
-        A Kummer surface's type also serves for plain vectors, so there only the second holds.
+        These are the inputs of a point's type, and those that `ensures` computes with. A Kummer
+        surface's type also serves for plain vectors, so there only the latter count.
         """
-        geometry, entry = self.geometry, self.on_exit(routine, [None] * len(routine.outputs))
+        geometry = self.geometry
+        variables = self.on_exit(routine, [None] * len(routine.outputs))
         for each in routine.inputs + routine.ghosts:
             for point in points_in(each.type, self.instance.variables[each.name]):
                 if point.type and geometry.system(point.type).relations and not geometry.is_kummer:
                     self.element(point)
-        known = entry.keys() - {output.name for output in routine.outputs}
-        for point in (point for claim in routine.ensures for point in _operands(claim)):
-            if t.names_in(point) <= known:
-                with suppress(_Undecided):
-                    self.element(self.evaluate(point, entry))
+        known = variables.keys() - {output.name for output in routine.outputs}
+        for claim in routine.ensures:
+            for point in _points_computed_with(claim):
+                if t.names_in(point) <= known:
+                    with suppress(_Undecided):
+                        self.element(self.evaluate(point, variables))
 
     def assume_accepted(self, routine: t.Routine) -> None:
-        """Learn from the `reject`s that every run meets, up to the first branch or loop."""
+        """Assumes that the inputs pass each `reject` before the body's first branch or loop."""
         if routine.rejects:
             self._in_body = True
             with suppress(_Undecided, Unsupported, UserError):
                 self.outcome(routine)
 
     def aim_at(self, comparison: t.Apply, routine: t.Routine) -> None:
-        """Follow the generic path as far as the comparison."""
+        """Assumes that a comparison comes out equal, when the generic path through the body reaches
+        it. On that path, two elements are equal only if they are the same term.
+        """
         self._aim, self._in_body = comparison, False
         with suppress(_Undecided, Unsupported, UserError, NotAPoint, Meaningless):
             variables = self.outcome(routine)
             for claim in routine.ensures:
                 self.evaluate(claim, variables)
 
-    def _note(self, bit: Any) -> bool:
+    def _assume_bit(self, bit: Any) -> bool:
+        """Adds the equations that a set bit implies, and returns False if the bit is clear."""
         self.zeros += _condition(bit).if_set
         return isinstance(bit, _Condition) or bool(bit)
 
     def _identify(self, a: Any, b: Any) -> bool:
-        """An input that has no element yet takes the other side's."""
+        """Assumes that two points are equal.
+
+        An input with no element yet takes the other side's.
+        """
         elements = self.instance.elements
         if self.geometry.is_kummer and all(type(p) is Stored and p not in elements for p in (a, b)):
-            self._scale(a, self._read(b) or ())
+            self._assume_proportional(a, self._read(b) or ())
             return True
         for point, other in ((a, b), (b, a)):
             if isinstance(point, Stored) and point not in elements:
                 element = self.element(other)
                 if point not in elements and element is not None:
                     elements[point] = element
-                    self._place(point, element)
+                    self._assume_stands_for(point, element)
                     return True
-        return self._note(self._same_element(a, b))
+        return self._assume_bit(self._same_element(a, b))
 
-    def _place(self, point: Stored, element: Any) -> None:
+    def _assume_stands_for(self, point: Stored, element: Any) -> None:
+        """Assumes that a point's coordinates are those of a group element."""
         if not self.geometry.is_kummer:
-            self._note(self._matches(point, element))
+            self._assume_bit(self._matches(point, element))
             return
         try:
-            self._scale(point, self._group.coordinates(element))
+            self._assume_proportional(point, self._group.coordinates(element))
         except Unsupported:
             self.instance.sums[element] = self._read(point) or ()
 
-    def _scale(self, point: Stored, coordinates: tuple[Any, ...]) -> None:
+    def _assume_proportional(self, point: Stored, coordinates: tuple[Any, ...]) -> None:
+        """Assumes that a Kummer point is these coordinates times an unknown factor."""
         scale = self.domain.free("scale")
         pairs = zip(self._read(point) or (), coordinates, strict=True)
-        self._note(self._all_equal((a, self.domain.multiply(scale, b)) for a, b in pairs))
+        self._assume_bit(self._all_equal((a, self.domain.multiply(scale, b)) for a, b in pairs))
 
     def _recover(self, point: Stored) -> Any:
+        """Gives an input point its element, and assumes that the element is on the curve."""
         geometry = self.geometry
         if geometry.is_kummer:
             return self._on_surface(point)
@@ -209,59 +244,64 @@ class _Tracer(Evaluator):
             first = point.members[0]
             name = first.operands[0].split(".")[0] if first.operation == "unknown" else "point"
             element = tuple(self.domain.free(f"{name}.{each}") for each in geometry.coordinates)
-            known = len(self.zeros)
-            self._place(point, element)
-            element = self._untangled(point, element, known)
-        self._on_curve(element)
+            first_new = len(self.zeros)
+            self._assume_stands_for(point, element)
+            element = self._solvable_element(point, element, first_new)
+        self._assume_on_curve(element)
         return element
 
-    def _untangled(self, point: Stored, element: Any, known: int) -> Any:
-        """The element; or what the members define, if they cannot be found from it one by one.
+    def _solvable_element(self, point: Stored, element: Any, first_new: int) -> Any:
+        """The element to use for a point, given the equations from `first_new` on that tie the two.
 
-        That is so for y + x and y - x. The equations after the `known` ones place the point.
+        Usually it is `element`, and the point's members are solved from it one at a time. That
+        fails for members such as y + x and y - x. Then the element is computed from the members
+        instead, and the equations that mention `element` are dropped.
         """
-        placing, defined = self.zeros[known:], self.derived(point)
-        defining = [zero for zero in placing if not zero.degrees.keys().isdisjoint(element)]
+        new = self.zeros[first_new:]
+        derived = self.derived(point)
+        defining = [zero for zero in new if not zero.degrees.keys().isdisjoint(element)]
         is_free = all(member.operation == "unknown" for member in point.members)
-        is_whole = len(defined) == len(defining) == len(element)
+        is_whole = len(derived) == len(defining) == len(element)
         if not (is_free and is_whole) or len(plan(defining, point.members)) == len(defining):
             return element
-        self.zeros[known:] = [zero for zero in placing if zero not in defining]
-        return tuple(defined.values())
+        self.zeros[first_new:] = [zero for zero in new if zero not in defining]
+        return tuple(derived.values())
 
     def _on_surface(self, point: Stored) -> Any:
-        """A proof treats the points as any vectors. A test needs their true sums, so it takes
-        multiples of the first."""
+        """The element of an input point of a Kummer surface.
+
+        A proof treats the points as arbitrary vectors. A test needs their true sums, so it makes
+        the later points multiples of the first.
+        """
         sums, coordinates = self.instance.sums, self._read(point) or ()
         if sums and not self._for_proof and any(member.degrees for member in point.members):
             element = self._group.multiply(4 ** len(self.instance.elements) + 1, next(iter(sums)))
-            self._place(point, element)
+            self._assume_stands_for(point, element)
             return element
         if not self._for_proof:
-            self._on_curve(coordinates)
+            self._assume_on_curve(coordinates)
         return self._group.generator(coordinates)
 
-    def _on_curve(self, coordinates: tuple[Any, ...]) -> None:
+    def _assume_on_curve(self, coordinates: tuple[Any, ...]) -> None:
         for equation in self.geometry.equations:
-            self._note(self.evaluate(equation, {POINT: coordinates}))
+            self._assume_bit(self.evaluate(equation, {POINT: coordinates}))
 
     def _all_equal(self, pairs: Iterable[tuple[Any, Any]]) -> Any:
         zeros = tuple(self.domain.subtract(a, b) for a, b in pairs)
         return _Condition(zeros) if zeros else 1
 
     def _all(self, claims: Iterable[Any]) -> Any:
-        return _Condition(reduce(tuple.__add__, (_condition(c).if_set for c in claims), ()))
+        return _Condition(tuple(zero for claim in claims for zero in _condition(claim).if_set))
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
         if node.operator is Operator.GATHER or _Condition not in (type(a), type(b)):
             result = super()._apply(node, a, b, *rest)
             if node is self._aim:
-                self._note(result)
+                self._assume_bit(result)
                 raise _Undecided
-            is_generic = (
-                self._aim and node.operator is Operator.EQUAL and type(result) is _Condition
-            )
-            return int(all(map(self.domain.is_zero, result.if_set))) if is_generic else result
+            if self._aim and node.operator is Operator.EQUAL and type(result) is _Condition:
+                return int(all(map(self.domain.is_zero, result.if_set)))  # the generic path
+            return result
         first, second = _condition(a), _condition(b)
         match node.operator:
             case Operator.NOT:
@@ -278,7 +318,7 @@ class _Tracer(Evaluator):
         self.zeros += _condition(condition).if_clear
 
     def _check(self, condition: Any) -> None:
-        self._note(condition)
+        self._assume_bit(condition)
 
     def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
         if self._in_body:
@@ -286,8 +326,11 @@ class _Tracer(Evaluator):
         super()._iterate(loop, variables)
 
 
-def _operands(claim: t.Expression) -> Iterator[t.Expression]:
-    """The points that it adds or multiplies, apart from `lift(x)`, which has every x."""
+def _points_computed_with(claim: t.Expression) -> Iterator[t.Expression]:
+    """The points that a claim adds or multiplies.
+
+    `lift(x)` is left out, as it exists for every x.
+    """
     for node in t.parts(claim):
         if isinstance(node, t.Apply) and node.type is GROUP:
             for operand in node.operands:

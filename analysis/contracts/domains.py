@@ -15,15 +15,20 @@ class Unsupported(Exception):
 
 
 class Domain(Arithmetic, Protocol):
+    """The arithmetic of field elements, with the roots and unknowns that contracts need besides."""
+
     def constant(self, value: Any) -> Any:
-        """An element as the checker left it; on a generic curve it may be a fraction."""
+        """Converts a constant as the checker left it. On a generic curve it may be a fraction."""
 
     def is_zero(self, a: Any) -> bool: ...
     def square_root(self, a: Any, name: str) -> Any:
-        """The same one each time."""
+        """A square root of `a`, and the same one each time."""
 
     def free(self, name: str) -> Any:
         """An element about which nothing is assumed."""
 
     def root(self, coefficients: Sequence[Any], name: str, extend: bool = False) -> Any:
-        """Any root of a polynomial. With `extend`, one from a larger field will do."""
+        """Any root of a polynomial, whose constant term comes first.
+
+        With `extend`, a root from a larger field will do.
+        """

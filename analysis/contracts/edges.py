@@ -5,6 +5,7 @@ from random import Random
 _SMALL = 64
 _ALL_UP_TO = 256
 _RUNS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+"""The lengths of the runs of equal bits that are tried."""
 
 
 def extreme_scalars(count: int, order: int | None) -> list[int]:
@@ -35,7 +36,7 @@ def edge_scalars(count: int, order: int | None, most: int) -> list[int]:
             # A program rejects what is not below n, so try the longest part that is, too.
             values += pattern, pattern % (1 << n.bit_length() - 1)
     values = [value for value in dict.fromkeys(values) if 0 <= value < count]
-    kept = len(extreme_scalars(count, order))
-    if len(values) > max(kept, most):
-        values[kept:] = Random(0).sample(values[kept:], max(0, most - kept))
+    extremes = len(extreme_scalars(count, order))
+    if len(values) > max(extremes, most):
+        values[extremes:] = Random(0).sample(values[extremes:], max(0, most - extremes))
     return values

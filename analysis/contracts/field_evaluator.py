@@ -1,4 +1,7 @@
-"""The interpreter, over any domain, and on generic curves too."""
+"""The interpreter over any domain, on a curve whose parameters may be left open.
+
+It knows field elements, bits and scalars. `evaluator.py` adds the points.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,7 @@ from .domains import Domain, Unsupported
 from .kummer import Coordinates, Sum
 
 _SPECIAL = {Operator.POWER, Operator.EQUAL, Operator.PARAMETER, Operator.ROOT, Operator.CONVERT}
+"""The operators that this module evaluates differently from the plain interpreter."""
 
 
 class Stored(NamedTuple):
@@ -35,13 +39,17 @@ class Instance:
     """Inputs, and all that a contract needs to know about them."""
 
     parameters: Coordinates = ()
+    """The values of a generic curve's parameters."""
     variables: Variables = field(default_factory=Variables)
     elements: dict[Stored, Any] = field(default_factory=dict[Stored, Any])
     """The element that each input stands for, which its coordinates may leave open."""
     sums: dict[Sum, Coordinates] = field(default_factory=dict[Sum, Coordinates])
+    """On a Kummer surface, the formal sums whose coordinates are known."""
 
 
 class FieldEvaluator(Interpreter):
+    """An interpreter that decides equality by asking its domain, and counts divisions by zero."""
+
     def __init__(
         self,
         geometry: Geometry,
@@ -54,8 +62,9 @@ class FieldEvaluator(Interpreter):
         self.domain = domain
         self.instance = instance
         self.poles = 0
-        """How often zero was inverted, or infinity was asked for its coordinates."""
+        """How many times zero was inverted, or infinity was asked for its coordinates."""
         self._named: dict[int, Any] = {}
+        """The values of named constants, by the identity of their expressions."""
 
     def evaluate(self, expression: t.Expression, variables: Variables) -> Any:
         if type(expression) is t.Variable:
@@ -75,11 +84,12 @@ class FieldEvaluator(Interpreter):
         return self._named[id(value)]
 
     def outcome(self, routine: t.Routine) -> Variables:
-        """Run the body, and give the variables of `ensures`."""
+        """Runs the body, and returns the variables that `ensures` sees."""
         arguments = [self.instance.variables[each.name] for each in routine.inputs]
         return self.on_exit(routine, self.call(routine, arguments))
 
     def on_exit(self, routine: t.Routine, results: Sequence[Any]) -> Variables:
+        """The variables that `ensures` sees, if the routine gave these results."""
         entry = self.instance.variables
         outputs = {each.name: value for each, value in zip(routine.outputs, results, strict=True)}
         return entry | {t.old(name): value for name, value in entry.items()} | outputs
@@ -124,12 +134,15 @@ class FieldEvaluator(Interpreter):
             raise Refused
 
     def _all_equal(self, pairs: Iterable[tuple[Any, Any]]) -> Any:
+        """The bit that says whether each pair is equal. A subclass may return a symbolic bit."""
         return int(self._coincide(pairs))
 
     def _all(self, claims: Iterable[Any]) -> Any:
+        """The conjunction of bits. A subclass may return a symbolic bit."""
         return int(all(claims))
 
     def _coincide(self, pairs: Iterable[tuple[Any, Any]]) -> bool:
+        """Whether each pair is equal, as far as the domain can tell."""
         return all(self.domain.is_zero(self.domain.subtract(a, b)) for a, b in pairs)
 
     def _converted(self, type: Type, value: Any) -> Any:
@@ -148,6 +161,7 @@ def _round_trip(node: t.Apply) -> t.Expression | None:
 
 
 def _leaf_pairs(type: Type, a: Any, b: Any) -> Iterator[tuple[Type, Any, Any]]:
+    """The corresponding simple parts of two values, each pair with its type."""
     if not isinstance(type, Compound):
         yield type, a, b
         return

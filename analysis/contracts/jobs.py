@@ -1,6 +1,8 @@
-"""The jobs on which `build`, `prove` and `verify` test a program's contract.
+"""Generates the jobs on which `build`, `prove` and `verify` test a program's contract.
 
-They are seeded, and follow from the program's inputs, its contract and its curve alone.
+The jobs are seeded, and follow from the program's inputs, its contract and its curve alone. Random
+jobs miss the cases in which curve code usually fails, so most jobs are directed: special points,
+scalars at their edges, and sums whose terms are equal or opposite.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,9 +13,9 @@ from random import Random
 
 from ...language import tree as t
 from ...language.tree import Operator
-from ...language.types import FIELD, GROUP, assemble, flatten, leaves, value_count
+from ...language.types import FIELD, GROUP, assemble, leaves, value_count
 from .acceptance import Acceptance
-from .breaches import by_name, meets_requires
+from .breaches import by_name, leaf_types, meets_requires
 from .domains import Meaningless, Unsupported
 from .edges import edge_scalars, extreme_scalars
 from .evaluator import NotAPoint
@@ -25,19 +27,24 @@ from .sampling import InputSampler
 
 RANDOM_JOBS = 200
 _SOLVED_JOBS = 12
-"""Of the random jobs, so many have any point of the curve or the twist. The others' points are
-multiples of the generator, whose further multiples are far quicker to find."""
+"""How many of the random jobs have any point of the curve or the twist.
+
+The others' points are multiples of the generator, whose further multiples are far quicker to find.
+"""
 _ODD_ELEMENT_JOBS = 32
 _ELEMENTS_TRIED = 8
 _SWEEPS = 4
-"""With more scalars than this, several go through their edge values together."""
+"""The most sweeps. With more scalars than this, several go through their edge values together."""
 _MOST_SWEPT = 2000
-"""The jobs of all sweeps, in a field of 256 bits. In a larger one each takes longer."""
+"""The most jobs of all sweeps, in a field of 256 bits. A larger field gets fewer, slower jobs."""
 _ATTEMPTS = 4
 _MOST_FAILURES = 100
 _MULTIPLES = 1 << 20
-"""A small multiple of the generator is quick to find, and its coordinates look like any others."""
-_NOT_EVALUATED = (Meaningless, NotAPoint, Refused, Unsupported)
+"""The bound on the random multiples of the generator.
+
+A small multiple is quick to find, and its coordinates look like any others.
+"""
+_EVALUATION_FAILURES = (Meaningless, NotAPoint, Refused, Unsupported)
 
 
 class GeneratedJob(dict[str, int]):
@@ -49,9 +56,10 @@ class GeneratedJob(dict[str, int]):
 
 
 def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[GeneratedJob]:
-    """Jobs that meet `requires`; none, if no way to meet it is found."""
+    """Distinct jobs that meet `requires`. There are none if no way to meet it is found."""
     jobs: dict[tuple[int, ...], GeneratedJob] = {}
-    acceptance, instances = Acceptance(routine, multiples), _JobSet(routine, multiples).instances()
+    acceptance = Acceptance(routine, multiples)
+    instances = _JobGenerator(routine, multiples).instances()
     if acceptance.definitions:
         instances = _mostly_accepted(instances, acceptance)
     for instance in instances:
@@ -63,16 +71,18 @@ def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[GeneratedJob
 
 
 def _mostly_accepted(instances: Iterable[Instance], acceptance: Acceptance) -> Iterator[Instance]:
-    """Of four jobs, two are made to meet `accepts`, one misses it by a bit, and one stays."""
+    """Changes two jobs in four to meet `accepts`, and a third to miss it by one bit."""
     random = Random(0)
-    for number, instance in enumerate(instances):
-        fitting = acceptance.made_to_fit(instance) if number % 4 < 3 else None
-        if fitting and number % 4 == 2:
-            fitting = acceptance.spoilt(fitting, random)
-        yield fitting or instance
+    for instance, change in zip(instances, cycle(("meet", "meet", "miss", "none"))):
+        changed = None if change == "none" else acceptance.made_acceptable(instance)
+        if changed and change == "miss":
+            changed = acceptance.with_flipped_bit(changed, random)
+        yield changed or instance
 
 
-class _JobSet:
+class _JobGenerator:
+    """Makes the inputs of one program's jobs."""
+
     def __init__(self, routine: t.Routine, multiples: Multiples) -> None:
         self._routine = routine
         self._multiples = multiples
@@ -80,8 +90,9 @@ class _JobSet:
         self._random = Random(0)
         self._sampler = InputSampler(routine, geometry)
         self._points = input_points(routine, geometry)
-        # What is `random` stays so: a host that supplies no randomness breaks its side.
-        chosen = [part for p in routine.inputs if not p.random for part in leaves(p.type, p.name)]
+        # A `random` input gets no special values: the host has promised to draw it.
+        chosen = leaf_types(p for p in routine.inputs if not p.random).items()
+        drawn = leaf_types(p for p in routine.inputs if p.random).items()
         self._elements = [name for name, type in chosen if type is FIELD]
         self._coordinates = {name for point in self._points for name in point.names}
         self._scalars = {
@@ -89,13 +100,8 @@ class _JobSet:
             for name, type in chosen
             if type is not FIELD and name not in self._coordinates
         }
-        self._factors = [
-            name
-            for p in routine.inputs
-            if p.random
-            for name, type in leaves(p.type, p.name)
-            if type is FIELD
-        ]
+        self._blinding_factors = [name for name, type in drawn if type is FIELD]
+        """The `random` field elements, none of which may be zero."""
 
     def instances(self) -> Iterator[Instance]:
         solved = list(islice(self._solved(), _SOLVED_JOBS))
@@ -114,12 +120,8 @@ class _JobSet:
         yield from islice(others, RANDOM_JOBS - len(solved))
 
     def _defaults(self) -> dict[str, int]:
-        return {
-            name: part
-            for p in self._routine.inputs
-            if p.default is not None
-            for (name, _), part in zip(leaves(p.type, p.name), flatten(p.default), strict=True)
-        }
+        inputs = [p for p in self._routine.inputs if p.default is not None]
+        return by_name(inputs, {p.name: p.default for p in inputs})
 
     def _solved(self) -> Iterator[Instance]:
         """Random solutions of `requires`, of the curve's equation and of the first `reject`s."""
@@ -136,15 +138,18 @@ class _JobSet:
         solved = self._solved()
         while True:
             places = [(p, self._multiple(self._random.randrange(_MULTIPLES))) for p in self._points]
-            if not (instance := self._placed(places) or next(solved, None)):
+            instance = self._with_points_at(places) or next(solved, None)
+            if not instance:
                 return
             yield instance
 
     def _special_inputs(self) -> Iterator[Instance]:
-        """The points ±G and ±2G, coordinates such as x = 0, and elements that are equal."""
+        """Jobs with the points ±G and ±2G, coordinates such as x = 0, or equal elements."""
         found: list[Instance | None] = []
         for point in self._points[:_ELEMENTS_TRIED]:
-            found += [self._placed([(point, self._multiple(times))]) for times in (1, -1, 2, -2)]
+            found += [
+                self._with_points_at([(point, self._multiple(times))]) for times in (1, -1, 2, -2)
+            ]
         lifted = [point.names[0] for point in self._points if point.is_lifted]
         values = [1, self._geometry.field.size - 1]
         if not (self._geometry.is_kummer and self._points):  # its law divides by each coordinate
@@ -156,7 +161,7 @@ class _JobSet:
         return filter(None, found)
 
     def _with_extreme_scalars(self, base: Instance) -> Iterator[Instance]:
-        """All scalars at the same extreme; and, if there are several, at different ones."""
+        """Variants of a job with all scalars at the same extreme, and at different extremes."""
         order = self._geometry.order
         extremes = {name: extreme_scalars(count, order) for name, count in self._scalars.items()}
         for index in range(max(map(len, extremes.values()), default=0)):
@@ -166,7 +171,7 @@ class _JobSet:
             yield from filter(None, (self._with_scalars(base, scalars) for scalars in tries))
 
     def _sweeps(self, bases: Sequence[Instance]) -> Iterator[Instance]:
-        """Each scalar goes through its edge values, while the others are random."""
+        """Jobs in which each scalar goes through its edge values, while the others are random."""
         names, order = list(self._scalars), self._geometry.order
         sweeps, bits = min(_SWEEPS, len(names)), max(256, self._geometry.field.bits)
         most = _MOST_SWEPT * 256**2 // bits**2 // max(2, sweeps)
@@ -180,20 +185,18 @@ class _JobSet:
                     yield instance
 
     def _exceptional_sums(self, base: Instance) -> Iterator[Instance]:
-        """For each sum in `ensures`, jobs in which its terms are equal, and opposite."""
-        nodes = (node for claim in self._routine.ensures for node in t.parts(claim))
-        for node in nodes if self._geometry.adds else ():
-            if (
-                isinstance(node, t.Apply)
-                and node.type is GROUP
-                and node.operator in (Operator.ADD, Operator.SUBTRACT)
-            ):
-                for start in (base, *self._with_extreme_scalars(base)):
-                    for term, other in (node.operands, node.operands[::-1]):
-                        with suppress(*_NOT_EVALUATED):
-                            yield from self._matching(term, other, start)
+        """Jobs in which the two terms of a sum in `ensures` are equal, or opposite."""
+        if not self._geometry.adds:
+            return
+        for left, right in _point_sums(self._routine.ensures):
+            for start in (base, *self._with_extreme_scalars(base)):
+                for term, other in ((left, right), (right, left)):
+                    with suppress(*_EVALUATION_FAILURES):
+                        yield from self._with_term_matching(term, other, start)
 
-    def _matching(self, term: t.Expression, other: t.Expression, base: Instance) -> list[Instance]:
+    def _with_term_matching(
+        self, term: t.Expression, other: t.Expression, base: Instance
+    ) -> list[Instance]:
         """Moves the input Q of a term `Q` or `u*Q`, so that the term is `other` or `-other`."""
         routine, order = self._routine, self._geometry.order
         if not t.names_in(term) | t.names_in(other) <= base.variables.keys():
@@ -209,22 +212,24 @@ class _JobSet:
             return []
         target = evaluator.coordinates(evaluator.evaluate(other, variables))
         values = by_name(routine.inputs, base.variables)
-        kept = {name: value for name, value in values.items() if name not in point.names}
+        others = {name: value for name, value in values.items() if name not in point.names}
         places = [(point, self._multiples.multiply(sign * inverse, target)) for sign in (1, -1)]
-        return [instance for place in places if (instance := self._placed([place], kept))]
+        return [instance for place in places if (instance := self._with_points_at([place], others))]
 
     def _multiple(self, times: int) -> Coordinates | None:
+        """A multiple of the generator, or None if it is infinite or cannot be computed."""
         geometry = self._geometry
         if geometry.generator and (geometry.adds or geometry.is_kummer):
-            with suppress(*_NOT_EVALUATED):
+            with suppress(*_EVALUATION_FAILURES):
                 return self._multiples.of_generator(times)
         return None
 
-    def _placed(
+    def _with_points_at(
         self,
         places: Sequence[tuple[InputPoint, Coordinates | None]],
         others: Mapping[str, int] | None = None,
     ) -> Instance | None:
+        """A job with these points at these coordinates, and with the `others` as they are."""
         given, claims = dict(others or {}), list[t.Expression]()
         for point, coordinates in places:
             if coordinates is None or not all(type(member) is int for member in coordinates):
@@ -235,7 +240,11 @@ class _JobSet:
         return self._draw(given, claims)
 
     def _with_scalars(self, base: Instance, scalars: Mapping[str, int]) -> Instance | None:
-        """The points of `base`, if they suit these scalars: solving for others is slow."""
+        """A job with these scalars, and random values for the other scalars.
+
+        It keeps the points of `base` if they still meet `requires`, because solving for others is
+        slow.
+        """
         values = by_name(self._routine.inputs, base.variables)
         for name, value in self._sampler.random_integers().items():
             if name in values and name not in self._coordinates:
@@ -245,7 +254,7 @@ class _JobSet:
             for p in self._routine.inputs
         }
         instance = replace(base, variables=variables)
-        with suppress(*_NOT_EVALUATED):
+        with suppress(*_EVALUATION_FAILURES):
             if meets_requires(self._routine, QuickEvaluator(self._multiples, instance)):
                 return instance
         return self._draw(scalars, attempts=1)
@@ -257,14 +266,26 @@ class _JobSet:
         odd_elements: bool = False,
         attempts: int = _ATTEMPTS,
     ) -> Instance | None:
+        """A random job that has the `given` values and meets the `claims`, if one is found."""
         size = self._geometry.field.size
-        types = dict(part for p in self._routine.inputs for part in leaves(p.type, p.name))
+        types = leaf_types(self._routine.inputs)
         if any(value >= value_count(types[name], size) for name, value in given.items()):
             return None
         with suppress(Unsupported):
             for _ in range(attempts):
                 instance = self._sampler.draw(given, odd_elements=odd_elements, assuming=claims)
-                values = by_name(self._routine.inputs, instance.variables) if instance else {}
-                if instance and all(values[name] for name in self._factors):
+                if instance is None:
+                    continue
+                values = by_name(self._routine.inputs, instance.variables)
+                if all(values[name] != 0 for name in self._blinding_factors):
                     return instance
         return None
+
+
+def _point_sums(claims: Iterable[t.Expression]) -> Iterator[tuple[t.Expression, ...]]:
+    """The operands of each sum or difference of points in the claims."""
+    for claim in claims:
+        for node in t.parts(claim):
+            match node:
+                case t.Apply(operator=Operator.ADD | Operator.SUBTRACT) if node.type is GROUP:
+                    yield node.operands

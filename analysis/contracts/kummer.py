@@ -13,16 +13,19 @@ from .domains import Unsupported
 
 Coordinates = tuple[Any, ...]
 Sum = frozenset[tuple[int, int]]
-"""Pairs of a generator's number and its coefficient."""
+"""A formal sum, as pairs of a generator's number and its coefficient."""
 
 
 @dataclass(frozen=True)
 class KummerGroup:
+    """Formal sums of points, with the coordinates of those that are `known`."""
+
     law: Callable[..., Any]
     neutral: Coordinates
     known: dict[Sum, Coordinates]
 
     def generator(self, coordinates: Coordinates) -> Sum:
+        """Makes a new generator that has these coordinates."""
         element = frozenset({(len(self.known), 1)})
         self.known[element] = coordinates
         return element
@@ -36,14 +39,21 @@ class KummerGroup:
         return frozenset((generator, own * times) for generator, own in element if times)
 
     def coordinates(self, element: Sum) -> Coordinates:
+        """Finds the coordinates of a sum, as a multiple of a known one or by a differential
+        addition.
+        """
         if not element:
             return self.neutral
+        # A point and its negative are the same point of the surface.
         known = self.known | {self.multiply(-1, each): at for each, at in self.known.items()}
         if element in known:
             return known[element]
         generator, coefficient = min(element)
         for base, at in known.items():
-            times = coefficient // dict(base).get(generator, 2 * coefficient)
+            base_coefficient = dict(base).get(generator)
+            if base_coefficient is None:
+                continue
+            times = coefficient // base_coefficient
             if times > 0 and self.multiply(times, base) == element:
                 return self._ladder(times, at)
         for first, second in product(known, repeat=2):
@@ -53,11 +63,14 @@ class KummerGroup:
         raise Unsupported("on a Kummer surface, a sum needs the difference of its two points")
 
     def _ladder(self, times: int, point: Coordinates) -> Coordinates:
+        """A positive multiple of a point, by the Montgomery ladder."""
         low, high = point, self.law("double", point)
         if times == 2:
             return high
-        for bit in bin(times)[3:]:
+        for bit in f"{times:b}"[1:]:
             middle = self.law("differential_add", low, high, point)
-            doubled = self.law("double", high if bit == "1" else low)
-            low, high = (middle, doubled) if bit == "1" else (doubled, middle)
+            if bit == "1":
+                low, high = middle, self.law("double", high)
+            else:
+                low, high = self.law("double", low), middle
         return low

@@ -17,9 +17,12 @@ from .kummer import Coordinates, KummerGroup
 from .numbers import Numbers, Quadratic
 
 _WINDOW = 5
-_TABLES_KEPT = 8
-_STEPS_KEPT = 1 << 12
-"""Ladders for neighbouring scalars share all but their last steps."""
+_CACHED_TABLES = 8
+_CACHED_STEPS = 1 << 12
+"""How many results of a law are cached, where the shape has no addition.
+
+Ladders for neighbouring scalars share all but their last steps.
+"""
 
 
 class Multiples:
@@ -28,14 +31,18 @@ class Multiples:
     def __init__(self, geometry: Geometry) -> None:
         self.geometry = geometry
         self.numbers = Numbers(geometry.field, Random(0))
-        self.law = self._law if geometry.adds else lru_cache(_STEPS_KEPT)(self._law)
+        self.law = self._law if geometry.adds else lru_cache(_CACHED_STEPS)(self._law)
         self._in_field = Translator(geometry.field)
         self._on_twist = Translator(self.numbers)
-        self._table = lru_cache(_TABLES_KEPT)(lambda point: _Table(self._group, point))
+        self._table = lru_cache(_CACHED_TABLES)(lambda point: _WindowTable(self._group, point))
         self._logarithms: dict[Element, int] = {}
+        """The discrete logarithms of the points that `of_generator` has made."""
 
     def of_generator(self, times: int) -> Coordinates | None:
-        """The multiple, or None at infinity. Its own multiples come from the generator's table."""
+        """A multiple of the generator, or None at infinity.
+
+        Its logarithm is remembered, so that its own multiples come from the generator's table too.
+        """
         generator = self.geometry.generator
         assert generator
         if self.geometry.is_kummer:
@@ -50,7 +57,7 @@ class Multiples:
         if point is None:
             return self._neutral
         if point in self._logarithms and (order := self.geometry.order):
-            times = (times * self._logarithms[point] + order // 2) % order - order // 2
+            times = _centred(times * self._logarithms[point], order)
             point = self.geometry.generator
         return self._table(point).multiple(times)
 
@@ -74,7 +81,7 @@ class Multiples:
         return result if is_on_twist else tuple(map(int, result))
 
 
-class _Table:
+class _WindowTable:
     """Multiples of one point, from signed windows whose entries are made when they are needed."""
 
     def __init__(self, group: Group, point: Element) -> None:
@@ -82,15 +89,18 @@ class _Table:
         self._rows: list[dict[int, Element]] = [{1: point}]
 
     def multiple(self, times: int) -> Element:
-        total, row, half = self._group.neutral, 0, 1 << _WINDOW - 1
+        total = self._group.neutral
+        row = 0
         while times:
-            digit = (times + half) % (2 * half) - half
+            digit = _centred(times, 1 << _WINDOW)
             if digit:
                 total = self._group.add(total, self._entry(row, digit))
-            times, row = (times - digit) >> _WINDOW, row + 1
+            times = (times - digit) >> _WINDOW
+            row += 1
         return total
 
     def _entry(self, row: int, digit: int) -> Element:
+        """The point times `digit` times 2^(`row` * `_WINDOW`)."""
         group = self._group
         while len(self._rows) <= row:
             self._rows.append({1: self._entry(len(self._rows) - 1, 1 << _WINDOW)})
@@ -99,9 +109,16 @@ class _Table:
             if digit < 0:
                 entries[digit] = group.multiply(-1, self._entry(row, -digit))
             else:
-                part = digit & digit - 1 or digit // 2
+                # Split off the lowest set bit, or halve a power of two.
+                part = digit // 2 if digit.bit_count() == 1 else digit & (digit - 1)
                 entries[digit] = group.add(self._entry(row, part), self._entry(row, digit - part))
         return entries[digit]
+
+
+def _centred(value: int, modulus: int) -> int:
+    """The residue of a value that is nearest to zero."""
+    half = modulus // 2
+    return (value + half) % modulus - half
 
 
 class QuickEvaluator(Evaluator):

@@ -1,4 +1,8 @@
-"""The domain of the tests."""
+"""The domain in which contracts are tested: numbers of a finite field.
+
+`lift(x)` of an x that is on the twist has a y in the field's quadratic extension, so the domain
+includes that extension.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +14,7 @@ from .domains import Meaningless
 
 
 class Quadratic(NamedTuple):
-    """u + v*w, with w^2 + w + delta = 0 and v not 0. Points of the twist have such coordinates."""
+    """An element u + v*w of the quadratic extension, where w^2 + w + delta = 0 and v is not 0."""
 
     u: int
     v: int
@@ -20,10 +24,10 @@ Number = int | Quadratic
 
 
 class Numbers:
-    """A field, within its quadratic extension."""
+    """The arithmetic of a field and of its quadratic extension. A free element is a random one."""
 
     def __init__(self, field: Field, random: Random, edges: float = 0) -> None:
-        """`edges` is the share of free elements that are special, or equal to an earlier one."""
+        """`edges` is the share of free elements that are 0, 1, -1, or equal to an earlier one."""
         self.field = field
         self.random = random
         self.edges = edges
@@ -63,12 +67,14 @@ class Numbers:
     def power(self, a: Number, exponent: int) -> Number:
         if isinstance(a, int):
             return self.field.power(a, exponent)
-        if exponent < 0:
+        if exponent < 0:  # the inverse is the conjugate divided by the norm
             conjugate = self.subtract(self.field.subtract(a.u, a.v), Quadratic(0, a.v))
             a = self.multiply(conjugate, self.power(self.multiply(a, conjugate), -1))
         result: Number = 1
         for bit in bin(abs(exponent))[2:]:
-            result = self.multiply(self.multiply(result, result), a if bit == "1" else 1)
+            result = self.multiply(result, result)
+            if bit == "1":
+                result = self.multiply(result, a)
         return result
 
     def square_root(self, a: int, name: str = "") -> int:
@@ -90,24 +96,32 @@ class Numbers:
             return self.random.choice(found)
         if not extend or len(coefficients) != 3:
             raise Meaningless
+        inverse = self.field.power(coefficients[2], -1)
+        c, b, _ = (self.field.multiply(each, inverse) for each in coefficients)
+        return self._root_in_extension(b, c)
+
+    def _root_in_extension(self, b: int, c: int) -> Quadratic:
+        """A root of x^2 + b*x + c, which has none in the field itself."""
         field, delta = self.field, self._delta
-        c, b, _ = (field.multiply(each, field.power(coefficients[2], -1)) for each in coefficients)
         # The root u + v*w has the trace 2u - v = -b and the norm u^2 - uv + delta*v^2 = c.
         if field.characteristic == 2:
-            return Quadratic(
-                roots(field, [field.multiply(delta, field.power(b, 2)) ^ c, b, 1])[0], b
-            )
+            constant_term = field.multiply(delta, field.power(b, 2)) ^ c
+            u = roots(field, [constant_term, b, 1])[0]
+            return Quadratic(u, b)
         times, minus, four = field.multiply, field.subtract, field.element(4)
-        discriminant, own = minus(times(b, b), times(four, c)), minus(1, times(four, delta))
-        v = self.square_root(times(discriminant, field.power(own, -1)))
+        discriminant = minus(times(b, b), times(four, c))
+        discriminant_of_w = minus(1, times(four, delta))
+        v = self.square_root(times(discriminant, field.power(discriminant_of_w, -1)))
         return Quadratic(times(minus(v, b), field.power(2, -1)), v)
 
     @cached_property
     def _delta(self) -> int:
+        """An element for which w^2 + w + delta is irreducible."""
         random = Random(0)
-        while roots(self.field, [delta := random.randrange(self.field.size), 1, 1]):
-            pass
-        return delta
+        while True:
+            delta = random.randrange(self.field.size)
+            if not roots(self.field, [delta, 1, 1]):
+                return delta
 
 
 def _parts(a: Number) -> tuple[int, int]:

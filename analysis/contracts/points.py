@@ -11,6 +11,8 @@ from .kummer import Coordinates
 
 @dataclass(frozen=True)
 class InputPoint:
+    """A point that consists of a program's inputs."""
+
     element: t.Apply
     """The point, as an element of the group."""
     names: tuple[str, ...]
@@ -28,7 +30,11 @@ class InputPoint:
     def placed_at(
         self, coordinates: Coordinates, geometry: Geometry
     ) -> tuple[dict[str, int], tuple[t.Expression, ...]]:
-        """The values that make it this point; or, where they have a scale to choose, a claim."""
+        """The input values and the claims that put the point at these coordinates.
+
+        Affine coordinates are simply values. Other systems have a scale to choose, so they get a
+        claim for the solver to meet.
+        """
         if self.is_lifted:
             return {self.names[0]: coordinates[0]}, ()
         if not isinstance(self.type, Point) or self.type == geometry.point_type:
@@ -44,9 +50,11 @@ def input_points(routine: t.Routine, geometry: Geometry) -> list[InputPoint]:
     A Kummer surface's type also serves for plain vectors, so there only the latter count.
     """
     found: list[InputPoint | None] = []
-    for parameter in routine.inputs if not geometry.is_kummer else ():
-        variable = t.Variable(parameter.span, parameter.type, parameter.name)
-        found += [as_input_point(_lifted(part), routine) for part in _points_in(variable, geometry)]
+    if not geometry.is_kummer:
+        for parameter in routine.inputs:
+            variable = t.Variable(parameter.span, parameter.type, parameter.name)
+            for part in _points_in(variable, geometry):
+                found.append(as_input_point(_lifted(part), routine))
     for claim in (*routine.requires, *routine.ensures):
         for node in t.parts(claim):
             if isinstance(node, t.Apply) and node.type is GROUP:
@@ -57,6 +65,7 @@ def input_points(routine: t.Routine, geometry: Geometry) -> list[InputPoint]:
 
 
 def as_input_point(node: t.Expression, routine: t.Routine) -> InputPoint | None:
+    """The expression as an `InputPoint`, if it is a point that is made of inputs alone."""
     if not isinstance(node, t.Apply) or node.operator is not Operator.LIFT:
         return None
     (stored,) = node.operands
@@ -74,6 +83,7 @@ def _lifted(stored: t.Expression) -> t.Apply:
 
 
 def _points_in(node: t.Expression, geometry: Geometry) -> list[t.Expression]:
+    """An expression for each point within a point or an array."""
     if isinstance(node.type, Point):
         return [node] if geometry.system(node.type).relations else []
     found: list[t.Expression] = []
@@ -85,13 +95,14 @@ def _points_in(node: t.Expression, geometry: Geometry) -> list[t.Expression]:
 
 
 def names_of(node: t.Expression) -> list[str] | None:
-    """The simple variables that a value consists of, if it is nothing more than that."""
+    """The simple variables that an expression consists of, or None if it computes anything."""
     match node:
         case t.Variable():
             return [name for name, _ in leaves(node.type, node.name)]
         case t.Apply(operator=Operator.GATHER):
             members = [names_of(operand) for operand in node.operands]
-            return None if None in members else [name for each in members for name in each or ()]
+            if None not in members:
+                return [name for member in members for name in member or ()]
         case t.Apply(operator=Operator.MEMBER, operands=(whole, t.Constant(value=index))):
             if isinstance(whole.type, Compound) and (names := names_of(whole)):
                 size = len(names) // len(whole.type.members)

@@ -18,7 +18,10 @@ _UNDECIDED = (Meaningless, Unsupported, UserError)
 
 
 class Preconditions:
-    """A claim that speaks of a `given`, or that cannot be evaluated, is not checked."""
+    """The assumptions of one program: its `requires`, and that its input points are on the curve.
+
+    A claim that mentions a `given`, or that cannot be evaluated, is not checked.
+    """
 
     def __init__(self, program: Program) -> None:
         routine, geometry = program.written, program.curve.geometry
@@ -34,32 +37,39 @@ class Preconditions:
         read = {name for expression in expressions for name in t.names_in(expression)}
         self._inputs = [parameter for parameter in routine.inputs if parameter.name in read]
         self._names = [name for p in self._inputs for name, _ in leaves(p.type, p.name)]
-        # The jobs of a file often differ only in their keys.
+        # The jobs of a file often differ only in inputs that no claim reads, such as their keys.
         self._broken_by = lru_cache(maxsize=1)(self._broken_by)
 
     def broken_by(self, inputs: Mapping[str, int]) -> str | None:
-        """What is wrong with the job, if anything is. The text holds none of its values."""
+        """Says which assumption a job breaks, if any. The text shows none of the job's values."""
         values = self._program.as_written(self._inputs, inputs)
         return self._broken_by(tuple(values[name] for name in self._names))
 
     def _broken_by(self, values: tuple[int, ...]) -> str | None:
-        routine, remaining = self._routine, iter(values)
+        remaining = iter(values)
         variables = {p.name: assemble(p.type, remaining) for p in self._inputs}
         evaluator = QuickEvaluator(self._multiples, Instance((), variables))
         with limits.room_for_nesting():
-            for point in self._points:
-                try:
-                    evaluator.element(evaluator.evaluate(point.element, dict(variables)))
-                except NotAPoint:
-                    return (
-                        f"{point.element.span}: the point ({listed(point.names)}) is not on "
-                        f"{evaluator.geometry.name}, as the contract of `{routine.name}` assumes"
-                    )
-                except _UNDECIDED:
-                    continue
-            for claim in self._claims:
-                with suppress(Refused, *_UNDECIDED):
-                    if not evaluator.holds(claim, dict(variables)):
-                        broken = f"{claim.span}: the job breaks `requires {claim.span.one_line}`"
-                        return f"{broken}: {claim.span.comment}" if claim.span.comment else broken
+            return self._point_off_curve(evaluator) or self._false_claim(evaluator)
+
+    def _point_off_curve(self, evaluator: QuickEvaluator) -> str | None:
+        variables = evaluator.instance.variables
+        for point in self._points:
+            try:
+                evaluator.element(evaluator.evaluate(point.element, dict(variables)))
+            except NotAPoint:
+                return (
+                    f"{point.element.span}: the point ({listed(point.names)}) is not on "
+                    f"{evaluator.geometry.name}, as the contract of `{self._routine.name}` assumes"
+                )
+            except _UNDECIDED:
+                continue
+        return None
+
+    def _false_claim(self, evaluator: QuickEvaluator) -> str | None:
+        for claim in self._claims:
+            with suppress(Refused, *_UNDECIDED):
+                if not evaluator.holds(claim, dict(evaluator.instance.variables)):
+                    broken = f"{claim.span}: the job breaks `requires {claim.span.one_line}`"
+                    return f"{broken}: {claim.span.comment}" if claim.span.comment else broken
         return None

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ...language import tree as t
 from ...language.geometry import Geometry
-from ...language.types import FIELD, INTEGER, leaves, value_count
+from ...language.types import FIELD, INTEGER, value_count
 from .assumptions import SolvedRequires, assumptions
-from .breaches import meets_requires
+from .breaches import leaf_types, meets_requires
 from .domains import Meaningless
 from .edges import extreme_scalars
 from .evaluator import Evaluator
@@ -21,21 +21,24 @@ from .numbers import Numbers
 
 _SEED = 0x0EC
 _MOST_CASES = 16
+"""Bits and scalars with no more combinations than this go through them all, in turn."""
 _WITHOUT_WIDTH = 1 << 8
+"""How many values are tried for an integer whose type has no width."""
+_ODD_ELEMENT_SHARE = 0.6
+_EDGE_SCALAR_SHARE = 0.7
 
 
 def _integer_counts(routine: t.Routine) -> dict[str, int]:
     """How many values each bit and scalar takes."""
-    parts = (part for p in routine.inputs + routine.ghosts for part in leaves(p.type, p.name))
     return {
         name: _WITHOUT_WIDTH if type == INTEGER else value_count(type, 0)
-        for name, type in parts
+        for name, type in leaf_types(routine.inputs + routine.ghosts).items()
         if type is not FIELD
     }
 
 
 def integer_cases(routine: t.Routine) -> list[dict[str, int]] | None:
-    """All values of its bits and scalars, if they are few."""
+    """Every combination of values of the routine's bits and scalars, or None if there are many."""
     counts = _integer_counts(routine)
     if prod(counts.values()) > _MOST_CASES:
         return None
@@ -43,6 +46,8 @@ def integer_cases(routine: t.Routine) -> list[dict[str, int]] | None:
 
 
 class InputSampler:
+    """Draws the bits and scalars of a routine's inputs, and solves for the field elements."""
+
     def __init__(self, routine: t.Routine, geometry: Geometry) -> None:
         self._routine = routine
         self._geometry = geometry
@@ -61,37 +66,55 @@ class InputSampler:
         aim: t.Apply | None = None,
         assuming: Sequence[t.Expression] = (),
     ) -> Instance | None:
-        """One attempt. What is not `given` is random, or else at the edges of its range.
+        """Makes one attempt at inputs that meet `requires`, and returns None if it fails.
 
-        `assuming` has further claims for the inputs to meet.
+        Whatever is not `given` is random. `odd_scalars` and `odd_elements` favour edge values.
+        `aim` is a comparison that is to come out equal, and `assuming` has further claims for the
+        inputs to meet.
         """
         integers = next(self._cases) if self._cases else self.random_integers(odd_scalars)
         values = integers | dict(given or {})
-        if (key := (aim, *assuming, *values.items())) not in self._assumptions:
-            routine = replace(self._routine, requires=(*assuming, *self._routine.requires))
-            self._assumptions[key] = assumptions(routine, self._geometry, values, aim=aim)
-        numbers = Numbers(self._geometry.field, self._random, edges=0.6 * odd_elements)
+        equations = self._equations(values, aim, assuming)
+        if equations is None:
+            return None
+        edges = _ODD_ELEMENT_SHARE if odd_elements else 0
+        numbers = Numbers(self._geometry.field, self._random, edges)
         with suppress(Meaningless, Refused):
-            if assumed := self._assumptions[key] if self._cases else self._assumptions.pop(key):
-                instance = assumed.solved(numbers)
-                if meets_requires(self._routine, Evaluator(self._geometry, numbers, instance)):
-                    return instance
+            instance = equations.solved(numbers)
+            if meets_requires(self._routine, Evaluator(self._geometry, numbers, instance)):
+                return instance
         return None
+
+    def _equations(
+        self, values: Mapping[str, int], aim: t.Apply | None, assuming: Sequence[t.Expression]
+    ) -> SolvedRequires | None:
+        key = (aim, *assuming, *values.items())
+        if key in self._assumptions:
+            return self._assumptions[key]
+        routine = replace(self._routine, requires=(*assuming, *self._routine.requires))
+        equations = assumptions(routine, self._geometry, values, aim=aim)
+        if self._cases:  # random scalars would never come again
+            self._assumptions[key] = equations
+        return equations
 
     def evaluator(self, instance: Instance, max_iterations: int) -> Evaluator:
         numbers = Numbers(self._geometry.field, self._random)
         return Evaluator(self._geometry, numbers, instance, max_iterations)
 
     def random_integers(self, at_edges: bool = False) -> dict[str, int]:
-        """A scalar that is as long as the group's order is drawn below it."""
+        """Random values for the bits and scalars. With `at_edges`, most are edge values.
+
+        A scalar that is as long as the group's order is drawn below the order.
+        """
         order, random = self._geometry.order or 0, self._random
         values = {
             name: random.randrange(order if order < count <= 2 * order else count)
             for name, count in self._counts.items()
         }
-        for name in values if at_edges else ():
-            if len(values) == 1 or random.random() < 0.7:
-                values[name] = next(self._edges[name])
+        if at_edges:
+            for name in values:
+                if len(values) == 1 or random.random() < _EDGE_SCALAR_SHARE:
+                    values[name] = next(self._edges[name])
         return values
 
     def _edges_of(self, count: int) -> list[int]:

@@ -1,8 +1,12 @@
 """Finds the ways in which a formula's outputs can be scaled without breaking its contract.
 
-A Jacobian point, say, may be scaled by (s^2, s^3, s). It uses one sample, and proves nothing.
+A Jacobian point, say, may be scaled by (s^2, s^3, s). The formula optimiser uses that freedom to
+drop constant factors. The search runs the formula on one sample, scales its outputs, and watches
+which comparisons of the contract change. So it proves nothing, and what is built on it must be
+proved.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -23,24 +27,31 @@ from .numbers import Numbers
 from .trials import Trials
 
 Weights = dict[int, int]
-"""By the number of a simple output, the power of s by which it is scaled."""
+"""A scaling: the power of s that multiplies each simple output, by the output's number."""
 
 _HIGHEST_WEIGHT = 4
 _MOST_EVALUATIONS = 2_000
+_MOST_SOLUTIONS = 64
 
 
 def free_scalings(routine: t.Routine, geometry: Geometry) -> list[Weights]:
-    """The routine gives only field elements. One that the contract ignores has no freedom."""
+    """The basic scalings of a routine whose outputs are all field elements.
+
+    An output that the contract ignores is never scaled.
+    """
     with suppress(Unsupported, Meaningless, NotAPoint, UserError):
         trials = Trials(routine, geometry)
         if routine.ensures and not trials.at_random(1) and trials.example:
-            finder = _Finder(routine, geometry, trials.example)
-            return [each for group in finder.groups() for each in finder.scalings(group)]
+            search = _ScalingSearch(routine, geometry, trials.example)
+            return [each for group in search.groups() for each in search.scalings(group)]
     return []
 
 
-class _Comparing(Evaluator):
-    """Notes each comparison of two elements. Given an earlier run's, it takes that run's path."""
+class _ComparisonRecorder(Evaluator):
+    """An evaluator that records the answer to each comparison of two field elements.
+
+    Given the answers of an earlier run, it follows that run's path, so that the two lists line up.
+    """
 
     def __init__(self, geometry: Geometry, instance: Instance, earlier: list[bool] | None) -> None:
         fresh = replace(instance, elements=dict(instance.elements), sums=dict(instance.sums))
@@ -54,24 +65,26 @@ class _Comparing(Evaluator):
         return int(all((self._earlier or self.answers)[start : len(self.answers)]))
 
 
-class _Finder:
+class _ScalingSearch:
+    """The search for the scalings of one routine, on one instance."""
+
     def __init__(self, routine: t.Routine, geometry: Geometry, instance: Instance) -> None:
         self._routine = routine
         self._geometry = geometry
         self._instance = instance
         self._scale = Random(0).randrange(2, geometry.field.size)
         self._evaluations = 0
-        variables = _Comparing(geometry, instance, None).outcome(routine)
+        variables = _ComparisonRecorder(geometry, instance, None).outcome(routine)
         self._outputs = flatten(tuple(variables[output.name] for output in routine.outputs))
         self._usual = self._answers({}, None)
         self._reads: dict[int, set[int]] = {}
-        """For each comparison, the outputs that it depends on."""
+        """The outputs that each comparison depends on."""
         for output in range(len(self._outputs)):
-            for comparison in self._upset_by({output: 1}):
+            for comparison in self._changed_by({output: 1}):
                 self._reads.setdefault(comparison, set()).add(output)
 
     def groups(self) -> list[list[int]]:
-        """The outputs that comparisons tie together."""
+        """Partitions the outputs into the groups that comparisons tie together."""
         groups: list[set[int]] = []
         for outputs in self._reads.values():
             joined = outputs.union(*(group for group in groups if group & outputs))
@@ -79,35 +92,41 @@ class _Finder:
         return sorted(sorted(group) for group in groups)
 
     def scalings(self, group: list[int]) -> list[Weights]:
-        """The smallest ones, from which the others follow."""
+        """The smallest scalings of a group of outputs, from which the others follow."""
         # With the most read outputs first, a wrong weight shows soonest.
-        order = sorted(group, key=lambda n: -sum(n in read for read in self._reads.values()))
-        solutions = sorted(islice(self._solutions(order, {}), 64), key=lambda w: sum(w.values()))
+        readers = Counter(output for outputs in self._reads.values() for output in outputs)
+        order = sorted(group, key=lambda output: -readers[output])
+        solutions = islice(self._solutions(order, {}), _MOST_SOLUTIONS)
         basic: list[Weights] = []
-        for weights in solutions:
+        for weights in sorted(solutions, key=lambda weights: sum(weights.values())):
             is_compound = any(all(weights[n] >= w for n, w in each.items()) for each in basic)
             if gcd(*weights.values()) == 1 and not is_compound:
                 basic.append({number: weights[number] for number in group if weights[number]})
         return basic
 
     def _solutions(self, group: list[int], chosen: Weights) -> Iterator[Weights]:
-        """Backtracking: a comparison must hold as soon as all its outputs have their weights."""
+        """Yields the scalings that extend `chosen`, by backtracking.
+
+        A comparison must keep its answer as soon as all its outputs have their weights.
+        """
         if len(chosen) == len(group):
-            if not self._upset_by(chosen):
+            if not self._changed_by(chosen):
                 yield chosen
             return
         for weight in range(_HIGHEST_WEIGHT + 1):
             more = chosen | {group[len(chosen)]: weight}
             if self._evaluations < _MOST_EVALUATIONS:
-                upset = self._upset_by(more)
-                if not any(self._reads.get(each, set()) <= more.keys() for each in upset):
+                changed = self._changed_by(more)
+                if not any(self._reads.get(each, set()) <= more.keys() for each in changed):
                     yield from self._solutions(group, more)
 
-    def _upset_by(self, weights: Mapping[int, int]) -> list[int]:
+    def _changed_by(self, weights: Mapping[int, int]) -> list[int]:
+        """The numbers of the comparisons whose answers a scaling changes."""
         pairs = zip(self._usual, self._answers(weights, self._usual), strict=False)
         return [number for number, (usual, answer) in enumerate(pairs) if usual != answer]
 
     def _answers(self, weights: Mapping[int, int], earlier: list[bool] | None) -> list[bool]:
+        """The answers to the contract's comparisons, with the outputs scaled."""
         field, routine = self._geometry.field, self._routine
         self._evaluations += 1
         scaled = (
@@ -115,6 +134,6 @@ class _Finder:
             for number, value in enumerate(self._outputs)
         )
         results = [assemble(output.type, scaled) for output in routine.outputs]
-        evaluator = _Comparing(self._geometry, self._instance, earlier)
+        evaluator = _ComparisonRecorder(self._geometry, self._instance, earlier)
         judge(routine, evaluator, evaluator.on_exit(routine, results))
         return evaluator.answers

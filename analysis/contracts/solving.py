@@ -1,9 +1,14 @@
-"""Solves a system of equations one unknown at a time."""
+"""Solves a system of equations one unknown at a time.
+
+`plan` puts the system into triangular form, without eliminating anything: it orders the equations
+so that each has an unknown that no earlier one mentions. `solve` then finds each of those unknowns
+as the root of a polynomial in one variable. All other unknowns stay free.
+"""
 
 from collections.abc import Sequence
 
 from .domains import Meaningless
-from .terms import ContractTerm
+from .terms import ContractTerm, Degree
 from .valuation import Valuation
 
 Step = tuple[ContractTerm, ContractTerm]
@@ -12,53 +17,70 @@ _HIGHEST_DEGREE = 12
 
 
 def plan(zeros: Sequence[ContractTerm], unknowns: Sequence[ContractTerm]) -> list[Step]:
-    """Steps, of which none disturbs an earlier one. An equation that does not fit is left out.
+    """Orders the equations so that no step disturbs an earlier one.
 
+    If they do not all fit, they are taken from the lowest degree up, and the misfits are left out.
     The earlier an unknown is listed, the sooner it is solved for rather than left free.
     """
     ranks = {unknown: rank for rank, unknown in enumerate(unknowns)}
-    if (steps := _peeled(zeros, ranks)) is not None:
+    steps = _triangular_order(zeros, ranks)
+    if steps is not None:
         return steps
     steps = []
     for zero in sorted(zeros, key=lambda zero: _total_degree(zero, ranks)):
-        steps = _peeled([*(kept for kept, _ in steps), zero], ranks) or steps
+        planned = [earlier for earlier, _ in steps]
+        steps = _triangular_order([*planned, zero], ranks) or steps
     return steps
 
 
 def solve(steps: Sequence[Step], valuation: Valuation, attempts: int) -> None:
-    """A step that has no root draws its free unknowns again."""
+    """Carries out the steps. A step with no root draws its free unknowns again, a few times."""
     for zero, unknown in steps:
         before = dict(valuation.values)
         is_determined = all(other in before or other is unknown for other in zero.degrees)
-        for left in reversed(range(1 if is_determined else attempts)):
+        allowed = 1 if is_determined else attempts
+        for attempt in range(1, allowed + 1):
             try:
                 valuation.solve(zero, unknown)
                 break
             except Meaningless:
-                if not left:
+                if attempt == allowed:
                     raise
                 valuation.values = dict(before)
 
 
-def _peeled(zeros: Sequence[ContractTerm], ranks: dict[ContractTerm, int]) -> list[Step] | None:
-    """An unknown that only one equation has can be found last."""
-    steps, left = list[Step](), list(zeros)
-    while left:
-        homes: dict[ContractTerm, list[ContractTerm]] = {}
-        for zero in left:
+def _triangular_order(
+    zeros: Sequence[ContractTerm], ranks: dict[ContractTerm, int]
+) -> list[Step] | None:
+    """A step for every equation, or None if there is no such order.
+
+    The order is built from its end: an unknown that only one equation mentions can be found last.
+    """
+    steps: list[Step] = []
+    remaining = list(zeros)
+    while remaining:
+        mentions: dict[ContractTerm, list[ContractTerm]] = {}
+        for zero in remaining:
             for unknown in zero.degrees.keys() & ranks.keys():
-                homes.setdefault(unknown, []).append(zero)
-        choices = {
-            (*zero.degrees[unknown], ranks[unknown]): (zero, unknown)
-            for unknown, (zero, *others) in homes.items()
-            if not others and 0 < zero.degrees[unknown][0] <= _HIGHEST_DEGREE
-        }
-        if not choices:
+                mentions.setdefault(unknown, []).append(zero)
+        candidates = [
+            (zero, unknown)
+            for unknown, (zero, *others) in mentions.items()
+            if not others and 0 < zero.degrees[unknown].numerator <= _HIGHEST_DEGREE
+        ]
+        if not candidates:
             return None
-        steps.append(choices[min(choices)])
-        left.remove(steps[-1][0])
+        zero, unknown = min(candidates, key=lambda step: _difficulty(*step, ranks))
+        steps.append((zero, unknown))
+        remaining.remove(zero)
     return steps[::-1]
 
 
+def _difficulty(
+    zero: ContractTerm, unknown: ContractTerm, ranks: dict[ContractTerm, int]
+) -> tuple[Degree, int]:
+    return zero.degrees[unknown], ranks[unknown]
+
+
 def _total_degree(zero: ContractTerm, ranks: dict[ContractTerm, int]) -> int:
-    return sum(top for unknown, (top, _) in zero.degrees.items() if unknown in ranks)
+    return sum(degree.numerator for unknown, degree in zero.degrees.items() if unknown in ranks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from .domains import Unsupported
 
@@ -12,13 +12,25 @@ UNSOLVABLE = 1 << 20
 """The degree of an unknown under a square root."""
 
 
+class Degree(NamedTuple):
+    """Upper bounds on the degree of an unknown in a rational function."""
+
+    numerator: int
+    denominator: int
+
+
+_ABSENT = Degree(0, 0)
+
+
 @dataclass(eq=False)
 class ContractTerm:
+    """An operation with its operands. `Terms` makes each only once, so identity is equality."""
+
     operation: str
-    """A method of a domain, or `unknown`."""
+    """The name of a method of `Domain`, or `unknown`."""
     operands: tuple[Any, ...]
-    degrees: dict[ContractTerm, tuple[int, int]] = field(default_factory=dict, repr=False)
-    """For each unknown, bounds on its degree in the numerator and in the denominator."""
+    degrees: dict[ContractTerm, Degree] = field(default_factory=dict, repr=False)
+    """The degree of each unknown that the term mentions."""
 
 
 class Terms:
@@ -31,7 +43,7 @@ class Terms:
 
     def free(self, name: str) -> ContractTerm:
         unknown = ContractTerm("unknown", (name,))
-        unknown.degrees[unknown] = 1, 0
+        unknown.degrees[unknown] = Degree(1, 0)
         self.unknowns.append(unknown)
         return unknown
 
@@ -69,20 +81,19 @@ class Terms:
         if key not in self._made:
             terms = [operand for operand in operands if isinstance(operand, ContractTerm)]
             unknowns = dict.fromkeys(unknown for term in terms for unknown in term.degrees)
-            degrees = {unknown: _degrees(unknown, operation, *operands) for unknown in unknowns}
+            degrees = {unknown: _degree(unknown, operation, *operands) for unknown in unknowns}
             self._made[key] = ContractTerm(operation, operands, degrees)
         return self._made[key]
 
 
-def _degrees(
-    unknown: ContractTerm, operation: str, a: ContractTerm, b: Any = None
-) -> tuple[int, int]:
-    top, bottom = a.degrees.get(unknown, (0, 0))
+def _degree(unknown: ContractTerm, operation: str, a: ContractTerm, b: Any = None) -> Degree:
+    """The degree of an unknown in the result of an operation on `a` and `b`."""
     if operation == "square_root":
-        return UNSOLVABLE, 0
+        return Degree(UNSOLVABLE, 0)
+    top, bottom = a.degrees.get(unknown, _ABSENT)
     if operation == "power":
-        return (top * b, bottom * b) if b >= 0 else (bottom * -b, top * -b)
-    other_top, other_bottom = b.degrees.get(unknown, (0, 0))
+        return Degree(top * b, bottom * b) if b >= 0 else Degree(bottom * -b, top * -b)
+    other_top, other_bottom = b.degrees.get(unknown, _ABSENT)
     if operation == "multiply":
-        return top + other_top, bottom + other_bottom
-    return max(top + other_bottom, other_top + bottom), bottom + other_bottom
+        return Degree(top + other_top, bottom + other_bottom)
+    return Degree(max(top + other_bottom, other_top + bottom), bottom + other_bottom)

@@ -9,7 +9,7 @@ from ...language.geometry import Geometry
 from ...language.interpreter import Outcome
 from ...language.translator import Translator
 from ...language.types import INTEGER, assemble, leaves, value_count
-from .breaches import Breach, judge, refusal
+from .breaches import Breach, judge, leaf_types, refusal
 from .domains import Meaningless, Unsupported
 from .field_evaluator import Instance, Refused
 from .jobs import GeneratedJob, contract_jobs
@@ -17,12 +17,19 @@ from .multiples import Multiples, QuickEvaluator
 from .sampling import InputSampler
 
 Runner = Callable[[Mapping[str, int]], Mapping[str, int] | None]
-"""Runs a job. It gives the outputs if the status is `ok`."""
+"""A function that runs a job. It returns the outputs if the status is `ok`, and otherwise None."""
 Progress = Callable[[int, int], object]
-"""Is told how many jobs are done, and of how many. It may raise, to end the test."""
+"""A callback that gets the number of finished jobs and of all jobs.
+
+It may raise, to end the test.
+"""
 
 _SIGN_GUESSES = 16
-_MOST_ROUNDS, _FEW_ROUNDS, _PATIENCE = 1_000_000, 2_000, 2
+"""The attempts at completing a user's job, whose inputs may leave the sign of a y open."""
+_MOST_ROUNDS = 1_000_000
+_FEW_ROUNDS = 2_000
+_PATIENCE = 2
+"""After so many jobs have run too long, the limit on rounds drops to what the others needed."""
 
 
 class ContractTest:
@@ -30,7 +37,7 @@ class ContractTest:
 
     def __init__(self, routine: t.Routine, geometry: Geometry) -> None:
         self.passes = 0
-        """The jobs that ended with `ok`, and met the contract."""
+        """The number of jobs that ended with `ok` and met the contract."""
         self.obstacle: str | None = None
         """Why the contract could not be evaluated, if it could not."""
         self._routine = routine
@@ -39,7 +46,7 @@ class ContractTest:
 
     @cached_property
     def jobs(self) -> list[GeneratedJob]:
-        with limits.room_for_nesting():
+        with limits.room_for_nesting(self._routine.span):
             return contract_jobs(self._routine, self._multiples)
 
     def first_breach(self, run: Runner, progress: Progress) -> Breach | None:
@@ -67,7 +74,7 @@ class ContractTest:
             for p in routine.outputs
         ]
         try:
-            with limits.room_for_nesting():
+            with limits.room_for_nesting(self._routine.span):
                 evaluator = QuickEvaluator(self._multiples, self._instance(inputs))
                 if not routine.is_program:
                     evaluator.outcome(routine)  # only to see whether it divides by zero
@@ -84,16 +91,20 @@ class ContractTest:
         return found
 
     def _instance(self, inputs: Mapping[str, int]) -> Instance:
+        """The instance behind a job. Raises `Meaningless` if the job does not meet `requires`."""
         if isinstance(inputs, GeneratedJob):
             return inputs.instance
-        size, sampler = self._geometry.field.size, InputSampler(self._routine, self._geometry)
-        parts = [part for p in self._routine.inputs for part in leaves(p.type, p.name)]
-        ghosts = [part for p in self._routine.ghosts for part in leaves(p.type, p.name)]
-        parts += [(name, type) for name, type in ghosts if name in inputs]
-        if all(type == INTEGER or inputs[name] < value_count(type, size) for name, type in parts):
-            for _ in range(_SIGN_GUESSES):
-                if instance := sampler.draw({name: inputs[name] for name, _ in parts}):
-                    return instance
+        types = leaf_types(self._routine.inputs)
+        for name, type in leaf_types(self._routine.ghosts).items():
+            if name in inputs:
+                types[name] = type
+        for name, type in types.items():
+            if type != INTEGER and inputs[name] >= value_count(type, self._geometry.field.size):
+                raise Meaningless
+        sampler = InputSampler(self._routine, self._geometry)
+        for _ in range(_SIGN_GUESSES):
+            if instance := sampler.draw({name: inputs[name] for name in types}):
+                return instance
         raise Meaningless
 
 
@@ -108,13 +119,16 @@ class SourceRunner:
         self._longest = self._unfinished = 0
 
     def outcome(self, job: Mapping[str, int]) -> Outcome:
-        with limits.room_for_nesting():
+        with limits.room_for_nesting(self._routine.span):
             outcome = self._translator.run(self._routine, job, self._field.size)
         outputs = {name: int(value) for name, value in outcome.outputs.items()}
         return Outcome(outcome.status, outputs)
 
     def __call__(self, job: Mapping[str, int]) -> Mapping[str, int] | None:
-        """As a `Runner`. It passes over a job that runs too long, or has an index out of range."""
+        """Runs a job as a `Runner`.
+
+        A job that runs too long, or has an index out of range, gives None.
+        """
         translator = self._translator
         try:
             outcome = self.outcome(job)
