@@ -1,6 +1,6 @@
 """A ROM as its user knows it: addresses, labels, and the lines of its sources."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -10,8 +10,13 @@ from ...isa import CoprocessorTarget, Image, Origin, PicoblazeTarget
 from ...simulator.tracing import Executed
 from ..outline import RoutineOutline, routines_in
 
+_COMMAND_WIDTH = 18
+"""The columns for the command that a coprocessor's instruction gives to the datapath."""
+
 
 class CodeMap:
+    """Translates between a ROM's addresses and the lines, files and routines of its source."""
+
     def __init__(
         self, image: Image, rows: Mapping[int, ListingRow], sources: Mapping[str, Source]
     ) -> None:
@@ -20,36 +25,42 @@ class CodeMap:
         self._sources = sources
         self._is_hexadecimal = isinstance(image.target, PicoblazeTarget)
         self._depth = len(image.program.words) if self._is_hexadecimal else 1 << 62
+        """The address at which a second controller's program begins. Only a PicoBlaze has one."""
         named = (name.origin for names in image.names.values() for name in names)
         self._files = sorted({origin.file for origin in (*image.origins.values(), *named)})
-        stems = [PurePosixPath(file).name for file in self._files]
-        self._short = {
-            file: stem if stems.count(stem) == 1 else file
-            for file, stem in zip(self._files, stems, strict=True)
-        }
+        self._short = _short_names(self._files)
         self.is_compiled = bool(image.names) or any(f.endswith(".uc") for f in self._files)
         self.variables = {image.target.name_of(at): name for name, at in image.variables.items()}
         """A name for each place that hand-written assembly has named."""
         has_commands = isinstance(image.target, CoprocessorTarget)
-        self.instruction_width = max(len(row.text) for row in rows.values()) + 18 * has_commands
+        self.instruction_width = max(len(row.text) for row in rows.values())
+        if has_commands:
+            self.instruction_width += _COMMAND_WIDTH
         self.origin_width = max(map(len, map(self.origin_text, image.origins.values())), default=0)
         self._only_commands = self.is_compiled and has_commands
 
     def address_text(self, address: int) -> str:
-        """The second controller's end in a prime."""
-        second, own = divmod(address, self._depth)
-        return f"{own:03X}" + "'" * second if self._is_hexadecimal else str(address)
+        """Formats an address.
+
+        A PicoBlaze's is hexadecimal, with a prime for the second controller.
+        """
+        if not self._is_hexadecimal:
+            return str(address)
+        controller, offset = divmod(address, self._depth)
+        return f"{offset:03X}" + "'" * controller
 
     def address_in(self, text: str) -> int:
-        """The inverse of `address_text`."""
+        """Parses an address as `address_text` formats it, and requires an instruction there."""
         digits = text.removesuffix("'")
         is_hexadecimal = self._is_hexadecimal or digits.lower().startswith("0x")
         try:
-            address = int(digits, 16 if is_hexadecimal else 10) + self._depth * (digits != text)
+            address = int(digits, 16 if is_hexadecimal else 10)
+            if text.endswith("'"):
+                address += self._depth
         except ValueError:
             address = -1
         if address not in self.rows:
-            first, last = (self.address_text(end(self.rows)) for end in (min, max))
+            first, last = self.address_text(min(self.rows)), self.address_text(max(self.rows))
             message = f"there is no instruction at `{text[:40]}`"
             raise UserError(message, hint=f"the addresses run from {first} to {last}")
         return address
@@ -59,29 +70,34 @@ class CodeMap:
         return f"{text}  ({command})" if command else text
 
     def line_of(self, step: Executed) -> Origin | None:
-        """Of a compiled coprocessor's instructions, only the commands do a line's work."""
+        """The source line whose work a step does, if any.
+
+        In a compiled coprocessor program, only the instructions that give a command count.
+        """
         is_idle = self._only_commands and not step.command
         return None if is_idle else self.image.origins.get(step.address)
 
     def addresses_of(self, origin: Origin) -> set[int]:
-        return {
-            at for at, its in self.image.origins.items() if its == origin and self._does_work(at)
-        }
+        """The addresses of the instructions that do a line's work."""
+        origins = self.image.origins
+        return {at for at in origins if origins[at] == origin and self._does_work(at)}
 
     def lines_with_code(self, file: str) -> list[int]:
-        origins = [its for at, its in self.image.origins.items() if self._does_work(at)]
+        """The lines of a file that have an instruction, or give a name its value."""
+        origins = [origin for at, origin in self.image.origins.items() if self._does_work(at)]
         origins += [name.origin for names in self.image.names.values() for name in names]
         return sorted({origin.line for origin in origins if origin.file == file})
 
     def origin_text(self, origin: Origin | None) -> str:
-        return (
-            printable(f"{self._short.get(origin.file, origin.file)}:{origin.line}")
-            if origin
-            else ""
-        )
+        if not origin:
+            return ""
+        return printable(f"{self._short.get(origin.file, origin.file)}:{origin.line}")
 
     def file_named(self, text: str) -> str:
-        """Any end of its path will do, in any letter case that is unique."""
+        """The source file that the user means.
+
+        Any end of its path will do, in any letter case, as long as it fits only one file.
+        """
         wanted = "/" + text.replace("\\", "/").removeprefix("./")
         found = [file for file in self._files if f"/{file}".endswith(wanted)]
         found = found or [f for f in self._files if f"/{f}".lower().endswith(wanted.lower())]
@@ -94,9 +110,13 @@ class CodeMap:
         raise UserError(f"no code comes from `{text[:80]}`", hint=hint)
 
     def source_lines(self, file: str, numbers: Iterable[int]) -> dict[int, str]:
-        if not (source := self._sources.get(file)):
+        """The text of each of these lines that the file has, by its number."""
+        source = self._sources.get(file)
+        if not source:
             return {}
-        count = len(source.line_starts) - source.text.endswith("\n")
+        count = len(source.line_starts)
+        if source.text.endswith("\n"):
+            count -= 1
         return {n: printable(source.line_text(n).expandtabs(4)) for n in numbers if 0 < n <= count}
 
     def routine_at(self, origin: Origin | None) -> str | None:
@@ -113,3 +133,12 @@ class CodeMap:
 
     def _does_work(self, address: int) -> bool:
         return not self._only_commands or self.instruction(address).startswith("OUTPUT")
+
+
+def _short_names(files: Sequence[str]) -> dict[str, str]:
+    """How to show each file: by its bare name, or by its path if another file has that name."""
+    names = [PurePosixPath(file).name for file in files]
+    return {
+        file: name if names.count(name) == 1 else file
+        for file, name in zip(files, names, strict=True)
+    }

@@ -21,13 +21,18 @@ Motion = Literal["stepi", "step", "next", "finish", "continue"]
 
 
 class RunPosition(NamedTuple):
-    """Before an instruction. After a broken rule, before the one that broke it."""
+    """The instruction before which the run stands.
+
+    After a broken rule, it is the one that broke it.
+    """
 
     step: Executed
     origin: Origin | None
 
 
 class Debugger(Observer):
+    """The debugger's engine: one job, its stops, and the motion that the user asked for."""
+
     def __init__(
         self,
         new_follower: Callable[[], Follower],
@@ -40,49 +45,67 @@ class Debugger(Observer):
         self.entry = entry
         self.stops: dict[int, Stop] = {}
         self.is_interrupted = False
-        """Set it from anywhere, to stop at the next instruction."""
+        """A flag that anyone may set, to stop the run at the next instruction."""
         self._new_follower = new_follower
         self._job = entry, inputs, max_cycles
         self._numbers = count(1)
 
     def run(self, pause: Callable[[list[int]], None]) -> Result:
-        """On a new core. `pause` is given the numbers of the stops that were hit."""
+        """Runs the job on a new core, and pauses before its first instruction.
+
+        `pause` gets the numbers of the stops that were hit.
+        """
         self.follower = follower = self._new_follower()
         self._values = VariableWatcher(follower)
         self.lookup = Lookup(follower, self.code, self._values, self.entry)
-        self._pause, self._visited, self._serial = pause, set[int](), 0
         self.position: RunPosition | None = None
-        self._motion, self._times = "stepi", 1
+        self._pause = pause
+        self._lap = 0
+        """A counter that grows whenever the run comes back to an address of the current lap."""
+        self._visited: set[int] = set()
+        self._motion = "stepi"
+        self._moves_left = 1
         result = follower.run(*self._job, [self._values, self.lookup, self])
-        self.lookup.has_ended, self.has_failed = result.status == "ok", result.status == "error"
+        self.lookup.has_ended = result.status == "ok"
+        self.has_failed = result.status == "error"
         if result.address is not None:
-            calls = follower.calls
-            self.position = RunPosition(
-                Executed(result.cycles, result.address, {}, 0, calls), result.origin
-            )
+            step = Executed(result.cycles, result.address, writes={}, calls=follower.calls)
+            self.position = RunPosition(step, result.origin)
         return result
 
     @property
     def scope(self) -> str:
-        """The formula or the program at hand."""
-        origin = self.position and not self.lookup.has_ended and self.position.origin
-        return self.code.routine_at(origin or None) or self.entry.name
+        """The name of the formula or program in which the run stands."""
+        if not self.position or self.lookup.has_ended:
+            return self.entry.name
+        return self.code.routine_at(self.position.origin) or self.entry.name
 
     def add(self, stop: Stop) -> int:
-        self.stops[number := next(self._numbers)] = stop
+        """Adds a stop, and returns its number.
+
+        A breakpoint at the present position counts as hit.
+        """
+        number = next(self._numbers)
+        self.stops[number] = stop
         stop.reset()
         if self.position and not isinstance(stop, Watch):
-            stop.hits += stop.is_hit(self.position.step, self._serial)
+            self._count_hit(stop, self.position.step)
         return number
 
     def go(self, motion: Motion, times: int = 1) -> None:
-        """Takes effect when `pause` returns."""
+        """Says how the run is to go on when `pause` returns."""
         assert self.position
-        self._motion, self._times, self.is_interrupted = motion, times, False
+        self._motion = motion
+        self._moves_left = times
+        self.is_interrupted = False
         self._start_from(self.position.step)
 
     def changed_watches(self) -> list[int]:
-        """At the end of the run, where no instruction follows the last."""
+        """The watches that the last instruction has hit.
+
+        A watch is otherwise checked before the next instruction, and at the end of the run there is
+        none.
+        """
         step = Executed(0, 0, {}, 0)
         watches = {n: stop for n, stop in self.stops.items() if isinstance(stop, Watch)}
         return [number for number, stop in watches.items() if self._stops_at(stop, step)]
@@ -92,39 +115,63 @@ class Debugger(Observer):
             stop.reset()
 
     def before(self, step: Executed) -> None:
-        if line := self.code.line_of(step):
+        line = self.code.line_of(step)
+        if line:
             if step.address in self._visited:
-                self._visited, self._serial = set(), self._serial + 1
+                self._visited.clear()
+                self._lap += 1
             self._visited.add(step.address)
         hit = [number for number, stop in self.stops.items() if self._stops_at(stop, step)]
-        if hit if self._motion == "continue" else self._has_arrived(step, line):
-            self._times -= 1
+        is_continuing = self._motion == "continue"
+        ends_move = bool(hit) if is_continuing else self._has_arrived(step, line)
+        if ends_move:
+            self._moves_left -= 1
             self._start_from(step)
-        if self._times <= 0 or self.is_interrupted or (hit and self._motion != "continue"):
-            lines = [stop.origin for n in hit if isinstance(stop := self.stops[n], AtLine)]
-            origin = lines[0] if lines else self.code.image.origins.get(step.address)
-            self.position = RunPosition(step, origin)
+        if self._moves_left <= 0 or self.is_interrupted or (hit and not is_continuing):
+            self.position = RunPosition(step, self._origin_to_show(step, hit))
             self._pause(hit)
 
     def after(self, step: Executed) -> None:
         for stop in self.stops.values():
             stop.note(step, self._values.fresh)
 
+    def _origin_to_show(self, step: Executed, hit: list[int]) -> Origin | None:
+        """The line of the first line breakpoint that was hit, or else the instruction's own."""
+        for number in hit:
+            stop = self.stops[number]
+            if isinstance(stop, AtLine):
+                return stop.origin
+        return self.code.image.origins.get(step.address)
+
+    def _count_hit(self, stop: Stop, step: Executed) -> bool:
+        """Returns whether the step hits the stop, and counts the hit."""
+        is_hit = stop.is_hit(step, self._lap)
+        if is_hit:
+            stop.hits += 1
+        return is_hit
+
     def _stops_at(self, stop: Stop, step: Executed) -> bool:
-        stop.hits += (is_hit := stop.is_hit(step, self._serial))
-        return is_hit and stop.hits >= stop.first_hit
+        return self._count_hit(stop, step) and stop.hits >= stop.first_hit
 
     def _start_from(self, step: Executed) -> None:
-        self._from, self._line = step, self.code.image.origins.get(step.address)
+        self._start_step, self._start_line = step, self.code.image.origins.get(step.address)
 
     def _has_arrived(self, step: Executed, line: Origin | None) -> bool:
+        """Whether one move of `stepi`, `step`, `next` or `finish` ends before this step."""
         if self._motion == "stepi" or not self.code.image.origins:
             return self._motion in ("stepi", "step") or self._is_out(step)
         if self._motion == "finish":
             return self._is_out(step)
-        is_new = line is not None and (line != self._line or step.address == self._from.address)
+        is_new = line is not None and (
+            line != self._start_line or step.address == self._start_step.address
+        )
         return is_new and (self._motion == "step" or self._is_out(step))
 
     def _is_out(self, step: Executed) -> bool:
-        """Of any call that began since; for `finish`, of the one at hand too."""
-        return len(step.calls) + (self._motion == "finish") <= len(self._from.calls)
+        """Whether every call that began during this move has returned.
+
+        For `finish`, the call in which the move began must have returned too.
+        """
+        if self._motion == "finish":
+            return len(step.calls) < len(self._start_step.calls)
+        return len(step.calls) <= len(self._start_step.calls)

@@ -13,71 +13,87 @@ from .values import Key, Known
 
 @dataclass
 class Stop:
+    """A breakpoint or a watch."""
+
     title: str
     first_hit: int = 1
+    """The number of the first hit that stops the run. Earlier ones are only counted."""
     hits: int = 0
 
     def reset(self) -> None:
         self.hits = 0
 
-    def is_hit(self, step: Executed, serial: int) -> bool:
-        """Before an instruction. `serial` grows whenever the run comes to an address again."""
+    def is_hit(self, step: Executed, lap: int) -> bool:
+        """Whether the stop is hit before this instruction.
+
+        `lap` grows whenever the run comes back to an address, as in each round of a loop.
+        """
         raise NotImplementedError
 
     def note(self, step: Executed, fresh: Collection[Known]) -> None:
-        """After an instruction, which gave these names."""
+        """Takes note of an instruction that has run, and of the names that it gave values to."""
 
 
 @dataclass(kw_only=True)
 class AtAddress(Stop):
     address: int
 
-    def is_hit(self, step: Executed, serial: int) -> bool:
+    def is_hit(self, step: Executed, lap: int) -> bool:
         return step.address == self.address
 
 
 @dataclass(kw_only=True)
 class AtCycle(Stop):
-    """It stops before the instruction that is at work then."""
+    """A breakpoint before the instruction that is at work in a given cycle."""
 
     cycle: int
 
-    def is_hit(self, step: Executed, serial: int) -> bool:
+    def is_hit(self, step: Executed, lap: int) -> bool:
         return not self.hits and (step.settled > self.cycle)
 
 
 @dataclass(kw_only=True)
 class AtLine(Stop):
-    """A scheduler mixes the instructions of several lines. Only the first of them is a hit."""
+    """A breakpoint at a source line.
+
+    A scheduler mixes the instructions of several lines, so only the line's first instruction in
+    each lap is a hit.
+    """
 
     origin: Origin
     addresses: Collection[int]
-    follows: Collection[int]
-    """It is also at whatever comes after one of these."""
-    results: frozenset[Key]
-    """If it has several copies: the names that each gives. With them all, the next may begin."""
-    _serial: int | None = None
+    follows: Collection[int] = ()
+    """Addresses whose next instruction counts as the line's, for a line with none of its own."""
+    results: frozenset[Key] = frozenset()
+    """The names that each copy of the line gives, if it has several copies in the code.
+
+    Once one copy has given them all, the next copy is a new hit.
+    """
+    _lap_of_hit: int | None = None
     _is_due: bool = False
     _missing: set[Key] = field(default_factory=set[Key])
 
     def reset(self) -> None:
-        self.hits, self._serial, self._is_due = 0, None, False
+        self.hits, self._lap_of_hit, self._is_due = 0, None, False
 
-    def is_hit(self, step: Executed, serial: int) -> bool:
-        if not (self._is_due or step.address in self.addresses) or serial == self._serial:
+    def is_hit(self, step: Executed, lap: int) -> bool:
+        if not (self._is_due or step.address in self.addresses) or lap == self._lap_of_hit:
             return False
-        self._serial, self._missing = serial, set(self.results)
+        self._lap_of_hit, self._missing = lap, set(self.results)
         return True
 
     def note(self, step: Executed, fresh: Collection[Known]) -> None:
         self._is_due = step.address in self.follows
         if self._missing and step.address in self.addresses:
             self._missing -= {known.key for known in fresh if known.origin == self.origin}
-            self._serial = self._serial if self._missing else None
+            if not self._missing:
+                self._lap_of_hit = None
 
 
 @dataclass(kw_only=True)
 class Watch(Stop):
+    """A stop that is hit when the values of its subjects change."""
+
     subjects: Subjects
     state: Callable[[Subjects], object]
     last: object = None
@@ -85,18 +101,22 @@ class Watch(Stop):
     def reset(self) -> None:
         self.hits, self.last = 0, self.state(self.subjects)
 
-    def is_hit(self, step: Executed, serial: int) -> bool:
+    def is_hit(self, step: Executed, lap: int) -> bool:
         before, self.last = self.last, self.state(self.subjects)
         return before != self.last
 
 
 def breakpoint_at(text: str, code: CodeMap, file: str | None) -> tuple[Stop, str]:
-    """With a remark, if it had to move. A line alone is in `file`."""
-    image, (first, _, rest) = code.image, text.partition(" ")
+    """Parses the place of a breakpoint. A line number alone is in `file`.
+
+    The result is the breakpoint and a remark, which is empty unless it had to move to a later line.
+    """
+    image = code.image
     labels = image.labels | {entry.name: entry.address for entry in image.entries}
     labels |= {
         label: at for at, row in code.rows.items() for label in row.labels if label not in labels
     }
+    first, _, rest = text.partition(" ")
     if first == "cycle" and rest:
         cycle = count_in(rest, "a cycle", least=0)
         return AtCycle(f"cycle {cycle:,}", cycle=cycle), ""
@@ -109,11 +129,8 @@ def breakpoint_at(text: str, code: CodeMap, file: str | None) -> tuple[Stop, str
     if text in code.routines:
         return _at_routine(text, code), ""
     if origin := line_in(text, code, file):
-        lines = code.lines_with_code(origin.file)
-        if (line := next((n for n in lines if n >= origin.line), None)) is None:
-            message = f"there is no code at or after {code.origin_text(origin)}"
-            raise UserError(message, hint=f"the last is on line {lines[-1]}" if lines else None)
-        remark = f"line {origin.line} has no code of its own" * (line != origin.line)
+        line = _next_line_with_code(origin, code)
+        remark = "" if line == origin.line else f"line {origin.line} has no code of its own"
         return _at_line(Origin(origin.file, line), code), remark
     usage = "give a label, a formula, FILE:LINE, LINE, *ADDRESS or `cycle N`"
     hint = did_you_mean(text, [*labels, *code.routines], usage)
@@ -121,44 +138,66 @@ def breakpoint_at(text: str, code: CodeMap, file: str | None) -> tuple[Stop, str
 
 
 def line_in(text: str, code: CodeMap, file: str | None) -> Origin | None:
+    """Parses `FILE:LINE`, or a line of `file`. The result is None if the text is neither."""
     named, _, number = text.rpartition(":")
     if not (number.strip().isdecimal() and len(number) < 12):
         return None
-    if not (file := code.file_named(named.strip()) if named else file):
+    if named:
+        file = code.file_named(named.strip())
+    if not file:
         raise UserError("this ROM has no source lines", hint="give a label, or *ADDRESS")
     return Origin(file, int(number))
 
 
 def count_in(text: str, what: str, least: int = 1) -> int:
+    """Parses a whole number. `what` names it in the error message."""
     digits = text.replace(",", "").replace("_", "")
     if not (digits.isdecimal() and len(digits) < 20 and int(digits) >= least):
         raise UserError(f"`{text[:40]}` is not {what}", hint=f"give a whole number from {least} on")
     return int(digits)
 
 
+def _next_line_with_code(origin: Origin, code: CodeMap) -> int:
+    lines = code.lines_with_code(origin.file)
+    for line in lines:
+        if line >= origin.line:
+            return line
+    message = f"there is no code at or after {code.origin_text(origin)}"
+    raise UserError(message, hint=f"the last is on line {lines[-1]}" if lines else None)
+
+
 def _at_routine(name: str, code: CodeMap) -> Stop:
-    """At the first line of its body that has code."""
-    start, lines, *_ = code.routines[name]
-    inside = [line for line in code.lines_with_code(start.file) if line in lines]
+    """A breakpoint at the first line of a routine's body that has code, or else at its heading."""
+    routine = code.routines[name]
+    file, heading = routine.start.file, routine.start.line
+    inside = [line for line in code.lines_with_code(file) if line in routine.lines]
     if not inside:
         raise UserError(f"`{name}` has no code", hint="it is unused, or optimised away")
-    return _at_line(Origin(start.file, inside[inside[0] == start.line and len(inside) > 1]), code)
+    first = next((line for line in inside if line != heading), heading)
+    return _at_line(Origin(file, first), code)
 
 
 def _at_line(origin: Origin, code: CodeMap) -> Stop:
-    """A line without instructions, such as an inlined call, is where it gives its names."""
-    own, names = code.addresses_of(origin), code.image.names
-    given = {
-        (address, name.when == "before", (name.scope, name.name))
-        for address in own or names
-        for name in names.get(address, ())
-        if name.origin == origin
-    }
-    results = [key for _, is_before, key in given if not is_before]
-    return AtLine(
-        code.origin_text(origin),
-        origin=origin,
-        addresses=own or {address for address, is_before, _ in given if is_before},
-        follows=() if own else {address for address, is_before, _ in given if not is_before},
-        results=frozenset(results if own and len(set(results)) < len(results) else ()),
-    )
+    """A breakpoint at a line.
+
+    A line without instructions, such as an inlined call, is wherever its names get their values.
+    """
+    instructions, names = code.addresses_of(origin), code.image.names
+    named_before: set[int] = set()
+    named_after: set[tuple[int, Key]] = set()
+    for address in instructions or names:
+        for name in names.get(address, ()):
+            if name.origin != origin:
+                continue
+            if name.when == "before":
+                named_before.add(address)
+            else:
+                named_after.add((address, (name.scope, name.name)))
+    title = code.origin_text(origin)
+    if not instructions:
+        follows = {address for address, _ in named_after}
+        return AtLine(title, origin=origin, addresses=named_before, follows=follows)
+    results = frozenset(key for _, key in named_after)
+    if len(results) < len(named_after):  # a name is given twice, so the line has several copies
+        return AtLine(title, origin=origin, addresses=instructions, results=results)
+    return AtLine(title, origin=origin, addresses=instructions)

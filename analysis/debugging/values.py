@@ -10,26 +10,32 @@ from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
 
 Key = tuple[str, str]
-"""A formula or program, and a simple name in it."""
+"""The name of a formula or program, and a simple name within it."""
 
 
 class Known(NamedTuple):
+    """A value that a name of the source has been given."""
+
     key: Key
     value: int
     stored: int
+    """The value as the machine stores it, which may be in Montgomery form."""
     place: str | None
-    """A constant has none."""
+    """Where the value was put. A constant has no place."""
     origin: Origin | None
     cycle: int | None
-    """An input has neither."""
+    """When the value was given. An input has no cycle, and no origin."""
 
 
 class VariableWatcher(Observer):
-    """It must come before the observers that ask it."""
+    """Records the values of the source's names.
+
+    In a run's list of observers, it must come before those that ask it.
+    """
 
     def __init__(self, follower: Follower) -> None:
         self.known: dict[Key, list[Known]] = {}
-        """The last of each name, in each lane; the most recent name comes last."""
+        """The latest value of each name, in each lane. The most recently given name comes last."""
         self.fresh: list[Known] = []
         """What has just been named, before or after an instruction."""
         self._follower = follower
@@ -47,11 +53,15 @@ class VariableWatcher(Observer):
                 table.setdefault(address, []).append((name, text))
 
     def unscaled(self, stored: int) -> int | None:
-        """Out of the Montgomery domain, if the machine has one."""
+        """Takes a word out of Montgomery form.
+
+        The result is None if the machine has no such form.
+        """
         field = self._image.field
         return field.multiply(stored, self._unscale) if field and self._unscale else None
 
     def is_held(self, known: Known) -> bool:
+        """Whether the value's place still holds it."""
         return known.place is not None and self._follower.peek(known.place) == known.stored
 
     def begin(self, entry: Entry, inputs: Mapping[str, Any]) -> None:
@@ -69,19 +79,26 @@ class VariableWatcher(Observer):
         self._learn(self._after.get(step.address, ()), step)
 
     def _learn(self, names: Sequence[tuple[DebugName, str | None]], step: Executed) -> None:
-        self.fresh, lanes = [], dict[Key, list[Known]]()
-        for name, spelt in names:
-            place = spelt and self._follower.place_behind(spelt)
+        """Reads the values of these names, each of which comes with its formatted place."""
+        self.fresh = []
+        lanes: dict[Key, list[Known]] = {}
+        for name, formatted in names:
+            place = formatted and self._follower.place_behind(formatted)
             stored = self._follower.peek(place) if place else name.place
             if not isinstance(stored, int) or (name.when == "ahead" and step.is_last_visit):
                 continue
-            plain = self.unscaled(stored) if name.encoding == "montgomery" else None
-            if name.modulus:
-                ring = PrimeField(name.modulus)
-                plain = ring.multiply(stored, ring.power(self._image.target.radix(ring), -1))
-            key, value = (name.scope, name.name), stored if plain is None else plain
-            self.fresh.append(known := Known(key, value, stored, place, name.origin, step.cycle))
+            key = name.scope, name.name
+            known = Known(key, self._decoded(name, stored), stored, place, name.origin, step.cycle)
+            self.fresh.append(known)
             lanes.setdefault(key, []).append(known)
-        for key, each in lanes.items():
-            self.known.pop(key, None)
-            self.known[key] = each
+        for key, values in lanes.items():
+            self.known.pop(key, None)  # so that the name moves to the end
+            self.known[key] = values
+
+    def _decoded(self, name: DebugName, stored: int) -> int:
+        """The value that a stored word stands for."""
+        if name.modulus:
+            ring = PrimeField(name.modulus)
+            return ring.multiply(stored, ring.power(self._image.target.radix(ring), -1))
+        plain = self.unscaled(stored) if name.encoding == "montgomery" else None
+        return stored if plain is None else plain

@@ -15,10 +15,15 @@ from .values import Known, VariableWatcher
 
 _TOP = "ucurve_bench"
 _CYCLE_BITS = 64
+_CONTROLLER_SUFFIXES = ("", "_1")
 
 
 class Waves(Observer):
-    """Cycle n begins at n periods. `places` are those that the run will touch."""
+    """Writes a run to a file as it goes.
+
+    Cycle n begins at n clock periods. `places` are those that the run will touch, as `Touched`
+    finds them.
+    """
 
     def __init__(
         self,
@@ -30,7 +35,7 @@ class Waves(Observer):
     ) -> None:
         self._file, self._follower, self._code, self._values = file, follower, code, values
         image = follower.image
-        self._half = image.target.half_period_ps
+        self._half_period = image.target.half_period_ps
         self._writer = VCDWriter(file, timescale="1 ps", date="", version="ucurve")
         self._clock = self._signal("clk", 1, init=1)
         self._busy = self._signal("busy", 1, init=1)
@@ -42,7 +47,7 @@ class Waves(Observer):
                 self._signal("instruction" + suffix),
                 self._signal("line" + suffix),
             )
-            for suffix in ("", "_1")[: len(image.target.programs)]
+            for suffix in _CONTROLLER_SUFFIXES[: len(image.target.programs)]
         ]
         wanted = set(places)
         self._places = {
@@ -52,6 +57,9 @@ class Waves(Observer):
         }
         self._names: dict[tuple[str, str], Any] = {}
         self._pending: list[tuple[int, int, Any, int | str | None]] = []
+        """A heap of the changes to come, each as its cycle, a serial number, its signal and its
+        value. A result may settle after later instructions have begun, but a dump must be in order.
+        """
         self._serials = count()
         self._now = 0
 
@@ -59,48 +67,51 @@ class Waves(Observer):
         image = self._follower.image
         keys = {(name.scope, name.name) for names in image.names.values() for name in names}
         widths = dict.fromkeys(keys, image.target.slot_bits)
-        for port in entry.inputs if self._code.is_compiled else ():
-            widths[entry.name, port.name] = max(port.bits, image.target.slot_bits)
+        if self._code.is_compiled:
+            for port in entry.inputs:
+                widths[entry.name, port.name] = max(port.bits, image.target.slot_bits)
         for (scope, name), width in sorted(widths.items()):
             self._names[scope, name] = self._signal(name, width, "names", scope)
         for place, signal in self._places.items():
             self._change(0, signal, self._follower.peek(place))
-        self._name(0, self._values.fresh)
+        self._change_names(0, self._values.fresh)
 
     def before(self, step: Executed) -> None:
-        code, (turn, own) = self._code, divmod(step.address, self._depth)
-        origin = code.origin_text(code.image.origins.get(step.address))
-        shown = own, " ".join(code.instruction(step.address, step.command).split()), origin
-        for signal, value in zip(self._controllers[turn], shown, strict=True):
+        code = self._code
+        controller, pc = divmod(step.address, self._depth)
+        instruction = " ".join(code.instruction(step.address, step.command).split())
+        line = code.origin_text(code.image.origins.get(step.address))
+        signals = self._controllers[controller]
+        for signal, value in zip(signals, (pc, instruction, line), strict=True):
             self._change(step.cycle, signal, value)
-        self._name(step.cycle, self._values.fresh)
+        self._change_names(step.cycle, self._values.fresh)
         self._write_up_to(step.cycle)
 
     def after(self, step: Executed) -> None:
         for place, value in step.writes.items():
             self._change(step.settled, self._places[place], value)
-        self._name(step.settled, self._values.fresh)
+        self._change_names(step.settled, self._values.fresh)
 
     def end(self, cycles: int) -> None:
         self._change(max(cycles, self._now), self._busy, 0)
         self._write_up_to(max(cycle for cycle, *_ in self._pending))
-        self._writer.change(self._clock, (2 * self._now + 1) * self._half, 0)
+        self._writer.change(self._clock, (2 * self._now + 1) * self._half_period, 0)
         self._writer.close()
 
     def _signal(self, name: str, width: int | None = None, *scopes: str, init: Any = None) -> Any:
-        """Without a width, it holds text. A viewer would read brackets as a choice of bits."""
+        """Declares a signal, which holds text if it has no width."""
+        # A viewer would read brackets as a choice of bits.
         name = name.translate(str.maketrans("[].", "()_"))
         kind = "wire" if width else "string"
         return self._writer.register_var((_TOP, *scopes), name, kind, width, init)
 
-    def _name(self, cycle: int, fresh: Iterable[Known]) -> None:
-        """Of a name in two lanes, the first."""
+    def _change_names(self, cycle: int, fresh: Iterable[Known]) -> None:
+        """Shows the new values of the source's names. A name in two lanes shows the first."""
         for known in fresh:
             signal = self._names.get(known.key)
             if signal and known is self._values.known[known.key][0]:
-                self._change(
-                    cycle, signal, known.value if 0 <= known.value < 1 << signal.size else None
-                )
+                fits = 0 <= known.value < 1 << signal.size
+                self._change(cycle, signal, known.value if fits else None)
 
     def _change(self, cycle: int, signal: Any, value: int | str | None) -> None:
         heapq.heappush(self._pending, (cycle, next(self._serials), signal, value))
@@ -110,11 +121,17 @@ class Waves(Observer):
             cycle, _, signal, value = heapq.heappop(self._pending)
             if cycle > self._now:
                 self._tick_until(cycle)
-            self._writer.change(signal, 2 * self._now * self._half, "x" if value is None else value)
+            self._writer.change(
+                signal, 2 * self._now * self._half_period, "x" if value is None else value
+            )
 
     def _tick_until(self, cycle: int) -> None:
-        """Most cycles change nothing else, and the writer would take ten times as long for them."""
-        writer, half, clock, counter = self._writer, self._half, self._clock, self._counter
+        """Writes the clock and the cycle counter up to the start of a cycle.
+
+        The cycles between change nothing else, and go straight to the file: the library's writer
+        takes ten times as long.
+        """
+        writer, half, clock, counter = self._writer, self._half_period, self._clock, self._counter
         writer.change(clock, (2 * self._now + 1) * half, 0)
         self._file.writelines(
             f"#{2 * n * half}\n1{clock.ident}\nb{n:b} {counter.ident}\n"

@@ -1,4 +1,12 @@
-"""Reads the Explicit-Formulas Database, and translates its formulas to the language."""
+"""Reads the Explicit-Formulas Database (EFD), and translates its formulas to the language.
+
+This folder takes a formula's file, with the files of its curve shape and its coordinate system. It
+gives a `.uc` text with the formula, its contract, and any declarations that the library lacks. A
+formula of the database is proved by proving that text, so there is only one prover, and what is
+proved is what `ucurve import` prints.
+
+Read `translation.py` first. `reading.py` makes its input, and `proofs.py` uses its output.
+"""
 
 from .layout import formula_files, is_database_file, is_op3
 from .proofs import DatabaseProver

@@ -11,16 +11,19 @@ from .reading import DatabaseFormula
 
 @dataclass(frozen=True)
 class AssumeLines:
+    """A formula's `assume` lines, sorted by their role."""
+
     definitions: list[s.Constant]
-    """Of the parameters that follow from the curve's, each after those that it needs."""
+    """The parameters that follow from the curve's, each after those that it needs."""
     restrictions: list[Equation]
-    """On the curve."""
+    """The equations that the curve must meet."""
     free: list[str]
     """Parameters that no line can be solved for. They become inputs."""
     conditions: list[Equation]
-    """On the inputs."""
+    """The equations that the inputs must meet."""
 
     def needed_by(self, equations: Iterable[Equation]) -> set[str]:
+        """The names that the equations mention, directly or through the definitions."""
         names = mentioned(*equations)
         for definition in reversed(self.definitions):
             if definition.name.text in names:
@@ -48,12 +51,20 @@ def sort_assumptions(formula: DatabaseFormula) -> AssumeLines:
 def _next_definition(
     lines: list[Equation], known: set[str], parameters: list[str]
 ) -> tuple[Equation, str, s.Expression] | None:
-    """A root comes last, since another line may say which of the two is meant."""
-    found = [
-        (line, name, value)
-        for line in lines
-        for name in parameters
-        if mentioned(line) - known == {name} and (value := solved(line, name))
-    ]
-    rivals = [each for each in found if each[1] == found[0][1]]
-    return min(rivals, key=lambda each: isinstance(each[2], s.Call), default=None)
+    """Finds the first parameter that a line gives from known names: the line, name and value.
+
+    If several lines give it, a square root is the last choice, because another line may say which
+    of the two roots is meant.
+    """
+    found: list[tuple[Equation, str, s.Expression]] = []
+    for line in lines:
+        for name in parameters:
+            if mentioned(line) - known == {name} and (value := solved(line, name)):
+                found.append((line, name, value))
+    if not found:
+        return None
+    _, first_name, _ = found[0]
+    for line, name, value in found:
+        if name == first_name and not isinstance(value, s.Call):
+            return line, name, value
+    return found[0]

@@ -25,20 +25,23 @@ from .reading import LAWS, DatabaseShape, DatabaseSystem
 
 @dataclass(frozen=True)
 class BuiltinShape:
+    """A shape of the library, matched to one of the database."""
+
     declaration: s.Shape
     parameters: dict[str, str]
-    """Its name for each of the database's parameters."""
+    """The library's name for each of the database's parameters."""
 
     @property
     def name(self) -> str:
         return self.declaration.name.text
 
     def systems(self) -> list[s.Coordinates]:
+        """The library's coordinate systems on this shape."""
         systems = prelude()[0].visible(s.Coordinates)
         return list(dict.fromkeys(c for c in systems if self.name in _texts(c.domain)))
 
     def curves(self) -> list[Curve]:
-        """The default comes first."""
+        """The library's curves of this shape, with the default first."""
         default = self.declaration.property("default")
         curves = [c for m in prelude() for c in m.own(s.Curve) if c.shape.text == self.name]
         curves.sort(key=lambda curve: not default or curve.name.text != default.span.text)
@@ -47,35 +50,37 @@ class BuiltinShape:
 
 @lru_cache(64)
 def builtin_shape(shape: DatabaseShape) -> BuiltinShape | None:
+    """The library's shape with the same equation and laws, in any order of its parameters."""
     for declaration in (found for module in prelude() for found in module.own(s.Shape)):
-        if len(declaration.parameters) == len(shape.parameters):
-            for names in permutations(_texts(declaration.parameters)):
-                candidate = BuiltinShape(
-                    declaration, dict(zip(shape.parameters, names, strict=True))
-                )
-                try:
-                    if _is_same_shape(shape, candidate):
-                        return candidate
-                except (UserError, ArithmeticError):  # such as the other characteristic
-                    break
+        if len(declaration.parameters) != len(shape.parameters):
+            continue
+        for names in permutations(_texts(declaration.parameters)):
+            candidate = BuiltinShape(declaration, dict(zip(shape.parameters, names, strict=True)))
+            try:
+                if _is_same_shape(shape, candidate):
+                    return candidate
+            except (UserError, ArithmeticError):  # such as a shape for the other characteristic
+                break
     return None
 
 
 @lru_cache(64)
 def builtin_system(system: DatabaseSystem) -> str | None:
+    """The name of the library's coordinate system with the same variables and relations, if any."""
     if not (shape := builtin_shape(system.shape)):
         return None
     field = example_fields(system.shape)[0].field
     shared = [*system.shape.coordinates, *system.variables]
     values = _random_values([*system.shape.parameters, *system.parameters, *shared], field)
-    theirs = {name: values[name] for name in shared}
-    theirs |= {name: values[ours] for ours, name in shape.parameters.items()}
+    builtin_values = {name: values[name] for name in shared}
+    builtin_values |= {builtin: values[name] for name, builtin in shape.parameters.items()}
     for candidate in shape.systems():
         if set(_texts(candidate.stored)) == set(system.variables):
             lines = [Equation(d.span, d.name, d.value) for d in candidate.definitions]
             lines += map(_equation, candidate.relations)
             try:
-                if _residues(lines, theirs, field) == _residues(system.relations, values, field):
+                found = _fingerprints(lines, builtin_values, field)
+                if found == _fingerprints(system.relations, values, field):
                     return candidate.name.text
             except ArithmeticError:
                 break
@@ -87,22 +92,27 @@ def _is_same_shape(shape: DatabaseShape, candidate: BuiltinShape) -> bool:
     field, coordinates = example.field, shape.coordinates
     points = [[name + index for name in coordinates] for index in "12"]
     values = _random_values([*shape.parameters, *coordinates, *points[0], *points[1]], field)
-    constants = {name: values[ours] for ours, name in candidate.parameters.items()}
+    constants = {builtin: values[name] for name, builtin in candidate.parameters.items()}
     geometry = _curve(candidate.name, {"field": example.text, **constants}).geometry
     if not geometry.adds or geometry.coordinates != coordinates:
         return False
     equations = map(_equation, candidate.declaration.properties("equation"))
-    theirs = _residues(equations, {**values, **constants}, field)
+    found = _fingerprints(equations, {**values, **constants}, field)
+    if found != _fingerprints(shape.equations, values, field):
+        return False
     arguments = [tuple(values[name] for name in point) for point in points]
-    return theirs == _residues(shape.equations, values, field) and all(
-        Interpreter(field).call(geometry.laws[law], arguments[: len(indexes)])[0]
-        == tuple(evaluate(part, values, field) for part in shape.laws[law])
-        for law, indexes in LAWS.values()
-    )
+    for law, indexes in LAWS.values():
+        result = Interpreter(field).call(geometry.laws[law], arguments[: len(indexes)])[0]
+        if result != tuple(evaluate(part, values, field) for part in shape.laws[law]):
+            return False
+    return True
 
 
-def _residues(lines: Iterable[Equation], values: Mapping[str, int], field: Field) -> set[int]:
-    """They do not depend on the order of the lines, or of their sides."""
+def _fingerprints(lines: Iterable[Equation], values: Mapping[str, int], field: Field) -> set[int]:
+    """The squared difference of each equation's sides, at these values.
+
+    The set does not depend on the order of the lines, or of their sides.
+    """
     return {field.power(evaluate(line, values, field), 2) for line in lines}
 
 
@@ -112,6 +122,7 @@ def _random_values(names: Iterable[str], field: Field) -> dict[str, int]:
 
 
 def _curve(shape: str, definitions: Mapping[str, object]) -> Curve:
+    """Makes a curve of a built-in shape, with this field and these parameters."""
     body = "; ".join(f"{name} = {value}" for name, value in definitions.items())
     source = Source("probe", f"curve probe on {shape} {{ {body} }}")
     [declaration] = parse_file(source)

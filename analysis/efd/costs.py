@@ -6,30 +6,44 @@ from .reading import DatabaseFormula
 
 
 def cost_of(formula: DatabaseFormula) -> dict[str, int]:
+    """Counts the operations of each kind in the formula's steps."""
     cost = dict.fromkeys(KINDS, 0)
     constants = {*formula.system.shape.parameters, *formula.parameters}
 
     def count(node: s.Expression) -> bool:
-        """Gives whether it is a constant."""
+        """Adds an expression's operations to the cost, and returns whether it is a constant."""
         match node:
             case s.Unary():
                 cost["A"] += 1
                 return count(node.operand)
             case s.Binary(operator="^", right=s.Number(value=exponent)):
-                cost["S"] += exponent == 2
-                cost["P"] += exponent > 2
+                if exponent == 2:
+                    cost["S"] += 1
+                elif exponent > 2:
+                    cost["P"] += 1
                 return count(node.left)
             case s.Binary():
-                left, right = count(node.left), count(node.right)
-                if node.operator == "/":
-                    cost["I"] += 1
-                    cost["M"] += not (isinstance(node.left, s.Number) and node.left.value == 1)
-                else:
-                    cost["A" if node.operator != "*" else "C" if left or right else "M"] += 1
-                return left and right
-        return not isinstance(node, s.Name) or node.text in constants
+                is_left_constant, is_right_constant = count(node.left), count(node.right)
+                for kind in _kinds_of(node, is_left_constant or is_right_constant):
+                    cost[kind] += 1
+                return is_left_constant and is_right_constant
+            case s.Name():
+                return node.text in constants
+        return True
 
     for step in formula.steps:
         count(step.value)
         constants.discard(step.name.text)
     return cost
+
+
+def _kinds_of(node: s.Binary, has_constant_operand: bool) -> list[str]:
+    """The operations that a sum, a difference, a product or a quotient takes."""
+    match node:
+        case s.Binary(operator="/", left=s.Number(value=1)):
+            return ["I"]
+        case s.Binary(operator="/"):
+            return ["I", "M"]
+        case s.Binary(operator="*"):
+            return ["C"] if has_constant_operand else ["M"]
+    return ["A"]

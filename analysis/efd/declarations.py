@@ -1,4 +1,4 @@
-"""The shape, the coordinates and the example curve, in the language."""
+"""Writes a database's shape, its coordinate system and an example curve as `.uc` declarations."""
 
 from collections.abc import Mapping
 
@@ -9,10 +9,11 @@ from .reading import LAWS, DatabaseShape, DatabaseSystem
 from .writing import Printer, WrittenLine, comment, fresh, indented, renamed, statement
 
 _POINTS = {"1": "P", "2": "Q"}
+"""The name of the point behind each index in a law, as in x1 and x2."""
 
 
 def shape_lines(shape: DatabaseShape, name: str, printer: Printer) -> list[WrittenLine]:
-    """With its `affine` coordinates."""
+    """The declarations of a shape and of its `affine` coordinates."""
     affine = affine_names(shape, printer)
     stored = [fresh(part.upper(), [*printer.names.values(), *affine.values()]) for part in affine]
     parameters = ", ".join(printer.names[parameter] for parameter in shape.parameters)
@@ -45,33 +46,35 @@ def shape_lines(shape: DatabaseShape, name: str, printer: Printer) -> list[Writt
 
 
 def affine_names(shape: DatabaseShape, printer: Printer) -> dict[str, str]:
+    """The language's name for each of the shape's coordinates."""
     return renamed(shape.coordinates, printer.names.values())
 
 
 def system_lines(
     system: DatabaseSystem, name: str, on: str, stored: Mapping[str, str], printer: Printer
 ) -> list[WrittenLine]:
+    """The declaration of a coordinate system on the shape `on`. `stored` renames its variables.
+
+    A relation that gives an affine coordinate from known names becomes its definition.
+    """
     affine = affine_names(system.shape, printer)
-    printer, undefined = printer.knowing({**affine, **stored}), set(affine)
+    printer = printer.knowing({**affine, **stored})
+    undefined = set(affine)
     body: list[WrittenLine] = []
     for line in system.relations:
-        left = line.left
-        if (
-            isinstance(left, s.Name)
-            and left.text in undefined
-            and not undefined & mentioned(line.right)
-        ):
-            undefined.remove(left.text)
-            body.append(
-                WrittenLine(f"{affine[left.text]} = {printer.value(line.right)}", line.span)
-            )
+        left = line.left.text if isinstance(line.left, s.Name) else None
+        if left in undefined and undefined.isdisjoint(mentioned(line.right)):
+            undefined.remove(left)
+            text = f"{affine[left]} = {printer.value(line.right)}"
         else:
-            body.append(WrittenLine(printer.equation(line), line.span))
+            text = printer.equation(line)
+        body.append(WrittenLine(text, line.span))
     heading = f"coordinates {name}({', '.join(stored.values())}) on {on} {{"
     return [*comment(system.title), WrittenLine(heading), *indented(body), WrittenLine("}")]
 
 
 def example_lines(example: Example, on: str, printer: Printer) -> list[WrittenLine]:
+    """The declaration of an example curve on the shape `on`."""
     values = {name: hex(value) for name, value in example.drawn.items()}
     values |= {name: printer.value(value) for name, value in example.derived.items()}
     body = [f"{printer.names[name]} = {value}" for name, value in values.items()]

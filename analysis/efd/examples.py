@@ -1,4 +1,4 @@
-"""Which curves meet a formula's assumptions, and an example where no built-in one does."""
+"""Tests a curve against a formula's assumptions, and makes an example curve that meets them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,15 +15,19 @@ _ATTEMPTS = 64
 
 @dataclass(frozen=True)
 class NamedField:
+    """A field, with the text that declares it in the language."""
+
     text: str
     field: Field
 
 
 @dataclass(frozen=True)
 class Example:
+    """The field and the parameters of an example curve."""
+
     field: str
     drawn: dict[str, int]
-    """Large enough that the compiler treats them like any other constant."""
+    """The random parameters, large enough that the compiler treats them like any other constant."""
     derived: dict[str, s.Expression]
     """The restricted parameters, each after those that it needs."""
 
@@ -45,6 +49,7 @@ def example_fields(shape: DatabaseShape) -> tuple[NamedField, ...]:
 
 
 def meets(assumptions: AssumeLines, parameters: Mapping[str, int], field: Field) -> bool:
+    """Whether a curve with these parameters meets the restrictions, and has each defined value."""
     values = dict(parameters)
     try:
         for definition in assumptions.definitions:
@@ -55,6 +60,7 @@ def meets(assumptions: AssumeLines, parameters: Mapping[str, int], field: Field)
 
 
 def example_curve(shape: DatabaseShape, assumptions: AssumeLines) -> Example | None:
+    """Draws parameters until they meet the assumptions. The result is None if none do."""
     derived = _restricted(shape, assumptions)
     for named in example_fields(shape):
         random = Random(0xEFD)
@@ -73,10 +79,13 @@ def example_curve(shape: DatabaseShape, assumptions: AssumeLines) -> Example | N
 
 def _restricted(shape: DatabaseShape, assumptions: AssumeLines) -> dict[str, s.Expression]:
     """Solves each restriction for a parameter that no earlier one mentions."""
-    derived, open_names = dict[str, s.Expression](), list(shape.parameters)
+    derived: dict[str, s.Expression] = {}
+    unmentioned = list(shape.parameters)
     for line in sorted(assumptions.restrictions, key=lambda line: len(mentioned(line))):
         if mentioned(line) <= set(shape.parameters):
-            solutions = ((name, solved(line, name)) for name in reversed(open_names))
-            derived |= [(name, value) for name, value in solutions if value][:1]
-            open_names = [name for name in open_names if name not in mentioned(line)]
+            for name in reversed(unmentioned):
+                if value := solved(line, name):
+                    derived[name] = value
+                    break
+            unmentioned = [name for name in unmentioned if name not in mentioned(line)]
     return derived

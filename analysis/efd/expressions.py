@@ -39,7 +39,10 @@ def substituted(node: s.Expression, values: Mapping[str, s.Expression]) -> s.Exp
 
 
 def evaluate(node: s.Expression | Equation, values: Mapping[str, int], field: Field) -> int:
-    """An equation gives the difference of its sides. Raises ArithmeticError if it has no value."""
+    """The value of an expression, or the difference of an equation's sides.
+
+    Raises `ArithmeticError` for a division by zero, or a square root that does not exist.
+    """
 
     def value(node: s.Expression | Equation) -> int:
         match node:
@@ -67,7 +70,11 @@ def evaluate(node: s.Expression | Equation, values: Mapping[str, int], field: Fi
 
 
 def solved(equation: Equation, unknown: str) -> s.Expression | None:
-    """Undoes the operations around a name that occurs once, so the author's terms stay."""
+    """Solves an equation for a name that occurs once, or returns None.
+
+    It undoes the operations around the name one by one, so that the author's terms stay as they
+    are.
+    """
     if sum(name.text == unknown for name in names_in(equation)) != 1:
         return None
     side, value = equation.left, equation.right
@@ -83,6 +90,7 @@ def solved(equation: Equation, unknown: str) -> s.Expression | None:
 def _undo(
     side: s.Expression, value: s.Expression, unknown: str
 ) -> tuple[s.Expression, s.Expression] | None:
+    """Moves the outermost operation of `side = value` to the right, and returns the new sides."""
     span = side.span
     if isinstance(side, s.Unary):
         return side.operand, s.Unary(span, "-", value)

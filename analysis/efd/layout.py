@@ -1,5 +1,6 @@
-"""Where the database keeps things. Only a path gives the operation and the characteristic.
+"""The layout of the database's tree: SHAPE/SYSTEM/OPERATION/NAME.
 
+A formula's file does not say which operation it is, or in which characteristic. Only its path does.
 A formula outside the tree is *flat*: it has a `coords` line, and its name gives the operation.
 """
 
@@ -14,10 +15,11 @@ from ...files import read_source
 from .operations import OPERATIONS
 
 _BINARY_CLASSES = {"g1p": False, "g12o": True}
-_TELLTALE = re.compile(r"^(compute|satisfying) +\w", re.M)
+"""Whether the curves under each of the database's top folders are binary."""
+_DATABASE_LINE = re.compile(r"^(compute|satisfying) +\w", re.M)
 _COORDS = re.compile(r"^\s*coords\s", re.M | re.I)
 _COMPUTE = re.compile(r"^\s*compute\s", re.M | re.I)
-_LAYOUT = "leave it in its tree, as SHAPE/SYSTEM/OPERATION/NAME, or give it a `coords` line"
+_LAYOUT_HINT = "leave it in its tree, as SHAPE/SYSTEM/OPERATION/NAME, or give it a `coords` line"
 _LARGEST_FLAT_FILE = 1 << 20
 _PREFIXES = {
     "addition": ("add", "madd", "mmadd", "zadd"),
@@ -32,6 +34,8 @@ _PREFIXES = {
 
 @dataclass(frozen=True)
 class FormulaPaths:
+    """The files that a formula of the tree needs, and what its path says about it."""
+
     formula: Path
     """The file with the assumptions: for an `.op3`, its formula's."""
     variables: Path
@@ -43,10 +47,11 @@ class FormulaPaths:
 
 
 def locate(path: Path) -> FormulaPaths:
-    folders = ["", "", "", *Path(os.path.abspath(path)).parent.parts]
+    """Finds the files that belong to a formula or an `.op3` in the tree."""
+    folders = ["", "", "", *Path(os.path.abspath(path)).parent.parts]  # padded for a short path
     *above, shape, system, operation = folders
     if operation.lower() not in OPERATIONS:
-        hint = f"{_LAYOUT}; the operations are {listed(OPERATIONS)}"
+        hint = f"{_LAYOUT_HINT}; the operations are {listed(OPERATIONS)}"
         raise UserError(f"{path} is not in an operation's folder of the database", hint=hint)
     formula = path.with_suffix("") if is_op3(path) else path
     if above[-1].lower() == "auto-code":
@@ -54,7 +59,7 @@ def locate(path: Path) -> FormulaPaths:
     variables, coordinates = _up(formula, 2) / "variables", _up(formula, 3) / "coordinates"
     for needed in (variables, coordinates, formula):
         if not os.path.isfile(needed):
-            raise UserError(f"{path} needs {needed}, which is missing", hint=_LAYOUT)
+            raise UserError(f"{path} needs {needed}, which is missing", hint=_LAYOUT_HINT)
     classes = (_BINARY_CLASSES.get(folder.lower()) for folder in reversed(above))
     is_binary = next((found for found in classes if found is not None), False)
     return FormulaPaths(
@@ -63,7 +68,10 @@ def locate(path: Path) -> FormulaPaths:
 
 
 def flat_formula(path: Path) -> Path | None:
-    """The file with the `coords` line: this one, or the one that this `.op3` belongs to."""
+    """The file with the `coords` line: this one, or this `.op3`'s formula.
+
+    None if it is not flat.
+    """
     formula = path.with_suffix("") if is_op3(path) else path
     return formula if _has_line(formula, _COORDS) else None
 
@@ -79,6 +87,7 @@ def steps_of_flat(path: Path) -> Path:
 
 
 def operation_named(formula: Path) -> str:
+    """The operation that a flat formula's name begins with, such as `doubling` for `dbl-2007`."""
     prefix = re.split(r"[-_.]", formula.name.lower())[0]
     for operation, prefixes in _PREFIXES.items():
         if prefix in prefixes:
@@ -89,13 +98,16 @@ def operation_named(formula: Path) -> str:
 
 
 def is_database_file(path: Path) -> bool:
-    """Also one that has left its tree, so that the message can say so."""
+    """Whether a file is in the database's format.
+
+    That includes a file that has left its tree, so that the error message can say so.
+    """
     if path.suffix.lower() == ".uc" or not os.path.isfile(path):
         return False
     if is_op3(path) or _is_operation(path.parent) or flat_formula(path):
         return True
     with suppress(UserError):
-        return bool(_TELLTALE.search(read_source(path).text))
+        return bool(_DATABASE_LINE.search(read_source(path).text))
     return False
 
 
@@ -113,7 +125,10 @@ def formula_files(folder: Path) -> list[Path]:
 
 
 def _flat_files(files: list[Path]) -> list[Path]:
-    """An `.op3` is listed unless it is all the steps that its formula has."""
+    """The flat formulas among these files, and the `.op3` files that need a proof of their own.
+
+    An `.op3` needs none if it holds the only steps that its formula has.
+    """
     formulas = [file for file in files if not is_op3(file) and flat_formula(file)]
     if not formulas:
         return []
@@ -122,10 +137,10 @@ def _flat_files(files: list[Path]) -> list[Path]:
 
 
 def _has_line(path: Path, start: re.Pattern[str]) -> bool:
+    if not os.path.isfile(path):
+        return False
     try:
-        return os.path.isfile(path) and bool(
-            start.search(read_source(path, _LARGEST_FLAT_FILE).text)
-        )
+        return bool(start.search(read_source(path, _LARGEST_FLAT_FILE).text))
     except UserError:  # it is some other kind of file
         return False
 
@@ -135,6 +150,7 @@ def _is_operation(folder: Path) -> bool:
 
 
 def _is_formula(file: Path) -> bool:
+    """Whether a file's name could be that of a formula or an `.op3`, unlike `notes.txt`."""
     if file.name.startswith((".", "#", "README")) or file.name.endswith("~"):
         return False
     return not file.suffix[1:].isalpha()

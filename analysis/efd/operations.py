@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PointOperation:
-    """Each of its points has a name in the language, and an index in the database."""
+    """The points and the contract of one kind of formula.
+
+    Each point has a name in the language, and an index in the database: `P.X` is X1 where P has the
+    index 1.
+    """
 
     inputs: dict[str, int]
     outputs: dict[str, int]

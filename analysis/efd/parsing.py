@@ -29,10 +29,11 @@ class Equation:
 
 @dataclass(frozen=True, eq=False)
 class Statements:
-    """What follows each keyword in a file."""
+    """The lines of a file, each of which is a keyword and some text."""
 
     source: Source
     after: dict[str, list[Span]]
+    """The rest of each line, by the keyword that begins it."""
 
     def text(self, keyword: str) -> str:
         return "; ".join(span.one_line for span in self.after[keyword])
@@ -51,6 +52,7 @@ class Statements:
 
 
 def statements(source: Source, keywords: Iterable[str]) -> Statements:
+    """Sorts a file's lines by their keywords, and refuses any other line."""
     after: dict[str, list[Span]] = {keyword: [] for keyword in keywords}
     for line in lines(source):
         match = _KEYWORD.match(line.text)
@@ -64,6 +66,7 @@ def statements(source: Source, keywords: Iterable[str]) -> Statements:
 
 
 def lines(source: Source) -> Iterator[Span]:
+    """The lines that are not blank, without the space around them."""
     refuse_oversized(source)
     return (Span(source, *match.span()) for match in _LINE.finditer(source.text))
 
@@ -77,9 +80,14 @@ def equation(text: Span) -> Equation:
 
 
 def assignment(text: Span, parsed: dict[str, Equation]) -> s.Constant:
-    """Most steps recur in many files. `parsed` keeps them, with the inner spans of the first."""
+    """Parses `NAME = value`.
+
+    Most steps recur in many files, so `parsed` caches them by their text. The inner spans of a
+    cached step point into the first file that had it.
+    """
     if text.text not in parsed:
-        if not isinstance((line := equation(text)).left, s.Name):
+        line = equation(text)
+        if not isinstance(line.left, s.Name):
             raise UserError("only a name can be assigned", line.left.span, "write NAME = ...")
         parsed[text.text] = line
     line = parsed[text.text]
@@ -93,6 +101,7 @@ def _name(text: Span) -> s.Name:
 
 
 def _advice(span: Span, expected: set[str]) -> str | None:
+    """A hint for a syntax error, from the tokens that the parser expected."""
     if expected == {"NUMBER"}:
         return "an exponent is a whole number"
     if "RPAR" in expected and not span.text:

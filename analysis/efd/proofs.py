@@ -29,7 +29,10 @@ _NAME = re.compile(r"\w+(?:\.\w+)?")
 
 
 class DatabaseProver:
-    """Formulas of one system have the same declarations before them, which it checks once."""
+    """Proves formulas of the database.
+
+    The formulas of one coordinate system share their declarations, which are checked only once.
+    """
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
@@ -44,9 +47,14 @@ class DatabaseProver:
             return Proof(str(path), "unreadable", str(path), reason=str(error))
 
     def formula(self, path: Path) -> DatabaseFormula:
-        """If its coordinates suit several shapes, it is read for the first on which it is right."""
+        """Reads a formula.
+
+        If its coordinates suit several shapes, the first on which it passes a test is taken.
+        """
         readings = self._reader.readings(path)
-        for reading in readings if len(readings) > 1 else ():
+        if len(readings) == 1:
+            return readings[0]
+        for reading in readings:
             with suppress(UserError, Unsupported):
                 trials = Trials(*self._subject(translate(reading)).generic())
                 if not trials.at_random(1) and trials.passes:
@@ -61,15 +69,13 @@ class DatabaseProver:
         except UserError as error:
             raise translation.relocated(error) from None
         proof = prove_subject(subject, file, self._timeout)
-        breach, adds = (
-            proof.counterexample,
-            formula.kind == "addition" and proof.verdict == "proved",
-        )
+        breach = proof.counterexample
+        is_proved_addition = formula.kind == "addition" and proof.verdict == "proved"
         return replace(
             proof,
             formula=file,
             cost=cost_of(formula),
-            doubles=_doubles(*checked) if adds else None,
+            doubles=_doubles(*checked) if is_proved_addition else None,
             degenerate=[_renamed(zero, translation) for zero in proof.degenerate],
             reason=proof.reason and _reworded(proof.reason, translation),
             witness=None,
@@ -78,23 +84,33 @@ class DatabaseProver:
 
     def _subject(self, translation: Translation) -> Subject:
         declarations, formula = translation.parts
-        if (key := (declarations.text, translation.shape)) not in self._subjects:
-            *_, self._subjects[key] = load_subjects(Source("", translation.text))
+        key = declarations.text, translation.shape
+        if key not in self._subjects:
+            *_, last = load_subjects(Source("", translation.text))
+            self._subjects[key] = last
         [routine] = parse_file(formula)
         assert isinstance(routine, s.Routine)
         return replace(self._subjects[key], declaration=routine)
 
 
 def _doubles(addition: t.Routine, geometry: Geometry) -> bool | None:
-    """A proved addition is right wherever it is defined, so one pair of equal points decides."""
-    span, points = addition.span, (t.Variable(p.span, p.type, p.name) for p in addition.inputs[:2])
+    """Whether a proved addition also doubles, or None if no pair of equal inputs was found.
+
+    The addition is right wherever it is defined, so one pair of equal points decides.
+    """
+    span = addition.span
+    points = (t.Variable(p.span, p.type, p.name) for p in addition.inputs[:2])
     elements = tuple(t.Apply(span, GROUP, t.Operator.LIFT, (point,)) for point in points)
     equal = t.Apply(span, BIT, t.Operator.EQUAL, elements)
     trials = Trials(structs.replace(addition, requires=(equal, *addition.requires)), geometry)
-    return False if trials.at_random(1) else bool(trials.passes) or None
+    if trials.at_random(1):
+        return False
+    return True if trials.passes else None
 
 
 def _in_own_terms(breach: Breach, translation: Translation) -> Breach:
+    """The counterexample with the database's names, and with its place in the database's file."""
+
     def keyed(values: Mapping[str, Value]) -> dict[str, Value]:
         return {_renamed(name, translation): value for name, value in values.items()}
 
@@ -110,18 +126,22 @@ def _in_own_terms(breach: Breach, translation: Translation) -> Breach:
 
 
 def _last_step(breach: Breach, translation: Translation) -> Span:
-    """That writes a wrong coordinate, or else a wrong point."""
-    for starts in ([f"{n.upper()} =" for n in breach.differences], [f"{n}." for n in breach.wrong]):
+    """The step to blame: the last that writes a wrong coordinate, or else any of a wrong point."""
+    coordinates = tuple(f"{name.upper()} =" for name in breach.differences)
+    points = tuple(f"{name}." for name in breach.wrong)
+    for prefixes in (coordinates, points):
         for line in reversed(translation.formula):
-            if line.origin and line.text.lstrip().startswith(tuple(starts)):
+            if line.origin and line.text.lstrip().startswith(prefixes):
                 return line.origin
     return translation.origin(breach.span)
 
 
 def _renamed(text: str, translation: Translation) -> str:
+    """The text with the database's name in place of each translated one."""
     return _NAME.sub(lambda name: translation.originals.get(name[0], name[0]), text)
 
 
 def _reworded(message: str, translation: Translation) -> str:
+    """The prover's message with the database's names in its quotations, and without `ensures`."""
     message = message.replace("`ensures ", "`")
     return re.sub("`.*?`", lambda quoted: _renamed(quoted[0], translation), message)

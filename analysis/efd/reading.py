@@ -14,8 +14,9 @@ from .parsing import Equation, Statements, assignment, equation, lines, statemen
 from .standard import StandardSystem, systems_named
 
 LAWS = {"negation": ("negate", "1"), "doubling": ("double", "1"), "addition": ("add", "12")}
-"""Each with its name in the language, and the indexes of the points that it takes."""
+"""The database's group laws, each with its name in the language and the indexes of its points."""
 
+# The keywords that each kind of file may have. Several are accepted, and then ignored.
 _MAPS = ("toweierstrass", "fromweierstrass", "a0", "a1", "a2", "a3", "a4", "a6", "ysquared")
 _SHAPE = ("name", "parameter", "coordinate", "satisfying", "neutral", *LAWS, *_MAPS)
 _CONVERSIONS = ("neutral", "toaffine", "tosystem", "homogweight")
@@ -25,6 +26,8 @@ _FORMULA = ("source", "coords", "appliesto", "unified", "parameter", "assume", "
 
 @dataclass(frozen=True, eq=False)
 class DatabaseShape:
+    """A shape of curves, from a `coordinates` file."""
+
     folder: str
     title: str
     is_binary: bool
@@ -32,12 +35,14 @@ class DatabaseShape:
     coordinates: list[str]
     equations: list[Equation]
     laws: dict[str, list[s.Expression]]
-    """An expression for each coordinate."""
+    """An expression for each coordinate of each law's result, by the law's name in the language."""
     neutral: list[s.Expression] | None
 
 
 @dataclass(frozen=True, eq=False)
 class DatabaseSystem:
+    """A coordinate system, from a `variables` file."""
+
     folder: str
     title: str
     shape: DatabaseShape
@@ -53,6 +58,8 @@ class DatabaseSystem:
 
 @dataclass(frozen=True, eq=False)
 class DatabaseFormula:
+    """A formula whose names have been checked."""
+
     name: str
     source: Source
     credit: str
@@ -60,15 +67,15 @@ class DatabaseFormula:
     kind: str
     operation: PointOperation
     parameters: list[str]
-    """The system's too, but not the shape's."""
+    """The parameters of the formula and of its system, but not those of its shape."""
     assumptions: list[Equation]
     steps: list[s.Constant]
     is_flat: bool
-    """It is in the database's format, but from outside its tree."""
+    """Whether the formula comes from outside the database's tree."""
 
 
 class DatabaseReader:
-    """Reads each shape and system once."""
+    """Reads formulas, and reads each of their shapes and systems only once."""
 
     def __init__(self) -> None:
         self._shapes: dict[Path | str, DatabaseShape] = {}
@@ -76,14 +83,22 @@ class DatabaseReader:
         self._steps: dict[str, Equation] = {}
 
     def readings(self, path: Path) -> list[DatabaseFormula]:
-        """One; or, if its `coords` line suits several shapes, one for each, the likeliest first."""
-        if not (flat := flat_formula(path)):
-            source, where = read_source(path), locate(path)
-            file = statements(read_source(where.formula) if is_op3(path) else source, _FORMULA)
-            system = self._system_at(where)
-            return [self._formula(where.formula.name, file, source, system, where.operation)]
-        file, kind = statements(read_source(flat), _FORMULA), operation_named(flat)
-        source = file.source if (steps := steps_of_flat(path)) == flat else read_source(steps)
+        """The ways to read a formula, with the likeliest first.
+
+        There is only one, unless the formula is flat and its `coords` line suits several shapes.
+        """
+        if flat := flat_formula(path):
+            return self._flat_readings(path, flat)
+        source, where = read_source(path), locate(path)
+        file = statements(read_source(where.formula) if is_op3(path) else source, _FORMULA)
+        system = self._system_at(where)
+        return [self._formula(where.formula.name, file, source, system, where.operation)]
+
+    def _flat_readings(self, path: Path, flat: Path) -> list[DatabaseFormula]:
+        file = statements(read_source(flat), _FORMULA)
+        kind = operation_named(flat)
+        steps = steps_of_flat(path)
+        source = file.source if steps == flat else read_source(steps)
         found: list[DatabaseFormula] = []
         errors: list[UserError] = []
         for standard in systems_named(file.after["coords"][-1]):
@@ -92,9 +107,7 @@ class DatabaseReader:
             except UserError as error:  # such as a parameter that this shape lacks
                 errors.append(error)
         if not found:
-            raise max(
-                errors, key=lambda error: (span := error.diagnostics[0].span) and span.start or 0
-            )
+            raise max(errors, key=_position)  # the reading that got furthest is the likeliest
         return found
 
     def _system_at(self, where: FormulaPaths) -> DatabaseSystem:
@@ -117,7 +130,7 @@ class DatabaseReader:
     def _formula(
         self, name: str, file: Statements, source: Source, system: DatabaseSystem, kind: str
     ) -> DatabaseFormula:
-        """`source` has the steps. It is either `file`'s own, or an `.op3`."""
+        """Reads and checks a formula. `source` has its steps, and is `file`'s own or an `.op3`."""
         written = file.after["compute"] if source is file.source else _op3_lines(source)
         steps = [assignment(line, self._steps) for line in written]
         operation = OPERATIONS[kind]
@@ -128,11 +141,24 @@ class DatabaseReader:
         assumptions = [*system.assumptions, *file.equations("assume")]
         known = {*system.shape.parameters, *parameters, *system.parts(operation.inputs)}
         _require_known(assumptions, known)
-        _require_flow(source, steps, known, system.parts(operation.outputs))
-        heading = name, source, file.text("source"), system, kind
+        _require_assigned_before_use(source, steps, known, system.parts(operation.outputs))
         return DatabaseFormula(
-            *heading, operation, parameters, assumptions, steps, bool(file.after["coords"])
+            name=name,
+            source=source,
+            credit=file.text("source"),
+            system=system,
+            kind=kind,
+            operation=operation,
+            parameters=parameters,
+            assumptions=assumptions,
+            steps=steps,
+            is_flat=bool(file.after["coords"]),
         )
+
+
+def _position(error: UserError) -> int:
+    span = error.diagnostics[0].span
+    return span.start if span else 0
 
 
 def _shape(source: Source, folder: str, is_binary: bool) -> DatabaseShape:
@@ -144,6 +170,7 @@ def _shape(source: Source, folder: str, is_binary: bool) -> DatabaseShape:
     _require_known(equations, [*parameters, *coordinates])
 
     def point(keyword: str, indexes: str) -> list[s.Expression]:
+        """The expressions that the lines with this keyword give for the coordinates."""
         given = [assignment(line, {}) for line in file.after[keyword]]
         _require_known((line.name for line in given), coordinates)
         _require_distinct(line.name for line in given)
@@ -158,8 +185,10 @@ def _shape(source: Source, folder: str, is_binary: bool) -> DatabaseShape:
 
     laws = {law: point(keyword, indexes) for keyword, (law, indexes) in LAWS.items()}
     neutral = point("neutral", "") if file.after["neutral"] else None
-    heading = folder, file.text("name") or folder, is_binary
-    return DatabaseShape(*heading, parameters, coordinates, equations, laws, neutral)
+    title = file.text("name") or folder
+    return DatabaseShape(
+        folder, title, is_binary, parameters, coordinates, equations, laws, neutral
+    )
 
 
 def _system(source: Source, folder: str, shape: DatabaseShape) -> DatabaseSystem:
@@ -171,8 +200,22 @@ def _system(source: Source, folder: str, shape: DatabaseShape) -> DatabaseSystem
     assumptions = file.equations("assume")
     _require_known(assumptions, constants)
 
-    known = [*constants, *shape.coordinates, *variables]
-    relations, auxiliary = list[Equation](), dict[str, s.Expression]()
+    relations = _relations(file, known=[*constants, *shape.coordinates, *variables])
+    for name in file.names("variable"):
+        if name.text not in mentioned(*relations):
+            hint = "check the names on those lines"
+            raise UserError(f"no `satisfying` line says what `{name.text}` is", name.span, hint)
+    title = file.text("name") or f"{folder} coordinates"
+    return DatabaseSystem(folder, title, shape, parameters, assumptions, variables, relations)
+
+
+def _relations(file: Statements, known: list[str]) -> list[Equation]:
+    """A system's `satisfying` lines.
+
+    A line that defines a new name is substituted into the rest.
+    """
+    relations: list[Equation] = []
+    auxiliary: dict[str, s.Expression] = {}
     for line in file.equations("satisfying"):
         if isinstance(line.left, s.Name) and line.left.text not in [*known, *auxiliary]:
             auxiliary[line.left.text] = substituted(line.right, auxiliary)
@@ -183,12 +226,7 @@ def _system(source: Source, folder: str, shape: DatabaseShape) -> DatabaseSystem
         for line in relations
     ]
     _require_known([*relations, *auxiliary.values()], known)
-    for name in file.names("variable"):
-        if name.text not in mentioned(*relations):
-            hint = "check the names on those lines"
-            raise UserError(f"no `satisfying` line says what `{name.text}` is", name.span, hint)
-    title = file.text("name") or f"{folder} coordinates"
-    return DatabaseSystem(folder, title, shape, parameters, assumptions, variables, relations)
+    return relations
 
 
 def _op3_lines(source: Source) -> list[Span]:
@@ -204,6 +242,7 @@ def _texts(file: Statements, keyword: str) -> list[str]:
 
 
 def _parameters(file: Statements, shape: DatabaseShape, earlier: list[str]) -> list[str]:
+    """The `earlier` parameters and those of this file, without the shape's."""
     declared = dict.fromkeys([*earlier, *_texts(file, "parameter")])
     return [name for name in declared if name not in shape.parameters]
 
@@ -224,13 +263,15 @@ def _require_known(nodes: Iterable[s.Expression | Equation], known: Collection[s
             raise UserError(f"unknown name `{name.text[:80]}`", name.span, hint)
 
 
-def _require_flow(
+def _require_assigned_before_use(
     source: Source, steps: list[s.Constant], given: set[str], outputs: Iterable[str]
 ) -> None:
+    """Requires that no step reads a name that has no value yet, and that each output gets one."""
     assigned = set(given)
     for step in steps:
         if not mentioned(step.value) <= assigned:
-            _require_known([equation(step.span).right], assigned)  # with this file's spans
+            # The step may come from the cache, so parse it again for spans in this file.
+            _require_known([equation(step.span).right], assigned)
         assigned.add(step.name.text)
     for name in outputs:
         if name not in assigned:

@@ -9,6 +9,8 @@ from ...diagnostics import Source, Span, UserError, did_you_mean
 
 
 class StandardSystem(NamedTuple):
+    """A shape and a system by name, with the two files that the database would have for them."""
+
     shape: str
     system: str
     coordinates: Source
@@ -71,27 +73,36 @@ _SYSTEMS = {
     ("twisted", "extended"): ("X Y Z T", *_PROJECTIVE[1:], "x*y = T/Z"),
     ("twisted", "inverted"): ("X Y Z", "x = Z/X", "y = Z/Y"),
 }
-"""The variables of each, and their relations. Where shapes share a name, the likelier is first."""
+"""The variables of each system, and then its relations.
+
+Where two shapes have a system of the same name, the likelier shape is first.
+"""
 _VARIANTS = {"shortw": {"-0": 0, "-1": -1, "-3": -3}, "twisted": {"-1": -1}}
 """A suffix, as in `jacobian-3`, fixes the parameter a."""
 
 
 def systems_named(name: Span) -> list[StandardSystem]:
-    """Those that a name such as `xz` or `montgom/xz` may mean."""
+    """The systems that a name such as `xz` or `montgom/xz` may mean."""
     found: list[StandardSystem] = []
     known: list[str] = []
-    for (shape, base), (variables, *relations) in _SYSTEMS.items():
-        for suffix, a in {"": None, **_VARIANTS.get(shape, {})}.items():
-            known.append(system := base + suffix)
+    for shape, base in _SYSTEMS:
+        for suffix in ("", *_VARIANTS.get(shape, {})):
+            system = base + suffix
+            known.append(system)
             if name.text.lower() in (system, f"{shape}/{system}"):
-                lines = [f"variable {variable}" for variable in variables.split()]
-                lines += [f"satisfying {relation}" for relation in relations]
-                if a is not None:
-                    lines.append(f"assume a = {a}")
-                coordinates = Source(shape, f"coordinate x\ncoordinate y{_SHAPES[shape]}")
-                text = "\n".join(lines)
-                found.append(StandardSystem(shape, system, coordinates, Source(system, text)))
+                found.append(_standard_system(shape, base, suffix))
     if not found:
         hint = did_you_mean(name.text, known)
         raise UserError(f"unknown coordinates `{name.text[:40]}`", name, hint)
     return found
+
+
+def _standard_system(shape: str, base: str, suffix: str) -> StandardSystem:
+    variables, *relations = _SYSTEMS[shape, base]
+    lines = [f"variable {variable}" for variable in variables.split()]
+    lines += [f"satisfying {relation}" for relation in relations]
+    if suffix:
+        lines.append(f"assume a = {_VARIANTS[shape][suffix]}")
+    system = base + suffix
+    coordinates = Source(shape, f"coordinate x\ncoordinate y{_SHAPES[shape]}")
+    return StandardSystem(shape, system, coordinates, Source(system, "\n".join(lines)))

@@ -1,4 +1,10 @@
-"""A formula of the database as a `.uc` text."""
+"""Translates a formula of the database to a `.uc` text.
+
+The text has the formula with the contract of its operation. The library's shape, coordinates and
+curves are used where they fit, and the rest is declared before the formula. Names that the language
+reserves are changed. Each line remembers the database's line that it came from, so that errors and
+counterexamples can point there.
+"""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +29,8 @@ _DATABASE = "the Explicit-Formulas Database of Daniel J. Bernstein and Tanja Lan
 
 @dataclass(frozen=True)
 class Translation:
+    """The `.uc` text of one formula, in its parts."""
+
     source: Source
     """The database's file."""
     shape: str
@@ -49,11 +57,15 @@ class Translation:
         return declarations, Source("", _text(self.formula), None, first + len(self.declarations))
 
     def origin(self, span: Span | None) -> Span:
-        """The database's line for a place in the text."""
-        lines = self._lines[span.line - 1 : span.line] if span and not span.source.path else []
-        return next((line.origin for line in lines if line.origin), Span(self.source, 0, 0))
+        """The database's line for a place in the text, or else the start of the database's file."""
+        lines = self._lines
+        start_of_file = Span(self.source, 0, 0)
+        if not span or span.source.path or not 1 <= span.line <= len(lines):
+            return start_of_file
+        return lines[span.line - 1].origin or start_of_file
 
     def relocated(self, error: UserError) -> UserError:
+        """An error in the text, moved to the database's line."""
         found = error.diagnostics[0]
         return UserError(found.message, self.origin(found.span), found.hint)
 
@@ -67,7 +79,7 @@ def _text(lines: list[WrittenLine]) -> str:
 
 
 def joined_text(translations: Sequence[Translation]) -> str:
-    """One text with all the formulas. The declarations that they share stand once."""
+    """Joins formulas into one text, in which each shared declaration appears once."""
     declared: dict[str, tuple[str, Source]] = {}
     texts: list[str] = []
     for each in translations:
@@ -89,6 +101,8 @@ def translate(formula: DatabaseFormula) -> Translation:
 
 
 class _Translator:
+    """Chooses the language's names for one formula, and then writes it."""
+
     def __init__(self, formula: DatabaseFormula) -> None:
         self._formula, self._operation = formula, formula.operation
         self._system = system = formula.system
@@ -101,18 +115,22 @@ class _Translator:
         names = names | renamed(formula.parameters, [*reserved, *names.values()])
         self._printer = Printer(names, shape.is_binary)
         shown = [*shape.parameters, *system.parameters]
-        self._outer = Printer({name: names[name] for name in shown}, shape.is_binary)
-        taken = [*self._outer.names.values(), *affine_names(shape, self._outer).values()]
+        self._shared_printer = Printer({name: names[name] for name in shown}, shape.is_binary)
+        """The printer for the declarations, which do not see the formula's own parameters."""
+        taken = [
+            *self._shared_printer.names.values(),
+            *affine_names(shape, self._shared_printer).values(),
+        ]
         self._stored = renamed(system.variables, taken)
         self._inputs = self._ports(self._operation.inputs)
         self._outputs = self._ports(self._operation.outputs)
 
         self._name = fresh(formula.name, _TYPES_AND_FUNCTIONS)
         prefix = "efd_binary_" if shape.is_binary else "efd_"
-        self._on = builtin.name if builtin else fresh(prefix + shape.folder, ())
+        self._shape_name = builtin.name if builtin else fresh(prefix + shape.folder, ())
         systems = [c.name.text for c in builtin.systems()] if builtin else ["affine"]
         own_type = fresh(re.sub(r"-\d+$", "", system.folder), [*systems, *_TYPES_AND_FUNCTIONS])
-        self._type = builtin_system(system) or own_type
+        self._system_name = builtin_system(system) or own_type
 
     def translation(self) -> Translation:
         assumptions, system = self._assumptions, self._system
@@ -122,42 +140,55 @@ class _Translator:
             place = next(line.span for line in system.relations if mentioned(line) & unsolved)
             hint = "an `assume` line must give it, or its square, from the curve's parameters"
             raise UserError(f"the parameter `{min(unsolved)}` has no value", place, hint)
+        # A constant that a declaration or a `requires` needs must be declared before the formula.
         outer = [d for d in assumptions.definitions if d.name.text in shared]
         inner = [d for d in assumptions.definitions if d.name.text not in shared]
         domain, curve = self._curve()
 
         parts: list[list[WrittenLine]] = []
         if not self._builtin:
-            parts.append(shape_lines(self._shape, self._on, self._outer))
+            parts.append(shape_lines(self._shape, self._shape_name, self._shared_printer))
         parts += [curve, self._constants(outer)]
         if not builtin_system(system):
-            parts.append(system_lines(system, self._type, self._on, self._stored, self._outer))
+            parts.append(
+                system_lines(
+                    system, self._system_name, self._shape_name, self._stored, self._shared_printer
+                )
+            )
         body = indented([*self._constants(inner), *self._steps()])
         formula = [WrittenLine(), *self._heading(domain), WrittenLine("{"), *body, WrittenLine("}")]
-        sections = self._credit(), [part for part in parts if part], formula
-        return Translation(self._formula.source, self._on, *sections, self._originals())
+        return Translation(
+            source=self._formula.source,
+            shape=self._shape_name,
+            credit=self._credit(),
+            blocks=[part for part in parts if part],
+            formula=formula,
+            originals=self._originals(),
+        )
 
     def _originals(self) -> dict[str, str]:
         names = {**self._printer.names, **self._inputs, **self._outputs}
         for point, index in (self._operation.inputs | self._operation.outputs).items():
-            affine = affine_names(self._shape, self._outer).items()
-            names |= {f"{part}{index}": f"{point}.{spelt}" for part, spelt in affine}
+            affine = affine_names(self._shape, self._shared_printer).items()
+            names |= {f"{part}{index}": f"{point}.{translated}" for part, translated in affine}
             names[f"P{index}"] = point
-        return {spelt: name for name, spelt in names.items()}
+        return {translated: name for name, translated in names.items()}
 
     def _ports(self, points: dict[str, int]) -> dict[str, str]:
+        """The language's name, such as `P.X`, for each of the database's, such as X1."""
         parts = self._system.parts(points).items()
         return {name: f"{point}.{self._stored[variable]}" for name, (point, variable) in parts}
 
     def _credit(self) -> list[WrittenLine]:
         formula, shape = self._formula, self._shape
-        over = " over binary fields" * shape.is_binary
+        over = " over binary fields" if shape.is_binary else ""
         lines = comment(
             f"{formula.name}: {formula.kind} in {self._system.title}, on {shape.title}{over}."
         )
         if not formula.is_flat:
             lines += comment(f"From {_DATABASE}.")
-        lines += comment(formula.credit and f"Source: {formula.credit}")
+        if formula.credit:
+            lines += comment(f"Source: {formula.credit}")
         return [
             *lines,
             WrittenLine(f"# To compile it: ucurve build FILE -t TARGET --routine {self._name}"),
@@ -165,27 +196,32 @@ class _Translator:
 
     def _curve(self) -> tuple[str, list[WrittenLine]]:
         """What follows `on`, and the declaration of a curve if no built-in one will do."""
-        builtin = self._builtin
-        for rank, curve in enumerate(builtin.curves() if builtin else []):
-            assert builtin
-            values = {ours: curve.numbers[name] for ours, name in builtin.parameters.items()}
-            if meets(self._assumptions, values, curve.field):
-                return f"{curve.name}, {self._on}" if rank else self._on, []
+        if self._builtin:
+            parameters = self._builtin.parameters.items()
+            for rank, curve in enumerate(self._builtin.curves()):
+                values = {name: curve.numbers[builtin] for name, builtin in parameters}
+                if meets(self._assumptions, values, curve.field):
+                    if rank == 0:  # the shape's default need not be named
+                        return self._shape_name, []
+                    return f"{curve.name}, {self._shape_name}", []
         if example := example_curve(self._shape, self._assumptions):
-            return self._on, example_lines(example, self._on, self._outer)
-        return self._on, comment("No example meets the assumptions. Choose a curve with -c.")
+            return self._shape_name, example_lines(example, self._shape_name, self._shared_printer)
+        return self._shape_name, comment(
+            "No example meets the assumptions. Choose a curve with -c."
+        )
 
     def _heading(self, domain: str) -> list[WrittenLine]:
+        """The formula's signature and its contract."""
         operation, assumptions = self._operation, self._assumptions
-        inputs = [f"{point}: {self._type}" for point in operation.inputs]
+        inputs = [f"{point}: {self._system_name}" for point in operation.inputs]
         inputs += [f"{self._printer.names[name]}: field" for name in assumptions.free]
-        outputs = [f"{point}: {self._type}" for point in operation.outputs]
+        outputs = [f"{point}: {self._system_name}" for point in operation.outputs]
         printer = self._printer.knowing(self._inputs)
         clauses = [WrittenLine(f"requires {claim}") for claim in operation.requires]
         for line in (*assumptions.restrictions, *assumptions.conditions):
             clauses.append(WrittenLine(f"requires {printer.equation(line)}", line.span))
         ensures = list(operation.ensures)
-        if self._formula.kind == "scaling":
+        if self._formula.kind == "scaling":  # it makes Z, and any of ZZ and ZZZ, equal to 1
             ensures += [f"R.{self._stored[v]} == 1" for v in self._stored if not v.strip("Z")]
         clauses.append(WrittenLine(f"ensures {', '.join(ensures)}"))
         signature = f"{self._name}({', '.join(inputs)}) -> ({', '.join(outputs)})"
@@ -199,13 +235,18 @@ class _Translator:
         ]
 
     def _steps(self) -> list[WrittenLine]:
-        """A step that assigns an input or a parameter gets a variable, which hides it from then."""
+        """The formula's body.
+
+        A step that assigns to an input or a parameter gets a new variable, which the later steps
+        read instead.
+        """
         steps, operation, constants = self._formula.steps, self._operation, self._printer.names
         temporaries = [step.name.text for step in steps if step.name.text not in self._outputs]
         taken = [*operation.inputs, *operation.outputs, *constants.values()]
         targets = renamed(temporaries, taken) | self._outputs
-        names, lines = {**constants, **self._inputs}, list[WrittenLine]()
-        printer = Printer(names, self._shape.is_binary)
+        names = {**constants, **self._inputs}
+        printer = Printer(names, self._shape.is_binary)  # it sees each later change to `names`
+        lines: list[WrittenLine] = []
         for step in steps:
             target = targets[step.name.text]
             lines += statement(f"{target} =", printer.value(step.value), step.span)

@@ -1,4 +1,4 @@
-"""Names, expressions and comments, as the language spells them."""
+"""Formats names, expressions and comments for a `.uc` text."""
 
 import re
 import textwrap
@@ -13,11 +13,13 @@ from .parsing import Equation
 
 _WIDTH = 100
 _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
-_LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
+_PRECEDENCES = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
 
 
 @dataclass(frozen=True)
 class WrittenLine:
+    """A line of the text, with the database's line that it came from."""
+
     text: str = ""
     origin: Span | None = None
 
@@ -32,7 +34,10 @@ def indented(lines: Iterable[WrittenLine]) -> list[WrittenLine]:
 
 
 def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> list[WrittenLine]:
-    """A value that is too long for its line goes into parentheses."""
+    """The lines of a statement at this depth of indentation.
+
+    A value that is too long for one line is wrapped within parentheses.
+    """
     room = _WIDTH - 4 * depth
     if len(head) + len(value) < room:
         return [WrittenLine(f"{head} {value}", origin)]
@@ -43,7 +48,10 @@ def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> lis
 
 
 def fresh(wanted: str, taken: Iterable[str]) -> str:
-    """`2P` becomes `_2P`, and a name that is reserved or taken gains a `_`."""
+    """A legal name like the wanted one.
+
+    `2P` becomes `_2P`, and a name that is reserved or taken gains a `_`.
+    """
     name, taken = re.sub(r"[^A-Za-z0-9_]|^(?=\d)|^$", "_", wanted), set(taken)
     while name in taken or _is_reserved(name):
         name += "_"
@@ -51,7 +59,7 @@ def fresh(wanted: str, taken: Iterable[str]) -> str:
 
 
 def renamed(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
-    """Distinct names. Those that can stay as they are do."""
+    """A distinct legal name for each wanted one. A name that can stay as it is does."""
     wanted, taken = list(dict.fromkeys(wanted)), set(taken)
     names = {name: name for name in wanted if name not in taken and fresh(name, ()) == name}
     for name in wanted:
@@ -70,10 +78,13 @@ def _is_reserved(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Printer:
+    """Formats the database's expressions, with the language's `names` for the database's."""
+
     names: Mapping[str, str]
     is_binary: bool
 
     def knowing(self, names: Mapping[str, str]) -> "Printer":
+        """A printer with further names."""
         return Printer({**self.names, **names}, self.is_binary)
 
     def equation(self, line: Equation) -> str:
@@ -83,7 +94,11 @@ class Printer:
         return self._text(node, _SUM, times=" * ")
 
     def _text(self, node: s.Expression, least: int, times: str = "*") -> str:
-        if _level(node) < least:
+        """Formats a node, within parentheses if its precedence is below `least`.
+
+        `times` is how its outermost products are written.
+        """
+        if _precedence(node) < least:
             return f"({self._text(node, _SUM)})"
         match node:
             case s.Name():
@@ -106,9 +121,9 @@ class Printer:
         return f"{self._text(node.left, _PRODUCT, inner)}{sign}{self._text(node.right, _POWER)}"
 
 
-def _level(node: s.Expression) -> int:
+def _precedence(node: s.Expression) -> int:
     if isinstance(node, s.Binary):
-        return _LEVELS[node.operator]
+        return _PRECEDENCES[node.operator]
     return _SIGNED if isinstance(node, s.Unary) else _ATOM
 
 
