@@ -1,1 +1,10 @@
-"""Faults in a simulated run: what each does to the result, and what it gives away."""
+"""Simulated fault injection: what each fault does to a job's result, and what it gives away.
+
+This folder takes a ROM, a job and some fault models (`models.py`). It strikes one run for each
+position at which a model applies, and compares the result with the golden run, which has no fault.
+A run is *detected* if it ends with an error status, *harmless* if its result is unchanged, *silent*
+if it gives a wrong result as `ok`, or *hung*. A harmless fault that does harm under another key is
+a *safe error*: it tells an attacker something about the key.
+
+Read `lab.py` first, which makes one trial. `campaign.py` counts many.
+"""

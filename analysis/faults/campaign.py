@@ -13,31 +13,37 @@ from .reference import Moment
 
 OUTCOMES = ("detected", "harmless", "silent", "hung")
 SAFE, UNDEFINED = "safe", "undefined"
-"""Those of the harmless runs that are safe errors, and those of the hung that broke a rule."""
+"""Two kinds of run within the outcomes: a safe error, and a hung run that broke a machine's rule.
+"""
 KINDS = (*OUTCOMES, SAFE, UNDEFINED)
 
 CHUNK = 64
 
 
 class OutcomeCount(Struct, frozen=True):
+    """The number of runs of each kind."""
+
     kinds: dict[str, int] = {}
     first: dict[str, Moment] = {}
-    """The earliest of each kind."""
+    """The moment of the earliest fault of each kind."""
 
     @property
     def runs(self) -> int:
         return sum(self.kinds.get(outcome, 0) for outcome in OUTCOMES)
 
     def __add__(self, other: "OutcomeCount") -> "OutcomeCount":
-        first = other.first | {k: min(m, other.first.get(k, m)) for k, m in self.first.items()}
+        first = dict(other.first)
+        for kind, moment in self.first.items():
+            first[kind] = min(moment, first.get(kind, moment))
         return OutcomeCount(dict(Counter(self.kinds) + Counter(other.kinds)), first)
 
 
 Tally = dict[str, dict[int, OutcomeCount]]
-"""By model, and by the address of the instruction that was hit."""
+"""The counts by model, and then by the address of the instruction that was hit."""
 
 
 def merged(total: Tally, part: Tally) -> Tally:
+    """The sum of two tallies, which leaves both unchanged."""
     total = dict(total)
     for model, counts in part.items():
         known = total.get(model, {})
@@ -46,6 +52,7 @@ def merged(total: Tally, part: Tally) -> Tally:
 
 
 def kinds_of(trial: Trial) -> list[str]:
+    """The kinds that a trial counts as: its outcome, and perhaps `SAFE` or `UNDEFINED`."""
     if trial.witness:
         return [trial.outcome, SAFE]
     if trial.broken_rule:
@@ -54,7 +61,7 @@ def kinds_of(trial: Trial) -> list[str]:
 
 
 class FaultCampaign:
-    """Each model at all of its positions, or at a seeded `sample` of them."""
+    """The `Work` of trying each model at all of its positions, or at a seeded `sample` of them."""
 
     def __init__(
         self,
@@ -65,15 +72,16 @@ class FaultCampaign:
         chunk: int = CHUNK,
     ) -> None:
         self._settings = subject, tuple(models), sample, bit, chunk
-        self._chunk = chunk
+        self._runs_per_chunk = chunk
         self.identity = subject.fingerprint(*self._settings[1:])
         self.lab = Lab(subject, bit)
-        found = {model: _Positions(model) for model in models}
+        found = {model: _PositionList(model) for model in models}
         for position in self.lab.positions(models):
             found[position.model].append(position)
         self.positions = {model: len(each) for model, each in found.items()}
-        """How many each model has, sampled or not."""
-        self._plan: list[tuple[_Positions, Sequence[int]]] = []
+        """The number of positions of each model, whether they are sampled or not."""
+        self._plan: list[tuple[_PositionList, Sequence[int]]] = []
+        """Each model's positions, with the indexes of those to try."""
         for model, each in found.items():
             chosen: Sequence[int] = range(len(each))
             if sample is not None and sample < len(each):
@@ -83,12 +91,14 @@ class FaultCampaign:
         self.chunks = -(-self.runs // chunk)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker makes its own checkpoints."""
+        """Pickles only the settings. A worker makes its own checkpoints."""
         return FaultCampaign, self._settings
 
     def run(self, number: int) -> Tally:
         tally: Tally = {}
-        for position in self._positions(number * self._chunk, (number + 1) * self._chunk):
+        for position in self._positions(
+            number * self._runs_per_chunk, (number + 1) * self._runs_per_chunk
+        ):
             trial, moment = self.lab.trial(position), Moment(position.stage, position.cycle)
             kinds, counts = kinds_of(trial), tally.setdefault(position.model, {})
             count = OutcomeCount(dict.fromkeys(kinds, 1), dict.fromkeys(kinds, moment))
@@ -96,24 +106,31 @@ class FaultCampaign:
         return tally
 
     def _positions(self, start: int, stop: int) -> Iterable[FaultPosition]:
+        """The positions of the runs from `start` up to `stop`, which are numbered through all
+        models.
+        """
         for positions, chosen in self._plan:
             yield from map(positions.__getitem__, chosen[max(start, 0) : max(stop, 0)])
             start, stop = start - len(chosen), stop - len(chosen)
 
 
-class _Positions:
-    """Those of one model, in eight bytes each."""
+class _PositionList:
+    """The positions of one model. There may be very many, so each field has a compact array."""
 
     def __init__(self, model: str) -> None:
         self._model = model
-        self._packed = array("Q")
+        self._stages = array("B")
+        self._cycles = array("Q")
+        self._variants = array("H")
 
     def append(self, position: FaultPosition) -> None:
-        self._packed.append(position.cycle << 16 | position.variant << 2 | position.stage)
+        self._stages.append(position.stage)
+        self._cycles.append(position.cycle)
+        self._variants.append(position.variant)
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._cycles)
 
     def __getitem__(self, index: int) -> FaultPosition:
-        packed = self._packed[index]
-        return FaultPosition(self._model, packed & 3, packed >> 16, packed >> 2 & 0x3FFF)
+        stage, cycle, variant = self._stages[index], self._cycles[index], self._variants[index]
+        return FaultPosition(self._model, stage, cycle, variant)

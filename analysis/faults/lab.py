@@ -12,7 +12,7 @@ from ...simulator import Result, probe_for
 from ...simulator.fetching import Endless
 from ...simulator.probing import ProbedStep, Storage
 from ..subjects import CampaignSubject, Job
-from .models import DOUBLE, MODELS, PERMANENT, Bench, Strike
+from .models import DOUBLE, MODELS, PERMANENT, Bench, Strike, index_and_level, stuck_variants
 from .permanent import FirstUse, StuckBit, first_uses
 from .reference import GoldenRun
 from .secrecy import follow_secrets
@@ -20,36 +20,50 @@ from .secrecy import follow_secrets
 Outcome = Literal["detected", "harmless", "silent", "hung"]
 
 _OTHER_KEYS = 4
+"""With how many other keys a harmless fault is repeated, in search of a safe error."""
 _MOST_DRAWS = 32
 _BROKEN = Strike("the instruction breaks a rule of the machine")
 
 
 class FaultPosition(NamedTuple):
+    """Where and how one fault strikes."""
+
     model: str
     stage: int
+    """The index of a stage of the golden run."""
     cycle: int
     variant: int
+    """Which of the model's faults at that instruction it is, such as which result is hit."""
 
 
 class SecondFault(NamedTuple):
+    """The later fault of a double fault."""
+
     position: FaultPosition
-    """Its cycle is one of the run that the first fault has changed."""
+    """The position, whose cycle is counted in the run that the first fault has changed."""
     address: int
     strike: Strike
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One faulty run, and what came of it."""
+
     position: FaultPosition
     address: int
     strike: Strike
     outcome: Outcome
     result: Result | None
-    """None if it has hung."""
+    """The run's result, or None if it hung."""
     broken_rule: str | None = None
-    """The simulator could not go on. Hardware would, so the outcome is not really known."""
+    """The machine's rule that stopped the simulator, if one did.
+
+    Hardware would go on, so the true outcome is unknown.
+    """
     witness: tuple[Job, Outcome] | None = None
-    """For a safe error: other keys, with which the same fault in the same cycle does harm."""
+    """The evidence of a safe error: other keys, with which the same fault in the same cycle does
+    harm.
+    """
     second: SecondFault | None = None
 
     @property
@@ -58,6 +72,11 @@ class Trial:
 
 
 class Lab:
+    """One job's golden run, and the probe on which its faulty runs are made.
+
+    `bit` is the bit that faults hit. Without it, each fault draws one.
+    """
+
     def __init__(self, subject: CampaignSubject, bit: int | None = None) -> None:
         self.subject = subject
         self._bit = bit
@@ -67,14 +86,12 @@ class Lab:
         self.reference = self._reference(subject.job())
 
     def positions(self, models: Sequence[str]) -> Iterator[FaultPosition]:
-        """Every one; those of a model in the order of time. No trial may come between them."""
+        """Yields every position of these models, with each model's in the order of time.
+
+        The iterator runs the probe, so no trial may be made until it is exhausted.
+        """
         if PERMANENT in models:
-            for stage, uses in enumerate(self._first_uses):
-                for cycle, use in uses.items():
-                    for index, cell in enumerate(use.cells):
-                        if self._bench(stage).has_bit(cell):
-                            yield FaultPosition(PERMANENT, stage, cycle, 2 * index)
-                            yield FaultPosition(PERMANENT, stage, cycle, 2 * index + 1)
+            yield from self._permanent_positions()
         singles = [name for name in MODELS if name in models or DOUBLE in models]
         if singles:
             for position in self._single_positions(singles):
@@ -84,6 +101,7 @@ class Lab:
                     yield _as_double(position)
 
     def trial(self, position: FaultPosition) -> Trial:
+        """Makes the run with this fault. If it is harmless, it is repeated with other keys."""
         if position.model == PERMANENT:
             attempt = partial(self._attempt_permanent, position)
         elif position.model == DOUBLE:
@@ -93,12 +111,21 @@ class Lab:
         trial = attempt(self.reference)
         assert trial
         if trial.outcome == "harmless" and not trial.is_chance:
-            for other in self._others:
+            for other in self._other_key_runs:
                 again = attempt(other)
                 if again and again.outcome != "harmless":
                     keys = {name: other.job[name] for name in self.subject.keys}
                     return replace(trial, witness=(keys, again.outcome))
         return trial
+
+    def _permanent_positions(self) -> Iterator[FaultPosition]:
+        """Both levels for each cell, at the instruction that first uses the cell."""
+        for stage, uses in enumerate(self._first_uses):
+            for cycle, use in uses.items():
+                for index, cell in enumerate(use.cells):
+                    if self._bench(stage).has_bit(cell):
+                        for variant in stuck_variants(index):
+                            yield FaultPosition(PERMANENT, stage, cycle, variant)
 
     def _single_positions(self, models: Sequence[str]) -> Iterator[FaultPosition]:
         probe = self._probe
@@ -112,18 +139,24 @@ class Lab:
             for step, secret in follow_secrets(probe, secrets):
                 for name in models:
                     model = MODELS[name]
-                    if (signal := model.signal(step)) is None or signal in secret:
+                    signal = model.signal(step)
+                    if signal is None or signal in secret:
                         for variant in model.variants(step, self._bench(number)):
                             yield FaultPosition(name, number, step.cycle, variant)
 
     def _attempt(
         self, position: FaultPosition, faults: Sequence[FaultPosition], reference: GoldenRun
     ) -> Trial | None:
-        """A run with one or two single faults. None if it has no position for the first."""
+        """Makes a run with one or two single faults.
+
+        The result is None if the first fault has nothing to strike in `reference`, as can happen
+        with another key.
+        """
         first, *later = faults
         step = reference.stages[first.stage].seek(first.cycle)
         if not step or not self._can_strike(first, step):
             return None
+        # The trial is filled in as the run goes, since a `Fault` may end it at any point.
         trial = Trial(position, step.address, _BROKEN, "hung", None)
         try:
             trial = replace(trial, strike=self._inject(first, step))
@@ -139,7 +172,7 @@ class Lab:
 
     def _attempt_permanent(self, position: FaultPosition, reference: GoldenRun) -> Trial:
         use = self._first_uses[position.stage][position.cycle]
-        index, level = divmod(position.variant, 2)
+        index, level = index_and_level(position.variant)
         cell = use.cells[index]
         bit = self._bench(position.stage).chosen_bit(cell, self.subject.random(*position))
         strike = Strike(f"bit {bit} of {cell} is stuck at {level} for the whole job")
@@ -152,10 +185,10 @@ class Lab:
         return _judged(trial, result, reference.result)
 
     def _pair(self, position: FaultPosition) -> list[FaultPosition]:
-        """A double's first fault, and a second that is drawn from what that leaves of the run.
+        """The two faults of a double fault. The second is drawn from the run that the first leaves.
 
         A second fault that came after a failed check had stopped the run would be wasted. There is
-        none if the first leaves no instruction to strike.
+        no second fault if the first leaves no instruction to strike.
         """
         first, probe = _first_of(position), self._probe
         stage, random = self.reference.stages[first.stage], self.subject.random(*position)
@@ -181,7 +214,10 @@ class Lab:
         ]
 
     def _step_from(self, cycle: int) -> ProbedStep | None:
-        """Stand before the first instruction that begins in that cycle or later."""
+        """Moves the probe before the first instruction that begins in that cycle or later.
+
+        The result is what that instruction will do, or None if the run has ended.
+        """
         probe = self._probe
         probe.run_until(cycle)
         if probe.has_ended:
@@ -202,8 +238,11 @@ class Lab:
         return first_uses(self.reference, self._probe)
 
     @cached_property
-    def _others(self) -> list[GoldenRun]:
-        """The same job with other keys, if it is one that the program accepts."""
+    def _other_key_runs(self) -> list[GoldenRun]:
+        """Golden runs of the same job with other keys.
+
+        There are none if the job does not end `ok`.
+        """
         subject = self.subject
         if not subject.keys or self.reference.result.status != "ok":
             return []
@@ -226,21 +265,28 @@ class Lab:
 
 
 def _as_double(first: FaultPosition) -> FaultPosition:
-    """A double fault has the position of its first, whose model goes into the variant."""
+    """The position of the double fault that begins with this fault.
+
+    A position has only one model, so the first fault's model is folded into the variant.
+    """
     variant = first.variant * len(MODELS) + list(MODELS).index(first.model)
     return first._replace(model=DOUBLE, variant=variant)
 
 
 def _first_of(double: FaultPosition) -> FaultPosition:
+    """The inverse of `_as_double`."""
     variant, index = divmod(double.variant, len(MODELS))
     return double._replace(model=list(MODELS)[index], variant=variant)
 
 
 def _judged(trial: Trial, result: Result, expected: Result) -> Trial:
+    """The trial with its outcome, given the golden run's result."""
     if (result.status, result.outputs) == (expected.status, expected.outputs):
         return replace(trial, outcome="harmless", result=result)
-    return replace(trial, outcome="silent" if result.status == "ok" else "detected", result=result)
+    outcome = "silent" if result.status == "ok" else "detected"
+    return replace(trial, outcome=outcome, result=result)
 
 
 def _stopped(trial: Trial, error: Fault) -> Trial:
+    """The trial of a run that did not end, because it took too long or broke a rule."""
     return replace(trial, broken_rule=None if isinstance(error, Endless) else str(error))

@@ -9,9 +9,11 @@ from ...simulator.probing import Probe, ProbedStep, Storage
 
 
 class Strike(NamedTuple):
+    """What one fault did."""
+
     description: str
     is_chance: bool = False
-    """It changed nothing, only because one bit of a larger number had that value."""
+    """Whether the fault changed nothing only because one bit of a larger number had that value."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Bench:
     constants: frozenset[Storage]
     field_size: int | None
     bit: int | None
-    """The one to hit; otherwise it is drawn."""
+    """The bit that faults hit, or None if each fault draws one."""
 
     def size(self, place: Storage) -> int:
         """How many values a place takes in the normal course of things."""
@@ -38,23 +40,27 @@ class Bench:
 
 
 class FaultModel:
+    """One kind of fault that strikes at a single instruction."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
-        """A number for each fault that it has for this step."""
+        """A number for each distinct fault of this kind that can strike the step."""
         return (0,)
 
     def signal(self, step: ProbedStep) -> Storage | None:
-        """What must be secret for the step to be of interest."""
+        """The place that must hold a secret for the step to be worth striking, if there is one."""
         return None
 
     def inject(self, step: ProbedStep, variant: int, bench: Bench, random: Random) -> Strike:
-        """The probe stands before `step`, and may be left before or after it."""
+        """Strikes the step. The probe stands before it, and may be left before or after it."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class _WrongResult(FaultModel):
+    """A whole result is replaced."""
+
     change: Callable[[int, int, Random], int]
-    """Of the right value, and of how many values there are."""
+    """The wrong value, as a function of the right one and of the number of possible values."""
 
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
         return range(len(step.writes))
@@ -66,6 +72,8 @@ class _WrongResult(FaultModel):
 
 
 class _Flip(FaultModel):
+    """One bit of a result flips."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
         return [n for n, (place, _) in enumerate(step.writes) if bench.has_bit(place)]
 
@@ -77,25 +85,33 @@ class _Flip(FaultModel):
 
 
 class _Stuck(_Flip):
+    """One bit of a result is forced to 0 or to 1."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
-        return [2 * n + level for n in super().variants(step, bench) for level in (0, 1)]
+        return [each for index in super().variants(step, bench) for each in stuck_variants(index)]
 
     def inject(self, step: ProbedStep, variant: int, bench: Bench, random: Random) -> Strike:
-        index, level = divmod(variant, 2)
+        index, level = index_and_level(variant)
         place, value = step.writes[index]
         bit = bench.chosen_bit(place, random)
         wrong = value & ~(1 << bit) | level << bit
         change = _replace_result(step, index, wrong, bench.probe)
-        return Strike(f"bit {bit} is stuck at {level}, and {change}", wrong == value > 1)
+        # A flag that is unchanged tells its whole value. One bit of a larger number does not.
+        is_chance = wrong == value and value > 1
+        return Strike(f"bit {bit} is stuck at {level}, and {change}", is_chance)
 
 
 class _Skip(FaultModel):
+    """An instruction takes its time, and does nothing."""
+
     def inject(self, step: ProbedStep, variant: int, bench: Bench, random: Random) -> Strike:
         bench.probe.skip()
         return Strike("the instruction does nothing")
 
 
 class _KeyBit(FaultModel):
+    """A bit that is picked out of a secret reads as its opposite."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
         return (0,) if step.bit_of else ()
 
@@ -108,6 +124,8 @@ class _KeyBit(FaultModel):
 
 
 class _SwapSignal(FaultModel):
+    """A jump, a selection or a swap that a secret steers goes the other way."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
         return (0,) if step.steered_by else ()
 
@@ -120,6 +138,8 @@ class _SwapSignal(FaultModel):
 
 
 class _Constant(FaultModel):
+    """One bit of a stored constant flips, and stays so for the rest of the job."""
+
     def variants(self, step: ProbedStep, bench: Bench) -> Sequence[int]:
         return range(len(self._exposed(step, bench)))
 
@@ -130,21 +150,39 @@ class _Constant(FaultModel):
         return Strike(f"bit {bit} of the constant in {place} flips, and stays so")
 
     def _exposed(self, step: ProbedStep, bench: Bench) -> list[Storage]:
+        """The constants that the step reads. The first step also stands for the settings."""
         places = [place for place, _ in step.reads if place in bench.constants]
-        places += bench.probe.settings if step.cycle == 0 else ()
+        if step.cycle == 0:
+            places += bench.probe.settings
         return list(filter(bench.has_bit, dict.fromkeys(places)))
 
 
+def stuck_variants(index: int) -> tuple[int, int]:
+    """The variants in which a bit of the place with this index is stuck at 0, and at 1."""
+    return 2 * index, 2 * index + 1
+
+
+def index_and_level(variant: int) -> tuple[int, int]:
+    """The inverse of `stuck_variants`."""
+    return divmod(variant, 2)
+
+
 def _another(value: int, size: int, random: Random) -> int:
+    """A random value below `size`, other than this one."""
     return (value + random.randrange(1, size)) % size
 
 
 def _replace_result(step: ProbedStep, index: int, wrong: int, probe: Probe) -> str:
+    """Runs the step, overwrites one of its results, and describes the change."""
     place, value = step.writes[index]
     probe.run_until(step.cycle + 1)
-    for each in [place, *(step.copies if index == 0 else ())]:
-        probe.alter(each, wrong)
-    return f"{place} gets {wrong:#x}" + (" as it should" if wrong == value else f" for {value:#x}")
+    probe.alter(place, wrong)
+    if index == 0:
+        for copy in step.copies:
+            probe.alter(copy, wrong)
+    if wrong == value:
+        return f"{place} gets {wrong:#x} as it should"
+    return f"{place} gets {wrong:#x} for {value:#x}"
 
 
 MODELS: dict[str, FaultModel] = {

@@ -18,13 +18,15 @@ class FirstUse(NamedTuple):
 
 @dataclass(frozen=True)
 class StuckBit:
+    """A probe on which one bit of one cell is held at `level`."""
+
     probe: Probe
     cell: Storage
     bit: int
     level: int
 
     def run_until(self, cycle: int) -> None:
-        """Run as the probe does, but force the bit before the first instruction and after each."""
+        """Runs as the probe does, but forces the bit at the start and after each instruction."""
         probe = self.probe
         self._force()
         while not probe.has_ended and probe.cycle < cycle:
@@ -33,12 +35,12 @@ class StuckBit:
 
     def _force(self) -> None:
         value = self.probe.inspect(self.cell)
-        if value >> self.bit & 1 != self.level:
-            self.probe.alter(self.cell, value ^ 1 << self.bit)
+        if (value >> self.bit) & 1 != self.level:
+            self.probe.alter(self.cell, value ^ (1 << self.bit))
 
 
 def first_uses(reference: GoldenRun, probe: Probe) -> list[dict[int, FirstUse]]:
-    """For each stage, the first uses of its cells by cycle."""
+    """The instructions that first use a cell: one table for each stage, by cycle."""
     seen_on_datapath = defaultdict[int, set[Storage]](set)
     return [
         _first_uses(stage, probe, seen_on_datapath[reference.datapath_of(number)])

@@ -1,4 +1,10 @@
-"""A job without a fault, with the checkpoints at which faulty runs start and end."""
+"""The golden run: a job without a fault, with checkpoints at which faulty runs start and end.
+
+A campaign makes a run for nearly every instruction, so it cannot afford whole runs. Each faulty run
+starts from the *mark* before its fault. It ends early if it *rejoins* the golden run: at a later
+mark, the control state and every live value are the same, so the result will be too. The live sets
+come from a backward liveness analysis over the steps of the golden run.
+"""
 
 from array import array
 from bisect import bisect_right
@@ -16,36 +22,46 @@ from ..subjects import CampaignSubject, Job
 
 _MOST_MARKS = 512
 _FEWEST_STEPS = 8
-"""From one mark to the next."""
+"""The fewest steps from one mark to the next."""
 _LONGEST_WAIT = 3
-"""Times the usual distance between marks."""
+"""How long a mark may wait for a jump, as a multiple of the usual distance between marks."""
 _PATIENCE = 4
 """A run has hung when it has taken so many times as long as it should."""
+_REJOIN_DISTANCES = (1, 2, 4, 16, 64)
+"""The marks after a fault at which the run is compared, ever more rarely."""
 
 
 @dataclass
 class _Mark:
+    """A checkpoint of the golden run, with the dataflow of the steps up to the next one."""
+
     cycle: int
     checkpoint: Checkpoint
     control: object
     needed: set[Storage] = field(default_factory=set[Storage])
-    """What the steps up to the next mark read before they write it."""
+    """The places that those steps read before they write them."""
     written: set[Storage] = field(default_factory=set[Storage])
     live: dict[Storage, int] = field(default_factory=dict[Storage, int])
-    """What the rest of the job reads of the values that are there now."""
+    """The live set: each place whose present value the rest of the job reads, with that value."""
 
 
 class Stage:
-    """One entry on one datapath. The probe comes with the job loaded."""
+    """The golden run of one entry on one datapath.
+
+    The probe must have the job loaded. `needed_after` has the places that a later stage reads.
+    """
 
     def __init__(self, probe: Probe, entry: Entry, needed_after: Iterable[Storage] = ()) -> None:
         self.entry = entry
         self.start = probe.checkpoint()
         self._probe = probe
-        self._starts = array("q")
+        self._step_cycles = array("q")
         self._marks: list[_Mark] = []
-        self._sought = 0, self.start
-        """Where the last fault struck. The next is usually a step or two on."""
+        self._last_seek = 0, self.start
+        """The cycle and the checkpoint of the last fault.
+
+        The next is usually a step or two later.
+        """
         probe.run_until(1 << 62)
         self.result, self.end = probe.result(), probe.checkpoint()
         self._set_marks()
@@ -54,25 +70,27 @@ class Stage:
 
     @property
     def needed(self) -> Iterable[Storage]:
+        """The places that are live at the start."""
         return self._marks[0].live
 
     def seek(self, cycle: int) -> ProbedStep | None:
-        """Put the probe before the step that is under way in that cycle, and say what it does."""
+        """Moves the probe before the step that is under way in a cycle, and returns that step."""
         if not 0 <= cycle < self.result.cycles:
             return None
         probe, mark = self._probe, self._marks[self._mark_at(cycle)]
-        start, (last, there) = self._starts[bisect_right(self._starts, cycle) - 1], self._sought
-        probe.restore(there if mark.cycle < last <= start else mark.checkpoint)
+        start = self._step_cycles[bisect_right(self._step_cycles, cycle) - 1]
+        last_cycle, last_checkpoint = self._last_seek
+        probe.restore(last_checkpoint if mark.cycle < last_cycle <= start else mark.checkpoint)
         probe.run_until(start)
         before, step = probe.checkpoint(), probe.step()
         probe.restore(before)
-        self._sought = start, before
+        self._last_seek = start, before
         return step
 
     def rejoins(self) -> bool:
-        """Run on from a fault, and look ever more rarely whether all that matters is as it was."""
+        """Runs on from a fault, and returns whether the run is seen to rejoin the golden one."""
         probe, first = self._probe, self._mark_at(self._probe.cycle)
-        for distance in (1, 2, 4, 16, 64):
+        for distance in _REJOIN_DISTANCES:
             if first + distance >= len(self._marks):
                 break
             mark = self._marks[first + distance]
@@ -83,7 +101,9 @@ class Stage:
         return False
 
     def end_of_faulty_run(self) -> int:
-        """Run on from a fault. Gives the cycle in which that run stops, or else this one's."""
+        """Runs on from a fault, and returns the cycle in which it stops, or else the golden run's
+        end.
+        """
         with suppress(Fault):
             if self.rejoins():
                 return self.result.cycles
@@ -91,38 +111,48 @@ class Stage:
         return min(self._probe.cycle, self.result.cycles)
 
     def _mark_at(self, cycle: int) -> int:
+        """The index of the last mark at or before a cycle."""
         return bisect_right(self._marks, cycle, key=lambda mark: mark.cycle) - 1
 
     def _set_marks(self) -> None:
         probe, spacing = self._probe, self.result.cycles // _MOST_MARKS
         probe.restore(self.start)
         while not probe.has_ended:
-            self._marks.append(mark := _Mark(probe.cycle, probe.checkpoint(), probe.control))
-            enough = len(self._starts) + _FEWEST_STEPS
+            mark = _Mark(probe.cycle, probe.checkpoint(), probe.control)
+            self._marks.append(mark)
+            enough = len(self._step_cycles) + _FEWEST_STEPS
             while not probe.has_ended:
                 step = probe.step()
-                self._starts.append(step.cycle)
+                self._step_cycles.append(step.cycle)
                 mark.needed.update(place for place, _ in step.reads if place not in mark.written)
                 mark.written.update(step.written)
                 # Wait a while for a jump: to stop inside a block, a probe must go step by step.
-                wait = spacing * (1 if probe.point[0] != step.address + 1 else _LONGEST_WAIT)
-                if len(self._starts) >= enough and probe.cycle > mark.cycle + wait:
+                next_address, _ = probe.point
+                has_jumped = next_address != step.address + 1
+                wait = spacing if has_jumped else spacing * _LONGEST_WAIT
+                if len(self._step_cycles) >= enough and probe.cycle > mark.cycle + wait:
                     break
 
     def _find_live(self, live: set[Storage]) -> None:
+        """Computes each mark's live set, backwards from the places that are live at the end."""
         for mark in reversed(self._marks):
-            live = live - mark.written | mark.needed
+            live = (live - mark.written) | mark.needed
             self._probe.restore(mark.checkpoint)
             mark.live = {place: self._probe.inspect(place) for place in live}
 
 
 class Moment(NamedTuple):
+    """A cycle of one stage."""
+
     stage: int
     cycle: int
 
 
 class GoldenRun:
-    """Its stages are the entry alone, or the two parts of a split and their join."""
+    """A whole job without a fault.
+
+    Its stages are the entry alone, or the two parts of a split job and their join.
+    """
 
     def __init__(self, subject: CampaignSubject, job: Job, probe: Probe, blank: Checkpoint) -> None:
         self.job = job
@@ -139,7 +169,8 @@ class GoldenRun:
         self._parts = [stage.result for stage in self.stages]
         sequel = subject.joining(self._parts)
         if not isinstance(sequel, Result):
-            # The join runs on the first datapath, and finds there whatever a fault has left.
+            # The join runs on the first datapath, and finds there whatever a fault has left. So
+            # the first stage is made again, with the join's live set as live at its end.
             assert subject.splitting
             join = staged(self.stages[0].end, subject.splitting.join, sequel)
             self.stages = [
@@ -156,7 +187,7 @@ class GoldenRun:
         return max(part.cycles for part in self._parts) + joining
 
     def datapath_of(self, stage: int) -> int:
-        """A split's join runs where its first part did."""
+        """The datapath on which a stage runs. A split's join runs where its first part did."""
         return stage if stage < len(self._parts) else 0
 
     def finish(self, stage: int) -> Result:
@@ -171,20 +202,26 @@ class GoldenRun:
         return self._finish(datapath, run_until)
 
     def _finish(self, stage: int, run_until: Callable[[int], None]) -> Result:
+        """Runs a stage to its end, and then the join if one follows.
+
+        Other parts keep their results.
+        """
         results = self._parts[:]
         if stage == len(results):
             return self._run_out(run_until)
         results[stage] = self._run_out(run_until)
-        if isinstance(sequel := self._subject.joining(results), Result):
+        sequel = self._subject.joining(results)
+        if isinstance(sequel, Result):
             return sequel
         assert self._subject.splitting
-        if stage:
+        if stage != 0:  # the join's datapath has had no fault
             self._probe.restore(self.stages[0].end)
             run_until = self._probe.run_until
         self._probe.load_job(self._subject.splitting.join, sequel)
         return self._run_out(run_until)
 
     def _run_out(self, run_until: Callable[[int], None]) -> Result:
+        """Runs the loaded job to its end, and raises `Fault` if it hangs."""
         limit = self._subject.max_cycles
         if self.result.status == "ok":  # a rejected job says nothing of how long the work takes
             limit = min(limit, _PATIENCE * self.cycles)

@@ -1,70 +1,104 @@
-"""Follows the secret inputs through a run, to tell key reads and swap signals from the rest."""
+"""Dynamic taint tracking: follows the secret inputs through a run.
+
+It takes a probe and the places of the secrets, and gives the places that hold a secret at each
+step. The fault models need that to tell reads of the key and secret swap signals from the rest.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from ...isa.refusals import Fault
 from ...simulator.probing import Checkpoint, Probe, ProbedStep, Storage
 
 _LONGEST_ARM = 2_000
 _MOST_LOOKS = 8
-"""At the two arms of one jump. What they change is much the same each time."""
+"""How often the two arms of one jump are compared. What they change is much the same each time."""
+
+
+class _Meeting(NamedTuple):
+    """The address at which the two arms of a jump meet, and the places that then differ."""
+
+    address: int
+    differing: set[Storage]
 
 
 def follow_secrets(
     probe: Probe, inputs: Iterable[Storage]
 ) -> Iterator[tuple[ProbedStep, Container[Storage]]]:
-    """Each step from here on, with the places that hold a secret as it begins.
+    """Yields each step from here on, with the places that hold a secret as it begins.
 
     A result is secret if an operand is. So is whatever the two arms of a secret jump leave
     different where they meet again, such as the digits of a recoded key.
     """
-    secret, looks = set(inputs), Counter[int]()
+    secret = set(inputs)
+    looks = Counter[int]()
+    # For each secret jump: the places that its arms leave different, by the address of the meeting.
     meetings = defaultdict[int, dict[int, set[Storage]]](dict)
+    # The places that become secret when the run next reaches an address.
     pending: dict[int, set[Storage]] = {}
     while not probe.has_ended:
-        secret |= pending.pop(probe.point[0], set())
+        next_address, _ = probe.point
+        secret |= pending.pop(next_address, set())
         before = probe.checkpoint()
         step = probe.step()
         yield step, secret
-        if step.steered_by in secret and not step.writes:
+        is_secret_jump = step.steered_by in secret and not step.writes
+        if is_secret_jump:
             looks[step.address] += 1
+            known = meetings[step.address]
             if looks[step.address] <= _MOST_LOOKS and (met := _meeting(probe, before, step)):
-                meetings[step.address].setdefault(met[0], set()).update(met[1])
-            for address, places in meetings[step.address].items():
-                pending[address] = pending.get(address, set()) | places
-        is_secret = any(place in secret for place, _ in step.reads)
-        (secret.update if is_secret else secret.difference_update)(step.written)
+                known.setdefault(met.address, set()).update(met.differing)
+            for address, places in known.items():
+                pending.setdefault(address, set()).update(places)
+        if any(place in secret for place, _ in step.reads):
+            secret.update(step.written)
+        else:
+            secret.difference_update(step.written)
 
 
-def _meeting(probe: Probe, before: Checkpoint, jump: ProbedStep) -> tuple[int, set[Storage]] | None:
-    """Where the arms meet, and what differs there. The probe is left where it was."""
-    after, met = probe.checkpoint(), None
+def _meeting(probe: Probe, before: Checkpoint, jump: ProbedStep) -> _Meeting | None:
+    """Runs both arms of the jump that was just taken, and finds where they meet, if they do.
+
+    `before` is the state before the jump. The probe is left where it was.
+    """
+    after = probe.checkpoint()
     probe.restore(before)
-    fork, written = probe.point, set[Storage]()
+    fork = probe.point
+    written: set[Storage] = set()
+
     probe.restore(after)
-    taken: dict[object, int] = {}
+    arrivals: dict[object, int] = {}  # the cycle in which the true arm first reaches each point
     for point in _arm(probe, fork, written):
-        taken.setdefault(point, probe.cycle)
+        arrivals.setdefault(point, probe.cycle)
+
+    meeting = None
     with suppress(Fault):
         probe.restore(before)
         probe.missteer(jump)
-        if point := next(filter(taken.__contains__, _arm(probe, fork, written)), None):
-            theirs = {place: probe.inspect(place) for place in written}
+        shared = next((point for point in _arm(probe, fork, written) if point in arrivals), None)
+        if shared:
+            other_arm = {place: probe.inspect(place) for place in written}
             probe.restore(after)
-            probe.run_until(taken[point])
-            met = point[0], {place for place in written if probe.inspect(place) != theirs[place]}
+            probe.run_until(arrivals[shared])
+            differing = {place for place in written if probe.inspect(place) != other_arm[place]}
+            address, _ = shared
+            meeting = _Meeting(address, differing)
     probe.restore(after)
-    return met
+    return meeting
 
 
 def _arm(probe: Probe, fork: object, written: set[Storage]) -> Iterator[tuple[int, object]]:
-    """The points that a run passes until it is back at the fork. Notes what it writes."""
+    """Steps the probe, and yields the points that it passes until it is back at the fork.
+
+    The places that it writes are added to `written`.
+    """
     for _ in range(_LONGEST_ARM):
         if probe.has_ended:
             return
-        yield (point := probe.point)
+        point = probe.point
+        yield point
         if point == fork:
             return
         written.update(probe.step().written)

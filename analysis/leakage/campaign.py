@@ -19,32 +19,54 @@ from .models import MODELS
 
 SAMPLE = numpy.dtype("<f4")
 _PILOT_ROWS = 16
-"""The longest of these decides how many samples every trace has."""
+"""How many rows are run first. The longest of them decides how many samples every trace has."""
 _CHUNK_ROWS, _CHUNK_SAMPLES = 16, 1 << 20
 
 
 class Census(Struct, frozen=True):
-    """Of the rows so far."""
+    """Counts over a set of traces, and the range of their lengths before any was cut or padded."""
 
     rows: int = 0
     shortest: int = 1 << 62
     longest: int = 0
     cut: int = 0
+    """The number of runs that were longer than a trace."""
     refused: int = 0
-    """Those whose status is not `ok`."""
+    """The number of runs whose status was not `ok`."""
 
     def __add__(self, other: "Census") -> "Census":
-        lengths = min(self.shortest, other.shortest), max(self.longest, other.longest)
-        counts = self.cut + other.cut, self.refused + other.refused
-        return Census(self.rows + other.rows, *lengths, *counts)
+        return Census(
+            rows=self.rows + other.rows,
+            shortest=min(self.shortest, other.shortest),
+            longest=max(self.longest, other.longest),
+            cut=self.cut + other.cut,
+            refused=self.refused + other.refused,
+        )
 
 
 class Batch(NamedTuple):
+    """The traces of one chunk."""
+
     traces: NDArray[numpy.float32]
     census: Census
 
 
+class _Measured(NamedTuple):
+    """One job's run, with a number for each instruction."""
+
+    parts: list[list[int]]
+    """The numbers of each datapath. The datapaths run at the same time."""
+    join: list[int]
+    """The numbers of the join that follows a split job. Other jobs have none."""
+    result: Result
+
+
 class LeakageCampaign:
+    """The `Work` of making `rows` traces, with Gaussian noise whose deviation is `noise`.
+
+    `varied` names the inputs that are drawn anew in each odd row.
+    """
+
     def __init__(
         self,
         subject: CampaignSubject,
@@ -62,57 +84,63 @@ class LeakageCampaign:
         self._blank = self._probe.checkpoint()
         pilots = range(min(rows, _PILOT_ROWS))
         self.samples = samples or max(len(self.addresses(row)) for row in pilots)
-        self._chunk = max(1, min(_CHUNK_ROWS, _CHUNK_SAMPLES // self.samples))
-        self.chunks = -(-rows // self._chunk)
+        self._rows_per_chunk = max(1, min(_CHUNK_ROWS, _CHUNK_SAMPLES // self.samples))
+        self.chunks = -(-rows // self._rows_per_chunk)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles only the settings. A worker makes its own probe."""
         settings = self._model, self._varied, self._noise, self.rows, self.samples
         return LeakageCampaign, (self.subject, *settings)
 
     def job(self, row: int) -> Job:
-        """The `random` inputs are new in every row, unless they were given."""
+        """The job of a row. The `random` inputs are new in every row, unless they were given."""
         subject = self.subject
-        fresh = [p.name for p in subject.ports if p.random and p.name not in subject.given]
-        return subject.redrawn(
-            self._fixed, [*fresh, *self._varied * (row % 2)], subject.random(row)
-        )
+        redrawn = [p.name for p in subject.ports if p.random and p.name not in subject.given]
+        if row % 2 == 1:
+            redrawn += self._varied
+        return subject.redrawn(self._fixed, redrawn, subject.random(row))
 
     def addresses(self, row: int) -> list[int]:
-        """Of the instruction behind each sample."""
-        parts, join, _ = self._follow(row, lambda steps: (step.address for step in steps))
-        return max(parts, key=len) + join
+        """The address of the instruction behind each sample of a row."""
+        run = self._measure(row, lambda steps: (step.address for step in steps))
+        return max(run.parts, key=len) + run.join
 
     def run(self, number: int) -> Batch:
-        rows = range(self.rows)[number * self._chunk : (number + 1) * self._chunk]
+        rows = range(self.rows)[number * self._rows_per_chunk : (number + 1) * self._rows_per_chunk]
         traces, census = numpy.zeros((len(rows), self.samples), SAMPLE), Census()
         for trace, row in zip(traces, rows, strict=True):
-            parts, join, result = self._follow(row, MODELS[self._model].samples)
-            clean = [*map(sum, zip_longest(*parts, fillvalue=0)), *join]  # the parts run at once
+            run = self._measure(row, MODELS[self._model].samples)
+            clean = [sum(at_once) for at_once in zip_longest(*run.parts, fillvalue=0)] + run.join
             trace[: len(clean)] = clean[: self.samples]
             generator = numpy.random.default_rng(self.subject.random("noise", row).getrandbits(128))
             trace += generator.normal(0, self._noise, self.samples).astype(SAMPLE)
-            is_cut, is_refused = len(clean) > self.samples, result.status != "ok"
-            census += Census(1, len(clean), len(clean), int(is_cut), int(is_refused))
+            census += Census(
+                rows=1,
+                shortest=len(clean),
+                longest=len(clean),
+                cut=1 if len(clean) > self.samples else 0,
+                refused=0 if run.result.status == "ok" else 1,
+            )
         return Batch(traces, census)
 
-    def _follow(
+    def _measure(
         self, row: int, measure: Callable[[Iterable[ProbedStep]], Iterable[int]]
-    ) -> tuple[list[list[int]], list[int], Result]:
-        """The measures of each datapath, those of the join if there is one, and the result."""
+    ) -> _Measured:
+        """Runs a row's job, and applies `measure` to the steps of each part and of the join."""
         subject, probe = self.subject, self._probe
-        parts, results = list[list[int]](), list[Result]()
-        for inputs in reversed(subject.parts(self.job(row))):  # the first goes on to the join
+        parts: list[list[int]] = []
+        results: list[Result] = []
+        # The first part runs last, because the join goes on with what that part left in the probe.
+        for inputs in reversed(subject.parts(self.job(row))):
             probe.restore(self._blank)
             parts.insert(0, list(measure(self._steps(subject.entry, inputs, row))))
             results.insert(0, probe.result())
-        if isinstance(sequel := subject.joining(results), Result):
-            return parts, [], sequel
+        sequel = subject.joining(results)
+        if isinstance(sequel, Result):
+            return _Measured(parts, [], sequel)
         assert subject.splitting
-        return (
-            parts,
-            list(measure(self._steps(subject.splitting.join, sequel, row))),
-            probe.result(),
-        )
+        join = list(measure(self._steps(subject.splitting.join, sequel, row)))
+        return _Measured(parts, join, probe.result())
 
     def _steps(self, entry: Entry, inputs: Job, row: int) -> Iterator[ProbedStep]:
         probe, limit = self._probe, self.subject.max_cycles
@@ -122,7 +150,7 @@ class LeakageCampaign:
                 if probe.cycle >= limit:
                     raise still_running(limit)
                 yield probe.step()
-            probe.result()
+            probe.result()  # reading the outputs may raise a `Fault` too
         except Fault as fault:
             hint = "the program must run to its end for any value of the inputs that vary"
             raise UserError(f"the job of trace {row} fails: {fault}", hint=hint) from None

@@ -1,26 +1,35 @@
-"""One sample for each instruction: the bits that are set on its buses, or those that change."""
+"""The leakage models, which give one sample for each instruction.
+
+A sample is the number of bits that are set on the instruction's buses (Hamming weight), or the
+number that change there (Hamming distance).
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...simulator.probing import ProbedStep
 
-Buses = Iterable[tuple[int, int]]
-"""The number of each bus that a step drives, with what it puts there."""
+Bus = tuple[str, int]
+"""What a bus is for, and which of the instruction's reads or writes it serves."""
+Buses = Iterable[tuple[Bus, int]]
+"""Each bus that a step drives, with the value that it puts there."""
 
 
 def _data(step: ProbedStep) -> Buses:
-    yield from enumerate(value for _, value in step.reads)
-    for number, (_, value) in enumerate(step.writes):
-        yield ~number, value
+    """The values that a step reads and writes."""
+    for index, (_, value) in enumerate(step.reads):
+        yield ("read", index), value
+    for index, (_, value) in enumerate(step.writes):
+        yield ("write", index), value
 
 
 def _addresses(step: ProbedStep) -> Buses:
-    yield 0, step.address
-    for sign, accesses in ((1, step.reads), (-1, step.writes)):
-        numbers = (place.number for place, _ in accesses if place.number is not None)
-        for bus, number in enumerate(numbers, 1):
-            yield sign * bus, number
+    """The address of a step's instruction, and those of the numbered places that it uses."""
+    yield ("fetch", 0), step.address
+    for direction, accesses in (("read", step.reads), ("write", step.writes)):
+        addresses = (place.number for place, _ in accesses if place.number is not None)
+        for index, address in enumerate(addresses):
+            yield (direction, index), address
 
 
 class LeakageModel(NamedTuple):
@@ -28,8 +37,11 @@ class LeakageModel(NamedTuple):
     is_distance: bool
 
     def samples(self, steps: Iterable[ProbedStep]) -> Iterator[int]:
-        """A bus starts at zero, and keeps its value until it is driven again."""
-        held: dict[int, int] = {}
+        """Yields a sample for each step.
+
+        For a distance, a bus starts at zero and keeps its value until it is driven again.
+        """
+        held: dict[Bus, int] = {}
         for step in steps:
             sample = 0
             for bus, value in self.buses(step):
@@ -40,8 +52,8 @@ class LeakageModel(NamedTuple):
 
 
 MODELS = {
-    "data-weight": LeakageModel(_data, False),
-    "data-distance": LeakageModel(_data, True),
-    "address-weight": LeakageModel(_addresses, False),
-    "address-distance": LeakageModel(_addresses, True),
+    "data-weight": LeakageModel(_data, is_distance=False),
+    "data-distance": LeakageModel(_data, is_distance=True),
+    "address-weight": LeakageModel(_addresses, is_distance=False),
+    "address-distance": LeakageModel(_addresses, is_distance=True),
 }

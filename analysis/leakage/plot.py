@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from .welch import THRESHOLD, Samples
 
 _CLOSE_UP = 800
-"""Few enough samples to tell the operations apart."""
+"""How many samples of the trace are drawn: few enough to tell the operations apart."""
 
 
 def plotted(trace: NDArray[numpy.float32], halves: Samples, title: str) -> bytes:
-    """A PNG file."""
+    """Draws a trace above the t values of the two `halves`, and returns the PNG file's content."""
     figure = Figure(figsize=(11, 6), layout="constrained")
     above, below = figure.subplots(2)
     figure.suptitle(title, parse_math=False)

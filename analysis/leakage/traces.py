@@ -12,6 +12,8 @@ from .campaign import SAMPLE
 
 
 class TraceFile:
+    """A matrix with a row for each trace, which may be too large for memory."""
+
     def __init__(self, path: Path, rows: int, samples: int) -> None:
         self.path = path
         self._rows, self._samples = rows, samples
@@ -21,13 +23,15 @@ class TraceFile:
         self._header = header.getvalue()
 
     def offset(self, row: int) -> int:
+        """The position in the file at which a row begins."""
         return len(self._header) + row * self._samples * SAMPLE.itemsize
 
     def holds(self, rows: int) -> bool:
+        """Whether the file has at least so many rows, as a resumed campaign needs."""
         return self.path.is_file() and self.path.stat().st_size >= self.offset(rows)
 
     def write(self, row: int, traces: NDArray[numpy.float32]) -> None:
-        """Row 0 begins a new file."""
+        """Writes traces from this row on. Row 0 begins a new file."""
         with self.path.open("r+b" if row else "wb") as file:
             file.write(self._header)
             file.seek(self.offset(row))

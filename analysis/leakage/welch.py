@@ -11,15 +11,18 @@ import numpy
 from numpy.typing import NDArray
 
 THRESHOLD = 4.5
-"""The customary one, of Goodwill, Jun, Jaffe and Rohatgi."""
+"""The customary bound on |t|, from Goodwill, Jun, Jaffe and Rohatgi."""
 FEWEST_TRACES = 8
-"""A variance takes two traces, and each half has two groups."""
+"""The fewest traces for a test: a variance takes two, and each half has two groups."""
 
 Samples = NDArray[numpy.float64]
 
 
 class _Moments:
-    """By Welford's method, which loses nothing to a large mean."""
+    """The running mean and variance of each sample, by Welford's method.
+
+    That method loses no precision to a large mean.
+    """
 
     def __init__(self, samples: int) -> None:
         self.count = 0
@@ -38,6 +41,8 @@ class _Moments:
 
 
 class _Test:
+    """One t-test between the even rows, which have the fixed job, and the odd ones."""
+
     def __init__(self, samples: int) -> None:
         self._groups = _Moments(samples), _Moments(samples)
 
@@ -45,7 +50,10 @@ class _Test:
         self._groups[row % 2].add(trace)
 
     def t(self) -> Samples:
-        """Where neither group varies, t is 0 if they agree, and else infinite."""
+        """The t value of each sample.
+
+        Where neither group varies, it is 0 if they agree, and otherwise infinite.
+        """
         fixed, random = self._groups
         difference = fixed.mean - random.mean
         if min(fixed.count, random.count) < 2:
@@ -57,7 +65,7 @@ class _Test:
 
 class Assessment(NamedTuple):
     t: Samples
-    """Over all the traces."""
+    """The t value of each sample, over all the traces."""
     halves: Samples
     """Two rows: t over the first half of the traces, and over the second."""
 
@@ -71,6 +79,7 @@ class Assessment(NamedTuple):
 
 
 def assess(traces: Iterable[NDArray[numpy.float32]], rows: int, samples: int) -> Assessment:
+    """Makes the t-test on all the traces and on each half of them, in one pass."""
     whole, first, second = _Test(samples), _Test(samples), _Test(samples)
     for row, trace in enumerate(traces):
         whole.add(row, trace)

@@ -13,7 +13,7 @@ T = TypeVar("T", bound=Description)
 
 
 class BusySpan(NamedTuple):
-    """A unit or a bus is busy from `start` up to `end`, for the instruction at `address`."""
+    """The cycles from `start` up to `end`, in which a unit or a bus works for one instruction."""
 
     unit: str
     start: int
@@ -28,22 +28,25 @@ class BusySpan(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class TimedOperation:
-    """Its task lasts until another operation can read the result."""
+    """An operation of the run, which may take several instructions."""
 
     task: BusySpan
+    """The span from the operation's start until another operation can read its result."""
     reads: Sequence[Storage]
     writes: Sequence[Storage]
     reads_until: int
+    """The cycle up to which the operands must stay in their places."""
     stored_by: int
     """The address of the instruction that writes its result."""
 
 
 class Activity(ABC, Generic[T]):
-    """Takes the steps of a run in their order."""
+    """The record of a run on one kind of machine. It is given the steps in their order."""
 
     bottleneck: str
-    """What all the `queued` tasks need, one at a time."""
+    """The name of the resource that all the `queued` tasks need, one at a time."""
     OVERLAPS_ROUNDS: ClassVar[bool] = False
+    """Whether loops are software-pipelined, so that a recurrence bounds the length of a round."""
 
     def __init__(self, image: Image[T], probe: Probe) -> None:
         self._image = image
@@ -51,20 +54,20 @@ class Activity(ABC, Generic[T]):
         self.instructions: list[BusySpan] = []
         self.operations: list[TimedOperation] = []
         self.others: list[BusySpan] = []
-        """What else there is to draw."""
+        """The spans to draw besides the operations, such as jumps and bus transfers."""
         self.queued: list[BusySpan] = []
 
     @property
     @abstractmethod
     def units(self) -> list[str]:
-        """In the order of a chart."""
+        """The names of the units, in the order of a chart's rows."""
 
     @abstractmethod
     def add(self, step: ProbedStep, text: str) -> None:
-        """The probe has just taken this step."""
+        """Records the step that the probe has just taken. `text` is its instruction."""
 
     def _add_operation(self, task: BusySpan, step: ProbedStep) -> None:
-        """One that queues, and holds its operands to its end."""
+        """Records an operation that needs the bottleneck, and holds its operands until it ends."""
         self.operations.append(
             TimedOperation(task, places_of(step.reads), step.written, task.end, task.address)
         )

@@ -9,14 +9,22 @@ from .activity import TimedOperation
 
 @dataclass(slots=True)
 class Lifetime:
+    """The live range of one value in one place."""
+
     place: Storage
     start: int
     end: int
     maker: TimedOperation | None
-    """None if it was there before the run."""
+    """The operation that wrote the value, or None if it was there before the run."""
+
+
+_WRITE, _READ = range(2)
+"""The order of the events within a cycle: a result can be read in the cycle that writes it."""
 
 
 class Dataflow:
+    """The live ranges and the data dependences of a run. The `outputs` stay live until `end`."""
+
     def __init__(
         self, operations: Sequence[TimedOperation], outputs: Collection[Storage], end: int
     ) -> None:
@@ -24,10 +32,13 @@ class Dataflow:
         self.sources: dict[TimedOperation, list[TimedOperation]] = {}
         """The operations whose results each one reads."""
         self._held: dict[Storage, Lifetime] = {}
-        results = [(operation.task.end, False, operation) for operation in operations]
-        operands = [(operation.task.start, True, operation) for operation in operations]
-        for _, is_read, operation in sorted(results + operands, key=lambda event: event[:2]):
-            (self._read if is_read else self._write)(operation)
+        events = [(operation.task.end, _WRITE, operation) for operation in operations]
+        events += [(operation.task.start, _READ, operation) for operation in operations]
+        for _, kind, operation in sorted(events, key=lambda event: event[:2]):
+            if kind == _READ:
+                self._read(operation)
+            else:
+                self._write(operation)
         for place in self._held.keys() & outputs:
             self._held[place].end = max(end, self._held[place].end)
 

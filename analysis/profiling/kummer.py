@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from functools import cache
+from typing import NamedTuple
 
 from ...isa import Image
 from ...isa.kummer.instructions import KummerInstruction, KummerOpcode, Unit, UnitKind, UnitMode
@@ -12,6 +13,14 @@ from .activity import Activity, BusySpan, TimedOperation, places_of
 _BUS = "bus"
 
 
+class _Started(NamedTuple):
+    """A READ whose WRITE is still to come."""
+
+    transfer: BusySpan
+    instruction: KummerInstruction
+    operands: list[Storage]
+
+
 class KummerActivity(Activity[KummerTarget]):
     bottleneck = "the bus"
     OVERLAPS_ROUNDS = True
@@ -19,9 +28,7 @@ class KummerActivity(Activity[KummerTarget]):
     def __init__(self, image: Image[KummerTarget], probe: Probe) -> None:
         super().__init__(image, probe)
         self._decode = cache(image.target.decode)
-        self._in_flight = defaultdict[
-            Unit, deque[tuple[BusySpan, KummerInstruction, list[Storage]]]
-        ](deque)
+        self._in_flight = defaultdict[Unit, deque[_Started]](deque)
 
     @property
     def units(self) -> list[str]:
@@ -37,22 +44,26 @@ class KummerActivity(Activity[KummerTarget]):
             self.others.append(task)
             self.queued.append(task)
         if unit and opcode is KummerOpcode.READ:
-            self._in_flight[unit].append((task, instruction, places_of(step.reads)))
+            self._in_flight[unit].append(_Started(task, instruction, places_of(step.reads)))
         elif unit:
-            first, read, operands = self._in_flight[unit].popleft()
-            whole = BusySpan(
-                str(unit), first.start, task.end, first.address, _spelt(read, instruction)
-            )
+            started = self._in_flight[unit].popleft()
+            read = started.transfer
+            whole_text = _operation_text(started.instruction, instruction)
+            whole = BusySpan(str(unit), read.start, task.end, read.address, whole_text)
             self.operations.append(
-                TimedOperation(whole, operands, step.written, first.end, task.address)
+                TimedOperation(whole, started.operands, step.written, read.end, task.address)
             )
 
 
 @cache
-def _spelt(read: KummerInstruction, write: KummerInstruction) -> str:
-    (a, b), (_, unit, modes) = read.operands, read.form
+def _operation_text(read: KummerInstruction, write: KummerInstruction) -> str:
+    """A READ and its WRITE as one assignment, such as `[4] = [0] * [2]`."""
+    a, b = read.operands
+    _, unit, modes = read.form
     results = ", ".join(f"[{address}]" for address in write.operands)
     if unit and unit.kind is UnitKind.CSWAP:
         return f"{results} = cswap [{a}], [{b}]"
-    sign = "*" if unit and unit.kind is UnitKind.MULT else "-" if UnitMode.SUB in modes else "+"
+    if unit and unit.kind is UnitKind.MULT:
+        return f"{results} = [{a}] * [{b}]"
+    sign = "-" if UnitMode.SUB in modes else "+"
     return f"{results} = [{a}] {sign} [{b}]"

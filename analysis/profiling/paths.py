@@ -6,11 +6,14 @@ from typing import NamedTuple
 from .activity import TimedOperation
 
 Sources = Mapping[TimedOperation, Sequence[TimedOperation]]
+"""The operations whose results each operation reads."""
 
 
 class _Link(NamedTuple):
+    """The longest chain that ends in one operation."""
+
     cycles: int
-    """From the start of the chain to the end of this operation."""
+    """The cycles from the start of the chain to the end of this operation."""
     previous: TimedOperation | None
 
 
@@ -19,7 +22,7 @@ def length_of(path: Iterable[TimedOperation]) -> int:
 
 
 def longest_path(operations: Sequence[TimedOperation], sources: Sources) -> list[TimedOperation]:
-    """Among these operations, which are in the order of their starts."""
+    """The longest chain of dependences among operations, which are in the order of their starts."""
     links = _links(operations, sources, set(operations))
     return _path_to(max(links, key=lambda each: links[each].cycles, default=None), links)
 
@@ -48,6 +51,7 @@ def longest_recurrence(
 def _links(
     operations: Sequence[TimedOperation], sources: Sources, firsts: Collection[TimedOperation]
 ) -> dict[TimedOperation, _Link]:
+    """The longest chain to each operation that can be reached from one of the `firsts`."""
     links: dict[TimedOperation, _Link] = {}
     for operation in operations:
         chains = [_Link(links[each].cycles, each) for each in sources[operation] if each in links]

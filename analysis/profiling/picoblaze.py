@@ -26,15 +26,18 @@ class PicoblazeActivity(Activity[PicoblazeTarget]):
         return ["sequencer", "controller", _PORTS]
 
     def add(self, step: ProbedStep, text: str) -> None:
-        uses_port = _uses_port(text)
-        is_work = uses_port or step.writes
-        unit = _PORTS if uses_port else "controller" if is_work else "sequencer"
+        if _uses_port(text):
+            unit = _PORTS
+        elif step.writes:
+            unit = "controller"
+        else:
+            unit = "sequencer"
         task = BusySpan(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
         self.instructions.append(task)
-        if is_work:
-            self._add_operation(task, step)
-        else:
+        if unit == "sequencer":
             self.others.append(task)
+        else:
+            self._add_operation(task, step)
 
 
 class CoprocessorActivity(Activity[CoprocessorTarget]):
@@ -46,7 +49,8 @@ class CoprocessorActivity(Activity[CoprocessorTarget]):
         return [*controllers, _PORTS, *_UNITS.values(), _REST]
 
     def add(self, step: ProbedStep, text: str) -> None:
-        target, strobe = self._image.target, step.cycle + 1
+        target = self._image.target
+        strobe = step.cycle + 1  # a port is used in the instruction's second cycle
         unit = _controller(step.address // target.program.depth)
         task = BusySpan(unit, step.cycle, step.cycle + CLOCKS, step.address, text)
         self.instructions.append(task)

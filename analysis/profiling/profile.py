@@ -16,25 +16,29 @@ from .rounds import main_round
 from .shares import cycles_by_address
 
 _MOST_SHOWN = 2_500
-"""Instructions in a close-up."""
+"""The most instructions in a close-up."""
 
 
 @dataclass(frozen=True)
 class CloseUp:
-    """One round of the main loop, or without one the run from its start."""
+    """One round of the main loop, or the run from its start if it has no such loop.
+
+    The lists of operations, other spans and lifetimes have all that reach into that stretch.
+    """
 
     start: int
     end: int
     rounds: int | None
+    """The number of rounds of the loop, or None if there is no loop."""
     is_whole: bool
-    """It is not cut short for its length."""
+    """Whether the whole stretch is here. One that is too long is cut short."""
     units: list[str]
     operations: list[TimedOperation]
     others: list[BusySpan]
     lifetimes: list[Lifetime]
-    """These three hold all that reaches into it."""
     critical_path: list[TimedOperation]
     is_recurrence: bool
+    """Whether the critical path leads from an operation to the same one in the next round."""
     bottleneck: str
     bottleneck_cycles: int
 
@@ -52,12 +56,13 @@ class Profile:
     entry: Entry
     result: Result
     cycles: int
-    """Fewer than the result's if the run was too long to follow."""
+    """The cycles that were followed: fewer than the result's, if the run was too long."""
     shares: Counter[int]
+    """The cycles that each address accounts for."""
     visits: Counter[int]
-    """These two are by address."""
+    """How many times each address was run."""
     commands: dict[int, list[str]]
-    """What instructions had another unit do."""
+    """The operations that each address starts, where they read differently from its instruction."""
     read: set[Storage]
     written: set[Storage]
     close_up: CloseUp
@@ -66,7 +71,9 @@ class Profile:
 def profile(
     image: Image, entry: Entry, job: Job, result: Result, texts: Mapping[int, str]
 ) -> Profile:
-    """`result` is what the job gives, and `texts` spell the instructions."""
+    """Profiles a job. `result` is what its plain run gave, and `texts` has each address's
+    instruction.
+    """
     activity = record(image, entry, job, result.cycles, texts)
     instructions, operations = activity.instructions, activity.operations
     end = result.cycles
@@ -80,22 +87,23 @@ def profile(
         if text != texts.get(address, ""):
             commands.setdefault(address, []).append(text)
     return Profile(
-        entry,
-        result,
-        end,
-        cycles_by_address(activity, end),
-        Counter(instruction.address for instruction in instructions),
-        commands,
-        {place for operation in operations for place in operation.reads},
-        {place for operation in operations for place in operation.writes},
-        _close_up(activity, flow, end),
+        entry=entry,
+        result=result,
+        cycles=end,
+        shares=cycles_by_address(activity, end),
+        visits=Counter(instruction.address for instruction in instructions),
+        commands=commands,
+        read={place for operation in operations for place in operation.reads},
+        written={place for operation in operations for place in operation.writes},
+        close_up=_close_up(activity, flow, end),
     )
 
 
 def _close_up(activity: Activity, flow: Dataflow, run_end: int) -> CloseUp:
     start, end, rounds = main_round(activity, run_end) or (0, run_end, None)
     begun = [each for each in activity.instructions if start <= each.start < end]
-    if not (is_whole := len(begun) <= _MOST_SHOWN):
+    is_whole = len(begun) <= _MOST_SHOWN
+    if not is_whole:
         end = begun[_MOST_SHOWN].start
 
     def starting(first: int, last: int) -> list[TimedOperation]:
@@ -104,22 +112,24 @@ def _close_up(activity: Activity, flow: Dataflow, run_end: int) -> CloseUp:
     def reaches_in(task: BusySpan | Lifetime) -> bool:
         return task.start < end and task.end > start
 
-    own = starting(start, end)
-    path: list[TimedOperation] = []
+    this_round = starting(start, end)
+    recurrence: list[TimedOperation] = []
     if activity.OVERLAPS_ROUNDS and rounds and is_whole:
-        path = longest_recurrence(own, starting(end, 2 * end - start), flow.sources)
+        next_round = starting(end, end + (end - start))
+        recurrence = longest_recurrence(this_round, next_round, flow.sources)
+    finished = [each for each in this_round if each.task.end <= end]
     queued = filter(reaches_in, activity.queued)
     return CloseUp(
-        start,
-        end,
-        rounds,
-        is_whole,
-        activity.units,
-        [each for each in activity.operations if reaches_in(each.task)],
-        list(filter(reaches_in, activity.others)),
-        list(filter(reaches_in, flow.lifetimes)),
-        path or longest_path([each for each in own if each.task.end <= end], flow.sources),
-        bool(path),
-        activity.bottleneck,
-        sum(min(task.end, end) - max(task.start, start) for task in queued),
+        start=start,
+        end=end,
+        rounds=rounds,
+        is_whole=is_whole,
+        units=activity.units,
+        operations=[each for each in activity.operations if reaches_in(each.task)],
+        others=list(filter(reaches_in, activity.others)),
+        lifetimes=list(filter(reaches_in, flow.lifetimes)),
+        critical_path=recurrence or longest_path(finished, flow.sources),
+        is_recurrence=bool(recurrence),
+        bottleneck=activity.bottleneck,
+        bottleneck_cycles=sum(min(task.end, end) - max(task.start, start) for task in queued),
     )

@@ -1,4 +1,4 @@
-"""Steps through one job."""
+"""Steps through one job on a probe, and records it in its engine's `Activity`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,7 +14,10 @@ MOST_INSTRUCTIONS = 300_000
 
 
 def record(image: Image, entry: Entry, job: Job, until: int, texts: Mapping[int, str]) -> Activity:
-    """The instructions that begin before that cycle, or the first so many. `texts` spell them."""
+    """Records the instructions that begin before the cycle `until`, up to `MOST_INSTRUCTIONS`.
+
+    `texts` has each address's instruction.
+    """
     probe = probe_for(image)
     activity = part_for(image.target, "activity")(image, probe)
     probe.load_job(entry, job)

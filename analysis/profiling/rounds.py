@@ -13,16 +13,18 @@ from .activity import Activity
 
 _FEWEST_ROUNDS = 3
 _LEAST_SHARE = 1 / 4
-"""Of the run, for a loop to be its main one."""
+"""The share of the run that a loop must cover to be the main one."""
 _ALIKE = 1 / 8
-"""How far two lengths may differ, and still be those of one loop."""
+"""The fraction by which two lengths may differ, and still be those of one loop."""
 
 
 class Round(NamedTuple):
+    """The cycles of one round of a loop."""
+
     start: int
     end: int
     rounds: int
-    """Of its loop, in the whole run."""
+    """The number of rounds that the loop has in the whole run."""
 
 
 class _Loop(NamedTuple):
@@ -31,6 +33,7 @@ class _Loop(NamedTuple):
     address: int
     typical: Round
     covered: int
+    """The cycles of all those stretches together."""
 
     @property
     def period(self) -> int:
@@ -38,16 +41,20 @@ class _Loop(NamedTuple):
 
 
 def main_round(activity: Activity, end: int) -> Round | None:
-    """A typical round from the middle of the run. Of loops within each other, it is the inner's."""
+    """A typical round of the main loop, from the middle of the run.
+
+    Of nested loops that cover about the same cycles, the inner one is taken.
+    """
     visits = defaultdict[int, list[int]](list)
     for instruction in activity.instructions:
         visits[instruction.address].append(instruction.start)
     starts = [operation.task.start for operation in activity.operations]
 
-    def does_work(loop: _Loop) -> bool:  # and does not just wait
+    def does_work(loop: _Loop) -> bool:
+        """Whether a round starts several operations, unlike that of a loop that only waits."""
         return bisect_left(starts, loop.typical.end) - bisect_left(starts, loop.typical.start) > 1
 
-    loops = [_loop(*each) for each in visits.items() if len(each[1]) > _FEWEST_ROUNDS]
+    loops = [_loop(at, cycles) for at, cycles in visits.items() if len(cycles) > _FEWEST_ROUNDS]
     loops = [loop for loop in loops if loop.covered >= end * _LEAST_SHARE and does_work(loop)]
     if not loops:
         return None
@@ -55,7 +62,8 @@ def main_round(activity: Activity, end: int) -> Round | None:
     loops = [loop for loop in loops if _are_alike(loop.covered, most)]
     shortest = min(loop.period for loop in loops)
     inner = [loop for loop in loops if _are_alike(loop.period, shortest)]
-    return min(inner).typical._replace(rounds=max(loop.typical.rounds for loop in inner))
+    head = min(inner, key=lambda loop: loop.address)
+    return head.typical._replace(rounds=max(loop.typical.rounds for loop in inner))
 
 
 def _loop(address: int, visits: list[int]) -> _Loop:

@@ -18,7 +18,7 @@ class SequentialActivity(Activity[SequentialTarget]):
         super().__init__(image, probe)
         target = image.target
         self._started: dict[str, list[tuple[BusySpan, list[Storage]]]] = {
-            u: [] for u in target.units
+            unit: [] for unit in target.units
         }
         """Each unit's last starts with their operands, the latest first."""
         self._cells = {
@@ -26,6 +26,7 @@ class SequentialActivity(Activity[SequentialTarget]):
             for unit in target.units
             for depth in range(len(target.pipeline.cells))
         }
+        """The unit behind each pipeline cell, and how many starts ago its operation began."""
         if target.units:
             self._slowest = max(target.units, key=lambda name: target.units[name].latency)
             self.bottleneck = f"the unit `{self._slowest}`"
@@ -56,7 +57,9 @@ class SequentialActivity(Activity[SequentialTarget]):
             self._add_operation(task, step)
 
     def _add_starts_and_stores(self, task: BusySpan, step: ProbedStep) -> None:
-        """An operation lasts from its start to its store."""
+        """Notes the units that a step starts, and records an operation for each result that it
+        stores.
+        """
         reads = [place for place in places_of(step.reads) if place.memory != KEY]
         operands = [place for place in reads if place.memory not in self._cells]
         for place in step.written:
@@ -66,7 +69,8 @@ class SequentialActivity(Activity[SequentialTarget]):
         results = [place for place in step.written if place.memory not in self._started]
         sources = [self._cells[place.memory] for place in reads if place.memory in self._cells]
         for (unit, depth), result in zip(sources, results, strict=True):
-            for start, operands in self._started[unit][depth : depth + 1]:
+            if depth < len(self._started[unit]):
+                start, operands = self._started[unit][depth]
                 whole = start._replace(unit=unit, end=task.end)
                 self.operations.append(
                     TimedOperation(whole, operands, [result], start.end, task.address)
@@ -76,7 +80,7 @@ class SequentialActivity(Activity[SequentialTarget]):
 
 
 def _unit_of(opcode: Opcode) -> str:
-    """For an instruction without a unit, by what it does."""
+    """The chart's row for an instruction, from what the instruction does."""
     meaning = opcode.meaning
     if opcode.control or opcode.unit or not meaning.results:
         return _SEQUENCER
