@@ -1,9 +1,15 @@
-"""Runs jobs on a Verilog core and on the simulator, and compares them as they go."""
+"""Co-simulation: runs jobs on a Verilog core and on the simulator, and compares them in lockstep.
+
+The test bench prints a record for each instruction, with its cycle and what it wrote. Each event of
+the simulator is checked against the next record of its kind, so the first difference is reported at
+the instruction that caused it.
+"""
 
 import re
 import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,10 +25,13 @@ from .dumps import copy_in_real_time
 from .host import JOBS, Host, results_of
 
 Numbers = list[int | None]
-"""None has a bit that is x or z."""
+"""The numbers of one record. A number is None if it has a bit that is x or z."""
 _RECORD = re.compile(r"(step|command|wrotek?|sent|read|finished|unfinished)((?: [0-9a-fxzXZ]+)+)")
 _LOOKAHEAD = 1000
-"""How many lines of other kinds may come before one that is due."""
+"""How many `step` records may come before a record of another kind that is due."""
+
+_NO_ADDRESS = -1
+"""The address of an event that is a port write, and no instruction."""
 
 
 def cosimulate(
@@ -35,23 +44,20 @@ def cosimulate(
     interrupts: Sequence[int],
     waves: IO[bytes] | None = None,
 ) -> Iterator[Result]:
-    """The core starts with empty memories, and gets all through its host port.
+    """Yields each job's result. A difference between the two runs is a result with an error.
 
-    The results end with the first error, since the two may then be in different states.
+    The core starts with empty memories, and is loaded through its host port. The results end with
+    the first error, since the two may then be in different states. `waves` gets the bench's value
+    change dump.
     """
     core, host = core_for(image), Host(image)
     cycles = core.constant_cycles(entry)
     chosen = simulators.choose(simulator, cycles and cycles * len(jobs)).with_prefix(design.prefix)
-    chosen = chosen.dumping() if waves else chosen
+    if waves:
+        chosen = chosen.dumping()
     with tempfile.TemporaryDirectory(prefix="ucurve-") as name:
         folder = Path(name)
-        blanks = {
-            f"{design.prefix}{name}.mem": b"0\n" * len(m.words)
-            for name, m in image.memories.items()
-        }
-        for name, content in {**design.files, **blanks}.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
+        _write_blank_core(image, design, folder)
         with (folder / (design.prefix + JOBS)).open("w") as script:
             script.writelines(host.loading())
             for inputs in jobs:
@@ -59,41 +65,66 @@ def cosimulate(
                 for location in results_of(entry).values():
                     script.writelines(host.transfers("R", location))
         with simulators.running(chosen, folder) as lines:
-            comparison = _Comparison(image, core, host, _Records(lines))
+            comparison = _Comparison(image, core, host, _BenchRecords(lines))
             for inputs in jobs:
-                yield (result := comparison.run(entry, inputs, max_cycles, interrupts))
+                result = comparison.run(entry, inputs, max_cycles, interrupts)
+                yield result
                 if result.status == "error":
                     break
             if waves:
-                deque(lines, maxlen=0)  # the dump is whole once the bench has ended
+                for _ in lines:  # the dump is whole only once the bench has ended
+                    pass
                 copy_in_real_time(folder, waves, image.target.half_period_ps)
 
 
-class _Records:
-    """The bench's lines. Each kind has an order of its own."""
+def _write_blank_core(image: Image, design: Design, folder: Path) -> None:
+    """Writes the design's files, with memory files that hold only zeros."""
+    files = dict(design.files)
+    for name, memory in image.memories.items():
+        files[f"{design.prefix}{name}.mem"] = b"0\n" * len(memory.words)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+class _BenchRecords:
+    """The records that the bench prints, in a queue for each kind.
+
+    The bench and the simulator agree on the order within a kind, but not between kinds.
+    """
 
     def __init__(self, lines: Iterator[str]) -> None:
         self.remarks = deque[str](maxlen=3)
+        """The last lines that were no records, which may explain a failure."""
         self._lines = lines
         self._waiting = defaultdict[str, deque[Numbers]](deque)
 
     def take(self, kind: str) -> Numbers | None:
-        """None if there is no more of that kind in this run."""
+        """The next record of a kind, or None if this run has no more."""
         waiting = self._waiting
         while not waiting[kind]:
+            # The host's reads are all that follows the end of a run.
             has_ended = kind != "read" and (waiting["finished"] or waiting["unfinished"])
-            if has_ended or len(waiting[STEP]) > _LOOKAHEAD or not (line := next(self._lines, "")):
+            if has_ended or len(waiting[STEP]) > _LOOKAHEAD:
                 return None
-            if not (match := _RECORD.fullmatch(line.strip())):
-                self.remarks.append(printable(line.strip()[:200]))
-            elif match[1] != "sent":  # its step shows the same
-                texts = match[2].split()
-                waiting[match[1]].append(
-                    [None if re.search("[xzXZ]", t) else int(t, 16) for t in texts]
-                )
+            line = next(self._lines, "")
+            if not line:
+                return None
+            self._enqueue(line.strip())
         return waiting[kind].popleft()
 
+    def _enqueue(self, line: str) -> None:
+        match = _RECORD.fullmatch(line)
+        if not match:
+            self.remarks.append(printable(line[:200]))
+            return
+        kind, texts = match[1], match[2].split()
+        if kind != "sent":  # its step shows the same
+            numbers = [None if re.search("[xzXZ]", text) else int(text, 16) for text in texts]
+            self._waiting[kind].append(numbers)
+
     def left_over(self) -> str | None:
+        """A kind of which a record has been read and not taken, if there is one."""
         return next((kind for kind, waiting in self._waiting.items() if waiting), None)
 
 
@@ -105,7 +136,9 @@ class _Difference(Exception):
 
 
 class _Comparison:
-    def __init__(self, image: Image, core: Core, host: Host, records: _Records) -> None:
+    """Runs jobs on the simulator, and checks each of its events against the bench's records."""
+
+    def __init__(self, image: Image, core: Core, host: Host, records: _BenchRecords) -> None:
         self._image = image
         self._core = core
         self._host = host
@@ -132,50 +165,66 @@ class _Comparison:
         return result
 
     def _event(self, event: Executed) -> None:
+        if event.address == _NO_ADDRESS:
+            what = "the port write after this instruction"
+            self._last = self._last._replace(cycle=event.cycle)
+        else:
+            what = "this instruction"
+            self._last = event
         place = {"address": event.address} if event.kind == STEP else {}
-        self._last = event if event.address >= 0 else self._last._replace(cycle=event.cycle)
-        what = "this instruction" if event.address >= 0 else "the port write after this instruction"
         self._compare(what, {"cycle": event.cycle, **place, **event.writes}, event.kind)
 
     def _compare(self, what: str, expected: Mapping[str, int | None], kind: str) -> None:
+        """Checks the next record of a kind. An expected value of None matches anything."""
         found = self._records.take(kind)
+        names, values = list(expected), list(expected.values())
         if found is None:
             nothing = "; ".join(["no such thing", *self._records.remarks])
-            raise _Difference(what, _shown(list(expected), list(expected.values())), nothing)
-        pairs = zip(expected.values(), found, strict=False)
-        if len(found) != len(expected) or any(a is not None and a != b for a, b in pairs):
-            sides = (_shown(list(expected), side) for side in (list(expected.values()), found))
-            raise _Difference(what, *sides)
+            raise _Difference(what, _shown(names, values), nothing)
+        pairs = zip(values, found, strict=False)
+        if len(found) != len(values) or any(a is not None and a != b for a, b in pairs):
+            raise _Difference(what, _shown(names, values), _shown(names, found))
 
     def _compare_memory(self, what: str, location: Location) -> None:
+        found = self._read_by_host(location)
+        expected = self._core.peek(location)
+        if expected is not None and expected != found:
+            simulator, verilog = _shown(["value"], [expected]), _shown(["value"], [found])
+            raise _Difference(f"{what}, as the host reads it", simulator, verilog)
+
+    def _read_by_host(self, location: Location) -> int | None:
+        """The value that the bench read from a location, or None if any lane is undefined."""
         lanes = self._host.lanes(location)
-        read = [(self._records.take("read") or [None])[0] for _ in lanes]
-        parts = [
-            None if n is None else n << low for n, (_, low, _) in zip(read, lanes, strict=True)
-        ]
-        found = None if None in parts else sum(filter(None, parts))
-        if (expected := self._core.peek(location)) not in (None, found):
-            sides = (_shown(["value"], [side]) for side in (expected, found))
-            raise _Difference(f"{what}, as the host reads it", *sides)
+        records = [self._records.take("read") for _ in lanes]
+        value = 0
+        for lane, record in zip(lanes, records, strict=True):
+            if not record or record[0] is None:
+                return None
+            value += record[0] << lane.low_bit
+        return value
 
 
 class _PortWrites(ScheduledInterrupts):
+    """A PicoBlaze's peripheral that reports each write to a port as an event."""
+
     def __init__(self, interrupts: Sequence[int], listener: Listener) -> None:
         super().__init__(interrupts)
         self._listener = listener
 
     def write(self, port: int, value: int, cycle: int) -> None:
-        self._listener(Executed(cycle, -1, {"port": port, "value": value}, kind="wrote"))
+        self._listener(Executed(cycle, _NO_ADDRESS, {"port": port, "value": value}, kind="wrote"))
 
     def write_constant(self, port: int, value: int, cycle: int) -> None:
-        self._listener(Executed(cycle, -1, {"port": port, "value": value}, kind="wrotek"))
+        self._listener(Executed(cycle, _NO_ADDRESS, {"port": port, "value": value}, kind="wrotek"))
 
 
 def _shown(names: Sequence[str], numbers: Numbers) -> str:
+    """Formats numbers with their names. Any beyond the names are called `extra`."""
+
     def text(name: str, number: int | None) -> str:
         if number is None:
             return f"{name} undefined"
         is_count = name in ("cycle", "cycles", "address")
         return f"{name} {number:,}" if is_count else f"{name} = {number:#x}"
 
-    return ", ".join(map(text, [*names, *["extra"] * len(numbers)], numbers))
+    return ", ".join(map(text, chain(names, repeat("extra")), numbers))

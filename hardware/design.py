@@ -27,22 +27,27 @@ _CONTROLLER = _MEMORY, "picoblaze/*.v"
 
 
 class _Family(NamedTuple):
+    """A family of cores: the function that makes its macros, and its Verilog."""
+
     settings: Callable[[Image], Macros]
     files: tuple[str, ...]
-    """Patterns."""
+    """Glob patterns, relative to this folder."""
 
 
 class Design(NamedTuple):
+    """The Verilog of one core with its test bench, ready to be written to a folder."""
+
     files: dict[str, bytes]
-    """By name. The core's memory files are not among them."""
+    """The content of each file, by name. The core's memory files are not among them."""
     prefix: str
-    """Of every file, module and macro; it may be empty."""
+    """The prefix of every file, module and macro. It may be empty."""
 
 
 def design_of(image: Image, prefix: str, bus: str | None = None) -> Design:
-    """With `bus`, the core has that wrapper around it."""
+    """The design that runs an image. With `bus`, the core has that bus wrapper around it."""
     family = _family(image)
-    files, macros = _read(*_EVERY_CORE, *family.files), family.settings(image)
+    files = _read(*_EVERY_CORE, *family.files)
+    macros = family.settings(image)
     if bus is not None:
         files |= _read(_MEMORY, _GUARD, _wrapper(bus))
         require_places(image, "a bus wrapper")
@@ -51,9 +56,8 @@ def design_of(image: Image, prefix: str, bus: str | None = None) -> Design:
         macros |= guard_settings(image, script)
     core = [name for name in files if name.endswith(".v") and name != BENCH]
     files |= {CONFIG: _config(image, macros), FILE_LIST: "".join(f"{n}\n" for n in core)}
-    return Design(
-        {prefix + n: _prefixed(text, prefix).encode() for n, text in files.items()}, prefix
-    )
+    prefixed = {prefix + name: _prefixed(text, prefix).encode() for name, text in files.items()}
+    return Design(prefixed, prefix)
 
 
 def _read(*patterns: str) -> dict[str, str]:
@@ -68,7 +72,10 @@ def _wrapper(bus: str) -> str:
 
 
 def _prefixed(text: str, prefix: str) -> str:
-    """All that is global in a core is `ucurve_...`, `UCURVE_...`, a memory file or the jobs."""
+    """Puts the prefix before each global name, so that several cores fit into one project.
+
+    Those names are `ucurve_...`, `UCURVE_...`, the memory files and the file of jobs.
+    """
     start = rf"\b(?=ucurve_|\w+\.mem\b|{re.escape(JOBS)}|(UCURVE_))"
     return re.sub(start, lambda match: prefix.upper() if match[1] else prefix, text)
 
@@ -86,6 +93,7 @@ def _family(image: Image) -> _Family:
 
 
 def _config(image: Image, macros: Macros) -> str:
+    """The text of `ucurve_config.vh`."""
     files = {f"{name.upper()}_FILE": f'"{name}.mem"' for name in image.memories}
     lines = [
         f"// For target {re.sub(r'[^A-Za-z0-9.-]', '_', image.target.name)}",

@@ -10,7 +10,10 @@ _DUMP = "waves.vcd"
 
 
 def copy_in_real_time(folder: Path, output: IO[bytes], half_period_ps: int) -> None:
-    """The bench counts half periods, and starts its dump one of them before cycle 0."""
+    """Copies the bench's dump from `folder` to `output`, with its times in picoseconds.
+
+    The bench counts half periods, and starts its dump one of them before cycle 0.
+    """
     if not (folder / _DUMP).is_file():
         hint = "its bench must know `+vcd`; write the folder again with `ucurve rtl`"
         raise UserError("the Verilog wrote no waves", hint=hint)
@@ -25,5 +28,7 @@ def copy_in_real_time(folder: Path, output: IO[bytes], half_period_ps: int) -> N
         for line in dump:
             if not line.startswith(b"#"):
                 output.write(line)
-            elif (halves := int(line[1:]) - start) > 0:
-                output.write(b"#%d\n" % (halves * half_period_ps))
+                continue
+            half_periods = int(line[1:]) - start
+            if half_periods > 0:
+                output.write(b"#%d\n" % (half_periods * half_period_ps))

@@ -12,25 +12,29 @@ from ..diagnostics import UserError, did_you_mean, printable
 from .design import BENCH, FILE_LIST
 
 _SHORT_RUN = 50_000
-"""Up to so many cycles, Icarus is done before Verilator has compiled."""
+"""The most cycles for which Icarus is done before Verilator has compiled."""
 _LINES_OF_A_FAILURE = 12
 _OLDEST_VERILATOR = 5
-"""The first with `--binary` and `--timing`, which the bench needs."""
+"""The first version with `--binary` and `--timing`, which the bench needs."""
 
 
 class Simulator(NamedTuple):
+    """A Verilog simulator: the commands that compile and run the bench, and what they need."""
+
     compile: list[str]
     run: list[str]
     programs: tuple[str, ...]
     packages: str
-    """Debian's."""
+    """The Debian packages that have the programs."""
 
     @property
     def missing(self) -> str | None:
+        """The first of the programs that is not on the PATH, if any."""
         return next((program for program in self.programs if not shutil.which(program)), None)
 
     def dumping(self) -> "Simulator":
-        traces = ["--trace"] * (self.compile[0] == "verilator")
+        """The same simulator, set to write a value change dump."""
+        traces = ["--trace"] if self.compile[0] == "verilator" else []
         return self._replace(compile=self.compile + traces, run=[*self.run, "+vcd"])
 
     def with_prefix(self, prefix: str) -> "Simulator":
@@ -60,11 +64,15 @@ SIMULATORS = {
 
 
 def choose(name: str | None, cycles: int | None) -> Simulator:
-    """Without a name: of those that can be used, the one that will be done first."""
+    """The named simulator, or else the usable one that will be done first with so many cycles."""
     if name is not None and name.lower() not in SIMULATORS:
         raise UserError(f"unknown simulator `{name}`", hint=did_you_mean(name, SIMULATORS))
-    is_short = cycles is not None and cycles <= _SHORT_RUN
-    names = [name.lower()] if name else list(SIMULATORS)[:: -1 if is_short else 1]
+    if name:
+        names = [name.lower()]
+    elif cycles is not None and cycles <= _SHORT_RUN:
+        names = ["icarus", "verilator"]
+    else:
+        names = ["verilator", "icarus"]
     obstacles: list[_Obstacle] = []
     for each in names:
         if (obstacle := _obstacle(each)) is None:
@@ -112,7 +120,7 @@ def _outdated_verilator() -> str | None:
 
 @contextmanager
 def running(simulator: Simulator, folder: Path) -> Generator[Iterator[str]]:
-    """The lines that the bench prints, as they come."""
+    """Compiles and starts the bench in a folder, and gives its lines as they come."""
     text = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     compiled = subprocess.run(simulator.compile, cwd=folder, check=False, **text)
     if compiled.returncode:

@@ -31,11 +31,11 @@ _CELLS = {
 
 @dataclass(frozen=True)
 class SynthesisInput:
-    """All that Yosys is given. Nothing in it comes from the words of a program."""
+    """Everything that Yosys is given. None of it comes from the words of a program."""
 
     files: Mapping[str, bytes]
     memories: Mapping[str, tuple[int, int]]
-    """The width and the depth of each."""
+    """The width and the depth of each memory."""
 
     @staticmethod
     def of(image: Image) -> "SynthesisInput":
@@ -46,12 +46,15 @@ class SynthesisInput:
 
     @property
     def digest(self) -> str:
-        """It changes with the Verilog, its macros and the script."""
-        code = {name: _words(text) for name, text in self.files.items()}
+        """A digest of the Verilog, its macros, the memories' sizes and the script."""
+        code = {name: _tokens(text) for name, text in self.files.items()}
         return sha256(repr((_SCRIPT, code, dict(self.memories))).encode()).hexdigest()
 
     def write(self, folder: Path) -> None:
-        """With random words in the memories, so that no figure owes anything to one program."""
+        """Writes the files.
+
+        The memories get random words, so that no figure depends on one program.
+        """
         for name, content in self.files.items():
             (folder / name).write_bytes(content)
         random = Random(1)
@@ -62,10 +65,15 @@ class SynthesisInput:
 
 @dataclass(frozen=True)
 class Synthesis:
+    """The area of a core."""
+
     tool: str
-    """With its version."""
+    """The name and the version of the synthesiser."""
     counts: dict[str, int]
-    """Of LUTs, flip-flops, DSPs and BRAMs. Placing adds a few LUTs, to enter carry chains."""
+    """The numbers of LUTs, flip-flops, DSPs and BRAMs.
+
+    Placing adds a few LUTs, to enter carry chains.
+    """
 
 
 def find_yosys() -> str:
@@ -76,7 +84,7 @@ def find_yosys() -> str:
 
 
 def synthesise(circuit: SynthesisInput) -> Synthesis:
-    """It takes minutes."""
+    """Runs Yosys, which takes minutes, and counts the cells."""
     with TemporaryDirectory(prefix="ucurve-") as folder:
         # The last steps only name and check the cells, and are slow.
         _run_yosys(circuit, Path(folder), f"-run :check; tee -q -o {_STATISTICS} stat -json")
@@ -90,7 +98,7 @@ def synthesise(circuit: SynthesisInput) -> Synthesis:
 
 
 def write_netlist(circuit: SynthesisInput, folder: Path) -> None:
-    """For nextpnr. The sources and Yosys's log stay beside it."""
+    """Writes the netlist for nextpnr. The sources and Yosys's log stay beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     _run_yosys(circuit, folder, f"-json {NETLIST}")
 
@@ -107,8 +115,11 @@ def _run_yosys(circuit: SynthesisInput, folder: Path, ending: str) -> None:
         raise UserError(f"Yosys failed: {printable(reason)}", hint="Yosys 0.23 is known to work")
 
 
-def _words(verilog: bytes) -> list[bytes]:
-    """Without comments, layout, and the radix of numbers, none of which change a circuit."""
+def _tokens(verilog: bytes) -> list[bytes]:
+    """The words of Verilog without comments, layout or the radix of numbers.
+
+    None of those changes a circuit, so none should change its digest.
+    """
 
     def in_decimal(number: re.Match[bytes]) -> bytes:
         return b"'d%d" % int(number[2], {b"b": 2, b"d": 10, b"h": 16}[number[1]])

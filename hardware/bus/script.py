@@ -8,17 +8,17 @@ from typing import NamedTuple
 from ...isa import Entry, Image, KummerTarget, Location, Port
 from ...isa.bus import loading_order, signature
 from ...isa.memory import KEY
-from ..host import LANE_BITS, Host
+from ..host import LANE_BITS, WORD_SHIFT, Host
 from ..macros import Macros, flag, index_bits, literal
 
 SCRIPT = "guard.mem"
-_NEXT_WORD = 1 << 3
-"""What a host address grows by."""
+_NEXT_WORD = 1 << WORD_SHIFT
+"""The distance between the host addresses of two neighbouring words."""
 _MOST_REPEATS = (1 << 15) - 1
 
 
 class RowKind(IntEnum):
-    """The Verilog says what each does."""
+    """The opcode of a row. `ucurve_guard.v` says what each does."""
 
     FILL = 0
     CHOOSE = 1
@@ -38,9 +38,10 @@ class ScriptRow(NamedTuple):
     address: int = 0
     value: int = 0
     repeats: int = 0
-    """How many of the following words it also applies to."""
+    """How many of the following words the row also applies to."""
 
     def __str__(self) -> str:
+        """The row as a word of the guard's memory, in hexadecimal."""
         return f"{self.kind << 68 | self.repeats << 53 | self.address << 32 | self.value:018x}"
 
 
@@ -57,17 +58,20 @@ def script_of(image: Image) -> list[ScriptRow]:
 
 
 def settings(image: Image, script: list[ScriptRow]) -> Macros:
-    return {
+    """The macros that fit the guard to a script."""
+    macros: Macros = {
         "SCRIPT_FILE": f'"{SCRIPT}"',
         "SCRIPT_ROWS": len(script),
         "ROW_BITS": index_bits(len(script)),
         "SIGNATURE": literal(32, signature(image)),
-        **({"STREAMS": flag(True)} if image.target.HAS_STREAMS else {}),
     }
+    if image.target.HAS_STREAMS:
+        macros["STREAMS"] = flag(True)
+    return macros
 
 
 def _restoring(host: Host, image: Image) -> Iterator[ScriptRow]:
-    """Every word of data, whether or not a program should have changed it."""
+    """The rows that restore every word of data, whether or not a program should have changed it."""
     target = image.target
     data = {name: m.words for name, m in image.memories.items() if name not in target.programs}
     if isinstance(target, KummerTarget):
@@ -79,11 +83,12 @@ def _restoring(host: Host, image: Image) -> Iterator[ScriptRow]:
                 yield ScriptRow(RowKind.FILL, address, (word >> low) % (1 << LANE_BITS))
             # The host port still holds the upper lanes, so lane 0 is enough for an equal word.
             for other in others:
-                address, _, _ = host.lanes(Location(memory, other, 1))[-1]
-                yield ScriptRow(RowKind.FILL, address, word % (1 << LANE_BITS))
+                lowest = host.lanes(Location(memory, other, 1))[-1]
+                yield ScriptRow(RowKind.FILL, lowest.address, word % (1 << LANE_BITS))
 
 
 def _job(host: Host, entry: Entry) -> Iterator[ScriptRow]:
+    """The rows that take an entry's inputs, run it, check its status and give its outputs."""
     yield from _transfers(host, RowKind.INPUT, loading_order(entry))
     yield ScriptRow(RowKind.START, value=entry.address)
     yield ScriptRow(RowKind.WAIT)
@@ -98,11 +103,11 @@ def _job(host: Host, entry: Entry) -> Iterator[ScriptRow]:
 def _transfers(host: Host, kind: RowKind, ports: Iterable[Port]) -> Iterator[ScriptRow]:
     for port in ports:
         assert port.location
-        yield from (ScriptRow(kind, address) for address, _, _ in host.lanes(port.location))
+        yield from (ScriptRow(kind, lane.address) for lane in host.lanes(port.location))
 
 
 def _merged(rows: Iterable[ScriptRow]) -> list[ScriptRow]:
-    """A row that does to the next word what the last row did becomes a repeat of it."""
+    """Run-length encodes rows: one that does the same to the next word becomes a repeat."""
     merged: list[ScriptRow] = []
     for row in rows:
         if merged and _continues(merged[-1], row):

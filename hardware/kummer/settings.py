@@ -10,7 +10,7 @@ from ...isa.kummer.target import KummerTarget
 from ..macros import HOST_WORD_BITS, Macros, index_bits, literal
 
 DIGIT_BITS = 34
-"""The most that AddSub takes in a cycle, and Mult in a pass."""
+"""The most bits that AddSub takes in a cycle, and Mult in a pass."""
 
 # The depths of the pipelines. Their modules' headers count them out.
 ADDSUB_STAGES = 2
@@ -20,6 +20,7 @@ SHORTEST_RING = 8
 
 
 def settings(image: Image[KummerTarget]) -> Macros:
+    """The core's macros. A target whose latencies the logic cannot meet is refused."""
     target = image.target
     if image.field is None:
         message = "the Kummer core is built for one prime, and this program names none"
@@ -75,14 +76,14 @@ def _encoding(target: KummerTarget) -> Macros:
 
 
 def _addsub(target: KummerTarget) -> Macros:
-    words, digits = target.words_per_slot, _pieces(target.slot_bits, DIGIT_BITS)
+    words, digits = target.words_per_slot, _ceil_div(target.slot_bits, DIGIT_BITS)
     if words < digits:  # otherwise the bus keeps two READs far enough apart
         why = f"AddSub takes {DIGIT_BITS} bits in a cycle"
         _require(target, "cycles.addsub_interval", digits, why)
     why = f"AddSub gathers its operands, and then takes {DIGIT_BITS} bits in a cycle"
     return {
         "ADDSUB_DIGITS": digits,
-        "ADDSUB_DIGIT_BITS": _pieces(target.slot_bits, digits),
+        "ADDSUB_DIGIT_BITS": _ceil_div(target.slot_bits, digits),
         "ADDSUB_SLACK": _require(target, "cycles.addsub", words + digits + ADDSUB_STAGES, why),
     }
 
@@ -98,14 +99,14 @@ def _cswap(target: KummerTarget) -> Macros:
 def _mult(target: KummerTarget, prime: int) -> Macros:
     bits, slot, passes = target.slot_bits, target.cycles.mult_slot, target.cycles.mult_passes
     why = f"Mult takes {DIGIT_BITS} bits of an operand in a pass"
-    _require(target, "cycles.mult_passes", _pieces(bits, DIGIT_BITS), why)
+    _require(target, "cycles.mult_passes", _ceil_div(bits, DIGIT_BITS), why)
     _require(target, "cycles.mult_slot", 2, "the last cycle of a thread's turn is for the carries")
     why = f"a thread's turns must be {SHORTEST_RING} cycles apart, and `cycles.mult_slot` is {slot}"
-    _require(target, "units.threads", _pieces(SHORTEST_RING, slot), why)
+    _require(target, "units.threads", _ceil_div(SHORTEST_RING, slot), why)
 
-    digit_bits = _pieces(bits, passes)
-    limb_bits = max(digit_bits, _pieces(bits, slot - 1))
-    limbs = _pieces(bits, limb_bits)
+    digit_bits = _ceil_div(bits, passes)
+    limb_bits = max(digit_bits, _ceil_div(bits, slot - 1))
+    limbs = _ceil_div(bits, limb_bits)
     ring = target.units.threads * slot
     least = target.words_per_slot + (passes - 1) * ring + limbs + MULT_STAGES
     why = f"Mult starts a product's passes {ring} cycles apart"
@@ -122,7 +123,7 @@ def _mult(target: KummerTarget, prime: int) -> Macros:
 
 
 def _require(target: KummerTarget, key: str, least: int, why: str) -> int:
-    """By how much the target's `key` exceeds `least`."""
+    """Requires that the target's `key` is at least `least`, and returns the slack."""
     table, name = key.split(".")
     value: int = getattr(getattr(target, table), name)
     if value < least:
@@ -131,10 +132,10 @@ def _require(target: KummerTarget, key: str, least: int, why: str) -> int:
     return value - least
 
 
-def _pieces(whole: int, piece: int) -> int:
+def _ceil_div(whole: int, piece: int) -> int:
     return -(-whole // piece)
 
 
 def _packed(bits: int, values: Sequence[int]) -> str:
-    """The first value is in the lowest bits."""
+    """One literal that holds values of this width, with the first in the lowest bits."""
     return literal(bits * len(values), sum(value << bits * n for n, value in enumerate(values)))

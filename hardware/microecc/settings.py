@@ -13,7 +13,7 @@ from .timing import cycle_settings
 
 HOST_WORDS = 1 << 16
 SOLINAS_SCRATCH_SLOTS = 3
-"""A double-length product, and its folded sum."""
+"""The slots for a double-length product and its folded sum."""
 OPTIONAL_OPCODES = ("IADD", "ISUB", "IN", "OUT")
 COMMAND_FLAGS = ("use_i", "use_ii", "subtract_ii", "end_of_word", "end_of_table")
 EXTENSIONS = {
@@ -33,7 +33,7 @@ ADDRESSED_AREAS = (
 
 
 def settings(image: Image[SequentialTarget]) -> Macros:
-    """Every macro is defined for either ALU, so that all the files compile for any target."""
+    """The core's macros. Each is defined for either ALU, so that all the files always compile."""
     target = image.target
     _require_microecc(target)
     _require_sizes(target)
@@ -56,7 +56,7 @@ def _require_microecc(target: SequentialTarget) -> None:
 
 
 def _departure(target: SequentialTarget) -> str | None:
-    """The first thing in which the description differs from the core that our Verilog is."""
+    """The first way in which a target differs from what the Verilog implements, if any."""
     if target.family != "microecc" or target.alu == "ideal":
         return "it is not a MicroECC with one of our two ALUs"
     family = {key for key, _ in leaves(family_layer(target.family).table)}
@@ -85,9 +85,9 @@ def _departure(target: SequentialTarget) -> str | None:
 
 def _difference(described: Definition, built: Definition) -> str | None:
     """The first key, other than the opcode, in which two definitions differ."""
-    ours, theirs = to_builtins(built), to_builtins(described)
-    keys = (key for key in ours | theirs if key != "opcode")
-    return next((key for key in keys if ours.get(key) != theirs.get(key)), None)
+    expected, found = to_builtins(built), to_builtins(described)
+    keys = (key for key in expected | found if key != "opcode")
+    return next((key for key in keys if expected.get(key) != found.get(key)), None)
 
 
 def _require_sizes(target: SequentialTarget) -> None:
@@ -100,9 +100,11 @@ def _require_sizes(target: SequentialTarget) -> None:
         most = HOST_WORDS // target.words_per_slot
         raise UserError(message, hint=f"set `data.slots` to {most} or less")
     is_montgomery = target.alu == "montgomery"
-    least = data.element_bits.bit_length() if is_montgomery else _bit_index_bits(target)
+    if is_montgomery:
+        what, least = "the field's degree", data.element_bits.bit_length()
+    else:
+        what, least = "BIT's index", _bit_index_bits(target)
     if target.data_word_bits < least:
-        what = "the field's degree" if is_montgomery else "BIT's index"
         message = (
             f"the core reads {what} from one word, and {target.data_word_bits} bits are too few"
         )
@@ -129,20 +131,17 @@ def _sizes(target: SequentialTarget) -> Macros:
 
 
 def _instruction_word(target: SequentialTarget) -> Macros:
-    bits = target.program.word_bits
-    encodings = target.words.encodings
-    patterns = {name: encoding.pattern for name, encoding in encodings.items()}
-    names, optional = (*target.instructions, *EXTENSIONS), (*OPTIONAL_OPCODES, *EXTENSIONS)
-    return {
-        "OPCODE_MASK": literal(bits, encodings["END"].fixed_mask),
-        **{f"OPCODE_{name}": literal(bits, patterns.get(name, 0)) for name in names},
-        **{f"HAS_{name}": flag(name in target.instruction_set) for name in optional},
-        **{
-            f"{name.upper()}_LOW": field.low
-            for name, field in target.word_fields.items()
-            if name not in ("class", "opcode")
-        },
-    }
+    bits, encodings = target.program.word_bits, target.words.encodings
+    macros: Macros = {"OPCODE_MASK": literal(bits, encodings["END"].fixed_mask)}
+    for name in (*target.instructions, *EXTENSIONS):
+        pattern = encodings[name].pattern if name in encodings else 0
+        macros[f"OPCODE_{name}"] = literal(bits, pattern)
+    for name in (*OPTIONAL_OPCODES, *EXTENSIONS):
+        macros[f"HAS_{name}"] = flag(name in target.instruction_set)
+    for name, field in target.word_fields.items():
+        if name not in ("class", "opcode"):
+            macros[f"{name.upper()}_LOW"] = field.low
+    return macros
 
 
 def _memory_map(target: SequentialTarget) -> Macros:
@@ -159,6 +158,7 @@ def _memory_map(target: SequentialTarget) -> Macros:
 
 
 def _command_word(target: SequentialTarget) -> Macros:
+    """The layout of a Solinas reduction command. The other ALU gets placeholders."""
     fields = target.command_fields if target.alu == "solinas" else {}
     macros: Macros = {
         f"{name.upper()}_LOW": fields[name].low if fields else 0
@@ -178,5 +178,5 @@ def _bank_depth(target: SequentialTarget) -> int:
 
 
 def _bit_index_bits(target: SequentialTarget) -> int:
-    """The low byte of b, or more if the slots need it."""
+    """The width of BIT's index: the low byte of its operand, or more if an element needs it."""
     return max(index_bits(target.data.element_bits), 8)

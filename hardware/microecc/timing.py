@@ -11,22 +11,37 @@ from ...isa.sequential.target import SequentialTarget, memory_of
 from ..macros import Macros, flag
 
 LEAST_DISPATCH = 2
-"""One cycle to decode a word, and one to fetch the next."""
+"""The fewest cycles of dispatch: one to decode a word, and one to fetch the next."""
 
 NIST_PRIMES = {name: prime for prime, name in NAMED_PRIMES.items()}
 
 
 class Latency(NamedTuple):
+    """One cycle count of the target, with its key in the target file and its macro."""
+
     key: str
     macro: str
     given: int
-    """By the target, on top of the dispatch."""
+    """The cycles that the target gives, on top of the dispatch."""
     needed: int
-    """By the logic, for the whole instruction."""
+    """The cycles that the logic needs, for the whole instruction."""
+
+
+class _Case(NamedTuple):
+    """One entry of a table of cycles, such as `cycles.mul.binary`."""
+
+    name: str | None
+    """The entry's name, or None if the cost is one number and no table."""
+    key: str
+    macro: str
+    cycles: int
 
 
 def cycle_settings(image: Image[SequentialTarget]) -> Macros:
-    """Whole instructions, dispatch included. A case that the target does not name is 0."""
+    """The macros for the cycles of whole instructions, with their dispatch.
+
+    A case that the target does not name gets 0.
+    """
     target = image.target
     dispatch = target.dispatch_cycles
     latencies = list(_latencies(image))
@@ -46,8 +61,9 @@ def cycle_settings(image: Image[SequentialTarget]) -> Macros:
 
 
 def _require_time(dispatch: int, latencies: list[Latency]) -> None:
+    """Reports every cycle count that is too small for the logic."""
     limits = [("cycles.dispatch", dispatch, LEAST_DISPATCH)]
-    limits += [(key, given, needed - dispatch) for key, _, given, needed in latencies]
+    limits += [(each.key, each.given, each.needed - dispatch) for each in latencies]
     errors = [
         UserError(
             f"`{key}` is {given}, but the core's logic needs {least} cycles",
@@ -62,43 +78,48 @@ def _require_time(dispatch: int, latencies: list[Latency]) -> None:
 
 def _latencies(image: Image[SequentialTarget]) -> Iterator[Latency]:
     target = image.target
-    cycles, one_pass, two_passes = target.cycles, _scan(target, passes=1), _scan(target, passes=2)
-    for case, key, macro, given in _cases(target, "mul", cycles["mul"]):
-        yield Latency(key, macro, given, _product(image, case))
-    for case, key, macro, given in _cases(target, "add", cycles["add"]):
-        yield Latency(key, macro, given, one_pass if case == "binary" else two_passes)
+    one_pass, two_passes = _scan(target, passes=1), _scan(target, passes=2)
+    for case in _cases(target, "mul"):
+        yield Latency(case.key, case.macro, case.cycles, _product(image, case.name))
+    for case in _cases(target, "add"):
+        needed = one_pass if case.name == "binary" else two_passes
+        yield Latency(case.key, case.macro, case.cycles, needed)
     used = {target.instructions[name].cycles for name in target.instruction_set}
     needs = dict.fromkeys(("test", "io", "integer", "select"), one_pass)
     if target.stores_second_modulus:
         needs |= {"second_add": two_passes, "second_mul": _product(image, "prime")}
     for name, needed in needs.items():
         if name in used:
-            if not isinstance(given := cycles[name], int):
+            given = target.cycles[name]
+            if not isinstance(given, int):
                 raise UserError(f"the core's logic needs `cycles.{name}` to be one number")
             yield Latency(f"cycles.{name}", name.upper(), given, needed)
 
 
-def _cases(
-    target: SequentialTarget, name: str, cost: int | dict[str, int] | None
-) -> Iterator[tuple[str | None, str, str, int]]:
-    """The case, key, macro and cycles of each part of `cost` that can arise on this target."""
+def _cases(target: SequentialTarget, name: str) -> Iterator[_Case]:
+    """The cases of `cycles.NAME` that can arise on this target."""
+    cost = target.cycles[name]
     assert cost is not None
     if isinstance(cost, int):
-        yield None, f"cycles.{name}", name.upper(), cost
+        yield _Case(None, f"cycles.{name}", name.upper(), cost)
         return
     for case, given in cost.items():
         if case in NIST_PRIMES and NIST_PRIMES[case].bit_length() > target.slot_bits:
             continue
         macro = name if case in ("base", "prime") else f"{name}_{case}"
-        yield case, f"cycles.{name}.{case}", macro.upper(), given
+        yield _Case(case, f"cycles.{name}.{case}", macro.upper(), given)
 
 
 def _scan(target: SequentialTarget, passes: int) -> int:
-    """An instruction that is only a scan: three cycles to set it up, and four of pipeline."""
+    """The cycles of an instruction that only passes over its operands' words.
+
+    Three set it up, and four drain the pipeline.
+    """
     return 3 + passes * target.words_per_slot + 4
 
 
 def _product(image: Image[SequentialTarget], case: str | None) -> int:
+    """The cycles that the logic needs for MUL, in one case of `cycles.mul`."""
     target = image.target
     words = target.words_per_slot
     final_scan = _scan(target, passes=2) - 2  # the instruction is decoded already
@@ -116,7 +137,7 @@ def _product(image: Image[SequentialTarget], case: str | None) -> int:
 
 
 def _table_length(image: Image[SequentialTarget]) -> int:
-    """The commands that MUL runs with the image's own data, in the bank that has more."""
+    """The number of commands that MUL runs with the image's own data, in the bank that has more."""
     target = image.target
     area, words = target.areas["commands"], target.words_per_slot
     end_of_table = target.command_fields["end_of_table"]
