@@ -20,7 +20,7 @@ _TRIES = 400
 _FARTHEST = 300
 """The most words that a jump is made to cross."""
 _PADDING_SHARES = (1, 1, 1, 0.7, 0.6, 0.4, 0.3, 0.15)
-"""For each of the first programs, the share of its spare words that is padding at its start.
+"""The share of its spare words that each of the first programs has as padding at its start.
 
 The padding gives the program's jumps high addresses.
 """

@@ -44,7 +44,7 @@ class Instance:
     elements: dict[Stored, Any] = field(default_factory=dict[Stored, Any])
     """The element that each input stands for, which its coordinates may leave open."""
     sums: dict[Sum, Coordinates] = field(default_factory=dict[Sum, Coordinates])
-    """On a Kummer surface, the formal sums whose coordinates are known."""
+    """The coordinates of the formal sums that are known, on a Kummer surface."""
 
 
 class FieldEvaluator(Interpreter):

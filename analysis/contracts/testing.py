@@ -29,7 +29,7 @@ _SIGN_GUESSES = 16
 _MOST_ROUNDS = 1_000_000
 _FEW_ROUNDS = 2_000
 _PATIENCE = 2
-"""After so many jobs have run too long, the limit on rounds drops to what the others needed."""
+"""How many jobs may run too long before the limit on rounds drops to what the others needed."""
 
 
 class ContractTest:

@@ -20,9 +20,9 @@ from .sampling import InputSampler, integer_cases
 
 _SPARE_ATTEMPTS = 40
 _LARGE_FIELD = 1 << 48
-"""In a field of this size, random inputs are never degenerate by chance."""
+"""The size of field from which random inputs are never degenerate by chance."""
 _FAIR_FIELD, _FAIR_COUNT = 1 << 8, 24
-"""In a field of this size, so many random inputs are not all degenerate by chance."""
+"""A size of field, and a number of random inputs that are not all degenerate in it by chance."""
 _BUILD_ITERATIONS = 20_000
 
 

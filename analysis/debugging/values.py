@@ -21,10 +21,10 @@ class Known(NamedTuple):
     stored: int
     """The value as the machine stores it, which may be in Montgomery form."""
     place: str | None
-    """Where the value was put. A constant has no place."""
+    """The place that got the value. A constant has none."""
     origin: Origin | None
     cycle: int | None
-    """When the value was given. An input has no cycle, and no origin."""
+    """The cycle that gave the value. An input has no cycle, and no origin."""
 
 
 class VariableWatcher(Observer):

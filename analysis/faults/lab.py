@@ -20,7 +20,7 @@ from .secrecy import follow_secrets
 Outcome = Literal["detected", "harmless", "silent", "hung"]
 
 _OTHER_KEYS = 4
-"""With how many other keys a harmless fault is repeated, in search of a safe error."""
+"""The number of other keys with which a harmless fault is repeated, to find a safe error."""
 _MOST_DRAWS = 32
 _BROKEN = Strike("the instruction breaks a rule of the machine")
 
@@ -119,7 +119,7 @@ class Lab:
         return trial
 
     def _permanent_positions(self) -> Iterator[FaultPosition]:
-        """Both levels for each cell, at the instruction that first uses the cell."""
+        """The positions of both stuck levels of each cell, at the cell's first use."""
         for stage, uses in enumerate(self._first_uses):
             for cycle, use in uses.items():
                 for index, cell in enumerate(use.cells):
