@@ -1,7 +1,5 @@
 """The command `python -m benchmarks`."""
 
-"""The command `python -m benchmarks`."""
-
 from .harness.runner import main
 
 if __name__ == "__main__":

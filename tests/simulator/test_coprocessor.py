@@ -99,9 +99,6 @@ OPERAND = 180
 # Equations 2 and 3 of Guo et al. give these two.
 SATURATING_DATAPATHS = 139
 LEAST_CYCLES_A_RESULT = 540
-# Equations 2 and 3 of Guo et al. give these two.
-SATURATING_DATAPATHS = 139
-LEAST_CYCLES_A_RESULT = 540
 
 
 class PapersDatapath:
