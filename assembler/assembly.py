@@ -1,7 +1,8 @@
-"""Assembly text to image.
+"""Assembles text into an image, in three passes.
 
-Names, addresses and the field are settled while the lines go by. Everything else waits for the
-end, so that a line may use a name from further down.
+The first reads the lines, and settles names, addresses and the field. The second evaluates the
+operands, so that a line may use a name from further down. The third lays out data memory and
+encodes the words, since only then does each variable and literal have its slot.
 """
 
 from __future__ import annotations
@@ -24,22 +25,26 @@ if TYPE_CHECKING:
     from ..language import Curve
 
 Encoder = Callable[[], int]
-"""Gives a word, once data memory is laid out."""
+"""Gives an instruction word. It is called once data memory is laid out."""
+Resolver = Callable[[], Encoder]
+"""Evaluates an instruction's operands. It is called once every name is known."""
 
 
 @dataclass
 class _Word:
+    """A word that has its address, and is still to be encoded."""
+
     span: Span
     origin: Origin
-    encoder: Encoder = int
+    encoder: Encoder | None = None
     names: tuple[DebugName, ...] = ()
 
-    def resolve(self, operands: Callable[[], Encoder]) -> None:
-        self.encoder = operands()
+    def resolve(self, resolver: Resolver) -> None:
+        self.encoder = resolver()
 
 
 class Assembly(Declarations[D], ABC):
-    """A family adds its instructions, and its kind of data memory."""
+    """The assembler of ucurve's own language. An engine adds its instructions and its memory."""
 
     def __init__(self, data: D, curve: Curve | None) -> None:
         super().__init__(data, curve)
@@ -55,9 +60,11 @@ class Assembly(Declarations[D], ABC):
 
     @property
     def sources(self) -> list[Source]:
+        """The files that were read, the included ones among them."""
         return self._expander.sources
 
     def assemble(self, source: Source) -> Image:
+        """The image of a program. Raises one `UserError` with the errors of a whole pass."""
         with limits.room_for_nesting():
             self._expander.expand(source, self._file)
             self._problems.raise_any()
@@ -66,10 +73,13 @@ class Assembly(Declarations[D], ABC):
         return self._image()
 
     def _take(self, statement: Statement, scope: SymbolScope) -> None:
+        """Handles one label or one operation, as the expander hands them on."""
         if statement.label:
             self._label(statement.label, scope)
+        elif directive := self._directives.get(statement.keyword):
+            directive(statement, scope)
         else:
-            self._directives.get(statement.keyword, self._instruction)(statement, scope)
+            self._instruction(statement, scope)
 
     def _label(self, name: OperandTerm, scope: SymbolScope) -> None:
         scope.define(name, self._address)
@@ -87,19 +97,22 @@ class Assembly(Declarations[D], ABC):
         return address
 
     def _location(self, statement: Statement, scope: SymbolScope) -> None:
+        """`.loc` gives the source line behind the words that follow it."""
         file, line = operands(statement, 2, 2, '"FILE", LINE')
-        beside(file)
+        beside(file)  # refuses anything but a quoted name
         if not 0 < scope.integer(line) < 1 << 32:
             raise UserError("this is not a line's number", line.span, "lines count from 1")
         self._origins[statement.span.source] = Origin(file.value, scope.integer(line))
 
     def _new_word(self, span: Span) -> _Word:
+        """Places a word at the current address, and moves on to the next."""
         if other := self._words.get(self._address):
             hint = f"the word from {other.span} is there; check `.org`"
             raise UserError(f"address {self._address} is used twice", span, hint)
         word = _Word(span, self._origins.get(span.source) or Origin(span.source.name, span.line))
         following = self._next_address(span)
-        self._words[self._address], self._address = word, following
+        self._words[self._address] = word
+        self._address = following
         return word
 
     def _next_address(self, span: Span) -> int:
@@ -123,17 +136,19 @@ class Assembly(Declarations[D], ABC):
         word.names = self._names_after(statement.span, word.origin)
         self._later(scope, word.resolve, resolve)
 
-    def _read_word(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
+    def _read_word(self, statement: Statement, scope: SymbolScope) -> Resolver:
+        """Reads the line of one word. An engine whose words are bundles overrides this."""
         if statement.parallel:
             message = f"a word of {self._target.name} holds only one instruction"
             raise UserError(message, statement.parallel[0].span, "give this a line of its own")
         return self._read_instruction(statement, scope)
 
     @abstractmethod
-    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
-        """Checks the mnemonic. What it returns is called once every name is known."""
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Resolver:
+        """Checks an instruction's mnemonic and the number of its operands."""
 
     def _unknown(self, name: OperandTerm, known: Iterable[str]) -> UserError:
+        """The error for an operation that is no directive, no macro, and none of the `known`."""
         if name.value.startswith("."):
             hint = did_you_mean(name.value, [*DIRECTIVES, *self._directives.keys() - {"="}])
             return UserError(f"unknown directive `{name.value}`", name.span, hint)
@@ -142,13 +157,14 @@ class Assembly(Declarations[D], ABC):
         return UserError(message, name.span, hint)
 
     def _require_fit(self, source: Source) -> None:
+        """Checks that the words fit program memory, and that each entry has one."""
         if not self._words:
             raise UserError(
                 "there are no instructions", Span(source, 0, 0), "a program needs at least one"
             )
         self._require_within_program()
         for entry in self._entries:
-            if not entry.span:
+            if not entry.span:  # the program has no `.entry`
                 entry.address = min(self._words)
             elif entry.address not in self._words:
                 hint = "put `.entry` just before its first instruction"
@@ -164,10 +180,17 @@ class Assembly(Declarations[D], ABC):
     def _image(self) -> Image:
         self._data.lay_out(self._memories)
         for address, word in self._words.items():
+            assert word.encoder
             self._program.write(address, 1, word.encoder())
         entries = [entry.finish(self._data) for entry in self._entries]
         words = sorted(self._words.items())
-        origins = {address: word.origin for address, word in words}
-        names = {address: word.names for address, word in words if word.names}
-        parts = self._memories, entries, self._labels, origins, names, self._variables_placed()
-        return Image(self._target, self._data.field, *parts)
+        return Image(
+            self._target,
+            self._data.field,
+            self._memories,
+            entries,
+            self._labels,
+            origins={address: word.origin for address, word in words},
+            names={address: word.names for address, word in words if word.names},
+            variables=self._variables_placed(),
+        )

@@ -13,11 +13,15 @@ class NameReader:
         self._target = target
 
     def after(self, instruction: Span, origin: Origin) -> tuple[DebugName, ...]:
+        """The names in the rest of an instruction's line."""
         text = instruction.source.text
-        end = text.find("\n", instruction.end) % (len(text) + 1)
-        if (start := text.find(MARKER, instruction.end, end)) < 0:
+        line_end = text.find("\n", instruction.end)
+        if line_end < 0:
+            line_end = len(text)
+        marker = text.find(MARKER, instruction.end, line_end)
+        if marker < 0:
             return ()
-        span = Span(instruction.source, start + len(MARKER), end)
+        span = Span(instruction.source, marker + len(MARKER), line_end)
         return tuple(read_names(span.text, self._places, origin, span))
 
     @cached_property

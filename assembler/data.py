@@ -14,14 +14,14 @@ from .parser import OperandTerm
 T = TypeVar("T", bound=Description)
 
 Place = Any
-"""Each family has its own."""
+"""The value of an expression that names a place in memory. Each engine has its own types."""
 Bank = Any
-"""A letter; or 0, in a family that has no banks."""
+"""The letter of a bank; or 0, for an engine that has no banks."""
 
 
 @dataclass(eq=False)
 class Reservation:
-    """Consecutive slots. They get numbers once every named place is known."""
+    """Consecutive slots that the assembler chooses, once it knows which the program names."""
 
     span: Span
     size: int
@@ -30,6 +30,8 @@ class Reservation:
 
 
 class Reserved(NamedTuple):
+    """One slot of a reservation."""
+
     reservation: Reservation
     offset: int = 0
 
@@ -42,21 +44,28 @@ class Reserved(NamedTuple):
         return self.reservation.first + self.offset
 
     def later(self, distance: int) -> "Reserved | None":
+        """The slot so many further on; None if that lies outside the reservation."""
         is_inside = 0 <= self.offset + distance < self.reservation.size
         return Reserved(self.reservation, self.offset + distance) if is_inside else None
 
 
 def take_run(free: set[int], size: int) -> int | None:
     """Removes the lowest run of `size` numbers from `free`, and gives its first."""
-    first = next((n for n in sorted(free) if free.issuperset(range(n, n + size))), None)
-    free.difference_update(() if first is None else range(first, first + size))
-    return first
+    for first in sorted(free):
+        run = range(first, first + size)
+        if free.issuperset(run):
+            free.difference_update(run)
+            return first
+    return None
 
 
 class DataMemory(ABC, Generic[T]):
+    """What the directives ask of an engine's data memory, with the usual answers."""
+
     PLACE: ClassVar[tuple[type, ...]]
-    """The kinds of value that are places in it."""
+    """The types of the values that are places in this memory."""
     HAS_STATUS: ClassVar[bool] = True
+    """Whether an entry may have a `.status`."""
     BANK_USAGE: ClassVar[str] = ""
     """What `.var` and `.const` take before their names."""
     INPUT_FLAGS: ClassVar[tuple[str, ...]] = ("secret", "random", "montgomery", "default")
@@ -73,6 +82,7 @@ class DataMemory(ABC, Generic[T]):
         return True
 
     def function(self, name: str, argument: int, span: Span) -> int:
+        """The value of a call in an expression. `element(n)` is n as the ALU represents it."""
         if name != "element":
             raise UserError(f"unknown function `{name}`", span, "the only one is element(n)")
         if self.field is None:
@@ -81,6 +91,7 @@ class DataMemory(ABC, Generic[T]):
         return self.field.multiply(self.field.element(argument), factor)
 
     def storable(self, value: int, span: Span) -> int:
+        """Gives back the value if it fits a slot, and raises `UserError` if not."""
         bits = self.target.slot_bits
         if not 0 <= value < 1 << bits:
             hint = "element(n) takes any integer into the field"
@@ -99,10 +110,11 @@ class DataMemory(ABC, Generic[T]):
         return 0, terms
 
     def is_stream(self, term: OperandTerm) -> bool:
+        """Whether a port's place says that it travels through the core's own I/O."""
         return False
 
     def port_place(self, value: Any, span: Span) -> Place:
-        """As `use`. A port may also lie where no instruction can reach."""
+        """The place of a port. Unlike with `use`, it may be one that no instruction reaches."""
         return self.use(value, span)
 
     def refined(self, place: Place, setting: OperandTerm, value: Any) -> Place:
@@ -114,32 +126,37 @@ class DataMemory(ABC, Generic[T]):
         return self.target.slot_bits, self.target.slot_bits
 
     @abstractmethod
-    def place_named(self, name: str) -> Place | None: ...
+    def place_named(self, name: str) -> Place | None:
+        """The place that a name such as `A3` means without being defined, if any."""
 
     @abstractmethod
-    def offset(self, place: Any, distance: int, span: Span) -> Place: ...
+    def offset(self, place: Any, distance: int, span: Span) -> Place:
+        """The place so many slots after another, as in `table[2]` or `table + 2`."""
 
     @abstractmethod
     def bank_in(self, term: OperandTerm) -> Bank | None:
         """The bank, if a port's place asks for any free slot of one."""
 
     @abstractmethod
-    def reserve(self, bank: Bank, size: int, span: Span) -> Place: ...
+    def reserve(self, bank: Bank, size: int, span: Span) -> Place:
+        """Reserves consecutive slots, and gives the first."""
 
     @abstractmethod
     def use(self, value: Any, span: Span) -> Place:
-        """The place that an expression's value names; no reservation will get it."""
+        """The place that an expression's value names. No reservation will get that place."""
 
     @abstractmethod
-    def initialise(self, place: Place, value: int, span: Span) -> None: ...
+    def initialise(self, place: Place, value: int, span: Span) -> None:
+        """Gives a place its value at power-up."""
 
     @abstractmethod
     def lay_out(self, memories: dict[str, Memory]) -> None:
-        """Place the reservations, and write the initial contents."""
+        """Places the reservations, and writes the initial contents."""
 
     @abstractmethod
     def location(self, place: Place) -> Location:
-        """Only after `lay_out`."""
+        """The location of a place, which is known only after `lay_out`."""
 
     def placed(self, port: Port, place: Place, span: Span) -> Port:
+        """The port with its location, which is known only after `lay_out`."""
         return replace(port, location=self.location(place))

@@ -25,7 +25,7 @@ D = TypeVar("D", bound=DataMemory)
 
 
 class Declarations(Generic[D]):
-    """What needs a name from further down waits for `_finish_waiting`."""
+    """Handles the directives. Work that may need a later name waits for `_finish_waiting`."""
 
     def __init__(self, data: D, curve: Curve | None) -> None:
         self.curve: Curve | None = None
@@ -39,7 +39,7 @@ class Declarations(Generic[D]):
         self._waiting: list[tuple[SymbolScope, Callable[[], None]]] = []
         self._address = 0
         self._members: dict[str, Place] = {}
-        """Of the arrays from `.var`."""
+        """The places of the members of the arrays from `.var`, by names such as `table[2]`."""
         self._directives: dict[str, Callable[[Statement, SymbolScope], None]] = {
             "=": self._define,
             ".equ": self._define,
@@ -68,7 +68,7 @@ class Declarations(Generic[D]):
         self._problems.raise_any()
 
     def _variables_placed(self) -> dict[str, Location]:
-        """Only after the data is laid out."""
+        """The locations of the file's names for places, once the data is laid out."""
         named = {
             name: symbol.value
             for name, symbol in self._file.symbols.items()
@@ -125,32 +125,41 @@ class Declarations(Generic[D]):
         self._predefined.predefine("p", field.characteristic)
 
     def _variables(self, statement: Statement, scope: SymbolScope) -> None:
+        """`.var` and `.const` reserve slots and name them; `.const` also fills them."""
         is_constant, bank_usage = statement.keyword == ".const", self._data.BANK_USAGE
         usage = bank_usage + ("NAME = VALUE, ..." if is_constant else "NAME, NAME[LENGTH], ...")
-        bank, terms = self._data.split_bank(operands(statement, 1 + bool(bank_usage), None, usage))
+        kinds = ("setting",) if is_constant else ("name", "index")
+        least = 2 if bank_usage else 1
+        bank, terms = self._data.split_bank(operands(statement, least, None, usage))
         for term in terms:
-            if term.kind not in (("setting",) if is_constant else ("name", "index")):
+            if term.kind not in kinds:
                 hint = f"write `{statement.keyword} {usage}`"
                 raise UserError("this declares no slot", term.span, hint)
             size = scope.integer(term.parts[0]) if term.kind == "index" else 1
             place = self._data.reserve(bank, size, term.span)
             scope.define(OperandTerm(term.span, "name", term.value), place)
             if scope is self._file and term.kind == "index":
-                members = (self._data.offset(place, n, term.span) for n in range(size))
-                self._members |= {f"{term.value}[{n}]": each for n, each in enumerate(members)}
+                for index in range(size):
+                    member = self._data.offset(place, index, term.span)
+                    self._members[f"{term.value}[{index}]"] = member
             if is_constant:
                 self._later(scope, self._fill, scope, lambda place=place: place, term.parts)
 
     def _contents(self, statement: Statement, scope: SymbolScope) -> None:
+        """`.data` gives values to consecutive slots."""
         first, *values = operands(statement, 2, None, "SLOT, VALUE, ...")
         self._later(scope, self._fill, scope, lambda: self._place(first, scope), values)
 
     def _fill(
         self, scope: SymbolScope, first: Callable[[], Place], terms: Sequence[OperandTerm]
     ) -> None:
+        """Initialises the slots from `first()` on. `terms` are their values, and any settings."""
         data = self._data
-        settings = [t for t in terms if t.kind == "setting" and t.value.lower() in data.SETTINGS]
-        for distance, term in enumerate(t for t in terms if t not in settings):
+        settings = [
+            term for term in terms if term.kind == "setting" and term.value.lower() in data.SETTINGS
+        ]
+        values = [term for term in terms if term not in settings]
+        for distance, term in enumerate(values):
             place = data.use(data.offset(first(), distance, term.span), term.span)
             for setting in settings:
                 place = data.refined(place, setting, scope.evaluate(setting.parts[0]))
@@ -166,6 +175,7 @@ class Declarations(Generic[D]):
             if str(flag.value).lower() != "returns" or not self._target.return_levels:
                 hint = "the only one is `returns`, on a target that has calls"
                 raise UserError("this is no flag of an entry", flag.span, hint)
+        # The first `.entry` names the default entry, and so takes any ports that precede it.
         if self._entries[-1].span:
             if any(entry.name == name for entry in self._entries):
                 raise UserError(f"there are two entries `{name}`", term.span, "rename one of them")
@@ -175,8 +185,11 @@ class Declarations(Generic[D]):
         entry.returns = bool(flags)
 
     def _port(self, statement: Statement, scope: SymbolScope) -> None:
+        """`.input` and `.output` add a port to the entry. A bare name also names its place."""
         name, where, *_ = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
-        entry, reserved, is_stream = self._entries[-1], None, self._data.is_stream(where)
+        entry = self._entries[-1]
+        is_stream = self._data.is_stream(where)
+        reserved = None
         if (bank := self._data.bank_in(where)) is not None:
             reserved = self._data.reserve(bank, 1, where.span)
         if name.kind == "name" and not is_stream:
@@ -205,4 +218,5 @@ class Declarations(Generic[D]):
         self._later(scope, finish)
 
     def _later(self, scope: SymbolScope, action: Callable[..., None], *arguments: object) -> None:
+        """Puts off a call until every name is known."""
         self._waiting.append((scope, lambda: action(*arguments)))

@@ -1,9 +1,10 @@
-"""Image to assembly text, and to a listing."""
+"""Turns an image back into assembly text, and into a listing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from math import ceil
 from typing import Generic, NamedTuple, TypeVar
 
 from ..diagnostics import printable
@@ -17,13 +18,15 @@ T = TypeVar("T", bound=Description)
 
 
 class Reading(NamedTuple):
-    """What a legal word says."""
+    """One decoded word."""
 
     text: str
     cycles: int | None
+    """The cycles that the word takes; None if they cannot be told."""
     stops: bool = False
     jumps_to: int | None = None
     with_label: Callable[[str], str] = str
+    """Gives the text of a jump with a label in place of its address."""
 
 
 class ListingRow(NamedTuple):
@@ -36,20 +39,24 @@ class ListingRow(NamedTuple):
 
 
 class Disassembly(ABC, Generic[T]):
+    """The disassembler of one image. An engine decodes its words, and formats its data."""
+
     NAMING = Naming(".", r"[A-Za-z]\d+|[A-Z]|p|OK|REJECTED|ALARM")
 
     def __init__(self, image: Image[T]) -> None:
         self._image = image
 
     @abstractmethod
-    def read(self, word: int, address: int) -> Reading | None: ...
+    def read(self, word: int, address: int) -> Reading | None:
+        """Decodes the word at an address; None if it must be written as a raw number."""
 
     def address_text(self, address: int) -> str:
         return str(address)
 
     def place(self, address: int, origin: Origin | None) -> str:
-        """For a message."""
-        return printable(f"address {self.address_text(address)}" + f", {origin}" * bool(origin))
+        """An address and the source line behind it, as a message names them."""
+        text = f"address {self.address_text(address)}"
+        return printable(f"{text}, {origin}" if origin else text)
 
     def _header_lines(self) -> Iterable[str]:
         return [*header_lines(self._image.target, self._image.field), *self._data_lines()]
@@ -77,15 +84,18 @@ class Disassembly(ABC, Generic[T]):
         return self._own_assembly()
 
     def _own_assembly(self) -> str:
-        """Of the first program memory."""
-        image, origin, following = self._image, None, 0
+        """The assembly of the first program memory."""
+        image = self._image
+        origin: Origin | None = None
+        following = 0
         lines = list(self._header_lines())
         for address in self._readings:
             if address != following:
                 lines += ["", self._address_line(address)]
             following = address + 1
             for entry in image.entries:
-                lines += self._entry_lines(entry) if entry.address == address else []
+                if entry.address == address:
+                    lines += self._entry_lines(entry)
             lines += [f"{name}:" for name in self._labels.get(address, ())]
             if image.origins.get(address, origin) != origin:
                 origin = image.origins[address]
@@ -95,14 +105,17 @@ class Disassembly(ABC, Generic[T]):
         return "\n".join(lines) + "\n"
 
     def other_assemblies(self) -> dict[str, str]:
-        """By file name: parts of `assembly` that are wanted in a file of their own."""
+        """Further files, by name: an include file, if the image has routines to call."""
         if not (routines := [entry for entry in self._image.entries if entry.returns]):
             return {}
         names = RoutineNames(routines, self.NAMING)
-        places = [line for place in names.places.items() for line in self._definition(*place)]
-        return {INCLUDE: "\n".join([self._code_to_include(names), *places, ""])}
+        definitions: list[str] = []
+        for name, location in names.places.items():
+            definitions += self._definition(name, location)
+        return {INCLUDE: "\n".join([self._code_to_include(names), *definitions, ""])}
 
     def _code_to_include(self, names: RoutineNames) -> str:
+        """The code alone, with labels that will not clash with those of the including file."""
         labels = names.labels(self._labels)
         bare = replace(self._image, entries=[], labels=labels, origins={}, names={})
         return type(self)(bare)._own_assembly()
@@ -111,21 +124,22 @@ class Disassembly(ABC, Generic[T]):
         return [f"{name} = {self._place_text(location)}"]
 
     def rows(self) -> dict[int, ListingRow]:
-        """By address, with a second program numbered after the first."""
+        """The rows of the listing by address, with a second program numbered after the first."""
         return self._own_rows()
 
     def _own_rows(self) -> dict[int, ListingRow]:
-        words, labels = self._image.program.words, self._labels
-        return {
-            at: ListingRow(
-                words[at], labels.get(at, []), self._text(at), reading and reading.cycles
-            )
-            for at, reading in self._readings.items()
-        }
+        rows: dict[int, ListingRow] = {}
+        for address, reading in self._readings.items():
+            word, labels = self._image.program.words[address], self._labels.get(address, [])
+            cycles = reading.cycles if reading else None
+            rows[address] = ListingRow(word, labels, self._text(address), cycles)
+        return rows
 
     def listing(self, source_line: Callable[[Origin], str]) -> str:
-        rows, origin = self._own_rows(), None
-        digits = max(4, -(-self._image.program.width // 4))
+        """A table of the words, with their cycles, their text and their source lines."""
+        rows = self._own_rows()
+        origin: Origin | None = None
+        digits = max(4, ceil(self._image.program.width / 4))
         width = max([24, *(len(row.text) for row in rows.values())])
         lines = [f"address  {'word':<{digits}}  cycles  {'instruction':<{width}}  source"]
         for address, (word, labels, text, cycles) in rows.items():
@@ -149,7 +163,9 @@ class Disassembly(ABC, Generic[T]):
 
     @cached_property
     def _labels(self) -> dict[int, list[str]]:
-        named, labels = self._label_names(), dict[int, list[str]]()
+        """The labels at each address. A jump's destination that has none is given one."""
+        named = self._label_names()
+        labels: dict[int, list[str]] = {}
         for name, address in named.items():
             if address in self._readings:
                 labels.setdefault(address, []).append(name)

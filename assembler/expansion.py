@@ -1,4 +1,9 @@
-"""Follows includes, macros, repeats and conditions, and hands on the statements that remain."""
+"""The macro expander: it follows includes, macros, repeats and conditions.
+
+It takes a source, and hands each remaining label and operation to the assembler, with the scope in
+which to read its names. Macros are hygienic: an argument is evaluated in the caller's scope, and
+each expansion has labels of its own.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +29,18 @@ class _Group:
     head: Statement
     body: list[_Group] = field(default_factory=list["_Group"])
     otherwise: list[_Group] | None = None
+    """The lines after an `.else`, if there is one."""
+
+    @property
+    def open_part(self) -> list[_Group]:
+        """The list that the next line of the block joins."""
+        return self.body if self.otherwise is None else self.otherwise
 
 
 def operands(
     statement: Statement, least: int, most: int | None, usage: str
 ) -> tuple[OperandTerm, ...]:
+    """A statement's operands, of which there must be `least` to `most`. `usage` is for the hint."""
     assert statement.operation
     name, count = statement.operation.value, len(statement.operands)
     if count < least or (most is not None and count > most):
@@ -38,8 +50,11 @@ def operands(
 
 
 class Expander:
+    """Expands a source, and calls `take` with each label and each operation that remains."""
+
     def __init__(self, take: Callable[[Statement, SymbolScope], None], problems: Problems) -> None:
         self.macros: dict[str, tuple[_Group, SymbolScope]] = {}
+        """Each macro's block and the scope of its definition, by its name in lower case."""
         self._take = take
         self._problems = problems
         self._parsed: dict[Path | None, tuple[Source, list[_Group]]] = {}
@@ -56,7 +71,8 @@ class Expander:
 
     def _parse(self, source: Source) -> list[Statement]:
         ends = [*source.line_starts[1:], len(source.text) + 1]
-        statements, problems = list[Statement](), Problems()
+        statements: list[Statement] = []
+        problems = Problems()
         for start, end in zip(source.line_starts, ends, strict=True):
             line = Span(source, start, end - 1)
             if line.text.lstrip()[:1] not in ("", ";"):
@@ -66,6 +82,7 @@ class Expander:
         return statements
 
     def _walk(self, groups: Sequence[_Group], scope: SymbolScope, span: Span) -> None:
+        """Expands a block, within the limits on depth and size. An excess is reported at `span`."""
         self._depth += 1
         self._statements += len(groups) + 1
         if self._depth > limits.NESTING:
@@ -81,7 +98,8 @@ class Expander:
 
     def _expand_group(self, group: _Group, scope: SymbolScope) -> None:
         head = group.head
-        if head.parallel and (head.keyword[0] in ".=" or head.keyword in self.macros):
+        is_instruction = not head.keyword.startswith((".", "=")) and head.keyword not in self.macros
+        if head.parallel and not is_instruction:
             hint = "`||` joins the instructions of one word"
             raise UserError("this cannot share its line", head.span, hint)
         if head.label:
@@ -95,8 +113,8 @@ class Expander:
             self.macros[name.value.lower()] = group, scope
         elif head.keyword == ".if":
             (condition,) = operands(head, 1, 1, "CONDITION")
-            taken = group.body if scope.integer(condition) else group.otherwise or []
-            self._walk(taken, scope, head.span)
+            taken = group.body if scope.integer(condition) else group.otherwise
+            self._walk(taken or [], scope, head.span)
         elif head.keyword == ".rept":
             count, *index = operands(head, 1, 2, "COUNT [, INDEX]")
             for number in range(scope.integer(count)):
@@ -114,13 +132,13 @@ class Expander:
             self._take(statement, scope)
 
     def _call(self, call: Statement, scope: SymbolScope) -> None:
+        """Expands a macro in a new scope, whose parent is the scope of its definition."""
         macro, home = self.macros[call.keyword]
         names = macro.head.operands[1:]
         usage = ", ".join(name.span.text for name in names)
         inner = SymbolScope(home.vocabulary, home, (*scope.expanded_at, call.span))
-        for name, argument in zip(
-            names, operands(call, len(names), len(names), usage), strict=True
-        ):
+        arguments = operands(call, len(names), len(names), usage)
+        for name, argument in zip(names, arguments, strict=True):
             inner.define_as(name, argument, scope)
         self._walk(macro.body, inner, call.span)
 
@@ -130,11 +148,10 @@ class Expander:
             message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH} files"
             raise UserError(message, name.span, "check whether a file includes itself")
         path = beside(name)
-        source = (
-            self._parsed[path][0]
-            if path in self._parsed
-            else read_source(path, wanted_at=name.span)
-        )
+        if path in self._parsed:
+            source, _ = self._parsed[path]
+        else:
+            source = read_source(path, wanted_at=name.span)
         self._includes += 1
         self.expand(source, scope)
         self._includes -= 1
@@ -149,14 +166,17 @@ def beside(name: OperandTerm) -> Path:
 
 
 def _grouped(statements: Sequence[Statement]) -> list[_Group]:
+    """Nests a file's statements into blocks, by their opening and closing directives."""
     top: list[_Group] = []
     opened: list[_Group] = []
     for statement in statements:
-        keyword, inner = statement.keyword, opened[-1] if opened else None
-        lines = top if not inner else inner.body if inner.otherwise is None else inner.otherwise
+        keyword = statement.keyword
+        inner = opened[-1] if opened else None
+        lines = inner.open_part if inner else top
         if keyword not in (*_CLOSERS.values(), ".else"):
             lines.append(_Group(statement))
-            opened += [lines[-1]] if keyword in _CLOSERS else []
+            if keyword in _CLOSERS:
+                opened.append(lines[-1])
             continue
         operands(statement, 0, 0, "")
         lines.append(_Group(statement._replace(operation=None)))  # keeps its label

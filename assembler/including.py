@@ -10,15 +10,16 @@ INCLUDE = "program.inc"
 
 
 class Naming(NamedTuple):
-    """Of one assembly language."""
+    """The rules for names in one assembly language."""
 
     separator: str
+    """What joins the parts of a name, such as a routine and its port."""
     taken: str
     """A pattern for the names that mean something else."""
 
 
 class RoutineNames:
-    """A name that is taken gains underscores."""
+    """Distinct names for routines, their ports and their inner labels."""
 
     def __init__(self, routines: Sequence[Entry], naming: Naming) -> None:
         self.places: dict[str, Location] = {}
@@ -33,12 +34,15 @@ class RoutineNames:
                     self.places[self._fresh(f"{entry.name}.{name}")] = location
 
     def labels(self, inner: Mapping[int, Iterable[str]]) -> dict[str, int]:
-        """The routines' own, and the `inner` ones made distinct from the includer's."""
-        starts = set(self._starts.values())
-        others = {a: next(iter(names)) for a, names in inner.items() if a not in starts}
-        return self._starts | {self._fresh(f"{self._first}.{n}"): a for a, n in others.items()}
+        """The routines' labels, and the `inner` ones with the first routine's name before them."""
+        labels = dict(self._starts)
+        for address, (name, *_) in inner.items():
+            if address not in self._starts.values():
+                labels[self._fresh(f"{self._first}.{name}")] = address
+        return labels
 
     def _fresh(self, name: str) -> str:
+        """A name in this language that is not yet taken. One that is gains underscores."""
         name = re.sub(r"[.\[]", self._naming.separator, name.replace("]", ""))
         while name in self._given or re.fullmatch(self._naming.taken, name):
             name += "_"

@@ -22,17 +22,18 @@ class OperandTerm(NamedTuple):
     value: Any
     parts: tuple[OperandTerm, ...] = ()
     depth: int = 0
+    """How deeply the parts nest."""
 
 
 class Statement(NamedTuple):
-    """`NAME = value` is the operation `=` on both."""
+    """One line. A definition, `NAME = value`, is the operation `=` with two operands."""
 
     span: Span
     label: OperandTerm | None
     operation: OperandTerm | None
     operands: tuple[OperandTerm, ...]
     parallel: tuple[Statement, ...] = ()
-    """What follows it after `||`, for the same word."""
+    """The statements that follow after `||`, and share this one's word."""
 
     @property
     def keyword(self) -> str:
@@ -54,6 +55,7 @@ def parse_line(line: Span) -> Statement:
 
 
 def _advice(span: Span, expected: set[str]) -> str | None:
+    """The hint for a syntax error that comes from the habits of another assembler."""
     if span.text in ("#", "/"):
         return "a comment starts with `;`"
     if span.text.isalnum() and "COMMA" in expected:
@@ -75,6 +77,8 @@ def _compound(span: Span, kind: Any, value: str, *parts: OperandTerm) -> Operand
 
 @v_args(inline=True)
 class _TermBuilder(Transformer[Token, Any]):
+    """Builds the terms while a line is parsed. Each method is a rule of `grammar.lark`."""
+
     def line(
         self, label: OperandTerm | None, *statements: list[OperandTerm] | None
     ) -> tuple[OperandTerm | None, Any]:
@@ -90,7 +94,7 @@ class _TermBuilder(Transformer[Token, Any]):
         return list(parts)
 
     def macro_head(self, directive: OperandTerm, *names: OperandTerm) -> list[OperandTerm]:
-        """No comma need follow a macro's name."""
+        """The head of a macro, the only place where no comma need follow an operand."""
         if directive.value.lower() != ".macro":
             raise UserError(f"unexpected `{names[1].value}`", names[1].span, _COMMAS)
         return [directive, *names]

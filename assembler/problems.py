@@ -11,12 +11,15 @@ Item = TypeVar("Item")
 
 
 class Problems:
+    """The errors so far. They are raised at once when there are `most` of them."""
+
     def __init__(self, most: int = 20) -> None:
         self._errors: list[UserError] = []
         self._most = most
 
     @contextmanager
     def caught(self, expanded_at: Sequence[Span] = ()) -> Generator[None]:
+        """Collects an error from the block. `expanded_at` are the macro calls around it."""
         try:
             yield
         except UserError as error:
@@ -31,15 +34,16 @@ class Problems:
             self.raise_any()
 
     def raise_any(self, by_place: bool = False) -> None:
+        """Raises the errors as one, if there are any: as they came, or sorted by place."""
         if self._errors:
-            raise UserError.of_all(
-                sorted(self._errors, key=_place) if by_place else self._errors
-            ) from None
+            errors = sorted(self._errors, key=_place) if by_place else self._errors
+            raise UserError.of_all(errors) from None
 
 
-def each(work: Callable[[Item], int], items: Iterable[Item]) -> list[int]:
-    """Raises the errors of all the items together."""
-    problems, results = Problems(), list[int]()
+def map_all(work: Callable[[Item], int], items: Iterable[Item]) -> list[int]:
+    """Applies `work` to every item, and raises the errors of all of them together."""
+    problems = Problems()
+    results: list[int] = []
     for item in items:
         try:
             results.append(work(item))

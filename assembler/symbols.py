@@ -38,7 +38,7 @@ class Literal:
 
 
 class ExpressionVocabulary(Protocol):
-    """What a family adds to expressions: its places in memory, and its functions."""
+    """What an engine adds to expressions: its places in memory, and its functions."""
 
     def place_named(self, name: str) -> Any | None: ...
     def offset(self, place: Any, distance: int, span: Span) -> Any: ...
@@ -50,7 +50,9 @@ class _Symbol:
     span: Span | None
     value: Any = None
     pending: tuple[OperandTerm, SymbolScope] | None = None
+    """The expression that defines the symbol, and its scope, until the value is first needed."""
     evaluating: bool = False
+    """Whether that expression is being evaluated. Meeting the symbol then shows a cycle."""
 
 
 @dataclass(eq=False)
@@ -60,6 +62,7 @@ class SymbolScope:
     vocabulary: ExpressionVocabulary
     parent: SymbolScope | None = None
     expanded_at: tuple[Span, ...] = ()
+    """The macro calls that led here, the outermost first."""
     symbols: dict[str, _Symbol] = field(default_factory=dict[str, _Symbol])
 
     def child(self) -> SymbolScope:
@@ -72,16 +75,14 @@ class SymbolScope:
         self._add(name, _Symbol(name.span, value))
 
     def define_as(self, name: OperandTerm, term: OperandTerm, scope: SymbolScope) -> None:
+        """Defines a name as an expression, to be evaluated in `scope` when it is first used."""
         self._add(name, _Symbol(name.span, pending=(term, scope)))
 
     def integer(self, term: OperandTerm, depth: int = 0) -> int:
-        value = self.evaluate(term, depth)
-        if not isinstance(value, int):
-            hint = "a place in memory, or a text, cannot stand here"
-            raise UserError("expected a number", term.span, hint)
-        return value
+        return _as_number(self.evaluate(term, depth), term)
 
     def evaluate(self, term: OperandTerm, depth: int = 0) -> Any:
+        """The value of an expression: a number, a text, a `Literal` or a place in memory."""
         if depth > 2 * limits.NESTING:
             raise limits.too_deep(term.span)
         match term.kind, term.value, term.parts:
@@ -94,12 +95,14 @@ class SymbolScope:
                 return self.vocabulary.offset(base, self.integer(index, depth + 1), term.span)
             case "operator", sign, (operand,):
                 value = self.integer(operand, depth + 1)
-                return Literal(value) if sign == "#" else -value if sign == "-" else ~value
+                if sign == "#":
+                    return Literal(value)
+                return -value if sign == "-" else ~value
             case "operator", sign, (left, right):
                 a, b = self.evaluate(left, depth + 1), self.integer(right, depth + 1)
                 if sign in ("+", "-") and not isinstance(a, int):
                     return self.vocabulary.offset(a, b if sign == "+" else -b, term.span)
-                return _arithmetic(sign, a if isinstance(a, int) else self.integer(left), b, term)
+                return _arithmetic(sign, _as_number(a, left), b, term)
             case "setting", _, _:
                 raise UserError("a name cannot be set here", term.span, "write only the value")
             case _:
@@ -117,6 +120,7 @@ class SymbolScope:
         self.symbols[name.value] = symbol
 
     def _lookup(self, name: OperandTerm, depth: int) -> Any:
+        """The value of a name in the innermost scope that has it, or else the place so called."""
         scopes: list[SymbolScope] = [self]
         while name.value not in scopes[-1].symbols and scopes[-1].parent:
             scopes.append(scopes[-1].parent)
@@ -138,6 +142,13 @@ class SymbolScope:
             finally:
                 symbol.evaluating = False
         return symbol.value
+
+
+def _as_number(value: Any, term: OperandTerm) -> int:
+    if not isinstance(value, int):
+        hint = "a place in memory, or a text, cannot stand here"
+        raise UserError("expected a number", term.span, hint)
+    return value
 
 
 def _arithmetic(sign: str, a: int, b: int, term: OperandTerm) -> int:

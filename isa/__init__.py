@@ -1,4 +1,14 @@
-"""Targets, encodings, the meaning of instructions, and the image that holds a program."""
+"""The machines that ucurve builds for: their descriptions, their instructions, and their ROMs.
+
+This folder takes a target file, which describes a core in TOML, and gives a checked `Target`: the
+core's memories, the encoding of its instructions, and what each instruction does. The compiler, the
+assembler, the simulator and the validator all work from that one description. What they hand to one
+another is an `Image`, the contents of every memory.
+
+Read `description.py` first, for what all targets share, then `catalogue.py`, which loads one, and
+`image.py`. Each engine has a folder of its own, and `engines.py` finds an engine's code in the
+other layers.
+"""
 
 from .catalogue import Target, builtin_target, builtin_targets, load_target, restore_target
 from .fixed_control.target import FixedControlTarget

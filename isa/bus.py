@@ -26,27 +26,32 @@ def require_places(image: Image, what: str) -> None:
 
 
 def loading_order(entry: Entry) -> list[Port]:
-    """Secrets go last, so that no public input is still open once a key lies in the core."""
+    """The inputs in the order in which the host loads them.
+
+    Secrets go last, so that no public input is still open once a key lies in the core.
+    """
     return sorted(entry.inputs, key=lambda port: port.secret or port.random)
 
 
 def place_shape(image: Image, port: Port) -> tuple[int, int]:
-    """The words of a port's place, and the bits of each."""
+    """The number of words in a port's place, and the bits of each word."""
     assert port.location
     memory, _, words = port.location
-    return words, 1 if memory == KEY else image.memories[memory].width
+    word_bits = 1 if memory == KEY else image.memories[memory].width
+    return words, word_bits
 
 
 def signature(image: Image) -> int:
-    """32 bits that change with all that a driver knows of a build, and not with its code."""
+    """A 32-bit hash of what a driver knows of a build: its field and ports, but not its code."""
 
     def described(port: Port) -> object:
         checks = port.type, port.bits, port.checked, port.default
         return port.name, checks, port.encoding, tuple(port.wiring), place_shape(image, port)
 
-    entries = [
-        (entry.name, [*map(described, loading_order(entry))], [*map(described, entry.outputs)])
-        for entry in image.entries
-    ]
-    field = image.field and (image.field.modulus, image.target.radix(image.field))
+    entries: list[object] = []
+    for entry in image.entries:
+        inputs = [described(port) for port in loading_order(entry)]
+        outputs = [described(port) for port in entry.outputs]
+        entries.append((entry.name, inputs, outputs))
+    field = (image.field.modulus, image.target.radix(image.field)) if image.field else None
     return int.from_bytes(sha256(ascii((field, entries)).encode()).digest()[:4])

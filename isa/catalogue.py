@@ -1,23 +1,27 @@
-"""Finds a target by name or path, and loads it."""
+"""Finds a target by name or path, and loads it.
+
+A target is made from layers: its family's defaults, the files that it extends, its own file, the
+user's overrides, and the values that follow from a change of width. This module gathers them,
+merges them into a typed target, and turns any `Conflict` into an error with a place.
+"""
 
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_type_hints
-
-import msgspec
-import msgspec.inspect
 
 from ..diagnostics import Source, UserError, did_you_mean, limits, listed
 from ..files import NO_OVERLAY, Overlay, read_source
 from .description import FORMAT, Conflict, hardware_in
+from .fixed_control.checks import check_controller
 from .fixed_control.target import FixedControlTarget
 from .kummer.target import KummerTarget
 from .layers import Layer, family_layer, locate, merge, overlay
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
+from .schema import converted, keys_of
+from .sequential.checks import check_target
 from .sequential.sections import Definition
 from .sequential.target import SequentialTarget
 from .toml_text import Table
@@ -35,11 +39,16 @@ _FOLDER = Path(__file__).parent / "targets"
 
 
 def builtin_targets() -> list[str]:
-    names = (path.stem for path in _FOLDER.glob("*.toml"))
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(4), name))
+    """The names of the built-in targets, with the numbers in them sorted by value."""
+
+    def padded(name: str) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(4), name)
+
+    return sorted((path.stem for path in _FOLDER.glob("*.toml")), key=padded)
 
 
 def builtin_target(name: str) -> Source:
+    """The text of a built-in target's file."""
     path = _FOLDER / f"{name}.toml"
     return Source(path.name, read_source(path).text, path)
 
@@ -47,27 +56,27 @@ def builtin_target(name: str) -> Source:
 def load_target(
     name: str | Path, overrides: Mapping[str, object] | None = None, unsaved: Overlay = NO_OVERLAY
 ) -> Target:
-    """Load a built-in target or a file. `overrides` maps dotted keys to values."""
+    """Loads a built-in target or a file. `overrides` maps dotted keys to values."""
     files = _with_ancestors(_find(str(name), Path(), unsaved), unsaved)
     assert files[-1].source.path
+    # A target does not inherit the name or the description of the one that it extends.
     own = {"name": files[-1].source.path.stem, "description": ""}
     files[-1] = replace(files[-1], table=own | files[-1].table)
     return _resolve(files, overrides or {})
 
 
 def whole_text(target: Target) -> str:
-    """A file that describes the same machine and extends nothing."""
+    """The text of a target file that describes the same machine and extends nothing."""
     from tomli_w import dumps
 
     table = overlay(family_layer(target.family).table, merge(target.layers[1:]))
     table = {"format": FORMAT, "family": target.family} | _without_nulls(table)
-    return dumps(
-        {key: value for key, value in table.items() if value != {}}, multiline_strings=True
-    )
+    table = {key: value for key, value in table.items() if value != {}}
+    return dumps(table, multiline_strings=True)
 
 
 def _without_nulls(table: Table) -> Table:
-    """A manifest has a null for a key that was left out. TOML has no such value."""
+    """Drops the nulls, which a manifest has for keys that were left out, and which TOML lacks."""
     return {
         key: _without_nulls(value) if isinstance(value, dict) else value
         for key, value in table.items()
@@ -78,7 +87,7 @@ def _without_nulls(table: Table) -> Table:
 def restore_target(
     table: Table, source: Source, overrides: Mapping[str, object] | None = None
 ) -> Target:
-    """Load a target that was saved whole, as in a build folder."""
+    """Loads a target that was saved whole, as in a build folder."""
     return _resolve([Layer(source, table, "stored")], overrides or {})
 
 
@@ -133,31 +142,24 @@ def _check_format(layer: Layer) -> None:
 
 
 def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
+    """Merges the layers into a target, and checks it. An error points at the layer to blame."""
     options = [Layer.of_override(key, value) for key, value in overrides.items()]
-    layers = files + options
-    table = merge(layers)
-    measured = [merge(layers[: n + 1]) for n, layer in enumerate(layers) if layer.sets("area")]
-    if measured and hardware_in(measured[-1]) != hardware_in(table):
-        del table["area"]  # it is the area of another machine
-    family = _FAMILIES.get(str(table.get("family")))
-    if family is None:
-        hint = f'begin with extends = "microecc16", or set family to one of: {listed(_FAMILIES)}'
-        raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
-    if family is PicoblazeTarget and "datapath" in table:
-        family = CoprocessorTarget
-    if family is SequentialTarget and "commands" in table:
-        family = FixedControlTarget
-    base = family_layer(table["family"])
-    layers.insert(0, base)
+    stated = files + options
+    table = merge(stated)
+    if _has_stale_area(stated, table):
+        del table["area"]
+    target_class = _class_for(table, stated)
+    defaults = family_layer(table["family"])
+    layers = [defaults, *stated]
     try:
-        target = _convert(overlay(base.table, table), family)
+        target = converted(overlay(defaults.table, table), target_class)
         completed = _with_derived(target, files, options)
-        if len(completed) > len(files) + len(options):
-            layers = [base, *completed]
+        if len(completed) > len(stated):
+            layers = [defaults, *completed]
             # An area that was dropped above stays out.
             table = {key: value for key, value in merge(completed).items() if key in table}
-            target = _convert(overlay(base.table, table), family)
-        target.validate()
+            target = converted(overlay(defaults.table, table), target_class)
+        _check(target)
     except Conflict as conflict:
         span = locate(layers, conflict.keys, conflict.within)
         raise UserError(str(conflict), span, conflict.hint) from None
@@ -165,62 +167,57 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
     return target
 
 
+def _check(target: Target) -> None:
+    """Raises `Conflict` if the values cannot describe one machine."""
+    if isinstance(target, SequentialTarget):
+        check_target(target)
+    else:
+        target.validate()
+    if isinstance(target, FixedControlTarget):
+        check_controller(target)
+
+
+def _has_stale_area(layers: list[Layer], table: Table) -> bool:
+    """Whether the machine has changed since the last layer that gave its measured `area`."""
+    for last in reversed(range(len(layers))):
+        if layers[last].sets("area"):
+            return hardware_in(merge(layers[: last + 1])) != hardware_in(table)
+    return False
+
+
+def _class_for(table: Table, layers: list[Layer]) -> type[Target]:
+    """The class of a target, which its `family` and the presence of certain tables decide."""
+    target_class = _FAMILIES.get(str(table.get("family")))
+    if target_class is None:
+        hint = f'begin with extends = "microecc16", or set family to one of: {listed(_FAMILIES)}'
+        raise UserError("the target has no known `family`", locate(layers, ["family"]), hint)
+    if target_class is PicoblazeTarget and "datapath" in table:
+        return CoprocessorTarget
+    if target_class is SequentialTarget and "commands" in table:
+        return FixedControlTarget
+    return target_class
+
+
 def _with_derived(target: Target, files: list[Layer], options: list[Layer]) -> list[Layer]:
-    """The layers, with what follows from a new width after each file or set of options."""
+    """The layers, with the values that follow from a new width after each step that changes it.
+
+    Each file that extends another is a step, and all the options together are the last.
+    """
+    steps = [[file] for file in files[1:]]
+    if options:
+        steps.append(options)
     layers = files[:1]
-    for step in filter(None, [*([file] for file in files[1:]), options]):
+    for step in steps:
         derived = derived_layer(target, layers, step)
-        layers += [*step, derived] if derived else step
+        layers += step
+        if derived:
+            layers.append(derived)
     return layers
 
 
-def _convert(table: Table, family: type[Target]) -> Target:
-    try:
-        return msgspec.convert(table, family)
-    except msgspec.ValidationError as error:
-        problem, _, path = str(error).partition(" - at `$.")
-    key = _key_at(path.rstrip("`"), table, family)
-    field = re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem)
-    if not field:
-        problem = problem.replace(" | null", "")  # which TOML does not have
-        hint = "`ucurve show` prints a built-in target as an example"
-        raise Conflict(f"bad value for `{key}`: {problem[0].lower()}{problem[1:]}", hint, key)
-    full = f"{key}.{field[2]}".lstrip(".")
-    if field[1] == "missing required":
-        raise Conflict(f"`{full}` is missing", "add it, or extend a built-in target", key or full)
-    known = _known_keys(msgspec.inspect.type_info(family), "")
-    if key.startswith("instructions."):
-        known = _known_keys(msgspec.inspect.type_info(Definition), f"{key}.")
-    moved = [name for name in known if name.rpartition(".")[2] == field[2]]
-    hint = f"did you mean `{moved[0]}`?" if moved else did_you_mean(full, known)
-    raise Conflict(f"unknown key `{full}`", hint, full)
-
-
-def _key_at(path: str, table: Table, family: type[Target]) -> str:
-    """The key behind one of msgspec's paths, which leave out the names of a table's entries."""
-    name, is_entry, rest = path.partition("[...]")
-    if is_entry and name in table:
-        for entry, value in table[name].items():
-            try:
-                msgspec.convert({entry: value}, get_type_hints(family, include_extras=True)[name])
-            except msgspec.ValidationError:
-                path = f"{name}.{entry}{rest}"
-                break
-    return re.sub(r"\[.*", "", path)
-
-
 def known_keys(target: Target | None) -> list[str]:
-    """The dotted keys that the files of its family may have."""
-    family = type(target) if target else SequentialTarget
-    keys = _known_keys(msgspec.inspect.type_info(family), "")
+    """The dotted keys that a file for this target may have; without one, for a sequential core."""
+    keys = keys_of(type(target) if target else SequentialTarget)
     for name in getattr(target, "instructions", ()):
-        keys += _known_keys(msgspec.inspect.type_info(Definition), f"instructions.{name}.")
-    return keys
-
-
-def _known_keys(info: Any, prefix: str) -> list[str]:
-    keys: list[str] = []
-    for field in getattr(info, "fields", ()):
-        key = prefix + field.encode_name
-        keys += [key, *_known_keys(field.type, key + ".")]
+        keys += keys_of(Definition, f"instructions.{name}.")
     return keys

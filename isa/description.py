@@ -1,4 +1,4 @@
-"""What the target files of all families share."""
+"""What the targets of all families share: their common keys, and what each can be asked."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -15,10 +15,38 @@ from .toml_text import Table
 
 FORMAT = 1
 DERIVED = "derived for the new width: "
-"""How the source of a value begins, under `assumed`, if `widening.py` has supplied it."""
+"""The start of the citation, under `assumed`, of a value that `widening.py` has supplied."""
+
+_REMARKS = (
+    "format",
+    "name",
+    "description",
+    "clock_mhz",
+    "area",
+    "published",
+    "assumed",
+    "rom_module",
+)
+"""The keys that say something about a machine, and do not change what it does."""
 
 Positive = Annotated[int, Meta(ge=1)]
 Natural = Annotated[int, Meta(ge=0)]
+
+
+class Conflict(Exception):
+    """A mistake in a target's description. The loader points at whichever of `keys` was set last.
+
+    If the mistake lies in a string, such as an instruction's `does`, then `within` is its span in
+    that string, and the loader points there.
+    """
+
+    def __init__(
+        self, message: str, hint: str | None, *keys: str, within: Span | None = None
+    ) -> None:
+        super().__init__(message)
+        self.hint = hint
+        self.keys = keys
+        self.within = within
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -26,7 +54,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 class MeasuredArea(Section, frozen=True):
-    """What the owner of a core has measured."""
+    """The size of a core, as its owner has measured it."""
 
     size: Annotated[float, Meta(gt=0, le=1e15)]
     unit: Annotated[str, Meta(min_length=1, max_length=40)]
@@ -49,22 +77,20 @@ class RomModule(Section, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def hardware_in(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A target without what is only said about it. Where this is equal, so is the machine."""
-    remarks = ("format", "name", "description", "clock_mhz", "area", "published", "assumed")
-    remarks += ("rom_module",)
-    return {key: value for key, value in table.items() if key not in remarks}
+    """A target's table without its remarks. Two targets that agree in this are the same machine."""
+    return {key: value for key, value in table.items() if key not in _REMARKS}
 
 
 class Description(Section, frozen=True, kw_only=True, dict=True):
-    """A whole target file, and what every family can say of its machine.
+    """The base of every target: the keys of all families, and the questions that all answer.
 
-    `published` and `assumed` give the source of a key, or of a table.
+    `published` and `assumed` say where the value of a key, or of a whole table, comes from.
     """
 
     ENGINE: ClassVar[str]
     """The target's row in the table of `engines.py`."""
     ASSEMBLY: ClassVar[str] = "program.asm"
-    """What a build folder calls its assembly."""
+    """The name of the assembly file in a build folder."""
     HAS_FIXED_TIMING: ClassVar[bool] = False
     """Whether no data can change the sequence of words that an entry runs."""
     HAS_STREAMS: ClassVar[bool] = False
@@ -80,31 +106,27 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     published: dict[str, str] = {}
     assumed: dict[str, str] = {}
 
-    def validate(self) -> None:
-        """Raise `Conflict` if the values cannot describe one machine."""
-        raise NotImplementedError
-
     @cached_property
     def layers(self) -> list[Layer]:
-        """The files and the options that it was loaded from, for messages. The loader fills it."""
+        """The files and options that the target was loaded from. The loader fills the list."""
         return []
 
     @property
     def files(self) -> list[Path]:
-        """The target's file and those that it extends. The family's defaults are no such file."""
+        """The target's file and those that it extends, but not the family's defaults."""
         return [layer.source.path for layer in self.layers[1:] if layer.source.path]
 
-    def error_for(self, conflict: "Conflict") -> UserError:
-        """The located error for a fault that shows only when the target is used."""
+    def error_for(self, conflict: Conflict) -> UserError:
+        """The error, with its place, for a conflict that shows only when the target is used."""
         span = locate(self.layers, conflict.keys, conflict.within) if self.layers else None
         return UserError(str(conflict), span, conflict.hint)
 
     def table(self) -> Table:
-        """The target's values as a build folder stores them, without its family's."""
+        """The target's values as a build folder stores them, without its family's defaults."""
         return without(to_builtins(self), family_layer(self.family).table)
 
     def notices(self) -> list[Diagnostic]:
-        """What every build for it should say: which values are derived, and not stated."""
+        """The notice that every build gives if values were derived for a new width."""
         derived = [
             f"{key}={value}"
             for key, value in leaves(self.table())
@@ -118,7 +140,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
     @property
     def half_period_ps(self) -> int:
-        """Of the clock, in a waveform."""
+        """Half the period of the clock, in picoseconds, for a waveform."""
         return max(1, round(500_000 / max(self.clock_mhz, 1e-3)))
 
     @property
@@ -128,31 +150,34 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
     @property
     def programs(self) -> tuple[str, ...]:
-        """The instruction memories. Where they are numbered together, one follows the other."""
+        """The names of the instruction memories, in the order in which they are numbered."""
         return (PROGRAM,)
 
     def blank_memories(self) -> dict[str, Memory]:
+        """The memories that an image for this target has, with nothing written to them."""
         raise NotImplementedError
 
     def holds(self, location: Location) -> bool:
-        """Whether a port can live there."""
+        """Whether a port can live at that location."""
         raise NotImplementedError
 
     def name_of(self, location: Location) -> str:
+        """The name of a location in messages and in a manifest, such as `A3`."""
         raise NotImplementedError
 
     @property
     def return_levels(self) -> int:
+        """How deeply calls may nest; 0 if the machine has no calls."""
         return 0
 
     @property
     def can_branch(self) -> bool:
-        """Without that, a program cannot reject an input."""
+        """Whether data can decide a branch. A program needs that to reject an input."""
         return True
 
     @property
     def has_units(self) -> bool:
-        """Whether its description has functional units that work beside one another."""
+        """Whether the description has functional units that work beside one another."""
         return False
 
     @property
@@ -162,10 +187,12 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
 
     @property
     def host_gives_length(self) -> bool:
+        """Whether the host tells the core how many words a program has."""
         return False
 
     @property
     def preloads_data(self) -> bool:
+        """Whether data memory can be given initial contents."""
         return True
 
     @property
@@ -178,42 +205,29 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return []
 
     def all_slots(self) -> list[Location]:
-        """The usable ones, and those that the machine keeps for itself."""
+        """The usable slots, and those that the machine keeps for itself."""
         return self.usable_slots()
 
     def other_reservable(self) -> list[Location]:
+        """The places beside the slots that a user may reserve, such as a controller's registers."""
         return []
 
     def overlap(self, one: Location, other: Location) -> bool:
-        """Whether writing the one changes the other."""
+        """Whether writing to one location changes the other."""
         return one == other
 
     def field_violation(self, field: Field) -> str | None:
-        """Why the machine cannot work in `field`, in words that follow its name."""
+        """Why the machine cannot work in `field`, as words to follow its name; None if it can."""
         raise NotImplementedError
 
     def require_field(self, field: Field, span: Span | None) -> None:
-        """Raise `UserError` if the machine cannot work in `field`."""
+        """Raises `UserError` if the machine cannot work in `field`."""
         if violation := self.field_violation(field):
-            from .remedies import remedies  # which loads other targets
+            # The hint is found by loading other targets, and the loader imports this module.
+            from .remedies import remedies
 
             raise UserError(f"target {self.name} {violation}", span, remedies(self, field))
 
     def radix(self, field: Field) -> int:
         """Montgomery's R, as an element of the field."""
         return field.element(1 << self.slot_bits)
-
-
-class Conflict(Exception):
-    """A fault in a description. The loader shows whichever of `keys` was set last.
-
-    If the fault lies `within` the text that a key gives, it shows that part of the text.
-    """
-
-    def __init__(
-        self, message: str, hint: str | None, *keys: str, within: Span | None = None
-    ) -> None:
-        super().__init__(message)
-        self.hint = hint
-        self.keys = keys
-        self.within = within

@@ -65,6 +65,7 @@ _ENGINES: dict[str, dict[Part, str]] = {
 
 
 def has_part(target: Description, part: Part) -> bool:
+    """Whether the target's engine has that part. A bare PicoBlaze has no compiler, for one."""
     return part in _ENGINES[target.ENGINE]
 
 

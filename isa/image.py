@@ -37,10 +37,11 @@ class Port:
     secret: bool = False
     random: bool = False
     checked: bool = False
-    """The program itself rejects a value outside the type."""
+    """Whether the program itself rejects a value outside the type."""
     default: int | None = None
     wiring: tuple[int | None, ...] = ()
-    """If it is not loaded whole: which of its bits each place takes, the lowest place first."""
+    """The bit of the value that each bit of the location takes, from the lowest up; None where it
+    takes no bit. It is empty for a value that is loaded as it is."""
     byte_order: ByteOrder | None = None
     """How a value is written as bytes. None until the build's curve has decided it."""
 
@@ -50,6 +51,7 @@ class Port:
 
     @property
     def known_byte_order(self) -> ByteOrder:
+        """The byte order. Raises `UserError` if the build has none for this port."""
         if self.byte_order is None:
             message = (
                 f"the byte order of `{self.name}` is not known, since its curve's file is gone"
@@ -58,16 +60,22 @@ class Port:
         return self.byte_order
 
     def to_bytes(self, value: int) -> bytes:
-        """A value that hand-written code has left too large for the port takes more bytes."""
+        """A value as bytes, with more of them if hand-written code has left it too large."""
         count = max(self.byte_count, (value.bit_length() + 7) // 8)
         return value.to_bytes(count, self.known_byte_order)
 
     def wired(self, value: int) -> int:
-        """The bits of a value in the order in which its place takes them."""
-        places = [(n, bit) for n, bit in enumerate(self.wiring) if bit is not None]
-        return sum((value >> bit & 1) << n for n, bit in places) if self.wiring else value
+        """A value with its bits rearranged as `wiring` says."""
+        if not self.wiring:
+            return value
+        wired = 0
+        for position, bit in enumerate(self.wiring):
+            if bit is not None:
+                wired |= (value >> bit & 1) << position
+        return wired
 
     def value_count(self, field: Field | None) -> int:
+        """How many values the port's type has."""
         return field.size if self.type == "field" and field else 1 << self.bits
 
     def loadable_count(self, field: Field | None, slot_bits: int) -> int:
@@ -77,27 +85,32 @@ class Port:
 
 @dataclass(frozen=True)
 class Entry:
+    """A place at which the host starts the core, with the ports of the program there."""
+
     name: str
     address: int
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     status: Location | None = None
     returns: bool = False
-    """It is a subroutine. If the host starts it, its return ends the run."""
+    """Whether the entry is a subroutine. If the host starts one, its return ends the run."""
 
 
 @dataclass
 class Image(Generic[T]):
+    """A program for one target, as the assembler gives it and the simulator takes it."""
+
     target: T
     field: Field | None
     memories: dict[str, Memory]
     entries: list[Entry]
     labels: dict[str, int]
     origins: dict[int, Origin]
+    """The source line behind each instruction, by its address."""
     names: dict[int, tuple[DebugName, ...]] = dataclasses.field(default_factory=dict)
-    """What the compiler says of each address."""
+    """The source's names for the values around each instruction, by its address."""
     variables: dict[str, Location] = dataclasses.field(default_factory=dict)
-    """The names that hand-written assembly gives to places, for good."""
+    """The names that hand-written assembly gives to places for the whole run."""
 
     @property
     def program(self) -> Memory:
@@ -105,17 +118,18 @@ class Image(Generic[T]):
 
     @property
     def words(self) -> int:
-        """The length of its longest program."""
+        """The number of words in the longest of the image's programs."""
         return max(len(self.memories[name].written) for name in self.target.programs)
 
     @property
     def digest(self) -> str:
         """The SHA-256 of the words of every memory."""
-        words = (" ".join([name, *map(hex, m.words)]) for name, m in sorted(self.memories.items()))
-        return sha256("\n".join(words).encode()).hexdigest()
+        memories = sorted(self.memories.items())
+        lines = (" ".join([name, *map(hex, memory.words)]) for name, memory in memories)
+        return sha256("\n".join(lines).encode()).hexdigest()
 
     def settle_byte_orders(self, order: ByteOrder) -> None:
-        """Gives that order to the ports that have none of their own."""
+        """Gives that byte order to the ports that have none of their own."""
 
         def settled(ports: tuple[Port, ...]) -> tuple[Port, ...]:
             return tuple(replace(port, byte_order=port.byte_order or order) for port in ports)
@@ -126,7 +140,11 @@ class Image(Generic[T]):
         ]
 
     def encoded(self, port: Port, value: int, direction: Literal[1, -1] = 1) -> int:
-        """A value as the host writes it to a port, or (-1) what it makes of one that it reads."""
+        """A value in the port's encoding, as the host writes it.
+
+        With a `direction` of -1 the conversion runs the other way, for a value that the host has
+        read.
+        """
         field = self.field
         if port.encoding == "plain" or field is None:
             return value

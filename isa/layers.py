@@ -64,7 +64,7 @@ class Layer:
         return any(is_within(leaf, key) for leaf in self.keys)
 
     def span_of(self, key: str) -> Span:
-        """Where `key` is written; or else the nearest table around it; or else the very start."""
+        """The place of `key`; or else of the nearest table around it; or else the very start."""
         position = nearest_position(self.positions, key)
         return position.key_span if position else Span(self.source, 0, 0)
 

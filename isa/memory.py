@@ -10,7 +10,7 @@ KEY = "key"
 
 
 class Location(NamedTuple):
-    """A value in a memory, low word first."""
+    """The place of a value: some consecutive words of a memory, the low word first."""
 
     memory: str
     address: int
@@ -19,6 +19,8 @@ class Location(NamedTuple):
 
 @dataclass
 class Memory:
+    """The contents of one memory, whose words have `width` bits."""
+
     width: int
     words: list[int]
     written: set[int] = field(default_factory=set[int])
@@ -26,10 +28,13 @@ class Memory:
     filler: int = 0
 
     def read(self, address: int, count: int) -> int:
+        """The value that `count` words hold together, the low word first."""
         words = self.words[address : address + count]
-        return sum(word << self.width * index for index, word in enumerate(words))
+        return sum(word << (self.width * index) for index, word in enumerate(words))
 
     def write(self, address: int, count: int, value: int) -> None:
+        """Spreads a value over `count` words, the low word first."""
+        mask = (1 << self.width) - 1
         for index in range(count):
-            self.words[address + index] = value >> self.width * index & (1 << self.width) - 1
+            self.words[address + index] = (value >> (self.width * index)) & mask
             self.written.add(address + index)

@@ -1,4 +1,7 @@
-"""Which of the source's names a place holds at an instruction, and how assembly spells that."""
+"""Debug information: which of the source's names a place holds at an instruction.
+
+The compiler writes the names in a comment of the assembly, and the assembler reads them back.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,10 +16,13 @@ from .origin import Origin, quoted
 FLAG = Location("flag", 0, 1)
 ACCUMULATOR = Location("acc", 0, 1)
 MARKER = ";@names "
-"""It begins the last comment on an instruction's line."""
+"""The start of the comment with the names, which is the last on an instruction's line."""
 
 When = Literal["before", "after", "ahead"]
-"""`ahead` is `after`, for the next round of a pipelined loop: void when the word last runs."""
+"""Whether a name holds before its instruction or after it.
+
+`ahead` is for a software-pipelined loop: the name holds after the instruction, but belongs to the
+next iteration, and so is void when the word runs for the last time."""
 
 _NAME = r'(\w+)\.([\w.\[\]]+):(?:"((?:[^"]|"")*)":)?(\d{1,9})'
 _CLAUSE = re.compile(
@@ -28,18 +34,20 @@ _CONSTANT = re.compile(r"#(-?(?:0x[0-9a-f]{1,16384}|0|[1-9]\d{0,9}))")
 
 
 class DebugName(NamedTuple):
+    """A name in the source, and where its value is at one instruction."""
+
     scope: str
-    """The formula or the program."""
+    """The formula or the program that has the name."""
     name: str
-    """Of a simple value, such as `R0.X`."""
+    """The name of a single value, such as `R0.X`."""
     origin: Origin
-    """The assignment. For an argument, the call; where paths meet, the loop or the `if`."""
+    """The assignment's line. For an argument, the call; where paths meet, the loop or the `if`."""
     place: Location | int
-    """A number is the value itself: a constant, which need not be stored anywhere."""
+    """The location of the value; or the value itself, for a constant, which needs none."""
     encoding: Literal["plain", "montgomery"] = "plain"
     when: When = "after"
     modulus: int | None = None
-    """The place holds a residue modulo this, in Montgomery form."""
+    """The modulus, if the place holds a residue in Montgomery form and no element of the field."""
 
 
 def place_name(target: Description, location: Location) -> str:
@@ -47,52 +55,72 @@ def place_name(target: Description, location: Location) -> str:
 
 
 def nameable_places(target: Description) -> dict[str, Location]:
+    """The places that a `DebugName` may have, by their names."""
     places = [*target.usable_slots(), *target.other_reservable(), FLAG, ACCUMULATOR]
     return {place_name(target, place): place for place in places}
 
 
 def names_text(names: Sequence[DebugName], target: Description, here: Origin | None) -> str:
-    """As `before A2/R = xDBL.P.X:21; B3/R = xDBL.AA:9`. The file of `here` goes without saying."""
+    """Formats names as in `before A2/R = xDBL.P.X:21; B3/R = xDBL.AA:9`.
 
-    def head(name: DebugName) -> str:
-        if isinstance(place := name.place, int):
-            text = f"#{place}" if abs(place) < 1 << 20 else f"#{place:#x}"
-        else:
-            text = place_name(target, place) + "/R" * (name.encoding == "montgomery")
-        if name.modulus:
-            text += f"/R%{name.modulus:#x}"
-        return text if name.when == "after" else f"{name.when} {text}"
+    A name's file is left out if it is that of `here`, the origin of the instruction.
+    """
+    clauses: list[str] = []
+    for place, sharing in groupby(names, lambda name: _place_text(name, target)):
+        clauses.append(f"{place} = {' '.join(_name_text(name, here) for name in sharing)}")
+    return "; ".join(clauses)
 
-    def spelt(name: DebugName) -> str:
-        file, line = name.origin
-        elsewhere = "" if here and file == here.file else f"{quoted(file)}:"
-        return f"{name.scope}.{name.name}:{elsewhere}{line}"
 
-    return "; ".join(f"{key} = {' '.join(map(spelt, same))}" for key, same in groupby(names, head))
+def _place_text(name: DebugName, target: Description) -> str:
+    place = name.place
+    if isinstance(place, int):
+        text = f"#{place}" if abs(place) < 1 << 20 else f"#{place:#x}"
+    else:
+        text = place_name(target, place)
+        if name.encoding == "montgomery":
+            text += "/R"
+    if name.modulus:
+        text += f"/R%{name.modulus:#x}"
+    return text if name.when == "after" else f"{name.when} {text}"
+
+
+def _name_text(name: DebugName, here: Origin | None) -> str:
+    file, line = name.origin
+    if here and file == here.file:
+        return f"{name.scope}.{name.name}:{line}"
+    return f"{name.scope}.{name.name}:{quoted(file)}:{line}"
 
 
 def with_names(
     line: str, names: Sequence[DebugName], target: Description, here: Origin | None
 ) -> str:
-    """An instruction's line. The names stand to the right of all that is meant to be read."""
+    """An instruction's line with its names, to the right of all that is meant to be read."""
     return f"{line:<63} {MARKER}{names_text(names, target, here)}" if names else line
 
 
 def read_names(
     text: str, places: dict[str, Location], here: Origin | None, span: Span
 ) -> Iterator[DebugName]:
-    """The inverse of `names_text`."""
-    position, text = 0, text.strip()
+    """Reads what `names_text` writes. An error points at `span`."""
+    text = text.strip()
+    own_file = here.file if here else ""
+    position = 0
     while position < len(text):
         clause = _CLAUSE.match(text, position)
-        constant = clause and _CONSTANT.fullmatch(clause["place"])
-        place = int(constant[1], 0) if constant else clause and places.get(clause["place"])
+        place = _read_place(clause["place"], places) if clause else None
         if clause is None or place is None:
             hint = "they only serve the debugger, and may be removed"
             raise UserError("these source names cannot be read", span, hint)
-        encoding, position = "montgomery" if clause["scaled"] else "plain", clause.end()
+        encoding = "montgomery" if clause["scaled"] else "plain"
         when = cast(When, clause["when"] or "after")
         modulus = int(clause["modulus"], 16) if clause["modulus"] else None
         for scope, name, file, line in re.findall(_NAME, clause["names"]):
-            origin = Origin(file.replace('""', '"') or (here.file if here else ""), int(line))
+            origin = Origin(file.replace('""', '"') or own_file, int(line))
             yield DebugName(scope, name, origin, place, encoding, when, modulus)
+        position = clause.end()
+
+
+def _read_place(text: str, places: dict[str, Location]) -> Location | int | None:
+    if constant := _CONSTANT.fullmatch(text):
+        return int(constant[1], 0)
+    return places.get(text)

@@ -6,6 +6,8 @@ from ..diagnostics import printable
 
 
 class Origin(NamedTuple):
+    """A line of a source file."""
+
     file: str
     line: int
 
@@ -14,4 +16,5 @@ class Origin(NamedTuple):
 
 
 def quoted(text: str) -> str:
+    """Text as a string of assembly, in which a quote is doubled."""
     return '"' + printable(text).replace('"', '""') + '"'

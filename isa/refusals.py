@@ -1,4 +1,4 @@
-"""The two ways in which a core says no."""
+"""The exceptions of a core itself: it can refuse an instruction, or a field."""
 
 
 class Fault(Exception):

@@ -1,4 +1,6 @@
-"""The hint for a field that does not fit its target. It names only what it has tried."""
+"""The hint for a field that does not fit its target. Each remedy is tried before it is offered."""
+
+from math import ceil
 
 from ..diagnostics import Source, UserError
 from ..fields import BinaryField, Field
@@ -9,13 +11,14 @@ from .picoblaze.coprocessor import CoprocessorTarget
 from .sequential.target import SequentialTarget
 
 _GENERAL_TARGETS = ("ecc256", "ecc384", "ecc576")
-"""They take any field that is narrow enough."""
+"""The built-in targets that take any field that is narrow enough, the narrowest first."""
 
 
 def remedies(target: Description, field: Field) -> str:
     """A hint with the override that makes `target` take the field, and a target that does."""
     options: list[str] = []
-    if (override := _override_for(target, field)) and _takes(target, field, *override):
+    override = _override_for(target, field)
+    if override and _takes(target, field, *override):
         key, value = override
         is_list = "[" in value  # which a shell may take for a pattern
         options.append(f'add -p "{key}={value}"' if is_list else f"add -p {key}={value}")
@@ -27,6 +30,7 @@ def remedies(target: Description, field: Field) -> str:
 
 
 def _override_for(target: Description, field: Field) -> tuple[str, str] | None:
+    """The key and the value of an override that may make the target fit the field."""
     if isinstance(target, CoprocessorTarget) and isinstance(field, BinaryField):
         exponents = [str(n) for n in range(field.bits, -1, -1) if field.modulus >> n & 1]
         return "datapath.polynomial", f"[{','.join(exponents)}]"
@@ -36,10 +40,11 @@ def _override_for(target: Description, field: Field) -> tuple[str, str] | None:
         bits, step = field.bits, target.data.word_bits or 8
     else:
         return None
-    return "data.element_bits", str(-(-bits // step) * step)
+    return "data.element_bits", str(ceil(bits / step) * step)
 
 
 def _takes(target: Description, field: Field, key: str, value: str) -> bool:
+    """Whether the target, with that override, loads and can work in the field."""
     try:
         changed = restore_target(target.table(), Source(target.name, ""), {key: value})
     except UserError:

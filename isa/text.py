@@ -1,4 +1,4 @@
-"""How the compiler and the disassembler spell the lines of assembly that they share."""
+"""Formats the lines of assembly that both the compiler and the disassembler write."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,6 +13,7 @@ ASSEMBLY_FORMAT = 1
 
 
 def header_lines(target: Description, field: Field | None) -> list[str]:
+    """The first lines of a file: its target, its format, and its field if it has one."""
     lines = [f"; For target {printable(target.name)}", f".format {ASSEMBLY_FORMAT}"]
     if field:
         directive = ".polynomial" if isinstance(field, BinaryField) else ".prime"
@@ -21,6 +22,7 @@ def header_lines(target: Description, field: Field | None) -> list[str]:
 
 
 def org_lines(address: int) -> list[str]:
+    """The lines that move to an address. Address 0 needs none."""
     return ["", f".org {address}"] if address else []
 
 
@@ -28,46 +30,63 @@ def data_line(place: object, value: int, *settings: str, comment: str = "") -> s
     return _commented(", ".join([f".data {place}", _number(value), *settings]), comment)
 
 
-def entry_lines(entry: Entry, spell: Callable[[Location], str]) -> list[str]:
-    return [
-        f".entry {quoted(entry.name)}" + ", returns" * entry.returns,
-        *(_port_line(".input", port, spell) for port in entry.inputs),
-        *(_port_line(".output", port, spell) for port in entry.outputs),
-        *([f".status {spell(entry.status)}"] if entry.status else []),
-    ]
+def entry_lines(entry: Entry, place_text: Callable[[Location], str]) -> list[str]:
+    """The directives that declare an entry, its ports and its status."""
+    head = f".entry {quoted(entry.name)}"
+    if entry.returns:
+        head += ", returns"
+    lines = [head]
+    lines += [_port_line(".input", port, place_text) for port in entry.inputs]
+    lines += [_port_line(".output", port, place_text) for port in entry.outputs]
+    if entry.status:
+        lines.append(f".status {place_text(entry.status)}")
+    return lines
 
 
 def wiring_text(wiring: Sequence[int | None]) -> str:
-    """As Verilog would join the bits: the top place first, and `7:4` for a run. `-` is no bit."""
+    """Formats a wiring from the top bit down, with `7:4` for a run and `-` for no bit."""
     runs: list[list[int]] = []
     for bit in reversed(wiring):
-        last = runs[-1] if runs else []
-        if bit is not None and last and abs(bit - last[-1]) == 1 and bit not in last[-2:]:
-            last.append(bit)
+        if bit is None:
+            runs.append([])
+        elif runs and _continues(runs[-1], bit):
+            runs[-1].append(bit)
         else:
-            runs.append([] if bit is None else [bit])
-    return " ".join(":".join(map(str, run[:1] + run[1:][-1:])) or "-" for run in runs)
+            runs.append([bit])
+    return " ".join(map(_run_text, runs))
+
+
+def _continues(run: Sequence[int], bit: int) -> bool:
+    """Whether `bit` is the neighbour of a run's last bit, and does not turn the run back."""
+    return bool(run) and abs(bit - run[-1]) == 1 and bit not in run[-2:]
+
+
+def _run_text(run: Sequence[int]) -> str:
+    if not run:
+        return "-"
+    return f"{run[0]}:{run[-1]}" if len(run) > 1 else str(run[0])
 
 
 def origin_line(origin: Origin) -> str:
-    return f"{'':<4}.loc {quoted(origin.file)}, {origin.line}"
+    return f"    .loc {quoted(origin.file)}, {origin.line}"
 
 
 def instruction_line(text: str, comment: str = "") -> str:
-    return _commented(f"{'':<8}{text}", comment)
+    return _commented(f"        {text}", comment)
 
 
-def _port_line(directive: str, port: Port, spell: Callable[[Location], str]) -> str:
-    parts = [
-        quoted(port.name),
-        spell(port.location) if port.location else "stream",
-        *([f'wiring = "{wiring_text(port.wiring)}"'] if port.wiring else []),
-        f"scalar[{port.bits}]" if port.type == "scalar" else port.type,
-        *(flag for flag in ("secret", "random", "checked") if getattr(port, flag)),
-        *([port.encoding] if port.encoding != "plain" else []),
-        *([f"{port.byte_order}_endian"] if port.byte_order and port.byte_count > 1 else []),
-        *([f"default = {_number(port.default)}"] if port.default is not None else []),
-    ]
+def _port_line(directive: str, port: Port, place_text: Callable[[Location], str]) -> str:
+    parts = [quoted(port.name), place_text(port.location) if port.location else "stream"]
+    if port.wiring:
+        parts.append(f'wiring = "{wiring_text(port.wiring)}"')
+    parts.append(f"scalar[{port.bits}]" if port.type == "scalar" else port.type)
+    parts += [flag for flag in ("secret", "random", "checked") if getattr(port, flag)]
+    if port.encoding != "plain":
+        parts.append(port.encoding)
+    if port.byte_order and port.byte_count > 1:
+        parts.append(f"{port.byte_order}_endian")
+    if port.default is not None:
+        parts.append(f"default = {_number(port.default)}")
     return f"{directive} {', '.join(parts)}"
 
 

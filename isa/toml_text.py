@@ -29,7 +29,7 @@ class KeyPosition(NamedTuple):
     """The whole dotted key, from the top of the file and without quotes."""
     key_span: Span
     value_span: Span
-    """For a header, the table that it begins."""
+    """The value after the `=`; or the whole table that a header begins."""
 
 
 def read_table(source: Source) -> Table:

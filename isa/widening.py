@@ -1,6 +1,8 @@
-"""What a target is assumed to be when its elements change width, and its user has not said.
+"""Derives a target's latencies when its elements change width and its user has not given new ones.
 
-A latency is scaled as a whole, as if it had no fixed part. So it errs on the slow side.
+It takes the layers before and after the change, and gives one more layer, in which each value cites
+its rule under `assumed`. A latency is scaled as a whole, as if it had no fixed part, and so errs on
+the slow side.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,6 +26,8 @@ _TURNS = "a product takes a turn for each digit of an element"
 
 
 class _Scaling(NamedTuple):
+    """The factor by which the value of a key grows, and the rule behind that factor."""
+
     key: str
     factor: Fraction
     rule: str
@@ -32,12 +36,14 @@ class _Scaling(NamedTuple):
 def derived_layer(
     target: Description, below: Sequence[Layer], above: Sequence[Layer]
 ) -> Layer | None:
-    """What must lie on top of `above` if that changes the width. It sets nothing that they do.
+    """The layer of values that follow if `above` changes the width; None if there are none.
 
-    `target` is the machine as all its layers state it, and tells what each latency is for.
+    A latency that `above` sets is left alone. `target` is the machine as all its layers state it,
+    and tells what each latency is for.
     """
     before, after = values_in(below), values_in([*below, *above])
-    values, rules = Table(), dict[str, str]()
+    values: Table = {}
+    rules: dict[str, str] = {}
     scalings: Sequence[_Scaling] = ()
     if isinstance(target, KummerTarget) and _differ(before, after, _ELEMENT):
         scalings = list(_kummer_scalings(before, after))
@@ -48,16 +54,17 @@ def derived_layer(
             rules["reduction.fields.upper"] = "a spare bit, since i and ii cannot name every word"
     stated = {key.lower() for layer in above for key in layer.keys}
     for key, factor, rule in scalings:
-        if key.lower() not in stated and _is_positive(inherited := after.get(key)):
+        if key.lower() not in stated and _is_positive(after.get(key)):
             values[key] = ceil(after[key] * factor)
-            rules[key] = f"{inherited} times {factor}, as {rule}"
+            rules[key] = f"{after[key]} times {factor}, as {rule}"
     if not values:
         return None
-    marks = {key: DERIVED + rule for key, rule in rules.items()}
-    return replace(above[-1], table=nested_table([*values.items(), ("assumed", marks)]))
+    citations = {key: DERIVED + rule for key, rule in rules.items()}
+    return replace(above[-1], table=nested_table([*values.items(), ("assumed", citations)]))
 
 
 def _differ(before: Table, after: Table, *keys: str) -> bool:
+    """Whether the value of one of the keys has changed."""
     if not all(_is_positive(each.get(_ELEMENT)) for each in (before, after)):
         return False  # a file that leaves the width to those that extend it
     return any(before.get(key, after.get(key)) != after.get(key) for key in keys)
@@ -68,7 +75,10 @@ def _is_positive(value: object) -> bool:
 
 
 def _growth(before: Table, after: Table) -> Fraction:
-    """Of an element's words, or of its bits if that is more. Nothing is assumed to get faster."""
+    """The factor by which an element's words grow, or its bits if that is more.
+
+    It is at least 1, since nothing is assumed to get faster.
+    """
     bits = Fraction(after[_ELEMENT], before[_ELEMENT])
     words = bits
     if _is_positive(before.get(_WORD)) and _is_positive(after.get(_WORD)):
@@ -77,7 +87,7 @@ def _growth(before: Table, after: Table) -> Fraction:
 
 
 def _kummer_scalings(before: Table, after: Table) -> Iterator[_Scaling]:
-    """A thread's turn keeps its length, so a product needs more turns, and no longer ones."""
+    """The factors for Kummer's latencies. A product takes more turns, each as long as before."""
     growth = _growth(before, after)
     for name in ("addsub", "addsub_interval", "cswap", "cswap_interval"):
         yield _Scaling(f"cycles.{name}", growth, _PASS)
@@ -91,27 +101,35 @@ def _kummer_scalings(before: Table, after: Table) -> Iterator[_Scaling]:
 def _sequential_scalings(
     target: SequentialTarget, values: Table, growth: Fraction
 ) -> Iterator[_Scaling]:
+    """The factor for each latency, by what the instructions that pay it do."""
     for key in values:
-        match key.split("."):
-            case ["cycles", "dispatch" | "illegal"]:
-                continue
-            case ["cycles", cost, *_]:
-                names = [name for name, each in target.instructions.items() if each.cycles == cost]
-            case ["instructions", name, "cycles"] | ["bundles", "stalls", name]:
-                names = [name]
-            case ["units", unit, "latency" | "interval" | "spacing"]:
-                names = [n for n, each in target.instruction_set.items() if each.starts == unit]
-            case _:
-                continue
+        names = _instructions_timed_by(key, target)
+        if names is None:
+            continue
         opcodes = [target.instruction_set[name] for name in names if name in target.instruction_set]
-        if any(_is_product(part) for opcode in opcodes for part in opcode.meaning.parts):
+        if any(_is_quadratic(part) for opcode in opcodes for part in opcode.meaning.parts):
             yield _Scaling(key, growth**2, _PRODUCT)
         elif not opcodes or any(map(_touches_element, opcodes)):
             yield _Scaling(key, growth, _PASS)
 
 
-def _is_product(part: Expression) -> bool:
-    """A division counts too, but not a shift or another operation with a constant."""
+def _instructions_timed_by(key: str, target: SequentialTarget) -> list[str] | None:
+    """The instructions whose latency a key sets; None if the key is no latency that may grow."""
+    match key.split("."):
+        case ["cycles", "dispatch" | "illegal"]:
+            return None
+        case ["cycles", cost, *_]:
+            return [name for name, each in target.instructions.items() if each.cycles == cost]
+        case ["instructions", name, "cycles"] | ["bundles", "stalls", name]:
+            return [name]
+        case ["units", unit, "latency" | "interval" | "spacing"]:
+            return [name for name, each in target.instruction_set.items() if each.starts == unit]
+        case _:
+            return None
+
+
+def _is_quadratic(part: Expression) -> bool:
+    """Whether an operation multiplies or divides two unknowns. One with a constant is linear."""
     if part.operator in (WordOperator.MULTIPLY, WordOperator.DIVIDE, WordOperator.REMAINDER):
         return all(operand.value is None for operand in part.operands)
     return part.operator is WordOperator.PRODUCT

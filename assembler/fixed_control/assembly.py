@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...diagnostics import Source, Span, UserError, brief, did_you_mean
 from ...fields import PrimeField
 from ...isa import KEY, Entry, FixedControlTarget, Image, Port
 from ...isa.fixed_control.target import KEPT
 from ...isa.fixed_control.text import IDLE
-from ..assembly import Encoder
+from ..assembly import Encoder, Resolver
 from ..expansion import operands
 from ..parser import Statement
 from ..ports import name_in
@@ -22,8 +22,14 @@ from .places import SlotsAndKey
 if TYPE_CHECKING:
     from ...language import Curve
 
-_Part = tuple[int, Encoder, Span]
-"""One statement of a bundle: the bits that it decides, what it makes them, and where it stands."""
+
+class _Part(NamedTuple):
+    """One statement of a bundle."""
+
+    mask: int
+    """The bits of the word that the statement decides."""
+    encoder: Encoder
+    span: Span
 
 
 class FixedControlAssembly(SequentialAssembly):
@@ -38,7 +44,7 @@ class FixedControlAssembly(SequentialAssembly):
         self._routine_name = ""
 
     def _routine(self, statement: Statement, _: SymbolScope) -> None:
-        """The following words fill that routine, and pass over any gap in it."""
+        """`.routine` makes the following words fill that routine, passing over any gap in it."""
         (term,) = operands(statement, 1, 1, "NAME")
         name, routines = name_in(term), self._controlled.routines
         if name not in routines:
@@ -64,7 +70,7 @@ class FixedControlAssembly(SequentialAssembly):
         return self._room[0] if self._room else self._address + 1
 
     def _entry(self, statement: Statement, scope: SymbolScope) -> None:
-        """An entry is a command, and begins where its route does."""
+        """`.entry` names a command, and the entry begins where that command's route does."""
         term = operands(statement, 1, 1, "COMMAND")[0]
         name, commands = name_in(term), self._controlled.commands
         if name not in commands:
@@ -76,7 +82,7 @@ class FixedControlAssembly(SequentialAssembly):
 
     # Bundles
 
-    def _read_word(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
+    def _read_word(self, statement: Statement, scope: SymbolScope) -> Resolver:
         if not self._controlled.has_bundles:
             return super()._read_word(statement, scope)
         parts = [self._read_part(each, scope) for each in (statement, *statement.parallel)]
@@ -87,12 +93,14 @@ class FixedControlAssembly(SequentialAssembly):
             return partial(self._setting, statement, scope)
         if statement.keyword.upper() == IDLE:
             operands(statement, 0, 0, "")
-            return lambda: (0, int, statement.span)
+            return lambda: _Part(0, lambda: 0, statement.span)
         resolve = self._read_instruction(statement, scope)
         encoding = self._controlled.words.encodings[self._opcodes[statement.keyword.upper()].name]
-        return lambda: (encoding.fixed_mask | encoding.operand_mask, resolve(), statement.span)
+        mask = encoding.fixed_mask | encoding.operand_mask
+        return lambda: _Part(mask, resolve(), statement.span)
 
     def _setting(self, statement: Statement, scope: SymbolScope) -> _Part:
+        """The part of a bundle that sets a field by name, as in `a = 3`."""
         (name, term), fields = statement.operands, self._controlled.word_fields
         if name.value not in fields:
             hint = did_you_mean(name.value, fields)
@@ -101,9 +109,10 @@ class FixedControlAssembly(SequentialAssembly):
         if not field.holds(value):
             hint = f"it has {field.width} bits"
             raise UserError(f"{brief(value)} does not fit `{name.value}`", term.span, hint)
-        return field.mask, partial(field.place, value), statement.span
+        return _Part(field.mask, partial(field.place, value), statement.span)
 
     def _bundle(self, parts: Sequence[_Part]) -> int:
+        """Joins the parts into one word. They must agree on the bits that they share."""
         word = decided = 0
         for mask, encode, span in parts:
             bits = encode()
@@ -112,13 +121,14 @@ class FixedControlAssembly(SequentialAssembly):
                 name = next(name for name, field in fields if field.mask & clash)
                 hint = "the instructions of a word share their fields; give this a word of its own"
                 raise UserError(f"this needs another value in the field `{name}`", span, hint)
-            word, decided = word | bits, decided | mask
+            word |= bits
+            decided |= mask
         return word
 
     # The image
 
     def _require_fit(self, source: Source) -> None:
-        """A word of a routine that is not written is 0, as it is in the ROM."""
+        """Checks that the words fit, and makes the unwritten words of each routine 0."""
         target = self._controlled
         if not self._words:
             super()._require_fit(source)
@@ -138,6 +148,7 @@ class FixedControlAssembly(SequentialAssembly):
                 raise UserError(f"word {address} must be 0", self._words[address].span, hint)
         if self._entries[0].span:
             return image
+        # A program without any `.entry` gets one for each of the target's commands.
         if ports := self._entries[0].ports:
             hint = f"name one before it, as in `.entry {next(iter(target.commands))}`"
             raise UserError("this port belongs to no command", ports[0].statement.span, hint)
@@ -146,7 +157,7 @@ class FixedControlAssembly(SequentialAssembly):
 
 
 def _entry_of(target: FixedControlTarget, name: str) -> Entry:
-    """A command with the ports that its host knows, as plain numbers."""
+    """The entry for a command, with the ports that its host knows, as plain numbers."""
 
     def ports(places: dict[str, str]) -> tuple[Port, ...]:
         found: list[Port] = []

@@ -23,7 +23,7 @@ class FixedControlDisassembly(SequentialDisassembly):
             instructions = target.issuing.instructions_in(word)
         except Fault:
             return None
-        rest = word
+        rest = word  # the set bits that the text does not yet account for
         for instruction in instructions:
             rest &= ~target.encode(instruction)
         settings: dict[str, int] = {}
@@ -36,7 +36,10 @@ class FixedControlDisassembly(SequentialDisassembly):
         return Reading(bundle_text(instructions, settings), self._cycles.get(address))
 
     def _header_lines(self) -> list[str]:
-        """Commands may begin at one address, and their order is not that of their addresses."""
+        """The header, with all the entries in it.
+
+        Commands may begin at one address, and their order is not that of their addresses.
+        """
         lines = list(super()._header_lines())
         for entry in self._image.entries:
             lines += super()._entry_lines(entry)
@@ -47,8 +50,9 @@ class FixedControlDisassembly(SequentialDisassembly):
 
     @cached_property
     def _cycles(self) -> dict[int, int]:
-        """Whether a word stalls depends on the one before, so this follows the routes."""
-        timelines, cycles = Timelines(self._target, self._image.program.words), dict[int, int]()
+        """The cycles of each word, from the routes: a stall depends on the word before."""
+        timelines = Timelines(self._target, self._image.program.words)
+        cycles: dict[int, int] = {}
         for command in self._target.commands:
             for run in dict.fromkeys(leg.run for leg in timelines.of(command)):
                 spent: dict[int, int] = {}

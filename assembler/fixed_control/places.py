@@ -12,10 +12,14 @@ from ..sequential.slots import BankedMemory
 
 
 class ControllerKeyBits(NamedTuple):
+    """The bits of the key register from `lowest` up, as `key[4]` names them."""
+
     lowest: int
 
 
 class SlotsAndKey(BankedMemory):
+    """Banks and a key register. No reservation gets a slot that the host or the key uses."""
+
     HAS_STATUS = False
     INPUT_FLAGS = ("secret", "random", "montgomery", "default")
 
@@ -27,9 +31,9 @@ class SlotsAndKey(BankedMemory):
         self._fixed = loaded | self._fixed
 
     def place_named(self, name: str) -> Any:
-        return (
-            ControllerKeyBits(0) if self._key and name.lower() == KEY else super().place_named(name)
-        )
+        if self._key and name.lower() == KEY:
+            return ControllerKeyBits(0)
+        return super().place_named(name)
 
     def offset(self, place: Any, distance: int, span: Span) -> Any:
         if isinstance(place, ControllerKeyBits):

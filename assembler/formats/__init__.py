@@ -1,4 +1,12 @@
-"""Memory files for FPGA tools. A format's code is imported when it is used."""
+"""Writes and reads the memory files of FPGA tools, and writes the headers and drivers for hosts.
+
+A writer takes a memory or an image, and gives the file piece by piece. A reader takes a file as
+people and tools really write it, and refuses one that is cut short or ambiguous, since a wrong
+guess would be a wrong ROM.
+
+Start with the table `FORMATS` here, which names each format's code; that is imported only when it
+is used. For the readers, go on to `reading.py` and `contents.py`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -27,33 +35,43 @@ _IDENTIFIER = re.compile(r"[a-z](_?[a-z0-9]){0,31}")
 
 
 class Format(NamedTuple):
+    """A file format, with any options that the user has chosen for it."""
+
     name: str
     suffix: str
     description: str
     writer: str
-    """`module.function`. It gives lines of ASCII, or bytes; that of a `build` gives whole files."""
+    """The writer, as `module.function`. It yields lines of ASCII, or bytes; but that of a `build`
+    returns whole files by name."""
     reader: str | None = None
+    """The reader, as `module.function`. It fills a `FileContents`."""
     options: Mapping[str, Values] = _DEPTH
     holds: Literal["words", "module", "image", "build"] = "words"
+    """What the writer takes: one memory, one memory as an `HdlModule`, an image, or more still."""
     line_end: str = "\n"
     only_width: int | None = None
+    """The width of a word, if the format is for one width alone."""
     chosen: Mapping[str, Any] = {}
     """The options that the user gave."""
 
     def with_default_prefix(self, prefix: str | None) -> "Format":
+        """The format with that prefix, if it takes one and the user has given none."""
         if prefix is None or "prefix" not in self.options:
             return self
         return self._replace(chosen={"prefix": prefix, **self.chosen})
 
     def of_memory(self, name: str, memory: Memory, is_ram: bool = False) -> Iterator[bytes]:
-        """The file, piece by piece. `name` and `is_ram` matter only to HDL."""
+        """The file for one memory, piece by piece. `name` and `is_ram` matter only to HDL."""
         options = dict(self.chosen)
         memory = _deepened(memory, options.pop("depth", len(memory.words)))
         if self.holds == "words":
             return self._written(memory, options)
         from .modules import HdlModule
 
-        is_ram = "kind" in self.options and options.pop("kind", "ram" * is_ram) == "ram"
+        if "kind" not in self.options:
+            is_ram = False
+        elif "kind" in options:
+            is_ram = options.pop("kind") == "ram"
         return self._written(HdlModule.of(memory, options.pop("prefix", ""), name, is_ram), options)
 
     def of_image(self, image: Image) -> Iterator[bytes]:
@@ -127,11 +145,12 @@ FORMATS = {kind.name: kind for kind in (
 
 
 def format_named(text: str) -> Format:
-    """`text` is a name, which options may follow, as in `ihex:order=big,base=0x100`."""
+    """The format for a name, which options may follow, as in `ihex:order=big,base=0x100`."""
     name, _, settings = (part.strip() for part in text.lower().partition(":"))
     if name not in FORMATS:
         raise UserError(f"unknown format `{name[:80]}`", hint=did_you_mean(name, FORMATS))
-    kind, chosen = FORMATS[name], dict[str, Any]()
+    kind = FORMATS[name]
+    chosen: dict[str, Any] = {}
     for setting in filter(str.strip, settings.split(",")):
         key, _, value = (part.strip() for part in setting.partition("="))
         if key not in kind.options:
@@ -144,7 +163,7 @@ def format_named(text: str) -> Format:
 
 
 def imported(path: str) -> Callable[..., Any]:
-    """A writer or reader of the table."""
+    """The writer or the reader that the table names as `module.function`."""
     module, name = path.split(".")
     return getattr(import_module(f".{module}", __name__), name)
 
@@ -164,6 +183,7 @@ def _option(key: str, value: str, values: Values) -> int | str:
 
 
 def _deepened(memory: Memory, depth: int) -> Memory:
+    """The memory, extended to that depth with its filler."""
     missing = depth - len(memory.words)
     if not missing:
         return memory

@@ -1,6 +1,7 @@
-"""Where a host finds the entries, inputs, outputs and status: as C, Rust, Verilog or VHDL."""
+"""Writes the addresses of the entries, ports and status, as C, Rust, Verilog or VHDL."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import NamedTuple
 
 from ...isa import Entry, Image, Location, Memory, Port, Status
@@ -18,17 +19,21 @@ class _Group(NamedTuple):
 
 
 class _Section(NamedTuple):
+    """A group of constants, as a template writes it."""
+
     comment: str
     constants: dict[str, int | str]
-    """In full: each value is a number, or the name of an earlier constant."""
+    """The constants by their full names. A value is a number, or an earlier constant's name."""
 
 
 class _Array(NamedTuple):
+    """The contents of one memory, as an array of `bits`-bit elements."""
+
     name: str
     bits: int
     words: int
     parts: int
-    """The elements that hold one word."""
+    """The number of elements that hold one word."""
     rows: list[str]
 
 
@@ -54,7 +59,11 @@ def _rendered(template: str, image: Image, prefix: str, **more: object) -> Itera
 
 
 def _sections(image: Image, prefix: str) -> list[_Section]:
-    """Each name ends in one word of ours, so it is no keyword, and distinct stems stay distinct."""
+    """All the constants of an image.
+
+    Each name ends in a word that is chosen here, so it is no keyword, and distinct stems stay
+    distinct.
+    """
     memories = _memories(image)
     codes: dict[str, int | str] = {status.name: status.value for status in Status}
     groups = [*memories.values(), _Group("STATUS", "What a status may be", codes)]
@@ -62,21 +71,20 @@ def _sections(image: Image, prefix: str) -> list[_Section]:
     for entry, stem in zip(image.entries, _distinct(names), strict=True):
         groups += _entry_groups(image, entry, stem)
     stems = [f"{prefix}_{stem}" for stem in numbered([group.stem for group in groups])]
+    # The groups of the memories come first, so the first stems are theirs.
     numbers = {name: f"{stem}_NUMBER" for name, stem in zip(memories, stems, strict=False)}
-    return [
-        _Section(
-            group.comment,
-            {
-                f"{stem}_{word}": numbers[value] if isinstance(value, str) else value
-                for word, value in group.values.items()
-            },
-        )
-        for group, stem in zip(groups, stems, strict=True)
-    ]
+    sections: list[_Section] = []
+    for group, stem in zip(groups, stems, strict=True):
+        constants: dict[str, int | str] = {
+            f"{stem}_{word}": numbers[value] if isinstance(value, str) else value
+            for word, value in group.values.items()
+        }
+        sections.append(_Section(group.comment, constants))
+    return sections
 
 
 def _memories(image: Image) -> dict[str, _Group]:
-    """The image's own, and then registers that only ports name, such as a key."""
+    """A group for each memory, and then for each register that only ports name, such as a key."""
     ports = [port for entry in image.entries for port in (*entry.inputs, *entry.outputs)]
     names = [*image.memories, *(port.location.memory for port in ports if port.location)]
     groups: dict[str, _Group] = {}
@@ -115,7 +123,8 @@ def _described(port: Port) -> str:
         "through the core's own I/O": port.location is None,
         "wired as manifest.json says": bool(port.wiring),
     }
-    return f"{quoted(port.name)}: {', '.join([port.type, *filter(remarks.get, remarks)])}"
+    true_remarks = [remark for remark, is_true in remarks.items() if is_true]
+    return f"{quoted(port.name)}: {', '.join([port.type, *true_remarks])}"
 
 
 def _stem(name: str) -> str:
@@ -137,16 +146,17 @@ def _arrays(image: Image, prefix: str, brackets: str) -> list[_Array]:
 
 
 def _array(name: str, memory: Memory, brackets: str) -> _Array:
-    """A word of more than 32 bits is an array of its own, the lowest 32 bits first."""
-    bits = next(bits for bits in (8, 16, 32) if memory.width <= bits or bits == 32)
-    parts = -(-memory.width // bits)
+    """The array for a memory. A word of more than 32 bits is an inner array, low bits first."""
+    bits = next((bits for bits in (8, 16) if memory.width <= bits), 32)
+    parts = ceil(memory.width / bits)
 
-    def spelt(word: int) -> str:
-        values = (word >> part * bits & (1 << bits) - 1 for part in range(parts))
+    def formatted(word: int) -> str:
+        values = ((word >> (part * bits)) % (1 << bits) for part in range(parts))
         text = ", ".join(f"0x{value:0{bits // 4}X}" for value in values)
         return f"{brackets[0]}{text}{brackets[1]}," if parts > 1 else f"{text},"
 
-    words = list(map(spelt, memory.words))
-    step = 1 << max(1, _C_LINE // (len(words[0]) + 1)).bit_length() - 1
+    words = list(map(formatted, memory.words))
+    fitting = max(1, _C_LINE // (len(words[0]) + 1))
+    step = 1 << (fitting.bit_length() - 1)  # a power of two, so that rows begin at round addresses
     rows = [" ".join(words[at : at + step]) for at in range(0, len(words), step)]
     return _Array(name, bits, len(words), parts, rows)

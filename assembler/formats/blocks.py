@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from math import ceil, prod
 from typing import NamedTuple, Protocol
 
 from ...diagnostics import UserError
@@ -31,16 +32,22 @@ class BlockShape(Protocol):
     def address_bits(self) -> int: ...
 
     @property
-    def pin_count(self) -> int: ...
+    def pin_count(self) -> int:
+        """The number of data pins, which a lane need not all use."""
+        ...
 
     @property
     def wiring(self) -> Sequence[int]:
         """The data pin of each bit of a lane."""
         ...
 
-    def parameters(self, words: Sequence[int]) -> Mapping[str, object]: ...
+    def parameters(self, words: Sequence[int]) -> Mapping[str, object]:
+        """The parameters of a block that holds these words."""
+        ...
 
-    def pins(self, signals: Signals) -> Mapping[str, str]: ...
+    def pins(self, signals: Signals) -> Mapping[str, str]:
+        """The Verilog expression on each pin of a block."""
+        ...
 
 
 class _Block(NamedTuple):
@@ -50,19 +57,22 @@ class _Block(NamedTuple):
 
 
 def write_blocks(module: HdlModule, shapes: Sequence[BlockShape]) -> Iterator[bytes]:
-    """In the shape that takes the fewest blocks; of those, in the first."""
+    """Writes a module of block RAMs, in the first of the shapes that takes the fewest."""
 
     def grid(shape: BlockShape) -> tuple[int, int]:
-        return -(-module.depth >> shape.address_bits), -(-module.width // len(shape.wiring))
+        rows = ceil(module.depth / (1 << shape.address_bits))
+        lanes = ceil(module.width / len(shape.wiring))
+        return rows, lanes
 
-    shape = min(shapes, key=lambda shape: grid(shape)[0] * grid(shape)[1])
-    (rows, lanes), width = grid(shape), len(shape.wiring)
+    shape = min(shapes, key=lambda shape: prod(grid(shape)))
+    rows, lanes = grid(shape)
+    width = len(shape.wiring)
     if rows * lanes > _MOST_BLOCKS:
         raise UserError(f"this memory needs more than the limit of {_MOST_BLOCKS:,} block RAMs")
     held = [range(low, min(low + width, module.width)) for low in range(0, module.width, width)]
 
     def data_in(bits: range) -> str:
-        sources = dict(zip(shape.wiring, bits if module.is_ram else (), strict=False))
+        sources = dict(zip(shape.wiring, bits, strict=False)) if module.is_ram else {}
         return _gathered("write_data", [sources.get(pin) for pin in range(shape.pin_count)])
 
     def data_out(row: int, lane: int) -> str:
@@ -82,34 +92,45 @@ def write_blocks(module: HdlModule, shapes: Sequence[BlockShape]) -> Iterator[by
 
 
 def packed(values: Sequence[int], bits: int) -> int:
-    """The first value is in the lowest bits."""
-    return sum(value << index * bits for index, value in enumerate(values))
+    """Joins values of so many bits into one number, with the first in the lowest bits."""
+    return sum(value << (index * bits) for index, value in enumerate(values))
 
 
 def sliced(value: int, bits: int, count: int) -> list[str]:
-    """In hexadecimal, the lowest bits first."""
-    return [f"{value >> index * bits & (1 << bits) - 1:0{bits // 4}X}" for index in range(count)]
+    """Cuts a number into `count` pieces of so many bits, in hexadecimal, the lowest first."""
+    mask = (1 << bits) - 1
+    return [f"{(value >> (index * bits)) & mask:0{bits // 4}X}" for index in range(count)]
 
 
 def _block(module: HdlModule, shape: BlockShape, row: int, lane: int) -> _Block:
     bits, width = shape.address_bits, len(shape.wiring)
-    words = module.memory.words[row << bits : row + 1 << bits]
+    words = module.memory.words[row << bits : (row + 1) << bits]
     write = "write" if module.is_ram else "1'b0"
     if module.is_ram and module.address_bits > bits:
         top = module.address_bits - 1
         write = f"write && write_address[{top}:{bits}] == {top + 1 - bits}'d{row}"
     signals = Signals("read_at", "write_at", write, f"in_{lane}", f"out_{row}_{lane}")
-    parameters = shape.parameters([word >> lane * width & (1 << width) - 1 for word in words])
+    mask = (1 << width) - 1
+    parameters = shape.parameters([(word >> (lane * width)) & mask for word in words])
     return _Block(f"block_{row}_{lane}", parameters, shape.pins(signals))
 
 
 def _gathered(wire: str, bits: Sequence[int | None]) -> str:
     """Verilog for these bits of a wire, the lowest first. None stands for 0."""
+
+    def run_of(item: tuple[int, int | None]) -> int | None:
+        position, bit = item
+        return None if bit is None else bit - position  # constant along ascending bits
+
     parts: list[str] = []
-    runs = groupby(enumerate(bits), lambda pair: None if pair[1] is None else pair[1] - pair[0])
-    for run in ([bit for _, bit in group] for _, group in runs):
+    for _, items in groupby(enumerate(bits), run_of):
+        run = [bit for _, bit in items]
         if run[0] is None:
-            parts.insert(0, f"{len(run)}'b0")
+            parts.append(f"{len(run)}'b0")
+        elif len(run) == 1:
+            parts.append(f"{wire}[{run[0]}]")
         else:
-            parts.insert(0, f"{wire}[{run[-1]}:{run[0]}]" if run[1:] else f"{wire}[{run[0]}]")
-    return f"{{{', '.join(parts)}}}" if parts[1:] else parts[0]
+            parts.append(f"{wire}[{run[-1]}:{run[0]}]")
+    if len(parts) == 1:
+        return parts[0]
+    return "{" + ", ".join(reversed(parts)) + "}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from math import ceil
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class _Word(NamedTuple):
 def write(
     image: Image, disassembly: Disassembly, source_line: Callable[[Origin], str]
 ) -> dict[str, bytes]:
-    """The file has its module's name."""
+    """The one file, by its name, which is that of its module."""
     target, memory = image.target, image.program
     if len(target.programs) > 1:
         message = f"sv-case writes one ROM, and {target.name} has {len(target.programs)}"
@@ -48,7 +49,9 @@ def write(
 
 
 def _checked_module(target: Description) -> RomModule:
-    module, seen = target.rom_module or RomModule(), set[str]()
+    """The target's `rom_module`, whose names must be distinct identifiers of SystemVerilog."""
+    module = target.rom_module or RomModule()
+    seen: set[str] = set()
     for key, name in structs.asdict(module).items():
         if key == "reset_level" or not (name or key in _REQUIRED):
             continue
@@ -69,9 +72,9 @@ def _checked_module(target: Description) -> RomModule:
 def _words(
     image: Image, disassembly: Disassembly, source_line: Callable[[Origin], str]
 ) -> Iterator[_Word]:
-    """Those that are not the filler, which the `default` gives."""
+    """The words that need an arm of the `case`: all but the filler, which is its `default`."""
     memory, rows = image.program, disassembly.rows()
-    digits = -(-memory.width // 4)
+    digits = ceil(memory.width / 4)
     for address, word in enumerate(memory.words):
         if word == memory.filler:
             continue
@@ -83,6 +86,6 @@ def _words(
 
 
 def _as_comment(text: str) -> str:
-    """It can neither go on to the next line, nor be taken for a tool's directive."""
+    """Text that is safe in a comment: it stays on its line, and is no tool's directive."""
     text = re.sub(r"[^ -~]|[\\`]", "?", text).replace("/*", "/ *").replace("*/", "* /")
     return _DIRECTIVES.sub(lambda word: f"{word[0][0]}-{word[0][1:]}", text).rstrip()

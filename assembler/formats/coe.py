@@ -35,22 +35,25 @@ def write(memory: Memory, radix: str = "16") -> Iterator[str]:
 
 
 def read(contents: FileContents, radix: str | None = None) -> None:
+    # Other languages' comments are blanked. A `;` stays, since it may also end the words.
     text = _FOREIGN_COMMENT.sub(lambda m: m["own"] or " " * len(m[0]), contents.source.text)
     start, stated = _header(contents, text)
     if stated and radix not in (None, stated[0]):
         raise contents.error(f"the file states its radix, and it is not {radix}", stated)
-    if radix := radix or (stated and stated[0]):
+    if stated:
+        base = int(stated[0])
+    elif radix:
         base = int(radix)
     else:
         hint = "it states no radix; give one, as in --from coe:radix=16"
-        base = radix_of(contents, blanked(text[start:], _NO_WORD), True, hint)
+        base = radix_of(contents, blanked(text[start:], _NO_WORD), may_be_decimal=True, hint=hint)
     _vector(contents, text, start, base)
     if base == 2 and len(contents.sizes) == 1:
         contents.width = contents.width or max(contents.sizes)
 
 
 def _header(contents: FileContents, text: str) -> tuple[int, Token | None]:
-    """Where the words start, and the radix. Old cores have more keywords, which do not matter."""
+    """The offset of the words, and the stated radix. Old cores' other keywords are skipped."""
     position, radix, has_keywords = 0, None, False
     while setting := _SETTING.match(text, position):
         position, key = setting.end(), (setting["key"] or "").lower()
@@ -66,7 +69,8 @@ def _header(contents: FileContents, text: str) -> tuple[int, Token | None]:
             if radix and radix[0] != value[0]:
                 raise contents.error("the file states two radices", value)
             radix = value
-        has_keywords = has_keywords or key not in ("", _RADIX)
+        if key not in ("", _RADIX):
+            has_keywords = True
     if has_keywords:
         place = next(tokens(text, position), None)
         raise contents.error(f"expected `{_VECTOR} =`", place, "the file may be cut short")
@@ -74,20 +78,25 @@ def _header(contents: FileContents, text: str) -> tuple[int, Token | None]:
 
 
 def _vector(contents: FileContents, text: str, start: int, radix: int) -> None:
-    last, end, is_final = ",", None, False
+    """Reads the words from `start` on, up to the `;` that ends them."""
+    last = ","  # the last word or comma
+    end: Token | None = None  # the first `;` since then
+    is_final = False  # whether a `;` has certainly ended the words
     for token in _ITEM.finditer(text, start):
         item = token[0]
         if item[0] == ";":
             # After a comma or on a line of its own, it may only start a comment.
             line = text[text.rfind("\n", 0, token.start()) + 1 : token.start()]
-            end, is_final = end or token, is_final or (last != "," and bool(line.strip()))
+            end = end or token
+            if last != "," and line.strip():
+                is_final = True
             continue
         if is_final:
             hint = "part the words with commas, and put the vector last"
             raise contents.error("this follows the `;` that ends the words", token, hint)
         if end:
             contents.warn("this is read as a comment, but Vivado may end the words here", end)
-        if item == "," == last:
+        if item == "," and last == ",":
             raise contents.error("a word is missing before this comma", token)
         if item != ",":
             contents.add(contents.word(token, radix), token)

@@ -3,58 +3,74 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, brief, limits, parse_integer, plural
 
 Token = re.Match[str]
 
 _TOKEN = re.compile(r"\S+")
+
+
+class _Radix(NamedTuple):
+    name: str
+    digit_bits: int
+    """The bits of a word's width that each digit shows; 0 if the digits show no width."""
+    pattern: re.Pattern[str]
+
+
 _RADICES = {
-    2: ("binary", 1, re.compile(r"([01][01_]*)")),
-    8: ("octal", 0, re.compile(r"([0-7][0-7_]*)")),
-    10: ("decimal", 0, re.compile(r"\+?([0-9][0-9_]*)")),
-    16: ("hexadecimal", 4, re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F_]*)")),
+    2: _Radix("binary", 1, re.compile(r"([01][01_]*)")),
+    8: _Radix("octal", 0, re.compile(r"([0-7][0-7_]*)")),
+    10: _Radix("decimal", 0, re.compile(r"\+?([0-9][0-9_]*)")),
+    16: _Radix("hexadecimal", 4, re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F_]*)")),
 }
-"""The name, the bits of width that a digit shows, and the spelling."""
 _ALIKE_BY_CHANCE = 8
-"""So many words that someone typed without leading zeros may happen to have one length."""
+"""The most words that, typed without leading zeros, may have one length by chance."""
 
 
 def blanked(text: str, comment: re.Pattern[str]) -> str:
-    """Without its comments, but with all else in its place."""
+    """The text with blanks in place of its comments, so that all else keeps its offset."""
     return comment.sub(lambda match: " " * len(match[0]), text)
 
 
 def tokens(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
+    """The runs of characters other than blanks, between two offsets."""
     return _TOKEN.finditer(text, start, len(text) if end is None else end)
 
 
 class FileContents:
+    """The words of a file while a reader adds them, with the checks that all formats share."""
+
     def __init__(self, source: Source, width: int | None, given_depth: int = 0) -> None:
         self.source = source
         self.width = width
-        """As the user or the file states it."""
+        """The bits of a word, as the user or the file states them."""
         self.given_depth = given_depth
+        """The depth that the user gave, or 0."""
         self.words: list[int | None] = []
-        """None where the file gives nothing."""
+        """The words by address, with None where the file gives nothing."""
         self.address = 0
-        """Of the next word."""
+        """The address of the next word."""
         self.sizes = Counter[int]()
         """How many words are written out to each number of bits; 0 if their digits do not say."""
         self._warnings: dict[str, Diagnostic] = {}
         self._depth: int | None = None
+        """The depth that the file declares."""
         self._is_padded = False
+        """Whether any word has a leading zero."""
         self._last: tuple[Token, int] | None = None
+        """The latest word, and the bits that it is written out to."""
         self._filled = 0
         self._ranges: list[range | None] = []
-        """For each address, the range that last gave its word. Empty until there is a range."""
+        """The range that last gave the word at each address. Empty until there is a range."""
 
     @property
     def warnings(self) -> list[Diagnostic]:
         return list(self._warnings.values())
 
     def span(self, token: Token | None) -> Span:
-        """Without a token, the end of the file."""
+        """The place of a token; without one, the end of the file."""
         if token:
             return Span(self.source, *token.span())
         end = len(self.source.text.rstrip())
@@ -64,9 +80,9 @@ class FileContents:
         return UserError(message, self.span(token), hint)
 
     def warn(self, message: str, token: Token | None, hint: str | None = None) -> None:
-        """Only at the first place."""
+        """Adds a warning, unless the same was given at an earlier place."""
         if message not in self._warnings:
-            span = token and self.span(token)
+            span = self.span(token) if token else None
             self._warnings[message] = Diagnostic(message, span, hint, severity="warning")
 
     def declare_width(self, width: int, token: Token | None) -> None:
@@ -84,29 +100,30 @@ class FileContents:
         self.words = [None] * depth
 
     def require_room(self, depth: int, token: Token) -> None:
-        """A few characters must not be able to ask for a vast memory."""
+        """Refuses a depth far beyond the file's size, so that a short file cannot fill memory."""
         limits.require_memory(depth, self.width or 1, self.span(token))
         if depth - len(self.source.text) > limits.BLANK_WORDS:
             message = f"this leaves more than the limit of {limits.BLANK_WORDS:,} words unlisted"
             raise self.error(message, token, limits.FAR_ADDRESS_HINT)
 
     def number(self, token: Token, radix: int, text: str | None = None) -> int:
-        """`text` stands for the token's own."""
+        """The number in a token, or in `text`, which is a part of that token."""
         return self._parsed(token, radix, token[0] if text is None else text)[0]
 
     def word(self, token: Token, radix: int, text: str | None = None) -> int:
-        """A number that fits the width. A negative decimal is in two's complement."""
+        """The word in a token, which must fit. A negative decimal is in two's complement."""
         text = token[0] if text is None else text
         if radix == 10 and text.startswith("-"):
             return self._negated(self.number(token, radix, text[1:]), token)
         value, digits = self._parsed(token, radix, text)
-        size = len(digits) * _RADICES[radix][1]
+        size = len(digits) * _RADICES[radix].digit_bits
         self.sizes[size] += 1
         self._last = token, size
         self._is_padded = self._is_padded or (digits[0] == "0" and len(digits) > 1)
         return self.fitted(value, token)
 
     def fitted(self, value: int, token: Token) -> int:
+        """Gives back the value if it fits the width, and raises `UserError` if not."""
         if self.width and value >> self.width:
             message = f"this word is wider than {plural(self.width, 'bit')}"
             hint = "check the width and the format"
@@ -114,20 +131,21 @@ class FileContents:
         return value
 
     def add(self, value: int | None, token: Token) -> None:
+        """Puts a word at the current address, and moves on to the next."""
         address, words = self.address, self.words
         self.address += 1
-        if address == len(words) < limits.MEMORY_WORDS and self._depth is None:
+        if address == len(words) and address < limits.MEMORY_WORDS and self._depth is None:
             words.append(value)
             return
-        self._reach(address, token)
+        self._extend_to(address, token)
         self._require_free(address, value, range(address, address + 1), token)
         words[address] = value
         if address < len(self._ranges):
             self._ranges[address] = None
 
     def fill(self, last: int, pattern: list[int], token: Token) -> None:
-        """Repeat `pattern` up to the address `last`."""
-        self._reach(last, token)
+        """Repeats `pattern` from the current address up to the address `last`."""
+        self._extend_to(last, token)
         count = last + 1 - self.address
         self._filled += count
         if self._filled > 4 * limits.MEMORY_WORDS:
@@ -143,7 +161,7 @@ class FileContents:
         self._ranges[self.address : last + 1] = [addresses] * count
 
     def deepen(self) -> None:
-        """To the depth that the user gave."""
+        """Extends the words to the depth that the user gave."""
         limits.require_memory(self.given_depth, self.width or 1)
         if len(self.words) > self.given_depth:
             message = f"{self.source.name} has {plural(len(self.words), 'word')}"
@@ -151,7 +169,7 @@ class FileContents:
         self.words += [None] * (self.given_depth - len(self.words))
 
     def require_whole_last_word(self) -> None:
-        """For a file with no mark at its end."""
+        """Looks for a sign that a file without an end mark is cut short: a short last word."""
         if not self._last or len(self.sizes) != 2:
             return
         token, size = self._last
@@ -163,7 +181,10 @@ class FileContents:
             self.warn(message, token)
 
     def _require_free(self, address: int, word: int | None, entry: range, token: Token) -> None:
-        """An entry may only replace part of a wider range, which then serves as a default."""
+        """Refuses a second, different word for an address.
+
+        The exception is an `entry` that lies within a wider range, which then serves as a default.
+        """
         if self.words[address] in (None, word):
             return
         wider = self._ranges[address] if address < len(self._ranges) else None
@@ -173,8 +194,9 @@ class FileContents:
         raise self.error(message, token, "keep one of them")
 
     def _parsed(self, token: Token, radix: int, text: str) -> tuple[int, str]:
-        name, _, spelling = _RADICES[radix]
-        if not (match := spelling.fullmatch(text)):
+        """The value of a number, and its digits."""
+        name, _, pattern = _RADICES[radix]
+        if not (match := pattern.fullmatch(text)):
             hint = "check the format, and that any remark is marked as a comment"
             raise self.error(f"`{token[0][:40]}` is not a {name} number", token, hint)
         digits = match[1].replace("_", "")
@@ -185,12 +207,12 @@ class FileContents:
     def _negated(self, value: int, token: Token) -> int:
         if not self.width:
             raise self.error("a negative word needs a width", token, "give --width")
-        if value > 1 << self.width - 1:
+        if value > 1 << (self.width - 1):
             message = f"this word is wider than {plural(self.width, 'bit')}"
             raise self.error(message, token, "check the width and the format")
         return -value % (1 << self.width)
 
-    def _reach(self, address: int, token: Token) -> None:
+    def _extend_to(self, address: int, token: Token) -> None:
         if address < len(self.words):
             return
         if self._depth is not None:

@@ -9,6 +9,7 @@ from .contents import FileContents, blanked
 from .radix import radix_of
 
 _HEAD = 1 << 16
+"""How many characters at the start of a file are searched for signs of its format."""
 _BARE_COMMENT = re.compile(readmem.COMMENT, re.DOTALL)
 _ANY_COMMENT = re.compile(rf"{readmem.COMMENT}|;[^\n]*|{mif.COMMENT.pattern}", re.DOTALL)
 _ADDRESS = re.compile(r"@\S*")
@@ -17,7 +18,7 @@ _MARKS = {
     "mif": r"\A\s*(depth|width|address_radix|data_radix)\s*=|\bcontent\s+begin\b",
     "ihex": r"\A\s*:[0-9a-f]{8}",
 }
-_HEADED = {"lattice-mem": headed.LATTICE[0], "gowin-mi": headed.GOWIN[0]}
+_HEADED = {"lattice-mem": headed.LATTICE.format, "gowin-mi": headed.GOWIN.format}
 _MODELSIM_RADIX = re.compile(r"^// format=(bin|hex) ", re.MULTILINE)
 _OTHER_FILES = {
     r"\A(?:[ \t]*//.*\n)*?[ \t]*//.*\bformat=mti": (
@@ -32,6 +33,7 @@ _OTHER_FILES = {
     r"\A\x7fELF": ("an ELF program", "make Intel HEX with objcopy"),
     r"\A(?:PK\x03\x04|\x1f\udc8b\x08)": ("a compressed file", "unpack it"),
 }
+"""Patterns for files that ucurve cannot read, each with what the file is and a hint."""
 
 
 def marked_format(contents: FileContents) -> str | None:
@@ -49,7 +51,10 @@ def marked_format(contents: FileContents) -> str | None:
 
 
 def detect(contents: FileContents, prefers_hex: bool = False) -> str:
-    """A format's name. Unless `prefers_hex`, bare words that fit two radices are refused."""
+    """The name of a file's format.
+
+    Bare words that fit two radices are refused, unless `prefers_hex` settles it.
+    """
     if name := marked_format(contents):
         return "quartus-hex" if name == "ihex" and intel_hex.counts_words(contents) else name
     if _is_raw(contents.source):
@@ -69,6 +74,7 @@ def detect(contents: FileContents, prefers_hex: bool = False) -> str:
 
 
 def _are_binary(contents: FileContents, words: str) -> bool:
+    """Whether bare words are in binary. Raises `UserError` if that cannot be told."""
     source = contents.source
     if stated := _MODELSIM_RADIX.search(source.text[:_HEAD]):
         return stated[1] == "bin"
@@ -76,11 +82,12 @@ def _are_binary(contents: FileContents, words: str) -> bool:
         return False
     if PurePath(source.name).suffix.lower() in (".memb", ".mif"):  # Xilinx's .mif is binary
         return True
-    return radix_of(contents, words, False, "use --from memb or --from memh") == 2
+    hint = "use --from memb or --from memh"
+    return radix_of(contents, words, may_be_decimal=False, hint=hint) == 2
 
 
 def _head(text: str) -> str:
-    """The start of what is not a comment."""
+    """The start of a text, without its comments."""
     head, position = "", 0
     for comment in _ANY_COMMENT.finditer(text):
         if len(head) + comment.start() - position > _HEAD:
@@ -91,10 +98,14 @@ def _head(text: str) -> str:
 
 
 def _is_raw(source: Source) -> bool:
-    """A text may hold a few odd bytes, or end in the zeros that a crash leaves."""
+    """Whether a file is bytes and no text: more than an eighth of its start is unprintable.
+
+    A text may hold a few odd bytes, or end in the zeros that a crash leaves.
+    """
     if source.name.lower().endswith(".bin") and re.search(r"[\0-\x08]", source.text[:_HEAD]):
         return True  # even if they follow a byte that would start a comment
     head = _head(source.text)
     sample = head.rstrip("\0")
-    sample = sample if len(sample) > 16 else head
+    if len(sample) <= 16:
+        sample = head
     return 8 * len(re.findall(r"[^\s -~]", sample)) > len(sample)

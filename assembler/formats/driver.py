@@ -13,19 +13,23 @@ from .rendering import identifier, numbered, quoted, rendered
 
 STEM = "driver"
 Points = Mapping[str, Sequence[Collection[str]]]
-"""For each entry, the sets of inputs that take their defaults together or not at all."""
+"""The sets of inputs that take their defaults together or not at all, by entry."""
 
 
 class _Argument(NamedTuple):
+    """A port as an argument of a C function."""
+
     name: str
     byte_count: int
     remark: str
-    """For the header."""
+    """The comment on the argument in the header."""
     members: dict[str, object]
-    """Of its `struct port`."""
+    """The members of the argument's `struct port`."""
 
 
 class _Function(NamedTuple):
+    """The C function for one entry."""
+
     name: str
     entry: str
     inputs: list[_Argument]
@@ -48,8 +52,8 @@ def write(
     ports = [port for entry in image.entries for port in (*entry.inputs, *entry.outputs)]
     is_converted = any(map(driver.is_converted, ports))
     modulus = driver.constant(image.field.modulus) if image.field and is_converted else None
-    # A spare bit takes the carry of a sum, or the top term of a polynomial.
-    size = max([image.target.slot_bits, *(max(p.bits, driver.room(p)) for p in ports)]) // 8 + 1
+    widest = max([image.target.slot_bits, *(max(port.bits, driver.room(port)) for port in ports)])
+    size = widest // 8 + 1  # a spare bit takes the carry of a sum, or a polynomial's top term
     values = {
         "prefix": prefix,
         "PREFIX": prefix.upper(),
@@ -76,12 +80,15 @@ class _Driver:
         self.wirings: dict[tuple[int, ...], str] = {}
 
     def constant(self, value: int) -> str:
+        """The C expression for a number, which is added to the table of constants if it is new."""
         return self.constants.setdefault(value, f"constants[{len(self.constants)}]")
 
     def is_converted(self, port: Port) -> bool:
+        """Whether the driver takes the port's value to or from Montgomery form."""
         return port.encoding == "montgomery" and self._image.field is not None
 
     def room(self, port: Port) -> int:
+        """The bits of a port's place in the core."""
         words, word_bits = place_shape(self._image, port)
         return words * word_bits
 
@@ -95,7 +102,7 @@ class _Driver:
         return _Function(name, quoted(entry.name), list(inputs.values()), outputs, loaded)
 
     def _input(self, port: Port, names: Mapping[str, str], points: list[list[str]]) -> _Argument:
-        argument = self._argument(port, names[port.name], 1)
+        argument = self._argument(port, names[port.name], direction=1)
         members, remark = argument.members, argument.remark
         members["highest"] = self.constant(self._highest(port))
         if port.wiring:
@@ -106,7 +113,8 @@ class _Driver:
             members["point"] = points.index(point) + 1
         if port.random:
             remark += "; drawn afresh at random for each call"
-            remark += ", and not 0" if port.type == "field" else ""
+            if port.type == "field":
+                remark += ", and not 0"
         elif port.default is not None:
             members["preset"] = self.constant(port.default)
             remark += "; NULL for its default"
@@ -115,7 +123,7 @@ class _Driver:
         return argument._replace(remark=remark)
 
     def _output(self, port: Port, name: str) -> _Argument:
-        argument = self._argument(port, name, -1)
+        argument = self._argument(port, name, direction=-1)
         argument.members["highest"] = self.constant((1 << 8 * argument.byte_count) - 1)
         return argument
 
@@ -136,20 +144,23 @@ class _Driver:
         return _Argument(name, port.byte_count, remark, members)
 
     def _highest(self, port: Port) -> int:
-        """A ROM can check a value only if it gets that value whole, and unreduced."""
+        """The greatest value that the driver lets through to an input.
+
+        A ROM's own check is relied on only if it gets the value whole, and unreduced.
+        """
         if port.checked and not port.wiring and not self.is_converted(port):
             return (1 << self.room(port)) - 1
         return port.value_count(self._image.field) - 1
 
 
 def _argument_names(direction: str, ports: Sequence[Port]) -> dict[str, str]:
-    """By port. No keyword of C or C++, and no name in the driver, begins as they do."""
+    """The argument for each port. No keyword of C or C++, or name in the driver, begins so."""
     stems = numbered([identifier(port.name) or "unnamed" for port in ports])
     return {port.name: f"{direction}_{stem}" for port, stem in zip(ports, stems, strict=True)}
 
 
 def _disjoint(points: Sequence[Collection[str]], inputs: Collection[str]) -> list[list[str]]:
-    """Points that share an input are given or left out together, so they count as one."""
+    """Merges the points that share an input, since those are given or left out together."""
     graph = networkx.Graph()
     for point in points:
         networkx.add_path(graph, [name for name in inputs if name in point])

@@ -2,20 +2,31 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...diagnostics import plural
 from ...isa import Memory
 from . import readmem
 from .contents import FileContents, Token, blanked, tokens
 
-LATTICE = "Format", "Depth", "Width"
-GOWIN = "File_format", "Address_depth", "Data_width"
+
+class HeaderKeys(NamedTuple):
+    """What one vendor calls the three settings of the header."""
+
+    format: str
+    depth: str
+    width: str
+
+
+LATTICE = HeaderKeys("Format", "Depth", "Width")
+GOWIN = HeaderKeys("File_format", "Address_depth", "Data_width")
 _RADICES = {"bin": 2, "hex": 16, "addrhex": 16}
 _COMMENT = re.compile(r"(?:#|//)[^\n]*")
 _ITEM = re.compile(r"(?P<address>[^\s:]++)[ \t]*:|[^\s:]+|:")
 
 
 def setting(key: str) -> re.Pattern[str]:
+    """The pattern for a header line with that key. Its one group is the value."""
     return re.compile(rf"^[ \t]*#[ \t]*{key}[ \t]*=[ \t]*(\w+)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -32,36 +43,35 @@ def write_gowin(memory: Memory) -> Iterator[str]:
 
 def read_lattice(contents: FileContents) -> None:
     # Its two radices say only how Diamond's editor shows the words.
-    _read(contents, "lattice-mem", *LATTICE)
+    _read(contents, "lattice-mem", LATTICE)
 
 
 def read_gowin(contents: FileContents) -> None:
-    _read(contents, "gowin-mi", *GOWIN)
+    _read(contents, "gowin-mi", GOWIN)
 
 
-def _header(keys: tuple[str, ...], memory: Memory) -> list[str]:
+def _header(keys: HeaderKeys, memory: Memory) -> list[str]:
     values = "Hex", len(memory.words), memory.width
     return [f"#{key}={value}" for key, value in zip(keys, values, strict=True)]
 
 
-def _read(
-    contents: FileContents, name: str, format_key: str, depth_key: str, width_key: str
-) -> None:
-    if not (layout := _value(contents, format_key)):
+def _read(contents: FileContents, name: str, keys: HeaderKeys) -> None:
+    if not (layout := _value(contents, keys.format)):
         hint = "read bare words with --from memh or --from memb"
         first = next(tokens(contents.source.text), None)
-        raise contents.error(f"the file has no `#{format_key}=` line", first, hint)
+        raise contents.error(f"the file has no `#{keys.format}=` line", first, hint)
     if not (radix := _RADICES.get(layout[0].lower())):
         raise contents.error("the format must be Bin, Hex or AddrHex", layout)
-    if width := _value(contents, width_key):
+    if width := _value(contents, keys.width):
         contents.declare_width(contents.number(width, 10), width)
-    if depth := _value(contents, depth_key):
+    if depth := _value(contents, keys.depth):
         contents.declare_depth(contents.number(depth, 10), depth)
     has_addresses = layout[0].lower() == "addrhex"
-    waiting = None
+    waiting = None  # an address whose word has not yet come
     for token in _ITEM.finditer(blanked(contents.source.text, _COMMENT)):
         if has_addresses and token["address"] and not waiting:
-            contents.address, waiting = contents.number(token, 16, token["address"]), token
+            contents.address = contents.number(token, 16, token["address"])
+            waiting = token
         else:
             contents.add(contents.word(token, radix), token)
             waiting = None
@@ -79,6 +89,7 @@ def _read(
 
 
 def _value(contents: FileContents, key: str) -> Token | None:
+    """The value that the header gives to a key, if any. It may repeat, but not differ."""
     text = contents.source.text
     values = [next(tokens(text, *match.span(1))) for match in setting(key).finditer(text)]
     for value in values[1:]:

@@ -9,11 +9,14 @@ from ...isa import Memory
 from . import raw
 from .contents import FileContents
 
+# The types of record.
 _DATA, _END, _SEGMENT, _LINEAR = 0, 1, 2, 4
 _ENTRY_POINTS = 3, 5
+
 _SHIFTS = {_SEGMENT: 4, _LINEAR: 16}
 _LONGEST, _USUAL = 255, 16
-_TELLING_RECORDS = 4096
+"""The bytes of data in a record: the most that it can have, and what a writer puts in one."""
+_SAMPLED_RECORDS = 4096
 _ITEM = re.compile(r"(?P<comment>(?:#|//|;|--)[^\n]*)|\S[^\s:;#/]*")
 _RECORD = re.compile(r":(?:[0-9a-fA-F]{2}){5,260}")
 _BY_BYTES = "use --from ihex:order=big if a word's top byte comes first, else --from ihex"
@@ -28,7 +31,7 @@ def write_words(memory: Memory) -> Iterator[str]:
 
 def write_bytes(memory: Memory, order: raw.Order = "little", base: int = 0) -> Iterator[str]:
     data = bytearray()
-    for word in raw.write(memory, order):
+    for word in raw.write(memory, order):  # `join` would first hold every word as an object
         data += word
     if base + len(data) > 1 << 32:
         raise UserError("an address of Intel HEX has 32 bits", hint="lower the `base`")
@@ -63,10 +66,15 @@ def read_words(contents: FileContents) -> None:
 
 
 def counts_words(contents: FileContents) -> bool:
-    """Whether the file is Quartus's. Its records would overlap if their addresses were bytes."""
+    """Whether the addresses count words, as in Quartus's files.
+
+    They do if the records would otherwise overlap. Raises `UserError` if it cannot be told.
+    """
     lengths, steps = _layout(contents)
     size = raw.bytes_per_word(contents.width or 1)
-    if any(0 < step < length for length, step in steps) or (lengths, size) == ({1}, 1):
+    would_overlap = any(0 < step < length for length, step in steps)
+    words_are_bytes = size == 1 and lengths == {1}
+    if would_overlap or words_are_bytes:
         return True
     if size > 1 and lengths in ({1}, {size}):
         message = f"{contents.source.name} is ambiguous: its addresses may count bytes or words"
@@ -75,7 +83,7 @@ def counts_words(contents: FileContents) -> bool:
 
 
 def _word_size(contents: FileContents) -> int:
-    """In bytes, for a file whose addresses count words."""
+    """The bytes of a word, in a file whose addresses count words."""
     lengths, steps = _layout(contents)
     if len(lengths) == 1 and (max(lengths), 1) in steps:
         return max(lengths)
@@ -91,13 +99,14 @@ def _word_size(contents: FileContents) -> int:
 
 def _layout(contents: FileContents) -> tuple[set[int], set[tuple[int, int]]]:
     """The lengths of the first records; and each length with the step to the next address."""
-    first = islice(_records(contents), _TELLING_RECORDS)
+    first = islice(_records(contents), _SAMPLED_RECORDS)
     records = sorted((at, len(data)) for at, data, _ in first)
     steps = {(length, following - at) for (at, length), (following, _) in pairwise(records)}
     return {length for _, length in records}, steps
 
 
 def _records(contents: FileContents) -> Iterator[raw.Chunk]:
+    """The data records, with their full addresses. Every record is checked on the way."""
     offset, has_ended = 0, False
     for token in _ITEM.finditer(contents.source.text):
         if token["comment"]:
@@ -130,6 +139,7 @@ def _records(contents: FileContents) -> Iterator[raw.Chunk]:
 
 
 def _lines(chunks: Iterable[tuple[int, bytes]]) -> Iterator[str]:
+    """The records for data at these addresses, with one more wherever a new 64 KB begins."""
     page = 0
     for address, data in chunks:
         if address >> 16 != page:

@@ -14,7 +14,7 @@ VERILOG = frozenset(
     uwire vectored wait wand weak0 weak1 while wire wor xnor xor
     """.split()  # noqa: SIM905
 )
-"""Of IEEE 1364-2005."""
+"""The keywords of IEEE 1364-2005."""
 
 SYSTEMVERILOG = VERILOG | frozenset(
     """
@@ -31,7 +31,7 @@ SYSTEMVERILOG = VERILOG | frozenset(
     unique unique0 until until_with untyped var virtual void wait_order weak wildcard with within
     """.split()  # noqa: SIM905
 )
-"""Of IEEE 1800-2017."""
+"""The keywords of IEEE 1800-2017."""
 
 VHDL = frozenset(
     """
@@ -46,4 +46,4 @@ VHDL = frozenset(
     wait when while with xnor xor
     """.split()  # noqa: SIM905
 )
-"""Of IEEE 1076-2008 and 1076-2019. Letter case does not matter in VHDL."""
+"""The keywords of IEEE 1076-2008 and 1076-2019. Letter case does not matter in VHDL."""

@@ -17,7 +17,10 @@ def write_ecp5(module: HdlModule, tool: str = "yosys") -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class _Ice40:
-    """256 rows of 16 bits. In a narrower mode, the words of a row are interleaved."""
+    """An SB_RAM40_4K: 256 rows of 16 bits, in which narrower words are interleaved.
+
+    A word has `16 >> mode` bits.
+    """
 
     mode: int
     primitive = "SB_RAM40_4K"
@@ -29,13 +32,14 @@ class _Ice40:
 
     @property
     def wiring(self) -> Sequence[int]:
-        return range((0, 0, 1, 3)[self.mode], 16, 1 << self.mode)
+        first_pin = {0: 0, 1: 0, 2: 1, 3: 3}[self.mode]
+        return range(first_pin, 16, 1 << self.mode)
 
     def parameters(self, words: Sequence[int]) -> dict[str, object]:
         rows = [0] * 256
         for address, word in enumerate(words):
             bits = [word >> bit & 1 for bit in range(16 >> self.mode)]
-            rows[address % 256] |= packed(bits, 1 << self.mode) << address // 256
+            rows[address % 256] |= packed(bits, 1 << self.mode) << (address // 256)
         inits = enumerate(sliced(packed(rows, 16), 256, 16))
         modes = {"READ_MODE": self.mode, "WRITE_MODE": self.mode}
         return {**modes, **{f"INIT_{index:X}": f"256'h{digits}" for index, digits in inits}}
@@ -52,7 +56,7 @@ class _Ice40:
 
 @dataclass(frozen=True)
 class _Ecp5:
-    """1,024 slots of 18 bits, each spelt with 20. Port A reads and port B writes."""
+    """A DP16KD: 1,024 rows of 18 bits, each written with 20. Port A reads, and B writes."""
 
     pin_count: int
     tool: str
@@ -71,9 +75,9 @@ class _Ecp5:
             words = [packed(words[at : at + 2], 9) for at in range(0, len(words), 2)]
         found: dict[str, object] = {f"DATA_WIDTH_{port}": self.pin_count for port in "AB"}
         found |= {f"REGMODE_{port}": '"NOREG"' for port in "AB"}
-        spelt = '"0x{}"' if self.tool == "diamond" else "320'h{}"
+        literal = '"0x{}"' if self.tool == "diamond" else "320'h{}"
         inits = enumerate(sliced(packed(words, 20), 320, 64))
-        return found | {f"INITVAL_{index:02X}": spelt.format(digits) for index, digits in inits}
+        return found | {f"INITVAL_{index:02X}": literal.format(digits) for index, digits in inits}
 
     def pins(self, signals: Signals) -> dict[str, str]:
         # In the 18-bit mode, the two lowest address pins enable the writing of each half.
@@ -90,7 +94,9 @@ class _Ecp5:
         pins = {"CLKA": "clk", "CLKB": "clk", "WEA": "1'b0", "WEB": signals.write}
         pins |= dict.fromkeys(("CEA", "CEB", "OCEA", "OCEB"), "1'b1")
         pins |= dict.fromkeys(("RSTA", "RSTB"), "1'b0")
-        return pins | {f"{bus}{n}": bit for bus in buses for n, bit in enumerate(buses[bus])}
+        for bus, bits in buses.items():
+            pins |= {f"{bus}{number}": bit for number, bit in enumerate(bits)}
+        return pins
 
 
 def _bits(wire: str, count: int) -> list[str]:

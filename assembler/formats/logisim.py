@@ -20,6 +20,7 @@ def write(memory: Memory) -> Iterator[str]:
 
 
 def read(contents: FileContents) -> None:
+    """Reads words, addresses such as `1f:`, and repeats such as `8*ff`."""
     text = contents.source.text
     header = HEADER.match(text)
     if not header or " ".join(header[1].lower().split()) not in _READABLE:

@@ -32,17 +32,20 @@ def read(contents: FileContents) -> None:
     start, header = _header(contents, text)
     contents.declare_width(contents.number(header["WIDTH"], 10), header["WIDTH"])
     contents.declare_depth(contents.number(header["DEPTH"], 10), header["DEPTH"])
-    radices = _radix(contents, header.get(_KEYS[2])), _radix(contents, header.get(_KEYS[3]))
+    address_radix = _radix(contents, header.get("ADDRESS_RADIX"))
+    data_radix = _radix(contents, header.get("DATA_RADIX"))
     if not (end := _END.search(text, start)):
         raise contents.error("the file has no END: it is cut short", None, "copy it again")
     if extra := next(tokens(text, end.end()), None):
         raise contents.error("this follows the END", extra, "start a comment with `--`")
     for entry in _ENTRY.finditer(text, start, end.start()):
-        _entry(contents, entry, *radices)
+        _entry(contents, entry, address_radix, data_radix)
 
 
 def _header(contents: FileContents, text: str) -> tuple[int, dict[str, Token]]:
-    position, header = 0, dict[str, Token]()
+    """The offset of the first entry, and the value of each keyword before it."""
+    header: dict[str, Token] = {}
+    position = 0
     while setting := _SETTING.match(text, position):
         key, value = setting[1].upper(), next(tokens(text, *setting.span(2)))
         if key not in _KEYS:
@@ -53,10 +56,12 @@ def _header(contents: FileContents, text: str) -> tuple[int, dict[str, Token]]:
         position = setting.end()
     place = next(tokens(text, position), None)
     if not (begin := _BEGIN.match(text, position)):
-        hint = "a .mif of bare binary words is Xilinx's: read it with --from memb"
-        hint = "the file may be cut short" if header else hint
+        if header:
+            hint = "the file may be cut short"
+        else:
+            hint = "a .mif of bare binary words is Xilinx's: read it with --from memb"
         raise contents.error("expected `KEYWORD = VALUE;` or CONTENT BEGIN", place, hint)
-    for key in _KEYS[:2]:
+    for key in ("DEPTH", "WIDTH"):
         if key not in header:
             raise contents.error(f"the header gives no {key}", place, f"add `{key} = N;`")
     return begin.end(), header
@@ -72,17 +77,19 @@ def _radix(contents: FileContents, token: Token | None) -> int:
 
 
 def _entry(contents: FileContents, entry: Token, address_radix: int, radix: int) -> None:
+    """Reads one entry: words from an address on, or a pattern that fills a range."""
     place = _ADDRESSES.match(entry.string, *entry.span())
     values = list(_VALUE.finditer(entry.string, place.end(), entry.end())) if place else []
     if not place or not values or ":" in entry.string[place.end() : entry.end()]:
         hint = "check that a `;` ends each entry"
         raise contents.error("expected `ADDRESS : WORD;` or `[FIRST..LAST] : WORD;`", entry, hint)
-    contents.address = contents.number(place, address_radix, place[1] or place[2])
-    if not place[3]:
+    single, range_start, range_end = place.groups()
+    contents.address = contents.number(place, address_radix, single or range_start)
+    if not range_end:
         for value in values:
             contents.add(contents.word(value, radix), value)
         return
-    last = contents.number(place, address_radix, place[3])
+    last = contents.number(place, address_radix, range_end)
     if last < contents.address:
         raise contents.error("this range runs backwards", place, "put the lower address first")
     if len(values) > last + 1 - contents.address:

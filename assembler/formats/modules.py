@@ -10,17 +10,22 @@ from .rendering import identifier, rendered
 
 
 class HdlModule(NamedTuple):
+    """A memory, with what the templates of HDL ask about it."""
+
     name: str
     memory: Memory
     is_ram: bool
 
     @staticmethod
     def of(memory: Memory, prefix: str, name: str, is_ram: bool) -> "HdlModule":
-        """Its name ends in `rom` or `ram`, as no keyword does."""
+        """The module for a memory. Its name ends in `rom` or `ram`, as no keyword does."""
         kind = "ram" if is_ram else "rom"
         parts = [part for part in (prefix, *identifier(name).lower().split("_")) if part]
-        parts += [kind] * (parts[-1:] != [kind])
-        return HdlModule("_".join([kind] * parts[0][0].isdigit() + parts), memory, is_ram)
+        if not parts or parts[-1] != kind:
+            parts.append(kind)
+        if parts[0][0].isdigit():
+            parts.insert(0, kind)
+        return HdlModule("_".join(parts), memory, is_ram)
 
     @property
     def width(self) -> int:

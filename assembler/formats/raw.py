@@ -14,7 +14,7 @@ Chunk = tuple[int, bytes, Token]
 
 
 def bytes_per_word(width: int) -> int:
-    return -(-width // 8)
+    return (width + 7) // 8
 
 
 def write(memory: Memory, order: Order = "little") -> Iterator[bytes]:
@@ -29,19 +29,23 @@ def read(contents: FileContents, order: Order = "little") -> None:
 
 
 def read_chunks(contents: FileContents, chunks: Iterable[Chunk], order: Order) -> None:
+    """Reads words from pieces of bytes at their addresses. A gap between pieces is zeros."""
     width = _required_width(contents)
-    size, data, given = bytes_per_word(width), bytearray(), bytearray()
+    size = bytes_per_word(width)
+    data = bytearray()
+    given = bytearray()  # 1 for each byte of `data` that a chunk has given
     for start, chunk, token in chunks:
         end = start + len(chunk)
         if end > len(data):
-            contents.require_room(-(-end // size), token)
+            contents.require_room((end + size - 1) // size, token)
             gap = bytes(end - len(data))
             data += gap
             given += gap
         if any(given[start:end]) and data[start:end] != chunk:
             hint = "if its addresses count words, it is in another format"
             raise contents.error("these bytes overlap earlier ones", token, hint)
-        data[start:end], given[start:end] = chunk, b"\1" * len(chunk)
+        data[start:end] = chunk
+        given[start:end] = b"\1" * len(chunk)
     _cut(contents, width, bytes(data), order)
 
 
@@ -53,6 +57,7 @@ def _required_width(contents: FileContents) -> int:
 
 
 def _cut(contents: FileContents, width: int, data: bytes, order: Order) -> None:
+    """Cuts bytes into words, and adds those to the contents."""
     name, size = contents.source.name, bytes_per_word(width)
     if len(data) % size and not contents.given_depth:
         message = f"{name} holds {plural(len(data), 'byte')}, and ends within a word of {size}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import ceil
 
 from ...isa import Memory
 from .contents import FileContents, Token
@@ -13,11 +14,13 @@ _UNKNOWN_AS_ZERO = str.maketrans(dict.fromkeys(_UNKNOWN_DIGITS, "0"))
 
 
 def write_hex(memory: Memory) -> Iterator[str]:
-    return map(f"{{:0{-(-memory.width // 4)}X}}".format, memory.words)
+    style = f"0{ceil(memory.width / 4)}X"
+    return (format(word, style) for word in memory.words)
 
 
 def write_binary(memory: Memory) -> Iterator[str]:
-    return map(f"{{:0{memory.width}b}}".format, memory.words)
+    style = f"0{memory.width}b"
+    return (format(word, style) for word in memory.words)
 
 
 def read_hex(contents: FileContents) -> None:
@@ -34,10 +37,12 @@ def read_binary(contents: FileContents) -> None:
 
 
 def read_libero(contents: FileContents) -> None:
+    """Reads binary words, which must all be as long as the first."""
     width = None
     for token in words_and_addresses(contents):
         if not width:
-            contents.declare_width(width := len(token[0]), token)
+            width = len(token[0])
+            contents.declare_width(width, token)
         word = contents.word(token, 2)
         if len(token[0]) != width:
             message = f"this word has {len(token[0])} digits, but the first has {width}"
@@ -46,6 +51,7 @@ def read_libero(contents: FileContents) -> None:
 
 
 def read_words(contents: FileContents, radix: int, base: int = 0) -> None:
+    """Reads words and `@` addresses. The digits x and z, which Verilog allows, are refused."""
     for token in words_and_addresses(contents):
         text = token[0]
         if text[0] == "@":
@@ -67,6 +73,7 @@ def read_words(contents: FileContents, radix: int, base: int = 0) -> None:
 
 
 def words_and_addresses(contents: FileContents) -> Iterator[Token]:
+    """The tokens of a file, without its comments."""
     for token in _TOKEN.finditer(contents.source.text):
         if not (comment := token["comment"]):
             yield token
@@ -77,7 +84,7 @@ def words_and_addresses(contents: FileContents) -> Iterator[Token]:
 
 
 def address_in(contents: FileContents, token: Token, base: int) -> int:
-    """Of `@1F`, counted from `base`."""
+    """The address in a token such as `@1F`, counted from `base`."""
     address = contents.number(token, 16, token[0][1:])
     if address < base:
         raise contents.error(f"this address lies below the base, {base:#x}", token)

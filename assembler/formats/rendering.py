@@ -12,23 +12,28 @@ _LONGEST_NAME = 40
 
 
 def identifier(name: str) -> str:
-    """Letters and digits between single underscores, which suits VHDL too. It may be empty."""
+    """A name's letters and digits between single underscores, as VHDL wants. It may be empty."""
     return "_".join(re.findall(r"[A-Za-z0-9]+", name[:_LONGEST_NAME]))
 
 
 def numbered(stems: Sequence[str]) -> list[str]:
-    """A repeated stem gains a number, though never so as to take another's own spelling."""
-    taken, found = set(stems), dict[str, None]()
+    """Makes stems distinct. A repeat gains the lowest number that gives a name not yet taken."""
+    taken = set(stems)
+    seen: set[str] = set()
+    names: list[str] = []
     for stem in stems:
-        if stem in found:
-            stem = next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
-        taken.add(stem)
-        found[stem] = None
-    return list(found)
+        name = stem
+        if stem in seen:
+            candidates = (f"{stem}_{number}" for number in count(2))
+            name = next(candidate for candidate in candidates if candidate not in taken)
+        seen.add(stem)
+        taken.add(name)
+        names.append(name)
+    return names
 
 
 def quoted(name: str) -> str:
-    """For a comment, which it can neither end nor turn into a tool's directive."""
+    """A name in quotes for a comment, which it can neither end nor make a tool's directive."""
     return '"' + re.sub(r"[^A-Za-z0-9.\[\]-]", "_", name[:_LONGEST_NAME]) + '"'
 
 

@@ -1,6 +1,7 @@
 """Reads a build's own `.mem` files. It takes nothing that a Verilog tool would read otherwise."""
 
 import re
+from math import ceil
 
 from ...diagnostics import Source, Span, UserError
 
@@ -13,7 +14,7 @@ def read_memh(source: Source, width: int, depth: int) -> dict[int, int]:
     """The words, by address. As for `$readmemh`, a later word replaces an earlier one."""
     words: dict[int, int] = {}
     address = 0
-    digits = -(-width // 4)
+    digits = ceil(width / 4)
     lengths: set[int] = set()
     for match in _TOKEN.finditer(source.text):
         if not (token := match["token"]):

@@ -1,6 +1,7 @@
 """The `.mem` of Xilinx's updatemem and data2mem. Its layout must match the design's memory map."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from ...diagnostics import UserError
 from ...isa import Memory
@@ -9,7 +10,7 @@ from .contents import FileContents
 
 _NIBBLES = {
     "plain": bytes(range(256)),
-    "swapped": bytes(byte >> 4 | byte << 4 & 0xF0 for byte in range(256)),
+    "swapped": bytes((byte >> 4) | ((byte << 4) & 0xF0) for byte in range(256)),
 }
 
 
@@ -51,16 +52,22 @@ def read(
 
 
 def require_word_addresses(contents: FileContents) -> None:
-    """Refuse a file in which each address is where the last would lead if it counted bytes."""
-    blocks = in_bytes = in_words = 0
+    """Refuses a file whose addresses seem to count bytes.
+
+    They seem to if each block begins where the last would end in bytes, and not in words.
+    """
+    blocks = 0
+    in_bytes = in_words = 0  # the address that the values have come to, counted in each way
     for token in readmem.words_and_addresses(contents):
         if not token[0].startswith("@"):
-            in_bytes, in_words = in_bytes + -(-len(token[0]) // 2), in_words + 1
+            in_bytes += ceil(len(token[0]) / 2)
+            in_words += 1
             continue
         address = readmem.address_in(contents, token, 0)
         if blocks and (address != in_bytes or address == in_words):
             return
-        blocks, in_bytes, in_words = blocks + 1, address, address
+        blocks += 1
+        in_bytes = in_words = address
     hint = "use --from xilinx-mem:addresses=byte,order=little or big; --from memh leaves gaps"
     if blocks > 2:
         message = f"{contents.source.name} is ambiguous: its addresses seem to count bytes"
@@ -70,13 +77,15 @@ def require_word_addresses(contents: FileContents) -> None:
 
 
 def _chunks(contents: FileContents, in_bytes: bool, nibbles: str, base: int) -> Iterator[raw.Chunk]:
-    """The values are a stream of bytes, in which an odd number of digits gains a leading 0."""
-    step, address = 1 if in_bytes else raw.bytes_per_word(contents.width or 0), 0
+    """The values as pieces of a stream of bytes. An odd number of digits gains a leading 0."""
+    step = 1 if in_bytes else raw.bytes_per_word(contents.width or 0)
+    address = 0
     for token in readmem.words_and_addresses(contents):
         if token[0].startswith("@"):
             address = step * readmem.address_in(contents, token, base)
             continue
-        size = -(-len(token[0].lower().removeprefix("0x").replace("_", "")) // 2)
+        digits = token[0].lower().removeprefix("0x").replace("_", "")
+        size = ceil(len(digits) / 2)
         chunk = contents.number(token, 16).to_bytes(size, "big")
         yield address, chunk.translate(_NIBBLES[nibbles]), token
         address += size

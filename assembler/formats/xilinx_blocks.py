@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from operator import add
 
 from .blocks import Signals, packed, sliced, write_blocks
 from .modules import HdlModule
@@ -19,7 +17,11 @@ def write(module: HdlModule, primitive: str = "ramb18e1", parity: str = "top") -
 
 @dataclass(frozen=True)
 class _Shape:
-    """A word has `size` bytes and as many parity bits, which are plain storage on the top pins."""
+    """A primitive whose words have `size` bytes and as many parity bits.
+
+    The parity bits are plain storage, on the top pins. `parity` says which bits of a word they
+    take: the top ones, or every ninth.
+    """
 
     family: str
     size: int
@@ -40,16 +42,19 @@ class _Shape:
 
     @property
     def wiring(self) -> Sequence[int]:
-        data = [[8 * byte + bit for bit in range(8)] for byte in range(self.size)]
-        parity = [[8 * self._pin_size + byte] for byte in range(self.size)]
-        groups = data + parity if self.parity == "top" else map(add, data, parity)
-        return list(chain.from_iterable(groups))
+        parity_pins = [8 * self._pin_size + byte for byte in range(self.size)]
+        if self.parity == "top":
+            return [*range(8 * self.size), *parity_pins]
+        pins: list[int] = []
+        for byte, parity_pin in enumerate(parity_pins):  # every ninth bit is on a parity pin
+            pins += [*range(8 * byte, 8 * byte + 8), parity_pin]
+        return pins
 
     def parameters(self, words: Sequence[int]) -> dict[str, object]:
         size, wiring = self.size, list(enumerate(self.wiring))
         on_pins = [sum((word >> bit & 1) << pin for bit, pin in wiring) for word in words]
-        data = packed([word & (1 << 8 * size) - 1 for word in on_pins], 8 * size)
-        parity = packed([word >> 8 * self._pin_size for word in on_pins], size)
+        data = packed([word % (1 << (8 * size)) for word in on_pins], 8 * size)
+        parity = packed([word >> (8 * self._pin_size) for word in on_pins], size)
         found = self._settings() | {f"WRITE_MODE_{port}": '"READ_FIRST"' for port in "AB"}
         for name, value, bits in (("INIT", data, 8), ("INITP", parity, 1)):
             rows = sliced(value, _INIT_BITS, self._capacity * bits // _INIT_BITS)
@@ -63,7 +68,7 @@ class _Shape:
 
     @property
     def _capacity(self) -> int:
-        """In bytes."""
+        """The bytes of data that a block holds, without parity."""
         return 4096 if self.family.startswith("RAMB36") else 2048
 
     @property
@@ -79,11 +84,12 @@ class _Shape:
 
     @property
     def _is_joined(self) -> bool:
-        """Simple dual-port mode: A's pins carry the low half of a word, and B's the high half."""
+        """Whether the mode is simple dual-port, where A's pins and B's each carry half a word."""
         return self.size > self._port_size
 
     @property
     def _pin_size(self) -> int:
+        """The bytes that the data wires have pins for."""
         return max(self.size, self._port_size)
 
     def _settings(self) -> dict[str, object]:
@@ -132,22 +138,31 @@ class _Shape:
         return pins | self._data_pins(signals, names)
 
     def _address(self, address: str) -> str:
-        """The pins count single bits, so the word's address goes on the top ones."""
+        """The Verilog for the address pins. They count bits, so a word's address goes on top."""
         unused = (8 * self.size).bit_length() - 1
-        cascade = "1'b1, " * (self.family == "RAMB36E1")
+        cascade = "1'b1, " if self.family == "RAMB36E1" else ""
         return f"{{{cascade}{address}, {unused}'b{'1' * unused}}}"
 
     def _data_pins(self, signals: Signals, names: Sequence[str]) -> dict[str, str]:
-        """`names` are those of the data and parity inputs, then outputs, with {} for the port."""
+        """The data pins. `names` are those for data in, parity in, data out and parity out.
+
+        Each name has {} where the port's letter goes.
+        """
         pins: dict[str, str] = {}
-        for index, (low, bits) in enumerate(((0, 8), (8 * self._pin_size, 1))):
-            count, into, out_of = bits * self._port_size, names[index], names[index + 2]
+        data_in, parity_in, data_out, parity_out = names
+        for into, out_of, low, count in (
+            (data_in, data_out, 0, 8 * self._port_size),
+            (parity_in, parity_out, 8 * self._pin_size, self._port_size),
+        ):
             lower, upper = (f"[{start + count - 1}:{start}]" for start in (low, low + count))
             pins[out_of.format("A")] = signals.data_out + lower
             if self._is_joined:
                 pins[out_of.format("B")] = signals.data_out + upper
-            pins[into.format("A")] = signals.data_in + lower if self._is_joined else f"{count}'b0"
-            pins[into.format("B")] = signals.data_in + (upper if self._is_joined else lower)
+                pins[into.format("A")] = signals.data_in + lower
+                pins[into.format("B")] = signals.data_in + upper
+            else:
+                pins[into.format("A")] = f"{count}'b0"
+                pins[into.format("B")] = signals.data_in + lower
         return pins
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ...diagnostics import UserError, did_you_mean, listed
 from ...isa.kummer.instructions import KummerForm, KummerInstruction, KummerOpcode, Unit, UnitMode
 from ...isa.kummer.target import DEFAULT_MODES, KummerTarget
-from ..assembly import Assembly, Encoder
+from ..assembly import Assembly, Encoder, Resolver
 from ..expansion import operands
 from ..parser import OperandTerm, Statement
 from ..symbols import SymbolScope
@@ -23,7 +23,7 @@ class KummerAssembly(Assembly[Places]):
     def __init__(self, target: KummerTarget, curve: Curve | None) -> None:
         super().__init__(Places(target), curve)
 
-    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Resolver:
         assert statement.operation
         if (name := statement.keyword.upper()) not in KummerOpcode.__members__:
             raise self._unknown(statement.operation, KummerOpcode.__members__)
@@ -31,11 +31,13 @@ class KummerAssembly(Assembly[Places]):
         if opcode in (KummerOpcode.READ, KummerOpcode.WRITE):
             unit = self._unit(operands(statement, 1, None, "UNIT, ADDRESS, ...")[0])
         choices = self._data.target.mode_choices(opcode, unit)
-        required = [*([str(unit)] if unit else []), *KummerForm(opcode, unit).roles]
+        roles = KummerForm(opcode, unit).roles
+        required = [str(unit), *roles] if unit else roles
         usage = ", ".join(required) + "".join(f" [, {mode}]" for mode in choices)
         terms = operands(statement, len(required), len(required) + len(choices), usage)
         form = KummerForm(opcode, unit, _modes(terms[len(required) :], choices))
-        return partial(self._resolve, form, terms[bool(unit) : len(required)], scope)
+        first_number = 1 if unit else 0
+        return partial(self._resolve, form, terms[first_number : len(required)], scope)
 
     def _unit(self, term: OperandTerm) -> Unit:
         target = self._data.target
@@ -66,9 +68,8 @@ class KummerAssembly(Assembly[Places]):
         where = statement.operands[1]
 
         def refuse_the_key() -> None:
-            if self._data.bank_in(where) is None and isinstance(
-                scope.evaluate(where), KummerKeyBits
-            ):
+            is_any_slot = self._data.bank_in(where) is not None
+            if not is_any_slot and isinstance(scope.evaluate(where), KummerKeyBits):
                 raise UserError("the key cannot be read back", where.span, "it is for inputs")
 
         if statement.keyword == ".output":
@@ -76,6 +77,7 @@ class KummerAssembly(Assembly[Places]):
 
 
 def _modes(terms: Sequence[OperandTerm], choices: Sequence[UnitMode]) -> tuple[UnitMode, ...]:
+    """The modes that the terms turn on. A term may also name the opposite, as `add` is of `sub`."""
     words = {word: mode for mode in choices for word in (mode.value, DEFAULT_MODES[mode])}
     said: dict[UnitMode, str] = {}
     for term in terms:

@@ -21,7 +21,7 @@ class KummerDisassembly(Disassembly[KummerTarget]):
             target.duration(instruction),
             stops=form.opcode is KummerOpcode.END,
             jumps_to=instruction.operands[0] if form.opcode is KummerOpcode.JUMP else None,
-            with_label=form.spelt,
+            with_label=form.formatted,
         )
 
     def _data_lines(self) -> Iterator[str]:
@@ -34,10 +34,13 @@ class KummerDisassembly(Disassembly[KummerTarget]):
         return place_text(self._image.target, location)
 
     def _elements(self, memory: Memory) -> dict[int, int]:
-        """Elements that cover the written words."""
-        size, elements, covered = self._image.target.words_per_slot, dict[int, int](), 0
+        """Elements that together cover the written words, by address."""
+        size = self._image.target.words_per_slot
+        elements: dict[int, int] = {}
+        covered_until = 0
         for word in sorted(memory.written):
-            if word >= covered:
+            if word >= covered_until:
                 address = min(word, len(memory.words) - size)
-                elements[address], covered = memory.read(address, size), address + size
+                elements[address] = memory.read(address, size)
+                covered_until = address + size
         return elements

@@ -13,17 +13,22 @@ from ..parser import OperandTerm
 from ..symbols import Literal
 
 _ANY_SLOT = "data"
+"""The word that, as a port's place, lets the assembler choose a slot."""
 
 
 @dataclass(frozen=True)
 class Element:
+    """The place of an element: the address of its first word, or a reserved slot."""
+
     at: int | Reserved
     cluster: int | None = None
-    """Without one, a value goes to every cluster, and a port to the first."""
+    """The cluster, if one is named. Otherwise a value goes to all, and a port to the first."""
 
 
 @dataclass(frozen=True)
 class KummerKeyBits:
+    """The bits of the key register from `lowest` up, with the wiring of the port there."""
+
     lowest: int
     wiring: tuple[int | None, ...] = ()
 
@@ -57,7 +62,8 @@ class Places(DataMemory[KummerTarget]):
         raise UserError("this is not a slot", span, "stay within an array from `.var table[8]`")
 
     def reserve(self, bank: int, size: int, span: Span) -> Element:
-        if not 1 <= size <= (slots := self.target.data.depth // self._size):
+        slots = self.target.data.depth // self._size
+        if not 1 <= size <= slots:
             hint = f"data memory holds {plural(slots, 'element')}"
             raise UserError(f"an array cannot have {brief(size)} slots", span, hint)
         self._reservations.append(Reservation(span, size))
@@ -67,6 +73,7 @@ class Places(DataMemory[KummerTarget]):
         return value if isinstance(value, KummerKeyBits) else self.element(value, span)
 
     def element(self, value: Any, span: Span) -> Element:
+        """The element that a value names, which no reservation will get. A number is an address."""
         place = Element(value) if isinstance(value, int) else value
         if not isinstance(place, Element):
             hint = "give a word's address, or a name from `.var`; a READ may also take #1"
@@ -74,10 +81,12 @@ class Places(DataMemory[KummerTarget]):
         if isinstance(place.at, int):
             if reason := self.target.address_violation(place.at):
                 raise UserError(reason, span, "choose another, or let `.var` choose")
+            # An element that is not aligned takes parts of two slots.
             self._free -= {place.at // self._size, (place.at + self._size - 1) // self._size}
         return place
 
     def operand(self, value: Any, span: Span) -> Element:
+        """The element that a READ names, which may also be a literal."""
         if isinstance(value, Literal):
             return self.literal(value.value, 0, span)
         return self.element(value, span)
@@ -86,7 +95,7 @@ class Places(DataMemory[KummerTarget]):
         self, place: Element | KummerKeyBits, setting: OperandTerm, value: Any
     ) -> Element | KummerKeyBits:
         name, clusters = setting.value.lower(), range(self.target.clusters)
-        if (name == "cluster") != isinstance(place, Element):
+        if name != ("cluster" if isinstance(place, Element) else "wiring"):
             hint = "`cluster` is for data memory, and `wiring` for the key"
             raise UserError(f"`{name}` means nothing for this place", setting.span, hint)
         if isinstance(place, KummerKeyBits):
@@ -98,7 +107,8 @@ class Places(DataMemory[KummerTarget]):
 
     def scalar_widths(self, place: Element | KummerKeyBits) -> tuple[int, int]:
         is_key = isinstance(place, KummerKeyBits)
-        return self.target.key.bits if is_key else self.target.slot_bits, limits.CONSTANT_BITS
+        usual = self.target.key.bits if is_key else self.target.slot_bits
+        return usual, limits.CONSTANT_BITS
 
     def initialise(self, place: Element | KummerKeyBits, value: int, span: Span) -> None:
         self._contents.append((self.element(place, span), self.storable(value, span), span))
@@ -135,6 +145,7 @@ class Places(DataMemory[KummerTarget]):
         return replace(port, location=location, wiring=place.wiring)
 
     def _write(self, memory: Memory, address: int, value: int, span: Span) -> None:
+        """Writes an element, which may overlap an earlier one only where they agree."""
         words = range(address, address + self._size)
         before = {word: memory.words[word] for word in words if word in memory.written}
         memory.write(address, self._size, value)
@@ -144,14 +155,18 @@ class Places(DataMemory[KummerTarget]):
 
 
 def _read_wiring(text: Any, span: Span) -> tuple[int | None, ...]:
-    """The inverse of `wiring_text`."""
+    """Reads a wiring as `isa.text.wiring_text` writes it."""
     bits: list[int | None] = []
-    for word in (text.split() if isinstance(text, str) else []) or [""]:
+    words = text.split() if isinstance(text, str) else []
+    for word in words or [""]:  # the empty word is refused below
         match = re.fullmatch(r"(\d{1,5})(?::(\d{1,5}))?|-", word)
         if not match or len(bits) > limits.CONSTANT_BITS:
             hint = 'list bits and runs from the top place down, as in wiring = "254:3 - 0"'
             raise UserError("this is not a wiring", span, hint)
-        first, last = int(match[1] or 0), int(match[2] or match[1] or 0)
-        step = 1 if first <= last else -1
-        bits += range(first, last + step, step) if match[1] else [None]
+        if word == "-":
+            bits.append(None)
+        else:
+            first, last = int(match[1]), int(match[2] or match[1])
+            step = 1 if first <= last else -1
+            bits += range(first, last + step, step)
     return tuple(reversed(bits))

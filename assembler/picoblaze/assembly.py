@@ -1,4 +1,9 @@
-"""PSM text to image, in four passes: values, labels, addresses, words."""
+"""Assembles PSM text into an image.
+
+Four passes go over the statements. They define the constants, strings and tables; declare the
+labels; give each statement its address; and encode the words. A pass goes on after an error, so
+that one run reports them all.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -32,15 +37,18 @@ _USAGES = {
     "TABLE": "name#, [values]",
     "DEFAULT_JUMP": "aaa",
 }
+"""The directives, each with its operands."""
 _ON_KCPSM3 = ("CONSTANT", "NAMEREG", "ADDRESS", "INST", "DEFAULT_JUMP")
 _MOST_ERRORS = 1000
 
 
 class PicoblazeAssembly:
+    """The assembler of one controller's program."""
+
     def __init__(
         self, target: PicoblazeTarget, curve: "Curve | None" = None, prefix: str = ""
     ) -> None:
-        """With a prefix, the program is in comments."""
+        """With a `prefix`, the program is in the comments that begin with that prefix."""
         if curve:
             target.require_field(curve.field, None)
         self._prefix = prefix
@@ -58,11 +66,12 @@ class PicoblazeAssembly:
         self._source_names: dict[int, tuple[DebugName, ...]] = {}
         self._names_after = NameReader(target).after
         self._known_words: dict[tuple[str, ...], list[int]] = {}
-        self._next = 0
+        self._next_address = 0
         self._statements: list[PsmStatement] = []
         self._addresses: list[int] = []
+        """The address of each of the statements."""
         self._reached_at: dict[str, int] = {}
-        """For each label so far, the address that the text had come to before its line."""
+        """The address that the text had come to before the line of each label so far."""
         self._default_jump: Token | None = None
 
     @property
@@ -72,13 +81,13 @@ class PicoblazeAssembly:
     def assemble(self, source: Source) -> Image[PicoblazeTarget]:
         self._statements = statements = list(self._reader.statements(source, (), self._prefix))
         if pblazide.is_pblazide(statements):
-            for error in pblazide.respellings(statements):
+            for error in pblazide.dialect_errors(statements):
                 self._problems.add(error)
             self._problems.raise_any(by_place=True)
-        self._each(statements, self._define_value)
-        self._each(statements, self._define_label)
-        self._each(statements, self._locate)
-        self._each(statements, self._encode)
+        self._run_pass(self._define_value, statements)
+        self._run_pass(self._define_label, statements)
+        self._run_pass(self._locate, statements)
+        self._run_pass(self._encode, statements, self._addresses)
         self._problems.raise_any(by_place=True)
         program = self._memories[PROGRAM]
         if not program.written and not self._prefix:
@@ -93,11 +102,19 @@ class PicoblazeAssembly:
             for name, registers in self._names.renamed.items()
             if len(registers) == 1
         }
-        notes = self._names.labels, self._origins, self._source_names, variables
-        return Image(self._target, None, self._memories, [Entry("main", 0)], *notes)
+        return Image(
+            self._target,
+            field=None,
+            memories=self._memories,
+            entries=[Entry("main", 0)],
+            labels=self._names.labels,
+            origins=self._origins,
+            names=self._source_names,
+            variables=variables,
+        )
 
     def address_after(self, line: Span) -> int | None:
-        """Of the first instruction that follows that line in its file."""
+        """The address of the first instruction that follows a line in its file."""
         for statement, address in zip(self._statements, self._addresses, strict=True):
             token = statement.mnemonic
             is_word = statement.keyword == "INST" or statement.keyword not in self._directives
@@ -105,16 +122,15 @@ class PicoblazeAssembly:
                 return address
         return None
 
-    def _each(
-        self, statements: Sequence[PsmStatement], step: Callable[[int, PsmStatement], None]
-    ) -> None:
-        for index, statement in enumerate(statements):
-            try:
-                step(index, statement)
+    def _run_pass(self, step: Callable[..., None], *columns: Sequence[object]) -> None:
+        """Calls `step` with one item of each column at a time, and collects the errors."""
+        for arguments in zip(*columns, strict=True):
+            try:  # `Problems.caught` does the same, but is slower, and this runs for every line
+                step(*arguments)
             except UserError as error:
                 self._problems.add(error)
 
-    def _define_value(self, _: int, statement: PsmStatement) -> None:
+    def _define_value(self, statement: PsmStatement) -> None:
         keyword, names = statement.keyword, self._names
         if keyword not in ("CONSTANT", "STRING", "TABLE") or keyword not in self._directives:
             return
@@ -138,31 +154,32 @@ class PicoblazeAssembly:
             hint = "if that is not meant, take the quotes out of the comment"
             self.warnings.append(Diagnostic(message, string.span, hint, severity="warning"))
 
-    def _define_label(self, _: int, statement: PsmStatement) -> None:
+    def _define_label(self, statement: PsmStatement) -> None:
         if statement.label:
             self._names.add_label(statement.label, statement.scope)
 
-    def _locate(self, _: int, statement: PsmStatement) -> None:
+    def _locate(self, statement: PsmStatement) -> None:
+        """Gives a statement and its label their address, and counts the statement's words."""
         keyword = statement.keyword
-        label = statement.label and in_scope(statement.label.text, statement.scope)
+        label = in_scope(statement.label.text, statement.scope) if statement.label else None
         if label:
-            self._reached_at[label] = self._next
+            self._reached_at[label] = self._next_address
         try:
             if keyword == "ADDRESS":
-                self._next = self._origin_in(_operands(statement)[0], statement.scope)
-        finally:
-            self._addresses.append(self._next)
+                self._next_address = self._address_in(_operands(statement)[0], statement.scope)
+        finally:  # the later pass needs an address for a faulty statement too
+            self._addresses.append(self._next_address)
             if label:
-                self._names.labels[label] = self._next
+                self._names.labels[label] = self._next_address
         if statement.mnemonic and (keyword == "INST" or keyword not in self._directives):
-            first, depth = self._next, self._target.program.depth
-            self._next += self._operands.word_count(keyword, statement.operands)
-            if first <= depth < self._next:
+            first, depth = self._next_address, self._target.program.depth
+            self._next_address += self._operands.word_count(keyword, statement.operands)
+            if first <= depth < self._next_address:
                 message = f"the program does not fit: this is beyond its {plural(depth, 'word')}"
                 raise UserError(message, statement.mnemonic.span, "shorten it, or check ADDRESS")
 
-    def _origin_in(self, token: Token, scope: str) -> int:
-        """A number, or an earlier label.
+    def _address_in(self, token: Token, scope: str) -> int:
+        """The operand of ADDRESS: a number, or an earlier label.
 
         A label on an ADDRESS line has the new address for Xilinx, and the old one for opbasm. Only
         opbasm lets ADDRESS name a label, so one that is named here takes opbasm's value.
@@ -175,7 +192,7 @@ class PicoblazeAssembly:
             raise UserError("ADDRESS can name only an earlier label", token.span, "give a number")
         return address_below(self._target.program.depth, literals.literal(token, 12), token)
 
-    def _encode(self, index: int, statement: PsmStatement) -> None:
+    def _encode(self, statement: PsmStatement, first_address: int) -> None:
         keyword, program = statement.keyword, self._memories[PROGRAM]
         if statement.scope != self._operands.scope:
             self._operands.scope = statement.scope
@@ -190,7 +207,7 @@ class PicoblazeAssembly:
             self._names.rename(*_operands(statement))
         elif keyword == "DEFAULT_JUMP":
             program.filler = self._filler(*_operands(statement))
-        for address, word in enumerate(words, self._addresses[index]):
+        for address, word in enumerate(words, first_address):
             if address in program.written and statement.mnemonic:
                 hint = f"the other is from {self._origins[address]}; check ADDRESS"
                 raise UserError(
@@ -202,10 +219,14 @@ class PicoblazeAssembly:
         has_datapath = isinstance(self._target, CoprocessorTarget)  # else they are just comments
         if words and statement.has_names and statement.mnemonic and has_datapath:
             names = self._names_after(statement.mnemonic.span, statement.origin)
-            self._source_names[self._addresses[index]] = names
+            self._source_names[first_address] = names
 
     def _words_of(self, mnemonic: Token, operands: list[Token]) -> list[int]:
-        """Programs repeat themselves, and up to a NAMEREG or a label one text means the same."""
+        """The words of an instruction.
+
+        They are cached, since programs repeat themselves. A text keeps its meaning until a NAMEREG
+        or a new scope, which clear the cache.
+        """
         text = (mnemonic.text, *[operand.text for operand in operands])
         if text not in self._known_words:
             instructions = self._operands.instructions(mnemonic, operands, self._directives)
@@ -213,14 +234,17 @@ class PicoblazeAssembly:
         return self._known_words[text]
 
     def _filler(self, target: Token) -> int:
+        """The word with which DEFAULT_JUMP fills the unused addresses."""
         if first := self._default_jump:
             hint = f"the first is at {first.span}; remove one"
             raise UserError("there can be only one DEFAULT_JUMP", target.span, hint)
-        self._default_jump, form = target, PicoblazeForm("JUMP", None, (OperandField.ADDRESS,))
+        self._default_jump = target
+        form = PicoblazeForm("JUMP", None, (OperandField.ADDRESS,))
         return self._target.encode(PicoblazeInstruction(form, (self._operands.address(target),)))
 
 
 def _operands(statement: PsmStatement) -> list[Token]:
+    """The operands of a directive, which must be as many as its usage shows."""
     assert statement.mnemonic
     keyword, operands = statement.keyword, statement.operands
     if len(operands) != _USAGES[keyword].count(",") + 1 or not all(t.text for t in operands):

@@ -8,13 +8,13 @@ ECC_WORDS_IN_A_ROW = 3
 
 _CRC_POLYNOMIAL = 0x8005
 _CRC_BIT_ORDER = (*range(8), 16, *range(8, 16), 17)
-"""As the template's reader meets them: each byte of the block RAM, and then its parity bit."""
+"""The order in which the template reads a word's bits: each byte, and then its parity bit."""
 _ECC_WORD_STRIDE = 20
 _HAMMING_POSITIONS = [position for position in range(3, 72) if position.bit_count() > 1]
 
 
 def crc(words: Sequence[int]) -> int:
-    """CRC-16, from 0 and not reflected."""
+    """The CRC-16 of the words, starting from 0 and not reflected."""
     register = 0
     for word in words:
         for bit in _CRC_BIT_ORDER:
@@ -27,7 +27,7 @@ def crc(words: Sequence[int]) -> int:
 
 def ecc_row(words: Sequence[int]) -> int:
     """The 64 data bits of a row that holds these three words."""
-    return sum(word << _ECC_WORD_STRIDE * index for index, word in enumerate(words))
+    return sum(word << (_ECC_WORD_STRIDE * index) for index, word in enumerate(words))
 
 
 def check_bits(row: int) -> int:

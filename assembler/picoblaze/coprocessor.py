@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ...diagnostics import Diagnostic, Source, Span, UserError, did_you_mean, limits
+from ...diagnostics import Source, Span, UserError, did_you_mean, limits
 from ...isa import CoprocessorTarget, Image
 from ...isa.picoblaze.text import DECLARATION, SECOND
 from ..declarations import Declarations
@@ -29,38 +29,55 @@ class CoprocessorAssembly(Declarations[Registers]):
         return list(by_path.values())
 
     def assemble(self, source: Source) -> Image[CoprocessorTarget]:
-        target, parts, failure = self._data.target, list[Image](), None
-        found: list[Diagnostic] = []
+        target = self._data.target
+        first, second = self._assemble_controllers(source)
+        if second.program.written and len(target.programs) == 1:
+            raise self._no_second_controller()
+        self._read_declarations()
+        memories = target.blank_memories()
+        memories.update(zip(target.programs, (first.program, second.program), strict=False))
+        self._data.lay_out(memories)
+        depth = target.program.depth  # the second program is numbered after the first
+        return Image(
+            target,
+            target.field,
+            memories,
+            entries=[entry.finish(self._data) for entry in self._entries],
+            labels=first.labels,
+            origins=first.origins | {depth + at: origin for at, origin in second.origins.items()},
+            names=first.names | {depth + at: names for at, names in second.names.items()},
+            variables=first.variables | self._variables_placed(),
+        )
+
+    def _assemble_controllers(self, source: Source) -> list[Image]:
+        """The image of each controller's program. The errors of both are raised together."""
+        images: list[Image] = []
+        errors: list[UserError] = []
         for controller in self._controllers:
             try:
-                parts.append(controller.assemble(source))
+                images.append(controller.assemble(source))
             except UserError as error:
-                found += [each for each in error.diagnostics if each not in found]
-                error.diagnostics, failure = found, error
+                errors.append(error)
             self.warnings += controller.warnings
-        if failure:
-            raise failure
-        if parts[1].program.written and len(target.programs) == 1:
-            source = next(each for each in self.sources if SECOND in each.text)
-            start = source.text.index(SECOND)
-            hint = "leave out these lines, or set `controller.count` to 2"
-            span = Span(source, start, start + len(SECOND))
-            raise UserError(f"target {target.name} has no second controller", span, hint)
+        if errors:
+            raise UserError.of_all(errors)
+        return images
+
+    def _no_second_controller(self) -> UserError:
+        source = next(each for each in self.sources if SECOND in each.text)
+        start = source.text.index(SECOND)
+        span = Span(source, start, start + len(SECOND))
+        hint = "leave out these lines, or set `controller.count` to 2"
+        return UserError(f"target {self._target.name} has no second controller", span, hint)
+
+    def _read_declarations(self) -> None:
+        """Handles the directives of ucurve's own language, which stand in comments."""
         with limits.room_for_nesting():
-            for each in self._controllers[0].sources:
-                for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", each.text, re.M):
+            for source in self._controllers[0].sources:
+                for line in re.finditer(rf"^[ \t]*{DECLARATION}(\..*)", source.text, re.M):
                     with self._problems.caught():
-                        self._declare(Span(each, *line.span(1)))
+                        self._declare(Span(source, *line.span(1)))
             self._finish_waiting()
-        memories = target.blank_memories()
-        memories |= zip(target.programs, (part.program for part in parts), strict=False)
-        self._data.lay_out(memories)
-        entries = [entry.finish(self._data) for entry in self._entries]
-        (first, second), depth = parts, target.program.depth
-        origins = first.origins | {depth + at: origin for at, origin in second.origins.items()}
-        names = first.names | {depth + at: names for at, names in second.names.items()}
-        notes = first.labels, origins, names, first.variables | self._variables_placed()
-        return Image(target, target.field, memories, entries, *notes)
 
     def _declare(self, line: Span) -> None:
         statement = parse_line(line)

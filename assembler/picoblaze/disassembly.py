@@ -27,12 +27,13 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
             text,
             CLOCKS,
             jumps_to=instruction.operands[0] if OperandField.ADDRESS in form.roles else None,
-            with_label=lambda label: text if label.upper() in CONDITIONS else form.spelt(label),
+            with_label=lambda label: text if label.upper() in CONDITIONS else form.formatted(label),
         )
 
     def _label_names(self) -> dict[str, int]:
-        """A label that only opbasm takes, such as `main.loop` or `bad`, gets another name."""
-        labels, named = self._image.labels, dict[str, int]()
+        """The labels, with new names for those that only opbasm takes, such as `main.loop`."""
+        labels = self._image.labels
+        named: dict[str, int] = {}
         for label, address in labels.items():
             name = label
             if not is_xilinx_label(label, self._image.target.is_kcpsm6):
@@ -73,7 +74,7 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
     def _header_lines(self) -> Iterator[str]:
         image, data = self._image, self._image.memories[DATA]
         yield from super()._header_lines()
-        lines = header_lines(image.target, image.field)[1:]
+        lines = header_lines(image.target, image.field)[1:]  # the first is written above
         lines += [data_line(f"r{number}", data.words[number]) for number in sorted(data.written)]
         yield from map(psm.declaration_line, lines)
 
@@ -81,8 +82,9 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         return ["", *map(psm.declaration_line, entry_lines(entry, self._place_text))]
 
     def address_text(self, address: int) -> str:
-        is_second, address = divmod(address, self._target.program.depth)
-        return super().address_text(address) + " of the second controller" * is_second
+        controller, address = divmod(address, self._target.program.depth)
+        text = super().address_text(address)
+        return f"{text} of the second controller" if controller else text
 
     def assembly(self) -> str:
         return super().assembly() + (_in_comments(self._second.assembly()) if self._second else "")
@@ -103,7 +105,8 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
         return [line, psm.second_line(line)] if self._second else [line]
 
     def rows(self) -> dict[int, ListingRow]:
-        second, depth = self._second.rows() if self._second else {}, self._target.program.depth
+        second = self._second.rows() if self._second else {}
+        depth = self._target.program.depth
         return super().rows() | {depth + address: row for address, row in second.items()}
 
     def listing(self, source_line: Callable[[Origin], str]) -> str:
@@ -112,16 +115,23 @@ class CoprocessorDisassembly(PicoblazeDisassembly):
 
     @cached_property
     def _second(self) -> PicoblazeDisassembly | None:
+        """The disassembly of the second controller's program alone, if there is one."""
         image, depth = self._image, self._target.program.depth
-        for name in self._target.programs[1:]:
-            if (program := image.memories[name]).written:
-                origins = {a - depth: at for a, at in image.origins.items() if a >= depth}
-                names = {a - depth: names for a, names in image.names.items() if a >= depth}
-                alone = replace(image, memories={PROGRAM: program}, labels={})
-                return PicoblazeDisassembly(replace(alone, origins=origins, names=names))
-        return None
+        if len(self._target.programs) == 1:
+            return None
+        program = image.memories[self._target.programs[1]]
+        if not program.written:
+            return None
+        alone = replace(
+            image,
+            memories={PROGRAM: program},
+            labels={},
+            origins={at - depth: origin for at, origin in image.origins.items() if at >= depth},
+            names={at - depth: names for at, names in image.names.items() if at >= depth},
+        )
+        return PicoblazeDisassembly(alone)
 
 
 def _in_comments(second: str) -> str:
-    """Without its heading."""
+    """The second controller's assembly as comments, without its heading."""
     return "".join(f"{psm.second_line(line)}\n" for line in second.splitlines()[1:])

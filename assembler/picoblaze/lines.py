@@ -23,6 +23,8 @@ _LOCATION = re.compile(r';@loc "(?P<file>(?:[^"]|"")*)", (?P<line>\d{1,9})\s*')
 
 
 class Token(NamedTuple):
+    """A piece of a line, with its offset in the source."""
+
     text: str
     source: Source
     start: int
@@ -32,12 +34,14 @@ class Token(NamedTuple):
         return Span(self.source, self.start, self.start + len(self.text))
 
     def part(self, first: int, last: int | None = None) -> "Token":
-        """Without the blanks around it."""
+        """A slice of the token, without the blanks around it."""
         text = self.text[first:last]
         return Token(text.strip(), self.source, self.start + first + len(text) - len(text.lstrip()))
 
 
 class PsmStatement(NamedTuple):
+    """One line that has a label, a mnemonic, or both."""
+
     label: Token | None
     mnemonic: Token | None
     operands: list[Token]
@@ -45,6 +49,7 @@ class PsmStatement(NamedTuple):
     keyword: str = ""
     """The mnemonic in upper case."""
     has_names: bool = False
+    """Whether the line has a comment with the source's names."""
     scope: str = ""
     """The last label so far that is not local. A label that begins with `.` belongs to it."""
 
@@ -59,9 +64,14 @@ class StatementReader:
     def statements(
         self, source: Source, within: tuple[Source, ...] = (), prefix: str = ""
     ) -> Iterator[PsmStatement]:
-        """With a prefix, only what follows it on the lines that begin with it."""
+        """The statements of a source, with those of each include in its place.
+
+        `within` are the files that include this one. With a `prefix`, only the lines that begin
+        with it are read, from there on.
+        """
         self.sources[source.path] = source
-        following, located = 0, None
+        following = 0
+        located: Origin | None = None
         for number, line in enumerate(source.text.split("\n"), start=1):
             start, following = following, following + len(line) + 1
             if place := _LOCATION.fullmatch(line):
@@ -90,11 +100,13 @@ class StatementReader:
     ) -> Iterator[PsmStatement]:
         """The prefixed lines of a file that a plain line includes."""
         statement = _statement(line, source, start, Origin(source.name, 0))
-        is_include = statement and statement.keyword == "INCLUDE"
-        if statement and is_include and (included := self._included(statement, (*within, source))):
+        if statement is None or statement.keyword != "INCLUDE":
+            return
+        if included := self._included(statement, (*within, source)):
             yield from self.statements(included, (*within, source), prefix)
 
     def _included(self, statement: PsmStatement, within: tuple[Source, ...]) -> Source | None:
+        """The file that an INCLUDE names; None after an error, which is collected."""
         assert statement.mnemonic
         name = statement.operands[0] if statement.operands else statement.mnemonic
         with self._problems.caught():
@@ -115,36 +127,52 @@ class StatementReader:
 
 
 def _statement(line: str, source: Source, start: int, origin: Origin) -> PsmStatement | None:
-    head = _HEAD.match(line := line.replace("\ufeff", " ").replace("\x1a", " "))
+    """The statement on the line that begins at offset `start`; None if the line has none."""
+    line = line.replace("\ufeff", " ").replace("\x1a", " ")  # a byte order mark, and DOS's Ctrl-Z
+    head = _HEAD.match(line)
     assert head
-    label = head["label"] and Token(head["label"], source, start + head.start("label")) or None
+    label = Token(head["label"], source, start + head.start("label")) if head["label"] else None
     if not head["mnemonic"]:
-        return label and PsmStatement(label, None, [], origin)
+        return PsmStatement(label, None, [], origin) if label else None
     mnemonic = Token(head["mnemonic"], source, start + head.start("mnemonic"))
+    keyword = mnemonic.text.upper()
+    operands = _operands(Token(line, source, start), head.end(), keyword == "STRING")
+    return PsmStatement(label, mnemonic, operands, origin, keyword, MARKER in line)
+
+
+def _operands(line: Token, position: int, has_string: bool) -> list[Token]:
+    """The operands from `position` to the comment. A STRING's text runs to the last quote."""
     operands: list[Token] = []
-    position, keyword = head.end(), mnemonic.text.upper()
-    while part := _OPERAND.match(line, position):
+    while part := _OPERAND.match(line.text, position):
         first, text = part.start("text"), part["text"].rstrip()
-        if keyword == "STRING" and text.startswith('"'):  # it runs to the last quote, come what may
-            rest = line[(end := line.rindex('"') + 1) :].partition(";")[0].rstrip()
-            text = line[first : end + len(rest)]
-            operands.append(Token(text, source, start + first))
+        if has_string and text.startswith('"'):
+            end = line.text.rindex('"') + 1
+            text = line.text[first:end] + line.text[end:].partition(";")[0].rstrip()
+            operands.append(Token(text, line.source, line.start + first))
             break
         if text or part["comma"] or operands:
-            operands.append(Token(text, source, start + first))
+            operands.append(Token(text, line.source, line.start + first))
         if not part["comma"]:
             break
         position = part.end()
     if len(operands) > 1 and not operands[-1].text:  # Xilinx's assemblers take a trailing comma
         operands.pop()
-    return PsmStatement(label, mnemonic, operands, origin, keyword, MARKER in line)
+    return operands
 
 
 def _as_windows_finds(including: Path | None, name: str) -> Path:
-    """Relative to the including file, with either slash, and in any letter case that is unique."""
+    """The path of an included file, found as on Windows, where Xilinx's assemblers run.
+
+    The name is relative to the including file, has either slash, and may be in any letter case that
+    is unique.
+    """
     written = Path(name.replace("\\", "/"))
-    path = Path(written.anchor) if written.anchor else including.parent if including else Path()
-    for part in written.parts[bool(written.anchor) :]:
+    if written.anchor:
+        path, parts = Path(written.anchor), written.parts[1:]
+    else:
+        path = including.parent if including else Path()
+        parts = written.parts
+    for part in parts:
         if not os.path.exists(path / part) and os.path.isdir(path) and os.access(path, os.R_OK):
             alike = [entry for entry in os.listdir(path) if entry.lower() == part.lower()]
             part = alike[0] if len(alike) == 1 else part

@@ -13,6 +13,7 @@ _DEFAULT_NAMES = [f"s{number:X}" for number in range(REGISTERS)]
 
 
 def default_register(text: str) -> int | None:
+    """The number of a register that is written `s0` to `sF`; None for any other text."""
     return int(text[1], 16) if _DEFAULT_REGISTER.fullmatch(text) else None
 
 
@@ -22,14 +23,18 @@ def in_scope(label: str, scope: str) -> str:
 
 
 def is_xilinx_label(name: str, is_kcpsm6: bool) -> bool:
-    """Whether Xilinx's own assembler takes it, which is stricter than this one."""
+    """Whether Xilinx's own assembler, which is stricter than this one, takes a label."""
     numbers = "[0-9A-F]{1,4}" if is_kcpsm6 else "[0-3]?[0-9A-F]{2}"
     is_reserved = re.fullmatch(f"{numbers}|S[0-9A-F]", name.upper())
     return bool(re.fullmatch(r"\w+", name, re.ASCII)) and not is_reserved
 
 
 class Names:
-    """Constants, labels and lists hold everywhere; a register's name from its NAMEREG on."""
+    """The symbol table. A NAMEREG holds from its line on, and all other names everywhere.
+
+    A name is added with a placeholder, and the assembler gives it its value afterwards. So a faulty
+    definition gives one error, and not another at each use. A list is a string or a table.
+    """
 
     def __init__(self, is_kcpsm6: bool, time: datetime) -> None:
         self.constants, self.lists = predefined(time)
@@ -41,12 +46,12 @@ class Names:
         self._defined_at: dict[tuple[str, str], Span] = {}
 
     def add_constant(self, name: Token) -> None:
-        """Its value follows, if that can be read; the name is known either way."""
         # KCPSM3.EXE predefines nothing, so its programs may have a CR of their own.
         if self._is_kcpsm6 or ("constant", name.text) in self._defined_at:
             self._require_new(name, "constant")
-        self.constants[name.text], self._defined_at["constant", name.text] = 0, name.span
-        _require_spelling(name, r"\w+")
+        self.constants[name.text] = 0
+        self._defined_at["constant", name.text] = name.span
+        _require_valid_name(name, r"\w+")
         numbers = "[0-9A-Fa-f]{1,3}" if self._is_kcpsm6 else "[0-9A-Fa-f]{2}"
         if re.fullmatch(numbers, name.text):
             message = f"the name `{name.text}` looks like a hexadecimal number"
@@ -57,17 +62,20 @@ class Names:
         if first := self._defined_at.get(("label", name)):
             hint = f"the label is at {first}; rename one"
             raise UserError(f"`{written.text}` is defined twice", written.span, hint)
-        self.labels[name], self._defined_at["label", name] = 0, written.span
-        _require_spelling(written, r"[\w.]*\w")
+        self.labels[name] = 0
+        self._defined_at["label", name] = written.span
+        _require_valid_name(written, r"[\w.]*\w")
 
     def add_list(self, name: Token, suffix: str) -> None:
         if not re.fullmatch(rf"\w+\{suffix}", name.text, re.ASCII):
             hint = f"use letters, digits and `_`, as in name{suffix}"
             raise UserError(f"this name must end in `{suffix}`", name.span, hint)
         self._require_new(name, "list")
-        self._defined_at["list", name.text], self.lists[name.text] = name.span, [0]
+        self.lists[name.text] = [0]
+        self._defined_at["list", name.text] = name.span
 
     def rename(self, old: Token, new: Token) -> None:
+        """Carries out a NAMEREG."""
         number = self.register(old)
         if default_register(new.text) == number:
             self._registers[number] = _DEFAULT_NAMES[number]
@@ -78,7 +86,7 @@ class Names:
         if default_register(new.text) is None:  # even if it is refused, so that one error is enough
             self._registers[number] = new.text
             self.renamed.setdefault(new.text, set()).add(number)
-        _require_spelling(new, r"\w+")
+        _require_valid_name(new, r"\w+")
         if self._is_kcpsm6 or ("constant", new.text) in self._defined_at:
             self._require_new(new, "constant")
 
@@ -86,6 +94,7 @@ class Names:
         return text in self._registers or default_register(text) is not None
 
     def register(self, token: Token) -> int:
+        """The number of the register that now has this name."""
         if token.text in self._registers:
             return self._registers.index(token.text)
         if (number := default_register(token.text)) is None:
@@ -100,6 +109,7 @@ class Names:
 
     @property
     def for_data(self) -> list[str]:
+        """The names that may stand for a byte."""
         return [*self.constants, *self._registers]
 
     def _require_new(self, name: Token, kind: str) -> None:
@@ -109,7 +119,7 @@ class Names:
             raise UserError(f"`{name.text}` is defined twice", name.span, f"{hint}; rename one")
 
 
-def _require_spelling(name: Token, pattern: str) -> None:
+def _require_valid_name(name: Token, pattern: str) -> None:
     if not re.fullmatch(pattern, name.text, re.ASCII):
         reason = "may have only letters, digits and `_`"
     elif default_register(name.text) is not None:

@@ -13,7 +13,7 @@ from ...isa.picoblaze.instructions import (
     patterns,
 )
 from ...isa.picoblaze.target import PicoblazeTarget
-from ..problems import each
+from ..problems import map_all
 from . import literals, pblazide
 from .lines import Token
 from .names import Names, default_register, in_scope
@@ -22,30 +22,36 @@ _TAKES_LISTS = {"OUTPUTK": 0, "LOAD&RETURN": 1}
 """The operand that may be a string or a table, and gives a word for each of its bytes."""
 _BLANK_WITHIN = re.compile(r'[^\s(]\s+[^\s)"]')
 _HALVES = {"upper": 8, "lower": 0}
+"""The lowest bit of each half of an address, as in `label'upper`."""
 
 
 class Operands:
+    """Turns a mnemonic and its operands into instructions, by the names that hold there."""
+
     def __init__(self, target: PicoblazeTarget, names: Names) -> None:
         self._target = target
         self._names = names
         self.scope = ""
-        """That of the statement whose operands are being read."""
+        """The scope of the statement whose operands are being read."""
         self._forms: defaultdict[str, list[PicoblazeForm]] = defaultdict(list)
         for form in target.patterns:
             self._forms[form.mnemonic].append(form)
 
     def word_count(self, mnemonic: str, operands: Sequence[Token]) -> int:
-        return len(self._list_in(mnemonic, operands)[1]) or 1
+        _, items = self._list_in(mnemonic, operands)
+        return len(items) if items else 1
 
     def _list_in(self, mnemonic: str, operands: Sequence[Token]) -> tuple[int, list[int]]:
-        """Where a string or a table may stand, and its bytes if one does."""
+        """The position at which a string or a table may stand, and its bytes if one does."""
         position = _TAKES_LISTS.get(mnemonic, len(operands))
-        is_there = position < len(operands)
-        return position, self._names.lists.get(operands[position].text, []) if is_there else []
+        if position >= len(operands):
+            return position, []
+        return position, self._names.lists.get(operands[position].text, [])
 
     def instructions(
         self, mnemonic: Token, operands: Sequence[Token], directives: Sequence[str]
     ) -> list[PicoblazeInstruction]:
+        """The instruction on a line; or one for each byte, if an operand is a string or a table."""
         name = mnemonic.text.upper()
         if name not in self._forms:
             raise self._unknown(mnemonic, directives)
@@ -56,7 +62,7 @@ class Operands:
             is_list = items and index == position
             return 0 if is_list else self._value(name, form.roles[index], operands[index])
 
-        values = each(value, range(len(operands)))
+        values = map_all(value, range(len(operands)))
         if not items:
             return [PicoblazeInstruction(form, tuple(values))]
         return [
@@ -65,14 +71,18 @@ class Operands:
         ]
 
     def address(self, token: Token) -> int:
-        """A label hides the hexadecimal number that it looks like."""
+        """The address that a label or a number gives. A label hides a number that looks alike."""
         text, labels = token.text, self._names.labels
         address = labels.get(in_scope(text, self.scope))
         # Such a word is more likely a label that is missing than an address.
         is_word = text.isalpha() and len(text) != literals.hexadecimal_digits(12)
-        if address is None and (is_word or (address := literals.number(token, 12)) is None):
+        if address is None and not is_word:
+            address = literals.number(token, 12)
+        if address is None:
             known = [label.removeprefix(self.scope) or label for label in labels]
-            hint = did_you_mean(text, known if text[:1] == "." else labels, literals.spellings(12))
+            hint = did_you_mean(
+                text, known if text[:1] == "." else labels, literals.number_hint(12)
+            )
             raise UserError(f"`{text[:60]}` is neither a label nor an address", token.span, hint)
         return address_below(1 << self._target.address_bits, address, token)
 
@@ -89,8 +99,10 @@ class Operands:
         is_whole = all(token.text and not _BLANK_WITHIN.search(token.text) for token in rest)
         if not fitting or len(fitting[0].roles) != len(rest) or not is_whole:
             raise _misuse(mnemonic, operands, forms)
-        is_by_register = len(fitting) > 1 and self._is_by_register(fitting[1].roles[1], rest[1])
-        return fitting[is_by_register], rest
+        # Of two forms, the first has a constant as its second operand, and the other a register.
+        if len(fitting) > 1 and self._is_by_register(fitting[1].roles[1], rest[1]):
+            return fitting[1], rest
+        return fitting[0], rest
 
     def _is_by_register(self, role: OperandField, token: Token) -> bool:
         if role is OperandField.POINTER:
@@ -114,6 +126,7 @@ class Operands:
         return value
 
     def _constant(self, role: OperandField, token: Token) -> int:
+        """The value of a constant's name, half of an address, or a number. `~` inverts it."""
         text, names = token.text, self._names
         if text.startswith("~") and text[1:2].strip("~ "):
             return self._constant(role, token.part(1)) ^ 0xFF
@@ -121,20 +134,21 @@ class Operands:
             return names.constants[text]
         label, _, half = text.partition("'")
         if half in _HALVES:
-            return self.address(token.part(0, len(label))) >> _HALVES[half] & 0xFF
+            return (self.address(token.part(0, len(label))) >> _HALVES[half]) & 0xFF
         if (value := literals.number(token, role.width)) is not None:
             return value
-        hint = did_you_mean(text, names.for_data, literals.spellings(role.width))
+        hint = did_you_mean(text, names.for_data, literals.number_hint(role.width))
         if re.fullmatch(r"(0x)?[0-9A-Fa-f]+('.)?", text):
-            hint = literals.spellings(role.width)
+            hint = literals.number_hint(role.width)
         elif text in names.lists:
             hint = "a string or a table can be the data only of OUTPUTK and LOAD&RETURN"
         raise UserError(f"`{text[:60]}` is neither a number nor a known name", token.span, hint)
 
     def _unknown(self, mnemonic: Token, directives: Sequence[str]) -> UserError:
-        name, others = mnemonic.text.upper(), {form.mnemonic for form in patterns("kcpsm6")}
+        name = mnemonic.text.upper()
+        on_kcpsm6 = {form.mnemonic for form in patterns("kcpsm6")}
         hint = did_you_mean(name, [*self._forms, *directives], "a label needs a colon after it")
-        if name in (*others, "STRING", "TABLE"):
+        if name in (*on_kcpsm6, "STRING", "TABLE"):
             hint = "KCPSM6 has it: assemble with -t kcpsm6"
         elif name in pblazide.MNEMONICS:
             hint = f"Xilinx's spelling is `{pblazide.MNEMONICS[name]}`. If this file is "
@@ -146,6 +160,7 @@ class Operands:
 
 
 def address_below(limit: int, address: int, token: Token) -> int:
+    """Gives back the address if it lies below `limit`, and raises `UserError` if not."""
     if address >= limit:
         hint = f"the last is {limit - 1:03X}"
         raise UserError(f"there is no address {address:03X}", token.span, hint)
@@ -153,18 +168,20 @@ def address_below(limit: int, address: int, token: Token) -> int:
 
 
 def _unbracketed(role: OperandField, token: Token) -> Token:
+    """A register's name without the brackets that its role wants."""
     if role is OperandField.POINTER and not {"(", ")"} & set(token.text):  # as opbasm takes it
         return token
-    opens, closes = role.spelling.startswith("("), role.spelling.endswith(")")
+    opens, closes = role.notation.startswith("("), role.notation.endswith(")")
     if (opens and not token.text.startswith("(")) or (closes and not token.text.endswith(")")):
         pair = "(sY)" if role is OperandField.POINTER else "(sX, sY)"
         raise UserError("a bracket is missing", token.span, f"write {pair}")
-    return token.part(opens, len(token.text) - closes)
+    return token.part(1 if opens else 0, -1 if closes else None)
 
 
 def _misuse(
     mnemonic: Token, operands: Sequence[Token], forms: Sequence[PicoblazeForm]
 ) -> UserError:
+    """The error for operands that fit none of a mnemonic's forms."""
     usages = [form.usage for form in forms if form.keyword not in CONDITIONS[1:]]
     message, hint = f"wrong operands for {forms[0].mnemonic}", f"write {', or '.join(usages)}"
     if any(form.keyword in CONDITIONS for form in forms):

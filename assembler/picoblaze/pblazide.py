@@ -1,4 +1,4 @@
-"""Recognises the dialect of pBlazIDE, and says how Xilinx's assembler spells each line of it.
+"""Recognises the dialect of pBlazIDE, and says how Xilinx's assembler writes each line of it.
 
 It is not assembled as it stands. Its numbers are decimal, so `LOAD s0, 10` means one thing there
 and another here, and a file that is half converted would give wrong words without any error.
@@ -25,12 +25,16 @@ MNEMONICS = {
 }
 _DEFINITION = re.compile(r"(EQU|DSIN|DSOUT|DSIO)\s+(\S+)", re.I)
 _NUMBER = re.compile(r"\$(?P<x>[0-9A-Fa-f]{1,8})|%(?P<b>[01]{1,16})|(?P<d>[0-9]{1,8})")
+_RADICES = {"x": 16, "b": 2, "d": 10}
 _TAKE_ADDRESSES = ("ADDRESS", "JUMP", "CALL")
 _TAKE_POINTERS = ("INPUT", "OUTPUT", "FETCH", "STORE")
 
 
 def is_pblazide(statements: Sequence[PsmStatement]) -> bool:
-    """A mnemonic alone does not show it, since anyone may write `RET` by mistake."""
+    """Whether a program has pBlazIDE's definitions or its `$` numbers.
+
+    A mnemonic alone does not show the dialect, since anyone may write `RET` by mistake.
+    """
     return any(
         _definition(statement)
         or any(operand.text.startswith("$") for operand in statement.operands)
@@ -38,7 +42,7 @@ def is_pblazide(statements: Sequence[PsmStatement]) -> bool:
     )
 
 
-def respellings(statements: Sequence[PsmStatement]) -> Iterator[UserError]:
+def dialect_errors(statements: Sequence[PsmStatement]) -> Iterator[UserError]:
     """An error for each line that Xilinx's assembler would refuse, or read otherwise."""
     definitions = filter(None, map(_definition, statements))
     registers = {name for name, value in definitions if default_register(value) is not None}
@@ -47,8 +51,10 @@ def respellings(statements: Sequence[PsmStatement]) -> Iterator[UserError]:
             continue
         if definition := _definition(statement):
             name, value = definition
-            line = f"CONSTANT {name}, {_hexadecimal(value, 2)}"
-            line = f"NAMEREG {value}, {name}" if name in registers else line
+            if name in registers:
+                line = f"NAMEREG {value}, {name}"
+            else:
+                line = f"CONSTANT {name}, {_hexadecimal(value, 2)}"
         else:
             line = _instruction(statement, registers)
         written = f"{statement.keyword} {', '.join(each.text for each in statement.operands)}"
@@ -68,12 +74,14 @@ def _definition(statement: PsmStatement) -> tuple[str, str] | None:
 
 
 def _instruction(statement: PsmStatement, registers: set[str]) -> str:
+    """An instruction's line as Xilinx writes it. `registers` are the names given to registers."""
     mnemonic = MNEMONICS.get(statement.keyword, statement.keyword)
     digits = 3 if mnemonic in _TAKE_ADDRESSES else 2
     operands = [_hexadecimal(operand.text, digits) for operand in statement.operands]
     if mnemonic in _TAKE_POINTERS and len(operands) == 2:
         is_register = operands[1] in registers or default_register(operands[1]) is not None
-        operands[1] = f"({operands[1]})" if is_register else operands[1]
+        if is_register:
+            operands[1] = f"({operands[1]})"
     return f"{mnemonic} {', '.join(operands)}".strip()
 
 
@@ -81,5 +89,5 @@ def _hexadecimal(text: str, digits: int) -> str:
     """A number as Xilinx writes it; anything else as it is."""
     if not (number := _NUMBER.fullmatch(text)):
         return text
-    radix = 16 if number["x"] else 2 if number["b"] else 10
-    return f"{int(number[number.lastgroup or 0], radix):0{digits}X}"
+    assert number.lastgroup
+    return f"{int(number[number.lastgroup], _RADICES[number.lastgroup]):0{digits}X}"

@@ -15,7 +15,7 @@ class RegisterOperand(NamedTuple):
 
 
 class Registers(DataMemory[CoprocessorTarget]):
-    """A command holds a register's number, so the source always chooses it."""
+    """The datapath's registers. The source always chooses one, since commands hold its number."""
 
     PLACE = (RegisterOperand,)
     INPUT_FLAGS = ("secret", "random", "checked", "default")

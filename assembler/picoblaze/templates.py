@@ -26,16 +26,21 @@ _LARGER = "use a template for a larger memory, or shorten the program"
 
 
 class Template:
+    """A ROM_form file, whose placeholders such as `{INIT_00}` stand for parts of a program."""
+
     def __init__(self, source: Source, program: Memory, is_kcpsm6: bool) -> None:
         self.warnings: list[Diagnostic] = []
         self._source = source
         self._program = program
         self._is_kcpsm6 = is_kcpsm6
         self._held: dict[int, int] = {}
-        """For each address, the bits of its word that some placeholder holds."""
+        """The bits of each word that some placeholder holds, by address."""
 
     def filled(self, name: str, time: datetime, is_coe: bool, prefix: str = "") -> str:
-        """`name` and `prefix` must be safe in HDL."""
+        """The template's text with the program in it. `name` and `prefix` must be safe in HDL.
+
+        Raises `UserError` if the template has no room for the whole program.
+        """
         text, date = self._source.text, date_parts(time)
         stamp = f"{' '.join(date)} - " if self._is_kcpsm6 else f"{''.join(date)}-"
         texts = {"name": prefix + name, "psmname": name, "timestamp": f"{stamp}{time:%H:%M:%S}"}
@@ -43,12 +48,13 @@ class Template:
         if _BEGIN not in text and not is_coe:
             message = f"this is no ROM template: it has no line with {_BEGIN}"
             raise UserError(message, Span(self._source, 0, 0), "start from Xilinx's ROM_form files")
-        start = (text + "\n").index("\n", text.index(_BEGIN)) + 1 if _BEGIN in text else 0
+        if _BEGIN in text:
+            text = text.partition(_BEGIN)[2].partition("\n")[2]  # from the following line on
 
         def value(match: re.Match[str]) -> str:
             return texts.get(match[1]) or self._contents(match[1]) or match[0]
 
-        body = _PLACEHOLDER.sub(value, text[start:])
+        body = _PLACEHOLDER.sub(value, text)
         if is_coe:
             self._require_depth()
             return f"{body.rstrip()}\n{_rows(self._program.words)};\n"
@@ -56,9 +62,11 @@ class Template:
         return body
 
     def _contents(self, name: str) -> str | None:
+        """The digits for a placeholder that stands for words; None for any other placeholder."""
         if block := _BLOCK.fullmatch(name):
             low, width, parity_width = _LANES[block["lane"]]
-            low, width = (low + width, parity_width) if block["parity"] else (low, width)
+            if block["parity"]:
+                low, width = low + width, parity_width
             count = _BLOCK_BITS // width
             return self._packed(int(block["index"], 16) * count, count, low, width)
         if plane := _PLANE.fullmatch(name):
@@ -72,37 +80,39 @@ class Template:
         return None
 
     def _ecc_block(self, index: int, is_check: bool) -> str:
-        """Each row of this block RAM holds three words, whose addresses are 512 apart."""
+        """One INIT string of the block RAM with ECC, a row of which holds words 512 apart."""
         width = 8 if is_check else 64
         count, value = _BLOCK_BITS // width, 0
         for place, first in enumerate(range(index * count, (index + 1) * count)):
             addresses = range(first, codes.ECC_ROWS * codes.ECC_WORDS_IN_A_ROW, codes.ECC_ROWS)
             row = codes.ecc_row([self._words(address, 1)[0] for address in addresses])
-            value |= (codes.check_bits(row) if is_check else row) << place * width
+            value |= (codes.check_bits(row) if is_check else row) << (place * width)
             if not is_check:
                 self._held |= dict.fromkeys(addresses, (1 << self._program.width) - 1)
         return f"{value:0{_BLOCK_BITS // 4}X}"
 
     def _words(self, first: int, count: int) -> list[int]:
-        """Beyond the program's memory there is only its filler."""
+        """The words from an address on. Beyond the program's memory they are its filler."""
         words = self._program.words[first : first + count]
         return words + [self._program.filler] * (count - len(words))
 
     def _packed(self, first: int, count: int, low: int, width: int) -> str:
-        """The lowest address is in the rightmost bits."""
-        for address in range(first, first + count):
-            self._held[address] = self._held.get(address, 0) | ((1 << width) - 1) << low
-        words = self._words(first, count)
-        value = sum((word >> low & (1 << width) - 1) << n * width for n, word in enumerate(words))
+        """`width` bits from bit `low` of `count` words, in hexadecimal, the first rightmost."""
+        mask = (1 << width) - 1
+        value = 0
+        for index, word in enumerate(self._words(first, count)):
+            value |= ((word >> low) & mask) << (index * width)
+            self._held[first + index] = self._held.get(first + index, 0) | (mask << low)
         return f"{value:0{count * width // 4}X}"
 
     def _require_room(self) -> None:
+        """Checks that the placeholders hold every word of the program."""
         start = Span(self._source, 0, 0)
         if not self._held:
             message = "this template has no placeholder for the program, such as {INIT_00}"
             raise UserError(message, start, "start from Xilinx's ROM_form files")
         program = self._program
-        bits = reduce(or_, self._held.values())
+        bits = reduce(or_, self._held.values())  # those that are held of any word
         for address in sorted(program.written):
             held = self._held.get(address, 0)
             if not held & _DATA_BITS or program.words[address] & bits & ~held:
@@ -114,6 +124,7 @@ class Template:
             self.warnings[:] = [Diagnostic(message, start, severity="warning")]
 
     def _require_depth(self) -> None:
+        """Checks the program against any depth that a .coe template states."""
         last = max(self._program.written, default=0)
         for depth in _COE_DEPTH.finditer(self._source.text):
             if int(depth[1]) <= last:

@@ -1,4 +1,4 @@
-"""A described core's instructions in assembly."""
+"""Assembles the instructions of a sequential core."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...isa import SequentialTarget
 from ...isa.sequential.checks import is_modulus
 from ...isa.sequential.expressions import WordOperator, constant, substituted
 from ...isa.sequential.instructions import Instruction, Opcode, Operand, Role, Slot
-from ..assembly import Assembly, Encoder
+from ..assembly import Assembly, Encoder, Resolver
 from ..expansion import operands
 from ..parser import OperandTerm, Statement
 from ..symbols import Literal, SymbolScope
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 class SequentialAssembly(Assembly[BankedMemory]):
     DATA: ClassVar[Callable[[Any], BankedMemory]] = BankedMemory
+    """The class of its data memory."""
 
     def __init__(self, target: SequentialTarget, curve: Curve | None) -> None:
         super().__init__(type(self).DATA(target), curve)
@@ -32,7 +33,7 @@ class SequentialAssembly(Assembly[BankedMemory]):
             self._directives[".second_modulus"] = self._second_modulus
 
     def _set_curve(self, curve: Curve, span: Span | None) -> None:
-        """The curve's order is the second modulus, unless the program names another."""
+        """Sets the curve, whose order is the second modulus unless the program names another."""
         super()._set_curve(curve, span)
         data = self._data
         is_open = data.target.stores_second_modulus and data.second_modulus is None
@@ -48,9 +49,10 @@ class SequentialAssembly(Assembly[BankedMemory]):
         if self._has_named_second and modulus != data.second_modulus:
             hint = "data memory holds one; leave out the other `.second_modulus`"
             raise UserError("the second modulus is named already", term.span, hint)
-        data.second_modulus, self._has_named_second = modulus, True
+        data.second_modulus = modulus
+        self._has_named_second = True
 
-    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Callable[[], Encoder]:
+    def _read_instruction(self, statement: Statement, scope: SymbolScope) -> Resolver:
         assert statement.operation
         name = statement.keyword.upper()
         if opcode := self._opcodes.get(name):
@@ -67,17 +69,22 @@ class SequentialAssembly(Assembly[BankedMemory]):
 
     @cached_property
     def _copier(self) -> Opcode | None:
-        """What MOV stands for: an instruction that gives its first source if the others are 0."""
+        """What MOV stands for: an instruction that gives its first source if the others are 0.
+
+        A plain copy is preferred to an addition in the field.
+        """
         in_field: Opcode | None = None
         for opcode in self._opcodes.values():
             if len(opcode.meaning.results) > 1 or not (opcode.results and opcode.sources):
                 continue
             source, (result,) = opcode.sources[0], opcode.results
+            if result in opcode.sources:
+                continue
             others = {each.name: constant(0) for each in opcode.operands if each is not source}
             (value,) = substituted(opcode.meaning.results.values(), others)
-            if result not in opcode.sources and value.detail == source.name:
+            if value.detail == source.name:
                 return opcode
-            if result not in opcode.sources and value.operator is WordOperator.SUM:
+            if value.operator is WordOperator.SUM:
                 first, second, _ = value.operands
                 if first.detail == source.name and second.value == 0 and not opcode.meaning.moduli:
                     in_field = in_field or opcode
@@ -91,6 +98,7 @@ class SequentialAssembly(Assembly[BankedMemory]):
         span: Span,
         address: int,
     ) -> Encoder:
+        """Evaluates an instruction's operands. Reserved slots get their numbers only later."""
         target = self._data.target
         given = dict(zip(opcode.operands, terms, strict=True))
         slots = {each: term for each, term in given.items() if each.role is Role.SLOT}
@@ -104,7 +112,8 @@ class SequentialAssembly(Assembly[BankedMemory]):
 
         def encode() -> int:
             placed: list[Slot | int] = []
-            for value in map(values.__getitem__, opcode.operands):
+            for operand in opcode.operands:
+                value = values[operand]
                 placed.append(value if isinstance(value, int) else slot_of(value))
             return target.encode(Instruction(opcode, tuple(placed)))
 
@@ -113,6 +122,7 @@ class SequentialAssembly(Assembly[BankedMemory]):
     def _target_value(
         self, opcode: Opcode, address: int, term: OperandTerm, scope: SymbolScope
     ) -> int:
+        """The operand with which the jump at `address` reaches the address that `term` gives."""
         target, destination = self._data.target, self._program_address(term, scope)
         if destination in target.forbidden_destinations(max(self._words)):
             hint = "`branches.forbidden` rules it out; move the code, or add a word at its end"
@@ -127,6 +137,7 @@ class SequentialAssembly(Assembly[BankedMemory]):
 
 
 def _immediate(operand: Operand, term: OperandTerm, scope: SymbolScope) -> int:
+    """The value of an immediate operand, which may be written with or without `#`."""
     value = scope.evaluate(term)
     value = value.value if isinstance(value, Literal) else scope.integer(term)
     if value not in operand.values:

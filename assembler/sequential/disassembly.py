@@ -1,4 +1,4 @@
-"""A described core's words and data as text."""
+"""Disassembles the words and the data of a sequential core."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,7 +15,7 @@ from ..disassembly import Disassembly, Reading
 
 class SequentialDisassembly(Disassembly[SequentialTarget]):
     def read(self, word: int, address: int) -> Reading | None:
-        """None also for a legal word that the assembler would not write so."""
+        """Decodes a word; None if it is illegal, or if its text would not assemble to it."""
         target = self._image.target
         instruction = target.decode(word)
         if (

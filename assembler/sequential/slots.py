@@ -1,4 +1,4 @@
-"""The slots of a described core's banks, and its tables of constants."""
+"""The slots of a sequential core's banks, and its tables of constants."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,12 +7,15 @@ from ...diagnostics import Span, UserError, brief, listed, plural
 from ...isa import Location, Memory, SequentialTarget
 from ...isa.sequential.instructions import Opcode, Operand, Slot
 from ...isa.sequential.setup import second_setup_data, setup_data
-from ...isa.sequential.target import BankChoice
+from ...isa.sequential.tables import BankChoice
 from ..data import DataMemory, Reservation, Reserved, take_run
 from ..parser import OperandTerm
 from ..symbols import Literal, SymbolScope
 
 Place = Slot | Reserved
+
+_IMPOSSIBLE = 100
+"""The cost of a constant in a bank that cannot hold it: more than all others together."""
 
 
 class BankedMemory(DataMemory[SequentialTarget]):
@@ -24,6 +27,7 @@ class BankedMemory(DataMemory[SequentialTarget]):
         super().__init__(target)
         self._banks = target.data.banks
         self._named: set[Slot] = set()
+        """The slots that the program names, and that no reservation may take."""
         self._reservations: list[Reservation] = []
         self._contents: dict[Place, tuple[int, Span]] = {}
         self._fixed = target.fixed_slots
@@ -100,7 +104,9 @@ class BankedMemory(DataMemory[SequentialTarget]):
             else:
                 places[operand] = self.use(value, term.span, operand in opcode.results)
         given = {operand.name: place.bank for operand, place in places.items()}
-        choices = [c for c in self.target.bank_choices(opcode) if given.items() <= c.items()]
+        choices = [
+            choice for choice in self.target.bank_choices(opcode) if given.items() <= choice.items()
+        ]
         if not choices:
             guess = {operand.name: self._banks[0] for operand in literals} | given
             reason = self.target.bank_violation(opcode, guess)
@@ -115,12 +121,13 @@ class BankedMemory(DataMemory[SequentialTarget]):
         return places
 
     def _cost(self, value: int, bank: str) -> int:
-        """The cost of a constant in that bank: nothing, a new slot, or more than any other way."""
+        """The cost of a constant in a bank: 0 if it is there already, and 1 for a new slot."""
         if (value, bank) in self._fixed or (value, bank) in self._literals:
             return 0
-        return 1 if self.target.data.preloaded and bank in self._banks else 100
+        return 1 if self.target.data.preloaded and bank in self._banks else _IMPOSSIBLE
 
     def _literal_in(self, value: int, bank: str, span: Span) -> Place:
+        """The slot that holds a constant in a bank: the hardware's own, or a preloaded one."""
         if slot := self._fixed.get((value, bank)):
             return slot
         if bank not in self._banks or not self.target.data.preloaded:
@@ -144,6 +151,7 @@ class BankedMemory(DataMemory[SequentialTarget]):
         return self.target.location(slot_of(place))
 
     def _place_reservations(self) -> None:
+        """Gives each reservation the lowest run of free slots in its bank: first fit."""
         unnamed = [slot for slot in self.target.general_slots if slot not in self._named]
         free = {bank: {s.number for s in unnamed if s.bank == bank} for bank in self._banks}
         for index, wanted in enumerate(self._reservations):

@@ -50,7 +50,7 @@ class KummerEmitter:
             )
             operands = [self._addresses[cell] for cell in line.cells] or filter(None, [immediate])
             comment = f"{line.cycle:>3} {self._meaning(line)}".rstrip()
-            spelt = text.instruction_line(line.form.spelt(*operands), comment)
+            spelt = text.instruction_line(line.form.formatted(*operands), comment)
             yield with_names(spelt, self._names(line, entry.interface), self._target, origin)
 
     def _names(self, word: PlacedWord, interface: Interface) -> list[DebugName]:

@@ -1,17 +1,13 @@
 """How a core under a fixed controller issues a word: what it holds, and for how long it stays."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..refusals import Fault
 from ..sequential.instructions import Instruction, Opcode
+from ..sequential.target import SequentialTarget
 from .sections import Bundles
-
-if TYPE_CHECKING:
-    from .target import FixedControlTarget
 
 
 class Stall(Enum):
@@ -19,9 +15,9 @@ class Stall(Enum):
 
     NONE = auto()
     STALLED = auto()
-    """It stalled, so the next does not."""
+    """The last word stalled, so the next does not."""
     MIXED = auto()
-    """It could have stalled but had other control bits too, so the next is issued twice."""
+    """The last word could have stalled but had other control bits, so the next is issued twice."""
 
 
 class Stay(NamedTuple):
@@ -32,18 +28,21 @@ class Stay(NamedTuple):
 
 
 class Issuing:
-    def __init__(self, target: FixedControlTarget) -> None:
-        self.rules = target.bundles or Bundles()
+    """Applies the rules of a target's `bundles` table to single words."""
+
+    def __init__(self, target: SequentialTarget, rules: Bundles) -> None:
+        self.rules = rules
         self._target = target
 
     def instructions_in(self, word: int) -> list[Instruction]:
-        """The starts first. It raises `Fault` if the word is illegal."""
+        """The instructions in a word, the starts first. Raises `Fault` if the word is illegal."""
         target = self._target
         instructions = target.words.decode_bundle(word)
         if not instructions and not target.has_bundles:
             raise Fault(f"illegal word {word:#x}: it spells no instruction")
-        for reason in filter(None, map(target.violation, instructions)):
-            raise Fault(f"illegal word {word:#x}: {reason}")
+        for instruction in instructions:
+            if reason := target.violation(instruction):
+                raise Fault(f"illegal word {word:#x}: {reason}")
         return instructions
 
     def mask_of(self, fields: list[str]) -> int:
@@ -58,13 +57,13 @@ class Issuing:
         return self.mask_of(self.rules.late_fields)
 
     def as_taken(self, word: int, cycles: int, next_word: int) -> int:
-        """The word as a unit takes it: unless it stays, with the late fields of the next."""
+        """The word as a unit sees it. After a word of one cycle, the late fields are the next's."""
         if cycles > 1:
             return word
-        return word & ~self.late_mask | next_word & self.late_mask
+        return (word & ~self.late_mask) | (next_word & self.late_mask)
 
     def stay(self, word: int, opcodes: list[Opcode], stall: Stall, cycles: int) -> Stay:
-        """`cycles` are those of the word if it does not stall."""
+        """How a word is issued, after one that left `stall`. Without a stall it takes `cycles`."""
         if stall is Stall.STALLED:
             return Stay((cycles,), Stall.NONE)
         if stall is Stall.MIXED:
@@ -82,6 +81,7 @@ class Issuing:
 
     @cached_property
     def _control_mask(self) -> int:
+        """The bits that identify any instruction, as opposed to those of operands."""
         mask = 0
         for encoding in self._target.words.encodings.values():
             mask |= encoding.fixed_mask

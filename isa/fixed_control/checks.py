@@ -1,25 +1,20 @@
 """Checks that a fixed controller's tables fit together, and fit its core."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from ...diagnostics import did_you_mean, plural
 from ..description import Conflict
 from ..memory import KEY
 from ..sequential.definitions import NAME
 from ..sequential.meaning import Control
-
-if TYPE_CHECKING:
-    from .target import FixedControlTarget
+from .target import FixedControlTarget
 
 _MOST_WORDS_RUN = 1 << 24
-"""By one command."""
+"""The limit on the words that one command runs."""
 
 
 def check_controller(target: FixedControlTarget) -> None:
-    """The core's own tables have been checked."""
+    """Raises `Conflict` at the first mistake. The core's own tables must have been checked."""
     _check_core(target)
     _check_routines(target)
     _check_commands(target)
@@ -90,7 +85,8 @@ def _check_commands(target: FixedControlTarget) -> None:
             raise Conflict(message, "give each its own", f"{key}.code")
         routines = [visit.routine for visit in route]
         _require_known(routines, target.routines, "routine", f"{key}.route")
-        if sum(v.rounds * len(target.addresses_of(v.routine)) for v in route) > _MOST_WORDS_RUN:
+        words_run = sum(visit.rounds * len(target.addresses_of(visit.routine)) for visit in route)
+        if words_run > _MOST_WORDS_RUN:
             message = f"`{name}` runs more than the limit of {_MOST_WORDS_RUN:,} words"
             raise Conflict(message, "check its rounds", f"{key}.route")
         ports = {**command.inputs, **command.outputs}
@@ -99,14 +95,14 @@ def _check_commands(target: FixedControlTarget) -> None:
             fixed = [place.upper() for place in places.values() if target.slot_named(place)]
             if len(set(fixed)) < len(fixed):
                 raise Conflict(f"two {side} of `{name}` share a slot", None, f"{key}.{side}")
-    _ = target.host_slots
+    _ = target.host_slots  # working them out checks their names
 
 
 def _check_key(target: FixedControlTarget) -> None:
     if not (key := target.key):
         return
     _require_known([key.acts_in], target.routines, "routine", "controller.key.acts_in")
-    _ = target.swapped
+    _ = target.swapped  # working out the pairs checks them
     if key.changes_early > key.acts_early:
         hint = "a round's bit cannot act sooner than the key does"
         keys = "controller.key.changes_early", "controller.key.acts_early"
@@ -150,8 +146,8 @@ def _check_bundles(target: FixedControlTarget) -> None:
             raise Conflict(message, hint, f"instructions.{opcode.name}", "bundles")
     if target.program.parity != "none":
         raise Conflict("a bundle has no parity", None, "program.parity", "bundles")
-    if spelt := target.words.decode_bundle(0):
-        name = spelt[0].opcode.name
+    if instructions := target.words.decode_bundle(0):
+        name = instructions[0].opcode.name
         hint = "give it a control bit of its own, in `sets`"
         raise Conflict(f"the word 0 must be idle, but spells {name}", hint, f"instructions.{name}")
     _require_known(rules.late_fields, target.word_fields, "field", "bundles.late_fields")

@@ -12,7 +12,7 @@ Overhead = Annotated[int, Meta(ge=0, le=1 << 20)]
 
 
 class RoutineRoom(Section, frozen=True, kw_only=True, omit_defaults=True):
-    """Where a routine lies. The controller runs its stretches of words one after the other."""
+    """The addresses of a routine: stretches of words, which run one after the other."""
 
     words: Annotated[list[tuple[Natural, Natural]], Meta(min_length=1)]
     cycles: Overhead = 0
@@ -20,11 +20,15 @@ class RoutineRoom(Section, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Repeat(Section, frozen=True):
+    """An item of a route that runs one routine many times."""
+
     repeat: str
     rounds: Annotated[int, Meta(ge=1, le=1 << 14)]
 
 
 class CommandSection(Section, frozen=True, kw_only=True, omit_defaults=True):
+    """A command of the host's: the routines that it runs, and the places of its ports."""
+
     code: Natural
     route: Annotated[list[str | Repeat], Meta(min_length=1, max_length=64)]
     cycles: Overhead = 0

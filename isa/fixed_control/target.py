@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
 
-from ...diagnostics import brief
 from ..description import Conflict
 from ..memory import KEY, Location
-from ..sequential.definitions import number_in
 from ..sequential.instructions import Opcode, Slot
 from ..sequential.pipeline import Pipeline
 from ..sequential.sections import Number
 from ..sequential.target import SequentialTarget
 from .bundles import Issuing
-from .checks import check_controller
 from .sections import (
     Bundles,
     CommandSection,
@@ -38,6 +35,8 @@ class Visit(NamedTuple):
 
 
 class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True):
+    """A sequential core, with the routines, the commands and the key of its controller."""
+
     ENGINE = "fixed_control"
     HAS_STREAMS = False
     HAS_FIXED_TIMING = True
@@ -47,10 +46,6 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
     controller: ControllerSection = ControllerSection()
     bundles: Bundles | UnsetType = UNSET
 
-    def validate(self) -> None:
-        super().validate()
-        check_controller(self)
-
     # Words
 
     @property
@@ -59,7 +54,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
 
     @cached_property
     def issuing(self) -> Issuing:
-        return Issuing(self)
+        return Issuing(self, self.bundles or Bundles())
 
     def pipeline_for(self, is_cautious: bool) -> Pipeline:
         return Pipeline(self.units, self.issuing.rules.starts_on_edge, is_cautious)
@@ -78,22 +73,25 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return False
 
     def addresses_of(self, routine: str) -> list[int]:
-        """In the order in which they run."""
+        """The addresses of a routine's words, in the order in which they run."""
         stretches = self.routines[routine].words
         return [address for first, last in stretches for address in range(first, last + 1)]
 
     def route_of(self, command: str) -> list[Visit]:
-        return [
-            Visit(item.repeat, item.rounds, True)
-            if isinstance(item, Repeat)
-            else Visit(item, 1, False)
-            for item in self.commands[command].route
-        ]
+        visits: list[Visit] = []
+        for item in self.commands[command].route:
+            if isinstance(item, Repeat):
+                visits.append(Visit(item.repeat, item.rounds, is_loop=True))
+            else:
+                visits.append(Visit(item, 1, is_loop=False))
+        return visits
 
     def start_of(self, command: str) -> int:
+        """The address of the first word that a command runs."""
         return self.addresses_of(self.route_of(command)[0].routine)[0]
 
     def commands_through(self, routine: str) -> list[str]:
+        """The commands whose routes visit a routine."""
         return [
             command
             for command in self.commands
@@ -110,7 +108,9 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
     def swapped(self) -> dict[Slot, Slot]:
         """The slot that each address names while the key's bit is 1, where that is another."""
         partners: dict[Slot, Slot] = {}
-        for names in self.key.swaps if self.key else ():
+        if self.key is None:
+            return partners
+        for names in self.key.swaps:
             one, other = (self.general_slot(name, "controller.key.swaps") for name in names)
             if one == other or one in partners or other in partners:
                 hint = "a slot has one partner"
@@ -119,7 +119,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return partners
 
     def key_position(self, rounds_before: int) -> int:
-        """The bit that a round takes. The register rotates, so -1 gives its last."""
+        """The key's bit for a round. The register rotates, so round -1 has the last bit."""
         assert self.key
         if self.key.first == "top":
             return (-1 - rounds_before) % self.key.bits
@@ -132,7 +132,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return sum(visit.rounds for visit in visits if visit.routine == self.key.acts_in)
 
     def key_place(self, bits: int) -> Location:
-        """Where a scalar must lie for the rounds to take all its bits, and no others first."""
+        """The place of a scalar in the key register, such that the first rounds take its bits."""
         assert self.key
         return Location(KEY, self.key.bits - bits if self.key.first == "top" else 0, bits)
 
@@ -162,7 +162,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return dict(self._constants_in(self.commands[command].constants, key))
 
     def kept_by(self, command: str) -> list[Slot]:
-        """The slots that it must not change, since a later command needs what they hold."""
+        """The slots that a command must not change, since a later one needs what they hold."""
         key = f"commands.{command}.keeps"
         return [self.general_slot(name, key) for name in self.commands[command].keeps]
 
@@ -174,19 +174,23 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
             slots.update(self.constants_of(name), self.kept_by(name))
             for side, ports in (("inputs", command.inputs), ("outputs", command.outputs)):
                 for port, place in ports.items():
-                    if place != KEPT and (place != KEY or side == "outputs" or not self.key):
+                    is_key = place == KEY and side == "inputs" and self.key is not None
+                    if place != KEPT and not is_key:
                         slots.add(self.general_slot(place, f"commands.{name}.{side}.{port}"))
         return frozenset(slots)
 
     def place_of_port(self, ports: Mapping[str, str], name: str) -> str | None:
-        """What a command's `inputs` or `outputs` say. A kept point is named by its variable."""
+        """The place that a command's `inputs` or `outputs` give to a port, if any.
+
+        A variable that is `KEPT` covers its parts too, such as `P.X` and `T[0]`.
+        """
         whole = name.partition(".")[0].partition("[")[0]
         if name not in ports and ports.get(whole) == KEPT:
             return KEPT
         return ports.get(name)
 
     def general_slot(self, name: str, key: str) -> Slot:
-        """The slot that the description names at `key`."""
+        """The slot that the description names at `key`. Raises `Conflict` unless it is free."""
         slot = self.slot_named(name)
         if slot is None or slot not in self.general_slots:
             hint = f"name one such as {self.general_slots[-1]}"
@@ -195,7 +199,5 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
 
     def _constants_in(self, table: Mapping[str, Number], key: str) -> Iterator[tuple[Slot, int]]:
         for name, text in table.items():
-            value = number_in(text, f"{key}.{name}", self.named_numbers)
-            if not 0 <= value < 1 << self.slot_bits:
-                raise Conflict(f"{brief(value)} does not fit a slot", None, f"{key}.{name}")
+            value = self.slot_value(text, f"{key}.{name}")
             yield self.general_slot(name, f"{key}.{name}"), value

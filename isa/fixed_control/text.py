@@ -1,4 +1,4 @@
-"""How the compiler and the disassembler spell a bundle."""
+"""Formats a bundle, for both the compiler and the disassembler."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +9,6 @@ IDLE = "NOP"
 
 
 def bundle_text(instructions: Sequence[Instruction], settings: Mapping[str, int]) -> str:
-    """`settings` are the fields that are not 0, although none of the instructions uses them."""
+    """A bundle's line. `settings` are the fields that no instruction uses, yet are not 0."""
     parts = [each.text() for each in instructions] or [IDLE]
     return " || ".join([*parts, *(f"{name} = {value}" for name, value in settings.items())])

@@ -21,17 +21,19 @@ class Tick(NamedTuple):
 
     address: int
     cycles: int
-    """With what the controller adds before it, and with any stall."""
+    """The cycles of the word, with any stall, and with the controller's delay before it."""
     actions: tuple[Action, ...] = ()
     key_round: int | None = None
-    """Whose key bit swaps its slots: 0 for this round's, and 1 for the next one's."""
+    """The round whose key bit swaps the word's slots: 0 for this, 1 for the next, None for none."""
     reads_host: bool = False
-    """A field that the host drives matters to it. The actions take that field to be 0."""
+    """Whether the word uses a field that the host drives. The actions take that field to be 0."""
     fault: str = ""
-    """The rule that it breaks. Nothing runs after it."""
+    """The rule that the word breaks, if any. Nothing runs after such a word."""
 
 
 class _State(NamedTuple):
+    """What one pass leaves to the next."""
+
     timing: PipelineState
     stall: Stall
 
@@ -60,9 +62,11 @@ class _Context(NamedTuple):
 
     routine: str
     delay: int
+    """The cycles that the controller takes before the first word."""
     following: str | None
+    """The next routine; None at the end of the command."""
     touches_loop: bool
-    """It is a round, or a round follows it."""
+    """Whether this pass or the next is a round of a loop."""
 
 
 class _Issued(NamedTuple):
@@ -81,7 +85,7 @@ def swapped_action(action: Action, target: FixedControlTarget) -> Action:
 
 
 class Timelines:
-    """Those of one ROM."""
+    """The timelines of the commands of one ROM, each worked out once."""
 
     def __init__(self, target: FixedControlTarget, words: Sequence[int]) -> None:
         self._target = target
@@ -91,20 +95,23 @@ class Timelines:
         self._pass = cache(self._pass)
 
     def of(self, command: str) -> list[Leg]:
-        """If a word breaks a rule, the last leg ends with it."""
+        """The passes of a command, in order. If a word breaks a rule, the last ends with it."""
         target = self._target
         visits = [visit for visit in target.route_of(command) for _ in range(visit.rounds)]
-        state, rounds, legs = _State(target.pipeline.settled, Stall.NONE), -1, list[Leg]()
+        state = _State(target.pipeline.settled, Stall.NONE)
+        key_round = -1
+        legs: list[Leg] = []
         for visit, following in zip(visits, [*visits[1:], None], strict=True):
             delay = target.routines[visit.routine].cycles
             if not legs:
                 delay += target.commands[command].cycles
             if self._takes_key(visit.routine):
-                rounds += 1
+                key_round += 1
             touches_loop = visit.is_loop or (following is not None and following.is_loop)
-            context = _Context(visit.routine, delay, following and following.routine, touches_loop)
+            next_routine = following.routine if following else None
+            context = _Context(visit.routine, delay, next_routine, touches_loop)
             run = self._pass(context, state)
-            legs.append(Leg(run, rounds, visit.is_loop, self._takes_key(visit.routine)))
+            legs.append(Leg(run, key_round, visit.is_loop, self._takes_key(visit.routine)))
             if run.ticks[-1].fault:
                 break
             state = run.after
@@ -116,11 +123,7 @@ class Timelines:
     def _pass(self, context: _Context, state: _State) -> Pass:
         issued, stall, broken = self._issues(context, state.stall)
         timing = self._target.pipeline.later(state.timing, context.delay)
-        following = [each.word for each in issued[1:]]
-        if context.following and not self._target.routines[context.following].cycles:
-            following.append(self._words[self._target.addresses_of(context.following)[0]])
-        else:
-            following.append(0)
+        following = [*(each.word for each in issued[1:]), self._word_after(context)]
         ticks: list[Tick] = []
         left = sum(each.cycles for each in issued)
         for each, next_word in zip(issued, following, strict=False):
@@ -136,18 +139,24 @@ class Timelines:
         ticks[0] = ticks[0]._replace(cycles=ticks[0].cycles + context.delay)
         return Pass(tuple(ticks), sum(tick.cycles for tick in ticks), _State(timing, stall))
 
+    def _word_after(self, context: _Context) -> int:
+        """The word in the cycle after a pass: the next routine's first, or 0 during a delay."""
+        if not context.following or self._target.routines[context.following].cycles:
+            return 0
+        return self._words[self._target.addresses_of(context.following)[0]]
+
     def _issues(self, context: _Context, stall: Stall) -> tuple[list[_Issued], Stall, Tick | None]:
-        """The routine's words as they are issued, the state after them, and any that is illegal."""
-        target, issued = self._target, list[_Issued]()
+        """The routine's words as they are issued, the stall after them, and any fault."""
+        target = self._target
+        issued: list[_Issued] = []
         addresses = target.addresses_of(context.routine)
         idle_words = target.routines[context.routine].idle_words
         for position, address in enumerate(addresses):
             word = self._words[address]
             try:
                 opcodes = [each.opcode for each in self._issuing.instructions_in(word)]
-                if position >= len(addresses) - idle_words and any(
-                    o.meaning.writes for o in opcodes
-                ):
+                must_be_idle = position >= len(addresses) - idle_words
+                if must_be_idle and any(opcode.meaning.writes for opcode in opcodes):
                     last = plural(idle_words, "word")
                     raise Fault(f"the last {last} of `{context.routine}` must be idle")
                 cycles = target.cycles_of(opcodes)
@@ -167,7 +176,7 @@ class Timelines:
     def _tick(
         self, context: _Context, issued: _Issued, next_word: int, left: int, timing: PipelineState
     ) -> tuple[Tick, PipelineState]:
-        """`left` are the cycles from its first to the end of the pass."""
+        """Issues one word, which begins `left` cycles before the end of its pass."""
         target, issuing, word = self._target, self._issuing, issued.word
         ending, unknown = target.controller.ending, 0
         if not context.following and left <= ending.cycles:
@@ -185,6 +194,10 @@ class Timelines:
         return tick, issue.timing
 
     def _key_round(self, context: _Context, left: int) -> int | None:
+        """The `key_round` of a word that begins `left` cycles before the end of its pass.
+
+        The controller runs ahead of the core, so in the last cycles the next routine decides.
+        """
         key = self._target.key
         assert key
         if left > key.acts_early:
@@ -195,5 +208,5 @@ class Timelines:
 
 
 def ticks_of(legs: Sequence[Leg]) -> Iterator[Tick]:
-    """Of each pass once, however often it runs."""
+    """The ticks of each distinct pass, once, however many rounds share it."""
     return (tick for run in dict.fromkeys(leg.run for leg in legs) for tick in run.ticks)

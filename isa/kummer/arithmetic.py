@@ -17,7 +17,10 @@ class UnitArithmetic(NamedTuple):
 
 
 def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int) -> UnitArithmetic:
-    """`number` gives the constants their type, so that a caller can compute with GMP's integers."""
+    """The units' operations modulo a prime.
+
+    `number` gives the constants their type, so that a caller can compute with GMP's integers.
+    """
     radix = 1 << element_bits
     assert 2 * prime <= radix
     modulus, limit, mask = number(prime), number(2 * prime), number(radix - 1)
@@ -33,8 +36,8 @@ def arithmetic(prime: int, element_bits: int, number: Callable[[int], int] = int
     def multiply(a: int, b: int) -> int:
         """Montgomery's product, without the final subtraction."""
         product = a * b
-        quotient = product * inverse & mask
-        return product + quotient * modulus >> element_bits & mask
+        quotient = (product * inverse) & mask
+        return ((product + quotient * modulus) >> element_bits) & mask
 
     return UnitArithmetic(add, subtract, multiply)
 
@@ -49,9 +52,14 @@ def operation_name(kind: UnitKind, modes: tuple[UnitMode, ...]) -> str:
 def swapped(
     version: SwapVersion, is_cs1: bool, bit: int, previous_bit: int, pairs: Sequence[Sequence[V]]
 ) -> Sequence[Sequence[V]]:
-    """What CSWAP gives back to each cluster, for the pair of operands that came from each."""
+    """The pair that CSWAP gives back to each cluster, for the pair of operands from each.
+
+    V1 swaps one pair by the key's bit, and V2 by the XOR of that bit with the previous one. V3
+    swaps the pairs of two clusters, and in mode CS0 then gives both the second value of the first.
+    """
     if version != "v3":
         ((a, b),) = pairs
-        return [(b, a) if bit ^ (previous_bit if version == "v2" else 0) else (a, b)]
+        swaps = bit ^ previous_bit if version == "v2" else bit
+        return [(b, a)] if swaps else [(a, b)]
     (a, b), (c, d) = reversed(pairs) if bit else pairs
     return [(a, b), (c, d if is_cs1 else b)]

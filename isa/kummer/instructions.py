@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 
 class KummerOpcode(Enum):
+    """The opcodes, each with what it does."""
+
     NOP = "idle for a cycle"
     READ = "fetch the elements at a and b, and start the unit on them"
     WRITE = "store the unit's result at a; CSWAP's second result goes to b"
@@ -21,6 +23,7 @@ class UnitKind(StrEnum):
 
     @property
     def results(self) -> int:
+        """How many elements one operation of the unit gives."""
         return 2 if self is UnitKind.CSWAP else 1
 
 
@@ -50,13 +53,18 @@ class KummerForm(NamedTuple):
 
     @property
     def roles(self) -> tuple[str, ...]:
-        """The fields that hold its numbers."""
-        if self.unit:
-            return ("a", "b")[: self.unit.kind.results if self.opcode is KummerOpcode.WRITE else 2]
-        return ("immediate",) if self.opcode in (KummerOpcode.WAIT, KummerOpcode.JUMP) else ()
+        """The names of the fields that hold the instruction's numbers."""
+        if self.unit is None:
+            return ("immediate",) if self.opcode in (KummerOpcode.WAIT, KummerOpcode.JUMP) else ()
+        if self.opcode is KummerOpcode.WRITE and self.unit.kind.results == 1:
+            return ("a",)
+        return ("a", "b")
 
-    def spelt(self, *operands: object) -> str:
-        parts = [*filter(None, [self.unit]), *operands, *self.modes]
+    def formatted(self, *operands: object) -> str:
+        """The instruction as assembly writes it, with these operands."""
+        parts = [*operands, *self.modes]
+        if self.unit:
+            parts.insert(0, self.unit)
         return f"{self.opcode.name:<5} {', '.join(map(str, parts))}".rstrip()
 
 
@@ -66,11 +74,11 @@ class KummerInstruction:
     operands: tuple[int, ...] = ()
 
     def __str__(self) -> str:
-        return self.form.spelt(*self.operands)
+        return self.form.formatted(*self.operands)
 
 
 class KummerActions(Protocol):
-    """A controller whose program counter already names the next word."""
+    """What an instruction can ask of a machine, whose program counter names the next word."""
 
     def start(
         self, unit: Unit, modes: tuple[UnitMode, ...], addresses: tuple[int, ...]
@@ -83,6 +91,7 @@ class KummerActions(Protocol):
 
 
 def execute(instruction: KummerInstruction, machine: KummerActions) -> None:
+    """Carries out an instruction on a machine. The time that it takes is the machine's concern."""
     opcode, unit, modes = instruction.form
     if unit and opcode is KummerOpcode.READ:
         machine.start(unit, modes, instruction.operands)

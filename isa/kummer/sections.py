@@ -28,7 +28,7 @@ class KummerKeySection(Section, frozen=True):
 
 
 class Units(Section, frozen=True):
-    """What each cluster has. CSWAP V3 joins two clusters; the other versions serve one."""
+    """The units of each cluster. CSWAP V3 joins two clusters; the other versions serve one."""
 
     addsub: Count
     mult: Count
@@ -72,7 +72,7 @@ class Modes(Section, frozen=True):
 
 
 class Cycles(Section, frozen=True):
-    """A latency runs from the start of a READ to the start of its WRITE."""
+    """The units' timing. A latency runs from the start of a READ to the start of its WRITE."""
 
     addsub: Duration
     addsub_interval: Duration

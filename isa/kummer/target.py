@@ -31,9 +31,12 @@ DEFAULT_MODES = {
     UnitMode.ADVANCE: "hold",
     UnitMode.UNLESS_DONE: "always",
 }
+"""The name of each mode's opposite, which holds where the mode is not given."""
 
 
 class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
+    """An accelerator with one or two clusters, each of which has units and a data memory."""
+
     ENGINE = "kummer"
     HAS_FIXED_TIMING = True
 
@@ -53,7 +56,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @property
     def words_per_slot(self) -> int:
-        """Also the cycles that an element takes on the bus."""
+        """The words of an element, which is also the number of cycles that it takes on the bus."""
         return self.data.element_bits // self.data.word_bits
 
     @property
@@ -69,16 +72,19 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return (1 << self.word_fields["immediate"].width) - 1
 
     def count(self, kind: UnitKind) -> int:
+        """How many units of that kind a cluster has."""
         return 1 if kind is UnitKind.CSWAP else getattr(self.units, kind)
 
     def latency(self, kind: UnitKind) -> int:
         return getattr(self.cycles, kind)
 
     def duration(self, instruction: KummerInstruction) -> int:
-        """How long it holds the controller and the bus."""
+        """The cycles for which an instruction holds the controller and the bus."""
         opcode, unit, _ = instruction.form
+        if unit and opcode is KummerOpcode.WRITE:
+            return self.words_per_slot * unit.kind.results
         if unit:
-            return self.words_per_slot * (unit.kind.results if opcode is KummerOpcode.WRITE else 1)
+            return self.words_per_slot
         if opcode is KummerOpcode.WAIT:
             return instruction.operands[0]
         return self.cycles.jump if opcode is KummerOpcode.JUMP else 1
@@ -112,6 +118,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return [self.location(a, cluster) for cluster in range(self.clusters) for a in addresses]
 
     def overlap(self, one: Location, other: Location) -> bool:
+        """Whether the addresses are equal: a WRITE stores to that address in every cluster."""
         return one.address == other.address
 
     def field_violation(self, field: Field) -> str | None:
@@ -136,9 +143,11 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return [Unit(kind, number) for kind in UnitKind for number in range(self.count(kind))]
 
     def units_of(self, opcode: KummerOpcode) -> Sequence[Unit | None]:
+        """The units that an opcode may name; only None, if it names no unit."""
         return self.all_units if opcode in (KummerOpcode.READ, KummerOpcode.WRITE) else [None]
 
     def mode_choices(self, opcode: KummerOpcode, unit: Unit | None) -> tuple[UnitMode, ...]:
+        """The modes that may be given to an opcode with that unit."""
         if opcode is KummerOpcode.JUMP:
             return (UnitMode.UNLESS_DONE,)
         if opcode is not KummerOpcode.READ or not unit or unit.kind is UnitKind.MULT:
@@ -151,9 +160,12 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return self._encodings.encode(_title(instruction.form), instruction.operands)
 
     def decode(self, word: int) -> KummerInstruction | None:
-        """The instruction that `word` spells, legal or not."""
+        """The instruction that a word encodes, legal or not; None if it encodes none."""
         decoded = self._encodings.decode(word)
-        return decoded and KummerInstruction(self._forms[decoded[0]], tuple(decoded[1]))
+        if decoded is None:
+            return None
+        title, operands = decoded
+        return KummerInstruction(self._forms[title], tuple(operands))
 
     def violation(self, instruction: KummerInstruction) -> str | None:
         """Why the machine cannot carry out `instruction`, if it cannot."""
@@ -167,6 +179,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return None
 
     def address_violation(self, address: int) -> str | None:
+        """Why no element can lie at that address, if none can."""
         if 0 <= address <= self.data.depth - self.words_per_slot:
             return None
         size, depth = plural(self.words_per_slot, "word"), self.data.depth
@@ -174,11 +187,13 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def _forms(self) -> dict[str, KummerForm]:
+        """Every form that the machine has, by its title."""
         return {_title(form): form for opcode in KummerOpcode for form in self._forms_of(opcode)}
 
     def _forms_of(self, opcode: KummerOpcode) -> Iterator[KummerForm]:
         for unit in self.units_of(opcode):
-            for modes in product(*((None, mode) for mode in self.mode_choices(opcode, unit))):
+            off_or_on = [(None, mode) for mode in self.mode_choices(opcode, unit)]
+            for modes in product(*off_or_on):
                 yield KummerForm(opcode, unit, tuple(filter(None, modes)))
 
     @cached_property
@@ -189,6 +204,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
     def _encoding(self, form: KummerForm) -> Encoding:
         opcode, unit, modes = form
         fields, key = self.word_fields, f"opcodes.{opcode.name}"
+        # Each part is a field, a value for it, and the key that gives that value.
         parts = [("opcode", getattr(self.opcodes, opcode.name), key)]
         if unit:
             codes = getattr(self.unit_codes, unit.kind)
@@ -204,6 +220,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
         return Encoding(_title(form), key, fixed, [fields[role] for role in form.roles])
 
     def validate(self) -> None:
+        """Raises `Conflict` if the values cannot describe one machine."""
         data, fields = self.data, self.word_fields
         if data.element_bits % data.word_bits or self.words_per_slot > data.depth:
             message = "an element is not a whole number of words within data memory"
@@ -223,8 +240,9 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
                 message = f"`unit_codes.{kind}` numbers only {plural(codes, 'unit')}"
                 hint = "list a code for each, and widen `fields.unit` if they do not fit"
                 raise Conflict(message, hint, f"units.{kind}", f"unit_codes.{kind}")
-        _ = self._encodings
+        _ = self._encodings  # making the table finds overlaps
 
 
 def _title(form: KummerForm) -> str:
-    return " ".join(form.spelt().split())
+    """A form's name in the table of encodings and in messages, such as `READ addsub0, sub`."""
+    return " ".join(form.formatted().split())

@@ -1,4 +1,4 @@
-"""How the compiler and the disassembler spell places and initial values."""
+"""Formats places and initial values, for both the compiler and the disassembler."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,12 +17,14 @@ def place_text(target: KummerTarget, location: Location) -> str:
 def data_lines(
     target: KummerTarget, address: int, values: Sequence[int | None], comment: str = ""
 ) -> Iterator[str]:
-    """`values` has one for each cluster."""
-    is_common = len(set(values)) == 1
-    for cluster, value in enumerate(values[:1] if is_common else values):
+    """The `.data` lines for one address. `values` has a value, or None, for each cluster."""
+    if len(set(values)) == 1:
+        if values[0] is not None:
+            yield data_line(address, values[0], comment=comment)
+        return
+    for cluster, value in enumerate(values):
         if value is not None:
-            settings = [] if is_common else _in_cluster(target, cluster)
-            yield data_line(address, value, *settings, comment=comment)
+            yield data_line(address, value, *_in_cluster(target, cluster), comment=comment)
 
 
 def _in_cluster(target: KummerTarget, cluster: int) -> list[str]:

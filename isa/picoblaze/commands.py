@@ -7,12 +7,14 @@ from typing import NamedTuple, Protocol
 from ...fields import BinaryField
 
 ACCUMULATOR = 0
-"""As a source. As a destination, it stores the result nowhere else."""
+"""The number of the accumulator. A command with this destination writes no other register."""
 FLAG, BUSY = 1, 2
-"""The bits that an INPUT gets."""
+"""The masks of the two status bits that an INPUT reads."""
 
 
 class CommandOpcode(Enum):
+    """The opcodes of the datapath, each with what it does."""
+
     LOAD = "acc = source"
     ADD = "acc = acc + source, in the field"
     SQUARE = "acc = source^2"
@@ -30,7 +32,7 @@ class CommandOpcode(Enum):
 
 
 class Command(NamedTuple):
-    """For BYTE, `source` is the byte that it gives."""
+    """One command to the datapath. For BYTE, `source` is the byte itself and not a register."""
 
     opcode: CommandOpcode
     source: int
@@ -40,21 +42,31 @@ class Command(NamedTuple):
 
     @property
     def reads(self) -> list[int]:
-        """The registers that it reads."""
+        """The registers that the command reads, the accumulator among them."""
         registers = [] if self.opcode is CommandOpcode.BYTE else [self.source]
         if self.opcode.reads_accumulator:
             registers.append(ACCUMULATOR)
         return registers
 
     def __str__(self) -> str:
-        is_byte = self.opcode is CommandOpcode.BYTE
-        source = self.source if is_byte else f"r{self.source}" if self.source else "acc"
-        text = f"{self.opcode.name} {source}" + f" -> r{self.destination}" * bool(self.destination)
-        return text + ", test" * self.tests + ", stop" * self.stops
+        if self.opcode is CommandOpcode.BYTE:
+            source = str(self.source)
+        elif self.source == ACCUMULATOR:
+            source = "acc"
+        else:
+            source = f"r{self.source}"
+        text = f"{self.opcode.name} {source}"
+        if self.destination != ACCUMULATOR:
+            text += f" -> r{self.destination}"
+        if self.tests:
+            text += ", test"
+        if self.stops:
+            text += ", stop"
+        return text
 
 
 class Representation(Protocol):
-    """How values are held: each bit is the lowest of `lane_bits`, and the others are 0."""
+    """How elements are held: each bit is the lowest of `lane_bits`, and the others are 0."""
 
     bits: int
     lane_bits: int
@@ -101,7 +113,7 @@ def operation(opcode: CommandOpcode, form: Representation) -> Callable[[int, int
         case CommandOpcode.SUB:
             return lambda acc, source, flag: spread((gather(acc) - gather(source)) % size)
         case CommandOpcode.BIT:
-            return lambda acc, source, flag: source >> lane_bits * (gather(acc) & 0xFF) & 1
+            return lambda acc, source, flag: (source >> (lane_bits * (gather(acc) & 0xFF))) & 1
 
 
 def flag_of(opcode: CommandOpcode, accumulator: int, source: int, result: int) -> int:

@@ -1,6 +1,7 @@
 """The target file of a coprocessor: one or two PicoBlazes, with a datapath on their ports."""
 
 from functools import cached_property
+from math import ceil
 from typing import Annotated, Literal
 
 from msgspec import Meta, structs
@@ -16,24 +17,26 @@ from .target import CoreSection, PicoblazeTarget
 DATA = "data"
 """The name of the register array."""
 CONTROLLER = "controller"
-"""Where the controllers' own registers are, for whoever reserves them."""
+"""The `memory` of a `Location` that is one of the controllers' own registers."""
 _DEGREES = range(8, 257)
 
 
 class Cores(CoreSection, frozen=True):
+    """The `controller` table of a coprocessor, which also says how many controllers there are."""
+
     count: Literal[1, 2]
 
 
 class DatapathSection(Section, frozen=True):
     polynomial: Annotated[tuple[Annotated[int, Meta(ge=0, le=1 << 16)], ...], Meta(min_length=1)]
-    """The exponents of its terms."""
+    """The exponents of the terms of the field's polynomial."""
     digit: Annotated[int, Meta(ge=1, le=82)]
     registers: Annotated[int, Meta(ge=2)]
     subtract_cycles: Annotated[int, Meta(ge=1, le=256)]
 
 
 class CommandFields(Section, frozen=True):
-    """Bits of a command, whose high byte is `port_id` and whose low byte is `out_port`."""
+    """A command's bit fields. Its high byte is `port_id`, and its low byte is `out_port`."""
 
     opcode: Bits
     source: Bits
@@ -56,10 +59,12 @@ class CommandOpcodes(Section, frozen=True):
 class BusSection(Section, frozen=True):
     transfer_cycles: Positive
     transfers: Positive
-    """For each operand."""
+    """The transfers that one operand takes."""
 
 
 class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
+    """One or two controllers that send commands to a datapath with an accumulator."""
+
     ENGINE = "coprocessor"
 
     controller: Cores
@@ -78,7 +83,7 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
 
     @property
     def programs(self) -> tuple[str, ...]:
-        return (PROGRAM, f"{PROGRAM}_1")[: self.controller.count]
+        return (PROGRAM,) if self.controller.count == 1 else (PROGRAM, f"{PROGRAM}_1")
 
     def blank_memories(self) -> dict[str, Memory]:
         programs = {name: Memory(WORD_BITS, [0] * self.program.depth) for name in self.programs}
@@ -106,34 +111,42 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
         return f"works in its own GF(2^{self.slot_bits}), and no other field"
 
     def latency(self, opcode: CommandOpcode) -> int:
-        """From a command's strobe to the first cycle in which another may have its own."""
+        """The cycles from a command's strobe to the first in which another may have its own."""
         if opcode is CommandOpcode.MUL:
-            return -(-self.slot_bits // self.datapath.digit)
+            return ceil(self.slot_bits / self.datapath.digit)
         return self.datapath.subtract_cycles if opcode is CommandOpcode.SUB else 1
 
     @cached_property
     def layout(self) -> dict[str, BitField]:
+        """The bit fields of a command, by name."""
         return bit_fields(self.fields, "fields", "fields", 16)
 
     @property
     def offsets(self) -> range:
-        """What BYTE can add; its source field has a sign."""
-        half = 1 << self.layout["source"].width - 1
+        """The offsets that BYTE can add. Its source field holds one in two's complement."""
+        half = 1 << (self.layout["source"].width - 1)
         return range(-half, half)
 
     def encode_command(self, command: Command) -> tuple[int, int]:
-        """`port_id` and `out_port`."""
+        """The `port_id` and the `out_port` of the OUTPUT that sends a command."""
         opcode, *numbers = command
         return divmod(self._commands.encode(opcode.name, numbers), 0x100)
 
     def byte_port(self, offset: int) -> int:
-        return self.encode_command(Command(CommandOpcode.BYTE, offset % len(self.offsets)))[0]
+        """The `port_id` of the BYTE command that adds `offset` to the byte on `out_port`."""
+        port, _ = self.encode_command(Command(CommandOpcode.BYTE, offset % len(self.offsets)))
+        return port
 
     def decode_command(self, port: int, data: int) -> Command | None:
-        decoded = self._commands.decode(port << 8)
-        if decoded and decoded[0] == CommandOpcode.BYTE.name:
-            field, count = decoded[1][0], len(self.offsets)
-            return Command(CommandOpcode.BYTE, data + field - count * (field >= count // 2) & 0xFF)
+        """The command that an OUTPUT of `data` to `port` sends; None if it is illegal."""
+        # For BYTE, `out_port` is data and holds no fields, so `port_id` is decoded alone first.
+        if decoded := self._commands.decode(port << 8):
+            name, (offset, *_) = decoded
+            if name == CommandOpcode.BYTE.name:
+                offsets = self.offsets
+                if offset not in offsets:  # it is negative, in two's complement
+                    offset -= len(offsets)
+                return Command(CommandOpcode.BYTE, (data + offset) & 0xFF)
         if not (decoded := self._commands.decode(port << 8 | data)):
             return None
         name, (source, destination, tests, stops) = decoded
@@ -160,7 +173,8 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
             raise Conflict(f"this polynomial {problem}", hint, "datapath.polynomial")
         for name, field in self.layout.items():
             in_port = name in ("opcode", "source")
-            if {field.low >= 8, field.high >= 8} != {in_port}:
+            is_in_its_byte = field.low >= 8 if in_port else field.high < 8
+            if not is_in_its_byte:
                 byte = "port_id, bits 15:8" if in_port else "out_port, bits 7:0"
                 raise Conflict(
                     f"`{field.key}` is in the wrong byte", f"put it in {byte}", field.key

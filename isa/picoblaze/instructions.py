@@ -26,11 +26,11 @@ class OperandField(Enum):
 
     __hash__ = object.__hash__  # Enum's own is slow
 
-    def __init__(self, spelling: str, low: int, width: int) -> None:
-        self.spelling = spelling
+    def __init__(self, notation: str, low: int, width: int) -> None:
+        self.notation = notation
         self.low = low
         self.width = width
-        self.is_register = "sX" in spelling or "sY" in spelling
+        self.is_register = "sX" in notation or "sY" in notation
 
 
 class Keyword(StrEnum):
@@ -57,13 +57,15 @@ class PicoblazeForm(NamedTuple):
     keyword: Keyword | None = None
     roles: tuple[OperandField, ...] = ()
 
-    def spelt(self, *operands: str) -> str:
-        parts = ", ".join([*filter(None, [self.keyword]), *operands])
-        return f"{self.mnemonic} {parts}".rstrip()
+    def formatted(self, *operands: str) -> str:
+        """The instruction as PSM writes it, with these operands."""
+        parts = [self.keyword, *operands] if self.keyword else operands
+        return f"{self.mnemonic} {', '.join(parts)}".rstrip()
 
     @property
     def usage(self) -> str:
-        return self.spelt(*(role.spelling for role in self.roles))
+        """The form in the manual's notation, such as `LOAD sX, kk`."""
+        return self.formatted(*(role.notation for role in self.roles))
 
 
 class PicoblazeInstruction(NamedTuple):
@@ -71,17 +73,19 @@ class PicoblazeInstruction(NamedTuple):
     operands: tuple[int, ...] = ()
 
     def __str__(self) -> str:
-        return self.form.spelt(*map(_operand_text, self.form.roles, self.operands))
+        return self.form.formatted(*map(_operand_text, self.form.roles, self.operands))
 
 
 def _operand_text(role: OperandField, value: int) -> str:
     if role.is_register:
-        return role.spelling.replace("X", "Y").replace("Y", f"{value:X}")
+        return role.notation.replace("sX", "sY").replace("sY", f"s{value:X}")
     return f"{value:0{role.width // 4}X}"
 
 
-# Bits 17:12 of the form with a constant, on KCPSM3 and on KCPSM6. The form with a register
-# differs in bit 12.
+_COLUMNS: dict[Controller, int] = {"kcpsm3": 0, "kcpsm6": 1}
+"""The column of each controller in the tables below. None there is an instruction that it lacks."""
+
+# Bits 17:12 of the form with a constant. The form with a register differs in bit 12.
 _TWO_OPERANDS = {
     "LOAD": (0x00, 0x01),
     "AND": (0x0A, 0x03),
@@ -110,6 +114,9 @@ _ADDRESSED = {
 
 SHIFTS = {"SLA": 0, "RL": 2, "SLX": 4, "SL0": 6, "SL1": 7}
 SHIFTS |= {"SRA": 8, "SRX": 0xA, "RR": 0xC, "SR0": 0xE, "SR1": 0xF}
+"""The low bits of each shift's word. Bit 3 is set for a right shift; the others choose the bit
+that comes in."""
+_SHIFT_WORDS = (0x20000, 0x14000)
 
 # On each controller: the word that always branches, the one for Z, and the step to NZ, C and NC.
 _BRANCHES = {
@@ -137,7 +144,8 @@ _OTHERS = {
 
 def patterns(controller: Controller) -> dict[PicoblazeForm, int]:
     """The word of each form, with zeros for its operands."""
-    column, found = int(controller == "kcpsm6"), dict[PicoblazeForm, int]()
+    column = _COLUMNS[controller]
+    found: dict[PicoblazeForm, int] = {}
     for mnemonic, codes in _TWO_OPERANDS.items():
         if (code := codes[column]) is not None:
             constant = _ADDRESSED.get(mnemonic, OperandField.BYTE)
@@ -145,12 +153,14 @@ def patterns(controller: Controller) -> dict[PicoblazeForm, int]:
             found[PicoblazeForm(mnemonic, None, (OperandField.X, constant))] = code << 12
             found[PicoblazeForm(mnemonic, None, (OperandField.X, register))] = (code ^ 1) << 12
     for mnemonic, code in SHIFTS.items():
-        found[PicoblazeForm(mnemonic, None, (OperandField.X,))] = (0x20000, 0x14000)[column] | code
+        found[PicoblazeForm(mnemonic, None, (OperandField.X,))] = _SHIFT_WORDS[column] | code
     for mnemonic, columns in _BRANCHES.items():
         always, first, step = columns[column]
         roles = () if mnemonic == "RETURN" else (OperandField.ADDRESS,)
         found[PicoblazeForm(mnemonic, None, roles)] = always
-        found |= {
-            PicoblazeForm(mnemonic, c, roles): first + n * step for n, c in enumerate(CONDITIONS)
-        }
-    return found | {form: word for form, words in _OTHERS.items() if (word := words[column])}
+        for number, condition in enumerate(CONDITIONS):
+            found[PicoblazeForm(mnemonic, condition, roles)] = first + number * step
+    for form, words in _OTHERS.items():
+        if (word := words[column]) is not None:
+            found[form] = word
+    return found

@@ -13,7 +13,7 @@ _ONLY_FLAGS = ("TEST", "TESTCY", "COMPARE", "COMPARECY")
 
 
 class PicoblazeActions(Protocol):
-    """A controller that is about to go on with the next word."""
+    """What an instruction can ask of a controller, which is about to go on with the next word."""
 
     controller: Controller
     hwbuild: int
@@ -39,6 +39,7 @@ class PicoblazeActions(Protocol):
 
 
 def execute(instruction: PicoblazeInstruction, machine: PicoblazeActions) -> None:
+    """Carries out an instruction on a machine, whose values may be numbers or symbols."""
     (mnemonic, keyword, roles), numbers = instruction
     values = [
         machine.get(number) if role.is_register else number
@@ -60,11 +61,11 @@ def execute(instruction: PicoblazeInstruction, machine: PicoblazeActions) -> Non
         case "OUTPUTK":
             machine.output_constant(numbers[1], numbers[0])
         case "JUMP" | "JUMP@" | "CALL" | "CALL@":
-            target = (
-                values[0]
-                if roles == (OperandField.ADDRESS,)
-                else (values[0] & 0xF) << 8 | values[1]
-            )
+            if roles == (OperandField.ADDRESS,):
+                target = values[0]
+            else:
+                high, low = values
+                target = (high & 0xF) << 8 | low
             go = machine.jump if mnemonic.startswith("JUMP") else machine.call
             go(_condition(keyword, machine), target)
         case "LOAD&RETURN":
@@ -88,6 +89,7 @@ def execute(instruction: PicoblazeInstruction, machine: PicoblazeActions) -> Non
 
 
 def _condition(keyword: Keyword | None, machine: PicoblazeActions) -> Value:
+    """The bit that says whether a branch with that condition is taken."""
     if keyword is None:
         return 1
     flag = machine.zero if keyword in (Keyword.Z, Keyword.NZ) else machine.carry
@@ -97,18 +99,26 @@ def _condition(keyword: Keyword | None, machine: PicoblazeActions) -> Value:
 def _calculate(
     mnemonic: str, machine: PicoblazeActions, a: Value, b: Value = 0
 ) -> tuple[Value, Value]:
-    """The result, and the new carry."""
+    """The result of an instruction that sets the flags, and the new carry."""
     carry = machine.carry if mnemonic.endswith("CY") else 0
     if mnemonic in _LOGIC:
         return _LOGIC[mnemonic](a, b), 0
     if mnemonic in SHIFTS:
-        low, high = a & 1, a >> 7
-        incoming = {0: machine.carry, 2: high, 4: low, 6: 0, 7: 1}[SHIFTS[mnemonic] & 7]
-        is_right = SHIFTS[mnemonic] & 8
-        return (a >> 1 | incoming << 7, low) if is_right else (a << 1 & 0xFF | incoming, high)
+        return _shifted(SHIFTS[mnemonic], a, machine.carry)
     if mnemonic == "HWBUILD":
         return machine.hwbuild, 1
     if mnemonic.startswith("TEST"):
-        return (result := a & b), machine.parity(result) ^ carry
+        result = a & b
+        return result, machine.parity(result) ^ carry
     total = a + b + carry if mnemonic.startswith("ADD") else a - b - carry
     return total & 0xFF, total >> 8 & 1
+
+
+def _shifted(code: int, byte: Value, carry: Value) -> tuple[Value, Value]:
+    """The result of the shift with that code in `SHIFTS`, and the bit that it shifts out."""
+    low, high = byte & 1, byte >> 7
+    incoming = {0: carry, 2: high, 4: low, 6: 0, 7: 1}[code & 0b111]
+    is_right = code & 0b1000
+    if is_right:
+        return (byte >> 1) | (incoming << 7), low
+    return ((byte << 1) & 0xFF) | incoming, high

@@ -18,7 +18,7 @@ from .instructions import (
 )
 
 CLOCKS = 2
-"""Of every instruction."""
+"""The cycles that every instruction takes."""
 
 
 class PicoblazeProgramSection(Section, frozen=True):
@@ -26,7 +26,7 @@ class PicoblazeProgramSection(Section, frozen=True):
 
 
 class CoreSection(Section, frozen=True):
-    """`interrupt_vector` and `hwbuild` are KCPSM6's generics of those names."""
+    """The `controller` table. `interrupt_vector` and `hwbuild` are KCPSM6's generics."""
 
     kind: Controller
     scratchpad: Literal[64, 128, 256]
@@ -35,6 +35,8 @@ class CoreSection(Section, frozen=True):
 
 
 class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
+    """A KCPSM3 or a KCPSM6 with its program memory, and no datapath."""
+
     ENGINE = "picoblaze"
     ASSEMBLY = "program.psm"
 
@@ -88,28 +90,32 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
     def decode(self, word: int) -> PicoblazeInstruction | None:
         for fixed, forms in self._forms.items():
             if form := forms.get(word & fixed):
-                numbers = [word >> role.low & (1 << self.width(role)) - 1 for role in form.roles]
+                numbers = [(word & self._mask(role)) >> role.low for role in form.roles]
                 return PicoblazeInstruction(form, tuple(numbers))
         return None
 
+    def _mask(self, role: OperandField) -> int:
+        return ((1 << self.width(role)) - 1) << role.low
+
     @cached_property
     def _forms(self) -> dict[int, dict[int, PicoblazeForm]]:
-        """By the bits that are no operand, and then by their value."""
+        """The forms, by the mask of their bits that are no operand, and then by those bits."""
         forms: dict[int, dict[int, PicoblazeForm]] = {}
         for form, pattern in self.patterns.items():
-            operands = sum((1 << self.width(role)) - 1 << role.low for role in form.roles)
+            operands = sum(self._mask(role) for role in form.roles)
             forms.setdefault(~operands, {})[pattern] = form
         return forms
 
     def validate(self) -> None:
+        """Raises `Conflict` if the values cannot describe one machine."""
         core = self.controller
-        limits = {
+        limits_of_kcpsm3 = {
             "program.depth": self.program.depth <= 1024,
             "controller.scratchpad": core.scratchpad == 64,
             "controller.interrupt_vector": core.interrupt_vector == 0x3FF,
             "controller.hwbuild": core.hwbuild == 0,
         }
-        for key, is_met in limits.items():
+        for key, is_met in limits_of_kcpsm3.items():
             if not is_met and not self.is_kcpsm6:
                 hint = "it has 1,024 words, 64 bytes of scratchpad and no generics; use kcpsm6"
                 raise Conflict(f"KCPSM3 cannot have this `{key}`", hint, key, "controller.kind")

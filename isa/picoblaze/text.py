@@ -3,13 +3,13 @@
 from ..origin import Origin, quoted
 
 DECLARATION = ";@"
-"""Before a directive such as `.input`."""
+"""The prefix of a directive such as `.input`."""
 SECOND = ";@1"
-"""Before a line of the second controller's program."""
+"""The prefix of a line of the second controller's program."""
 
 
 def origin_line(origin: Origin) -> str:
-    """It holds for both controllers."""
+    """The comment that gives the origin of the following lines, for both controllers."""
     return f";@loc {quoted(origin.file)}, {origin.line}"
 
 
@@ -18,7 +18,7 @@ def declaration_line(directive: str) -> str:
 
 
 def second_line(line: str) -> str:
-    """An indented line keeps its columns."""
+    """A line of the second controller's program, as a comment. Its indent keeps its columns."""
     if not line or line.startswith(DECLARATION):
         return line
     return f"{SECOND} {line.removeprefix(' ' * (len(SECOND) + 1))}"

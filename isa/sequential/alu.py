@@ -22,6 +22,7 @@ NAMED_PRIMES = {
     2**256 - 2**224 + 2**192 + 2**96 - 1: "p256",
     2**384 - 2**128 - 2**96 + 2**32 - 1: "p384",
 }
+"""The primes for which a table of cycles may have an entry of its own."""
 
 
 class Alu:
@@ -49,7 +50,7 @@ class Alu:
     def for_field(
         field: Field, target: SequentialTarget, span: Span | None = None, second_modulus: int = 3
     ) -> "Alu":
-        """An ALU that is set up rightly. It takes `second_modulus` only if it can store one."""
+        """An ALU that is set up rightly for a field, and for `second_modulus` if it stores one."""
         data = setup_data(field, target, span)
         if target.stores_second_modulus:
             data |= second_setup_data(second_modulus, target)
@@ -63,12 +64,16 @@ class Alu:
         return self._units[banks]
 
     def cycles(self, instruction: Instruction) -> int:
-        """Without what a taken branch adds."""
+        """The cycles of an instruction, without what a taken branch adds."""
         return self.unit(instruction).cycles(instruction.opcode)
 
 
 class ModularAlu:
-    """The ALU with one modulus, as it reads its set-up from two banks."""
+    """The ALU with one modulus, as it reads its set-up from two banks.
+
+    `sum`, `difference` and `product` are closures that are made once, since they are in the
+    simulator's inner loop.
+    """
 
     _inverse_area = "inverse"
 
@@ -105,6 +110,7 @@ class ModularAlu:
         return values
 
     def cycles(self, opcode: Opcode) -> int:
+        """The cycles of an opcode in this field, with the dispatch."""
         cost, dispatch = opcode.cycles, self._target.dispatch_cycles
         if isinstance(cost, int):
             return dispatch + cost
@@ -118,6 +124,7 @@ class ModularAlu:
 
     @cached_property
     def field(self) -> Field:
+        """The field that the ALU works in. Raises `Fault` if it is not set up for one."""
         target, bank = self._target, self._modulus_bank
         if target.alu == "ideal":
             if self._alu.field is None:
@@ -127,7 +134,7 @@ class ModularAlu:
         degree = self._setting("degree", bank) if target.alu == "montgomery" else 0
         if degree > target.slot_bits:
             raise Fault(f"the degree slot holds {brief(degree)}, more than a slot's width")
-        return BinaryField(modulus | 1 << degree) if degree else PrimeField(modulus)
+        return BinaryField(modulus | (1 << degree)) if degree else PrimeField(modulus)
 
     @cached_property
     def size(self) -> int:
@@ -146,14 +153,19 @@ class ModularAlu:
         if isinstance(self.field, BinaryField):
             return operator.xor
         p, mask = map(self._alu.number, (self.field.modulus, self._mask))
-        return lambda a, b: total if (total := a + b) < p else total - p & mask
+
+        def add(a: int, b: int) -> int:
+            total = a + b
+            return total if total < p else (total - p) & mask
+
+        return add
 
     @cached_property
     def difference(self) -> Operation:
         if isinstance(self.field, BinaryField):
             return operator.xor
         p, mask = map(self._alu.number, (self.field.modulus, self._mask))
-        return lambda a, b: a - b if a >= b else a - b + p & mask
+        return lambda a, b: a - b if a >= b else (a - b + p) & mask
 
     @cached_property
     def product(self) -> Operation:
@@ -164,9 +176,12 @@ class ModularAlu:
         field = self.field
         unscale = field.power(self._target.radix(field), -1)
         if isinstance(field, BinaryField):
-            return lambda a, b: field.multiply(
-                field.multiply(field.element(int(a)), field.element(int(b))), unscale
-            )
+
+            def binary_product(a: int, b: int) -> int:
+                scaled = field.multiply(field.element(int(a)), field.element(int(b)))
+                return field.multiply(scaled, unscale)
+
+            return binary_product
         p = self._alu.number(field.modulus)
         if unscale == 1:
             return lambda a, b: a * b % p
@@ -185,8 +200,14 @@ class ModularAlu:
         except UnsupportedField:
             is_standard = False
         modulus = self._alu.number(p)
+        # `derive` shows that its table reduces every product below p^2, and `%` is far faster.
         shortcut_below = modulus * modulus if is_standard else 0
-        return lambda a, b: c % modulus if (c := a * b) < shortcut_below else by_table(int(c))
+
+        def product(a: int, b: int) -> int:
+            whole = a * b
+            return whole % modulus if whole < shortcut_below else by_table(int(whole))
+
+        return product
 
     def _montgomery_product(self) -> Operation:
         target, field = self._target, self.field
@@ -206,7 +227,7 @@ class ModularAlu:
         unscale = form.spread(field.power(target.radix(field), -1))
 
         def product(a: int, b: int) -> int:
-            if a < size > b:
+            if a < size and b < size:
                 scaled = form.multiply(form.spread(a), form.spread(b))
                 return form.gather(form.multiply(scaled, unscale))
             return word_by_word(a, b)
@@ -215,6 +236,7 @@ class ModularAlu:
 
     @cached_property
     def _table(self) -> solinas.Table:
+        """The table of fast reduction, as data memory holds it, right or wrong."""
         target, bits, bank = self._target, self._target.data_word_bits, self._table_bank
         stored = [self._alu.read(Slot(bank, number)) for number in target.areas["corrections"]]
         pairs = zip(solinas.leftovers(target), stored, strict=True)
@@ -229,6 +251,7 @@ class ModularAlu:
         raise Fault("the reduction commands have no end-of-table mark")
 
     def _setting(self, area: str, bank: str, offset: int = 0) -> int:
+        """The value in a slot of one of the ALU's areas. Raises `Fault` if there is none."""
         slot = Slot(bank, self._target.areas[area][offset])
         value = self._alu.read(slot)
         if value is None:

@@ -1,10 +1,7 @@
 """Checks that the tables of a sequential core's description fit together."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from ...diagnostics import did_you_mean
 from ..description import Conflict
@@ -13,20 +10,20 @@ from .definitions import NAME, RESERVED
 from .expressions import Expression, WordOperator
 from .generation import SET_UP
 from .meaning import Control
-
-if TYPE_CHECKING:
-    from .target import SequentialTarget
+from .target import SequentialTarget
 
 _COST_CASES = {
     "solinas": (("base",), ("p192", "p224", "p256", "p384")),
     "montgomery": (("prime", "binary"), ()),
     "ideal": (("prime", "binary"), ()),
 }
-"""For each ALU, the cases that a table of cycles must have, and those that it may have."""
+"""The cases that a table of cycles must have, and those that it may have, by ALU."""
 
 
 def check_target(target: SequentialTarget) -> None:
+    """Raises `Conflict` at the first mistake in the description."""
     _check_names(target)
+    _check_unused_keys(target)
     _check_banks(target)
     _check_data(target)
     _check_arithmetic(target)
@@ -38,7 +35,6 @@ def check_target(target: SequentialTarget) -> None:
 
 
 def _check_names(target: SequentialTarget) -> None:
-    """A key that nothing uses is most likely misspelt."""
     for name in target.opcodes:
         if name not in target.instructions:
             hint = did_you_mean(name, target.instructions, f"describe it in `instructions.{name}`")
@@ -52,6 +48,10 @@ def _check_names(target: SequentialTarget) -> None:
             is_taken = name in (*RESERVED, "sent", "input") or target.slot_named(name)
             if not NAME.fullmatch(name) or is_taken:
                 raise Conflict(f"a {kind} cannot be called `{name[:50]}`", None, f"{kind}s.{name}")
+
+
+def _check_unused_keys(target: SequentialTarget) -> None:
+    """Refuses a key that no instruction uses, since that is most likely misspelt."""
     definitions = target.instructions.values()
     operands = {name for each in definitions for name in NAME.findall(each.operands)}
     fields = {"opcode", "class", "parity", *(name for each in definitions for name in each.sets)}
@@ -79,7 +79,7 @@ def _require_known(table: str, given: Collection[str], known: Collection[str]) -
 def _check_banks(target: SequentialTarget) -> None:
     if len(set(target.data.banks)) < len(target.data.banks):
         raise Conflict("two banks have one letter", None, "data.banks")
-    _ = target.fixed_values
+    _ = target.fixed_values  # working them out checks them
     for key in ("forbidden_banks", "allowed_banks"):
         for pattern in getattr(target.data, key):
             if unknown := set(pattern) - {"-", *target.all_banks}:
@@ -120,7 +120,7 @@ def _check_arithmetic(target: SequentialTarget) -> None:
 
 
 def is_modulus(number: int, target: SequentialTarget) -> bool:
-    """Whether the ALU can be set up for it."""
+    """Whether the ALU can be set up for that number as its modulus."""
     return number % 2 == 1 and 3 <= number < 1 << target.slot_bits
 
 
@@ -134,7 +134,9 @@ def _check_second_modulus(target: SequentialTarget) -> None:
     if target.stores_second_modulus and target.alu != "montgomery":
         hint = 'fast reduction suits one prime; set alu = "montgomery"'
         raise Conflict("this ALU has no second modulus", hint, "map.second_modulus", "alu")
-    for opcode in target.instruction_set.values() if target.alu != "ideal" else ():
+    if target.alu == "ideal":
+        return
+    for opcode in target.instruction_set.values():
         if not all(map(_is_set_up, opcode.meaning.moduli)):
             hint = "give it p, p2, or a `select` between them"
             message = f"a {target.alu} ALU works only modulo what data memory sets it up for"
@@ -142,6 +144,7 @@ def _check_second_modulus(target: SequentialTarget) -> None:
 
 
 def _is_set_up(modulus: Expression) -> bool:
+    """Whether an expression is `p`, `p2`, or a selection between those."""
     if modulus.operator is WordOperator.SELECT:
         return all(map(_is_set_up, modulus.operands[1:]))
     return modulus.detail in SET_UP
@@ -158,7 +161,7 @@ def _check_instructions(target: SequentialTarget) -> None:
             raise Conflict(message, None, "data.forbidden_banks", "data.allowed_banks", key)
         if opcode.control in (Control.CALL, Control.RETURN) and opcode.meaning.is_conditional:
             raise Conflict("a call or a return cannot have a condition", None, f"{key}.does")
-    _ = target.words
+    _ = target.words  # making the layout checks the encodings
 
 
 def _check_cycles(target: SequentialTarget) -> None:
@@ -169,11 +172,13 @@ def _check_cycles(target: SequentialTarget) -> None:
     for name, cost in target.cycles.items():
         if not isinstance(cost, dict):
             continue
-        for case in sorted(cost.keys() - {*required, *optional}):
+        if unknown := cost.keys() - {*required, *optional}:
+            case = min(unknown)
             hint = did_you_mean(case, required + optional)
             key = f"cycles.{name}.{case}"
             raise Conflict(f"a {target.alu} ALU has no `{key}`", hint, key, "alu")
-        for case in sorted(set(required) - cost.keys()):
+        if missing := set(required) - cost.keys():
+            case = min(missing)
             hint = f"add it, or give `cycles.{name}` as one number"
             raise Conflict(f"`cycles.{name}.{case}` is missing", hint, f"cycles.{name}")
     for opcode in target.instruction_set.values():

@@ -1,95 +1,99 @@
-"""Turns the `instructions` of a target file into opcodes, and checks each against the others."""
-
-from __future__ import annotations
+"""Turns each entry of a target file's `instructions` into an `Opcode`, and checks it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple
 
-from ...diagnostics import Source, UserError
+from ...diagnostics import Source
 from ..description import Conflict
+from .embedded import errors_as_conflicts
 from .expressions import Expression, WordOperator, apply, constant, variable
 from .generation import FIELD_SIZE, SECOND_MODULUS
 from .instructions import Opcode, Operand, Role
-from .meaning import (
-    LEGAL,
-    RECEIVED,
-    SENT,
-    Control,
-    Meaning,
-    MeaningVocabulary,
-    read_meaning,
-    read_number,
-)
-from .sections import Definition, Number
-
-if TYPE_CHECKING:
-    from .target import SequentialTarget
-
-T = TypeVar("T")
+from .meaning import LEGAL, RECEIVED, SENT, Control, Meaning, MeaningVocabulary, read_meaning
+from .sections import Definition
+from .tables import SequentialTables
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 RESERVED = (FIELD_SIZE, "p2", "width")
+"""The names that every `does` may read, and that no operand or register can have."""
 REDUCED_FACTORS = {"ideal": 0, "montgomery": 1, "solinas": 2}
 """How many operands of a product each ALU needs below the modulus."""
-_HABITS_OF_HDL = {
-    r"<<|>>": "a shift is written a * 2^n, or a // 2^n",
-    r"\[[^\]]*:": "bits 7:0 of a are written a[0..8]",
-    r"[&|~]|!(?!=)": "write `and`, `or`, `xor` and `not`",
-    r"\?": "write select(c, a, b)",
-}
 
 
-def read_opcode(target: SequentialTarget, name: str) -> Opcode:
+class _Context(NamedTuple):
+    """All that the meaning of an instruction's text depends on, in a form that a cache can hash."""
+
+    stores: tuple[tuple[str, int], ...]
+    """The slots, registers and units, each with its width."""
+    immediates: tuple[tuple[str, int], ...]
+    """The immediate operands, each with its width."""
+    moduli: tuple[tuple[str, Expression], ...]
+    slot_bits: int
+    alu: str
+
+
+def read_opcode(target: SequentialTables, name: str) -> Opcode:
+    """The opcode that `instructions.NAME` describes. Raises `Conflict` if that is not sound."""
     definition, key = target.instructions[name], f"instructions.{name}"
     if not NAME.fullmatch(name):
         raise Conflict(f"`{name[:50]}` is no mnemonic", "use letters, digits and `_`", key)
     roles = _roles(target, definition, f"{key}.operands")
     widths = {each: _field_width(target, each, key) for each in roles}
-    bits = target.slot_bits
-    stores = {each: bits for each, role in roles.items() if role is Role.SLOT} | target.registers
-    stores |= dict.fromkeys(target.units, bits)
-    immediates = {each: widths[each] for each, role in roles.items() if role is Role.IMMEDIATE}
-    context = tuple(stores.items()), tuple(immediates.items()), _moduli(target), bits, target.alu
-
-    meaning = exact = _meaning(key, "does", definition.does, definition.requires, *context)
+    context = _context(target, roles, widths)
+    meaning = _meaning(key, "does", definition.does, definition.requires, context)
     if meaning.target:
         roles[meaning.target] = Role.TARGET
     _check_uses(meaning, roles, target, key)
+    exact = _exact_meaning(definition, meaning, key, context)
+    if definition.taken and not meaning.is_conditional:
+        hint = "put the whole cost in `cycles`"
+        raise Conflict(f"{name} is no conditional branch", hint, f"{key}.taken")
+    operands = tuple(_operand(target, each, role, widths[each]) for each, role in roles.items())
+    cycles = _cost(target, definition, key)
+    starts, stores = _units_of(meaning, roles, target, key)
+    return Opcode(name, operands, meaning, exact, cycles, definition.taken, starts, stores)
+
+
+def _context(
+    target: SequentialTables, roles: Mapping[str, Role], widths: Mapping[str, int]
+) -> _Context:
+    bits = target.slot_bits
+    slots = {name: bits for name, role in roles.items() if role is Role.SLOT}
+    stores = slots | target.registers | dict.fromkeys(target.units, bits)
+    immediates = [(name, widths[name]) for name, role in roles.items() if role is Role.IMMEDIATE]
+    return _Context(tuple(stores.items()), tuple(immediates), _moduli(target), bits, target.alu)
+
+
+def _exact_meaning(
+    definition: Definition, meaning: Meaning, key: str, context: _Context
+) -> Meaning:
+    """What the hardware does: `exactly` in place of `does`, and `beyond` outside the domain."""
 
     def variant(part: str, text: str) -> Meaning:
-        other = _meaning(key, part, text, definition.requires, *context)
+        other = _meaning(key, part, text, definition.requires, context)
         if _outline(other) != _outline(meaning):
             hint = "both must read and write the same operands, and jump alike"
             raise Conflict(f"`{part}` does not suit `does`", hint, f"{key}.{part}")
         return other
 
-    if definition.exactly:
-        exact = variant("exactly", definition.exactly)
-    if definition.beyond:
-        exact = _outside_domain(exact, meaning.domain, variant("beyond", definition.beyond))
-    if definition.taken and not meaning.is_conditional:
-        hint = "put the whole cost in `cycles`"
-        raise Conflict(f"{name} is no conditional branch", hint, f"{key}.taken")
-    operands = tuple(_operand(target, each, role, widths[each]) for each, role in roles.items())
-    cost, units = _cost(target, definition, key), _units_of(meaning, roles, target, key)
-    return Opcode(name, operands, meaning, exact, cost, definition.taken, *units)
-
-
-def _outside_domain(within: Meaning, domain: Expression, beyond: Meaning) -> Meaning:
+    exact = variant("exactly", definition.exactly) if definition.exactly else meaning
+    if not definition.beyond:
+        return exact
+    beyond = variant("beyond", definition.beyond)
     results = {
-        name: apply(WordOperator.SELECT, domain, value, beyond.results[name])
-        for name, value in within.results.items()
+        name: apply(WordOperator.SELECT, meaning.domain, value, beyond.results[name])
+        for name, value in exact.results.items()
     }
-    return replace(within, results=results)
+    return replace(exact, results=results)
 
 
 def _units_of(
-    meaning: Meaning, roles: Mapping[str, Role], target: SequentialTarget, key: str
+    meaning: Meaning, roles: Mapping[str, Role], target: SequentialTables, key: str
 ) -> tuple[str, str]:
-    """The unit that an instruction starts, and the one whose result it stores."""
+    """The unit that an instruction starts, and the unit whose result it stores; "" for none."""
     started = [name for name in meaning.writes if name in target.units]
     stored = [name for name in meaning.reads if name in target.units]
     if started:
@@ -106,7 +110,7 @@ def _units_of(
     return "", ""
 
 
-def _moduli(target: SequentialTarget) -> tuple[tuple[str, Expression], ...]:
+def _moduli(target: SequentialTables) -> tuple[tuple[str, Expression], ...]:
     """What `p` stands for, and `p2` if the core has a second modulus."""
     word = (1 << target.slot_bits) - 1
     moduli = {"p": variable(FIELD_SIZE, word + 1, low=2)}
@@ -119,53 +123,29 @@ def _moduli(target: SequentialTarget) -> tuple[tuple[str, Expression], ...]:
     return tuple(moduli.items())
 
 
-def number_in(given: Number, key: str, names: Mapping[str, int]) -> int:
-    if isinstance(given, int):
-        return given
-    return _located(lambda: read_number(Source(key, given), names))
-
-
-def _located(read: Callable[[], T]) -> T:
-    """Errors in a text become conflicts at its key, which is the name of its `Source`."""
-    try:
-        return read()
-    except UserError as error:
-        first = error.diagnostics[0]
-        assert first.span
-        key = first.span.source.name
-        text = first.span.source.text
-        hints = (hint for habit, hint in _HABITS_OF_HDL.items() if re.search(habit, text))
-        raise Conflict(first.message, next(hints, first.hint), key, within=first.span) from None
-
-
 @lru_cache(maxsize=1024)
-def _meaning(
-    key: str,
-    part: str,
-    does: str,
-    requires: str,
-    stores: tuple[tuple[str, int], ...],
-    immediates: tuple[tuple[str, int], ...],
-    moduli: tuple[tuple[str, Expression], ...],
-    bits: int,
-    alu: str,
-) -> Meaning:
-    """`stores` and `immediates` are names with their widths."""
-    word = (1 << bits) - 1
-    values = {name: variable(name, (1 << width) - 1) for name, width in immediates}
-    values.update(moduli)
-    values["width"] = constant(bits)
+def _meaning(key: str, part: str, text: str, requires: str, context: _Context) -> Meaning:
+    """The meaning of `text`, which is the `part` (such as `does`) of the instruction at `key`."""
+    values = {name: _unsigned(name, bits) for name, bits in context.immediates}
+    values.update(context.moduli)
+    values["width"] = constant(context.slot_bits)
     vocabulary = MeaningVocabulary(
-        {name: variable(name, (1 << width) - 1) for name, width in stores},
-        values,
-        variable(RECEIVED, word),
-        REDUCED_FACTORS[alu],
+        stores={name: _unsigned(name, bits) for name, bits in context.stores},
+        values=values,
+        received=_unsigned(RECEIVED, context.slot_bits),
+        reduced_factors=REDUCED_FACTORS[context.alu],
     )
     condition = Source(f"{key}.requires", requires) if requires else None
-    return _located(lambda: read_meaning(Source(f"{key}.{part}", does), condition, vocabulary))
+    with errors_as_conflicts():
+        return read_meaning(Source(f"{key}.{part}", text), condition, vocabulary)
 
 
-def _roles(target: SequentialTarget, definition: Definition, key: str) -> dict[str, Role]:
+def _unsigned(name: str, bits: int) -> Expression:
+    return variable(name, (1 << bits) - 1)
+
+
+def _roles(target: SequentialTables, definition: Definition, key: str) -> dict[str, Role]:
+    """The role of each operand. A jump's target counts as a slot until `does` has been read."""
     roles: dict[str, Role] = {}
     for text in re.findall(r"[^,\s]+", definition.operands):
         name = text.removeprefix("#")
@@ -177,7 +157,7 @@ def _roles(target: SequentialTarget, definition: Definition, key: str) -> dict[s
     return roles
 
 
-def _field_width(target: SequentialTarget, name: str, key: str) -> int:
+def _field_width(target: SequentialTables, name: str, key: str) -> int:
     if name not in target.word_fields:
         hint = f'say where it lies in the word, as in fields.{name} = "7:0"'
         raise Conflict(
@@ -187,7 +167,7 @@ def _field_width(target: SequentialTarget, name: str, key: str) -> int:
 
 
 def _check_uses(
-    meaning: Meaning, roles: Mapping[str, Role], target: SequentialTarget, key: str
+    meaning: Meaning, roles: Mapping[str, Role], target: SequentialTables, key: str
 ) -> None:
     used = {*meaning.reads, *meaning.writes}
     if meaning.target in (*used, *target.registers):
@@ -202,20 +182,23 @@ def _check_uses(
 
 
 def _outline(meaning: Meaning) -> object:
+    """What a meaning reads, writes and does to control: all but the values that it computes."""
     results = meaning.results.keys() - {LEGAL}
     return set(meaning.reads), results, meaning.control, meaning.target
 
 
-def _operand(target: SequentialTarget, name: str, role: Role, width: int) -> Operand:
+def _operand(target: SequentialTables, name: str, role: Role, width: int) -> Operand:
     if role is Role.SLOT:
         bank_field = target.word_fields.get(f"{name}_bank")
-        return Operand(name, role, target.all_banks[: 1 << bank_field.width if bank_field else 1])
+        bank_count = 1 << bank_field.width if bank_field else 1
+        return Operand(name, role, target.all_banks[:bank_count])
     if role is Role.TARGET and name in target.branches.relative:
-        return Operand(name, role, values=range(-(1 << width - 1), 1 << width - 1))
+        half = 1 << (width - 1)
+        return Operand(name, role, values=range(-half, half))
     return Operand(name, role, values=range(1 << width))
 
 
-def _cost(target: SequentialTarget, definition: Definition, key: str) -> int | Mapping[str, int]:
+def _cost(target: SequentialTables, definition: Definition, key: str) -> int | Mapping[str, int]:
     if isinstance(definition.cycles, int):
         return definition.cycles
     cost = target.cycles.get(definition.cycles)

@@ -1,8 +1,8 @@
 """Proves that two expressions are equal for all values of their variables.
 
-The compiler uses it on rules, and the validator on what a few instructions compute together. The
-cheap arguments come first: the same tree, then the same polynomial. Z3 decides the rest. To it, a
-product in the field is some element, the same one for the same polynomial.
+The compiler uses this on rules, and the validator on what a few instructions compute together. The
+cheap arguments come first: the same tree, then the same polynomial. Z3 decides the rest. To Z3, a
+product in the field is uninterpreted: some element, the same one for the same polynomial.
 """
 
 from collections import Counter
@@ -27,36 +27,29 @@ from .expressions import (
 )
 
 _WORK = 20_000_000
-"""In Z3's own units, which do not depend on the computer."""
+"""The limit on one query, in Z3's own units, which do not depend on the computer."""
 _MOST_TERMS = 500
 _SMALL_QUOTIENT = 4
 
 Monomial = frozenset[tuple[Expression, int]]
+"""Unknowns, each with its exponent."""
 Polynomial = dict[Monomial, int]
+"""The coefficient of each monomial."""
 
 
 class RuleVerdict(NamedTuple):
     is_proved: bool
     suspect: dict[str, int] | None = None
-    """Values on which they may differ. The caller must try them, since products were left open."""
+    """Values on which the two may differ. The caller must try them: Z3 does not know products."""
 
 
 @lru_cache(maxsize=4096)
 def compare(one: Expression, other: Expression, field: Field, radix: int) -> RuleVerdict:
-    """`radix` is what the ALU divides its products by."""
+    """Tries to prove two expressions equal. `radix` is what the ALU divides its products by."""
     if are_alike(one, other):
         return RuleVerdict(True)
     if bit := next((each for each in variables_in([one, other]) if each.is_bit), None):
-        for value in (0, 1):
-            verdict = compare(
-                *substituted([one, other], {bit.detail: constant(value)}), field, radix
-            )
-            if not verdict.is_proved:
-                suspect = verdict.suspect
-                return RuleVerdict(
-                    False, None if suspect is None else suspect | {bit.detail: value}
-                )
-        return RuleVerdict(True)
+        return _compare_by_cases(one, other, bit.detail, field, radix)
     in_field = _Polynomials(field, radix)
     rings = [in_field]
     for side in (one, other):
@@ -69,10 +62,24 @@ def compare(one: Expression, other: Expression, field: Field, radix: int) -> Rul
     return _Solver(in_field).compare(one, other)
 
 
-class _Polynomials:
-    """Gives each expression a polynomial that it is congruent to. Its unknowns are expressions.
+def _compare_by_cases(
+    one: Expression, other: Expression, bit: str, field: Field, radix: int
+) -> RuleVerdict:
+    """Compares two expressions for each value of the one-bit variable of that name."""
+    for value in (0, 1):
+        left, right = substituted([one, other], {bit: constant(value)})
+        verdict = compare(left, right, field, radix)
+        if verdict.suspect is not None:
+            return RuleVerdict(False, verdict.suspect | {bit: value})
+        if not verdict.is_proved:
+            return verdict
+    return RuleVerdict(True)
 
-    Without a `radix`, the ring is not the ALU's field.
+
+class _Polynomials:
+    """Gives each expression a polynomial that it is congruent to, whose unknowns are expressions.
+
+    `radix` is None for a ring other than the ALU's field. The ALU's operations are then unknowns.
     """
 
     def __init__(self, ring: Field, radix: int | None) -> None:
@@ -91,6 +98,7 @@ class _Polynomials:
         return self._known[expression]
 
     def _expanded(self, part: Expression) -> Polynomial | None:
+        """The polynomial of one operation, from its operands'; None if it must be an unknown."""
         if part.value is not None:
             return self._scaled({Monomial(): 1}, self.ring.element(part.value))
         if len(part.operands) < 2:
@@ -134,7 +142,7 @@ class _Polynomials:
 
 
 class _Solver:
-    """Asks Z3: in integers, or in bit vectors that are too wide to overflow if there is an XOR."""
+    """One query to Z3, in integers if it can be, else in bit vectors too wide to overflow."""
 
     def __init__(self, polynomials: _Polynomials) -> None:
         import z3  # slow to import, and most targets never need it
@@ -145,11 +153,12 @@ class _Solver:
         self._solver = z3.Solver()
         self._unknowns: dict[Hashable, Any] = {}
         self._bits: int | None = None
+        """The width of the bit vectors; None if the query is in integers."""
 
     def compare(self, one: Expression, other: Expression) -> RuleVerdict:
         z3, parts = self._z3, self._needed([one, other])
         if any(map(self._needs_bit_vectors, parts)):
-            self._bits = 3 + max(max(part.high, -part.low).bit_length() for part in parts)
+            self._bits = 3 + max(part.magnitude_bits for part in parts)
         terms: dict[Expression, Any] = {}
         for part in parts:
             terms[part] = self._term(part, [terms.get(each) for each in part.operands])
@@ -160,20 +169,23 @@ class _Solver:
             return RuleVerdict(answer == z3.unsat)
         model: Any = self._solver.model()
         variables = (part for part in parts if part.operator is WordOperator.VARIABLE)
-        return RuleVerdict(
-            False, {v.detail: model.eval(terms[v], True).as_long() for v in variables}
-        )
+        suspect = {
+            each.detail: model.eval(terms[each], model_completion=True).as_long()
+            for each in variables
+        }
+        return RuleVerdict(False, suspect)
 
     def _needed(self, roots: list[Expression]) -> list[Expression]:
-        """The parts, without those that lie only inside a product."""
+        """The parts that Z3 sees: all but those that lie only inside an unknown."""
+        parts = parts_of(roots)
         needed = set(roots)
-        for part in reversed(parts := parts_of(roots)):
+        for part in reversed(parts):
             if part in needed and self._name_of_unknown(part) is None:
                 needed.update(part.operands)
         return [part for part in parts if part in needed]
 
     def _name_of_unknown(self, part: Expression) -> Hashable | None:
-        """What stands for a part that Z3 is not to look into."""
+        """The key of the unknown that stands for a part; None if Z3 is to look into the part."""
         size = self._polynomials.size
         is_remainder = part.operator is WordOperator.REMAINDER and part.operands[1].value == size
         if part.operator is WordOperator.PRODUCT or (
@@ -208,6 +220,7 @@ class _Solver:
         return self._z3.If(condition, self._number(1), self._number(0))
 
     def _term(self, part: Expression, operands: list[Any]) -> Any:
+        """Z3's term for a part, given the terms for its operands."""
         z3 = self._z3
         if part.value is not None:
             return self._number(part.value)
@@ -218,7 +231,8 @@ class _Solver:
             unknown = self._unknowns[name]
             self._solver.add(unknown >= part.low, unknown <= part.high)
             return unknown
-        a, b = operands[0], operands[min(1, len(operands) - 1)]
+        a = operands[0]
+        b: Any = operands[1] if len(operands) > 1 else None
         match part.operator:
             case WordOperator.SUM | WordOperator.DIFFERENCE if self._may_be_xor(part):
                 return a ^ b
@@ -249,16 +263,15 @@ class _Solver:
                 return ON_NUMBERS[part.operator](*operands)
 
     def _remainder(self, a: Any, modulus: int) -> Any:
-        return a & modulus - 1 if self._bits and modulus.bit_count() == 1 else a % modulus
+        return a & (modulus - 1) if self._bits and modulus.bit_count() == 1 else a % modulus
 
     def _bounded_remainder(self, a: Any, b: Any, dividend: Expression, divisor: Expression) -> Any:
-        """A few comparisons are far easier for the solver than a division."""
+        """The term for a % b, by comparisons if few quotients are possible, as Z3 prefers."""
         if (modulus := divisor.value) is None:
             return a % b
         quotients = range(dividend.low // modulus, dividend.high // modulus + 1)
-        if quotients.stop - quotients.start > _SMALL_QUOTIENT or (
-            self._bits and modulus.bit_count() == 1
-        ):
+        is_mask = self._bits and modulus.bit_count() == 1
+        if is_mask or quotients.stop - quotients.start > _SMALL_QUOTIENT:
             return self._remainder(a, modulus)
         remainder = a - quotients[0] * modulus
         for quotient in quotients[1:]:
@@ -269,5 +282,5 @@ class _Solver:
         if not self._bits:
             return a / b
         if divisor and divisor.bit_count() == 1:
-            return a >> divisor.bit_length() - 1
+            return a >> (divisor.bit_length() - 1)
         return (a - a % b) / b  # a bit vector's own division rounds towards zero

@@ -1,7 +1,8 @@
 """Expressions over unbounded integers, in which the meaning of instructions is held.
 
-Equal expressions are the same object. Each knows its least and greatest value, and `apply` uses
-those bounds to fold what it can: `x % 2^255` is just `x` if `x` is known to be smaller.
+They are hash-consed: equal expressions are the same object. Each carries an interval, its least and
+its greatest value, and `apply` uses the intervals to fold what it can: `x % 2^255` is just `x` if
+`x` is known to be smaller.
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ IN_FIELD = {
     WordOperator.DIFFERENCE: "difference",
     WordOperator.PRODUCT: "product",
 }
-"""By their names in `does`, which are also those of the ALU's methods."""
+"""The ALU's operations, each with its name in `does`, which is also that of the ALU's method."""
 BITWISE = {WordOperator.AND, WordOperator.OR, WordOperator.XOR}
 _COMMUTATIVE = {
     WordOperator.ADD,
@@ -51,8 +52,8 @@ _COMMUTATIVE = {
     WordOperator.EQUAL,
     WordOperator.SUM,
     WordOperator.PRODUCT,
+    *BITWISE,
 }
-_COMMUTATIVE |= BITWISE
 
 ON_NUMBERS: dict[WordOperator, Callable[..., Any]] = {
     WordOperator.ADD: operator.add,
@@ -70,20 +71,24 @@ ON_NUMBERS: dict[WordOperator, Callable[..., Any]] = {
     WordOperator.GREATER: operator.gt,
     WordOperator.SELECT: lambda bit, if_set, if_clear: if_set if bit else if_clear,
 }
+"""What each operator computes, for all but the ALU's."""
 
 
 class Tolerance(NamedTuple):
-    """When an operation of the ALU is that of the field, and what it may give otherwise."""
+    """The condition for an ALU's operation to be the field's, and its bound otherwise."""
 
     reduced_operands: int
     """How many of its operands must be below the modulus."""
     highest: int
+    """The greatest result if too few of them are."""
     names_modulus: bool = False
     """Whether its third operand may be another modulus than the field's."""
 
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Expression:
+    """A node with bounds on its value, as made by `constant`, `variable` or `apply`."""
+
     operator: WordOperator
     operands: tuple[Expression, ...]
     detail: Any
@@ -100,8 +105,13 @@ class Expression:
     def is_bit(self) -> bool:
         return self.is_below(2)
 
+    @property
+    def magnitude_bits(self) -> int:
+        """The most bits that the expression's absolute value can have."""
+        return max(self.high, -self.low).bit_length()
+
     def is_below(self, limit: int) -> bool:
-        """Whether it lies in [0, limit)."""
+        """Whether every value of the expression lies in [0, limit)."""
         return self.low >= 0 and self.high < limit
 
 
@@ -123,6 +133,7 @@ def variable(name: str, high: int, low: int = 0) -> Expression:
 
 
 def apply(operator: WordOperator, *operands: Expression, detail: Any = None) -> Expression:
+    """The expression for an operator on operands, folded and simplified where that is possible."""
     if operator not in IN_FIELD and all(each.value is not None for each in operands):
         return constant(ON_NUMBERS[operator](*(each.low for each in operands)))
     if simpler := _simpler(operator, operands):
@@ -136,21 +147,24 @@ def negation(bit: Expression) -> Expression:
 
 
 def nonzero(whole: Expression) -> Expression:
+    """The bit that says whether a number is other than 0."""
     return negation(apply(WordOperator.EQUAL, whole, constant(0)))
 
 
 def truncated(whole: Expression, bits: int) -> Expression:
+    """The lowest `bits` bits of a number."""
     return apply(WordOperator.REMAINDER, whole, constant(1 << bits))
 
 
 def is_product(expression: Expression) -> bool:
-    """Whether it multiplies two unknowns."""
+    """Whether an expression is the ALU's product, or multiplies two unknowns."""
     if expression.operator is WordOperator.MULTIPLY:
         return all(factor.value is None for factor in expression.operands)
     return expression.operator is WordOperator.PRODUCT
 
 
 def _simpler(operator: WordOperator, operands: tuple[Expression, ...]) -> Expression | None:
+    """The expression that an algebraic identity gives for this operation, if one applies."""
     if operator in _COMMUTATIVE and operands[0].value is not None:
         operands = operands[1], operands[0], *operands[2:]
     match operator, operands:
@@ -189,6 +203,7 @@ def _simpler(operator: WordOperator, operands: tuple[Expression, ...]) -> Expres
 def _bounds(
     operator: WordOperator, operands: tuple[Expression, ...], detail: Any
 ) -> tuple[int, int]:
+    """The least and the greatest value of an operation, by interval arithmetic."""
     a, b = operands[0], operands[-1]
     match operator:
         case WordOperator.ADD | WordOperator.SUBTRACT | WordOperator.MULTIPLY | WordOperator.DIVIDE:
@@ -204,27 +219,37 @@ def _bounds(
         case WordOperator.OR | WordOperator.XOR:
             return 0, (1 << max(a.high, b.high).bit_length()) - 1
         case WordOperator.BIT:
-            return 0, int(a.low < 0 or a.high.bit_length() > b.low)
+            may_be_set = a.low < 0 or a.high.bit_length() > b.low
+            return 0, int(may_be_set)
         case WordOperator.EQUAL:
-            return 0, int(a.low <= b.high and b.low <= a.high)
+            may_be_equal = a.low <= b.high and b.low <= a.high
+            return 0, int(may_be_equal)
         case WordOperator.GREATER:
-            return int(a.low > b.high), int(a.high > b.low)
+            must_be_greater, may_be_greater = a.low > b.high, a.high > b.low
+            return int(must_be_greater), int(may_be_greater)
         case WordOperator.SELECT:
-            return min(operands[1].low, b.low), max(operands[1].high, b.high)
+            _, if_set, if_clear = operands
+            return min(if_set.low, if_clear.low), max(if_set.high, if_clear.high)
         case WordOperator.NOT:
             return 0, 1
-        case _:
-            return 0, b.high - 1 if is_in_field(operands, detail) else detail.highest
+        case _:  # an operation of the ALU
+            size = operands[2]
+            highest = size.high - 1 if is_in_field(operands, detail) else detail.highest
+            return 0, highest
 
 
 def is_in_field(operands: Sequence[Expression], tolerance: Tolerance) -> bool:
-    """Whether their bounds show that the ALU gives the field's result for these operands."""
+    """Whether the operands' bounds show that the ALU gives the field's result for them."""
     a, b, size = operands
-    return a.is_below(size.low) + b.is_below(size.low) >= tolerance.reduced_operands
+    reduced = [operand for operand in (a, b) if operand.is_below(size.low)]
+    return len(reduced) >= tolerance.reduced_operands
 
 
 def evaluated(roots: Sequence[Expression], values: Mapping[str, int], unit: Any) -> list[int]:
-    """`values` are those of the variables, and `unit` is an ALU's."""
+    """The roots' values, given those of the variables, and a `ModularAlu` as the `unit`.
+
+    A variable that `values` lacks takes its least value.
+    """
     known: dict[Expression, int] = {}
     for part in parts_of(roots):
         operands = [known[each] for each in part.operands]
@@ -257,19 +282,22 @@ def variables_in(roots: Iterable[Expression]) -> list[Expression]:
 
 def substituted(roots: Iterable[Expression], values: Mapping[str, Expression]) -> list[Expression]:
     """The roots with `values` in place of the variables of those names."""
-    roots, new = list(roots), dict[Expression, Expression]()
+    roots = list(roots)
+    new: dict[Expression, Expression] = {}
     for part in parts_of(roots):
         if part.operands:
-            new[part] = apply(
-                part.operator, *map(new.__getitem__, part.operands), detail=part.detail
-            )
+            operands = [new[operand] for operand in part.operands]
+            new[part] = apply(part.operator, *operands, detail=part.detail)
         else:
             new[part] = values.get(part.detail, part)
     return [new[root] for root in roots]
 
 
 def are_alike(one: Expression, other: Expression) -> bool:
-    """Whether they differ at most in the order of operands that commute."""
+    """Whether two expressions differ at most in the order of operands that commute.
+
+    This is value numbering, with the commuting operands sorted by their numbers.
+    """
     numbers: dict[Expression, int] = {}
     classes: dict[Hashable, int] = {}
     for part in parts_of([one, other]):

@@ -1,4 +1,7 @@
-"""Turns expressions into Python. No text of the user's gets into it: only numbers and our names."""
+"""Compiles expressions to Python, so that a simulator need not walk their trees.
+
+No text of the user's gets into the code: only numbers, and names that are made here.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,7 +16,7 @@ SET_UP = {FIELD_SIZE: "size", SECOND_MODULUS: "second_modulus"}
 """The variables whose values come from the ALU's unit, each with its attribute there."""
 
 _DEEPEST = 16
-"""Python limits how far blocks nest. Beyond this, both arms of a selection are computed."""
+"""How deeply the blocks may nest, which Python limits. Deeper selections compute both arms."""
 _TEMPLATES = {
     WordOperator.ADD: "{} + {}",
     WordOperator.SUBTRACT: "{} - {}",
@@ -37,7 +40,7 @@ Scope = tuple[tuple[Expression, int], ...]
 def function_of(
     roots: Sequence[Expression], names: Sequence[str]
 ) -> Callable[..., tuple[int, ...]]:
-    """A function that takes an ALU's unit and the variables of these names, and gives the roots."""
+    """A function from a `ModularAlu` and the variables of these names to the roots' values."""
     parameters = {name: f"x{number}" for number, name in enumerate(names)}
     lines, results = statements(roots, parameters, "unit", "v")
     returned = "".join(f"{result}, " for result in results)
@@ -59,7 +62,8 @@ def statements(
     `variables` and `unit` are Python's names for them, and new names begin with `prefix`. What only
     one arm of a selection needs is computed only if that arm is taken.
     """
-    parts, texts = parts_of(roots), dict[Expression, str]()
+    parts = parts_of(roots)
+    texts: dict[Expression, str] = {}
     for number, part in enumerate(parts):
         if part.operator is WordOperator.CONSTANT:
             texts[part] = f"({part.low:#x})"
@@ -69,7 +73,8 @@ def statements(
             texts[part] = variables[part.detail]
         else:
             texts[part] = f"{prefix}{number}"
-    scopes, members = _scopes(roots, parts), dict[Scope, list[Expression]]()
+    scopes = _scopes(roots, parts)
+    members: dict[Scope, list[Expression]] = {}
     for part in parts:
         if part.operands:
             members.setdefault(scopes[part], []).append(part)
@@ -90,14 +95,14 @@ def statements(
 
 
 def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Expression, Scope]:
-    """For each part, the innermost scope that holds all its uses."""
+    """The innermost scope that holds all the uses of each part."""
     scopes: dict[Expression, Scope] = dict.fromkeys(roots, ())
     for part in reversed(parts):
         for number, operand in enumerate(part.operands):
             scope = scopes[part]
             if part.operator is WordOperator.SELECT and number > 0 and len(scope) < _DEEPEST:
                 scope = (*scope, (part, number))
-            other = scopes.get(operand, scope)
+            other = scopes.get(operand, scope)  # that of the uses so far
             while scope != other[: len(scope)]:
                 scope = scope[:-1]
             scopes[operand] = scope
@@ -105,6 +110,7 @@ def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Ex
 
 
 def _text(part: Expression, operands: Sequence[str], unit: str) -> str:
+    """The Python for one operation. A division by a power of two becomes a shift or a mask."""
     if part.operator in IN_FIELD:
         if part.detail.names_modulus:
             unit = f"{unit}.modulo({operands[2]})"

@@ -25,12 +25,16 @@ Cell = Slot | str
 
 
 class Role(Enum):
+    """What an operand is: a slot, a number in the word, or the address of a jump."""
+
     SLOT = auto()
     IMMEDIATE = auto()
     TARGET = auto()
 
 
 class Operand(NamedTuple):
+    """An operand as the description declares it."""
+
     name: str
     role: Role
     banks: str = ""
@@ -45,23 +49,24 @@ class Operand(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Opcode:
-    """One instruction of the description."""
+    """An instruction as the description declares it, without values for its operands."""
 
     name: str
     operands: tuple[Operand, ...]
     meaning: Meaning
-    """What it ought to do."""
+    """What the instruction ought to do."""
     exact: Meaning
-    """What the hardware does. Without an erratum, that is the same."""
+    """What the hardware does. This is `meaning`, unless there is an `exactly` or a `beyond`."""
     cycles: int | Mapping[str, int]
-    """Beside the dispatch: one number, or one for each kind of field."""
+    """The latency without the dispatch: one number, or one for each kind of field."""
     taken_cycles: int
+    """The cycles that a conditional branch adds when it is taken."""
     starts: str = ""
-    """The unit that it starts, if it does."""
+    """The unit that the instruction starts, if any."""
     stores: str = ""
-    """The unit whose result it stores, if it does."""
+    """The unit whose result the instruction stores, if any."""
     pairs: tuple[tuple["Opcode", "Opcode"], ...] = ()
-    """Only of a whole operation that the compiler sees: a start and a store, for each unit."""
+    """The start and the store on each unit, if this is a whole operation from `units.py`."""
 
     @property
     def unit(self) -> str:
@@ -73,11 +78,12 @@ class Opcode:
 
     @cached_property
     def results(self) -> list[Operand]:
+        """The operands that are written."""
         return [each for each in self.operands if each.name in self.meaning.writes]
 
     @cached_property
     def sources(self) -> list[Operand]:
-        """The slots that it reads. A result that also depends on its old value is one of them."""
+        """The slots that are read. A result that also depends on its old value is one of them."""
         slots = (each for each in self.operands if each.role is Role.SLOT)
         return [each for each in slots if each.name in self.meaning.reads]
 
@@ -105,21 +111,22 @@ class Opcode:
 
     @property
     def works_in_place(self) -> bool:
-        """Whether it reads a slot that it writes."""
+        """Whether one operand is both read and written."""
         return not set(self.results).isdisjoint(self.sources)
 
     @property
     def uses_stream(self) -> bool:
+        """Whether the instruction receives from the host, or sends to it."""
         return RECEIVED in self.meaning.reads or SENT in self.meaning.results
 
     @property
     def falls_through(self) -> bool:
-        """Whether the next word can follow it, at once or after a return."""
+        """Whether the next word can run after this instruction, at once or after a return."""
         return self.control in (None, Control.CALL) or self.meaning.is_conditional
 
     @cached_property
     def commutes(self) -> bool:
-        """Whether its first two sources can change places."""
+        """Whether the first two sources can change places."""
         if len(self.sources) < 2 or set(self.sources[:2]) & set(self.results):
             return False
         results = list(self.meaning.results.values())
@@ -130,18 +137,23 @@ class Opcode:
 
     @property
     def usage(self) -> str:
-        names = (f"#{o.name}" if o.role is Role.IMMEDIATE else o.name for o in self.operands)
+        """The operands as a hint shows them, such as `d, a, #n`."""
+        names = [
+            f"#{each.name}" if each.role is Role.IMMEDIATE else each.name for each in self.operands
+        ]
         return ", ".join(names)
 
 
 @dataclass(frozen=True)
 class Instruction:
+    """An opcode with values for its operands."""
+
     opcode: Opcode
     operands: tuple[Slot | int, ...] = ()
-    """A target is as the word has it, so a relative one is a distance."""
+    """The operands as the word holds them, so that a relative target is a distance."""
 
     def operand(self, name: str) -> Cell | int:
-        """What a name in its meaning stands for: an operand, or else the register of that name."""
+        """What a name in the meaning stands for: an operand, or else the register of that name."""
         for operand, given in zip(self.opcode.operands, self.operands, strict=True):
             if operand.name == name:
                 return given
@@ -162,7 +174,7 @@ class Instruction:
         return [cell for cell in map(self.operand, names) if not isinstance(cell, int)]
 
     def text(self, target: object = None) -> str:
-        """As assembly writes it, with an address or a label for its target."""
+        """The instruction as assembly writes it. `target` is an address or a label to jump to."""
         texts: list[str] = []
         for operand, given in zip(self.opcode.operands, self.operands, strict=True):
             if operand.role is Role.TARGET and target is not None:

@@ -1,7 +1,8 @@
 """Checks an instruction's `does`, and turns it into expressions over what the instruction finds.
 
-`does` is a few statements of the `.uc` language, on integers. They are run symbolically: a loop is
-unrolled, and an `if` becomes a selection. So the result has no order, and no names of its own.
+`does` is a few statements of the `.uc` language, on integers. They are run by symbolic execution: a
+loop is unrolled, and an `if` becomes a selection. So the resulting `Meaning` has no order of steps
+and no temporaries, only an expression for each result.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +28,8 @@ from .expressions import (
 from .generation import FIELD_SIZE, SET_UP, function_of
 
 TAKEN, SENT, LEGAL, RECEIVED = "(taken)", "(sent)", "(legal)", "(received)"
-"""Results and a variable that no name of the user's can clash with."""
+"""The names of three special results, and of the variable for what `receive()` gives. Their
+brackets keep them apart from the user's names."""
 
 _MOST_STEPS = 20_000
 _ARITHMETIC = {"+": WordOperator.ADD, "-": WordOperator.SUBTRACT, "*": WordOperator.MULTIPLY}
@@ -36,6 +38,8 @@ _FIELD_FUNCTIONS = {name: operator for operator, name in IN_FIELD.items()}
 
 
 class Control(StrEnum):
+    """The ways in which an instruction can change the flow of control."""
+
     JUMP = "jump"
     CALL = "call"
     RETURN = "return"
@@ -44,20 +48,24 @@ class Control(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
+    """What an instruction does: its results, as expressions over the values that it reads."""
+
     results: Mapping[str, Expression]
-    """What it stores, by operand or register. `TAKEN` says whether its `control` acts, `SENT` is
-    what goes to the host, and `LEGAL` is its `requires`."""
+    """The new value of each operand or register that is written. Beside those, `TAKEN` says whether
+    `control` acts, `SENT` is what goes to the host, and `LEGAL` is the `requires`."""
     control: Control | None = None
     target: str | None = None
-    """The operand that says where it jumps."""
+    """The operand that says where the instruction jumps."""
 
     @cached_property
     def reads(self) -> list[str]:
+        """The variables that the results depend on, but not those of the ALU's set-up."""
         names = (each.detail for each in variables_in(self.results.values()))
         return [name for name in names if name not in SET_UP]
 
     @cached_property
     def writes(self) -> list[str]:
+        """The operands and registers that get a new value."""
         return [name for name in self.results if name not in (TAKEN, SENT, LEGAL)]
 
     @cached_property
@@ -70,23 +78,26 @@ class Meaning:
 
     @cached_property
     def uses_field(self) -> bool:
-        """Whether it needs the ALU to be set up."""
+        """Whether the instruction needs the ALU to be set up."""
         return any(part.operator in IN_FIELD or part.detail in SET_UP for part in self.parts)
 
     @cached_property
     def moduli(self) -> list[Expression]:
-        """The third arguments that it gives to `sum`, `difference` and `product`."""
+        """The third arguments that are given to `sum`, `difference` and `product`."""
         operations = (part for part in self.parts if part.operator in IN_FIELD)
         return [part.operands[2] for part in operations if part.detail.names_modulus]
 
     @cached_property
     def domain(self) -> Expression:
-        """The bit which says that the compiler may rely on it for these operands.
+        """The bit which says that the compiler may rely on the instruction for these operands.
 
-        Beside its `requires`, that is what the ALU needs: beyond the modulus, cores differ.
+        The bit is the `requires`, and that enough of the ALU's operands are below the modulus.
+        Beyond the modulus, cores differ.
         """
         domain = self.results.get(LEGAL, constant(1))
-        for part in (part for part in self.parts if part.operator in IN_FIELD):
+        for part in self.parts:
+            if part.operator not in IN_FIELD:
+                continue
             a, b, size = part.operands
             below = [apply(WordOperator.GREATER, size, operand) for operand in (a, b)]
             if needed := part.detail.reduced_operands:
@@ -100,7 +111,7 @@ class Meaning:
 
     @cached_property
     def function(self) -> Callable[..., tuple[int, ...]]:
-        """Takes an ALU's unit and the values of `reads`, and gives those of `results`."""
+        """A Python function from a `ModularAlu` and the values of `reads` to those of `results`."""
         return function_of(list(self.results.values()), self.reads)
 
 
@@ -113,16 +124,19 @@ class MeaningVocabulary:
     values: Mapping[str, Expression]
     """What cannot be assigned: immediates, `p`, `p2` and `width`."""
     received: Expression | None = None
+    """The variable for `receive()`, as wide as a slot. None in a constant expression."""
     reduced_factors: int = 0
     """How many operands of a product must be below the modulus."""
 
 
 def read_meaning(does: Source, requires: Source | None, vocabulary: MeaningVocabulary) -> Meaning:
+    """The meaning of an instruction with these texts. Raises `UserError` at a place in them."""
     reader = _Reader(vocabulary)
-    with limits.room_for_nesting():
+    with limits.room_for_nesting(does.whole()):
         results = {LEGAL: reader.bit(parse_expression(requires))} if requires else {}
         reader.block(parse_statements(does), constant(1))
-    for name, span in reader.unread.items():
+    if reader.unread:
+        name, span = next(iter(reader.unread.items()))
         hint = did_you_mean(name, vocabulary.stores, "if it is a flag, declare it in `registers`")
         raise UserError(f"`{name}` is no operand or register, and nothing reads it", span, hint)
     for name, before in vocabulary.stores.items():
@@ -134,25 +148,30 @@ def read_meaning(does: Source, requires: Source | None, vocabulary: MeaningVocab
 def read_number(text: Source, names: Mapping[str, int]) -> int:
     """The value of a constant expression, such as `2^255 - 19`."""
     values = {name: constant(value) for name, value in names.items()}
-    with limits.room_for_nesting():
+    with limits.room_for_nesting(text.whole()):
         return _Reader(MeaningVocabulary({}, values)).number(parse_expression(text))
 
 
 class _Reader:
+    """Runs statements symbolically, and keeps an expression for each name."""
+
     def __init__(self, vocabulary: MeaningVocabulary) -> None:
         self._vocabulary = vocabulary
         self._steps = 0
         self.names = {**vocabulary.values, **vocabulary.stores}
+        """The value of each name at the current statement."""
         self.assigned: set[str] = set()
         self.unread: dict[str, Span] = {}
         """New names whose values are not used, which most likely stand for something else."""
         self._read: set[str] = set()
         self.effects: dict[str, Expression] = {}
+        """The results `TAKEN` and `SENT`, where there are such."""
         self.control: Control | None = None
         self.target: str | None = None
         self._may_receive = True
 
     def block(self, statements: Sequence[s.Statement], when: Expression) -> None:
+        """Runs statements. `when` is the path condition: the bit that says whether they run."""
         for statement in statements:
             match statement:
                 case s.Assign():
@@ -186,13 +205,17 @@ class _Reader:
                 self.unread.setdefault(target.text, target.span)
 
     def _if(self, statement: s.If, when: Expression) -> None:
+        """Runs both arms, and selects between their values. A name that one arm lacks is lost."""
         condition = self.bit(statement.condition)
         if condition.value is not None:
             self.block(statement.then if condition.value else statement.otherwise, when)
             return
-        before, could_receive, self._may_receive = dict(self.names), self._may_receive, False
+        before = dict(self.names)
+        could_receive = self._may_receive
+        self._may_receive = False
         self.block(statement.then, apply(WordOperator.AND, when, condition))
-        if_set, self.names = self.names, before
+        if_set = self.names
+        self.names = before
         self.block(statement.otherwise, apply(WordOperator.AND, when, negation(condition)))
         self._may_receive = could_receive
         self.names = {
@@ -212,6 +235,7 @@ class _Reader:
             self.block(statement.body, when)
 
     def _effect(self, call: s.Call, when: Expression) -> None:
+        """Records a call that stands as a statement: a `send`, or a change of control."""
         name = call.callee.text
         if name == "send":
             if SENT in self.effects or when.value != 1:
@@ -224,7 +248,8 @@ class _Reader:
             raise UserError(f"`{name}` is no action", call.callee.span, hint)
         if self.control:
             raise UserError("an instruction jumps, calls, returns or stops only once", call.span)
-        self.control, self.effects[TAKEN] = Control(name), when
+        self.control = Control(name)
+        self.effects[TAKEN] = when
         if self.control in (Control.RETURN, Control.STOP):
             self._arguments(call, 0)
             return
@@ -246,11 +271,12 @@ class _Reader:
     def _value(self, node: s.Expression) -> Expression:
         self._count(node.span)
         value = self._evaluated(node)
-        if max(value.high, -value.low).bit_length() > limits.CONSTANT_BITS:
+        if value.magnitude_bits > limits.CONSTANT_BITS:
             raise UserError(f"this may have more than {limits.CONSTANT_BITS:,} bits", node.span)
         return value
 
     def _count(self, span: Span) -> None:
+        """Counts one step against the limit, so that no description takes for ever to load."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
             message = f"one instruction's meaning takes more than {_MOST_STEPS:,} steps"
@@ -306,6 +332,7 @@ class _Reader:
         a, b = self._value(node.left), self._value(node.right)
         if sign in _ARITHMETIC:
             return apply(_ARITHMETIC[sign], a, b)
+        # The expressions have only `==` and `>`, of which the other comparisons are made.
         if sign in ("<", ">="):
             a, b = b, a
         comparison = apply(
@@ -327,7 +354,7 @@ class _Reader:
         for _ in range(self._at_least(0, node.right).low):
             self._count(node.span)
             power = apply(WordOperator.MULTIPLY, power, base)
-            if max(power.high, -power.low).bit_length() > limits.CONSTANT_BITS:
+            if power.magnitude_bits > limits.CONSTANT_BITS:
                 break  # the caller refuses it
         return power
 
@@ -338,6 +365,7 @@ class _Reader:
         return apply(WordOperator.POWER_OF_TWO, exponent)
 
     def _at_least(self, least: int, node: s.Expression) -> Expression:
+        """The value of a node, whose bounds must show that it is never below `least`."""
         value = self._value(node)
         if value.low < least:
             hint = "a remainder is never negative, as in (a - b) % 2^width" if least == 0 else None
@@ -361,15 +389,20 @@ class _Reader:
         if name not in _FIELD_FUNCTIONS:
             hint = did_you_mean(name, ["select", "receive", *_FIELD_FUNCTIONS])
             raise UserError(f"unknown function `{name}`", call.callee.span, hint)
+        return self._field_operation(call, slot_highest=vocabulary.received.high)
+
+    def _field_operation(self, call: s.Call, slot_highest: int) -> Expression:
+        """A `sum`, `difference` or `product`, whose modulus is the field's unless it names one."""
+        name = call.callee.text
         names_modulus = len(call.arguments) == 3
-        operands, word = self._arguments(call, 3 if names_modulus else 2), vocabulary.received.high
+        operands = self._arguments(call, 3 if names_modulus else 2)
         for operand, node in zip(operands[:2], call.arguments[:2], strict=True):
-            if not operand.is_below(word + 1):
+            if not operand.is_below(slot_highest + 1):
                 raise UserError("this may not fit a slot", node.span, "add % 2^width")
         if not names_modulus:
             operands.append(self.names[FIELD_SIZE])
-        reduced = vocabulary.reduced_factors if name == "product" else 2
-        tolerance = Tolerance(reduced, word, names_modulus)
+        reduced = self._vocabulary.reduced_factors if name == "product" else 2
+        tolerance = Tolerance(reduced, slot_highest, names_modulus)
         return apply(_FIELD_FUNCTIONS[name], *operands, detail=tolerance)
 
     def _arguments(self, call: s.Call, count: int) -> list[Expression]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...fields import BinaryField, Field, PrimeField, carryless_product
-from .target import SequentialTarget
+from .tables import SequentialTables
 
 
 def inverse_word(field: Field, word_bits: int) -> int:
@@ -11,39 +11,44 @@ def inverse_word(field: Field, word_bits: int) -> int:
     if isinstance(field, BinaryField):
         inverse = 1
         for bit in range(1, word_bits):
-            inverse |= carryless_product(field.modulus, inverse) & 1 << bit
+            inverse |= carryless_product(field.modulus, inverse) & (1 << bit)
         return inverse
     return -pow(field.modulus, -1, 1 << word_bits) % (1 << word_bits)
 
 
-def multiply(a: int, b: int, field: Field, inverse: int, target: SequentialTarget) -> int:
-    """What the datapath computes, whether or not `inverse` suits the modulus."""
+def multiply(a: int, b: int, field: Field, inverse: int, target: SequentialTables) -> int:
+    """The product as the datapath computes it, whether or not `inverse` suits the modulus."""
     bits, modulus = target.data_word_bits, field.modulus
     mask, total = (1 << bits) - 1, 0
     for position in range(0, target.data.element_bits, bits):
-        word = b >> position & mask
+        word = (b >> position) & mask
         if isinstance(field, BinaryField):
             total ^= carryless_product(a, word)
             quotient = carryless_product(total & mask, inverse) & mask
             total = (total ^ carryless_product(modulus, quotient)) >> bits
         else:
             total += a * word
-            total = total + modulus * (total * inverse & mask) >> bits
+            quotient = (total * inverse) & mask
+            total = (total + modulus * quotient) >> bits
     if not isinstance(field, BinaryField) and total >= modulus:
         total -= modulus
-    return total & (1 << target.data.element_bits) - 1
+    return total & ((1 << target.data.element_bits) - 1)
 
 
 def in_one_step(
-    field: PrimeField, target: SequentialTarget, number: Callable[[int], int] = int
+    field: PrimeField, target: SequentialTables, number: Callable[[int], int] = int
 ) -> Callable[[int, int], int]:
-    """The bits that `multiply` gives with the right `inverse`, from the whole quotient at once."""
+    """A faster product, with the bits that `multiply` gives if its `inverse` is right.
+
+    The whole quotient is found at once, and not word by word.
+    """
     bits = target.data.element_bits
     p, mask, inverse = map(number, (field.modulus, (1 << bits) - 1, inverse_word(field, bits)))
 
     def product(a: int, b: int) -> int:
         total = a * b
-        total = total + ((total & mask) * inverse & mask) * p >> bits
-        return total if total < p else total - p & mask
+        quotient = ((total & mask) * inverse) & mask
+        total = (total + quotient * p) >> bits
+        return total if total < p else (total - p) & mask
 
     return product

@@ -1,8 +1,10 @@
 """The timing of functional units: when a start takes effect, and which result a store gets.
 
-It knows no values. A unit's results lie in cells that form a shift register: the cell with the
-unit's name holds that of its latest start, and `name[1]` the one before. The simulator, the
-validator and the scheduler all step this one automaton.
+This is a finite automaton, which takes a state and the opcodes of a word, and gives the next state.
+It knows no values. The simulator, the validator and the scheduler all step it.
+
+A unit's results lie in cells that form a shift register: the cell with the unit's name holds the
+result of its latest start, and `name[1]` the one before.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,11 +32,12 @@ class Issue(NamedTuple):
     """What comes of issuing one word."""
 
     wait: int
-    """The cycles for which an interlock holds it back."""
+    """The cycles for which an interlock holds the word back."""
     depths: tuple[int | None, ...]
-    """For a store, the cell that it reads; for a start, how many results move on to make room.
-    None is a start that has no effect."""
+    """A number for each instruction: for a store, the cell that it reads; for a start, how many
+    results move on to make room. None is a start that has no effect."""
     timing: PipelineState
+    """The state before the next word."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Action(Instruction):
 
     @property
     def shifts(self) -> list[tuple[str, str]]:
-        """The copies that come before a start, in order: each a cell, and the one that it gets."""
+        """The copies that precede a start, in order, each as its destination and its source."""
         unit = self.opcode.starts
         if not unit:
             return []
@@ -62,14 +65,21 @@ def cell_of(unit: str, depth: int) -> str:
 
 
 def actions_of(instructions: Sequence[Instruction], issue: Issue) -> list[Action]:
+    """The instructions of an issued word that take effect."""
     pairs = zip(instructions, issue.depths, strict=True)
     return [Action(each.opcode, each.operands, depth) for each, depth in pairs if depth is not None]
 
 
-class Pipeline:
-    """With `starts_on_edge`, a start does nothing if the word before has one for the same unit.
+def _under_way(unit: UnitTiming, ages: Ages) -> int:
+    """How many of a unit's results are not yet ready."""
+    return len([age for age in ages if age < unit.latency])
 
-    With `is_cautious`, a unit counts as busy for its `spacing`, as the compiler must take it.
+
+class Pipeline:
+    """The automaton for a core's units.
+
+    With `starts_on_edge`, a start does nothing if the word before has one for the same unit. With
+    `is_cautious`, a unit counts as busy for its `spacing`, as the compiler must take it.
     """
 
     def __init__(
@@ -80,8 +90,9 @@ class Pipeline:
     ) -> None:
         self.units = dict(units)
         self.settled = PipelineState(((),) * len(units))
-        """Nothing is under way, and every unit is free."""
+        """The state in which nothing is under way, and every unit is free."""
         self.intervals: dict[str, int] = {}
+        """The initiation interval of each unit: the least cycles from one start to the next."""
         for name, unit in units.items():
             self.intervals[name] = unit.interval or unit.latency
             if is_cautious and unit.spacing:
@@ -91,17 +102,19 @@ class Pipeline:
 
     @property
     def cells(self) -> list[str]:
-        return [
-            cell_of(name, depth)
-            for name, unit in self.units.items()
-            for depth in range(1 if unit.interlocked else unit.latency // self.intervals[name] + 2)
-        ]
+        """The names of the cells of all units: enough for every result that can be pending."""
+        cells: list[str] = []
+        for name, unit in self.units.items():
+            count = 1 if unit.interlocked else unit.latency // self.intervals[name] + 2
+            cells += [cell_of(name, depth) for depth in range(count)]
+        return cells
 
     def issue(self, timing: PipelineState, opcodes: Sequence[Opcode], cycles: int) -> Issue:
-        """The word acts in the first of its `cycles`. Its starts must come before its stores."""
+        """Issues a word, which acts in the first of its `cycles`. Starts must precede stores."""
         wait = max((self._wait_for(timing, opcode) for opcode in opcodes), default=0)
         timing = self.later(timing, wait)
-        ages, depths = list(timing.ages), list[int | None]()
+        ages = list(timing.ages)
+        depths: list[int | None] = []
         for opcode in opcodes:
             if opcode.starts in timing.started:
                 depths.append(None)
@@ -117,7 +130,7 @@ class Pipeline:
         return Issue(wait, tuple(depths), PipelineState(self._aged(ages, cycles), started))
 
     def later(self, timing: PipelineState, cycles: int) -> PipelineState:
-        """After so many cycles in which no word is issued."""
+        """The state after so many cycles in which no word is issued."""
         return PipelineState(self._aged(timing.ages, cycles)) if cycles else timing
 
     def is_free(self, timing: PipelineState, name: str) -> bool:
@@ -138,9 +151,10 @@ class Pipeline:
             return depth < len(ages) and ages[depth] <= unit.latency
         if unit.interlocked:
             return depth == 0
-        return depth <= sum(age < unit.latency for age in ages)
+        return depth <= _under_way(unit, ages)
 
     def _wait_for(self, timing: PipelineState, opcode: Opcode) -> int:
+        """The cycles for which an interlock holds an instruction back."""
         if not opcode.unit or not self.units[opcode.unit].interlocked:
             return 0
         ages = timing.ages[self._numbers[opcode.unit]]
@@ -152,7 +166,7 @@ class Pipeline:
         unit = self.units[name]
         if unit.interlocked:
             return (0,), 0
-        if ages and ages[0] < min(self.intervals[name], unit.latency):  # that one is abandoned
+        if ages and ages[0] < min(self.intervals[name], unit.latency):  # that start is abandoned
             return (0, *ages[1:]), 0
         if unit.result == "exact":
             ages = tuple(age for age in ages if age <= unit.latency)
@@ -161,10 +175,10 @@ class Pipeline:
         return (0, *under_way), len(under_way) + 1
 
     def _delivered(self, store: Opcode, ages: Ages) -> int:
-        """The cell that a store reads."""
+        """The cell that a store reads. Raises `Fault` if an exact result is not due now."""
         unit = self.units[store.stores]
         if unit.result == "held":
-            return sum(age < unit.latency for age in ages)
+            return _under_way(unit, ages)
         if unit.latency in ages:
             return ages.index(unit.latency)
         rule = f"it is due exactly {plural(unit.latency, 'cycle')} after its start"
@@ -175,13 +189,16 @@ class Pipeline:
         raise Fault(f"{what} too late, or without a start: {rule}")
 
     def _aged(self, all_ages: Sequence[Ages], cycles: int) -> tuple[Ages, ...]:
-        """A start stops mattering once its result is ready or past, and its unit is free again."""
+        """The ages after so many cycles, without those that have ceased to matter.
+
+        A start ceases to matter once its result is ready or past, and its unit is free again.
+        """
         aged: list[Ages] = []
         for (name, unit), ages in zip(self.units.items(), all_ages, strict=True):
             over = unit.latency + 1 if unit.result == "exact" else unit.latency
             ages = [age + cycles for age in ages]
-            kept = [age for age in ages if age < over]
-            if ages and not kept and ages[0] < self.intervals[name]:
-                kept = ages[:1]
-            aged.append(tuple(kept))
+            relevant = [age for age in ages if age < over]
+            if ages and not relevant and ages[0] < self.intervals[name]:
+                relevant = ages[:1]
+            aged.append(tuple(relevant))
         return tuple(aged)

@@ -7,16 +7,20 @@ from .expressions import Expression
 
 
 def edge_values(high: int, size: int) -> list[int]:
-    """From 0 to `high`, around the powers of two that matter and the field's `size`."""
+    """The values up to `high` that lie around the ends, the field's `size` and powers of two."""
     bits = high.bit_length()
-    centres = [0, high, size, 2 * size, size // 2, high - size, (high + 1) // 2, 1 << bits // 2]
+    centres = [0, high, size, 2 * size, size // 2, high - size, (high + 1) // 2, 1 << (bits // 2)]
     centres += [1 << size.bit_length(), 1 << max(0, size.bit_length() - 1)]
     values = (centre + offset for centre in centres for offset in (0, 1, -1, 2, -2))
     return [value for value in dict.fromkeys(values) if 0 <= value <= high]
 
 
 def samples(variables: Sequence[Expression], size: int, count: int) -> Iterator[dict[str, int]]:
-    """Values for the variables, by name. The first are random; later ones are often equal."""
+    """Sets of values for the variables, by name.
+
+    The first two sets are uniformly random. Later ones favour edge values, and in every fourth the
+    variables repeat one another's values.
+    """
     random = Random(0)
     edges = {each: edge_values(each.high, size) for each in variables}
     for number in range(count):

@@ -8,12 +8,14 @@ from ..description import Natural, Section
 from ..encoding import Bits
 
 Area = tuple[Natural, Natural]
-"""First and last slot."""
+"""A range of slots, as the numbers of its first and its last."""
 Number = Natural | str
-"""A text is a constant expression, such as "2^255 - 19"."""
+"""A number, or a constant expression such as "2^255 - 19"."""
 Cost = Natural | dict[str, Natural]
+"""A number of cycles, or one for each kind of field."""
 Cycles = Annotated[int, Meta(ge=1, le=4096)]
 BankPattern = Annotated[str, Meta(pattern="^[A-Z-][A-Z]*$")]
+"""The bank of an instruction's result, or `-` if it has none, and then those of its sources."""
 
 
 class ProgramSection(Section, frozen=True):
@@ -50,7 +52,7 @@ class Branches(Section, frozen=True):
 
 
 class Definition(Section, frozen=True, kw_only=True, omit_defaults=True):
-    """One instruction."""
+    """One instruction, as the `instructions` table gives it."""
 
     opcode: Natural | Literal["none"] | None = None
     class_: str = field(name="class", default="")
@@ -75,6 +77,8 @@ class UnitTiming(Section, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class MemoryMap(Section, frozen=True):
+    """The slots in which the ALU keeps its set-up and its scratch values."""
+
     modulus: Natural
     scratch: Area
     corrections: Area | None = None
@@ -86,6 +90,8 @@ class MemoryMap(Section, frozen=True):
 
 
 class CommandFields(Section, frozen=True):
+    """The bit fields of a command of fast reduction; see `solinas.py`."""
+
     i: Bits
     ii: Bits
     use_i: Bits

@@ -5,11 +5,11 @@ from ...fields import BinaryField, Field, PrimeField
 from ..refusals import UnsupportedField
 from . import montgomery, solinas
 from .instructions import Instruction, Slot
-from .target import SequentialTarget
+from .tables import SequentialTables
 
 
-def setup_banks(target: SequentialTarget, instruction: Instruction | None) -> tuple[str, str]:
-    """The banks from which the ALU reads its modulus, and its tables.
+def setup_banks(target: SequentialTables, instruction: Instruction | None) -> tuple[str, str]:
+    """The bank from which the ALU reads its modulus, and that of its tables.
 
     The first is the bank that the instruction names least, and so has a port to spare. The second
     is one that does not take the result.
@@ -22,13 +22,13 @@ def setup_banks(target: SequentialTarget, instruction: Instruction | None) -> tu
     return min(banks, key=named.count), min(banks, key=written.count)
 
 
-def setup_data(field: Field, target: SequentialTarget, span: Span | None = None) -> dict[int, int]:
+def setup_data(field: Field, target: SequentialTables, span: Span | None = None) -> dict[int, int]:
     """What every bank must hold, by slot number, for the ALU to work in `field`."""
     target.require_field(field, span)
     return _setup_data(field, target)
 
 
-def setup_violation(field: Field, target: SequentialTarget) -> str | None:
+def setup_violation(field: Field, target: SequentialTables) -> str | None:
     """Why there is no `setup_data` for `field`, if there is none."""
     try:
         _setup_data(field, target)
@@ -39,13 +39,13 @@ def setup_violation(field: Field, target: SequentialTarget) -> str | None:
     return None
 
 
-def second_setup_data(modulus: int, target: SequentialTarget) -> dict[int, int]:
+def second_setup_data(modulus: int, target: SequentialTables) -> dict[int, int]:
     """What every bank must hold, by slot number, for `p2` to be this odd number."""
     inverse = montgomery.inverse_word(PrimeField(modulus), target.data_word_bits)
     return {target.areas["second_modulus"][0]: modulus, target.areas["second_inverse"][0]: inverse}
 
 
-def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:
+def _setup_data(field: Field, target: SequentialTables) -> dict[int, int]:
     areas, element_bits = target.areas, target.data.element_bits
     binary = isinstance(field, BinaryField)
     if field.bits > element_bits:
@@ -65,12 +65,18 @@ def _setup_data(field: Field, target: SequentialTarget) -> dict[int, int]:
         return data
     if binary:
         raise UnsupportedField("its ALU has prime fields only")
-    table = solinas.derive(field.modulus, target)
-    data.update(zip(areas["corrections"], table.corrections.values(), strict=True))
+    return data | _reduction_data(field.modulus, target)
+
+
+def _reduction_data(prime: int, target: SequentialTables) -> dict[int, int]:
+    """The corrections and the commands of fast reduction, by slot number."""
+    table = solinas.derive(prime, target)
+    areas, element_bits = target.areas, target.data.element_bits
+    data = dict(zip(areas["corrections"], table.corrections.values(), strict=True))
     packed = sum(
-        command.encode(target) << index * target.data_word_bits
+        command.encode(target) << (index * target.data_word_bits)
         for index, command in enumerate(table.commands)
     )
     for index, number in enumerate(areas["commands"]):
-        data[number] = packed >> index * element_bits & (1 << element_bits) - 1
+        data[number] = (packed >> (index * element_bits)) % (1 << element_bits)
     return data

@@ -8,10 +8,11 @@ What is left in it at the end picks a stored correction, and one modular additio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from math import ceil
 from typing import NamedTuple
 
 from ..refusals import Fault, UnsupportedField
-from .target import SequentialTarget
+from .tables import SequentialTables
 
 LIMB_BITS = 32
 _LIMB = 1 << LIMB_BITS
@@ -19,6 +20,12 @@ _LARGEST_COEFFICIENT = 64
 
 
 class ReductionCommand(NamedTuple):
+    """One step of a reduction, which adds the product's words `i` and `ii` to the accumulator.
+
+    Each word counts only if its `use_` bit is set. With `end_of_word`, the accumulator's low word
+    is then emitted as the next word of the result.
+    """
+
     i: int = 0
     ii: int = 0
     use_i: int = 0
@@ -27,7 +34,7 @@ class ReductionCommand(NamedTuple):
     end_of_word: int = 0
     end_of_table: int = 0
 
-    def encode(self, target: SequentialTarget) -> int:
+    def encode(self, target: SequentialTables) -> int:
         fields, values = target.command_fields, self._asdict()
         if "upper" in fields:
             lower = lower_words(target)
@@ -36,7 +43,7 @@ class ReductionCommand(NamedTuple):
         return sum(fields[name].place(value) for name, value in values.items())
 
     @staticmethod
-    def decode(word: int, target: SequentialTarget) -> "ReductionCommand":
+    def decode(word: int, target: SequentialTables) -> "ReductionCommand":
         values = {name: field.extract(word) for name, field in target.command_fields.items()}
         if values.pop("upper", 0):
             values["i"] += lower_words(target)
@@ -46,19 +53,21 @@ class ReductionCommand(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """All that the ALU reads to reduce modulo one prime."""
+
     commands: tuple[ReductionCommand, ...]
     corrections: dict[int, int]
-    """v * t^m mod p, by the accumulator's leftover v."""
+    """The correction v * t^m mod p for each value v that may be left in the accumulator."""
 
     def fold(self, product: int, word_bits: int) -> tuple[int, int]:
-        """Run the commands: the words that they emit, and what stays in the accumulator."""
+        """Runs the commands, and gives the words that they emit and what is left over."""
         mask = (1 << word_bits) - 1
         accumulator = emitted = position = 0
         for command in self.commands:
             if command.use_i:
-                accumulator += product >> command.i * word_bits & mask
+                accumulator += (product >> (command.i * word_bits)) & mask
             if command.use_ii:
-                second = product >> command.ii * word_bits & mask
+                second = (product >> (command.ii * word_bits)) & mask
                 accumulator += -second if command.subtract_ii else second
             if command.end_of_word:
                 emitted |= (accumulator & mask) << position
@@ -75,17 +84,23 @@ class Table:
         return self.corrections[leftover]
 
 
-def derive(prime: int, target: SequentialTarget) -> Table:
-    """The table for `prime`, shown here to be right for every product below prime^2."""
+def derive(prime: int, target: SequentialTables) -> Table:
+    """The table for `prime`, shown here to be right for every product below prime^2.
+
+    Raises `UnsupportedField` if there is no such table, or the target has no room for it.
+    """
     rows = _rows(prime)
     limbs = len(rows[0])
     commands = commands_for(prime, target)
-    corrections = {v: (v << limbs * LIMB_BITS) % prime for v in leftovers(target)}
+    corrections = {v: (v << (limbs * LIMB_BITS)) % prime for v in leftovers(target)}
     room = len(target.areas["commands"]) * target.words_per_slot
     if len(commands) > room:
         raise UnsupportedField(f"it needs {len(commands)} reduction commands, and {room} fit")
     last_word = 2 * limbs * LIMB_BITS // target.data_word_bits - 1
-    if last_word >= lower_words(target) * (2 if "upper" in target.command_fields else 1):
+    nameable_words = lower_words(target)
+    if "upper" in target.command_fields:
+        nameable_words *= 2
+    if last_word >= nameable_words:
         raise UnsupportedField(f"a reduction command cannot name word {last_word} of a product")
     needed = _leftover_bounds(prime, rows)
     if not all(v in corrections for v in needed):
@@ -95,35 +110,38 @@ def derive(prime: int, target: SequentialTarget) -> Table:
     return Table(commands, corrections)
 
 
-def leftovers(target: SequentialTarget) -> range:
+def leftovers(target: SequentialTables) -> range:
+    """The values left in the accumulator for which the target stores a correction."""
     assert target.reduction
     lowest = target.reduction.lowest_correction
     return range(lowest, lowest + len(target.areas["corrections"]))
 
 
-def lower_words(target: SequentialTarget) -> int:
+def lower_words(target: SequentialTables) -> int:
     """How many words of a product a command can name without its `upper` bit."""
     return 1 << min(target.command_fields[name].width for name in ("i", "ii"))
 
 
 def _rows(prime: int) -> list[list[int]]:
-    """Row i holds the coefficients of t^i mod f(t)."""
-    limbs = -(-prime.bit_length() // LIMB_BITS)
-    rest, rule = _LIMB**limbs - prime, list[int]()
+    """The coefficients of t^i mod f(t), in row i, for each limb i of a product."""
+    limbs = ceil(prime.bit_length() / LIMB_BITS)
+    # The rule for t^m is t^m - p, written in signed digits so that its coefficients are small.
+    rule: list[int] = []
+    rest = _LIMB**limbs - prime
     for _ in range(limbs):
         rule.append((rest + _LIMB // 2) % _LIMB - _LIMB // 2)
         rest = (rest - rule[-1]) // _LIMB
     rows = [[1] + [0] * (limbs - 1)]
     while len(rows) < 2 * limbs:
-        *lower, top = rows[-1]
+        *lower, top = rows[-1]  # times t, the top coefficient becomes a multiple of the rule
         rows.append([below + top * r for below, r in zip([0, *lower], rule, strict=True)])
         if rest or max(map(abs, rule + rows[-1])) > _LARGEST_COEFFICIENT:
             raise UnsupportedField("it is not a short sum of powers of 2^32")
     return rows
 
 
-def commands_for(prime: int, target: SequentialTarget) -> tuple[ReductionCommand, ...]:
-    """Whether or not the target has room for them."""
+def commands_for(prime: int, target: SequentialTables) -> tuple[ReductionCommand, ...]:
+    """The commands that reduce modulo `prime`, whether or not the target has room for them."""
     parts, lower = LIMB_BITS // target.data_word_bits, lower_words(target)
     commands: list[ReductionCommand] = []
     for column in zip(*_rows(prime), strict=True):
@@ -141,6 +159,7 @@ def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[ReductionCommand]:
     """Commands that add each word of the product so many times, which may be negative."""
     added = [word for word, times in terms for _ in range(times)]
     subtracted = [word for word, times in terms for _ in range(-times)]
+    # Only the second word of a command can be subtracted, so each such word gets a command.
     partners, others = added[: len(subtracted)], added[len(subtracted) :]
     pairs = [(i, ii, 1) for i, ii in zip_longest(partners, subtracted)]
     pairs += [(i, ii, 0) for i, ii in zip_longest(others[::2], others[1::2])]
@@ -149,9 +168,9 @@ def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[ReductionCommand]:
 
 
 def _leftover_bounds(prime: int, rows: Sequence[Sequence[int]]) -> range:
-    """Bound the folded sum by letting each limb of the product take its worst value."""
+    """The values that may be left in the accumulator, if each limb takes its worst value."""
     weights = [sum(c * _LIMB**j for j, c in enumerate(row)) for row in rows]
-    largest = [min(_LIMB - 1, prime**2 >> i * LIMB_BITS) for i in range(len(rows))]
+    largest = [min(_LIMB - 1, prime**2 >> (i * LIMB_BITS)) for i in range(len(rows))]
     terms = [weight * limb for weight, limb in zip(weights, largest, strict=True)]
     shift = len(rows[0]) * LIMB_BITS
     lowest, highest = sum(t for t in terms if t < 0), sum(t for t in terms if t > 0)

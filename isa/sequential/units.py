@@ -4,31 +4,32 @@ Instruction selection and allocation then see a core that does one thing at a ti
 scheduler takes the operations apart again, to overlap them.
 """
 
-from __future__ import annotations
-
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from .expressions import are_alike, substituted, variable
-from .instructions import Opcode
+from .instructions import Opcode, Operand
 from .meaning import Meaning
-
-if TYPE_CHECKING:
-    from .target import SequentialTarget
 
 _RESULT = "(result)"
 
 
-def whole_operations(target: SequentialTarget) -> dict[str, Opcode]:
-    """An operation has the name of its start, or of the first of several that do the same."""
-    opcodes = target.instruction_set.values()
+def whole_operations(
+    instruction_set: Mapping[str, Opcode], cycles_until_store: Callable[[Opcode], int]
+) -> dict[str, Opcode]:
+    """The instruction set, with each start joined to its store.
+
+    An operation has the name of its start. Starts that compute the same on several units become one
+    operation, with the name of the first.
+    """
+    opcodes = instruction_set.values()
     operations: dict[str, Opcode] = {}
     for opcode in opcodes:
         if not opcode.unit:
             operations[opcode.name] = opcode
         elif opcode.starts:
             store = next(each for each in opcodes if each.stores == opcode.starts)
-            whole = _joined(opcode, store, target)
+            whole = _joined(opcode, store, cycles_until_store(opcode))
             twin = next((each for each in operations.values() if _do_alike(each, whole)), None)
             if twin:
                 whole = replace(twin, pairs=twin.pairs + whole.pairs)
@@ -36,7 +37,9 @@ def whole_operations(target: SequentialTarget) -> dict[str, Opcode]:
     return operations
 
 
-def _joined(start: Opcode, store: Opcode, target: SequentialTarget) -> Opcode:
+def _joined(start: Opcode, store: Opcode, until_store: int) -> Opcode:
+    """The operation that does a start and, `until_store` cycles later, its store."""
+
     def stored(meaning: Meaning) -> Meaning:
         results = {
             _RESULT if name == start.starts else name: value
@@ -45,18 +48,22 @@ def _joined(start: Opcode, store: Opcode, target: SequentialTarget) -> Opcode:
         return Meaning(results)
 
     assert isinstance(store.cycles, int)
-    until_store = max(target.units[start.starts].latency, target.cycles_alone(start))
-    operands = store.operands[0]._replace(name=_RESULT), *start.operands
-    meanings = stored(start.meaning), stored(start.exact)
-    pairs = ((start, store),)
-    return Opcode(start.name, operands, *meanings, until_store + store.cycles, 0, pairs=pairs)
+    return Opcode(
+        start.name,
+        operands=(store.operands[0]._replace(name=_RESULT), *start.operands),
+        meaning=stored(start.meaning),
+        exact=stored(start.exact),
+        cycles=until_store + store.cycles,
+        taken_cycles=0,
+        pairs=((start, store),),
+    )
 
 
 def _do_alike(one: Opcode, other: Opcode) -> bool:
-    """Whether two operations give the same for the same operands, whatever their fields."""
+    """Whether two operations give the same results, whatever their operands are called."""
     if not one.pairs or one.meaning.results.keys() != other.meaning.results.keys():
         return False
-    if [each[1:] for each in one.operands] != [each[1:] for each in other.operands]:
+    if _unnamed_operands(one) != _unnamed_operands(other):
         return False
     parts = {part.detail: part for part in one.meaning.parts}
     renaming = {
@@ -66,3 +73,7 @@ def _do_alike(one: Opcode, other: Opcode) -> bool:
     own = [*one.meaning.results.values(), *one.exact.results.values()]
     theirs = [*other.meaning.results.values(), *other.exact.results.values()]
     return all(map(are_alike, own, substituted(theirs, renaming)))
+
+
+def _unnamed_operands(opcode: Opcode) -> list[Operand]:
+    return [operand._replace(name="") for operand in opcode.operands]

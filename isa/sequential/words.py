@@ -1,50 +1,54 @@
 """The instruction words of a described core: its encoder and its decoder."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from ...diagnostics import did_you_mean
 from ..description import Conflict
 from ..encoding import BitField, Encoding, EncodingTable, require_disjoint
 from .instructions import Instruction, Opcode, Role, Slot
-
-if TYPE_CHECKING:
-    from .target import SequentialTarget
+from .tables import SequentialTables
 
 
 class WordLayout:
-    """Making one checks that the fields and the opcodes fit together."""
+    """The encoder and decoder of a core. Making one checks that fields and opcodes fit together."""
 
-    def __init__(self, target: SequentialTarget) -> None:
+    def __init__(
+        self, target: SequentialTables, instruction_set: Mapping[str, Opcode], has_bundles: bool
+    ) -> None:
         self._target = target
+        self._instruction_set = instruction_set
         self._fields = target.word_fields
-        program = target.program
-        self._parity = None
-        if program.parity != "none":
-            self._parity = self._field("parity", "program.parity")
-            if self._parity.width != 1:
-                raise Conflict("`fields.parity` must be one bit", None, "fields.parity")
-        ignored = self._parity.mask if self._parity else 0
-        if program.ignored_bits == "unused":
-            ignored = (1 << program.word_bits) - 1
-        elif program.ignored_bits != "none":
-            word = "program.word_bits", program.word_bits
-            ignored |= BitField.parse(
-                "program.ignored_bits", program.ignored_bits, *word, True
-            ).mask
-        if target.has_bundles:
-            ignored = (1 << program.word_bits) - 1
-        self.encodings = {name: self._encoding(o) for name, o in target.instruction_set.items()}
-        # A bundle holds one instruction at most of each group.
+        self._parity = self._parity_field()
+        ignored = self._ignored_bits(has_bundles)
+        self.encodings = {name: self._encoding(each) for name, each in instruction_set.items()}
+        # A bundle holds at most one instruction of each group, so each group is decoded apart.
         groups: dict[object, list[Encoding]] = {}
-        for name, opcode in target.instruction_set.items():
-            group = (opcode.stores, opcode.starts) if target.has_bundles else None
+        for name, opcode in instruction_set.items():
+            group = (opcode.stores, opcode.starts) if has_bundles else None
             groups.setdefault(group, []).append(self.encodings[name])
         selectors = ["classes", "fields.class"]
         self._tables = [EncodingTable(each, selectors, ignored) for each in groups.values()]
+
+    def _parity_field(self) -> BitField | None:
+        if self._target.program.parity == "none":
+            return None
+        field = self._field("parity", "program.parity")
+        if field.width != 1:
+            raise Conflict("`fields.parity` must be one bit", None, "fields.parity")
+        return field
+
+    def _ignored_bits(self, has_bundles: bool) -> int:
+        """The bits that may have any value in an instruction that does not use them."""
+        written, word_bits = self._target.program.ignored_bits, self._target.program.word_bits
+        ignored = self._parity.mask if self._parity else 0
+        if written not in ("none", "unused"):
+            key = "program.ignored_bits"
+            field = BitField.parse(key, written, "program.word_bits", word_bits, may_be_split=True)
+            ignored |= field.mask
+        if written == "unused" or has_bundles:
+            return (1 << word_bits) - 1
+        return ignored
 
     def encode(self, instruction: Instruction) -> int:
         values: list[int] = []
@@ -61,11 +65,11 @@ class WordLayout:
         return word
 
     def decode(self, word: int) -> Instruction | None:
-        """The instruction that `word` spells, legal or not."""
+        """The instruction that a word encodes, legal or not; None if it encodes none."""
         return self._decode(word, self._tables[0])
 
     def decode_bundle(self, word: int) -> list[Instruction]:
-        """All that `word` spells. Starts come first, since they read before the stores write."""
+        """The instructions in a word. Starts come first, since they read before stores write."""
         found = filter(None, (self._decode(word, table) for table in self._tables))
         return sorted(found, key=lambda instruction: bool(instruction.opcode.stores))
 
@@ -73,7 +77,8 @@ class WordLayout:
         decoded = table.decode(word)
         if decoded is None or (self._parity and not self._has_right_parity(word)):
             return None
-        opcode, values = self._target.instruction_set[decoded[0]], iter(decoded[1])
+        mnemonic, numbers = decoded
+        opcode, values = self._instruction_set[mnemonic], iter(numbers)
         operands: list[Slot | int] = []
         for operand in opcode.operands:
             if operand.role is Role.SLOT:
@@ -83,22 +88,38 @@ class WordLayout:
                 operands.append(Slot(operand.banks[code], next(values)))
             else:
                 value = next(values)
-                operands.append(value if value in operand.values else value - len(operand.values))
+                if value not in operand.values:  # a negative distance, in two's complement
+                    value -= len(operand.values)
+                operands.append(value)
         return Instruction(opcode, tuple(operands))
 
     def _has_right_parity(self, word: int) -> bool:
-        return word.bit_count() % 2 == (self._target.program.parity == "odd")
+        parity = "odd" if word.bit_count() % 2 else "even"
+        return parity == self._target.program.parity
 
     def _field(self, name: str, key: str) -> BitField:
+        """The field of that name, which the value at `key` needs."""
         if name not in self._fields:
             hint = did_you_mean(name, self._fields, f'add it, as in fields.{name} = "3:0"')
             raise Conflict(f"there is no field `{name}`", hint, key, f"fields.{name}")
         return self._fields[name]
 
     def _encoding(self, opcode: Opcode) -> Encoding:
-        target, name = self._target, opcode.name
+        name = opcode.name
+        key = f"opcodes.{name}" if name in self._target.opcodes else f"instructions.{name}"
+        fixed = self._fixed_fields(name, key)
+        fields = self._operand_fields(opcode)
+        distinct = self._without_shared_banks(opcode, fields)
+        used = [*fixed, *distinct]
+        if self._parity:
+            used.append(self._parity)
+        require_disjoint(used, name)
+        return Encoding(name, key, fixed, fields, shares_bits=len(distinct) < len(fields))
+
+    def _fixed_fields(self, name: str, key: str) -> dict[BitField, int]:
+        """The fields that identify an instruction, with their values. `key` gives its opcode."""
+        target = self._target
         definition = target.instructions[name]
-        key = f"opcodes.{name}" if name in target.opcodes else f"instructions.{name}"
         fixed: dict[BitField, int] = {}
 
         def fix(field_name: str, value: int, what: str, where: str) -> None:
@@ -117,7 +138,11 @@ class WordLayout:
             fix(field_name, value, f"the value {value}", f"instructions.{name}.sets")
         if not fixed:
             raise Conflict(f"{name} has no opcode", "give it one, as in opcode = 5", key)
+        return fixed
 
+    def _operand_fields(self, opcode: Opcode) -> list[BitField]:
+        """The fields of an instruction's operands. That of a slot's bank precedes its number's."""
+        target = self._target
         fields: list[BitField] = []
         for operand in opcode.operands:
             field = self._fields[operand.name]
@@ -131,12 +156,13 @@ class WordLayout:
                 advice = "; if it holds a distance, name it in `branches.relative`"
                 field.require(last, f"address {last}", "program.depth", advice)
             fields.append(field)
-        distinct = self._without_shared_banks(opcode, fields)
-        require_disjoint([*fixed, *distinct, *filter(None, [self._parity])], name)
-        return Encoding(name, key, fixed, fields, shares_bits=len(distinct) < len(fields))
+        return fields
 
     def _without_shared_banks(self, opcode: Opcode, fields: Sequence[BitField]) -> list[BitField]:
-        """Two operands may have the same bank bits, if the bank rule always makes those agree."""
+        """The fields, less each bank field that only repeats an earlier one.
+
+        Two operands may have the same bank bits, if the bank rule always makes those agree.
+        """
         banks = {
             operand: self._fields[f"{operand.name}_bank"]
             for operand in opcode.operands
