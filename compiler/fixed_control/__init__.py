@@ -1,7 +1,12 @@
-"""The back end for a core under a fixed controller.
+"""The back end for a sequential datapath under a fixed controller.
 
-It takes a program for each command, and gives the words of each routine. A formula with a routine's
-name is that routine, and a program only calls those in the order of its route. `routes.py` checks
-that, `linking.py` gives slots to the values that pass between routines, and `routine.py` compiles
-each with the parts of the sequential back end.
+Such a controller has no branches. For each command of the host it runs a fixed route of routines,
+each at fixed addresses, and only the routines' words can be programmed. So this back end takes a
+program for each command, and gives the words of each routine. A formula with a routine's name is
+that routine, and a program only calls those, in the order of its route.
+
+Read `backend.py` first. `lowering.py` keeps the routines as calls, `routes.py` matches a program to
+its route, and `ports.py` matches its ports to the host's. `linking.py` gives slots to the values
+that pass between routines, `wrapping.py` makes each routine an entry with pinned ports, and
+`routine.py` compiles it with the parts of the sequential back end.
 """

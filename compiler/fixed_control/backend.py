@@ -8,6 +8,7 @@ from msgspec import structs
 
 from ...diagnostics import Diagnostic, UserError, did_you_mean, limits, listed
 from ...isa import KEY, Entry, FixedControlTarget, Port, text
+from ...isa.fixed_control.target import Visit
 from ...isa.sequential.instructions import Slot
 from ...language import Curve, Program
 from ..backend import Compiled, ignore
@@ -20,6 +21,7 @@ from ..printing import ir_text
 from ..request import Request
 from ..search import best_code
 from ..secrecy import infer_secrecy
+from ..sequential.any_curve import value_on
 from ..sequential.backend import Version
 from ..sequential.code import constants_in
 from ..sequential.machine import InstructionSet
@@ -29,16 +31,19 @@ from .linking import Linkage
 from .lowering import CommandLowering
 from .ports import HostPort, host_ports, require_key_register
 from .routes import CommandRoute, route_of
-from .routine import RoutineDrafter
-from .wrapping import Wrapped, wrapped
+from .routine import RoutineCompiler
+from .wrapping import RoutineEntry, as_entry
 
 _LEAST_SHARE = 0.05
-"""Of the scheduler's effort, even for a routine that takes next to no time."""
+"""The least share of the scheduler's effort, even for a routine that takes next to no time."""
 
 Constants = frozenset[tuple[Slot, int]]
+"""Slots that hold constants, each with its value."""
 
 
 class FixedControlBackend:
+    """Compiles all commands together, since they share the routines."""
+
     PASSES = (*PASSES, "schedule", "rename", "emit")
 
     def __init__(self, target: FixedControlTarget, curve: Curve, request: Request) -> None:
@@ -59,10 +64,8 @@ class FixedControlBackend:
         lines = [*text.header_lines(self._target, self._curve.field), ""]
         lines += [text.data_line(slot, value) for slot, value in stored.items()]
         for name in commands:
-            lines += [
-                "",
-                *text.entry_lines(self._entry(name, ports, linkage), self._target.name_of),
-            ]
+            entry = self._entry(name, ports, linkage)
+            lines += ["", *text.entry_lines(entry, self._target.name_of)]
         for routine in compiled.values():
             lines += ["", routine.assembly]
         times = [self._cycles_of(name, compiled) for name in commands]
@@ -71,16 +74,20 @@ class FixedControlBackend:
             "\n".join(lines) + "\n",
             max(times),
             warnings=self._missing(commands),
-            period=loop and loop.period,
-            lower_bound=loop and loop.lower_bound,
+            period=loop.period if loop else None,
+            lower_bound=loop.lower_bound if loop else None,
             exact_cycles=times,
             rewrites=[rewrite for each in compiled.values() for rewrite in each.rewrites],
         )
 
     def _linked(
         self, programs: Sequence[Program]
-    ) -> tuple[dict[str, Wrapped], list[HostPort], Linkage]:
-        """Each of the target's routines as an entry of its own. One that nothing calls is empty."""
+    ) -> tuple[dict[str, RoutineEntry], list[HostPort], Linkage]:
+        """Lowers and links the programs.
+
+        Gives each of the target's routines as an entry of its own, the host's ports, and the slots
+        of all that passes between them. A routine that nothing calls is empty.
+        """
         target, field, request = self._target, self._curve.field, self._request
         span = programs[0].routine.span
         lowering = CommandLowering(field, self.traits, span, target.routines)
@@ -88,51 +95,55 @@ class FixedControlBackend:
             Function(p.routine.name, p.routine.span, lowering.entry(p.routine)) for p in programs
         ]
         any_width = replace(self.traits, slot_bits=limits.CONSTANT_BITS)  # `host_ports` judges that
-        routes, ports = list[CommandRoute](), list[HostPort]()
+        routes: list[CommandRoute] = []
+        ports: list[HostPort] = []
         for program, command in zip(programs, commands, strict=True):
             request.observe("lower", partial(ir_text, command))
             ports += host_ports(interface_of(program.routine, field, any_width, request), target)
             routes.append(route_of(command, target, lowering.functions))
             require_key_register(routes[-1], ports)
         linkage = Linkage(routes, ports, self._free_slots(), target)
-        routines = {name: Wrapped.empty(name, span, request) for name in target.routines}
+        routines = {name: RoutineEntry.empty(name, span, request) for name in target.routines}
         for name, function in lowering.functions.items():
-            routine = wrapped(function, lowering.formulas[name], linkage, field, request)
+            routine = as_entry(function, lowering.formulas[name], linkage, field, request)
             routines[name] = self._bounded(routine)
         return routines, ports, linkage
 
     def _compiled_routines(
         self,
-        routines: Mapping[str, Wrapped],
+        routines: Mapping[str, RoutineEntry],
         commands: Sequence[str],
         linkage: Linkage,
         stored: Mapping[Slot, int],
     ) -> dict[str, Compiled]:
-        """The scheduler's effort goes where the time does."""
+        """Compiles the routines in the order of their addresses.
+
+        Each gets a share of the scheduler's effort that follows its share of the time.
+        """
         target, request = self._target, self._request
         weights = {n: self._runs_of(n, commands) * len(target.addresses_of(n)) for n in routines}
-        effort, compiled = (
-            effort_for(request.level, request.scheduling.effort),
-            dict[str, Compiled](),
-        )
+        effort = effort_for(request.level, request.scheduling.effort)
+        compiled: dict[str, Compiled] = {}
         for name in sorted(routines, key=target.addresses_of):
             share = max(_LEAST_SHARE, weights[name] / sum(weights.values()))
-            own_effort = effort and effort.times(share)
+            own_effort = effort.times(share) if effort else None
             compiled[name] = self._routine(
-                routines[name], linkage.spared_by(name), stored, own_effort
+                routines[name], linkage.preserved_by(name), stored, own_effort
             )
         return compiled
 
     def _hottest_loop(
         self, commands: Sequence[str], compiled: Mapping[str, Compiled]
     ) -> Compiled | None:
-        loops = [v for name in commands for v in self._target.route_of(name) if v.is_loop]
-        hottest = max(
-            loops, key=lambda v: v.rounds * compiled[v.routine].estimated_cycles, default=None
-        )
-        return hottest and compiled[hottest.routine]
+        """The routine of the loop that takes most cycles, if any route has a loop."""
+        loops = [visit for visit in self._visits(commands) if visit.is_loop]
+        if not loops:
+            return None
+        hottest = max(loops, key=lambda loop: loop.rounds * compiled[loop.routine].estimated_cycles)
+        return compiled[hottest.routine]
 
     def _refuse_what_is_fixed(self, programs: Sequence[Program]) -> None:
+        """Refuses options and programs that would change what the controller fixes."""
         target, placement = self._target, self._request.placement
         if placement.origin or placement.pins:
             message = f"the controller of {target.name} fixes the addresses and the ports' places"
@@ -151,6 +162,7 @@ class FixedControlBackend:
                 )
 
     def _missing(self, names: Sequence[str]) -> list[Diagnostic]:
+        """A warning about the target's commands that have no program, if there are any."""
         if missing := [name for name in self._target.commands if name not in names]:
             message = f"the ROM does not serve {listed(f'`{name}`' for name in missing)}"
             hint = "a host that gives such a command gets nonsense"
@@ -160,13 +172,16 @@ class FixedControlBackend:
     # Slots and constants
 
     def _free_slots(self) -> list[Slot]:
-        """What the host uses for any command is left alone by all the others."""
+        """The slots that are not reserved, and that the host uses for no command."""
         target, reserved = self._target, self._request.placement.reserved
         slots = (slot for slot in target.general_slots if slot not in target.host_slots)
         return [slot for slot in slots if target.location(slot) not in reserved]
 
     def _machine_with(self, constants: Constants, preloads: bool = False) -> InstructionSet:
-        """The core as a routine sees it, with these as its only constants."""
+        """The core as a routine sees it, with these constants beside the target's own.
+
+        Only if it `preloads` can it read any other constant from memory.
+        """
         target = self._target
         table = target.constants | {str(slot): value for slot, value in sorted(constants)}
         view = structs.replace(
@@ -176,17 +191,22 @@ class FixedControlBackend:
         request = replace(self._request, target=view, placement=Placement())
         return InstructionSet(view, self._curve.field, self._curve.field_span, request)
 
-    def _preloaded(self, routines: Mapping[str, Wrapped], linkage: Linkage) -> dict[Slot, int]:
-        """The constants that data memory is to hold. All routines must agree on their slots."""
+    def _preloaded(self, routines: Mapping[str, RoutineEntry], linkage: Linkage) -> dict[Slot, int]:
+        """The constants that data memory is to hold, each in every bank.
+
+        All routines must agree on their slots, so the constants are collected first, by selecting
+        each routine's code under two plans.
+        """
         target = self._target
         if not target.data.preloaded:
             return {}
-        machine = self._machine_with(frozenset(target.host_constants.items()), True)
-        values = set(machine.late_constants)
+        machine = self._machine_with(frozenset(target.host_constants.items()), preloads=True)
+        constants = set(machine.late_constants)
         for routine in routines.values():
             for preset in (Preset.PLAIN, Preset.FAST):
                 code = self._version(routine, machine).code(Plan(preset))
-                values.update(constant.value for constant in constants_in(code))
+                constants.update(read.value for read in constants_in(code))
+        values = {value_on(0, constant) for constant in constants}  # there is only one curve
         taken = {*linkage.slots, *target.swapped}
         free = [slot for slot in self._free_slots() if slot not in taken]
         stored: dict[Slot, int] = {}
@@ -201,13 +221,14 @@ class FixedControlBackend:
 
     # Routines
 
-    def _bounded(self, routine: Wrapped) -> Wrapped:
+    def _bounded(self, routine: RoutineEntry) -> RoutineEntry:
+        """The routine after the `integers` pass."""
         infer_secrecy(routine.main, routine.main.inputs)
         main = bounded(routine.main, self._curve.field, self.traits, routine.ranges)
         self._request.observe("integers", lambda: ir_text(main))
         return routine._replace(main=main)
 
-    def _version(self, routine: Wrapped, machine: InstructionSet) -> Version:
+    def _version(self, routine: RoutineEntry, machine: InstructionSet) -> Version:
         field, interfaces = self._curve.field, [routine.interface]
         optimiser = self._request.optimiser(field, machine.traits, interfaces, for_size=False)
         return Version(
@@ -215,31 +236,41 @@ class FixedControlBackend:
         )
 
     def _routine(
-        self, routine: Wrapped, spared: set[Slot], stored: Mapping[Slot, int], effort: Effort | None
+        self,
+        routine: RoutineEntry,
+        preserved: set[Slot],
+        stored: Mapping[Slot, int],
+        effort: Effort | None,
     ) -> Compiled:
+        """Compiles one routine, which must leave the `preserved` slots as they are."""
         target, name = self._target, routine.interface.name
         constants = set(target.host_constants.items()) | set(stored.items())
         if commands := target.commands_through(name):
+            # A routine can count only on the constants that all of its commands provide.
             constants |= set.intersection(*(set(target.constants_of(c).items()) for c in commands))
         whole = self._machine_with(frozenset(constants))
-        usable = set(self._free_slots()) - spared - set(target.swapped) - set(stored)
+        usable = set(self._free_slots()) - preserved - set(target.swapped) - set(stored)
         machine = whole.confined_to(usable, routine.interface)
         for value, banks in machine.late_constants.items():
             if banks:
                 remedy = f"the constant {value} in `constants` or `controller.constants`"
                 raise machine.lacks("copy a value", routine.interface.span, remedy)
-        drafter = RoutineDrafter(self._version(routine, machine), self._moves_of(whole), effort)
+        compiler = RoutineCompiler(self._version(routine, machine), self._moves_of(whole), effort)
         level = "2" if self._request.level == "s" else self._request.level
         observe = self._request.observe if routine.main.body.ops else ignore
-        return best_code(routine.main, level, machine.traits, drafter.draft, observe)
+        return best_code(routine.main, level, machine.traits, compiler.candidate, observe)
 
     # Commands
 
+    def _visits(self, commands: Sequence[str]) -> list[Visit]:
+        return [visit for command in commands for visit in self._target.route_of(command)]
+
     def _runs_of(self, routine: str, commands: Sequence[str]) -> int:
-        visits = (visit for command in commands for visit in self._target.route_of(command))
-        return sum(visit.rounds for visit in visits if visit.routine == routine)
+        """How many times a routine runs, if each command is given once."""
+        return sum(visit.rounds for visit in self._visits(commands) if visit.routine == routine)
 
     def _cycles_of(self, command: str, compiled: Mapping[str, Compiled]) -> int:
+        """The exact cycles of a command: its routines', and the controller's own."""
         target = self._target
         cycles = target.commands[command].cycles
         for routine, rounds, _ in target.route_of(command):
@@ -249,6 +280,7 @@ class FixedControlBackend:
         return cycles
 
     def _entry(self, command: str, ports: Sequence[HostPort], linkage: Linkage) -> Entry:
+        """The declaration of a command, with the places of its ports."""
         target = self._target
 
         def placed(host: HostPort) -> Port:

@@ -1,7 +1,9 @@
 """Gives a slot to each value that passes between routines, the same for every command.
 
-A routine has one set of words, so the ends that any route links must share a slot. Each such group
-is a variable. The host's ports and the key's swaps fix some, and the rest are coloured.
+A routine has one set of words, so the endpoints that any route links must share a slot. Each such
+group is a variable. The host's ports and the key's swaps fix the slots of some variables, and the
+rest are coloured greedily. A last check refuses a program in which a value would be overwritten or
+wrongly swapped.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,24 +17,30 @@ from ...isa import KEY, FixedControlTarget
 from ...isa.fixed_control.target import KEPT
 from ...isa.sequential.instructions import Slot
 from .ports import HostPort
-from .routes import CommandRoute, End, Passed
+from .routes import CommandRoute, Endpoint, PassedValue
 
 
 @dataclass(eq=False)
 class SharedVariable:
+    """A group of endpoints that must have one slot."""
+
     slot: Slot | None = None
     is_plain: bool = False
-    """It is a port that is not in the machine's own form, so the routines convert it."""
-    is_kept: bool = False
-    """It lasts from one command to another."""
+    """Whether it is a port that is not in the machine's own form, so that routines convert it."""
+    is_persistent: bool = False
+    """Whether it lasts from one command to another, as a port whose place is `KEPT` does."""
     is_masked: bool = False
-    """A random input has entered it."""
+    """Whether a random input has entered it."""
     port: HostPort | None = None
     conflicts: set["SharedVariable"] = field(default_factory=set["SharedVariable"])
+    """The variables that are live at the same time, on some route."""
 
 
 class Linkage:
-    """`free` are the slots that may hold variables."""
+    """The variables of all the routes, with their slots.
+
+    `free` are the slots that they may take.
+    """
 
     def __init__(
         self,
@@ -46,27 +54,29 @@ class Linkage:
         self._groups = UnionFind()
         self._variables: dict[object, SharedVariable] = {}
         for route in routes:
-            for one, other, _ in route.links:
-                self._groups.union(one, other)
+            for link in route.links:
+                self._groups.union(link.one, link.other)
         for port in ports:
-            if port.place == KEPT:
+            if port.place == KEPT:  # all commands mean the same variable by this name
                 self._groups.union(port.end, port.port.name)
         for port in ports:
-            self._fix(port)
+            self._bind_port(port)
         for route in routes:
             self._find_conflicts(route)
             self._follow_masks(route)
         for route in routes:
             for one, other, span in route.swaps:
-                self._pair(self.variable(one), self.variable(other), span)
+                self._pair_for_swap(self.variable(one), self.variable(other), span)
         self._colour([slot for slot in free if slot not in target.swapped])
         for route in routes:
-            self._check(route)
+            self._refuse_overwriting(route)
+            self._refuse_writing_other_outputs(route)
+            self._refuse_stray_swaps(route)
 
-    def variable(self, end: End) -> SharedVariable:
+    def variable(self, end: Endpoint) -> SharedVariable:
         return self._variables.setdefault(self._groups[end], SharedVariable())
 
-    def slot_of(self, end: End) -> Slot:
+    def slot_of(self, end: Endpoint) -> Slot:
         slot = self.variable(end).slot
         assert slot
         return slot
@@ -75,9 +85,9 @@ class Linkage:
     def slots(self) -> set[Slot]:
         return {each.slot for each in self._variables.values() if each.slot}
 
-    def spared_by(self, routine: str) -> set[Slot]:
+    def preserved_by(self, routine: str) -> set[Slot]:
         """The slots whose values must outlast the routine."""
-        variables = {each for each in self._variables.values() if each.is_kept}
+        variables = {each for each in self._variables.values() if each.is_persistent}
         for route in self._routes:
             for step, visit in enumerate(route.routines):
                 if visit.routine == routine:
@@ -85,7 +95,8 @@ class Linkage:
                     variables.update(self.variable(value.made_at) for value in lasting)
         return {each.slot for each in variables if each.slot}
 
-    def _fix(self, host: HostPort) -> None:
+    def _bind_port(self, host: HostPort) -> None:
+        """Gives a port's variable its place and its form. Refuses two ports that disagree."""
         variable = self.variable(host.end)
         earlier = variable.port
         if earlier and (earlier.is_plain != host.is_plain or _clash(earlier.place, host.place)):
@@ -95,12 +106,13 @@ class Linkage:
         if earlier is None or earlier.place == KEPT:
             variable.port, variable.is_plain = host, host.is_plain
         if host.place == KEPT:
-            variable.is_kept = True
+            variable.is_persistent = True
         elif host.place != KEY:
             variable.slot = self._target.general_slot(host.place, "")
         variable.is_masked |= host.port.random
 
-    def _held(self, route: CommandRoute) -> Iterator[tuple[Passed, SharedVariable]]:
+    def _in_slots(self, route: CommandRoute) -> Iterator[tuple[PassedValue, SharedVariable]]:
+        """A route's values with their variables, but for the key, which has its own register."""
         for value in route.values:
             variable = self.variable(value.made_at)
             if not (variable.port and variable.port.place == KEY):
@@ -112,31 +124,40 @@ class Linkage:
                 raise UserError(message, route.span, "the key only steers the swaps")
 
     def _find_conflicts(self, route: CommandRoute) -> None:
-        """A routine's results keep clear of its arguments too, which spares it copies."""
-        for (one, first), (other, second) in combinations(self._held(route), 2):
+        """Notes which variables are live together.
+
+        A routine's results conflict with its arguments too, which spares it copies.
+        """
+        for (one, first), (other, second) in combinations(self._in_slots(route), 2):
             if first is not second and one.first <= other.last and other.first <= one.last:
                 first.conflicts.add(second)
                 second.conflicts.add(first)
 
     def _follow_masks(self, route: CommandRoute) -> None:
-        """As within one program, a mask protects the straight-line code that it enters."""
+        """Marks the results of each routine that has a masked argument as masked too.
+
+        As within one program, a mask protects only straight-line code, and so stops at loops.
+        """
         for step, visit in enumerate(route.routines):
-            ends = (end for _, end, _ in route.links if end[:3] == (visit.routine, True, False))
-            if not visit.is_loop and any(self.variable(end).is_masked for end in ends):
+            parameters = (
+                link.other for link in route.links if link.other.is_parameter_of(visit.routine)
+            )
+            if not visit.is_loop and any(self.variable(end).is_masked for end in parameters):
                 for value in route.values:
                     if value.first == step and not self._is_carried(value.made_at):
                         self.variable(value.made_at).is_masked = True
 
-    def _is_carried(self, end: End) -> bool:
-        """Whether a loop writes its variable."""
-        return any(
-            route.routines[value.first].is_loop and self._groups[value.made_at] == self._groups[end]
-            for route in self._routes
-            for value in route.values
-            if value.first >= 0
-        )
+    def _is_carried(self, end: Endpoint) -> bool:
+        """Whether a loop of any route writes the endpoint's variable."""
+        for route in self._routes:
+            for value in route.values:
+                is_made_in_loop = not value.is_input and route.routines[value.first].is_loop
+                if is_made_in_loop and self._groups[value.made_at] == self._groups[end]:
+                    return True
+        return False
 
-    def _pair(self, one: SharedVariable, other: SharedVariable, span: Span) -> None:
+    def _pair_for_swap(self, one: SharedVariable, other: SharedVariable, span: Span) -> None:
+        """Puts two variables into a pair of slots that the key swaps."""
         partners = self._target.swapped
         taken = {each.slot for each in self._variables.values()}
         if not one.slot and not other.slot:
@@ -153,14 +174,15 @@ class Linkage:
             raise UserError(f"the key cannot swap what must lie in {one.slot} here", span, hint)
 
     def _colour(self, free: Sequence[Slot]) -> None:
+        """Gives each remaining variable the first free slot that no conflicting one has."""
         for route in self._routes:
-            for value, variable in self._held(route):
+            for value, variable in self._in_slots(route):
                 if variable.slot:
                     continue
                 others = [
                     each
                     for each in self._variables.values()
-                    if variable.is_kept or each.is_kept or each in variable.conflicts
+                    if variable.is_persistent or each.is_persistent or each in variable.conflicts
                 ]
                 taken = {each.slot for each in others}
                 variable.slot = next((slot for slot in free if slot not in taken), None)
@@ -168,11 +190,12 @@ class Linkage:
                     message = f"no slot is left to pass `{value.name}` between routines"
                     raise UserError(message, route.span, "pass fewer values, or raise `data.slots`")
 
-    def _check(self, route: CommandRoute) -> None:
-        """No routine may write a slot while it holds another value that is still needed."""
-        for (one, first), (other, second) in combinations(self._held(route), 2):
-            is_together = one.first == other.first >= 0
-            if first.slot == second.slot and (is_together or one.first < other.first < one.last):
+    def _refuse_overwriting(self, route: CommandRoute) -> None:
+        """Refuses a routine that writes a slot while that holds another value which is needed."""
+        for (one, first), (other, second) in combinations(self._in_slots(route), 2):
+            are_made_together = not one.is_input and one.first == other.first
+            is_made_meanwhile = one.first < other.first < one.last
+            if first.slot == second.slot and (are_made_together or is_made_meanwhile):
                 writer = route.routines[other.first].routine
                 message = (
                     f"`{writer}` puts `{other.name}` in {first.slot}, which holds `{one.name}`"
@@ -180,15 +203,22 @@ class Linkage:
                 )
                 hint = "a routine's results have fixed slots; let an earlier routine copy the value"
                 raise UserError(message, route.span, hint)
-        for value, variable in self._held(route):
-            if value.first >= 0 and variable.slot in self._target.kept_by(route.command):
+
+    def _refuse_writing_other_outputs(self, route: CommandRoute) -> None:
+        """Refuses a routine that writes a slot which its command must leave as it is."""
+        for value, variable in self._in_slots(route):
+            if not value.is_input and variable.slot in self._target.kept_by(route.command):
                 writer = route.routines[value.first].routine
                 message = f"`{writer}` writes {variable.slot}, which `{route.command}` must keep"
                 raise UserError(message, route.span, "another command has its output there")
-        key, paired = self._target.key, {self.variable(e) for swap in route.swaps for e in swap[:2]}
-        for value, variable in self._held(route):
-            steps = route.routines[max(0, value.first) : value.last + 1]
-            meets_key = key and any(visit.routine == key.acts_in for visit in steps)
+
+    def _refuse_stray_swaps(self, route: CommandRoute) -> None:
+        """Refuses a value that the key would swap, although the source does not swap it."""
+        key = self._target.key
+        paired = {self.variable(end) for swap in route.swaps for end in (swap.one, swap.other)}
+        for value, variable in self._in_slots(route):
+            visits = route.routines[max(0, value.first) : value.last + 1]
+            meets_key = key and any(visit.routine == key.acts_in for visit in visits)
             partner = self._target.swapped.get(variable.slot) if variable.slot else None
             if meets_key and partner and variable not in paired:
                 message = f"the key would swap `{value.name}` in {variable.slot} with {partner}"
@@ -196,6 +226,7 @@ class Linkage:
 
 
 def _clash(one: str, other: str) -> bool:
+    """Whether two ports' places differ. `KEPT` goes with any place."""
     return KEPT not in (one, other) and one.upper() != other.upper()
 
 

@@ -14,10 +14,14 @@ from ..lowering.variables import fresh
 
 
 class CommandLowering(EntryLowering):
+    """Lowers the programs of all commands, and collects the routines that they call."""
+
     def __init__(self, field: Field, traits: Traits, span: Span, routines: Collection[str]) -> None:
         super().__init__(field, traits, span, TreeSurvey(()))
         self.formulas: dict[str, t.Routine] = {}
+        """The source of each routine that is called, by its name."""
         self.functions: dict[str, Function] = {}
+        """The IR of each routine that is called, by its name."""
         self._routine_names = routines
         self._is_in_routine = False
 
@@ -46,11 +50,9 @@ class CommandLowering(EntryLowering):
             self._note_arguments(routine, params, None)
             return self._body(routine, params)
 
-        self._is_in_routine, in_ordered_block, self.in_ordered_block = (
-            True,
-            self.in_ordered_block,
-            False,
-        )
+        # All calls share the routine, so it takes no notice of an `ordered` block around this one.
+        was_ordered = self.in_ordered_block
+        self._is_in_routine, self.in_ordered_block = True, False
         body = self.region(params, fill)
-        self._is_in_routine, self.in_ordered_block = False, in_ordered_block
+        self._is_in_routine, self.in_ordered_block = False, was_ordered
         return Function(routine.name, routine.span, body)

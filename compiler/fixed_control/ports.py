@@ -1,4 +1,4 @@
-"""Holds a program's ports against what the host loads and reads for its command."""
+"""Matches a program's ports to what the host loads and reads for its command."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,26 +7,32 @@ from ...diagnostics import Span, UserError, did_you_mean, listed
 from ...isa import KEY, FixedControlTarget, Port
 from ...isa.fixed_control.target import KEPT
 from ..backend import Interface
-from .routes import CommandRoute, End
+from .routes import CommandRoute, Endpoint
 
 
 class HostPort(NamedTuple):
-    end: End
+    """A port of a command's program, and where the host has it."""
+
+    end: Endpoint
     port: Port
     place: str
     """A slot's name, `KEY` or `KEPT`."""
     is_plain: bool
-    """Whether it is not in the machine's own form."""
+    """Whether the host has the value as a plain number, and not in the machine's own form."""
     span: Span
 
 
 def host_ports(interface: Interface, target: FixedControlTarget) -> Iterator[HostPort]:
+    """A program's inputs and outputs.
+
+    Refuses a port that does not suit its command, or is missing.
+    """
     name, command, span = interface.name, target.commands[interface.name], interface.span
     sides = (
-        (interface.inputs, command.inputs, "input"),
-        (interface.outputs, command.outputs, "output"),
+        (interface.inputs, command.inputs, "input", Endpoint.input),
+        (interface.outputs, command.outputs, "output", Endpoint.output),
     )
-    for ports, places, side in sides:
+    for ports, places, side, endpoint in sides:
         for number, port in enumerate(ports):
             place = target.place_of_port(places, port.name)
             if place is None:
@@ -39,7 +45,7 @@ def host_ports(interface: Interface, target: FixedControlTarget) -> Iterator[Hos
             if not is_plain and place != KEPT and port.type != "field":
                 hint = "only a field element can be in Montgomery form"
                 raise UserError(f"`{port.name}` must be a `field`", span, hint)
-            yield HostPort(End(name, False, side == "output", number), port, place, is_plain, span)
+            yield HostPort(endpoint(name, number), port, place, is_plain, span)
     given = {port.name for port in interface.outputs}
     for wanted, place in command.outputs.items():
         if place != KEPT and wanted not in given:
@@ -60,7 +66,9 @@ def _check_width(port: Port, place: str, interface: Interface, target: FixedCont
 
 def require_key_register(route: CommandRoute, ports: Sequence[HostPort]) -> None:
     """Refuses a loop that is steered by an input in a slot."""
+    if route.key is None:
+        return
     for host in ports:
-        if host.end == (route.command, False, False, route.key) and host.place != KEY:
+        if host.end == Endpoint.input(route.command, route.key) and host.place != KEY:
             hint = f"the host puts it in {host.place}, and not in the key register"
             raise UserError(f"`{host.port.name}` cannot steer a loop", host.span, hint)

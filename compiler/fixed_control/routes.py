@@ -1,4 +1,11 @@
-"""Matches a program to its command's route, and finds how values pass between the routines."""
+"""Matches a program to its command's route, and finds how values pass between the routines.
+
+It takes the IR of one program, in which the routines are calls, and gives a `CommandRoute`: the
+live range of each value in steps of the route, and the endpoints that must share a slot. It refuses
+all that the controller could not do.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +16,11 @@ from ...isa import FixedControlTarget
 from ...isa.fixed_control.target import Visit
 from ..ir import Block, Function, Kind, Op, Operand, Value, carried
 
+_LOADING_STEP = -1
+"""The step in which the host loads the inputs. The routines' steps count from 0."""
 
-class End(NamedTuple):
+
+class Endpoint(NamedTuple):
     """A port of a command, or a parameter or a result of a routine."""
 
     owner: str
@@ -18,36 +28,73 @@ class End(NamedTuple):
     is_output: bool
     number: int
 
+    @staticmethod
+    def input(command: str, number: int) -> Endpoint:
+        return Endpoint(command, is_routine=False, is_output=False, number=number)
+
+    @staticmethod
+    def output(command: str, number: int) -> Endpoint:
+        return Endpoint(command, is_routine=False, is_output=True, number=number)
+
+    @staticmethod
+    def parameter(routine: str, number: int) -> Endpoint:
+        return Endpoint(routine, is_routine=True, is_output=False, number=number)
+
+    @staticmethod
+    def result(routine: str, number: int) -> Endpoint:
+        return Endpoint(routine, is_routine=True, is_output=True, number=number)
+
+    def is_parameter_of(self, routine: str) -> bool:
+        return self.is_routine and not self.is_output and self.owner == routine
+
+
+class EndpointPair(NamedTuple):
+    """Two endpoints, and the place in the source that relates them."""
+
+    one: Endpoint
+    other: Endpoint
+    span: Span
+
 
 @dataclass(eq=False)
-class Passed:
+class PassedValue:
     """A value that lies in a slot from one step of a route to a later one."""
 
     name: str
-    made_at: End
+    made_at: Endpoint
     first: int
+    """The step that makes the value."""
     last: int
     """The last step that needs it. The host reads the outputs in a step after all routines."""
     needed_by: str = ""
+    """What needs the value last, in the words of an error message."""
+
+    @property
+    def is_input(self) -> bool:
+        return self.first == _LOADING_STEP
 
 
 @dataclass
 class CommandRoute:
-    """What one command's program does with values, step by step. The host loads in step -1."""
+    """What one command's program does with values, step by step."""
 
     command: str
     span: Span
     routines: list[Visit] = field(default_factory=list[Visit])
-    values: list[Passed] = field(default_factory=list[Passed])
-    links: list[tuple[End, End, Span]] = field(default_factory=list[tuple[End, End, Span]])
-    """Ends that must be one slot."""
-    swaps: list[tuple[End, End, Span]] = field(default_factory=list[tuple[End, End, Span]])
+    values: list[PassedValue] = field(default_factory=list[PassedValue])
+    links: list[EndpointPair] = field(default_factory=list[EndpointPair])
+    """The endpoints that must share a slot: where a value is made, and where it is used."""
+    swaps: list[EndpointPair] = field(default_factory=list[EndpointPair])
+    """The endpoints whose slots the key must swap."""
     key: int | None = None
     """The number of the input whose bits steer the loops."""
 
 
 def route_of(program: Function, target: FixedControlTarget, used: Collection[str]) -> CommandRoute:
-    """`used` are the routines that any command calls. The others stay idle."""
+    """The route of a program. Refuses one whose calls are not those of its command.
+
+    `used` are the routines that any command calls. The others stay idle, and need no call.
+    """
     command, span = program.name, program.span
     reader = _Reader(CommandRoute(command, span), program.body, target)
     reader.read()
@@ -77,21 +124,24 @@ def _whole_route(command: str, target: FixedControlTarget) -> str:
 
 
 class _Reader:
+    """Fills in a route from a program's IR."""
+
     def __init__(self, route: CommandRoute, body: Block, target: FixedControlTarget) -> None:
         self.route = route
         self.spans: list[Span] = []
+        """The place of each call."""
         self._body = body
         self._target = target
-        self._passed: dict[Operand, Passed] = {}
+        self._passed: dict[Operand, PassedValue] = {}
         self._key_bits_taken = 0
 
     def read(self) -> None:
         command = self.route.command
         for number, param in enumerate(self._body.params):
-            self._define(param, End(command, False, False, number), -1)
+            self._define(param, Endpoint.input(command, number), _LOADING_STEP)
         for op in self._body.ops:
             if op.kind is Kind.CALL:
-                self._call(op, Visit(op.detail.name, 1, False))
+                self._call(op, Visit(op.detail.name, rounds=1, is_loop=False))
             elif op.kind is Kind.LOOP:
                 self._loop(op)
             elif self._converts_a_port(op):
@@ -99,133 +149,152 @@ class _Reader:
             else:
                 raise self._outside(op)
         for number, result in enumerate(self._body.results):
-            self._use(result, End(command, False, True, number), self.route.span, "the host")
+            self._use(result, Endpoint.output(command, number), self.route.span, "the host")
 
     def _converts_a_port(self, op: Op) -> bool:
-        """The routine that first reads an input, or last writes an output, will do that."""
+        """Whether an operation converts an input or an output, which a routine will do instead."""
         if op.kind is Kind.TO_FIELD:
             return op.operands[0] in self._body.params
         return op.kind is Kind.TO_INTEGER and op.results[0] in self._body.results
 
     def _outside(self, op: Op) -> UserError:
+        """The error for an operation that lies in no routine."""
         names = listed(f"`{visit.routine}`" for visit in self._target.route_of(self.route.command))
         hint = f"a program only calls routines, so move it into one of {names}"
         if op.kind in (Kind.GREATER, Kind.REJECT):
             hint = "this core cannot reject; a residue comes in as a scalar[N], for mod(x, n)"
         return UserError("this lies in none of the controller's routines", op.span, hint)
 
-    def _define(self, value: Value, end: End, step: int) -> None:
-        self._passed[value] = passed = Passed(value.name or "a value", end, step, step)
+    def _define(self, value: Value, end: Endpoint, step: int) -> None:
+        self._passed[value] = passed = PassedValue(value.name or "a value", end, step, step)
         self.route.values.append(passed)
 
-    def _value(self, operand: Operand, span: Span) -> Passed:
+    def _value(self, operand: Operand, span: Span) -> PassedValue:
         if operand not in self._passed:
             hint = "let a routine give it, or name it within the routine that needs it"
             raise UserError("a constant cannot pass between routines", span, hint)
         return self._passed[operand]
 
-    def _use(
-        self, operand: Operand, end: End | None, span: Span, user: str, after: int = 0
-    ) -> None:
-        """It is needed in the next step, or so many after that."""
+    def _use(self, operand: Operand, end: Endpoint | None, span: Span, user: str) -> None:
+        """Notes that the next step needs a value, and in the slot of `end` if one is given."""
         passed = self._value(operand, span)
-        passed.last, passed.needed_by = len(self.route.routines) + after, user
+        passed.last, passed.needed_by = len(self.route.routines), user
         if end:
-            self.route.links.append((passed.made_at, end, span))
+            self.route.links.append(EndpointPair(passed.made_at, end, span))
 
     def _call(self, op: Op, visit: Visit) -> None:
         for number, argument in enumerate(op.operands):
             self._use(
-                argument, End(visit.routine, True, False, number), op.span, f"`{visit.routine}`"
+                argument, Endpoint.parameter(visit.routine, number), op.span, f"`{visit.routine}`"
             )
         for number, result in enumerate(op.results):
-            self._define(result, End(visit.routine, True, True, number), len(self.route.routines))
+            self._define(result, Endpoint.result(visit.routine, number), len(self.route.routines))
         self.route.routines.append(visit)
         self.spans.append(op.span)
 
     def _loop(self, loop: Op) -> None:
-        """A swap moves nothing: the key swaps the addresses instead."""
+        """Reads a loop: one call, perhaps between swaps.
+
+        A swap moves no value, since the key swaps the addresses instead.
+        """
         (body,) = loop.regions
         calls = [op for op in body.ops if op.kind is Kind.CALL]
         if len(calls) != 1:
             raise UserError("a loop must call one routine", loop.span, self._loop_form())
-        (call,), ends = calls, list(carried(loop))
-        for first, current, _, _ in ends:
+        (call,) = calls
+        for first, current, _, _ in carried(loop):
             if first in self._passed:
                 self._passed[current] = self._passed[first]
-        swaps: list[list[Op]] = [[]]
-        for op in body.ops:
-            if op is call:
-                self._call(op, Visit(call.detail.name, loop.detail.rounds, True))
-                swaps.append([])
-            elif op.kind is Kind.SWAP:
-                swaps[-1].append(op)
-                for result, operand in zip(op.results, op.operands[1:], strict=True):
-                    self._passed[result] = self._value(operand, op.span)
-            elif op.kind not in (Kind.BIT, Kind.BELOW):
-                raise self._outside(op)
-        self._check_key(loop, call, *swaps)
+        position = body.ops.index(call)
+        before = self._swaps(body.ops[:position])
+        self._call(call, Visit(call.detail.name, loop.detail.rounds, is_loop=True))
+        after = self._swaps(body.ops[position + 1 :])
+        self._check_key(loop, call, [*before, *after])
+        self._pair_swaps(loop, call, before, after)
 
         user = f"the next round of `{call.detail.name}`"
+        swapped = [operand for swap in before for operand in swap.operands[1:]]
         for invariant in body.captured():
-            if any(invariant in op.operands[-2:] for op in swaps[0]) or invariant in call.operands:
+            if invariant in swapped or invariant in call.operands:
                 self._use(invariant, None, call.span, user)
-        for first, _, following, final in ends:
+        for first, _, following, final in carried(loop):
             self._passed[final] = self._value(following, loop.span)
             if first in self._passed:
                 self._use(following, self._passed[first].made_at, loop.span, user)
 
-    def _check_key(self, loop: Op, call: Op, before: Sequence[Op], after: Sequence[Op]) -> None:
+    def _swaps(self, ops: Sequence[Op]) -> list[Op]:
+        """Reads the operations on one side of a loop's call, and gives the swaps among them."""
+        swaps: list[Op] = []
+        for op in ops:
+            if op.kind is Kind.SWAP:
+                swaps.append(op)
+                for result, operand in zip(op.results, op.operands[1:], strict=True):
+                    self._passed[result] = self._value(operand, op.span)
+            elif op.kind not in (Kind.BIT, Kind.BELOW):
+                raise self._outside(op)
+        return swaps
+
+    def _check_key(self, loop: Op, call: Op, swaps: Sequence[Op]) -> None:
+        """Counts the key's bits that a loop takes, and refuses swaps on any other bit."""
         key = self._target.key
         is_keyed = key is not None and key.acts_in == call.detail.name
         if is_keyed:
             self._key_bits_taken += loop.detail.rounds
-        if not before and not after:
+        if not swaps:
             return
-        span = (*before, *after)[0].span
+        span = swaps[0].span
         if not is_keyed:
-            raise UserError(
-                f"no key swaps anything in `{call.detail.name}`", span, "remove the swap"
-            )
-        bits = {swap.operands[0] for swap in (*before, *after)}
+            message = f"no key swaps anything in `{call.detail.name}`"
+            raise UserError(message, span, "remove the swap")
+        bits = {swap.operands[0] for swap in swaps}
         if len(bits) > 1 or not self._takes_next_bits(bits.pop(), loop):
             raise UserError("this is not the key's next bit", span, self._loop_form())
 
-        # Each pair that is swapped for the call must be swapped back for the next round.
+    def _pair_swaps(self, loop: Op, call: Op, before: Sequence[Op], after: Sequence[Op]) -> None:
+        """Notes the pairs that the key swaps. Each must be swapped back for the next round."""
         following = {current: next_value for _, current, next_value, _ in carried(loop)}
         backs = {frozenset(swap.results): swap for swap in after}
         for swap in before:
-            pair = [following.get(each) for each in swap.operands[1:] if isinstance(each, Value)]
+            unswapped = swap.operands[1:]
+            pair = [following.get(each) for each in unswapped if isinstance(each, Value)]
             back = backs.pop(frozenset(each for each in pair if isinstance(each, Value)), None)
-            is_inside = back and all(x in (*call.results, *swap.results) for x in back.operands[1:])
-            if not is_inside or any(each in call.operands for each in swap.operands[1:]):
-                raise UserError(
-                    "this swap is not undone after the call", swap.span, self._loop_form()
-                )
+            made_inside = (*call.results, *swap.results)
+            is_undone = back and all(each in made_inside for each in back.operands[1:])
+            if not is_undone or any(each in call.operands for each in unswapped):
+                message = "this swap is not undone after the call"
+                raise UserError(message, swap.span, self._loop_form())
             one, other = (self._passed[each].made_at for each in swap.results)
-            self.route.swaps.append((one, other, swap.span))
-        for back in backs.values():
-            raise UserError("this swap undoes none before the call", back.span, self._loop_form())
+            self.route.swaps.append(EndpointPair(one, other, swap.span))
+        if backs:
+            stray = next(iter(backs.values()))
+            raise UserError("this swap undoes none before the call", stray.span, self._loop_form())
 
     def _takes_next_bits(self, bit: Operand, loop: Op) -> bool:
-        """Whether the rounds test the bits of one input as the key register gives them."""
-        key, test = self._target.key, bit.op if isinstance(bit, Value) else None
+        """Whether the rounds test the bits of one input as the key register gives them.
+
+        That input becomes the route's key.
+        """
+        key = self._target.key
         assert key
-        if not test or test.kind is not Kind.BIT or test.operands[0] not in self._body.params:
+        test = bit.op if isinstance(bit, Value) else None
+        if not test or test.kind is not Kind.BIT:
             return False
-        number = self._body.params.index(test.operands[0])
-        if (
-            self.route.key not in (None, number)
-            or test.operands[1] is not loop.regions[0].params[0]
-        ):
+        scalar, position = test.operands
+        if scalar not in self._body.params or position is not loop.regions[0].params[0]:
+            return False
+        number = self._body.params.index(scalar)
+        if self.route.key not in (None, number):
             return False
         self.route.key = number
-        taken = self._key_bits_taken - loop.detail.rounds
+        count = loop.detail
+        taken = self._key_bits_taken - count.rounds
         if key.first == "bottom":
-            return loop.detail[:2] == (taken, 1)
-        return loop.detail[:2] == (self._target.key_rounds(self.route.command) - 1 - taken, -1)
+            return count.first == taken and count.step == 1
+        top = self._target.key_rounds(self.route.command) - 1
+        return count.first == top - taken and count.step == -1
 
     def _loop_form(self) -> str:
+        """The hint that shows how to write a loop for this target."""
         key = self._target.key
         if not key:
             return "write `for i in 0..N { ... = routine(...) }`"

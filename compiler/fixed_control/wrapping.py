@@ -14,29 +14,34 @@ from ..ir import Block, Function, Kind, Op, Operand, Type, Value
 from ..ranges import Interval
 from ..request import Request
 from .linking import Linkage, SharedVariable
-from .routes import End
+from .routes import Endpoint
 
 
-class Wrapped(NamedTuple):
+class RoutineEntry(NamedTuple):
+    """A routine as a program of its own, ready for the shared passes."""
+
     main: Function
     interface: Interface
     ranges: list[Interval]
-    """Of its parameters."""
+    """The values that each parameter can have."""
 
     @staticmethod
-    def empty(name: str, span: Span, request: Request) -> "Wrapped":
+    def empty(name: str, span: Span, request: Request) -> "RoutineEntry":
         interface = Interface(name, span, [], [], request.file_name, is_routine=True)
-        return Wrapped(Function(name, span, Block([], [], [])), interface, [])
+        return RoutineEntry(Function(name, span, Block([], [], [])), interface, [])
 
 
-def wrapped(
+def as_entry(
     function: Function, formula: t.Routine, linkage: Linkage, field: Field, request: Request
-) -> Wrapped:
-    """It converts the ports that the host has in plain form. One variable is one parameter."""
+) -> RoutineEntry:
+    """Wraps a routine's function, so that it converts the ports which the host has in plain form.
+
+    Parameters that share a variable become one input.
+    """
     name, body, target = function.name, function.body, request.target
     assert isinstance(target, FixedControlTarget)
-    inputs = [linkage.variable(End(name, True, False, n)) for n in range(len(body.params))]
-    outputs = [linkage.variable(End(name, True, True, n)) for n in range(len(body.results))]
+    inputs = [linkage.variable(Endpoint.parameter(name, n)) for n in range(len(body.params))]
+    outputs = [linkage.variable(Endpoint.result(name, n)) for n in range(len(body.results))]
     params: dict[SharedVariable, Value] = {}
     ranges: dict[SharedVariable, Interval] = {}
     types = (type for port in formula.inputs for _, type in leaves(port.type))
@@ -63,14 +68,17 @@ def wrapped(
     main = Function(name, function.span, rewriter.region(list(params.values()), fill))
     ports = list(map(port, params)), list(map(port, outputs))
     interface = Interface(name, function.span, *ports, request.file_name, is_routine=True)
-    return Wrapped(main, interface, list(ranges.values()))
+    return RoutineEntry(main, interface, list(ranges.values()))
 
 
 class _Wrapper(Rewriter):
+    """Copies a routine's body, with conversions between plain numbers and field elements."""
+
     def __init__(self, main: Function, field: Field) -> None:
         super().__init__(main, field)
         self._plain_forms: dict[Operand, Operand] = {}
-        """Of the elements that arrive in plain form, so that they need not be converted back."""
+        """The number that each converted input arrived as, so that it need not be converted
+        back."""
 
     def converted(self, value: Operand, type: Type) -> Operand:
         if value.type is type:

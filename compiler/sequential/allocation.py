@@ -1,4 +1,9 @@
-"""Chooses banks, adds the copies that the bank rule forces, and then has slots assigned."""
+"""Register allocation: takes code on virtual registers, and gives each register a slot.
+
+A core's bank rule limits the banks that one instruction's operands may have together. So allocation
+has three steps: `banks.py` chooses a bank for each register, this module adds the copies that the
+rule still forces, and `slots.py` colours each bank. An independent audit checks the result.
+"""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -15,27 +20,31 @@ from ..machine.code import (
     ParallelCopy,
     Register,
     inner_blocks,
+    registers_in,
     written_by,
 )
 from ..machine.naming import check_marks
-from .code import Copy, Source, Squarings, Step, is_padded
+from .code import Constant, Copy, Source, Squarings, Step, is_padded
 from .machine import InstructionSet
 from .pressure import Pressure
 from .slots import Allocation, assign_slots
 from .squarings import use_squaring_routine
 
 _HOPELESS = 1.25
+"""The ratio of wide constants to slots beyond which no plan is searched for."""
 _MARGINS = range(4)
 """The forced copies need slots too, so each retry leaves the solver one fewer in each bank."""
 
 
 def slots_short(code: MachineCode, pressure: Pressure, machine: InstructionSet) -> int:
-    """At least this many slots are missing; zero or less if the code may fit."""
-    needed = len(pressure.peak[0]) + len(stored_constants(pressure, machine)) + is_padded(code)
+    """A lower bound on the slots that are missing: zero or less if the code may fit."""
+    needed = len(pressure.peak.registers) + len(_stored_constants(pressure, machine))
+    if is_padded(code):
+        needed += 1  # padding writes to a slot of its own
     return needed - sum(_rooms(machine).values())
 
 
-def stored_constants(pressure: Pressure, machine: InstructionSet) -> list[int]:
+def _stored_constants(pressure: Pressure, machine: InstructionSet) -> list[Constant]:
     """The constants that take a slot of their own."""
     return [
         value
@@ -44,14 +53,15 @@ def stored_constants(pressure: Pressure, machine: InstructionSet) -> list[int]:
     ]
 
 
-def crowded(
-    draft: CodeCandidate, pressure: Pressure, excess: int, machine: InstructionSet
+def with_slot_overflow(
+    candidate: CodeCandidate, pressure: Pressure, excess: int, machine: InstructionSet
 ) -> CodeCandidate:
-    """The draft, with the error that so many slots are missing."""
-    stored, room = stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
+    """The candidate, with the error that `excess` slots are missing."""
+    stored, room = _stored_constants(pressure, machine), sum(map(len, machine.slots.values()))
     constants = plural(len(stored), "constant")
     # A plan changes counters and bit positions, but hardly the constants that fill a slot.
-    is_hopeless = sum(value >> 64 > 0 for value in stored) > _HOPELESS * room
+    wide = [value for value in stored if isinstance(value, tuple) or value.bit_length() > 64]
+    is_hopeless = len(wide) > _HOPELESS * room
     rule = " for the bank rule" if len(machine.slots) > 1 else ""
     error = overflow.too_many_values(
         *pressure.peak,
@@ -62,13 +72,18 @@ def crowded(
         others=f"{constants}, zeros, and copies{rule}",
         remedy="reserve fewer slots" if machine.placement.reserved else "raise `data.slots`",
     )
-    return replace(draft, excess=draft.excess + excess, why_not=error, is_hopeless=is_hopeless)
+    return replace(
+        candidate, excess=candidate.excess + excess, why_not=error, is_hopeless=is_hopeless
+    )
 
 
 def finished_allocation(
     code: MachineCode, pressure: Pressure, machine: InstructionSet
 ) -> Allocation | None:
-    """An allocation that has been checked, and whose code has no needless copies."""
+    """Allocates a copy of the code, audits it, and removes its needless copies.
+
+    Gives None if the slots do not suffice.
+    """
     allocation = _allocate(code, pressure, machine)
     if allocation is None:
         return None
@@ -82,31 +97,27 @@ def finished_allocation(
 def _allocate(
     original: MachineCode, pressure: Pressure, machine: InstructionSet
 ) -> Allocation | None:
-    registers, rooms = list(pressure.groups.leader), _rooms(machine)
+    rooms = _rooms(machine)
     if len(rooms) == 1:
-        bank: dict[Source, str] = dict.fromkeys(registers, machine.target.data.banks)
-        use_squaring_routine(code := original.clone(), bank, machine)
+        bank: dict[Source, str] = dict.fromkeys(pressure.groups.leader, machine.target.data.banks)
+        code = original.clone()
+        use_squaring_routine(code, bank, machine)
         return assign_slots(code, pressure.copies, bank, machine)
 
     from .banks import choose_banks  # the solver is slow to import
 
-    lasting = {
-        c for c in pressure.copies if isinstance(c.source, Register) and not pressure.removes(c)
-    }
-    crowds, reads = pressure.largest_crowds(), _shared_reads(original)
+    live_sets, reads = pressure.largest_live_sets(), _shared_reads(original)
+    needed = max(map(len, live_sets), default=0) + len(_stored_constants(pressure, machine))
     for margin in _MARGINS:
+        smaller_rooms = {name: room - margin for name, room in rooms.items()}
         # A SAT solver takes very long to find that n + 1 values do not fit n slots.
-        needed = max(map(len, crowds), default=0) + len(stored_constants(pressure, machine))
-        if needed > sum(rooms.values()) - margin * len(rooms):
+        if needed > sum(smaller_rooms.values()):
             return None
-        less = {bank: room - margin for bank, room in rooms.items()}
-        banks = choose_banks(
-            machine, pressure.prices, lasting, reads, registers, crowds, less, original.wipes
-        )
+        banks = choose_banks(machine, pressure, reads, smaller_rooms, saves_slots=original.wipes)
         if banks is None:
             return None
         code = original.clone()
-        code.transform(_Mover(banks.wanted, banks.of, reads).with_moves)
+        code.transform(_CopyInserter(banks.wanted, banks.of, reads).with_copies)
         use_squaring_routine(code, banks.of, machine)
         if allocation := assign_slots(code, pressure.copies, banks.of, machine):
             return allocation
@@ -121,23 +132,28 @@ def _rooms(machine: InstructionSet) -> dict[str, int]:
 
 
 def _shared_reads(code: MachineCode) -> dict[tuple[Node, Register], Hashable]:
-    """For each read of a register, the first that finds the same value in straight-line code."""
+    """Maps each read of a register to the first read of the same value in its basic block."""
     reads: dict[tuple[Node, Register], Hashable] = {}
     blocks = [block for node, _ in code.weighted() for block in inner_blocks(node)]
     for block in (*(routine.body for routine in code.routines), *blocks):
         firsts: dict[Register, Hashable] = {}
         for node in block:
-            if not isinstance(node, MachineInstruction | ParallelCopy | Mark):
-                firsts = {}
-            for source in node.read() if isinstance(node, MachineInstruction) else ():
-                if isinstance(source, Register):
+            if isinstance(node, MachineInstruction):
+                for source in registers_in(node.read()):
                     reads[node, source] = firsts.setdefault(source, (node, source))
+            elif not isinstance(node, ParallelCopy | Mark):  # control flow ends the basic block
+                firsts = {}
             for register in written_by(node):
                 firsts.pop(register, None)
     return reads
 
 
-class _Mover:
+class _CopyInserter:
+    """Copies each operand that lies in the wrong bank to a new register in the `wanted` one.
+
+    The new registers are added to `bank`.
+    """
+
     def __init__(
         self,
         wanted: Mapping[Node, tuple[str, ...]],
@@ -148,8 +164,10 @@ class _Mover:
         self._bank = bank
         self._reads = reads
         self._moved: dict[tuple[Hashable, str], Register] = {}
+        """The copies that later reads can use again, by the key of the read and by bank."""
 
-    def with_moves(self, node: Node) -> Sequence[Node]:
+    def with_copies(self, node: Node) -> Sequence[Node]:
+        """A node, with the copies that must come before and after it."""
         if not isinstance(node, Step | Squarings) or node not in self._wanted:
             return [node]
         if isinstance(node, Step):
@@ -157,9 +175,10 @@ class _Mover:
             reads, writes = node.opcode.source_positions, node.opcode.result_positions
         else:
             operands, reads, writes = [node.result, node.source], [1], [0]
-        before, after, banks = list[Node](), list[Node](), iter(self._wanted[node])
-        for position, operand in enumerate(operands):
-            bank = "" if isinstance(operand, int) else next(banks)
+        before: list[Node] = []
+        after: list[Node] = []
+        slots = [(at, each) for at, each in enumerate(operands) if not isinstance(each, int)]
+        for (position, operand), bank in zip(slots, self._wanted[node], strict=True):
             if not isinstance(operand, Register) or self._bank[operand] == bank:
                 continue
             key = self._reads.get((node, operand), (node, operand)), bank

@@ -1,4 +1,8 @@
-"""The steps that follow the shared passes on a described core, in order."""
+"""Runs the stages of the sequential back end in order.
+
+The search for a plan asks for many candidates, and finishes only a few. So a candidate is first
+measured on a sketch, which needs no register allocation, and `finish` then allocates and emits it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +20,7 @@ from ..plan import Plan, Preset
 from ..request import Request
 from ..search import best_code
 from . import any_curve
-from .allocation import crowded, finished_allocation, slots_short
+from .allocation import finished_allocation, slots_short, with_slot_overflow
 from .balancing import balance
 from .code import Squarings
 from .constants import Recipes
@@ -38,27 +42,36 @@ from .selection import Selector
 from .slots import Allocation
 
 _ONE_WORD_EACH = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.CALL)
+"""The operations by which the size of a program is estimated before it is selected."""
 _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
+"""The lengths to try for the shared subroutine of squarings."""
 _WORD_PRICE = 1000
+"""What a copy's word counts as when optimising for size. Its frequency only breaks ties."""
 _PACKING_SHARE = 0.1
-"""Of the scheduler's effort, for after allocation."""
+"""The share of the scheduler's effort that is spent again after allocation."""
 
 
 @dataclass
 class Version:
-    """A program for one curve, on its way to instructions."""
+    """A program for one curve, with all that is needed to select its instructions."""
 
     machine: InstructionSet
     shared: SharedPasses
     interfaces: Sequence[Interface]
 
     def code(self, plan: Plan, observe: Observer = ignore) -> MachineCode:
+        """Runs the passes under `plan`, and selects instructions on virtual registers."""
         main = run_passes(self._passes(plan), self.shared.lowered(plan, observe), observe)
-        return Selector(self.machine, *self._finders, plan, main.span).code(main, self.interfaces)
+        selector = Selector(self.machine, self._recipes, self._counters, plan, main.span)
+        return selector.code(main, self.interfaces)
 
     @cached_property
-    def _finders(self) -> tuple[Recipes, Counters]:
-        return Recipes(self.machine), Counters(self.machine)
+    def _recipes(self) -> Recipes:
+        return Recipes(self.machine)
+
+    @cached_property
+    def _counters(self) -> Counters:
+        return Counters(self.machine)
 
     def _passes(self, plan: Plan) -> list[Pass]:
         machine = self.machine
@@ -82,6 +95,8 @@ class Version:
 
 
 class SequentialBackend:
+    """The `Backend` of sequential cores. It can also compile one program for several curves."""
+
     PASSES = (*PASSES, "schedule", "rename", "emit")
 
     def __init__(self, target: SequentialTarget, curve: Curve, request: Request) -> None:
@@ -101,19 +116,24 @@ class SequentialBackend:
         return Version(self._machine, SharedPasses(main, field, self.traits, optimiser), interfaces)
 
     def difference(self, one: Version, other: Version) -> Span | None:
-        """Where they first differ in more than a constant."""
+        """The first place at which two versions differ in more than a constant, if any."""
         preset = Preset.PLAIN if self._level == "0" else Preset.FAST
         return any_curve.first_difference(one.code(Plan(preset)), other.code(Plan(preset)))
 
     def generate_for_all(
         self, versions: Sequence[Version], own: int, observe: Observer
     ) -> Compiled:
-        """The program that is best for the first of them, with the data of `own`."""
-        draft = _Drafter(versions, own, self._request).draft
-        return best_code(versions[own].shared.main, self._level, self.traits, draft, observe)
+        """Compiles one program that serves all the versions.
+
+        The code is the best for the first version, and the data are those of `versions[own]`.
+        """
+        candidate = _CandidateBuilder(versions, own, self._request).candidate
+        return best_code(versions[own].shared.main, self._level, self.traits, candidate, observe)
 
 
-class _Drafter:
+class _CandidateBuilder:
+    """Builds the code for each plan that the search tries."""
+
     def __init__(self, versions: Sequence[Version], own: int, request: Request) -> None:
         self._versions = versions
         self._own = own
@@ -121,12 +141,13 @@ class _Drafter:
         self._machine = versions[0].machine
         self._moves = Moves(self._machine) if self._machine.target.units else None
         self._effort = effort_for(request.level, request.scheduling.effort)
-        self._name = self._machine.target.name
 
-    def draft(self, plan: Plan, observe: Observer) -> CodeCandidate:
+    def candidate(self, plan: Plan, observe: Observer) -> CodeCandidate:
+        """Estimates the code for a plan. If it may fit, the candidate has a `finish`."""
         machine = self._machine
-        main, room = self._versions[0].shared.under(plan), machine.traits.words
-        least = sum(op.kind in _ONE_WORD_EACH for op in main.walk())
+        room = machine.traits.words
+        main = self._versions[0].shared.under(plan)
+        least = sum(1 for op in main.walk() if op.kind in _ONE_WORD_EACH)
         if least > 2 * room:  # hopeless, and it must rank below all that is laid out
             error = overflow.too_many_words(least, [], main.span, machine.target, room)
             return CodeCandidate(least, least, excess=4 * least, why_not=error)
@@ -139,44 +160,63 @@ class _Drafter:
         run_length = _RUN_LENGTHS[0]
         if any(isinstance(node, Squarings) for node in pressure.prices):
             run_length = plan.choose("run length", _RUN_LENGTHS, plain=16, fast=16, small=8)
-        to_wipe = len(pressure.peak[0]) if code.wipes else 0
-        draft, _ = self._measure(sketch_of(code, pressure, machine), run_length, None, to_wipe)
-        if (excess := slots_short(code, pressure, machine)) > 0:
-            draft = crowded(draft, pressure, excess, machine)
-        finish = partial(self._finish, code, pressure, run_length, draft, observe)
-        return draft if draft.excess else replace(draft, finish=finish)
+        wiping_words = len(pressure.peak.registers) if code.wipes else 0
+        sketch = sketch_of(code, pressure, machine)
+        estimate, _ = self._measure(sketch, run_length, None, wiping_words)
+        missing_slots = slots_short(code, pressure, machine)
+        if missing_slots > 0:
+            estimate = with_slot_overflow(estimate, pressure, missing_slots, machine)
+        if estimate.excess:
+            return estimate
+        finish = partial(self._finish, code, pressure, run_length, estimate, observe)
+        return replace(estimate, finish=finish)
 
     def _code(self, plan: Plan, observe: Observer) -> MachineCode:
+        """Selects every version's code, and merges them into one."""
         codes = [
             version.code(plan, observe if number == self._own else ignore)
             for number, version in enumerate(self._versions)
         ]
-        for span in filter(None, (any_curve.first_difference(codes[0], c) for c in codes[1:])):
-            raise UserError("this compiles differently for each curve", span, "try another -O")
+        for other in codes[1:]:
+            if span := any_curve.first_difference(codes[0], other):
+                raise UserError("this compiles differently for each curve", span, "try another -O")
         return any_curve.unified(codes, self._machine.traits.slot_bits)
 
     def _price_of_a_copy(self, frequency: float) -> float:
-        return _WORD_PRICE + min(frequency, _WORD_PRICE / 2) if self._level == "s" else frequency
+        if self._level == "s":
+            return _WORD_PRICE + min(frequency, _WORD_PRICE / 2)
+        return frequency
 
     def _measure(
         self, code: MachineCode, run_length: int, allocation: Allocation | None, more_words: int = 0
     ) -> tuple[CodeCandidate, Listing]:
-        machine, span = self._machine, code.routines[0].span
+        """Pads and lays out the code, and finds its size, its time and whether it fits.
+
+        A sketch has no `allocation`. `more_words` stand for code that it does not have yet.
+        """
+        machine = self._machine
         balance(code, machine)
         listing, levels = lay_out(code, machine, run_length, allocation)
         loop = None
         if self._moves:
-            effort = self._effort and self._effort.times(_PACKING_SHARE if allocation else 0)
+            effort = self._effort
+            if effort:
+                effort = effort.times(_PACKING_SHARE if allocation else 0)
             listing, loop = packed_listing(listing, self._moves, allocation, effort)
         why_not = bring_within_reach(listing, machine)
-        lines, room = words_of(listing), machine.traits.words
-        words, cycles = len(lines) + more_words, sum(line.cycles(machine) for line in lines)
-        excess = max(bool(why_not), words - room)
+
+        lines = words_of(listing)
+        words = len(lines) + more_words
+        cycles = sum(line.cycles(machine) for line in lines)
+        room, span = machine.traits.words, code.routines[0].span
+        excess = max(0, words - room)
+        if why_not:
+            excess = max(excess, 1)
         if levels > machine.return_levels:
             excess += (levels - machine.return_levels) * room
             remedy = "raise `program.return_levels` or `program.depth`"
             why_not = overflow.too_many_levels(
-                levels, span, self._name, machine.return_levels, remedy
+                levels, span, machine.target.name, machine.return_levels, remedy
             )
         elif words > room:
             spans = [line.step.span for line in lines]
@@ -188,9 +228,14 @@ class _Drafter:
         code: MachineCode,
         pressure: Pressure,
         run_length: int,
-        sketch: CodeCandidate,
+        estimate: CodeCandidate,
         observe: Observer,
     ) -> CodeCandidate:
+        """Allocates, measures and emits the code.
+
+        On a core with units, the order that overlaps best is tried first. It may need too many
+        slots, and then the code keeps the order in which it was selected.
+        """
         machine, allocation = self._machine, None
         if self._moves and self._effort:
             ordered = reordered(code, pressure, self._moves, self._effort, Room())
@@ -198,12 +243,11 @@ class _Drafter:
             allocation = finished_allocation(ordered, in_that_order, machine)
         allocation = allocation or finished_allocation(code, pressure, machine)
         if allocation is None:
-            return crowded(sketch, pressure, 1, machine)
-        draft, listing = self._measure(allocation.code, run_length, allocation)
+            return with_slot_overflow(estimate, pressure, 1, machine)
+        candidate, listing = self._measure(allocation.code, run_length, allocation)
         check_flags(listing, machine)
         own = self._versions[self._own]
-        assembly = SequentialEmitter(own.machine, allocation, own.interfaces, self._own).assembly(
-            listing
-        )
+        emitter = SequentialEmitter(own.machine, allocation, own.interfaces, self._own)
+        assembly = emitter.assembly(listing)
         observe("emit", lambda: assembly)
-        return replace(draft, assembly=assembly)
+        return replace(candidate, assembly=assembly)

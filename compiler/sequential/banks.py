@@ -1,7 +1,7 @@
-"""Chooses a bank for every register and every read of a constant, with CP-SAT.
+"""Bank assignment: chooses a bank for every register and every read of a constant, with CP-SAT.
 
-Any choice is correct, because an operand in the wrong bank can be copied to the right one.
-The solver looks for the choice that needs the cheapest set of copies.
+Any choice that fits the banks is correct, because an operand in the wrong bank can be copied to the
+right one. The solver looks for the choice that needs the cheapest set of copies.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -12,57 +12,67 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from ..machine.code import Node, Register
-from .code import ConstantRead, Copy, Jump, Source, Squarings, Step
+from .code import Constant, ConstantRead, Copy, Jump, Source, Squarings, Step
 from .machine import InstructionSet
+from .pressure import Pressure
 
 _EFFORT = 1.0
-"""In the solver's deterministic units, so that the result does not depend on the computer."""
+"""The solver's budget, in deterministic units so that no result depends on the computer."""
 _PATIENCE = 30
+"""How many times that budget the solver gets to find any choice, if it has found none."""
 _THRIFT = 0.1
 """The effort to spend on using fewer slots."""
 _HEAVIEST = 10**9
+"""The highest price of a copy, which keeps the objective within the solver's integers."""
 
 Choice = dict[str, Any]
-"""For each bank that is open to something, the literal which says that it lies there."""
+"""A choice of bank: for each possible bank, the literal which says that it is chosen."""
 Reads = Mapping[tuple[Node, Register], Hashable]
-"""Reads with one key find the same value, so one copy can serve them all."""
+"""A key for each read. Reads with one key find the same value, so one copy can serve them all."""
 
 
 @dataclass(frozen=True)
 class BankAssignment:
     of: dict[Source, str]
+    """The bank of each register and of each read of a constant."""
     wanted: dict[Node, tuple[str, ...]]
-    """Where each instruction needs its slots to be."""
+    """The banks in which each instruction needs its slots. It lacks those that can take any."""
 
 
 def choose_banks(
     machine: InstructionSet,
-    prices: Mapping[Node, float],
-    lasting: set[Copy],
+    pressure: Pressure,
     reads: Reads,
-    registers: Sequence[Register],
-    crowds: Sequence[Sequence[Register]],
     rooms: Mapping[str, int],
     saves_slots: bool,
 ) -> BankAssignment | None:
-    """`prices` has the cost of a copy at each node. A `Copy` goes if its ends share a bank, unless
-    it is `lasting`. In each bank, any one of the `crowds` and the constants must fit in its room.
-    With `saves_slots`, it prefers of the cheapest choices one that uses few slots.
+    """The choice with the cheapest copies that the solver finds, or None if it finds none.
+
+    Each live set, together with the constants, must fit the `rooms` of the banks. With
+    `saves_slots`, a choice that uses fewer slots is preferred among the cheapest.
     """
-    model = _Model(machine, registers, reads)
-    for node, price in prices.items():
-        if isinstance(node, Copy) and node in lasting:
-            model.add_lasting(node, min(round(2 * price), _HEAVIEST))
+    model = _Model(machine, list(pressure.groups.leader), reads)
+    for node, price in pressure.prices.items():
+        weight = min(round(2 * price), _HEAVIEST)
+        if (
+            isinstance(node, Copy)
+            and isinstance(node.source, Register)
+            and not pressure.removes(node)
+        ):
+            model.add_unavoidable_copy(node, weight)
         else:
-            model.add(node, min(round(2 * price), _HEAVIEST))
-    model.limit(crowds, rooms)
+            model.add(node, weight)
+    live_sets = pressure.largest_live_sets()
+    model.limit(live_sets, rooms)
     banks = model.solve()
     if banks and saves_slots:
-        return model.with_fewer_slots(crowds) or banks
+        return model.with_fewer_slots(live_sets) or banks
     return banks
 
 
 class _Model:
+    """The CP-SAT model. Its objective is the price of the copies that a choice leaves."""
+
     def __init__(
         self, machine: InstructionSet, registers: Sequence[Register], reads: Reads
     ) -> None:
@@ -75,43 +85,56 @@ class _Model:
         for register in registers:
             if register.pin:
                 self._model.add_bool_or(self._bank[register][register.pin.bank])
-        self._holds: dict[int, Choice] = {}
+        self._holds: dict[Constant, Choice] = {}
+        """The literals which say that a constant takes a slot of a bank, by constant and bank."""
         self._wanted: dict[Node, list[Choice]] = {}
         self._differs: dict[Hashable, Any] = {}
+        """The literal which says that a read needs a copy, by the key of the read."""
         self._costs: list[Any] = []
 
     def add(self, node: Node, price: int) -> None:
+        """Adds a node's constraints. `price` is that of one copy beside it."""
         machine = self._machine
         match node:
             case Step():
                 # No copy may follow a jump, or come between a flag and its reader.
-                is_rigid = isinstance(node, Jump) and bool(node.opcode.results)
-                is_rigid |= bool(node.opcode.registers_read) and not machine.copies_keep_flags
-                self._obey(node, node.slots, machine.permitted(node.opcode), price, is_rigid)
+                jumps_and_writes = isinstance(node, Jump) and node.opcode.results
+                reads_fragile_flag = node.opcode.registers_read and not machine.copies_keep_flags
+                is_rigid = bool(jumps_and_writes or reads_fragile_flag)
+                self._obey_bank_rule(
+                    node, node.slots, machine.permitted(node.opcode), price, is_rigid
+                )
             case Squarings():
                 assert machine.squaring
                 _, a, b = machine.squaring
                 permitted = {(a, b), (b, a)} if node.count % 2 else {(a, a), (b, b)}
-                self._obey(node, (node.result, node.source), permitted, price, False)
+                self._obey_bank_rule(node, (node.result, node.source), permitted, price, False)
             case Copy(source=Register()):
                 self._pay_unless_equal(self._bank[node.result], self._bank_of(node.source), price)
             case Copy():
-                self._bank_of(node.source)
+                self._bank_of(node.source)  # the constant needs a bank, but any will do
 
-    def add_lasting(self, copy: Copy, price: int) -> None:
+    def add_unavoidable_copy(self, copy: Copy, price: int) -> None:
         """Charges for a second instruction if no single one goes between the copy's banks."""
         machine, result, source = self._machine, self._bank[copy.result], self._bank_of(copy.source)
-        pairs = [p for p in product(result, source) if not machine.ways_between(machine.copies, *p)]
+        pairs = [
+            p for p in product(result, source) if not machine.idioms_between(machine.copies, *p)
+        ]
         if pairs:
-            self._costs.append(price * (detour := self._new()))
+            detour = self._new_literal()
+            self._costs.append(price * detour)
             for to, start in pairs:
                 self._model.add_bool_or(~result[to], ~source[start], detour)
 
-    def limit(self, crowds: Sequence[Sequence[Register]], rooms: Mapping[str, int]) -> None:
-        for crowd in crowds:
-            if len(crowd) + len(self._holds) > min(rooms.values()):
+    def limit(self, live_sets: Sequence[Sequence[Register]], rooms: Mapping[str, int]) -> None:
+        """Makes each live set, with the constants, fit the banks.
+
+        One that fits any bank is skipped.
+        """
+        for live_set in live_sets:
+            if len(live_set) + len(self._holds) > min(rooms.values()):
                 for bank, room in rooms.items():
-                    values = [self._bank[register][bank] for register in crowd]
+                    values = [self._bank[register][bank] for register in live_set]
                     constants = [holds[bank] for holds in self._holds.values() if bank in holds]
                     self._model.add(sum(values + constants) <= room)
 
@@ -131,23 +154,26 @@ class _Model:
             status = solver.solve(self._model)
         return self._solution(status)
 
-    def with_fewer_slots(self, crowds: Sequence[Sequence[Register]]) -> BankAssignment | None:
-        """Goes on from the choice that `solve` has made."""
-        model, solver, most = self._model, self._solver, max(map(len, crowds))
+    def with_fewer_slots(self, live_sets: Sequence[Sequence[Register]]) -> BankAssignment | None:
+        """A choice as cheap as that of `solve` that uses fewer slots, if one is found."""
+        model, solver, fewest_possible = self._model, self._solver, max(map(len, live_sets))
         model.add(cp_model.LinearExpr.sum(self._costs) <= round(solver.objective_value))
         for index, value in enumerate(solver.response_proto.solution):
             model.add_hint(model.get_int_var_from_proto_index(index), value)
         peaks: list[Any] = []
-        before = 0
+        slots_used = 0
         for bank in self._banks:
-            counts = [sum(self._bank[register][bank] for register in crowd) for crowd in crowds]
-            peaks.append(peak := model.new_int_var(0, most, ""))
-            before += max(map(solver.value, counts))
+            counts = [
+                sum(self._bank[register][bank] for register in live_set) for live_set in live_sets
+            ]
+            peak = model.new_int_var(0, fewest_possible, "")
+            peaks.append(peak)
+            slots_used += max(map(solver.value, counts))
             for count in counts:
                 model.add(count <= peak)
-        if before == most:
+        if slots_used == fewest_possible:
             return None
-        model.add(sum(peaks) < before)
+        model.add(sum(peaks) < slots_used)
         model.minimize(sum(peaks))
         solver.parameters.max_deterministic_time = _THRIFT
         return self._solution(solver.solve(model))
@@ -166,28 +192,31 @@ class _Model:
             {node: tuple(map(chosen, choices)) for node, choices in self._wanted.items()},
         )
 
-    def _new(self) -> Any:
+    def _new_literal(self) -> Any:
         return self._model.new_bool_var("")
 
     def _choice(self, banks: str) -> Choice:
+        """New literals for a choice of exactly one of these banks."""
         if len(banks) == 2:
-            return {banks[0]: ~(second := self._new()), banks[1]: second}
-        choice = {bank: self._new() for bank in banks}
+            is_second = self._new_literal()
+            return {banks[0]: ~is_second, banks[1]: is_second}
+        choice = {bank: self._new_literal() for bank in banks}
         self._model.add_exactly_one(choice.values())
         return choice
 
     def _bank_of(self, source: Source) -> Choice:
+        """The choice of a source's bank. That of a constant is made when it is first asked for."""
         if isinstance(source, ConstantRead) and source not in self._bank:
             machine, value = self._machine, source.value
             self._bank[source] = choice = self._choice(machine.banks_of(value))
             if costly := [bank for bank in choice if machine.needs_slot(value, bank)]:
                 if value not in self._holds:
-                    self._holds[value] = {bank: self._new() for bank in costly}
+                    self._holds[value] = {bank: self._new_literal() for bank in costly}
                 for bank in costly:
                     self._model.add_implication(choice[bank], self._holds[value][bank])
         return self._bank[source]
 
-    def _obey(
+    def _obey_bank_rule(
         self,
         node: Node,
         slots: Sequence[Source],
@@ -195,6 +224,10 @@ class _Model:
         price: int,
         is_rigid: bool,
     ) -> None:
+        """Requires an instruction to find its slots in `permitted` banks.
+
+        A register may lie elsewhere for the price of a copy, unless the instruction `is_rigid`.
+        """
         wanted = [self._bank_of(slot) for slot in slots]
         if permitted.issuperset(product(*wanted)):
             return
@@ -212,9 +245,12 @@ class _Model:
     def _pay_unless_equal(
         self, first: Choice, second: Choice, price: int, key: Hashable = None
     ) -> None:
-        """Only once for each `key`."""
+        """Charges `price` if two choices differ.
+
+        All pairs with one `key` are charged once together.
+        """
         if key is None or key not in self._differs:
-            self._differs[key] = self._new()
+            self._differs[key] = self._new_literal()
             self._costs.append(price * self._differs[key])
         for bank, literal in first.items():
             self._model.add_bool_or(~literal, second[bank], self._differs[key])

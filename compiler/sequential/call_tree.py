@@ -19,37 +19,42 @@ from .machine import InstructionSet
 
 _MOST_LEVELS = 4
 _WIDEST = 16
+"""The greatest fan-out: how many times a level may run the one below."""
 
 
 def call_tree(
     machine: InstructionSet, rounds: int, levels: int, name: str, span: Span, frequency: float
 ) -> tuple[Listing, Listing]:
-    """The calls that stand in the loop's place, and the lines that precede its body."""
+    """The calls that stand in a loop's place, and the lines that precede its body.
+
+    The tree uses at most `levels` of the return stack, and has the fan-outs that take fewest words.
+    """
     shapes = product(range(1, _WIDEST + 1), repeat=min(levels, _MOST_LEVELS) - 1)
-    fans = min(shapes, key=lambda fans: sum(fans) + sum(_top_calls(rounds, fans).values()))
-    entries = [
-        times
-        for times, count in _top_calls(rounds, fans).items()
-        for _ in range(min(count, machine.traits.words + 1))
-    ]
+    fan_outs = min(
+        shapes, key=lambda fan_outs: sum(fan_outs) + sum(_top_calls(rounds, fan_outs).values())
+    )
+    entries: list[int] = []
+    for times, count in _top_calls(rounds, fan_outs).items():
+        entries += [times] * min(count, machine.traits.words + 1)  # more cannot fit in any case
     call = partial(control_line, machine, Control.CALL, span)
     calls: Listing = [call(frequency, f"{name}_times_{n}") for n in entries]
-    inner_frequency = frequency * (rounds - len(entries)) / max(1, sum(fans) - len(fans))
+    inner_frequency = frequency * (rounds - len(entries)) / max(1, sum(fan_outs) - len(fan_outs))
     tree: Listing = []
-    for fan, unit in reversed(list(zip(fans, _units(fans), strict=False))):
-        for left in range(fan, 1, -1):
+    for fan_out, unit in reversed(list(zip(fan_outs, _rounds_by_level(fan_outs), strict=False))):
+        for left in range(fan_out, 1, -1):
             tree.append(f"{name}_times_{left * unit}")
             tree.append(call(inner_frequency, f"{name}_times_{unit}"))
     return calls, [*tree, f"{name}_times_1"]
 
 
-def _units(fans: tuple[int, ...]) -> list[int]:
-    return list(accumulate(fans, mul, initial=1))
+def _rounds_by_level(fan_outs: tuple[int, ...]) -> list[int]:
+    """How many rounds each level runs when it is entered at its top, the lowest level first."""
+    return list(accumulate(fan_outs, mul, initial=1))
 
 
-def _top_calls(rounds: int, fans: tuple[int, ...]) -> dict[int, int]:
+def _top_calls(rounds: int, fan_outs: tuple[int, ...]) -> dict[int, int]:
     """How many calls go to each entry, by the number of rounds that it runs."""
-    *lower, whole = _units(fans)
+    *lower, whole = _rounds_by_level(fan_outs)
     calls, rest = {whole: rounds // whole}, rounds % whole
     for unit in reversed(lower):
         if rest >= unit:

@@ -1,19 +1,10 @@
-"""Selects the code that acts on a condition: selections, branches and rejections."""
+"""The middle layer of instruction selection: selections, branches and rejections."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from ...diagnostics import Span
 from .. import operations
-from ..ir import (
-    Const,
-    Kind,
-    Op,
-    Operand,
-    Value,
-    bit,
-    integer,
-)
+from ..ir import Const, Kind, Op, Operand, Value, bit, integer
 from ..machine.code import Branch, Node, Register
 from ..operations import forms_of
 from .code import Copy, Delay, Jump, RejectBranch, Source, copies_in_turn
@@ -24,13 +15,16 @@ from .steps import Given, PendingTest, StepMaker
 
 
 class ChoiceMaker(StepMaker):
+    """Appends nodes to the current region, and selects the code that acts on a condition."""
+
     def __init__(self, machine: InstructionSet, recipes: Recipes) -> None:
         super().__init__(machine, recipes)
         self._nodes: list[Node] = []
         self._regions = 0
-        """How deep the nodes lie in their routine."""
+        """How deeply the current region is nested: 1 for the body of a routine."""
 
     def _region(self, fill: Callable[[], object]) -> list[Node]:
+        """Runs `fill` in a new region, and gives the nodes that it appends."""
         outer, self._nodes = self._nodes, []
         self._regions += 1
         fill()
@@ -42,17 +36,20 @@ class ChoiceMaker(StepMaker):
         self._nodes.append(Copy(result, self._source(given, span), span))
 
     def _assign(self, registers: Sequence[Register], values: Sequence[Operand], span: Span) -> None:
+        """Copies the values to the registers, as if all at once."""
         sources: list[Source] = [self._source(self._given(value), span) for value in values]
         self._nodes += copies_in_turn(dict(zip(registers, sources, strict=True)), span)
 
     def _define(self, value: Value, span: Span) -> Register:
+        """Gives a value a new register."""
         self._registers[value] = Register(value.name, span)
         return self._registers[value]
 
     def _tested(
-        self, condition: Operand, use: ConditionUse, span: Span, wish: bool | None = None
+        self, condition: Operand, use: ConditionUse, span: Span, jump_if: bool | None = None
     ) -> PendingTest:
-        if tested := self._test(condition, use, span, wish):
+        """The result of `_test`, or an error that says what the target lacks."""
+        if tested := self._test(condition, use, span, jump_if):
             return tested
         if use is ConditionUse.BRANCH and operations.BRANCH not in self._machine:
             remedy = "a conditional jump and a plain one, or else a rule for `select`"
@@ -63,43 +60,40 @@ class ChoiceMaker(StepMaker):
         raise self._machine.lacks(f"{use} on the test `{name}`", condition.op.span, remedy)
 
     def _selection(self, op: Op, mirror: Op | None) -> None:
-        """`mirror` selects the other value. With it, the two may be a swap."""
+        """Selects a SELECT. With a `mirror`, which takes the other value, it may become a swap."""
         if op.results[0] in self._registers and mirror:  # made as a swap's second result
             return
-        (condition, *choices), span = op.operands, op.span
-        result, (a, b) = self._define(op.results[0], span), map(self._given, choices)
-        is_pair = (
-            mirror
-            and mirror.results[0] not in self._registers
-            and not (op.is_ordered or mirror.is_ordered)
-        )
-        tested = (
-            self._test(condition, ConditionUse.SWAP, span)
-            if is_pair and self._swaps_are_cheaper()
-            else None
-        )
-        if mirror and tested:
-            x, y = (b, a) if tested.truth else (a, b)
-            results = {"r": result, "s": self._define(mirror.results[0], span)}
-            self._nodes += self._choice(tested, {"x": x, "y": y, **results}, span)
-        else:
-            self._select(result, condition, a, b, span)
+        (condition, if_set, if_clear), span = op.operands, op.span
+        result = self._define(op.results[0], span)
+        a, b = self._given(if_set), self._given(if_clear)
+        if mirror and self._should_swap(op, mirror):
+            tested = self._test(condition, ConditionUse.SWAP, span)
+            if tested:
+                x, y = (b, a) if tested.truth else (a, b)
+                second = self._define(mirror.results[0], span)
+                self._nodes += self._choice(
+                    tested, {"x": x, "y": y, "r": result, "s": second}, span
+                )
+                return
+        self._select(result, condition, a, b, span)
 
-    def _swaps_are_cheaper(self) -> bool:
-        route = partial(self._machine.conditions.route, operations.BOOLEAN)
-        swap, select, cost = (
-            route(ConditionUse.SWAP),
-            route(ConditionUse.SELECT),
-            self._machine.book.cost,
-        )
-        return bool(swap and select and cost(swap.ending.rule) < 2 * cost(select.ending.rule))
+    def _should_swap(self, op: Op, mirror: Op) -> bool:
+        """Whether two selections can be done together, and one swap is cheaper than both."""
+        if mirror.results[0] in self._registers or op.is_ordered or mirror.is_ordered:
+            return False
+        conditions, book = self._machine.conditions, self._machine.book
+        swap = conditions.route(operations.BOOLEAN, ConditionUse.SWAP)
+        select = conditions.route(operations.BOOLEAN, ConditionUse.SELECT)
+        if swap is None or select is None:
+            return False
+        return book.cost(swap.ending.rule) < 2 * book.cost(select.ending.rule)
 
     def _select(self, result: Register, condition: Operand, a: Given, b: Given, span: Span) -> None:
-        if {a, b} == {0, 1}:
+        """Sets `result` to `a` if the condition holds, and else to `b`."""
+        if {a, b} == {0, 1}:  # the test itself may give that number
             held = dict(self._held)
-            if (tested := self._test(condition, ConditionUse.STORE, span)) and tested.truth == bool(
-                a
-            ):
+            tested = self._test(condition, ConditionUse.STORE, span)
+            if tested and tested.truth == (a == 1):
                 self._nodes += tested.steps
                 self._copy(result, tested.inputs[0], span)
                 return
@@ -118,30 +112,34 @@ class ChoiceMaker(StepMaker):
         is_balanced: bool,
         span: Span,
     ) -> None:
-        """The first of `fills` makes the arm for when the condition holds."""
+        """Appends a branch. The first of `fills` makes the arm for when the condition holds."""
         test, taken_if = self._jump(self._tested(condition, ConditionUse.BRANCH, span), span)
         was_padded, before = self._is_padded, dict(self._held)
-        self._is_padded = is_balanced = was_padded or is_balanced
-        arms, common = list[list[Node]](), set(before.items())
+        is_balanced = was_padded or is_balanced  # a branch within a balanced arm is balanced too
+        self._is_padded = is_balanced
+        arms: list[list[Node]] = []
+        still_held = set(before.items())
         for is_taken, fill in zip((True, False), fills if taken_if else fills[::-1], strict=True):
             self._held = dict(before)
             arm = self._delay(test[-1], not is_taken, span) if is_balanced else []
             arms.append(arm + self._region(fill))
-            common &= self._held.items()
-        self._held, self._is_padded = (
-            {x: h for x, h in before.items() if (x, h) in common},
-            was_padded,
-        )
+            still_held &= self._held.items()
+        self._held = {x: held for x, held in before.items() if (x, held) in still_held}
+        self._is_padded = was_padded
         self._nodes.append(Branch(test, arms[0], arms[1], span, is_balanced))
 
     def _delay(self, jump: Node, is_taken: bool, span: Span) -> list[Node]:
-        """If a taken branch costs more, the arm that falls through takes one too."""
+        """A test of a constant whose jump `is_taken` or not, to begin a balanced arm.
+
+        It is needed only if a taken jump costs more cycles. Each path then has one jump that is
+        taken and one that is not.
+        """
         assert isinstance(jump, Jump)
         if not jump.opcode.taken_cycles:
             return []
         for value in (is_taken, not is_taken):
             forms = forms_of(Kind.IS_SET, [integer(value)], self._machine.field.size, 1)
-            found = self._cheapest(forms[-1:], ConditionUse.BRANCH, None, span)
+            found = self._cheapest_test(forms[-1:], ConditionUse.BRANCH, None, span)
             assert found
             test, taken_if = self._jump(found[0], span)
             if (value == taken_if) == is_taken:
@@ -151,21 +149,22 @@ class ChoiceMaker(StepMaker):
     def _reject(self, op: Op) -> None:
         (condition,), span = op.operands, op.span
         if op.is_ordered:
-            self._held = {}
+            self._held = {}  # an ordered rejection always tests afresh
         if condition == bit(0):
             return
         if isinstance(condition, Const) and self._machine.jumps:
             self._nodes.append(RejectBranch([], span))
             return
-        test, taken_if = self._jump(
-            self._tested(condition, ConditionUse.BRANCH, span, wish=True), span
-        )
+        tested = self._tested(condition, ConditionUse.BRANCH, span, jump_if=True)
+        test, taken_if = self._jump(tested, span)
         if taken_if:
             self._nodes.append(RejectBranch(test, span))
         else:
             self._nodes.append(Branch(test, [], [RejectBranch([], span)], span, self._is_padded))
 
     def _unless(self, condition: Operand, values: dict[Register, int], span: Span) -> None:
+        """Sets the registers to these values unless the condition holds, in constant time."""
+
         def assign() -> None:
             for register, value in values.items():
                 self._copy(register, value, span)

@@ -1,4 +1,4 @@
-"""A described core's instructions in the machine IR."""
+"""The nodes that a sequential core adds to the machine IR."""
 
 from __future__ import annotations
 
@@ -21,41 +21,54 @@ from ..machine.code import (
 )
 from .rules.rule import RuleStep
 
+Constant = int | tuple[int, ...]
+"""A number. In code for several curves, a constant that varies has a number for each curve."""
+
 
 @dataclass(eq=False, slots=True)
 class ConstantRead:
     """One read of a constant: each may come from the bank that suits its instruction."""
 
-    value: int
+    value: Constant
 
 
 Source = Register | ConstantRead
+"""What an operand that is a slot refers to, until allocation gives it that slot."""
 
 
 class Style(NamedTuple):
     """How an operation is started, on a core whose words may stall."""
 
     is_brief: bool = False
-    """Its word does not stall, so that others can follow while its unit works."""
+    """Whether the start avoids its stall, so that other words can follow while its unit works."""
     spends_words: bool = False
-    """The wait before it is made of idle words, and not of dummy operations that stall."""
+    """Whether the wait before the start is made of idle words, and not of dummy operations."""
 
 
 @dataclass(eq=False, slots=True)
 class Step(MachineInstruction):
+    """One instruction of the core, on virtual registers and constants."""
+
     opcode: Opcode
     operands: tuple[Source | int, ...]
     """The operands in the opcode's order. A number is an immediate, or stands for a target."""
     span: Span
     flag_names: Bindings = ()
+    """The source's names for the condition that the step leaves in the flag."""
     is_ordered: bool = False
-    """It comes from an `ordered` block, so it keeps its place among others that do."""
+    """Whether the step comes from an `ordered` block. Such steps keep their order."""
     style: Style = Style()  # noqa: RUF009
     """How the scheduler has chosen to start it, on a core with units."""
 
     @property
     def slots(self) -> list[Source]:
+        """The operands that need a slot."""
         return [each for each in self.operands if not isinstance(each, int)]
+
+    @property
+    def operands_by_name(self) -> dict[str, Source | int]:
+        names = (operand.name for operand in self.opcode.operands)
+        return dict(zip(names, self.operands, strict=True))
 
     def read(self) -> list[Source | int]:
         return [self.operands[position] for position in self.opcode.source_positions]
@@ -66,21 +79,26 @@ class Step(MachineInstruction):
 
 @dataclass(eq=False, slots=True)
 class Jump(Step):
-    """The last of a test. In a `Branch` or an `Exit`, it is taken if the condition holds."""
+    """The conditional jump that ends a test.
+
+    In a `Branch` or an `Exit`, the jump is taken if the condition holds.
+    """
 
     opposite: Opcode | None = None
-    """One with the same operands that is taken in the other case."""
+    """The jump that has the same operands and is taken in the other case, if there is one."""
     is_inverted: bool = False
     """Whether a `Loop`'s jump is taken when there is no further round."""
 
 
 @dataclass(eq=False, slots=True)
 class Copy(ParallelCopy):
+    """A copy to a register. It disappears if both its ends get the same slot."""
+
     result: Register
     source: Source
     span: Span
-    ways: Sequence[RuleStep] = ()
-    """The instructions that could make it, once its banks are known. The first is used."""
+    idioms: Sequence[RuleStep] = ()
+    """The instructions that could make the copy, once its banks are known. The first is used."""
 
     def pairs(self) -> Sequence[tuple[Register, Source]]:
         return ((self.result, self.source),)
@@ -96,7 +114,7 @@ class Padding(MachineInstruction):
 
 @dataclass(eq=False, slots=True)
 class Squarings(MachineInstruction):
-    """`count` of them in a row, by the shared subroutine; it overwrites `spare` on the way."""
+    """`count` squarings in a row, done by the shared subroutine, which also overwrites `spare`."""
 
     result: Register
     source: Register
@@ -112,57 +130,75 @@ class Squarings(MachineInstruction):
 
 
 class RejectBranch(Exit):
-    """Without a test, it always leaves."""
+    """A jump to the code that rejects the inputs. Without a test, it is always taken."""
 
 
 class Delay(Exit):
     """A test of constants, whose jump leads to the next word and only takes its time."""
 
 
-def step_of(way: RuleStep, names: Mapping[str, Source], span: Span) -> Step:
-    """The instruction of a rule, with these in place of its names."""
-    assert way.opcode
+def constant_name(value: Constant) -> str:
+    """What comments call a constant: its number, if that is short and the same on all curves."""
+    if isinstance(value, int) and value < 1 << 20:
+        return str(int(value))
+    return "constant"
+
+
+def step_of(idiom: RuleStep, names: Mapping[str, Source], span: Span) -> Step:
+    """The step for an idiom, with `names` giving its operands.
+
+    A name not given gets a new register.
+    """
+    assert idiom.opcode
     operands: list[Source | int] = []
-    for operand, argument in zip(way.opcode.operands, way.arguments, strict=True):
+    for operand, argument in idiom.operands:
         if operand.role is Role.TARGET:
             operands.append(0)
         elif isinstance(argument, str):
             operands.append(names.get(argument) or Register(None, span))
+        elif operand.role is Role.SLOT:
+            operands.append(ConstantRead(argument))
         else:
-            operands.append(ConstantRead(argument) if operand.role is Role.SLOT else argument)
-    return Step(way.opcode, tuple(operands), span)
+            operands.append(argument)
+    return Step(idiom.opcode, tuple(operands), span)
 
 
-def count_of(nodes: Sequence[Node]) -> int:
-    return sum(not isinstance(node, Mark) for node in nodes)
+def code_length(nodes: Sequence[Node]) -> int:
+    """The number of nodes, without the marks, which make no code."""
+    return sum(1 for node in nodes if not isinstance(node, Mark))
 
 
 def is_padded(code: MachineCode) -> bool:
+    """Whether the code has a balanced branch, whose arms may need padding."""
     return any(isinstance(node, Branch) and node.is_balanced for node, _ in code.weighted())
 
 
 def constants_in(code: MachineCode) -> list[ConstantRead]:
+    """Every read of a constant, in the order of the code. A constant status counts as one."""
     sources: list[object] = [entry.status for entry in code.entries]
     for node, _ in code.weighted():
-        if isinstance(node, Step | Copy):
-            sources += node.operands if isinstance(node, Step) else [node.source]
+        if isinstance(node, Step):
+            sources += node.operands
+        elif isinstance(node, Copy):
+            sources.append(node.source)
     return [source for source in sources if isinstance(source, ConstantRead)]
 
 
 def copies_in_turn(sources: Mapping[Register, Source], span: Span) -> Iterator[Copy]:
-    """As if all at once: no register is overwritten while another copy still needs it."""
+    """Sequentialises a parallel copy: no register is overwritten before it has been read."""
     pending = {register: source for register, source in sources.items() if register is not source}
     while pending:
         needed = set(pending.values())
         free = [register for register in pending if register not in needed]
         for register in free:
             yield Copy(register, pending.pop(register), span)
-        if not free:  # a cycle
+        if not free:  # only cycles are left, and a spare register breaks one
             first = next(iter(pending))
-            yield Copy(spare := Register(first.name, span), first, span)
+            spare = Register(first.name, span)
+            yield Copy(spare, first, span)
             pending = {r: spare if source is first else source for r, source in pending.items()}
 
 
 def ends_of(copies: Sequence[Copy]) -> list[tuple[Register, Register]]:
-    """The source and the result of those that copy a register."""
+    """The source and the result of each copy between registers, for coalescing."""
     return [(copy.source, copy.result) for copy in copies if isinstance(copy.source, Register)]

@@ -1,9 +1,10 @@
 """Finds a hardware loop counter: a branch that steps what it tests, and a way to set that."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ...isa.sequential.instructions import Opcode, Operand, Role
+from ...isa.sequential.instructions import Opcode, Role
 from ...isa.sequential.meaning import TAKEN, Control
 from .machine import InstructionSet
 
@@ -11,14 +12,18 @@ _MOST_ROUNDS = 1 << 16
 
 
 class LoopCounter(NamedTuple):
+    """How a hardware counter runs a loop for a given number of rounds."""
+
     branch: Opcode
     setter: Opcode | None
-    """None if the branch counts in a slot."""
+    """The instruction that loads the counter, or None if the branch counts in a slot."""
     start: int
     """What to give the setter, or to put into the slot."""
 
 
 class Counters:
+    """Finds and caches the hardware counters of one machine."""
+
     def __init__(self, machine: InstructionSet) -> None:
         self._machine = machine
         jumps = (opcode for opcode in machine.cycles if opcode.control is Control.JUMP)
@@ -26,26 +31,42 @@ class Counters:
         self.for_rounds = cache(self.for_rounds)
 
     def for_rounds(self, rounds: int) -> LoopCounter | None:
-        """Each likely start is tried by running the instructions, so nothing needs a proof."""
-        machine = self._machine
-        for branch in self._branches if rounds <= _MOST_ROUNDS else ():
-            (cell,) = branch.meaning.writes
-            size = 1 << machine.target.registers.get(cell, machine.target.slot_bits)
-            setters = [None] if branch.results else [o for o in machine.cycles if _sets(o, cell)]
-            for setter in setters:
-                limit = _limit(setter.operands[0]) if setter else None
-                for start in (n % size for k in (0, -1, 1) for n in (rounds + k, -rounds - k)):
-                    if start < (limit or machine.traits.integer_modulus):
-                        first = setter.exact.function(machine.unit, start)[0] if setter else start
-                        if self._runs(branch, first, rounds):
-                            return LoopCounter(branch, setter, start)
+        """The cheapest counter that gives so many rounds, if there is one.
+
+        Each likely start is tried by running the instructions, so nothing needs a proof.
+        """
+        if rounds > _MOST_ROUNDS:
+            return None
+        for branch in self._branches:
+            for counter in self._candidates(branch, rounds):
+                if self._gives_rounds(counter, rounds):
+                    return counter
         return None
 
-    def _runs(self, branch: Opcode, count: int, rounds: int) -> bool:
-        (cell,), meaning = branch.meaning.writes, branch.exact
+    def _candidates(self, branch: Opcode, rounds: int) -> Iterator[LoopCounter]:
+        """The likely starts: the counter may count down or up, and may be off by one."""
+        machine = self._machine
+        (cell,) = branch.meaning.writes
+        size = 1 << machine.target.registers.get(cell, machine.target.slot_bits)
+        setters = [None] if branch.results else [o for o in machine.cycles if _sets(o, cell)]
+        for setter in setters:
+            limit = machine.traits.integer_modulus
+            if setter and setter.operands[0].role is Role.IMMEDIATE:
+                limit = setter.operands[0].values.stop
+            for count in (rounds, rounds - 1, rounds + 1):
+                for start in (count % size, -count % size):
+                    if start < limit:
+                        yield LoopCounter(branch, setter, start)
+
+    def _gives_rounds(self, counter: LoopCounter, rounds: int) -> bool:
+        """Whether the counter's branch is taken after every round but the last."""
+        unit, meaning = self._machine.unit, counter.branch.exact
+        (cell,) = counter.branch.meaning.writes
+        count = counter.start
+        if counter.setter:
+            count = counter.setter.exact.function(unit, count)[0]
         for left in reversed(range(rounds)):
-            values = meaning.function(self._machine.unit, count)
-            results = dict(zip(meaning.results, values, strict=True))
+            results = dict(zip(meaning.results, meaning.function(unit, count), strict=True))
             if bool(results[TAKEN]) != (left > 0):
                 return False
             count = results[cell]
@@ -53,17 +74,13 @@ class Counters:
 
 
 def _counts(branch: Opcode) -> bool:
+    """Whether a branch is conditional, and reads and writes just one place."""
     meaning = branch.meaning
     return meaning.is_conditional and len(meaning.results) == 2 and meaning.reads == meaning.writes
 
 
 def _sets(opcode: Opcode, register: str) -> bool:
+    """Whether an instruction does nothing but set the register from its one operand."""
     names = [operand.name for operand in opcode.operands]
-    return len(names) == 1 and ([*opcode.meaning.results], opcode.meaning.reads) == (
-        [register],
-        names,
-    )
-
-
-def _limit(operand: Operand) -> int | None:
-    return operand.values.stop if operand.role is Role.IMMEDIATE else None
+    meaning = opcode.meaning
+    return len(names) == 1 and list(meaning.results) == [register] and meaning.reads == names

@@ -1,20 +1,23 @@
-"""Allocated lines to assembly text."""
+"""Writes allocated lines as assembly text, with the entries, the data and the debug names.
+
+The last free choices are made here: which slot of a late constant an instruction reads, and in
+which order a commutative instruction takes its sources.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product, starmap
+from itertools import product
 
 from ...isa import DebugName, Entry, Location, Origin, Port, text
 from ...isa.fixed_control.text import bundle_text
 from ...isa.names import FLAG, When, with_names
-from ...isa.sequential.expressions import WordOperator
-from ...isa.sequential.instructions import Instruction, Slot
+from ...isa.sequential.expressions import Expression, WordOperator
+from ...isa.sequential.instructions import Instruction, Opcode, Slot
 from .. import naming
 from ..backend import Interface
-from ..machine.code import MachineEntry as CodeEntry
-from ..machine.code import Register, RegisterNames
+from ..machine.code import MachineEntry, Register, RegisterNames
 from .any_curve import value_on
-from .code import ConstantRead, Source, Step
+from .code import ConstantRead, Source, Step, constant_name
 from .layout import start_of
 from .lines import Listing, WordLine
 from .machine import InstructionSet
@@ -34,7 +37,7 @@ _SIGNS = {
 
 
 class SequentialEmitter:
-    """`curve` says whose data it writes, if the code is for several."""
+    """Writes the assembly. In code for several curves, `curve` says whose data it writes."""
 
     def __init__(
         self,
@@ -49,27 +52,31 @@ class SequentialEmitter:
         self._interfaces = interfaces
         self._curve = curve
         self._data: dict[Slot, int] = {}
+        """The constants that the code written so far reads, by their slots."""
 
     def assembly(self, listing: Listing) -> str:
-        target, entries = self._target, self._allocation.code.entries
-        starts = dict(
-            zip(map(start_of, entries), map(self._entry, entries, self._interfaces), strict=True)
-        )
-        code = [*text.org_lines(self._machine.placement.origin), *self.code_lines(listing, starts)]
-        header, bits = text.header_lines(target, self._machine.field), target.slot_bits
+        target, machine = self._target, self._machine
+        entries = zip(self._allocation.code.entries, self._interfaces, strict=True)
+        starts = {start_of(entry): self._entry(entry, interface) for entry, interface in entries}
+        # The code is written first, since that collects the data.
+        code = [*text.org_lines(machine.placement.origin), *self.code_lines(listing, starts)]
+        header = text.header_lines(target, machine.field)
         if target.stores_second_modulus:
-            header.append(f".second_modulus {self._machine.second_modulus:#x}")
-        stored = sorted(self._data.items()) if target.data.preloaded else []
-        values = (
-            (s, value_on(self._curve, v, bits)) for s, v in stored if s not in target.fixed_values
-        )
-        return "\n".join([*header, "", *starmap(text.data_line, values), *code]) + "\n"
+            header.append(f".second_modulus {machine.second_modulus:#x}")
+        data: list[str] = []
+        if target.data.preloaded:
+            for slot, value in sorted(self._data.items()):
+                if slot not in target.fixed_values:
+                    data.append(text.data_line(slot, value))
+        return "\n".join([*header, "", *data, *code]) + "\n"
 
     def code_lines(
         self, listing: Sequence[WordLine | str], starts: Mapping[str, Entry] | None = None
     ) -> list[str]:
-        """`starts` are the entries, by their labels."""
-        target, code, origin = self._target, list[str](), None
+        """The text of a listing. `starts` has the entry to declare in place of each start label."""
+        target = self._target
+        code: list[str] = []
+        origin = None
         for line in listing:
             if isinstance(line, WordLine):
                 span, previous = line.step.span, origin
@@ -94,10 +101,12 @@ class SequentialEmitter:
         }
         return bundle_text(list(map(self._instruction, steps)), others)
 
-    def _entry(self, entry: CodeEntry, interface: Interface) -> Entry:
+    def _entry(self, entry: MachineEntry, interface: Interface) -> Entry:
+        """The declaration of an entry, with the places that allocation gave its ports."""
+
         def place(source: Source) -> Location:
             if isinstance(source, ConstantRead):
-                self._data[self._allocation.slots[source]] = int(source.value)
+                self._data[self._allocation.slots[source]] = value_on(self._curve, source.value)
             return self._target.location(self._allocation.slots[source])
 
         def placed(port: Port, register: Register) -> Port:
@@ -107,38 +116,30 @@ class SequentialEmitter:
 
         inputs = tuple(map(placed, interface.inputs, entry.params))
         outputs = tuple(map(placed, interface.outputs, entry.outputs))
-        status = entry.status and place(entry.status)
+        status = place(entry.status) if entry.status else None
         return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
 
     def _instruction(self, step: Step) -> Instruction:
-        """With late constants and sources as the bank rule allows."""
-        slots = self._allocation.slots
-        opcode, sources = step.opcode, list(dict.fromkeys(step.slots))
-        options = [
-            self._allocation.late[each.value]
-            if isinstance(each, ConstantRead) and each not in slots
-            else [slots[each]]
-            for each in sources
-        ]
-        for choice in product(*options):
+        """The first form of a step that obeys the bank rule. Its constants join the data."""
+        sources = list(dict.fromkeys(step.slots))
+        for choice in product(*map(self._allocation.possible_slots, sources)):
             chosen = dict(zip(sources, choice, strict=True))
             operands = [each if isinstance(each, int) else chosen[each] for each in step.operands]
-            for _ in range(2 if opcode.commutes else 1):
-                if not self._target.violation(instruction := Instruction(opcode, tuple(operands))):
-                    self._data |= {
-                        s: int(c.value) for c, s in chosen.items() if isinstance(c, ConstantRead)
-                    }
-                    return instruction
-                if opcode.commutes:
-                    a, b = opcode.source_positions[:2]
-                    operands[a], operands[b] = operands[b], operands[a]
-        what = f"write {opcode.name} on its zeros"
+            for instruction in _commuted_forms(step.opcode, operands):
+                if self._target.violation(instruction):
+                    continue
+                for source, slot in chosen.items():
+                    if isinstance(source, ConstantRead):
+                        self._data[slot] = value_on(self._curve, source.value)
+                return instruction
+        what = f"write {step.opcode.name} on its zeros"
         raise self._machine.lacks(what, step.span, "a looser bank rule")
 
     def _names(self, line: WordLine) -> list[DebugName]:
+        """The source's names that get their values just before or just after a word."""
         target, file_name = self._target, self._interfaces[0].file_name
 
-        def spelt(marks: Sequence[RegisterNames], when: When) -> Iterator[DebugName]:
+        def debug_names(marks: Sequence[RegisterNames], when: When) -> Iterator[DebugName]:
             for holder, bindings, is_element in marks:
                 if isinstance(holder, Register):
                     holder = target.location(self._allocation.slots[holder])
@@ -146,9 +147,12 @@ class SequentialEmitter:
                 yield from naming.placed(bindings, holder, file_name, is_scaled, when)
 
         in_flag = naming.placed(line.step.flag_names, FLAG, file_name)
-        return naming.latest([*spelt(line.before, "before"), *in_flag, *spelt(line.after, "after")])
+        return naming.latest(
+            [*debug_names(line.before, "before"), *in_flag, *debug_names(line.after, "after")]
+        )
 
     def _comment(self, line: WordLine) -> str:
+        """What a word computes, such as `x = a + b`, if that tells the reader anything."""
         if line.step.opcode.control:
             return ""
         if line.is_padding:
@@ -159,27 +163,39 @@ class SequentialEmitter:
         results = ", ".join(map(_name, step.written()))
         meaning = _name(line.copy.source) if line.copy else _meaning(step)
         comment = " = ".join(filter(None, (results, meaning)))
-        return comment if comment.replace(" xor ", "").strip("_=+-*, ") else ""
+        names_something = comment.replace(" xor ", "").strip("_=+-*, ")
+        return comment if names_something else ""
+
+
+def _commuted_forms(opcode: Opcode, operands: Sequence[Slot | int]) -> Iterator[Instruction]:
+    """The instruction as it is, and then with its sources exchanged if they commute."""
+    yield Instruction(opcode, tuple(operands))
+    if opcode.commutes:
+        a, b = opcode.source_positions[:2]
+        exchanged = list(operands)
+        exchanged[a], exchanged[b] = operands[b], operands[a]
+        yield Instruction(opcode, tuple(exchanged))
 
 
 def _meaning(step: Step) -> str:
-    """As `a + b`, if the instruction is one operation on two of its operands."""
-    result = next(iter(step.opcode.meaning.results.values()))
-    if result.operator is WordOperator.REMAINDER:
-        result = result.operands[0]
+    """A text such as `a + b`. It is empty unless the step is one operation on two operands."""
+    result = _without_remainder(next(iter(step.opcode.meaning.results.values())))
     if result.operator not in _SIGNS:
         return ""
-    given = {o.name: each for o, each in zip(step.opcode.operands, step.operands, strict=True)}
-    sides = [
-        x.operands[0] if x.operator is WordOperator.REMAINDER else x for x in result.operands[:2]
-    ]
+    given = step.operands_by_name
+    sides = [_without_remainder(side) for side in result.operands[:2]]
     if not all(side.operator is WordOperator.VARIABLE and side.detail in given for side in sides):
         return ""
     return f" {_SIGNS[result.operator]} ".join(_name(given[side.detail]) for side in sides)
 
 
+def _without_remainder(expression: Expression) -> Expression:
+    if expression.operator is WordOperator.REMAINDER:
+        return expression.operands[0]
+    return expression
+
+
 def _name(source: Source | int) -> str:
     if isinstance(source, Register):
         return source.name or "_"
-    value = source if isinstance(source, int) else source.value
-    return str(int(value)) if value < 1 << 20 else "constant"
+    return constant_name(source if isinstance(source, int) else source.value)

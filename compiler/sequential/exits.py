@@ -1,17 +1,21 @@
-"""The ways into and out of the entries: zeros, ends, rejection, and the wiping they share."""
+"""The prologues and epilogues of the entries: zeros, ends, rejection, and the wiping they share.
+
+This code is made after allocation, when the slots to clear are known, so it uses only idioms.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...diagnostics import Span
 from ...fields import BinaryField
+from ...isa.sequential.instructions import Slot
 from ...isa.sequential.meaning import Control
 from ..machine.code import MachineCode, MachineEntry, Register, reached
 from ..machine.wiping import all_but, by_place, filled_by
 from .code import ConstantRead, Copy, RejectBranch, Step, step_of
 from .lines import Listing, WordLine, control_line
 from .machine import InstructionSet
-from .rules.rule import Rule
+from .rules.rule import Rule, RuleStep
 from .slots import Allocation
 
 
@@ -22,9 +26,11 @@ class _Wiping:
     at_end: dict[MachineEntry, list[Register]] = field(
         default_factory=dict[MachineEntry, list[Register]]
     )
-    """The outputs and the status of the others."""
+    """What each entry that wipes clears at its own end: the other entries' outputs and status."""
     outputs: list[Register] = field(default_factory=list[Register])
+    """What a rejection clears beside the status."""
     always: list[Register] = field(default_factory=list[Register])
+    """What every way out clears, in code that the entries share."""
 
 
 def _wiping(entries: Sequence[MachineEntry], allocation: Allocation) -> _Wiping:
@@ -58,14 +64,16 @@ class Exits:
         steps = (node for node, _ in code.weighted() if isinstance(node, Step))
         self._has_residues = any(step.opcode.meaning.moduli for step in steps)
 
-    def start_of(self, entry: MachineEntry) -> Iterator[WordLine]:
+    def prologue(self, entry: MachineEntry) -> Iterator[WordLine]:
+        """Makes the zeros that an entry needs: in RAM that is not preloaded, and for padding."""
         allocation = self._allocation
         if allocation and not self._machine.target.data.preloaded:
             yield from _zeroing(entry, allocation, self._machine)
         if allocation and allocation.accumulator:
             yield from self._cleared([allocation.accumulator], entry.span, 1)
 
-    def end_of(self, entry: MachineEntry) -> Listing:
+    def epilogue(self, entry: MachineEntry) -> Listing:
+        """The lines that wipe, if the entry does, and then stop or return."""
         lines: Listing = []
         machine, span = self._machine, entry.span
         if entry not in self._wiping.at_end:
@@ -83,13 +91,18 @@ class Exits:
         return lines
 
     def shared(self) -> Iterator[WordLine | str]:
-        """What follows the entries. The last of them can run straight into the wiping."""
+        """The shared wiping and rejection.
+
+        They follow the entries, so the last can fall through.
+        """
         machine, frequency = self._machine, len(self._wiping.at_end)
         if self._shares_wiping:
+            span = self.entries[0].span
             yield self._wipe
-            yield from self._wiped(span := self.entries[0].span, frequency)
+            yield from self._wiped(span, frequency)
             yield control_line(machine, self._last, span, frequency)
-        for entry in self._rejecting[:1]:
+        entry = next(filter(_may_reject, self.entries), None)
+        if entry:
             yield self.rejected
             yield from self._cleared([entry.status, *self._wiping.outputs], entry.span, 0)
             if self._shares_wiping:
@@ -98,17 +111,15 @@ class Exits:
                 yield control_line(machine, self._last, entry.span, 0)
 
     @property
-    def _rejecting(self) -> list[MachineEntry]:
-        return [
-            e for e in self.entries if any(isinstance(n, RejectBranch) for n in reached(e.body))
-        ]
-
-    @property
     def _shares_wiping(self) -> bool:
         return bool(self._wiping.at_end and self._machine.jumps)
 
     def _wiped(self, span: Span, frequency: float) -> Iterator[WordLine]:
-        """A product of zeros clears the ALU's scratch space in its result's bank."""
+        """The wiping that every way out needs.
+
+        It ends with a product of zeros for each bank, which clears the ALU's scratch space in the
+        bank of its result.
+        """
         assert self._allocation
         yield from self._cleared(self._wiping.always, span, frequency)
         for spare in self._allocation.spares:
@@ -119,7 +130,11 @@ class Exits:
             yield WordLine(step, frequency, copy=Copy(spare, zero, span))
 
     def _scratch_product(self) -> Rule:
-        """A product in GF(2^m) leaves the scratch space as it is, with what residues left there."""
+        """The product that overwrites the ALU's scratch space.
+
+        A product in GF(2^m) leaves that space as it is, so code that has used residues there needs
+        a product of residues.
+        """
         machine = self._machine
         if self._has_residues and isinstance(machine.field, BinaryField):
             rule = machine.residue_rule("field.mul", machine.second_modulus)
@@ -131,45 +146,56 @@ class Exits:
     def _cleared(
         self, registers: Sequence[Register], span: Span, frequency: float
     ) -> Iterator[WordLine]:
-        """By a slot less itself, if it can: a sum of zeros would be OK if a fault made one 1."""
+        """The lines that clear these registers.
+
+        The idiom is a difference x - x where the core has one. A sum of zeros would give the status
+        OK if a fault made one of them 1.
+        """
         machine, allocation = self._machine, self._allocation
         for register in registers:
-            ways = machine.clearings
+            idioms = machine.clearings
             if allocation:
-                ways = machine.ways_between(
-                    ways, allocation.slots[register].bank, machine.banks_of(0)
+                idioms = machine.idioms_between(
+                    idioms, allocation.slots[register].bank, machine.banks_of(0)
                 )
-            if not ways:
+            if not idioms:
                 raise machine.lacks("clear a slot", span, "an instruction that can give 0")
             copy = Copy(register, ConstantRead(0), span)
-            yield WordLine(
-                step_of(ways[0], {"r": register, "x": copy.source}, span), frequency, copy=copy
-            )
+            step = step_of(idioms[0], {"r": register, "x": copy.source}, span)
+            yield WordLine(step, frequency, copy=copy)
+
+
+def _may_reject(entry: MachineEntry) -> bool:
+    return any(isinstance(node, RejectBranch) for node in reached(entry.body))
 
 
 def _zeroing(
     entry: MachineEntry, allocation: Allocation, machine: InstructionSet
 ) -> Iterator[WordLine]:
-    """Without preloaded memory, an entry first makes the zeros that later code counts on."""
+    """The lines that make the zeros which later code counts on, where memory is not preloaded.
+
+    A zero is made from an earlier zero if possible, then from a public input, then from a secret
+    one, and last from nothing.
+    """
     slots, span = allocation.slots, entry.span
     wanted = [
         slot for slot in allocation.late.get(0, ()) if slot not in machine.target.fixed_values
     ]
     pairs = zip(entry.interface.inputs, entry.params, strict=True)
     readable = [param for _, param in sorted(pairs, key=lambda pair: pair[0].secret)]
+
+    def next_zero() -> tuple[Slot, Register | None, RuleStep]:
+        for source in (*readable, None):
+            source_bank = slots[source].bank if source else ""
+            for slot in wanted:
+                if idioms := machine.idioms_between(machine.zeroings, slot.bank, source_bank):
+                    return slot, source, idioms[0]
+        raise machine.lacks("make a zero", span, "`data.preloaded`, or a zero in `constants`")
+
     while wanted:
-        options = (
-            (slot, source, way)
-            for source in (*readable, None)
-            for slot in wanted
-            for way in machine.ways_between(
-                machine.zeroings, slot.bank, slots[source].bank if source else ""
-            )
-        )
-        if (option := next(options, None)) is None:
-            raise machine.lacks("make a zero", span, "`data.preloaded`, or a zero in `constants`")
-        slot, source, way = option
-        slots[zero := Register("0", span)] = slot
-        yield WordLine(step_of(way, {"r": zero, "x": source or zero}, span), 1)
+        slot, source, idiom = next_zero()
+        zero = Register("0", span)
+        slots[zero] = slot
+        yield WordLine(step_of(idiom, {"r": zero, "x": source or zero}, span), 1)
         wanted.remove(slot)
         readable.insert(0, zero)

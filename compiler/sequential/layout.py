@@ -1,4 +1,9 @@
-"""Lays nested code out as a list of lines, with its jumps, calls and shared subroutines."""
+"""Code layout: takes nested machine code, and gives a flat listing of words and labels.
+
+The entries come first, then their shared exits, the bodies of loops that run by a tree of calls,
+the subroutines, and the shared run of squarings. Layout also works on a sketch, which has no
+allocation, so that the search can measure a plan cheaply.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,7 +34,7 @@ from .code import (
     Source,
     Squarings,
     Step,
-    count_of,
+    code_length,
     step_of,
 )
 from .exits import Exits
@@ -43,7 +48,10 @@ from .squarings import use_squaring_routine
 def lay_out(
     code: MachineCode, machine: InstructionSet, run_length: int, allocation: Allocation | None
 ) -> tuple[Listing, int]:
-    """The lines, and the return levels that they need. `run_length` is the squaring routine's."""
+    """The listing, and the levels of the return stack that it needs.
+
+    `run_length` is the most squarings that one call of their subroutine does.
+    """
     layout = _Layout(code, machine, run_length, allocation)
     listing = thread_jumps(layout.program(), set(map(start_of, code.entries)))
     return listing, max(layout.levels(entry.body) for entry in code.entries)
@@ -73,7 +81,10 @@ def start_of(entry: MachineEntry) -> str:
 def _attach(
     named: list[RegisterNames], previous: WordLine | str, following: WordLine | str
 ) -> None:
-    """A mark between a jump and a label has no instruction of its own way, and is lost."""
+    """Attaches a mark's names to the word before it, or else to the word after it.
+
+    A mark between a jump and a label is lost, since no word lies on its path alone.
+    """
     if isinstance(previous, WordLine) and not previous.step.opcode.control:
         previous.after += tuple(named)
     elif isinstance(following, WordLine):
@@ -81,6 +92,8 @@ def _attach(
 
 
 class _Layout:
+    """Appends the lines for nodes, each with the frequency at which it runs."""
+
     def __init__(
         self,
         code: MachineCode,
@@ -97,23 +110,27 @@ class _Layout:
         self._rounds: Listing = []
         """Bodies of loops that run as subroutines."""
         self._rejected = ""
+        """The label to which a rejection in the current routine jumps."""
         self._names = {routine: self._label(routine.name) for routine in code.subroutines}
         self._calls: defaultdict[MachineRoutine | int, float] = defaultdict(float)
-        """How often each routine is called; a number is an entry to the squaring routine."""
+        """The frequency of the calls of each routine. A number is an entry to the squaring
+        routine."""
         self._levels: dict[MachineRoutine, int] = {}
         self._marks: list[tuple[Listing, int, list[RegisterNames]]] = []
-        """Each with the lines that it lies in, and the index of the one that follows it."""
+        """The marks so far, each as its listing, the index of the next line, and its names."""
 
     def program(self) -> Listing:
         code, machine, allocation = self._code, self._machine, self._allocation
         exits = {returns: Exits(code, returns, machine, allocation) for returns in (False, True)}
         for entry in code.entries:
-            self._rejected = exits[entry.interface.returns].rejected
+            own_exits = exits[entry.interface.returns]
+            self._rejected = own_exits.rejected
             self._lines.append(start_of(entry))
-            self._lines += exits[entry.interface.returns].start_of(entry)
+            self._lines += own_exits.prologue(entry)
             self._block(entry.body, 1)
-            self._lines += exits[entry.interface.returns].end_of(entry)
-        self._lines += [line for each in exits.values() for line in each.shared()]
+            self._lines += own_exits.epilogue(entry)
+        for each in exits.values():
+            self._lines += each.shared()
         self._rejected = exits[False].rejected
         self._lines += self._rounds
         for routine in code.subroutines:
@@ -122,7 +139,8 @@ class _Layout:
             self._put(Control.RETURN, routine.span, self._calls[routine])
             if any(entry.has_check for entry in code.entries):
                 # If a fault skips the return, the next subroutine must not run over the outputs.
-                self._put(Control.RETURN, routine.span, 0).is_backstop = True
+                backstop = self._put(Control.RETURN, routine.span, 0)
+                backstop.is_backstop = True
         self._squaring_routine()
         self._attach_marks()
         return self._lines
@@ -139,6 +157,7 @@ class _Layout:
             _attach(named, lines[index - 1], lines[index])
 
     def levels(self, nodes: Sequence[Node]) -> int:
+        """How many levels of the return stack the nodes use."""
         return max(map(self._levels_of, nodes), default=0)
 
     def _levels_of(self, node: Node) -> int:
@@ -147,14 +166,16 @@ class _Layout:
                 if node.routine not in self._levels:
                     self._levels[node.routine] = self.levels(node.routine.body)
                 return 1 + self._levels[node.routine]
-            case Loop(test=[]):
+            case Loop(test=[]):  # a tree of calls takes all the levels that there are
                 return max(self._machine.return_levels, 1 + self.levels(node.body))
             case Loop():
                 return self.levels(node.body)
             case Branch():
                 return self.levels([*node.if_set, *node.if_clear])
+            case Squarings():
+                return 1
             case _:
-                return int(isinstance(node, Squarings))
+                return 0
 
     def _label(self, stem: str) -> str:
         return f"{stem}_{next(self._numbers)}"
@@ -162,7 +183,9 @@ class _Layout:
     def _put(
         self, control: Control, span: Span, frequency: float, target: str | None = None
     ) -> WordLine:
-        self._lines.append(line := control_line(self._machine, control, span, frequency, target))
+        """Appends a plain jump, call or return, and gives its line."""
+        line = control_line(self._machine, control, span, frequency, target)
+        self._lines.append(line)
         return line
 
     def _block(self, nodes: Sequence[Node], frequency: float) -> None:
@@ -174,8 +197,8 @@ class _Layout:
             case Step():
                 self._lines.append(WordLine(node, frequency))
             case Copy():
-                way = (node.ways or self._machine.copies)[0]
-                step = step_of(way, {"r": node.result, "x": node.source}, node.span)
+                idiom = (node.idioms or self._machine.copies)[0]
+                step = step_of(idiom, {"r": node.result, "x": node.source}, node.span)
                 self._lines.append(WordLine(step, frequency, copy=node))
             case Mark():
                 self._marks.append((self._lines, len(self._lines), node.named))
@@ -187,7 +210,8 @@ class _Layout:
             case RejectBranch():
                 self._test(node.test, frequency, self._rejected, taken=0)
             case Delay():
-                self._test(node.test, frequency, following := self._label("next"), taken=0.5)
+                following = self._label("next")
+                self._test(node.test, frequency, following, taken=0.5)
                 self._lines.append(following)
             case Branch():
                 self._branch(node, frequency)
@@ -202,12 +226,13 @@ class _Layout:
                 self._squarings(node, frequency)
 
     def _squarings(self, run: Squarings, frequency: float) -> None:
+        """Appends the calls of the squaring routine that add up to a run."""
         assert self._machine.squaring
         whole, rest = divmod(run.count, self._run_length)
         entries = [self._run_length] * whole
         if rest == 1 and whole:  # no longer than its call
             ends = {"r": run.result, "x": run.source}
-            self._node(step_of(self._machine.squaring[0], ends, run.span), frequency)
+            self._node(step_of(self._machine.squaring.idiom, ends, run.span), frequency)
         elif rest:
             entries.insert(0, rest)
         for entry in entries:
@@ -215,25 +240,32 @@ class _Layout:
             self._put(Control.CALL, run.span, frequency, f"square_{entry}_times")
 
     def _pad(self, opcode: Opcode, span: Span, frequency: float) -> None:
-        following = self._label("next") if opcode.target else None
-        if (
-            following
-            and opcode is self._machine.jumps[0].opcode
-            and not opcode.meaning.is_conditional
-        ):
+        """Appends an instruction that only takes its time. A jump leads to the next word."""
+        if not opcode.target:
+            self._lines.append(WordLine(self._dummy(opcode, span), frequency, is_padding=True))
+            return
+        following = self._label("next")
+        if opcode is self._machine.jumps[0].opcode and not opcode.meaning.is_conditional:
             self._put(Control.JUMP, span, frequency, following)
         else:
-            allocation, operands = self._allocation, list[Source | int]()
-            scratch = allocation and (
-                allocation.accumulator if opcode.works_in_place else allocation.scratch
-            )
-            for operand in opcode.operands:
-                zero = ConstantRead(0) if operand.role is Role.SLOT else 0
-                operands.append(scratch if scratch and operand in opcode.results else zero)
-            self._lines.append(
-                WordLine(Step(opcode, tuple(operands), span), frequency, following, is_padding=True)
-            )
-        self._lines += [following] if following else []
+            dummy = self._dummy(opcode, span)
+            self._lines.append(WordLine(dummy, frequency, following, is_padding=True))
+        self._lines.append(following)
+
+    def _dummy(self, opcode: Opcode, span: Span) -> Step:
+        """A step that reads zeros, and writes the slot that is set aside for padding."""
+        allocation, scratch = self._allocation, None
+        if allocation:
+            scratch = allocation.accumulator if opcode.works_in_place else allocation.scratch
+        operands: list[Source | int] = []
+        for operand in opcode.operands:
+            if scratch and operand in opcode.results:
+                operands.append(scratch)
+            elif operand.role is Role.SLOT:
+                operands.append(ConstantRead(0))
+            else:
+                operands.append(0)
+        return Step(opcode, tuple(operands), span)
 
     def _test(
         self,
@@ -243,18 +275,19 @@ class _Layout:
         taken: float,
         opcode: Opcode | None = None,
     ) -> None:
-        """`opcode` replaces that of its jump."""
+        """Appends a test whose jump goes to `target` in the share `taken` of its runs.
+
+        If `opcode` is given, it replaces that of the jump.
+        """
         self._block(test[:-1], frequency)
         jump = _jump_of(test)
-        self._lines.append(
-            WordLine(
-                Step(opcode or jump.opcode, jump.operands, jump.span), frequency, target, taken
-            )
-        )
+        step = Step(opcode or jump.opcode, jump.operands, jump.span)
+        self._lines.append(WordLine(step, frequency, target, taken))
 
     def _branch(self, node: Branch, frequency: float) -> None:
+        """Appends a branch. If it is balanced, both arms end in a jump, so that they stay alike."""
         end, opposite = self._label("end"), _jump_of(node.test).opposite
-        has_set, has_clear = count_of(node.if_set), count_of(node.if_clear)
+        has_set, has_clear = code_length(node.if_set), code_length(node.if_clear)
         if not node.is_balanced and not has_set:
             self._test(node.test, frequency, end, 0.5)
             self._block(node.if_clear, frequency / 2)
@@ -262,7 +295,8 @@ class _Layout:
             self._test(node.test, frequency, end, 0.5, opposite)
             self._block(node.if_set, frequency / 2)
         else:
-            self._test(node.test, frequency, if_set := self._label("set"), 0.5)
+            if_set = self._label("set")
+            self._test(node.test, frequency, if_set, 0.5)
             first = len(self._lines)
             self._block(node.if_clear, frequency / 2)
             self._put(Control.JUMP, node.span, frequency / 2, end)
@@ -270,47 +304,53 @@ class _Layout:
             self._block(node.if_set, frequency / 2)
             if node.is_balanced:
                 self._put(Control.JUMP, node.span, frequency / 2, end)
-                for line in self._lines[first:]:
-                    if isinstance(line, WordLine):
-                        line.is_balanced = True
+                for line in words_of(self._lines[first:]):
+                    line.is_balanced = True
         self._lines.append(end)
 
     def _loop(self, node: Loop, frequency: float) -> None:
-        self._lines.append(top := self._label("loop"))
-        self._block(node.body, rounds := node.body_runs(frequency))
+        top, rounds = self._label("loop"), node.body_runs(frequency)
+        self._lines.append(top)
+        self._block(node.body, rounds)
         again = 1 - 1 / node.rounds
         if not _jump_of(node.test).is_inverted:
             self._test(node.test, rounds, top, again)
             return
-        self._test(node.test, rounds, end := self._label("end"), 1 - again)
+        end = self._label("end")
+        self._test(node.test, rounds, end, 1 - again)
         self._put(Control.JUMP, node.span, rounds * again, top)
         self._lines.append(end)
 
     def _repeat_by_calls(self, node: Loop, frequency: float) -> None:
+        """Appends a loop's calls, and sets its body aside as a subroutine under a tree of calls."""
         levels = max(1, self._machine.return_levels - self.levels(node.body))
         calls, tree = call_tree(
             self._machine, node.rounds, levels, self._label("round"), node.span, frequency
         )
         self._lines += calls
         outer, self._lines = self._lines, tree
-        self._block(node.body, frequency := node.body_runs(frequency))
-        self._put(Control.RETURN, node.span, frequency)
+        rounds = node.body_runs(frequency)
+        self._block(node.body, rounds)
+        self._put(Control.RETURN, node.span, rounds)
         self._rounds += self._lines
         self._lines = outer
 
     def _squaring_routine(self) -> None:
-        """One run of squarings, entered wherever the wanted number of them is left."""
+        """Appends the shared run of squarings, with a label wherever a caller enters it."""
         runs = [node for node, _ in self._code.weighted() if isinstance(node, Squarings)]
         if not runs:
             return
         assert runs[0].spare and self._machine.squaring
-        pair, span, frequency = (runs[0].result, runs[0].spare), runs[0].span, 0.0
-        for left in range(max(key for key in self._calls if isinstance(key, int)), 0, -1):
+        home, away, span = runs[0].result, runs[0].spare, runs[0].span
+        longest = max(key for key in self._calls if isinstance(key, int))
+        frequency = 0.0
+        for left in range(longest, 0, -1):
             if left in self._calls:
                 self._lines.append(f"square_{left}_times")
                 frequency += self._calls[left]
-            ends = {"r": pair[1 - left % 2], "x": pair[left % 2]}
-            self._node(step_of(self._machine.squaring[0], ends, span), frequency)
+            # The last squaring must end at home.
+            ends = {"r": home, "x": away} if left % 2 else {"r": away, "x": home}
+            self._node(step_of(self._machine.squaring.idiom, ends, span), frequency)
         self._put(Control.RETURN, span, frequency)
 
 

@@ -1,4 +1,4 @@
-"""Code in its final order, before it has addresses."""
+"""The listing: code in its final order, before it has addresses. Also jump threading on it."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -12,47 +12,54 @@ from .machine import InstructionSet
 
 @dataclass(slots=True)
 class WordLine:
-    """One word. A constant of its step that has no slot is one of the machine's late ones."""
+    """One word of the ROM.
+
+    A constant that its step reads, and that has no slot of its own, is a late constant.
+    """
 
     step: Step
     frequency: float
-    """How many times a run passes it, on average."""
+    """How many times a run passes the word, on average."""
     target: str | None = None
+    """The label to which the word jumps, or which it calls."""
     taken: float = 1
     """The share of those times in which a branch is taken."""
     copy: Copy | None = None
-    """What it stands for, if it only copies or clears."""
+    """The copy that the word stands for, if it only copies or clears."""
     is_jump: bool = False
     """Whether the word always goes to its target, and does not come back."""
     is_padding: bool = False
     is_balanced: bool = False
     """Whether the word lies in a balanced arm, where no word can be added."""
     is_backstop: bool = False
-    """Only a fault reaches it, and it stays all the same."""
+    """Whether only a fault can reach the word. It must not be removed as unreachable."""
     before: tuple[RegisterNames, ...] = ()
+    """The source's names that hold from just before the word."""
     after: tuple[RegisterNames, ...] = ()
+    """The source's names that hold from just after the word."""
     parallel: tuple[Step, ...] = ()
     """The other instructions of a bundle."""
     other_bits: int = 0
     """Control bits of a bundle that belong to none of its instructions."""
     duration: int | None = None
-    """Its cycles with any stall, once the scheduler has placed it."""
+    """The word's cycles with any stall, once the scheduler has placed it."""
     computes: Step | None = None
     """The whole operation, if the word starts it."""
 
     @property
     def leaves(self) -> bool:
-        """Whether the next word never follows it."""
+        """Whether control never falls through to the next word."""
         return self.is_jump or self.step.opcode.control in (Control.RETURN, Control.STOP)
 
     def cycles(self, machine: InstructionSet) -> float:
+        """The cycles that a run spends on this word, on average."""
         opcode = self.step.opcode
         duration = machine.cycles[opcode] if self.duration is None else self.duration
         return self.frequency * (duration + self.taken * opcode.taken_cycles)
 
 
 Listing = list[WordLine | str]
-"""A string is a label."""
+"""Words, and the labels between them."""
 
 
 def words_of(listing: Listing) -> list[WordLine]:
@@ -75,64 +82,79 @@ def control_line(
 
 
 def thread_jumps(listing: Listing, starts: Set[str]) -> Listing:
-    """A jump to a jump, a return or a stop becomes that instruction.
+    """Replaces each jump to a jump, a return or a stop by that instruction.
 
-    Whether this applies depends only on the opcodes along a path, so balanced arms stay balanced.
+    Code that the labels in `starts` then no longer lead to is removed. Whether a jump is replaced
+    depends only on the opcodes along its path, so balanced arms stay balanced.
     """
-    listing, at = _without_idle_jumps(listing), dict[str, WordLine]()
-    following: WordLine | None = None
-    for line in reversed(listing):
-        if isinstance(line, WordLine):
-            following = line
-        elif following:
-            at[line] = following
-
+    listing = _without_idle_jumps(listing)
+    word_at = _labelled_words(listing)
     for line in words_of(listing):
-        while line.is_jump and (landing := at[line.target or ""]).leaves:
+        while line.is_jump:
+            assert line.target
+            landing = word_at[line.target]
+            if not landing.leaves:
+                break
             line.step = Step(landing.step.opcode, landing.step.operands, line.step.span)
             line.target, line.is_jump = landing.target, landing.is_jump
             landing.frequency -= line.frequency
     return _without_unreached(listing, starts)
 
 
+def _labelled_words(listing: Listing) -> dict[str, WordLine]:
+    """The word that follows each label."""
+    word_at: dict[str, WordLine] = {}
+    following: WordLine | None = None
+    for line in reversed(listing):
+        if isinstance(line, WordLine):
+            following = line
+        elif following:
+            word_at[line] = following
+    return word_at
+
+
 def _without_idle_jumps(listing: Listing) -> Listing:
-    """A jump to the next word goes, unless it is there for its time."""
-    kept: Listing = []
-    ahead: set[str] = set()
+    """Removes each jump to the next word, unless a balanced arm needs its time."""
+    remaining: Listing = []
+    labels_ahead: set[str] = set()
     for line in reversed(listing):
         if isinstance(line, str):
-            ahead.add(line)
-        elif line.is_jump and line.target in ahead and not line.is_balanced:
+            labels_ahead.add(line)
+        elif line.is_jump and line.target in labels_ahead and not line.is_balanced:
             continue
         else:
-            ahead = set()
-        kept.append(line)
-    return kept[::-1]
+            labels_ahead = set()
+        remaining.append(line)
+    return remaining[::-1]
 
 
 def _without_unreached(listing: Listing, starts: Set[str]) -> Listing:
+    """Removes unused labels and unreachable words, until there are none."""
     targets = {line.target for line in words_of(listing)} | starts
-    kept: Listing = []
+    remaining: Listing = []
     is_reached = True
     for line in listing:
         if isinstance(line, str):
-            kept += [line] if line in targets else []
-            is_reached |= line in targets
+            if line in targets:
+                remaining.append(line)
+                is_reached = True
         elif is_reached or line.is_backstop:
-            kept.append(line)
+            remaining.append(line)
             is_reached = not line.leaves
-    return kept if len(kept) == len(listing) else _without_unreached(kept, starts)
+    if len(remaining) == len(listing):
+        return remaining
+    return _without_unreached(remaining, starts)
 
 
 def check_flags(listing: Listing, machine: InstructionSet) -> None:
-    """Refuses code in which a copy has come between a flag and the instruction that reads it."""
-    spoilt: set[str] = set()
+    """Refuses code in which a copy overwrites a flag that a later instruction reads."""
+    clobbered: set[str] = set()
     for line in words_of(listing):
         opcode = line.step.opcode
-        if not line.is_padding and (lost := spoilt.intersection(opcode.registers_read)):
+        if not line.is_padding and (lost := clobbered.intersection(opcode.registers_read)):
             what = f"copy a value here and keep `{min(lost)}`"
             raise machine.lacks(what, line.step.span, "a copy that writes no register of the core")
         if line.copy:
-            spoilt.update(opcode.registers_written)
+            clobbered.update(opcode.registers_written)
         else:
-            spoilt.difference_update(opcode.registers_written)
+            clobbered.difference_update(opcode.registers_written)

@@ -1,10 +1,17 @@
-"""A target and a field, as the back end needs to see them."""
+"""What the back end knows of a target in one field: its rules, idioms, banks and constants.
+
+An idiom is a single instruction that copies, clears, jumps or squares, such as a sum with zero for
+a copy. Code that is made after allocation can use only idioms, since no slot is left for
+temporaries. The constants that such code reads are the late constants, and their slots are set
+aside in advance.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import permutations
+from typing import NamedTuple
 
 from ...diagnostics import Span, UserError
 from ...fields import Field, PrimeField
@@ -20,6 +27,7 @@ from ..backend import Interface, Traits
 from ..ir import Modulus
 from ..operations import BOOLEAN, fixed_bit, position_of
 from ..request import Request
+from .code import Constant
 from .prices import USUAL_RATIO, prices_of
 from .rules.book import RuleBook
 from .rules.conditions import Conditions, ConditionUse
@@ -27,9 +35,18 @@ from .rules.goals import ARITHMETIC, CONVERT, Goal, is_flag
 from .rules.rule import Rule, RuleStep
 
 
+class SquaringIdiom(NamedTuple):
+    """The instruction that squares, and two banks between which it can go back and forth."""
+
+    idiom: RuleStep
+    home: str
+    away: str
+
+
 class InstructionSet:
-    """A way is one instruction, as a step of a rule. Code that is made after allocation, such as a
-    copy or a jump, needs a way whose only other operands are the `late_constants`.
+    """A target and a field, in the terms in which the back end asks about them.
+
+    It is also the container of `Traits.operations`.
     """
 
     def __init__(
@@ -41,14 +58,17 @@ class InstructionSet:
         self.return_levels = target.return_levels - placement.levels
         usable = [slot_at(at) for at in target.usable_slots() if at not in placement.reserved]
         self.slots = {bank: [s for s in usable if s.bank == bank] for bank in target.data.banks}
+        """The slots that the code may use, by bank."""
         self.second_modulus = request.second_modulus
         self.unit = Alu.for_field(field, target, span, self.second_modulus).unit()
         self.book = book = RuleBook(target, field, self.unit)
         self.cycles = book.cycles
         self._general_rule = cache(book.best)
-        self.permitted, self.control = cache(self.permitted), cache(self.control)
+        self.permitted = cache(self.permitted)
+        self.control = cache(self.control)
         self.banks_of = cache(self.banks_of)
-        self._fixed_banks: dict[int, set[str]] = {}
+        self._fixed_banks: dict[Constant, set[str]] = {}
+        """The banks in which the hardware itself provides each constant."""
         for slot, value in target.fixed_values.items():
             self._fixed_banks.setdefault(value, set()).add(slot.bank)
 
@@ -56,49 +76,53 @@ class InstructionSet:
         self.counts_in_field = isinstance(field, PrimeField) and (
             request.counts_in_field or not has_own_integers
         )
-        highest = book.goals.element if self.counts_in_field else book.goals.word
-        self.copies = self._ways(book.goals.copy(book.goals.word)) or self._ways(
-            book.goals.copy(highest)
-        )
-        self.clearings = self._ways(book.goals.zero(book.goals.element), book.goals.zero(None))
-        self.jumps = self._ways(book.goals.always())
+        """Whether integer arithmetic is done by the field's instructions."""
+        goals = book.goals
+        highest = goals.element if self.counts_in_field else goals.word
+        self.copies = self._idioms(goals.copy(goals.word)) or self._idioms(goals.copy(highest))
+        self.clearings = self._idioms(goals.zero(goals.element), goals.zero(None))
+        self.jumps = self._idioms(goals.always())
         if not self.copies:
             raise self.lacks("copy a value", None, 'one such as "d = a", or a sum and a zero')
+
         jump_cycles = self.cycles[_opcode(self.jumps[0])] if self.jumps else 0
         self.conditions = Conditions(book, highest, jump_cycles)
         self.selects = self.conditions.route(BOOLEAN, ConditionUse.SELECT) is not None
-        """If it can select without a branch it always does, so that no address shows a secret."""
+        """Whether the core can select without a branch. Then it always does, so that no address
+        shows a secret."""
         self.selects_by_flag = any(
-            self.conditions.route(f, ConditionUse.SELECT) for f in book.flags
+            self.conditions.route(flag, ConditionUse.SELECT) for flag in book.flags
         )
         self.arithmetic_keeps_flags = not any(
-            o.results and o.registers_written for o in self.cycles
+            opcode.results and opcode.registers_written for opcode in self.cycles
         )
-        self.copies_keep_flags = not any(_opcode(way).registers_written for way in self.copies)
+        self.copies_keep_flags = not any(_opcode(idiom).registers_written for idiom in self.copies)
+        self.traits = self._traits(highest, request.any_curve)
 
-        add, multiply = (self._cost_of(name) for name in ("field.add", "field.mul"))
+    def _traits(self, highest_integer: int, is_generic: bool) -> Traits:
+        """What the shared passes need to know."""
+        target, book = self.target, self.book
+        add, multiply = self._cost_of("field.add"), self._cost_of("field.mul")
         converts_words = target.is_montgomery and self.rule(CONVERT)
-        self.traits = Traits(
+        return Traits(
             name=target.name,
-            words=target.program.depth - placement.origin,
+            words=target.program.depth - self.placement.origin,
             add_cycles=add,
-            multiply_cycles=add * USUAL_RATIO if request.any_curve else multiply,
+            multiply_cycles=add * USUAL_RATIO if is_generic else multiply,
             slot_bits=target.slot_bits,
-            integer_modulus=highest + 1,
-            converts_below=book.goals.word + 1 if converts_words else field.size,
+            integer_modulus=highest_integer + 1,
+            converts_below=book.goals.word + 1 if converts_words else self.field.size,
             operations=self,
-            prices=cache(
-                partial(prices_of, self.rule, book, request.any_curve, self._only_constants)
-            ),
+            prices=cache(partial(prices_of, self.rule, book, is_generic, self._only_constants)),
             slots=sum(map(len, self.slots.values())),
             testable_bits=cache(self._testable_bits),
             modulus=cache(self._modulus),
             word_price=target.program.word_price,
-            is_generic=request.any_curve,
+            is_generic=is_generic,
         )
 
     def confined_to(self, slots: Collection[Slot], interface: Interface) -> "InstructionSet":
-        """The same machine, if code may use only these slots and those of its pinned ports."""
+        """A copy of the machine that may use only these slots and those of the pinned ports."""
         usable = {*slots, *(slot_at(port.location) for port in interface.ports if port.location)}
         twin = copy(self)
         twin.slots = {bank: [s for s in each if s in usable] for bank, each in self.slots.items()}
@@ -106,11 +130,12 @@ class InstructionSet:
         return twin
 
     def lacks(self, what: str, span: Span | None, remedy: str) -> UserError:
+        """The error for something that the target cannot do."""
         hint = f"its description needs {remedy}"
         return UserError(f"target {self.target.name} has no way to {what}", span, hint)
 
     def __contains__(self, operation: object) -> bool:
-        """Whether it has one of `operations`."""
+        """Whether the target can do an operation that `operations.py` names."""
         match operation:
             case operations.ELEMENT_PORTS:
                 return True
@@ -127,8 +152,8 @@ class InstructionSet:
             case operations.FLAG_ARGUMENTS:
                 route = self.conditions.route(operations.BIT, ConditionUse.BRANCH)
                 is_in_flag = bool(route and route.tests and is_flag(route.tests[-1].carrier))
-                is_kept = self.arithmetic_keeps_flags and self.copies_keep_flags
-                return is_in_flag and is_kept and self.return_levels > 0 and not self.selects
+                flag_lasts = self.arithmetic_keeps_flags and self.copies_keep_flags
+                return is_in_flag and flag_lasts and self.return_levels > 0 and not self.selects
             case operations.SQUARINGS:
                 return self.return_levels > 0 and self.squaring is not None
             case operations.INTEGER_PRODUCT if self.counts_in_field:
@@ -140,10 +165,15 @@ class InstructionSet:
 
     @property
     def _main_use(self) -> ConditionUse:
+        """How the core usually acts on a condition."""
         return ConditionUse.SELECT if self.selects else ConditionUse.BRANCH
 
     def is_worth_trying(self, form: str) -> bool:
-        """A search for rules is slow, so a core that tests any bit has none made for each bit."""
+        """Whether to search for rules that test a condition in this form.
+
+        The search is slow. So a core that can test any bit gets rules of their own only for bit 0
+        and for the named bits.
+        """
         position = position_of(form)
         return position in (None, 0, *self._named_bits) or operations.BIT not in self
 
@@ -156,6 +186,7 @@ class InstructionSet:
         return {each for each in named if each is not None}
 
     def _testable_bits(self) -> list[int]:
+        """The positions of the bits that have a test of their own, the cheapest first."""
         if self.counts_in_field:  # then a sum does not shift
             return []
         costs: dict[int, float] = {}
@@ -167,15 +198,16 @@ class InstructionSet:
         return sorted(costs, key=lambda position: (costs[position], position))
 
     def rule(self, name: str, constants: Mapping[str, int] | None = None) -> Rule | None:
-        """The best for some arithmetic, if just these of its inputs are constants."""
+        """The best rule for an operation of `ARITHMETIC`, given its constant inputs."""
         goal = self.book.goals.arithmetic(name)
         return self.book.best(goal, constants) if constants else self._general_rule(goal)
 
     def residue_rule(self, name: str, modulus: int) -> Rule | None:
-        """The best for an operation of the field, on residues."""
+        """The best rule that does an operation of the field modulo another number."""
         return self._general_rule(self.book.goals.arithmetic(name, modulus))
 
     def _modulus(self, value: int) -> Modulus:
+        """How the target works modulo `value`: with its multiplier, if all rules for that exist."""
         target = self.target
         may_switch = any(opcode.meaning.moduli for opcode in self.cycles)
         if not is_modulus(value, target) or not (may_switch or value == self.field.size):
@@ -188,12 +220,19 @@ class InstructionSet:
 
     def switches_in(self, rule: Rule) -> list[RuleStep]:
         """The steps with which a rule chooses its modulus."""
-        steps = (step for step in rule.steps if step.opcode)
-        return [s for s in steps if self.target.mode_registers & {*_opcode(s).registers_written}]
+        modes = self.target.mode_registers
+        return [
+            step
+            for step in rule.steps
+            if step.opcode and not modes.isdisjoint(step.opcode.registers_written)
+        ]
 
     @property
     def _only_constants(self) -> tuple[int, ...] | None:
-        """The elements at hand, if any other would have to be made anew in each routine's run."""
+        """The field elements that the formula search may use, or None if it may use any.
+
+        Under a fixed controller, any other would have to be computed anew in each run of a routine.
+        """
         target, field = self.target, self.field
         if not isinstance(target, FixedControlTarget):
             return None
@@ -211,41 +250,48 @@ class InstructionSet:
             return element
         return self.field.multiply(element, self.target.radix(self.field))
 
-    # Instructions that need no rule of several steps
+    # Idioms
 
-    def _ways(self, *goals: Goal) -> list[RuleStep]:
-        """The cheapest first. If it can, only those that spare the flags and need no 1."""
+    def _idioms(self, *goals: Goal) -> list[RuleStep]:
+        """The idioms that reach any of the goals, the cheapest first.
+
+        Idioms that read the constant 1 count only if there are no others, and so do idioms that
+        write a flag or another register of the core.
+        """
         book = self.book
-        found = [(r, goal) for goal in goals for r in book.plausible(goal) if self._is_way(r)]
+        found: list[tuple[Rule, Goal]] = []
+        for goal in goals:
+            found += [(rule, goal) for rule in book.plausible(goal) if self._is_idiom(rule)]
         found.sort(key=lambda pair: book.cost(pair[0]))
         for allowed in ({0}, {0, 1}):
-            ways = [
+            idioms = [
                 rule.steps[0]
                 for rule, goal in found
                 if allowed.issuperset(_constants_of(rule.steps[0])) and book.is_proved(rule, goal)
             ]
-            if ways:
-                return [way for way in ways if not _opcode(way).registers_written] or ways
+            if idioms:
+                return [idiom for idiom in idioms if not _opcode(idiom).registers_written] or idioms
         return []
 
     @cached_property
     def zeroings(self) -> list[RuleStep]:
-        """Unlike `clearings`, they need no zero to start from."""
+        """The idioms that make a first zero. Unlike `clearings`, they read no zero from RAM."""
         goals, has_zero = self.book.goals, 0 in self._fixed_banks
-        ways = self._ways(goals.zero(goals.word), goals.zero(None))
-        return [way for way in ways if has_zero or 0 not in _constants_of(way)]
+        idioms = self._idioms(goals.zero(goals.word), goals.zero(None))
+        return [idiom for idiom in idioms if has_zero or 0 not in _constants_of(idiom)]
 
-    def _is_way(self, rule: Rule) -> bool:
-        way, *others = rule.steps
-        if others or rule.immediates or len(_opcode(way).results) > 1:
+    def _is_idiom(self, rule: Rule) -> bool:
+        """Whether a rule is one instruction that reads only operands and available constants."""
+        idiom, *others = rule.steps
+        if others or rule.immediates or len(_opcode(idiom).results) > 1:
             return False
-        if _opcode(way).registers_read:  # such as a selection between equals; a flag may be unset
+        if _opcode(idiom).registers_read:  # such as a selection between equals; a flag may be unset
             return False
-        preloaded, constants = self.target.data.preloaded, _constants_of(way)
+        preloaded, constants = self.target.data.preloaded, _constants_of(idiom)
         return preloaded or all(value == 0 or value in self._fixed_banks for value in constants)
 
     def control(self, control: Control) -> Opcode | None:
-        """The cheapest instruction that does just that."""
+        """The cheapest instruction that does nothing but this jump, call, return or stop."""
         pure = [
             opcode
             for opcode in self.cycles
@@ -255,20 +301,25 @@ class InstructionSet:
         return min(pure, key=self.cycles.__getitem__, default=None)
 
     @cached_property
-    def squaring(self) -> tuple[RuleStep, str, str] | None:
-        """The way to square, and two banks between which it can go back and forth."""
+    def squaring(self) -> SquaringIdiom | None:
+        """How the shared subroutine squares, if one instruction can. One bank is preferred."""
         rule, banks = self.rule("field.square"), self.target.data.banks
-        if rule is None or not self._is_way(rule) or _constants_of(rule.steps[0]):
+        if rule is None or not self._is_idiom(rule) or _constants_of(rule.steps[0]):
             return None
-        for one, other in [*zip(banks, banks, strict=True), *permutations(banks, 2)]:
-            if all(self.ways_between(rule.steps, *pair) for pair in ((one, other), (other, one))):
-                return rule.steps[0], one, other
+        within_a_bank = [(bank, bank) for bank in banks]
+        for home, away in [*within_a_bank, *permutations(banks, 2)]:
+            goes_home = self.idioms_between(rule.steps, home, away)
+            if goes_home and self.idioms_between(rule.steps, away, home):
+                return SquaringIdiom(rule.steps[0], home, away)
         return None
 
     # Banks and constants
 
     def permitted(self, opcode: Opcode) -> set[tuple[str, ...]]:
-        """The banks that its slots may have, perhaps with two sources exchanged."""
+        """The banks that an instruction's slots may have together.
+
+        A commutative instruction may also have those of its first two sources exchanged.
+        """
         choices = self.target.bank_choices(opcode)
         permitted = {tuple(choice.values()) for choice in choices}
         if opcode.commutes:
@@ -276,20 +327,29 @@ class InstructionSet:
             permitted |= {tuple((c | {a: c[b], b: c[a]}).values()) for c in choices}
         return permitted
 
-    def ways_between(self, ways: Sequence[RuleStep], result: str, source: str) -> list[RuleStep]:
-        """The ways that can write r in the bank `result`, and read x from one of `source`."""
+    def idioms_between(
+        self, idioms: Sequence[RuleStep], result: str, source: str
+    ) -> list[RuleStep]:
+        """The idioms that can write r in the bank `result`, and read x from a bank in `source`."""
+        open_banks = {"r": result, "x": source}
 
-        def fits(way: RuleStep, banks: tuple[str, ...]) -> bool:
-            pairs, open_banks = (
-                set(zip(_slots_of(way), banks, strict=True)),
-                {"r": result, "x": source},
-            )
-            return sum(each == "x" for each, _ in pairs) <= 1 and all(
-                bank in (open_banks[each] if isinstance(each, str) else self.banks_of(each))
-                for each, bank in pairs
-            )
+        def fits(idiom: RuleStep, banks: tuple[str, ...]) -> bool:
+            banks_of_x: set[str] = set()
+            for argument, bank in zip(_slots_of(idiom), banks, strict=True):
+                allowed = (
+                    open_banks[argument] if isinstance(argument, str) else self.banks_of(argument)
+                )
+                if bank not in allowed:
+                    return False
+                if argument == "x":
+                    banks_of_x.add(bank)
+            return len(banks_of_x) <= 1  # x may be read twice, but it lies in one bank
 
-        return [way for way in ways if any(fits(way, b) for b in self.permitted(_opcode(way)))]
+        return [
+            idiom
+            for idiom in idioms
+            if any(fits(idiom, banks) for banks in self.permitted(_opcode(idiom)))
+        ]
 
     @cached_property
     def port_slots(self) -> list[Slot]:
@@ -299,9 +359,9 @@ class InstructionSet:
         """
 
         def is_open(bank: str) -> bool:
-            ways, every = self.copies, "".join(self.slots)
-            is_read = any(self.ways_between(ways, other, bank) for other in every)
-            return is_read and bool(self.ways_between(ways, bank, every))
+            idioms, every = self.copies, "".join(self.slots)
+            is_read = any(self.idioms_between(idioms, other, bank) for other in every)
+            return is_read and bool(self.idioms_between(idioms, bank, every))
 
         banks = list(filter(is_open, self.slots)) or list(self.slots)
         pinned = set(map(slot_at, self.placement.pins.values()))
@@ -309,17 +369,20 @@ class InstructionSet:
         return sorted(slots, key=lambda slot: slot.number)
 
     @cached_property
-    def late_constants(self) -> dict[int, str]:
-        """The constants that ways and padding read, with the banks in which each needs a slot."""
-        ways = [*self.copies, *self.clearings, *self.jumps[:1]]
-        self_sufficient = [each[0] for each in (self.copies, self.clearings, self.jumps) if each]
-        ways = ways if len(self.slots) > 1 else self_sufficient
-        values = {value for way in ways for value in _constants_of(way)}
-        if not self.selects or (self.clearings and "x" in self.clearings[0].arguments):
+    def late_constants(self) -> dict[Constant, str]:
+        """The constants that idioms and padding read, with the banks in which each needs a slot."""
+        if len(self.slots) > 1:  # the banks decide which idiom is used
+            idioms = [*self.copies, *self.clearings, *self.jumps[:1]]
+        else:
+            idioms = [*self.copies[:1], *self.clearings[:1], *self.jumps[:1]]
+        values = {value for idiom in idioms for value in _constants_of(idiom)}
+        may_pad = not self.selects
+        if may_pad or (self.clearings and "x" in self.clearings[0].arguments):
             values.add(0)
         return {value: self._banks_lacking(value) for value in sorted(values)}
 
     def _banks_lacking(self, value: int) -> str:
+        """The banks that need a slot with this value, so that every operand can read it."""
         fixed = self._fixed_banks.get(value, set())
         operands = [operand for opcode in self.cycles for operand in opcode.sources]
         has_rule = self.target.data.allowed_banks or self.target.data.forbidden_banks
@@ -327,7 +390,7 @@ class InstructionSet:
             return ""
         return "".join(bank for bank in self.slots if bank not in fixed)
 
-    def banks_of(self, constant: int) -> str:
+    def banks_of(self, constant: Constant) -> str:
         """The banks that can hold the constant. If there are none, it must be computed."""
         banks = set(self._fixed_banks.get(constant, ()))
         if self.target.data.preloaded:
@@ -336,21 +399,21 @@ class InstructionSet:
             banks.update(self.late_constants.get(0, ""))
         return "".join(bank for bank in self.target.all_banks if bank in banks)
 
-    def needs_slot(self, constant: int, bank: str) -> bool:
-        """Whether reading it from there takes a slot beyond the late constants'."""
+    def needs_slot(self, constant: Constant, bank: str) -> bool:
+        """Whether a constant in this bank takes a slot beyond those of the late constants."""
         is_late = bank in self.late_constants.get(constant, "")
         return not is_late and bank not in self._fixed_banks.get(constant, ())
 
 
-def _opcode(way: RuleStep) -> Opcode:
-    assert way.opcode
-    return way.opcode
+def _opcode(idiom: RuleStep) -> Opcode:
+    assert idiom.opcode
+    return idiom.opcode
 
 
-def _slots_of(way: RuleStep) -> Iterator[str | int]:
-    pairs = zip(_opcode(way).operands, way.arguments, strict=True)
-    return (argument for operand, argument in pairs if operand.role is Role.SLOT)
+def _slots_of(idiom: RuleStep) -> Iterator[str | int]:
+    """The arguments of an idiom that are slots: names, or constants."""
+    return (argument for operand, argument in idiom.operands if operand.role is Role.SLOT)
 
 
-def _constants_of(way: RuleStep) -> list[int]:
-    return [argument for argument in _slots_of(way) if isinstance(argument, int)]
+def _constants_of(idiom: RuleStep) -> list[int]:
+    return [argument for argument in _slots_of(idiom) if isinstance(argument, int)]

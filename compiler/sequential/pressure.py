@@ -1,6 +1,7 @@
-"""What a program needs of data memory, as far as that is known before banks are chosen."""
+"""Register pressure: what code needs of data memory, as far as is known before banks are chosen."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...diagnostics import Span
 from ..machine.coalescing import Groups
@@ -16,38 +17,52 @@ def live_code(code: MachineCode) -> Liveness:
     return liveness
 
 
+class Peak(NamedTuple):
+    """The point of the code that needs most slots, with one register for each."""
+
+    registers: list[Register]
+    span: Span
+
+
 class Pressure:
-    """`price` says what a copy costs, by how often it runs."""
+    """The live sets of some code, and the copies that coalescing could remove from it.
+
+    Making one removes the code's dead copies. `price` gives the cost of a copy from its frequency.
+    """
 
     def __init__(self, code: MachineCode, price: Callable[[float], float]) -> None:
         liveness = live_code(code)
         self.prices = {node: price(frequency) for node, frequency in code.weighted()}
+        """What a copy would cost at each node."""
         copies = (node for node in self.prices if isinstance(node, Copy))
+        """The code's copies, the dearest first."""
         self.copies = sorted(copies, key=self.prices.__getitem__, reverse=True)
         self.groups = Groups(liveness.conflicts)
+        """The registers that would share a slot if there were only one bank."""
         self.groups.merge_along(ends_of(self.copies))
         self._order = {register: number for number, register in enumerate(self.groups.leader)}
-        self.crowds = liveness.live_sets
+        self.live_sets = liveness.live_sets
         self.constants = {constant.value for constant in constants_in(code)}
 
     @property
-    def peak(self) -> tuple[list[Register], Span]:
+    def peak(self) -> Peak:
         leader = self.groups.leader
-        crowd, span = max(self.crowds, key=lambda entry: len({leader[r] for r in entry[0]}))
-        return self.distinct(crowd), span
+        live_set, span = max(self.live_sets, key=lambda entry: len({leader[r] for r in entry[0]}))
+        return Peak(self._distinct(live_set), span)
 
-    def largest_crowds(self) -> list[list[Register]]:
-        """The sets of registers that are alive together, but for those within their neighbours."""
-        sets = [crowd for crowd, _ in self.crowds]
+    def largest_live_sets(self) -> list[list[Register]]:
+        """The live sets, without those that are part of the one just before or after them."""
+        sets = [live_set for live_set, _ in self.live_sets]
         neighbours = zip([Live(), *sets], sets, [*sets[1:], Live()], strict=False)
         largest = (one for before, one, after in neighbours if not (one < before or one < after))
-        return [self.distinct(crowd) for crowd in dict.fromkeys(largest)]
+        return [self._distinct(live_set) for live_set in dict.fromkeys(largest)]
 
-    def distinct(self, crowd: Live) -> list[Register]:
-        """One register for each slot that the crowd needs, in a fixed order."""
+    def _distinct(self, live_set: Live) -> list[Register]:
+        """One register for each slot that a live set needs, in a fixed order."""
         leader = self.groups.leader
-        return list({leader[r]: r for r in sorted(crowd, key=self._order.__getitem__)}.values())
+        return list({leader[r]: r for r in sorted(live_set, key=self._order.__getitem__)}.values())
 
     def removes(self, copy: Copy) -> bool:
+        """Whether coalescing removes the copy, unless the bank rule parts its ends."""
         leader = self.groups.leader
         return isinstance(copy.source, Register) and leader[copy.source] is leader[copy.result]

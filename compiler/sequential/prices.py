@@ -9,7 +9,7 @@ from .rules.rule import Rule
 USUAL_RATIO = 4
 """The additions that a product is taken to cost, where the field is not to matter."""
 _SHARE_OF_TIME = 0.1
-"""Where words count, the cycles of a product weigh as so much of a word. That breaks ties."""
+"""The share of a word that a product's cycles count as, to break ties among prices in words."""
 
 
 def prices_of(
@@ -19,12 +19,18 @@ def prices_of(
     constants: tuple[int, ...] | None,
     in_words: bool,
 ) -> Prices:
-    """Each is the price of the rule that the tiler would take."""
+    """The price of each field operation: that of the rule which the tiler would take.
+
+    Prices are in cycles, or `in_words`. Code that `is_generic` gets prices that are the same in
+    every field.
+    """
     product = rule_for("field.mul")
     slowest = book.cost(product) if product else 1
 
     def price(name: str, otherwise: float) -> float:
-        if not (rule := rule_for(f"field.{name}")):
+        """The price of the operation's own rule, unless doing it `otherwise` is cheaper."""
+        rule = rule_for(f"field.{name}")
+        if rule is None:
             return otherwise
         if in_words:
             return min(otherwise, len(rule.steps) + _SHARE_OF_TIME * book.cost(rule) / slowest)
@@ -56,4 +62,5 @@ def prices_of(
 
 
 def _uses_unit(rule: Rule) -> bool:
+    """Whether a rule runs on a functional unit, beside which other work can go on."""
     return any(step.opcode and step.opcode.pairs for step in rule.steps)

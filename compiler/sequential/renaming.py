@@ -1,8 +1,9 @@
-"""Turns selections into balanced branches.
+"""The `rename` pass: turns selections into balanced branches, on a core that cannot select.
 
-A selection alone becomes a branch around two copies. If the operations that make and use its
-values move into the branch as well, each arm just names the other slot, and the copies vanish.
-The operations that move together are a window. A wider one costs words and saves jumps.
+A selection alone becomes a branch around two copies. If the operations that make and use its values
+move into the branch as well, each arm just names the other slot, and the copies vanish. The
+operations that move together are a window. A wider one costs words and saves jumps, so the plan
+chooses its extent.
 """
 
 from collections.abc import Iterable
@@ -25,7 +26,9 @@ _MOVABLE = {
 }
 
 
-class Reach(Enum):
+class Extent(Enum):
+    """How much a window takes in."""
+
     SELECTIONS = auto()
     """Only the selections that stand side by side."""
     NEIGHBOURS = auto()
@@ -38,7 +41,7 @@ class Reach(Enum):
 
 def branch_on_selections(main: Function, plan: Plan, words: int, can_nest: bool) -> Function:
     """Changes `main` in place. `can_nest` says whether a balanced arm may hold another branch."""
-    renamer = _Renamer(plan, can_nest, spare=2 * words)
+    renamer = _Renamer(plan, can_nest, budget=2 * words)
     for function in main.with_callees():
         # Only the body of a loop that has become a subroutine takes a bit.
         takes_bit = any(param.type is Type.BIT for param in function.body.params)
@@ -48,16 +51,22 @@ def branch_on_selections(main: Function, plan: Plan, words: int, can_nest: bool)
 
 
 class _Renamer:
-    def __init__(self, plan: Plan, can_nest: bool, spare: int) -> None:
+    def __init__(self, plan: Plan, can_nest: bool, budget: int) -> None:
         self.routine: Span | None = None
-        """The function at hand. Its place stands for that of a test which its callers make."""
+        """The place of the current function. It stands for that of a test which the callers
+        make."""
         self._plan = plan
         self._can_nest = can_nest
-        self._spare = spare
-        """Operations that wide windows may still clone; nested ones would double without end."""
+        self._budget = budget
+        """How many operations wide windows may still clone. Nested ones would double without
+        end."""
 
     def block(self, block: Block, is_round: bool) -> None:
-        while last := next((op for op in reversed(block.ops) if op.kind is Kind.SELECT), None):
+        """Replaces a block's selections, the last first.
+
+        `is_round` says that it is a loop's body.
+        """
+        while last := _last_selection(block):
             graph = DependenceGraph(block)
             window = self._window(block, graph, last, is_round)
             conditions = {op.operands[0] for op in window if op.kind is Kind.SELECT}
@@ -69,48 +78,61 @@ class _Renamer:
                 self.block(region, is_round=op.kind in LOOPS)
 
     def _window(self, block: Block, graph: DependenceGraph, last: Op, is_round: bool) -> set[Op]:
+        """The operations that move into one branch with the selection `last`."""
         if last.is_ordered:
             return {last}
         condition = last.operands[0]
-        alike: list[Op] = []
-        for op in block.ops[: graph.position[last] + 1]:
-            if op.kind in LOOPS:  # one branch for both sides would hold results all through it
-                alike = []
-            elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.is_ordered:
-                alike.append(op)
-        group = _closed(graph, _side_by_side(graph, alike)) or {last}
-        reach = self._reach(condition, len(group) < len(alike), is_round)
-        if reach is Reach.SELECTIONS:
+        alike = _selections_on(condition, block.ops[: graph.position[last] + 1])
+        group = _convex_closure(graph, _side_by_side(graph, alike)) or {last}
+        extent = self._extent(condition, len(group) < len(alike), is_round)
+        if extent is Extent.SELECTIONS:
             return group
-        if reach is not Reach.NEIGHBOURS:
-            wide = _with_makers(block, graph, _with_users(block, graph, set(alike)))
-            if reach is Reach.TO_THE_END:
+        if extent is not Extent.NEIGHBOURS:
+            wide = _with_producers(block, graph, _with_users(block, graph, set(alike)))
+            if extent is Extent.TO_THE_END:
                 tail = block.ops[min(graph.position[op] for op in wide) :]
                 wide = {op for op in tail if op.kind in _MOVABLE}
-            if (closed := _closed(graph, wide)) and len(closed) <= self._spare:
-                self._spare -= len(closed)
+            closed = _convex_closure(graph, wide)
+            if closed and len(closed) <= self._budget:
+                self._budget -= len(closed)
                 return closed
-        made = _closed(graph, _with_makers(block, graph, group)) or group
-        if len(group) == 1 and made != group:
-            return made  # while one arm computes, the other has time for its copy
-        used = _closed(graph, _with_users(block, graph, group))
-        if used and len(used) <= 3 * len(group):  # no more words than two copies for each
-            return _closed(graph, _with_makers(block, graph, used)) or used
-        return made
+        return _with_neighbours(block, graph, group)
 
-    def _reach(self, condition: Operand, is_apart: bool, is_round: bool) -> Reach:
+    def _extent(self, condition: Operand, is_apart: bool, is_round: bool) -> Extent:
+        """Asks the plan how wide a window is.
+
+        `is_apart` says that the selections on the condition do not all stand side by side.
+        """
         if not self._plan.optimises:
-            return Reach.SELECTIONS
-        options = [Reach.NEIGHBOURS, Reach.SELECTIONS] + [Reach.BETWEEN] * is_apart
-        options += [Reach.TO_THE_END] * (is_apart and is_round)
+            return Extent.SELECTIONS
+        options = [Extent.NEIGHBOURS, Extent.SELECTIONS]
+        if is_apart:
+            options.append(Extent.BETWEEN)
+            if is_round:
+                options.append(Extent.TO_THE_END)
         assert isinstance(condition, Value)
         return self._plan.choose(
             ("window", condition.op.span if condition.op else self.routine, is_apart),
             options,
-            plain=Reach.SELECTIONS,
-            fast=Reach.BETWEEN if is_round else Reach.NEIGHBOURS,
-            small=Reach.NEIGHBOURS,
+            plain=Extent.SELECTIONS,
+            fast=Extent.BETWEEN if is_round else Extent.NEIGHBOURS,
+            small=Extent.NEIGHBOURS,
         )
+
+
+def _last_selection(block: Block) -> Op | None:
+    return next((op for op in reversed(block.ops) if op.kind is Kind.SELECT), None)
+
+
+def _selections_on(condition: Operand, ops: list[Op]) -> list[Op]:
+    """The movable selections on a condition, since the last loop among `ops`."""
+    selections: list[Op] = []
+    for op in ops:
+        if op.kind in LOOPS:  # one branch for both sides would hold results all through it
+            selections = []
+        elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.is_ordered:
+            selections.append(op)
+    return selections
 
 
 def _side_by_side(graph: DependenceGraph, alike: list[Op]) -> set[Op]:
@@ -119,7 +141,19 @@ def _side_by_side(graph: DependenceGraph, alike: list[Op]) -> set[Op]:
     return set(alike) - graph.ancestors(feeders)
 
 
+def _with_neighbours(block: Block, graph: DependenceGraph, selections: set[Op]) -> set[Op]:
+    """The selections with their producers, and with their users if that takes few words."""
+    made = _convex_closure(graph, _with_producers(block, graph, selections)) or selections
+    if len(selections) == 1 and made != selections:
+        return made  # while one arm computes, the other has time for its copy
+    used = _convex_closure(graph, _with_users(block, graph, selections))
+    if used and len(used) <= 3 * len(selections):  # no more words than two copies for each
+        return _convex_closure(graph, _with_producers(block, graph, used)) or used
+    return made
+
+
 def _with_users(block: Block, graph: DependenceGraph, selections: set[Op]) -> set[Op]:
+    """The selections, with the users of each whose result need not then leave the branch."""
     window = set(selections)
     for selection in selections:
         (result,) = selection.results
@@ -129,8 +163,11 @@ def _with_users(block: Block, graph: DependenceGraph, selections: set[Op]) -> se
     return window
 
 
-def _with_makers(block: Block, graph: DependenceGraph, ops: set[Op]) -> set[Op]:
-    """Add what only the window's selections need; through further selections, a whole tree."""
+def _with_producers(block: Block, graph: DependenceGraph, ops: set[Op]) -> set[Op]:
+    """A window, with the operations that feed its selections and are used nowhere else.
+
+    Through further selections, this takes in a whole tree of them.
+    """
     window = set(ops)
     for op in reversed(block.ops):
         if op in window or not _is_movable(op) or op.results[0] in block.results:
@@ -145,23 +182,24 @@ def _is_movable(op: Op) -> bool:
     return op.kind in _MOVABLE and not op.is_ordered
 
 
-def _closed(graph: DependenceGraph, ops: Iterable[Op]) -> set[Op] | None:
-    """With all that lies on a path between two of them, if that can move too."""
+def _convex_closure(graph: DependenceGraph, ops: Iterable[Op]) -> set[Op] | None:
+    """The operations with all that lies on a path between two of them; None if any cannot move."""
     between = graph.descendants(ops) & graph.ancestors(ops)
     return between if all(map(_is_movable, between)) else None
 
 
 def _replace_window(block: Block, graph: DependenceGraph, window: set[Op], last: Op) -> None:
+    """Replaces a window by a balanced IF on the condition of its selection `last`."""
     inside = [op for op in block.ops if op in window]
-    results = [
-        result
-        for op in inside
-        for result in op.results
-        if result in block.results
-        or result not in graph.users  # unused, but the source wants it computed
-        or not window.issuperset(graph.users[result])
-    ]
-    _name_where_made(block, window, {op.results[0] for op in inside} - set(results))
+
+    def leaves_window(value: Value) -> bool:
+        if value not in graph.users:  # even if it is unused, the source wants it computed
+            return True
+        return value in block.results or not window.issuperset(graph.users[value])
+
+    made = [op.results[0] for op in inside]
+    results = [value for value in made if leaves_window(value)]
+    _name_where_made(block, window, set(made) - set(results))
     condition = last.operands[0]
     arms = tuple(_specialised(inside, results, condition, truth) for truth in (True, False))
     branch = Op(Kind.IF, [condition], results, last.span, Timing.BALANCED, arms, last.is_ordered)
@@ -174,8 +212,12 @@ def _replace_window(block: Block, graph: DependenceGraph, window: set[Op], last:
 
 
 def _name_where_made(block: Block, window: set[Op], hidden: set[Value]) -> None:
-    """Outside the branch, no note can speak of the values that stay inside it."""
-    for each in (*(op for op in block.ops if op.notes and op not in window), block):
+    """Moves the names of `hidden` values from the notes outside the window to the values.
+
+    Those values stay inside the branch, so no note outside it can speak of them.
+    """
+    outside = [op for op in block.ops if op.notes and op not in window]
+    for each in (*outside, block):
         for operand, bindings in each.notes:
             if isinstance(operand, Value) and operand in hidden:
                 operand.bindings += bindings
@@ -185,13 +227,17 @@ def _name_where_made(block: Block, window: set[Op], hidden: set[Value]) -> None:
 def _specialised(ops: list[Op], results: list[Value], condition: Operand, truth: bool) -> Block:
     """A copy of the window for one value of the condition, without what that arm does not need."""
     renamed: dict[Operand, Operand] = {}
-    copies, notes = list[Op](), list[Note]()
+    copies: list[Op] = []
+    notes: list[Note] = []
     for op in ops:
-        (old,), operands = op.results, [renamed.get(x, x) for x in op.operands]
+        (old,) = op.results
+        operands = [renamed.get(x, x) for x in op.operands]
         notes += op.notes
         if op.kind is Kind.SELECT and operands[0] is condition:
-            renamed[old] = operands[1 if truth else 2]
-            notes += [Note(old, old.bindings)] if old.bindings and old not in results else []
+            _, if_set, if_clear = operands
+            renamed[old] = if_set if truth else if_clear
+            if old.bindings and old not in results:
+                notes.append(Note(old, old.bindings))
         else:
             renamed[old] = new = Value(old.type, old.name, bindings=old.bindings)
             copies.append(Op(op.kind, operands, [new], op.span, notes=tuple(notes)))

@@ -1,15 +1,23 @@
-"""Orders each block. Order costs no cycles on this machine, but it decides slots and copies."""
+"""The `schedule` pass: orders the operations of each block by list scheduling.
+
+On a core without units the order costs no cycles, but it decides how many slots and copies are
+needed. So a value is made after the last use of the one that it replaces, which lets the two share
+a slot, and operations that need no further slot go first.
+"""
 
 import heapq
 
+from ...graphs import reachable
 from ..ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Type, Value, carried
 from .dependences import DependenceGraph
 
 
 def schedule(main: Function, inside_balanced: bool, shares_tests: bool = False) -> Function:
-    """Changes `main` in place. Arms that were cloned from one another must be left alike.
+    """Reorders the blocks of `main` and of its callees, in place.
 
-    With `shares_tests`, selections on one condition stand together, so that one flag serves them.
+    Without `inside_balanced`, the arms of balanced branches keep their order: arms that were cloned
+    from one another must stay alike. With `shares_tests`, selections on one condition stand
+    together, so that one flag serves them.
     """
     for function in main.with_callees():
         _schedule(function.body, _Webs(function.body), inside_balanced, shares_tests)
@@ -28,12 +36,12 @@ class _Webs:
             elif op.kind is Kind.SELECT:
                 self._join(op.results[0], *op.operands[1:])
             elif op.kind is Kind.IF:
-                for result, *given in zip(
-                    op.results, *(r.results for r in op.regions), strict=True
-                ):
-                    self._join(result, *given)
+                if_set, if_clear = op.regions
+                for values in zip(op.results, if_set.results, if_clear.results, strict=True):
+                    self._join(*values)
 
     def of(self, value: Value) -> Value | None:
+        """The value that stands for a value's web, or None if it belongs to no web."""
         if value not in self._parent:
             return None
         while self._parent[value] is not value:
@@ -62,9 +70,10 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bo
 
 
 def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
-    """Each selection is followed by those on its condition that need nothing more to be made.
+    """Moves selections up to an earlier one on the same condition, if their operands are ready.
 
-    One that has no other test before it stays where it is, since the flag lasts until there.
+    A selection with no other test between the two stays where it is, since the flag lasts until
+    there.
     """
     alike: dict[Op, list[Op]] = {}
     groups: dict[Operand, list[Op]] = {}
@@ -81,7 +90,7 @@ def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
         elif op.kind is Kind.SELECT:
             alike[op] = groups.setdefault(op.operands[0], [])
             alike[op].append(op)
-    order: dict[Op, None] = {}
+    order: dict[Op, None] = {}  # an ordered set
     for op in ops:
         if op in order:
             continue
@@ -94,7 +103,10 @@ def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
 
 
 def _select_before_effects(block: Block, graph: DependenceGraph) -> None:
-    """A check between two selections on one condition would give each a branch of its own."""
+    """Keeps each selection before the next operation that has an effect.
+
+    A check between two selections on one condition would give each a branch of its own.
+    """
     selections: list[Op] = []
     for op in block.ops:
         if op.has_effect:
@@ -106,71 +118,90 @@ def _select_before_effects(block: Block, graph: DependenceGraph) -> None:
 
 
 def _read_before_overwriting(block: Block, graph: DependenceGraph, webs: _Webs) -> None:
-    """Where the data flow allows it, a value is made after the last use of the one it replaces."""
+    """Adds anti-dependences: a value is made after the last use of the one that it replaces.
 
-    def is_chosen(value: Value) -> bool:
-        return value in graph.makers and graph.makers[value].kind is Kind.SELECT
+    An edge that would close a cycle is left out, and a copy is needed there.
+    """
+
+    def is_selected(value: Value) -> bool:
+        return value in graph.producers and graph.producers[value].kind is Kind.SELECT
 
     readers: dict[Value, list[Op]] = {}
     for value, users in graph.users.items():
-        if (web := webs.of(value)) and (value not in graph.makers or is_chosen(value)):
+        web = webs.of(value)
+        if web and (value not in graph.producers or is_selected(value)):
             readers.setdefault(web, []).extend(op for op in users if op.kind is not Kind.SELECT)
             readers[web] += _users_of_tests(users, graph)
-    for value, maker in graph.makers.items():
-        if (web := webs.of(value)) in readers and not is_chosen(value):
-            later = graph.descendants([maker])
+    for value, producer in graph.producers.items():
+        web = webs.of(value)
+        if web in readers and not is_selected(value):
+            later = graph.descendants([producer])
             for reader in readers[web]:
                 if reader not in later:
-                    graph.require(reader, maker)
+                    graph.require(reader, producer)
 
 
 def _users_of_tests(ops: list[Op], graph: DependenceGraph) -> list[Op]:
-    """A test is made where it is used, and reads its operands only then."""
-    tests = (result for op in ops for result in op.results if result.type is Type.BIT)
-    users = [user for test in tests for user in graph.users.get(test, [])]
-    return users + _users_of_tests(users, graph) if users else []
+    """The operations that use the tests among `ops`, directly or through further tests.
+
+    A test is made where it is used, so its operands are read only there.
+    """
+    users: list[Op] = []
+    while ops:
+        tests = [result for op in ops for result in op.results if result.type is Type.BIT]
+        ops = [user for test in tests for user in graph.users.get(test, [])]
+        users += ops
+    return users
 
 
 def _slots_read(op: Op, graph: DependenceGraph) -> list[Value]:
-    """With the operands of the tests that it uses, since a test is made only then."""
-    values = list(graph.reads[op])
-    for value in values:
-        if value.type is Type.BIT and value in graph.makers:
-            values += [each for each in graph.reads[graph.makers[value]] if each not in values]
-    return values
+    """The values that an operation reads, with the operands of the tests that it uses."""
+
+    def operands_of_test(value: Value) -> list[Value]:
+        if value.type is Type.BIT and value in graph.producers:
+            return graph.reads[graph.producers[value]]
+        return []
+
+    return reachable(graph.reads[op], operands_of_test)
 
 
 def _fewest_slots_first(block: Block, graph: DependenceGraph) -> list[Op]:
-    """Of the ready operations take the earliest that needs no further slot, else the earliest."""
-    outliving = {result for result in block.results if isinstance(result, Value)}
-    own = {*block.params, *graph.makers}
+    """List scheduling: takes the earliest ready operation that needs no further slot.
+
+    If all need one, it takes the earliest.
+    """
+    live_out = {result for result in block.results if isinstance(result, Value)}
+    own = {*block.params, *graph.producers}
     reads = {op: _slots_read(op, graph) for op in block.ops}
-    unread: dict[Value, set[Op]] = {}
+    readers_left: dict[Value, set[Op]] = {}
     for op, values in reads.items():
         for value in values:
-            unread.setdefault(value, set()).add(op)
+            readers_left.setdefault(value, set()).add(op)
     waiting = {op: len(earlier) for op, earlier in graph.before.items()}
-    ready: list[tuple[int, int]] = []
-    order: dict[Op, None] = {}
+    ready: list[tuple[bool, int]] = []  # a heap: whether it needs a further slot, and its position
+    order: dict[Op, None] = {}  # an ordered set
 
     def offer(op: Op) -> None:
-        if not waiting[op] and op not in order:
-            last_reads = (v for v in reads[op] if len(unread[v]) == 1 and v not in outliving)
-            freed = sum(v in own and v.type is not Type.BIT for v in last_reads)
-            made = sum(result.type is not Type.BIT for result in op.results)
-            heapq.heappush(ready, (made > freed, graph.position[op]))
+        """Queues an operation if it is ready. It is offered again when it becomes a last reader."""
+        if waiting[op] or op in order:
+            return
+        last_reads = (v for v in reads[op] if len(readers_left[v]) == 1 and v not in live_out)
+        freed = sum(1 for value in last_reads if value in own and value.type is not Type.BIT)
+        made = sum(1 for result in op.results if result.type is not Type.BIT)
+        heapq.heappush(ready, (made > freed, graph.position[op]))
 
     for op in block.ops:
         offer(op)
     while ready:
-        op = block.ops[heapq.heappop(ready)[1]]
+        _, position = heapq.heappop(ready)
+        op = block.ops[position]
         if op in order:
             continue
         order[op] = None
         for value in reads[op]:
-            unread[value].discard(op)
-            if len(unread[value]) == 1:
-                offer(next(iter(unread[value])))
+            readers_left[value].discard(op)
+            if len(readers_left[value]) == 1:
+                offer(next(iter(readers_left[value])))
         for later in graph.after[op]:
             waiting[later] -= 1
             offer(later)

@@ -1,11 +1,15 @@
-"""Instruction selection: IR to machine code on registers.
+"""Instruction selection: takes the IR, and gives machine code on virtual registers.
 
-This is also where a Montgomery ALU gets its form: constants are scaled, and the conversions at
-the ports become products. Integers stay as they are.
+The selector has three layers. `StepMaker` instantiates rules, `ChoiceMaker` adds the code that acts
+on conditions, and `Selector` here walks the IR: entries, subroutines, arithmetic and loops.
+
+This is also where a Montgomery ALU gets its form: constants are scaled, and the conversions at the
+ports become products. Integers stay as they are.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
+from math import inf
 
 from ...diagnostics import Span
 from ...isa import Port, Status
@@ -55,6 +59,7 @@ from .steps import HeldCondition, PendingTest
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
+"""The rounds that an open loop is taken to run, for the estimate of cycles."""
 _FAILURES = {Kind.REJECT, Kind.CHECK}
 _ON_RESIDUES = {
     Kind.MOD_ADD: "field.add",
@@ -62,11 +67,13 @@ _ON_RESIDUES = {
     Kind.MOD_MUL: "field.mul",
     Kind.TO_RESIDUE: CONVERT,
 }
+"""The operation of the field whose rule does each operation on residues."""
 
 
 def _port_register(
     interface: Interface, port: Port, value: Operand, standard: Hashable
 ) -> Register:
+    """A port's register, pinned to the place that the user gave or else to its standard place."""
     name = getattr(value, "name", None)
     if port.location:
         return Register(name, interface.span, slot_at(port.location))
@@ -74,7 +81,10 @@ def _port_register(
 
 
 class Selector(ChoiceMaker):
-    """Selects one ROM's code. `recipes` and `counters` remember what they find, for many."""
+    """Selects the code of one ROM under one plan.
+
+    `recipes` and `counters` cache their searches, so the selectors of all plans share them.
+    """
 
     def __init__(
         self, machine: InstructionSet, recipes: Recipes, counters: Counters, plan: Plan, span: Span
@@ -86,8 +96,9 @@ class Selector(ChoiceMaker):
         self._postponed = Postponed(self._registers)
         self._routines: dict[Function, MachineRoutine] = {}
         self._depth = 0
-        """How many routines are being made."""
+        """How many routines are being selected: 1 in an entry, and more in what it calls."""
         self._alarm: Register | None = None
+        """The register in which the current entry's checks record a failure."""
         self._status = Register("status", span)
         self._ports = PortRegisters(_port_register, machine.port_slots[1:])
         self._some_entry_fails = False
@@ -106,7 +117,7 @@ class Selector(ChoiceMaker):
     def _entry(self, body: Block, interface: Interface) -> MachineEntry:
         span, kinds = interface.span, body.kinds()
         self._alarm = alarm = Register("alarm", span) if Kind.CHECK in kinds else None
-        params, outputs, kept = self._ports.of(interface, body)
+        params, outputs, preserved = self._ports.of(interface, body)
         self._registers.update(zip(body.params, params, strict=True))
         reports_ok = self._machine.target.data.preloaded and not interface.is_routine
         # The status has one slot, which holds a constant only if no entry writes it.
@@ -125,18 +136,31 @@ class Selector(ChoiceMaker):
                 self._copy(self._status, alarm or Status.OK, span)
             self._place_constants(end)
 
-        nodes, results, status = self._body(fill), outputs + kept, None
+        nodes = self._body(fill)
+        results, status = outputs + preserved, None
         if writes_status:
-            results.append(status := self._status)
+            status = self._status
+            results.append(status)
         elif reports_ok:
             status = ConstantRead(Status.OK)
-        parts = interface.name, span, params, results, nodes
-        return MachineEntry(*parts, interface=interface, status=status, has_check=bool(alarm))
+        return MachineEntry(
+            interface.name,
+            span,
+            params,
+            results,
+            nodes,
+            interface=interface,
+            status=status,
+            has_check=bool(alarm),
+        )
 
     def _routine(
         self, function: Function, flags: Mapping[Operand, HeldCondition]
     ) -> MachineRoutine:
-        """`flags` are the parameters that its callers leave in a flag."""
+        """The subroutine for a function, which is selected at its first call.
+
+        `flags` are the parameters that its callers leave in a flag.
+        """
         if function not in self._routines:
             body, span = function.body, function.span
             params = [self._define(param, span) for param in body.params if param not in flags]
@@ -154,7 +178,10 @@ class Selector(ChoiceMaker):
         return self._routines[function]
 
     def _body(self, fill: Callable[[], None]) -> list[Node]:
-        """A routine knows nothing of its caller's tests and constants."""
+        """The nodes that `fill` makes as a routine's body.
+
+        It cannot use its caller's tests and constants.
+        """
         outer = self._held, self._preamble, self._computed, self._regions
         self._held, self._preamble, self._computed, self._regions = {}, [], {}, 0
         self._depth += 1
@@ -165,11 +192,17 @@ class Selector(ChoiceMaker):
         return nodes
 
     def _place_constants(self, position: int) -> None:
-        """As late as it can be, outside all loops, so that they hold no slots before."""
+        """Inserts the code for the newly needed constants at `position` of the current region.
+
+        Callers choose the latest place outside all loops, so that a constant holds no slot before
+        it is needed. If that code could overwrite a flag, it waits to go to the routine's start.
+        """
         if self._machine.arithmetic_keeps_flags:
-            self._nodes[position:position], self._preamble = self._preamble, []
+            self._nodes[position:position] = self._preamble
+            self._preamble = []
 
     def _fill(self, block: Block, results: Sequence[Register], span: Span) -> None:
+        """Selects a block, and copies its results to these registers."""
         self._ops(block)
         self._assign(results, block.results, span)
 
@@ -183,17 +216,19 @@ class Selector(ChoiceMaker):
             if op.results and op.results[0].type is Type.BIT:
                 continue  # a test is made where it is used
             if op in tiles:
-                if (tile := tiles[op]) is None:
-                    continue
+                tile = tiles[op]
+                if tile is None:
+                    continue  # it lies inside the tile of its user
                 self._calculate(tile, self._define(op.results[0], op.span), op.span)
             elif op.kind is Kind.SELECT:
                 condition, a, b = op.operands
                 self._selection(op, selections.get((condition, b, a)))
             else:
                 self._operation(op)
-            for node in self._nodes[start:] if op.is_ordered else ():
-                if isinstance(node, Step):
-                    node.is_ordered = True
+            if op.is_ordered:
+                for node in self._nodes[start:]:
+                    if isinstance(node, Step):
+                        node.is_ordered = True
             self._mark(self._postponed.of_results(op))
             if is_outermost:
                 self._place_constants(start)
@@ -212,7 +247,8 @@ class Selector(ChoiceMaker):
             case Kind.CHECK:
                 self._check(op)
             case Kind.SQUARINGS:
-                self._copy(source := Register(None, op.span), self._given(op.operands[0]), op.span)
+                source = Register(None, op.span)
+                self._copy(source, self._given(op.operands[0]), op.span)
                 result = self._define(op.results[0], op.span)
                 self._nodes.append(Squarings(result, source, op.detail, op.span))
                 self._forget_all_flags()
@@ -222,6 +258,7 @@ class Selector(ChoiceMaker):
                 self._conversion(op)
 
     def _mark(self, notes: Iterable[Note]) -> None:
+        """Records the source's names for these values at the end of the code so far."""
         for operand, bindings in notes:
             if isinstance(operand, Value):
                 named = RegisterNames(
@@ -231,13 +268,16 @@ class Selector(ChoiceMaker):
                 continue  # each curve has its own constants
             else:
                 named = RegisterNames(operand.value, bindings)
-            if not (self._nodes and isinstance(mark := self._nodes[-1], Mark)):
-                self._nodes.append(mark := Mark([], bindings[0].span))
-            mark.named.append(named)
+            last = self._nodes[-1] if self._nodes else None
+            if isinstance(last, Mark):
+                last.named.append(named)
+            else:
+                self._nodes.append(Mark([named], bindings[0].span))
 
     # Arithmetic
 
     def _calculate(self, tile: Tile, result: Register, span: Span) -> None:
+        """Emits a tile. A rule of several steps must not write its result over an input."""
         inputs = {name: self._given(operand) for name, operand in tile.inputs.items()}
         is_safe = len(tile.rule.steps) == 1 or result not in inputs.values()
         made = result if is_safe else Register(result.name, span)
@@ -255,13 +295,18 @@ class Selector(ChoiceMaker):
         self._nodes += self._steps(rule, names, op.span)
 
     def _conversion(self, op: Op) -> None:
+        """Selects TO_FIELD or TO_INTEGER: a copy, or in Montgomery form a product with R^2 or 1."""
         machine, source = self._machine, self._given(op.operands[0])
         result = self._define(op.results[0], op.span)
         if not machine.target.is_montgomery:
             self._copy(result, source, op.span)
             return
-        factor = machine.stored(machine.stored(1)) if op.kind is Kind.TO_FIELD else 1
-        rule = (op.kind is Kind.TO_FIELD and machine.rule(CONVERT)) or machine.rule("field.mul")
+        if op.kind is Kind.TO_FIELD:
+            factor = machine.stored(machine.stored(1))
+            rule = machine.rule(CONVERT) or machine.rule("field.mul")
+        else:
+            factor = 1
+            rule = machine.rule("field.mul")
         if rule is None:
             raise machine.lacks("carry out `field.mul`", op.span, "an instruction that multiplies")
         self._nodes += self._steps(rule, {"x": source, "y": factor, "r": result}, op.span)
@@ -279,18 +324,26 @@ class Selector(ChoiceMaker):
         self._unless(op.operands[0], {self._alarm: Status.ALARM}, op.span)
 
     def _clear_on_alarm(self, outputs: Sequence[Register], alarm: Register, span: Span) -> None:
-        """The outputs of a run that raised the alarm must go too."""
-        self._registers[value := Value(Type.INTEGER)] = alarm
-        is_quiet = Builder(self._machine.field, span).emit(Kind.EQUAL, value, integer(Status.OK))
-        if operations.EQUAL not in self._machine:  # OK is the only odd status
-            is_quiet = Builder(self._machine.field, span).emit(Kind.BIT, value, integer(0))
+        """Clears the outputs if a check has raised the alarm."""
+        value = Value(Type.INTEGER)
+        self._registers[value] = alarm
+        builder = Builder(self._machine.field, span)
+        if operations.EQUAL in self._machine:
+            is_quiet = builder.emit(Kind.EQUAL, value, integer(Status.OK))
+        else:  # OK is the only odd status
+            is_quiet = builder.emit(Kind.BIT, value, integer(0))
         # A fault may have led here, and zeros must not then pass for a result.
         self._unless(is_quiet, dict.fromkeys(outputs, 0) | {alarm: Status.ALARM}, span)
 
     # Calls and loops
 
     def _call(self, op: Op) -> None:
-        tests, flags = list[Node](), dict[Operand, HeldCondition]()
+        """Selects a call.
+
+        A bit is passed in a flag, which is set after the arguments are copied.
+        """
+        tests: list[Node] = []
+        flags: dict[Operand, HeldCondition] = {}
         for param, argument in zip(op.detail.body.params, op.operands, strict=True):
             if param.type is Type.BIT:
                 tests += self._tested(argument, ConditionUse.BRANCH, op.span).steps
@@ -309,67 +362,86 @@ class Selector(ChoiceMaker):
         self._assign(current, op.operands, span)
         self._forget_all_flags()
         held = dict(self._held)
-        loop = self._counted(op, current) if op.kind is Kind.LOOP else self._open(op, current)
+        loop = (
+            self._counted_loop(op, current)
+            if op.kind is Kind.LOOP
+            else self._open_loop(op, current)
+        )
         self._registers.update(zip(op.results, current, strict=True))
         self._nodes.append(loop)
         self._held = held
 
-    def _open(self, op: Op, current: list[Register]) -> Loop:
+    def _open_loop(self, op: Op, current: list[Register]) -> Loop:
+        """Selects a REPEAT, whose carried values live in the registers `current`."""
         (body,), span = op.regions, op.span
-        *followings, again = body.results
+        *next_values, again = body.results
         nodes = self._region(partial(self._ops, body))
-        assignments = self._region(partial(self._assign, current, followings, span))
+        assignments = self._region(partial(self._assign, current, next_values, span))
         for param, register in zip(body.params, current, strict=True):
             # The test may read this round's values after the next round's are in place.
             nodes.append(Copy(self._define(param, span), register, span))
-        tested = self._tested(again, ConditionUse.BRANCH, span, wish=True)
+        tested = self._tested(again, ConditionUse.BRANCH, span, jump_if=True)
         if self._machine.copies_keep_flags:
             nodes, tested = nodes + tested.steps, tested._replace(steps=[])
         return Loop(nodes + assignments, self._loop_test(tested, span), _GUESSED_ROUNDS, span)
 
     def _loop_test(self, tested: PendingTest, span: Span) -> list[Node]:
+        """The nodes that end a round, from the test of whether there is another."""
         test, taken_if = self._jump(tested, span)
         jump = test[-1]
         assert isinstance(jump, Jump)
         jump.is_inverted = not taken_if
         return test
 
-    def _counted(self, op: Op, current: list[Register]) -> Loop:
+    def _counted_loop(self, op: Op, current: list[Register]) -> Loop:
+        """Selects a LOOP, whose carried values live in the registers `current`.
+
+        Its rounds are counted by a tree of calls, by a hardware counter, or else by testing the
+        index. A `Loop` without a test stands for the tree of calls.
+        """
         (body,), count, span = op.regions, op.detail, op.span
-        index, is_read = body.params[0], reads_index(op)
-        counter, by_calls = self._define(index, span), self._rounds_are_calls(op)
-        is_innermost = not any(map(body.kinds().__contains__, LOOPS))
-        hardware = (
-            self._counters.for_rounds(count.rounds) if is_innermost and not by_calls else None
-        )
+        index, index_is_read = body.params[0], reads_index(op)
+        index_register = self._define(index, span)
+        by_calls = self._rounds_are_calls(op)
+        is_innermost = LOOPS.isdisjoint(body.kinds())
+        hardware = None
+        if is_innermost and not by_calls:
+            hardware = self._counters.for_rounds(count.rounds)
         test = self._counter_test(hardware, span) if hardware else []
-        is_tested = not by_calls and not hardware
-        if is_tested and not is_read and self._ends_cheaper_at_zero(index, count.last):
+
+        index_is_tested = not by_calls and not hardware
+        if index_is_tested and not index_is_read and self._ends_cheaper_at_zero(index, count.last):
             count = count._replace(first=count.rounds - 1, step=-1)
-        builder, nodes = Builder(self._machine.field, span), list[Node]()
-        if is_read or is_tested:
-            self._copy(counter, self._given(integer(count.first - count.step)), span)
+        builder = Builder(self._machine.field, span)
+        nodes: list[Node] = []
+        if index_is_read or index_is_tested:
+            # Each round begins by stepping the index, which therefore starts one step early.
+            self._copy(index_register, self._given(integer(count.first - count.step)), span)
             builder.emit(Kind.ADD if count.step > 0 else Kind.SUB, index, integer(abs(count.step)))
-            tile = self._tiler.best(builder.ops[0], set())
-            nodes = self._region(partial(self._calculate, tile, counter, span))
+            nodes += self._region_for(builder.ops[0], index_register)
         nodes += self._region(partial(self._fill, body, current, span))
-        if is_tested:
+        if index_is_tested:
             last = integer(count.last % self._machine.traits.integer_modulus)
-            if self._equality_cost(index, last.value) == float("inf"):
+            if self._equality_cost(index, last.value) == inf:  # then compare a difference with 0
                 difference = builder.emit(Kind.SUB, index, last)
-                tile, (result,) = self._tiler.best(builder.ops[-1], set()), builder.ops[-1].results
-                nodes += self._region(
-                    partial(self._calculate, tile, self._define(result, span), span)
-                )
+                subtraction = builder.ops[-1]
+                nodes += self._region_for(subtraction, self._define(subtraction.results[0], span))
                 index, last = difference, integer(0)
             again = builder.emit(Kind.NOT, builder.emit(Kind.EQUAL, index, last))
-            test = self._loop_test(self._tested(again, ConditionUse.BRANCH, span, wish=True), span)
+            tested = self._tested(again, ConditionUse.BRANCH, span, jump_if=True)
+            test = self._loop_test(tested, span)
         return Loop(nodes, test, count.rounds, span)
+
+    def _region_for(self, op: Op, result: Register) -> list[Node]:
+        """The nodes for one operation of arithmetic that is not in the IR."""
+        tile = self._tiler.best(op, set())
+        return self._region(partial(self._calculate, tile, result, op.span))
 
     def _ends_cheaper_at_zero(self, index: Value, last: int) -> bool:
         return self._equality_cost(index, 0) < self._equality_cost(index, last)
 
     def _equality_cost(self, index: Operand, last: int) -> float:
+        """The cycles of a branch on whether the index equals `last`; infinite if there is none."""
         machine = self._machine
         forms = forms_of(
             Kind.EQUAL, [index, integer(last)], machine.field.size, machine.traits.slot_bits
@@ -390,7 +462,10 @@ class Selector(ChoiceMaker):
         return [Jump(counter.branch, tuple(operands), span)]
 
     def _rounds_are_calls(self, loop: Op) -> bool:
-        """A tree of calls needs no test, but `reject` could not unwind it."""
+        """Asks the plan whether a loop runs by a tree of calls, where that is possible.
+
+        Such a tree needs no test, but `reject` could not unwind it.
+        """
         is_possible = (
             operations.CALL in self._machine
             and self._depth == 1

@@ -1,7 +1,8 @@
 """Binds every run of squarings to the two registers between which their subroutine alternates.
 
-The subroutine ends in the first. A run's first squaring moves its value in, and its last moves it
-out unless it belongs in that register's bank, so neither needs a copy.
+The subroutine always ends in the home register. A run's first squaring stands before the call, and
+moves the value in. If the rest would not end at home, the last squaring stands after the call, and
+moves the value out. Otherwise a copy does that, which allocation can often remove.
 """
 
 from ..machine.code import MachineCode, Node, Register
@@ -12,24 +13,33 @@ from .machine import InstructionSet
 def use_squaring_routine(
     code: MachineCode, bank: dict[Source, str], machine: InstructionSet
 ) -> None:
-    """Adds the two registers to `bank`. Any that it does not name count as being in the first's."""
+    """Rewrites each `Squarings` in place, and adds the two registers to `bank`.
+
+    A register that `bank` does not name counts as being in the home bank.
+    """
     if not any(isinstance(node, Squarings) for node, _ in code.weighted()):
         return
     assert machine.squaring
-    (way, home, away), span = machine.squaring, code.routines[0].span
+    idiom, home, away = machine.squaring
+    span = code.routines[0].span
     at_home, abroad = Register(None, span), Register(None, span)
     bank |= {at_home: home, abroad: away}
 
     def bound(run: Node) -> list[Node]:
         if not isinstance(run, Squarings):
             return [run]
-        starts_away = run.count % 2 == 0 if home == away else bank.get(run.source, home) != home
-        first, span = at_home if starts_away else abroad, run.span
-        enter = step_of(way, {"r": first, "x": run.source}, span)
-        if (starts_away + run.count) % 2:
-            leave, left = step_of(way, {"r": run.result, "x": at_home}, span), run.count - 2
+        is_even = run.count % 2 == 0
+        # In one bank either start will do, so take that which needs no copy at the end.
+        starts_away = is_even if home == away else bank.get(run.source, home) != home
+        first = at_home if starts_away else abroad
+        enter = step_of(idiom, {"r": first, "x": run.source}, run.span)
+        ends_away = starts_away == is_even
+        if ends_away:
+            leave = step_of(idiom, {"r": run.result, "x": at_home}, run.span)
+            by_subroutine = run.count - 2
         else:
-            leave, left = Copy(run.result, at_home, span), run.count - 1
-        return [enter, Squarings(at_home, first, left, span, spare=abroad), leave]
+            leave = Copy(run.result, at_home, run.span)
+            by_subroutine = run.count - 1
+        return [enter, Squarings(at_home, first, by_subroutine, run.span, spare=abroad), leave]
 
     code.transform(bound)

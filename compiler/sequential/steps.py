@@ -1,33 +1,40 @@
-"""Turns rules into steps on registers: for arithmetic, for constants, and for conditions."""
+"""The lowest layer of instruction selection: turns rules into steps on virtual registers.
+
+It also provides the operands. A constant that no bank can hold is computed once in a routine. A
+condition is tested where it is used, unless a flag or a register still holds its outcome.
+"""
 
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 from ...diagnostics import Span, brief
-from ...isa.sequential.expressions import constant, substituted
+from ...isa.sequential.expressions import Expression, constant, substituted
 from ...isa.sequential.instructions import Role
 from ..ir import Bindings, Const, Kind, Operand, Type, Value, made_by
 from ..machine.code import Node, Register
 from ..operations import TestForm, forms_of
-from .code import ConstantRead, Copy, Jump, Source, Step
+from .code import ConstantRead, Copy, Jump, Source, Step, constant_name
 from .constants import Recipes
 from .machine import InstructionSet
-from .rules.conditions import ConditionRule, ConditionUse
+from .rules.conditions import ConditionRule, ConditionUse, seen_through
 from .rules.goals import in_register, is_flag
 from .rules.rule import Rule
 
 Given = Register | int
 """An input of a rule. A number is a constant."""
 _PRICE_OF_A_STEP = 0.01
-"""Towards a constant. It is computed only once, so this merely decides between equals."""
+"""The price of an instruction that computes a constant. It runs once, so it only breaks ties."""
 
 
 class HeldCondition(NamedTuple):
     """The outcome of a test, in a flag or a register."""
 
     carrier: str
+    """The form in which the outcome is held."""
     register: Register | None
     truth: bool
+    """What the carrier shows if the condition holds."""
 
 
 class PendingTest(NamedTuple):
@@ -41,20 +48,28 @@ class PendingTest(NamedTuple):
 
 
 class StepMaker:
+    """Makes steps from rules, and remembers which conditions and constants are available."""
+
     def __init__(self, machine: InstructionSet, recipes: Recipes) -> None:
         self._machine = machine
         self._recipes = recipes
         self._registers: dict[Value, Register] = {}
         self._held: dict[Operand, HeldCondition] = {}
         self._is_padded = False
-        """Then padding may come between any two nodes, and spoil the flags."""
+        """Whether this is a balanced arm. Padding may then come anywhere, and overwrite flags."""
         self._preamble: list[Node] = []
         """The code that computes the new constants, and is yet to be placed."""
         self._computed: dict[int, Register] = {}
+        """The registers of the constants that the current routine computes."""
 
     # Operands
 
     def _given(self, operand: Operand, is_tested: bool = False) -> Given:
+        """An operand as a rule's input.
+
+        An integer constant that `is_tested` keeps all the bits that a slot has, even if integer
+        arithmetic is modulo a smaller number.
+        """
         if isinstance(operand, Value):
             return self._registers[operand]
         if is_tested and operand.type is not Type.FIELD:
@@ -62,23 +77,30 @@ class StepMaker:
         return self._stored(operand)
 
     def _stored(self, operand: Const) -> int:
+        """A constant of the IR as data memory holds it."""
         if operand.type is Type.FIELD:
             return self._machine.stored(operand.value)
         return operand.value % self._machine.traits.integer_modulus
 
     def _price(self, value: int) -> float:
+        """The price of having a constant, which is nothing if a bank can hold it."""
         return _PRICE_OF_A_STEP * self._recipes.length(value)
 
     def _source(self, given: Given, span: Span) -> Source:
+        """The operand that reads an input.
+
+        If a constant must be computed, the code for it joins the preamble.
+        """
         if isinstance(given, Register):
             return given
         if self._machine.banks_of(given):
             return ConstantRead(given)
         if given not in self._computed:
-            if (recipe := self._recipes.of(given)) is None:
+            recipe = self._recipes.of(given)
+            if recipe is None:
                 remedy = "`data.preloaded`, a table in `constants`, or an immediate"
                 raise self._machine.lacks(f"make the constant {brief(given)}", span, remedy)
-            register = Register(str(given) if given < 1 << 20 else "constant", span)
+            register = Register(constant_name(given), span)
             steps = self._steps(
                 recipe.rule, {**recipe.inputs, "r": register}, span, sets_flags=False
             )
@@ -91,8 +113,13 @@ class StepMaker:
     def _steps(
         self, rule: Rule, names: Mapping[str, Given], span: Span, sets_flags: bool = True
     ) -> list[Node]:
-        """The results must be registers that are none of the inputs, unless it has one step."""
-        values, nodes = dict(names), list[Node]()
+        """The nodes of a rule, with `names` giving its inputs and results.
+
+        Unless the rule has one step, its results must be registers that are none of the inputs.
+        `sets_flags` is false for code that is placed elsewhere, and so overwrites no flag here.
+        """
+        values = dict(names)
+        nodes: list[Node] = []
 
         def value_of(argument: str | int) -> Given:
             if isinstance(argument, int):
@@ -117,21 +144,23 @@ class StepMaker:
         return nodes
 
     def _with_constants_in_reach(self, step: Step) -> list[Node]:
-        """A constant that the instruction cannot read where it lies is copied to a register."""
-        machine, nodes = self._machine, list[Node]()
+        """The step, after copies of the constants that the bank rule does not let it read."""
+        machine = self._machine
 
         def is_possible(banks: tuple[str, ...]) -> bool:
-            return all(
-                bank
-                in (machine.banks_of(x.value) if isinstance(x, ConstantRead) else machine.slots)
-                for x, bank in zip(step.slots, banks, strict=True)
-            )
+            for source, bank in zip(step.slots, banks, strict=True):
+                is_constant = isinstance(source, ConstantRead)
+                if bank not in (machine.banks_of(source.value) if is_constant else machine.slots):
+                    return False
+            return True
 
+        copies: list[Node] = []
         for read in [each for each in step.operands if isinstance(each, ConstantRead)]:
             if not any(map(is_possible, machine.permitted(step.opcode))):
-                nodes.append(Copy(register := Register(None, step.span), read, step.span))
+                register = Register(None, step.span)
+                copies.append(Copy(register, read, step.span))
                 step.operands = tuple(register if x is read else x for x in step.operands)
-        return [*nodes, step]
+        return [*copies, step]
 
     # Conditions
 
@@ -143,20 +172,24 @@ class StepMaker:
         self._forget_flags(*self._machine.book.flags)
 
     def _test(
-        self, condition: Operand, use: ConditionUse, span: Span, wish: bool | None = None
+        self, condition: Operand, use: ConditionUse, span: Span, jump_if: bool | None = None
     ) -> PendingTest | None:
-        """`wish` is the outcome for which a branch had better be taken."""
+        """The cheapest test of a condition for this use, or None if the target has none.
+
+        `jump_if` is the outcome for which a branch had better be taken, if that matters.
+        """
         machine, truth = self._machine, True
         while negation := made_by(condition, Kind.NOT):
             condition, truth = negation.operands[0], not truth
-        wish = None if wish is None else wish == truth
+        jump_if = seen_through(jump_if, truth)
         held = self._held.get(condition)
         if held and not (self._is_padded and is_flag(held.carrier)):
-            wanted = None if wish is None else wish == held.truth
+            wanted = seen_through(jump_if, held.truth)
             if ending := machine.conditions.ending(held.carrier, use, wanted):
                 inputs: list[Given] = [held.register] if held.register else []
                 return PendingTest([], ending, inputs, truth == held.truth)
-        if isinstance(condition, Value) and (op := condition.op):
+        if isinstance(condition, Value) and condition.op:
+            op = condition.op
             kind, operands, span, names = op.kind, op.operands, op.span, condition.bindings
         elif isinstance(condition, Value) and condition not in self._registers:
             raise machine.lacks("keep a subroutine's flag until here", span, "a second flag")
@@ -164,7 +197,7 @@ class StepMaker:
             kind, operands, names = Kind.IS_SET, [condition], ()
         forms = forms_of(kind, operands, machine.field.size, machine.traits.slot_bits)
         forms = [form for form in forms if machine.is_worth_trying(form.name)]
-        found = self._cheapest(forms, use, wish, span, names)
+        found = self._cheapest_test(forms, use, jump_if, span, names)
         if found is None:
             return None
         tested, held = found
@@ -172,38 +205,56 @@ class StepMaker:
             self._held[condition] = held
         return tested._replace(truth=tested.truth == truth)
 
-    def _cheapest(
+    def _cheapest_test(
         self,
         forms: Sequence[TestForm],
         use: ConditionUse,
-        wish: bool | None,
+        jump_if: bool | None,
         span: Span,
         names: Bindings = (),
     ) -> tuple[PendingTest, HeldCondition | None] | None:
-        options = [(form, self._route_cost(form, use, wish)) for form in forms]
+        """The test for the cheapest of a condition's forms, and where it leaves the outcome.
+
+        Gives None if no form has a route. `names` are the source's names for the condition.
+        """
+        options = [(form, self._route_cost(form, use, jump_if)) for form in forms]
         form, cost = min(options, key=lambda option: option[1])
-        if cost == float("inf"):
+        if cost == inf:
             return None
         inputs = [self._given(operand, is_tested=True) for operand in form.operands]
-        wanted = None if wish is None else wish == form.truth
+        wanted = seen_through(jump_if, form.truth)
         route = self._machine.conditions.route(form.name, use, wanted, _constants(inputs))
         assert route
-        steps, truth, held = list[Node](), form.truth, None
+        steps: list[Node] = []
+        truth, held = form.truth, None
         for test in route.tests:
-            result = None if is_flag(test.carrier) else Register(None, span)
-            given = dict(zip("xy", inputs, strict=False)) | ({"r": result} if result else {})
+            given = dict(zip("xy", inputs, strict=False))
+            if is_flag(test.carrier):
+                result, inputs = None, []
+            else:
+                given["r"] = result = Register(None, span)
+                inputs = [result]
             steps += self._steps(test.rule, given, span)
-            inputs, truth = [result] if result else [], truth == test.keeps_truth
+            if not test.keeps_truth:
+                truth = not truth
             held = HeldCondition(test.carrier, result, truth)
         if held == HeldCondition(in_register("flag"), None, True) and isinstance(steps[-1], Step):
             steps[-1].flag_names = names
         return PendingTest(steps, route.ending, inputs, truth), held
 
-    def _route_cost(self, form: TestForm, use: ConditionUse, wish: bool | None) -> float:
-        operands = [self._given(x, True) if isinstance(x, Const) else None for x in form.operands]
-        wanted, constants = None if wish is None else wish == form.truth, _constants(operands)
+    def _route_cost(self, form: TestForm, use: ConditionUse, jump_if: bool | None) -> float:
+        """The cycles of a form's cheapest route, with its constants; infinite if it has none."""
+        constants = _constants(
+            [
+                self._given(x, is_tested=True) if isinstance(x, Const) else None
+                for x in form.operands
+            ]
+        )
+        wanted = seen_through(jump_if, form.truth)
         route = self._machine.conditions.route(form.name, use, wanted, constants)
-        return route.cycles + sum(map(self._price, constants.values())) if route else float("inf")
+        if route is None:
+            return inf
+        return route.cycles + sum(map(self._price, constants.values()))
 
     def _jump(self, tested: PendingTest, span: Span) -> tuple[list[Node], bool]:
         """A test that ends with its jump, and the outcome for which that is taken."""
@@ -214,26 +265,38 @@ class StepMaker:
         return [*copies, *tested.steps, jump], ending.truth == tested.truth
 
     def _choice(self, tested: PendingTest, names: dict[str, Given], span: Span) -> list[Node]:
-        """A selection or a swap. Its first copies go before the test, to spare its flag."""
+        """The nodes of a selection or a swap.
+
+        The copies with which its rule begins go before the test, so that they cannot overwrite the
+        flag.
+        """
         names |= dict(zip("c", tested.inputs, strict=False))
-        steps, early = self._steps(tested.ending.rule, names, span), list[Node]()
-        while isinstance(first := steps[0], Copy) and first.source not in tested.inputs:
+        steps = self._steps(tested.ending.rule, names, span)
+        early: list[Node] = []
+        while isinstance(steps[0], Copy) and steps[0].source not in tested.inputs:
             early.append(steps.pop(0))
         return [*early, *tested.steps, *steps]
 
 
 def _as_copy(step: Step) -> Copy | None:
-    """A step of a rule may be the core's own copy, or a constant may make it one."""
-    given = {o.name: x for o, x in zip(step.opcode.operands, step.operands, strict=True)}
-    known = {name: constant(x.value) for name, x in given.items() if isinstance(x, ConstantRead)}
-    if len(step.opcode.meaning.results) > 1:
+    """The step as a `Copy`, which allocation may remove, if with its constants it only copies."""
+    results = step.opcode.meaning.results
+    if len(results) > 1:
         return None
-    ((name, expression),) = step.opcode.meaning.results.items()
-    result, source = given.get(name), given.get(substituted([expression], known)[0].detail)
+    given = step.operands_by_name
+    known: dict[str, Expression] = {}
+    for name, operand in given.items():
+        if isinstance(operand, ConstantRead):
+            assert isinstance(operand.value, int)  # the curves' versions are merged later
+            known[name] = constant(operand.value)
+    ((result_name, expression),) = results.items()
+    (simplified,) = substituted([expression], known)
+    result, source = given.get(result_name), given.get(simplified.detail)
     if isinstance(result, Register) and isinstance(source, Register):
         return Copy(result, source, step.span)
     return None
 
 
 def _constants(inputs: Sequence[Given | None]) -> dict[str, int]:
+    """The constants among a test's inputs, by the names that rules give them."""
     return {name: x for name, x in zip("xy", inputs, strict=False) if isinstance(x, int)}

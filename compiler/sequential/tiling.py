@@ -1,4 +1,9 @@
-"""Covers a block's arithmetic with the cheapest rules, some of which do two operations at once."""
+"""Covers a block's arithmetic with the cheapest rules, by tree pattern matching.
+
+It takes a block of the IR, and gives a tile for each operation. A tile may cover two operations,
+such as a product and a sum, if nothing else reads the inner one. The cover is greedy, from the
+block's end backwards.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,18 +19,25 @@ _KINDS = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.WORD_XOR)
 _PRICE_OF_A_SLOT = 0.001
 """A slot's price in cycles. Between equals, it decides for an immediate."""
 Inputs = dict[str, Operand]
+"""The operands that the names in a pattern stand for."""
 
 
 class Tile(NamedTuple):
+    """A rule, laid over one operation and perhaps over those that make its operands."""
+
     rule: Rule
     inputs: Inputs
     inner: tuple[Op, ...]
-    """The other operations that it takes care of."""
+    """The other operations that the tile covers."""
     cost: float
+    """The tile's cycles, less what the inner operations would cost on their own."""
 
 
 class Tiler:
-    """`stored` gives a constant as the machine holds it, and `price` what it costs to get that."""
+    """Chooses tiles.
+
+    `stored` gives a constant as the machine holds it, and `price` what it costs to have that.
+    """
 
     def __init__(
         self, machine: InstructionSet, stored: Callable[[Const], int], price: Callable[[int], float]
@@ -36,77 +48,91 @@ class Tiler:
         self._general: dict[tuple[str, Kind], Tile] = {}
         """The best tile for an operation on two different values, which most are."""
         self._patterns: dict[tuple[str, Kind], list[tuple[str, Pattern]]] = {}
+        """The named patterns that the target may have rules for, by ring and outermost kind."""
+        self._can_fuse = False
         for name, pattern in ARITHMETIC.items():
             assert isinstance(pattern, tuple)
             if machine.book.plausible(machine.book.goals.arithmetic(name)):
-                self._patterns.setdefault((name.split(".")[0], pattern[0]), []).append(
-                    (name, pattern)
-                )
-        self._fuses = any(
-            isinstance(part, tuple)
-            for patterns in self._patterns.values()
-            for _, pattern in patterns
-            if isinstance(pattern, tuple)
-            for part in pattern
-        )
+                ring, _ = name.split(".")
+                kind, left, right = pattern
+                self._patterns.setdefault((ring, kind), []).append((name, pattern))
+                if isinstance(left, tuple) or isinstance(right, tuple):
+                    self._can_fuse = True
 
     def cover(self, block: Block, may_fuse: bool) -> dict[Op, Tile | None]:
-        """For each operation of arithmetic its tile, or None if it lies inside another's."""
-        loose: set[Operand] = set()
-        if may_fuse and self._fuses:
-            reads = Counter[Operand](x for op in block.ops for x in op.operands)
-            reads.update(x for op in block.ops for inner in op.regions for x in inner.captured())
-            reads.update(block.results)
-            loose = {
-                r for op in block.ops if not op.is_ordered for r in op.results if reads[r] == 1
-            }
+        """The tile of each operation of arithmetic, or None for one that lies inside another's."""
+        single_use: set[Operand] = set()
+        if may_fuse and self._can_fuse:
+            single_use = _single_use_values(block)
         tiles: dict[Op, Tile | None] = {}
         for op in reversed(block.ops):
             if op.kind in _KINDS and op not in tiles:
-                tiles[op] = tile = self.best(op, set() if op.is_ordered else loose)
+                tiles[op] = tile = self.best(op, set() if op.is_ordered else single_use)
                 tiles |= dict.fromkeys(tile.inner)
         return tiles
 
-    def best(self, op: Op, loose: set[Operand]) -> Tile:
-        """`loose` are the values that need not be made, if their one reader can do without."""
+    def best(self, op: Op, single_use: set[Operand]) -> Tile:
+        """The cheapest tile for an operation. It may cover the producers of `single_use` values."""
         a, b = op.operands
-        is_general = a is not b and all(isinstance(x, Value) and x not in loose for x in (a, b))
-        if known := is_general and self._general.get((self._ring(op), op.kind)):
-            return known._replace(inputs={"x": a, "y": b})
-        if tile := min(self._tiles(op, loose), key=lambda tile: tile.cost, default=None):
-            if is_general:
-                self._general[self._ring(op), op.kind] = tile
-            return tile
-        name = f"{self._ring(op)}.{op.kind.name.lower().removeprefix('word_')}"
-        remedy = f'an instruction that does that, or `rules."{name}"`'
-        raise self._machine.lacks(f"carry out `{name}`", op.span, remedy)
+        ring = self._ring(op)
+        is_general = a is not b and all(
+            isinstance(x, Value) and x not in single_use for x in (a, b)
+        )
+        if is_general and (ring, op.kind) in self._general:
+            return self._general[ring, op.kind]._replace(inputs={"x": a, "y": b})
+        tile = min(self._tiles(op, single_use), key=lambda tile: tile.cost, default=None)
+        if tile is None:
+            name = f"{ring}.{op.kind.name.lower().removeprefix('word_')}"
+            remedy = f'an instruction that does that, or `rules."{name}"`'
+            raise self._machine.lacks(f"carry out `{name}`", op.span, remedy)
+        if is_general:
+            self._general[ring, op.kind] = tile
+        return tile
 
     def _ring(self, op: Op) -> str:
+        """Whose instructions do an operation: the first part of the name of its rule."""
         in_field = op.results[0].type is Type.FIELD or self._machine.counts_in_field
         return "field" if in_field else "integer"
 
-    def _tiles(self, op: Op, loose: set[Operand]) -> Iterator[Tile]:
-        machine = self._machine
-        for kind, operands in _spellings(op, machine):
+    def _tiles(self, op: Op, single_use: set[Operand]) -> Iterator[Tile]:
+        for kind, operands in _equivalent_forms(op, self._machine):
             for name, pattern in self._patterns.get((self._ring(op), kind), ()):
-                for inputs, inner in _matches(pattern, kind, operands, loose):
-                    constants = {
-                        n: self._stored(x) for n, x in inputs.items() if isinstance(x, Const)
-                    }
-                    if rule := machine.rule(name, constants):
-                        in_slots = (v for n, v in constants.items() if n not in rule.immediates)
-                        cost = machine.book.cost(rule) + sum(
-                            self._price(v) + _PRICE_OF_A_SLOT for v in in_slots
-                        )
-                        saved = sum(self._alone(each) for each in inner)
-                        yield Tile(rule, inputs, inner, cost - saved)
+                for inputs, inner in _matches(pattern, kind, operands, single_use):
+                    if tile := self._tile(name, inputs, inner):
+                        yield tile
 
-    def _alone(self, op: Op) -> float:
+    def _tile(self, name: str, inputs: Inputs, inner: tuple[Op, ...]) -> Tile | None:
+        """The tile for one match of a pattern, if a rule takes its constants."""
+        constants = {key: self._stored(x) for key, x in inputs.items() if isinstance(x, Const)}
+        rule = self._machine.rule(name, constants)
+        if rule is None:
+            return None
+        in_slots = [value for key, value in constants.items() if key not in rule.immediates]
+        cost = self._machine.book.cost(rule)
+        cost += sum(self._price(value) + _PRICE_OF_A_SLOT for value in in_slots)
+        saved = sum(self._cost_alone(op) for op in inner)
+        return Tile(rule, inputs, inner, cost - saved)
+
+    def _cost_alone(self, op: Op) -> float:
         return min((tile.cost for tile in self._tiles(op, set())), default=float("inf"))
 
 
-def _spellings(op: Op, machine: InstructionSet) -> Iterator[tuple[Kind, list[Operand]]]:
-    """As it is written; and with a constant, as the opposite operation."""
+def _single_use_values(block: Block) -> set[Operand]:
+    """The block's own values that are read just once. Those of ordered operations do not count."""
+    reads = Counter[Operand](block.results)
+    for op in block.ops:
+        reads.update(op.operands)
+        for region in op.regions:
+            reads.update(region.captured())
+    single_use: set[Operand] = set()
+    for op in block.ops:
+        if not op.is_ordered:
+            single_use.update(result for result in op.results if reads[result] == 1)
+    return single_use
+
+
+def _equivalent_forms(op: Op, machine: InstructionSet) -> Iterator[tuple[Kind, list[Operand]]]:
+    """The operation as it is written; then a + c as a - (-c), or a - c as a + (-c)."""
     yield op.kind, op.operands
     a, b = op.operands
     if op.kind in (Kind.ADD, Kind.SUB) and isinstance(b, Const):
@@ -115,30 +141,36 @@ def _spellings(op: Op, machine: InstructionSet) -> Iterator[tuple[Kind, list[Ope
 
 
 def _matches(
-    pattern: Pattern, kind: Kind, operands: list[Operand], loose: set[Operand]
+    pattern: Pattern, kind: Kind, operands: list[Operand], single_use: set[Operand]
 ) -> Iterator[tuple[Inputs, tuple[Op, ...]]]:
     """Each way to lay the pattern over an operation: its inputs, and the operations inside."""
     if not isinstance(pattern, tuple) or pattern[0] is not kind:
         return
-    for order in (operands, operands[::-1]) if kind in COMMUTATIVE else (operands,):
+    orders = [operands]
+    if kind in COMMUTATIVE:
+        orders.append(operands[::-1])
+    for order in orders:
         sides = [
-            _at(part, operand, loose) for part, operand in zip(pattern[1:], order, strict=True)
+            _matches_at(part, operand, single_use)
+            for part, operand in zip(pattern[1:], order, strict=True)
         ]
-        for (left, first), (right, second) in product(*sides):
+        for (left, left_ops), (right, right_ops) in product(*sides):
             if all(left[name] == right[name] for name in left.keys() & right.keys()):
-                yield left | right, first + second
+                yield left | right, left_ops + right_ops
 
 
-def _at(
-    pattern: Pattern, operand: Operand, loose: set[Operand]
+def _matches_at(
+    pattern: Pattern, operand: Operand, single_use: set[Operand]
 ) -> list[tuple[Inputs, tuple[Op, ...]]]:
+    """Each way to lay a part of a pattern over an operand."""
     if isinstance(pattern, str):
         return [({pattern: operand}, ())]
     if isinstance(pattern, int):
         return [({}, ())] if operand == Const(operand.type, pattern) else []
-    if not isinstance(operand, Value) or not operand.op or operand not in loose:
+    if not isinstance(operand, Value) or not operand.op or operand not in single_use:
         return []
     op = operand.op
     return [
-        (inputs, (op, *inner)) for inputs, inner in _matches(pattern, op.kind, op.operands, loose)
+        (inputs, (op, *inner))
+        for inputs, inner in _matches(pattern, op.kind, op.operands, single_use)
     ]

@@ -1,7 +1,10 @@
-"""Instruction scheduling for cores whose units work beside one another.
+"""Instruction scheduling for cores whose functional units work beside one another.
 
-It takes straight-line code of whole operations, and gives words in which each is started and later
-stored. `reordering.py` chooses the order before registers are allocated, and `packing.py` makes the
-words afterwards. Both use the search in `search.py`, which is not trusted: `audit.py` checks the
-words.
+It takes basic blocks of whole operations, and gives words in which each operation is started and
+later stored, with other work in between. It runs twice. `reordering.py` chooses the order while
+registers are still virtual, and `packing.py` makes the words after allocation.
+
+Read `problem.py` first, and then `search.py`, which both runs use. The search looks words up in the
+pipeline automaton of `moves.py`, and stops early at the lower bound of `bounds.py`. It is not
+trusted: `audit.py` checks the words.
 """

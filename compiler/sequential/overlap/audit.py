@@ -1,7 +1,7 @@
-"""Checks that a block's words do what its operations would do one after another.
+"""Translation validation of a scheduled block: its words must do what its operations do in turn.
 
-It shares nothing with the search. It issues the words by the machine's own rules, with names in
-place of numbers, and compares what the places hold at the end.
+The check shares nothing with the search. It issues the words by the machine's own rules, with value
+numbers in place of data, and compares what every place holds at the end.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -13,7 +13,7 @@ from ....isa.refusals import Fault
 from ....isa.sequential.instructions import Instruction, Opcode
 from ....isa.sequential.meaning import RECEIVED, SENT
 from ....isa.sequential.pipeline import Action, actions_of
-from ..code import ConstantRead, Step
+from ..code import Step
 from ..lines import WordLine
 from ..machine import InstructionSet
 from ..slots import Allocation
@@ -27,9 +27,9 @@ def audit_words(
     allocation: Allocation,
     machine: InstructionSet,
 ) -> None:
-    """Raises `InternalError` if they differ, or if a word breaks a rule of the machine."""
-    names: dict[Hashable, int] = {}
-    expected, found = _Places(names, machine), _Places(names, machine)
+    """Raises `InternalError` if the words differ from the operations, or break a timing rule."""
+    value_numbers: dict[Hashable, int] = {}
+    expected, found = _Places(value_numbers, machine), _Places(value_numbers, machine)
     for line in operations:
         expected.carry_out(_instruction(line.step, allocation))
     try:
@@ -46,18 +46,17 @@ def audit_words(
 
 
 def _instruction(step: Step, allocation: Allocation) -> Instruction:
-    operands = []
-    for each in step.operands:
-        if isinstance(each, ConstantRead) and each not in allocation.slots:
-            operands.append(allocation.late[each.value][0])
-        else:
-            operands.append(each if isinstance(each, int) else allocation.slots[each])
+    operands = (
+        each if isinstance(each, int) else allocation.possible_slots(each)[0]
+        for each in step.operands
+    )
     return Instruction(step.opcode, tuple(operands))
 
 
 def _actions(
     words: Sequence[WordLine], allocation: Allocation, machine: InstructionSet
 ) -> Iterator[Action]:
+    """What the words do, in the order in which it takes effect. Raises `Fault` at a broken rule."""
     target = machine.target
     pipeline, timing = target.pipeline, target.pipeline.settled
     bundles = [[_instruction(s, allocation) for s in (w.step, *w.parallel)] for w in words]
@@ -80,11 +79,17 @@ def _actions(
 def _bundle_issues(
     bundles: Sequence[Sequence[Instruction]], other_bits: Sequence[int], target: FixedControlTarget
 ) -> list[tuple[list[Instruction], int]]:
-    """By way of their bits, so that instructions which cannot share a word are noticed."""
-    issuing, stall, issued = target.issuing, Stall.NONE, list[tuple[int, int]]()
+    """The instructions and the cycles of each issue of a word.
+
+    The bundles are encoded and decoded again, so that instructions which cannot share a word are
+    noticed.
+    """
+    issuing, stall = target.issuing, Stall.NONE
+    issued: list[tuple[int, int]] = []  # each word, with its cycles
     for bundle, word in zip(bundles, other_bits, strict=True):
         for instruction in bundle:
-            word |= target.encode(instruction) if instruction.opcode.unit else 0
+            if instruction.opcode.unit:
+                word |= target.encode(instruction)
         opcodes = [each.opcode for each in issuing.instructions_in(word)]
         cycles, stall = issuing.stay(word, opcodes, stall, target.dispatch_cycles)
         issued += [(word, each) for each in cycles]
@@ -98,17 +103,21 @@ def _bundle_issues(
 
 
 class _Places:
-    """Equal computations get equal numbers from `names`."""
+    """The value number that each slot, register and cell of a unit holds.
 
-    def __init__(self, names: dict[Hashable, int], machine: InstructionSet) -> None:
+    Two instances that share `value_numbers` give equal computations equal numbers.
+    """
+
+    def __init__(self, value_numbers: dict[Hashable, int], machine: InstructionSet) -> None:
         self.held: dict[Hashable, int] = {}
-        self._names = names
+        self._value_numbers = value_numbers
         self._wholes: dict[Opcode, Opcode] = {
             start: whole for whole in machine.target.operations.values() for start, _ in whole.pairs
         }
+        """The whole operation that each start begins, whichever unit it uses."""
 
     def value_in(self, place: Hashable) -> int:
-        return self.held[place] if place in self.held else self._name(("at first", place))
+        return self.held[place] if place in self.held else self._number_of(("at first", place))
 
     def carry_out(self, instruction: Instruction) -> None:
         opcode = instruction.opcode
@@ -116,8 +125,9 @@ class _Places:
         if opcode.stores:
             self.held[instruction.written[0]] = values[0]
             return
-        for older, newer in instruction.shifts if isinstance(instruction, Action) else ():
-            self.held[older] = self.value_in(newer)
+        if isinstance(instruction, Action):
+            for older, newer in instruction.shifts:
+                self.held[older] = self.value_in(newer)
         written: list[Hashable] = list(instruction.written)
         if RECEIVED in opcode.meaning.reads or SENT in opcode.meaning.results:
             values.append(self.value_in(_STREAM))
@@ -125,7 +135,7 @@ class _Places:
         immediates = [each for each in instruction.operands if isinstance(each, int)]
         operation = self._wholes.get(opcode, opcode), tuple(values), tuple(immediates)
         for number, place in enumerate(written):
-            self.held[place] = self._name((operation, number))
+            self.held[place] = self._number_of((operation, number))
 
-    def _name(self, description: Hashable) -> int:
-        return self._names.setdefault(description, len(self._names))
+    def _number_of(self, description: Hashable) -> int:
+        return self._value_numbers.setdefault(description, len(self._value_numbers))

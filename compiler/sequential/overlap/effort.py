@@ -7,29 +7,28 @@ from ...backend import Level
 
 
 class Effort(NamedTuple):
+    """A budget of trials for the annealer."""
+
     trials_for_an_operation: int
-    """In a block that takes all the time of a run."""
+    """The trials for each operation of a block that takes all the time of a run."""
     most_trials: int
+    """The limit for such a block as a whole."""
 
     def shared(self, blocks: Sequence[tuple[int, float]]) -> list[int]:
-        """The trials of blocks, each given by its operations and by how often it runs."""
+        """The trials for each block, by its share of the run. A block is a size and a frequency."""
         total = sum(size * frequency for size, frequency in blocks) or 1
-        return [
-            round(
-                size
-                * frequency
-                / total
-                * min(size * self.trials_for_an_operation, self.most_trials)
-            )
-            for size, frequency in blocks
-        ]
+        trials: list[int] = []
+        for size, frequency in blocks:
+            share = size * frequency / total
+            trials.append(round(share * min(size * self.trials_for_an_operation, self.most_trials)))
+        return trials
 
     def times(self, factor: float) -> "Effort":
         return Effort(*(round(factor * each) for each in self))
 
 
 def effort_for(level: Level, factor: float) -> Effort | None:
-    """At -O 0 nothing overlaps. `factor` is the user's --effort."""
+    """The effort at a level: None at -O 0, where nothing overlaps. `factor` is --effort."""
     if level == "0":
         return None
     return _QUICK if level == "1" else _THOROUGH.times(factor)

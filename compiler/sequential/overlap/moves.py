@@ -1,8 +1,8 @@
-"""The quickest words that lead from one start of an operation to the next.
+"""A pipeline automaton: the quickest words that lead from one operation's start to the next.
 
 A state says what the units are doing and which results wait to be stored, but not whose they are.
-There are few, so each move is searched once and then looked up, as in an automaton-based pipeline
-model. The machine's rules come from `isa`.
+There are few states, so each transition is found once, by Dijkstra's algorithm, and then looked up.
+The machine's timing rules come from `isa`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,57 +24,76 @@ from .problem import Room
 
 
 class Unstored(NamedTuple):
+    """The result of an operation that has been started, and not yet stored."""
+
     store: Opcode
     depth: int
-    """The cell of its unit that holds it."""
+    """The cell of its unit that holds the result."""
 
 
 class AutomatonState(NamedTuple):
+    """The state of the core, as far as it decides which words can be issued next."""
+
     timing: PipelineState
     stall: Stall = Stall.NONE
     late_bits: int | None = None
-    """What the late fields must hold. A unit is said to take them once, but they are kept steady
-    for as long as it works, in case it looks again."""
+    """What the late fields must hold, or None if they are free. A unit is said to take them once,
+    but they are held steady for as long as it works, in case it looks again."""
     unstored: tuple[Unstored, ...] = ()
-    """The earliest start first."""
+    """The results that wait to be stored, the earliest start first."""
 
 
 class WordPattern(NamedTuple):
     """A word without its operands."""
 
     opcode: Opcode | None = None
-    """What it starts, or an instruction that needs no unit."""
+    """The word's start, or its instruction that needs no unit."""
     store: Opcode | None = None
-    """What will store the result of that start. Without one, the start is a dummy."""
+    """The instruction that will store the result of that start. A dummy start has none."""
     stored: tuple[int, ...] = ()
-    """The positions among the state's `unstored` of the results that it stores."""
+    """The results that the word stores, by their positions in the state's `unstored`."""
     other_bits: int = 0
 
 
-class Placed(NamedTuple):
+class IssuedWord(NamedTuple):
     """A word as it is issued in some state."""
 
     word: WordPattern
     stores: tuple[Opcode, ...]
     wait: int
+    """The cycles for which an interlock holds the word back."""
     cycles: int
-    """With the wait."""
+    """The word's cycles, with the wait."""
     after: int
     """The number of the next state."""
 
 
 class Transition(NamedTuple):
-    words: tuple[Placed, ...]
+    """Some words, and the state that they lead to."""
+
+    words: tuple[IssuedWord, ...]
     cycles: int
     after: int
-    kept: tuple[int, ...]
-    """The positions of the results that were waiting before it, and still are."""
+    still_unstored: tuple[int, ...]
+    """The positions of the results that waited before these words, and still wait."""
     idle_words: int = 0
-    """After a block's last words: how many idle ones must follow."""
+    """How many idle words must follow, if these are the last words of a block."""
+
+
+class _Rank(NamedTuple):
+    """The order in which transitions are preferred."""
+
+    cycles: int
+    words: int
+    unstored: int
+
+
+def _rank_of(move: Transition) -> _Rank:
+    return _Rank(move.cycles, len(move.words), len(move.still_unstored))
 
 
 class Moves:
-    """States go by their numbers. 0 is that in which a block begins."""
+    """The automaton of one machine. States go by their numbers, and a block begins in state 0."""
 
     def __init__(self, machine: InstructionSet) -> None:
         self.machine = machine
@@ -82,10 +101,12 @@ class Moves:
         self.pipeline = target.pipeline_for(is_cautious=True)
         self._issuing = None
         self.ending_mask = 0
+        """The bits of a word that the controller takes over at the end of a command."""
         if isinstance(target, FixedControlTarget):
             self._issuing, ending = target.issuing, target.controller.ending
             self.ending_mask = target.issuing.mask_of([*ending.cleared, *ending.unknown])
         self.idle = self._idle_opcode()
+        """The instruction that does nothing, if the core has one."""
         self.states = [AutomatonState(self.pipeline.settled)]
         self._numbers = {self.states[0]: 0}
         self._waits = cache(self._waits)
@@ -95,49 +116,59 @@ class Moves:
 
     @property
     def styles(self) -> list[Style]:
-        """Those that make a difference on this core."""
+        """The styles that make a difference on this core."""
         if not self._issuing or not self._issuing.rules.stalls:
             return [Style()]
         return [Style(is_brief, spends) for is_brief in (False, True) for spends in (False, True)]
 
     def cycles_of(self, opcode: Opcode) -> int:
-        """Of a word that holds just that instruction, and does not stall."""
+        """The cycles of a word that holds just this instruction, and does not stall."""
         return self.machine.unit.cycles(opcode)
 
     def to_start(self, state: int, opcode: Opcode, needed: int, style: Style) -> Transition | None:
-        """`needed` has a bit for each unstored result that must be stored first."""
-        best, best_rank = None, (0, 0, 0)
+        """The quickest words that end by starting an operation, or None if there are none.
+
+        `needed` is a set of bits: the positions of the unstored results that must be stored first.
+        It is an integer because the search makes one, as a key of the cache, in every step.
+        """
+        best: Transition | None = None
+        best_rank = _Rank(0, 0, 0)
         for move in self._reachable(state, style):
-            if best and move.cycles > best_rank[0]:
+            if best and move.cycles > best_rank.cycles:
                 break
-            if any(needed >> position & 1 for position in move.kept):
+            if any(needed >> position & 1 for position in move.still_unstored):
                 continue
-            for last in self._starts(move.after, opcode, style.is_brief):
-                rank = move.cycles + last.wait, len(move.words), len(move.kept)
-                if (not best or rank < best_rank) and self.to_end(last.after, Room(), Style()):
-                    best, best_rank = _extended(move, last), rank
+            for start in self._starts(move.after, opcode, style.is_brief):
+                rank = _rank_of(move)._replace(cycles=move.cycles + start.wait)
+                is_better = best is None or rank < best_rank
+                if is_better and self.to_end(start.after, Room(), Style()):  # no dead end
+                    best, best_rank = _extended(move, start), rank
         if best is None and style.is_brief:
             return self.to_start(state, opcode, needed, style._replace(is_brief=False))
         return best
 
     def to_end(self, state: int, room: Room, style: Style) -> Transition | None:
-        """Stores all results, and waits until the next block can take the units to be free."""
+        """The quickest words that store all results and leave the units as a block expects them."""
         for move in self._reachable(state, style):
             if self._is_settled(self.states[move.after]):
                 return move._replace(idle_words=self._idle_words_after(move.words, room))
         return None
 
     def _is_settled(self, state: AutomatonState) -> bool:
+        """Whether another block can begin in a state."""
         ages = zip(self.pipeline.units.values(), state.timing.ages, strict=True)
         are_free = all(unit.interlocked or not each for unit, each in ages)
         is_between_words = state.stall is Stall.NONE and state.late_bits is None
         return are_free and is_between_words and not state.unstored and not state.timing.started
 
-    def _idle_words_after(self, words: Sequence[Placed], room: Room) -> int:
-        """The word before these, which starts the last operation, is taken to need all fields."""
+    def _idle_words_after(self, words: Sequence[IssuedWord], room: Room) -> int:
+        """How many idle words must follow a block's last words, to meet the demands of `room`.
+
+        The word before these, which starts the last operation, is taken to need all its fields.
+        """
         needed = max(room.idle_words, room.ending_words) - len(words)
-        for distance, placed in enumerate(reversed(words)):
-            for opcode in filter(None, (placed.word.opcode, *placed.stores)):
+        for distance, issued in enumerate(reversed(words)):
+            for opcode in filter(None, (issued.word.opcode, *issued.stores)):
                 needed = max(needed, self.margin_of(opcode, room) - distance)
         return max(0, needed)
 
@@ -151,25 +182,25 @@ class Moves:
     # The search
 
     def _reachable(self, state: int, style: Style) -> Iterator[Transition]:
-        """What stores and waits lead to, the quickest and then the shortest first."""
-        kept = tuple(range(len(self.states[state].unstored)))
-        numbers = count()
-        queue = [(0, 0, len(kept), next(numbers), Transition((), 0, state, kept))]
+        """The transitions from a state that only store and wait, in the order of `_Rank`."""
+        nothing = Transition((), 0, state, tuple(range(len(self.states[state].unstored))))
+        serials = count()  # among equals, the first found comes first
+        queue = [(_rank_of(nothing), next(serials), nothing)]
         seen: set[tuple[int, tuple[int, ...]]] = set()
         while queue:
-            move = heappop(queue)[-1]
-            if (move.after, move.kept) in seen:
+            _, _, move = heappop(queue)
+            if (move.after, move.still_unstored) in seen:
                 continue
-            seen.add((move.after, move.kept))
+            seen.add((move.after, move.still_unstored))
             yield move
-            for placed in self._waits(move.after):
-                if not (placed.word.opcode and style.spends_words):
-                    longer = _extended(move, placed)
-                    rank = longer.cycles, len(longer.words), len(longer.kept)
-                    heappush(queue, (*rank, next(numbers), longer))
+            for issued in self._waits(move.after):
+                is_dummy = issued.word.opcode is not None
+                if not (is_dummy and style.spends_words):
+                    longer = _extended(move, issued)
+                    heappush(queue, (_rank_of(longer), next(serials), longer))
 
-    def _waits(self, state: int) -> list[Placed]:
-        """The legal words that start nothing of the program's."""
+    def _waits(self, state: int) -> list[IssuedWord]:
+        """The legal words that start nothing of the program's: stores, an idle word, a dummy."""
         positions = range(len(self.states[state].unstored))
         sizes = range(1, len(positions) + 1) if self._target.has_bundles else [1]
         words = [
@@ -177,89 +208,105 @@ class Moves:
         ]
         if self.idle:
             words.append(WordPattern())
-        waits = [placed for word in words if (placed := self._placed(state, word))]
+        waits = [issued for word in words if (issued := self._issue(state, word))]
         stalls = self._issuing.rules.stalls if self._issuing else {}
-        for name in (name for name in stalls if stalls[name] == min(stalls.values())):
-            if dummy := self._placed(state, WordPattern(self._target.instruction_set[name])):
+        shortest = [name for name in stalls if stalls[name] == min(stalls.values())]
+        for name in shortest:
+            if dummy := self._issue(state, WordPattern(self._target.instruction_set[name])):
                 return [*waits, dummy]
         return waits
 
-    def _starts(self, state: int, opcode: Opcode, is_brief: bool) -> list[Placed]:
-        """The legal words that begin the operation, on any of its units."""
+    def _starts(self, state: int, opcode: Opcode, is_brief: bool) -> list[IssuedWord]:
+        """The legal words that begin an operation, on any of its units."""
         if not opcode.pairs:
-            return list(filter(None, [self._placed(state, WordPattern(opcode))]))
-        found: list[Placed] = []
+            issued = self._issue(state, WordPattern(opcode))
+            return [issued] if issued else []
+        found: list[IssuedWord] = []
         for start, store in opcode.pairs:
             stall = self._issuing.rules.stalls.get(start.name) if self._issuing else None
-            for bits in [0, *self._idle_bits_of(start)] if stall and is_brief else [0]:
-                placed = self._placed(state, WordPattern(start, store, other_bits=bits))
-                if placed and (not stall or is_brief == (placed.cycles < stall)):
-                    found.append(placed)
+            other_bits = [0]
+            if stall and is_brief:
+                other_bits += self._idle_bits_of(start)
+            for bits in other_bits:
+                issued = self._issue(state, WordPattern(start, store, other_bits=bits))
+                if issued and (not stall or is_brief == (issued.cycles < stall)):
+                    found.append(issued)
         return found
 
     def _idle_bits_of(self, start: Opcode) -> list[int]:
-        """Any control bit that does nothing beside this start, and so only keeps it brief."""
+        """A list of at most one control bit that only keeps this start from stalling."""
         words = self._target.words
         own = words.encodings[start.name]
         for field in self._target.word_fields.values():
             if field.width == 1 and not field.mask & (own.fixed_mask | own.operand_mask):
-                spelt = words.decode_bundle(own.pattern | field.mask)
-                if [each.opcode for each in spelt] == [start]:
+                decoded = words.decode_bundle(own.pattern | field.mask)
+                if [each.opcode for each in decoded] == [start]:
                     return [field.mask]
         return []
 
     # One word
 
-    def _placed(self, number: int, word: WordPattern) -> Placed | None:
-        """None if the word breaks a rule, or loses a result."""
+    def _issue(self, number: int, word: WordPattern) -> IssuedWord | None:
+        """Issues a word in state `number`. Gives None if it breaks a rule, or loses a result."""
         state = self.states[number]
         stores = tuple(state.unstored[position].store for position in word.stored)
-        opcodes = [*filter(None, [word.opcode]), *stores]
+        opcodes = [word.opcode, *stores] if word.opcode else list(stores)
         starts = word.opcode.starts if word.opcode else ""
         if starts and not self.pipeline.is_free(state.timing, starts):
             return None
         try:
             word, stay, late_bits = self._stay(state, word, opcodes)
-            wait, timing, unstored = self._issued(state, word, opcodes, stay)
+            wait, timing, unstored = self._advance(state, word, opcodes, stay)
         except Fault:
             return None
-        if not self.pipeline.is_working(timing) and not (starts and stay.cycles == (1,)):
+        # A start that stays for one cycle takes its late fields from the next word.
+        takes_late_fields = starts and stay.cycles == (1,)
+        if not self.pipeline.is_working(timing) and not takes_late_fields:
             late_bits = None
         after = AutomatonState(timing, stay.stall, late_bits, unstored)
         if after not in self._numbers:
             self._numbers[after] = len(self.states)
             self.states.append(after)
-        return Placed(word, stores, wait, wait + sum(stay.cycles), self._numbers[after])
+        return IssuedWord(word, stores, wait, wait + sum(stay.cycles), self._numbers[after])
 
     def _stay(
         self, state: AutomatonState, word: WordPattern, opcodes: list[Opcode]
     ) -> tuple[WordPattern, Stay, int | None]:
-        """The word with any late bits that it must carry, its cycles, and those for the next."""
+        """The word with the late bits that it must carry, its cycles, and the next late bits.
+
+        Raises `Fault` if its instructions cannot share a word, or clash with the late bits.
+        """
         if not self._issuing or not self._target.has_bundles:
             opcode = next(iter(opcodes), self.idle)
             assert opcode
             return word, Stay((self.cycles_of(opcode),), Stall.NONE), None
-        bits, decided, fields, late_mask = word.other_bits, 0, 0, self._issuing.late_mask
-        for encoding in (self._target.words.encodings[opcode.name] for opcode in opcodes):
-            if (
-                encoding.operand_mask & fields
-                or (encoding.pattern ^ bits) & encoding.fixed_mask & decided
-            ):
+        bits, late_mask = word.other_bits, self._issuing.late_mask
+        decided = operand_bits = 0  # the masks of what the instructions so far occupy
+        for opcode in opcodes:
+            encoding = self._target.words.encodings[opcode.name]
+            disagreement = (encoding.pattern ^ bits) & encoding.fixed_mask & decided
+            if disagreement or encoding.operand_mask & operand_bits:
                 raise Fault("the instructions cannot share a word")
-            bits, decided = bits | encoding.pattern, decided | encoding.fixed_mask
-            fields |= encoding.operand_mask
+            bits |= encoding.pattern
+            decided |= encoding.fixed_mask
+            operand_bits |= encoding.operand_mask
         if state.late_bits is not None:
             if (bits ^ state.late_bits) & late_mask & decided:
                 raise Fault("a unit that is working needs other late fields")
             word = word._replace(other_bits=word.other_bits | state.late_bits & ~decided)
             bits |= state.late_bits
         stay = self._issuing.stay(bits, opcodes, state.stall, self._target.dispatch_cycles)
-        return word, stay, bits & late_mask if late_mask else None
+        late_bits = bits & late_mask if late_mask else None
+        return word, stay, late_bits
 
-    def _issued(
+    def _advance(
         self, state: AutomatonState, word: WordPattern, opcodes: list[Opcode], stay: Stay
     ) -> tuple[int, PipelineState, tuple[Unstored, ...]]:
-        """The word's wait, and the timing and the unstored results after it."""
+        """Steps the pipeline over a word.
+
+        Gives the word's wait, and the timing and the unstored results after it. Raises `Fault` if a
+        result would be lost.
+        """
         timing, unstored, wait = state.timing, list(state.unstored), 0
         for cycles in stay.cycles:
             issue = self.pipeline.issue(timing, opcodes, cycles)
@@ -285,6 +332,7 @@ class Moves:
 
 
 def _after_start(result: Unstored, unit: str, shifted: int) -> Unstored:
+    """A result's new place, after a start on `unit` has moved `shifted` results one cell on."""
     if result.store.stores != unit:
         return result
     if result.depth >= shifted:
@@ -292,6 +340,11 @@ def _after_start(result: Unstored, unit: str, shifted: int) -> Unstored:
     return result._replace(depth=result.depth + 1)
 
 
-def _extended(move: Transition, placed: Placed) -> Transition:
-    kept = tuple(each for at, each in enumerate(move.kept) if at not in placed.word.stored)
-    return Transition((*move.words, placed), move.cycles + placed.cycles, placed.after, kept)
+def _extended(move: Transition, issued: IssuedWord) -> Transition:
+    """A transition with one more word."""
+    still_unstored = tuple(
+        each for at, each in enumerate(move.still_unstored) if at not in issued.word.stored
+    )
+    return Transition(
+        (*move.words, issued), move.cycles + issued.cycles, issued.after, still_unstored
+    )

@@ -1,4 +1,8 @@
-"""Turns allocated lines of whole operations into the words that start and store them."""
+"""Scheduling after allocation: turns whole operations into the words that start and store them.
+
+It takes a listing, or one basic block of it, and gives the same with the units' timing made
+explicit: starts, stores, and words that wait. Each allocated block is audited.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -11,29 +15,36 @@ from ..slots import Allocation
 from .audit import audit_words
 from .bounds import lower_bound
 from .effort import Effort
-from .moves import Moves, Placed
+from .moves import IssuedWord, Moves
 from .problem import Access, OverlapProblem, Predecessors, Room, dependences_of
 from .search import OverlapSchedule, Stuck, best_schedule, schedule_in_order
 
 
 class Packed(NamedTuple):
-    """One basic block."""
+    """The words of one basic block."""
 
     lines: list[WordLine]
     cycles: int
     excess: int
+    """The words beyond the block's room."""
     idle_words: int
-    """So many must follow the lines. The cycles count them, and any padding."""
+    """How many idle words must follow the lines. `cycles` counts them, and any padding."""
     problem: OverlapProblem
 
 
 class LoopTime(NamedTuple):
+    """The cycles of one round of a loop, and a lower bound on them."""
+
     cycles: int
     lower_bound: int
 
 
 def other_places(opcode: Opcode, is_ordered: bool) -> Access:
-    """What an instruction uses beside its slots."""
+    """What an instruction reads and writes beside its slots.
+
+    The host's stream and the order of `ordered` steps count as places, which keeps their users in
+    order.
+    """
     writes: list[Hashable] = list(opcode.registers_written)
     if opcode.uses_stream:
         writes.append("(stream)")
@@ -45,7 +56,10 @@ def other_places(opcode: Opcode, is_ordered: bool) -> Access:
 def packed_listing(
     listing: Listing, moves: Moves, allocation: Allocation | None, effort: Effort | None
 ) -> tuple[Listing, LoopTime | None]:
-    """Without an `effort` nothing overlaps. It also gives the time of the hottest simple loop."""
+    """The listing with every block packed, and the time of its hottest loop of one block.
+
+    Without an `effort` nothing overlaps.
+    """
     parts = list(_basic_blocks(listing))
     blocks = [part for part in parts if isinstance(part, list)]
     budgets = iter(effort.shared([(len(b), b[0].frequency) for b in blocks]) if effort else ())
@@ -64,13 +78,9 @@ def packed_listing(
         block = packed_block(part, moves, allocation, trials, Room())
         packed += block.lines
         label, jump = parts[position - 1], parts[position + 1]
-        is_loop = isinstance(jump, WordLine) and jump.target == label
-        if (
-            allocation
-            and is_loop
-            and isinstance(jump, WordLine)
-            and jump.frequency * block.cycles > hottest
-        ):
+        if not isinstance(jump, WordLine) or jump.target != label:
+            continue  # the block is no loop
+        if allocation and jump.frequency * block.cycles > hottest:
             opcode, hottest = jump.step.opcode, jump.frequency * block.cycles
             back = moves.cycles_of(opcode) + opcode.taken_cycles
             loop = LoopTime(block.cycles + back, lower_bound(block.problem, moves) + back)
@@ -78,7 +88,7 @@ def packed_listing(
 
 
 def _basic_blocks(listing: Listing) -> Iterator[list[WordLine] | WordLine | str]:
-    """The labels, the lines that steer, and the runs of other lines between them."""
+    """Splits a listing into labels, control instructions, and the basic blocks between them."""
     block: list[WordLine] = []
     for line in listing:
         if isinstance(line, str) or line.step.opcode.control:
@@ -98,6 +108,7 @@ def _basic_blocks(listing: Listing) -> Iterator[list[WordLine] | WordLine | str]
 def problem_of(
     lines: Sequence[WordLine], allocation: Allocation | None, room: Room
 ) -> OverlapProblem:
+    """The problem for a block. Its dependences are by slot, or before allocation by register."""
     dependences = dependences_of([_access(line.step, allocation) for line in lines])
     return OverlapProblem([line.step.opcode for line in lines], dependences, room)
 
@@ -109,18 +120,16 @@ def packed_block(
     trials: int | None,
     room: Room,
 ) -> Packed:
-    """Without `trials`, each operation is stored before the next starts."""
+    """Schedules one block. If `trials` is None, each operation is stored before the next starts."""
     problem = problem_of(lines, allocation, room)
     try:
         if trials is None:
-            previous = [frozenset(range(max(0, op - 1), op)) for op in range(len(lines))]
-            in_turn = [Predecessors(each, each) for each in previous]
-            schedule = schedule_in_order(replace(problem, dependences=in_turn), moves)
+            schedule = schedule_in_order(replace(problem, dependences=_chain(len(lines))), moves)
         else:
             styles = [line.step.style for line in lines]
             schedule = best_schedule(problem, moves, trials, [*styles, Style()])
     except Stuck as stuck:
-        step = lines[stuck.args[0]].step
+        step = lines[stuck.op].step
         remedy = 'an instruction that does nothing, with does = "", or an `interlocked` unit'
         what = f"wait for the result of {step.opcode.name}"
         raise moves.machine.lacks(what, step.span, remedy) from None
@@ -131,16 +140,24 @@ def packed_block(
     return Packed(words, schedule.cycles, schedule.excess, idle_words, problem)
 
 
+def _chain(length: int) -> list[Predecessors]:
+    """The dependences by which each operation needs the one before it."""
+    chain: list[Predecessors] = []
+    previous = frozenset[int]()
+    for op in range(length):
+        chain.append(Predecessors(previous, previous))
+        previous = frozenset([op])
+    return chain
+
+
 def _access(step: Step, allocation: Allocation | None) -> Access:
     def places(sources: Sequence[Source | int]) -> Iterator[Hashable]:
         for source in sources:
             assert not isinstance(source, int)
-            if not allocation:
-                yield source
-            elif isinstance(source, ConstantRead) and source not in allocation.slots:
-                yield from allocation.late[source.value]
+            if allocation:
+                yield from allocation.possible_slots(source)
             else:
-                yield allocation.slots[source]
+                yield source
 
     others = other_places(step.opcode, step.is_ordered)
     return Access([*places(step.read()), *others.reads], [*places(step.written()), *others.writes])
@@ -149,35 +166,39 @@ def _access(step: Step, allocation: Allocation | None) -> Access:
 def _words_of(
     schedule: OverlapSchedule, lines: Sequence[WordLine], moves: Moves
 ) -> Iterator[WordLine]:
+    """Gives a schedule's words their operands. Each move but the last ends with a start."""
     unstored: list[WordLine] = []
     for step, move in enumerate(schedule.moves):
-        for number, placed in enumerate(move.words, 1):
+        for number, issued in enumerate(move.words, 1):
             is_start = step < len(lines) and number == len(move.words)
             line = lines[schedule.order[min(step, len(lines) - 1)]]
             if is_start:
-                yield _start(line, placed)
-                unstored += [line] if placed.word.store else []
-            elif placed.stores:
-                yield _stores([unstored[at] for at in placed.word.stored], placed)
-                unstored = [e for at, e in enumerate(unstored) if at not in placed.word.stored]
+                yield _start(line, issued)
+                if issued.word.store:
+                    unstored.append(line)
+            elif issued.stores:
+                yield _stores([unstored[at] for at in issued.word.stored], issued)
+                unstored = [e for at, e in enumerate(unstored) if at not in issued.word.stored]
             else:
-                yield _wait(unstored[0] if unstored else line, placed, moves)
+                yield _wait(unstored[0] if unstored else line, issued, moves)
 
 
-def _start(line: WordLine, placed: Placed) -> WordLine:
-    start = placed.word.opcode
+def _start(line: WordLine, issued: IssuedWord) -> WordLine:
+    """The word that starts an operation. The result, its first operand, is left to the store."""
+    start = issued.word.opcode
     assert start
-    line = replace(line, duration=placed.cycles, other_bits=placed.word.other_bits)
-    if not placed.word.store:
+    line = replace(line, duration=issued.cycles, other_bits=issued.word.other_bits)
+    if not issued.word.store:
         return line
     step = Step(start, line.step.operands[1:], line.step.span)
     return replace(line, step=step, after=(), computes=line.step)
 
 
-def _stores(lines: Sequence[WordLine], placed: Placed) -> WordLine:
+def _stores(lines: Sequence[WordLine], issued: IssuedWord) -> WordLine:
+    """The word that stores the results of these operations."""
     first, *others = (
         Step(store, line.step.operands[:1], line.step.span)
-        for line, store in zip(lines, placed.stores, strict=True)
+        for line, store in zip(lines, issued.stores, strict=True)
     )
     return WordLine(
         first,
@@ -186,14 +207,14 @@ def _stores(lines: Sequence[WordLine], placed: Placed) -> WordLine:
         is_balanced=lines[0].is_balanced,
         after=tuple(named for line in lines for named in line.after),
         parallel=tuple(others),
-        other_bits=placed.word.other_bits,
-        duration=placed.cycles,
+        other_bits=issued.word.other_bits,
+        duration=issued.cycles,
     )
 
 
-def _wait(line: WordLine, placed: Placed, moves: Moves) -> WordLine:
+def _wait(line: WordLine, issued: IssuedWord, moves: Moves) -> WordLine:
     """An idle word, or a dummy operation on zeros. It belongs to the line that it waits for."""
-    opcode = placed.word.opcode or moves.idle
+    opcode = issued.word.opcode or moves.idle
     assert opcode
     operands = tuple(ConstantRead(0) if each.role is Role.SLOT else 0 for each in opcode.operands)
     return WordLine(
@@ -201,6 +222,6 @@ def _wait(line: WordLine, placed: Placed, moves: Moves) -> WordLine:
         line.frequency,
         is_padding=True,
         is_balanced=line.is_balanced,
-        other_bits=placed.word.other_bits,
-        duration=placed.cycles,
+        other_bits=issued.word.other_bits,
+        duration=issued.cycles,
     )

@@ -11,12 +11,13 @@ class Room(NamedTuple):
     """What a fixed controller demands of a routine. Code that steers itself has no such limits."""
 
     words: int | None = None
+    """The most words that the routine may have, or None if there is no limit."""
     is_padded: bool = False
-    """Words that are left over are idle, and take their time."""
+    """Whether the words that are left over run too, as idle words."""
     idle_words: int = 0
-    """So many words at the end must be idle."""
+    """How many words at the end must be idle."""
     ending_words: int = 0
-    """In so many at the end, the host has the fields that `Moves.ending_mask` names."""
+    """How many words at the end must leave the fields of `Moves.ending_mask` to the host."""
 
 
 class Access(NamedTuple):
@@ -27,16 +28,20 @@ class Access(NamedTuple):
 
 
 class Predecessors(NamedTuple):
-    """Of one operation, on earlier ones."""
+    """The earlier operations on which one operation depends, by their numbers."""
 
     follows: frozenset[int]
-    """They must start before it."""
+    """The operations that must have started before this one starts."""
     needs: frozenset[int]
-    """These among them must also be stored."""
+    """The subset of `follows` whose results must have been stored as well."""
 
 
 def dependences_of(accesses: Sequence[Access]) -> list[Predecessors]:
-    """Operands are read at the start, so an operation may overwrite those of one that has begun."""
+    """The predecessors of each item of a block.
+
+    An item needs the last writer of all that it reads or writes. It only follows the readers of
+    what it overwrites, since an operation reads its operands at its start.
+    """
     writer: dict[Hashable, int] = {}
     readers: dict[Hashable, list[int]] = {}
     found: list[Predecessors] = []
@@ -54,7 +59,7 @@ def dependences_of(accesses: Sequence[Access]) -> list[Predecessors]:
 
 @dataclass(frozen=True)
 class OverlapProblem:
-    """The operations are numbered so that each depends only on lower numbers."""
+    """A block to schedule. Each operation depends only on those with lower numbers."""
 
     opcodes: Sequence[Opcode]
     dependences: Sequence[Predecessors]

@@ -1,11 +1,12 @@
-"""Orders straight-line machine code for overlap, while its registers are still virtual.
+"""Scheduling before allocation: orders straight-line code while its registers are still virtual.
 
-After allocation, reused slots would tie most operations to their places.
+After allocation, reused slots would tie most operations to their places. This pass only chooses the
+order and the styles; `packing.py` makes the words.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from ....isa.sequential.instructions import Opcode
 from ...machine.code import Branch, MachineCode, Mark, Node, Register, inner_blocks, registers_in
@@ -22,12 +23,12 @@ from .search import Stuck, best_schedule
 def reordered(
     code: MachineCode, pressure: Pressure, moves: Moves, effort: Effort, room: Room
 ) -> MachineCode:
-    """A copy in which every copy that allocation could remove can still be removed."""
+    """The code in a better order. Each copy that coalescing could remove can still be removed."""
     code = code.clone()
     frequencies = dict(code.weighted())
     blocks = [block for routine in code.routines for block in _blocks_in(routine.body)]
     runs = [[list(run) for _, run in groupby(block, _is_straight)] for block in blocks]
-    straight = [run for each in runs for run in each if _is_straight(run[0])]
+    straight = [run for run in chain.from_iterable(runs) if _is_straight(run[0])]
     budgets = effort.shared([(len(run), frequencies[run[0]]) for run in straight])
     for run, trials in zip(straight, budgets, strict=True):
         run[:] = _reordered_run(run, pressure, moves, trials, room)
@@ -37,7 +38,10 @@ def reordered(
 
 
 def _blocks_in(block: list[Node]) -> Iterator[list[Node]]:
-    """Not the arms of a balanced branch, which must keep their sequence of opcodes."""
+    """A block and all those within it.
+
+    Balanced branches are left out, since their arms must keep their sequence of opcodes.
+    """
     yield block
     for node in block:
         if not (isinstance(node, Branch) and node.is_balanced):
@@ -52,6 +56,10 @@ def _is_straight(node: Node) -> bool:
 def _reordered_run(
     run: Sequence[Node], pressure: Pressure, moves: Moves, trials: int, room: Room
 ) -> list[Node]:
+    """One basic block in a better order.
+
+    Only the nodes that take a word are scheduled. The others then come as early as they can.
+    """
     run = [part for node in run for part in _taken_apart(node)]
     opcodes = [_opcode_of(node, pressure, moves) for node in run]
     accesses = [_access(node, opcode, pressure) for node, opcode in zip(run, opcodes, strict=True)]
@@ -68,7 +76,8 @@ def _reordered_run(
     nodes, priorities = list(run), [-1] * len(run)
     for step, op in enumerate(schedule.order):
         priorities[timed[op]] = step
-        if isinstance(node := run[timed[op]], Step):
+        node = run[timed[op]]
+        if isinstance(node, Step):
             nodes[timed[op]] = replace(node, style=schedule.styles[op])
     pairs = [(earlier, n) for n, each in enumerate(dependences) for earlier in each.follows]
     order = in_order(priorities, pairs)
@@ -77,14 +86,14 @@ def _reordered_run(
 
 
 def _taken_apart(node: Node) -> list[Node]:
-    """Each name of a mark follows its own value."""
+    """Splits a mark into one for each name, so that each can follow its own value."""
     if isinstance(node, Mark):
         return [Mark([named], node.span) for named in node.named]
     return [node]
 
 
 def _opcode_of(node: Node, pressure: Pressure, moves: Moves) -> Opcode | None:
-    """None for what will take no word."""
+    """The instruction that a node will become, or None if it will take no word."""
     if isinstance(node, Step):
         return node.opcode
     if isinstance(node, Copy) and not pressure.removes(node):
@@ -93,7 +102,11 @@ def _opcode_of(node: Node, pressure: Pressure, moves: Moves) -> Opcode | None:
 
 
 def _access(node: Node, opcode: Opcode | None, pressure: Pressure) -> Access:
-    """Registers that are to share a slot count as one more place, so that they still can."""
+    """What a node reads and writes.
+
+    Registers that are to share a slot count as one more place, so that they still can in the new
+    order.
+    """
 
     def slots(registers: Sequence[Register]) -> list[Hashable]:
         return [("slot", pressure.groups.leader.get(each, each)) for each in registers]
@@ -113,7 +126,7 @@ def _access(node: Node, opcode: Opcode | None, pressure: Pressure) -> Access:
 
 
 def _among(timed: Sequence[int], dependences: Sequence[Predecessors]) -> list[Predecessors]:
-    """The dependences of these nodes on one another, also by way of the nodes between them."""
+    """The dependences among the `timed` nodes, also by way of the other nodes between them."""
     numbers = {position: op for op, position in enumerate(timed)}
     passed_on: list[Predecessors] = []
     found: list[Predecessors] = []

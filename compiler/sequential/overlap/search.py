@@ -11,59 +11,74 @@ from typing import NamedTuple
 
 from ...scheduling.annealing import Precedence, accepts, moved
 from ..code import Style
-from .bounds import lower_bound, rests_of
+from .bounds import lower_bound, tails_of
 from .moves import Moves, Transition
 from .problem import OverlapProblem
 
 _HOT, _COLD = 3.0, 0.4
 """Temperatures, in cycles."""
 _FIRST_PENALTY, _LAST_PENALTY = 1.0, 4.0
-"""What a word too many counts as, in cycles. It starts low, so that the search can pass through."""
+"""What a word too many counts as, in cycles. It starts low, so that the search can pass through
+schedules that do not fit."""
 _PRICE_OF_A_WORD = 0.01
 _RESTYLING_SHARE = 0.2
+"""The share of the trials that change a style, and not the order."""
 _WIDEST_CHOICE = 16
 """How many of the most urgent operations the list scheduler compares."""
 
 Cursor = tuple[int, tuple[int, ...]]
 """A state of `Moves`, and the operations whose results are unstored in it."""
+_BLOCK_START: Cursor = (0, ())
 
 
 class OverlapSchedule(NamedTuple):
+    """The order in which a block's operations start, and the words that it comes to."""
+
     order: Sequence[int]
     styles: Sequence[Style]
-    """By operation. The last is that of the block's end."""
+    """The style of each operation, by its number; and last, that of the block's end."""
     moves: Sequence[Transition]
-    """One for each step of the order, and one to the block's end."""
+    """A transition for each step of the order, and one to the block's end."""
     cycles: int
-    """With any padding."""
+    """The block's cycles, with any padding."""
     excess: int
     """The words beyond the block's room."""
 
 
 class Stuck(Exception):
-    """No words can start an operation, or store its result."""
+    """No words can start the operation `op`, or store its result."""
+
+    def __init__(self, op: int) -> None:
+        self.op = op
 
 
 def best_schedule(
     problem: OverlapProblem, moves: Moves, trials: int, styles: Sequence[Style] | None = None
 ) -> OverlapSchedule:
-    """It is never worse than the operations as they are numbered, in these `styles`."""
+    """The best schedule that so many trials find.
+
+    It is never worse than the operations as they are numbered, in these `styles`.
+    """
     count = len(problem.opcodes)
     search = _Search(problem, moves)
     plain = [Style()] * (count + 1)
-    starts = [search.trail(list(range(count)), list(styles or plain))]
-    starts.append(search.trail(search.list_order(), plain))
-    return search.anneal(min(starts, key=search.rank), trials)
+    as_numbered = search.candidate(list(range(count)), list(styles or plain))
+    as_listed = search.candidate(search.list_order(), plain)
+    return search.anneal(min(as_numbered, as_listed, key=search.rank), trials)
 
 
 def schedule_in_order(problem: OverlapProblem, moves: Moves) -> OverlapSchedule:
+    """The schedule that starts the operations as they are numbered."""
     search, count = _Search(problem, moves), len(problem.opcodes)
-    return search.schedule(search.trail(list(range(count)), [Style()] * (count + 1)))
+    return search.schedule(search.candidate(list(range(count)), [Style()] * (count + 1)))
 
 
 @dataclass(slots=True)
-class _Trail:
-    """A candidate, with the cursor before each of its steps. The last step is the block's end."""
+class _Candidate:
+    """A schedule with the cursor before each step, so that a change can be replayed from there.
+
+    The last step is the block's end.
+    """
 
     order: list[int]
     styles: list[Style]
@@ -82,34 +97,43 @@ class _Search:
         self._room = problem.room
         self._idle_cycles = moves.cycles_of(moves.idle) if moves.idle else 0
 
-    def trail(self, order: list[int], styles: list[Style]) -> _Trail:
-        cursors, moves = list[Cursor]([(0, ())]), list[Transition]()
+    def candidate(self, order: list[int], styles: list[Style]) -> _Candidate:
+        """Runs an order through the automaton."""
+        cursors = [_BLOCK_START]
+        moves: list[Transition] = []
         for op in order:
             move, cursor = self._step(cursors[-1], op, styles[op])
             moves.append(move)
             cursors.append(cursor)
         moves.append(self._end(cursors[-1], styles[-1]))
         cycles, words = sum(m.cycles for m in moves), sum(len(m.words) for m in moves)
-        return _Trail(order, styles, cursors, moves, cycles, words)
+        return _Candidate(order, styles, cursors, moves, cycles, words)
 
     def list_order(self) -> list[int]:
-        """Always the operation that can start first; of equals, that with the longest way to go."""
-        dependences, rests = self._problem.dependences, rests_of(self._problem, self._moves)
+        """An order by list scheduling.
+
+        The operation that can start first is always taken, and among equals that with the longest
+        tail.
+        """
+        dependences, tails = self._problem.dependences, tails_of(self._problem, self._moves)
         waiting = [len(each.follows) for each in dependences]
         followers: list[list[int]] = [[] for _ in dependences]
         for op, each in enumerate(dependences):
             for earlier in each.follows:
                 followers[earlier].append(op)
         ready = [op for op, count in enumerate(waiting) if not count]
-        order, cursor = list[int](), (0, ())
+        order: list[int] = []
+        cursor = _BLOCK_START
 
         def delay(op: int) -> int:
             move, _ = self._step(cursor, op, Style())
-            return move.cycles - move.words[-1].cycles + move.words[-1].wait
+            start = move.words[-1]
+            return move.cycles - start.cycles + start.wait
 
         while ready:
-            ready.sort(key=lambda op: (-rests[op], op))
-            order.append(op := min(ready[:_WIDEST_CHOICE], key=delay))
+            ready.sort(key=lambda op: (-tails[op], op))
+            op = min(ready[:_WIDEST_CHOICE], key=delay)
+            order.append(op)
             ready.remove(op)
             _, cursor = self._step(cursor, op, Style())
             for later in followers[op]:
@@ -118,7 +142,12 @@ class _Search:
                     ready.append(later)
         return order
 
-    def anneal(self, current: _Trail, trials: int) -> OverlapSchedule:
+    def anneal(self, current: _Candidate, trials: int) -> OverlapSchedule:
+        """Simulated annealing from `current`, which it changes. Gives the best schedule seen.
+
+        A trial moves one operation, or changes one style. This is the scheduler's inner loop, so it
+        keeps its state in local variables.
+        """
         draw, best = Random(0).random, self.schedule(current)
         precedence = Precedence([each.follows for each in self._problem.dependences])
         styles, count = self._moves.styles, len(current.order)
@@ -129,10 +158,9 @@ class _Search:
             order, new_styles = current.order, current.styles
             if len(styles) > 1 and draw() < _RESTYLING_SHARE:
                 first = last = int(draw() * (count + 1))
+                restyled = order[first] if first < count else count  # or the block's end
                 new_styles = new_styles[:]
-                new_styles[order[first] if first < count else count] = styles[
-                    int(draw() * len(styles))
-                ]
+                new_styles[restyled] = styles[int(draw() * len(styles))]
             else:
                 step = int(draw() * count)
                 destination = precedence.random_step(order, step, draw)
@@ -140,14 +168,15 @@ class _Search:
                     continue
                 order = moved(order, step, destination)
                 first, last = sorted((step, destination))
-            cursors, moves, cycles, words = self._replayed(current, order, new_styles, first, last)
+            cursors, moves, cycles, words = self._replay(current, order, new_styles, first, last)
 
-            share = trial / trials
-            penalty = _FIRST_PENALTY + (_LAST_PENALTY - _FIRST_PENALTY) * share
-            end = moves[-1] if first + len(moves) > count else current.moves[-1]
+            progress = trial / trials
+            penalty = _FIRST_PENALTY + (_LAST_PENALTY - _FIRST_PENALTY) * progress
+            reaches_end = first + len(moves) > count
+            end = moves[-1] if reaches_end else current.moves[-1]
             rise = self._cost(cycles, words, end, penalty)
             rise -= self._cost(current.cycles, current.words, current.moves[-1], penalty)
-            if accepts(rise, _HOT + (_COLD - _HOT) * share, draw):
+            if accepts(rise, _HOT + (_COLD - _HOT) * progress, draw):
                 current.order, current.styles = order, new_styles
                 current.cycles, current.words = cycles, words
                 current.cursors[first : first + len(cursors)] = cursors
@@ -156,23 +185,27 @@ class _Search:
                     best = self.schedule(current)
         return best
 
-    def rank(self, trail: _Trail) -> tuple[int, int]:
-        cycles, excess = self._measured(trail.cycles, trail.words, trail.moves[-1])
+    def rank(self, candidate: _Candidate) -> tuple[int, int]:
+        """The words beyond the room, and then the cycles. Less is better."""
+        cycles, excess = self._measured(candidate.cycles, candidate.words, candidate.moves[-1])
         return excess, cycles
 
-    def schedule(self, trail: _Trail) -> OverlapSchedule:
-        excess, cycles = self.rank(trail)
-        return OverlapSchedule(trail.order, trail.styles, trail.moves[:], cycles, excess)
+    def schedule(self, candidate: _Candidate) -> OverlapSchedule:
+        excess, cycles = self.rank(candidate)
+        return OverlapSchedule(
+            candidate.order, candidate.styles, candidate.moves[:], cycles, excess
+        )
 
-    def _replayed(
-        self, old: _Trail, order: list[int], styles: list[Style], first: int, last: int
+    def _replay(
+        self, old: _Candidate, order: list[int], styles: list[Style], first: int, last: int
     ) -> tuple[list[Cursor], list[Transition], int, int]:
-        """The steps from `first` on, until they meet the old ones again after `last`.
+        """Redoes the steps from `first` on, until their cursor is the old one again after `last`.
 
-        It gives their cursors and moves, and the cycles and words of the whole.
+        Gives the cursors and moves of those steps, and the cycles and words of the whole block.
         """
         cursor, cycles, words = old.cursors[first], old.cycles, old.words
-        cursors, moves = list[Cursor](), list[Transition]()
+        cursors: list[Cursor] = []
+        moves: list[Transition] = []
         for step in range(first, len(order) + 1):
             if step > last and cursor == old.cursors[step]:
                 break
@@ -187,7 +220,9 @@ class _Search:
         return cursors, moves, cycles, words
 
     def _step(self, cursor: Cursor, op: int, style: Style) -> tuple[Transition, Cursor]:
-        (state, unstored), needs, opcode = cursor, self._needs[op], self._opcodes[op]
+        """The words that start an operation from a cursor, and the cursor after them."""
+        state, unstored = cursor
+        needs, opcode = self._needs[op], self._opcodes[op]
         needed = 0
         for position, earlier in enumerate(unstored):
             if earlier in needs:
@@ -195,10 +230,10 @@ class _Search:
         move = self._moves.to_start(state, opcode, needed, style)
         if move is None:
             raise Stuck(op)
-        kept = [unstored[position] for position in move.kept]
+        still_unstored = [unstored[position] for position in move.still_unstored]
         if opcode.pairs:
-            kept.append(op)
-        return move, (move.after, tuple(kept))
+            still_unstored.append(op)
+        return move, (move.after, tuple(still_unstored))
 
     def _end(self, cursor: Cursor, style: Style) -> Transition:
         move = self._moves.to_end(cursor[0], self._room, style)
@@ -208,9 +243,10 @@ class _Search:
 
     def _measured(self, cycles: int, words: int, end: Transition) -> tuple[int, int]:
         """The cycles with the idle words at the end, and the words beyond the room."""
-        room, idle = self._room, end.idle_words if self._opcodes else 0
+        room = self._room
         if room.words is None:
             return cycles, 0
+        idle = end.idle_words if self._opcodes else 0
         if room.is_padded:
             idle = max(idle, room.words - words)
         return cycles + idle * self._idle_cycles, max(0, words + idle - room.words)

@@ -1,4 +1,9 @@
-"""Finds the rules that reach a goal, among single instructions and the target's own `rules`."""
+"""Finds the rules that reach a goal, among single instructions and the target's own `rules`.
+
+The search is generate and test. Each instruction is tried with every assignment of the goal's
+inputs and of a few constants to its operands, and samples weed out the wrong ones. A rule is proved
+only when it is about to be used.
+"""
 
 from __future__ import annotations
 
@@ -15,18 +20,24 @@ from ....isa.sequential.alu import ModularAlu
 from ....isa.sequential.instructions import Opcode, Operand, Role
 from ....isa.sequential.meaning import TAKEN, Control
 from ...operations import BOOLEAN, NONZERO, SELECT, SWAP, TESTS, fixed_bit, position_of
+from .claim import Claim
 from .goals import ARITHMETIC, CONVERT, Goal, Goals, in_register, is_flag
-from .rule import Argument, Claim, Rule, RuleStep, read_rule
+from .parsing import ParsedRule, read_rule
+from .rule import Argument, Rule, RuleStep
 
 _CHOICES = (SELECT, SWAP)
 _CONSTANTS = (0, 1)
 """What an instruction's spare operands are tried with."""
 _MOST_OPERANDS = 5
+"""Instructions with more operands are not tried, since the assignments grow exponentially."""
 _PRICE_OF_A_SWITCH = 0.01
 
 
 class RuleBook:
-    """Making one proves all of the target's own rules, and raises `UserError` at a false one."""
+    """The rules of one target in one field.
+
+    Making a book proves all of the target's own rules, and raises `UserError` at a false one.
+    """
 
     def __init__(self, target: SequentialTarget, field: Field, unit: ModularAlu) -> None:
         self.goals = Goals(target, field)
@@ -38,7 +49,7 @@ class RuleBook:
         self._target = target
         self._unit = unit
         self._switches = [opcode for opcode in self.cycles if _is_switch(opcode, target)]
-        self._given: dict[str, tuple[Rule, set[str]]] = {}
+        self._given: dict[str, ParsedRule] = {}
         self.plausible = cache(self.plausible)
         self.is_proved = cache(self.is_proved)
         self.cost = cache(self.cost)
@@ -51,20 +62,22 @@ class RuleBook:
 
     @property
     def given_names(self) -> list[str]:
+        """The operations for which the target file gives a rule."""
         return list(self._given)
 
     def best(self, goal: Goal, constants: Mapping[str, int] | None = None) -> Rule | None:
-        """The cheapest proved rule that applies, if just these inputs are constants."""
+        """The cheapest proved rule for a goal, if `constants` are its constant inputs."""
         fitting = (rule for rule in self.plausible(goal) if rule.takes(constants or {}))
         return next((rule for rule in fitting if self.is_proved(rule, goal)), None)
 
     def plausible(self, goal: Goal) -> list[Rule]:
         """The rules that are right on a few samples, the cheapest first."""
         rules = list(self._single_instructions(goal))
-        if goal.name in self._given and self._suits(*self._given[goal.name], goal):
-            rules.append(self._given[goal.name][0])
+        given = self._given.get(goal.name)
+        if given and _suits(given, goal):
+            rules.append(given.rule)
         found = [rule for rule in rules if self._claim(rule, goal).is_plausible()]
-        return sorted(found, key=lambda rule: (self.cost(rule), _constants_in(rule)))
+        return sorted(found, key=lambda rule: (self.cost(rule), _constant_weight(rule)))
 
     def is_proved(self, rule: Rule, goal: Goal) -> bool:
         return self._claim(rule, goal).flaw() is None
@@ -82,19 +95,19 @@ class RuleBook:
             elif opcode:
                 total += self.cycles[opcode]
             else:
-                total += copy if isinstance(arguments[1], int) else copy / 2
+                _, source = arguments
+                total += copy if isinstance(source, int) else copy / 2
         return total
 
     def _claim(self, rule: Rule, goal: Goal) -> Claim:
         return Claim(rule, goal, self._target, self._unit)
 
     def _single_instructions(self, goal: Goal) -> Iterator[Rule]:
+        """Every rule of one instruction that reads all the goal's inputs, right or wrong."""
         results = [name for name, _ in goal.expected]
         slots = [name for name in results if name != TAKEN and not is_flag(name)]
-        inputs, modulus = (
-            [each.detail for each in goal.inputs],
-            goal.modulus or self._unit.field.size,
-        )
+        inputs = [each.detail for each in goal.inputs]
+        modulus = goal.modulus or self._unit.field.size
         for opcode in self._target.operations.values():
             if not _may_give(opcode, results) or len(opcode.operands) > _MOST_OPERANDS:
                 continue
@@ -119,23 +132,24 @@ class RuleBook:
                     yield [RuleStep(switch, arguments)]
 
     def _add(self, name: str, text: object) -> None:
+        """Parses and proves the rule that the target file gives for an operation."""
         key, goals = f"rules.{name}", self._goals_of(name)
         if not isinstance(text, str) or not goals:
             known = [*ARITHMETIC, CONVERT, *_CHOICES, *TESTS, fixed_bit(0)]
             raise Conflict(f"there is no operation `{name}`", did_you_mean(name, known), key)
         inputs = list(dict.fromkeys(each.detail for goal in goals for each in goal.inputs))
-        rule, written = read_rule(text, key, inputs, self._target)
-        suited = [goal for goal in goals if self._suits(rule, written, goal)]
+        parsed = read_rule(text, key, inputs, self._target)
+        suited = [goal for goal in goals if _suits(parsed, goal)]
         if not suited:
             wanted = " and ".join(result for result, _ in goals[-1].expected)
             raise Conflict(f"the rule for `{name}` gives no result", f"it must write {wanted}", key)
-        claims = [self._claim(rule, goal) for goal in suited]
+        claims = [self._claim(parsed.rule, goal) for goal in suited]
         if not any(claim.flaw() is None for claim in claims):
             raise _false_rule(name, next(filter(Claim.is_plausible, claims), claims[0]))
-        self._given[name] = rule, written
+        self._given[name] = parsed
 
     def _goals_of(self, name: str) -> list[Goal]:
-        """A rule of that name must reach one of them. The most usual come first."""
+        """The goals of which a rule with this name must reach one, the most usual first."""
         goals = self.goals
         if name in ARITHMETIC or name == CONVERT:
             return [goals.arithmetic(name)]
@@ -148,19 +162,21 @@ class RuleBook:
             ]
         return []
 
-    def _suits(self, rule: Rule, written: set[str], goal: Goal) -> bool:
-        """Whether it writes the goal's results, and reads just its inputs."""
-        names = {each for step in rule.steps for each in step.arguments if isinstance(each, str)}
-        inputs = {each.detail for each in goal.inputs}
-        return (
-            names - written <= inputs
-            and ("c" in names or "c" not in inputs)
-            and all(name in written for name, _ in goal.expected)
-        )
+
+def _suits(parsed: ParsedRule, goal: Goal) -> bool:
+    """Whether a rule writes a goal's results, and reads only its inputs, with any condition c."""
+    rule, written = parsed
+    names = {each for step in rule.steps for each in step.arguments if isinstance(each, str)}
+    inputs = {each.detail for each in goal.inputs}
+    return (
+        names - written <= inputs
+        and ("c" in names or "c" not in inputs)
+        and all(name in written for name, _ in goal.expected)
+    )
 
 
 def _is_switch(opcode: Opcode, target: SequentialTarget) -> bool:
-    """Whether all that it does is to choose the modulus."""
+    """Whether an instruction does nothing but choose the modulus."""
     results = opcode.meaning.results
     is_pure = not (opcode.registers_read or opcode.uses_stream)
     return is_pure and bool(results) and target.mode_registers.issuperset(results)
@@ -171,6 +187,7 @@ def _fits(operand: Operand, argument: Argument) -> bool:
 
 
 def _may_give(opcode: Opcode, results: Sequence[str]) -> bool:
+    """Whether an instruction has the right kinds of results, and no effect that rules forbid."""
     if TAKEN in results:
         return (
             opcode.control is Control.JUMP and not opcode.meaning.writes and not opcode.uses_stream
@@ -185,18 +202,23 @@ def _may_give(opcode: Opcode, results: Sequence[str]) -> bool:
 
 
 def _rule_of(opcode: Opcode, sources: Mapping[Operand, Argument], results: Sequence[str]) -> Rule:
-    """An operand that is read and overwritten is first copied to where the result belongs."""
+    """The rule for one instruction with these sources and results.
+
+    An operand that is read and overwritten is first copied to where the result belongs.
+    """
     written = dict(zip(opcode.results, results, strict=True))
     copies = [RuleStep(None, (name, sources[o])) for o, name in written.items() if o in sources]
     arguments = (written.get(each, sources.get(each, "to")) for each in opcode.operands)
     return Rule((*copies, RuleStep(opcode, tuple(arguments))))
 
 
-def _constants_in(rule: Rule) -> int:
+def _constant_weight(rule: Rule) -> int:
+    """Ranks rules of equal cost: that with fewer and smaller constants comes first."""
     return sum(1 + each for step in rule.steps for each in step.arguments if isinstance(each, int))
 
 
 def _false_rule(name: str, claim: Claim) -> Conflict:
+    """The error for a rule of the target file that is refuted, or cannot be proved."""
     flaw = claim.flaw()
     assert flaw
     if flaw.inputs is None:

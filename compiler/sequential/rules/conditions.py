@@ -22,19 +22,24 @@ _MOST_TESTS = 2
 
 
 class ConditionUse(StrEnum):
+    """What is to be done with a condition."""
+
     BRANCH = "branch"
     SELECT = "select"
     SWAP = "swap"
     STORE = "store"
-    """As the integer 0 or 1."""
+    """Keep it as the integer 0 or 1."""
 
 
 class Test(NamedTuple):
+    """One step of a route: a rule that turns a condition into another form."""
+
     rule: Rule
     goal: Goal
     carrier: str
-    """The form that it gives."""
+    """The form that the test gives."""
     keeps_truth: bool
+    """False if the test gives the opposite of the condition."""
 
 
 class ConditionRule(NamedTuple):
@@ -47,14 +52,27 @@ class ConditionRule(NamedTuple):
     """The branch that has the same operands, and is taken in the other case."""
 
 
-class ConditionPath(NamedTuple):
+class ConditionRoute(NamedTuple):
+    """The tests that a condition passes through, and the rule that then takes it."""
+
     tests: tuple[Test, ...]
     ending: ConditionRule
     cycles: float
 
 
+def seen_through(outcome: bool | None, keeps_truth: bool) -> bool | None:
+    """An outcome as it appears after a step that may negate it. None, for either, stays None."""
+    if outcome is None or keeps_truth:
+        return outcome
+    return not outcome
+
+
 class Conditions:
-    """`highest` is the greatest value that a selection must be able to move."""
+    """Finds and caches the routes of one target.
+
+    `highest` is the greatest value that a selection must be able to move, and `jump_cycles` is the
+    cost of a plain jump.
+    """
 
     def __init__(self, book: RuleBook, highest: int, jump_cycles: int) -> None:
         self._book = book
@@ -69,14 +87,19 @@ class Conditions:
         use: ConditionUse,
         truth: bool | None = None,
         constants: Mapping[str, int] | None = None,
-    ) -> ConditionPath | None:
-        """If a branch should be taken just when the condition equals `truth`, that counts too."""
+    ) -> ConditionRoute | None:
+        """The cheapest proved route from a form to a use, or None if there is none.
+
+        If `truth` is given, a branch should be taken just when the condition equals it, and a route
+        with the other sense costs a jump more. `constants` are the inputs that are known. A route
+        has two tests only if there is none with fewer.
+        """
         return self._route(form, use, truth, tuple((constants or {}).items()))
 
     def ending(self, carrier: str, use: ConditionUse, truth: bool | None) -> ConditionRule | None:
         """The cheapest ending for a condition that has been tested already."""
         route = self._cheapest(self._routes(carrier, use, truth, {}, 0))
-        return route and route.ending
+        return route.ending if route else None
 
     def _route(
         self,
@@ -84,12 +107,12 @@ class Conditions:
         use: ConditionUse,
         truth: bool | None,
         constants: tuple[tuple[str, int], ...],
-    ) -> ConditionPath | None:
+    ) -> ConditionRoute | None:
         short = self._cheapest(self._routes(form, use, truth, dict(constants), 1))
         return short or self._cheapest(self._routes(form, use, truth, dict(constants), _MOST_TESTS))
 
-    def _cheapest(self, routes: Iterator[ConditionPath]) -> ConditionPath | None:
-        """Proofs are dear, so only the routes that would win are proved."""
+    def _cheapest(self, routes: Iterator[ConditionRoute]) -> ConditionRoute | None:
+        """The cheapest route whose rules are proved. Proofs are slow, so they are made last."""
         for route in sorted(routes, key=lambda route: route.cycles):
             claims = [(each.rule, each.goal) for each in (*route.tests, route.ending) if each.goal]
             if all(self._book.is_proved(*claim) for claim in claims):
@@ -103,31 +126,32 @@ class Conditions:
         truth: bool | None,
         constants: Mapping[str, int],
         tests: int,
-    ) -> Iterator[ConditionPath]:
+    ) -> Iterator[ConditionRoute]:
+        """All plausible routes with at most so many `tests`."""
         book = self._book
         for ending in self._endings(form, use):
             if ending.rule.takes(constants if use is ConditionUse.BRANCH else {}):
                 # With the wrong sense, it takes another instruction to turn it round.
                 penalty = 0 if truth in (None, ending.truth) else self._jump_cycles
-                yield ConditionPath((), ending, book.cost(ending.rule) + penalty)
-        for carrier in book.carriers if tests else ():
+                yield ConditionRoute((), ending, book.cost(ending.rule) + penalty)
+        if tests == 0:
+            return
+        for carrier in book.carriers:
             if tests == 1 and not self._endings(carrier, use):
                 continue
             for keeps_truth in (True, False):
                 goal = book.goals.test(form, carrier, keeps_truth)
-                wanted = None if truth is None else truth == keeps_truth
+                wanted = seen_through(truth, keeps_truth)
                 for rule in book.plausible(goal):
-                    for rest in (
-                        self._routes(carrier, use, wanted, {}, tests - 1)
-                        if rule.takes(constants)
-                        else ()
-                    ):
-                        test = Test(rule, goal, carrier, keeps_truth)
-                        yield ConditionPath(
-                            (test, *rest.tests), rest.ending, book.cost(rule) + rest.cycles
-                        )
+                    if not rule.takes(constants):
+                        continue
+                    test = Test(rule, goal, carrier, keeps_truth)
+                    for rest in self._routes(carrier, use, wanted, {}, tests - 1):
+                        cycles = book.cost(rule) + rest.cycles
+                        yield ConditionRoute((test, *rest.tests), rest.ending, cycles)
 
     def _endings(self, form: str, use: ConditionUse) -> list[ConditionRule]:
+        """The plausible rules that take a condition in this form, with no test before them."""
         book, goals = self._book, self._book.goals
         if use is ConditionUse.STORE:
             return [ConditionRule(Rule(()), None)] if form == BOOLEAN else []

@@ -75,23 +75,25 @@ def is_flag(form: str) -> bool:
 
 
 class Goal(NamedTuple):
+    """The specification of an operation: its inputs, and the expression for each result."""
+
     name: str
     inputs: tuple[Expression, ...]
     """Variables, whose bounds are those for which a rule must be right."""
     expected: tuple[tuple[str, Expression], ...]
-    """By result: r, s, a flag, or `TAKEN`."""
+    """What each result must be. A result is r, s, a flag, or `TAKEN`."""
     carrier: str = BOOLEAN
-    """The form in which r holds a condition: `NONZERO`, its bit 0, or else exactly."""
+    """The form in which r holds a condition: `NONZERO`, its bit 0, or `BOOLEAN` for all of r."""
     modulus: int | None = None
-    """What its arithmetic is modulo, if that is not in the field."""
+    """The modulus of the goal's arithmetic, or None for the field's own."""
 
     def seen_in(self, result: Expression) -> Expression:
         """The part of a rule's result that must be as expected."""
         if self.carrier == NONZERO:
             return nonzero(result)
-        return (
-            apply(WordOperator.BIT, result, constant(0)) if self.carrier == fixed_bit(0) else result
-        )
+        if self.carrier == fixed_bit(0):
+            return apply(WordOperator.BIT, result, constant(0))
+        return result
 
 
 class Goals:
@@ -101,11 +103,16 @@ class Goals:
         self._target = target
         self._size = field.size
         self.word = (1 << target.slot_bits) - 1
+        """The greatest number that a slot holds."""
         self.element = field.size - 1
+        """The greatest element of the field."""
         self.arithmetic = cache(self.arithmetic)
 
     def arithmetic(self, name: str, modulus: int | None = None) -> Goal:
-        """With a `modulus`, an operation of the field is on residues instead."""
+        """The goal for `CONVERT` or a name in `ARITHMETIC`.
+
+        With a `modulus`, an operation of the field works on residues instead.
+        """
         in_field, size = name.startswith("field."), modulus or self._size
         variables: dict[str, Expression] = {}
 
@@ -129,11 +136,12 @@ class Goals:
         return Goal(name, inputs, expected)
 
     def copy(self, high: int) -> Goal:
+        """The goal of copying any x up to `high`."""
         x = variable("x", high)
         return Goal("copy", (x,), (("r", x),))
 
     def zero(self, high: int | None) -> Goal:
-        """From any x up to `high`, or from nothing."""
+        """The goal of making 0 from any x up to `high`; or from no input, if `high` is None."""
         inputs = () if high is None else (variable("x", high),)
         return Goal("zero", inputs, (("r", constant(0)),))
 
@@ -142,10 +150,10 @@ class Goals:
         if is_flag(form):
             return (), variable(form, 1)
         x, y = variable(name, 1 if form == BOOLEAN else self.word), variable("y", self.word)
-        if form in (EQUAL, GREATER):
-            return (x, y), apply(
-                WordOperator.EQUAL if form == EQUAL else WordOperator.GREATER, x, y
-            )
+        if form == EQUAL:
+            return (x, y), apply(WordOperator.EQUAL, x, y)
+        if form == GREATER:
+            return (x, y), apply(WordOperator.GREATER, x, y)
         if form == BIT:
             y = variable("y", self._target.slot_bits - 1)
             return (x, y), apply(WordOperator.BIT, x, y)
@@ -156,7 +164,7 @@ class Goals:
         return (x,), nonzero(x)
 
     def test(self, form: str, carrier: str, truth: bool) -> Goal:
-        """Turns a condition into another form. Without `truth`, into its opposite."""
+        """The goal of turning a condition into the form `carrier`; negated, unless `truth`."""
         inputs, bit = self.condition(form)
         expected = bit if truth else negation(bit)
         if is_flag(carrier):
@@ -164,14 +172,19 @@ class Goals:
         return Goal(form, inputs, (("r", expected),), carrier)
 
     def branch(self, form: str, truth: bool) -> Goal:
+        """The goal of jumping just when a condition equals `truth`."""
         inputs, bit = self.condition(form)
         return Goal("branch", inputs, ((TAKEN, bit if truth else negation(bit)),))
 
     def always(self) -> Goal:
+        """The goal of jumping unconditionally."""
         return Goal("jump", (), ((TAKEN, constant(1)),))
 
     def choice(self, name: str, carrier: str, high: int) -> Goal:
-        """`select` gives x if c holds, and else y. `swap` gives y and x, and else x and y."""
+        """The goal for `select` or `swap`, on values up to `high`.
+
+        `select` gives x if c holds, and else y. `swap` gives y and x if c holds, and else x and y.
+        """
         inputs, bit = self.condition(carrier, "c")
         x, y = variable("x", high), variable("y", high)
         chosen, other = apply(WordOperator.SELECT, bit, x, y), apply(WordOperator.SELECT, bit, y, x)
