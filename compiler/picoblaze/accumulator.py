@@ -1,4 +1,4 @@
-"""Spells operations as commands, making use of what the accumulator and the flag still hold."""
+"""Expands operations into commands, making use of what the accumulator and the flag still hold."""
 
 from __future__ import annotations
 
@@ -18,62 +18,75 @@ _COMMUTATIVE = (CommandOpcode.ADD, CommandOpcode.MUL)
 
 @dataclass(eq=False)
 class AccumulatorOperation:
-    """One command, with its operands by name. Without a result, it is a test."""
+    """A command with both its operands named, before it is known what the accumulator holds.
+
+    An operation without a result is a test.
+    """
 
     opcode: CommandOpcode
     accumulator: Source | None
+    """What the accumulator must hold, or None if the command does not read it."""
     source: Source
     result: Cell | None
     span: Span
     condition: AccumulatorOperation | None = None
-    """For SELECT: the test that gives its flag. A test is made again whenever it is needed."""
+    """The test that gives a SELECT its flag. A test is made again whenever it is needed."""
     is_ordered: bool = False
     flag_names: Bindings = ()
 
     @cached_property
     def reads(self) -> set[Source]:
         own = {self.source, self.accumulator or self.source}
-        return own | self.condition.reads if self.condition else own
+        if self.condition:
+            return own | self.condition.reads
+        return own
 
 
 class AccumulatorState(NamedTuple):
+    """The value in the accumulator, and the test whose outcome is in the flag; None if unknown."""
+
     accumulator: Source | None = None
     flag: AccumulatorOperation | None = None
 
 
-Keeper = Callable[[int], Cell]
+ResidentFinder = Callable[[int], Cell]
 """Gives the register that holds a small constant, where registers are spent on those."""
 
 
-def spelt(
-    operation: AccumulatorOperation, held: AccumulatorState, resident: Keeper | None
+def expand(
+    operation: AccumulatorOperation, held: AccumulatorState, resident: ResidentFinder | None
 ) -> tuple[list[CommandStep], AccumulatorState]:
-    steps, span = list[CommandStep](), operation.span
+    """The commands that carry out an operation from the state `held`, and the state after them."""
+    steps: list[CommandStep] = []
     if operation.condition and held.flag is not operation.condition:
-        steps, held = spelt(operation.condition, held, resident)
-    first, source, (present, flag) = operation.accumulator, operation.source, held
+        steps, held = expand(operation.condition, held, resident)
+    span, present = operation.span, held.accumulator
+    first, source = operation.accumulator, operation.source
+    # A byte cannot be a command's source, but the accumulator can be loaded with one.
     prefers_other = source == present or (isinstance(source, Byte) and first != present)
     if first and operation.opcode in _COMMUTATIVE and prefers_other:
         first, source = source, first
-    operand: Cell | None = None
+
+    operand: Cell | None
     if source == (first or present):
-        pass
+        operand = None  # the command reads the accumulator as its source
     elif isinstance(source, Cell):
         operand = source
-    elif first is None:
-        first = source
+    elif first is None:  # a byte is the only operand, so it goes into the accumulator
+        operand, first = None, source
     elif resident and not source.counter:
         operand = resident(source.number)
-    else:
+    else:  # a byte reaches a register by way of the accumulator
         operand, present = Register(None, span), source
         steps += [loading(source, span), CommandStep(CommandOpcode.LOAD, None, span, operand)]
     if first and first != present:
         steps.append(loading(first, span))
-    result = operation.result
-    steps.append(CommandStep(operation.opcode, operand, span, result, tests=result is None))
-    steps[-1].flag_names = operation.flag_names
+
+    opcode, result = operation.opcode, operation.result
+    command = CommandStep(opcode, operand, span, result, tests=result is None)
+    command.flag_names = operation.flag_names
+    steps.append(command)
     if result:
-        return steps, AccumulatorState(result, flag)
-    return steps, AccumulatorState(
-        source if operation.opcode is CommandOpcode.LOAD else None, operation
-    )
+        return steps, AccumulatorState(result, held.flag)
+    left_in_accumulator = source if opcode is CommandOpcode.LOAD else None
+    return steps, AccumulatorState(left_in_accumulator, flag=operation)

@@ -1,4 +1,4 @@
-"""The datapath's commands in the machine IR."""
+"""The nodes that the PicoBlaze coprocessor adds to the machine IR."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class ByteCounter:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The bytes of the counter, and so the registers that it takes in each controller."""
         return max(1, (self.count.first.bit_length() + 7) // 8)
 
 
@@ -43,19 +43,23 @@ class Byte(NamedTuple):
 
 
 Cell = Register | Resident
+"""A register of the datapath, before it has a number."""
 Source = Cell | Byte
 
 
 @dataclass(eq=False)
 class CommandStep(MachineInstruction):
-    """One command. Without a source, it reads the accumulator."""
+    """One command to the datapath. Without a source, it reads the accumulator."""
 
     opcode: CommandOpcode
     source: Source | None
     span: Span
     destination: Cell | None = None
+    """Where the command stores its result, beside the accumulator."""
     tests: bool = False
+    """Whether the command sets the flag."""
     stops: bool = False
+    """Whether the command ends the run."""
     flag_names: Bindings = ()
 
     def read(self) -> Sequence[Source | None]:
@@ -67,7 +71,7 @@ class CommandStep(MachineInstruction):
 
 @dataclass(eq=False)
 class Copies(ParallelCopy):
-    """Copies change the accumulator, but not the flag."""
+    """Copies that happen at once. They change the accumulator, but not the flag."""
 
     sources: dict[Cell, Source]
     span: Span
@@ -78,34 +82,38 @@ class Copies(ParallelCopy):
 
 @dataclass(eq=False)
 class ControllerReject(Exit):
+    """A jump to the rejection, which is taken if the flag equals `if_flag`."""
+
     if_flag: bool
 
 
 @dataclass(eq=False)
 class ControllerLoop(code.Loop):
     goes_on: ByteCounter | bool
-    """By its counter, or else while the flag is as this says."""
+    """The loop's counter; or for an open loop, the value of the flag that means another round."""
 
 
 @dataclass(eq=False, kw_only=True)
 class ControllerEntry(code.MachineEntry):
     ending: list[Node]
-    """It sets any status, and stops unless the entry returns."""
+    """The code after the body, which sets any status, and stops unless the entry returns."""
 
 
 @dataclass
 class ControllerCode(code.MachineCode):
     rejections: dict[bool, list[Node]]
-    """By whether it returns."""
+    """The code that rejects: under True for entries that return, under False for those that
+    stop."""
     status: Resident
 
     @property
     def programs(self) -> list[ControllerEntry]:
-        """The entries, with their endings."""
+        """The entries, typed so that their endings can be reached."""
         return [entry for entry in self.entries if isinstance(entry, ControllerEntry)]
 
     @property
     def bodies(self) -> list[list[Node]]:
+        """Every outermost list of nodes: routines, endings and rejections."""
         endings = [entry.ending for entry in self.programs]
         return [*(routine.body for routine in self.routines), *endings, *self.rejections.values()]
 
@@ -115,6 +123,6 @@ def nodes_in(nodes: Sequence[Node]) -> Iterator[Node]:
 
 
 def loading(source: Source, span: Span) -> CommandStep:
-    return CommandStep(
-        CommandOpcode.BYTE if isinstance(source, Byte) else CommandOpcode.LOAD, source, span
-    )
+    """The command that loads the accumulator."""
+    opcode = CommandOpcode.BYTE if isinstance(source, Byte) else CommandOpcode.LOAD
+    return CommandStep(opcode, source, span)

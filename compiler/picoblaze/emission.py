@@ -1,4 +1,4 @@
-"""The controllers' lines to one PSM source, in the order in which they run."""
+"""Writes the controllers' lines as one PSM source, in the order in which they run."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import REGISTERS
 from .. import naming
 from ..backend import Interface
-from ..machine.code import MachineEntry as CodeEntry
+from ..machine.code import MachineEntry
 from .allocation import Numbers
 from .code import Cell, ControllerCode, Resident
 from .lines import ControllerLine, Places
@@ -18,7 +18,7 @@ from .sequencing import Programs
 
 
 def addresses(programs: Programs, origin: int) -> list[int]:
-    """Where each entry starts, for both controllers alike; and then the end."""
+    """The address of each entry, which is the same for both controllers; and last, the end."""
     found = [origin]
     for lines in programs.entries:
         owners = [line.controller for line in lines if line.mnemonic]
@@ -27,7 +27,11 @@ def addresses(programs: Programs, origin: int) -> list[int]:
 
 
 class PicoblazeEmitter:
-    """The lines leave the registers from s1 on alone; here those become the `reserved` ones."""
+    """Writes the assembly.
+
+    Sequencing leaves as many registers from s1 on unused as are `reserved`. The emitter renames the
+    registers, so that those become the reserved ones.
+    """
 
     def __init__(self, numbers: Numbers, target: CoprocessorTarget, reserved: Set[int]) -> None:
         self._numbers = numbers
@@ -46,18 +50,21 @@ class PicoblazeEmitter:
         source = [comment, *map(psm.declaration_line, header)]
         parts = zip(code.entries, programs.entries, addresses(programs, origin), strict=False)
         for entry, lines, address in parts:
-            controllers = range(target.controller.count if address else 0)
-            moves = [
-                ControllerLine("ADDRESS", operand=f"{address:03X}", controller=n)
-                for n in controllers
-            ]
+            directives: list[ControllerLine] = []
+            if address != 0:
+                directives = [
+                    ControllerLine("ADDRESS", operand=f"{address:03X}", controller=n)
+                    for n in range(target.controller.count)
+                ]
             declarations = text.entry_lines(self._entry(entry), target.name_of)
-            source += ["", *self._rendered(moves, entry.interface)]
+            source += ["", *self._rendered(directives, entry.interface)]
             source += map(psm.declaration_line, declarations)
             source += self._rendered(lines, entry.interface)
         return "\n".join(source) + "\n"
 
-    def _entry(self, entry: CodeEntry) -> Entry:
+    def _entry(self, entry: MachineEntry) -> Entry:
+        """The declaration of an entry, with the places that allocation gave its ports."""
+
         def placed(port: Port, register: Cell) -> Port:
             return replace(port, location=self._target.location(self._numbers[register]))
 
@@ -67,26 +74,35 @@ class PicoblazeEmitter:
         return Entry(entry.name, 0, inputs, outputs, place, entry.interface.returns)
 
     def _rendered(self, lines: Sequence[ControllerLine], interface: Interface) -> Iterator[str]:
+        """The text of some lines, with their origins and debug names."""
         origin = None
         for line in lines:
             if line.span:
                 here = Origin(interface.file_name(line.span.source), line.span.line)
-                if origin != (origin := here):
+                if here != origin:
+                    origin = here
                     yield psm.origin_line(origin)
             if line.register is not None:
                 line = line._replace(register=self._renamed[line.register])
-            texts = [f"{line.label}:"] * bool(line.label)
-            texts += [text.instruction_line(line.text, line.comment)] * bool(line.text)
+            texts: list[str] = []
+            if line.label:
+                texts.append(f"{line.label}:")
+            if line.text:
+                texts.append(text.instruction_line(line.text, line.comment))
             if line.before or line.after:
                 names = self._names(line, interface)
                 texts[-1] = with_names(texts[-1], names, self._target, origin)
-            yield from map(psm.second_line, texts) if line.controller else texts
+            if line.controller != 0:
+                texts = [psm.second_line(each) for each in texts]
+            yield from texts
 
     def _names(self, line: ControllerLine, interface: Interface) -> list[DebugName]:
-        def spelt(places: Places, when: When) -> Iterator[DebugName]:
+        def debug_names(places: Places, when: When) -> Iterator[DebugName]:
             for place, bindings in places:
                 if isinstance(place, Location) and place.memory == CONTROLLER:
                     place = place._replace(address=self._renamed[place.address])
                 yield from naming.placed(bindings, place, interface.file_name, when=when)
 
-        return naming.latest([*spelt(line.before, "before"), *spelt(line.after, "after")])
+        return naming.latest(
+            [*debug_names(line.before, "before"), *debug_names(line.after, "after")]
+        )

@@ -9,7 +9,7 @@ from ..ir import Bindings
 from .code import ByteCounter
 
 ZERO, SCRATCH = 0, REGISTERS - 1
-"""One register always holds 00, and another serves for waiting and for the flag."""
+"""The register that always holds 00, and the one that serves for waiting and for the flag."""
 
 
 Places = tuple[tuple[Location | int, Bindings], ...]
@@ -31,7 +31,9 @@ class ControllerLine(NamedTuple):
     comment: str = ""
     label: str = ""
     before: Places = ()
+    """The source's names that hold from just before the line."""
     after: Places = ()
+    """The source's names that hold once the line's command is done."""
 
     @property
     def is_padding(self) -> bool:
@@ -40,8 +42,12 @@ class ControllerLine(NamedTuple):
     @property
     def text(self) -> str:
         register = "" if self.register is None else f"s{self.register:X}"
-        operand = f"{self.operand:02X}" if isinstance(self.operand, int) else self.operand
-        operand = register if self.is_padding else operand
+        if self.is_padding:
+            operand = register
+        elif isinstance(self.operand, int):
+            operand = f"{self.operand:02X}"
+        else:
+            operand = self.operand
         operands = ", ".join(filter(None, (self.condition, register, operand)))
         return f"{self.mnemonic} {operands}".rstrip()
 

@@ -1,28 +1,42 @@
-"""Places the source's names among the commands."""
+"""Places the source's names among operations that have been reordered."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from typing import NamedTuple
 
 from ..machine.code import RegisterNames
 from .accumulator import AccumulatorOperation
 from .code import Cell
 
-Waiting = tuple[int | None, RegisterNames]
-"""With the number of operations before it; or None, if it comes with its register's value."""
+
+class PendingName(NamedTuple):
+    """A name that waits for the operations around it to be put in order."""
+
+    position: int | None
+    """How many operations precede it as written. None if it belongs right after its value."""
+    named: RegisterNames
 
 
 def positions(
-    waiting: Sequence[Waiting],
+    pending: Sequence[PendingName],
     written: Sequence[AccumulatorOperation],
     order: Sequence[AccumulatorOperation],
 ) -> Mapping[int, list[RegisterNames]]:
-    """By the number of operations before them in the new order: ahead of all that they preceded."""
+    """The names, by how many operations precede them in the new order.
+
+    A name comes just before the first of the operations that it preceded as written, but never
+    before its value is made.
+    """
     index = {operation: number for number, operation in enumerate(order)}
     made = {operation.result: number + 1 for operation, number in index.items()}
-    firsts = list(accumulate((index[op] for op in reversed(written)), min, initial=len(order)))
+    # first_of_rest[n] is the earliest new position among written[n:].
+    first_of_rest = [len(order)] * (len(written) + 1)
+    for n in reversed(range(len(written))):
+        first_of_rest[n] = min(index[written[n]], first_of_rest[n + 1])
     found = defaultdict[int, list[RegisterNames]](list)
-    for before, named in waiting:
-        earliest = made.get(named.holder, 0) if isinstance(named.holder, Cell) else 0
-        found[earliest if before is None else max(earliest, firsts[-1 - before])].append(named)
+    for old_position, named in pending:
+        position = made.get(named.holder, 0) if isinstance(named.holder, Cell) else 0
+        if old_position is not None:
+            position = max(position, first_of_rest[old_position])
+        found[position].append(named)
     return found

@@ -1,6 +1,7 @@
-"""Orders a run of operations so that few loads, repeated tests and copies are needed.
+"""Orders the operations of a basic block so that few loads, repeated tests and copies are needed.
 
-This is a beam search over the sets of operations that are done. They are masks of bits.
+This is a beam search. A state is the set of operations that are done, with what the accumulator and
+the flag then hold. Sets of operations are bit masks, which keeps the inner loop fast.
 """
 
 from __future__ import annotations
@@ -11,24 +12,29 @@ from functools import cache
 from heapq import nsmallest
 from typing import NamedTuple
 
-from .accumulator import AccumulatorOperation, AccumulatorState, Keeper, spelt
+from .accumulator import AccumulatorOperation, AccumulatorState, ResidentFinder, expand
 from .code import Byte, Cell, Source
 
 _LOOKAHEAD = 32
-"""How far beyond the first waiting operation it looks, which also keeps lifetimes short."""
+"""How far beyond the first waiting operation the search looks. It also keeps live ranges short."""
 _PRICE_OF_A_LIVE_VALUE = 0.001
 
 
 class _State(NamedTuple):
+    """A prefix of an order."""
+
     cost: float
     done: int
+    """The operations in the prefix, as a mask."""
     held: AccumulatorState
     alive: int
+    """How many more values are live than at the block's start."""
     history: tuple[int, _State] | None
+    """The last operation of the prefix, and the state before it."""
 
 
 class Orderer:
-    """It remembers its answers, since most drafts of a ROM have the same runs in them."""
+    """Orders blocks. It caches its answers, since most candidates have the same blocks."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, list[int]] = {}
@@ -38,11 +44,15 @@ class Orderer:
         operations: Sequence[AccumulatorOperation],
         held: AccumulatorState,
         replaces: Mapping[Cell, Cell],
-        resident: Keeper | None,
+        resident: ResidentFinder | None,
         width: int,
     ) -> list[AccumulatorOperation]:
-        """`replaces` maps a result to the value whose register it must have by the run's end."""
-        replaced = [each.result and replaces.get(each.result) for each in operations]
+        """The best order that a beam of this `width` finds, from the state `held`.
+
+        `replaces` maps a result to the value whose register it must have by the block's end. Making
+        it before the last read of that value costs a copy.
+        """
+        replaced = [replaces.get(each.result) if each.result else None for each in operations]
         key = _pattern([*held, *operations, *replaced]), resident is None, width
         if key not in self._known:
             self._known[key] = _best_order(_Search(operations, replaced, resident), held, width)
@@ -50,7 +60,7 @@ class Orderer:
 
 
 def _pattern(things: Iterable[AccumulatorOperation | Source | None]) -> Hashable:
-    """All that the search can tell of them, with a number in place of each identity."""
+    """A key for the cache: all that the search can see, with a number in place of each identity."""
     numbers: dict[object, int] = {None: 0}
 
     def described(thing: object) -> Hashable:
@@ -66,41 +76,50 @@ def _pattern(things: Iterable[AccumulatorOperation | Source | None]) -> Hashable
 
 
 def _best_order(search: _Search, held: AccumulatorState, width: int) -> list[int]:
-    beam = [_State(0, 0, held, 0, None)]
+    beam = [_State(cost=0, done=0, held=held, alive=0, history=None)]
     for _ in range(search.length):
-        best: dict[tuple[int, AccumulatorState], _State] = {}
-        for state in (later for earlier in beam for later in search.successors(earlier)):
-            known = best.get(key := (state.done, state.held))
-            best[key] = known if known and known.cost <= state.cost else state
-        beam = nsmallest(width, best.values(), key=lambda state: state.cost)
-    order, history = list[int](), beam[0].history
-    while history:
-        order.append(history[0])
-        history = history[1].history
+        cheapest: dict[tuple[int, AccumulatorState], _State] = {}
+        for earlier in beam:
+            for state in search.successors(earlier):
+                key = state.done, state.held
+                known = cheapest.get(key)
+                if known is None or state.cost < known.cost:
+                    cheapest[key] = state
+        beam = nsmallest(width, cheapest.values(), key=lambda state: state.cost)
+    order: list[int] = []
+    state = beam[0]
+    while state.history:
+        index, state = state.history
+        order.append(index)
     return order[::-1]
 
 
 class _Search:
+    """The dependences of a block's operations, and the moves of the search."""
+
     def __init__(
         self,
         operations: Sequence[AccumulatorOperation],
         replaced: Sequence[Cell | None],
-        resident: Keeper | None,
+        resident: ResidentFinder | None,
     ) -> None:
         self.length = len(operations)
         self._operations = operations
-        self._spelt = cache(lambda operation, held: spelt(operation, held, resident))
+        self._expand = cache(lambda operation, held: expand(operation, held, resident))
         self._needs: list[int] = []
+        """The mask of the operations that must come before each operation."""
         readers = defaultdict[Source | None, int](int)
-        makers, last_ordered = dict[Source | None, int](), 0
+        producers: dict[Source | None, int] = {}
+        last_ordered = 0
         for index, operation in enumerate(operations):
-            needs = last_ordered * operation.is_ordered
+            needs = last_ordered if operation.is_ordered else 0
             for source in operation.reads:
-                needs |= makers.get(source, 0)
+                needs |= producers.get(source, 0)
                 readers[source] |= 1 << index
             self._needs.append(needs)
-            makers[operation.result] = 1 << index
-            last_ordered = 1 << index if operation.is_ordered else last_ordered
+            producers[operation.result] = 1 << index
+            if operation.is_ordered:
+                last_ordered = 1 << index
         self._readers_of_operands = [
             [readers[source] for source in operation.reads if isinstance(source, Cell)]
             for operation in operations
@@ -108,15 +127,18 @@ class _Search:
         self._readers_of_replaced = [readers[register] for register in replaced]
 
     def successors(self, state: _State) -> Iterator[_State]:
+        """The states that one more operation leads to. Each command beyond its own costs 1."""
         waiting = ~state.done
-        first = (waiting & -waiting).bit_length() - 1
+        first = (waiting & -waiting).bit_length() - 1  # the lowest bit that is set
         for index, needs in enumerate(self._needs[first : first + _LOOKAHEAD], first):
             if needs & waiting or not waiting >> index & 1:
                 continue
             done = state.done | 1 << index
-            steps, held = self._spelt(self._operations[index], state.held)
-            needs_copy = bool(self._readers_of_replaced[index] & ~done)
-            ended = sum(not readers & ~done for readers in self._readers_of_operands[index])
-            alive = state.alive + 1 - ended
-            cost = state.cost + len(steps) - 1 + needs_copy + _PRICE_OF_A_LIVE_VALUE * alive
+            steps, held = self._expand(self._operations[index], state.held)
+            copies = 1 if self._readers_of_replaced[index] & ~done else 0
+            alive = state.alive + 1
+            for readers in self._readers_of_operands[index]:
+                if not readers & ~done:  # that was the operand's last read
+                    alive -= 1
+            cost = state.cost + len(steps) - 1 + copies + _PRICE_OF_A_LIVE_VALUE * alive
             yield _State(cost, done, held, alive, (index, state))

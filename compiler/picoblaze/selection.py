@@ -1,4 +1,8 @@
-"""IR to commands. Every value lives in the datapath, but for the counters of loops."""
+"""Instruction selection: takes the IR, and gives the datapath's commands on virtual registers.
+
+This module selects entries, subroutines and control flow, and `straight.py` the code between. Every
+value lives in the datapath, but for the counters of loops.
+"""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -39,6 +43,7 @@ from .ordering import Orderer
 from .straight import BYTES, StraightSelector
 
 _GUESSED_ROUNDS = 8
+"""The rounds that an open loop is taken to run, for the estimate of cycles."""
 
 
 def select_commands(
@@ -49,9 +54,10 @@ def select_commands(
     spends_registers: bool,
     places: Sequence[int],
 ) -> ControllerCode:
-    """With `spends_registers`, small constants keep registers as large ones do.
+    """Selects the code of one ROM. Without an `orderer`, operations keep their order.
 
-    `places` are the standard places of a program's ports.
+    With `spends_registers`, small constants are residents as large ones are. `places` are the
+    standard places of a program's ports.
     """
     return _Selector(target, main.span, orderer, spends_registers, places).code(main, interfaces)
 
@@ -81,7 +87,7 @@ class _Selector(StraightSelector):
 
     def _entry(self, block: Block, interface: Interface) -> ControllerEntry:
         self._span = span = interface.span
-        params, outputs, kept = self._ports.of(interface, block)
+        params, outputs, preserved = self._ports.of(interface, block)
         self._sources.update(zip(block.params, params, strict=True))
         kinds = block.kinds()
         checks = Kind.CHECK in kinds
@@ -94,22 +100,30 @@ class _Selector(StraightSelector):
             body = self._region(partial(self._fill, block, outputs))
             end = partial(self._end_ok, interface.returns)
         ending = self._region(end) if has_status else []
-        parts = interface.name, span, params, outputs + kept, body
+
         status = self._status if has_status else None
         return ControllerEntry(
-            *parts, interface=interface, status=status, has_check=checks, ending=ending
+            interface.name,
+            span,
+            params,
+            outputs + preserved,
+            body,
+            interface=interface,
+            status=status,
+            has_check=checks,
+            ending=ending,
         )
 
     def _fill_checked(self, block: Block, outputs: Sequence[Cell]) -> None:
-        """The body of an entry that has a `check`, and so must withstand a fault to its last cycle.
+        """Selects the body of an entry that has a `check`, which must withstand a fault to its end.
 
         A wrong byte in a controller can stop the run, or send a result to an output that has been
         checked. So the status is not OK before the last command, and vouches for the outputs: they
         are added to it as soon as they exist, and `_end_checked` takes them out again.
         """
         self._copy([self._status], [integer(Status.REJECTED)])
-        makers = [n for n, op in enumerate(block.ops) if set(op.results) & set(block.results)]
-        made = max(makers, default=-1) + 1
+        producers = [n for n, op in enumerate(block.ops) if set(op.results) & set(block.results)]
+        made = max(producers, default=-1) + 1
         self._operations(block.ops[:made])
         first, *others = [self._source(result) for result in block.results] or [Byte(0)]
         checksum = self._add(CommandOpcode.LOAD, None, first)
@@ -127,7 +141,7 @@ class _Selector(StraightSelector):
         def command(opcode: CommandOpcode, first: Source | None, source: Source) -> Register:
             result = Register(None, span)
             condition = is_quiet if opcode is CommandOpcode.SELECT else None
-            self._spell(AccumulatorOperation(opcode, first, source, result, span, condition))
+            self._emit(AccumulatorOperation(opcode, first, source, result, span, condition))
             return result
 
         # OK is made from ALARM, since the checks fail to raise that if a fault has erased it.
@@ -140,14 +154,15 @@ class _Selector(StraightSelector):
             # The checksum follows by a SELECT of its own, so that a fault in either shows.
             change = command(CommandOpcode.ADD, command(CommandOpcode.SELECT, zero, output), output)
             checksum = command(CommandOpcode.ADD, change, checksum)
-            self._spell(
+            self._emit(
                 AccumulatorOperation(CommandOpcode.SELECT, zero, output, output, span, is_quiet)
             )
         # The status is 0 if no check has failed. Adding it spoils the OK that a lost test gives.
         code = command(CommandOpcode.SELECT, alarm, command(CommandOpcode.ADD, status, ok))
-        self._spell(AccumulatorOperation(CommandOpcode.ADD, code, checksum, status, span))
+        self._emit(AccumulatorOperation(CommandOpcode.ADD, code, checksum, status, span))
 
     def _end_checked(self, outputs: Sequence[Cell], returns: bool) -> None:
+        """Takes the outputs out of the status, which leaves OK only if they have not changed."""
         status = self._status
         steps = [CommandStep(CommandOpcode.LOAD, status, self._span)]
         steps += [CommandStep(CommandOpcode.ADD, output, self._span) for output in outputs]
@@ -157,6 +172,7 @@ class _Selector(StraightSelector):
     def _port_register(
         self, interface: Interface, port: Port, _: Operand, standard: Hashable
     ) -> Cell:
+        """A port's cell: pinned, or a resident if it has a default, or in its standard place."""
         if port.location:
             return Register(port.name, interface.span, port.location.address)
         if port.default is not None:
@@ -179,17 +195,22 @@ class _Selector(StraightSelector):
         )
 
     def _end_rejected(self, returns: bool) -> None:
-        """A byte plus itself: the byte 0 alone would be OK if a fault had made it 1."""
+        """Sets the status as a byte plus itself.
+
+        The byte 0 alone would be OK if a fault made it 1.
+        """
         self._nodes.append(CommandStep(CommandOpcode.BYTE, Byte(Status.REJECTED), self._span))
         self._nodes.append(
             CommandStep(CommandOpcode.ADD, None, self._span, self._status, stops=not returns)
         )
 
     def _fill(self, block: Block, results: Sequence[Cell]) -> None:
+        """Selects a block, and copies its results to these cells."""
         self._operations(block.ops, block.notes)
         self._copy(results, block.results)
 
     def _operations(self, ops: Sequence[Op], notes: Sequence[Note] = ()) -> None:
+        """Selects some operations of a block. `notes` follow the last of them."""
         span = self._span
         for op in ops:
             self._span, before = op.span, len(self._waiting)
@@ -203,19 +224,23 @@ class _Selector(StraightSelector):
                 for operation in self._waiting[before:]:
                     operation.is_ordered = op.has_effect
             named = [Note(result, result.bindings) for result in op.results if result.bindings]
-            self._note(named, None if len(self._waiting) > before else len(self._waiting))
+            has_added_operations = len(self._waiting) > before
+            self._note(named, None if has_added_operations else len(self._waiting))
         self._note(notes, len(self._waiting))
         self._span = span
 
     def _control(self, op: Op) -> None:
         if op.kind is Kind.REJECT:
-            sense = self._raise_flag(op.operands[0], {})
-            self._nodes.append(ControllerReject([], op.span, sense))
+            flag_if_true = self._test_into_flag(op.operands[0], {})
+            self._nodes.append(ControllerReject([], op.span, flag_if_true))
         elif op.kind is Kind.IF:
-            sense = self._raise_flag(op.operands[0], {})
+            flag_if_true = self._test_into_flag(op.operands[0], {})
             results = list(map(self._register, op.results))
-            arms = [self._region(partial(self._fill, region, results)) for region in op.regions]
-            self._nodes.append(Branch([], arms[not sense], arms[sense], op.span))
+            then, otherwise = (
+                self._region(partial(self._fill, arm, results)) for arm in op.regions
+            )
+            if_set, if_clear = (then, otherwise) if flag_if_true else (otherwise, then)
+            self._nodes.append(Branch([], if_set, if_clear, op.span))
         elif op.kind is Kind.CALL:
             routine = self._subroutine(op.detail)
             self._copy(routine.params, op.operands)
@@ -225,12 +250,20 @@ class _Selector(StraightSelector):
             self._loop(op)
 
     def _loop(self, op: Op) -> None:
-        (body,), is_counted = op.regions, op.kind is Kind.LOOP
-        currents = list(map(self._register, body.params[is_counted:]))
+        """Selects a LOOP or a REPEAT.
+
+        The controllers count the rounds of a LOOP. Their counter is also the index, if that fits a
+        byte. A wider index that the body reads is carried in the datapath, like any other value.
+        """
+        (body,) = op.regions
+        is_counted = op.kind is Kind.LOOP
+        carried = body.params[1:] if is_counted else body.params
+        currents = list(map(self._register, carried))
         self._sources.update(zip(op.results, currents, strict=True))
-        firsts, followings = list(op.operands), body.results[: len(currents)]
+        firsts, next_values = list(op.operands), body.results[: len(currents)]
         rounds = op.detail.rounds if is_counted else _GUESSED_ROUNDS
-        loop, wide_index = ControllerLoop([], [], rounds, op.span, True), None
+        loop = ControllerLoop([], [], rounds, op.span, goes_on=True)
+        wide_index = None
         if is_counted:
             count, index = op.detail, body.params[0]
             is_read = reads_index(op)
@@ -247,13 +280,13 @@ class _Selector(StraightSelector):
         def fill() -> None:
             self._operations(body.ops, body.notes)
             if wide_index:
-                followings.append(stepped := Value(Type.INTEGER))
-                step = integer(op.detail.step)
+                stepped, step = Value(Type.INTEGER), integer(op.detail.step)
+                next_values.append(stepped)
                 self._sources[stepped] = self._integer_sum(Kind.ADD, wide_index, step, None)
             if not is_counted:
-                replaces = self._replacements(currents, followings)
-                loop.goes_on = self._raise_flag(body.results[-1], replaces)
-            self._copy(currents, followings)
+                replaces = self._replacements(currents, next_values)
+                loop.goes_on = self._test_into_flag(body.results[-1], replaces)
+            self._copy(currents, next_values)
 
         self._copy(currents, firsts)
         self._loops += 1

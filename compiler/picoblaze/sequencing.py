@@ -1,13 +1,17 @@
-"""Structured code to the controllers' programs. Both take every jump, one cycle apart."""
+"""Turns the datapath's nested commands into the programs of the controllers.
 
-import collections
+Each command becomes an OUTPUT of one controller, and `timeline.py` chooses which. Both controllers
+take every jump, one cycle apart, so between two labels they take the same time.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 from ...diagnostics import Span, UserError
 from ...isa import CoprocessorTarget, Location, names
-from ...isa.picoblaze.commands import FLAG, Command, CommandOpcode
+from ...isa.picoblaze.commands import ACCUMULATOR, FLAG, Command, CommandOpcode
 from ...isa.picoblaze.coprocessor import CONTROLLER
 from ..machine.code import Branch, MachineCall, MachineRoutine, Mark, Node
 from .allocation import Numbers
@@ -25,13 +29,15 @@ from .lines import SCRATCH, ZERO, ControllerLine, jump
 from .timeline import Cache, Timeline
 
 _REJECTED = {False: "rejected", True: "rejected_call"}
-"""By whether it returns."""
+"""The label of the code that rejects, by whether its entries return."""
 _SPARE_REGISTERS = 2
-"""For the bytes that no loop keeps loaded."""
+"""The registers that stay free for the bytes which no loop keeps loaded."""
 
 
 @dataclass
 class Programs:
+    """The lines of both controllers, with the cycles and the commands of an average run."""
+
     entries: list[list[ControllerLine]] = field(default_factory=list[list[ControllerLine]])
     """The lines of each entry. The subroutines follow the last."""
     cycles: float = 0
@@ -42,8 +48,9 @@ class Programs:
 def sequence(
     code: ControllerCode, numbers: Numbers, target: CoprocessorTarget, reserved: int
 ) -> Programs:
-    """It leaves so many of the controllers' registers alone, from s1 on."""
-    if reserved > (most := SCRATCH - 1 - _SPARE_REGISTERS):
+    """Makes the programs. They leave `reserved` registers of each controller unused, from s1 on."""
+    most = SCRATCH - 1 - _SPARE_REGISTERS
+    if reserved > most:
         hint = f"reserve {most} at most"
         raise UserError("the code needs more of the controllers' registers", hint=hint)
     return _Sequencer(numbers, target, reserved).programs(code)
@@ -51,14 +58,17 @@ def sequence(
 
 @dataclass
 class _Context:
-    """How a routine is reached: how often, how deep in calls, and within how many counters."""
+    """How a routine is reached: its frequency, its depth in calls, and the counters in use."""
 
     frequency: float = 0
     level: int = 0
     counters: int = 0
+    """How many registers the counters of the surrounding loops take."""
 
 
 class _Sequencer:
+    """Puts each basic block on a timeline, and appends its lines to the programs when it closes."""
+
     def __init__(self, numbers: Numbers, target: CoprocessorTarget, reserved: int) -> None:
         self._numbers = numbers
         self._target = target
@@ -67,12 +77,14 @@ class _Sequencer:
         self._programs = Programs()
         self._returns = False
         self._rejections: set[bool] = set()
+        """The keys of `_REJECTED` that some jump has used."""
         self._serials = count(1)
         self._waits = (f"wait_{serial}" for serial in count(1))
         self._callees: dict[MachineRoutine, tuple[str, _Context]] = {}
         self._counters: dict[ByteCounter, list[int]] = {}
+        """The registers of each counter, the lowest byte first."""
         self._context = _Context()
-        self._now = Timeline([])
+        self._timeline = Timeline([])
 
     def programs(self, code: ControllerCode) -> Programs:
         for entry in code.programs:
@@ -80,7 +92,7 @@ class _Sequencer:
             self._begin("", _Context(frequency=1))
             self._returns = entry.interface.returns
             for controller in self._controllers:
-                self._now.preload(controller, ZERO, 0, entry.span)
+                self._timeline.preload(controller, ZERO, 0, entry.span)
             if entry.has_check:
                 self._confirm_first_bytes(code.status, entry.span)
             self._nodes([*entry.body, *entry.ending])
@@ -98,20 +110,22 @@ class _Sequencer:
         return self._programs
 
     def _confirm_first_bytes(self, status: Cell, span: Span) -> None:
-        """Each controller waits for ever if a fault has hit its zero, or the byte for the status.
+        """Makes each controller wait for ever if a fault has hit its zero, or the status's byte.
 
         Until that byte has cleared the status, a stray `stop` would end with the last job's.
         """
         _, byte = self._encoded(CommandStep(CommandOpcode.LOAD, None, span, status))
-        register = self._now.caches[0].victim()
+        register = self._timeline.caches[0].victim()
         for controller in self._controllers:
-            self._now.preload(controller, register, byte, span)
+            self._timeline.preload(controller, register, byte, span)
         self._close([], span)
-        self._label(label := f"confirm_{next(self._serials)}", self._now.caches)
+        label = f"confirm_{next(self._serials)}"
+        self._label(label, self._timeline.caches)
         for held, expected in ((ZERO, 0), (register, byte)):
             self._close([ControllerLine("COMPARE", held, expected), jump(label, "NZ")], span)
 
     def _begin(self, label: str, context: _Context) -> None:
+        """Begins a routine, which must spare the reserved registers and its callers' counters."""
         self._context = context
         counters = range(SCRATCH - context.counters, SCRATCH)
         fixed = Cache().fixed.union(range(self._reserved + 1), counters)
@@ -119,32 +133,37 @@ class _Sequencer:
 
     def _leave(self, span: Span) -> None:
         if self._returns:
-            self._now.free_at += 1  # a host that is the caller may then read the results
+            self._timeline.free_at += 1  # a host that is the caller may then read the results
             self._close([ControllerLine("RETURN")], span)
         else:
             self._halt(span)
 
     def _halt(self, span: Span) -> None:
+        """Appends a jump to itself, in which the controllers stay after the run."""
         self._close([], span)
-        self._label(label := f"stop_{next(self._serials)}", self._now.caches)
+        label = f"stop_{next(self._serials)}"
+        self._label(label, self._timeline.caches)
         self._close([jump(label)], span)
 
     def _label(self, label: str, caches: Sequence[Cache]) -> None:
-        self._programs.entries[-1] += [
-            ControllerLine(controller=n, label=label) for n in self._controllers if label
-        ]
-        self._now = Timeline(caches)
+        """Begins a block in which the registers hold `caches`. An empty label is not written."""
+        if label:
+            lines = [ControllerLine(controller=n, label=label) for n in self._controllers]
+            self._programs.entries[-1] += lines
+        self._timeline = Timeline(caches)
 
     def _close(self, tail: Sequence[ControllerLine], span: Span, after: Sequence[int] = ()) -> None:
-        cycles = self._now.close(tail, span, after)
-        self._programs.entries[-1] += self._now.lines(cycles, self._waits)
+        """Ends the block with `tail`, as `Timeline.close` does, and begins the next."""
+        cycles = self._timeline.close(tail, span, after)
+        self._programs.entries[-1] += self._timeline.lines(cycles, self._waits)
         self._programs.cycles += cycles * self._context.frequency
-        self._now = Timeline(self._now.caches)
+        self._timeline = Timeline(self._timeline.caches)
 
     def _jump_on_flag(self, flag: bool, label: str, span: Span) -> None:
+        """Ends the block with a jump that is taken if the datapath's flag equals `flag`."""
         tail = [ControllerLine("INPUT", SCRATCH, 0), ControllerLine("TEST", SCRATCH, FLAG)]
         tail.append(jump(label, "NZ" if flag else "Z"))
-        self._close(tail, span, [self._now.free_at - 1 for _ in self._controllers])
+        self._close(tail, span, [self._timeline.free_at - 1 for _ in self._controllers])
 
     def _nodes(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
@@ -161,12 +180,16 @@ class _Sequencer:
                 case MachineCall():
                     self._call(node)
                 case Mark():
-                    places = ((self._place(holder), bindings) for holder, bindings, _ in node.named)
-                    self._now.mark(tuple([(at, each) for at, each in places if at is not None]))
+                    self._mark(node)
+
+    def _mark(self, mark: Mark) -> None:
+        places = ((self._place(named.holder), named.bindings) for named in mark.named)
+        self._timeline.mark(tuple((at, bindings) for at, bindings in places if at is not None))
 
     def _place(self, holder: Cell | ByteCounter | CommandStep | int) -> Location | int | None:
+        """The place of a named value for the debugger; a number for a constant, or else None."""
         if isinstance(holder, ByteCounter):  # after a command, it may have been stepped already
-            is_sure = self._now.last_command is None
+            is_sure = self._timeline.last_command is None
             return Location(CONTROLLER, self._counters[holder][0], 1) if is_sure else None
         if isinstance(holder, CommandStep):
             return self._place(holder.destination) if holder.destination else names.ACCUMULATOR
@@ -179,25 +202,32 @@ class _Sequencer:
         self._programs.commands += self._context.frequency
         if isinstance(source, Byte) and source.counter:
             register, port = self._counters[source.counter][0], target.byte_port(source.number)
-            comment = "BYTE counter" + f" {source.number:+}" * bool(source.number)
+            comment = "BYTE counter"
+            if source.number:
+                comment += f" {source.number:+}"
             output = ControllerLine("OUTPUT", register, port, source.counter)
         else:
             known = [r.name for r in (source, step.destination) if isinstance(r, Cell) and r.name]
-            comment = str(self._command(step)) + f"  ({', '.join(known)})" * bool(known)
-            output = ControllerLine("OUTPUT", None, *self._encoded(step))
+            comment = str(self._command(step))
+            if known:
+                comment += f"  ({', '.join(known)})"
+            port, byte = self._encoded(step)
+            output = ControllerLine("OUTPUT", operand=port, holds=byte)
         output = output._replace(span=step.span, comment=comment)
-        self._now.command(output, target.latency(step.opcode))
+        self._timeline.command(output, target.latency(step.opcode))
         if step.flag_names:
-            self._now.mark(((names.FLAG, step.flag_names),))
+            self._timeline.mark(((names.FLAG, step.flag_names),))
 
     def _command(self, step: CommandStep) -> Command:
         source, numbers = step.source, self._numbers
         if isinstance(source, Byte):
             return Command(step.opcode, source.number)
-        registers = (numbers[r] if r else 0 for r in (source, step.destination))
-        return Command(step.opcode, next(registers), next(registers), step.tests, step.stops)
+        read = numbers[source] if source else ACCUMULATOR
+        written = numbers[step.destination] if step.destination else ACCUMULATOR
+        return Command(step.opcode, read, written, step.tests, step.stops)
 
     def _encoded(self, step: CommandStep) -> tuple[int, int]:
+        """The port and the byte of the OUTPUT that gives a command."""
         if not isinstance(step.source, Byte):
             return self._target.encode_command(self._command(step))
         number = step.source.number
@@ -205,20 +235,26 @@ class _Sequencer:
         return self._target.byte_port(offset), number - offset
 
     def _branch(self, branch: Branch) -> None:
+        """Sequences both arms. If just one is empty, the other comes first and needs no jump."""
         serial, span = next(self._serials), branch.span
         otherwise, end = f"else_{serial}", f"endif_{serial}"
-        first, second = sorted((branch.if_set, branch.if_clear), key=lambda arm: not arm)
-        self._jump_on_flag(first is branch.if_clear, otherwise if second else end, span)
-        before = [cache.copy() for cache in self._now.caches]
-        self._repeated(0.5, first, lambda: self._close([jump(end)] * bool(second), span))
-        ends = self._now.caches, before
+        clear_comes_first = bool(branch.if_clear) and not branch.if_set
+        first, second = branch.if_set, branch.if_clear
+        if clear_comes_first:
+            first, second = second, first
+        self._jump_on_flag(clear_comes_first, otherwise if second else end, span)
+        before = [cache.copy() for cache in self._timeline.caches]
+        past_second = [jump(end)] if second else []
+        self._repeated(0.5, first, lambda: self._close(past_second, span))
+        after_first, after_second = self._timeline.caches, before
         if second:
             self._label(otherwise, before)
             self._repeated(0.5, second, lambda: self._close([], span))
-            ends = ends[0], self._now.caches
-        self._label(end, list(map(_common, *ends)))
+            after_second = self._timeline.caches
+        self._label(end, list(map(_common, after_first, after_second)))
 
     def _repeated(self, times: float, nodes: Sequence[Node], close: Callable[[], None]) -> None:
+        """Sequences nodes and then calls `close`, with the frequency multiplied by `times`."""
         frequency = self._context.frequency
         self._context.frequency *= times
         self._nodes(nodes)
@@ -227,26 +263,28 @@ class _Sequencer:
 
     def _loop(self, loop: ControllerLoop) -> None:
         label, span, counter = f"loop_{next(self._serials)}", loop.span, loop.goes_on
-        outer, depth = [cache.fixed for cache in self._now.caches], self._context.counters
+        outer, depth = [cache.fixed for cache in self._timeline.caches], self._context.counters
         if isinstance(counter, ByteCounter):
             self._start_counter(counter, span)
-        self._keep_loaded(loop)
+        self._preload_for_loop(loop)
         self._close([], span)
-        self._label(label, [cache.only_fixed() for cache in self._now.caches])
+        self._label(label, [cache.only_fixed() for cache in self._timeline.caches])
 
         def close() -> None:
-            if not isinstance(counter, ByteCounter):
-                return self._jump_on_flag(counter, label, span)
-            registers = self._counters[counter]
-            tail = list(_counting(counter, registers, label))
-            return self._close(tail, span, self._now.last_use(registers))
+            if isinstance(counter, ByteCounter):
+                registers = self._counters[counter]
+                tail = list(_counting(counter, registers, label))
+                self._close(tail, span, self._timeline.last_use(registers))
+            else:
+                self._jump_on_flag(counter, label, span)
 
         self._repeated(min(loop.rounds, 1 << 64), loop.body, close)
         self._context.counters = depth
-        for cache, fixed in zip(self._now.caches, outer, strict=True):
+        for cache, fixed in zip(self._timeline.caches, outer, strict=True):
             cache.fixed = fixed
 
     def _start_counter(self, counter: ByteCounter, span: Span) -> None:
+        """Gives a counter the highest free registers, and loads its first value."""
         top = SCRATCH - self._context.counters
         self._context.counters += counter.size
         if top - counter.size <= self._reserved + _SPARE_REGISTERS:
@@ -254,30 +292,34 @@ class _Sequencer:
             raise UserError(message, span, "nest loops less deeply, or reserve fewer")
         self._counters[counter] = registers = list(range(top - counter.size, top))
         first = counter.count.first.to_bytes(counter.size, "little")
-        for controller, cache in enumerate(self._now.caches):
+        for controller, cache in enumerate(self._timeline.caches):
             for register, byte in zip(registers, first, strict=True):
-                self._now.preload(controller, register, byte, span, counter)
+                self._timeline.preload(controller, register, byte, span, counter)
             cache.fixed = cache.fixed.union(registers)
 
-    def _keep_loaded(self, loop: ControllerLoop) -> None:
-        """An innermost loop has its commonest bytes loaded before it begins."""
+    def _preload_for_loop(self, loop: ControllerLoop) -> None:
+        """Loads the commonest bytes of an innermost loop before it, and fixes them in registers."""
         inside = list(nodes_in(loop.body))
         if any(isinstance(node, ControllerLoop | MachineCall) for node in inside):
             return
-        steps = [
-            n
-            for n in inside
-            if isinstance(n, CommandStep) and not getattr(n.source, "counter", None)
-        ]
-        uses = collections.Counter(byte for _, byte in map(self._encoded, steps) if byte)
-        for controller, cache in enumerate(self._now.caches):
+        uses = Counter[int]()
+        for node in inside:
+            if isinstance(node, CommandStep) and not _sends_counter(node):
+                _, byte = self._encoded(node)
+                if byte != 0:  # which has its own register
+                    uses[byte] += 1
+        for controller, cache in enumerate(self._timeline.caches):
             room = SCRATCH + 1 - len(cache.fixed)
-            wanted = uses.most_common(
-                room if len(uses) <= room else max(0, room - _SPARE_REGISTERS)
-            )
-            for byte, _ in sorted(wanted, key=lambda pair: cache.holder(pair[0]) is None):
-                if (register := cache.holder(byte)) is None:
-                    self._now.preload(controller, register := cache.victim(), byte, loop.span)
+            if len(uses) > room:
+                room = max(0, room - _SPARE_REGISTERS)
+            wanted = [byte for byte, _ in uses.most_common(room)]
+            # The bytes that are loaded already are fixed first, so that no other evicts them.
+            wanted.sort(key=lambda byte: cache.holder(byte) is None)
+            for byte in wanted:
+                register = cache.holder(byte)
+                if register is None:
+                    register = cache.victim()
+                    self._timeline.preload(controller, register, byte, loop.span)
                 cache.fixed |= {register}
 
     def _call(self, call: MachineCall) -> None:
@@ -290,10 +332,15 @@ class _Sequencer:
         there.counters = max(there.counters, here.counters)
         self._programs.return_levels = max(self._programs.return_levels, there.level)
         self._close([ControllerLine("CALL", operand=label)], call.span)
-        self._now = Timeline([cache.only_fixed() for cache in self._now.caches])
+        self._timeline = Timeline([cache.only_fixed() for cache in self._timeline.caches])
+
+
+def _sends_counter(step: CommandStep) -> bool:
+    return isinstance(step.source, Byte) and step.source.counter is not None
 
 
 def _common(first: Cache, second: Cache) -> Cache:
+    """What a controller's registers hold where two paths meet."""
     same = {r: byte for r, byte in first.bytes.items() if second.bytes.get(r) == byte}
     return Cache(same, first.fixed)
 
@@ -301,7 +348,7 @@ def _common(first: Cache, second: Cache) -> Cache:
 def _counting(
     counter: ByteCounter, registers: Sequence[int], label: str
 ) -> Iterator[ControllerLine]:
-    """Steps the counter, and jumps back unless it has passed its last value."""
+    """The lines that step a counter, and jump back unless it has passed its last value."""
     (lowest, *higher), step = registers, counter.count.step
     beyond = counter.count.last + step
     yield ControllerLine("SUB" if step < 0 else "ADD", lowest, abs(step), counter)
