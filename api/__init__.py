@@ -5,6 +5,9 @@ from ucurve import api
 rom = api.build("hamburg_ladder", "microecc16", curve="p256")
 result = rom.run({"k": 12345})
 rom.save("build/p256")
+
+The functions here take keyword arguments, and hand them as records to `workflows`, which does the
+work. Start with `building.py`, which makes a `Rom`, and `rom.py`, which has what one can do.
 """
 
 from importlib import import_module
@@ -24,10 +27,11 @@ from .rom import Rom, load
 
 if TYPE_CHECKING:
     from ..report import report
-    from ..sweeps import explore
     from ..workflows.conformance import Comparison, compare, stimulus
     from ..workflows.evaluating import evaluate
-    from ..workflows.optimising import Optimised, optimise
+    from ..workflows.optimising import Optimised
+    from .exploring import explore
+    from .optimising import optimise
 
 _ON_DEMAND = {
     "Comparison": "ucurve.workflows.conformance",
@@ -35,8 +39,8 @@ _ON_DEMAND = {
     "stimulus": "ucurve.workflows.conformance",
     "evaluate": "ucurve.workflows.evaluating",
     "Optimised": "ucurve.workflows.optimising",
-    "optimise": "ucurve.workflows.optimising",
-    "explore": "ucurve.sweeps",
+    "optimise": "ucurve.api.optimising",
+    "explore": "ucurve.api.exploring",
     "report": "ucurve.report",
 }
 """The public names whose modules are slow to import, with those modules."""

@@ -55,6 +55,7 @@ def build(
     budget that is spent, the best cycles so far, and their lower bound. The tests tell
     `test_progress` what they are at, how many jobs are done, and of how many.
     """
+    schedule_file = None if schedule is None else Path(schedule)
     options = BuildOptions(
         source,
         target,
@@ -70,9 +71,7 @@ def build(
         max_cycles=max_cycles,
         job_files=[inputs] if isinstance(inputs, str | os.PathLike) else inputs,
         placement=PlacementOptions(origin, pins or {}, several(reserve), reserve_levels, end),
-        schedule=ScheduleOptions(
-            None if schedule is None else Path(schedule), locked, reschedule, effort
-        ),
+        schedule=ScheduleOptions(schedule_file, locked, reschedule, effort),
     )
     return Rom(build_contents(options, Listeners(dump or {}, progress, test_progress)))
 
@@ -97,5 +96,7 @@ def asm(
         from ..language import load_curve  # most assembly starts faster without the language
 
         chosen_curve = load_curve(os.fspath(curve))
-    forms = [Path(templates)] if isinstance(templates, str) else list(map(Path, templates))
-    return Rom(assemble_contents(path, find_target(target, overrides), chosen_curve, forms))
+    template_files = [Path(templates)] if isinstance(templates, str) else list(map(Path, templates))
+    return Rom(
+        assemble_contents(path, find_target(target, overrides), chosen_curve, template_files)
+    )

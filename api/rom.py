@@ -1,7 +1,6 @@
 """The public face of a finished ROM. Each method hands its contents to a workflow."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,21 +9,24 @@ from ..build_folder.loading import load_contents
 from ..build_folder.saving import save_build
 from ..diagnostics import limits
 from ..files import StrPath
-from ..jobs.job import Given, Job, JobMaker, JobResult, judged
-from ..jobs.job_files import jobs_in
+from ..jobs.job import Given, JobResult
 from ..simulator import Peripheral, Result
-from ..workflows.verifying import DEFAULT_TIMEOUT, Verification, verify
+from ..workflows.running import RunOptions, run_job, run_jobs
+from ..workflows.verifying import DEFAULT_TIMEOUT, Verification, VerifyOptions, verify
 
 if TYPE_CHECKING:
     from ..simulator.picoblaze.core import PicoblazeCore
 
 
 class Rom:
-    """Made by `build`, `asm` and `load`. Its data memory lasts from one run to the next."""
+    """A finished ROM, made by `build`, `asm` or `load`.
+
+    Its data memory lasts from one run to the next.
+    """
 
     def __init__(self, contents: RomContents) -> None:
         self._contents = contents
-        self._image, self._recipe = contents.image, contents.made.recipe
+        self._image, self._recipe = contents.image, contents.provenance.recipe
 
     @property
     def warnings(self) -> list[str]:
@@ -49,18 +51,18 @@ class Rom:
 
     @property
     def cycles(self) -> int | None:
-        """What the first entry takes for every input that it accepts; None if that varies."""
+        """The cycles of the first entry for every input that it accepts; None if they vary."""
         return self._contents.cycles
 
     @property
     def entries(self) -> dict[str, int | None]:
-        """The `cycles` of each, by its name."""
+        """The `cycles` of each entry, by its name."""
         core = self._contents.surveyed
         return {entry.name: core.constant_cycles(entry) for entry in self._image.entries}
 
     @property
     def curves(self) -> list[str]:
-        """Those that its program serves with their own data, if it was built for any curve."""
+        """The curves that the program serves, each with its own data, if built for any curve."""
         return list(self._recipe.curves)
 
     @property
@@ -70,7 +72,7 @@ class Rom:
 
     @property
     def lower_bound(self) -> int | None:
-        """No schedule has a shorter iteration, or without a loop a shorter run."""
+        """A lower bound on the cycles of an iteration, or without a loop on those of a run."""
         return self._recipe.schedule and self._recipe.schedule.lower_bound
 
     @property
@@ -96,9 +98,7 @@ class Rom:
         mode: str | int | None = None,
     ) -> Result:
         """Simulate one job. Inputs that are left out take their defaults."""
-        maker, simulate = self._simulation(entry, max_cycles, mode, None)
-        (done,) = self._judged(simulate([maker.plain_job(inputs or {})]))
-        return done.result
+        return run_job(self._contents, inputs or {}, RunOptions(entry, max_cycles, mode))
 
     def run_jobs(
         self,
@@ -114,8 +114,8 @@ class Rom:
 
         With `mode` or `datapaths`, they run on a new system of coprocessors with the host's bus.
         """
-        maker, simulate = self._simulation(entry, max_cycles, mode, datapaths)
-        return self._judged(simulate(jobs_in(maker, file, values)))
+        options = RunOptions(entry, max_cycles, mode, datapaths)
+        return run_jobs(self._contents, file, values, options)
 
     def cosim(
         self,
@@ -128,17 +128,14 @@ class Rom:
         simulator: str | None = None,
         rtl: StrPath | None = None,
     ) -> Iterator[JobResult]:
-        """As `run_jobs`, on a new Verilog core and a new simulator. A difference is an error."""
-        from ..hardware.cosim import cosimulate
-        from ..workflows.rtl import verilog
+        """Run jobs as `run_jobs` does, on a new Verilog core beside a new simulator.
 
-        if interrupts:
-            self._contents.require_ports()
-        image, chosen = self._image, self._contents.entry(entry)
-        jobs = list(jobs_in(self._contents.job_maker(chosen), file, values))
-        design, inputs = verilog(image, self._contents.made.name, rtl), [job.inputs for job in jobs]
-        results = cosimulate(image, design, chosen, inputs, max_cycles, simulator, interrupts)
-        return self._judged(zip(jobs, results, strict=False))
+        A difference between the two is an error.
+        """
+        from ..workflows.cosimulating import CosimOptions, cosimulate_jobs
+
+        options = CosimOptions(entry, max_cycles, interrupts, simulator, rtl)
+        return cosimulate_jobs(self._contents, file, values, options)
 
     def verify(
         self,
@@ -152,7 +149,7 @@ class Rom:
         Checks that are still open after `timeout` seconds are undecided; None waits for them.
         `progress` is told what is being checked, how many checks are done, and how many there are.
         """
-        return verify(self._contents, max_cycles, timeout, progress)
+        return verify(self._contents, VerifyOptions(max_cycles, timeout), progress)
 
     def faults(
         self,
@@ -170,11 +167,13 @@ class Rom:
     ) -> dict[str, dict[str, Any]]:
         """Run a fault campaign. For each model, it gives what `faults --json` prints."""
         from ..analysis.campaigns import Workers
-        from ..workflows.experiments import Experiment
-        from ..workflows.faulting import inject_faults
+        from ..workflows.experiments import Experiment, ExperimentOptions
+        from ..workflows.faulting import FaultOptions, inject_faults
 
-        experiment = Experiment(self._contents, values, entry, mode, seed, max_cycles)
-        report = inject_faults(experiment, models, sample, bit, Workers(jobs, scheduler))
+        job = ExperimentOptions(values or {}, entry, mode, seed, max_cycles)
+        experiment = Experiment(self._contents, job)
+        options = FaultOptions(_names(models), sample, bit)
+        report = inject_faults(experiment, options, Workers(jobs, scheduler))
         return {model: each.record() for model, each in report.models.items()}
 
     def leakage(
@@ -195,12 +194,13 @@ class Rom:
     ) -> dict[str, Any]:
         """Write simulated traces to the folder `output`. It gives what `leakage --json` prints."""
         from ..analysis.campaigns import Workers
-        from ..workflows.experiments import Experiment
-        from ..workflows.leaking import trace_leakage
+        from ..workflows.experiments import Experiment, ExperimentOptions
+        from ..workflows.leaking import LeakageOptions, trace_leakage
 
-        experiment = Experiment(self._contents, values, entry, mode, seed, max_cycles)
-        workers = Workers(jobs, scheduler)
-        return trace_leakage(experiment, Path(output), model, traces, noise, vary, workers).record()
+        job = ExperimentOptions(values or {}, entry, mode, seed, max_cycles)
+        experiment = Experiment(self._contents, job)
+        options = LeakageOptions(Path(output), model, traces, noise, _names(vary))
+        return trace_leakage(experiment, options, Workers(jobs, scheduler)).record()
 
     def save(
         self,
@@ -215,8 +215,8 @@ class Rom:
         `name` prefixes the memory files and their HDL; a loaded ROM has that of its folder.
         `depfile` tells Make or Ninja what was read.
         """
-        rules = None if depfile is None else Path(depfile)
-        self.warnings.extend(save_build(self._contents, Path(folder), formats, name, rules))
+        depfile_path = None if depfile is None else Path(depfile)
+        self.warnings.extend(save_build(self._contents, Path(folder), formats, name, depfile_path))
 
     def save_rtl(self, folder: StrPath, *, bus: str | None = None) -> None:
         """Write a Verilog core with these memories in it, and a test bench.
@@ -227,22 +227,6 @@ class Rom:
 
         self.warnings.extend(write_rtl(self._contents, Path(folder), bus))
 
-    def _simulation(
-        self, name: str | None, max_cycles: int, mode: str | int | None, datapaths: int | None
-    ) -> tuple[JobMaker, Callable[[Iterable[Job]], Iterator[tuple[Job, Result]]]]:
-        entry = self._contents.entry(name)
-        if mode is None and datapaths is None:
-            return self._contents.job_maker(entry), lambda jobs: (
-                (job, self._contents.core.run(entry, job.inputs, max_cycles)) for job in jobs
-            )
-        from ..workflows.modes import CoprocessorMode
-
-        system = CoprocessorMode(self._image, entry, self._recipe.curve, mode, datapaths)
-        return self._contents.job_maker(system.entry), partial(system.run, max_cycles=max_cycles)
-
-    def _judged(self, done: Iterable[tuple[Job, Result]]) -> Iterator[JobResult]:
-        return (judged(job, self._contents.located(result)) for job, result in done)
-
 
 def load(folder: StrPath) -> Rom:
     """Open a build folder. The words come from its `.mem` files, edited or not."""
@@ -250,5 +234,10 @@ def load(folder: StrPath) -> Rom:
 
 
 def contents_of(rom: Rom) -> RomContents:
-    """For ucurve's own use."""
+    """The contents behind a `Rom`. This is for ucurve's own use, and is not public."""
     return rom._contents
+
+
+def _names(given: Iterable[str]) -> list[str]:
+    """The names of an argument that may also be one name."""
+    return [given] if isinstance(given, str) else list(given)

@@ -11,7 +11,7 @@ from ..files.outputs import Notify, OutputFile, OutputKind
 _HINT = "give --depfile a name of its own, such as rom.d"
 _DEPFILE = OutputKind("depfile", rb"\A(?:[^\s:]|\\[ :])*manifest\.json [^\n]*: ?\\?\n", _HINT)
 _INEXPRESSIBLE = re.compile(r"[\x00-\x1f;=|\\]|^~|[ &)]\Z|^\.[A-Z_]+\Z")
-"""Make has no escape for these, or sees a home folder, a group, an archive or a special target."""
+"""What Make cannot escape, or takes for a home folder, group, archive or special target."""
 
 
 def write_depfile(
@@ -21,10 +21,15 @@ def write_depfile(
     other_outputs: Iterable[Path],
     notify: Notify,
 ) -> None:
+    """Write the rule that `targets` depend on `inputs`.
+
+    Each input also gets an empty rule, so that Make builds again if the input is deleted, and does
+    not stop. `other_outputs` are the build's further files, whose names the depfile may not take.
+    """
     _require_free(path, inputs, [*targets, *other_outputs])
-    made = set(map(os.path.realpath, targets))
+    own_files = set(map(os.path.realpath, targets))
     # A build may read its own manifest, which Make would take for a cycle; and a pipe has no age.
-    needed = [p for p in inputs if os.path.isfile(p) and os.path.realpath(p) not in made]
+    needed = [p for p in inputs if os.path.isfile(p) and os.path.realpath(p) not in own_files]
     rule = " \\\n  ".join([" ".join(map(_target, targets)) + ":", *map(_escaped, needed)])
     empty_rules = "".join(f"{_target(each)}:\n" for each in needed)
     output = OutputFile(path, _DEPFILE, notify=notify)
@@ -32,17 +37,21 @@ def write_depfile(
 
 
 def _require_free(path: Path, inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """The build's outputs need not exist yet, and the depfile may not take a folder's name."""
-    place = _place(path)
+    """Refuse a depfile whose path is, contains or lies under that of a file of the build.
+
+    Paths are compared, and not files, because the outputs need not exist yet.
+    """
+    place = _canonical(path)
     for verb, files in (("reads", inputs), ("writes", outputs)):
         for file in files:
-            if place.is_relative_to(other := _place(file)) or other.is_relative_to(place):
+            other = _canonical(file)
+            if place.is_relative_to(other) or other.is_relative_to(place):
                 message = f"the depfile {path} would be in the way of {file}"
                 raise UserError(f"{message}, which the build {verb}", hint=_HINT)
 
 
-def _place(path: Path) -> Path:
-    """In lower case, since some file systems ignore it."""
+def _canonical(path: Path) -> Path:
+    """The real path in lower case, since some file systems ignore case."""
     return Path(os.path.realpath(path).lower())
 
 
@@ -55,5 +64,5 @@ def _escaped(path: Path) -> str:
 
 
 def _target(path: Path) -> str:
-    """Only before the colon does `%` make a pattern."""
+    """A path escaped as a rule's target, where `%` would make a pattern."""
     return _escaped(path).replace("%", r"\%")

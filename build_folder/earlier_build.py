@@ -9,17 +9,20 @@ from ..files.outputs import digest, digest_of
 from . import manifest
 from .names import is_inside
 from .sources import FOLDER as SOURCES
-from .transactions import USERS
+from .transactions import USER_WRITTEN
 
 
 def files_written(folder: Path) -> dict[str, str]:
-    """What an earlier build wrote here."""
-    if not (record := earlier_manifest(folder)):
+    """The digest of each file that an earlier build wrote in the folder, by the file's name."""
+    record = earlier_manifest(folder)
+    if not record:
         return {}
-    known = {name: checksum for name, checksum in record.files.items() if is_inside(name)}
+    digests = {name: checksum for name, checksum in record.files.items() if is_inside(name)}
     text = (folder / manifest.NAME).read_bytes()
-    is_unedited = record.checksum in ("", digest(text.replace(record.checksum.encode(), b"")))
-    return known | {manifest.NAME: digest(text) if is_unedited else USERS}
+    unsealed = text.replace(record.checksum.encode(), b"")
+    is_unedited = not record.checksum or record.checksum == digest(unsealed)
+    digests[manifest.NAME] = digest(text) if is_unedited else USER_WRITTEN
+    return digests
 
 
 def sealed(record: manifest.Manifest) -> bytes:
@@ -38,30 +41,34 @@ def changed_since_built(folder: Path) -> list[str]:
         name
         for name, known in files_written(folder).items()
         if name in memories or name.startswith(f"{SOURCES}/")
-        if known not in (USERS, digest_of(folder / name))
+        if known not in (USER_WRITTEN, digest_of(folder / name))
     ]
 
 
 def templates_written(folder: Path) -> list[str]:
-    """The filled templates that earlier builds left here."""
-    names = record.templates if (record := earlier_manifest(folder)) else []
-    return [name for name in names if is_inside(name) and (folder / name).is_file()]
+    """The filled templates that earlier builds left in the folder."""
+    record = earlier_manifest(folder)
+    if not record:
+        return []
+    return [name for name in record.templates if is_inside(name) and (folder / name).is_file()]
 
 
 def recipe_of(folder: Path) -> manifest.Recipe:
-    return earlier.recipe if (earlier := earlier_manifest(folder)) else manifest.Recipe()
+    """The recipe of the folder's build, or an empty one if it has no build."""
+    record = earlier_manifest(folder)
+    return record.recipe if record else manifest.Recipe()
 
 
 def curve_built_for(folder: Path, field: Field | None) -> manifest.CurveRecord | None:
-    """The curve of an earlier build here, if it was in this field."""
-    earlier = earlier_manifest(folder)
-    is_alike = (
-        earlier and earlier.field and field and int(earlier.field.modulus, 16) == field.modulus
-    )
-    return earlier.curve if earlier and is_alike else None
+    """The curve of the folder's build, if that build works in `field`."""
+    record = earlier_manifest(folder)
+    if record and record.field and field and int(record.field.modulus, 16) == field.modulus:
+        return record.curve
+    return None
 
 
 def earlier_manifest(folder: Path) -> manifest.Manifest | None:
+    """The folder's manifest, or None if it is missing or cannot be read."""
     try:
         return manifest.parse(read_source(folder / manifest.NAME, limits.DATA_BYTES))
     except UserError:

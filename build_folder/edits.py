@@ -6,49 +6,58 @@ from typing import NamedTuple
 from ..assembler import assembly_for
 from ..diagnostics import UserError
 from ..files import read_source
+from ..files.outputs import digest
 from ..isa import Image
-from .earlier_build import digest, files_written
+from .earlier_build import files_written
 from .provenance import Provenance
 from .sources import content
 
 
 class EditedWord(NamedTuple):
+    """A word of a memory file that differs from what the folder's assembly gives."""
+
     memory: str
     address: int
-    """An instruction's counts through all the program memories, as a listing's does."""
+    """Instructions are numbered through all the program memories, as in a listing."""
     is_instruction: bool
 
 
-def assembly_in(image: Image, made: Provenance) -> Image | None:
-    """What the folder's assembly gives, if there is one and it assembles."""
-    if not made.folder:
+def assembly_in(image: Image, provenance: Provenance) -> Image | None:
+    """The image that the folder's assembly gives, if there is one and it assembles."""
+    if not provenance.folder:
         return None
     try:
-        source = read_source(made.folder / image.target.ASSEMBLY)
+        source = read_source(provenance.folder / image.target.ASSEMBLY)
         return assembly_for(image.target).assemble(source)
     except UserError:
         return None
 
 
-def is_assembly_edited(image: Image, made: Provenance) -> bool:
-    if not made.folder or not made.manifest:
+def is_assembly_edited(image: Image, provenance: Provenance) -> bool:
+    if not provenance.folder or not provenance.manifest:
         return False
     name = image.target.ASSEMBLY
-    path = made.folder / name
-    return path.is_file() and digest(path.read_bytes()) != made.manifest.files.get(name)
+    path = provenance.folder / name
+    return path.is_file() and digest(path.read_bytes()) != provenance.manifest.files.get(name)
 
 
 def edited_words(image: Image, original: Image) -> Iterator[EditedWord]:
-    target = image.target
+    """The words in which `image` differs from `original`."""
+    programs = image.target.programs
     for name, memory in image.memories.items():
-        is_code = name in target.programs
-        first = target.programs.index(name) * len(memory.words) if is_code else 0
-        pairs = enumerate(zip(memory.words, original.memories[name].words, strict=True), first)
-        yield from (EditedWord(name, address, is_code) for address, (a, b) in pairs if a != b)
+        is_code = name in programs
+        first_address = programs.index(name) * len(memory.words) if is_code else 0
+        pairs = zip(memory.words, original.memories[name].words, strict=True)
+        for address, (word, original_word) in enumerate(pairs, first_address):
+            if word != original_word:
+                yield EditedWord(name, address, is_code)
 
 
-def edited_sources(made: Provenance) -> Iterator[str]:
-    built = files_written(made.folder) if made.folder and made.recipe.source else {}
-    for name, source in made.sources.items():
+def edited_sources(provenance: Provenance) -> Iterator[str]:
+    """The names of the source copies that have changed since they were compiled."""
+    if not provenance.folder or not provenance.recipe.source:
+        return
+    built = files_written(provenance.folder)
+    for name, source in provenance.sources.items():
         if name in built and digest(content(source)) != built[name]:
             yield name

@@ -1,4 +1,4 @@
-"""Verdicts that are kept in a build folder. Each names the build that it speaks of."""
+"""Verdicts that are saved in a build folder. Each has the digests of the build it is about."""
 
 import json
 from collections.abc import Mapping
@@ -21,21 +21,26 @@ def evidence_file(folder: Path, name: str) -> Path:
 
 
 def subject_of(contents: RomContents) -> dict[str, str]:
-    """The digests of the words, and of all else that a verdict may rest on."""
-    image, made = contents.image, contents.made
-    sources = {name: source.text for name, source in made.sources.items()}
-    field = image.field and image.field.modulus
+    """The digests that identify a build: of its words, and of all else that a verdict rests on."""
+    image, provenance = contents.image, contents.provenance
+    sources = {name: source.text for name, source in provenance.sources.items()}
+    modulus = image.field.modulus if image.field else None
     entries = msgspec.to_builtins(image.entries)
-    for port in (port for entry in entries for port in (*entry["inputs"], *entry["outputs"])):
-        del port["byte_order"]  # no verdict rests on it
-    facts = msgspec.to_builtins([image.target.table(), field, entries, made.recipe.source]), sources
-    context = sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+    for entry in entries:
+        for port in (*entry["inputs"], *entry["outputs"]):
+            del port["byte_order"]  # no verdict rests on it
+    facts = msgspec.to_builtins([image.target.table(), modulus, entries, provenance.recipe.source])
+    context = sha256(json.dumps([facts, sources], sort_keys=True).encode()).hexdigest()
     return {"image": image.digest, "context": context}
 
 
 def save_evidence(contents: RomContents, name: str, record: Mapping[str, object]) -> str | None:
-    """Gives a notice, or the reason if it cannot be saved, which should not withhold a result."""
-    if not (folder := contents.made.folder):
+    """Save a verdict in the ROM's build folder, if it has one.
+
+    Returns a notice for the user, if there is any: of a backup, or of why nothing could be saved.
+    That failure is no error, because it should not withhold the result.
+    """
+    if not (folder := contents.provenance.folder):
         return None
     text = json.dumps({"format": FORMAT, **subject_of(contents), **record}, indent=2) + "\n"
     notices: list[str] = []

@@ -6,12 +6,9 @@ from .names import prefix_of
 
 
 def files_of_build(contents: RomContents, name: str | None, kind: Format) -> dict[str, bytes]:
+    """The files of one such format, by file name. `name` is the build's `--name`."""
+    image, write = contents.image, imported(kind.writer)
     if kind.name == "c-driver":
-        return _driver_files(contents, name, kind)
-    return imported(kind.writer)(contents.image, contents.disassembly, contents.made.source_line)
-
-
-def _driver_files(contents: RomContents, name: str | None, kind: Format) -> dict[str, bytes]:
-    image = contents.image
-    points = {entry.name: contents.assumptions(entry).points for entry in image.entries}
-    return imported(kind.writer)(image, points, prefix_of(name), **kind.chosen)
+        points = {entry.name: contents.assumptions(entry).points for entry in image.entries}
+        return write(image, points, prefix_of(name), **kind.chosen)
+    return write(image, contents.disassembly, contents.provenance.source_line)

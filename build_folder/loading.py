@@ -12,31 +12,34 @@ from . import manifest
 from .contents import RomContents
 from .names import is_inside
 from .provenance import Provenance
+from .restoring import restore_image
 from .sources import FOLDER
 from .transactions import whole_build
 
 
 @whole_build
 def load_contents(folder: Path) -> RomContents:
+    """Read a build folder. The words come from its memory files, edited or not."""
     record, source = read_manifest(folder)
-    read = [folder / manifest.NAME]
+    files_read = [folder / manifest.NAME]
 
     def fill(name: str, memory: Memory) -> None:
-        read.append(folder / name)
+        files_read.append(folder / name)
         _fill(folder / name, memory)
 
-    image = manifest.restore(record, source, fill)
+    image = restore_image(record, source, fill)
     sources = sources_in(folder, record.files)
-    read += [folder / name for name in sources]
-    made = Provenance(
-        record.recipe, sources, read, name=record.name, folder=folder, manifest=record
+    files_read += [folder / name for name in sources]
+    provenance = Provenance(
+        record.recipe, sources, files_read, name=record.name, folder=folder, manifest=record
     )
-    made.settle_byte_orders(image)
-    return RomContents(image, made)
+    provenance.settle_byte_orders(image)
+    return RomContents(image, provenance)
 
 
 @whole_build
 def read_manifest(folder: Path) -> tuple[manifest.Manifest, Source]:
+    """The folder's manifest, and its text for errors to point into."""
     if not (folder / manifest.NAME).is_file():
         hint = "make one with `ucurve build` or `ucurve asm`, and name the folder, not a file in it"
         raise UserError(f"{folder} is not a build folder: it has no {manifest.NAME}", hint=hint)
@@ -52,6 +55,7 @@ def sources_in(folder: Path, names: Iterable[str]) -> dict[str, Source]:
 
 
 def _fill(path: Path, memory: Memory) -> None:
+    """Read a memory file into `memory`, whose `written` has the addresses that it must give."""
     source = read_source(path, limits.DATA_BYTES)
     words = read_memh(source, memory.width, len(memory.words))
     if missing := memory.written - words.keys():

@@ -14,23 +14,25 @@ def memory_files(
     name: str | None = None,
     of_build: Callable[[Format], dict[str, bytes]] | None = None,
 ) -> dict[str, bytes]:
-    """By file name: the memories as `memh`, and the files of each of `formats`.
+    """The memories as `memh` and in each of `formats`, by file name.
 
-    `of_build` writes the formats that need more than the image.
+    `name` is the build's `--name`. `of_build` writes the formats that need more than the image.
     """
     wanted = [formats] if isinstance(formats, str) else formats
     files: dict[str, bytes] = {}
     for kind in map(format_named, ("memh", *wanted)):
         kind = kind.with_default_prefix(name)
         written = of_build(kind) if of_build and kind.holds == "build" else _files(image, kind)
-        for plain, content in written.items():
-            if files.setdefault(file := prefix_of(name) + plain, content) != content:
+        for unprefixed, content in written.items():
+            file = prefix_of(name) + unprefixed
+            if files.setdefault(file, content) != content:
                 message = f"{file} would be written twice, with different options"
                 raise UserError(message, hint="make the other file with `ucurve convert`")
     return files
 
 
 def _files(image: Image, kind: Format) -> dict[str, bytes]:
+    """The files of one format: one for the whole image, or one for each memory that suits it."""
     if kind.holds == "image":
         return {PROGRAM + kind.suffix: b"".join(kind.of_image(image))}
     suited = {name: m for name, m in image.memories.items() if kind.only_width in (None, m.width)}

@@ -1,4 +1,4 @@
-"""Names in a build folder. The build's own keeps its files and HDL apart from another's."""
+"""Names in a build folder: the `--name` that keeps its files and HDL apart, and file names."""
 
 import re
 from pathlib import PurePosixPath
@@ -10,6 +10,7 @@ PATTERN = r"^[A-Za-z](_?[A-Za-z0-9]){0,31}\Z"
 
 
 def checked_name(name: str | None) -> str | None:
+    """A build's `--name`, which is refused unless it can start an identifier."""
     if name is not None and not re.match(PATTERN, name):
         hint = "use up to 32 letters and digits, a letter first; a single `_` may stand between two"
         raise UserError(f"a build cannot be named `{printable(name[:80])}`", hint=hint)

@@ -16,34 +16,39 @@ if TYPE_CHECKING:
     from ..language import Program
 
 Templates = Callable[[str], dict[str, bytes]]
-"""Gives the filled templates by file name, for a prefix."""
+"""A function from the build's prefix to the filled ROM templates, by file name."""
 _LONGEST_EXCERPT = 120
 
 
 class Provenance(NamedTuple):
+    """The inputs of a ROM, and the build folder that it was loaded from, if any."""
+
     recipe: Recipe
     sources: Mapping[str, Source]
-    """By their names in a build folder."""
-    read: Sequence[Path]
+    """The source files, by their names in a build folder."""
+    files_read: Sequence[Path]
     originals: Sequence[Path] = ()
     """The files that `save` leaves as they are, even where their copies belong."""
     assembly: str | None = None
     templates: Templates | None = None
     name: str | None = None
-    """Of the build that it was loaded from."""
+    """The `--name` of the build that the ROM was loaded from."""
     folder: Path | None = None
     manifest: Manifest | None = None
-    """That folder's, as it was read."""
+    """The manifest of `folder`, as it was read."""
 
     @property
     def inputs(self) -> list[Path]:
-        """The same for each build, although caches and stored schedules save some reading."""
+        """All files that the build depends on, also those that a cache spared it reading."""
         prelude = programs.prelude_files() if self.recipe.curve else []
         schedules = programs.schedule_files() if SCHEDULE in self.sources else []
-        return sorted({*self.read, *self.originals, *prelude, *schedules})
+        return sorted({*self.files_read, *self.originals, *prelude, *schedules})
 
     def programs(self, entries: Sequence[Entry]) -> "list[Program] | None":
-        """Those of these entries, checked anew from the copies. None if it was not compiled."""
+        """The programs of these entries, checked anew from the source copies.
+
+        The answer is None for a ROM that was assembled, and not compiled.
+        """
         from ..language.copies import programs_from_copies
 
         if not (source := self.recipe.source):
@@ -54,15 +59,18 @@ class Provenance(NamedTuple):
         )
 
     def settle_byte_orders(self, image: Image) -> None:
-        """Gives the ports that state no byte order that of the curve's standards."""
+        """Give the ports that state no byte order that of the curve's standards."""
         with suppress(UserError):  # the curve's file is gone, so bytes will be refused
             image.settle_byte_orders(usual_byte_order(self._shape()))
 
     def _shape(self) -> str | None:
-        """The shape of its curve, if it has one. A folder of 0.1.0 does not state it."""
+        """The shape of the ROM's curve, if it has one."""
         curve, source = self.recipe.curve, self.recipe.source
-        if not curve or curve.shape:
-            return curve and curve.shape
+        if not curve:
+            return None
+        if curve.shape:
+            return curve.shape
+        # A folder of release 0.1.0 does not state the shape, so the curve's source must.
         from ..language import load_curve
         from ..language.copies import shape_in_copies
 
@@ -71,7 +79,7 @@ class Provenance(NamedTuple):
         return load_curve(curve.name).shape
 
     def excerpt(self, origin: Origin | None) -> str:
-        """The line, fit for a message."""
+        """A source line, shortened and made printable for a message."""
         return printable(self.source_line(origin).strip()[:_LONGEST_EXCERPT]) if origin else ""
 
     def source_line(self, origin: Origin) -> str:

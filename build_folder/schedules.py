@@ -1,4 +1,8 @@
-"""Schedule files: the library's, and the one that a user commits."""
+"""Schedule files: the library's, and the one that a user commits.
+
+The search for a Kummer schedule is long, so a build takes a stored schedule where one fits its
+operations and its machine. The compiler checks a stored schedule before it is used.
+"""
 
 import json
 import os
@@ -13,11 +17,18 @@ from msgspec.structs import replace
 from ..compiler import Schedule, ScheduleKey, Wanted
 from ..diagnostics import Diagnostic, Source, Span, UserError
 from ..files import read_source
-from ..files.documents import decoded
+from ..files.documents import DocumentKind, decoded
 from ..files.outputs import update_file
 from ..programs import schedule_files
 
 FORMAT = 2
+
+_DOCUMENT = DocumentKind(
+    FORMAT,
+    "schedule file",
+    "the schedule file",
+    "check that --schedule names the right file; a file that is missing is made again",
+)
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -26,7 +37,11 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class ScheduleStore:
-    """`settings` follow a program's name, to tell the user's builds apart."""
+    """Finds the stored schedules of one build, and saves new ones in the user's file.
+
+    `settings` are the options that follow a program's name in that file, to tell its builds apart.
+    `path`, `locked` and `afresh` are `--schedule`, `--locked` and `--reschedule`.
+    """
 
     def __init__(self, settings: str, path: Path | None, locked: bool, afresh: bool) -> None:
         if locked and afresh:
@@ -43,45 +58,51 @@ class ScheduleStore:
         self._own: list[Schedule] = []
 
     def recall(self, wanted: Wanted) -> Schedule | None:
-        found = self._find(wanted)
-        self.was_recalled |= found is not None
-        return found
-
-    def _find(self, wanted: Wanted) -> Schedule | None:
-        """From the user's file if it has one, or else from the library's."""
-        label, keys, violation = wanted.program + self._settings, wanted.keys, wanted.violation
+        """A schedule from the user's file, or else from the library. None asks for a search."""
         self._read_own()
         if self._afresh:
             return None
-        fitting = [schedule for key in keys for schedule in self._own if schedule.has_graph(key)]
-        fitting.sort(key=lambda schedule: schedule.program != label)
-        fitting += [schedule for schedule in self._own if schedule.has_source(keys[0])]
-        if own := next(iter(fitting), None):
-            if reason := violation(own):
-                hint = "restore the file, or search again with --reschedule"
-                raise UserError(f"this schedule cannot be used: {reason}", self._place(own), hint)
-            if not any(map(own.has_graph, keys)):
-                self._notice(
-                    f"`{label}` is built from the operations in {self._path}, since this compiler "
-                    "derives others from the source; --reschedule takes the new ones, and gives "
-                    "the debugger its names"
-                )
-            return own
-        if self._path:
-            self._complain(self._path, label, keys[0])
-        library = [schedule for path in schedule_files() for schedule in _parse(read_source(path))]
-        shipped = (schedule for key in keys for schedule in library if schedule.has_graph(key))
-        usual = (replace(schedule, standard_places=True) for schedule in shipped)
-        found = next((schedule for schedule in usual if not violation(schedule)), None)
-        if not self._locked:
-            return None if found and wanted.is_outdone(found) else found
+        found = self._from_own_file(wanted) or self._from_library(wanted)
         if found:
-            return found
-        hint = "save one with --schedule FILE, and build with that file and --locked from then on"
-        raise UserError("the build is --locked, but no schedule is stored for it", hint=hint)
+            self.was_recalled = True
+        return found
+
+    def _from_own_file(self, wanted: Wanted) -> Schedule | None:
+        """The user's schedule for the same operations, or failing that for the same source."""
+        label, keys = wanted.program + self._settings, wanted.keys
+        fitting = [schedule for key in keys for schedule in self._own if schedule.has_graph(key)]
+        fitting.sort(key=lambda schedule: schedule.program != label)  # this program's come first
+        fitting += [schedule for schedule in self._own if schedule.has_source(keys[0])]
+        if not fitting:
+            if self._path:
+                self._report_missing(self._path, label, keys[0])
+            return None
+        schedule = fitting[0]
+        if reason := wanted.violation(schedule):
+            hint = "restore the file, or search again with --reschedule"
+            raise UserError(f"this schedule cannot be used: {reason}", self._place(schedule), hint)
+        if not any(map(schedule.has_graph, keys)):
+            self._notice(
+                f"`{label}` is built from the operations in {self._path}, since this compiler "
+                "derives others from the source; --reschedule takes the new ones, and gives "
+                "the debugger its names"
+            )
+        return schedule
+
+    def _from_library(self, wanted: Wanted) -> Schedule | None:
+        """The library's schedule, unless it is outdone. A locked build must have one."""
+        found = _shipped_schedule(wanted)
+        if self._locked and not found:
+            hint = (
+                "save one with --schedule FILE, and build with that file and --locked from then on"
+            )
+            raise UserError("the build is --locked, but no schedule is stored for it", hint=hint)
+        if found and not self._locked and wanted.is_outdone(found):
+            return None
+        return found
 
     def remember(self, schedule: Schedule) -> None:
-        """Replaces what the user's file has for that program on that machine."""
+        """Save a schedule in the user's file, in place of that program's for that machine."""
         schedule.program += self._settings
         same = [old for old in self._own if old.has_graph(schedule.key)]
         if not self._path or self._locked or any(_covers(old, schedule) for old in same):
@@ -100,6 +121,7 @@ class ScheduleStore:
         update_file(self._path, merged)
 
     def _read_own(self) -> None:
+        """Read the user's file, and refuse before the search if it could not be written after."""
         if self._path and os.path.lexists(self._path):
             self._source = read_source(self._path)
             self._own = _parse(self._source) if self._source.text.strip() else []
@@ -110,7 +132,8 @@ class ScheduleStore:
                 hint="choose another place for it",
             )
 
-    def _complain(self, path: Path, label: str, key: ScheduleKey) -> None:
+    def _report_missing(self, path: Path, label: str, key: ScheduleKey) -> None:
+        """Say why the user's file has no schedule for the build: an error if that is locked."""
         alike = [schedule for schedule in self._own if schedule.machine == key.machine]
         if any(schedule.program == label for schedule in alike):
             problem = f"{path} is stale: the program's operations have changed"
@@ -135,15 +158,30 @@ class ScheduleStore:
         return Span(self._source, max(start, 0), start + len(schedule.graph))
 
 
+def _shipped_schedule(wanted: Wanted) -> Schedule | None:
+    """The first of the library's schedules that is valid for the wanted operations."""
+    library = [schedule for path in schedule_files() for schedule in _parse(read_source(path))]
+    for key in wanted.keys:
+        for stored in library:
+            if stored.has_graph(key):
+                schedule = replace(stored, standard_places=True)
+                if not wanted.violation(schedule):
+                    return schedule
+    return None
+
+
 def _covers(old: Schedule, new: Schedule) -> bool:
-    """Whether a file that has `old` need not be written. One in format 1 stays while it fits."""
+    """Whether a file that has `old` need not be written for `new`.
+
+    A schedule in format 1, which stores no operations, stays as long as it fits.
+    """
     is_current = old.operations is None or old.has_source(new.key)
     is_same = (old.timetables, old.standard_places) == (new.timetables, new.standard_places)
     return is_current and is_same
 
 
 def text_of(schedules: Iterable[Schedule]) -> str:
-    """Each list of numbers stands on one line."""
+    """The text of a schedule file, with each list of numbers on one line."""
     ordered = sorted(
         schedules, key=lambda schedule: (schedule.program, schedule.target, schedule.key)
     )
@@ -152,7 +190,7 @@ def text_of(schedules: Iterable[Schedule]) -> str:
 
 
 def is_faster(path: Path, than: Source) -> bool:
-    """Whether the file has a better schedule for the same build."""
+    """Whether the file at `path` has a faster schedule than `than` for the same build."""
     try:
         fresh, stored = _parse(than), _parse(read_source(path))
     except UserError:
@@ -166,8 +204,7 @@ def is_faster(path: Path, than: Source) -> bool:
 
 
 def _parse(source: Source) -> list[Schedule]:
-    hint = "check that --schedule names the right file; a file that is missing is made again"
-    return decoded(source, _File, FORMAT, "schedule file", "the schedule file", hint).schedules
+    return decoded(source, _File, _DOCUMENT).schedules
 
 
 def _may_write_in(folder: Path) -> bool:

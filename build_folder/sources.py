@@ -14,22 +14,29 @@ SCHEDULE = f"{FOLDER}/schedule.json"
 
 
 def folder_names(sources: Iterable[Source]) -> dict[Source, str]:
-    """The user's files keep their places relative to the first, so that the copies build too."""
+    """The name of each source's copy in a build folder.
+
+    The user's files keep their places relative to the first, so that the copies build too.
+    """
     paths = {source: source.path for source in sources if source.path}
     own = {source: path for source, path in paths.items() if not library_name(path)}
     home = next(iter(own.values()), Path()).parent
     relative = {source: _as_written(path, home) for source, path in own.items()}
-    climbs = max((path.count("../") for path in relative.values()), default=0)
+    # The first file's copy lies so deep that no `../` leads out of the folder.
+    depth = max((path.count("../") for path in relative.values()), default=0)
     names: dict[Source, str] = {}
     for source, path in paths.items():
-        name = library_name(path) or posixpath.normpath("main/" * climbs + relative[source])
-        plain = PurePosixPath(FOLDER, re.sub(r"[:\\]", "_", printable(name)))
-        numbered = (plain.with_stem(f"{plain.stem}-{number}") for number in count(2))
-        taken = {other.lower() for other in names.values()}
-        names[source] = next(
-            str(n) for n in chain([plain], numbered) if str(n).lower() not in taken
-        )
+        name = library_name(path) or posixpath.normpath("main/" * depth + relative[source])
+        portable = PurePosixPath(FOLDER, re.sub(r"[:\\]", "_", printable(name)))
+        names[source] = _unused_name(portable, names.values())
     return names
+
+
+def _unused_name(wanted: PurePosixPath, used: Iterable[str]) -> str:
+    """The wanted name, with a number if another has it. Some file systems ignore case."""
+    taken = {name.lower() for name in used}
+    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
+    return next(str(name) for name in chain([wanted], numbered) if str(name).lower() not in taken)
 
 
 def detours(
@@ -52,4 +59,5 @@ def _as_written(path: Path, home: Path) -> str:
 
 
 def content(source: Source) -> bytes:
+    """The bytes of a source's copy."""
     return source.text.encode(errors="surrogateescape")

@@ -1,7 +1,8 @@
-"""Writes and reads a folder of files as one whole, by the rule of `outputs.py`.
+"""Writes and reads a folder of files as one whole, by the rule of `files/outputs.py`.
 
-The new files are first gathered in a hidden folder. Renaming that folder is the point of no
-return: before it the old build is untouched, and after it any command completes the move.
+A write is a transaction. The new files are first staged in a hidden folder, and renaming that
+folder commits them: before it the old build is untouched, and after it any command completes the
+move.
 
 Writers hold the folder's lock. A reader takes it only if it met a writer, so reading, or a rebuild
 that changes nothing, needs no permission to write.
@@ -38,8 +39,9 @@ CHECKSUMS = "checksums.txt"
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
 _STALE = ".stale"
-USERS = "edited"
-"""Stands for the digest of a file that the user wrote, so that no later build deletes it."""
+"""The staged file that lists the files to delete."""
+USER_WRITTEN = "edited"
+"""The ledger's mark, in place of a digest, of a user's file that no build may delete."""
 
 
 class Ledger(NamedTuple):
@@ -47,11 +49,13 @@ class Ledger(NamedTuple):
 
     name: str
     read: Callable[[Path], dict[str, str]]
+    """A function from the folder to the digests that its ledger lists, by file name."""
     text: Callable[[dict[str, str]], bytes]
+    """A function from such digests to the ledger's content."""
 
 
-class Delivery(NamedTuple):
-    """All that one command puts in a folder."""
+class FolderUpdate(NamedTuple):
+    """The files that one command puts in a folder, and how to treat those that are there."""
 
     files: Mapping[str, bytes]
     ledger: Ledger
@@ -59,45 +63,54 @@ class Delivery(NamedTuple):
     """The user's own files, which stay as they are even where a copy of them belongs."""
     loaded: Collection[Path] = ()
     """The files that `files` were made from. An edit of one stays the user's when it is saved."""
-    lasting: Collection[str] = ()
+    retained: Collection[str] = ()
     """Earlier files that stay although they are not written again."""
-    precious: Mapping[str, str] = {}
+    backed_up: Mapping[str, str] = {}
     """Earlier files that get a backup although they are unedited, with the reason."""
 
 
 class _Plan(NamedTuple):
+    """The changes that bring a folder up to date."""
+
     files: dict[str, bytes]
-    """Those that change, and the backups."""
+    """The files that change, and the backups."""
     stale: list[str]
+    """The unedited files of an earlier build that the new one lacks, which are deleted."""
     notices: list[str]
 
 
-def write_folder(folder: Path, delivery: Callable[[], Delivery]) -> list[str]:
-    """Returns notices. `delivery` may look at the folder, and is asked again under the lock."""
+def write_folder(folder: Path, update: Callable[[], FolderUpdate]) -> list[str]:
+    """Bring a folder up to date in one transaction. Returns notices of backups.
+
+    `update` may look at the folder, so it is called again once the lock is held.
+    """
     with explaining_failure(folder, hint="choose another folder with -o"):
-        plan = read_whole(folder, lambda: _plan(folder, delivery()))
+        plan = read_whole(folder, lambda: _plan(folder, update()))
         has_debris = (folder / _STAGING).exists() or (folder / LOCK).exists()
         if not (plan.files or plan.stale or has_debris):
             return []
         with locked(folder):
             _finish_move(folder)
             shutil.rmtree(folder / _STAGING, ignore_errors=True)
-            plan = _plan(folder, delivery())
+            plan = _plan(folder, update())
             if plan.files or plan.stale:
                 _carry_out(folder, plan)
         return plan.notices
 
 
 def read_whole(folder: Path, read: Callable[[], T]) -> T:
-    """What `read` gives when it sees one whole build, and not parts of two."""
-    if (before := _state(folder)) is not None:
+    """Call `read` so that it sees one whole build, and not parts of two.
+
+    The first attempt takes no lock. If a writer was at work meanwhile, `read` runs again under it.
+    """
+    if (before := _snapshot(folder)) is not None:
         try:
             result = read()
         except (UserError, OSError):
-            if _state(folder) == before:
+            if _snapshot(folder) == before:
                 raise
         else:
-            if _state(folder) == before:
+            if _snapshot(folder) == before:
                 return result
     hint = "a build there is under way or was cut short; let it end, or build again"
     with explaining_failure(folder, hint), locked(folder):
@@ -106,7 +119,7 @@ def read_whole(folder: Path, read: Callable[[], T]) -> T:
 
 
 def whole_build(read: Callable[[Path], T]) -> Callable[[Path], T]:
-    """`read_whole` as a decorator, for a function that takes a build folder."""
+    """Decorate a function of a build folder, so that it runs through `read_whole`."""
 
     @wraps(read)
     def reading(folder: Path) -> T:
@@ -115,8 +128,8 @@ def whole_build(read: Callable[[Path], T]) -> Callable[[Path], T]:
     return reading
 
 
-def _state(folder: Path) -> list[object] | None:
-    """Changes with every write of the folder. It is None while files are being moved."""
+def _snapshot(folder: Path) -> list[object] | None:
+    """A value that changes with every write of the folder; None while files are being moved."""
     was_moving = os.path.isdir(folder / _READY)
     state: list[object] = []
     for path in sorted([folder / manifest.NAME, folder / CHECKSUMS, *folder.glob("*.mem")]):
@@ -128,18 +141,20 @@ def _state(folder: Path) -> list[object] | None:
     return state
 
 
-def _plan(folder: Path, delivery: Delivery) -> _Plan:
-    ledger = delivery.ledger
+def _plan(folder: Path, update: FolderUpdate) -> _Plan:
+    """Decide which files to write, to back up and to delete. Nothing is changed yet."""
+    ledger = update.ledger
     earlier = ledger.read(folder)
-    files = dict(delivery.files)
-    digests = {name: earlier[name] for name in delivery.lasting if name in earlier}
-    for name, content in delivery.files.items():
-        path, new, known = folder / name, digest(content), earlier.get(name, USERS)
-        found = digest_of(path)
-        is_users_copy = found == new and (known == USERS or _is_among(path, delivery.loaded))
-        if is_users_copy or _is_among(path, delivery.originals):
+    files = dict(update.files)
+    digests = {name: earlier[name] for name in update.retained if name in earlier}
+    for name, content in update.files.items():
+        path = folder / name
+        found, new = digest_of(path), digest(content)
+        known = earlier.get(name, USER_WRITTEN)
+        is_users_copy = found == new and (known == USER_WRITTEN or _is_among(path, update.loaded))
+        if is_users_copy or _is_among(path, update.originals):
             del files[name]
-            digests[name] = known if found == known else USERS
+            digests[name] = known if found == known else USER_WRITTEN
         else:
             digests[name] = new
     files[ledger.name] = ledger.text(dict(sorted(digests.items())))
@@ -148,9 +163,9 @@ def _plan(folder: Path, delivery: Delivery) -> _Plan:
         name
         for name, known in earlier.items()
         if name not in files and name not in digests
-        if digest_of(folder / name) == known and not _is_among(folder / name, delivery.originals)
+        if digest_of(folder / name) == known and not _is_among(folder / name, update.originals)
     ]
-    changes, notices = _changes(folder, files, earlier, delivery.precious)
+    changes, notices = _changes(folder, files, earlier, update.backed_up)
     return _Plan(changes, stale, notices)
 
 
@@ -158,32 +173,34 @@ def _changes(
     folder: Path,
     files: Mapping[str, bytes],
     earlier: Mapping[str, str],
-    precious: Mapping[str, str],
+    backed_up: Mapping[str, str],
 ) -> tuple[dict[str, bytes], list[str]]:
     """What to write, the backups first, and a notice for each backup."""
     backups: dict[str, bytes] = {}
     changed: dict[str, bytes] = {}
     notices: list[str] = []
     foreign: set[str] = set()
-    singles = recorded_digests(folder)
+    single_outputs = recorded_digests(folder)
     for name, content in files.items():
         path = folder / name
-        blockers = [p for p in (folder / part for part in Path(name).parents) if p.is_file()]
-        if blockers or path.is_dir():
-            foreign.add(str(blockers[0] if blockers else path))
+        if obstacle := _obstacle(folder, name):
+            foreign.add(str(obstacle))
             continue
-        recorded = earlier.get(name)
-        action = action_for(digest_of(path), digest(content), recorded, is_alike=name in singles)
+        action = action_for(
+            digest_of(path), digest(content), earlier.get(name), is_same_kind=name in single_outputs
+        )
         if action is Disposal.LEAVE:
             continue
         if action is Disposal.REFUSE:
             foreign.add(str(path))
-        elif action is Disposal.BACK_UP or name in precious:
+        elif action is Disposal.BACK_UP or name in backed_up:
             backup = backup_name(path)
             if not backup.exists():
                 backups[backup.relative_to(folder).as_posix()] = path.read_bytes()
-            if name in precious:
-                notices.append(f"{precious[name]} was about to be replaced; it is kept as {backup}")
+            if name in backed_up:
+                notices.append(
+                    f"{backed_up[name]} was about to be replaced; it is kept as {backup}"
+                )
             else:
                 notices.append(backup_notice(path, backup))
         changed[name] = content
@@ -195,11 +212,20 @@ def _changes(
     return backups | changed, notices
 
 
+def _obstacle(folder: Path, name: str) -> Path | None:
+    """A file where `name` needs a folder, or a folder where it needs the file."""
+    for parent in Path(name).parents:
+        if (folder / parent).is_file():
+            return folder / parent
+    return folder / name if (folder / name).is_dir() else None
+
+
 def _is_among(path: Path, others: Collection[Path]) -> bool:
     return any(is_same_file(path, other) for other in others)
 
 
 def _carry_out(folder: Path, plan: _Plan) -> None:
+    """Stage the changes, commit them, and move them into place."""
     staging = folder / _STAGING
     try:
         for name, content in {**plan.files, _STALE: json.dumps(plan.stale).encode()}.items():
@@ -213,7 +239,10 @@ def _carry_out(folder: Path, plan: _Plan) -> None:
 
 
 def _finish_move(folder: Path) -> None:
-    """Only under the lock. The backups move first, and the manifest last."""
+    """Move the files of a committed transaction into place. The caller must hold the lock.
+
+    The backups move first, and the manifest last.
+    """
     ready = folder / _READY
     if not ready.is_dir():
         return

@@ -1,4 +1,9 @@
-"""The `ucurve` command."""
+"""The `ucurve` command: arguments in, text and an exit status out.
+
+Start with `commands.py`, which lists the commands. Each reads its arguments, calls `api` or a
+workflow, and prints the result. `main` below turns every exception into a message. Slow modules are
+imported inside the commands that need them, so that the others start quickly.
+"""
 
 import gc
 import io
@@ -7,8 +12,7 @@ import sys
 from typing import NoReturn
 
 from ..diagnostics import InternalError, UserError
-
-INTERRUPTED = 130
+from .status import FAILED, INTERRUPTED, REFUSED
 
 
 def main() -> None:
@@ -21,17 +25,17 @@ def main() -> None:
 
         app(prog_name="ucurve")
     except UserError as error:
-        _fail(str(error), 2)
+        _fail(str(error), REFUSED)
     except KeyboardInterrupt:
         _fail("interrupted", INTERRUPTED)
     except OSError as error:
-        _fail(f"error: {error.filename or 'output'}: {error.strerror}", 2)
+        _fail(f"error: {error.filename or 'output'}: {error.strerror}", REFUSED)
     except Exception as error:
         if os.environ.get("UCURVE_TRACEBACK"):
             raise
         what = error if isinstance(error, InternalError) else repr(error)
         advice = "this is a fault in ucurve; UCURVE_TRACEBACK=1 shows where"
-        _fail(f"internal error: {what}\n  note: {advice}", 1)
+        _fail(f"internal error: {what}\n  note: {advice}", FAILED)
     finally:
         gc.freeze()  # spares a last collection, which takes long once the solver is loaded
 

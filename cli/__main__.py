@@ -1,3 +1,5 @@
+"""Runs the command as `python -m ucurve.cli`."""
+
 from . import main
 
 main()

@@ -96,16 +96,14 @@ def build(
     SOURCE is a .uc file, or a library program.
     """
     for kind in formats:
-        format_named(kind)
+        format_named(kind)  # refuses a wrong one now, and not after a long build
+
+    def print_ir(text: str) -> None:
+        print(text, file=sys.stderr if as_json else sys.stdout)
+
+    dumps = dict.fromkeys(dump, print_ir)
     with build_display() as (progress, test_progress):
-        rom = api.build(
-            dump=dict.fromkeys(
-                dump, lambda text: print(text, file=sys.stderr if as_json else None)
-            ),
-            progress=progress,
-            test_progress=test_progress,
-            **as_in_api,
-        )
+        rom = api.build(dump=dumps, progress=progress, test_progress=test_progress, **as_in_api)
     is_alone = len(rom.entries) == 1
     folder = output or Path("build", rom.name if is_alone else Path(as_in_api["source"]).stem)
     rom.save(folder, formats, name=name, depfile=depfile)
@@ -145,7 +143,8 @@ def asm(
     **as_in_api: Any,
 ) -> None:
     """Assemble, and write a build folder."""
-    rom, folder = api.asm(file, **as_in_api), output or Path("build", file.stem)
+    rom = api.asm(file, **as_in_api)
+    folder = output or Path("build", file.stem)
     rom.save(folder, formats, name=name, depfile=depfile)
     print_rom(rom, folder, as_json)
 

@@ -15,7 +15,8 @@ _LISTS = ("targets", "programs", "curves", "formats")
 @options.as_json
 def list_builtin(kind: str | None, as_json: bool) -> None:
     """List what is built in: one kind, or all four."""
-    for each in [kind] if kind else _LISTS:
+    kinds = [kind] if kind else _LISTS
+    for each in kinds:
         print_list(each, api.available(each), as_json)
 
 

@@ -1,8 +1,8 @@
 """What the commands that run campaigns share: their options."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from click import IntRange, argument, option
 
@@ -10,7 +10,7 @@ from . import options
 from .printing import note
 
 if TYPE_CHECKING:
-    from ..workflows.experiments import Experiment
+    from ..workflows.experiments import Experiment, ExperimentOptions
 
 jobs = option(
     "-j",
@@ -24,7 +24,7 @@ scheduler = option("--scheduler", metavar="ADDRESS", help="Run on this Dask clus
 
 
 def experiment(command: options.Command) -> options.Command:
-    """What says which job to experiment on, and who does the work."""
+    """Add the options that choose the job of a campaign, and the workers that run it."""
     for decorate in (
         options.as_json,
         scheduler,
@@ -42,14 +42,14 @@ def experiment(command: options.Command) -> options.Command:
     return command
 
 
-def set_up(folder: Path, inputs: Mapping[str, str], settings: Mapping[str, Any]) -> "Experiment":
-    """`settings` are the options that say which job it is."""
+def set_up(folder: Path, job: "ExperimentOptions") -> "Experiment":
+    """The experiment on a build folder, whose remarks are printed as they come."""
     from ..build_folder.loading import load_contents
     from ..workflows.experiments import Experiment
 
-    return Experiment(load_contents(folder), inputs, warn=note, **settings)
+    return Experiment(load_contents(folder), job, warn=note)
 
 
 def names(given: Iterable[str]) -> list[str]:
-    """Of an option that may be repeated, or have commas."""
+    """The names that an option gives, by being repeated or with commas."""
     return [name.strip() for each in given for name in each.split(",")]

@@ -1,11 +1,10 @@
-"""The group of all commands. Each reads its arguments, calls `ucurve.api`, and prints."""
+"""The group of all commands, in the order in which the help lists them."""
 
 import sys
 from typing import Any
 
 from click import Context, Group, group, version_option
 
-from . import INTERRUPTED
 from .building import asm, build, disasm
 from .builtin import list_builtin, show
 from .completion import completion, teach_to_complete
@@ -24,17 +23,39 @@ from .options import examples
 from .prove import prove
 from .report import report
 from .run import run
+from .status import INTERRUPTED
 from .verify import verify
 
 _COMMANDS = (
-    *(build, asm, disasm, evaluate, run, debug, report, explore, optimise),
-    *(prove, import_formula, verify, faults, leakage),
-    *(rtl, cosim, stimulus, compare, convert),
-    *(list_builtin, show, completion, lsp),
+    build,
+    asm,
+    disasm,
+    evaluate,
+    run,
+    debug,
+    report,
+    explore,
+    optimise,
+    prove,
+    import_formula,
+    verify,
+    faults,
+    leakage,
+    rtl,
+    cosim,
+    stimulus,
+    compare,
+    convert,
+    list_builtin,
+    show,
+    completion,
+    lsp,
 )
 
 
 class _Commands(Group):
+    """A group that keeps its commands in the order given, and has its own status for Ctrl-C."""
+
     def list_commands(self, ctx: Context) -> list[str]:
         return list(self.commands)
 

@@ -29,6 +29,7 @@ def completion(context: Context, shell: str) -> None:
 
 
 def teach_to_complete(command: Command) -> Command:
+    """Give each of a command's parameters a completion. click completes a `Choice` itself."""
     for parameter in command.params:
         if not isinstance(parameter.type, Choice):
             parameter.shell_complete = partial(_complete, parameter)
@@ -45,12 +46,13 @@ def _complete(parameter: Parameter, ctx: Context, incomplete: str) -> list[Compl
     except UserError:
         return []
     found = [CompletionItem(name) for name in names if name.startswith(incomplete)]
-    may_be_path = kind in ("SOURCE", "PATH", "TARGET", "CURVE")
-    return found or [CompletionItem(incomplete, "file")] * may_be_path
+    if not found and kind in ("SOURCE", "PATH", "TARGET", "CURVE"):
+        return [CompletionItem(incomplete, "file")]
+    return found
 
 
 def _names(kind: str, parameter: Parameter, context: Context) -> Iterable[str]:
-    """Those of a kind. Where a file will do as well, that includes the files that are here."""
+    """The names that suit a kind of placeholder. Where a file will do, those here count too."""
     kinds: dict[str, Callable[[], Iterable[str]]] = {
         "SOURCE": lambda: [*api.available("programs"), *_here("*.uc")],
         "PATH": lambda: [*programs.library_modules(), *_here("*.uc")],
@@ -65,7 +67,7 @@ def _names(kind: str, parameter: Parameter, context: Context) -> Iterable[str]:
         return [*api.available("targets"), *programs.library_modules(), *api.available("curves")]
     if parameter.name == "entry" and context.info_name != "eval":  # which takes no build folder
         kind = "ENTRY"
-    return kinds.get(kind, list)()
+    return kinds[kind]() if kind in kinds else []
 
 
 def _here(pattern: str) -> list[str]:
@@ -77,7 +79,8 @@ def _entries(context: Context) -> list[str]:
 
     # While an option lacks its value, click has not given the arguments their names.
     folder = context.params.get("folder") or next(iter(context.args), ".")
-    return [entry.name for entry in read_manifest(Path(folder))[0].entries]
+    manifest, _ = read_manifest(Path(folder))
+    return [entry.name for entry in manifest.entries]
 
 
 def _models(command: str | None) -> Iterable[str]:

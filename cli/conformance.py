@@ -1,7 +1,6 @@
 """The commands that test a description against the real core."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from .. import api
 from ..diagnostics import plural, printable
 from . import options
 from .options import examples
+from .status import exit_with_verdict
 
 _MOST_SHOWN = 10
 
@@ -50,14 +50,11 @@ def compare(folder: Path, target: str | None, overrides: dict[str, str], as_json
             print(json.dumps(asdict(result)))
     else:
         for each in different[:_MOST_SHOWN]:
-            print(
-                printable(
-                    f"{each.test}, address {each.address}, {each.instruction}: {each.difference}"
-                )
-            )
+            place = f"{each.test}, address {each.address}, {each.instruction}"
+            print(printable(f"{place}: {each.difference}"))
         tests, values = plural(len(results), "test"), sum(result.values for result in results)
         if different:
             print(f"the core differs from its description in {len(different):,} of {tests}")
         else:
             print(f"the core agrees with its description on {plural(values, 'value')} in {tests}")
-    sys.exit(int(bool(different)))
+    exit_with_verdict(not different)

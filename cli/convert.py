@@ -1,6 +1,5 @@
 """`ucurve convert`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from click import argument, command, option
 from .. import api
 from ..diagnostics import plural, printable
 from .options import examples
+from .printing import print_warnings
 
 
 @command(
@@ -28,7 +28,6 @@ def convert(file: Path, output: Path, **as_in_api: Any) -> None:
     `ucurve list formats` shows the formats. Options follow a name, as in mif:depth=1024.
     """
     done = api.convert(file, output, **as_in_api)
-    for warning in done.warnings:
-        print(warning, file=sys.stderr)
+    print_warnings(done.warnings)
     size = f"{plural(done.depth, 'word')} of {plural(done.width, 'bit')}"
     print(printable(f"{file} ({done.from_format}): {size} -> {output} ({done.to_format})"))

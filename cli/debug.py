@@ -38,9 +38,11 @@ def debug(
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that errors come in their places
     watched = Watched(load_contents(folder), entry, max_cycles, interrupts)
-    sys.exit(Prompt(*watched.debugger(pairs(values, "k=0x1f"))).session())
+    debugger, judge = watched.debugger(pairs(values, "k=0x1f"))
+    sys.exit(Prompt(debugger, judge).session())
 
 
 def _encoding_of(script: TextIOWrapper) -> str:
+    """The encoding of piped commands: UTF-16 if they start with its byte order mark."""
     start = script.buffer.peek(2)[:2] if isinstance(script.buffer, BufferedReader) else b""
     return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from ..diagnostics import printable
 from . import options
 from .job_printing import JobPrinter
 from .options import examples, pairs
+from .status import exit_with_verdict
 
 if TYPE_CHECKING:
     from ..language.explaining import Assignment
@@ -71,7 +71,7 @@ def evaluate(
         trace=listener if trace else None,
     )
     printer = JobPrinter(as_json, as_bytes, has_rom=False)
-    sys.exit(0 if printer.print_all(jobs, sums_up=inputs is not None) else 1)
+    exit_with_verdict(printer.print_all(jobs, sums_up=inputs is not None))
 
 
 def _print_assignment(step: Assignment) -> None:

@@ -1,19 +1,20 @@
 """The command that compares machines."""
 
 import json
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from click import argument, command, option
 
+from .. import api
 from ..diagnostics import printable
 from . import campaigns, options
 from .options import pairs
 from .printing import print_table, print_warnings
 from .progress import steps_display
+from .status import exit_with_verdict
 
 if TYPE_CHECKING:
     from ..sweeps import DesignPoint
@@ -28,6 +29,7 @@ Examples:
 
 
 def _settings(*names: str, example: str, **more: Any) -> Callable[[Any], Any]:
+    """An option that may be repeated, whose values are NAME=VALUE pairs."""
     return option(
         *names, multiple=True, callback=lambda _, __, given: pairs(given, example), **more
     )
@@ -85,53 +87,68 @@ def explore(as_json: bool, **as_in_api: Any) -> None:
     SOURCE is a .uc file, or a library program. With a PATTERN, it is only built for the targets
     that match.
     """
-    from .. import sweeps as exploring
-
     with steps_display() as progress:
-        points = exploring.explore(progress=progress, **as_in_api)
+        points = api.explore(progress=progress, **as_in_api)
     print_warnings(dict.fromkeys(text for point in points for text in point.warnings))
     if as_json:
         print(*(json.dumps(asdict(point)) for point in points), sep="\n")
     else:
         _print_points(points)
-    sys.exit(int(any(point.status == "error" for point in points)))
+    exit_with_verdict(all(point.status != "error" for point in points))
 
 
 class _Footnotes:
+    """The numbered notes under a table. Equal texts share a number."""
+
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 
     def mark(self, *parts: str | None) -> str:
+        """The mark for the note that is made of these parts; empty if they all are."""
         text = ": ".join(filter(None, parts))
-        return f"[{self._numbers.setdefault(text, len(self._numbers) + 1)}]" if text else ""
+        if not text:
+            return ""
+        number = self._numbers.setdefault(text, len(self._numbers) + 1)
+        return f"[{number}]"
 
     def print(self) -> None:
         for text, number in self._numbers.items():
             print(printable(f"[{number}] {text}"))
 
 
-def _print_points(points: Sequence["DesignPoint"]) -> None:
-    from ..sweeps.points import settings_of
+class _Cell(NamedTuple):
+    heading: str
+    alignment: str
+    text: str
 
-    notes, settings = _Footnotes(), list(map(settings_of, points))
-    if len({point.source for point in points}) == 1 or all(
-        point.entry == Path(point.source).stem for point in points
-    ):
-        settings = [{**each, "source": ""} for each in settings]
-    rows = [
-        [(heading, "<", value) for heading, value in own.items()] + _figures(point, notes)
-        for own, point in zip(settings, points, strict=True)
-    ]
-    columns = [column for column in zip(*rows, strict=True) if any(cell for *_, cell in column)]
-    table = [[column[0][0], *(cell for *_, cell in column)] for column in columns]
-    print_table(list(zip(*table, strict=True)), "".join(column[0][1] for column in columns))
+
+def _print_points(points: Sequence["DesignPoint"]) -> None:
+    """Print the points as a table, without the columns that are empty throughout."""
+    notes = _Footnotes()
+    has_one_source = len({point.source for point in points}) == 1
+    entries_name_sources = all(point.entry == Path(point.source).stem for point in points)
+    shows_source = not (has_one_source or entries_name_sources)
+    rows = [_setting_cells(point, shows_source) + _figure_cells(point, notes) for point in points]
+    columns = [column for column in zip(*rows, strict=True) if any(cell.text for cell in column)]
+    headings = [column[0].heading for column in columns]
+    alignments = "".join(column[0].alignment for column in columns)
+    texts = [[cell.text for cell in row] for row in zip(*columns, strict=True)]
+    print_table([headings, *texts], alignments)
     notes.print()
     if any(point.on_front for point in points):
         print("* on the Pareto front of its device and unit")
 
 
-def _figures(point: "DesignPoint", notes: _Footnotes) -> list[tuple[str, str, str]]:
-    """The heading, the alignment and the text of each cell."""
+def _setting_cells(point: "DesignPoint", shows_source: bool) -> list[_Cell]:
+    from ..sweeps.points import settings_of
+
+    settings = settings_of(point)
+    if not shows_source:
+        del settings["source"]
+    return [_Cell(heading, "<", value) for heading, value in settings.items()]
+
+
+def _figure_cells(point: "DesignPoint", notes: _Footnotes) -> list[_Cell]:
     cycles, remark = _number(point.cycles, 1).removesuffix(".0"), notes.mark(point.error)
     if point.error:
         cycles = "none"
@@ -140,17 +157,21 @@ def _figures(point: "DesignPoint", notes: _Footnotes) -> list[tuple[str, str, st
     elif point.cycles_vary:
         remark = notes.mark("for the given inputs; others take other cycles")
     area = _number(point.area, 3).rstrip("0").removesuffix(".")
+    if area:
+        area += f" {point.area_unit}"
+    elif not point.error:
+        area = "none"
     return [
-        ("words", ">", _number(point.words, 0)),
-        ("cycles" if point.datapaths is None else "cycles a result", ">", cycles),
-        ("", "<", remark),
-        ("paper's", ">", _number(point.published_cycles, 0)),
-        ("MHz", ">", f"{point.clock_mhz:g}" if point.clock_mhz else ""),
-        ("", "<", notes.mark(point.clock_kind, point.clock_source)),
-        ("us", ">", _number(point.microseconds, 2)),
-        ("area", ">", f"{area} {point.area_unit}" if area else "none" * (not point.error)),
-        ("", "<", notes.mark(point.area_kind, point.area_source)),
-        ("front", "<", "*" if point.on_front else ""),
+        _Cell("words", ">", _number(point.words, 0)),
+        _Cell("cycles" if point.datapaths is None else "cycles a result", ">", cycles),
+        _Cell("", "<", remark),
+        _Cell("paper's", ">", _number(point.published_cycles, 0)),
+        _Cell("MHz", ">", f"{point.clock_mhz:g}" if point.clock_mhz else ""),
+        _Cell("", "<", notes.mark(point.clock_kind, point.clock_source)),
+        _Cell("us", ">", _number(point.microseconds, 2)),
+        _Cell("area", ">", area),
+        _Cell("", "<", notes.mark(point.area_kind, point.area_source)),
+        _Cell("front", "<", "*" if point.on_front else ""),
     ]
 
 

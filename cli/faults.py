@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +14,10 @@ from . import campaigns
 from .options import examples, pairs
 from .printing import print_table
 from .progress import campaign_display
+from .status import exit_with_verdict
 
 if TYPE_CHECKING:
-    from ..workflows.experiments import SourceLine
+    from ..workflows.experiments import ExperimentOptions, SourceLine
     from ..workflows.faulting import FaultReport, ModelReport, Replay
 
 _HEADINGS = {
@@ -26,8 +26,7 @@ _HEADINGS = {
     "undefined": "undefined (a rule of the machine broke; hardware would go on)",
 }
 _MOST_LINES = 3
-"""Under each heading, unless there is one model."""
-_DEFAULTS = {"seed": 0, "max_cycles": limits.MAX_CYCLES}
+"""The most source lines under each heading, when there are several models."""
 
 
 @command(
@@ -58,110 +57,134 @@ def faults(
     sample: int | None,
     bit: int | None,
     replay: str | None,
+    entry: str | None,
+    mode: str | None,
+    seed: int,
+    max_cycles: int,
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
-    **settings: Any,
 ) -> None:
     """Inject a fault into each of many runs, and sort the outcomes.
 
     Each NAME=VALUE is an input. Secrets that are left out are drawn.
     """
     from ..analysis.campaigns import Workers
-    from ..workflows.faulting import inject_faults, replay_fault
+    from ..workflows.experiments import ExperimentOptions
+    from ..workflows.faulting import FaultOptions, inject_faults, replay_fault
 
-    inputs = pairs(values, "k=0x1f")
-    experiment = campaigns.set_up(folder, inputs, settings)
+    job = ExperimentOptions(pairs(values, "k=0x1f"), entry, mode, seed, max_cycles)
+    experiment = campaigns.set_up(folder, job)
     if replay is not None:
         if models or sample:
             hint = "leave out --model and --sample"
             raise UserError("--replay names its own model and position", hint=hint)
         replays = replay_fault(experiment, replay, bit)
         for each in replays:
-            _report_replay(each, as_json)
-        sys.exit(int(any(each.is_finding for each in replays)))
+            if as_json:
+                print(json.dumps(_replay_record(each)))
+            else:
+                _print_replay(each)
+        exit_with_verdict(not any(each.is_finding for each in replays))
+    options = FaultOptions(campaigns.names(models), sample, bit)
     with campaign_display("injecting faults") as progress:
-        workers = Workers(jobs, scheduler)
-        report = inject_faults(experiment, campaigns.names(models), sample, bit, workers, progress)
-    replaying = _replay_command(folder, inputs, settings | {"bit": bit})
+        report = inject_faults(experiment, options, Workers(jobs, scheduler), progress)
+    replaying = _replay_command(folder, job, bit)
     if as_json:
         for each in report.models.values():
             print(json.dumps(each.record() | {"replay": replaying}))
     else:
-        _report(report, replaying)
-    sys.exit(int(not report.passed))
+        _print_report(report, replaying)
+    exit_with_verdict(report.passed)
 
 
-def _replay_command(folder: Path, inputs: Mapping[str, str], settings: Mapping[str, Any]) -> str:
-    """A position completes it."""
+def _replay_command(folder: Path, job: "ExperimentOptions", bit: int | None) -> str:
+    """The command that replays a fault of this campaign, once a position is added to its end."""
     from subprocess import list2cmdline
 
-    words = ["ucurve", "faults", str(folder), *map("=".join, inputs.items())]
-    for name, value in sorted(settings.items()):
-        if value != _DEFAULTS.get(name):
-            words += [f"--{name.replace('_', '-')}", str(value)]
-    return (list2cmdline if os.name == "nt" else shlex.join)([*words, "--replay"])
+    words = ["ucurve", "faults", str(folder)]
+    words += [f"{name}={value}" for name, value in job.values.items()]
+    for flag, value, default in (
+        ("--bit", bit, None),
+        ("--entry", job.entry, None),
+        ("--max-cycles", job.max_cycles, limits.MAX_CYCLES),
+        ("--mode", job.mode, None),
+        ("--seed", job.seed, 0),
+    ):
+        if value != default:
+            words += [flag, str(value)]
+    words.append("--replay")
+    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _report(report: "FaultReport", replaying: str) -> None:
-    from ..workflows.faulting import KINDS
+def _print_report(report: "FaultReport", replaying: str) -> None:
+    from ..analysis.faults.campaign import KINDS, OUTCOMES
 
     fault_free = f"{report.status} after {plural(report.cycles, 'cycle')} without a fault"
     print(printable(f"{report.name}: {fault_free}"))
-    rows = [["model", "positions", "runs", *(f"({k})" if k in KINDS[4:] else k for k in KINDS)]]
+    # The outcomes add up to the runs. The other kinds are counted among them, hence the brackets.
+    headings = [kind if kind in OUTCOMES else f"({kind})" for kind in KINDS]
+    rows = [["model", "positions", "runs", *headings]]
     for each in report.models.values():
         record = each.record()
         rows.append([each.model, *(f"{record[key]:,}" for key in ("positions", "runs", *KINDS))])
     print_table(rows, "<" + ">" * (len(rows[0]) - 1))
     most = _MOST_LINES if len(report.models) > 1 else None
-    shown = [_list(each, kind, most) for each in report.models.values() for kind in _HEADINGS]
-    if example := next(filter(None, shown), None):
-        print(printable(f"replay any of them like this: {replaying} {example}"))
+    positions: list[str] = []
+    for each in report.models.values():
+        for kind in _HEADINGS:
+            positions += _print_findings(each, kind, most)
+    if positions:
+        print(printable(f"replay any of them like this: {replaying} {positions[0]}"))
 
 
-def _list(report: "ModelReport", kind: str, most: int | None) -> str | None:
-    """The lines with findings of that kind, the worst first. Gives the first one's position."""
+def _print_findings(report: "ModelReport", kind: str, most: int | None) -> list[str]:
+    """Print the lines with findings of one kind, the worst first. Returns the positions shown."""
     found = [(line, count) for line, count in report.lines.items() if kind in count.kinds]
-    found.sort(key=lambda each: -each[1].kinds[kind])
     if not found:
-        return None
+        return []
+    found.sort(key=lambda each: -each[1].kinds[kind])
     print(f"{report.model}, {_HEADINGS[kind]}:")
-    rows = [
-        [
-            str(line),
-            f"{n.kinds[kind]:,} of {n.runs:,}",
-            report.position(n.first[kind]),
-            line.excerpt,
-        ]
-        for line, n in found[:most]
-    ]
+    rows: list[list[str]] = []
+    positions: list[str] = []
+    for line, count in found[:most]:
+        position = report.position(count.first[kind])
+        positions.append(position)
+        rows.append([str(line), f"{count.kinds[kind]:,} of {count.runs:,}", position, line.excerpt])
     print_table(rows, "<><<", "  ")
     if rest := len(found) - len(rows):
         print(f"  and {plural(rest, 'more line')}; `--model {report.model}` lists all")
-    return rows[0][2]
+    return positions
 
 
-def _report_replay(replay: "Replay", as_json: bool) -> None:
-    trial, line, expected = replay.trial, replay.line, replay.expected
-    result, (keys, harm) = trial.result, trial.witness or ({}, None)
-    second, second_line = trial.second, replay.second_line
-    if as_json:
-        record = line.record() | {"address": trial.address, "fault": trial.strike.description}
-        record |= {"outcome": trial.outcome, "safe": bool(harm), "error": trial.broken_rule}
-        record |= {"status": result and result.status, "outputs": result and _hex(result.outputs)}
-        record["expected"] = _hex(expected.outputs)
-        if second and second_line:
-            record["second"] = second_line.record() | {
-                "address": second.address,
-                "cycle": second.position.cycle,
-                "fault": second.strike.description,
-            }
-        print(json.dumps(record))
-        return
-    print(_place(trial.position.cycle, trial.address, line))
+def _replay_record(replay: "Replay") -> dict[str, Any]:
+    trial, result = replay.trial, replay.trial.result
+    _, harm = trial.witness or ({}, None)
+    record = replay.line.record() | {
+        "address": trial.address,
+        "fault": trial.strike.description,
+        "outcome": trial.outcome,
+        "safe": bool(harm),
+        "error": trial.broken_rule,
+        "status": result.status if result else None,
+        "outputs": _hex(result.outputs) if result else None,
+        "expected": _hex(replay.expected.outputs),
+    }
+    if trial.second and replay.second_line:
+        record["second"] = replay.second_line.record() | {
+            "address": trial.second.address,
+            "cycle": trial.second.position.cycle,
+            "fault": trial.second.strike.description,
+        }
+    return record
+
+
+def _print_replay(replay: "Replay") -> None:
+    trial, result, second = replay.trial, replay.trial.result, replay.trial.second
+    print(_place(trial.position.cycle, trial.address, replay.line))
     print(trial.strike.description)
-    if second and second_line:
-        print("and in " + _place(second.position.cycle, second.address, second_line))
+    if second and replay.second_line:
+        print("and in " + _place(second.position.cycle, second.address, replay.second_line))
         print(second.strike.description)
     if not result:
         rule = trial.broken_rule
@@ -169,11 +192,16 @@ def _report_replay(replay: "Replay", as_json: bool) -> None:
         return
     print(f"{trial.outcome}: the status is {result.status}")
     for name, value in result.outputs.items():
-        right = expected.outputs.get(name)
-        instead = "" if right == value else ", for " + ("nothing" if right is None else hex(right))
-        print(printable(f"{name} = {value:#x}{instead}"))
+        line = f"{name} = {value:#x}"
+        expected = replay.expected.outputs.get(name)
+        if expected is None:
+            line += ", for nothing"
+        elif expected != value:
+            line += f", for {expected:#x}"
+        print(printable(line))
+    keys, harm = trial.witness or ({}, None)
     if harm:
-        others = " ".join(map("=".join, _hex(keys).items()))
+        others = " ".join(f"{name}={value:#x}" for name, value in keys.items())
         print(printable(f"a safe error: with {others}, the same fault in this cycle is {harm}"))
 
 

@@ -1,19 +1,18 @@
 """The commands for the Verilog cores."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from click import argument, command, option
 
 from .. import api
-from ..api.rom import contents_of
+from ..build_folder.loading import load_contents
 from ..diagnostics import printable
 from . import options
 from .job_printing import JobPrinter
 from .options import examples, pairs
 from .printing import print_warnings
+from .status import exit_with_verdict
 
 
 @command(epilog=examples("rtl rom", "rtl rom -o core --bus axi4-lite"))
@@ -45,23 +44,27 @@ def cosim(
     folder: Path,
     values: Sequence[str],
     inputs: Path | None,
+    entry: str | None,
+    interrupts: Sequence[int],
+    max_cycles: int,
     as_json: bool,
     as_bytes: bool,
     simulator: str | None,
     rtl: Path | None,
     vcd: Path | None,
-    **as_in_api: Any,
 ) -> None:
     """Compare the Verilog core with the simulator, step by step.
 
     Each NAME=VALUE is an input, or an expected output.
     """
-    rom, given = api.load(folder), pairs(values, "k=0x1f")
-    if vcd:
-        from ..workflows.watching import Watched
+    from ..workflows.cosimulating import CosimOptions, cosimulate_jobs, cosimulate_with_waves
 
-        jobs = [Watched(contents_of(rom), **as_in_api).cosim(inputs, given, simulator, rtl, vcd)]
+    contents, given = load_contents(folder), pairs(values, "k=0x1f")
+    settings = CosimOptions(entry, max_cycles, interrupts, simulator, rtl)
+    if vcd:
+        jobs = [cosimulate_with_waves(contents, inputs, given, settings, vcd)]
     else:
-        jobs = rom.cosim(inputs, given, simulator=simulator, rtl=rtl, **as_in_api)
+        jobs = cosimulate_jobs(contents, inputs, given, settings)
     printer = JobPrinter(as_json, as_bytes)
-    sys.exit(0 if printer.print_all(jobs, inputs is not None, agreed_with="the Verilog") else 1)
+    passed = printer.print_all(jobs, sums_up=inputs is not None, agreed_with="the Verilog")
+    exit_with_verdict(passed)

@@ -18,12 +18,16 @@ class JobPrinter:
     as_bytes: bool = False
     monitor: PortMonitor | None = None
     has_rom: bool = True
-    """If not, the results are the interpreter's, and have no cycles."""
+    """Whether a ROM gave the results. The interpreter's have no cycles."""
 
     def print_all(
         self, jobs: Iterable[JobResult], sums_up: bool, agreed_with: str | None = None
     ) -> bool:
-        """Prints each job as it ends. Gives whether all have passed."""
+        """Print each job as it ends, and return whether all have passed.
+
+        `sums_up` adds the totals. `agreed_with` names what ran beside the simulator, if anything
+        did.
+        """
         total, failed, last = 0, 0, None
         for job in jobs:
             self._print_job(job)
@@ -42,16 +46,25 @@ class JobPrinter:
         return not failed
 
     def _print_job(self, job: JobResult) -> None:
+        # The monitor has begun the JSON object already, with the writes to the ports.
         opening = self.monitor.end_job() if self.monitor else "{"
-        result, prefix = job.result, "" if job.line is None else f"line {job.line}: "
+        result = job.result
+        prefix = "" if job.line is None else f"line {job.line}: "
         outputs = {name: self._text(result, name, v) for name, v in result.outputs.items()}
         expected = {name: self._text(result, name, v) for name, v in job.mismatches.items()}
         if self.as_json:
-            print(opening + json.dumps(self._record(job, outputs, expected))[1:])
+            print(opening + json.dumps(self._record(job, outputs, expected)).removeprefix("{"))
         else:
-            lines = self._lines(result, outputs)
-            print(prefix + ("\n" if job.line is None else "  ").join(lines), flush=True)
-        remarks = list(job.warnings)
+            separator = "\n" if job.line is None else "  "
+            print(prefix + separator.join(self._lines(result, outputs)), flush=True)
+        for remark in self._remarks(job, outputs, expected):
+            print(prefix + remark, file=sys.stderr)
+
+    def _remarks(
+        self, job: JobResult, outputs: dict[str, str], expected: dict[str, str]
+    ) -> list[str]:
+        """A job's warnings, reason, error and mismatches, which go to standard error."""
+        result, remarks = job.result, list(job.warnings)
         if result.reason and not self.as_json:
             remarks.append(printable(f"reason: {result.reason}"))
         if result.error:
@@ -61,8 +74,7 @@ class JobPrinter:
             missing = "nothing" if name != "status" and result.controller else result.status
             got = outputs.get(name, missing)
             remarks.append(f"mismatch: {name} should be {value}, but the {giver} gave {got}")
-        for remark in remarks:
-            print(prefix + remark, file=sys.stderr)
+        return remarks
 
     def _text(self, result: Result, name: str, value: int | str) -> str:
         """An output's value, or a status."""
@@ -97,7 +109,7 @@ class JobPrinter:
         if result.delivered_at is not None:
             summary += f", delivered in cycle {result.delivered_at:,}"
         lines = [summary]
-        if not (result.controller and self.monitor):  # that has printed them as they came
+        if not (result.controller and self.monitor):  # a monitor has printed them as they came
             lines += [f"{name} = {value}" for name, value in outputs.items()]
         if state := result.controller:
             registers = state.registers.hex(" ").upper()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from click import command, option
 
@@ -58,29 +58,36 @@ def leakage(
     traces: int,
     noise: float,
     vary: Sequence[str],
+    entry: str | None,
+    mode: str | None,
+    seed: int,
+    max_cycles: int,
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
-    **settings: Any,
 ) -> None:
     """Simulate power traces, and test fixed against random inputs.
 
     This is a model, and no measurement. Each NAME=VALUE is a fixed input.
     """
     from ..analysis.campaigns import Workers
-    from ..workflows.leaking import THRESHOLD, trace_leakage
+    from ..workflows.experiments import ExperimentOptions
+    from ..workflows.leaking import LeakageOptions, trace_leakage
 
-    experiment = campaigns.set_up(folder, pairs(values, "k=0x1f"), settings)
-    varied, workers = campaigns.names(vary), Workers(jobs, scheduler)
+    job = ExperimentOptions(pairs(values, "k=0x1f"), entry, mode, seed, max_cycles)
+    experiment = campaigns.set_up(folder, job)
+    options = LeakageOptions(output, model, traces, noise, campaigns.names(vary))
     with campaign_display("tracing") as progress:
-        report = trace_leakage(experiment, output, model, traces, noise, varied, workers, progress)
+        report = trace_leakage(experiment, options, Workers(jobs, scheduler), progress)
     if as_json:
         print(json.dumps(report.record()))
     else:
-        _report(report, THRESHOLD)
+        _print_report(report)
 
 
-def _report(report: "LeakageReport", threshold: float) -> None:
+def _print_report(report: "LeakageReport") -> None:
+    from ..analysis.leakage.welch import THRESHOLD
+
     census, total = report.census, report.total
     size = f"{census.rows:,} traces of {plural(total.samples, 'sample')}"
     print(printable(f"{report.name}: {size}, {report.model} -> {listed(map(str, report.files))}"))
@@ -90,7 +97,7 @@ def _report(report: "LeakageReport", threshold: float) -> None:
         print(f"{lengths}, which is a leak in itself{cut}")
     share = f"{plural(total.leaking, 'sample')} ({total.leaking / total.samples:.1%})"
     largest = f"over all traces, the largest is {total.max_t:.1f}"
-    print(f"|t| is above {threshold} in both halves at {share}; {largest}")
+    print(f"|t| is above {THRESHOLD} in both halves at {share}; {largest}")
     worst = sorted(report.lines.items(), key=lambda each: -each[1].max_t)
     rows = [
         [str(line), f"{leak.leaking:,} of {leak.samples:,}", f"{leak.max_t:.1f}", line.excerpt]

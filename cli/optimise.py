@@ -16,7 +16,7 @@ from .printing import note
 from .progress import search_display
 
 if TYPE_CHECKING:
-    from ..workflows.optimising import Change, Gain
+    from ..workflows.optimising.choosing import Change, Gain
 
 
 @command(

@@ -9,7 +9,7 @@ from click import IntRange, argument, option
 
 from ..build_folder.names import checked_name
 from ..diagnostics import UserError, limits, parse_integer
-from ..jobs.job import is_plain_word
+from ..jobs.making import is_plain_word
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -89,16 +89,17 @@ as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object 
 
 
 def examples(*arguments: str) -> str:
-    """The end of a command's help. Files are those of a clone."""
+    """The examples at the end of a command's help. The files that they name are in a clone."""
     return "\n".join(["\b", "Examples:", *(f"  ucurve {each}" for each in arguments)])
 
 
 def integer(text: str | int) -> int:
+    """The click type for a number in any base."""
     return text if isinstance(text, int) else parse_integer(text, None)
 
 
 def which_jobs(command: Command) -> Command:
-    """What says which jobs to run, and on which build."""
+    """Add the arguments and options that choose a build, and the jobs to run on it."""
     for decorate in (
         as_json,
         max_cycles,
@@ -113,6 +114,7 @@ def which_jobs(command: Command) -> Command:
 
 
 def pairs(arguments: Sequence[str], example: str) -> dict[str, str]:
+    """The values of NAME=VALUE arguments, by name. An error shows `example`, and no secret."""
     found: dict[str, str] = {}
     for number, pair in enumerate(arguments, 1):
         name, equals, value = (part.strip() for part in pair.partition("="))

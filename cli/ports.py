@@ -8,9 +8,10 @@ from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 
 
 class PortMonitor(ScheduledInterrupts):
-    """A program may write for ever, so nothing is kept, not even for a job's line of JSON.
+    """The peripheral that prints a PicoBlaze's writes, and reads 0 from ports without a value.
 
-    Only where a trace is being printed must that line wait for the job's end.
+    A program may write for ever, so the writes are printed as they come, even within a job's line
+    of JSON. Only while a trace is being printed does that line wait for the job's end.
     """
 
     def __init__(self, interrupts: Sequence[int], as_json: bool, is_traced: bool = False) -> None:
@@ -31,26 +32,29 @@ class PortMonitor(ScheduledInterrupts):
         self._print(f"outk_{port:X}", value, cycle)
 
     def end_job(self) -> str:
-        """With JSON: what must come between what it has printed and the job's other keys."""
+        """End a job, and return the JSON text that must come before the job's other keys."""
         if self._unfed:
             names = listed(f"in_{port:02X}" for port in sorted(self._unfed))
             print(f"note: these ports were given no value, and read as 0: {names}", file=sys.stderr)
-        opening = "], " if self._has_written else '{"writes": [], '
-        opening = "".join(self._waiting) + opening
+        end_of_writes = "], " if self._has_written else '{"writes": [], '
+        opening = "".join(self._waiting) + end_of_writes
         self._waiting.clear()
         self._start_job()
         return opening
 
     def _start_job(self) -> None:
-        self._unfed, self._has_written = set[int](), False
+        self._unfed: set[int] = set()
+        self._has_written = False
         self.rewind()
 
     def _print(self, name: str, value: int, cycle: int) -> None:
         if self._as_json:
             before = ", " if self._has_written else '{"writes": ['
-            (self._waiting.append if self._is_traced else sys.stdout.write)(
-                f'{before}{{"cycle": {cycle}, "port": "{name}", "value": "{value:#x}"}}'
-            )
+            text = f'{before}{{"cycle": {cycle}, "port": "{name}", "value": "{value:#x}"}}'
+            if self._is_traced:
+                self._waiting.append(text)
+            else:
+                sys.stdout.write(text)
         elif not self._is_traced:
             character = f"  '{chr(value)}'" if 0x20 <= value < 0x7F else ""
             sys.stdout.write(f"cycle {cycle}: {name} = 0x{value:02X}{character}\n")

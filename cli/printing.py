@@ -15,6 +15,7 @@ def note(text: str) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], alignments: str, indent: str = "") -> None:
+    """Print rows in columns. `alignments` has a `<` or a `>` for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (f"{cell:{a}{w}}" for cell, a, w in zip(row, alignments, widths, strict=True))
@@ -27,39 +28,54 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 
 def print_rom(rom: Rom, folder: Path, as_json: bool) -> None:
+    """Print the warnings and the summary of a ROM that was saved in `folder`."""
     print_warnings(rom.warnings)
-    period, bound = rom.cycles_per_iteration, rom.lower_bound
     if as_json:
-        names: dict[str, Any] = {
-            "name": rom.name,
-            "target": rom.target,
-            "curve": rom.curve,
-            "folder": str(folder),
-        }
-        pace = {"cycles_per_iteration": period, "lower_bound": bound} if bound else {}
-        names |= {"entries": rom.entries} | ({"curves": rom.curves} if rom.curves else {})
-        names |= {"rewrites": rom.rewrites} if rom.rewrites else {}
-        print(json.dumps({"words": rom.words, "cycles": rom.cycles, **pace, **names}))
+        print(json.dumps(_rom_record(rom, folder)))
         return
-    entries = {
-        name: "no fixed cycle count" if cycles is None else plural(cycles, "cycle")
-        for name, cycles in rom.entries.items()
-    }
-    is_alone = len(entries) == 1
-    what = " on ".join(
-        filter(None, (rom.name if is_alone else f"{len(entries)} entries", rom.curve))
-    )
-    size = ", ".join([plural(rom.words, "word"), *[entries[rom.name]] * is_alone])
-    print(printable(f"{what} for {rom.target}: {size} -> {folder}"))
-    for name, cycles in {} if is_alone else entries.items():
-        print(f"  {name}: {cycles}")
+    is_alone = len(rom.entries) == 1
+    title = rom.name if is_alone else f"{len(rom.entries)} entries"
+    if rom.curve:
+        title += f" on {rom.curve}"
+    size = plural(rom.words, "word")
+    if is_alone:
+        size += f", {_cycles_text(rom.entries[rom.name])}"
+    print(printable(f"{title} for {rom.target}: {size} -> {folder}"))
+    if not is_alone:
+        for name, cycles in rom.entries.items():
+            print(f"  {name}: {_cycles_text(cycles)}")
     for rewrite in rom.rewrites:
         print(printable(rewrite))
     if rom.curves:
         print(f"the same program serves {listed(rom.curves)}")
-    if bound:
+    if bound := rom.lower_bound:
+        period = rom.cycles_per_iteration
         pace = f"{plural(period, 'cycle')} per iteration" if period else "no loop"
-        print(f"{pace}; lower bound {bound:,}" + " (optimal)" * (bound == (period or rom.cycles)))
+        remark = " (optimal)" if bound == (period or rom.cycles) else ""
+        print(f"{pace}; lower bound {bound:,}{remark}")
+
+
+def _cycles_text(cycles: int | None) -> str:
+    return "no fixed cycle count" if cycles is None else plural(cycles, "cycle")
+
+
+def _rom_record(rom: Rom, folder: Path) -> dict[str, Any]:
+    record: dict[str, Any] = {"words": rom.words, "cycles": rom.cycles}
+    if rom.lower_bound:
+        record["cycles_per_iteration"] = rom.cycles_per_iteration
+        record["lower_bound"] = rom.lower_bound
+    record |= {
+        "name": rom.name,
+        "target": rom.target,
+        "curve": rom.curve,
+        "folder": str(folder),
+        "entries": rom.entries,
+    }
+    if rom.curves:
+        record["curves"] = rom.curves
+    if rom.rewrites:
+        record["rewrites"] = rom.rewrites
+    return record
 
 
 def print_list(kind: str, items: Mapping[str, str], as_json: bool) -> None:

@@ -8,17 +8,23 @@ from time import monotonic
 
 from .printing import note
 
-_MOST_LINES, _FEWEST_TASKS = 20, 16
-"""Where there is no terminal: the lines for one step, and the tasks from one to the next."""
-_SECONDS_TO_A_BAR, _SECONDS_TO_A_LINE = 1, 10
+_MOST_LINES = 20
+"""About how many lines one step prints, where there is no terminal."""
+_FEWEST_TASKS = 16
+"""The fewest tasks between two such lines."""
+_SECONDS_TO_A_BAR = 1
+_SECONDS_TO_A_LINE = 10
+
+_ShowBar = Callable[[str, float, str], None]
+"""A function that shows a step's bar, with the share that is done and a remark."""
 
 Listener = Callable[[str, int, int], None]
-"""Is told what is being done, how many of its tasks are finished, and of how many."""
+"""A function that is told what is being done, how many tasks are finished, and their total."""
 
 
 @contextmanager
 def build_display() -> Generator[tuple[Callable[[float, int, int], None], Listener]]:
-    """For a schedule's search, if there is one, and for the tests."""
+    """The two listeners of a build: for the search for a schedule, and for the tests."""
     seen: set[int] = set()
 
     def listen(done: float, best: int, bound: int) -> None:
@@ -35,7 +41,7 @@ def build_display() -> Generator[tuple[Callable[[float, int, int], None], Listen
 
 @contextmanager
 def search_display() -> Generator[Callable[[str, float, str], None]]:
-    """For the search for formulas. Without a terminal, a line tells each gain and each tenth."""
+    """The listener of the formula search. Without a terminal, each gain and tenth gets a line."""
     seen: set[tuple[str, int, str]] = set()
 
     def listen(doing: str, done: float, best: str) -> None:
@@ -52,12 +58,13 @@ def search_display() -> Generator[Callable[[str, float, str], None]]:
 
 @contextmanager
 def checks_display() -> Generator[Listener]:
-    """For checks that are usually quick, and then show nothing."""
+    """The listener of checks that are usually quick, and then show nothing."""
     with _bars() as show_bar:
         yield _late_listener(show_bar)
 
 
-def _late_listener(show_bar: Callable[[str, float, str], None]) -> Listener:
+def _late_listener(show_bar: _ShowBar) -> Listener:
+    """A listener that stays silent until the work has taken a while."""
     last_news = monotonic()
 
     def listen(doing: str, done: int, tasks: int) -> None:
@@ -73,8 +80,8 @@ def _late_listener(show_bar: Callable[[str, float, str], None]) -> Listener:
 
 
 @contextmanager
-def steps_display() -> Generator[Callable[[str, int, int], None]]:
-    """For work in steps, each of a known number of tasks."""
+def steps_display() -> Generator[Listener]:
+    """The listener of work in steps, each with a known number of tasks."""
     begun: set[str] = set()
 
     def listen(doing: str, done: int, tasks: int) -> None:
@@ -92,13 +99,14 @@ def steps_display() -> Generator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def campaign_display(doing: str) -> Generator[Callable[[int, int], None]]:
+    """The listener of a campaign, which is a single step."""
     with steps_display() as listen:
         yield partial(listen, doing)
 
 
 @contextmanager
-def _bars() -> Generator[Callable[[str, float, str], None]]:
-    """A step's bar appears with its first news, and gives way to the next step's."""
+def _bars() -> Generator[_ShowBar]:
+    """Give a function that shows bars. A step's bar replaces that of the step before."""
     updates: dict[str, Callable[..., None]] = {}
 
     def show(doing: str, share: float, remark: str) -> None:
@@ -115,7 +123,8 @@ def _bars() -> Generator[Callable[[str, float, str], None]]:
                 transient=True,
                 redirect_stdout=sys.stdout.isatty(),
             )
-            updates[doing] = partial(shown.enter_context(bar).update, bar.add_task("", total=1))
+            shown.enter_context(bar)
+            updates[doing] = partial(bar.update, bar.add_task("", total=1))
         updates[doing](completed=share, description=remark)
 
     with ExitStack() as shown:

@@ -15,6 +15,7 @@ from ..isa import Origin
 from ..simulator import Result
 from .inspecting import FORMATS, Inspector
 from .job_printing import JobPrinter
+from .status import FAILED, REFUSED
 
 _SHORT = {
     "b": "break",
@@ -33,32 +34,42 @@ _SHORT = {
     "si": "stepi",
 }
 _REPEATED = ("step", "stepi", "next", "continue")
+"""The commands that an empty line repeats."""
 _TOPICS = ("breakpoints", "names", "places")
 
 
 class _Restart(Exception):
-    pass
+    """Unwinds the run in which the user has said `restart`."""
 
 
 class _Quit(Exception):
-    pass
+    """Unwinds the run in which the user has said `quit`."""
 
 
 class Prompt(Cmd):
+    """Reads commands whenever the debugger pauses.
+
+    A `do_` method is a command, and its docstring is its line in `help`. It returns True to let the
+    run go on.
+    """
+
     def __init__(self, debugger: Debugger, judge: Callable[[Result], JobResult]) -> None:
         super().__init__()
         self._is_typed = sys.stdin.isatty()
-        self.prompt = "(ucurve) " * self._is_typed
+        self.prompt = "(ucurve) " if self._is_typed else ""
         self._debugger = debugger
         self._inspector = Inspector(debugger)
         self._judge = judge
-        self._commands = [name[3:] for name in vars(Prompt) if name.startswith("do_")]
+        self._commands = [
+            name.removeprefix("do_") for name in vars(Prompt) if name.startswith("do_")
+        ]
         self._has_ended = False
         self._status = 0
         self._again = ""
 
     def session(self) -> int:
-        """Gives the exit status: 1 if a run failed, and 2 if a script made a mistake."""
+        """Debug until the user quits. The status is 1 if a run failed, and 2 for a script's
+        mistake."""
         with suppress(_Quit):
             while True:
                 with suppress(_Restart):
@@ -72,7 +83,7 @@ class Prompt(Cmd):
         self._inspector.print_hits(self._debugger.changed_watches())
         self._has_ended = True
         if not JobPrinter().print_all([self._judge(result)], sums_up=False):
-            self._status = max(self._status, 1)
+            self._status = max(self._status, FAILED)
         self._converse()
 
     def _interrupt(self, *_: object) -> None:
@@ -87,6 +98,7 @@ class Prompt(Cmd):
             self._converse()
 
     def _converse(self) -> None:
+        """Read commands until one lets the run go on. At a keyboard, Ctrl-C drops the line."""
         while True:
             try:
                 return self.cmdloop()
@@ -96,16 +108,18 @@ class Prompt(Cmd):
                 print()
 
     def onecmd(self, line: str) -> bool:
-        """Whether the run goes on."""
+        """Carry out one line, and return whether the run goes on."""
         if line == "EOF":
-            print(end="\n" * self._is_typed)
+            if self._is_typed:
+                print()
             raise _Quit
         line = line.replace("\ufeff", "").partition("#")[0].strip() or self._again
         if not line:
             return False
         if not self._is_typed:
             print(f"(ucurve) {printable(line)}")
-        word, *rest = line.replace("/", " /", line.startswith(("p/", "print/"))).split(None, 1)
+        spaced = line.replace("/", " /", 1) if line.startswith(("p/", "print/")) else line
+        word, *rest = spaced.split(None, 1)
         try:
             name = self._command(word)
             self._again = line if self._is_typed and name in _REPEATED else ""
@@ -114,14 +128,16 @@ class Prompt(Cmd):
             mistake = error.diagnostics[0]
             text = "; ".join(filter(None, (mistake.message, mistake.hint)))
             print(f"error: {printable(text)}", file=sys.stderr)
-            self._status = self._status if self._is_typed else 2
+            if not self._is_typed:
+                self._status = REFUSED
             return False
 
     def _command(self, word: str) -> str:
+        """The command that a word names: in full, by its short form, or by a unique start."""
         name = _SHORT.get(word.lower(), word.lower())
-        found = (
-            [name] if name in self._commands else [c for c in self._commands if c.startswith(name)]
-        )
+        if name in self._commands:
+            return name
+        found = [command for command in self._commands if command.startswith(name)]
         if len(found) != 1:
             hint = did_you_mean(word, self._commands, "`help` lists them")
             raise UserError(f"there is no command `{word[:40]}`", hint=hint)
@@ -170,9 +186,8 @@ class Prompt(Cmd):
         where, first_hit = _with_first_hit(text, "break 12, or break LABEL")
         stop, remark = breakpoint_at(where, self._debugger.code, self._inspector.file)
         stop.first_hit = first_hit
-        print(
-            f"breakpoint {self._debugger.add(stop)} at {stop.title}" + f" ({remark})" * bool(remark)
-        )
+        text = f"breakpoint {self._debugger.add(stop)} at {stop.title}"
+        print(f"{text} ({remark})" if remark else text)
 
     def do_watch(self, text: str) -> None:
         """watch WHAT [hit N]
@@ -190,10 +205,9 @@ class Prompt(Cmd):
         Remove these breakpoints and watches, or all."""
         stops = self._debugger.stops
         numbers = [count_in(word, "a breakpoint's number") for word in text.split()] or [*stops]
-        for number in set(numbers) - set(stops):
-            raise UserError(
-                f"there is no breakpoint {number}", hint="`info breakpoints` lists them"
-            )
+        if unknown := set(numbers) - set(stops):
+            message = f"there is no breakpoint {unknown.pop()}"
+            raise UserError(message, hint="`info breakpoints` lists them")
         for number in set(numbers):
             del stops[number]
 
@@ -253,7 +267,8 @@ class Prompt(Cmd):
     def do_help(self, arg: str) -> None:
         """help [COMMAND]
         List the commands."""
-        for name in [self._command(arg)] if arg else self._commands:
+        names = [self._command(arg)] if arg else self._commands
+        for name in names:
             usage, meaning = cleandoc(getattr(self, f"do_{name}").__doc__ or "\n.").split("\n")
             print(f"{usage:<34} {meaning}")
 
@@ -264,11 +279,12 @@ class Prompt(Cmd):
 
 
 def _with_first_hit(text: str, example: str) -> tuple[str, int]:
+    """Split `WHERE [hit N]` into the place and N, which is 1 by default."""
     if not text:
         raise UserError("say where to stop", hint=f"as in {example}")
-    *words, keyword, number = ["", "", *text.split()]
-    if keyword == "hit" and any(words):
-        return " ".join(words).strip(), count_in(number, "a hit's number")
+    words = text.split()
+    if len(words) > 2 and words[-2] == "hit":
+        return " ".join(words[:-2]), count_in(words[-1], "a hit's number")
     return text, 1
 
 

@@ -16,13 +16,14 @@ from ..workflows.proving import TIMEOUT, proof_record
 from . import options
 from .options import examples
 from .progress import checks_display
+from .status import FAILED, REFUSED
 
 if TYPE_CHECKING:
     from ..analysis.proving import Proof
 
-_STATUS = {"refuted": 1, "unknown": 1, "unreadable": 2}
+_STATUS = {"refuted": FAILED, "unknown": FAILED, "unreadable": REFUSED}
 _REMARKS = {"tested": "is tested, not proved", "skipped": "is skipped"}
-"""These are no verdicts on a proof, so they go to standard error."""
+"""The verdicts that say nothing of a proof, and so go to standard error."""
 
 
 @command(epilog=examples("prove examples/ladder.uc", "prove coz examples/efd --json", "prove rom"))
@@ -56,8 +57,11 @@ def prove(paths: Sequence[str], timeout: float, as_json: bool) -> None:
 
 
 def _report(proof: Proof, as_json: bool, names_file: bool) -> None:
-    title = f"{proof.file}: " * (names_file and proof.file != proof.formula) + proof.formula
-    title += f" on {proof.on}" if proof.on else ""
+    title = proof.formula
+    if names_file and proof.file != proof.formula:
+        title = f"{proof.file}: {title}"
+    if proof.on:
+        title += f" on {proof.on}"
     if proof.verdict in _REMARKS:
         remark = f"note: {title} {_REMARKS[proof.verdict]}: {proof.reason}"
         print(printable(remark), file=sys.stderr)
@@ -71,18 +75,20 @@ def _report(proof: Proof, as_json: bool, names_file: bool) -> None:
 def _lines(proof: Proof, title: str) -> list[str]:
     from ..analysis.proving.costs import cost_text  # which the prover has loaded by now
 
-    cost = cost_text(proof.cost or {})
+    heading = f"{title}: {proof.verdict}"
+    if cost := cost_text(proof.cost or {}):
+        heading += f", {cost}"
     details = [proof.reason] if proof.reason and proof.verdict != "unreadable" else []
     if breach := proof.counterexample:
         details = [f"{breach.span}: {breach.problem}", *breach.notes()]
     if proof.witness and (proof.file.lower().endswith(".uc") or proof.file.isidentifier()):
         from ..workflows.eval_lines import eval_line
 
-        details.append(
-            f"to see each step: {eval_line(proof.file, proof.witness, proof.witness.curve, {})}"
-        )
+        line = eval_line(proof.file, proof.witness, proof.witness.curve, {})
+        details.append(f"to see each step: {line}")
     if proof.degenerate:
-        details.append(f"except where {', or '.join(f'{each} = 0' for each in proof.degenerate)}")
+        cases = ", or ".join(f"{each} = 0" for each in proof.degenerate)
+        details.append(f"except where {cases}")
     if proof.doubles:
         details.append("it also doubles")
-    return [f"{title}: {proof.verdict}" + f", {cost}" * bool(cost), *(f"  {d}" for d in details)]
+    return [heading, *(f"  {detail}" for detail in details)]

@@ -1,6 +1,5 @@
 """`ucurve run`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from .job_printing import JobPrinter
 from .options import examples, pairs
 from .ports import PortMonitor
 from .printing import print_warnings
+from .status import exit_with_verdict
 
 
 @command(
@@ -50,9 +50,10 @@ def run(
     """
     rom, given = api.load(folder), pairs(values, "k=0x1f")
     contents = contents_of(rom)
-    monitor = PortMonitor(interrupts, as_json, trace) if contents.has_ports or interrupts else None
-    if monitor:
-        rom.attach(monitor)
+    monitor = None
+    if contents.has_ports or interrupts:
+        monitor = PortMonitor(interrupts, as_json, trace)
+        rom.attach(monitor)  # refuses interrupts on a target without ports
     if not (trace or vcd):
         jobs = rom.run_jobs(
             inputs, given, entry=entry, max_cycles=max_cycles, mode=mode, datapaths=datapaths
@@ -61,7 +62,9 @@ def run(
         from ..workflows.watching import Watched
         from .tracing import print_step, print_step_as_json
 
-        tracer = (print_step_as_json if as_json else print_step) if trace else None
+        tracer = None
+        if trace:
+            tracer = print_step_as_json if as_json else print_step
         watched = Watched(contents, entry, max_cycles, interrupts)
         jobs = watched.run_jobs(inputs, given, monitor, tracer, vcd)
     else:
@@ -69,4 +72,4 @@ def run(
         raise UserError("--trace and --vcd follow one coprocessor, without the bus", hint=hint)
     print_warnings(rom.warnings)
     printer = JobPrinter(as_json, as_bytes, monitor)
-    sys.exit(0 if printer.print_all(jobs, sums_up=inputs is not None) else 1)
+    exit_with_verdict(printer.print_all(jobs, sums_up=inputs is not None))

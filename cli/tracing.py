@@ -11,16 +11,20 @@ from ..simulator.tracing import Executed
 
 
 def print_step(code: CodeMap, step: Executed, names: Sequence[Known]) -> None:
+    """Print an instruction's cycle, address and source line, and what it wrote."""
     origin = code.image.origins.get(step.address)
     wrote: list[str] = []
     for place, stored in step.writes.items():
-        its = [known for known in names if known.place == place]
-        known = next((known for known in its if known.origin == origin), its[0] if its else None)
+        in_place = [known for known in names if known.place == place]
+        from_this_line = [known for known in in_place if known.origin == origin]
+        known = next(iter(from_this_line or in_place), None)
         name = known.key[1] if known else code.variables.get(place)
         if known and known.value != stored:
             wrote.append(f"{place} = {number(stored)} ({name} = {number(known.value)})")
-        elif place != "acc" or next(iter(step.writes)) == place:  # it is the destination's too
-            wrote.append(f"{place} = {number(stored)}" + f" ({name})" * bool(name))
+        elif place != "acc" or next(iter(step.writes)) == place:
+            # After a destination, the accumulator would only repeat that one's value.
+            text = f"{place} = {number(stored)}"
+            wrote.append(f"{text} ({name})" if name else text)
     instruction = f"{code.instruction(step.address, step.command):<{code.instruction_width}}"
     where = f"{step.cycle:>9} {code.address_text(step.address):>4}  {instruction}"
     line = f"{where}  {code.origin_text(origin):<{code.origin_width}}  {', '.join(wrote)}"
@@ -44,4 +48,7 @@ def print_step_as_json(code: CodeMap, step: Executed, names: Sequence[Known]) ->
 
 
 def number(value: int | None) -> str:
-    return "undefined" if value is None else str(value) if -10 < value < 10 else hex(value)
+    """A value in hexadecimal, unless it has a single decimal digit."""
+    if value is None:
+        return "undefined"
+    return str(value) if -10 < value < 10 else hex(value)

@@ -21,6 +21,7 @@ from . import options
 from .options import examples
 from .printing import print_warnings
 from .progress import checks_display
+from .status import exit_with_verdict
 
 _ANSWERS = {True: "yes", False: "NO", None: "undecided"}
 _GIGABYTES = MEMORY_LIMIT // (1024 * limits.MEGABYTE)
@@ -54,7 +55,7 @@ def verify(folder: Path, timeout: float, max_cycles: int, as_json: bool) -> None
     if result.edits:
         print(f"note: edited since the build: {listed(result.edits)}", file=sys.stderr)
     print_warnings(rom.warnings)
-    sys.exit(int(not result.passed))
+    exit_with_verdict(result.passed)
 
 
 def _lines(result: Verification) -> Iterator[str]:
@@ -67,6 +68,7 @@ def _lines(result: Verification) -> Iterator[str]:
 
 
 def _details(verdict: Verdict) -> Iterator[str]:
+    """A verdict's place and its witnesses. A later witness shows only how it differs."""
     if verdict.place:
         yield f"at {verdict.place}: {verdict.line}" if verdict.line else f"at {verdict.place}"
     for number, job in enumerate(verdict.witness):

@@ -1,8 +1,8 @@
-"""Reading and writing users' files.
+"""Reading and writing users' files, so that every command treats them alike and loses none.
 
-`reading.py` turns a file into text, however it was saved, and refuses one that is too large.
-`writing.py` replaces a file atomically and locks a folder. `outputs.py` decides whether a file may
-be replaced at all, so that no command loses a user's work. `documents.py` reads our versioned JSON.
+Start with `outputs.py`, which decides whether a file may be replaced at all. `writing.py` replaces
+a file atomically and locks a folder. `reading.py` turns a file into text, however it was saved, and
+refuses one that is too large. `documents.py` reads our versioned JSON.
 """
 
 import os

@@ -1,7 +1,7 @@
 """Reads the JSON files that ucurve writes. Each begins with the version of its format."""
 
 import re
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,19 +15,29 @@ class _Version(Struct):
     format: int
 
 
-def decoded(source: Source, type: type[T], format: int, owner: str, name: str, hint: str) -> T:
-    """`format` is the newest that `type` reads, and `owner` what it is a version of.
+class DocumentKind(NamedTuple):
+    """A kind of versioned JSON file, with the words that its error messages use."""
 
-    `name` is what the file is called.
-    """
+    newest_format: int
+    versioned: str
+    """What the version belongs to, as in "this build folder is in format 2"."""
+    name: str
+    """What the file is called, as in "the manifest is damaged"."""
+    hint: str
+    """What to do about a damaged file."""
+
+
+def decoded(source: Source, type: type[T], kind: DocumentKind) -> T:
+    """Decode a JSON document as `type`. An unknown format or any damage is a `UserError`."""
     text = source.text.encode(errors="replace")
     try:
-        if not 1 <= (version := msgspec.json.decode(text, type=_Version).format) <= format:
-            message = f"this {owner} is in format {version}, not {format}"
+        version = msgspec.json.decode(text, type=_Version).format
+        if not 1 <= version <= kind.newest_format:
+            message = f"this {kind.versioned} is in format {version}, not {kind.newest_format}"
             raise UserError(message, Span(source, 0, 0), "a later format needs a later ucurve")
         return msgspec.json.decode(text, type=type)
     except (msgspec.DecodeError, RecursionError) as error:
         place = re.search(r"\(byte (\d+)\)", str(error))
         start = len(text[: int(place[1])].decode(errors="ignore")) if place else 0
         span = Span(source, start, start + 1)
-        raise UserError(f"{name} is damaged: {error}", span, hint) from None
+        raise UserError(f"{kind.name} is damaged: {error}", span, kind.hint) from None

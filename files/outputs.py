@@ -5,11 +5,12 @@ What happens depends on the file that has the output's name already:
 - one that this command reads is never written;
 - one that would not change is not touched;
 - one that is as ucurve wrote it is replaced;
-- one that ucurve wrote and someone edited, or that it may have written, is kept as `NAME.1.bak`;
+- one that ucurve wrote and someone edited, or that it may have written, gets a backup,
+  `NAME.1.bak`;
 - any other stops the command.
 
-Digests tell which it is. A build folder lists its own (see `transactions.py`), and those of single
-files are in a hidden file beside them.
+Digests tell which it is. A build folder lists its own (`build_folder/transactions.py`), and
+those of single files are in a hidden record beside them.
 """
 
 import hashlib
@@ -27,11 +28,11 @@ import msgspec
 
 from ..diagnostics import UserError
 from .writing import (
-    draft_beside,
     explaining_failure,
-    holds,
+    has_content,
     locked,
     move_into_place,
+    temporary_beside,
     write_atomically,
 )
 
@@ -40,9 +41,12 @@ _HEAD_BYTES = 4096
 _EMPTY = hashlib.sha256().hexdigest()
 
 Notify = Callable[[str], None]
+"""A function that passes a notice on to the user."""
 
 
 class Disposal(Enum):
+    """What happens to the file that has an output's name."""
+
     LEAVE = auto()
     WRITE = auto()
     BACK_UP = auto()
@@ -50,23 +54,23 @@ class Disposal(Enum):
     REFUSE = auto()
 
 
-def action_for(found: str | None, new: str, recorded: str | None, is_alike: bool) -> Disposal:
-    """The rule, on the digests of the file that is there, the output, and what was last written.
+def action_for(found: str | None, new: str, recorded: str | None, is_same_kind: bool) -> Disposal:
+    """Apply the module's rule to the digests of the existing file, the output and the last write.
 
-    `is_alike` says that the file is of the output's kind, so that a run which left no record may
-    have written it.
+    `is_same_kind` says that the existing file looks like the output, so that a run which left no
+    record may have written it.
     """
     if found == new:
         return Disposal.LEAVE
     if found in (None, _EMPTY, recorded):
         return Disposal.WRITE
-    if recorded is not None or is_alike:
+    if recorded is not None or is_same_kind:
         return Disposal.BACK_UP
     return Disposal.REFUSE
 
 
 class OutputKind(NamedTuple):
-    """A kind of output."""
+    """A kind of output file: what messages call it, and how to recognise one."""
 
     noun: str
     signature: bytes
@@ -79,111 +83,123 @@ class OutputKind(NamedTuple):
             return re.search(self.signature, stream.read(_HEAD_BYTES)) is not None
 
 
-class _Written(msgspec.Struct):
+class _RecordedFile(msgspec.Struct):
+    """What the hidden record says of one file that ucurve wrote."""
+
     kind: str
     sha256: str
 
 
 def log_notice(notice: str) -> None:
-    """For a workflow whose result has no warnings. Python prints this to standard error."""
+    """Log a notice, for a workflow whose result has no warnings.
+
+    Python prints it to standard error, unless the caller has configured logging.
+    """
     from logging import getLogger
 
     getLogger("ucurve").warning(notice)
 
 
 class OutputFile:
-    """One file to write. Make it before the work starts, so that a refusal comes at once."""
+    """One file that a command will write.
+
+    The constructor refuses a file that may not be replaced. Call it before the work starts, so that
+    the refusal comes at once.
+    """
 
     def __init__(
         self, path: Path, kind: OutputKind, inputs: Iterable[Path] = (), notify: Notify = log_notice
     ) -> None:
         self.path = path
-        self._final = Path(os.path.realpath(path))
+        self._resolved = Path(os.path.realpath(path))
         self._kind = kind
         self._notify = notify
         if any(is_same_file(path, each) for each in inputs):
             raise UserError(f"{path} is being read by this command", hint=kind.hint)
         with explaining_failure(path):
-            if self._final.exists() and not self._final.is_file():
+            if self._resolved.exists() and not self._resolved.is_file():
                 raise UserError(f"cannot write {path}: it is not a plain file", hint=kind.hint)
             if self._is_foreign():
                 raise self._refusal()
 
     def write(self, content: bytes | bytearray, makes_folder: bool = False) -> None:
         with explaining_failure(self.path):
-            if holds(self._final, content) and self._recorded() == digest(content):
+            if has_content(self._resolved, content) and self._recorded() == digest(content):
                 return
             if makes_folder:
-                self._final.parent.mkdir(parents=True, exist_ok=True)
+                self._resolved.parent.mkdir(parents=True, exist_ok=True)
         with self.open() as stream:
             stream.write(content)
 
     @contextmanager
     def open(self) -> Generator[IO[bytes]]:
-        """For content that comes bit by bit. The file changes only if the block ends normally."""
-        with explaining_failure(self.path), draft_beside(self._final) as draft:
-            with draft.open("xb") as stream:
+        """Give a stream for the content. The file changes only if the block ends normally."""
+        with explaining_failure(self.path), temporary_beside(self._resolved) as temporary:
+            with temporary.open("xb") as stream:
                 yield stream
-            self.take(draft)
+            self.take(temporary)
 
-    def take(self, draft: Path) -> None:
-        """Give the output the content of a finished file, which is used up."""
-        final = self._final
+    def take(self, temporary: Path) -> None:
+        """Move a finished temporary file into the output's place."""
+        resolved = self._resolved
         with explaining_failure(self.path):
-            new = digest_of(draft)
+            new = digest_of(temporary)
             assert new
-            with locked(final.parent):
-                found = digest_of(final)
-                is_alike = found is not None and self._kind.matches(final)
-                action = action_for(found, new, self._recorded(), is_alike)
+            with locked(resolved.parent):
+                found = digest_of(resolved)
+                is_same_kind = found is not None and self._kind.matches(resolved)
+                action = action_for(found, new, self._recorded(), is_same_kind)
                 if action is Disposal.REFUSE:
                     raise self._refusal()
                 if action is Disposal.BACK_UP:
                     self._back_up()
                 if action is Disposal.LEAVE:
-                    draft.unlink()
+                    temporary.unlink()
                 else:
-                    move_into_place(draft, final)
+                    move_into_place(temporary, resolved)
                 self._record(new)
 
     def remove(self) -> None:
-        """For an earlier output that would mislead beside the new ones."""
-        with explaining_failure(self.path), locked(self._final.parent):
-            if not self._final.exists():
+        """Delete an earlier output that would mislead beside the new ones. An edit is backed up."""
+        with explaining_failure(self.path), locked(self._resolved.parent):
+            if not self._resolved.exists():
                 return
-            if digest_of(self._final) != self._recorded():
+            if digest_of(self._resolved) != self._recorded():
                 self._back_up()
-            self._final.unlink()
+            self._resolved.unlink()
 
     def _is_foreign(self) -> bool:
-        if not self._final.exists() or not self._final.stat().st_size:
+        """Whether a file that is not empty has the name, and nothing says that ucurve wrote it."""
+        if not self._resolved.exists() or not self._resolved.stat().st_size:
             return False
-        return self._recorded() is None and not self._kind.matches(self._final)
+        return self._recorded() is None and not self._kind.matches(self._resolved)
 
     def _refusal(self) -> UserError:
         message = f"{self.path} is there already, and is no {self._kind.noun} that ucurve wrote"
         return UserError(message, hint=f"move that away, or {self._kind.hint}")
 
     def _back_up(self) -> None:
-        backup = backup_name(self._final)
+        backup = backup_name(self._resolved)
         if not backup.exists():
-            with draft_beside(backup) as draft:
-                shutil.copy2(self._final, draft)
-                move_into_place(draft, backup)
+            with temporary_beside(backup) as temporary:
+                shutil.copy2(self._resolved, temporary)
+                move_into_place(temporary, backup)
         shown = backup if self.path.is_symlink() else self.path.with_name(backup.name)
         self._notify(backup_notice(self.path, shown))
 
     def _recorded(self) -> str | None:
-        written = _read_record(self._final.parent).get(_key(self._final.name))
+        """The digest that the file had when ucurve last wrote it as this kind of output."""
+        written = _read_record(self._resolved.parent).get(_key(self._resolved.name))
         if written and written.kind == self._kind.noun:
             return written.sha256
         return None
 
     def _record(self, sha256: str) -> None:
-        folder = self._final.parent
+        """Enter the file's digest in the folder's record, and drop the files that are gone."""
+        folder = self._resolved.parent
         present = set(map(_key, os.listdir(folder)))
         record = {name: each for name, each in _read_record(folder).items() if name in present}
-        record[_key(self._final.name)] = _Written(self._kind.noun, sha256)
+        record[_key(self._resolved.name)] = _RecordedFile(self._kind.noun, sha256)
         text = msgspec.json.format(msgspec.json.encode(record, order="sorted")) + b"\n"
         # In a shared folder the record may be another user's. That only costs a backup.
         with suppress(PermissionError):
@@ -191,28 +207,28 @@ class OutputFile:
 
 
 def update_file(path: Path, updated: Callable[[], bytes]) -> None:
-    """For a file that is there to be added to, as a schedule file is.
+    """Update a file that commands add to, such as a schedule file.
 
     `updated` reads the file, refuses one of another kind, and gives the whole new content. It runs
     under the lock, so that two commands at once lose none of each other's additions.
     """
-    final = Path(os.path.realpath(path))
-    with explaining_failure(path), locked(final.parent):
-        write_atomically(final, updated())
+    resolved = Path(os.path.realpath(path))
+    with explaining_failure(path), locked(resolved.parent):
+        write_atomically(resolved, updated())
 
 
 def require_outside(folder: Path | None, path: Path, secrets: Sequence[str], hint: str) -> None:
     """Refuse an output that depends on a given secret, if it lies in the build folder."""
     if not secrets or folder is None:
         return
-    final = Path(os.path.realpath(path))
-    if any(is_same_file(place, folder) for place in (final, *final.parents)):
+    resolved = Path(os.path.realpath(path))
+    if any(is_same_file(place, folder) for place in (resolved, *resolved.parents)):
         message = f"{path} would betray `{secrets[0]}`, and is in the build folder"
         raise UserError(message, hint=hint)
 
 
 def backup_name(path: Path) -> Path:
-    """The first `NAME.N.bak` that is free, or that has this content already."""
+    """The first `NAME.N.bak` that is free, or that has the content of `path` already."""
     content = digest_of(path)
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     return next(name for name in names if not os.path.lexists(name) or digest_of(name) == content)
@@ -228,7 +244,7 @@ def recorded_digests(folder: Path) -> dict[str, str]:
 
 
 def is_same_file(one: Path, other: Path) -> bool:
-    """Through links and other spellings too. A file that is missing is no other file."""
+    """Whether two paths lead to one file, also through links. False if either is missing."""
     try:
         return os.path.samefile(one, other)
     except OSError:
@@ -240,20 +256,24 @@ def digest(content: bytes | bytearray) -> str:
 
 
 def digest_of(path: Path) -> str | None:
+    """The SHA-256 of a file's content, or None if there is no such file."""
     if not path.is_file():
         return None
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _read_record(folder: Path) -> dict[str, _Written]:
-    """Without a readable record no file counts as unedited, which is the safe side."""
+def _read_record(folder: Path) -> dict[str, _RecordedFile]:
+    """The record of a folder's single outputs, by file name.
+
+    An unreadable record counts as empty. No file then counts as unedited, which is the safe side.
+    """
     try:
-        return msgspec.json.decode((folder / RECORD).read_bytes(), type=dict[str, _Written])
+        return msgspec.json.decode((folder / RECORD).read_bytes(), type=dict[str, _RecordedFile])
     except (OSError, msgspec.DecodeError):
         return {}
 
 
 def _key(name: str) -> str:
-    """JSON cannot hold the bytes of a file name that are not UTF-8."""
+    """A file's key in the record. Bytes that are not UTF-8 are escaped: JSON cannot hold them."""
     return name.encode(errors="backslashreplace").decode()

@@ -18,7 +18,8 @@ NO_OVERLAY: Overlay = MappingProxyType({})
 def open_text(path: Path, limit: int, wanted_at: Span | None = None) -> TextIO:
     """Open a text file in UTF-8, UTF-16 or UTF-32, with any line ends.
 
-    Bytes that are not UTF-8, such as a comment in Latin-1, are kept as they are in a copy.
+    Bytes that are not UTF-8, such as a comment in Latin-1, become surrogates, so that a copy of the
+    text has the same bytes again.
     """
     try:
         if path.stat().st_size > limit:
@@ -48,6 +49,7 @@ def read_source(
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """The content of a file of at most `limit` bytes."""
     try:
         if path.stat().st_size > limit:
             raise _too_large(path, limit, None)
@@ -61,7 +63,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def _pieces(stream: IO[AnyStr], limit: int) -> Iterator[AnyStr]:
-    """Up to a little past the limit. One `read` of that size would reserve it all at once."""
+    """Read a stream in pieces, until it ends or has passed `limit`.
+
+    A single `read` of that size would reserve all its memory at once.
+    """
     for _ in range(limit // limits.MEGABYTE + 1):
         if not (piece := stream.read(limits.MEGABYTE)):
             return

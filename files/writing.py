@@ -35,7 +35,7 @@ def locked(folder: Path, name: str = LOCK) -> Generator[None]:
 
 @contextmanager
 def explaining_failure(path: Path, hint: str = "check its folder") -> Generator[None]:
-    """Turns an `OSError` into a message about the writing of `path`."""
+    """Turn an `OSError` in the block into a `UserError` about writing `path`."""
     try:
         yield
     except BrokenPipeError:
@@ -45,31 +45,37 @@ def explaining_failure(path: Path, hint: str = "check its folder") -> Generator[
 
 
 @contextmanager
-def draft_beside(path: Path) -> Generator[Path]:
-    """A free name in the same folder, for `move_into_place`. What is left there is deleted."""
-    draft = path.with_name(f".ucurve-{os.urandom(6).hex()}")
+def temporary_beside(path: Path) -> Generator[Path]:
+    """Give an unused name in the folder of `path`, and delete a file that is left under it.
+
+    A rename is atomic only within one file system, so a new file must start beside its destination.
+    """
+    temporary = path.with_name(f".ucurve-{os.urandom(6).hex()}")
     try:
-        yield draft
+        yield temporary
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
-def move_into_place(draft: Path, path: Path) -> None:
-    """A reader sees the old file or the new one. The old one's permissions stay."""
+def move_into_place(temporary: Path, path: Path) -> None:
+    """Replace `path` by a finished file, atomically. The old file's permissions stay."""
     if path.is_file():
-        shutil.copymode(path, draft)
-    os.replace(draft, path)
+        shutil.copymode(path, temporary)
+    os.replace(temporary, path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A file that would not change is not touched."""
-    if holds(path, content):
+    """Write a file so that a reader sees either its old content or all of the new.
+
+    A file that would not change is not touched.
+    """
+    if has_content(path, content):
         return
-    with draft_beside(path) as draft:
-        draft.write_bytes(content)
-        move_into_place(draft, path)
+    with temporary_beside(path) as temporary:
+        temporary.write_bytes(content)
+        move_into_place(temporary, path)
 
 
-def holds(path: Path, content: bytes | bytearray) -> bool:
+def has_content(path: Path, content: bytes | bytearray) -> bool:
     return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content

@@ -18,7 +18,10 @@ def assumptions_of(program: Program) -> JobAssumptions:
 
 
 def _reason(program: Program, inputs: Mapping[str, int], status: str) -> str | None:
-    """None if the source ends otherwise, as it may if the words have been edited."""
+    """Why the source ends with `status` on these inputs.
+
+    The answer is None if the source ends otherwise, as it may once the words have been edited.
+    """
     try:
         outcome, reason = explained_run(program, inputs)
     except UserError:
@@ -27,15 +30,19 @@ def _reason(program: Program, inputs: Mapping[str, int], status: str) -> str | N
 
 
 def _points_with_defaults(program: Program) -> list[set[str]]:
-    """The inputs whose defaults make up one point, by its type, its source or the contract."""
-    routine = program.routine
+    """The groups of inputs that are one point, and so take their defaults together.
+
+    Inputs are one point if they are one parameter, if their defaults come from one point, or if
+    the contract treats them as one.
+    """
     groups: dict[object, set[str]] = {}
-    for parameter in routine.inputs:
+    for parameter in program.routine.inputs:
         if parameter.default is not None:
             names = {name for name, _ in leaves(parameter.type, parameter.name)}
             groups.setdefault(parameter.default_point or parameter.name, set()).update(names)
-    written = program.written
-    points = input_points(written, program.curve.geometry) if written.ensures else []
-    parts = ("[0]", "[1]") if program.curve.extension else ("",)
-    names = ({name + part for name in point.names for part in parts} for point in points)
-    return [*groups.values(), *names]
+    points = list(groups.values())
+    if program.written.ensures:
+        suffixes = ("[0]", "[1]") if program.curve.extension else ("",)
+        for point in input_points(program.written, program.curve.geometry):
+            points.append({name + suffix for name in point.names for suffix in suffixes})
+    return points

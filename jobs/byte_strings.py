@@ -6,12 +6,15 @@ from ..diagnostics import Span, UserError, plural
 from ..isa import Port
 
 PREFIX = "bytes:"
-_SHORTEST_IN_DOUBT = 16
-"""In bytes. A shorter value is more likely a plain number."""
+_SHORTEST_BYTE_STRING = 16
+"""The fewest bytes that a port must have for bare digits to be taken for a copied string."""
+_SHORTEST_DECIMAL_LOOKALIKE = 24
+"""The fewest bytes at which decimal digits that fill the port are ambiguous even without a leading
+0."""
 
 
 def bytes_in(text: str, name: str, span: Span | None) -> bytes | None:
-    """The bytes after `bytes:`, or None if the text does not begin so."""
+    """The bytes that a text gives after `bytes:`, or None if it lacks that prefix."""
     if not text.lower().startswith(PREFIX):
         return None
     try:
@@ -22,7 +25,10 @@ def bytes_in(text: str, name: str, span: Span | None) -> bytes | None:
 
 
 def number_of(data: bytes, port: Port, span: Span | None) -> int:
-    """A string of another length is refused, since it has most likely been cut or mixed up."""
+    """The number that a string of bytes stands for, in the port's byte order.
+
+    A string of another length is refused, since it has most likely been cut or mixed up.
+    """
     if len(data) != port.byte_count:
         message = f"`{port.name}` takes {plural(port.byte_count, 'byte')}, not {len(data):,}"
         hint = f"give all of them, {port.known_byte_order}-endian; or give a number, with 0x"
@@ -31,18 +37,30 @@ def number_of(data: bytes, port: Port, span: Span | None) -> int:
 
 
 def refuse_bare_hexadecimal(text: str, port: Port, span: Span | None) -> None:
-    """Digits that are copied from a standard mean another number after `0x`, or as a decimal."""
-    is_whole = len(text) == 2 * port.byte_count and port.byte_count >= _SHORTEST_IN_DOUBT
-    if not re.fullmatch(r"[0-9a-fA-F]+", text) or text[:2] in ("0b", "0B") and not is_whole:
+    """Refuse digits that seem to be a string of bytes, copied from a standard without `bytes:`.
+
+    The same digits mean another number as a decimal, and on a little-endian port after `0x`.
+    """
+    if not _looks_like_bytes(text, port):
         return
-    if text.isdigit() and not (is_whole and (text.startswith("0") or port.byte_count >= 24)):
-        return
-    if not is_whole and port.byte_order != "little":
-        return
+    problem = "ambiguous" if text.isdigit() else "not a number"
     order = f"{port.known_byte_order}-endian"
     raise UserError(
-        f"the value of `{port.name}` is {'ambiguous' if text.isdigit() else 'not a number'}",
+        f"the value of `{port.name}` is {problem}",
         span,
         f"if it is copied from a standard, put `{PREFIX}` before it: `{port.name}` is {order}. "
         "Only a number whose highest digit comes first takes 0x",
     )
+
+
+def _looks_like_bytes(text: str, port: Port) -> bool:
+    if not re.fullmatch(r"[0-9a-fA-F]+", text):
+        return False
+    fills_port = len(text) == 2 * port.byte_count and port.byte_count >= _SHORTEST_BYTE_STRING
+    if text.isdigit():
+        is_unlikely_decimal = text.startswith("0") or port.byte_count >= _SHORTEST_DECIMAL_LOOKALIKE
+        return fills_port and is_unlikely_decimal
+    if fills_port:
+        return True
+    is_binary = text[:2] in ("0b", "0B")
+    return port.byte_order == "little" and not is_binary

@@ -1,4 +1,8 @@
-"""Reads jobs from JSON Lines or CSV, a row at a time, so that a file of any length fits."""
+"""Reads jobs from JSON Lines or CSV, a row at a time, so that a file of any length fits.
+
+Job files come from spreadsheets, scripts and pasted text, so the reader finds the separator and the
+header itself, and skips titles, comments and columns of remarks.
+"""
 
 import csv
 import json
@@ -11,22 +15,41 @@ from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Diagnostic, Source, Span, UserError, limits, plural
-from ..files import open_text
-from .job import Cell, Given, Job, JobMaker
+from ..files import StrPath, open_text
+from .job import Cell, Given, Job
+from .making import JobMaker
 
 _REMARKS = {"", "#", "id", "name", "comment", "note", "notes", "description"}
-"""Columns that are for people."""
+"""The headings of columns that are for people, and are skipped."""
 _SEPARATORS = ",;\t|"
 _COMMENT = re.compile(r'\s*"?(#|//|```)')
 _CELL_WITH_A_HASH = re.compile(r'\s*"?(#[A-Z/0]+[!?]?"?\s*([,;\t|]|$)|#+"?\s*[,;\t|])')
 """A spreadsheet's error such as #N/A, or the heading of a column of row numbers."""
 _VALUE = re.compile(r"[\w.+/]+(\[\d+\])?")
 _LONGEST_LINE = 1 << 20
+_STARTS_WITH_A_NUMBER = re.compile(r'\s*"?(0[xX][0-9a-fA-F]+|\d+)"?\s*([,;\t|]|$)')
 _EXACT_IN_A_SPREADSHEET = 15
+"""The most decimal digits that a spreadsheet keeps without rounding."""
+
+_Row = tuple[list[Cell], Span]
+"""The cells of one job, and the place of its line."""
 
 
-def read_jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
-    """`shared` values belong to every job."""
+def jobs_in(
+    maker: JobMaker, file: StrPath | None, values: Mapping[str, Given] | None
+) -> Iterable[Job]:
+    """A job for each row of `file`, or a single job if there is no file. All share `values`."""
+    shared = [(name, value, None) for name, value in (values or {}).items()]
+    if file is None:
+        return [maker.job(shared)]
+    if os.path.isfile(file):  # a pipe can be read only once
+        for _ in _read_jobs(Path(file), maker, shared):
+            pass  # find a bad row now, and not after hours of simulation
+    return _read_jobs(Path(file), maker, shared)
+
+
+def _read_jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
+    """The jobs of a file, each with the `shared` cells too. Errors quote no secret."""
     try:
         yield from _jobs(path, maker, shared)
     except UserError as error:
@@ -35,7 +58,7 @@ def read_jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[J
 
 
 def _masked(diagnostic: Diagnostic, maker: JobMaker) -> Diagnostic:
-    """The error with stars for the values in the line that it quotes, if any may be secret."""
+    """The diagnostic with stars for each value in its quoted line that may be secret."""
     if not diagnostic.span:
         return diagnostic
     line = diagnostic.span.source
@@ -45,18 +68,21 @@ def _masked(diagnostic: Diagnostic, maker: JobMaker) -> Diagnostic:
 
 
 def _jobs(path: Path, maker: JobMaker, shared: Sequence[Cell]) -> Iterator[Job]:
-    lines, count = _lines(path), 0
+    lines = _lines(path)
     first = next((line for line in lines if not _is_empty_or_comment(line.text)), None)
+    has_jobs = False
     if first:
         is_json = first.text.lstrip().startswith(("{", "["))
-        for cells, row in (_json_rows if is_json else _csv_rows)(chain([first], lines), maker):
-            count += 1
+        read_rows = _json_rows if is_json else _csv_rows
+        for cells, row in read_rows(chain([first], lines), maker):
+            has_jobs = True
             yield maker.job([*shared, *cells], row)
-    if not count:
+    if not has_jobs:
         raise UserError(f"{path} has no jobs", hint="write a header row, then a row for each job")
 
 
 def _lines(path: Path) -> Iterator[Source]:
+    """Each line of a file as a source of its own, for errors to point into."""
     with open_text(path, limits.DATA_BYTES) as stream:
         for number, text in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), ""), start=1):
             line = Source(str(path), text.rstrip("\n\x1a").lstrip("\ufeff"), first_line=number)
@@ -75,11 +101,12 @@ def _is_empty_or_comment(text: str) -> bool:
 
 
 def _within(line: Source, text: str, start: int = 0) -> Span:
+    """The place of `text` in a line, from `start` on; the whole line if it is not found."""
     found = line.text.find(text, start) if text else -1
     return Span(line, found, found + len(text)) if found >= 0 else line.whole()
 
 
-def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[Cell], Span]]:
+def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[_Row]:
     for line in lines:
         if _is_empty_or_comment(line.text):
             continue
@@ -102,54 +129,67 @@ def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[
         yield cells, line.whole()
 
 
-def _csv_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[tuple[list[Cell], Span]]:
+def _csv_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[_Row]:
     separator, header = _header(lines, maker)
     needed = max(index + 1 for index, name in enumerate(header) if name)
     for line in lines:
-        is_labelled = header[0] is None and line.text.count(separator) >= needed - 1  # as in #1
+        # In a first column of remarks, `#1` is a row's label, and starts no comment.
+        is_labelled = header[0] is None and line.text.count(separator) >= needed - 1
         if _is_empty(line.text) or (_is_empty_or_comment(line.text) and not is_labelled):
             continue
         row = _split(line, separator, lines)
         if [maker.find(cell) for cell in row[:needed]] == header[:needed]:
-            continue  # files joined end to end repeat it
+            continue  # files that were joined end to end repeat the header
         if len(row) < needed or any(row[len(header) :]):
             message = f"this row has {plural(len(row), 'cell')}, and the header {len(header)}"
             hint = f"separate the cells with {separator!r}, and do not group digits with it"
             raise UserError(message, line.whole(), hint)
-        cells: list[Cell] = []
-        position = 0
-        for name, cell in zip(header, row, strict=False):
-            span = _within(line, cell, position)
-            position = span.end if span.text == cell else position
-            cells += [(name, _plain(cell), span)] if name and cell else []
-        yield cells, line.whole()
+        yield _cells(line, header, row), line.whole()
+
+
+def _cells(line: Source, header: Sequence[str | None], row: Sequence[str]) -> list[Cell]:
+    """The cells of a row that have both a port and a value, each with its place in the line."""
+    cells: list[Cell] = []
+    position = 0
+    for name, text in zip(header, row, strict=False):
+        span = _within(line, text, position)
+        if span.text == text:
+            position = span.end
+        if name and text:
+            cells.append((name, _plain(text), span))
+    return cells
 
 
 def _header(lines: Iterator[Source], maker: JobMaker) -> tuple[str, list[str | None]]:
-    """The separator, and the port of each column. Titles may stand above the header."""
+    """Read up to the header row. Returns the separator, and the port of each column.
+
+    Titles may stand above the header. The separator is the one that gives the most known names.
+    """
     skipped: list[Source] = []
     for line in lines:
         if _is_empty_or_comment(line.text):
             continue
         splits = {separator: _split(line, separator, iter(())) for separator in _SEPARATORS}
-        separator = max(splits, key=lambda s: sum(bool(maker.find(cell)) for cell in splits[s]))
-        if any(map(maker.find, splits[separator])):
-            header = [
-                maker.find(cell)
-                if cell.lower() in _REMARKS or cell.startswith("Unnamed: ")
-                else maker.require(cell, _within(line, cell))
-                for cell in splits[separator]
-            ]
-            return separator, header
+        known = {each: list(filter(maker.find, cells)) for each, cells in splits.items()}
+        separator = max(known, key=lambda each: len(known[each]))
+        if known[separator]:
+            return separator, [_column_port(line, cell, maker) for cell in splits[separator]]
         skipped.append(line)
-        if re.match(r'\s*"?(0[xX][0-9a-fA-F]+|\d+)"?\s*([,;\t|]|$)', line.text):
-            break
+        if _STARTS_WITH_A_NUMBER.match(line.text):
+            break  # the jobs have begun
     hint = f"the first row must name the columns, from: {', '.join(maker.names)}"
     raise UserError("this file has no header row that names an input", skipped[0].whole(), hint)
 
 
+def _column_port(line: Source, heading: str, maker: JobMaker) -> str | None:
+    """The port that a heading names, or None for a column of remarks."""
+    if heading.lower() in _REMARKS or heading.startswith("Unnamed: "):  # as pandas calls an index
+        return maker.find(heading)
+    return maker.require(heading, _within(line, heading))
+
+
 def _split(line: Source, separator: str, following: Iterator[Source]) -> list[str]:
-    """`following` gives the further lines of a quoted cell that has line ends in it."""
+    """The cells of a CSV row. A quoted cell with line ends in it goes on in `following`."""
     texts = chain([line.text + "\n"], (more.text + "\n" for more in following))
     try:
         row = next(csv.reader(texts, delimiter=separator, skipinitialspace=True), [])
@@ -166,15 +206,3 @@ def _plain(cell: str) -> str:
         return match[1] or match[2] or ""
     match = re.fullmatch(rf"\+?(\d{{1,{_EXACT_IN_A_SPREADSHEET}}})(?:[.,]00?)?", cell)
     return match[1] if match else cell
-
-
-def jobs_in(
-    maker: JobMaker, file: str | os.PathLike[str] | None, values: Mapping[str, Given] | None
-) -> Iterable[Job]:
-    """A job for each row, or one without a file. All share `values`."""
-    shared = [(name, value, None) for name, value in (values or {}).items()]
-    if file is None:
-        return [maker.job(shared)]
-    for _ in read_jobs(Path(file), maker, shared) if os.path.isfile(file) else ():
-        pass  # find a bad row now, and not after hours of simulation
-    return read_jobs(Path(file), maker, shared)

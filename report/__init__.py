@@ -1,4 +1,9 @@
-"""The `report` workflow: one HTML page about a build folder."""
+"""The `report` workflow: one HTML page about a build folder, which needs no other file.
+
+Each entry runs once and is profiled. Start with `page.py`, which fills the templates. `code.py`
+ties words to source lines, `charts.py` lays out the schedule and the slots' lifetimes, `memory.py`
+makes the memory map, and `verdicts.py` reads what other commands have saved.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,15 +29,17 @@ def report(
 ) -> Path:
     """Write the page, and give its path. Each entry runs once, on those `values` that it takes."""
     contents = load_contents(Path(folder))
-    image, made = contents.image, contents.made
+    image, provenance = contents.image, contents.provenance
     file = Path(folder, _NAME) if output is None else Path(output)
-    destination = OutputFile(file, _REPORT, made.read)
+    destination = OutputFile(file, _REPORT, provenance.files_read)
     runs = runs_of(contents, values or {})
     secrets = [name for run in runs for name in run.given_secrets]
     hint = "name another file with -o, or let the secrets be drawn"
-    require_outside(made.folder, file, secrets, hint)
-    code = AnnotatedCode(image, made, contents.disassembly)
+    require_outside(provenance.folder, file, secrets, hint)
+    code = AnnotatedCode(image, provenance, contents.disassembly)
     profiles = [profile(image, run.entry, run.job, run.result, code.texts) for run in runs]
-    text = page(image, made, code, list(zip(runs, profiles, strict=True)), saved_verdicts(contents))
+    text = page(
+        image, provenance, code, list(zip(runs, profiles, strict=True)), saved_verdicts(contents)
+    )
     destination.write(text.encode(errors="replace"), makes_folder=True)
     return file

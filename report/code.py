@@ -14,24 +14,30 @@ K = TypeVar("K", bound=Hashable)
 
 
 class AnnotatedCode:
-    """Where no formula is known, as in assembly, the label above a word stands for one."""
+    """A ROM's words with their source lines and formulas.
 
-    def __init__(self, image: Image, made: Provenance, disassembly: Disassembly) -> None:
+    Where no formula is known, as in assembly, the label above a word stands for one.
+    """
+
+    def __init__(self, image: Image, provenance: Provenance, disassembly: Disassembly) -> None:
         self.rows = disassembly.rows()
         self.texts = {address: row.text for address, row in self.rows.items()}
         self.origins = image.origins
         self.address_text = disassembly.address_text
         names = dict.fromkeys(origin.file for origin in image.origins.values())
-        self.files = {name: made.sources[name] for name in names if name in made.sources}
-        """Those that have words, the first word's first."""
+        self.files = {
+            name: provenance.sources[name] for name in names if name in provenance.sources
+        }
+        """The source files that have words, in the order of their first words."""
         self._numbers = {name: number for number, name in enumerate(self.files)}
         self.declared_at: dict[tuple[str, str], Origin] = {}
-        """Each formula, by its file and name."""
+        """The first line of each formula, by its file and name."""
         self._formulas: dict[Origin, str] = {}
-        for name, source in self.files.items():
-            for formula, routine in routines_in(name, source.text) if made.recipe.source else ():
-                self.declared_at.setdefault((name, formula), routine.start)
-                self._formulas |= {Origin(name, line): formula for line in routine.lines}
+        if provenance.recipe.source:
+            for name, source in self.files.items():
+                for formula, routine in routines_in(name, source.text):
+                    self.declared_at.setdefault((name, formula), routine.start)
+                    self._formulas |= {Origin(name, line): formula for line in routine.lines}
         self.has_formulas = bool(self._formulas)
         starts = {entry.address: entry.name for entry in image.entries}
         self._labels = sorted((starts | {at: name for name, at in image.labels.items()}).items())
@@ -46,9 +52,11 @@ class AnnotatedCode:
         return self._labels[index - 1][1] if index and not self.has_formulas else "(no source)"
 
     def by_formula(self, amounts: Mapping[int, float]) -> Counter[str]:
+        """Sum amounts that are given by address for each formula."""
         return _summed(amounts, self.formula_at)
 
     def by_line(self, amounts: Mapping[int, float]) -> Counter[Origin | None]:
+        """Sum amounts that are given by address for each source line."""
         return _summed(amounts, self.origins.get)
 
     def addresses_by_formula(self) -> dict[str, list[int]]:
@@ -58,7 +66,7 @@ class AnnotatedCode:
         return addresses
 
     def anchor(self, origin: Origin | None) -> str:
-        """What the page calls a line. It holds nothing of the user's."""
+        """The HTML id of a source line, which holds none of the user's text."""
         if origin and origin.file in self._numbers:
             return f"l{self._numbers[origin.file]}-{origin.line}"
         return ""

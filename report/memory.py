@@ -11,8 +11,8 @@ from ..isa.names import ACCUMULATOR, FLAG
 from ..simulator import probe_for
 from ..simulator.probing import Storage
 
-_HOMELESS = {location.memory: location for location in (ACCUMULATOR, FLAG)}
-"""What has names, and no address."""
+_UNADDRESSED = {location.memory: location for location in (ACCUMULATOR, FLAG)}
+"""The places that can hold a named value, but have no address."""
 
 
 class MemoryMapCell(NamedTuple):
@@ -22,16 +22,19 @@ class MemoryMapCell(NamedTuple):
     uses: list[str]
     """The ports that live there."""
     value: int | None
-    """What the image puts there."""
+    """The value that the image puts there."""
 
 
 class Slots:
+    """The slots of an image's data memory, with their names and their roles."""
+
     def __init__(self, image: Image) -> None:
         self._image = image
         self._probe = probe = probe_for(image)
         self._locations = {probe.place_at(each): each for each in image.target.all_slots()}
         self._reserved = self._locations.keys() - map(probe.place_at, image.target.usable_slots())
         self._uses = defaultdict[Storage, dict[tuple[str, str], None]](dict)
+        """The role and the name of each port at a place, as an ordered set."""
         for role, name, location in _ports(image):
             self._uses[probe.place_at(location)][role, name] = None
 
@@ -46,43 +49,52 @@ class Slots:
         return place in self._probe.presets and place not in self._uses
 
     def names_at_start(self, entry: Entry, place: Storage) -> list[str]:
+        """The names of what a place holds when the entry starts."""
         location = self._locations.get(place)
         inputs = [port.name for port in entry.inputs if location and port.location == location]
         return inputs or self._variables_at([location])
 
     def names_made_by(self, operation: TimedOperation, place: Storage | None = None) -> list[str]:
-        """The innermost formula's first. Without `place`, those of all its results."""
+        """The source's names for what an operation writes to `place`, or by default anywhere.
+
+        The innermost formula's name comes first.
+        """
         places = [place] if place else operation.writes
-        results = [self._locations.get(each, _HOMELESS.get(each.memory)) for each in places]
+        results = [self._locations.get(each, _UNADDRESSED.get(each.memory)) for each in places]
         compiled = self._image.names.get(operation.stored_by, ())
         names = [each.name for each in compiled if each.place in results and each.when != "before"]
         return list(dict.fromkeys(names + self._variables_at(results)))
 
     def memory_map(self, profiles: Sequence[Profile]) -> dict[str, list[MemoryMapCell]]:
+        """The cells of each bank. The profiled runs tell which are working slots."""
         written = {place for profile in profiles for place in profile.written}
         read = {place for profile in profiles for place in profile.read}
-        probe, banks = self._probe, defaultdict[str, list[MemoryMapCell]](list)
+        banks = defaultdict[str, list[MemoryMapCell]](list)
         for place in self.in_order({*self._locations, *written, *read}):
-            uses, is_preset = self._uses.get(place, {}), place in probe.presets
-            roles = {
-                "reserved": place in self._reserved,
-                "working": place in written,
-                "constant": is_preset,
-                "free": True,
-            }
-            role = next(iter([*(role for role, _ in uses), *filter(roles.get, roles)]))
-            location, value = (
-                self._locations.get(place),
-                probe.inspect(place) if is_preset else None,
-            )
-            texts = [f"{role} {name}".strip() for role, name in uses]
-            texts = texts or [f"{role} {name}" for name in self._variables_at([location])]
             bank = "registers" if place.number is None else place.memory
-            banks[bank].append(MemoryMapCell(self.name_of(place), location, role, texts, value))
+            banks[bank].append(self._cell(place, is_written=place in written))
         return banks
 
+    def _cell(self, place: Storage, is_written: bool) -> MemoryMapCell:
+        location, role = self._locations.get(place), self._role(place, is_written)
+        uses = [f"{port_role} {name}".strip() for port_role, name in self._uses.get(place, {})]
+        if not uses:
+            uses = [f"{role} {name}" for name in self._variables_at([location])]
+        value = self._probe.inspect(place) if place in self._probe.presets else None
+        return MemoryMapCell(self.name_of(place), location, role, uses, value)
+
+    def _role(self, place: Storage, is_written: bool) -> str:
+        if place in self._uses:
+            first_role, _ = next(iter(self._uses[place]))
+            return first_role
+        if place in self._reserved:
+            return "reserved"
+        if is_written:
+            return "working"
+        return "constant" if place in self._probe.presets else "free"
+
     def _is_slot(self, place: Storage) -> bool:
-        """Besides those of data memory, a register that is as wide: the accumulator, or s0."""
+        """Whether a place is a slot of data memory, or a register as wide, such as s0."""
         is_register = place.number is None or not self._locations
         is_wide = self._probe.width(place) == self._image.target.slot_bits
         return place in self._locations or (is_register and is_wide)
@@ -92,6 +104,7 @@ class Slots:
 
 
 def _ports(image: Image) -> Iterator[tuple[str, str, Location]]:
+    """The role, the name and the location of every port and status that has a location."""
     for entry in image.entries:
         for role, ports in (("input", entry.inputs), ("output", entry.outputs)):
             yield from ((role, port.name, port.location) for port in ports if port.location)

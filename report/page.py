@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from itertools import groupby, starmap
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,30 +25,34 @@ from .verdicts import Saved
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _COLOURS = 9
-"""For the formulas that take longest. The others share one more."""
+"""The number of colours, for the formulas that take longest. The others share one more."""
 
 
 class _Section(NamedTuple):
+    """What the page shows of one entry."""
+
     run: SampleRun
     profile: Profile
     gantt: Chart
     lifetimes: Chart
     bounds: dict[str, int]
-    """On the cycles of the close-up, by what sets them."""
+    """The lower bounds on the cycles of the close-up, by what sets each."""
     lines: Counter[Origin | None]
+    """The cycles of each source line."""
     charted: set[str]
     """The formulas that have bars."""
 
 
 def page(
     image: Image,
-    made: Provenance,
+    provenance: Provenance,
     code: AnnotatedCode,
     profiled: Sequence[tuple[SampleRun, Profile]],
     verdicts: Mapping[str, Saved],
 ) -> str:
+    """The HTML text of the page."""
     slots, profiles = Slots(image), [profile for _, profile in profiled]
-    edited = changed_since_built(made.folder) if made.folder else []
+    edited = changed_since_built(provenance.folder) if provenance.folder else []
 
     def section(run: SampleRun, profile: Profile) -> _Section:
         gantt = gantt_chart(profile.close_up, slots)
@@ -57,7 +61,7 @@ def page(
             profile,
             gantt,
             lifetime_chart(profile.close_up, run.entry, slots),
-            _bounds(profile, made, run.entry is image.entries[0] and not edited),
+            _bounds(profile, provenance, run.entry is image.entries[0] and not edited),
             code.by_line(profile.shares),
             {code.formula_at(bar.address) for bar in gantt.bars if bar.address is not None},
         )
@@ -65,47 +69,48 @@ def page(
     totals = sum((code.by_formula(profile.shares) for profile in profiles), Counter[str]())
     ranks = {name: rank for rank, (name, _) in enumerate(totals.most_common(_COLOURS))}
     script = (_TEMPLATES / "report.js").read_text("utf-8")
-    return (
-        _environment()
-        .get_template("report.html.j2")
-        .render(
-            image=image,
-            recipe=made.recipe,
-            edited=edited,
-            code=code,
-            sections=list(starmap(section, profiled)),
-            commands={at: texts for each in profiles for at, texts in each.commands.items()},
-            verdicts=verdicts,
-            threshold=THRESHOLD,
-            banks=slots.memory_map(profiles),
-            stretches=_stretches(image, code),
-            colour=lambda formula: f"c{ranks.get(formula, _COLOURS)}",
-            style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
-            script=Markup(script),
-            script_digest=b64encode(sha256(script.encode()).digest()).decode(),
-        )
+    template = _environment().get_template("report.html.j2")
+    return template.render(
+        image=image,
+        recipe=provenance.recipe,
+        edited=edited,
+        code=code,
+        sections=list(starmap(section, profiled)),
+        commands={at: texts for each in profiles for at, texts in each.commands.items()},
+        verdicts=verdicts,
+        threshold=THRESHOLD,
+        banks=slots.memory_map(profiles),
+        stretches=_stretches(image, code),
+        colour=lambda formula: f"c{ranks.get(formula, _COLOURS)}",
+        style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
+        script=Markup(script),
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def _bounds(profile: Profile, made: Provenance, is_as_scheduled: bool) -> dict[str, int]:
-    view, schedule = profile.close_up, made.recipe.schedule
+def _bounds(profile: Profile, provenance: Provenance, is_as_scheduled: bool) -> dict[str, int]:
+    """The lower bounds on a close-up. The scheduler's counts only for the code that it made."""
+    view, schedule = profile.close_up, provenance.recipe.schedule
     bounds = {"the critical path": view.path_cycles, view.bottleneck: view.bottleneck_cycles}
-    scheduled = schedule and (schedule.cycles_per_iteration or profile.result.cycles)
-    if schedule and is_as_scheduled and view.cycles == scheduled:
-        bounds["paths, units and bus together"] = schedule.lower_bound
+    if schedule and is_as_scheduled:
+        scheduled_cycles = schedule.cycles_per_iteration or profile.result.cycles
+        if view.cycles == scheduled_cycles:
+            bounds["paths, units and bus together"] = schedule.lower_bound
     return bounds
 
 
 def _stretches(image: Image, code: AnnotatedCode) -> dict[str, list[tuple[str, list[int]]]]:
-    """For each program memory, the runs of words that belong to one formula."""
-    depth = len(image.program.words)
-    found = {name: list[tuple[str, list[int]]]() for name in image.target.programs}
-    runs = groupby(
-        enumerate(code.rows),
-        lambda pair: (pair[1] // depth, code.formula_at(pair[1]), pair[1] - pair[0]),
-    )
-    for (number, formula, _), run in runs:
-        found[image.target.programs[number]].append((formula, [address for _, address in run]))
+    """The runs of consecutive words that belong to one formula, by program memory."""
+    depth, memories = len(image.program.words), image.target.programs
+    found: dict[str, list[tuple[str, list[int]]]] = {name: [] for name in memories}
+    for address in code.rows:
+        runs, formula = found[memories[address // depth]], code.formula_at(address)
+        if runs:
+            last_formula, addresses = runs[-1]
+            if last_formula == formula and addresses[-1] == address - 1:
+                addresses.append(address)
+                continue
+        runs.append((formula, [address]))
     return found
 
 

@@ -8,11 +8,15 @@ from ..build_folder.contents import RomContents
 from ..build_folder.evidence import FORMAT, evidence_file, subject_of
 from ..diagnostics import UserError, limits
 from ..files import read_source
-from ..files.documents import decoded
+from ..files.documents import DocumentKind, decoded
 from ..isa import Origin
+
+_DOCUMENT = DocumentKind(FORMAT, "verdict", "the saved verdict", hint="")
 
 
 class _Record(Struct, kw_only=True):
+    """The digests by which every saved verdict names its build."""
+
     image: str
     context: str
 
@@ -93,15 +97,16 @@ class _Leakage(_Record):
     tests: int = 1
     samples: int = 0
     leaking: int | None = None
-    """None if the figures were not saved, because they could betray a given secret."""
+    """The leaking samples. Figures that could betray a given secret are not saved."""
     max_t: float | None = None
     lines: list[_Leak] = []
     outline: list[float | None] = []
 
 
 class Saved(NamedTuple):
+    """A saved verdict about this very build, or else why the one in the folder cannot be shown."""
+
     record: _Record | None
-    """None unless it is about this very build."""
     problem: str = ""
 
 
@@ -109,16 +114,16 @@ _RECORDS = {"prove": _Proofs, "verify": _Checks, "faults": _Faults, "leakage": _
 
 
 def saved_verdicts(contents: RomContents) -> dict[str, Saved]:
-    """By the command that saves them."""
-    subject, made = subject_of(contents), contents.made
+    """The verdicts in a build folder, by the command that saves each."""
+    subject, provenance = subject_of(contents), contents.provenance
 
     def saved(name: str) -> Saved:
-        assert made.folder
-        if not (path := evidence_file(made.folder, name)).exists():
+        assert provenance.folder
+        if not (path := evidence_file(provenance.folder, name)).exists():
             return Saved(None)
         try:
             source = read_source(path, limits.DATA_BYTES)
-            record = decoded(source, _RECORDS[name], FORMAT, "verdict", "the saved verdict", "")
+            record = decoded(source, _RECORDS[name], _DOCUMENT)
         except UserError:
             return Saved(None, "the saved verdict cannot be read")
         if record.image != subject["image"]:

@@ -15,20 +15,28 @@ from msgspec import Meta, Struct
 from ..analysis.campaigns import Workers, parts_of
 from ..diagnostics import UserError
 from ..files import read_source
-from ..files.documents import decoded
+from ..files.documents import DocumentKind, decoded
 from ..files.outputs import update_file
 from ..hardware.synthesis import SynthesisInput, synthesise
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("areas.json")
 
+_DOCUMENT = DocumentKind(
+    FORMAT,
+    "file of areas",
+    "the file of areas",
+    "check that --synthesise names the right file; a file that is missing is made again",
+)
+
 Count = Annotated[int, Meta(ge=0, le=1 << 40)]
 
 
 class StoredArea(Struct, frozen=True, forbid_unknown_fields=True):
     machine: str
-    """For people."""
+    """The target and its overrides, for people who read the file."""
     circuit: str
+    """The digest of the circuit."""
     tool: str
     luts: Annotated[int, Meta(ge=1, le=1 << 40)]
     flip_flops: Count
@@ -42,12 +50,13 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 def read_areas(path: Path) -> dict[str, StoredArea]:
-    """By circuit. A file that is missing or empty has none."""
-    if not os.path.lexists(path) or not (source := read_source(path)).text.strip():
+    """The areas in a file, by circuit. A file that is missing or empty has none."""
+    if not os.path.lexists(path):
         return {}
-    hint = "check that --synthesise names the right file; a file that is missing is made again"
-    stored = decoded(source, _File, FORMAT, "file of areas", "the file of areas", hint)
-    return {area.circuit: area for area in stored.areas}
+    source = read_source(path)
+    if not source.text.strip():
+        return {}
+    return {area.circuit: area for area in decoded(source, _File, _DOCUMENT).areas}
 
 
 def add_area(path: Path, area: StoredArea) -> None:
@@ -61,15 +70,22 @@ def add_area(path: Path, area: StoredArea) -> None:
 def synthesise_into(
     path: Path, circuits: Sequence[tuple[str, SynthesisInput]], workers: Workers
 ) -> Iterator[str | None]:
-    """Adds each machine's area as it comes, and then gives None; or else why there is none."""
+    """Synthesise named circuits, and add each area to the file as it comes.
+
+    For each circuit this yields None, or the reason why it has no area.
+    """
     for area in parts_of(_Syntheses(circuits), workers):
         if isinstance(area, StoredArea):
             add_area(path, area)
-        yield area if isinstance(area, str) else None
+            yield None
+        else:
+            yield area
 
 
 @dataclass(frozen=True)
 class _Syntheses:
+    """Named circuits as work in chunks. Each gives its area, or why it has none."""
+
     circuits: Sequence[tuple[str, SynthesisInput]]
 
     @property

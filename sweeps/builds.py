@@ -24,6 +24,8 @@ _one_build_at_a_time = threading.Lock()
 
 @dataclass(frozen=True)
 class EntryTiming:
+    """The cycles of one entry on one number of datapaths, or why it could not be timed."""
+
     entry: str
     datapaths: int | None
     cycles: float | None
@@ -33,23 +35,27 @@ class EntryTiming:
 
 @dataclass(frozen=True)
 class Built:
+    """What a sweep keeps of a build."""
+
     target: Target
     curve: str | None
     field_bits: int
     words: int
     timings: list[EntryTiming]
     circuit: SynthesisInput | None
-    """Our Verilog for the target. It cannot be built for every one."""
+    """Our Verilog for the target, if there is any for it."""
     why_no_circuit: str | None
     warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Failure:
+    """A build that has failed."""
+
     message: str
-    """On one line."""
+    """The error on one line."""
     error: UserError | None
-    """None if ucurve itself is at fault."""
+    """The error itself, or None if ucurve is at fault."""
 
     @staticmethod
     def of(error: Exception) -> "Failure":
@@ -64,16 +70,18 @@ class Failure:
 
 @dataclass(frozen=True)
 class Builds:
+    """The variants of a grid as work in chunks, one build each."""
+
     grid: Grid
     programs: Sequence[str]
     routines: Sequence[str]
-    level: int | str
+    level: str
     values: Mapping[str, Given]
     datapaths: Sequence[int | None]
 
     @property
     def given_secrets(self) -> list[str]:
-        """Which inputs are secret is not known before the builds, so all count."""
+        """The names of all given inputs: which are secret is not known before the builds."""
         return list(self.values)
 
     @property
@@ -95,7 +103,7 @@ class Builds:
             variant.curve,
             programs=self.programs,
             routines=self.routines,
-            level=str(self.level),
+            level=self.level,
             parameters=variant.parameters,
             overrides=variant.overrides,
             overlay=self.grid.copies,
@@ -114,16 +122,16 @@ class Builds:
         except UserError as error:
             circuit, why_not = None, error.diagnostics[0].message
         bits = image.field.bits if image.field else 0
-        curve = contents.made.recipe.curve
+        curve = contents.provenance.recipe.curve
         return Built(
-            image.target,
-            curve and curve.name,
-            bits,
-            image.words,
-            timings,
-            circuit,
-            why_not,
-            tuple(contents.warnings),
+            target=image.target,
+            curve=curve.name if curve else None,
+            field_bits=bits,
+            words=image.words,
+            timings=timings,
+            circuit=circuit,
+            why_no_circuit=why_not,
+            warnings=tuple(contents.warnings),
         )
 
     def _timing(self, contents: RomContents, entry: Entry, datapaths: int | None) -> EntryTiming:
@@ -139,7 +147,7 @@ class Builds:
         return EntryTiming(entry.name, datapaths, cycles, varies)
 
     def _job(self, contents: RomContents, entry: Entry, varies: bool) -> Job:
-        """Where the time depends on the inputs, only the `random` ones are drawn for the user."""
+        """The job to time. If the cycles vary, only `random` inputs are drawn for the user."""
         drawn = ordinary_job(contents.image, entry, contents.order, Random(0))
         inputs = {port.name: drawn[port.name] for port in entry.inputs if port.random or not varies}
         maker = contents.job_maker(entry)
@@ -151,11 +159,13 @@ class Builds:
 
 
 def _simulated(contents: RomContents, entry: Entry, job: Job, datapaths: int | None) -> float:
-    """With datapaths: the cycles for each result of one batch, the bus included."""
+    """The cycles of a job. With datapaths, those for each result of one batch, with the bus."""
     if datapaths is None:
         result = contents.core.run(entry, job.inputs, limits.MAX_CYCLES)
     else:
-        system = CoprocessorMode(contents.image, entry, contents.made.recipe.curve, None, datapaths)
+        system = CoprocessorMode(
+            contents.image, entry, contents.provenance.recipe.curve, None, datapaths
+        )
         *_, (_, result) = system.run([job] * datapaths, limits.MAX_CYCLES)
     if result.status != "ok":
         message = f"the job that was to be timed ended as `{result.status}`"
@@ -165,7 +175,10 @@ def _simulated(contents: RomContents, entry: Entry, job: Job, datapaths: int | N
 
 @contextmanager
 def _no_interrupt_lost() -> Generator[None]:
-    """A build takes Ctrl-C as the end of its search and goes on, but a sweep must end."""
+    """Raise `KeyboardInterrupt` after the block if Ctrl-C was pressed within it.
+
+    A build takes Ctrl-C as the end of its search and goes on, but a sweep must end.
+    """
     is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if not is_usual or threading.current_thread() is not threading.main_thread():
         yield

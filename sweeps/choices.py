@@ -14,7 +14,8 @@ _EXAMPLE = "write values as 1,2,4, and a range as 1..8, or as 8..64:8 with its s
 
 
 def choices_of(name: str, given: object) -> list[object]:
-    """`given` is a text as on the command line, a sequence of values, or one value."""
+    """The distinct values of a setting, from a text as on the command line, a sequence or one
+    value."""
     if isinstance(given, str):
         values = chain.from_iterable(_expanded(name, item.strip()) for item in _items(given))
     else:
@@ -33,10 +34,13 @@ def too_many_points(what: str) -> UserError:
 
 
 def _items(text: str) -> list[str]:
-    """A comma within brackets or quotes belongs to its value, as in a polynomial."""
+    """Split a text at its commas. One within brackets or quotes belongs to its value."""
     items, depth = [""], 0
     for token in _TOKEN.findall(text):
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token in ("(", "[", "{"):
+            depth += 1
+        elif token in (")", "]", "}"):
+            depth -= 1
         if token == "," and depth == 0:
             items.append("")
         else:
@@ -45,16 +49,19 @@ def _items(text: str) -> list[str]:
 
 
 def _expanded(name: str, item: str) -> Iterator[object]:
+    """The values of one item: all those of a range, or else the item itself."""
     if not item:
         raise UserError(f"one of the values of `{name}` is empty", hint=_EXAMPLE)
     if ".." not in item or item[0] in "\"'([{":
         return iter([int(item) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", item) else item])
+    no_range = UserError(f"`{name}={item[:60]}` is not a range of whole numbers", hint=_EXAMPLE)
+    match = _RANGE.fullmatch(item)
+    if not match:
+        raise no_range
     try:
-        ends = _RANGE.fullmatch(item)
-        first, last, step = map(_signed, ends.groups("1") if ends else ())
+        first, last, step = map(_signed, match.groups(default="1"))
     except (UserError, ValueError):
-        message = f"`{name}={item[:60]}` is not a range of whole numbers"
-        raise UserError(message, hint=_EXAMPLE) from None
+        raise no_range from None
     if first > last or step == 0:
         hint = "a step is 1 or more" if step == 0 else "put the lower end first"
         raise UserError(f"the range `{name}={item[:60]}` is empty", hint=hint)

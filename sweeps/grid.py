@@ -17,6 +17,7 @@ from ..programs import library_name
 from ..programs.curve_names import prelude_name
 from ..workflows.targets import find_target
 from .choices import MOST_POINTS, choices_of, too_many_points
+from .options import SweepOptions
 
 Settings = dict[str, object]
 
@@ -27,7 +28,7 @@ class Variant:
 
     source: str
     target: Target
-    """Before the overrides."""
+    """The target before the overrides."""
     curve: str | None
     overrides: Settings
     parameters: Settings
@@ -40,36 +41,33 @@ class Grid:
     """The user's sources by their paths, for workers that do not share the user's disk."""
 
 
-def grid_of(
-    sources: Sequence[StrPath],
-    targets: Sequence[StrPath],
-    curve: StrPath | None,
-    overrides: Mapping[str, object],
-    parameters: Mapping[str, object],
-    rows_a_build: int,
-) -> Grid:
-    """In the order asked: the sources change slowest, and the last parameter fastest."""
-    if not sources or not targets:
+def grid_of(options: SweepOptions) -> Grid:
+    """The variants in the order asked: sources change slowest, and the last parameter fastest."""
+    if not options.sources or not options.targets:
         raise UserError("a sweep needs a source and a target")
-    machines = [machine for given in targets for machine in _machines(os.fspath(given), curve)]
-    pairs = [pair for given in sources for pair in _paired(os.fspath(given), machines)]
-    keys, names = (
-        {name: choices_of(name, given) for name, given in settings.items()}
-        for settings in (overrides, parameters)
-    )
-    size = len(pairs) * rows_a_build * prod(map(len, [*keys.values(), *names.values()]))
+    machines: list[tuple[Target, str | None]] = []
+    for given in options.targets:
+        machines += _machines(os.fspath(given), options.curve)
+    pairs = [pair for given in options.sources for pair in _paired(os.fspath(given), machines)]
+    overrides, parameters = _choices(options.overrides), _choices(options.parameters)
+    settings_count = prod(len(values) for values in (*overrides.values(), *parameters.values()))
+    size = len(pairs) * settings_count * options.points_per_build
     if size > MOST_POINTS:
         raise too_many_points(f"this sweep has {size:,} points, which is more")
     variants = [
         Variant(_portable(source), target, curve and _portable(curve), *settings)
         for source, target, curve in pairs
-        for settings in product(_combinations(keys), _combinations(names))
+        for settings in product(_combinations(overrides), _combinations(parameters))
     ]
     return Grid(variants, _copies(variants))
 
 
+def _choices(settings: Mapping[str, object]) -> dict[str, list[object]]:
+    return {name: choices_of(name, given) for name, given in settings.items()}
+
+
 def _machines(given: str, curve: StrPath | None) -> list[tuple[Target, str | None]]:
-    """Of `TARGET[@CURVE]`, where the target may be a pattern."""
+    """The targets and curves that `TARGET[@CURVE]` stands for. The target may be a pattern."""
     name, own_curve = _split(given, "kummer-a1-w34@gaudry_schost")
     names = [name]
     if set(name) & set("*?[") and not os.path.exists(name):
@@ -85,7 +83,7 @@ def _machines(given: str, curve: StrPath | None) -> list[tuple[Target, str | Non
 def _paired(
     given: str, machines: Sequence[tuple[Target, str | None]]
 ) -> list[tuple[str, Target, str | None]]:
-    """Of `SOURCE[@PATTERN]`, where the pattern picks among the targets."""
+    """The source of `SOURCE[@PATTERN]`, with each of the machines that the pattern picks."""
     source, pattern = _split(given, "kummer_ladder@kummer-a1-*")
     names = list(dict.fromkeys(target.name for target, _ in machines))
     if not (wanted := _matching(names, pattern or "*")):
@@ -95,7 +93,7 @@ def _paired(
 
 
 def _split(given: str, example: str) -> tuple[str, str | None]:
-    """A path may have an `@` of its own, so the longest one that exists comes first."""
+    """Split a text at its `@`. A path may have one too, so the longest that exists wins."""
     if "@" not in given or os.path.exists(given):
         return given, None
     places = [place for place, character in enumerate(given) if character == "@"]
@@ -122,7 +120,7 @@ def _portable(name: str) -> str:
 
 
 def _copies(variants: Sequence[Variant]) -> dict[str, str]:
-    """A source that cannot be read or parsed is refused here, before any build."""
+    """The texts of the user's sources, by path. One that cannot be read or parsed is refused."""
     copies: dict[str, str] = {}
     for source, curve in dict.fromkeys((variant.source, variant.curve) for variant in variants):
         loader = Loader()

@@ -14,23 +14,25 @@ Place = tuple[float, float]
 
 _LONGEST = 40
 _SIDES = ((1, 0), (-1, -1), (-1, 0), (1, 1), (1, -1), (0, -1), (0, 1), (-1, 1))
-"""Rightwards and upwards, the best first."""
-_GAPS, _MARKER_RADIUS, _DESCENT = (4.5, 7), 3.5, 2
-"""In points."""
+"""The directions in which a label may lie, as steps right and up; the best first."""
+# These lengths are in typographic points.
+_GAPS = (4.5, 7)
+_MARKER_RADIUS = 3.5
+_DESCENT = 2
 
 
 def varying(settings: Sequence[Settings]) -> list[str]:
-    """The headings whose values differ. An entry that only repeats its source is left out."""
-    headings = [
-        name for name in next(iter(settings), ()) if len({each[name] for each in settings}) > 1
-    ]
+    """The headings whose values differ. The source is left out if the entry implies it."""
+    if not settings:
+        return []
+    headings = [name for name in settings[0] if len({each[name] for each in settings}) > 1]
     if len({(s["source"], s["entry"]) for s in settings}) == len({s["entry"] for s in settings}):
         return [name for name in headings if name != "source"]
     return headings
 
 
 def names_of(settings: Sequence[Settings], headings: Sequence[str]) -> list[str]:
-    """For each point, its values under `headings`, as briefly as tells them apart."""
+    """A brief name for each point, from its values under `headings`."""
     columns = [_briefly(heading, [each[heading] for each in settings]) for heading in headings]
     return [", ".join(column[row] for column in columns) for row in range(len(settings))]
 
@@ -41,8 +43,8 @@ def _briefly(heading: str, values: Sequence[str]) -> list[str]:
         if all(value.startswith(family) for value in values):
             values = [value.removeprefix(family) for value in values]
     elif heading == "datapaths":
-        values = [f"{value} datapath" + "s" * (value != "1") for value in values]
-    elif heading.startswith("-"):
+        values = ["1 datapath" if value == "1" else f"{value} datapaths" for value in values]
+    elif heading.startswith("-"):  # `-p datapath.digit` becomes `digit`
         values = [f"{heading[3:].rpartition('.')[2]} {value}" for value in values]
     return [shortened(value) for value in values]
 
@@ -53,9 +55,9 @@ def shortened(text: str) -> str:
 
 
 def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]]) -> None:
-    """Each where it covers no marker or earlier label, and few lines; or else it is left out.
+    """Put each label where it covers no marker or earlier label, and crosses the fewest lines.
 
-    The layout must be final.
+    A label without such a place is left out. The figure's layout must be final.
     """
     renderer = FigureCanvasAgg(axes.figure).get_renderer()  # pyright: ignore[reportArgumentType]
     point, frame = axes.figure.dpi / 72, axes.get_window_extent(renderer)
@@ -66,7 +68,8 @@ def place_labels(axes: Axes, labels: Sequence[tuple[str, Place]]) -> None:
     marked = (line.get_xydata() for line in axes.lines if line.get_marker() != "None")
     marks = [at for places in marked for at in axes.transData.transform(places)]
     taken = [Bbox([at, at]).padded(_MARKER_RADIUS * point) for at in marks]
-    taken += [legend.get_window_extent(renderer)] if (legend := axes.get_legend()) else []
+    if legend := axes.get_legend():
+        taken.append(legend.get_window_extent(renderer))
 
     def is_free(box: Bbox) -> bool:
         is_inside = frame.contains(*box.min) and frame.contains(*box.max)

@@ -19,7 +19,7 @@ from .labels import Place, Settings, names_of, place_labels, shortened, varying
 from .points import DesignPoint, front_of, place_of, scale_of, settings_of
 
 _STYLE = {"text.parse_math": False, "svg.hashsalt": "ucurve", "font.size": 9}
-"""Users' text stays text, and the same points give the same bytes."""
+"""The settings by which users' text stays text, and the same points give the same bytes."""
 _NO_STAMPS: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
     "svg": {"Creator": None, "Date": None},
@@ -34,7 +34,7 @@ _WIDE_RANGE = 12
 
 
 def plotted(points: Sequence[DesignPoint], kind: str) -> bytes:
-    """A `png`, `svg` or `pdf` file."""
+    """The plot as the content of a `png`, `svg` or `pdf` file."""
     timed = [point for point in points if point.microseconds is not None]
     scales = sorted(dict.fromkeys(map(scale_of, timed)), key=lambda scale: scale is None)
     panels = {scale: [point for point in timed if scale_of(point) == scale] for scale in scales}
@@ -58,7 +58,8 @@ def plotted(points: Sequence[DesignPoint], kind: str) -> bytes:
         figure.set_layout_engine("none")
         for axes, wanted in labels.items():
             place_labels(axes, wanted)
-        figure.savefig(file := BytesIO(), format=kind, metadata=_NO_STAMPS[kind])
+        file = BytesIO()
+        figure.savefig(file, format=kind, metadata=_NO_STAMPS[kind])
     return file.getvalue()
 
 
@@ -69,16 +70,13 @@ def _height(scale: Scale | None, points: Sequence[DesignPoint]) -> float:
 def _scatter(
     axes: Axes, scale: Scale, points: Sequence[DesignPoint], headings: Sequence[str]
 ) -> list[tuple[str, Place]]:
-    """Gives the labels that it wants, the most important first."""
-    settings, ours = list(map(settings_of, points)), [at for p in points if (at := place_of(p))]
+    """Draw one panel of time against area. Returns its labels, the most important first."""
+    settings = [settings_of(point) for point in points]
+    ours = [at for point in points if (at := place_of(point))]
     coloured, labelled = _roles(settings, headings)
-    series = names_of(settings, coloured)
     is_a_range = len(labelled) == 1 and all(each[labelled[0]].isdecimal() for each in settings)
-    for name, colour, marker in zip(dict.fromkeys(series), cycle(_COLOURS), cycle(_MARKERS)):
-        own = [at for at, each in zip(ours, series, strict=True) if each == name]
-        look = {"color": colour, "marker": marker, "linewidth": 0.6 * is_a_range, "markersize": 5.5}
-        label = f"ours: {name}" if name and any(map(_papers_place, points)) else name or "ours"
-        axes.plot(*zip(*own, strict=True), label=f" {label}", zorder=3, **look)  # `_` would hide it
+    has_papers = any(map(_papers_place, points))
+    _series(axes, names_of(settings, coloured), ours, is_joined=is_a_range, has_papers=has_papers)
     _front(axes, ours, label=" Pareto front", color="0.15")
     theirs = _papers(axes, points)
     kinds = " or ".join(dict.fromkeys(str(point.area_kind) for point in points))
@@ -86,20 +84,52 @@ def _scatter(
     axes.set_ylabel(_time_label(points))
     axes.set_title(_title(points))
     axes.margins(0.08)
-    _set_scale(axes.xaxis, (area for area, _ in ours))
-    _set_scale(axes.yaxis, (time for _, time in [*ours, *theirs]))
+    _set_scale(axes.xaxis, [area for area, _ in ours])
+    _set_scale(axes.yaxis, [time for _, time in [*ours, *theirs]])
     axes.grid(color="0.92")
     axes.legend(loc="best", fontsize=8)
-    named = sorted(
-        zip(names_of(settings, labelled), ours, points, strict=True),
-        key=lambda each: not each[2].on_front,
-    )
-    labels = [(name, at) for name, at, p in named if p.on_front or len(named) <= _MOST_LABELS]
-    return [label for label in labels if label[0]][:_MOST_LABELS]
+    return _labels(names_of(settings, labelled), ours, points)
+
+
+def _series(
+    axes: Axes, names: Sequence[str], places: Sequence[Place], is_joined: bool, has_papers: bool
+) -> None:
+    """Draw our points, with a colour and a marker for each of their distinct names."""
+    for name, colour, marker in zip(dict.fromkeys(names), cycle(_COLOURS), cycle(_MARKERS)):
+        own = [at for at, each in zip(places, names, strict=True) if each == name]
+        label = name or "ours"
+        if name and has_papers:
+            label = f"ours: {name}"
+        axes.plot(
+            *zip(*own, strict=True),
+            label=f" {label}",  # the legend would hide a label that starts with `_`
+            zorder=3,
+            color=colour,
+            marker=marker,
+            markersize=5.5,
+            linewidth=0.6 if is_joined else 0,
+        )
+
+
+def _labels(
+    names: Sequence[str], places: Sequence[Place], points: Sequence[DesignPoint]
+) -> list[tuple[str, Place]]:
+    """The labels of the points on the front, and then those of the others if they are few."""
+    on_front: list[tuple[str, Place]] = []
+    others: list[tuple[str, Place]] = []
+    for name, at, point in zip(names, places, points, strict=True):
+        if name and point.on_front:
+            on_front.append((name, at))
+        elif name and len(points) <= _MOST_LABELS:
+            others.append((name, at))
+    return (on_front + others)[:_MOST_LABELS]
 
 
 def _roles(settings: Sequence[Settings], headings: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Which headings the colours tell, and which the labels. The fewest values get the colours."""
+    """Split the headings into those that colours show, and those that labels show.
+
+    The heading with the fewest values gets the colours, if there are enough of them.
+    """
     headings = varying(settings) or list(headings)
     counts = {name: len({each[name] for each in settings}) for name in reversed(headings)}
     fewest = min(counts, key=lambda name: counts[name], default="")
@@ -109,7 +139,7 @@ def _roles(settings: Sequence[Settings], headings: Sequence[str]) -> tuple[list[
 
 
 def _papers_place(point: DesignPoint) -> Place | None:
-    """The paper's cycles belong with its own area and clock alone."""
+    """The place of the paper's cycles, if the area and the clock are the paper's too."""
     if not (point.published_cycles and point.area and point.clock_mhz):
         return None
     is_theirs = point.area_kind == point.clock_kind == "published"
@@ -117,6 +147,7 @@ def _papers_place(point: DesignPoint) -> Place | None:
 
 
 def _papers(axes: Axes, points: Sequence[DesignPoint]) -> list[Place]:
+    """Draw the papers' results, each joined to ours. Returns their places."""
     pairs = [(at, point) for point in points if (at := _papers_place(point))]
     for (area, time), point in pairs:
         axes.plot([area, area], [time, point.microseconds or 0], color="0.75", linewidth=0.7)
@@ -132,6 +163,7 @@ def _front(axes: Axes, places: Sequence[Place], **look: Any) -> None:
 
 
 def _bars(axes: Axes, points: Sequence[DesignPoint], headings: Sequence[str]) -> None:
+    """Draw the panel for points without an area: a bar for each of the fastest."""
     fastest = sorted(points, key=lambda point: point.microseconds or 0)[:_MOST_BARS]
     settings = list(map(settings_of, fastest))
     names = names_of(settings, varying(settings) or headings)
@@ -141,19 +173,25 @@ def _bars(axes: Axes, points: Sequence[DesignPoint], headings: Sequence[str]) ->
     axes.invert_yaxis()
     axes.margins(x=0.1)
     axes.xaxis.set_major_formatter(FuncFormatter(_number))
-    which = f", the fastest {_MOST_BARS} of {len(points):,}" * (len(points) > _MOST_BARS)
+    which = f", the fastest {_MOST_BARS} of {len(points):,}" if len(points) > _MOST_BARS else ""
     axes.set(title=f"Without an area{which}: {_title(fastest)}", xlabel=_time_label(points))
 
 
 def _title(points: Sequence[DesignPoint]) -> str:
-    """What all the points share."""
-    entries, curves, targets = (
-        list(dict.fromkeys(shortened(getattr(point, name) or "") for point in points))
-        for name in ("entry", "curve", "target")
-    )
-    what = " and ".join(entries) if len(entries) <= 2 else plural(len(entries), "program")
-    title = what + f" on {curves[0]}" * (len(curves) == 1)
-    return title + f" for {targets[0]}" * (len(targets) == 1 and not points[0].overrides)
+    """A panel's title, which says what all its points share."""
+    entries = _distinct(point.entry for point in points)
+    curves = _distinct(point.curve for point in points)
+    targets = _distinct(point.target for point in points)
+    title = " and ".join(entries) if len(entries) <= 2 else plural(len(entries), "program")
+    if len(curves) == 1:
+        title += f" on {curves[0]}"
+    if len(targets) == 1 and not points[0].overrides:
+        title += f" for {targets[0]}"
+    return title
+
+
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(shortened(name or "") for name in names))
 
 
 def _time_label(points: Sequence[DesignPoint]) -> str:
@@ -164,8 +202,8 @@ def _time_label(points: Sequence[DesignPoint]) -> str:
     return f"{what} in µs, at {clock} ({kinds})"
 
 
-def _set_scale(axis: Axis, values: Iterable[float]) -> None:
-    least, *_, most = sorted([*values] * 2)
+def _set_scale(axis: Axis, values: Sequence[float]) -> None:
+    least, most = min(values), max(values)
     if most > _WIDE_RANGE * least:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # pyright: ignore[reportAttributeAccessIssue]
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 1e4 * least else (1,)))
@@ -178,7 +216,8 @@ def _number(value: float, _: object) -> str:
 
 
 def _caption(points: Sequence[DesignPoint], timed: Sequence[DesignPoint]) -> list[str]:
-    with_bus = ", in one batch with the host's bus" * (points[0].datapaths is not None)
+    """The lines under the panels, which say where the figures come from."""
+    with_bus = "" if points[0].datapaths is None else ", in one batch with the host's bus"
     remarks = [f"Our cycles are simulated{with_bus}."]
     if any(point.cycles_vary for point in timed):
         remarks.append("Some vary with the inputs, and are those of the given ones.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from math import inf
 from typing import Literal
 
@@ -11,7 +10,7 @@ from .implementations import Kind, Scale
 
 @dataclass(frozen=True, kw_only=True)
 class DesignPoint:
-    """Its fields are the keys of `--json`. What is not known is None."""
+    """One row of a sweep. Its fields are the keys of `--json`, and what is not known is None."""
 
     source: str
     entry: str | None = None
@@ -27,7 +26,7 @@ class DesignPoint:
     words: int | None = None
     cycles: float | None = None
     cycles_vary: bool | None = None
-    """If so, `cycles` are those of the given inputs."""
+    """Whether the cycles depend on the inputs. `cycles` are then those of the given ones."""
     published_cycles: int | None = None
     clock_mhz: float | None = None
     clock_kind: Kind | None = None
@@ -37,7 +36,7 @@ class DesignPoint:
     area_unit: str | None = None
     area_kind: Kind | None = None
     area_source: str | None = None
-    """Without an area: why there is none."""
+    """Where the area comes from, or why there is none."""
     device: str | None = None
     tool: str | None = None
     flip_flops: int | None = None
@@ -53,23 +52,25 @@ def scale_of(point: DesignPoint) -> Scale | None:
 
 
 def front_of(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    """Of (area, time), those that no other matches in both and beats in one; smallest first."""
-    front, fastest = list[tuple[float, float]](), inf
-    for _, alike in groupby(sorted(places), key=lambda place: place[0]):
-        if (best := next(alike))[1] < fastest:
-            front.append(best)
-            fastest = best[1]
+    """The Pareto front of some (area, time) pairs, from the smallest area to the largest."""
+    front: list[tuple[float, float]] = []
+    fastest = inf
+    for area, time in sorted(places):
+        if time < fastest:
+            front.append((area, time))
+            fastest = time
     return front
 
 
 def place_of(point: DesignPoint) -> tuple[float, float] | None:
+    """A point's area and time, if it has both."""
     if point.area is None or point.microseconds is None:
         return None
     return point.area, point.microseconds
 
 
 def with_fronts(points: Sequence[DesignPoint]) -> list[DesignPoint]:
-    """Each scale has a front of its own."""
+    """The points with `on_front` set. Each scale of area has a Pareto front of its own."""
     fronts = {
         scale: front_of([at for p in points if scale_of(p) == scale and (at := place_of(p))])
         for scale in set(map(scale_of, points))
@@ -81,11 +82,12 @@ def with_fronts(points: Sequence[DesignPoint]) -> list[DesignPoint]:
 
 
 def settings_of(point: DesignPoint) -> dict[str, str]:
-    """What tells it from the other points, by the heading that a table gives it."""
-    names = {"source": point.source, "entry": point.entry}
-    names |= {"target": point.target, "curve": point.curve}
+    """The settings that tell a point from the others, by their headings in a table."""
     settings = {
-        **names,
+        "source": point.source,
+        "entry": point.entry,
+        "target": point.target,
+        "curve": point.curve,
         **{f"-p {key}": value for key, value in point.overrides.items()},
         **{f"-D {name}": value for name, value in point.parameters.items()},
         "datapaths": point.datapaths,

@@ -12,10 +12,10 @@ from .points import DesignPoint, with_fronts
 
 @dataclass(frozen=True)
 class Figures:
-    """Which figures the user wants beside the cycles."""
+    """The synthesised areas at hand, and which figures the user wants beside the cycles."""
 
     synthesised: Mapping[str, StoredArea]
-    """By circuit."""
+    """The areas from Yosys, by circuit."""
     not_synthesised: Mapping[str, str]
     """Why Yosys gave none, by circuit."""
     only_synthesised: bool
@@ -28,12 +28,14 @@ def points_of(
     datapaths: Sequence[int | None],
     figures: Figures,
 ) -> list[DesignPoint]:
+    """A point for each timing of each build, and for each number of datapaths of a failure."""
+    builds = [outcome for _, outcome in outcomes if isinstance(outcome, Built)]
     candidates = [
         (built.target, _implementations(built, timing.datapaths, figures))
-        for _, built in outcomes
-        if isinstance(built, Built)
+        for built in builds
         for timing in built.timings
     ]
+    # The choice looks at all points together. It has one result for each timing, in their order.
     chosen = iter(chosen_among(candidates, figures.device))
 
     def points(variant: Variant, outcome: Built | Failure) -> Iterator[DesignPoint]:
@@ -115,7 +117,7 @@ def _with_figures(
 
 
 def _published_cycles(built: Built) -> int | None:
-    """A paper that names no curve has its figure under the field."""
+    """The paper's cycles for the build's curve, or for its field if the paper names no curve."""
     cycles = machine.cycles if (machine := paper_machine(built.target)) else {}
     return cycles.get(built.curve or "", cycles.get(f"GF(2^{built.field_bits})"))
 

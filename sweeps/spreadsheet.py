@@ -13,10 +13,12 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def spreadsheet(points: Sequence[DesignPoint]) -> bytes:
-    """All text is in quotes, so that a spreadsheet that splits at semicolons leaves it whole."""
-    rows, file = [_flattened(asdict(point)) for point in points], StringIO()
+    """The points as a CSV file. All text is quoted, so that a semicolon splits no cell."""
+    rows = [_flattened(asdict(point)) for point in points]
+    file = StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_cell, row) for row in [rows[0], *(row.values() for row in rows)])
+    writer.writerow(map(_cell, rows[0].keys()))
+    writer.writerows(map(_cell, row.values()) for row in rows)
     return file.getvalue().encode()
 
 
@@ -31,9 +33,10 @@ def _flattened(record: Table) -> Table:
 
 
 def _cell(value: object) -> object:
+    """A value as a cell. Text that a spreadsheet would run as a formula gets a `'` before it."""
     if isinstance(value, bool):
         return str(value).lower()
     if value is None or isinstance(value, int | float):
         return value
     text = printable("; ".join(map(str, value)) if isinstance(value, tuple) else str(value))
-    return "'" * text.lstrip().startswith(_STARTS_A_FORMULA) + text
+    return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) else text

@@ -1,28 +1,30 @@
 """The steps of a sweep, in their order. What can be refused is refused before the first build."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from ..analysis.campaigns import Workers, parts_of
 from ..diagnostics import UserError, listed
 from ..files import StrPath
 from ..files.outputs import OutputFile, OutputKind
 from ..hardware.synthesis import DEVICE, SynthesisInput, find_yosys
-from ..jobs.job import Given
 from .area_files import SHIPPED, read_areas, synthesise_into
 from .builds import Builds, Built, Failure
-from .choices import choices_of
-from .grid import Variant, grid_of
+from .grid import Grid, Variant, grid_of
 from .implementations import require_device
+from .options import FigureOptions, SweepOptions
 from .points import DesignPoint
 from .rows import Figures, points_of
 from .spreadsheet import spreadsheet
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], object]
+"""A function that is told the step, its finished tasks, and their total."""
 Outcomes = Sequence[tuple[Variant, Built | Failure]]
+
+_Render = Callable[[Sequence[DesignPoint]], bytes]
 
 _PICTURES = (".png", ".svg", ".pdf")
 _MOST_ERRORS = 3
@@ -30,101 +32,91 @@ _TABLE = OutputKind("table", rb'\A"source","entry","target",', "give --csv anoth
 _PLOT = OutputKind("plot", rb"\A\x89PNG|\A%PDF-|<svg\s", "give --plot another name")
 
 
-def explore(
-    source: StrPath | Sequence[StrPath],
-    target: StrPath | Sequence[StrPath],
-    *,
-    curve: StrPath | None = None,
-    program: str | Sequence[str] = (),
-    routine: str | Sequence[str] = (),
-    level: int | str = 2,
-    parameters: Mapping[str, object] | None = None,
-    overrides: Mapping[str, object] | None = None,
-    datapaths: int | str | Sequence[int] | None = None,
-    values: Mapping[str, Given] | None = None,
-    device: str | None = None,
-    synthesise: StrPath | None = None,
-    published: bool = False,
-    csv: StrPath | None = None,
-    plot: StrPath | None = None,
-    jobs: int | None = 1,
-    scheduler: str | None = None,
-    progress: Progress = lambda *_: None,
-) -> list[DesignPoint]:
-    """Build every combination, and give a point for each in the order asked.
+def run_sweep(options: SweepOptions, workers: Workers, progress: Progress) -> list[DesignPoint]:
+    """Build every combination, and give a point for each in the order asked."""
+    grid = grid_of(options)
+    outputs = _outputs(options, grid)
+    _require_figures(options.figures, grid, workers)
 
-    `datapaths`, and each of `parameters` and `overrides`, is a sequence of values, one value, or a
-    text such as "1,2,4..8". `progress` hears the step, its finished tasks, and their total.
-    """
-    workers = Workers(jobs, scheduler)
-    programs, routines, counts = _several(program), _several(routine), _counts(datapaths)
-    rows_a_build = len(counts) * max(1, len(programs) + len(routines))
-    settings = overrides or {}, parameters or {}
-    grid = grid_of(_several(source), _several(target), curve, *settings, rows_a_build)
-    inputs = list(map(Path, grid.copies))
-    inputs += {file for variant in grid.variants for file in variant.target.files}
-    _require_writable([csv, plot, synthesise], inputs)
-    outputs: list[tuple[OutputFile, Callable[[Sequence[DesignPoint]], bytes]]] = []
-    if csv is not None:
-        outputs.append((OutputFile(Path(csv), _TABLE, inputs), spreadsheet))
-    if plot is not None:
-        draw = _plotter(Path(plot))
-        outputs.append((OutputFile(Path(plot), _PLOT, inputs), draw))
-    area_file = SHIPPED if synthesise is None else Path(synthesise)
-    if synthesise is not None and device is not None:
-        raise UserError(f"--synthesise is for {DEVICE} alone", hint="leave --device out")
-    if synthesise is not None and not read_areas(area_file) and scheduler is None:
-        find_yosys()
-    if device is not None:
-        require_device(device, (variant.target for variant in grid.variants))
-
-    builds = Builds(grid, programs, routines, level, values or {}, counts)
+    builds = Builds(
+        grid, options.programs, options.routines, options.level, options.values, options.datapaths
+    )
     done = _counted("building", builds.chunks, parts_of(builds, workers), progress)
     outcomes = list(zip(grid.variants, done, strict=True))
     _require_a_build(outcomes)
-    failed = {} if synthesise is None else _synthesise(outcomes, area_file, workers, progress)
-    figures = Figures(read_areas(area_file), failed, synthesise is not None, device, published)
-    points = points_of(outcomes, counts, figures)
+
+    figures = _figures(options.figures, outcomes, workers, progress)
+    points = points_of(outcomes, options.datapaths, figures)
     if all(point.status == "refused" for point in points):
         raise UserError(str(points[0].error))
-    for output, content_of in outputs:
-        output.write(content_of(points))
+    for output, render in outputs:
+        output.write(render(points))
     return points
 
 
-def _several(given: T | Sequence[T]) -> list[T]:
-    if isinstance(given, Sequence) and not isinstance(given, str):
-        return list(dict.fromkeys(given))
-    return [cast("T", given)]
+def _outputs(options: SweepOptions, grid: Grid) -> list[tuple[OutputFile, _Render]]:
+    """The table and the plot, as far as they are wanted, each with what makes its content."""
+    inputs = [Path(name) for name in grid.copies]
+    inputs += {file for variant in grid.variants for file in variant.target.files}
+    _require_writable([options.csv, options.plot, options.figures.area_file], inputs)
+    outputs: list[tuple[OutputFile, _Render]] = []
+    if options.csv is not None:
+        outputs.append((OutputFile(Path(options.csv), _TABLE, inputs), spreadsheet))
+    if options.plot is not None:
+        draw = _plotter(Path(options.plot))
+        outputs.append((OutputFile(Path(options.plot), _PLOT, inputs), draw))
+    return outputs
 
 
-def _counts(datapaths: object) -> list[int | None]:
-    if datapaths is None:
-        return [None]
-    counts: list[int | None] = []
-    for count in choices_of("--datapaths", datapaths):
-        if not isinstance(count, int) or count < 1:
-            hint = "give whole numbers from 1, as in 1,2,4 or 1..8"
-            raise UserError(f"the number of datapaths cannot be `{count}`", hint=hint)
-        counts.append(count)
-    return counts
+def _require_figures(wanted: FigureOptions, grid: Grid, workers: Workers) -> None:
+    """Refuse a device that has no figures, and a synthesis that cannot take place."""
+    if wanted.area_file is not None:
+        if wanted.device is not None:
+            raise UserError(f"--synthesise is for {DEVICE} alone", hint="leave --device out")
+        if not read_areas(Path(wanted.area_file)) and workers.scheduler is None:
+            find_yosys()  # every circuit will need it, and on this computer
+    if wanted.device is not None:
+        require_device(wanted.device, (variant.target for variant in grid.variants))
+
+
+def _figures(
+    wanted: FigureOptions, outcomes: Outcomes, workers: Workers, progress: Progress
+) -> Figures:
+    """The synthesised areas: those that ship, or the user's, once Yosys has added the missing."""
+    file, failures = SHIPPED, dict[str, str]()
+    if wanted.area_file is not None:
+        file = Path(wanted.area_file)
+        failures = _synthesise(outcomes, file, workers, progress)
+    return Figures(
+        synthesised=read_areas(file),
+        not_synthesised=failures,
+        only_synthesised=wanted.area_file is not None,
+        device=wanted.device,
+        published_cycles=wanted.published_cycles,
+    )
 
 
 def _require_writable(outputs: Sequence[StrPath | None], inputs: Sequence[Path]) -> None:
+    """Refuse an output that is an input or another output, or whose folder is not writable."""
     taken = set(map(os.path.realpath, inputs))
-    for output in (each for each in outputs if each is not None):
+    for output in outputs:
+        if output is None:
+            continue
         path = os.path.realpath(output)
         if path in taken:
             raise UserError(f"{output} has another use in this sweep", hint="choose another name")
         if os.path.isdir(path):
             raise UserError(f"cannot write {output}: it is a folder", hint="name a file")
-        if not (os.path.isdir(folder := os.path.dirname(path)) and os.access(folder, os.W_OK)):
+        folder = os.path.dirname(path)
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
             raise UserError(f"cannot write {output}", hint="check its folder")
         taken.add(path)
 
 
-def _plotter(path: Path) -> Callable[[Sequence[DesignPoint]], bytes]:
-    if (suffix := path.suffix.lower()) not in _PICTURES:
+def _plotter(path: Path) -> _Render:
+    """The function that draws points in the format that the file's suffix names."""
+    suffix = path.suffix.lower()
+    if suffix not in _PICTURES:
         hint = f"end its name with one of {listed(_PICTURES)}"
         raise UserError(f"cannot tell what kind of picture {path} is to be", hint=hint)
     try:
@@ -136,6 +128,7 @@ def _plotter(path: Path) -> Callable[[Sequence[DesignPoint]], bytes]:
 
 
 def _counted(doing: str, count: int, parts: Iterator[T], progress: Progress) -> list[T]:
+    """Gather `count` parts, and tell `progress` of each."""
     done: list[T] = []
     progress(doing, 0, count)
     for part in parts:
@@ -145,7 +138,7 @@ def _counted(doing: str, count: int, parts: Iterator[T], progress: Progress) -> 
 
 
 def _require_a_build(outcomes: Outcomes) -> None:
-    """If nothing builds, the mistake is in the command, and gets the usual message."""
+    """Raise the builds' errors if all were refused: the mistake is then in the command."""
     errors = [each.error for _, each in outcomes if isinstance(each, Failure) and each.error]
     if len(errors) == len(outcomes):
         different = {error.diagnostics[0].message: error for error in reversed(errors)}
@@ -155,8 +148,9 @@ def _require_a_build(outcomes: Outcomes) -> None:
 def _synthesise(
     outcomes: Outcomes, file: Path, workers: Workers, progress: Progress
 ) -> dict[str, str]:
-    """Each circuit that the file lacks, once. Gives the reasons for those that failed."""
-    known, missing = read_areas(file), dict[str, tuple[str, SynthesisInput]]()
+    """Synthesise each circuit that the file lacks, once. Returns why any failed, by circuit."""
+    known = read_areas(file)
+    missing: dict[str, tuple[str, SynthesisInput]] = {}
     for variant, built in outcomes:
         if isinstance(built, Built) and built.circuit and built.circuit.digest not in known:
             options = "".join(f" -p {key}={value}" for key, value in variant.overrides.items())

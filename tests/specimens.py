@@ -10,8 +10,8 @@ from unittest.mock import patch
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD
 from ucurve import api
 from ucurve.analysis.campaigns import Workers
-from ucurve.workflows.experiments import Experiment
-from ucurve.workflows.faulting import inject_faults
+from ucurve.workflows.experiments import Experiment, ExperimentOptions
+from ucurve.workflows.faulting import FaultOptions, inject_faults
 
 _FOLDER = tempfile.TemporaryDirectory()
 
@@ -84,14 +84,14 @@ def specimen(name):
 
 def subject(name, mode=None, **values):
     rom, values = api.load(specimen(name)), INPUTS.get(name, {}) | values
-    return Experiment(rom._contents, values, mode=mode, max_cycles=10**7).subject
+    return Experiment(rom._contents, ExperimentOptions(values, mode=mode, max_cycles=10**7)).subject
 
 
 def faults(folder, values=None, models=(), sample=None, bit=None, progress=None, **settings):
     """Runs a campaign as `Rom.faults` does, and gives the whole report."""
     workers = Workers(settings.pop("jobs", 1), settings.pop("scheduler", None))
-    experiment = Experiment(api.load(folder)._contents, values, **settings)
-    return inject_faults(experiment, models, sample, bit, workers, progress)
+    experiment = Experiment(api.load(folder)._contents, ExperimentOptions(values or {}, **settings))
+    return inject_faults(experiment, FaultOptions(models, sample, bit), workers, progress)
 
 
 @dataclass

@@ -38,7 +38,7 @@ def traced(rom, inputs, faults=(), key_changes=()):
 
     def listen(event):
         if event.address not in known:
-            line = rom._contents.made.source_line(image.origins[event.address])
+            line = rom._contents.provenance.source_line(image.origins[event.address])
             known[event.address] = Step(event.address, words.fetch(event.address), line.strip())
         if len(steps) in faults:
             core.store(*known[event.address].instruction.written, faults[len(steps)])

@@ -32,7 +32,7 @@ def assemble_contents(
     assembly = assembly_for(machine, curve)
     image = assembly.assemble(read_source(path))
     sources = _named_as_in_folder(assembly.sources, image)
-    recipe = Recipe(assembly.curve and curve_record(assembly.curve))
+    recipe = Recipe(curve_record(assembly.curve) if assembly.curve else None)
     warnings = [*machine.notices(), *assembly.warnings]
     originals = [source.path for source in assembly.sources if source.path] + [*templates]
     read = [*machine.files, *originals]
@@ -40,10 +40,8 @@ def assemble_contents(
         if each:
             read += each.files
 
-    folder = path.parent
-    is_built = path.name == machine.ASSEMBLY and path.name in files_written(folder)
-    if is_built or any(origin.file not in sources for origin in image.origins.values()):
-        # The file belongs to the build folder that it lies in, as its `.loc` lines do.
+    if _belongs_to_build(path, image, sources):
+        folder = path.parent
         copies = sources_in(folder, files_written(folder))
         sources = copies | sources
         read += [folder / name for name in (manifest.NAME, *copies) if (folder / name).is_file()]
@@ -54,14 +52,25 @@ def assemble_contents(
         from .templates import fill_templates
 
         filled = fill_templates(templates, image, path.stem, assembly, warnings)
-    made = Provenance(recipe, sources, read, originals, templates=filled)
-    made.settle_byte_orders(image)
-    contents = RomContents(image, made, list(map(str, warnings)))
-    for entry in image.entries:
+    provenance = Provenance(recipe, sources, read, originals, templates=filled)
+    provenance.settle_byte_orders(image)
+    contents = RomContents(image, provenance, list(map(str, warnings)))
+    _warn_of_certain_errors(contents)
+    return contents
+
+
+def _belongs_to_build(path: Path, image: Image, sources: Mapping[str, Source]) -> bool:
+    """Whether a build wrote the file, or its `.loc` lines name sources that were not read."""
+    if path.name == image.target.ASSEMBLY and path.name in files_written(path.parent):
+        return True
+    return any(origin.file not in sources for origin in image.origins.values())
+
+
+def _warn_of_certain_errors(contents: RomContents) -> None:
+    for entry in contents.image.entries:
         if failure := contents.core.certain_error(entry):
             place = contents.located(failure).error
             contents.warnings.append(f"warning: every run will fail at {place}")
-    return contents
 
 
 def _named_as_in_folder(sources: Iterable[Source], image: Image) -> dict[str, Source]:

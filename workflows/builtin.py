@@ -52,8 +52,8 @@ def show(
         return read_source(modules[name]).text
     texts = [read_source(path).text for path in [*programs.prelude_files(), *modules.values()]]
     declarations = [match for text in texts for match in _DECLARATION.finditer(text)]
-    for spelling in (name, prelude_name(name)):
-        if found := [match[0] for match in declarations if match["name"] == spelling]:
+    for known_as in (name, prelude_name(name)):
+        if found := [match[0] for match in declarations if match["name"] == known_as]:
             return "\n".join(found)
     known = [*builtin_targets(), *modules, *(match["name"] for match in declarations)]
     hint = did_you_mean(name, known, "`ucurve list` shows what there is")
@@ -61,6 +61,7 @@ def show(
 
 
 def _programs() -> dict[str, str]:
+    """The library modules that have a program, each with the comment on its first line."""
     texts = {name: read_source(path).text for name, path in programs.library_modules().items()}
     return {
         name: text.partition("\n")[0].strip("# .")

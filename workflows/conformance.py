@@ -24,15 +24,13 @@ from .targets import find_target
 EXPECTED, TRACE, STREAM = "expected.trace", "core.trace", "stream.mem"
 _MOST_CASES = 10_000
 _HINT = "choose another folder with -o"
-_EXPECTED, _STREAM = (
-    OutputKind("a trace", rb"^pc=", _HINT),
-    OutputKind("a stream", rb"^[0-9a-f]+\n", _HINT),
-)
+_EXPECTED = OutputKind("a trace", rb"^pc=", _HINT)
+_STREAM = OutputKind("a stream", rb"^[0-9a-f]+\n", _HINT)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One test's outcome. Without a `difference`, the core did what its description says."""
+    """The outcome of one test. Without a `difference`, the core did what its description says."""
 
     test: str
     values: int
@@ -57,24 +55,29 @@ def stimulus(
     """
     if not 1 <= count <= _MOST_CASES:
         raise UserError(f"the count cannot be {count}", hint=f"give 1 to {_MOST_CASES:,}")
-    machine, folders = _described(target, overrides), list[Path]()
+    machine = _target_under_test(target, overrides)
+    folders: list[Path] = []
     for number, text in enumerate(programs_for(machine, _field(machine, curve), count, seed)):
-        image = SequentialAssembly(machine, None).assemble(Source(machine.ASSEMBLY, text))
-        image.origins = {}
-        for slot in machine.fixed_values.keys() & machine.memory_slots:
-            # A core that reads such a slot from its memory then shows that.
-            name, address, words = machine.location(slot)
-            image.memories[name].write(address, words, machine.fixed_values[slot] ^ 1)
-        folders.append(test := Path(folder) / f"test_{number:03}")
-        contents = RomContents(image, Provenance(Recipe(None), {}, (), assembly=text))
-        save_build(contents, test, (), None, None)
-        trace = "".join(f"{line}\n" for line in ExpectedTrace.of(image).lines())
-        OutputFile(test / EXPECTED, _EXPECTED).write(trace.encode())
-        if stream := [port.default for port in image.entries[0].inputs]:
-            OutputFile(test / STREAM, _STREAM).write(
-                "".join(f"{word:x}\n" for word in stream).encode()
-            )
+        test = Path(folder) / f"test_{number:03}"
+        _write_test(test, machine, text)
+        folders.append(test)
     return folders
+
+
+def _write_test(folder: Path, machine: SequentialTarget, assembly: str) -> None:
+    """Write one test as a build folder, with its expected trace and its input stream."""
+    image = SequentialAssembly(machine, None).assemble(Source(machine.ASSEMBLY, assembly))
+    image.origins = {}
+    for slot in machine.fixed_values.keys() & machine.memory_slots:
+        # A wrong value there exposes a core that reads the fixed slot from its memory.
+        name, address, words = machine.location(slot)
+        image.memories[name].write(address, words, machine.fixed_values[slot] ^ 1)
+    save_build(RomContents(image, Provenance(Recipe(), {}, (), assembly=assembly)), folder)
+    trace = "".join(f"{line}\n" for line in ExpectedTrace.of(image).lines())
+    OutputFile(folder / EXPECTED, _EXPECTED).write(trace.encode())
+    if inputs := image.entries[0].inputs:
+        stream = "".join(f"{port.default:x}\n" for port in inputs)
+        OutputFile(folder / STREAM, _STREAM).write(stream.encode())
 
 
 def compare(
@@ -89,7 +92,7 @@ def compare(
         tests = [Path(folder)]
     if not tests:
         raise UserError(f"{folder} holds no tests", hint="write them with `ucurve stimulus`")
-    machine = _described(target or tests[0], overrides)
+    machine = _target_under_test(target or tests[0], overrides)
     return [_compared(test, machine) for test in tests]
 
 
@@ -103,9 +106,11 @@ def _compared(test: Path, machine: SequentialTarget) -> Comparison:
     if _sizes(image) != _sizes(replace(image, memories=machine.blank_memories())):
         hint = "write new tests with `ucurve stimulus`"
         raise UserError(f"the memories of {machine.name} are not those of {test}", hint=hint)
-    reference = ExpectedTrace.of(image := replace(image, target=machine))
+    image = replace(image, target=machine)
+    reference = ExpectedTrace.of(image)
     trace = read_trace(read_source(test / TRACE, limits.DATA_BYTES), reference.widths)
-    if (difference := reference.difference(trace)) is None:
+    difference = reference.difference(trace)
+    if difference is None:
         return Comparison(test.name, trace.size)
     word = image.program.words[difference.address]
     reading = disassembly_of(image).read(word, difference.address)
@@ -117,9 +122,13 @@ def _sizes(image: Image) -> dict[str, tuple[int, int]]:
     return {name: (memory.width, len(memory.words)) for name, memory in image.memories.items()}
 
 
-def _described(target: StrPath, overrides: Mapping[str, object] | None) -> SequentialTarget:
-    """The bench loads a test's data, whether or not the core's own host could."""
-    if not isinstance(machine := find_target(target, overrides), SequentialTarget):
+def _target_under_test(target: StrPath, overrides: Mapping[str, object] | None) -> SequentialTarget:
+    """The sequential core to test, with its data memory preloaded.
+
+    The test bench loads a test's data, whether or not the core's own host could.
+    """
+    machine = find_target(target, overrides)
+    if not isinstance(machine, SequentialTarget):
         hint = "its instructions are fixed; `ucurve cosim --rtl` compares it with Verilog"
         raise UserError(f"{machine.name} is no sequential core", hint=hint)
     if isinstance(machine, FixedControlTarget):

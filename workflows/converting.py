@@ -20,15 +20,17 @@ if TYPE_CHECKING:
 _ONLY_PADDED = "memh", "coe"
 """The formats in which the width changes nothing but the number of leading zeros."""
 _MEMORY_FILE = OutputKind("memory file", b"", "choose another name")
-"""Any bytes at all may be a memory, so an unknown OUT gets a backup, and is not refused."""
+"""The output of `convert`. Any bytes may be a memory, so an unknown file is only backed up."""
 
 
 class Conversion(NamedTuple):
+    """What `convert` has read and written."""
+
     from_format: str
     to_format: str
     width: int
     depth: int
-    """Of the file that was read."""
+    """The number of words in the file that was read."""
     warnings: list[str]
 
 
@@ -55,7 +57,9 @@ def convert(
         raise UserError(message, hint="make it first")
     notices: list[str] = []
     target = OutputFile(destination, _MEMORY_FILE, [path], notices.append)
-    found, contents, built = _read(path, stated, wanted.only_width if width is None else width)
+    if width is None:
+        width = wanted.only_width
+    found, contents, built = _read(path, stated, width)
     width = contents.width or _shown_width(contents, wanted, built)
     if wanted.only_width not in (None, width):
         raise UserError(f"{wanted.description} is for words of {wanted.only_width} bits")
@@ -68,7 +72,7 @@ def convert(
 
 
 def read_instructions(path: Path, program: Memory) -> tuple[dict[int, int], str]:
-    """The words by address, and any warnings as lines of comment."""
+    """Read a file for a program memory: its words by address, and warnings as comment lines."""
     _, contents, _ = _read(path, None, program.width, prefers_hex=True)
     depth = len(program.words)
     if any(contents.words[depth:]):
@@ -83,7 +87,7 @@ def read_instructions(path: Path, program: Memory) -> tuple[dict[int, int], str]
 def _read(
     path: Path, stated: Format | None, width: int | None, prefers_hex: bool = False
 ) -> tuple[Format, "FileContents", MemoryRecord | None]:
-    """Also gives what a manifest beside the file says of its memory."""
+    """Read a memory file: its format, its contents, and what a manifest beside it says of it."""
     from ..assembler.formats.reading import read_file
 
     def read() -> tuple[Format, "FileContents", MemoryRecord | None]:
@@ -100,7 +104,7 @@ def _read(
 
 
 def _memory_built_as(name: str, record: Manifest) -> MemoryRecord | None:
-    """`program.coe` holds the same memory as `program.mem`."""
+    """The memory behind a file of a build: `program.coe` has the same as `program.mem`."""
     if name not in record.files:
         return None
     twin = name.partition(".")[0] + ".mem"
@@ -108,6 +112,7 @@ def _memory_built_as(name: str, record: Manifest) -> MemoryRecord | None:
 
 
 def _require_whole(contents: "FileContents", built: MemoryRecord) -> None:
+    """Refuse a file that ends before the last address that the build has defined."""
     last = max((last for _, last in built.defined), default=0)
     if len(contents.words) <= last:
         message = f"the file ends after {plural(len(contents.words), 'word')}"
@@ -118,7 +123,10 @@ def _require_whole(contents: "FileContents", built: MemoryRecord) -> None:
 def _require_right_guess(
     path: Path, found: Format, contents: "FileContents", record: Manifest, built: MemoryRecord
 ) -> None:
-    """A file does not show the options that it was written with, such as its order of bytes."""
+    """Refuse an unedited file of a build that reads otherwise than its `.mem` twin.
+
+    A file does not show the options that it was written with, such as its order of bytes.
+    """
     twin = path.with_name(built.file)
     if any(digest_of(file) != record.files.get(file.name) for file in (path, twin)):
         return
@@ -130,6 +138,7 @@ def _require_right_guess(
 
 
 def _format_of(path: Path) -> Format:
+    """The format whose suffix ends the file's name. The longest suffix wins."""
     matches = [kind for kind in FORMATS.values() if path.name.lower().endswith(kind.suffix)]
     if not matches:
         hint = "give --to; `ucurve list formats` shows the choices"
@@ -142,7 +151,7 @@ def _format_of(path: Path) -> Format:
 
 
 def _shown_width(contents: "FileContents", wanted: Format, built: MemoryRecord | None) -> int:
-    """For a file that states no width: what its digits hold."""
+    """The width of a file that states none, as far as its digits show it."""
     needed = max(word or 0 for word in contents.words).bit_length()
     width = max(1, needed, *contents.sizes)
     if wanted.name in _ONLY_PADDED or (built and built.width == width):
@@ -159,6 +168,7 @@ def _shown_width(contents: "FileContents", wanted: Format, built: MemoryRecord |
 
 
 def _joined(pieces: Iterable[bytes], destination: Path) -> bytearray:
+    """Join the pieces of an output, unless they pass the size limit."""
     content = bytearray()
     for piece in pieces:
         content += piece

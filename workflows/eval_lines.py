@@ -15,7 +15,11 @@ def eval_line(
     parameters: Mapping[str, str],
     job_file: str | None = None,
 ) -> str:
-    """With a `job_file`, the line has none of the job's values, which may be secret."""
+    """The command that traces the job of a breach.
+
+    With a `job_file`, the command names that file and none of the job's values, which may be
+    secret.
+    """
     words = ["ucurve", "eval", source, "--entry", breach.routine]
     if curve:
         words += ["-c", curve]
@@ -32,7 +36,7 @@ def eval_line(
 def with_eval_line(
     source: str, curve: str | None, parameters: Mapping[str, str]
 ) -> Generator[None]:
-    """Adds the line to the error of a contract that is found broken within."""
+    """Add the command to the hint of a `BrokenContract` that the block raises."""
     try:
         yield
     except BrokenContract as error:

@@ -10,13 +10,14 @@ from ..diagnostics import Diagnostic, limits
 from ..files import StrPath
 from ..isa import Entry, Port
 from ..jobs.assumptions import assumptions_of
-from ..jobs.job import Given, Job, JobMaker, JobResult, judged
+from ..jobs.job import Given, Job, JobResult, judged
 from ..jobs.job_files import jobs_in
+from ..jobs.making import JobMaker
 from ..language import Program
 from ..language import tree as t
 from ..language.explaining import Assignment, explained_run
 from ..language.frontend import load_routine
-from ..language.types import BIT, FIELD, INTEGER, flatten, leaves, value_count
+from ..language.types import BIT, FIELD, INTEGER, Type, flatten, leaves, value_count
 from ..programs.byte_orders import usual_byte_order
 from ..simulator import Result
 
@@ -46,6 +47,8 @@ def evaluate(
 
 
 class _Evaluation:
+    """Runs jobs in the interpreter, through ports like those that a build would make."""
+
     def __init__(self, program: Program, trace: Callable[[Assignment], object] | None) -> None:
         routine = program.routine
         self._program = program
@@ -68,10 +71,14 @@ class _Evaluation:
         return replace(judged(replace(job, violation=None), result), warnings=warnings)
 
     def _breaches(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> Iterator[str]:
+        """The warning for a job whose outputs break the `ensures`, if they do."""
         program, routine = self._program, self._program.written
-        ghosts = zip(routine.ghosts, program.routine.ghosts, strict=True)
-        given = [g for g, form in ghosts if all(n in inputs for n, _ in leaves(form.type, g.name))]
-        job = program.as_written([*routine.inputs, *given], inputs)
+        given_ghosts = [
+            ghost
+            for ghost, on_machine in zip(routine.ghosts, program.routine.ghosts, strict=True)
+            if all(name in inputs for name, _ in leaves(on_machine.type, ghost.name))
+        ]
+        job = program.as_written([*routine.inputs, *given_ghosts], inputs)
         if breach := self._contract.breach(job, program.as_written(routine.outputs, outputs)):
             message = f"`{routine.name}` breaks its contract: {breach.problem}"
             notes = tuple(breach.wrong_values())
@@ -81,24 +88,37 @@ class _Evaluation:
         self, parameters: Sequence[t.Parameter], is_checked: bool = False
     ) -> tuple[Port, ...]:
         """The ports that a build would make, but with no places."""
-        curve, ports = self._program.curve, list[Port]()
+        curve = self._program.curve
+        ports: list[Port] = []
         for parameter in parameters:
             parts = list(leaves(parameter.type, parameter.name))
-            defaults = (
-                [None] * len(parts) if parameter.default is None else flatten(parameter.default)
-            )
+            if parameter.default is None:
+                defaults = [None] * len(parts)
+            else:
+                defaults = flatten(parameter.default)
             for (name, type), default in zip(parts, defaults, strict=True):
-                kind: Literal["field", "bit", "scalar"] = "scalar"
-                if type in (FIELD, BIT):
-                    kind = "field" if type is FIELD else "bit"
-                bits = _WITHOUT_WIDTH
-                if type != INTEGER:
-                    bits = (value_count(type, curve.field.size) - 1).bit_length()
-                port = Port(name, kind, bits, None, checked=is_checked, default=default)
-                order = parameter.byte_order or usual_byte_order(curve.shape)
-                ports.append(
-                    replace(
-                        port, secret=parameter.secret, random=parameter.random, byte_order=order
-                    )
+                port = Port(
+                    name,
+                    _port_type(type),
+                    _port_bits(type, curve.field.size),
+                    location=None,
+                    secret=parameter.secret,
+                    random=parameter.random,
+                    checked=is_checked,
+                    default=default,
+                    byte_order=parameter.byte_order or usual_byte_order(curve.shape),
                 )
+                ports.append(port)
         return tuple(ports)
+
+
+def _port_type(type: Type) -> Literal["field", "bit", "scalar"]:
+    if type == FIELD:
+        return "field"
+    return "bit" if type == BIT else "scalar"
+
+
+def _port_bits(type: Type, field_size: int) -> int:
+    if type == INTEGER:
+        return _WITHOUT_WIDTH
+    return (value_count(type, field_size) - 1).bit_length()

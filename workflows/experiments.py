@@ -1,6 +1,7 @@
 """What `faults` and `leakage` share: a ROM and a job, set up for a campaign."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..analysis.subjects import CampaignSubject
@@ -14,7 +15,11 @@ _EXCERPT = 60
 
 
 class SourceLine(NamedTuple):
-    """Without a source, an instruction is a line of its own, numbered by its address."""
+    """The source line that findings are counted for.
+
+    An instruction without a source is a line of its own: `file` is empty, and `line` is its
+    address.
+    """
 
     file: str
     line: int
@@ -31,37 +36,56 @@ class SourceLine(NamedTuple):
         return {"file": self.file, "line": self.line} if self.file else {"address": self.line}
 
 
+@dataclass(frozen=True)
+class ExperimentOptions:
+    """The job that a campaign experiments on."""
+
+    values: Mapping[str, Given] = field(default_factory=dict[str, Given])
+    """The inputs that the user gives. The secret and `random` inputs that it lacks are drawn."""
+    entry: str | None = None
+    mode: str | int | None = None
+    seed: int = 0
+    max_cycles: int = limits.MAX_CYCLES
+
+
 class Experiment:
+    """A job on a ROM, as the `subject` of a campaign, with the way back to the ROM's source.
+
+    Remarks go to `warn`, or by default among the ROM's warnings.
+    """
+
     def __init__(
         self,
         contents: RomContents,
-        values: Mapping[str, Given] | None = None,
-        entry: str | None = None,
-        mode: str | int | None = None,
-        seed: int = 0,
-        max_cycles: int = limits.MAX_CYCLES,
+        options: ExperimentOptions,
         warn: Callable[[str], None] | None = None,
     ) -> None:
-        self._contents, self.folder = contents, contents.made.folder
+        self._contents = contents
+        self.folder = contents.provenance.folder
         self.warn = warn or (lambda text: contents.warnings.append(f"warning: {text}"))
-        image, curve, chosen = contents.image, contents.made.recipe.curve, contents.entry(entry)
-        system = None if mode is None else CoprocessorMode(image, chosen, curve, mode, None)
-        self._name, self._mode = chosen.name, system and system.name
-        seen = system.entry if system else chosen
-        self.maker = contents.job_maker(seen)
+        entry = contents.entry(options.entry)
+        self._name = entry.name
+        system = None
+        if options.mode is not None:
+            curve = contents.provenance.recipe.curve
+            system = CoprocessorMode(contents.image, entry, curve, options.mode, None)
+        self._mode = system.name if system else None
+        interface = system.entry if system else entry
+        self.maker = contents.job_maker(interface)
 
-        named = {self.maker.require(name, None) for name in values or {}}
-        drawn = [p.name for p in seen.inputs if (p.secret or p.random) and p.name not in named]
-        job = self.maker.plain_job(values or {}, dict.fromkeys(drawn, 0))
+        named = {self.maker.require(name, None) for name in options.values}
+        secrets = [port.name for port in interface.inputs if port.secret or port.random]
+        drawn = [name for name in secrets if name not in named]
+        job = self.maker.plain_job(options.values, dict.fromkeys(drawn, 0))
         self.subject = CampaignSubject(
-            image=image,
-            entry=system.first if system else chosen,
-            ports=seen.inputs,
+            image=contents.image,
+            entry=system.first if system else entry,
+            ports=interface.inputs,
             given={name: value for name, value in job.inputs.items() if name not in drawn},
             order=contents.order,
             splitting=system.splitting if system else None,
-            seed=seed,
-            max_cycles=max_cycles,
+            seed=options.seed,
+            max_cycles=options.max_cycles,
         )
 
     @property
@@ -70,15 +94,16 @@ class Experiment:
 
     def line(self, address: int) -> SourceLine:
         if origin := self.subject.image.origins.get(address):
-            return SourceLine(*origin, self._contents.made.source_line(origin).strip())
+            return SourceLine(*origin, self._contents.provenance.source_line(origin).strip())
         return SourceLine("", address, "")
 
     def save(self, name: str, record: Mapping[str, object]) -> None:
+        """Save a campaign's record as evidence in the build folder, with the job's settings."""
         if problem := save_evidence(self._contents, name, {**self._settings(), **record}):
             self.warn(problem)
 
     def _settings(self) -> dict[str, Any]:
-        """Of the secrets that were given, only the names."""
+        """The job's settings, for the evidence. A secret that was given appears only by name."""
         subject = self.subject
         public = (p.name for p in subject.ports if not p.secret and not p.random)
         return {
@@ -91,6 +116,7 @@ class Experiment:
 
 
 def model_called(name: str, models: Collection[str], kind: str) -> str:
+    """The model that the user's `name` stands for. `kind` is "fault" or "leakage"."""
     if name.lower() not in models:
         hint = did_you_mean(name, models, f"choose from {listed(models)}")
         raise UserError(f"unknown {kind} model `{name[:60]}`", hint=hint)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..simulator import Result
 from .experiments import Experiment, SourceLine, model_called
 
 FINDINGS = ("silent", SAFE, UNDEFINED)
+"""The outcomes that make a campaign fail."""
 _POSITION = re.compile(r"(\w+)@(?:(\d):)?(\d{1,18})", re.ASCII)
 _NOTHING_TO_HIT = {
     "key": "no instruction picks a bit out of a secret",
@@ -35,23 +36,40 @@ _NOTHING_TO_HIT = {
 
 
 @dataclass(frozen=True)
+class FaultOptions:
+    """The faults that a campaign injects."""
+
+    models: Sequence[str] = ()
+    """The names of the fault models. Without any, all the single faults are injected."""
+    sample: int | None = None
+    """How many positions each model gets; None is all."""
+    bit: int | None = None
+    """The bit that flips or sticks; None draws one."""
+
+
+@dataclass(frozen=True)
 class ModelReport:
+    """The outcomes of one fault model, by source line."""
+
     model: str
     positions: int
     lines: dict[SourceLine, OutcomeCount]
     is_split: bool
+    """Whether the job is a split, which runs in stages that each count their own cycles."""
 
     @property
     def total(self) -> OutcomeCount:
         return sum(self.lines.values(), OutcomeCount())
 
     def position(self, moment: Moment) -> str:
-        """As `replay` takes it."""
+        """A fault's position, in the form that `--replay` takes."""
         if self.is_split:
             return f"{self.model}@{moment.stage + 1}:{moment.cycle}"
         return f"{self.model}@{moment.cycle}"
 
     def record(self) -> dict[str, Any]:
+        """The report as `--json` prints it."""
+
         def first(count: OutcomeCount) -> dict[str, str]:
             return {kind: self.position(count.first[kind]) for kind in KINDS if kind in count.first}
 
@@ -59,24 +77,28 @@ class ModelReport:
             line.record() | _counts(count) | {"first": first(count)}
             for line, count in self.lines.items()
         )
-        return self._with(lines)
+        return self._record_with(lines)
 
     def summary(self) -> dict[str, Any]:
-        """Only the lines with findings, and no position, for those can spell the key."""
-        found = ((line, count) for line, count in self.lines.items() if _has_finding(count.kinds))
-        return self._with(line.record() | _counts(count) for line, count in found)
+        """The report as evidence: only the lines with findings.
 
-    def _with(self, lines: Iterable[dict[str, Any]]) -> dict[str, Any]:
+        It has no positions, because those can reveal the key.
+        """
+        found = ((line, count) for line, count in self.lines.items() if _has_finding(count.kinds))
+        return self._record_with(line.record() | _counts(count) for line, count in found)
+
+    def _record_with(self, lines: Iterable[dict[str, Any]]) -> dict[str, Any]:
         totals = {"model": self.model, "positions": self.positions} | _counts(self.total)
         return totals | {"lines": list(lines)}
 
 
 @dataclass(frozen=True)
 class FaultReport:
+    """The outcomes of a campaign. `status` and `cycles` are those of the run without a fault."""
+
     name: str
     status: str
     cycles: int
-    """These two are of the run without a fault."""
     models: dict[str, ModelReport]
 
     @property
@@ -86,11 +108,13 @@ class FaultReport:
 
 @dataclass(frozen=True)
 class Replay:
+    """One fault, with what the run gives without it."""
+
     trial: Trial
     line: SourceLine
     expected: Result
     second_line: SourceLine | None = None
-    """Where a double's second fault struck."""
+    """The line at which the second fault of a double struck."""
 
     @property
     def is_finding(self) -> bool:
@@ -99,49 +123,50 @@ class Replay:
 
 def inject_faults(
     experiment: Experiment,
-    models: Iterable[str],
-    sample: int | None,
-    bit: int | None,
+    options: FaultOptions,
     workers: Workers,
     progress: Progress | None = None,
 ) -> FaultReport:
-    """Inject each model, or else all the single faults, at every position or at `sample` of them.
+    """Run a fault campaign. Its counts are saved, unless the user gave a secret."""
+    campaign = _campaign(experiment, options)
+    # Counts, positions and the campaign's identity all depend on the job's secrets, so that any of
+    # them would confirm a guess.
+    may_save = not experiment.subject.given_secrets
+    journal = None
+    if experiment.folder and may_save:
+        path = experiment.folder / FOLDER / f"faults-{campaign.identity[:8]}.journal"
+        journal = Journal(path, campaign.identity, Tally, experiment.warn)
+    tally = run_campaign(campaign, {}, merged, workers, journal, progress)
 
-    The counts are saved, unless the job has a secret that the user gave.
-    """
-    names = [models] if isinstance(models, str) else models
-    chosen = list(dict.fromkeys(model_called(name, MODEL_NAMES, "fault") for name in names))
-    if sample is not None and sample < 1:
-        raise UserError(f"a sample cannot have {sample} positions", hint="give 1 or more")
-    subject = experiment.subject
-    campaign = FaultCampaign(subject, chosen or list(MODELS), sample, _checked(bit, experiment))
+    reports: dict[str, ModelReport] = {}
+    is_split = bool(experiment.subject.splitting)
+    for model, positions in campaign.positions.items():
+        lines = defaultdict[SourceLine, OutcomeCount](OutcomeCount)
+        for address, count in tally.get(model, {}).items():
+            lines[experiment.line(address)] += count
+        reports[model] = ModelReport(model, positions, dict(sorted(lines.items())), is_split)
+    reference = campaign.lab.reference
+    records = [each.summary() for each in reports.values()] if may_save else []
+    experiment.save("faults", {"sample": options.sample, "bit": options.bit, "models": records})
+    return FaultReport(experiment.name, reference.result.status, reference.cycles, reports)
+
+
+def _campaign(experiment: Experiment, options: FaultOptions) -> FaultCampaign:
+    """The campaign that the options ask for. One in which no fault can strike is refused."""
+    chosen = list(
+        dict.fromkeys(model_called(name, MODEL_NAMES, "fault") for name in options.models)
+    )
+    if options.sample is not None and options.sample < 1:
+        raise UserError(f"a sample cannot have {options.sample} positions", hint="give 1 or more")
+    bit = _checked_bit(options.bit, experiment)
+    campaign = FaultCampaign(experiment.subject, chosen or list(MODELS), options.sample, bit)
     if empty := [model for model in chosen if not campaign.positions[model]]:
         problem = f"the model {empty[0]} has no position in `{experiment.name}`"
         reason = _NOTHING_TO_HIT.get(empty[0], "no instruction has such a result")
         if not campaign.runs:
             raise UserError(problem, hint=reason)
         experiment.warn(f"{problem}: {reason}")
-
-    # Counts, positions and the campaign's identity all depend on the job's secrets, so that any of
-    # them would confirm a guess.
-    may_keep = not subject.given_secrets
-    journal = None
-    if experiment.folder and may_keep:
-        path = experiment.folder / FOLDER / f"faults-{campaign.identity[:8]}.journal"
-        journal = Journal(path, campaign.identity, Tally, experiment.warn)
-    tally = run_campaign(campaign, {}, merged, workers, journal, progress)
-
-    reports: dict[str, ModelReport] = {}
-    for model, positions in campaign.positions.items():
-        lines = defaultdict[SourceLine, OutcomeCount](OutcomeCount)
-        for address, count in tally.get(model, {}).items():
-            lines[experiment.line(address)] += count
-        by_line = dict(sorted(lines.items()))
-        reports[model] = ModelReport(model, positions, by_line, bool(subject.splitting))
-    reference = campaign.lab.reference
-    records = [each.summary() for each in reports.values()] if may_keep else []
-    experiment.save("faults", {"sample": sample, "bit": bit, "models": records})
-    return FaultReport(experiment.name, reference.result.status, reference.cycles, reports)
+    return campaign
 
 
 def replay_fault(experiment: Experiment, position: str, bit: int | None = None) -> list[Replay]:
@@ -151,9 +176,10 @@ def replay_fault(experiment: Experiment, position: str, bit: int | None = None) 
         raise UserError(f"`{position[:60]}` is not MODEL@CYCLE", hint=hint)
     model = model_called(match[1], MODEL_NAMES, "fault")
     wanted = Moment(int(match[2] or 1) - 1, int(match[3]))
-    lab = Lab(experiment.subject, _checked(bit, experiment))
+    lab = Lab(experiment.subject, _checked_bit(bit, experiment))
     in_stage = [each for each in lab.positions([model]) if each.stage == wanted.stage]
-    if not (found := [each for each in in_stage if each.cycle == wanted.cycle]):
+    found = [each for each in in_stage if each.cycle == wanted.cycle]
+    if not found:
         hint = "give the inputs, --seed and --mode of the campaign"
         if nearest := min(in_stage, key=lambda p: abs(p.cycle - wanted.cycle), default=None):
             hint = f"the nearest is in cycle {nearest.cycle}; {hint}"
@@ -166,7 +192,7 @@ def replay_fault(experiment: Experiment, position: str, bit: int | None = None) 
     return replays
 
 
-def _checked(bit: int | None, experiment: Experiment) -> int | None:
+def _checked_bit(bit: int | None, experiment: Experiment) -> int | None:
     width = experiment.subject.image.target.slot_bits
     if bit is not None and not 0 <= bit < width:
         raise UserError(f"there is no bit {bit}", hint=f"a value has the bits 0 to {width - 1}")

@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
-from ..diagnostics import UserError, limits
+from ..diagnostics import Source, UserError, limits
 from .proving import TIMEOUT
 
 
 def import_formula(file: str | Path) -> str:
-    """`file` is a formula or an `.op3`; or a folder, all of whose formulas then make one text."""
+    """Translate a formula or an `.op3` file to `.uc` text, or all the formulas of a folder."""
     from ..analysis import efd
 
     path, prover = Path(file), efd.DatabaseProver(TIMEOUT)
-    with limits.room_for_nesting():
+    with limits.room_for_nesting(Source(str(path), "").whole()):
         if not os.path.isdir(path):
             return efd.translate(prover.formula(path)).text
         files = efd.formula_files(path)
@@ -21,7 +21,8 @@ def import_formula(file: str | Path) -> str:
         if not formulas:
             hint = "name a folder of the database, or one whose formulas have `coords` lines"
             raise UserError(f"{file} holds no formulas", hint=hint)
-        translations, errors = [], list[UserError]()
+        translations = []
+        errors: list[UserError] = []
         for each in formulas:
             try:
                 translations.append(efd.translate(prover.formula(each)))

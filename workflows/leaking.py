@@ -24,7 +24,7 @@ from .experiments import Experiment, SourceLine, model_called
 _FEWEST_TRACES = 4
 _MOST_NOISE = 1e30
 _OUTLINE = 500
-"""The points of the curve that is saved for a report."""
+"""The number of points in the curve of |t| that is saved for a report."""
 _HINT = "name another folder with -o"
 _ARRAY = OutputKind("array", rb"\A\x93NUMPY", _HINT)
 _FILES = {
@@ -35,17 +35,33 @@ _FILES = {
     "t.png": OutputKind("plot", rb"\A\x89PNG", _HINT),
 }
 _UNFINISHED = "traces.part"
+"""The name of the traces while they are being recorded."""
 _LOCK = ".ucurve-tracing"
-"""Two campaigns in one folder take turns, or each would write among the other's rows."""
+"""The lock by which two campaigns in one folder take turns, and do not mix their rows."""
+
+
+@dataclass(frozen=True)
+class LeakageOptions:
+    """The traces that a campaign simulates, and the folder that they go to."""
+
+    output: Path
+    model: str
+    traces: int
+    noise: float
+    """The standard deviation of the noise, in bits."""
+    vary: Sequence[str] = ()
+    """The inputs that are drawn for the random traces. Without any, the secrets are."""
 
 
 @dataclass(frozen=True)
 class Leak:
+    """The outcome of the t-test on some samples."""
+
     samples: int
     leaking: int
     """The samples at which both halves of the traces are beyond the threshold, on one side."""
     max_t: float
-    """Over all the traces."""
+    """The largest |t| over all the traces."""
 
     @staticmethod
     def of(t: Samples, confirmed: Samples) -> "Leak":
@@ -62,7 +78,7 @@ class LeakageReport:
     census: Census
     total: Leak
     lines: dict[SourceLine, Leak]
-    """A sample belongs to the line that the fixed job runs then."""
+    """The outcome for each line. A sample belongs to the line that the fixed job runs then."""
     files: list[Path]
 
     def record(self) -> dict[str, Any]:
@@ -75,27 +91,20 @@ class LeakageReport:
 
 def trace_leakage(
     experiment: Experiment,
-    output: Path,
-    model: str,
-    traces: int,
-    noise: float,
-    vary: Iterable[str],
+    options: LeakageOptions,
     workers: Workers,
     progress: Progress | None = None,
 ) -> LeakageReport:
-    """Write the traces and their tests to the folder `output`, and save a summary."""
-    model = model_called(model, MODELS, "leakage")
-    _check_settings(traces, noise)
-    subject, varied, warn = experiment.subject, _varied(experiment, vary), experiment.warn
-    for name in (*_FILES, _UNFINISHED):
-        hint = f"{_HINT}, or let the secrets be drawn"
-        require_outside(experiment.folder, output / name, subject.given_secrets, hint)
-    files = {name: OutputFile(output / name, kind, notify=warn) for name, kind in _FILES.items()}
-    OutputFile(output / _UNFINISHED, _ARRAY)  # refuses a file of the user's with that name
+    """Write the traces and their tests to the output folder, and save a summary as evidence."""
+    output, traces, warn = options.output, options.traces, experiment.warn
+    model = model_called(options.model, MODELS, "leakage")
+    _check_settings(traces, options.noise)
+    varied = _varied(experiment, options.vary)
+    files = _output_files(experiment, output)
     if traces < FEWEST_TRACES:
         warn(f"no leak can be found in {traces} traces: the two halves need {FEWEST_TRACES}")
 
-    campaign = LeakageCampaign(subject, model, varied, float(noise), traces)
+    campaign = LeakageCampaign(experiment.subject, model, varied, float(options.noise), traces)
     with explaining_failure(output, _HINT), locked(output, _LOCK):
         census = _record_traces(campaign, output, workers, progress, warn)
         files["traces.npy"].take(output / _UNFINISHED)
@@ -119,15 +128,29 @@ def trace_leakage(
     lines = _by_line(experiment, campaign.addresses(0), tests)
     paths = [file.path for file in files.values()]
     report = LeakageReport(experiment.name, model, census, total, lines, paths)
-    saved = {"vary": varied, "noise": noise, "tests": 2, "model": model, "traces": traces}
+    saved = {"vary": varied, "noise": options.noise, "tests": 2, "model": model, "traces": traces}
     # Each figure depends on the fixed job, and so would confirm a guess at a secret in it.
-    if not subject.given_secrets:
+    if not experiment.subject.given_secrets:
         saved |= _figures(report, tests)
     experiment.save("leakage", saved)
     return report
 
 
+def _output_files(experiment: Experiment, folder: Path) -> dict[str, OutputFile]:
+    """The campaign's outputs by name. Any that may not be written is refused now."""
+    hint = f"{_HINT}, or let the secrets be drawn"
+    for name in (*_FILES, _UNFINISHED):
+        require_outside(experiment.folder, folder / name, experiment.subject.given_secrets, hint)
+    files = {
+        name: OutputFile(folder / name, kind, notify=experiment.warn)
+        for name, kind in _FILES.items()
+    }
+    OutputFile(folder / _UNFINISHED, _ARRAY)  # refuses a file of the user's with that name
+    return files
+
+
 def _figures(report: LeakageReport, tests: Assessment) -> dict[str, Any]:
+    """The results as evidence: the totals, the lines that leak, and an outline of |t|."""
     figures = report.record()
     figures["lines"] = [line for line in figures["lines"] if line["leaking"]]
     parts = numpy.array_split(tests.confirmed, min(_OUTLINE, report.total.samples))
@@ -150,7 +173,8 @@ def _check_settings(traces: int, noise: float) -> None:
 
 
 def _varied(experiment: Experiment, names: Iterable[str]) -> list[str]:
-    subject, names = experiment.subject, [names] if isinstance(names, str) else names
+    """The inputs that the random traces draw: those that are named, or else the secrets."""
+    subject = experiment.subject
     varied = list(dict.fromkeys(experiment.maker.require(name, None) for name in names))
     inputs = dict.fromkeys([*(port.name for port in subject.ports), *subject.given])
     hint = f"name some of its inputs with --vary: {listed(inputs) or 'the job has none'}"
@@ -168,7 +192,10 @@ def _record_traces(
     progress: Progress | None,
     warn: Callable[[str], None],
 ) -> Census:
-    """Fills the unfinished file, so that earlier traces stay until these are complete."""
+    """Record the traces, or resume from their journal.
+
+    They go to the unfinished file, so that earlier traces stay until these are complete.
+    """
     file = TraceFile(output / _UNFINISHED, campaign.rows, campaign.samples)
     journal = Journal(output / "traces.journal", campaign.identity, Census, warn)
     _, census = journal.read() or (0, None)
@@ -187,18 +214,26 @@ def _record_traces(
 
 
 def _write_inputs(campaign: LeakageCampaign, varied: Sequence[str], output: OutputFile) -> None:
-    """A job file with what differs from row to row. A secret that was given is left blank."""
+    """Write a job file with the inputs that differ from trace to trace.
+
+    A secret that the user gave is left blank, except in the rows that draw another value for it.
+    """
     subject = campaign.subject
     names = [name for name in campaign.job(0) if name in varied or name not in subject.given]
+    secrets = subject.given_secrets
     with output.open() as stream, TextIOWrapper(stream, "utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(names)
         for row in range(campaign.rows):
-            job = dict(campaign.job(row))
-            for name in subject.given_secrets:
-                job[name] = job[name] if row % 2 and name in varied else []
-            cells = (job[name] if isinstance(job[name], list) else [job[name]] for name in names)
-            writer.writerow(" ".join(map(hex, cell)) for cell in cells)
+            job = campaign.job(row)
+            is_random_row = row % 2 == 1
+            blank = [name for name in secrets if not (is_random_row and name in varied)]
+            writer.writerow("" if name in blank else _cell(job[name]) for name in names)
+
+
+def _cell(value: int | list[int]) -> str:
+    """An input as a job file has it. A PicoBlaze's port takes several values."""
+    return " ".join(map(hex, value)) if isinstance(value, list) else hex(value)
 
 
 def _by_line(
@@ -213,5 +248,5 @@ def _by_line(
 
 
 def _rounded(t: float) -> float | None:
-    """JSON has no infinity."""
+    """A t-value for JSON, which has no infinity: None stands for that."""
     return round(t, 2) if math.isfinite(t) else None

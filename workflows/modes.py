@@ -1,6 +1,6 @@
 """The coprocessor's four modes: which entries of a ROM serve each, and on how many datapaths."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,14 +13,20 @@ from ..simulator import Result, core_for
 from ..simulator.picoblaze.system import CoprocessorSystem, Splitting
 
 MODES = ("normal", "split", "verify", "both")
-"""In the paper's order; its numbers will do as well."""
+"""The modes in the order of the paper, whose numbers 1 to 4 will do as names too."""
 _MOST_DATAPATHS = 1024
 _LEAST_ORDER = 5
-"""Below this, a scalar may have no two different parts."""
+"""The least order of the group in which every scalar has two different parts."""
 
 
 class CoprocessorMode:
-    """`entry` has the ports that a job may name, and `first` is what the datapaths start with."""
+    """An entry as a system of coprocessors runs it in one mode.
+
+    Mode `verify` runs the entry's sibling `NAME_verified`. Mode `split` runs the entry on two parts
+    of the scalar, and then `NAME_join` on both results. Mode `both` combines the two.
+
+    `entry` has the ports that a job may name, and `first` is what the datapaths start with.
+    """
 
     def __init__(
         self,
@@ -36,10 +42,13 @@ class CoprocessorMode:
         self._image = image
         self.name = _mode_called(MODES[0] if name is None else name)
         splits, verifies = self.name in ("split", "both"), self.name in ("verify", "both")
-        self._datapaths = 1 + splits if datapaths is None else datapaths
-        if not splits < self._datapaths <= _MOST_DATAPATHS:
-            hint = f"mode {self.name} takes {1 + splits} to {_MOST_DATAPATHS:,}"
+        datapaths_per_job = 2 if splits else 1
+        if datapaths is None:
+            datapaths = datapaths_per_job
+        if not datapaths_per_job <= datapaths <= _MOST_DATAPATHS:
+            hint = f"mode {self.name} takes {datapaths_per_job} to {_MOST_DATAPATHS:,}"
             raise UserError(f"the number of datapaths cannot be {datapaths}", hint=hint)
+        self._jobs_at_once = datapaths // datapaths_per_job
         suffix = "_verified" if verifies else ""
         self.splitting = None
         if splits and all(each.name != entry.name + suffix for each in image.entries):
@@ -47,17 +56,18 @@ class CoprocessorMode:
         else:
             self.entry = self.first = self._sibling(entry.name + suffix)
         if splits:
-            self.splitting = how = self._split(self._sibling(f"{entry.name}_join{suffix}"), curve)
-            part = Port(how.first_part, "scalar", how.order.bit_length(), None, random=True)
+            join = self._sibling(f"{entry.name}_join{suffix}")
+            self.splitting = self._split(join, curve)
+            bits = self.splitting.order.bit_length()
+            part = Port(self.splitting.first_part, "scalar", bits, None, random=True)
             inputs = (*self.first.inputs, part)
-            self.entry = replace(self.first, inputs=inputs, outputs=how.join.outputs)
+            self.entry = replace(self.first, inputs=inputs, outputs=join.outputs)
 
     def run(self, jobs: Iterable[Job], max_cycles: int) -> Iterator[tuple[Job, Result]]:
-        system, waiting = (
-            CoprocessorSystem(self._image, partial(core_for, self._image), max_cycles),
-            iter(jobs),
-        )
-        while batch := list(islice(waiting, self._datapaths // (2 if self.splitting else 1))):
+        """Run the jobs on a new system, in batches of as many as its datapaths take at once."""
+        system = CoprocessorSystem(self._image, partial(core_for, self._image), max_cycles)
+        waiting = iter(jobs)
+        while batch := list(islice(waiting, self._jobs_at_once)):
             inputs = [job.inputs for job in batch]
             if self.splitting:
                 results = system.run_split(self.first, self.splitting, inputs)
@@ -73,6 +83,7 @@ class CoprocessorMode:
         return entries[name]
 
     def _split(self, join: Entry, curve: CurveRecord | None) -> Splitting:
+        """How the entry's secret scalar is split. Entries that do not suit that are refused."""
         entry, order = self.first, curve.order if curve else 0
         scalars = [port for port in entry.inputs if port.secret and port.type == "scalar"]
         if order < _LEAST_ORDER:
@@ -86,16 +97,21 @@ class CoprocessorMode:
             raise UserError(
                 f"`{scalars[0].name}` is too narrow for the parts of a split", hint=hint
             )
-        given = [port.bits for port in entry.outputs] * 2
-        if len(join.inputs) != len(given) or any(
-            p.bits < b for p, b in zip(join.inputs, given, strict=True)
-        ):
+        if not _takes(join, [*entry.outputs, *entry.outputs]):
             hint = f"it must take the outputs of `{entry.name}` twice, in their order"
             raise UserError(f"`{join.name}` cannot join two results", hint=hint)
-        taken, part = {port.name for port in (*entry.inputs, *join.outputs)}, scalars[0].name + "1"
+        taken = {port.name for port in (*entry.inputs, *join.outputs)}
+        part = scalars[0].name + "1"
         while part in taken:
             part += "1"
         return Splitting(scalars[0].name, part, order, join)
+
+
+def _takes(entry: Entry, values: Sequence[Port]) -> bool:
+    """Whether an entry has exactly one input for each of these values, and wide enough."""
+    if len(entry.inputs) != len(values):
+        return False
+    return all(port.bits >= value.bits for port, value in zip(entry.inputs, values, strict=True))
 
 
 def _mode_called(name: str | int) -> str:

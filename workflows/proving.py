@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from ..analysis.proving.proofs import Progress
 
 TIMEOUT = 30
+"""The seconds that each formula gets by default."""
 _BATCH = 24
+"""How many database files a worker proves at a time."""
 
 
 def prove(
@@ -34,7 +37,7 @@ def prove(
 ) -> Iterator[Proof]:
     """Prove the formulas of `.uc` files, library modules, database files, and folders of them.
 
-    Of a build folder it proves what the ROM was compiled from, and saves the verdicts there.
+    For a build folder, it proves what the ROM was compiled from, and saves the verdicts there.
     Each formula gets `timeout` seconds. A file that cannot be read is a result like any other.
     A large database is shared among `jobs` processes; None is one for each core. The test of
     a program tells `progress` what it is at, how many jobs are done, and of how many.
@@ -56,8 +59,10 @@ def _prove_path(
 
     path, database = Path(name), efd.DatabaseProver(timeout)
     if not os.path.isdir(name):
-        is_foreign = efd.is_database_file(path)
-        yield from [database.prove(path)] if is_foreign else prove_source(name, timeout, progress)
+        if efd.is_database_file(path):
+            yield database.prove(path)
+        else:
+            yield from prove_source(name, timeout, progress)
         return
     if files_written(path):
         yield from _prove_build(path, timeout, progress)
@@ -77,12 +82,13 @@ def _prove_path(
 
 
 def _prove_build(folder: Path, timeout: float, progress: Progress | None) -> Iterator[Proof]:
+    """Prove the formulas that a build folder was compiled from, and save the verdicts there."""
     from ..analysis.proving import Proof, prove_subject
     from ..language.subjects import subjects_reached
 
     try:
         contents = load_contents(folder)
-        if not (programs := contents.made.programs(contents.image.entries)):
+        if not (programs := contents.provenance.programs(contents.image.entries)):
             raise UserError(f"{folder} holds no formulas", hint="it was assembled, not compiled")
     except UserError as error:
         yield Proof(str(folder), "unreadable", str(folder), reason=str(error))
@@ -97,9 +103,16 @@ def _prove_build(folder: Path, timeout: float, progress: Progress | None) -> Ite
 
 
 def proof_record(proof: Proof) -> dict[str, Any]:
-    record: dict[str, Any] = {"formula": proof.formula, "verdict": proof.verdict}
-    record |= {"file": proof.file, "on": proof.on, "cost": proof.cost}
-    record |= {"degenerate": proof.degenerate, "reason": proof.reason}
+    """A proof as `--json` prints it, and as the evidence stores it."""
+    record: dict[str, Any] = {
+        "formula": proof.formula,
+        "verdict": proof.verdict,
+        "file": proof.file,
+        "on": proof.on,
+        "cost": proof.cost,
+        "degenerate": proof.degenerate,
+        "reason": proof.reason,
+    }
     if proof.doubles is not None:
         record["doubles"] = proof.doubles
     if breach := proof.counterexample:
@@ -114,14 +127,15 @@ def proof_record(proof: Proof) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Batches:
-    """A worker keeps its copy, and with it the shapes that the prover has read."""
+    """Database files as work in chunks. A worker's copy keeps the shapes that it has read."""
 
     prover: efd.DatabaseProver
     files: Sequence[Path]
 
     @property
     def chunks(self) -> int:
-        return -(-len(self.files) // _BATCH)
+        return ceil(len(self.files) / _BATCH)
 
     def run(self, number: int) -> list[Proof]:
-        return list(map(self.prover.prove, self.files[number * _BATCH :][:_BATCH]))
+        first = number * _BATCH
+        return [self.prover.prove(file) for file in self.files[first : first + _BATCH]]

@@ -10,7 +10,7 @@ from ..analysis.samples import ordinary_job
 from ..build_folder.contents import RomContents
 from ..build_folder.memory_files import memory_files
 from ..build_folder.names import PATTERN, is_inside, prefix_of
-from ..build_folder.transactions import CHECKSUMS, Delivery, Ledger, read_whole, write_folder
+from ..build_folder.transactions import CHECKSUMS, FolderUpdate, Ledger, read_whole, write_folder
 from ..diagnostics import UserError, limits
 from ..files import read_bytes, read_source
 from ..files.outputs import digest, is_same_file
@@ -25,18 +25,20 @@ _OPEN_RUN = 5_000_000
 
 
 def write_rtl(contents: RomContents, folder: Path, bus: str | None) -> list[str]:
-    """Returns notices."""
-    image, name, notices = contents.image, contents.made.name, list[str]()
-    files = design_of(image, prefix_of(name), bus).files | memory_files(image, (), name)
-    files[prefix_of(name) + JOBS] = "".join(_sample_jobs(image, contents.order, notices)).encode()
+    """Write the core, its memories and its test bench to a folder. Returns notices."""
+    image, provenance = contents.image, contents.provenance
+    prefix = prefix_of(provenance.name)
+    notices: list[str] = []
+    files = design_of(image, prefix, bus).files | memory_files(image, (), provenance.name)
+    files[prefix + JOBS] = "".join(_sample_jobs(image, contents.order, notices)).encode()
     ledger = Ledger(CHECKSUMS, _read_checksums, _checksums)
-    is_in_place = contents.made.folder is not None and is_same_file(folder, contents.made.folder)
-    delivery = Delivery(files, ledger, originals=contents.made.read if is_in_place else ())
-    return notices + write_folder(folder, lambda: delivery)
+    is_in_place = provenance.folder is not None and is_same_file(folder, provenance.folder)
+    update = FolderUpdate(files, ledger, originals=provenance.files_read if is_in_place else ())
+    return notices + write_folder(folder, lambda: update)
 
 
 def verilog(image: Image, name: str | None, written_to: str | PathLike[str] | None) -> Design:
-    """The core for an image; or what is in a folder that it was written to, edited or not."""
+    """The Verilog core for an image: a new one, or the one in `written_to`, edited or not."""
     if written_to is None:
         return design_of(image, prefix_of(name))
     folder = Path(written_to)
@@ -51,10 +53,17 @@ def _design_in(folder: Path, name: str | None) -> Design:
 
 
 def _prefix_in(folder: Path, own: str) -> str:
-    """The build's own core, or else the only one: a core runs any build for its target."""
+    """The prefix of the core to use: the build's own, or else that of the folder's only core.
+
+    Any core for the target will do, since a core runs any build for it.
+    """
     names = (path.name.removesuffix(f"_{BENCH}") for path in folder.glob(f"*_{BENCH}"))
     prefixes = ["", *(prefix_of(name) for name in names if re.match(PATTERN, name))]
-    cores = [p for p in prefixes if all((folder / (p + f)).is_file() for f in (FILE_LIST, BENCH))]
+    cores = [
+        prefix
+        for prefix in prefixes
+        if (folder / (prefix + FILE_LIST)).is_file() and (folder / (prefix + BENCH)).is_file()
+    ]
     if own not in cores and len(cores) != 1:
         message = f"{folder} has no core for this build: it lacks {own}{FILE_LIST} or {own}{BENCH}"
         raise UserError(message, hint="write one there with `ucurve rtl`")
@@ -62,7 +71,10 @@ def _prefix_in(folder: Path, own: str) -> str:
 
 
 def _sample_jobs(image: Image, order: int, notices: list[str]) -> Iterator[str]:
-    """A seeded job for each entry, and what the simulator makes of it."""
+    """The lines of the test bench's script: a seeded job for each entry, and its results.
+
+    The script ends before the first job that fails in the simulator, and a notice says so.
+    """
     core, host, random = core_for(image), Host(image), Random(_SEED)
     for entry in image.entries:
         inputs = ordinary_job(image, entry, order, random)
@@ -88,5 +100,5 @@ def _read_checksums(folder: Path) -> dict[str, str]:
     known = {name: checksum for checksum, name in rows if is_inside(name)}
     if not known:
         return {}
-    # The list as ucurve would spell it, so that a remark in it counts as an edit.
+    # The digest is that of the list as ucurve writes it, so that a remark counts as an edit.
     return known | {CHECKSUMS: digest(_checksums(known))}

@@ -12,7 +12,8 @@ from ..build_folder.contents import RomContents
 from ..diagnostics import UserError, limits
 from ..isa import Entry, Image, PicoblazeTarget
 from ..isa.picoblaze.target import CLOCKS
-from ..jobs.job import Given, JobMaker
+from ..jobs.job import Given
+from ..jobs.making import JobMaker
 from ..language import Curve
 from ..simulator import Result, core_for
 
@@ -20,6 +21,8 @@ _MOST_TRIES = 24
 
 
 class SampleRun(NamedTuple):
+    """One run of an entry. `given` names the inputs that the user chose."""
+
     entry: Entry
     job: Job
     given: list[str]
@@ -34,14 +37,15 @@ class SampleRun(NamedTuple):
 
 
 def runs_of(contents: RomContents, values: Mapping[str, Given]) -> list[SampleRun]:
-    image, made, order = contents.image, contents.made, contents.order
+    """A run of each entry, on those of `values` that it takes. Its other inputs are drawn."""
+    image, provenance, order = contents.image, contents.provenance, contents.order
     makers = [contents.job_maker(entry) for entry in image.entries]
     for name in values:
         if not any(maker.find(name) for maker in makers):
-            makers[0].require(name, None)
+            makers[0].require(name, None)  # raises the usual error for an unknown name
     curve = None
     with suppress(UserError):  # the sources may be edited or gone, and the words still run
-        curve = next((program.curve for program in made.programs(image.entries) or ()), None)
+        curve = next((program.curve for program in provenance.programs(image.entries) or ()), None)
     return [
         _run(image, entry, _given(maker, entry, values), curve, order)
         for entry, maker in zip(image.entries, makers, strict=True)
@@ -49,6 +53,7 @@ def runs_of(contents: RomContents, values: Mapping[str, Given]) -> list[SampleRu
 
 
 def _given(maker: JobMaker, entry: Entry, values: Mapping[str, Given]) -> Job:
+    """The entry's inputs that are among `values`, as numbers."""
     own = {name: value for name, value in values.items() if maker.find(name)}
     job = maker.plain_job(own, {port.name: 0 for port in entry.inputs})
     named = set(map(maker.find, own))
@@ -56,24 +61,34 @@ def _given(maker: JobMaker, entry: Entry, values: Mapping[str, Given]) -> Job:
 
 
 def _run(image: Image, entry: Entry, given: Job, curve: Curve | None, order: int) -> SampleRun:
-    """The first job that is accepted or breaks a rule, or else the one that gets furthest."""
+    """Run the first job that is accepted or breaks a rule, or else the one that gets furthest."""
     is_bare = type(image.target) is PicoblazeTarget  # most such programs never end
     max_cycles = MOST_INSTRUCTIONS * CLOCKS if is_bare else limits.MAX_CYCLES
     defaults = {port.name: port.default for port in entry.inputs if port.default is not None}
     subject = CampaignSubject(
-        image, entry, entry.inputs, {**defaults, **given}, order, None, 0, max_cycles
+        image=image,
+        entry=entry,
+        ports=entry.inputs,
+        given={**defaults, **given},
+        order=order,
+        splitting=None,
+        seed=0,
+        max_cycles=max_cycles,
     )
-    core, tried = core_for(image), list[tuple[Job, Result]]()
+    core = core_for(image)
+    tried: list[tuple[Job, Result]] = []
     for job in islice(_jobs(subject, curve), _MOST_TRIES):
-        tried.append((job, result := core.run(entry, job, max_cycles)))
+        result = core.run(entry, job, max_cycles)
         if result.status in ("ok", "error"):
             break
+        tried.append((job, result))
     else:
         job, result = max(tried, key=lambda each: each[1].cycles)
     return SampleRun(entry, job, list(given), result, core.constant_cycles(entry))
 
 
 def _jobs(subject: CampaignSubject, curve: Curve | None) -> Iterator[Job]:
+    """The jobs to try: the self-check's if the curve is known, or else random ones."""
     if curve:
         return (
             {**job, **subject.given} for job in sample_jobs(subject.image, subject.entry, curve)

@@ -46,8 +46,8 @@ def supervised(
     command = [sys.executable, "-P", "-c", _CHILD]
     child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     messages = SimpleQueue[tuple[str, Any]]()
-    courier = threading.Thread(target=_exchange, args=(child, request, messages), daemon=True)
-    courier.start()
+    pipe_thread = threading.Thread(target=_exchange, args=(child, request, messages), daemon=True)
+    pipe_thread.start()
     worker_id = child.pid
     try:
         while True:
@@ -66,11 +66,11 @@ def supervised(
                     raise content
                 case "lost":
                     raise Stopped(f"the child process ended with status {child.wait()}")
-                case _:
+                case "done":
                     return
     finally:
         child.kill()
-        courier.join()
+        pipe_thread.join()
         with suppress(OSError):  # closing flushes what the child has not read
             child.__exit__(None, None, None)
 
@@ -90,7 +90,7 @@ def _require_limits(
 def _exchange(
     child: "subprocess.Popen[bytes]", request: bytes, messages: SimpleQueue[tuple[str, Any]]
 ) -> None:
-    """Pipes block, so a thread writes the request and reads the answers."""
+    """Write the request to the child, and queue its answers. Pipes block, so a thread does this."""
     assert child.stdin and child.stdout
     try:
         child.stdin.write(request)
@@ -104,22 +104,22 @@ def _exchange(
 
 
 def serve() -> None:
-    """The child's side."""
+    """Do the child's part: read the work from standard input, and send back its items."""
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
     _send(answers, "started", os.getpid())
-    # Made now, since there will be no room for it then.
+    # This message is made now, because there will be no memory for it when it is needed.
     out_of_memory = pickle.dumps(("error", Stopped("the computer had no more memory")))
     try:
         work = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_follow_the_parent, daemon=True).start()
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
         for item in work():
             _send(answers, "item", item)
         _send(answers, "done", None)
+    except (RecursionError, limits.OutOfStack):
+        _send(answers, "error", Stopped("the terms were nested too deeply"))
     except UserError as error:
         _send(answers, "error", error)
-    except RecursionError:
-        _send(answers, "error", Stopped("the terms were nested too deeply"))
     except Exception as error:
         if isinstance(error, MemoryError) or "out of memory" in str(error):  # as Z3 puts it
             answers.write(out_of_memory)
@@ -137,7 +137,7 @@ def _send(answers: IO[bytes], kind: str, content: object) -> None:
     answers.flush()
 
 
-def _follow_the_parent() -> None:
-    """The pipe closes when the parent is gone, however that came about."""
+def _exit_with_parent() -> None:
+    """End the child when its input closes, which it does however the parent ends."""
     sys.stdin.buffer.read()
     os._exit(1)

@@ -18,7 +18,10 @@ _VHDL_LIBRARIES = ("ieee", "std", "unisim", "work")
 def fill_templates(
     paths: Sequence[Path], image: Image, stem: str, assembly: object, warnings: list[Diagnostic]
 ) -> Templates:
-    """Each is called after the source, with the template's suffix. Adds to `warnings`."""
+    """Read the templates, and give the function that fills them. Adds to `warnings`.
+
+    Each filled file has the source's `stem` as its name, and the template's suffix and line ends.
+    """
     if not isinstance(assembly, PicoblazeAssembly):
         hint = (
             "choose a format with -f; a coprocessor's .psm files also assemble for kcpsm3 or kcpsm6"
@@ -35,7 +38,8 @@ def fill_templates(
         if suffix in forms:
             raise UserError(f"two templates would be written to {name}{suffix}", hint="drop one")
         template = Template(read_source(path), image.program, is_kcpsm6)
-        forms[suffix] = template, "\r\n" if path.is_file() and b"\r" in path.read_bytes() else "\n"
+        is_dos_text = path.is_file() and b"\r" in path.read_bytes()
+        forms[suffix] = template, "\r\n" if is_dos_text else "\n"
 
     def filled(prefix: str) -> dict[str, bytes]:
         files: dict[str, bytes] = {}
@@ -53,7 +57,9 @@ def fill_templates(
 def _legal_name(stem: str, suffixes: set[str]) -> str:
     """A name that the language of each of the templates takes for an entity or a module."""
     name = re.sub(r"\W", "_", stem, flags=re.ASCII)
-    name = name if name[:1].isalpha() else f"rom_{name}"
+    if not name[:1].isalpha():
+        name = f"rom_{name}"
+
     is_reserved = False
     if suffixes - {".v", ".sv", ".coe"}:  # VHDL takes `_` only between two letters or digits
         name = re.sub("_+", "_", name).rstrip("_")

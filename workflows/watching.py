@@ -9,21 +9,20 @@ from ..analysis.debugging.code import CodeMap
 from ..analysis.debugging.debugger import Debugger
 from ..analysis.debugging.values import Known, VariableWatcher
 from ..build_folder.contents import RomContents
-from ..files.outputs import OutputFile, OutputKind, require_outside
-from ..jobs.job import Given, Job, JobResult, judged, only_job
+from ..jobs.job import Given, Job, JobResult, only_job
 from ..jobs.job_files import jobs_in
 from ..simulator import Peripheral, Result, follower_for
 from ..simulator.following import Follower, Observer
 from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 from ..simulator.tracing import Executed
+from .waveforms import waveform_file
 
 Tracer = Callable[[CodeMap, Executed, Sequence[Known]], None]
-"""Is told of each instruction, with the names of what it wrote."""
-_WAVES = OutputKind("waveform", rb"\$scope\s+module\s+\w*ucurve_bench\s", "give --vcd another name")
+"""A function that is told of each executed instruction, and of the variables that it wrote."""
 
 
 class Watched:
-    """One entry of a ROM, on cores of its own."""
+    """One entry of a ROM, run on new cores that observers follow step by step."""
 
     def __init__(
         self, contents: RomContents, entry: str | None, max_cycles: int, interrupts: Sequence[int]
@@ -33,7 +32,7 @@ class Watched:
         self._contents, self._image, self._entry = contents, contents.image, contents.entry(entry)
         self._max_cycles, self._interrupts = max_cycles, interrupts
         self._maker = contents.job_maker(self._entry)
-        self._code = CodeMap(self._image, contents.disassembly.rows(), contents.made.sources)
+        self._code = CodeMap(self._image, contents.disassembly.rows(), contents.provenance.sources)
 
     def run_jobs(
         self,
@@ -43,74 +42,51 @@ class Watched:
         tracer: Tracer | None,
         vcd: Path | None,
     ) -> Iterator[JobResult]:
+        """Run jobs, and tell `tracer` of each step. With `vcd`, there must be exactly one job."""
         follower = follower_for(self._image, peripheral)
-        named = VariableWatcher(follower)
-        observers = [named, *([_Tracing(tracer, self._code, named)] if tracer else [])]
+        variables = VariableWatcher(follower)
+        observers: list[Observer] = [variables]
+        if tracer:
+            observers.append(_Tracing(tracer, self._code, variables))
         jobs = jobs_in(self._maker, file, values)
         if not vcd:
             for job in jobs:
-                yield self.judged(
-                    job, follower.run(self._entry, job.inputs, self._max_cycles, observers)
-                )
+                yield self._contents.judged(job, self._run(follower, job, observers))
             return
         from ..analysis.debugging.waves import Touched, Waves
 
         job = only_job(jobs)
-        run = self._entry, job.inputs, self._max_cycles
-        with self._waves_output(vcd, [file] if file else []).open() as stream:
-            rehearsal = follower_for(self._image, ScheduledInterrupts(self._interrupts))
-            rehearsal.run(*run, [touched := Touched(rehearsal)])
+        output = waveform_file(self._contents, self._entry, vcd, [file] if file else [])
+        with output.open() as stream:
+            # A VCD file declares its signals first, so a rehearsal finds the places that are used.
+            rehearsal = self._new_follower()
+            touched = Touched(rehearsal)
+            self._run(rehearsal, job, [touched])
             text = TextIOWrapper(stream, "utf-8", newline="\n")
-            waves = Waves(text, follower, self._code, named, touched.places)
-            result = follower.run(*run, [*observers, waves])
+            waves = Waves(text, follower, self._code, variables, touched.places)
+            result = self._run(follower, job, [*observers, waves])
             waves.end(result.cycles)
             text.detach()
-        yield self.judged(job, result)
-
-    def cosim(
-        self,
-        file: Path | None,
-        values: Mapping[str, Given],
-        simulator: str | None,
-        rtl: Path | None,
-        vcd: Path,
-    ) -> JobResult:
-        """As `Rom.cosim`, with the Verilog's own waves."""
-        from ..hardware.cosim import cosimulate
-        from .rtl import verilog
-
-        image, job = self._image, only_job(jobs_in(self._maker, file, values))
-        design = verilog(image, self._contents.made.name, rtl)
-        limits = self._max_cycles, simulator
-        inputs = [file] if file else []
-        if rtl:
-            inputs += [rtl / name for name in design.files]
-        with self._waves_output(vcd, inputs).open() as stream:
-            (result,) = cosimulate(
-                image, design, self._entry, [job.inputs], *limits, self._interrupts, stream
-            )
-        return self.judged(job, result)
+        yield self._contents.judged(job, result)
 
     def debugger(
         self, values: Mapping[str, Given]
     ) -> tuple[Debugger, Callable[[Result], JobResult]]:
-        """With what judges the result. A random input stays the same from run to run."""
+        """A debugger for one job, and the function that judges the result of each of its runs.
+
+        A `random` input is drawn once, and so stays the same from run to run.
+        """
         job = only_job(jobs_in(self._maker, None, values))
+        debugger = Debugger(
+            self._new_follower, self._code, self._entry, job.inputs, self._max_cycles
+        )
+        return debugger, partial(self._contents.judged, job)
 
-        def new_follower() -> Follower:
-            return follower_for(self._image, ScheduledInterrupts(self._interrupts))
+    def _new_follower(self) -> Follower:
+        return follower_for(self._image, ScheduledInterrupts(self._interrupts))
 
-        debugger = Debugger(new_follower, self._code, self._entry, job.inputs, self._max_cycles)
-        return debugger, partial(self.judged, job)
-
-    def judged(self, job: Job, result: Result) -> JobResult:
-        return judged(job, self._contents.located(result))
-
-    def _waves_output(self, vcd: Path, inputs: Sequence[Path]) -> OutputFile:
-        made = self._contents.made
-        secrets = [port.name for port in self._entry.inputs if port.secret or port.random]
-        require_outside(made.folder, vcd, secrets, "give --vcd a file outside it")
-        return OutputFile(vcd, _WAVES, [*made.read, *inputs])
+    def _run(self, follower: Follower, job: Job, observers: Sequence[Observer]) -> Result:
+        return follower.run(self._entry, job.inputs, self._max_cycles, observers)
 
 
 class _Tracing(Observer):

@@ -18,7 +18,7 @@ from ucurve.isa.sequential.instructions import Slot
 from ucurve.simulator import core_for
 from ucurve.simulator.picoblaze.system import CoprocessorSystem
 from ucurve.simulator.tracing import COMMAND
-from ucurve.workflows.experiments import Experiment
+from ucurve.workflows.experiments import Experiment, ExperimentOptions
 from ucurve.workflows.faulting import replay_fault
 
 KUMMER_PRIME = 2**127 - 1
@@ -219,7 +219,7 @@ def test_each_model_does_what_its_name_says():
     )
 
     def results(model, bit=None, seed=0):
-        experiment = Experiment(api.load(folder)._contents, {"x": 16}, seed=seed)
+        experiment = Experiment(api.load(folder)._contents, ExperimentOptions({"x": 16}, seed=seed))
         replays = replay_fault(experiment, f"{model}@0", bit)
         return [each.trial.result and each.trial.result.outputs["r"] for each in replays]
 
@@ -235,7 +235,8 @@ def test_a_corrupted_modulus_counts_as_a_constant():
         ".prime 1019\n.input x, A1\n.output r, B1\nADD B1, A1, A1\nEND\n",
         "dualfield",
     )
-    replays = replay_fault(Experiment(api.load(folder)._contents, {"x": 600}), "constant@0", bit=2)
+    experiment = Experiment(api.load(folder)._contents, ExperimentOptions({"x": 600}))
+    replays = replay_fault(experiment, "constant@0", bit=2)
     wrong = [each.trial.result.outputs["r"] for each in replays if each.trial.outcome == "silent"]
     assert wrong == [1200 - (1019 ^ 4), 600 ^ 600]  # a degree of 4 makes the field binary
 
@@ -300,7 +301,9 @@ def test_a_permanent_fault_hits_the_input_and_every_later_write():
         return stored(("A", 1), 2 * stored(("B", 1), 2 * a))
 
     for bit in range(4):
-        lab = Lab(Experiment(api.load(folder)._contents, {"x": 0b1011}).subject, bit)
+        lab = Lab(
+            Experiment(api.load(folder)._contents, ExperimentOptions({"x": 0b1011})).subject, bit
+        )
         found = {stuck_bit(trial): trial for trial in trials(lab, "permanent")}
         for bank, level in product("AB", (0, 1)):
             assert found[bank, 1, bit, level].result.outputs == {
@@ -402,7 +405,8 @@ def test_two_faults_get_past_a_comparison_that_no_single_one_does():
     singles = faults(folder, {"x": 12}).models
     assert list(singles) == list(MODELS)
     assert [name for name in singles if "silent" in singles[name].total.kinds] == ["constant"]
-    experiments = (Experiment(api.load(folder)._contents, {"x": 12}, seed=n) for n in range(8))
+    jobs = (ExperimentOptions({"x": 12}, seed=seed) for seed in range(8))
+    experiments = (Experiment(api.load(folder)._contents, job) for job in jobs)
     replays = [each for experiment in experiments for each in replay_fault(experiment, "double@54")]
     silent = [each for each in replays if each.trial.outcome == "silent"]
     assert {each.second_line.text.split()[0] for each in silent} & {"CEQ", "JF"}

@@ -11,7 +11,7 @@ from ucurve import api
 from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
 from ucurve.isa.refusals import Fault
-from ucurve.workflows.experiments import Experiment
+from ucurve.workflows.experiments import Experiment, ExperimentOptions
 
 THOROUGH, LONG = pytest.mark.thorough, pytest.mark.long
 BOTH_FIELDS = pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_ml_v_alone_misses_zeros_and_key_bits():
 
 def silent_faults(folder, models, values=None, bit=None, only=None, **settings):
     """Each in words. `only` chooses among the positions."""
-    experiment = Experiment(api.load(folder)._contents, values, **settings)
+    experiment = Experiment(api.load(folder)._contents, ExperimentOptions(values or {}, **settings))
     lab = Lab(experiment.subject, bit)
     lab._others = []  # safe errors are not the point here
     positions = list(lab.positions(models))
@@ -220,7 +220,7 @@ def test_a_rejection_is_not_ok_when_a_controller_s_zero_has_become_1():
 
 def test_no_first_byte_stops_the_join_with_the_status_of_the_part_before_it():
     rom = api.load(ld_ladder("picoblaze-d82"))
-    lab = Lab(Experiment(rom._contents, mode="both").subject)
+    lab = Lab(Experiment(rom._contents, ExperimentOptions(mode="both")).subject)
     reference, probe, statuses = lab.reference, lab._probe, set()
     for cycle, byte in product(range(4), range(0x40, 0x60)):
         [(register, _)] = reference.stages[2].seek(cycle).writes

@@ -10,8 +10,8 @@ from support import TOY, sampled
 from ucurve import api
 from ucurve.analysis.campaigns import Workers
 from ucurve.analysis.leakage.welch import THRESHOLD, assess
-from ucurve.workflows.experiments import Experiment
-from ucurve.workflows.leaking import trace_leakage
+from ucurve.workflows.experiments import Experiment, ExperimentOptions
+from ucurve.workflows.leaking import LeakageOptions, trace_leakage
 
 TWO_SUMS = """
 .curve p256
@@ -31,9 +31,10 @@ def leakage(tmp_path, monkeypatch):
     def leakage(
         folder, values=None, model="data-weight", traces=200, noise=1, vary=(), progress=None, **job
     ):
-        experiment = Experiment((rom := api.load(folder))._contents, values, **job)
-        settings = model, traces, noise, vary, Workers(1), progress
-        report = trace_leakage(experiment, tmp_path, *settings)
+        rom = api.load(folder)
+        experiment = Experiment(rom._contents, ExperimentOptions(values or {}, **job))
+        options = LeakageOptions(tmp_path, model, traces, noise, vary)
+        report = trace_leakage(experiment, options, Workers(1), progress)
         assert "ucurve[plot]" in rom.warnings[-1] and not (tmp_path / "t.png").exists()
         return report, numpy.load(tmp_path / "traces.npy")
 

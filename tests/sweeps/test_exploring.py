@@ -13,7 +13,7 @@ from support import TOY
 from ucurve import api
 from ucurve.hardware.synthesis import Synthesis, SynthesisInput, synthesise
 from ucurve.isa import Image, load_target
-from ucurve.sweeps import DesignPoint, area_files, builds
+from ucurve.sweeps import DesignPoint, SweepOptions, area_files, builds
 from ucurve.sweeps.choices import choices_of
 from ucurve.sweeps.grid import grid_of
 from ucurve.sweeps.points import with_fronts
@@ -109,7 +109,8 @@ def test_mistakes_are_found_before_any_build(sweep, no_builds, monkeypatch, argu
 def test_the_grid_keeps_the_order_asked(sweep, write):
     own = write("me@home/core.toml", f'extends = "{A1}"')
     targets = ["kummer-a[21]-w34", f"{own}@{TOY}", own]
-    grid = grid_of(["cube.uc@*-a2-*", "cube.uc@CORE"], targets, "p256", {"a": "2,1"}, {}, 1)
+    sources = ["cube.uc@*-a2-*", "cube.uc@CORE"]
+    grid = grid_of(SweepOptions(sources, targets, "p256", overrides={"a": "2,1"}))
     assert [(v.target.name, v.curve, v.overrides["a"]) for v in grid.variants] == [
         (*machine, value)
         for machine in [(A2, "p256"), ("core", TOY.as_posix()), ("core", "p256")]
@@ -263,11 +264,11 @@ def test_a_worker_needs_none_of_the_users_files(sweep, write, tmp_path):
         "own.toml": f'extends = "{A1}"',
     }
     paths = [write(name, text) for name, text in files.items()]
-    grid = grid_of(["src/main"], ["own.toml@curve.uc"], None, {}, {}, 1)
+    grid = grid_of(SweepOptions(["src/main"], ["own.toml@curve.uc"]))
     expected = api.build("src/main", "own.toml", curve="curve.uc", level=1).cycles
     for path in paths:
         path.unlink()
-    work = pickle.loads(pickle.dumps(builds.Builds(grid, [], [], 1, {}, [None])))
+    work = pickle.loads(pickle.dumps(builds.Builds(grid, [], [], "1", {}, [None])))
     assert work.run(0).timings[0].cycles == expected
 
 

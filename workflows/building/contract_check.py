@@ -12,24 +12,28 @@ from ...diagnostics import Diagnostic, UserError, assignments, did_you_mean
 from ...files import StrPath
 from ...isa import Entry, Image
 from ...jobs.assumptions import assumptions_of
-from ...jobs.job import Job, JobResult, job_maker, judged
+from ...jobs.job import Job, JobResult, judged
 from ...jobs.job_files import jobs_in
+from ...jobs.making import job_maker
 from ...language import Program
 from ...language.interpreter import Outcome
 from ...simulator import Result
 from .source_digest import source_digest
 
 Progress = Callable[[str, int, int], object]
-"""Is told what is being tested, how many jobs are done, and of how many."""
+"""A function that is told what is being tested, how many jobs are done, and their total."""
 Vector = tuple[Path, Job]
+"""A test vector: a job of the user's, with the file that it comes from."""
 
 _JOBS_FOR_THE_ROM = 32
-"""So many of the contract's jobs run on the words too. `verify` runs them all."""
+"""About how many of the contract's jobs run on the words too. `verify` runs them all."""
 
 
 class KnownJob(NamedTuple):
+    """A job whose outcome in the source is known, for the self-check to run on the words."""
+
     name: str
-    """What a message calls it, since the inputs of a user's job may be secret."""
+    """What a message calls the job, since the inputs of a user's job may be secret."""
     inputs: dict[str, int]
     outcome: Outcome
 
@@ -42,13 +46,19 @@ class SourceTestResult:
 
 
 class _Passed(NamedTuple):
+    """The outcome of testing a program on jobs that are generated from its contract."""
+
     passes: int
     obstacle: str | None
+    """Why the contract could not be tested, if something prevented that."""
     jobs: list[KnownJob]
 
 
 _passed: dict[tuple[str, str], _Passed] = {}
-"""By source and entry. A sweep builds one program for many machines, and need test it only once."""
+"""The programs that have met their contracts, by source digest and entry.
+
+A sweep builds one program for many machines, and need test it only once.
+"""
 
 
 def entry_and_file(given: StrPath) -> tuple[str | None, str]:
@@ -63,7 +73,7 @@ def entry_and_file(given: StrPath) -> tuple[str | None, str]:
 def read_vectors(
     files: Sequence[StrPath], image: Image, programs: Sequence[Program]
 ) -> dict[str, list[Vector]]:
-    """The jobs of each entry. A file is for all that can read it, unless it is `ENTRY=FILE`."""
+    """The vectors of each entry. A file is for every entry that can read it, or for `ENTRY=`."""
     makers = {
         entry.name: job_maker(image, entry, assumptions_of(program))
         for entry, program in zip(image.entries, programs, strict=True)
@@ -88,13 +98,10 @@ def read_vectors(
 def check_source(
     program: Program, entry: Entry, vectors: Sequence[Vector], progress: Progress
 ) -> SourceTestResult:
-    """Raises `UserError` if the program breaks its contract, or fails one of the vectors."""
+    """Test a program on the user's vectors and on its contract. A failure is a `UserError`."""
     routine, geometry = program.written, program.curve.geometry
-    test, source, tested = (
-        ContractTest(routine, geometry),
-        SourceRunner(routine, geometry),
-        SourceTestResult(),
-    )
+    test, source = ContractTest(routine, geometry), SourceRunner(routine, geometry)
+    tested = SourceTestResult()
     for done, (file, job) in enumerate(vectors):
         progress(f"testing {entry.name} on your jobs", done, len(vectors))
         inputs = program.as_written(routine.inputs, job.inputs)
@@ -108,27 +115,31 @@ def check_source(
         tested.jobs.append(KnownJob(f"the job at {file}:{job.line}", job.inputs, outcome))
     if not (routine.is_program and routine.has_promise):
         return tested
+
     key = source_digest(program), routine.name
     if key not in _passed:
-        _passed[key] = _usual_jobs(program, progress)
-    tested.jobs += _passed[key].jobs
-    if not (test.passes or _passed[key].passes):
-        obstacle = _passed[key].obstacle
-        reason = obstacle or "no job was found that it accepts"
+        _passed[key] = _test_contract(program, progress)
+    generated = _passed[key]
+    tested.jobs += generated.jobs
+    if not (test.passes or generated.passes):
+        reason = generated.obstacle or "no job was found that it accepts"
         message = f"the contract of `{routine.name}` is not tested: {reason}"
-        hint = None if obstacle else "give jobs of your own with --inputs FILE"
+        hint = None if generated.obstacle else "give jobs of your own with --inputs FILE"
         tested.warnings.append(Diagnostic(message, routine.span, hint, severity="warning"))
     return tested
 
 
-def _usual_jobs(program: Program, progress: Progress) -> _Passed:
+def _test_contract(program: Program, progress: Progress) -> _Passed:
+    """Test a program on jobs generated from its contract, and pick some for the self-check."""
     routine, geometry = program.written, program.curve.geometry
     test, source = ContractTest(routine, geometry), SourceRunner(routine, geometry)
     if breach := test.first_breach(source, partial(progress, f"testing {routine.name}")):
         raise breach.error()
     stride = max(1, len(source.outcomes) // _JOBS_FOR_THE_ROM)
+    if stride % 2 == 0:
+        stride += 1  # kinds of jobs take turns, so an even stride could miss a kind
     jobs: list[KnownJob] = []
-    for job, outcome in source.outcomes[:: stride | 1]:  # odd, since kinds of jobs take turns
+    for job, outcome in source.outcomes[::stride]:
         loaded = program.on_machine(routine.inputs, job)
         jobs.append(KnownJob(assignments(loaded), loaded, program.outcome_on_machine(outcome)))
     return _Passed(test.passes, test.obstacle, jobs)
@@ -136,8 +147,7 @@ def _usual_jobs(program: Program, progress: Progress) -> _Passed:
 
 def _failure(entry: Entry, file: Path, verdict: JobResult) -> UserError:
     result = verdict.result
-    notes = [result.error] if result.error else []
-    notes += [result.reason] if result.reason else []
+    notes = [text for text in (result.error, result.reason) if text]
     if result.status != "ok" or "status" in verdict.mismatches:
         notes.append(
             f"the status is `{result.status}`, not `{verdict.mismatches.get('status', 'ok')}`"

@@ -17,9 +17,10 @@ def first_that_fits(
     load: Callable[[Mapping[str, object]], list[Program]],
     compile_: Callable[[list[Program]], Result],
 ) -> tuple[list[Program], dict[str, str], Result]:
-    """The programs that fit, the settings that they have beside the user's, and their code.
+    """Compile `programs`, or else the first alternative of their `param`s that fits.
 
-    If none fit, it raises the error of the last that were tried.
+    Returns the programs that fit, the settings that they have beside the user's, and their code. If
+    none fit, the error of the last that were compiled is raised.
     """
     try:
         return programs, {}, compile_(programs)

@@ -16,18 +16,19 @@ from platformdirs import user_cache_path
 from ...compiler import formulas
 from ...compiler.formulas.annealing import search
 from ...compiler.formulas.task import Found, SearchTask
+from ...files.writing import write_atomically
 
 
 def remembered_search(task: SearchTask) -> list[Found]:
+    """The result of a formula search: from the cache, or else searched for and stored."""
     folder = Path(os.environ.get("UCURVE_CACHE") or user_cache_path("ucurve")) / "formulas"
     path = folder / f"{sha256(_code_digest() + repr(task).encode()).hexdigest()}.json"
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=list[Found])
     found = search(task)
-    # A file that is cut short is no JSON, so parallel builds need no lock.
-    with suppress(OSError):
+    with suppress(OSError):  # a cache that cannot be written only costs time
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.write_bytes(msgspec.json.encode(found))
+        write_atomically(path, msgspec.json.encode(found))
     return found
 
 

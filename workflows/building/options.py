@@ -17,7 +17,7 @@ _MOST_EFFORT = 10_000
 
 @dataclass(frozen=True)
 class PlacementOptions:
-    """Where the code and its ports go, for code that shares a core with hand-written microcode."""
+    """The places of the code and its ports, on a core shared with hand-written microcode."""
 
     origin: int = 0
     pins: Mapping[str, str] = field(default_factory=dict[str, str])
@@ -29,7 +29,7 @@ class PlacementOptions:
 
 @dataclass(frozen=True)
 class ScheduleOptions:
-    """Where a Kummer build keeps its schedule, and how long it searches for one."""
+    """The file for a Kummer build's schedule, and how long to search for one."""
 
     file: Path | None = None
     locked: bool = False
@@ -46,7 +46,7 @@ class BuildOptions:
     routines: Sequence[str] = ()
     level: str = "2"
     wipe: bool | None = None
-    """None wipes after the programs that have a secret input."""
+    """Whether entries clear data memory. By default, programs with a secret input do."""
     any_curve: bool = False
     keep_formulas: bool = False
     parameters: Mapping[str, object] = field(default_factory=dict[str, object])
@@ -68,7 +68,7 @@ class Listeners(NamedTuple):
     """The callbacks that hear how a build is going."""
 
     dumps: Mapping[str, Callable[[str], object]] = {}
-    """For a pass's name, the function that takes the IR after that pass."""
+    """The function that takes the IR after a pass, by the name of the pass."""
     schedule_progress: Callable[[float, int, int], object] | None = None
     """Takes the share of the search that is done, the best cycles, and their lower bound."""
     test_progress: Callable[[str, int, int], object] | None = None

@@ -1,4 +1,9 @@
-"""Runs the assembled words against the interpreter of the source, on one data memory."""
+"""The self-check: a differential test of the assembled words against the source's interpreter.
+
+All jobs of a ROM run on one data memory, as on the hardware, so a job that relies on what another
+left there fails. The check also covers what a job leaves in memory, and that the time is constant
+where the compiler claims it. A difference is a fault of the compiler's, and so an `InternalError`.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -16,13 +21,15 @@ from .contract_check import KnownJob, Progress
 _USUAL_JOBS = 9
 _MOST_JOBS = 90
 _SMALL_PROGRAM_CYCLES, _SMALL_PROGRAM_STEPS = 20_000, 2_000
-"""A program this short gets all the jobs; a longer one only until both outcomes were seen."""
+"""A program this short gets all the jobs; a longer one only until each status was seen."""
 _OPERATIONS = 60_000
-"""Where their number is known, a program gets more than the usual jobs if this allows."""
+"""The budget of operations, within which a program gets more than the usual jobs."""
 _OPEN_LOOP_CYCLES = 2_000_000
+"""The least cycle limit for a job, since the estimate only guesses at open loops."""
 _FEW_ITERATIONS = 20_000
 """Rounds and calls that are enough for a scalar multiplication."""
 _SPARE_ITERATIONS = 1_000_000
+"""The rounds and calls that the interpreter gets beyond one for each of the ROM's cycles."""
 
 
 class SelfCheck:
@@ -40,7 +47,7 @@ class SelfCheck:
     def run(
         self, entry: Entry, program: Program, wipes: bool, known: Sequence[KnownJob]
     ) -> list[Diagnostic]:
-        """Checks one entry, and warns of what it could not reach. `known` are further jobs."""
+        """Check one entry on sample jobs and on the `known` ones. Warns of a status never seen."""
         leftovers = Leftovers(self._image, self._core, entry, program.routine, wipes)
         wanted = {"ok", "rejected"} if program.routine.rejects else {"ok"}
         results = self._samples(entry, program, leftovers, wanted)
@@ -66,7 +73,7 @@ class SelfCheck:
     def _samples(
         self, entry: Entry, program: Program, leftovers: Leftovers, wanted: set[str]
     ) -> list[Result]:
-        """Runs seeded jobs, good and bad, beside the interpreter."""
+        """Run seeded jobs, good and bad, on the words and in the interpreter."""
         compiled, core, max_cycles = self._compiled, self._core, self._max_cycles
         estimate, operations = compiled.estimated_cycles, compiled.operations
         too_long = UserError(
@@ -77,12 +84,15 @@ class SelfCheck:
         if compiled.is_balanced and estimate > 2 * max_cycles:
             raise too_long
         limit = min(max_cycles, max(_OPEN_LOOP_CYCLES, round(4 * estimate)))
-        usual_jobs = max(_USUAL_JOBS, _OPERATIONS // (operations or _OPERATIONS))
+        usual_jobs = max(_USUAL_JOBS, _OPERATIONS // operations) if operations else _USUAL_JOBS
         is_long = estimate > _SMALL_PROGRAM_CYCLES or (operations or 0) > _SMALL_PROGRAM_STEPS
-        results, unfinished = list[Result](), 0
+        results: list[Result] = []
+        unfinished = 0
         jobs = islice(sample_jobs(self._image, entry, program.curve), _MOST_JOBS)
         for number, inputs in enumerate(jobs):
-            is_extra, seen = number >= usual_jobs and is_long, {each.status for each in results}
+            # An extra job is there only to find a status that has not been seen yet.
+            is_extra = is_long and number >= usual_jobs
+            seen = {each.status for each in results}
             if (is_extra and wanted <= seen) or unfinished >= _USUAL_JOBS:
                 break
             before = leftovers.contents()
@@ -125,7 +135,10 @@ def _ends_soon(program: Program, inputs: dict[str, int], rounds: int) -> bool:
 
 
 def _require(expected: Outcome, result: Result, flaws: Iterable[str], job: str) -> None:
-    """`flaws` are those of the memory afterwards, and `job` says which job it was."""
+    """Raise unless the ROM's result is the source's, and it left no `flaws` in memory.
+
+    `job` is what the message calls the job.
+    """
     if (result.status, result.outputs) != (expected.status, expected.outputs):
         raise InternalError(
             f"the self-check failed on {job}\n"

@@ -39,7 +39,7 @@ from .source_digest import source_digest
 
 
 class Build:
-    """One run of `ucurve build`. Options that are wrong are refused before any source is read."""
+    """A single build. Its constructor refuses wrong options before any source is read."""
 
     def __init__(self, options: BuildOptions, listeners: Listeners) -> None:
         self._options, self._listeners = options, listeners
@@ -81,8 +81,8 @@ class Build:
             *compiled.warnings,
         ]
         recipe = self._recipe(programs[0], compiled, wiping)
-        made = self._provenance(recipe, programs[0], compiled)
-        return RomContents(image, made, list(map(str, warnings)), surveyor=core)
+        provenance = self._provenance(recipe, programs[0], compiled)
+        return RomContents(image, provenance, list(map(str, warnings)), surveyor=core)
 
     def _load(self, parameters: Mapping[str, object]) -> list[Program]:
         options = self._options
@@ -104,11 +104,8 @@ class Build:
         placement = Placement.read(
             self._target, place.origin, place.pins, place.reserved, place.reserved_levels
         )
-        if (
-            options.schedule.locked
-            and isinstance(self._target, KummerTarget)
-            and self._level != "2"
-        ):
+        is_kummer = isinstance(self._target, KummerTarget)
+        if options.schedule.locked and is_kummer and self._level != "2":
             message = f"-O {self._level} uses no stored schedule, so it cannot be --locked"
             raise UserError(message, hint="use -O 2")
         request = Request(
@@ -138,6 +135,7 @@ class Build:
         return []
 
     def _routines_return(self) -> bool:
+        """Whether the formulas that are built as entries end with a return, and not a stop."""
         end = self._options.placement.end
         if end is None:
             return self._target.return_levels > 0
@@ -208,18 +206,14 @@ class Build:
                 "--wipe does nothing, because no input is `secret`", severity="warning"
             )
         has_effort = schedule.effort != 1
+        has_storage_option = schedule.file or schedule.locked or schedule.reschedule
         if compiled.schedules:
             if store.was_recalled and has_effort:
                 message = (
                     "a stored schedule was used, so --effort did nothing; --reschedule searches"
                 )
                 yield Diagnostic(message, severity="notice")
-        elif (
-            schedule.file
-            or schedule.locked
-            or schedule.reschedule
-            or (has_effort and not target.has_units)
-        ):
+        elif has_storage_option or (has_effort and not target.has_units):
             message = "the options for schedules are ignored: they are for -O 2 on a Kummer target"
             yield Diagnostic(message, severity="warning")
 

@@ -1,4 +1,8 @@
-"""Decides whether a found formula may replace a written one. Nothing of the search is trusted."""
+"""Decides whether a found formula may replace a written one. Nothing of the search is trusted.
+
+The candidate is written out as source text and read back. The prover then compares that text with
+the written formula, and checks it against the contract. Callers are tested on sample jobs.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +13,7 @@ from ...analysis.contracts.domains import Unsupported
 from ...analysis.proving import Proof, prove_subject
 from ...compiler.formulas.extraction import has_open_scalars
 from ...compiler.formulas.fingerprints import small_fraction
-from ...diagnostics import UserError
+from ...diagnostics import Source, UserError
 from ...language import Program, load_programs
 from ...language import syntax as s
 from ...language import tree as t
@@ -29,75 +33,88 @@ class Workspace(NamedTuple):
 
     file: Path
     entries: Sequence[Program]
-    """As they are written."""
+    """The entries, as the user wrote them."""
     curve: str | None
     settings: Mapping[str, str]
 
+    @property
+    def main(self) -> Source:
+        """The user's source file."""
+        return self.entries[0].sources[0]
+
     def write(self, replacements: Sequence[Replacement], more: str = "") -> None:
-        text = edited(self.entries[0].sources[0], replacements, {}, self.file.parent)
+        """Write the source with these replacements, and with `more` text after it."""
+        text = edited(self.main, replacements, {}, self.file.parent)
         self.file.write_text(text + more, "utf-8", "surrogateescape")
 
-    def load(self, routine: t.Routine | str) -> Program:
-        """What the file has under that name."""
-        name = routine if isinstance(routine, str) else routine.name
-        is_program = not isinstance(routine, str) and routine.is_program
-        names = ([name], []) if is_program else ([], [name])
-        return load_programs(
-            self.file, self.curve or self.entries[0].curve.name, *names, self.settings
-        )[0]
+    def load(self, name: str, is_program: bool = False) -> Program:
+        """The formula or program of that name, as the file now has it."""
+        programs, routines = ([name], []) if is_program else ([], [name])
+        curve = self.curve or self.entries[0].curve.name
+        return load_programs(self.file, curve, programs, routines, self.settings)[0]
 
 
 def proved(
-    formula: OptimisableFormula, candidate: Candidate, comment: str, space: Workspace
+    formula: OptimisableFormula, candidate: Candidate, comment: str, workspace: Workspace
 ) -> Replacement | None:
-    """The candidate as text, with as few new `requires` as its proofs need.
+    """The candidate as text, with as few new `requires` as its proofs need; None if they fail.
 
     It must meet the formula's contract. It must also give the written values, times constants that
     are not 0, so that it has no exceptional input that the written formula had not.
     """
-    curve, name = space.entries[0].curve, formula.routine.name
-    ports = {
-        p.name for p in formula.routine.inputs + formula.routine.outputs + formula.routine.ghosts
-    }
-    named = {each.text: curve.numbers[each.text] for each in curve.context.shape.parameters}
-    named = {key: value for key, value in named.items() if key not in ports}
+    curve, routine = workspace.entries[0].curve, formula.routine
+    ports = {port.name for port in routine.inputs + routine.outputs + routine.ghosts}
+    shape_parameters = [each.text for each in curve.context.shape.parameters]
+    named = {name: curve.numbers[name] for name in shape_parameters if name not in ports}
     body = [f"# {comment}", *body_lines(formula, candidate.circuit, curve.field, named)]
-    is_scaled = any(scale != 1 for scale in candidate.scales)
-    reference = renamed(formula.declaration, f"{name}_as_written")
     is_reduced = candidate.licence.scales and formula.is_reduced
-    # The text of a formula from another file may call others that this file hides.
-    if is_reduced or formula.declaration.span.source is not space.entries[0].sources[0]:
-        circuit = formula.reduced if is_reduced else formula.written.circuit
-        lines = body_lines(formula, circuit, curve.field, named)
-        reference = Replacement(formula.declaration, (), lines).text(f"{name}_as_written")
-    for requires, pins_curve in _requirements(formula, named, ports, space):
+    reference = _reference(formula, is_reduced, named, workspace)
+    if is_reduced or any(scale != 1 for scale in candidate.scales):
+        good_verdicts = ("proved",)
+    else:  # with the same values, it meets its contract if the written formula did
+        good_verdicts = ("proved", "skipped", "unknown")
+    for requires, pins_curve in _requirements(formula, named, ports, workspace):
         replacement = Replacement(formula.declaration, requires, body)
-        comparison = _comparison(formula, candidate, requires, named, space)
-        space.write([replacement], f"\n{reference}\n\n{comparison}\n")
-        # With the same values, it meets its contract if the written formula did.
-        verdicts = ("proved",) if is_scaled or is_reduced else ("proved", "skipped", "unknown")
-        agreement = _proof(f"{name}_agrees", space)
+        comparison = _comparison(formula, candidate, requires, named, workspace)
+        workspace.write([replacement], f"\n{reference}\n\n{comparison}\n")
+        agreement = _proof(f"{routine.name}_agrees", workspace)
         if agreement.verdict != "proved" or not (pins_curve or agreement.on == curve.shape):
             continue
-        if _proof(name, space).verdict in verdicts:
+        if _proof(routine.name, workspace).verdict in good_verdicts:
             return replacement
     return None
 
 
-def _requirements(
-    formula: OptimisableFormula, named: Mapping[str, int], ports: set[str], space: Workspace
-) -> Iterator[tuple[list[str], bool]]:
-    """Sets of claims to add, the weakest first; each with whether only this curve can meet them.
+def _reference(
+    formula: OptimisableFormula, is_reduced: bool, named: Mapping[str, int], workspace: Workspace
+) -> str:
+    """The text of `NAME_as_written`, the formula that a candidate is compared with."""
+    name = f"{formula.routine.name}_as_written"
+    # The text of a formula from another file may call others that this file hides.
+    if not is_reduced and formula.declaration.span.source is workspace.main:
+        return renamed(formula.declaration, name)
+    circuit = formula.reduced if is_reduced else formula.written.circuit
+    lines = body_lines(formula, circuit, workspace.entries[0].curve.field, named)
+    return Replacement(formula.declaration, (), lines).text(name)
 
-    What the search took from the curve and the `param`s may not hold for others.
+
+def _requirements(
+    formula: OptimisableFormula, named: Mapping[str, int], ports: set[str], workspace: Workspace
+) -> Iterator[tuple[list[str], bool]]:
+    """The sets of claims to try as further `requires`, the weakest first.
+
+    Each comes with whether only this curve can meet it. The claims are needed because what the
+    search took from the curve and the `param`s may not hold for others.
     """
-    space.write([])
-    curve, field = space.entries[0].curve, space.entries[0].curve.field
-    settings = space.load(formula.routine).parameters
-    if is_guarded := has_dormant_protection(space.entries):
-        settings = space.entries[0].parameters
+    workspace.write([])
+    curve, field = workspace.entries[0].curve, workspace.entries[0].curve.field
+    settings = workspace.load(formula.routine.name).parameters
+    is_guarded = has_dormant_protection(workspace.entries)
+    if is_guarded:  # other `param`s or curves could wake a protection, so all are pinned
+        settings = workspace.entries[0].parameters
     parameters = [
-        f"{key} == {text if text.isalnum() else f'({text})'}" for key, text in settings.items()
+        f"{name} == {text}" if text.isalnum() else f"{name} == ({text})"
+        for name, text in settings.items()
     ]
     if [each.text for each in formula.declaration.domain] == [curve.name]:
         yield parameters, True
@@ -125,10 +142,14 @@ def _comparison(
     candidate: Candidate,
     requires: Sequence[str],
     named: Mapping[str, int],
-    space: Workspace,
+    workspace: Workspace,
 ) -> str:
-    """A formula whose contract says that the found outputs are multiples of the written."""
-    routine, declaration, field = formula.routine, formula.declaration, space.entries[0].curve.field
+    """The text of `NAME_agrees`, which ensures that the found outputs are the written, scaled."""
+    routine, declaration, field = (
+        formula.routine,
+        formula.declaration,
+        workspace.entries[0].curve.field,
+    )
     outputs = simple_names(routine.outputs)
     factors = [1] * len(outputs)
     for freedom, scale in zip(formula.freedoms, candidate.scales, strict=False):
@@ -155,41 +176,43 @@ def _comparison(
 
 
 def _declared(port: s.Parameter) -> str:
+    """A parameter's declaration, with its type and nothing else."""
     sizes = "".join(f"[{size.span.text}]" for size in port.type.sizes)
     return f"{port.name.text}: {port.type.name.text}{sizes}"
 
 
-def _proof(name: str, space: Workspace) -> Proof:
+def _proof(name: str, workspace: Workspace) -> Proof:
     try:
-        *_, subject = subjects_reached([space.load(name)])
+        *_, subject = subjects_reached([workspace.load(name)])
     except UserError:
-        return Proof(name, "unreadable", space.file.name)
-    return prove_subject(subject, space.file.name, TIMEOUT)
+        return Proof(name, "unreadable", workspace.file.name)
+    return prove_subject(subject, workspace.file.name, TIMEOUT)
 
 
-def broken_caller(replacements: Sequence[Replacement], space: Workspace) -> str | None:
-    """The name of a routine that relies on more than the contracts of the replaced formulas say.
+def broken_caller(replacements: Sequence[Replacement], workspace: Workspace) -> str | None:
+    """The name of a routine that relies on more than the replaced formulas' contracts, if any.
 
-    Each must still meet its contract, and give what it gave in the outputs that this leaves out.
+    Each caller must still meet its own contract, and give the same values as before in the outputs
+    that this contract does not speak of.
     """
-    space.write(replacements)
+    workspace.write(replacements)
     replaced = {each.declaration.span for each in replacements}
-    for old in all_routines(space.entries):
+    geometry = workspace.entries[0].curve.geometry
+    for old in all_routines(workspace.entries):
         if has_open_scalars(old) or replaced.isdisjoint(relied_on(old)):
             continue
         try:
-            new = space.load(old)
+            new = workspace.load(old.name, old.is_program)
             require_contracts([new])
         except UserError:
             return old.name
-        if old.span not in replaced and not _does_as_well(
-            old, new, space.entries[0].curve.geometry
-        ):
+        if old.span not in replaced and not _does_as_well(old, new, geometry):
             return old.name
     return None
 
 
 def _does_as_well(old: t.Routine, new: Program, geometry: Geometry) -> bool:
+    """Whether, on sample jobs, the new routine meets the contract and otherwise acts as the old."""
     test = ContractTest(new.routine, new.curve.geometry)
     before, after = SourceRunner(old, geometry), SourceRunner(new.routine, new.curve.geometry)
     try:
@@ -199,9 +222,13 @@ def _does_as_well(old: t.Routine, new: Program, geometry: Geometry) -> bool:
         results = [(before(job), after(job)) for job in test.jobs[::stride]]
     except Unsupported:
         return False
-    judged = {name for claim in old.ensures for name in t.names_in(claim)} if test.passes else set()
-    others = simple_names([port for port in old.outputs if port.name not in judged])
-    accepted = [(a, b) for a, b in results if a is not None and b is not None]
-    if not accepted or any((a is None) != (b is None) for a, b in results):
+    if any((was is None) != (now is None) for was, now in results):
+        return False  # only one of the two accepts that job
+    accepted = [(was, now) for was, now in results if was is not None and now is not None]
+    if not accepted:
         return False
-    return all(a[name] == b[name] for a, b in accepted for name in others)
+    in_contract: set[str] = set()
+    if test.passes:
+        in_contract = {name for claim in old.ensures for name in t.names_in(claim)}
+    others = simple_names([port for port in old.outputs if port.name not in in_contract])
+    return all(was[name] == now[name] for was, now in accepted for name in others)

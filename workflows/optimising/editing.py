@@ -14,13 +14,15 @@ _BRACE_OR_COMMENT = re.compile(r"#[^\n]*|[{}]")
 
 
 class Replacement(NamedTuple):
+    """A new body for a formula."""
+
     declaration: s.Routine
     requires: Sequence[str]
     """Claims to add to its contract."""
     body: Sequence[str]
 
     def text(self, name: str | None = None) -> str:
-        """The new declaration."""
+        """The new declaration, under its own name or another."""
         head = _head(self.declaration, name or self.declaration.name.text).rstrip().split("\n")
         if self.requires:
             ensures = (n for n, line in enumerate(head) if line.split()[:1] == ["ensures"])
@@ -29,13 +31,17 @@ class Replacement(NamedTuple):
 
 
 def renamed(declaration: s.Routine, name: str) -> str:
+    """A formula's text as it is written, under another name."""
     return _head(declaration, name) + _braces(declaration).text
 
 
 def edited(
     main: Source, replacements: Iterable[Replacement], settings: Mapping[str, str], folder: Path
 ) -> str:
-    """The text for a file in `folder`. The source's own `param`s take the `settings`."""
+    """The text of `main` with the replacements, for a file in `folder`.
+
+    The source's own `param`s take the `settings`, and its `use`s get paths that lead from `folder`.
+    """
     edits: list[tuple[int, int, str]] = []
     added: list[str] = []
     for each in replacements:
@@ -75,7 +81,9 @@ def _head(declaration: s.Routine, name: str) -> str:
 
 
 def _braces(declaration: s.Routine) -> Span:
-    source, opened = declaration.span.source, list[int]()
+    """The span of a formula's body, with its braces."""
+    source = declaration.span.source
+    opened: list[int] = []
     for match in _BRACE_OR_COMMENT.finditer(source.text, declaration.span.end):
         if match[0] == "{":
             opened.append(match.start())

@@ -13,16 +13,16 @@ from ...language.types import leaves
 from .subjects import OptimisableFormula
 
 _LONGEST_OPERAND = 24
-"""A value with one user is written into it, if its text is no longer than this."""
+"""A value with one use is written into that use, if its text is no longer than this."""
 _FEW = 27
 """A number up to this equals a named constant by chance, or is a likely offset from one."""
 _OFFSETS = sorted(range(-_FEW, _FEW + 1), key=abs)
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
-"""How tightly a text binds."""
+"""The precedence of an expression, from the loosest to the tightest."""
 
 
 def constant_text(element: int, field: Field, named: Mapping[str, int]) -> str:
-    """A small fraction; or a named constant, as in `3*b - 2`; or else the number itself."""
+    """The plainest text for a field element: a name, a small fraction, `3*b - 2`, or its digits."""
     if element == 0:
         return "0"
     for name, value in named.items():
@@ -38,22 +38,29 @@ def constant_text(element: int, field: Field, named: Mapping[str, int]) -> str:
             text = {1: name, -1: f"-{name}"}.get(numerator, f"{numerator}*{name}")
             if denominator != 1:
                 text += f"/{denominator}"
-            return f"{text} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else text
+            if offset > 0:
+                text += f" + {offset}"
+            elif offset < 0:
+                text += f" - {-offset}"
+            return text
     return hex(element)
 
 
 def simple_names(ports: Collection[t.Parameter]) -> list[str]:
+    """The names of the single values in some ports, such as `P.X` and `P.Z` for a point."""
     return [name for port in ports for name, _ in leaves(port.type, port.name)]
 
 
 def body_lines(
     formula: OptimisableFormula, circuit: Circuit, field: Field, named: Mapping[str, int]
 ) -> list[str]:
-    """`named` are the curve's constants that the body can see."""
-    return _Speller(formula, circuit, field, named).lines()
+    """The statements that compute a circuit. `named` has the curve's constants in scope."""
+    return _BodyFormatter(formula, circuit, field, named).lines()
 
 
-class _Speller:
+class _BodyFormatter:
+    """Formats a circuit's gates as expressions, and names those that are shared or long."""
+
     def __init__(
         self, formula: OptimisableFormula, circuit: Circuit, field: Field, named: Mapping[str, int]
     ) -> None:
@@ -64,38 +71,46 @@ class _Speller:
         self._inputs = simple_names(routine.inputs)
         self._outputs = simple_names(routine.outputs)
         self._taken = {*named, *(port.name for port in routine.inputs + routine.outputs)}
-        self._updates = bool({p.name for p in routine.inputs} & {p.name for p in routine.outputs})
+        input_names = {port.name for port in routine.inputs}
+        self._updates_an_input = any(port.name in input_names for port in routine.outputs)
         self._old_names = _surviving_names(formula, circuit, field)
         self._reserved = set(self._old_names.values())
-        self._texts: dict[int, tuple[str, int]] = {}
+        self._expressions: dict[int, tuple[str, int]] = {}
+        """The text that stands for each node so far, with its precedence."""
         self._constants: list[str] = []
 
     def lines(self) -> list[str]:
-        circuit, lines = self._circuit, list[str]()
-        uses = Counter[int]()
-        for number in reversed(range(len(circuit.nodes))):
-            if circuit.nodes[number].is_gate and (uses[number] or number in circuit.outputs):
-                uses.update(self._operands(number))
+        circuit, uses = self._circuit, self._uses()
+        lines: list[str] = []
         unassigned = dict(zip(self._outputs, circuit.outputs, strict=True))
         for number, node in enumerate(circuit.nodes):
-            self._texts[number] = self._text(number)
-            text, _ = self._texts[number]
+            self._expressions[number] = self._text(number)
+            text, _ = self._expressions[number]
             if not node.is_gate or not (uses[number] or number in circuit.outputs):
                 continue
             outputs = [name for name, output in unassigned.items() if output == number]
-            if outputs and not self._updates:  # an input must stay as it is until all is made
+            # An output that is also an input is assigned last, when nothing reads the input.
+            if outputs and not self._updates_an_input:
                 name = outputs[0]
                 del unassigned[name]
-            elif uses[number] + len(outputs) > 1 or len(text) > _LONGEST_OPERAND or outputs:
+            elif outputs or uses[number] > 1 or len(text) > _LONGEST_OPERAND:
                 name = self._fresh(self._old_names.get(number), "t")
             else:
                 continue
             lines.append(f"{name} = {text}")
-            self._texts[number] = name, _ATOM
+            self._expressions[number] = name, _ATOM
         if unassigned:
-            values = [self._texts[number][0] for number in unassigned.values()]
+            values = [self._expressions[number][0] for number in unassigned.values()]
             lines.append(f"{', '.join(unassigned)} = {', '.join(values)}")
         return self._constants + lines
+
+    def _uses(self) -> Counter[int]:
+        """How often the texts of the live gates mention each node."""
+        circuit, uses = self._circuit, Counter[int]()
+        for number in reversed(range(len(circuit.nodes))):
+            if circuit.nodes[number].is_gate and (uses[number] or number in circuit.outputs):
+                uses.update(self._operands(number))
+        return uses
 
     def _operands(self, number: int) -> list[int]:
         """The nodes that a gate's text mentions."""
@@ -105,24 +120,31 @@ class _Speller:
         return [left] if operation == "mul" and left == right else [left, right]
 
     def _multiple(self, number: int) -> tuple[int, int] | None:
-        """x + x and 2x + x as a factor and x. The compiler makes the same sums of those again."""
+        """The factor and the node x, if a gate is x + x or x + (x + x) and can be written so.
+
+        The compiler makes the same sums of `2*x` and `3*x` again.
+        """
         nodes = self._circuit.nodes
         operation, left, right = nodes[number]
         if operation != "add" or self._field.characteristic <= 3:
             return None
-        factor = (
-            2 if left == right else 3 if nodes[right] == CircuitNode("add", left, left) else None
-        )
+        if left == right:
+            factor = 2
+        elif nodes[right] == CircuitNode("add", left, left):
+            factor = 3
+        else:
+            return None
         base = nodes[left]
         # The compiler would fold two constants into one, and multiply by that.
         has_constant = base.operation == "mul" and any(
             nodes[each].operation == "constant" for each in (base.left, base.right)
         )
-        if factor is None or has_constant or self._multiple(left):
+        if has_constant or self._multiple(left):
             return None
         return factor, left
 
     def _text(self, number: int) -> tuple[str, int]:
+        """A node's expression, and its precedence."""
         operation, left, right = self._circuit.nodes[number]
         if operation == "input":
             return self._inputs[left], _ATOM
@@ -136,16 +158,18 @@ class _Speller:
             if self._circuit.nodes[right].operation == "constant":
                 left, right = right, left
             return f"{self._operand(left, _PRODUCT)} * {self._operand(right, _POWER)}", _PRODUCT
-        if operation == "sub" and self._texts[left][0] == "0":
+        if operation == "sub" and self._expressions[left][0] == "0":
             return f"-{self._operand(right, _POWER)}", _SUM
         sign = "+" if operation == "add" else "-"
         return f"{self._operand(left, _SUM)} {sign} {self._operand(right, _PRODUCT)}", _SUM
 
     def _operand(self, number: int, least: int) -> str:
-        text, binding = self._texts[number]
-        return text if binding >= least else f"({text})"
+        """A node's text, in brackets if its precedence is below `least`."""
+        text, precedence = self._expressions[number]
+        return text if precedence >= least else f"({text})"
 
     def _constant(self, element: int) -> str:
+        """A constant as an operand. One that is no plain number or name gets a `const`."""
         text = constant_text(element, self._field, self._named)
         if text.isdecimal() or text.isidentifier():
             return text
@@ -154,6 +178,7 @@ class _Speller:
         return name
 
     def _fresh(self, wish: str | None, stem: str) -> str:
+        """An unused name: `wish` if that is free, or else `stem` with a number."""
         if not wish or wish in self._taken:
             numbered = (f"{stem}{number}" for number in count(1))
             wish = next(n for n in numbered if n not in self._taken and n not in self._reserved)
@@ -163,7 +188,8 @@ class _Speller:
 
 def _surviving_names(formula: OptimisableFormula, circuit: Circuit, field: Field) -> dict[int, str]:
     """The source's names for the nodes whose values it had too, as far as one sample shows."""
-    random, (written, names, _) = Random(0), formula.written
+    written, names, _ = formula.written
+    random = Random(0)
     point = formula.point or [random.randrange(field.size) for _ in range(circuit.inputs)]
     old = written.values(field, point)
     by_value = {old[number]: name for number, name in names.items() if name.isidentifier()}

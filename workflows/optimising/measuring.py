@@ -11,27 +11,33 @@ from .editing import Replacement
 
 
 class Measure(NamedTuple):
+    """The time of an entry."""
+
     cycles: int
-    """If they depend on the inputs: those of one seeded job."""
+    """The cycles of every run, or of one seeded job if they depend on the inputs."""
     cycles_per_iteration: int | None
 
 
 def measured(
     replacements: Sequence[Replacement],
-    space: Workspace,
+    workspace: Workspace,
     target: Target,
     keep_formulas: bool = False,
 ) -> dict[str, Measure]:
-    """Each entry is built alone."""
-    space.write(replacements)
+    """Build each entry alone with these replacements, and give its time by its name."""
+    workspace.write(replacements)
     measures: dict[str, Measure] = {}
-    for entry in space.entries:
-        curve = space.curve or entry.curve.name
+    for entry in workspace.entries:
+        curve = workspace.curve or entry.curve.name
         options = BuildOptions(
-            space.file, target, curve, parameters=space.settings, keep_formulas=keep_formulas
+            workspace.file,
+            target,
+            curve,
+            parameters=workspace.settings,
+            keep_formulas=keep_formulas,
         )
         built = build_contents(options.for_entry(entry.routine))
         cycles = built.cycles or runs_of(built, {})[0].result.cycles
-        schedule = built.made.recipe.schedule
+        schedule = built.provenance.recipe.schedule
         measures[entry.routine.name] = Measure(cycles, schedule and schedule.cycles_per_iteration)
     return measures

@@ -1,7 +1,12 @@
-"""Runs the formula search many times over, on all cores."""
+"""Runs the compiler's formula search many times over, on all cores, and keeps the best results.
+
+The search is simulated annealing with restarts. The runs come in rounds, so that later ones can go
+on from the best circuit so far.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from math import ceil, inf
 from typing import NamedTuple
 
@@ -14,34 +19,41 @@ from .subjects import OptimisableFormula
 
 _ROUNDS = 4
 _RUNS = 12
-"""For each formula, round and unit of effort. Their number does not depend on the cores."""
+"""The runs for each formula, round and unit of effort. They do not depend on the cores."""
 _TRIALS_FOR_A_GATE = 75
 
 Progress = Callable[[str, float, str], object]
-"""Is told what is being done, the share of it that is done, and the best formulas so far."""
+"""A function that is told what is being done, the share that is done, and the best so far."""
 
 
 class Licence(NamedTuple):
-    """What a result may rely on. One that relies on less is right in more places."""
+    """The liberties that a result may take. One that takes fewer is right in more places."""
 
     scales: bool
+    """Whether the outputs whose scale the contract leaves free may be rescaled."""
     assumes: bool
+    """Whether the inputs may be assumed to meet the `requires`, and to lie on the curve."""
 
     def covers(self, other: "Licence") -> bool:
-        return self.scales >= other.scales and self.assumes >= other.assumes
+        """Whether this licence allows all that the other does."""
+        return (self.scales or not other.scales) and (self.assumes or not other.assumes)
 
 
 class Candidate(NamedTuple):
+    """A circuit for a formula. Candidates sort by cost, and then the narrower licence first."""
+
     cost: float
-    """Infinite until a run has improved on the circuit."""
+    """The search's cost, which is infinite until a run has improved on the circuit."""
     licence: Licence
     circuit: Circuit
     scales: tuple[int, ...]
-    """If it may scale: the constant of each freedom, against the formula's `reduced` circuit."""
+    """The factor of each freedom against the formula's `reduced` circuit, if it may rescale."""
 
 
 @dataclass(frozen=True)
 class _Runs:
+    """Search tasks as work in chunks. Each gives its best result, if it has any."""
+
     tasks: Sequence[SearchTask]
 
     @property
@@ -53,7 +65,7 @@ class _Runs:
 
 
 class FormulaSearch:
-    """Its `candidates` are valid at any moment."""
+    """A search that keeps each formula's best circuit under each licence. It may be cut short."""
 
     def __init__(
         self, formulas: Sequence[OptimisableFormula], field: Field, prices: Prices
@@ -64,7 +76,7 @@ class FormulaSearch:
         self._best = {formula: dict(starts) for formula, starts in self._starts.items()}
 
     def run(self, effort: float, workers: Workers, progress: Progress) -> None:
-        """In each round, half the runs start afresh, and half from the best that they may use."""
+        """Run all rounds. Half the runs start afresh, and half from the best that they may use."""
         runs = ceil(effort * _RUNS)
         for turn in range(_ROUNDS):
             plans = [
@@ -79,7 +91,8 @@ class FormulaSearch:
                 progress("searching", (turn + (done + 1) / len(plans)) / _ROUNDS, self.summary())
 
     def candidates(self, formula: OptimisableFormula) -> list[Candidate]:
-        """Those that are cheaper than what is written, the best first."""
+        """The circuits that are cheaper than the written one, the best first."""
+        # Where two licences have the same circuit, the better candidate comes later, and stays.
         found = {each.circuit: each for each in sorted(self._best[formula].values(), reverse=True)}
         return sorted(each for each in found.values() if each.circuit != formula.written.circuit)
 
@@ -87,17 +100,24 @@ class FormulaSearch:
         return circuit.counts(self._prices.square < self._prices.multiply)
 
     def _starts_of(self, formula: OptimisableFormula) -> dict[Licence, Candidate]:
+        """The circuit that a fresh run starts from, for each licence that the formula allows."""
+        may_scale = (False, True) if formula.freedoms else (False,)
+        may_assume = (False, True) if formula.point else (False,)
         starts: dict[Licence, Candidate] = {}
-        for scales in (False, True) if formula.freedoms else (False,):
-            for assumes in (False, True) if formula.point else (False,):
-                circuit = formula.reduced if scales else formula.written.circuit
-                ones = (1,) * len(formula.freedoms) if scales else ()
-                licence = Licence(scales, assumes)
-                starts[licence] = Candidate(inf, licence, circuit, ones)
+        for scales, assumes in product(may_scale, may_assume):
+            licence = Licence(scales, assumes)
+            if scales:
+                ones = (1,) * len(formula.freedoms)
+                starts[licence] = Candidate(inf, licence, formula.reduced, ones)
+            else:
+                starts[licence] = Candidate(inf, licence, formula.written.circuit, ())
         return starts
 
     def _plan(self, formula: OptimisableFormula, seed: int) -> tuple[Candidate, SearchTask]:
-        """The widest licence gets most runs. The others are for when its result cannot be used."""
+        """The start and the task of one run. An odd `seed` goes on from the best so far.
+
+        The widest licence gets most runs. The others are for when its result cannot be used.
+        """
         licences = sorted(self._starts[formula], reverse=True)
         turns = [licences[0], *licences]
         licence = turns[seed // 2 % len(turns)]
@@ -124,6 +144,7 @@ class FormulaSearch:
         return licence.covers(candidate.licence)
 
     def _note(self, formula: OptimisableFormula, start: Candidate, found: Found) -> None:
+        """Keep a run's result if it is the best so far under its licence."""
         scales = tuple(map(self._field.multiply, start.scales, found.scales))
         candidate = Candidate(found.cost, start.licence, found.circuit, scales)
         if candidate.cost < self._best[formula][start.licence].cost:

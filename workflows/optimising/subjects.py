@@ -16,7 +16,7 @@ from ...compiler.formulas.factors import without_common_factors
 from ...compiler.formulas.protection import cancels_an_input
 from ...compiler.formulas.task import Freedom
 from ...diagnostics import Span, UserError
-from ...language import Program, load_programs
+from ...language import Curve, Program, load_programs
 from ...language import syntax as s
 from ...language import tree as t
 from ...language.frontend import main_module
@@ -26,16 +26,19 @@ from ...language.types import Point, flatten
 
 _FEWEST_GATES, _MOST_GATES = 3, 400
 _LARGE_FIELD = 1 << 48
-"""In a smaller one, values at a sample agree by chance."""
+"""The least size of a field in which values at a sample do not agree by chance."""
 _DRAWS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class OptimisableFormula:
+    """A formula that the search may replace, with what its contract leaves free."""
+
     routine: t.Routine
     declaration: s.Routine
     written: FormulaCircuit
     freedoms: tuple[Freedom, ...]
+    """The ways in which its outputs may be rescaled."""
     reduced: Circuit
     """The written circuit, less the common factors that its freedoms let it drop."""
     point: tuple[int, ...] | None
@@ -49,12 +52,14 @@ class OptimisableFormula:
 def entries_of(
     source: str,
     curve: str | None,
-    programs: str | Sequence[str],
-    routines: str | Sequence[str],
-    parameters: Mapping[str, object] | None,
+    programs: Sequence[str],
+    routines: Sequence[str],
+    parameters: Mapping[str, object],
 ) -> list[Program]:
-    """Those that are named; or else the source's programs; or if it has none, its formulas."""
-    programs, routines = ([x] if isinstance(x, str) else list(x) for x in (programs, routines))
+    """The entries to optimise for: those that are named, or else the source's programs.
+
+    A source without programs has its formulas as entries, but for those that only contracts use.
+    """
     own = main_module(Loader(), source).own(s.Routine)
     if programs or routines or any(each.is_program for each in own):
         return load_programs(source, curve, programs, routines, parameters)
@@ -83,19 +88,23 @@ def all_routines(entries: Sequence[Program]) -> list[t.Routine]:
 def has_dormant_protection(entries: Sequence[Program]) -> bool:
     """Whether a `check`, `ordered` or `reject` stands where this curve or these `param`s skip it.
 
-    Nothing is known of the formulas that it would rest on.
+    Nothing is known of the formulas that such a protection would rest on.
     """
-    context = entries[0].curve.context
     for routine in {each for root in all_routines(entries) for each in t.reached(root)}:
-        own = context.module_at(routine.span).own(s.Routine)
-        declaration = next(each for each in own if each.span == routine.span)
+        declaration = _declaration_of(routine, entries[0].curve)
         if _count_protections(declaration.body) > _count_protections(routine.body):
             return True
     return False
 
 
+def _declaration_of(routine: t.Routine, curve: Curve) -> s.Routine:
+    """The syntax that a checked routine comes from."""
+    own = curve.context.module_at(routine.span).own(s.Routine)
+    return next(each for each in own if each.span == routine.span)
+
+
 def _count_protections(block: Sequence[s.Statement | t.Statement]) -> int:
-    """In a block as it is written, or as it is checked."""
+    """Count the `check`s, `ordered`s and `reject`s in a block, as written or as checked."""
     count = 0
     for node in block:
         if isinstance(node, s.Check | s.Ordered | s.Reject | t.Check | t.Ordered | t.Reject):
@@ -108,11 +117,12 @@ def _count_protections(block: Sequence[s.Statement | t.Statement]) -> int:
 
 
 def relied_on(routine: t.Routine) -> set[Span]:
-    """The formulas that it calls, in its body or its contract, directly or not."""
+    """The spans of the formulas that a routine calls, in its body or contract, directly or not."""
     return {each.span for each in (*t.reached(routine), *_in_contract(routine))} - {routine.span}
 
 
 def _in_contract(routine: t.Routine) -> list[t.Routine]:
+    """The formulas that a routine's contract calls, directly or not."""
     nodes = (node for claim in routine.requires + routine.ensures for node in t.parts(claim))
     return [each for node in nodes if isinstance(node, t.Call) for each in t.reached(node.routine)]
 
@@ -120,38 +130,37 @@ def _in_contract(routine: t.Routine) -> list[t.Routine]:
 def formulas_of(
     entries: Sequence[Program], traits: Traits
 ) -> tuple[list[OptimisableFormula], list[str]]:
-    """The formulas that can be replaced, and why others that the entries use are not.
+    """The formulas that can be replaced, and remarks on others that the entries use.
 
-    One from another file counts if the source itself calls it, since only then can it be hidden.
+    A formula from another file counts only if the source itself calls it, since only then can a
+    new one hide it.
     """
     curve, main = entries[0].curve, entries[0].sources[0]
     if curve.extension:
         hint = "a build at -O 2 searches their coefficients' arithmetic by itself"
         raise UserError("formulas over GF(p^2) cannot be written anew", curve.field_span, hint)
-    field, formulas, remarks = curve.field, list[OptimisableFormula](), list[str]()
-    protected = protected_spans(all_routines(entries), field, traits)
+    protected = protected_spans(all_routines(entries), curve.field, traits)
+    formulas: list[OptimisableFormula] = []
+    remarks: list[str] = []
+
+    def leave(routine: t.Routine, reason: str) -> None:
+        remarks.append(f"`{routine.name}` is left as it is: {reason}")
+
     pending = [entry.routine for entry in entries]
-    for routine in pending:
-        written = None if routine.is_program else arithmetic_of(routine, field, traits)
+    for routine in pending:  # it grows by the callees of whatever is no circuit as a whole
+        written = None if routine.is_program else arithmetic_of(routine, curve.field, traits)
         if written is None:
             if routine.span.source is main:
                 known = {each.span for each in pending}
                 pending += [callee for callee in routine.callees if callee.span not in known]
             if not routine.is_program and any(routine is entry.routine for entry in entries):
-                remarks.append(
-                    f"`{routine.name}` is left as it is: it is not just sums and products"
-                )
-        elif written.spans & protected or cancels_an_input(written.circuit, field):
-            remarks.append(
-                f"`{routine.name}` is left as it is: a protection may depend on its form"
-            )
+                leave(routine, "it is not just sums and products")
+        elif written.spans & protected or cancels_an_input(written.circuit, curve.field):
+            leave(routine, "a protection may depend on its form")
         elif len(written.circuit.gates) > _MOST_GATES:
-            remarks.append(
-                f"`{routine.name}` is left as it is: it has over {_MOST_GATES} operations"
-            )
+            leave(routine, f"it has over {_MOST_GATES} operations")
         elif len(written.circuit.gates) >= _FEWEST_GATES:
-            own = curve.context.module_at(routine.span).own(s.Routine)
-            declaration = next(each for each in own if each.span == routine.span)
+            declaration = _declaration_of(routine, curve)
             formulas.append(_formula(routine, declaration, written, curve.geometry))
     return formulas, remarks
 
@@ -167,6 +176,7 @@ def _formula(
 
 
 def _point(routine: t.Routine, geometry: Geometry) -> tuple[int, ...] | None:
+    """Random inputs that meet what a formula assumes; None if the search may assume nothing."""
     has_points = any(isinstance(port.type, Point) for port in routine.inputs)
     # Without a contract, a formula may be there to test whether a point is on the curve.
     assumes = routine.requires or (has_points and routine.ensures)

@@ -1,4 +1,10 @@
-"""The `verify` workflow: it has the checks made within its limits, and gathers their verdicts."""
+"""The `verify` workflow: decides what a host may rely on in a ROM, whoever wrote its words.
+
+The main check is translation validation: a proof that the words compute what the source says. Start
+with `checking.py`, which has the checks in their order; `claims.py` has those of the manifest. They
+run in a child process, within limits of time and memory. This module gathers their findings, and
+decides which of them keep the ROM from passing.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -12,10 +18,10 @@ from ...build_folder.edits import edited_sources
 from ...build_folder.evidence import save_evidence
 from ...diagnostics import UserError, limits, printable
 from ...isa import Entry
-from .checking import Question, Sources, run_checks
+from .checking import Question, SourceFacts, run_checks
 
 DEFAULT_TIMEOUT = 600
-"""In seconds, for a whole ROM."""
+"""The seconds that the checks of a whole ROM get by default."""
 MEMORY_LIMIT = 4096 * limits.MEGABYTE
 CHECKS = (
     "equivalent",
@@ -33,11 +39,22 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
+class VerifyOptions:
+    """The limits of the checks."""
+
+    max_cycles: int = limits.MAX_CYCLES
+    timeout: float | None = DEFAULT_TIMEOUT
+    """The seconds after which the open checks are undecided; None waits for them."""
+
+
+@dataclass(frozen=True)
 class Verdict:
+    """The answer of one check for one entry."""
+
     entry: str
     check: str
     holds: bool | None
-    """None is undecided."""
+    """Whether the property holds; None if that is undecided."""
     reason: str
     address: int | None
     place: str | None
@@ -51,7 +68,10 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Verification:
-    """A check is False if it is for any entry, and else None if any is undecided."""
+    """The answers for a whole ROM.
+
+    A check is False if it is False for any entry, and otherwise None if any entry is undecided.
+    """
 
     equivalent: bool | None
     ensures: bool | None
@@ -68,20 +88,25 @@ class Verification:
 
 
 def verify(
-    contents: RomContents, max_cycles: int, timeout: float | None, progress: Progress | None
+    contents: RomContents, options: VerifyOptions, progress: Progress | None
 ) -> Verification:
+    """Run all checks, and save the verdicts in the ROM's build folder if it has one."""
+    timeout = options.timeout
     if timeout is not None and not timeout > 0:
         raise UserError(f"the timeout cannot be {timeout:g}", hint="give a number of seconds")
-    answers = _answers(contents, max_cycles, timeout, progress)
+    answers = _answers(contents, options, progress)
     sources = answers.sources
     verdicts = [_verdict(contents, answers, question) for question in answers.questions]
-    counted = [v for v in verdicts if v.check != "ensures" or v.entry in sources.with_contract]
-    overall = {c: _overall([v.holds for v in counted if v.check == c]) for c in CHECKS}
+    by_check: dict[str, list[bool | None]] = {check: [] for check in CHECKS}
+    for verdict in verdicts:
+        if verdict.check != "ensures" or verdict.entry in sources.with_contract:
+            by_check[verdict.check].append(verdict.holds)
+    overall = {check: _overall(holds) for check, holds in by_check.items()}
     edits = [
         _place(contents, address) if is_instruction else f"word {address} of {memory}"
         for memory, address, is_instruction in sources.edited
     ]
-    edits += map(printable, edited_sources(contents.made))
+    edits += map(printable, edited_sources(contents.provenance))
     passed = not any(verdict.fails for verdict in verdicts)
     result = Verification(**overall, passed=passed, verdicts=verdicts, edits=edits)
     if problem := save_evidence(contents, "verify", verification_record(result)):
@@ -90,6 +115,7 @@ def verify(
 
 
 def verification_record(result: Verification) -> dict[str, Any]:
+    """A verification as `--json` prints it, and as the evidence stores it."""
     verdicts = [
         {
             **{key: getattr(v, key) for key in _VERDICT_KEYS},
@@ -106,13 +132,14 @@ class _Answers:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.questions = [Question(entry, check) for entry in entries for check in CHECKS]
-        self.sources = Sources()
+        self.sources = SourceFacts()
         self.findings: dict[Question, Finding] = {}
         self.cut_short: set[Question] = set()
         self._asked: list[Question] = []
 
-    def take(self, item: Sources | Question | Finding) -> None:
-        if isinstance(item, Sources):
+    def take(self, item: SourceFacts | Question | Finding) -> None:
+        """Take one item from the child process. A finding answers the last question."""
+        if isinstance(item, SourceFacts):
             self.sources = item
         elif isinstance(item, Question):
             self._asked.append(item)
@@ -127,22 +154,22 @@ class _Answers:
         progress(doing, max(len(self._asked) - 1, 0), len(self.questions))
 
     def give_up(self, reason: str) -> None:
+        """Leave every question that has no answer yet undecided."""
         self.cut_short = set(self.questions) - self.findings.keys()
         for question in self.cut_short:
             when = "during" if question in self._asked else "before"
             self.findings[question] = Finding(None, f"{reason} {when} this check")
 
 
-def _answers(
-    contents: RomContents, max_cycles: int, timeout: float | None, progress: Progress | None
-) -> _Answers:
+def _answers(contents: RomContents, options: VerifyOptions, progress: Progress | None) -> _Answers:
+    """Run the checks in a child process, until they end or reach a limit."""
     from ..supervising import Stopped, supervised
 
-    made = contents.made._replace(templates=None)  # a function, which does not pickle
-    work = partial(run_checks, contents.image, made, max_cycles)
+    provenance = contents.provenance._replace(templates=None)  # a function, which does not pickle
+    work = partial(run_checks, contents.image, provenance, options.max_cycles)
     answers = _Answers(contents.image.entries)
     try:
-        with closing(supervised(work, timeout, MEMORY_LIMIT)) as items:
+        with closing(supervised(work, options.timeout, MEMORY_LIMIT)) as items:
             for item in items:
                 if item is not None:
                     answers.take(item)
@@ -154,15 +181,17 @@ def _answers(
 
 
 def _verdict(contents: RomContents, answers: _Answers, question: Question) -> Verdict:
-    (entry, check), (holds, reason, address, witness) = question, answers.findings[question]
+    """A question's finding, with its place in the source and whether it fails the ROM."""
+    entry, check = question
+    holds, reason, address, witness = answers.findings[question]
     sources, edited = answers.sources, answers.sources.edited
     is_one_instruction = len(edited) == 1 and edited[0].is_instruction
     if check == "equivalent" and address is not None and is_one_instruction:
-        address = edited[0].address
+        address = edited[0].address  # the one edit is the cause, wherever the difference shows
     place, line = None, ""
     if address is not None:
         place = _place(contents, address)
-        line = contents.made.excerpt(contents.image.origins.get(address))
+        line = contents.provenance.excerpt(contents.image.origins.get(address))
 
     if check in ("ensures", "constant_rejection"):
         fails = holds is False or question in answers.cut_short
@@ -173,9 +202,9 @@ def _verdict(contents: RomContents, answers: _Answers, question: Question) -> Ve
     return Verdict(entry.name, check, holds, reason, address, place, line, witness, fails)
 
 
-def _is_required(contents: RomContents, sources: Sources, entry: Entry, check: str) -> bool:
-    """Whether only a proof lets the ROM pass."""
-    recipe = contents.made.recipe
+def _is_required(contents: RomContents, sources: SourceFacts, entry: Entry, check: str) -> bool:
+    """Whether the ROM passes only if this check holds, so that undecided is not enough."""
+    recipe = contents.provenance.recipe
     if check == "equivalent":
         return recipe.source is not None
     if check == "wiped":

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...analysis.validation.findings import Finding
+from ...build_folder.describing import describe
 from ...build_folder.edits import EditedWord, assembly_in, edited_words, is_assembly_edited
-from ...build_folder.manifest import describe
 from ...build_folder.provenance import Provenance
 from ...diagnostics import limits
 from ...isa import Entry, Image
@@ -15,46 +15,48 @@ if TYPE_CHECKING:
     from ...analysis.validation.verdicts import Verdicts
 
 
-class Sources(NamedTuple):
-    """What the folder's sources and assembly say. It comes before the first answer."""
+class SourceFacts(NamedTuple):
+    """What the folder's sources and assembly say. This is sent before the first question."""
 
     with_contract: Sequence[str] = ()
     """The names of the entries that have an `ensures`."""
     wiping: Sequence[str] = ()
+    """The names of the entries that are declared `wiping`."""
     edited: Sequence[EditedWord] = ()
 
 
 class Question(NamedTuple):
-    """It is announced when the work on it begins."""
+    """One check of one entry. It is sent when the work on it begins."""
 
     entry: Entry
     check: str
 
 
 def run_checks(
-    image: Image, made: Provenance, max_cycles: int
-) -> Iterator[Sources | Question | Finding]:
-    """Each finding answers the question before it. The long test of `ensures` comes last."""
+    image: Image, provenance: Provenance, max_cycles: int
+) -> Iterator[SourceFacts | Question | Finding]:
+    """Run all checks. Each finding answers the question before it.
+
+    The long test of `ensures` comes last, so that a time limit cuts that short, and not the proofs.
+    """
     from ...analysis.validation.verdicts import Verdicts
     from .claims import Claims
 
-    programs, assembled = made.programs(image.entries), assembly_in(image, made)
+    programs, assembled = provenance.programs(image.entries), assembly_in(image, provenance)
     edited = list(edited_words(image, assembled)) if assembled else []
     routines = [program.routine for program in programs or ()]
-    yield Sources(
+    yield SourceFacts(
         [program.written.name for program in programs or () if program.written.has_promise],
         [routine.name for routine in routines if routine.wipes],
         edited,
     )
 
     # With a source, whoever rewrites the words may also move the ports: the proof judges that.
-    if is_assembly_edited(image, made) or (edited and programs is not None):
+    if is_assembly_edited(image, provenance) or (edited and programs is not None):
         assembled = None
-    manifest = made.manifest or describe(image, made.recipe, core_for(image), {}, None)
-    claims, judge = (
-        Claims(manifest, image, programs, assembled),
-        Verdicts(image, programs, max_cycles),
-    )
+    manifest = provenance.manifest or describe(image, provenance.recipe, core_for(image))
+    claims = Claims(manifest, image, programs, assembled)
+    judge = Verdicts(image, programs, max_cycles)
     for entry in image.entries:
         yield Question(entry, "manifest")
         with limits.room_for_nesting():
@@ -74,7 +76,10 @@ def run_checks(
 
 
 def _timing(judge: "Verdicts", entry: Entry) -> Iterator[Question | Finding]:
-    """The cycles are constant only if the rejected jobs are not shown to differ either."""
+    """Run the checks of constant time.
+
+    The cycles are constant only if the rejected jobs are not shown to differ either.
+    """
     from ...analysis.validation.merging import Aspect
 
     yield Question(entry, "constant_opcodes")
@@ -88,7 +93,8 @@ def _timing(judge: "Verdicts", entry: Entry) -> Iterator[Question | Finding]:
         yield Question(entry, "constant_cycles")
         yield cycles
     yield Question(entry, "constant_rejection")
-    yield (rejection := judge.rejection(entry))
+    rejection = judge.rejection(entry)
+    yield rejection
     if cycles.holds is not False:
         yield Question(entry, "constant_cycles")
         yield rejection if rejection.holds is False else cycles

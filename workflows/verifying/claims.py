@@ -1,4 +1,4 @@
-"""Holds a manifest to the words, the source and the assembly in its folder.
+"""Checks a manifest against the words, the source and the assembly in its folder.
 
 This covers the keys that can be compared. An entry's `cycles` and `clobbers` need a proof, and
 whether the ports are where the manifest says is part of the equivalence with the source.
@@ -16,9 +16,10 @@ from ...language.types import leaves
 
 
 class Claims:
-    """`programs` are the entries' sources, if there are any.
+    """What a manifest claims, beside all that can contradict it.
 
-    `assembled` is what the folder's assembly declares, if that can speak for these words.
+    `programs` are the entries' sources, if there are any. `assembled` is what the folder's assembly
+    declares, if that can speak for these words.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Claims:
             yield from _against_assembly(entry, self._image, self._assembled)
 
     def promise(self, entry: Entry) -> Promise:
+        """The cycles and the clobbers that the manifest states for an entry, for the prover."""
         record = self._records[entry]
         clobbers = {place for name in record.clobbers if (place := self._place_named(name))}
         if self._programs:
@@ -103,7 +105,11 @@ class Claims:
             if not self._place_named(name):
                 yield f"its `clobbers` name {name}, which is no place"
         for port in (*entry.inputs, *entry.outputs):
-            bits = {"bit": 1, "field": field.bits if field else port.bits}.get(port.type, port.bits)
+            bits = port.bits
+            if port.type == "bit":
+                bits = 1
+            elif port.type == "field" and field:
+                bits = field.bits
             if port.bits != bits:
                 yield f"`{port.name}` has {bits} `bits`, and not {port.bits}"
 
@@ -119,8 +125,10 @@ class Claims:
 
     def _resident_ports(self) -> Iterator[Port]:
         """The inputs that a host need not load, because data memory holds their defaults."""
-        if isinstance(self._image.target, CoprocessorTarget):
-            for port in (port for entry in self._image.entries for port in entry.inputs):
+        if not isinstance(self._image.target, CoprocessorTarget):
+            return
+        for entry in self._image.entries:
+            for port in entry.inputs:
                 place = port.location
                 is_held = place and place.address in self._image.memories[place.memory].written
                 if is_held and port.default is not None:
@@ -157,9 +165,10 @@ class Claims:
         for port in ports:
             if port.secret and port.name not in secrets:
                 yield f"`{port.name}` is secret only in the manifest"
-        for port in () if routine.is_program else entry.inputs:
-            if not port.secret:
-                yield f"`{port.name}` is not `secret`, as every input of a routine is"
+        if not routine.is_program:
+            for port in entry.inputs:
+                if not port.secret:
+                    yield f"`{port.name}` is not `secret`, as every input of a routine is"
 
     def _place_named(self, name: str) -> Location | None:
         if name in self._places:
@@ -174,6 +183,7 @@ class Claims:
 
 
 def _against_assembly(entry: Entry, image: Image, assembled: Image) -> Iterator[str]:
+    """How an entry differs from what the folder's assembly declares."""
     where = f"in {image.target.ASSEMBLY}"
     if assembled.field != image.field:
         yield f"the `field` is another {where}"

@@ -7,6 +7,7 @@ import pytest
 from pywellen import Waveform
 from support import BINARY_TOY, ROOT, TOY, TOY_FIELD, sampled
 from ucurve import api
+from ucurve.workflows.cosimulating import CosimOptions, cosimulate_with_waves
 from ucurve.workflows.watching import Watched
 
 pytestmark = pytest.mark.usefixtures("brief_self_check")
@@ -78,7 +79,9 @@ def test_both_show_the_same_at_the_same_times(write, tmp_path, tool, target, sim
         (tmp_path / "a.vcd", tmp_path / "b.vcd"),
     )
     (job,) = watched.run_jobs(None, values, None, None, paths[0])
-    assert job.passed and watched.cosim(None, values, simulator, None, paths[1]).passed
+    options = CosimOptions(max_cycles=10**6, simulator=simulator)
+    assert job.passed
+    assert cosimulate_with_waves(rom._contents, None, values, options, paths[1]).passed
     ours, verilog = map(Dump, paths)
     assert ours.timescale == verilog.timescale
 
