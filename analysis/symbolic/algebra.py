@@ -1,12 +1,20 @@
-"""Makes terms: symbols, comparisons and choices, beside the arithmetic."""
+"""The constructors of all terms: symbols, comparisons, bits, remainders and choices.
+
+Each constructor takes values and gives the normal form of the result, after rewriting that holds
+for all inputs. The rules are chosen so that a source and its ROM arrive at the same term. For
+example, the top bit of a difference becomes the comparison that it computes. The constructors call
+one another, and so are the methods of one class.
+"""
 
 from collections.abc import Callable, Hashable, Mapping
 from math import gcd
 from typing import NamedTuple, TypeGuard
 
 from ...fields import BinaryField, Field, PrimeField
+from ...graphs import post_order
 from .arithmetic import TermArithmetic, Weighted
 from .terms import (
+    INTEGERS,
     Bit,
     Bounds,
     Cases,
@@ -24,38 +32,54 @@ from .terms import (
     bounds_of,
     has_few_values,
     is_below,
+    undone_nodes,
 )
 
 _MOST_CASES = 16
-_LONG = 1 << 64
+"""The most constants in the table of a `Choice`."""
+_LONG_CONSTANT = 1 << 64
 _XOR = "xor"
 
 
+_Row = tuple[tuple[int, ...], Condition]
+"""A row of a table: a number for each operand, and the condition that the operands have them."""
+
+
 class Division(NamedTuple):
+    """The operands of `dividend % modulus`."""
+
     dividend: Value
     modulus: int
 
 
 class Algebra(TermArithmetic):
+    """Makes every kind of term. Terms of different algebras must not be mixed."""
+
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.preferred: dict[Value, Value] = {}
-        """For some terms, an equal one that is better to go on with."""
+        """Equal forms of some terms, which are better to go on with."""
         self.cuts: dict[Value, Value] = {}
-        """For some of the source's terms, the name by which it goes on."""
+        """The cut points: source terms, each with the opaque term that names it from then on."""
         self.divisions: dict[Value, list[Division]] = {}
         """How each remainder was written. Its normal form may reach much further back."""
         self.moduli: set[int] = set()
-        """Those by which anything has been divided."""
+        """The numbers by which anything has been divided."""
         self._weakened: dict[Decision, Condition] = {}
+        """The results of `on_integers`."""
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
+        """The whole, the lowest position and the width of each value that is a slice."""
         self._lookups: dict[Value, tuple[int, Term | None]] = {}
+        """The results of `split` for tables of long constants."""
         self._digits: dict[Value, tuple[Value, Condition]] = {}
+        """The operands of each result of `shifted_in`."""
 
     def symbol(self, bounds: Bounds, *sources: Value, secret: bool = False) -> Symbol:
+        """A fresh unknown, which differs from every other term."""
         return self._new(object(), Symbol(bounds, list(sources), secret))
 
     def opaque(self, function: Hashable, bounds: Bounds, *operands: Value) -> Term:
+        """An uninterpreted function of the operands. The caller vouches for the bounds."""
         key = Opaque, function, operands
         return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
 
@@ -67,17 +91,26 @@ class Algebra(TermArithmetic):
 
     def xor(self, a: Value, b: Value, high: int) -> Value:
         """The XOR of two words up to `high`. Only its bits can be reasoned about."""
-        if 0 in (a, b) or a == b:
-            return 0 if a == b else a or b
+        if a == b:
+            return 0
+        if a == 0:
+            return b
+        if b == 0:
+            return a
         return self.opaque(_XOR, (0, high), a, b)
 
     def truth(self, value: Value) -> Condition:
-        """That it is not 0."""
+        """The condition that a value is not 0."""
         if not isinstance(value, Term):
             return int(value != 0)
         return value if isinstance(value, Decision) else self.negation(self.equal(value, 0))
 
     def equal(self, a: Value, b: Value) -> Condition:
+        """The condition `a == b`.
+
+        An equation between elements of a ring is known by the core of their difference, so all its
+        multiples and rearrangements are one atom.
+        """
         if (outcome := self.tabulated(lambda x, y: int(x == y), a, b)) is not None:
             return self.truth(outcome)
         if b == 0 and type(a) is Opaque and a.function == _XOR:
@@ -96,33 +129,39 @@ class Algebra(TermArithmetic):
             coefficient, difference = self.split(self.subtract(a, b))
             if difference is None:
                 return int(coefficient == 0)
-            a, b = _sides(a) if b == 0 else (a, b)
+            if b == 0:
+                a, b = _sides_of_equation(a)
             key = ComparisonTerm, self.field, difference
         else:
             key = ComparisonTerm, frozenset((a, b))
         if a == b:
             return 1
-        return self.holds(
-            self._known.get(key) or self._new(key, ComparisonTerm((0, 1), a, b, True))
-        )
+        return self._comparison(key, a, b, is_equality=True)
+
+    def _comparison(self, key: Hashable, a: Value, b: Value, is_equality: bool) -> Condition:
+        """The condition whose atom is the comparison with this key."""
+        atom = self._known.get(key) or self._new(key, ComparisonTerm((0, 1), a, b, is_equality))
+        return self.holds(atom)
 
     def _ring_of(self, a: Value, b: Value) -> PrimeField | None:
-        """The one of `rings`, other than the field, of which both are plainly elements."""
+        """A ring among `rings`, other than the field, of which both values are plainly elements."""
         for value in (a, b):
-            if isinstance(value, LinearTerm | Product) and isinstance(
-                ring := value.ring, PrimeField
-            ):
+            if not isinstance(value, LinearTerm | Product):
+                continue
+            ring = value.ring
+            if isinstance(ring, PrimeField):
                 is_other = ring.size in self.rings and ring != self.field
                 if is_other and is_below(a, ring.size) and is_below(b, ring.size):
                     return ring
         return None
 
     def greater(self, a: Value, b: Value) -> Condition:
+        """The condition `a > b`, on integers."""
         if (outcome := self.tabulated(lambda x, y: int(x > y), a, b)) is not None:
             return self.truth(outcome)
         if not isinstance(a, Term):
             return self.negation(self.greater(b, a - 1))
-        if isinstance(b, int) and (is_wrapped := self._wrapped_round(a, b)) is not None:
+        if isinstance(b, int) and (is_wrapped := self._wrap_around_test(a, b)) is not None:
             return is_wrapped
         one, other = a.bounds, bounds_of(b)
         if one and other and (one[0] > other[1] or one[1] <= other[0]):
@@ -131,13 +170,13 @@ class Algebra(TermArithmetic):
             return 0
         if isinstance(b, int) and (b + 1).bit_count() == 1 and _is_shifted(a, 2 * b + 2):
             return self.bit(a, b.bit_length())
-        key = ComparisonTerm, a, b
-        return self.holds(
-            self._known.get(key) or self._new(key, ComparisonTerm((0, 1), a, b, False))
-        )
+        return self._comparison((ComparisonTerm, a, b), a, b, is_equality=False)
 
-    def _wrapped_round(self, a: Term, limit: int) -> Condition | None:
-        """-x or x - 1 may be above the limit just if it has wrapped round. That tests x for 0."""
+    def _wrap_around_test(self, a: Term, limit: int) -> Condition | None:
+        """The condition `a > limit` as a test of x for 0, or None if it is no such test.
+
+        Modulo a number, -x or x - 1 may exceed the limit exactly when it has wrapped around.
+        """
         if type(a) is not LinearTerm or type(a.ring) is not PrimeField or len(a.coefficients) != 1:
             return None
         ((x, coefficient),), modulus = a.coefficients.items(), a.ring.modulus
@@ -150,16 +189,18 @@ class Algebra(TermArithmetic):
         return None
 
     def abbreviated(self, condition: Decision) -> Condition:
-        """The same, as a single atom."""
-        key, atom = (ComparisonTerm, condition, 0), ComparisonTerm((0, 1), condition, 0, False)
-        self.preferred[condition] = short = self.holds(self._known.get(key) or self._new(key, atom))
+        """An equal condition with a single atom, which hides a deep diagram."""
+        key = ComparisonTerm, condition, 0
+        short = self._comparison(key, condition, 0, is_equality=False)
+        self.preferred[condition] = short
         return short
 
     def within(self, value: Value, limit: int) -> Condition:
-        """That it lies in [0, limit)."""
+        """The condition that a value lies in [0, limit)."""
         return self.unless(self.greater(value, -1), self.greater(value, limit - 1))
 
     def bit(self, whole: Value, position: Value) -> Condition:
+        """The condition that a bit of an integer is set. A bit at a negative position is clear."""
         known = self.tabulated(lambda x, n: x >> n & 1 if n >= 0 else 0, whole, position)
         if known is not None:
             return self.truth(known)
@@ -185,6 +226,7 @@ class Algebra(TermArithmetic):
             addends = {term: c % modulus for term, c in whole.coefficients.items() if c % modulus}
             if not addends:
                 return whole.constant >> position & 1
+            # A single addend times a power of two is a left shift.
             (term, factor), *others = addends.items()
             if not others and factor.bit_count() == 1 and whole.constant % modulus == 0:
                 return self.bit(term, position - factor.bit_length() + 1)
@@ -194,31 +236,33 @@ class Algebra(TermArithmetic):
         return self.holds(self._known.get(key) or self._new(key, Bit((0, 1), whole, position)))
 
     def _borrow(self, difference: LinearTerm, position: int) -> Condition | None:
-        """The top bit of a difference of two smaller numbers is their comparison."""
+        """The top bit of a difference of two smaller numbers, as their comparison; else None."""
         half = 1 << position
         if not difference.ring or difference.ring.modulus != 2 * half:
             return None
         constant = (difference.constant + half) % (2 * half) - half
         addends = [*difference.coefficients.items(), (1, constant)]
-        minuend = self.sum([(0, 1), *((term, c) for term, c in addends if c > 0)], None)
-        subtrahend = self.sum([(0, 1), *((term, -c) for term, c in addends if c < 0)], None)
+        minuend = self.sum([(0, 1), *((term, c) for term, c in addends if c > 0)], INTEGERS)
+        subtrahend = self.sum([(0, 1), *((term, -c) for term, c in addends if c < 0)], INTEGERS)
         if is_below(minuend, half) and is_below(subtrahend, half + 1):
             return self.greater(subtrahend, minuend)
         return None
 
     def shifted_in(self, high: Value, low: Condition) -> Value:
-        """2*high + low, whose bits are known to be theirs."""
-        total = self.sum([(high, 2), (low, 1)], None)
+        """The integer 2*high + low. `bit` will find its bits in those of the operands."""
+        total = self.sum([(high, 2), (low, 1)], INTEGERS)
         if isinstance(total, Term) and (isinstance(high, int) or high.number < total.number):
             self._digits[total] = high, low
         return total
 
     def slice(self, whole: Value, lowest: Value, width: int) -> Value:
+        """The integer that `width` bits of `whole` make, from the position `lowest` up."""
         if lowest == 0 and is_below(whole, 1 << width):
             return whole
         return self._gathered(whole, lowest, width, may_be_table=True)
 
     def remainder(self, value: Value, modulus: int) -> Value:
+        """The integer `value % modulus`."""
         if modulus.bit_count() != 1:
             return self.residue(value, modulus)
         self.moduli.add(modulus)
@@ -227,14 +271,15 @@ class Algebra(TermArithmetic):
         return self._gathered(value, 0, modulus.bit_length() - 1, may_be_table)
 
     def _gathered(self, whole: Value, lowest: Value, width: int, may_be_table: bool) -> Value:
-        """By Horner's rule; but the lowest bits are a remainder, which a solver can work with.
+        """A slice, put together from its bits by Horner's rule.
 
-        With `may_be_table`, a few bits of a wide value stay a choice among constants.
+        A slice of the lowest bits becomes a remainder instead, which the solver can work with. With
+        `may_be_table`, a few low bits of a wide value stay a choice among constants.
         """
         total: Value = 0
         for position in reversed(range(width)):
             is_set = self.bit(whole, self._plus(lowest, position))
-            doubled = self.sum([(total, 2)], None)
+            doubled = self.sum([(total, 2)], INTEGERS)
             total = self.choice(is_set, self._plus(doubled, 1), doubled)
         is_table = may_be_table and self.cases(total) and not is_below(whole, 2 << width)
         if lowest == 0 and not is_table:
@@ -257,41 +302,47 @@ class Algebra(TermArithmetic):
         return remainder
 
     def unwrapped(self, value: Value) -> list[Value]:
-        """Two sums of integers that leave this remainder: its constant may stand for a negative."""
+        """Two sums of integers that are congruent to a sum modulo a number; none for another value.
+
+        There are two because the sum's constant may stand for a negative number.
+        """
         if type(value) is not LinearTerm or type(value.ring) is not PrimeField:
             return []
         addends = list(value.coefficients.items())
         constants = value.constant, value.constant - value.ring.modulus
-        return [self.sum([(constant, 1), *addends], None) for constant in constants]
+        return [self.sum([(constant, 1), *addends], INTEGERS) for constant in constants]
 
     def _plus(self, value: Value, constant: int) -> Value:
-        return self.sum([(value, 1), (constant, 1)], None)
+        return self.sum([(value, 1), (constant, 1)], INTEGERS)
 
     def choice(self, condition: Condition, if_set: Value, if_clear: Value) -> Value:
+        """The value `if_set` where the condition holds, and `if_clear` elsewhere."""
         if not isinstance(condition, Decision) or if_set == if_clear:
             return if_set if condition else if_clear
-        if condition.default:
+        if condition.default:  # of a condition and its negation, only one is ever chosen on
             return self.choice(self.negation(condition), if_clear, if_set)
         if type(if_set) is Choice and if_set.condition is condition:
             return self.choice(condition, if_set.if_set, if_clear)
         if type(if_clear) is Choice and if_clear.condition is condition:
             return self.choice(condition, if_set, if_clear.if_clear)
         if _is_condition(if_set) and _is_condition(if_clear):
-            return self.either_way(condition, self.truth(if_set), self.truth(if_clear))
+            return self.if_then_else(condition, self.truth(if_set), self.truth(if_clear))
         if (rest := self._without_top_bit(condition, if_set, if_clear)) is not None:
             return rest
-        cases = self._joined(condition, self.cases(if_set), self.cases(if_clear))
+        cases = self._joined_cases(condition, self.cases(if_set), self.cases(if_clear))
         if cases and len(cases) == 1:
             return next(iter(cases))
         key = (Choice, frozenset(cases.items())) if cases else (Choice, condition, if_set, if_clear)
         if not (term := self._known.get(key)):
             one, other = bounds_of(if_set), bounds_of(if_clear)
-            bounds = one and other and (min(one[0], other[0]), max(one[1], other[1]))
+            bounds = None
+            if one and other:
+                bounds = min(one[0], other[0]), max(one[1], other[1])
             term = self._new(key, Choice(bounds, condition, if_set, if_clear, cases))
         return term
 
     def _without_top_bit(self, condition: Decision, if_set: Value, whole: Value) -> Value | None:
-        """If the choice takes a number's highest bit away where it is set: the remainder."""
+        """The remainder that a choice is if it subtracts a number's top bit where set, or None."""
         atom = condition.atom
         if (
             type(atom) is not Bit
@@ -307,6 +358,7 @@ class Algebra(TermArithmetic):
         return self.residue(whole, weight) if if_set == self.subtract(whole, weight) else None
 
     def cases(self, value: Value) -> Cases | None:
+        """The table of a value that is one of a few constants, or None for any other value."""
         if isinstance(value, Decision):
             return {1: value, 0: self.negation(value)}
         if isinstance(value, Term):
@@ -314,7 +366,11 @@ class Algebra(TermArithmetic):
         return {value: 1}
 
     def tabulated(self, function: Callable[..., Value], *operands: Value) -> Value | None:
-        """Any function of numbers, if each operand is one of a few constants."""
+        """Applies a function of numbers to every combination of the operands' cases.
+
+        Gives the choice among the results, or None unless each operand is one of a few constants
+        and the combinations are few.
+        """
         is_constant = True
         for operand in operands:
             if isinstance(operand, Term):
@@ -323,15 +379,10 @@ class Algebra(TermArithmetic):
                 is_constant = False
         if is_constant:
             return function(*operands)
-        rows: list[tuple[tuple[int, ...], Condition]] = [((), 1)]
+        rows: list[_Row] = [((), 1)]
         for cases in map(self.cases, operands):
             assert cases
-            rows = [
-                ((*numbers, number), both)
-                for numbers, when in rows
-                for number, also in cases.items()
-                if (both := self.both(when, also))
-            ]
+            rows = self._extended_rows(rows, cases)
             if len(rows) > _MOST_CASES**2:
                 return None
         outcomes: dict[Value, Condition] = {}
@@ -342,6 +393,15 @@ class Algebra(TermArithmetic):
         for outcome, when in outcomes.items():
             result = self.choice(when, outcome, result)
         return result
+
+    def _extended_rows(self, rows: list[_Row], cases: Cases) -> list[_Row]:
+        """The rows with one more operand, without the combinations that cannot occur."""
+        extended: list[_Row] = []
+        for numbers, when in rows:
+            for number, also in cases.items():
+                if both := self.both(when, also):
+                    extended.append(((*numbers, number), both))
+        return extended
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
         if ring is self.field and any(_is_lookup(value) for value, _ in addends):
@@ -356,7 +416,7 @@ class Algebra(TermArithmetic):
         return self._combined(super().product, factors, ring)
 
     def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
-        """All multiples of a table of elements, as in Montgomery's form, have one core."""
+        """Splits a value as the base class does, and gives one core to all multiples of a table."""
         if not _is_lookup(value) or ring not in (None, self.field):
             return super().split(value, ring)
         if value not in self._lookups:
@@ -368,6 +428,7 @@ class Algebra(TermArithmetic):
         return self._lookups[value]
 
     def _as_multiple(self, value: Value, factor: int) -> tuple[Value, int]:
+        """An equal addend in which a table of long constants is replaced by its core."""
         if not _is_lookup(value):
             return value, factor
         coefficient, core = self.split(value)
@@ -376,6 +437,7 @@ class Algebra(TermArithmetic):
     def _combined(
         self, combine: Callable[[Weighted, Ring], Value], parts: Weighted, ring: Ring
     ) -> Value:
+        """A sum or a product, which is tabulated if every part is one of a few constants."""
         for part, _ in parts:
             if isinstance(part, Term) and not has_few_values(part):
                 return combine(parts, ring)
@@ -386,24 +448,28 @@ class Algebra(TermArithmetic):
         return combine(parts, ring) if table is None else table
 
     def on_integers(self, condition: Condition) -> Condition:
-        """What it says, whatever its comparisons of products may give."""
+        """A weaker condition without the equations on field products, which the solver cannot use.
+
+        Those atoms are quantified existentially, so the condition implies the result.
+        """
         if not isinstance(condition, Decision):
             return condition
-        if condition not in self._weakened:
-            atom = condition.atom
-            halves = self.on_integers(condition.if_set), self.on_integers(condition.if_clear)
+        for node in undone_nodes(condition, self._weakened):
+            atom = node.atom
+            halves = self.on_integers(node.if_set), self.on_integers(node.if_clear)
             is_dropped = (
                 isinstance(atom, ComparisonTerm)
                 and atom.is_equality
                 and any(map(has_product, atom.parts))
             )
-            self._weakened[condition] = (
-                self.either(*halves) if is_dropped else self.either_way(self.holds(atom), *halves)
-            )
+            if is_dropped:
+                self._weakened[node] = self.either(*halves)
+            else:
+                self._weakened[node] = self.if_then_else(self.holds(atom), *halves)
         return self._weakened[condition]
 
     def rebuilt(self, term: Term, new: Callable[[Value], Value]) -> Value:
-        """The same operation on other parts."""
+        """The term's operation, applied to `new(part)` for each of its parts."""
         match term:
             case LinearTerm():
                 addends = [(new(part), factor) for part, factor in term.coefficients.items()]
@@ -433,22 +499,31 @@ class Algebra(TermArithmetic):
         """A function that makes the replacements, looking only into terms that `may_change`."""
         done = dict(replacements)
 
-        def new(term: Value) -> Value:
-            if not isinstance(term, Term):
-                return term
-            if term not in done:
-                changes = may_change(term) and any(new(part) != part for part in term.parts)
-                done[term] = self.rebuilt(term, new) if changes else term
-            return done[term]
+        def pending_parts(term: Term) -> list[Term]:
+            if not may_change(term):
+                return []
+            return [part for part in term.parts if isinstance(part, Term) and part not in done]
+
+        def new(value: Value) -> Value:
+            if not isinstance(value, Term):
+                return value
+            if value not in done:
+                for term in post_order(value, pending_parts):
+                    changes = may_change(term) and any(new(part) != part for part in term.parts)
+                    done[term] = self.rebuilt(term, new) if changes else term
+            return done[value]
 
         return new
 
-    def _joined(self, test: Decision, if_set: Cases | None, if_clear: Cases | None) -> Cases | None:
+    def _joined_cases(
+        self, test: Decision, if_set: Cases | None, if_clear: Cases | None
+    ) -> Cases | None:
+        """The table of a choice between two tables, or None if one is missing or it is too long."""
         if not if_set or not if_clear:
             return None
         cases: Cases = {}
         for value in if_set | if_clear:
-            if when := self.either_way(test, if_set.get(value, 0), if_clear.get(value, 0)):
+            if when := self.if_then_else(test, if_set.get(value, 0), if_clear.get(value, 0)):
                 cases[value] = when
             if len(cases) > _MOST_CASES:
                 return None
@@ -456,10 +531,10 @@ class Algebra(TermArithmetic):
 
 
 def _is_lookup(value: Value) -> TypeGuard[Choice]:
-    """Whether it chooses among several long constants, whose sums are not worth tabulating."""
+    """Whether a value is a table of several long constants, whose sums are not worth tabulating."""
     if type(value) is not Choice or not value.cases or len(value.cases) <= 2:
         return False
-    return sum(x > _LONG for x in value.cases) > 2
+    return len([constant for constant in value.cases if constant > _LONG_CONSTANT]) > 2
 
 
 def _number_of(condition: Condition) -> int:
@@ -477,7 +552,7 @@ def _has_exact_bit(whole: LinearTerm, position: int) -> bool:
 
 
 def _is_shifted(value: Value, limit: int) -> bool:
-    """Whether it is another value times 2, 4, 8 or so, and lies below the limit."""
+    """Whether a value is another times 2, 4, 8 or so, and lies below the limit."""
     if type(value) is not LinearTerm or value.constant or len(value.coefficients) > 1:
         return False
     (factor,) = value.coefficients.values()
@@ -486,14 +561,20 @@ def _is_shifted(value: Value, limit: int) -> bool:
 
 
 def has_product(value: Value) -> bool:
+    """Whether the value is a product in the field, or a sum with one as an addend."""
     parts = value.parts if isinstance(value, LinearTerm) else [value]
     return any(isinstance(part, Product) and part.is_element for part in parts)
 
 
-def _sides(difference: Value) -> tuple[Value, Value]:
-    """In GF(2^m), a + b is 0 if a equals b; that form means something for integers too."""
+def _sides_of_equation(difference: Value) -> tuple[Value, Value]:
+    """The two sides of an equation that says `difference == 0`.
+
+    In GF(2^m), `a + b == 0` becomes `a == b`, which means something for integers too.
+    """
     if isinstance(difference, LinearTerm) and isinstance(field := difference.ring, BinaryField):
-        parts = [*difference.coefficients, *filter(None, [difference.constant])]
+        parts: list[Value] = list(difference.coefficients)
+        if difference.constant:
+            parts.append(difference.constant)
         is_plain = set(difference.coefficients.values()) == {1}
         if len(parts) == 2 and is_plain and all(is_below(part, field.size) for part in parts):
             return parts[0], parts[1]

@@ -1,4 +1,9 @@
-"""Sums and products in a normal form that forgets their order, grouping and constant factors."""
+"""Sums and products in a normal form that forgets their order, grouping and constant factors.
+
+A compiler reorders arithmetic, and holds elements in Montgomery form. With this normal form, most
+of a ROM's values are nevertheless the source's own terms, or constant multiples of them, and need
+no proof. Products of sums are not multiplied out, since a ladder's would grow exponentially.
+"""
 
 import heapq
 from collections.abc import Collection
@@ -8,18 +13,23 @@ from typing import TypeGuard, cast
 
 from ...fields import BinaryField, Field, PrimeField, QuadraticField
 from .logic import Logic
-from .terms import Bounds, LinearTerm, Product, Ring, Term, Value, is_below
+from .terms import INTEGERS, Bounds, LinearTerm, Product, Ring, Term, Value, is_below
 
 Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
 _MOST_FACTORS = 12
-"""A longer product stays one factor, or a value that each round multiplies would grow and grow."""
+"""A product this long stays one factor, or a value that each round multiplies would grow without
+end.
+"""
 _MOST_ADDENDS = 16
 """A longer sum stays one addend, or a running total would hold a copy of all that it has added."""
 _WIDEST_BOUND = 1 << 13
+"""The most bits that a bound on a product of integers may have."""
 
 
 class TermArithmetic(Logic):
+    """Makes sums and products. A method that takes no ring works in the field."""
+
     def __init__(self, field: Field) -> None:
         super().__init__()
         self.field = field
@@ -34,7 +44,7 @@ class TermArithmetic(Logic):
         self.multiply, self.scaled = cache(self.multiply), cache(self.scaled)
 
     def ring(self, modulus: int) -> PrimeField:
-        """The integers modulo a number, with their products."""
+        """The integers modulo a number. From now on, products in that ring are followed."""
         if modulus not in self.rings:
             ring = PrimeField(modulus)
             is_own = isinstance(self.field, PrimeField) and ring == self.field
@@ -42,6 +52,7 @@ class TermArithmetic(Logic):
         return self.rings[modulus]
 
     def element(self, integer: Value) -> Value:
+        """The field element that an integer stands for."""
         return self.sum([(integer, 1)], self.field)
 
     def add(self, a: Value, b: Value) -> Value:
@@ -51,20 +62,21 @@ class TermArithmetic(Logic):
         return self.sum([(a, 1), (b, self._minus_one)], self.field)
 
     def scaled(self, a: Value, factor: int) -> Value:
-        """In the field, unless the factor is 1."""
+        """The value times a constant in the field. A factor of 1 leaves it as it is, unreduced."""
         return a if factor == 1 else self.sum([(a, factor)], self.field)
 
     def multiply(self, a: Value, b: Value) -> Value:
         return self.product([(a, 1), (b, 1)], self.field)
 
     def power(self, a: Value, exponent: int) -> Value:
+        if exponent == 0:
+            return 1
         if exponent == 2:
             return self.multiply(a, a)
-        return (
-            self.product([(a, self._reduced(exponent, self.field))], self.field) if exponent else 1
-        )
+        return self.product([(a, self._reduced(exponent, self.field))], self.field)
 
     def sum(self, addends: Weighted, ring: Ring) -> Value:
+        """The sum in `ring` of each value times its coefficient."""
         if len(addends) > 1:
             addends = [self._as_addend(value, factor, ring) for value, factor in addends]
         if isinstance(ring, BinaryField):
@@ -85,7 +97,8 @@ class TermArithmetic(Logic):
         """
         if type(value) is not LinearTerm or value.ring:
             return value
-        constant, coefficients = 0, dict[Term, int]({value: 1})
+        constant = 0
+        coefficients: dict[Term, int] = {value: 1}
         unopened = [(-value.number, value)]
         while unopened:
             _, whole = heapq.heappop(unopened)
@@ -96,10 +109,10 @@ class TermArithmetic(Logic):
                 if part not in coefficients and type(part) is LinearTerm and not part.ring:
                     heapq.heappush(unopened, (-part.number, part))
                 coefficients[part] = coefficients.get(part, 0) + coefficient * factor
-        return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
+        return self._linear(INTEGERS, constant, _without_zeros(coefficients))
 
     def _as_addend(self, value: Value, factor: int, ring: Ring) -> tuple[Value, int]:
-        """All multiples of a long sum in the field become multiples of the same term."""
+        """An equal addend, such that all multiples of a long sum in the field share one term."""
         if ring is self.field and _is_long_sum(value) and value.ring is ring:
             coefficient, core = self.split(value)
             assert core
@@ -107,11 +120,15 @@ class TermArithmetic(Logic):
         return value, factor
 
     def _integer_sum(self, addends: Weighted, ring: PrimeField | None) -> Value:
-        constant, coefficients = 0, dict[Term, int]()
-        pending, is_alone = list(addends), len(addends) == 1
+        """A sum of integers, or of residues. Addends that are sums are opened where they can be."""
+        constant = 0
+        coefficients: dict[Term, int] = {}
+        pending = list(addends)
+        opens_long_sum = len(addends) == 1  # which holds for that sole addend, not for its parts
         while pending:
             value, factor = pending.pop()
-            stays_whole, is_alone = _is_long_sum(value) and not is_alone, False
+            stays_whole = _is_long_sum(value) and not opens_long_sum
+            opens_long_sum = False
             if not isinstance(value, Term):
                 constant += value * factor
             elif type(value) is LinearTerm and not stays_whole and _can_open(value, ring):
@@ -126,15 +143,21 @@ class TermArithmetic(Logic):
             else:
                 coefficients[value] = coefficients.get(value, 0) + factor
         if ring is None:
-            return self._linear(None, constant, {t: c for t, c in coefficients.items() if c})
+            return self._linear(INTEGERS, constant, _without_zeros(coefficients))
         return self._residue(ring, constant, coefficients)
 
     def _has_products(self, ring: Ring) -> bool:
+        """Whether products in the ring are followed."""
         return ring is self.field or (ring is not None and ring.modulus in self.rings)
 
     def product(self, factors: Weighted, ring: Ring) -> Value:
-        """`ring` is the field, one of `rings` or the integers. Every exponent is positive."""
-        scale, written, exponents = 1, list[tuple[Term, int]](), dict[Term, int]()
+        """The product of each value to its exponent, which must be positive.
+
+        `ring` is the field, one of `rings` or the integers.
+        """
+        scale = 1
+        written: list[tuple[Term, int]] = []
+        exponents: dict[Term, int] = {}
         for value, exponent in factors:
             coefficient, core = self.split(value, ring) if ring else _split_integer(value)
             if coefficient != 1 and ring:
@@ -158,15 +181,16 @@ class TermArithmetic(Logic):
         return term if scale == 1 else self.sum([(term, scale)], ring)
 
     def known_sum(self, constant: int, coefficients: dict[Term, int]) -> Term | None:
-        """This sum of integers, if it has been made."""
+        """The term for a sum of integers, or None if no such term has been made."""
         if not constant and list(coefficients.values()) == [1]:
             return next(iter(coefficients))
         return self._known.get((LinearTerm, None, constant, frozenset(coefficients.items())))
 
     def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
-        """In the field, or in `ring`: a constant, and what it multiplies.
+        """Splits a value into a constant factor and a core, in `ring` or else in the field.
 
-        A sum's first coefficient is 1, if it has an inverse.
+        The core of a constant is None. The core of a sum has 1 as the coefficient of its earliest
+        term, if that coefficient has an inverse. So the multiples of a value share one core.
         """
         ring = ring or self.field
         if not isinstance(value, Term):
@@ -192,25 +216,37 @@ class TermArithmetic(Logic):
         return coefficient, core
 
     def _reduced(self, exponent: int, ring: Field) -> int:
-        """By Fermat's theorem, in a field; never 0, so that 0 stays 0."""
+        """An exponent with the same effect, reduced by Fermat's little theorem if the ring is a
+        field.
+
+        The result is never 0, so that a power of 0 stays 0.
+        """
         if 0 < exponent < ring.size or not (ring is self.field or self._is_prime(ring)):
             return exponent
         return (exponent - 1) % (ring.size - 1) + 1
 
     def _residue(self, ring: PrimeField, constant: int, weights: dict[Term, int]) -> Value:
-        modulus, half = ring.modulus, (ring.modulus - 1) // 2
+        """A sum modulo a number, or a sum of integers if its bounds decide the quotient."""
+        modulus = ring.modulus
+        half = (modulus - 1) // 2
+        # The coefficients nearest to zero give the tightest bounds.
         coefficients = {t: (c + half) % modulus - half for t, c in weights.items() if c % modulus}
         if bounds := _sum_bounds(constant, coefficients):
             wraps = bounds[0] // modulus
             if bounds[1] // modulus == wraps:
-                return self._linear(None, constant - wraps * modulus, coefficients)
+                return self._linear(INTEGERS, constant - wraps * modulus, coefficients)
         return self._linear(ring, constant % modulus, coefficients)
 
     def _binary_sum(self, addends: Weighted, field: BinaryField) -> Value:
         def times(a: int, b: int) -> int:
-            return b if a == 1 else field.element(a) if b == 1 else field.multiply(a, b)
+            if a == 1:
+                return b
+            if b == 1:
+                return field.element(a)
+            return field.multiply(a, b)
 
-        constant, weights = 0, dict[Term, int]()
+        constant = 0
+        weights: dict[Term, int] = {}
         for value, factor in addends:
             if not isinstance(value, Term):
                 constant ^= times(abs(value), factor)
@@ -219,30 +255,40 @@ class TermArithmetic(Logic):
                 and value.ring is field
                 and (len(addends) == 1 or not _is_long_sum(value))
             ):
-                constant ^= value.constant and times(value.constant, factor)
+                if value.constant:
+                    constant ^= times(value.constant, factor)
                 for term, coefficient in value.coefficients.items():
                     weights[term] = weights.get(term, 0) ^ times(coefficient, factor)
             else:
                 weights[value] = weights.get(value, 0) ^ factor
-        return self._linear(field, constant, {t: c for t, c in weights.items() if c})
+        return self._linear(field, constant, _without_zeros(weights))
 
     def _linear(self, ring: Ring, constant: int, coefficients: dict[Term, int]) -> Value:
+        """The one value for a sum whose coefficients are already in normal form."""
         if not coefficients:
             return constant
         if not constant and len(coefficients) == 1:
             ((term, coefficient),) = coefficients.items()
             if coefficient == 1 and (ring is None or is_below(term, ring.size)):
                 return term
-        key = (
-            LinearTerm,
-            ring and ring.modulus * (type(ring) is PrimeField),
-            constant,
-            frozenset(coefficients.items()),
-        )
+        key = LinearTerm, _key_of(ring), constant, frozenset(coefficients.items())
         if not (found := self._known.get(key)):
             bounds = (0, ring.size - 1) if ring else _sum_bounds(constant, coefficients)
             found = self._new(key, LinearTerm(bounds, ring, constant, coefficients))
         return found
+
+
+def _key_of(ring: Ring) -> int | None:
+    """A ring's part in the key of a sum: a number, which is quicker to hash than the ring."""
+    if ring is None:
+        return None
+    if type(ring) is PrimeField:
+        return ring.modulus
+    return 0  # an algebra has only one binary field
+
+
+def _without_zeros(coefficients: dict[Term, int]) -> dict[Term, int]:
+    return {term: coefficient for term, coefficient in coefficients.items() if coefficient}
 
 
 def _is_long_sum(value: Value) -> TypeGuard[LinearTerm]:
@@ -250,7 +296,10 @@ def _is_long_sum(value: Value) -> TypeGuard[LinearTerm]:
 
 
 def _is_in(term: LinearTerm, ring: Field) -> bool:
-    """Modulo a number, a sum that never wraps around is kept as a sum of integers."""
+    """Whether the term is a sum in the ring.
+
+    Modulo a number, a sum of integers counts too: that is the form of one that never wraps around.
+    """
     return term.ring == ring or (not term.ring and isinstance(ring, PrimeField))
 
 
@@ -264,6 +313,7 @@ def _can_open(addend: LinearTerm, ring: Ring) -> bool:
 
 
 def _factors(term: Term, ring: Ring) -> dict[Term, int]:
+    """The powers that a term adds to a product: its own factors, if it is a short product."""
     if type(term) is Product and term.ring == ring and len(term.exponents) < _MOST_FACTORS:
         return term.exponents
     return {term: 1}
@@ -282,15 +332,25 @@ def _sum_bounds(constant: int, coefficients: dict[Term, int]) -> Bounds:
     for term, coefficient in coefficients.items():
         if not term.bounds:
             return None
-        low += coefficient * term.bounds[coefficient < 0]
-        high += coefficient * term.bounds[coefficient > 0]
+        least, greatest = term.bounds
+        if coefficient < 0:
+            least, greatest = greatest, least
+        low += coefficient * least
+        high += coefficient * greatest
     return low, high
 
 
 def _product_bounds(exponents: dict[Term, int]) -> Bounds:
-    known = [(term.bounds, exponent) for term, exponent in exponents.items() if term.bounds]
-    sizes = [(max(high, -low), exponent) for (low, high), exponent in known]
-    if len(known) < len(exponents) or sum(s.bit_length() * e for s, e in sizes) > _WIDEST_BOUND:
+    magnitudes: list[tuple[int, int]] = []
+    may_be_negative = False
+    for term, exponent in exponents.items():
+        if not term.bounds:
+            return None
+        low, high = term.bounds
+        magnitudes.append((max(high, -low), exponent))
+        if low < 0:
+            may_be_negative = True
+    if sum(size.bit_length() * exponent for size, exponent in magnitudes) > _WIDEST_BOUND:
         return None
-    size = prod(size**exponent for size, exponent in sizes)
-    return (0 if all(low >= 0 for (low, _), _ in known) else -size), size
+    largest = prod(size**exponent for size, exponent in magnitudes)
+    return (-largest, largest) if may_be_negative else (0, largest)

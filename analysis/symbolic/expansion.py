@@ -1,45 +1,52 @@
-"""Shows that an element is 0 by multiplying out, the latest term first, until all cancels."""
+"""Proves polynomial identities: shows that a field element is 0 by multiplying it out.
+
+The normal form of terms keeps products of sums as they are, so it cannot see that a rewritten
+formula equals its source. This module substitutes the definitions of terms, the latest first, until
+everything cancels or a budget is spent. Samples tell it which terms can stay as unknowns.
+"""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
 from ...fields import Field, PrimeField
 from .sampling import SAMPLES, TermSampler
-from .terms import LinearTerm, Product, Term, Value
+from .terms import INTEGERS, LinearTerm, Product, Term, Value
 
 _MOST_WORK = 50_000
 _HIGHEST_POWER = 16
 _MOST_REMEMBERED = 8
-"""Identities with one outline."""
+"""How many identities with the same outline are remembered."""
 
 Monomial = frozenset[tuple[Term, int]]
+"""A product of terms, each with its exponent."""
 Polynomial = dict[Monomial, int]
+"""The coefficient of each monomial."""
 
 
 class Identities:
-    """Remembers the shapes that it has proved, since a loop asks for each in every round."""
+    """Proves identities and remembers them, since a loop asks for the same in every round."""
 
     def __init__(self, field: Field) -> None:
         self._field = field
         self._proved: dict[Hashable, list[_Identity]] = {}
 
     def is_known(self, element: Value) -> bool:
-        """Whether it is 0 by an identity that has been proved."""
+        """Whether the element is 0 by an identity that has already been proved."""
         if not isinstance(element, Term):
             return element == 0
-        alike = self._proved.get(_outline(element, True), ())
+        alike = self._proved.get(_outline(element, as_written=True), ())
         return any(_is_instance(element, identity) for identity in alike)
 
     def vanishes(self, element: Value, sampler: TermSampler) -> bool:
-        """The samples only say which terms need not be multiplied out."""
+        """Whether the element is proved to be 0. The samples only guide the search."""
         if self.is_known(element):
             return True
         if not isinstance(element, Term):
             return False
-        alike = self._proved.setdefault(_outline(element, True), [])
+        alike = self._proved.setdefault(_outline(element, as_written=True), [])
         # Products as they were written keep what a rewritten formula shares with its source. In
         # their normal form they forget their grouping, which more often helps where code is long.
         for as_written in (True, False):
@@ -60,13 +67,14 @@ class _Identity(NamedTuple):
 
 
 def _weighted_parts(term: Term, as_written: bool) -> Sequence[tuple[Term, int]]:
+    """A product's factors with their exponents, or a sum's addends with their coefficients."""
     if isinstance(term, Product):
         return term.written if as_written else list(term.exponents.items())
     return list(term.coefficients.items()) if isinstance(term, LinearTerm) else ()
 
 
 def _outline(term: Term, as_written: bool) -> Hashable:
-    """All of a sum's or a product's definition but its parts."""
+    """The definition of a sum or a product without its parts, or None for any other term."""
     if not isinstance(term, LinearTerm | Product):
         return None
     weights = tuple(weight for _, weight in _weighted_parts(term, as_written))
@@ -74,7 +82,7 @@ def _outline(term: Term, as_written: bool) -> Hashable:
 
 
 def _is_instance(element: Term, identity: _Identity) -> bool:
-    """Whether it is the same expression, with other terms in place of those not multiplied out."""
+    """Whether the element is the identity's expression, with any terms for its unknowns."""
     images: dict[Term, Term] = {}
     pending, as_written = [(identity.element, element)], identity.as_written
     while pending:
@@ -95,38 +103,52 @@ def _is_instance(element: Term, identity: _Identity) -> bool:
 def _cancels(
     element: Term, field: Field, sampler: TermSampler, as_written: bool, used: set[Term]
 ) -> bool:
-    """It adds the terms whose definitions it has used to `used`."""
-    claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]
-    seen, work = set[frozenset[tuple[Monomial, int]]](), 0
+    """Whether the element multiplies out to 0. Adds to `used` each term that it has expanded."""
+    claims: list[Polynomial] = [{frozenset([(element, 1)]): 1}]  # each must be shown to be 0
+    seen: set[frozenset[tuple[Monomial, int]]] = set()
+    work = 0
     while claims:
         polynomial = _without_common_factors(claims.pop(), sampler)
-        if not polynomial or (key := frozenset(polynomial.items())) in seen:
+        key = frozenset(polynomial.items())
+        if not polynomial or key in seen:
             continue
         seen.add(key)
         terms = {term for monomial in polynomial for term, _ in monomial}
-        if not terms or (work := work + len(polynomial)) > _MOST_WORK:
+        work += len(polynomial)
+        if not terms or work > _MOST_WORK:
             return False
+
         latest = max(terms, key=lambda term: term.number)
-        definition, powers = _definition(latest, field, as_written), _by_powers(polynomial, latest)
+        powers = _by_powers(polynomial, latest)
         if all(_seems_zero(part, field, sampler) for part in powers.values()):
             # What this term is does not matter, so each of its coefficients is a smaller claim.
-            shortest, *others = (_monic(part, field) for part in powers.values())
-            shortest = _without_common_factors(shortest, sampler)
-            claims += [part for part in others if not _is_multiple(part, shortest, field)]
-            claims.append(shortest)
+            claims += _independent_claims(powers.values(), field, sampler)
             continue
+
+        definition = _definition(latest, field, as_written)
         if not definition or max(powers) > _HIGHEST_POWER:
             return False
         used.add(latest)
         expanded = powers.pop(0, {})
         for exponent, part in powers.items():
             for _ in range(exponent):
-                if (work := work + sum(map(len, part), len(part)) * len(definition)) > _MOST_WORK:
+                size = len(part) + sum(map(len, part))
+                work += size * len(definition)
+                if work > _MOST_WORK:
                     return False
                 part = _product(part, definition, field)
             _add_to(expanded, part, field)
         claims.append(expanded)
     return True
+
+
+def _independent_claims(
+    claims: Iterable[Polynomial], field: Field, sampler: TermSampler
+) -> list[Polynomial]:
+    """Polynomials that are 0 only if all the claims are. The shortest claim must come first."""
+    shortest, *others = (_monic(claim, field) for claim in claims)
+    shortest = _without_common_factors(shortest, sampler)
+    return [*(other for other in others if not _is_multiple(other, shortest, field)), shortest]
 
 
 def _without_common_factors(polynomial: Polynomial, sampler: TermSampler) -> Polynomial:
@@ -142,7 +164,7 @@ def _without_common_factors(polynomial: Polynomial, sampler: TermSampler) -> Pol
 
 
 def _monic(polynomial: Polynomial, field: Field) -> Polynomial:
-    """One multiple that stands for all the multiples of the polynomial."""
+    """The polynomial divided by its leading coefficient."""
     factor = field.power(polynomial[_leading(polynomial)], -1)
     return {key: field.multiply(each, factor) for key, each in polynomial.items()}
 
@@ -186,6 +208,7 @@ def _by_powers(polynomial: Polynomial, term: Term) -> dict[int, Polynomial]:
 
 
 def _seems_zero(polynomial: Polynomial, field: Field, sampler: TermSampler) -> bool:
+    """Whether the polynomial is 0 on every sample."""
     for index in range(SAMPLES):
         total = 0
         for monomial, coefficient in polynomial.items():
@@ -200,16 +223,18 @@ def _seems_zero(polynomial: Polynomial, field: Field, sampler: TermSampler) -> b
 
 
 def _definition(term: Term, field: Field, as_written: bool) -> Polynomial:
-    """Empty for a term that is no sum or product in the field."""
-    rings = (field, None) if isinstance(field, PrimeField) else (field,)
+    """A term as a polynomial in its parts, or an empty one if it is no sum or product there."""
+    rings = (field, INTEGERS) if isinstance(field, PrimeField) else (field,)
     if isinstance(term, Product) and term.ring in rings:
         exponents = Counter[Term]()
-        for factor, exponent in term.written if as_written else term.exponents.items():
+        for factor, exponent in _weighted_parts(term, as_written):
             exponents[factor] += exponent
         return {frozenset(exponents.items()): 1}
     if isinstance(term, LinearTerm) and term.ring in rings:
-        addends = {frozenset([(part, 1)]): c for part, c in term.coefficients.items()}
-        return addends | ({Monomial(): term.constant} if term.constant else {})
+        addends: Polynomial = {frozenset([(part, 1)]): c for part, c in term.coefficients.items()}
+        if term.constant:
+            addends[Monomial()] = term.constant
+        return addends
     return {}
 
 

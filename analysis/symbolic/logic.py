@@ -1,4 +1,9 @@
-"""Conditions, as decision diagrams: two with the same truth table are the same object."""
+"""Conditions, as reduced ordered binary decision diagrams (BDDs).
+
+The variables of a diagram, its atoms, are terms that are 0 or 1, such as bits and comparisons. Two
+conditions with the same truth table over their atoms are the same object. Nothing here looks into
+an atom: that `x > 5` implies `x > 3` is for the prover to find.
+"""
 
 from collections.abc import Hashable
 from typing import Any, TypeVar
@@ -9,39 +14,50 @@ T = TypeVar("T", bound=Term)
 
 
 class Logic:
+    """Makes conditions, and owns the table in which all terms are hash-consed."""
+
     def __init__(self) -> None:
-        self.made: list[Term] = []
+        self.all_terms: list[Term] = []
         """Every term, by its number."""
         self._known: dict[Hashable, Any] = {}
-        self._decided: dict[tuple[Condition, Condition, Condition], Condition] = {}
+        """The unique table: each term, by the key of its normal form."""
+        self._computed: dict[tuple[Condition, Condition, Condition], Condition] = {}
+        """The results of `if_then_else`, by its operands."""
 
     def holds(self, atom: Term) -> Condition:
         """The condition that a term which is 0 or 1 is 1."""
         return self._node(atom, 1, 0)
 
     def negation(self, a: Condition) -> Condition:
-        return self.either_way(a, 0, 1)
+        return self.if_then_else(a, 0, 1)
 
     def both(self, a: Condition, b: Condition) -> Condition:
-        return self.either_way(a, b, 0)
+        return self.if_then_else(a, b, 0)
 
     def either(self, a: Condition, b: Condition) -> Condition:
-        return self.either_way(a, 1, b)
+        return self.if_then_else(a, 1, b)
 
     def unless(self, a: Condition, b: Condition) -> Condition:
-        return self.either_way(b, 0, a)
+        """The condition `a and not b`."""
+        return self.if_then_else(b, 0, a)
 
     def differ(self, a: Condition, b: Condition) -> Condition:
-        return self.either_way(a, self.negation(b), b)
+        """The condition `a xor b`."""
+        return self.if_then_else(a, self.negation(b), b)
 
     def decided(self, condition: Condition, path: Condition) -> bool | None:
-        """Its truth, if that follows from `path` without a look into the atoms."""
+        """The condition's truth on a path, or None if the diagrams alone leave it open."""
         if not isinstance(condition, Decision):
             return bool(condition)
         narrowed = self.both(condition, path)
-        return True if narrowed == path else None if narrowed else False
+        if narrowed == path:
+            return True
+        if not narrowed:
+            return False
+        return None
 
-    def either_way(self, test: Condition, if_set: Condition, if_clear: Condition) -> Condition:
+    def if_then_else(self, test: Condition, if_set: Condition, if_clear: Condition) -> Condition:
+        """Shannon's expansion on the latest atom, from which all connectives are built."""
         if not isinstance(test, Decision):
             return if_set if test else if_clear
         if if_set == if_clear:
@@ -49,14 +65,18 @@ class Logic:
         if if_set == 1 and if_clear == 0:
             return test
         operands = test, if_set, if_clear
-        if (result := self._decided.get(operands)) is None:
+        if (result := self._computed.get(operands)) is None:
             atom = test.atom
             for other in (if_set, if_clear):
                 if isinstance(other, Decision) and other.atom.number > atom.number:
                     atom = other.atom
-            (t1, t0), (s1, s0), (c1, c0) = [_halves(operand, atom) for operand in operands]
-            result = self._node(atom, self.either_way(t1, s1, c1), self.either_way(t0, s0, c0))
-            self._decided[operands] = result
+            test_1, test_0 = _cofactors(test, atom)
+            set_1, set_0 = _cofactors(if_set, atom)
+            clear_1, clear_0 = _cofactors(if_clear, atom)
+            high = self.if_then_else(test_1, set_1, clear_1)
+            low = self.if_then_else(test_0, set_0, clear_0)
+            result = self._node(atom, high, low)
+            self._computed[operands] = result
         return result
 
     def _node(self, atom: Term, if_set: Condition, if_clear: Condition) -> Condition:
@@ -70,13 +90,15 @@ class Logic:
         return self._new(key, Decision((0, 1), atom, if_set, if_clear, default, depth))
 
     def _new(self, key: Hashable, term: T) -> T:
-        term.number = len(self.made)
-        self.made.append(term)
+        """Numbers a term that is not yet known, and enters it under the key."""
+        term.number = len(self.all_terms)
+        self.all_terms.append(term)
         self._known[key] = term
         return term
 
 
-def _halves(condition: Condition, atom: Term) -> tuple[Condition, Condition]:
+def _cofactors(condition: Condition, atom: Term) -> tuple[Condition, Condition]:
+    """The condition where the atom is 1, and where it is 0. No later atom may occur in it."""
     if isinstance(condition, Decision) and condition.atom is atom:
         return condition.if_set, condition.if_clear
     return condition, condition

@@ -1,6 +1,9 @@
-"""Proves that two values are equal wherever a condition holds, case by case.
+"""Proves that two values are equal wherever a path condition holds.
 
-It looks only at the terms that the two do not share. A "no" means that it found no proof.
+The prover resolves the choices that the path decides, and splits into cases on the others, until
+both sides have the same normal form. What is left goes to polynomial expansion, and then to the SMT
+solver. It looks only at the terms that the two sides do not share, so the cost of a proof does not
+grow with the length of the run. A "no" means that it found no proof.
 """
 
 import heapq
@@ -8,13 +11,15 @@ from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from operator import eq
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 from ...fields import PrimeField
+from ...graphs import post_order
 from .algebra import Algebra, has_product
 from .expansion import Identities
 from .sampling import TermSampler
 from .terms import (
+    INTEGERS,
     Choice,
     Condition,
     Decision,
@@ -28,53 +33,78 @@ from .terms import (
 )
 
 if TYPE_CHECKING:
-    from .integers import Integers
+    from .integers import IntegerSolver
 
-_BOTH = 3
-_SHALLOW, _GLANCE = 10, 40
-_DIVISIONS_TRIED, _QUOTIENTS_TRIED = 2, 4
+_LEFT, _RIGHT = 1, 2
+"""Flags for the sides of an equation that contain a term."""
+_BOTH = _LEFT | _RIGHT
+_SHALLOW = 10
+"""How many terms are searched for decided choices if a side is itself a choice."""
+_GLANCE = 40
+"""How many terms a first, cheap search for unshared terms visits."""
+_DIVISIONS_TRIED = 2
+_QUOTIENTS_TRIED = 4
 _MOST_FAILURES = 200
-"""After so many the ROM is most likely wrong, and quick attempts no longer ask the solver."""
+"""The failures after which the ROM is most likely wrong, and quick attempts skip the solver."""
 
 
 class _Effort(NamedTuple):
+    """The budget of one proof."""
+
     steps: int
+    """How many cases it may look at."""
     terms: int
+    """How many terms a search may visit."""
     patience: int
+    """How many nested splits it may make on values that agree on no sample."""
 
 
-_QUICK, _HARD = _Effort(200, 500, 1), _Effort(2000, 3000, 6)
+_QUICK = _Effort(steps=200, terms=500, patience=1)
+_HARD = _Effort(steps=2000, terms=3000, patience=6)
 
 
 class Prover:
+    """Answers questions about the terms of one algebra. Only a "yes" can be relied on."""
+
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
-        self.obstacle: Condition = 0
+        self.failed_case: Condition = 0
         """The case in which the last proof failed."""
         self.sampler = TermSampler()
-        """It spares the attempts that a sample shows to be hopeless."""
+        """The samples, which spare the attempts that they show to be hopeless."""
         self._identities = Identities(algebra.field)
-        self._attempts_to_skip, self._pause = 0, 1
-        self._steps_left = self._failures = 0
+        self._attempts_to_skip = 0
+        self._pause = 1
+        self._steps_left = 0
+        self._failures = 0
         self._effort = _QUICK
 
     @cached_property
-    def integers(self) -> "Integers":
-        from .integers import Integers  # slow to import, and often not needed
+    def integers(self) -> "IntegerSolver":
+        from .integers import IntegerSolver  # slow to import, and often not needed
 
-        return Integers(self.algebra)
+        return IntegerSolver(self.algebra)
 
     def is_impossible(self, condition: Condition, tries_hard: bool = True) -> bool:
-        attempts = [(self.algebra.on_integers(condition), False), (condition, True)]
-        return not condition or any(
-            not any(self.sampler.of(claim)) and self.integers.is_impossible(claim, in_full)
-            for claim, in_full in attempts[: 1 + tries_hard]
-        )
+        """Whether it is proved that no inputs meet the condition."""
+        if not condition:
+            return True
+        if self._is_refuted(self.algebra.on_integers(condition), in_full=False):
+            return True
+        return tries_hard and self._is_refuted(condition, in_full=True)
+
+    def _is_refuted(self, condition: Condition, in_full: bool) -> bool:
+        """Asks the solver whether a condition is impossible, unless a sample meets it."""
+        if any(self.sampler.of(condition)):
+            return False
+        return self.integers.is_impossible(condition, in_full)
 
     def implies(self, path: Condition, claim: Condition, tries_hard: bool = True) -> bool:
-        return self.is_impossible(self.algebra.unless(path, claim), tries_hard)
+        """Whether the claim is proved to hold wherever the path does."""
+        return self.is_impossible(self.algebra.unless(path, claim), tries_hard=tries_hard)
 
     def same(self, a: Value, b: Value, path: Condition, tries_hard: bool = False) -> bool:
+        """Whether `a == b` is proved wherever the path holds."""
         self._effort = effort = _HARD if tries_hard else _QUICK
         self._steps_left = effort.steps
         if self._same(a, b, path, effort.patience):
@@ -82,22 +112,38 @@ class Prover:
         return self._steps_left < 0 and self._same_as_integers(a, b, path)
 
     def simplified(self, value: Value, path: Condition, region: set[Term] | None = None) -> Value:
-        """Without the choices that `path` decides. Terms outside the `region` stay as they are."""
+        """The value without the choices that the path decides. Only terms in `region` change."""
         done: dict[Term, Value] = {}
 
-        def new(term: Value) -> Value:
-            if not isinstance(term, Term) or (region is not None and term not in region):
+        def may_change(value: Value) -> TypeGuard[Term]:
+            return isinstance(value, Term) and (region is None or value in region)
+
+        def needed(term: Term) -> list[Term]:
+            """The terms from whose new values the term's is made."""
+            if (chosen := self._chosen(term, path)) is not term:
+                parts = [chosen]
+            elif region is None and isinstance(term, Decision):
+                parts = []
+            else:
+                parts = term.parts
+            return [part for part in parts if may_change(part) and part not in done]
+
+        def new(value: Value) -> Value:
+            if not may_change(value):
+                return value
+            if value not in done:
+                for term in post_order(value, needed):
+                    done[term] = renewed(term)
+            return done[value]
+
+        def renewed(term: Term) -> Value:
+            if (chosen := self._chosen(term, path)) is not term:
+                return new(chosen)
+            if region is None and isinstance(term, Decision):
                 return term
-            if term not in done:
-                if (chosen := self._chosen(term, path)) is not term:
-                    done[term] = new(chosen)
-                elif region is None and isinstance(term, Decision):
-                    done[term] = term
-                else:
-                    parts = term.parts if region is None else region.intersection(term.parts)
-                    if any(new(part) is not part for part in parts):
-                        done[term] = self.algebra.rebuilt(term, new)
-            return done.setdefault(term, term)
+            if any(new(part) is not part for part in term.parts):
+                return self.algebra.rebuilt(term, new)
+            return term
 
         return new(value if region is not None else self.algebra.flattened(value))
 
@@ -125,13 +171,15 @@ class Prover:
         return False
 
     def _same(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
-        """`patience` counts the splits left for values that no sample shows alike."""
+        """One case of a proof. `patience` counts the splits left for values that no sample shows
+        alike.
+        """
         a, b = self._chosen(a, path), self._chosen(b, path)
         if a == b or not path or self._is_identity(a, b):
             return True
         self._steps_left -= 1
         if self._steps_left < 0:
-            self.obstacle = path
+            self.failed_case = path
             return False
         condition = _outermost_condition(a) or _outermost_condition(b)
         for region in self._regions(a, b, path):
@@ -142,21 +190,22 @@ class Prover:
             # Before a split on the bits of a small remainder turns it into constants.
             if self._effort is _HARD and self._same_without_remainders(a, b, path, patience):
                 return True
-            patience -= not any(map(eq, self.sampler.of(a), self.sampler.of(b)))
+            if not any(map(eq, self.sampler.of(a), self.sampler.of(b))):
+                patience -= 1
             if patience < 0 or not (condition := self._open_condition(a, b, path)):
                 return self._same_without_choices(a, b, path, patience)
         cases = self.algebra.both(condition, path), self.algebra.unless(path, condition)
         return all(self._same(a, b, case, patience) for case in cases)
 
     def _same_without_choices(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
+        """The last resorts, for a case that is not to be split further."""
         algebra, size = self.algebra, self.algebra.field.size
         difference = algebra.subtract(a, b)
-        if not any(self.sampler.of(difference)) and self._identities.vanishes(
-            difference, self.sampler
-        ):
-            return self.implies(
-                path, algebra.both(algebra.within(a, size), algebra.within(b, size))
-            )
+        seems_zero = not any(self.sampler.of(difference))
+        if seems_zero and self._identities.vanishes(difference, self.sampler):
+            # Values that are equal in the field are equal as integers only if both are reduced.
+            are_reduced = algebra.both(algebra.within(a, size), algebra.within(b, size))
+            return self.implies(path, are_reduced)
         if self._is_reduced_to(a, b, path):
             return True
         if self._effort is _QUICK and self._same_without_remainders(a, b, path, max(patience, 0)):
@@ -170,15 +219,18 @@ class Prover:
             return False
         if b.ring.size not in algebra.rings or a.ring == b.ring:
             return False
-        limit = min(b.ring.size, a.ring.size) if a.ring else b.ring.size
+        if a.ring:
+            limit, integers = min(b.ring.size, a.ring.size), algebra.unwrapped(a)
+        else:
+            limit, integers = b.ring.size, [a]
         return any(
             algebra.sum([(integer, 1)], b.ring) == b
-            and self.implies(path, algebra.within(integer, limit), False)
-            for integer in (algebra.unwrapped(a) if a.ring else [a])
+            and self.implies(path, algebra.within(integer, limit), tries_hard=False)
+            for integer in integers
         )
 
     def _same_without_remainders(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
-        """Puts a sum of integers for each unshared remainder whose quotient the path decides."""
+        """Tries again, with a sum of integers for each unshared remainder of known quotient."""
         algebra = self.algebra
         if not algebra.divisions:
             return False
@@ -188,7 +240,7 @@ class Prover:
         sums: dict[Term, Value] = {}
         for term in sorted(region, key=lambda term: term.number):
             for integer, modulus in self._possible_integers(term):
-                if self.implies(path, algebra.within(integer, modulus), False):
+                if self.implies(path, algebra.within(integer, modulus), tries_hard=False):
                     sums[term] = integer
                     break
         new = algebra.substitution(sums, region.__contains__)
@@ -200,20 +252,22 @@ class Prover:
         for dividend, modulus in algebra.divisions.get(term, [])[-_DIVISIONS_TRIED:]:
             low, high = bounds_of(dividend) or (0, modulus)
             for quotient in range(low // modulus, high // modulus + 1)[:_QUOTIENTS_TRIED]:
-                yield algebra.sum([(dividend, 1), (quotient * modulus, -1)], None), modulus
+                yield algebra.sum([(dividend, 1), (quotient * modulus, -1)], INTEGERS), modulus
         if type(term) is LinearTerm and type(term.ring) is PrimeField and not has_product(term):
             for integer in algebra.unwrapped(term):
                 yield integer, term.ring.modulus
 
     def _same_as_integers(self, a: Value, b: Value, path: Condition) -> bool:
+        """Asks the solver whether the values can differ on the path."""
         algebra = self.algebra
         differ = algebra.either(algebra.greater(a, b), algebra.greater(b, a))
         is_hopeless = self._effort is _QUICK and has_product(a) and has_product(b)
-        self.obstacle = path if is_hopeless else algebra.both(differ, path)
+        self.failed_case = path if is_hopeless else algebra.both(differ, path)
         if self._effort is _QUICK and self._failures > _MOST_FAILURES:
-            return not self.obstacle
-        is_shown = self.is_impossible(self.obstacle, self._effort is _HARD)
-        self._failures += not is_shown
+            return not self.failed_case
+        is_shown = self.is_impossible(self.failed_case, tries_hard=self._effort is _HARD)
+        if not is_shown:
+            self._failures += 1
         return is_shown
 
     def _chosen(self, value: Value, path: Condition) -> Value:
@@ -222,7 +276,9 @@ class Prover:
             if (truth := self.algebra.decided(condition, path)) is None:
                 break
             core = next(iter(value.parts)) if isinstance(value, LinearTerm) else value
-            arm = (core.if_set if truth else core.if_clear) if type(core) is Choice else int(truth)
+            arm: Value = int(truth)
+            if type(core) is Choice:
+                arm = core.if_set if truth else core.if_clear
             if isinstance(value, LinearTerm):
                 value = self.algebra.rebuilt(value, lambda _, arm=arm: arm)
             else:
@@ -230,7 +286,7 @@ class Prover:
         return value
 
     def _regions(self, a: Value, b: Value, path: Condition) -> Iterator[set[Term]]:
-        """Where to look for choices that the path has made."""
+        """Sets of terms in which to look for choices that the path decides, the cheapest first."""
         plain = [value for value in (a, b) if not _outermost_condition(value)]
         if len(plain) == 2:
             # One old term keeps the search going through all the later ones that both share.
@@ -242,31 +298,43 @@ class Prover:
         yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
     def _unshared(self, a: Value, b: Value, path: Condition, most: int) -> tuple[set[Term], bool]:
-        """Of the `most` latest terms, those that only one side has; and whether that is all."""
-        sides: dict[Term, int] = {}
-        waiting: list[int] = []
-        region, open_count = set[Term](), 0
+        """The terms that only one side contains, and whether the search has found them all.
 
-        def reach(term: Value, side: int) -> int:
-            """Gives the change in the number of waiting terms that only one side has reached."""
-            if not isinstance(term, Term) or (before := sides.get(term, 0)) | side == before:
-                return 0
-            sides[term] = before | side
+        The search visits about `most` terms. It takes the latest first, so all the users of a
+        term come before it, and its sides are known by its turn.
+        """
+        sides: dict[Term, int] = {}
+        waiting: list[int] = []  # a heap of negated term numbers
+        one_sided = 0  # how many waiting terms only one side has reached
+
+        def reach(term: Value, side: int) -> None:
+            nonlocal one_sided
+            if not isinstance(term, Term):
+                return
+            before = sides.get(term, 0)
+            sides[term] = after = before | side
             if not before:
                 heapq.heappush(waiting, -term.number)
-            return -1 if before else side != _BOTH
+                if side != _BOTH:
+                    one_sided += 1
+            elif after != before:
+                one_sided -= 1
 
-        open_count += reach(a, 1) + reach(b, 2)
-        while open_count and len(sides) < most:
-            term = self.algebra.made[-heapq.heappop(waiting)]
+        reach(a, _LEFT)
+        reach(b, _RIGHT)
+        region: set[Term] = set()
+        while one_sided and len(sides) < most:
+            term = self.algebra.all_terms[-heapq.heappop(waiting)]
             side = sides[term]
-            open_count += sum([reach(part, side) for part in self._needed(term, path)])
+            for part in self._needed(term, path):
+                reach(part, side)
             if side != _BOTH:
                 region.add(term)
-                open_count -= 1
-        return region, not open_count
+                one_sided -= 1
+        return region, not one_sided
 
     def _nearest(self, roots: list[Value], path: Condition, most: int) -> set[Term]:
+        """The first `most` terms that a breadth-first search from the roots meets."""
         region, pending = set[Term](), deque(roots)
         while pending and len(region) < most:
             if isinstance(term := pending.popleft(), Term) and term not in region:
@@ -275,31 +343,42 @@ class Prover:
         return region
 
     def _needed(self, term: Term, path: Condition) -> list[Value]:
-        test = term.condition if isinstance(term, Choice) else term
-        if isinstance(test, Decision) and (truth := self.algebra.decided(test, path)) is not None:
-            return [term.if_set if truth else term.if_clear] if isinstance(term, Choice) else []
+        """The parts on which the term's value depends on this path."""
+        if isinstance(term, Choice):
+            truth = self.algebra.decided(term.condition, path)
+            if truth is not None:
+                return [term.if_set if truth else term.if_clear]
+        elif isinstance(term, Decision) and self.algebra.decided(term, path) is not None:
+            return []
         return list(term.parts)
 
     def _open_condition(self, a: Value, b: Value, path: Condition) -> Decision | None:
+        """A condition to split on: one that the path leaves open, in the latest unshared term."""
         unshared, _ = self._unshared(a, b, path, self._effort.terms)
         latest_first = sorted(unshared, key=lambda term: -term.number)
-        tests = map(_outermost_condition, _worth_splitting(latest_first))
-        return next((t for t in tests if t and self.algebra.decided(t, path) is None), None)
+        for value in _worth_splitting(latest_first):
+            condition = _outermost_condition(value)
+            if condition and self.algebra.decided(condition, path) is None:
+                return condition
+        return None
 
 
 def _worth_splitting(unshared: list[Term]) -> Iterator[Value]:
+    """The choices in and just below the unshared terms, the most promising first."""
     for term in unshared:
         if isinstance(term, Choice):
             yield term
         elif isinstance(term, LinearTerm | Product):
             yield from (p for p in term.parts if isinstance(p, Term) and has_few_values(p))
     # The sum of two swapped values needs no swap, even if both sides use that sum elsewhere.
-    for term in (each for whole in unshared for each in (whole, *whole.parts)):
-        if isinstance(term, LinearTerm):
-            yield from (part for part in term.parts if isinstance(part, Choice))
+    for whole in unshared:
+        for term in (whole, *whole.parts):
+            if isinstance(term, LinearTerm):
+                yield from (part for part in term.parts if isinstance(part, Choice))
 
 
 def _outermost_condition(value: Value) -> Decision | None:
+    """The condition of a choice, or a condition itself, also if it is scaled or offset."""
     if isinstance(value, LinearTerm) and len(value.coefficients) == 1:
         (value,) = value.coefficients
     if isinstance(value, Choice):

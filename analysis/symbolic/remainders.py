@@ -6,16 +6,16 @@ follows from the last comparison.
 """
 
 from ...fields import PrimeField
-from .algebra import has_product
+from .algebra import Algebra, has_product
 from .prover import Prover
-from .terms import Bit, Choice, Condition, Decision, LinearTerm, Value, has_few_values
+from .terms import INTEGERS, Bit, Choice, Condition, Decision, LinearTerm, Value, has_few_values
 
 
 def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
-    """A conditional subtraction as the remainder that it is on this path; else the value itself.
+    """The remainder that a conditional subtraction is on this path; else the value itself.
 
-    It looks for the source's moduli and the field's, and for their multiples, which the steps
-    of a long division subtract.
+    The subtrahend may be one of the source's moduli or the field's, times a power of two, as in
+    the steps of a long division.
     """
     algebra = prover.algebra
     if type(value) is not Choice or has_few_values(value):
@@ -27,28 +27,28 @@ def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
     when_clear = algebra.unless(path, value.condition)
     for one in [if_set, *algebra.unwrapped(if_set)]:
         for other in [if_clear, *algebra.unwrapped(if_clear)]:
-            difference = algebra.sum([(one, 1), (other, -1)], None)
+            difference = algebra.sum([(one, 1), (other, -1)], INTEGERS)
             if not isinstance(difference, int) or difference == 0:
                 continue
             step = abs(difference)
-            moduli = [
-                modulus
-                for modulus in (*algebra.moduli, *algebra.rings, algebra.field.size)
-                if _is_shifted(step, modulus)
-            ]
+            known_moduli = (*algebra.moduli, *algebra.rings, algebra.field.size)
+            moduli = [modulus for modulus in known_moduli if _is_shifted(step, modulus)]
             if (
                 moduli
                 and _is_reduced(if_set, one, step, when_set, prover)
                 and _is_reduced(if_clear, other, step, when_clear, prover)
             ):
-                ring = PrimeField(step)
-                remainder = algebra.sum(
-                    [(one, 1)], algebra.field if ring == algebra.field else ring
-                )
-                for modulus in moduli:
-                    algebra.residue(remainder, modulus)  # notes the division that is left to do
-                return algebra.bit(one, 0) if step == 2 else remainder
+                return _remainder(one, step, moduli, algebra)
     return value
+
+
+def _remainder(dividend: Value, step: int, moduli: list[int], algebra: Algebra) -> Value:
+    """The term for `dividend % step`, where `step` is a multiple of each of the moduli."""
+    ring = PrimeField(step)
+    remainder = algebra.sum([(dividend, 1)], algebra.field if ring == algebra.field else ring)
+    for modulus in moduli:
+        algebra.residue(remainder, modulus)  # notes the division that is left to do
+    return algebra.bit(dividend, 0) if step == 2 else remainder
 
 
 def _is_shifted(step: int, modulus: int) -> bool:
@@ -67,4 +67,4 @@ def _is_reduced(arm: Value, integer: Value, modulus: int, path: Condition, prove
         limit = min(modulus, arm.ring.size)
     # Only a full attempt looks into a bit, which is how some cores compare.
     has_bit = isinstance(path, Decision) and type(path.atom) is Bit
-    return prover.implies(path, prover.algebra.within(integer, limit), has_bit)
+    return prover.implies(path, prover.algebra.within(integer, limit), tries_hard=has_bit)

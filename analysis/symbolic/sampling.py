@@ -1,4 +1,8 @@
-"""What terms come to on a few sample inputs. That suggests equalities, and proves none."""
+"""Random simulation: the values of terms on a few sample inputs.
+
+Terms with equal samples are worth an attempt at a proof, and terms with different samples are not.
+Samples only steer the search, and never prove anything.
+"""
 
 from collections.abc import Sequence
 from math import prod
@@ -6,6 +10,7 @@ from operator import add, xor
 from random import Random
 
 from ...fields import BinaryField, PrimeField
+from ...graphs import post_order
 from .terms import (
     Bit,
     Choice,
@@ -20,12 +25,15 @@ from .terms import (
 )
 
 SAMPLES = 8
-_FAR = 1 << 16
+_LARGE = 1 << 16
+"""The limit on a bit's position, and on the samples of a term without bounds."""
 
 Samples = tuple[int, ...]
 
 
 class TermSampler:
+    """Evaluates terms on `SAMPLES` seeded inputs, and remembers the results."""
+
     def __init__(self) -> None:
         self._random = Random(0)
         self._known: dict[Term, Samples] = {}
@@ -36,15 +44,20 @@ class TermSampler:
         self._models[symbol] = model
 
     def assign(self, symbol: Term, values: Sequence[int]) -> None:
-        """Any other symbol gets random values."""
+        """Gives a symbol these values. A symbol that is given none gets random ones."""
         self._known[symbol] = tuple(values)
 
     def of(self, value: Value) -> Samples:
         if not isinstance(value, Term):
             return (value,) * SAMPLES
-        if (samples := self._known.get(value)) is None:
-            samples = self._known[value] = tuple(self._evaluated(value))
-        return samples
+        if value not in self._known:
+            for term in post_order(value, self._unsampled_parts):
+                self._known[term] = tuple(self._evaluated(term))
+        return self._known[value]
+
+    def _unsampled_parts(self, term: Term) -> list[Term]:
+        parts = [self._models[term]] if term in self._models else term.parts
+        return [part for part in parts if isinstance(part, Term) and part not in self._known]
 
     def agree(self, a: Value, b: Value, path: Condition) -> bool:
         """Whether the values are equal on the samples that take the path; on all, if none does."""
@@ -66,20 +79,28 @@ class TermSampler:
             case ComparisonTerm():
                 return [int(a == b if term.is_equality else a > b) for a, b in rows]
             case Bit():
-                return [a >> min(n, _FAR) & 1 if n >= 0 else 0 for a, n in rows]
+                return [a >> min(n, _LARGE) & 1 if n >= 0 else 0 for a, n in rows]
             case _:
-                return [self._random.randint(*term.bounds or (0, _FAR)) for _ in range(SAMPLES)]
+                return [self._random.randint(*term.bounds or (0, _LARGE)) for _ in range(SAMPLES)]
 
     def _sum(self, term: LinearTerm) -> list[int]:
-        ring, totals = term.ring, [term.constant] * SAMPLES
-        for part, c in term.coefficients.items():
+        ring = term.ring
+        totals = [term.constant] * SAMPLES
+        for part, coefficient in term.coefficients.items():
             values = self.of(part)
             if isinstance(ring, BinaryField):
-                values = [ring.element(x) if c == 1 else ring.multiply(abs(x), c) for x in values]
+                if coefficient == 1:
+                    values = [ring.element(x) for x in values]
+                else:
+                    values = [ring.multiply(abs(x), coefficient) for x in values]
                 totals = list(map(xor, totals, values))
             else:
-                totals = list(map(add, totals, values if c == 1 else map(c.__mul__, values)))
-        return list(map(ring.modulus.__rmod__, totals)) if type(ring) is PrimeField else totals
+                if coefficient != 1:
+                    values = [coefficient * x for x in values]
+                totals = list(map(add, totals, values))
+        if type(ring) is PrimeField:
+            return [total % ring.modulus for total in totals]
+        return totals
 
     def _product(self, term: Product) -> list[int]:
         ring = term.ring
@@ -87,9 +108,11 @@ class TermSampler:
             powers = [[x ** min(n, 64) for x in self.of(part)] for part, n in term.written]
             return [prod(row) for row in zip(*powers, strict=True)]
         products: Sequence[int] = ()
-        for part, n in term.written:
+        for part, exponent in term.written:
             values = self.of(part)
-            values = values if is_below(part, ring.size) else list(map(ring.element, values))
-            powers = values if n == 1 else [ring.power(x, n) for x in values]
-            products = list(map(ring.multiply, products, powers)) if products else powers
+            if not is_below(part, ring.size):
+                values = list(map(ring.element, values))
+            if exponent != 1:
+                values = [ring.power(x, exponent) for x in values]
+            products = list(map(ring.multiply, products, values)) if products else values
         return list(products)

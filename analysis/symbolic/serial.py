@@ -1,4 +1,9 @@
-"""Products and inverses of residues, as a ROM computes them without a multiplier."""
+"""Products and inverses of residues, as a ROM computes them without a multiplier.
+
+A bit-serial product takes hundreds of rounds, and no solver would see that they multiply. So
+`Horner` recognises the rounds one by one. For an inverse it is the source's side that adapts:
+`euclid` gives the terms of the ROM's own algorithm.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -6,10 +11,13 @@ from typing import NamedTuple
 from ...fields import PrimeField
 from .algebra import Algebra
 from .prover import Prover
-from .terms import Bit, Choice, Condition, Decision, Term, Value, has_few_values
+from .terms import INTEGERS, Bit, Choice, Condition, Decision, Term, Value, has_few_values
 
 _LONGEST_TABLE = 8
-"""Modulo a small number every round has few values, whose conditions would grow and grow."""
+"""The most rounds for which a total stays a table of constants.
+
+Modulo a small number every round has few values, whose conditions would grow without end.
+"""
 
 
 class _Round(NamedTuple):
@@ -25,14 +33,18 @@ class _Round(NamedTuple):
 class Horner:
     """Recognises Horner's rule: each round doubles a total, and adds a factor if a bit is set.
 
-    From each round's value it makes the next, and waits for the ROM to make the same term.
+    From each round's value it builds the next one's, and waits for the ROM to make the same term.
     """
 
     def __init__(self, prover: Prover) -> None:
         self._prover = prover
         self._algebra = prover.algebra
         self._expected = defaultdict[Value, dict[_Round, None]](dict)
-        """Until a total reaches the smallest modulus, it is the same in every ring."""
+        """The rounds that each awaited term would be, as an ordered set.
+
+        There may be several: until a total reaches the smallest modulus, it is the same in every
+        ring.
+        """
 
     def recognised(self, value: Value, path: Condition) -> Value:
         """The product, if the value is that of the last round; else one that equals the value."""
@@ -42,7 +54,7 @@ class Horner:
             return value
         for factor, scanned, top, position, ring in rounds:
             if position == 0 and self._prover.implies(path, algebra.within(scanned, 2 << top)):
-                product = algebra.product([(factor, 1), (scanned, 1)], None)
+                product = algebra.product([(factor, 1), (scanned, 1)], INTEGERS)
                 return algebra.residue(product, ring.size)
         factor, scanned, top, position, ring = first = rounds[0]
         if isinstance(value, Term) and has_few_values(value) and top - position > _LONGEST_TABLE:
@@ -53,7 +65,7 @@ class Horner:
         return value
 
     def _begin(self, value: Value) -> None:
-        """Any value that is something or 0, by one bit, may be the first round's."""
+        """Awaits a second round, if the value can be a first: a factor or 0, by one bit."""
         if type(value) is Choice and value.if_clear == 0:
             condition, factor = value.condition, value.if_set
         elif type(value) is Decision:
@@ -66,6 +78,7 @@ class Horner:
                 self._expect_after(value, _Round(factor, atom.whole, top, top, ring))
 
     def _expect_after(self, total: Value, last: _Round) -> None:
+        """Awaits the round after `last`, whose value is `total`."""
         algebra, position = self._algebra, last.position - 1
         doubled = algebra.sum([(total, 2)], last.ring)
         increased = algebra.sum([(doubled, 1), (last.factor, 1)], last.ring)
@@ -81,19 +94,29 @@ def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
     the method is right, and keeps within these bounds, is not proved here: the tests try it on
     every residue of small moduli.
     """
-    bits, choice, greater = modulus.bit_length(), algebra.choice, algebra.greater
-    top, level = 1 << bits - 1, 2 * bits
+    choice, greater = algebra.choice, algebra.greater
+    bits = modulus.bit_length()
+    top = 1 << (bits - 1)
+    level = 2 * bits
 
-    def plus(x: Value, y: Value, sign: int = 1) -> Value:
-        return algebra.sum([(x, 1), (y, sign)], None)
+    def plus(x: Value, y: Value) -> Value:
+        return algebra.sum([(x, 1), (y, 1)], INTEGERS)
+
+    def minus(x: Value, y: Value) -> Value:
+        return algebra.sum([(x, 1), (y, -1)], INTEGERS)
 
     def named(value: Value, low: int, high: int) -> Value:
+        """The cut point that stands for the value, with these bounds."""
         if not isinstance(value, Term):
             assert low <= value <= high
             return value
         return algebra.cuts.setdefault(value, algebra.opaque(euclid, (low, high), value))
 
-    u, r, v, s, lead = a, pow(top, -1, modulus), modulus, 0, level
+    # The two remainders are u and v, and their cofactors r and s. `lead` is how many more shifts u
+    # has had than v, plus `level` so that it is never negative.
+    u, r = a, pow(top, -1, modulus)
+    v, s = modulus, 0
+    lead = level
     for number in range(2 * bits - 1):
         if number:
             u, v = named(u, 0, modulus), named(v, modulus // 2 + 1, modulus)
@@ -103,13 +126,13 @@ def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
         x, y = choice(turns, v, u), choice(turns, u, v)
         x_factor, y_factor = choice(turns, s, r), choice(turns, r, s)
         is_above = greater(x, y)
-        distance = choice(is_above, plus(x, y, -1), plus(y, x, -1))
+        distance = choice(is_above, minus(x, y), minus(y, x))
         minuend = choice(is_above, x_factor, y_factor)
         subtrahend = choice(is_above, y_factor, x_factor)
-        factor = algebra.residue(plus(minuend, subtrahend, -1), modulus)
+        factor = algebra.residue(minus(minuend, subtrahend), modulus)
 
         u, r = choice(is_high, distance, u), choice(is_high, factor, r)
         v, s = choice(is_high, y, v), choice(is_high, y_factor, s)
-        lead = choice(is_high, choice(turns, plus(2 * level, lead, -1), lead), lead)
+        lead = choice(is_high, choice(turns, minus(2 * level, lead), lead), lead)
         u, r, lead = plus(u, u), algebra.residue(plus(r, r), modulus), plus(lead, 1)
     return named(choice(algebra.equal(v, top), s, 0), 0, modulus - 1)

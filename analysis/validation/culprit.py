@@ -1,4 +1,8 @@
-"""Finds the instruction to blame for a wrong result. No verdict rests on it."""
+"""Finds the instruction to blame for a wrong result. No verdict rests on it.
+
+It runs the failing job on the ROM and on the source. In the backward slice of the wrong output, the
+culprit is the first instruction whose result the source never computes.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,12 +17,12 @@ from ..symbolic.terms import Value
 from .findings import Job
 from .runs import ends_of, machine_for
 
-_TELLING = 1 << 16
+_DISTINCTIVE = 1 << 16
 """A smaller value may be among the source's by chance."""
 
 
 class _Traced(int):
-    """A result that knows where it came from."""
+    """A result that knows the instruction that made it, its operands, and its place in the run."""
 
     address: int
     operands: list[Self]
@@ -26,47 +30,69 @@ class _Traced(int):
 
 
 class _Recorder(Interpreter):
+    """An interpreter that collects the value of every expression."""
+
     def __init__(self, program: Program) -> None:
         super().__init__(program.curve.field)
         self.values: set[object] = {0, 1}
 
     def evaluate(self, expression: t.Expression, variables: dict[str, Any]) -> Any:
-        self.values.add(value := super().evaluate(expression, variables))
+        value = super().evaluate(expression, variables)
+        self.values.add(value)
         return value
 
 
 def culprit_of(image: Image, entry: Entry, program: Program, job: Job, output: str) -> int | None:
-    """The first instruction behind the output, or the last test, whose result leads astray."""
-    machine, made = machine_for(image), list[_Traced]()
+    """The address of the first instruction that leads the output astray.
+
+    If `output` names no port in memory, the slice starts from the run's last few results.
+    """
+    machine = machine_for(image)
+    results: list[_Traced] = []
 
     def note(value: Value, _: object, address: int, operands: Sequence[Value]) -> Value:
         if not isinstance(value, int):
             return value
-        made.append(result := _Traced(value))
-        result.address, result.number = address, len(made)
+        result = _Traced(value)
+        result.address = address
+        result.number = len(results)
         result.operands = [each for each in operands if isinstance(each, _Traced)]
+        results.append(result)
         return result
 
     machine.refine = note
-    if not (ends := ends_of(machine, entry, job)):
+    ends = ends_of(machine, entry, job)
+    if not ends:
         return None
-    field, recorder = program.curve.field, _Recorder(program)
+    right = _source_values(program, job, machine.factor)
+    excused = _steps_to_right_values(results, right)
+
+    places = [port.location for port in entry.outputs if port.name == output and port.location]
+    last = [ends[0].cells.get(machine.cell_at(place)) for place in places] or results[-3:]
+    in_slice = {each.number for each in last if isinstance(each, _Traced)}
+    culprit = results[min(in_slice)].address if in_slice else ends[0].last_address
+    for result in reversed(results):
+        if result.number in in_slice:
+            in_slice.update(each.number for each in result.operands)
+            if result not in right and result.number not in excused:
+                culprit = result.address
+    return culprit
+
+
+def _source_values(program: Program, job: Job, factor: int) -> set[int]:
+    """The numbers that the source computes in this job, both plain and times the factor."""
+    field = program.curve.field
+    recorder = _Recorder(program)
     with suppress(UserError):
         recorder.run(program.routine, job, field.size)
     plain = {value for value in recorder.values if isinstance(value, int) and value >= 0}
-    right = plain | {field.multiply(value, machine.factor) for value in plain}
+    return plain | {field.multiply(value, factor) for value in plain}
 
-    on_the_way: set[int] = set()  # to a right value, as a step of an inversion is
-    for result in reversed(made):
-        if result.number in on_the_way or (result in right and result >= _TELLING):
-            on_the_way.update(each.number for each in result.operands)
-    places = [port.location for port in entry.outputs if port.name == output and port.location]
-    last = [ends[0].cells.get(machine.cell_at(place)) for place in places] or made[-3:]
-    behind = {each.number for each in last if isinstance(each, _Traced)}
-    culprit = made[min(behind) - 1].address if behind else ends[0].last_address
-    for result in reversed(made):
-        if result.number in behind:
-            behind.update(each.number for each in result.operands)
-            if result not in right and result.number not in on_the_way:
-                culprit = result.address
-    return culprit
+
+def _steps_to_right_values(results: Sequence[_Traced], right: set[int]) -> set[int]:
+    """The numbers of the results that lead to a right value, as the steps of an inversion do."""
+    steps: set[int] = set()
+    for result in reversed(results):
+        if result.number in steps or (result in right and result >= _DISTINCTIVE):
+            steps.update(each.number for each in result.operands)
+    return steps

@@ -14,11 +14,11 @@ _MOST_ROUNDS = 20_000
 
 
 class Comparer:
-    """Its simulator keeps its memory from job to job."""
+    """Compares a ROM with its source, on one simulator whose memory lasts from job to job."""
 
     def __init__(self, image: Image, programs: Mapping[str, Program], max_cycles: int) -> None:
         self.unfinished: dict[Entry, Finding] = {}
-        """A job at the limit of cycles shows no difference, but may explain a failed proof."""
+        """The job of each entry that hit the limit of cycles, which may explain a failed proof."""
         self._image = image
         self._programs = programs
         self._core = core_for(image)
@@ -28,6 +28,7 @@ class Comparer:
         return self._core.run(entry, job, self._max_cycles)
 
     def difference(self, entry: Entry, job: Job) -> Finding | None:
+        """A refutation if the job's results differ. A job that is too long shows nothing."""
         program = self._programs[entry.name]
         if entry in self.unfinished:
             return None
@@ -43,10 +44,12 @@ class Comparer:
             return Finding(False, result.error, result.address, [job])
         if (result.status, result.outputs) == (expected.status, expected.outputs):
             return None
-        name = next((n for n in result.outputs if expected.outputs.get(n) != result.outputs[n]), "")
         if result.status != expected.status:
-            name, reason = "", f"the status is `{result.status}`, and `{expected.status}`"
+            name = ""
+            reason = f"the status is `{result.status}`, and `{expected.status}`"
         else:
+            wrong = [n for n, value in result.outputs.items() if expected.outputs.get(n) != value]
+            name = wrong[0]
             reason = f"`{name}` is {result.outputs[name]:#x}, and {expected.outputs[name]:#x}"
         address = culprit_of(self._image, entry, program, job, name)
         return Finding(False, f"{reason} in the source", address, [job])

@@ -10,17 +10,17 @@ from .findings import Finding, Job
 
 
 def ensures_on_the_words(program: Program, simulate: Callable[[Job], Result]) -> Finding:
-    """On the jobs on which `build` and `prove` test the source."""
+    """Tests the ROM, through `simulate`, on the jobs on which `build` and `prove` test a source."""
     written = program.written
     if not written.has_promise:
         return Finding(None, "the source has no `ensures`")
     test = ContractTest(written, program.curve.geometry)
     for job in test.jobs:
-        result = simulate(loaded := program.on_machine(written.inputs, job))
+        loaded = program.on_machine(written.inputs, job)
+        result = simulate(loaded)
         if result.error:
-            return Finding(
-                None, f"a job ends in an error: {result.error}", result.address, [loaded]
-            )
+            reason = f"a job ends in an error: {result.error}"
+            return Finding(None, reason, result.address, [loaded])
         is_ok = result.status == "ok"
         outputs = program.as_written(written.outputs, result.outputs) if is_ok else None
         if breach := test.breach(job, outputs):

@@ -1,16 +1,18 @@
-"""The ways in which a run ends, and which of them the public inputs alone tell apart.
+"""Noninterference at the ends of a run: whether a value there follows from the public inputs.
 
-A value at the end of a run is independent of the secrets if each of its cases is a public term,
-and no public inputs lead to two different cases. Both the time of a rejection and the contents of
-a wiped place are judged in this way.
+A value is independent of the secrets if each of its cases is a public term, and no public inputs
+lead to two different cases. Both the time of a rejection and the contents of a wiped place are
+judged in this way.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, reduce
 
+from ...graphs import post_order
 from ...isa import Status
 from ..symbolic.algebra import Algebra
 from ..symbolic.terms import (
+    INTEGERS,
     Choice,
     Condition,
     Decision,
@@ -19,13 +21,14 @@ from ..symbolic.terms import (
     Term,
     Value,
     secret_among,
+    undone_nodes,
 )
 from .machine import SymbolicState
 from .merging import Aspect
 from .runs import SymbolicRun
 
 _MOST_CASES = 256
-"""Of one value at one exit."""
+"""The most cases into which one value at one exit is split."""
 
 
 def exits_with(run: SymbolicRun, status: Status) -> Iterator[SymbolicState]:
@@ -48,16 +51,17 @@ class Projection:
         self._projected: dict[Decision, Condition] = {}
 
     def of(self, condition: Condition) -> Condition:
+        """The condition with every atom that `keeps` refuses quantified away."""
         if not isinstance(condition, Decision):
             return condition
-        if condition not in self._projected:
-            algebra = self._algebra
-            if_set, if_clear = self.of(condition.if_set), self.of(condition.if_clear)
-            if self._keeps(condition.atom):
-                result = algebra.either_way(algebra.holds(condition.atom), if_set, if_clear)
+        algebra = self._algebra
+        for node in undone_nodes(condition, self._projected):
+            if_set, if_clear = self.of(node.if_set), self.of(node.if_clear)
+            if self._keeps(node.atom):
+                result = algebra.if_then_else(algebra.holds(node.atom), if_set, if_clear)
             else:
                 result = algebra.either(if_set, if_clear)
-            self._projected[condition] = result
+            self._projected[node] = result
         return self._projected[condition]
 
 
@@ -72,11 +76,17 @@ class PublicView:
         self._projection = Projection(run.algebra, self.is_public)
 
     def is_public(self, value: Value) -> bool:
+        """Whether the value is built from public inputs and constants alone."""
         if not isinstance(value, Term):
             return True
         if value not in self._is_public:
-            self._is_public[value] = self._has_public_parts(value)
+            for term in post_order(value, self._unjudged_parts):
+                self._is_public[term] = self._has_public_parts(term)
         return self._is_public[value]
+
+    def _unjudged_parts(self, term: Term) -> list[Term]:
+        terms = (part for part in term.parts if isinstance(part, Term))
+        return [part for part in terms if part not in self._is_public]
 
     def secret_dependence(self, outcomes: Iterable[tuple[Value, Condition]]) -> list[Condition]:
         """Paths on which a secret may change a value, which is given for each path that it has.
@@ -138,7 +148,7 @@ class PublicView:
             for case, narrower in self._cases(part, path):
                 if self.is_public(case):
                     addends = [(case if p is part else p, c) for p, c in value.coefficients.items()]
-                    total = algebra.sum([(value.constant, 1), *addends], None)
+                    total = algebra.sum([(value.constant, 1), *addends], INTEGERS)
                     yield from self._cases(total, narrower)
                 else:
                     yield value, narrower
@@ -150,20 +160,18 @@ class PublicView:
             if term.secret or term in self._inputs:
                 return not term.secret
             return self._has_public_loops and term not in self._secret
-        for part in term.parts:  # noqa: SIM110  (`all` would recurse on the C stack)
-            if not self.is_public(part):
-                return False
-        return True
+        return all(map(self.is_public, term.parts))
 
     @cached_property
     def _secret(self) -> set[Term]:
-        return secret_among(self._algebra.made)
+        return secret_among(self._algebra.all_terms)
 
     @cached_property
     def _has_public_loops(self) -> bool:
         """Whether no secret changes the length of an open loop, which its variables would show."""
         return not any(
-            suspect.aspect is Aspect.CYCLES and not suspect.is_summed
+            suspect.cause in self._secret
+            and suspect.aspect is Aspect.CYCLES
+            and not suspect.is_summed
             for suspect in self._run.explorer.suspects
-            if suspect.cause in self._secret
         )

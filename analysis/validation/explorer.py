@@ -1,4 +1,10 @@
-"""Runs a machine on terms. It forks where a branch depends on them, and merges where ways meet."""
+"""Symbolic execution with state merging: follows every path through an entry at once.
+
+It takes a symbolic machine and the entry's inputs, and gives the states in which a job can end. A
+state forks where a branch depends on the inputs. States advance in the order of `flow.py`, so the
+arms of a branch wait for each other and merge, and a ladder has one state and not 2^256. A loop
+that a counter ends is unrolled. Any other goes to `induction.py`.
+"""
 
 import heapq
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,20 +16,23 @@ from ..symbolic.terms import Condition, Value, depth_of
 from .flow import Flow
 from .forks import Fork, Forks, shared_forks
 from .induction import Induction
-from .machine import Lost, OpenObligation, SymbolicMachine, SymbolicState, Undecided
+from .machine import CannotFollow, OpenObligation, SymbolicMachine, SymbolicState, Undecided
 from .merging import Suspect, merged
 from .source import OpenLoop
 
 _MOST_STEPS = 1_000_000
 _DEEPEST_PATH = 16
-_CROWD = 4
+"""A deeper path condition is set aside at a back edge, or each fork would have to copy it."""
+_FEW_STATES = 4
+"""The number of states at one place that are always merged."""
 _MOST_TERMS = 1_500_000
 
 
 class Explorer:
-    """`loops` are the source's, if the ROM's are to be matched with them.
+    """Drives a machine through an entry, and collects what it sees on the way.
 
-    With `prunes` it asks at each fork whether the integers allow both ways, which is slow.
+    `loops` are the source's open loops, or None if the ROM's loops need not match any. With
+    `prunes`, it asks the solver at each fork whether both ways are possible, which is slow.
     """
 
     def __init__(
@@ -35,10 +44,11 @@ class Explorer:
     ) -> None:
         self.machine = machine
         self.suspects: list[Suspect] = []
+        """The branches and loops that would leak if they depended on a secret."""
         self.survivors: list[Condition] = []
         """The paths on which an open loop goes round again."""
         self.obstacles: list[OpenObligation] = []
-        """Where it could not follow a run to its end."""
+        """The obligations for the paths that could not be followed to their end."""
         self._prunes = prunes
         self._flow = Flow(start, machine.successors)
         self._rank = cache(self._flow.rank)
@@ -49,10 +59,10 @@ class Explorer:
     def ends(
         self, entry: Entry, inputs: Mapping[str, Value], path: Condition = 1
     ) -> list[SymbolicState]:
-        """Of the jobs whose inputs meet `path`."""
+        """The final states of the jobs whose inputs meet `path`."""
         try:
             start = self.machine.start(entry, inputs)
-        except Lost as reason:
+        except CannotFollow as reason:
             self.machine.address = entry.address
             return self.give_up(self.machine.state, f"in loading the inputs, {reason}")
         start.path = path
@@ -61,7 +71,7 @@ class Explorer:
     def explore(
         self, states: Iterable[SymbolicState], limit: tuple[int, ...] | None = None
     ) -> list[SymbolicState]:
-        """Gives the states that have ended, or have reached the rank `limit`."""
+        """Advances the states until each has ended or reached the rank `limit`, and gives those."""
         finished: list[SymbolicState] = []
         waiting: dict[tuple[int, ...], list[SymbolicState]] = {}
         ranks: list[tuple[int, ...]] = []
@@ -77,11 +87,12 @@ class Explorer:
             if not ranks:
                 return finished
             group = waiting.pop(heapq.heappop(ranks))
-            group = group if self._are_leaving(group) else self.merged(group)
+            if not self._are_leaving(group):
+                group = self.merged(group)
             states = [following for state in group for following in self._advanced(state)]
 
     def merged(self, states: list[SymbolicState]) -> list[SymbolicState]:
-        """The latest forks close first."""
+        """The states, with all that have the same control merged into one."""
         if len(states) == 1:
             return states
         if any(state.passed != states[0].passed for state in states):
@@ -92,8 +103,10 @@ class Explorer:
         return [self._joined(group) for group in alike.values()]
 
     def stepped(self, state: SymbolicState) -> list[SymbolicState]:
+        """The states after one step from this one, each with its new rank."""
         machine = self.machine
-        before, machine.has_asked = machine.position(state), False
+        before = machine.position(state)
+        machine.has_asked = False
         states = self._outcomes(state)
         for state in states:
             if not state.has_ended:
@@ -103,31 +116,35 @@ class Explorer:
         return states
 
     def give_up(self, state: SymbolicState, reason: str) -> list[SymbolicState]:
+        """Abandons a state, which is an obstacle unless its path is impossible."""
         self.machine.state = state
-        if self.machine.doubt(reason):
-            self.obstacles.append(self.machine.doubts[-1])
+        if self.machine.note_obligation(reason):
+            self.obstacles.append(self.machine.obligations[-1])
         return []
 
     def _with_whole_path(self, state: SymbolicState) -> SymbolicState:
-        state.path, state.passed = self.machine.algebra.both(state.path, state.passed), 1
+        """Moves what was set aside in `passed` back into the state's path condition."""
+        state.path = self.machine.algebra.both(state.path, state.passed)
+        state.passed = 1
         return state
 
     def _are_leaving(self, group: list[SymbolicState]) -> bool:
-        """Many rejected runs may share their last words, and are not worth merging."""
-        if len(group) <= _CROWD:
+        """Whether these are many states with only straight-line code ahead of them.
+
+        Many rejected runs may share their last words, and are not worth merging.
+        """
+        if len(group) <= _FEW_STATES:
             return False
-        position = self.machine.position(group[0])
-        return all(
-            map(self._is_last_stretch, [*(call + 1 for call in position[:-1]), position[-1]])
-        )
+        *calls, address = self.machine.position(group[0])
+        return_addresses = [call + 1 for call in calls]
+        return all(map(self._is_last_stretch, [*return_addresses, address]))
 
     def _joined(self, states: list[SymbolicState]) -> SymbolicState:
+        """Merges states with the same control, and closes the latest forks first."""
         if len(states) == 1:
             return states[0]
-        shared, ways = (
-            shared_forks(state.forks for state in states),
-            dict[Forks, list[SymbolicState]](),
-        )
+        shared = shared_forks(state.forks for state in states)
+        ways: dict[Forks, list[SymbolicState]] = {}
         for state in states:
             ways.setdefault(state.forks.first(len(shared) + 1), []).append(state)
         unforked = ways.pop(shared, [])
@@ -135,36 +152,41 @@ class Explorer:
         return reduce(partial(merged, self.machine, self.suspects), parts)
 
     def _advanced(self, state: SymbolicState) -> list[SymbolicState]:
+        """The states after one step, or after a whole loop if that needs induction."""
         self._steps += 1
         steps = self._steps + self.machine.skipped_steps
-        if steps > _MOST_STEPS or len(self.machine.algebra.made) > _MOST_TERMS:
-            return [] if self.obstacles else self.give_up(state, "the run is too long to follow")
+        if steps > _MOST_STEPS or len(self.machine.algebra.all_terms) > _MOST_TERMS:
+            if self.obstacles:  # the run is already known to be incomplete
+                return []
+            return self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
             # A loop that has tested a counter may still be left sooner, by another exit.
             has_other_exits = self._flow.exit_counts[head] > 1
             if head not in state.counted or (has_other_exits and self._induction.is_due(state)):
                 return self._induction.exits(self._with_whole_path(state))
             state.counted -= {head}
-            if depth_of(state.path) > _DEEPEST_PATH:  # or each fork would have to copy it
+            if depth_of(state.path) > _DEEPEST_PATH:
                 state.passed = self.machine.algebra.both(state.path, state.passed)
                 state.path = self.machine.algebra.on_integers(state.path)
         return self.stepped(state)
 
     def _outcomes(self, state: SymbolicState) -> list[SymbolicState]:
+        """Takes a step, and forks as often as the machine needs the truth of a condition."""
         machine, algebra = self.machine, self.machine.algebra
         machine.state = state
         try:
             machine.step()
         except Undecided as undecided:
             sides = undecided.condition, algebra.negation(undecided.condition)
-        except (Fault, Lost) as fault:
+        except (Fault, CannotFollow) as fault:
             return self.give_up(state, str(fault))
         else:
             return [state]
         forks = [Fork(machine.address, state.path, side) for side in sides]
         outcomes: list[SymbolicState] = []
         for fork, each in zip(forks, (state.copy(), state), strict=True):
-            each.path, each.forks = algebra.both(fork.condition, each.path), Forks(each.forks, fork)
+            each.path = algebra.both(fork.condition, each.path)
+            each.forks = Forks(each.forks, fork)
             if not (self._prunes and machine.prover.is_impossible(each.path)):
                 outcomes += self._outcomes(each)
         return outcomes

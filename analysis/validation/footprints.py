@@ -1,7 +1,7 @@
-"""Whether an entry takes the cycles, and spares the places, that a host is promised.
+"""Decides whether an entry takes the cycles, and spares the places, that a host is promised.
 
 The simulator's survey, which follows the words on unknown inputs, is proof enough where it assumes
-nothing about earlier jobs. Elsewhere the runs on terms decide.
+nothing about earlier jobs. Elsewhere the symbolic runs decide.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -16,14 +16,16 @@ from .witnesses import MOST_CYCLES
 
 
 class Promise(NamedTuple):
+    """What the manifest tells a host about an entry."""
+
     cycles: int | None
-    """What every job takes unless it is rejected. None promises nothing."""
+    """The time of every job that is not rejected, or None if there is no such promise."""
     clobbers: Collection[Location]
-    """A job changes no other place."""
+    """The only places that a job may change."""
 
 
 class EntryFootprints:
-    """`runs_of` gives an entry's runs on terms, which take longer than a survey."""
+    """Judges promises. `runs_of` gives an entry's symbolic runs, which are slower than a survey."""
 
     def __init__(
         self, image: Image, runs_of: Callable[[Entry], Sequence[SymbolicRun]], max_cycles: int
@@ -36,12 +38,14 @@ class EntryFootprints:
         self._is_coprocessor = isinstance(image.target, CoprocessorTarget)
 
     def judged(self, entry: Entry, promise: Promise, jobs: Iterable[Job]) -> Finding:
-        """The `jobs` are a quick test before the proof."""
+        """The verdict on a promise. The `jobs` are a quick test before the proof."""
         if shown := self._counterexample(entry, promise, jobs):
             return shown
         flaws = [*self._wrong_clobbers(entry, promise), *self._wrong_cycles(entry, promise)]
-        refuted = [flaw for flaw in flaws if flaw.holds is False]
-        return next(iter(refuted or flaws), Finding(True))
+        for flaw in flaws:
+            if flaw.holds is False:
+                return flaw
+        return flaws[0] if flaws else Finding(True)
 
     def _wrong_cycles(self, entry: Entry, promise: Promise) -> Iterator[Finding]:
         if promise.cycles is None:
@@ -55,7 +59,7 @@ class EntryFootprints:
             yield Finding(None, f"not every job is shown to take {promise.cycles:,} cycles")
 
     def _survey_holds_for_every_job(self, entry: Entry) -> bool:
-        """A survey trusts the initial values that its own entry spares, but another may not."""
+        """Whether no other entry changes the initial values that this one's survey trusts."""
         image, surveyor = self._image, self._surveyor
         if image.target.HAS_FIXED_TIMING:
             return True
@@ -82,6 +86,7 @@ class EntryFootprints:
     def _counterexample(
         self, entry: Entry, promise: Promise, jobs: Iterable[Job]
     ) -> Finding | None:
+        """A refutation by the first of the jobs that breaks the promise on the simulator."""
         image, core = self._image, core_for(self._image)
         spared = [at for at in image.target.usable_slots() if at not in promise.clobbers]
         for job in jobs:
@@ -109,7 +114,7 @@ class EntryFootprints:
 
 
 def _takes(run: SymbolicRun, cycles: int) -> bool:
-    """Whether that is proved for all the jobs that are not rejected."""
+    """Whether every job that is not rejected is proved to take these cycles."""
     for end in (*exits_with(run, Status.OK), *exits_with(run, Status.ALARM)):
         varying = run.prover.simplified(end.varying_cycles, end.path)
         if varying != cycles - end.cycles and not run.prover.is_impossible(end.path):
@@ -118,7 +123,7 @@ def _takes(run: SymbolicRun, cycles: int) -> bool:
 
 
 def _may_change(run: SymbolicRun, place: Location) -> bool:
-    """Whether a job may end with another value there than the host has left."""
+    """Whether a job may end with another value in the place than the host has left there."""
     if run.explorer.obstacles:
         return True
     cell = run.machine.cell_at(place)

@@ -9,9 +9,13 @@ from ..symbolic.terms import Condition
 
 
 class Fork(NamedTuple):
+    """One way of the branch at an address."""
+
     address: int
     before: Condition
+    """The path condition before the branch."""
     condition: Condition
+    """The condition for taking this way."""
 
 
 class Forks:
@@ -35,14 +39,16 @@ class Forks:
         return iter(self.after(0))
 
     def first(self, count: int) -> Forks:
+        """The list of the first `count` forks."""
         forks = self
         while forks._length > count:
             forks = forks._earlier
         return forks
 
     def after(self, count: int) -> list[Fork]:
-        """All but the first `count`."""
-        later, forks = list[Fork](), self
+        """The forks after the first `count`."""
+        later: list[Fork] = []
+        forks = self
         while forks._latest and forks._length > count:
             later.append(forks._latest)
             forks = forks._earlier

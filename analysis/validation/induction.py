@@ -1,30 +1,57 @@
-"""Follows a loop of the ROM whose length is not known, by one round that stands for all.
+"""Follows a loop of the ROM whose trip count is unknown, by one round that stands for all.
 
-Each cell that a round changes is guessed to hold one of the variables of a loop of the source,
-or else anything at all. The guess must hold on entry, and a round must preserve it.
+It takes the state at the loop's head, and gives the states that leave the loop. The proof is a
+simulation relation with one of the source's open loops. Each cell that a round changes is guessed
+to hold one of that loop's variables, or else anything at all. The guess must hold on entry, a round
+must preserve it, and both loops must go round again under the same condition.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import permutations
-from typing import TYPE_CHECKING
+from typing import NamedTuple, Protocol
 
-from ..symbolic.terms import Symbol, Value, bounds_of
+from ..symbolic.terms import INTEGERS, Condition, Symbol, Value, bounds_of
 from .invariants import Carried, starting_from
-from .machine import Cell, SymbolicState, unchanged
+from .machine import Cell, OpenObligation, SymbolicMachine, SymbolicState, unchanged, unique_history
 from .merging import Aspect, Suspect
 from .source import OpenLoop
 
-if TYPE_CHECKING:
-    from .explorer import Explorer
-
 _MOST_GUESSES = 40
+
+Guesses = dict[Cell, list[Carried]]
+"""What each changing cell may hold. The first option is the guess; with none, it holds anything."""
+
+
+class Exploration(Protocol):
+    """What induction needs of the explorer, which runs the loop's body for it."""
+
+    machine: SymbolicMachine
+    suspects: list[Suspect]
+    survivors: list[Condition]
+    obstacles: list[OpenObligation]
+
+    def explore(
+        self, states: Iterable[SymbolicState], limit: tuple[int, ...] | None = None
+    ) -> list[SymbolicState]: ...
+    def stepped(self, state: SymbolicState) -> list[SymbolicState]: ...
+    def merged(self, states: list[SymbolicState]) -> list[SymbolicState]: ...
+    def give_up(self, state: SymbolicState, reason: str) -> list[SymbolicState]: ...
+
+
+class _Round(NamedTuple):
+    """One round of the loop, from a state that stands for the start of any."""
+
+    start: SymbolicState
+    repeats: list[SymbolicState]
+    """The states that take a back edge."""
+    exits: list[SymbolicState]
 
 
 class Induction:
-    def __init__(self, explorer: Explorer, loops: Sequence[OpenLoop] | None) -> None:
+    """Proves loops for an explorer. With `loops` as None, no loop needs a match in the source."""
+
+    def __init__(self, explorer: Exploration, loops: Sequence[OpenLoop] | None) -> None:
         self._explorer = explorer
         self._machine = explorer.machine
         self._algebra = explorer.machine.algebra
@@ -45,85 +72,110 @@ class Induction:
                 if exits := self._attempt(state, loop):
                     return exits
         if self._loops is not None:
-            self._machine.state, self._machine.address = head, self._machine.position(head)[-1]
-            self._machine.doubt("the loop that begins here matches no loop of the source")
+            self._machine.state = head
+            self._machine.address = self._machine.position(head)[-1]
+            self._machine.note_obligation("the loop that begins here matches no loop of the source")
         exits = self._attempt(head, None)
-        reason = "the rounds of this loop do not end alike"
-        if exits == []:
-            reason = "the loop that begins here never ends"
-        return exits or self._explorer.give_up(head, reason)
+        if exits is None:
+            return self._explorer.give_up(head, "the rounds of this loop do not end alike")
+        if not exits:
+            return self._explorer.give_up(head, "the loop that begins here never ends")
+        return exits
 
     def _remaining(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
-        return [pair for pair in enumerate(self._loops or ()) if pair[0] not in head.loops_done]
+        """The source's open loops that this run has not been through, with their numbers."""
+        loops = enumerate(self._loops or ())
+        return [(number, loop) for number, loop in loops if number not in head.loops_done]
 
     def _reached(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
-        decided = self._algebra.decided
-        return [pair for pair in self._remaining(head) if decided(pair[1].reached, head.path)]
+        """The remaining loops that the source plainly comes to on this path."""
+        return [
+            (number, loop)
+            for number, loop in self._remaining(head)
+            if self._algebra.decided(loop.reached, head.path)
+        ]
 
     def _attempt(self, head: SymbolicState, loop: OpenLoop | None) -> list[SymbolicState] | None:
+        """Revises guesses until a round preserves them. Gives the exits, or None if it fails."""
         explorer = self._explorer
-        notes = self._machine.doubts, explorer.suspects, explorer.survivors, explorer.obstacles
-        sizes = list(map(len, notes))
-        guesses: dict[Cell, list[Carried]] = {}
-        refine, second_ends = self._machine.refine, None
+        # What a round under a wrong guess adds to these lists is taken back.
+        records = (
+            self._machine.obligations,
+            explorer.suspects,
+            explorer.survivors,
+            explorer.obstacles,
+        )
+        sizes = [len(record) for record in records]
+        guesses: Guesses = {}
+        second_ends: list[SymbolicState] = []  # the states after the loop's second round
         for _ in range(_MOST_GUESSES):
-            start = self._generalised(head, guesses)
-            # The first round only shows which cells change, and would match nothing.
-            self._machine.refine = refine if guesses else unchanged
-            states = explorer.explore(explorer.stepped(start.copy()), head.rank)
-            self._machine.refine = refine
-            exits = [state for state in states if state.has_ended or state.rank != head.rank]
-            backs = explorer.merged([s for s in states if not s.has_ended and s.rank == head.rank])
-            is_round = all(back.control == head.control for back in backs)
-            second_ends = second_ends or backs
-            options = partial(self._ranked_options, head, second_ends, loop)
-            is_revised = is_round and any(
-                self._revise(guesses, start, back, options) for back in backs
-            )
-            if is_round and not is_revised and self._ends_alike(loop, backs, exits):
-                return self._concluded(head, start, backs, exits)
-            for note, size in zip(notes, sizes, strict=True):
-                del note[size:]
+            trial = self._run_round(head, guesses)
+            second_ends = second_ends or trial.repeats
+            is_revised = False
+            if all(back.control == head.control for back in trial.repeats):
+                options = partial(self._ranked_options, head, second_ends, loop)
+                is_revised = any(
+                    self._revise(guesses, trial.start, back, options) for back in trial.repeats
+                )
+                if not is_revised and self._ends_alike(loop, trial):
+                    self._conclude(head, trial)
+                    return trial.exits
+            for record, size in zip(records, sizes, strict=True):
+                del record[size:]
             if not is_revised:
                 break
         return None
 
-    def _generalised(
-        self, head: SymbolicState, guesses: dict[Cell, list[Carried]]
-    ) -> SymbolicState:
+    def _run_round(self, head: SymbolicState, guesses: Guesses) -> _Round:
+        explorer, machine = self._explorer, self._machine
+        start = self._generalised(head, guesses)
+        refine = machine.refine
+        if not guesses:  # this round only shows which cells change, and would match nothing
+            machine.refine = unchanged
+        states = explorer.explore(explorer.stepped(start.copy()), head.rank)
+        machine.refine = refine
+        exits = [state for state in states if state.has_ended or state.rank != head.rank]
+        repeats = [state for state in states if not state.has_ended and state.rank == head.rank]
+        return _Round(start, explorer.merged(repeats), exits)
+
+    def _generalised(self, head: SymbolicState, guesses: Guesses) -> SymbolicState:
+        """The state at the start of any round, if the guesses are right."""
         start = head.copy()
         start.varying_cycles = 0
-        start.opcodes = start.addresses = None, object()
+        start.opcodes = start.addresses = unique_history()
         for cell, options in guesses.items():
-            anything = self._machine.leftover
-            start.cells[cell] = options[0].current if options else anything(head.cells[cell])
+            if options:
+                start.cells[cell] = options[0].current
+            else:
+                start.cells[cell] = self._machine.leftover(head.cells[cell])
         return start
 
     def _revise(
         self,
-        guesses: dict[Cell, list[Carried]],
+        guesses: Guesses,
         start: SymbolicState,
         back: SymbolicState,
         options_for: Callable[[Cell], list[Carried]],
     ) -> bool:
-        """Says whether the round has refuted a guess."""
+        """Changes the guesses that the round has not preserved, and says whether there were any."""
         changed = [cell for cell, value in start.cells.items() if back.cells.get(cell) != value]
         if fresh := [cell for cell in changed if cell not in guesses]:
             guesses |= {cell: options_for(cell) for cell in fresh}
             return True
-        # A wrong choice among several may be what makes the others fail.
-        for is_sure in (False, True):
+        # A wrong choice among several may be what makes the others fail. So a cell's last option
+        # is judged only after those, and with more effort.
+        several = [cell for cell, options in guesses.items() if len(options) > 1]
+        last = [cell for cell, options in guesses.items() if len(options) == 1]
+        for cells, tries_hard in ((several, False), (last, True)):
             wrong = [
-                options
-                for cell, options in guesses.items()
-                if options
-                and (len(options) == 1) == is_sure
-                and not self._prover.same(
-                    back.cells[cell], options[0].following, back.path, is_sure
+                cell
+                for cell in cells
+                if not self._prover.same(
+                    back.cells[cell], guesses[cell][0].following, back.path, tries_hard=tries_hard
                 )
             ]
-            for options in wrong:
-                del options[0]
+            for cell in wrong:
+                del guesses[cell][0]
             if wrong:
                 return True
         return False
@@ -136,11 +188,16 @@ class Induction:
         cell: Cell,
     ) -> list[Carried]:
         """What the cell may hold, the likeliest first by its value after the second round."""
-        options, samples = list(self._options(head, cell, loop)), self._prover.sampler.of
-        if loop and not options:
+        self._machine.state = head
+        on_entry = self._machine.read(cell)
+        if not loop:
+            return []
+        options = list(self._options(head, on_entry, loop))
+        if not options:
             options = list(self._recoded_options(head, second_ends, loop, cell))
-        if not loop or len(options) == 1:
+        if len(options) == 1:
             return options
+        samples = self._prover.sampler.of
         held = [samples(end.cells[cell]) for end in second_ends if cell in end.cells]
         if not options:  # each round may compute the same value anew
             value = head.cells[cell]
@@ -152,14 +209,18 @@ class Induction:
             options, key=lambda option: samples(in_second_round(option.following)) not in held
         )
 
-    def _options(self, head: SymbolicState, cell: Cell, loop: OpenLoop | None) -> Iterator[Carried]:
+    def _options(self, head: SymbolicState, value: Value, loop: OpenLoop) -> Iterator[Carried]:
+        """The loop's variables, plain or in Montgomery form, that equal the value on entry."""
         algebra, sampler = self._algebra, self._prover.sampler
-        self._machine.state = head
-        value = self._machine.read(cell)
-        for carried in (c for c in loop.carried if c.current != c.first) if loop else ():
+        for carried in loop.carried:
+            if carried.current == carried.first:
+                continue
             is_element = bounds_of(carried.current) == (0, algebra.field.size - 1)
-            for factor in dict.fromkeys([self._machine.factor, 1] if is_element else [1]):
-                scaled = Carried(*(algebra.scaled(value, factor) for value in carried))
+            factors = [1]
+            if is_element and self._machine.factor != 1:
+                factors = [self._machine.factor, 1]
+            for factor in factors:
+                scaled = Carried(*(algebra.scaled(each, factor) for each in carried))
                 is_likely = sampler.agree(value, scaled.first, head.path)
                 if is_likely and self._prover.same(value, scaled.first, head.path):
                     yield scaled
@@ -167,8 +228,9 @@ class Induction:
     def _recoded_options(
         self, head: SymbolicState, second_ends: list[SymbolicState], loop: OpenLoop, cell: Cell
     ) -> Iterator[Carried]:
-        """A variable with two values, such as the status, may be held as two other constants."""
-        algebra, constants = self._algebra, set[int]()
+        """The variables with two values, such as the status, as the cell's own two constants."""
+        algebra = self._algebra
+        constants: set[int] = set()
         for state in (head, *second_ends):
             if cell not in state.cells or not (cases := algebra.cases(state.cells[cell])):
                 return
@@ -185,39 +247,31 @@ class Induction:
                 if self._prover.same(head.cells[cell], recoded.first, head.path):
                     yield recoded
 
-    def _ends_alike(
-        self, loop: OpenLoop | None, backs: list[SymbolicState], exits: list[SymbolicState]
-    ) -> bool:
+    def _ends_alike(self, loop: OpenLoop | None, trial: _Round) -> bool:
+        """Whether the ROM goes round again exactly when the source does."""
         if loop is None:
             return True
-        stops, implies = self._algebra.negation(loop.continues), self._prover.implies
-        return all(implies(back.path, loop.continues) for back in backs) and all(
-            implies(state.path, stops) for state in exits
-        )
+        stops = self._algebra.negation(loop.continues)
+        if not all(self._prover.implies(back.path, loop.continues) for back in trial.repeats):
+            return False
+        return all(self._prover.implies(state.path, stops) for state in trial.exits)
 
-    def _concluded(
-        self,
-        head: SymbolicState,
-        start: SymbolicState,
-        backs: list[SymbolicState],
-        exits: list[SymbolicState],
-    ) -> list[SymbolicState]:
+    def _conclude(self, head: SymbolicState, trial: _Round) -> None:
         """Notes what the rounds pass on, and what could make their time or number secret."""
         algebra, explorer = self._algebra, self._explorer
-        for back in backs:
-            for cell, value in start.cells.items():
+        for back in trial.repeats:
+            for cell, value in trial.start.cells.items():
                 if isinstance(value, Symbol) and value is not head.cells[cell]:
                     value.sources.append(back.cells[cell])
             time = self._prover.simplified(back.varying_cycles, back.path)
             address = self._machine.position(head)[-1]
             explorer.suspects.append(Suspect(Aspect.CYCLES, address, time, (back.path,)))
             explorer.survivors.append(back.path)
-        rounds: Value = algebra.symbol(None)
-        for state in exits:
-            state.written = state.written.union(*(back.written for back in backs))
+        earlier_rounds: Value = algebra.symbol(None)  # their time, which is unknown
+        for state in trial.exits:
+            state.written = state.written.union(*(back.written for back in trial.repeats))
             for address, before, condition in state.forks.after(len(head.forks)):
                 paths = algebra.both(condition, before), algebra.unless(before, condition)
                 explorer.suspects += [Suspect(each, address, condition, paths) for each in Aspect]
-            parts = state.varying_cycles, head.varying_cycles, rounds
-            state.varying_cycles = algebra.sum([(part, 1) for part in parts], None)
-        return exits
+            parts = state.varying_cycles, head.varying_cycles, earlier_rounds
+            state.varying_cycles = algebra.sum([(part, 1) for part in parts], INTEGERS)

@@ -1,6 +1,9 @@
-"""A loop's invariants: guesses many, and keeps those that every round preserves.
+"""Infers the invariants of a source loop from one symbolic round.
 
-They are bounds on its integers, variables that keep their value, and variables that stay equal.
+There are three kinds: bounds on integers, variables that keep their value, and variables that stay
+equal. Each is found by assuming much, and dropping what a round does not preserve: the bounds by
+the Houdini algorithm, and the others by optimistic value numbering. A compiler uses such facts, so
+its ROM may equal the source only where they hold.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,11 +15,11 @@ from ..symbolic.algebra import Algebra
 from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value, bounds_of
 
-_POWERS_OF_TWO = (8, 32)
+_USUAL_WIDTHS = (8, 32)
 
 
 class Carried(NamedTuple):
-    """A variable before the second round, before any later one, and after that one."""
+    """A loop-carried variable: before the second round, before any later one, and after that."""
 
     first: Value
     current: Value
@@ -24,17 +27,19 @@ class Carried(NamedTuple):
 
 
 class _Guess(NamedTuple):
+    """A candidate invariant: an upper or a lower limit on the variable with this index."""
+
     variable: int
     limit: Value
     is_upper: bool
 
 
 def models_of(carried: Sequence[Carried], algebra: Algebra) -> list[int | None]:
-    """For each variable, the first that always equals it; or None if it keeps its `first` value.
+    """The index of the first variable that always equals each one, or None if it never changes.
 
-    This is optimistic value numbering. It assumes that nothing changes, and splits the classes of
-    equal variables until a round from such a state leads to such a state. Each `current` must be
-    a symbol of its own, or the condition that one is set.
+    This is optimistic value numbering. It assumes that every variable keeps its `first` value, and
+    splits the classes of equal variables until a round from such a state leads to such a state.
+    Each `current` must be a symbol of its own, or the condition that one is set.
     """
     firsts, unknowns, _ = zip(*carried, strict=True)
     models: list[int | None] = [None] * len(carried)
@@ -62,7 +67,7 @@ def starting_from(
     for (first, current, _), start in zip(carried, starts, strict=True):
         if isinstance(current, Term) and current != first:
             replacements[current.atom if isinstance(current, Decision) else current] = start
-    oldest = min((symbol.number for symbol in replacements), default=len(algebra.made))
+    oldest = min((symbol.number for symbol in replacements), default=len(algebra.all_terms))
     return algebra.substitution(replacements, lambda term: term.number > oldest)
 
 
@@ -83,7 +88,11 @@ def invariant_of(
     continues: Condition,
     prover: Prover,
 ) -> tuple[Condition, list[Bounds]]:
-    """What holds of the `current` values, of which the `guard` is known to, and their bounds."""
+    """An invariant on the `current` values, and the bounds that it gives each variable.
+
+    `entered` holds before the second round, `guard` at the start of any round, and `continues` if
+    another follows.
+    """
     algebra = prover.algebra
 
     def holds(guess: _Guess, value: Value) -> Condition:
@@ -94,38 +103,54 @@ def invariant_of(
         guess
         for guess in _guesses(carried, algebra.field)
         if holds(guess, carried[guess.variable].current) != 1
-        and prover.implies(entered, holds(guess, carried[guess.variable].first), False)
+        and prover.implies(entered, holds(guess, carried[guess.variable].first), tries_hard=False)
     ]
     while True:
         facts = (holds(guess, carried[guess.variable].current) for guess in guesses)
         invariant = reduce(algebra.both, facts, guard)
         known = reduce(algebra.both, (invariant, entered, continues))
-        kept = [
+        preserved = [
             guess
             for guess in guesses
-            if prover.implies(known, holds(guess, carried[guess.variable].following), False)
+            if prover.implies(
+                known, holds(guess, carried[guess.variable].following), tries_hard=False
+            )
         ]
-        if kept == guesses:
-            return invariant, [_bounds(n, each, kept) for n, each in enumerate(carried)]
-        guesses = kept
+        if preserved == guesses:
+            return invariant, [_bounds(n, each, preserved) for n, each in enumerate(carried)]
+        guesses = preserved
 
 
 def _guesses(carried: Sequence[Carried], field: Field) -> Iterator[_Guess]:
-    usual = [field.size - 1, *((1 << bits) - 1 for bits in (*_POWERS_OF_TWO, field.bits))]
+    """Candidate bounds for each variable that changes and is neither a bit nor an element."""
+    usual = [field.size - 1, *((1 << bits) - 1 for bits in (*_USUAL_WIDTHS, field.bits))]
     for number, (first, current, following) in enumerate(carried):
-        if current != first and bounds_of(current) not in ((0, 1), (0, field.size - 1)):
-            lows, highs = zip(*(bounds_of(v) or (0, 0) for v in (first, following)), strict=True)
-            own = [first] * (not bounds_of(current))
-            yield from (_Guess(number, low, False) for low in dict.fromkeys([0, 1, *lows, *own]))
-            yield from (
-                _Guess(number, high, True) for high in dict.fromkeys([*highs, *usual, *own])
-            )
+        if current == first or bounds_of(current) in ((0, 1), (0, field.size - 1)):
+            continue
+        first_low, first_high = bounds_of(first) or (0, 0)
+        following_low, following_high = bounds_of(following) or (0, 0)
+        lows: list[Value] = [0, 1, first_low, following_low]
+        highs: list[Value] = [first_high, following_high, *usual]
+        if not bounds_of(current):  # a counter may only rise, or only fall
+            lows.append(first)
+            highs.append(first)
+        for low in dict.fromkeys(lows):
+            yield _Guess(number, low, is_upper=False)
+        for high in dict.fromkeys(highs):
+            yield _Guess(number, high, is_upper=True)
 
 
 def _bounds(number: int, carried: Carried, facts: Sequence[_Guess]) -> Bounds:
-    typed = bounds_of(carried.current) or ()
-    lows, highs = [*typed[:1]], [*typed[1:]]
+    """The tightest bounds that a variable's type and the facts give, if they leave it a choice."""
+    typed = bounds_of(carried.current)
+    lows = [typed[0]] if typed else []
+    highs = [typed[1]] if typed else []
     for variable, limit, is_upper in facts:
         if variable == number and isinstance(limit, int):
-            (highs if is_upper else lows).append(limit)
-    return (max(lows), min(highs)) if lows and highs and max(lows) < min(highs) else typed or None
+            if is_upper:
+                highs.append(limit)
+            else:
+                lows.append(limit)
+    if lows and highs and max(lows) < min(highs):
+        return max(lows), min(highs)
+    return typed

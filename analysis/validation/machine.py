@@ -1,4 +1,10 @@
-"""What the families share as machines on terms: a state, and a step from one to the next."""
+"""The base of all symbolic machines: a state whose cells hold terms, and a step to the next.
+
+Each engine's subclass gives its instructions their meaning. A step that needs the truth of an open
+condition raises `Undecided`, and the explorer then forks. Whatever a machine cannot rule out, such
+as a read of unwritten memory, it records as an open obligation, which stands in the way of a proof
+of equivalence.
+"""
 
 from __future__ import annotations
 
@@ -15,19 +21,20 @@ from ..symbolic.terms import Condition, Decision, LinearTerm, Term, Value, has_f
 from .forks import NO_FORKS, Forks
 
 Cell = Any
-"""A slot, a register or a flag."""
+"""The key of a slot, a register or a flag."""
 History = tuple[Any, Hashable] | None
-"""All that went before, and the latest."""
+"""A linked list, which states can share: the earlier history, and the latest item."""
 Refine = Callable[[Value, Condition, int, Sequence[Value]], Value]
-"""Gives a value that equals a result on a path. It is also told the address and the operands."""
+"""A function from a result, its path, its address and its operands to an equal, better term."""
 
 
 def unchanged(value: Value, *_: object) -> Value:
+    """The `Refine` that refines nothing."""
     return value
 
 
 def items_of(history: History) -> list[Hashable]:
-    """The earliest first."""
+    """The items of a history, the earliest first."""
     items: list[Hashable] = []
     while history:
         history, latest = history
@@ -35,8 +42,13 @@ def items_of(history: History) -> list[Hashable]:
     return items[::-1]
 
 
+def unique_history() -> History:
+    """A history that equals no other, which stands for one that is not known."""
+    return None, object()
+
+
 class OpenObligation(NamedTuple):
-    """Something that may happen on `path`, after which the results cannot be vouched for."""
+    """Something that may go wrong on `path`, and that was not proved impossible."""
 
     address: int
     reason: str
@@ -50,34 +62,42 @@ class Undecided(Exception):
         self.condition = condition
 
 
-class Lost(Exception):
+class CannotFollow(Exception):
     """The analysis cannot follow the machine any further."""
 
 
 @dataclass(slots=True)
 class SymbolicState:
+    """A machine's state, for all the jobs whose inputs meet `path`."""
+
     control: Any
     """The program counters, the stacks, and all else that states must share to be merged."""
     cells: dict[Cell, Value]
+    """The value in each cell. One that is missing holds anything."""
     path: Condition = 1
+    """The path condition."""
     forks: Forks = NO_FORKS
     has_ended: bool = False
     cycles: int = 0
     varying_cycles: Value = 0
+    """The time beyond `cycles`, which depends on the ways taken at merged branches."""
     opcodes: History = None
+    """The operations that have run, as an observer would see them."""
     addresses: History = None
+    """The program and data addresses that have been used."""
     rank: tuple[int, ...] = ()
-    """A state waits while another has a lower one."""
+    """The place in the order of exploration. A state waits while another has a lower rank."""
     counted: frozenset[int] = frozenset()
     """The heads of the loops that have tested a counter in this round."""
     loops_done: frozenset[int] = frozenset()
-    """The numbers of the source's open loops that it has been through."""
+    """The numbers of the source's open loops that the run has been through."""
 
     last_address: int = 0
+    """The address of the latest instruction."""
     passed: Condition = 1
-    """More of the path: the tests of products that earlier rounds have passed."""
+    """The rest of the path condition: the tests of products that earlier rounds have passed."""
     written: frozenset[Cell] = frozenset()
-    """The cells that one of its paths may have written, even if a merge has dropped them."""
+    """The cells that any merged path may have written, even those that the merge dropped."""
 
     def copy(self) -> SymbolicState:
         return replace(self, cells=dict(self.cells))
@@ -85,7 +105,7 @@ class SymbolicState:
 
 @dataclass(slots=True)
 class _Join:
-    """What it takes to refine a value later."""
+    """The context of a merged value, in which it is refined when it is first read."""
 
     refine: Refine
     path: Condition
@@ -94,30 +114,33 @@ class _Join:
 
 
 class SymbolicMachine(ABC):
-    """`constants` are the cells that hold their initial value at the start of every job."""
+    """Runs the instructions of an image on terms, one step of `state` at a time."""
 
     factor = 1
-    """What the compiled code multiplies field elements by."""
+    """The factor by which the code scales field elements: Montgomery's radix, or 1."""
 
     def __init__(self, image: Image, prover: Prover) -> None:
         self.image = image
         self.prover = prover
         self.algebra = prover.algebra
         self.initial = self._initial_cells()
+        """The values that the image puts in data memory."""
         self.constants = dict(self.initial)
+        """The cells that hold their initial value at the start of every job."""
         self.refine: Refine = unchanged
         self.written: set[Cell] = set()
+        """The cells that have been written on any path."""
         self.filled: set[Cell] = set()
         """The cells that have been given anything but 0."""
-        self.doubts: list[OpenObligation] = []
+        self.obligations: list[OpenObligation] = []
         self.steered_addresses: list[tuple[int, Condition]] = []
         """The instructions whose operands' addresses depend on a condition, with no branch."""
         self.address = 0
-        """Of the instruction that is running."""
+        """The address of the instruction that is running."""
         self.has_asked = False
-        """Whether it has needed the truth of a condition that is no constant."""
+        """Whether this step has needed the truth of a condition that is no constant."""
         self.skipped_steps = 0
-        """Those that it has taken many at a time."""
+        """The steps that were taken in bulk, which count towards the explorer's limit."""
         self.state = SymbolicState(None, {})
         self._horner = Horner(prover)
         self._joins: dict[Value, _Join] = {}
@@ -142,7 +165,7 @@ class SymbolicMachine(ABC):
 
     @abstractmethod
     def successors(self, address: int) -> tuple[Iterable[int], Iterable[int]]:
-        """Where the same routine may go on, and what the instruction calls."""
+        """The addresses at which the same routine may go on, and those that are called."""
 
     def has_multiplier(self, modulus: int) -> bool:
         """Whether an instruction can multiply modulo that number."""
@@ -162,39 +185,45 @@ class SymbolicMachine(ABC):
         return []
 
     def check_end(self, entry: Entry, is_ok: Condition) -> None:
-        """Doubts what else a host or a caller may rely on."""
+        """Notes obligations for whatever else a host or a caller relies on when a job ends."""
         if entry.returns and not self.has_returned:
-            self.doubt("the routine stops the core, and does not return")
+            self.note_obligation("the routine stops the core, and does not return")
 
     @property
     def has_returned(self) -> bool:
         return False
 
     def status(self, entry: Entry) -> Value:
+        """The status that the host reads from the current state."""
         if not entry.status:
             return int(Status.OK)
         status = self.read(self.cell_at(entry.status))
-        if isinstance(
-            status, LinearTerm
-        ):  # a checksum may have cancelled but for choices of constants
+        if isinstance(status, LinearTerm):
+            # A checksum may have cancelled but for choices of constants, which this tabulates.
             return self.algebra.rebuilt(status, lambda part: part)
         return status
 
     def output(self, port: Port) -> Value:
+        """The value of an output in the current state, as the source would have it."""
         assert port.location
         return self.decoded(port, self.read(self.cell_at(port.location)))
 
     def encoded(self, port: Port, value: Value) -> Value:
+        """What the host stores in a port for this value."""
         return self.algebra.scaled(value, self.image.encoded(port, 1))
 
     def decoded(self, port: Port, value: Value) -> Value:
+        """The value that the contents of a port stand for."""
         return self.algebra.scaled(value, self.image.encoded(port, 1, -1))
 
     def read(self, cell: Cell) -> Value:
+        """The value in a cell. A cell that the state lacks holds what an earlier job has left."""
         cells = self.state.cells
         if cell not in cells:
             if cell not in self.initial:
-                self.doubt(f"it reads {self.name_of(cell)}, which may never have been written")
+                self.note_obligation(
+                    f"it reads {self.name_of(cell)}, which may never have been written"
+                )
             cells[cell] = self.leftover()
         value = cells[cell]
         join = self._joins.get(value)
@@ -212,13 +241,14 @@ class SymbolicMachine(ABC):
         return value
 
     def join(self, cell: Cell, value: Value) -> None:
-        """Stores what two paths have left. It is refined if it is read, as most such are not."""
+        """Stores the merged value of two paths. Most are never read, so refinement waits."""
         value = self._recognised(value)
         has_better_form = value in self.algebra.preferred or value in self.algebra.cuts
         if not isinstance(value, Term) or has_few_values(value) or has_better_form:
             self.state.cells[cell] = self.result(value)
             return
-        self.state.cells[cell], path = value, self.algebra.on_integers(self.state.path)
+        self.state.cells[cell] = value
+        path = self.algebra.on_integers(self.state.path)
         self._joins[value] = _Join(self.refine, path, self.address)
 
     def write(self, cell: Cell, value: Value) -> None:
@@ -230,7 +260,7 @@ class SymbolicMachine(ABC):
         self.state.cells[cell] = value
 
     def leftover(self, *sources: Value) -> Term:
-        """Any value. Without `sources` it is an earlier job's, and so may be a secret."""
+        """A symbol for any contents of a slot. Without `sources`, it counts as a secret."""
         bounds = 0, (1 << self.image.target.slot_bits) - 1
         return self.algebra.symbol(bounds, *sources, secret=not sources)
 
@@ -238,15 +268,17 @@ class SymbolicMachine(ABC):
         return str(cell)
 
     def result(self, value: Value, *operands: Value) -> Value:
+        """The best term for a value that the current instruction has made from the operands."""
         value = self._recognised(value)
         return self.refine(value, self.state.path, self.address, operands)
 
     def _recognised(self, value: Value) -> Value:
-        """A conditional subtraction as a remainder, and the last of many as a product."""
+        """Rewrites a conditional subtraction as a remainder, and a serial product as a product."""
         value = as_remainder(value, self.state.path, self.prover)
         return self._horner.recognised(value, self.state.path) if self.algebra.rings else value
 
     def decide(self, condition: Condition) -> bool:
+        """The truth of a condition on the current path. Raises `Undecided` if that is open."""
         if not isinstance(condition, Decision):
             return bool(condition)
         self.has_asked = True
@@ -254,15 +286,18 @@ class SymbolicMachine(ABC):
             raise Undecided(condition)
         return truth
 
-    def doubt(self, reason: str, when: Condition = 1) -> bool:
-        """Notes it, unless it cannot happen."""
+    def note_obligation(self, reason: str, when: Condition = 1) -> bool:
+        """Notes an open obligation unless `when` is impossible here, and says whether it did."""
         path = self.algebra.both(when, self.state.path)
-        if is_possible := not self.prover.is_impossible(path):
-            self.doubts.append(OpenObligation(self.address, reason, path))
-        return is_possible
+        if self.prover.is_impossible(path):
+            return False
+        self.obligations.append(OpenObligation(self.address, reason, path))
+        return True
 
     def spend(self, cycles: int, opcode: Hashable, data_addresses: Hashable = None) -> None:
+        """Records what an observer sees of the current instruction."""
         state = self.state
-        state.cycles, state.last_address = state.cycles + cycles, self.address
+        state.cycles += cycles
+        state.last_address = self.address
         state.opcodes = state.opcodes, opcode
         state.addresses = state.addresses, (self.address, data_addresses)

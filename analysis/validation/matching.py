@@ -1,15 +1,19 @@
 """Replaces the ROM's values by the source's own terms as soon as they are proved equal.
 
-Each such match is a cut point: later proofs stop there. Sample values only suggest the pairs.
+Each such match is a cut point, as in the equivalence checking of circuits: later proofs stop there,
+so each spans only a few instructions. A `Matcher` takes each result of the machine, and gives an
+equal term. Samples suggest which of the source's terms to try, and the prover decides.
 """
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, cycle, islice
 from random import Random
+from typing import NamedTuple
 
 from ...fields import Field, PrimeField
+from ...graphs import post_order
 from ..symbolic.algebra import has_product
 from ..symbolic.prover import Prover
 from ..symbolic.remainders import as_remainder
@@ -29,13 +33,23 @@ from .machine import SymbolicMachine
 from .source import SourceMeaning
 
 _LATER, _EARLIER = 6, 2
-"""How many candidates to try on each side of the anchor."""
+"""How many candidates to try after and before a value's anchor, the latest source term in it."""
 _RECENT = 3
+"""How many of the latest conditions behind each source term are remembered."""
 _DRAWS = 24
+"""How many sets of samples are drawn in search of scalars that the source accepts."""
+
+
+class _Scaling(NamedTuple):
+    """A way in which the ROM may hold a value of the source: in a ring, times a factor."""
+
+    ring: Field
+    factor: int
+    inverse: int
 
 
 class Matcher:
-    """Made once the source has run, and before the ROM does."""
+    """A machine's `Refine`. It must be made after the source has run, and before the ROM does."""
 
     def __init__(
         self,
@@ -48,9 +62,10 @@ class Matcher:
         self._algebra = algebra = prover.algebra
         self._factor = machine.factor
         self._scalings = _scalings_of(machine)
-        self._needless = meaning.needless
+        self._redundant_remainders = meaning.redundant_remainders
         self._sampler = prover.sampler = self._accepted_samples(meaning, scalars)
-        self._count = len(algebra.made)
+        self._source_count = len(algebra.all_terms)
+        """The terms with a lower number than this are the source's."""
         self._signed = cache(self._signed)
         self._anchors: dict[Term, int] = {}
         self._recent: dict[Value, list[tuple[int, Decision]]] = {}
@@ -64,13 +79,16 @@ class Matcher:
             matched = self._matched(as_remainder(plain, path, self._prover), path)
             if matched != plain:
                 value = self._algebra.scaled(matched, self._factor)
-        if value in self._needless:
-            dividend, modulus = self._needless[value]
-            if self._prover.implies(path, self._algebra.within(dividend, modulus), False):
+        if value in self._redundant_remainders:
+            dividend, modulus = self._redundant_remainders[value]
+            if self._prover.implies(
+                path, self._algebra.within(dividend, modulus), tries_hard=False
+            ):
                 return dividend
         return value
 
     def _matched(self, value: Value, path: Condition) -> Value:
+        """A term of the source that is proved to equal the value on this path; else the value."""
         if not isinstance(value, Term) or has_few_values(value) or self._is_known(value):
             return self._algebra.preferred.get(value, value)
         if unwrapped := self._unwrapped(value, path):
@@ -79,29 +97,34 @@ class Matcher:
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
 
     def _unconverted(self, term: Value) -> Value | None:
-        """The choice between two integers, if each arm converts its own to Montgomery's form."""
+        """A choice outside Montgomery form, if each arm converts an integer to it; else None."""
         if type(term) is not Choice or self._factor == 1:
             return None
         if has_few_values(term) or self._is_known(term):
             return None
-        algebra, integers = self._algebra, list[Value]()
+        algebra = self._algebra
+        integers: list[Value] = []
         for arm in (term.if_set, term.if_clear):
             plain = algebra.scaled(arm, algebra.inverse(self._factor))
             if (
                 type(plain) is LinearTerm
                 and plain.ring is algebra.field
-                and (plain.constant, *plain.coefficients.values()) == (0, 1)
+                and plain.constant == 0
+                and list(plain.coefficients.values()) == [1]
             ):
-                (plain,) = plain.coefficients
+                (plain,) = plain.coefficients  # the integer itself, and not its element
             if has_product(plain) or algebra.scaled(plain, self._factor) != arm:
                 return None
             integers.append(plain)
         return algebra.choice(term.condition, *integers)
 
     @cached_property
-    def _alike(self) -> dict[Samples, list[Term]]:
+    def _by_samples(self) -> dict[Samples, list[Term]]:
+        """The source's terms that are worth matching, by their samples. Also fills `_recent`."""
         alike: dict[Samples, list[Term]] = {}
-        for term in self._algebra.made[: self._count]:  # in order, so that nothing goes deep
+        for term in self._algebra.all_terms[
+            : self._source_count
+        ]:  # in order, so that nothing goes deep
             if not isinstance(term, Decision):
                 self._recent[term] = self._recent_conditions(term)
             is_wanted = not has_few_values(term) and term not in self._algebra.preferred
@@ -110,19 +133,23 @@ class Matcher:
         return alike
 
     def _recent_conditions(self, term: Term) -> list[tuple[int, Decision]]:
-        numbers = {c: n for part in term.parts for n, c in self._recent.get(part, ())}
-        numbers |= {term.condition: term.number} if type(term) is Choice else {}
+        """The conditions of the latest choices within the term, each with its choice's number."""
+        numbers: dict[Decision, int] = {}
+        for part in term.parts:
+            for number, condition in self._recent.get(part, ()):
+                numbers[condition] = number
+        if type(term) is Choice:
+            numbers[term.condition] = term.number
         return sorted([(number, condition) for condition, number in numbers.items()])[-_RECENT:]
 
     def _is_known(self, term: Term) -> bool:
-        if (
-            term.number < self._count
-            or self._factor == 1
-            or not is_below(term, self._algebra.field.size)
-        ):
-            return term.number < self._count
+        """Whether the term is already one of the source's, plain or in Montgomery form."""
+        if term.number < self._source_count:
+            return True
+        if self._factor == 1 or not is_below(term, self._algebra.field.size):
+            return False
         plain = self._algebra.scaled(term, self._algebra.inverse(self._factor))
-        return isinstance(plain, Term) and plain.number < self._count
+        return isinstance(plain, Term) and plain.number < self._source_count
 
     def _unwrapped(self, term: Term, path: Condition) -> Value | None:
         """The source's sum of integers, if the ROM's has it modulo something that it lies below."""
@@ -131,36 +158,35 @@ class Matcher:
         algebra, modulus = self._algebra, term.ring.modulus
         for constant in (term.constant, term.constant - modulus):
             whole = algebra.known_sum(constant, term.coefficients)
-            is_sources = whole and whole.number < self._count
-            if (
-                whole
-                and is_sources
-                and self._prover.implies(path, algebra.within(whole, modulus), False)
-            ):
+            if whole is None or whole.number >= self._source_count:
+                continue
+            if self._prover.implies(path, algebra.within(whole, modulus), tries_hard=False):
                 return whole
         return None
 
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
-        """Within an arm of a choice, none that has yet to make it: that would hide the arm's."""
+        """The source's terms that agree with this one on the samples, scaled as it is."""
+        algebra = self._algebra
         samples = self._sampler.of(term)
         for ring, factor, inverse in self._scalings:
             plain = samples if factor == 1 else tuple([ring.multiply(x, inverse) for x in samples])
-            alike = self._alike.get(plain, [])
-            split = bisect(alike, self._anchor(term), key=lambda each: each.number) if alike else 0
-            # The source goes on with a sum as it is written, even if it equals an earlier product.
-            earlier = [
-                each
-                for each in alike[:split][::-1][:_EARLIER]
-                if type(term) is Choice or not has_product(each)
-            ]
-            for candidate in alike[split : split + _LATER] + earlier:
-                if all(self._algebra.decided(c, path) is None for _, c in self._recent[candidate]):
-                    yield (
-                        candidate if factor == 1 else self._algebra.sum([(candidate, factor)], ring)
-                    )
+            for candidate in self._near_anchor(term, self._by_samples.get(plain, [])):
+                # Within an arm of a choice, a term that has yet to make it would hide the arm's.
+                if all(algebra.decided(c, path) is None for _, c in self._recent[candidate]):
+                    yield candidate if factor == 1 else algebra.sum([(candidate, factor)], ring)
+
+    def _near_anchor(self, term: Term, alike: list[Term]) -> list[Term]:
+        """The few of `alike` that the source made just after the term's anchor, then before it."""
+        if not alike:
+            return []
+        split = bisect(alike, self._anchor(term), key=lambda each: each.number)
+        later = alike[split : split + _LATER]
+        earlier = reversed(alike[max(split - _EARLIER, 0) : split])
+        # The source goes on with a sum as it is written, even if it equals an earlier product.
+        return later + [each for each in earlier if type(term) is Choice or not has_product(each)]
 
     def _wrapped_candidates(self, term: Term) -> Iterator[Value]:
-        """A choice among sums that wrap around may stand for an integer that can be negative."""
+        """The source's signed integers for which a choice among wrapping sums may stand."""
         if type(term) is not Choice:
             return
         arms = [arm for arm in (term.if_set, term.if_clear) if type(arm) is LinearTerm]
@@ -172,26 +198,47 @@ class Matcher:
     def _signed(self, ring: PrimeField) -> dict[Samples, list[Term]]:
         """The source's integers that can be negative, by their samples in the ring."""
         signed: dict[Samples, list[Term]] = {}
-        for samples, terms in self._alike.items():
+        for samples, terms in self._by_samples.items():
             for term in terms:
                 if term.bounds and term.bounds[0] < 0:
                     signed.setdefault(tuple(map(ring.element, samples)), []).append(term)
         return signed
 
     def _anchor(self, value: Value) -> int:
-        """The number of the latest of the source's terms that it is made of."""
+        """The number of the latest source term that the value is made of, or -1."""
         if not isinstance(value, Term):
             return -1
-        if value.number < self._count:
+        if value.number < self._source_count:
             return value.number
         if value not in self._anchors:
-            self._anchors[value] = max([self._anchor(part) for part in value.parts], default=-1)
+            for term in post_order(value, self._unanchored_parts):
+                self._anchors[term] = max(map(self._anchor, term.parts), default=-1)
         return self._anchors[value]
 
+    def _unanchored_parts(self, term: Term) -> list[Term]:
+        terms = (part for part in term.parts if isinstance(part, Term))
+        return [x for x in terms if x.number >= self._source_count and x not in self._anchors]
+
     def _accepted_samples(self, meaning: SourceMeaning, scalars: Sequence[Term]) -> TermSampler:
-        """On a scalar that the source rejects, the ROM's integers need not be the source's."""
+        """A sampler whose scalars the source accepts: on others, the ROM's integers may differ."""
+        sampler = TermSampler()
+        if jobs := self._accepted_scalars(meaning, scalars):
+            rows = list(islice(cycle(jobs), SAMPLES))
+            for index, scalar in enumerate(scalars):
+                sampler.assign(scalar, [row[index] for row in rows])
+        bit_or_element = (0, 1), (0, self._algebra.field.size - 1)
+        for loop in meaning.loops:
+            for first, current, _ in loop.carried:
+                if current != first and bounds_of(current) not in bit_or_element:
+                    sampler.follow(current, first)
+        return sampler
+
+    def _accepted_scalars(
+        self, meaning: SourceMeaning, scalars: Sequence[Term]
+    ) -> list[Sequence[int]]:
+        """Values for the scalars that pass the source's first checks: random, or the solver's."""
         algebra, random = self._algebra, Random(0)
-        accepts = algebra.on_integers(algebra.negation(meaning.refused))
+        accepts = algebra.on_integers(algebra.negation(meaning.rejected_early))
         jobs: list[Sequence[int]] = []
         for draw in range(_DRAWS):
             trial = TermSampler()
@@ -205,21 +252,15 @@ class Matcher:
                 break
         if not jobs and (found := self._prover.integers.example(accepts, scalars)):
             jobs.append([found.get(scalar, 0) for scalar in scalars])
-        sampler = TermSampler()
-        for scalar, values in zip(scalars, zip(*(jobs * SAMPLES)[:SAMPLES]), strict=False):  # noqa: B905
-            sampler.assign(scalar, values)
-        for first, current, _ in (each for loop in meaning.loops for each in loop.carried):
-            if current != first and bounds_of(current) not in ((0, 1), (0, algebra.field.size - 1)):
-                sampler.follow(current, first)
-        return sampler
+        return jobs
 
 
-def _scalings_of(machine: SymbolicMachine) -> list[tuple[Field, int, int]]:
-    """How the ROM may hold a value of the source: in a ring, times a factor with this inverse."""
+def _scalings_of(machine: SymbolicMachine) -> list[_Scaling]:
+    """The Montgomery forms in which this machine may hold a value, and then the plain form."""
     field, target = machine.algebra.field, machine.image.target
     factors: dict[Field, int] = {field: machine.factor}
     for ring in machine.algebra.rings.values():
         if machine.factor != 1 and machine.has_multiplier(ring.size):
             factors[ring] = target.radix(ring)
-    scaled = [(ring, r, ring.power(r, -1)) for ring, r in factors.items() if r != 1]
-    return [*scaled, (field, 1, 1)]
+    scaled = [_Scaling(ring, r, ring.power(r, -1)) for ring, r in factors.items() if r != 1]
+    return [*scaled, _Scaling(field, 1, 1)]

@@ -1,4 +1,9 @@
-"""Joins two states into one, and notes how an observer could tell which way a run went."""
+"""Merges two states into one, and notes how an observer could tell which way a run went.
+
+Where the two states differ in a cell, the merged one holds a choice on the branch's condition.
+Where they differ in their cycles, opcodes or addresses, the branch becomes a `Suspect`, which
+`timing.py` judges once it is known what is secret.
+"""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -6,99 +11,127 @@ from functools import reduce
 from typing import NamedTuple
 
 from ..symbolic.algebra import Algebra
-from ..symbolic.terms import Condition, Value
+from ..symbolic.terms import INTEGERS, Condition, Value
 from .forks import Fork, Forks, shared_forks
-from .machine import History, SymbolicMachine, SymbolicState
+from .machine import History, SymbolicMachine, SymbolicState, unique_history
 
 
 class Aspect(StrEnum):
+    """Something that an observer can see of a run."""
+
     CYCLES = "cycles"
     OPCODES = "opcodes"
     ADDRESSES = "addresses"
 
 
 class Suspect(NamedTuple):
-    """A leak, if the cause is secret and each of the paths can go on to a result."""
+    """A possible leak. It is one if the cause is secret and each path can go on to a result."""
 
     aspect: Aspect
     address: int
     cause: Value
     paths: tuple[Condition, ...]
     is_summed: bool = False
-    """It is part of `varying_cycles`, where a later branch may make up for it."""
+    """Whether the time is part of `varying_cycles`, where a later branch may make up for it."""
 
 
 def merged(
     machine: SymbolicMachine, suspects: list[Suspect], one: SymbolicState, other: SymbolicState
 ) -> SymbolicState:
+    """The state for the jobs of both. Appends to `suspects` what tells the two apart."""
     algebra = machine.algebra
     shared = shared_forks([one.forks, other.forks])
     own, others = one.forks.after(len(shared)), other.forks.after(len(shared))
-    ways = _way(algebra, own), _way(algebra, others)
+    own_way, other_way = _way(algebra, own), _way(algebra, others)
     fork = next(iter(own + others), Fork(machine.address, 1, 1))
-    condition = next(
-        (test for test in (fork.condition, ways[0]) if _separates(algebra, test, one, other)),
-        one.path,
-    )
-    either_way = algebra.either(*ways)
+    condition = _separator(algebra, [fork.condition, own_way], one, other)
+
+    # The fork stays open if some of its ways have not arrived here.
+    any_way = algebra.either(own_way, other_way)
+    forks = shared if any_way == 1 else Forks(shared, fork._replace(condition=any_way))
     state = SymbolicState(
-        one.control,
-        {},
-        algebra.either(one.path, other.path),
-        shared if either_way == 1 else Forks(shared, fork._replace(condition=either_way)),
-        one.has_ended,
-        other.cycles,
-        _varying_cycles(algebra, condition, one, other),
-        one.opcodes if _are_alike(one.opcodes, other.opcodes) else (None, object()),
-        one.addresses if _are_alike(one.addresses, other.addresses) else (None, object()),
-        one.rank,
-        one.counted | other.counted,
-        one.loops_done | other.loops_done,
-        one.last_address,
-        one.passed,
-        one.written | other.written,
+        control=one.control,
+        cells={},
+        path=algebra.either(one.path, other.path),
+        forks=forks,
+        has_ended=one.has_ended,
+        cycles=other.cycles,
+        varying_cycles=_varying_cycles(algebra, condition, one, other),
+        opcodes=_merged_history(one.opcodes, other.opcodes),
+        addresses=_merged_history(one.addresses, other.addresses),
+        rank=one.rank,
+        counted=one.counted | other.counted,
+        loops_done=one.loops_done | other.loops_done,
+        last_address=one.last_address,
+        passed=one.passed,
+        written=one.written | other.written,
     )
-    differences = {
-        Aspect.CYCLES: state.varying_cycles != other.varying_cycles,
-        Aspect.OPCODES: state.opcodes is not one.opcodes,
-        Aspect.ADDRESSES: state.addresses is not one.addresses,
-    }
-    for aspect in filter(differences.get, Aspect):
-        paths = one.path, other.path
-        suspects.append(Suspect(aspect, fork.address, condition, paths, aspect is Aspect.CYCLES))
+
+    paths = one.path, other.path
+    if state.varying_cycles != other.varying_cycles:
+        suspects.append(Suspect(Aspect.CYCLES, fork.address, condition, paths, is_summed=True))
+    if state.opcodes is not one.opcodes:
+        suspects.append(Suspect(Aspect.OPCODES, fork.address, condition, paths))
+    if state.addresses is not one.addresses:
+        suspects.append(Suspect(Aspect.ADDRESSES, fork.address, condition, paths))
+
     machine.state = state
-    for cell, value in one.cells.items():
-        if (alternative := other.cells.get(cell)) == value:
-            state.cells[cell] = value
-        elif alternative is not None:
-            value = machine.refined_earlier(value, one.path)
-            alternative = machine.refined_earlier(alternative, other.path)
-            machine.join(cell, algebra.choice(condition, value, alternative))
+    _merge_cells(machine, condition, one, other)
     return state
 
 
+def _merge_cells(
+    machine: SymbolicMachine, condition: Condition, one: SymbolicState, other: SymbolicState
+) -> None:
+    """Fills the machine's state with the cells that both states have."""
+    for cell, value in one.cells.items():
+        alternative = other.cells.get(cell)
+        if alternative == value:
+            machine.state.cells[cell] = value
+        elif alternative is not None:
+            value = machine.refined_earlier(value, one.path)
+            alternative = machine.refined_earlier(alternative, other.path)
+            machine.join(cell, machine.algebra.choice(condition, value, alternative))
+
+
 def _way(algebra: Algebra, forks: Sequence[Fork]) -> Condition:
+    """The condition for taking all these forks."""
     return reduce(algebra.both, (fork.condition for fork in forks), 1)
 
 
-def _separates(algebra: Algebra, test: Condition, one: SymbolicState, other: SymbolicState) -> bool:
-    return (algebra.decided(test, one.path), algebra.decided(test, other.path)) == (True, False)
+def _separator(
+    algebra: Algebra, candidates: Sequence[Condition], one: SymbolicState, other: SymbolicState
+) -> Condition:
+    """The first candidate that holds in one state and not in the other, or else the whole path."""
+    for test in candidates:
+        if (algebra.decided(test, one.path), algebra.decided(test, other.path)) == (True, False):
+            return test
+    return one.path
 
 
 def _varying_cycles(
     algebra: Algebra, condition: Condition, one: SymbolicState, other: SymbolicState
 ) -> Value:
-    """A sum where it can be, so that branches which make up for each other cancel."""
+    """The merged state's time beyond `other.cycles`.
+
+    The result is a sum where it can be, so that branches which make up for each other cancel.
+    """
     own, others = one.varying_cycles, other.varying_cycles
     if own == others and one.cycles == other.cycles:
         return own
-    excess = algebra.sum([(own, 1), (others, -1), (one.cycles - other.cycles, 1)], None)
+    excess = algebra.sum([(own, 1), (others, -1), (one.cycles - other.cycles, 1)], INTEGERS)
     excess = algebra.flattened(excess)
     if not isinstance(excess, int) or isinstance(condition, int):
-        return algebra.choice(condition, algebra.sum([(others, 1), (excess, 1)], None), others)
+        return algebra.choice(condition, algebra.sum([(others, 1), (excess, 1)], INTEGERS), others)
     if condition.default:
-        return algebra.sum([(others, 1), (excess, 1), (algebra.negation(condition), -excess)], None)
-    return algebra.sum([(others, 1), (condition, excess)], None)
+        return algebra.sum(
+            [(others, 1), (excess, 1), (algebra.negation(condition), -excess)], INTEGERS
+        )
+    return algebra.sum([(others, 1), (condition, excess)], INTEGERS)
+
+
+def _merged_history(one: History, other: History) -> History:
+    return one if _are_alike(one, other) else unique_history()
 
 
 def _are_alike(one: History, other: History) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a secret can change the time that an entry takes to reject a job.
+"""Decides whether a secret can change the time that an entry takes to reject a job.
 
 Secrets that fail a range check are no keys, and are left out: that such a job is rejected at once
 shows only that its secret is none that anybody uses.
@@ -11,25 +11,34 @@ from ...diagnostics import plural
 from ...isa import Status
 from ...language import Curve
 from ..symbolic.algebra import Algebra
-from ..symbolic.terms import ComparisonTerm, Condition, Decision, LinearTerm, Symbol, Term, Value
+from ..symbolic.terms import (
+    INTEGERS,
+    ComparisonTerm,
+    Condition,
+    Decision,
+    LinearTerm,
+    Symbol,
+    Term,
+    Value,
+)
 from .exits import Projection, PublicView, exits_with
 from .findings import Finding, Job
 from .merging import Aspect
-from .runs import SymbolicRun
+from .runs import EntryRuns, SymbolicRun
 from .witnesses import RejectionSearch, examples_on
 
 
 def constant_rejection(
-    runs: Sequence[SymbolicRun], usual: Sequence[Job], curve: Curve | None, caveat: Finding | None
+    runs: EntryRuns, usual: Sequence[Job], curve: Curve | None, caveat: Finding | None
 ) -> Finding:
-    """`runs` are on inputs within their types, and beyond them. `usual` are accepted jobs.
+    """The verdict on an entry's runs. `usual` are jobs that it accepts.
 
-    A `caveat` says why the runs may not stand for all jobs.
+    A `caveat` says why the runs may not stand for all jobs, and rules out a proof.
     """
-    keys = _Keys(runs[0])
-    base = usual[0] if usual else dict.fromkeys(runs[0].symbols, 0)
+    keys = _Keys(runs.in_range)
+    base = usual[0] if usual else dict.fromkeys(runs.in_range.symbols, 0)
     examples: list[Job] = []
-    address: int | None = None
+    address: int | None = None  # of the first branch that may leak
     for run in runs:
         view, is_key = PublicView(run), keys.condition_in(run)
         if paths := view.secret_dependence(_rejection_times(run, is_key)):
@@ -39,7 +48,7 @@ def constant_rejection(
     if address is None and not caveat:
         return Finding(True)
 
-    search = RejectionSearch(runs[0].machine.image, runs[0].entry, keys.admit)
+    search = RejectionSearch(runs.in_range.machine.image, runs.in_range.entry, keys.admit)
     if found := search.pair(usual, examples, curve):
         jobs, (one, other) = found
         reason = f"two secrets are rejected after {one:,} and {other:,} cycles"
@@ -55,14 +64,15 @@ def constant_rejection(
 
 
 def _rejection_times(run: SymbolicRun, is_key: Condition) -> Iterator[tuple[Value, Condition]]:
+    """The time of each rejection, with the path on which it happens to a key."""
     algebra = run.algebra
     for end in exits_with(run, Status.REJECTED):
-        time = algebra.sum([(end.cycles, 1), (end.varying_cycles, 1)], None)
+        time = algebra.sum([(end.cycles, 1), (end.varying_cycles, 1)], INTEGERS)
         yield time, algebra.both(is_key, end.path)
 
 
 def _branch_behind(run: SymbolicRun, view: PublicView, path: Condition, is_key: Condition) -> int:
-    """The last branch on a secret that the path takes. No verdict rests on it."""
+    """The address of the last branch on a secret that the path takes. No verdict rests on it."""
     algebra = run.algebra
     end = next(end for end in exits_with(run, Status.REJECTED) if algebra.both(end.path, path))
     forks = [fork.address for fork in end.forks if not view.is_public(fork.condition)]
@@ -74,7 +84,9 @@ def _branch_behind(run: SymbolicRun, view: PublicView, path: Condition, is_key: 
         if suspect.aspect is Aspect.CYCLES and not view.is_public(suspect.cause)
         if all(algebra.both(is_key, side) for side in suspect.paths)
     ]
-    return (merged or forks or [end.last_address])[-1]
+    if merged:
+        return merged[-1]
+    return forks[-1] if forks else end.last_address
 
 
 class _Keys:
@@ -94,22 +106,26 @@ class _Keys:
         self._in_range = reduce(algebra.either, [ranges.of(end.path) for end in accepted], 0)
 
     def condition_in(self, run: SymbolicRun) -> Condition:
+        """The condition that the secrets of a run are keys."""
         return self._condition(run.algebra, run.symbols)
 
     def admit(self, job: Job) -> bool:
+        """Whether the secrets of a job are keys."""
         return self._condition(self._run.algebra, job) == 1
 
     def _condition(self, algebra: Algebra, inputs: Mapping[str, Value]) -> Condition:
-        """For other inputs than the run's own, which may be terms of another algebra."""
+        """The condition that these inputs are keys. They may be numbers, or another run's terms."""
         done: dict[Term, Value] = {symbol: inputs[name] for symbol, name in self._names.items()}
 
         def translated(value: Value) -> Value:
             if not isinstance(value, Term):
                 return value
-            if value not in done and isinstance(value, Decision):
+            if value in done:
+                return done[value]
+            if isinstance(value, Decision):
                 parts = [_is_set(algebra, translated(part)) for part in value.parts]
-                done[value] = algebra.either_way(*parts)
-            elif value not in done:
+                done[value] = algebra.if_then_else(*parts)
+            else:
                 done[value] = algebra.rebuilt(value, translated)
             return done[value]
 
@@ -119,6 +135,7 @@ class _Keys:
         return condition
 
     def _is_range_check(self, atom: Term) -> bool:
+        """Whether the atom is a secret bit, or compares one secret input with a constant."""
         if not isinstance(atom, ComparisonTerm):
             return atom in self._names  # an input of one bit
         terms = [part for part in atom.parts if isinstance(part, Term)]
@@ -130,7 +147,7 @@ class _Keys:
 
 
 def _is_set(algebra: Algebra, bit: Value) -> Condition:
-    """That a value is not 0, in the form that a run gives to an input of one bit."""
+    """The condition that a value is not 0, in the form that a run gives to an input of one bit."""
     if isinstance(bit, Symbol) and bit.bounds == (0, 1):
         return algebra.holds(bit)
     return algebra.truth(bit)

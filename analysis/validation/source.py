@@ -1,7 +1,10 @@
-"""The source's interpreter on terms. Both arms of an `if` run, and a choice joins them.
+"""Runs the source on terms: the specification's side of translation validation.
 
-A counted loop runs round by round. Any other runs once as it is, and once more from symbols that
-stand for its variables at the start of its last round.
+It takes a routine and symbolic inputs, and gives terms for the status and the outputs. It is the
+language's own interpreter with other arithmetic, and shares nothing with the compiler. Both arms of
+an `if` run, and a choice merges them. A loop whose trip count is known is unrolled. Any other, an
+open loop, runs once as it is, and once more from symbols that stand for its variables at the start
+of its last round.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,6 +29,7 @@ from ...language.types import (
 from ..symbolic.algebra import Division
 from ..symbolic.serial import euclid
 from ..symbolic.terms import (
+    INTEGERS,
     Bounds,
     Condition,
     Decision,
@@ -41,7 +45,7 @@ from .invariants import Carried, invariant_of, models_of, starts_of
 from .machine import SymbolicMachine
 
 _DEEPEST_BIT = 6
-"""The diagram of a bit that each round hands to the next could grow without end."""
+"""The depth at which a loop-carried bit is abbreviated, or its diagram could grow without end."""
 _ON_RESIDUES = {
     Operator.ADD,
     Operator.SUBTRACT,
@@ -52,56 +56,84 @@ _ON_RESIDUES = {
 
 
 class OpenLoop(NamedTuple):
+    """A source loop whose trip count depends on the inputs, summarised by one round."""
+
     entered: Condition
-    """When it runs for more than one round."""
+    """The condition that the loop runs for more than one round."""
     reached: Condition
-    """The same, but for the `reject`s on the way."""
+    """The same condition as `entered`, but without regard to the `reject`s on the way."""
     carried: list[Carried]
+    """The status, and then each variable that the loop changes."""
     invariant: Condition
+    """What holds of the `current` values."""
     continues: Condition
+    """The condition that another round follows."""
 
 
 class SourceMeaning(NamedTuple):
+    """What a routine computes, as terms in its inputs."""
+
     status: Value
     outputs: dict[str, Value]
     loops: list[OpenLoop]
-    refused: Condition
-    """The inputs that it rejects before any loop."""
-    needless: dict[Value, Division]
+    rejected_early: Condition
+    """The condition that the routine rejects its inputs before any loop."""
+    redundant_remainders: dict[Value, Division]
     """Remainders that equal their dividends where they stand. A ROM may still compute them."""
 
 
-class _Rounds(NamedTuple):
-    """A `for` or a `while`."""
+class _Loop(NamedTuple):
+    """A `for` or a `while`: its test, its body, and the variables that it changes."""
 
     goes_on: Callable[[Variables], Value]
     body: Callable[[Variables], None]
     changed: Sequence[t.Variable]
 
 
+class _LoopEntry(NamedTuple):
+    """The interpreter's state before an open loop's second round, from which each try starts."""
+
+    entered: Condition
+    firsts: list[Value]
+    rejected: Condition
+    after_loops: Condition
+    loop_count: int
+
+
 def meaning_of(
     routine: t.Routine, inputs: Mapping[str, Value], machine: SymbolicMachine
 ) -> SourceMeaning:
-    """For inputs within their ports' widths. Of equal terms, it takes the machine's likeliest."""
-    source, inputs, prover = _Source(machine), dict(inputs), machine.prover
-    for name, type in (leaf for each in routine.inputs for leaf in leaves(each.type, each.name)):
-        if isinstance(type, Residue):
-            inputs[name] = source.residue_input(inputs[name], type.modulus)
+    """The routine's results, for inputs within their ports' widths.
+
+    Where a value has several equal terms, it takes the one that this machine is likeliest to make.
+    """
+    source = _Source(machine)
+    values = dict(inputs)
+    for parameter in routine.inputs:
+        for name, type in leaves(parameter.type, parameter.name):
+            if isinstance(type, Residue):
+                values[name] = source.residue_input(values[name], type.modulus)
     arguments = [
-        assemble(each.type, (inputs[name] for name in names_of([each]))) for each in routine.inputs
+        assemble(each.type, (values[name] for name in names_of([each]))) for each in routine.inputs
     ]
     results = flatten(source.call(routine, arguments))
-    status = prover.algebra.choice(source.rejected, int(Status.REJECTED), source.status)
-    outputs = dict(zip(names_of(routine.outputs), results, strict=True))
-    refused = source.rejected if source.refused is None else source.refused
-    return SourceMeaning(status, outputs, source.loops, refused, source.needless)
+    return SourceMeaning(
+        status=machine.algebra.choice(source.rejected, int(Status.REJECTED), source.status),
+        outputs=dict(zip(names_of(routine.outputs), results, strict=True)),
+        loops=source.loops,
+        rejected_early=source.rejected if source.rejected_early is None else source.rejected_early,
+        redundant_remainders=source.redundant_remainders,
+    )
 
 
 def names_of(parameters: Iterable[t.Parameter]) -> list[str]:
+    """The names of the ports that the parameters flatten to."""
     return [name for each in parameters for name, _ in leaves(each.type, each.name)]
 
 
 class _Source(Interpreter):
+    """The interpreter on terms. A `reject` does not stop it, but adds to `rejected`."""
+
     def __init__(self, machine: SymbolicMachine) -> None:
         super().__init__(machine.algebra)
         prover = machine.prover
@@ -109,17 +141,22 @@ class _Source(Interpreter):
         self._slot_bits = machine.image.target.slot_bits
         self.rejected: Condition = 0
         self.status: Value = int(Status.OK)
+        """The status of a job that is not rejected."""
         self.loops: list[OpenLoop] = []
-        self.refused: Condition | None = None
-        self.needless: dict[Value, Division] = {}
+        self.rejected_early: Condition | None = None
+        """What `rejected` was when the first loop began, or None until then."""
+        self.redundant_remainders: dict[Value, Division] = {}
         self._prover = prover
         self._algebra = prover.algebra
-        self._when: Condition = 1
+        self._path_condition: Condition = 1
+        """The conditions of the enclosing branches."""
         self._after_loops: Condition = 1
+        """What is known because the open loops so far have ended."""
         self._halves: dict[Value, Value] = {}
+        """The operand x of each product 2*x, so that `2*x + bit` is seen as a shift."""
 
     def residue_input(self, number: Value, modulus: int) -> Value:
-        """A port holds any number of its width, and the program rejects those beyond."""
+        """The residue in a port, which holds any number of its width. Larger ones are rejected."""
         self._reject(self._algebra.greater(number, modulus - 1))
         self._algebra.ring(modulus)
         return self._remainder(number, modulus)
@@ -134,9 +171,11 @@ class _Source(Interpreter):
             case Operator.ADD if type(b) is Decision and a in self._halves:
                 return algebra.shifted_in(self._halves[a], b)
             case Operator.ADD | Operator.SUBTRACT:
-                return algebra.sum([(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], None)
+                return algebra.sum(
+                    [(a, 1), (b, 1 if node.operator is Operator.ADD else -1)], INTEGERS
+                )
             case Operator.MULTIPLY:
-                product = algebra.product([(a, 1), (b, 1)], None)
+                product = algebra.product([(a, 1), (b, 1)], INTEGERS)
                 if 2 in (a, b):
                     self._halves[product] = b if a == 2 else a
                 return product
@@ -165,7 +204,7 @@ class _Source(Interpreter):
                 return super()._apply(node, a, b, *rest)
 
     def _bit(self, whole: Value, position: Value) -> Condition:
-        """A ROM that is to read beyond a slot reads its top bit, if that is 0 too."""
+        """A bit of an integer. Beyond a slot's width, a ROM reads the top bit if that is 0 too."""
         algebra, top = self._algebra, self._slot_bits - 1
         if isinstance(whole, Term) and isinstance(position, int) and position > top:
             if self._prover.implies(self._is_running, algebra.within(whole, 1 << top)):
@@ -186,11 +225,11 @@ class _Source(Interpreter):
             case Operator.POWER:
                 return algebra.product([(a, b)], ring) if b else 1
             case _:
-                total = algebra.sum([(a, 1), (b, 1 if operator is Operator.ADD else -1)], None)
+                total = algebra.sum([(a, 1), (b, 1 if operator is Operator.ADD else -1)], INTEGERS)
                 return algebra.residue(total, ring.size)
 
     def _inverse(self, a: Value, ring: PrimeField) -> Value:
-        """A ROM uses Fermat's theorem if it can, and otherwise Euclid's algorithm."""
+        """An inverse as a ROM finds it: by Fermat's theorem if it can, else by Euclid's method."""
         algebra, modulus = self._algebra, ring.size
         if not isinstance(a, Term):
             return ring.power(a, -1)
@@ -198,22 +237,24 @@ class _Source(Interpreter):
             return algebra.product([(a, modulus - 2)], ring)
         for division in algebra.divisions.get(a, []):  # a ROM reduces no input that it has checked
             is_reduced = algebra.within(division.dividend, modulus)
-            if division.modulus == modulus and self._prover.implies(
-                self._is_running, is_reduced, False
-            ):
-                self.needless[a] = division
+            if division.modulus != modulus:
+                continue
+            if self._prover.implies(self._is_running, is_reduced, tries_hard=False):
+                self.redundant_remainders[a] = division
                 return euclid(division.dividend, modulus, algebra)
         return euclid(a, modulus, algebra)
 
     def _remainder(self, dividend: Value, modulus: int) -> Value:
+        """The term for `dividend % modulus`: the dividend itself, if that is proved in range."""
         algebra = self._algebra
         if not _has_small_quotient(dividend, modulus, algebra.field.size):
             algebra.ring(modulus)
         remainder = algebra.remainder(dividend, modulus)
-        if not self._prover.implies(self._when, algebra.within(dividend, modulus), False):
+        is_reduced = algebra.within(dividend, modulus)
+        if not self._prover.implies(self._path_condition, is_reduced, tries_hard=False):
             return remainder
         if remainder != dividend:
-            self.needless[remainder] = Division(dividend, modulus)
+            self.redundant_remainders[remainder] = Division(dividend, modulus)
         return dividend
 
     def _select(self, condition: Any, if_set: Any, if_clear: Any) -> Any:
@@ -222,29 +263,36 @@ class _Source(Interpreter):
         return self._algebra.choice(self._algebra.truth(condition), if_set, if_clear)
 
     def _member(self, whole: Any, index: Any) -> Any:
-        if not isinstance(index, Term) or len(whole) == 1:
-            return whole[0 if isinstance(index, Term) else index % len(whole)]
+        """A member of a compound value. An unknown index selects it bit by bit, from the top."""
+        if not isinstance(index, Term):
+            return whole[index % len(whole)]
+        if len(whole) == 1:
+            return whole[0]
         position = (len(whole) - 1).bit_length() - 1
-        halves = [self._member(h, index) for h in (whole[1 << position :], whole[: 1 << position])]
-        return self._select(self._algebra.bit(index, position), *halves)
+        upper = self._member(whole[1 << position :], index)
+        lower = self._member(whole[: 1 << position], index)
+        return self._select(self._algebra.bit(index, position), upper, lower)
 
     def _replaced(self, whole: Any, path: list[Any], value: Any) -> Any:
-        if not path or not isinstance(path[0], Term):
-            return super()._replaced(whole, path and [path[0] % len(whole), *path[1:]], value)
+        if not path:
+            return super()._replaced(whole, path, value)
+        if not isinstance(path[0], Term):
+            return super()._replaced(whole, [path[0] % len(whole), *path[1:]], value)
         return tuple(
             self._select(self._algebra.equal(path[0], n), self._replaced(old, path[1:], value), old)
             for n, old in enumerate(whole)
         )
 
     def _reject(self, condition: Any) -> None:
-        here = self._algebra.both(self._algebra.truth(condition), self._when)
+        here = self._algebra.both(self._algebra.truth(condition), self._path_condition)
         self.rejected = self._algebra.either(here, self.rejected)
 
     def _check(self, condition: Any) -> None:
         self.status = self._select(condition, self.status, int(Status.ALARM))
 
     def _iterate(self, loop: t.For | t.While, variables: Variables) -> None:
-        self.refused = self.rejected if self.refused is None else self.refused
+        if self.rejected_early is None:
+            self.rejected_early = self.rejected
         super()._iterate(loop, variables)
         for name in (variable.name for variable in loop.changed):
             if type(bit := variables.get(name)) is Decision and bit.depth > _DEEPEST_BIT:
@@ -261,19 +309,29 @@ class _Source(Interpreter):
         then: Callable[[Variables], None],
         otherwise: Callable[[Variables], None] = lambda _: None,
     ) -> None:
-        algebra, path, status = self._algebra, self._when, self.status
+        """Runs the arm that the path decides; or else both, and merges their variables."""
+        algebra, path, status_before = self._algebra, self._path_condition, self.status
         condition = algebra.truth(test)
         if (taken := algebra.decided(condition, path)) is not None:
-            (then if taken else otherwise)(variables)
+            arm = then if taken else otherwise
+            arm(variables)
             return
-        if_set, self._when = dict(variables), algebra.both(condition, path)
+
+        if_set = dict(variables)
+        self._path_condition = algebra.both(condition, path)
         then(if_set)
-        status, self.status, self._when = self.status, status, algebra.unless(path, condition)
+        status_if_set = self.status
+
+        self.status = status_before
+        self._path_condition = algebra.unless(path, condition)
         otherwise(variables)
-        self.status, self._when = self._select(condition, status, self.status), path
+
+        self.status = self._select(condition, status_if_set, self.status)
+        self._path_condition = path
         for name, value in if_set.items():
             other = variables.setdefault(name, value)
-            if other is not value and _shape(other) == _shape(value):  # else each arm has its own
+            # Values of different structure belong to variables that are local to each arm.
+            if other is not value and _structure(other) == _structure(value):
                 variables[name] = self._select(condition, value, other)
 
     def _count(self, loop: t.For, start: Any, stop: Any, variables: Variables) -> None:
@@ -286,7 +344,7 @@ class _Source(Interpreter):
 
         def body(variables: Variables) -> None:
             before = variables[counter.name]
-            variables[counter.name] = after = algebra.sum([(before, 1), (loop.step, 1)], None)
+            variables[counter.name] = after = algebra.sum([(before, 1), (loop.step, 1)], INTEGERS)
             variables[loop.variable.name] = before if rises else after
             self._iterate(loop, variables)
 
@@ -295,87 +353,122 @@ class _Source(Interpreter):
             return algebra.greater(stop, now) if rises else algebra.greater(now, start)
 
         variables[counter.name] = start if rises else stop
-        self._repeat(_Rounds(goes_on, body, [*loop.changed, counter]), variables)
+        self._repeat(_Loop(goes_on, body, [*loop.changed, counter]), variables)
 
     def _while(self, loop: t.While, variables: Variables) -> None:
         goes_on, body = partial(self.evaluate, loop.condition), partial(self._iterate, loop)
-        self._repeat(_Rounds(goes_on, body, loop.changed), variables)
+        self._repeat(_Loop(goes_on, body, loop.changed), variables)
 
-    def _repeat(self, rounds: _Rounds, variables: Variables) -> None:
-        goes_on, body, _ = rounds
+    def _repeat(self, loop: _Loop, variables: Variables) -> None:
+        """Unrolls a loop for as long as its test is a constant, and summarises the rest."""
 
         def run(variables: Variables) -> None:
             again: Value = 1
             while again == 1 and self._is_running:
-                body(variables)
-                again = self._algebra.truth(goes_on(variables))
+                loop.body(variables)
+                again = self._algebra.truth(loop.goes_on(variables))
             if isinstance(again, Decision):
-                self._branch(again, variables, partial(self._last_round, rounds))
+                self._branch(again, variables, partial(self._last_round, loop))
 
-        self._branch(goes_on(variables), variables, run)
+        self._branch(loop.goes_on(variables), variables, run)
 
     @property
     def _is_running(self) -> Condition:
-        return self._algebra.unless(self._when, self.rejected)
+        """The condition that a job comes here and has not been rejected."""
+        return self._algebra.unless(self._path_condition, self.rejected)
 
-    def _last_round(self, rounds: _Rounds, variables: Variables) -> None:
-        goes_on, body, changed = rounds
-        algebra, entered = self._algebra, self._is_running
-        before = self.status, self.rejected, self._after_loops, len(self.loops)
-
-        def current() -> list[Value]:
-            values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in changed)
-            return [self.status, *flatten(tuple(values))]
-
-        def run_from(
-            bounds: Sequence[Bounds], models: Sequence[int | None]
-        ) -> tuple[OpenLoop, list[Bounds]]:
-            _, self.rejected, self._after_loops, count = before
-            del self.loops[count:]
-            symbols = list(map(algebra.symbol, bounds, firsts))
-            unknowns = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
-            starts = starts_of(models, firsts, unknowns)
-            self.status, parts = starts[0], iter(starts[1:])
-            variables.update({v.name: assemble(v.type, parts) for v in changed})
-            guard = algebra.truth(goes_on(variables))
-            self.status, self.rejected = starts[0], before[1]  # the last round has made this test
-            body(variables)
-            continues = algebra.unless(algebra.truth(goes_on(variables)), self.rejected)
-            carried = list(map(Carried, firsts, starts, current()))
-            for symbol, each in zip(symbols, carried, strict=True):
-                symbol.sources.append(each.following)
-            known = algebra.both(entered, self._after_loops)
-            invariant, tighter = invariant_of(carried, known, guard, continues, self._prover)
-            return OpenLoop(entered, self._when, carried, invariant, continues), tighter
-
-        firsts, size = current(), algebra.field.size
-        types = [part for variable in changed for _, part in leaves(variable.type)]
-        typed: list[Bounds] = [(Status.OK.value, Status.ALARM.value)]
-        typed += [None if type == INTEGER else (0, value_count(type, size) - 1) for type in types]
-        loop, tighter = run_from(typed, range(len(firsts)))
+    def _last_round(self, loop: _Loop, variables: Variables) -> None:
+        """Runs the last round of an open loop from unknown values, and records the loop."""
+        algebra = self._algebra
+        entry = _LoopEntry(
+            entered=self._is_running,
+            firsts=self._carried_values(loop, variables),
+            rejected=self.rejected,
+            after_loops=self._after_loops,
+            loop_count=len(self.loops),
+        )
+        typed = _typed_bounds(loop.changed, algebra.field.size)
+        summary, tighter = self._any_round(loop, variables, entry, typed, range(len(typed)))
         # Again with what that has shown, since bounds in the terms spare questions to the solver.
-        loop, _ = run_from(tighter, models_of(loop.carried, algebra))
-        self.loops.insert(before[-1], loop)  # a run comes to it before the loops within it
-        ended = algebra.either_way(entered, algebra.unless(loop.invariant, loop.continues), 1)
+        models = models_of(summary.carried, algebra)
+        summary, _ = self._any_round(loop, variables, entry, tighter, models)
+
+        self.loops.insert(entry.loop_count, summary)  # a run comes to it before its inner loops
+        has_stopped = algebra.unless(summary.invariant, summary.continues)
+        ended = algebra.if_then_else(entry.entered, has_stopped, 1)
         self._after_loops = algebra.both(ended, self._after_loops)
+
+    def _any_round(
+        self,
+        loop: _Loop,
+        variables: Variables,
+        entry: _LoopEntry,
+        bounds: Sequence[Bounds],
+        models: Sequence[int | None],
+    ) -> tuple[OpenLoop, list[Bounds]]:
+        """Runs a round from fresh symbols with these bounds, shared as `models_of` describes.
+
+        Gives the loop's summary, and the tighter bounds that its invariant shows.
+        """
+        algebra = self._algebra
+        self.rejected = entry.rejected
+        self._after_loops = entry.after_loops
+        del self.loops[entry.loop_count :]
+
+        symbols = list(map(algebra.symbol, bounds, entry.firsts))
+        unknowns = [algebra.holds(s) if s.bounds == (0, 1) else s for s in symbols]
+        starts = starts_of(models, entry.firsts, unknowns)
+        self.status = starts[0]
+        parts = iter(starts[1:])
+        variables.update({v.name: assemble(v.type, parts) for v in loop.changed})
+
+        guard = algebra.truth(loop.goes_on(variables))
+        # The round before has made this test, so its effects do not count again.
+        self.status = starts[0]
+        self.rejected = entry.rejected
+        loop.body(variables)
+        continues = algebra.unless(algebra.truth(loop.goes_on(variables)), self.rejected)
+
+        carried = list(map(Carried, entry.firsts, starts, self._carried_values(loop, variables)))
+        for symbol, each in zip(symbols, carried, strict=True):
+            symbol.sources.append(each.following)
+        known = algebra.both(entry.entered, self._after_loops)
+        invariant, tighter = invariant_of(carried, known, guard, continues, self._prover)
+        return OpenLoop(entry.entered, self._path_condition, carried, invariant, continues), tighter
+
+    def _carried_values(self, loop: _Loop, variables: Variables) -> list[Value]:
+        """The status, and the parts of the variables that the loop changes. An unset one is 0."""
+        values = (variables.get(v.name, filled(v.type, lambda _: 0)) for v in loop.changed)
+        return [self.status, *flatten(tuple(values))]
+
+
+def _typed_bounds(changed: Sequence[t.Variable], field_size: int) -> list[Bounds]:
+    """The bounds that their types give to the status, and to each part of the variables."""
+    bounds: list[Bounds] = [(Status.OK.value, Status.ALARM.value)]
+    for variable in changed:
+        for _, type in leaves(variable.type):
+            bounds.append(None if type == INTEGER else (0, value_count(type, field_size) - 1))
+    return bounds
 
 
 def _has_small_quotient(dividend: Value, modulus: int, field_size: int) -> bool:
     """Whether a ROM will find the remainder without any product modulo that number."""
     bounds = bounds_of(dividend)
-    if not bounds or any(type(x) is Product and not x.ring for x in (dividend, *_parts(dividend))):
+    terms = [dividend, *_addends(dividend)]
+    if not bounds or any(type(term) is Product and not term.ring for term in terms):
         return False
     if modulus.bit_count() == 1:
         return True
     # Some cores cannot subtract from an input that is beyond the field.
-    inputs = (x for x in (dividend, *_parts(dividend)) if type(x) is Symbol)
+    inputs = (term for term in terms if type(term) is Symbol)
     is_beyond = not all(is_below(each, field_size) for each in inputs)
     return bounds[1] - bounds[0] < 4 * modulus and not is_beyond
 
 
-def _parts(value: Value) -> Iterable[Value]:
+def _addends(value: Value) -> Iterable[Value]:
     return value.parts if type(value) is LinearTerm else ()
 
 
-def _shape(value: Any) -> object:
-    return tuple(map(_shape, value)) if type(value) is tuple else None
+def _structure(value: Any) -> object:
+    """The nesting of a compound value, without its leaves."""
+    return tuple(map(_structure, value)) if type(value) is tuple else None

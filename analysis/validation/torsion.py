@@ -24,7 +24,10 @@ _SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
 
 
 def small_order_points(curve: Curve) -> list[Point]:
-    """Seeded, and not always all. For a point of the twist, the coordinate that it lacks is 0."""
+    """Some points of small order, found from a few seeded random points.
+
+    For a point of the twist, the coordinate that the field lacks is given as 0.
+    """
     geometry, size = curve.geometry, curve.field.size
     if not curve.group or not curve.order or len(geometry.equations) != 1:
         return []
@@ -33,7 +36,8 @@ def small_order_points(curve: Curve) -> list[Point]:
     # By Hasse's bound the number of points is near size + 1, and the twist has the rest.
     count = (size + 1 + curve.order // 2) // curve.order * curve.order
     twist_count = 2 * (size + 1) - count
-    random, found = Random(0), list[Point]()
+    random = Random(0)
+    found: list[Point] = []
     for _ in range(_DRAWS):
         if lifted := _lifted(curve, curve.group, random.randrange(size)):
             group, point = lifted
@@ -43,7 +47,7 @@ def small_order_points(curve: Curve) -> list[Point]:
 
 
 def _small_multiples(group: Group, point: Point, count: int) -> Iterator[Point]:
-    """`count` is the number of points in the group."""
+    """Multiples of the point that have a small order. The group has `count` points."""
     large_part = count
     for prime in _SMALL_PRIMES:
         while large_part and large_part % prime == 0:
@@ -90,7 +94,11 @@ def _lifted(curve: Curve, group: Group, given: int) -> tuple[Group, Point] | Non
 
 
 def _monic_quadratic(field: Field, at_0: int, at_1: int, at_2: int) -> tuple[int, int] | None:
-    """The constant and linear coefficients, from the values at the elements written 0, 1 and 2."""
+    """The constant and the linear coefficient of a quadratic that is made monic; None if it is
+    none.
+
+    The quadratic is given by its values at the elements that are written 0, 1 and 2.
+    """
     first_slope = field.subtract(at_1, at_0)
     second_slope = field.multiply(field.subtract(at_2, at_0), field.power(2, -1))
     rise = field.subtract(second_slope, first_slope)
@@ -138,7 +146,7 @@ class _Extension:
         return result
 
     def _inverse(self, a: int) -> int:
-        """The conjugate over the norm. The other root is -linear - y."""
+        """The inverse, as the conjugate over the norm. The conjugate of y is -linear - y."""
         field = self._field
         v, u = divmod(a, self.root)
         conjugate = field.subtract(u, field.multiply(v, self._linear))

@@ -1,8 +1,8 @@
-"""Whether an entry leaves anything that depends on a secret where the host can read it.
+"""Decides whether an entry leaves anything that depends on a secret where the host can read it.
 
-The status may stay, and so may the outputs if it is `ok`. Every other place that the entry loads
-or writes must follow from the status and the job's public inputs. What an earlier job left in such
-a place counts as a secret.
+The status may stay, and so may the outputs if it is `ok`. Every other place that the entry loads or
+writes must follow from the status and the job's public inputs. What an earlier job left in such a
+place counts as a secret.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,9 +13,9 @@ from ..symbolic.terms import Condition, Symbol, Term, Value
 from .exits import PublicView, exits_with
 from .findings import Finding, Job
 from .kummer.taint import tainted_places
+from .leftover_search import Leftover, LeftoverSearch
 from .machine import Cell, SymbolicState
-from .residue import Leftover, ResidueSearch
-from .runs import SymbolicRun
+from .runs import EntryRuns, SymbolicRun
 from .witnesses import examples_on
 
 _UNTOUCHED = -1
@@ -23,51 +23,51 @@ _UNTOUCHED = -1
 
 
 def wiped(
-    runs: Sequence[SymbolicRun],
+    runs: EntryRuns,
     all_runs: Iterable[SymbolicRun],
     usual: Sequence[Job],
     caveat: Finding | None,
 ) -> Finding:
-    """`runs` are the entry's, on inputs within their types and beyond them.
+    """The verdict on an entry's runs.
 
     `all_runs` are those of the whole ROM, and `usual` are jobs that the entry accepts. A `caveat`
-    says why the runs may not stand for all jobs.
+    says why the runs may not stand for all jobs, and rules out a proof.
     """
-    image, entry = runs[0].machine.image, runs[0].entry
+    run = runs.in_range
+    image, entry = run.machine.image, run.entry
     if isinstance(image.target, KummerTarget):
         places = [] if caveat else tainted_places(image, entry)
-        residues = [Leftover(place, Status.OK, runs[0].ends[0].last_address) for place in places]
+        leftovers = [Leftover(place, Status.OK, run.ends[0].last_address) for place in places]
     elif not caveat and not any(map(_meets_a_secret, runs)):
         return Finding(True, "it reads no secret")
     else:
-        residues = list(_residues(runs, _places_to_judge(runs, all_runs)))
+        leftovers = list(_leftovers(runs, _places_to_judge(runs, all_runs)))
         caveat = caveat or next(filter(None, map(_other_way_out, runs)), None)
-    if not residues and not caveat:
+    if not leftovers and not caveat:
         return Finding(True)
 
-    search = ResidueSearch(image, entry, residues)
+    search = LeftoverSearch(image, entry, leftovers)
     if shown := search.finding(usual):
         return shown
-    if not residues:
+    if not leftovers:
         assert caveat
         return caveat
-    when = f"when the status is `{residues[0].status.name.lower()}`"
-    reason = f"{when}, {search.name_of(residues[0].place)} is not shown to be wiped"
-    return Finding(None, reason, residues[0].address)
+    when = f"when the status is `{leftovers[0].status.name.lower()}`"
+    reason = f"{when}, {search.name_of(leftovers[0].place)} is not shown to be wiped"
+    return Finding(None, reason, leftovers[0].address)
 
 
 def _meets_a_secret(run: SymbolicRun) -> bool:
-    """Whether it has a secret input, or reads what an earlier job has left."""
+    """Whether the run has a secret input, or reads what an earlier job has left."""
     # The one secret symbol without bounds stands for what a product leaves in the ALU's scratch.
-    return any(isinstance(t, Symbol) and t.secret and t.bounds for t in run.algebra.made)
+    return any(isinstance(t, Symbol) and t.secret and t.bounds for t in run.algebra.all_terms)
 
 
-def _places_to_judge(
-    runs: Sequence[SymbolicRun], all_runs: Iterable[SymbolicRun]
-) -> list[Location]:
-    """Those that the entry may write, but for the status and for places that are always 0."""
-    machine, entry = runs[0].machine, runs[0].entry
-    target, outputs = machine.image.target, [p.location for p in entry.outputs if p.location]
+def _places_to_judge(runs: EntryRuns, all_runs: Iterable[SymbolicRun]) -> list[Location]:
+    """The places that the entry may write, but for the status and for those that are always 0."""
+    machine, entry = runs.in_range.machine, runs.in_range.entry
+    target = machine.image.target
+    outputs = [port.location for port in entry.outputs if port.location]
     written = {cell for run in runs for cell in run.machine.written}
     filled = {cell for run in all_runs for cell in run.machine.filled}
     places: list[Location] = []
@@ -77,14 +77,14 @@ def _places_to_judge(
         is_blank = initial == 0 and cell not in filled
         if place != entry.status and (cell in written or place in outputs) and not is_blank:
             places.append(place)
-    # The simulator can show a residue only in a usable place, so these come first.
+    # The simulator can show a leftover only in a usable place, so these come first.
     usable = set(target.usable_slots())
     return sorted(places, key=lambda place: place not in usable)
 
 
-def _residues(runs: Sequence[SymbolicRun], places: Sequence[Location]) -> Iterator[Leftover]:
-    """For each run and status, the first place that is not proved to be wiped."""
-    outputs = {port.location for port in runs[0].entry.outputs}
+def _leftovers(runs: EntryRuns, places: Sequence[Location]) -> Iterator[Leftover]:
+    """The first place that is not proved to be wiped, for each run and status."""
+    outputs = {port.location for port in runs.in_range.entry.outputs}
     holding_data = {place for place in places if place in outputs or _may_hold_data(runs, place)}
     for run in runs:
         view, unknown = PublicView(run), run.algebra.symbol(None, secret=True)
@@ -102,9 +102,9 @@ def _residues(runs: Sequence[SymbolicRun], places: Sequence[Location]) -> Iterat
                     break
 
 
-def _may_hold_data(runs: Sequence[SymbolicRun], place: Location) -> bool:
+def _may_hold_data(runs: EntryRuns, place: Location) -> bool:
     """Whether some job leaves more than a constant there, for a later job to leave alone."""
-    cell = runs[0].machine.cell_at(place)
+    cell = runs.in_range.machine.cell_at(place)
     return any(
         cell in end.written and (cell not in end.cells or isinstance(end.cells[cell], Term))
         for run in runs
@@ -115,6 +115,7 @@ def _may_hold_data(runs: Sequence[SymbolicRun], place: Location) -> bool:
 def _contents(
     ends: Sequence[SymbolicState], cell: Cell, unknown: Value, untouched: Value
 ) -> Iterator[tuple[Value, Condition]]:
+    """What the cell holds at each end, with that end's path."""
     for end in ends:
         if cell in end.written:
             # A state lacks the cells that only some of its merged paths have written.
@@ -124,17 +125,21 @@ def _contents(
 
 
 def _other_way_out(run: SymbolicRun) -> Finding | None:
-    """A secret could also leave as the status itself, or in the output stream."""
+    """A caveat if a secret may leave as the status itself, or in the output stream."""
     algebra, machine = run.algebra, run.machine
     for end in run.ends:
-        machine.state, machine.address = end.copy(), end.last_address
-        known, status = len(machine.doubts), machine.status(run.entry)
+        machine.state = end.copy()
+        machine.address = end.last_address
+        known = len(machine.obligations)
+        status = machine.status(run.entry)
         is_code = reduce(algebra.either, [algebra.equal(status, int(code)) for code in Status])
-        machine.doubt("the status is not shown to be one of its codes", algebra.negation(is_code))
+        machine.note_obligation(
+            "the status is not shown to be one of its codes", algebra.negation(is_code)
+        )
         if machine.image.target.HAS_STREAMS:
             machine.check_end(run.entry, algebra.equal(status, int(Status.OK)))
-        doubts = machine.doubts[known:]
-        del machine.doubts[known:]
-        if doubts:
-            return Finding(None, doubts[0].reason, doubts[0].address)
+        obligations = machine.obligations[known:]
+        del machine.obligations[known:]  # the proof of equivalence reads the same list
+        if obligations:
+            return Finding(None, obligations[0].reason, obligations[0].address)
     return None

@@ -1,9 +1,14 @@
-"""Looks for two jobs that show a leak."""
+"""Searches for witnesses of a timing leak: two jobs that differ only in their secrets.
+
+A failed proof does not show that a ROM leaks. These searches try the solver's examples, edge values
+and random keys on the simulator, so that a refutation comes with jobs that a user can run.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from random import Random
+from typing import NamedTuple
 
 from ...isa import Entry, Image, Port
 from ...language import Curve
@@ -11,7 +16,7 @@ from ...simulator import core_for
 from ..samples import ordinary_job
 from ..symbolic.terms import Condition
 from .findings import Job
-from .machine import Lost, Undecided, items_of
+from .machine import CannotFollow, Undecided, items_of
 from .merging import Aspect, Suspect
 from .runs import SymbolicRun, machine_for
 from .torsion import small_order_points
@@ -21,13 +26,25 @@ MOST_CYCLES = 5_000_000
 """A witness that takes longer is not waited for."""
 _RANDOM_KEYS = 8
 _KEYS_AT_FIRST = 3
-"""For each choice of public inputs. The others are tried only if one of these is rejected."""
+"""How many keys each unusual public input gets. The rest follow if one of these is rejected."""
+
+
+class JobPair(NamedTuple):
+    """Two jobs that differ only in their secrets, and the cycles of each on the simulator."""
+
+    jobs: list[Job]
+    cycles: list[int]
+
+
+class _Timed(NamedTuple):
+    job: Job
+    cycles: int
 
 
 def job_pairs(
     run: SymbolicRun, leaks: Sequence[Suspect], usual: Sequence[Job]
-) -> Iterator[tuple[list[Job], list[int]]]:
-    """Accepted jobs that differ only in their secrets, and their cycles on the simulator."""
+) -> Iterator[JobPair]:
+    """Pairs of jobs that are not rejected, and that may show the leaks."""
     ports, field, random = run.entry.inputs, run.machine.image.field, Random(0)
 
     def drawn() -> Job:
@@ -40,30 +57,31 @@ def job_pairs(
             yield {port.name: edge % port.value_count(field) for port in ports}
 
     bases = [*usual[:_USUAL_JOBS_TRIED], drawn()]
-    groups = [candidates(base) for base in bases]
-    groups[1:1] = [
-        (job for path in leak.paths for job in run.examples(path, bases[0])) for leak in leaks
-    ]
+    likeliest, *others = [candidates(base) for base in bases]
+    aimed = [(job for path in leak.paths for job in run.examples(path, bases[0])) for leak in leaks]
     secrets = {port.name for port in ports if port.secret}
-    for group in groups:
-        first: tuple[Job, int] | None = None
+    for group in (likeliest, *aimed, *others):
+        # The first job that is accepted fixes the public inputs, and the rest lend their secrets.
+        first: _Timed | None = None
         for job in group:
-            job = {**first[0], **{name: job[name] for name in secrets}} if first else job
+            if first:
+                job = {**first.job, **{name: job[name] for name in secrets}}
             result = core_for(run.machine.image).run(run.entry, job, MOST_CYCLES)
-            if result.status in ("ok", "alarm"):
-                if first and job != first[0]:
-                    yield [first[0], job], [first[1], result.cycles]
-                first = first or (job, result.cycles)
+            if result.status not in ("ok", "alarm"):
+                continue
+            if first is None:
+                first = _Timed(job, result.cycles)
+            elif job != first.job:
+                yield JobPair([first.job, job], [first.cycles, result.cycles])
 
 
-def visible_difference(
-    run: SymbolicRun, aspect: Aspect, jobs: Sequence[Job], cycles: Sequence[int]
-) -> str | None:
+def visible_difference(run: SymbolicRun, aspect: Aspect, pair: JobPair) -> str | None:
+    """How the two jobs differ in this aspect, or None if they are not seen to."""
     if aspect is Aspect.CYCLES:
-        one, other = cycles
+        one, other = pair.cycles
         return f"two secrets take {one:,} and {other:,} cycles" if one != other else None
-    steps = zip_longest(*(_steps(run, aspect, job) for job in jobs))
-    with suppress(Undecided, Lost):
+    steps = zip_longest(*(_steps(run, aspect, job) for job in pair.jobs))
+    with suppress(Undecided, CannotFollow):
         for number, (one, other) in enumerate(steps, 1):
             if one != other:
                 return f"for two secrets, the {aspect} differ from step {number:,} of the run"
@@ -102,6 +120,7 @@ class RejectionSearch:
     def __init__(self, image: Image, entry: Entry, is_key: Callable[[Job], bool]) -> None:
         self.jobs_run = 0
         self.had_points = False
+        """Whether points of small order were among the inputs tried."""
         self._has_hung = False
         self._image = image
         self._entry = entry
@@ -112,9 +131,10 @@ class RejectionSearch:
 
     def pair(
         self, usual: Sequence[Job], examples: Sequence[Job], curve: Curve | None
-    ) -> tuple[list[Job], list[int]] | None:
-        """Two such jobs and their cycles. The `examples` are a solver's, and the likeliest."""
-        random, order = Random(0), (curve and curve.order) or 0
+    ) -> JobPair | None:
+        """Two jobs that are rejected at different times. The solver's `examples` come first."""
+        random = Random(0)
+        order = curve.order if curve and curve.order else 0
         drawn = [ordinary_job(self._image, self._entry, order, random) for _ in range(_RANDOM_KEYS)]
         base = usual[0] if usual else drawn[0]
         edges = [
@@ -133,11 +153,9 @@ class RejectionSearch:
                 return found
         return None
 
-    def _pair_for(
-        self, public: Job, keys: Sequence[Job], patience: int
-    ) -> tuple[list[Job], list[int]] | None:
-        """It gives up if none of the first `patience` keys is rejected."""
-        first: tuple[Job, int] | None = None
+    def _pair_for(self, public: Job, keys: Sequence[Job], patience: int) -> JobPair | None:
+        """Tries keys with these public inputs, but only `patience` of them if none is rejected."""
+        first: _Timed | None = None
         for number, key in enumerate(keys):
             if self._has_hung or (number == patience and not first):
                 break
@@ -149,12 +167,13 @@ class RejectionSearch:
             if result.status != "rejected":
                 continue
             if first is None:
-                first = job, result.cycles
-            elif first[1] != result.cycles:
-                return [first[0], job], [first[1], result.cycles]
+                first = _Timed(job, result.cycles)
+            elif first.cycles != result.cycles:
+                return JobPair([first.job, job], [first.cycles, result.cycles])
         return None
 
     def _unusual_inputs(self, base: Job, curve: Curve | None) -> Iterator[Job]:
+        """Public inputs that are likely to be rejected: edge values and points of small order."""
         image, ports = self._image, self._public
         yield {port.name: 0 for port in ports}
         for port in ports:
@@ -164,7 +183,9 @@ class RejectionSearch:
             return
         # The ports do not say which of them make up a point, so one may begin at any.
         wide = [port for port in ports if port.value_count(image.field) >= curve.field.size]
-        for point in small_order_points(curve) if wide else ():
+        if not wide:
+            return
+        for point in small_order_points(curve):
             self.had_points = True
             for start in range(len(wide)):
                 names = [port.name for port in wide[start:]]

@@ -9,7 +9,7 @@ from ....isa.fixed_control.target import KEPT
 def interface_flaws(
     image: Image[FixedControlTarget], entry: Entry, written: Set[object]
 ) -> Iterator[str]:
-    """`written` are the slots that the entry's words may write."""
+    """The entry's violations of the host's rules. `written` are the slots that it may write."""
     target = image.target
     command = target.commands[entry.name]
     for address in target.controller.zero_words:
@@ -39,6 +39,7 @@ def _location(target: FixedControlTarget, entry: Entry, place: str) -> object:
 
 
 def _flaws_of_kept(image: Image[FixedControlTarget], port: Port) -> Iterator[str]:
+    """The flaws of a port that stays in the core between commands: all must agree on its place."""
     target = image.target
     if port.location in [target.location(slot) for slot in target.host_slots]:
         yield f"`{port.name}` is kept where the host writes"

@@ -20,7 +20,7 @@ from .host import interface_flaws
 
 
 class FixedControlMachine(DatapathMachine):
-    """A step is one pass through a routine, and a state's `control` counts those."""
+    """Runs a command. A step is one pass through a routine, and a state's `control` counts them."""
 
     def __init__(self, image: Image[FixedControlTarget], prover: Prover) -> None:
         super().__init__(image, prover)
@@ -28,9 +28,9 @@ class FixedControlMachine(DatapathMachine):
         self._timelines = Timelines(image.target, image.program.words)
         self._entry = image.entries[0]
         self._key: dict[int, tuple[Value, int]] = {}
-        """For each bit of the register, the input that it comes from and its position there."""
+        """The input that each bit of the key register comes from, and its position there."""
         self._traded: dict[Slot, Condition] = {}
-        """By the lower slot of a pair: when the two cells hold one another's values."""
+        """The condition that a pair's cells hold one another's values, by its lower slot."""
 
     def cell_at(self, location: Location) -> Cell:
         return KEY if location.memory == KEY else slot_at(location)
@@ -70,7 +70,9 @@ class FixedControlMachine(DatapathMachine):
                 self._trade_if(slot, 0)
 
     def _carry_out(self, tick: Tick, leg: Leg) -> None:
-        self.address, bit = tick.address, 0
+        """Runs the actions of one word of the timeline."""
+        self.address = tick.address
+        bit: Condition = 0
         if tick.fault:
             raise Fault(tick.fault)
         if tick.reads_host:
@@ -91,12 +93,12 @@ class FixedControlMachine(DatapathMachine):
         self.spend(tick.cycles, tick.address, bit)
 
     def _key_bit(self, rounds_before: int) -> Condition:
-        """The bits that no input fills are 0."""
+        """The key bit that steers a round. The bits that no input fills are 0."""
         source = self._key.get(self._controlled.key_position(rounds_before))
         return self.algebra.bit(*source) if source else 0
 
     def _trade_if(self, slot: Slot, condition: Condition) -> None:
-        """From now on, the pair's cells hold one another's values if the condition holds."""
+        """Makes the slot and its partner hold one another's values where the condition holds."""
         low, high = sorted((slot, self._controlled.swapped[slot]))
         earlier = self._traded.get(low, 0)
         if earlier != condition:
@@ -105,6 +107,9 @@ class FixedControlMachine(DatapathMachine):
             self._traded[low] = condition
 
     def _swap(self, one: Slot, other: Slot, condition: Condition) -> None:
+        """Swaps two cells where the condition holds. If that is open and one is unset, both become
+        so.
+        """
         if condition == 0:
             return
         cells = self.state.cells
@@ -117,7 +122,7 @@ class FixedControlMachine(DatapathMachine):
             cells[one], cells[other] = self._chosen(condition, b, a), self._chosen(condition, a, b)
 
     def _chosen(self, condition: Condition, if_set: Value, if_clear: Value) -> Value:
-        """Elements are chosen outside Montgomery form, which gives the source's own term."""
+        """A choice. Elements are chosen outside Montgomery form, which gives the source's term."""
         algebra, arms = self.algebra, (if_set, if_clear)
         if all(is_below(arm, algebra.field.size) for arm in arms):
             plain = (algebra.scaled(arm, algebra.inverse(self.factor)) for arm in arms)

@@ -17,12 +17,14 @@ from ....simulator.kummer.controller import Transfer, timing_of
 
 
 class Taint(IntEnum):
+    """What a word may depend on, from the most harmless up."""
+
     ZERO = 0
     CONSTANT = 1
     PUBLIC = 2
-    """It depends on this job's public inputs."""
+    """The word depends on this job's public inputs."""
     SECRET = 3
-    """It depends on a secret, or on the inputs of an earlier job."""
+    """The word depends on a secret, or on the inputs of an earlier job."""
 
 
 Memories = dict[str, list[Taint]]
@@ -91,7 +93,7 @@ class _Job:
                 [target.location(address, cluster) for address in transfer.places]
                 for cluster in range(target.clusters)
             ]
-            if transfer.modes is None:
+            if transfer.modes is None:  # a WRITE
                 for own, results in zip(places, pipelines[transfer.unit].popleft(), strict=True):
                     for place, result in zip(own, results, strict=True):
                         self.store(place, result)

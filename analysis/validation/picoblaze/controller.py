@@ -1,32 +1,47 @@
-"""One controller on terms. Nearly all its bytes are numbers, or a choice among a few."""
+"""One PicoBlaze controller on terms.
 
-from __future__ import annotations
+It has the methods through which `isa.picoblaze.meaning.execute` acts on a controller, so the
+instructions mean here what they mean to the simulator. Nearly all its bytes are numbers, or a
+choice among a few.
+"""
 
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ....isa.picoblaze.instructions import Controller as Kind
 from ....isa.refusals import Fault
 from ...symbolic.terms import Term, Value
-from ..machine import Cell, Lost
-
-if TYPE_CHECKING:
-    from .machine import CoprocessorMachine
+from ..machine import CannotFollow, Cell
+from .datapath import CoprocessorDatapath
 
 HOST = -1
-"""Where a routine was called from if the host has started it."""
+"""The address of the call, for a routine that the host has started."""
 
 
 class Sequencing(NamedTuple):
+    """A controller's program counter, the addresses of its open calls, and its register bank."""
+
     pc: int
     calls: tuple[int, ...]
     bank: int = 0
 
 
+class ControllersState(NamedTuple):
+    """The `control` of the coprocessor's states."""
+
+    sequences: tuple[Sequencing, ...]
+    turn: int = 0
+    """The number of the controller that runs next."""
+    busy: int = 0
+    """The cycles from the start of the next instruction until the datapath is free."""
+    stops: bool = False
+    """Whether the latest command had `stop`."""
+
+
 def _operator(function: Callable[[int, int], int]) -> tuple[Any, Any]:
-    """The method, and its reflection."""
+    """The special method for a binary operator of `_Unknown`, and its reflected form."""
     return lambda a, b: a.apply(function, a, b), lambda b, a: b.apply(function, a, b)
 
 
@@ -50,22 +65,27 @@ Byte = int | _Unknown
 
 
 class SymbolicController:
-    def __init__(self, machine: CoprocessorMachine, number: int) -> None:
+    """A view of one controller's cells in the machine's state, for one instruction at a time."""
+
+    def __init__(self, machine: CoprocessorDatapath, number: int) -> None:
         core = machine.target.controller
         self.controller: Kind = core.kind
         self.hwbuild = core.hwbuild
         self.pc, self.calls, self.bank = Sequencing(0, ())
         self.address = 0
         self.cell_used: int | None = None
+        """The scratchpad address that the current instruction has used, if any."""
         self._machine = machine
         self._number = number
-        self._last = (1 << machine.target.address_bits) - 1
-        self._cells = core.scratchpad - 1
+        self._address_mask = (1 << machine.target.address_bits) - 1
+        self._scratchpad_mask = core.scratchpad - 1
         self._zero, self._carry = self.flags = (number, "Z"), (number, "C")
 
     def begin(self, sequence: Sequencing) -> None:
+        """Prepares for the instruction at `sequence.pc`."""
         self.address, self.calls, self.bank = sequence
-        self.pc, self.cell_used = self.address + 1 & self._last, None
+        self.pc = (self.address + 1) & self._address_mask
+        self.cell_used = None
 
     @property
     def zero(self) -> Byte:
@@ -108,13 +128,13 @@ class SymbolicController:
         self._write(self._in_scratchpad(address), value)
 
     def input(self, port: Byte) -> Byte:
-        return self._byte(self._machine.shown())
+        return self._byte(self._machine.status_byte())
 
     def output(self, port: Byte, value: Byte) -> None:
         self._machine.command(self._number_of(port), self._number_of(value))
 
     def output_constant(self, port: int, value: int) -> None:
-        """Its strobe is not connected."""
+        """Does nothing, since the strobe of OUTPUTK is not connected."""
 
     def jump(self, condition: Byte, target: Byte) -> None:
         if self._holds(condition):
@@ -130,16 +150,17 @@ class SymbolicController:
         if self._holds(condition):
             if not self.calls:
                 raise Fault("stack underflow: there is no call to return from")
-            self.pc, self.calls = self.calls[-1] + 1 & self._last, self.calls[:-1]
+            self.pc = (self.calls[-1] + 1) & self._address_mask
+            self.calls = self.calls[:-1]
 
     def leave_interrupt(self, enables: bool) -> None:
-        raise Lost("it returns from an interrupt, and none is connected")
+        raise CannotFollow("it returns from an interrupt, and none is connected")
 
     def allow_interrupts(self, enables: bool) -> None:
-        """None is connected."""
+        """Does nothing, since no interrupt is connected."""
 
     def _in_scratchpad(self, address: Byte) -> Cell:
-        self.cell_used = self._number_of(address) & self._cells
+        self.cell_used = self._number_of(address) & self._scratchpad_mask
         return self._number, "scratchpad", self.cell_used
 
     def _read(self, cell: Cell) -> Byte:
@@ -155,6 +176,7 @@ class SymbolicController:
         return _Unknown(value, self._apply) if isinstance(value, Term) else value
 
     def _apply(self, function: Callable[[int, int], int], a: Byte, b: Byte) -> Byte:
+        """A function of two bytes: tabulated if both have few values, and else opaque."""
         algebra, operands = self._machine.algebra, (_value(a), _value(b))
         result = algebra.tabulated(function, *operands)
         return self._byte(algebra.opaque(function, None, *operands) if result is None else result)
@@ -165,12 +187,13 @@ class SymbolicController:
         return self._machine.decide(self._machine.algebra.truth(condition.term))
 
     def _number_of(self, byte: Byte) -> int:
+        """The byte's value on this path. If it has several, the explorer forks for each."""
         if isinstance(byte, int):
             return byte
         for number, when in (self._machine.algebra.cases(byte.term) or {}).items():
             if self._machine.decide(when):
                 return number
-        raise Lost("a command or an address depends on a register that may hold anything")
+        raise CannotFollow("a command or an address depends on a register that may hold anything")
 
 
 def _value(byte: Byte) -> Value:

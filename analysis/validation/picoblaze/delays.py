@@ -1,45 +1,60 @@
-"""The loops in which the controllers wait for a product: with small digits, most of a run."""
+"""Speeds up the loops in which the controllers wait for a product.
 
-from __future__ import annotations
+With a multiplier of small digits, those loops are most of a run. Each stretch of them is run once
+for the values of its counters, and from then on its effect is replayed.
+"""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ....isa.picoblaze.instructions import Keyword, OperandField, PicoblazeForm
-from ..machine import Cell, SymbolicState, items_of
-
-if TYPE_CHECKING:
-    from .machine import ControllersState, CoprocessorMachine
+from ....isa.picoblaze.instructions import (
+    Keyword,
+    OperandField,
+    PicoblazeForm,
+    PicoblazeInstruction,
+)
+from ..machine import Cell, SymbolicMachine, SymbolicState, items_of
+from .controller import ControllersState
 
 _SUBTRACT = PicoblazeForm("SUB", None, (OperandField.X, OperandField.BYTE))
 _REPEAT = PicoblazeForm("JUMP", Keyword.NZ, (OperandField.ADDRESS,))
 
 
 class _Countdown(NamedTuple):
-    """`head: SUB counter, 01` and `JUMP NZ, head`."""
+    """A loop of two instructions: `head: SUB counter, 01` and `JUMP NZ, head`."""
 
     head: int
     counter: int
 
 
 class _Delay(NamedTuple):
+    """The effect of a stretch of countdowns: the state after it, and what an observer sees."""
+
     end: SymbolicState
     opcodes: list[Hashable]
     addresses: list[Hashable]
 
 
 class Delays:
-    """It runs each stretch once for the values of its counters, and from then on repeats that."""
+    """Skips a machine's countdowns, given its functions that fetch and that run instructions."""
 
-    def __init__(self, machine: CoprocessorMachine) -> None:
+    def __init__(
+        self,
+        machine: SymbolicMachine,
+        instruction: Callable[[int, int], PicoblazeInstruction | None],
+        take_turns: Callable[[], None],
+    ) -> None:
         self._machine = machine
+        self._instruction = instruction
+        self._take_turns = take_turns
         self._countdown = cache(self._countdown)
-        self._rehearsed = cache(self._rehearsed)
+        self._delay = cache(self._delay)
 
     def skip(self) -> bool:
         """Goes on for as long as all controllers count down, and says whether they did."""
-        state, known = self._machine.state, list[tuple[Cell, int]]()
+        state = self._machine.state
+        known: list[tuple[Cell, int]] = []
         for number, (pc, _, bank) in enumerate(state.control.sequences):
             countdown = self._countdown(number, pc)
             # From the jump, since that is where the explorer expects a loop to be left.
@@ -49,7 +64,7 @@ class Delays:
                 if not isinstance(value := state.cells.get(cell), int):
                     return False
                 known.append((cell, value))
-        end, opcodes, addresses = self._rehearsed(state.control, tuple(known))
+        end, opcodes, addresses = self._delay(state.control, tuple(known))
         state.cells |= end.cells
         state.control, state.cycles = end.control, state.cycles + end.cycles
         state.last_address = self._machine.address = end.last_address
@@ -58,13 +73,14 @@ class Delays:
         self._machine.skipped_steps += len(opcodes) // len(end.control.sequences)
         return True
 
-    def _rehearsed(self, control: ControllersState, known: tuple[tuple[Cell, int], ...]) -> _Delay:
-        """Such loops read nothing but what is `known`."""
+    def _delay(self, control: ControllersState, known: tuple[tuple[Cell, int], ...]) -> _Delay:
+        """Runs the countdowns on a state with only the `known` cells, which are all they read."""
         machine, loops = self._machine, self._countdowns(control)
-        actual, machine.state = machine.state, (state := SymbolicState(control, dict(known)))
+        actual = machine.state
+        machine.state = state = SymbolicState(control, dict(known))
         try:
             while self._countdowns(state.control) == loops:
-                machine.take_turns()
+                self._take_turns()
         finally:
             machine.state = actual
         return _Delay(state, items_of(state.opcodes), items_of(state.addresses))
@@ -73,10 +89,11 @@ class Delays:
         return [self._countdown(number, each.pc) for number, each in enumerate(control.sequences)]
 
     def _countdown(self, controller: int, address: int) -> _Countdown | None:
-        """The one that the address is part of."""
+        """The countdown that the instruction at this address is part of, if any."""
         for head in (address, address - 1):
-            first, second = (self._machine.instruction(controller, head + n) for n in (0, 1))
-            counts = first and first.form == _SUBTRACT and first.operands[1] == 1
-            if first and counts and second == (_REPEAT, (head,)):
+            first = self._instruction(controller, head)
+            if not first or first.form != _SUBTRACT or first.operands[1] != 1:
+                continue
+            if self._instruction(controller, head + 1) == (_REPEAT, (head,)):
                 return _Countdown(head, first.operands[0])
         return None

@@ -1,4 +1,4 @@
-"""A described core's slots and ALU on terms. An erratum is left out."""
+"""A described core's slots and ALU on terms. Known errata of the ALU are not modelled."""
 
 from collections.abc import Mapping
 from math import prod
@@ -12,17 +12,16 @@ from ....isa.sequential.instructions import Instruction, Slot
 from ....isa.sequential.meaning import LEGAL
 from ....isa.sequential.memory import initial_slots
 from ....isa.sequential.pipeline import Action
-from ....isa.sequential.setup import setup_banks
 from ....isa.sequential.target import slot_at
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Term, Value
-from ..machine import Cell, Lost, SymbolicMachine
+from ..machine import CannotFollow, Cell, SymbolicMachine
 from .setup import flaws_in, flaws_of_second_modulus
-from .words import Words
+from .words import WordTerms
 
 
 class DatapathMachine(SymbolicMachine):
-    """A subclass adds the control."""
+    """Computes and stores the results of instructions. A subclass adds the control."""
 
     def __init__(self, image: Image[SequentialTarget], prover: Prover) -> None:
         self._slots = initial_slots(image)
@@ -35,7 +34,7 @@ class DatapathMachine(SymbolicMachine):
         """What a product leaves in the ALU's scratch space, which no instruction can read."""
         if target.is_montgomery:
             self.factor = target.radix(self.algebra.field)
-        self._words = Words(self, self._alu.unit())
+        self._words = WordTerms(self, self._alu.unit())
 
     def _initial_cells(self) -> dict[Cell, int]:
         return {**self._slots}
@@ -56,19 +55,13 @@ class DatapathMachine(SymbolicMachine):
     def flaws(self) -> list[str]:
         if self._target.alu == "ideal":
             return []
-        uses = [
-            (
-                WordOperator.PRODUCT in each.opcode.meaning.operators,
-                *setup_banks(self._target, each),
-            )
-            for each in self._used
-        ]
-        flaws = flaws_in(self._slots, self._target, self.algebra.field, uses)
+        flaws = flaws_in(self._slots, self._target, self.algebra.field, self._used)
         if self._target.stores_second_modulus and any(i.opcode.meaning.moduli for i in self._used):
             flaws += flaws_of_second_modulus(self._slots, self._target)
         return flaws
 
     def _results(self, instruction: Instruction, operands: Mapping[str, Value]) -> dict[str, Value]:
+        """An instruction's results by name. Nothing is stored yet, so the step may still fork."""
         meaning = instruction.opcode.meaning
         if instruction.opcode.stores:  # the start has made the value
             return dict(zip(meaning.results, operands.values(), strict=True))
@@ -85,25 +78,27 @@ class DatapathMachine(SymbolicMachine):
     def _commit(
         self, instruction: Instruction, operands: Mapping[str, Value], results: Mapping[str, Value]
     ) -> None:
+        """Stores an instruction's results, and notes an obligation for what it requires."""
         opcode = instruction.opcode
-        for older, newer in instruction.shifts if isinstance(instruction, Action) else ():
-            self.state.cells.pop(older, None)
-            if newer in self.state.cells:
-                self.state.cells[older] = self.state.cells[newer]
+        if isinstance(instruction, Action):
+            for older, newer in instruction.shifts:
+                self.state.cells.pop(older, None)
+                if newer in self.state.cells:
+                    self.state.cells[older] = self.state.cells[newer]
         if LEGAL in results:
             is_illegal = self.algebra.negation(self.algebra.truth(results[LEGAL]))
-            self.doubt(f"what {opcode.name} requires may not hold", is_illegal)
+            self.note_obligation(f"what {opcode.name} requires may not hold", is_illegal)
         if opcode.meaning.uses_field:
             self._use_alu(instruction, operands)
         for name, cell in zip(opcode.meaning.writes, instruction.written, strict=True):
             self._store(cell, results[name])
 
     def _use_alu(self, instruction: Instruction, operands: Mapping[str, Value]) -> None:
+        """Notes that the instruction needs the set-up, and what it leaves in the scratch space."""
         self._used.add(instruction)
-        is_product = WordOperator.PRODUCT in instruction.opcode.meaning.operators
-        on_integers = instruction.opcode.meaning.moduli or isinstance(
-            self.algebra.field, PrimeField
-        )
+        meaning = instruction.opcode.meaning
+        is_product = WordOperator.PRODUCT in meaning.operators
+        on_integers = meaning.moduli or isinstance(self.algebra.field, PrimeField)
         if is_product and on_integers and "scratch" in self._target.areas:
             numbers = [value for value in operands.values() if isinstance(value, int)]
             product = prod(numbers) if len(numbers) == len(operands) else self._some_product
@@ -111,7 +106,7 @@ class DatapathMachine(SymbolicMachine):
 
     def _store(self, cell: Cell, value: Value) -> None:
         if isinstance(cell, Slot) and cell.number in self._target.alu_numbers:
-            raise Lost(f"it writes to {cell}, which sets up the ALU")
+            raise CannotFollow(f"it writes to {cell}, which sets up the ALU")
         self.write(cell, value)
 
 

@@ -1,4 +1,4 @@
-"""A described core that steers itself, on terms."""
+"""A described core with its own sequencer, on terms."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -13,11 +13,13 @@ from ....simulator.fetching import Fetcher
 from ....simulator.sequential.sequencer import Sequencer
 from ...symbolic.prover import Prover
 from ...symbolic.terms import Condition, Value
-from ..machine import SymbolicState
+from ..machine import Cell, SymbolicState
 from .datapath import DatapathMachine
 
 
 class _Control(NamedTuple):
+    """The `control` of a state. `received` and `sent` count the elements of the two streams."""
+
     pc: int
     stack: tuple[int, ...]
     timing: PipelineState
@@ -25,7 +27,14 @@ class _Control(NamedTuple):
     sent: int = 0
 
 
+def _stream_cell(index: int) -> Cell:
+    """The cell that holds an element of the output stream. Messages show it as it is."""
+    return f"element {index} of the stream"
+
+
 class SequentialMachine(DatapathMachine, Sequencer):
+    """The datapath on terms, under the simulator's own sequencer."""
+
     def __init__(self, image: Image[SequentialTarget], prover: Prover) -> None:
         DatapathMachine.__init__(self, image, prover)
         Sequencer.__init__(self, image, image.entries[0])
@@ -49,13 +58,14 @@ class SequentialMachine(DatapathMachine, Sequencer):
         if port.location:
             return super().output(port)
         streamed = [each for each in self._entry.outputs if not each.location]
-        return self.decoded(port, self.read(f"element {streamed.index(port)} of the stream"))
+        return self.decoded(port, self.read(_stream_cell(streamed.index(port))))
 
     def check_end(self, entry: Entry, is_ok: Condition) -> None:
         super().check_end(entry, is_ok)
-        sent, declared = self.state.control.sent, sum(not port.location for port in entry.outputs)
-        is_wrong = self.algebra.either_way(is_ok, int(sent != declared), int(sent > 0))
-        self.doubt("it sends other elements than the entry's outputs", is_wrong)
+        sent = self.state.control.sent
+        declared = len([port for port in entry.outputs if not port.location])
+        is_wrong = self.algebra.if_then_else(is_ok, int(sent != declared), int(sent > 0))
+        self.note_obligation("it sends other elements than the entry's outputs", is_wrong)
 
     @property
     def has_returned(self) -> bool:
@@ -89,29 +99,29 @@ class SequentialMachine(DatapathMachine, Sequencer):
         results = self._results(instruction, operands)
         is_taken = self.decide(self.algebra.truth(results.get(TAKEN, 0)))
         self._commit(instruction, operands, results)
+        if RECEIVED in operands:
+            received += 1
         if SENT in results:
-            state.cells[f"element {sent} of the stream"] = results[SENT]
+            state.cells[_stream_cell(sent)] = results[SENT]
+            sent += 1
         destination = self._target.destination(instruction, address)
         self.proceed(address, opcode.control if is_taken else None, destination)
         if is_taken:
             cycles += opcode.taken_cycles
             self.let_pass(opcode.taken_cycles)
         self.spend(cycles, opcode)
-        streams = received + (RECEIVED in operands), sent + (SENT in results)
-        state.control = _Control(self.pc, self.stack, self.timing, *streams)
+        state.control = _Control(self.pc, self.stack, self.timing, received, sent)
         state.has_ended = self.stopped
 
     def _always_jumps(self, instruction: Instruction) -> bool:
-        """A branch on one of the hardware's constants is how some cores jump."""
-        meaning, fixed = instruction.opcode.meaning, self._target.fixed_values
-        cells = list(map(instruction.operand, meaning.reads))
-        if not all(isinstance(cell, Slot) and cell in fixed for cell in cells):
-            return False
-        operands = {
-            name: fixed[c]
-            for name, c in zip(meaning.reads, cells, strict=True)
-            if isinstance(c, Slot)
-        }
+        """Whether a branch is taken on the hardware's constants alone, as some cores' jumps are."""
+        fixed = self._target.fixed_values
+        operands: dict[str, Value] = {}
+        for name in instruction.opcode.meaning.reads:
+            cell = instruction.operand(name)
+            if not isinstance(cell, Slot) or cell not in fixed:
+                return False
+            operands[name] = fixed[cell]
         return self._results(instruction, operands)[TAKEN] == 1
 
     def _operand(self, instruction: Instruction, name: str) -> Value:

@@ -1,4 +1,9 @@
-"""Looks for jobs after which the simulator's memory shows that a place is not wiped."""
+"""Searches for jobs after which the simulator's memory shows that a place is not wiped.
+
+It takes the places that `wiping.py` could not prove wiped. A witness is two runs with the same
+public inputs and the same status that leave different contents: either their secrets differ, or the
+jobs before them do.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
@@ -23,7 +28,7 @@ class Leftover(NamedTuple):
     status: Status
     address: int
     examples: Callable[[Job], list[Job]] = lambda _: []
-    """Asks the solver for jobs that may show it, made from a usual one."""
+    """A function from a usual job to the solver's jobs that may show the leftover."""
 
 
 class _Memory(NamedTuple):
@@ -33,7 +38,9 @@ class _Memory(NamedTuple):
     contents: Mapping[Location, int | None]
 
 
-class ResidueSearch:
+class LeftoverSearch:
+    """Looks for a witness that an entry does not wipe, in the `suspected` places or others."""
+
     def __init__(self, image: Image, entry: Entry, suspected: Sequence[Leftover]) -> None:
         self._image = image
         self._entry = entry
@@ -46,25 +53,28 @@ class ResidueSearch:
         self._scratch = set(image.target.all_slots()) - set(image.target.usable_slots())
 
     def finding(self, usual: Sequence[Job]) -> Finding | None:
-        """`usual` are jobs that the entry accepts. The solver is slow, so it is asked last."""
+        """A refutation, if one is found. `usual` are accepted jobs. The slow solver comes last."""
         random = Random(0)
         drawn = [ordinary_job(self._image, self._entry, 0, random) for _ in range(_OTHER_SECRETS)]
         others = [*usual[:_OTHER_SECRETS], *drawn]
         if found := self._among(list(self._with_edges([others[0], drawn[0]])), others):
             return found
-        for residue in self._suspected:
-            examples = residue.examples(others[0])
+        for leftover in self._suspected:
+            examples = leftover.examples(others[0])
             if found := self._among(examples, [*others, *examples]):
                 return found
         return None
 
     def _among(self, jobs: Sequence[Job], others: Sequence[Job]) -> Finding | None:
-        """The `others` lend their secrets to the jobs, or run before them."""
+        """Tries each of the jobs. The `others` lend their secrets to them, or run before them."""
         comparisons = [self._by_secret, self._by_earlier_job]
         if any(each.place in self._scratch for each in self._suspected):
             comparisons.append(self._in_scratch)
-        found = (compare(job, others) for compare in comparisons for job in jobs)
-        return next(filter(None, found), None)
+        for compare in comparisons:
+            for job in jobs:
+                if found := compare(job, others):
+                    return found
+        return None
 
     def name_of(self, place: Location) -> str:
         name = self._image.target.name_of(place)
@@ -74,43 +84,60 @@ class ResidueSearch:
         return f"{name} (`{ports[0]}`)" if ports else name
 
     def _with_edges(self, likely: Sequence[Job]) -> Iterator[Job]:
-        """Public edge values come first: they lead to rejections, where a key is easily left."""
+        """The likely jobs, and the first of them with an edge value in each input in turn.
+
+        Public edge values come first: they lead to rejections, where a key is easily left.
+        """
         public, secret = list[Job](), list[Job]()
         for port in self._entry.inputs:
             jobs = [{**likely[0], port.name: value} for value in edge_values(port, self._image)]
-            (secret if port.secret else public).extend(jobs)
+            if port.secret:
+                secret += jobs
+            else:
+                public += jobs
         for items in dict.fromkeys(tuple(job.items()) for job in (*public, *likely, *secret)):
             yield dict(items)
 
-    def _twins(self, job: Job, others: Sequence[Job]) -> Iterator[Job]:
+    def _with_other_secrets(self, job: Job, others: Sequence[Job]) -> Iterator[Job]:
         """The job with the secrets of each of the others."""
         for values in dict.fromkeys(tuple(o[name] for name in self._secrets) for o in others):
-            twin = {**job, **dict(zip(self._secrets, values, strict=True))}
-            if twin != job:
-                yield twin
+            variant = {**job, **dict(zip(self._secrets, values, strict=True))}
+            if variant != job:
+                yield variant
 
     def _by_secret(self, job: Job, others: Sequence[Job]) -> Finding | None:
+        """A refutation if other secrets change what the job leaves."""
         memory = self._memory_after([job])
-        for twin in self._twins(job, others) if self._is_suspected(memory.status) else ():
-            if places := _differences(memory, self._memory_after([twin])):
-                return self._shown(places, memory.status, "a secret", [job, twin])
+        if not self._is_suspected(memory.status):
+            return None
+        for variant in self._with_other_secrets(job, others):
+            if places := _differences(memory, self._memory_after([variant])):
+                return self._refutation(places, memory.status, "a secret", [job, variant])
         return None
 
     def _by_earlier_job(self, job: Job, others: Sequence[Job]) -> Finding | None:
+        """A refutation if the job before it changes what the job leaves."""
         memory = self._memory_after([others[0], job])
-        for earlier in others[1:_OTHER_SECRETS] if self._is_suspected(memory.status) else ():
+        if not self._is_suspected(memory.status):
+            return None
+        for earlier in others[1:_OTHER_SECRETS]:
             if places := _differences(memory, self._memory_after([earlier, job])):
                 jobs = [others[0] if earlier == job else earlier, job]
-                return self._shown(places, memory.status, "the job before it", jobs)
+                return self._refutation(places, memory.status, "the job before it", jobs)
         return None
 
     def _in_scratch(self, job: Job, others: Sequence[Job]) -> Finding | None:
-        """The simulator has no scratch space, but the machine on terms notes the last product."""
+        """A refutation if other secrets change what the job leaves in the ALU's scratch space.
+
+        The simulator has no scratch space, but the symbolic machine notes the last product.
+        """
         status, products = self._memory_after([job]).status, self._last_products(job)
-        for twin in self._twins(job, others) if self._is_suspected(status) else ():
-            memory = _Memory(self._memory_after([twin]).status, self._last_products(twin))
+        if not self._is_suspected(status):
+            return None
+        for variant in self._with_other_secrets(job, others):
+            memory = _Memory(self._memory_after([variant]).status, self._last_products(variant))
             if places := _differences(_Memory(status, products), memory):
-                return self._shown(places, status, "a secret", [job, twin])
+                return self._refutation(places, status, "a secret", [job, variant])
         return None
 
     def _is_suspected(self, status: str) -> bool:
@@ -118,12 +145,14 @@ class ResidueSearch:
         return any(each.name.lower() == status for each in statuses)
 
     def _memory_after(self, jobs: Sequence[Job]) -> _Memory:
+        """The memory of a fresh core after these jobs, one after the other."""
         core, status = core_for(self._image), ""
         for job in jobs:
             if self._has_hung:  # each further job might take as long
                 return _Memory("error", {})
             result = core.run(self._entry, job, MOST_CYCLES)
-            status, self._has_hung = result.status, result.cycles > MOST_CYCLES
+            status = result.status
+            self._has_hung = result.cycles > MOST_CYCLES
         results = [self._entry.status]
         if status == "ok":
             results += [port.location for port in self._entry.outputs]
@@ -131,14 +160,15 @@ class ResidueSearch:
         return _Memory(status, {place: core.peek(place) for place in places})
 
     def _last_products(self, job: Job) -> dict[Location, int | None]:
-        machine, products = machine_for(self._image), dict[Location, int | None]()
+        machine = machine_for(self._image)
+        products: dict[Location, int | None] = {}
         for end in ends_of(machine, self._entry, job)[:1]:
             for place in sorted(self._scratch):
                 if isinstance(product := end.cells.get(machine.cell_at(place)), int):
                     products[place] = product
         return products
 
-    def _shown(
+    def _refutation(
         self, places: Sequence[Location], status: str, cause: str, jobs: Sequence[Job]
     ) -> Finding:
         addresses = [each.address for each in self._suspected if each.status.name.lower() == status]
@@ -148,7 +178,10 @@ class ResidueSearch:
 
 
 def _differences(one: _Memory, other: _Memory) -> list[Location]:
-    """The status is public, so only jobs that end alike compare. What was never written reads 0."""
+    """The places whose contents differ. What was never written counts as 0.
+
+    The status is public, so only jobs that end with the same one are compared.
+    """
     if one.status != other.status or one.status == "error":
         return []
     return [

@@ -1,8 +1,9 @@
-"""Recognises what a few instructions compute together, such as a sum in the field or a selection.
+"""Idiom recognition: finds the one operation that a few instructions compute together.
 
-A core may take three instructions on words for one such operation, and terms for what lies between
-would hide it. So the latest instructions behind a result are put together into one expression,
-its shape. Samples suggest an operation that equals the shape, and `compare` proves that, once.
+A core may take three instructions on words for a sum in the field, or for a selection, and terms
+for what lies between would hide that. So the latest instructions behind a result are put together
+into one expression, its shape. Samples suggest an operation that equals the shape, and `compare`
+proves that, once for each shape.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ _MOST_LEAVES = 5
 _SAMPLES = 24
 
 
-class Made(NamedTuple):
+class Computation(NamedTuple):
     """How an instruction has made a value: its expression, and the operands by their names."""
 
     expression: Expression
@@ -51,20 +52,33 @@ class Made(NamedTuple):
 class _Step:
     """An instruction that has run, with the steps that made its operands, where they are known."""
 
-    made: Made
+    computation: Computation
     earlier: Mapping[str, _Step]
     path: Condition
-    """Elsewhere its value may be another's, since values are matched path by path."""
+    """The path on which the step ran. Elsewhere its term may have been matched to another value."""
 
 
 class _Shape(NamedTuple):
+    """The expression that several steps make together, with variables for the terms they read."""
+
     expression: Expression
     leaves: tuple[Expression, ...]
     """The expression's variables, and the constants that its instructions read."""
 
 
-class Shapes:
-    """`is_reduced` is asked only if a shape would then be an operation of the field."""
+class Recognised(NamedTuple):
+    """A single operation that gives the same as several instructions."""
+
+    computation: Computation
+    is_complete: bool
+    """Whether the operation is taken to be no step towards a longer idiom."""
+
+
+class Idioms:
+    """Remembers how values were made, and recognises the operations that they complete.
+
+    `is_reduced` is slow, and is asked only if a shape would then be an operation of the field.
+    """
 
     def __init__(
         self, machine: SymbolicMachine, unit: ModularAlu, is_reduced: Callable[[Value], bool]
@@ -75,45 +89,59 @@ class Shapes:
         self._word = (1 << machine.image.target.slot_bits) - 1
         self._is_reduced = is_reduced
         self._steps: dict[Value, _Step] = {}
-        self._operation = cache(self._operation)
+        self._equal_operation = cache(self._equal_operation)
         self._substituted = cache(self._substituted)
 
-    def remember(self, value: Value, made: Made) -> None:
-        """The value may be a step towards something that is recognised later."""
+    def remember(self, value: Value, computation: Computation) -> None:
+        """Notes how a value was made, since it may be a step of an idiom that ends later."""
         if isinstance(value, Term):
-            self._steps[value] = self._step(made)
+            self._steps[value] = self._step(computation)
 
-    def _step(self, made: Made) -> _Step:
-        path, decided = self._machine.state.path, self._machine.algebra.decided
-        known = {name: self._steps[x] for name, x in made.operands.items() if x in self._steps}
-        return _Step(made, {name: s for name, s in known.items() if decided(s.path, path)}, path)
+    def _step(self, computation: Computation) -> _Step:
+        path = self._machine.state.path
+        earlier: dict[str, _Step] = {}
+        for name, operand in computation.operands.items():
+            step = self._steps.get(operand)
+            if step and self._machine.algebra.decided(step.path, path):
+                earlier[name] = step
+        return _Step(computation, earlier, path)
 
-    def recognised(self, made: Made) -> tuple[Made, bool] | None:
-        """A plain operation that gives the same; and whether it is no step towards another."""
-        size, last = self._unit.field.size, self._step(made)
+    def recognised(self, computation: Computation) -> Recognised | None:
+        """A plain operation that equals the computation together with some steps before it."""
+        size, last = self._unit.field.size, self._step(computation)
         for inner in _cuts(last):
             shape, values = self._shape(last, inner, self._word)
-            if found := self._operation(shape):
+            if found := self._equal_operation(shape):
                 is_whole = bool(inner) or found.operator is WordOperator.SELECT
-                return Made(found, values), is_whole and not _is_mask(found)
-            hopeful, _ = self._shape(last, inner, size - 1)
-            found = self._operation(hopeful) if hopeful != shape else None
+                return Recognised(Computation(found, values), is_whole and not _is_mask(found))
+            # The shape may be an operation of the field only if its operands are elements.
+            on_elements, _ = self._shape(last, inner, size - 1)
+            found = self._equal_operation(on_elements) if on_elements != shape else None
             if found and found.operator in IN_FIELD and all(map(self._is_reduced, values.values())):
-                return Made(found, values), True
+                return Recognised(Computation(found, values), is_complete=True)
         return None
 
     def _shape(
         self, last: _Step, inner: Sequence[_Step], highest: int
     ) -> tuple[_Shape, dict[str, Value]]:
-        """`highest` is taken for the values that are not known to be bits or elements."""
-        size, leaves = self._unit.field.size, dict[Value, Expression]()
+        """The shape of the last step with the `inner` ones, and the value of each of its variables.
+
+        `highest` is the limit for the values that are not known to be bits or elements.
+        """
+        size = self._unit.field.size
+        leaves: dict[Value, Expression] = {}
         values: dict[str, Value] = {}
 
         def leaf(value: Value) -> Expression:
             if isinstance(value, int):
                 return leaves.setdefault(value, constant(value))
             if value not in leaves:
-                high = 1 if is_below(value, 2) else size - 1 if is_below(value, size) else highest
+                if is_below(value, 2):
+                    high = 1
+                elif is_below(value, size):
+                    high = size - 1
+                else:
+                    high = highest
                 leaves[value] = variable(f"v{len(values)}", high)
                 values[leaves[value].detail] = value
             return leaves[value]
@@ -121,9 +149,9 @@ class Shapes:
         def whole(step: _Step) -> Expression:
             operands = [
                 (name, whole(step.earlier[name]) if step.earlier.get(name) in inner else leaf(x))
-                for name, x in step.made.operands.items()
+                for name, x in step.computation.operands.items()
             ]
-            return self._substituted(step.made.expression, tuple(operands))
+            return self._substituted(step.computation.expression, tuple(operands))
 
         return _Shape(whole(last), tuple(leaves.values())), values
 
@@ -133,10 +161,13 @@ class Shapes:
         set_up = {name: constant(value) for name, value in self._unit.set_up.items()}
         return substituted([expression], dict(operands) | set_up)[0]
 
-    def _operation(self, shape: _Shape) -> Expression | None:
+    def _equal_operation(self, shape: _Shape) -> Expression | None:
+        """A single operation on the shape's leaves that is proved to equal it, if one is found."""
         whole, unit = shape.expression, self._unit
-        if not whole.operands or len(shape.leaves) > _MOST_LEAVES:
-            return None if whole.operands else whole
+        if not whole.operands:
+            return whole
+        if len(shape.leaves) > _MOST_LEAVES:
+            return None
         variables = variables_in(shape.leaves)
         rows = list(samples(variables, unit.field.size, _SAMPLES))
         try:
@@ -151,41 +182,48 @@ class Shapes:
         return None
 
     def _guesses(self, shape: _Shape, is_bit: bool) -> Iterator[Expression]:
-        size, leaves = self._unit.field.size, [*dict.fromkeys([*shape.leaves, constant(0)])]
+        """The operations that a shape may be: a copy, a test, one of the field, or a selection."""
+        size = self._unit.field.size
+        leaves = list(dict.fromkeys([*shape.leaves, constant(0)]))
         variables = [leaf for leaf in leaves if leaf.value is None]
         yield from variables
-        for test in self._tests(shape, variables, leaves) if is_bit else ():
-            yield from (test, negation(test))
-        ideal, elements = Tolerance(0, self._word), [x for x in leaves if x.is_below(size)]
+        if is_bit:
+            for test in self._tests(shape, variables, leaves):
+                yield from (test, negation(test))
+        ideal = Tolerance(reduced_operands=0, highest=self._word)
+        elements = [leaf for leaf in leaves if leaf.is_below(size)]
         for operator, (a, b) in product(IN_FIELD, product(elements, repeat=2)):
             yield apply(operator, a, b, constant(size), detail=ideal)
         for condition in variables:
             arms = sorted(leaves, key=lambda leaf: leaf is condition)  # a mask shows by its 0
-            for test in dict.fromkeys(
-                [apply(WordOperator.BIT, condition, constant(0)), nonzero(condition)]
-            ):
+            lowest_bit = apply(WordOperator.BIT, condition, constant(0))
+            for test in dict.fromkeys([lowest_bit, nonzero(condition)]):
                 for a, b in permutations(arms, 2):
                     yield apply(WordOperator.SELECT, test, a, b)
 
     def _tests(
         self, shape: _Shape, variables: Sequence[Expression], leaves: Sequence[Expression]
     ) -> Iterator[Expression]:
-        for each in variables if len(variables) == 1 else ():
-            outcomes = [
-                evaluated([shape.expression], {each.detail: value}, self._unit)
-                for value in (0, *(1 << n for n in range(each.high.bit_length())))
+        """The tests that a shape may be: of one bit, of a word's range, or between two leaves."""
+        if len(variables) == 1:
+            (word,) = variables
+            at_zero, *at_each_bit = [
+                evaluated([shape.expression], {word.detail: value}, self._unit)
+                for value in (0, *(1 << n for n in range(word.high.bit_length())))
             ]
-            if len(odd := [n for n, o in enumerate(outcomes[1:]) if o != outcomes[0]]) == 1:
-                yield apply(WordOperator.BIT, each, constant(odd[0]))
-            yield apply(WordOperator.GREATER, each, constant(self._unit.field.size - 1))
+            positions = [n for n, outcome in enumerate(at_each_bit) if outcome != at_zero]
+            if len(positions) == 1:
+                yield apply(WordOperator.BIT, word, constant(positions[0]))
+            yield apply(WordOperator.GREATER, word, constant(self._unit.field.size - 1))
         for a, b in permutations(leaves, 2):
             yield from (apply(WordOperator.EQUAL, a, b), apply(WordOperator.GREATER, a, b))
 
 
 def _cuts(last: _Step) -> Iterator[Sequence[_Step]]:
     """Sets of earlier steps to look through, the smallest first."""
-    cuts, seen = [list[_Step]()], set[frozenset[_Step]]()
-    for inner in cuts:
+    cuts: list[list[_Step]] = [[]]
+    seen: set[frozenset[_Step]] = set()
+    for inner in cuts:  # the list grows while it is read
         yield inner
         for step in (each for known in (last, *inner) for each in known.earlier.values()):
             wider = frozenset([*inner, step])
@@ -196,6 +234,6 @@ def _cuts(last: _Step) -> Iterator[Sequence[_Step]]:
 
 
 def _is_mask(operation: Expression) -> bool:
-    return operation.operator is WordOperator.SELECT and any(
-        x.value == 0 for x in operation.operands
-    )
+    """Whether the operation selects between something and 0, as half of a selection does."""
+    is_selection = operation.operator is WordOperator.SELECT
+    return is_selection and any(operand.value == 0 for operand in operation.operands)
