@@ -1,4 +1,8 @@
-"""What a job must leave in data memory: nothing if it wipes, and else the inputs that it keeps."""
+"""The self-check's test of what a job leaves in data memory.
+
+A routine that wipes must leave nothing but its results. Any routine must preserve the inputs that
+it promises to. This module tests both on the simulator; `validation` has the proofs.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,15 +11,18 @@ from ..language import tree as t
 from ..simulator import Core
 
 Contents = Mapping[Location, int | None]
+"""The value in each place, or None where nothing has been written."""
 
 
 class Leftovers:
-    """Looks at a simulator's memory, which lacks the scratch space of a MicroECC ALU."""
+    """Inspects a simulator's memory, which lacks the scratch space of a MicroECC ALU."""
 
     def __init__(
         self, image: Image, core: Core, entry: Entry, routine: t.Routine, wipes: bool
     ) -> None:
-        self._image, self._core, self._entry = image, core, entry
+        self._image = image
+        self._core = core
+        self._entry = entry
         self._inputs = {port.location: port for port in entry.inputs if port.location}
         self._outputs = {port.location for port in entry.outputs}
         self._clobbered = core.clobbered(entry)
@@ -23,26 +30,41 @@ class Leftovers:
         self._wipes = wipes
 
     def contents(self) -> Contents:
+        """What the places that the entry loads or may overwrite hold now."""
         return {at: self._reduced(self._core.peek(at)) for at in (*self._inputs, *self._clobbered)}
 
     def flaws(self, before: Contents, job: Mapping[str, int], status: str) -> Iterator[str]:
-        """After a job. `before` are the `contents` of before its inputs were loaded."""
-        name_of, after = self._image.target.name_of, self.contents()
+        """What is wrong with the memory after a job.
+
+        `before` is what `contents` gave before the job's inputs were loaded.
+        """
+        name_of = self._image.target.name_of
+        after = self.contents()
         loaded = {
             at: self._reduced(self._image.encoded(port, job[port.name]))
             for at, port in self._inputs.items()
         }
         for at, port in self._inputs.items():
-            if self._keeps(at) and after[at] not in (loaded[at], None):
+            if self._must_preserve(at) and after[at] not in (loaded[at], None):
                 yield f"the input `{port.name}` in {name_of(at)} is not kept"
-        harmless = {**before, **{at: v for at, v in loaded.items() if self._has_default(at)}}
-        results = {self._entry.status, *(self._outputs if status == "ok" else ())}
-        for at, value in after.items() if self._wipes else ():
+        if not self._wipes:
+            return
+
+        harmless = dict(before)
+        harmless.update({at: value for at, value in loaded.items() if self._has_default(at)})
+        results = {self._entry.status}
+        if status == "ok":
+            results.update(self._outputs)
+        for at, value in after.items():
             if value and at not in results and value != harmless[at]:
                 yield f"{name_of(at)} is not wiped"
 
-    def _keeps(self, at: Location) -> bool:
-        """Whether the manifest says so, or it is a formula's input that no output replaces."""
+    def _must_preserve(self, at: Location) -> bool:
+        """Whether the input in this place must survive the job.
+
+        That holds if the manifest says so, and for a formula's input that no output replaces,
+        unless the formula wipes or the input is a Kummer machine's key.
+        """
         port = self._inputs[at]
         is_replaced = at in self._outputs or any(p.name == port.name for p in self._entry.outputs)
         is_exempt = port.type != "field" and isinstance(self._image.target, KummerTarget)
@@ -53,7 +75,8 @@ class Leftovers:
         return self._inputs[at].default is not None
 
     def _reduced(self, value: int | None) -> int | None:
-        """A Kummer machine's elements lie below 2p."""
+        """The value in its canonical form: a Kummer machine's elements are only below 2p."""
         image = self._image
-        is_redundant = isinstance(image.target, KummerTarget)
-        return image.field.element(value) if value and image.field and is_redundant else value
+        if value and image.field and isinstance(image.target, KummerTarget):
+            return image.field.element(value)
+        return value

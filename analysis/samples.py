@@ -1,4 +1,4 @@
-"""Seeded jobs: likely ones, and those at the edges."""
+"""Seeded inputs for an entry, on which a ROM is tested: likely ones, and edge cases."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -11,27 +11,45 @@ from ..language.group import Element
 
 _SEED = 0x0EC
 _ROW = 32
+"""Sample points are multiples of the generator below the square of this number."""
 
 
 def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, int]]:
-    """Likely and unlikely inputs by turns, so that good jobs follow rejected ones."""
+    """Endless jobs, likely and unlikely by turns, so that good jobs follow rejected ones."""
     inputs = _Inputs(entry.inputs, curve, 1 << image.target.slot_bits)
-    kinds = (inputs.likely, inputs.edges, inputs.anything, inputs.likely, inputs.zeros)
-    for make in cycle((*kinds, inputs.small, inputs.odd_scalars, inputs.oversized, inputs.likely)):
+    kinds = (
+        inputs.likely,
+        inputs.edges,
+        inputs.anything,
+        inputs.likely,
+        inputs.zeros,
+        inputs.small,
+        inputs.odd_scalars,
+        inputs.oversized,
+        inputs.likely,
+    )
+    for make in cycle(kinds):
         yield make()
 
 
 def ordinary_job(image: Image, entry: Entry, order: int, random: Random) -> dict[str, int]:
-    """Defaults where there are any, and scalars below `order`. It needs no source."""
+    """A random job that needs no source: each input has its default, or else a random value.
+
+    Scalars are below `order`, unless that is 0.
+    """
     values: dict[str, int] = {}
     for port in entry.inputs:
         count = port.value_count(image.field)
-        drawn = random.randrange(min(count, order) if order and port.type == "scalar" else count)
+        if order and port.type == "scalar":
+            count = min(count, order)
+        drawn = random.randrange(count)
         values[port.name] = drawn if port.default is None else port.default
     return values
 
 
 class _Inputs:
+    """Draws jobs. Each public method gives one kind."""
+
     def __init__(self, ports: tuple[Port, ...], curve: Curve, slot_values: int) -> None:
         self._random = Random(_SEED)
         self._ports = ports
@@ -51,8 +69,9 @@ class _Inputs:
         return {name: self._edge(count) for name, count in self._counts.items()}
 
     def likely(self) -> dict[str, int]:
-        """Scalars below the group's order, and field elements that make up points of the curve."""
-        job, coordinates = self.anything(), list[int]()
+        """A job with scalars below the group's order, and elements that make up curve points."""
+        job = self.anything()
+        coordinates: list[int] = []
         for port in self._ports:
             if port.type == "scalar" and (order := self._curve.order):
                 job[port.name] %= order
@@ -64,16 +83,17 @@ class _Inputs:
         return job
 
     def odd_scalars(self) -> dict[str, int]:
+        """A likely job, but with edge values for its scalars and bits."""
         scalars = (port.name for port in self._ports if port.type != "field")
         return self.likely() | {name: self._edge(self._counts[name]) for name in scalars}
 
     def small(self) -> dict[str, int]:
-        """Defaults where there are any. This also ends loops whose length is an input."""
+        """A job of defaults and small numbers, which also ends loops whose length is an input."""
         small = {name: self._random.randrange(1, 6) % count for name, count in self._counts.items()}
         return small | {p.name: p.default for p in self._ports if p.default is not None}
 
     def oversized(self) -> dict[str, int]:
-        """One input beyond its type, if the ROM is meant to notice."""
+        """A likely job with one input beyond its type, if the ROM is meant to notice that."""
         job = self.likely()
         room = [
             p.name for p in self._ports if p.checked and self._counts[p.name] < self._slot_values
@@ -88,24 +108,32 @@ class _Inputs:
         return self._random.choice((1, 2, count - 1, order - 1, order - 2, order // 2)) % count
 
     def _point(self) -> list[int]:
+        """The coordinates of a random point, or one random element if there is no generator."""
         generator, group = self._curve.generator, self._curve.group
         if generator is None:
             return [self._random.randrange(self._curve.field.size)]
+        if not group:
+            return self._on_machine(generator)
         with limits.room_for_nesting():
-            multiple = group and self._multiple(self._random.randrange(1, _ROW**2))
+            multiple = self._multiple(self._random.randrange(1, _ROW**2))
         return self._on_machine(multiple or generator)
 
     def _on_machine(self, coordinates: tuple[int, ...]) -> list[int]:
+        """Coordinates as a core takes them: an element of GF(p^2) is two coefficients."""
         if extension := self._curve.extension:
             return [part for each in coordinates for part in extension.coefficients(each)]
         return list(coordinates)
 
     def _multiple(self, times: int) -> Element:
-        """Of the generator. The parts are remembered, so that most take one addition."""
+        """A multiple of the generator. Its parts are remembered, so most take one addition."""
         if times not in self._multiples:
             group = self._curve.group
             assert group
-            part = times % _ROW if times > _ROW else 0
-            part = part or (times & times - 1) or times // 2
+            if times > _ROW and times % _ROW:
+                part = times % _ROW
+            elif times.bit_count() > 1:
+                part = times & (times - 1)  # without its lowest set bit
+            else:
+                part = times // 2
             self._multiples[times] = group.add(self._multiple(part), self._multiple(times - part))
         return self._multiples[times]

@@ -18,15 +18,17 @@ _MOST_DRAWS = 32
 
 @dataclass(frozen=True)
 class CampaignSubject:
+    """An entry with the inputs that the user gave, and a seed from which the rest are drawn."""
+
     image: Image
     entry: Entry
-    """With `splitting`, two datapaths run it before the join."""
+    """The entry to run. With `splitting`, two datapaths run it before the join."""
     ports: tuple[Port, ...]
     """The inputs of a job."""
     given: Job
-    """All but some of the secret and the random ones, which are drawn."""
+    """The values of the inputs. Secret and random inputs may be missing, and are then drawn."""
     order: int
-    """Of the group, or 0."""
+    """The order of the group, or 0 if it is unknown."""
     splitting: Splitting | None
     seed: int
     max_cycles: int
@@ -38,33 +40,41 @@ class CampaignSubject:
 
     @property
     def given_secrets(self) -> list[str]:
+        """The names of the secret and random inputs whose values the user gave."""
         return [p.name for p in self.ports if (p.secret or p.random) and p.name in self.given]
 
     def fingerprint(self, *settings: object) -> str:
+        """A digest of the subject and a campaign's settings, which identifies that campaign."""
         image, given = self.image, sorted(self.given.items())
         machine = image.digest, image.target, image.field, self.entry, self.splitting
         facts = machine, given, self.order, self.seed, self.max_cycles, settings
         return sha256(repr(facts).encode()).hexdigest()
 
     def random(self, *purpose: object) -> Random:
+        """A generator that depends only on the seed and the purpose."""
         return Random(" ".join(map(str, (self.seed, *purpose))))
 
     def job(self) -> Job:
-        """What is drawn is such that the program accepts it, if a few tries find that."""
+        """The given inputs, with the rest drawn so that the program accepts them, if it can."""
         random = self.random("job")
         missing = [port.name for port in self.ports if port.name not in self.given]
-        result = self.plain_result(job := self.redrawn(self.given, missing, random))
-        for _ in range(_MOST_DRAWS if missing else 0):
-            if result.status in ("ok", "error"):
+        job = self.redrawn(self.given, missing, random)
+        result = self.plain_result(job)
+        for _ in range(_MOST_DRAWS):
+            if not missing or result.status in ("ok", "error"):
                 break
-            result = self.plain_result(job := self.redrawn(self.given, missing, random))
+            job = self.redrawn(self.given, missing, random)
+            result = self.plain_result(job)
         if result.error:
-            place = f"address {result.address}" + f", {result.origin}" * bool(result.origin)
+            place = f"address {result.address}"
+            if result.origin:
+                place += f", {result.origin}"
             hint = "`ucurve run` must get to its end first"
             raise UserError(f"the job fails as it is, at {place}: {result.error}", hint=hint)
         return job
 
     def redrawn(self, job: Job, names: Iterable[str], random: Random) -> Job:
+        """The job with fresh random values for the named inputs."""
         return {**job, **{name: self._draw(name, job, random) for name in names}}
 
     def parts(self, job: Job) -> list[Job]:
@@ -75,15 +85,17 @@ class CampaignSubject:
 
     def joining(self, results: list[Result]) -> Job | Result:
         """The inputs of the join, or the job's result if it needs none."""
-        failed = next((result for result in results if result.status != "ok"), None)
-        if failed or len(results) == 1:
-            return failed or results[0]
+        for result in results:
+            if result.status != "ok":
+                return result
+        if len(results) == 1:
+            return results[0]
         assert self.splitting
         values = [value for result in results for value in result.outputs.values()]
         return {port.name: v for port, v in zip(self.splitting.join.inputs, values, strict=True)}
 
     def plain_result(self, job: Job) -> Result:
-        """On cores that stop at a read of what was never written, as in `run`."""
+        """The job's result as in `run`: on cores that stop at a read of what was never written."""
         cores = [(core_for(self.image), part) for part in self.parts(job)]
         sequel = self.joining([core.run(self.entry, part, self.max_cycles) for core, part in cores])
         if isinstance(sequel, Result):
@@ -98,4 +110,6 @@ class CampaignSubject:
         count = port.value_count(self.image.field)
         if port.type == "scalar" and self.order > 1 and port.bits == self.order.bit_length():
             return random.randrange(1, self.order)
-        return random.randrange(port.type == "field" and port.random, count)
+        if port.type == "field" and port.random:
+            return random.randrange(1, count)
+        return random.randrange(count)

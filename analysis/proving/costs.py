@@ -13,12 +13,13 @@ from ..contracts.field_evaluator import Instance
 from ..contracts.numbers import Numbers
 
 KINDS = "MSAICP"
-"""Products, squares, sums (with differences and negations), inversions, products with a constant,
-and higher powers."""
+"""The letters for products, squares, sums (with differences and negations), inversions, products
+with a constant, and higher powers.
+"""
 
 
 def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[str, int]:
-    """Of the run on these inputs. A `const` is free."""
+    """How many operations of each kind a run on these inputs makes. A `const` is free."""
     counter = _Counter(geometry, Numbers(geometry.field, Random(0)), instance)
     counter.cost = dict.fromkeys(KINDS, 0)
     counter.outcome(routine)
@@ -26,7 +27,7 @@ def cost_of(routine: t.Routine, geometry: Geometry, instance: Instance) -> dict[
 
 
 def cost_text(cost: dict[str, int]) -> str:
-    """Such as `4M + 4S + 8A`."""
+    """A cost in the usual notation, such as `4M + 4S + 8A`."""
     return " + ".join(f"{count}{kind}" for kind, count in cost.items() if count)
 
 
@@ -48,13 +49,17 @@ class _Counter(Evaluator):
             case Operator.MULTIPLY if not _is_reciprocal(node):
                 self.cost["C" if any(map(_is_constant, node.operands)) else "M"] += 1
             case Operator.POWER:
-                self.cost["I"] += b < 0
-                self.cost["S"] += abs(b) == 2
-                self.cost["P"] += abs(b) > 2
+                if b < 0:
+                    self.cost["I"] += 1
+                if abs(b) == 2:
+                    self.cost["S"] += 1
+                elif abs(b) > 2:
+                    self.cost["P"] += 1
         return super()._apply(node, a, b, *rest)
 
 
 def _is_reciprocal(node: t.Apply) -> bool:
+    """Whether a product is `1 * x^-1`, which is an inversion alone."""
     match node.operands:
         case t.Constant(value=1), t.Apply(
             operator=Operator.POWER, operands=(_, t.Constant(value=-1))

@@ -1,4 +1,9 @@
-"""Runs a routine on generic inputs, and shows that each `ensures` is an identity."""
+"""Runs a routine on generic inputs, and shows that each `ensures` is an identity.
+
+The `requires` are solved first, so the inputs are rational functions of free symbols and of roots.
+An equation that is no identity is taken to be false, as it is for nearly all inputs. Each such
+step, and each division, is recorded in the `Reservations` that come with the proof.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -44,28 +49,33 @@ def establish(
     check_deadline: Callable[[], object],
     may_be_empty: bool = False,
 ) -> Reservations:
-    """For each of the cases of its bits and scalars. Raises `Unsupported` if that fails.
+    """Proves the routine's contract for each of the cases of its bits and small scalars.
 
-    With `may_be_empty`, it is enough to show that no input is allowed and accepted.
+    Raises `Unsupported` if that fails. With `may_be_empty`, it is enough to show that no input is
+    allowed and accepted.
     """
-    reservations, is_shown = Reservations(), False
+    reservations = Reservations()
+    is_shown = False
     for case in cases:
-        if assumed := assumptions(routine, geometry, case, for_proof=True):
-            for symbols in count(10, 5):
-                new_prover = partial(_new_prover, geometry, symbols, check_deadline)
-                try:
-                    prover = new_prover(assumed)
-                    if not (may_be_empty and prover.contradicts(routine)):
-                        is_shown |= prover.show(routine, reservations)
-                    reservations.degenerate += prover.zeros(routine)
-                    if divisions := _divisions(routine.requires):
-                        unsolved = new_prover(replace(assumed, steps=[]))
-                        reservations.degenerate += unsolved.poles_of(divisions, routine)
-                    break
-                except OutOfSymbols:
-                    continue
-                except (Meaningless, Refused):
-                    raise Unsupported("its contract has no meaning for generic inputs") from None
+        assumed = assumptions(routine, geometry, case, for_proof=True)
+        if not assumed:
+            continue
+        # A sympy ring has a fixed number of symbols, so a proof that needs more starts again.
+        for symbols in count(10, 5):
+            new_prover = partial(_new_prover, geometry, symbols, check_deadline)
+            try:
+                prover = new_prover(assumed)
+                if not (may_be_empty and prover.contradicts(routine)):
+                    is_shown |= prover.show(routine, reservations)
+                reservations.degenerate += prover.zeros(routine)
+                if divisions := _divisions(routine.requires):
+                    unsolved = new_prover(replace(assumed, steps=[]))
+                    reservations.degenerate += unsolved.poles_of(divisions, routine)
+                break
+            except OutOfSymbols:
+                continue
+            except (Meaningless, Refused):
+                raise Unsupported("its contract has no meaning for generic inputs") from None
     if not is_shown and not may_be_empty:
         raise Unsupported("no generic input meets its `requires`")
     return reservations
@@ -79,13 +89,17 @@ def _new_prover(
 
 
 class _Prover(Evaluator):
+    """Evaluates a routine and its contract on rational functions, and notes what it assumes."""
+
     def __init__(self, geometry: Geometry, domain: Functions, instance: Instance) -> None:
         super().__init__(geometry, domain, instance)
         self._functions = domain
         self._unequal: list[t.Apply] = []
+        """The equations that were taken to be false, since they are no identities."""
         self._stated: set[t.Expression | None] = set()
         """Equations that are rejected or denied outright, so that no other path is left."""
         self._differences = 0
+        """How many comparisons have failed by a difference that is no constant."""
         self._denominators: list[RationalFunction] = []
 
     def contradicts(self, routine: t.Routine) -> bool:
@@ -98,7 +112,10 @@ class _Prover(Evaluator):
         return False
 
     def poles_of(self, divisions: Iterable[t.Expression], routine: t.Routine) -> list[str]:
-        """As 1/0 is 0, a `requires` may hold there, although no solution of it says so."""
+        """The polynomials at whose zeros the divisions in a `requires` divide by zero.
+
+        As 1/0 is 0, the `requires` may hold there, although no solution of it says so.
+        """
         for division in divisions:
             if t.names_in(division) <= self.instance.variables.keys():  # else its `Let` does it
                 self.evaluate(division, dict(self.instance.variables))
@@ -106,7 +123,10 @@ class _Prover(Evaluator):
         return self.zeros(structs.replace(routine, inputs=(), ghosts=()))  # none is a mere scale
 
     def show(self, routine: t.Routine, reservations: Reservations) -> bool:
-        """False if it rejects all these inputs."""
+        """Proves the `ensures`, and adds to the reservations. Raises `Unsupported` if that fails.
+
+        Gives False if the routine rejects all these inputs.
+        """
         try:
             variables = self.outcome(routine)
         except Refused:
@@ -129,7 +149,7 @@ class _Prover(Evaluator):
         return True
 
     def zeros(self, routine: t.Routine) -> list[str]:
-        """Apart from those that the shape rules out."""
+        """The polynomials assumed not to be zero, but for those that the shape excludes."""
         domain = self._functions
         describe = partial(described_zeros, domain, routine, self.geometry, self.instance)
         zeros = describe(domain.assumed_nonzero)
@@ -141,6 +161,7 @@ class _Prover(Evaluator):
         return [zero for zero in zeros if zero not in excluded]
 
     def _infinite(self, routine: t.Routine, variables: Variables) -> Iterator[str]:
+        """The names of the outputs for `Reservations.infinite`."""
         nodes = (n for claim in routine.ensures for n in t.parts(claim) if isinstance(n, t.Apply))
         lifted = {name for n in nodes if n.operator is Operator.LIFT for name in t.names_in(n)}
         for output in routine.outputs:
@@ -168,12 +189,13 @@ class _Prover(Evaluator):
         for a, b in pairs:
             if not self.domain.is_zero(difference := self.domain.subtract(a, b)):
                 self._functions.assumed_nonzero.append(difference)
-                self._differences += bool(difference.factors)
+                if difference.factors:
+                    self._differences += 1
                 return 0
         return 1
 
     def _law(self, name: str, *points: Coordinates) -> Coordinates:
-        """Where a law divides by zero is no fault of the formula's."""
+        """Applies a group law, and forgets its divisions: those are no fault of the formula's."""
         before = len(self._functions.assumed_nonzero)
         result = super()._law(name, *points)
         del self._functions.assumed_nonzero[before:]
@@ -186,14 +208,11 @@ class _Prover(Evaluator):
 
 def _conjuncts(claims: Iterable[t.Expression]) -> Iterator[t.Expression]:
     for claim in claims:
-        if isinstance(claim, t.Apply) and claim.operator is Operator.AND:
-            yield from _conjuncts(claim.operands)
-        else:
-            yield claim
+        yield from t.joined_by(Operator.AND, claim)
 
 
 def _divisions(claims: Iterable[t.Expression]) -> list[t.Expression]:
-    """With the calls, which may hide some."""
+    """The parts of the claims that may divide, among them all calls."""
     return [node for claim in claims for node in t.parts(claim) if _may_divide(node)]
 
 
@@ -202,10 +221,14 @@ def _may_divide(node: t.Expression) -> bool:
         case t.Apply(operator=Operator.POWER, operands=(_, exponent)):
             return not isinstance(exponent, t.Constant) or exponent.value < 0
         case t.Let():
-            return bool(_divisions([node.body]))
+            # The first binding reads no temporary, so its divisions can be evaluated alone.
+            later_values = [binding.value for binding in node.bindings[1:]]
+            return bool(_divisions([*later_values, node.body]))
     return isinstance(node, t.Call | t.Lanes)
 
 
 def _denied(claim: t.Expression) -> t.Expression | None:
-    is_negation = isinstance(claim, t.Apply) and claim.operator is Operator.NOT
-    return claim.operands[0] if isinstance(claim, t.Apply) and is_negation else None
+    """The operand of a claim that is a negation, and None for any other claim."""
+    if isinstance(claim, t.Apply) and claim.operator is Operator.NOT:
+        return claim.operands[0]
+    return None

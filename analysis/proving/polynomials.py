@@ -15,7 +15,7 @@ _GCD_TERMS, _GCD_DEGREE = 24, 12
 
 
 class OutOfSymbols(Exception):
-    pass
+    """The ring has no symbol left, and the work must start again in a larger one."""
 
 
 @cache
@@ -24,13 +24,16 @@ def _ring(symbols: int) -> Any:
 
 
 class Polynomials:
+    """Arithmetic in a sympy ring with `symbols` generators. A modulus of 0 means the integers."""
+
     def __init__(self, modulus: int, symbols: int, check_deadline: Callable[[], object]) -> None:
-        """A modulus of 0 is none. `check_deadline` is called often, and may raise."""
+        """`check_deadline` is called during long work, and stops it by raising."""
         self.modulus = modulus
         self.ring = _ring(symbols)
         self.names: list[str] = []
         self.check_deadline = check_deadline
         self._relations: list[tuple[int, Sequence[Polynomial]]] = []
+        """The index of each symbol that is a root, with the coefficients of its polynomial."""
 
     def symbol(self, name: str) -> Polynomial:
         if len(self.names) == self.ring.ngens:
@@ -44,19 +47,21 @@ class Polynomials:
         return self.symbol(name)
 
     def trimmed(self, f: Polynomial) -> Polynomial:
+        """The polynomial with its coefficients reduced by the modulus."""
         if not (modulus := self.modulus):
             return f
         return f.new({powers: rest for powers, c in f.items() if (rest := c % modulus)})
 
     def product(self, f: Polynomial, g: Polynomial) -> Polynomial:
-        """A large one is made in pieces, so that it can be stopped."""
+        """The product. A large one is made in pieces, so that the deadline can stop it."""
         self.check_deadline()
         if f is g and self.modulus == 2:
             return f.new({tuple(2 * power for power in powers): c for powers, c in f.items()})
         if len(f) * len(g) <= _PRODUCTS_AT_ONCE:
             return self.trimmed(f * g)
         f, g = sorted((f, g), key=len)
-        total, terms = dict[Any, int](), iter(f.items())
+        total: dict[Any, int] = {}
+        terms = iter(f.items())
         while piece := dict(islice(terms, _PRODUCTS_AT_ONCE // len(g) + 1)):
             self.check_deadline()
             for powers, c in (f.new(piece) * g).items():
@@ -64,15 +69,19 @@ class Polynomials:
         return self.trimmed(f.new({powers: c for powers, c in total.items() if c}))
 
     def power(self, f: Polynomial, exponent: int) -> Polynomial:
+        """A positive power, by square and multiply."""
         result = f
-        for bit in bin(exponent)[3:]:
+        for bit in f"{exponent:b}"[1:]:
             result = self.product(result, result)
             if bit == "1":
                 result = self.product(result, f)
         return result
 
     def are_coprime(self, fs: Sequence[Polynomial]) -> bool:
-        """False also if it is hard to tell: modulo a prime, with roots, or for long ones."""
+        """Whether the polynomials are shown to share no factor.
+
+        The answer is False where it is hard to tell: modulo a prime, with roots, or for long ones.
+        """
         monomials = [powers for f in fs for powers in f]
         has_roots = any(powers[index] for powers in monomials for index, _ in self._relations)
         is_long = len(monomials) > _GCD_TERMS or max(map(sum, monomials)) > _GCD_DEGREE
@@ -81,7 +90,10 @@ class Polynomials:
         return reduce(lambda f, g: f.gcd(g), filter(None, fs)).is_ground
 
     def vanishes(self, f: Polynomial) -> bool:
-        """Whether it is zero for every choice of the roots. A relation has only earlier symbols."""
+        """Whether the polynomial is zero for every choice of the roots.
+
+        A relation has only earlier symbols, so the roots are eliminated from the latest back.
+        """
         pending = [f]
         for index, relation in reversed(self._relations):
             pending = [c for g in pending for c in self._remainder(g, index, relation) if c]
@@ -97,9 +109,11 @@ class Polynomials:
             rest = (*powers[:index], 0, *powers[index + 1 :])
             rows.setdefault(powers[index], self.ring.zero)[rest] = c
         # Each round multiplies all rows by `leading`, but a row catches up only when it is needed.
-        rounds, done = 0, dict[int, int]()
+        rounds = 0
+        done: dict[int, int] = {}
 
         def taken(power: int) -> Polynomial:
+            """Removes a row, and gives it with the multiplications that it has missed."""
             row, behind = rows.pop(power, self.ring.zero), rounds - done.get(power, 0)
             is_ready = not row or not behind or leading == 1
             return row if is_ready else self.product(row, self.power(leading, behind))

@@ -1,4 +1,4 @@
-"""From a source to a verdict on each of its formulas: first the tests, then the proof."""
+"""Gives a verdict on each formula of a source: first by tests, and then by a proof."""
 
 from __future__ import annotations
 
@@ -26,41 +26,50 @@ if TYPE_CHECKING:
     from .identities import Reservations
 
 Verdict = Literal["proved", "refuted", "unknown", "unreadable", "tested", "skipped"]
-_FEW_INPUTS, _MANY_INPUTS, _SCALAR_EDGES, _ELEMENT_EDGES = 2, 24, 5, 60
+_FEW_INPUTS, _MANY_INPUTS = 2, 24
+"""How many random inputs are tried before a proof, and at most where there is no proof."""
+_SCALAR_EDGES, _ELEMENT_EDGES = 5, 60
+"""How many inputs are tried with edge values for their scalars, and for their elements."""
 _ENOUGH_WORK = 2_000
-"""What cannot be proved gets more than a few inputs, until it has made so many rounds and calls."""
+"""The budget, in rounds and calls, for further tests of what cannot be proved."""
 _NO_INPUT = "no input was found that meets its `requires` and is not rejected"
 
 Progress = Callable[[str, int, int], object]
-"""Is told what is being tested, how many jobs are done, and of how many."""
+"""A callback that is told what is being tested, how many jobs are done, and of how many."""
 
 
 @dataclass(frozen=True)
 class Proof:
-    """`tested` is for what depends on a long scalar, and `skipped` for what has no `ensures`."""
+    """The verdict on one formula or program, with its evidence.
+
+    `tested` is for what depends on a long scalar, and `skipped` for what has no `ensures`.
+    """
 
     formula: str
-    """Or the file, if none of it can be read."""
+    """The routine's name, or the file's if none of it can be read."""
     verdict: Verdict
     file: str
     on: str | None = None
-    """A shape, if the verdict is for all its curves; else a curve."""
+    """The name of a shape, if the verdict is for all its curves, and else that of a curve."""
     cost: dict[str, int] | None = None
     degenerate: list[str] = field(default_factory=list[str])
-    """The proof says nothing of inputs at which one of these is zero."""
+    """Polynomials in the inputs. The proof says nothing of inputs at which one is zero."""
     reason: str | None = None
-    """Why it is not proved; or, if it is, what else the proof leaves out."""
+    """Why the formula is not proved; or, if it is, what else the proof leaves out."""
     counterexample: Breach | None = None
     witness: Breach | None = None
     """A counterexample on a curve that has a name, so that `ucurve eval` can show it."""
     doubles: bool | None = None
-    """For an addition of the database: whether it is also right for two equal points."""
+    """Whether an addition of the Explicit-Formulas Database is also right for equal points."""
 
 
 def prove_source(
     source: str | Source, timeout: float, progress: Progress | None = None
 ) -> Iterator[Proof]:
-    """`source` is a path, a library module or a text. Each formula gets `timeout` seconds."""
+    """The verdict on each routine of a source, which is a path, a library module or a text.
+
+    Each routine gets `timeout` seconds.
+    """
     name = source.name if isinstance(source, Source) else source
     try:
         with limits.room_for_nesting():
@@ -75,11 +84,14 @@ def prove_source(
 def prove_subject(
     subject: Subject, file: str, timeout: float, progress: Progress | None = None
 ) -> Proof:
-    with limits.room_for_nesting():
+    """The verdict on one routine of the named file, within `timeout` seconds."""
+    with limits.room_for_nesting(subject.declaration.span):
         return _Attempt(subject, file, timeout, progress or (lambda *_: None)).result()
 
 
 class _Attempt:
+    """The tests and the proof of one routine, under one deadline."""
+
     def __init__(self, subject: Subject, file: str, timeout: float, progress: Progress) -> None:
         self._subject = subject
         self._progress = progress
@@ -106,7 +118,7 @@ class _Attempt:
             return self._with("unknown", reason=str(reason))
 
     def _checked(self) -> Checked:
-        """On the generic curve, unless it names a curve or needs one."""
+        """The routine, checked on the generic curve unless it names a curve or needs one."""
         subject = self._subject
         if subject.names_curve and (concrete := subject.concrete()):
             return concrete
@@ -116,10 +128,13 @@ class _Attempt:
             if concrete := subject.concrete():
                 return concrete
             raise
-        return _depends_on_scalar(generic[0]) and subject.concrete() or generic
+        routine, _ = generic
+        if _depends_on_scalar(routine) and (concrete := subject.concrete()):
+            return concrete
+        return generic
 
     def _on_the_usual_jobs(self, routine: t.Routine, geometry: Geometry) -> Proof | None:
-        """Tests a program as `build` does. None if it passes, and may still be proved."""
+        """Tests a program as `build` does. Gives a verdict, or None if the work is to go on."""
         concrete = None if geometry.is_generic else (routine, geometry)
         with suppress(UserError):  # no curve suits it
             concrete = concrete or self._subject.concrete()
@@ -145,6 +160,7 @@ class _Attempt:
             self._check_deadline()
 
     def _tested(self, routine: t.Routine, geometry: Geometry) -> Proof:
+        """The verdict on a routine that can only be tested."""
         trials = Trials(routine, geometry, check_deadline=self._check_deadline)
         breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
         excuses = not routine.is_program
@@ -159,9 +175,14 @@ class _Attempt:
         return self._with("tested", reason=reason)
 
     def _proved(self, routine: t.Routine, geometry: Geometry) -> Proof:
-        """A branch on the parameters, as in `if a == 0`, adds a case with one more `requires`."""
-        degenerate, notes, cases = list[str](), list[str](), [routine]
-        for case in cases:
+        """The verdict of an attempt at a proof.
+
+        A branch on the parameters, as in `if a == 0`, adds a case with one more `requires`.
+        """
+        degenerate: list[str] = []
+        notes: list[str] = []
+        cases = [routine]
+        for case in cases:  # the list grows while it is read
             trials = Trials(case, geometry, check_deadline=self._check_deadline)
             breach = trials.at_random(_FEW_INPUTS)
             if case is routine and trials.example:
@@ -174,7 +195,8 @@ class _Attempt:
             try:
                 reservations = self._establish(case, geometry, may_be_empty=not trials.example)
             except Unsupported as reason:
-                if breach := self._check_deadline() or _more_trials(trials):
+                self._check_deadline()
+                if breach := _more_trials(trials):
                     return self._refuted(breach)
                 if trials.passes:
                     raise
@@ -210,6 +232,7 @@ class _Attempt:
         return self._with("refuted", reason=breach.problem, counterexample=breach, witness=witness)
 
     def _on_a_named_curve(self, breach: Breach) -> Breach | None:
+        """A counterexample on one of the source's curves: this one if it is, or else a new one."""
         if any(curve.name.text == breach.curve for curve in self._subject.curves):
             return breach
         for curve in self._subject.curves:
@@ -224,9 +247,10 @@ class _Attempt:
 
 
 def _depends_on_scalar(routine: t.Routine) -> bool:
-    """Whether it takes a scalar with many values, or works with the number of a field element.
+    """Whether a routine is beyond a proof by identities.
 
-    A square root at run time does so, to choose the smaller.
+    That holds if it takes a scalar with many values, has an `accepts`, or works with the number or
+    the coefficients of a field element. A square root at run time does so, to choose the smaller.
     """
     if integer_cases(routine) is None or routine.accepts:
         return True
@@ -242,6 +266,7 @@ def _depends_on_scalar(routine: t.Routine) -> bool:
 
 
 def _open_case(equation: t.Expression, problem: str) -> Unsupported:
+    """The error for a branch on the curve's parameters that could not be proved."""
     return Unsupported(f"for the branch on `{equation.span.one_line}`, {problem}")
 
 
@@ -253,12 +278,14 @@ def _notes(reservations: Reservations) -> Iterator[str]:
 
 
 def _more_trials(trials: Trials) -> Breach | None:
+    """Tries as many more random inputs as the budget of work allows."""
     affordable = _ENOUGH_WORK * trials.passes // (trials.work + 1)
     count = min(_MANY_INPUTS, affordable) - trials.passes
     return trials.at_random(count) if count > 0 else None
 
 
 def _try_branches(trials: Trials, comparisons: Sequence[t.Apply]) -> Breach | None:
+    """Tests the branches that the proof has left out, with inputs aimed at their comparisons."""
     for comparison in dict.fromkeys(comparisons):
         if breach := trials.at_edges(_MANY_INPUTS // 2, aim=comparison):
             return breach

@@ -9,7 +9,7 @@ from ...language.types import FIELD, GROUP, Residue, Type, leaves
 
 
 def in_its_own_field(routine: t.Routine, geometry: Geometry) -> Checked:
-    """The routine over GF(m), if it works modulo one prime m and in no other ring."""
+    """The routine over GF(m) if it works modulo one prime m and in no other ring; else as it is."""
     nodes = list(_nodes(routine))
     typed = (node for node in nodes if isinstance(node, t.Expression | t.Parameter))
     types = {leaf for node in typed for _, leaf in leaves(node.type)}
@@ -20,14 +20,16 @@ def in_its_own_field(routine: t.Routine, geometry: Geometry) -> Checked:
         and isinstance(node.operands[0].type, Residue)
         for node in nodes
     )
-    if len(rings) != 1 or not isinstance(ring := rings[0], Residue) or converts:
+    if len(rings) != 1 or not isinstance(rings[0], Residue) or converts:
         return routine, geometry
-    if not (field := PrimeField(ring.modulus)).is_field():
+    field = PrimeField(rings[0].modulus)
+    if not field.is_field():
         return routine, geometry
     return _AsField().routine(routine), geometry.over(field)
 
 
 def _nodes(routine: t.Routine) -> list[t.Node]:
+    """The nodes of a routine and of all that it calls."""
     ports = [*routine.inputs, *routine.outputs, *routine.ghosts]
     nodes = list(t.descendants([ports, routine.requires, routine.ensures, routine.body]))
     callees = {node.routine for node in nodes if isinstance(node, t.Call | t.Lanes)}
