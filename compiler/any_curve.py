@@ -1,9 +1,15 @@
-"""Finds the curves that one program can serve, and compiles it for them all."""
+"""`--any-curve`: compiles one program that serves several curves, with other data for each.
+
+The source is checked and analysed once for each built-in curve. A curve is served if its version
+of the IR differs from that of the requested curve in nothing but data. The back end then compiles
+all those versions together.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from ..diagnostics import UserError
+from ..diagnostics import Span, UserError
 from ..isa import SequentialTarget
 from ..language import Curve, Program
 from .backend import Compiled, ignore
@@ -13,40 +19,71 @@ from .residues.choice import second_modulus_for
 from .sequential.backend import SequentialBackend, Version
 
 
+class _Served(NamedTuple):
+    curve: Curve
+    version: Version
+
+
+class _Mismatch(NamedTuple):
+    """A place at which the code for another curve differs from that for the requested one."""
+
+    span: Span
+    curve_name: str
+
+
 def compile_for_any_curve(programs: Sequence[Program], request: Request) -> Compiled:
-    """Whichever of the curves that it serves is asked for, the search is the same."""
+    """Compiles the programs for all curves that can share their code.
+
+    The curves are ordered by size, so the search is the same whichever of them is requested.
+    """
     target = request.target
     if not isinstance(target, SequentialTarget) or target.modulus or not target.data.preloaded:
         hint = "only a sequential core that takes any field, and preloads its data, serves several"
         raise UserError(f"a program for {request.target.name} serves one curve", hint=hint)
 
-    def version(programs: Sequence[Program], request: Request) -> tuple[SequentialBackend, Version]:
-        request = replace(request, second_modulus=second_modulus_for(programs, target))
-        backend = SequentialBackend(target, programs[0].curve, request)
-        return backend, backend.version(*analyse(programs, backend.traits, request))
-
-    (backend, own), curve = version(programs, request), programs[0].curve
-    served, difference = list[tuple[Curve, Version]](), None
-    for check in programs[0].on_other_curves:
+    backend, own_version = _analysed(programs, target, request)
+    own = _Served(programs[0].curve, own_version)
+    served: list[_Served] = []
+    mismatch: _Mismatch | None = None
+    for check_on_other_curve in programs[0].on_other_curves:
         try:
-            others = check()
-            _, other = version(others, replace(request, observe=ignore))
+            others = check_on_other_curve()
+            _, version = _analysed(others, target, replace(request, observe=ignore))
         except UserError:
             continue  # the source or the target does not take that curve
-        if span := backend.difference(own, other):
-            difference = difference or (span, others[0].curve.name)
+        curve = others[0].curve
+        if span := backend.difference(own.version, version):
+            mismatch = mismatch or _Mismatch(span, curve.name)
+        elif curve.numbers == own.curve.numbers:
+            served.append(own)
         else:
-            is_own = others[0].curve.numbers == curve.numbers
-            served.append((curve, own) if is_own else (others[0].curve, other))
-    served.sort(key=lambda pair: -pair[0].field.size)
-    served += [(curve, own)] * all(version is not own for _, version in served)
+            served.append(_Served(curve, version))
+    served.sort(key=lambda each: -each.curve.field.size)
+    if not any(each is own for each in served):
+        served.append(own)
     if len(served) == 1:
-        span, name = difference or (programs[0].routine.span, None)
-        why = f"this compiles differently for `{name}`" if name else "no built-in curve suits it"
-        hint = "leave out --any-curve, or let the code depend on the curve's constants alone"
-        raise UserError(
-            f"the program cannot serve a curve beside `{curve.name}`: {why}", span, hint
-        )
-    index = next(number for number, (_, version) in enumerate(served) if version is own)
-    compiled = backend.generate_for_all([version for _, version in served], index, request.observe)
-    return replace(compiled, curves=[curve.name for curve, _ in reversed(served)])
+        raise _serves_no_other(programs[0], mismatch)
+
+    own_index = next(index for index, each in enumerate(served) if each is own)
+    versions = [each.version for each in served]
+    compiled = backend.generate_for_all(versions, own_index, request.observe)
+    return replace(compiled, curves=[each.curve.name for each in reversed(served)])
+
+
+def _analysed(
+    programs: Sequence[Program], target: SequentialTarget, request: Request
+) -> tuple[SequentialBackend, Version]:
+    """The back end for the programs' curve, and their version of the IR."""
+    request = replace(request, second_modulus=second_modulus_for(programs, target))
+    backend = SequentialBackend(target, programs[0].curve, request)
+    return backend, backend.version(*analyse(programs, backend.traits, request))
+
+
+def _serves_no_other(program: Program, mismatch: _Mismatch | None) -> UserError:
+    if mismatch:
+        span, why = mismatch.span, f"this compiles differently for `{mismatch.curve_name}`"
+    else:
+        span, why = program.routine.span, "no built-in curve suits it"
+    message = f"the program cannot serve a curve beside `{program.curve.name}`: {why}"
+    hint = "leave out --any-curve, or let the code depend on the curve's constants alone"
+    return UserError(message, span, hint)

@@ -1,4 +1,8 @@
-"""What the shared passes need to know of a family, and what its back end gives back."""
+"""The contract between the shared passes and a back end.
+
+A back end describes its target by `Traits`, is given the IR with an `Interface` for each entry, and
+returns `Compiled`. An `Observer` sees the result of each pass on the way, for `--dump`.
+"""
 
 import os
 from collections.abc import Callable, Container, Sequence
@@ -18,7 +22,7 @@ from .verifier import verify
 Level = Literal["0", "1", "2", "s"]
 
 Observer = Callable[[str, Callable[[], str]], None]
-"""Is told the name of each finished pass, and how to print its result."""
+"""A callback that gets the name of each finished pass, and a function that prints its result."""
 
 
 def ignore(name: str, text: Callable[[], str]) -> None:
@@ -29,6 +33,7 @@ Pass = tuple[str, Callable[[Function], Function]]
 
 
 def run_passes(passes: Sequence[Pass], main: Function, observe: Observer) -> Function:
+    """Runs the passes in order. With `UCURVE_VERIFY_IR` set, the IR is checked after each."""
     for name, run in passes:
         main = run(main)
         if "UCURVE_VERIFY_IR" in os.environ:
@@ -47,17 +52,20 @@ class ScalarProduct(UserError):
 
 @dataclass(frozen=True)
 class Interface:
-    """An entry, whose ports have places if pinned, and what the assembly calls each source."""
+    """What a host or a caller sees of an entry. Only its pinned ports have places yet."""
 
     name: str
     span: Span
     inputs: Sequence[Port]
     outputs: Sequence[Port]
     file_name: Callable[[Source], str]
+    """Gives the name by which the assembly refers to a source file."""
     is_routine: bool = False
-    """A formula on its own. Its inputs stay as they are, unless an output takes their place."""
+    """Whether the entry is a formula on its own, and not a program."""
     returns: bool = False
+    """Whether the entry ends by returning to a caller."""
     wipes: bool = False
+    """Whether the entry clears data memory on every exit."""
 
     @property
     def ports(self) -> list[Port]:
@@ -65,37 +73,41 @@ class Interface:
 
     @property
     def keeps_inputs(self) -> bool:
+        """Whether the inputs must outlast a run, unless an output takes their place."""
         return self.is_routine and not self.wipes
 
 
 @dataclass(frozen=True)
 class Traits:
+    """All that the shared passes may know of a target."""
+
     name: str
     words: int
+    """The room for the program."""
     add_cycles: int
     multiply_cycles: int
     slot_bits: int
-    """An input of this width can be compared, and its bits read."""
+    """The width of the widest input that can be compared, and whose bits can be read."""
     integer_modulus: int
-    """Integer arithmetic is right modulo this."""
+    """The number at which integer arithmetic wraps around."""
     converts_below: int
-    """Integers below this can be taken into the field."""
+    """The limit below which an integer can be taken into the field."""
     operations: Container[str]
-    """What it can do, by the names in `operations.py`."""
+    """What the target can do, by the names in `operations.py`."""
     prices: Callable[[bool], Prices]
-    """What field operations cost: in cycles, or if it is told so, in words."""
+    """Gives the costs of field operations: in words if its argument is true, else in cycles."""
     slots: int | None = None
-    """How many values it can hold, if that is ever a limit."""
+    """How many values the target can hold, if that is ever a limit."""
     testable_bits: Callable[[], Sequence[int]] = tuple
-    """The positions of the bits that it can test without `operations.BIT`, the cheapest first."""
+    """Gives the bit positions that can be tested without `operations.BIT`, the cheapest first."""
     modulus: Callable[[int], Modulus] = Modulus
-    """How it works modulo a number."""
+    """Says how the target works modulo a number."""
     word_price: float = 1e-4
-    """At -O 2 a word must save this share of the run time, or the ROM keeps the room."""
+    """The share of the run time that one more word must save to be worth its room, at -O 2."""
     lanes: int = 1
     """How many datapaths run in lock-step."""
     is_generic: bool = False
-    """The shape of the code must not depend on the size of the field, or on a loop's length."""
+    """Whether the code's shape must be independent of the field's size and of loops' lengths."""
 
 
 @dataclass(frozen=True)
@@ -105,13 +117,15 @@ class CodeCandidate:
     words: int
     cycles: float
     excess: int = 0
-    """How far it is from fitting, in words, slots and return levels."""
+    """How far the code is from fitting, in words, slots and return levels."""
     why_not: UserError | None = None
+    """The error to report if the code does not fit."""
     finish: Callable[[], "CodeCandidate"] | None = None
+    """Does the costly rest of the work, such as allocation. None if nothing is left to do."""
     assembly: str = ""
     operations: int | None = None
     is_hopeless: bool = False
-    """No other plan can make it fit."""
+    """Whether no other plan can make the program fit either."""
     loop: tuple[int, int] | None = None
     """The cycles of a round of the loop that was scheduled, and their lower bound."""
 
@@ -124,7 +138,7 @@ class Rewrite(NamedTuple):
     before: str
     after: str
     pressure: int
-    """How many values it has live at once."""
+    """The most values that the new arithmetic has live at once."""
 
     def __str__(self) -> str:
         name = ", ".join(self.formulas) or f"line {self.span.line}"
@@ -132,11 +146,12 @@ class Rewrite(NamedTuple):
 
 
 def rewrites_in(plan: Plan) -> list[Rewrite]:
+    """The results of the formula search that the plan has taken."""
     return [answer for answer, _ in plan.asked.values() if isinstance(answer, Rewrite)]
 
 
 def telling_rewrites(observe: Observer, plan: Plan) -> Observer:
-    """An observer that hears what the formula search found, before the IR of that pass."""
+    """Wraps an observer, so that the text of the pass `formulas` begins with its rewrites."""
 
     def tell(name: str, text: Callable[[], str]) -> None:
         found = rewrites_in(plan) if name == "formulas" else []
@@ -147,21 +162,24 @@ def telling_rewrites(observe: Observer, plan: Plan) -> Observer:
 
 @dataclass(frozen=True)
 class Compiled:
+    """The assembly text of one ROM, and what the compiler knows of its timing."""
+
     assembly: str
     estimated_cycles: float
     is_balanced: bool = True
-    """No branch and no loop of the source depends on an input, unless it is balanced."""
+    """Whether every branch is balanced and every loop counted, so that no input steers the time."""
     warnings: Sequence[Diagnostic] = ()
     operations: int | None = None
-    """In one run, where that measures the time to simulate it better than cycles do."""
+    """The operations of one run, where they measure the time to simulate it better than cycles."""
     period: int | None = None
+    """The cycles of one round of the scheduled loop."""
     lower_bound: int | None = None
-    """On the period of the scheduled loop, or without one on the cycles."""
+    """A lower bound on `period`, or on the cycles if there is no scheduled loop."""
     schedules: Sequence[Schedule] = ()
     exact_cycles: Sequence[int] = ()
-    """Of each entry, where a schedule gives them."""
+    """The cycles of each entry, where a schedule gives them."""
     curves: Sequence[str] = ()
-    """Those that the same program serves, if it was to serve several."""
+    """The names of the curves that the program serves, under `--any-curve`."""
     rewrites: Sequence[Rewrite] = ()
 
 
@@ -171,5 +189,5 @@ class Backend(Protocol):
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        """`interfaces` are those of `main.entries`."""
+        """Compiles the analysed IR. There is an interface for each of `main.entries`."""
         ...

@@ -1,20 +1,28 @@
-"""Short addition chains, for powers and for multiples.
+"""Short addition chains: takes a positive number, and gives the steps that reach it from 1.
 
-Two searches compete. Small exponents get a shortest star chain. Large ones are cut into pieces
-from a dictionary of small odd numbers and runs of ones; the runs come from a chain on their
-lengths, which is how the known chains for field inversion work.
+`strength.py` follows a chain with products to compute a power, or with sums to compute a multiple.
+A small goal gets a shortest star chain, by iterative deepening. A large one is cut into pieces from
+a dictionary of small odd numbers and runs of ones. The runs come from a chain on their lengths,
+which is how the known chains for field inversion work.
 """
 
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import islice, pairwise
+from math import inf
 from typing import NamedTuple
 
+from ..graphs import reachable
+
 _SEARCHED_BELOW = 1 << 9
+"""The goals below this get an exhaustive search."""
 _MOST_NODES = 20_000
+"""The budget of any other search for star chains."""
 _MOST_STARTS = 400
+"""How many chains to a long lower run of ones are continued to the top run."""
 _WINDOWS = range(1, 7)
+"""The widths, in bits, up to which a dictionary may have all odd numbers."""
 
 
 class Link(NamedTuple):
@@ -34,66 +42,85 @@ Chain = tuple[Link, ...]
 
 
 def length(chain: Chain) -> int:
-    return sum(link.doublings + bool(link.addend) for link in chain)
+    """The number of doublings and additions in a chain."""
+    doublings = sum(link.doublings for link in chain)
+    additions = sum(1 for link in chain if link.addend)
+    return doublings + additions
 
 
 def binary_chain(goal: int) -> Chain:
+    """The chain of the double-and-add method."""
     return _covered(goal, ())
 
 
 @cache
 def short_chain(goal: int) -> Chain:
+    """The shortest chain that the searches find."""
     if goal < _SEARCHED_BELOW:
-        numbers = next(_star_chains(goal, slack=0))
-        steps = pairwise(numbers)
+        steps = pairwise(next(_star_chains(goal, slack=0)))
         return tuple(Link(a, 1) if b == 2 * a else Link(a, 0, b - a) for a, b in steps)
     runs = _run_links(_best_run_lengths(goal))
-    candidates = [_covered(goal, (*base, *_odd_links(w))) for w in _WINDOWS for base in (runs, ())]
+    candidates: list[Chain] = []
+    for window in _WINDOWS:
+        odd_numbers = _odd_links(window)
+        candidates.append(_covered(goal, runs + odd_numbers))
+        candidates.append(_covered(goal, odd_numbers))
     return min(candidates, key=lambda chain: (length(chain), len(chain)))
 
 
 def _star_chains(goal: int, slack: int, start: Sequence[int] = (1,)) -> Iterator[Sequence[int]]:
-    """Chains in which each number uses the one before: the shortest, and those `slack` longer."""
-    budget, chain = _MOST_NODES if goal >= _SEARCHED_BELOW or slack else -1, list(start)
+    """Yields star chains, in which each number is the one before plus an earlier one.
+
+    All begin with `start`. The shortest come first, and then those of the next `slack` lengths.
+    """
+    budget = inf if goal < _SEARCHED_BELOW and not slack else _MOST_NODES
+    chain = list(start)
 
     def extend(steps: int) -> Iterator[Sequence[int]]:
+        """Yields the ways in which `chain` reaches the goal in exactly so many more steps."""
         nonlocal budget
         budget -= 1
-        if chain[-1] == goal:
-            yield from [] if steps else [tuple(chain)]
+        last = chain[-1]
+        if last == goal or steps == 0:
+            if last == goal and steps == 0:
+                yield tuple(chain)
             return
         if steps == 1:
-            yield from [(*chain, goal)] if goal - chain[-1] in chain else []
+            if goal - last in chain:
+                yield (*chain, goal)
             return
-        for earlier in reversed(chain) if steps else ():
-            following = chain[-1] + earlier
-            if following << steps - 1 < goal or not budget:
+        for earlier in reversed(chain):
+            following = last + earlier
+            falls_short = following << (steps - 1) < goal  # even if all other steps double
+            if falls_short or budget == 0:
                 break
             if following <= goal:
                 chain.append(following)
                 yield from extend(steps - 1)
                 chain.pop()
 
-    steps, lengths_left = ((goal - 1) // start[-1]).bit_length(), slack + 1
+    steps = ((goal - 1) // start[-1]).bit_length()  # no step can do more than double
+    lengths_left = slack + 1
     while lengths_left and budget:
         found = False
         for result in extend(steps):
             found = True
             yield result
-        lengths_left -= found
+        if found:
+            lengths_left -= 1
         steps += 1
 
 
 def _best_run_lengths(goal: int) -> Sequence[int]:
-    """A chain to the length of the top run, whose members best make up the other runs."""
+    """A chain to the length of the goal's top run of ones, which also suits its other runs."""
     top, *others = (len(run) for run in re.findall("1+", f"{goal:b}"))
-    fallback = [top >> shift for shift in reversed(range(top.bit_length()))]
-    fallback = sorted({*fallback, *(half * 2 for half in fallback[:-1])})
+    prefixes = [top >> shift for shift in reversed(range(top.bit_length()))]
+    double_and_add = sorted({*prefixes, *(2 * prefix for prefix in prefixes[:-1])})
 
     def products(lengths: Sequence[int]) -> int:
         return len(lengths) + sum(_pieces(run, lengths) for run in others)
 
-    candidates = [*_star_chains(top, slack=2), fallback]
+    candidates = [*_star_chains(top, slack=2), double_and_add]
     if longest := max((run for run in others if top // 4 < run < top), default=0):
         for start in islice(_star_chains(longest, slack=0), _MOST_STARTS):
             candidates += islice(_star_chains(top, slack=0, start=start), 1)
@@ -101,61 +128,78 @@ def _best_run_lengths(goal: int) -> Sequence[int]:
 
 
 def _pieces(run: int, lengths: Sequence[int]) -> int:
+    """How many runs of these ascending lengths make up a run, if the longest are taken first."""
     count = 0
     for piece in reversed(lengths):
-        count, run = count + run // piece, run % piece
+        taken, run = divmod(run, piece)
+        count += taken
     return count
 
 
 def _run_links(lengths: Sequence[int]) -> Chain:
+    """The links that make a run of ones of each length in a star chain."""
     steps = pairwise(lengths)
     return tuple(Link(2**a - 1, b - a, 2 ** (b - a) - 1) for a, b in steps)
 
 
 def _odd_links(window: int) -> Chain:
+    """The links that make all odd numbers of up to `window` bits."""
     odd = [Link(number - 2, 0, 2) for number in range(3, 1 << window, 2)]
     return (Link(1, 1), *odd) if odd else ()
 
 
 def _covered(goal: int, dictionary: Sequence[Link]) -> Chain:
-    """Spell `goal` with the fewest dictionary entries, and keep only the links that this needs."""
+    """The chain that builds `goal` from the top down, of the fewest odd dictionary entries.
+
+    The chain has only those links of the dictionary that it needs.
+    """
     links = {link.value: link for link in reversed(dictionary)}
+    odd_entries = [1, *(entry for entry in links if entry % 2)]
     digits = f"{goal:b}"
     value, position = 0, 0
-    for start, piece in _spelling(digits, [1, *(entry for entry in links if entry % 2)]):
+    for start, piece in _fewest_pieces(digits, odd_entries):
         end = start + piece.bit_length()
         link = Link(value, end - position, piece)
         value, position = link.value, end
-        if link.base:
+        if link.base:  # the first piece is in the dictionary already
             links.setdefault(value, link)
     if position < len(digits):
         links.setdefault(goal, Link(value, len(digits) - position))
-    needed, pending = set[int](), [goal]
-    while pending:
-        if (number := pending.pop()) > 1 and number not in needed:
-            needed.add(number)
-            pending += (links[number].base, links[number].addend)
-    return tuple(links[number] for number in sorted(needed))
+
+    def operands(number: int) -> tuple[int, ...]:
+        return (links[number].base, links[number].addend) if number > 1 else ()
+
+    return tuple(links[number] for number in sorted(reachable([goal], operands)) if number > 1)
 
 
-def _spelling(digits: str, entries: Collection[int]) -> list[tuple[int, int]]:
-    """The fewest (position, entry) that cover the ones of `digits`, with a long first entry."""
-    spellings = {f"{entry:b}": entry for entry in entries}
-    sizes = sorted({len(spelling) for spelling in spellings}, reverse=True)
-    cost, choice = [0] * (len(digits) + 1), [0] * len(digits)
+def _fewest_pieces(digits: str, entries: Collection[int]) -> list[tuple[int, int]]:
+    """Covers the ones of binary `digits` with few entries, by dynamic programming.
+
+    Gives the position and the entry of each piece. The first piece is long, if that pays.
+    """
+    by_digits = {f"{entry:b}": entry for entry in entries}
+    sizes = sorted({len(text) for text in by_digits}, reverse=True)
+    count = [0] * (len(digits) + 1)  # of the pieces that cover the digits from each position on
+    best_size = [0] * len(digits)
     for start in reversed(range(len(digits))):
         if digits[start] == "0":
-            cost[start] = cost[start + 1]
+            count[start] = count[start + 1]
             continue
-        fitting = [
-            n for n in sizes if start + n <= len(digits) and digits[start : start + n] in spellings
-        ]
-        # Doublings that the first entry already holds need not be done again.
-        choice[start] = min(fitting, key=lambda n, at=start: cost[at + n] - (0 if at else n))
-        cost[start] = 1 + cost[start + choice[start]]
-    pieces, start = list[tuple[int, int]](), 0
+        costs: dict[int, int] = {}
+        for size in sizes:
+            end = start + size
+            if end <= len(digits) and digits[start:end] in by_digits:
+                # Doublings that the first entry already holds need not be done again.
+                costs[size] = count[end] - size if start == 0 else count[end]
+        best_size[start] = min(costs, key=costs.__getitem__)
+        count[start] = 1 + count[start + best_size[start]]
+
+    pieces: list[tuple[int, int]] = []
+    start = 0
     while start < len(digits):
-        if choice[start]:
-            pieces.append((start, spellings[digits[start : start + choice[start]]]))
-        start += choice[start] or 1
+        if size := best_size[start]:
+            pieces.append((start, by_digits[digits[start : start + size]]))
+            start += size
+        else:
+            start += 1
     return pieces

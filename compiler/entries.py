@@ -1,16 +1,22 @@
-"""Checked programs to the IR of one ROM, with the interface of each entry."""
+"""The front half of the compiler: takes checked programs, and gives the IR of one ROM.
+
+It lowers the programs, follows their secrets and bounds their integers, and describes the ports of
+each entry. These steps can refuse a program. They run once, before any optimisation, so every level
+refuses the same programs.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from ..diagnostics import UserError
 from ..fields import Field
 from ..isa import Port
 from ..language import Program
 from ..language import tree as t
-from ..language.types import BIT, FIELD, flatten, leaves, value_count
+from ..language.types import BIT, FIELD, Type, flatten, leaves, value_count
 from . import operations
 from .backend import Interface, Traits, ignore
 from .deadcode import remove_dead_code
@@ -28,8 +34,9 @@ from .secrecy import infer_secrecy
 def analyse(
     programs: Sequence[Program], traits: Traits, request: Request
 ) -> tuple[Function, list[Interface]]:
-    """The passes that can refuse a program. They run once, so every level refuses the same."""
-    routines, field = [program.routine for program in programs], programs[0].curve.field
+    """Runs the passes `lower` and `integers`. Gives the IR, and the interface of each entry."""
+    routines = [program.routine for program in programs]
+    field = programs[0].curve.field
     unpinned = [interface_of(routine, field, traits, request) for routine in routines]
     interfaces = request.placement.pinned(unpinned, request.target)
     inputs = [port for interface in interfaces for port in interface.inputs]
@@ -40,6 +47,7 @@ def analyse(
         pairs = zip(main.inputs, inputs, strict=True)
         secrets = infer_secrecy(main, [value for value, port in pairs if port.secret])
         check_rejections(main, secrets)
+        # The observer hears only of an attempt that succeeds, and `bounded` uses up its input.
         lowered = ir_text(main) if request.observe is not ignore else ""
         main = bounded(main, field, traits, ranges)
         request.observe("lower", lambda: lowered)
@@ -47,30 +55,43 @@ def analyse(
         return main
 
     if len(routines) > 1 and operations.CALL in traits.operations:
-        with suppress(UserError):  # a subroutine is analysed for all its callers at once
+        # A shared subroutine is analysed for all its callers at once, which is less precise. If
+        # that refuses the program, each entry gets a copy of its own.
+        with suppress(UserError):
             return analysed(shares=True), interfaces
     return analysed(shares=False), interfaces
 
 
 def bounded(main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]) -> Function:
     """The pass `integers`, for inputs in these ranges."""
-    main = reduce_integers(remove_dead_code(main, True), field, traits, inputs)
+    main = remove_dead_code(main, keep_field_work=True)
+    main = reduce_integers(main, field, traits, inputs)
     return legalise_integers(main, field, traits, inputs)
 
 
 def interface_of(routine: t.Routine, field: Field, traits: Traits, request: Request) -> Interface:
-    """Every input of a formula counts as secret."""
+    """The interface of an entry, before pinning. Every input of a formula counts as secret."""
+    is_routine = not routine.is_program
     inputs = list(_ports(routine.inputs, field, traits, checks_inputs(routine, traits)))
     outputs = list(_ports(routine.outputs, field, traits, checked=False))
-    if is_routine := not routine.is_program:
+    if is_routine:
         inputs = [replace(port, secret=True) for port in inputs]
-    flags = is_routine, is_routine and request.routines_return, routine.name in request.wiping
-    return Interface(routine.name, routine.span, inputs, outputs, request.file_name, *flags)
+    return Interface(
+        routine.name,
+        routine.span,
+        inputs,
+        outputs,
+        request.file_name,
+        is_routine=is_routine,
+        returns=is_routine and request.routines_return,
+        wipes=routine.name in request.wiping,
+    )
 
 
 def _ports(
     parameters: tuple[t.Parameter, ...], field: Field, traits: Traits, checked: bool
 ) -> Iterator[Port]:
+    """Yields a port for each simple part of the parameters, such as a point's coordinate."""
     slot_bits = traits.slot_bits
     for parameter in parameters:
         parts = list(leaves(parameter.type, parameter.name))
@@ -80,7 +101,12 @@ def _ports(
             if bits > slot_bits:
                 message = f"`{name}` has {bits} bits, and a slot of {traits.name} holds {slot_bits}"
                 raise UserError(message, parameter.span, "split it into narrower scalars")
-            kind = "field" if type is FIELD else "bit" if type is BIT else "scalar"
             secret, random = parameter.secret, parameter.random
-            port = Port(name, kind, bits, None, "plain", secret, random, checked, default)
+            port = Port(name, _kind_of(type), bits, None, "plain", secret, random, checked, default)
             yield replace(port, byte_order=parameter.byte_order)
+
+
+def _kind_of(type: Type) -> Literal["field", "bit", "scalar"]:
+    if type is FIELD:
+        return "field"
+    return "bit" if type is BIT else "scalar"

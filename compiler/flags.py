@@ -1,4 +1,4 @@
-"""Fits bits to a machine that has no logic on them, and at most a flag to hold one.
+"""The pass `flags`: fits bits to a machine that has no logic on them, and at most a flag for one.
 
 Afterwards a value of type BIT is a single test, perhaps negated, and is only ever used as a
 condition. Any other bit lives in memory, as the integer 0 or 1. Swaps become selections.
@@ -50,18 +50,22 @@ class _Flags(Rewriter):
                 return super().rewrite(op, operands)
 
     def _structured(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
+        """Copies an `if` or a loop, with integers for the bits that enter and leave it."""
         if op.kind is Kind.IF and isinstance(operands[0], Const):
             return super().rewrite(op, operands)
         regions = [self._region(region, len(op.results)) for region in op.regions]
         types = [_stored_type(result.type) for result in op.results]
         return self.append(op.kind, operands, types, op.detail, regions)
 
-    def _region(self, old: Block, count: int) -> Block:
+    def _region(self, old: Block, value_count: int) -> Block:
+        """Copies a region. A result beyond the first `value_count` is a loop's condition."""
         params = [Value(_stored_type(param.type), param.name) for param in old.params]
 
         def fill() -> list[Operand]:
             results = self.splice(old, params)
-            return [*map(self._stored, results[:count]), *map(self._test, results[count:])]
+            values = [self._stored(result) for result in results[:value_count]]
+            conditions = [self._test(result) for result in results[value_count:]]
+            return values + conditions
 
         return self.region(params, fill)
 
@@ -73,15 +77,18 @@ class _Flags(Rewriter):
         return self._select(a, self._select(b, integer(0), integer(1)), b)
 
     def _select(self, condition: Operand, a: Operand, b: Operand) -> Operand:
+        """Selects between two values in stored form, by a test that is not negated."""
         condition, a, b = self._test(condition), self._stored(a), self._stored(b)
         while negation := made_by(condition, Kind.NOT):
             condition, a, b = negation.operands[0], b, a
         return self.emit(Kind.SELECT, condition, a, b)
 
     def _test(self, bit: Operand) -> Operand:
+        """A bit in the form of a condition."""
         return bit if bit.type is Type.BIT else self.emit(Kind.IS_SET, bit)
 
     def _stored(self, value: Operand) -> Operand:
+        """A value in the form that memory can hold: a bit becomes the integer 0 or 1."""
         if test := made_by(value, Kind.IS_SET):
             return test.operands[0]
         return self._select(value, integer(1), integer(0)) if value.type is Type.BIT else value

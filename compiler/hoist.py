@@ -1,4 +1,7 @@
-"""Moves work that no round changes out of its loop."""
+"""Loop-invariant code motion: moves work that no round changes out of its loop.
+
+A hoisted result takes a slot for the whole loop, so the plan decides for each loop.
+"""
 
 from .ir import LOOPS, Block, Function, Op, Value
 from .naming import without
@@ -6,7 +9,7 @@ from .plan import Plan
 
 
 def hoist_invariants(main: Function, plan: Plan) -> Function:
-    """Changes `main` in place. It costs slots, so the plan may say no."""
+    """Hoists from each loop that the plan agrees to. Changes `main` in place, and gives it."""
     for function in main.with_callees():
         _hoist(function.body, plan)
     return main
@@ -28,6 +31,7 @@ def _hoist(block: Block, plan: Plan) -> None:
 
 
 def _invariant(body: Block) -> list[Op]:
+    """The operations of a loop's body that give the same in every round, and can run before it."""
     varying: set[Value] = set(body.params)
     invariant: list[Op] = []
     for op in body.ops:

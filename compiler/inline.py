@@ -1,4 +1,8 @@
-"""Decides which formulas stay subroutines."""
+"""The pass `inline`: replaces calls by the bodies of their formulas.
+
+Inlining saves the cycles of the call and its copies, and lets later passes work across it. A
+subroutine saves words, so the plan decides for each formula that is called more than once.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +16,7 @@ from .ir import Block, Function, Kind, Op, Operand
 from .plan import Plan
 
 _WORTH_SHARING = 32
-"""Operations from which the entries of a ROM share a formula, unless a search finds better."""
+"""The size, in operations, from which a ROM of several entries starts with a formula shared."""
 
 
 def inline(main: Function, field: Field, plan: Plan, traits: Traits) -> Function:
@@ -39,11 +43,12 @@ class _Inliner(Rewriter):
         overhead = 1 + (len(callee.body.params) + len(callee.body.results)) // 2
         saves_words = calls * overhead + size + 1 < calls * size
         is_common = size >= _WORTH_SHARING and len(self.main.entries) > 1
-        crowds = saves_words and (is_common or calls * size > self._traits.words)
+        needs_the_room = saves_words and (is_common or calls * size > self._traits.words)
         question = ("subroutine", callee.span)
         return self._plan.choose(
-            question, (False, True), plain=crowds, fast=crowds, small=saves_words
+            question, (False, True), plain=needs_the_room, fast=needs_the_room, small=saves_words
         )
 
     def _size(self, block: Block) -> int:
+        """The number of operations that a block has when all its calls are inlined."""
         return sum(self._size(op.detail.body) if op.kind is Kind.CALL else 1 for op in block.walk())

@@ -1,4 +1,8 @@
-"""Tells an editor what the compiler knows of each variable: its range, and whether it is secret."""
+"""Tells an editor what the compiler knows of each variable: its range, and whether it is secret.
+
+The entries are lowered with a probe at each use of a variable. The compiler's own range and secrecy
+analyses then run on that IR, and their results are read off at the probes.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,16 +25,17 @@ class Knowledge(NamedTuple):
 
     bounds: Bounds
     secret_input: str | None
-    """A secret input that it may depend on."""
+    """The name of a secret input that the value may depend on."""
 
 
 def inspect(entries: Sequence[t.Routine], field: Field, traits: Traits) -> dict[Span, Knowledge]:
-    """For each place at which these entries, or what they call, read or assign a variable."""
+    """What is known at each place where the entries, or their callees, use or assign a variable."""
     span = entries[0].span
     lowering = _WatchingLowering(field, traits, span, TreeSurvey(()))
     ops = [Op(Kind.ENTRY, [], [], span, each.name, (lowering.entry(each),)) for each in entries]
     main = Function("", span, Block([], ops, []))
-    parts = [(p, type) for each in entries for p in each.inputs for _, type in leaves(p.type)]
+    ports = [port for entry in entries for port in entry.inputs]
+    parts = [(port, type) for port in ports for _, type in leaves(port.type)]
     inputs = [Interval(0, value_count(type, field.size) - 1) for _, type in parts]
     ranges = Ranges(main, inputs, field.size, Interval(0, traits.integer_modulus - 1))
     pairs = zip(main.inputs, parts, strict=True)
@@ -42,8 +47,9 @@ def inspect(entries: Sequence[t.Routine], field: Field, traits: Traits) -> dict[
             continue
         bounds = ranges.at[probe][0] if len(probe.operands) == 1 else None
         secret = next((secrets[x].name for x in probe.operands if x in secrets), None)
-        if earlier := known.get(probe.span):
-            bounds, secret = union(bounds, earlier.bounds), secret or earlier.secret_input
+        if earlier := known.get(probe.span):  # inlining and unrolling repeat a place
+            bounds = union(bounds, earlier.bounds)
+            secret = secret or earlier.secret_input
         known[probe.span] = Knowledge(bounds, secret)
     return known
 

@@ -1,8 +1,8 @@
-"""Makes the language's unbounded integers safe on a machine that counts modulo something.
+"""The pass `integers`: makes unbounded integers safe on a machine whose integers wrap around.
 
-Sums and products may wrap around on the way. But a value that is compared, tested or handed out
-must be shown to lie within the modulus, or the program is refused. Remainders and slices are
-then spelt out in simpler operations.
+Sums and products may wrap around on the way. But the range analysis must show that a value that is
+compared, tested or handed out lies within the machine's modulus, or the program is refused. The
+same ranges then guide the expansion of remainders and slices into simpler operations.
 """
 
 from collections.abc import Sequence
@@ -28,15 +28,18 @@ from .ir import (
 )
 from .naming import forget
 from .ranges import Bounds, Interval, Ranges
+from .ranges.intervals import is_within
 
-_GUARD = "narrow its range first, with `reject if` or an `if`"
+_NARROWING_HINT = "narrow its range first, with `reject if` or an `if`"
 _READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
 _READ_IN_PLACE |= {Kind.TO_RESIDUE, Kind.MOD_SCAN}
+"""The operations that can read a whole slot, even if it holds more than the adder takes."""
 
 
 def legalise_integers(
     main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
 ) -> Function:
+    """Checks and expands the integer operations. `inputs` are the ranges of `main.inputs`."""
     return _Legaliser(main, field, traits, inputs).run()
 
 
@@ -49,27 +52,29 @@ class _Legaliser(Rewriter):
         self._modulus = traits.integer_modulus
         self._inputs = {value for value in main.inputs if value.type is Type.INTEGER}
         self._entries = main.entries
-        self._wholes = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
+        self._entry_spans = [main.span, *(op.span for op in main.body.ops if op.kind is Kind.ENTRY)]
         ranges = Ranges(main, inputs, field.size, Interval(0, self._modulus - 1))
-        self._at, self._of = ranges.at, ranges.of
-        exact = {v for v, known in ranges.of.items() if known and known.within(self._modulus)}
-        forget(main, {v for v in ranges.of if v.type is Type.INTEGER} - exact - self._inputs)
+        self._bounds_at, self._bounds_of = ranges.at, ranges.of
+        # The debugger would show a wrong number for a value that may have wrapped around.
+        integers = {value for value in ranges.of if value.type is Type.INTEGER}
+        exact = {value for value in integers if is_within(ranges.of[value], self._modulus)}
+        forget(main, integers - exact - self._inputs)
 
     def splice(self, block: Block, arguments: Sequence[Operand] = ()) -> list[Operand]:
         results = super().splice(block, arguments)
-        for result, bounds in zip(block.results, self._at.get(block, ()), strict=False):
+        for result, bounds in zip(block.results, self._bounds_at.get(block, ()), strict=False):
             self._require_movable(result, bounds)
             if block in self._entries and result.type is Type.INTEGER:
                 self._require(result, bounds, self._modulus, "an output")
         return results
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if op not in self._at:  # never reached, so any value will do
-            is_spelt_out = op.kind in (Kind.REMAINDER, Kind.SLICE, Kind.BELOW)
-            if is_spelt_out or (op.kind is Kind.MUL and operands[0].type is Type.INTEGER):
+        if op not in self._bounds_at:  # never reached, so any value will do
+            is_expanded = op.kind in (Kind.REMAINDER, Kind.SLICE, Kind.BELOW)
+            if is_expanded or (op.kind is Kind.MUL and operands[0].type is Type.INTEGER):
                 return [integer(0)] * len(op.results)
             return super().rewrite(op, operands)
-        bounds = self._at[op]
+        bounds = self._bounds_at[op]
         if op.kind not in _READ_IN_PLACE:
             for operand, its_bounds in zip(op.operands, bounds, strict=True):
                 self._require_movable(operand, its_bounds)
@@ -99,9 +104,9 @@ class _Legaliser(Rewriter):
         """An integer that the target can take into the field, and that gives the same element."""
         self._require_exact(old, bounds)
         limit = self._traits.converts_below
-        can_reduce = bounds and bounds.within(self._modulus) and isinstance(self.field, PrimeField)
+        can_reduce = is_within(bounds, self._modulus) and isinstance(self.field, PrimeField)
         if bounds and can_reduce and not bounds.within(limit):
-            return self._reduced(value, 0, bounds, self.field.size)
+            return self._long_division(value, 0, bounds, self.field.size)
         self._require(old, bounds, limit, "field(...)")
         return value
 
@@ -119,34 +124,37 @@ class _Legaliser(Rewriter):
         return self.emit(op.kind, *operands)
 
     def _bits(self, op: Op, operands: list[Operand], bounds: list[Bounds]) -> Operand:
-        (value, position), (whole, positions) = operands, bounds
-        self._require_exact(op.operands[0], whole)
+        """Rewrites a BIT or a SLICE. Bits that the value is too small to have are not read."""
+        value, position = operands
+        values, positions = bounds
+        self._require_exact(op.operands[0], values)
         self._require_exact(op.operands[1], positions)
-        assert whole and positions
-        width = min(
-            op.detail if op.kind is Kind.SLICE else 1, whole.high.bit_length() - positions.low
-        )
+        assert values and positions
+        written_width = op.detail if op.kind is Kind.SLICE else 1
+        width = min(written_width, values.high.bit_length() - positions.low)
         if width <= 0:
             return Const(op.results[0].type, 0)
-        top = self._traits.slot_bits - 1
-        if op.kind is Kind.BIT and positions.high > top:
-            is_beyond = self.emit(Kind.GREATER, position, integer(top))
-            is_set = self.emit(
-                Kind.BIT, value, self.emit(Kind.SELECT, is_beyond, integer(top), position)
-            )
-            if whole.within(1 << top):  # the top bit is 0, like all beyond it
-                return is_set
-            return self.emit(Kind.AND, self.emit(Kind.NOT, is_beyond), is_set)
-        self._require(
-            op.operands[1], positions, self._traits.slot_bits - width + 1, "a bit's position"
-        )
+        slot_bits = self._traits.slot_bits
+        if op.kind is Kind.BIT and positions.high >= slot_bits:
+            return self._bit_or_zero(value, values, position)
+        self._require(op.operands[1], positions, slot_bits - width + 1, "a bit's position")
         if op.kind is Kind.BIT:
             return self.emit(Kind.BIT, value, position)
-        if positions.high == 0 and whole.within(min(self._modulus, 2 << width)):
-            return self._reduced(value, 0, whole, 1 << width)
-        return self._gathered(value, position, width)
+        if positions.high == 0 and values.within(min(self._modulus, 2 << width)):
+            return self._long_division(value, 0, values, 1 << width)  # at most one bit must go
+        return self._slice_by_loop(value, position, width)
 
-    def _gathered(self, value: Operand, lowest: Operand, width: int) -> Operand:
+    def _bit_or_zero(self, value: Operand, bounds: Interval, position: Operand) -> Operand:
+        """A bit whose position may lie beyond the slot, where all bits are 0."""
+        top = self._traits.slot_bits - 1
+        is_beyond = self.emit(Kind.GREATER, position, integer(top))
+        clamped = self.emit(Kind.SELECT, is_beyond, integer(top), position)
+        is_set = self.emit(Kind.BIT, value, clamped)
+        if bounds.within(1 << top):  # the top bit is 0, like all beyond it
+            return is_set
+        return self.emit(Kind.AND, self.emit(Kind.NOT, is_beyond), is_set)
+
+    def _slice_by_loop(self, value: Operand, lowest: Operand, width: int) -> Operand:
         """A slice, built by Horner's rule from its top bit down."""
         index, total = Value(Type.INTEGER), Value(Type.INTEGER)
 
@@ -157,75 +165,98 @@ class _Legaliser(Rewriter):
             return [self.emit(Kind.SELECT, is_set, *sums)]
 
         body = self.region([index, total], fill)
-        count = LoopCount(width - 1, -1, width)
+        count = LoopCount.down_to_zero(width)
         return self.append(Kind.LOOP, [integer(0)], [Type.INTEGER], count, [body])[0]
 
     def _remainder(self, op: Op, value: Operand, bounds: Bounds) -> Operand:
+        """Expands `value % op.detail`."""
         modulus, old = op.detail, op.operands[0]
         if modulus == 1:
             return integer(0)
         step = made_by(old, Kind.ADD) or made_by(old, Kind.SUB)
-        if step and bounds and (reduced := self._reduced_sum(step, value, bounds, modulus)):
+        if step and bounds and (reduced := self._remainder_of_sum(step, value, bounds, modulus)):
             return reduced
-        shift = -(bounds.low // modulus) * modulus if bounds and bounds.low < 0 else 0
-        shifted = bounds and Interval(bounds.low + shift, bounds.high + shift)
-        self._require(old, shifted, self._modulus, "`%`")
-        assert shifted
-        if modulus.bit_count() == 1 and shifted.high >= 2 * modulus:
-            return self._gathered(self._plus(value, shift), integer(0), modulus.bit_length() - 1)
-        return self._reduced(self._plus(value, shift), 0, shifted, modulus)
+        # A multiple of the modulus lifts a value that may be negative.
+        lift = 0
+        if bounds and bounds.low < 0:
+            lift = -(bounds.low // modulus) * modulus
+            bounds = bounds.shifted(lift)
+        self._require(old, bounds, self._modulus, "`%`")
+        assert bounds
+        lifted = self._plus(value, lift)
+        if modulus.bit_count() == 1 and bounds.high >= 2 * modulus:
+            return self._slice_by_loop(lifted, integer(0), modulus.bit_length() - 1)
+        return self._long_division(lifted, 0, bounds, modulus)
 
-    def _reduced_sum(
+    def _remainder_of_sum(
         self, step: Op, total: Operand, bounds: Interval, modulus: int
     ) -> Operand | None:
-        """Decide from the operands, because the sum itself may have wrapped around."""
-        (a, b), is_sum = self.replaced(step.operands), step.kind is Kind.ADD
+        """The remainder of a sum or a difference, or None if its operands do not suit this way.
+
+        The comparisons read the operands, because the total itself may have wrapped around.
+        """
+        a, b = self.replaced(step.operands)
+        is_sum = step.kind is Kind.ADD
         if isinstance(b, Const):
             offset = b.value if is_sum else -b.value
-            base = Interval(bounds.low - offset, bounds.high - offset)
-            return self._reduced(a, offset, base, modulus) if base.within(self._modulus) else None
-        are_reduced = all(part and part.within(modulus) for part in self._at[step])
+            bounds_of_a = bounds.shifted(-offset)
+            if not bounds_of_a.within(self._modulus):
+                return None
+            return self._long_division(a, offset, bounds_of_a, modulus)
+        are_reduced = all(is_within(part, modulus) for part in self._bounds_at[step])
         if not are_reduced or modulus > self._modulus or bounds.within(self._modulus):
             return None
         if is_sum:
             wraps = self.emit(Kind.GREATER, a, self.emit(Kind.SUB, integer(modulus - 1), b))
+            corrected = self._plus(total, -modulus)
         else:
             wraps = self.emit(Kind.GREATER, b, a)
-        corrected = self._plus(total, -modulus if is_sum else modulus)
+            corrected = self._plus(total, modulus)
         return self.emit(Kind.SELECT, wraps, corrected, total)
 
-    def _reduced(self, value: Operand, offset: int, bounds: Interval, modulus: int) -> Operand:
-        """(value + offset) % modulus, by long division: one choice for each bit of the quotient."""
+    def _long_division(
+        self, value: Operand, offset: int, bounds: Interval, modulus: int
+    ) -> Operand:
+        """Emits (value + offset) % modulus, with one selection for each bit of the quotient."""
         offset -= (bounds.low + offset) // modulus * modulus
         for position in reversed(range(((bounds.high + offset) // modulus).bit_length())):
             part = modulus << position
             if position and part > self._modulus:
-                raise self._unsupported("take this remainder", _GUARD)
+                raise self._unsupported("take this remainder", _NARROWING_HINT)
             reaches = self.emit(Kind.GREATER, value, integer(part - offset - 1))
-            choices = [self.emit(Kind.ADD, value, integer(offset - less)) for less in (part, 0)]
-            value, offset = self.emit(Kind.SELECT, reaches, *choices), 0
+            reduced = self.emit(Kind.ADD, value, integer(offset - part))
+            unreduced = self.emit(Kind.ADD, value, integer(offset))
+            value = self.emit(Kind.SELECT, reaches, reduced, unreduced)
+            offset = 0  # the first step has added it
         return self._plus(value, offset)
 
     def _plus(self, value: Operand, offset: int) -> Operand:
         return self.emit(Kind.ADD, value, integer(offset)) if offset else value
 
     def _require_exact(self, operand: Operand, bounds: Bounds) -> None:
-        """What its slot holds is the integer itself, and not just a residue."""
+        """Refuses an operand whose slot may hold a wrapped value and not the integer itself."""
         is_untouched = isinstance(operand, Const) or operand in self._inputs
         limit = 1 << self._traits.slot_bits if is_untouched else self._modulus
         self._require(operand, bounds, limit, "a test")
 
     def _require_movable(self, operand: Operand, bounds: Bounds) -> None:
-        """Only an input can hold more than the adder takes: all else has been through it."""
+        """Refuses an input that may hold more than the adder takes.
+
+        No other value can, since each has been through the adder.
+        """
         if operand in self._inputs:
             self._require(operand, bounds, self._modulus, "arithmetic or a copy")
 
     def _require(self, operand: Operand, bounds: Bounds, limit: int, use: str = "") -> None:
-        """`use` is what the target cannot do beyond `limit`; without one, the source set it."""
-        if bounds and bounds.within(limit):
+        """Refuses the program unless 0 <= operand < limit.
+
+        `use` names what the target cannot do beyond the limit. It is empty if the source set that.
+        """
+        if is_within(bounds, limit):
             return
-        name = isinstance(operand, Value) and operand.name
-        subject = f"the scalar `{name}`" if name else "this scalar"
+        subject = "this scalar"
+        if isinstance(operand, Value) and operand.name:
+            subject = f"the scalar `{operand.name}`"
         if bounds is None:
             reach = "has no bounds that the compiler can find"
         else:
@@ -234,19 +265,21 @@ class _Legaliser(Rewriter):
         message = f"{subject} {reach}, but {need} 0 to {brief(limit - 1)}"
         place = self._place(operand)
         origin = self._first_negative(operand) if bounds and bounds.low < 0 else None
-        if origin is None:
-            raise UserError(message, place, _GUARD)
-        notes = [f"line {place.line} needs it in range"] if origin.span.line != place.line else []
-        raise UserError(message, origin.span if notes else place, _GUARD, notes)
+        if origin and origin.span.line != place.line:
+            note = f"line {place.line} needs it in range"
+            raise UserError(message, origin.span, _NARROWING_HINT, [note])
+        raise UserError(message, place, _NARROWING_HINT)
 
     def _first_negative(self, operand: Operand) -> Op | None:
         """The arithmetic that takes a value below zero although its own operands are not."""
-        seen, pending = set[Operand](), [operand]
+        seen: set[Operand] = set()
+        pending = [operand]  # depth first, so that the leftmost cause is blamed
         while pending:
             value = pending.pop()
-            if value in seen or not isinstance(value, Value) or not (op := value.op):
+            if value in seen or not isinstance(value, Value) or value.op is None:
                 continue
             seen.add(value)
+            op = value.op
             sources = op.operands
             if op.regions:
                 sources = [region.results[op.results.index(value)] for region in op.regions]
@@ -257,12 +290,14 @@ class _Legaliser(Rewriter):
         return None
 
     def _may_be_negative(self, value: Value) -> bool:
-        bounds = self._of.get(value)
+        bounds = self._bounds_of.get(value)
         return value.op is not None and bounds is not None and bounds.low < 0
 
     def _place(self, operand: Operand) -> Span:
-        at_the_end = self.span in self._wholes and isinstance(operand, Value) and operand.op
-        return at_the_end.span if at_the_end else self.span
+        """The place to blame: the current operation, or for an output the one that defines it."""
+        if self.span in self._entry_spans and isinstance(operand, Value) and operand.op:
+            return operand.op.span
+        return self.span
 
     def _unsupported(self, what: str, hint: str) -> UserError:
         return UserError(f"target {self._traits.name} cannot {what}", self.span, hint)

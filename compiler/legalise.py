@@ -1,7 +1,8 @@
-"""Spells out the tests that a target has no rule for, in those that it has. It knows no target.
+"""The pass `legalise`: expands the tests that a target has no rule for into those that it has.
 
-A comparison becomes a subtraction and a test of the top bit. A bit is shifted up to a position
-that can be tested; in a loop that walks down a scalar, one shift register serves all rounds.
+A comparison becomes a subtraction and a test of the top bit. A bit is shifted up to a position that
+can be tested; in a loop that walks down a scalar, one shift register serves all rounds. The pass
+knows the target only by its `Traits`.
 """
 
 from collections import defaultdict
@@ -12,33 +13,35 @@ from ..fields import Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
-from .ir import Block, Const, Function, Kind, LoopCount, Op, Operand, Type, Value, integer
+from .ir import Block, Const, Function, Kind, LoopCount, Op, Operand, Type, Value, integer, types_of
 from .operations import forms_of, linear_in
 
 _TESTS = (Kind.EQUAL, Kind.GREATER, Kind.BIT)
 _SHIFTS_A_ROUND = 8
+"""The doublings in each round of the loop that does a long shift."""
 
 
 def legalise_tests(main: Function, field: Field, traits: Traits) -> Function:
-    """What it cannot spell out stays, and instruction selection names the rule that is missing."""
+    """Expands the illegal tests. One that it cannot expand stays, for the back end to report."""
     legaliser = _Legaliser(main, field, traits)
     tests = (op for op in main.walk() if op.kind in _TESTS)
-    return (
-        main if all(legaliser.is_legal(op.kind, op.operands) for op in tests) else legaliser.run()
-    )
+    if all(legaliser.is_legal(op.kind, op.operands) for op in tests):
+        return main
+    return legaliser.run()
 
 
 class _Stream(NamedTuple):
-    """The tests in a loop that read one scalar from the top down."""
+    """The tests in a loop that read one scalar from the top down, through one shift register."""
 
     scalar: Operand
     shift: int
-    """Before the first round."""
+    """How far the scalar is shifted before the first round."""
     stride: int
+    """How far each round shifts it."""
     position: int
-    """Where the highest bit of a round then lies."""
+    """The testable position, which holds a round's highest bit when the round starts."""
     lags: dict[Op, int]
-    """How far below that each test's bit lies."""
+    """For each test, how far its bit lies below that position."""
 
 
 class _Legaliser(Rewriter):
@@ -47,10 +50,12 @@ class _Legaliser(Rewriter):
         self._traits = traits
         self._top = traits.slot_bits - 1
         self._shifted: dict[tuple[Operand, int], Operand] = {}
-        """The multiples by powers of two that are at hand."""
+        """The shifted scalars that are in scope, by the scalar and the distance."""
         self._streamed: dict[Op, tuple[Value, _Stream]] = {}
+        """The shift register and the stream of each test that belongs to one."""
 
     def is_legal(self, kind: Kind, operands: list[Operand]) -> bool:
+        """Whether the target has a rule for any form of the test."""
         forms = forms_of(kind, operands, self.field.size, self._traits.slot_bits)
         return any(form.name in self._traits.operations for form in forms)
 
@@ -72,12 +77,13 @@ class _Legaliser(Rewriter):
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
         is_constant = all(isinstance(operand, Const) for operand in operands)
         if kind in _TESTS and not is_constant and not self.is_legal(kind, list(operands)):
-            spell = {Kind.EQUAL: self._equal, Kind.GREATER: self._greater, Kind.BIT: self._bit}
-            if spelt := spell[kind](*operands):
-                return spelt
+            expand = {Kind.EQUAL: self._equal, Kind.GREATER: self._greater, Kind.BIT: self._bit}
+            if expanded := expand[kind](*operands):
+                return expanded
         return super().emit(kind, *operands, detail=detail)
 
     def _equal(self, a: Operand, b: Operand) -> Operand | None:
+        """Expands a == b into a - b == 0, and x == 0 into not x > 0."""
         zero = Const(a.type, 0)
         if zero not in (a, b):
             return self.emit(Kind.EQUAL, self.emit(Kind.SUB, a, b), zero)
@@ -89,16 +95,19 @@ class _Legaliser(Rewriter):
         return self.emit(Kind.NOT, self.emit(Kind.GREATER, value, integer(0)))
 
     def _greater(self, a: Operand, b: Operand) -> Operand | None:
-        """The difference has the right sign, unless the top bits differ."""
+        """Expands a > b. The top bit of b - a decides, unless the top bits of a and b differ."""
         if self._top not in self._traits.testable_bits():
             return None
-        numbers = a, b, self.emit(Kind.SUB, b, a)
-        high_a, high_b, is_negative = (self.emit(Kind.BIT, x, integer(self._top)) for x in numbers)
+        difference = self.emit(Kind.SUB, b, a)
+        high_a = self.emit(Kind.BIT, a, integer(self._top))
+        high_b = self.emit(Kind.BIT, b, integer(self._top))
+        is_negative = self.emit(Kind.BIT, difference, integer(self._top))
         if isinstance(high_b, Const):
             return self.emit(Kind.AND if high_b.value else Kind.OR, high_a, is_negative)
         return self.emit(Kind.SELECT, self.emit(Kind.XOR, high_a, high_b), high_a, is_negative)
 
     def _bit(self, scalar: Operand, position: Operand) -> Operand | None:
+        """Expands a bit test into a shift to the nearest position that can be tested."""
         testable = self._traits.testable_bits()
         if not isinstance(position, Const):
             return self._searched_bit(scalar, position) if self._top in testable else None
@@ -109,7 +118,7 @@ class _Legaliser(Rewriter):
         return self.emit(Kind.BIT, shifted, integer(min(above)))
 
     def _searched_bit(self, scalar: Operand, position: Operand) -> Operand:
-        """All bits pass the top in turn, and the wanted one is kept."""
+        """Reads a bit whose position is no constant: a loop shifts every bit past the top."""
         index, register, found = Value(Type.INTEGER), Value(Type.INTEGER), Value(Type.BIT)
 
         def fill() -> list[Operand]:
@@ -117,11 +126,13 @@ class _Legaliser(Rewriter):
             passing = self.emit(Kind.BIT, register, integer(self._top))
             return [self._shift(register, 1), self.emit(Kind.SELECT, is_due, passing, found)]
 
-        firsts, count = [scalar, Const(Type.BIT, 0)], LoopCount(self._top, -1, self._top + 1)
+        firsts = [scalar, Const(Type.BIT, 0)]
+        count = LoopCount.down_to_zero(self._top + 1)
         body = self.region([index, register, found], fill)
         return self.append(Kind.LOOP, firsts, [Type.INTEGER, Type.BIT], count, [body])[1]
 
     def _shift(self, scalar: Operand, distance: int) -> Operand:
+        """Shifts a scalar left by doubling, from the furthest shift of it that is in scope."""
         if isinstance(scalar, Const):
             return integer((scalar.value << distance) % self._traits.integer_modulus)
         done = next((n for n in range(distance, 0, -1) if (scalar, n) in self._shifted), 0)
@@ -130,7 +141,7 @@ class _Legaliser(Rewriter):
         if rounds > 2 and operations.LOOP in self._traits.operations:
             index, current = Value(Type.INTEGER), Value(Type.INTEGER)
             body = self.region([index, current], lambda: [self._shift(current, _SHIFTS_A_ROUND)])
-            count = LoopCount(rounds - 1, -1, rounds)
+            count = LoopCount.down_to_zero(rounds)
             (value,) = self.append(Kind.LOOP, [value], [Type.INTEGER], count, [body])
             done += rounds * _SHIFTS_A_ROUND
             self._shifted[scalar, done] = value
@@ -139,30 +150,46 @@ class _Legaliser(Rewriter):
         return value
 
     def _streams(self, loop: Op) -> list[_Stream]:
-        (body,), count, outside = loop.regions, loop.detail, set(loop.regions[0].captured())
+        """The streams that can serve the illegal bit tests of a counted loop."""
+        count: LoopCount = loop.detail
+        streams: list[_Stream] = []
+        for (scalar, scale), offsets in self._descending_tests(loop).items():
+            highest = max(offsets.values())
+            first_bit = scale * count.first + highest
+            position = next((n for n in self._traits.testable_bits() if n >= first_bit), None)
+            if position is None:
+                continue
+            stream = _Stream(
+                self.replacement_of(scalar),
+                shift=position - first_bit,
+                stride=-scale * count.step,
+                position=position,
+                lags={test: highest - offset for test, offset in offsets.items()},
+            )
+            streams.append(stream)
+        return streams
+
+    def _descending_tests(self, loop: Op) -> dict[tuple[Operand, int], dict[Op, int]]:
+        """The illegal tests of bit `scale * index + offset` of an invariant, where that descends.
+
+        Gives the offset of each test, grouped by the scalar and the scale.
+        """
+        (body,) = loop.regions
+        outside = set(body.captured())
         offsets = defaultdict[tuple[Operand, int], dict[Op, int]](dict)
         for op in body.walk():
             if op.kind is Kind.BIT and not self.is_legal(op.kind, op.operands):
                 scalar, position = op.operands[0], linear_in(body.params[0], op.operands[1])
                 is_invariant = isinstance(scalar, Const) or scalar in outside
-                if is_invariant and position and position.scale * count.step < 0:
+                if is_invariant and position and position.scale * loop.detail.step < 0:
                     offsets[scalar, position.scale][op] = position.offset
-        streams: list[_Stream] = []
-        for (scalar, scale), tests in offsets.items():
-            highest = max(tests.values())
-            first, lags = (
-                scale * count.first + highest,
-                {op: highest - n for op, n in tests.items()},
-            )
-            position = next((n for n in self._traits.testable_bits() if n >= first), None)
-            if position is not None:
-                (scalar,), stride = self.replaced([scalar]), -scale * count.step
-                streams.append(_Stream(scalar, position - first, stride, position, lags))
-        return streams
+        return offsets
 
     def _loop_with(self, streams: list[_Stream], loop: Op, firsts: list[Operand]) -> list[Value]:
-        (body,), registers = loop.regions, [Value(Type.INTEGER) for _ in streams]
-        params = [Value(param.type, param.name) for param in body.params]
+        """Copies a loop, with a shift register for each stream as a further carried value."""
+        (body,) = loop.regions
+        params = body.fresh_params()
+        registers = [Value(Type.INTEGER) for _ in streams]
         pairs = list(zip(registers, streams, strict=True))
         for register, stream in pairs:
             self._streamed |= dict.fromkeys(stream.lags, (register, stream))
@@ -173,7 +200,8 @@ class _Legaliser(Rewriter):
 
         starts = firsts + [self._shift(stream.scalar, stream.shift) for stream in streams]
         region = self.region(params + registers, fill)
-        finals = self.append(Kind.LOOP, starts, [x.type for x in starts], loop.detail, [region])
+        finals = self.append(Kind.LOOP, starts, types_of(starts), loop.detail, [region])
+        # A later test of a lower bit can go on from where the loop stopped.
         for stream, final in zip(streams, finals[len(firsts) :], strict=True):
             self._shifted[stream.scalar, stream.shift + stream.stride * loop.detail.rounds] = final
         return finals[: len(firsts)]

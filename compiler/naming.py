@@ -15,41 +15,48 @@ from .ir import Bindings, Block, Const, Function, Note, Op, Operand, Value
 
 
 def without(block: Block, gone: Callable[[Op], bool]) -> tuple[list[Op], tuple[Note, ...]]:
-    """The operations that stay, and the last notes. Those that go leave their notes behind."""
-    ops, left = list[Op](), list[Note]()
+    """Gives a block's operations less those that are `gone`, and the notes after the last.
+
+    The notes of an operation that goes move to the next that stays. The caller updates the block.
+    """
+    ops: list[Op] = []
+    orphans: list[Note] = []
     for op in block.ops:
         if gone(op):
-            left += op.notes
+            orphans += op.notes
             op.notes = ()
             continue
-        if left:
-            op.notes, left = (*left, *op.notes), []
+        if orphans:
+            op.notes, orphans = (*orphans, *op.notes), []
         ops.append(op)
-    return ops, (*left, *block.notes)
+    return ops, (*orphans, *block.notes)
 
 
-def about(notes: tuple[Note, ...], values: Container[Value]) -> tuple[Note, ...]:
-    """Those on constants, and on these values."""
+def notes_about(notes: tuple[Note, ...], values: Container[Value]) -> tuple[Note, ...]:
+    """The notes that name a constant or one of these values."""
     return tuple([n for n in notes if isinstance(n.operand, Const) or n.operand in values])
 
 
 def forget(main: Function, values: set[Value]) -> None:
-    """Takes their names away, in place."""
+    """Takes all names away from these values, in place."""
     for value in values:
         value.bindings = ()
-    blocks = [function.body for function in main.with_callees()]
-    for each in (*blocks, *main.walk(), *(r for op in main.walk() for r in op.regions)):
-        each.notes = tuple(note for note in each.notes if note.operand not in values)
+    for holder in (*main.blocks(), *main.walk()):
+        holder.notes = tuple(note for note in holder.notes if note.operand not in values)
 
 
 class Postponed:
-    """A scheduler may move a note ahead of its value. It then waits until the value is made."""
+    """Holds back the notes that a scheduler has moved ahead of their values.
+
+    `made` is the caller's collection of the values that are defined so far.
+    """
 
     def __init__(self, made: Container[Value]) -> None:
         self._made = made
         self._waiting: defaultdict[Operand, Bindings] = defaultdict(tuple)
 
     def due(self, notes: Iterable[Note]) -> Iterator[Note]:
+        """Yields the notes whose values exist. The others wait for `of_results`."""
         for note in notes:
             if isinstance(note.operand, Const) or note.operand in self._made:
                 yield note
@@ -57,6 +64,7 @@ class Postponed:
                 self._waiting[note.operand] += note.bindings
 
     def of_results(self, op: Op) -> Iterator[Note]:
+        """Yields a note for each named result of an operation, with the names that waited."""
         for result in op.results:
             if bindings := result.bindings + self._waiting.pop(result, ()):
                 yield Note(result, bindings)
@@ -69,6 +77,10 @@ def placed(
     is_scaled: bool = False,
     when: When = "after",
 ) -> list[DebugName]:
+    """The debugger's records for a value with these names, at a place or as a constant.
+
+    `is_scaled` says that the value is a field element in Montgomery form.
+    """
     encoding: Literal["plain", "montgomery"] = "montgomery" if is_scaled else "plain"
     return [
         DebugName(
@@ -79,6 +91,6 @@ def placed(
 
 
 def latest(names: Sequence[DebugName]) -> list[DebugName]:
-    """Of what one instruction says of a name at one moment, only the last can ever be seen."""
+    """The last record of each name at each moment of one instruction. No other can be seen."""
     last = {(name.scope, name.name, name.when): name for name in names}
     return [name for name in dict.fromkeys(names) if last[name.scope, name.name, name.when] == name]

@@ -1,6 +1,7 @@
 """The names by which a pass asks what its target can do, and the forms that a condition can take.
 
-Most are also the names of rules in a target file. What a target lacks, `legalise.py` spells out.
+Most are also the names of rules in a target file. `legalise.py` expands the tests that a target
+lacks.
 """
 
 import re
@@ -10,7 +11,7 @@ from .ir import Const, Kind, Op, Operand, Type, integer
 
 BRANCH, CALL, SELECT, SWAP = "branch", "call", "select", "swap"
 LOOP = "loop"
-"""A counted one. A machine may have that, and no branch."""
+"""A counted loop. A machine may have one although it cannot branch."""
 INTEGER_PRODUCT, WORD_XOR = "integer.mul", "integer.xor"
 PADDING = "padding"
 """The two arms of a branch can be made to take the same time, whatever is in them."""
@@ -28,16 +29,21 @@ TESTS = (EQUAL, GREATER, BIT, NONZERO, UNREDUCED)
 
 
 def fixed_bit(position: int) -> str:
+    """The name of the form that tests the bit at one position."""
     return f"bit_{position}"
 
 
 def position_of(form: str) -> int | None:
+    """The position in a name that `fixed_bit` gives, or None for any other name."""
     match = re.fullmatch(r"bit_(0|[1-9]\d{0,3})", form)
     return int(match[1]) if match else None
 
 
+_WRITTEN_FORMS = {Kind.EQUAL: EQUAL, Kind.GREATER: GREATER, Kind.BIT: BIT}
+
+
 class TestForm(NamedTuple):
-    """One way to ask a test's question. Without `truth`, it gives the opposite answer."""
+    """One way to ask a test's question. If `truth` is false, it gives the opposite answer."""
 
     name: str
     operands: tuple[Operand, ...]
@@ -55,7 +61,7 @@ def forms_of(
             TestForm(NONZERO, (a,)),
             TestForm(BOOLEAN, (a,)),
         ]
-    forms = [TestForm({Kind.EQUAL: EQUAL, Kind.GREATER: GREATER, Kind.BIT: BIT}[kind], (a, b))]
+    forms = [TestForm(_WRITTEN_FORMS[kind], (a, b))]
     if kind is Kind.EQUAL and isinstance(a, Const):
         a, b = b, a
     if not isinstance(b, Const):
@@ -66,7 +72,7 @@ def forms_of(
         if b.value == top:
             forms.append(TestForm(GREATER, (a, integer((1 << top) - 1))))
     elif b.value == 0:
-        forms.append(TestForm(NONZERO, (a,), kind is Kind.GREATER))
+        forms.append(TestForm(NONZERO, (a,), truth=kind is Kind.GREATER))
     elif kind is Kind.GREATER and b.type is Type.INTEGER:
         if b.value == field_size - 1:
             forms.append(TestForm(UNREDUCED, (a,)))
@@ -76,6 +82,8 @@ def forms_of(
 
 
 class AffineMap(NamedTuple):
+    """The function `scale * index + offset`."""
+
     scale: int
     offset: int
 
@@ -91,10 +99,15 @@ def linear_in(index: Operand, operand: Operand) -> AffineMap | None:
         return None
     left, right = op.operands
     a = linear_in(index, left)
-    b = a if right is left or a is None else linear_in(index, right)
-    if a is None or b is None or (op.kind is Kind.MUL and a.scale and b.scale):
+    if a is None:
+        return None
+    # Visiting both operands of each doubling in a chain would take exponential time.
+    b = a if right is left else linear_in(index, right)
+    if b is None:
         return None
     if op.kind is Kind.MUL:
+        if a.scale and b.scale:
+            return None
         return AffineMap(a.scale * b.offset + a.offset * b.scale, a.offset * b.offset)
     sign = 1 if op.kind is Kind.ADD else -1
     return AffineMap(a.scale + sign * b.scale, a.offset + sign * b.offset)

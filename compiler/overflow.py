@@ -1,4 +1,4 @@
-"""Says why a program does not fit, and by how much."""
+"""The errors that say why a program does not fit its target, and by how much."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from typing import Protocol
 from ..diagnostics import Span, UserError, listed, plural
 from ..isa import Target
 
-_MANY = 4
+_COUNTED_FROM = 4
+"""A name that so many live values share is listed once, with its count."""
 
 
 class Overflow(UserError):
@@ -15,6 +16,8 @@ class Overflow(UserError):
 
 
 class NamedScalar(Protocol):
+    """What a message needs of a live value, such as a register."""
+
     span: Span
     name: str | None
 
@@ -22,7 +25,10 @@ class NamedScalar(Protocol):
 def too_many_words(
     words: int, spans: Sequence[Span], span: Span, target: Target, room: int
 ) -> UserError:
-    """Without the words' `spans`, their number is only a lower bound."""
+    """The error for a program that is too long, with the lines that take the most words.
+
+    `spans` has the source of each word. If it is empty, `words` is only a lower bound.
+    """
     bound = "" if spans else "at least "
     busiest = Counter(f"{each.source.name}:{each.line}" for each in spans).most_common(3)
     return Overflow(
@@ -36,9 +42,11 @@ def too_many_words(
 
 
 def origin_hint(target: Target, room: int) -> str:
-    """How a hint begins, if the origin has taken some of the words."""
+    """The start of a hint that suggests a lower origin, or nothing if the origin is 0."""
     taken = target.program.depth - room
-    return f"lower --origin, which leaves {plural(taken, 'word')} unused; or " * bool(taken)
+    if not taken:
+        return ""
+    return f"lower --origin, which leaves {plural(taken, 'word')} unused; or "
 
 
 def too_many_values(
@@ -52,7 +60,11 @@ def too_many_values(
     others: str,
     remedy: str,
 ) -> UserError:
-    """`place` is what the target calls one, and `others` what else fills them."""
+    """The error for a point of the program that needs more places than the target has.
+
+    `place` is the target's word for one, such as "slot". `others` says what fills the places that
+    no live value does, and `remedy` ends the hint.
+    """
     names = _counted(map(_described, alive))
     return Overflow(
         f"the program does not fit: it needs {plural(room + excess, place)} here, "
@@ -67,6 +79,7 @@ def too_many_values(
 
 
 def too_many_levels(levels: int, span: Span, target: str, have: int, remedy: str) -> UserError:
+    """The error for calls that nest deeper than the return stack."""
     return UserError(
         f"the program does not fit: its subroutines need {plural(levels, 'return level')}, "
         f"{levels - have} more than the {have} of {target}",
@@ -81,9 +94,12 @@ def _described(value: NamedScalar) -> str:
 
 
 def _counted(names: Iterable[str]) -> list[str]:
-    """A name that many values have, as the entries of a table do, stands once."""
+    """The names for a list. One that many values share, as a table's entries do, stands once."""
     counts = Counter(names)
     texts: list[str] = []
     for name, count in counts.items():
-        texts += [name] * count if count < _MANY else [f"{name} {count} times"]
+        if count < _COUNTED_FROM:
+            texts += [name] * count
+        else:
+            texts.append(f"{name} {count} times")
     return texts

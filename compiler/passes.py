@@ -1,9 +1,11 @@
 """The passes on the IR, in order, for every back end that trades words against cycles.
 
-A search runs them under many plans. Each pass asks `Traits` what the target can do.
+They take the IR that `entries.py` gives, and leave only operations that the back end can select
+instructions for. A pass asks `Traits` what the target can do, and asks a `Plan` wherever it has a
+choice. `search.py` runs them under many plans.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..fields import Field
 from . import operations
@@ -18,7 +20,7 @@ from .inline import inline
 from .ir import Function, Kind
 from .legalise import legalise_tests
 from .plan import Plan
-from .residues.serial import spell_out_residues
+from .residues.serial import expand_residues
 from .retiming import retime_swaps
 from .simplify import simplify
 from .sinking import count_selections, sink_selections
@@ -59,21 +61,22 @@ class _Passes:
         return self._optimiser.run(main, self._plan) if self._optimiser else main
 
     def swaps(self, main: Function) -> Function:
-        """Merges the swaps of neighbouring rounds, and drops those that a formula does not feel."""
+        """Merges the swaps of neighbouring rounds, and drops those before symmetric arithmetic."""
         if not self._plan.optimises or not any(op.kind is Kind.SWAP for op in main.walk()):
             return main
-        field, known = self._field, self._traits.operations
+        field, available = self._field, self._traits.operations
         # Where a selection is a branch, its cost hardly depends on how many values it selects.
-        selects = operations.SELECT in known
+        selects = operations.SELECT in available
         if selects and self._agrees("retime", fast=True, small=True):
             main = self._tidy(retime_swaps(self._tidy(main), field, merges=True))
         sunk = remove_dead_code(sink_selections(main, field))
         is_better = count_selections(sunk) < count_selections(main)
         if is_better and self._agrees("sink", fast=selects, small=selects):
             main = sunk
-        can_share = operations.WORD_XOR in known and has_bit_differences(main)
+        can_share = operations.WORD_XOR in available and has_bit_differences(main)
         if can_share and self._agrees("differences", fast=True, small=False):
-            main = self._tidy(share_bit_differences(main, field, operations.BIT not in known))
+            must_shift = operations.BIT not in available
+            main = self._tidy(share_bit_differences(main, field, must_shift))
         return main
 
     def unroll(self, main: Function) -> Function:
@@ -93,7 +96,7 @@ class _Passes:
         return reduce_strength(main, self._field, self._traits, self._plan)
 
     def residues(self, main: Function) -> Function:
-        return spell_out_residues(main, self._field, self._traits, self._plan)
+        return expand_residues(main, self._field, self._traits, self._plan)
 
     def legalise(self, main: Function) -> Function:
         return legalise_tests(main, self._field, self._traits)
@@ -105,16 +108,21 @@ class _Passes:
         return lower_bits(main, self._field, self._traits, self._plan)
 
     def _tidy(self, main: Function) -> Function:
+        """Simplifies if the plan optimises, and removes dead code."""
         if self._plan.optimises:
             return remove_dead_code(simplify(main, self._field))
         return remove_dead_code(main, keep_field_work=True)
 
     def _agrees(self, question: str, fast: bool, small: bool) -> bool:
+        """Asks the plan a question of yes or no. `fast` and `small` are the presets' answers."""
         return self._plan.choose(question, (True, False), plain=False, fast=fast, small=small)
 
 
 class SharedPasses:
-    """Many plans differ only in the back end, and share the work of the passes before it."""
+    """Runs the passes under many plans, and reuses the result for plans that answer alike.
+
+    Many plans differ only in their answers to the back end.
+    """
 
     def __init__(
         self, main: Function, field: Field, traits: Traits, optimiser: FormulaOptimiser | None
@@ -124,9 +132,10 @@ class SharedPasses:
         self._traits = traits
         self._optimiser = optimiser
         self._done: list[tuple[Plan, Function]] = []
+        """Each result so far, with a plan that was asked the passes' questions and no others."""
 
     def under(self, plan: Plan, observe: Observer = ignore) -> Function:
-        """Before the last pass. It must not be changed."""
+        """The IR before the last pass. Other plans share it, so it must not be changed."""
         main = next((main for earlier, main in self._done if plan.adopt(earlier)), None)
         if main is None or observe is not ignore:
             answers = Plan(plan.preset, plan.answers)
@@ -136,12 +145,10 @@ class SharedPasses:
         return main
 
     def lowered(self, plan: Plan, observe: Observer) -> Function:
-        """After the last pass, which gives a copy that the back end may change."""
+        """The IR after the last pass: a copy that the back end may change."""
         return self._run(PASSES[-1:], self.under(plan, observe), plan, observe)
 
     def _run(self, names: Sequence[str], main: Function, plan: Plan, observe: Observer) -> Function:
-        passes = _Passes(self._field, self._traits, self._optimiser, plan)
-        methods: list[Callable[[Function], Function]] = [getattr(passes, name) for name in names]
-        return run_passes(
-            list(zip(names, methods, strict=True)), main, telling_rewrites(observe, plan)
-        )
+        methods = _Passes(self._field, self._traits, self._optimiser, plan)
+        passes = [(name, getattr(methods, name)) for name in names]
+        return run_passes(passes, main, telling_rewrites(observe, plan))

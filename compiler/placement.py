@@ -1,4 +1,4 @@
-"""Where the user wants things: the origin, the ports' places, and what the code must not use."""
+"""The user's placement of code and data: the origin, the ports' pins, and reserved places."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,12 +14,16 @@ Place = TypeVar("Place")
 
 @dataclass(frozen=True)
 class Placement:
+    """The user's constraints on where code and data go."""
+
     origin: int = 0
+    """The address of the first word."""
     reserved: frozenset[Location] = frozenset()
+    """The places that the code must not use."""
     levels: int = 0
-    """Of the return stack, that its caller is using."""
+    """How many levels of the return stack the code's caller is using."""
     pins: Mapping[str, Location] = field(default_factory=dict[str, Location])
-    """By the name of a port, which may follow its entry's and a dot."""
+    """The place of each pinned port, by `port` or by `entry.port`."""
 
     @staticmethod
     def read(
@@ -29,6 +33,7 @@ class Placement:
         reserved: Sequence[str],
         levels: int,
     ) -> "Placement":
+        """Parses the user's options, and checks them against the target."""
         depth = target.program.depth
         if not 0 <= origin < depth:
             hint = f"addresses run from 0 to {depth - 1}"
@@ -36,43 +41,59 @@ class Placement:
         if not 0 <= levels <= target.return_levels:
             hint = f"{target.name} has {target.return_levels}"
             raise UserError(f"{levels} return levels cannot be reserved", hint=hint)
-        slots, parts = target.usable_slots(), re.findall(r"[^,\s]+", ",".join(reserved))
+        slots = target.usable_slots()
+        parts = re.findall(r"[^,\s]+", ",".join(reserved))
         places = [*slots, *target.other_reservable()]
         taken = frozenset(place for part in parts for place in _range(target, places, part))
         located = {name: _place(target, slots, str(place)) for name, place in pins.items()}
         for name, place in located.items():
             if any(target.overlap(place, other) for other in taken):
                 message = f"`{name}` is pinned to {target.name_of(place)}, which is reserved"
-                raise UserError(
-                    message, hint="leave it out of --reserve; a pinned slot is kept anyway"
-                )
+                hint = "leave it out of --reserve; a pinned slot is kept anyway"
+                raise UserError(message, hint=hint)
         return Placement(origin, taken, levels, located)
 
     def pinned(self, interfaces: Sequence[Interface], target: Target) -> list[Interface]:
-        """An output that updates an input has its name, and so its pin."""
-        names = [n for each in interfaces for port in each.ports for n in _names(each, port)]
+        """The interfaces with a place for each pinned port.
+
+        An output that updates an input has the input's name, and so its pin.
+        """
+        self._check_pin_names(interfaces)
+        return [
+            replace(
+                interface,
+                inputs=self._pinned_ports(interface, interface.inputs, "input", target),
+                outputs=self._pinned_ports(interface, interface.outputs, "output", target),
+            )
+            for interface in interfaces
+        ]
+
+    def _check_pin_names(self, interfaces: Sequence[Interface]) -> None:
+        names: list[str] = []
+        for interface in interfaces:
+            for port in interface.ports:
+                names += _names(interface, port)
         for name in self.pins.keys() - set(names):
-            hint = did_you_mean(name, names, f"the ports are {listed(dict.fromkeys(names[1::2]))}")
+            ports = dict.fromkeys(port.name for each in interfaces for port in each.ports)
+            hint = did_you_mean(name, names, f"the ports are {listed(ports)}")
             raise UserError(f"there is no input or output `{name}` to pin", hint=hint)
 
-        def placed(interface: Interface, ports: Sequence[Port], what: str) -> list[Port]:
-            found: list[Port] = []
-            for port in ports:
-                pin = next((self.pins[n] for n in _names(interface, port) if n in self.pins), None)
-                if other := next((p for p in found if pin and p.location == pin), None):
-                    assert pin
+    def _pinned_ports(
+        self, interface: Interface, ports: Sequence[Port], direction: str, target: Target
+    ) -> list[Port]:
+        """An entry's inputs or outputs with their pins. No two of them may have the same."""
+        placed: list[Port] = []
+        for port in ports:
+            pin = next((self.pins[n] for n in _names(interface, port) if n in self.pins), None)
+            for other in placed:
+                if pin and other.location == pin:
                     raise UserError(
-                        f"the {what}s `{other.name}` and `{port.name}` of `{interface.name}` are "
-                        f"both pinned to {target.name_of(pin)}",
+                        f"the {direction}s `{other.name}` and `{port.name}` of `{interface.name}` "
+                        f"are both pinned to {target.name_of(pin)}",
                         hint="move one of them; only an input and an output can share a place",
                     )
-                found.append(replace(port, location=pin))
-            return found
-
-        return [
-            replace(i, inputs=placed(i, i.inputs, "input"), outputs=placed(i, i.outputs, "output"))
-            for i in interfaces
-        ]
+            placed.append(replace(port, location=pin))
+        return placed
 
 
 def standard_places(interface: Interface, places: Sequence[Place]) -> dict[str, Place]:
@@ -97,10 +118,12 @@ def standard_places(interface: Interface, places: Sequence[Place]) -> dict[str, 
 
 
 def _names(interface: Interface, port: Port) -> tuple[str, str]:
+    """The names by which a pin can refer to a port, the more specific first."""
     return f"{interface.name}.{port.name}", port.name
 
 
 def _place(target: Target, places: Sequence[Location], text: str) -> Location:
+    """Parses the name of one of the places."""
     names = {target.name_of(place).lower(): place for place in places}
     if found := names.get(text.strip().lower()):
         return found
@@ -109,6 +132,7 @@ def _place(target: Target, places: Sequence[Location], text: str) -> Location:
 
 
 def _range(target: Target, places: Sequence[Location], text: str) -> Sequence[Location]:
+    """Parses `first..last` or a single name, and gives the places that it covers."""
     start, _, end = text.partition("..")
     first, last = (_place(target, places, name) for name in (start, end or start))
     if first.memory != last.memory or first > last:
@@ -117,10 +141,13 @@ def _range(target: Target, places: Sequence[Location], text: str) -> Sequence[Lo
 
 
 def _runs(target: Target, places: Sequence[Location]) -> Iterator[str]:
-    def beside(place: Location, side: int) -> bool:
-        return place._replace(address=place.address + side * place.words) in known
-
+    """Yields a description of each run of neighbouring places."""
     known = set(places)
-    firsts, lasts = ([p for p in places if not beside(p, side)] for side in (-1, 1))
+
+    def has_neighbour(place: Location, direction: int) -> bool:
+        return place._replace(address=place.address + direction * place.words) in known
+
+    firsts = [place for place in places if not has_neighbour(place, -1)]
+    lasts = [place for place in places if not has_neighbour(place, 1)]
     for first, last in zip(firsts, lasts, strict=True):
         yield f"{target.name_of(first)} to {target.name_of(last)}"

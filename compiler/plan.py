@@ -1,4 +1,8 @@
-"""The decisions that trade words against cycles. Passes ask; the search tries other answers."""
+"""The decisions that trade words against cycles.
+
+A pass that has such a choice does not make it, but asks a `Plan`. The plan records each question
+with its options, so that `search.py` can try other answers without knowing any pass.
+"""
 
 from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum, auto
@@ -8,8 +12,10 @@ Option = TypeVar("Option")
 
 
 class Preset(Enum):
+    """The usual answers, from which a plan starts."""
+
     PLAIN = auto()
-    """As the source is written."""
+    """The code stays as the source is written."""
     FAST = auto()
     SMALL = auto()
 
@@ -21,6 +27,8 @@ class Late(NamedTuple):
 
 
 class Plan:
+    """A preset, and the `answers` that depart from it. A question is any hashable value."""
+
     def __init__(self, preset: Preset, answers: Mapping[Hashable, Any] | None = None) -> None:
         self.preset = preset
         self.answers = dict(answers or {})
@@ -40,19 +48,27 @@ class Plan:
         fast: Option,
         small: Option,
     ) -> Option:
+        """Answers a question with one of the options, and records it.
+
+        `plain`, `fast` and `small` are the answers of the presets. An answer that is no option
+        gives way to the first option.
+        """
         usual = {Preset.PLAIN: plain, Preset.FAST: fast, Preset.SMALL: small}[self.preset]
         answer = self.answers.get(question, usual)
-        answer = answer if answer in options else options[0]
+        if answer not in options:
+            answer = options[0]
         self.asked[question] = answer, options
         return answer
 
     def adopt(self, other: "Plan") -> bool:
-        """Take over the questions put to `other`, if this plan would have answered them alike."""
+        """Whether this plan would give every answer that `other` gave. If so, it records them."""
         agrees = self.preset is other.preset and all(
             self.answers.get(question) == other.answers.get(question) for question in other.asked
         )
-        self.asked |= other.asked if agrees else {}
+        if agrees:
+            self.asked |= other.asked
         return agrees
 
     def but(self, question: Hashable, answer: Any) -> "Plan":
+        """A new plan that differs from this one in one answer."""
         return Plan(self.preset, self.answers | {question: answer})

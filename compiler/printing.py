@@ -15,6 +15,8 @@ def ir_text(main: Function) -> str:
 
 
 class _Printer:
+    """Prints one function, and numbers its values as they first appear."""
+
     def __init__(self) -> None:
         self._numbers: dict[Value, int] = {}
 
@@ -24,12 +26,17 @@ class _Printer:
         for op in block.ops:
             yield f"{indent + self._op(op):<71} # line {op.span.line}"
             for index, region in enumerate(op.regions):
-                yield from [f"{indent}else"] if index else []
+                if index:
+                    yield f"{indent}else"
                 yield from self.block(region, indent + "  ")
         yield f"{indent}give {self._list(block.results)}".rstrip()
 
     def _op(self, op: Op) -> str:
-        parts = [f"{self._list(op.results)} =" * bool(op.results), "kept" * op.is_ordered]
+        parts: list[str] = []
+        if op.results:
+            parts.append(f"{self._list(op.results)} =")
+        if op.is_ordered:
+            parts.append("kept")
         parts += [op.kind.name.lower(), _detail(op.detail), self._list(op.operands)]
         return " ".join(part for part in parts if part)
 
@@ -39,10 +46,15 @@ class _Printer:
     def _operand(self, operand: Operand) -> str:
         if isinstance(operand, Const):
             return brief(operand.value)
-        return f"{operand.name or ''}%{self._numbers.setdefault(operand, len(self._numbers))}"
+        number = self._numbers.setdefault(operand, len(self._numbers))
+        return f"{operand.name or ''}%{number}"
 
 
 def _detail(detail: object) -> str:
+    if detail is None:
+        return ""
     if isinstance(detail, Function | Enum):
         return f"[{detail.name}]"
-    return "" if detail is None else f"[{brief(detail) if isinstance(detail, int) else detail}]"
+    if isinstance(detail, int):
+        return f"[{brief(detail)}]"
+    return f"[{detail}]"

@@ -33,9 +33,9 @@ _HINT = (
 
 
 def check_rejections(main: Function, secrets: Mapping[Operand, Value]) -> None:
-    """Refuses a leak. Then splits each `reject if a or b` in two, where that shows no secret.
+    """Refuses a `reject` that leaks. Then splits each `reject if a or b` that may be split.
 
-    `secrets` has, for each secret value, an input that it depends on.
+    `secrets` has, for each secret value, an input that it depends on. `main` is changed in place.
     """
     analysis = _Rejections(secrets)
     for entry in main.entries:
@@ -45,6 +45,8 @@ def check_rejections(main: Function, secrets: Mapping[Operand, Value]) -> None:
 
 
 class _Rejections:
+    """Walks the code in the order in which it runs, and raises an error at the first leak."""
+
     def __init__(self, secrets: Mapping[Operand, Value]) -> None:
         self._secrets = secrets
         self.secret_rejects: dict[Op, Value] = {}
@@ -53,10 +55,10 @@ class _Rejections:
     def visit(
         self, block: Block, inputs: set[Value], steering: Value | None, earlier: Op | None
     ) -> Op | None:
-        """Gives a secret reject that a run may have passed by the end of the block.
+        """Checks a block. Gives a secret reject that a run may have passed by its end, if any.
 
-        `earlier` is such a reject before it. `inputs` are the values that are the entry's inputs,
-        and `steering` is the secret behind the balanced `if` around the block.
+        `earlier` is such a reject before the block. `inputs` are the values that stand for the
+        entry's inputs, and `steering` is the secret behind the balanced `if` around the block.
         """
         for op in block.ops:
             if op.kind is Kind.REJECT:
@@ -137,6 +139,7 @@ def _residue_inputs(entry: Block) -> Iterator[Value]:
 
 
 def _is_input(operand: Operand, inputs: set[Value]) -> bool:
+    """Whether an operand is one of the inputs, perhaps converted."""
     if conversion := made_by(operand, Kind.TO_FIELD):
         operand = conversion.operands[0]
     elif (product := made_by(operand, Kind.MOD_MUL)) and product.operands[1] == integer(1):
@@ -145,7 +148,7 @@ def _is_input(operand: Operand, inputs: set[Value]) -> bool:
 
 
 def _alternatives(condition: Operand) -> Iterator[Operand]:
-    """The sides of an `or`, from left to right."""
+    """Yields the sides of nested `or`s from left to right, except those that are always false."""
     pending = [condition]
     while pending:
         part = pending.pop()
@@ -155,20 +158,20 @@ def _alternatives(condition: Operand) -> Iterator[Operand]:
             yield part
 
 
-def _split(block: Block, unsplit: Mapping[Op, Value]) -> None:
-    """A branch for each side of an `or` is cheaper than computing the bit."""
+def _split(block: Block, secret_rejects: Mapping[Op, Value]) -> None:
+    """Gives each side of an `or` its own `reject`, which is cheaper than computing the bit.
+
+    A secret reject stays whole, since its time would show which side held.
+    """
     ops: list[Op] = []
     for op in block.ops:
         for region in op.regions:
-            _split(region, unsplit)
-        parts = list(_alternatives(op.operands[0])) if op.kind is Kind.REJECT else []
-        if parts and op not in unsplit:
-            op.operands = parts[:1]
-            ops.append(op)
-            ops += [
-                Op(Kind.REJECT, [p], [], op.span, op.detail, is_ordered=op.is_ordered)
-                for p in parts[1:]
-            ]
-        else:
-            ops.append(op)
+            _split(region, secret_rejects)
+        ops.append(op)
+        if op.kind is not Kind.REJECT or op in secret_rejects:
+            continue
+        if sides := list(_alternatives(op.operands[0])):
+            op.operands = [sides[0]]
+            for side in sides[1:]:
+                ops.append(Op(op.kind, [side], [], op.span, op.detail, is_ordered=op.is_ordered))
     block.ops = ops

@@ -15,14 +15,16 @@ from .placement import Placement
 
 @dataclass(frozen=True)
 class Request:
-    """How to compile. `file_name` says what the assembly calls each source file."""
+    """The target and the options of one compilation."""
 
     target: Target
     level: Level = "1"
     file_name: Callable[[Source], str] = attrgetter("name")
+    """Gives the name by which the assembly refers to a source file."""
     scheduling: Scheduling = field(default_factory=Scheduling)
     placement: Placement = field(default_factory=Placement)
     routines_return: bool = False
+    """Whether a formula that is an entry ends by returning to a caller."""
     wiping: Collection[str] = ()
     """The entries that clear data memory on every exit."""
     any_curve: bool = False
@@ -30,9 +32,9 @@ class Request:
     """The formula search. Without it, formulas stay as they are written."""
     observe: Observer = ignore
     second_modulus: int = 3
-    """For a target that stores one. The compiler chooses it."""
+    """The modulus for a target that stores one beside the field's. The compiler sets it."""
     counts_in_field: bool = False
-    """Integers use the field's instructions, even if they have some of their own."""
+    """Whether integers use the field's instructions, even if they have some of their own."""
 
     def optimiser(
         self, field: Field, traits: Traits, interfaces: Sequence[Interface], for_size: bool = True

@@ -1,19 +1,21 @@
-"""Moves swaps across a loop's seam, into the form that suits the machine.
+"""Retiming of swaps: moves them across a loop's back edge, into the form that suits the machine.
 
 A pair of carried values may be carried swapped by the round's bit. That adds a swap at the end of
 the round, one at the start of the next, and one after the loop, and `simplify` merges them with
 those that are there. It turns `cswap; step; cswap` into one swap by the XOR of two bits, and back.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..fields import Field
 from .building import Rewriter
-from .ir import Function, Kind, Op, Operand, Type, Value, bit, carried, made_by
+from .ir import Function, Kind, Op, Operand, Type, Value, bit, carried, made_by, types_of
 
 
 class _Pair(NamedTuple):
+    """Two carried values, by their numbers, that are to be carried swapped by `condition`."""
+
     first: int
     second: int
     condition: Operand
@@ -21,68 +23,97 @@ class _Pair(NamedTuple):
 
 
 def retime_swaps(main: Function, field: Field, merges: bool) -> Function:
-    """With `merges`, a round ends in no swap; without, it starts with none by an earlier bit."""
+    """Retimes the swaps of every counted loop. `simplify` must follow.
+
+    With `merges`, the swap at the end of a round joins the one at the start of the next. Without
+    it, a swap by the XOR of this round's bit and the last round's is split in two.
+    """
     return _Retimer(main, field, merges).run()
 
 
 def _trailing(loop: Op) -> Iterator[_Pair]:
-    followings = [following for _, _, following, _ in carried(loop)]
-    for op in loop.regions[0].ops:
-        if op.kind is Kind.SWAP and not op.is_ordered and all(r in followings for r in op.results):
-            first, second = map(followings.index, op.results)
-            yield _Pair(first, second, op.operands[0], op)
+    """Yields the pairs that a round swaps just before it hands them on."""
+    followings = [variable.following for variable in carried(loop)]
+    for swap in _movable_swaps(loop):
+        if all(result in followings for result in swap.results):
+            first, second = map(followings.index, swap.results)
+            yield _Pair(first, second, swap.operands[0], swap)
 
 
 def _leading(loop: Op) -> Iterator[_Pair]:
-    currents: list[Operand] = [current for _, current, _, _ in carried(loop)]
-    for op in loop.regions[0].ops:
-        is_swap = op.kind is Kind.SWAP and not op.is_ordered
-        both = is_swap and made_by(op.operands[0], Kind.XOR)
-        if both and all(operand in currents for operand in op.operands[1:]):
-            first, second = map(currents.index, op.operands[1:])
-            for condition, earlier in (both.operands, both.operands[::-1]):
-                if earlier in currents and _echo(loop, condition) == currents.index(earlier):
-                    yield _Pair(first, second, condition, op)
+    """Yields the pairs that a round first swaps by the XOR of its bit and the last round's."""
+    currents: list[Operand] = [variable.current for variable in carried(loop)]
+    for swap in _movable_swaps(loop):
+        selector, a, b = swap.operands
+        xor = made_by(selector, Kind.XOR)
+        if xor is None or a not in currents or b not in currents:
+            continue
+        for condition, earlier in (xor.operands, xor.operands[::-1]):
+            if earlier in currents and _carrier_of(loop, condition) == currents.index(earlier):
+                yield _Pair(currents.index(a), currents.index(b), condition, swap)
 
 
-def _echo(loop: Op, condition: Operand) -> int | None:
-    """The carried value that holds the last round's `condition`, and 0 at first."""
-    rows = enumerate(carried(loop))
-    return next((n for n, row in rows if (row[0], row[2]) == (bit(0), condition)), None)
+def _movable_swaps(loop: Op) -> list[Op]:
+    return [op for op in loop.regions[0].ops if op.kind is Kind.SWAP and not op.is_ordered]
+
+
+def _disjoint(pairs: Iterable[_Pair]) -> list[_Pair]:
+    """The pairs, less each that shares a value with one that is taken before it."""
+    chosen: list[_Pair] = []
+    taken: set[int] = set()
+    for pair in pairs:
+        if pair.first not in taken and pair.second not in taken:
+            chosen.append(pair)
+            taken.update((pair.first, pair.second))
+    return chosen
+
+
+def _carrier_of(loop: Op, condition: Operand) -> int | None:
+    """The number of a carried value that holds the last round's `condition`, and 0 at first."""
+    for number, variable in enumerate(carried(loop)):
+        if variable.first == bit(0) and variable.following == condition:
+            return number
+    return None
 
 
 class _Retimer(Rewriter):
     def __init__(self, main: Function, field: Field, merges: bool) -> None:
         super().__init__(main, field)
-        self._find = _trailing if merges else _leading
+        self._find_pairs = _trailing if merges else _leading
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         if op.kind is not Kind.LOOP:
             return super().rewrite(op, operands)
-        pairs: list[_Pair] = []
-        for pair in self._find(op):
-            if not any({pair.first, pair.second} & {other.first, other.second} for other in pairs):
-                pairs.append(pair)
-        (body,), conditions = op.regions, list(dict.fromkeys(pair.condition for pair in pairs))
-        fresh = [condition for condition in conditions if _echo(op, condition) is None]
-        echoes = {
-            c: len(operands) + fresh.index(c) if c in fresh else _echo(op, c) for c in conditions
-        }
+        (body,) = op.regions
+        pairs = _disjoint(self._find_pairs(op))
+        count = len(operands)
+
+        # Each condition must reach the next round. One that the loop does not carry yet is added.
+        carriers: dict[Operand, int] = {}
+        added: list[Operand] = []
+        for condition in dict.fromkeys(pair.condition for pair in pairs):
+            carrier = _carrier_of(op, condition)
+            if carrier is None:
+                carrier = count + len(added)
+                added.append(condition)
+            carriers[condition] = carrier
 
         def swapped(values: Sequence[Operand]) -> list[Operand]:
             values = list(values)
             for first, second, condition, swap in pairs:
-                self.span, echo = swap.span, values[echoes[condition] or 0]
-                values[first], values[second] = self.swap(echo, values[first], values[second])
+                self.span = swap.span
+                selector = values[carriers[condition]]
+                values[first], values[second] = self.swap(selector, values[first], values[second])
             return values
 
-        params = [Value(p.type, p.name) for p in body.params] + [Value(Type.BIT) for _ in fresh]
+        params = body.fresh_params() + [Value(Type.BIT) for _ in added]
+        index, *currents = params
 
         def fill() -> list[Operand]:
-            index, *currents = params
-            followings = self.splice(body, [index, *swapped(currents)[: len(operands)]])
-            return swapped([*followings, *self.replaced(fresh)])
+            followings = self.splice(body, [index, *swapped(currents)[:count]])
+            return swapped([*followings, *self.replaced(added)])
 
-        firsts, types = [*operands, *[bit(0)] * len(fresh)], [param.type for param in params[1:]]
-        finals = self.append(op.kind, firsts, types, op.detail, [self.region(params, fill)])
-        return swapped(finals)[: len(operands)]
+        firsts = operands + [bit(0) for _ in added]
+        region = self.region(params, fill)
+        finals = self.append(op.kind, firsts, types_of(currents), op.detail, [region])
+        return swapped(finals)[:count]

@@ -1,4 +1,9 @@
-"""Follows secrets: balances the `if`s that they steer, and refuses the loops."""
+"""Taint analysis: finds the values that depend on a secret input.
+
+The run time must not depend on a secret. So an `if` that a secret steers is marked to be balanced,
+and a loop that one steers is refused, unless the source says `leaky`. The analysis runs forwards,
+and repeats until it finds no more.
+"""
 
 from collections.abc import Iterable
 
@@ -7,7 +12,7 @@ from .ir import LOOPS, Block, Function, Kind, Op, Operand, Timing, Value, carrie
 
 
 def infer_secrecy(main: Function, secret_inputs: Iterable[Value]) -> dict[Operand, Value]:
-    """Marks the operations in place. Gives each secret value, with an input that it depends on."""
+    """Gives each secret value, with an input that it depends on. Marks the `if`s in place."""
     analysis = _Secrecy({value: value for value in secret_inputs})
     while True:
         known = len(analysis.source_of)
@@ -23,7 +28,10 @@ class _Secrecy:
         """For each secret value, one input that it depends on."""
 
     def visit(self, block: Block, steering: Value | None) -> None:
-        """`steering` is the secret behind the balanced `if` that the block stands in, if any."""
+        """Follows the secrets through a block.
+
+        `steering` is the secret behind the balanced `if` that the block stands in, if any.
+        """
         for op in block.ops:
             if op.kind is Kind.IF:
                 self._branch(op, steering)
@@ -37,9 +45,11 @@ class _Secrecy:
                 self._flow(op.operands, op.results)
 
     def _source(self, operands: Iterable[Operand]) -> Value | None:
+        """A secret input behind any of the operands, or None if all are public."""
         return next((self.source_of[x] for x in operands if x in self.source_of), None)
 
     def _flow(self, operands: Iterable[Operand], results: Iterable[Value]) -> None:
+        """Makes the results secret if any of the operands is."""
         if source := self._source(operands):
             for result in results:
                 self.source_of.setdefault(result, source)
@@ -56,16 +66,19 @@ class _Secrecy:
 
     def _loop(self, op: Op, steering: Value | None) -> None:
         (body,) = op.regions
-        for first, current, _, _ in carried(op):
-            self._flow([first], [current])
+        for variable in carried(op):
+            self._flow([variable.first], [variable.current])
         self.visit(body, steering)
-        for _, current, following, final in carried(op):
-            self._flow([following], [current, final])
+        for variable in carried(op):
+            self._flow([variable.following], [variable.current, variable.final])
         if op.kind is Kind.LOOP:
             return
         again = body.results[-1:]
         self._flow(again, op.results)
-        if source := steering or (op.detail is not Timing.LEAKY and self._source(again)):
+        source = steering
+        if source is None and op.detail is not Timing.LEAKY:
+            source = self._source(again)
+        if source:
             raise UserError(
                 f"the secret `{source.name}` steers this loop, so the run time would reveal it",
                 op.span,
@@ -74,6 +87,10 @@ class _Secrecy:
             )
 
     def _call(self, op: Op) -> None:
+        """Follows secrets into a callee, which is analysed once for all its calls.
+
+        A result is secret only if the callee's is, and this call has a secret argument.
+        """
         callee: Block = op.detail.body
         for argument, param in zip(op.operands, callee.params, strict=True):
             self._flow([argument], [param])

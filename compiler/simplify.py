@@ -1,15 +1,21 @@
-"""Algebraic simplification and common subexpressions. No rule assumes that a value is non-zero."""
+"""Algebraic simplification and common-subexpression elimination.
+
+It takes a function, and gives a copy in which each operation has been tried against local rules as
+it is emitted. Constants go to the right of commutative operations, negations move to where a sum
+absorbs them, and swaps of swaps merge. What the rules make useless stays, for `deadcode.py`.
+
+No rule assumes that a value is non-zero, and none touches an ordered operation.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..fields import BinaryField, Field
 from .building import Rewriter
 from .ir import (
     COMMUTATIVE,
     LOOPS,
-    Block,
     Const,
     Function,
     Kind,
@@ -20,7 +26,9 @@ from .ir import (
     Value,
     bit,
     carried,
+    choice_of,
     made_by,
+    types_of,
 )
 
 
@@ -29,6 +37,8 @@ def simplify(main: Function, field: Field) -> Function:
 
 
 class _Simplifier(Rewriter):
+    """The rules. Each gives a simpler operand for an operation, or None if it knows none."""
+
     shares_field_work = True
 
     def __init__(self, main: Function, field: Field) -> None:
@@ -37,9 +47,8 @@ class _Simplifier(Rewriter):
         self._lone_negations = _lone_negations(main, self._reads)
 
     def emit(self, kind: Kind, *operands: Operand, detail: Any = None) -> Operand:
-        if not self.in_ordered_block and not all(
-            isinstance(operand, Const) for operand in operands
-        ):
+        is_constant = all(isinstance(operand, Const) for operand in operands)
+        if not self.in_ordered_block and not is_constant:
             if kind in COMMUTATIVE and isinstance(operands[0], Const):
                 operands = operands[::-1]
             if simpler := self._simpler(kind, operands, detail):
@@ -62,24 +71,32 @@ class _Simplifier(Rewriter):
                 return self._selection(*operands)
             case Kind.NOT:
                 return _negated_bit(operands[0])
-            case Kind.AND | Kind.OR | Kind.XOR:
-                return self._logic(kind, *operands)
+            case Kind.AND:
+                return self._and(*operands)
+            case Kind.OR:
+                return self._or(*operands)
+            case Kind.XOR:
+                return self._xor(*operands)
             case Kind.EQUAL | Kind.GREATER if operands[0] == operands[1]:
                 return bit(kind is Kind.EQUAL)
             case _:
                 return None
 
     def _into_choice(self, kind: Kind, operands: Sequence[Operand], detail: Any) -> Operand | None:
-        """f(select(c, K1, K2), K) is select(c, f(K1, K), f(K2, K)), which folds."""
-        unknown = [operand for operand in operands if isinstance(operand, Value)]
-        choice = made_by(unknown[0], Kind.SELECT) if len(unknown) == 1 else None
-        if kind is Kind.SELECT or not choice:
+        """Turns f(select(c, K1, K2), K) into select(c, f(K1, K), f(K2, K)), which folds."""
+        unknowns = [operand for operand in operands if isinstance(operand, Value)]
+        if kind is Kind.SELECT or len(unknowns) != 1:
             return None
-        condition, *constants = choice.operands
-        if not all(isinstance(constant, Const) for constant in constants):
+        selection = made_by(unknowns[0], Kind.SELECT)
+        if selection is None:
             return None
-        cases = [[k if x is unknown[0] else x for x in operands] for k in constants]
-        folded = [self.emit(kind, *case, detail=detail) for case in cases]
+        condition, *outcomes = selection.operands
+        if not all(isinstance(outcome, Const) for outcome in outcomes):
+            return None
+        folded: list[Operand] = []
+        for outcome in outcomes:
+            constants = [outcome if operand is unknowns[0] else operand for operand in operands]
+            folded.append(self.emit(kind, *constants, detail=detail))
         return self.emit(Kind.SELECT, condition, *folded)
 
     def _sum(self, a: Operand, b: Operand) -> Operand | None:
@@ -88,10 +105,10 @@ class _Simplifier(Rewriter):
         if a == b and a.type is Type.FIELD and isinstance(self.field, BinaryField):
             return Const(a.type, 0)
         if isinstance(b, Const) and (inner := _with_constant(a, Kind.ADD)):
-            return self.emit(Kind.ADD, inner[0], self.emit(Kind.ADD, inner[1], b))
-        for kept, other in ((a, b), (b, a)):
+            return self.emit(Kind.ADD, inner.value, self.emit(Kind.ADD, inner.constant, b))
+        for one, other in ((a, b), (b, a)):
             if negated := _negated(other):
-                return self.emit(Kind.SUB, kept, negated)
+                return self.emit(Kind.SUB, one, negated)
         return None
 
     def _difference(self, a: Operand, b: Operand) -> Operand | None:
@@ -108,25 +125,30 @@ class _Simplifier(Rewriter):
         return None
 
     def _product(self, a: Operand, b: Operand) -> Operand | None:
-        if _is(b, 0) or _is(b, 1):
-            return b if _is(b, 0) else a
+        if _is(b, 0):
+            return b
+        if _is(b, 1):
+            return a
         if isinstance(b, Const) and (inner := _with_constant(a, Kind.MUL)):
-            return self.emit(Kind.MUL, inner[0], self.emit(Kind.MUL, inner[1], b))
-        if (first := _negated(a)) and (
-            second := self._minus(b) if isinstance(b, Const) else _negated(b)
-        ):
-            return self.emit(Kind.MUL, first, second)
+            return self.emit(Kind.MUL, inner.value, self.emit(Kind.MUL, inner.constant, b))
+        if minus_a := _negated(a):
+            minus_b = self._minus(b) if isinstance(b, Const) else _negated(b)
+            if minus_b:
+                return self.emit(Kind.MUL, minus_a, minus_b)
         return None
 
     def _power(self, base: Operand, exponent: int) -> Operand | None:
-        if exponent in (0, 1):
-            return base if exponent else Const(Type.FIELD, 1)
+        if exponent == 0:
+            return Const(Type.FIELD, 1)
+        if exponent == 1:
+            return base
         if exponent == 2:
             return self.emit(Kind.MUL, base, base)
         if exponent < -1:  # so that 1/Z, 1/Z^2 and 1/Z^3 share one inversion
             return self.emit(Kind.POWER, self.emit(Kind.POWER, base, detail=-1), detail=-exponent)
-        if exponent == -1 and (root := _as_power(base)):
-            return self.emit(Kind.POWER, root[0], detail=-root[1])
+        if exponent == -1 and (power := _as_power(base)):
+            root, inner_exponent = power
+            return self.emit(Kind.POWER, root, detail=-inner_exponent)
         return None
 
     def _selection(self, condition: Operand, a: Operand, b: Operand) -> Operand | None:
@@ -141,18 +163,30 @@ class _Simplifier(Rewriter):
             return condition if a.value else self.emit(Kind.NOT, condition)
         return None
 
-    def _logic(self, kind: Kind, a: Operand, b: Operand) -> Operand | None:
-        if a == b:
-            return bit(0) if kind is Kind.XOR else a
+    def _and(self, a: Operand, b: Operand) -> Operand | None:
         if isinstance(b, Const):
-            if kind is Kind.XOR:
-                return self.emit(Kind.NOT, a) if b.value else a
-            return a if b.value == (kind is Kind.AND) else b
-        for kept, other in ((a, b), (b, a)) if kind is Kind.XOR else ():
+            return a if b.value else b
+        return a if a == b else None
+
+    def _or(self, a: Operand, b: Operand) -> Operand | None:
+        if isinstance(b, Const):
+            return b if b.value else a
+        return a if a == b else None
+
+    def _xor(self, a: Operand, b: Operand) -> Operand | None:
+        if a == b:
+            return bit(0)
+        if isinstance(b, Const):
+            return self.emit(Kind.NOT, a) if b.value else a
+        for one, other in ((a, b), (b, a)):
             if opposite := _negated_bit(other):
-                return self.emit(Kind.NOT, self.emit(Kind.XOR, kept, opposite))
-            if (inner := made_by(other, Kind.XOR)) and kept in inner.operands:
-                return inner.operands[inner.operands[0] == kept]
+                return self.emit(Kind.NOT, self.emit(Kind.XOR, one, opposite))
+            if inner := made_by(other, Kind.XOR):  # x xor (x xor y) is y
+                left, right = inner.operands
+                if one == left:
+                    return right
+                if one == right:
+                    return left
         return None
 
     def _minus(self, constant: Const) -> Operand:
@@ -167,14 +201,15 @@ class _Simplifier(Rewriter):
             return self.swap(opposite, b, a)
         if (earlier := made_by(a, Kind.SWAP)) and b in earlier.results:
             first_condition, x, y = earlier.operands
-            x, y = (x, y) if a is earlier.results[0] else (y, x)
+            if a is not earlier.results[0]:
+                x, y = y, x
             return self.swap(self.emit(Kind.XOR, first_condition, condition), x, y)
         return super().swap(condition, a, b)
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         if op.kind is Kind.CALL:
             callee = self.function(op.detail)
-            return self.shared(op.kind, operands, [result.type for result in op.results], callee)
+            return self.shared(op.kind, operands, types_of(op.results), callee)
         if op.kind is Kind.MUL and not op.is_ordered and (product := self._sign_last(op, operands)):
             return [product]
         if self._is_further_step(op, operands):
@@ -188,87 +223,96 @@ class _Simplifier(Rewriter):
         return super().rewrite(op, operands)
 
     def _is_further_step(self, op: Op, operands: list[Operand]) -> bool:
-        """Whether it adds a constant to an integer that is such a sum itself, and is needed too.
+        """Whether `op` is (x + K1) + K2 on integers, where x + K1 has another reader too.
 
-        Adding the two constants first would save nothing, and take a slot for their sum.
+        Adding the two constants first would then save nothing, and take a slot for their sum.
         """
         if op.kind is not Kind.ADD or op.results[0].type is not Type.INTEGER:
             return False
-        is_step = isinstance(operands[1], Const) and _with_constant(operands[0], Kind.ADD)
-        return bool(is_step) and not _is(operands[1], 0) and self._reads[op.operands[0]] > 1
+        base, step = operands
+        if not isinstance(step, Const) or step.value == 0:
+            return False
+        return _with_constant(base, Kind.ADD) is not None and self._reads[op.operands[0]] > 1
 
     def _sign_last(self, product: Op, operands: list[Operand]) -> Operand | None:
-        """(-a) * b is -(a * b), whose sign a later sum may absorb."""
+        """Turns (-a) * b into -(a * b), whose sign a later sum may absorb."""
         for old, other in zip(product.operands, operands[::-1], strict=True):
             absorbs_it = isinstance(other, Const) or _negated(other)
             if old in self._lone_negations and not absorbs_it and (negated := _negated(old)):
-                unsigned = self.emit(Kind.MUL, *self.replaced([negated]), other)
+                unsigned = self.emit(Kind.MUL, self.replacement_of(negated), other)
                 return self.emit(Kind.SUB, Const(old.type, 0), unsigned)
         return None
 
     def _merges_into_earlier(self, condition: Operand) -> bool:
-        """Of two upper limits on one value, only the lower is tested, in the earlier place."""
+        """Tries to do without a `reject` on this condition, and says whether it could.
+
+        Of two upper limits on one value, only the lower is tested, in the place of the earlier.
+        """
         if condition == bit(0):
             return True
-        if self.in_ordered_block or not (limit := _upper_limit(condition)):
+        limit = _with_constant(condition, Kind.GREATER)
+        if self.in_ordered_block or limit is None:
             return False
         for place in reversed(range(len(self.ops))):
             earlier = self.ops[place]
             if earlier.regions or earlier.is_ordered:
                 break
-            other = _upper_limit(earlier.operands[0]) if earlier.kind is Kind.REJECT else None
-            if other and other[0] is limit[0]:
+            if earlier.kind is not Kind.REJECT:
+                continue
+            other = _with_constant(earlier.operands[0], Kind.GREATER)
+            if other and other.value is limit.value:
                 exceeds = Value(Type.BIT)
-                test = Op(Kind.GREATER, [limit[0], min(limit[1], other[1])], [exceeds], self.span)
+                lower = min(limit.constant, other.constant)
+                test = Op(Kind.GREATER, [limit.value, lower], [exceeds], self.span)
                 self.ops[place : place + 1] = test, Op(Kind.REJECT, [exceeds], [], self.span)
                 return True
         return False
 
     def _branch(self, op: Op, condition: Operand) -> Sequence[Operand]:
+        """Copies an `if`. A result that both arms share is read from outside.
+
+        A balanced `if` whose arms compute nothing becomes selections.
+        """
         regions = [self.block(region) for region in op.regions]
         pairs = list(zip(*(region.results for region in regions), strict=True))
         if op.detail is Timing.BALANCED and not any(region.ops for region in regions):
             return [self.emit(Kind.SELECT, condition, *pair) for pair in pairs]
-        results = self.append(
-            op.kind, [condition], [r.type for r in op.results], op.detail, regions
-        )
+        results = self.append(op.kind, [condition], types_of(op.results), op.detail, regions)
         return [a if a == b else result for result, (a, b) in zip(results, pairs, strict=True)]
 
     def _loop(self, op: Op, firsts: list[Operand]) -> Sequence[Operand]:
-        """A value that every round hands on unchanged is read from outside the loop."""
+        """Copies a loop. A value that every round hands on unchanged is read from outside."""
         (body,) = op.regions
-        params = [Value(param.type, param.name) for param in body.params]
-        leading = len(params) - len(firsts)
-        fixed = [following in (first, current) for first, current, following, _ in carried(op)]
-        inside = params[:leading] + _either(fixed, firsts, params[leading:])
-        region: Block = self.region(params, lambda: self.splice(body, inside))
-        results = self.append(op.kind, firsts, [r.type for r in op.results], op.detail, [region])
-        return _either(fixed, firsts, results)
-
-
-def _blocks_in(main: Function) -> list[Block]:
-    bodies = [function.body for function in main.with_callees()]
-    return bodies + [region for op in main.walk() for region in op.regions]
+        params = body.fresh_params()
+        index_count = len(params) - len(firsts)
+        is_fixed = [each.following in (each.first, each.current) for each in carried(op)]
+        arguments = params[:index_count] + _either(is_fixed, firsts, params[index_count:])
+        region = self.region(params, lambda: self.splice(body, arguments))
+        finals = self.append(op.kind, firsts, types_of(op.results), op.detail, [region])
+        return _either(is_fixed, firsts, finals)
 
 
 def _reads_in(main: Function) -> Counter[Operand]:
+    """How often each operand is read, by an operation or as a block's result."""
     reads = Counter(operand for op in main.walk() for operand in op.operands)
-    reads.update(result for block in _blocks_in(main) for result in block.results)
+    reads.update(result for block in main.blocks() for result in block.results)
     return reads
 
 
 def _lone_negations(main: Function, reads: Counter[Operand]) -> set[Operand]:
-    """Negations with one reader, in their own block: moving them can add no work."""
+    """The negations that have one reader, in their own block. Moving them can add no work."""
     lone: set[Operand] = set()
-    for block in _blocks_in(main):
-        negations = {r for op in block.ops for r in op.results if reads[r] == 1 and _negated(r)}
-        lone.update(x for op in block.ops for x in op.operands if x in negations)
+    for block in main.blocks():
+        defined = {result for op in block.ops for result in op.results}
+        for op in block.ops:
+            lone.update(x for x in op.operands if x in defined and reads[x] == 1 and _negated(x))
     return lone
 
 
 def _either(
     mask: list[bool], if_set: Sequence[Operand], others: Sequence[Operand]
 ) -> list[Operand]:
+    """Takes each operand from `if_set` where the mask is true, and from `others` elsewhere."""
     return [a if chosen else b for chosen, a, b in zip(mask, if_set, others, strict=True)]
 
 
@@ -276,26 +320,33 @@ def _is(operand: Operand, value: int) -> bool:
     return isinstance(operand, Const) and operand.value == value
 
 
-def _with_constant(operand: Operand, kind: Kind) -> tuple[Operand, Const] | None:
+class _WithConstant(NamedTuple):
+    value: Operand
+    constant: Const
+
+
+def _with_constant(operand: Operand, kind: Kind) -> _WithConstant | None:
+    """The operands that define `operand`, if an operation of that kind has a constant second."""
     op = made_by(operand, kind)
-    return (op.operands[0], op.operands[1]) if op and isinstance(op.operands[1], Const) else None
-
-
-def _upper_limit(condition: Operand) -> tuple[Operand, Const] | None:
-    return _with_constant(condition, Kind.GREATER)
+    if op and isinstance(op.operands[1], Const):
+        return _WithConstant(op.operands[0], op.operands[1])
+    return None
 
 
 def _negated(operand: Operand) -> Operand | None:
+    """The x of an operand that is 0 - x, or None."""
     op = made_by(operand, Kind.SUB)
     return op.operands[1] if op and _is(op.operands[0], 0) else None
 
 
 def _negated_bit(operand: Operand) -> Operand | None:
+    """The x of an operand that is `not x`, or None."""
     op = made_by(operand, Kind.NOT)
     return op.operands[0] if op else None
 
 
 def _as_power(operand: Operand) -> tuple[Operand, int] | None:
+    """The base and the exponent of an operand that is a square or a power, or None."""
     if (square := made_by(operand, Kind.MUL)) and square.operands[0] is square.operands[1]:
         return square.operands[0], 2
     power = made_by(operand, Kind.POWER)
@@ -303,9 +354,6 @@ def _as_power(operand: Operand) -> tuple[Operand, int] | None:
 
 
 def _given(operand: Operand, condition: Operand, truth: bool) -> Operand:
-    """What `operand` is where the condition is known."""
-    if (inner := made_by(operand, Kind.SELECT)) and inner.operands[0] == condition:
-        return inner.operands[1 if truth else 2]
-    if (inner := made_by(operand, Kind.SWAP)) and inner.operands[0] == condition:
-        return inner.operands[1 + ((operand is inner.results[0]) == truth)]
-    return operand
+    """What `operand` is where the condition is known to have that truth."""
+    choice = choice_of(operand)
+    return choice.given(truth) if choice and choice.condition == condition else operand

@@ -1,9 +1,10 @@
-"""Runs both arms of a secret `if` and selects the results, where padding could not balance them.
+"""The pass `flatten`: if-conversion, which runs both arms of an `if` and selects the results.
 
-On a target that cannot branch, it does so for every `if`.
+A balanced `if` usually keeps its branch, and the back end pads the quicker arm. This pass takes
+those that padding cannot balance. On a target that cannot branch, it takes the other `if`s too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..fields import Field
 from . import operations
@@ -15,45 +16,56 @@ _CANNOT_BE_PADDED = {Kind.LOOP, Kind.CALL, Kind.SQUARINGS}
 
 
 def speculate(main: Function, field: Field, traits: Traits) -> Function:
-    def needs_it(op: Op) -> bool:
-        if op.kind is not Kind.IF:
-            return False
-        if op.detail is not Timing.BALANCED:
-            return operations.BRANCH not in traits.operations
-        inside = (inner.kind for region in op.regions for inner in region.walk())
-        can_pad = operations.PADDING in traits.operations
-        return not can_pad or not _CANNOT_BE_PADDED.isdisjoint(inside)
+    branches = {op for op in main.walk() if _must_be_flattened(op, traits)}
+    return _Speculation(main, field, branches).run() if branches else main
 
-    return _Speculation(main, field, needs_it).run() if any(map(needs_it, main.walk())) else main
+
+def _must_be_flattened(op: Op, traits: Traits) -> bool:
+    if op.kind is not Kind.IF:
+        return False
+    if op.detail is not Timing.BALANCED:
+        return operations.BRANCH not in traits.operations
+    if operations.PADDING not in traits.operations:
+        return True
+    return any(inner.kind in _CANNOT_BE_PADDED for arm in op.regions for inner in arm.walk())
 
 
 class _Speculation(Rewriter):
-    def __init__(self, main: Function, field: Field, needs_it: Callable[[Op], bool]) -> None:
+    def __init__(self, main: Function, field: Field, branches: set[Op]) -> None:
         super().__init__(main, field)
-        self._needs_it = needs_it
+        self._branches = branches
         self._guards: list[Operand] = []
-        arms = (arm for op in main.walk() if needs_it(op) for arm in op.regions)
-        called = (op.detail for arm in arms for op in arm.walk() if op.kind is Kind.CALL)
-        self._nameless = {function for callee in called for function in callee.with_callees()}
+        """The conditions under which the source would run the current operation."""
+        self._speculated_functions: set[Function] = set()
+        """The functions that may run although the source would not call them."""
+        for branch in branches:
+            for arm in branch.regions:
+                for callee in arm.callees():
+                    self._speculated_functions.update(callee.with_callees())
 
     def function(self, old: Function) -> Function:
-        was_naming, self.is_naming = self.is_naming, old not in self._nameless
+        was_naming = self.is_naming
+        self.is_naming = old not in self._speculated_functions
         new = super().function(old)
         self.is_naming = was_naming
         return new
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if self._needs_it(op):
-            arms: list[list[Operand]] = []
-            guards = (operands[0], self.emit(Kind.NOT, operands[0]))
-            for region, guard in zip(op.regions, guards, strict=True):
-                self._guards.append(guard)
-                arms.append(self.speculated(region))
-                self._guards.pop()
-            return [self.emit(Kind.SELECT, operands[0], *pair) for pair in zip(*arms, strict=True)]
+        if op in self._branches:
+            return self._flattened(op, operands[0])
+        # A `reject` or a `check` must not fail in an arm that the source does not take.
         for guard in self._guards:
             if op.kind is Kind.REJECT:
                 operands = [self.emit(Kind.AND, guard, operands[0])]
             elif op.kind is Kind.CHECK:
                 operands = [self.emit(Kind.OR, self.emit(Kind.NOT, guard), operands[0])]
         return super().rewrite(op, operands)
+
+    def _flattened(self, branch: Op, condition: Operand) -> list[Operand]:
+        results: list[list[Operand]] = []
+        guards = (condition, self.emit(Kind.NOT, condition))
+        for arm, guard in zip(branch.regions, guards, strict=True):
+            self._guards.append(guard)
+            results.append(self.speculated(arm))
+            self._guards.pop()
+        return [self.emit(Kind.SELECT, condition, *pair) for pair in zip(*results, strict=True)]

@@ -1,4 +1,9 @@
-"""Spells out powers as products, and products by small constants as sums where that is cheaper."""
+"""The pass `strength`: strength reduction of powers and of products by constants.
+
+No target has an instruction for a power, so each becomes products: an addition chain, or a
+square-and-multiply loop. A product by a small constant becomes sums, if that is cheaper or if the
+target cannot multiply integers. Where the ways differ in size and speed, the plan chooses.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,8 +18,9 @@ from .ir import Const, Function, Kind, LoopCount, Modulus, Op, Operand, Timing, 
 from .plan import Plan
 
 _LONG_CHAIN = 12
-"""Products beyond which a loop or a subroutine may be worth its overhead."""
+"""The number of products beyond which a loop or a subroutine may be worth its overhead."""
 _LONG_RUN = 5
+"""A shorter run of squarings is always written out."""
 _SQUARINGS_A_ROUND = 4
 _SMALL_POWERS = range(2, 1 << _LONG_RUN)
 
@@ -26,12 +32,12 @@ def reduce_strength(main: Function, field: Field, traits: Traits, plan: Plan) ->
 
 
 def reduce_small_strength(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
-    """Spells out only what formulas are made of: small powers and multiples of field elements."""
+    """Expands only what formulas are made of: small powers and multiples of field elements."""
     return _SmallStrength(main, field, traits, plan).run()
 
 
 class _Strength(Rewriter):
-    """A power is in the field, or modulo the `Modulus` that the methods are given."""
+    """Expands powers and multiples. A `modulus` of None stands for the field."""
 
     def __init__(self, main: Function, field: Field, traits: Traits, plan: Plan) -> None:
         super().__init__(main, field)
@@ -51,18 +57,21 @@ class _Strength(Rewriter):
         return super().rewrite(op, operands)
 
     def _power_or_call(self, base: Operand, written: int, modulus: Modulus | None) -> Operand:
+        """Emits a power in place, or a call of the subroutine that all its uses share."""
         if written == 0:
             return Const(Type.FIELD, 1)
-        # It is never 0, so that 0 stays 0.
-        exponent = written if modulus else (written - 1) % (self.field.size - 1) + 1
-        is_shared = (
+        exponent = written
+        if modulus is None:
+            # By Fermat's theorem. The reduced exponent is never 0, so that 0 stays 0.
+            exponent = (written - 1) % (self.field.size - 1) + 1
+        can_be_shared = (
             self._uses[written, modulus] > 1
             and exponent.bit_length() > _LONG_CHAIN
             and not self.in_ordered_block
             and operations.CALL in self._traits.operations
-            and self._plan.choose(
-                ("share", written), (False, True), plain=False, fast=True, small=True
-            )
+        )
+        is_shared = can_be_shared and self._plan.choose(
+            ("share", written), (False, True), plain=False, fast=True, small=True
         )
         if not is_shared:
             return self._power(base, exponent, modulus)
@@ -73,29 +82,33 @@ class _Strength(Rewriter):
         return self.append(Kind.CALL, [base], [base.type], self._routines[exponent, modulus])[0]
 
     def _power(self, base: Operand, exponent: int, modulus: Modulus | None) -> Operand:
-        can_branch = self._can_branch
+        """Emits a power with a positive exponent, as a loop or as a chain."""
         times = partial(self.emit, Kind.MOD_MUL if modulus else Kind.MUL, detail=modulus)
-        if can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
+        if self._can_branch and exponent.bit_length() + exponent.bit_count() > _LONG_CHAIN:
             ways = ("loop",) if self._traits.is_generic else ("chain", "loop")
             way = self._plan.choose(
                 ("power", exponent), ways, plain="loop", fast="chain", small="loop"
             )
             if way == "loop":
                 return self._square_and_multiply(base, exponent, times)
-        chain = (
-            short_chain(exponent)
-            if self._plan.optimises or not can_branch
-            else binary_chain(exponent)
-        )
+        if self._plan.optimises or not self._can_branch:
+            chain = short_chain(exponent)
+        else:
+            chain = binary_chain(exponent)
         return _follow(chain, base, times, partial(self._squarings, times))
 
     def _squarings(self, times: Operation, value: Operand, count: int) -> Operand:
+        """Squares a value `count` times: by the shared subroutine, by a loop, or written out."""
         if count < _LONG_RUN:
             return _doubled(times, value, count)
-        needs, question = {"subroutine": operations.SQUARINGS, "loop": operations.LOOP}, "squarings"
-        ways = [*(way for way, need in needs.items() if need in self._traits.operations), "inline"]
-        if value.type is not Type.FIELD:  # the subroutine squares in the field
-            ways, question = [way for way in ways if way != "subroutine"], "squarings of residues"
+        in_field = value.type is Type.FIELD
+        ways: list[str] = []
+        if in_field and operations.SQUARINGS in self._traits.operations:
+            ways.append("subroutine")
+        if operations.LOOP in self._traits.operations:
+            ways.append("loop")
+        ways.append("inline")
+        question = "squarings" if in_field else "squarings of residues"
         way = self._plan.choose(question, ways, plain=ways[0], fast=ways[0], small=ways[0])
         if way == "subroutine":
             return self.emit(Kind.SQUARINGS, value, detail=count)
@@ -105,7 +118,7 @@ class _Strength(Rewriter):
         return _doubled(times, value, count)
 
     def _square_and_multiply(self, base: Operand, exponent: int, times: Operation) -> Operand:
-        """The exponent is public, so this branch leaks nothing."""
+        """Emits a loop over the exponent's bits. They are public, so its branch leaks nothing."""
 
         def step(position: Value, value: Value) -> Operand:
             square = times(value, value)
@@ -121,44 +134,52 @@ class _Strength(Rewriter):
     def _loop(
         self, first: Operand, rounds: int, step: Callable[[Value, Value], Operand]
     ) -> Operand:
+        """Emits a loop that counts down to 0. `step` takes the index and the one carried value."""
         index, value = Value(Type.INTEGER), Value(first.type)
         body = self.region([index, value], lambda: [step(index, value)])
-        count = LoopCount(rounds - 1, -1, rounds)
+        count = LoopCount.down_to_zero(rounds)
         return self.append(Kind.LOOP, [first], [first.type], count, [body])[0]
 
     def _multiple(self, value: Operand, factor: Const) -> Operand | None:
-        """`value` times `factor` by additions, or None if a product is better."""
+        """Emits `value` times `factor` as additions, or gives None if a product is better."""
         traits, times = self._traits, factor.value
-        is_forced = (
-            factor.type is Type.INTEGER and operations.INTEGER_PRODUCT not in traits.operations
-        )
         if factor.type is Type.FIELD:
             if isinstance(self.field, BinaryField):
                 return None
             times = min(times, times - self.field.size, key=abs)
-        affordable = (traits.multiply_cycles - 1) // traits.add_cycles
-        is_free = self._plan.optimises and not self.in_ordered_block
-        if not is_forced and (not is_free or abs(times) > 1 << affordable):
-            return None
-        if times == 0:
-            return Const(factor.type, 0)
-        # |times| itself, or one more with a subtraction that also gives the sign for nothing.
-        size = abs(times)
-        direct, over = length(short_chain(size)) + (times < 0), length(short_chain(size + 1)) + 1
-        if not is_forced and not self._is_worth(min(direct, over), affordable):
-            return None
-        chain = short_chain(size if direct <= over else size + 1)
-        plus = partial(self.emit, Kind.ADD)
-        total = _follow(chain, value, plus, partial(_doubled, plus))
-        if direct > over:
-            return self.emit(Kind.SUB, *((total, value) if times > 0 else (value, total)))
-        return total if times > 0 else self.emit(Kind.SUB, Const(factor.type, 0), total)
+        if factor.type is Type.INTEGER and operations.INTEGER_PRODUCT not in traits.operations:
+            return self._by_additions(value, times, factor.type)
+        if self._plan.optimises and not self.in_ordered_block and self._prefers_additions(times):
+            return self._by_additions(value, times, factor.type)
+        return None
 
-    def _is_worth(self, additions: int, affordable: int) -> bool:
-        """More than one addition is quicker than a product, but longer."""
-        if additions <= 1 or additions > affordable:
-            return additions <= affordable
+    def _prefers_additions(self, times: int) -> bool:
+        """Whether additions are quicker than a product, and the plan accepts their words."""
+        affordable = (self._traits.multiply_cycles - 1) // self._traits.add_cycles
+        if abs(times) > 1 << affordable:  # no addition does more than double
+            return False
+        if times == 0:
+            return True
+        additions = min(_additions_directly(times), _additions_by_overshoot(times))
+        if additions > affordable:
+            return False
+        if additions <= 1:
+            return True
         return self._plan.choose("multiples", (True, False), plain=False, fast=True, small=False)
+
+    def _by_additions(self, value: Operand, times: int, type: Type) -> Operand:
+        zero = Const(type, 0)
+        if times == 0:
+            return zero
+        plus = partial(self.emit, Kind.ADD)
+        doubled = partial(_doubled, plus)
+        if _additions_directly(times) <= _additions_by_overshoot(times):
+            total = _follow(short_chain(abs(times)), value, plus, doubled)
+            return total if times > 0 else self.emit(Kind.SUB, zero, total)
+        overshot = _follow(short_chain(abs(times) + 1), value, plus, doubled)
+        if times > 0:
+            return self.emit(Kind.SUB, overshot, value)
+        return self.emit(Kind.SUB, value, overshot)
 
 
 class _SmallStrength(_Strength):
@@ -167,6 +188,17 @@ class _SmallStrength(_Strength):
         if is_small and op.results[0].type is Type.FIELD and not op.is_ordered:
             return super().rewrite(op, operands)
         return Rewriter.rewrite(self, op, operands)
+
+
+def _additions_directly(times: int) -> int:
+    """The cost of a multiple by the chain to |times|, and a negation if `times` is negative."""
+    additions = length(short_chain(abs(times)))
+    return additions + 1 if times < 0 else additions
+
+
+def _additions_by_overshoot(times: int) -> int:
+    """The cost of a multiple by the chain to |times| + 1, and a subtraction in either order."""
+    return length(short_chain(abs(times) + 1)) + 1
 
 
 def _power_in(op: Op) -> tuple[int, Modulus | None] | None:
@@ -180,15 +212,18 @@ def _power_in(op: Op) -> tuple[int, Modulus | None] | None:
 def _follow(
     chain: Chain, one: Operand, combine: Operation, double: Callable[[Operand, int], Operand]
 ) -> Operand:
+    """Emits the steps of a chain. `one` is the value that the chain's 1 stands for."""
     made, value = {1: one}, one
     for link in chain:
         value = double(made[link.base], link.doublings)
-        value = combine(value, made[link.addend]) if link.addend else value
+        if link.addend:
+            value = combine(value, made[link.addend])
         made[link.value] = value
     return value
 
 
 def _doubled(combine: Operation, value: Operand, count: int) -> Operand:
+    """Combines a value with itself `count` times over: doublings, or squarings."""
     for _ in range(count):
         value = combine(value, value)
     return value

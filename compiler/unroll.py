@@ -1,4 +1,9 @@
-"""Decides how far counted loops are unrolled."""
+"""The pass `unroll`: loop unrolling, in part or in whole.
+
+Unrolling saves the cycles of counting and branching, and lets later passes work across rounds. It
+costs words, so the plan chooses the factor of each counted loop. On a target that cannot loop,
+every counted loop is unrolled in whole.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,11 +13,13 @@ from ..fields import Field
 from . import operations
 from .backend import Traits
 from .building import Rewriter
-from .ir import Block, Function, Kind, LoopCount, Op, Operand, Value, integer
+from .ir import Block, Function, Kind, LoopCount, Op, Operand, integer, types_of
 from .plan import Plan
 
+_LOOP_OVERHEAD = 4
+"""About how many operations a loop takes beside its body."""
 _HOPELESS = 8
-"""So many times the ROM's words, in operations, cannot be simplified to fit it."""
+"""Code with so many operations for each word of the ROM cannot be simplified to fit it."""
 
 
 def unroll(main: Function, field: Field, plan: Plan, traits: Traits) -> Function:
@@ -35,29 +42,35 @@ class _Unroller(Rewriter):
         return super().rewrite(op, operands)
 
     def factor(self, loop: Op) -> int:
-        rounds, size = loop.detail.rounds, self._size(loop.regions[0]) + 1
-        traits, question = self._traits, ("unroll", loop.span)
+        """The number of rounds to put into one. 1 leaves the loop as it is."""
+        traits, rounds = self._traits, loop.detail.rounds
+        body_size = self._size(loop.regions[0])
+        round_size = body_size + 1
         if not self._can_loop:
-            if rounds * size > _HOPELESS * traits.words:
+            if rounds * round_size > _HOPELESS * traits.words:
                 message = f"target {traits.name} cannot branch, and this loop is too long to unroll"
                 hint = "compile its body with --routine, and let the core's controller repeat that"
                 raise UserError(message, loop.span, hint)
-            return rounds + 1
+            return rounds + 1  # more than 1, even for a single round
+        question = ("unroll", loop.span)
+        candidates = {2, 4, rounds}
         # Once the search has chosen a factor, it may try that one's neighbours.
         chosen = self._plan.answers.get(question, 1)
-        nearby = {chosen, chosen + 1, chosen + 2, 2 * chosen} if 2 < chosen < rounds else set[int]()
-        factors = [f for f in sorted({2, 4, rounds} | nearby) if f <= rounds]
-        factors = [f for f in factors if f * size <= traits.words]
+        if 2 < chosen < rounds:
+            candidates |= {chosen, chosen + 1, chosen + 2, 2 * chosen}
+        factors = [f for f in sorted(candidates) if f <= rounds and f * round_size <= traits.words]
         if not factors or not self._plan.optimises or traits.is_generic:
             return 1
-        whole = rounds if rounds * (size - 1) <= size + 3 else 1  # no longer than the loop
-        return self._plan.choose(question, (1, *factors), plain=1, fast=whole, small=whole)
+        usual = rounds if rounds * body_size <= body_size + _LOOP_OVERHEAD else 1
+        return self._plan.choose(question, (1, *factors), plain=1, fast=usual, small=usual)
 
     def _unroll(self, loop: Op, values: Sequence[Operand], factor: int) -> Sequence[Operand]:
-        (body,), (first, step, rounds) = loop.regions, loop.detail
+        """Emits a loop of `factor` rounds at a time, and then the rounds that are left over."""
+        (body,) = loop.regions
+        first, step, rounds = loop.detail
         looped = rounds // factor if rounds >= 2 * factor else 0
         if looped:
-            params = [Value(param.type, param.name) for param in body.params]
+            params = body.fresh_params()
 
             def fill() -> Sequence[Operand]:
                 index, *current = params
@@ -66,14 +79,15 @@ class _Unroller(Rewriter):
                     current = self.splice(body, [shifted, *current])
                 return current
 
-            types, count = [value.type for value in values], LoopCount(first, step * factor, looped)
-            values = self.append(Kind.LOOP, values, types, count, [self.region(params, fill)])
+            count = LoopCount(first, step * factor, looped)
+            region = self.region(params, fill)
+            values = self.append(Kind.LOOP, values, types_of(values), count, [region])
         for turn in range(looped * factor, rounds):
             values = self.splice(body, [integer(first + turn * step), *values])
         return values
 
     def _size(self, block: Block) -> int:
-        """The block's operations, with those of its subroutines."""
+        """The number of a block's operations, with those of its subroutines."""
         size = 0
         for op in block.ops:
             inner = [op.detail.body] if op.kind is Kind.CALL else op.regions

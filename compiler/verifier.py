@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 
 from ..diagnostics import InternalError
-from .ir import CONDITIONS, LOOPS, Block, Function, Kind, Op, Operand, Type, Value
+from .ir import CONDITIONS, LOOPS, Block, Function, Kind, Op, Operand, Type, Value, types_of
 
 _TAKE_BITS = {Kind.NOT, Kind.AND, Kind.OR, Kind.XOR, Kind.REJECT, Kind.CHECK, Kind.IF}
 _TAKE_ALIKE = {Kind.ADD, Kind.SUB, Kind.MUL, Kind.WORD_XOR}
 
 
 def verify(main: Function, after: str) -> None:
-    """Every value is made once, before its uses and in their sight, and all types agree."""
+    """Raises an internal error, which blames the pass `after`, unless the IR is well formed.
+
+    Every value must be defined once, before its uses and in their scope, and all types must agree.
+    """
     verifier = _Verifier(after)
     for function in main.with_callees():
         verifier.block(function.body, set())
@@ -50,25 +53,23 @@ class _Verifier:
             raise InternalError(f"after the pass `{self._after}`, {flaw}")
 
 
-def _types(operands: Sequence[Operand]) -> list[Type]:
-    return [operand.type for operand in operands]
-
-
 def _is_well_typed(op: Op) -> bool:
-    operands, results = _types(op.operands), _types(op.results)
+    operands, results = types_of(op.operands), types_of(op.results)
     if op.kind in _TAKE_BITS and set(operands) != {Type.BIT}:
         return False
     if op.kind in LOOPS:
-        (body,), is_counted = op.regions, op.kind is Kind.LOOP
-        taken = [Type.INTEGER, *operands] if is_counted else operands
-        given = operands if is_counted else [*operands, Type.BIT]
-        return (_types(body.params), _types(body.results), results) == (taken, given, operands)
+        (body,) = op.regions
+        if op.kind is Kind.LOOP:
+            taken, given = [Type.INTEGER, *operands], operands
+        else:
+            taken, given = operands, [*operands, Type.BIT]
+        return (types_of(body.params), types_of(body.results), results) == (taken, given, operands)
     match op.kind:
         case Kind.IF:
-            return all(_types(arm.results) == results for arm in op.regions)
+            return all(types_of(arm.results) == results for arm in op.regions)
         case Kind.CALL:
             body = op.detail.body
-            return (_types(body.params), _types(body.results)) == (operands, results)
+            return (types_of(body.params), types_of(body.results)) == (operands, results)
         case Kind.SELECT | Kind.SWAP:
             return operands == [Type.BIT, results[0], results[-1]]
         case Kind.EQUAL | Kind.GREATER if operands[0] is not operands[1]:

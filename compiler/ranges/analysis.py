@@ -1,8 +1,13 @@
-"""Walks a function, and records the bounds of its integers. Loops go to a fixed point."""
+"""The abstract interpreter: walks a function, and records the bounds of its integers.
+
+A loop is followed round by round while that is cheap, and is then widened to a fixed point. A
+subroutine is analysed for the union of the arguments of all its calls.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ..ir import MODULAR, Block, Function, Kind, Op, Operand, Type, Value, carried
 from .facts import Facts, implied_tests
@@ -12,24 +17,34 @@ from .linear import LinearForm, difference, linear
 _EXACT_STEPS = 100_000
 """Operations to spend on following loops round by round, before guessing at bounds."""
 _EXACT_OPEN_ROUNDS = 16
+"""The rounds to follow in that way of a loop that is not counted."""
+
+
+class _Summary(NamedTuple):
+    """The bounds of a function's results, for arguments within these bounds."""
+
+    arguments: list[Bounds]
+    results: list[Bounds] | None
 
 
 class Ranges:
-    """`at[op]` holds the bounds of an operation's operands, and `at[block]` those of its results.
+    """The bounds of the integers in `main`, whose inputs lie in `inputs`.
 
-    Code that cannot be reached has no entry.
+    `usual` is the machine's range of integers, to which a bound that keeps growing is widened
+    first.
     """
 
     def __init__(
         self, main: Function, inputs: Sequence[Interval], field_size: int, usual: Interval
     ) -> None:
         self.at: dict[Op | Block, list[Bounds]] = {}
+        """The bounds of an operation's operands or a block's results, if a run can get there."""
         self.of: dict[Value, Bounds] = {}
         """The bounds of each value, where it is made."""
         self._field_size = field_size
         self._usual = usual
         self._steps = 0
-        self._calls: dict[Function, tuple[list[Bounds], list[Bounds] | None]] = {}
+        self._summaries: dict[Function, _Summary] = {}
         for entry in main.entries:
             facts = Facts()
             facts.define(main.inputs, inputs)
@@ -50,6 +65,7 @@ class Ranges:
         return self.at[block]
 
     def _results(self, op: Op, operands: list[Bounds], facts: Facts) -> list[Bounds] | None:
+        """The bounds of an operation's results, or None if no run gets past it."""
         match op.kind:
             case Kind.REJECT:
                 return [] if facts.assume(op.operands[0], False) else None
@@ -71,13 +87,16 @@ class Ranges:
                 return []
 
     def _call(self, callee: Function, arguments: list[Bounds]) -> list[Bounds] | None:
-        """Its last visit covers the arguments of every call so far."""
-        known, _ = self._calls.get(callee, (arguments, None))
-        if (grown := list(map(union, known, arguments))) != known or callee not in self._calls:
+        """The bounds of a call's results. The callee is visited again if its arguments grow."""
+        summary = self._summaries.get(callee)
+        if summary:
+            arguments = list(map(union, summary.arguments, arguments))
+        if summary is None or arguments != summary.arguments:
             facts = Facts()
-            facts.define(callee.body.params, grown)
-            self._calls[callee] = grown, self._block(callee.body, facts)
-        return self._calls[callee][1]
+            facts.define(callee.body.params, arguments)
+            summary = _Summary(arguments, self._block(callee.body, facts))
+            self._summaries[callee] = summary
+        return summary.results
 
     def _branch(self, op: Op, facts: Facts) -> list[Bounds] | None:
         ends: list[list[Bounds]] = []
@@ -93,9 +112,15 @@ class Ranges:
         return list(map(union, ends[0], ends[-1])) if ends else None
 
     def _loop(self, op: Op, firsts: list[Bounds], facts: Facts) -> list[Bounds] | None:
-        """Grow `state` until it covers what every round starts from; the last visit is kept."""
-        state, is_exact, visit = firsts, True, 0
-        patience = op.detail.rounds if op.kind is Kind.LOOP else _EXACT_OPEN_ROUNDS
+        """The bounds of a loop's results, or None if it never ends.
+
+        `state` grows until it covers what every round starts from. The bounds that stay recorded
+        for the body are those of the last visit.
+        """
+        state = firsts
+        is_exact = True
+        visit = 0
+        exact_rounds = op.detail.rounds if op.kind is Kind.LOOP else _EXACT_OPEN_ROUNDS
         invariants = list(_invariants(op, facts))
         while True:
             visit += 1
@@ -103,7 +128,7 @@ class Ranges:
             grown = list(map(union, state, following))
             if grown == state or (op.kind is Kind.LOOP and visit == op.detail.rounds):
                 break
-            is_exact = is_exact and visit < patience and self._steps < _EXACT_STEPS
+            is_exact = is_exact and visit < exact_rounds and self._steps < _EXACT_STEPS
             state = grown if is_exact else list(map(self._widened, state, grown))
         # A guess was too wide if the loop's own condition gives less.
         if not is_exact and (tighter := list(map(union, firsts, following))) != state:
@@ -119,13 +144,12 @@ class Ranges:
         (body,) = loop.regions
         self._steps += 1
         inside = facts.inner()
-        inside.define([current for _, current, _, _ in carried(loop)], state)
+        inside.define([variable.current for variable in carried(loop)], state)
         for invariant in invariants:
             inside.relate(invariant)
         if loop.kind is Kind.LOOP:
-            inside.define(
-                body.params[:1], [Interval(*sorted((loop.detail.first, loop.detail.last)))]
-            )
+            low, high = sorted((loop.detail.first, loop.detail.last))
+            inside.define(body.params[:1], [Interval(low, high)])
         results = self._block(body, inside)
         if results is None:
             return None, state
@@ -134,6 +158,7 @@ class Ranges:
         return results[: len(state)], [inside.bounds(r) for r in body.results[: len(state)]]
 
     def _widened(self, before: Bounds, grown: Bounds) -> Bounds:
+        """Moves each end that has grown to the usual range's, or gives up if it is beyond that."""
         if before is None or grown is None or before == grown:
             return grown
         low = before.low if grown.low == before.low else self._usual.low
@@ -161,6 +186,6 @@ def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[Li
 
 
 def _as_of(relation: LinearForm, loop: Op, values: Sequence[Operand]) -> LinearForm:
-    """A relation of the values that a round hands on, said of their counterparts elsewhere."""
+    """Restates a relation of the values that a round hands on in terms of their counterparts."""
     pairs = zip(loop.regions[0].results, values, strict=False)
     return relation.substituted({old: linear(new) for old, new in pairs if isinstance(old, Value)})

@@ -1,4 +1,10 @@
-"""What is known of the integers at one point of a program: their bounds, and relations."""
+"""What is known of the integers at one point of a program: their bounds, and linear relations.
+
+Intervals alone cannot show that `u - v` is not negative after a test of `u >= v`. So each
+comparison also leaves a linear relation, and a question is answered by a few steps of
+Fourier-Motzkin elimination. Where a value comes from a selection, a swap or an `if`, each way
+through that choice is looked at on its own, as a case.
+"""
 
 from __future__ import annotations
 
@@ -13,20 +19,23 @@ from .linear import LinearForm, difference, linear
 _RECOMPUTED_LEVELS = 3
 _CHAINED_RELATIONS = 3
 _RELATIONS_TRIED = 6
-_RELATIONS_KEPT = 256
+_RELATIONS_REMEMBERED = 256
 _NESTED_CASES = 2
 
 _CHOICES = (Kind.SELECT, Kind.SWAP, Kind.IF)
 
 
 class Facts:
+    """The abstract state at one point. Every answer is sound, but need not be the tightest."""
+
     def __init__(self) -> None:
         self._bounds = ChainMap[Value, Bounds]()
         self._relations: tuple[LinearForm, ...] = ()
-        """None of these is negative."""
+        """The forms that are known not to be negative."""
         self._arms: dict[Op, dict[bool, Facts]] = {}
+        """For each `if`, the facts at the end of its arms. All facts of one function share it."""
         self._chosen: tuple[tuple[Operand, bool], ...] = ()
-        """If these are the facts of a case: the conditions that lead to it."""
+        """The conditions that lead to this case, if these are the facts of one."""
         self._up_to_date: set[Value] = set()
         """The values whose bounds take in every condition so far."""
 
@@ -38,16 +47,21 @@ class Facts:
         return inner
 
     def knows(self, value: Value) -> bool:
+        """Whether an integer is defined here or in a region around here."""
         return value in self._bounds
 
     def define(self, values: Sequence[Value], bounds: Sequence[Bounds]) -> None:
+        """Records the bounds of new values. Those that are no integers are ignored."""
         for value, its_bounds in zip(values, bounds, strict=False):
             if value.type is Type.INTEGER:
                 self._bounds[value] = its_bounds
                 self._up_to_date.discard(value)
 
     def define_arms(self, branch: Op, arms: dict[bool, Facts]) -> None:
-        """`arms` has the facts at the end of each arm of an `if`, unless that is never reached."""
+        """Records the facts at the end of each arm of an `if` that a run can complete.
+
+        If there is only one such arm, its facts hold after the `if` too.
+        """
         self._arms[branch] = arms
         if len(arms) == 1:
             self._adopt(*arms.values())
@@ -68,32 +82,36 @@ class Facts:
         return least is not None and least >= 0
 
     def relate(self, form: LinearForm) -> None:
-        """From here on, the form is not negative."""
-        self._relations = (*self._relations[-_RELATIONS_KEPT:], form)
+        """Records that the form is not negative from here on."""
+        self._relations = (*self._relations[-_RELATIONS_REMEMBERED:], form)
         self._up_to_date.clear()
 
     def assume(self, condition: Operand, truth: bool) -> bool:
-        """Takes in what the condition says. False means that it cannot be so."""
+        """Records that a condition has this truth. Gives False if that is impossible."""
         if isinstance(condition, Const):
             return bool(condition.value) == truth
         return all(self._assume_test(*test) for test in implied_tests(condition, truth))
 
     def _assume_test(self, test: Op, truth: bool) -> bool:
+        """Records the outcome of a comparison. Gives False if that is impossible."""
         x, y = test.operands
-        a, b = map(self._stored if self._chosen else self.bounds, test.operands)
+        if self._chosen:  # working out the bounds anew would open further cases
+            a, b = self._stored(x), self._stored(y)
+        else:
+            a, b = self.bounds(x), self.bounds(y)
         if a is None or b is None:
             return True
         gap = difference(x, y)
-        if test.kind is Kind.GREATER and truth:
+        if test.kind is Kind.GREATER and truth:  # x > y
             new_a, new_b = Interval(b.low + 1, a.high), Interval(b.low, a.high - 1)
             relations = [gap.minus(1)]
-        elif test.kind is Kind.GREATER:
+        elif test.kind is Kind.GREATER:  # x <= y
             new_a, new_b = Interval(a.low, b.high), Interval(a.low, b.high)
             relations = [gap.times(-1)]
-        elif truth:
+        elif truth:  # x == y
             new_a, new_b = b, a
             relations = [gap, gap.times(-1)]
-        else:
+        else:  # x != y, which makes a known x >= y or x <= y strict
             new_a, new_b = _without(a, b), _without(b, a)
             relations = [form.minus(1) for form in (gap, gap.times(-1)) if self._is_implied(form)]
         # Against a constant, the new bounds of a plain value say it all.
@@ -105,13 +123,14 @@ class Facts:
         return self._narrow(x, new_a) and self._narrow(y, new_b)
 
     def _is_implied(self, form: LinearForm) -> bool:
-        """Like `proves`, but quicker, since it looks into no choice."""
+        """Whether the form cannot be negative. Unlike `proves`, this opens no cases."""
         least = self._least(form, splits=False)
         return least is not None and least >= 0
 
     def _narrow(self, operand: Operand, to: Bounds) -> bool:
+        """Intersects an operand's bounds with `to`. Gives False if nothing is left."""
         bounds = intersection(self._stored(operand), to)
-        if bounds and bounds.low > bounds.high:
+        if bounds and bounds.is_empty:
             return False
         if isinstance(operand, Value):
             self._bounds[operand] = bounds
@@ -127,11 +146,16 @@ class Facts:
         return all(self._narrow(*item) for item in arm._bounds.maps[0].items())
 
     def _stored(self, operand: Operand) -> Bounds:
+        """An operand's bounds as they were last recorded."""
         if isinstance(operand, Const):
             return Interval(operand.value, operand.value)
         return self._bounds.get(operand)
 
     def _recomputed(self, operand: Operand, levels: int) -> Bounds:
+        """An operand's bounds, worked out anew from so many levels of its definition.
+
+        A condition that was met after the definition may have narrowed the operands.
+        """
         bounds = stored = self._stored(operand)
         if isinstance(operand, Const) or operand in self._up_to_date or not levels:
             return stored
@@ -149,7 +173,7 @@ class Facts:
             if low is not None and negated_high is not None:
                 bounds = intersection(bounds, Interval(low, -negated_high))
         # Contradictory facts mean that this place is never reached, so any bounds are right.
-        return stored if bounds and bounds.low > bounds.high else bounds
+        return stored if bounds and bounds.is_empty else bounds
 
     def _least(self, form: LinearForm, splits: bool = True) -> int | None:
         """A lower bound of the form. With `splits`, it looks at each way through a choice."""
@@ -180,9 +204,14 @@ class Facts:
         return None
 
     def _least_by_relations(self, form: LinearForm, chain: int) -> int | None:
-        """Fourier-Motzkin elimination: a relation is subtracted so that one value cancels."""
+        """A lower bound of the form, by Fourier-Motzkin elimination with up to `chain` relations.
+
+        Each step subtracts a multiple of a relation, so that one value cancels.
+        """
         least = self._least_by_bounds(form)
-        for relation, value in self._helpful(form) if chain else ():
+        if chain == 0:
+            return least
+        for relation, value in self._helpful(form):
             scale = abs(relation.terms[value])
             rest = form.times(scale).plus(relation, -abs(form.terms[value]))
             if (scaled := self._least_by_relations(rest, chain - 1)) is not None:
@@ -191,7 +220,7 @@ class Facts:
         return least
 
     def _helpful(self, form: LinearForm) -> list[tuple[LinearForm, Value]]:
-        """The latest relations that have one of the form's values with the same sign."""
+        """The latest relations that can cancel one of the form's values, each with that value."""
         found: list[tuple[LinearForm, Value]] = []
         for relation in reversed(self._relations):
             shared = (v for v, c in form.terms.items() if c * relation.terms.get(v, 0) > 0)
@@ -202,6 +231,7 @@ class Facts:
         return found
 
     def _least_by_bounds(self, form: LinearForm) -> int | None:
+        """A lower bound of the form, from the recorded bounds of its values alone."""
         total = form.constant
         for value, coefficient in form.terms.items():
             if (bounds := self._stored(value)) is None:
@@ -220,7 +250,8 @@ class Facts:
             if choice.kind is Kind.IF:
                 arm = self._arms[choice].get(truth)
                 if arm and case._adopt(arm):
-                    yield case, choice.regions[0 if truth else 1].results
+                    if_set, if_clear = choice.regions
+                    yield case, if_set.results if truth else if_clear.results
             elif case.assume(condition, truth):
                 first, second = choice.operands[1:]
                 if choice.kind is Kind.SELECT:
@@ -232,9 +263,11 @@ class Facts:
 def implied_tests(condition: Operand, truth: bool) -> list[tuple[Op, bool]]:
     """The comparisons whose outcomes follow from the condition's, with those outcomes."""
     tests: list[tuple[Op, bool]] = []
-    pending, seen = [(condition, truth)], set[tuple[Operand, bool]]()
+    seen: set[tuple[Operand, bool]] = set()
+    pending = [(condition, truth)]  # depth first, so that the tests come in the source's order
     while pending:
-        if (claim := pending.pop()) in seen:
+        claim = pending.pop()
+        if claim in seen:
             continue
         seen.add(claim)
         bit, holds = claim
@@ -251,6 +284,8 @@ def _without(bounds: Interval, excluded: Interval) -> Interval:
     """The bounds, less an end that is the one value of `excluded`."""
     low, high = bounds
     if excluded.low == excluded.high:
-        low = low + 1 if low == excluded.low else low
-        high = high - 1 if high == excluded.low else high
+        if low == excluded.low:
+            low += 1
+        if high == excluded.low:
+            high -= 1
     return Interval(low, high)

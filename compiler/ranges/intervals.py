@@ -12,39 +12,58 @@ FROM_OPERANDS = (*ARITHMETIC, Kind.SLICE, Kind.REMAINDER)
 
 
 class Interval(NamedTuple):
-    """Both ends belong to it."""
+    """The integers from `low` to `high`, both included."""
 
     low: int
     high: int
 
     def within(self, limit: int) -> bool:
+        """Whether 0 <= x < limit for every x of the interval."""
         return self.low >= 0 and self.high < limit
+
+    def shifted(self, offset: int) -> "Interval":
+        return Interval(self.low + offset, self.high + offset)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.low > self.high
 
 
 Bounds = Interval | None
-"""None says nothing."""
+"""What is known of an integer. None means that it may be any."""
+
+
+def is_within(bounds: Bounds, limit: int) -> bool:
+    """Whether the bounds show that 0 <= x < limit."""
+    return bounds is not None and bounds.within(limit)
 
 
 def union(a: Bounds, b: Bounds) -> Bounds:
-    return a and b and Interval(min(a.low, b.low), max(a.high, b.high))
+    """The narrowest bounds that cover both."""
+    if a is None or b is None:
+        return None
+    return Interval(min(a.low, b.low), max(a.high, b.high))
 
 
 def intersection(a: Bounds, b: Bounds) -> Bounds:
-    """Its low end is above its high one if they have nothing in common."""
+    """The bounds that both imply, which are empty if they have nothing in common."""
     if a is None or b is None:
         return a or b
     return Interval(max(a.low, b.low), min(a.high, b.high))
 
 
 def result_of(op: Op, operands: Sequence[Bounds]) -> Bounds:
+    """The bounds of the result of an operation in `FROM_OPERANDS`, given those of its operands."""
     if op.kind is Kind.SLICE:
-        (whole, position), widest = operands, (1 << op.detail) - 1
+        whole, position = operands
+        widest = (1 << op.detail) - 1
         if whole is None or whole.low < 0:
             return Interval(0, widest)
-        return Interval(0, min(whole.high >> (max(position.low, 0) if position else 0), widest))
+        least_shift = max(position.low, 0) if position else 0
+        return Interval(0, min(whole.high >> least_shift, widest))
     if op.kind is Kind.REMAINDER:
         (dividend,) = operands
-        return dividend if dividend and dividend.within(op.detail) else Interval(0, op.detail - 1)
+        return dividend if is_within(dividend, op.detail) else Interval(0, op.detail - 1)
     return _arithmetic(op.kind, *operands)
 
 
@@ -53,7 +72,9 @@ def _arithmetic(kind: Kind, a: Bounds, b: Bounds) -> Bounds:
         return None
     if kind is Kind.MUL:
         corners = [x * y for x in a for y in b]
+    elif kind is Kind.ADD:
+        corners = [x + y for x in a for y in b]
     else:
-        corners = [x + y if kind is Kind.ADD else x - y for x in a for y in b]
+        corners = [x - y for x in a for y in b]
     too_wide = any(corner.bit_length() > limits.CONSTANT_BITS for corner in corners)
     return None if too_wide else Interval(min(corners), max(corners))

@@ -13,6 +13,8 @@ _DEEPEST = 5
 
 @dataclass(frozen=True)
 class LinearForm:
+    """A constant plus a sum of multiples of values."""
+
     terms: Mapping[Value, int]
     """Each value's coefficient, which is not 0."""
     constant: int = 0
@@ -31,6 +33,7 @@ class LinearForm:
         return LinearForm(self.terms, self.constant - constant)
 
     def substituted(self, forms: Mapping[Value, LinearForm]) -> LinearForm:
+        """The form with these values replaced by their forms."""
         total = LinearForm({}, self.constant)
         for value, coefficient in self.terms.items():
             total = total.plus(forms.get(value) or LinearForm({value: 1}), coefficient)
@@ -38,7 +41,7 @@ class LinearForm:
 
 
 def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPEST) -> LinearForm:
-    """The operand's form. It does not look into the values that `terms` names."""
+    """An operand as a linear form. The values in `terms` stay whole, however they are defined."""
     if isinstance(operand, Const):
         return LinearForm({}, operand.value)
     op = operand.op
@@ -55,4 +58,5 @@ def linear(operand: Operand, terms: Container[Operand] = (), depth: int = _DEEPE
 
 
 def difference(a: Operand, b: Operand, terms: Container[Operand] = ()) -> LinearForm:
+    """The linear form of a - b."""
     return linear(a, terms).plus(linear(b, terms), -1)

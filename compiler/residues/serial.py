@@ -1,7 +1,7 @@
-"""Residues without a multiplier: sums, comparisons and bit tests, in constant time.
+"""The pass `residues`: expands the arithmetic on residues that the target has no instruction for.
 
-Every `if` here is balanced. `analysis/symbolic/serial.py` knows these methods, so that `verify`
-can follow them.
+The bit-serial methods here need only sums, comparisons and bit tests, and run in constant time:
+every `if` is balanced. `analysis/symbolic/serial.py` knows them, so that `verify` can follow them.
 """
 
 from collections import Counter
@@ -30,14 +30,17 @@ from ..plan import Plan
 
 Arm = Callable[[], Sequence[Operand]]
 _LOOPED = (Kind.MOD_MUL, Kind.MOD_INVERSE)
+"""The operations whose expansions are long enough to share as subroutines."""
 
 
-def spell_out_residues(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
-    return _Serial(main, field, traits, plan).run() if any(map(_lacks, main.walk())) else main
+def expand_residues(main: Function, field: Field, traits: Traits, plan: Plan) -> Function:
+    if not any(map(_needs_expansion, main.walk())):
+        return main
+    return _Serial(main, field, traits, plan).run()
 
 
-def _lacks(op: Op) -> bool:
-    """Whether it is an operation on residues that no instruction does."""
+def _needs_expansion(op: Op) -> bool:
+    """Whether an operation is one on residues that no instruction does."""
     if op.kind in (Kind.MOD_INVERSE, Kind.MOD_SCAN):
         return True
     return op.kind in MODULAR and not op.detail.has_multiplier
@@ -52,15 +55,16 @@ class _Serial(Rewriter):
         self._routines: dict[tuple[Kind, Modulus], Function] = {}
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if not _lacks(op):
+        if not _needs_expansion(op):
             return super().rewrite(op, operands)
         if all(isinstance(operand, Const) for operand in operands):
             return [self.emit(op.kind, *operands, detail=op.detail)]
         if not self._is_shared(op):
-            return [self._spelt_out(op, operands)]
-        if (key := (op.kind, op.detail)) not in self._routines:
+            return [self._expanded(op, operands)]
+        key = op.kind, op.detail
+        if key not in self._routines:
             params = [Value(Type.INTEGER) for _ in operands]
-            body = self.region(params, lambda: [self._spelt_out(op, params)])
+            body = self.region(params, lambda: [self._expanded(op, params)])
             self._routines[key] = Function(op.kind.name.lower(), op.span, body)
         return self.append(
             Kind.CALL, operands, [Type.INTEGER], self._routines[key], is_ordered=op.is_ordered
@@ -72,8 +76,9 @@ class _Serial(Rewriter):
         question = ("share", op.kind, op.detail)
         return self._plan.choose(question, (True, False), plain=True, fast=True, small=True)
 
-    def _spelt_out(self, op: Op, operands: Sequence[Operand]) -> Operand:
-        m, (a, b) = op.detail.value, (operands[0], operands[-1])
+    def _expanded(self, op: Op, operands: Sequence[Operand]) -> Operand:
+        m = op.detail.value
+        a, b = operands[0], operands[-1]
         match op.kind:
             case Kind.MOD_ADD:
                 return self._sum(a, b, self._gap(b, m), m)
@@ -88,6 +93,7 @@ class _Serial(Rewriter):
                 return self._inverse(a, m)
 
     def _if(self, condition: Operand, then: Arm, otherwise: Arm) -> Sequence[Operand]:
+        """Emits a balanced `if` whose arms give integers."""
         if isinstance(condition, Const):
             return then() if condition.value else otherwise()
         arms = [self.region([], arm) for arm in (then, otherwise)]
@@ -97,23 +103,22 @@ class _Serial(Rewriter):
     def _loop(
         self, rounds: int, firsts: Sequence[Operand], body: Callable[..., Sequence[Operand]]
     ) -> list[Value]:
-        """It counts down to 0. `body` takes the count and the carried values."""
+        """Emits a loop that counts down to 0. `body` takes the index and the carried values."""
         traits = self._traits
         if operations.LOOP not in traits.operations or 2 * rounds + 2 >= traits.integer_modulus:
             hint = "it has no multiplier for this modulus, and cannot count through its bits"
             raise UserError(f"target {traits.name} cannot compute this", self.span, hint)
         params = [Value(Type.INTEGER) for _ in range(1 + len(firsts))]
-        region, count = (
-            self.region(params, lambda: body(*params)),
-            LoopCount(rounds - 1, -1, rounds),
-        )
+        region = self.region(params, lambda: body(*params))
+        count = LoopCount.down_to_zero(rounds)
         return self.append(Kind.LOOP, firsts, [Type.INTEGER] * len(firsts), count, [region])
 
     def _gap(self, b: Operand, m: int) -> Operand:
+        """Emits m - b, the least addend that takes b to the modulus."""
         return self.emit(Kind.SUB, integer(m), b)
 
     def _sum(self, a: Operand, b: Operand, gap: Operand, m: int) -> Operand:
-        """`gap` is m - b. The sum itself may be more than the machine can compare."""
+        """Emits (a + b) % m. It compares a with `gap`, m - b, since a + b may wrap around."""
         if m == self._traits.integer_modulus:
             return self.emit(Kind.ADD, a, b)
         (total,) = self._if(
@@ -136,7 +141,7 @@ class _Serial(Rewriter):
         return difference
 
     def _product(self, a: Operand, b: Operand, width: int, m: int) -> Operand:
-        """By Horner's rule over the `width` bits of b."""
+        """Emits a * b % m, by Horner's rule over the `width` bits of b."""
         gap = self._gap(a, m)
 
         def step(position: Value, total: Value) -> Sequence[Operand]:
@@ -147,7 +152,9 @@ class _Serial(Rewriter):
         return self._loop(width, [integer(0)], step)[0]
 
     def _inverse(self, a: Operand, m: int) -> Operand:
-        """Euclid's algorithm with left shifts alone, after Lórencz, since few cores can halve.
+        """Emits the inverse of a modulo m, or 0 if there is none.
+
+        The method is Euclid's with left shifts alone, after Lórencz, since few cores can halve.
 
         u and v are its two remainders, each times a power of two, and v stays above m/2. A round
         doubles u; but if u is above m/2 too, the one that was doubled less first becomes their
@@ -156,7 +163,8 @@ class _Serial(Rewriter):
         a*top. `lead` is `even` plus how much more often u was doubled.
         """
         bits = m.bit_length()
-        top, even = 1 << bits - 1, 2 * bits
+        top = 1 << (bits - 1)
+        even = 2 * bits
 
         def subtract(
             u: Operand, r: Operand, v: Operand, s: Operand, lead: Operand
