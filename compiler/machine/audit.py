@@ -1,6 +1,7 @@
 """Checks an allocation without trusting liveness, coalescing or a solver.
 
-It follows the code forwards, knowing for each place which registers' values it holds.
+A forward dataflow analysis finds, at each point, which registers' values each place holds on every
+path. An instruction that reads a register from a place without its value is an internal error.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -24,9 +25,11 @@ from .code import (
 Places = Mapping[Any, Hashable]
 """The places of the registers, and of whatever else the back end has placed."""
 Holdings = frozenset[tuple[Hashable, Register]]
+"""The pairs of a place and a register whose current value it holds."""
 
 
 def audit_allocation(code: MachineCode, places: Places) -> None:
+    """Raises an internal error if a value is lost, a pin broken or a constant overwritten."""
     tracker = Tracker(places)
     for entry in code.entries:
         held = tracker.at_start(entry)
@@ -41,6 +44,8 @@ def audit_allocation(code: MachineCode, places: Places) -> None:
 
 
 class Tracker:
+    """Follows the holdings forwards through the code, and checks each read against them."""
+
     def __init__(self, places: Places) -> None:
         self._places = places
 
@@ -53,6 +58,7 @@ class Tracker:
         return held
 
     def after(self, node: Node, held: Holdings) -> Holdings:
+        """The holdings after a node, given those before it."""
         match node:
             case MachineInstruction():
                 self.read(held, node.read(), node.span)
@@ -65,20 +71,28 @@ class Tracker:
             case Exit():
                 return self.block(node.test, held)
             case Loop():
-                while not held <= (end := self.block([*node.body, *node.test], held)):
-                    held &= end
-                return end
+                return self._after_loop(node, held)
             case MachineCall():
                 return self.block(node.routine.body, held)
             case _:
                 return held
 
+    def _after_loop(self, loop: Loop, held: Holdings) -> Holdings:
+        """Shrinks the holdings at a loop's start until a round keeps them all."""
+        while True:
+            at_end = self.block([*loop.body, *loop.test], held)
+            if held <= at_end:
+                return at_end
+            held &= at_end
+
     def read(self, held: Holdings, sources: Iterable[object], span: Span) -> None:
+        """Checks that each register among the sources is in its place."""
         for source in registers_in(sources):
             if (self._places[source], source) not in held:
                 raise InternalError(f"the allocator lost the value of {source.name} at {span}")
 
     def _written(self, held: Holdings, results: Iterable[object]) -> Holdings:
+        """The holdings after a write, which evicts the place's old values and the register's."""
         for register in registers_in(results):
             place = self._places[register]
             others = (pair for pair in held if pair[0] != place and pair[1] is not register)
@@ -86,7 +100,7 @@ class Tracker:
         return held
 
     def _moved(self, move: ParallelCopy, held: Holdings) -> Holdings:
-        """A result also holds the value of every register that its source does."""
+        """The holdings after a copy. A result's place holds all that its source's place did."""
         pairs, places = move.pairs(), self._places
         self.read(held, (source for _, source in pairs), move.span)
         results = registers_in(result for result, _ in pairs)

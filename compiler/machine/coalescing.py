@@ -1,4 +1,8 @@
-"""Merges the two ends of a copy wherever they are never alive with different values."""
+"""Register coalescing: takes the interference graph and the copies, and gives groups of registers.
+
+The two ends of a copy merge wherever they are never live with different values. A group gets one
+place, so the copies within it vanish.
+"""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, Generic, Protocol, TypeVar
@@ -23,7 +27,7 @@ class Groups(Generic[Register]):
         self._members = {register: [register] for register in conflicts}
 
     def merge_along(self, copies: Iterable[tuple[Register, Register]]) -> None:
-        """Each is a source and a result. Earlier copies get the first chance."""
+        """Merges the source and the result of each copy, if it can. Earlier copies come first."""
         for source, result in copies:
             first, second = self.leader[source], self.leader[result]
             if first is not second and self._can_merge(first, second):
@@ -33,20 +37,22 @@ class Groups(Generic[Register]):
         if second in self.conflicts[first]:
             return False
         one, other = self.pins.get(first), self.pins.get(second)
-        if (one is None) == (other is None):
+        if one is None and other is None:
+            return True
+        if one is not None and other is not None:
             return one == other
         # Groups of several entries can have one pin, and the free group may conflict with any.
         pin, free = (other, first) if one is None else (one, second)
         holders = (leader for leader, each in self.pins.items() if each == pin)
         return self.conflicts[free].isdisjoint(holders)
 
-    def _merge(self, kept: Register, absorbed: Register) -> None:
+    def _merge(self, survivor: Register, absorbed: Register) -> None:
         for member in self._members.pop(absorbed):
-            self.leader[member] = kept
-            self._members[kept].append(member)
+            self.leader[member] = survivor
+            self._members[survivor].append(member)
         if absorbed in self.pins:
-            self.pins[kept] = self.pins.pop(absorbed)
+            self.pins[survivor] = self.pins.pop(absorbed)
         for other in self.conflicts.pop(absorbed):
             self.conflicts[other].discard(absorbed)
-            self.conflicts[other].add(kept)
-            self.conflicts[kept].add(other)
+            self.conflicts[other].add(survivor)
+            self.conflicts[survivor].add(other)

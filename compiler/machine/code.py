@@ -12,24 +12,25 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from ...diagnostics import Span
+from ...graphs import reachable
 from ..backend import Interface
 from ..ir import Bindings
 
 
 @dataclass(eq=False, slots=True)
 class Register:
-    """Allocation gives each a place. It may be written more than once."""
+    """A virtual register, which allocation gives a place. It may be written more than once."""
 
     name: str | None
     span: Span
     pin: Any = None
     """The place that it must have."""
     lends_pin: bool = False
-    """Other registers may use that place meanwhile, as they may a port's standard place."""
+    """Whether others may use that place while this register is dead, as with a standard place."""
 
 
 class MachineInstruction:
-    """An instruction reads all its sources before it writes."""
+    """The base of a back end's instructions. One reads all its sources before it writes."""
 
     __slots__ = ()
     span: Span
@@ -48,13 +49,13 @@ class ParallelCopy:
     span: Span
 
     def pairs(self) -> Sequence[tuple[Any, Any]]:
-        """Each is a result and its source."""
+        """The result and the source of each copy."""
         raise NotImplementedError
 
 
 @dataclass(eq=False)
 class Branch:
-    """`test` runs first. `if_set` is the arm to which it jumps."""
+    """A choice between two arms. `test` runs first, and `if_set` is the arm to which it jumps."""
 
     test: list[Node]
     if_set: list[Node]
@@ -73,26 +74,30 @@ class Exit:
 
 @dataclass(eq=False)
 class Loop:
-    """`test` follows each round, and says whether there is another."""
+    """A loop that runs at least once. `test` follows each round, and says whether another does."""
 
     body: list[Node]
     test: list[Node]
     rounds: int
-    """A guess, if the loop is not counted."""
+    """The number of rounds, which is a guess if the loop is not counted."""
     span: Span
 
     def body_runs(self, frequency: float) -> float:
-        """Capped, so that deeply nested loops cannot overflow a float."""
+        """How often the body runs if the loop runs `frequency` times, capped to fit a float."""
         return min(frequency * self.rounds, 1e30)
 
 
 @dataclass(eq=False)
 class MachineCall:
+    """A call of a subroutine, which reads the callee's `params` and writes its `results`."""
+
     routine: MachineRoutine
     span: Span
 
 
 class RegisterNames(NamedTuple):
+    """The source's names for the value of one holder."""
+
     holder: Any
     """A register; a number, which is a constant; or something of the back end's own."""
     bindings: Bindings
@@ -101,7 +106,7 @@ class RegisterNames(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Mark:
-    """No instruction: from here on, these values have these names in the source."""
+    """A pseudo-instruction for the debugger: from here on, these values have these names."""
 
     named: list[RegisterNames]
     span: Span
@@ -121,11 +126,14 @@ class MachineRoutine:
 
 @dataclass(eq=False, kw_only=True)
 class MachineEntry(MachineRoutine):
-    """An entry's results are its outputs, then the inputs that it keeps, and any status."""
+    """A routine that is an entry of the ROM.
+
+    Its `results` are its outputs, then the inputs that must outlast a run, and any status.
+    """
 
     interface: Interface
     status: Any
-    """What holds it at the end, or None if it has none."""
+    """What holds the status at the end, or None if the entry has no status."""
     has_check: bool = False
 
     @property
@@ -135,6 +143,8 @@ class MachineEntry(MachineRoutine):
 
 @dataclass
 class MachineCode:
+    """All the code of one ROM."""
+
     routines: list[MachineRoutine]
     """The entries, and then the subroutines, each before those that it calls."""
 
@@ -151,8 +161,10 @@ class MachineCode:
         return any(entry.interface.wipes for entry in self.entries)
 
     def weighted(self) -> list[tuple[Node, float]]:
-        """Every node, with how often a run of each entry passes it."""
-        calls = {routine: float(isinstance(routine, MachineEntry)) for routine in self.routines}
+        """Every node, with its frequency: how often it runs if each entry runs once."""
+        calls = dict.fromkeys(self.routines, 0.0)
+        for entry in self.entries:
+            calls[entry] = 1.0
         nodes: list[tuple[Node, float]] = []
         for routine in self.routines:
             for node, frequency in walk(routine.body, calls[routine]):
@@ -162,6 +174,7 @@ class MachineCode:
         return nodes
 
     def transform(self, change: Callable[[Node], Sequence[Node]]) -> None:
+        """Replaces each node of each routine by what `change` makes of it, in place."""
         for routine in self.routines:
             transform(routine.body, change)
 
@@ -178,9 +191,12 @@ class MachineCode:
             if not isinstance(node, Branch | Exit | Loop):
                 return node
             twin = copy(node)
-            for name in ("test", "body", "if_set", "if_clear"):
-                if hasattr(node, name):
-                    setattr(twin, name, [*map(cloned, getattr(node, name))])
+            twin.test = [*map(cloned, twin.test)]
+            if isinstance(twin, Branch):
+                twin.if_set = [*map(cloned, twin.if_set)]
+                twin.if_clear = [*map(cloned, twin.if_clear)]
+            elif isinstance(twin, Loop):
+                twin.body = [*map(cloned, twin.body)]
             return twin
 
         for twin in twins.values():
@@ -195,12 +211,12 @@ def registers_in(operands: Iterable[object]) -> list[Register]:
 
 
 def written_by(node: Node) -> list[Register]:
-    """Not what its inner blocks or its callee write."""
+    """The registers that a node writes itself, without its inner blocks or its callee."""
     if isinstance(node, MachineInstruction):
         return registers_in(node.written())
-    return (
-        registers_in(result for result, _ in node.pairs()) if isinstance(node, ParallelCopy) else []
-    )
+    if isinstance(node, ParallelCopy):
+        return registers_in(result for result, _ in node.pairs())
+    return []
 
 
 def inner_blocks(node: Node) -> Sequence[list[Node]]:
@@ -215,11 +231,11 @@ def inner_blocks(node: Node) -> Sequence[list[Node]]:
 
 
 def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, float]]:
-    """Every node, with how often it or its padding runs."""
+    """Yields every node at any depth, with how often it, or the padding in its stead, runs."""
     pending = [(node, frequency) for node in reversed(nodes)]
     while pending:
-        yield (entry := pending.pop())
-        node, frequency = entry
+        node, frequency = pending.pop()
+        yield node, frequency
         if not isinstance(node, Branch | Exit | Loop):
             continue
         for block in reversed(inner_blocks(node)):
@@ -232,18 +248,20 @@ def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, fl
 
 
 def reached(nodes: Sequence[Node]) -> Iterator[Node]:
-    """Every node, and those of the subroutines too, each once."""
-    bodies, seen = [nodes], set[MachineRoutine]()
-    for body in bodies:
-        for node, _ in walk(body):
+    """Yields every node at any depth, and then those of each subroutine that they may call."""
+    for node, _ in walk(nodes):
+        yield node
+    for routine in reachable(_callees(nodes), lambda routine: _callees(routine.body)):
+        for node, _ in walk(routine.body):
             yield node
-            if isinstance(node, MachineCall) and node.routine not in seen:
-                seen.add(node.routine)
-                bodies.append(node.routine.body)
+
+
+def _callees(nodes: Sequence[Node]) -> list[MachineRoutine]:
+    return [node.routine for node, _ in walk(nodes) if isinstance(node, MachineCall)]
 
 
 def transform(nodes: list[Node], change: Callable[[Node], Sequence[Node]]) -> None:
-    """Replace each node, at any depth, by what `change` makes of it."""
+    """Replaces each node, at any depth, by what `change` makes of it, in place."""
     for node in nodes:
         if isinstance(node, Branch | Exit | Loop):
             for block in inner_blocks(node):

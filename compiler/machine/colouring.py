@@ -1,4 +1,4 @@
-"""Gives each group of registers a place that no conflicting group has."""
+"""Greedy graph colouring: gives each group of registers a place that no conflicting group has."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -12,10 +12,11 @@ Place = TypeVar("Place")
 def colour(
     groups: Groups[Register], places_for: Callable[[Register], Iterable[Place]]
 ) -> dict[Register, Place] | None:
-    """First fit, in the order of the code: the best order for straight-line lifetimes.
+    """The place of each register, or None if the places run out.
 
-    A pinned place serves its own group alone, unless it is lent. None means that the places have
-    run out.
+    Each group takes the first free one of `places_for` its leader. The groups go in the order of
+    the code, which is the best order for live ranges in straight-line code. A pinned place serves
+    its own group alone, unless it is lent.
     """
     places = dict(groups.pins)
     pinned = {register.pin for register in groups.leader if not register.lends_pin}

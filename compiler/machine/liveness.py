@@ -1,4 +1,9 @@
-"""Which registers are alive together, and so cannot share a place."""
+"""Liveness analysis: takes machine code, and gives its interference graph.
+
+Two registers conflict, and cannot share a place, if one is written while the other is live. The
+exception is the two ends of a copy, which hold the same value. The analysis runs backwards through
+each routine, callees first, and repeats until the live sets at the loops' starts settle.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,16 +28,20 @@ Live = frozenset[Register]
 
 
 class Liveness:
+    """The conflicts, the dead results and the live sets of all the code."""
+
     def __init__(self, code: MachineCode) -> None:
         self.conflicts: dict[Register, set[Register]] = {}
         """Each register's conflicts. The order of the keys depends on the code alone."""
         self.dead: set[tuple[Node, Register]] = set()
         """The results that nothing reads, each with what writes it. A dead copy reads nothing."""
         self.live_sets: list[tuple[Live, Span]] = []
-        """All that needs a place at one time, for each point of the code."""
+        """The registers that need a place at one time, for each point of the code."""
         self._written: dict[MachineRoutine, list[Register]] = {}
-        self._busiest: dict[MachineRoutine, Live] = {}
-        self._around: dict[Loop, Live] = {}
+        """The registers that each routine or its callees may write."""
+        self._largest_live_set: dict[MachineRoutine, Live] = {}
+        self._live_at_loop: dict[Loop, Live] = {}
+        """The registers that are live at the start of each loop's body, as far as is known."""
         self._is_recording = False
         for routine in reversed(code.routines):
             written = (r for node, _ in walk(routine.body) for r in self._writes(node))
@@ -47,15 +56,21 @@ class Liveness:
         return self._written[node.routine] if isinstance(node, MachineCall) else written_by(node)
 
     def _routine(self, routine: MachineRoutine) -> None:
-        """First let the loops settle, then walk once more to record."""
-        params, results = registers_in(routine.params), frozenset(registers_in(routine.results))
-        self._is_recording, settled, first = False, None, len(self.live_sets)
-        while settled != self._around:
-            settled = dict(self._around)
+        """Walks a routine until its loops settle, and then once more to record the results."""
+        params = registers_in(routine.params)
+        results = frozenset(registers_in(routine.results))
+        self._is_recording = False
+        while True:
+            before = dict(self._live_at_loop)
             self._block(routine.body, results)
+            if self._live_at_loop == before:
+                break
+
         self._is_recording = True
-        self._note(params, self._block(routine.body, results).union(params), routine.span)
-        self._busiest[routine] = max((live for live, _ in self.live_sets[first:]), key=len)
+        first = len(self.live_sets)
+        live = self._block(routine.body, results)
+        self._record_writes(params, live.union(params), routine.span)
+        self._largest_live_set[routine] = max((each for each, _ in self.live_sets[first:]), key=len)
 
     def _block(self, nodes: Sequence[Node], live: Live) -> Live:
         for node in reversed(nodes):
@@ -63,12 +78,13 @@ class Liveness:
         return live
 
     def _before(self, node: Node, live: Live) -> Live:
+        """The registers that are live before a node, given those that are live after it."""
         match node:
             case MachineInstruction():
                 written = written_by(node)
                 if self._is_recording:
                     self.dead.update((node, each) for each in written if each not in live)
-                    self._note(written, live, node.span)
+                    self._record_writes(written, live, node.span)
                 return live.difference(written).union(registers_in(node.read()))
             case ParallelCopy():
                 return self._before_move(node, live)
@@ -78,13 +94,13 @@ class Liveness:
             case Exit():
                 return self._block(node.test, live)
             case Loop():
-                after = live | self._around.get(node, frozenset())
-                self._around[node] = self._block(node.body, self._block(node.test, after))
-                return self._around[node]
+                after = live | self._live_at_loop.get(node, frozenset())
+                self._live_at_loop[node] = self._block(node.body, self._block(node.test, after))
+                return self._live_at_loop[node]
             case MachineCall():
                 across = live.difference(node.routine.results)
-                inside = self._busiest[node.routine]
-                self._note(self._written[node.routine], across, node.span, at_once=inside)
+                inside = self._largest_live_set[node.routine]
+                self._record_writes(self._written[node.routine], across, node.span, at_once=inside)
                 return across.union(node.routine.params)
             case _:
                 return live
@@ -99,10 +115,10 @@ class Liveness:
         results = [result for result, _ in pairs]
         for result, source in pairs:
             same_value = None if source in results else source
-            self._note(registers_in([result]), live, move.span, same_value)
+            self._record_writes(registers_in([result]), live, move.span, same_value)
         return live.difference(results).union(registers_in(source for _, source in pairs))
 
-    def _note(
+    def _record_writes(
         self,
         written: Iterable[Register],
         live: Live,
@@ -110,6 +126,11 @@ class Liveness:
         same_value: object = None,
         at_once: Live | None = None,
     ) -> None:
+        """Records the conflicts of registers that are written while `live` are, and the live set.
+
+        `same_value` is the source of a copy, which does not conflict with its result. `at_once` is
+        what needs a place at one time, where that is not all of `written`, as in a call.
+        """
         if not self._is_recording:
             return
         for register in written:

@@ -1,4 +1,8 @@
-"""Checks that each mark's registers are in their places, on every way there."""
+"""Keeps the debugger's names true after allocation.
+
+A mark is no use of its registers, so their places may have been given away by the time it is
+reached. The audit's analysis says where each value is still in its place on every path.
+"""
 
 from .audit import Holdings, Places, Tracker
 from .code import (
@@ -14,7 +18,10 @@ from .code import (
 
 
 def check_marks(code: MachineCode, places: Places) -> None:
-    """In place, before the needless copies go."""
+    """Moves or drops the names whose values are gone, in place.
+
+    It must run before the needless copies are removed.
+    """
     checker = _Checker(places)
     for entry in code.entries:
         checker.block(entry.body, checker.at_start(entry))
@@ -26,20 +33,22 @@ class _Checker(Tracker):
     def __init__(self, places: Places) -> None:
         super().__init__(places)
         self._held_before: dict[Node, Holdings] = {}
+        """What is held before each node, on all visits to it."""
 
     def after(self, node: Node, held: Holdings) -> Holdings:
         self._held_before[node] = held & self._held_before.get(node, held)
         return super().after(node, held)
 
     def correct(self, nodes: list[Node]) -> None:
-        """A name whose value is gone moves up to where it was last there, or is dropped."""
+        """Moves each name whose value is gone up to where it was last held, or drops it."""
         marks: dict[Node, list[RegisterNames]] = {node: [] for node in nodes}
         for index, node in enumerate(nodes):
             for block in inner_blocks(node):
                 self.correct(block)
-            for named in node.named if isinstance(node, Mark) else ():
-                if place := self._last_holding(named, nodes, index):
-                    marks[place].append(named)
+            if isinstance(node, Mark):
+                for named in node.named:
+                    if place := self._last_holding(named, nodes, index):
+                        marks[place].append(named)
         nodes.clear()
         for node, named in marks.items():
             if named:
@@ -48,13 +57,15 @@ class _Checker(Tracker):
                 nodes.append(node)
 
     def _last_holding(self, named: RegisterNames, nodes: list[Node], index: int) -> Node | None:
-        if not isinstance(register := named.holder, Register):
+        """The last node of the basic block, up to `index`, before which the value is held."""
+        register = named.holder
+        if not isinstance(register, Register):
             return nodes[index]
-        pair = self._places.get(register), register
-        while index >= 0 and isinstance(
-            node := nodes[index], MachineInstruction | ParallelCopy | Mark
-        ):
-            if pair in self._held_before.get(node, ()):
+        holding = self._places.get(register), register
+        for position in range(index, -1, -1):
+            node = nodes[position]
+            if not isinstance(node, MachineInstruction | ParallelCopy | Mark):
+                break
+            if holding in self._held_before.get(node, ()):
                 return node
-            index -= 1
         return None

@@ -1,4 +1,4 @@
-"""Gives the entries' ports their registers, in a back end that has such."""
+"""Gives the entries' ports their virtual registers."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
@@ -12,9 +12,10 @@ Register = TypeVar("Register")
 
 
 class PortRegisters(Generic[Register]):
-    """One register stands for each pinned place, and one for an entry's ports that share a place.
+    """The ports' registers: one for each pinned place, and one for each of an entry's others.
 
-    `places` are the standard places, in order. `make` is given the port's, if it has one.
+    `places` are the standard places, in order. `make` makes a register, and is given the port's
+    standard place, or None.
     """
 
     def __init__(
@@ -42,4 +43,6 @@ class PortRegisters(Generic[Register]):
 
         inputs = list(map(register, interface.inputs, body.params))
         outputs = list(map(register, interface.outputs, body.results))
-        return inputs, outputs, [r for r in inputs if interface.keeps_inputs and r not in outputs]
+        if not interface.keeps_inputs:
+            return inputs, outputs, []
+        return inputs, outputs, [each for each in inputs if each not in outputs]

@@ -1,4 +1,4 @@
-"""Which places an entry must clear, so that no secret outlasts its run."""
+"""Finds the places that an entry must clear, so that no secret outlasts its run."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -8,12 +8,12 @@ from .code import MachineEntry, Register, reached, registers_in, written_by
 
 
 def by_place(holders: Iterable[object], places: Places) -> dict[Any, Register]:
-    """One register for each place that they have."""
+    """One register for each place that the registers among the holders have."""
     return {places[register]: register for register in registers_in(holders) if register in places}
 
 
 def filled_by(entries: Iterable[MachineEntry], places: Places) -> dict[Any, Register]:
-    """All that they are given or may write, secret or not."""
+    """One register for each place that the entries are given or may write, secret or not."""
     holders: list[object] = []
     for entry in entries:
         holders += entry.params

@@ -10,7 +10,7 @@ Draw = Callable[[], float]
 
 
 class Precedence:
-    """`before` has, for each operation, those that must come earlier in any order."""
+    """The dependences. `before` has, for each operation, those that must come earlier."""
 
     def __init__(self, before: Sequence[Collection[int]]) -> None:
         self._before = [set(each) for each in before]
@@ -20,7 +20,7 @@ class Precedence:
                 self._after[other].add(op)
 
     def random_step(self, order: Sequence[int], step: int, draw: Draw) -> int:
-        """A step to which the operation at `step` can move. It may be the same."""
+        """A random position to which the operation at `step` can move. It may be the same."""
         before, after = self._before[order[step]], self._after[order[step]]
         low, high = step, step + 1
         while low and order[low - 1] not in before:
@@ -31,6 +31,7 @@ class Precedence:
 
 
 def moved(order: list[int], step: int, destination: int) -> list[int]:
+    """A copy of the order, with the operation at `step` moved to `destination`."""
     order = order[:]
     order.insert(destination, order.pop(step))
     return order

@@ -6,16 +6,20 @@ from math import inf
 
 
 def queue_bound(jobs: Iterable[tuple[float, float]], delay: Callable[[int], float]) -> float:
-    """The earliest end. A job is its earliest start, and the time that must follow its start.
+    """A lower bound on the time at which all jobs can have ended.
 
-    `delay` gives the least time from one start to that so many places behind it. Any group of the
-    jobs must be released, wait its turn, and then have its rest.
+    A job is its release time, and its tail: the time that must follow its start. `delay` gives the
+    least time from one start to the start that is so many places behind it in the queue.
+
+    Of the jobs that are released at some time or later, the n with the longest tails must all
+    start, and the last of them to do so still has at least the n-th longest tail.
     """
     bound = -inf
-    queue: list[float] = []
-    for released, rest in sorted(jobs, key=lambda job: -job[0]):
-        insort(queue, -rest)
-        for ahead, less_rest in enumerate(queue):
-            if (time := released + delay(ahead) - less_rest) > bound:
-                bound = time
+    negated_tails: list[float] = []  # in ascending order, so the longest tail is first
+    for released, tail in sorted(jobs, key=lambda job: -job[0]):
+        insort(negated_tails, -tail)
+        for ahead, negated_tail in enumerate(negated_tails):
+            end = released + delay(ahead) - negated_tail
+            if end > bound:
+                bound = end
     return bound

@@ -1,4 +1,4 @@
-"""Topological order."""
+"""A topological sort that follows priorities."""
 
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -6,7 +6,11 @@ from heapq import heappop, heappush
 
 
 def in_order(priorities: Sequence[int], pairs: Iterable[tuple[int, int]]) -> list[int] | None:
-    """Indexes by priority, as far as each pair's first may stay first. None for a cycle."""
+    """Orders the indexes of `priorities` so that the first of each pair precedes the second.
+
+    Of those that may come next, the one with the lowest priority does. Gives None if the pairs form
+    a cycle.
+    """
     sorter = TopologicalSorter[int](dict.fromkeys(range(len(priorities)), ()))
     for first, second in pairs:
         sorter.add(second, first)

@@ -57,9 +57,9 @@ def test_the_self_check_waits_for_a_long_open_loop(write):
 
 
 def test_the_audit_catches_a_wrong_allocation(monkeypatch):
-    note = liveness.Liveness._note
+    record = liveness.Liveness._record_writes
     monkeypatch.setattr(
-        liveness.Liveness, "_note", lambda self, _, *a, **k: note(self, [], *a, **k)
+        liveness.Liveness, "_record_writes", lambda self, _, *a, **k: record(self, [], *a, **k)
     )
     with pytest.raises(api.InternalError, match="allocator lost"):
         api.build(LADDER, "dualfield", level=1)

@@ -137,9 +137,9 @@ def test_the_audits_catch_a_wrong_allocation(build, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(api.InternalError, match="wrong byte"):
         patch.setattr(timeline.Cache, "holder", lambda *_: 0)
         build(text)
-    note = liveness.Liveness._note
+    record = liveness.Liveness._record_writes
     monkeypatch.setattr(
-        liveness.Liveness, "_note", lambda self, _, *a, **k: note(self, [], *a, **k)
+        liveness.Liveness, "_record_writes", lambda self, _, *a, **k: record(self, [], *a, **k)
     )
     with pytest.raises(api.InternalError, match="allocator lost"):
         build(text)
