@@ -1,36 +1,47 @@
-"""Simulated annealing over the circuits that have the same values.
+"""Simulated annealing: takes a `SearchTask`, and gives cheaper circuits with the same values.
+
+Each trial makes one random move on a gate graph. A move that raises the cost is accepted within a
+random allowance, which shrinks as a pass cools. Many short passes run, alternately from the start
+and from the best graph so far.
 
 The budget counts trials and never seconds, so that the result is the same on every computer.
 """
 
+from collections import Counter
 from math import sqrt
 
-from .circuit import CircuitNode
-from .gates import TooDear, graph_of
+from .circuit import Circuit
+from .gates import OverBudget, graph_of
 from .graph import GateGraph, SearchContext
 from .identity import keeps_dependences
 from .minors import cross_product_forms
 from .refactoring import refactor
 from .rescaling import rescale
 from .resubstitution import Resubstitution, reuse
-from .signs import signed
+from .signs import choose_signs
 from .task import Found, SearchTask
 
 _HEATS = (1.2, 1.2, 2.2, 1.8)
 """The first temperature of each pass in turn, in sums. Every other pass starts afresh."""
-_HOT_HEATS, _HOT_PASSES, _TRIALS_OF_A_HOT_PASS = (5, 3), 8, 100
-"""Passes that can afford a product on the way, where that pays. Their trials are for each gate."""
-_MANY_PRODUCTS = 8
 _COLD = 0.25
+"""The last temperature of every pass."""
 _TRIALS_OF_A_PASS = 25
-"""For each gate. Many short passes find more than a few long ones."""
+"""The trials for each gate. Many short passes find more than a few long ones."""
+
+# Where sums are hidden, a circuit with many products first gets passes that are hot enough to
+# afford a further product on the way.
+_MANY_PRODUCTS = 8
+_HOT_PASSES = 8
+_HOT_HEATS = (5, 3)
+_TRIALS_OF_A_HOT_PASS = 100
 _REFACTORING, _RESUBSTITUTION = 0.55, 0.38
 """The shares of those moves. The others rescale."""
 _FOCUS = 0.3
 """The share of moves near the last change, which may pay only together with the next."""
 _SIGNINGS = 12
-"""How many graphs of one cost a pass gives their signs, in the hope of fewer negations."""
+"""The most graphs of one cost whose signs a pass chooses, in the hope of fewer negations."""
 _MOST_REUSED = 6
+"""The most new gates of one move for which a second user is sought."""
 _MOST_RESULTS = 3
 _ROUNDING = 1e-6
 
@@ -41,11 +52,11 @@ def search(task: SearchTask) -> list[Found]:
     written = annealer.start
     annealer.rewrite_cross_products()
     has_cross_product = annealer.start is not written
-    gates = task.circuit.gates
-    if task.prices.hides_sums and sum(gate.operation == "mul" for gate in gates) >= _MANY_PRODUCTS:
+    if task.prices.hides_sums and len(task.circuit.products) >= _MANY_PRODUCTS:
+        trials = _TRIALS_OF_A_HOT_PASS * len(task.circuit.gates)
         for number in range(_HOT_PASSES):
             start = annealer.best if number % 2 else annealer.start
-            annealer.run(start, _TRIALS_OF_A_HOT_PASS * len(gates), _HOT_HEATS[number % 2])
+            annealer.run(start, trials, _HOT_HEATS[number % len(_HOT_HEATS)])
         annealer.start = annealer.best
     found = _anneal(annealer, task)
     if has_cross_product:  # that rewriting saves one product, but may hide a greater saving
@@ -65,23 +76,24 @@ def _anneal(annealer: "_Annealer", task: SearchTask) -> list[Found]:
 
 
 class _Annealer:
+    """One search: its random state, its best graph, and each improvement in the order found."""
+
     def __init__(self, task: SearchTask) -> None:
         self._task = task
         self._context = context = SearchContext(task)
         self._resubstitute = Resubstitution(context)
-        self._unit = min(task.prices.add, task.prices.multiply * 0.4)
+        self._sum_price = min(task.prices.add, task.prices.multiply * 0.4)
+        """The unit of temperature."""
         self.start = self.best = graph_of(context)
-        first = signed(self.start)
-        self._least = first.cost
+        first = choose_signs(self.start)
+        self._best_cost = first.cost
         self.improvements: list[Found] = []
         # Equal values have merged already, and negations may have gone.
-        if _size(first.circuit.gates) < _size(task.circuit.gates) and keeps_dependences(
-            task, first
-        ):
+        if _size(first.circuit) < _size(task.circuit) and keeps_dependences(task, first):
             self.improvements.append(first)
 
     def rewrite_cross_products(self) -> None:
-        """Wherever that is cheaper. The passes then start from the result."""
+        """Rewrites each cross product for which that is cheaper, and moves `start` there."""
         while True:
             other = min(cross_product_forms(self.start), key=lambda each: each.cost, default=None)
             if other is None or other.cost >= self.start.cost:
@@ -90,13 +102,19 @@ class _Annealer:
             self._consider(other)
 
     def run(self, current: GateGraph, trials: int, heat: float) -> None:
-        context, signings, near = self._context, dict[float, int](), list[int]()
+        """Runs one pass from a graph, cooling from `heat`."""
+        context = self._context
+        signings = Counter[float]()
+        near: list[int] = []
         for trial in range(trials):
             if not current.gates:
                 return
-            temperature = self._unit * (heat + (_COLD - heat) * trial / trials)
+            temperature = self._sum_price * (heat + (_COLD - heat) * trial / trials)
             allowance = temperature * _exponential(context.random.random())
-            target = context.pick(near if near and context.chance(_FOCUS) else list(current.gates))
+            if near and context.chance(_FOCUS):
+                target = context.pick(near)
+            else:
+                target = context.pick(list(current.gates))
             candidate = self._neighbour(current, target, allowance)
             if candidate is None or candidate.cost > current.cost + allowance:
                 continue
@@ -108,12 +126,12 @@ class _Annealer:
             if not changed and candidate.outputs == current.outputs:
                 continue
             current, near = candidate, _near(candidate, changed)
-            if current.cost < self._least and signings.get(current.cost, 0) < _SIGNINGS:
-                signings[current.cost] = signings.get(current.cost, 0) + 1
+            if current.cost < self._best_cost and signings[current.cost] < _SIGNINGS:
+                signings[current.cost] += 1
                 self._consider(current)
 
     def _neighbour(self, graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
-        """A move gives up once it has spent more than the allowance."""
+        """Makes one random move. Gives None if it fails, or overspends the allowance."""
         draw, prices = self._context.random.random(), self._task.prices
         allowance += max(*prices.fused, prices.fused_factor)  # a move cannot foresee that saving
         try:
@@ -121,19 +139,20 @@ class _Annealer:
                 return refactor(graph, target, allowance)
             if draw < _REFACTORING + _RESUBSTITUTION:
                 return self._resubstitute(graph, target, allowance)
-        except TooDear:
+        except OverBudget:
             return None
         return rescale(graph)
 
     def _consider(self, graph: GateGraph) -> None:
-        found = signed(graph)
-        if found.cost < self._least - _ROUNDING and keeps_dependences(self._task, found):
-            self.best, self._least = graph, found.cost
+        """Chooses a graph's signs, and records the circuit if it is the best so far."""
+        found = choose_signs(graph)
+        if found.cost < self._best_cost - _ROUNDING and keeps_dependences(self._task, found):
+            self.best, self._best_cost = graph, found.cost
             self.improvements.append(found)
 
 
-def _size(gates: list[CircuitNode]) -> tuple[int, int]:
-    return sum(gate.operation == "mul" for gate in gates), len(gates)
+def _size(circuit: Circuit) -> tuple[int, int]:
+    return len(circuit.products), len(circuit.gates)
 
 
 def _near(graph: GateGraph, changed: set[int]) -> list[int]:

@@ -9,7 +9,11 @@ Operation = Literal["input", "constant", "add", "sub", "mul"]
 
 
 class CircuitNode(NamedTuple):
-    """`left` and `right` are earlier nodes. Of a leaf, `left` is its number or its value."""
+    """An input, a constant or a gate.
+
+    A gate's `left` and `right` are the numbers of earlier nodes. An input has its own number in
+    `left`, and a constant its value.
+    """
 
     operation: Operation
     left: int
@@ -21,7 +25,10 @@ class CircuitNode(NamedTuple):
 
 
 class Circuit(NamedTuple):
-    """The first `inputs` nodes are the inputs, in order."""
+    """Nodes in topological order, and the numbers of those that are outputs.
+
+    The first `inputs` nodes are the inputs, in order.
+    """
 
     inputs: int
     nodes: tuple[CircuitNode, ...]
@@ -31,9 +38,12 @@ class Circuit(NamedTuple):
     def gates(self) -> list[CircuitNode]:
         return [node for node in self.nodes if node.is_gate]
 
+    @property
+    def products(self) -> list[CircuitNode]:
+        return [node for node in self.nodes if node.operation == "mul"]
+
     def values(self, field: Field, inputs: Sequence[int]) -> list[int]:
         """The value of every node."""
-        functions = {"add": field.add, "sub": field.subtract, "mul": field.multiply}
         values: list[int] = []
         for operation, left, right in self.nodes:
             if operation == "input":
@@ -41,7 +51,7 @@ class Circuit(NamedTuple):
             elif operation == "constant":
                 values.append(left)
             else:
-                values.append(functions[operation](values[left], values[right]))
+                values.append(_evaluate(field, operation, values[left], values[right]))
         return values
 
     def supports(self) -> list[frozenset[int]]:
@@ -76,8 +86,17 @@ class Circuit(NamedTuple):
         return " + ".join(f"{count}{kind}" for kind, count in counts.items() if count) or "0M"
 
 
+def _evaluate(field: Field, operation: Operation, a: int, b: int) -> int:
+    if operation == "mul":
+        return field.multiply(a, b)
+    return field.add(a, b) if operation == "add" else field.subtract(a, b)
+
+
 def most_live(gates: Sequence[tuple[int, int, int]], lasting: Iterable[int]) -> int:
-    """Each gate is a result and two operands. The `lasting` values are live after the last."""
+    """The size of the largest live set, if the gates run in order.
+
+    Each gate is a result and two operands. The `lasting` values are live after the last gate.
+    """
     live = set(lasting)
     most = len(live)
     for result, left, right in reversed(gates):
@@ -88,7 +107,7 @@ def most_live(gates: Sequence[tuple[int, int, int]], lasting: Iterable[int]) -> 
 
 
 class CircuitBuilder:
-    """Folds constants, and makes each node only once."""
+    """Builds a circuit by node numbers. It folds constants, and makes each node only once."""
 
     def __init__(self, field: Field, inputs: int) -> None:
         self.field = field
@@ -100,14 +119,14 @@ class CircuitBuilder:
         return self._numbered(CircuitNode("constant", value))
 
     def constant_at(self, number: int) -> int | None:
+        """The value of a node, or None if it is no constant."""
         node = self.nodes[number]
         return node.left if node.operation == "constant" else None
 
     def gate(self, operation: Operation, left: int, right: int) -> int:
-        a, b, field = self.constant_at(left), self.constant_at(right), self.field
+        a, b = self.constant_at(left), self.constant_at(right)
         if a is not None and b is not None:
-            functions = {"add": field.add, "sub": field.subtract, "mul": field.multiply}
-            return self.constant(functions[operation](a, b))
+            return self.constant(_evaluate(self.field, operation, a, b))
         if operation != "sub":
             left, right = sorted((left, right))
         return self._numbered(CircuitNode(operation, left, right))

@@ -17,25 +17,26 @@ from ..lowering import lower
 from ..plan import Plan, Preset
 from ..secrecy import infer_secrecy
 from .circuit import Circuit, CircuitBuilder
-from .optimiser import spelt_out
+from .optimiser import expanded_copy
 from .protection import protected_operations
 from .regions import OPERATIONS
 
 
 class FormulaCircuit(NamedTuple):
-    """The circuit's inputs and outputs are the simple parts of the formula's."""
+    """A formula as a circuit, whose inputs and outputs are the simple parts of its ports."""
 
     circuit: Circuit
     names: dict[int, str]
+    """The source's name for each node that has one."""
     spans: set[Span]
-    """Where its operations are written."""
+    """The places in the source of the formula's operations."""
 
 
 def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> FormulaCircuit | None:
-    """None unless the formula has nothing but sums and products of field elements."""
+    """A formula's circuit, or None if it has more than sums and products of field elements."""
     if has_open_scalars(formula):
         return None
-    main = spelt_out(_inlined(formula, field, traits), field, traits, for_size=False)
+    main = expanded_copy(_inlined(formula, field, traits), field, traits, for_size=False)
     body = main.body
     if any(port.type is not Type.FIELD for port in (*body.params, *body.results)):
         return None
@@ -59,7 +60,7 @@ def arithmetic_of(formula: t.Routine, field: Field, traits: Traits) -> FormulaCi
 
 
 def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) -> set[Span]:
-    """Where the arithmetic is written that a protection of one of these entries depends on."""
+    """The places in the source of all arithmetic that a protection of an entry depends on."""
     spans: set[Span] = set()
     for entry in entries:
         if has_open_scalars(entry):
@@ -68,7 +69,8 @@ def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) 
         ports = [port for port in entry.inputs for _ in leaves(port.type)]
         inputs = list(zip(ports, main.inputs, strict=True))
         with suppress(UserError):  # a build of it says why
-            infer_secrecy(main, [x for port, x in inputs if port.secret or not entry.is_program])
+            secrets = [x for port, x in inputs if port.secret or not entry.is_program]
+            infer_secrecy(main, secrets)  # for its marks on the `if`s to balance
         protected = protected_operations(main, [x for port, x in inputs if port.random])
         spans.update(op.span for op in protected)
     return spans
@@ -81,6 +83,6 @@ def has_open_scalars(routine: t.Routine) -> bool:
 
 
 def _inlined(routine: t.Routine, field: Field, traits: Traits) -> Function:
-    """As for a machine that has no calls and no lanes, and takes field elements as they are."""
+    """A routine's IR for a machine without calls or lanes, whose ports take field elements."""
     traits = replace(traits, operations={operations.ELEMENT_PORTS}, lanes=1)
     return inline(lower([routine], field, traits, shares=False), field, Plan(Preset.PLAIN), traits)

@@ -14,7 +14,10 @@ from .task import Found, Freedom, Prices, SearchTask
 
 
 def without_common_factors(circuit: Circuit, field: Field, freedoms: Sequence[Freedom]) -> Circuit:
-    """The factors that it finds are nodes of the circuit, by which its products divide plainly."""
+    """Divides the outputs of each freedom by common factors, for as long as it finds one.
+
+    It finds only factors that are nodes of the circuit, and that the gates visibly multiply by.
+    """
     for freedom in freedoms:
         while smaller := _divided_once(circuit, field, freedom):
             circuit = smaller
@@ -22,6 +25,7 @@ def without_common_factors(circuit: Circuit, field: Field, freedoms: Sequence[Fr
 
 
 def _divided_once(circuit: Circuit, field: Field, freedom: Freedom) -> Circuit | None:
+    """The circuit with one common factor taken out of a freedom's outputs, or None."""
     for factor, node in enumerate(circuit.nodes):
         if node.operation == "constant":
             continue
@@ -30,6 +34,7 @@ def _divided_once(circuit: Circuit, field: Field, freedom: Freedom) -> Circuit |
         outputs = [numbers[output] for output in circuit.outputs]
         if not (quotients := _quotients(builder, outputs, numbers[factor], freedom)):
             continue
+        # The checker must agree that multiplying back gives the old outputs.
         products = list(quotients)
         for number, weight in freedom.weights:
             for _ in range(weight):
@@ -43,18 +48,21 @@ def _divided_once(circuit: Circuit, field: Field, freedom: Freedom) -> Circuit |
 def _quotients(
     builder: CircuitBuilder, outputs: list[int], factor: int, freedom: Freedom
 ) -> list[int] | None:
+    """The outputs, each divided by the factor as often as its weight says, or None."""
     one = builder.constant(1)
 
     @cache
     def divided(number: int) -> int | None:
-        operation, left, right = node = builder.nodes[number]
+        """A node that is this one divided by the factor, or None."""
+        node = builder.nodes[number]
+        operation, left, right = node
         if number == factor:
             return one
         if not node.is_gate:
             return None
         a, b = divided(left), divided(right)
         if operation != "mul":
-            if builder.constant_at(left) == 0:
+            if builder.constant_at(left) == 0:  # a negation
                 a = left
             return None if a is None or b is None else builder.gate(operation, a, b)
         for quotient, other in ((a, right), (b, left)):

@@ -17,6 +17,12 @@ _BINARY = BinaryField(2**63 + 2 + 1)
 
 
 class PrimeFingerprints:
+    """Arithmetic on fingerprints in a prime field.
+
+    `sums` and `products` serve the search's inner loops, which cannot afford a call for each
+    element.
+    """
+
     def __init__(self, field: PrimeField) -> None:
         self._modulus = field.modulus
         self.inverse = cache(lambda a: pow(a, -1, field.modulus))
@@ -48,7 +54,7 @@ class PrimeFingerprints:
 
 
 class BinaryFingerprints:
-    """Elements are in spread form, where a product is quick."""
+    """Arithmetic on fingerprints in a binary field, in spread form, where a product is quick."""
 
     def __init__(self, field: BinaryField) -> None:
         form = field.spread_form
@@ -75,6 +81,7 @@ Fingerprints = PrimeFingerprints | BinaryFingerprints
 
 
 def stand_in_for(field: Field) -> Field:
+    """The field in which the fingerprints for a real field are taken."""
     return _BINARY if field.characteristic == 2 else _PRIME
 
 
@@ -88,47 +95,54 @@ def fingerprints_in(field: Field) -> Fingerprints:
 class Constants:
     """Arithmetic on the fingerprints of constants, which keeps track of their real values."""
 
-    def __init__(self, field: Field, stand_in: Field, prints: Fingerprints, random: Random) -> None:
+    def __init__(
+        self, field: Field, stand_in: Field, fingerprints: Fingerprints, random: Random
+    ) -> None:
         self._field = field
         self._stand_in = stand_in
-        self._prints = prints
+        self._fingerprints = fingerprints
         self._random = random
         self._symbols: list[int] = []
+        """The random fingerprints of the constants that are no small multiples of earlier ones."""
         self.real: dict[int, int] = {}
-        self.zero, self.one = self._note(prints.of(0), 0), self._note(prints.of(1), 1)
-        self.minus_one = prints.negate(self.one)
+        """The value in the real field of each fingerprint that is a constant's."""
+        self.zero, self.one = (
+            self._record(fingerprints.of(0), 0),
+            self._record(fingerprints.of(1), 1),
+        )
+        self.minus_one = fingerprints.negate(self.one)
         self.two = self.add(self.one, self.one)
 
     def of(self, element: int) -> int:
         """The fingerprint of a real constant. That of 3*b is three times that of b."""
-        field, prints = self._field, self._prints
+        field, fingerprints = self._field, self._fingerprints
         if field == self._stand_in or element in (0, 1):
-            return self._note(prints.of(element), element)
+            return self._record(fingerprints.of(element), element)
         for symbol in [self.one, *self._symbols]:
             ratio = field.multiply(element, field.power(self.real[symbol], -1))
             if fraction := small_fraction(ratio, field):
-                numerator, denominator = map(prints.of, fraction.as_integer_ratio())
-                factor = prints.multiply(numerator, prints.inverse(denominator))
-                return self._note(prints.multiply(factor, symbol), element)
-        self._symbols.append(prints.of(self._random.getrandbits(60)))
-        return self._note(self._symbols[-1], element)
+                numerator, denominator = map(fingerprints.of, fraction.as_integer_ratio())
+                factor = fingerprints.multiply(numerator, fingerprints.inverse(denominator))
+                return self._record(fingerprints.multiply(factor, symbol), element)
+        self._symbols.append(fingerprints.of(self._random.getrandbits(60)))
+        return self._record(self._symbols[-1], element)
 
     def add(self, a: int, b: int) -> int:
-        total = self._prints.add(a, b)
+        total = self._fingerprints.add(a, b)
         if total not in self.real:
-            self._note(total, self._field.add(self.real[a], self.real[b]))
+            self._record(total, self._field.add(self.real[a], self.real[b]))
         return total
 
     def multiply(self, a: int, b: int) -> int:
-        product = self._prints.multiply(a, b)
+        product = self._fingerprints.multiply(a, b)
         if product not in self.real:
-            self._note(product, self._field.multiply(self.real[a], self.real[b]))
+            self._record(product, self._field.multiply(self.real[a], self.real[b]))
         return product
 
     def divide(self, a: int, b: int) -> int:
-        inverse = self._prints.inverse(b)
+        inverse = self._fingerprints.inverse(b)
         if inverse not in self.real:
-            self._note(inverse, self._field.power(self.real[b], -1))
+            self._record(inverse, self._field.power(self.real[b], -1))
         return self.multiply(a, inverse)
 
     def power(self, a: int, exponent: int) -> int:
@@ -139,27 +153,34 @@ class Constants:
 
     def integer(self, number: int) -> int:
         """The sum of so many ones, in a prime field."""
-        return self._note(self._prints.of(number), self._field.element(number))
+        return self._record(self._fingerprints.of(number), self._field.element(number))
 
-    def _note(self, fingerprint: int, element: int) -> int:
+    def _record(self, fingerprint: int, element: int) -> int:
+        """Records a constant and its negative, and gives its fingerprint."""
         if fingerprint not in self.real:
             self.real[fingerprint] = element
-            self.real[self._prints.negate(fingerprint)] = self._field.subtract(0, element)
+            self.real[self._fingerprints.negate(fingerprint)] = self._field.subtract(0, element)
         return fingerprint
 
 
 def small_fraction(element: int, field: Field, bits: int = 24) -> Fraction | None:
-    """The element as a fraction whose terms have so many bits, by rational reconstruction."""
+    """The element as a fraction whose terms have at most `bits` bits, or None.
+
+    The method is rational reconstruction: Euclid's algorithm, stopped at the first small remainder.
+    """
     if field.characteristic == 2:
         return Fraction(1) if element == 1 else None
-    signed, most = min(element, element - field.size, key=abs), isqrt(field.size // 2)
-    if abs(signed) < min(1 << bits, most):
+    signed = min(element, element - field.size, key=abs)
+    most = isqrt(field.size // 2)  # fractions with terms up to this are unique
+    limit = 1 << bits
+    if abs(signed) < min(limit, most):
         return Fraction(signed)
-    if most >> 4 < 1 << bits:  # in so small a field, many elements are fractions by chance
+    if most < 16 * limit:  # in so small a field, many elements are fractions by chance
         return None
-    (remainder, factor), (numerator, denominator) = (field.size, 0), (element, 1)
-    while numerator >> bits:
+    remainder, numerator = field.size, element
+    factor, denominator = 0, 1
+    while numerator >= limit:
         quotient = remainder // numerator
         remainder, numerator = numerator, remainder - quotient * numerator
         factor, denominator = denominator, factor - quotient * denominator
-    return None if abs(denominator) >> bits else Fraction(numerator, denominator)
+    return Fraction(numerator, denominator) if abs(denominator) < limit else None

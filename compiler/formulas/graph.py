@@ -1,7 +1,8 @@
 """A circuit as the search holds it: gates named by their fingerprints, up to sign.
 
-Equal values merge by themselves, and a move can ask whether a value exists already. Signs are
-chosen last, by `signs.py`, since a difference gives either sign for the same price.
+A value is a fingerprint, and its key is the one fingerprint that it shares with its negative. Equal
+values merge by themselves, and a move can ask whether a value exists already. Signs are chosen
+last, by `signs.py`, since a difference gives either sign for the same price.
 """
 
 from __future__ import annotations
@@ -15,13 +16,13 @@ from .fingerprints import Constants, fingerprints_in, stand_in_for
 from .task import SearchTask
 
 _PRICE_OF_A_LACKING_CONSTANT = 2
-"""In products."""
+"""What a gate pays for a constant that the machine lacks, in products."""
 _LARGEST_MULTIPLE = 1 << 10
-"""No larger multiple is made by sums."""
+"""The largest factor by which sums may multiply."""
 
 
 class Gate(NamedTuple):
-    """The sum or the product of `left` and `right`, which have signs, is the gate's key."""
+    """A sum or a product of the values `left` and `right`, which comes to the gate's own key."""
 
     is_product: bool
     left: int
@@ -33,6 +34,7 @@ class Gate(NamedTuple):
 
 
 Gates = dict[int, Gate]
+"""Gates by their keys."""
 
 
 class Multiple(NamedTuple):
@@ -50,25 +52,27 @@ class SearchContext:
         self.prices = task.prices
         self.random = Random(task.seed)
         stand_in = task.field if task.point else stand_in_for(task.field)
-        self.prints = fingerprints_in(stand_in)
-        self.constants = Constants(task.field, stand_in, self.prints, self.random)
+        self.fingerprints = fingerprints_in(stand_in)
+        self.constants = Constants(task.field, stand_in, self.fingerprints, self.random)
         self.has_multiples = task.field.characteristic != 2
+        """Whether sums can make multiples, which they cannot in a binary field."""
         self.usual_factors = [self.constants.one]
         if self.has_multiples:
             self.usual_factors += map(self.constants.integer, (2, 3, 4))
         self.price_by_sums = cache(self.price_by_sums)
-        self.at_hand: set[int] | None = None
-        """The constants that cost nothing, with their signs, unless all do."""
+        self.free_constants: set[int] | None = None
+        """The constants that cost nothing, with their signs. None means that all are free."""
         if task.prices.constants is not None:
             own = [node.left for node in task.circuit.nodes if node.operation == "constant"]
-            self.at_hand = set(map(self.constants.of, (*own, *task.prices.constants)))
+            self.free_constants = set(map(self.constants.of, (*own, *task.prices.constants)))
 
     def leaves(self, inputs: list[int]) -> dict[int, bool]:
         """The keys of the inputs, and whether each is invariant."""
         invariants = self.task.invariants
-        return {self.prints.key(value): n in invariants for n, value in enumerate(inputs)}
+        return {self.fingerprints.key(value): n in invariants for n, value in enumerate(inputs)}
 
     def chance(self, probability: float) -> bool:
+        """Draws True with this probability."""
         return self.random.random() < probability
 
     def index(self, count: int) -> int:
@@ -93,20 +97,24 @@ class SearchContext:
 
     def surcharge(self, key: int) -> float:
         """What a gate pays for this operand, if it is a constant that the machine lacks."""
-        if self.at_hand is None or key not in self.constants.real:
+        if self.free_constants is None or key not in self.constants.real:
             return 0
-        if key in self.at_hand or self.prints.negate(key) in self.at_hand:
+        if key in self.free_constants or self.fingerprints.negate(key) in self.free_constants:
             return 0
         return _PRICE_OF_A_LACKING_CONSTANT * self.prices.multiply
 
     def is_small(self, constant: int) -> bool:
         """Whether sums make a multiple by it more cheaply than a product does."""
-        size = self.prints.key(constant)
+        size = self.fingerprints.key(constant)
         return size <= _LARGEST_MULTIPLE and self.price_by_sums(size) < self.prices.multiply
 
 
 class GateGraph:
-    """Holds those of the `gates` that the outputs need, with operands before their users."""
+    """One state of the search, with its `cost`. A move makes a new graph and leaves the old.
+
+    It holds those of the given gates that the outputs need, with operands before their users.
+    `scales` has the scale of each of the task's freedoms.
+    """
 
     def __init__(
         self,
@@ -122,17 +130,18 @@ class GateGraph:
         self.scales = scales
         self.gates: Gates = {}
         for output in outputs:
-            key = context.prints.key(output)
+            key = context.fingerprints.key(output)
             if key in gates and key not in self.gates:
                 _collect(key, gates, self.gates)
         self.cost = sum([gate.price for gate in self.gates.values()])
         prices = context.prices
-        if any(prices.fused) or prices.fused_factor:
+        if prices.can_fuse:
             self.cost -= sum(self._saving(key) for key in self.fusions)
         if any(prices.latencies):
             self.cost += self._longest_path()
         if context.task.most_live:
-            self.cost += max(0, self._pressure() - context.task.most_live) * prices.multiply * 2
+            excess = max(0, self._pressure() - context.task.most_live)
+            self.cost += excess * prices.multiply * 2
 
     @cached_property
     def leaves(self) -> dict[int, bool]:
@@ -142,7 +151,7 @@ class GateGraph:
     def uses(self) -> dict[int, int]:
         """How often each key is read. An output counts as a use."""
         counts: dict[int, int] = {}
-        for key in map(self.context.prints.key, self.outputs):
+        for key in map(self.context.fingerprints.key, self.outputs):
             counts[key] = counts.get(key, 0) + 1
         for gate in self.gates.values():
             counts[gate.left_key] = counts.get(gate.left_key, 0) + 1
@@ -152,20 +161,26 @@ class GateGraph:
     @cached_property
     def fusions(self) -> dict[int, int]:
         """The gates that share an instruction with an operand, each with that operand's key."""
-        gates, prices, found = self.gates, self.context.prices, dict[int, int]()
+        gates, prices = self.gates, self.context.prices
+        fuses_sums, fuses_products = any(prices.fused), prices.fused_factor != 0
+        found: dict[int, int] = {}
         for key, gate in gates.items():
-            if prices.fused_factor if gate.is_product else any(prices.fused):
-                for operand in (gate.left_key, gate.right_key):
-                    inner = gates.get(operand)
-                    is_free = inner and self.uses[operand] == 1 and operand not in found
-                    if inner and is_free and inner.is_product != gate.is_product:
-                        found[key] = operand
+            can_fuse = fuses_products if gate.is_product else fuses_sums
+            if not can_fuse:
+                continue
+            for operand in (gate.left_key, gate.right_key):
+                inner = gates.get(operand)
+                if inner is None or inner.is_product == gate.is_product:
+                    continue
+                if self.uses[operand] == 1 and operand not in found:
+                    found[key] = operand
         return found
 
     @cached_property
     def multiples(self) -> dict[int, Multiple]:
         """The gates that only multiply another value by a constant, as 2x + x does."""
-        constants, found = self.context.constants, dict[int, Multiple]()
+        constants = self.context.constants
+        found: dict[int, Multiple] = {}
         for key, gate in self.gates.items():
             if gate.is_product:
                 if gate.left_key in constants.real:
@@ -179,11 +194,13 @@ class GateGraph:
         return found
 
     def as_multiple(self, value: int) -> Multiple:
+        """A value as a multiple of its base. One that is no multiple has the factor 1 or -1."""
         return _as_multiple(value, self.multiples, self.context)
 
     def without(self, key: int) -> Gates:
         """The gates that do not depend on this one, and so could help to make it."""
-        gone, others = {key}, Gates()
+        gone = {key}
+        others: Gates = {}
         for other, gate in self.gates.items():
             if gate.left_key in gone or gate.right_key in gone:
                 gone.add(other)
@@ -193,14 +210,16 @@ class GateGraph:
 
     def price_of_cone(self, key: int) -> float:
         """The price of the gate, and of those that nothing else needs."""
-        left, pending, price = dict[int, int](), [key], 0.0
+        uses_left: dict[int, int] = {}
+        pending = [key]
+        price = 0.0
         while pending:
             gate = self.gates[pending.pop()]
             price += gate.price
             for operand in (gate.left_key, gate.right_key):
                 if operand in self.gates:
-                    left[operand] = left.get(operand, self.uses[operand]) - 1
-                    if not left[operand]:
+                    uses_left[operand] = uses_left.get(operand, self.uses[operand]) - 1
+                    if uses_left[operand] == 0:
                         pending.append(operand)
         return price
 
@@ -212,6 +231,7 @@ class GateGraph:
         return GateGraph(self.context, self.inputs, merged, self.outputs, self.scales)
 
     def _saving(self, key: int) -> float:
+        """What a gate saves at best by sharing an instruction with its operand."""
         prices = self.context.prices
         return prices.fused_factor if self.gates[key].is_product else max(prices.fused)
 
@@ -219,18 +239,21 @@ class GateGraph:
         context = self.context
         constants = [key for key in self.uses if key in context.constants.real]
         gates = [(key, gate.left_key, gate.right_key) for key, gate in self.gates.items()]
-        return most_live(gates, [*map(context.prints.key, self.outputs), *constants])
+        return most_live(gates, [*map(context.fingerprints.key, self.outputs), *constants])
 
     def _longest_path(self) -> float:
-        latencies, ready = self.context.prices.latencies, dict[int, float]()
+        """The latency of the critical path, on which invariant gates do not count."""
+        sum_latency, product_latency = self.context.prices.latencies
+        ready: dict[int, float] = {}
         for key, gate in self.gates.items():
             if not gate.is_invariant:
                 start = max(ready.get(gate.left_key, 0), ready.get(gate.right_key, 0))
-                ready[key] = start + latencies[gate.is_product]
+                ready[key] = start + (product_latency if gate.is_product else sum_latency)
         return max(ready.values(), default=0)
 
 
 def _collect(key: int, gates: Gates, needed: Gates) -> None:
+    """Adds a gate to `needed`, after the gates that it depends on."""
     gate = gates[key]
     if gate.left_key in gates and gate.left_key not in needed:
         _collect(gate.left_key, gates, needed)
@@ -240,6 +263,6 @@ def _collect(key: int, gates: Gates, needed: Gates) -> None:
 
 
 def _as_multiple(value: int, multiples: dict[int, Multiple], context: SearchContext) -> Multiple:
-    key = context.prints.key(value)
+    key = context.fingerprints.key(value)
     factor, base = multiples.get(key) or (context.constants.one, key)
-    return Multiple(factor if value == key else context.prints.negate(factor), base)
+    return Multiple(factor if value == key else context.fingerprints.negate(factor), base)

@@ -12,15 +12,19 @@ from .task import Found, SearchTask
 
 _SAMPLES = 3
 _WORK_FOR_A_NODE, _WORK_FOR_AN_OUTPUT = 2_000, 20_000
-"""In products of two terms. `verify` must repeat the proof, and has a limit too."""
+"""The budgets of a proof, in products of two terms. `verify` repeats it, and has a limit too."""
 
 Monomial = tuple[int, ...]
 """The numbers of its factors, in ascending order."""
 Polynomial = dict[Monomial, int]
+"""The coefficient of each monomial, which is not 0."""
 
 
 def agreeing_nodes(task: SearchTask, found: Found) -> dict[int, int] | None:
-    """For the new nodes that equal a written one, that node. None if an output may be wrong."""
+    """Proves that a found circuit has the task's outputs, or gives None if it cannot.
+
+    The result maps each new node that equals a written one to that node.
+    """
     field, written = task.field, task.circuit
     if not _is_well_formed(task, found) or not keeps_dependences(task, found):
         return None
@@ -53,7 +57,9 @@ def keeps_dependences(task: SearchTask, found: Found) -> bool:
 
 
 def _is_well_formed(task: SearchTask, found: Found) -> bool:
-    written, (inputs, nodes, outputs) = task.circuit, found.circuit
+    """Whether a result, which may come from a damaged cache, is a circuit that fits the task."""
+    written = task.circuit
+    inputs, nodes, outputs = found.circuit
     if inputs != written.inputs or nodes[:inputs] != written.nodes[:inputs]:
         return False
     for number, node in enumerate(nodes[inputs:], inputs):
@@ -76,16 +82,18 @@ class _Terms:
         self._random = Random(0)
         self._definitions: list[Polynomial | None] = []
         self._ranks: list[tuple[int, int]] = []
-        """The degree and the number of each. A term ranks above those that define it."""
+        """The degree and the number of each term. A term ranks above those that define it."""
         self._samples: list[list[int]] = []
+        """The values of each term at a few random points."""
         self._by_ratios: dict[tuple[int, ...], list[int]] = {}
+        """The terms by their `_ratios`, to find those that may be multiples of each other."""
 
     def variable(self) -> Polynomial:
         samples = [self._random.randrange(self._field.size) for _ in range(_SAMPLES)]
         return {(self._new(None, 1, samples),): 1}
 
     def add(self, circuit: Circuit, inputs: list[Polynomial]) -> list[Polynomial]:
-        """The value of each node: a constant, or a multiple of one term."""
+        """Adds a circuit, and gives each node's value: a constant, or a multiple of one term."""
         values: list[Polynomial] = []
         for operation, left, right in circuit.nodes:
             if operation == "input":
@@ -104,17 +112,21 @@ class _Terms:
         return self._product(polynomial, {(): factor})
 
     def are_equal(self, a: Polynomial, b: Polynomial, work: int) -> bool:
-        """Replaces the highest term by its definition until all cancels. False if it gives up."""
+        """Whether two polynomials can be proved equal within a budget of work.
+
+        In their difference, the highest term is replaced by its definition until everything
+        cancels.
+        """
         rest = self._sum(a, self.scaled(b, self._field.subtract(0, 1)))
-        whole: set[int] = set()
+        unexpanded: set[int] = set()
         while rest:
-            numbers = {number for monomial in rest for number in monomial} - whole
+            numbers = {number for monomial in rest for number in monomial} - unexpanded
             if not numbers:
                 return False
             highest = max(numbers, key=self._ranks.__getitem__)
             definition = self._definitions[highest]
-            if definition is None or self._cancels_whole(rest, highest):
-                whole.add(highest)
+            if definition is None or self._cancels_unexpanded(rest, highest):
+                unexpanded.add(highest)
                 continue
             for monomial in [monomial for monomial in rest if highest in monomial]:
                 part = {tuple([each for each in monomial if each != highest]): rest.pop(monomial)}
@@ -126,8 +138,8 @@ class _Terms:
                 self._accumulate(rest, part)
         return True
 
-    def _cancels_whole(self, polynomial: Polynomial, number: int) -> bool:
-        """Whether the samples vanish whatever this term is, so that it can stay whole."""
+    def _cancels_unexpanded(self, polynomial: Polynomial, number: int) -> bool:
+        """Whether the samples vanish whatever this term is, so that it need not be expanded."""
         parts: dict[int, Polynomial] = {}
         for monomial, coefficient in polynomial.items():
             others = tuple([each for each in monomial if each != number])
@@ -135,6 +147,7 @@ class _Terms:
         return not any(any(self._sampled(part)) for part in sorted(parts.values(), key=len))
 
     def _named(self, polynomial: Polynomial) -> Polynomial:
+        """A polynomial as a multiple of one term: an earlier one if possible, or a new one."""
         if len(polynomial) <= 1 and all(len(monomial) <= 1 for monomial in polynomial):
             return polynomial
         field, samples = self._field, self._sampled(polynomial)
@@ -142,8 +155,11 @@ class _Terms:
             factor = field.multiply(samples[0], field.power(self._samples[number][0], -1))
             if factor and self.are_equal(polynomial, {(number,): factor}, _WORK_FOR_A_NODE):
                 return {(number,): factor}
-        degree = max(sum(self._ranks[number][0] for number in each) for each in polynomial)
+        degree = max(map(self._degree, polynomial))
         return {(self._new(polynomial, degree, samples),): 1}
+
+    def _degree(self, monomial: Monomial) -> int:
+        return sum(degree for degree, _ in map(self._ranks.__getitem__, monomial))
 
     def _new(self, definition: Polynomial | None, degree: int, samples: list[int]) -> int:
         number = len(self._definitions)
@@ -159,6 +175,7 @@ class _Terms:
         return tuple(self._field.multiply(sample, inverse) for sample in samples[1:])
 
     def _sampled(self, polynomial: Polynomial) -> list[int]:
+        """The values of a polynomial at the random points."""
         field, totals = self._field, [0] * _SAMPLES
         for monomial, coefficient in polynomial.items():
             for index in range(_SAMPLES):

@@ -1,9 +1,12 @@
-"""The pass `formulas`: replaces each region by a cheaper circuit, if the search finds one."""
+"""The pass `formulas`: replaces each region by a cheaper circuit, if the search finds one.
+
+It shares a build's budget among the regions by their weight, and checks each result. A circuit that
+is cheaper by the prices may still give worse code, so the plan decides whether it is taken.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ...diagnostics import Span
 from ...fields import Field
 from ..backend import Rewrite, Traits
 from ..deadcode import remove_dead_code
@@ -22,8 +25,8 @@ _TRIALS_FOR_A_COLD_GATE = 30
 _HOT_SHARE = 1 / 16
 """A region is hot if it has this share of all the arithmetic, in time or for size in words."""
 _MOST_WORK_FOR_A_REGION, _MOST_WORK = 1_200_000, 1_800_000
-"""In trials times gates, since a trial's time grows with the graph. The second is for a build.
-A remembered result counts as much as a search, so that it changes nothing but the time."""
+"""The budgets of a region and of a build, in trials times gates, since a trial's time grows with
+the graph. A cached result counts as much as a search, so that it changes nothing but the time."""
 _FEWEST_GATES = 3
 _AS_WRITTEN = "as written"
 
@@ -35,12 +38,17 @@ class Searcher(Protocol):
 
 
 class _Checked(NamedTuple):
+    """A result that is proved right, with the written node that each of its nodes equals."""
+
     found: Found
     agreeing: dict[int, int]
 
 
 class FormulaOptimiser:
-    """Serves all the plans of one build. `masks` are the positions of the random inputs."""
+    """The pass for all the plans of one build, which share its results and its budget.
+
+    `masks` are the positions of the random inputs.
+    """
 
     def __init__(
         self, field: Field, traits: Traits, search: Searcher, for_size: bool, masks: Sequence[int]
@@ -54,14 +62,17 @@ class FormulaOptimiser:
         self._work_left = _MOST_WORK
 
     def run(self, main: Function, plan: Plan) -> Function:
-        """Gives `main` itself if nothing is replaced. The plan judges each circuit by its code."""
-        copy = spelt_out(main, self._field, self._traits, self._for_size)
+        """A copy of `main` with the circuits that the plan takes, or `main` if it takes none."""
+        copy = expanded_copy(main, self._field, self._traits, self._for_size)
         protected = protected_operations(copy, [copy.inputs[number] for number in self._masks])
         regions = regions_of(copy, self._field, protected)
         regions = [region for region in regions if len(region.ops) >= _FEWEST_GATES]
-        replacer, is_changed = Replacer(copy), False
+        replacer = Replacer(copy)
+        is_changed = False
         for region, task in self._tasks(regions):
-            options = {self._described(region, each.found): each for each in self._cheaper(task)}
+            options = {
+                self._rewrite_of(region, each.found): each for each in self._alternatives(task)
+            }
             if not options:
                 continue
             # The curves that one program serves must first compile alike.
@@ -76,7 +87,7 @@ class FormulaOptimiser:
         return replacer.finish() if is_changed else main
 
     def _tasks(self, regions: Sequence[Region]) -> list[tuple[Region, SearchTask]]:
-        """The weightiest first, since the budget may run out."""
+        """A task for each region. The weightiest come first, since the budget may run out."""
         if not regions:
             return []
         prices = self._traits.prices(self._for_size)
@@ -84,27 +95,30 @@ class FormulaOptimiser:
         hot = _HOT_SHARE * sum(weights.values())
         tasks: list[tuple[Region, SearchTask]] = []
         for region in sorted(regions, key=weights.__getitem__, reverse=True):
-            each = _TRIALS_FOR_A_GATE if weights[region] >= hot else _TRIALS_FOR_A_COLD_GATE
-            trials = min(each * len(region.ops), _MOST_WORK_FOR_A_REGION // len(region.ops))
-            task = SearchTask(region.circuit, self._field, prices, trials)
+            per_gate = _TRIALS_FOR_A_GATE if weights[region] >= hot else _TRIALS_FOR_A_COLD_GATE
+            trials = min(per_gate * len(region.ops), _MOST_WORK_FOR_A_REGION // len(region.ops))
             invariants = () if self._for_size else region.invariants
-            tasks.append((region, task._replace(invariants=invariants, freedoms=region.freedoms)))
+            task = SearchTask(
+                region.circuit, self._field, prices, trials, invariants, region.freedoms
+            )
+            tasks.append((region, task))
         return tasks
 
     def _weight(self, region: Region, prices: Prices) -> float:
-        gates = region.circuit.gates
-        once = sum(prices.multiply if gate.operation == "mul" else prices.add for gate in gates)
+        """What a region costs in words, or in cycles over a whole run."""
+        once = prices.rough_cost(region.circuit)
         return once if self._for_size else once * region.frequency
 
-    def _cheaper(self, task: SearchTask) -> list[_Checked]:
+    def _alternatives(self, task: SearchTask) -> list[_Checked]:
         """The cheapest circuit; and if that may not fit, the cheapest that needs no more slots."""
-        found = self._best(task)
+        found = self._checked_results(task)
         written, slots = task.circuit.pressure(), self._traits.slots
         if found and slots and found[0].found.circuit.pressure() > max(written, slots // 2):
-            return found + self._best(task._replace(most_live=written))
+            return found + self._checked_results(task._replace(most_live=written))
         return found
 
-    def _best(self, task: SearchTask) -> list[_Checked]:
+    def _checked_results(self, task: SearchTask) -> list[_Checked]:
+        """A list of the cheapest result that is proved right. It is empty if there is none."""
         if task not in self._results:
             self._results[task] = []
             work = task.trials * len(task.circuit.gates)
@@ -123,17 +137,20 @@ class FormulaOptimiser:
             return searched_in_parts(task, self._search)
         return self._search(task)
 
-    def _described(self, region: Region, found: Found) -> Rewrite:
+    def _rewrite_of(self, region: Region, found: Found) -> Rewrite:
+        """The description of a result, which is also its name among the plan's options."""
         prices = self._traits.prices(False)
         names_squares = prices.square < prices.multiply
-        before, after = (
-            each.counts(names_squares, region.invariants)
-            for each in (region.circuit, found.circuit)
+        return Rewrite(
+            _formulas_of(region),
+            region.ops[0].span,
+            before=region.circuit.counts(names_squares, region.invariants),
+            after=found.circuit.counts(names_squares, region.invariants),
+            pressure=found.circuit.pressure(),
         )
-        return Rewrite(*_place(region), before, after, found.circuit.pressure())
 
 
-def spelt_out(main: Function, field: Field, traits: Traits, for_size: bool) -> Function:
+def expanded_copy(main: Function, field: Field, traits: Traits, for_size: bool) -> Function:
     """A copy with the sums and products that `main` would be compiled to without a search."""
 
     def tidy(function: Function) -> Function:
@@ -143,13 +160,18 @@ def spelt_out(main: Function, field: Field, traits: Traits, for_size: bool) -> F
     return tidy(reduce_small_strength(tidy(tidy(main)), field, traits, plan))
 
 
-def _place(region: Region) -> tuple[tuple[str, ...], Span]:
-    """The formulas in which the region's operations are written, and its first line."""
-    # The formulas behind operators, as in GF(p^2), have names that begin with `_`.
-    firsts = (
-        min((binding.scope for binding in value.bindings), key=lambda name: name.startswith("_"))
-        for value in region.values.values()
-        if value.bindings
-    )
-    names = tuple(dict.fromkeys(firsts))
-    return tuple(name for name in names if not name.startswith("_")) or names, region.ops[0].span
+def _formulas_of(region: Region) -> tuple[str, ...]:
+    """The names of the formulas in which a region's operations are written."""
+    names: list[str] = []
+    for value in region.values.values():
+        if value.bindings:
+            names.append(_preferring_public([binding.scope for binding in value.bindings])[0])
+    return tuple(dict.fromkeys(_preferring_public(names)))
+
+
+def _preferring_public(names: list[str]) -> list[str]:
+    """The names without those of the formulas behind operators, unless there are no others.
+
+    Such formulas, as for GF(p^2), have names that begin with `_`.
+    """
+    return [name for name in names if not name.startswith("_")] or names

@@ -15,8 +15,13 @@ from .task import Found, SearchTask
 def searched_in_parts(
     task: SearchTask, search: Callable[[SearchTask], Sequence[Found]]
 ) -> list[Found]:
-    """The outputs keep their scale, whatever freedom the task gives."""
-    whole, outputs, is_cheaper = task.circuit, dict[int, int](), False
+    """A list of the joined circuit, or an empty one if no part became cheaper.
+
+    The outputs keep their scale, whatever freedom the task gives.
+    """
+    whole = task.circuit
+    outputs: dict[int, int] = {}
+    is_cheaper = False
     builder = CircuitBuilder(task.field, whole.inputs)
     for numbers in _independent_outputs(whole):
         part = _part(whole, numbers, task)
@@ -29,9 +34,7 @@ def searched_in_parts(
     if not is_cheaper:
         return []
     joined = builder.circuit([outputs[number] for number in range(len(whole.outputs))])
-    prices = task.prices
-    cost = sum(prices.multiply if gate.operation == "mul" else prices.add for gate in joined.gates)
-    return [Found(joined, (1,) * len(task.freedoms), cost)]
+    return [Found(joined, (1,) * len(task.freedoms), task.prices.rough_cost(joined))]
 
 
 def _independent_outputs(circuit: Circuit) -> list[list[int]]:
@@ -47,6 +50,7 @@ def _independent_outputs(circuit: Circuit) -> list[list[int]]:
 
 
 def _part(circuit: Circuit, numbers: Sequence[int], task: SearchTask) -> Circuit:
+    """The circuit with only the outputs that have these numbers."""
     builder = CircuitBuilder(task.field, circuit.inputs)
     nodes = builder.copy(circuit, range(circuit.inputs))
     return builder.circuit([nodes[circuit.outputs[number]] for number in numbers])

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from random import Random
 
 from ...fields import Field
+from ...graphs import reachable
 from ..deadcode import needed_by
 from ..ir import Block, Function, Kind, Op, Operand, Timing, Type, Value
 from .circuit import Circuit
@@ -15,7 +16,7 @@ _ARITHMETIC = (Kind.ADD, Kind.SUB, Kind.MUL)
 
 
 def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
-    """`masks` are the random inputs."""
+    """The operations that the search must leave alone. `masks` are the random inputs."""
     guards = [op for op in main.walk() if _guards_against_faults(op)]
     protected = {op for op in main.walk() if op.is_ordered}
     protected.update(node for node in needed_by(main, guards) if isinstance(node, Op))
@@ -29,34 +30,38 @@ def protected_operations(main: Function, masks: Collection[Value]) -> set[Op]:
 def cancels_an_input(circuit: Circuit, field: Field) -> bool:
     """Whether an output is computed from an input and yet does not depend on it, like a mask."""
     random, supports = Random(0), circuit.supports()
-    unfelt = {(number, output) for output in circuit.outputs for number in supports[output]}
+    # The pairs of an input and an output in which a change of the input has not shown yet.
+    unaffected = {(number, output) for output in circuit.outputs for number in supports[output]}
     for _ in range(1 + 64 // field.bits):  # in a small field, values agree by chance
         point = [random.randrange(field.size) for _ in range(circuit.inputs)]
         usual = circuit.values(field, point)
-        for number in sorted({number for number, _ in unfelt}):
+        for number in sorted({number for number, _ in unaffected}):
             changed = [*point[:number], random.randrange(field.size), *point[number + 1 :]]
             values = circuit.values(field, changed)
-            unfelt -= {(number, each) for each in circuit.outputs if values[each] != usual[each]}
-    return bool(unfelt)
+            unaffected -= {
+                (number, each) for each in circuit.outputs if values[each] != usual[each]
+            }
+    return bool(unaffected)
 
 
 def _guards_against_faults(op: Op) -> bool:
-    """A check may rest on an invariant of the whole computation, so all that leads to it stays."""
+    """Whether an operation is a `check`, or a `reject` that is ordered or leaky.
+
+    Such a test may rest on an invariant of the whole computation, so all that leads to it stays.
+    """
     if op.kind is Kind.REJECT:
         return op.is_ordered or op.detail is Timing.LEAKY
     return op.kind is Kind.CHECK
 
 
-def _compared(main: Function) -> set[Op]:
-    """The straight-line code that leads to any other comparison."""
-    pending = [op for op in main.walk() if op.kind in (Kind.EQUAL, Kind.GREATER)]
-    found: set[Op] = set()
-    while pending:
-        op = pending.pop()
-        if op not in found and not op.regions:
-            found.add(op)
-            pending += [each.op for each in op.operands if isinstance(each, Value) and each.op]
-    return found
+def _compared(main: Function) -> list[Op]:
+    """The comparisons, and the straight-line code that leads to them."""
+
+    def sources(op: Op) -> list[Op]:
+        definitions = (each.op for each in op.operands if isinstance(each, Value))
+        return [each for each in definitions if each and not each.regions]
+
+    return reachable((op for op in main.walk() if op.kind in (Kind.EQUAL, Kind.GREATER)), sources)
 
 
 def _masked(main: Function, masks: Collection[Value]) -> set[Op]:
@@ -81,6 +86,7 @@ def _are_uniform(one: Block, other: Block) -> bool:
 
 
 def _all_within(block: Block) -> Iterator[Op]:
+    """Yields a block's operations as if all its calls were inlined."""
     for op in block.walk():
         yield op
         if op.kind is Kind.CALL:

@@ -1,17 +1,14 @@
 """The move that multiplies out a few gates, and factors the polynomial again at random.
 
+It finds the forms that differ by distributivity, by regrouping, or by Karatsuba's trick. The
+factoring prefers values that the graph has already, since those are free.
+
 The chances of its choices were tuned on the benchmark. None is critical, if no choice is ruled out.
 """
 
-from collections import Counter
-
 from .gates import GateBuilder
 from .graph import GateGraph
-
-Monomial = tuple[int, ...]
-"""Keys in ascending order, each as often as its exponent says."""
-Polynomial = dict[Monomial, int]
-Term = tuple[Monomial, int]
+from .polynomials import Monomial, Polynomial, PolynomialRing, common_factor, quotient
 
 _MOST_EXPANSIONS = 7
 _MOST_SHIFTS = 2
@@ -22,31 +19,38 @@ _MOST_TRICKS = 2
 
 
 def refactor(graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
+    """The graph with the gate `target` made anew, or None if the factoring does not make it.
+
+    The new gates may cost `allowance` more than those that they make needless.
+    """
     context = graph.context
+    ring = PolynomialRing(context.constants)
     builder = GateBuilder(context, graph.leaves, graph.without(target))
     builder.budget = graph.price_of_cone(target) + allowance
-    factoriser = _Factoriser(builder)
-    polynomial = _expanded(graph, target, factoriser)
+    polynomial = _expanded(graph, target, ring)
     for _ in range(_MOST_SHIFTS):
         if not context.chance(0.3):
             break
-        polynomial = _shifted(graph, polynomial, builder, factoriser)
-    factoriser.build(polynomial)
+        polynomial = _shifted(graph, polynomial, builder, ring)
+    _Factoriser(builder, ring).build(polynomial)
     if target not in builder.gates:
         return None
     return graph.changed(builder.gates)
 
 
-def _expanded(graph: GateGraph, target: int, ring: "_Factoriser") -> Polynomial:
-    context, polynomial = graph.context, _definition(graph, target, ring)
+def _expanded(graph: GateGraph, target: int, ring: PolynomialRing) -> Polynomial:
+    """The target as a polynomial, with a few of the gates below it multiplied out at random."""
+    context = graph.context
+    polynomial = _definition(graph, target, ring)
     is_product = graph.gates[target].is_product
     regroups = context.chance(0.5)
-    for _ in range(1 + context.index(1 + context.index(_MOST_EXPANSIONS))):
+    most = 1 + context.index(_MOST_EXPANSIONS)  # two draws, so that few expansions are likelier
+    for _ in range(1 + context.index(most)):
         keys = list(dict.fromkeys(key for monomial in polynomial for key in monomial))
         inner = [key for key in keys if key in graph.gates]
-        if regroups:
+        if regroups:  # sums within a sum, or products within a product
             inner = [key for key in inner if graph.gates[key].is_product == is_product] or inner
-        if not context.chance(0.4):
+        if not context.chance(0.4):  # gates that go when they are multiplied out
             inner = [key for key in inner if graph.uses[key] == 1] or inner
         if not inner:
             break
@@ -59,7 +63,7 @@ def _expanded(graph: GateGraph, target: int, ring: "_Factoriser") -> Polynomial:
 
 
 def _shifted(
-    graph: GateGraph, polynomial: Polynomial, builder: GateBuilder, ring: "_Factoriser"
+    graph: GateGraph, polynomial: Polynomial, builder: GateBuilder, ring: PolynomialRing
 ) -> Polynomial:
     """Changes a variable: if the polynomial has x and y, and d = x - y exists, x becomes y + d."""
     context, one = graph.context, graph.context.constants.one
@@ -73,21 +77,21 @@ def _shifted(
     if not sums:
         return polynomial
     total = context.pick(sums)
-    old, kept = context.shuffled([builder.gates[total].left, builder.gates[total].right])
+    old, other = context.shuffled([builder.gates[total].left, builder.gates[total].right])
 
     def signed(value: int) -> Polynomial:
-        key = context.prints.key(value)
+        key = context.fingerprints.key(value)
         return {(key,): one if key == value else context.constants.minus_one}
 
-    old_key = context.prints.key(old)
-    difference = ring.sum({(total,): one}, signed(context.prints.negate(kept)))
+    old_key = context.fingerprints.key(old)
+    difference = ring.sum({(total,): one}, signed(context.fingerprints.negate(other)))
     if old != old_key:
         difference = ring.product(difference, {(): context.constants.minus_one})
     larger = ring.substituted(polynomial, old_key, difference)
     return larger if len(larger) <= _MOST_TERMS else polynomial
 
 
-def _definition(graph: GateGraph, key: int, ring: "_Factoriser") -> Polynomial:
+def _definition(graph: GateGraph, key: int, ring: PolynomialRing) -> Polynomial:
     """One gate as a polynomial. It sees through multiples, which become coefficients."""
 
     def operand(value: int) -> Polynomial:
@@ -103,65 +107,43 @@ def _definition(graph: GateGraph, key: int, ring: "_Factoriser") -> Polynomial:
 
 
 class _Factoriser:
-    def __init__(self, builder: GateBuilder) -> None:
+    """Makes the gates for a polynomial, by a random choice of factorings."""
+
+    def __init__(self, builder: GateBuilder, ring: PolynomialRing) -> None:
+        self._ring = ring
         self._builder = builder
         self._context = builder.context
-        self._prints = builder.context.prints
+        self._fingerprints = builder.context.fingerprints
         self._constants = builder.context.constants
-        self._tricks = _MOST_TRICKS
-
-    def sum(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        total = dict(a)
-        for monomial, coefficient in b.items():
-            self._accumulate(total, monomial, coefficient)
-        return total
-
-    def product(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        total, multiply = Polynomial(), self._constants.multiply
-        for first, c in a.items():
-            for second, d in b.items():
-                self._accumulate(total, tuple(sorted(first + second)), multiply(c, d))
-        return total
-
-    def substituted(self, polynomial: Polynomial, key: int, definition: Polynomial) -> Polynomial:
-        total = Polynomial()
-        for monomial, coefficient in polynomial.items():
-            part = {tuple([other for other in monomial if other != key]): coefficient}
-            for _ in range(monomial.count(key)):
-                part = self.product(part, definition)
-            for term in part.items():
-                self._accumulate(total, *term)
-        return total
-
-    def _accumulate(self, total: Polynomial, monomial: Monomial, coefficient: int) -> None:
-        if monomial in total:
-            coefficient = self._constants.add(total.pop(monomial), coefficient)
-        if coefficient:
-            total[monomial] = coefficient
+        self._tricks_left = _MOST_TRICKS
 
     def _value(self, monomial: Monomial, coefficient: int) -> int:
+        """The fingerprint of one term."""
         for key in monomial:
-            coefficient = self._prints.multiply(coefficient, key)
+            coefficient = self._fingerprints.multiply(coefficient, key)
         return coefficient
 
     def _total(self, polynomial: Polynomial) -> int:
+        """The fingerprint of a polynomial."""
         value = self._constants.zero
         for monomial, coefficient in polynomial.items():
-            value = self._prints.add(value, self._value(monomial, coefficient))
+            value = self._fingerprints.add(value, self._value(monomial, coefficient))
         return value
 
     def build(self, polynomial: Polynomial) -> int:
+        """Makes a polynomial's value, unless it exists, and gives its fingerprint."""
         builder, context = self._builder, self._context
-        if builder.has(value := self._total(polynomial)):
+        value = self._total(polynomial)
+        if builder.has(value):
             return value
         may_pay = len(polynomial) > 1 or context.prices.square < context.prices.multiply
-        is_tried = may_pay and self._tricks and context.chance(0.4)
+        is_tried = may_pay and self._tricks_left > 0 and context.chance(0.4)
         if is_tried and (made := self._by_karatsuba(polynomial)):
             return made
         if len(polynomial) == 1:
             ((monomial, coefficient),) = polynomial.items()
             return self._product(list(monomial), coefficient)
-        shared = _common_factor(list(polynomial))
+        shared = common_factor(list(polynomial))
         content = self._content(polynomial)
         if (shared or content != self._constants.one) and context.chance(0.9):
             return self._factored(polynomial, shared, content)
@@ -170,13 +152,14 @@ class _Factoriser:
         return builder.add(self.build(part), self.build(rest))
 
     def _factored(self, polynomial: Polynomial, shared: Monomial, content: int) -> int:
+        """Makes a polynomial as a product, with some or all of its common factors taken out."""
         constants = self._constants
         if shared and self._context.chance(0.2):
             content = constants.one
         if len(shared) > 1 and self._context.chance(0.3):
             shared = (self._context.pick(list(shared)),)
         rest = {
-            _quotient(monomial, shared): constants.divide(coefficient, content)
+            quotient(monomial, shared): constants.divide(coefficient, content)
             for monomial, coefficient in polynomial.items()
         }
         return self._product([*shared, self.build(rest)], content)
@@ -184,7 +167,7 @@ class _Factoriser:
     def _content(self, polynomial: Polynomial) -> int:
         """A constant that is worth taking out of every term, or 1."""
         context, constants = self._context, self._constants
-        sizes = [self._prints.key(coefficient) for coefficient in polynomial.values()]
+        sizes = [self._fingerprints.key(coefficient) for coefficient in polynomial.values()]
         if constants.one in sizes:
             return constants.one
         for size in sorted(sizes):
@@ -193,16 +176,20 @@ class _Factoriser:
         return context.pick(sizes) if context.chance(0.2) else constants.one
 
     def _part(self, polynomial: Polynomial) -> Polynomial:
-        """Some of the terms, to be added up first."""
+        """Chooses some of the terms, to be added up first.
+
+        It tries in turn a pair whose sum exists, the terms with a common variable, those with a
+        common coefficient, and any two.
+        """
         context, terms = self._context, list(polynomial.items())
         if len(terms) == 2:
             return dict(terms[:1])
         values = [self._value(*term) for term in terms]
         pairs = [
-            {terms[i][0]: terms[i][1], terms[j][0]: terms[j][1]}
+            dict([terms[i], terms[j]])
             for i in range(len(terms))
             for j in range(i)
-            if self._builder.has(self._prints.add(values[i], values[j]))
+            if self._builder.has(self._fingerprints.add(values[i], values[j]))
         ]
         if pairs and context.chance(0.5):
             return pairs[context.index(len(pairs))]
@@ -212,21 +199,25 @@ class _Factoriser:
             part = {other: c for other, c in terms if key in other}
             if 1 < len(part) < len(terms):
                 return part
-        size = self._prints.key(coefficient)
-        part = {other: c for other, c in terms if self._prints.key(c) == size}
+        size = self._fingerprints.key(coefficient)
+        part = {other: c for other, c in terms if self._fingerprints.key(c) == size}
         if len(part) < len(terms) and context.chance(0.7):
             return part
         other, c = terms[context.index(len(terms))]
         return {monomial: coefficient, other: c}
 
     def _product(self, factors: list[int], constant: int) -> int:
-        """Multiplies two factors at a time, and prefers a pair whose product exists."""
-        builder, context, prints = self._builder, self._context, self._prints
-        if prints.key(constant) == self._constants.one:
-            factors[0] = prints.multiply(factors[0], constant)
+        """Makes a constant times the factors, two at a time. It prefers a pair that exists."""
+        builder, context, fingerprints = self._builder, self._context, self._fingerprints
+        if fingerprints.key(constant) == self._constants.one:
+            factors[0] = fingerprints.multiply(factors[0], constant)  # a sign is free
         elif len(factors) > 1 and context.chance(0.3):
             return builder.times(constant, self._product(factors, self._constants.one))
-        elif context.is_small(constant) and prints.key(constant) % 4 == 0 and context.chance(0.5):
+        elif (
+            context.is_small(constant)
+            and fingerprints.key(constant) % 4 == 0
+            and context.chance(0.5)
+        ):
             two = self._constants.two
             factors += [two, self._constants.divide(constant, two)]
         else:
@@ -234,52 +225,64 @@ class _Factoriser:
         while len(factors) > 1:
             pairs = [(i, j) for i in range(len(factors)) for j in range(i)]
             known = [
-                (i, j) for i, j in pairs if builder.has(prints.multiply(factors[i], factors[j]))
+                (i, j)
+                for i, j in pairs
+                if builder.has(fingerprints.multiply(factors[i], factors[j]))
             ]
             if known and context.chance(0.85):
                 pairs = known
             i, j = pairs[context.index(len(pairs))]
-            factors[j] = builder.multiply(factors[j], factors.pop(i))
+            later = factors.pop(i)
+            factors[j] = builder.multiply(factors[j], later)
         return factors[0]
 
     def _by_karatsuba(self, polynomial: Polynomial) -> int | None:
-        """ab + cd is (a + c)(b + d) - (ad + cb). That pays if ad + cb cancels or exists.
+        """Makes a polynomial by Karatsuba's trick, or gives None if that would not pay.
+
+        ab + cd is (a + c)(b + d) - (ad + cb), which pays if ad + cb cancels or exists.
 
         With c = b and d = a it turns a product into a square, and with b = a and d = -c it
         factors a difference of squares.
         """
-        context, constants, prints = self._context, self._constants, self._prints
+        context, constants, fingerprints = self._context, self._constants, self._fingerprints
         terms = [term for term in polynomial.items() if len(term[0]) > 1]
         if not terms:
             return None
         first, scale = terms[context.index(len(terms))]
-        alike = [m for m, c in terms if m != first and prints.key(c) == prints.key(scale)]
+        alike = [
+            m for m, c in terms if m != first and fingerprints.key(c) == fingerprints.key(scale)
+        ]
         a, b = self._halves(first)
         if alike:
             second = alike[context.index(len(alike))]
-            ratio, (c, d) = constants.divide(polynomial[second], scale), self._halves(second)
+            ratio = constants.divide(polynomial[second], scale)
+            c, d = self._halves(second)
             pairings = [(c, d), (d, c)]
         elif context.has_multiples and a != b:
-            scale, ratio, pairings = constants.divide(scale, constants.two), constants.one, [(b, a)]
+            scale = constants.divide(scale, constants.two)
+            ratio = constants.one
+            pairings = [(b, a)]
         else:
             return None
         for c, d in pairings:
             for sign in dict.fromkeys(context.shuffled([constants.one, constants.minus_one])):
-                left = self.sum({a: constants.one}, {c: sign})
-                right = self.sum({b: constants.one}, {d: constants.multiply(sign, ratio)})
-                whole = self.product(self.product(left, right), {(): prints.negate(scale)})
-                rest = self.sum(polynomial, whole)
+                left = self._ring.sum({a: constants.one}, {c: sign})
+                right = self._ring.sum({b: constants.one}, {d: constants.multiply(sign, ratio)})
+                whole = self._ring.product(
+                    self._ring.product(left, right), {(): fingerprints.negate(scale)}
+                )
+                rest = self._ring.sum(polynomial, whole)
                 fresh = {m: c for m, c in rest.items() if m not in polynomial}
-                if whole and self._is_at_hand(fresh, scale):
-                    self._tricks -= 1
+                if whole and self._is_available(fresh, scale):
+                    self._tricks_left -= 1
                     product = self._product([self.build(left), self.build(right)], scale)
                     return self._builder.add(product, self.build(rest))
         return None
 
-    def _is_at_hand(self, polynomial: Polynomial, scale: int) -> bool:
-        """Whether it exists, with or without the scale; or else all its monomials do."""
+    def _is_available(self, polynomial: Polynomial, scale: int) -> bool:
+        """Whether a polynomial exists, with or without the scale, or else all its terms do."""
         has, total = self._builder.has, self._total(polynomial)
-        if has(total) or has(self._prints.multiply(total, self._prints.inverse(scale))):
+        if has(total) or has(self._fingerprints.multiply(total, self._fingerprints.inverse(scale))):
             return True
         return all(
             any(has(self._value(monomial, factor)) for factor in (c, *self._context.usual_factors))
@@ -287,23 +290,8 @@ class _Factoriser:
         )
 
     def _halves(self, monomial: Monomial) -> tuple[Monomial, Monomial]:
+        """Splits a monomial into two factors at random."""
         if len(monomial) > 2 and self._context.chance(0.5):
             return monomial[::2], monomial[1::2]
         one = (self._context.pick(list(monomial)),)
-        return one, _quotient(monomial, one)
-
-
-def _common_factor(monomials: list[Monomial]) -> Monomial:
-    shared = list(monomials[0])
-    for monomial in monomials[1:]:
-        if not shared:
-            break
-        shared = list((Counter(shared) & Counter(monomial)).elements())
-    return tuple(shared)
-
-
-def _quotient(monomial: Monomial, divisor: Monomial) -> Monomial:
-    keys = list(monomial)
-    for key in divisor:
-        keys.remove(key)
-    return tuple(keys)
+        return one, quotient(monomial, one)

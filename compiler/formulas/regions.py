@@ -1,4 +1,10 @@
-"""Cuts the IR into regions: connected pieces of field arithmetic, each of which is one circuit."""
+"""Cuts the IR into regions: connected pieces of field arithmetic, each of which is one circuit.
+
+A region lies within one basic block. (It is not one of the IR's nested blocks, which are called
+regions too.) It may reach across swaps, selections and moves between lanes, if the values that
+these route come from the region and go nowhere else. Such values may all be scaled by a constant,
+which gives the search a freedom.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterator
@@ -7,6 +13,7 @@ from math import ceil
 from typing import NamedTuple
 
 from ...fields import Field
+from ...graphs import reachable
 from ..ir import LOOPS, Block, Const, Function, Kind, Op, Operand, Type, Value
 from .circuit import Circuit, CircuitBuilder, Operation
 from .task import Freedom
@@ -22,17 +29,23 @@ Route = list[Op]
 
 
 class RegionOutput(NamedTuple):
+    """A value that a region computes for a route, or for code outside it."""
+
     value: Value
     route: Route | None
-    """What reads it. None stands for all its other readers."""
+    """The route that reads the value. None stands for all its other readers."""
 
 
 @dataclass(eq=False)
 class Region:
+    """A piece of arithmetic in the IR, and its circuit, whose inputs and outputs are in order."""
+
     ops: list[Op]
     frequency: float
+    """An estimate of the number of times that the region runs."""
     inputs: list[Value]
     invariants: tuple[int, ...]
+    """The numbers of the inputs that no round of the loop around it changes."""
     outputs: list[RegionOutput]
     routes: list[Route]
     circuit: Circuit
@@ -41,7 +54,7 @@ class Region:
 
     @property
     def freedoms(self) -> tuple[Freedom, ...]:
-        """One for each route."""
+        """A freedom for each route: all that it moves may be scaled together."""
         freedoms: list[Freedom] = []
         for route in self.routes:
             weights = [(n, 1) for n, output in enumerate(self.outputs) if output.route is route]
@@ -51,6 +64,7 @@ class Region:
 
 
 def regions_of(main: Function, field: Field, protected: Container[Op]) -> list[Region]:
+    """The regions of a function and its callees, which leave out the protected operations."""
     finder = _Finder(main, field, protected)
     frequencies = {main: 1.0}
     for function in _callers_first(main):
@@ -62,14 +76,14 @@ def regions_of(main: Function, field: Field, protected: Container[Op]) -> list[R
 
 
 def _callers_first(main: Function) -> list[Function]:
-    """A caller reaches more functions than any of its callees."""
+    """The functions, with callers first. A caller reaches more than any of its callees."""
     return sorted(main.with_callees(), key=lambda function: -len(function.with_callees()))
 
 
 def _blocks(
     block: Block, frequency: float, loop: Op | None, field: Field
 ) -> Iterator[tuple[Block, float, Op | None]]:
-    """Each block, with how often it runs, and the loop whose body it is."""
+    """Yields each block, with its frequency and the loop whose body it is, if any."""
     yield block, frequency, loop
     for op in block.ops:
         rounds = op.detail.rounds if op.kind is Kind.LOOP else field.bits
@@ -86,26 +100,27 @@ class _Finder:
         self._field = field
         self._protected = protected
         self._uses = Counter(operand for op in main.walk() for operand in op.operands)
-        self._uses.update(result for f in main.with_callees() for result in f.body.results)
-        self._uses.update(x for op in main.walk() for inner in op.regions for x in inner.results)
+        self._uses.update(result for block in main.blocks() for result in block.results)
 
     def look_at(self, block: Block, frequency: float, loop: Op | None) -> None:
-        varying: set[Operand] | None = None
-        if loop:
-            varying = set(block.params)
-            for op in block.ops:
-                if op.has_effect or not varying.isdisjoint(op.reads()):
-                    varying.update(op.results)
-        stretch: list[Op] = []
-        for op in [*block.ops, None]:
-            if op is None or op.regions:
-                for ops, routes in self._pieces(stretch):
-                    self.regions.append(self._region(ops, routes, frequency, varying))
-                stretch = []
+        """Adds the regions of one block. `loop` is the loop whose body it is, if any."""
+        varying = _varying_in(block) if loop else None
+        for stretch in self._stretches(block):
+            for ops, routes in self._pieces(stretch):
+                self.regions.append(self._region(ops, routes, frequency, varying))
+
+    def _stretches(self, block: Block) -> list[list[Op]]:
+        """The unprotected field operations of each basic block within a block."""
+        stretches: list[list[Op]] = [[]]
+        for op in block.ops:
+            if op.regions:
+                stretches.append([])
             elif op not in self._protected and op.results and op.results[0].type is Type.FIELD:
-                stretch.append(op)
+                stretches[-1].append(op)
+        return stretches
 
     def _pieces(self, stretch: list[Op]) -> Iterator[tuple[list[Op], list[Route]]]:
+        """Yields the arithmetic and the routes of each connected piece of a stretch."""
         arithmetic = [op for op in stretch if op.kind in OPERATIONS]
         reads = Counter(operand for op in arithmetic for operand in op.operands)
         made = {op.results[0] for op in arithmetic}
@@ -123,7 +138,7 @@ class _Finder:
                 yield ops[start : start + size], []
 
     def _is_enclosed(self, route: Route, made: set[Value], reads: Counter[Operand]) -> bool:
-        """Whether all that it moves comes from this arithmetic, and goes nowhere else."""
+        """Whether all that a route moves comes from this arithmetic, and goes nowhere else."""
         results = {result for op in route for result in op.results}
         operands = Counter(x for op in route for x in op.operands if x.type is Type.FIELD)
         if not all(operand in made or operand in results for operand in operands):
@@ -136,6 +151,27 @@ class _Finder:
         made = [op.results[0] for op in ops]
         reads = Counter(operand for op in ops for operand in op.operands)
         inputs = [x for x in reads if isinstance(x, Value) and x not in made]
+        outputs = self._outputs(made, reads, routes)
+        invariants: tuple[int, ...] = ()
+        if varying is not None:
+            invariants = tuple(n for n, value in enumerate(inputs) if value not in varying)
+
+        builder = CircuitBuilder(self._field, len(inputs))
+        nodes: dict[Operand, int] = {value: number for number, value in enumerate(inputs)}
+        for op in ops:
+            left, right = (
+                builder.constant(x.value) if isinstance(x, Const) else nodes[x] for x in op.operands
+            )
+            nodes[op.results[0]] = builder.gate(OPERATIONS[op.kind], left, right)
+        output_nodes = tuple(nodes[output.value] for output in outputs)
+        circuit = Circuit(len(inputs), tuple(builder.nodes), output_nodes)
+        values = {nodes[value]: value for value in made}
+        return Region(ops, frequency, inputs, invariants, outputs, routes, circuit, values)
+
+    def _outputs(
+        self, made: list[Value], reads: Counter[Operand], routes: list[Route]
+    ) -> list[RegionOutput]:
+        """An output for each route that reads a value, and one more if other code does."""
         outputs: list[RegionOutput] = []
         for value in made:
             readers = reads[value]
@@ -145,42 +181,40 @@ class _Finder:
                     readers += count
             if self._uses[value] > readers:
                 outputs.append(RegionOutput(value, None))
+        return outputs
 
-        builder = CircuitBuilder(self._field, len(inputs))
-        nodes: dict[Operand, int] = {value: number for number, value in enumerate(inputs)}
-        for op in ops:
-            left, right = (
-                builder.constant(x.value) if isinstance(x, Const) else nodes[x] for x in op.operands
-            )
-            nodes[op.results[0]] = builder.gate(OPERATIONS[op.kind], left, right)
-        circuit = Circuit(
-            len(inputs), tuple(builder.nodes), tuple(nodes[output.value] for output in outputs)
-        )
-        invariants = [n for n, x in enumerate(inputs) if varying is not None and x not in varying]
-        values = {nodes[value]: value for value in made}
-        return Region(ops, frequency, inputs, tuple(invariants), outputs, routes, circuit, values)
+
+def _varying_in(body: Block) -> set[Operand]:
+    """The values of a loop's body that may differ from round to round."""
+    varying: set[Operand] = set(body.params)
+    for op in body.ops:
+        if op.has_effect or not varying.isdisjoint(op.reads()):
+            varying.update(op.results)
+    return varying
 
 
 def _connected(ops: list[Op], by_operands: bool) -> list[list[Op]]:
-    """Groups operations that hand values to each other, or `by_operands` read the same ones."""
-    leaders = {op: op for op in ops}
+    """The connected components of the operations, each in the order of the code.
 
-    def leader(op: Op) -> Op:
-        while leaders[op] is not op:
-            leaders[op] = leaders[leaders[op]]
-            op = leaders[op]
-        return op
-
+    Two operations are joined if one reads a field element that the other makes, or, with
+    `by_operands`, if both read the same.
+    """
+    neighbours: dict[Op, list[Op]] = {op: [] for op in ops}
     owners: dict[Value, Op] = {}
     for op in ops:
         for operand in op.operands:
             if isinstance(operand, Value) and operand.type is Type.FIELD:
-                if operand in owners:
-                    leaders[leader(op)] = leader(owners[operand])
+                if owner := owners.get(operand):
+                    neighbours[op].append(owner)
+                    neighbours[owner].append(op)
                 elif by_operands:
                     owners[operand] = op
         owners.update(dict.fromkeys(op.results, op))
-    groups: dict[Op, list[Op]] = {}
+
+    leaders: dict[Op, Op] = {}
+    components: dict[Op, list[Op]] = {}
     for op in ops:
-        groups.setdefault(leader(op), []).append(op)
-    return list(groups.values())
+        if op not in leaders:
+            leaders.update(dict.fromkeys(reachable([op], neighbours.__getitem__), op))
+        components.setdefault(leaders[op], []).append(op)
+    return list(components.values())

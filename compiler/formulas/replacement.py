@@ -11,20 +11,24 @@ _KINDS = {operation: kind for kind, operation in OPERATIONS.items()}
 
 
 class Replacer:
-    """Changes `main` in place, when it is finished."""
+    """Collects replacements of regions, and applies them to `main` in place at `finish`."""
 
     def __init__(self, main: Function) -> None:
         self._main = main
         self._instead: dict[Op, list[Op]] = {}
+        """The new operations that stand in the place of each old one."""
         self._values: dict[Operand, Operand] = {}
+        """The new operand for each old value that has one."""
         self._unmade: set[Operand] = set()
         """Values that a note cannot speak of: the old ones, and the new until they are made."""
         self._rescaled: set[Value] = set()
+        """The values that now hold a multiple of the source's, and so lose their names."""
 
     def replace(self, region: Region, found: Found, agreeing: Mapping[int, int]) -> None:
-        """Each output is made where it was, after all that it needs and no earlier one did.
+        """Makes the operations of a found circuit, to stand for a region.
 
-        A new value that agrees with a written one takes over its names and its line.
+        Each output is computed where it was before, together with the gates that no earlier output
+        needed. A new value that agrees with a written one takes over its names and its line.
         """
         nodes = found.circuit.nodes
         operands: dict[int, Operand] = dict(enumerate(region.inputs))
@@ -32,13 +36,16 @@ class Replacer:
         self._unmade.update(region.values.values())
 
         def operand(number: int, user: Op, ops: list[Op]) -> Operand:
+            """The operand for a node. Its gates go to `ops`, on the line of `user`."""
             operation, left, right = nodes[number]
             if operation == "constant":
                 return Const(Type.FIELD, left)
             if number not in operands:
                 value = Value(Type.FIELD)
-                if (same := region.values.get(agreeing.get(number, -1))) and same.op:
-                    value.name, value.bindings, user = same.name, same.bindings, same.op
+                same = region.values.get(agreeing[number]) if number in agreeing else None
+                if same and same.op:
+                    value.name, value.bindings = same.name, same.bindings
+                    user = same.op
                     self._values.setdefault(same, value)
                 sources = [operand(left, user, ops), operand(right, user, ops)]
                 ops.append(Op(_KINDS[operation], sources, [value], user.span))
@@ -51,8 +58,9 @@ class Replacer:
             new = operand(number, old.op, self._instead[old.op])
             if route is None:
                 self._values[old] = new
-            for op in route or ():
-                op.operands = [new if each is old else each for each in op.operands]
+            else:
+                for op in route:
+                    op.operands = [new if each is old else each for each in op.operands]
         for route, scale in zip(region.routes, found.scales, strict=True):
             if scale != 1:
                 self._rescaled.update(result for op in route for result in op.results)
@@ -80,6 +88,7 @@ class Replacer:
         block.notes, _ = self._due([*waiting, *block.notes])
 
     def _current(self, operand: Operand) -> Operand:
+        """What stands for an operand after all replacements."""
         while operand in self._values:
             operand = self._values[operand]
         return operand

@@ -2,18 +2,24 @@
 
 Multiples are seen as coefficients on the edges between the other gates. The move gives some of
 those gates a scale, so that they make a multiple of what they made, and then mends every edge.
+
+A scale spreads in two directions. It is pulled backwards, from a gate to the operands that must
+supply it, and swept forwards, from operands to their users. It stops at an edge that takes it for
+nothing, or at random.
 """
 
 from .gates import GateBuilder
-from .graph import GateGraph, Gates, Multiple
+from .graph import GateGraph, Multiple
 
 _REACHES = (0.4, 0.8, 1.0, 1.0)
 """The chances that a factor goes on through a gate; each move takes one of them."""
 _MOST_SWEEPS = 4
 _LOOKAHEAD = 3
+"""How many gates back a pull looks for a place where its factor is free."""
 
 
 def rescale(graph: GateGraph) -> GateGraph | None:
+    """The graph after one random rescaling, or None if there is no factor to move."""
     move = _Rescaling(graph)
     if not move.start():
         return None
@@ -24,6 +30,8 @@ def rescale(graph: GateGraph) -> GateGraph | None:
 
 
 class _Rescaling:
+    """One move. An edge is an operand or an output, seen as a multiple of its base."""
+
     def __init__(self, graph: GateGraph) -> None:
         self._graph = graph
         self._context = context = graph.context
@@ -35,27 +43,35 @@ class _Rescaling:
             for key, gate in graph.gates.items()
             if key not in graph.multiples
         }
+        """The two incoming edges of each gate that is not itself a multiple."""
         self._outputs = [graph.as_multiple(output) for output in graph.outputs]
-        self._tied = {
-            context.prints.key(graph.inputs[number]): index
+        self._freedom_of_input = {
+            context.fingerprints.key(graph.inputs[number]): index
             for index, freedom in enumerate(self._freedoms)
             for number in freedom.inputs
         }
+        """The number of the freedom that scales an input, by the input's key."""
         self._reach = _REACHES[context.index(len(_REACHES))]
         self._passing: dict[int, bool] = {}
+        """For each gate that a scale has come to, whether it lets scales through."""
         self._chosen: dict[int, int] = {}
         """The scales that are decided. The others follow from their operands."""
         self._scales: dict[int, int] = {}
-        self._free_scales: dict[int, int] = {}
+        """All scales as of the last sweep: the chosen ones, and those that follow from them."""
+        self._freedom_scales: dict[int, int] = {}
         self._factor = self._one
+        """The inverse of the factor that the move takes off its first edge."""
 
     def start(self) -> bool:
-        """Takes a factor off one edge, and hands it to the gate at either end."""
-        context, constants, key_of = self._context, self._constants, self._context.prints.key
+        """Takes a factor off one edge, and hands it to the gate at either end.
+
+        Now and then it doubles or halves a freedom instead. Gives False if it has scaled nothing.
+        """
+        context, constants, key_of = self._context, self._constants, self._context.fingerprints.key
         if self._freedoms and context.has_multiples and context.chance(0.15):
             half = constants.divide(self._one, constants.two)
             scale = context.pick([constants.two, half])
-            self._free(context.index(len(self._freedoms)), scale)
+            self._scale_freedom(context.index(len(self._freedoms)), scale)
             return True
         edges = [(user, edge) for user, pair in self._edges.items() for edge in pair]
         edges += [(None, edge) for edge in self._outputs]
@@ -76,14 +92,14 @@ class _Rescaling:
             for other_user, other in edges:
                 if other.base == edge.base and key_of(other.factor) == key_of(edge.factor):
                     self._push(other_user, other)
-        return bool(self._chosen or self._free_scales)
+        return bool(self._chosen or self._freedom_scales)
 
     def _push(self, user: int | None, edge: Multiple) -> None:
         """Lets the user of an edge do without the factor. An output has no user."""
         if user is None:
             for index, freedom in enumerate(self._freedoms):
                 if any(self._outputs[number] == edge for number, _ in freedom.weights):
-                    self._free(index, self._factor)
+                    self._scale_freedom(index, self._factor)
         elif self._graph.gates[user].is_product:
             self._chosen[user] = self._factor
         else:
@@ -91,8 +107,8 @@ class _Rescaling:
 
     def sweep(self) -> bool:
         """Carries the scales forwards. Says whether that decided more, so that it must go again."""
-        decided, scales = len(self._chosen) + len(self._free_scales), dict(self._chosen)
-        self._scales = scales
+        decided = len(self._chosen) + len(self._freedom_scales)
+        self._scales = scales = dict(self._chosen)
         for key, edges in self._edges.items():
             if key in scales or not (edges[0].base in scales or edges[1].base in scales):
                 continue
@@ -108,11 +124,12 @@ class _Rescaling:
                 self._pull(key, left if left != self._one else right)
                 scales.update(self._chosen)
         for index, freedom in enumerate(self._freedoms):
-            if index not in self._free_scales:
+            if index not in self._freedom_scales:
                 self._follow_outputs(index, freedom.weights)
-        return len(self._chosen) + len(self._free_scales) > decided
+        return len(self._chosen) + len(self._freedom_scales) > decided
 
     def _passes(self, key: int) -> bool:
+        """Whether a gate lets scales through, which is drawn once for each move."""
         if key not in self._passing:
             self._passing[key] = self._context.chance(self._reach)
         return self._passing[key]
@@ -130,7 +147,7 @@ class _Rescaling:
         if self._absorbs(edge):
             return True
         before, after = edge.factor, self._constants.multiply(edge.factor, factor)
-        return context.prints.key(after) < context.prints.key(before)
+        return context.fingerprints.key(after) < context.fingerprints.key(before)
 
     def _arriving(self, edge: Multiple) -> int:
         """The scale that reaches the user of an edge."""
@@ -143,8 +160,8 @@ class _Rescaling:
         """Decides that a gate makes so many times its value, and gets that from its operands."""
         if key in self._chosen:
             return
-        if key in self._tied:
-            self._free(self._tied[key], factor)
+        if key in self._freedom_of_input:
+            self._scale_freedom(self._freedom_of_input[key], factor)
         if key not in self._edges:
             return
         self._chosen[key] = factor
@@ -163,8 +180,8 @@ class _Rescaling:
         """Whether a factor that is pulled through the edge soon meets constants that take it."""
         if self._cancels(edge, factor):
             return True
-        if edge.base in self._tied:
-            weights = self._freedoms[self._tied[edge.base]].weights
+        if edge.base in self._freedom_of_input:
+            weights = self._freedoms[self._freedom_of_input[edge.base]].weights
             earlier = [self._outputs[number] for number, _ in weights]
         else:
             earlier = list(self._edges.get(edge.base, ()))
@@ -179,23 +196,25 @@ class _Rescaling:
             self._pull(edge.base, factor)
 
     def _is_settled(self, edge: Multiple, factor: int) -> bool:
+        """Whether a pull stops at an edge: its base has a scale, or it takes the factor."""
         return edge.base in self._scales or self._cancels(edge, factor)
 
     def _square_root(self, factor: int) -> int | None:
+        """The square root of a factor, if it is the move's own factor, 2 or 1/2."""
         constants = self._constants
         roots = [self._factor]
         if self._context.has_multiples:
             roots += [constants.two, constants.divide(self._one, constants.two)]
         return next((root for root in roots if constants.multiply(root, root) == factor), None)
 
-    def _free(self, index: int, scale: int) -> None:
+    def _scale_freedom(self, index: int, scale: int) -> None:
         """Decides the scale of a freedom."""
-        if index in self._free_scales:
+        if index in self._freedom_scales:
             return
-        self._free_scales[index] = scale
+        self._freedom_scales[index] = scale
         freedom = self._freedoms[index]
         for number in freedom.inputs:
-            self._chosen[self._context.prints.key(self._graph.inputs[number])] = scale
+            self._chosen[self._context.fingerprints.key(self._graph.inputs[number])] = scale
         for number, weight in freedom.weights:
             edge, factor = self._outputs[number], self._constants.power(scale, weight)
             if not freedom.inputs or self._ends_free(edge, factor):
@@ -214,54 +233,60 @@ class _Rescaling:
 
         def matches(candidate: int) -> int:
             power = self._constants.power
-            return sum(power(candidate, weight) == scale for scale, weight in arriving)
+            return sum(1 for scale, weight in arriving if power(candidate, weight) == scale)
 
         if candidates and self._context.chance(0.8):
-            self._free(index, max(candidates, key=matches))
+            self._scale_freedom(index, max(candidates, key=matches))
 
     def rebuilt(self) -> GateGraph:
-        graph, context, constants = self._graph, self._context, self._constants
-        scales, prints = self._scales, context.prints
+        """The graph in which every gate makes its scale times what it made."""
+        graph, context = self._graph, self._context
+        scales, fingerprints = self._scales, context.fingerprints
         scales.update(self._chosen)
         inputs = [
-            prints.multiply(value, scales.get(prints.key(value), self._one))
+            fingerprints.multiply(value, scales.get(fingerprints.key(value), self._one))
             for value in graph.inputs
         ]
-        leaves = context.leaves(inputs)
-        builder = GateBuilder(context, leaves, Gates())
+        builder = GateBuilder(context, context.leaves(inputs), {})
         for key, gate in graph.gates.items():
             if key in graph.multiples:
-                if graph.multiples[key].base not in scales:
+                if graph.multiples[key].base not in scales:  # or else its users make their own
                     self._copy(builder, key)
             elif key in scales or any(edge.base in scales for edge in self._edges[key]):
                 self._remake(builder, key, gate.is_product)
             else:
                 self._copy(builder, key)
-        factors = [self._one for _ in graph.outputs]
-        totals = list(graph.scales)
-        for index, scale in self._free_scales.items():
-            totals[index] = constants.multiply(totals[index], scale)
-            for number, weight in self._freedoms[index].weights:
-                factors[number] = constants.multiply(
-                    factors[number], constants.power(scale, weight)
-                )
+        total_scales, output_factors = self._scaled_freedoms()
         outputs = [
             builder.times(*self._operand(edge, factor))
-            for edge, factor in zip(self._outputs, factors, strict=True)
+            for edge, factor in zip(self._outputs, output_factors, strict=True)
         ]
-        return GateGraph(context, inputs, builder.gates, outputs, totals)
+        return GateGraph(context, inputs, builder.gates, outputs, total_scales)
+
+    def _scaled_freedoms(self) -> tuple[list[int], list[int]]:
+        """The new scale of each freedom, and the factor that this move gives each output."""
+        constants = self._constants
+        total_scales = list(self._graph.scales)
+        factors = [self._one for _ in self._outputs]
+        for index, scale in self._freedom_scales.items():
+            total_scales[index] = constants.multiply(total_scales[index], scale)
+            for number, weight in self._freedoms[index].weights:
+                factor = constants.power(scale, weight)
+                factors[number] = constants.multiply(factors[number], factor)
+        return total_scales, factors
 
     def _copy(self, builder: GateBuilder, key: int) -> None:
         if not builder.has(key):
             builder.gates[key] = self._graph.gates[key]
 
     def _operand(self, edge: Multiple, factor: int) -> Multiple:
-        """So many times what the edge carried, as a multiple of what its base now makes."""
+        """An edge's value times `factor`, as a multiple of what the edge's base now makes."""
         constants, scale = self._constants, self._scales.get(edge.base, self._one)
         coefficient = constants.divide(constants.multiply(edge.factor, factor), scale)
-        return Multiple(coefficient, self._context.prints.multiply(edge.base, scale))
+        return Multiple(coefficient, self._context.fingerprints.multiply(edge.base, scale))
 
     def _remake(self, builder: GateBuilder, key: int, is_product: bool) -> None:
+        """Makes a gate anew, with its own scale, from the scaled bases of its edges."""
         constants, scale = self._constants, self._scales.get(key, self._one)
         left, right = self._edges[key]
         if not is_product:
@@ -275,9 +300,8 @@ class _Rescaling:
 
         def price(share: int) -> float:
             rest = constants.divide(total, share)
-            return builder.price_of_multiple(share, a.base) + builder.price_of_multiple(
-                rest, b.base
-            )
+            left_price = builder.price_of_multiple(share, a.base)
+            return left_price + builder.price_of_multiple(rest, b.base)
 
         share = min(self._context.shuffled(shares), key=price)
         other = builder.times(constants.divide(total, share), b.base)

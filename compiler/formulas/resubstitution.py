@@ -1,4 +1,9 @@
-"""The move that computes a value from others that exist, in one or two operations."""
+"""The move that computes a value from others that exist, in one or two operations.
+
+Fingerprints make this a look-up. For each existing value, the move works out what the other operand
+would have to be, and asks whether that exists too, or is in a table of all that one operation can
+make.
+"""
 
 from typing import NamedTuple
 
@@ -6,7 +11,7 @@ from .gates import GateBuilder
 from .graph import GateGraph, SearchContext
 
 _MOST_PAIRS = 60_000
-_SHUNNING = 0.6
+_CHANCE_TO_EXCLUDE = 0.6
 _SMALL_FACTORS = (2, 3, 4, 8)
 
 
@@ -25,9 +30,12 @@ class _Way(NamedTuple):
 
 
 class Resubstitution:
+    """The move, as an object that keeps its table of pairs from one trial to the next."""
+
     def __init__(self, context: SearchContext) -> None:
         self._context = context
         self._paired: set[int] = set()
+        """The keys whose pairs are in the table."""
         self._pairs: dict[int, int] = {}
         """What one operation makes of two values that have been in a graph together, each with one
         of the two. Some can no longer be made."""
@@ -36,40 +44,44 @@ class Resubstitution:
             self._factors = [context.constants.integer(factor) for factor in _SMALL_FACTORS]
 
     def __call__(self, graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
+        """The graph with the gate `target` made in another way, or None if there is none."""
         context = self._context
         builder = GateBuilder(context, graph.leaves, graph.without(target))
         builder.budget = graph.price_of_cone(target) + allowance
         constants = [key for key in graph.uses if key in context.constants.real]
-        self._pair([*graph.leaves, *graph.gates, *constants])
-        shunned = self._shunned(graph, target)
-        keys = [key for key in (*graph.leaves, *builder.gates, *constants) if key not in shunned]
+        self._extend_pairs([*graph.leaves, *graph.gates, *constants])
+        excluded = self._excluded(graph, target)
+        keys = [key for key in (*graph.leaves, *builder.gates, *constants) if key not in excluded]
         if not keys or not _Finder(builder, keys, self._factors, self._pairs).make(target):
             return None
         return graph.changed(builder.gates)
 
-    def _shunned(self, graph: GateGraph, target: int) -> set[int]:
-        """Gates that would go with the target, if it does not take them up again."""
-        shunned: set[int] = set()
+    def _excluded(self, graph: GateGraph, target: int) -> set[int]:
+        """A random choice of the gates that only the target needs, for the move to do without."""
+        excluded: set[int] = set()
         pending = [target]
         while pending:
             gate = graph.gates[pending.pop()]
             for operand in dict.fromkeys((gate.left_key, gate.right_key)):
                 own_uses = 2 if gate.left_key == gate.right_key else 1
                 is_lone = operand in graph.gates and graph.uses[operand] == own_uses
-                if is_lone and self._context.chance(_SHUNNING):
-                    shunned.add(operand)
+                if is_lone and self._context.chance(_CHANCE_TO_EXCLUDE):
+                    excluded.add(operand)
                     pending.append(operand)
-        return shunned
+        return excluded
 
-    def _pair(self, keys: list[int]) -> None:
-        prints = self._context.prints
+    def _extend_pairs(self, keys: list[int]) -> None:
+        """Adds the sums, differences and products of each new key with all keys to the table."""
+        fingerprints = self._context.fingerprints
         # The keys alone make 3n^2 pairs, so a large graph needs room beyond that.
         if len(self._pairs) > max(_MOST_PAIRS, 4 * len(keys) ** 2):
             self._paired, self._pairs = set(), {}
         for key in keys:
             if key not in self._paired:
-                made = prints.sums(key, keys) + prints.sums(prints.negate(key), keys)
-                self._pairs.update(dict.fromkeys(made + prints.products(key, keys), key))
+                made = fingerprints.sums(key, keys) + fingerprints.sums(
+                    fingerprints.negate(key), keys
+                )
+                self._pairs.update(dict.fromkeys(made + fingerprints.products(key, keys), key))
         self._paired = set(keys)
 
 
@@ -79,17 +91,19 @@ def reuse(graph: GateGraph, fresh: list[int]) -> GateGraph:
     A move that only regroups pays once its new value has a second user. Chance would seldom find
     that before the move is undone.
     """
-    prints = graph.context.prints
+    fingerprints = graph.context.fingerprints
     for key in fresh:
         if key not in graph.gates:
             continue
         keys = [*graph.leaves, *graph.gates]
-        others = keys + list(map(prints.negate, keys))
-        made = prints.sums(key, others) + prints.products(key, keys)
-        wanted = set(others)
-        for index in [index for index, value in enumerate(made) if value in wanted]:
-            target = prints.key(made[index])
-            way = _Way(index >= len(others), key, others[index % len(others)])
+        others = keys + list(map(fingerprints.negate, keys))
+        existing = set(others)
+        sums = zip(others, fingerprints.sums(key, others), strict=True)
+        products = zip(keys, fingerprints.products(key, keys), strict=True)
+        ways = [(made, _Way(False, key, other)) for other, made in sums if made in existing]
+        ways += [(made, _Way(True, key, other)) for other, made in products if made in existing]
+        for made, way in ways:
+            target = fingerprints.key(made)
             gate = graph.gates.get(target)
             if gate and key not in (gate.left_key, gate.right_key):
                 graph = _cheaper(graph, target, way)
@@ -109,66 +123,74 @@ def _cheaper(graph: GateGraph, target: int, way: _Way) -> GateGraph:
 
 
 class _Finder:
-    """Makes values of `keys`."""
+    """Makes a value of those with these `keys`, and of products by the constant `factors`."""
 
     def __init__(
         self, builder: GateBuilder, keys: list[int], factors: list[int], pairs: dict[int, int]
     ) -> None:
         self._builder = builder
         self._context = builder.context
-        self._prints = prints = builder.context.prints
+        self._fingerprints = fingerprints = builder.context.fingerprints
         self._pairs = pairs
-        self._signed = keys + list(map(prints.negate, keys))
+        self._signed = keys + list(map(fingerprints.negate, keys))
         self._available = set(self._signed)
         self._divisors = [key for key in keys if key] + factors
-        self._inverses = list(map(prints.inverse, self._divisors))
+        self._inverses = list(map(fingerprints.inverse, self._divisors))
 
     def make(self, value: int) -> bool:
-        prints, pairs, available = self._prints, self._pairs, self._available
-        opposite = prints.negate(value)
-        ways: list[_Way] = []
-        for whole in dict.fromkeys((value, opposite)):
-            sums = zip(self._signed, prints.sums(whole, self._signed), strict=True)
-            ways += [
-                _Way(False, prints.negate(operand), rest)
-                for operand, rest in sums
-                if rest in pairs or rest in available
-            ]
-            quotients = zip(self._divisors, prints.products(whole, self._inverses), strict=True)
-            ways += [
-                _Way(True, operand, rest)
-                for operand, rest in quotients
-                if rest in pairs or rest in available
-            ]
+        """Makes the value in a random way that the budget allows. Gives False if there is none."""
+        opposite = self._fingerprints.negate(value)
+        ways = self._last_steps(value)
+        if opposite != value:
+            ways += self._last_steps(opposite)
         while ways:
             way = ways.pop(self._context.index(len(ways)))
             if way.rest in (value, opposite):
                 continue
             steps = [way]
-            if way.rest not in available:
-                if not (first := self._paired(way.rest)):
+            if way.rest not in self._available:
+                first = self._paired(way.rest)
+                if first is None:
                     continue
-                steps.insert(0, first)
+                steps = [first, way]
             if sum(map(self._least_price, steps)) <= self._builder.budget:
                 for step in steps:
                     step.apply(self._builder)
                 return True
         return False
 
+    def _last_steps(self, value: int) -> list[_Way]:
+        """The ways to a value from an available operand, whose rest exists or is in the table."""
+        fingerprints, pairs, available = self._fingerprints, self._pairs, self._available
+        sums = zip(self._signed, fingerprints.sums(value, self._signed), strict=True)
+        ways = [
+            _Way(False, fingerprints.negate(operand), rest)
+            for operand, rest in sums
+            if rest in pairs or rest in available
+        ]
+        quotients = zip(self._divisors, fingerprints.products(value, self._inverses), strict=True)
+        ways += [
+            _Way(True, operand, rest)
+            for operand, rest in quotients
+            if rest in pairs or rest in available
+        ]
+        return ways
+
     def _paired(self, value: int) -> _Way | None:
         """The way to a value of the table of pairs, if its two operands are available."""
-        prints, key = self._prints, self._pairs[value]
+        fingerprints, key = self._fingerprints, self._pairs[value]
         if not key or key not in self._available:
             return None
         ways = (
-            _Way(False, key, prints.add(value, prints.negate(key))),
-            _Way(False, prints.negate(key), prints.add(value, key)),
-            _Way(True, key, prints.multiply(value, prints.inverse(key))),
+            _Way(False, key, fingerprints.add(value, fingerprints.negate(key))),
+            _Way(False, fingerprints.negate(key), fingerprints.add(value, key)),
+            _Way(True, key, fingerprints.multiply(value, fingerprints.inverse(key))),
         )
         return next((way for way in ways if way.rest in self._available), None)
 
     def _least_price(self, way: _Way) -> float:
-        context, key = self._context, self._prints.key
+        """An optimistic price of one step."""
+        context, key = self._context, self._fingerprints.key
         if self._builder.is_invariant(key(way.operand)):  # a constant may take only sums
             return 0 if self._builder.is_invariant(key(way.rest)) else context.prices.double
         if not way.is_product:

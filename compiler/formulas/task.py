@@ -18,11 +18,20 @@ class Prices(NamedTuple):
     fused_factor: float = 0
     """What one instruction saves for (x + y) * z."""
     latencies: tuple[float, float] = (0, 0)
-    """Of a sum and of a product, where operations overlap. The longest path then counts too."""
+    """The latencies of a sum and a product, where operations overlap. The longest path counts."""
     hides_sums: bool = False
-    """Sums can run while a product does, so fewer products are worth a longer search."""
+    """Whether sums can run while a product does, so that fewer products merit a longer search."""
     constants: tuple[int, ...] | None = None
-    """The only ones that the machine has, if it can neither store others nor make them once."""
+    """The only constants that the machine has, if it can neither store nor precompute others."""
+
+    @property
+    def can_fuse(self) -> bool:
+        """Whether any instruction saves by doing a sum and a product at once."""
+        return any(self.fused) or self.fused_factor != 0
+
+    def rough_cost(self, circuit: Circuit) -> float:
+        """The cost of a circuit, if all products cost alike, and so do all sums."""
+        return sum(self.multiply if gate.operation == "mul" else self.add for gate in circuit.gates)
 
 
 class Freedom(NamedTuple):
@@ -37,6 +46,8 @@ class Freedom(NamedTuple):
 
 
 class SearchTask(NamedTuple):
+    """A circuit to improve, the prices to go by, and a budget of `trials`."""
+
     circuit: Circuit
     field: Field
     prices: Prices
@@ -45,13 +56,16 @@ class SearchTask(NamedTuple):
     """The inputs that no round of the loop changes. Work on them alone is nearly free."""
     freedoms: tuple[Freedom, ...] = ()
     most_live: int | None = None
+    """A soft limit on the values that are live at once."""
     point: tuple[int, ...] | None = None
     """Inputs that meet some equations. The result need only be right where those hold."""
     seed: int = 0
 
 
 class Found(NamedTuple):
+    """A circuit that the search offers for a task, with its cost by the task's prices."""
+
     circuit: Circuit
     scales: tuple[int, ...]
-    """The s of each freedom."""
+    """The scale s that the circuit gives each of the task's freedoms."""
     cost: float
