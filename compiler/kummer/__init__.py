@@ -1,1 +1,20 @@
-"""The back end of the Kummer family."""
+"""The back end of the Kummer family: from the shared IR to scheduled assembly text.
+
+The machine has one bus, a few pipelined units and no interlocks. It has no calls and no
+comparisons, and its one loop ends when the key register is used up. Only the CSWAP unit sees the
+key, a bit at a time. So this back end brings a program to straight code around at most one loop,
+and then decides in which cycle every transfer happens.
+
+Read `graph.py` first, for the form that all steps work on, and then `backend.py`, which runs them:
+
+1. `versions.py` chooses the formulas and the loop. For each choice, `shaping.py` runs the IR
+   passes, and `lowering.py` makes a graph.
+2. `dependences.py` turns each section of the graph into a problem for `scheduling/`.
+   `candidates.py` has the quick schedulers, and `improving.py` the search and stored schedules.
+3. `audit.py` checks the schedule.
+4. `layout.py` makes the words, with the prologue and the epilogue of the software-pipelined loop.
+5. `linking.py` gives the cells their addresses, and `emission.py` writes the text.
+
+A *round* is one iteration of the loop. An *epoch* is the time for which one bit of the key is
+current. A *lane* is the share of the work that one of two lock-step clusters does.
+"""

@@ -1,4 +1,9 @@
-"""Checks a schedule against its graph and the target, sharing nothing with the schedulers."""
+"""Checks a schedule against its graph and the target, sharing no logic with the schedulers.
+
+The audit takes the timetables of a graph, and gives the first rule that they break. Timetables come
+from heuristics, from a solver, and from files that users may edit, so none is trusted. The audit
+writes out a few rounds of the loop, and checks the bus, the units, the data and the key on those.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -10,11 +15,11 @@ from .graph import Cell, DataflowGraph, Operation, Part
 from .scheduling.problem import Timetable
 
 _ROUNDS = 5
-"""A round lasts two periods at most, so these meet in every way that any can."""
+"""The rounds that are written out. One lasts two periods at most, so these meet in every way."""
 
 
 class _Run(NamedTuple):
-    """An operation in one round."""
+    """An operation in one round, with the cycles of its READ and its WRITE."""
 
     round: int
     number: int
@@ -28,16 +33,30 @@ class _Run(NamedTuple):
         return f"operation {self.number} ({span.source.name}:{span.line})"
 
 
+class _Access(NamedTuple):
+    """The READ or the WRITE of a run."""
+
+    run: _Run
+    is_write: bool
+
+    @property
+    def start(self) -> int:
+        return self.run.write.start if self.is_write else self.run.read.start
+
+
 def violation(
     graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
 ) -> str | None:
+    """The first rule that the timetables break, in words for the user, or None."""
     for part in Part:
-        for fault in _Audit(graph, part, timetables[part], target).faults():
-            return f"in `{part.name.lower()}`, {fault}"
+        for reason in _Audit(graph, part, timetables[part], target).violations():
+            return f"in `{part.name.lower()}`, {reason}"
     return None
 
 
 class _Audit:
+    """The checks of one section's timetable."""
+
     def __init__(
         self, graph: DataflowGraph, part: Part, timetable: Timetable, target: KummerTarget
     ) -> None:
@@ -47,81 +66,82 @@ class _Audit:
         self._target = target
         self._is_loop = part is Part.LOOP and graph.rounds > 0
 
-    def faults(self) -> Iterator[str]:
-        """Only the first is sure to make sense."""
-        starts, units, _, jump = self._timetable
-        if not len(starts) == len(units) == len(self._operations):
-            yield f"there must be {len(self._operations)} starts and as many units"
+    def violations(self) -> Iterator[str]:
+        """Yields the broken rules. Take only the first: each check relies on those before it."""
+        starts, units, length, jump = self._timetable
+        count = len(self._operations)
+        if not len(starts) == len(units) == count:
+            yield f"there must be {count} starts and as many units"
         if (jump is not None) != self._is_loop:
             yield "the loop must have a jump, and nothing else may"
-        if self._is_loop and not self._timetable.length:
+        if self._is_loop and not length:
             yield "the length must not be 0"
-        runs = [
-            self._run(r, n)
-            for r in range(_ROUNDS if self._is_loop else 1)
-            for n in range(len(starts))
-        ]
-        yield from self._bus(runs)
-        yield from self._units(runs)
-        yield from self._data(runs)
-        yield from self._order(runs)
+        rounds = _ROUNDS if self._is_loop else 1
+        runs = [self._run(round, number) for round in range(rounds) for number in range(count)]
+        yield from self._check_bus(runs)
+        yield from self._check_units(runs)
+        yield from self._check_data(runs)
+        yield from self._check_order(runs)
         if jump is not None:
-            yield from self._jump(jump, runs[: len(starts)])
-        elif (end := max((run.write.stop for run in runs), default=0)) != self._timetable.length:
-            yield f"the length must be {end}"
+            yield from self._check_jump(jump, first_round=runs[:count])
+        else:
+            end = max((run.write.stop for run in runs), default=0)
+            if end != length:
+                yield f"the length must be {end}"
 
     def _run(self, round: int, number: int) -> _Run:
         operation, size = self._operations[number], self._target.words_per_slot
         start = self._timetable.starts[number] + round * self._timetable.length
         due = start + self._target.latency(operation.kind)
-        transfers = range(start, start + size), range(due, due + size * len(operation.results))
-        return _Run(round, number, operation, self._timetable.units[number], *transfers)
+        read = range(start, start + size)
+        write = range(due, due + size * len(operation.results))
+        return _Run(round, number, operation, self._timetable.units[number], read, write)
 
-    def _bus(self, runs: list[_Run]) -> Iterator[str]:
+    def _check_bus(self, runs: list[_Run]) -> Iterator[str]:
         uses = [(transfer, str(run)) for run in runs for transfer in (run.read, run.write)]
-        if (jump := self._timetable.jump) is not None:
-            jumps = (jump + round * self._timetable.length for round in range(_ROUNDS))
-            uses += [
-                (range(start, start + self._target.cycles.jump), "the jump") for start in jumps
-            ]
-        for (first, one), (second, other) in pairwise(sorted(uses, key=lambda use: use[0].start)):
+        if self._timetable.jump is not None:
+            for round in range(_ROUNDS):
+                start = self._timetable.jump + round * self._timetable.length
+                uses.append((range(start, start + self._target.cycles.jump), "the jump"))
+        uses.sort(key=lambda use: use[0].start)
+        for (first, one), (second, other) in pairwise(uses):
             if second.start < first.stop:
                 yield f"{one} and {other} both need the bus in cycle {second.start}"
 
-    def _units(self, runs: list[_Run]) -> Iterator[str]:
-        cycles, last = self._target.cycles, dict[object, _Run]()
-        ring = self._target.units.threads * cycles.mult_slot
+    def _check_units(self, runs: list[_Run]) -> Iterator[str]:
+        mult_slot = self._target.cycles.mult_slot
+        turn_of_all_threads = self._target.units.threads * mult_slot
+        last_user: dict[tuple[UnitKind, int, int], _Run] = {}
         for run in sorted(runs, key=lambda run: run.read.start):
             kind, start = run.operation.kind, run.read.start
             if start < 0 or not 0 <= run.unit < self._target.count(kind):
                 yield f"{run} has a start or a unit that does not exist"
-            if kind is UnitKind.MULT and start % cycles.mult_slot:
+            if kind is UnitKind.MULT and start % mult_slot:
                 yield f"{run} is off the grid in cycle {start}"
-            thread = start % ring if kind is UnitKind.MULT else 0
-            other = last.get((kind, run.unit, thread))
-            if other and start - other.read.start < self._rest(run):
+            thread = start % turn_of_all_threads if kind is UnitKind.MULT else 0
+            other = last_user.get((kind, run.unit, thread))
+            if other and start - other.read.start < self._hold(run):
                 yield f"{run} finds its unit busy with {other}"
-            last[kind, run.unit, thread] = run
+            last_user[kind, run.unit, thread] = run
 
-    def _rest(self, run: _Run) -> int:
-        """How long it keeps its unit, or its thread."""
+    def _hold(self, run: _Run) -> int:
+        """How long a run holds its unit, or a multiplier's thread."""
         cycles, kind = self._target.cycles, run.operation.kind
         if kind is UnitKind.MULT:
             return self._target.units.threads * cycles.mult_slot * cycles.mult_passes
         return cycles.cswap_interval if kind is UnitKind.CSWAP else cycles.addsub_interval
 
-    def _data(self, runs: list[_Run]) -> Iterator[str]:
-        """Each read must meet the value that it would if the operations ran one after another."""
-        in_turn = [(run, is_write) for run in runs for is_write in (False, True)]
-        in_time = sorted(
-            in_turn, key=lambda step: (step[0].write if step[1] else step[0].read).start
-        )
-        wanted, found = _sources(in_turn), _sources(in_time)
+    def _check_data(self, runs: list[_Run]) -> Iterator[str]:
+        """Checks that each READ meets the values that it would if the runs did not overlap."""
+        sequential = [_Access(run, is_write) for run in runs for is_write in (False, True)]
+        scheduled = sorted(sequential, key=lambda access: access.start)
+        wanted, found = _reaching_writers(sequential), _reaching_writers(scheduled)
         for run in runs:
             if wanted[run] != found[run]:
                 yield f"{run} reads an operand too early or too late"
 
-    def _order(self, runs: list[_Run]) -> Iterator[str]:
+    def _check_order(self, runs: list[_Run]) -> Iterator[str]:
+        """Checks that swaps keep the order of their epochs, and `ordered` operations their own."""
         swaps = [run for run in runs if run.operation.kind is UnitKind.CSWAP]
         for first, second in pairwise(sorted(swaps, key=lambda run: run.read.start)):
             if (first.round, first.operation.epoch) > (second.round, second.operation.epoch):
@@ -130,32 +150,33 @@ class _Audit:
             if first.read.start > second.read.start:
                 yield f"{first} and {second} are `ordered`, but change places"
 
-    def _jump(self, jump: int, runs: list[_Run]) -> Iterator[str]:
+    def _check_jump(self, jump: int, first_round: list[_Run]) -> Iterator[str]:
+        """Checks that the jump sees the right key, and that the layout can pipeline the round."""
         period = self._timetable.length
-        top = jump + self._target.cycles.jump - period
-        swaps = [run for run in runs if run.operation.kind is UnitKind.CSWAP]
+        top = jump + self._target.cycles.jump - period  # where the previous round's jump ends
+        swaps = [run for run in first_round if run.operation.kind is UnitKind.CSWAP]
         if max(run.read.start for run in swaps) > jump:
             yield "the jump tests the key before the round has advanced it"
         if max(run.read.start for run in swaps if run.operation.epoch == 0) < top:
             yield "the key advances before the previous round's jump"
-        ends = (max(run.write.stop, run.read.start + self._rest(run)) for run in runs)
-        if max(ends) > min(run.read.start for run in runs) + 2 * period:
+        ends = (max(run.write.stop, run.read.start + self._hold(run)) for run in first_round)
+        if max(ends) > min(run.read.start for run in first_round) + 2 * period:
             yield "a round lasts more than two periods"
-        for run in runs:
+        for run in first_round:
             if run.read.start < top - period or run.write.stop > jump + period:
                 yield f"{run} is more than a round away from the jump"
-            lasts = run.operation.is_ordered or not self._carried.isdisjoint(run.operation.results)
-            if lasts and run.read.start < top:
+            writes_carried = not self._carried.isdisjoint(run.operation.results)
+            if (run.operation.is_ordered or writes_carried) and run.read.start < top:
                 yield f"{run} would run once more after the last round"
 
 
-def _sources(steps: list[tuple[_Run, bool]]) -> dict[_Run, list[_Run | None]]:
-    """For each run, those whose results it reads."""
+def _reaching_writers(accesses: list[_Access]) -> dict[_Run, list[_Run | None]]:
+    """The last writer of each operand of each run, or None for an operand that has had none."""
     writers: dict[Cell, _Run] = {}
-    sources: dict[_Run, list[_Run | None]] = {}
-    for run, is_write in steps:
+    reaching: dict[_Run, list[_Run | None]] = {}
+    for run, is_write in accesses:
         if is_write:
             writers |= dict.fromkeys(run.operation.results, run)
         else:
-            sources[run] = [writers.get(cell) for cell in run.operation.operands]
-    return sources
+            reaching[run] = [writers.get(cell) for cell in run.operation.operands]
+    return reaching

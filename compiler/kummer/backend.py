@@ -1,87 +1,64 @@
-"""The Kummer back end: chooses the loop, comes by a schedule, checks it, and emits."""
+"""The Kummer back end's driver: it takes the shared IR, and gives assembly text.
 
-from collections.abc import Callable, Iterator, Sequence
+For each entry it chooses a version, recalls or searches for a schedule, and has that audited. It
+then links the entries into one ROM.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from textwrap import shorten
 from typing import NamedTuple
 
-from ...diagnostics import Diagnostic, InternalError, UserError, limits
+from ...diagnostics import Diagnostic, InternalError, limits
 from ...isa import Port
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
 from ...language import Curve
 from .. import operations
-from ..backend import Compiled, Interface, LaneCrossing, Level, Observer, Rewrite, Traits, ignore
-from ..formulas.optimiser import FormulaOptimiser
+from ..backend import Compiled, Interface, Level, Observer, Rewrite, Traits, ignore
 from ..formulas.task import Prices
-from ..ir import Block, Function, Kind, made_by
+from ..ir import Block, Function
 from ..overflow import Overflow
 from ..plan import Preset
 from ..request import Request
 from .audit import violation
-from .candidates import (
-    KummerCandidate,
-    in_fewest_words,
-    in_source_order,
-    list_scheduled,
-    round_by_round,
-)
+from .candidates import KummerCandidate, Scheduler, in_fewest_words, round_by_round
 from .dependences import problem_of
 from .emission import KummerEmitter
-from .graph import Cell, DataflowGraph, Part
+from .graph import DataflowGraph, Part
 from .improving import recalled, searched
-from .linking import Linked, link
-from .refusals import cannot
+from .linking import LinkedRom, link
 from .schedule import Schedule, digest
 from .scheduling.bounds import lower_bound, tightened
 from .scheduling.problem import Resource
-from .shaping import LoopChoice, Shaper
+from .shaping import Shaper
+from .versions import Version, VersionChooser
 
-Scheduler = Callable[[DataflowGraph, KummerTarget], KummerCandidate]
-
-_SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
-    "0": (in_source_order, list_scheduled, in_fewest_words),
-    "1": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
-    "2": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
-    "s": (in_fewest_words, in_source_order, list_scheduled),
-}
-"""The first whose code fits is taken; at `s`, the one whose code is shortest."""
 _INTERRUPTED = Diagnostic(
     "the search was interrupted; this is the best schedule so far", severity="warning"
 )
 
 
-class _Version(NamedTuple):
-    """An entry with its formulas as they are written, or as the formula search found them."""
-
-    optimiser: FormulaOptimiser | None
-    rewrites: Sequence[Rewrite]
-    main: Function
-    shape: LoopChoice
-    draft: KummerCandidate
-
-
-class _Scheduled(NamedTuple):
-    draft: KummerCandidate
+class _ScheduledEntry(NamedTuple):
+    interface: Interface
+    candidate: KummerCandidate
     lower_bound: int
+    """A bound on the loop's period, or on the cycles before the END if there is no loop."""
     is_stored: bool
+    """Whether the schedule came from a schedule file."""
     rewrites: Sequence[Rewrite]
 
     def shrunk(self, scheduler: Scheduler) -> KummerCandidate:
-        """The scheduler's draft, if that is shorter. A stored schedule stays as it is."""
+        """The scheduler's candidate if that has fewer words. A stored schedule stays as it is."""
         if self.is_stored:
-            return self.draft
-        other = scheduler(self.draft.graph, self.draft.target)
-        is_shorter = not other.why_not and other.code.words < self.draft.code.words
-        return _audited(other) if is_shorter else self.draft
-
-
-def _audited(draft: KummerCandidate) -> KummerCandidate:
-    if reason := violation(draft.graph, draft.timetables, draft.target):
-        raise InternalError(f"the scheduler broke a rule: {reason}")
-    return draft
+            return self.candidate
+        other = scheduler(self.candidate.graph, self.candidate.target)
+        if other.fits and other.code.words < self.candidate.code.words:
+            _audit(other)
+            return other
+        return self.candidate
 
 
 class KummerBackend:
@@ -99,165 +76,121 @@ class KummerBackend:
         self._scheduling = request.scheduling
         preset = {"0": Preset.PLAIN, "s": Preset.SMALL}.get(level, Preset.FAST)
         self._shaper = Shaper(target, field, self.traits, preset)
+        self._chooser = VersionChooser(target, field, self._shaper, level)
 
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        """Each entry has a schedule of its own. The period and the bound are the first one's."""
+        """Compiles each entry with its own schedule. The period and the bound are the first's."""
         warnings: list[Diagnostic] = []
-        functions = map(_on_its_own, main.entries, interfaces)
-        scheduled = [
-            self._scheduled(f, i, warnings, observe)
-            for f, i in zip(functions, interfaces, strict=True)
+        entries = [
+            self._schedule(_entry_function(body, interface), interface, warnings, observe)
+            for body, interface in zip(main.entries, interfaces, strict=True)
         ]
-        target, (drafts, linked, slots) = self._target, self._linked(interfaces, scheduled)
-        assembly = KummerEmitter(slots, target, self._field).assembly(
-            linked, self._placement.origin
-        )
+        rom = self._link(entries)
+        emitter = KummerEmitter(rom.slots, self._target, self._field)
+        assembly = emitter.assembly(rom.entries, self._placement.origin)
         observe("emit", lambda: assembly)
-        first, bound = drafts[0], scheduled[0].lower_bound
-        cycles = [entry.code.cycles for entry in linked]
+
+        first, bound = rom.entries[0].candidate, entries[0].lower_bound
+        if first.graph.rounds:
+            period = first.timetables[Part.LOOP].length
+        else:
+            period = None
+            bound += 1  # for the END
+        schedules: list[Schedule] = []
+        if self._level == "2":
+            for entry in rom.entries:
+                schedules.append(Schedule.of(entry.candidate, self._source_digest(entry.interface)))
+        cycles = [entry.code.cycles for entry in rom.entries]
         return Compiled(
             assembly,
             sum(cycles),
             warnings=warnings,
-            operations=sum(draft.graph.operations_run for draft in drafts),
-            period=first.timetables[Part.LOOP].length if first.graph.rounds else None,
-            lower_bound=bound if first.graph.rounds else bound + 1,  # for the END
-            schedules=[
-                Schedule.of(draft, self._source_digest(interface))
-                for draft, interface in zip(drafts, interfaces, strict=True)
-                if self._level == "2"
-            ],
+            operations=sum(entry.graph.operations_run for entry in rom.entries),
+            period=period,
+            lower_bound=bound,
+            schedules=schedules,
             exact_cycles=cycles,
-            rewrites=[rewrite for each in scheduled for rewrite in each.rewrites],
+            rewrites=[rewrite for entry in entries for rewrite in entry.rewrites],
         )
 
-    def _linked(
-        self, interfaces: Sequence[Interface], scheduled: Sequence[_Scheduled]
-    ) -> tuple[list[KummerCandidate], list[Linked], dict[Cell, int]]:
-        """Entries that fit alone may not fit together, or with their wiping. Then they shrink."""
-
-        def attempt(
-            scheduler: Scheduler | None, for_size: bool
-        ) -> tuple[list[KummerCandidate], list[Linked], dict[Cell, int]]:
-            drafts = [each.shrunk(scheduler) if scheduler else each.draft for each in scheduled]
-            entries = list(zip(interfaces, drafts, strict=True))
-            return drafts, *link(entries, self._target, self._placement, for_size)
-
-        with suppress(Overflow):
-            return attempt(None, for_size=self._level == "s")
-        for scheduler in (None, round_by_round):
-            with suppress(Overflow):
-                return attempt(scheduler, for_size=True)
-        return attempt(in_fewest_words, for_size=True)
-
-    def _scheduled(
+    def _schedule(
         self, main: Function, interface: Interface, warnings: list[Diagnostic], observe: Observer
-    ) -> _Scheduled:
-        """Adds to `warnings`."""
-        target, versions = self._target, self._versions(main, interface, observe)
-        version, stored = versions[0], None
-        if self._level == "2":
-            drafts, source = [each.draft for each in versions], self._source_digest(interface)
-            stored = recalled(drafts, interface.inputs, source, self._scheduling)
-        if stored:
-            version = next((v for v in versions if v.draft.graph is stored.graph), versions[-1])
-        if observe is not ignore:
+    ) -> _ScheduledEntry:
+        """Schedules one entry, and adds to `warnings`. After Ctrl-C, no more entries search."""
+        optimiser = self._request.optimiser(self._field, self.traits, [interface])
+        versions = self._chooser.versions(main, interface, optimiser, observe)
+        version, stored = self._recall(versions, interface)
+        if observe is not ignore:  # the passes ran unobserved, so they run again for the winner
             self._shaper.prepared(main, version.optimiser, observe)
-            self._shaper.graph(version.main, version.shape, interface.inputs, observe)
-        draft = stored or version.draft
-        graph = draft.graph
+            self._shaper.graph(version.prepared, version.loop_choice, interface.inputs, observe)
+
+        candidate = stored or version.candidate
+        graph = candidate.graph
         warnings += _wiring_warnings(graph)
-        problem = problem_of(graph, graph.main_part, target)
+        problem = problem_of(graph, graph.main_part, self._target)
         bound = lower_bound(problem)
         if self._level == "2" and not stored and _INTERRUPTED not in warnings:
-            draft, was_interrupted = searched(draft, bound, self._scheduling)
-            warnings += [_INTERRUPTED] * was_interrupted
-        draft = _audited(draft)
+            candidate, was_interrupted = searched(candidate, bound, self._scheduling)
+            if was_interrupted:
+                warnings.append(_INTERRUPTED)
+        _audit(candidate)
         if self._level == "2" and _INTERRUPTED not in warnings:
-            bound = tightened(problem, bound, draft.timetables[graph.main_part].length)
-        return _Scheduled(draft, bound, stored is not None, version.rewrites)
+            bound = tightened(problem, bound, candidate.timetables[graph.main_part].length)
+        return _ScheduledEntry(interface, candidate, bound, stored is not None, version.rewrites)
 
-    def _versions(self, main: Function, interface: Interface, observe: Observer) -> list[_Version]:
-        """The best first. The written one is last, since a stored schedule may be for that."""
-        optimiser = self._request.optimiser(self._field, self.traits, [interface])
-        found: list[_Version] = []
-        if optimiser:
-            with suppress(UserError):
-                prepared, rewrites = self._shaper.prepared(main, optimiser, ignore)
-                if rewrites:
-                    shape, draft = self._best_shape(prepared, interface)
-                    found.append(_Version(optimiser, rewrites, prepared, shape, draft))
-        try:
-            prepared, _ = self._shaper.prepared(main, None, ignore)
-            written = _Version(None, (), prepared, *self._best_shape(prepared, interface))
-        except UserError:
-            if found:
-                return found
-            self._shaper.prepared(main, None, observe)  # a dump may show why
-            raise
-        return [*(each for each in found if self._merit(each) < self._merit(written)), written]
+    def _recall(
+        self, versions: Sequence[Version], interface: Interface
+    ) -> tuple[Version, KummerCandidate | None]:
+        """The version to build, and its stored schedule if `-O 2` finds one.
 
-    def _merit(self, version: _Version) -> tuple[int, int]:
-        """A search for a schedule ends between the list scheduler's cycles and the bound."""
-        graph, code = version.draft.graph, version.draft.code
-        if self._level == "s":
-            return code.words, code.cycles
-        bound = lower_bound(problem_of(graph, graph.main_part, self._target))
-        return code.cycles + bound * max(1, graph.rounds), code.words
+        A schedule that brings its own graph counts as the last version's.
+        """
+        if self._level != "2":
+            return versions[0], None
+        candidates = [version.candidate for version in versions]
+        source = self._source_digest(interface)
+        stored = recalled(candidates, interface.inputs, source, self._scheduling)
+        if stored is None:
+            return versions[0], None
+        for version in versions:
+            if version.candidate.graph is stored.graph:
+                return version, stored
+        return versions[-1], stored
+
+    def _link(self, entries: Sequence[_ScheduledEntry]) -> LinkedRom:
+        """Links the entries, and trades more and more cycles for words until they fit.
+
+        Entries that fit alone may not fit together, or with their wiping.
+        """
+
+        def attempt(candidates: Sequence[KummerCandidate], for_size: bool) -> LinkedRom:
+            pairs = [(e.interface, c) for e, c in zip(entries, candidates, strict=True)]
+            return link(pairs, self._target, self._placement, for_size)
+
+        as_scheduled = [entry.candidate for entry in entries]
+        with suppress(Overflow):
+            return attempt(as_scheduled, for_size=self._level == "s")
+        with suppress(Overflow):
+            return attempt(as_scheduled, for_size=True)
+        with suppress(Overflow):
+            return attempt([entry.shrunk(round_by_round) for entry in entries], for_size=True)
+        return attempt([entry.shrunk(in_fewest_words) for entry in entries], for_size=True)
 
     def _source_digest(self, interface: Interface) -> str:
         """A digest of all that decides what an entry's graph must compute."""
-        kept = [port.name for port in _kept_inputs(interface)]
-        return digest([self._scheduling.source, interface.name, kept])
-
-    def _require_readable_outputs(self, main: Function, interface: Interface) -> None:
-        for port, result in zip(interface.outputs, main.body.results, strict=False):
-            is_element = made_by(result, Kind.TO_INTEGER)
-            if port.value_count(self._field) > self._field.size and not is_element:
-                what = (
-                    f"give the scalar `{port.name}`: it computes modulo p, and that may be larger"
-                )
-                raise cannot(self._target, what, main.span, "make it a `field`, or narrower")
-
-    def _best_shape(
-        self, main: Function, interface: Interface
-    ) -> tuple[LoopChoice, KummerCandidate]:
-        """If no shape will do, raises the error of the most promising."""
-        self._require_readable_outputs(main, interface)
-        errors: list[UserError] = []
-        drafts: list[tuple[LoopChoice, KummerCandidate]] = []
-        loops = self._shaper.loops(main)
-        for shape in [
-            *map(LoopChoice, loops),
-            *(LoopChoice(loop, stretches=True) for loop in loops if loop),
-        ]:
-            if shape.stretches and drafts:
-                break
-            try:
-                graph = self._shaper.graph(main, shape, interface.inputs, ignore)
-                drafts.append((shape, self._fitting(graph)))
-            except UserError as error:
-                errors.append(error)
-        if not drafts:
-            raise next((error for error in errors if isinstance(error, LaneCrossing)), errors[0])
-        for_size = self._level == "s"
-        return min(drafts, key=lambda pair: (for_size * pair[1].code.words, pair[1].code.cycles))
-
-    def _fitting(self, graph: DataflowGraph) -> KummerCandidate:
-        drafts: list[KummerCandidate] = []
-        for scheduler in _SCHEDULERS[self._level]:
-            drafts.append(scheduler(graph, self._target))
-            if self._level != "s" and not drafts[-1].why_not:
-                return drafts[-1]
-        best = min(drafts, key=lambda draft: (bool(draft.why_not), draft.code.words))
-        if best.why_not:
-            raise best.why_not
-        return best
+        preserved = [port.name for port in _preserved_inputs(interface)]
+        return digest([self._scheduling.source, interface.name, preserved])
 
 
-def _kept_inputs(interface: Interface) -> list[Port]:
+def _audit(candidate: KummerCandidate) -> None:
+    if reason := violation(candidate.graph, candidate.timetables, candidate.target):
+        raise InternalError(f"the scheduler broke a rule: {reason}")
+
+
+def _preserved_inputs(interface: Interface) -> list[Port]:
+    """The inputs that must still be in memory when the entry ends."""
     if not interface.keeps_inputs:
         return []
     updated = {port.location or port.name for port in interface.outputs}
@@ -265,13 +198,14 @@ def _kept_inputs(interface: Interface) -> list[Port]:
     return [port for port in elements if (port.location or port.name) not in updated]
 
 
-def _on_its_own(body: Block, interface: Interface) -> Function:
-    """The inputs that must stay follow its outputs."""
-    ports = _kept_inputs(interface)
-    kept = [
+def _entry_function(body: Block, interface: Interface) -> Function:
+    """An entry as a function of its own. Its results are its outputs, then its preserved inputs."""
+    ports = _preserved_inputs(interface)
+    preserved = [
         param for param, port in zip(body.params, interface.inputs, strict=True) if port in ports
     ]
-    return Function(interface.name, interface.span, replace(body, results=[*body.results, *kept]))
+    body = replace(body, results=[*body.results, *preserved])
+    return Function(interface.name, interface.span, body)
 
 
 def _wiring_warnings(graph: DataflowGraph) -> Iterator[Diagnostic]:
@@ -284,23 +218,24 @@ def _wiring_warnings(graph: DataflowGraph) -> Iterator[Diagnostic]:
 
 
 def _traits(target: KummerTarget) -> Traits:
-    def cost(kind: UnitKind) -> int:
-        resource = Resource.of(kind, target)
+    """What the shared passes may know of the target."""
+    adder, multiplier = Resource.of(UnitKind.ADDSUB, target), Resource.of(UnitKind.MULT, target)
+
+    def cycles_between_starts(resource: Resource) -> int:
         return max(resource.hold // resource.threads, resource.read + resource.write)
 
     def prices(in_words: bool) -> Prices:
         if in_words:
             return Prices(add=1, double=1, multiply=1.1, square=1.1)
-        adder, multiplier = (Resource.of(kind, target) for kind in (UnitKind.ADDSUB, UnitKind.MULT))
         add = adder.read + adder.write
-        multiply = max(multiplier.hold / (multiplier.threads * multiplier.units), add)
+        multiply = max(multiplier.hold / multiplier.capacity, add)
         return Prices(add, add, multiply, multiply, latencies=(adder.duration, multiplier.duration))
 
     return Traits(
         name=target.name,
         words=target.program.depth,
-        add_cycles=cost(UnitKind.ADDSUB),
-        multiply_cycles=cost(UnitKind.MULT),
+        add_cycles=cycles_between_starts(adder),
+        multiply_cycles=cycles_between_starts(multiplier),
         slot_bits=limits.CONSTANT_BITS,  # no scalar is stored as such
         integer_modulus=1 << limits.CONSTANT_BITS,
         converts_below=1 << limits.CONSTANT_BITS,

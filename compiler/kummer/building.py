@@ -1,4 +1,8 @@
-"""Makes a graph in SSA form: folds constants, and reuses what is already computed."""
+"""Builds a graph's operations in SSA form, with constant folding and value numbering.
+
+The builder also tracks the moment of the key from which each cell has its value. An operation goes
+into the first section in which its operands are ready, which may be later than the one that asked.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from .refusals import cannot
 
 
 class Site(NamedTuple):
-    """Where an operation is wanted."""
+    """The place in the program that asks for an operation."""
 
     part: Part
     span: Span
@@ -21,9 +25,10 @@ class Site(NamedTuple):
 
 
 class KeyEpoch(NamedTuple):
-    """The time for which one bit of the key is current, or that bit.
+    """A moment of the program: the time for which one bit of the key is current, or that bit.
 
-    A negative epoch lies in an earlier round; after the loop, in the last rounds.
+    Moments compare in the order of time. In the loop, a negative epoch lies in an earlier round.
+    After the loop, it lies in the last rounds.
     """
 
     part: Part
@@ -32,48 +37,66 @@ class KeyEpoch(NamedTuple):
 
 @dataclass(eq=False)
 class Carry:
-    """A value that the loop hands on. `following` is asked for once the rest is built."""
+    """A loop-carried value, in its four forms."""
 
     first: Cell
+    """The value with which the loop begins."""
     current: Cell
+    """The value at the start of a round."""
     following: Callable[[], Cell]
+    """Builds the value for the next round. It is called once the rest of the graph is built."""
     final: Cell
+    """The value after the loop."""
     span: Span
 
 
 class GraphBuilder:
+    """Adds operations to the sections. One that is `ordered` is never folded away or reused."""
+
     def __init__(self, target: KummerTarget, field: Field) -> None:
         self.target = target
+        self.field = field
         self.sections = {part: GraphSection() for part in Part}
         self.carries: list[Carry] = []
-        self.field = field
         self._constants: dict[tuple[int, ...], Cell] = {}
-        self._values: dict[Cell, tuple[int, ...]] = {}
+        self._constant_values: dict[Cell, tuple[int, ...]] = {}
         self._available: dict[object, tuple[Cell, ...]] = {}
+        """The results of each operation that has been built."""
         self._ready: dict[Cell, KeyEpoch] = {}
-        self._last_kept: tuple[Cell, ...] = ()
+        self._last_ordered: tuple[Cell, ...] = ()
+        """The results of the latest `ordered` operation, which the next one must follow."""
 
     def constant(self, *values: int) -> Cell:
-        """One value for all clusters, or one for each."""
-        values = tuple(map(self.field.element, values * (self.target.clusters // len(values))))
-        if values not in self._constants:
-            self._constants[values] = Cell(contents=values)
-            self._values[self._constants[values]] = values
-        return self._constants[values]
+        """The cell of a constant, given as one value for all clusters or as one for each."""
+        per_cluster = values * (self.target.clusters // len(values))
+        elements = tuple(map(self.field.element, per_cluster))
+        if elements not in self._constants:
+            cell = Cell(contents=elements)
+            self._constants[elements] = cell
+            self._constant_values[cell] = elements
+        return self._constants[elements]
 
     def add(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self.field.add, a, b, site) or self._unless(0, a, b, site)
-        return simpler or self.operation(UnitKind.ADDSUB, (), (a, b), site)[0]
+        if not site.is_ordered:
+            simpler = self._folded(self.field.add, a, b) or self._beside_identity(0, a, b)
+            if simpler:
+                return simpler
+        return self.operation(UnitKind.ADDSUB, (), (a, b), site)[0]
 
     def subtract(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self.field.subtract, a, b, site)
-        if not site.is_ordered and b is self.constant(0):
-            return a
-        return simpler or self.operation(UnitKind.ADDSUB, (UnitMode.SUB,), (a, b), site)[0]
+        if not site.is_ordered:
+            if b is self.constant(0):
+                return a
+            if folded := self._folded(self.field.subtract, a, b):
+                return folded
+        return self.operation(UnitKind.ADDSUB, (UnitMode.SUB,), (a, b), site)[0]
 
     def multiply(self, a: Cell, b: Cell, site: Site) -> Cell:
-        simpler = self._folded(self.field.multiply, a, b, site) or self._unless(1, a, b, site)
-        return simpler or self.operation(UnitKind.MULT, (), (a, b), site)[0]
+        if not site.is_ordered:
+            simpler = self._folded(self.field.multiply, a, b) or self._beside_identity(1, a, b)
+            if simpler:
+                return simpler
+        return self.operation(UnitKind.MULT, (), (a, b), site)[0]
 
     def operation(
         self,
@@ -83,45 +106,64 @@ class GraphBuilder:
         site: Site,
         epoch: int = 0,
     ) -> tuple[Cell, ...]:
-        """A swap has a result for each operand; V3's halves are paired later."""
+        """The results of an operation, which is added unless the section has it already.
+
+        A swap has a result for each operand. One with a single operand is half a swap of CSWAP V3,
+        and `sequencing.py` pairs the halves later.
+        """
         ready = max(self.ready(operands, site), KeyEpoch(site.part, epoch))
         key = (ready.part, kind, modes, operands, epoch)
-        if site.is_ordered or key not in self._available:
-            results = tuple(Cell() for _ in operands[: kind.results])
-            self._available[key] = results
-            self._last_kept = results if site.is_ordered else self._last_kept
-            self._ready |= dict.fromkeys(results, ready)
-            operation = Operation(kind, modes, operands, results, site.span, site.is_ordered, epoch)
-            self.sections[ready.part].operations.append(operation)
-        return self._available[key]
+        if key in self._available and not site.is_ordered:
+            return self._available[key]
+        results = tuple(Cell() for _ in operands[: kind.results])
+        self._available[key] = results
+        if site.is_ordered:
+            self._last_ordered = results
+        self._ready |= dict.fromkeys(results, ready)
+        operation = Operation(kind, modes, operands, results, site.span, site.is_ordered, epoch)
+        self.sections[ready.part].operations.append(operation)
+        return results
 
     def ready(self, cells: Sequence[Cell], site: Site) -> KeyEpoch:
         """The first moment at or after `site` at which all the cells can have their values."""
-        waits_for = [*cells, *(self._last_kept if site.is_ordered else ())]
-        return self.reachable(max(KeyEpoch(site.part), *map(self._ready_at, waits_for)), site)
+        awaited = list(cells)
+        if site.is_ordered:
+            awaited += self._last_ordered
+        moment = max(KeyEpoch(site.part), *map(self._ready_at, awaited))
+        self.require_reachable(moment, site)
+        return moment
 
-    def reachable(self, moment: KeyEpoch, site: Site) -> KeyEpoch:
+    def require_reachable(self, moment: KeyEpoch, site: Site) -> None:
+        """Refuses a site in the loop that would have to wait for a moment after the loop."""
         if site.part is Part.LOOP and moment.part is Part.AFTER:
             what = "look ahead in its key, and the loop needs one of its own bits out of turn"
             hint = "leave that bit out of the loop's slice, or widen `key.bits` to hold it twice"
             raise cannot(self.target, what, site.span, hint)
-        return moment
 
     def carry(self, first: Cell, following: Callable[[], Cell], span: Span) -> Carry:
-        self.ready([first], Site(Part.LOOP, span))
+        """Adds a loop-carried value."""
+        self.require_reachable(self._ready_at(first), Site(Part.LOOP, span))
         carry = Carry(first, Cell(), following, Cell(), span)
-        self._ready |= {carry.current: KeyEpoch(Part.LOOP), carry.final: KeyEpoch(Part.AFTER)}
+        self._ready[carry.current] = KeyEpoch(Part.LOOP)
+        self._ready[carry.final] = KeyEpoch(Part.AFTER)
         self.carries.append(carry)
         return carry
 
     def _ready_at(self, cell: Cell) -> KeyEpoch:
         return self._ready.get(cell, KeyEpoch(Part.BEFORE))
 
-    def _folded(self, work: Callable[[int, int], int], a: Cell, b: Cell, site: Site) -> Cell | None:
-        if site.is_ordered or a not in self._values or b not in self._values:
+    def _folded(self, compute: Callable[[int, int], int], a: Cell, b: Cell) -> Cell | None:
+        """The result as a constant, or None unless both operands are constants."""
+        values = self._constant_values
+        if a not in values or b not in values:
             return None
-        return self.constant(*map(work, self._values[a], self._values[b]))
+        return self.constant(*map(compute, values[a], values[b]))
 
-    def _unless(self, neutral: int, a: Cell, b: Cell, site: Site) -> Cell | None:
-        """The other operand, if one is `neutral`."""
-        return None if site.is_ordered else {a: b, b: a}.get(self.constant(neutral))
+    def _beside_identity(self, identity: int, a: Cell, b: Cell) -> Cell | None:
+        """The other operand if one is the constant `identity`, and otherwise None."""
+        neutral = self.constant(identity)
+        if a is neutral:
+            return b
+        if b is neutral:
+            return a
+        return None

@@ -1,4 +1,4 @@
-"""A graph with a schedule, laid out; and the quick ways to get one."""
+"""A candidate is a graph with a schedule. Four quick schedulers each make one from a graph."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from . import refusals
 from .dependences import problem_of
 from .graph import Cell, DataflowGraph, Part
 from .layout import KummerCode, lay_out
-from .liveness import lives_of, slots_needed
+from .liveness import LiveRange, live_ranges, slots_needed
 from .scheduling.listing import as_written, list_schedule
 from .scheduling.problem import SchedulingProblem, Timetable
 from .scheduling.search import smallest
@@ -18,59 +18,77 @@ from .scheduling.search import smallest
 
 @dataclass(frozen=True)
 class KummerCandidate:
+    """A graph with a timetable for each section, and the code that follows from them."""
+
     graph: DataflowGraph
     target: KummerTarget
     timetables: Mapping[Part, Timetable]
     overlaps: bool = True
-    """Whether its rounds were allowed to. That costs words, for the prologue and the epilogue."""
+    """Whether rounds were allowed to overlap. That costs words, for the prologue and epilogue."""
     has_standard_places: bool = True
-    """Otherwise its ports take the first slots that are free, as its schedule file demands."""
+    """Whether the ports get their standard places. Some schedule files demand the first free."""
 
     @cached_property
     def code(self) -> KummerCode:
         return lay_out(self.graph, self.timetables, self.target)
 
     @cached_property
-    def lives(self) -> dict[Cell, int]:
-        return lives_of(self.graph, self.code)
+    def live_ranges(self) -> dict[Cell, LiveRange]:
+        return live_ranges(self.graph, self.code)
 
     @cached_property
-    def why_not(self) -> UserError | None:
-        """Why it does not fit the machine's memories, if it does not."""
+    def fit_error(self) -> UserError | None:
+        """The error that says which of the machine's memories is too small, or None."""
         target = self.target
         if self.code.words > target.program.depth:
             return refusals.too_many_words(self.code.words, self.graph, target)
-        needed = slots_needed(self.lives)
-        if needed > (room := target.data.depth // target.words_per_slot):
+        needed = slots_needed(self.live_ranges)
+        room = target.data.depth // target.words_per_slot
+        if needed > room:
             return refusals.too_many_slots(needed, room, self.graph, target)
         return None
 
+    @property
+    def fits(self) -> bool:
+        return self.fit_error is None
+
+
+Scheduler = Callable[[DataflowGraph, KummerTarget], KummerCandidate]
+
 
 def in_source_order(graph: DataflowGraph, target: KummerTarget) -> KummerCandidate:
-    return _draft(graph, target, as_written, overlaps=False, as_written=True)
+    """Starts the operations in the order of the graph, and does not overlap rounds."""
+    return _candidate(graph, target, as_written, overlaps=False, keeps_order=True)
 
 
 def list_scheduled(graph: DataflowGraph, target: KummerTarget) -> KummerCandidate:
-    return _draft(graph, target, list_schedule)
+    """Schedules by list scheduling, with software pipelining."""
+    return _candidate(graph, target, list_schedule)
 
 
 def round_by_round(graph: DataflowGraph, target: KummerTarget) -> KummerCandidate:
-    return _draft(graph, target, list_schedule, overlaps=False)
+    """Schedules by list scheduling, without software pipelining."""
+    return _candidate(graph, target, list_schedule, overlaps=False)
 
 
 def in_fewest_words(graph: DataflowGraph, target: KummerTarget) -> KummerCandidate:
-    return _draft(graph, target, lambda p: smallest(p, list_schedule(p)), overlaps=False)
+    """Schedules for size: without software pipelining, and annealed for few WAITs."""
+
+    def schedule(problem: SchedulingProblem) -> Timetable:
+        return smallest(problem, list_schedule(problem))
+
+    return _candidate(graph, target, schedule, overlaps=False)
 
 
-def _draft(
+def _candidate(
     graph: DataflowGraph,
     target: KummerTarget,
     schedule: Callable[[SchedulingProblem], Timetable],
     overlaps: bool = True,
-    as_written: bool = False,
+    keeps_order: bool = False,
 ) -> KummerCandidate:
     timetables = dict.fromkeys(Part, Timetable([], [], 0))
     for part, section in graph.sections.items():
         if section.operations:
-            timetables[part] = schedule(problem_of(graph, part, target, overlaps, as_written))
+            timetables[part] = schedule(problem_of(graph, part, target, overlaps, keeps_order))
     return KummerCandidate(graph, target, timetables, overlaps)

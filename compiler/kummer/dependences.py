@@ -1,4 +1,8 @@
-"""A section of the graph as a scheduling problem."""
+"""Dependence analysis: takes a section of the graph, and gives its scheduling problem.
+
+Each cell has one address, in every round: there is no modulo variable expansion. So besides the
+flow of data, a loop has anti-dependences, which keep a value until its last read.
+"""
 
 from itertools import pairwise, product
 
@@ -12,28 +16,44 @@ def problem_of(
     part: Part,
     target: KummerTarget,
     overlaps: bool = True,
-    as_written: bool = False,
+    keeps_order: bool = False,
 ) -> SchedulingProblem:
+    """The problem of one section. With `keeps_order`, every operation counts as `ordered`."""
     section, is_loop = graph.sections[part], part is Part.LOOP
-    operations, epochs, read = section.operations, section.epochs, target.words_per_slot
+    operations, epochs = section.operations, section.epochs
+    read = target.words_per_slot  # the cycles of a READ, and so the lag that only fixes an order
     writers = {cell: index for index, op in enumerate(operations) for cell in op.results}
-    flow, shape = set[Edge](), set[Edge]()
+    flow, artificial = set[Edge](), set[Edge]()
+
     for reader, op in enumerate(operations):
         for writer in (writers[cell] for cell in op.operands if cell in writers):
-            resource, rounds = Resource.of(operations[writer].kind, target), int(writer >= reader)
+            resource = Resource.of(operations[writer].kind, target)
+            rounds = 0 if writer < reader else 1  # a later writer's value is the previous round's
             flow.add(Edge(writer, reader, resource.duration, rounds))
             if is_loop and writer != reader:  # the read must end before the next write begins
-                shape.add(Edge(reader, writer, read - resource.latency, 1 - rounds))
+                artificial.add(Edge(reader, writer, read - resource.latency, 1 - rounds))
+
     for earlier, later in pairwise(epochs):
         flow.update(Edge(a, b, read) for a, b in product(earlier, later))
-    ordered = [index for index, op in enumerate(operations) if op.is_ordered or as_written]
-    shape.update(Edge(a, b, read) for a, b in pairwise(ordered))
-    pinned: set[int] = set()
+    ordered = [index for index, op in enumerate(operations) if op.is_ordered or keeps_order]
+    artificial.update(Edge(a, b, read) for a, b in pairwise(ordered))
+
+    non_speculative: set[int] = set()
     if is_loop:
-        flow.update(Edge(a, b, read, 1) for a, b in product(epochs[-1], epochs[0]))
-        shape.update(Edge(ordered[-1], first, read, 1) for first in ordered[:1])
-        pinned = {epochs[0][-1], *ordered, *(writers[c] for c in graph.carried if c in writers)}
-    kinds = [op.kind for op in operations]
+        flow.update(Edge(a, b, read, rounds=1) for a, b in product(epochs[-1], epochs[0]))
+        if ordered:
+            artificial.add(Edge(ordered[-1], ordered[0], read, rounds=1))
+        # A round that never comes must not advance the key, or overwrite what the loop gives.
+        non_speculative.add(epochs[0][-1])
+        non_speculative.update(ordered)
+        non_speculative.update(writers[cell] for cell in graph.carried if cell in writers)
+
     return SchedulingProblem(
-        target, kinds, sorted(flow), sorted(shape), is_loop, overlaps, frozenset(pinned)
+        target,
+        kinds=[op.kind for op in operations],
+        flow=sorted(flow),
+        artificial=sorted(artificial),
+        is_loop=is_loop,
+        overlaps=overlaps,
+        non_speculative=frozenset(non_speculative),
     )

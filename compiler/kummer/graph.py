@@ -1,4 +1,8 @@
-"""A program as the machine runs it: three sections of operations on cells of data memory."""
+"""A program as the machine runs it: three sections of operations on cells of data memory.
+
+The sections are basic blocks: the code before the loop, the loop's body, and the code after it. A
+program without a loop has only the first. The graph says nothing of cycles or addresses.
+"""
 
 from __future__ import annotations
 
@@ -14,28 +18,33 @@ from ..ir import Bindings
 
 
 class Part(IntEnum):
+    """The name of a section, by its position relative to the loop."""
+
     BEFORE = 0
     LOOP = 1
     AFTER = 2
 
 
 class Input(NamedTuple):
+    """An input of the entry, by its position."""
+
     number: int
 
 
 Contents = tuple[int | Input | None, ...]
-"""What each cluster holds when a job starts: a field element, an input, or anything."""
+"""What each cluster holds when a job starts: a field element, an input, or None for anything."""
 
 
 @dataclass(eq=False)
 class Cell:
-    """One address, in all clusters at once."""
+    """A virtual register. The linker gives it one address, which it has in all clusters."""
 
     name: str | None = None
     contents: Contents = ()
 
     @property
     def holds_constant(self) -> bool:
+        """Whether the cell has a constant in any cluster."""
         return any(isinstance(value, int) for value in self.contents)
 
 
@@ -44,12 +53,15 @@ class CellNames(NamedTuple):
 
     bindings: Bindings
     position: int | None
+    """The cell's position among the word's cells, or None for a constant."""
     number: int
-    """The cluster, or the constant."""
+    """The cell's cluster, or the constant's value."""
 
 
 @dataclass(eq=False)
 class Operation:
+    """A use of a unit: a READ of the operands, and later a WRITE of the results."""
+
     kind: UnitKind
     modes: tuple[UnitMode, ...]
     operands: tuple[Cell, ...]
@@ -57,22 +69,23 @@ class Operation:
     span: Span
     is_ordered: bool = False
     epoch: int = 0
-    """For a swap: how often the key has advanced since its section or round began."""
+    """A swap's epoch: how many times the key has advanced since its section or round began."""
     at_read: list[CellNames] = field(default_factory=list[CellNames])
+    """The debugger's names at the READ, as `at_write` has those at the WRITE."""
     at_write: list[CellNames] = field(default_factory=list[CellNames])
 
 
 @dataclass
 class GraphSection:
-    """Run in order, its operations give the right result. None writes a cell that another does."""
+    """Operations that give the right result if they run in order. No two write the same cell."""
 
     operations: list[Operation] = field(default_factory=list[Operation])
     advances: int = 0
-    """The last swap of each epoch below this advances the key."""
+    """How many times the section advances the key: at the last swap of each epoch below this."""
 
     @property
     def epochs(self) -> list[list[int]]:
-        """The indexes of its swaps, grouped by epoch and in order of it."""
+        """The indexes of the swaps, grouped by epoch, the earliest epoch first."""
         swaps: dict[int, list[int]] = {}
         for index, operation in enumerate(self.operations):
             if operation.kind is UnitKind.CSWAP:
@@ -81,7 +94,7 @@ class GraphSection:
 
 
 class Home(NamedTuple):
-    """Where a port lives."""
+    """The place of a port in data memory."""
 
     cell: Cell
     cluster: int
@@ -89,19 +102,24 @@ class Home(NamedTuple):
 
 @dataclass
 class DataflowGraph:
+    """The operations and the ports of one entry."""
+
     name: str
     span: Span
     sections: dict[Part, GraphSection]
     rounds: int
-    """0 without a loop."""
+    """How many times the loop runs, or 0 if there is no loop."""
     inputs: dict[int, Home]
+    """The inputs that are in data memory, by their positions."""
     in_key: dict[int, Port]
     """The other inputs, in their places in the key register."""
     outputs: list[Home]
     carried: set[Cell] = field(default_factory=set[Cell])
+    """The cells of the loop-carried values."""
 
     @property
     def main_part(self) -> Part:
+        """The section that matters most to the time: the loop, if there is one."""
         return Part.LOOP if self.rounds else Part.BEFORE
 
     @property
@@ -110,6 +128,7 @@ class DataflowGraph:
 
     @property
     def operations_run(self) -> int:
+        """How many operations a whole run carries out."""
         before, loop, after = (len(self.sections[part].operations) for part in Part)
         return before + self.rounds * loop + after
 
@@ -121,9 +140,13 @@ class DataflowGraph:
 
         lines: list[str] = []
         for part, section in self.sections.items():
-            lines.append(part.name.lower() + f" of {self.rounds} rounds" * (part is Part.LOOP))
+            lines.append(
+                f"loop of {self.rounds} rounds" if part is Part.LOOP else part.name.lower()
+            )
             for op in section.operations:
-                words = [op.kind, *op.modes, f"[{op.epoch}]" * (op.kind is UnitKind.CSWAP)]
-                text = f"{names(op.results)} = {' '.join(filter(None, words))} {names(op.operands)}"
+                words: list[str] = [op.kind, *op.modes]
+                if op.kind is UnitKind.CSWAP:
+                    words.append(f"[{op.epoch}]")
+                text = f"{names(op.results)} = {' '.join(words)} {names(op.operands)}"
                 lines.append(f"  {text:<69} # line {op.span.line}")
         return "\n".join(lines) + "\n"

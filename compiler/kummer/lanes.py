@@ -1,4 +1,8 @@
-"""Values on a machine whose clusters run in lock-step, and how they get from one to the other."""
+"""Values on a machine whose two clusters run in lock-step, and how they get from one to the other.
+
+Only CSWAP V3 connects the clusters. It can always copy from cluster 0 to cluster 1, but nothing
+leaves cluster 1 while the key's bit is 0.
+"""
 
 from typing import NamedTuple
 
@@ -11,61 +15,78 @@ from .swaps import Swaps
 
 
 class Ref(NamedTuple):
+    """The place of a value of the IR."""
+
     cell: Cell
     lane: int | None = None
-    """The one cluster that holds the value. Without it, each holds what it needs."""
+    """The one cluster that holds the value, or None if each holds what it needs."""
 
 
 def packed_values(main: Function) -> set[Operand]:
-    """Those that stand for one value in each lane: all that lies between PACK and LANE."""
+    """The values that stand for one value in each lane: all that lies between PACK and LANE."""
     packed: set[Operand] = set()
-    count = -1
-    while count < (count := len(packed)):
+    while True:
+        known = len(packed)
         for op in main.walk():
             if op.kind is Kind.LOOP:
                 for first, current, following, final in carried(op):
-                    packed.update([current, final] if {first, following} & packed else [])
-            elif op.kind is Kind.PACK or (op.kind is not Kind.LANE and packed & {*op.operands}):
-                packed.update(op.results)
-    return packed
+                    if first in packed or following in packed:
+                        packed.update((current, final))
+            else:
+                passes_on = op.kind is not Kind.LANE and not packed.isdisjoint(op.operands)
+                if passes_on or op.kind is Kind.PACK:
+                    packed.update(op.results)
+        if len(packed) == known:
+            return packed
 
 
 class LaneBuilder:
+    """Builds the operations that move values between lanes."""
+
     def __init__(self, builder: GraphBuilder, swaps: Swaps) -> None:
         self._builder = builder
         self._swaps = swaps
 
     def aligned(self, refs: list[Ref], site: Site, in_all: bool) -> tuple[list[Cell], int | None]:
-        """The values, all in one lane, or else `in_all`."""
-        lanes = [ref.lane for ref in refs if ref.lane is not None and not in_all]
-        lane = max(lanes, default=None)
+        """Brings values together, in one lane or `in_all`. Returns their cells, and that lane."""
+        lane = None
+        if not in_all:  # the highest lane, since values can always move up
+            lane = max((ref.lane for ref in refs if ref.lane is not None), default=None)
         return [self._moved(ref, lane, site) for ref in refs], lane
 
     def pack(self, first: Ref, second: Ref, site: Site) -> Cell:
-        builder, left, right = (
-            self._builder,
-            self._moved(first, 0, site),
-            self._moved(second, 1, site),
-        )
+        """A cell with `first` in lane 0 and `second` in lane 1."""
+        builder = self._builder
+        left = self._moved(first, 0, site)
+        right = self._moved(second, 1, site)
         if first.cell is second.cell:
             return right
-        left = builder.multiply(left, builder.constant(1, 0), site)
-        return builder.add(left, builder.multiply(right, builder.constant(0, 1), site), site)
+        only_left = builder.multiply(left, builder.constant(1, 0), site)
+        only_right = builder.multiply(right, builder.constant(0, 1), site)
+        return builder.add(only_left, only_right, site)
 
     def swap(self, parity: Parity, a: Ref, b: Ref, site: Site) -> list[Ref] | None:
-        """By V3 alone, if the two are the lanes of one cell."""
-        if not _are_partners(a, b) or not (cell := self._swaps.exchange(parity, a.cell, site)):
+        """Swaps the two lanes of one cell by V3 alone. Returns None if that cannot do the swap."""
+        if not _are_partners(a, b):
             return None
-        return [Ref(cell, ref.lane) for ref in ((b, a) if parity.flipped else (a, b))]
+        cell = self._swaps.exchange(parity, a.cell, site)
+        if cell is None:
+            return None
+        if parity.flipped:
+            a, b = b, a
+        return [Ref(cell, a.lane), Ref(cell, b.lane)]
 
     def select(self, parity: Parity, if_set: Ref, if_clear: Ref, site: Site) -> Ref | None:
-        names_its_lane = _are_partners(if_set, if_clear) and if_set.lane != parity.flipped
-        cell = self._swaps.broadcast(parity, if_set.cell, site) if names_its_lane else None
-        return cell and Ref(cell)
+        """Selects a lane of one cell by V3 alone. Returns None if that cannot make the choice."""
+        lane_if_set = 0 if parity.flipped else 1  # V3 broadcasts the lane that the key's bit names
+        if not _are_partners(if_set, if_clear) or if_set.lane != lane_if_set:
+            return None
+        cell = self._swaps.broadcast(parity, if_set.cell, site)
+        return Ref(cell) if cell else None
 
     def _moved(self, ref: Ref, lane: int | None, site: Site) -> Cell:
-        """While the key's bit is 0, nothing leaves cluster 1."""
-        if ref.lane in (None, lane):
+        """A cell that has the value in `lane`, or in both lanes if that is None."""
+        if ref.lane is None or ref.lane == lane:
             return ref.cell
         if ref.lane == 0:
             return self._swaps.spread(ref.cell, site)
@@ -77,4 +98,5 @@ class LaneBuilder:
 
 
 def _are_partners(a: Ref, b: Ref) -> bool:
+    """Whether two values are the two lanes of one cell."""
     return a.cell is b.cell and {a.lane, b.lane} == {0, 1}

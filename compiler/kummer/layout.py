@@ -1,8 +1,18 @@
 """Lays the scheduled sections out as words.
 
-A pipelined loop's words hold the end of one round beside the start of the next. So the first round
-starts in a copy without the former and jumps into the loop, and the last ends in a copy without
-the latter.
+The layout takes a graph and its timetables, and gives a READ and a WRITE for each operation, WAITs
+for the idle cycles, the jumps and the END. The words still name cells, and not addresses.
+
+The kernel of a software-pipelined loop holds the end of one round beside the start of the next. So
+the first round starts in a prologue, which lacks the former, and the last round ends in an
+epilogue, which lacks the latter:
+
+                    code before the loop, and the start of the first round
+                    JUMP first_round
+    loop:           the kernel's words that the first round skips
+    first_round:    the rest of the kernel
+                    JUMP loop, unless_done
+                    the end of the last round, and code after the loop
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,50 +23,73 @@ from ...isa.kummer.instructions import KummerForm, KummerOpcode, Unit, UnitKind,
 from ...isa.kummer.target import KummerTarget
 from .graph import Cell, DataflowGraph, GraphSection, Operation, Part
 from .scheduling.listing import list_schedule
-from .scheduling.problem import Resource, SchedulingProblem, Timetable
+from .scheduling.problem import Resource, SchedulingProblem, Timetable, round_up
 from .scheduling.search import smallest
 
-LOOP, ENTRY = "loop", "first_round"
+_LOOP_LABEL, _ENTRY_LABEL = "loop", "first_round"
+_SAMPLE_PASSES = 3
+"""How many whole passes through the kernel a sample run makes."""
 
 
 class PlacedWord(NamedTuple):
+    """An instruction in its cycle."""
+
     cycle: int
-    """Within the loop, it counts from the loop's label."""
+    """The cycle in which the word starts. In the kernel, it counts from the loop's label."""
     cycles: int
     form: KummerForm
     operation: Operation | None = None
     immediate: int | str | None = None
+    """A WAIT's cycles, or a JUMP's label."""
     round: Literal["own", "next", "none"] = "own"
-    """In the loop, it may begin the next round; after it, finish one that never comes."""
+    """The round that the word works for.
+
+    In the kernel, a word may begin the `next` round. In the epilogue, it may finish what was begun
+    for a round that never comes: `none`.
+    """
 
     @property
     def cells(self) -> tuple[Cell, ...]:
+        """The cells that the word reads or writes."""
         if not self.operation:
             return ()
         is_read = self.form.opcode is KummerOpcode.READ
         return self.operation.operands if is_read else self.operation.results
 
-    def later(self, cycles: int) -> "PlacedWord":
-        return self._replace(cycle=self.cycle + cycles)
+
+class _Transfers(NamedTuple):
+    """The two words of an operation."""
+
+    read: PlacedWord
+    write: PlacedWord
 
 
 @dataclass(frozen=True)
 class KummerCode:
+    """The code of one entry."""
+
     lines: Sequence[PlacedWord | str]
-    """A text is a label."""
+    """The words, and the labels as strings."""
     cycles: int
     sample_run: Sequence[PlacedWord]
     """The words in the order of a run with enough rounds to show every overlap."""
 
     @property
     def words(self) -> int:
-        return sum(isinstance(line, PlacedWord) for line in self.lines)
+        return sum(1 for line in self.lines if isinstance(line, PlacedWord))
 
 
 def lay_out(
     graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
 ) -> KummerCode:
-    return _Layout(graph, timetables, target).code()
+    before, loop, after = (
+        _section_transfers(graph.sections[part], timetables[part], target) for part in Part
+    )
+    if not graph.rounds:
+        words = _with_end(_words_of(before), 0, target)
+        return KummerCode(words, words[-1].cycle + 1, words)
+    layout = _LoopLayout(loop, timetables[Part.LOOP], target)
+    return layout.code(_words_of(before), graph.rounds, _words_of(after))
 
 
 def with_last_operations(
@@ -64,151 +97,195 @@ def with_last_operations(
 ) -> KummerCode:
     """Puts the steps before the END, one after another. The operations of a step may overlap."""
     resources = [Resource.of(kind, target) for kind in UnitKind]
-    rest = max(0, *(resource.reach - resource.latency - resource.write for resource in resources))
-    start, words = code.cycles - 1, list[PlacedWord]()
-    for operations in filter(None, steps):
-        kinds = [op.kind for op in operations]
-        problem = SchedulingProblem(target, kinds, flow=(), shape=())
+    unit_recovery = max(resource.reach - resource.duration for resource in resources)
+    old_end = code.cycles - 1
+    words: list[PlacedWord] = []
+    for operations in steps:
+        if not operations:
+            continue
+        problem = SchedulingProblem(target, [op.kind for op in operations], flow=(), artificial=())
         timetable = list_schedule(problem)
         if for_size:
             timetable = smallest(problem, timetable)
-        first = max(start, _end(words)) + rest
-        if UnitKind.MULT in kinds:
-            first += -first % target.cycles.mult_slot
+        start = problem.on_grid(max(old_end, _end(words)) + unit_recovery)
         for op, cycle, unit in zip(operations, timetable.starts, timetable.units, strict=True):
-            resource = Resource.of(op.kind, target)
-            words += _read_and_write(op, Unit(op.kind, unit), op.modes, first + cycle, resource)
+            words += _transfers(op, unit, op.modes, start + cycle, target)
     if not words:
         return code
-    end = _end(words)
-    tail = _padded([*words, PlacedWord(end, 1, KummerForm(KummerOpcode.END))], start, end, target)
-    return KummerCode([*code.lines[:-1], *tail], end + 1, [*code.sample_run[:-1], *tail])
+    tail = _with_end(words, old_end, target)
+    return KummerCode([*code.lines[:-1], *tail], tail[-1].cycle + 1, [*code.sample_run[:-1], *tail])
 
 
-def _read_and_write(
-    op: Operation, unit: Unit, modes: tuple[UnitMode, ...], cycle: int, resource: Resource
-) -> tuple[PlacedWord, PlacedWord]:
-    read = PlacedWord(cycle, resource.read, KummerForm(KummerOpcode.READ, unit, modes), op)
-    return read, PlacedWord(
-        cycle + resource.latency, resource.write, KummerForm(KummerOpcode.WRITE, unit), op
-    )
+class _LoopLayout:
+    """The prologue, the kernel and the epilogue of a loop.
 
+    Cycles count as in the first round's timetable, except where they are called the program's.
+    """
 
-class _Layout:
     def __init__(
-        self, graph: DataflowGraph, timetables: Mapping[Part, Timetable], target: KummerTarget
+        self, transfers: Sequence[_Transfers], timetable: Timetable, target: KummerTarget
     ) -> None:
-        self._graph = graph
-        self._timetables = timetables
-        self._target = target
-        self._transfers = {
-            part: self._reads_and_writes(graph.sections[part], timetables[part]) for part in Part
-        }
-
-    def code(self) -> KummerCode:
-        before, after = (_flat(self._transfers[part]) for part in (Part.BEFORE, Part.AFTER))
-        if not self._graph.rounds:
-            words = self._ended(before, 0)
-            return KummerCode(words, words[-1].cycle + 1, words)
-        timetable, jump = self._timetables[Part.LOOP], self._target.cycles.jump
         assert timetable.jump is not None
-        period, bottom = timetable.length, timetable.jump + jump
-        top, one_round = bottom - period, _flat(self._transfers[Part.LOOP])
-        two_rounds = [*one_round, *(word.later(period) for word in one_round)]
-        entry = self._entry(two_rounds, max(top, _end(one_round) - period), top, bottom)
+        self._target = target
+        self._transfers = transfers
+        self._period = timetable.length
+        self._jump_cycles = target.cycles.jump
+        self._bottom = timetable.jump + self._jump_cycles
+        """The cycle in which the round's jump ends."""
+        self._top = self._bottom - self._period
+        """The cycle in which the round would pass the loop's label."""
+        self._one_round = _words_of(transfers)
+        self._two_rounds = [*self._one_round, *_later(self._one_round, self._period)]
 
-        head = [word for word in two_rounds if word.cycle < entry]
-        if entry not in (top, bottom):
-            head.append(
-                PlacedWord(entry - jump, jump, KummerForm(KummerOpcode.JUMP), immediate=ENTRY)
-            )
-        offset = self._on_grid(self._clear_of(before) - min([entry, *(w.cycle for w in head)]))
-        prologue = self._padded([*before, *(w.later(offset) for w in head)], 0, entry + offset)
+    def code(
+        self, before: Sequence[PlacedWord], rounds: int, after: Sequence[PlacedWord]
+    ) -> KummerCode:
+        """The whole entry: so many rounds of the loop, between the words before and after it."""
+        entry = self._entry()
+        prologue, first_round_start = self._prologue(before, entry)
+        skipped, entered = self._kernel(split=(entry - self._top) % self._period)
+        epilogue = self._epilogue(after, first_round_start + (rounds - 1) * self._period)
 
-        body = [
-            w._replace(cycle=(w.cycle - top) % period, round="next" if w.cycle < top else "own")
-            for w in one_round
-        ]
-        again = KummerForm(KummerOpcode.JUMP, modes=(UnitMode.UNLESS_DONE,))
-        body.append(PlacedWord(period - jump, jump, again, immediate=LOOP))
-        split = (entry - top) % period
-        skipped = self._padded([word for word in body if word.cycle < split], 0, split)
-        entered = self._padded([word for word in body if word.cycle >= split], split, period)
-
-        last = offset + (self._graph.rounds - 1) * period
-        too_many = [  # begun for a round that never comes; their results must still be taken
-            word._replace(cycle=word.cycle + period, round="none")
-            for read, write in self._transfers[Part.LOOP]
-            if read.cycle < top
-            for word in (read, write)
-        ]
-        final = [word.later(last) for word in (*one_round, *too_many)]
-        start = self._on_grid(max(bottom + last, self._clear_of(final)))
-        tail = [word for word in final if word.cycle >= bottom + last]
-        epilogue = self._ended([*tail, *(word.later(start) for word in after)], bottom + last)
-
-        lines = [*prologue, LOOP, *skipped, *[ENTRY] * bool(split), *entered, *epilogue]
-        sample_run = [*prologue, *entered * bool(split), *[*skipped, *entered] * 3, *epilogue]
+        lines: list[PlacedWord | str] = [*prologue, _LOOP_LABEL]
+        sample_run = list(prologue)
+        if skipped:
+            lines += [*skipped, _ENTRY_LABEL]
+            sample_run += entered
+        lines += [*entered, *epilogue]
+        sample_run += [*skipped, *entered] * _SAMPLE_PASSES + epilogue
         return KummerCode(lines, epilogue[-1].cycle + 1, sample_run)
 
-    def _entry(self, words: Sequence[PlacedWord], earliest: int, top: int, bottom: int) -> int:
-        """When the first round joins the loop: by falling in at its top, or else by a jump."""
-        jump = self._target.cycles.jump
-        busy = {word.cycle + cycle for word in words for cycle in range(word.cycles)}
-        gaps = (
-            t for t in range(earliest, bottom - jump + 1) if busy.isdisjoint(range(t - jump, t))
-        )
-        return top if earliest == top else next(gaps, bottom)
+    def _entry(self) -> int:
+        """The cycle in which the first round joins the kernel.
 
-    def _reads_and_writes(
-        self, section: GraphSection, timetable: Timetable
-    ) -> list[tuple[PlacedWord, PlacedWord]]:
-        starts, pairs = timetable.starts, list[tuple[PlacedWord, PlacedWord]]()
-        advancing = {max(e, key=starts.__getitem__) for e in section.epochs[: section.advances]}
-        for index, op in enumerate(section.operations):
-            resource, unit = Resource.of(op.kind, self._target), timetable.units[index]
-            modes = op.modes + (UnitMode.ADVANCE,) * (index in advancing)
-            pairs.append(_read_and_write(op, Unit(op.kind, unit), modes, starts[index], resource))
-        return pairs
+        It cannot join while the kernel still holds words of the round before, which never ran. If
+        there are none, it falls in at the top. Otherwise it jumps in at the first gap on the bus
+        after them, or failing that the prologue runs to the bottom and falls in there.
+        """
+        previous_round_end = _end(self._one_round) - self._period
+        if previous_round_end <= self._top:
+            return self._top
+        busy = {word.cycle + cycle for word in self._two_rounds for cycle in range(word.cycles)}
+        for entry in range(previous_round_end, self._bottom - self._jump_cycles + 1):
+            if busy.isdisjoint(range(entry - self._jump_cycles, entry)):
+                return entry
+        return self._bottom
+
+    def _prologue(self, before: Sequence[PlacedWord], entry: int) -> tuple[list[PlacedWord], int]:
+        """The words up to the loop's label, and the program's cycle in which the round starts."""
+        head = [word for word in self._two_rounds if word.cycle < entry]
+        if entry not in (self._top, self._bottom):
+            head.append(self._jump_ending_at(entry, _ENTRY_LABEL))
+        first_cycle = min([entry, *(word.cycle for word in head)])
+        offset = self._on_grid(self._clear_of(before) - first_cycle)
+        return _padded([*before, *_later(head, offset)], 0, entry + offset, self._target), offset
+
+    def _kernel(self, split: int) -> tuple[list[PlacedWord], list[PlacedWord]]:
+        """The kernel's words before its cycle `split`, and those from there on."""
+        words: list[PlacedWord] = []
+        for word in self._one_round:
+            cycle = (word.cycle - self._top) % self._period
+            round = "next" if word.cycle < self._top else "own"
+            words.append(word._replace(cycle=cycle, round=round))
+        words.append(self._jump_ending_at(self._period, _LOOP_LABEL, UnitMode.UNLESS_DONE))
+        skipped = [word for word in words if word.cycle < split]
+        entered = [word for word in words if word.cycle >= split]
+        return (
+            _padded(skipped, 0, split, self._target),
+            _padded(entered, split, self._period, self._target),
+        )
+
+    def _epilogue(self, after: Sequence[PlacedWord], last_round_start: int) -> list[PlacedWord]:
+        """The words after the kernel, in the program's cycles."""
+        words = list(self._one_round)
+        for transfers in self._transfers:
+            # What was begun for a round that never comes must still have its result taken.
+            if transfers.read.cycle < self._top:
+                words += [word._replace(round="none") for word in _later(transfers, self._period)]
+        words = _later(words, last_round_start)
+        loop_exit = self._bottom + last_round_start
+        tail = [word for word in words if word.cycle >= loop_exit]
+        after_start = self._on_grid(max(loop_exit, self._clear_of(words)))
+        return _with_end([*tail, *_later(after, after_start)], loop_exit, self._target)
+
+    def _jump_ending_at(self, cycle: int, label: str, *modes: UnitMode) -> PlacedWord:
+        form = KummerForm(KummerOpcode.JUMP, modes=modes)
+        return PlacedWord(cycle - self._jump_cycles, self._jump_cycles, form, immediate=label)
 
     def _clear_of(self, words: Iterable[PlacedWord]) -> int:
-        """When the bus and the units are free of all of them."""
-        reads = [(w.cycle, w.operation) for w in words if w.form.opcode is KummerOpcode.READ]
-        ends = (cycle + Resource.of(op.kind, self._target).reach for cycle, op in reads if op)
+        """The cycle by which the words' operations have all left the bus and the units."""
+        ends = (
+            word.cycle + Resource.of(word.operation.kind, self._target).reach
+            for word in words
+            if word.operation and word.form.opcode is KummerOpcode.READ
+        )
         return max(ends, default=0)
 
     def _on_grid(self, cycle: int) -> int:
-        return cycle + -cycle % self._target.cycles.mult_slot
+        return round_up(cycle, self._target.cycles.mult_slot)
 
-    def _ended(self, words: Sequence[PlacedWord], start: int) -> list[PlacedWord]:
-        end = max(start, _end(words))
-        return self._padded([*words, PlacedWord(end, 1, KummerForm(KummerOpcode.END))], start, end)
 
-    def _padded(self, words: Sequence[PlacedWord], start: int, end: int) -> list[PlacedWord]:
-        return _padded(words, start, end, self._target)
+def _section_transfers(
+    section: GraphSection, timetable: Timetable, target: KummerTarget
+) -> list[_Transfers]:
+    """The words of a section's operations. The last swap of an epoch also advances the key."""
+    starts = timetable.starts
+    advancing = {max(swaps, key=starts.__getitem__) for swaps in section.epochs[: section.advances]}
+    transfers: list[_Transfers] = []
+    for index, op in enumerate(section.operations):
+        modes = (*op.modes, UnitMode.ADVANCE) if index in advancing else op.modes
+        transfers.append(_transfers(op, timetable.units[index], modes, starts[index], target))
+    return transfers
+
+
+def _transfers(
+    op: Operation, unit_number: int, modes: tuple[UnitMode, ...], cycle: int, target: KummerTarget
+) -> _Transfers:
+    unit, resource = Unit(op.kind, unit_number), Resource.of(op.kind, target)
+    read, write = KummerForm(KummerOpcode.READ, unit, modes), KummerForm(KummerOpcode.WRITE, unit)
+    return _Transfers(
+        PlacedWord(cycle, resource.read, read, op),
+        PlacedWord(cycle + resource.latency, resource.write, write, op),
+    )
+
+
+def _with_end(words: Sequence[PlacedWord], start: int, target: KummerTarget) -> list[PlacedWord]:
+    """The words, padded from the cycle `start` on, and then an END."""
+    end = max(start, _end(words))
+    return [*_padded(words, start, end, target), PlacedWord(end, 1, KummerForm(KummerOpcode.END))]
 
 
 def _padded(
     words: Sequence[PlacedWord], start: int, end: int, target: KummerTarget
 ) -> list[PlacedWord]:
-    """In order, with the idle cycles from `start` to `end` spelt out."""
+    """The words in the order of time, with all idle cycles from `start` to `end` filled."""
     padded: list[PlacedWord] = []
-    for word in [*sorted(words, key=lambda word: word.cycle), None]:
-        while (idle := (word.cycle if word else end) - start) > 0:
-            cycles = min(idle, target.longest_wait)
-            wait = PlacedWord(start, cycles, KummerForm(KummerOpcode.WAIT), immediate=cycles)
-            padded.append(
-                wait if cycles > 1 else PlacedWord(start, 1, KummerForm(KummerOpcode.NOP))
-            )
-            start += cycles
-        if word:
-            padded.append(word)
-            start = word.cycle + word.cycles
-    return padded
+    cycle = start
+    for word in sorted(words, key=lambda word: word.cycle):
+        padded += _idling(cycle, word.cycle, target)
+        padded.append(word)
+        cycle = word.cycle + word.cycles
+    return padded + _idling(cycle, end, target)
 
 
-def _flat(pairs: Iterable[tuple[PlacedWord, PlacedWord]]) -> list[PlacedWord]:
-    return [word for pair in pairs for word in pair]
+def _idling(start: int, end: int, target: KummerTarget) -> list[PlacedWord]:
+    """The WAITs that fill the cycles from `start` to `end`. A single cycle takes a NOP."""
+    words: list[PlacedWord] = []
+    for cycle in range(start, end, target.longest_wait):
+        cycles = min(end - cycle, target.longest_wait)
+        if cycles == 1:
+            words.append(PlacedWord(cycle, 1, KummerForm(KummerOpcode.NOP)))
+        else:
+            words.append(PlacedWord(cycle, cycles, KummerForm(KummerOpcode.WAIT), immediate=cycles))
+    return words
+
+
+def _words_of(transfers: Iterable[_Transfers]) -> list[PlacedWord]:
+    return [word for pair in transfers for word in pair]
+
+
+def _later(words: Iterable[PlacedWord], cycles: int) -> list[PlacedWord]:
+    return [word._replace(cycle=word.cycle + cycles) for word in words]
 
 
 def _end(words: Iterable[PlacedWord]) -> int:

@@ -1,8 +1,15 @@
-"""Puts scheduled entries into one ROM: common constants, pinned ports, and what must come last."""
+"""Links scheduled entries into one ROM, and allocates data memory.
+
+The linker takes each entry's candidate, and gives a slot for every cell. Entries share their
+constants. Ports get their pins or their standard places, and all other cells go by first fit on
+their live ranges. The linker then appends to each entry the copies that bring outputs to their
+places, and the wiping.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...diagnostics import UserError
 from ...isa import Port
@@ -14,14 +21,26 @@ from . import refusals
 from .candidates import KummerCandidate
 from .graph import Cell, Contents, DataflowGraph, Home, Input, Operation
 from .layout import KummerCode, with_last_operations
+from .liveness import LiveRange
 
 
 @dataclass
-class Linked:
+class LinkedEntry:
     interface: Interface
-    graph: DataflowGraph
+    candidate: KummerCandidate
     code: KummerCode
+    """The candidate's code, with the final copies and the wiping."""
     outputs: list[Home]
+    """The outputs' homes after those copies."""
+
+    @property
+    def graph(self) -> DataflowGraph:
+        return self.candidate.graph
+
+
+class LinkedRom(NamedTuple):
+    entries: list[LinkedEntry]
+    slots: dict[Cell, int]
 
 
 def link(
@@ -29,19 +48,22 @@ def link(
     target: KummerTarget,
     placement: Placement,
     for_size: bool,
-) -> tuple[list[Linked], dict[Cell, int]]:
-    """Gives the slot of every cell too. With `for_size`, the wiping saves words and not cycles."""
+) -> LinkedRom:
+    """Links the entries. With `for_size`, the wiping is scheduled to save words and not cycles."""
     linker = _Linker(target, placement, entries)
-    for interface, draft in entries:
-        linker.place_lasting(interface, draft)
-    linked = [linker.finish(interface, draft, for_size) for interface, draft in entries]
-    words, room = sum(entry.code.words for entry in linked), target.program.depth - placement.origin
+    for interface, candidate in entries:
+        linker.place_inputs_and_constants(interface, candidate)
+    linked = [linker.finish(interface, candidate, for_size) for interface, candidate in entries]
+    words = sum(entry.code.words for entry in linked)
+    room = target.program.depth - placement.origin
     if words > room:
         raise refusals.too_many_words(words, linked[-1].graph, target, room)
-    return linked, linker.slots
+    return LinkedRom(linked, linker.slots)
 
 
 class _Linker:
+    """The allocation of data memory. Methods take an entry's graph also to place their errors."""
+
     def __init__(
         self,
         target: KummerTarget,
@@ -55,167 +77,237 @@ class _Linker:
         taken = {place.address // target.words_per_slot for place in (*placement.reserved, *pins)}
         count = target.data.depth // target.words_per_slot
         self._free = [slot for slot in range(count) if slot not in taken]
+        """The slots that are not reserved, pinned, or given to a constant for good."""
         self._room = len(self._free)
-        self._standard = {
-            each.name: standard_places(each, self._free) if draft.has_standard_places else {}
-            for each, draft in entries
-        }
+        self._standard: dict[str, dict[str, int]] = {}
+        """The standard slot of each port, by the names of its entry and of the port."""
+        for interface, candidate in entries:
+            places = standard_places(interface, self._free) if candidate.has_standard_places else {}
+            self._standard[interface.name] = places
         self._ports_in = Counter(s for places in self._standard.values() for s in places.values())
+        """How many ports have each slot as their standard place."""
 
-    def place_lasting(self, interface: Interface, draft: KummerCandidate) -> None:
-        """The inputs, and the constants, which come first."""
-        graph, pinned = draft.graph, dict[int, Cell]()
+    def place_inputs_and_constants(self, interface: Interface, candidate: KummerCandidate) -> None:
+        """Places an entry's constants, and the inputs that have a pin or a standard place."""
+        graph = candidate.graph
+        self._place_pinned_inputs(interface, graph)
+        self._place_standard_inputs(interface, graph)
+        for cell in candidate.live_ranges:
+            if cell.holds_constant:
+                self.slots[cell] = self.slots[self._constant(cell, graph)]
+
+    def finish(
+        self, interface: Interface, candidate: KummerCandidate, for_size: bool
+    ) -> LinkedEntry:
+        """Places an entry's other cells, and appends its copies and its wiping."""
+        graph = candidate.graph
+        used, wanted = self._allocate(interface, candidate)
+        unavailable = used | set(wanted.values())
+        spares = iter([slot for slot in self._free if slot not in unavailable])
+        outputs, moves = self._final_places(graph, wanted, spares)
+        copies = self._sequential_copies(moves, spares, graph)
+        steps = [[copy] for copy in copies]
+        if interface.wipes:
+            written = used | {self.slots[copy.results[0]] for copy in copies}
+            steps.append(self._wiping(written, outputs, graph))
+        code = with_last_operations(candidate.code, steps, self._target, for_size)
+        return LinkedEntry(interface, candidate, code, outputs)
+
+    def _place_pinned_inputs(self, interface: Interface, graph: DataflowGraph) -> None:
+        owners: dict[int, Cell] = {}
         for number, port in enumerate(interface.inputs):
-            if port.location and number in graph.in_key:
+            if not port.location:
+                continue
+            if number in graph.in_key:
                 message = (
                     f"`{port.name}` cannot be pinned: the program takes it from the key register"
                 )
                 raise UserError(message, graph.span, "leave it unpinned")
-            if port.location:
-                cell, slot = graph.inputs[number].cell, self._pin(port, graph.inputs[number], graph)
-                is_shared = self.slots.setdefault(cell, slot) != slot or cell.holds_constant
-                if is_shared or pinned.setdefault(slot, cell) is not cell:
-                    raise self._clash(port, graph)
+            home = graph.inputs[number]
+            cell, slot = home.cell, self._pinned_slot(port, home, graph)
+            is_elsewhere = self.slots.setdefault(cell, slot) != slot
+            if is_elsewhere or cell.holds_constant or not _claim(owners, slot, cell):
+                raise self._pin_conflict(port, graph)
+
+    def _place_standard_inputs(self, interface: Interface, graph: DataflowGraph) -> None:
         for number, (cell, _) in graph.inputs.items():
             slot = self._standard[interface.name].get(interface.inputs[number].name)
-            if slot is None or cell in self.slots:
-                continue  # the lanes of two clusters share an address
+            if slot is None or cell in self.slots:  # the other lane's input may have placed it
+                continue
             if not cell.holds_constant:
                 self.slots[cell] = slot
-            elif self._ports_in[slot] == 1:
+            elif self._ports_in[slot] == 1:  # the other lane's constant needs the slot for good
                 self.slots[cell] = slot
                 self._free.remove(slot)
-        for cell in draft.lives:
-            if cell.holds_constant:
-                self.slots[cell] = self.slots[self._constant(cell, graph)]
 
-    def finish(self, interface: Interface, draft: KummerCandidate, for_size: bool) -> Linked:
-        graph, lives = draft.graph, draft.lives
-        taken = defaultdict[int, int](int)
+    def _allocate(
+        self, interface: Interface, candidate: KummerCandidate
+    ) -> tuple[set[int], dict[int, int]]:
+        """Gives each cell of an entry a slot, by first fit.
+
+        Returns the slots that the entry uses, and those in which its outputs are wanted.
+        """
+        graph, live_ranges = candidate.graph, candidate.live_ranges
+        occupied = defaultdict[int, LiveRange](int)
+
+        def first_fit(cell: Cell, slots: Iterable[int]) -> int:
+            for slot in slots:
+                if not occupied[slot] & live_ranges[cell]:
+                    return slot
+            raise self._memory_full(graph)
 
         def place(cell: Cell, *preferred: int) -> None:
-            choices = [self.slots[cell]] if cell in self.slots else [*preferred, *self._free]
-            slot = next(
-                (s for s in choices if cell in self.slots or not taken[s] & lives[cell]), None
-            )
-            if slot is None:
-                raise self._full(graph)
-            self.slots[cell] = slot
-            taken[slot] |= lives[cell]
+            if cell not in self.slots:
+                self.slots[cell] = first_fit(cell, [*preferred, *self._free])
+            occupied[self.slots[cell]] |= live_ranges[cell]
 
-        for cell in sorted((c for c in lives if c.contents), key=lambda c: c not in self.slots):
+        initial = [cell for cell in live_ranges if cell.contents]
+        placed = [cell for cell in initial if cell in self.slots]
+        for cell in (*placed, *initial):
             place(cell)
-        wanted = dict(self._wanted(interface, graph))
+        wanted = self._wanted_slots(interface, graph)
         for number, slot in wanted.items():
             place(graph.outputs[number].cell, slot)
-        for cell in lives:
+        for cell in live_ranges:
             place(cell)
-        spares = (slot for slot in self._free if slot not in {*taken, *wanted.values()})
-        outputs, moves = self._moves(graph, wanted, spares)
-        copies = list(self._one_by_one(moves, spares, graph))
-        last = [[copy] for copy in copies]
-        if interface.wipes:
-            written = {*taken, *(self.slots[op.results[0]] for op in copies)}
-            last.append(list(self._wiping(written, outputs, graph)))
-        code = with_last_operations(draft.code, last, self._target, for_size)
-        return Linked(interface, graph, code, outputs)
+        return set(occupied), wanted
 
-    def _wanted(self, interface: Interface, graph: DataflowGraph) -> Iterator[tuple[int, int]]:
+    def _wanted_slots(self, interface: Interface, graph: DataflowGraph) -> dict[int, int]:
         """The slot of each output that is pinned, updates an input, or has a standard place."""
         inputs = {interface.inputs[number].name: home for number, home in graph.inputs.items()}
-        cells: dict[int, Cell] = {}
-        first_lanes: dict[Cell, tuple[int, int]] = {}
+        standard = self._standard[interface.name]
+        wanted: dict[int, int] = {}
+        owners: dict[int, Cell] = {}
+        first_ports: dict[Cell, tuple[int, int]] = {}  # the cluster and the slot of a cell's first
         for number, (port, home) in enumerate(zip(interface.outputs, graph.outputs, strict=False)):
+            updated = inputs.get(port.name)
             if port.location:
-                slot = self._pin(port, home, graph)
-                if cells.setdefault(slot, home.cell) is not home.cell:
-                    raise self._clash(port, graph)
-                yield number, slot
-            elif (old := inputs.get(port.name)) and not old.cell.holds_constant:
-                slot = self.slots[old.cell]
-                if old.cluster == home.cluster and cells.setdefault(slot, home.cell) is home.cell:
-                    yield number, slot
-            elif (slot := self._standard[interface.name].get(port.name)) is not None:
-                cluster, shared = first_lanes.setdefault(home.cell, (home.cluster, slot))
-                slot = slot if cluster == home.cluster else shared
-                if cells.setdefault(slot, home.cell) is home.cell:
-                    yield number, slot
+                wanted[number] = self._pinned_slot(port, home, graph)
+                if not _claim(owners, wanted[number], home.cell):
+                    raise self._pin_conflict(port, graph)
+            elif updated and not updated.cell.holds_constant:
+                slot = self.slots[updated.cell]
+                if updated.cluster == home.cluster and _claim(owners, slot, home.cell):
+                    wanted[number] = slot
+            elif port.name in standard:
+                slot = standard[port.name]
+                first_cluster, first_slot = first_ports.setdefault(home.cell, (home.cluster, slot))
+                if home.cluster != first_cluster:  # the two lanes of a cell share an address
+                    slot = first_slot
+                if _claim(owners, slot, home.cell):
+                    wanted[number] = slot
+        return wanted
 
-    def _moves(
+    def _final_places(
         self, graph: DataflowGraph, wanted: dict[int, int], spares: Iterator[int]
     ) -> tuple[list[Home], dict[int, int]]:
-        """Where the outputs end up, and the slot from which each slot must be copied."""
+        """The outputs' final homes, and the parallel move to them: a source for each slot."""
         moves = {slot: self.slots[graph.outputs[number].cell] for number, slot in wanted.items()}
         outputs: list[Home] = []
         for number, (cell, cluster) in enumerate(graph.outputs):
-            now = self.slots[cell]
-            is_displaced = number not in wanted and moves.get(now, now) != now
-            final = self._next(spares, graph) if is_displaced else wanted.get(number, now)
-            moves[final] = now
-            outputs.append(Home(self._at(final), cluster))
+            present = self.slots[cell]
+            if number in wanted:
+                final = wanted[number]
+            elif moves.get(present, present) != present:  # another output is moving in
+                final = self._next_free(spares, graph)
+            else:
+                final = present
+            moves[final] = present
+            outputs.append(Home(self._cell_at(final), cluster))
         return outputs, moves
 
-    def _one_by_one(
+    def _sequential_copies(
         self, moves: dict[int, int], spares: Iterator[int], graph: DataflowGraph
-    ) -> Iterator[Operation]:
-        while moves := {to: source for to, source in moves.items() if to != source}:
+    ) -> list[Operation]:
+        """Turns a parallel move into copies that run one after another. A copy adds zero."""
+        pending = {to: source for to, source in moves.items() if to != source}
+        copies: list[Operation] = []
+        while pending:
             zero = self._constant(Cell(contents=(0,) * self._target.clusters), graph)
-            to = next((to for to in moves if to not in moves.values()), None)
-            if to is None:  # a cycle
-                source, to = next(iter(moves)), self._next(spares, graph)
-                moves = {t: to if s == source else s for t, s in moves.items()}
-            else:
-                source = moves.pop(to)
-            yield Operation(
-                UnitKind.ADDSUB, (), (self._at(source), zero), (self._at(to),), graph.span
-            )
+            unread = [slot for slot in pending if slot not in pending.values()]
+            if unread:
+                to = unread[0]
+                source = pending.pop(to)
+            else:  # only cycles are left, so one value steps aside
+                source, to = next(iter(pending)), self._next_free(spares, graph)
+                pending = {slot: to if old == source else old for slot, old in pending.items()}
+            operands, results = (self._cell_at(source), zero), (self._cell_at(to),)
+            copies.append(Operation(UnitKind.ADDSUB, (), operands, results, graph.span))
+        return copies
 
     def _wiping(
         self, slots: set[int], outputs: list[Home], graph: DataflowGraph
-    ) -> Iterator[Operation]:
-        """A WRITE reaches all clusters, so a product by 1 or 0 clears only some of them."""
-        kept = {(self.slots[cell], cluster) for cell, cluster in outputs}
-        for cell, slot in list(self.slots.items()):
-            known = enumerate(cell.contents if cell.holds_constant else ())
-            kept.update((slot, cluster) for cluster, value in known if not isinstance(value, Input))
+    ) -> list[Operation]:
+        """The operations that clear `slots` of all but outputs and constants.
+
+        A WRITE reaches all clusters. So where one cluster's value must stay, the slot is multiplied
+        by a mask of ones and zeros.
+        """
+        preserved = {(self.slots[cell], cluster) for cell, cluster in outputs}
+        for cell, slot in self.slots.items():
+            if cell.holds_constant:
+                for cluster, value in enumerate(cell.contents):
+                    if not isinstance(value, Input):
+                        preserved.add((slot, cluster))
+        clusters = range(self._target.clusters)
+        operations: list[Operation] = []
         for slot in sorted(slots):
-            mask = tuple(int((slot, cluster) in kept) for cluster in range(self._target.clusters))
-            if not all(mask):
-                cell, factor = self._at(slot), self._constant(Cell(contents=mask), graph)
-                kind, first = (UnitKind.MULT, cell) if any(mask) else (UnitKind.ADDSUB, factor)
-                yield Operation(kind, (), (first, factor), (cell,), graph.span)
+            mask = tuple(1 if (slot, cluster) in preserved else 0 for cluster in clusters)
+            if all(mask):
+                continue
+            cell = self._cell_at(slot)
+            constant = self._constant(Cell(contents=mask), graph)
+            if any(mask):
+                kind, operands = UnitKind.MULT, (cell, constant)
+            else:
+                kind, operands = UnitKind.ADDSUB, (constant, constant)  # 0 + 0
+            operations.append(Operation(kind, (), operands, (cell,), graph.span))
+        return operations
 
     def _constant(self, cell: Cell, graph: DataflowGraph) -> Cell:
-        """The first cell with those contents. It takes a slot that nothing else has had."""
-        is_own = any(isinstance(value, Input) for value in cell.contents)
-        first = cell if is_own else self._constants.setdefault(cell.contents, cell)
-        if first not in self.slots:
-            used = {*self.slots.values(), *self._ports_in}
-            self.slots[first] = self._next((s for s in self._free if s not in used), graph)
-            self._free = [slot for slot in self._free if slot != self.slots[first]]
-        return first
+        """The ROM's one cell with these contents. It gets a slot that nothing else has had.
 
-    def _at(self, slot: int) -> Cell:
-        self.slots[cell := Cell()] = slot
+        A cell that has an input in one lane is not shared.
+        """
+        if not any(isinstance(value, Input) for value in cell.contents):
+            cell = self._constants.setdefault(cell.contents, cell)
+        if cell not in self.slots:
+            used = {*self.slots.values(), *self._ports_in}
+            slot = self._next_free((slot for slot in self._free if slot not in used), graph)
+            self.slots[cell] = slot
+            self._free.remove(slot)
         return cell
 
-    def _pin(self, port: Port, home: Home, graph: DataflowGraph) -> int:
+    def _cell_at(self, slot: int) -> Cell:
+        cell = Cell()
+        self.slots[cell] = slot
+        return cell
+
+    def _pinned_slot(self, port: Port, home: Home, graph: DataflowGraph) -> int:
         assert port.location
-        if port.location.memory != (memory := self._target.data_memories[home.cluster]):
+        memory = self._target.data_memories[home.cluster]
+        if port.location.memory != memory:
             message = f"`{port.name}` is pinned to the wrong cluster"
             raise UserError(message, graph.span, f"pin it in {memory}; `lanes` decides the cluster")
         return port.location.address // self._target.words_per_slot
 
-    def _next(self, slots: Iterator[int], graph: DataflowGraph) -> int:
-        if (slot := next((s for s in slots if s in self._free), None)) is None:
-            raise self._full(graph)
-        return slot
+    def _next_free(self, slots: Iterator[int], graph: DataflowGraph) -> int:
+        """The next of `slots` that no constant has taken in the meantime."""
+        for slot in slots:
+            if slot in self._free:
+                return slot
+        raise self._memory_full(graph)
 
-    def _full(self, graph: DataflowGraph) -> UserError:
+    def _memory_full(self, graph: DataflowGraph) -> UserError:
         message = f"the program does not fit the {self._room} slots that are free for it"
         return UserError(message, graph.span, "reserve fewer, or raise `data.depth`")
 
-    def _clash(self, port: Port, graph: DataflowGraph) -> UserError:
+    def _pin_conflict(self, port: Port, graph: DataflowGraph) -> UserError:
         message = f"the pin of `{port.name}` conflicts with what the other cluster holds there"
         hint = "pin the same member of both lanes to one address, and all else to different ones"
         return UserError(message, graph.span, hint)
+
+
+def _claim(owners: dict[int, Cell], slot: int, cell: Cell) -> bool:
+    """Gives the slot to the cell unless another has it. Returns whether the cell has it now."""
+    return owners.setdefault(slot, cell) is cell

@@ -1,4 +1,4 @@
-"""Says what the machine cannot do, or by how much a program does not fit."""
+"""The errors that say what the machine cannot do, or by how much a program does not fit."""
 
 from collections import Counter
 
@@ -26,13 +26,18 @@ def too_many_operations(count: int, span: Span, target: KummerTarget) -> UserErr
 def too_many_words(
     words: int | None, graph: DataflowGraph, target: KummerTarget, room: int | None = None
 ) -> UserError:
-    """Without `words`, the READs, the WRITEs and the END are too many already."""
+    """The error for a program that is longer than `room`, which by default is the whole ROM.
+
+    `words` is None for a graph that has no schedule, and whose READs and WRITEs are too many alone.
+    """
     spans = [op.span for op in graph.operations]
-    depth, needed = room or target.program.depth, words or 2 * len(spans) + 1
+    depth = room or target.program.depth
+    needed = words or 2 * len(spans) + 1  # a READ and a WRITE for each operation, and the END
     busiest = Counter(f"{span.source.name}:{span.line}" for span in spans).most_common(3)
     notes = [f"{place} has {plural(count, 'operation')}" for place, count in busiest]
     hint = f"{_NO_SECOND_LOOP}; leave an inversion to the host, or raise `program.depth`"
-    if graph.rounds and (skipped := graph.sections[Part.BEFORE].advances) > len(spans) // 4:
+    skipped = graph.sections[Part.BEFORE].advances
+    if graph.rounds and skipped > len(spans) // 4:
         notes.append(f"the loop ends with the key, so {skipped} bits must go by before it starts")
         hint = f"shorten the key register, with -p key.bits={target.key.bits - skipped}"
     return Overflow(

@@ -1,6 +1,6 @@
 """A schedule as it is stored, and the digests that say what it belongs to.
 
-Users commit these records. So what goes into a digest is spelt out here, and never taken whole
+Users commit these records. So what goes into a digest is listed here, and never taken whole
 from a class that may gain or rename a field.
 """
 
@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from ...isa.kummer.target import KummerTarget
 from .candidates import KummerCandidate
-from .graph import Cell, DataflowGraph, Part
+from .graph import Cell, DataflowGraph, Operation, Part
 from .scheduling.problem import Timetable
 from .stored_graph import StoredGraph, stored
 
@@ -22,7 +22,10 @@ Cycle = Annotated[int, Meta(ge=0, le=10_000_000)]
 
 
 class ScheduleKey(NamedTuple):
-    """A stored schedule fits if it has this `machine`, and this `graph` or this `source`."""
+    """The digests by which a schedule is found.
+
+    A stored schedule fits if it has this `machine`, and this `graph` or this `source`.
+    """
 
     graph: str
     machine: str
@@ -34,6 +37,8 @@ class ScheduleKey(NamedTuple):
 
 
 class SectionRecord(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The stored form of one section's `Timetable`."""
+
     starts: list[Cycle]
     units: list[Cycle]
     length: Cycle
@@ -41,7 +46,7 @@ class SectionRecord(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Operations(Struct, forbid_unknown_fields=True):
-    """What a schedule was made for."""
+    """The graph that a schedule was made for, and the digest of that graph's source."""
 
     source: str
     checksum: str
@@ -54,6 +59,8 @@ class Operations(Struct, forbid_unknown_fields=True):
 
 
 class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The schedule of one entry, as a schedule file has it."""
+
     program: str
     target: str
     """`program` and `target` are for people; the digests are the key."""
@@ -63,16 +70,16 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
     loop: SectionRecord
     after: SectionRecord
     operations: Operations | None = None
-    """None in format 1."""
+    """The stored graph. A file in format 1 has none."""
     standard_places: bool = False
-    """Whether the ports have them. In format 1 they have not, and the ROM must stay the same."""
+    """Whether the ports get their standard places. The ROM of a file in format 1 has none."""
 
     @staticmethod
-    def of(draft: KummerCandidate, source: str) -> "Schedule":
-        graph, target = draft.graph, draft.target
-        sections = (draft.timetables[part] for part in Part)
+    def of(candidate: KummerCandidate, source: str) -> "Schedule":
+        graph, target = candidate.graph, candidate.target
+        timetables = (candidate.timetables[part] for part in Part)
         before, loop, after = (
-            SectionRecord([*t.starts], [*t.units], t.length, t.jump) for t in sections
+            SectionRecord(list(t.starts), list(t.units), t.length, t.jump) for t in timetables
         )
         key, record = ScheduleKey.of(graph, target, source), stored(graph)
         operations = Operations(source, digest(record), record)
@@ -85,7 +92,7 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
             loop,
             after,
             operations,
-            draft.has_standard_places,
+            candidate.has_standard_places,
         )
 
     @property
@@ -110,16 +117,16 @@ class Wanted(NamedTuple):
 
     program: str
     keys: Sequence[ScheduleKey]
-    """They differ only in their graphs. The earlier is preferred."""
+    """The keys that would do, the preferred one first. They differ only in their graphs."""
     violation: Callable[[Schedule], str | None]
     """Says why a schedule cannot be used, if it cannot."""
     is_outdone: Callable[[Schedule], bool]
-    """Says whether the build has a faster one already, for a cheaper formula."""
+    """Says whether the build has a faster schedule already, for a cheaper formula."""
 
 
 @dataclass(frozen=True)
 class Scheduling:
-    """How `-O 2` comes by its schedule."""
+    """The options and callbacks by which `-O 2` gets its schedule."""
 
     recall: Callable[[Wanted], Schedule | None] = lambda wanted: None
     """Gives a stored schedule, or None to search."""
@@ -127,7 +134,7 @@ class Scheduling:
     """A digest of the sources, the curve and the parameters."""
     effort: float = 1
     progress: Callable[[float, int, int], object] = lambda done, best, bound: None
-    """Is told the share of the budget that is spent, the best length, and its lower bound."""
+    """A callback for the share of the budget that is spent, the best length, and its bound."""
 
 
 def digest(value: object) -> str:
@@ -135,31 +142,22 @@ def digest(value: object) -> str:
 
 
 def _graph_digest(graph: DataflowGraph) -> str:
-    """Names, constants' values and the number of rounds do not count."""
+    """A digest of the operations. Names, constants' values and the rounds do not count."""
     numbers: dict[Cell, int] = {}
 
     def numbered(cells: tuple[Cell, ...]) -> list[int]:
         return [numbers.setdefault(cell, len(numbers)) for cell in cells]
 
-    sections = [
-        [
-            (
-                op.kind,
-                op.modes,
-                numbered(op.operands),
-                numbered(op.results),
-                op.epoch,
-                op.is_ordered,
-            )
-            for op in graph.sections[part].operations
-        ]
-        for part in Part
-    ]
-    return digest(sections)
+    def described(op: Operation) -> tuple[object, ...]:
+        operands = numbered(op.operands)
+        results = numbered(op.results)
+        return op.kind, op.modes, operands, results, op.epoch, op.is_ordered
+
+    return digest([list(map(described, graph.sections[part].operations)) for part in Part])
 
 
 def _machine_digest(target: KummerTarget) -> str:
-    """The units and their timing. The encoding and the memories' depths do not count."""
+    """A digest of the units and their timing. Encodings and memory depths do not count."""
     units, cycles = target.units, target.cycles
     counts = {
         "addsub": units.addsub,

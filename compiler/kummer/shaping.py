@@ -1,4 +1,9 @@
-"""The passes from the shared IR to a graph: one graph for each loop that could be the machine's."""
+"""The passes from the shared IR to a graph.
+
+They run in two groups. `Shaper.prepared` runs once, and leaves no calls, branches or powers. The
+machine has only one loop, so `Shaper.graph` then runs for each loop that could be that one, and for
+none. It unrolls all others, and lowers the result.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -28,8 +33,10 @@ _HOPELESS = 8
 
 
 class LoopChoice(NamedTuple):
-    kept: Op | None
-    """The loop that is not unrolled."""
+    """A way to map a program's loops to the machine's single loop."""
+
+    loop: Op | None
+    """The loop that is not unrolled, or None to unroll all."""
     stretches: bool = False
     """Whether the host may repeat the key's bits, to fill the register."""
 
@@ -44,6 +51,7 @@ class Shaper:
     def prepared(
         self, main: Function, optimiser: FormulaOptimiser | None, observe: Observer
     ) -> tuple[Function, list[Rewrite]]:
+        """Runs the passes that come before the choice of loop. Returns the formulas found too."""
         field, plan = self._field, Plan(self._plan.preset)
         passes: list[Pass] = [
             ("inline", lambda main: without_branches(main, field, self._target)),
@@ -54,28 +62,35 @@ class Shaper:
         return run_passes(passes, main, telling_rewrites(observe, plan)), rewrites_in(plan)
 
     def loops(self, main: Function) -> list[Op | None]:
-        """The loops that are worth keeping, the most promising first; None keeps none."""
+        """The loops that are worth keeping, the most promising first, and last None."""
         loops = [op for op in main.body.ops if op.kind is Kind.LOOP]
         return [*sorted(loops, key=partial(unrolled_size, main.body))[:_MOST_LOOPS], None]
 
     def graph(
-        self, main: Function, shape: LoopChoice, inputs: Sequence[Port], observe: Observer
+        self, main: Function, choice: LoopChoice, inputs: Sequence[Port], observe: Observer
     ) -> DataflowGraph:
-        """Raises `UserError` if the machine cannot run the program in that shape."""
-        target, field, kept = self._target, self._field, shape.kept
-        if (size := unrolled_size(main.body, kept)) > _HOPELESS * target.program.depth:
+        """The graph of a prepared entry. Raises `UserError` if the choice cannot run or fit."""
+        target, field = self._target, self._field
+        size = unrolled_size(main.body, choice.loop)
+        if size > _HOPELESS * target.program.depth:
             raise refusals.too_many_operations(size, main.span, target)
+        # Merged swaps go by the XOR of neighbouring bits. V2 swaps by just that, and where two
+        # clusters have no lanes, each swap costs a product.
         has_lanes = any(op.kind is Kind.PACK for op in main.walk())
         merges = target.units.cswap == "v2" or (target.clusters > 1 and not has_lanes)
-        passes: list[Pass] = [
-            ("unroll", lambda main: self._tidy(by_cases(unrolled(main, field, kept), field))),
-            ("retime", lambda main: self._hoisted(self._tidy(retime_swaps(main, field, merges)))),
-        ]
-        graph = lower_to_graph(
-            run_passes(passes, main, observe), inputs, target, field, shape.stretches
-        )
+
+        def unroll(main: Function) -> Function:
+            return self._tidy(by_cases(unrolled(main, field, choice.loop), field))
+
+        def retime(main: Function) -> Function:
+            return hoist_invariants(self._tidy(retime_swaps(main, field, merges)), self._plan)
+
+        passes: list[Pass] = [("unroll", unroll), ("retime", retime)]
+        shaped = run_passes(passes, main, observe)
+        graph = lower_to_graph(shaped, inputs, target, field, choice.stretches)
         observe("graph", partial(str, graph))
-        if 2 * sum(1 for _ in graph.operations) >= target.program.depth:
+        fewest_words = 2 * len(list(graph.operations)) + 1  # the READs, the WRITEs and the END
+        if fewest_words > target.program.depth:
             raise refusals.too_many_words(None, graph, target)
         return graph
 
@@ -87,6 +102,3 @@ class Shaper:
     def _without_powers(self, main: Function) -> Function:
         reduced = reduce_strength(main, self._field, self._traits, self._plan)
         return self._tidy(without_branches(reduced, self._field, self._target))
-
-    def _hoisted(self, main: Function) -> Function:
-        return hoist_invariants(main, self._plan)

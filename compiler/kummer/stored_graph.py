@@ -2,7 +2,7 @@
 
 A schedule fits only the operations that it was made for, and a later compiler may derive others
 from the same source. So the file keeps its own. Users commit these records: the names of their
-fields, and the spelling of an operation, are part of the file's format.
+fields, and the text of an operation, are part of the file's format.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,18 +23,23 @@ _ANYTHING, _INPUT, _ORDERED = "any", "input ", "ordered"
 
 class StoredSection(Struct, forbid_unknown_fields=True):
     operations: list[str]
-    """As in `7 8 = cswap advance, epoch 2, ordered: 3 4`, where the numbers are cells."""
+    """The operations, as in `7 8 = cswap advance, epoch 2, ordered: 3 4`. The numbers are cells."""
     advances: Natural
 
 
 class StoredKeyInput(Struct, forbid_unknown_fields=True):
+    """The place and the wiring of an input in the key register."""
+
     address: Natural
     bits: Natural
     wiring: list[Natural | None]
 
 
 class StoredGraph(Struct, forbid_unknown_fields=True):
-    """Inputs are known by their positions. A home is a cell and a cluster."""
+    """The stored form of a `DataflowGraph`.
+
+    Cells are known by numbers, and inputs by their positions. A home is a cell and a cluster.
+    """
 
     before: StoredSection
     loop: StoredSection
@@ -49,13 +54,15 @@ class StoredGraph(Struct, forbid_unknown_fields=True):
 
 
 def stored(graph: DataflowGraph) -> StoredGraph:
+    """The graph's record. Cells are numbered as they appear, which the checksum depends on."""
     numbers: dict[Cell, int] = {}
 
     def number(cell: Cell) -> int:
         return numbers.setdefault(cell, len(numbers))
 
     def operation(op: Operation) -> str:
-        operands, results = (" ".join(str(number(c)) for c in g) for g in (op.operands, op.results))
+        operands = " ".join(str(number(cell)) for cell in op.operands)
+        results = " ".join(str(number(cell)) for cell in op.results)
         traits = [" ".join([op.kind, *op.modes])]
         if op.epoch:
             traits.append(f"epoch {op.epoch}")
@@ -147,8 +154,11 @@ def _contents_text(cell: Cell) -> str:
 
 
 def _cell(contents: str | None, ports: Sequence[Port]) -> Cell:
+    """A cell with the contents that `_contents_text` wrote. It is named after its input."""
     cell = Cell()
-    for word in contents.split(", ") if contents else ():
+    if not contents:
+        return cell
+    for word in contents.split(", "):
         if word.startswith(_INPUT):
             value = Input(int(word.removeprefix(_INPUT)))
             cell.name = ports[value.number].name

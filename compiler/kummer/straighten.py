@@ -1,4 +1,7 @@
-"""Brings the IR to the only shape that the machine has: straight code around at most one loop."""
+"""Brings the IR to the only shape that the machine has: straight code around at most one loop.
+
+`without_branches` does inlining and if-conversion, and `unrolled` unrolls the other loops fully.
+"""
 
 from collections.abc import Sequence
 
@@ -13,6 +16,8 @@ _REFUSED = {
     Kind.CHECK: ("`check`", "it has no branch and no status; let the host check the results"),
     Kind.REPEAT: ("run a loop of variable length", "give the loop a fixed number of rounds"),
 }
+"""What needs a real branch, with the words and the hint of its error."""
+_COSTLY = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SWAP, Kind.SELECT)
 
 
 def without_branches(main: Function, field: Field, target: KummerTarget) -> Function:
@@ -24,27 +29,29 @@ def without_branches(main: Function, field: Field, target: KummerTarget) -> Func
     return _Unbrancher(main, field).run()
 
 
-def unrolled(main: Function, field: Field, kept: Op | None) -> Function:
-    """Unrolls every loop but `kept`."""
-    return _Unroller(main, field, kept).run()
+def unrolled(main: Function, field: Field, spared: Op | None) -> Function:
+    """Unrolls every loop but `spared`."""
+    return _Unroller(main, field, spared).run()
 
 
-def unrolled_size(block: Block, kept: Op | None) -> int:
-    """Roughly, in operations."""
-    return sum(
-        (1 if op is kept else op.detail.rounds) * max(1, unrolled_size(op.regions[0], kept))
-        if op.kind is Kind.LOOP
-        else op.kind in (Kind.ADD, Kind.SUB, Kind.MUL, Kind.SWAP, Kind.SELECT)
-        for op in block.ops
-    )
+def unrolled_size(block: Block, spared: Op | None) -> int:
+    """About how many operations a block has once every loop but `spared` is unrolled."""
+    size = 0
+    for op in block.ops:
+        if op.kind is Kind.LOOP:
+            copies = 1 if op is spared else op.detail.rounds
+            size += copies * max(1, unrolled_size(op.regions[0], spared))
+        elif op.kind in _COSTLY:
+            size += 1
+    return size
 
 
 class _Unbrancher(Rewriter):
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        # Most scalars here are positions in the key, which are never computed at all.
-        self.in_ordered_block &= op.kind is not Kind.TO_FIELD and Type.FIELD in (
-            r.type for r in op.results
-        )
+        # `ordered` does not bind scalars. Most are positions in the key, and are never computed.
+        gives_element = any(result.type is Type.FIELD for result in op.results)
+        if op.kind is Kind.TO_FIELD or not gives_element:
+            self.in_ordered_block = False
         if op.kind is Kind.CALL:
             return self.splice(op.detail.body, operands)
         if op.kind is Kind.IF and isinstance(operands[0], Value):
@@ -54,12 +61,12 @@ class _Unbrancher(Rewriter):
 
 
 class _Unroller(Rewriter):
-    def __init__(self, main: Function, field: Field, kept: Op | None) -> None:
+    def __init__(self, main: Function, field: Field, spared: Op | None) -> None:
         super().__init__(main, field)
-        self._kept = kept
+        self._spared = spared
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        if op.kind is not Kind.LOOP or op is self._kept:
+        if op.kind is not Kind.LOOP or op is self._spared:
             return super().rewrite(op, operands)
         first, step, rounds = op.detail
         for turn in range(rounds):

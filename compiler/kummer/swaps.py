@@ -1,6 +1,12 @@
-"""What CSWAP can do with the key: swap at the right moment, or make a field element of a bit."""
+"""What CSWAP can do with the key: swap at the right moment, or make a field element of a bit.
 
-from functools import cache, reduce
+The unit comes in three versions. V1 swaps its operands if the key's current bit is 1, and V2 if
+that bit differs from the one before. V3 works between two clusters, on each operand separately: it
+*exchanges* the clusters' values if the bit is 1, or it *broadcasts* the value of the cluster that
+the bit names. Each is built here as half a swap, and `sequencing.py` pairs the halves.
+"""
+
+from functools import cache, partial
 
 from ...diagnostics import Span
 from ...isa.kummer.instructions import UnitKind, UnitMode
@@ -9,23 +15,30 @@ from .graph import Cell, Part
 from .key import KeyState, Parity
 
 _MOST_IN_A_ROW = 2
+"""The most bits in a parity that V1 or V3 swaps by, with one swap for each bit."""
 
 
 class Swaps:
+    """Builds operations of the CSWAP unit. A method returns None if the unit cannot do its job.
+
+    The field element of a key's bit serves many lines of the source, so `span` stands for them all.
+    """
+
     def __init__(self, builder: GraphBuilder, key: KeyState, span: Span) -> None:
-        """A bit's field element serves many lines, so `span` stands for them all."""
         self._span = span
         self._builder = builder
         self._key = key
         self._version = builder.target.units.cswap
+        # A second call of these would add a second carry for the same value.
         self._bit = cache(self._bit)
         self._earlier_bit = cache(self._earlier_bit)
         self._running_pair = cache(self._running_pair)
 
     def swap(self, parity: Parity, a: Cell, b: Cell, site: Site) -> tuple[Cell, ...] | None:
-        """By V1 or V2, if the key shows that parity once the operands are there."""
+        """Swaps two cells by V1 or V2, if the key shows the parity once they are ready."""
         ready = self._builder.ready((a, b), site)
-        if self._version == "v3" or not (epochs := self._epochs(parity, ready)):
+        epochs = self._epochs(parity, ready)
+        if self._version == "v3" or not epochs:
             return None
         pair = a, b
         for epoch in epochs:
@@ -33,7 +46,7 @@ class Swaps:
         return pair[::-1] if parity.flipped else pair
 
     def exchange(self, parity: Parity, cell: Cell, site: Site) -> Cell | None:
-        """By V3: the clusters trade values if the parity, not counting its flip, is odd."""
+        """Lets the clusters trade values by V3 if the parity, not counting its flip, is odd."""
         ready = self._builder.ready((cell,), site)
         epochs = self._epochs(parity, ready)
         for epoch in epochs:
@@ -41,41 +54,50 @@ class Swaps:
         return cell if epochs else None
 
     def broadcast(self, parity: Parity, cell: Cell, site: Site) -> Cell | None:
-        """By V3: both clusters get the value of the one that a bit of the key names."""
+        """Gives both clusters, by V3, the value of the one that a single bit of the key names."""
         ready = self._builder.ready((cell,), site)
         epochs = self._epochs(parity, ready)
-        return (
-            self._half((), cell, KeyEpoch(ready.part, epochs[0]), site)
-            if len(epochs) == 1
-            else None
-        )
+        if len(epochs) != 1:
+            return None
+        return self._half((), cell, KeyEpoch(ready.part, epochs[0]), site)
 
     def spread(self, cell: Cell, site: Site) -> Cell:
-        """By V3: both clusters get the value of cluster 0, whatever the bit."""
+        """Gives both clusters, by V3, the value of cluster 0, whatever the key's bit.
+
+        The exchange puts that value in the cluster that the bit names, and the broadcast follows.
+        """
         now = self._builder.ready((cell,), site)
-        return self._half((), self._half((UnitMode.CS1,), cell, now, site), now, site)
+        exchanged = self._half((UnitMode.CS1,), cell, now, site)
+        return self._half((), exchanged, now, site)
 
     def mask(self, parity: Parity, site: Site) -> Cell:
-        """The bit as 0 or 1 in the field."""
+        """The parity as 0 or 1 in the field."""
         builder = self._builder
         zero, one = builder.constant(0), builder.constant(1)
         if len(parity.moments) > 1 and (pair := self.swap(parity, zero, one, site)):
             return pair[0]
-        bits = [self._bit(builder.reachable(m, site)) for m in sorted(parity.moments)]
-        total = reduce(lambda a, b: self.differ(a, b, site), bits) if bits else zero
+        bits: list[Cell] = []
+        for moment in sorted(parity.moments):
+            builder.require_reachable(moment, site)
+            bits.append(self._bit(moment))
+        total = bits[0] if bits else zero
+        for bit in bits[1:]:
+            total = self.xor(total, bit, site)
         return builder.subtract(one, total, site) if parity.flipped else total
 
-    def differ(self, a: Cell, b: Cell, site: Site) -> Cell:
+    def xor(self, a: Cell, b: Cell, site: Site) -> Cell:
+        """The XOR of two elements that are 0 or 1, as the square of their difference."""
         difference = self._builder.subtract(a, b, site)
         return self._builder.multiply(difference, difference, site)
 
     def _epochs(self, parity: Parity, ready: KeyEpoch) -> list[int]:
-        """Swaps in these epochs add up to the parity. There are none if it is too late for that."""
+        """The epochs from `ready` on whose swaps add up to the parity. It may have none."""
         part, epochs = ready.part, sorted(moment.epoch for moment in parity.moments)
         if not epochs or any(moment.part is not part for moment in parity.moments):
             return []
         if self._version != "v2":
             return epochs if epochs[0] >= ready.epoch and len(epochs) <= _MOST_IN_A_ROW else []
+        # V2 sees an epoch's bit and the one before. A lone bit will do if its neighbour is a zero.
         for epoch in (epochs[-1], epochs[-1] + 1):
             seen = [e for e in (epoch - 1, epoch) if self._key.is_loaded(KeyEpoch(part, e))]
             is_in_round = part is not Part.LOOP or epoch < self._key.advances
@@ -84,6 +106,7 @@ class Swaps:
         return []
 
     def _bit(self, moment: KeyEpoch) -> Cell:
+        """A bit of the key as 0 or 1 in the field."""
         builder, site = self._builder, Site(moment.part, self._span)
         if moment.epoch < 0:
             carry = self._earlier_bit(moment.epoch)
@@ -95,30 +118,43 @@ class Swaps:
         return self._swap((builder.constant(0), builder.constant(1)), moment, site)[0]
 
     def _earlier_bit(self, epoch: int) -> Carry:
+        """The carry that brings the bit of a negative epoch over from the previous round."""
         moment = self._key.at_first_round(epoch)
         first = self._bit(moment) if moment else self._builder.constant(0)
         later = KeyEpoch(Part.LOOP, epoch + self._key.advances)
         return self._builder.carry(first, lambda: self._bit(later), self._span)
 
     def _running_pair(self, moment: KeyEpoch) -> tuple[Cell, ...]:
-        """(0, 1), swapped by V2 at every bit so far: the changes add up to the bit itself."""
-        builder, key, (part, epoch) = self._builder, self._key, moment
+        """The pair (bit, 1 - bit) at a moment, by V2.
+
+        It is (0, 1), swapped at every bit so far. The changes of the bit add up to the bit itself.
+        """
+        builder, key = self._builder, self._key
+        part, epoch = moment
         if part is Part.LOOP and epoch < 0:
-            firsts = self._running_pair(KeyEpoch(Part.BEFORE, key.skipped - 1))
-            last = KeyEpoch(Part.LOOP, key.advances - 1)
-            return tuple(
-                builder.carry(first, lambda n=n: self._running_pair(last)[n], self._span).current
-                for n, first in enumerate(firsts)
-            )
+            return self._carried_pair()
         if not key.is_loaded(moment):
             return builder.constant(0), builder.constant(1)
         before = self._running_pair(KeyEpoch(part, epoch - 1))
         return self._swap(before, moment, Site(part, self._span))
+
+    def _carried_pair(self) -> tuple[Cell, ...]:
+        """The running pair at the start of a round, as two loop-carried values."""
+        firsts = self._running_pair(KeyEpoch(Part.BEFORE, self._key.skipped - 1))
+
+        def following(index: int) -> Cell:
+            return self._running_pair(KeyEpoch(Part.LOOP, self._key.advances - 1))[index]
+
+        return tuple(
+            self._builder.carry(first, partial(following, index), self._span).current
+            for index, first in enumerate(firsts)
+        )
 
     def _swap(self, pair: tuple[Cell, ...], moment: KeyEpoch, site: Site) -> tuple[Cell, ...]:
         site = site._replace(part=moment.part)
         return self._builder.operation(UnitKind.CSWAP, (), pair, site, moment.epoch)
 
     def _half(self, modes: tuple[UnitMode, ...], cell: Cell, moment: KeyEpoch, site: Site) -> Cell:
+        """Half a swap of V3: an exchange with the mode CS1, and otherwise a broadcast."""
         site = site._replace(part=moment.part)
         return self._builder.operation(UnitKind.CSWAP, modes, (cell,), site, moment.epoch)[0]

@@ -1,7 +1,11 @@
 """Decides which bit of which input the host puts in each bit of the key register.
 
+The wiring takes the IR with at most one loop. It gives the register's contents, and for each read
+of a bit the moment at which the register shows that bit.
+
 The register shows one bit at a time, from the top, and the loop ends when the last has gone by. So
-it holds the bits in the order in which the program needs them; for `for bit in k`, that is k.
+it holds the bits in the order in which the program needs them; for `for bit in k`, that is k. From
+the top, it has zeros, the bits that are needed outside the loop, and the bits of each round.
 """
 
 from collections.abc import Sequence
@@ -13,33 +17,53 @@ from ...diagnostics import Span, plural
 from ...isa import Location, Port
 from ...isa.kummer.target import KummerTarget
 from ...isa.memory import KEY
-from ..ir import Const, Function, Kind, Op, Operand, integer, made_by
+from ..ir import Const, Function, Kind, Op, Operand, integer
 from .building import KeyEpoch
 from .graph import Part
 from .refusals import cannot
 
 _RECENT_BITS = 3
-"""So many of the loop's last bits are cheap to hand on to the code after it."""
+"""How many bits before the last round's own are still cheap to hand on beyond the loop."""
 
-Bit = tuple[int, int]
-"""The number of an input, and a position in it."""
+
+class InputBit(NamedTuple):
+    """A bit of an input. Where None takes its place, the bit is a zero."""
+
+    input: int
+    position: int
 
 
 class _Read(NamedTuple):
+    """A read of an input's bit, at the position `first + stride * round`."""
+
     input: int
     first: int
     stride: int = 0
-    """What each round of the loop adds to the position."""
 
     def rounds_behind(self, leader: "_Read", rounds: int) -> int | None:
-        """How much later it meets the leader's bits, if it ever does."""
+        """How many rounds after `leader` this read meets the same bits; None if never."""
+        if (self.input, self.stride) != (leader.input, leader.stride):
+            return None
         behind, rest = divmod(leader.first - self.first, self.stride)
-        is_alike = (self.input, self.stride, rest) == (leader.input, leader.stride, 0)
-        return behind if is_alike and 0 <= behind < rounds else None
+        return behind if rest == 0 and 0 <= behind < rounds else None
 
 
 class Wiring:
-    """With `stretches`, a loop that is shorter than the register gets each bit several times."""
+    """The contents of the key register for one program.
+
+    With `stretches`, a loop that is shorter than the register gets each bit several times.
+    """
+
+    advances: int
+    """The epochs of a round, not counting repeats."""
+    repeats: int
+    """How many times in a row the register holds each of the loop's bits."""
+    skipped: int
+    """The advances before the loop."""
+    register: list[InputBit | None]
+    """The bits in the order in which they become current."""
+    moments: dict[Op, KeyEpoch | None]
+    """The moment of each operation that reads a bit, or None if that bit is a zero."""
 
     def __init__(
         self,
@@ -49,130 +73,190 @@ class Wiring:
         target: KummerTarget,
         stretches: bool,
     ) -> None:
+        self._main = main
+        self._loop = loop
         self._ports = ports
         self._target = target
-        self._loop = loop
         self._rounds: int = loop.detail.rounds if loop else 0
-        reads = self._find_reads(main)
-        self._leaders = _leaders([read for read in reads.values() if read.stride], self._rounds)
-        self.advances = len(self._leaders) or int(bool(loop))
-        """The epochs of a round. A loop that reads no bits still counts its rounds on the key."""
-        self.moments: dict[Op, KeyEpoch | None] = {
-            op: self._in_loop(read) for op, read in reads.items() if read.stride
-        }
-        """For each operation that reads a bit; None if that is a zero."""
-        self._require_room(0, (loop or main).span)
-        looped = [self._bit_at(epoch) for epoch in range(self.advances * self._rounds)]
-        earliest = min((moment.epoch for moment in self.moments.values() if moment), default=0)
-        # What the first round finds where later ones find the bits of earlier rounds.
-        history = [self._bit_at(epoch) for epoch in range(min(earliest, 0), 0)]
-        fixed = {op: self._bit(read, 0) for op, read in reads.items() if not read.stride}
-        before = [*self._early_bits(main, fixed, history, looped), *history]
-        before = list(dropwhile(lambda bit: not bit, before))  # zeros come before it anyway
-        self._require_room(len(before), (loop or main).span)
 
-        room, stretches = target.key.bits - len(before), stretches or not self._leaders
-        self.repeats = room // len(looped) if looped and stretches else 1
-        self.skipped = target.key.bits - len(looped) * self.repeats if loop else len(before)
-        """The advances before the loop."""
-        self.register = [*[None] * (self.skipped - len(before)), *before]
-        self.register += [bit for bit in looped for _ in range(self.repeats)]
+        reads = self._find_reads()
+        moving = {op: read for op, read in reads.items() if read.stride}
+        fixed = {op: self._bit(read, round=0) for op, read in reads.items() if not read.stride}
+        self._leaders = _leaders(list(moving.values()), self._rounds)
+        # A loop that reads no bits still counts its rounds on the key.
+        self.advances = max(1, len(self._leaders)) if loop else 0
+        self.moments = {op: self._moment_in_loop(read) for op, read in moving.items()}
+
+        self._require_room(0)  # at once, since a loop may have too many bits even to list them
+        in_loop = [self._bit_at(epoch) for epoch in range(self.advances * self._rounds)]
+        before = self._bits_before_loop(fixed, in_loop)
+        self._require_room(len(before))
+        self._fill_register(before, in_loop, stretches)
         for op, bit in fixed.items():
-            if bit and bit not in before:
-                self.moments[op] = KeyEpoch(Part.AFTER, -1 - looped[::-1].index(bit))
-            else:
-                self.moments[op] = bit and KeyEpoch(Part.BEFORE, self.register.index(bit))
+            self.moments[op] = self._moment_of_fixed(bit, before, in_loop)
 
     def placed_ports(self) -> dict[int, Port]:
-        """The inputs that it holds, by their numbers."""
-        top, ports = self._target.key.bits - 1, dict[int, Port]()
-        for number in dict.fromkeys(bit[0] for bit in self.register if bit):
-            own = {
-                top - n: bit[1] for n, bit in enumerate(self.register) if bit and bit[0] == number
-            }
-            port, addresses = self._ports[number], range(min(own), max(own) + 1)
-            wiring = tuple(map(own.get, addresses))
+        """The inputs that are in the register, by their numbers, with their places and wirings."""
+        top = self._target.key.bits - 1
+        positions: dict[int, dict[int, int]] = {}  # by input, and by address in the register
+        for index, bit in enumerate(self.register):
+            if bit:
+                positions.setdefault(bit.input, {})[top - index] = bit.position
+        ports: dict[int, Port] = {}
+        for number, position_at in positions.items():
+            port = self._ports[number]
+            addresses = range(min(position_at), max(position_at) + 1)
+            wiring = tuple(position_at.get(address) for address in addresses)
             location = Location(KEY, addresses.start, len(addresses))
             is_straight = wiring == tuple(range(port.bits))
             ports[number] = replace(port, location=location, wiring=() if is_straight else wiring)
         return ports
 
-    def _in_loop(self, read: _Read) -> KeyEpoch:
+    def _moment_in_loop(self, read: _Read) -> KeyEpoch:
+        """The epoch in which the read's bit went by, as the bit of the nearest leader."""
         lags = [read.rounds_behind(leader, self._rounds) for leader in self._leaders]
         behind, turn = min((lag, turn) for turn, lag in enumerate(lags) if lag is not None)
         return KeyEpoch(Part.LOOP, turn - behind * self.advances)
 
+    def _moment_of_fixed(
+        self,
+        bit: InputBit | None,
+        before: Sequence[InputBit | None],
+        in_loop: Sequence[InputBit | None],
+    ) -> KeyEpoch | None:
+        if bit is None:
+            return None
+        if bit in before:
+            return KeyEpoch(Part.BEFORE, self.register.index(bit))
+        epochs_after_it = in_loop[::-1].index(bit)
+        return KeyEpoch(Part.AFTER, -1 - epochs_after_it)
+
+    def _bits_before_loop(
+        self, fixed: dict[Op, InputBit | None], in_loop: Sequence[InputBit | None]
+    ) -> list[InputBit | None]:
+        """The bits that go by before the loop: those at fixed positions, and then the history.
+
+        The history is what the first round finds where later rounds find earlier rounds' bits.
+        """
+        earliest = min((moment.epoch for moment in self.moments.values() if moment), default=0)
+        history = [self._bit_at(epoch) for epoch in range(earliest, 0)]
+        bits = [*self._early_bits(fixed, history, in_loop), *history]
+        return list(dropwhile(lambda bit: bit is None, bits))  # zeros come before them anyway
+
     def _early_bits(
         self,
-        main: Function,
-        fixed: dict[Op, Bit | None],
-        history: Sequence[Bit | None],
-        looped: Sequence[Bit | None],
-    ) -> list[Bit]:
-        """A bit that the loop has too is wired twice, if it is far off and there is room."""
-        ops = main.body.ops
-        late = ops[ops.index(self._loop) :] if self._loop else []
-        recent = looped[-_RECENT_BITS - self.advances :]
+        fixed: dict[Op, InputBit | None],
+        history: Sequence[InputBit | None],
+        in_loop: Sequence[InputBit | None],
+    ) -> list[InputBit]:
+        """The bits at fixed positions that get a place before the history.
+
+        A bit that the loop has too is wired twice if there is room. The exception is one of the
+        loop's last bits that is read only after the loop.
+        """
+        ops = self._main.body.ops
+        after_loop = ops[ops.index(self._loop) :] if self._loop else []
+        recent = in_loop[-(_RECENT_BITS + self.advances) :]
         wanted = {op: bit for op, bit in fixed.items() if bit and bit not in history}
-        own = dict.fromkeys(bit for bit in wanted.values() if bit not in looped)
-        both = dict.fromkeys(b for op, b in wanted.items() if op not in late or b not in recent)
-        has_room = len(both) + len(history) + len(looped) <= self._target.key.bits
-        return list(both if has_room else own)
+        needed = dict.fromkeys(bit for bit in wanted.values() if bit not in in_loop)
+        useful = dict.fromkeys(
+            bit for op, bit in wanted.items() if not (op in after_loop and bit in recent)
+        )
+        has_room = len(useful) + len(history) + len(in_loop) <= self._target.key.bits
+        return list(useful if has_room else needed)
 
-    def _bit_at(self, epoch: int) -> Bit | None:
+    def _fill_register(
+        self, before: Sequence[InputBit | None], in_loop: Sequence[InputBit | None], stretches: bool
+    ) -> None:
+        """Sets `repeats`, `skipped` and `register`. A loop's bits must end with the register."""
+        size = self._target.key.bits
+        self.repeats = 1
+        if in_loop and (stretches or not self._leaders):  # repeated zeros cost the host nothing
+            self.repeats = (size - len(before)) // len(in_loop)
+        self.skipped = size - len(in_loop) * self.repeats if self._loop else len(before)
+        zeros = [None] * (self.skipped - len(before))
+        self.register = [*zeros, *before]
+        for bit in in_loop:
+            self.register += [bit] * self.repeats
+
+    def _bit_at(self, epoch: int) -> InputBit | None:
+        """The bit of an epoch that counts from the start of the loop's first round."""
+        if not self._leaders:
+            return None
         round, turn = divmod(epoch, self.advances)
-        return self._bit(self._leaders[turn], round) if self._leaders else None
+        return self._bit(self._leaders[turn], round)
 
-    def _bit(self, read: _Read, round: int) -> Bit | None:
+    def _bit(self, read: _Read, round: int) -> InputBit | None:
+        """The bit that a read takes in one round, or None if that lies outside its input."""
         position = read.first + read.stride * round
-        return (read.input, position) if 0 <= position < self._ports[read.input].bits else None
+        if 0 <= position < self._ports[read.input].bits:
+            return InputBit(read.input, position)
+        return None
 
-    def _require_room(self, before: int, span: Span) -> None:
-        if (needed := before + self.advances * self._rounds) > (room := self._target.key.bits):
+    def _require_room(self, bits_before: int) -> None:
+        needed, room = bits_before + self.advances * self._rounds, self._target.key.bits
+        if needed <= room:
+            return
+        if self._loop and not self._leaders:
+            what = f"count {plural(self._rounds, 'round')}: its only counter is the key's"
+        else:
             what = f"read {plural(needed, 'bit')}: its key register has {room}"
-            if self._loop and not self._leaders:
-                what = f"count {plural(self._rounds, 'round')}: its only counter is the key's"
-            raise cannot(self._target, what, span, f"widen the register, with -p key.bits={needed}")
+        span = (self._loop or self._main).span
+        raise cannot(self._target, what, span, f"widen the register, with -p key.bits={needed}")
 
-    def _find_reads(self, main: Function) -> dict[Op, _Read]:
-        """Without a loop or a scalar to make way for, inputs that are bits go to the key too."""
+    def _find_reads(self) -> dict[Op, _Read]:
+        """The operations that the key serves: those that read a bit of a scalar input.
+
+        If there are none and no loop either, the key is free to take the inputs of type `bit`.
+        """
+        main = self._main
         numbers: dict[Operand, int] = {value: n for n, value in enumerate(main.body.params)}
         reads: dict[Op, _Read] = {}
-        for op in (op for op in main.walk() if op.kind is Kind.BIT):
-            number = numbers.get(op.operands[0])
+        for op in main.walk():
+            if op.kind is not Kind.BIT:
+                continue
+            scalar, position = op.operands
+            number = numbers.get(scalar)
             if number is None or self._ports[number].type != "scalar":
                 hint = "let the host compute the scalar, and make it an input"
                 raise cannot(self._target, "read the bits of anything but an input", op.span, hint)
-            reads[op] = _Read(number, *self._position(op.operands[1], op.span))
+            reads[op] = _Read(number, *self._position(position, op.span))
         if reads or self._loop:
             return reads
-        tests = (
-            op for op in main.walk() if op.kind is Kind.GREATER and op.operands[1] == integer(0)
-        )
-        inputs = {op: numbers[op.operands[0]] for op in tests if op.operands[0] in numbers}
-        return {op: _Read(n, 0) for op, n in inputs.items() if self._ports[n].type == "bit"}
+        for op in main.walk():
+            if op.kind is Kind.GREATER and op.operands[1] == integer(0):  # how a `bit` is tested
+                number = numbers.get(op.operands[0])
+                if number is not None and self._ports[number].type == "bit":
+                    reads[op] = _Read(number, first=0)
+        return reads
 
     def _position(self, position: Operand, span: Span) -> tuple[int, int]:
-        """Its value in the first round, and its stride."""
+        """A position's value in the first round, and its stride. It must be affine in the index."""
         if isinstance(position, Const):
             return position.value, 0
         if self._loop and position is self._loop.regions[0].params[0]:
             return self._loop.detail.first, self._loop.detail.step
-        for kind, sign in ((Kind.ADD, 1), (Kind.SUB, -1), (Kind.MUL, 0)):
-            if op := made_by(position, kind):
-                (a, a_stride), (b, b_stride) = (self._position(x, span) for x in op.operands)
-                if sign:
-                    return a + sign * b, a_stride + sign * b_stride
-                if not (a_stride and b_stride):
-                    return a * b, a * b_stride + b * a_stride
+        op = position.op
+        if op and op.kind in (Kind.ADD, Kind.SUB, Kind.MUL) and not op.is_ordered:
+            a, a_stride = self._position(op.operands[0], span)
+            b, b_stride = self._position(op.operands[1], span)
+            if op.kind is Kind.ADD:
+                return a + b, a_stride + b_stride
+            if op.kind is Kind.SUB:
+                return a - b, a_stride - b_stride
+            if a_stride == 0 or b_stride == 0:
+                return a * b, a * b_stride + b * a_stride
         hint = "take them in turn, as `for bit in k` does"
         raise cannot(self._target, "pick a bit of its key at run time", span, hint)
 
 
 def _leaders(reads: Sequence[_Read], rounds: int) -> list[_Read]:
-    """The reads that meet their bits first. An input's higher bits come first in a round."""
+    """The reads that meet their bits before any other read does, in the order of their epochs.
+
+    Each leader has an epoch of the round. An input's higher bits come first.
+    """
     leaders: list[_Read] = []
-    for read in sorted(reads, key=lambda read: -read.first * read.stride):
+    for read in sorted(reads, key=lambda read: -read.first * read.stride):  # furthest ahead first
         if all(read.rounds_behind(leader, rounds) is None for leader in leaders):
             leaders.append(read)
     inputs = [read.input for read in reads]

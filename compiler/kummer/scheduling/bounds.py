@@ -1,4 +1,10 @@
-"""Cycles that no schedule of a graph can beat, whatever the shape of its loop or its addresses."""
+"""Lower bounds: the cycles that no schedule of a problem can beat.
+
+A bound lets the search stop early, and tells the user how much could still be gained. For a loop it
+is the minimum initiation interval of modulo scheduling: the larger of what the resources and the
+recurrences allow. The bounds use only the problem's `flow` edges, so they hold however the loop is
+laid out and whichever addresses its values get.
+"""
 
 from bisect import insort
 from collections.abc import Sequence
@@ -7,97 +13,124 @@ from math import inf
 
 from ....isa.kummer.instructions import UnitKind
 from ...scheduling.queues import queue_bound
-from .problem import Resource, SchedulingProblem
+from .problem import Resource, SchedulingProblem, round_up
 
-_MOST_WEIGHED = 72
-"""Of an operation's ancestors: products first, then the nearest. Any subset gives a valid bound."""
+_MOST_ANCESTORS = 72
+"""How many of an operation's ancestors are weighed. Any subset gives a valid bound."""
 _WIDE_GAP = 1.04
+"""The ratio of a period to its bound above which a better bound is worth a solver's time."""
 _MOST_SOLVED = 40
-"""With more operations, CP-SAT raises no bound in the time that a build can spare."""
+"""The most operations for which CP-SAT raises a bound in the time that a build can spare."""
 
 
 def lower_bound(problem: SchedulingProblem) -> int:
-    """On a loop's period, or on the length of a straight section."""
-    count, resources = len(problem.kinds), problem.resources
-    if not problem.is_loop:
-        earliest = _earliest_starts(problem, range(count))
-        rests = [resource.duration for resource in resources]
-        return int(max(0, _after_all(problem, range(count), earliest, rests)))
-    bounds: list[float] = [problem.target.cycles.jump + sum(r.read + r.write for r in resources)]
-    bounds += [problem.distances[op][count + op] for op in range(count)]
-    for kind in UnitKind:
-        if ops := [op for op in range(count) if problem.kinds[op] is kind]:
-            resource = resources[ops[0]]
-            bounds.append(-(-len(ops) * resource.hold // (resource.units * resource.threads)))
-            # From the first of them in one round to the first in the next is exactly a period.
-            earliest = _earliest_starts(problem, ops)
-            bounds.append(min(earliest[count + op] for op in ops))
-    return problem.on_grid(int(max(bounds)))
+    """A bound on a loop's period, or on the length of a basic block. It needs no solver."""
+    if problem.is_loop:
+        return _period_bound(problem)
+    ops = range(len(problem.kinds))
+    earliest = _earliest_starts(problem, ops)
+    durations = [resource.duration for resource in problem.resources]
+    return int(max(0, _earliest_after(problem, ops, earliest, durations)))
 
 
 def tightened(problem: SchedulingProblem, bound: int, period: int) -> int:
-    """A bound from solvers, if a loop's period is far from `bound` and they are likely to help."""
+    """A bound from the solvers if a loop's period is far from `bound`, and otherwise `bound`."""
     if not problem.is_loop or period <= bound * _WIDE_GAP:
         return bound
-    from .relaxations import packing_bound, refuted_below  # slow to import
+    from .relaxations import packing_bound, solver_bound  # slow to import
 
     bound = max(bound, packing_bound(problem))
     if len(problem.kinds) <= _MOST_SOLVED and UnitKind.MULT in problem.kinds:
-        return refuted_below(problem, bound, period)
+        return solver_bound(problem, bound, period)
     return bound
 
 
-def _earliest_starts(problem: SchedulingProblem, firsts: Sequence[int]) -> list[float]:
-    """Counted from the first of `firsts` to start, allowing for the units and the bus.
+def _period_bound(problem: SchedulingProblem) -> int:
+    """The largest of the bounds from the bus, the recurrences, and each kind of unit."""
+    count, resources = len(problem.kinds), problem.resources
+    bus_cycles = problem.target.cycles.jump + sum(r.read + r.write for r in resources)
+    recurrences = [problem.distances[op][count + op] for op in range(count)]
+    bounds: list[float] = [bus_cycles, *recurrences]
+    for kind in UnitKind:
+        ops = [op for op in range(count) if problem.kinds[op] is kind]
+        if not ops:
+            continue
+        resource = resources[ops[0]]
+        thread_cycles = round_up(len(ops) * resource.hold, resource.capacity)
+        bounds.append(thread_cycles // resource.capacity)
+        # From the first of these in one round to the first in the next is exactly a period.
+        earliest = _earliest_starts(problem, ops)
+        bounds.append(min(earliest[count + op] for op in ops))
+    return problem.on_grid(int(max(bounds)))
 
-    The recursion is Langevin and Cerny's.
+
+def _earliest_starts(problem: SchedulingProblem, firsts: Sequence[int]) -> list[float]:
+    """The earliest start of each operation of `problem.unrolled`, given the units and the bus.
+
+    Time counts from the first of `firsts` to start. An operation that depends on none of `firsts`
+    gets -inf. The recursion is Langevin and Cerny's.
     """
     count, distances = len(problem.kinds), problem.distances
-    on_grid = not problem.is_loop or problem.kinds[firsts[0]] is UnitKind.MULT
+    # In a loop, time 0 is known to lie on the multiplier's grid only if a product starts then.
+    knows_grid = not problem.is_loop or problem.kinds[firsts[0]] is UnitKind.MULT
     earliest: list[float] = []
-    for op, predecessors in enumerate(problem.two_rounds):
-        rests = [distances[other][op] for other in range(op)]
-        ancestors = [a for a in range(op) if earliest[a] > -inf and rests[a] > -inf]
-        ancestors.sort(key=lambda a: rests[a] * (problem.kinds[a % count] is not UnitKind.MULT))
+    for op, predecessors in enumerate(problem.unrolled):
+        tails = [distances[other][op] for other in range(op)]
+        ancestors = [a for a in range(op) if earliest[a] > -inf and tails[a] > -inf]
         start = max(
             0 if op in firsts else -inf,
             *(earliest[source] + lag for source, lag in predecessors),
-            _after_all(problem, ancestors[:_MOST_WEIGHED], earliest, rests),
+            _earliest_after(problem, _weightiest(problem, ancestors, tails), earliest, tails),
         )
-        grid = problem.resources[op % count].grid if on_grid else 1
-        earliest.append(start + -start % grid if start > -inf else start)
+        if knows_grid and start > -inf:
+            start = round_up(int(start), problem.resources[op % count].grid)
+        earliest.append(start)
     return earliest
 
 
-def _after_all(
+def _weightiest(
+    problem: SchedulingProblem, ancestors: Sequence[int], tails: Sequence[float]
+) -> list[int]:
+    """The ancestors that are likely to delay an operation most: products, and then the nearest."""
+    kinds, count = problem.kinds, len(problem.kinds)
+
+    def rank(ancestor: int) -> float:
+        return 0 if kinds[ancestor % count] is UnitKind.MULT else tails[ancestor]
+
+    return sorted(ancestors, key=rank)[:_MOST_ANCESTORS]
+
+
+def _earliest_after(
     problem: SchedulingProblem,
     ops: Sequence[int],
     earliest: Sequence[float],
-    rests: Sequence[float],
+    tails: Sequence[float],
 ) -> float:
-    """The earliest time that lies `rests[op]` after each of `ops`.
+    """The earliest time that lies at least `tails[op]` after the start of each of `ops`.
 
-    Any group of them must be released, queue for its units or the bus, and then have its rest.
+    Any group of the operations must be released, queue for its units or the bus, and then have its
+    shortest tail.
     """
     count, bound = len(problem.kinds), -inf
-    on_bus: list[tuple[float, int]] = []
+    on_bus: list[tuple[float, int]] = []  # the negated time after the WRITE, and the bus cycles
     on_units: dict[Resource, list[tuple[float, float]]] = {}
     for op in sorted(ops, key=lambda op: -earliest[op]):
-        resource, released, busy = problem.resources[op % count], earliest[op], 0
-        insort(on_bus, (resource.duration - rests[op], resource.read + resource.write))
-        for less_rest, cycles in on_bus:
+        resource, released = problem.resources[op % count], earliest[op]
+        insort(on_bus, (resource.duration - tails[op], resource.read + resource.write))
+        busy = 0
+        for negated_tail, cycles in on_bus:
             busy += cycles
-            if (time := released + busy - less_rest) > bound:
+            if (time := released + busy - negated_tail) > bound:  # faster than `max`
                 bound = time
-        on_units.setdefault(resource, []).append((released, rests[op]))
+        on_units.setdefault(resource, []).append((released, tails[op]))
     for resource, jobs in on_units.items():
-        bound = max(bound, queue_bound(jobs, partial(_queueing, resource)))
+        bound = max(bound, queue_bound(jobs, partial(_queueing_delay, resource)))
     return bound
 
 
 @cache
-def _queueing(resource: Resource, ahead: int) -> int:
-    """The least time from the start of one operation to that of the one so many places behind."""
-    gap = -(-resource.read // resource.grid) * resource.grid
-    turns, rest = divmod(ahead, resource.units * resource.threads)
-    return max(ahead * gap, turns * resource.hold + rest * gap)
+def _queueing_delay(resource: Resource, ahead: int) -> int:
+    """The least time from the start of one operation to that of the one `ahead` places behind."""
+    gap = round_up(resource.read, resource.grid)
+    full_turns, rest = divmod(ahead, resource.capacity)
+    return max(ahead * gap, full_turns * resource.hold + rest * gap)

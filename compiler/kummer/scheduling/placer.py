@@ -1,22 +1,32 @@
 """Places operations one at a time, each in the earliest cycle that its units and the bus allow.
 
-The free places are the bits of one integer: a bit for each cycle and unit, the earliest highest.
-Finding a place is then an AND and a `bit_length`, and taking it is another AND.
+The placer takes an order of a problem's operations, and gives their cycles and units. It is the
+inner loop of the list scheduler and the annealer, which only choose the order.
+
+For speed, its reservation table is one integer. The table has a row for each cycle and a column for
+each unit, and a bit is set while an operation could still start there. The rows lie one after
+another, the earliest in the highest bits. Finding the earliest place is then an AND and a
+`bit_length`, and taking it is another AND. A place is known by that `bit_length`:
+
+    place = bits - (cycle * width + column)
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from ....isa.kummer.instructions import UnitKind
-from .problem import SchedulingProblem, Timetable
+from .problem import Resource, SchedulingProblem, Timetable
 
 _CACHED_BITS = 1 << 28
+"""The size at which a cache of masks is emptied."""
+_ALL_FREE = -1
 
 
 class _Masks(dict[int, int]):
-    """Makes each mask when it is first needed."""
+    """A cache that makes each mask when it is first needed. A hit costs only a dict's look-up."""
 
     def __init__(self, make: Callable[[int], int], room: int) -> None:
         self._make = make
@@ -29,115 +39,160 @@ class _Masks(dict[int, int]):
         return mask
 
 
+class _Column(NamedTuple):
+    """A unit, as a column of the reservation table."""
+
+    kind: UnitKind
+    unit: int
+    resource: Resource
+
+
 @dataclass(slots=True)
 class PlacedRound:
-    """As if no other round existed."""
+    """The operations of one round, placed as if no other round existed."""
 
     order: list[int]
     releases: list[int]
+    """The cycle before which each operation was not allowed to start."""
     starts: list[int]
     places: list[int]
-    free: list[int]
-    """What was free before each step, and after the last."""
+    tables: list[int]
+    """The reservation table before each step of the order, and after the last."""
 
 
 class Placer:
-    """Operations start before `horizon`; by default, that leaves room for any order."""
+    """Places operations to start before `horizon`. The default leaves room for any order."""
 
     def __init__(self, problem: SchedulingProblem, horizon: int | None = None) -> None:
         self.problem = problem
         resources = dict(zip(problem.kinds, problem.resources, strict=True))
-        self._columns = [(kind, n, r) for kind, r in resources.items() for n in range(r.units)]
+        self._columns = [
+            _Column(kind, unit, resource)
+            for kind, resource in resources.items()
+            for unit in range(resource.units)
+        ]
         self._width = len(self._columns)
         self._margin = max(resource.reach for resource in resources.values())
+        """Operations that start this many cycles apart cannot collide."""
         self._horizon = horizon or sum(r.reach + r.grid for r in problem.resources)
-        self.bits = self._horizon * self._width
-        self._claims = [self._claim(column) for column in range(self._width)]
-        room = _CACHED_BITS // self.bits
-        self._left_by = _Masks(self._all_but, room)
-        windows = {k: _Masks(partial(self._from, self._on_grid(k)), room) for k in resources}
+        self._bits = self._horizon * self._width
+        self._conflicts = [self._conflicts_of(column) for column in range(self._width)]
+
+        room = _CACHED_BITS // self._bits
+        self._left_by = _Masks(self._places_left_by, room)
+        windows = {
+            kind: _Masks(partial(self._from_cycle, self._places_for(kind)), room)
+            for kind in resources
+        }
         self._windows = [windows[kind] for kind in problem.kinds]
+        """The places that suit each operation, by the cycle in which it is ready."""
 
     def place(
         self,
         order: list[int],
         releases: list[int],
-        before: PlacedRound | None = None,
-        kept: int = 0,
+        previous: PlacedRound | None = None,
+        unchanged: int = 0,
     ) -> PlacedRound | None:
-        """`order` respects the edges. Its first `kept` steps are as they were `before`."""
-        starts, places, history = [0] * len(order), [0] * len(order), [-1]
-        if before:
-            starts, places, history = before.starts[:], before.places[:], before.free[: kept + 1]
+        """Places the operations in `order`, or returns None if one finds no place in the horizon.
+
+        The order must respect the edges. Its first `unchanged` steps are copied from `previous`.
+        """
+        if previous:
+            starts, places = previous.starts[:], previous.places[:]
+            tables = previous.tables[: unchanged + 1]
+        else:
+            starts, places = [0] * len(order), [0] * len(order)
+            tables = [_ALL_FREE]
         predecessors, windows, left_by = self.problem.predecessors, self._windows, self._left_by
-        free, bits, width = history[-1], self.bits, self._width
-        for op in order[kept:]:
+        free, bits, width = tables[-1], self._bits, self._width
+        for op in order[unchanged:]:
             ready = releases[op]
             for source, lag in predecessors[op]:
-                if (time := starts[source] + lag) > ready:
+                if (time := starts[source] + lag) > ready:  # faster than `max`
                     ready = time
-            if not (place := (free & windows[op][ready]).bit_length()):
+            place = (free & windows[op][ready]).bit_length()
+            if not place:
                 return None
-            places[op], starts[op] = place, (bits - place) // width
-            history.append(free := free & left_by[place])
-        return PlacedRound(order, releases, starts, places, history)
+            places[op] = place
+            starts[op] = (bits - place) // width
+            free &= left_by[place]
+            tables.append(free)
+        return PlacedRound(order, releases, starts, places, tables)
 
     def periods(self, placement: PlacedRound) -> Iterator[int]:
-        """Each period with which the round can recur, shortest first."""
+        """Yields each period with which the round can recur, shortest first and without end."""
         problem, starts = self.problem, placement.starts
-        needs = [
-            -((starts[sink] - starts[source] - lag) // rounds)
-            for source, sink, lag, rounds in problem.edges
-            if rounds
-        ]
-        taken = sum(1 << place - 1 for place in placement.places)
-        claimed = ~placement.free[-1]
-        for period in count(problem.on_grid(max([1, *needs])), problem.grid):
-            if not _recurs_in(taken, claimed, period * self._width):
+        shortest = 1
+        for source, sink, lag, rounds in problem.edges:
+            if rounds:
+                shortfall = starts[source] + lag - starts[sink]
+                shortest = max(shortest, -(-shortfall // rounds))  # rounded up
+        taken = sum(1 << (place - 1) for place in placement.places)
+        ruled_out = ~placement.tables[-1]
+        for period in count(problem.on_grid(shortest), problem.grid):
+            if not _later_round_collides(taken, ruled_out, period * self._width):
                 yield period
 
     def timetable(self, placement: PlacedRound, length: int) -> Timetable:
-        columns = ((self.bits - place) % self._width for place in placement.places)
-        return Timetable(placement.starts, [self._columns[c][1] for c in columns], length)
+        columns = [(self._bits - place) % self._width for place in placement.places]
+        return Timetable(placement.starts, [self._columns[c].unit for c in columns], length)
 
-    def _on_grid(self, kind: UnitKind) -> int:
-        grid = next(resource.grid for own, _, resource in self._columns if own is kind)
-        row = "".join("01"[own is kind] for own, _, _ in self._columns)
-        rows = row.ljust(grid * self._width, "0") * (self._horizon // grid + 1)
-        return int(rows[: self.bits], 2)
+    def _places_for(self, kind: UnitKind) -> int:
+        """The places in the columns of a kind of unit, and in the rows on its grid."""
+        grid = Resource.of(kind, self.problem.target).grid
+        row = "".join("1" if column.kind is kind else "0" for column in self._columns)
+        slot = row.ljust(grid * self._width, "0")
+        table = slot * (self._horizon // grid + 1)
+        return int(table[: self._bits], 2)
 
-    def _from(self, places: int, ready: int) -> int:
-        return places & (1 << max(0, self.bits - ready * self._width)) - 1
+    def _from_cycle(self, places: int, cycle: int) -> int:
+        """`places` without those before `cycle`."""
+        return places & _ones(max(0, self._bits - cycle * self._width))
 
-    def _claim(self, column: int) -> int:
-        """The places that an operation rules out, within `margin` cycles of its start."""
-        own, mask = self._columns[column][2], 0
-        for other_column, (_, _, other) in enumerate(self._columns):
-            delays = _collisions(own.transfers, other.transfers)
+    def _conflicts_of(self, column: int) -> int:
+        """The places that an operation in `column` rules out.
+
+        They form a small table of their own, whose last row is `margin` cycles after the start.
+        """
+        own, mask = self._columns[column].resource, 0
+        for other_column, other in enumerate(self._columns):
+            delays = _bus_collisions(own.transfers, other.resource.transfers)
             if other_column == column:
-                delays |= {sign * turn for turn in own.turns for sign in (1, -1)}
+                delays.update(own.turns)
+                delays.update(-turn for turn in own.turns)
             for delay in delays:
-                mask |= 1 << (self._margin - delay + 1) * self._width - 1 - other_column
+                rows_below = self._margin - delay
+                mask |= 1 << (rows_below * self._width + self._width - 1 - other_column)
         return mask
 
-    def _all_but(self, place: int) -> int:
-        start, column = divmod(self.bits - place, self._width)
-        claimed = self._claims[column] << (self._horizon - start) * self._width
-        return ~(claimed >> (self._margin + 1) * self._width) & (1 << self.bits) - 1
+    def _places_left_by(self, place: int) -> int:
+        """The places that do not conflict with an operation at `place`."""
+        start, column = divmod(self._bits - place, self._width)
+        # Up and then down, because a single shift might have to be by a negative amount.
+        conflicts = self._conflicts[column] << ((self._horizon - start) * self._width)
+        conflicts >>= (self._margin + 1) * self._width
+        return ~conflicts & _ones(self._bits)
 
 
-def _recurs_in(taken: int, claimed: int, shift: int) -> bool:
-    while taken := taken >> shift:
-        if taken & claimed:
+def _ones(bits: int) -> int:
+    return (1 << bits) - 1
+
+
+def _later_round_collides(taken: int, ruled_out: int, shift: int) -> bool:
+    """Whether a later round takes a place that this one rules out. A period is `shift` bits."""
+    taken >>= shift
+    while taken:
+        if taken & ruled_out:
             return True
+        taken >>= shift
     return False
 
 
-def _collisions(first: Sequence[range], second: Sequence[range]) -> set[int]:
-    """The delays of the second operation at which both want the bus at once."""
-    return {
-        delay
-        for one in first
-        for other in second
-        for delay in range(one.start - other.stop + 1, one.stop - other.start)
-    }
+def _bus_collisions(first: Sequence[range], second: Sequence[range]) -> set[int]:
+    """The delays of the second operation at which its transfers meet those of the first."""
+    delays: set[int] = set()
+    for one in first:
+        for other in second:
+            delays.update(range(one.start - other.stop + 1, one.stop - other.start))
+    return delays

@@ -1,4 +1,8 @@
-"""One section of a program as the schedulers see it: resources, and lags between operations."""
+"""What the schedulers take and give: a dependence graph with resources, and a timetable.
+
+A problem is one basic block or one loop body. Its operations are only numbers here, so that the
+schedulers know nothing of cells, addresses or the source.
+"""
 
 from __future__ import annotations
 
@@ -6,37 +10,56 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
+from operator import add
 from typing import NamedTuple
 
 from ....isa.kummer.instructions import UnitKind
 from ....isa.kummer.target import KummerTarget
 
 
+def round_up(cycles: int, step: int) -> int:
+    """The least multiple of `step` that is no less than `cycles`."""
+    return cycles + -cycles % step
+
+
 class Resource(NamedTuple):
-    """The units of one kind. An operation starts on the grid, and holds a thread of one unit."""
+    """The units of one kind, and their timing in cycles."""
 
     units: int
     threads: int
+    """How many operations each unit has in progress at once."""
     grid: int
+    """An operation starts in a multiple of this."""
     hold: int
+    """How long an operation holds its thread."""
     read: int
+    """How long the READ has the bus."""
     latency: int
+    """The time from the start of the READ to the start of the WRITE."""
     write: int
+    """How long the WRITE has the bus."""
 
     @staticmethod
     def of(kind: UnitKind, target: KummerTarget) -> Resource:
         cycles, read = target.cycles, target.words_per_slot
-        threads, grid, write = 1, 1, read * kind.results
+        write = read * kind.results
         if kind is UnitKind.MULT:
             threads, grid = target.units.threads, cycles.mult_slot
             hold = threads * grid * cycles.mult_passes
         else:
-            hold = max(write, getattr(cycles, f"{kind}_interval"))
+            threads, grid = 1, 1
+            interval = cycles.cswap_interval if kind is UnitKind.CSWAP else cycles.addsub_interval
+            hold = max(write, interval)
         return Resource(target.count(kind), threads, grid, hold, read, target.latency(kind), write)
 
     @property
+    def capacity(self) -> int:
+        """How many operations all the units together have in progress at once."""
+        return self.units * self.threads
+
+    @property
     def transfers(self) -> tuple[range, range]:
-        """When it has the bus, counted from its start."""
+        """The cycles of an operation's READ and of its WRITE, counted from its start."""
         return range(self.read), range(self.latency, self.duration)
 
     @property
@@ -46,16 +69,20 @@ class Resource(NamedTuple):
 
     @property
     def duration(self) -> int:
+        """The time from an operation's start until its result is in memory."""
         return self.latency + self.write
 
     @property
     def reach(self) -> int:
-        """After this it is in nobody's way."""
+        """The time from an operation's start until it has left both the bus and its unit."""
         return max(self.duration, self.hold)
 
 
 class Edge(NamedTuple):
-    """`sink`, so many `rounds` later, starts at least `lag` cycles after `source`."""
+    """A dependence: `sink`, so many `rounds` later, starts at least `lag` cycles after `source`.
+
+    `rounds` is the dependence distance. It is 0 unless the edge crosses the loop's back edge.
+    """
 
     source: int
     sink: int
@@ -63,58 +90,80 @@ class Edge(NamedTuple):
     rounds: int = 0
 
 
+class JumpLimit(NamedTuple):
+    """A limit on the start of the loop's jump: the cycle `starts[op] + lag + rounds * period`."""
+
+    op: int
+    lag: int
+    rounds: int
+
+
 class Timetable(NamedTuple):
-    """A solution. A loop's `length` is its period, and its operations may run beyond that."""
+    """A solution of a problem: the start and the unit of each operation."""
 
     starts: Sequence[int]
     units: Sequence[int]
     length: int
+    """A basic block's cycles, or a loop's period. A loop's operations may run beyond the period."""
     jump: int | None = None
+    """The start of the loop's jump."""
 
 
 @dataclass(frozen=True)
 class SchedulingProblem:
-    """Operations are numbered so that the edges within a round lead forwards."""
+    """Operations to be scheduled, numbered so that the edges within a round lead forwards."""
 
     target: KummerTarget
     kinds: Sequence[UnitKind]
     flow: Sequence[Edge]
-    """What any schedule must obey: data, and the order of the key's bits."""
-    shape: Sequence[Edge]
-    """What our code adds to that: each value has one address, and `ordered` blocks."""
+    """The edges that any schedule must obey: those of data, and of the order of the key's bits."""
+    artificial: Sequence[Edge]
+    """The further edges that our code needs: anti-dependences, and those of `ordered` blocks."""
     is_loop: bool = False
     overlaps: bool = True
-    """Whether a round may begin before the last has ended."""
-    pinned: frozenset[int] = frozenset()
-    """What must wait for the previous round's jump. The rest may run once too often."""
+    """Whether a round may begin before the previous one has ended."""
+    non_speculative: frozenset[int] = frozenset()
+    """The operations that must wait for the previous round's jump.
+
+    The others may start before it, and so run for a round that never comes.
+    """
 
     @cached_property
     def resources(self) -> list[Resource]:
+        """The resource of each operation."""
         of_kind = {kind: Resource.of(kind, self.target) for kind in set(self.kinds)}
         return [of_kind[kind] for kind in self.kinds]
 
     @cached_property
     def edges(self) -> list[Edge]:
-        return [*self.flow, *self.shape]
+        return [*self.flow, *self.artificial]
 
     @cached_property
     def predecessors(self) -> list[list[tuple[int, int]]]:
-        """Those within the round, each with its lag, less those that the others imply."""
+        """Each operation's predecessors within the round, as pairs of a source and a lag.
+
+        This is a transitive reduction: an edge is left out if a path of others implies it.
+        """
         direct: list[dict[int, int]] = [{} for _ in self.kinds]
         for source, sink, lag, rounds in self.edges:
             if not rounds:
                 direct[sink][source] = max(lag, direct[sink].get(source, lag))
-        needed: list[list[tuple[int, int]]] = []
-        paths: list[dict[int, int]] = []
+        predecessors: list[list[tuple[int, int]]] = []
+        paths: list[dict[int, int]] = []  # to each operation, the longest from each ancestor
         for lags in direct:
-            needed.append([])
-            paths.append(known := {})
+            needed: list[tuple[int, int]] = []
+            longest: dict[int, int] = {}
             for source, lag in sorted(lags.items(), reverse=True):
-                if known.get(source, -inf) < lag:
-                    needed[-1].append((source, lag))
-                    for origin, before in (*paths[source].items(), (source, 0)):
-                        known[origin] = max(before + lag, known.get(origin, before + lag))
-        return needed
+                if longest.get(source, -inf) >= lag:
+                    continue
+                needed.append((source, lag))
+                longest[source] = lag
+                for ancestor, to_source in paths[source].items():
+                    length = to_source + lag
+                    longest[ancestor] = max(length, longest.get(ancestor, length))
+            predecessors.append(needed)
+            paths.append(longest)
+        return predecessors
 
     @cached_property
     def heights(self) -> list[int]:
@@ -126,63 +175,74 @@ class SchedulingProblem:
         return heights
 
     @cached_property
-    def two_rounds(self) -> list[list[tuple[int, int]]]:
-        """Predecessors by `flow` alone, for the operations of one round and then of the next."""
+    def unrolled(self) -> list[list[tuple[int, int]]]:
+        """Each operation's predecessors by `flow` alone, with a loop unrolled to two rounds.
+
+        Operation `op` of the second round has the number `op + len(kinds)`.
+        """
         count = len(self.kinds)
-        found: list[list[tuple[int, int]]] = [[] for _ in range(count * (1 + self.is_loop))]
+        copies = 2 if self.is_loop else 1
+        predecessors: list[list[tuple[int, int]]] = [[] for _ in range(copies * count)]
         for source, sink, lag, rounds in self.flow:
-            for offset in range(0, len(found) - rounds * count, count):
-                found[sink + rounds * count + offset].append((source + offset, lag))
-        return found
+            for copy in range(copies - rounds):
+                predecessors[sink + (copy + rounds) * count].append((source + copy * count, lag))
+        return predecessors
 
     @cached_property
     def distances(self) -> list[list[float]]:
-        """The longest path from each operation to each, in `two_rounds`."""
-        table = [[-inf] * len(self.two_rounds) for _ in self.two_rounds]
+        """The longest path from each operation of `unrolled` to each, or -inf if there is none."""
+        table = [[-inf] * len(self.unrolled) for _ in self.unrolled]
         for origin, row in enumerate(table):
             row[origin] = 0
             for op in range(origin + 1, len(row)):
-                row[op] = max([row[s] + lag for s, lag in self.two_rounds[op]], default=-inf)
+                paths = [row[source] + lag for source, lag in self.unrolled[op]]
+                row[op] = max(paths, default=-inf)
         return table
 
     @cached_property
     def grid(self) -> int:
-        """A loop's period is a multiple of this, so that its products stay on their grid."""
+        """What a loop's period must be a multiple of, so that its products stay on their grid."""
         return self.target.cycles.mult_slot if UnitKind.MULT in self.kinds else 1
 
     def on_grid(self, cycles: int) -> int:
-        return -(-cycles // self.grid) * self.grid
+        return round_up(cycles, self.grid)
 
     def end(self, starts: Sequence[int]) -> int:
-        return max(map(int.__add__, starts, (r.duration for r in self.resources)), default=0)
+        """The cycle by which all results are in memory."""
+        durations = (resource.duration for resource in self.resources)
+        return max(map(add, starts, durations), default=0)
 
     def one_round(self, timetable: Timetable) -> int:
-        """When the loop would be over if it ran once. Each further round adds the period."""
+        """The cycles that the loop would take if it ran once. Each further round adds a period."""
         starts, _, period, jump = timetable
         if jump is None:
             return timetable.length
-        lasts = [start + period * (start + period < jump) for start in starts]
-        return max(self.end(lasts), jump + self.target.cycles.jump)
+        # What the next round begins before the jump is finished, though that round never comes.
+        last_starts = [start + period if start + period < jump else start for start in starts]
+        return max(self.end(last_starts), jump + self.target.cycles.jump)
 
     @cached_property
-    def jump_limits(self) -> tuple[list[tuple[int, int, int]], list[tuple[int, int, int]]]:
-        """The jump starts between `start[op] + lag + rounds * period` of the first and second.
+    def jump_limits(self) -> tuple[list[JumpLimit], list[JumpLimit]]:
+        """The lower and the upper limits on the start of the loop's jump.
 
-        It follows its round's swaps, since it tests the key. And what a round does outside the
-        stretch between two jumps lies within the stretch before or the one after.
+        The jump follows its round's swaps, since it tests the key. A round may reach into the
+        period after its jump and into the period before the previous jump, but no further.
         """
-        lower: list[tuple[int, int, int]] = []
-        upper: list[tuple[int, int, int]] = []
+        lower: list[JumpLimit] = []
+        upper: list[JumpLimit] = []
         for op, resource in enumerate(self.resources):
-            lower.append((op, resource.reach, -1) if self.overlaps else (op, resource.duration, 0))
+            if self.overlaps:
+                lower.append(JumpLimit(op, resource.reach, rounds=-1))
+            else:
+                lower.append(JumpLimit(op, resource.duration, rounds=0))
             if self.kinds[op] is UnitKind.CSWAP:
-                lower.append((op, resource.read, 0))
-            is_pinned = op in self.pinned or not self.overlaps
-            upper.append((op, -self.target.cycles.jump, 1 if is_pinned else 2))
+                lower.append(JumpLimit(op, resource.read, rounds=0))
+            may_speculate = self.overlaps and op not in self.non_speculative
+            upper.append(JumpLimit(op, -self.target.cycles.jump, rounds=2 if may_speculate else 1))
         return lower, upper
 
     def waits(self, starts: Sequence[int]) -> int:
-        """The gaps on the bus, each of which costs a word."""
+        """How many transfers no other follows at once. Each such gap on the bus costs a word."""
         begins, ends = set(starts), set[int]()
         for start, resource in zip(starts, self.resources, strict=True):
             begins.add(start + resource.latency)

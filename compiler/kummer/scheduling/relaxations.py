@@ -1,6 +1,8 @@
-"""Tighter bounds on a loop's period, from two relaxations that need a solver.
+"""Tighter lower bounds on a loop's period, from two relaxations that need a solver.
 
-Like those of `bounds.py`, they hold for any schedule that repeats with every iteration.
+`packing_bound` keeps the bus and forgets the dependences. `solver_bound` keeps the data flow, the
+bus and the multipliers. Like the bounds of `bounds.py`, both hold for any schedule that repeats
+with every round.
 """
 
 from collections import Counter
@@ -16,112 +18,161 @@ from .problem import SchedulingProblem
 
 _MOST_STATES = 5_000
 _SOLVER_WORK = 4.0
+"""CP-SAT's budget, in its units of deterministic time."""
+_TOLERANCE = 1e-3
+"""The floating-point error that a solver's bound is allowed before it is rounded up."""
 
 
 class _Pattern(NamedTuple):
-    """Transfers that lie a fixed distance apart. Bit i of `cycles` is set if cycle i is taken."""
+    """Transfers that lie a fixed distance apart."""
 
     cycles: int
+    """A mask in which bit i is set if the pattern has the bus in its cycle i."""
     phase: int | None
-    """Where it must start on the multiplier's grid."""
+    """The position on the multiplier's grid at which the pattern must start, or None for any."""
     repeats: int
+    """How many times a round has the pattern."""
+
+
+_IDLE = _Pattern(cycles=0, phase=None, repeats=0)
+
+
+class _BusState(NamedTuple):
+    taken: int
+    """A mask in which bit i is set if the bus is taken i cycles from now."""
+    phase: int
+    """The present cycle's position on the multiplier's grid."""
 
 
 def packing_bound(problem: SchedulingProblem) -> int:
     """The cycles in which the bus can carry one round's transfers, whatever they depend on.
 
     Transfers of several cycles do not pack tightly: a sum's write lies a fixed time after its read,
-    and a product's transfers lie on a grid. The bus is an automaton whose state is the cycles ahead
-    that are taken. A loop is a circulation in it, and linear programming finds the shortest.
+    and a product's transfers lie on a grid. The bus is an automaton that in each cycle starts a
+    pattern or none. A loop is a circulation in the automaton, and linear programming finds the
+    shortest. The bound is 0 if the automaton is too large.
     """
-    patterns, grid = _patterns(problem), problem.grid
     solver: Any = pywraplp.Solver.CreateSolver("GLOP")
-    counts = [solver.Constraint(pattern.repeats, pattern.repeats) for pattern in patterns]
-    states = [(0, 0)]
-    balances = {states[0]: solver.Constraint(0, 0)}
-    for taken, phase in states:
-        for pattern, count in [(_Pattern(0, None, 0), None), *zip(patterns, counts, strict=True)]:
-            if taken & pattern.cycles or pattern.phase not in (None, phase):
+    moves: list[tuple[_Pattern, Any]] = [(_IDLE, None)]
+    for pattern in _patterns(problem):
+        moves.append((pattern, solver.Constraint(pattern.repeats, pattern.repeats)))
+    states = [_BusState(taken=0, phase=0)]
+    balances = {states[0]: solver.Constraint(0, 0)}  # as much flow enters a state as leaves it
+    for state in states:  # the list grows as states are found
+        for pattern, quota in moves:
+            if state.taken & pattern.cycles or pattern.phase not in (None, state.phase):
                 continue
-            following = (taken | pattern.cycles) >> 1, (phase + 1) % grid
+            taken = state.taken | pattern.cycles
+            following = _BusState(taken >> 1, (state.phase + 1) % problem.grid)
             if following not in balances:
                 states.append(following)
                 balances[following] = solver.Constraint(0, 0)
             flow = solver.NumVar(0, solver.infinity(), "")
             solver.Objective().SetCoefficient(flow, 1)
-            if following != (taken, phase):
-                balances[taken, phase].SetCoefficient(flow, -1)
+            if following != state:
+                balances[state].SetCoefficient(flow, -1)
                 balances[following].SetCoefficient(flow, 1)
-            if count:
-                count.SetCoefficient(flow, 1)
+            if quota is not None:
+                quota.SetCoefficient(flow, 1)
         if len(states) > _MOST_STATES:
             return 0
     if solver.Solve() != pywraplp.Solver.OPTIMAL:
         return 0
-    return problem.on_grid(ceil(solver.Objective().Value() - 1e-3))
+    return problem.on_grid(ceil(solver.Objective().Value() - _TOLERANCE))
 
 
 def _patterns(problem: SchedulingProblem) -> list[_Pattern]:
-    """A product's read and write count apart, or the automaton would be too large."""
+    """The patterns of one round: its jump, and its operations' transfers."""
     patterns = [_Pattern((1 << problem.target.cycles.jump) - 1, None, 1)]
-    for (kind, resource), count in Counter(
-        zip(problem.kinds, problem.resources, strict=True)
-    ).items():
+    counts = Counter(zip(problem.kinds, problem.resources, strict=True))
+    for (kind, resource), count in counts.items():
         read, write = (1 << resource.read) - 1, (1 << resource.write) - 1
-        if kind is UnitKind.MULT:
+        if kind is UnitKind.MULT:  # as one long pattern, it would make the automaton too large
             patterns.append(_Pattern(read, 0, count))
             patterns.append(_Pattern(write, resource.latency % resource.grid, count))
         else:
-            patterns.append(_Pattern(read | write << resource.latency, None, count))
+            patterns.append(_Pattern(read | (write << resource.latency), None, count))
     return patterns
 
 
-def refuted_below(problem: SchedulingProblem, bound: int, period: int) -> int:
-    """A bound from `bound` to `period`, which a schedule has reached. The loop has products.
+def solver_bound(problem: SchedulingProblem, bound: int, period: int) -> int:
+    """A bound from CP-SAT, between the known `bound` and a `period` that a schedule has reached.
 
-    CP-SAT schedules one round, and the next up to its first products. It knows the data flow, the
-    bus and the multipliers, and nothing of the jump, the addresses or the shape of the code.
+    The loop must have products.
     """
-    count, grid, distances = len(problem.kinds), problem.grid, problem.distances
-    products = [op for op in range(count) if problem.kinds[op] is UnitKind.MULT]
-    early = [op for op in range(count) if not any(distances[each][op] > 0 for each in products)]
-    model: Any = cp_model.CpModel()
-    turns = model.new_int_var(bound // grid, period // grid, "")
-    # Operations that lie further apart than this could be moved together.
-    reach = count * (2 * period + max(resource.reach for resource in problem.resources))
-    slots: dict[int, Any] = {}
-    starts: dict[int, Any] = {}
-    for op in [*range(count), *(count + op for op in early)]:
-        step = problem.resources[op % count].grid
-        slots[op] = model.new_int_var(-reach // step, reach // step, "")
-        starts[op] = step * slots[op]
-        if op >= count:
-            model.add(starts[op] == starts[op - count] + grid * turns)
-    for op, start in starts.items():
-        for source, lag in problem.two_rounds[op]:
-            if source in starts:
-                model.add(start >= starts[source] + lag)
-    model.add_min_equality(0, [slots[op] for op in products])
-
-    interval = model.new_fixed_size_interval_var
-    transfers = ((op, each) for op in starts for each in problem.resources[op % count].transfers)
-    model.add_no_overlap(
-        [interval(starts[op] + each.start, len(each), "") for op, each in transfers]
-    )
-    multiplier = problem.resources[products[0]]
-    begins = [slot for op, slot in slots.items() if op % count in products]
-    if multiplier.units == 1:
-        passes = [begin + turn // grid for begin in begins for turn in multiplier.turns]
-        model.add_no_overlap([interval(each, 1, "") for each in passes])
-    held = [interval(begin, multiplier.hold // grid, "") for begin in begins]
-    model.add_cumulative(held, [1] * len(held), multiplier.units * multiplier.threads)
-    model.minimize(turns)
-
     solver: Any = cp_model.CpSolver()
     solver.parameters.max_deterministic_time = _SOLVER_WORK
     solver.parameters.num_workers = 1
     solver.parameters.catch_sigint_signal = False
     solver.parameters.linearization_level = 0
-    if solver.solve(model) == cp_model.INFEASIBLE:
+    if solver.solve(_RelaxedLoop(problem, bound, period).model) == cp_model.INFEASIBLE:
         raise InternalError("a relaxation of the loop rules out its own schedule")
-    return max(bound, grid * ceil(solver.best_objective_bound - 1e-3))
+    return max(bound, problem.grid * ceil(solver.best_objective_bound - _TOLERANCE))
+
+
+class _RelaxedLoop:
+    """A CP-SAT model of one round, and of the next up to its first products.
+
+    The model knows the data flow, the bus and the multipliers, and nothing of the jump, the
+    addresses or the layout. Its objective is the period, in slots of the multiplier's grid.
+    Operations are numbered as in `problem.unrolled`.
+    """
+
+    def __init__(self, problem: SchedulingProblem, bound: int, period: int) -> None:
+        self.model: Any = cp_model.CpModel()
+        self._problem = problem
+        self._count = len(problem.kinds)
+        self._products = [op for op, kind in enumerate(problem.kinds) if kind is UnitKind.MULT]
+        self._slots: dict[int, Any] = {}
+        """Each operation's start, in slots of its own unit's grid."""
+        self._starts: dict[int, Any] = {}
+        period_in_slots = self.model.new_int_var(bound // problem.grid, period // problem.grid, "")
+        self._add_operations(period_in_slots, period)
+        self._obey_flow()
+        self.model.add_min_equality(0, [self._slots[op] for op in self._products])
+        self._share_bus()
+        self._share_multipliers()
+        self.model.minimize(period_in_slots)
+
+    def _add_operations(self, period_in_slots: Any, longest_period: int) -> None:
+        problem, count = self._problem, self._count
+        next_round = [
+            count + op
+            for op in range(count)
+            if not any(problem.distances[product][op] > 0 for product in self._products)
+        ]
+        # Operations that lie further apart than this could be moved together.
+        reach = count * (2 * longest_period + max(resource.reach for resource in problem.resources))
+        for op in [*range(count), *next_round]:
+            grid = problem.resources[op % count].grid
+            self._slots[op] = self.model.new_int_var(-reach // grid, reach // grid, "")
+            self._starts[op] = grid * self._slots[op]
+            if op >= count:
+                a_period_later = self._starts[op - count] + problem.grid * period_in_slots
+                self.model.add(self._starts[op] == a_period_later)
+
+    def _obey_flow(self) -> None:
+        for op, start in self._starts.items():
+            for source, lag in self._problem.unrolled[op]:
+                if source in self._starts:
+                    self.model.add(start >= self._starts[source] + lag)
+
+    def _share_bus(self) -> None:
+        transfers = [
+            self._interval(start + transfer.start, len(transfer))
+            for op, start in self._starts.items()
+            for transfer in self._problem.resources[op % self._count].transfers
+        ]
+        self.model.add_no_overlap(transfers)
+
+    def _share_multipliers(self) -> None:
+        multiplier = self._problem.resources[self._products[0]]
+        slots = [slot for op, slot in self._slots.items() if op % self._count in self._products]
+        if multiplier.units == 1:
+            passes = [slot + turn // multiplier.grid for slot in slots for turn in multiplier.turns]
+            self.model.add_no_overlap([self._interval(slot, 1) for slot in passes])
+        held = [self._interval(slot, multiplier.hold // multiplier.grid) for slot in slots]
+        self.model.add_cumulative(held, [1] * len(held), multiplier.capacity)
+
+    def _interval(self, start: Any, size: int) -> Any:
+        return self.model.new_fixed_size_interval_var(start, size, "")

@@ -1,7 +1,9 @@
-"""A loop, opened at another point than its source's first line.
+"""Software pipelining by loop rotation: the loop is opened at another point than its first line.
 
-Placing operations in order works well only where rounds hardly overlap. Opening the loop where
-little is in flight gives that, and pipelines the operations on either side of the old seam.
+A rotation takes a loop and a timetable of it, and gives a problem whose round begins at a chosen
+cycle of that timetable. The placer sees one round alone, which works well only where rounds hardly
+overlap. Opening the loop where little is in flight gives that, and lets the operations on either
+side of the source's back edge overlap.
 """
 
 from __future__ import annotations
@@ -15,52 +17,69 @@ from .problem import Edge, SchedulingProblem, Timetable
 
 @dataclass(frozen=True)
 class Rotation:
+    """A rotated problem, and the way back from its timetables to those of the original."""
+
     original: SchedulingProblem
     problem: SchedulingProblem
-    """Its operations are numbered in the order in which they started."""
+    """The rotated problem. Its operations are numbered in the order in which they started."""
     ops: Sequence[int]
-    """The original number of each."""
+    """The original number of each operation."""
     stages: Sequence[int]
-    """By original number: how many rounds late each one now runs."""
+    """Each operation's pipeline stage, by its original number: how many rounds late it runs."""
 
     @staticmethod
     def at(problem: SchedulingProblem, timetable: Timetable, cycle: int | None) -> Rotation | None:
-        """None if a value's last read would lie beyond the seam, and its next write before it."""
+        """The rotation that begins at `cycle`. With None for a cycle, it only renumbers.
+
+        The result is None if a value's last read would lie beyond the new back edge, and its next
+        write before it.
+        """
         stages, starts = [0] * len(problem.kinds), list(timetable.starts)
         if cycle is not None:
             for op, start in enumerate(timetable.starts):
                 stages[op], starts[op] = divmod(start - cycle, timetable.length)
 
-        def shifted(edges: Sequence[Edge]) -> list[Edge]:
+        def retimed(edges: Sequence[Edge]) -> list[Edge]:
             return [e._replace(rounds=e.rounds + stages[e.sink] - stages[e.source]) for e in edges]
 
-        flow, shape = shifted(problem.flow), shifted(problem.shape)
-        ops = in_order(starts, [(e.source, e.sink) for e in flow + shape if not e.rounds])
-        if ops is None or any(edge.rounds < 0 for edge in flow + shape):
+        flow, artificial = retimed(problem.flow), retimed(problem.artificial)
+        edges = flow + artificial
+        ops = in_order(starts, [(edge.source, edge.sink) for edge in edges if not edge.rounds])
+        if ops is None or any(edge.rounds < 0 for edge in edges):
             return None
         number = {op: index for index, op in enumerate(ops)}
-        flow, shape = (
-            [Edge(number[e.source], number[e.sink], e.lag, e.rounds) for e in edges]
-            for edges in (flow, shape)
-        )
+
+        def renumbered(edges: Sequence[Edge]) -> list[Edge]:
+            return [Edge(number[e.source], number[e.sink], e.lag, e.rounds) for e in edges]
+
         kinds = [problem.kinds[op] for op in ops]
-        return Rotation(problem, SchedulingProblem(problem.target, kinds, flow, shape), ops, stages)
+        rotated = SchedulingProblem(problem.target, kinds, renumbered(flow), renumbered(artificial))
+        return Rotation(problem, rotated, ops, stages)
 
     def undo(self, timetable: Timetable) -> Timetable:
+        """Turns a timetable of the rotated problem into one of the original, without a jump."""
         starts, units = [0] * len(self.ops), [0] * len(self.ops)
         for op, start, unit in zip(self.ops, timetable.starts, timetable.units, strict=True):
-            starts[op], units[op] = start + self.stages[op] * timetable.length, unit
+            starts[op] = start + self.stages[op] * timetable.length
+            units[op] = unit
         return Timetable(starts, units, timetable.length)
 
 
 def quiet_cycles(problem: SchedulingProblem, timetable: Timetable) -> list[int]:
-    """The starts of operations, those first at which the least work is in flight."""
+    """The cycles at which to open a loop: its operations' starts, by the work in flight then.
+
+    The list is empty for a basic block, and for a loop whose rounds may not overlap.
+    """
     if not problem.is_loop or not problem.overlaps:
         return []
-    running = list(zip(timetable.starts, problem.resources, strict=True))
+    durations = [resource.duration for resource in problem.resources]
 
-    def in_flight(cycle: int) -> int:
-        ages = (((cycle - start) % timetable.length, r.duration) for start, r in running)
-        return sum(duration - age for age, duration in ages if 0 < age < duration)
+    def work_in_flight(cycle: int) -> int:
+        work = 0
+        for start, duration in zip(timetable.starts, durations, strict=True):
+            age = (cycle - start) % timetable.length
+            if 0 < age < duration:
+                work += duration - age
+        return work
 
-    return sorted(timetable.starts, key=in_flight)
+    return sorted(timetable.starts, key=work_in_flight)

@@ -1,6 +1,11 @@
-"""Improves a schedule: anneals it from several seams, hands it to CP-SAT, and does so again.
+"""The search of `-O 2`, which takes a valid timetable and gives a better one if it can.
 
-The budget counts trials and the solver's deterministic work, never seconds.
+The search goes in turns. In each, the annealer makes several passes, each on a rotation of the
+loop, and then CP-SAT starts from the best timetable so far. The annealer covers much ground fast,
+and the solver finds overlaps of rounds that the annealer cannot see.
+
+The budget counts trials and the solver's deterministic work, never seconds, and the random numbers
+are seeded. So a search gives the same result on every computer.
 """
 
 from collections.abc import Callable
@@ -15,19 +20,32 @@ from .problem import SchedulingProblem, Timetable
 from .rotation import Rotation, quiet_cycles
 
 _PASSES = (6, 3, 3)
-"""In each turn since a fresh start. Longer passes find more, but try fewer seams."""
+"""The annealer's passes in each turn since a fresh start.
+
+A turn's passes share its trials. Longer passes find more, but try fewer rotations.
+"""
 _TRIALS = 180_000
+"""The annealer's moves in one turn."""
+_SOLVER_WORK = 1.5
+"""CP-SAT's budget for one turn, in its units of deterministic time."""
 _POLISHING_WORK = 0.3
 _USUAL_OPERATIONS = 66
-"""A larger problem gets fewer trials, since each takes longer; a smaller needs fewer."""
-_SOLVER_WORK = 1.5
-_SEAMS = 12
+"""The size of problem that gets the whole budget.
+
+A larger problem gets fewer trials, since each takes longer. A smaller one needs fewer.
+"""
+_MOST_ROTATIONS = 12
+"""A pass opens the loop at one of this many quietest cycles."""
 _DETOUR = 1.02
-"""The next pass starts from a result that is at most this much worse than a recent one."""
+"""How much worse than the recent best a result may be, for the next pass to start from it."""
 
 
 class ScheduleSearch:
-    """`best` is valid at any moment, and never worse than `start`."""
+    """A search that may be interrupted: `best` is always valid, and never worse than `start`.
+
+    The search stops improving when it reaches `bound`. It calls `report` with the share of the
+    budget that is spent, and the best length so far.
+    """
 
     def __init__(
         self,
@@ -36,8 +54,12 @@ class ScheduleSearch:
         bound: int,
         report: Callable[[float, int], object],
     ) -> None:
-        self.best = self._current = self._start = start
+        self.best = start
+        self._start = start
+        self._current = start
+        """The timetable from which the annealer's next pass starts."""
         self._recent_best = start.length
+        """The shortest length since the last fresh start."""
         self._problem = problem
         self._bound = bound
         self._report = report
@@ -47,17 +69,19 @@ class ScheduleSearch:
         self._scale = min(count / _USUAL_OPERATIONS, _USUAL_OPERATIONS / count)
 
     def run(self, effort: float, uses_solver: bool = True) -> None:
-        """Each whole unit of effort is one turn of both searches."""
-        self._tell()
-        for turn in range(ceil(effort)):
-            share, passes = min(1, effort - turn) * self._scale, _PASSES[turn % len(_PASSES)]
+        """Searches for one turn for each unit of effort. A fraction gives a shorter last turn."""
+        self._report_progress()
+        turns = ceil(effort)
+        for turn in range(turns):
+            share = min(1, effort - turn) * self._scale
+            passes = _PASSES[turn % len(_PASSES)]
             if turn % len(_PASSES) == 0:
-                self._current, self._recent_best = self._start, self._start.length
+                self._continue_from(self._start)
             for step in range(passes):
-                self._share_done = (turn + step / passes / 2) / ceil(effort)
+                self._share_done = (turn + step / passes / 2) / turns
                 if not self._is_optimal:
                     self._anneal(round(share * _TRIALS / passes))
-            self._share_done = (turn + 1 / 2) / ceil(effort)
+            self._share_done = (turn + 1 / 2) / turns
             if uses_solver and not self._is_optimal:
                 self._solve(share * _SOLVER_WORK, seed=turn)
         if uses_solver and effort and self._problem.is_loop:
@@ -67,25 +91,37 @@ class ScheduleSearch:
     def _is_optimal(self) -> bool:
         return self.best.length <= self._bound
 
+    def _continue_from(self, timetable: Timetable) -> None:
+        self._current = timetable
+        self._recent_best = timetable.length
+
     def _anneal(self, trials: int) -> None:
-        problem, seams = self._problem, quiet_cycles(self._problem, self._current)[:_SEAMS]
-        seam = seams[int(self._random.random() * len(seams))] if seams else None
-        if not (rotation := Rotation.at(problem, self._current, seam)):
+        """Makes one pass of the annealer, on a random rotation of the current timetable."""
+        cycles = quiet_cycles(self._problem, self._current)[:_MOST_ROTATIONS]
+        opening = cycles[int(self._random.random() * len(cycles))] if cycles else None
+        rotation = Rotation.at(self._problem, self._current, opening)
+        if rotation is None:
             return
-        self._tell()
+        self._report_progress()
         annealer = Annealer(rotation, self._current, self._random, for_size=False)
         longest = self._recent_best * _DETOUR
         for placement in annealer.run(trials):
-            if timetable := annealer.timetable(placement, longest):
-                self._current, longest = timetable, timetable.length - 1
-                self._recent_best = min(self._recent_best, timetable.length)
-                self._consider(timetable)
-                self._tell()
-                if self._is_optimal:
-                    return
+            timetable = annealer.timetable(placement, longest)
+            if timetable is None:
+                continue
+            self._current = timetable
+            longest = timetable.length - 1
+            self._recent_best = min(self._recent_best, timetable.length)
+            self._consider(timetable)
+            self._report_progress()
+            if self._is_optimal:
+                return
 
     def _solve(self, work: float, seed: int, polishes: bool = False) -> None:
-        """Polishing keeps the period, and shortens the prologue and the epilogue."""
+        """Runs CP-SAT from the best timetable.
+
+        When it `polishes`, the solver keeps the period and shortens the prologue and the epilogue.
+        """
         with ThreadPoolExecutor(1) as pool:  # Ctrl-C would break this slow import, not just end it
             pool.submit(import_module, ".solver", __package__).result()
         from .model import ScheduleModel
@@ -98,29 +134,40 @@ class ScheduleSearch:
 
         def found(timetable: Timetable) -> None:
             self._consider(timetable)
-            self._consider(problem.is_loop and with_jump(problem, timetable) or timetable)
+            # The solver puts the jump anywhere, and a better place may be free.
+            if problem.is_loop and (tidied := with_jump(problem, timetable)):
+                self._consider(tidied)
 
-        if solve(model, work, seed, found, self._tell):
-            self._bound = self.best.length  # no loop of our shape is faster
+        is_proved = solve(model, work, seed, found, self._report_progress)
+        if is_proved:
+            self._bound = self.best.length  # no timetable that obeys our edges is shorter
         if self.best.length < hint.length:
-            self._current, self._recent_best = self.best, self.best.length
-        self._tell()
+            self._continue_from(self.best)
+        self._report_progress()
 
     def _consider(self, timetable: Timetable) -> None:
-        self.best = min(timetable, self.best, key=lambda t: (t.length, self._problem.one_round(t)))
+        """Makes the timetable the best, unless it is worse."""
+        if self._cost(timetable) <= self._cost(self.best):
+            self.best = timetable
 
-    def _tell(self) -> None:
+    def _cost(self, timetable: Timetable) -> tuple[int, int]:
+        return timetable.length, self._problem.one_round(timetable)
+
+    def _report_progress(self) -> None:
         self._report(self._share_done, self.best.length)
 
 
 def smallest(problem: SchedulingProblem, start: Timetable) -> Timetable:
-    """Few gaps on the bus, and so few WAITs."""
+    """Anneals a timetable for size: for few gaps on the bus, and so few WAITs."""
     rotation = Rotation.at(problem, start, None)
     assert rotation
-    annealer, best = Annealer(rotation, start, Random(0), for_size=True), start
-    fewest = problem.waits(start.starts)
+    annealer = Annealer(rotation, start, Random(0), for_size=True)
+    best, fewest = start, problem.waits(start.starts)
     count = len(problem.kinds)
-    for placement in annealer.run(min(400 * count, 10**6 // count)):
-        if (waits := rotation.problem.waits(placement.starts)) < fewest:
-            best, fewest = annealer.timetable(placement, inf) or best, waits
+    trials = min(400 * count, 10**6 // count)
+    for placement in annealer.run(trials):
+        waits = rotation.problem.waits(placement.starts)
+        if waits < fewest:
+            best = annealer.timetable(placement, inf) or best
+            fewest = waits
     return best

@@ -13,6 +13,8 @@ _HEARTBEAT_SECONDS = 0.1
 
 
 class _Listener(cp_model.CpSolverSolutionCallback):
+    """Hands on each solution as a timetable."""
+
     def __init__(self, model: ScheduleModel, found: Callable[[Timetable], None]) -> None:
         super().__init__()
         self._model = model
@@ -29,9 +31,10 @@ def solve(
     found: Callable[[Timetable], None],
     heartbeat: Callable[[], None],
 ) -> bool:
-    """Whether the last timetable that it `found` is the best that the model has.
+    """Solves the model, and returns whether the last solution is proved to be the best.
 
-    One worker and a budget of deterministic work make the outcome the same on every computer.
+    Each solution goes to `found`, and `heartbeat` is called while the solver works. One worker and
+    a budget of deterministic work make the outcome the same on every computer.
     """
     solver = cp_model.CpSolver()
     parameters: Any = solver.parameters

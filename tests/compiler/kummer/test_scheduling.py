@@ -91,7 +91,7 @@ def test_ctrl_c_keeps_the_best_so_far(clustered, tmp_path, after):
 
 
 def test_the_checker_catches_a_wrong_scheduler(mixed, monkeypatch):
-    monkeypatch.setattr(Placer, "_all_but", lambda *_: -1)
+    monkeypatch.setattr(Placer, "_places_left_by", lambda *_: -1)
     with pytest.raises(api.InternalError, match="scheduler broke a rule"):
         mixed(level=1)
 
