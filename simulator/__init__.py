@@ -1,46 +1,28 @@
-"""Runs an image, bit for bit and cycle for cycle."""
+"""Simulators, which run an assembled image bit for bit and cycle for cycle.
 
-from __future__ import annotations
+A simulator takes an image and a job's inputs, and gives the outputs and the cycles, or the rule of
+the machine that the program broke. The self-check compares these results with the interpreter's,
+and co-simulation compares them with the Verilog's.
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+Each engine has a folder, with three ways to run its images:
 
-from ..isa import Entry, Image, Location
+- A `Core` (`core.py`) runs whole jobs at full speed.
+- A `Follower` (`following.py`) shows each instruction to a trace, a waveform or a debugger.
+- A `Probe` (`probing.py`) can be stopped, saved and tampered with, for fault and leakage analysis.
+
+Read `core.py` first, and then the `core.py` of an engine. The fast paths, such as generated code,
+leave every error to a stepwise simulator, so that there is only one place that reports it.
+"""
+
+from ..isa import Image
 from ..isa.engines import part_for
+from .core import Core
+from .following import Follower
 from .picoblaze.peripheral import Peripheral
+from .probing import Probe
 from .result import Result
-from .tracing import Listener
-
-if TYPE_CHECKING:
-    from .following import Follower
-    from .probing import Probe
 
 __all__ = ["Core", "Peripheral", "Result", "core_for", "follower_for", "probe_for"]
-
-
-class Core(Protocol):
-    """Its data memory lasts from one job to the next, as block RAM does."""
-
-    def run(
-        self,
-        entry: Entry,
-        inputs: Mapping[str, Any],
-        max_cycles: int,
-        listener: Listener | None = None,
-    ) -> Result: ...
-
-    def peek(self, location: Location) -> int | None:
-        """What data memory holds there, as the host would read it."""
-
-    def constant_cycles(self, entry: Entry) -> int | None:
-        """What every run takes unless it rejects, if that can be shown to be one number."""
-
-    def certain_error(self, entry: Entry) -> Result | None:
-        """An error that every run meets, where the words alone show one."""
-
-    def clobbered(self, entry: Entry) -> list[Location]:
-        """The slots that a run may change."""
-        ...
 
 
 def core_for(image: Image) -> Core:
@@ -48,7 +30,7 @@ def core_for(image: Image) -> Core:
 
 
 def follower_for(image: Image, peripheral: Peripheral | None = None) -> Follower:
-    """With a new core. Only a PicoBlaze alone has a use for the peripheral."""
+    """A follower with a new core. Only a PicoBlaze without a datapath uses the peripheral."""
     follower = part_for(image.target, "follower")(image)
     follower.attach(peripheral)
     return follower

@@ -9,17 +9,21 @@ Instruction = TypeVar("Instruction")
 
 
 class Fetcher(Generic[Instruction]):
+    """An image's program memory, which decodes each word when it is first fetched."""
+
     def __init__(self, image: Image) -> None:
         self.target = image.target
         self._memory = image.program
         self._decoded: dict[int, Instruction] = {}
 
     def fetch(self, address: int) -> Instruction:
+        """The instruction at an address. Raises `Fault` if there is no legal one."""
         if address not in self._decoded:
             self._decoded[address] = self._decode(address)
         return self._decoded[address]
 
     def peek(self, address: int) -> Instruction | None:
+        """The instruction at an address, or None if there is no legal one."""
         try:
             return self.fetch(address)
         except Fault:
@@ -41,7 +45,7 @@ class Fetcher(Generic[Instruction]):
 
 
 class Endless(Fault):
-    """The program does not stop."""
+    """The fault of a program that does not stop."""
 
 
 def still_running(max_cycles: int) -> Fault:

@@ -6,38 +6,43 @@ places, so that an observer can still see them as they were before.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..isa import Entry, Image
+from .core import Core
+from .picoblaze.peripheral import Peripheral
 from .result import Result
 from .tracing import Executed
 
-if TYPE_CHECKING:
-    from . import Core, Peripheral
-
 
 class Observer:
+    """What a follower reports to. A subclass overrides the methods that it needs."""
+
     def begin(self, entry: Entry, inputs: Mapping[str, Any]) -> None:
-        """The host has loaded a job."""
+        """Notes that the host has loaded a job."""
 
-    def before(self, step: Executed) -> None: ...
+    def before(self, step: Executed) -> None:
+        """Sees an instruction while the follower's places have their old values."""
 
-    def after(self, step: Executed) -> None: ...
+    def after(self, step: Executed) -> None:
+        """Sees an instruction once the follower's places have their new values."""
 
 
 class Follower(ABC):
-    """It must see every run of its core."""
+    """A core with a copy of its places. Every run must go through `run`, or the copy goes stale."""
 
     widths: dict[str, int]
-    """Of every place."""
+    """The width in bits of every place, by its name."""
     is_montgomery = False
+    """Whether the core holds field elements in Montgomery form."""
 
-    def __init__(self, image: Image, core: "Core") -> None:
+    def __init__(self, image: Image, core: Core) -> None:
         self.image = image
         self._core = core
         self._held: dict[str, int | None] = {}
         self._observers: Sequence[Observer] = ()
         self.calls: tuple[int, ...] = ()
+        """The addresses of the calls that are open, the outermost first."""
 
     def run(
         self,
@@ -46,14 +51,16 @@ class Follower(ABC):
         max_cycles: int,
         observers: Sequence[Observer],
     ) -> Result:
-        self._entry, self._observers, self.calls = entry, observers, ()
+        self._entry = entry
+        self._observers = observers
+        self.calls = ()
         self._load(inputs)
         for observer in observers:
             observer.begin(entry, inputs)
-        return self._core.run(entry, inputs, max_cycles, self._hear)
+        return self._core.run(entry, inputs, max_cycles, self._on_event)
 
-    def attach(self, peripheral: "Peripheral | None") -> None:  # noqa: B027
-        """Connects a core that has ports."""
+    def attach(self, peripheral: Peripheral | None) -> None:  # noqa: B027
+        """Connects a peripheral to the core's ports. A core without ports ignores it."""
 
     def peek(self, place: str) -> int | None:
         return self._held.get(place)
@@ -63,6 +70,7 @@ class Follower(ABC):
         return name
 
     def _load(self, inputs: Mapping[str, Any]) -> None:
+        """Does to the copy what the host does to the core before a job."""
         for port in self._entry.inputs:
             if port.location:
                 value = self.image.encoded(port, inputs[port.name])
@@ -72,10 +80,11 @@ class Follower(ABC):
         self._held[place] = value
 
     @abstractmethod
-    def _hear(self, event: Executed) -> None:
-        """Calls `_tell` for each instruction."""
+    def _on_event(self, event: Executed) -> None:
+        """Takes an event from the core, and calls `_notify` if it is an instruction."""
 
-    def _tell(self, step: Executed) -> None:
+    def _notify(self, step: Executed) -> None:
+        """Shows an instruction to the observers, before and after its writes reach the copy."""
         for observer in self._observers:
             observer.before(step)
         for place, value in step.writes.items():

@@ -1,6 +1,7 @@
-"""A core on the bench: it can be stopped in any cycle, saved, restored and tampered with.
+"""A probe is a core that can be stopped in any cycle, saved, restored and tampered with.
 
-Unlike a plain core, it reads what was never written as block RAM does after power-up.
+The fault and leakage analyses work through it, and so need to know no engine. Unlike a plain core,
+a probe reads what was never written as block RAM does after power-up.
 """
 
 from abc import ABC, abstractmethod
@@ -12,11 +13,11 @@ from ..isa import Entry, Image, Location, Port, Status
 from .result import Result
 
 Checkpoint = Any
-"""All of a probe's state. It may be restored any number of times."""
+"""A copy of a probe's whole state. It may be restored any number of times."""
 
 
 class Storage(NamedTuple):
-    """What holds a value: a slot, a register, a flag or a port."""
+    """A place that holds a value: a slot, a register, a flag or a port."""
 
     memory: str
     number: int | None = None
@@ -26,6 +27,7 @@ class Storage(NamedTuple):
 
 
 Access = tuple[Storage, int]
+"""A place, and the value that was read from it or written to it."""
 
 
 class ProbedStep(NamedTuple):
@@ -36,11 +38,11 @@ class ProbedStep(NamedTuple):
     reads: Sequence[Access] = ()
     writes: Sequence[Access] = ()
     copies: Sequence[Storage] = ()
-    """These take the first result too."""
+    """Further places that take the first of the written values."""
     bit_of: Storage | None = None
-    """It picked one bit out of this."""
+    """The place out of which the instruction picked one bit."""
     steered_by: Storage | None = None
-    """This made it jump, select or swap, or not."""
+    """The place that decided whether the instruction jumped, selected or swapped."""
 
     @property
     def written(self) -> list[Storage]:
@@ -48,14 +50,19 @@ class ProbedStep(NamedTuple):
 
 
 class Probe(ABC):
-    """Whatever runs instructions raises `Fault` where they break a rule of the machine."""
+    """A core under test. Methods that run instructions raise `Fault` if those break a rule."""
+
+    presets: frozenset[Storage] = frozenset()
+    """The places that the image gives a value."""
+    settings: Sequence[Storage] = ()
+    """The presets that configure the arithmetic, and so act without an instruction naming them."""
 
     _image: Image
     _entry: Entry
 
     @abstractmethod
     def load_job(self, entry: Entry, inputs: Mapping[str, Any]) -> None:
-        """Stand before the first instruction. Data memory keeps what it holds."""
+        """Loads the inputs, and stops before the first instruction. Other data stays as it is."""
 
     @property
     @abstractmethod
@@ -74,7 +81,7 @@ class Probe(ABC):
     @property
     @abstractmethod
     def control(self) -> object:
-        """All that decides the rest of the run, except for the places that its steps read."""
+        """The state that decides the rest of the run, except for the places that its steps read."""
 
     @abstractmethod
     def checkpoint(self) -> Checkpoint: ...
@@ -84,14 +91,15 @@ class Probe(ABC):
 
     @abstractmethod
     def run_until(self, cycle: int) -> None:
-        """At full speed, every instruction that begins before that cycle."""
+        """Runs, at full speed, every instruction that begins before `cycle`."""
 
     @abstractmethod
-    def step(self) -> ProbedStep: ...
+    def step(self) -> ProbedStep:
+        """Runs one instruction, and returns what it did."""
 
     @abstractmethod
     def skip(self) -> None:
-        """The next instruction takes its time, and does nothing."""
+        """Lets the next instruction take its time, and do nothing."""
 
     @abstractmethod
     def inspect(self, place: Storage) -> int: ...
@@ -108,22 +116,17 @@ class Probe(ABC):
     @abstractmethod
     def _outputs(self) -> dict[str, int]: ...
 
-    presets: frozenset[Storage] = frozenset()
-    """The places that the image gives a value."""
-    settings: Sequence[Storage] = ()
-    """Those of them that set up the arithmetic, and that no instruction need name."""
-
     def place_of(self, port: Port) -> Storage:
         assert port.location
         return self.place_at(port.location)
 
     def misread(self, step: ProbedStep) -> None:
-        """Take the next step, which would be `step`, with the opposite of the bit that it picks."""
+        """Takes the next step, which would be `step`, with the opposite of the bit it picks."""
         for place in self.step().written:
             self.alter(place, self.inspect(place) ^ 1)
 
     def missteer(self, step: ProbedStep) -> None:
-        """Take the next step, which would be `step`, the other way. Its signal is unchanged."""
+        """Takes the next step, which would be `step`, the other way. Its signal is unchanged."""
         signal = step.steered_by
         assert signal
         value = self.inspect(signal)
@@ -141,7 +144,7 @@ class Probe(ABC):
 
 
 def powered_up(image: Image) -> Image:
-    """With a value in every word of data memory."""
+    """A copy of the image in which every word of data memory counts as written."""
     memories = {
         name: replace(memory, written=set(range(len(memory.words))))
         for name, memory in image.memories.items()

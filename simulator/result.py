@@ -17,6 +17,7 @@ _NAMES: dict[int, StatusName] = {
 
 
 def status_name(code: int) -> StatusName:
+    """The name of a status that a program has stored. Raises `Fault` for an unknown one."""
     if code not in _NAMES:
         raise Fault(f"the status is {brief(code)}, which is none of OK, REJECTED and ALARM")
     return _NAMES[code]
@@ -36,33 +37,34 @@ class ControllerState:
 
     @property
     def registers(self) -> bytes:
-        """Those of the active bank."""
+        """The registers of the active bank."""
         return self.banks[self.bank]
 
 
 @dataclass(frozen=True)
 class Result:
+    """The status, the outputs and the cycles of one job."""
+
     status: StatusName
     outputs: dict[str, int]
-    """Empty unless the status is `ok`."""
+    """The outputs by name. There are none unless the status is `ok`."""
     cycles: int
     error: str | None = None
-    """With the status `error`: the rule that was broken, at `address`, which came from `origin`."""
+    """The rule that was broken, if the status is `error`. `address` and `origin` say where."""
     address: int | None = None
     origin: Origin | None = None
     controller: ControllerState | None = None
     delivered_at: int | None = None
-    """On a system of datapaths: the cycle by which the host has this result, from the first job."""
+    """The cycle by which a system's host has this result, counted from its first job."""
     reason: str | None = field(default=None, compare=False)
-    """With `rejected` or `alarm`: the line and condition in the source, or the input to blame."""
+    """The cause of `rejected` or `alarm`: a line and condition in the source, or an input."""
     ports: Sequence[Port] = field(default=(), compare=False, repr=False)
-    """Those of the outputs."""
+    """The ports of the outputs."""
 
     @property
     def output_bytes(self) -> dict[str, bytes]:
         """The outputs as the curve's standards write them."""
+        if not self.ports:  # a PicoBlaze declares none, and each of its outputs is a byte
+            return {name: bytes([value]) for name, value in self.outputs.items()}
         ports = {port.name: port for port in self.ports}
-        return {
-            name: ports[name].to_bytes(value) if ports else bytes([value])  # a PicoBlaze has none
-            for name, value in self.outputs.items()
-        }
+        return {name: ports[name].to_bytes(value) for name, value in self.outputs.items()}

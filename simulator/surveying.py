@@ -1,4 +1,9 @@
-"""Follows every way through a program whose inputs are unknown, to learn how long it takes."""
+"""Follows every path through a program whose inputs are unknown, to learn how long it takes.
+
+This is abstract interpretation with constant propagation. An engine supplies the paths, which fork
+at a branch on an unknown value. The search here orders and merges them, and gives the cycle count
+if all paths share one.
+"""
 
 import heapq
 from collections.abc import Hashable, Sequence
@@ -6,8 +11,8 @@ from itertools import count
 from typing import Protocol, Self
 
 
-class Way(Protocol):
-    """A run that has paused."""
+class ExecutionPath(Protocol):
+    """A run on unknown inputs, which has paused."""
 
     cycles: int
     has_ended: bool
@@ -17,45 +22,50 @@ class Way(Protocol):
 
     @property
     def place(self) -> Hashable:
-        """Two ways that are at one place in one cycle are merged."""
+        """The point that the path has reached. Two paths at one place in one cycle are merged."""
         ...
 
     @property
     def future(self) -> Hashable:
-        """Equal for two ways that will do the same from now on."""
+        """A key that is equal for two paths that will do the same from now on."""
         ...
 
     def advance(self) -> Sequence[Self] | None:
-        """Runs on. It gives two ways after a branch on an unknown, and None if it must give up."""
+        """Runs on. Returns one path, two after a branch on an unknown, or None to give up."""
 
-    def merge(self, other: Self) -> None: ...
+    def merge(self, other: Self) -> None:
+        """Makes this path stand for `other` too, by forgetting where the two differ."""
 
 
-def accepted_times(first: Way) -> set[int] | None:
-    """The cycles of the runs that do not reject: one number or none. None if that is not shown.
+def accepted_times(first: ExecutionPath) -> set[int] | None:
+    """The cycles of the runs that do not reject: one number, or none if all runs reject.
 
-    The earliest way goes first, so the arms of a balanced branch meet again, and a ladder stays
-    a single way.
+    The result is None if the time may vary. The earliest path always goes on first, so the arms of
+    a balanced branch meet again, and a ladder stays a single path.
     """
-    numbers = count()
-    waiting, order = {(0, first.place): first}, [(0, next(numbers), first.place)]
-    forked_at, totals = dict[int, int](), set[int]()
-    while order:
-        cycles, _, place = heapq.heappop(order)
-        if (ways := waiting.pop((cycles, place)).advance()) is None:
+    tie_breaker = count()
+    waiting = {(0, first.place): first}
+    queue = [(0, next(tie_breaker), first.place)]
+    forked_at: dict[int, int] = {}  # the cycle of each fork, by the hash of its futures
+    totals: set[int] = set()
+    while queue:
+        cycles, _, place = heapq.heappop(queue)
+        paths = waiting.pop((cycles, place)).advance()
+        if paths is None:
             return None
-        if len(ways) > 1:
-            future = hash(tuple([way.future for way in ways]))
-            if forked_at.setdefault(future, ways[0].cycles) != ways[0].cycles:
+        if len(paths) > 1:
+            futures = hash(tuple([path.future for path in paths]))
+            if forked_at.setdefault(futures, paths[0].cycles) != paths[0].cycles:
                 return None  # the same future, begun at two different times
-        for way in ways:
-            if way.has_ended:
-                totals.update([] if way.is_rejected else [way.cycles])
-            elif other := waiting.get((way.cycles, way.place)):
-                other.merge(way)
+        for path in paths:
+            if path.has_ended:
+                if not path.is_rejected:
+                    totals.add(path.cycles)
+            elif other := waiting.get((path.cycles, path.place)):
+                other.merge(path)
             else:
-                waiting[way.cycles, way.place] = way
-                heapq.heappush(order, (way.cycles, next(numbers), way.place))
+                waiting[path.cycles, path.place] = path
+                heapq.heappush(queue, (path.cycles, next(tie_breaker), path.place))
         if len(totals) > 1:
             return None
     return totals

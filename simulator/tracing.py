@@ -4,24 +4,27 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 STEP = "step"
-"""An instruction has run."""
+"""The kind of event in which an instruction has run."""
 COMMAND = "command"
-"""The coprocessor's datapath has taken one."""
+"""The kind of event in which the coprocessor's datapath has taken a command."""
 
 
 class Executed(NamedTuple):
-    """A core gives the first three and the kind. A `Follower` fills in the rest."""
+    """An event of a run.
+
+    A core gives `cycle`, `address`, `writes` and `kind`. A `Follower` fills in the rest.
+    """
 
     cycle: int
     address: int
     writes: Mapping[str, int | None]
-    """By the names of the places. None comes from memory that was never written."""
+    """The new values, by their places' names. None comes from memory that was never written."""
     settled: int = 0
-    """The first cycle in which the hardware holds all that it wrote."""
+    """The first cycle in which the hardware holds all that the instruction wrote."""
     calls: tuple[int, ...] = ()
-    """The addresses of the calls that led to it, the outermost first."""
+    """The addresses of the calls that led to the instruction, the outermost first."""
     command: str = ""
-    """What it makes the coprocessor's datapath do."""
+    """The command that the instruction gives to the coprocessor's datapath."""
     is_last_visit: bool = False
     """Whether the address is known not to come again."""
     kind: str = STEP

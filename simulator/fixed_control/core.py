@@ -1,4 +1,8 @@
-"""Runs a command's timeline on numbers. A round of a loop becomes one Python function."""
+"""Runs a command's timeline on numbers.
+
+A timeline is a list of *legs*, each one pass through a routine, and a leg is a list of *ticks*,
+each the issue of one word. A leg that is a round of a loop is compiled into one Python function.
+"""
 
 from collections.abc import Callable
 
@@ -14,11 +18,11 @@ from ..sequential.datapath import SequentialDatapath
 from ..tracing import Executed, Listener
 
 KeyBits = tuple[int, int]
-"""Those of this round and of the next."""
+"""The key's bits of this round and of the next."""
 
 
 class FixedControlCore(SequentialDatapath):
-    """An entry is the command of its name."""
+    """A datapath under a fixed controller. An entry runs the controller's command of its name."""
 
     def __init__(self, image: Image[FixedControlTarget]) -> None:
         super().__init__(image)
@@ -28,7 +32,7 @@ class FixedControlCore(SequentialDatapath):
         self._leg = self._tick = 0
         """The numbers of the next leg, and of the next tick in it."""
         self.is_swapping = False
-        """In a traced run: whether the last word was in a round whose key bit is 1."""
+        """Whether the last word of a traced run was in a round whose key bit is 1."""
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if self.certain_error(entry):
@@ -40,7 +44,8 @@ class FixedControlCore(SequentialDatapath):
         last = legs[-1].run.ticks[-1]
         if not last.fault:
             return None
-        cycles, origin = sum(leg.run.cycles for leg in legs), self._image.origins.get(last.address)
+        cycles = sum(leg.run.cycles for leg in legs)
+        origin = self._image.origins.get(last.address)
         return Result("error", {}, cycles, last.fault, last.address, origin)
 
     def clobbered(self, entry: Entry) -> list[Location]:
@@ -49,7 +54,7 @@ class FixedControlCore(SequentialDatapath):
         for tick in ticks_of(self._timelines.of(entry.name)):
             written = [c for action in tick.actions for c in action.written if isinstance(c, Slot)]
             slots.update(written)
-            if tick.key_round is not None:
+            if tick.key_round is not None:  # the key may send each write to the slot's partner
                 slots.update(target.swapped.get(slot, slot) for slot in written)
         return [target.location(slot) for slot in sorted(slots)]
 
@@ -71,7 +76,7 @@ class FixedControlCore(SequentialDatapath):
 
     def _load_port(self, port: Port, value: int) -> None:
         if port.location and port.location.memory == KEY:
-            self.store(KEY, (self.held(KEY) or 0) | value << port.location.address)
+            self.store(KEY, (self.held(KEY) or 0) | (value << port.location.address))
         else:
             super()._load_port(port, value)
 
@@ -85,15 +90,17 @@ class FixedControlCore(SequentialDatapath):
         while not self.has_ended and self._cycles < cycle:
             leg = self._legs[self._leg]
             is_whole = self._tick == 0 and self._cycles + leg.run.cycles <= cycle
-            if not (leg.is_loop and is_whole and self._ran_at_once(leg)):
-                self._carry_out_tick()
+            if leg.is_loop and is_whole and self._run_compiled(leg):
+                continue
+            self._carry_out_tick()
 
-    def _ran_at_once(self, leg: Leg) -> bool:
-        """False if it has changed nothing, because a word is at fault."""
+    def _run_compiled(self, leg: Leg) -> bool:
+        """Runs a whole leg as compiled code. Returns False, with nothing changed, at a fault."""
         bits = self._key_bits(leg)
         if (leg.run, bits) not in self._compiled:
             self._compiled[leg.run, bits] = self._compile(leg.run, bits)
-        if (function := self._compiled[leg.run, bits]) is None:
+        function = self._compiled[leg.run, bits]
+        if function is None:
             return False
         try:
             function(self._cells)
@@ -138,6 +145,7 @@ class FixedControlCore(SequentialDatapath):
         self._pass_tick()
 
     def _pass_tick(self) -> None:
+        """Spends the next tick's cycles, and goes on to the tick after it."""
         self._cycles += self._next_tick().cycles
         self._tick += 1
         if self._tick == len(self._legs[self._leg].run.ticks):
@@ -147,9 +155,10 @@ class FixedControlCore(SequentialDatapath):
         if not self._target.key:
             return 0, 0
         key, position = self.held(KEY) or 0, self._target.key_position
-        return key >> position(leg.round) & 1, key >> position(leg.round + 1) & 1
+        return (key >> position(leg.round)) & 1, (key >> position(leg.round + 1)) & 1
 
     def _actions_of(self, tick: Tick, bits: KeyBits) -> list[Action]:
+        """A tick's actions, with their slots swapped if the key's bit says so."""
         if tick.key_round is not None and bits[tick.key_round]:
             return [swapped_action(action, self._target) for action in tick.actions]
         return list(tick.actions)

@@ -1,4 +1,4 @@
-"""Follows a core under a fixed controller."""
+"""The follower of a core under a fixed controller."""
 
 from collections.abc import Mapping
 
@@ -42,5 +42,5 @@ class FixedControlFollower(Follower):
         if self._target.key:
             self._store(KEY, key)
 
-    def _hear(self, event: Executed) -> None:
-        self._tell(event._replace(settled=self._core.cycle))
+    def _on_event(self, event: Executed) -> None:
+        self._notify(event._replace(settled=self._core.cycle))

@@ -1,4 +1,4 @@
-"""A core under a fixed controller, on the bench.
+"""The probe of a core under a fixed controller.
 
 A word that is skipped starts and stores nothing, but keeps its time: the timeline stays as it is.
 """
@@ -34,7 +34,8 @@ class FixedControlProbe(FixedControlCore, Probe):
 
     @property
     def point(self) -> tuple[int, object]:
-        return (self._address if self.has_ended else self._next_tick().address), ()
+        address = self._address if self.has_ended else self._next_tick().address
+        return address, ()
 
     @property
     def control(self) -> tuple[int, int, int]:
@@ -53,25 +54,28 @@ class FixedControlProbe(FixedControlCore, Probe):
     def step(self) -> ProbedStep:
         cycle, tick, actions = self._cycles, self._next_tick(), self._next_actions()
         sources = [place_of_cell(cell) for action in actions for cell in action.read]
-        key = None if tick.key_round is None else _KEY
+        steered_by = None
+        if tick.key_round is not None:
+            steered_by = _KEY
+            sources.append(_KEY)
         bit_of = _KEY if (self._leg, self._tick) in self._first_uses(self._entry.name) else None
-        reads = [(place, self.inspect(place)) for place in [*sources, *filter(None, [key])]]
+        reads = [(place, self.inspect(place)) for place in sources]
         self._carry_out_tick()
         results = [place_of_cell(cell) for action in actions for cell in action.written]
         writes = [(place, self.inspect(place)) for place in results]
-        return ProbedStep(cycle, tick.address, reads, writes, bit_of=bit_of, steered_by=key)
+        return ProbedStep(cycle, tick.address, reads, writes, bit_of=bit_of, steered_by=steered_by)
 
     def skip(self) -> None:
         self._pass_tick()
 
     def misread(self, step: ProbedStep) -> None:
-        """The key register holds the wrong bit for all the words that it steers."""
+        """Flips the bit in the key register, so that it is wrong for all the words it steers."""
         round_ = self._first_uses(self._entry.name)[self._leg, self._tick]
-        self.alter(_KEY, self.inspect(_KEY) ^ 1 << self._target.key_position(round_))
+        self.alter(_KEY, self.inspect(_KEY) ^ (1 << self._target.key_position(round_)))
         self.step()
 
     def missteer(self, step: ProbedStep) -> None:
-        """The word addresses the other slot of each pair."""
+        """Lets the next word address the other slot of each pair."""
         for action in self._next_actions():
             self._carry_out(swapped_action(action, self._target), self._alu.unit(), self._cells)
         self._pass_tick()
@@ -90,7 +94,7 @@ class FixedControlProbe(FixedControlCore, Probe):
         return _KEY if location.memory == KEY else place_of_cell(slot_at(location))
 
     def _first_uses(self, command: str) -> dict[tuple[int, int], int]:
-        """The leg and tick at which each bit of the key first steers a word, with its round."""
+        """The round of each bit of the key, by the leg and tick at which it first steers a word."""
         first: dict[int, tuple[int, int]] = {}
         for leg_number, leg in enumerate(self._timelines.of(command)):
             for tick_number, tick in enumerate(leg.run.ticks):

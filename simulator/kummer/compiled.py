@@ -19,17 +19,19 @@ from .controller import KEY_PADDING, RunSection, RunTiming, Transfer, key_shift
 from .memory import ElementMemory, Value
 
 _MOST_TRANSFERS = 20_000
-"""Python's compiler needs too much time and memory for a longer function."""
+"""The longest run that is compiled. Python needs too much time and memory for a longer one."""
 
 
 class CompiledRun(NamedTuple):
+    """A whole run as a function, and the addresses in data memory that it uses."""
+
     function: Callable[..., Sequence[Value] | None]
     """Takes the padded key and the elements at `places`, and gives those at `written`."""
     places: list[int]
     written: list[int]
 
     def run(self, memories: Sequence[ElementMemory], key: int) -> bool:
-        """False, with nothing changed, if the run reads an element that was never given a value."""
+        """Runs a job. Returns False, with nothing changed, if it reads an unwritten element."""
         elements = [memory.load(place) for memory in memories for place in self.places]
         numbers = [None if element is None else mpz(element) for element in elements]
         results = self.function(key << KEY_PADDING, *numbers)
@@ -42,7 +44,7 @@ class CompiledRun(NamedTuple):
 
 
 def compile_run(image: Image[KummerTarget], timing: RunTiming) -> CompiledRun | None:
-    """None for a run that fails, that is too long, or whose elements overlap."""
+    """Compiles a run. Returns None if it fails, is too long, or has elements that overlap."""
     target = image.target
     transfers = [transfer for section in timing.sections for transfer in section.transfers]
     if timing.fault or not image.field or len(transfers) > _MOST_TRANSFERS:
@@ -61,7 +63,7 @@ def compile_run(image: Image[KummerTarget], timing: RunTiming) -> CompiledRun | 
 
 
 class _Writer:
-    """A datapath whose values are the names of Python variables."""
+    """Writes the function. It is a datapath whose values are the names of Python variables."""
 
     def __init__(self, target: KummerTarget) -> None:
         self._target = target
@@ -77,14 +79,15 @@ class _Writer:
         return "\n    ".join(lines)
 
     def add(self, section: RunSection) -> None:
-        # `gone` counts the bits of the key that the section's earlier rounds have used.
+        # `used_bits` counts the bits of the key that the section's earlier rounds have used.
         if section.rounds == 1:
-            self._emit("gone = 0")
+            self._emit("used_bits = 0")
             self._add_transfers(section.transfers)
             return
         before = {unit: deque(pipeline) for unit, pipeline in self._pipelines.items()}
         names_before = self._in_flight()
-        self._emit(f"for gone in range(0, {section.rounds * section.bits}, {section.bits}):")
+        all_bits = section.rounds * section.bits
+        self._emit(f"for used_bits in range(0, {all_bits}, {section.bits}):")
         self._indent = "    "
         self._add_transfers(section.transfers)
         # A round ends with as many results in flight as it began with, and hands them to the next.
@@ -103,33 +106,34 @@ class _Writer:
     def _read(self, transfer: Transfer, modes: tuple[UnitMode, ...]) -> None:
         kind = transfer.unit.kind
         pairs = [[_element(n, place) for place in transfer.places] for n in self._clusters]
-        gaps = [f"({a} is None or {b} is None)" for a, b in pairs]
-        self._emit(f"if {' and '.join(gaps)}: return None")
+        unwritten_tests = [f"({a} is None or {b} is None)" for a, b in pairs]
+        self._emit(f"if {' and '.join(unwritten_tests)}: return None")
         count = kind.results * len(pairs)
         results = [f"result_{transfer.cycle}_{number}" for number in range(count)]
         self._pipelines[transfer.unit].append(results)
         if kind is UnitKind.CSWAP:
             self._emit(f"{_listed(results)} = {self._swap(transfer, UnitMode.CS1 in modes, pairs)}")
             return
-        for result, (a, b), gap in zip(results, pairs, gaps, strict=True):
+        for result, (a, b), is_unwritten in zip(results, pairs, unwritten_tests, strict=True):
             value = f"{operation_name(kind, modes)}({a}, {b})"
             if len(pairs) > 1:  # one cluster may be idle
-                value = f"None if {gap} else {value}"
+                value = f"None if {is_unwritten} else {value}"
             self._emit(f"{result} = {value}")
 
     def _swap(self, transfer: Transfer, is_cs1: bool, pairs: list[list[str]]) -> str:
-        """A table of the outcomes, indexed by the previous and the current bit of the key."""
+        """A swap as a look-up in a table of outcomes, by the key's previous and current bit."""
         outcomes: list[str] = []
         for previous_bit, bit in ((0, 0), (0, 1), (1, 0), (1, 1)):
             results = swapped(self._target.units.cswap, is_cs1, bit, previous_bit, pairs)
             outcomes.append(f"({_listed([name for pair in results for name in pair])})")
         shift = key_shift(self._target, transfer.advances)
-        return f"({_listed(outcomes)})[key >> ({shift} - gone) & 3]"
+        return f"({_listed(outcomes)})[key >> ({shift} - used_bits) & 3]"
 
     def _elements(self, places: Sequence[int]) -> list[str]:
         return [_element(cluster, place) for cluster in self._clusters for place in places]
 
     def _in_flight(self) -> list[str]:
+        """The variables of all results that no WRITE has taken yet."""
         return [name for queue in self._pipelines.values() for names in queue for name in names]
 
     def _emit(self, line: str) -> None:
@@ -141,5 +145,5 @@ def _element(cluster: int, place: int) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    """With a final comma, so that a single name makes a tuple too."""
+    """The names, each with a comma after it, so that a single name makes a tuple too."""
     return " ".join(f"{name}," for name in names)

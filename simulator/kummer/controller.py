@@ -1,6 +1,8 @@
 """Runs the words without their data, and holds each instruction to the machine's timing rules.
 
-No jump depends on data or on the key's value, so one such run stands for every job.
+No jump depends on data or on the key's value, so one such run stands for every job. It takes an
+image and an entry's address, and gives the transfers with their cycles. Once a loop has reached a
+steady state, its remaining rounds are counted and not run.
 """
 
 from collections import deque
@@ -21,18 +23,20 @@ KEY_PADDING = 2
 
 
 def key_shift(target: KummerTarget, advances: int) -> int:
-    """The place of the current bit in the padded key."""
+    """The position of the current bit in the padded key, after so many advances."""
     return target.key.bits - 1 + KEY_PADDING - advances
 
 
 class Transfer(NamedTuple):
-    """A READ, which has `modes`, or a WRITE."""
+    """A READ or a WRITE in a run."""
 
     cycle: int
     address: int
     unit: Unit
     places: tuple[int, ...]
+    """The addresses in data memory."""
     modes: tuple[UnitMode, ...] | None
+    """The modes of a READ. A WRITE has None."""
     advances: int
     """How many bits of the key have gone by."""
 
@@ -51,40 +55,51 @@ class RunSection(NamedTuple):
 
 @dataclass(frozen=True)
 class RunTiming:
+    """What the controller does in a run, and in which cycle and at which address that ends."""
+
     sections: list[RunSection]
     cycles: int
     address: int
     fault: Fault | None
-    """The rule that the instruction at `address` broke, if it was no END."""
+    """The rule that the instruction at `address` broke, or None if the run reached an END."""
 
     @property
     def error(self) -> str | None:
-        return self.fault and str(self.fault)
+        return str(self.fault) if self.fault else None
 
     @cached_property
     def transfers(self) -> list[Transfer]:
-        """The transfers of the whole run, with every round spelled out."""
-        return [
-            Transfer(cycle + n * period, address, unit, places, modes, advances + n * bits)
-            for transfers, _, rounds, period, bits in self.sections
-            for n in range(rounds)
-            for cycle, address, unit, places, modes, advances in transfers
-        ]
+        """The transfers of the whole run, with every round expanded."""
+        expanded: list[Transfer] = []
+        for section in self.sections:
+            for round in range(section.rounds):
+                delay, used_bits = round * section.period, round * section.bits
+                expanded += [
+                    Transfer(cycle + delay, address, unit, places, modes, advances + used_bits)
+                    for cycle, address, unit, places, modes, advances in section.transfers
+                ]
+        return expanded
 
     @cached_property
     def steps(self) -> dict[int, int]:
         """The address of each instruction that has run, by the cycle in which it began."""
-        return {
-            cycle + n * section.period: address
-            for section in self.sections
-            for n in range(section.rounds)
-            for cycle, address in section.steps
-        }
+        addresses: dict[int, int] = {}
+        for section in self.sections:
+            for round in range(section.rounds):
+                delay = round * section.period
+                for cycle, address in section.steps:
+                    addresses[cycle + delay] = address
+        return addresses
 
     @property
     def written_places(self) -> list[int]:
-        transfers = (transfer for section in self.sections for transfer in section.transfers)
-        return sorted({place for t in transfers if t.modes is None for place in t.places})
+        """The addresses in data memory that the run writes."""
+        places: set[int] = set()
+        for section in self.sections:
+            for transfer in section.transfers:
+                if transfer.modes is None:
+                    places.update(transfer.places)
+        return sorted(places)
 
 
 def timing_of(
@@ -93,7 +108,11 @@ def timing_of(
     max_cycles: int | None = None,
     skipped: int | None = None,
 ) -> RunTiming:
-    """The instruction that begins in the cycle `skipped` neither jumps, stops nor advances."""
+    """The timing of a run from `address`.
+
+    For fault injection, the instruction that begins in the cycle `skipped` neither jumps, stops
+    nor advances the key.
+    """
     controller, error = _Controller(image, address), None
     try:
         controller.run(max_cycles, skipped)
@@ -103,48 +122,56 @@ def timing_of(
     return RunTiming(sections, controller.cycle, controller.address, error)
 
 
-class _Round(NamedTuple):
-    """How one ended: all that the rules remember, and how far the run had come."""
+class _RoundEnd(NamedTuple):
+    """The controller just after a jump back."""
 
     state: object
+    """The state that the timing rules remember, relative to `cycle`."""
     cycle: int
     advances: int
-    transfers: int
-    steps: int
+    transfer_count: int
+    step_count: int
 
 
 def _longest_rule(target: KummerTarget) -> int:
-    """No rule looks back at a READ that is more cycles old."""
+    """The age, in cycles, of the oldest READ that any timing rule looks back at."""
     cycles, latencies = target.cycles, map(target.latency, UnitKind)
     thread = target.units.threads * cycles.mult_slot * cycles.mult_passes
-    rests = cycles.addsub_interval, cycles.cswap_interval, 2 * target.words_per_slot
-    return max(thread, *rests, *latencies)
+    intervals = cycles.addsub_interval, cycles.cswap_interval, 2 * target.words_per_slot
+    return max(thread, *intervals, *latencies)
 
 
 class _Controller:
+    """The `KummerActions` of a machine without data. A broken timing rule raises `Fault`."""
+
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
         self.sections: list[RunSection] = []
         self.transfers: list[Transfer] = []
-        """These and the steps belong to the section that has not ended yet."""
+        """The transfers of the section that has not ended yet, as `steps` has its steps."""
         self.steps: list[tuple[int, int]] = []
         self.cycle = 0
         self.address = self._pc = address
         self._target = target = image.target
         self._rom = Fetcher[KummerInstruction](image)
+        self._longest_rule = _longest_rule(target)
         self._advances = 0
         self._stopped = False
         self._jumps_taken: set[tuple[int, int]] = set()
+        """The address of each jump, with the key's advances then. A repeat is an endless loop."""
         self._reads: dict[Unit, dict[int, int]] = {unit: {} for unit in target.all_units}
         """The address of each READ to a unit, by its cycle."""
         self._in_flight: dict[Unit, deque[int]] = {unit: deque() for unit in target.all_units}
+        """The cycles in which each unit's results are due, the earliest first."""
         self._due: dict[int, list[Unit]] = {}
-        self._last_round: _Round | None = None
+        """The units that have a result due, by its cycle."""
+        self._last_round: _RoundEnd | None = None
 
     def run(self, max_cycles: int | None, skipped: int | None) -> None:
         while not self._stopped:
             if self._rom.is_code(self._pc):  # otherwise blame the instruction that led here
                 self.address = self._pc
-            instruction = self._rom.fetch(address := self._pc)
+            address = self._pc
+            instruction = self._rom.fetch(address)
             self._pc += 1
             if self.cycle == skipped:
                 self._skip(instruction)
@@ -158,13 +185,13 @@ class _Controller:
             if max_cycles and end > max_cycles:
                 raise still_running(max_cycles)
             if self._pc <= address and skipped is None:
-                self._repeat_round(max_cycles)
+                self._end_round(max_cycles)
 
     def start(self, unit: Unit, modes: tuple[UnitMode, ...], addresses: tuple[int, ...]) -> None:
         if unit.kind is UnitKind.MULT:
             self._require_free_thread(unit)
         else:
-            self._require_rested(unit)
+            self._require_free_unit(unit)
         due = self.cycle + self._target.latency(unit.kind)
         self._reads[unit][self.cycle] = self.address
         self._in_flight[unit].append(due)
@@ -176,7 +203,7 @@ class _Controller:
             raise Fault(f"early write: in cycle {self.cycle:,}, no READ has started {unit}")
         if (due := self._in_flight[unit].popleft()) > self.cycle:
             early = plural(due - self.cycle, "cycle")
-            raise Fault(f"early write: it comes {early} before {self._result(unit, due)}")
+            raise Fault(f"early write: it comes {early} before {self._result_text(unit, due)}")
         self._due[due].remove(unit)
         if not self._due[due]:
             del self._due[due]
@@ -189,7 +216,8 @@ class _Controller:
         return self._advances >= self._target.key.bits
 
     def jump(self, target: int) -> None:
-        if (state := (self.address, self._advances)) in self._jumps_taken:
+        state = self.address, self._advances
+        if state in self._jumps_taken:
             reason = "nothing leaves it" if self.key_is_done() else "it never advances the key"
             raise Endless(f"endless loop: {reason}")
         self._jumps_taken.add(state)
@@ -198,36 +226,58 @@ class _Controller:
     def stop(self) -> None:
         self._stopped = True
 
-    def _repeat_round(self, max_cycles: int | None) -> None:
-        """After a jump back. A round that ends as it began will do so until the key is done."""
-        now, last, memory = self.cycle, self._last_round, _longest_rule(self._target)
-        recent = {
-            unit: [*takewhile(lambda read: read[0] >= now - memory, reversed(reads.items()))][::-1]
-            for unit, reads in self._reads.items()
-        }
-        ages = [[(now - cycle, at) for cycle, at in reads] for reads in recent.values()]
+    def _end_round(self, max_cycles: int | None) -> None:
+        """Notes a jump back, and passes over the rounds that will only repeat this one.
+
+        A round that ends in the state in which it began does so again until the key is done.
+        """
+        last, this = self._last_round, self._round_end()
+        self._last_round = this
+        if not last or last.state != this.state or last.advances == this.advances:
+            return
+        period, bits = this.cycle - last.cycle, this.advances - last.advances
+        repeats = (self._target.key.bits - 1 - this.advances) // bits
+        if max_cycles:
+            repeats = min(repeats, (max_cycles - this.cycle) // period)
+        repeats = max(0, repeats)
+
+        transfers, steps = self.transfers, self.steps
+        before = RunSection(transfers[: last.transfer_count], steps[: last.step_count])
+        loop = RunSection(
+            transfers[last.transfer_count :], steps[last.step_count :], 1 + repeats, period, bits
+        )
+        self.sections += [before, loop]
+        self.transfers, self.steps, self._last_round = [], [], None
+        self._advances += repeats * bits
+        self._move_clock(repeats * period)
+
+    def _round_end(self) -> _RoundEnd:
+        now = self.cycle
+        ages = [
+            [(now - cycle, address) for cycle, address in self._recent_reads(unit)]
+            for unit in self._reads
+        ]
         waits = [[due - now for due in dues] for dues in self._in_flight.values()]
         state = self._pc, now % self._target.cycles.mult_slot, ages, waits
-        self._last_round = _Round(state, now, self._advances, len(self.transfers), len(self.steps))
-        if not last or last.state != state or not (bits := self._advances - last.advances):
-            return
-        period, rounds = now - last.cycle, (self._target.key.bits - 1 - self._advances) // bits
-        rounds = max(0, min(rounds, (max_cycles - now) // period if max_cycles else rounds))
-        transfers, steps = self.transfers, self.steps
-        self.sections += [
-            RunSection(transfers[: last.transfers], steps[: last.steps]),
-            RunSection(transfers[last.transfers :], steps[last.steps :], 1 + rounds, period, bits),
-        ]
-        self.transfers, self.steps = [], []
-        shift, self._last_round = rounds * period, None
-        self.cycle, self._advances = now + shift, self._advances + rounds * bits
-        self._due = {due + shift: units for due, units in self._due.items()}
-        for unit, reads in recent.items():
-            self._reads[unit] = {cycle + shift: address for cycle, address in reads}
-            self._in_flight[unit] = deque(due + shift for due in self._in_flight[unit])
+        return _RoundEnd(state, now, self._advances, len(self.transfers), len(self.steps))
+
+    def _recent_reads(self, unit: Unit) -> list[tuple[int, int]]:
+        """The cycle and the address of each READ to a unit that a rule may still look at."""
+        oldest = self.cycle - self._longest_rule
+        newest_first = reversed(self._reads[unit].items())
+        return list(takewhile(lambda read: read[0] >= oldest, newest_first))[::-1]
+
+    def _move_clock(self, cycles: int) -> None:
+        """Moves the present, and all that the rules remember, so many cycles ahead."""
+        for unit in self._target.all_units:
+            recent = self._recent_reads(unit)
+            self._reads[unit] = {cycle + cycles: address for cycle, address in recent}
+            self._in_flight[unit] = deque(due + cycles for due in self._in_flight[unit])
+        self._due = {due + cycles: units for due, units in self._due.items()}
+        self.cycle += cycles
 
     def _skip(self, instruction: KummerInstruction) -> None:
-        """Its unit keeps to its times."""
+        """Skips an instruction. A READ or a WRITE still counts for the timing rules."""
         advances = self._advances
         if instruction.form.unit:
             execute(instruction, self)
@@ -248,15 +298,15 @@ class _Controller:
                 f"read off the grid: {unit} starts only in multiples of {cycles.mult_slot}, "
                 f"and this is cycle {now:,}"
             )
-        ring = self._target.units.threads * cycles.mult_slot
-        for age in range(ring, ring * cycles.mult_passes, ring):
+        one_pass = self._target.units.threads * cycles.mult_slot  # a turn for every thread
+        for age in range(one_pass, one_pass * cycles.mult_passes, one_pass):
             if (address := self._reads[unit].get(now - age)) is not None:
                 raise Fault(
                     f"busy thread: in cycle {now:,}, the thread of {unit} whose turn it is still "
                     f"works on the READ at address {address}, {plural(age, 'cycle')} earlier"
                 )
 
-    def _require_rested(self, unit: Unit) -> None:
+    def _require_free_unit(self, unit: Unit) -> None:
         cycles, last = self._target.cycles, next(reversed(self._reads[unit]), None)
         interval = cycles.addsub_interval
         if unit.kind is UnitKind.CSWAP:
@@ -270,11 +320,11 @@ class _Controller:
     def _lost_result(self, instruction: KummerInstruction) -> Fault:
         due = min(self._due)
         doing = "ends the run first" if self._stopped else "holds the bus then"
-        result = self._result(self._due[due][0], due)
+        result = self._result_text(self._due[due][0], due)
         return Fault(
             f"lost result: no WRITE takes {result}; this {instruction.form.opcode.name} {doing}"
         )
 
-    def _result(self, unit: Unit, due: int) -> str:
+    def _result_text(self, unit: Unit, due: int) -> str:
         address = self._reads[unit][due - self._target.latency(unit.kind)]
         return f"{unit}'s result in cycle {due:,}, from the READ at address {address}"

@@ -1,4 +1,4 @@
-"""The data path, and the host that loads a job and collects its results."""
+"""A Kummer core's datapath, and the host that loads a job and collects its results."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -28,11 +28,14 @@ def key_of(entry: Entry, inputs: Mapping[str, int]) -> int:
     key = 0
     for port in entry.inputs:
         if (place := port.location) and place.memory == KEY:
-            key |= port.wired(inputs[port.name]) % (1 << place.words) << place.address
+            bits = port.wired(inputs[port.name]) % (1 << place.words)
+            key |= bits << place.address
     return key
 
 
 class KummerCore:
+    """A `Core` that carries out the transfers which the controller's run has listed."""
+
     def __init__(self, image: Image[KummerTarget]) -> None:
         self._image = image
         self._target = target = image.target
@@ -42,6 +45,7 @@ class KummerCore:
         }
         self._clusters = list(self._memories.values())
         self._pipelines = {unit: deque[Pairs]() for unit in target.all_units}
+        """The results in flight in each unit, the oldest first."""
         self._key = 0
         self.timing = cache(partial(timing_of, image))
         self._operation = cache(self._operation)
@@ -78,7 +82,7 @@ class KummerCore:
 
     def peek(self, location: Location) -> int | None:
         memory = self._memories.get(location.memory)
-        return memory and memory.load(location.address)
+        return memory.load(location.address) if memory else None
 
     def constant_cycles(self, entry: Entry) -> int | None:
         timing = self.timing(entry.address)
@@ -94,7 +98,7 @@ class KummerCore:
         return [self._target.location(place, cluster) for cluster in clusters for place in written]
 
     def _run_compiled(self, address: int) -> bool:
-        """False, with nothing changed, if the transfers must be carried out one by one."""
+        """Runs the job as compiled code. Returns False, with nothing changed, if it cannot."""
         compiled = self._compiled(address)
         return compiled is not None and compiled.run(self._clusters, self._key)
 
@@ -104,19 +108,25 @@ class KummerCore:
         return compile_run(self._image, self.timing(address))
 
     def _followed(self, timing: RunTiming, listener: Listener) -> Iterator[Transfer]:
-        """The transfers. The listener hears of each instruction once it has been carried out."""
+        """Yields the transfers, and tells the listener of each instruction once it is done."""
         transfers = {transfer.cycle: transfer for transfer in timing.transfers}
         for cycle, address in timing.steps.items():
             if transfer := transfers.pop(cycle, None):
                 yield transfer
-            places = transfer.places if transfer and transfer.modes is None else ()
-            stored = {
-                f"{name}[{place}]" + "'" * places[:index].count(place): memory.load(place)
-                for name, memory in self._memories.items()
-                for index, place in enumerate(places)
-            }
+            stored = self._stored_by(transfer) if transfer and transfer.modes is None else {}
             listener(Executed(cycle, address, stored))
         yield from transfers.values()  # of an instruction that broke a rule
+
+    def _stored_by(self, write: Transfer) -> dict[str, Value]:
+        """What a WRITE has stored. If a swap names one address twice, the second ends in `'`."""
+        stored: dict[str, Value] = {}
+        for name, memory in self._memories.items():
+            for place in write.places:
+                label = f"{name}[{place}]"
+                if label in stored:
+                    label += "'"
+                stored[label] = memory.load(place)
+        return stored
 
     def _load_all(self, entry: Entry, inputs: Mapping[str, int]) -> None:
         self._key = key_of(entry, inputs)
@@ -136,20 +146,20 @@ class KummerCore:
 
     def _carry_out(self, transfer: Transfer) -> None:
         _, _, unit, places, modes, advances = transfer
-        if modes is None:
-            for memory, results in zip(
-                self._clusters, self._pipelines[unit].popleft(), strict=True
-            ):
+        if modes is None:  # a WRITE
+            by_cluster = self._pipelines[unit].popleft()
+            for memory, results in zip(self._clusters, by_cluster, strict=True):
                 for index, place in enumerate(places):
                     memory.store(place, results[index])
             return
         pairs = [(memory.load(places[0]), memory.load(places[1])) for memory in self._clusters]
-        if None in pairs[0] and None in pairs[-1]:
+        if None in pairs[0] and None in pairs[-1]:  # one of two clusters may be idle
             place = places[pairs[0].index(None)]
             raise Fault(f"read of the element at {place}, which was never given a value")
         self._pipelines[unit].append(self._operation(unit, modes)(pairs, advances))
 
     def _operation(self, unit: Unit, modes: tuple[UnitMode, ...]) -> Callable[[Pairs, int], Pairs]:
+        """What a READ starts: a function of the operands, and of the key's advances so far."""
         if unit.kind is UnitKind.CSWAP:
             return partial(self._swap, UnitMode.CS1 in modes)
         if not self._image.field:
@@ -162,11 +172,12 @@ class KummerCore:
 
     def _swap(self, is_cs1: bool, pairs: Pairs, advances: int) -> Pairs:
         bits = self._key_bits(advances)
-        return swapped(self._target.units.cswap, is_cs1, bits & 1, bits >> 1 & 1, pairs)
+        bit, previous_bit = bits & 1, (bits >> 1) & 1
+        return swapped(self._target.units.cswap, is_cs1, bit, previous_bit, pairs)
 
     def _key_bits(self, advances: int) -> int:
-        """Those up to the current one. Zeros follow the key, so that is 0 once it is done."""
-        return self._key << KEY_PADDING >> key_shift(self._target, advances)
+        """The key's bits down to the current one, which is the lowest. Zeros follow the key."""
+        return (self._key << KEY_PADDING) >> key_shift(self._target, advances)
 
     def _error(self, message: str, cycles: int, address: int) -> Result:
         return Result("error", {}, cycles, message, address, self._image.origins.get(address))

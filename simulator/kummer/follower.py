@@ -1,6 +1,7 @@
-"""Follows a Kummer core."""
+"""The follower of a Kummer core."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from ...isa import Image
 from ...isa.kummer.target import KummerTarget
@@ -11,7 +12,7 @@ from .core import KummerCore, key_of
 from .memory import ElementMemory
 
 _BUS_DELAY = 1
-"""The datapath runs a cycle behind the controller."""
+"""The cycles by which the datapath runs behind the controller."""
 
 
 class KummerFollower(Follower):
@@ -40,17 +41,21 @@ class KummerFollower(Follower):
         self._store(KEY, key_of(self._entry, inputs))
         timing = self._core.timing(self._entry.address)
         self._last_visits = {address: cycle for cycle, address in timing.steps.items()}
-        self._ends = dict(zip(timing.steps, [*timing.steps, timing.cycles][1:], strict=True))
+        self._ends = dict(pairwise([*timing.steps, timing.cycles]))
+        """The cycle in which each instruction ends, by the cycle in which it begins."""
 
     def _store(self, place: str, value: int | None) -> None:
-        if place not in self._elements:
-            return super()._store(place, value)
-        memory, address = self._elements[place]
-        return memory.store(address, value)
+        if place in self._elements:
+            memory, address = self._elements[place]
+            memory.store(address, value)
+        else:
+            super()._store(place, value)
 
-    def _hear(self, event: Executed) -> None:
+    def _on_event(self, event: Executed) -> None:
         cycle, address, values = event.cycle, event.address, event.writes
         writes = {place.rstrip("'"): value for place, value in values.items()}
-        settled = self._ends[cycle] + _BUS_DELAY * bool(writes)
+        settled = self._ends[cycle]
+        if writes:
+            settled += _BUS_DELAY
         is_last = self._last_visits[address] == cycle
-        self._tell(Executed(cycle, address, writes, settled, is_last_visit=is_last))
+        self._notify(Executed(cycle, address, writes, settled, is_last_visit=is_last))

@@ -3,11 +3,15 @@
 from ...isa import Memory
 
 Value = int | None
-"""None was never written, or comes from what was not. An idle cluster may compute on that."""
+"""An element, or None if it was never written. An idle cluster may compute None from None."""
 
 
 class ElementMemory:
-    """Each word holds the whole element that it is part of, so that few are ever split up."""
+    """A memory of words that is read and written an element at a time.
+
+    Each word holds the whole element that it is part of. So an element that is read as it was
+    written, as nearly all are, is never split into words and joined again.
+    """
 
     def __init__(self, memory: Memory, words_per_element: int) -> None:
         self._elements: list[Value] = [
@@ -20,6 +24,7 @@ class ElementMemory:
 
     @property
     def contents(self) -> tuple[list[Value], list[int]]:
+        """A copy of the memory's state, which the setter restores."""
         return self._elements[:], self._firsts[:]
 
     @contents.setter
@@ -29,13 +34,13 @@ class ElementMemory:
     def load(self, address: int) -> Value:
         if self._firsts[address] == address == self._firsts[address + self._size - 1]:
             return self._elements[address]
-        value = 0
+        value, word_mask = 0, (1 << self._width) - 1
         for place in reversed(range(address, address + self._size)):
             if (element := self._elements[place]) is None:
                 return None
-            word = element >> self._width * (place - self._firsts[place]) & (1 << self._width) - 1
-            value = value << self._width | word
-        self.store(address, value)
+            word = (element >> (self._width * (place - self._firsts[place]))) & word_mask
+            value = (value << self._width) | word
+        self.store(address, value)  # so that the next read is quick
         return value
 
     def store(self, address: int, value: Value) -> None:

@@ -1,4 +1,4 @@
-"""A Kummer core on the bench."""
+"""The probe of a Kummer core."""
 
 from bisect import bisect_left
 from collections import deque
@@ -22,17 +22,17 @@ class _Timeline:
 
     def __init__(self, timing: RunTiming) -> None:
         self.timing = timing
-        self.at = {transfer.cycle: transfer for transfer in timing.transfers}
-        self._transfer_cycles = list(self.at)
+        self.transfer_at = {transfer.cycle: transfer for transfer in timing.transfers}
+        self._transfer_cycles = list(self.transfer_at)
         self._boundaries = [*timing.steps, timing.cycles]
         swaps = [
             t for t in timing.transfers if t.unit.kind is UnitKind.CSWAP and t.modes is not None
         ]
         self.first_uses = {swap.advances: swap for swap in reversed(swaps)}
-        """Of each bit of the key."""
+        """The first swap that uses each bit of the key, by the advances before that bit."""
 
     def boundary(self, cycle: int) -> int:
-        """The first from that cycle on, or else the end."""
+        """The first start of an instruction from `cycle` on, or else the run's end."""
         return self._boundaries[bisect_left(self._boundaries, min(cycle, self.timing.cycles))]
 
     def between(self, start: int, end: int) -> list[Transfer]:
@@ -55,7 +55,9 @@ class KummerProbe(KummerCore, Probe):
 
     def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
         self._load_all(entry, inputs)
-        self._entry, self._timeline, self._cycle = entry, self._timeline_from(entry.address), 0
+        self._entry = entry
+        self._timeline = self._timeline_from(entry.address)
+        self._cycle = 0
 
     @property
     def cycle(self) -> int:
@@ -71,13 +73,15 @@ class KummerProbe(KummerCore, Probe):
 
     @property
     def control(self) -> tuple[object, ...]:
-        return self._timeline, self._cycle, self._key, list(map(tuple, self._pipelines.values()))
+        in_flight = list(map(tuple, self._pipelines.values()))
+        return self._timeline, self._cycle, self._key, in_flight
 
     def checkpoint(self) -> Checkpoint:
         return self.control, self._entry, [memory.contents for memory in self._clusters]
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        (self._timeline, self._cycle, self._key, in_flight), self._entry, contents = checkpoint
+        control, self._entry, contents = checkpoint
+        self._timeline, self._cycle, self._key, in_flight = control
         self._pipelines = dict(zip(self._pipelines, map(deque, in_flight), strict=True))
         for memory, saved in zip(self._clusters, contents, strict=True):
             memory.contents = saved
@@ -92,7 +96,7 @@ class KummerProbe(KummerCore, Probe):
 
     def step(self) -> ProbedStep:
         cycle, address = self._cycle, self.point[0]
-        transfer = self._timeline.at.get(cycle)
+        transfer = self._timeline.transfer_at.get(cycle)
         reads = self._accesses(transfer) if transfer and transfer.modes is not None else ()
         self.run_until(cycle + 1)
         if not transfer:
@@ -105,21 +109,21 @@ class KummerProbe(KummerCore, Probe):
         return ProbedStep(cycle, address, reads, bit_of=bit_of, steered_by=steered_by)
 
     def skip(self) -> None:
-        """A unit that was not started gives zeros."""
+        """Skips an instruction. A unit whose READ is skipped gives zeros."""
         form = self._rom.fetch(self.point[0]).form
         if form.unit and form.opcode is KummerOpcode.READ:
             self._pipelines[form.unit].append([(0, 0)] * len(self._clusters))
         elif form.unit:
             self._pipelines[form.unit].popleft()
         if form.opcode in (KummerOpcode.JUMP, KummerOpcode.END) or UnitMode.ADVANCE in form.modes:
-            self._timeline = _Timeline(
-                timing_of(self._image, self._entry.address, None, self._cycle)
-            )
+            timing = timing_of(self._image, self._entry.address, skipped=self._cycle)
+            self._timeline = _Timeline(timing)  # the controller takes another course from here
         self._cycle = self._timeline.boundary(self._cycle + 1)
 
     def misread(self, step: ProbedStep) -> None:
-        """The key register holds the wrong bit for all the swaps that use it."""
-        self._key ^= 1 << self._target.key.bits - 1 - self._timeline.at[step.cycle].advances
+        """Flips the bit in the key register, so that it is wrong for all the swaps that use it."""
+        advances = self._timeline.transfer_at[step.cycle].advances
+        self._key ^= 1 << (self._target.key.bits - 1 - advances)
         self.step()
 
     def missteer(self, step: ProbedStep) -> None:
@@ -148,7 +152,8 @@ class KummerProbe(KummerCore, Probe):
         return {port.name: self._collect(port) for port in self._entry.outputs}
 
     def _key_bits(self, advances: int) -> int:
-        return super()._key_bits(advances) ^ self._is_missteered
+        bits = super()._key_bits(advances)
+        return bits ^ 1 if self._is_missteered else bits
 
     def _accesses(self, transfer: Transfer) -> list[Access]:
         places = [Storage(name, address) for name in self._memories for address in transfer.places]

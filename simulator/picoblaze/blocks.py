@@ -1,26 +1,34 @@
-"""The machine on names of values: turns a run of instructions into one Python function."""
+"""Compiles a basic block of PicoBlaze instructions into one Python function.
+
+The writer is a machine for `isa/picoblaze/meaning.py`, whose values are Python expressions in the
+place of numbers. So the generated code comes from the one definition of the instructions. An
+expression is written out only when an effect needs it, and most flags therefore never are.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...isa.picoblaze.instructions import REGISTERS, Controller, PicoblazeInstruction
 from ...isa.picoblaze.meaning import Value, execute
 from ...isa.picoblaze.target import CLOCKS, PicoblazeTarget
 
 ZERO, CARRY = REGISTERS, REGISTERS + 1
-"""The flags follow the active bank, in the list that the code calls `state`."""
+"""The indices of the flags in a controller's `state`. They follow the active bank's registers."""
 
 
 def _operator(sign: str, neutral: int | None = None) -> tuple[Any, Any]:
-    """The method, and its reflection."""
+    """The method of `_Term` for a binary operator, and its reflected form."""
 
     def forwards(a: _Term, b: Value) -> Value:
         return a if b == neutral else _Term(f"{{}} {sign} {{}}", (a, b))
 
-    return forwards, lambda b, a: _Term(f"{{}} {sign} {{}}", (a, b))
+    def reflected(b: _Term, a: Value) -> Value:
+        return _Term(f"{{}} {sign} {{}}", (a, b))
+
+    return forwards, reflected
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +47,15 @@ class _Term:
     __rshift__, __rrshift__ = _operator(">>")
 
 
+class Footprint(NamedTuple):
+    """The indices in a controller's `state` that some instructions read, and that they write."""
+
+    reads: list[int]
+    writes: list[int]
+
+
 class PicoblazeBlockWriter:
-    """Values are worked out only when an effect needs them, so most flags never are."""
+    """Writes the function of the instructions from `address` on. A jump, or the like, closes it."""
 
     def __init__(self, target: PicoblazeTarget, address: int) -> None:
         self.controller: Controller = target.controller.kind
@@ -48,11 +63,13 @@ class PicoblazeBlockWriter:
         self.cycles = 0
         self.is_closed = False
         self.address = address
-        self._last = (1 << target.address_bits) - 1
-        self._cells = target.controller.scratchpad - 1
+        self._address_mask = (1 << target.address_bits) - 1
+        self._scratchpad_mask = target.controller.scratchpad - 1
         self._lines: list[str] = []
         self._names: dict[_Term, str] = {}
+        """The variable of each term that has been written out."""
         self._loaded = [_Term(f"state[{index}]") for index in range(CARRY + 1)]
+        """The registers and the flags as the block finds them. `_state` has them as they are."""
         self._state: list[Value] = list(self._loaded)
 
     @property
@@ -73,27 +90,32 @@ class PicoblazeBlockWriter:
 
     def add(self, instruction: PicoblazeInstruction) -> None:
         execute(instruction, self)
-        self.address, self.cycles = self._following, self.cycles + CLOCKS
+        self.address = self._following
+        self.cycles += CLOCKS
 
     def function(self, scope: dict[str, Any]) -> Callable[[int], int]:
-        """It takes the cycle, and gives the next address; ~address after a jump to itself."""
+        """The block as a function, whose code may use the names in `scope`.
+
+        It takes the cycle in which the block begins, and returns the next address. After a jump
+        to itself, which is how a program ends, it returns the complement of that address.
+        """
         if not self.is_closed:
             self._close(1, f"{self.address}")
         return _compiled(self._lines, scope)
 
-    def footprint(self) -> tuple[list[int], list[int]]:
-        """The indices in `state` that its instructions read, and those that they write."""
+    def footprint(self) -> Footprint:
         if not self.is_closed:
             self._close(1, f"{self.address}")
         reads = [n for n, term in enumerate(self._loaded) if term in self._names]
-        return reads, [n for n, term in enumerate(self._loaded) if self._state[n] is not term]
+        return Footprint(reads, self._changed())
 
     def flags_function(
         self, instruction: PicoblazeInstruction, scope: dict[str, Any]
     ) -> Callable[[int], int]:
-        """Does nothing of the instruction but set the flags."""
+        """A function that sets the flags as the instruction would, and does nothing else."""
         execute(instruction, self)
-        self._lines, self._names, self._state[:ZERO] = [], {}, self._loaded[:ZERO]
+        self._lines, self._names = [], {}
+        self._state[:REGISTERS] = self._loaded[:REGISTERS]
         self._close(1, "0")
         return _compiled(self._lines, scope)
 
@@ -116,13 +138,13 @@ class PicoblazeBlockWriter:
         return _Term("({}).bit_count() & 1", (byte,))
 
     def fetch(self, address: Value) -> Value:
-        return self._now(_Term("scratchpad[{}]", (address & self._cells,)))
+        return self._evaluated_now(_Term("scratchpad[{}]", (address & self._scratchpad_mask,)))
 
     def store(self, address: Value, value: Value) -> None:
-        self._effect("scratchpad[{}] = {}", address & self._cells, value)
+        self._effect("scratchpad[{}] = {}", address & self._scratchpad_mask, value)
 
     def input(self, port: Value) -> Value:
-        return self._now(_Term(f"core.read({{}}, {self._strobe()})", (port,)))
+        return self._evaluated_now(_Term(f"core.read({{}}, {self._strobe()})", (port,)))
 
     def output(self, port: Value, value: Value) -> None:
         self._effect(f"core.write({{}}, {{}}, {self._strobe()})", port, value)
@@ -152,30 +174,38 @@ class PicoblazeBlockWriter:
 
     @property
     def _following(self) -> int:
-        return self.address + 1 & self._last
+        return (self.address + 1) & self._address_mask
 
     def _strobe(self) -> str:
+        """The text of the cycle in which the current instruction's port strobe is high."""
         return f"cycle + {self.cycles + 1}"
 
     def _close(self, condition: Value, destination: str) -> None:
-        """Stores what has changed, once every old value that is needed has been read."""
+        """Ends the block: it goes to `destination` if `condition` holds, and otherwise on."""
         test = self._name(condition)
-        changed = [(n, v) for n, v in enumerate(self._state) if v is not self._loaded[n]]
-        self._lines += [
-            f"state[{n}] = {name}" for n, name in [(n, self._name(v)) for n, v in changed]
-        ]
-        otherwise = f" if {test} else {self._following}" * (condition != 1)
-        self._lines.append(f"return {destination}{otherwise}")
+        # Every new value is computed before the first is stored, since it may need an old one.
+        stores = [f"state[{n}] = {self._name(self._state[n])}" for n in self._changed()]
+        self._lines += stores
+        if condition == 1:
+            self._lines.append(f"return {destination}")
+        else:
+            self._lines.append(f"return {destination} if {test} else {self._following}")
         self.is_closed = True
+
+    def _changed(self) -> list[int]:
+        """The indices in `state` that the block has written."""
+        return [n for n, term in enumerate(self._loaded) if self._state[n] is not term]
 
     def _effect(self, text: str, *parts: Value) -> None:
         self._lines.append(text.format(*map(self._name, parts)))
 
-    def _now(self, term: _Term) -> _Term:
+    def _evaluated_now(self, term: _Term) -> _Term:
+        """Writes a term out at once, because it has an effect or reads what may change."""
         self._name(term)
         return term
 
     def _name(self, value: Value) -> str:
+        """The text of a number, or the variable of a term, which is written out if need be."""
         if not isinstance(value, _Term):
             return str(value)
         if value not in self._names:
@@ -186,8 +216,9 @@ class PicoblazeBlockWriter:
 
 
 def _compiled(lines: list[str], scope: dict[str, Any]) -> Callable[[int], int]:
-    """The text holds nothing of the user's but numbers."""
+    """The function with this body. The text holds nothing of the user's but numbers."""
     made: dict[str, Any] = {}
-    head = f"def block(cycle, {', '.join(f'{name}={name}' for name in scope)}):"  # locals are quick
+    defaults = ", ".join(f"{name}={name}" for name in scope)  # locals are quicker than globals
+    head = f"def block(cycle, {defaults}):"
     exec("\n    ".join([head, *lines]), dict(scope), made)
     return made["block"]

@@ -1,7 +1,7 @@
-"""One controller's state and stack, and the generated code that works on them."""
+"""A controller's state and stack, and the generated code that works on them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from ...isa import Entry, Memory
 from ...isa.picoblaze.instructions import REGISTERS, PicoblazeInstruction
@@ -14,18 +14,22 @@ from .blocks import CARRY, ZERO, PicoblazeBlockWriter
 Block = tuple[Callable[[int], int], int]
 """A generated function, and its cycles. Plain tuples are the quickest to take apart."""
 _Frame = tuple[int, Sequence[int], int]
-"""An address, and for KCPSM6 the flags and the bank."""
-_SINGLE_STEP: Block = int, 1 << 62
-"""Too long for any limit."""
+"""An entry of the call stack: the call's address, and for KCPSM6 the flags and the bank."""
+_SINGLE_STEP: Block = (lambda cycle: 0), 1 << 62
+"""The mark of an instruction that must be stepped: a block that is too long for any limit."""
 
 
 class FaultAt(Fault):
+    """A fault that knows its address. Within a block, the program counter does not."""
+
     def __init__(self, address: int, message: str) -> None:
         super().__init__(message)
         self.address = address
 
 
 class _Blocks(dict[int, Block]):
+    """A cache that compiles each block when it is first needed."""
+
     def __init__(self, make: Callable[[int], Block]) -> None:
         self._make = make
 
@@ -33,8 +37,27 @@ class _Blocks(dict[int, Block]):
         return self.setdefault(address, self._make(address))
 
 
+class ControllerContents(NamedTuple):
+    """A copy of all that a controller holds."""
+
+    pc: int
+    state: list[int]
+    other_bank: list[int]
+    scratchpad: list[int]
+    stack: list[_Frame]
+    saved_flags: Sequence[int]
+    bank: int
+    interrupts_enabled: bool
+    was_called: bool
+
+
 class Controller:
-    """Whoever runs it sets `read`, `write` and `write_constant`, as a `Peripheral` has them."""
+    """A PicoBlaze, without what is attached to it.
+
+    Its owner sets `read`, `write` and `write_constant`, which work as a `Peripheral`'s do. The
+    generated code calls those, and `call`, `resume`, `leave_interrupt` and `select_bank`, which
+    return the next address.
+    """
 
     read: Callable[[int, int], int]
     write: Callable[[int, int, int], None]
@@ -42,35 +65,44 @@ class Controller:
 
     def __init__(self, target: PicoblazeTarget, program: Memory) -> None:
         self.pc = 0
+        """The next address, or its complement just after a jump to itself."""
         self.interrupts_enabled = False
         self._target = target
         self._words = program.words
-        self._last = (1 << target.address_bits) - 1
+        self._address_mask = (1 << target.address_bits) - 1
         self._levels = target.return_levels
-        self.state, self._other_bank = [0] * (CARRY + 1), [0] * REGISTERS
+        # The generated code holds on to these three lists, so they change only in place.
+        self.state = [0] * (CARRY + 1)
+        """The active bank's registers, and then the flags."""
+        self._other_bank = [0] * REGISTERS
         self.scratchpad = [0] * target.controller.scratchpad
         self._stack: list[_Frame] = []
         self._saved_flags: Sequence[int] = (0, 0)
+        """The flags at the last interrupt. KCPSM3 keeps them apart from the stack."""
         self._bank = 0
         self._was_called = False
-        self._scope = {"core": self, "state": self.state, "other_bank": self._other_bank}
-        self._scope["scratchpad"] = self.scratchpad
+        self._scope = {
+            "core": self,
+            "state": self.state,
+            "other_bank": self._other_bank,
+            "scratchpad": self.scratchpad,
+        }
         self.steps = self.blocks(1, lambda _: False)
-
-    def power_up(self) -> None:
-        for part in (self.state, self._other_bank, self.scratchpad):
-            part[:] = [0] * len(part)
+        """A block of one instruction for each address."""
 
     def reset(self, entry: Entry) -> None:
-        """The registers and the scratchpad keep their values."""
+        """Goes to an entry's first word. The registers and the scratchpad keep their values."""
         self.pc = self.select_bank(0, entry.address)
-        self.state[ZERO:], self.interrupts_enabled = (0, 0), False
-        self._stack = [(self._last, (0, 0), 0)] * entry.returns
+        self.state[ZERO:] = 0, 0
+        self.interrupts_enabled = False
+        self._stack = []
+        if entry.returns:  # as if the last address had called it
+            self._stack.append((self._address_mask, (0, 0), 0))
         self._was_called = entry.returns
 
     @property
     def has_returned(self) -> bool:
-        """From an entry that is a subroutine."""
+        """Whether an entry that is a subroutine has returned to the host."""
         return self._was_called and not self._stack
 
     def blocks(
@@ -82,14 +114,15 @@ class Controller:
             writer = PicoblazeBlockWriter(self._target, address)
             while not writer.is_closed and writer.cycles < most * CLOCKS:
                 instruction = self.instruction(writer.address)
-                if writer.cycles and (not instruction or needs_step(instruction)):
+                if instruction and not needs_step(instruction):
+                    writer.add(instruction)
+                elif writer.cycles:
                     break
-                if not instruction:
+                elif instruction:
+                    return _SINGLE_STEP
+                else:
                     word = self._words[address % len(self._words)]
                     raise FaultAt(address, f"illegal word {word:05X}: it spells no instruction")
-                if needs_step(instruction):
-                    return _SINGLE_STEP
-                writer.add(instruction)
             return writer.function(self._scope), writer.cycles
 
         return _Blocks(make)
@@ -98,11 +131,13 @@ class Controller:
         return self._target.decode(self._words[address % len(self._words)])
 
     def pass_over(self) -> None:
-        self.pc = self.pc + 1 & self._last
+        """Skips the next instruction."""
+        self.pc = (self.pc + 1) & self._address_mask
 
     def take_interrupt(self) -> None:
-        """Its slot takes the place of the instruction at the program counter."""
-        self._saved_flags, self.interrupts_enabled = self.state[ZERO:], False
+        """Calls the interrupt vector, in the place of the instruction at the program counter."""
+        self._saved_flags = self.state[ZERO:]
+        self.interrupts_enabled = False
         address = self.pc
         self.pc = self.call(address, self._target.controller.interrupt_vector)
         abandoned = self.instruction(address)
@@ -110,44 +145,60 @@ class Controller:
             return
         # Xilinx's cores let a part of the abandoned instruction through, after saving their state.
         if not self._target.is_kcpsm6:
-            PicoblazeBlockWriter(self._target, address).flags_function(abandoned, self._scope)(0)
+            writer = PicoblazeBlockWriter(self._target, address)
+            set_flags = writer.flags_function(abandoned, self._scope)
+            set_flags(0)
         elif abandoned.form.mnemonic == "REGBANK":
-            self.steps[address][0](0)
+            switch_bank, _ = self.steps[address]
+            switch_bank(0)
 
     def call(self, address: int, target: int) -> int:
         if len(self._stack) == self._levels:
             problem = f"stack overflow: the controller has {self._levels} levels"
-            raise FaultAt(address, problem + ", and would reset" * self._target.is_kcpsm6)
+            if self._target.is_kcpsm6:
+                problem += ", and would reset"
+            raise FaultAt(address, problem)
         self._stack.append((address, self.state[ZERO:], self._bank))
         return target
 
     def resume(self, address: int) -> int:
-        return self._pop(address)[0] + 1 & self._last
+        """Returns from a call."""
+        call_address, _, _ = self._pop(address)
+        return (call_address + 1) & self._address_mask
 
     def leave_interrupt(self, address: int, enables: bool) -> int:
-        (abandoned, flags, bank), self.interrupts_enabled = self._pop(address), enables
+        abandoned, flags, bank = self._pop(address)
+        self.interrupts_enabled = enables
         self.state[ZERO:] = flags if self._target.is_kcpsm6 else self._saved_flags
         return self.select_bank(bank, abandoned)
 
     def select_bank(self, bank: int, following: int) -> int:
         if bank != self._bank:
             state, other = self.state, self._other_bank
-            self._bank, state[:REGISTERS], other[:] = bank, other[:], state[:REGISTERS]
+            state[:REGISTERS], other[:] = other[:], state[:REGISTERS]
+            self._bank = bank
         return following
 
     def _pop(self, address: int) -> _Frame:
         if not self._stack:
             problem = "stack underflow: there is no call to return from"
-            raise FaultAt(
-                address, problem + "; the controller would reset" * self._target.is_kcpsm6
-            )
+            if self._target.is_kcpsm6:
+                problem += "; the controller would reset"
+            raise FaultAt(address, problem)
         return self._stack.pop()
 
     def snapshot(self) -> ControllerState:
-        banks = [bytes(self.state[:REGISTERS]), bytes(self._other_bank)][:: -1 if self._bank else 1]
+        """The controller's state, as a job's result shows it."""
+        active, other = bytes(self.state[:REGISTERS]), bytes(self._other_bank)
+        if not self._target.is_kcpsm6:
+            banks = (active,)
+        elif self._bank == 0:
+            banks = (active, other)
+        else:
+            banks = (other, active)
         return ControllerState(
             address=self.pc,
-            banks=tuple(banks[: 1 + self._target.is_kcpsm6]),
+            banks=banks,
             bank=self._bank,
             zero=bool(self.state[ZERO]),
             carry=bool(self.state[CARRY]),
@@ -156,6 +207,7 @@ class Controller:
         )
 
     def step_event(self, cycle: int, address: int) -> Executed:
+        """The event of the instruction that has just run. It has all registers and flags."""
         registers = int.from_bytes(bytes(self.state[:REGISTERS]), "little")
         values = {"sF..s0": registers, "Z": self.state[ZERO], "C": self.state[CARRY]}
         return Executed(cycle, address, values)
@@ -165,20 +217,33 @@ class Controller:
         return tuple(address for address, _, _ in self._stack)
 
     @property
-    def contents(self) -> tuple[Any, ...]:
-        """A copy of all that it holds."""
-        lists = self.state[:], self._other_bank[:], self.scratchpad[:], self._stack[:]
-        modes = self._bank, self.interrupts_enabled, self._was_called
-        return self.pc, self._saved_flags, modes, lists
+    def contents(self) -> ControllerContents:
+        return ControllerContents(
+            self.pc,
+            self.state[:],
+            self._other_bank[:],
+            self.scratchpad[:],
+            self._stack[:],
+            self._saved_flags,
+            self._bank,
+            self.interrupts_enabled,
+            self._was_called,
+        )
 
     @contents.setter
-    def contents(self, saved: tuple[Any, ...]) -> None:
-        self.pc, self._saved_flags, modes, lists = saved
-        self._bank, self.interrupts_enabled, self._was_called = modes
-        self.state[:], self._other_bank[:], self.scratchpad[:], self._stack[:] = lists
+    def contents(self, saved: ControllerContents) -> None:
+        self.pc = saved.pc
+        self.state[:] = saved.state
+        self._other_bank[:] = saved.other_bank
+        self.scratchpad[:] = saved.scratchpad
+        self._stack[:] = saved.stack
+        self._saved_flags = saved.saved_flags
+        self._bank = saved.bank
+        self.interrupts_enabled = saved.interrupts_enabled
+        self._was_called = saved.was_called
 
     @property
     def future(self) -> object:
-        """Equal for two controllers that will do the same from now on."""
+        """A key that is equal for two controllers that will do the same from now on."""
         stack = [(address, *flags, bank) for address, flags, bank in self._stack]
         return self.snapshot(), *stack, *self._saved_flags

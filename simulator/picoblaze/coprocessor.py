@@ -15,6 +15,8 @@ from .survey import survey
 
 
 class CoprocessorCore:
+    """A `Core` that steps through a traced job, and replays recorded commands for any other."""
+
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         self._image = image
         self.datapath = CoprocessorDatapath(image.target, image.memories[DATA])
@@ -28,7 +30,7 @@ class CoprocessorCore:
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
-        """An input that is left out keeps what its register holds."""
+        """Runs a job. An input that is left out keeps what its register holds."""
         for port in entry.inputs:
             if port.location and port.name in inputs:
                 self.datapath.registers[port.location.address] = inputs[port.name]
@@ -37,12 +39,9 @@ class CoprocessorCore:
                 cycles = self.controllers.run(self.datapath, entry, max_cycles, listener)
             else:
                 cycles = self._replayer.run(entry, max_cycles)
-            status = status_name(self._result("the status", entry.status)) if entry.status else "ok"
-            given = entry.outputs if status == "ok" else ()
-            outputs = {p.name: self._result(f"the output `{p.name}`", p.location) for p in given}
+            return self._collect(entry, cycles)
         except Fault as fault:
             return self.controllers.failure(fault)
-        return Result(status, outputs, cycles)
 
     def peek(self, location: Location) -> int | None:
         return self.datapath.registers[location.address]
@@ -60,7 +59,19 @@ class CoprocessorCore:
     def _replayer(self) -> Replayer:
         return Replayer(self._image, self.controllers, self.datapath)
 
-    def _result(self, what: str, location: Location | None) -> int:
+    def _collect(self, entry: Entry, cycles: int) -> Result:
+        """Reads the status and the outputs, as the host does after a run."""
+        if entry.status:
+            status = status_name(self._written_value("the status", entry.status))
+            if status != "ok":
+                return Result(status, {}, cycles)
+        outputs = {
+            port.name: self._written_value(f"the output `{port.name}`", port.location)
+            for port in entry.outputs
+        }
+        return Result("ok", outputs, cycles)
+
+    def _written_value(self, what: str, location: Location | None) -> int:
         assert location
         if (value := self.peek(location)) is None:
             raise Fault(f"{what} in r{location.address} was never written")

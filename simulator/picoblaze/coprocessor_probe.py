@@ -1,4 +1,4 @@
-"""A coprocessor on the bench."""
+"""The probe of a coprocessor."""
 
 from collections.abc import Mapping
 
@@ -7,28 +7,28 @@ from ...isa.picoblaze.commands import ACCUMULATOR, Command, CommandOpcode
 from ...isa.picoblaze.coprocessor import DATA
 from ..probing import Checkpoint, Probe, ProbedStep, Storage, powered_up
 from .datapath import CoprocessorDatapath
-from .footprints import ControllerFootprints
+from .footprints import ControllerFootprints, name_suffix
 from .interleaving import Interleaving
 
 _ACCUMULATOR, _FLAG = Storage("acc"), Storage("flag")
 
 
 class CoprocessorProbe(Probe):
-    """A command's result is that of the OUTPUT which gives it."""
+    """A probe in which a command's reads and writes count as those of the OUTPUT that gives it."""
 
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         self.presets = frozenset(map(_register, image.memories[DATA].written))
         self._image = image
         self._datapath = CoprocessorDatapath(image.target, powered_up(image).memories[DATA])
-        self._turns = Interleaving(image)
+        self._interleaving = Interleaving(image)
         self._footprints = [
-            ControllerFootprints(controller, image.target, "'" * number)
-            for number, controller in enumerate(self._turns.controllers)
+            ControllerFootprints(controller, image.target, name_suffix(number))
+            for number, controller in enumerate(self._interleaving.controllers)
         ]
         self.load_job(Entry("", 0), {})
 
     def load_job(self, entry: Entry, inputs: Mapping[str, int]) -> None:
-        self._turns.begin(self._datapath, entry)
+        self._interleaving.begin(self._datapath, entry)
         self._entry, self._cycle, self._has_ended = entry, 0, False
         self.alter(_ACCUMULATOR, 0)
         for port in entry.inputs:
@@ -44,8 +44,10 @@ class CoprocessorProbe(Probe):
 
     @property
     def point(self) -> tuple[int, object]:
-        stands = [(controller.pc, controller.calls) for controller in self._turns.controllers]
-        return self._turns.address_in(self._cycle), tuple(stands)
+        points = [
+            (controller.pc, controller.calls) for controller in self._interleaving.controllers
+        ]
+        return self._interleaving.address_in(self._cycle), tuple(points)
 
     @property
     def last_command(self) -> Command:
@@ -53,8 +55,8 @@ class CoprocessorProbe(Probe):
 
     @property
     def control(self) -> tuple[object, ...]:
-        controllers = [controller.contents for controller in self._turns.controllers]
-        progress = self._cycle, self._has_ended, self._turns.idle
+        controllers = [controller.contents for controller in self._interleaving.controllers]
+        progress = self._cycle, self._has_ended, self._interleaving.idle
         return progress, self._datapath.activity, controllers
 
     def checkpoint(self) -> Checkpoint:
@@ -63,54 +65,61 @@ class CoprocessorProbe(Probe):
     def restore(self, checkpoint: Checkpoint) -> None:
         control, self._entry, self._datapath.registers[:] = checkpoint
         progress, self._datapath.activity, controllers = control
-        self._cycle, self._has_ended, self._turns.idle = progress
-        for controller, contents in zip(self._turns.controllers, controllers, strict=True):
+        self._cycle, self._has_ended, self._interleaving.idle = progress
+        for controller, contents in zip(self._interleaving.controllers, controllers, strict=True):
             controller.contents = contents
 
     def run_until(self, cycle: int) -> None:
         if not self._has_ended:
-            turns = range(self._cycle, cycle, self._turns.stride)
-            end = self._turns.advance(self._datapath, self._entry, turns)
-            self._cycle += len(turns) * turns.step
-            self._settle(end)
+            cycles = range(self._cycle, cycle, self._interleaving.stride)
+            end = self._interleaving.advance(self._datapath, self._entry, cycles)
+            self._cycle += len(cycles) * cycles.step
+            self._end_if_due(end)
 
     def step(self) -> ProbedStep:
         cycle, datapath, turn = self._cycle, self._datapath, self._turn
-        controller = self._turns.controllers[turn]
+        controller = self._interleaving.controllers[turn]
         instruction = controller.instruction(controller.pc)
-        mnemonic = instruction and instruction.form.mnemonic
+        mnemonic = instruction.form.mnemonic if instruction else None
         registers, flag = datapath.registers[:], self.inspect(_FLAG)
-        address = self._turns.address_in(cycle)
+        address = self._interleaving.address_in(cycle)
         step = self._footprints[turn].step(cycle, address, lambda: self.run_until(cycle + 1))
         if mnemonic == "INPUT":
             return step._replace(reads=[*step.reads, (_FLAG, flag)])
         if mnemonic != "OUTPUT":
             return step
-        opcode, source, destination, tests, _ = datapath.running
-        sources = [source] * (opcode is not CommandOpcode.BYTE) + [
-            ACCUMULATOR
-        ] * opcode.reads_accumulator
-        reads = [(_register(number), registers[number] or 0) for number in sources]
-        selects = opcode is CommandOpcode.SELECT
-        results = [_register(destination), *[_FLAG] * tests]
+        return self._with_command(step, registers, flag)
+
+    def _with_command(self, step: ProbedStep, registers: list[int | None], flag: int) -> ProbedStep:
+        """An OUTPUT's step, with what its command did. `registers` and `flag` are from before."""
+        command = self._datapath.running
+        reads = [(_register(number), registers[number] or 0) for number in command.reads]
+        steered_by = None
+        if command.opcode is CommandOpcode.SELECT:
+            steered_by = _FLAG
+            reads.append((_FLAG, flag))
+        results = [_register(command.destination)]
+        if command.tests:
+            results.append(_FLAG)
         return step._replace(
-            reads=[*reads, *[(_FLAG, flag)] * selects, *step.reads],
+            reads=[*reads, *step.reads],
             writes=[(place, self.inspect(place)) for place in results],
-            copies=[_ACCUMULATOR] * bool(destination),
-            bit_of=_register(source) if opcode is CommandOpcode.BIT else None,
-            steered_by=_FLAG if selects else None,
+            copies=[] if command.destination == ACCUMULATOR else [_ACCUMULATOR],
+            bit_of=_register(command.source) if command.opcode is CommandOpcode.BIT else None,
+            steered_by=steered_by,
         )
 
     def skip(self) -> None:
-        self._turns.controllers[self._turn].pass_over()
-        self._cycle += self._turns.stride
-        self._settle(None)
+        self._interleaving.controllers[self._turn].pass_over()
+        self._cycle += self._interleaving.stride
+        self._end_if_due(None)
 
     def inspect(self, place: Storage) -> int:
         if owner := self._owner(place):
             return owner.inspect(place)
-        datapath = self._datapath
-        return (datapath.flag if place == _FLAG else datapath.registers[place.number or 0]) or 0
+        if place == _FLAG:
+            return self._datapath.flag or 0
+        return self._datapath.registers[place.number or ACCUMULATOR] or 0
 
     def alter(self, place: Storage, value: int) -> None:
         if owner := self._owner(place):
@@ -133,14 +142,17 @@ class CoprocessorProbe(Probe):
 
     @property
     def _turn(self) -> int:
+        """The number of the controller that runs the next instruction."""
         return self._cycle % len(self._footprints)
 
-    def _settle(self, end: int | None) -> None:
-        """A run that stops before the next instruction has ended now."""
-        if end := end or self._datapath.stop_before(self._cycle):
+    def _end_if_due(self, end: int | None) -> None:
+        """Ends the run at `end`, or else if the datapath stops before the next instruction."""
+        end = end or self._datapath.stop_before(self._cycle)
+        if end:
             self._cycle, self._has_ended = end, True
 
     def _owner(self, place: Storage) -> ControllerFootprints | None:
+        """The controller that has a place, or None if the place is the datapath's."""
         if place.memory == "r":
             return None
         return next((each for each in self._footprints if each.owns(place)), None)

@@ -17,14 +17,19 @@ _LONGEST_BLOCK = 64
 
 
 class PicoblazeCore(Controller):
+    """A `Core` whose inputs and outputs are ports. A run ends at a jump to itself."""
+
     def __init__(self, image: Image[PicoblazeTarget]) -> None:
         super().__init__(image.target, image.program)
         self.peripheral: Peripheral | None = None
         self._origins = image.origins
         self._cycle = 0
-        # Whatever may let an interrupt in is left to a single step, which looks for it.
-        self._quiet_blocks = self.blocks(_LONGEST_BLOCK, _enables)
-        self._wary_blocks = self.blocks(_LONGEST_BLOCK, lambda i: _enables(i) or _uses_port(i))
+        # Whatever may let an interrupt in is left to a single step, which looks for it. While
+        # interrupts are enabled, that includes every use of a port.
+        self._blocks_if_disabled = self.blocks(_LONGEST_BLOCK, _enables)
+        self._blocks_if_enabled = self.blocks(
+            _LONGEST_BLOCK, lambda i: _enables(i) or _uses_port(i)
+        )
 
     def run(
         self,
@@ -41,16 +46,17 @@ class PicoblazeCore(Controller):
         try:
             self._execute(peripheral, max_cycles, listener)
         except Fault as fault:
-            address = self.pc = fault.address if isinstance(fault, FaultAt) else self.pc
-            origin = self._origins.get(address % len(self._words))
-            return Result("error", {}, self._cycle, str(fault), address, origin, self.snapshot())
+            if isinstance(fault, FaultAt):
+                self.pc = fault.address
+            origin = self._origins.get(self.pc % len(self._words))
+            return Result("error", {}, self._cycle, str(fault), self.pc, origin, self.snapshot())
         return Result("ok", ports.outputs, self._cycle, controller=self.snapshot())
 
     def peek(self, location: Location) -> None:
-        """It has no data memory."""
+        """Gives None, since a PicoBlaze has no data memory that a host can read."""
 
     def constant_cycles(self, entry: Entry) -> None:
-        """They depend on what is attached."""
+        """Gives None, since the cycles depend on what is attached."""
 
     def certain_error(self, entry: Entry) -> None:
         return None
@@ -59,26 +65,33 @@ class PicoblazeCore(Controller):
         return []
 
     def _execute(self, peripheral: Peripheral, max_cycles: int, listener: Listener | None) -> None:
+        """Runs until the program jumps to itself, and no interrupt is to come."""
         while True:
             if not listener:
                 self._run_blocks(peripheral, max_cycles)
-            began = self._cycle, self.pc % len(self._words)
-            is_seen = self.pc >= 0 and self._step(peripheral, max_cycles)
+            cycle, address = self._cycle, self.pc % len(self._words)
+            saw_interrupt = False
+            if self.pc >= 0:
+                saw_interrupt = self._step(peripheral, max_cycles)
             if listener:
-                listener(self.step_event(*began))
-            is_stuck, self.pc = self.pc < 0, max(self.pc, ~self.pc)
-            raised = peripheral.interrupt_at if self.interrupts_enabled else None
-            if is_seen and self.interrupts_enabled:
+                listener(self.step_event(cycle, address))
+            is_spinning = self.pc < 0
+            if is_spinning:
+                self.pc = ~self.pc
+
+            if saw_interrupt and self.interrupts_enabled:
                 self._cycle += CLOCKS
                 self.take_interrupt()
                 peripheral.acknowledge(self._cycle - 1)
-            elif is_stuck and raised is None:
-                return
-            elif is_stuck and raised is not None and not listener:
-                self._cycle = max(self._cycle, min(raised, max_cycles) // CLOCKS * CLOCKS)
+            elif is_spinning:
+                raised = peripheral.interrupt_at if self.interrupts_enabled else None
+                if raised is None:
+                    return
+                if not listener:  # nothing happens until the interrupt, so the clock may leap
+                    self._cycle = max(self._cycle, min(raised, max_cycles) // CLOCKS * CLOCKS)
 
     def _step(self, peripheral: Peripheral, max_cycles: int) -> bool:
-        """One instruction. Gives the interrupt line as it was in the first clock."""
+        """Runs one instruction. Returns whether the interrupt line was high in its first clock."""
         start, raised = self._cycle, peripheral.interrupt_at
         if start + CLOCKS > max_cycles:
             raise still_running(max_cycles)
@@ -87,14 +100,15 @@ class PicoblazeCore(Controller):
         return raised is not None and raised <= start
 
     def _run_blocks(self, peripheral: Peripheral, max_cycles: int) -> None:
-        """For as long as no instruction in the next block can meet the interrupt or the limit."""
-        pc, cycle, quiet, wary = self.pc, self._cycle, self._quiet_blocks, self._wary_blocks
+        """Runs whole blocks, as long as the next cannot meet an interrupt or the limit."""
+        # Only a single step enables interrupts, or lets the peripheral raise one that counts.
+        blocks, limit = self._blocks_if_disabled, max_cycles
+        if self.interrupts_enabled:
+            blocks, raised = self._blocks_if_enabled, peripheral.interrupt_at
+            if raised is not None:
+                limit = min(limit, raised)
+        pc, cycle = self.pc, self._cycle
         try:
-            # Only a single step enables interrupts, or lets the peripheral raise one that counts.
-            blocks, raised = (
-                (wary, peripheral.interrupt_at) if self.interrupts_enabled else (quiet, None)
-            )
-            limit = max_cycles if raised is None else min(max_cycles, raised)
             while pc >= 0:
                 run, cycles = blocks[pc]
                 if (end := cycle + cycles) > limit:
@@ -106,6 +120,7 @@ class PicoblazeCore(Controller):
 
 
 def _enables(instruction: PicoblazeInstruction) -> bool:
+    """Whether an instruction may enable interrupts."""
     return instruction.form.mnemonic in ("ENABLE", "RETURNI")
 
 

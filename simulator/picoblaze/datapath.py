@@ -1,7 +1,7 @@
 """The coprocessor's datapath on numbers, as its controllers see it through their ports."""
 
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 from ...diagnostics import plural
 from ...isa import CoprocessorTarget, Memory
@@ -20,12 +20,29 @@ from ...isa.refusals import Fault
 from .peripheral import Peripheral
 
 
+class DatapathActivity(NamedTuple):
+    """A copy of a datapath's state, apart from its registers."""
+
+    flag: int | None
+    earlier_flag: int | None
+    running: Command
+    strobed_at: int
+    free_at: int
+    stops_at: int | None
+
+
 class CoprocessorDatapath(Peripheral):
+    """A peripheral that takes a command at each OUTPUT, and shows its status to each INPUT.
+
+    A command's result is computed at once. Until its latency has passed, the datapath refuses
+    another command, and shows the flag from before it.
+    """
+
     def __init__(self, target: CoprocessorTarget, initial: Memory) -> None:
         self.registers: list[int | None] = [
             word if number in initial.written else None for number, word in enumerate(initial.words)
         ]
-        """The accumulator is among them."""
+        """The registers, with the accumulator among them. None marks one that was never written."""
         self.target = target
         self._decode = cache(target.decode_command)
         self._latencies = {opcode: target.latency(opcode) for opcode in CommandOpcode}
@@ -37,24 +54,28 @@ class CoprocessorDatapath(Peripheral):
     def reset(self) -> None:
         self.registers[ACCUMULATOR] = None
         self.flag: int | None = 0
+        self.earlier_flag: int | None = 0
+        """The flag from before the last command."""
+        self.running = Command(CommandOpcode.BYTE, 0)
+        """The last command. It came in the cycle `strobed_at`, and is done by `free_at`."""
         self.strobed_at = self.free_at = 0
         self.stops_at: int | None = None
-        self.running = Command(CommandOpcode.BYTE, 0)
-        self.earlier_flag: int | None = 0
+        """The cycle in which the run ends, if the last command has `stop`."""
 
     @property
-    def activity(self) -> tuple[Any, ...]:
-        """All of its state but the registers."""
-        times = self.strobed_at, self.free_at, self.stops_at
-        return self.flag, self.earlier_flag, self.running, times
+    def activity(self) -> DatapathActivity:
+        return DatapathActivity(
+            self.flag, self.earlier_flag, self.running, self.strobed_at, self.free_at, self.stops_at
+        )
 
     @activity.setter
-    def activity(self, saved: tuple[Any, ...]) -> None:
-        self.flag, self.earlier_flag, self.running, times = saved
-        self.strobed_at, self.free_at, self.stops_at = times
+    def activity(self, saved: DatapathActivity) -> None:
+        self.flag, self.earlier_flag, self.running = saved.flag, saved.earlier_flag, saved.running
+        self.strobed_at, self.free_at = saved.strobed_at, saved.free_at
+        self.stops_at = saved.stops_at
 
     def postpone(self, cycles: int) -> None:
-        """As if the last command had come so much later."""
+        """Moves the times of the last command so many cycles later."""
         self.strobed_at += cycles
         self.free_at += cycles
         if self.stops_at is not None:
@@ -66,10 +87,15 @@ class CoprocessorDatapath(Peripheral):
 
     def read(self, port: int, cycle: int) -> int:
         is_busy = cycle < self.free_at
-        return FLAG * self.shown_flag(is_busy) | BUSY * is_busy
+        status = BUSY if is_busy else 0
+        if self.shown_flag(is_busy):
+            status |= FLAG
+        return status
 
     def shown_flag(self, is_busy: bool) -> int:
-        return (self.earlier_flag if is_busy else self.flag) or 0
+        """The flag that an INPUT sees."""
+        flag = self.earlier_flag if is_busy else self.flag
+        return flag or 0
 
     def write(self, port: int, value: int, cycle: int) -> None:
         if (command := self._decode(port, value)) is None:
@@ -83,16 +109,18 @@ class CoprocessorDatapath(Peripheral):
         self.strobed_at, self.free_at = cycle, cycle + self._latencies[command.opcode]
         result, flag = self.outcome(command)
         self.registers[ACCUMULATOR] = self.registers[command.destination] = result
-        self.flag = flag if command.tests else self.flag
+        if command.tests:
+            self.flag = flag
         self.stops_at = self.free_at if command.stops else None
 
     @property
     def effect(self) -> dict[str, int | None]:
-        """Of the last command."""
+        """The values that the last command has left, as co-simulation compares them."""
         stored = self.registers[self.running.destination] if self.running.destination else 0
         return {"acc": self.registers[ACCUMULATOR], "flag": self.flag, "destination": stored}
 
     def outcome(self, command: Command) -> tuple[int | None, int | None]:
+        """A command's result, and the flag that its test would give."""
         opcode = command.opcode
         source = command.source if opcode is CommandOpcode.BYTE else self._load(command.source)
         accumulator = self._load(ACCUMULATOR) if opcode.reads_accumulator else 0

@@ -11,6 +11,8 @@ from .datapath import CoprocessorDatapath
 
 
 class Interleaving:
+    """The stepwise simulator of a coprocessor. Two controllers begin in alternate cycles."""
+
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         programs = [image.memories[name] for name in image.target.programs]
         self.controllers = [Controller(image.target, program) for program in programs]
@@ -18,20 +20,23 @@ class Interleaving:
         self.stride = CLOCKS // len(programs)
         """The cycles from one instruction to the next."""
         self.idle = frozenset[int]()
+        """The numbers of the controllers that have no program, or have jumped to themselves."""
         self._origins = image.origins
         self._depth = image.target.program.depth
         self._unprogrammed = frozenset(n for n, each in enumerate(programs) if not each.written)
 
     @property
     def address(self) -> int:
-        """Of the instruction that is running, with the second program numbered after the first."""
+        """The running instruction's address. The second program is numbered after the first."""
         return self.address_in(self.cycle)
 
     def address_in(self, cycle: int) -> int:
+        """The address of the controller whose turn it is in `cycle`, numbered as `address` is."""
         turn = cycle % len(self.controllers)
         return turn * self._depth + self.controllers[turn].pc % self._depth
 
     def failure(self, fault: Fault) -> Result:
+        """The result of a job in which the running instruction has raised `fault`."""
         address = self.address
         return Result("error", {}, self.cycle, str(fault), address, self._origins.get(address))
 
@@ -42,7 +47,10 @@ class Interleaving:
         max_cycles: int,
         listener: Listener | None = None,
     ) -> int:
-        """Gives the cycles up to the end of the command that stops, or of the first's return."""
+        """Runs an entry, and returns its cycles.
+
+        A run ends with the command that has `stop`, or with the first controller's return.
+        """
         self.begin(datapath, entry)
         return self.finish(datapath, entry, 0, max_cycles, listener)
 
@@ -54,7 +62,7 @@ class Interleaving:
         max_cycles: int,
         listener: Listener | None = None,
     ) -> int:
-        """As `run`, from the instruction that begins in `cycle`."""
+        """Does the rest of `run`, from the instruction that begins in `cycle`."""
         cycles = range(cycle, max_cycles - 1, self.stride)
         if end := self.advance(datapath, entry, cycles, listener):
             return end
@@ -71,6 +79,7 @@ class Interleaving:
         self.attach(datapath)
 
     def attach(self, datapath: CoprocessorDatapath) -> None:
+        """Connects the controllers' ports to a datapath."""
         for controller in self.controllers:
             controller.read, controller.write = datapath.read, datapath.write
             controller.write_constant = datapath.write_constant
@@ -82,7 +91,7 @@ class Interleaving:
         cycles: range,
         listener: Listener | None = None,
     ) -> int | None:
-        """An instruction in each of the cycles. Gives the end of the run, if that comes first."""
+        """Runs an instruction in each of `cycles`. Returns the run's end, if that comes first."""
         controllers, count = self.controllers, len(self.controllers)
         for cycle in cycles:
             if datapath.stops_at and datapath.stop_before(cycle):
@@ -98,7 +107,7 @@ class Interleaving:
                 if datapath.free_at > cycle + CLOCKS:
                     raise Fault(f"it returns to the host before `{datapath.running}` is done")
                 return cycle + CLOCKS
-            if controller.pc < 0:
+            if controller.pc < 0:  # it has jumped to itself
                 controller.pc = ~controller.pc
                 self.idle |= {cycle % count}
                 if len(self.idle) == count and not datapath.stops_at:

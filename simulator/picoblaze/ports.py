@@ -7,17 +7,19 @@ from itertools import chain, repeat
 from ...diagnostics import UserError
 from .peripheral import Peripheral
 
-_NAME = re.compile(r"(in|out)_([0-9a-f]{2})|(outk)_([0-9a-f])", re.I)
+_NAME = re.compile(r"(in|out)_[0-9a-f]{2}|outk_[0-9a-f]", re.I)
 
 
 def port_name(written: str) -> str | None:
     """`in_0A`, `out_0A` or `outk_A`, if `written` is one of these in any letter case."""
-    match = _NAME.fullmatch(written)
-    return match and f"{(match[1] or match[3]).lower()}_{(match[2] or match[4]).upper()}"
+    if not _NAME.fullmatch(written):
+        return None
+    kind, number = written.split("_")
+    return f"{kind.lower()}_{number.upper()}"
 
 
 def fed_values(inputs: Mapping[str, int | Sequence[int]]) -> dict[int, Sequence[int]]:
-    """By port: what its INPUTs get in turn. The last value repeats."""
+    """The values that each port's INPUTs get in turn, by its number. The last value repeats."""
     return {
         int(name[-2:], 16): [given] if isinstance(given, int) else given
         for name, given in inputs.items()
@@ -25,6 +27,8 @@ def fed_values(inputs: Mapping[str, int | Sequence[int]]) -> dict[int, Sequence[
 
 
 class Ports:
+    """The ports during one job. They feed its inputs, and remember its outputs."""
+
     def __init__(self, inputs: Mapping[str, int | Sequence[int]], peripheral: Peripheral) -> None:
         self._peripheral = peripheral
         self._fed = {
@@ -37,9 +41,8 @@ class Ports:
     def outputs(self) -> dict[str, int]:
         """The last value that each port was given."""
         written = {f"out_{port:02X}": value for port, value in sorted(self._written.items())}
-        return written | {
-            f"outk_{port:X}": value for port, value in sorted(self._constants.items())
-        }
+        constants = {f"outk_{port:X}": value for port, value in sorted(self._constants.items())}
+        return written | constants
 
     def read(self, port: int, cycle: int) -> int:
         if port in self._fed:

@@ -1,4 +1,4 @@
-"""A controller alone on the bench. It has no peripheral but the job's values, and no interrupt."""
+"""The probe of a PicoBlaze alone. It has no peripheral but the job's values, and no interrupt."""
 
 from collections.abc import Mapping, Sequence
 from zlib import crc32
@@ -12,7 +12,7 @@ from .peripheral import Peripheral
 from .ports import fed_values
 
 WRITES = "writes"
-"""An output: the CRC-32 of all that the ports were given, in order."""
+"""The name of an extra output: the CRC-32 of all that the ports were given, in order."""
 
 
 class PicoblazeProbe(PicoblazeCore, Probe):
@@ -52,18 +52,19 @@ class PicoblazeProbe(PicoblazeCore, Probe):
         return self.control, self._entry, self._fed
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        (self.contents, self._cycle, taken, written), self._entry, self._fed = checkpoint
+        control, self._entry, self._fed = checkpoint
+        self.contents, self._cycle, taken, written = control
         self._taken, self._written = dict(taken), dict(written)
 
     def run_until(self, cycle: int) -> None:
-        nothing = Peripheral()
+        no_peripheral = Peripheral()
         while not self.has_ended and self._cycle < cycle:
-            self._run_blocks(nothing, cycle)
+            self._run_blocks(no_peripheral, cycle)
             if not self.has_ended and self._cycle < cycle:
-                self._single()
+                self._run_one()
 
     def step(self) -> ProbedStep:
-        return self._footprints.step(self._cycle, self.pc % len(self._words), self._single)
+        return self._footprints.step(self._cycle, self.pc % len(self._words), self._run_one)
 
     def skip(self) -> None:
         self.pass_over()
@@ -84,7 +85,7 @@ class PicoblazeProbe(PicoblazeCore, Probe):
     def _outputs(self) -> dict[str, int]:
         return dict(sorted(self._written.items()))
 
-    def _single(self) -> None:
+    def _run_one(self) -> None:
         self.pc = self.steps[self.pc][0](self._cycle)
         self._cycle += CLOCKS
 

@@ -23,36 +23,48 @@ from .interleaving import Interleaving
 from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
 
 _LONGEST_SEGMENT = 20_000
-"""In cycles."""
+"""The most cycles in one segment."""
 _MOST_BYTES = 32 << 20
-"""Roughly what the recordings may take before they are dropped."""
+"""The memory that the recordings may take, roughly, before they are dropped."""
 _BYTES_PER_COMMAND, _BYTES_PER_SEGMENT = 8, 4096
 
 _Action = tuple[Callable[[int, int, int], int], int, int, CommandOpcode | None]
-"""A command's operation, the indices of its source and destination, and its opcode if it tests."""
+"""A command's operation, the indices of its source and destination, and its opcode if it tests.
+
+It is a plain tuple, since those are the quickest to take apart.
+"""
 
 
 @dataclass(eq=False)
 class _Node:
+    """A state of the controllers at which segments begin and end."""
+
     run: PausedRun
     """The first run that came here. Others differ from it only in their cycle."""
     segments: dict[int | None, "_Segment | None"] = field(default_factory=dict)
-    """By the flag that the next instruction reads, if any. A segment is None if it has an error."""
+    """The segments from here, by the value of the flag that is read first, or by None if none is.
+
+    A segment that has an error is None.
+    """
 
 
 class _Segment(NamedTuple):
+    """The commands that the controllers give from one node to the next."""
+
     actions: list[_Action]
     inputs: set[int]
-    """The registers that it reads before it writes them."""
+    """The registers that the segment reads before it writes them."""
     cycles: int
     end: _Node
     read: UnknownFlagRead | None
     """The read that comes next, if one does."""
     last_cycles: int | None
-    """If the run ends here: the cycles from the start of its last instruction to its end."""
+    """The cycles from the last instruction's start to the run's end, or None if the run goes on."""
 
 
 class _Recorder(UnknownDatapath):
+    """A datapath that notes its commands, and computes nothing."""
+
     def __init__(self, image: Image[CoprocessorTarget]) -> None:
         super().__init__(image.target, image.memories[DATA])
         self.commands: list[Command] = []
@@ -63,12 +75,15 @@ class _Recorder(UnknownDatapath):
 
 
 class Replayer:
-    """Values are in spread form during a job, where a product is several times as quick."""
+    """Runs jobs from recordings, on values in spread form, whose products are much quicker."""
 
     def __init__(
-        self, image: Image[CoprocessorTarget], turns: Interleaving, datapath: CoprocessorDatapath
+        self,
+        image: Image[CoprocessorTarget],
+        interleaving: Interleaving,
+        datapath: CoprocessorDatapath,
     ) -> None:
-        self._turns = turns
+        self._interleaving = interleaving
         self._datapath = datapath
         self._recorder = _Recorder(image)
         self._form = image.target.field.spread_form
@@ -79,14 +94,15 @@ class Replayer:
 
     def run(self, entry: Entry, max_cycles: int) -> int:
         """Does what `Interleaving.run` does, and leaves the same state."""
-        turns, datapath, form = self._turns, self._datapath, self._form
-        turns.begin(self._recorder, entry)
+        interleaving, datapath, form = self._interleaving, self._datapath, self._form
+        interleaving.begin(self._recorder, entry)
         datapath.reset()
-        # BYTE's sources follow the registers.
+        # The values are the registers, and then the 256 constants that BYTE can give.
         values: list[Any] = [None if v is None else form.spread(v) for v in datapath.registers]
         values += self._bytes
 
-        node, cycle, flag, earlier_flag = self._node(entry), 0, 0, 0
+        node = self._node(entry)
+        cycle = flag = earlier_flag = 0
         read = last_cycles = None
         while last_cycles is None:
             answer = None
@@ -103,14 +119,16 @@ class Replayer:
             node, read, last_cycles = segment.end, segment.read, segment.last_cycles
             cycle += segment.cycles
 
-        turns.attach(datapath)
-        node.run.restore(turns, datapath)
-        datapath.postpone(cycle - turns.cycle)
-        turns.cycle, datapath.flag, datapath.earlier_flag = cycle, flag, earlier_flag
+        # The stepwise simulator gets the state that it would have reached by itself.
+        interleaving.attach(datapath)
+        node.run.restore(interleaving, datapath)
+        datapath.postpone(cycle - interleaving.cycle)
+        interleaving.cycle = cycle
+        datapath.flag, datapath.earlier_flag = flag, earlier_flag
         registers = values[: len(datapath.registers)]
         datapath.registers[:] = [None if v is None else form.gather(v) for v in registers]
         if last_cycles is None:
-            return turns.finish(datapath, entry, cycle, max_cycles)
+            return interleaving.finish(datapath, entry, cycle, max_cycles)
         return cycle + last_cycles
 
     def _record(
@@ -121,18 +139,20 @@ class Replayer:
         answer: int | None,
         cycles_left: int,
     ) -> _Segment | None:
-        turns, recorder, start = self._turns, self._recorder, node.run.cycle
-        node.run.restore(turns, recorder)
+        """Records the segment from a node, at which `read` gets `answer`; None at a fault."""
+        interleaving, recorder, start = self._interleaving, self._recorder, node.run.cycle
+        node.run.restore(interleaving, recorder)
         recorder.commands = []
         if read and answer is not None:
             recorder.answer(answer, read.is_earlier)
         length = min(_LONGEST_SEGMENT, max(1, cycles_left))
-        cycles = range(start, start + length, turns.stride)
-        following, next_read, end = cycles[-1] + turns.stride, None, None
+        cycles = range(start, start + length, interleaving.stride)
+        following = cycles[-1] + interleaving.stride
+        next_read = end = None
         try:
-            end = turns.advance(recorder, entry, cycles) or recorder.stop_before(following)
+            end = interleaving.advance(recorder, entry, cycles) or recorder.stop_before(following)
             if end is None:
-                turns.cycle = following
+                interleaving.cycle = following
         except UnknownFlagRead as unknown:
             next_read = unknown.with_traceback(None)
         except Fault:
@@ -144,24 +164,24 @@ class Replayer:
         return _Segment(
             actions=[self._action(command) for command in recorder.commands],
             inputs=_inputs_of(recorder.commands),
-            cycles=turns.cycle - start,
+            cycles=interleaving.cycle - start,
             end=self._node(entry),
             read=next_read,
-            last_cycles=None if end is None else end - turns.cycle,
+            last_cycles=None if end is None else end - interleaving.cycle,
         )
 
     def _node(self, entry: Entry) -> _Node:
         """The node at which the recording stands."""
-        turns, recorder = self._turns, self._recorder
-        busy_for = max(0, recorder.free_at - turns.cycle)
-        stops_in = None if recorder.stops_at is None else recorder.stops_at - turns.cycle
+        interleaving, recorder = self._interleaving, self._recorder
+        busy_for = max(0, recorder.free_at - interleaving.cycle)
+        stops_in = None if recorder.stops_at is None else recorder.stops_at - interleaving.cycle
         key = (
-            (entry.returns, turns.cycle % CLOCKS, turns.idle),
+            (entry.returns, interleaving.cycle % CLOCKS, interleaving.idle),
             (recorder.running, recorder.flag, recorder.earlier_flag, busy_for, stops_in),
-            *(controller.future for controller in turns.controllers),
+            *(controller.future for controller in interleaving.controllers),
         )
         if key not in self._nodes:
-            self._nodes[key] = _Node(PausedRun.of(turns, recorder))
+            self._nodes[key] = _Node(PausedRun.of(interleaving, recorder))
         return self._nodes[key]
 
     def _action(self, command: Command) -> _Action:
@@ -172,6 +192,7 @@ class Replayer:
 
 
 def _inputs_of(commands: list[Command]) -> set[int]:
+    """The registers that the commands read before they write them."""
     inputs, written = set[int](), set[int]()
     for command in dict.fromkeys(commands):  # a repeated command adds nothing
         inputs.update(register for register in command.reads if register not in written)
@@ -182,7 +203,7 @@ def _inputs_of(commands: list[Command]) -> set[int]:
 def _replay(
     actions: list[_Action], values: list[int], flag: int, earlier_flag: int
 ) -> tuple[int, int]:
-    """Gives the flag after the last command, and the one before it."""
+    """Carries out commands on `values`. Returns the flag after the last, and the one before it."""
     accumulator = values[ACCUMULATOR]
     for operate, source, destination, tested in actions:
         result = operate(accumulator, values[source], flag)

@@ -17,38 +17,46 @@ from .interleaving import Interleaving
 from .unknowns import PausedRun, UnknownDatapath, UnknownFlagRead
 
 _MOST_CYCLES = 4_000_000
-_MOST_WAYS = 10_000
+_MOST_PATHS = 10_000
 
 
 class Survey(NamedTuple):
+    """The facts about one entry."""
+
     cycles: int | None
-    """What every run takes unless it rejects, if that can be shown to be one number."""
+    """The cycles that every run takes unless it rejects, if they can be shown to be fixed."""
     clobbered: Collection[int]
-    """Every register, if the ways could not all be followed."""
+    """The registers that a run may write. That is all, if some path could not be followed."""
     error: Result | None = None
-    """One that comes before the first read of an unknown flag."""
+    """An error that comes before the first read of an unknown flag, and so in every run."""
 
 
 def survey(image: Image[CoprocessorTarget], entry: Entry) -> Survey:
-    """Initial values count as known, until a run is seen to overwrite them."""
-    everything = range(1, image.target.datapath.registers)
-    constants = image.memories[DATA].written - {
-        port.location.address for port in entry.inputs if port.location
-    }
-    try:
-        while (found := _explore(image, entry, constants)) and constants & set(found.clobbered):
-            constants -= set(found.clobbered)
-    except _Certain as certain:
-        return Survey(None, everything, certain.args[0])
-    return found or Survey(None, everything)
+    """Surveys an entry. A register's initial value counts as a constant unless a run writes it."""
+    every_register = range(1, image.target.datapath.registers)
+    inputs = {port.location.address for port in entry.inputs if port.location}
+    constants = image.memories[DATA].written - inputs
+    while True:
+        try:
+            found = _explore(image, entry, constants)
+        except _CertainError as error:
+            return Survey(None, every_register, error.result)
+        if found is None:
+            return Survey(None, every_register)
+        if constants.isdisjoint(found.clobbered):
+            return found
+        constants = constants.difference(found.clobbered)
 
 
-class _Certain(Exception):
-    """It holds the result of every run."""
+class _CertainError(Exception):
+    """Ends the survey with the error that every run meets."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
 
 
-class _Constants(UnknownDatapath):
-    """Computes what depends on constants alone."""
+class _ConstantFolder(UnknownDatapath):
+    """A datapath that computes what depends on constants alone, and notes what is stored."""
 
     def __init__(self, image: Image[CoprocessorTarget], constants: Collection[int]) -> None:
         super().__init__(image.target, image.memories[DATA])
@@ -63,64 +71,76 @@ class _Constants(UnknownDatapath):
         return (None, None) if None in read else super().outcome(command)
 
 
-def _future(turns: Interleaving, datapath: CoprocessorDatapath) -> Hashable:
-    """Equal for two runs that will do the same from now on."""
-    busy_for = max(0, datapath.free_at - turns.cycle)
-    pending = turns.cycle % 2, busy_for, datapath.flag, datapath.running.tests
-    return *pending, *datapath.registers, *(each.future for each in turns.controllers)
+def _future(interleaving: Interleaving, datapath: CoprocessorDatapath) -> Hashable:
+    """A key that is equal for two runs that will do the same from now on."""
+    busy_for = max(0, datapath.free_at - interleaving.cycle)
+    pending = interleaving.cycle % 2, busy_for, datapath.flag, datapath.running.tests
+    return *pending, *datapath.registers, *(each.future for each in interleaving.controllers)
 
 
-class _Bench:
-    """The one machine on which all ways take their turns."""
+class _SharedMachine:
+    """The one machine on which all paths take their turns."""
 
     def __init__(
         self, image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
     ) -> None:
         self.entry = entry
-        self.turns, self.datapath = Interleaving(image), _Constants(image, constants)
-        self.turns.begin(self.datapath, entry)
-        self.cycles_left, self.ways = _MOST_CYCLES, 0
+        self.interleaving = Interleaving(image)
+        self.datapath = _ConstantFolder(image, constants)
+        self.interleaving.begin(self.datapath, entry)
+        self.cycles_left = _MOST_CYCLES
+        self.paths_advanced = 0
 
 
-class _Way:
-    def __init__(self, bench: _Bench, total: int | None = None) -> None:
-        turns, datapath, status = bench.turns, bench.datapath, bench.entry.status
-        self._bench, self._paused = bench, PausedRun.of(turns, datapath)
-        self.has_ended, self.cycles = total is not None, total or turns.cycle
+class _Path:
+    """An `ExecutionPath` of a coprocessor, paused where the shared machine now stands.
+
+    `total` is the run's cycles, if it has ended.
+    """
+
+    def __init__(self, machine: _SharedMachine, total: int | None = None) -> None:
+        interleaving, datapath = machine.interleaving, machine.datapath
+        self._machine = machine
+        self._paused = PausedRun.of(interleaving, datapath)
+        self.has_ended = total is not None
+        self.cycles = total or interleaving.cycle
+        status = machine.entry.status
         self.is_rejected = (
             status is not None and datapath.registers[status.address] == Status.REJECTED
         )
-        self.place = self.future = _future(turns, datapath)
+        self.place = self.future = _future(interleaving, datapath)
 
-    def merge(self, other: "_Way") -> None:
-        """Ways at one place do not differ."""
+    def merge(self, other: "_Path") -> None:
+        """Does nothing, since paths at one place do not differ."""
 
-    def advance(self) -> "list[_Way] | None":
-        bench, start = self._bench, self._paused.cycle
-        turns, datapath, ways = bench.turns, bench.datapath, list[_Way]()
-        self._paused.restore(turns, datapath)
+    def advance(self) -> "list[_Path] | None":
+        """Runs to the end, or to a read of an unknown flag."""
+        machine, start = self._machine, self._paused.cycle
+        interleaving, datapath = machine.interleaving, machine.datapath
+        self._paused.restore(interleaving, datapath)
+        paths: list[_Path] = []
         try:
-            ways.append(
-                _Way(bench, turns.finish(datapath, bench.entry, start, start + bench.cycles_left))
-            )
+            total = interleaving.finish(datapath, machine.entry, start, start + machine.cycles_left)
+            paths.append(_Path(machine, total))
         except UnknownFlagRead as read:
             for flag in (1, 0):
                 datapath.answer(flag, read.is_earlier)
-                ways.append(_Way(bench))
+                paths.append(_Path(machine))
         except Fault as fault:
-            if bench.ways or turns.cycle > bench.cycles_left:
+            # After a fork, no real run need come here. And running out of cycles is no error.
+            if machine.paths_advanced or interleaving.cycle > machine.cycles_left:
                 return None
-            raise _Certain(turns.failure(fault)) from None
-        bench.cycles_left -= turns.cycle - start
-        bench.ways += 1
-        return ways if bench.ways < _MOST_WAYS else None
+            raise _CertainError(interleaving.failure(fault)) from None
+        machine.cycles_left -= interleaving.cycle - start
+        machine.paths_advanced += 1
+        return paths if machine.paths_advanced < _MOST_PATHS else None
 
 
 def _explore(
     image: Image[CoprocessorTarget], entry: Entry, constants: Collection[int]
 ) -> Survey | None:
-    """None if the time varies, or if there are too many ways to follow."""
-    bench = _Bench(image, entry, constants)
-    if (totals := accepted_times(_Way(bench))) is None:
+    """Follows all paths. Returns None if the time varies, or if there are too many."""
+    machine = _SharedMachine(image, entry, constants)
+    if (totals := accepted_times(_Path(machine))) is None:
         return None
-    return Survey(min(totals, default=None), bench.datapath.stored - {ACCUMULATOR})
+    return Survey(min(totals, default=None), machine.datapath.stored - {ACCUMULATOR})

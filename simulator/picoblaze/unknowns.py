@@ -4,18 +4,19 @@ The controllers learn nothing of the inputs but the flags that they read. So suc
 as a read that could get either answer, and can be taken up again with each.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .datapath import CoprocessorDatapath
+from .controller import ControllerContents
+from .datapath import CoprocessorDatapath, DatapathActivity
 from .interleaving import Interleaving
 
 
 class UnknownFlagRead(Exception):
-    """A controller reads a flag that is unknown. Its instruction has changed nothing yet."""
+    """Stops a run at a read of an unknown flag. The reading instruction has changed nothing yet."""
 
     def __init__(self, is_earlier: bool) -> None:
         self.is_earlier = is_earlier
-        """A command is still busy with its test, so the read gets the flag from before it."""
+        """Whether a command is still busy with its test, so that the read gets the earlier flag."""
 
 
 class UnknownDatapath(CoprocessorDatapath):
@@ -23,11 +24,13 @@ class UnknownDatapath(CoprocessorDatapath):
 
     def shown_flag(self, is_busy: bool) -> int:
         is_earlier = is_busy and self.running.tests
-        if (self.earlier_flag if is_earlier else self.flag) is None:
+        flag = self.earlier_flag if is_earlier else self.flag
+        if flag is None:
             raise UnknownFlagRead(is_earlier)
         return super().shown_flag(is_busy)
 
     def answer(self, flag: int, is_earlier: bool) -> None:
+        """Decides the flag that an `UnknownFlagRead` wanted, so that the run can go on."""
         self.earlier_flag = flag
         if not is_earlier:
             self.flag = flag
@@ -38,18 +41,20 @@ class PausedRun(NamedTuple):
 
     cycle: int
     idle: frozenset[int]
-    controllers: list[tuple[Any, ...]]
-    activity: tuple[Any, ...]
+    controllers: list[ControllerContents]
+    activity: DatapathActivity
     registers: list[int | None]
 
     @staticmethod
-    def of(turns: Interleaving, datapath: CoprocessorDatapath) -> "PausedRun":
-        contents = [controller.contents for controller in turns.controllers]
+    def of(interleaving: Interleaving, datapath: CoprocessorDatapath) -> "PausedRun":
+        contents = [controller.contents for controller in interleaving.controllers]
         registers = datapath.registers[:]
-        return PausedRun(turns.cycle, turns.idle, contents, datapath.activity, registers)
+        return PausedRun(
+            interleaving.cycle, interleaving.idle, contents, datapath.activity, registers
+        )
 
-    def restore(self, turns: Interleaving, datapath: CoprocessorDatapath) -> None:
-        turns.cycle, turns.idle = self.cycle, self.idle
+    def restore(self, interleaving: Interleaving, datapath: CoprocessorDatapath) -> None:
+        interleaving.cycle, interleaving.idle = self.cycle, self.idle
         datapath.activity, datapath.registers[:] = self.activity, self.registers
-        for controller, contents in zip(turns.controllers, self.controllers, strict=True):
+        for controller, contents in zip(interleaving.controllers, self.controllers, strict=True):
             controller.contents = contents

@@ -1,4 +1,7 @@
-"""A described core that fetches its words one after another, and follows their jumps."""
+"""A sequential core, which fetches its words one after another and follows their jumps.
+
+It interprets single instructions at first, and compiles each basic block that turns out to be hot.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -17,23 +20,24 @@ from .datapath import SequentialDatapath
 from .sequencer import Sequencer
 
 _HOT = 8
-"""Visits after which generating code for an address is likely to pay."""
+"""The number of visits after which generating code for an address is likely to pay."""
 
 
-class _Stride(NamedTuple):
-    """One instruction, or a basic block that ends with it."""
+class _Executable(NamedTuple):
+    """An instruction or a basic block, ready to run. The last four fields are of its last word."""
 
     run: Callable[[Cells], int] | None
-    """Does the work, if there is any, and says whether the `control` takes effect."""
+    """Does the work, and returns whether `control` takes effect. A plain jump has no work."""
     cycles: int
     address: int
     control: Control | None
     destination: int | None
     taken_cycles: int
+    """The further cycles if `control` takes effect."""
 
 
 class SequentialCore(SequentialDatapath, Sequencer):
-    """A described core that steers itself."""
+    """A datapath that is steered by the jumps and calls of its own program."""
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
         Sequencer.__init__(self, image, image.entries[0])
@@ -62,32 +66,40 @@ class SequentialCore(SequentialDatapath, Sequencer):
 
     def _run_blocks(self, limit: int) -> None:
         """Runs until the program stops, or until the next block might end after that cycle."""
+        if self.has_units:  # an instruction's time then depends on those before it
+            return
         cells = self._cells
-        while not self.stopped and not self.has_units:
-            stride = self._hot.get(self.pc) or self._visit(self.pc)
-            if self._cycles + (stride or self._single(self.pc)).cycles >= limit:
+        while not self.stopped:
+            block = self._hot.get(self.pc) or self._visit(self.pc)
+            if self._cycles + (block or self._single(self.pc)).cycles >= limit:
                 return
-            if stride is None:
+            if block is None:
                 self._take_step(None)
                 continue
-            run, cycles, address, control, destination, taken_cycles = stride
+            run, cycles, address, control, destination, taken_cycles = block
             try:
                 is_taken = run(cells) if run else True
-            except Fault:
+            except Fault:  # the block has stored nothing, so single steps can find the cause
                 del self._hot[self.pc]
                 self._visits[self.pc] = 0
                 self._take_step(None)
                 continue
             self._address = address
-            self._cycles += cycles + taken_cycles if is_taken else cycles
-            self.proceed(address, control if is_taken else None, destination)
+            if is_taken:
+                self._cycles += cycles + taken_cycles
+                self.proceed(address, control, destination)
+            else:
+                self._cycles += cycles
+                self.proceed(address, None, None)
 
     def _take_step(self, max_cycles: int | None) -> None:
+        """Runs one instruction."""
         run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
         self._address = address
         if self.has_units:
             action, cycles = self.issue(self._rom.fetch(address), cycles)
-            run = run and partial(self._carry_out, action, self._alu.unit(action))
+            if run:
+                run = partial(self._carry_out, action, self._alu.unit(action))
         self._cycles += cycles
         if max_cycles is not None and self._cycles > max_cycles:
             raise still_running(max_cycles)
@@ -107,8 +119,8 @@ class SequentialCore(SequentialDatapath, Sequencer):
                 effect["sent"] = self._outgoing[-1]
             listener(Executed(began, address, effect))
 
-    def _visit(self, address: int) -> _Stride | None:
-        """The block that begins there, once it is hot."""
+    def _visit(self, address: int) -> _Executable | None:
+        """Counts a visit to an address. Returns its basic block if that has just become hot."""
         self._visits[address] += 1
         if self._visits[address] != _HOT:
             return None
@@ -116,17 +128,19 @@ class SequentialCore(SequentialDatapath, Sequencer):
         if block is None:
             return None
         last = self._single(block.last)
-        run = block.run if last.run or block.last > address else None
+        is_plain_jump = block.last == address and last.run is None
+        run = None if is_plain_jump else block.run
         self._hot[address] = last._replace(run=run, cycles=block.cycles)
         return self._hot[address]
 
-    def _single(self, address: int) -> _Stride:
+    def _single(self, address: int) -> _Executable:
+        """The one instruction at an address."""
         if address not in self._singles:
             instruction = self._fetch(address)
             opcode = instruction.opcode
             run = partial(self._carry_out, instruction, self._alu.unit(instruction))
             only_steers = opcode.exact.results.keys() == {TAKEN} and not opcode.exact.is_conditional
-            self._singles[address] = _Stride(
+            self._singles[address] = _Executable(
                 None if only_steers else run,
                 self._alu.cycles(instruction),
                 address,
@@ -137,6 +151,7 @@ class SequentialCore(SequentialDatapath, Sequencer):
         return self._singles[address]
 
     def _fetch(self, address: int) -> Instruction:
+        """Fetches an instruction. An illegal word takes the target's `illegal` cycles first."""
         if self._rom.is_code(address):  # otherwise blame the instruction that led here
             self._address = address
             illegal_cycles = self._image.target.cycles.get("illegal")
@@ -145,7 +160,8 @@ class SequentialCore(SequentialDatapath, Sequencer):
         return self._rom.fetch(address)
 
     def _reconfigure(self) -> None:
+        """Sets up the ALU anew, and drops all code that was made for the old one."""
         super()._reconfigure()
-        self._hot: dict[int, _Stride] = {}
-        self._singles: dict[int, _Stride] = {}
+        self._hot: dict[int, _Executable] = {}
+        self._singles: dict[int, _Executable] = {}
         self._visits: Counter[int] = Counter()

@@ -1,4 +1,4 @@
-"""A described core's slots, registers and ALU on numbers, and the host that loads them."""
+"""A sequential core's slots, registers and ALU, and the host that loads and reads them."""
 
 from abc import ABC, abstractmethod
 from collections import deque
@@ -22,7 +22,10 @@ _JOBS_BEFORE_GMP = 16
 
 
 class SequentialDatapath(ABC):
-    """A subclass adds the control. Cells may hold GMP's integers, but it gives out only `int`."""
+    """A core without its control, which a subclass adds.
+
+    The cells may hold GMP's integers, but the public methods give out only `int`.
+    """
 
     def __init__(self, image: Image[SequentialTarget]) -> None:
         target = image.target
@@ -32,7 +35,9 @@ class SequentialDatapath(ABC):
         initial: dict[Cell, int] = {**initial_slots(image)}
         initial |= {cell_of(name, 0): 0 for name in target.units}  # as after a reset
         self._cells: Cells = [initial.get(cell) for cell in cells]
-        self._cycles = self._address = 0
+        self._cycles = 0
+        self._address = 0
+        """The address of the instruction that a fault is blamed on."""
         self._incoming: deque[int] = deque()
         self._outgoing: deque[int] = deque()
         self._jobs = 0
@@ -61,7 +66,7 @@ class SequentialDatapath(ABC):
 
     @abstractmethod
     def _begin(self, entry: Entry) -> None:
-        """Stands before the entry's first word."""
+        """Sets the control to the entry's first word."""
 
     @abstractmethod
     def _execute(self, max_cycles: int) -> None:
@@ -69,7 +74,7 @@ class SequentialDatapath(ABC):
 
     @abstractmethod
     def _trace(self, max_cycles: int, listener: Listener) -> None:
-        """Runs to the end, word by word."""
+        """Runs to the end, and tells the listener of each word."""
 
     @property
     def cycle(self) -> int:
@@ -80,6 +85,7 @@ class SequentialDatapath(ABC):
         return self.held(slot_at(location))
 
     def held(self, cell: Cell) -> int | None:
+        """The value of a cell, or None if it was never written."""
         value = self._cells[self._index[cell]]
         return None if value is None else int(value)
 
@@ -95,6 +101,7 @@ class SequentialDatapath(ABC):
         self._reconfigure()
 
     def _reconfigure(self) -> None:
+        """Sets up the ALU from the slots that configure it, such as the modulus."""
         self._alu = Alu(self._image.target, self._image.field, self.held, self._number)
 
     def _load(self, entry: Entry, inputs: Mapping[str, int]) -> None:
@@ -114,6 +121,10 @@ class SequentialDatapath(ABC):
             self._incoming.append(value)
 
     def _carry_out(self, instruction: Instruction, unit: ModularAlu, _: Cells) -> int:
+        """Interprets one instruction, and returns whether its branch is taken.
+
+        The unused parameter lets it stand in for a compiled block.
+        """
         meaning = instruction.opcode.exact
         values = [self._operand(instruction, name) for name in meaning.reads]
         results = dict(zip(meaning.results, meaning.function(unit, *values), strict=True))
@@ -145,23 +156,26 @@ class SequentialDatapath(ABC):
         raise Fault(f"{instruction.opcode.name} reads `{operand}`, which no instruction has set")
 
     def _collect(self, entry: Entry) -> Result:
-        code = self._result("the status", slot_at(entry.status)) if entry.status else Status.OK
+        """Reads the status and the outputs, as the host does after a run."""
+        code = (
+            self._written_value("the status", slot_at(entry.status)) if entry.status else Status.OK
+        )
         if (status := status_name(code)) != "ok":
             return Result(status, {}, self._cycles)
-        declared = sum(port.location is None for port in entry.outputs)
+        declared = sum(1 for port in entry.outputs if port.location is None)
         if len(self._outgoing) != declared:
             sent = plural(len(self._outgoing), "element")
             raise Fault(f"the run sent {sent}, but the entry declares {declared} in its stream")
         outputs: dict[str, int] = {}
         for port in entry.outputs:
             if port.location:
-                value = self._result(f"the output `{port.name}`", slot_at(port.location))
+                value = self._written_value(f"the output `{port.name}`", slot_at(port.location))
             else:
                 value = self._outgoing.popleft()
             outputs[port.name] = self._image.encoded(port, value, -1)
         return Result("ok", outputs, self._cycles)
 
-    def _result(self, what: str, slot: Slot) -> int:
+    def _written_value(self, what: str, slot: Slot) -> int:
         value = self.held(slot)
         if value is None:
             raise Fault(f"{what} in slot {slot} was never written")

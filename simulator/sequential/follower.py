@@ -1,4 +1,4 @@
-"""Follows a described core."""
+"""The follower of a sequential core."""
 
 from collections.abc import Mapping
 
@@ -26,6 +26,9 @@ class SequentialFollower(Follower):
         self._held |= dict.fromkeys([*self.image.target.registers, "sent"])
         super()._load(inputs)
 
-    def _hear(self, event: Executed) -> None:
-        self._tell(event._replace(settled=self._core.cycle, calls=self.calls))
-        self.calls = tuple(back - 1 for back in self._core.stack[self._entry.returns :])
+    def _on_event(self, event: Executed) -> None:
+        self._notify(event._replace(settled=self._core.cycle, calls=self.calls))
+        stack = self._core.stack
+        if self._entry.returns:  # the host's own call is none of the program's
+            stack = stack[1:]
+        self.calls = tuple(return_address - 1 for return_address in stack)

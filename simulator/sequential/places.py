@@ -1,4 +1,4 @@
-"""A described core's cells, as the places that a probe speaks of."""
+"""Converts between a sequential core's cells and the places that a probe speaks of."""
 
 from ...isa.sequential.instructions import Cell, Slot
 from ..probing import Storage

@@ -1,6 +1,7 @@
-"""A described core on the bench.
+"""The probe of a sequential core.
 
-A campaign's time goes into products, so its ALU works on GMP's integers. None gets out.
+A campaign's time goes into products, so the probe's ALU works on GMP's integers. Its results are
+plain `int` all the same.
 """
 
 from collections import deque
@@ -16,9 +17,9 @@ from ...isa.sequential.expressions import Expression, WordOperator, variables_in
 from ...isa.sequential.instructions import Instruction
 from ...isa.sequential.meaning import RECEIVED, TAKEN
 from ...isa.sequential.memory import preloaded_slots
-from ...isa.sequential.pipeline import actions_of
+from ...isa.sequential.pipeline import PipelineState, actions_of
 from ...isa.sequential.target import slot_at
-from ..probing import Checkpoint, Probe, ProbedStep, Storage, powered_up
+from ..probing import Access, Checkpoint, Probe, ProbedStep, Storage, powered_up
 from .core import SequentialCore
 from .places import cell_at_place, place_of_cell
 
@@ -27,10 +28,25 @@ _INPUT = Storage("input")
 
 
 class _Footprint(NamedTuple):
+    """The places that an instruction uses, as `ProbedStep` has them but without values."""
+
     reads: list[Storage]
     writes: list[Storage]
     bit_of: Storage | None
     steered_by: Storage | None
+
+
+class _Control(NamedTuple):
+    """A probe's state, apart from its entry and its cells."""
+
+    pc: int
+    stack: tuple[int, ...]
+    stopped: bool
+    cycles: int
+    alu_setup: list[int | None]
+    timing: PipelineState
+    incoming: tuple[int, ...]
+    outgoing: tuple[int, ...]
 
 
 class SequentialProbe(SequentialCore, Probe):
@@ -57,9 +73,17 @@ class SequentialProbe(SequentialCore, Probe):
         return self.pc, self.stack
 
     @property
-    def control(self) -> tuple[object, ...]:
-        streams = tuple(self._incoming), tuple(self._outgoing)
-        return self.pc, self.stack, self.stopped, self._cycles, self._setup, self.timing, *streams
+    def control(self) -> _Control:
+        return _Control(
+            self.pc,
+            self.stack,
+            self.stopped,
+            self._cycles,
+            self._alu_setup,
+            self.timing,
+            tuple(self._incoming),
+            tuple(self._outgoing),
+        )
 
     def checkpoint(self) -> Checkpoint:
         return self.control, self._entry, self._cells[:]
@@ -67,10 +91,10 @@ class SequentialProbe(SequentialCore, Probe):
     def restore(self, checkpoint: Checkpoint) -> None:
         control, self._entry, self._cells[:] = checkpoint
         self.begin(self._entry)
-        self.pc, self.stack, self.stopped, self._cycles, setup, self.timing, *streams = control
-        incoming, outgoing = streams
-        self._incoming, self._outgoing = deque(incoming), deque(outgoing)
-        if setup != self._setup:
+        self.pc, self.stack, self.stopped = control.pc, control.stack, control.stopped
+        self._cycles, self.timing = control.cycles, control.timing
+        self._incoming, self._outgoing = deque(control.incoming), deque(control.outgoing)
+        if control.alu_setup != self._alu_setup:
             self._reconfigure()
 
     def run_until(self, cycle: int) -> None:
@@ -82,13 +106,11 @@ class SequentialProbe(SequentialCore, Probe):
     def step(self) -> ProbedStep:
         cycle, address = self._cycles, self.pc
         sources, results, bit_of, steered_by = self._footprint(self._next_action())
-        reads = [
-            (
-                Storage(_INPUT.memory, len(self._incoming)) if place == _INPUT else place,
-                self.inspect(place),
-            )
-            for place in sources
-        ]
+        reads: list[Access] = []
+        for place in sources:
+            if place == _INPUT:
+                place = Storage(_INPUT.memory, len(self._incoming))  # numbered as in `place_of`
+            reads.append((place, self.inspect(place)))
         self._take_step(None)
         writes = [(place, self.inspect(place)) for place in results]
         return ProbedStep(cycle, address, reads, writes, (), bit_of, steered_by)
@@ -100,7 +122,7 @@ class SequentialProbe(SequentialCore, Probe):
         self.proceed(self.pc, None, None)
 
     def missteer(self, step: ProbedStep) -> None:
-        """A branch on a whole slot cannot be turned by flipping one of its bits."""
+        """Inverts a branch itself, since no flip of one bit turns a branch on a whole slot."""
         run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
         if control is None:
             super().missteer(step)
@@ -129,15 +151,16 @@ class SequentialProbe(SequentialCore, Probe):
         return place_of_cell(slot_at(location))
 
     def place_of(self, port: Port) -> Storage:
-        """The elements of the input stream are numbered down to 1."""
+        """The place of a port. The elements of the input stream are numbered down to 1."""
         if port.location:
             return self.place_at(port.location)
         stream = [each for each in self._entry.inputs if not each.location]
         return Storage(_INPUT.memory, len(stream) - stream.index(port))
 
     def _outputs(self) -> dict[str, int]:
-        sent = self._outgoing.copy()
-        outputs, self._outgoing = self._collect(self._entry).outputs, sent
+        sent = self._outgoing.copy()  # collecting empties the stream
+        outputs = self._collect(self._entry).outputs
+        self._outgoing = sent
         return {name: int(value) for name, value in outputs.items()}
 
     def _reconfigure(self) -> None:
@@ -145,9 +168,10 @@ class SequentialProbe(SequentialCore, Probe):
         target = self._image.target
         self._alu = Alu(target, self._image.field, self.held, mpz)
         own = (slot for slot in target.memory_slots if slot.number in target.alu_numbers)
-        self._setup = [self._cells[self._index[slot]] for slot in own]
+        self._alu_setup = [self._cells[self._index[slot]] for slot in own]
 
     def _next_action(self) -> Instruction:
+        """The next instruction, in the form in which it will act on the units."""
         instruction = self._rom.fetch(self.pc)
         if not self.has_units:
             return instruction
@@ -171,13 +195,14 @@ class SequentialProbe(SequentialCore, Probe):
 
 
 def _first_place(instruction: Instruction, expression: Expression) -> Storage | None:
+    """The first of an expression's variables that is a cell which the instruction reads."""
     cells = (instruction.operand(each.detail) for each in variables_in([expression]))
     return next((place_of_cell(cell) for cell in cells if cell in instruction.read), None)
 
 
 def _is_lowest_bit(condition: Expression) -> bool:
-    """Whether it follows bit 0 of one place, if that place holds 0 or 1."""
-    constants = [part.low for part in condition.operands if part.operator is WordOperator.CONSTANT]
+    """Whether a condition follows bit 0 of one place, as long as that place holds 0 or 1."""
     if condition.operator is WordOperator.NOT:
         return _is_lowest_bit(condition.operands[0])
+    constants = [part.low for part in condition.operands if part.operator is WordOperator.CONSTANT]
     return len(variables_in([condition])) == 1 and all(value <= 2 for value in constants)

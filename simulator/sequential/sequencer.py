@@ -7,11 +7,15 @@ from ...isa.sequential.meaning import Control
 from ...isa.sequential.pipeline import Action, actions_of
 
 _HOST = -1
-"""Where a subroutine returns to if the host has started it."""
+"""The return address of a subroutine that the host has started."""
 
 
 class Sequencer:
-    """If the host gives the program's length, a run also ends when it leaves that stretch."""
+    """The program counter, the call stack and the units' timing.
+
+    A run ends when the program stops or returns to the host. If the host gives the program's
+    length, it also ends when it leaves that stretch of addresses.
+    """
 
     def __init__(self, image: Image[SequentialTarget], entry: Entry) -> None:
         target, last = image.target, max(image.program.written, default=0)
@@ -25,19 +29,19 @@ class Sequencer:
 
     def begin(self, entry: Entry) -> None:
         self.pc = self._first = entry.address
-        self.stack: tuple[int, ...] = (_HOST,) * entry.returns
+        self.stack: tuple[int, ...] = (_HOST,) if entry.returns else ()
         self.stopped = False
         self.timing = self._pipeline.settled
 
     def issue(self, instruction: Instruction, cycles: int) -> tuple[Action, int]:
-        """How the next instruction takes effect on the units, and its cycles with any wait."""
+        """Issues an instruction to the units. Returns its action, and its cycles with any wait."""
         issue = self._pipeline.issue(self.timing, [instruction.opcode], cycles)
         self.timing = issue.timing
         (action,) = actions_of([instruction], issue)
         return action, issue.wait + cycles
 
     def let_pass(self, cycles: int) -> None:
-        """The units work on while a branch is taken."""
+        """Lets the units work on while nothing is issued, as when a branch is taken."""
         self.timing = self._pipeline.later(self.timing, cycles)
 
     def proceed(self, address: int, control: Control | None, destination: int | None) -> None:
@@ -64,6 +68,6 @@ class Sequencer:
             self.pc, self.stopped = address + 1, True
 
     def ends_the_run(self, destination: int) -> bool:
-        """Whether a jump there does."""
+        """Whether a jump to `destination` leaves the stretch that the host has given."""
         is_inside = self._first <= destination <= self._last and destination not in self._forbidden
         return self._has_length and not is_inside

@@ -1,10 +1,16 @@
-"""What holds for every run of an entry, found from its words alone."""
+"""What holds for every run of an entry, found from its words alone: its cycles, and what it writes.
+
+The cycles come from `../surveying.py`. The paths here know the values that follow from constants,
+such as a loop's counter, and treat all others as unknown.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
+from typing import NamedTuple
 
+from ...graphs import reachable
 from ...isa import Entry, Image, Location, SequentialTarget, Status
 from ...isa.refusals import Fault
 from ...isa.sequential.alu import Alu
@@ -34,30 +40,42 @@ def constant_cycles(image: Image[SequentialTarget], entry: Entry) -> int | None:
     path = _Path(image, entry, rom, Alu(image.target, image.field, known.get))
     path.known.update(known)
     try:
-        return min(accepted_times(path) or (), default=None)
+        times = accepted_times(path)
     except Fault:
         return None
+    return min(times) if times else None
 
 
 def _written(rom: Fetcher[Instruction], entry: Entry) -> set[Slot]:
+    """The slots that are written by any instruction which the entry can reach."""
+
+    def successors(address: int) -> Iterator[int]:
+        if instruction := rom.peek(address):
+            destination = rom.target.destination(instruction, address)
+            if destination is not None:
+                yield destination
+            if instruction.opcode.falls_through:
+                yield address + 1
+
     written: set[Slot] = set()
-    seen: set[int] = set()
-    pending = [entry.address]
-    while pending:
-        address = pending.pop()
-        if address in seen or not (instruction := rom.peek(address)):
-            continue
-        seen.add(address)
-        written.update(cell for cell in instruction.written if isinstance(cell, Slot))
-        if (destination := rom.target.destination(instruction, address)) is not None:
-            pending.append(destination)
-        if instruction.opcode.falls_through:
-            pending.append(address + 1)
+    for address in reachable([entry.address], successors):
+        if instruction := rom.peek(address):
+            written.update(cell for cell in instruction.written if isinstance(cell, Slot))
     return written
 
 
+class _Decoded(NamedTuple):
+    """An instruction, with what the survey would otherwise work out at every visit."""
+
+    address: int
+    instruction: Instruction
+    cycles: int
+    reads: list[Cell | int]
+    written: list[Cell]
+
+
 class _Path(Sequencer):
-    """The machine on values that may be unknown. Those are missing from `known`."""
+    """An `ExecutionPath` of a sequential core. A cell that is missing from `known` is unknown."""
 
     def __init__(
         self, image: Image[SequentialTarget], entry: Entry, rom: Fetcher[Instruction], alu: Alu
@@ -66,18 +84,19 @@ class _Path(Sequencer):
         self._target = image.target
         self._rom = rom
         self._alu = alu
-        self._prepared: dict[int, tuple[Instruction, int, list[Cell | int], list[Cell]]] = {}
+        self._decoded: dict[int, _Decoded] = {}
         self.known: dict[Cell, int] = {}
         self.cycles = 0
         self.has_ended = False
         self._status = entry.status
         self._steps_left = iter(range(_MOST_STEPS))
-        """The steps that this path and all its copies may still take."""
+        """The steps that may still be taken. Copies of the path share this one iterator."""
 
     @property
     def is_rejected(self) -> bool:
-        status = self._status and self.known.get(slot_at(self._status))
-        return status == Status.REJECTED
+        if self._status is None:
+            return False
+        return self.known.get(slot_at(self._status)) == Status.REJECTED
 
     @property
     def place(self) -> Hashable:
@@ -91,47 +110,55 @@ class _Path(Sequencer):
         self.known = dict(self.known.items() & other.known.items())
 
     def advance(self) -> list[_Path] | None:
-        """To where the next control instruction leads."""
+        """Runs to the end of the basic block."""
         for _ in self._steps_left:
-            address = self.pc
-            instruction, cycles, reads, _ = self._prepare(address)
+            decoded = self._decoded.get(self.pc) or self._decode(self.pc)
+            opcode, cycles = decoded.instruction.opcode, decoded.cycles
             if self.has_units:
-                _, cycles = self.issue(instruction, cycles)
+                _, cycles = self.issue(decoded.instruction, cycles)
             self.cycles += cycles
-            unknown = [each for each in reads if not (each in self.known or isinstance(each, int))]
-            if unknown and instruction.opcode.meaning.is_conditional:
-                return list(self._fork(address, unknown))
-            is_followed = not unknown and not instruction.opcode.unit
-            self._step(address, self._results(address) if is_followed else None)
-            if instruction.opcode.control or self.stopped:
+            unknown = [
+                each for each in decoded.reads if not (each in self.known or isinstance(each, int))
+            ]
+            if unknown and opcode.meaning.is_conditional:
+                return list(self._fork(decoded, unknown))
+            is_computed = not unknown and not opcode.unit
+            self._step(decoded, self._results(decoded) if is_computed else None)
+            if opcode.control or self.stopped:
                 return [self]
         return None
 
-    def _prepare(self, address: int) -> tuple[Instruction, int, list[Cell | int], list[Cell]]:
-        if address not in self._prepared:
-            instruction = self._rom.fetch(address)
-            reads = [instruction.operand(name) for name in instruction.opcode.exact.reads]
-            cycles = self._alu.cycles(instruction)
-            self._prepared[address] = instruction, cycles, reads, instruction.written
-        return self._prepared[address]
+    def _decode(self, address: int) -> _Decoded:
+        instruction = self._rom.fetch(address)
+        reads = [instruction.operand(name) for name in instruction.opcode.exact.reads]
+        cycles = self._alu.cycles(instruction)
+        self._decoded[address] = _Decoded(address, instruction, cycles, reads, instruction.written)
+        return self._decoded[address]
 
-    def _results(self, address: int) -> dict[str, int]:
-        instruction, _, reads, _ = self._prepare(address)
-        values = [each if isinstance(each, int) else self.known[each] for each in reads]
-        meaning = instruction.opcode.exact
-        results = meaning.function(self._alu.unit(instruction), *values)
+    def _results(self, decoded: _Decoded) -> dict[str, int]:
+        """The results of an instruction whose operands are all known."""
+        values = [each if isinstance(each, int) else self.known[each] for each in decoded.reads]
+        meaning = decoded.instruction.opcode.exact
+        results = meaning.function(self._alu.unit(decoded.instruction), *values)
         return dict(zip(meaning.results, results, strict=True))
 
-    def _step(self, address: int, results: dict[str, int] | None, is_taken: int = True) -> None:
-        """Without `results`, all that the instruction writes becomes unknown."""
-        instruction, _, _, written = self._prepare(address)
+    def _step(
+        self, decoded: _Decoded, results: dict[str, int] | None, is_taken: int = True
+    ) -> None:
+        """Completes an instruction.
+
+        Without `results`, all that it writes becomes unknown, and `is_taken` decides its branch.
+        """
+        address, instruction = decoded.address, decoded.instruction
         opcode = instruction.opcode
-        for name, cell in zip(opcode.meaning.writes, written, strict=True):
+        for name, cell in zip(opcode.meaning.writes, decoded.written, strict=True):
             if results is None:
                 self.known.pop(cell, None)
             else:
                 self.known[cell] = results[name]
-        if opcode.control and (results[TAKEN] if results else is_taken):
+        if opcode.control and results:
+            is_taken = results[TAKEN]
+        if opcode.control and is_taken:
             self.cycles += opcode.taken_cycles
             self.let_pass(opcode.taken_cycles)
             self.proceed(address, opcode.control, self._target.destination(instruction, address))
@@ -139,18 +166,26 @@ class _Path(Sequencer):
             self.proceed(address, None, None)
         self.has_ended = self.stopped
 
-    def _fork(self, address: int, unknown: Sequence[Cell | int]) -> Iterator[_Path]:
-        """A branch on one flag shows what that holds, which a later branch may test again."""
-        flag = unknown[0]
-        is_flag = (
-            len(unknown) == 1 and isinstance(flag, str) and self._target.registers.get(flag) == 1
-        )
+    def _fork(self, decoded: _Decoded, unknown: Sequence[Cell | int]) -> Iterator[_Path]:
+        """Yields the two paths after a branch on unknown operands.
+
+        If the branch tests only a flag, each path learns the flag's value, since a later branch
+        may test it again.
+        """
+        flag = self._lone_flag(unknown)
         for value in (0, 1):
             twin = copy(self)
             twin.known = dict(self.known)
-            if is_flag and isinstance(flag, str):
+            if flag:
                 twin.known[flag] = value
-                twin._step(address, twin._results(address))
+                twin._step(decoded, twin._results(decoded))
             else:
-                twin._step(address, None, is_taken=value)
+                twin._step(decoded, None, is_taken=value)
             yield twin
+
+    def _lone_flag(self, operands: Sequence[Cell | int]) -> str | None:
+        """The name of the only operand, if that is a register of one bit."""
+        first = operands[0]
+        if len(operands) == 1 and isinstance(first, str) and self._target.registers.get(first) == 1:
+            return first
+        return None
