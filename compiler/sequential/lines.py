@@ -151,7 +151,8 @@ def check_flags(listing: Listing, machine: InstructionSet) -> None:
     clobbered: set[str] = set()
     for line in words_of(listing):
         opcode = line.step.opcode
-        if not line.is_padding and (lost := clobbered.intersection(opcode.registers_read)):
+        lost = clobbered.intersection(opcode.registers_read)
+        if lost and not line.is_padding:
             what = f"copy a value here and keep `{min(lost)}`"
             raise machine.lacks(what, line.step.span, "a copy that writes no register of the core")
         if line.copy:

@@ -362,11 +362,10 @@ class Selector(ChoiceMaker):
         self._assign(current, op.operands, span)
         self._forget_all_flags()
         held = dict(self._held)
-        loop = (
-            self._counted_loop(op, current)
-            if op.kind is Kind.LOOP
-            else self._open_loop(op, current)
-        )
+        if op.kind is Kind.LOOP:
+            loop = self._counted_loop(op, current)
+        else:
+            loop = self._open_loop(op, current)
         self._registers.update(zip(op.results, current, strict=True))
         self._nodes.append(loop)
         self._held = held
@@ -446,12 +445,13 @@ class Selector(ChoiceMaker):
         forms = forms_of(
             Kind.EQUAL, [index, integer(last)], machine.field.size, machine.traits.slot_bits
         )
-        return min(self._route_cost(form, ConditionUse.BRANCH, False) for form in forms)
+        return min(self._route_cost(form, ConditionUse.BRANCH, jump_if=False) for form in forms)
 
     def _counter_test(self, counter: LoopCounter, span: Span) -> list[Node]:
         """Sets a hardware counter, and gives the loop's test."""
         register = Register("count", span)
-        if (setter := counter.setter) is None:
+        setter = counter.setter
+        if setter is None:
             self._copy(register, counter.start, span)
         elif setter.operands[0].role is Role.IMMEDIATE:
             self._nodes.append(Step(setter, (counter.start,), span))
