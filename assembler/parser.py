@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from ..diagnostics import Span, UserError, limits, parse_integer
-from ..diagnostics.parsing import Located, lalr_parser, parse, syntax_error
+from ..diagnostics.parsing import Located, parse, syntax_error
+from ..files.parser_tables import lalr_parser
 
 _COMMAS = "operands are separated by commas"
 

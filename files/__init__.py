@@ -2,7 +2,8 @@
 
 Start with `outputs.py`, which decides whether a file may be replaced at all. `writing.py` replaces
 a file atomically and locks a folder. `reading.py` turns a file into text, however it was saved, and
-refuses one that is too large. `documents.py` reads our versioned JSON.
+refuses one that is too large. `documents.py` reads our versioned JSON, and `parser_tables.py`
+caches the tables of our parsers.
 """
 
 import os

@@ -11,7 +11,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from msgspec.structs import replace
 
 from ...diagnostics import Source, Span, UserError, did_you_mean, parse_integer
-from ...diagnostics.parsing import Located, lalr_parser, parse, syntax_error
+from ...diagnostics.parsing import Located, parse, syntax_error
+from ...files.parser_tables import lalr_parser
 from ...language import syntax as s
 from ...language.layout import Layout, refuse_oversized
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ucurve import api
+from ucurve.files.writing import write_atomically
 
 from .builds import in_parallel, place_of
 
@@ -29,4 +30,4 @@ def optimised(wanted: Iterable[Optimisation]) -> list[api.Optimised]:
 def _run(order: tuple[Optimisation, Path]) -> None:
     each, file = order
     result = api.optimise(each.source, each.target, file.with_suffix(".uc"), **each.more)
-    file.write_bytes(pickle.dumps(result))
+    write_atomically(file, pickle.dumps(result))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from ucurve.files.writing import move_into_place
+
 ROOT = Path(__file__).resolve().parents[2]
 KINDS = ("exact", "picture", "timed", "routed")
 """The kinds of piece, in the order in which they run."""
@@ -57,7 +59,7 @@ def picture(file: str) -> Callable[[Callable[[Path], object]], Piece]:
             for path in (staged, final):
                 path.parent.mkdir(parents=True, exist_ok=True)
             function(staged)
-            staged.replace(final)
+            move_into_place(staged, final)
             return file
 
         return Piece(name_of(function), "picture", make, ROOT / file)

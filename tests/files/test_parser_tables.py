@@ -1,6 +1,6 @@
 import pytest
 from lark import Transformer
-from ucurve.diagnostics.parsing import lalr_parser
+from ucurve.files.parser_tables import lalr_parser
 
 
 @pytest.fixture(autouse=True)
