@@ -1,7 +1,8 @@
 """Source texts, spans in them, and the errors and warnings that point at a span.
 
-Every other folder reports bad input as a `UserError`, so that each message has a place, a cause
-and a hint in one layout. `limits.py` has the sizes beyond which input is refused.
+Every other folder reports bad input as a `UserError`, so that each message has a place, a cause and
+a hint in one layout. Read `errors.py` first. `limits.py` has the sizes beyond which input is
+refused.
 """
 
 from .errors import Diagnostic, InternalError, UserError, did_you_mean, listed, plural

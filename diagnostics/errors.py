@@ -11,6 +11,8 @@ _EXCERPT_WIDTH = 120
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """An error or a warning. `str()` shows it with an excerpt of its source."""
+
     message: str
     span: Span | None = None
     hint: str | None = None
@@ -29,7 +31,7 @@ class Diagnostic:
 
 
 class UserError(Exception):
-    """A file or an argument is wrong. `str()` gives the message as the command line shows it."""
+    """A mistake in a file or an argument. `str()` shows it as the command line does."""
 
     def __init__(
         self,
@@ -43,6 +45,7 @@ class UserError(Exception):
 
     @classmethod
     def of_all(cls, errors: Sequence["UserError"]) -> "UserError":
+        """One error with the diagnostics of all these, each of them once."""
         merged = cls(errors[0].diagnostics[0].message)
         merged.diagnostics = list(dict.fromkeys(d for error in errors for d in error.diagnostics))
         return merged
@@ -52,10 +55,11 @@ class UserError(Exception):
 
 
 class InternalError(Exception):
-    """One of ucurve's own checks caught ucurve doing wrong. Nothing is written."""
+    """A fault in ucurve that one of its own checks has caught. Nothing is written after it."""
 
 
 def _excerpt(span: Span) -> list[str]:
+    """The span's first line, cut to fit, and a line of carets below it."""
     text = span.source.line_text(span.line)
     column = span.column - 1
     if column > _EXCERPT_WIDTH - 20:
@@ -75,14 +79,18 @@ def did_you_mean(name: str, known: Iterable[str], otherwise: str | None = None) 
     close = close or get_close_matches(name[:80], choices, n=1)
     if close:
         return f"did you mean `{close[0]}`?"
-    return otherwise or (f"choose from {listed(choices)}" if choices else "there are none")
+    if otherwise:
+        return otherwise
+    return f"choose from {listed(choices)}" if choices else "there are none"
 
 
 def listed(items: Iterable[str], most: int = 24) -> str:
+    """The items with commas between them, and only a count of those beyond the first `most`."""
     names = list(items)
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 def plural(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 word" or "2,048 words"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

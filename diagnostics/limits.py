@@ -12,6 +12,7 @@ MEGABYTE = 1 << 20
 SOURCE_BYTES = 4 * MEGABYTE
 DATA_BYTES = 256 * MEGABYTE
 NESTING = 200
+STACK_FRAMES = 8_000
 INCLUDE_DEPTH = 32
 OPERATIONS = 200_000
 CONSTANT_BITS = 65_536
@@ -25,7 +26,16 @@ FAR_ADDRESS_HINT = "check the depth and the addresses; `ihex` and `xilinx-mem` t
 
 
 class PastLimit(UserError):
-    """The input is too large, so it is not searched for further errors."""
+    """An error for input that is too large, and so is not searched for further errors."""
+
+
+class OutOfStack(PastLimit):
+    """An error for several kinds of nesting that are too deep together, though not alone."""
+
+
+def out_of_stack(span: Span | None) -> UserError:
+    message = "this is nested too deeply, with its brackets, blocks, calls and operators together"
+    return OutOfStack(message, span, "give the inner parts names of their own")
 
 
 def too_deep(span: Span) -> UserError:
@@ -39,6 +49,7 @@ def too_many_operations(span: Span) -> UserError:
 
 
 def require_memory(depth: int, width: int, span: Span | None = None) -> None:
+    """Refuses a memory whose depth or width is out of range."""
     if not 1 <= width <= CONSTANT_BITS:
         raise UserError(f"a word's width must lie between 1 and {CONSTANT_BITS:,} bits", span)
     if depth < 1:
@@ -49,11 +60,18 @@ def require_memory(depth: int, width: int, span: Span | None = None) -> None:
 
 
 @contextmanager
-def room_for_nesting() -> Generator[None]:
-    """Make room to walk any tree within the limits; a long sum is a tree as deep as it is long."""
+def room_for_nesting(place: Span | None = None) -> Generator[None]:
+    """Lets recursive code use `STACK_FRAMES` frames, and blames `place` if that is not enough.
+
+    Python's usual limit of 1,000 frames is too low for `NESTING` levels, since a level takes
+    several frames. Only nesting may be walked recursively: what grows with the length of a
+    program, such as a sum or a chain of dependent values, needs a loop.
+    """
     previous = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(previous, 4 * OPERATIONS))
+    sys.setrecursionlimit(max(previous, STACK_FRAMES))
     try:
         yield
+    except RecursionError:
+        raise out_of_stack(place) from None
     finally:
         sys.setrecursionlimit(previous)

@@ -7,7 +7,9 @@ from . import limits
 from .errors import UserError
 from .spans import Span
 
-_INTEGER = re.compile(r"0[xX](?P<x>[0-9a-fA-F_]+)|0[bB](?P<b>[01_]+)|(?P<d>[0-9][0-9_]*)")
+_INTEGER = re.compile(
+    r"0[xX](?P<hex>[0-9a-fA-F_]+)|0[bB](?P<binary>[01_]+)|(?P<decimal>[0-9][0-9_]*)"
+)
 _DECIMAL_CHUNK = 600  # int() may be set to refuse longer decimal strings
 
 
@@ -17,17 +19,20 @@ def parse_integer(text: str, span: Span | None = None, subject: str | None = Non
     An error quotes the text, unless `subject` says what to call it.
     """
     match = _INTEGER.fullmatch(text)
-    if not match or not match[match.lastgroup or 0].strip("_"):
+    digits = match[match.lastgroup or 0].replace("_", "") if match else ""
+    if not match or not digits:
         subject = subject or f"`{text[:70]}`"
         raise UserError(f"{subject} is not a number", span, _number_hint(text))
-    digits = match[match.lastgroup or 0].replace("_", "").lstrip("0") or "0"
+    digits = digits.lstrip("0") or "0"
     if len(digits) > limits.CONSTANT_BITS:
         raise constant_too_large(span)
-    value = _decimal(digits) if match["d"] else int(digits, 16 if match["x"] else 2)
-    return within_limit(value, span)
+    if match["decimal"]:
+        return within_limit(_decimal(digits), span)
+    return within_limit(int(digits, 16 if match["hex"] else 2), span)
 
 
 def within_limit(value: int, span: Span | None) -> int:
+    """The value itself, unless it is too wide for a constant, which is an error."""
     if value.bit_length() > limits.CONSTANT_BITS:
         raise constant_too_large(span)
     return value
@@ -75,5 +80,5 @@ def _number_hint(text: str) -> str:
 
 
 def assignments(values: Mapping[str, int]) -> str:
-    """As the command line takes them."""
+    """Named values as the command line takes them, such as `x=0x5 y=0x7`."""
     return " ".join(f"{name}={value:#x}" for name, value in values.items())

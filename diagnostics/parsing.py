@@ -1,17 +1,9 @@
-"""Runs the parser library so that tokens carry spans, and failures become our own errors."""
+"""Runs the parser library, Lark, so that tokens carry spans and failures become `UserError`s."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
-from importlib.util import cache_from_source
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, cast
-from zlib import crc32
 
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
-from lark import __version__ as lark_version
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from .errors import UserError
 from .spans import Span
@@ -34,25 +26,6 @@ class Located(Token):
     span: Span
 
 
-def lalr_parser(grammar: Path, starts: list[str], builder: Transformer[Token, Any]) -> Lark:
-    """Its tables take longer to make than a small build, so they are kept with the bytecode."""
-    text = grammar.read_text("utf-8")
-    make = partial(Lark, text, start=starts, parser="lalr", lexer="basic", transformer=builder)
-    bytecode = Path(cache_from_source(grammar))
-    tables = bytecode.with_suffix(f".{crc32(f'{text}{starts}{lark_version}'.encode()):x}.tables")
-    if tables.is_file():
-        return make(cache=str(tables))
-    if sys.dont_write_bytecode:
-        return make()
-    with suppress(OSError):  # the installation may be read-only
-        tables.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=tables.parent) as private:  # so that nobody reads half of them
-            parser = make(cache=(fresh := f"{private}/tables"))
-            Path(fresh).replace(tables)
-            return parser
-    return make()
-
-
 def located(type: str, value: str, span: Span) -> Located:
     token = cast(Located, Located(type, value))
     token.span = span
@@ -60,6 +33,7 @@ def located(type: str, value: str, span: Span) -> Located:
 
 
 def tokens_of(parser: Lark, text: Span) -> Iterator[Located]:
+    """The tokens of a text, each with its span in the file."""
     state = parser.parse_interactive(text.text, parser.options.start[0])
     for token in state.lexer_thread.lex(state.parser_state):
         start = text.start + (token.start_pos or 0)
@@ -72,6 +46,7 @@ def parse(
     text: Span,
     sift: Callable[[Iterable[Located]], Iterable[Located]] = iter,
 ) -> Any:
+    """Parses a text from the rule `start`. `sift` may drop or change tokens on the way."""
     state = parser.parse_interactive(start=start)
     for token in sift(tokens_of(parser, text)):
         state.feed_token(token)
@@ -79,6 +54,7 @@ def parse(
 
 
 def failure_span(error: UnexpectedInput, text: Span) -> Span:
+    """The unexpected character or token, or else the end of the text."""
     if isinstance(error, UnexpectedCharacters):
         start = text.start + error.pos_in_stream
         return Span(text.source, start, start + 1)
@@ -115,6 +91,7 @@ def _character(text: str) -> str:
 
 
 def _expectation(parser: Lark, expected: Iterable[str]) -> str:
+    """A hint that says which of the terminals could stand there, in a user's words."""
     names = set(expected) - {"SUPERSCRIPT"}
     if {"NAME", "NUMBER"} <= names:
         return "expected a value here"

@@ -23,6 +23,7 @@ class Source:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def line_text(self, line: int) -> str:
+        """The line of that number, without its end; empty if the text has no such line."""
         index = line - self.first_line
         if not 0 <= index < len(self.line_starts):
             return ""
@@ -36,6 +37,8 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """The characters of a source from `start` up to `end`. Lines and columns count from 1."""
+
     source: Source
     start: int
     end: int
@@ -54,22 +57,23 @@ class Span:
 
     @property
     def one_line(self) -> str:
-        """Its text, with single blanks."""
+        """The span's text, with one blank for each run of white space."""
         return " ".join(self.text.split())
 
     @property
     def comment(self) -> str:
-        """The `#` comment on the line on which it ends."""
+        """The words of the `#` comment on the span's last line."""
         return self.after(400).partition("\n")[0].partition("#")[2].strip()
 
     def before(self, count: int) -> str:
-        """That many characters of the text before it."""
+        """Up to `count` characters of the text before the span."""
         return self.source.text[max(0, self.start - count) : self.start]
 
     def after(self, count: int) -> str:
         return self.source.text[self.end : self.end + count]
 
     def to(self, last: Span) -> Span:
+        """The span from the start of this one to the end of `last`."""
         return Span(self.source, self.start, last.end)
 
     def __str__(self) -> str:
@@ -80,4 +84,10 @@ def printable(text: str) -> str:
     """Users' text without the characters that would steer a terminal or end a comment."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    return " " if character.isspace() else "?"

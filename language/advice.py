@@ -14,6 +14,7 @@ _STATEMENTS = ("for", "while", "if", "else", "reject", "check", "leaky", "ordere
 
 
 def reserved_words(parser: Lark) -> list[str]:
+    """The words of the grammar, which cannot be names."""
     texts = (terminal.pattern.value for terminal in parser.terminals)
     return [text for text in texts if text.isalpha()]
 
@@ -21,14 +22,44 @@ def reserved_words(parser: Lark) -> list[str]:
 def advice(
     span: Span, expected: set[str], open_brackets: Sequence[Located], reserved: Collection[str]
 ) -> str | None:
-    """For the unexpected text at `span`. `expected` are the terminals that could stand there."""
+    """A hint for the unexpected text at `span`, where the terminals `expected` could stand."""
     found, before = SYMBOLS.get(span.text, span.text), span.before(80)
-    word_before = re.search(r"(\w*)[ \t]*\Z", before)
+    if hint := _for_foreign_notation(found, before, expected):
+        return hint
+    last_word = re.search(r"(\w*)[ \t]*\Z", before)
+    word_before = last_word[1] if last_word else ""
+    is_assigned = span.after(80).lstrip().startswith(("=", ","))
+    if found in DECLARATIONS and open_brackets and "RBRACE" in expected and not is_assigned:
+        return _still_open(open_brackets[-1])
+    if found in reserved and "NAME" in expected:
+        return f"`{found}` is a reserved word; choose another name"
+    if found == "=" and word_before in reserved:
+        return f"`{word_before}` is a reserved word; choose another name"
+    if found == "=" and "LBRACE" in expected:
+        return "equality is written `==`"
+    if "FORMULA" in expected and "NAME" not in expected:
+        return did_you_mean(found, DECLARATIONS)
+    if "COLON" in expected and open_brackets and open_brackets[0] == "(":
+        return "an input or an output is written with its type, as in `x: field`"
+    if found.isalnum() and "NAME" not in expected and word_before:
+        return _missing_operator(word_before, expected)
+    if open_brackets:
+        bracket, is_at_end = open_brackets[-1], not found
+        if is_at_end or (bracket != "{" and span.line > bracket.span.line):
+            return _still_open(bracket)
+    if found == "(" and "STAR" in expected:
+        return _missing_operator("", expected)
+    return None
+
+
+def _for_foreign_notation(found: str, before: str, expected: set[str]) -> str | None:
+    """A hint for an operator, a comment or a number that is written as in Python or C."""
     if found == "*" and before.endswith("*"):
         return "a power is written `^`"
     if found in ("/", "//") and "NAME" in expected:
         return "a comment starts with `#`"
-    if found in ("+", "-", "*", "/") and "NAME" in expected and not before.rsplit("\n")[-1].strip():
+    starts_line = not before.rpartition("\n")[2].strip()
+    if found in ("+", "-", "*", "/") and "NAME" in expected and starts_line:
         return "to continue an expression on a new line, put it in parentheses"
     if found in ("<", ">") and before.endswith(found):
         return "shift right with a slice, as in k[3..256], and left with a product, as in k * 2^3"
@@ -36,31 +67,15 @@ def advice(
         return "numbers are whole; write a fraction such as 5/2"
     if found in ("&", "|", "!"):
         return "conditions are combined with `and`, `or`, `xor` and `not`"
-    is_assigned = span.after(80).lstrip().startswith(("=", ","))
-    if found in DECLARATIONS and open_brackets and "RBRACE" in expected and not is_assigned:
-        return _still_open(open_brackets[-1])
-    if found in reserved and "NAME" in expected:
-        return f"`{found}` is a reserved word; choose another name"
-    if found == "=" and word_before and word_before[1] in reserved:
-        return f"`{word_before[1]}` is a reserved word; choose another name"
-    if found == "=" and "LBRACE" in expected:
-        return "equality is written `==`"
-    if "FORMULA" in expected and "NAME" not in expected:
-        return did_you_mean(found, DECLARATIONS)
-    if "COLON" in expected and open_brackets and open_brackets[0] == "(":
-        return "an input or an output is written with its type, as in `x: field`"
-    if found.isalnum() and "NAME" not in expected and word_before and word_before[1]:
-        return _missing_operator(word_before[1], expected)
-    for bracket in open_brackets[-1:]:
-        if not found or (bracket != "{" and span.line > bracket.span.line):
-            return _still_open(bracket)
-    if found == "(" and "STAR" in expected:
-        return _missing_operator("", expected)
     return None
 
 
 def head_for_statements(first: Span) -> str:
-    """A hint for statements outside any formula. Its inputs are what they read first."""
+    """A hint for statements outside any formula, which shows a head for them.
+
+    The inputs are the names that the statements read before they assign them, and the output is the
+    last new name that they assign.
+    """
     text = re.sub(r"(#|//).*", "", first.source.text[first.start : first.start + 20_000])
     inputs: dict[str, None] = {}
     assigned: dict[str, None] = {}

@@ -1,15 +1,12 @@
 """Checks the statements that give names their values: assignments, declarations and swaps."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
 from ..diagnostics import Span, UserError, plural
 from . import syntax as s
 from . import tree as t
 from .calls import require_arguments
+from .context import Context
 from .expressions import ExpressionChecker
 from .findings import Findings
 from .scope import Scope, constant_path, place_of
@@ -17,12 +14,11 @@ from .tree import Expression
 from .types import BIT, FIELD, NUMBER, Compound, Tuple, Type, filled
 from .values import described, mismatch, settled
 
-if TYPE_CHECKING:
-    from .context import CurveContext
-
 
 class AssignmentChecker(ExpressionChecker):
-    def __init__(self, context: CurveContext, scope: Scope, findings: Findings) -> None:
+    """Checks assignments, and tracks the types of variables and which of them hold a value."""
+
+    def __init__(self, context: Context, scope: Scope, findings: Findings) -> None:
         super().__init__(context, scope)
         self._findings = findings
         self._changed: list[str] = []
@@ -31,6 +27,7 @@ class AssignmentChecker(ExpressionChecker):
         """How many loops the current statement is in."""
 
     def declare(self, name: s.Name, type: Type) -> t.Variable:
+        """Brings a variable into scope, without a value."""
         if name.text in self.scope.bound:
             hint = "choose another name for the variable"
             raise UserError(f"`{name.text}` is a constant or a loop's variable", name.span, hint)
@@ -45,10 +42,12 @@ class AssignmentChecker(ExpressionChecker):
         return t.Variable(name.span, type, name.text)
 
     def zero(self, variable: t.Variable) -> t.Assign:
+        """The statement that fills a variable with zeros."""
         zeros = t.Constant(variable.span, variable.type, filled(variable.type, lambda _: 0))
         return self._store(variable.span, [variable], zeros)
 
     def _bind(self, node: s.Constant) -> None:
+        """Checks a local `const`."""
         if node.is_parameter:
             hint = "move it outside the braces"
             raise UserError("a `param` belongs at the top of a file", node.span, hint)
@@ -60,20 +59,22 @@ class AssignmentChecker(ExpressionChecker):
             raise UserError(f"`{name.text}` is already in use", name.span, "choose another name")
 
     def _declaration(self, node: s.Declare) -> t.Assign:
-        type = self.context.resolve_type(node.type, self)
+        type = self.resolve_type(node.type)
         if (before := self.scope.types.get(node.name.text, type)) != type:
             message = f"`{node.name.text}` already has the type `{before}`"
             raise UserError(message, node.span, "choose another name")
-        value = node.value and self.typed(node.value, type)
-        variable = self.declare(node.name, type)
-        return self._store(node.span, [variable], value) if value else self.zero(variable)
+        if node.value is None:
+            return self.zero(self.declare(node.name, type))
+        value = self.typed(node.value, type)  # before the name is in scope
+        return self._store(node.span, [self.declare(node.name, type)], value)
 
     def _swap_in_place(self, node: s.Assign) -> t.Statement | None:
-        """`u, v = cswap(c, u, v)`, as RFC 7748 has it, is the statement `cswap(c, u, v)`."""
+        """The statement `cswap(c, u, v)`, if the node is RFC 7748's `u, v = cswap(c, u, v)`."""
         call = node.value
         if not isinstance(call, s.Call) or self.calls.builtin_called(call) != "cswap":
             return None
-        targets, pair = ([x.span.one_line for x in xs] for xs in (node.targets, call.arguments[1:]))
+        targets = [target.span.one_line for target in node.targets]
+        pair = [argument.span.one_line for argument in call.arguments[1:]]
         return self._call_statement(call) if targets == pair else None
 
     def _assign(self, node: s.Assign) -> t.Assign:
@@ -89,6 +90,7 @@ class AssignmentChecker(ExpressionChecker):
         return self._store(node.span, [self._target(*pair) for pair in pairs], value)
 
     def _target(self, node: s.Expression, type: Type) -> Expression:
+        """What an assignment stores into. A new name is declared, with its value's type."""
         if isinstance(node, s.Name) and node.text not in self.scope.types:
             if type is NUMBER:
                 type = self._findings.type_for_literal(node.text)
@@ -96,6 +98,7 @@ class AssignmentChecker(ExpressionChecker):
         return self.access(node)
 
     def _store(self, span: Span, targets: list[Expression], value: Expression) -> t.Assign:
+        """The assignment of a value to one target, or of its members to several."""
         types = Tuple(tuple(target.type for target in targets))
         if len(targets) == 1:
             value = self.values.gather(span, types, [self.values.coerce(value, types.members[0])])
@@ -105,6 +108,7 @@ class AssignmentChecker(ExpressionChecker):
         return t.Assign(span, tuple(self._place(target) for target in targets), value)
 
     def _place(self, target: Expression) -> t.Place:
+        """The place that a target names, which counts as assigned from here on."""
         place = place_of(target)
         if not place or place.variable.name not in self.scope.types:
             hint = "assign a variable, a stored coordinate such as P.X, or an array's member"
@@ -117,6 +121,7 @@ class AssignmentChecker(ExpressionChecker):
         return place
 
     def _set(self, variable: t.Variable, value: Expression) -> t.Assign:
+        """An assignment that the checker adds, and that the scope need not know of."""
         values = self.values.gather(value.span, Tuple((value.type,)), [value])
         return t.Assign(value.span, (t.Place(variable.span, variable.type, variable),), values)
 
@@ -135,9 +140,13 @@ class AssignmentChecker(ExpressionChecker):
         return t.Assign(node.span, (), value)
 
     def _assume_assigned(self, node: s.Statement) -> None:
-        """What a wrong statement assigns exists after it, or each later use would be an error."""
-        targets = node.targets if isinstance(node, s.Assign) else []
-        for target in [node.name] if isinstance(node, s.Declare | s.Constant) else targets:
+        """Marks the targets of a wrong statement as assigned, so that their uses are no errors."""
+        targets: list[s.Expression] = []
+        if isinstance(node, s.Assign):
+            targets = node.targets
+        elif isinstance(node, s.Declare | s.Constant):
+            targets = [node.name]
+        for target in targets:
             while isinstance(target, s.Attribute | s.Index):
                 target = target.base
             if isinstance(target, s.Name) and target.text not in self.scope.bound:

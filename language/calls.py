@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import starmap
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -11,12 +10,10 @@ from ..diagnostics import Span, UserError, plural
 from ..fields import QuadraticField, non_square
 from . import syntax as s
 from . import tree as t
+from .context import Context
 from .tree import Expression, Operator
 from .types import BIT, FIELD, GROUP, INTEGER, Array, Residue, Scalar, Tuple, Type
 from .values import common_type, integer, settled
-
-if TYPE_CHECKING:
-    from .expressions import ExpressionChecker
 
 _ARITY = {
     "select": 3,
@@ -29,37 +26,50 @@ _ARITY = {
     "sqrt": 1,
     "old": 1,
 }
-_ELSEWHERE = {
+_ONLY_IN_LOOPS = {
     "reverse": "write `for i in reverse(0..8)`",
     "digits": "write `for d in digits(k, 4)`",
 }
-BUILT_IN_FUNCTIONS = (*_ARITY, *_ELSEWHERE)
+"""The functions that only the head of a `for` may call, each with a hint."""
+BUILT_IN_FUNCTIONS = (*_ARITY, *_ONLY_IN_LOOPS)
+
+
+class ArgumentChecker(Protocol):
+    """The part of `ExpressionChecker` that checks a call's arguments."""
+
+    @property
+    def on_entry(self) -> ArgumentChecker | None: ...
+    def check(self, node: s.Expression) -> Expression: ...
+    def typed(self, node: s.Expression, type: Type) -> Expression: ...
 
 
 class CallChecker:
-    def __init__(self, checker: ExpressionChecker, in_contract: bool) -> None:
+    """Checks the calls in one body or contract, and lists the routines that they name."""
+
+    def __init__(self, context: Context, checker: ArgumentChecker, in_contract: bool) -> None:
         self.callees: list[t.Routine] = []
         self._checker = checker
-        self._context = checker.context
-        self._values = checker.values
+        self._context = context
+        self._values = context.values
         self._in_contract = in_contract
 
     def builtin_called(self, node: s.Expression) -> str | None:
-        """A formula of the same name hides it."""
+        """The name of the built-in function that a node calls, unless a formula hides that."""
         if not isinstance(node, s.Call) or node.callee.text not in BUILT_IN_FUNCTIONS:
             return None
         return None if self._context.declares_routine(node.callee) else node.callee.text
 
     def call(self, node: s.Call) -> Expression:
-        if (name := self.builtin_called(node)) in _ELSEWHERE:
-            raise UserError(f"`{name}` has no value", node.span, _ELSEWHERE[name])
+        if (name := self.builtin_called(node)) in _ONLY_IN_LOOPS:
+            raise UserError(f"`{name}` has no value", node.span, _ONLY_IN_LOOPS[name])
         if name:
             require_arguments(node, _ARITY[name])
-            if name in ("old", "sqrt"):
-                return self._old(node) if name == "old" else self._root(node)
-            return self._builtin(
-                name, node.span, *[self._checker.check(item) for item in node.arguments]
-            )
+            if name == "old":
+                return self._old(node)
+            if name == "sqrt":
+                return self._root(node)
+            values = [self._checker.check(argument) for argument in node.arguments]
+            return self._builtin(name, node.span, *values)
         routine = self._callee(node)
         pairs = zip(node.arguments, routine.inputs, strict=True)
         arguments = tuple(self._checker.typed(argument, input.type) for argument, input in pairs)
@@ -73,14 +83,15 @@ class CallChecker:
         return replace(on_entry.check(node.arguments[0]), span=node.span)
 
     def _root(self, node: s.Call) -> Expression:
+        """Checks `sqrt`: a constant's root, a power in GF(2^m), or else the prelude's formula."""
         values, span, field = self._values, node.span, self._values.field
         square = self._checker.typed(node.arguments[0], FIELD)
         if not t.names_in(square):
             return values.root(span, values.named(square))
-        order = field.size - 1
+        order = field.size - 1  # of the multiplicative group
         if order % 2:
             return values.apply(span, FIELD, Operator.POWER, square, integer(span, order // 2 + 1))
-        twos = (order & -order).bit_length() - 1
+        twos = (order & -order).bit_length() - 1  # so that order = odd * 2^twos
         context = self._context.specialised(
             field,
             ("twos", INTEGER, twos),
@@ -91,30 +102,31 @@ class CallChecker:
         return context.call_of_prelude("_square_root", span, square)
 
     def lanes(self, node: s.Lanes) -> Expression:
-        """An argument has a member for each lane, or else is the same in all."""
-        routine, values = self._callee(node.call), self._values
-        pairs = [
-            (self._checker.check(a), i.type)
-            for a, i in zip(node.call.arguments, routine.inputs, strict=True)
-        ]
-        spread = [value for value, type in pairs if _dimensions(value.type) > _dimensions(type)]
-        if not spread or not isinstance(first := spread[0].type, Array):
+        """Checks `lanes f(...)`. An argument has a member for each lane, or is the same in all."""
+        routine = self._callee(node.call)
+        values = [self._checker.check(argument) for argument in node.call.arguments]
+        pairs = list(zip(values, (input.type for input in routine.inputs), strict=True))
+        per_lane = [value.type for value, type in pairs if _has_lanes(value, type)]
+        if not per_lane or not isinstance(per_lane[0], Array):
             hint = "give at least one argument as an array, with a member for each lane"
             raise UserError("there are no lanes here", node.span, hint)
+        count = per_lane[0].length
+        arguments = tuple(self._in_lanes(value, Array(type, count)) for value, type in pairs)
+        type = Tuple(tuple(Array(output.type, count) for output in routine.outputs))
+        return self._results(t.Lanes(node.span, type, routine, arguments))
 
-        def in_lanes(value: Expression, type: Type) -> Expression:
-            array = Array(type, first.length)
-            if _dimensions(value.type) > _dimensions(type):
-                return values.coerce(value, array)
-            shared = values.coerce(value, type)
-            return values.sharing(
-                shared, lambda v: values.gather(v.span, array, [v] * array.length)
-            )
-
-        type = Tuple(tuple(Array(output.type, first.length) for output in routine.outputs))
-        return self._results(t.Lanes(node.span, type, routine, tuple(starmap(in_lanes, pairs))))
+    def _in_lanes(self, argument: Expression, array: Array) -> Expression:
+        """An argument as an array with a member for each lane. A single value is broadcast."""
+        values = self._values
+        if _has_lanes(argument, array.member):
+            return values.coerce(argument, array)
+        return values.sharing(
+            values.coerce(argument, array.member),
+            lambda value: values.gather(value.span, array, [value] * array.length),
+        )
 
     def is_known(self, node: s.Call) -> bool:
+        """Whether a call names a built-in function or a declared routine."""
         return node.callee.text in BUILT_IN_FUNCTIONS or self._context.declares_routine(node.callee)
 
     def routine_of(self, node: s.Call) -> t.Routine:
@@ -129,6 +141,7 @@ class CallChecker:
         return routine
 
     def _results(self, call: t.Call | t.Lanes) -> Expression:
+        """The value of a call: its output if it has just one, and else the tuple of them."""
         return self._values.member(call.span, call, 0) if len(call.routine.outputs) == 1 else call
 
     def _builtin(self, name: str, span: Span, first: Expression, *rest: Expression) -> Expression:
@@ -151,24 +164,25 @@ class CallChecker:
                 return values.apply(span, type, Operator.CONVERT, self._integer(span, first))
             case "bits":
                 return integer(span, values.constant_integer(first, "its argument").bit_length())
-            case _ if self._in_contract:
+            case "lift" if self._in_contract:
                 return t.Apply(span, GROUP, Operator.LIFT, (values.coerce(first, FIELD),))
             case _:
                 hint = "use it after `requires` or `ensures`"
                 raise UserError("`lift` exists only in contracts", span, hint)
 
     def _select(self, span: Span, condition: Expression, *choices: Expression) -> Expression:
-        """Literals among the choices stay literals, until the selection's own place types them."""
+        """Checks `select`. Literals among the choices stay untyped until the selection is used."""
         values, type = self._values, common_type(choices[0].type, choices[1].type)
         if settled(type) == type:
             typed = [values.coerce(choice, type) for choice in choices]
             return values.apply(span, type, Operator.SELECT, condition, *typed)
         if isinstance(condition, t.Constant) and not any(map(t.names_in, choices)):
-            return replace(values.coerce(choices[0 if condition.value else 1], type), span=span)
+            chosen = choices[0] if condition.value else choices[1]
+            return replace(values.coerce(chosen, type), span=span)
         return t.Apply(span, type, Operator.SELECT, (condition, *choices))
 
     def _swapped(self, span: Span, condition: Expression, *pair: Expression) -> Expression:
-        """`cswap` as a value: the pair, exchanged if the bit is set."""
+        """Checks `cswap` as a value: the pair, exchanged if the bit is set."""
         values, type = self._values, settled(common_type(pair[0].type, pair[1].type))
         both = values.gather(span, Tuple((type, type)), [values.coerce(x, type) for x in pair])
 
@@ -183,7 +197,7 @@ class CallChecker:
         return self._values.coerce(self._scalar(span, value), INTEGER)
 
     def _scalar(self, span: Span, value: Expression) -> Expression:
-        """The number of a field element or of a residue; or the integer that a value is."""
+        """Checks `scalar`: the number of a field element or a residue, or an integer as it is."""
         values, field = self._values, self._values.field
         if isinstance(value.type, Residue):
             width = value.type.modulus.bit_length()
@@ -203,6 +217,10 @@ def require_arguments(call: s.Call, count: int, hint: str = "see the language re
     if len(call.arguments) != count:
         message = f"`{call.callee.text}` takes {plural(count, 'argument')}"
         raise UserError(f"{message}, not {len(call.arguments)}", call.span, hint)
+
+
+def _has_lanes(argument: Expression, input_type: Type) -> bool:
+    return _dimensions(argument.type) > _dimensions(input_type)
 
 
 def _dimensions(type: Type) -> int:

@@ -1,4 +1,8 @@
-"""Loads programs from copies of their files, the library's too, and from nothing else."""
+"""Loads programs from a build folder's copies of their files, and reads no other file.
+
+The library and the prelude come from the copies too, so a ROM is judged by the sources that it was
+built from, whatever has changed since.
+"""
 
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -24,33 +28,41 @@ def programs_from_copies(
     names: Sequence[str],
     parameters: Mapping[str, str],
 ) -> list[Program]:
-    """`copies` are known by paths that begin with `root`. `curve` is a file and a name.
+    """Checks the programs and formulas called `names`, and leaves out any other name.
 
-    `uses` has, for each copy, the copy that each of its `use`s of a path stands for.
-    Of `names`, it leaves out those that are neither a program nor a formula.
+    `copies` are keyed by paths that begin with `root`. `uses` gives, for each copy, the copy that
+    each of its `use`s of a path stands for. `curve` is the file that declares the curve, and its
+    name.
     """
     with limits.room_for_nesting():
         loader = _CopyLoader(copies, uses, root)
-        main, home = loader.file(Path(main_file)), loader.file(Path(curve[0]))
-        if not (declaration := home.find(s.Curve, curve[1])):
-            raise UserError(f"the curve `{curve[1]}` is gone", Span(home.source, 0, 0), _REBUILD)
+        curve_file, curve_name = curve
+        main, home = loader.file(Path(main_file)), loader.file(Path(curve_file))
+        if not (declaration := home.find(s.Curve, curve_name)):
+            raise UserError(f"the curve `{curve_name}` is gone", Span(home.source, 0, 0), _REBUILD)
         modules = loader.beginning_with(main)
         chosen = make_curve(declaration, modules, parameter_settings(modules, parameters))
         found = [[r for r in main.visible(s.Routine) if r.name.text == name] for name in names]
         routines = [checked_routine(main, each, chosen) for each in found if each]
         pairs = with_machine_forms(routines, chosen)
-    return [Program(*pair, chosen, [], {}, [], {}) for pair in pairs]
+    return [
+        Program(routine, written, chosen, sources=[], parameters={}, on_other_curves=[], uses={})
+        for routine, written in pairs
+    ]
 
 
 def shape_in_copies(copies: Mapping[str, Source], file: str, curve: str) -> str:
-    """The shape on which that file declares that curve."""
-    for declaration in parse_file(copies[file]) if file in copies else ():
+    """The name of the shape on which a copied file declares a curve."""
+    declarations = parse_file(copies[file]) if file in copies else []
+    for declaration in declarations:
         if isinstance(declaration, s.Curve) and declaration.name.text == curve:
             return declaration.shape.text
     raise UserError(f"the curve `{curve}` is gone", hint=_REBUILD)
 
 
 class _CopyLoader(Loader):
+    """A loader whose files are the copies. It parses their prelude only if that differs."""
+
     def __init__(
         self, copies: Mapping[str, Source], uses: Mapping[str, Mapping[str, str]], root: str
     ) -> None:

@@ -9,10 +9,12 @@ from typing import Any
 
 from ..diagnostics import Span, UserError, brief, did_you_mean, limits, listed
 from ..fields import BinaryField, Field, PrimeField, QuadraticField
+from ..graphs import post_order
 from . import numbers
 from . import syntax as s
 from . import tree as t
-from .context import CurveContext
+from .context import Context
+from .curve_context import CurveContext
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .group import Group
@@ -23,19 +25,22 @@ from .values import integer
 
 _PROPERTIES = ("equation", "neutral", "default")
 _POLYNOMIALS = BinaryField(1 << 2 * limits.FIELD_BITS)
-"""Not a field, but wide enough to write any field's polynomial in."""
+"""Polynomials over GF(2), modulo a power of z that is beyond any field's polynomial."""
 
 
 @dataclass(frozen=True)
 class Curve:
+    """A concrete curve, with the context in which sources are checked for it."""
+
     declaration: s.Curve
     field: Field
-    """What a machine works in. For a curve over GF(p^2), that is GF(p)."""
+    """The field that a machine works in. For a curve over GF(p^2), that is GF(p)."""
     field_span: Span
-    context: CurveContext
+    context: Context
 
     @staticmethod
-    def of(declaration: s.Curve, context: CurveContext) -> "Curve":
+    def of(declaration: s.Curve, context: Context) -> "Curve":
+        """The curve of a declaration, from a context that has its constants already."""
         field = context.values.field
         written = next(each for each in declaration.definitions if each.name.text == "field")
         machines_field = field.base if isinstance(field, QuadraticField) else field
@@ -81,9 +86,9 @@ class Curve:
     def group(self) -> Group | None:
         return self.geometry.group
 
-    @property
+    @cached_property
     def geometry(self) -> Geometry:
-        return self.context.geometry
+        return Geometry(self.context, self.context.values.field)
 
     @property
     def extension(self) -> QuadraticField | None:
@@ -95,13 +100,15 @@ class Curve:
         return self.geometry.contains(point)
 
     def validate(self) -> None:
-        """Check all that the declaration claims, beyond its field."""
-        context, places = self.context, {d.name.text: d.value for d in self.declaration.definitions}
+        """Checks all that the declaration claims beyond its field: its shape, G and n."""
+        context = self.context
+        places = {each.name.text: each.value for each in self.declaration.definitions}
         for claim in context.shape.contract.requires:
             if not context.values.fold(context.values.coerce(context.evaluate(claim), BIT)).value:
                 message = f"curve `{self.name}` is not of the shape `{self.shape}`"
                 hint = f"that shape requires {claim.span.one_line}"
-                hint += f": {claim.span.comment}" if claim.span.comment else ""
+                if claim.span.comment:
+                    hint += f": {claim.span.comment}"
                 raise UserError(message, self.declaration.span, hint)
         generator, order = self.generator, self.order
         if generator and not self.contains(generator):
@@ -125,6 +132,7 @@ class Curve:
 def make_curve(
     node: s.Curve, modules: Sequence[Module], settings: Mapping[str, s.Expression]
 ) -> Curve:
+    """Evaluates a declaration. A curve that is not built in is also validated."""
     home = next(m for m in [*modules, *modules[0].prelude] if m.source is node.span.source)
     shape = shape_named(home, node.shape)
     definitions = _definitions(node, shape)
@@ -143,7 +151,8 @@ def make_curve(
     context.curve_constants["p"] = integer(written.span, field.characteristic)
     if isinstance(field, QuadraticField):
         context.curve_constants[root] = t.Constant(written.span, FIELD, field.root)
-    for definition in [*definitions.values(), *(i for i in shape.items if type(i) is s.Constant)]:
+    constants_of_shape = [item for item in shape.items if isinstance(item, s.Constant)]
+    for definition in [*definitions.values(), *constants_of_shape]:
         value, name = context.evaluate(definition.value), definition.name.text
         if name in types:
             value = context.values.coerce(value, types[name])
@@ -167,6 +176,7 @@ def shape_named(module: Module, name: s.Name) -> s.Shape:
 
 
 def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
+    """A curve's definitions by name. Each must occur once, and none that is needed be missing."""
     definitions: dict[str, s.Constant] = {}
     for definition in node.definitions:
         if (first := definitions.setdefault(definition.name.text, definition)) != definition:
@@ -182,8 +192,8 @@ def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
     return definitions
 
 
-def _field(node: s.Expression, context: CurveContext) -> tuple[Field, str]:
-    """The field, and the variable of its polynomial."""
+def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
+    """The field that `GF(...)` names, and the variable of its polynomial, if it has one."""
     if (
         not isinstance(node, s.Call)
         or node.callee.text != "GF"
@@ -207,7 +217,8 @@ def _field(node: s.Expression, context: CurveContext) -> tuple[Field, str]:
     return field, "z"
 
 
-def _quadratic_field(size: int, node: s.Call, context: CurveContext) -> tuple[QuadraticField, str]:
+def _quadratic_field(size: int, node: s.Call, context: Context) -> tuple[QuadraticField, str]:
+    """GF(p^2), and the name of its polynomial's variable."""
     p, written = isqrt(size), node.arguments[1]
     hint = "GF(p^2, f) takes a monic polynomial of degree 2 in a new name, such as i^2 + 1"
     unsuited = UserError("the polynomial does not suit the field's size", node.span, hint)
@@ -220,6 +231,7 @@ def _quadratic_field(size: int, node: s.Call, context: CurveContext) -> tuple[Qu
         number = numbers.literal(value, context.values.field, node.span)
         return ExpressionChecker(context, Scope({root: number})).integer(written, "a coefficient")
 
+    # Two values give the coefficients, and three more confirm that the polynomial is this one.
     constant = at(0)
     linear = at(1) - 1 - constant
     if any(at(value) != value**2 + linear * value + constant for value in (2, 3, size)):
@@ -228,15 +240,12 @@ def _quadratic_field(size: int, node: s.Call, context: CurveContext) -> tuple[Qu
 
 
 def _names_in(node: s.Expression) -> list[s.Name]:
-    match node:
-        case s.Name():
-            return [node]
-        case s.Unary():
-            return _names_in(node.operand)
-        case s.Binary():
-            return _names_in(node.left) + _names_in(node.right)
-        case _:
-            return []
+    """The names that an expression's operators join, without those within calls or indexes."""
+
+    def operands(part: s.Node) -> list[s.Node]:
+        return s.children(part) if isinstance(part, s.Unary | s.Binary) else []
+
+    return [part for part in post_order(node, operands) if isinstance(part, s.Name)]
 
 
 def _require_field(field: Field, span: Span) -> None:
@@ -245,9 +254,8 @@ def _require_field(field: Field, span: Span) -> None:
     if isinstance(field, QuadraticField):
         _require_field(field.base, span)
     if not isinstance(field, PrimeField):
-        hint = (
-            f"GF({'2^m' if field.characteristic == 2 else 'p^2'}) needs an irreducible polynomial"
-        )
+        size = "2^m" if field.characteristic == 2 else "p^2"
+        hint = f"GF({size}) needs an irreducible polynomial"
         raise UserError("the field's polynomial has factors", span, hint)
     factor = next((d for d in range(2, 1000) if field.modulus % d == 0), None)
     hint = f"it is divisible by {factor}" if factor else "check its digits"

@@ -1,6 +1,6 @@
-"""Runs a routine for a person: it tells each assignment, and why a run did not end with `ok`."""
+"""Runs a routine for a person: reports each assignment, and why a run did not end with `ok`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ class Assignment(NamedTuple):
     span: Span
     routine: str
     depth: int
-    """How many calls lie between the entry and it."""
+    """The number of calls between the entry and the statement."""
     name: str
     value: int
 
@@ -46,18 +46,17 @@ def explained_run(
     """The outcome, and its reason unless it is `ok`. A reason holds none of the job's values."""
     routine, interpreter = program.written, _Explainer(program, listener)
     values = program.as_written(routine.inputs, inputs)
+    field_size = program.curve.geometry.field.size
     arguments: list[Any] = []
     for parameter in routine.inputs:
         parts = list(leaves(parameter.type, parameter.name))
         for name, type in parts:
-            if type != INTEGER and values[name] >= value_count(
-                type, program.curve.geometry.field.size
-            ):
+            if type != INTEGER and values[name] >= value_count(type, field_size):
                 reason = f"{_place(parameter.span)}: the input `{name}` {_beyond(type, program)}"
                 return Outcome("rejected", {}), reason
         arguments.append(assemble(parameter.type, (values[name] for name, _ in parts)))
     try:
-        with limits.room_for_nesting():
+        with limits.room_for_nesting(routine.span):
             results = interpreter.call(routine, arguments)
     except Rejected:
         return Outcome("rejected", {}), interpreter.reason
@@ -69,6 +68,8 @@ def explained_run(
 
 
 class _Explainer(BuildTimeInterpreter):
+    """An interpreter that tells a listener each value that it stores, and notes why it fails."""
+
     def __init__(self, program: Program, listener: Listener | None) -> None:
         geometry = program.curve.geometry
         super().__init__(geometry.field, lambda: geometry)
@@ -82,8 +83,8 @@ class _Explainer(BuildTimeInterpreter):
 
     def call(self, routine: t.Routine, arguments: Sequence[Any]) -> tuple[Any, ...]:
         self._routines.append(routine.name)
-        for parameter, value in zip(routine.inputs, arguments, strict=True):
-            if len(self._routines) > 1:  # the entry's inputs are the user's own
+        if len(self._routines) > 1:  # the entry's inputs are the user's own
+            for parameter, value in zip(routine.inputs, arguments, strict=True):
                 self._tell(parameter.span, parameter.name, parameter.type, value)
         results = super().call(routine, arguments)
         self._routines.pop()
@@ -118,23 +119,26 @@ class _Explainer(BuildTimeInterpreter):
             self._tell(place.span, name, place.type, value)
 
     def _tell(self, span: Span, name: str, type: Type, value: Any) -> None:
+        """Reports each simple part of a value to the listener."""
         if not self._listener or " " in name:  # the checker's own names have a space
             return
-        for (part, its_type), number in zip(leaves(type, name), flatten(value), strict=True):
-            named = [(part, number)]
-            if self._extension and its_type is FIELD:
-                coefficients = enumerate(self._extension.coefficients(number))
-                named = [(f"{part}[{index}]", each) for index, each in coefficients]
-            for each in named:
-                self._listener(Assignment(span, self._routines[-1], len(self._routines) - 1, *each))
+        routine, depth = self._routines[-1], len(self._routines) - 1
+        for (part, part_type), number in zip(leaves(type, name), flatten(value), strict=True):
+            if self._extension and part_type is FIELD:
+                for index, coefficient in enumerate(self._extension.coefficients(number)):
+                    self._listener(
+                        Assignment(span, routine, depth, f"{part}[{index}]", coefficient)
+                    )
+            else:
+                self._listener(Assignment(span, routine, depth, part, number))
 
     def _because(self, statement: t.Reject | t.Check, joint: Operator, variables: Variables) -> str:
-        """The statement, and the part of its condition that decided, if it has several."""
+        """The statement as text, with the operand of `joint` that decided, if it has several."""
         reason = f"{_place(statement.span)}: {statement.span.one_line}"
         if statement.span.text == "reject" and self._branches:
             branch = self._branches[-1].span
             return f"{reason}, in an arm of `{branch.one_line}` on line {branch.line}"
-        parts = list(_joined_by(joint, statement.condition))
+        parts = list(t.joined_by(joint, statement.condition))
         decisive = 1 if joint is Operator.OR else 0
         listener, self._listener = self._listener, None  # they have been evaluated once already
         part = next(each for each in parts if self.evaluate(each, variables) == decisive)
@@ -142,16 +146,6 @@ class _Explainer(BuildTimeInterpreter):
         if len(parts) == 1:
             return reason
         return f"{reason}; `{part.span.one_line}` is {'true' if decisive else 'false'}"
-
-
-def _joined_by(operator: Operator, condition: t.Expression) -> Iterator[t.Expression]:
-    pending = [condition]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, t.Apply) and part.operator is operator:
-            pending += reversed(part.operands)
-        else:
-            yield part
 
 
 def _member(whole: tuple[str, Type], index: int) -> tuple[str, Type]:
@@ -168,6 +162,7 @@ def _place(span: Span) -> str:
 
 
 def _beyond(type: Type, program: Program) -> str:
+    """The end of the sentence that says that an input is too large for its type."""
     if type is FIELD:
         return f"is no field element: it must be below {brief(program.curve.field.size)}"
     if isinstance(type, Residue):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..fields import QuadraticField
 from . import tree as t
-from .context import CurveContext
+from .context import Context
 from .retyping import Retyper
 from .tree import Expression, Operator
 from .types import FIELD, INTEGER, Array, Type, leaves
@@ -26,9 +26,9 @@ _FORMULAS = {
 
 
 def on_coefficients(
-    routines: Iterable[t.Routine], context: CurveContext, field: QuadraticField
+    routines: Iterable[t.Routine], context: Context, field: QuadraticField
 ) -> list[t.Routine]:
-    """The routines over the prime field. What they share stays shared."""
+    """The routines, rewritten over the prime field. A formula that they share stays shared."""
     return list(map(_Descent(context, field).routine, routines))
 
 
@@ -37,7 +37,7 @@ def split(
 ) -> dict[str, int]:
     """The values of these ports, with `x[0]` and `x[1]` in place of each element `x`."""
     parts: dict[str, int] = {}
-    for name, type in (leaf for port in ports for leaf in leaves(port.type, port.name)):
+    for name, type in _simple_parts(ports):
         if type is FIELD:
             parts[f"{name}[0]"], parts[f"{name}[1]"] = field.coefficients(values[name])
         else:
@@ -50,7 +50,7 @@ def joined(
 ) -> dict[str, int]:
     """The inverse of `split`. A coefficient beyond p gives a number beyond the field."""
     values: dict[str, int] = {}
-    for name, type in (leaf for port in ports for leaf in leaves(port.type, port.name)):
+    for name, type in _simple_parts(ports):
         if type is not FIELD:
             values[name] = parts[name]
             continue
@@ -59,8 +59,14 @@ def joined(
     return values
 
 
+def _simple_parts(ports: Iterable[t.Parameter]) -> list[tuple[str, Type]]:
+    return [leaf for port in ports for leaf in leaves(port.type, port.name)]
+
+
 class _Descent(Retyper):
-    def __init__(self, context: CurveContext, field: QuadraticField) -> None:
+    """Retypes each element of GF(p^2) as a pair, and each operation on one as a call."""
+
+    def __init__(self, context: Context, field: QuadraticField) -> None:
         super().__init__()
         self._field = field
         self._context = context
@@ -98,12 +104,13 @@ class _Descent(Retyper):
         return None
 
     def _power(self, node: t.Apply, base: Expression, exponent: int) -> Expression:
+        """A power, by the cheapest of inversion, conjugation, squarings and the general formula."""
         if exponent < 0:
             return self._power(node, self._call(node, "inverse", base), -exponent)
         if exponent == 0:
             return t.Constant(node.span, PAIR, (1, 0))
         exponent = (exponent - 1) % (self._field.size - 1) + 1  # never 0, so that 0 stays 0
-        if exponent % self._field.modulus == 0:
+        if exponent % self._field.modulus == 0:  # the p-th power is the conjugate
             conjugate = self._call(node, "conjugate", base)
             return self._power(node, conjugate, exponent // self._field.modulus)
         if exponent.bit_count() == 1 and exponent <= 8:
@@ -115,6 +122,7 @@ class _Descent(Retyper):
     def _call(
         self, node: t.Apply, name: str, *arguments: Expression, exponent: int = 0
     ) -> Expression:
+        """A call of the prelude's `_quadratic_<name>`, specialised for this field and exponent."""
         field = self._field
         constants = ("linear", FIELD, field.linear), ("constant", FIELD, field.constant)
         context = self._context.specialised(field.base, *constants, ("exponent", INTEGER, exponent))
@@ -126,5 +134,6 @@ def _coefficient(pair: Expression, index: int) -> Expression:
 
 
 def _in_prime_field(element: Expression) -> Expression:
+    """The pair that stands for an element of GF(p)."""
     zero = t.Constant(element.span, FIELD, 0)
     return t.Apply(element.span, PAIR, Operator.GATHER, (element, zero))

@@ -1,15 +1,18 @@
-"""The checker's errors that it can act on, beyond showing them."""
+"""The kinds of error that the checker can act on, beyond showing them."""
 
 from ..diagnostics import Span, UserError
 from .types import Type
 
 
 class UnknownName(UserError):
-    """No mistake in an earlier statement can be its cause, so it is always shown."""
+    """A name that is not declared. No earlier mistake can cause that, so it is always shown."""
 
 
 class NotConstant(UserError):
-    """A value is needed at build time. Unrolling a loop helps, if that makes `names` constants."""
+    """A value that is needed at build time, but depends on the variables `names`.
+
+    Unrolling a loop helps, if that makes those variables constants.
+    """
 
     def __init__(self, message: str, span: Span, hint: str, names: set[str]) -> None:
         super().__init__(message, span, hint)
@@ -17,7 +20,10 @@ class NotConstant(UserError):
 
 
 class Mismatch(UserError):
-    """Two types meet. That may show which type a variable needs that began as a literal."""
+    """A value of the wrong type. `types` are the one found and the one expected.
+
+    They may show which type a variable needs that began as a literal.
+    """
 
     def __init__(self, message: str, span: Span, hint: str, types: tuple[Type, Type]) -> None:
         super().__init__(message, span, hint)
@@ -25,4 +31,4 @@ class Mismatch(UserError):
 
 
 class UnsuitableCurve(UserError):
-    """A `requires` is false on this curve, so another curve may do."""
+    """A `requires` that is false on this curve, so that another curve may do."""

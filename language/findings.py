@@ -9,11 +9,13 @@ from .types import BIT, FIELD, INTEGER, Residue, Scalar, Type
 
 _MOST_ERRORS = 50
 _MOST_FAILURES = 500
-"""With those that are not shown."""
+"""A limit on all the errors, including the follow-on errors that are not shown."""
 
 
 @dataclass
 class Findings:
+    """The errors of one reading of a body, and what they reveal of its variables' types."""
+
     guesses: dict[str, Type]
     """The types that an earlier reading found for variables that begin as a literal."""
     errors: list[UserError] = field(default_factory=list[UserError])
@@ -25,6 +27,7 @@ class Findings:
     _failures: int = 0
 
     def type_for_literal(self, name: str) -> Type:
+        """The type of a new variable whose first value is a literal: a guess, or else `field`."""
         self.literals[name] = self.guesses.get(name, FIELD)
         return self.literals[name]
 
@@ -45,25 +48,29 @@ class Findings:
             raise limits.PastLimit.of_all(self.errors or [error])
 
     def needs_constant(self, name: str, since: int) -> bool:
-        """Whether an error after the first `since` would go if that variable were a constant."""
+        """Whether an error from index `since` on would go if a variable were a constant."""
         return any(isinstance(e, NotConstant) and name in e.names for e in self.errors[since:])
 
     def also_needs(self, bounds: set[str], name: str, since: int) -> None:
-        """A loop's variable can be a constant only if the variables in its `bounds` are."""
+        """Blames a loop's `bounds` too, wherever an error needs its variable to be a constant."""
         for error in self.errors[since:]:
             if isinstance(error, NotConstant) and name in error.names:
                 error.names |= bounds
 
     def failure(self) -> UserError:
-        """One error for all. If the curve is unsuitable, the other errors may well follow."""
+        """All the errors as one; or only the first, if that says that the curve is unsuitable."""
         first = self.errors[0]
         if len(self.errors) == 1 or isinstance(first, UnsuitableCurve):
             return first
         return UserError.of_all(self.errors)
 
     def _learn(self, use: s.Name, error: Mismatch) -> None:
-        """A guess only ever moves from `field` to `bit`, and from either to a wider type."""
-        name, place, (found, expected) = use.text, error.diagnostics[0].span, error.types
+        """Improves the guess for a variable that began as a literal, from a mismatch at a use.
+
+        A guess only ever moves from `field` to `bit`, and from either to a scalar or a residue.
+        """
+        name, place = use.text, error.diagnostics[0].span
+        found, expected = error.types
         current = self.literals.get(name)
         if current not in (FIELD, BIT) or not place or place.source is not use.span.source:
             return
@@ -74,14 +81,19 @@ class Findings:
             other = found
         else:
             return
-        if isinstance(other, Scalar | Residue):
-            self.better_guesses[name] = INTEGER if isinstance(other, Scalar) else other
+        if isinstance(other, Scalar):
+            self.better_guesses[name] = INTEGER
+        elif isinstance(other, Residue):
+            self.better_guesses[name] = other
         elif other is BIT:
             self.better_guesses.setdefault(name, BIT)
 
 
 def _repeats(error: UserError, earlier: UserError) -> bool:
-    """An unknown name is shown once, unless its hint rewrites each line."""
+    """Whether an error adds nothing to an earlier one.
+
+    An unknown name is shown once, unless its hints differ, as they do if they rewrite each line.
+    """
     new, old = error.diagnostics[0], earlier.diagnostics[0]
     if isinstance(error, UnknownName):
         return (new.message, new.hint) == (old.message, old.hint)

@@ -1,15 +1,16 @@
-"""Explains unknown names. Where they are an RFC's, a paper's or Sage's, it rewrites the line."""
+"""Explains unknown names, and rewrites the line where they are an RFC's, a paper's or Sage's."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TypeGuard
 
 from ..diagnostics import Span, UserError
 from ..fields import PrimeField
 from . import syntax as s
 from .expressions import ExpressionChecker
 from .failures import UnknownName
-from .respelling import SUPERSCRIPTS, grouped
+from .transcribing import SUPERSCRIPTS, grouped
 
 _FUNCTIONS = {
     ("cmov", 3): "select({2}, {1}, {0})",  # RFC 9380: the first value, unless the bit is set
@@ -25,18 +26,18 @@ _FUNCTIONS = {
     ("f", 1): "field({0})",
     ("fp", 1): "field({0})",
 }
+"""Templates for foreign functions, by name and number of arguments."""
 _VALUES = {"true": "1", "false": "0"}
-_LONGEST_STATEMENT = 1_000
-_LONGEST_PRODUCT = 40
-"""Both in characters."""
+_LONGEST_STATEMENT = 1_000  # characters
+_LONGEST_PRODUCT = 40  # characters
 
 
 def unknown_names(
     first: UnknownName, statement: s.Statement, checker: ExpressionChecker
 ) -> list[UserError]:
-    """All the unknown names of a statement, whose check has stopped at the first.
+    """The errors for all the unknown names of a statement, whose check stopped at the `first`.
 
-    One error stands for those that a rewriting of the line does without.
+    The names that a rewriting of the line removes share one error, whose hint shows that rewriting.
     """
     if len(statement.span.text) > _LONGEST_STATEMENT:
         return [first]
@@ -67,6 +68,8 @@ def _all_unknown(statement: s.Statement, checker: ExpressionChecker) -> Iterator
 
 
 class _Rewriter:
+    """Rewrites a statement's foreign functions, truth values and products without a `*`."""
+
     def __init__(self, statement: s.Statement, checker: ExpressionChecker) -> None:
         self._statement = statement
         self._targets = statement.targets if isinstance(statement, s.Assign) else []
@@ -91,6 +94,7 @@ class _Rewriter:
         return f"write `{' '.join(self._with_parts(line, parts).split())}`"
 
     def _with_parts(self, span: Span, parts: list[s.Node]) -> str:
+        """The text of a span, with each of these nodes within it rewritten."""
         text, position = "", span.start
         for part in parts:
             text += span.source.text[position : part.span.start] + self._text(part)
@@ -106,8 +110,14 @@ class _Rewriter:
         is_base = node.span.after(40).lstrip(" ").startswith(("^", "[", *SUPERSCRIPTS))
         return grouped(replacement) if is_base or in_parentheses else replacement
 
+    def _is_unknown_name(self, node: s.Node) -> TypeGuard[s.Name]:
+        if not isinstance(node, s.Name):
+            return False
+        return node.text not in self._values and node not in self._targets
+
     def _as_built_in(self, node: s.Node) -> str | None:
-        if isinstance(node, s.Name) and node.text not in self._values and node not in self._targets:
+        """The language's own form of a foreign name or call, such as `x^-1` for `inv(x)`."""
+        if self._is_unknown_name(node):
             return _VALUES.get(node.text.lower())
         if not isinstance(node, s.Call) or self._is_known(node):
             return None
@@ -122,19 +132,19 @@ class _Rewriter:
         return template.format(*texts, grouped=[grouped(text) for text in texts])
 
     def _as_product(self, node: s.Node) -> str | None:
-        """`X1*Y2` for `X1Y2`, and `a*(x + y)` for `a(x + y)`."""
+        """The product that a node means: `X1*Y2` for `X1Y2`, and `a*(x + y)` for `a(x + y)`."""
         if node.span.before(40).rstrip().endswith(("/", "^")):
             return None  # it would have two readings
-        if isinstance(node, s.Name) and node.text not in self._values and node not in self._targets:
+        if self._is_unknown_name(node):
             return self._factors(node.text)
         if not isinstance(node, s.Call) or self._is_known(node) or len(node.arguments) != 1:
             return None
         name = node.callee.text
         factor = name if name in self._values else self._factors(name)
-        return factor and f"{factor}*({self._text(node.arguments[0])})"
+        return f"{factor}*({self._text(node.arguments[0])})" if factor else None
 
     def _factors(self, name: str) -> str | None:
-        """The known names that it is made of, if there is just one way to read it so."""
+        """A name as a product of known names, if there is just one way to read it so."""
 
         @cache
         def readings(rest: str) -> list[str]:
@@ -142,7 +152,7 @@ class _Rewriter:
             for length in range(1, len(rest)):
                 if rest[:length] in self._values:
                     found += [f"{rest[:length]}*{tail}" for tail in readings(rest[length:])]
-            return found[:2]
+            return found[:2]  # two are enough to show that it is ambiguous
 
         # Without a digit, as in `AA` or `tmp`, it is more likely a variable that was forgotten.
         if len(name) > _LONGEST_PRODUCT or not re.search("[0-9]", name):

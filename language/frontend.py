@@ -1,4 +1,8 @@
-"""From what the user names (a source, a curve, a program) to a checked program."""
+"""The entry to the front end: takes what the user names, and gives checked programs.
+
+It reads the source and all that it uses, chooses a curve, applies the `-D` settings, and checks the
+wanted routines for that curve. What they do not reach is parsed, but never checked.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -27,23 +31,25 @@ USUAL_SHAPE = "weierstrass"
 
 @dataclass(frozen=True)
 class Program:
+    """A program or a formula, checked for one curve."""
+
     routine: t.Routine
-    """As a machine runs it."""
+    """The routine as a machine runs it."""
     written: t.Routine
-    """The same, with its contract. They differ only over GF(p^2): see `extensions.py`."""
+    """The routine with its contract. The two differ only over GF(p^2): see `extensions.py`."""
     curve: Curve
     sources: list[Source]
     parameters: dict[str, str]
     """The text of each `param` that the program reads."""
     on_other_curves: Sequence[Callable[[], list["Program"]]]
-    """For each built-in curve of its shape: checks it and its fellows for that curve."""
+    """For each built-in curve of this shape, a function that checks the same routines for it."""
     uses: Mapping[tuple[Source, str], Source]
     """The file that each `use` of a path led to."""
 
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
         """Interprets the source. The inputs and outputs are a machine's."""
         field, written = self.curve.geometry.field, self.written
-        with limits.room_for_nesting():
+        with limits.room_for_nesting(written.span):
             job = self.as_written(written.inputs, inputs)
             outcome = Interpreter(field, max_iterations).run(written, job, field.size)
         return self.outcome_on_machine(outcome)
@@ -51,7 +57,7 @@ class Program:
     def as_written(
         self, ports: Sequence[t.Parameter], values: Mapping[str, int]
     ) -> Mapping[str, int]:
-        """A machine's values for these ports of `written`, as that has them."""
+        """Converts a machine's values for these ports of `written` to the source's own form."""
         extension = self.curve.extension
         return extensions.joined(ports, values, extension) if extension else values
 
@@ -61,6 +67,7 @@ class Program:
         return extensions.split(ports, values, extension) if extension else dict(values)
 
     def outcome_on_machine(self, outcome: Outcome) -> Outcome:
+        """An outcome of `written`, with its outputs as a machine gives them."""
         if outcome.status != "ok":
             return outcome
         return Outcome("ok", self.on_machine(self.written.outputs, outcome.outputs))
@@ -74,24 +81,27 @@ def load_programs(
     parameters: Mapping[str, object] | None = None,
     overlay: Overlay = NO_OVERLAY,
 ) -> list[Program]:
-    """`source` is a path or a library module, and `curve` a name or a path.
+    """Checks programs, and the formulas named in `routines`, for a machine to run.
 
-    `routines` are formulas. Without them and `programs`, it gives all the source's own programs.
+    `source` is a path or a library module, and `curve` a name or a path. If nothing is named in
+    `programs` or `routines`, the result has all the source's own programs.
     """
     with limits.room_for_nesting():
         loader = Loader(overlay=overlay)
         main = main_module(loader, str(source))
-        wanted = [_declarations(main, name, True) for name in programs or _own(main, routines)]
-        wanted += [_declarations(main, name, False) for name in routines]
+        if not programs and not routines:
+            programs = _own_programs(main)
+        wanted = [_declarations(main, name, is_program=True) for name in programs]
+        wanted += [_declarations(main, name, is_program=False) for name in routines]
     return _checked(loader, main, wanted, curve, parameters, checked_routine)
 
 
 def load_routine(
     source: str, curve: str | None, name: str | None, parameters: Mapping[str, object] | None
 ) -> Program:
-    """A program or a formula for the interpreter, which can run more than a machine can.
+    """Checks a program or a formula for the interpreter, which can run more than a machine can.
 
-    Without a `name`, it is the source's first program, or else its only formula.
+    Without a `name`, it takes the source's first program, or else its only formula.
     """
     with limits.room_for_nesting():
         loader = Loader()
@@ -107,13 +117,20 @@ def load_routine(
 
 
 def _usual_routine(main: Module) -> str:
+    """The name of the source's first program, or else of its only formula."""
     own = main.own(s.Routine)
-    programs = [routine.name.text for routine in own if routine.is_program]
-    names = programs[:1] or list(dict.fromkeys(routine.name.text for routine in own))
-    if len(names) != 1:
-        hint = f"choose one with --entry: {listed(names)}" if names else "add one"
-        problem = "several formulas and no program" if names else "no program or formula"
-        raise UserError(f"this source has {problem}", Span(main.source, 0, 0), hint)
+    for routine in own:
+        if routine.is_program:
+            return routine.name.text
+    names, start = (
+        list(dict.fromkeys(routine.name.text for routine in own)),
+        Span(main.source, 0, 0),
+    )
+    if not names:
+        raise UserError("this source has no program or formula", start, "add one")
+    if len(names) > 1:
+        hint = f"choose one with --entry: {listed(names)}"
+        raise UserError("this source has several formulas and no program", start, hint)
     return names[0]
 
 
@@ -125,9 +142,16 @@ def _checked(
     parameters: Mapping[str, object] | None,
     check: Callable[[Module, list[s.Routine], Curve], t.Routine],
 ) -> list[Program]:
-    """`wanted` has the declarations of each routine, of which `check` takes one."""
+    """Checks routines for the chosen curve.
+
+    `wanted` has the declarations of each routine, of which `check` takes the one that suits the
+    curve.
+    """
     with limits.room_for_nesting():
-        declaration = _choose_curve(loader, main, curve and str(curve), wanted[0][0].domain)
+        if curve:
+            declaration = named_curve(loader, main, str(curve), None)
+        else:
+            declaration = _default_curve(loader, main, wanted[0][0].domain)
         modules = loader.beginning_with(main)
         for module in modules:
             require_known_domains(module)
@@ -136,24 +160,28 @@ def _checked(
     built_in = [curve for module in prelude() for curve in module.own(s.Curve)]
 
     def on(declaration: s.Curve) -> list[Program]:
-        with limits.room_for_nesting():
+        with limits.room_for_nesting(wanted[0][0].span):
             chosen = make_curve(declaration, modules, settings)
             checked = [check(main, candidates, chosen) for candidates in wanted]
             pairs = with_machine_forms(checked, chosen)
         context, shape = chosen.context, declaration.shape.text
         used = {name: value.span.text for name, value in sorted(context.parameters.items())}
         others = [partial(on, other) for other in built_in if other.shape.text == shape]
-        shared = chosen, sources, used, others, loader.uses
-        return [Program(*pair, *shared) for pair in pairs]
+        return [
+            Program(routine, written, chosen, sources, used, others, loader.uses)
+            for routine, written in pairs
+        ]
 
     return on(declaration)
 
 
 def load_program(source: str | Path, curve: str | Path | None = None) -> Program:
+    """The first program of a source."""
     return load_programs(source, curve)[0]
 
 
 def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
+    """The built-in curve of that name, or the curve in the file at that path."""
     with limits.room_for_nesting():
         loader = Loader()
         declaration = named_curve(loader, prelude()[0], str(curve), wanted_at)
@@ -161,6 +189,7 @@ def load_curve(curve: str | Path, wanted_at: Span | None = None) -> Curve:
 
 
 def main_module(loader: Loader, source: str) -> Module:
+    """Loads a file, or else the library module of that name."""
     library = programs.library_modules()
     if source.lower().endswith((".asm", ".psm")):
         raise UserError(f"{source} is assembly", hint="use `ucurve asm`")
@@ -172,18 +201,18 @@ def main_module(loader: Loader, source: str) -> Module:
     raise UserError(f"`{source}` is neither a file nor a library program", hint=hint)
 
 
-def _own(main: Module, routines: Sequence[str]) -> list[str]:
+def _own_programs(main: Module) -> list[str]:
     names = list(dict.fromkeys(r.name.text for r in main.own(s.Routine) if r.is_program))
-    if not names and not routines:
+    if not names:
         hint = "add one, such as: program main(x: field) -> (r: field) { r = x^2 }"
         if formulas := main.own(s.Routine):
             hint = f"to build a formula on its own, add --routine {formulas[-1].name.text}"
         raise UserError("this source has no `program` to build", Span(main.source, 0, 0), hint)
-    return [] if routines else names
+    return names
 
 
 def _declarations(main: Module, name: str, is_program: bool) -> list[s.Routine]:
-    """A program or a formula has one, or one for each shape."""
+    """The declarations of a program or a formula: one, or one for each shape."""
     own, visible = main.own(s.Routine), list(main.visible(s.Routine))
     for routines in (own, visible):
         if found := [r for r in routines if r.is_program == is_program and r.name.text == name]:
@@ -206,7 +235,7 @@ def _interpretable_routine(main: Module, candidates: list[s.Routine], curve: Cur
 
 
 def checked_routine(main: Module, candidates: list[s.Routine], curve: Curve) -> t.Routine:
-    """The candidate that suits the curve, if a machine can run it."""
+    """Checks the candidate that suits the curve, and refuses it if no machine can run it."""
     routine = _interpretable_routine(main, candidates, curve)
     for port in (*routine.inputs, *routine.outputs):
         if any(part == INTEGER for _, part in leaves(port.type)):
@@ -226,15 +255,11 @@ def with_machine_forms(
     return list(zip(lowered, routines, strict=True))
 
 
-def _choose_curve(
-    loader: Loader, main: Module, wanted: str | None, domain: Sequence[s.Name]
-) -> s.Curve:
-    """The user's choice, else the one suitable curve in the sources, else the shape's default."""
-    if wanted:
-        return named_curve(loader, main, wanted, None)
+def _default_curve(loader: Loader, main: Module, domain: Sequence[s.Name]) -> s.Curve:
+    """The one curve in the user's sources that suits a domain, or else the shape's default."""
     require_known_domains(main)
     names = [name.text for name in domain]
-    for scope in main.scopes[:2]:
+    for scope in ([main], main.all_used):
         curves = [curve for module in scope for curve in module.own(s.Curve)]
         suitable = [c for c in curves if not names or {c.name.text, c.shape.text} & set(names)]
         if len(suitable) == 1:
@@ -244,14 +269,15 @@ def _choose_curve(
             raise UserError("several curves suit the program", suitable[1].span, hint)
     name = names[0] if names else USUAL_SHAPE
     shape = main.find(s.Shape, name)
-    default = shape and shape.property("default")
-    if shape and not isinstance(default, s.Name):
-        hint = "declare one, or choose one with -c"
-        raise UserError(f"shape `{name}` has no default curve", shape.span, hint)
-    if isinstance(default, s.Name):
-        name = default.text
+    wanted_at = None
+    if shape:
+        default = shape.property("default")
+        if not isinstance(default, s.Name):
+            hint = "declare one, or choose one with -c"
+            raise UserError(f"shape `{name}` has no default curve", shape.span, hint)
+        name, wanted_at = default.text, default.span
     # A name in a source means a declaration, whatever files lie about.
-    return main.find(s.Curve, name) or named_curve(loader, main, name, default and default.span)
+    return main.find(s.Curve, name) or named_curve(loader, main, name, wanted_at)
 
 
 def named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None) -> s.Curve:
@@ -276,6 +302,7 @@ def named_curve(loader: Loader, main: Module, name: str, wanted_at: Span | None)
 
 
 def require_known_domains(module: Module) -> None:
+    """Refuses a declaration that is `on` an unknown shape or curve."""
     known = {*module.names(s.Shape), *module.names(s.Curve)}
     for declaration in [*module.own(s.Routine), *module.own(s.Coordinates)]:
         for name in declaration.domain:
@@ -287,6 +314,7 @@ def require_known_domains(module: Module) -> None:
 def parameter_settings(
     modules: Sequence[Module], given: Mapping[str, object]
 ) -> dict[str, s.Expression]:
+    """Parses the values of `-D`, each of which must belong to a declared `param`."""
     declared = [c.name.text for module in modules for c in module.own(s.Constant) if c.is_parameter]
     for name in given:
         if name not in declared:
@@ -297,18 +325,28 @@ def parameter_settings(
 
 
 def alternative_settings(program: Program) -> list[dict[str, str]]:
-    """What to try in turn if it does not fit: each `param` that nobody set takes its next value."""
+    """The settings to try in turn if a program does not fit its target.
+
+    In each, every `param` that the user did not set takes its next `else` value, or keeps its last.
+    """
     context = program.curve.context
-    declared = (each for module in context.modules for each in module.own(s.Constant))
-    options = {
-        each.name.text: [value.span.text for value in each.alternatives]
-        for each in declared
-        if each.alternatives and each.name.text in program.parameters.keys() - context.settings
-    }
-    turns = range(max(map(len, options.values()), default=0))
-    rows = (tuple(texts[min(n, len(texts) - 1)] for texts in options.values()) for n in turns)
-    return [dict(zip(options, row, strict=True)) for row in dict.fromkeys(rows)]
+    unset = program.parameters.keys() - context.settings
+    options: dict[str, list[str]] = {}
+    for module in context.modules:
+        for constant in module.own(s.Constant):
+            if constant.alternatives and constant.name.text in unset:
+                options[constant.name.text] = [value.span.text for value in constant.alternatives]
+    attempts: list[dict[str, str]] = []
+    for turn in range(max(map(len, options.values()), default=0)):
+        attempt = {name: texts[min(turn, len(texts) - 1)] for name, texts in options.items()}
+        if attempt not in attempts:
+            attempts.append(attempt)
+    return attempts
 
 
 def parameter_texts(given: Mapping[str, object]) -> dict[str, str]:
-    return {name: hex(v) if type(v) is int and v >> 64 > 0 else str(v) for name, v in given.items()}
+    """The values as source text, with large integers in hexadecimal."""
+    return {
+        name: hex(value) if type(value) is int and value >= 1 << 64 else str(value)
+        for name, value in given.items()
+    }

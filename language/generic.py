@@ -12,7 +12,8 @@ from ..fields import BinaryField, PrimeField
 from . import points
 from . import syntax as s
 from . import tree as t
-from .context import CurveContext, Settings
+from .context import Settings
+from .curve_context import CurveContext
 from .expressions import ExpressionChecker
 from .geometry import Geometry
 from .interpreter import Interpreter
@@ -23,12 +24,15 @@ from .types import BIT, FIELD
 from .values import ValueBuilder, integer
 
 _TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
-"""Where a generic formula is tried. In the first, -1 and all numbers up to 16 are squares."""
+"""The fields that generic formulas are tested in. The first has roots of -1 and of 1 to 16."""
 _GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED, *points.OPERATORS)
 
 
 def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settings) -> Geometry:
-    """In characteristic 2 if the shape's `requires` rule out a large one."""
+    """The generic curve of a shape.
+
+    Its characteristic is large, or else 2 if the shape's `requires` rule out a large one.
+    """
     for field in _TEST_FIELDS:
         context = _GenericContext(modules, shape, field.characteristic, settings)
         checker = ExpressionChecker(context, Scope())
@@ -43,6 +47,8 @@ def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settin
 
 
 class _GenericContext(CurveContext):
+    """A context in which each parameter of the shape is a symbol."""
+
     def __init__(
         self, modules: Sequence[Module], shape: s.Shape, characteristic: int, settings: Settings
     ) -> None:
@@ -57,7 +63,10 @@ class _GenericContext(CurveContext):
         self._assumptions = [claim.span for owner in owners for claim in owner.contract.requires]
 
     def constant(self, name: s.Name) -> Expression | None:
-        """An assumption may read `p`, since no proof rests on what it says of it."""
+        """The value of a constant. A large `p` has one only within a `requires`.
+
+        That is sound, since no proof rests on what an assumption says of `p`.
+        """
         found, characteristic = super().constant(name), self.values.field.characteristic
         if found or name.text != "p":
             return found
@@ -66,6 +75,8 @@ class _GenericContext(CurveContext):
 
 
 class _GenericValues(ValueBuilder):
+    """A builder that leaves a constant symbolic if its value depends on the curve."""
+
     def named(self, expression: Expression) -> Expression:
         try:
             return self.fold(expression)
@@ -77,11 +88,15 @@ class _GenericValues(ValueBuilder):
 
 
 class _NeedsCurve(UserError):
+    """A value that differs between the curves of a shape."""
+
     def __init__(self, span: Span | None = None) -> None:
         super().__init__("a value here depends on the curve's field", span, "declare a curve")
 
 
 class _Folder(Interpreter):
+    """An interpreter that folds only what is the same on every curve."""
+
     def _apply(self, node: t.Apply, *values: Any) -> Any:  # type: ignore[override]
         if node.operator in _GENERIC:
             raise _NeedsCurve(node.span)
@@ -89,7 +104,7 @@ class _Folder(Interpreter):
 
 
 class _Bits(PrimeField):
-    """What all binary fields share."""
+    """GF(2), the subfield that all binary fields share."""
 
     @property
     def bits(self) -> NoReturn:
@@ -106,7 +121,7 @@ class _Bits(PrimeField):
 
 
 class _Rationals(PrimeField):
-    """What the fields of large characteristic share."""
+    """The rational numbers, whose arithmetic holds in every field of large characteristic."""
 
     @property
     def bits(self) -> NoReturn:
@@ -135,6 +150,7 @@ class _Rationals(PrimeField):
 
 
 def _size(number: Fraction) -> int:
+    """About the number of bits in the larger of a fraction's numerator and denominator."""
     return max(abs(number.numerator), number.denominator).bit_length() - 1
 
 

@@ -1,4 +1,4 @@
-"""What gives a contract its meaning: a shape's equations and laws, and what coordinates mean."""
+"""What gives a contract its meaning: a shape's laws, and the points that coordinates stand for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,40 +8,41 @@ from ..diagnostics import UserError
 from ..fields import Field
 from . import syntax as s
 from . import tree as t
-from .context import CurveContext
+from .context import Context
 from .expressions import ExpressionChecker
-from .group import Group
-from .interpreter import Interpreter
+from .laws import POINT, ShapeLaws
 from .scope import Scope
 from .tree import Expression, Operator
 from .types import BIT, Point
 
-POINT, STORED = "the point", "what is stored"
-"""The variables of the expressions here: a point as the laws take it, and in other coordinates."""
-_LAWS = {"negate": 1, "double": 1, "add": 2, "differential_add": 3}
+STORED = "what is stored"
+"""The variable that holds `POINT` in some other coordinate system."""
 
 
 @dataclass(frozen=True)
 class CoordinateSystem:
-    """A coordinate system."""
+    """How the members of `STORED` relate to the `POINT` that they stand for."""
 
     definitions: dict[str, Expression]
-    """Those of the shape's coordinates that follow from STORED."""
+    """The shape's coordinates that can be computed from `STORED`, such as x = X / Z."""
     relations: list[Expression]
-    """All that must hold for STORED to stand for POINT, the definitions included."""
+    """All that must hold for `STORED` to stand for `POINT`, the definitions included."""
 
 
-class Geometry:
+class Geometry(ShapeLaws):
+    """A concrete or generic curve, as the analyses of contracts see it."""
+
     def __init__(
-        self, context: CurveContext, field: Field, conditions: Sequence[Expression] | None = None
+        self, context: Context, field: Field, conditions: Sequence[Expression] | None = None
     ) -> None:
-        """A generic curve has `conditions` on its parameters, and `field` is only for tests."""
+        """A generic curve has `conditions` on its parameters, and its `field` is only for tests."""
+        super().__init__(context, field)
         self.name = context.curve_name
-        self.field = field
         self.is_generic = conditions is not None
         self.conditions = conditions or ()
-        self.parameters = [name.text for name in context.shape.parameters if self.is_generic]
-        self.context = context
+        shape = context.shape
+        self.parameters = [name.text for name in shape.parameters] if self.is_generic else []
+        """The names of the shape's parameters that have no value."""
         self._systems: dict[Point, CoordinateSystem] = {}
 
     @property
@@ -55,10 +56,6 @@ class Geometry:
         return generator.value if isinstance(generator, t.Constant) else None
 
     @cached_property
-    def point_type(self) -> Point:
-        return self.context.point_type()
-
-    @cached_property
     def coordinates(self) -> list[str]:
         """The names of a point's members, such as x and y."""
         system = self.point_type.system
@@ -69,62 +66,19 @@ class Geometry:
             raise UserError(message, self.context.shape.coordinates.span, hint)
         return [definition.name.text for definition in system.definitions]
 
-    @cached_property
-    def equations(self) -> list[Expression]:
-        checker = ExpressionChecker(self.context, Scope(self._names(POINT, self.point_type)))
-        return [checker.typed(each, BIT) for each in self.context.shape.properties("equation")]
-
-    @cached_property
-    def neutral(self) -> Expression | None:
-        context = self.context
-        written = context.shape.property("neutral")
-        return written and context.values.coerce(context.evaluate(written), self.point_type)
-
-    @cached_property
-    def laws(self) -> dict[str, t.Routine]:
-        context, point = self.context, self.point_type
-        nodes = (item for item in context.shape.items if isinstance(item, s.Routine))
-        laws = {n.name.text: context.routine(n, n.name) for n in nodes if n.name.text in _LAWS}
-        for name, law in laws.items():
-            inputs, types = _LAWS[name], [each.type for each in law.inputs + law.outputs]
-            if types != [point] * (inputs + 1) or len(law.inputs) != inputs or law.rejects:
-                hint = f"it takes {inputs} of type `{point}`, gives one, and does not reject"
-                raise UserError(f"the law `{law.name}` has the wrong form", law.span, hint)
-        return laws
-
-    @property
-    def adds(self) -> bool:
-        return {"negate", "double", "add"} <= self.laws.keys()
-
-    @property
-    def is_kummer(self) -> bool:
-        """Its points are projective, and stand for an element and its negative."""
-        return not self.adds and {"double", "differential_add"} <= self.laws.keys()
-
-    @cached_property
-    def group(self) -> Group | None:
-        """The group law on numbers, if the shape has one in affine form."""
-        if not self.adds:
-            return None
-        neutral = self.neutral and self.context.values.fold(self.neutral).value
-        return Group(
-            lambda law, *points: Interpreter(self.field).call(self.laws[law], points)[0], neutral
-        )
-
     def over(self, field: Field) -> "Geometry":
-        """For a routine that has no points, and computes in this field."""
+        """The geometry for a routine that has no points, and computes in another field."""
         return Geometry(self.context, field)
 
-    def contains(self, point: tuple[int, ...]) -> bool:
-        interpreter = Interpreter(self.field)
-        return all(interpreter.evaluate(each, {POINT: point}) for each in self.equations)
-
     def routine(self, node: s.Routine) -> t.Routine:
+        """Checks a routine on this curve."""
         return self.context.routine(node, node.name)
 
     def system(self, type: Point) -> CoordinateSystem:
+        """The meaning of a point type's coordinates."""
         if type not in self._systems:
-            stored, point = self._names(STORED, type), self._names(POINT, self.point_type)
+            stored = self._coordinates_of_variable(STORED, type)
+            point = self._coordinates_of_variable(POINT, self.point_type)
             affine = {name: point[name] for name in self.coordinates}
             definitions = {name: stored[name] for name in affine if name in stored}
             relations: list[Expression] = [
@@ -135,6 +89,3 @@ class Geometry:
             relations += [checker.typed(relation, BIT) for relation in type.system.relations]
             self._systems[type] = CoordinateSystem(definitions, relations)
         return self._systems[type]
-
-    def _names(self, variable: str, type: Point) -> dict[str, Expression]:
-        return self.context.coordinates_of(t.Variable(type.system.span, type, variable))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 Element = tuple[Any, ...] | None
-"""None is the point at infinity."""
+"""A point's coordinates, or None for the point at infinity."""
 
 
 @dataclass(frozen=True)
 class Group:
+    """Complete addition and scalar multiplication, from laws that have exceptional cases."""
+
     law: Callable[..., Element]
     """Applies the law of a given name to points."""
     neutral: Element
@@ -26,10 +28,13 @@ class Group:
         return self.law("add", first, second)
 
     def multiply(self, times: int, point: Element) -> Element:
+        """A multiple of a point, by double-and-add from the top bit."""
         if times == 0 or point is None:
             return self.neutral
-        result = point = self.law("negate", point) if times < 0 else point
-        for bit in bin(abs(times))[3:]:
+        if times < 0:
+            point = self.law("negate", point)
+        result = point
+        for bit in f"{abs(times):b}"[1:]:
             result = self.add(result, result)
             if bit == "1":
                 result = self.add(result, point)

@@ -42,7 +42,7 @@ class UcurveLexer(RegexLexer):
 
     @staticmethod
     def analyse_text(text: str) -> float:
-        """UnrealScript and ucode have files that end in `.uc` too."""
+        """How likely a text is ours, since UnrealScript and ucode files also end in `.uc`."""
         return 0.8 if ": field" in text else 0.0
 
 

@@ -16,11 +16,13 @@ _END = re.compile(r"(?i)[}\s]+$|(?:end\s*(?:if|function)?|fi)[.;]?$")
 
 
 class Outline:
+    """The block structure of a text, as its indentation shows it. Lines are given by number."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
 
     def indented_below(self, head: int) -> Iterator[tuple[int, str]]:
-        """The lines after that one which are indented further, with their numbers."""
+        """The lines of the block that begins at line `head`, each with its number."""
         outer, _ = self._line(head)
         for number, column, code in self._lines(range(head + 1, head + _FURTHEST)):
             if column <= outer:
@@ -34,11 +36,12 @@ class Outline:
 
     def is_followed(self, line: int) -> bool:
         """Whether a statement of the same routine could run after that line."""
-        head, (depth, own) = self.head_above(line) or 0, self._line(line)
+        head = self.head_above(line) or 0
+        depth, own = self._line(line)
         if _LOOP.match(own) or self._is_in_a_loop(line, head):
             return True
         head_column, head_code = self._line(head)
-        other_arm: int | None = None
+        other_arm: int | None = None  # the column of an `else` whose lines are being skipped
         for _, column, code in self._lines(range(line + 1, line + _FURTHEST)):
             if _DECLARATION.match(code) or (head_code.startswith("def") and column <= head_column):
                 break
@@ -63,17 +66,18 @@ class Outline:
         return False
 
     def _lines(self, numbers: range) -> Iterator[tuple[int, int, str]]:
-        """Those that have code."""
+        """The number, column and code of each of these lines that has code."""
         for number in numbers:
             column, code = self._line(number)
             if code:
                 yield number, column, code
 
     def _line(self, number: int) -> tuple[int, str]:
-        """A line's code, without a step number or a comment, and the column where that begins."""
+        """The column where a line's code begins, and the code without step number or comment."""
         line = self._source.line_text(number).expandtabs()
         step = STEP.match(line, len(line) - len(line.lstrip()))
         code = line[step.end() if step else 0 :].lstrip()
-        return len(line) - len(code), "" if code.startswith("//") else code.partition("#")[
-            0
-        ].strip()
+        column = len(line) - len(code)
+        if code.startswith("//"):
+            return column, ""
+        return column, code.partition("#")[0].strip()

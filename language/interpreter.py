@@ -1,4 +1,9 @@
-"""The meaning of the language: runs a checked routine."""
+"""The reference semantics of the language: a tree-walking interpreter for checked routines.
+
+It takes a routine and its inputs, and gives the outputs and a status. It shares no lowering with
+the compiler, so the self-check and the validator can judge a ROM by it. The checker folds constants
+with it, and the analyses subclass it to run on symbolic values.
+"""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -38,7 +43,7 @@ _ON_RESIDUES: dict[Operator, Callable[..., int]] = {
 
 
 class Arithmetic(Protocol):
-    """Where field elements come from. Integers and bits are always Python's."""
+    """The operations on field elements. Integers and bits are always Python's."""
 
     def element(self, integer: int) -> Any: ...
     def add(self, a: Any, b: Any) -> Any: ...
@@ -49,6 +54,8 @@ class Arithmetic(Protocol):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a run ended. It has outputs only if its status is `ok`."""
+
     status: Literal["ok", "rejected", "alarm"]
     outputs: dict[str, int]
 
@@ -58,13 +65,16 @@ class Rejected(Exception):
 
 
 class Interpreter:
-    """A subclass may work on other values, by overriding the steps that look at them."""
+    """Runs routines on numbers.
+
+    A subclass may work on other values, by overriding the steps that look at them.
+    """
 
     def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
         self._arithmetic = arithmetic
         self.max_iterations = max_iterations
         self.iterations = 0
-        """Rounds of loops, and calls."""
+        """The number of rounds of loops and of calls so far."""
         self._alarm = False
         self._on_others = _ON_INTEGERS | {Operator.MEMBER: self._member}
         self._on_field: dict[Operator, _Binary] = {
@@ -79,7 +89,7 @@ class Interpreter:
         self.iterations, self._alarm = 0, False
 
     def run(self, program: t.Routine, inputs: Mapping[str, int], field_size: int) -> Outcome:
-        """Run a program. Inputs and outputs are named by their simple parts, as in `P.X`."""
+        """Runs a program. Inputs and outputs are named by their simple parts, as in `P.X`."""
         self.restart()
         arguments = []
         for parameter in program.inputs:
@@ -125,7 +135,8 @@ class Interpreter:
             return self._apply(expression, *[self.evaluate(each, variables) for each in operands])
         match expression:
             case t.Let():
-                variables[expression.variable.name] = self.evaluate(expression.value, variables)
+                for binding in expression.bindings:
+                    variables[binding.variable.name] = self.evaluate(binding.value, variables)
                 return self.evaluate(expression.body, variables)
             case t.Call():
                 values = [self.evaluate(argument, variables) for argument in expression.arguments]
@@ -141,6 +152,7 @@ class Interpreter:
         raise AssertionError(f"the checker left a number at {expression.span}")
 
     def _apply(self, node: t.Apply, a: Any = None, b: Any = None, *rest: Any) -> Any:
+        """The result of an operation, from the values of its operands."""
         if type(node.type) is Residue and node.operator in _ON_RESIDUES:
             return _ON_RESIDUES[node.operator](PrimeField(node.type.modulus), a, b)
         binaries = self._on_field if node.type is FIELD else self._on_others
@@ -197,7 +209,7 @@ class Interpreter:
         if len(values) == 1 and not node.places[0].indexes:  # by far the commonest
             self._store(node.places[0], [], values[0], variables)
             return
-        paths = [self._path(place, variables) for place in node.places]
+        paths = [self._indexes(place, variables) for place in node.places]
         for place, path, value in zip(node.places, paths, values, strict=True):
             self._store(place, path, value, variables)
 
@@ -230,15 +242,18 @@ class Interpreter:
         self._execute(loop.body, variables)
 
     def _spend(self, span: Span) -> None:
+        """Counts a round or a call, and stops a run that has had too many."""
         self.iterations += 1
         if self.iterations > self.max_iterations:
             message = f"more than the limit of {self.max_iterations:,} rounds and calls"
             raise limits.PastLimit(f"{message} ran at build time", span, "check the loops' bounds")
 
     def _swap(self, swap: t.Swap, variables: Variables) -> None:
-        places = [(place, self._path(place, variables)) for place in (swap.first, swap.second)]
+        places = [(place, self._indexes(place, variables)) for place in (swap.first, swap.second)]
         condition = self.evaluate(swap.condition, variables)
-        values = [reduce(self._member, path, variables[p.variable.name]) for p, path in places]
+        values = [
+            reduce(self._member, path, variables[place.variable.name]) for place, path in places
+        ]
         for (place, path), own, other in zip(places, values, values[::-1], strict=True):
             self._store(place, path, self._select(condition, other, own), variables)
 
@@ -249,6 +264,7 @@ class Interpreter:
         return whole[index]
 
     def _store(self, place: t.Place, path: list[Any], value: Any, variables: Variables) -> None:
+        """Stores a value in a place, whose indexes have the values `path`."""
         variable = place.variable
         if path:
             whole = variables.get(variable.name) or filled(variable.type, lambda _: 0)
@@ -256,12 +272,13 @@ class Interpreter:
         variables[variable.name] = value
 
     def _replaced(self, whole: Any, path: list[Any], value: Any) -> Any:
+        """A copy of a compound value, with another value in the member that `path` leads to."""
         if not path:
             return value
         index, *rest = path
         return (*whole[:index], self._replaced(whole[index], rest, value), *whole[index + 1 :])
 
-    def _path(self, place: t.Place, variables: Variables) -> list[Any]:
+    def _indexes(self, place: t.Place, variables: Variables) -> list[Any]:
         return [self.evaluate(index, variables) for index in place.indexes]
 
 

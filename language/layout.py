@@ -8,7 +8,7 @@ from ..diagnostics import Source, Span, limits
 from ..diagnostics.parsing import Located
 
 CONTEXTUAL_KEYWORDS = ("accepts", "given")
-"""They are keywords only where no name could stand, so a variable may be called so."""
+"""Words that are keywords only where no name could stand, so that variables may have them."""
 CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
 ENDS_AN_OPERAND = {"NAME", "NUMBER", "SUPERSCRIPT", "RPAR", "RSQB"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -20,10 +20,10 @@ _COMMENT_OR_OPERATOR = re.compile(
 
 
 def refuse_oversized(source: Source) -> None:
-    """Counting operators is far quicker than parsing them."""
+    """Refuses a text with too many operators. Counting them is far quicker than parsing them."""
     operators = (m for m in _COMMENT_OR_OPERATOR.finditer(source.text) if m["operator"])
-    for beyond in islice(operators, limits.OPERATIONS, limits.OPERATIONS + 1):
-        raise limits.too_many_operations(Span(source, *beyond.span()))
+    if one_too_many := next(islice(operators, limits.OPERATIONS, None), None):
+        raise limits.too_many_operations(Span(source, *one_too_many.span()))
 
 
 def with_given(tokens: Iterable[Located]) -> Iterator[Located]:
@@ -47,9 +47,11 @@ class Layout:
     def significant(self, tokens: Iterable[Located]) -> Iterator[Located]:
         """The tokens, without the line ends that end no statement."""
         brackets = self.open_brackets
-        line_end: Located | None = None
-        line_is_open = True
-        has_operand = takes_else = is_constant = False
+        line_end: Located | None = None  # held back until the next token shows whether it counts
+        line_is_open = True  # whether the last token needs more to follow it
+        has_operand = False  # whether the last token ends an operand
+        takes_else = False  # whether an `else` would continue the statement
+        is_constant = False  # whether the statement is a `const` or a `param`
         for token in tokens:
             if token.type == "_NEWLINE":
                 if not line_is_open and (not brackets or brackets[-1] == "{"):

@@ -20,12 +20,14 @@ D = TypeVar("D", bound=s.Declaration)
 
 @dataclass(eq=False)
 class Module:
+    """A parsed source file, with the modules that it uses."""
+
     source: Source
     declarations: list[s.Declaration]
     uses: list[Module]
     prelude: list[Module]
     is_copy: bool = False
-    """A build folder's copy. What is ambiguous in it is read as its ROM has it, and not refused."""
+    """Whether it is a build folder's copy, in which an ambiguous factor is not refused."""
 
     @cached_property
     def by_name(self) -> dict[str, list[s.Declaration]]:
@@ -35,25 +37,37 @@ class Module:
         return table
 
     @cached_property
+    def all_used(self) -> list[Module]:
+        """The modules that this one uses, directly or not."""
+        return list(dict.fromkeys(each for use in self.uses for each in (use, *use.all_used)))
+
+    @cached_property
     def scopes(self) -> list[list[Module]]:
         """The module, then all that it uses, then the prelude. An earlier scope hides a later."""
-        used = dict.fromkeys(m for use in self.uses for m in (use, *use.scopes[1]))
-        return [[self], list(used), self.prelude]
+        return [[self], self.all_used, self.prelude]
 
     def own(self, kind: type[D]) -> list[D]:
+        """The declarations of one kind in this file."""
         return [declaration for declaration in self.declarations if isinstance(declaration, kind)]
 
     def visible(self, kind: type[D]) -> Iterator[D]:
-        return (found for scope in self.scopes for module in scope for found in module.own(kind))
+        """The declarations of one kind in all its scopes, the nearest first."""
+        for scope in self.scopes:
+            for module in scope:
+                yield from module.own(kind)
 
     def names(self, kind: type[s.Declaration]) -> list[str]:
         return [declaration.name.text for declaration in self.visible(kind)]
 
     def public_names(self, kind: type[s.Declaration]) -> list[str]:
-        """Those to suggest: not the ones that begin with `_`."""
+        """The visible names that are fit to suggest: all that do not begin with `_`."""
         return [name for name in self.names(kind) if not name.startswith("_")]
 
     def find(self, kind: type[D], name: str, suits: Callable[[D], bool] = bool) -> D | None:
+        """The declaration of a name that `suits`, in the nearest scope that has one.
+
+        Two such declarations in one scope are an error.
+        """
         for scope in self.scopes:
             named = (found for module in scope for found in module.by_name.get(name, ()))
             match [found for found in named if isinstance(found, kind) and suits(found)]:
@@ -71,6 +85,7 @@ def declared_twice(name: s.Name, first: s.Name) -> UserError:
 
 @cache
 def prelude() -> list[Module]:
+    """The modules that are in scope everywhere."""
     return Loader([]).read_prelude(programs.prelude_files())
 
 
@@ -78,6 +93,7 @@ class Loader:
     """Reads and parses source files, each of them once."""
 
     def __init__(self, in_scope: list[Module] | None = None, overlay: Overlay = NO_OVERLAY) -> None:
+        """`in_scope` replaces the prelude, and `overlay` has the texts of unsaved files."""
         self._overlay = overlay
         self.prelude = prelude() if in_scope is None else in_scope
         self.uses: dict[tuple[Source, str], Source] = {}
@@ -90,9 +106,11 @@ class Loader:
         return list(self._loaded.values())
 
     def beginning_with(self, main: Module) -> list[Module]:
+        """The loaded modules, with `main` first."""
         return [main, *(module for module in self.modules if module is not main)]
 
     def read_prelude(self, paths: Iterable[Path]) -> list[Module]:
+        """Loads files as the prelude, which does not count among the loaded modules."""
         self.prelude += [self.file(path) for path in paths]
         self._loaded.clear()
         return self.prelude
@@ -124,6 +142,7 @@ class Loader:
         return read_source(path, wanted_at=wanted_at, overlay=self._overlay)
 
     def _path_of(self, use: s.Use, user: Source) -> Path:
+        """The path that a `use` in the file `user` names."""
         assert user.path
         return user.path.parent / use.name.replace("\\", "/")
 

@@ -26,14 +26,14 @@ STEP = re.compile(
     r"(?:[Ss]tep[ \t]+)?\(?(?P<number>[0-9]{1,4}(?:\.[0-9]{1,4}){0,5})(?P<mark>[.:)]|(?=[^\S\n]))"
     r"(?=[^\S\n]*[A-Za-z_(}#\n])"
 )
-"""As in `1.`, `2:`, `(3)`, `4.1` and `Step 5:`."""
+"""The number of a step, as in `1.`, `2:`, `(3)`, `4.1` and `Step 5:`."""
 _FULL_STOP = re.compile(r"(?<!use library)\.[^\S\n]*(?:[#\n]|\Z)")
 
 
 def with_plain_symbols(
     tokens: Iterable[Located], terminal_of: Callable[[str], str]
 ) -> Iterator[Located]:
-    """The tokens as the grammar spells them, and without a full stop that ends a line."""
+    """The tokens in the grammar's own symbols, and without a full stop that ends a line."""
     for token in tokens:
         if plain := SYMBOLS.get(token.value):
             yield located(terminal_of(plain), plain, token.span)
@@ -50,12 +50,13 @@ class StepNumbers:
     def __init__(self) -> None:
         self.errors: list[UserError] = []
         self._latest: list[tuple[int, ...]] = [()]
-        """The last step of each open block."""
+        """The number of the last step in each open block."""
         self._previous: tuple[int, ...] = ()
-        """The last step of all."""
+        """The number of the last step in any block."""
         self._open_parentheses = 0
 
     def dropped_from(self, tokens: Iterable[Located]) -> Iterator[Located]:
+        """The tokens without step numbers. A step within a line begins a new statement."""
         previous: Located | None = None
         starts_line, step_end = True, 0
         for token in tokens:
@@ -76,6 +77,7 @@ class StepNumbers:
     def _step_at(
         self, token: Located, previous: Located | None, starts_line: bool
     ) -> re.Match[str] | None:
+        """The step number that begins at a token, unless that may be part of an expression."""
         if token.type != "NUMBER" and token.value not in ("(", "step", "Step"):
             return None
         if not (step := STEP.match(token.span.source.text, token.span.start)):

@@ -1,7 +1,7 @@
 """Arithmetic on literals.
 
 `2 + 3` is 5 as an exponent, and 1 as an element of GF(2^m). Which reading is meant shows only
-where the value is used, so both are kept until then.
+where the value is used, so a `Number` carries both until then.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from .tree import Number
 from .types import NUMBER
 
 Reading = int | UserError
+"""A value, or the error to raise if it is ever needed."""
 
 
 def literal(value: int, field: Field, span: Span) -> Number:
@@ -20,15 +21,16 @@ def literal(value: int, field: Field, span: Span) -> Number:
 
 
 def combine(operator: str, left: Number, right: Number, field: Field, span: Span) -> Number:
+    """An operation on two numbers, in both readings."""
     integer = _attempt(
         lambda: integer_arithmetic(operator, known(left.integer), known(right.integer), span)
     )
-    return Number(
-        span, NUMBER, integer, _attempt(lambda: _element(operator, left, right, field, span))
-    )
+    element = _attempt(lambda: _element(operator, left, right, field, span))
+    return Number(span, NUMBER, integer, element)
 
 
 def known(reading: Reading) -> int:
+    """The value of a reading. Raises its error if it has none."""
     if isinstance(reading, UserError):
         raise reading
     return reading
@@ -61,6 +63,7 @@ def division_by_zero(span: Span) -> UserError:
 
 
 def _element(operator: str, left: Number, right: Number, field: Field, span: Span) -> int:
+    """The reading of an operation as a field element."""
     if operator in ("//", "%"):
         a, b = known(left.integer), known(right.integer)
         return field.element(integer_arithmetic(operator, a, b, span))

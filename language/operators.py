@@ -1,25 +1,28 @@
-"""The typing rules of the operators."""
+"""The typing rules of the operators.
 
-from typing import TYPE_CHECKING
+Each rule takes checked operands, and gives the operation in the ring that their types call for. The
+checked tree has few operators: a negation becomes a difference, a quotient a product with an
+inverse, and every comparison `==` or `>`, perhaps negated.
+"""
 
 from ..diagnostics import Span, UserError
 from ..fields import PrimeField
 from . import numbers
 from . import tree as t
+from .context import Context
 from .failures import Mismatch
 from .tree import Expression, Operator
 from .types import BIT, FIELD, GROUP, INTEGER, NUMBER, Compound, Point, Residue, Scalar, Tuple, Type
 from .values import common_type, described, integer, settled
-
-if TYPE_CHECKING:
-    from .context import CurveContext
 
 _RING = {"+": Operator.ADD, "-": Operator.SUBTRACT, "*": Operator.MULTIPLY}
 _LOGIC = {"and": Operator.AND, "or": Operator.OR, "xor": Operator.XOR}
 
 
 class Operators:
-    def __init__(self, context: "CurveContext") -> None:
+    """The operators of a body or a constant."""
+
+    def __init__(self, context: Context) -> None:
         self._context = context
         self._values = context.values
 
@@ -39,6 +42,13 @@ class Operators:
             return self._comparison(span, operator, left, right)
         if result := self._on_points(span, operator, left, right):
             return result
+        return self._arithmetic(span, operator, left, right)
+
+    def _arithmetic(
+        self, span: Span, operator: str, left: Expression, right: Expression
+    ) -> Expression:
+        """An operation on literals, in the field, on residues or on integers."""
+        values = self._values
         for operand in (left, right):
             if isinstance(operand.type, Compound):
                 hint = "work on its parts; only contracts, and constants in `affine`, add points"
@@ -48,9 +58,8 @@ class Operators:
             hint = f"for the exclusive or, write `{left.span.one_line} xor {right.span.one_line}`"
             raise Mismatch("`^` is a power, and a bit is no exponent", span, hint, (left.type, BIT))
         if operator == "^":
-            right = numbers.literal(
-                values.constant_integer(right, "an exponent"), values.field, span
-            )
+            exponent = values.constant_integer(right, "an exponent")
+            right = numbers.literal(exponent, values.field, span)
         if isinstance(left, t.Number) and isinstance(right, t.Number):
             return numbers.combine(operator, left, right, values.field, span)
         if left.type is NUMBER and right.type is NUMBER and operator not in ("//", "%"):
@@ -66,6 +75,7 @@ class Operators:
         return self._on_integers(span, operator, left, right)
 
     def _is_characteristic(self, value: Expression) -> bool:
+        """Whether a value is the constant p of a prime field."""
         field = self._values.field
         if not isinstance(value, t.Constant) or not isinstance(field, PrimeField):
             return False
@@ -74,9 +84,9 @@ class Operators:
     def _on_points(
         self, span: Span, operator: str, a: Expression, b: Expression
     ) -> Expression | None:
-        """A sum or a multiple of points in the shape's own coordinates, if it is that."""
+        """A sum or a multiple of points in the shape's own coordinates; None for anything else."""
         points = [each.type for each in (a, b) if isinstance(each.type, Point)]
-        if not points or operator not in _RING or not self._context.geometry.adds:
+        if not points or operator not in _RING or not self._context.points().adds:
             return None
         values, type = self._values, self._context.point_type()
         if any(each != type for each in points):
@@ -106,14 +116,15 @@ class Operators:
             kind = Operator.EQUAL
         else:
             type, kind = INTEGER, Operator.GREATER
-            a, b = (b, a) if operator in ("<", ">=") else (a, b)
+            if operator in ("<", ">="):
+                a, b = b, a
         result = values.apply(span, BIT, kind, values.coerce(a, type), values.coerce(b, type))
         return self.unary(span, "not", result) if operator in ("!=", "<=", ">=") else result
 
     def _in_ring(
         self, span: Span, type: Type, operator: str, a: Expression, b: Expression
     ) -> Expression:
-        """In the field, or modulo a number."""
+        """An operation in the field or on residues, as `type` says."""
         values = self._values
         if operator == "^":
             return self._power(span, a, values.constant_integer(b, "an exponent"))
@@ -147,7 +158,7 @@ class Operators:
 
 
 class ContractOperators(Operators):
-    """Contracts also add, negate, multiply and compare points, as group elements."""
+    """The operators of a contract, which also takes points as group elements."""
 
     def binary(self, span: Span, operator: str, left: Expression, right: Expression) -> Expression:
         if not any(_is_point(operand) for operand in (left, right)):
@@ -173,6 +184,7 @@ class ContractOperators(Operators):
         return super().unary(span, operator, operand)
 
     def lift(self, point: Expression) -> Expression:
+        """The group element that a point stands for."""
         if point.type is GROUP:
             return point
         if not _is_point(point):
@@ -182,14 +194,17 @@ class ContractOperators(Operators):
 
 
 def _is_point(value: Expression) -> bool:
-    """A tuple of field elements stands for the point with those affine coordinates."""
+    """Whether a value is a point. A tuple of field elements counts, as its affine coordinates."""
     if isinstance(value.type, Tuple):
         return all(member in (FIELD, NUMBER) for member in value.type.members)
     return value.type is GROUP or isinstance(value.type, Point)
 
 
 def _is_element(value: Expression) -> bool:
-    """Whether `==` compares it in the group. Some coordinates do not say which point they are."""
+    """Whether `==` compares a value in the group, and not coordinate by coordinate.
+
+    That is impossible for a coordinate system that does not say which point it stands for.
+    """
     if isinstance(value.type, Point):
         return bool(value.type.system.definitions or value.type.system.relations)
     return value.type is GROUP

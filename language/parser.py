@@ -1,4 +1,8 @@
-"""Text to syntax tree."""
+"""Parses text into the tree of `syntax.py`, with Lark's LALR(1) parser for `grammar.lark`.
+
+The tree is built during the parse, so a long expression needs no recursion. `recovery.py` feeds the
+parser, and goes on after an error.
+"""
 
 import re
 from functools import cache
@@ -10,7 +14,8 @@ from lark import Lark, Token, Transformer, v_args
 from msgspec.structs import replace
 
 from ..diagnostics import Source, Span, UserError, did_you_mean, parse_integer
-from ..diagnostics.parsing import Located, lalr_parser
+from ..diagnostics.parsing import Located
+from ..files.parser_tables import lalr_parser
 from . import syntax as s
 from .advice import reserved_words
 from .layout import CONTEXTUAL_KEYWORDS, refuse_oversized
@@ -28,6 +33,7 @@ def parse_expression(source: Source) -> s.Expression:
 
 
 def parse_statements(source: Source) -> list[s.Statement]:
+    """Parses what an instruction does, in a target file."""
     return _parse(source, "statements")
 
 
@@ -62,7 +68,7 @@ def _first(_: object, item: Any) -> Any:
 
 @v_args(inline=True)
 class _TreeBuilder(Transformer[Token, Any]):
-    """One method for each rule of the grammar."""
+    """Builds the syntax tree. Each method takes the children of the grammar's rule of its name."""
 
     file = parameters = domain = names = block = targets = arguments = clause = claims = _collect
     ghosts = statements = _collect
@@ -114,13 +120,15 @@ class _TreeBuilder(Transformer[Token, Any]):
         return s.Array(start.span.to(end.span), items)
 
     def expressions(self, *items: s.Expression) -> s.Expression:
-        return s.Tuple(items[0].span.to(items[-1].span), list(items)) if items[1:] else items[0]
+        if len(items) == 1:
+            return items[0]
+        return s.Tuple(items[0].span.to(items[-1].span), list(items))
 
     def type(self, name: s.Name, *sizes: s.Expression) -> s.Type:
         return s.Type(name.span, name, list(sizes))
 
     def constant(self, keyword: Located, name: s.Name, *parts: Any) -> s.Node:
-        value, *others = parts[1::2]
+        value, *others = parts[1::2]  # without the `=` and the `else`s
         if others and keyword != "param":
             hint = "use select(c, u, v); only a `param` has further values to try"
             raise UserError("a `const` has one value", others[0].span, hint)
@@ -150,7 +158,8 @@ class _TreeBuilder(Transformer[Token, Any]):
 
     def conditional(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.If:
         condition, then, _, otherwise = parts
-        rest: list[s.Statement] = [otherwise] if isinstance(otherwise, s.If) else otherwise or []
+        is_else_if = isinstance(otherwise, s.If)
+        rest: list[s.Statement] = [otherwise] if is_else_if else otherwise or []
         return s.If(keyword.span.to(condition.span), condition, then, rest, bool(leaky))
 
     def for_loop(self, leaky: Token | None, keyword: Located, *parts: Any) -> s.For:
@@ -177,14 +186,16 @@ class _TreeBuilder(Transformer[Token, Any]):
             hint = did_you_mean(order.text, BYTE_ORDERS, "is a comma missing?")
             raise UserError(f"unexpected `{order.text}`", order.span, hint)
         byte_order = BYTE_ORDERS[order.text] if order else None
-        return s.Parameter(name.span, name, type, modifier and modifier.value, default, byte_order)
+        word = modifier.value if modifier else None
+        return s.Parameter(name.span, name, type, word, default, byte_order)
 
     def results(self, parameters: list[s.Parameter] | None = None) -> list[s.Parameter]:
         return parameters or []
 
     def clauses(self, *clauses: tuple[str, list[s.Expression]]) -> s.Contract:
         def under(keyword: str) -> list[s.Expression]:
-            return [claim for kind, claims in clauses if kind == keyword for claim in claims]
+            lists = (claims for kind, claims in clauses if kind == keyword)
+            return [claim for claims in lists for claim in claims]
 
         return s.Contract(under("requires"), under("ensures"), under("accepts"))
 
@@ -192,8 +203,10 @@ class _TreeBuilder(Transformer[Token, Any]):
         return [word for word in words if word]
 
     def routine(self, kind: list[Any], name: s.Name, *parts: Any) -> s.Routine:
-        first = kind[0]
-        wipes = kind[2] if "(" in kind else s.Number(first.span, int(first == "wiping"))
+        first: Located = kind[0]
+        wipes = s.Number(first.span, 1 if first.value == "wiping" else 0)
+        if "(" in kind:  # wiping(condition) program
+            wipes = kind[2]
         return s.Routine(first.span.to(name.span), name, kind[-1] == "program", wipes, *parts)
 
     def property(self, name: s.Name, value: s.Expression) -> s.Property:

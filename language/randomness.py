@@ -1,4 +1,4 @@
-"""A `random` input that the parameters leave unread is no port, so no host has to draw it."""
+"""Removes the `random` inputs that the parameters leave unread, so that no host must draw them."""
 
 from functools import cache
 
@@ -9,7 +9,10 @@ from .types import Tuple, filled
 
 
 def without_unread_randomness(program: t.Routine) -> t.Routine:
-    """They become zeros, since the program may still pass them to formulas that ignore them."""
+    """The program with local zeros in place of its unread `random` inputs.
+
+    The variables must stay, since the program may still pass them to formulas that ignore them.
+    """
     randoms = [input for input in program.inputs if input.random]
     read = _names_read(program) if randoms else set[str]()
     unread = [input for input in randoms if input.name not in read]
@@ -24,6 +27,8 @@ def _zeroed(input: t.Parameter) -> t.Assign:
 
 
 def _names_read(program: t.Routine) -> set[str]:
+    """The variables that a program uses, other than as an argument that the callee ignores."""
+
     @cache
     def read_by(routine: t.Routine) -> set[str]:
         names = {output.name for output in routine.outputs}
@@ -33,12 +38,10 @@ def _names_read(program: t.Routine) -> set[str]:
                 case t.Variable():
                     names.add(item.name)
                 case t.Call():
-                    pending += (
-                        argument
-                        for argument, input in zip(item.arguments, item.routine.inputs, strict=True)
-                        if input.name in read_by(item.routine)
-                        or not isinstance(argument, t.Variable)
-                    )
+                    for argument, input in zip(item.arguments, item.routine.inputs, strict=True):
+                        is_read = input.name in read_by(item.routine)
+                        if is_read or not isinstance(argument, t.Variable):
+                            pending.append(argument)
                 case t.Node() if not isinstance(item, t.Routine):
                     pending += (getattr(item, name) for name in item.__struct_fields__)
                 case list() | tuple():

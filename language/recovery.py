@@ -19,9 +19,9 @@ from .layout import CONTEXTUAL_KEYWORDS, CONTINUES_A_LINE, Layout, with_given
 from .notation import StepNumbers, with_plain_symbols
 from .rewriting import rewritten_line
 
+# Recovery gives up beyond these, where the text is unlikely to be a source at all.
 _MOST_ERRORS = 100
-_LONGEST_STATEMENT = 10_000
-"""In tokens. Beyond either of these, the text is unlikely to be a source at all."""
+_LONGEST_STATEMENT = 10_000  # tokens
 
 _ROUTINE_HEAD = "formula f()"
 _STATEMENT_HEAD = "if 1"
@@ -35,38 +35,42 @@ class _OpenBlock(NamedTuple):
     """A text that opens a block of its kind."""
     brace: Located
     is_imagined: bool = False
-    """It is not in the text, which has statements outside any formula."""
+    """Whether the block is only assumed, around statements that are outside any formula."""
 
 
 class RecoveringParser:
+    """Parses one text from the grammar's rule `start`, with panic-mode error recovery."""
+
     def __init__(self, parser: Lark, source: Source, start: str, explains: bool = True) -> None:
         self._parser = parser
         self._source = source
         self._start = start
         self._explains = explains
-        """If not, it only finds out whether there is an error."""
+        """False for a trial parse, which only finds out whether there is an error."""
         self._steps = StepNumbers()
         plain = with_plain_symbols(tokens_of(parser, source.whole()), partial(_terminal, parser))
         self._unread = with_given(self._steps.dropped_from(plain))
         self._put_back: deque[Located] = deque()
         self._statement: deque[Located] = deque()
-        """What has been read since the last statement ended."""
+        """The tokens that have been read since the last statement ended."""
         self._blocks: list[_OpenBlock] = []
         self._layout = Layout()
         self._errors: list[UserError] = []
 
     def parse(self) -> Any:
         """The syntax tree. Raises one error that has all the text's diagnostics."""
-        tree, goes_on = None, True
-        while goes_on and len(self._errors) < _MOST_ERRORS:
+        tree = None
+        while len(self._errors) < _MOST_ERRORS:
             try:
-                tree, goes_on = self._parse_the_rest(), False
+                tree = self._parse_the_rest()
+                break
             except limits.PastLimit:
                 raise
             except (UnexpectedToken, UserError) as failure:
                 if not self._explains:
                     raise UserError("syntax error") from None
-                goes_on = self._recover(failure)
+                if not self._recover(failure):
+                    break
         if errors := self._steps.errors + self._errors:
             raise UserError.of_all(sorted(errors, key=lambda error: _place(error).start))
         return tree
@@ -82,6 +86,7 @@ class RecoveringParser:
         return state.feed_eof()
 
     def _stand_ins(self) -> Iterator[Located]:
+        """The tokens that bring a new parser into the blocks that are still open."""
         for block in self._blocks:
             for token in tokens_of(self._parser, Source("", block.head).whole()):
                 yield located(token.type, token.value, block.brace.span)
@@ -101,6 +106,7 @@ class RecoveringParser:
             pass
 
     def _follow_brace(self, token: Located, first_word: str) -> None:
+        """Opens or closes a block if the token is a brace. `first_word` begins its statement."""
         if token.value == "{":
             is_in_body = self._start == "statements" or any(
                 block.head == _ROUTINE_HEAD for block in self._blocks
@@ -111,7 +117,7 @@ class RecoveringParser:
             self._blocks.pop()
 
     def _recover(self, failure: UnexpectedToken | UserError) -> bool:
-        """Records the error, and finds where to go on. False if there is no such place."""
+        """Records an error, and skips to where parsing can go on. False if it cannot."""
         span = self._span_of(failure)
         statement = [token for token in self._statement if token.type != "_NEWLINE"]
         self._put_back.extendleft(reversed(self._statement))
@@ -131,7 +137,7 @@ class RecoveringParser:
         return not is_at_end and self._start != "expression" and self._skip_statement(span)
 
     def _imagine_block(self, first: Located) -> None:
-        """Statements were pasted with no head. They are read as if they had one."""
+        """Reports statements that were pasted with no head, and reads on as if they had one."""
         if first.value != "def":
             message = "a statement belongs in a `formula` or a `program`"
             self._errors.append(UserError(message, first.span, head_for_statements(first.span)))
@@ -139,7 +145,7 @@ class RecoveringParser:
         self._blocks.append(_OpenBlock(_ROUTINE_HEAD, brace, is_imagined=True))
 
     def _skip_statement(self, error: Span) -> bool:
-        """Skips to the end of the faulty line and of those that continue it, minding the braces."""
+        """Skips the faulty line and those that continue it. False if no statement follows."""
         first_word, previous, depth = _first_word(self._put_back), "", 0
         starts_line = False
         for _ in range(_LONGEST_STATEMENT):
@@ -172,6 +178,7 @@ class RecoveringParser:
         return failure_span(failure, self._source.whole())
 
     def _explained(self, failure: UnexpectedToken | UserError, span: Span) -> UserError:
+        """The error for a failure, with the best hint: a rewritten line, or else some advice."""
         brackets = self._layout.open_brackets
         continues = bool(brackets) and brackets[-1] != "{" and brackets[-1].span.line < span.line
         is_in_a_block = any(not block.is_imagined for block in self._blocks)
@@ -206,6 +213,7 @@ class RecoveringParser:
 
 @cache
 def _terminal(parser: Lark, text: str) -> str:
+    """The name of the grammar's terminal for a text, such as STAR for `*`."""
     return next(tokens_of(parser, Source("", text).whole())).type
 
 
@@ -245,6 +253,7 @@ def _begins_statement(token: Located) -> bool:
 
 
 def _assigns(first: Located) -> bool:
+    """Whether the line from this token on has an assignment sign."""
     line = _rest_of_line(first)
     for comparison in ("==", "!=", "<=", ">="):
         line = line.replace(comparison, "")

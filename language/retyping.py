@@ -10,7 +10,10 @@ from .types import Array, Compound, Point, Tuple, Type
 
 
 class Retyper:
-    """A subclass says what becomes of simple types, of their values and of operations."""
+    """Copies routines, each of them once, with their simple types replaced.
+
+    A subclass says what becomes of simple types, of their values and of operations.
+    """
 
     def __init__(self) -> None:
         self.routine = cache(self.routine)
@@ -30,7 +33,7 @@ class Retyper:
         return value
 
     def _operation(self, node: t.Apply) -> t.Expression | None:
-        """The new form of an operation, unless only its types change."""
+        """The new form of an operation, or None if only its types change."""
         return None
 
     def _type(self, type: Type) -> Type:
@@ -50,7 +53,7 @@ class Retyper:
         return self._simple_value(type, value)
 
     def _rewritten(self, item: Any) -> Any:
-        """Any part of a routine."""
+        """The copy of any part of a routine: a node, a list or tuple of them, or a plain value."""
         match item:
             case t.Routine():
                 return self.routine(item)
@@ -72,6 +75,7 @@ class Retyper:
                 return item
 
     def _parts(self, node: t.Node, *names: str) -> dict[str, Any]:
+        """The copies of the named fields of a node."""
         parts: dict[str, Any] = {}
         for name in names:
             if name == "type":

@@ -1,7 +1,7 @@
 """Rewrites a line of pseudocode, Python or C as this language has it, for the hint of an error.
 
 A user will paste the result, so no rule here guesses: where a line has two readings, as `a/2b`
-has, there is no rewriting. This file has the statements, and `respelling.py` the expressions.
+has, there is no rewriting. This file has the statements, and `transcribing.py` the expressions.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from ..diagnostics import Span
 from .indentation import Outline
 from .notation import STEP, SYMBOLS
-from .respelling import Ambiguous, grouped, respelt, split_at_commas
+from .transcribing import Ambiguous, grouped, split_at_commas, transcribed
 
 _LONGEST_LINE = 400
 _PLAIN_SYMBOLS = str.maketrans(SYMBOLS)
@@ -50,6 +50,7 @@ def rewritten_line(span: Span, accepts: Callable[[str], bool], is_in_a_block: bo
 
 
 def _without_comment(text: str) -> tuple[str, str]:
+    """A line's code, and its comment as this language writes one."""
     if not (start := _COMMENT.search(text)):
         return text, ""
     words = text[start.end() :].removesuffix("*/").strip()
@@ -75,13 +76,14 @@ class _Line:
             (r"(?i:(if))\b\s*([^{]+?)\s*(?::|,?\s*\b(?i:then)\b:?)\s*(.+)", self._short_if),
             (rf"(?i:for)\s+({_NAME})\s*(?:=|\bfrom\b)(.+?)\b(down\s*to|to)\b(.+)", self._count),
             (rf"for\s+({_NAME})\s+in\s+(.+?)\s*(:|\{{)", self._for_in),
-            (r"assert\b\s*(.+)", lambda condition: f"check {respelt(condition)}"),
+            (r"assert\b\s*(.+)", lambda condition: f"check {transcribed(condition)}"),
             (rf"(?i:let|set|var|compute)\s+({_PLACE}\s*:?=.+)", self.statement),
             (rf"({_PLACE})\s*(\*\*|\^\^|[-+*/%^&|])=(.+)", _augmented),
             (rf"({_PLACE}(?:\s*,\s*{_PLACE})*|\(.*?\))\s*(?::=|<-|=(?!=))(.+)", self._assignment),
         ]
 
     def statement(self, text: str) -> str:
+        """The rewritten text of one or more statements."""
         text = text.translate(_PLAIN_SYMBOLS).strip().rstrip(".;").strip()
         text = re.sub(r"\\(?:leftarrow|gets)\b", "=", text)
         if "{" in text and (block := re.fullmatch(r"([^{}]*[^_^]\{)(.*?)(\}?)", text)):
@@ -92,10 +94,11 @@ class _Line:
         return self._by_form(text)
 
     def _by_form(self, text: str) -> str:
+        """Rewrites a statement by the first of `_forms` that matches, or as an expression."""
         for pattern, rewrite in self._forms:
             if found := re.fullmatch(pattern, text):
                 return rewrite(*(part.strip() for part in found.groups()))
-        return respelt(text)
+        return transcribed(text)
 
     def _block_head(self, head: str) -> str:
         if found := re.fullmatch(r"(if|while)\b(.+)\{", head):
@@ -106,9 +109,10 @@ class _Line:
         first, *others = split_at_commas(value.removesuffix(","))
         if others and all(re.match(rf"{_PLACE}\s*:?=(?!=)", other) for other in others):
             return "; ".join(map(self.statement, [f"{places} = {first}", *others]))
-        return f"{respelt(places)} = {respelt(value.removesuffix(','))}"
+        return f"{transcribed(places)} = {transcribed(value.removesuffix(','))}"
 
     def _head(self, keyword: str, condition: str) -> str:
+        """Rewrites the head of an `if`, an `else if` or a `while`."""
         self._ask_to_close()
         start = keyword.lower() if keyword.lower() in ("if", "while") else "} else if"
         return f"{start} {_condition(condition)} {{"
@@ -118,6 +122,7 @@ class _Line:
         return "} else {"
 
     def _short_if(self, _: str, condition: str, body: str) -> str:
+        """Rewrites an `if` that has its arms on the same line."""
         arms = re.split(r"[,;]?\s*\belse\b:?", body, maxsplit=1)
         if any(re.search(r"(?i)\breturn\b(?!\s*None)", arm) for arm in arms):
             raise Ambiguous(_NO_EARLY_RETURN)
@@ -125,14 +130,13 @@ class _Line:
         return f"if {_condition(condition)} {blocks}"
 
     def _count(self, name: str, first: str, direction: str, last: str) -> str:
+        """Rewrites `for i = 1 to n` and `for i = n down to 1`, which include both ends."""
         last = re.sub(r"\s*(\bdo\b)?\s*[:{]?$", "", last)
         self._ask_to_close()
-        if direction == "to":
-            if last == "0" and first != "0":  # so it must count down
-                direction = "down to"
-            else:
-                return f"for {name} in {respelt(first)}..{_plus_one(respelt(last))} {{"
-        return f"for {name} in reverse({respelt(last)}..{_plus_one(respelt(first))}) {{"
+        must_count_down = last == "0" and first != "0"
+        if direction == "to" and not must_count_down:
+            return f"for {name} in {transcribed(first)}..{_plus_one(transcribed(last))} {{"
+        return f"for {name} in reverse({transcribed(last)}..{_plus_one(transcribed(first))}) {{"
 
     def _for_in(self, name: str, sequence: str, end: str) -> str:
         if end == ":":
@@ -140,18 +144,19 @@ class _Line:
         return f"for {name} in {_sequence(sequence)} {{"
 
     def _function(self, name: str, parameters: str) -> str:
+        """Rewrites a Python `def` as the head of a formula, with types guessed from its body."""
         if self._is_in_a_block:
             raise Ambiguous("make this a `formula`, and move it out of the braces around it")
         self._ask_to_close()
         body = "\n".join(line for _, line in self._outline.indented_below(self._span.line))
         inputs = ", ".join(
-            f"{respelt(each)}: {'scalar' if _is_used_as_integer(each, body) else 'field'}"
+            f"{transcribed(each)}: {'scalar' if _is_used_as_integer(each, body) else 'field'}"
             for each in split_at_commas(parameters)
         )
         return f"formula {name}({inputs}) -> ({_as_fields(self._returned(self._span.line))}) {{"
 
     def _returned(self, head: int) -> list[str]:
-        """Names for what the function of Python's on that line returns."""
+        """Names for the values that the Python function on line `head` returns."""
         lines = (line for _, line in self._outline.indented_below(head))
         texts = [found[1] for line in lines if (found := re.search(r"\breturn\b([^#]*)", line))]
         returns = [_values(text) for text in texts if not _FAILURE.fullmatch(text.strip())]
@@ -161,9 +166,10 @@ class _Line:
         return _output_names(returns[0] if agree else [""] * len(returns[0]))
 
     def _return(self, text: str) -> str:
+        """Rewrites a `return` as an assignment to the outputs, or a failure as `reject`."""
         if _FAILURE.fullmatch(text):
             return "reject"
-        values, outputs = list(map(respelt, _values(text))), self._outputs()
+        values, outputs = list(map(transcribed, _values(text))), self._outputs()
         names = list(outputs)
         is_point = len(names) == 1 and outputs[names[0]] not in ("field", "scalar", "bit", "mod")
         if is_point and len(values) > 1:
@@ -211,7 +217,8 @@ def _is_used_as_integer(name: str, body: str) -> bool:
 
 
 def _augmented(place: str, operator: str, value: str) -> str:
-    place, value = respelt(place), respelt(value)
+    """Rewrites an augmented assignment, such as `x += y`."""
+    place, value = transcribed(place), transcribed(value)
     is_sum_of_terms = operator == "+" and not re.search(r"[<>=]|\b(?:and|x?or|not)\b", value)
     operand = value if is_sum_of_terms else grouped(value)
     return f"{place} = {place} {_AUGMENTED.get(operator, operator)} {operand}"
@@ -225,23 +232,25 @@ def _signature(kind: str, name: str, inputs: str, rest: str) -> str:
 
 
 def _typed(parameters: str) -> str:
-    each = (p if not p.isidentifier() else f"{p}: field" for p in split_at_commas(parameters))
-    return ", ".join(each)
+    """A list of parameters, with the type `field` for each that has none."""
+    parts = split_at_commas(parameters)
+    return ", ".join(f"{part}: field" if part.isidentifier() else part for part in parts)
 
 
 def _condition(text: str) -> str:
-    return respelt(re.sub(r"\s*(?<![=!<>])=(?!=)\s*", " == ", text))
+    """Rewrites a condition, in which `=` means `==`."""
+    return transcribed(re.sub(r"\s*(?<![=!<>])=(?!=)\s*", " == ", text))
 
 
 def _sequence(text: str) -> str:
-    """What follows `for i in`, from Python's or Sage's spelling."""
+    """Rewrites what follows `for i in` in Python or Sage."""
     if found := re.fullmatch(r"reversed\((.*)\)|(.*)\[::-1\]", text):
         return f"reverse({_sequence(found[1] or found[2])})"
     if found := re.fullmatch(r"[\[(](.+)\.\.(.+)[\])]", text):  # Sage includes both ends
-        return f"{respelt(found[1])}..{_plus_one(respelt(found[2]))}"
+        return f"{transcribed(found[1])}..{_plus_one(transcribed(found[2]))}"
     if not (found := re.fullmatch(r"[xs]?range\((.*)\)", text)):
-        return respelt(text)
-    match list(map(respelt, split_at_commas(found[1]))):
+        return transcribed(text)
+    match list(map(transcribed, split_at_commas(found[1]))):
         case [stop]:
             return f"0..{stop}"
         case [start, stop] | [start, stop, "1"]:
@@ -253,6 +262,7 @@ def _sequence(text: str) -> str:
 
 
 def _plus_one(bound: str) -> str:
+    """The text of a bound plus one, simplified where it ends with a number."""
     if re.fullmatch(r"-?[0-9]+", bound):
         return str(int(bound) + 1)
     if found := re.fullmatch(r"(.*[\w)\]])\s*-\s*([1-9][0-9]*)", bound):
@@ -275,4 +285,4 @@ def _output_names(values: list[str]) -> list[str]:
 
 
 def _as_fields(names: list[str]) -> str:
-    return ", ".join(f"{respelt(name)}: field" for name in names)
+    return ", ".join(f"{transcribed(name)}: field" for name in names)

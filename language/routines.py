@@ -1,17 +1,16 @@
 """Checks a whole formula or program: its signature, its contract and its body."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..diagnostics import Span, UserError, brief, limits
 from . import syntax as s
 from . import tree as t
+from .context import Context
 from .expressions import ExpressionChecker
 from .failures import UnsuitableCurve
 from .findings import Findings
@@ -20,15 +19,12 @@ from .scope import Scope
 from .statements import StatementChecker
 from .types import BIT, FIELD, INTEGER, Array, Type, leaves
 
-if TYPE_CHECKING:
-    from .context import CurveContext
-
 _MOST_READINGS = 5
 _COORDINATE = re.compile(r"(\w+(?:\[\w+\])*)\.[A-Za-z_]")
-"""As in `G.x`, or `T[1].y`."""
+"""A coordinate of a named point, as in `G.x` or `T[1].y`."""
 
 
-def check_routine(node: s.Routine, context: CurveContext) -> t.Routine:
+def check_routine(node: s.Routine, context: Context) -> t.Routine:
     _require_distinct(node)
     inputs = tuple(
         replace(_parameter(p, node, context, is_input=True), default_point=point)
@@ -36,42 +32,74 @@ def check_routine(node: s.Routine, context: CurveContext) -> t.Routine:
     )
     outputs = tuple(_parameter(p, node, context, is_input=False) for p in node.outputs)
     ghosts = tuple(_parameter(p, node, context, is_input=False) for p in node.ghosts)
-    before = ExpressionChecker(context, _scope_of(inputs + ghosts), in_contract=True)
-    after = ExpressionChecker(context, _scope_of(inputs + ghosts + outputs), in_contract=True)
-    olds = {p.name: t.Variable(p.span, p.type, t.old(p.name)) for p in inputs + ghosts}
-    after.on_entry = ExpressionChecker(context, Scope({**olds}), in_contract=True)
-    requires = _claims(node.contract.requires, before, node)
-    ensures = _claims(node.contract.ensures, after, node)
-    accepts = tuple(before.typed(claim, BIT) for claim in node.contract.accepts)
-    if accepts and not node.is_program:
-        hint = "a formula's callers are tested instead; say what it needs with `requires`"
-        raise UserError("only a program has `accepts`", accepts[0].span, hint)
-
+    contract = _checked_contract(node, context, inputs + ghosts, outputs)
     checker, body = _checked_body(node, context, inputs, outputs)
     callees = tuple(dict.fromkeys(checker.calls.callees))
     depth = 1 + max((callee.depth for callee in callees), default=0)
     if depth > limits.NESTING:
         raise limits.too_deep(node.span)
-    rejects = checker.rejects or any(callee.rejects for callee in callees)
-    parts = inputs, outputs, ghosts, requires, ensures, accepts, body, callees, rejects, depth
     wipes = context.values.fold(context.values.coerce(context.evaluate(node.wipes), BIT))
-    return t.Routine(node.span, node.name.text, *parts, node.is_program, bool(wipes.value))
+    return t.Routine(
+        span=node.span,
+        name=node.name.text,
+        inputs=inputs,
+        outputs=outputs,
+        ghosts=ghosts,
+        requires=contract.requires,
+        ensures=contract.ensures,
+        accepts=contract.accepts,
+        body=body,
+        callees=callees,
+        rejects=checker.rejects or any(callee.rejects for callee in callees),
+        depth=depth,
+        is_program=node.is_program,
+        wipes=bool(wipes.value),
+    )
+
+
+class _Contract(NamedTuple):
+    requires: tuple[t.Expression, ...]
+    ensures: tuple[t.Expression, ...]
+    accepts: tuple[t.Expression, ...]
+
+
+def _checked_contract(
+    node: s.Routine,
+    context: Context,
+    known_on_entry: tuple[t.Parameter, ...],
+    outputs: tuple[t.Parameter, ...],
+) -> _Contract:
+    before = ExpressionChecker(context, _scope_of(known_on_entry), in_contract=True)
+    after = ExpressionChecker(context, _scope_of(known_on_entry + outputs), in_contract=True)
+    olds = {
+        each.name: t.Variable(each.span, each.type, t.old(each.name)) for each in known_on_entry
+    }
+    after.on_entry = ExpressionChecker(context, Scope({**olds}), in_contract=True)
+    requires = tuple(_claim(claim, before, node.name.text) for claim in node.contract.requires)
+    ensures = tuple(_claim(claim, after, node.name.text) for claim in node.contract.ensures)
+    accepts = tuple(before.typed(claim, BIT) for claim in node.contract.accepts)
+    if accepts and not node.is_program:
+        hint = "a formula's callers are tested instead; say what it needs with `requires`"
+        raise UserError("only a program has `accepts`", accepts[0].span, hint)
+    return _Contract(requires, ensures, accepts)
 
 
 def _checked_body(
     node: s.Routine,
-    context: CurveContext,
+    context: Context,
     inputs: tuple[t.Parameter, ...],
     outputs: tuple[t.Parameter, ...],
 ) -> tuple[StatementChecker, t.Block]:
-    """A variable that begins as a literal is a field element, unless only another type will do.
+    """Checks a body, and gives it with the checker that read it.
 
-    So a body that has errors is read again, with the types that those errors point to.
+    A variable that begins as a literal is a field element, unless only another type will do. So a
+    body that has errors is read again, with the types that those errors point to.
     """
     readings: list[Findings] = []
     guesses: dict[str, Type] = {}
     for _ in range(_MOST_READINGS):
-        readings.append(findings := Findings(guesses))
+        findings = Findings(guesses)
+        readings.append(findings)
         checker = StatementChecker(context, _scope_of(inputs), findings)
         body = _declared_outputs(node, outputs, checker) + checker.block(node.body)
         for output in outputs:
@@ -89,7 +117,7 @@ def _checked_body(
 def _declared_outputs(
     node: s.Routine, outputs: tuple[t.Parameter, ...], checker: StatementChecker
 ) -> t.Block:
-    """Declares them, and gives the statements that fill those that are arrays with zeros."""
+    """Declares the outputs, and gives the statements that fill the arrays among them with zeros."""
     zeroing: t.Block = []
     for written, output in zip(node.outputs, outputs, strict=True):
         if output.name not in checker.scope.types:
@@ -103,7 +131,7 @@ def _declared_outputs(
 
 
 def _require_distinct(node: s.Routine) -> None:
-    """A formula may update an input in place; a program's ports each need a name."""
+    """Refuses a name that two parameters share, unless a formula updates an input in place."""
     groups = [node.inputs + node.outputs] if node.is_program else [node.inputs, node.outputs]
     for group in groups:
         seen: dict[str, s.Name] = {}
@@ -113,10 +141,10 @@ def _require_distinct(node: s.Routine) -> None:
 
 
 def _parameter(
-    node: s.Parameter, owner: s.Routine, context: CurveContext, is_input: bool
+    node: s.Parameter, owner: s.Routine, context: Context, is_input: bool
 ) -> t.Parameter:
     checker = ExpressionChecker(context, Scope())
-    type = context.resolve_type(node.type, checker)
+    type = checker.resolve_type(node.type)
     if (node.modifier or node.default) and not (owner.is_program and is_input):
         what = f"`{node.modifier}`" if node.modifier else "a default"
         hint = "remove it; secrecy is inferred from the program's inputs"
@@ -127,20 +155,26 @@ def _parameter(
     if owner.is_program and any(part == INTEGER for _, part in leaves(type)):
         hint = "give it one, as in scalar[256]"
         raise UserError("a program's scalar needs a width", node.type.span, hint)
-    default = node.default and context.values.coerce(checker.constant(node.default), type)
+    default = None
+    if node.default:
+        value = context.values.coerce(checker.constant(node.default), type)
+        default = context.values.fold(value).value
     return t.Parameter(
         node.span,
         node.name.text,
         type,
         secret=node.modifier is not None,
         random=node.modifier == "random",
-        default=default and context.values.fold(default).value,
+        default=default,
         byte_order=node.byte_order,
     )
 
 
 def _default_points(nodes: list[s.Parameter]) -> Iterator[tuple[str, int] | None]:
-    """In `x = G.x, y = G.y, u = G.x, v = G.y`, there are two uses of G."""
+    """For each input, the point that its default comes from, and which use of that point it is.
+
+    In `x = G.x, y = G.y, u = G.x, v = G.y`, there are two uses of G.
+    """
     uses = Counter[str]()
     for node in nodes:
         text = "".join(node.default.span.text.split()) if node.default else ""
@@ -149,13 +183,8 @@ def _default_points(nodes: list[s.Parameter]) -> Iterator[tuple[str, int] | None
         yield (point[1], uses[text]) if point else None
 
 
-def _claims(
-    nodes: list[s.Expression], checker: ExpressionChecker, owner: s.Routine
-) -> tuple[t.Expression, ...]:
-    return tuple(_claim(node, checker, owner.name.text) for node in nodes)
-
-
 def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expression:
+    """Checks a claim of a contract. Raises `UnsuitableCurve` if it folds to false."""
     checker.globals_read.clear()
     claim, context = checker.typed(node, BIT), checker.context
     if not isinstance(claim, t.Constant) or claim.value:
@@ -177,14 +206,14 @@ def _claim(node: s.Expression, checker: ExpressionChecker, owner: str) -> t.Expr
     raise UnsuitableCurve(message + meaning, claim.span, hint, notes)
 
 
-def _values(claim: Span, names: list[str], context: CurveContext) -> str:
+def _values(claim: Span, names: list[str], context: Context) -> str:
     """The constants that a claim reads, such as `a = -3, p = 1019`."""
     texts: list[str] = []
     for name in names:
         constant = context.constant(s.Name(claim, name))
         if isinstance(constant, t.Constant) and isinstance(value := constant.value, int):
             p = context.values.field.characteristic
-            if constant.type is FIELD and 0 < p - value < min(p // 2, 1 << 32):
+            if constant.type is FIELD and 0 < p - value < min(p // 2, 1 << 32):  # a small negative
                 value -= p
             texts.append(f"{name} = {brief(value)}")
     return ", ".join(texts)

@@ -1,4 +1,4 @@
-"""The local names of a routine, and which of them surely hold a value."""
+"""The local names of a routine, and the definite-assignment analysis of its variables."""
 
 from __future__ import annotations
 
@@ -9,42 +9,53 @@ from . import tree as t
 from .types import Compound, Point, Type
 
 Path = tuple[int, ...]
+"""The indexes that lead from a variable to one of its members."""
 
 
 @dataclass
 class Scope:
+    """What is known of the local names at one point of a body."""
+
     bound: dict[str, t.Expression] = field(default_factory=dict[str, t.Expression])
     """Names that cannot be assigned: constants and loop variables."""
     types: dict[str, Type] = field(default_factory=dict[str, Type])
     assigned: set[tuple[str, Path]] = field(default_factory=set[tuple[str, Path]])
-    doubtful: set[str] = field(default_factory=set[str])
+    partly_assigned: set[str] = field(default_factory=set[str])
     """Names that only some paths to here have assigned."""
     conflicts: dict[str, tuple[Type, Type]] = field(default_factory=dict[str, tuple[Type, Type]])
-    """Those of them that two paths have assigned, but with different types."""
+    """The names that two paths have assigned with different types, and those types."""
 
     def copy(self) -> Scope:
-        known = dict(self.bound), dict(self.types), set(self.assigned)
-        return Scope(*known, set(self.doubtful), dict(self.conflicts))
+        return Scope(
+            dict(self.bound),
+            dict(self.types),
+            set(self.assigned),
+            set(self.partly_assigned),
+            dict(self.conflicts),
+        )
 
     def keep_only(self, names: set[str]) -> None:
         """Forgets all other variables."""
         self.types = {name: type for name, type in self.types.items() if name in names}
-        self.assigned = {entry for entry in self.assigned if entry[0] in names}
+        self.assigned = {(name, path) for name, path in self.assigned if name in names}
 
     def holds(self, name: str, path: Path = ()) -> bool:
+        """Whether a variable, or its member at `path`, is assigned on every path to here."""
         if any((name, path[:length]) in self.assigned for length in range(len(path) + 1)):
             return True
         type = self._type_at(name, path)
-        members = range(len(type.members)) if isinstance(type, Compound) else ()
-        return bool(members) and all(self.holds(name, (*path, index)) for index in members)
+        if not isinstance(type, Compound) or not type.members:
+            return False
+        return all(self.holds(name, (*path, index)) for index in range(len(type.members)))
 
     def require(self, name: str, path: Path, span: Span) -> None:
+        """Refuses a read of a variable or a member that may have no value."""
         if not self.holds(name, path):
             hint = "assign it on every path that leads here"
             raise UserError(f"`{self.first_gap(name, path)}` may have no value here", span, hint)
 
     def first_gap(self, name: str, path: Path = ()) -> str:
-        """The name, or the coordinate that is missing if others are there."""
+        """The name to blame for a missing value: one coordinate, if a point has others."""
         type = self.types[name]
         if isinstance(type, Point) and len(path) <= 1:
             indexes = path or range(len(type.members))
@@ -54,20 +65,20 @@ class Scope:
         return name
 
     def join(self, first: Scope, second: Scope) -> None:
-        """Take what two paths from here agree on."""
-        self.doubtful |= first.doubtful | second.doubtful
+        """Takes what holds at the ends of both of two paths that began here."""
+        self.partly_assigned |= first.partly_assigned | second.partly_assigned
         self.conflicts |= first.conflicts | second.conflicts
         for name in [*first.types, *second.types]:
             if first.types.get(name) == second.types.get(name):
                 self.types[name] = first.types[name]
             else:
-                self.doubtful.add(name)
+                self.partly_assigned.add(name)
                 if name in first.types and name in second.types:
                     self.conflicts[name] = first.types[name], second.types[name]
         self.assigned = {
-            entry
-            for entry in first.assigned | second.assigned
-            if entry[0] in self.types and first.holds(*entry) and second.holds(*entry)
+            (name, path)
+            for name, path in first.assigned | second.assigned
+            if name in self.types and first.holds(name, path) and second.holds(name, path)
         }
 
     def _type_at(self, name: str, path: Path) -> Type:

@@ -1,8 +1,9 @@
-"""Checks blocks of statements: branches, loops, `reject` and `check`."""
+"""Checks blocks of statements: branches, loops, `reject` and `check`.
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+It gives the checked block, with the untaken arm of each constant `if` left out. A loop over a
+scalar's digits becomes a counted loop, and a loop is unrolled if its body needs the variable at
+build time.
+"""
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from . import syntax as s
 from . import tree as t
 from .assignments import AssignmentChecker
 from .calls import require_arguments
+from .context import Context
 from .failures import Mismatch, UnknownName
 from .findings import Findings
 from .foreign import unknown_names
@@ -19,17 +21,14 @@ from .tree import Expression, Operator
 from .types import BIT, INTEGER, Scalar
 from .values import common_type, described, integer
 
-if TYPE_CHECKING:
-    from .context import CurveContext
-
 
 class StatementChecker(AssignmentChecker):
-    """After an error it goes on with the next statement, and leaves the error in `findings`."""
+    """Checks a body. It leaves each error in `findings`, and goes on with the next statement."""
 
-    def __init__(self, context: CurveContext, scope: Scope, findings: Findings) -> None:
+    def __init__(self, context: Context, scope: Scope, findings: Findings) -> None:
         super().__init__(context, scope, findings)
         self._unrolled = 0
-        """How many expressions the rounds of unrolled loops have had."""
+        """The number of rounds and operations in the unrolled loops so far."""
         self.rejects = False
         self._depth = 0
         self._is_leaky = False
@@ -45,6 +44,8 @@ class StatementChecker(AssignmentChecker):
             self._is_leaky = was_leaky or is_marked
             try:
                 block += self._statement(node)
+            except RecursionError:
+                raise limits.out_of_stack(node.span) from None
             except UserError as error:
                 self._report(error, node)
                 self._assume_assigned(node)
@@ -58,7 +59,7 @@ class StatementChecker(AssignmentChecker):
             self._findings.add(each, node)
 
     def _condition(self, node: s.If | s.While) -> Expression:
-        """After an error it gives a stand-in, so that the blocks are still checked."""
+        """Checks a condition. A wrong one gives a stand-in, so that the blocks are checked too."""
         try:
             return self.typed(node.condition, BIT)
         except UserError as error:
@@ -105,7 +106,7 @@ class StatementChecker(AssignmentChecker):
             return [replace(reject, span=node.span, condition=condition)]
         before, first_change = self.scope, len(self._changed)
         arms: list[t.Block] = []
-        ends: list[Scope] = []
+        ends: list[Scope] = []  # the scopes at the ends of the arms that do not end with `reject`
         for body in (node.then, node.otherwise):
             self.scope = before.copy()
             arms.append(self.block(body))
@@ -120,7 +121,7 @@ class StatementChecker(AssignmentChecker):
         return [t.If(node.span, condition, arms[0], arms[1], node.leaky, changed)]
 
     def _reconcile(self, span: Span, arms: list[t.Block], ends: list[Scope]) -> None:
-        """A variable that both arms begin takes the type that suits both, if there is one.
+        """Gives a variable that both arms declare the type that suits both, if there is one.
 
         So a tuple becomes a point, and a scalar becomes as wide as the other arm's.
         """
@@ -139,6 +140,7 @@ class StatementChecker(AssignmentChecker):
                     end.types[name] = joint.type
 
     def _for(self, node: s.For) -> t.Block:
+        """Checks a `for`. If its head is wrong, its body is still searched for errors."""
         try:
             return self._loop(node)
         except UserError as error:
@@ -150,6 +152,7 @@ class StatementChecker(AssignmentChecker):
         return []
 
     def _loop(self, node: s.For) -> t.Block:
+        """Checks a `for` as a loop; and again, unrolled, if its variable must be a constant."""
         sequence, backwards = node.sequence, False
         while isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "reverse":
             require_arguments(sequence, 1, "it is reverse(0..8), or reverse(k)")
@@ -164,7 +167,9 @@ class StatementChecker(AssignmentChecker):
             and isinstance(stop, t.Constant)
             and start.value < stop.value
         )
-        findings, step = self._findings, -1 if backwards else 1
+        step = -1 if backwards else 1
+        # The state to go back to, if the body must be read again for unrolling.
+        findings = self._findings
         scope, errors, suspects = self.scope.copy(), len(findings.errors), set(findings.suspects)
         self._enter_loop()
         body, changed = self._loop_body(node.body, {index.name: index}, runs)
@@ -178,9 +183,9 @@ class StatementChecker(AssignmentChecker):
         return self._unrolled_loop(node, index, t.count(start.value, stop.value, step))
 
     def _unrolled_loop(self, node: s.For, index: t.Variable, indexes: range) -> t.Block:
-        """A loop whose variable is an exponent or a width is checked round by round.
+        """Checks a loop round by round, since its variable is an exponent or a width.
 
-        Each round makes its variables afresh, since their widths may differ.
+        Each round declares its variables afresh, since their widths may differ.
         """
         block: t.Block = []
         outer, errors = set(self.scope.types), len(self._findings.errors)
@@ -190,7 +195,8 @@ class StatementChecker(AssignmentChecker):
             self._enter_loop()
             body, _ = self._loop_body(node.body, {index.name: value}, runs=True)
             block += [self._set(index, value), *body]
-            self._unrolled += 1 + sum(isinstance(x, t.Apply) for x in t.descendants(body))
+            operations = [part for part in t.descendants(body) if isinstance(part, t.Apply)]
+            self._unrolled += 1 + len(operations)
             if self._unrolled > limits.OPERATIONS:
                 raise limits.too_many_operations(node.span)
             if len(self._findings.errors) > errors:
@@ -198,7 +204,7 @@ class StatementChecker(AssignmentChecker):
         return block
 
     def _for_digits(self, node: s.For, sequence: s.Expression, lowest_first: bool) -> t.Block:
-        """A loop over the bits or digits of a scalar counts their positions in a copy of it."""
+        """Checks a loop over the bits or digits of a scalar, as a count of positions in a copy."""
         span, name, width = node.span, node.variable.text, None
         if isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "digits":
             require_arguments(sequence, 2, "it is digits(k, width)")
@@ -220,7 +226,8 @@ class StatementChecker(AssignmentChecker):
         self._enter_loop()
         body, changed = self._loop_body(node.body, {name: variable}, runs=bits > 0)
         body.insert(0, self._set(variable, digit))
-        step = (width or 1) * (1 if lowest_first else -1)
+        digit_bits = width or 1
+        step = digit_bits if lowest_first else -digit_bits
         ends = integer(span, low), integer(span, low + bits)
         loop = t.For(span, position, *ends, step, body, node.leaky, changed)
         return [self._set(copy, scalar), loop]
@@ -246,7 +253,11 @@ class StatementChecker(AssignmentChecker):
     def _loop_body(
         self, nodes: list[s.Statement], bound: dict[str, Expression], runs: bool
     ) -> tuple[t.Block, tuple[t.Variable, ...]]:
-        """What a loop that surely runs assigns stays assigned after it."""
+        """Checks a body after `_enter_loop`, and gives it with the variables that it changes.
+
+        `bound` has the loop's variable. If the loop surely `runs`, what it assigns stays assigned
+        after it.
+        """
         before, first_change = self.scope, len(self._changed)
         self.scope = before.copy()
         self.scope.bound |= bound
@@ -254,13 +265,16 @@ class StatementChecker(AssignmentChecker):
         before.join(self.scope, self.scope if runs else before.copy())
         self.scope = before
         self._loops -= 1
-        return body, self._changed_since(first_change, nodes[0].span) if nodes else ()
+        changed = self._changed_since(first_change, nodes[0].span) if nodes else ()
+        return body, changed
 
     def _changed_since(self, first: int, span: Span) -> tuple[t.Variable, ...]:
+        """The variables in scope that are assigned from the `first`-th assignment on."""
         types = self.scope.types
         names = dict.fromkeys(self._changed[first:])
         return tuple(t.Variable(span, types[name], name) for name in names if name in types)
 
 
 def _only_rejects(body: list[s.Statement]) -> bool:
+    """Whether a block is a single unconditional `reject`."""
     return len(body) == 1 and isinstance(body[0], s.Reject) and body[0].condition is None

@@ -1,4 +1,4 @@
-"""The formulas and programs of a source, one for each shape or curve that it is written for."""
+"""The routines of a source as subjects of proofs: one for each shape or curve that it is `on`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,22 +20,26 @@ Checked = tuple[t.Routine, Geometry]
 
 @dataclass(frozen=True)
 class Subject:
+    """A routine for one shape or curve, which can be checked generically or on a curve."""
+
     declaration: s.Routine
     shape: s.Shape
     curves: list[s.Curve]
-    """The one that it is written for, or else those of its shape, the likeliest first."""
+    """The curve that the routine is written for, or else its shape's, the likeliest first."""
     domain: str
     _geometry: Callable[[s.Shape | s.Curve], Geometry]
 
     @property
     def names_curve(self) -> bool:
+        """Whether the routine is written for one curve, and not for a shape."""
         return self.domain != self.shape.name.text
 
     def generic(self) -> Checked:
+        """The routine, checked on the generic curve of its shape."""
         return self.on(self.shape)
 
     def concrete(self) -> Checked | None:
-        """On the first curve that takes it. None if the shape has no curve."""
+        """The routine, checked on the first curve that takes it; None if the shape has no curve."""
         errors: list[UserError] = []
         for curve in self.curves:
             try:
@@ -52,14 +56,14 @@ class Subject:
 
 
 def load_subjects(source: str | Source) -> Iterator[Subject]:
-    """`source` is a path, a library module or a text. Nothing is checked until it is asked for."""
+    """The subjects of a path, a library module or a text. Each is checked only on demand."""
     loader = Loader()
     main = _parsed(source, loader) if isinstance(source, Source) else main_module(loader, source)
     yield from subjects_of(loader, main)
 
 
 def subjects_of(loader: Loader, main: Module) -> Iterator[Subject]:
-    """Those of `main`, which the loader has read."""
+    """The subjects of the module `main`, which the loader has read."""
     modules = loader.beginning_with(main)
     for module in modules:
         require_known_domains(module)
@@ -75,7 +79,7 @@ def subjects_of(loader: Loader, main: Module) -> Iterator[Subject]:
 
 
 def subjects_reached(programs: Sequence[Program]) -> Iterator[Subject]:
-    """What these programs of one build call, and themselves, with that build's parameters."""
+    """The programs of one build and the formulas that they call, with that build's parameters."""
     curve = programs[0].curve
     context = curve.context
     geometry = _geometries(context.modules, context.settings)
@@ -100,6 +104,7 @@ def _geometries(
 
 
 def _curves_of(shape: s.Shape, main: Module, own: list[s.Curve]) -> list[s.Curve]:
+    """The curves of a shape: the user's `own` first, and the shape's default before the others."""
     default = shape.property("default")
     usual = default.span.text if default else None
     curves = [curve for curve in main.visible(s.Curve) if curve.shape.text == shape.name.text]
@@ -109,9 +114,8 @@ def _curves_of(shape: s.Shape, main: Module, own: list[s.Curve]) -> list[s.Curve
 
 
 def _parsed(source: Source, loader: Loader) -> Module:
-    """A text that is in no file can use only the library."""
+    """The module of a text that is in no file, and so can use only the library."""
     items = parse_file(source)
     uses = [loader.library(item.name, item.span) for item in items if isinstance(item, s.Use)]
-    return Module(
-        source, [item for item in items if not isinstance(item, s.Use)], uses, loader.prelude
-    )
+    declarations = [item for item in items if not isinstance(item, s.Use)]
+    return Module(source, declarations, uses, loader.prelude)

@@ -154,13 +154,13 @@ class Routine(Node, frozen=True):
     name: Name
     is_program: bool
     wipes: Expression
-    """A bit that is known at build time."""
+    """Whether the program wipes its secrets, as a bit that is known at build time."""
     inputs: list[Parameter]
     outputs: list[Parameter]
     domain: list[Name]
     """The shapes or curves after `on`; none means any."""
     ghosts: list[Parameter]
-    """What `given` declares: inputs that only the contract has."""
+    """The inputs that only the contract has, which `given` declares."""
     contract: Contract
     body: list[Statement]
 
@@ -181,7 +181,8 @@ class Shape(Node, frozen=True):
         return next(iter(self.properties(name)), None)
 
     def properties(self, name: str) -> list[Expression]:
-        return [i.value for i in self.items if isinstance(i, Property) and i.name.text == name]
+        properties = (item for item in self.items if isinstance(item, Property))
+        return [each.value for each in properties if each.name.text == name]
 
 
 class Coordinates(Node, frozen=True):
@@ -240,8 +241,9 @@ def children(node: Node) -> list[Node]:
 
 
 def expressions_in(root: Node) -> Iterator[Node]:
-    """The `children`, their children and so on, in the order of the text."""
+    """The descendants of a node by `children`, in the order of the text."""
     pending = children(root)[::-1]
     while pending:
-        yield (node := pending.pop())
+        node = pending.pop()
+        yield node
         pending += reversed(children(node))

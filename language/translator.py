@@ -19,7 +19,7 @@ from .types import FIELD, Residue, assemble, filled, flatten, leaves
 Function = Callable[..., tuple[Any, ...]]
 
 _DEEPEST = 16
-"""Python's compiler refuses blocks that are nested much deeper."""
+"""The deepest nesting of blocks that is translated. Python's compiler refuses much more."""
 
 _ANY_TYPE = {
     Operator.ADD: "{} + {}",
@@ -61,7 +61,7 @@ class Translator(Interpreter):
     def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
         super().__init__(arithmetic, max_iterations)
         self.poles = 0
-        """How often translated code has inverted zero."""
+        """The number of times that translated code has inverted zero."""
         self._functions: dict[t.Routine, Function] = {}
         self._modulus = mpz(arithmetic.modulus) if isinstance(arithmetic, PrimeField) else None
 
@@ -105,7 +105,10 @@ class Translator(Interpreter):
 
 
 class _Writer:
-    """Writes one routine, with a line for each operation."""
+    """Writes one routine as a Python function, with a line for each operation.
+
+    Variables are called v0, v1 and so on, constants c0, and temporaries t0.
+    """
 
     def __init__(self, is_prime_field: bool, function_of: Callable[[t.Routine], Function]) -> None:
         self.constants: dict[str, Any] = {}
@@ -164,7 +167,7 @@ class _Writer:
                     self._statement(statement)
 
     def _assign(self, node: t.Assign) -> None:
-        """Values and indexes are all found before anything is stored."""
+        """Writes an assignment, which finds all its values and indexes before it stores any."""
         if isinstance(node.value, t.Apply) and node.value.operator is Operator.GATHER:
             values = [self._snapshot(operand) for operand in node.value.operands]
         else:
@@ -197,20 +200,21 @@ class _Writer:
         self._line(f"{name} = {value}")
 
     def _snapshot(self, node: t.Expression) -> str:
-        """The name of an expression's value, which no assignment changes."""
+        """The name of an expression's value, in a form that no later assignment changes."""
         name = self._expression(node)
         return self._temporary(name) if name.startswith("v") else name
 
     def _expression(self, node: t.Expression) -> str:
-        """Writes the lines that compute it, and gives the name of its value."""
+        """Writes the lines that compute an expression, and gives the name of its value."""
         match node:
             case t.Variable():
                 return self._variable(node.name)
             case t.Constant():
                 return self._literal(node)
             case t.Let():
-                value = self._expression(node.value)
-                self._line(f"{self._variable(node.variable.name)} = {value}")
+                for binding in node.bindings:
+                    value = self._expression(binding.value)
+                    self._line(f"{self._variable(binding.variable.name)} = {value}")
                 return self._snapshot(node.body)
             case t.Call() | t.Lanes():
                 return self._call(node)
@@ -228,9 +232,11 @@ class _Writer:
         return self._temporary(f"tuple(zip(*map({callee}, *{arguments})))")
 
     def _operation(self, node: t.Apply) -> str:
+        """Writes the lines for the operands, and gives the Python text of the operation on them."""
         operator = node.operator
         reduces = self._is_prime_field and node.type is FIELD and operator in _REDUCING
-        operands = [self._unreduced(x) if reduces else self._expression(x) for x in node.operands]
+        name_of = self._unreduced if reduces else self._expression
+        operands = [name_of(operand) for operand in node.operands]
         if operator is Operator.GATHER:
             return _tuple(operands)
         if operator is Operator.POWER and node.type is FIELD and _is_two(node.operands[1]):
@@ -246,7 +252,7 @@ class _Writer:
         return interpreted
 
     def _unreduced(self, node: t.Expression) -> str:
-        """The name of an integer that is an element's value modulo p. Reducing it is slow."""
+        """The name of an integer that is congruent to an element. Sums skip the slow reduction."""
         if not (isinstance(node, t.Apply) and node.type is FIELD and node.operator in _SUMS):
             return self._expression(node)
         operands = [self._unreduced(operand) for operand in node.operands]

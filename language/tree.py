@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from msgspec import Struct
 
 from ..diagnostics import Span, UserError
+from ..graphs import reachable
 from .types import Type
 
 
 class Operator(Enum):
-    """Arithmetic is in the field, on integers or on residues, as the node's type says."""
+    """An operation. Arithmetic is in the field, on integers or on residues, by the node's type."""
 
     ADD = auto()
     SUBTRACT = auto()
@@ -75,7 +76,7 @@ class Apply(Node, frozen=True):
 
 
 class Call(Node, frozen=True):
-    """Its value is the tuple of the routine's outputs."""
+    """A call of a routine, whose value is the tuple of the routine's outputs."""
 
     type: Type
     routine: Routine
@@ -83,24 +84,34 @@ class Call(Node, frozen=True):
 
 
 class Lanes(Node, frozen=True):
-    """A call for each member of the arguments, which are arrays. So is each of its outputs."""
+    """A call for each member of the arguments. The arguments and the outputs are all arrays."""
 
     type: Type
     routine: Routine
     arguments: tuple[Expression, ...]
 
 
-class Let(Node, frozen=True):
-    """Evaluates `value` once, for a `body` that reads it several times."""
+class Binding(Node, frozen=True):
+    """A temporary of a `Let`, with its value."""
 
-    type: Type
     variable: Variable
     value: Expression
+
+
+class Let(Node, frozen=True):
+    """Evaluates the bindings in order, and then the body. Each may read the earlier temporaries.
+
+    A `Let` shares a value that is read several times, or holds the segments of a long chain of
+    operators (see `chains.py`).
+    """
+
+    type: Type
+    bindings: tuple[Binding, ...]
     body: Expression
 
 
 Expression = Constant | Number | Variable | Apply | Call | Lanes | Let
-"""A `Number` never leaves the checker."""
+"""Any checked expression. A `Number` never leaves the checker."""
 
 
 class Place(Node, frozen=True):
@@ -130,11 +141,11 @@ class If(Node, frozen=True):
     otherwise: Block
     leaky: bool
     changed: tuple[Variable, ...]
-    """The variables that it assigns and that outlive it; loops have the same."""
+    """The variables that the statement assigns and that outlive it. Loops have the same field."""
 
 
 class For(Node, frozen=True):
-    """Counts over range(start, stop, abs(step)), backwards if the step is negative."""
+    """A loop over range(start, stop, abs(step)), backwards if the step is negative."""
 
     variable: Variable
     start: Expression
@@ -155,7 +166,7 @@ class While(Node, frozen=True):
 class Reject(Node, frozen=True):
     condition: Expression
     leaky: bool
-    """The source says so of it, or of a statement around it in the same routine."""
+    """Whether this statement, or one around it in the same routine, is marked `leaky`."""
 
 
 class Check(Node, frozen=True):
@@ -171,6 +182,8 @@ Block = list[Statement]
 
 
 class Parameter(Node, frozen=True):
+    """An input, an output or a `given` of a routine."""
+
     name: str
     type: Type
     secret: bool = False
@@ -179,10 +192,12 @@ class Parameter(Node, frozen=True):
     default_point: tuple[str, int] | None = None
     """The point that the default is taken from: its name, and which use of it this is."""
     byte_order: Literal["big", "little"] | None = None
-    """None leaves it to the curve's shape."""
+    """The order of the port's bytes, or None for the usual one of the curve's shape."""
 
 
 class Routine(Node, frozen=True):
+    """A checked formula or program."""
+
     name: str
     inputs: tuple[Parameter, ...]
     outputs: tuple[Parameter, ...]
@@ -193,9 +208,9 @@ class Routine(Node, frozen=True):
     """A job that meets all these must end with `ok`."""
     body: Block
     callees: tuple[Routine, ...]
-    """What its body calls, at build time too."""
+    """The routines that the body calls, at build time too."""
     rejects: bool
-    """It, or something that it calls, has a `reject`."""
+    """Whether the routine, or one that it calls, has a `reject`."""
     depth: int
     """The length of the longest chain of calls that starts here."""
     is_program: bool
@@ -203,12 +218,13 @@ class Routine(Node, frozen=True):
 
     @property
     def has_promise(self) -> bool:
-        """Whether its contract has something to test."""
+        """Whether the routine's contract has something to test."""
         return bool(self.ensures or self.accepts)
 
 
 def reached(routine: Routine) -> list[Routine]:
     """The routine and all that it calls, directly or not; callees come before their callers."""
+    # The order among routines of equal depth shows in reports, so this search keeps its own.
     found, pending = {routine: None}, [routine]
     while pending:
         fresh = [callee for callee in pending.pop().callees if callee not in found]
@@ -218,12 +234,12 @@ def reached(routine: Routine) -> list[Routine]:
 
 
 def called_at_run_time(routine: Routine) -> list[Routine]:
-    """The routine and all that its run may call; not what only its constants need."""
-    found = [routine]
-    for caller in found:
-        calls = (node for node in descendants(caller.body) if isinstance(node, Call | Lanes))
-        found += dict.fromkeys(call.routine for call in calls if call.routine not in found)
-    return found
+    """The routine and all that its run may call, without what only its constants need."""
+
+    def callees(caller: Routine) -> list[Routine]:
+        return [node.routine for node in descendants(caller.body) if isinstance(node, Call | Lanes)]
+
+    return reachable([routine], callees)
 
 
 def descendants(root: object) -> Iterator[Node]:
@@ -240,24 +256,66 @@ def descendants(root: object) -> Iterator[Node]:
 
 
 def parts(expression: Expression) -> Iterator[Expression]:
-    """The expression and all within it, but not the bodies of what it calls."""
+    """An expression and all within it, in the order of the text, without entering callees."""
     pending = [expression]
     while pending:
-        yield (node := pending.pop())
+        node = pending.pop()
+        yield node
         match node:
             case Apply():
                 pending += reversed(node.operands)
             case Call() | Lanes():
                 pending += reversed(node.arguments)
             case Let():
-                pending += node.body, node.value
+                pending.append(node.body)
+                pending += [binding.value for binding in reversed(node.bindings)]
 
 
 def names_in(expression: Expression) -> set[str]:
-    """The variables that it needs."""
-    nodes = list(parts(expression))
-    own = {node.variable.name for node in nodes if isinstance(node, Let)}
-    return {node.name for node in nodes if isinstance(node, Variable)} - own
+    """The free variables of an expression: those that it reads, and does not bind itself."""
+    read: set[str] = set()
+    bound: set[str] = set()
+    for node in parts(expression):
+        if isinstance(node, Variable):
+            read.add(node.name)
+        elif isinstance(node, Let):
+            bound.update(binding.variable.name for binding in node.bindings)
+    return read - bound
+
+
+def joined_by(operator: Operator, expression: Expression) -> Iterator[Expression]:
+    """The operands that an operator joins, from left to right: `a`, `b` and `c` of `a or b or c`.
+
+    An expression of any other kind is its own only operand.
+    """
+    segments: dict[str, Expression] = {}
+    pending = [expression]
+    while pending:
+        part = pending.pop()
+        if _applies(part, operator):
+            pending += reversed(part.operands)
+        elif isinstance(part, Let) and _is_chain_of(operator, part):
+            segments |= {binding.variable.name: binding.value for binding in part.bindings}
+            pending.append(part.body)
+        elif isinstance(part, Variable) and part.name in segments:
+            pending.append(segments[part.name])
+        else:
+            yield part
+
+
+def _applies(expression: Expression, operator: Operator) -> TypeGuard[Apply]:
+    return isinstance(expression, Apply) and expression.operator is operator
+
+
+def _is_chain_of(operator: Operator, let: Let) -> bool:
+    """Whether a `Let` is a long chain of this operator alone, cut into segments."""
+    later_segments = [*(binding.value for binding in let.bindings[1:]), let.body]
+    for before, part in zip(let.bindings, later_segments, strict=True):
+        while _applies(part, operator):
+            part = part.operands[0]
+        if not (isinstance(part, Variable) and part.name == before.variable.name):
+            return False
+    return _applies(let.body, operator)
 
 
 def is_in_prime_field(element: Expression, p: int) -> bool:
@@ -269,7 +327,7 @@ def is_in_prime_field(element: Expression, p: int) -> bool:
 
 
 def old(name: str) -> str:
-    """What `ensures` calls an input as it was on entry. No name in a source has a space."""
+    """The name by which `ensures` reads an input as it was on entry. No source name has a space."""
     return f"old {name}"
 
 

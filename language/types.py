@@ -14,9 +14,9 @@ class Simple(Enum):
     FIELD = "field"
     BIT = "bit"
     NUMBER = "number"
-    """A literal that its place will make an integer or a field element."""
+    """The type of a literal, until its use makes it an integer, a bit or an element of a ring."""
     GROUP = "group element"
-    """A point whatever its coordinates; only contracts have them."""
+    """The type of a point whatever its coordinates, which only contracts have."""
 
     def __str__(self) -> str:
         return self.value
@@ -52,9 +52,11 @@ class Residue:
 
 @dataclass(frozen=True)
 class Point:
+    """A point in a declared coordinate system."""
+
     system: syntax.Coordinates
     coordinate: Type = FIELD
-    """Over GF(p^2), a machine holds each coordinate as an array."""
+    """The type of each coordinate. Over GF(p^2), a machine holds one as an array."""
 
     @property
     def members(self) -> tuple[Type, ...]:
@@ -100,6 +102,7 @@ def leaves(type: Type, name: str = "") -> Iterator[tuple[str, Type]]:
 
 
 def size_of(type: Type) -> int:
+    """The number of simple parts in a value of a type."""
     if isinstance(type, Array):
         return type.length * size_of(type.member)
     return sum(map(size_of, type.members)) if isinstance(type, Compound) else 1
@@ -116,7 +119,10 @@ def value_count(type: Type, field_size: int) -> int:
 
 
 def flatten(value: Any) -> list[Any]:
-    return [leaf for part in value for leaf in flatten(part)] if type(value) is tuple else [value]
+    """The simple parts of a value, in the order of `leaves`."""
+    if type(value) is not tuple:
+        return [value]
+    return [leaf for part in value for leaf in flatten(part)]
 
 
 def assemble(type: Type, parts: Iterable[Any]) -> Any:
@@ -128,4 +134,5 @@ def assemble(type: Type, parts: Iterable[Any]) -> Any:
 
 
 def filled(type: Type, leaf: Callable[[Type], Any]) -> Any:
+    """A value of a type, in which `leaf` gives each simple part from its type."""
     return assemble(type, (leaf(part) for _, part in leaves(type)))

@@ -1,6 +1,7 @@
 """Builds checked expressions: folds constants, and converts values to the types they must have."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import count
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from ..diagnostics import Span, UserError, brief, limits, parse_integer, plural
 from ..fields import BinaryField, Field, square_root
 from . import tree as t
+from .chains import ChainBuilder
 from .failures import Mismatch, NotConstant
 from .interpreter import Interpreter
 from .numbers import known
@@ -27,11 +29,12 @@ from .types import (
     Type,
 )
 
-_OPEN = (Operator.SELECT, Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY)
-"""The operations whose type may be as open as that of the literals in them."""
+_RING_OPERATORS = (Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY)
 
 
 class ValueBuilder:
+    """Makes the nodes of checked expressions for one field, folded where they are constant."""
+
     def __init__(self, field: Field, new_interpreter: Callable[[], Interpreter]) -> None:
         self.field = field
         self._new_interpreter = new_interpreter
@@ -41,6 +44,7 @@ class ValueBuilder:
     def apply(
         self, span: Span, type: Type, operator: Operator, *operands: Expression
     ) -> Expression:
+        """An operation, folded if its operands are constants and no group element is involved."""
         node = t.Apply(span, type, operator, operands)
         speaks_of_group = type is GROUP or any(operand.type is GROUP for operand in operands)
         if speaks_of_group or not all(isinstance(operand, t.Constant) for operand in operands):
@@ -48,6 +52,7 @@ class ValueBuilder:
         return self.fold(node)
 
     def fold(self, expression: Expression) -> t.Constant:
+        """The constant that an expression without variables evaluates to."""
         value = self._new_interpreter().constant(expression)
         return t.Constant(expression.span, expression.type, value)
 
@@ -56,6 +61,7 @@ class ValueBuilder:
         return self.fold(expression)
 
     def root(self, span: Span, square: Expression) -> Expression:
+        """The square root of a constant."""
         root = square_root(self.field, self.fold(square).value)
         if root is None:
             hint = "it is not a square in this curve's field; choose another curve"
@@ -63,33 +69,37 @@ class ValueBuilder:
         return t.Constant(span, FIELD, root)
 
     def gather(self, span: Span, type: Compound, members: Sequence[Expression]) -> Expression:
+        """A compound value from its members."""
         return self.apply(span, type, Operator.GATHER, *members)
 
     def member(self, span: Span, whole: Expression, index: int) -> Expression:
         assert isinstance(whole.type, Compound)
         if has_numbers(whole) and isinstance(whole, t.Apply):
-            is_gathered = whole.operator is Operator.GATHER
-            if is_gathered and all(
-                isinstance(operand, t.Constant | t.Number) for operand in whole.operands
-            ):
+            is_constant = all(isinstance(each, t.Constant | t.Number) for each in whole.operands)
+            if whole.operator is Operator.GATHER and is_constant:
                 return whole.operands[index]
             return self.member(span, self.settle(whole), index)
         type = whole.type.members[index]
         return self.apply(span, type, Operator.MEMBER, whole, integer(span, index))
 
     def sharing(self, value: Expression, build: Callable[[Expression], Expression]) -> Expression:
-        """What `build` makes of `value`, which it may use many times but is evaluated once."""
+        """The expression `build(value)`, in which `value` is evaluated only once."""
         if isinstance(value, t.Constant | t.Variable):
             return build(value)
-        variable = t.Variable(value.span, value.type, f"value {next(self._temporaries)}")
+        variable = self.temporary(value)
         body = build(variable)
-        return t.Let(value.span, body.type, variable, value, body)
+        return t.Let(value.span, body.type, (t.Binding(value.span, variable, value),), body)
+
+    def temporary(self, value: Expression) -> t.Variable:
+        """A new variable to hold `value`. No name in a source has a space, so none clashes."""
+        return t.Variable(value.span, value.type, f"value {next(self._temporaries)}")
 
     def below(self, value: Expression, limit: int, type: Type) -> Expression:
+        """An integer as a value of `type`, with a check that it lies in [0, limit)."""
         return self.apply(value.span, type, Operator.BELOW, value, integer(value.span, limit))
 
     def settle(self, value: Expression) -> Expression:
-        """Give its literals the type that they have when nothing says otherwise."""
+        """The value with its untyped literals made field elements, which is their default."""
         return self.coerce(value, settled(value.type))
 
     def residues(self, modulus: Expression) -> Residue:
@@ -101,6 +111,7 @@ class ValueBuilder:
         return Residue(number, modulus.span.one_line)
 
     def constant_integer(self, value: Expression, what: str) -> int:
+        """The number of an integer that must be known at build time. An error calls it `what`."""
         if isinstance(value, t.Number):
             return known(value.integer)
         if isinstance(value, t.Constant) and isinstance(value.type, Scalar):
@@ -110,11 +121,16 @@ class ValueBuilder:
         raise NotConstant(message, value.span, hint, t.names_in(value))
 
     def refuse_multiple(self, factor: Expression) -> None:
-        """In GF(2^m), a paper's 3x is x + x + x, but the literal 3 is the polynomial z + 1."""
+        """Refuses a decimal factor other than 0 and 1 in GF(2^m), where it has two readings.
+
+        A paper's 3x is x + x + x, but the literal 3 is the polynomial z + 1.
+        """
         if not (self.refuses_multiples and isinstance(self.field, BinaryField)):
             return
-        digits = factor.span.text.strip("(-) ") if isinstance(factor, t.Number) else ""
-        if isinstance(factor, t.Number) and digits.isdigit() and factor.element not in (0, 1):
+        if not isinstance(factor, t.Number) or factor.element in (0, 1):
+            return
+        digits = factor.span.text.strip("(-) ")
+        if digits.isdigit():
             number = parse_integer(digits, factor.span)
             raise UserError(
                 f"in GF(2^m), the factor {digits[:40]} may be a count or a bit pattern",
@@ -124,23 +140,19 @@ class ValueBuilder:
             )
 
     def coerce(self, value: Expression, type: Type) -> Expression:
-        have, span = value.type, value.span
+        """The value as one of that type. Raises `Mismatch` if there is no implicit conversion."""
+        have = value.type
         if have == type:
             return value
         if isinstance(value, t.Number) and not isinstance(type, Compound) and type is not GROUP:
-            if type is FIELD:
-                return t.Constant(span, FIELD, known(value.element))
-            if isinstance(type, Residue):
-                if isinstance(value.integer, UserError) and isinstance(value.element, int):
-                    hint = f"divide a residue, as in mod(1, {type.text}) / 2"
-                    raise UserError("beside a residue, literals are integers", span, hint)
-                return t.Constant(span, type, known(value.integer) % type.modulus)
-            whole = integer(span, known(value.integer))
-            return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
-        if has_numbers(value) and isinstance(value, t.Apply) and value.operator in _OPEN:
-            return self._coerce_operands(value, type)
+            return self._coerce_number(value, type)
+        if has_numbers(value) and isinstance(value, t.Apply):
+            if value.operator is Operator.SELECT:
+                return self._coerce_selection(value, type)
+            if value.operator in _RING_OPERATORS:
+                return self._coerce_arithmetic(value, type)
         if isinstance(type, Scalar) and have is BIT:
-            return self.coerce(self.apply(span, Scalar(1), Operator.CONVERT, value), type)
+            return self.coerce(self.apply(value.span, Scalar(1), Operator.CONVERT, value), type)
         if isinstance(type, Scalar) and isinstance(have, Scalar):
             if type.width is None or (have.width is not None and have.width <= type.width):
                 return replace(value, type=type)
@@ -149,18 +161,46 @@ class ValueBuilder:
             return self._coerce_members(value, type)
         raise mismatch(value, type)
 
-    def _coerce_operands(self, value: t.Apply, type: Type) -> Expression:
-        """A selection of literals, or arithmetic on one, passes the type on to its literals."""
-        span, operands = value.span, value.operands
-        if value.operator is Operator.SELECT:
-            choices = [self.coerce(choice, type) for choice in operands[1:]]
-            return self.apply(span, type, Operator.SELECT, operands[0], *choices)
+    def _coerce_number(self, number: t.Number, type: Type) -> Expression:
+        span = number.span
+        if type is FIELD:
+            return t.Constant(span, FIELD, known(number.element))
+        if isinstance(type, Residue):
+            if isinstance(number.integer, UserError) and isinstance(number.element, int):
+                hint = f"divide a residue, as in mod(1, {type.text}) / 2"
+                raise UserError("beside a residue, literals are integers", span, hint)
+            return t.Constant(span, type, known(number.integer) % type.modulus)
+        whole = integer(span, known(number.integer))
+        return self.below(whole, 2, BIT) if type is BIT else self.coerce(whole, type)
+
+    def _coerce_selection(self, selection: t.Apply, type: Type) -> Expression:
+        """Passes a type on to the literals that a selection chooses between."""
+        condition, *choices = selection.operands
+        choices = [self.coerce(choice, type) for choice in choices]
+        return self.apply(selection.span, type, Operator.SELECT, condition, *choices)
+
+    def _coerce_arithmetic(self, last: t.Apply, type: Type) -> Expression:
+        """Passes a type on to the literals of a chain such as `select(c, 1, 2) * 3 + 4`."""
         ring = type if type is FIELD or isinstance(type, Residue) else INTEGER
-        if ring is FIELD and value.operator is Operator.MULTIPLY:
-            for factor in operands:
-                self.refuse_multiple(factor)
-        parts = [self.coerce(operand, ring) for operand in operands]
-        return self.coerce(self.apply(span, ring, value.operator, *parts), type)
+        links: list[t.Apply] = []
+        first: Expression = last
+        while isinstance(first, t.Apply) and first.type is NUMBER:
+            if first.operator not in _RING_OPERATORS:
+                break
+            if ring is FIELD and first.operator is Operator.MULTIPLY:
+                for factor in first.operands:
+                    self.refuse_multiple(factor)
+            links.append(first)
+            first = first.operands[0]
+
+        def typed(link: t.Apply, left: Expression) -> Expression:
+            right = self.coerce(link.operands[1], ring)
+            return self.apply(link.span, ring, link.operator, left, right)
+
+        chain = ChainBuilder(self.coerce(first, ring), self.temporary)
+        for link in reversed(links):
+            chain.extend(partial(typed, link))
+        return self.coerce(chain.result(), type)
 
     def _coerce_members(self, value: Expression, type: Compound) -> Expression:
         assert isinstance(value.type, Compound)
@@ -183,10 +223,12 @@ def integer(span: Span, value: int) -> t.Constant:
 
 
 def has_numbers(value: Expression) -> bool:
+    """Whether a value has literals that have no type yet."""
     return settled(value.type) != value.type
 
 
 def settled(type: Type) -> Type:
+    """A type with `field` in place of each `number`."""
     match type:
         case Tuple():
             return Tuple(tuple(map(settled, type.members)))
@@ -212,11 +254,13 @@ def common_type(first: Type, second: Type) -> Type:
 
 
 def _may_become(have: Type, want: Compound) -> bool:
+    """Whether a value converts to a compound type member by member."""
     same_kind = isinstance(have, Tuple) or (isinstance(have, Array) and isinstance(want, Array))
     return same_kind and isinstance(have, Compound) and len(have.members) == len(want.members)
 
 
 def described(type: Type) -> str:
+    """A type as a noun phrase for a message, such as "a field element"."""
     match type:
         case Point():
             return f"a point in `{type}` coordinates"
@@ -233,6 +277,7 @@ def described(type: Type) -> str:
 
 
 def mismatch(value: Expression, want: Type) -> UserError:
+    """The error for a value of the wrong type, with a hint on how to convert it."""
     have = value.type
     if isinstance(want, Point):
         stored = ", ".join(name.text for name in want.system.stored)

@@ -1,4 +1,4 @@
-"""Respells an expression of a paper, of Python or of C with this language's operators."""
+"""Transcribes an expression of a paper, of Python or of C into this language's operators."""
 
 import re
 import unicodedata
@@ -41,13 +41,15 @@ _OPERATORS = [
     (r"\.(?:inverse|inv)\(\)", "^-1"),
     (r"\.square\(\)", "^2"),
 ]
+"""Patterns with their replacements, which are applied in this order."""
 
 
 class Ambiguous(Exception):
-    """A text has no one rewriting. The exception's message is the hint."""
+    """A text that has no single rewriting. The exception's message is the hint."""
 
 
-def respelt(expression: str) -> str:
+def transcribed(expression: str) -> str:
+    """The expression as this language writes it. Raises `Ambiguous` if it has two readings."""
     if "\N{INFINITY}" in expression:
         raise Ambiguous("the point at infinity has no name: test a coordinate, as in `P.Z == 0`")
     text = re.sub(r"[\u0391-\u03c9]", _greek_name, expression.strip())
@@ -80,7 +82,8 @@ def split_at_commas(text: str) -> list[str]:
 def _greek_name(letter: re.Match[str]) -> str:
     """The letter's name, with a blank wherever it is a factor beside another."""
     name = unicodedata.name(letter[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
-    name = name.title() if letter[0].isupper() else name
+    if letter[0].isupper():
+        name = name.title()
     before, after = letter.string[: letter.start()], letter.string[letter.end() :]
     if before[-1:].isalnum():
         name = f" {name}"
@@ -91,8 +94,7 @@ def _with_products(text: str) -> str:
     """Writes `*` between factors that only stand side by side."""
     pieces: list[str] = []
     previous = ""
-    dividing = [False]
-    """For each open bracket: whether the last operator in it was `/`."""
+    dividing = [False]  # for each open bracket, whether the last operator in it was `/`
     for token in _TOKEN.findall(text):
         if token.isspace():
             pieces.append(token)
@@ -113,6 +115,7 @@ def _with_products(text: str) -> str:
 
 
 def _are_factors(first: str, second: str) -> bool:
+    """Whether two neighbouring tokens end one factor and begin the next."""
     if not first or first in _KEYWORDS or second in _KEYWORDS:
         return False
     ends_factor = first[-1].isalnum() or first[-1] in "_)]"
