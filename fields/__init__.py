@@ -1,4 +1,9 @@
-"""GF(p), GF(2^m) and GF(p^2). An element is a plain integer, below the field's size."""
+"""Arithmetic in GF(p), GF(2^m) and GF(p^2), for the interpreter, the compiler and the simulators.
+
+An element is a plain integer below the field's size, and a field is a small immutable object with
+the operations. The three classes have the same methods. Read `prime.py` first, which is the
+shortest.
+"""
 
 from .binary import BinaryField, carryless_product
 from .prime import PrimeField

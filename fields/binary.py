@@ -9,25 +9,27 @@ if TYPE_CHECKING:
     from .spread import SpreadField
 
 _SPREAD_DEGREES = range(48, 256)
-"""Where a product in spread form repays the conversion. Longer elements need wider lanes."""
+"""The degrees at which spread form repays its conversion. Longer elements need wider lanes."""
 
 
 def carryless_product(a: int, b: int) -> int:
+    """The product of two polynomials: bit by bit if `b` is sparse, else with 4-bit windows."""
     if a == b:  # a square has the same bits, with zeros between them
         return int(f"{a:b}", 4)
     if b.bit_count() <= 8:
         product = 0
         while b:
-            product ^= a * (b & -b)
-            b &= b - 1
+            lowest_bit = b & -b
+            product ^= a * lowest_bit
+            b ^= lowest_bit
         return product
-    multiples = [0, a]
+    multiples = [0, a]  # of `a`, by each polynomial of four bits
     for digit in range(2, 16, 2):
         even = multiples[digit >> 1] << 1
         multiples += (even, even ^ a)
     product = 0
     for byte in b.to_bytes((b.bit_length() + 7) // 8, "big"):
-        product = product << 8 ^ multiples[byte >> 4] << 4 ^ multiples[byte & 15]
+        product = (product << 8) ^ (multiples[byte >> 4] << 4) ^ multiples[byte & 15]
     return product
 
 
@@ -44,7 +46,7 @@ def _gcd(a: int, b: int) -> int:
 
 
 def _square_and_multiply(multiply: Callable[[int, int], int], base: int, exponent: int) -> int:
-    """The exponent is positive."""
+    """`base` to a positive power."""
     result = base
     for bit in f"{exponent:b}"[1:]:
         result = multiply(result, result)
@@ -71,6 +73,8 @@ def _tail_exponents(modulus: int) -> tuple[int, ...] | None:
 
 @dataclass(frozen=True)
 class BinaryField:
+    """GF(2^m) in a polynomial basis. `modulus` is the reduction polynomial."""
+
     modulus: int
 
     @property
@@ -90,7 +94,10 @@ class BinaryField:
         return _spread_field(self.modulus)
 
     def is_field(self) -> bool:
-        """Ben-Or's test: a reducible polynomial shares a factor with some z^(2^i) + z."""
+        """Whether the modulus is irreducible.
+
+        This is Ben-Or's test: a reducible polynomial shares a factor with some z^(2^i) + z.
+        """
         z = frobenius = 0b10
         for _ in range(self.bits // 2):
             frobenius = self.multiply(frobenius, frobenius)
@@ -99,6 +106,7 @@ class BinaryField:
         return self.bits >= 1
 
     def element(self, integer: int) -> int:
+        """The polynomial whose coefficients are an integer's bits, reduced. The sign is ignored."""
         pattern, bits = abs(integer), self.bits
         exponents = _tail_exponents(self.modulus)
         if exponents is None:
@@ -125,7 +133,7 @@ class BinaryField:
     def power(self, a: int, exponent: int) -> int:
         """`a` to any integer power. The inverse of 0 is 0, and 0^0 is 1."""
         if a == 0:
-            return int(exponent == 0)
+            return 1 if exponent == 0 else 0
         base = self._inverse(a) if exponent < 0 else self.element(a)
         exponent = abs(exponent) % (self.size - 1)
         if exponent == 0:

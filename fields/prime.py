@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PrimeField:
+    """The integers modulo a number, which are a field only if `is_field` says so."""
+
     modulus: int
 
     @property
@@ -37,7 +39,7 @@ class PrimeField:
         return a * b % self.modulus
 
     def power(self, a: int, exponent: int) -> int:
-        """`a` to any integer power. What has no inverse, such as 0, has 0 for one. 0^0 is 1."""
+        """`a` to any integer power. A non-unit, such as 0, has the inverse 0, and 0^0 is 1."""
         try:
             return pow(a, exponent, self.modulus)
         except ValueError:

@@ -35,11 +35,12 @@ class QuadraticField:
         return self.modulus
 
     def is_field(self) -> bool:
+        """Whether p is an odd prime, modulo which the polynomial's discriminant is no square."""
         p, discriminant = self.modulus, self.linear**2 - 4 * self.constant
         return p > 2 and self.base.is_field() and pow(discriminant, p // 2, p) == p - 1
 
     def coefficients(self, a: int) -> tuple[int, int]:
-        """c0 and c1."""
+        """The pair (c0, c1) of the element c0 + c1*i."""
         high, low = divmod(a, self.modulus)
         return low, high
 
@@ -65,13 +66,13 @@ class QuadraticField:
         return self.from_coefficients(low, high)
 
     def conjugate(self, a: int) -> int:
-        """a^p."""
+        """The image of an element under the Frobenius map: a^p."""
         low, high = self.coefficients(a)
         return self.from_coefficients(low - self.linear * high, -high)
 
     def power(self, a: int, exponent: int) -> int:
         """`a` to any integer power. The inverse of 0 is 0, and 0^0 is 1."""
-        if exponent < 0:
+        if exponent < 0:  # the inverse is the conjugate over the norm, which lies in GF(p)
             conjugate = self.conjugate(a)
             a = self.multiply(conjugate, self.base.power(self.multiply(a, conjugate), -1))
         if exponent == 0:

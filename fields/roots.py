@@ -68,12 +68,13 @@ def roots(field: Field, coefficients: Sequence[int]) -> list[int]:
         return [field.subtract(0, constant) for constant in f[:-1]]
     if len(f) == 3 and (field.characteristic > 2 or field.bits % 2):
         return sorted(_quadratic_roots(field, f[1], f[0]))
+    # Every element is a root of x^size - x, so the gcd with that has just the linear factors.
     frobenius = _power(field, [0, 1], field.size, f)
     return sorted(_split(field, _gcd(field, f, _minus(field, frobenius, [0, 1])), Random(0)))
 
 
 def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
-    """Of x^2 + bx + c. A binary field must have an odd degree."""
+    """The roots of x^2 + bx + c. A binary field must have an odd degree, for the half-trace."""
     if field.characteristic > 2:
         centre = field.multiply(b, field.characteristic // 2)  # -b/2
         root = square_root(field, field.subtract(field.multiply(centre, centre), c))
@@ -90,7 +91,7 @@ def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
 
 
 def _split(field: Field, f: Polynomial, random: Random) -> list[int]:
-    """Cantor and Zassenhaus's method, for a product of distinct linear factors."""
+    """The roots of a product of distinct linear factors, by Cantor and Zassenhaus's method."""
     if len(f) <= 2:
         return roots(field, f)
     while True:
@@ -108,6 +109,7 @@ def _split(field: Field, f: Polynomial, random: Random) -> list[int]:
 
 
 def _monic(field: Field, f: Polynomial) -> Polynomial:
+    """The polynomial without leading zeros, divided by its leading coefficient."""
     while f and not f[-1]:
         f = f[:-1]
     inverse = field.power(f[-1], -1) if f else 0
@@ -119,9 +121,11 @@ def _minus(field: Field, f: Polynomial, g: Polynomial) -> Polynomial:
 
 
 def _divide(field: Field, f: Polynomial, monic: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """The quotient and the remainder."""
     rest, quotient = list(f), list[int]()
     while len(rest) >= len(monic):
-        quotient.append(leading := rest.pop())
+        leading = rest.pop()
+        quotient.append(leading)
         for index, coefficient in enumerate(monic[:-1], len(rest) + 1 - len(monic)):
             rest[index] = field.subtract(rest[index], field.multiply(leading, coefficient))
     return quotient[::-1], rest
@@ -144,7 +148,7 @@ def _product(field: Field, f: Polynomial, g: Polynomial, modulus: Polynomial) ->
 
 def _power(field: Field, f: Polynomial, exponent: int, modulus: Polynomial) -> Polynomial:
     result = [1]
-    for bit in bin(exponent)[2:]:
+    for bit in f"{exponent:b}":
         result = _product(field, result, result, modulus)
         if bit == "1":
             result = _product(field, result, f, modulus)

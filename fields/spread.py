@@ -8,11 +8,14 @@ enough that no count carries over, so their lowest bits are the product of the p
 from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
 
 _PARITY_DIGITS = b"01" * 128
-"""For `bytes.translate`: the lowest bit of a byte, as a digit."""
+"""A table for `bytes.translate`, which maps a byte to its lowest bit, as a digit."""
 
 
 class SpreadField:
-    """Converting costs more than a product, so long computations should stay in spread form."""
+    """Products in GF(2^m) in spread form.
+
+    Converting costs more than a product, so long computations should stay in spread form.
+    """
 
     def __init__(self, modulus: int) -> None:
         self.bits = degree = modulus.bit_length() - 1
@@ -22,8 +25,8 @@ class SpreadField:
         self.lane_bits = 8 * self._lane_bytes
         self._width = degree * self.lane_bits
         self._ones = mpz(((1 << self._width) - 1) // ((1 << self.lane_bits) - 1))
-        self._tail = self.spread(modulus ^ 1 << degree)
-        self._reciprocal_tail = self.spread(_quotient(1 << 2 * degree, modulus) ^ 1 << degree)
+        self._tail = self.spread(modulus ^ (1 << degree))
+        self._reciprocal_tail = self.spread(_quotient(1 << 2 * degree, modulus) ^ (1 << degree))
 
     def spread(self, element: int) -> int:
         """The spread form of a reduced element. The result is one of GMP's integers."""
@@ -36,7 +39,7 @@ class SpreadField:
         return int(lowest_bytes.translate(_PARITY_DIGITS), 2)
 
     def multiply(self, a: int, b: int) -> int:
-        """With Barrett's reduction, whose quotient is exact for polynomials."""
+        """The product, by Barrett's reduction, whose quotient is exact for polynomials."""
         width, ones = self._width, self._ones
         product = a * b
         high = (product >> width) & ones

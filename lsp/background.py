@@ -20,7 +20,10 @@ _MOST_MEMORY = 4_000 * limits.MEGABYTE
 
 
 class Background:
-    """All its methods run on the event loop. `on_news` is called when a lens has changed."""
+    """The code lenses of one open file.
+
+    Every method but `_watch` runs on the event loop. `on_news` is called when a lens has changed.
+    """
 
     def __init__(self, on_news: Callable[[], object]) -> None:
         self._on_news = on_news
@@ -30,23 +33,27 @@ class Background:
 
     @property
     def titles(self) -> dict[s.Routine, str]:
-        return {r: self._lenses.get(key, Lens(key)).title for r, key in self._keys.items()}
+        return {routine: self._lens(key).title for routine, key in self._keys.items()}
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [each for lens in self._lenses.values() for each in lens.diagnostics]
 
     def follow(self, document: SourceDocument) -> None:
-        """Drops what the new version outdates, and starts on what it lacks."""
+        """Drops the lenses that a new version outdates, and starts on those that it lacks."""
         self.stop()
         self._keys = _keys_in(document)
         # A diagnostic's place has moved with the text, so its lens is worked out again.
         self._lenses = {
-            k: x for k, x in self._lenses.items() if x.is_finished and not x.diagnostics
+            key: lens
+            for key, lens in self._lenses.items()
+            if lens.is_finished and not lens.diagnostics
         }
+        wanted = set(self._keys.values())
+        # While there are errors, the other lenses stay: mending the text may bring them back.
         if document.checked.module and not document.checked.errors:
-            self._lenses = {k: x for k, x in self._lenses.items() if k in self._keys.values()}
-        if set(self._keys.values()) <= self._lenses.keys():
+            self._lenses = {key: lens for key, lens in self._lenses.items() if key in wanted}
+        if wanted <= self._lenses.keys():
             return
         self._is_outdated = threading.Event()
         work = partial(lenses_of, document.path, document.project, set(self._lenses))
@@ -55,6 +62,9 @@ class Background:
 
     def stop(self) -> None:
         self._is_outdated.set()
+
+    def _lens(self, key: str) -> Lens:
+        return self._lenses.get(key, Lens(key))
 
     def _watch(
         self,
@@ -82,16 +92,19 @@ class Background:
             self._on_news()
 
     def _give_up(self, is_outdated: threading.Event) -> None:
+        """Marks the unfinished lenses as failed, after the child process has stopped."""
         for key in self._keys.values():
-            if not (lens := self._lenses.get(key, Lens(key))).is_finished:
+            lens = self._lens(key)
+            if not lens.is_finished:
                 ended = replace(lens, cycles="not built", verdict=lens.verdict or "not proved")
                 self._take(ended, is_outdated)
 
 
 def _keys_in(document: SourceDocument) -> dict[s.Routine, str]:
-    """Those of the routines that have no errors."""
+    """The lens key of each routine that has no errors."""
     module, project = document.checked.module, document.project
     if not module or not document.checked.routines:
         return {}
     keys = keys_of(module, settings_text(project.settings_for(document.path), project))
-    return {x.subject.declaration: keys[x.subject.declaration] for x in document.checked.routines}
+    declarations = (each.subject.declaration for each in document.checked.routines)
+    return {declaration: keys[declaration] for declaration in declarations}

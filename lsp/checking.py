@@ -19,6 +19,8 @@ from .project import Project
 
 @dataclass(frozen=True, eq=False)
 class CheckedRoutine:
+    """A routine that has been checked without errors, and the curve that it was checked on."""
+
     subject: Subject
     curve: s.Curve
     routine: t.Routine
@@ -28,9 +30,9 @@ class CheckedRoutine:
 @dataclass
 class CheckedFile:
     module: Module | None = None
-    """None if it, or a file that it uses, cannot be parsed."""
+    """The parsed file, or None if it or a file that it uses cannot be parsed."""
     routines: list[CheckedRoutine] = field(default_factory=list[CheckedRoutine])
-    """Those that have no errors, once for each shape that they are written for."""
+    """The routines that have no errors, once for each shape that they are written for."""
     errors: list[UserError] = field(default_factory=list[UserError])
 
 
@@ -51,7 +53,8 @@ def check_file(path: Path, project: Project) -> CheckedFile:
                 make_curve(curve, loader.beginning_with(main), {})
             for subject in subjects_of(loader, main):
                 try:
-                    checked.routines += _on_a_suitable_curve(subject, preferred)
+                    if routine := _on_a_suitable_curve(subject, preferred):
+                        checked.routines.append(routine)
                 except UserError as error:
                     checked.errors.append(error)
             checked.errors += _errors_of_constants(main, checked.routines)
@@ -60,21 +63,21 @@ def check_file(path: Path, project: Project) -> CheckedFile:
     return checked
 
 
-def _on_a_suitable_curve(subject: Subject, preferred: s.Curve | None) -> list[CheckedRoutine]:
-    """On the first curve that meets its `requires`. Empty if its shape has no curve."""
+def _on_a_suitable_curve(subject: Subject, preferred: s.Curve | None) -> CheckedRoutine | None:
+    """Checks a routine on the first curve that meets its `requires`; None if there is no curve."""
     refusals: list[UserError] = []
     for curve in sorted(subject.curves, key=lambda curve: curve is not preferred):
         try:
-            return [CheckedRoutine(subject, curve, *subject.on(curve))]
+            return CheckedRoutine(subject, curve, *subject.on(curve))
         except UnsuitableCurve as refusal:
             refusals.append(refusal)
     if refusals:
         raise refusals[0]
-    return []
+    return None
 
 
 def _errors_of_constants(main: Module, routines: list[CheckedRoutine]) -> Iterator[UserError]:
-    """A constant is wrong only if it has no value on any of the curves that the file works on."""
+    """The errors of the constants that have no value on any of the curves of these routines."""
     geometries = list(dict.fromkeys(each.geometry for each in routines))
     for constant in main.own(s.Constant):
         errors: list[UserError] = []

@@ -23,11 +23,11 @@ _ASSIGNED = re.compile(
 )
 
 Variables = Mapping[str, Mapping[str, Type]]
-"""For each routine, the types of its variables when it was last free of errors."""
+"""The types of each routine's variables, from when it was last free of errors."""
 
 
 def choices(before: str, module: Module, variables: Variables) -> Iterator[Completion]:
-    """`before` is the text up to the place."""
+    """The completions after the text `before`."""
     line = before.rpartition("\n")[2]
     if "#" in line:
         return
@@ -52,23 +52,30 @@ def choices(before: str, module: Module, variables: Variables) -> Iterator[Compl
 def _coordinates(
     name: str, routine: str, types: Mapping[str, Type], module: Module
 ) -> Iterator[Completion]:
+    """The completions after `name.`. `routine` is the text of the routine so far."""
     type = types.get(name)
     while isinstance(type, Array):
         type = type.member
     written = dict(_DECLARED.findall(routine)).get(name, "affine" if name == "G" else "")
     systems = [each for each in module.visible(s.Coordinates) if each.name.text == written]
-    for system in systems[:1] or ([type.system] if isinstance(type, Point) else []):
-        yield from (Completion(each.text, "Field", "stored") for each in system.stored)
-        yield from (
-            Completion(d.name.text, "Field", d.value.span.one_line) for d in system.definitions
-        )
+    if systems:
+        system = systems[0]
+    elif isinstance(type, Point):
+        system = type.system
+    else:
+        return
+    for stored in system.stored:
+        yield Completion(stored.text, "Field", "stored")
+    for definition in system.definitions:
+        yield Completion(definition.name.text, "Field", definition.value.span.one_line)
 
 
 def _values(routine: str, types: Mapping[str, Type], module: Module) -> Iterator[Completion]:
+    """The completions where a value or a statement may begin."""
     declared = dict(_DECLARED.findall(routine))
-    assigned = (
-        name for found in _ASSIGNED.findall(routine) for name in re.findall(r"\w+", " ".join(found))
-    )
+    assigned: list[str] = []
+    for targets, loop_variable in _ASSIGNED.findall(routine):
+        assigned += re.findall(r"\w+", targets or loop_variable)
     for name in [*declared, *assigned]:
         if name != "const":
             yield Completion(name, "Variable", str(types.get(name) or declared.get(name, "")))
@@ -84,6 +91,7 @@ def _values(routine: str, types: Mapping[str, Type], module: Module) -> Iterator
 
 
 def _names_of_the_curve(routine: str, module: Module) -> Iterator[str]:
+    """The constants of the curve or the shape that a routine's text is written `on`."""
     domain = re.search(r"\bon\s+(\w+)", routine)
     name = domain[1] if domain else "weierstrass"
     yield "p"

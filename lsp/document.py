@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ..diagnostics import Diagnostic, Source, Span
 
 ChoiceKind = Literal["Variable", "Constant", "Function", "Struct", "Field", "Keyword", "Module"]
-"""The protocol's names."""
+"""The kinds of completion, as the protocol names them."""
 
 
 class Completion(NamedTuple):
@@ -26,19 +26,19 @@ class Document(ABC):
 
     @abstractmethod
     def definitions(self, offset: int) -> list[Span]:
-        """Where the name at that place is declared."""
+        """The places where the name at an offset is declared."""
 
     @abstractmethod
     def hover(self, offset: int) -> tuple[Span, str] | None:
-        """The name at that place, and Markdown that describes it."""
+        """The name at an offset, and Markdown that describes it."""
 
     @abstractmethod
     def choices(self, offset: int) -> Iterable[Completion]:
-        """What may be typed at that place."""
+        """The completions at an offset."""
 
     @abstractmethod
     def renaming(self, offset: int, new_name: str) -> list[Span]:
-        """All that must become `new_name`, in any file. Raises `UserError` if that is not safe."""
+        """The spans, in any file, that must become `new_name`. Raises `UserError` if unsafe."""
 
 
 def code_block(text: str, language: str = "ucurve") -> str:

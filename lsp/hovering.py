@@ -19,19 +19,20 @@ from .document import code_block
 from .symbols import Occurrence
 
 _WIDEST_TARGET = "ecc576"
-"""Ranges and secrets are the same on every target that can run a program, and this runs most."""
+"""The target that runs most programs. Ranges and secrets are the same on all that run one."""
 _LONGEST_DECLARATION = 2_000
 _HEAD = re.compile(r"(?:#[^\n]*|[^{])*")
 
 
 class Describer:
-    """For one version of a file. The compiler's analyses run when they are first needed."""
+    """Describes the names in one version of a file, with the compiler's analyses run on demand."""
 
     def __init__(self, routines: list[CheckedRoutine]) -> None:
         self._routines = routines
         self._knowledge = cache(self._knowledge)
 
     def describe(self, occurrence: Occurrence) -> str | None:
+        """Markdown for a name, or None if nothing is known of it."""
         symbol = occurrence.symbol
         own = [each for each in self._routines if each.subject.declaration is occurrence.owner]
         if symbol.kind in ("variable", "coordinate"):
@@ -64,7 +65,10 @@ class Describer:
         return "\n\n".join([*lines, "; ".join(filter(None, facts))])
 
     def _known_at(self, span: Span, checked: CheckedRoutine) -> tuple[Knowledge | None, bool]:
-        """What holds there, and whether that is for a run of the file's programs."""
+        """The facts about the value at a span, and whether they hold for the file's programs.
+
+        If no program reaches the span, they are those of the routine by itself.
+        """
         fellows = [each for each in self._routines if each.geometry is checked.geometry]
         programs = tuple(each for each in fellows if each.routine.is_program)
         if programs and (knowledge := self._knowledge(*programs).get(span)):
@@ -73,9 +77,9 @@ class Describer:
         return knowledge, bool(knowledge) and checked.routine.is_program
 
     def _knowledge(self, *entries: CheckedRoutine) -> dict[Span, Knowledge]:
-        """Empty if no machine could run them. A build says why."""
+        """The compiler's facts for each span that the entries reach; none if they cannot run."""
         routines, geometry = [each.routine for each in entries], entries[0].geometry
-        if any(type == INTEGER for r in routines for p in r.inputs for _, type in leaves(p.type)):
+        if any(map(_has_input_without_width, routines)):
             return {}
         with suppress(UserError), limits.room_for_nesting():
             for routine in routines:
@@ -86,11 +90,15 @@ class Describer:
         return {}
 
 
+def _has_input_without_width(routine: t.Routine) -> bool:
+    return any(type == INTEGER for input in routine.inputs for _, type in leaves(input.type))
+
+
 Typed = t.Expression | t.Place | t.Parameter
 
 
 def typed_nodes(routine: t.Routine) -> dict[Span, Typed]:
-    """The checked node at each place. Where several share one, the innermost has the own type."""
+    """The checked node at each span. Of several that share a span, the innermost is taken."""
     ports = [*routine.inputs, *routine.outputs, *routine.ghosts]
     roots = [routine.requires, routine.ensures, routine.accepts, routine.body]
     nodes: dict[Span, Typed] = {}
@@ -104,12 +112,14 @@ def typed_nodes(routine: t.Routine) -> dict[Span, Typed]:
 
 
 def variables_of(routine: t.Routine) -> dict[str, Type]:
+    """The type of each port and variable of a routine."""
     places = (node for node in t.descendants(routine.body) if isinstance(node, t.Place))
     types = {place.variable.name: place.variable.type for place in places}
     return types | {port.name: port.type for port in (*routine.inputs, *routine.outputs)}
 
 
 def _is_invented(node: Typed) -> bool:
+    """Whether a node is a temporary that the checker has added."""
     return isinstance(node, t.Variable) and " " in node.name.removeprefix(t.old(""))
 
 
@@ -126,11 +136,13 @@ def declaration_text(declaration: s.Declaration) -> str:
     elif isinstance(declaration, s.Routine | s.Shape) and (head := _HEAD.match(rest)):
         rest = head[0]
     else:
-        rest = "".join(rest.partition("}")[:2])
+        body, brace, _ = rest.partition("}")
+        rest = body + brace
     return (source.text[start : span.start] + rest).strip()[:_LONGEST_DECLARATION]
 
 
 def _constant(name: s.Name, routines: list[CheckedRoutine]) -> list[str]:
+    """Paragraphs with a constant's type and value, on the first curve where it has one."""
     for checked in routines:
         context = checked.geometry.context
         with suppress(UserError), limits.room_for_nesting():
@@ -154,6 +166,7 @@ def _value(constant: t.Constant) -> str:
 
 
 def _range(type: Type, knowledge: Knowledge | None, checked: CheckedRoutine) -> str:
+    """The values that a variable can take, such as `0 to 2^256 - 1`; empty if unknown."""
     if type is FIELD:
         return f"0 to {_bound(checked.geometry.field.size - 1)}"
     if isinstance(type, Residue):
@@ -166,6 +179,6 @@ def _range(type: Type, knowledge: Knowledge | None, checked: CheckedRoutine) -> 
 
 
 def _bound(number: int) -> str:
-    if number >> 32 > 0 and (number + 1).bit_count() == 1:
+    if number >= 1 << 32 and (number + 1).bit_count() == 1:
         return f"2^{number.bit_length()} - 1"
     return brief(number)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..diagnostics import Diagnostic, UserError, limits, plural
+from ..graphs import reachable
 from ..language import syntax as s
 from ..language.modules import Module
 from .checking import CheckedRoutine, check_file
@@ -26,7 +27,7 @@ class Lens:
 
     key: str
     operations: str | None = ""
-    """None for a program, whose work depends on its inputs."""
+    """The count of field operations; None for a program, whose work depends on its inputs."""
     cycles: str = ""
     verdict: str = ""
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -43,30 +44,37 @@ class Lens:
 
 
 def keys_of(module: Module, settings: str) -> dict[s.Routine, str]:
-    """For each routine, a digest of all that its lens depends on. Other routines are not in it."""
-    text, declarations = module.source.text, module.declarations
-    starts = [module.source.line_starts[each.span.line - 1] for each in declarations]
-    words: dict[s.Declaration, list[str]] = {}
-    for declaration, start, end in zip(
-        declarations, starts, [*starts[1:], len(text)], strict=False
-    ):
-        own = text[start : max(end, declaration.span.end)] if start < end else text[start:]
-        words[declaration] = re.findall(r"\w+|\S|\n", re.sub(r"#.*", "", own).strip())
-    shared = [each for each in declarations if not isinstance(each, s.Routine)]
-    used = [each.source.text for each in module.scopes[1]]
+    """The key of each routine's lens: a digest of all that the lens depends on.
+
+    An edit to a routine changes only the keys of that routine and of those that name it.
+    """
+    words = _words_of_declarations(module)
+    shared = [each for each in module.declarations if not isinstance(each, s.Routine)]
+    used = [each.source.text for each in module.all_used]
+
+    def named_by(declaration: s.Declaration) -> Iterator[s.Declaration]:
+        for word in words[declaration]:
+            yield from module.by_name.get(word, ())
+
     keys: dict[s.Routine, str] = {}
     for routine in module.own(s.Routine):
-        needed: list[s.Declaration] = [routine, *shared]
-        for declaration in needed:
-            named = (
-                x
-                for word in dict.fromkeys(words[declaration])
-                for x in module.by_name.get(word, ())
-            )
-            needed += [each for each in named if each not in needed]
+        needed = reachable([routine, *shared], named_by)
         facts = routine.name.text, settings, used, [words[each] for each in needed]
         keys[routine] = hashlib.sha256(repr(facts).encode()).hexdigest()
     return keys
+
+
+def _words_of_declarations(module: Module) -> dict[s.Declaration, list[str]]:
+    """The tokens, without comments, from the line of each declaration up to that of the next."""
+    text, declarations = module.source.text, module.declarations
+    starts = [module.source.line_starts[each.span.line - 1] for each in declarations]
+    ends = [*starts[1:], len(text)]
+    words: dict[s.Declaration, list[str]] = {}
+    for declaration, start, end in zip(declarations, starts, ends, strict=False):
+        # If the next one begins on the same line, the rest of the file stands in for this one.
+        own = text[start : max(end, declaration.span.end)] if start < end else text[start:]
+        words[declaration] = re.findall(r"\w+|\S|\n", re.sub(r"#.*", "", own).strip())
+    return words
 
 
 def settings_text(settings: Settings, project: Project) -> str:
@@ -79,7 +87,10 @@ def settings_text(settings: Settings, project: Project) -> str:
 
 
 def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterator[Lens]:
-    """Each lens as it grows. Formulas come before programs, and proofs before builds."""
+    """Yields each lens whose key is not `finished`, again whenever it has grown.
+
+    Formulas come before programs, and proofs before builds.
+    """
     checked, settings = check_file(path, project), project.settings_for(path)
     if not checked.module:
         return
@@ -91,7 +102,9 @@ def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterat
     with limits.room_for_nesting():
         for are_programs in (False, True):
             lenses = [
-                Lens(k) for k, v in versions.items() if v[0].routine.is_program == are_programs
+                Lens(key)
+                for key, same in versions.items()
+                if same[0].routine.is_program == are_programs
             ]
             for number, lens in enumerate(lenses):
                 lenses[number] = _with_verdict(lens, versions[lens.key])
@@ -101,7 +114,7 @@ def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterat
 
 
 def _with_verdict(lens: Lens, versions: list[CheckedRoutine]) -> Lens:
-    """A formula for several shapes has a verdict for each."""
+    """Adds the result of the proof. A formula for several shapes has a verdict for each."""
     from ..analysis.proving import prove_subject  # the server itself needs none of this
 
     proofs = [prove_subject(each.subject, "", _SECONDS_FOR_A_PROOF) for each in versions]
@@ -110,14 +123,14 @@ def _with_verdict(lens: Lens, versions: list[CheckedRoutine]) -> Lens:
         verdicts = [f"{verdict} on {p.on}" for verdict, p in zip(verdicts, proofs, strict=True)]
     breaches = (proof.witness or proof.counterexample for proof in proofs)
     diagnostics = tuple(breach.error().diagnostics[0] for breach in breaches if breach)
-    operations = (
-        None if versions[0].routine.is_program else _operations(versions[0], proofs[0].cost)
-    )
+    first = versions[0]
+    operations = None if first.routine.is_program else _operations(first, proofs[0].cost)
     verdict = ", ".join(dict.fromkeys(verdicts))
     return replace(lens, operations=operations, verdict=verdict, diagnostics=diagnostics)
 
 
 def _operations(checked: CheckedRoutine, cost: dict[str, int] | None) -> str:
+    """The text for a formula's cost, which is counted on a random run if the proof gave none."""
     from ..analysis.contracts.domains import Unsupported
     from ..analysis.contracts.trials import Trials
     from ..analysis.proving.costs import cost_of, cost_text
@@ -126,11 +139,15 @@ def _operations(checked: CheckedRoutine, cost: dict[str, int] | None) -> str:
         trials = Trials(checked.routine, checked.geometry)
         with suppress(UserError, Unsupported):
             trials.at_random(1)
-            cost = trials.example and cost_of(checked.routine, checked.geometry, trials.example)
-    return "" if cost is None else cost_text(cost) or "no field operations"
+            if trials.example:
+                cost = cost_of(checked.routine, checked.geometry, trials.example)
+    if cost is None:
+        return ""
+    return cost_text(cost) or "no field operations"
 
 
 def _with_cycles(lens: Lens, checked: CheckedRoutine, path: Path, project: Project) -> Lens:
+    """Adds the cycles of a build for the project's target, or the reason why there is none."""
     from ..workflows.building import BuildOptions, build_contents
 
     settings = project.settings_for(path)

@@ -13,15 +13,17 @@ from ..diagnostics import Source, Span
 
 
 def path_of(uri: str) -> Path:
-    """A text that has never been saved gets a name in the current folder."""
+    """The path of a URI. A text that has never been saved gets a name in the current folder."""
     return Path(os.path.abspath(to_fs_path(uri) or quote(uri, safe="")))
 
 
 class Positions:
+    """Converts places, in the encoding of columns that the editor has chosen."""
+
     def __init__(self, codec: PositionCodec, open_uris: Sequence[str]) -> None:
         self._codec = codec
         self._uris = {os.path.realpath(path_of(uri)): uri for uri in open_uris}
-        """An editor knows an open file only under its own spelling of the URI."""
+        """The URI of each open file, since an editor knows one only as it wrote that itself."""
 
     def offset(self, source: Source, position: types.Position) -> int:
         if position.line >= len(source.line_starts):

@@ -15,13 +15,13 @@ SETTINGS_FILE = "ucurve.toml"
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What `build` takes as `-t` and `-c`. Empty leaves it open."""
+    """The values that `build` takes as `-t` and `-c`. An empty one is not set."""
 
     target: str = ""
     curve: str = ""
 
     def seen_from(self, folder: Path) -> "Settings":
-        """With the paths in it made absolute."""
+        """The settings with their paths taken as relative to a folder."""
         is_file = self.target and self.target.lower() not in builtin_targets()
         target = str(folder / self.target) if is_file else self.target
         curve = str(folder / self.curve) if Path(self.curve).suffix else self.curve
@@ -30,6 +30,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Project:
+    """The folders of a workspace, with the editor's unsaved texts and its settings."""
+
     roots: tuple[Path, ...] = ()
     unsaved: Mapping[str, str] = field(default_factory=dict[str, str])
     """The text of each open file, by its POSIX path."""
@@ -39,11 +41,12 @@ class Project:
         return read_source(path, overlay=self.unsaved)
 
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
+        """The project as it would be if these files had these texts."""
         changed = {path.as_posix(): text for path, text in texts.items()}
         return replace(self, unsaved={**self.unsaved, **changed})
 
     def settings_for(self, path: Path) -> Settings:
-        """Those of the nearest `ucurve.toml`, and the editor's for what that leaves open."""
+        """The settings of the nearest `ucurve.toml`, with the editor's for what that leaves out."""
         editor = self.from_editor.seen_from(self.roots[0] if self.roots else path.parent)
         for folder in path.parents:
             file = folder / SETTINGS_FILE
@@ -65,6 +68,7 @@ class Project:
 
 
 def settings_in(source: Source) -> Settings:
+    """Parses a `ucurve.toml`."""
     try:
         return msgspec.toml.decode(source.text.encode(errors="replace"), type=Settings)
     except msgspec.DecodeError as error:

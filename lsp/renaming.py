@@ -18,13 +18,15 @@ from .symbols import Occurrence, SourceSymbol, occurrences_in
 def places_to_rename(
     symbol: SourceSymbol, path: Path, new_name: str, project: Project
 ) -> list[Span]:
+    """Every occurrence of a symbol. Raises `UserError` if the new name would capture another."""
     _require_renamable(symbol, new_name)
     files = {path: occurrences_in(parsed(path, project))}
     if symbol.kind == "global":
         homes = {span.source.path for span in symbol.declared_at if span.source.path}
         for other in sorted({*project.files(".uc"), *homes} - {path}):
             files |= _if_it_may_use(symbol.name, other, project)
-    spans = [x.span for found in files.values() for x in found if x.symbol.is_same(symbol)]
+    occurrences = [each for found in files.values() for each in found]
+    spans = [each.span for each in occurrences if each.symbol.is_same(symbol)]
     renamed = project.with_texts(edited_texts(spans, new_name))
     for file, before in files.items():
         if _bindings(before) != _bindings(occurrences_in(parsed(file, renamed))):
@@ -33,6 +35,7 @@ def places_to_rename(
 
 
 def edited_texts(spans: list[Span], new_text: str) -> dict[Path, str]:
+    """The text of each file that has some of the spans, with `new_text` in their place."""
     by_file = defaultdict[Source, list[Span]](list)
     for span in spans:
         by_file[span.source].append(span)
@@ -59,6 +62,7 @@ def _require_renamable(symbol: SourceSymbol, new_name: str) -> None:
 
 
 def _if_it_may_use(name: str, path: Path, project: Project) -> dict[Path, list[Occurrence]]:
+    """The occurrences in a file by its path, or nothing if its text lacks the name."""
     text = ""
     with suppress(UserError):
         text = project.read(path).text
@@ -71,7 +75,7 @@ def _if_it_may_use(name: str, path: Path, project: Project) -> dict[Path, list[O
 
 
 def _bindings(occurrences: list[Occurrence]) -> list[object]:
-    """Which occurrences mean the same, in a form that does not depend on their spelling."""
+    """A list that shows which occurrences share a symbol, whatever the symbols are called."""
     first_uses: dict[object, int] = {}
     return [
         (each.symbol.kind, len(each.symbol.declared_at), first_uses.setdefault(each.symbol, number))

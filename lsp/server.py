@@ -27,6 +27,8 @@ _BURST_SECONDS = 0.01
 
 
 class Server(LanguageServer):
+    """The open documents of one editor, which are checked again after each change."""
+
     def __init__(self) -> None:
         super().__init__("ucurve", version("ucurve"), types.TextDocumentSyncKind.Full)
         self.settings = Settings()
@@ -40,13 +42,13 @@ class Server(LanguageServer):
         return Positions(self.workspace.position_codec, list(self.workspace.text_documents))
 
     def configure(self, options: Any) -> None:
-        """From an editor's settings, which have `target` and `curve`, perhaps under `ucurve`."""
+        """Takes `target` and `curve` from an editor's settings, perhaps under `ucurve`."""
         if isinstance(options, dict):
             own = options.get("ucurve", options)
             self.settings = Settings(str(own.get("target") or ""), str(own.get("curve") or ""))
 
     def changed(self, uri: str | None = None) -> None:
-        """Any open file may use the one that has changed, so all are checked, that one first."""
+        """Queues all open files for checking, `uri` first, since any of them may use that one."""
         uris = [document.uri for document in self.workspace.text_documents.values()]
         self._stale = dict.fromkeys(sorted(uris, key=lambda each: each == uri))
         asyncio.get_running_loop().call_later(_BURST_SECONDS, self._check_next)
@@ -59,7 +61,7 @@ class Server(LanguageServer):
         self.changed()
 
     def document(self, uri: str) -> Document | None:
-        """The current version, checked now if it is waiting for that."""
+        """The current version of a file, which is checked now if it is queued."""
         if uri in self._stale:
             self._check(uri)
         return self._documents.get(uri)
@@ -67,14 +69,16 @@ class Server(LanguageServer):
     def at(self, request: Any) -> tuple[Document, int] | None:
         """The document and the offset that a request speaks of."""
         document = self.document(request.text_document.uri)
-        return document and (document, self.positions.offset(document.source, request.position))
+        if document is None:
+            return None
+        return document, self.positions.offset(document.source, request.position)
 
     def lens_titles(self, uri: str) -> Iterable[tuple[Any, str]]:
-        background = self.document(uri) and self._backgrounds.get(uri)
+        background = self._backgrounds.get(uri) if self.document(uri) else None
         return background.titles.items() if background else ()
 
     def _check_next(self) -> None:
-        """One file at a time, so that requests get their turn."""
+        """Checks the most urgent file only, so that requests get their turn before the next."""
         if self._stale:
             asyncio.get_running_loop().call_later(_BURST_SECONDS, self._check_next)
             self._check(next(reversed(self._stale)))
@@ -106,7 +110,9 @@ class Server(LanguageServer):
 
     def _publish(self, uri: str) -> None:
         document, background = self._documents[uri], self._backgrounds.get(uri)
-        found = [*document.diagnostics, *(background.diagnostics if background else ())]
+        found = list(document.diagnostics)
+        if background:
+            found += background.diagnostics
         diagnostics = [self._converted(each, document) for each in found]
         number = self.workspace.get_text_document(uri).version
         self.text_document_publish_diagnostics(
@@ -117,7 +123,10 @@ class Server(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
     def _converted(self, diagnostic: Diagnostic, document: Document) -> types.Diagnostic:
-        """An error in another file stands at the top of this one, with a link to its place."""
+        """A diagnostic in the protocol's form.
+
+        An error in another file stands at the top of this one, with a link to its place.
+        """
         span, positions = diagnostic.span, self.positions
         lines = [diagnostic.message, *diagnostic.notes]
         if diagnostic.hint:
@@ -142,7 +151,7 @@ def _is_same_file(one: Path | None, other: Path | None) -> bool:
 
 
 def _is_no_refusal(record: logging.LogRecord) -> bool:
-    """pygls logs each error that it sends as a crash, even a renaming that is rightly refused."""
+    """A log filter, since pygls logs even a rightly refused renaming as a crash."""
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcInvalidParams))
 
 
@@ -195,14 +204,19 @@ def _files_changed(ls: Server, _: types.DidChangeWatchedFilesParams) -> None:
 
 
 def _definition(ls: Server, request: types.DefinitionParams) -> list[types.Location]:
-    place = ls.at(request)
-    spans = place[0].definitions(place[1]) if place else []
-    return [ls.positions.location(span) for span in spans if span.source.path]
+    if not (place := ls.at(request)):
+        return []
+    document, offset = place
+    return [
+        ls.positions.location(span) for span in document.definitions(offset) if span.source.path
+    ]
 
 
 def _hover(ls: Server, request: types.HoverParams) -> types.Hover | None:
-    place = ls.at(request)
-    if not place or not (found := place[0].hover(place[1])):
+    if not (place := ls.at(request)):
+        return None
+    document, offset = place
+    if not (found := document.hover(offset)):
         return None
     span, text = found
     return types.Hover(
@@ -211,8 +225,11 @@ def _hover(ls: Server, request: types.HoverParams) -> types.Hover | None:
 
 
 def _completion(ls: Server, request: types.CompletionParams) -> list[types.CompletionItem]:
-    place, items = ls.at(request), dict[str, types.CompletionItem]()
-    for label, kind, detail in place[0].choices(place[1]) if place else ():
+    if not (place := ls.at(request)):
+        return []
+    document, offset = place
+    items: dict[str, types.CompletionItem] = {}
+    for label, kind, detail in document.choices(offset):
         item = types.CompletionItem(
             label, kind=types.CompletionItemKind[kind], detail=detail or None
         )
@@ -223,8 +240,9 @@ def _completion(ls: Server, request: types.CompletionParams) -> list[types.Compl
 def _rename(ls: Server, request: types.RenameParams) -> types.WorkspaceEdit | None:
     if not (place := ls.at(request)):
         return None
+    document, offset = place
     try:
-        spans = place[0].renaming(place[1], request.new_name)
+        spans = document.renaming(offset, request.new_name)
     except UserError as error:
         raise JsonRpcInvalidParams(error.diagnostics[0].message) from None
     changes: dict[str, list[types.TextEdit]] = {}

@@ -21,6 +21,8 @@ _USE = re.compile(r'^[ \t]*use\b[^\n#]*?(?:"[^"\n]*"|library\.\w+)', re.M)
 
 
 class SourceDocument(Document):
+    """One version of a `.uc` file. Completion falls back on the `earlier` one's names."""
+
     def __init__(self, path: Path, project: Project, earlier: "SourceDocument | None") -> None:
         self.path = path
         self.project = project
@@ -28,7 +30,8 @@ class SourceDocument(Document):
         self.source = checked.module.source if checked.module else project.read(path)
         self.diagnostics = list(dict.fromkeys(d for e in checked.errors for d in e.diagnostics))
         empty = Module(Source("", ""), [], [], prelude())
-        self._last_module: Module = checked.module or (earlier._last_module if earlier else empty)
+        fallback = earlier._last_module if earlier else empty
+        self._last_module: Module = checked.module or fallback
         self._variables: dict[str, dict[str, Type]] = dict(earlier._variables) if earlier else {}
         for each in checked.routines:
             self._variables[each.routine.name] = variables_of(each.routine)
@@ -44,9 +47,10 @@ class SourceDocument(Document):
         return list(occurrence.symbol.declared_at) or self._on_the_curve(occurrence)
 
     def hover(self, offset: int) -> tuple[Span, str] | None:
-        occurrence = self._occurrence_at(offset)
-        text = occurrence and self._describer.describe(occurrence)
-        return (occurrence.span, text) if occurrence and text else None
+        if not (occurrence := self._occurrence_at(offset)):
+            return None
+        text = self._describer.describe(occurrence)
+        return (occurrence.span, text) if text else None
 
     def choices(self, offset: int) -> Iterable[Completion]:
         return completing.choices(self.source.text[:offset], self._last_module, self._variables)
@@ -70,7 +74,7 @@ class SourceDocument(Document):
         return next((x for x in self._occurrences if x.span.start <= offset <= x.span.end), None)
 
     def _on_the_curve(self, occurrence: Occurrence) -> list[Span]:
-        """Where a coordinate or a curve's constant is declared depends on the checked routine."""
+        """The declarations of a coordinate or a curve's constant, from the checked routines."""
         name, routines = occurrence.symbol.name, self.checked.routines
         own = [each for each in routines if each.subject.declaration is occurrence.owner]
         names: list[s.Name] = []
@@ -78,7 +82,8 @@ class SourceDocument(Document):
             if occurrence.symbol.kind == "of the curve":
                 items = [*checked.curve.definitions, *checked.subject.shape.items]
                 names += [item.name for item in items if isinstance(item, s.Constant)]
-                name = "field" if name == "p" else name
+                if name == "p":  # which a curve declares through its field
+                    name = "field"
                 continue
             whole = occurrence.whole
             base = Span(whole.source, whole.start, occurrence.span.start - 1)

@@ -13,29 +13,33 @@ from ..language import syntax as s
 from ..language.modules import Module
 
 Kind = Literal["variable", "global", "coordinate", "of the curve"]
-"""A `coordinate` stands after a dot, or in a `coordinates` or `shape` declaration."""
+"""The kinds of symbol. A `coordinate` stands after a dot, or in a `coordinates` declaration."""
 
 
 @dataclass(frozen=True)
 class SourceSymbol:
+    """The thing that a name refers to."""
+
     kind: Kind
     name: str
     declared_at: tuple[Span, ...] = ()
-    """A formula may be declared once for each shape. Without a curve, its names have no place."""
+    """The declaring names: one for each shape of a formula, and none if only a curve can tell."""
     declarations: tuple[s.Declaration, ...] = ()
 
     def is_same(self, other: "SourceSymbol") -> bool:
-        """Even if the other comes from another reading of the files."""
+        """Whether both are declared at one place, even if they come from two readings of a file."""
         return not set(map(place_of, self.declared_at)).isdisjoint(map(place_of, other.declared_at))
 
 
 class Occurrence(NamedTuple):
+    """A name in the text, with the symbol that it refers to."""
+
     span: Span
     symbol: SourceSymbol
     owner: s.Declaration
-    """The declaration that it stands in."""
+    """The declaration that the name stands in."""
     whole: Span
-    """The expression that it names: `P.X` for the `X`."""
+    """The expression that the name ends: `P.X` for the `X`."""
 
 
 def place_of(span: Span) -> tuple[str, int]:
@@ -43,7 +47,7 @@ def place_of(span: Span) -> tuple[str, int]:
 
 
 def occurrences_in(module: Module) -> list[Occurrence]:
-    """In the order of the text."""
+    """All the names in a module that refer to a symbol, in the order of the text."""
     found: list[Occurrence] = []
     for declaration in module.declarations:
         found += _Resolver(module, declaration).occurrences()
@@ -51,6 +55,8 @@ def occurrences_in(module: Module) -> list[Occurrence]:
 
 
 class _Resolver:
+    """Resolves the names in one top-level declaration."""
+
     def __init__(self, module: Module, owner: s.Declaration) -> None:
         self._module = module
         self._owner = owner
@@ -157,22 +163,27 @@ class _Resolver:
                 self._global(name, s.Curve)
 
     def _expressions(self, roots: Iterable[s.Node]) -> None:
-        for node in (each for root in roots for each in (root, *s.expressions_in(root))):
-            if isinstance(node, s.Call):
-                self._global(node.callee, s.Routine)
-            elif isinstance(node, s.Attribute):
-                self._add(node.name, SourceSymbol("coordinate", node.name.text), node.span)
-            elif isinstance(node, s.Name) and node.text in self._locals:
-                self._add(node, self._locals[node.text])
-            elif isinstance(node, s.Name) and not self._global(node, s.Constant):
-                self._add(node, SourceSymbol("of the curve", node.text))
+        for root in roots:
+            for node in (root, *s.expressions_in(root)):
+                self._resolve(node)
+
+    def _resolve(self, node: s.Node) -> None:
+        if isinstance(node, s.Call):
+            self._global(node.callee, s.Routine)
+        elif isinstance(node, s.Attribute):
+            self._add(node.name, SourceSymbol("coordinate", node.name.text), node.span)
+        elif isinstance(node, s.Name) and node.text in self._locals:
+            self._add(node, self._locals[node.text])
+        elif isinstance(node, s.Name) and not self._global(node, s.Constant):
+            self._add(node, SourceSymbol("of the curve", node.text))
 
     def _declare(self, name: s.Name, kind: Kind = "variable") -> None:
-        """A name that is local already stays the same variable."""
+        """Records a name as a local one. A name that is local already stays the same symbol."""
         symbol = self._locals.setdefault(name.text, SourceSymbol(kind, name.text, (_bare(name),)))
         self._add(name, symbol)
 
     def _global(self, name: s.Name, kind: type[s.Declaration]) -> bool:
+        """Records a name as that of a declaration of this kind. False if there is none."""
         for scope in self._module.scopes:
             named = (each for module in scope for each in module.by_name.get(name.text, ()))
             if found := tuple(each for each in named if isinstance(each, kind)):

@@ -28,6 +28,8 @@ def is_target_file(path: Path, text: str) -> bool:
 
 
 class TargetDocument(Document):
+    """One version of a target file. While it has errors, the `earlier` one's machine answers."""
+
     def __init__(self, path: Path, project: Project, earlier: "TargetDocument | None") -> None:
         self.source = project.read(path)
         self.diagnostics = []
@@ -46,9 +48,11 @@ class TargetDocument(Document):
         layers, key = self._target.layers, self._key_of(word)
         if key in ("extends", "target") or self._is_target_name(word):
             files = [each for each in layers if each.source.path and each.source.path != self._path]
-            return [Span(each.source, 0, 0) for each in files[-1:]]
-        setting = [layer for layer in layers if layer.source.path and key and layer.sets(key)]
-        return [layer.span_of(key) for layer in setting[:1] if key]
+            return [Span(files[-1].source, 0, 0)] if files else []
+        for layer in layers:
+            if key and layer.source.path and layer.sets(key):
+                return [layer.span_of(key)]
+        return []
 
     def hover(self, offset: int) -> tuple[Span, str] | None:
         if not self._target or not (word := self._word_at(offset)):
@@ -77,7 +81,7 @@ class TargetDocument(Document):
         if self._path.name == SETTINGS_FILE:
             return [Completion("target", "Field"), Completion("curve", "Field")]
         values = values_in(self._target.layers) if self._target else {}
-        if line.count('"') % 2:
+        if line.count('"') % 2:  # within a string
             return [Completion(name, "Function", table) for table, name in self._names(values)]
         keys = dict.fromkeys(["extends", *known_keys(self._target), *values])
         if line.lstrip().startswith("["):
@@ -90,7 +94,7 @@ class TargetDocument(Document):
         return [Completion(name, "Field", _toml(values.get(prefix + name, ""))) for name in firsts]
 
     def renaming(self, offset: int, new_name: str) -> list[Span]:
-        """Only an instruction that this file defines, and only within this file."""
+        """The uses, within this file only, of an instruction that this file defines."""
         word = self._word_at(offset)
         if self.diagnostics or not self._target:
             raise UserError("mend the file's errors first")
@@ -113,6 +117,7 @@ class TargetDocument(Document):
         return load_target(name, unsaved=project.unsaved) if name else None
 
     def _other_layers(self) -> list[Layer]:
+        """The layers of the target that come from other files."""
         layers = self._target.layers if self._target else []
         return [each for each in layers if each.source.path not in (None, self._path)]
 
@@ -124,10 +129,11 @@ class TargetDocument(Document):
         return None
 
     def _is_target_name(self, word: Span) -> bool:
+        """Whether a word is the value of `extends` or `target`."""
         return bool(re.search(r'^\s*(?:extends|target)\s*=\s*"[^"\n]*\Z', word.before(200), re.M))
 
     def _table_at(self, offset: int) -> str:
-        """The header above that place, as the start of a dotted key."""
+        """The table header above an offset, as the start of a dotted key."""
         headers = _TABLE.findall(self.source.text, 0, offset)
         return re.sub(r"""["' ]""", "", headers[-1]) + "." if headers else ""
 
@@ -147,6 +153,7 @@ class TargetDocument(Document):
         return next(named, None)
 
     def _names(self, values: dict[str, Any]) -> Iterator[tuple[str, str]]:
+        """The table and the name of each instruction, field, register and so on."""
         for key, _ in leaves(values):
             table, _, rest = key.partition(".")
             if table in _NAMING_TABLES and rest:
@@ -154,5 +161,5 @@ class TargetDocument(Document):
 
 
 def _toml(value: object) -> str:
-    """JSON writes these values as TOML does."""
+    """A value as TOML text, which for these values is the same as JSON."""
     return "" if value == "" else json.dumps(value, default=str)

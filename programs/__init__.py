@@ -1,4 +1,9 @@
-"""The library, written in the language. The prelude is in scope everywhere."""
+"""The library of `.uc` programs, and the functions that find its files.
+
+A source reaches a module here with `use library.NAME`. The files in `prelude/` declare the shapes,
+coordinates and curves, and are in scope everywhere. `schedules/` has stored schedules for Kummer
+programs.
+"""
 
 from pathlib import Path
 
@@ -18,7 +23,7 @@ def schedule_files() -> list[Path]:
 
 
 def library_name(path: Path) -> str | None:
-    """How a file of the library is called in messages and build folders."""
+    """The name of a library file in messages and build folders; None for any other file."""
     if not path.is_relative_to(FOLDER):
         return None
     return f"library/{path.relative_to(FOLDER).as_posix()}"

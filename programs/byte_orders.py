@@ -6,5 +6,5 @@ _LITTLE_ENDIAN_SHAPES = ("montgomery", "edwards", "kummer")
 
 
 def usual_byte_order(shape: str | None) -> Literal["big", "little"]:
-    """Little-endian where RFC 7748 and RFC 8032 set the custom, and otherwise as SEC 1 has it."""
+    """A shape's byte order: little-endian where RFC 7748 and 8032 set the custom, else SEC 1's."""
     return "little" if shape in _LITTLE_ENDIAN_SHAPES else "big"

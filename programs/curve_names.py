@@ -22,7 +22,7 @@ STANDARD_NAMES: dict[str, tuple[str, ...]] = {
     "b283": ("NIST B-283", "sect283r1", "ansit283r1", "ansix9t283r1"),
     "gaudry_schost": (),
 }
-"""By each curve's name in the prelude. `P-256` and `nistp256` are spellings, and need no entry."""
+"""Each curve's other names. `P-256` and `nistp256` are only spellings, and need no entry."""
 
 
 def prelude_name(name: str) -> str | None:
