@@ -1,7 +1,7 @@
 """A controller's state and stack, and the generated code that works on them."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any
 
 from ...isa import Entry, Memory
 from ...isa.picoblaze.instructions import REGISTERS, PicoblazeInstruction
@@ -15,6 +15,8 @@ Block = tuple[Callable[[int], int], int]
 """A generated function, and its cycles. Plain tuples are the quickest to take apart."""
 _Frame = tuple[int, Sequence[int], int]
 """An entry of the call stack: the call's address, and for KCPSM6 the flags and the bank."""
+ControllerContents = tuple[Any, ...]
+"""A copy of all that a controller holds. A plain tuple makes a probe's checkpoints quickest."""
 _SINGLE_STEP: Block = (lambda cycle: 0), 1 << 62
 """The mark of an instruction that must be stepped: a block that is too long for any limit."""
 
@@ -35,20 +37,6 @@ class _Blocks(dict[int, Block]):
 
     def __missing__(self, address: int) -> Block:
         return self.setdefault(address, self._make(address))
-
-
-class ControllerContents(NamedTuple):
-    """A copy of all that a controller holds."""
-
-    pc: int
-    state: list[int]
-    other_bank: list[int]
-    scratchpad: list[int]
-    stack: list[_Frame]
-    saved_flags: Sequence[int]
-    bank: int
-    interrupts_enabled: bool
-    was_called: bool
 
 
 class Controller:
@@ -218,7 +206,7 @@ class Controller:
 
     @property
     def contents(self) -> ControllerContents:
-        return ControllerContents(
+        return (
             self.pc,
             self.state[:],
             self._other_bank[:],
@@ -232,15 +220,17 @@ class Controller:
 
     @contents.setter
     def contents(self, saved: ControllerContents) -> None:
-        self.pc = saved.pc
-        self.state[:] = saved.state
-        self._other_bank[:] = saved.other_bank
-        self.scratchpad[:] = saved.scratchpad
-        self._stack[:] = saved.stack
-        self._saved_flags = saved.saved_flags
-        self._bank = saved.bank
-        self.interrupts_enabled = saved.interrupts_enabled
-        self._was_called = saved.was_called
+        (
+            self.pc,
+            self.state[:],
+            self._other_bank[:],
+            self.scratchpad[:],
+            self._stack[:],
+            self._saved_flags,
+            self._bank,
+            self.interrupts_enabled,
+            self._was_called,
+        ) = saved
 
     @property
     def future(self) -> object:

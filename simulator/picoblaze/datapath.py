@@ -1,7 +1,7 @@
 """The coprocessor's datapath on numbers, as its controllers see it through their ports."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any
 
 from ...diagnostics import plural
 from ...isa import CoprocessorTarget, Memory
@@ -19,16 +19,8 @@ from ...isa.picoblaze.target import CLOCKS
 from ...isa.refusals import Fault
 from .peripheral import Peripheral
 
-
-class DatapathActivity(NamedTuple):
-    """A copy of a datapath's state, apart from its registers."""
-
-    flag: int | None
-    earlier_flag: int | None
-    running: Command
-    strobed_at: int
-    free_at: int
-    stops_at: int | None
+DatapathActivity = tuple[Any, ...]
+"""A copy of a datapath's state but for its registers. A plain tuple makes checkpoints quickest."""
 
 
 class CoprocessorDatapath(Peripheral):
@@ -64,15 +56,13 @@ class CoprocessorDatapath(Peripheral):
 
     @property
     def activity(self) -> DatapathActivity:
-        return DatapathActivity(
-            self.flag, self.earlier_flag, self.running, self.strobed_at, self.free_at, self.stops_at
-        )
+        times = self.strobed_at, self.free_at, self.stops_at
+        return self.flag, self.earlier_flag, self.running, times
 
     @activity.setter
     def activity(self, saved: DatapathActivity) -> None:
-        self.flag, self.earlier_flag, self.running = saved.flag, saved.earlier_flag, saved.running
-        self.strobed_at, self.free_at = saved.strobed_at, saved.free_at
-        self.stops_at = saved.stops_at
+        self.flag, self.earlier_flag, self.running, times = saved
+        self.strobed_at, self.free_at, self.stops_at = times
 
     def postpone(self, cycles: int) -> None:
         """Moves the times of the last command so many cycles later."""
