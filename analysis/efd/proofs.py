@@ -41,7 +41,7 @@ class DatabaseProver:
 
     def prove(self, path: Path) -> Proof:
         try:
-            with limits.room_for_nesting():
+            with limits.room_for_nesting(Source(str(path), "").whole()):
                 return self._proof(self.formula(path), str(path))
         except UserError as error:
             return Proof(str(path), "unreadable", str(path), reason=str(error))
