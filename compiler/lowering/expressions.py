@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...diagnostics import Span
 from ...fields import Field, PrimeField
@@ -18,6 +18,7 @@ from ..ir import (
     Modulus,
     Operand,
     integer,
+    types_of,
 )
 from .survey import TreeSurvey
 from .values import ValueBuilder, ir_type
@@ -46,22 +47,31 @@ _WITH_DETAIL = {
 }
 
 
+class _Subroutine(NamedTuple):
+    function: Function
+    size: int
+    """The operations that each call would add if it were inlined."""
+
+
 class ExpressionLowering(ValueBuilder):
+    """The layer for expressions. Their values are operands, or nested tuples of operands."""
+
     def __init__(self, field: Field, traits: Traits, span: Span, survey: TreeSurvey) -> None:
         super().__init__(field, span)
         self._traits = traits
         self._survey = survey
         self._variables = self._new_variables("")
         self._lanes = traits.lanes
-        self._branches = 0
-        """How many it is within."""
-        self._functions: dict[t.Routine, tuple[Function, int]] = {}
-        """Each with its size."""
+        """How many lanes the current code may use."""
+        self._branch_depth = 0
+        """How many run-time branches enclose the current code."""
+        self._subroutines: dict[t.Routine, _Subroutine] = {}
 
     def _new_variables(self, scope: str) -> Variables:
         return Variables(self, scope, self._traits.modulus)
 
     def _block(self, block: t.Block) -> None:
+        """Lowers statements. The next layer provides it."""
         raise NotImplementedError
 
     def _expression(self, node: t.Expression) -> Any:
@@ -69,7 +79,8 @@ class ExpressionLowering(ValueBuilder):
             case t.Variable():
                 return self._variables.read(node)
             case t.Let():
-                self._variables.set(node.variable, self._expression(node.value))
+                for binding in node.bindings:
+                    self._variables.set(binding.variable, self._expression(binding.value))
                 return self._expression(node.body)
             case t.Constant():
                 pairs = zip(leaves(node.type), flatten(node.value), strict=True)
@@ -96,9 +107,10 @@ class ExpressionLowering(ValueBuilder):
         self._grow(1)
         first, last = operands[0], operands[-1]
         if isinstance(node.type, types.Residue) and node.operator is not Operator.SELECT:
-            return self._on_residues(
-                node.operator, self._traits.modulus(node.type.modulus), operands
-            )
+            modulus = self._traits.modulus(node.type.modulus)
+            if node.operator is Operator.POWER:
+                return self._residue_power(first, last.value, modulus)
+            return self.emit(_ON_RESIDUES[node.operator], *operands, detail=modulus)
         match node.operator:
             case Operator.EQUAL:
                 parts = map(self._equal, flatten(first), flatten(last))
@@ -123,79 +135,103 @@ class ExpressionLowering(ValueBuilder):
         return Const(ir_type(type), value)
 
     def _plain(self, value: Operand, type: types.Type) -> Operand:
-        """A residue as its number; any other value as it is."""
+        """Takes a residue out of the machine's form. Any other value stays as it is."""
         if isinstance(type, types.Residue):
             return self.from_residue(value, self._traits.modulus(type.modulus))
         return value
 
-    def _on_residues(self, operator: Operator, modulus: Modulus, operands: list[Any]) -> Operand:
-        if operator is not Operator.POWER:
-            return self.emit(_ON_RESIDUES[operator], *operands, detail=modulus)
-        base, exponent = operands[0], operands[1].value
+    def _residue_power(self, base: Operand, exponent: int, modulus: Modulus) -> Operand:
+        """A power of a residue, as an inversion, a power with a positive exponent, or both."""
         if exponent == 0:
             return integer(modulus.stored(1))
-        is_prime = not 0 < exponent < modulus.value and PrimeField(modulus.value).is_field()
-        if exponent < 0 and not (is_prime and modulus.has_multiplier):
+        is_reduced = 0 < exponent < modulus.value
+        uses_fermat = not is_reduced and PrimeField(modulus.value).is_field()
+        if exponent < 0 and not (uses_fermat and modulus.has_multiplier):
             inverse = self.emit(Kind.MOD_INVERSE, self.from_residue(base, modulus), detail=modulus)
             base, exponent = self.to_form(inverse, modulus), -exponent
-        if is_prime:  # by Fermat's theorem; never 0, so that 0 stays 0
+        if uses_fermat:  # the reduced exponent is never 0, so that 0 stays 0
             exponent = (exponent - 1) % (modulus.value - 1) + 1
         if exponent == 1:
             return base
         return self.emit(Kind.MOD_POWER, base, integer(exponent), detail=modulus)
 
     def _call(self, routine: t.Routine, arguments: Sequence[Operand]) -> Sequence[Operand]:
-        is_in_lane = self._lanes != self._traits.lanes
-        is_shared = self._survey.is_shared(routine) and not (routine.rejects and self._branches)
-        if (
-            self.in_ordered_block
-            or is_in_lane
-            or not (is_shared or self._survey.can_be_subroutine(routine))
-        ):
+        """Lowers a call, to a CALL or in line. Arguments and results are flat lists of parts."""
+        if self._must_inline(routine):
             return self._body(routine, arguments)
-        if routine not in self._functions:
-            params, before = fresh(routine.inputs), self._size
-            body = self.region(params, lambda: self._body(routine, params))
-            function = Function(routine.name, routine.span, body)
-            self._functions[routine] = function, self._size - before
-            self._size = before
-        function, size = self._functions[routine]
+        if routine not in self._subroutines:
+            self._subroutines[routine] = self._subroutine(routine)
+        function, size = self._subroutines[routine]
         self._grow(size)
-        return self.append(Kind.CALL, arguments, [r.type for r in function.body.results], function)
+        return self.append(Kind.CALL, arguments, types_of(function.body.results), function)
+
+    def _must_inline(self, routine: t.Routine) -> bool:
+        is_in_lane = self._lanes != self._traits.lanes
+        if self.in_ordered_block or is_in_lane:
+            return True
+        rejects_in_a_branch = routine.rejects and self._branch_depth > 0
+        is_shared = self._survey.is_shared(routine) and not rejects_in_a_branch
+        return not is_shared and not self._survey.can_be_subroutine(routine)
+
+    def _subroutine(self, routine: t.Routine) -> _Subroutine:
+        """Lowers a routine as a function. Its size counts at each call, and not here."""
+        size_before = self._size
+        params = fresh(routine.inputs)
+        body = self.region(params, lambda: self._body(routine, params))
+        size = self._size - size_before
+        self._size = size_before
+        return _Subroutine(Function(routine.name, routine.span, body), size)
 
     def _body(self, routine: t.Routine, arguments: Sequence[Operand]) -> list[Operand]:
-        outer, self._variables = self._variables, self._new_variables(routine.name)
+        """Lowers a routine's body into the current block, and gives the parts of its outputs."""
+        outer = self._variables
+        self._variables = self._new_variables(routine.name)
         self._variables.bind(routine.inputs, arguments)
         self._block(routine.body)
-        results, self._variables = self._variables.parts(routine.outputs), outer
+        results = self._variables.parts(routine.outputs)
+        self._variables = outer
         return results
 
     def _in_lanes(self, node: t.Lanes) -> Any:
-        """One call serves as many lanes as the machine has, if they cannot go separate ways."""
-        routine, results = node.routine, list[Any]()
-        lanes = [flatten(lane) for lane in zip(*map(self._expression, node.arguments), strict=True)]
-        outer, width = self._lanes, self._lanes if self._survey.can_be_subroutine(routine) else 1
+        """Lowers the calls of one routine on several lanes of arguments.
+
+        If the lanes cannot go separate ways, one copy of the routine serves as many of them as the
+        machine has. Any other lane gets a call of its own.
+        """
+        routine = node.routine
+        arguments = [self._expression(argument) for argument in node.arguments]
+        waiting = [flatten(lane) for lane in zip(*arguments, strict=True)]
+        outer_lanes = self._lanes
+        width = outer_lanes if self._survey.can_be_subroutine(routine) else 1
         self._lanes = 1  # a lane has no lanes of its own
-        while lanes:
+        results: list[Sequence[Operand]] = []
+        while waiting:
             self._grow(1)
-            self.span, count = node.span, width if len(lanes) >= width else 1
-            group, lanes = lanes[:count], lanes[count:]
-            if count == 1:
-                self._note_arguments(routine, group[0], node.span)
-                results.append(self._call(routine, group[0]))
-                continue
-            arguments = [self.emit(Kind.PACK, *parts) for parts in zip(*group, strict=True)]
-            self._note_arguments(routine, arguments, node.span)
-            packed = self._body(routine, arguments)
             self.span = node.span
-            results += [
-                [self.emit(Kind.LANE, value, detail=n) for value in packed] for n in range(count)
-            ]
-        self._lanes = outer
+            if 1 < width <= len(waiting):
+                results += self._in_lock_step(node, waiting[:width])
+                del waiting[:width]
+            else:
+                lane = waiting.pop(0)
+                self._note_arguments(routine, lane, node.span)
+                results.append(self._call(routine, lane))
+        self._lanes = outer_lanes
         outputs = types.Tuple(tuple(output.type for output in routine.outputs))
         return tuple(zip(*(assemble(outputs, result) for result in results), strict=True))
+
+    def _in_lock_step(self, node: t.Lanes, lanes: list[list[Operand]]) -> list[list[Operand]]:
+        """Lowers the routine once, on packed arguments, and gives the results of each lane."""
+        arguments = [self.emit(Kind.PACK, *parts) for parts in zip(*lanes, strict=True)]
+        self._note_arguments(node.routine, arguments, node.span)
+        packed = self._body(node.routine, arguments)
+        self.span = node.span
+        return [
+            [self.emit(Kind.LANE, value, detail=lane) for value in packed]
+            for lane in range(len(lanes))
+        ]
 
     def _note_arguments(
         self, routine: t.Routine, arguments: Sequence[Operand], call: Span | None
     ) -> None:
+        """Names the arguments after the routine's inputs. `call` is None for an entry's own."""
         self._new_variables(routine.name).note(routine.inputs, arguments, call)

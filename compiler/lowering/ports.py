@@ -1,7 +1,9 @@
 """Lowers entries: their inputs are checked and converted, and their outputs converted back."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from ...diagnostics import Span
 from ...fields import Field
 from ...language import tree as t
 from ...language import types
@@ -25,10 +27,11 @@ from .variables import named
 
 
 def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bool) -> Function:
-    """An entry takes and gives a plain integer for each simple part of a port.
+    """The IR of the entries. One takes and gives a plain integer for each simple part of a port.
 
-    A formula's field elements stay as the machine holds them, if it can be called. With `shares`,
-    more of what several entries have in common becomes a subroutine.
+    The exception is a formula on a target with `ELEMENT_PORTS`, whose field elements stay as the
+    machine holds them. With `shares`, more of what several entries have in common becomes a
+    subroutine.
     """
     first = entries[0]
     lowering = EntryLowering(field, traits, first.span, TreeSurvey(entries if shares else ()))
@@ -38,39 +41,73 @@ def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bo
     return Function(first.name, first.span, Block([], ops, []))
 
 
-class EntryLowering(StatementLowering):
-    def entry(self, routine: t.Routine) -> Block:
-        def outside(type: types.Type) -> Type:
-            is_native = type is types.FIELD and not routine.is_program
-            is_native = is_native and operations.ELEMENT_PORTS in self._traits.operations
-            return Type.FIELD if is_native else Type.INTEGER
+class _PortPart(NamedTuple):
+    """A simple part of a port, such as one coordinate of a point."""
 
-        ports = [(p, name, type) for p in routine.inputs for name, type in leaves(p.type, p.name)]
-        params = [Value(outside(type), name) for _, name, type in ports]
-        checks = checks_inputs(routine, self._traits)
-        widest = (1 << self._traits.slot_bits) - (not self._traits.is_generic)
+    name: str
+    type: types.Type
+    span: Span
+
+
+def _parts_of(ports: Sequence[t.Parameter]) -> list[_PortPart]:
+    return [
+        _PortPart(name, type, port.span)
+        for port in ports
+        for name, type in leaves(port.type, port.name)
+    ]
+
+
+class EntryLowering(StatementLowering):
+    """The top layer, which lowers a routine together with its ports."""
+
+    def entry(self, routine: t.Routine) -> Block:
+        parts = _parts_of(routine.inputs)
+        params = [Value(self._port_type(routine, part), part.name) for part in parts]
 
         def fill() -> list[Operand]:
-            for param, (port, _, type) in zip(params, ports, strict=True):
-                self.span, limit = port.span, value_count(type, self.field.size)
-                if (checks or isinstance(type, types.Residue)) and limit <= widest:
-                    self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
-            inputs: list[Operand] = []
-            for param, (port, name, type) in zip(params, ports, strict=True):
-                self.span = port.span
-                value = self._convert(param, ir_type(type))
-                if isinstance(type, types.Residue):
-                    modulus = self._traits.modulus(type.modulus)
-                    value = self.emit(Kind.TO_RESIDUE, value, detail=modulus)
-                inputs.append(named(value, name))
+            pairs = list(zip(params, parts, strict=True))
+            for param, part in pairs:
+                self._check_range(routine, param, part)
+            inputs = [self._input(param, part) for param, part in pairs]
             self.span = routine.span
             self._note_arguments(routine, inputs, None)
-            run = self._call if self._survey.is_shared(routine) else self._body
-            outputs = run(routine, inputs)
-            parts = [(port.span, type) for port in routine.outputs for _, type in leaves(port.type)]
-            results: list[Operand] = []
-            for value, (self.span, type) in zip(outputs, parts, strict=True):
-                results.append(self._convert(self._plain(value, type), outside(type)))
-            return results
+            if self._survey.is_shared(routine):
+                results = self._call(routine, inputs)
+            else:
+                results = self._body(routine, inputs)
+            outputs = zip(results, _parts_of(routine.outputs), strict=True)
+            return [self._output(routine, value, part) for value, part in outputs]
 
         return self.region(params, fill)
+
+    def _port_type(self, routine: t.Routine, part: _PortPart) -> Type:
+        """The type in which the host or the caller holds a part."""
+        is_element = part.type is types.FIELD and not routine.is_program
+        if is_element and operations.ELEMENT_PORTS in self._traits.operations:
+            return Type.FIELD
+        return Type.INTEGER
+
+    def _check_range(self, routine: t.Routine, param: Value, part: _PortPart) -> None:
+        """Rejects an input outside its type, if the entry checks its inputs or it is a residue."""
+        self.span = part.span
+        if not checks_inputs(routine, self._traits) and not isinstance(part.type, types.Residue):
+            return
+        limit = value_count(part.type, self.field.size)
+        slot_limit = 1 << self._traits.slot_bits
+        # A type that fills its slot needs no check, but generic code has one shape for all sizes.
+        if limit < slot_limit or (limit == slot_limit and self._traits.is_generic):
+            self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
+
+    def _input(self, param: Value, part: _PortPart) -> Operand:
+        """Converts an input to the form in which the code works on it."""
+        self.span = part.span
+        value = self._convert(param, ir_type(part.type))
+        if isinstance(part.type, types.Residue):
+            modulus = self._traits.modulus(part.type.modulus)
+            value = self.emit(Kind.TO_RESIDUE, value, detail=modulus)
+        return named(value, part.name)
+
+    def _output(self, routine: t.Routine, value: Operand, part: _PortPart) -> Operand:
+        """Converts a result to the form in which the host or the caller takes it."""
+        self.span = part.span
+        return self._convert(self._plain(value, part.type), self._port_type(routine, part))

@@ -17,21 +17,21 @@ from ..ir import (
     Type,
     Value,
     integer,
+    types_of,
 )
 from .expressions import ExpressionLowering
 from .variables import fresh
 
 
 class StatementLowering(ExpressionLowering):
+    """The layer for statements."""
+
     def _block(self, block: t.Block) -> None:
         for statement in block:
             self.span = statement.span
             match statement:
                 case t.Assign():
-                    first, values = len(self.ops), self._expression(statement.value)
-                    paths = [self._path(place) for place in statement.places]
-                    for place, path, value in zip(statement.places, paths, values, strict=True):
-                        self._store(place, path, value, first)
+                    self._assign(statement)
                 case t.Swap():
                     self._swap(statement)
                 case t.If():
@@ -49,66 +49,83 @@ class StatementLowering(ExpressionLowering):
                     self._block(statement.body)
                     self.in_ordered_block = in_ordered_block
 
+    def _assign(self, statement: t.Assign) -> None:
+        first = len(self.ops)
+        values = self._expression(statement.value)
+        paths = [self._path(place) for place in statement.places]
+        for place, path, value in zip(statement.places, paths, values, strict=True):
+            self._store(place, path, value, first)
+
     def _condition(self, statement: t.Swap | t.If | t.While | t.Reject | t.Check) -> Operand:
         condition = self._expression(statement.condition)
         self.span = statement.span
         return condition
 
     def _path(self, place: t.Place) -> list[Operand]:
+        """The indexes that lead from a variable to the place within it."""
         return [self._expression(index) for index in place.indexes]
 
     def _store(self, place: t.Place, path: list[Operand], value: Any, first: int) -> None:
-        """The statement began with operation number `first`."""
+        """Assigns to a place. The statement's own operations are `self.ops[first:]`."""
         before = self._variables.value(place.variable)
         after = self._replaced(before, path, value)
         self._variables.assign(place, before, after, self.ops[first:])
 
     def _swap(self, swap: t.Swap) -> None:
-        places, start = (swap.first, swap.second), len(self.ops)
-        paths = [self._path(place) for place in places]
+        first = len(self.ops)
+        path_a, path_b = self._path(swap.first), self._path(swap.second)
         condition = self._condition(swap)
-        first, second = (
-            reduce(self._pick, path, self._variables.value(place.variable))
-            for place, path in zip(places, paths, strict=True)
-        )
-        pairs = [
-            self.swap(condition, *p) for p in zip(flatten(first), flatten(second), strict=True)
-        ]
+        parts_a = flatten(self._load(swap.first, path_a))
+        parts_b = flatten(self._load(swap.second, path_b))
+        pairs = [self.swap(condition, a, b) for a, b in zip(parts_a, parts_b, strict=True)]
         self._grow(len(pairs))
-        for side, (place, path) in enumerate(zip(places, paths, strict=True)):
-            self._store(place, path, assemble(place.type, [pair[side] for pair in pairs]), start)
+        self._store(swap.first, path_a, assemble(swap.first.type, [a for a, _ in pairs]), first)
+        self._store(swap.second, path_b, assemble(swap.second.type, [b for _, b in pairs]), first)
+
+    def _load(self, place: t.Place, path: list[Operand]) -> Any:
+        return reduce(self._pick, path, self._variables.value(place.variable))
 
     def _scoped(self, params: list[Value], fill: Callable[[], list[Operand]]) -> Block:
+        """Builds a region whose assignments do not change the variables outside it."""
         outer, self._variables = self._variables, self._variables.copy()
         block = self.region(params, fill)
         self._variables = outer
         return block
 
     def _branch(
-        self, node: t.If | t.While | t.For, condition: Operand, *arms: Callable[[], object]
+        self,
+        node: t.If | t.While | t.For,
+        condition: Operand,
+        then: Callable[[], None],
+        otherwise: Callable[[], None] = lambda: None,
     ) -> None:
+        """Emits an IF on the variables that `node` changes. Each callable lowers an arm."""
         if isinstance(condition, Const):
-            arms[not condition.value]()
+            taken = then if condition.value else otherwise
+            taken()
             self._variables.bind(node.changed, self._variables.parts(node.changed))
             return
 
-        def fill(arm: Callable[[], object]) -> list[Operand]:
-            arm()
-            return self._variables.parts(node.changed)
+        def arm(lower: Callable[[], None]) -> Block:
+            def fill() -> list[Operand]:
+                lower()
+                return self._variables.parts(node.changed)
 
-        self._branches += 1
-        regions = [self._scoped([], lambda arm=arm: fill(arm)) for arm in arms]
-        self._branches -= 1
-        types = [result.type for result in regions[0].results]
+            return self._scoped([], fill)
+
+        self._branch_depth += 1
+        arms = [arm(then), arm(otherwise)]
+        self._branch_depth -= 1
         self._grow(1)
-        self._variables.bind(
-            node.changed, self.append(Kind.IF, [condition], types, _timing(node), regions)
-        )
+        results = self.append(Kind.IF, [condition], types_of(arms[0].results), _timing(node), arms)
+        self._variables.bind(node.changed, results)
         self._variables.note_current(node.changed, node.span)
 
     def _if(self, node: t.If) -> None:
-        arms = (lambda: self._block(node.then)), (lambda: self._block(node.otherwise))
-        self._branch(node, self._condition(node), *arms)
+        condition = self._condition(node)
+        self._branch(
+            node, condition, lambda: self._block(node.then), lambda: self._block(node.otherwise)
+        )
 
     def _loop(
         self,
@@ -118,7 +135,10 @@ class StatementLowering(ExpressionLowering):
         index: list[Value],
         body: Callable[[], list[Operand]],
     ) -> None:
-        """`body` lowers one round, and gives what the region returns after the carried values."""
+        """Emits a loop that carries the `changed` variables. `index` has its index, if any.
+
+        `body` lowers one round, and gives what the region returns after the carried values.
+        """
         params, span = fresh(changed), self.span
         were_set = list(filter(self._variables.is_set, changed))
 
@@ -128,14 +148,16 @@ class StatementLowering(ExpressionLowering):
             again = body()
             return self._variables.parts(changed) + again
 
-        region, types = self._scoped(index + params, fill), [param.type for param in params]
+        region = self._scoped(index + params, fill)
         self._grow(1)
-        self._variables.bind(
-            changed, self.append(kind, self._variables.parts(changed), types, detail, [region])
-        )
+        firsts = self._variables.parts(changed)
+        finals = self.append(kind, firsts, types_of(params), detail, [region])
+        self._variables.bind(changed, finals)
         self._variables.note_current(changed, span)
 
     def _while(self, node: t.While) -> None:
+        """Lowers a `while` as an IF around a REPEAT, which tests after each round."""
+
         def body() -> list[Operand]:
             self._block(node.body)
             return [self._condition(node)]
@@ -143,9 +165,10 @@ class StatementLowering(ExpressionLowering):
         def repeat() -> None:
             self._loop(Kind.REPEAT, _timing(node), node.changed, [], body)
 
-        self._branch(node, self._condition(node), repeat, lambda: None)
+        self._branch(node, self._condition(node), repeat)
 
     def _for(self, node: t.For) -> None:
+        """Lowers a `for`. It is unrolled if it has at most one round, or walks along an array."""
         start, stop = self._expression(node.start), self._expression(node.stop)
         self.span = node.span
         if not (isinstance(start, Const) and isinstance(stop, Const)):
@@ -163,6 +186,7 @@ class StatementLowering(ExpressionLowering):
         self._loop(Kind.LOOP, count, node.changed, [index], lambda: self._round(node, index))
 
     def _round(self, node: t.For, index: Operand) -> list[Operand]:
+        """Lowers the body of a `for` with this index. It has no condition to give to `_loop`."""
         self._variables.set(node.variable, index)
         self._variables.note([node.variable], [index], node.span)
         self._block(node.body)
@@ -170,7 +194,11 @@ class StatementLowering(ExpressionLowering):
         return []
 
     def _count_at_run_time(self, node: t.For, start: Operand, stop: Operand) -> None:
-        """The carried counter is the lower end of what is left to do, or the upper if it falls."""
+        """Lowers a `for` whose ends are not constants, like a `while` with a counter.
+
+        The counter is the lower end of what is left to do, or the upper end if the loop counts
+        down.
+        """
         counter = t.Variable(node.span, types.INTEGER, f"next {node.variable.name}")
         rises = node.step > 0
 
@@ -179,13 +207,15 @@ class StatementLowering(ExpressionLowering):
             after = self.emit(Kind.ADD, before, integer(node.step))
             self._round(node, before if rises else after)
             self._variables.bind([counter], [after])
-            return [self.emit(Kind.GREATER, *((stop, after) if rises else (after, start)))]
+            if rises:
+                return [self.emit(Kind.GREATER, stop, after)]
+            return [self.emit(Kind.GREATER, after, start)]
 
         def repeat() -> None:
             self._variables.bind([counter], [start if rises else stop])
             self._loop(Kind.REPEAT, _timing(node), [*node.changed, counter], [], body)
 
-        self._branch(node, self.emit(Kind.GREATER, stop, start), repeat, lambda: None)
+        self._branch(node, self.emit(Kind.GREATER, stop, start), repeat)
 
 
 def _timing(node: t.If | t.While | t.For) -> Timing:

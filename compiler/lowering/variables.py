@@ -15,7 +15,11 @@ Declared = t.Variable | t.Parameter
 
 
 class Variables:
-    """`scope` is the routine's name."""
+    """The current value of each variable of one routine, whose name is `scope`.
+
+    A value is an operand or a nested tuple of operands. Its parts are those operands in a flat
+    list.
+    """
 
     def __init__(self, builder: Builder, scope: str, modulus: Callable[[int], Modulus]) -> None:
         self._modulus = modulus
@@ -34,68 +38,80 @@ class Variables:
             named(part, name)
 
     def bind(self, variables: Sequence[Declared], parts: Sequence[Operand]) -> None:
+        """Sets the variables from one flat list of all their parts."""
         remaining = iter(parts)
         for variable in variables:
             self.set(variable, assemble(variable.type, remaining))
 
     def read(self, variable: t.Variable) -> Any:
-        """An expression may read a scalar as a wider one, so here the type does not count."""
+        """The value that an expression reads, whatever its type: a scalar may be read as wider."""
         known = self._values.get(variable.name)
         return known[1] if known else zero(variable.type)
 
     def is_set(self, variable: Declared) -> bool:
-        """The name may be unset, or left over from a dead variable of another type."""
+        """Whether a variable has a value. One left by a dead variable of another type is none."""
         return variable.name in self._values and self._values[variable.name][0] == variable.type
 
     def value(self, variable: Declared) -> Any:
-        """The checker has shown that the zeros which stand in for an unset one are never read."""
+        """A variable's value, or zeros if it is unset. The checker shows that those are unread."""
         return self._values[variable.name][1] if self.is_set(variable) else zero(variable.type)
 
     def parts(self, variables: Sequence[Declared]) -> list[Operand]:
+        """The parts of all these variables, in one flat list."""
         return flatten(tuple(self.value(variable) for variable in variables))
 
-    def assign(self, place: t.Place, before: Any, after: Any, made_by: Sequence[Op]) -> None:
-        """Its whole variable was `before`. `made_by` are the statement's operations."""
+    def assign(self, place: t.Place, before: Any, after: Any, recent: Sequence[Op]) -> None:
+        """Changes the whole variable of a place from `before` to `after`, and names the new parts.
+
+        `recent` are the operations of the assignment.
+        """
         self.set(place.variable, after)
         parts = leaves(place.variable.type, place.variable.name)
-        for leaf, old, new in zip(parts, flatten(before), flatten(after), strict=True):
-            if not (place.indexes and new is old):
-                self._note_part(*leaf, new, place.span, made_by)
+        for (name, type), old, new in zip(parts, flatten(before), flatten(after), strict=True):
+            if not place.indexes or new is not old:
+                self._note_part(name, type, new, place.span, recent)
 
     def note(
         self, variables: Sequence[Declared], parts: Sequence[Operand], span: Span | None
     ) -> None:
-        """From here on the parts have those names: at `span`; or as inputs, from their making."""
+        """Tells the debugger that the parts are these variables from here on, as of `span`.
+
+        Without a span they are an entry's inputs, which have their names from their definition.
+        """
+        recent = () if span else self._builder.ops
         names = [(leaf, span or v.span) for v in variables for leaf in leaves(v.type, v.name)]
-        for (leaf, at), part in zip(names, parts, strict=True):
-            self._note_part(*leaf, part, at, made_by=() if span else self._builder.ops)
+        for ((name, type), at), part in zip(names, parts, strict=True):
+            self._note_part(name, type, part, at, recent)
 
     def note_current(self, variables: Sequence[t.Variable], span: Span) -> None:
+        """Tells the debugger of the values that the variables have now."""
         self.note(variables, self.parts(variables), span)
 
     def _note_part(
-        self, name: str, type: types.Type, part: Operand, span: Span, made_by: Sequence[Op]
+        self, name: str, type: types.Type, part: Operand, span: Span, recent: Sequence[Op]
     ) -> None:
-        if not _is_users(name):
+        if not _is_user_name(name):
             return
         binding = Binding(self._scope, name, span)
         if isinstance(type, types.Residue) and self._modulus(type.modulus).radix != 1:
             binding = binding._replace(modulus=type.modulus)
-        self._builder.name(part, (binding,), made_by)
+        self._builder.name(part, (binding,), recent)
 
 
 def fresh(variables: Sequence[Declared]) -> list[Value]:
+    """A new value for each part of the variables, to be the parameters of a block."""
     return [Value(ir_type(type), name) for v in variables for name, type in leaves(v.type, v.name)]
 
 
 def named(operand: Operand, name: str) -> Operand:
-    if isinstance(operand, Value) and operand.name is None and _is_users(name):
+    """Gives the operand, after naming it if it is a value without a name."""
+    if isinstance(operand, Value) and operand.name is None and _is_user_name(name):
         operand.name = name
     return operand
 
 
-def _is_users(name: str) -> bool:
-    """The names that the checker invents have a space, and mean nothing to the user."""
+def _is_user_name(name: str) -> bool:
+    """Whether the user wrote a name. Those that the checker invents have a space."""
     return " " not in name
 
 

@@ -1,6 +1,6 @@
 """Takes integers to residues, in the way that their ranges allow.
 
-Long division does a small quotient best, and `integers.py` spells that out. A larger one takes the
+Long division does a small quotient best, and `integers.py` expands that. A larger one takes the
 multiplier, or a loop over the bits. A sum or a product that the machine cannot hold is computed
 on residues, so that `(a*b + c) % m` needs no wide integer.
 """
@@ -9,22 +9,24 @@ from collections.abc import Sequence
 
 from ...diagnostics import UserError, brief
 from ...fields import Field
+from ...graphs import post_order
 from .. import operations
 from ..backend import Traits
 from ..building import Rewriter
 from ..deadcode import remove_dead_code
 from ..ir import MODULAR, Const, Function, Kind, Modulus, Op, Operand, Value, integer
 from ..ranges import Bounds, Interval, Ranges
+from ..ranges.intervals import is_within
 
 _QUOTIENT_BITS, _QUOTIENT_BITS_WITH_MULTIPLIER = 32, 2
-"""The most for which long division is written out."""
+"""The most bits of a quotient for which long division is written out."""
 _ON_RESIDUES = {Kind.ADD: Kind.MOD_ADD, Kind.SUB: Kind.MOD_SUB, Kind.MUL: Kind.MOD_MUL}
 
 
 def reduce_integers(
     main: Function, field: Field, traits: Traits, inputs: Sequence[Interval]
 ) -> Function:
-    """`inputs` are the ranges of what the host may load."""
+    """Rewrites conversions to residues, and wide remainders. `inputs` bound `main.inputs`."""
     if not any(op.kind in (Kind.REMAINDER, *MODULAR) for op in main.walk()):
         return main
     return remove_dead_code(_Reducer(main, field, traits, inputs).run(), keep_field_work=True)
@@ -37,7 +39,8 @@ class _Reducer(Rewriter):
         super().__init__(main, field)
         self._traits = traits
         self._inputs = set(main.inputs)
-        self._at = Ranges(main, inputs, field.size, Interval(0, traits.integer_modulus - 1)).at
+        machine_range = Interval(0, traits.integer_modulus - 1)
+        self._bounds_at = Ranges(main, inputs, field.size, machine_range).at
 
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
         if op.kind in MODULAR and op.detail.value > self._traits.integer_modulus:
@@ -46,55 +49,73 @@ class _Reducer(Rewriter):
             raise UserError(message, op.span, f"its integers run from 0 to {most}")
         if op.kind not in (Kind.TO_RESIDUE, Kind.REMAINDER):
             return super().rewrite(op, operands)
-        if op not in self._at:  # never reached, so any value will do
+        if op not in self._bounds_at:  # never reached, so any value will do
             return [integer(0)]
-        (dividend,), (bounds,) = op.operands, self._at[op]
+        (dividend,) = op.operands
+        (bounds,) = self._bounds_at[op]
         if op.kind is Kind.TO_RESIDUE:
             return [self._residue(dividend, bounds, op.detail)]
         modulus = self._traits.modulus(op.detail)
-        is_beyond = not 1 < modulus.value <= self._traits.integer_modulus
-        if is_beyond or self._suits_division(dividend, bounds, modulus):
+        is_unsuitable = not 1 < modulus.value <= self._traits.integer_modulus
+        if is_unsuitable or self._suits_division(dividend, bounds, modulus):
             return super().rewrite(op, operands)
         return [self.from_residue(self._residue(dividend, bounds, modulus), modulus)]
 
     def _residue(self, old: Operand, bounds: Bounds, modulus: Modulus) -> Operand:
-        """The residue of an operand of the old code, in the machine's form."""
-        (value,) = self.replaced([old])
+        """The residue of an operand of the old code, in the machine's form.
+
+        A sum may be of any length, so its tree is walked with a stack: an operation waits in
+        `pending` below its operands, and finds their residues on top of `residues`.
+        """
+        pending: list[tuple[Operand, Bounds] | Kind] = [(old, bounds)]
+        residues: list[Operand] = []
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Kind):
+                second, first = residues.pop(), residues.pop()
+                residues.append(self.emit(item, first, second, detail=modulus))
+            elif step := self._step_on_residues(*item, modulus):
+                pending.append(_ON_RESIDUES[step.kind])
+                pending += reversed(list(zip(step.operands, self._bounds_at[step], strict=True)))
+            else:
+                residues.append(self._reduced_whole(*item, modulus))
+        return residues.pop()
+
+    def _step_on_residues(self, old: Operand, bounds: Bounds, modulus: Modulus) -> Op | None:
+        """The sum or product that gives an operand, if that must be computed on residues."""
+        step = _arithmetic_step(old)
+        if not step or isinstance(self.replacement_of(old), Const):
+            return None
+        if self._fits_a_slot(old, bounds) or self._suits_division(old, bounds, modulus):
+            return None
+        return step
+
+    def _reduced_whole(self, old: Operand, bounds: Bounds, modulus: Modulus) -> Operand:
+        """The residue of an operand that is first computed as an integer."""
+        value = self.replacement_of(old)
         if isinstance(value, Const):
             return integer(modulus.stored(value.value))
-        is_held = self._is_held(old, bounds)
-        if is_held and modulus.takes_words:
+        fits_a_slot = self._fits_a_slot(old, bounds)
+        if fits_a_slot and modulus.takes_words:
             return self.emit(Kind.TO_RESIDUE, value, detail=modulus)
-        if not self._suits_division(old, bounds, modulus):
-            step = old.op if isinstance(old, Value) else None
-            if step and step.kind in _ON_RESIDUES and not is_held:
-                pairs = zip(step.operands, self._at[step], strict=True)
-                parts = [self._residue(*pair, modulus) for pair in pairs]
-                return self.emit(_ON_RESIDUES[step.kind], *parts, detail=modulus)
-            if is_held and bounds:
-                width = integer(bounds.high.bit_length())
-                return self.to_form(self.emit(Kind.MOD_SCAN, value, width, detail=modulus), modulus)
+        if fits_a_slot and bounds and not self._suits_division(old, bounds, modulus):
+            width = integer(bounds.high.bit_length())
+            return self.to_form(self.emit(Kind.MOD_SCAN, value, width, detail=modulus), modulus)
         return self.to_form(self.emit(Kind.REMAINDER, value, detail=modulus.value), modulus)
 
-    def _is_held(self, old: Operand, bounds: Bounds) -> bool:
-        """Whether a slot can hold the integer itself."""
+    def _fits_a_slot(self, old: Operand, bounds: Bounds) -> bool:
+        """Whether the target can compute the integer itself, and hold it in a slot."""
         traits = self._traits
         limit = 1 << traits.slot_bits if old in self._inputs else traits.integer_modulus
-        return bool(bounds and bounds.within(limit)) and self._can_multiply(old)
+        return is_within(bounds, limit) and self._can_multiply(old)
 
     def _can_multiply(self, old: Operand) -> bool:
-        """False if the sum or the product has a product of two scalars, and the target has none."""
+        """Whether the target can do every product in the arithmetic that defines an integer."""
         if operations.INTEGER_PRODUCT in self._traits.operations:
             return True
-        seen, pending = set[Op](), [old]
-        while pending:
-            step = part.op if isinstance(part := pending.pop(), Value) else None
-            if step and step.kind in _ON_RESIDUES and step not in seen:
-                if step.kind is Kind.MUL and all(isinstance(x, Value) for x in step.operands):
-                    return False
-                seen.add(step)
-                pending += step.operands
-        return True
+        steps = map(_arithmetic_step, post_order(old, _last_operand_first))
+        products = (step for step in steps if step and step.kind is Kind.MUL)
+        return all(any(isinstance(x, Const) for x in product.operands) for product in products)
 
     def _suits_division(self, old: Operand, bounds: Bounds, modulus: Modulus) -> bool:
         """Whether `integers.py` can take the remainder, in a few steps."""
@@ -103,14 +124,32 @@ class _Reducer(Rewriter):
         m, limit = modulus.value, self._traits.integer_modulus
         quotient = bounds.high // m - bounds.low // m
         bits = _QUOTIENT_BITS_WITH_MULTIPLIER if modulus.takes_words else _QUOTIENT_BITS
-        if quotient >> bits and m.bit_count() > 1:
+        if quotient.bit_length() > bits and m.bit_count() > 1:
             return False
-        if bounds.high - min(0, bounds.low // m * m) < limit:
+        lift = max(0, -(bounds.low // m) * m)  # the multiple of m that makes it non-negative
+        if bounds.high + lift < limit:
             return True
+        # The value may have wrapped around, so the remainder must follow from its operands.
         step = old.op if isinstance(old, Value) else None
         if not step or step.kind not in (Kind.ADD, Kind.SUB):
             return False
-        first, second = self._at[step]
+        first, second = self._bounds_at[step]
         if isinstance(step.operands[1], Const):
-            return bool(first and first.within(limit))
-        return bool(first and second and first.within(m) and second.within(m))
+            return is_within(first, limit)
+        return is_within(first, m) and is_within(second, m)
+
+
+def _arithmetic_step(operand: Operand) -> Op | None:
+    """The sum, difference or product that defines an operand, if one does."""
+    op = operand.op if isinstance(operand, Value) else None
+    return op if op and op.kind in _ON_RESIDUES else None
+
+
+def _last_operand_first(operand: Operand) -> list[Operand]:
+    """The operands of the arithmetic that defines an operand, in reverse.
+
+    A long sum nests to the left, so in this order a search meets its terms without first
+    descending through the whole sum.
+    """
+    step = _arithmetic_step(operand)
+    return step.operands[::-1] if step else []
