@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "eval",
     epilog=examples(
         "eval hamburg_ladder k=5",
-        "eval examples/ladder.uc --entry xDBL P.X=9 P.Z=1 --trace",
+        "eval x25519 --entry xDBL P.X=9 P.Z=1 --trace",
         "eval hamburg_ladder --inputs examples/p256_keys.csv",
     ),
 )

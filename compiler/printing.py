@@ -36,7 +36,7 @@ class _Printer:
         if op.results:
             parts.append(f"{self._list(op.results)} =")
         if op.is_ordered:
-            parts.append("kept")
+            parts.append("ordered")
         parts += [op.kind.name.lower(), _detail(op.detail), self._list(op.operands)]
         return " ".join(part for part in parts if part)
 

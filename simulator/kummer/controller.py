@@ -6,6 +6,7 @@ steady state, its remaining rounds are counted and not run.
 """
 
 from collections import deque
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -106,12 +107,12 @@ def timing_of(
     image: Image[KummerTarget],
     address: int,
     max_cycles: int | None = None,
-    skipped: int | None = None,
+    skipped: Set[int] = frozenset(),
 ) -> RunTiming:
     """The timing of a run from `address`.
 
-    For fault injection, the instruction that begins in the cycle `skipped` neither jumps, stops
-    nor advances the key.
+    For fault injection, an instruction that begins in one of the cycles `skipped` neither jumps,
+    stops nor advances the key.
     """
     controller, error = _Controller(image, address), None
     try:
@@ -166,14 +167,14 @@ class _Controller:
         """The units that have a result due, by its cycle."""
         self._last_round: _RoundEnd | None = None
 
-    def run(self, max_cycles: int | None, skipped: int | None) -> None:
+    def run(self, max_cycles: int | None, skipped: Set[int]) -> None:
         while not self._stopped:
             if self._rom.is_code(self._pc):  # otherwise blame the instruction that led here
                 self.address = self._pc
             address = self._pc
             instruction = self._rom.fetch(address)
             self._pc += 1
-            if self.cycle == skipped:
+            if self.cycle in skipped:
                 self._skip(instruction)
             else:
                 execute(instruction, self)
@@ -184,7 +185,7 @@ class _Controller:
             self.cycle = end
             if max_cycles and end > max_cycles:
                 raise still_running(max_cycles)
-            if self._pc <= address and skipped is None:
+            if self._pc <= address and not skipped:
                 self._end_round(max_cycles)
 
     def start(self, unit: Unit, modes: tuple[UnitMode, ...], addresses: tuple[int, ...]) -> None:

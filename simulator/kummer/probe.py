@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import cache
 
 from ...isa import Entry, Image, Location
@@ -20,8 +20,10 @@ _KEY = Storage(KEY)
 class _Timeline:
     """A timing that can be entered in any cycle."""
 
-    def __init__(self, timing: RunTiming) -> None:
+    def __init__(self, timing: RunTiming, skipped: Set[int] = frozenset()) -> None:
         self.timing = timing
+        self.skipped = skipped
+        """The cycles of the skipped instructions that changed the controller's course."""
         self.transfer_at = {transfer.cycle: transfer for transfer in timing.transfers}
         self._transfer_cycles = list(self.transfer_at)
         self._boundaries = [*timing.steps, timing.cycles]
@@ -116,8 +118,11 @@ class KummerProbe(KummerCore, Probe):
         elif form.unit:
             self._pipelines[form.unit].popleft()
         if form.opcode in (KummerOpcode.JUMP, KummerOpcode.END) or UnitMode.ADVANCE in form.modes:
-            timing = timing_of(self._image, self._entry.address, skipped=self._cycle)
-            self._timeline = _Timeline(timing)  # the controller takes another course from here
+            # The controller takes another course from here. The timing is worked out from the
+            # start of the run, so it must know of earlier skips too.
+            skipped = self._timeline.skipped | {self._cycle}
+            timing = timing_of(self._image, self._entry.address, skipped=skipped)
+            self._timeline = _Timeline(timing, skipped)
         self._cycle = self._timeline.boundary(self._cycle + 1)
 
     def misread(self, step: ProbedStep) -> None:

@@ -15,7 +15,7 @@ from ucurve.analysis.faults.lab import Lab
 from ucurve.analysis.faults.models import MODELS
 from ucurve.analysis.faults.reference import Stage
 from ucurve.isa.sequential.instructions import Slot
-from ucurve.simulator import core_for
+from ucurve.simulator import core_for, probe_for
 from ucurve.simulator.picoblaze.system import CoprocessorSystem
 from ucurve.simulator.tracing import COMMAND
 from ucurve.workflows.experiments import Experiment, ExperimentOptions
@@ -323,6 +323,26 @@ def test_every_family_has_permanent_and_double_faults(name, memory):
     doubles = [trial for trial in trials(lab, "double", every=23) if trial.second]
     assert all(trial.position.cycle < trial.second.position.cycle for trial in doubles)
     assert len({trial.second.position.model for trial in doubles}) > 2
+
+
+def test_a_kummer_core_remembers_an_earlier_skip():
+    """Each swap that fails to advance the key adds a round."""
+    case = subject("power")
+    probe, job = probe_for(case.image), Lab(case).reference.job
+
+    def cycles_after(skips):
+        probe.load_job(case.entry, job)
+        for cycle in skips:
+            probe.run_until(cycle)
+            probe.skip()
+        probe.run_until(10**6)
+        return probe.cycle
+
+    plain, period = cycles_after([]), 95
+    probe.load_job(case.entry, job)
+    advance = next(step.cycle for step in iter(probe.step, None) if step.bit_of)
+    assert cycles_after([advance]) == plain + period
+    assert cycles_after([advance, advance + period]) == plain + 2 * period
 
 
 class StuckRegisters(list):

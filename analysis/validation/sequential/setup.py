@@ -126,9 +126,12 @@ def _linear_form(
     for command in commands:
         # The fields are used as numbers, since a target file may make them wider than one bit.
         sign = 1 - 2 * command.subtract_ii
-        weights[command.i] += command.use_i << position
-        weights[command.ii] += (sign * command.use_ii) << position
-        position += word_bits * command.end_of_word
+        if command.use_i:
+            weights[command.i] += 1 << position
+        if command.use_ii:
+            weights[command.ii] += sign << position
+        if command.end_of_word:
+            position += word_bits
         if command.end_of_table:
             return weights, position
     return None

@@ -26,7 +26,7 @@ from ucurve.compiler.legalise import legalise_tests
 from ucurve.compiler.plan import Plan, Preset
 from ucurve.compiler.printing import ir_text
 from ucurve.compiler.ranges import Interval
-from ucurve.compiler.residues.serial import spell_out_residues
+from ucurve.compiler.residues.serial import expand_residues
 from ucurve.compiler.retiming import retime_swaps
 from ucurve.compiler.simplify import simplify
 from ucurve.compiler.sinking import sink_selections
@@ -69,7 +69,7 @@ PASSES = {
         main, FIELD, traits, [INTEGER_INPUTS] * len(main.inputs)
     ),
     "legalise": lambda main, traits: legalise_tests(main, FIELD, traits),
-    "residues": lambda main, traits: spell_out_residues(main, FIELD, traits, fast()),
+    "residues": lambda main, traits: expand_residues(main, FIELD, traits, fast()),
     "retime": lambda main, traits: tidied(retime_swaps(main, FIELD, merges=True)),
     "simplify": lambda main, traits: tidied(main),
     "sink": lambda main, traits: remove_dead_code(sink_selections(main, FIELD)),
