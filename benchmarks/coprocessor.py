@@ -33,11 +33,6 @@ def cycles(rom: api.Rom, mode: str) -> int:
 
 
 @exact
-def papers_cycles() -> str:
-    return f"{PAPERS_CYCLES:,}"
-
-
-@exact
 def digits() -> str:
     builds = {d: (ladder(d), ladder(d, controllers=1), ladder(d, curve="k163")) for d in DIGITS}
     folders(build for three in builds.values() for build in three)

@@ -32,11 +32,6 @@ def beside(ours: int, papers: int) -> str:
 
 
 @exact
-def papers_cycles() -> str:
-    return f"{HEADLINE:,}"
-
-
-@exact
 def ladder() -> str:
     builds = {o: [Build("hamburg_ladder", *column, o) for column in COLUMNS] for o in "012s"}
     folders(build for row in builds.values() for build in row)

@@ -51,7 +51,7 @@ def check(*names):
 
 
 def test_markers_match_benchmarks_and_cheap_figures_are_current():
-    check("synthesis.papers", "errata", "microecc.papers_cycles", "coprocessor.papers_cycles")
+    check("synthesis.papers", "errata", "protected.papers_ladder_cycles")
 
 
 @pytest.mark.thorough
