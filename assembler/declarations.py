@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..diagnostics import Diagnostic, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
-from ..isa import Location, Status
+from ..isa import Location, Status, require_field
 from ..isa.text import ASSEMBLY_FORMAT
 from ..programs.curve_names import prelude_name
 from .data import DataMemory, Place
@@ -120,7 +120,7 @@ class Declarations(Generic[D]):
     def _set_field(self, field: Field, span: Span | None) -> None:
         if self._data.field not in (None, field):
             raise UserError("another field is already named", span, "a program has one field")
-        self._target.require_field(field, span)
+        require_field(self._target, field, span)
         self._data.field = field
         self._predefined.predefine("p", field.characteristic)
 

@@ -5,7 +5,17 @@ from collections.abc import Callable
 
 from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field, PrimeField
-from ..isa import Entry, Image, Location, Memory, Origin, Port, Target, restore_target
+from ..isa import (
+    Entry,
+    Image,
+    Location,
+    Memory,
+    Origin,
+    Port,
+    Target,
+    require_field,
+    restore_target,
+)
 from ..isa.names import nameable_places, read_names
 from .manifest import DOCUMENT, EntryRecord, Manifest, PlaceRecord, PortRecord
 from .names import is_inside
@@ -56,7 +66,7 @@ def _field(manifest: Manifest, target: Target, source: Source) -> Field | None:
     field = kind(int(manifest.field.modulus, 16))
     if field.modulus < 3:
         raise _damaged(source, "its modulus is too small")
-    target.require_field(field, Span(source, 0, 0))
+    require_field(target, field, Span(source, 0, 0))
     return field
 
 

@@ -19,6 +19,7 @@ from .names import DebugName
 from .origin import Origin
 from .picoblaze.coprocessor import CoprocessorTarget
 from .picoblaze.target import PicoblazeTarget
+from .remedies import require_field
 from .sequential.target import SequentialTarget
 
 __all__ = [
@@ -41,5 +42,6 @@ __all__ = [
     "builtin_target",
     "builtin_targets",
     "load_target",
+    "require_field",
     "restore_target",
 ]

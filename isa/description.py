@@ -220,14 +220,6 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         """Why the machine cannot work in `field`, as words to follow its name; None if it can."""
         raise NotImplementedError
 
-    def require_field(self, field: Field, span: Span | None) -> None:
-        """Raises `UserError` if the machine cannot work in `field`."""
-        if violation := self.field_violation(field):
-            # The hint is found by loading other targets, and the loader imports this module.
-            from .remedies import remedies
-
-            raise UserError(f"target {self.name} {violation}", span, remedies(self, field))
-
     def radix(self, field: Field) -> int:
         """Montgomery's R, as an element of the field."""
         return field.element(1 << self.slot_bits)

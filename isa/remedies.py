@@ -1,8 +1,8 @@
-"""The hint for a field that does not fit its target. Each remedy is tried before it is offered."""
+"""Refuses a field that does not fit its target. Each remedy in the hint has been tried."""
 
 from math import ceil
 
-from ..diagnostics import Source, UserError
+from ..diagnostics import Source, Span, UserError
 from ..fields import BinaryField, Field
 from .catalogue import load_target, restore_target
 from .description import Description
@@ -14,7 +14,13 @@ _GENERAL_TARGETS = ("ecc256", "ecc384", "ecc576")
 """The built-in targets that take any field that is narrow enough, the narrowest first."""
 
 
-def remedies(target: Description, field: Field) -> str:
+def require_field(target: Description, field: Field, span: Span | None) -> None:
+    """Raises `UserError` if the target cannot work in `field`."""
+    if violation := target.field_violation(field):
+        raise UserError(f"target {target.name} {violation}", span, _remedies(target, field))
+
+
+def _remedies(target: Description, field: Field) -> str:
     """A hint with the override that makes `target` take the field, and a target that does."""
     options: list[str] = []
     override = _override_for(target, field)

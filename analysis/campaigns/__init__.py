@@ -9,6 +9,7 @@ Read `runner.py` first.
 
 from .journal import Journal
 from .runner import Progress, parts_of, run_campaign
-from .workers import Work, Workers
+from .work import Work
+from .workers import Workers
 
 __all__ = ["Journal", "Progress", "Work", "Workers", "parts_of", "run_campaign"]

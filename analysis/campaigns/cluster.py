@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from ...diagnostics import UserError
 from .installation import Installation, this_installation
-from .workers import CHUNKS_PER_WORKER, Part, Pool, Work, run_chunk
+from .work import CHUNKS_PER_WORKER, Part, Pool, Work, run_chunk
 
 _CONNECT_SECONDS = 10
 _SAME_EVERYWHERE = "install the same ucurve and OR-Tools on every node, and restart Dask there"

@@ -7,7 +7,8 @@ from time import monotonic
 from typing import TypeVar
 
 from .journal import Journal
-from .workers import Pool, Work, Workers
+from .work import Pool, Work
+from .workers import Workers
 
 Part = TypeVar("Part")
 Total = TypeVar("Total")

@@ -8,45 +8,13 @@ from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any
 
 from ...diagnostics import UserError
+from .work import CHUNKS_PER_WORKER, Part, Pool, Work, run_chunk
 
-Part = TypeVar("Part", covariant=True)
-
-CHUNKS_PER_WORKER = 4
-"""How many chunks are in flight for each worker.
-
-With a few, a slow chunk leaves nobody idle, and memory stays bounded.
-"""
 _MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows cannot wait for more
-_unpickled = threading.local()
-"""Each thread's copy of the work, so that the work is unpickled once and not for every chunk."""
 _in_a_chunk = threading.Event()
-
-
-class Work(Protocol[Part]):
-    """A task in independent, numbered chunks.
-
-    The work travels by pickle, and each thread that runs chunks has a copy of its own.
-    """
-
-    @property
-    def chunks(self) -> int: ...
-
-    def run(self, number: int) -> Part:
-        """Runs one chunk. The result must depend on nothing but the work and the number."""
-        ...
-
-
-@dataclass(frozen=True)
-class Pool(Generic[Part]):
-    """Workers that are ready to run the chunks of one `Work`."""
-
-    submit: Callable[[int], Callable[[], Part]]
-    """Starts a chunk, and returns a function that waits for its result."""
-    capacity: Callable[[], int]
-    """How many chunks should be in flight."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +51,10 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def run_chunk(pickled: bytes, number: int) -> Any:
-    """Runs one chunk of pickled work, in a worker."""
-    if getattr(_unpickled, "source", None) != pickled:
-        _unpickled.work, _unpickled.source = pickle.loads(pickled), pickled
+def _run_in_process(pickled: bytes, number: int) -> Any:
     _in_a_chunk.set()
     try:
-        return _unpickled.work.run(number)
+        return run_chunk(pickled, number)
     finally:
         _in_a_chunk.clear()
 
@@ -107,7 +72,7 @@ def _process_pool(work: Work[Part], count: int) -> Generator[Pool[Part]]:
 
     def submit(number: int) -> Callable[[], Part]:
         with _interrupts_deferred():  # a process that starts now inherits this
-            return executor.submit(run_chunk, pickled, number).result
+            return executor.submit(_run_in_process, pickled, number).result
 
     try:
         yield Pool(submit, lambda: count * CHUNKS_PER_WORKER)

@@ -9,7 +9,16 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic, Source, Span, UserError, plural
-from ...isa import PROGRAM, CoprocessorTarget, DebugName, Entry, Image, Location, Origin
+from ...isa import (
+    PROGRAM,
+    CoprocessorTarget,
+    DebugName,
+    Entry,
+    Image,
+    Location,
+    Origin,
+    require_field,
+)
 from ...isa.picoblaze.coprocessor import CONTROLLER
 from ...isa.picoblaze.instructions import (
     WORD_BITS,
@@ -50,7 +59,7 @@ class PicoblazeAssembly:
     ) -> None:
         """With a `prefix`, the program is in the comments that begin with that prefix."""
         if curve:
-            target.require_field(curve.field, None)
+            require_field(target, curve.field, None)
         self._prefix = prefix
         self.curve = None
         self.warnings: list[Diagnostic] = []

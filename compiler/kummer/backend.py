@@ -11,7 +11,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, InternalError, limits
-from ...isa import Port
+from ...isa import Port, require_field
 from ...isa.kummer.instructions import UnitKind
 from ...isa.kummer.target import KummerTarget
 from ...isa.text import wiring_text
@@ -66,7 +66,7 @@ class KummerBackend:
 
     def __init__(self, target: KummerTarget, curve: Curve, request: Request) -> None:
         field, level = curve.field, request.level
-        target.require_field(field, curve.field_span)
+        require_field(target, field, curve.field_span)
         self.traits = _traits(target)
         self._target = target
         self._field = field

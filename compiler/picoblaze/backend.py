@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 
 from ...diagnostics import Span, UserError
-from ...isa import CoprocessorTarget
+from ...isa import CoprocessorTarget, require_field
 from ...isa.picoblaze.commands import CommandOpcode
 from ...isa.picoblaze.coprocessor import CONTROLLER, DATA
 from ...language import Curve
@@ -46,7 +46,7 @@ class CoprocessorBackend:
 
     def __init__(self, target: CoprocessorTarget, curve: Curve, request: Request) -> None:
         field, placement = curve.field, request.placement
-        target.require_field(field, curve.field_span)
+        require_field(target, field, curve.field_span)
         self._target = target
         self._field = field
         self._level: Level = request.level

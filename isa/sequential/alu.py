@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from ...diagnostics import Span, brief
 from ...fields import BinaryField, Field, PrimeField
 from ..refusals import Fault, UnsupportedField
+from ..remedies import require_field
 from . import montgomery, solinas
 from .expressions import WordOperator
 from .generation import FIELD_SIZE, SECOND_MODULUS
@@ -51,7 +52,8 @@ class Alu:
         field: Field, target: SequentialTarget, span: Span | None = None, second_modulus: int = 3
     ) -> "Alu":
         """An ALU that is set up rightly for a field, and for `second_modulus` if it stores one."""
-        data = setup_data(field, target, span)
+        require_field(target, field, span)
+        data = setup_data(field, target)
         if target.stores_second_modulus:
             data |= second_setup_data(second_modulus, target)
         return Alu(target, field, lambda slot: data[slot.number])

@@ -1,6 +1,6 @@
 """The data that sets the ALU up for a field, and the banks that it is read from."""
 
-from ...diagnostics import Span, brief
+from ...diagnostics import brief
 from ...fields import BinaryField, Field, PrimeField
 from ..refusals import UnsupportedField
 from . import montgomery, solinas
@@ -22,16 +22,10 @@ def setup_banks(target: SequentialTables, instruction: Instruction | None) -> tu
     return min(banks, key=named.count), min(banks, key=written.count)
 
 
-def setup_data(field: Field, target: SequentialTables, span: Span | None = None) -> dict[int, int]:
-    """What every bank must hold, by slot number, for the ALU to work in `field`."""
-    target.require_field(field, span)
-    return _setup_data(field, target)
-
-
 def setup_violation(field: Field, target: SequentialTables) -> str | None:
     """Why there is no `setup_data` for `field`, if there is none."""
     try:
-        _setup_data(field, target)
+        setup_data(field, target)
     except UnsupportedField as reason:
         if isinstance(field, BinaryField):
             return f"cannot work in GF(2^{field.bits}): {reason}"
@@ -45,7 +39,8 @@ def second_setup_data(modulus: int, target: SequentialTables) -> dict[int, int]:
     return {target.areas["second_modulus"][0]: modulus, target.areas["second_inverse"][0]: inverse}
 
 
-def _setup_data(field: Field, target: SequentialTables) -> dict[int, int]:
+def setup_data(field: Field, target: SequentialTables) -> dict[int, int]:
+    """What every bank must hold, by slot number, for the ALU to work in `field`."""
     areas, element_bits = target.areas, target.data.element_bits
     binary = isinstance(field, BinaryField)
     if field.bits > element_bits:

@@ -7,7 +7,7 @@ import pytest
 from specimens import Numbers
 from ucurve import api
 from ucurve.analysis.campaigns import Journal, Workers, run_campaign
-from ucurve.analysis.campaigns.workers import Pool
+from ucurve.analysis.campaigns.work import Pool
 
 PARTS = list[tuple[int, int]]
 HERE = Workers(1)

@@ -5,7 +5,7 @@ import pytest
 from support import P256, PRIMES
 from ucurve.diagnostics import UserError
 from ucurve.fields import BinaryField, PrimeField
-from ucurve.isa import load_target
+from ucurve.isa import load_target, require_field
 from ucurve.isa.sequential import montgomery, solinas
 from ucurve.isa.sequential.alu import Alu
 from ucurve.isa.sequential.setup import setup_data
@@ -82,7 +82,7 @@ def test_latencies_are_the_papers(name, width, multiply, add):
 @pytest.mark.parametrize("p", [2**255 - 19, 2**127 - 1, 1019, 2**256 - 2**32 - 977, 2**521 - 1])
 def test_other_primes_are_refused(p):
     with pytest.raises(UserError, match="cannot reduce"):
-        setup_data(PrimeField(p), TARGETS[16])
+        require_field(TARGETS[16], PrimeField(p), None)
 
 
 @pytest.mark.parametrize(
