@@ -33,8 +33,8 @@ class ChainBuilder:
     def extend(self, operation: Callable[[t.Expression], t.Expression]) -> None:
         """Applies an operation to the value so far."""
         value = self._value
-        # A constant has no depth. Arithmetic on literals cannot be stored until it has a type;
-        # `ValueBuilder.coerce` gives it one, and cuts it then.
+        # Only an operation adds depth. A chain of untyped literals (`NUMBER`) cannot go into a
+        # temporary yet; `ValueBuilder.coerce` cuts that chain when it gives the chain a type.
         can_cut = isinstance(value, t.Apply) and value.type is not NUMBER
         if self._length >= SEGMENT_LENGTH and can_cut:
             temporary = self._new_temporary(value)

@@ -168,7 +168,7 @@ class PublicView:
 
     @cached_property
     def _has_public_loops(self) -> bool:
-        """Whether no secret changes the length of an open loop, which its variables would show."""
+        """Whether no secret changes an uncounted loop's length, which its variables would show."""
         return not any(
             suspect.cause in self._secret
             and suspect.aspect is Aspect.CYCLES

@@ -18,11 +18,14 @@ from .forks import Fork, Forks, shared_forks
 from .induction import Induction
 from .machine import CannotFollow, OpenObligation, SymbolicMachine, SymbolicState, Undecided
 from .merging import Suspect, merged
-from .source import OpenLoop
+from .source import UncountedLoop
 
 _MOST_STEPS = 1_000_000
 _DEEPEST_PATH = 16
-"""A deeper path condition is set aside at a back edge, or each fork would have to copy it."""
+"""The depth of a path condition beyond which a back edge moves it to `state.passed`.
+
+`state.path` then keeps only what it says of integers. Otherwise each fork would copy it all.
+"""
 _FEW_STATES = 4
 """The number of states at one place that are always merged."""
 _MOST_TERMS = 1_500_000
@@ -31,22 +34,23 @@ _MOST_TERMS = 1_500_000
 class Explorer:
     """Drives a machine through an entry, and collects what it sees on the way.
 
-    `loops` are the source's open loops, or None if the ROM's loops need not match any. With
-    `prunes`, it asks the solver at each fork whether both ways are possible, which is slow.
+    `loops` are the source's loops whose trip count depends on the inputs, or None if the ROM's
+    loops need not match any. With `prunes`, the explorer asks the solver at each fork whether both
+    ways are possible, which is slow.
     """
 
     def __init__(
         self,
         machine: SymbolicMachine,
         start: int,
-        loops: Sequence[OpenLoop] | None,
+        loops: Sequence[UncountedLoop] | None,
         prunes: bool = False,
     ) -> None:
         self.machine = machine
         self.suspects: list[Suspect] = []
         """The branches and loops that would leak if they depended on a secret."""
         self.survivors: list[Condition] = []
-        """The paths on which an open loop goes round again."""
+        """The paths on which an uncounted loop goes round again."""
         self.obstacles: list[OpenObligation] = []
         """The obligations for the paths that could not be followed to their end."""
         self._prunes = prunes
@@ -92,7 +96,7 @@ class Explorer:
             states = [following for state in group for following in self._advanced(state)]
 
     def merged(self, states: list[SymbolicState]) -> list[SymbolicState]:
-        """The states, with all that have the same control merged into one."""
+        """Merges the states that share their `control`: program counters and stacks."""
         if len(states) == 1:
             return states
         if any(state.passed != states[0].passed for state in states):
@@ -111,6 +115,7 @@ class Explorer:
         for state in states:
             if not state.has_ended:
                 state.rank = self._rank(before, machine.position(state))
+                # An exit test with a constant answer tests a counter, so the loop can be unrolled.
                 if before[-1] in self._flow.exits and not machine.has_asked:
                     state.counted |= self._flow.exits[before[-1]]
         return states
@@ -160,7 +165,8 @@ class Explorer:
                 return []
             return self.give_up(state, "the run is too long to follow")
         if state.rank and (head := self._flow.heads.get(state.rank[-1])) is not None:
-            # A loop that has tested a counter may still be left sooner, by another exit.
+            # A round has ended. Unroll further if it tested a counter, and otherwise use induction.
+            # A loop with a counter may still be left sooner, by another exit.
             has_other_exits = self._flow.exit_counts[head] > 1
             if head not in state.counted or (has_other_exits and self._induction.is_due(state)):
                 return self._induction.exits(self._with_whole_path(state))

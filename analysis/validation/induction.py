@@ -1,9 +1,9 @@
 """Follows a loop of the ROM whose trip count is unknown, by one round that stands for all.
 
 It takes the state at the loop's head, and gives the states that leave the loop. The proof is a
-simulation relation with one of the source's open loops. Each cell that a round changes is guessed
-to hold one of that loop's variables, or else anything at all. The guess must hold on entry, a round
-must preserve it, and both loops must go round again under the same condition.
+simulation relation with one of the source's uncounted loops. Each cell that a round changes is
+guessed to hold one of that loop's variables, or else anything at all. The guess must hold on entry,
+a round must preserve it, and both loops must go round again under the same condition.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from ..symbolic.terms import INTEGERS, Condition, Symbol, Value, bounds_of
 from .invariants import Carried, starting_from
 from .machine import Cell, OpenObligation, SymbolicMachine, SymbolicState, unchanged, unique_history
 from .merging import Aspect, Suspect
-from .source import OpenLoop
+from .source import UncountedLoop
 
 _MOST_GUESSES = 40
 
@@ -51,7 +51,7 @@ class _Round(NamedTuple):
 class Induction:
     """Proves loops for an explorer. With `loops` as None, no loop needs a match in the source."""
 
-    def __init__(self, explorer: Exploration, loops: Sequence[OpenLoop] | None) -> None:
+    def __init__(self, explorer: Exploration, loops: Sequence[UncountedLoop] | None) -> None:
         self._explorer = explorer
         self._machine = explorer.machine
         self._algebra = explorer.machine.algebra
@@ -59,7 +59,7 @@ class Induction:
         self._loops = loops
 
     def is_due(self, head: SymbolicState) -> bool:
-        """Whether the source, on this path, has come to one of its open loops."""
+        """Whether the source, on this path, has come to one of its uncounted loops."""
         return bool(self._reached(head))
 
     def exits(self, head: SymbolicState) -> list[SymbolicState]:
@@ -82,12 +82,12 @@ class Induction:
             return self._explorer.give_up(head, "the loop that begins here never ends")
         return exits
 
-    def _remaining(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
-        """The source's open loops that this run has not been through, with their numbers."""
+    def _remaining(self, head: SymbolicState) -> list[tuple[int, UncountedLoop]]:
+        """The source's uncounted loops that this run has not been through, with their numbers."""
         loops = enumerate(self._loops or ())
         return [(number, loop) for number, loop in loops if number not in head.loops_done]
 
-    def _reached(self, head: SymbolicState) -> list[tuple[int, OpenLoop]]:
+    def _reached(self, head: SymbolicState) -> list[tuple[int, UncountedLoop]]:
         """The remaining loops that the source plainly comes to on this path."""
         return [
             (number, loop)
@@ -95,7 +95,9 @@ class Induction:
             if self._algebra.decided(loop.reached, head.path)
         ]
 
-    def _attempt(self, head: SymbolicState, loop: OpenLoop | None) -> list[SymbolicState] | None:
+    def _attempt(
+        self, head: SymbolicState, loop: UncountedLoop | None
+    ) -> list[SymbolicState] | None:
         """Revises guesses until a round preserves them. Gives the exits, or None if it fails."""
         explorer = self._explorer
         # What a round under a wrong guess adds to these lists is taken back.
@@ -184,7 +186,7 @@ class Induction:
         self,
         head: SymbolicState,
         second_ends: list[SymbolicState],
-        loop: OpenLoop | None,
+        loop: UncountedLoop | None,
         cell: Cell,
     ) -> list[Carried]:
         """What the cell may hold, the likeliest first by its value after the second round."""
@@ -209,7 +211,7 @@ class Induction:
             options, key=lambda option: samples(in_second_round(option.following)) not in held
         )
 
-    def _options(self, head: SymbolicState, value: Value, loop: OpenLoop) -> Iterator[Carried]:
+    def _options(self, head: SymbolicState, value: Value, loop: UncountedLoop) -> Iterator[Carried]:
         """The loop's variables, plain or in Montgomery form, that equal the value on entry."""
         algebra, sampler = self._algebra, self._prover.sampler
         for carried in loop.carried:
@@ -226,7 +228,7 @@ class Induction:
                     yield scaled
 
     def _recoded_options(
-        self, head: SymbolicState, second_ends: list[SymbolicState], loop: OpenLoop, cell: Cell
+        self, head: SymbolicState, second_ends: list[SymbolicState], loop: UncountedLoop, cell: Cell
     ) -> Iterator[Carried]:
         """The variables with two values, such as the status, as the cell's own two constants."""
         algebra = self._algebra
@@ -247,7 +249,7 @@ class Induction:
                 if self._prover.same(head.cells[cell], recoded.first, head.path):
                     yield recoded
 
-    def _ends_alike(self, loop: OpenLoop | None, trial: _Round) -> bool:
+    def _ends_alike(self, loop: UncountedLoop | None, trial: _Round) -> bool:
         """Whether the ROM goes round again exactly when the source does."""
         if loop is None:
             return True

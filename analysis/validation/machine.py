@@ -90,7 +90,7 @@ class SymbolicState:
     counted: frozenset[int] = frozenset()
     """The heads of the loops that have tested a counter in this round."""
     loops_done: frozenset[int] = frozenset()
-    """The numbers of the source's open loops that the run has been through."""
+    """The numbers of the source's uncounted loops that the run has been through."""
 
     last_address: int = 0
     """The address of the latest instruction."""

@@ -22,7 +22,7 @@ from .explorer import Explorer
 from .findings import Job
 from .machine import Cell, OpenObligation, SymbolicMachine, SymbolicState
 from .matching import Matcher
-from .source import OpenLoop, SourceMeaning, meaning_of
+from .source import SourceMeaning, UncountedLoop, meaning_of
 
 _ANY_FIELD = PrimeField(3)
 """The field for an image that names none. The ALU's results are then opaque."""
@@ -69,13 +69,13 @@ class SymbolicRun:
                 reason = "the source is too long to follow"
                 machine.obligations.append(OpenObligation(entry.address, reason, 0))
 
-        loops: list[OpenLoop] | None = None
+        loops: list[UncountedLoop] | None = None
         if self.meaning:
             scalars = {p.name: self.symbols[p.name] for p in entry.inputs if p.type == "scalar"}
             machine.refine = Matcher(self.prover, self.meaning, [*scalars.values()], machine)
             loops = self.meaning.loops
         elif oversized:
-            loops = []  # such a job is to be rejected, so any open loop is an obligation
+            loops = []  # such a job is to be rejected, so any uncounted loop is an obligation
         self.explorer = Explorer(machine, entry.address, loops, prunes=oversized)
         self.ends = self.explorer.ends(entry, inputs, path)
 

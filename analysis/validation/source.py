@@ -3,8 +3,8 @@
 It takes a routine and symbolic inputs, and gives terms for the status and the outputs. It is the
 language's own interpreter with other arithmetic, and shares nothing with the compiler. Both arms of
 an `if` run, and a choice merges them. A loop whose trip count is known is unrolled. Any other, an
-open loop, runs once as it is, and once more from symbols that stand for its variables at the start
-of its last round.
+uncounted loop, runs once as it is, and once more from symbols that stand for its variables at the
+start of its last round.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -55,7 +55,7 @@ _ON_RESIDUES = {
 }
 
 
-class OpenLoop(NamedTuple):
+class UncountedLoop(NamedTuple):
     """A source loop whose trip count depends on the inputs, summarised by one round."""
 
     entered: Condition
@@ -75,7 +75,7 @@ class SourceMeaning(NamedTuple):
 
     status: Value
     outputs: dict[str, Value]
-    loops: list[OpenLoop]
+    loops: list[UncountedLoop]
     rejected_early: Condition
     """The condition that the routine rejects its inputs before any loop."""
     redundant_remainders: dict[Value, Division]
@@ -91,7 +91,7 @@ class _Loop(NamedTuple):
 
 
 class _LoopEntry(NamedTuple):
-    """The interpreter's state before an open loop's second round, from which each try starts."""
+    """The interpreter's state before an uncounted loop's second round, where each try starts."""
 
     entered: Condition
     firsts: list[Value]
@@ -142,7 +142,7 @@ class _Source(Interpreter):
         self.rejected: Condition = 0
         self.status: Value = int(Status.OK)
         """The status of a job that is not rejected."""
-        self.loops: list[OpenLoop] = []
+        self.loops: list[UncountedLoop] = []
         self.rejected_early: Condition | None = None
         """What `rejected` was when the first loop began, or None until then."""
         self.redundant_remainders: dict[Value, Division] = {}
@@ -151,7 +151,7 @@ class _Source(Interpreter):
         self._path_condition: Condition = 1
         """The conditions of the enclosing branches."""
         self._after_loops: Condition = 1
-        """What is known because the open loops so far have ended."""
+        """What is known because the uncounted loops so far have ended."""
         self._halves: dict[Value, Value] = {}
         """The operand x of each product 2*x, so that `2*x + bit` is seen as a shift."""
 
@@ -378,7 +378,7 @@ class _Source(Interpreter):
         return self._algebra.unless(self._path_condition, self.rejected)
 
     def _last_round(self, loop: _Loop, variables: Variables) -> None:
-        """Runs the last round of an open loop from unknown values, and records the loop."""
+        """Runs the last round of an uncounted loop from unknown values, and records the loop."""
         algebra = self._algebra
         entry = _LoopEntry(
             entered=self._is_running,
@@ -405,7 +405,7 @@ class _Source(Interpreter):
         entry: _LoopEntry,
         bounds: Sequence[Bounds],
         models: Sequence[int | None],
-    ) -> tuple[OpenLoop, list[Bounds]]:
+    ) -> tuple[UncountedLoop, list[Bounds]]:
         """Runs a round from fresh symbols with these bounds, shared as `models_of` describes.
 
         Gives the loop's summary, and the tighter bounds that its invariant shows.
@@ -434,7 +434,9 @@ class _Source(Interpreter):
             symbol.sources.append(each.following)
         known = algebra.both(entry.entered, self._after_loops)
         invariant, tighter = invariant_of(carried, known, guard, continues, self._prover)
-        return OpenLoop(entry.entered, self._path_condition, carried, invariant, continues), tighter
+        return UncountedLoop(
+            entry.entered, self._path_condition, carried, invariant, continues
+        ), tighter
 
     def _carried_values(self, loop: _Loop, variables: Variables) -> list[Value]:
         """The status, and the parts of the variables that the loop changes. An unset one is 0."""

@@ -90,7 +90,7 @@ def _port_types(routine: t.Routine) -> list[Type]:
 
 
 def _needs_its_caller(node: t.Node) -> bool:
-    """Whether a node must be compiled in line: a `check`, an ordered block or an open loop."""
+    """Whether a node must be compiled in line: a `check`, an ordered block or an uncounted loop."""
     if isinstance(node, t.For):
         return not (isinstance(node.start, t.Constant) and isinstance(node.stop, t.Constant))
     return isinstance(node, t.Check | t.Ordered | t.While)

@@ -90,7 +90,7 @@ class ControllerReject(Exit):
 @dataclass(eq=False)
 class ControllerLoop(code.Loop):
     goes_on: ByteCounter | bool
-    """The loop's counter; or for an open loop, the value of the flag that means another round."""
+    """The loop's counter; or for an uncounted loop, the flag's value that means another round."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -43,7 +43,7 @@ from .ordering import Orderer
 from .straight import BYTES, StraightSelector
 
 _GUESSED_ROUNDS = 8
-"""The rounds that an open loop is taken to run, for the estimate of cycles."""
+"""The trip count that the estimate of cycles assumes for a loop whose count is unknown."""
 
 
 def select_commands(

@@ -59,7 +59,7 @@ from .steps import HeldCondition, PendingTest
 from .tiling import Tile, Tiler
 
 _GUESSED_ROUNDS = 16
-"""The rounds that an open loop is taken to run, for the estimate of cycles."""
+"""The trip count that the estimate of cycles assumes for a loop whose count is unknown."""
 _FAILURES = {Kind.REJECT, Kind.CHECK}
 _ON_RESIDUES = {
     Kind.MOD_ADD: "field.add",
@@ -67,7 +67,7 @@ _ON_RESIDUES = {
     Kind.MOD_MUL: "field.mul",
     Kind.TO_RESIDUE: CONVERT,
 }
-"""The operation of the field whose rule does each operation on residues."""
+"""For each operation on residues, the field operation whose rule implements it."""
 
 
 def _port_register(
@@ -180,7 +180,7 @@ class Selector(ChoiceMaker):
     def _body(self, fill: Callable[[], None]) -> list[Node]:
         """The nodes that `fill` makes as a routine's body.
 
-        It cannot use its caller's tests and constants.
+        The body cannot reuse conditions or constants that its caller has computed.
         """
         outer = self._held, self._preamble, self._computed, self._regions
         self._held, self._preamble, self._computed, self._regions = {}, [], {}, 0
@@ -195,7 +195,8 @@ class Selector(ChoiceMaker):
         """Inserts the code for the newly needed constants at `position` of the current region.
 
         Callers choose the latest place outside all loops, so that a constant holds no slot before
-        it is needed. If that code could overwrite a flag, it waits to go to the routine's start.
+        it is needed. If arithmetic can overwrite a flag, nothing is inserted here, and `_body` puts
+        the code at the routine's start.
         """
         if self._machine.arithmetic_keeps_flags:
             self._nodes[position:position] = self._preamble
@@ -332,7 +333,8 @@ class Selector(ChoiceMaker):
             is_quiet = builder.emit(Kind.EQUAL, value, integer(Status.OK))
         else:  # OK is the only odd status
             is_quiet = builder.emit(Kind.BIT, value, integer(0))
-        # A fault may have led here, and zeros must not then pass for a result.
+        # ALARM is written again: if a fault sends a good run into the clearing code, its zeroed
+        # outputs must not have the status OK.
         self._unless(is_quiet, dict.fromkeys(outputs, 0) | {alarm: Status.ALARM}, span)
 
     # Calls and loops
@@ -365,12 +367,12 @@ class Selector(ChoiceMaker):
         if op.kind is Kind.LOOP:
             loop = self._counted_loop(op, current)
         else:
-            loop = self._open_loop(op, current)
+            loop = self._uncounted_loop(op, current)
         self._registers.update(zip(op.results, current, strict=True))
         self._nodes.append(loop)
         self._held = held
 
-    def _open_loop(self, op: Op, current: list[Register]) -> Loop:
+    def _uncounted_loop(self, op: Op, current: list[Register]) -> Loop:
         """Selects a REPEAT, whose carried values live in the registers `current`."""
         (body,), span = op.regions, op.span
         *next_values, again = body.results

@@ -25,7 +25,7 @@ _SMALL_PROGRAM_CYCLES, _SMALL_PROGRAM_STEPS = 20_000, 2_000
 _OPERATIONS = 60_000
 """The budget of operations, within which a program gets more than the usual jobs."""
 _OPEN_LOOP_CYCLES = 2_000_000
-"""The least cycle limit for a job, since the estimate only guesses at open loops."""
+"""The least cycle limit for a job, since the estimate only guesses at uncounted loops."""
 _FEW_ITERATIONS = 20_000
 """Rounds and calls that are enough for a scalar multiplication."""
 _SPARE_ITERATIONS = 1_000_000

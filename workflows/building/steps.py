@@ -39,7 +39,7 @@ from .source_digest import source_digest
 
 
 class Build:
-    """A single build. Its constructor refuses wrong options before any source is read."""
+    """A single build. The constructor checks the options that do not depend on the source."""
 
     def __init__(self, options: BuildOptions, listeners: Listeners) -> None:
         self._options, self._listeners = options, listeners
@@ -174,7 +174,7 @@ class Build:
         programs: Sequence[Program],
         wiping: Collection[str],
     ) -> list[Diagnostic]:
-        """Test each source against its contract, and its words against it. Returns warnings."""
+        """Test each program against its contract, and the ROM against each. Returns warnings."""
         progress = self._listeners.test_progress or _ignore
         vectors = read_vectors(self._options.job_files, image, programs)
         self_check = SelfCheck(image, core, compiled, self._options.max_cycles, progress)
@@ -269,7 +269,11 @@ def _file_namer(program: Program) -> Callable[[Source], str]:
 
 
 def _wipes(routine: Routine, wipe: bool | None) -> bool:
-    """Whether an entry clears data memory when it ends."""
+    """Whether an entry clears data memory when it ends.
+
+    `wipe` is True for --wipe, False for --no-wipe, and None for neither. A `wiping program`
+    overrides --no-wipe.
+    """
     if not routine.is_program:
         # Only on request, since a routine's caller goes on with what is in memory.
         return bool(wipe and routine.inputs)

@@ -9,6 +9,8 @@ another, the earliest in the highest bits. Finding the earliest place is then an
 `bit_length`, and taking it is another AND. A place is known by that `bit_length`:
 
     place = bits - (cycle * width + column)
+
+where `width` is the number of columns, and `bits` the size of the table.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -139,7 +141,7 @@ class Placer:
         return Timetable(placement.starts, [self._columns[c].unit for c in columns], length)
 
     def _places_for(self, kind: UnitKind) -> int:
-        """The places in the columns of a kind of unit, and in the rows on its grid."""
+        """Where a kind of unit may start: in its columns, at multiples of `Resource.grid`."""
         grid = Resource.of(kind, self.problem.target).grid
         row = "".join("1" if column.kind is kind else "0" for column in self._columns)
         slot = row.ljust(grid * self._width, "0")
