@@ -1,11 +1,11 @@
-"""Writes and reads a folder of files as one whole, by the rule of `files/outputs.py`.
+"""Writes and reads a folder of files atomically, and spares the user's (see `files/outputs.py`).
 
 A write is a transaction. The new files are first staged in a hidden folder, and renaming that
-folder commits them: before it the old build is untouched, and after it any command completes the
-move.
+folder commits them. Until the rename, the old build is untouched. After it, the files are moved
+into place; if that is interrupted, the next command that uses the folder completes the move.
 
-Writers hold the folder's lock. A reader takes it only if it met a writer, so reading, or a rebuild
-that changes nothing, needs no permission to write.
+Writers hold the folder's lock. A reader takes the lock only if it finds that a write overlapped its
+read or is unfinished. So reading, or a rebuild that changes nothing, needs no permission to write.
 """
 
 import json
@@ -35,7 +35,7 @@ from .names import is_inside
 T = TypeVar("T")
 
 CHECKSUMS = "checksums.txt"
-"""The ledger of a folder that `rtl` writes."""
+"""The `Ledger` file of a folder that `ucurve rtl` writes. A build folder's is its manifest."""
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
 _STALE = ".stale"
@@ -60,13 +60,14 @@ class FolderUpdate(NamedTuple):
     files: Mapping[str, bytes]
     ledger: Ledger
     originals: Collection[Path] = ()
-    """The user's own files, which stay as they are even where a copy of them belongs."""
+    """The user's own files, which are never written, even if `files` has one under their name."""
     loaded: Collection[Path] = ()
-    """The files that `files` were made from. An edit of one stays the user's when it is saved."""
+    """The files that `files` were made from. If the user has edited one, and it would be written
+    back unchanged, the ledger marks it `USER_WRITTEN`."""
     retained: Collection[str] = ()
     """Earlier files that stay although they are not written again."""
     backed_up: Mapping[str, str] = {}
-    """Earlier files that get a backup although they are unedited, with the reason."""
+    """Earlier files that get a backup although they are unedited, with their names in notices."""
 
 
 class _Plan(NamedTuple):
@@ -86,8 +87,9 @@ def write_folder(folder: Path, update: Callable[[], FolderUpdate]) -> list[str]:
     """
     with explaining_failure(folder, hint="choose another folder with -o"):
         plan = read_whole(folder, lambda: _plan(folder, update()))
-        has_debris = (folder / _STAGING).exists() or (folder / LOCK).exists()
-        if not (plan.files or plan.stale or has_debris):
+        # A writer that was killed leaves these behind, and they are cleared under the lock.
+        has_leftovers = (folder / _STAGING).exists() or (folder / LOCK).exists()
+        if not (plan.files or plan.stale or has_leftovers):
             return []
         with locked(folder):
             _finish_move(folder)
@@ -101,7 +103,7 @@ def write_folder(folder: Path, update: Callable[[], FolderUpdate]) -> list[str]:
 def read_whole(folder: Path, read: Callable[[], T]) -> T:
     """Call `read` so that it sees one whole build, and not parts of two.
 
-    The first attempt takes no lock. If a writer was at work meanwhile, `read` runs again under it.
+    The first attempt takes no lock. If a writer was at work meanwhile, `read` runs again, locked.
     """
     if (before := _snapshot(folder)) is not None:
         try:
@@ -129,7 +131,7 @@ def whole_build(read: Callable[[Path], T]) -> Callable[[Path], T]:
 
 
 def _snapshot(folder: Path) -> list[object] | None:
-    """A value that changes with every write of the folder; None while files are being moved."""
+    """A value that changes when a ledger or `.mem` file does; None while files are being moved."""
     was_moving = os.path.isdir(folder / _READY)
     state: list[object] = []
     for path in sorted([folder / manifest.NAME, folder / CHECKSUMS, *folder.glob("*.mem")]):
@@ -151,6 +153,8 @@ def _plan(folder: Path, update: FolderUpdate) -> _Plan:
         path = folder / name
         found, new = digest_of(path), digest(content)
         known = earlier.get(name, USER_WRITTEN)
+        # A user's file that already has the new content must not be listed as ucurve's, or a
+        # later build could delete it.
         is_users_copy = found == new and (known == USER_WRITTEN or _is_among(path, update.loaded))
         if is_users_copy or _is_among(path, update.originals):
             del files[name]
@@ -180,6 +184,7 @@ def _changes(
     changed: dict[str, bytes] = {}
     notices: list[str] = []
     foreign: set[str] = set()
+    # Files that ucurve wrote here singly are in no ledger, but get a backup and not a refusal.
     single_outputs = recorded_digests(folder)
     for name, content in files.items():
         path = folder / name

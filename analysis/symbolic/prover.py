@@ -1,9 +1,12 @@
 """Proves that two values are equal wherever a path condition holds.
 
-The prover resolves the choices that the path decides, and splits into cases on the others, until
-both sides have the same normal form. What is left goes to polynomial expansion, and then to the SMT
-solver. It looks only at the terms that the two sides do not share, so the cost of a proof does not
-grow with the length of the run. A "no" means that it found no proof.
+The values are terms (`terms.py`), in which a *choice* is a multiplexer. The prover resolves the
+choices that the path condition (`path`) decides, and splits into cases on the others, until both
+sides have the same normal form. What is left goes to polynomial expansion, and then to the SMT
+solver.
+
+The prover looks mainly at the terms that the two sides do not share, so the cost of a proof does
+not grow with the length of the run. A result of False means only that no proof was found.
 """
 
 import heapq
@@ -43,7 +46,9 @@ _SHALLOW = 10
 _GLANCE = 40
 """How many terms a first, cheap search for unshared terms visits."""
 _DIVISIONS_TRIED = 2
+"""How many of the divisions that gave one remainder are tried, counting from the latest."""
 _QUOTIENTS_TRIED = 4
+"""How many possible quotients are tried for each of those divisions."""
 _MOST_FAILURES = 200
 """The failures after which the ROM is most likely wrong, and quick attempts skip the solver."""
 
@@ -71,10 +76,11 @@ class Prover:
         self.failed_case: Condition = 0
         """The case in which the last proof failed."""
         self.sampler = TermSampler()
-        """The samples, which spare the attempts that they show to be hopeless."""
+        """Values of terms on random inputs, which refute many false claims cheaply."""
         self._identities = Identities(algebra.field)
         self._attempts_to_skip = 0
         self._pause = 1
+        """How many expansions `_is_identity` will skip after its next failure."""
         self._steps_left = 0
         self._failures = 0
         self._effort = _QUICK
@@ -109,6 +115,7 @@ class Prover:
         self._steps_left = effort.steps
         if self._same(a, b, path, effort.patience):
             return True
+        # If the case splits ran out of steps, the solver may still prove the whole claim.
         return self._steps_left < 0 and self._same_as_integers(a, b, path)
 
     def simplified(self, value: Value, path: Condition, region: set[Term] | None = None) -> Value:
@@ -119,7 +126,7 @@ class Prover:
             return isinstance(value, Term) and (region is None or value in region)
 
         def needed(term: Term) -> list[Term]:
-            """The terms from whose new values the term's is made."""
+            """The operands that must be simplified before this term can be."""
             if (chosen := self._chosen(term, path)) is not term:
                 parts = [chosen]
             elif region is None and isinstance(term, Decision):
@@ -150,8 +157,8 @@ class Prover:
     def _is_identity(self, a: Value, b: Value) -> bool:
         """Whether two elements are equal as polynomials, whatever any choice in them gives.
 
-        That spares a rewritten formula the split into cases. Each failure doubles the pause
-        before the next attempt, so a ROM that needs the cases loses little.
+        This proves a rewritten formula without a split into cases. Each failure doubles the number
+        of attempts that are then skipped, so a ROM that needs the cases loses little time.
         """
         algebra, size = self.algebra, self.algebra.field.size
         for value in (a, b):
@@ -171,8 +178,9 @@ class Prover:
         return False
 
     def _same(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
-        """One case of a proof. `patience` counts the splits left for values that no sample shows
-        alike.
+        """Proves `a == b` in one case, which `path` describes.
+
+        `patience` is the number of splits still allowed on values that differ on every sample.
         """
         a, b = self._chosen(a, path), self._chosen(b, path)
         if a == b or not path or self._is_identity(a, b):
@@ -187,7 +195,7 @@ class Prover:
             if simpler != (a, b):
                 return self._same(*simpler, path, patience)
         if not condition:
-            # Before a split on the bits of a small remainder turns it into constants.
+            # This comes first, since a split on a small remainder's bits would make it a constant.
             if self._effort is _HARD and self._same_without_remainders(a, b, path, patience):
                 return True
             if not any(map(eq, self.sampler.of(a), self.sampler.of(b))):
@@ -213,7 +221,7 @@ class Prover:
         return self._same_as_integers(a, b, path)
 
     def _is_reduced_to(self, a: Value, b: Value, path: Condition) -> bool:
-        """Whether a is a sum that is congruent to the residue b, and in range on this path."""
+        """Whether the sum `a` is congruent to the residue `b`, and is reduced on this path."""
         algebra = self.algebra
         if type(a) is not LinearTerm or not isinstance(b, LinearTerm | Product) or b.ring is None:
             return False
@@ -230,7 +238,10 @@ class Prover:
         )
 
     def _same_without_remainders(self, a: Value, b: Value, path: Condition, patience: int) -> bool:
-        """Tries again, with a sum of integers for each unshared remainder of known quotient."""
+        """Tries the proof again, with x - q*m in place of unshared remainders x % m.
+
+        A remainder is replaced only if the path implies that its quotient is the constant q.
+        """
         algebra = self.algebra
         if not algebra.divisions:
             return False
@@ -247,7 +258,7 @@ class Prover:
         return (new(a), new(b)) != (a, b) and self._same(new(a), new(b), path, patience)
 
     def _possible_integers(self, term: Term) -> Iterator[tuple[Value, int]]:
-        """Sums of which the term is the remainder, each with the modulus."""
+        """Integer sums that equal the term if they lie in [0, m), each with its modulus m."""
         algebra = self.algebra
         for dividend, modulus in algebra.divisions.get(term, [])[-_DIVISIONS_TRIED:]:
             low, high = bounds_of(dividend) or (0, modulus)
@@ -258,9 +269,10 @@ class Prover:
                 yield integer, term.ring.modulus
 
     def _same_as_integers(self, a: Value, b: Value, path: Condition) -> bool:
-        """Asks the solver whether the values can differ on the path."""
+        """Whether the solver proves that the values cannot differ on the path."""
         algebra = self.algebra
         differ = algebra.either(algebra.greater(a, b), algebra.greater(b, a))
+        # A quick query cannot compare field products, so it only tries to refute the path itself.
         is_hopeless = self._effort is _QUICK and has_product(a) and has_product(b)
         self.failed_case = path if is_hopeless else algebra.both(differ, path)
         if self._effort is _QUICK and self._failures > _MOST_FAILURES:
@@ -275,10 +287,10 @@ class Prover:
         while condition := _outermost_condition(value):
             if (truth := self.algebra.decided(condition, path)) is None:
                 break
-            core = next(iter(value.parts)) if isinstance(value, LinearTerm) else value
+            unscaled = next(iter(value.parts)) if isinstance(value, LinearTerm) else value
             arm: Value = int(truth)
-            if type(core) is Choice:
-                arm = core.if_set if truth else core.if_clear
+            if type(unscaled) is Choice:
+                arm = unscaled.if_set if truth else unscaled.if_clear
             if isinstance(value, LinearTerm):
                 value = self.algebra.rebuilt(value, lambda _, arm=arm: arm)
             else:
@@ -289,12 +301,13 @@ class Prover:
         """Sets of terms in which to look for choices that the path decides, the cheapest first."""
         plain = [value for value in (a, b) if not _outermost_condition(value)]
         if len(plain) == 2:
-            # One old term keeps the search going through all the later ones that both share.
+            # A short search comes first: to reach one early unshared term, the full search must
+            # walk through all the later terms that both sides share.
             region, is_whole = self._unshared(a, b, path, _GLANCE)
             yield region
             if not is_whole:
                 yield self._unshared(a, b, path, self._effort.terms)[0]
-        # One side may have made a choice in a term that the other still has.
+        # Shared terms come last. One side may have resolved a choice that lies in such a term.
         yield self._nearest(plain, path, self._effort.terms // 4 if len(plain) == 2 else _SHALLOW)
 
     def _unshared(self, a: Value, b: Value, path: Condition, most: int) -> tuple[set[Term], bool]:
@@ -370,7 +383,8 @@ def _worth_splitting(unshared: list[Term]) -> Iterator[Value]:
             yield term
         elif isinstance(term, LinearTerm | Product):
             yield from (p for p in term.parts if isinstance(p, Term) and has_few_values(p))
-    # The sum of two swapped values needs no swap, even if both sides use that sum elsewhere.
+    # A sum of two conditionally swapped values is the same either way, so one side may omit the
+    # swap. The choices in such a sum are worth a split even if the sum itself is shared.
     for whole in unshared:
         for term in (whole, *whole.parts):
             if isinstance(term, LinearTerm):

@@ -1,18 +1,23 @@
-"""The move that carries a constant factor through the graph, to where it costs less.
+"""A move of the annealing search: shifts a constant factor through the graph, to make it cheaper.
 
-Multiples are seen as coefficients on the edges between the other gates. The move gives some of
-those gates a scale, so that they make a multiple of what they made, and then mends every edge.
+For example, (2a)(2b) may become 4(ab). A gate that only multiplies by a constant is treated as a
+coefficient on an edge between the other gates. The move gives some of those gates a *scale* s, so
+that they compute s times their old value. It then corrects the coefficients of their edges.
 
 A scale spreads in two directions. It is pulled backwards, from a gate to the operands that must
-supply it, and swept forwards, from operands to their users. It stops at an edge that takes it for
-nothing, or at random.
+supply it, and swept forwards, from operands to their users. It stops at an edge whose coefficient
+can include it at no extra cost, or at random.
+
+The outputs keep their values, except those of a *freedom* (`task.Freedom`): a group of outputs and
+inputs that may be scaled together, such as the operands and results of a conditional swap. Gates
+are named by *keys*, their fingerprints up to sign (`graph.py`).
 """
 
 from .gates import GateBuilder
 from .graph import GateGraph, Multiple
 
 _REACHES = (0.4, 0.8, 1.0, 1.0)
-"""The chances that a factor goes on through a gate; each move takes one of them."""
+"""The probabilities that a gate lets a scale through. Each move draws one of them."""
 _MOST_SWEEPS = 4
 _LOOKAHEAD = 3
 """How many gates back a pull looks for a place where its factor is free."""
@@ -30,7 +35,11 @@ def rescale(graph: GateGraph) -> GateGraph | None:
 
 
 class _Rescaling:
-    """One move. An edge is an operand or an output, seen as a multiple of its base."""
+    """The state of one move.
+
+    An edge is a gate's operand or an output, as a `Multiple`: a coefficient (`factor`) times the
+    value of a gate or input (`base`).
+    """
 
     def __init__(self, graph: GateGraph) -> None:
         self._graph = graph
@@ -59,13 +68,14 @@ class _Rescaling:
         self._scales: dict[int, int] = {}
         """All scales as of the last sweep: the chosen ones, and those that follow from them."""
         self._freedom_scales: dict[int, int] = {}
+        """The scales that are decided for freedoms, by the freedom's number."""
         self._factor = self._one
         """The inverse of the factor that the move takes off its first edge."""
 
     def start(self) -> bool:
         """Takes a factor off one edge, and hands it to the gate at either end.
 
-        Now and then it doubles or halves a freedom instead. Gives False if it has scaled nothing.
+        Now and then it scales a freedom by 2 or 1/2 instead. Returns False if nothing is scaled.
         """
         context, constants, key_of = self._context, self._constants, self._context.fingerprints.key
         if self._freedoms and context.has_multiples and context.chance(0.15):
@@ -81,6 +91,7 @@ class _Rescaling:
         user, edge = edges[context.index(len(edges))]
         factor = key_of(edge.factor)
         if context.has_multiples and context.chance(0.3):
+            # Moving only a part may pay: 2 or 3 from a small coefficient, the rest from a large.
             part = constants.integer(context.pick([2, 2, 3]))
             factor = part if context.is_small(factor) else constants.divide(factor, part)
         self._factor = constants.divide(self._one, factor)
@@ -95,7 +106,10 @@ class _Rescaling:
         return bool(self._chosen or self._freedom_scales)
 
     def _push(self, user: int | None, edge: Multiple) -> None:
-        """Lets the user of an edge do without the factor. An output has no user."""
+        """Moves the factor off an edge forwards, by scaling the edge's user with its inverse.
+
+        `user` is None for an output, in which case the output's freedom is scaled, if it has one.
+        """
         if user is None:
             for index, freedom in enumerate(self._freedoms):
                 if any(self._outputs[number] == edge for number, _ in freedom.weights):
@@ -106,7 +120,7 @@ class _Rescaling:
             self._pull(user, self._factor)
 
     def sweep(self) -> bool:
-        """Carries the scales forwards. Says whether that decided more, so that it must go again."""
+        """Carries the scales forwards. Returns whether new ones were chosen, which need a sweep."""
         decided = len(self._chosen) + len(self._freedom_scales)
         self._scales = scales = dict(self._chosen)
         for key, edges in self._edges.items():
@@ -135,14 +149,17 @@ class _Rescaling:
         return self._passing[key]
 
     def _absorbs(self, edge: Multiple) -> bool:
-        """Whether any factor on this edge is free, since it is a product with a constant anyway."""
+        """Whether the edge can take any factor at next to no cost.
+
+        It can if its base is loop-invariant, or if its coefficient needs a product anyway.
+        """
         graph = self._graph
         gate = graph.gates.get(edge.base)
         is_invariant = gate.is_invariant if gate else graph.leaves.get(edge.base, True)
         return is_invariant or not self._context.is_small(edge.factor)
 
     def _cancels(self, edge: Multiple, factor: int) -> bool:
-        """Whether the edge would cost no more with that factor."""
+        """Whether the edge absorbs `factor`, or gets a smaller coefficient by it."""
         context = self._context
         if self._absorbs(edge):
             return True
@@ -150,14 +167,14 @@ class _Rescaling:
         return context.fingerprints.key(after) < context.fingerprints.key(before)
 
     def _arriving(self, edge: Multiple) -> int:
-        """The scale that reaches the user of an edge."""
+        """The scale that reaches an edge's user: the base's, or 1 if the edge can divide it out."""
         scale = self._scales.get(edge.base, self._one)
         if scale != self._one and self._cancels(edge, self._constants.divide(self._one, scale)):
             return self._one
         return scale
 
     def _pull(self, key: int, factor: int) -> None:
-        """Decides that a gate makes so many times its value, and gets that from its operands."""
+        """Gives a gate the scale `factor`, and passes that back to the operands that supply it."""
         if key in self._chosen:
             return
         if key in self._freedom_of_input:
@@ -181,6 +198,7 @@ class _Rescaling:
         if self._cancels(edge, factor):
             return True
         if edge.base in self._freedom_of_input:
+            # Such an input is fed by the freedom's outputs, so the pull would go on there.
             weights = self._freedoms[self._freedom_of_input[edge.base]].weights
             earlier = [self._outputs[number] for number, _ in weights]
         else:
@@ -189,6 +207,7 @@ class _Rescaling:
             return False
         ends = (self._ends_free(each, factor, depth - 1) for each in earlier)
         gate = self._graph.gates.get(edge.base)
+        # A product needs the factor in one operand, and a sum in both.
         return any(ends) if gate and gate.is_product else all(ends)
 
     def _pull_through(self, edge: Multiple, factor: int) -> None:
@@ -200,7 +219,7 @@ class _Rescaling:
         return edge.base in self._scales or self._cancels(edge, factor)
 
     def _square_root(self, factor: int) -> int | None:
-        """The square root of a factor, if it is the move's own factor, 2 or 1/2."""
+        """The one of `_factor`, 2 and 1/2 whose square is `factor`, or None."""
         constants = self._constants
         roots = [self._factor]
         if self._context.has_multiples:
@@ -208,7 +227,7 @@ class _Rescaling:
         return next((root for root in roots if constants.multiply(root, root) == factor), None)
 
     def _scale_freedom(self, index: int, scale: int) -> None:
-        """Decides the scale of a freedom."""
+        """Gives a freedom and its inputs a scale, and pulls that back from its outputs."""
         if index in self._freedom_scales:
             return
         self._freedom_scales[index] = scale
@@ -239,7 +258,7 @@ class _Rescaling:
             self._scale_freedom(index, max(candidates, key=matches))
 
     def rebuilt(self) -> GateGraph:
-        """The graph in which every gate makes its scale times what it made."""
+        """The new graph, in which every gate computes its old value times its scale."""
         graph, context = self._graph, self._context
         scales, fingerprints = self._scales, context.fingerprints
         scales.update(self._chosen)
@@ -250,7 +269,8 @@ class _Rescaling:
         builder = GateBuilder(context, context.leaves(inputs), {})
         for key, gate in graph.gates.items():
             if key in graph.multiples:
-                if graph.multiples[key].base not in scales:  # or else its users make their own
+                # A multiple of a scaled base is dropped: its users build the ones that they need.
+                if graph.multiples[key].base not in scales:
                     self._copy(builder, key)
             elif key in scales or any(edge.base in scales for edge in self._edges[key]):
                 self._remake(builder, key, gate.is_product)

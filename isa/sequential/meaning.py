@@ -1,8 +1,9 @@
-"""Checks an instruction's `does`, and turns it into expressions over what the instruction finds.
+"""Checks an instruction's `does`, and turns it into expressions over the values that it reads.
 
-`does` is a few statements of the `.uc` language, on integers. They are run by symbolic execution: a
-loop is unrolled, and an `if` becomes a selection. So the resulting `Meaning` has no order of steps
-and no temporaries, only an expression for each result.
+In a target file, `does` defines an instruction by a few statements of the `.uc` language, on
+integers. They are run by symbolic execution: a loop is unrolled, and an `if` becomes a selection.
+So the resulting `Meaning` has no order of steps and no temporaries, only an expression for each
+result.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -52,14 +53,15 @@ class Meaning:
 
     results: Mapping[str, Expression]
     """The new value of each operand or register that is written. Beside those, `TAKEN` says whether
-    `control` acts, `SENT` is what goes to the host, and `LEGAL` is the `requires`."""
+    `control` acts, `SENT` is what goes to the host, and `LEGAL` says whether the operands meet
+    the instruction's `requires`."""
     control: Control | None = None
     target: str | None = None
     """The operand that says where the instruction jumps."""
 
     @cached_property
     def reads(self) -> list[str]:
-        """The variables that the results depend on, but not those of the ALU's set-up."""
+        """The variables that the results depend on, except the moduli that the ALU supplies."""
         names = (each.detail for each in variables_in(self.results.values()))
         return [name for name in names if name not in SET_UP]
 
@@ -70,6 +72,7 @@ class Meaning:
 
     @cached_property
     def parts(self) -> list[Expression]:
+        """The results and all their subexpressions, each after its operands."""
         return parts_of(self.results.values())
 
     @cached_property
@@ -78,7 +81,7 @@ class Meaning:
 
     @cached_property
     def uses_field(self) -> bool:
-        """Whether the instruction needs the ALU to be set up."""
+        """Whether the instruction does modular arithmetic, or reads a modulus from the ALU."""
         return any(part.operator in IN_FIELD or part.detail in SET_UP for part in self.parts)
 
     @cached_property
@@ -89,10 +92,10 @@ class Meaning:
 
     @cached_property
     def domain(self) -> Expression:
-        """The bit which says that the compiler may rely on the instruction for these operands.
+        """The condition on the operands under which the compiler may rely on the instruction.
 
-        The bit is the `requires`, and that enough of the ALU's operands are below the modulus.
-        Beyond the modulus, cores differ.
+        The `requires` must hold, and each modular operation must have as many operands below the
+        modulus as its `Tolerance` demands. On larger operands, cores give different results.
         """
         domain = self.results.get(LEGAL, constant(1))
         for part in self.parts:
@@ -120,9 +123,9 @@ class MeaningVocabulary:
     """What the statements of one instruction may name."""
 
     stores: Mapping[str, Expression]
-    """The operands in data memory, and the core's registers."""
+    """What can be assigned: the operands in data memory, and the core's registers."""
     values: Mapping[str, Expression]
-    """What cannot be assigned: immediates, `p`, `p2` and `width`."""
+    """What cannot be assigned: immediates, the moduli `p` and `p2`, and a slot's `width`."""
     received: Expression | None = None
     """The variable for `receive()`, as wide as a slot. None in a constant expression."""
     reduced_factors: int = 0
@@ -130,7 +133,7 @@ class MeaningVocabulary:
 
 
 def read_meaning(does: Source, requires: Source | None, vocabulary: MeaningVocabulary) -> Meaning:
-    """The meaning of an instruction with these texts. Raises `UserError` at a place in them."""
+    """The meaning of an instruction. Raises `UserError` at a mistake in `does` or `requires`."""
     reader = _Reader(vocabulary)
     with limits.room_for_nesting(does.whole()):
         results = {LEGAL: reader.bit(parse_expression(requires))} if requires else {}
@@ -162,7 +165,7 @@ class _Reader:
         """The value of each name at the current statement."""
         self.assigned: set[str] = set()
         self.unread: dict[str, Span] = {}
-        """New names whose values are not used, which most likely stand for something else."""
+        """Temporaries that nothing reads: most likely misspelt operands or undeclared registers."""
         self._read: set[str] = set()
         self.effects: dict[str, Expression] = {}
         """The results `TAKEN` and `SENT`, where there are such."""
@@ -205,7 +208,10 @@ class _Reader:
                 self.unread.setdefault(target.text, target.span)
 
     def _if(self, statement: s.If, when: Expression) -> None:
-        """Runs both arms, and selects between their values. A name that one arm lacks is lost."""
+        """Runs both arms, and selects between their values.
+
+        A temporary that only one arm defines is unknown afterwards.
+        """
         condition = self.bit(statement.condition)
         if condition.value is not None:
             self.block(statement.then if condition.value else statement.otherwise, when)
@@ -315,30 +321,30 @@ class _Reader:
                 raise UserError("an instruction works on integers alone", node.span)
 
     def _binary(self, node: s.Binary) -> Expression:
-        sign = node.operator
-        if sign == "^":
+        symbol = node.operator
+        if symbol == "^":
             return self._power(node)
-        if sign == "/":
+        if symbol == "/":
             raise UserError(
                 "an instruction cannot divide in the field", node.span, "`//` rounds down"
             )
-        if sign in _BITWISE:
+        if symbol in _BITWISE:
             return apply(
-                _BITWISE[sign], self._at_least(0, node.left), self._at_least(0, node.right)
+                _BITWISE[symbol], self._at_least(0, node.left), self._at_least(0, node.right)
             )
-        if sign in ("//", "%"):
-            operator = WordOperator.DIVIDE if sign == "//" else WordOperator.REMAINDER
+        if symbol in ("//", "%"):
+            operator = WordOperator.DIVIDE if symbol == "//" else WordOperator.REMAINDER
             return apply(operator, self._value(node.left), self._at_least(1, node.right))
         a, b = self._value(node.left), self._value(node.right)
-        if sign in _ARITHMETIC:
-            return apply(_ARITHMETIC[sign], a, b)
+        if symbol in _ARITHMETIC:
+            return apply(_ARITHMETIC[symbol], a, b)
         # The expressions have only `==` and `>`, of which the other comparisons are made.
-        if sign in ("<", ">="):
+        if symbol in ("<", ">="):
             a, b = b, a
         comparison = apply(
-            WordOperator.EQUAL if sign in ("==", "!=") else WordOperator.GREATER, a, b
+            WordOperator.EQUAL if symbol in ("==", "!=") else WordOperator.GREATER, a, b
         )
-        return negation(comparison) if sign in ("!=", "<=", ">=") else comparison
+        return negation(comparison) if symbol in ("!=", "<=", ">=") else comparison
 
     def _power(self, node: s.Binary) -> Expression:
         base = self._value(node.left)
@@ -378,7 +384,7 @@ class _Reader:
             condition, if_set, if_clear = self._arguments(call, 3)
             _require_bit(condition, call.arguments[0].span)
             return apply(WordOperator.SELECT, condition, if_set, if_clear)
-        if vocabulary.received is None:
+        if vocabulary.received is None:  # a constant expression may call only `select`
             raise UserError("this must be a constant", call.span)
         if name == "receive":
             if not self._may_receive:
@@ -389,6 +395,7 @@ class _Reader:
         if name not in _FIELD_FUNCTIONS:
             hint = did_you_mean(name, ["select", "receive", *_FIELD_FUNCTIONS])
             raise UserError(f"unknown function `{name}`", call.callee.span, hint)
+        # The received value is as wide as a slot, so its upper bound is that of any slot.
         return self._field_operation(call, slot_highest=vocabulary.received.high)
 
     def _field_operation(self, call: s.Call, slot_highest: int) -> Expression:

@@ -1,11 +1,14 @@
-"""Runs a coprocessor's jobs by replaying the commands that its controllers gave before.
+"""Runs a coprocessor's jobs quickly, by replaying recordings of its controllers' commands.
 
-Between two reads of an unknown flag, the controllers do the same for every job. Each such segment
-is recorded once, without data. Segments that leave the controllers in the same state lead to the
-same node, so even a program that branches on every bit of a key has few.
+The controllers are PicoBlaze processors, which send commands to the field datapath. All that they
+learn of a job's data is the datapath's flag. So between two reads of a flag that depends on the
+data, they send the same commands for every job. Such a *segment* is recorded once, without data.
 
-Errors are left to the stepwise simulator. It takes over at the start of a segment that breaks a
-rule, reads what was never written, or comes near the limit of cycles.
+The segments are the edges of a graph, whose nodes are states of the controllers. Equal states
+share a node, so the graph stays small even if a program branches on every bit of a key.
+
+Errors are left to the stepwise simulator, `Interleaving`. It takes over at the start of a segment
+that raises a `Fault`, reads a register that was never written, or comes near the limit of cycles.
 """
 
 from collections.abc import Callable
@@ -29,9 +32,9 @@ _MOST_BYTES = 32 << 20
 _BYTES_PER_COMMAND, _BYTES_PER_SEGMENT = 8, 4096
 
 _Action = tuple[Callable[[int, int, int], int], int, int, CommandOpcode | None]
-"""A command's operation, the indices of its source and destination, and its opcode if it tests.
+"""A command's operation, its source and destination indices, and its opcode if it sets the flag.
 
-It is a plain tuple, since those are the quickest to take apart.
+It is a plain tuple, since those are the quickest to unpack.
 """
 
 
@@ -40,11 +43,12 @@ class _Node:
     """A state of the controllers at which segments begin and end."""
 
     run: PausedRun
-    """The first run that came here. Others differ from it only in their cycle."""
+    """The state of the first run that came here. Later runs differ only in their cycle count."""
     segments: dict[int | None, "_Segment | None"] = field(default_factory=dict)
-    """The segments from here, by the value of the flag that is read first, or by None if none is.
+    """The segments from here, by the flag that their first instruction reads.
 
-    A segment that has an error is None.
+    The key is None for a segment that begins with no such read. The value is None for one that
+    raises a `Fault`.
     """
 
 
@@ -57,7 +61,7 @@ class _Segment(NamedTuple):
     cycles: int
     end: _Node
     read: UnknownFlagRead | None
-    """The read that comes next, if one does."""
+    """The read of the flag before which the segment ends, or None if it ends otherwise."""
     last_cycles: int | None
     """The cycles from the last instruction's start to the run's end, or None if the run goes on."""
 
@@ -75,7 +79,11 @@ class _Recorder(UnknownDatapath):
 
 
 class Replayer:
-    """Runs jobs from recordings, on values in spread form, whose products are much quicker."""
+    """Runs jobs from recordings.
+
+    Values are held in spread form (`fields/spread.py`), in which a product in GF(2^m) is much
+    quicker.
+    """
 
     def __init__(
         self,
@@ -97,7 +105,7 @@ class Replayer:
         interleaving, datapath, form = self._interleaving, self._datapath, self._form
         interleaving.begin(self._recorder, entry)
         datapath.reset()
-        # The values are the registers, and then the 256 constants that BYTE can give.
+        # The values are the registers, and then the 256 constants that a BYTE command can load.
         values: list[Any] = [None if v is None else form.spread(v) for v in datapath.registers]
         values += self._bytes
 
@@ -139,7 +147,10 @@ class Replayer:
         answer: int | None,
         cycles_left: int,
     ) -> _Segment | None:
-        """Records the segment from a node, at which `read` gets `answer`; None at a fault."""
+        """Records the segment that starts at `node`, or returns None if it raises a `Fault`.
+
+        If the segment begins with `read`, `answer` is the flag that is read.
+        """
         interleaving, recorder, start = self._interleaving, self._recorder, node.run.cycle
         node.run.restore(interleaving, recorder)
         recorder.commands = []
@@ -171,10 +182,11 @@ class Replayer:
         )
 
     def _node(self, entry: Entry) -> _Node:
-        """The node at which the recording stands."""
+        """The node for the present state of the controllers and the recorder, made if it is new."""
         interleaving, recorder = self._interleaving, self._recorder
         busy_for = max(0, recorder.free_at - interleaving.cycle)
         stops_in = None if recorder.stops_at is None else recorder.stops_at - interleaving.cycle
+        # Times in the key are relative, so that every round of a loop comes to the same node.
         key = (
             (entry.returns, interleaving.cycle % CLOCKS, interleaving.idle),
             (recorder.running, recorder.flag, recorder.earlier_flag, busy_for, stops_in),
@@ -203,7 +215,7 @@ def _inputs_of(commands: list[Command]) -> set[int]:
 def _replay(
     actions: list[_Action], values: list[int], flag: int, earlier_flag: int
 ) -> tuple[int, int]:
-    """Carries out commands on `values`. Returns the flag after the last, and the one before it."""
+    """Carries out commands on `values`. Returns the flag after and before the last command."""
     accumulator = values[ACCUMULATOR]
     for operate, source, destination, tested in actions:
         result = operate(accumulator, values[source], flag)
