@@ -167,6 +167,6 @@ def test_rounds_that_are_repeated_are_as_if_each_had_been_checked(write, edit, m
     text = (ROOT / "examples/power.asm").read_text()
     assert edit[0] in text
     image = api.asm(write("t.asm", text.replace(*edit)), "kummer-a2-w136")._image
-    quick, thorough = (timing_of(image, 0, max_cycles, skipped) for skipped in (None, -1))
+    quick, thorough = (timing_of(image, 0, max_cycles, skipped) for skipped in (set(), {-1}))
     for part in ("transfers", "steps", "cycles", "address", "error"):
         assert getattr(quick, part) == getattr(thorough, part)
