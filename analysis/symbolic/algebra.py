@@ -4,6 +4,14 @@ Each constructor takes values and gives the normal form of the result, after rew
 for all inputs. The rules are chosen so that a source and its ROM arrive at the same term. For
 example, the top bit of a difference becomes the comparison that it computes. The constructors call
 one another, and so are the methods of one class.
+
+Three words recur:
+
+- A *table* is a value that is one of a few constants, each under its own condition, such as
+  `3 if c else 5`. Operations on tables are done constant by constant (`tabulated`).
+- A *lookup* is a table with more than two long constants, such as the coordinates of precomputed
+  points. Field arithmetic treats a lookup as one unknown, and does not tabulate it.
+- The *core* of a value is the value without its constant factor, as `arithmetic.py` explains.
 """
 
 from collections.abc import Callable, Hashable, Mapping
@@ -58,17 +66,25 @@ class Algebra(TermArithmetic):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.preferred: dict[Value, Value] = {}
-        """Equal forms of some terms, which are better to go on with."""
+        """An equal, simpler term for some terms. The validator's matcher substitutes it."""
         self.cuts: dict[Value, Value] = {}
-        """The cut points: source terms, each with the opaque term that names it from then on."""
+        """The cut points: an opaque term that replaces each of these terms of the source.
+
+        The source and the ROM both go on from the opaque term, so a proof spans only the steps
+        since.
+        """
         self.divisions: dict[Value, list[Division]] = {}
-        """How each remainder was written. Its normal form may reach much further back."""
+        """The divisions that gave each remainder.
+
+        The normal form merges a dividend's own addends into the remainder, and so loses the
+        dividend. The prover needs the dividend to rewrite `x % m` as `x - q*m`.
+        """
         self.moduli: set[int] = set()
         """The numbers by which anything has been divided."""
         self._weakened: dict[Decision, Condition] = {}
         """The results of `on_integers`."""
         self._slices: dict[Value, tuple[Value, Value, int]] = {}
-        """The whole, the lowest position and the width of each value that is a slice."""
+        """For each bit slice: the integer it was cut from, its lowest position and its width."""
         self._lookups: dict[Value, tuple[int, Term | None]] = {}
         """The results of `split` for tables of long constants."""
         self._digits: dict[Value, tuple[Value, Condition]] = {}
@@ -84,7 +100,7 @@ class Algebra(TermArithmetic):
         return self._known.get(key) or self._new(key, Opaque(bounds, function, operands))
 
     def uncut(self, value: Value) -> Value:
-        """The term that the value names, if it is one of the `cuts`; else the value."""
+        """The term that a cut point replaces. Any other value is returned unchanged."""
         if type(value) is Opaque and value.operands and self.cuts.get(value.operands[0]) is value:
             return value.operands[0]
         return value
@@ -108,8 +124,8 @@ class Algebra(TermArithmetic):
     def equal(self, a: Value, b: Value) -> Condition:
         """The condition `a == b`.
 
-        An equation between elements of a ring is known by the core of their difference, so all its
-        multiples and rearrangements are one atom.
+        An equation between elements of a ring is hash-consed by the core of their difference. So
+        `x == y`, `x - y == 0` and `3*y == 3*x` are all the same atom of the decision diagrams.
         """
         if (outcome := self.tabulated(lambda x, y: int(x == y), a, b)) is not None:
             return self.truth(outcome)
@@ -144,7 +160,7 @@ class Algebra(TermArithmetic):
         return self.holds(atom)
 
     def _ring_of(self, a: Value, b: Value) -> PrimeField | None:
-        """A ring among `rings`, other than the field, of which both values are plainly elements."""
+        """A ring among `rings`, other than the field, that holds both values by their bounds."""
         for value in (a, b):
             if not isinstance(value, LinearTerm | Product):
                 continue
@@ -168,6 +184,8 @@ class Algebra(TermArithmetic):
             return int(one[0] > other[1])
         if a is b:
             return 0
+        # For a < 2^(k+1), the test a > 2^k - 1 is bit k of a. If a is a left shift, `bit` can trace
+        # that bit back to the value that was shifted.
         if isinstance(b, int) and (b + 1).bit_count() == 1 and _is_shifted(a, 2 * b + 2):
             return self.bit(a, b.bit_length())
         return self._comparison((ComparisonTerm, a, b), a, b, is_equality=False)
@@ -175,7 +193,10 @@ class Algebra(TermArithmetic):
     def _wrap_around_test(self, a: Term, limit: int) -> Condition | None:
         """The condition `a > limit` as a test of x for 0, or None if it is no such test.
 
-        Modulo a number, -x or x - 1 may exceed the limit exactly when it has wrapped around.
+        Two forms of `a` are recognised, where m is the modulus:
+
+        - `-x % m`, with x < m - limit, exceeds the limit exactly when x is not 0.
+        - `(x - 1) % m`, with x <= limit + 1, exceeds the limit exactly when x is 0.
         """
         if type(a) is not LinearTerm or type(a.ring) is not PrimeField or len(a.coefficients) != 1:
             return None
@@ -249,7 +270,7 @@ class Algebra(TermArithmetic):
         return None
 
     def shifted_in(self, high: Value, low: Condition) -> Value:
-        """The integer 2*high + low. `bit` will find its bits in those of the operands."""
+        """The integer 2*high + low, with the operands recorded so that `bit` can look into them."""
         total = self.sum([(high, 2), (low, 1)], INTEGERS)
         if isinstance(total, Term) and (isinstance(high, int) or high.number < total.number):
             self._digits[total] = high, low
@@ -266,7 +287,8 @@ class Algebra(TermArithmetic):
         if modulus.bit_count() != 1:
             return self.residue(value, modulus)
         self.moduli.add(modulus)
-        # A ROM may reduce a sum by subtracting, and never look at its bits.
+        # A sum stays a remainder and does not become a table of its low bits, since a ROM may
+        # reduce the sum by subtracting, and never look at its bits.
         may_be_table = type(value) is not LinearTerm or modulus == 2
         return self._gathered(value, 0, modulus.bit_length() - 1, may_be_table)
 
@@ -288,13 +310,14 @@ class Algebra(TermArithmetic):
                 self.preferred[gathered] = total
         elif lowest == 0 and isinstance(total, Term):
             self.divisions.setdefault(total, []).append(Division(whole, 1 << width))
-        # `bit` follows these to ever earlier terms, and so comes to an end.
+        # `bit` follows `_slices` recursively. Each entry leads to an earlier term, so the recursion
+        # ends.
         if isinstance(total, Term) and (isinstance(whole, int) or whole.number < total.number):
             self._slices[total] = whole, lowest, width
         return total
 
     def residue(self, value: Value, modulus: int) -> Value:
-        """The remainder as a sum, even if the modulus is a power of two."""
+        """The integer `value % modulus`, as a sum modulo that number and never as a bit slice."""
         remainder = self.sum([(value, 1)], self.rings.get(modulus) or PrimeField(modulus))
         if isinstance(remainder, Term) and remainder is not value:
             self.moduli.add(modulus)
@@ -302,9 +325,10 @@ class Algebra(TermArithmetic):
         return remainder
 
     def unwrapped(self, value: Value) -> list[Value]:
-        """Two sums of integers that are congruent to a sum modulo a number; none for another value.
+        """A sum modulo m, rewritten in two ways as a sum of integers; [] for any other value.
 
-        There are two because the sum's constant may stand for a negative number.
+        There are two ways because the constant may stand for a negative number. For example,
+        `(x + 6) % 7` gives `x + 6` and `x - 1`.
         """
         if type(value) is not LinearTerm or type(value.ring) is not PrimeField:
             return []
@@ -319,7 +343,9 @@ class Algebra(TermArithmetic):
         """The value `if_set` where the condition holds, and `if_clear` elsewhere."""
         if not isinstance(condition, Decision) or if_set == if_clear:
             return if_set if condition else if_clear
-        if condition.default:  # of a condition and its negation, only one is ever chosen on
+        # Of a condition and its negation, use the one that is false when all atoms are 0. Then both
+        # ways to write a choice give the same term.
+        if condition.default:
             return self.choice(self.negation(condition), if_clear, if_set)
         if type(if_set) is Choice and if_set.condition is condition:
             return self.choice(condition, if_set.if_set, if_clear)
@@ -342,7 +368,10 @@ class Algebra(TermArithmetic):
         return term
 
     def _without_top_bit(self, condition: Decision, if_set: Value, whole: Value) -> Value | None:
-        """The remainder that a choice is if it subtracts a number's top bit where set, or None."""
+        """Recognises `whole - 2^k if bit k of whole is set else whole` as `whole % 2^k`.
+
+        Bit k must be the highest bit that `whole` can have. Gives None for any other choice.
+        """
         atom = condition.atom
         if (
             type(atom) is not Bit
@@ -416,7 +445,11 @@ class Algebra(TermArithmetic):
         return self._combined(super().product, factors, ring)
 
     def split(self, value: Value, ring: Field | None = None) -> tuple[int, Term | None]:
-        """Splits a value as the base class does, and gives one core to all multiples of a table."""
+        """Splits a value into a constant factor and a core, also if the value is a lookup.
+
+        A lookup is divided by one of its constants, chosen by its condition. So the plain form and
+        the Montgomery form of a lookup have the same core.
+        """
         if not _is_lookup(value) or ring not in (None, self.field):
             return super().split(value, ring)
         if value not in self._lookups:
@@ -428,7 +461,7 @@ class Algebra(TermArithmetic):
         return self._lookups[value]
 
     def _as_multiple(self, value: Value, factor: int) -> tuple[Value, int]:
-        """An equal addend in which a table of long constants is replaced by its core."""
+        """An equal addend in which a lookup is replaced by its core."""
         if not _is_lookup(value):
             return value, factor
         coefficient, core = self.split(value)
@@ -546,7 +579,7 @@ def _is_condition(value: Value) -> bool:
 
 
 def _has_exact_bit(whole: LinearTerm, position: int) -> bool:
-    """Whether the bit is that of the sum of integers, whatever the sum's own modulus drops."""
+    """Whether the sum's reduction by its modulus, if it has one, leaves this bit unchanged."""
     ring = whole.ring
     return ring is None or (type(ring) is PrimeField and ring.modulus % (2 << position) == 0)
 

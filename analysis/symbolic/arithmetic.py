@@ -3,6 +3,11 @@
 A compiler reorders arithmetic, and holds elements in Montgomery form. With this normal form, most
 of a ROM's values are nevertheless the source's own terms, or constant multiples of them, and need
 no proof. Products of sums are not multiplied out, since a ladder's would grow exponentially.
+
+To *open* a nested sum or product is to put its own addends or factors in its place, so that
+`(a + b) + c` becomes `a + b + c`. The *core* of a value is the value without its constant factor:
+`3*x + 6*y` is 3 times the core `x + 2*y`. Products are built from cores, so constant factors, such
+as Montgomery's radix, collect in one coefficient outside.
 """
 
 import heapq
@@ -18,11 +23,15 @@ from .terms import INTEGERS, Bounds, LinearTerm, Product, Ring, Term, Value, is_
 Weighted = Collection[tuple[Value, int]]
 """Values with their coefficients, or with their exponents."""
 _MOST_FACTORS = 12
-"""A product this long stays one factor, or a value that each round multiplies would grow without
-end.
+"""A product with this many factors is not opened when it is multiplied again.
+
+Otherwise a value that each round of a loop multiplies would get ever more factors.
 """
 _MOST_ADDENDS = 16
-"""A longer sum stays one addend, or a running total would hold a copy of all that it has added."""
+"""A sum with more addends than this is a *long sum*, and is not opened when more is added.
+
+Otherwise each step of a running total would hold a copy of all the earlier addends.
+"""
 _WIDEST_BOUND = 1 << 13
 """The most bits that a bound on a product of integers may have."""
 
@@ -36,7 +45,7 @@ class TermArithmetic(Logic):
         self.inverse = cache(partial(field.power, exponent=-1))
         self._minus_one = field.subtract(0, 1)
         self.rings: dict[int, PrimeField] = {}
-        """The moduli in which products are followed, beside the field."""
+        """The rings besides the field in which products are kept in normal form, by modulus."""
         self._split: dict[tuple[Term, Ring], tuple[int, Term]] = {}
         self._is_prime = cache(PrimeField.is_field)
         # A ROM repeats most of its source's operations.
@@ -44,7 +53,7 @@ class TermArithmetic(Logic):
         self.multiply, self.scaled = cache(self.multiply), cache(self.scaled)
 
     def ring(self, modulus: int) -> PrimeField:
-        """The integers modulo a number. From now on, products in that ring are followed."""
+        """The integers modulo a number. The ring is added to `rings` if it is new."""
         if modulus not in self.rings:
             ring = PrimeField(modulus)
             is_own = isinstance(self.field, PrimeField) and ring == self.field
@@ -91,9 +100,10 @@ class TermArithmetic(Logic):
         return total
 
     def flattened(self, value: Value) -> Value:
-        """A sum of integers with its long sums opened too, so that all cancels that can.
+        """A sum of integers with its long sums opened too, so that equal addends cancel.
 
-        The latest is opened first, so what two running totals share cancels unopened.
+        The most recently made sum is opened first. If two running totals share an earlier total,
+        that total then cancels as a whole, and is never opened.
         """
         if type(value) is not LinearTerm or value.ring:
             return value
@@ -124,7 +134,8 @@ class TermArithmetic(Logic):
         constant = 0
         coefficients: dict[Term, int] = {}
         pending = list(addends)
-        opens_long_sum = len(addends) == 1  # which holds for that sole addend, not for its parts
+        # A long sum is opened if it is the only addend. Long sums nested in it stay whole.
+        opens_long_sum = len(addends) == 1
         while pending:
             value, factor = pending.pop()
             stays_whole = _is_long_sum(value) and not opens_long_sum
@@ -147,7 +158,7 @@ class TermArithmetic(Logic):
         return self._residue(ring, constant, coefficients)
 
     def _has_products(self, ring: Ring) -> bool:
-        """Whether products in the ring are followed."""
+        """Whether the ring is the field or one of `rings`."""
         return ring is self.field or (ring is not None and ring.modulus in self.rings)
 
     def product(self, factors: Weighted, ring: Ring) -> Value:
@@ -216,8 +227,7 @@ class TermArithmetic(Logic):
         return coefficient, core
 
     def _reduced(self, exponent: int, ring: Field) -> int:
-        """An exponent with the same effect, reduced by Fermat's little theorem if the ring is a
-        field.
+        """An exponent with the same effect, by Fermat's little theorem if the ring is a field.
 
         The result is never 0, so that a power of 0 stays 0.
         """
@@ -226,7 +236,11 @@ class TermArithmetic(Logic):
         return (exponent - 1) % (ring.size - 1) + 1
 
     def _residue(self, ring: PrimeField, constant: int, weights: dict[Term, int]) -> Value:
-        """A sum modulo a number, or a sum of integers if its bounds decide the quotient."""
+        """A sum modulo a number.
+
+        If the bounds show that the quotient is always the same q, the result is instead the sum of
+        integers minus q times the modulus.
+        """
         modulus = ring.modulus
         half = (modulus - 1) // 2
         # The coefficients nearest to zero give the tightest bounds.
@@ -298,7 +312,8 @@ def _is_long_sum(value: Value) -> TypeGuard[LinearTerm]:
 def _is_in(term: LinearTerm, ring: Field) -> bool:
     """Whether the term is a sum in the ring.
 
-    Modulo a number, a sum of integers counts too: that is the form of one that never wraps around.
+    In a `PrimeField`, a sum of integers counts too, because `_residue` gives that form to a sum
+    whose quotient is known.
     """
     return term.ring == ring or (not term.ring and isinstance(ring, PrimeField))
 

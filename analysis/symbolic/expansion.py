@@ -3,6 +3,9 @@
 The normal form of terms keeps products of sums as they are, so it cannot see that a rewritten
 formula equals its source. This module substitutes the definitions of terms, the latest first, until
 everything cancels or a budget is spent. Samples tell it which terms can stay as unknowns.
+
+For example, take `t*u + v` with t as its latest term. If u and v are both 0 on all samples, the
+value of t cannot matter. So t is not expanded, and `u == 0` and `v == 0` are proved separately.
 """
 
 from collections import Counter
@@ -16,9 +19,10 @@ from .sampling import SAMPLES, TermSampler
 from .terms import INTEGERS, LinearTerm, Product, Term, Value
 
 _MOST_WORK = 50_000
+"""The budget of one expansion, which counts roughly the monomials that it handles."""
 _HIGHEST_POWER = 16
 _MOST_REMEMBERED = 8
-"""How many identities with the same outline are remembered."""
+"""How many identities with the same `_outline` are remembered."""
 
 Monomial = frozenset[tuple[Term, int]]
 """A product of terms, each with its exponent."""
@@ -47,8 +51,9 @@ class Identities:
         if not isinstance(element, Term):
             return False
         alike = self._proved.setdefault(_outline(element, as_written=True), [])
-        # Products as they were written keep what a rewritten formula shares with its source. In
-        # their normal form they forget their grouping, which more often helps where code is long.
+        # Try the products as they were written first: that grouping keeps the subterms which a
+        # rewritten formula shares with its source. Then try the normal form, which has no grouping
+        # and more often succeeds on long code.
         for as_written in (True, False):
             expanded: set[Term] = set()
             if _cancels(element, self._field, sampler, as_written, expanded):
@@ -59,11 +64,13 @@ class Identities:
 
 
 class _Identity(NamedTuple):
-    """An element that is 0 whatever values the terms have that were not multiplied out."""
+    """A proved identity: `element` is 0, whatever the values of the terms not in `expanded`."""
 
     element: Term
     expanded: set[Term]
+    """The terms whose definitions the proof has substituted."""
     as_written: bool
+    """Whether the proof took products as they were written, and not in their normal form."""
 
 
 def _weighted_parts(term: Term, as_written: bool) -> Sequence[tuple[Term, int]]:
@@ -74,7 +81,10 @@ def _weighted_parts(term: Term, as_written: bool) -> Sequence[tuple[Term, int]]:
 
 
 def _outline(term: Term, as_written: bool) -> Hashable:
-    """The definition of a sum or a product without its parts, or None for any other term."""
+    """The kind, ring, weights and constant of a sum or a product; None for any other term.
+
+    The operands are left out, so `2*a + 3*b` and `2*c + 3*d` have the same outline.
+    """
     if not isinstance(term, LinearTerm | Product):
         return None
     weights = tuple(weight for _, weight in _weighted_parts(term, as_written))
@@ -145,7 +155,10 @@ def _cancels(
 def _independent_claims(
     claims: Iterable[Polynomial], field: Field, sampler: TermSampler
 ) -> list[Polynomial]:
-    """Polynomials that are 0 only if all the claims are. The shortest claim must come first."""
+    """Fewer polynomials to prove 0, from which it follows that all the claims are 0.
+
+    The shortest claim must come first. The claims that are multiples of it are dropped.
+    """
     shortest, *others = (_monic(claim, field) for claim in claims)
     shortest = _without_common_factors(shortest, sampler)
     return [*(other for other in others if not _is_multiple(other, shortest, field)), shortest]

@@ -30,6 +30,7 @@ _QUICK_DEPTHS = (2, 3, 8)
 """How deep the queries of a quick attempt follow definitions, one after the other."""
 _FULL_DEPTH = 1000
 _MOST_TERMS = 4000
+"""The most terms whose definitions one query includes."""
 _QUICK_WORK, _FULL_WORK = 200_000, 3_000_000
 """The limits on a query in Z3's own units, which do not depend on the computer."""
 _MILLISECONDS = 20_000
@@ -70,7 +71,7 @@ class IntegerSolver:
     def _solver(self, query: str, in_full: bool) -> z3.Solver:
         solver = z3.SimpleSolver(self._context)
         solver.set(rlimit=_FULL_WORK if in_full else _QUICK_WORK, timeout=_MILLISECONDS)
-        solver.set("arith.enable_hnf", False)  # these cuts heed neither limit, and can take hours
+        solver.set("arith.enable_hnf", False)  # these cutting planes ignore both limits
         solver.from_string(query)
         return solver
 
@@ -103,7 +104,7 @@ class IntegerSolver:
                 is_wanted = False  # its definition is a division, which is slow
             if is_wanted and (definition := self._definition(term)):
                 facts.append(f"(= {text(term)} {definition.format(*map(text, term.parts))})")
-                if type(term) is Decision and level == 0:  # the condition itself is wanted whole
+                if type(term) is Decision and level == 0:  # the top diagram has no depth limit
                     pending.extendleft((part, 0) for part in term.parts)
                 else:
                     pending.extend((part, level + 1) for part in term.parts)

@@ -46,7 +46,10 @@ class Logic:
         return self.if_then_else(a, self.negation(b), b)
 
     def decided(self, condition: Condition, path: Condition) -> bool | None:
-        """The condition's truth on a path, or None if the diagrams alone leave it open."""
+        """True if the path implies the condition, False if it excludes it, and otherwise None.
+
+        Only the diagrams are compared. The solver is not asked.
+        """
         if not isinstance(condition, Decision):
             return bool(condition)
         narrowed = self.both(condition, path)

@@ -12,10 +12,11 @@ from .terms import INTEGERS, Bit, Choice, Condition, Decision, LinearTerm, Value
 
 
 def as_remainder(value: Value, path: Condition, prover: Prover) -> Value:
-    """The remainder that a conditional subtraction is on this path; else the value itself.
+    """Rewrites a conditional subtraction, such as `x - m if x >= m else x`, as `x % m`.
 
-    The subtrahend may be one of the source's moduli or the field's, times a power of two, as in
-    the steps of a long division.
+    The rewrite needs a proof that each arm lies in [0, m) on this path. Without one, the value is
+    returned unchanged. m may be one of the source's moduli or the field's, times a power of two, as
+    in the steps of a long division.
     """
     algebra = prover.algebra
     if type(value) is not Choice or has_few_values(value):
@@ -47,7 +48,8 @@ def _remainder(dividend: Value, step: int, moduli: list[int], algebra: Algebra) 
     ring = PrimeField(step)
     remainder = algebra.sum([(dividend, 1)], algebra.field if ring == algebra.field else ring)
     for modulus in moduli:
-        algebra.residue(remainder, modulus)  # notes the division that is left to do
+        # Called only to record the rest of the long division in `algebra.divisions`.
+        algebra.residue(remainder, modulus)
     return algebra.bit(dividend, 0) if step == 2 else remainder
 
 
@@ -65,6 +67,6 @@ def _is_reduced(arm: Value, integer: Value, modulus: int, path: Condition, prove
     if arm != integer:
         assert isinstance(arm, LinearTerm) and arm.ring
         limit = min(modulus, arm.ring.size)
-    # Only a full attempt looks into a bit, which is how some cores compare.
+    # Some cores compare by testing a bit, and only the solver's full query defines bits.
     has_bit = isinstance(path, Decision) and type(path.atom) is Bit
     return prover.implies(path, prover.algebra.within(integer, limit), tries_hard=has_bit)

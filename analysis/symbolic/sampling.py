@@ -40,7 +40,7 @@ class TermSampler:
         self._models: dict[Value, Value] = {}
 
     def follow(self, symbol: Value, model: Value) -> None:
-        """Gives a symbol the values of an earlier term."""
+        """Makes a symbol take the same sample values as the earlier term `model`."""
         self._models[symbol] = model
 
     def assign(self, symbol: Term, values: Sequence[int]) -> None:

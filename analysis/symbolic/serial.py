@@ -1,8 +1,9 @@
 """Products and inverses of residues, as a ROM computes them without a multiplier.
 
 A bit-serial product takes hundreds of rounds, and no solver would see that they multiply. So
-`Horner` recognises the rounds one by one. For an inverse it is the source's side that adapts:
-`euclid` gives the terms of the ROM's own algorithm.
+`Horner` recognises the rounds one by one, and replaces the last by the product. An inverse is
+handled the other way round: `euclid` computes the source's inverse by the same algorithm as the
+ROM, so that both sides have the same terms.
 """
 
 from collections import defaultdict
@@ -14,14 +15,19 @@ from .prover import Prover
 from .terms import INTEGERS, Bit, Choice, Condition, Decision, Term, Value, has_few_values
 
 _LONGEST_TABLE = 8
-"""The most rounds for which a total stays a table of constants.
+"""The most rounds for which a running total is kept as a choice among constants.
 
-Modulo a small number every round has few values, whose conditions would grow without end.
+Modulo a small number, the total always has few possible values, but the condition for each value
+grows with every round. After this many rounds, the total becomes an opaque term.
 """
 
 
 class _Round(NamedTuple):
-    """A value that is `factor` times the bits of `scanned` from `top` down to `position`."""
+    """One round of a bit-serial product of `factor` and `scanned`, in `ring`.
+
+    After the round, the total is `factor` times the number formed by the bits of `scanned` from
+    `top` down to `position`.
+    """
 
     factor: Value
     scanned: Value
@@ -47,7 +53,10 @@ class Horner:
         """
 
     def recognised(self, value: Value, path: Condition) -> Value:
-        """The product, if the value is that of the last round; else one that equals the value."""
+        """The product, if the value is the total after a last round; else an equal value.
+
+        If the value is the total after an earlier round, the next round's total is now expected.
+        """
         rounds, algebra = list(self._expected.get(value, ())), self._algebra
         if not rounds:
             self._begin(value)
@@ -65,7 +74,7 @@ class Horner:
         return value
 
     def _begin(self, value: Value) -> None:
-        """Awaits a second round, if the value can be a first: a factor or 0, by one bit."""
+        """Expects a second round if the value looks like a first: `factor if bit else 0`."""
         if type(value) is Choice and value.if_clear == 0:
             condition, factor = value.condition, value.if_set
         elif type(value) is Decision:
@@ -113,7 +122,8 @@ def euclid(a: Value, modulus: int, algebra: Algebra) -> Value:
         return algebra.cuts.setdefault(value, algebra.opaque(euclid, (low, high), value))
 
     # The two remainders are u and v, and their cofactors r and s. `lead` is how many more shifts u
-    # has had than v, plus `level` so that it is never negative.
+    # has had than v, plus the offset `level` so that it is never negative. `turns` is the condition
+    # that u has had more shifts, in which case the two trade roles in a subtraction.
     u, r = a, pow(top, -1, modulus)
     v, s = modulus, 0
     lead = level

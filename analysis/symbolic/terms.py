@@ -27,7 +27,7 @@ class Term:
 
     bounds: Bounds
     number: int = field(default=0, init=False)
-    """The term's place in the order of creation, which is after all of its parts."""
+    """The term's index in the order of creation. A term is *later* than all of its parts."""
 
     @property
     def parts(self) -> Iterable[Value]:
@@ -66,9 +66,9 @@ class Product(Term):
 
     ring: Ring
     exponents: dict[Term, int]
-    """The normal form: the exponent of each factor, with nested products opened."""
+    """The normal form: the exponent of each factor, with nested products flattened."""
     written: list[tuple[Term, int]]
-    """The powers from which the product was first made, which may be far fewer."""
+    """The operands and exponents from which the product was first made, before flattening."""
     is_element: bool
     """Whether the ring is the field, and not the integers or those modulo another number."""
 
