@@ -17,4 +17,18 @@ Read `verdicts.py` first, which asks the questions, and then `runs.py`. The rest
   `exits.py`. `ensures.py` is only a test.
 - Counterexamples: `differences.py`, `culprit.py`, `witnesses.py`, `leftover_search.py` and
   `torsion.py`.
+
+The words that these modules share:
+
+- A *path* is a path condition: the condition on the inputs under which a run gets somewhere.
+- A *cell* is a slot, a register or a flag of a symbolic machine.
+- An *end* is a state in which a symbolic run has finished.
+- A *round* is one iteration of a loop. An *uncounted* loop is one whose trip count depends on the
+  inputs.
+- An *open obligation* is something that may go wrong, and that was not proved impossible.
+- An *obstacle* is the open obligation for a path that could not be followed to its end.
+- A *caveat* is a reason why the symbolic runs may not cover all jobs. It rules out a proof.
+- A *usual* job is a sample job that ends with `ok`. Searches vary its inputs.
+- A *witness* is one or two jobs that refute a claim on the simulator.
+- A *leftover* is what a job leaves behind in memory, where the host or a later job can read it.
 """

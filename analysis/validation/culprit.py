@@ -18,7 +18,7 @@ from .findings import Job
 from .runs import ends_of, machine_for
 
 _DISTINCTIVE = 1 << 16
-"""A smaller value may be among the source's by chance."""
+"""The least result that counts as evidence. A smaller one may match the source by chance."""
 
 
 class _Traced(int):
@@ -43,7 +43,7 @@ class _Recorder(Interpreter):
 
 
 def culprit_of(image: Image, entry: Entry, program: Program, job: Job, output: str) -> int | None:
-    """The address of the first instruction that leads the output astray.
+    """The address of the first instruction that feeds a wrong value into the output.
 
     If `output` names no port in memory, the slice starts from the run's last few results.
     """
@@ -90,7 +90,11 @@ def _source_values(program: Program, job: Job, factor: int) -> set[int]:
 
 
 def _steps_to_right_values(results: Sequence[_Traced], right: set[int]) -> set[int]:
-    """The numbers of the results that lead to a right value, as the steps of an inversion do."""
+    """The numbers of the results from which a value of the source is later computed.
+
+    These results are not to blame, even if the source never computes them. The intermediate powers
+    of an inversion are an example.
+    """
     steps: set[int] = set()
     for result in reversed(results):
         if result.number in steps or (result in right and result >= _DISTINCTIVE):

@@ -10,7 +10,7 @@ from .culprit import culprit_of
 from .findings import Finding, Job
 
 _MOST_ROUNDS = 20_000
-"""A job that takes the source longer is left to the proof."""
+"""The interpreter's limit on iterations. A job that needs more is not compared."""
 
 
 class Comparer:

@@ -18,12 +18,14 @@ from .runs import EntryRuns, SymbolicRun
 from .source import names_of
 
 _OBLIGATIONS_TRIED = 4
+"""For how many open obligations of each run a counterexample is sought."""
 
 
 def interface_flaw(entry: Entry, routine: t.Routine, can_reject: bool) -> str | None:
     """The first difference between the entry's ports and the routine's parameters, if any.
 
-    The ports say where the values go, but the source says which there are.
+    The proof takes each value's place from the ROM's ports. This check makes sure that those ports
+    have the names, types and attributes that the source declares.
     """
     for ports, parameters in ((entry.inputs, routine.inputs), (entry.outputs, routine.outputs)):
         wanted = {name: (p, type) for p in parameters for name, type in leaves(p.type, p.name)}
@@ -94,7 +96,10 @@ def open_obligations(run: SymbolicRun) -> Iterator[OpenObligation]:
 
 
 def _grouped(run: SymbolicRun) -> list[SymbolicState]:
-    """The ends, with one for all that reject alike: there may be one for each round's checks."""
+    """The run's ends, where the rejecting ends with the same `control` are combined.
+
+    A loop that can reject in each round has an end for every round, and one check covers them all.
+    """
     groups: dict[object, SymbolicState] = {}
     status = run.entry.status and run.machine.cell_at(run.entry.status)
     for end in run.ends:
@@ -105,7 +110,10 @@ def _grouped(run: SymbolicRun) -> list[SymbolicState]:
 
 
 def _unproved(run: SymbolicRun, end: SymbolicState) -> Iterator[OpenObligation]:
-    """The results at one end that are not proved right. Without a source, it must reject."""
+    """Open obligations for the status and the outputs at one end that are not proved right.
+
+    A run with no source, such as the run on oversized inputs, must end with `rejected`.
+    """
     machine, prover, meaning = run.machine, run.prover, run.meaning
     status = machine.status(run.entry)
     if not prover.same(

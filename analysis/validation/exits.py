@@ -1,8 +1,9 @@
 """Noninterference at the ends of a run: whether a value there follows from the public inputs.
 
-A value is independent of the secrets if each of its cases is a public term, and no public inputs
-lead to two different cases. Both the time of a rejection and the contents of a wiped place are
-judged in this way.
+The value is split into cases at its choices. It is independent of the secrets if each case is a
+public term, and the public inputs alone decide which case applies. For example, `0 if c else 1` is
+independent if c is public, and not if c is a key bit. `rejection.py` judges the time of a rejection
+in this way, and `wiping.py` the contents of a place.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -89,9 +90,11 @@ class PublicView:
         return [part for part in terms if part not in self._is_public]
 
     def secret_dependence(self, outcomes: Iterable[tuple[Value, Condition]]) -> list[Condition]:
-        """Paths on which a secret may change a value, which is given for each path that it has.
+        """The paths on which a secret may change a value; none if that is proved impossible.
 
-        The list is empty if the value is proved to follow from the public inputs.
+        `outcomes` pairs each term that the value can be with the path on which it is that term. The
+        result is one path whose term is not shown to be public, or two paths with different terms
+        that the same public inputs may reach.
         """
         algebra = self._algebra
         cases: dict[Value, list[Condition]] = {}
@@ -159,6 +162,7 @@ class PublicView:
         if isinstance(term, Symbol):
             if term.secret or term in self._inputs:
                 return not term.secret
+            # Any other symbol is no input: it stands for a loop's variable or for the loop's time.
             return self._has_public_loops and term not in self._secret
         return all(map(self.is_public, term.parts))
 
@@ -168,7 +172,10 @@ class PublicView:
 
     @cached_property
     def _has_public_loops(self) -> bool:
-        """Whether no secret changes an uncounted loop's length, which its variables would show."""
+        """Whether no secret changes the length of an uncounted loop.
+
+        If a secret does, any of the loop's variables may reveal it, as a counter would.
+        """
         return not any(
             suspect.cause in self._secret
             and suspect.aspect is Aspect.CYCLES

@@ -22,12 +22,13 @@ from .source import UncountedLoop
 
 _MOST_STEPS = 1_000_000
 _DEEPEST_PATH = 16
-"""The depth of a path condition beyond which a back edge moves it to `state.passed`.
+"""The depth of a path's decision diagram beyond which a back edge moves it to `state.passed`.
 
-`state.path` then keeps only what it says of integers. Otherwise each fork would copy it all.
+`state.path` then keeps only its tests on integers, and drops the equations on field products.
+Otherwise each fork would rebuild a diagram that grows with every round.
 """
 _FEW_STATES = 4
-"""The number of states at one place that are always merged."""
+"""Up to this many states of one rank are always merged. For more, see `_are_leaving`."""
 _MOST_TERMS = 1_500_000
 
 
@@ -50,7 +51,10 @@ class Explorer:
         self.suspects: list[Suspect] = []
         """The branches and loops that would leak if they depended on a secret."""
         self.survivors: list[Condition] = []
-        """The paths on which an uncounted loop goes round again."""
+        """The paths on which an uncounted loop goes round again.
+
+        `timing.py` counts these among the paths that are not rejected.
+        """
         self.obstacles: list[OpenObligation] = []
         """The obligations for the paths that could not be followed to their end."""
         self._prunes = prunes
@@ -115,7 +119,8 @@ class Explorer:
         for state in states:
             if not state.has_ended:
                 state.rank = self._rank(before, machine.position(state))
-                # An exit test with a constant answer tests a counter, so the loop can be unrolled.
+                # If a loop's exit test needed no symbolic condition, it tested a counter. The loop
+                # can then be unrolled.
                 if before[-1] in self._flow.exits and not machine.has_asked:
                     state.counted |= self._flow.exits[before[-1]]
         return states
@@ -136,7 +141,8 @@ class Explorer:
     def _are_leaving(self, group: list[SymbolicState]) -> bool:
         """Whether these are many states with only straight-line code ahead of them.
 
-        Many rejected runs may share their last words, and are not worth merging.
+        Many rejecting paths may jump to the same final instructions. Running those instructions
+        once for each path costs less than merging the states.
         """
         if len(group) <= _FEW_STATES:
             return False
@@ -145,7 +151,7 @@ class Explorer:
         return all(map(self._is_last_stretch, [*return_addresses, address]))
 
     def _joined(self, states: list[SymbolicState]) -> SymbolicState:
-        """Merges states with the same control, and closes the latest forks first."""
+        """Merges states with the same control. States that parted last are merged first."""
         if len(states) == 1:
             return states[0]
         shared = shared_forks(state.forks for state in states)

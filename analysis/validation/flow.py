@@ -1,9 +1,10 @@
-"""Orders a ROM's addresses so that paths which part can wait for each other where they meet.
+"""Orders a ROM's addresses so that the arms of a branch can wait for each other where they meet.
 
 It takes the successors of each instruction, builds the control-flow graph, and finds its loops as
-nested strongly connected components. An address ranks after all that can come before it in the same
-round of the same loops. This is Bourdoncle's weak topological order. A loop's back edges share a
-rank of their own, after its body, at which a round ends.
+nested strongly connected components. An address's *rank* is its place in Bourdoncle's weak
+topological order: it ranks after every address that can run before it in the same round of the same
+loops. The back edges of a loop share one more rank, after the body, which marks the end of a round.
+The explorer always advances the states of the lowest rank.
 """
 
 from collections.abc import Callable, Iterable
@@ -33,7 +34,9 @@ class Flow:
         """How many instructions can leave each loop, by its head."""
         self._next_rank = count()
         self._callers: set[int] = set()
+        """The addresses of the call instructions."""
         self._called = {start}
+        """The addresses at which routines begin."""
 
         def visit(address: int) -> list[int]:
             following, called = map(list, successors(address))
@@ -47,10 +50,13 @@ class Flow:
         reachable([start], visit)
         self._order(self._graph)
         self._unforeseen = next(self._next_rank)
-        """The rank above which lie the addresses that only a computed jump reaches."""
+        """The base for the ranks of addresses that are not in the graph: a computed jump's."""
 
     def rank(self, before: tuple[int, ...], position: tuple[int, ...]) -> tuple[int, ...]:
-        """The rank of a position, given the position that led to it."""
+        """The rank of a position: one number for each open call, and one for the instruction.
+
+        `before` is the previous position, which shows whether the step has taken a back edge.
+        """
         *calls, address = [self._ranks.get(each, self._unforeseen + each) for each in position]
         return *calls, self._latches.get(_edge(before, position), address)
 

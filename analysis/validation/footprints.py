@@ -1,7 +1,8 @@
-"""Decides whether an entry takes the cycles, and spares the places, that a host is promised.
+"""Decides whether an entry keeps the manifest's promises: its cycles, and the places it preserves.
 
-The simulator's survey, which follows the words on unknown inputs, is proof enough where it assumes
-nothing about earlier jobs. Elsewhere the symbolic runs decide.
+The simulator has a *survey*: a quick analysis that follows the ROM's words on unknown inputs, and
+gives the cycles and the overwritten places. The survey is accepted as proof if it assumes nothing
+about what earlier jobs have left. Otherwise the symbolic runs decide.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -34,7 +35,8 @@ class EntryFootprints:
         self._runs_of = runs_of
         self._max_cycles = min(max_cycles, MOST_CYCLES)
         self._surveyor = core_for(image)
-        # Its survey takes the controllers' registers to be 0, whatever an earlier job has left.
+        # The coprocessor's survey takes the controllers' registers to be 0, whatever an earlier job
+        # has left in them. So that survey proves nothing.
         self._is_coprocessor = isinstance(image.target, CoprocessorTarget)
 
     def judged(self, entry: Entry, promise: Promise, jobs: Iterable[Job]) -> Finding:

@@ -1,4 +1,4 @@
-"""The branches that a run has taken and whose ways have not met again."""
+"""The open forks of a run: the branches that it has taken, and whose arms have not merged again."""
 
 from __future__ import annotations
 
@@ -9,20 +9,20 @@ from ..symbolic.terms import Condition
 
 
 class Fork(NamedTuple):
-    """One way of the branch at an address."""
+    """One arm of the branch at an address."""
 
     address: int
     before: Condition
     """The path condition before the branch."""
     condition: Condition
-    """The condition for taking this way."""
+    """The condition for taking this arm."""
 
 
 class Forks:
-    """An immutable list, the earliest fork first.
+    """An immutable list of forks, the earliest first.
 
-    It is linked backwards, so that runs share the forks that they took together. Each `reject`
-    leaves one open for good, and a long program may have thousands.
+    The list is linked backwards, so that runs share the forks that they took together. The arms of
+    a `reject` never merge, so its fork stays in the list, and a long program may have thousands.
     """
 
     __slots__ = ("_earlier", "_latest", "_length")

@@ -4,6 +4,10 @@ It takes the state at the loop's head, and gives the states that leave the loop.
 simulation relation with one of the source's uncounted loops. Each cell that a round changes is
 guessed to hold one of that loop's variables, or else anything at all. The guess must hold on entry,
 a round must preserve it, and both loops must go round again under the same condition.
+
+The *head* is the state after the loop's first round, which the explorer has run as ordinary code.
+`invariants.Carried` describes a source variable by three terms: `first` at the head, `current` at
+the start of an arbitrary round, and `following` at the end of that round.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,9 +22,13 @@ from .merging import Aspect, Suspect
 from .source import UncountedLoop
 
 _MOST_GUESSES = 40
+"""How many trial rounds are run, each with revised guesses, before an attempt fails."""
 
 Guesses = dict[Cell, list[Carried]]
-"""What each changing cell may hold. The first option is the guess; with none, it holds anything."""
+"""The source variables that each changing cell may hold.
+
+The first option in a list is the present guess. An empty list means that the cell holds anything.
+"""
 
 
 class Exploration(Protocol):
@@ -88,7 +96,7 @@ class Induction:
         return [(number, loop) for number, loop in loops if number not in head.loops_done]
 
     def _reached(self, head: SymbolicState) -> list[tuple[int, UncountedLoop]]:
-        """The remaining loops that the source plainly comes to on this path."""
+        """The remaining loops that the source reaches on this path, by the diagrams alone."""
         return [
             (number, loop)
             for number, loop in self._remaining(head)
@@ -132,7 +140,9 @@ class Induction:
         explorer, machine = self._explorer, self._machine
         start = self._generalised(head, guesses)
         refine = machine.refine
-        if not guesses:  # this round only shows which cells change, and would match nothing
+        # The first trial only finds the cells that change. Its terms are not the source's, so
+        # matching them would waste time.
+        if not guesses:
             machine.refine = unchanged
         states = explorer.explore(explorer.stepped(start.copy()), head.rank)
         machine.refine = refine
@@ -164,8 +174,9 @@ class Induction:
         if fresh := [cell for cell in changed if cell not in guesses]:
             guesses |= {cell: options_for(cell) for cell in fresh}
             return True
-        # A wrong choice among several may be what makes the others fail. So a cell's last option
-        # is judged only after those, and with more effort.
+        # A wrong guess for one cell can make the right guesses for other cells fail. So cells that
+        # still have alternatives are checked first. A cell's last option is checked only once those
+        # pass, and with more effort.
         several = [cell for cell, options in guesses.items() if len(options) > 1]
         last = [cell for cell, options in guesses.items() if len(options) == 1]
         for cells, tries_hard in ((several, False), (last, True)):
@@ -189,7 +200,10 @@ class Induction:
         loop: UncountedLoop | None,
         cell: Cell,
     ) -> list[Carried]:
-        """What the cell may hold, the likeliest first by its value after the second round."""
+        """The source variables that the cell may hold, the likeliest first.
+
+        A variable is likely if its samples after the second round equal the cell's.
+        """
         self._machine.state = head
         on_entry = self._machine.read(cell)
         if not loop:
@@ -201,7 +215,8 @@ class Induction:
             return options
         samples = self._prover.sampler.of
         held = [samples(end.cells[cell]) for end in second_ends if cell in end.cells]
-        if not options:  # each round may compute the same value anew
+        # The cell holds no source variable, but each round may write the same value to it again.
+        if not options:
             value = head.cells[cell]
             is_written = any(end.cells.get(cell) != value for end in second_ends)
             return [Carried(value, value, value)] if is_written and samples(value) in held else []
@@ -230,7 +245,11 @@ class Induction:
     def _recoded_options(
         self, head: SymbolicState, second_ends: list[SymbolicState], loop: UncountedLoop, cell: Cell
     ) -> Iterator[Carried]:
-        """The variables with two values, such as the status, as the cell's own two constants."""
+        """The source variables with two values that the cell may hold in another encoding.
+
+        For example, the source's status is `ok` or `alarm`, and the ROM may keep any two constants
+        in the cell for those. Both ways to assign the constants are tried.
+        """
         algebra = self._algebra
         constants: set[int] = set()
         for state in (head, *second_ends):
@@ -259,7 +278,12 @@ class Induction:
         return all(self._prover.implies(state.path, stops) for state in trial.exits)
 
     def _conclude(self, head: SymbolicState, trial: _Round) -> None:
-        """Notes what the rounds pass on, and what could make their time or number secret."""
+        """Records the effects of a proved loop for the analyses of secrets and timing.
+
+        Each symbol for a cell gains the value that a round stores there as a source, so that
+        secrecy flows round the loop. The time of a round, and each branch on the way out, become
+        suspects.
+        """
         algebra, explorer = self._algebra, self._explorer
         for back in trial.repeats:
             for cell, value in trial.start.cells.items():

@@ -16,14 +16,18 @@ from ..symbolic.prover import Prover
 from ..symbolic.terms import Bounds, Condition, Decision, Term, Value, bounds_of
 
 _USUAL_WIDTHS = (8, 32)
+"""Widths in bits whose greatest values are tried as upper bounds."""
 
 
 class Carried(NamedTuple):
-    """A loop-carried variable: before the second round, before any later one, and after that."""
+    """A loop-carried variable, as three terms."""
 
     first: Value
+    """The value after the first round, which runs as ordinary code."""
     current: Value
+    """The value at the start of an arbitrary later round, usually a symbol."""
     following: Value
+    """The value at the end of that round, in terms of the `current` values."""
 
 
 class _Guess(NamedTuple):
@@ -35,11 +39,14 @@ class _Guess(NamedTuple):
 
 
 def models_of(carried: Sequence[Carried], algebra: Algebra) -> list[int | None]:
-    """The index of the first variable that always equals each one, or None if it never changes.
+    """The *model* of each variable: the index of the first variable that always equals it.
+
+    A variable that never changes has None. For example, [None, 1, 1] says that variable 0 is
+    constant, and that variables 1 and 2 stay equal.
 
     This is optimistic value numbering. It assumes that every variable keeps its `first` value, and
-    splits the classes of equal variables until a round from such a state leads to such a state.
-    Each `current` must be a symbol of its own, or the condition that one is set.
+    splits the classes of equal variables until a round preserves them. Each `current` must be a
+    symbol of its own, or the condition that such a symbol is 1.
     """
     firsts, unknowns, _ = zip(*carried, strict=True)
     models: list[int | None] = [None] * len(carried)
@@ -74,7 +81,7 @@ def starting_from(
 def starts_of(
     models: Sequence[int | None], firsts: Sequence[Value], unknowns: Sequence[Value]
 ) -> list[Value]:
-    """What the variables hold before any round but the first."""
+    """The variables at the start of a later round: each is its model's unknown, or its `first`."""
     return [
         first if model is None else unknowns[model]
         for model, first in zip(models, firsts, strict=True)
@@ -141,7 +148,10 @@ def _guesses(carried: Sequence[Carried], field: Field) -> Iterator[_Guess]:
 
 
 def _bounds(number: int, carried: Carried, facts: Sequence[_Guess]) -> Bounds:
-    """The tightest bounds that a variable's type and the facts give, if they leave it a choice."""
+    """The tightest bounds from a variable's type and the proved facts.
+
+    If those would leave only one value, or none, the result is the bounds of the type.
+    """
     typed = bounds_of(carried.current)
     lows = [typed[0]] if typed else []
     highs = [typed[1]] if typed else []

@@ -18,6 +18,7 @@ from .runs import ends_of, machine_for
 from .witnesses import MOST_CYCLES, edge_values
 
 _OTHER_SECRETS = 4
+"""How many usual jobs, and how many random ones, supply other secrets to compare with."""
 _PLACES_NAMED = 4
 
 
@@ -51,6 +52,7 @@ class LeftoverSearch:
         others = [*(each.place for each in suspected), *image.target.usable_slots()]
         self._places = list(dict.fromkeys([*ports, *others]))
         self._scratch = set(image.target.all_slots()) - set(image.target.usable_slots())
+        """The slots that a program cannot use, where the ALU keeps intermediate results."""
 
     def finding(self, usual: Sequence[Job]) -> Finding | None:
         """A refutation, if one is found. `usual` are accepted jobs. The slow solver comes last."""
@@ -66,7 +68,11 @@ class LeftoverSearch:
         return None
 
     def _among(self, jobs: Sequence[Job], others: Sequence[Job]) -> Finding | None:
-        """Tries each of the jobs. The `others` lend their secrets to them, or run before them."""
+        """The first refutation that one of the jobs gives, if any.
+
+        Each job is run again with the secrets of the `others`, and after the `others` as earlier
+        jobs.
+        """
         comparisons = [self._by_secret, self._by_earlier_job]
         if any(each.place in self._scratch for each in self._suspected):
             comparisons.append(self._in_scratch)

@@ -1,9 +1,12 @@
 """The base of all symbolic machines: a state whose cells hold terms, and a step to the next.
 
-Each engine's subclass gives its instructions their meaning. A step that needs the truth of an open
-condition raises `Undecided`, and the explorer then forks. Whatever a machine cannot rule out, such
-as a read of unwritten memory, it records as an open obligation, which stands in the way of a proof
-of equivalence.
+Each engine's subclass gives its instructions their meaning. If a step needs the truth of a
+condition that the path does not decide, it raises `Undecided`, and the explorer forks. Any error
+that a machine cannot rule out, such as a read of unwritten memory, is recorded as an open
+obligation. While one is open, equivalence is not proved.
+
+To *refine* a result is to replace it by an equal term that makes later proofs easier: usually the
+source's own term for the same value, which `matching.py` finds.
 """
 
 from __future__ import annotations
@@ -25,7 +28,7 @@ Cell = Any
 History = tuple[Any, Hashable] | None
 """A linked list, which states can share: the earlier history, and the latest item."""
 Refine = Callable[[Value, Condition, int, Sequence[Value]], Value]
-"""A function from a result, its path, its address and its operands to an equal, better term."""
+"""A function that refines a result, given also its path, its address and its operands."""
 
 
 def unchanged(value: Value, *_: object) -> Value:
@@ -73,14 +76,14 @@ class SymbolicState:
     control: Any
     """The program counters, the stacks, and all else that states must share to be merged."""
     cells: dict[Cell, Value]
-    """The value in each cell. One that is missing holds anything."""
+    """The value in each cell. A cell that is missing may hold anything."""
     path: Condition = 1
     """The path condition."""
     forks: Forks = NO_FORKS
     has_ended: bool = False
     cycles: int = 0
     varying_cycles: Value = 0
-    """The time beyond `cycles`, which depends on the ways taken at merged branches."""
+    """The cycles to add to `cycles`, as a term. Merging arms of unequal length adds to it."""
     opcodes: History = None
     """The operations that have run, as an observer would see them."""
     addresses: History = None
@@ -95,7 +98,10 @@ class SymbolicState:
     last_address: int = 0
     """The address of the latest instruction."""
     passed: Condition = 1
-    """The rest of the path condition: the tests of products that earlier rounds have passed."""
+    """A part of the path condition that the explorer has set aside, to keep `path` small.
+
+    The whole path condition is `path and passed`. See `_DEEPEST_PATH` in `explorer.py`.
+    """
     written: frozenset[Cell] = frozenset()
     """The cells that any merged path may have written, even those that the merge dropped."""
 
@@ -131,19 +137,20 @@ class SymbolicMachine(ABC):
         self.written: set[Cell] = set()
         """The cells that have been written on any path."""
         self.filled: set[Cell] = set()
-        """The cells that have been given anything but 0."""
+        """The cells to which a value other than 0 has been written."""
         self.obligations: list[OpenObligation] = []
         self.steered_addresses: list[tuple[int, Condition]] = []
         """The instructions whose operands' addresses depend on a condition, with no branch."""
         self.address = 0
         """The address of the instruction that is running."""
         self.has_asked = False
-        """Whether this step has needed the truth of a condition that is no constant."""
+        """Whether this step has branched on a symbolic condition, and not just on constants."""
         self.skipped_steps = 0
         """The steps that were taken in bulk, which count towards the explorer's limit."""
         self.state = SymbolicState(None, {})
         self._horner = Horner(prover)
         self._joins: dict[Value, _Join] = {}
+        """The merged values whose refinement is put off until they are read."""
 
     @abstractmethod
     def _initial_cells(self) -> dict[Cell, int]: ...
@@ -172,7 +179,7 @@ class SymbolicMachine(ABC):
         return False
 
     def foreseen_writes(self) -> set[Cell]:
-        """Cells that are no constants, as can be seen without a run."""
+        """The cells that some job is known to write before any run, such as the input ports."""
         ports = [port for entry in self.image.entries for port in entry.inputs]
         return {self.cell_at(port.location) for port in ports if port.location}
 
@@ -181,7 +188,7 @@ class SymbolicMachine(ABC):
         return self.written
 
     def flaws(self) -> list[str]:
-        """What is wrong with the data that sets up the arithmetic."""
+        """The errors in the ROM's fixed data or interface, such as a wrong modulus for the ALU."""
         return []
 
     def check_end(self, entry: Entry, is_ok: Condition) -> None:
@@ -199,7 +206,8 @@ class SymbolicMachine(ABC):
             return int(Status.OK)
         status = self.read(self.cell_at(entry.status))
         if isinstance(status, LinearTerm):
-            # A checksum may have cancelled but for choices of constants, which this tabulates.
+            # The status may be a checksum in which all has cancelled but some choices of constants.
+            # Rebuilding the sum turns those into one choice.
             return self.algebra.rebuilt(status, lambda part: part)
         return status
 
@@ -234,14 +242,17 @@ class SymbolicMachine(ABC):
         return join.refined
 
     def refined_earlier(self, value: Value, path: Condition) -> Value:
-        """The better form of a joined value, if some run has read it; else the value."""
+        """The refined form of a merged value, if a read has already made one; else the value."""
         join = self._joins.get(value)
         if join and join.refined is not None and self.algebra.decided(join.path, path):
             return join.refined
         return value
 
     def join(self, cell: Cell, value: Value) -> None:
-        """Stores the merged value of two paths. Most are never read, so refinement waits."""
+        """Stores the merged value of two paths.
+
+        Most merged values are never read, so the slow refinement waits for the first read.
+        """
         value = self._recognised(value)
         has_better_form = value in self.algebra.preferred or value in self.algebra.cuts
         if not isinstance(value, Term) or has_few_values(value) or has_better_form:
@@ -260,7 +271,11 @@ class SymbolicMachine(ABC):
         self.state.cells[cell] = value
 
     def leftover(self, *sources: Value) -> Term:
-        """A symbol for any contents of a slot. Without `sources`, it counts as a secret."""
+        """A fresh symbol for unknown contents of a slot.
+
+        The symbol is secret if one of its `sources` is. Without `sources`, it stands for what an
+        earlier job has left, which counts as a secret.
+        """
         bounds = 0, (1 << self.image.target.slot_bits) - 1
         return self.algebra.symbol(bounds, *sources, secret=not sources)
 
@@ -278,7 +293,7 @@ class SymbolicMachine(ABC):
         return self._horner.recognised(value, self.state.path) if self.algebra.rings else value
 
     def decide(self, condition: Condition) -> bool:
-        """The truth of a condition on the current path. Raises `Undecided` if that is open."""
+        """The truth of a condition. Raises `Undecided` if the current path allows both answers."""
         if not isinstance(condition, Decision):
             return bool(condition)
         self.has_asked = True

@@ -3,6 +3,10 @@
 Each such match is a cut point, as in the equivalence checking of circuits: later proofs stop there,
 so each spans only a few instructions. A `Matcher` takes each result of the machine, and gives an
 equal term. Samples suggest which of the source's terms to try, and the prover decides.
+
+Many of the source's terms can have the same samples. To choose among them, the matcher uses a
+value's *anchor*: the latest source term from which the ROM has computed the value. The ROM mostly
+follows the source's order, so the match is likely to have been made soon after the anchor.
 """
 
 from bisect import bisect
@@ -33,9 +37,9 @@ from .machine import SymbolicMachine
 from .source import SourceMeaning
 
 _LATER, _EARLIER = 6, 2
-"""How many candidates to try after and before a value's anchor, the latest source term in it."""
+"""How many candidates to try after a value's anchor, and how many before it."""
 _RECENT = 3
-"""How many of the latest conditions behind each source term are remembered."""
+"""How many conditions `Matcher._recent` keeps for each term."""
 _DRAWS = 24
 """How many sets of samples are drawn in search of scalars that the source accepts."""
 
@@ -69,16 +73,19 @@ class Matcher:
         self._signed = cache(self._signed)
         self._anchors: dict[Term, int] = {}
         self._recent: dict[Value, list[tuple[int, Decision]]] = {}
-        """The latest conditions of the choices that each term is made of."""
+        """For each source term, the conditions of the latest choices among its subterms."""
 
     def __call__(self, value: Value, path: Condition, *_: object) -> Value:
         value = self._matched(value, path)
         if value in self._algebra.cuts:
             return self._algebra.cuts[value]
+        # A choice between integers in Montgomery form may match once that form is taken off.
         if (plain := self._unconverted(value)) is not None:
             matched = self._matched(as_remainder(plain, path, self._prover), path)
             if matched != plain:
                 value = self._algebra.scaled(matched, self._factor)
+        # The source has dropped a `%` that changes nothing. If the ROM computes it, drop it here
+        # too.
         if value in self._redundant_remainders:
             dividend, modulus = self._redundant_remainders[value]
             if self._prover.implies(
@@ -97,7 +104,10 @@ class Matcher:
         return next((each for each in candidates if self._prover.same(value, each, path)), value)
 
     def _unconverted(self, term: Value) -> Value | None:
-        """A choice outside Montgomery form, if each arm converts an integer to it; else None."""
+        """Rewrites `a*R if c else b*R` as `a if c else b`, where R is Montgomery's radix.
+
+        Gives None if the term has another form, or if a or b is a field product.
+        """
         if type(term) is not Choice or self._factor == 1:
             return None
         if has_few_values(term) or self._is_known(term):
@@ -124,7 +134,7 @@ class Matcher:
         alike: dict[Samples, list[Term]] = {}
         for term in self._algebra.all_terms[
             : self._source_count
-        ]:  # in order, so that nothing goes deep
+        ]:  # parts come before the terms that use them, so no recursion is needed
             if not isinstance(term, Decision):
                 self._recent[term] = self._recent_conditions(term)
             is_wanted = not has_few_values(term) and term not in self._algebra.preferred
@@ -152,7 +162,7 @@ class Matcher:
         return isinstance(plain, Term) and plain.number < self._source_count
 
     def _unwrapped(self, term: Term, path: Condition) -> Value | None:
-        """The source's sum of integers, if the ROM's has it modulo something that it lies below."""
+        """The source's integer sum s, if the term is `s % m` and s is proved to lie in [0, m)."""
         if type(term) is not LinearTerm or type(term.ring) is not PrimeField:
             return None
         algebra, modulus = self._algebra, term.ring.modulus
@@ -165,13 +175,15 @@ class Matcher:
         return None
 
     def _candidates(self, term: Term, path: Condition) -> Iterator[Value]:
-        """The source's terms that agree with this one on the samples, scaled as it is."""
+        """The source's terms that have this term's samples, each scaled to the ROM's form."""
         algebra = self._algebra
         samples = self._sampler.of(term)
         for ring, factor, inverse in self._scalings:
             plain = samples if factor == 1 else tuple([ring.multiply(x, inverse) for x in samples])
             for candidate in self._near_anchor(term, self._by_samples.get(plain, [])):
-                # Within an arm of a choice, a term that has yet to make it would hide the arm's.
+                # Inside an arm of a branch, skip a candidate that contains the choice between the
+                # arms. The source made that term after the merge, and the arm's own term is the
+                # match that later steps need.
                 if all(algebra.decided(c, path) is None for _, c in self._recent[candidate]):
                     yield candidate if factor == 1 else algebra.sum([(candidate, factor)], ring)
 
@@ -182,11 +194,15 @@ class Matcher:
         split = bisect(alike, self._anchor(term), key=lambda each: each.number)
         later = alike[split : split + _LATER]
         earlier = reversed(alike[max(split - _EARLIER, 0) : split])
-        # The source goes on with a sum as it is written, even if it equals an earlier product.
+        # If a sum of the source happens to equal an earlier product, the source still goes on with
+        # the sum. So an earlier product is a poor match, except for a choice.
         return later + [each for each in earlier if type(term) is Choice or not has_product(each)]
 
     def _wrapped_candidates(self, term: Term) -> Iterator[Value]:
-        """The source's signed integers for which a choice among wrapping sums may stand."""
+        """Candidates for a choice among sums modulo m: the source's signed integers, modulo m.
+
+        A ROM holds a negative integer wrapped around, so its samples differ from the source's.
+        """
         if type(term) is not Choice:
             return
         arms = [arm for arm in (term.if_set, term.if_clear) if type(arm) is LinearTerm]
@@ -220,7 +236,11 @@ class Matcher:
         return [x for x in terms if x.number >= self._source_count and x not in self._anchors]
 
     def _accepted_samples(self, meaning: SourceMeaning, scalars: Sequence[Term]) -> TermSampler:
-        """A sampler whose scalars the source accepts: on others, the ROM's integers may differ."""
+        """A sampler whose scalars pass the source's first checks.
+
+        On scalars that are rejected, the ROM's integers may differ from the source's, and samples
+        would then hide true matches.
+        """
         sampler = TermSampler()
         if jobs := self._accepted_scalars(meaning, scalars):
             rows = list(islice(cycle(jobs), SAMPLES))
@@ -230,6 +250,7 @@ class Matcher:
         for loop in meaning.loops:
             for first, current, _ in loop.carried:
                 if current != first and bounds_of(current) not in bit_or_element:
+                    # A random value for a loop's integer could break the loop's invariant.
                     sampler.follow(current, first)
         return sampler
 
@@ -244,6 +265,7 @@ class Matcher:
             trial = TermSampler()
             for scalar in scalars:
                 bits = scalar.bounds[1].bit_length() if scalar.bounds else 0
+                # After a few draws at full width, also try shorter scalars.
                 widths = [bits if draw < 4 else random.randint(1, bits) for _ in range(SAMPLES)]
                 trial.assign(scalar, list(map(random.getrandbits, widths)))
             rows = zip(*map(trial.of, [accepts, *scalars]), strict=True)

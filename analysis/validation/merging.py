@@ -25,12 +25,18 @@ class Aspect(StrEnum):
 
 
 class Suspect(NamedTuple):
-    """A possible leak. It is one if the cause is secret and each path can go on to a result."""
+    """A possible leak, at the branch or the loop with this address.
+
+    `timing.py` takes it for a leak if `cause` depends on a secret, and each of the `paths` can be
+    taken by a job that is not rejected.
+    """
 
     aspect: Aspect
     address: int
     cause: Value
+    """The value that an observer may learn of: a branch's condition, or the time of a round."""
     paths: tuple[Condition, ...]
+    """The path conditions of the runs that look different."""
     is_summed: bool = False
     """Whether the time is part of `varying_cycles`, where a later branch may make up for it."""
 
@@ -46,7 +52,7 @@ def merged(
     fork = next(iter(own + others), Fork(machine.address, 1, 1))
     condition = _separator(algebra, [fork.condition, own_way], one, other)
 
-    # The fork stays open if some of its ways have not arrived here.
+    # The fork stays open if some paths that parted there have not arrived yet.
     any_way = algebra.either(own_way, other_way)
     forks = shared if any_way == 1 else Forks(shared, fork._replace(condition=any_way))
     state = SymbolicState(
@@ -102,7 +108,11 @@ def _way(algebra: Algebra, forks: Sequence[Fork]) -> Condition:
 def _separator(
     algebra: Algebra, candidates: Sequence[Condition], one: SymbolicState, other: SymbolicState
 ) -> Condition:
-    """The first candidate that holds in one state and not in the other, or else the whole path."""
+    """The condition on which to choose between the values of `one` and those of `other`.
+
+    It is the first candidate that is true in `one` and false in `other`, or else the whole path
+    condition of `one`.
+    """
     for test in candidates:
         if (algebra.decided(test, one.path), algebra.decided(test, other.path)) == (True, False):
             return test
@@ -123,6 +133,7 @@ def _varying_cycles(
     excess = algebra.flattened(excess)
     if not isinstance(excess, int) or isinstance(condition, int):
         return algebra.choice(condition, algebra.sum([(others, 1), (excess, 1)], INTEGERS), others)
+    # Of a condition and its negation, always add the same one, so that such addends can cancel.
     if condition.default:
         return algebra.sum(
             [(others, 1), (excess, 1), (algebra.negation(condition), -excess)], INTEGERS

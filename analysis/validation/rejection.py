@@ -1,7 +1,8 @@
 """Decides whether a secret can change the time that an entry takes to reject a job.
 
-Secrets that fail a range check are no keys, and are left out: that such a job is rejected at once
-shows only that its secret is none that anybody uses.
+The claim covers only *keys*, which here means secret inputs that pass the entry's range checks,
+such as 0 < k < n. A secret outside that range may be rejected at once. The early rejection shows
+only that the secret is invalid, and nobody uses such a secret.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,7 +39,7 @@ def constant_rejection(
     keys = _Keys(runs.in_range)
     base = usual[0] if usual else dict.fromkeys(runs.in_range.symbols, 0)
     examples: list[Job] = []
-    address: int | None = None  # of the first branch that may leak
+    address: int | None = None  # the address of the first branch that may leak
     for run in runs:
         view, is_key = PublicView(run), keys.condition_in(run)
         if paths := view.secret_dependence(_rejection_times(run, is_key)):
@@ -90,10 +91,11 @@ def _branch_behind(run: SymbolicRun, view: PublicView, path: Condition, is_key: 
 
 
 class _Keys:
-    """The secrets that lie within their types, and that the range checks let pass in some job.
+    """The secrets that lie within their types, and that pass the range checks in some job.
 
-    A range check compares a secret input with a constant. Such a comparison excludes a secret
-    only if no other input can make up for it.
+    A range check compares a secret input with a constant. The condition for a key comes from the
+    paths that are not rejected, with all other tests quantified away. So a failed range check
+    excludes a secret only if the job is then rejected whatever those other tests give.
     """
 
     def __init__(self, run: SymbolicRun) -> None:

@@ -40,9 +40,12 @@ def ends_of(machine: SymbolicMachine, entry: Entry, job: Job) -> list[SymbolicSt
 
 
 class SymbolicRun:
-    """All the jobs of an entry at once: those within its types or, with `oversized`, all others.
+    """One symbolic run, which stands for many jobs of an entry at once.
 
-    `mutable` are the cells that some job may change, whose initial values cannot be relied on.
+    The run covers the jobs whose inputs all lie within their types. With `oversized`, it covers
+    instead the jobs with an input that fits its port but exceeds its type, such as a field element
+    of p or more. `mutable` are the cells that some job may change, so that their initial values
+    cannot be relied on.
     """
 
     def __init__(
@@ -80,7 +83,11 @@ class SymbolicRun:
         self.ends = self.explorer.ends(entry, inputs, path)
 
     def examples(self, path: Condition, usual: Job) -> Iterator[Job]:
-        """Jobs that may take the path, made from a usual one."""
+        """Jobs that may take the path: the usual job, with the solver's values for some inputs.
+
+        The solver knows nothing of field products, so its field elements are often useless. A
+        second job therefore takes only its scalars and bits.
+        """
         found = self.prover.integers.example(path, self.symbols.values()) or {}
         given = {name: found[symbol] for name, symbol in self.symbols.items() if symbol in found}
         scalars = {port.name for port in self.entry.inputs if port.type != "field"}

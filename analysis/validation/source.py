@@ -2,9 +2,12 @@
 
 It takes a routine and symbolic inputs, and gives terms for the status and the outputs. It is the
 language's own interpreter with other arithmetic, and shares nothing with the compiler. Both arms of
-an `if` run, and a choice merges them. A loop whose trip count is known is unrolled. Any other, an
-uncounted loop, runs once as it is, and once more from symbols that stand for its variables at the
-start of its last round.
+an `if` run, and a choice merges them. A loop whose trip count is known is unrolled.
+
+Any other loop is *uncounted*. Its first round runs as ordinary code. Then one more round runs on
+fresh symbols for the variables that the loop changes. That round stands for any later round, and so
+also for the last: the code after the loop goes on from its results. `induction.py` proves that the
+ROM's loop keeps in step with it.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -79,7 +82,10 @@ class SourceMeaning(NamedTuple):
     rejected_early: Condition
     """The condition that the routine rejects its inputs before any loop."""
     redundant_remainders: dict[Value, Division]
-    """Remainders that equal their dividends where they stand. A ROM may still compute them."""
+    """The terms `x % m` for which x is proved to be in range, so that the source uses x instead.
+
+    A ROM may still compute such a remainder, which the matcher then replaces by x too.
+    """
 
 
 class _Loop(NamedTuple):
@@ -91,7 +97,10 @@ class _Loop(NamedTuple):
 
 
 class _LoopEntry(NamedTuple):
-    """The interpreter's state before an uncounted loop's second round, where each try starts."""
+    """The interpreter's state before an uncounted loop's second round.
+
+    `_any_round` runs twice, and starts from this state each time.
+    """
 
     entered: Condition
     firsts: list[Value]
@@ -198,13 +207,20 @@ class _Source(Interpreter):
                 return self._bit(a, b)
             case Operator.SLICE:
                 return algebra.slice(a, b, rest[0])
-            case Operator.BELOW:  # where it does not hold, the source has no meaning
+            # BELOW asserts a bound. The source is undefined where that fails, so nothing is
+            # checked.
+            case Operator.BELOW:
                 return a
             case _:
                 return super()._apply(node, a, b, *rest)
 
     def _bit(self, whole: Value, position: Value) -> Condition:
-        """A bit of an integer. Beyond a slot's width, a ROM reads the top bit if that is 0 too."""
+        """A bit of an integer, as the term that a ROM would give it.
+
+        A ROM cannot read a position beyond a slot's width. If the slot's top bit is known to be 0,
+        the ROM reads that bit instead, and so does this method. If the integer is only known to fit
+        the slot, the result is the constant 0.
+        """
         algebra, top = self._algebra, self._slot_bits - 1
         if isinstance(whole, Term) and isinstance(position, int) and position > top:
             if self._prover.implies(self._is_running, algebra.within(whole, 1 << top)):
@@ -235,7 +251,8 @@ class _Source(Interpreter):
             return ring.power(a, -1)
         if ring.is_field() and self._has_multiplier(modulus):
             return algebra.product([(a, modulus - 2)], ring)
-        for division in algebra.divisions.get(a, []):  # a ROM reduces no input that it has checked
+        # If a is `x % modulus` for an x that has passed a range check, the ROM inverts x itself.
+        for division in algebra.divisions.get(a, []):
             is_reduced = algebra.within(division.dividend, modulus)
             if division.modulus != modulus:
                 continue
@@ -389,7 +406,8 @@ class _Source(Interpreter):
         )
         typed = _typed_bounds(loop.changed, algebra.field.size)
         summary, tighter = self._any_round(loop, variables, entry, typed, range(len(typed)))
-        # Again with what that has shown, since bounds in the terms spare questions to the solver.
+        # Run the round again, with the bounds and the equal variables that the first try has found.
+        # Bounds on the symbols themselves save queries to the solver.
         models = models_of(summary.carried, algebra)
         summary, _ = self._any_round(loop, variables, entry, tighter, models)
 
@@ -406,9 +424,10 @@ class _Source(Interpreter):
         bounds: Sequence[Bounds],
         models: Sequence[int | None],
     ) -> tuple[UncountedLoop, list[Bounds]]:
-        """Runs a round from fresh symbols with these bounds, shared as `models_of` describes.
+        """Runs a round from fresh symbols with these bounds.
 
-        Gives the loop's summary, and the tighter bounds that its invariant shows.
+        Variables with the same model (see `models_of`) share one symbol. Gives the loop's summary,
+        and the tighter bounds that its invariant shows.
         """
         algebra = self._algebra
         self.rejected = entry.rejected
@@ -454,7 +473,10 @@ def _typed_bounds(changed: Sequence[t.Variable], field_size: int) -> list[Bounds
 
 
 def _has_small_quotient(dividend: Value, modulus: int, field_size: int) -> bool:
-    """Whether a ROM will find the remainder without any product modulo that number."""
+    """Whether a ROM will find the remainder by masking or by a few subtractions.
+
+    If not, the ROM may multiply modulo that number, and the algebra needs a ring for it.
+    """
     bounds = bounds_of(dividend)
     terms = [dividend, *_addends(dividend)]
     if not bounds or any(type(term) is Product and not term.ring for term in terms):

@@ -1,7 +1,7 @@
 """Decides whether a secret can change an entry's cycles, its opcodes or its addresses.
 
 The claim is about jobs that have the same public inputs and are not rejected. The explorer has
-noted each branch whose ways look different. The claim is proved if none of those depends on a
+noted each branch whose arms look different. The claim is proved if none of those depends on a
 secret, and refuted if two jobs on the simulator differ.
 """
 
@@ -18,6 +18,7 @@ from .runs import SymbolicRun
 from .witnesses import job_pairs, visible_difference
 
 _LEAKS_TRIED = 3
+"""For how many suspects of each aspect a witness is sought."""
 
 
 def constant_time(run: SymbolicRun, usual: Sequence[Job]) -> dict[Aspect, Finding]:
@@ -72,6 +73,7 @@ def _leaks(run: SymbolicRun, finals: Sequence[SymbolicState]) -> list[Suspect]:
     is_time_secret = not secret.isdisjoint(times)
 
     def is_leak(suspect: Suspect) -> bool:
+        # A branch whose time is summed into the total is harmless if the total is not secret.
         is_secret = suspect.cause in secret and (is_time_secret or not suspect.is_summed)
         return is_secret and all(algebra.both(path, alive) for path in suspect.paths)
 

@@ -1,8 +1,8 @@
 """Points of small order on a curve and on its quadratic twist, as candidates for a witness.
 
-They come from the shape's own equation and group law. For a fixed x the equation is a quadratic
-in y. If that has no root, the point lies on the twist, and its multiples are computed in the
-quadratic extension where it has one.
+The points come from the shape's own equation and group law. For a fixed x, the equation is a
+quadratic in y. If the quadratic has no root in the field, x belongs to the twist. The multiples of
+that point are then computed in the quadratic extension, where the root exists.
 """
 
 from collections.abc import Iterator
@@ -63,7 +63,11 @@ def _small_multiples(group: Group, point: Point, count: int) -> Iterator[Point]:
 
 
 def _lifted(curve: Curve, group: Group, given: int) -> tuple[Group, Point] | None:
-    """A point that has `given` as the coordinate which negation keeps, and the group it lies in."""
+    """A point with one coordinate `given`, and the group that the point lies in; or None.
+
+    The given coordinate is the one that negation leaves unchanged, such as x on a Weierstrass
+    curve.
+    """
     field, geometry = curve.field, curve.geometry
     negative = group.law("negate", (1, 2))
     keeps_first = negative is not None and negative[0] == 1
@@ -94,10 +98,10 @@ def _lifted(curve: Curve, group: Group, given: int) -> tuple[Group, Point] | Non
 
 
 def _monic_quadratic(field: Field, at_0: int, at_1: int, at_2: int) -> tuple[int, int] | None:
-    """The constant and the linear coefficient of a quadratic that is made monic; None if it is
-    none.
+    """The constant and the linear coefficient of a quadratic, after division by its leading one.
 
-    The quadratic is given by its values at the elements that are written 0, 1 and 2.
+    The quadratic is given by its values at the elements that are written 0, 1 and 2. The result is
+    None if the leading coefficient is 0.
     """
     first_slope = field.subtract(at_1, at_0)
     second_slope = field.multiply(field.subtract(at_2, at_0), field.power(2, -1))
@@ -110,7 +114,10 @@ def _monic_quadratic(field: Field, at_0: int, at_1: int, at_2: int) -> tuple[int
 
 
 class _Extension:
-    """The field with a root y of y^2 + linear*y + constant. The number u + v*size is u + v*y."""
+    """The field extended by a root y of y^2 + linear*y + constant.
+
+    The element u + v*y is stored as the integer u + v*size, where size is that of the base field.
+    """
 
     def __init__(self, field: Field, constant: int, linear: int) -> None:
         self.root = field.size

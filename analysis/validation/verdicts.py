@@ -142,7 +142,11 @@ class Verdicts:
         return self._danger_to_constants()
 
     def _danger_to_constants(self) -> Finding | None:
-        """A caveat for all entries if one was not followed to its end, and may write anything."""
+        """A caveat for all entries, if some entry could not be followed to its end.
+
+        Such an entry may write anything, and so may overwrite the constants that the others rely
+        on.
+        """
         for entry, runs in self._runs.items():
             if any(run.explorer.obstacles for run in runs):
                 return Finding(None, f"`{entry.name}` may overwrite its constants")
@@ -155,7 +159,7 @@ class Verdicts:
         return dict(zip(entries, runs_of(self._image, routines), strict=True))
 
     def _routine_to_follow(self, entry: Entry) -> t.Routine | None:
-        """The entry's source, unless it has none or is already known to differ from it."""
+        """The entry's source routine; None if it has none, or if the two are known to differ."""
         if self._mismatch(entry) or self._difference(entry):
             return None
         return self._programs[entry.name].routine

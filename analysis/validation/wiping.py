@@ -103,7 +103,10 @@ def _leftovers(runs: EntryRuns, places: Sequence[Location]) -> Iterator[Leftover
 
 
 def _may_hold_data(runs: EntryRuns, place: Location) -> bool:
-    """Whether some job leaves more than a constant there, for a later job to leave alone."""
+    """Whether some job leaves a value in the place that is not a constant.
+
+    If so, a later job that does not write the place exposes that value.
+    """
     cell = runs.in_range.machine.cell_at(place)
     return any(
         cell in end.written and (cell not in end.cells or isinstance(end.cells[cell], Term))
@@ -115,7 +118,11 @@ def _may_hold_data(runs: EntryRuns, place: Location) -> bool:
 def _contents(
     ends: Sequence[SymbolicState], cell: Cell, unknown: Value, untouched: Value
 ) -> Iterator[tuple[Value, Condition]]:
-    """What the cell holds at each end, with that end's path."""
+    """What the cell holds at each end, with that end's path.
+
+    `untouched` stands in if the run has not written the cell, and `unknown` if a merge has lost the
+    cell's value.
+    """
     for end in ends:
         if cell in end.written:
             # A state lacks the cells that only some of its merged paths have written.

@@ -26,7 +26,7 @@ MOST_CYCLES = 5_000_000
 """A witness that takes longer is not waited for."""
 _RANDOM_KEYS = 8
 _KEYS_AT_FIRST = 3
-"""How many keys each unusual public input gets. The rest follow if one of these is rejected."""
+"""How many keys are tried with each unusual public input, unless one of them is rejected."""
 
 
 class JobPair(NamedTuple):
@@ -60,6 +60,7 @@ def job_pairs(
     likeliest, *others = [candidates(base) for base in bases]
     aimed = [(job for path in leak.paths for job in run.examples(path, bases[0])) for leak in leaks]
     secrets = {port.name for port in ports if port.secret}
+    # The groups of jobs come in order of promise. Those in `aimed` are the solver's, for each leak.
     for group in (likeliest, *aimed, *others):
         # The first job that is accepted fixes the public inputs, and the rest lend their secrets.
         first: _Timed | None = None
@@ -99,7 +100,11 @@ def _steps(run: SymbolicRun, aspect: Aspect, job: Job) -> Iterator[Hashable]:
 
 
 def examples_on(run: SymbolicRun, paths: Sequence[Condition], usual: Job) -> list[Job]:
-    """Jobs that may take the paths. The solver cannot steer a product, and is slow to find that."""
+    """Jobs that may take the paths.
+
+    The equations on field products are dropped first: the solver cannot solve them, and is slow to
+    give up.
+    """
     return [job for path in paths for job in run.examples(run.algebra.on_integers(path), usual)]
 
 
@@ -154,7 +159,10 @@ class RejectionSearch:
         return None
 
     def _pair_for(self, public: Job, keys: Sequence[Job], patience: int) -> JobPair | None:
-        """Tries keys with these public inputs, but only `patience` of them if none is rejected."""
+        """Two jobs with these public inputs whose keys are rejected at different times, or None.
+
+        The search stops after `patience` keys if none of them has been rejected.
+        """
         first: _Timed | None = None
         for number, key in enumerate(keys):
             if self._has_hung or (number == patience and not first):

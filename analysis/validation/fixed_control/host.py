@@ -1,4 +1,7 @@
-"""Checks an entry against its command's host, which is in the RTL and cannot adapt."""
+"""Checks an entry's ports and writes against what the host of its command expects.
+
+That host is fixed in the RTL, and so cannot adapt to the places that a ROM chooses.
+"""
 
 from collections.abc import Iterator, Set
 
@@ -39,7 +42,10 @@ def _location(target: FixedControlTarget, entry: Entry, place: str) -> object:
 
 
 def _flaws_of_kept(image: Image[FixedControlTarget], port: Port) -> Iterator[str]:
-    """The flaws of a port that stays in the core between commands: all must agree on its place."""
+    """The flaws of a port that stays in the core between commands.
+
+    The host must not write to the port's place, and all entries must agree on its place and form.
+    """
     target = image.target
     if port.location in [target.location(slot) for slot in target.host_slots]:
         yield f"`{port.name}` is kept where the host writes"

@@ -1,8 +1,9 @@
-"""A command's timeline on terms.
+"""Runs a command of a fixed controller on terms, word by word along its timeline.
 
-The key swaps addresses, and no values move. Here the two slots of a pair trade values instead, by a
-choice, whenever a word is about to use them under another key bit than the last. A round then
-reads like `cswap`, the step, and `cswap` in the source.
+In the hardware, a key bit swaps the addresses of some pairs of slots, and no values move. This
+model keeps the addresses fixed, and swaps the values conditionally instead. It does so whenever a
+word is about to use a pair under a different key bit than before. A round then has the same terms
+as the source's `cswap`, ladder step and `cswap`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -30,7 +31,8 @@ class FixedControlMachine(DatapathMachine):
         self._key: dict[int, tuple[Value, int]] = {}
         """The input that each bit of the key register comes from, and its position there."""
         self._traded: dict[Slot, Condition] = {}
-        """The condition that a pair's cells hold one another's values, by its lower slot."""
+        """For each pair, by its lower slot: the condition under which its values are now swapped.
+        """
 
     def cell_at(self, location: Location) -> Cell:
         return KEY if location.memory == KEY else slot_at(location)
@@ -107,8 +109,9 @@ class FixedControlMachine(DatapathMachine):
             self._traded[low] = condition
 
     def _swap(self, one: Slot, other: Slot, condition: Condition) -> None:
-        """Swaps two cells where the condition holds. If that is open and one is unset, both become
-        so.
+        """Swaps two cells where the condition holds.
+
+        If the condition is not constant and one cell has no value, both are left without a value.
         """
         if condition == 0:
             return

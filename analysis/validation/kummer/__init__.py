@@ -1,5 +1,5 @@
 """Translation validation for the Kummer accelerator.
 
-`machine.py`, to be read first, runs its data path on terms. Those know an element only modulo p,
-which is too little to judge wiping, so `taint.py` does that.
+Read `machine.py` first, which runs the data path on terms. A term gives an element only modulo p,
+which is too little to judge wiping. So `taint.py` judges wiping by a taint analysis.
 """

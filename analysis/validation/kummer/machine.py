@@ -1,7 +1,9 @@
-"""The Kummer data path on terms. A term stands for an element divided by R, modulo p.
+"""Runs the Kummer data path on terms.
 
-Every unit keeps elements below 2p and respects their residues. No jump depends on data, so the
-controller's one run, with its timing rules, serves every job.
+A slot holds an element in Montgomery form, and its term is the plain element: the contents divided
+by R, modulo p. That loses nothing about the results, since every unit keeps its results below 2p
+and correct modulo p. No jump depends on data, so one run of the simulator's controller, which also
+checks the timing rules, gives the sequence of transfers for every job.
 """
 
 from collections import deque
@@ -22,7 +24,11 @@ from ...symbolic.terms import Condition, Value, is_below
 from ..machine import Cell, SymbolicMachine, SymbolicState
 
 _SOME_ELEMENT = "some element"
-"""The tag of a marker cell, which says that another holds an element whatever jobs leave in it."""
+"""The tag of a marker cell.
+
+If the state has the cell `(_SOME_ELEMENT, cell)`, then `cell` holds a valid element, even though an
+earlier job may have changed its value. A write that may spoil the element removes the marker.
+"""
 
 
 class _Element(NamedTuple):
@@ -30,7 +36,10 @@ class _Element(NamedTuple):
 
     value: Value
     is_missing: Condition
-    """The condition that the value is, or comes from, no valid element, as in an idle cluster."""
+    """The condition that the value is garbage: no valid element, or computed from such a value.
+
+    An idle cluster computes garbage, which is harmless unless the ROM uses it.
+    """
 
 
 Pairs = Sequence[Sequence[_Element]]
@@ -47,6 +56,7 @@ class KummerMachine(SymbolicMachine):
         self._key: dict[int, Condition] = {}
         """The bits of the key register, by position."""
         self._missing: dict[Cell, Condition] = {}
+        """The `is_missing` of each cell that this job has written."""
         self._changed: set[Cell] = set()
 
     def _initial_cells(self) -> dict[Cell, int]:
@@ -70,7 +80,9 @@ class KummerMachine(SymbolicMachine):
             if instruction.form.opcode is not KummerOpcode.WRITE:
                 continue
             for cell in product(self._target.data_memories, instruction.operands):
-                self.write(cell, self.initial.get(cell, 0))  # only a run can tell if it is that
+                # Assume for now that the write restores the initial value. A run will show whether
+                # it does.
+                self.write(cell, self.initial.get(cell, 0))
         for port in (port for entry in self.image.entries for port in entry.inputs):
             if port.location and port.location.memory != KEY:
                 self.write(self.cell_at(port.location), self.leftover())

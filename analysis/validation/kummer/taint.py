@@ -1,7 +1,8 @@
 """Taint analysis of a Kummer machine's data memory, word by word.
 
-The terms know an element only modulo p. But whether a place holds 0 or p can tell a secret, and
-so can what an idle cluster computes. No jump depends on data, so each entry is one straight line.
+The terms of `machine.py` give an element only modulo p. But a secret can show in whether a place
+holds 0 or p, and also in what an idle cluster computes. So wiping is judged by taint instead. No
+jump depends on data, so each entry is straight-line code.
 """
 
 from collections import deque
@@ -54,6 +55,7 @@ def _between_jobs(image: Image[KummerTarget]) -> Memories:
         before = {name: list(words) for name, words in memories.items()}
         for entry in image.entries:
             for name, words in _Job(image, entry, memories).memories.items():
+                # One job's public inputs count as secrets for the next job.
                 aged = [Taint.SECRET if word is Taint.PUBLIC else word for word in words]
                 memories[name] = list(map(max, memories[name], aged))
         if memories == before:

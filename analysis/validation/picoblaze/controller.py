@@ -17,7 +17,7 @@ from ..machine import CannotFollow, Cell
 from .datapath import CoprocessorDatapath
 
 HOST = -1
-"""The address of the call, for a routine that the host has started."""
+"""The address that stands for the caller on the stack, when the host has started a routine."""
 
 
 class Sequencing(NamedTuple):

@@ -13,7 +13,7 @@ from ..machine import Cell, SymbolicMachine
 
 FLAG = "the flag"
 EARLIER_FLAG = "the earlier flag"
-"""The cell for the flag before the latest command, which controllers see until that is done."""
+"""The cell for the flag's previous value, which an INPUT sees while a command is still running."""
 
 
 class CoprocessorDatapath(SymbolicMachine):

@@ -1,7 +1,7 @@
-"""Speeds up the loops in which the controllers wait for a product.
+"""Speeds up the busy-wait loops in which the controllers wait for a product.
 
-With a multiplier of small digits, those loops are most of a run. Each stretch of them is run once
-for the values of its counters, and from then on its effect is replayed.
+If the multiplier takes few bits per cycle, those loops are most of a run. A stretch in which all
+controllers count down is run once for each set of counter values, and its effect is cached.
 """
 
 from collections.abc import Callable, Hashable
@@ -52,12 +52,13 @@ class Delays:
         self._delay = cache(self._delay)
 
     def skip(self) -> bool:
-        """Goes on for as long as all controllers count down, and says whether they did."""
+        """Advances the state while all controllers are in countdowns. Says whether it advanced."""
         state = self._machine.state
         known: list[tuple[Cell, int]] = []
         for number, (pc, _, bank) in enumerate(state.control.sequences):
             countdown = self._countdown(number, pc)
-            # From the jump, since that is where the explorer expects a loop to be left.
+            # The first controller must be at its JUMP, because the explorer expects a loop to be
+            # left from that address.
             if not countdown or (number == 0 and pc == countdown.head):
                 return False
             for cell in ((number, bank, countdown.counter), (number, "Z")):

@@ -109,6 +109,7 @@ class CoprocessorMachine(CoprocessorDatapath):
             raise Fault("the program jumps to itself, but no command has had `stop`")
 
     def _is_parked(self, sequences: tuple[Sequencing, ...]) -> bool:
+        """Whether the first and the last controller are both idle for good."""
         return self._parks(0, sequences[0].pc) and self._parks(len(sequences) - 1, sequences[-1].pc)
 
     def _parks(self, controller: int, address: int) -> bool:

@@ -1,4 +1,7 @@
-"""A described core's slots and ALU on terms. Known errata of the ALU are not modelled."""
+"""The slots and the ALU of a sequential core, on terms. The ALU's errata are not modelled.
+
+The ALU's *set-up* is the constants that it reads from data memory, such as the modulus.
+"""
 
 from collections.abc import Mapping
 from math import prod
@@ -63,7 +66,8 @@ class DatapathMachine(SymbolicMachine):
     def _results(self, instruction: Instruction, operands: Mapping[str, Value]) -> dict[str, Value]:
         """An instruction's results by name. Nothing is stored yet, so the step may still fork."""
         meaning = instruction.opcode.meaning
-        if instruction.opcode.stores:  # the start has made the value
+        # The instruction only stores a unit's result, which was computed when the unit started.
+        if instruction.opcode.stores:
             return dict(zip(meaning.results, operands.values(), strict=True))
         if any(isinstance(value, Term) for value in operands.values()):
             return {
@@ -81,6 +85,7 @@ class DatapathMachine(SymbolicMachine):
         """Stores an instruction's results, and notes an obligation for what it requires."""
         opcode = instruction.opcode
         if isinstance(instruction, Action):
+            # Starting a unit moves its earlier results one stage down its pipeline.
             for older, newer in instruction.shifts:
                 self.state.cells.pop(older, None)
                 if newer in self.state.cells:
@@ -111,7 +116,10 @@ class DatapathMachine(SymbolicMachine):
 
 
 def _may_be(modulus: Expression, number: int) -> bool:
-    """Whether a program can make an instruction's modulus this number, without the set-up."""
+    """Whether an instruction's operands can make its modulus this number.
+
+    A modulus that comes from the ALU's set-up does not count.
+    """
     if modulus.operator is WordOperator.SELECT:
         return any(_may_be(arm, number) for arm in modulus.operands[1:])
     return modulus.detail not in SET_UP and modulus.low <= number <= modulus.high

@@ -1,9 +1,10 @@
 """Idiom recognition: finds the one operation that a few instructions compute together.
 
-A core may take three instructions on words for a sum in the field, or for a selection, and terms
-for what lies between would hide that. So the latest instructions behind a result are put together
-into one expression, its shape. Samples suggest an operation that equals the shape, and `compare`
-proves that, once for each shape.
+A core may take three instructions on words for a sum in the field, or for a selection. If each
+instruction got a term of its own, the result would not look like the source's sum or selection. So
+the last few instructions that led to a result are combined into one expression, which this module
+calls a *shape* (no relation to a curve's shape). Samples suggest a single operation that equals the
+shape, and `compare` proves that, once for each shape.
 """
 
 from __future__ import annotations
@@ -37,6 +38,7 @@ from ..machine import SymbolicMachine
 
 _MOST_INSTRUCTIONS = 8
 _MOST_CUTS = 64
+"""How many sets of earlier instructions are tried for one result."""
 _MOST_LEAVES = 5
 _SAMPLES = 24
 
@@ -55,7 +57,7 @@ class _Step:
     computation: Computation
     earlier: Mapping[str, _Step]
     path: Condition
-    """The path on which the step ran. Elsewhere its term may have been matched to another value."""
+    """The path on which the step ran. On other paths, the step may not equal its refined term."""
 
 
 class _Shape(NamedTuple):
@@ -71,13 +73,14 @@ class Recognised(NamedTuple):
 
     computation: Computation
     is_complete: bool
-    """Whether the operation is taken to be no step towards a longer idiom."""
+    """Whether the idiom ends here. If not, a later instruction may extend it to a longer one."""
 
 
 class Idioms:
     """Remembers how values were made, and recognises the operations that they complete.
 
-    `is_reduced` is slow, and is asked only if a shape would then be an operation of the field.
+    `is_reduced` proves that a value is below the field's size. It is slow, and so is called only
+    for a shape that is a field operation on reduced operands.
     """
 
     def __init__(
@@ -195,7 +198,8 @@ class Idioms:
         for operator, (a, b) in product(IN_FIELD, product(elements, repeat=2)):
             yield apply(operator, a, b, constant(size), detail=ideal)
         for condition in variables:
-            arms = sorted(leaves, key=lambda leaf: leaf is condition)  # a mask shows by its 0
+            # Try the condition as an arm last, so that a mask is found as a selection with a 0 arm.
+            arms = sorted(leaves, key=lambda leaf: leaf is condition)
             lowest_bit = apply(WordOperator.BIT, condition, constant(0))
             for test in dict.fromkeys([lowest_bit, nonzero(condition)]):
                 for a, b in permutations(arms, 2):
@@ -220,7 +224,10 @@ class Idioms:
 
 
 def _cuts(last: _Step) -> Iterator[Sequence[_Step]]:
-    """Sets of earlier steps to look through, the smallest first."""
+    """The sets of earlier steps that may form an idiom with the last step, the smallest first.
+
+    Each set is connected: every step in it makes an operand of the last step, or of another member.
+    """
     cuts: list[list[_Step]] = [[]]
     seen: set[frozenset[_Step]] = set()
     for inner in cuts:  # the list grows while it is read

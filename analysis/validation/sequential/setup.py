@@ -1,6 +1,7 @@
-"""Checks that what the ALU reads from data memory makes it compute in the field.
+"""Checks the ALU's set-up: the modulus and the tables that the ALU reads from data memory.
 
-It does not derive the tables again: any that work will pass.
+The checks test the properties that make the ALU compute in the field. They do not compare with the
+compiler's tables, so any correct tables pass.
 """
 
 from collections import defaultdict

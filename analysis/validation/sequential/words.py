@@ -1,8 +1,9 @@
 """Turns the expressions of an instruction's meaning into terms.
 
-An expression speaks of machine words and of the ALU's operations, and the source of field elements.
-An operation of the ALU is the field's only if enough of its operands are reduced. Where that is not
-proved, it leaves an open obligation and an opaque result.
+An instruction's expression works on machine words, while the source works on field elements. An
+operation of the ALU equals the field's operation only if enough of its operands are reduced, that
+is, below the modulus. Where that is not proved, the result is an opaque term, and an open
+obligation is recorded.
 """
 
 from collections.abc import Mapping
@@ -49,7 +50,9 @@ class WordTerms:
             plain, is_complete = found
         exact = self._term(*plain)
         if isinstance(exact, Term) and exact in operands.values():
-            value = exact  # a copy: a term that equals it in this arm alone would spoil the join
+            # A copy is not refined. A replacement that equals it only in this arm of a branch would
+            # make the arms differ when they merge.
+            value = exact
         else:
             value = self._machine.result(exact, *operands.values())
         is_step = not is_complete and plain.expression.operator not in IN_FIELD
