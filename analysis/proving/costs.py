@@ -32,6 +32,8 @@ def cost_text(cost: dict[str, int]) -> str:
 
 
 class _Counter(Evaluator):
+    """An evaluator that counts field operations in `cost`, but for those in named constants."""
+
     cost: dict[str, int]
 
     def evaluate(self, expression: t.Expression, variables: Variables) -> Any:

@@ -35,7 +35,8 @@ def described_zeros(
 ) -> list[str]:
     """The factors of the values' numerators as text, the shortest first.
 
-    The scale of an input, such as `P.Z`, is left out: it is zero only at infinity.
+    A factor that is just a stored coordinate of a projective input, such as `P.Z`, is left out.
+    That coordinate is the point's free scale factor, which is zero only at infinity.
     """
     parameters = routine.inputs + routine.ghosts
     scales: set[str] = set()

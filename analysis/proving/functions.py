@@ -100,7 +100,8 @@ class Functions:
         if (a, b) not in self._sums:
             shared, (f, g) = self._over_shared([a, b])
             total = self.multiply(shared, self._from_polynomial(self.polynomials.trimmed(f + g)))
-            # Taking one side away again gives the other with its factors.
+            # Also record total - a = b and total - b = a. A later subtraction then gives the
+            # operand back in its factored form.
             self._sums |= {(total, self._negated(a)): b, (total, self._negated(b)): a}
             self._sums[a, b] = total
         return self._sums[a, b]
@@ -137,7 +138,11 @@ class Functions:
     def root(
         self, coefficients: Sequence[RationalFunction], name: str, extend: bool = False
     ) -> RationalFunction:
-        """A root of the polynomial with these coefficients, lowest first."""
+        """A root of the polynomial with these coefficients, lowest first.
+
+        A linear equation is solved. Otherwise the root is a new symbol, with the polynomial as its
+        relation.
+        """
         numerators = [set(c.numerator_factors) for c in coefficients if c.coefficient]
         if set.intersection(*numerators):
             raise Unsupported("its `requires` has several families of solutions; state one")
@@ -145,7 +150,9 @@ class Functions:
             self.assumed_nonzero.append(coefficients[1])
             return self.multiply(coefficients[0], self.power(self._negated(coefficients[1]), -1))
         relation, leading = self._over_shared(coefficients)[1], coefficients[-1]
-        # A factor of all the coefficients is a family of solutions that the root does not cover.
+        # Where a common factor of the coefficients is zero, every value solves the equation, and
+        # the root misses those solutions. Unless there is provably no such factor, exclude them by
+        # assuming that the leading coefficient is not zero.
         if leading.factors and not extend and not self.polynomials.are_coprime(relation):
             self.assumed_nonzero.append(leading)
         if all(map(self.is_zero, coefficients[:-1])):
@@ -211,7 +218,8 @@ class Functions:
     def _from_polynomial(self, f: Polynomial) -> RationalFunction:
         """A polynomial as a product.
 
-        Its content and the symbols that divide it are split off, so that equal factors meet.
+        Its content and the symbols that divide it are split off. Then polynomials such as `x + y`
+        and `2*z*x + 2*z*y` share a factor, which can cancel without a gcd.
         """
         if not f:
             return _ZERO

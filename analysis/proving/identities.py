@@ -30,7 +30,7 @@ from .polynomials import OutOfSymbols
 
 @dataclass
 class Reservations:
-    """What a proof leaves open."""
+    """The cases that a proof does not cover, or in which it says little."""
 
     degenerate: list[str] = field(default_factory=list[str])
     """Polynomials that must not be zero."""
@@ -97,13 +97,20 @@ class _Prover(Evaluator):
         self._unequal: list[t.Apply] = []
         """The equations that were taken to be false, since they are no identities."""
         self._stated: set[t.Expression | None] = set()
-        """Equations that are rejected or denied outright, so that no other path is left."""
+        """The equations that a `reject` tests, or that an `ensures` negates.
+
+        Taking such an equation to be false skips no branch that would need a proof.
+        """
         self._differences = 0
         """How many comparisons have failed by a difference that is no constant."""
         self._denominators: list[RationalFunction] = []
 
     def contradicts(self, routine: t.Routine) -> bool:
-        """Whether a condition on the parameters fails, with no equation merely taken as false."""
+        """Whether an assumption on the curve's parameters is definitely false.
+
+        A failure does not count if it rests on an equation that was only taken to be false because
+        it is no identity.
+        """
         for claim in _conjuncts((*self.geometry.conditions, *routine.requires)):
             before = self._differences
             if not t.names_in(claim) and not self.holds(claim, {}) and self._differences == before:
@@ -114,13 +121,16 @@ class _Prover(Evaluator):
     def poles_of(self, divisions: Iterable[t.Expression], routine: t.Routine) -> list[str]:
         """The polynomials at whose zeros the divisions in a `requires` divide by zero.
 
-        As 1/0 is 0, the `requires` may hold there, although no solution of it says so.
+        The language defines 1/0 as 0, so the `requires` may hold at those zeros. The solved
+        equations do not cover such inputs, which must therefore be listed as degenerate.
         """
         for division in divisions:
-            if t.names_in(division) <= self.instance.variables.keys():  # else its `Let` does it
+            # A division that reads a temporary is evaluated as part of the enclosing `Let`.
+            if t.names_in(division) <= self.instance.variables.keys():
                 self.evaluate(division, dict(self.instance.variables))
         self._functions.assumed_nonzero = list(self._denominators)
-        return self.zeros(structs.replace(routine, inputs=(), ghosts=()))  # none is a mere scale
+        # With the inputs removed, no factor is left out as the scale of an input point.
+        return self.zeros(structs.replace(routine, inputs=(), ghosts=()))
 
     def show(self, routine: t.Routine, reservations: Reservations) -> bool:
         """Proves the `ensures`, and adds to the reservations. Raises `Unsupported` if that fails.
@@ -170,6 +180,7 @@ class _Prover(Evaluator):
                 yield output.name
 
     def _is_finite_or_plain(self, point: Stored) -> bool:
+        """Whether a point is finite, or is only a vector that has no relation to the curve."""
         is_plain = not point.type or not self.geometry.system(point.type).relations
         return is_plain or self._is_finite(point)
 
@@ -181,7 +192,9 @@ class _Prover(Evaluator):
         result = super()._apply(node, a, b, *rest)
         if node.operator is Operator.EQUAL and self._differences > differences:
             self._unequal.append(node)
-            if not t.names_in(node):  # that case gets a proof of its own
+            # An equation between parameters is no degenerate case: the curves that meet it get a
+            # proof of their own.
+            if not t.names_in(node):
                 del self._functions.assumed_nonzero[nonzero:]
         return result
 
@@ -195,7 +208,10 @@ class _Prover(Evaluator):
         return 1
 
     def _law(self, name: str, *points: Coordinates) -> Coordinates:
-        """Applies a group law, and forgets its divisions: those are no fault of the formula's."""
+        """Applies a group law, without recording its divisions as degenerate cases.
+
+        Those divisions belong to the specification, and not to the formula that is being proved.
+        """
         before = len(self._functions.assumed_nonzero)
         result = super()._law(name, *points)
         del self._functions.assumed_nonzero[before:]

@@ -11,7 +11,9 @@ from sympy.polys.rings import ring
 Polynomial = Any
 """An element of a sympy ring."""
 _PRODUCTS_AT_ONCE = 20_000
+"""About how many products of terms are computed between two checks of the deadline."""
 _GCD_TERMS, _GCD_DEGREE = 24, 12
+"""The most terms, and the highest degree, for which `are_coprime` computes a gcd."""
 
 
 class OutOfSymbols(Exception):
@@ -108,7 +110,9 @@ class Polynomials:
         for powers, c in f.items():
             rest = (*powers[:index], 0, *powers[index + 1 :])
             rows.setdefault(powers[index], self.ring.zero)[rest] = c
-        # Each round multiplies all rows by `leading`, but a row catches up only when it is needed.
+        # `rows` has the coefficient of each power of the symbol. Each round of pseudo-division must
+        # multiply all rows by `leading`. That is done lazily: `done` says up to which round a row
+        # has been multiplied.
         rounds = 0
         done: dict[int, int] = {}
 
@@ -125,4 +129,5 @@ class Polynomials:
                     if c:
                         rows[power] = self.trimmed(taken(power) - self.product(top, c))
                         done[power] = rounds
-        return list(rows.values())  # each lacks a power of `leading`, which is not zero
+        # A row may still lack a power of `leading`, which does not change whether it is zero.
+        return list(rows.values())

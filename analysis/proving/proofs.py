@@ -50,7 +50,7 @@ class Proof:
     verdict: Verdict
     file: str
     on: str | None = None
-    """The name of a shape, if the verdict is for all its curves, and else that of a curve."""
+    """The name of the shape, if the verdict is for all its curves; else the name of the curve."""
     cost: dict[str, int] | None = None
     degenerate: list[str] = field(default_factory=list[str])
     """Polynomials in the inputs. The proof says nothing of inputs at which one is zero."""
@@ -118,7 +118,11 @@ class _Attempt:
             return self._with("unknown", reason=str(reason))
 
     def _checked(self) -> Checked:
-        """The routine, checked on the generic curve unless it names a curve or needs one."""
+        """The type-checked routine and its geometry.
+
+        The generic curve is preferred. A concrete curve is used if the routine names one, does not
+        check on the generic curve, or can only be tested.
+        """
         subject = self._subject
         if subject.names_curve and (concrete := subject.concrete()):
             return concrete
@@ -134,7 +138,10 @@ class _Attempt:
         return generic
 
     def _on_the_usual_jobs(self, routine: t.Routine, geometry: Geometry) -> Proof | None:
-        """Tests a program as `build` does. Gives a verdict, or None if the work is to go on."""
+        """Tests a program on the same jobs as `build` does.
+
+        Gives None if the program passes and may still be provable, or if it has no concrete curve.
+        """
         concrete = None if geometry.is_generic else (routine, geometry)
         with suppress(UserError):  # no curve suits it
             concrete = concrete or self._subject.concrete()
@@ -163,6 +170,7 @@ class _Attempt:
         """The verdict on a routine that can only be tested."""
         trials = Trials(routine, geometry, check_deadline=self._check_deadline)
         breach = trials.at_random(_FEW_INPUTS) or _more_trials(trials)
+        # A formula may fail on degenerate inputs, but a program may not.
         excuses = not routine.is_program
         if breach := breach or trials.at_edges(_SCALAR_EDGES, excuses, odd_scalars=True):
             return self._refuted(breach)
@@ -249,8 +257,9 @@ class _Attempt:
 def _depends_on_scalar(routine: t.Routine) -> bool:
     """Whether a routine is beyond a proof by identities.
 
-    That holds if it takes a scalar with many values, has an `accepts`, or works with the number or
-    the coefficients of a field element. A square root at run time does so, to choose the smaller.
+    That holds if the routine takes a scalar with many values, has an `accepts`, or reads a field
+    element as an integer or by its coefficients. For example, a square root at run time reads its
+    two roots as integers, to choose the smaller.
     """
     if integer_cases(routine) is None or routine.accepts:
         return True
