@@ -92,6 +92,7 @@ def assumptions(
     # The collector adds unknowns of its own, such as the affine coordinates of a projective input.
     auxiliary = terms.unknowns[len(parameters) + len(inputs) :]
     zeros = [zero for zero in dict.fromkeys(collector.zeros) if not terms.is_zero(zero)]
+    # The curve's parameters are solved for first, from the equations that mention nothing else.
     of_curve = [zero for zero in zeros if zero.degrees and zero.degrees.keys() <= set(parameters)]
     of_inputs = [zero for zero in zeros if not zero.degrees.keys() <= set(parameters)]
     steps = plan(of_curve, parameters[::-1]) + plan(of_inputs, inputs + auxiliary[::-1])
@@ -118,7 +119,12 @@ class _Undecided(Exception):
 
 @dataclass(frozen=True, eq=False)
 class _Condition:
-    """A bit that depends on unknowns, and the terms that are zero if it is set, or clear."""
+    """A bit that depends on unknowns, with the equations that follow from each of its values.
+
+    The terms in `if_set` are zero if the bit is 1, and those in `if_clear` if it is 0. For example,
+    `a == b` has a - b in `if_set`, and nothing in `if_clear`. Any attempt to branch on the bit
+    raises `_Undecided`.
+    """
 
     if_set: tuple[ContractTerm, ...] = ()
     if_clear: tuple[ContractTerm, ...] = ()
@@ -144,7 +150,9 @@ class _EquationCollector(Evaluator):
         self.zeros: list[ContractTerm] = []
         self._for_proof = for_proof
         self._in_body = False
+        """Whether `assume_accepted` is running the body, which it does only up to a loop."""
         self._aim: t.Apply | None = None
+        """The comparison that `aim_at` is looking for."""
 
     def assume(self, claim: t.Expression) -> bool:
         """Adds a claim's equations, and returns False if the claim cannot hold."""
@@ -186,8 +194,10 @@ class _EquationCollector(Evaluator):
                 self.outcome(routine)
 
     def aim_at(self, comparison: t.Apply, routine: t.Routine) -> None:
-        """Assumes that a comparison comes out equal, when the generic path through the body reaches
-        it. On that path, two elements are equal only if they are the same term.
+        """Assumes that a comparison comes out equal, so that a test can reach a rare branch.
+
+        The body runs along its generic path until it reaches the comparison. On that path, two
+        elements are equal only if they are the same term.
         """
         self._aim, self._in_body = comparison, False
         with suppress(_Undecided, Unsupported, UserError, NotAPoint, Meaningless):
@@ -201,9 +211,9 @@ class _EquationCollector(Evaluator):
         return isinstance(bit, _Condition) or bool(bit)
 
     def _identify(self, a: Any, b: Any) -> bool:
-        """Assumes that two points are equal.
+        """Assumes that two points are equal, and returns False if they cannot be.
 
-        An input with no element yet takes the other side's.
+        If one point is an input with no group element recorded yet, it gets the other's element.
         """
         elements = self.instance.elements
         if self.geometry.is_kummer and all(type(p) is Stored and p not in elements for p in (a, b)):
@@ -270,8 +280,9 @@ class _EquationCollector(Evaluator):
     def _on_surface(self, point: Stored) -> Any:
         """The element of an input point of a Kummer surface.
 
-        A proof treats the points as arbitrary vectors. A test needs their true sums, so it makes
-        the later points multiples of the first.
+        A proof treats the points as arbitrary vectors. A test must be able to add the points, which
+        on a Kummer surface needs their difference. So a test makes the later points multiples of
+        the first, and every sum is then a multiple too.
         """
         sums, coordinates = self.instance.sums, self._read(point) or ()
         if sums and not self._for_proof and any(member.degrees for member in point.members):

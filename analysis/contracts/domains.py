@@ -7,7 +7,7 @@ from ...language.interpreter import Arithmetic
 
 
 class Meaningless(Exception):
-    """The contract says nothing about these inputs."""
+    """The contract says nothing about these inputs, as when an equation for them has no root."""
 
 
 class Unsupported(Exception):

@@ -1,4 +1,4 @@
-"""The scalars at which multiplications are known to go wrong."""
+"""Edge values for scalars: those at which scalar multiplications typically go wrong."""
 
 from random import Random
 
@@ -9,14 +9,16 @@ _RUNS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
 
 
 def extreme_scalars(count: int, order: int | None) -> list[int]:
-    """The few most dangerous of the values below `count`, for a group of this order."""
+    """The few likeliest edge values below `count`, for a group of this order."""
     n = order or count
     values = (1, n - 1, 0, 2, n - 2, n, n // 2, n // 2 + 1, count - 1, 3, n - 3, n + 1, count // 2)
     return list(dict.fromkeys(value % count for value in values))
 
 
 def edge_scalars(count: int, order: int | None, most: int) -> list[int]:
-    """The dangerous values below `count`. Beyond `most`, the extremes and a sample of the rest.
+    """The edge values below `count`.
+
+    If there are more than `most`, the result is the `extreme_scalars` and a sample of the rest.
 
     Small multiples meet a window's table or the point at infinity. Powers of two and runs of equal
     bits stress the search for the top bit, and the carries of a recoding.
@@ -33,7 +35,8 @@ def edge_scalars(count: int, order: int | None, most: int) -> list[int]:
         stripes = int(("1" * length + "0" * length) * (bits // length + 1), 2) % count
         ones_on_top = count - (count >> length)
         for pattern in (stripes, count - 1 - stripes, ones_on_top, count - (1 << length)):
-            # A program rejects what is not below n, so try the longest part that is, too.
+            # A program rejects a scalar of n or more, so also try the pattern cut to one bit less
+            # than n has.
             values += pattern, pattern % (1 << n.bit_length() - 1)
     values = [value for value in dict.fromkeys(values) if 0 <= value < count]
     extremes = len(extreme_scalars(count, order))

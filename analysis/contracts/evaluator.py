@@ -209,6 +209,7 @@ class Evaluator(FieldEvaluator):
         if point.type is None:
             return True
         poles = self.poles
+        # Only the relations' divisions by the stored members matter, so any affine point will do.
         anywhere = (self.domain.constant(1),) * len(self.geometry.coordinates)
         for relation in self.geometry.system(point.type).relations:
             if isinstance(relation, t.Apply):

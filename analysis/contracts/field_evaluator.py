@@ -24,7 +24,10 @@ _SPECIAL = {Operator.POWER, Operator.EQUAL, Operator.PARAMETER, Operator.ROOT, O
 
 
 class Stored(NamedTuple):
-    """A group element as a program holds it. `lift(x)` has no type, and one member."""
+    """A point as a program holds it: its coordinates in the system that `type` names.
+
+    For `lift(x)`, the type is None and x is the only member.
+    """
 
     type: Point | None
     members: Coordinates
@@ -42,7 +45,10 @@ class Instance:
     """The values of a generic curve's parameters."""
     variables: Variables = field(default_factory=Variables)
     elements: dict[Stored, Any] = field(default_factory=dict[Stored, Any])
-    """The element that each input stands for, which its coordinates may leave open."""
+    """The group element that each input point stands for.
+
+    The stored coordinates may not determine the element: x alone leaves the sign of y open.
+    """
     sums: dict[Sum, Coordinates] = field(default_factory=dict[Sum, Coordinates])
     """The coordinates of the formal sums that are known, on a Kummer surface."""
 

@@ -27,14 +27,20 @@ from .sampling import InputSampler
 
 RANDOM_JOBS = 200
 _SOLVED_JOBS = 12
-"""How many of the random jobs have any point of the curve or the twist.
+"""How many of the random jobs get their points by solving the curve's equation.
 
-The others' points are multiples of the generator, whose further multiples are far quicker to find.
+Such a point may be anywhere on the curve or the twist. The other random jobs use known multiples of
+the generator, for which the expected results are far quicker to compute.
 """
 _ODD_ELEMENT_JOBS = 32
+"""How many jobs favour field elements that are 0, 1, -1, or equal to one another."""
 _ELEMENTS_TRIED = 8
+"""How many of the input points, and of the input elements, get special values."""
 _SWEEPS = 4
-"""The most sweeps. With more scalars than this, several go through their edge values together."""
+"""The most sweeps. A *sweep* is a series of jobs in which a scalar takes its edge values.
+
+If a program has more scalars than this, several share a sweep.
+"""
 _MOST_SWEPT = 2000
 """The most jobs of all sweeps, in a field of 256 bits. A larger field gets fewer, slower jobs."""
 _ATTEMPTS = 4
@@ -48,7 +54,7 @@ _EVALUATION_FAILURES = (Meaningless, NotAPoint, Refused, Unsupported)
 
 
 class GeneratedJob(dict[str, int]):
-    """Inputs by name. A job remembers how it was made, such as the values of `given`."""
+    """A job's inputs by name, with the `instance` behind them, which also has the ghosts."""
 
     instance: Instance
     is_covered: bool
@@ -71,7 +77,7 @@ def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[GeneratedJob
 
 
 def _mostly_accepted(instances: Iterable[Instance], acceptance: Acceptance) -> Iterator[Instance]:
-    """Changes two jobs in four to meet `accepts`, and a third to miss it by one bit."""
+    """Of every four jobs, makes two meet `accepts`, and one miss it by a bit. One stays as is."""
     random = Random(0)
     for instance, change in zip(instances, cycle(("meet", "meet", "miss", "none"))):
         changed = None if change == "none" else acceptance.made_acceptable(instance)
@@ -113,7 +119,8 @@ class _JobGenerator:
         for special in self._special_inputs():
             yield special
             yield from self._with_extreme_scalars(special)
-        if self._routine.is_program:  # a formula may leave these to its callers
+        # A formula may leave equal or opposite points to its callers.
+        if self._routine.is_program:
             yield from self._exceptional_sums(solved[0])
         yield from self._sweeps([solved[0], usual])
         others = self._on_the_subgroup() if self._points else self._solved()
@@ -152,7 +159,8 @@ class _JobGenerator:
             ]
         lifted = [point.names[0] for point in self._points if point.is_lifted]
         values = [1, self._geometry.field.size - 1]
-        if not (self._geometry.is_kummer and self._points):  # its law divides by each coordinate
+        # A Kummer surface's law divides by each coordinate, so its points get no 0.
+        if not (self._geometry.is_kummer and self._points):
             values.insert(0, 0)
         for name in list(dict.fromkeys(lifted + self._elements))[:_ELEMENTS_TRIED]:
             found += [self._draw({name: value}) for value in values]
@@ -197,7 +205,10 @@ class _JobGenerator:
     def _with_term_matching(
         self, term: t.Expression, other: t.Expression, base: Instance
     ) -> list[Instance]:
-        """Moves the input Q of a term `Q` or `u*Q`, so that the term is `other` or `-other`."""
+        """Jobs in which `term` equals `other` or `-other`.
+
+        The term must be `Q` or `u*Q` for an input point Q. The jobs are `base` with Q changed.
+        """
         routine, order = self._routine, self._geometry.order
         if not t.names_in(term) | t.names_in(other) <= base.variables.keys():
             return []

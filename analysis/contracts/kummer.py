@@ -1,6 +1,7 @@
-"""The group behind a Kummer surface, where a sum can be found only from the difference.
+"""The group behind a Kummer surface, where P + Q can be computed only if P - Q is known.
 
-An element is a formal sum of the inputs. It gets coordinates when they are asked for.
+So a group element is kept as a formal sum, such as 2*P + Q, of input points that are called
+*generators*. Its coordinates are computed only when they are asked for.
 """
 
 from collections import Counter
@@ -39,9 +40,7 @@ class KummerGroup:
         return frozenset((generator, own * times) for generator, own in element if times)
 
     def coordinates(self, element: Sum) -> Coordinates:
-        """Finds the coordinates of a sum, as a multiple of a known one or by a differential
-        addition.
-        """
+        """A sum's coordinates, as a multiple of a known sum or by a differential addition."""
         if not element:
             return self.neutral
         # A point and its negative are the same point of the surface.

@@ -27,7 +27,7 @@ class Numbers:
     """The arithmetic of a field and of its quadratic extension. A free element is a random one."""
 
     def __init__(self, field: Field, random: Random, edges: float = 0) -> None:
-        """`edges` is the share of free elements that are 0, 1, -1, or equal to an earlier one."""
+        """`edges` is the probability that `free` gives 0, 1, -1 or an earlier result."""
         self.field = field
         self.random = random
         self.edges = edges

@@ -47,7 +47,8 @@ class InputPoint:
 def input_points(routine: t.Routine, geometry: Geometry) -> list[InputPoint]:
     """The inputs of a point's type, and those that the contract adds, multiplies or lifts.
 
-    A Kummer surface's type also serves for plain vectors, so there only the latter count.
+    On a Kummer surface, the point type also serves for plain vectors. So there the type alone does
+    not make an input a point.
     """
     found: list[InputPoint | None] = []
     if not geometry.is_kummer:

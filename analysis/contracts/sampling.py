@@ -25,7 +25,9 @@ _MOST_CASES = 16
 _WITHOUT_WIDTH = 1 << 8
 """How many values are tried for an integer whose type has no width."""
 _ODD_ELEMENT_SHARE = 0.6
+"""With `odd_elements`, the share of free elements that are 0, 1, -1 or repeated."""
 _EDGE_SCALAR_SHARE = 0.7
+"""With `odd_scalars`, the share of scalars that get an edge value, if there are several."""
 
 
 def _integer_counts(routine: t.Routine) -> dict[str, int]:
@@ -93,7 +95,8 @@ class InputSampler:
             return self._assumptions[key]
         routine = replace(self._routine, requires=(*assuming, *self._routine.requires))
         equations = assumptions(routine, self._geometry, values, aim=aim)
-        if self._cases:  # random scalars would never come again
+        # Only enumerated cases recur, so equations for random scalars are not worth caching.
+        if self._cases:
             self._assumptions[key] = equations
         return equations
 

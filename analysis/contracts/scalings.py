@@ -1,8 +1,11 @@
 """Finds the ways in which a formula's outputs can be scaled without breaking its contract.
 
-A Jacobian point, say, may be scaled by (s^2, s^3, s). The formula optimiser uses that freedom to
-drop constant factors. The search runs the formula on one sample, scales its outputs, and watches
-which comparisons of the contract change. So it proves nothing, and what is built on it must be
+For example, the Jacobian points (X, Y, Z) and (s^2*X, s^3*Y, s*Z) are the same point for any s
+other than 0. The exponents 2, 3 and 1 are the *weights* of that scaling. The formula optimiser uses
+such a scaling to drop constant factors.
+
+The search runs the formula on one sample, scales its outputs, and watches which comparisons of the
+contract change. One sample proves nothing, so a formula that relies on a scaling must still be
 proved.
 """
 
@@ -77,6 +80,7 @@ class _ScalingSearch:
         variables = _ComparisonRecorder(geometry, instance, None).outcome(routine)
         self._outputs = flatten(tuple(variables[output.name] for output in routine.outputs))
         self._usual = self._answers({}, None)
+        """The answers to the contract's comparisons when no output is scaled."""
         self._reads: dict[int, set[int]] = {}
         """The outputs that each comparison depends on."""
         for output in range(len(self._outputs)):
@@ -92,7 +96,11 @@ class _ScalingSearch:
         return sorted(sorted(group) for group in groups)
 
     def scalings(self, group: list[int]) -> list[Weights]:
-        """The smallest scalings of a group of outputs, from which the others follow."""
+        """The basic scalings of a group of outputs.
+
+        A scaling is basic if its weights have no common divisor, and it contains no smaller basic
+        one.
+        """
         # With the most read outputs first, a wrong weight shows soonest.
         readers = Counter(output for outputs in self._reads.values() for output in outputs)
         order = sorted(group, key=lambda output: -readers[output])

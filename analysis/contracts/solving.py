@@ -17,10 +17,11 @@ _HIGHEST_DEGREE = 12
 
 
 def plan(zeros: Sequence[ContractTerm], unknowns: Sequence[ContractTerm]) -> list[Step]:
-    """Orders the equations so that no step disturbs an earlier one.
+    """Orders the equations so that no step changes an unknown of an earlier step.
 
-    If they do not all fit, they are taken from the lowest degree up, and the misfits are left out.
-    The earlier an unknown is listed, the sooner it is solved for rather than left free.
+    If no order fits all the equations, they are added from the lowest degree up, and any that does
+    not fit is left out. Among unknowns of equal degree, the one listed first is solved for, and the
+    others stay free.
     """
     ranks = {unknown: rank for rank, unknown in enumerate(unknowns)}
     steps = _triangular_order(zeros, ranks)

@@ -28,6 +28,7 @@ _SIGN_GUESSES = 16
 """The attempts at completing a user's job, whose inputs may leave the sign of a y open."""
 _MOST_ROUNDS = 1_000_000
 _FEW_ROUNDS = 2_000
+"""The least value to which `SourceRunner` lowers its limit on rounds."""
 _PATIENCE = 2
 """How many jobs may run too long before the limit on rounds drops to what the others needed."""
 
@@ -135,7 +136,9 @@ class SourceRunner:
         except UserError:
             if translator.iterations > translator.max_iterations:
                 self._unfinished += 1
-            if self._unfinished >= _PATIENCE:  # an input decides a loop's length
+            # Some input decides a loop's length, so many more jobs may run too long. Give up on
+            # those sooner.
+            if self._unfinished >= _PATIENCE:
                 translator.max_iterations = max(_FEW_ROUNDS, self._longest)
             return None
         self.outcomes.append((dict(job), outcome))

@@ -19,10 +19,11 @@ from .field_evaluator import Instance, Refused
 from .sampling import InputSampler, integer_cases
 
 _SPARE_ATTEMPTS = 40
+"""The attempts that `at_random` gets on top of four for each input, since draws can fail."""
 _LARGE_FIELD = 1 << 48
 """The size of field from which random inputs are never degenerate by chance."""
 _FAIR_FIELD, _FAIR_COUNT = 1 << 8, 24
-"""A size of field, and a number of random inputs that are not all degenerate in it by chance."""
+"""In a field of at least this size, this many degenerate breaches and no pass are not chance."""
 _BUILD_ITERATIONS = 20_000
 
 
@@ -94,7 +95,8 @@ class Trials:
         except UserError as error:
             if evaluator.iterations > self.max_iterations:
                 raise Unsupported("it runs for too long") from error
-            return None  # an index that no caller need give
+            # An index was out of range. Callers may never pass such an input, so it is no breach.
+            return None
         self.example = self.example or instance
         with suppress(Refused, Meaningless):
             if breach := judge(self.routine, evaluator, variables):
@@ -105,7 +107,7 @@ class Trials:
 
 
 def require_contracts(programs: Iterable[Program]) -> None:
-    """Refuses any formula that the programs reach, if it fails its contract on their curve."""
+    """Raises an error if a formula that the programs reach fails its contract on their curve."""
     reached = {f: p.curve.geometry for p in programs for f in t.reached(p.written)}
     for formula, geometry in reached.items():
         if formula.ensures and not formula.is_program:
