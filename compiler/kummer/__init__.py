@@ -15,6 +15,14 @@ Read `graph.py` first, for the form that all steps work on, and then `backend.py
 4. `layout.py` makes the words, with the prologue and the epilogue of the software-pipelined loop.
 5. `linking.py` gives the cells their addresses, and `emission.py` writes the text.
 
-A *round* is one iteration of the loop. An *epoch* is the time for which one bit of the key is
-current. A *lane* is the share of the work that one of two lock-step clusters does.
+These words are used throughout:
+
+- The *key* is the key register, a shift register of which CSWAP sees one bit, the *current* bit. A
+  swap with the mode `advance` makes the next bit current.
+- A *round* is one iteration of the loop, and an *epoch* is the time for which one bit is current.
+- A *transfer* is a READ of a unit's operands or a WRITE of its results. Both need the bus.
+- A *cell* is a virtual register, which the linker maps to a slot of data memory.
+- A *cluster* is a data memory with its own arithmetic units. Where there are two, they run the
+  same words in lock-step, and a *lane* is the share of the work that one of them does.
+- The *grid* is the cycles in which a multiplier can start: the multiples of `cycles.mult_slot`.
 """

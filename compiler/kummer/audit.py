@@ -15,7 +15,10 @@ from .graph import Cell, DataflowGraph, Operation, Part
 from .scheduling.problem import Timetable
 
 _ROUNDS = 5
-"""The rounds that are written out. One lasts two periods at most, so these meet in every way."""
+"""How many rounds are written out.
+
+A round lasts at most two periods, so this many show every way in which rounds can overlap.
+"""
 
 
 class _Run(NamedTuple):
@@ -132,7 +135,7 @@ class _Audit:
         return cycles.cswap_interval if kind is UnitKind.CSWAP else cycles.addsub_interval
 
     def _check_data(self, runs: list[_Run]) -> Iterator[str]:
-        """Checks that each READ meets the values that it would if the runs did not overlap."""
+        """Checks that each READ gets the same values as if operations ran one at a time."""
         sequential = [_Access(run, is_write) for run in runs for is_write in (False, True)]
         scheduled = sorted(sequential, key=lambda access: access.start)
         wanted, found = _reaching_writers(sequential), _reaching_writers(scheduled)
@@ -153,7 +156,8 @@ class _Audit:
     def _check_jump(self, jump: int, first_round: list[_Run]) -> Iterator[str]:
         """Checks that the jump sees the right key, and that the layout can pipeline the round."""
         period = self._timetable.length
-        top = jump + self._target.cycles.jump - period  # where the previous round's jump ends
+        # The top of the loop's kernel: the cycle in which the previous round's jump ends.
+        top = jump + self._target.cycles.jump - period
         swaps = [run for run in first_round if run.operation.kind is UnitKind.CSWAP]
         if max(run.read.start for run in swaps) > jump:
             yield "the jump tests the key before the round has advanced it"

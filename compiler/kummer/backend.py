@@ -51,7 +51,10 @@ class _ScheduledEntry(NamedTuple):
     rewrites: Sequence[Rewrite]
 
     def shrunk(self, scheduler: Scheduler) -> KummerCandidate:
-        """The scheduler's candidate if that has fewer words. A stored schedule stays as it is."""
+        """The entry scheduled anew by `scheduler` if that saves words, and else as it is.
+
+        A stored schedule is never replaced.
+        """
         if self.is_stored:
             return self.candidate
         other = scheduler(self.candidate.graph, self.candidate.target)
@@ -81,7 +84,10 @@ class KummerBackend:
     def generate(
         self, main: Function, interfaces: Sequence[Interface], observe: Observer
     ) -> Compiled:
-        """Compiles each entry with its own schedule. The period and the bound are the first's."""
+        """Compiles each entry with its own schedule.
+
+        The result has room for one period and one lower bound, which are those of the first entry.
+        """
         warnings: list[Diagnostic] = []
         entries = [
             self._schedule(_entry_function(body, interface), interface, warnings, observe)
@@ -145,7 +151,8 @@ class KummerBackend:
     ) -> tuple[Version, KummerCandidate | None]:
         """The version to build, and its stored schedule if `-O 2` finds one.
 
-        A schedule that brings its own graph counts as the last version's.
+        A stored schedule may have been made for a graph that no version has, and then brings that
+        graph along. The last version is returned with it.
         """
         if self._level != "2":
             return versions[0], None
@@ -236,7 +243,9 @@ def _traits(target: KummerTarget) -> Traits:
         words=target.program.depth,
         add_cycles=cycles_between_starts(adder),
         multiply_cycles=cycles_between_starts(multiplier),
-        slot_bits=limits.CONSTANT_BITS,  # no scalar is stored as such
+        # Scalars are held as field elements or in the key register, so the size of a slot does not
+        # limit them.
+        slot_bits=limits.CONSTANT_BITS,
         integer_modulus=1 << limits.CONSTANT_BITS,
         converts_below=1 << limits.CONSTANT_BITS,
         operations={operations.INTEGER_PRODUCT, operations.LOOP},

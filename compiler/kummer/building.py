@@ -1,7 +1,8 @@
 """Builds a graph's operations in SSA form, with constant folding and value numbering.
 
-The builder also tracks the moment of the key from which each cell has its value. An operation goes
-into the first section in which its operands are ready, which may be later than the one that asked.
+A swap can run only while its bit of the key is current. So the builder also tracks the *moment*
+(`KeyEpoch`) from which each cell has its value. An operation goes into the section that the source
+has it in, or into a later one if its operands are not ready until then.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,10 +26,14 @@ class Site(NamedTuple):
 
 
 class KeyEpoch(NamedTuple):
-    """A moment of the program: the time for which one bit of the key is current, or that bit.
+    """A moment of the program: a section, and an epoch in it. It also names that epoch's key bit.
 
-    Moments compare in the order of time. In the loop, a negative epoch lies in an earlier round.
-    After the loop, it lies in the last rounds.
+    Moments compare in the order of time. Some examples:
+
+    - `(BEFORE, 2)` is the third bit of the key register, from the top.
+    - `(LOOP, 0)` is the first bit of the current round.
+    - `(LOOP, -1)` is the last bit of the previous round.
+    - `(AFTER, -1)` is the last bit of the last round.
     """
 
     part: Part
@@ -37,7 +42,7 @@ class KeyEpoch(NamedTuple):
 
 @dataclass(eq=False)
 class Carry:
-    """A loop-carried value, in its four forms."""
+    """A loop-carried value. SSA form gives it four cells, its *forms*, which are merged later."""
 
     first: Cell
     """The value with which the loop begins."""
@@ -63,6 +68,7 @@ class GraphBuilder:
         self._available: dict[object, tuple[Cell, ...]] = {}
         """The results of each operation that has been built."""
         self._ready: dict[Cell, KeyEpoch] = {}
+        """The moment from which each cell has its value. A missing cell has it from the start."""
         self._last_ordered: tuple[Cell, ...] = ()
         """The results of the latest `ordered` operation, which the next one must follow."""
 

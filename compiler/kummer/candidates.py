@@ -26,7 +26,10 @@ class KummerCandidate:
     overlaps: bool = True
     """Whether rounds were allowed to overlap. That costs words, for the prologue and epilogue."""
     has_standard_places: bool = True
-    """Whether the ports get their standard places. Some schedule files demand the first free."""
+    """Whether the ports get their standard places, or else the first free slots.
+
+    Only a stored schedule turns this off: see `Schedule.standard_places`.
+    """
 
     @cached_property
     def code(self) -> KummerCode:

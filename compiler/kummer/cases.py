@@ -64,9 +64,11 @@ class _Cases(Rewriter):
 
 
 def _steering_bits(operands: Sequence[Operand]) -> list[Operand] | None:
-    """The bits that decide the operands, or None if they are too many or not all that does.
+    """The conditions of the selections from which the operands are computed.
 
-    The search is depth-first, and the order in which it meets the bits shapes the decision tree.
+    The result is None if there are more than `_MOST_BITS`, or if the operands are not made of
+    constants, sums, differences, products and selections alone. The search is depth-first, and the
+    order in which it meets the bits shapes the decision tree.
     """
     bits: dict[Operand, None] = {}
     pending, seen = list(operands), set[Operand]()

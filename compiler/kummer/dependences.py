@@ -21,7 +21,9 @@ def problem_of(
     """The problem of one section. With `keeps_order`, every operation counts as `ordered`."""
     section, is_loop = graph.sections[part], part is Part.LOOP
     operations, epochs = section.operations, section.epochs
-    read = target.words_per_slot  # the cycles of a READ, and so the lag that only fixes an order
+    # The cycles of a READ. Two READs cannot overlap on the bus, so an edge with this lag says only
+    # that one operation starts before the other.
+    read = target.words_per_slot
     writers = {cell: index for index, op in enumerate(operations) for cell in op.results}
     flow, artificial = set[Edge](), set[Edge]()
 
@@ -43,7 +45,9 @@ def problem_of(
         flow.update(Edge(a, b, read, rounds=1) for a, b in product(epochs[-1], epochs[0]))
         if ordered:
             artificial.add(Edge(ordered[-1], ordered[0], read, rounds=1))
-        # A round that never comes must not advance the key, or overwrite what the loop gives.
+        # The next round may begin before the jump has decided whether there is one. Such
+        # speculative work must not advance the key, be `ordered`, or overwrite a loop-carried
+        # value.
         non_speculative.add(epochs[0][-1])
         non_speculative.update(ordered)
         non_speculative.update(writers[cell] for cell in graph.carried if cell in writers)

@@ -46,7 +46,8 @@ class KummerEmitter:
             if isinstance(line, str):
                 yield f"{line}{label_suffix}:"
                 continue
-            if line.operation:  # any other word counts to the line of the word before it
+            # A WAIT, NOP, JUMP or END takes the source line of the word before it.
+            if line.operation:
                 span = line.operation.span
             origin = Origin(entry.interface.file_name(span.source), span.line)
             if origin != last_origin:

@@ -49,11 +49,11 @@ class Cell:
 
 
 class CellNames(NamedTuple):
-    """The source's names for one of the cells that a word moves, or else for a constant."""
+    """Source variables for the debugger, with the cell or the constant that is their value."""
 
     bindings: Bindings
     position: int | None
-    """The cell's position among the word's cells, or None for a constant."""
+    """The cell's index among the READ's operands or the WRITE's results; None for a constant."""
     number: int
     """The cell's cluster, or the constant's value."""
 
@@ -71,7 +71,7 @@ class Operation:
     epoch: int = 0
     """A swap's epoch: how many times the key has advanced since its section or round began."""
     at_read: list[CellNames] = field(default_factory=list[CellNames])
-    """The debugger's names at the READ, as `at_write` has those at the WRITE."""
+    """The source variables that the debugger learns of at the READ. `at_write` is for the WRITE."""
     at_write: list[CellNames] = field(default_factory=list[CellNames])
 
 
@@ -81,7 +81,10 @@ class GraphSection:
 
     operations: list[Operation] = field(default_factory=list[Operation])
     advances: int = 0
-    """How many times the section advances the key: at the last swap of each epoch below this."""
+    """How many times the section advances the key.
+
+    With 2, for example, the last swap of epoch 0 and the last swap of epoch 1 advance it.
+    """
 
     @property
     def epochs(self) -> list[list[int]]:

@@ -43,7 +43,10 @@ class Inputs:
         return self.homes[self._numbers[value]]
 
     def are_free(self, operands: Sequence[Operand]) -> bool:
-        """Whether the operands are all constants, or distinct inputs that have no cell yet."""
+        """Whether the operands can still be put side by side in one cell, at no cost.
+
+        Each must be a constant or an input that has no cell yet, and no input may come twice.
+        """
         values = [leaf for leaf in map(_unconverted, operands) if isinstance(leaf, Value)]
         is_free = all(value in self and self._numbers[value] not in self.homes for value in values)
         return is_free and len(set(values)) == len(values)

@@ -18,6 +18,7 @@ class Parity(NamedTuple):
     """A bit that is the XOR of some bits of the key, and of 1 if it is `flipped`."""
 
     moments: frozenset[KeyEpoch]
+    """The bits of the key, each named by the moment at which it is current."""
     flipped: bool = False
 
 
@@ -44,7 +45,8 @@ class KeyState:
 
     def _enter(self, bit: Value) -> Iterator[Value]:
         """Marks a bit as under analysis, and yields the new bits that it is the XOR or NOT of."""
-        self._parities[bit] = None  # which is the answer for a bit that depends on itself
+        # None also ends the recursion for a loop-carried bit that depends on itself.
+        self._parities[bit] = None
         if not bit.op or bit.op.kind not in (Kind.NOT, Kind.XOR):
             return
         for operand in bit.op.operands:
@@ -87,7 +89,11 @@ class KeyState:
         return Parity(moments, flipped)
 
     def _of_current(self, first: Operand, following: Operand) -> Parity | None:
-        """The parity of a loop-carried bit. It has one only if `first` fits the same pattern."""
+        """The parity of a loop-carried bit at the start of a round, or None.
+
+        The bit is the previous round's `following`. In the first round it is `first` instead, so
+        `first` must equal the same XOR, taken over the bits that went by just before the loop.
+        """
         parity = self._a_round_later(following, Part.LOOP)
         if parity is None:
             return None

@@ -19,11 +19,14 @@ class Ref(NamedTuple):
 
     cell: Cell
     lane: int | None = None
-    """The one cluster that holds the value, or None if each holds what it needs."""
+    """The only cluster that holds the value, or None if every cluster holds its copy or share."""
 
 
 def packed_values(main: Function) -> set[Operand]:
-    """The values that stand for one value in each lane: all that lies between PACK and LANE."""
+    """The values that stand for a pair of values, one in each lane.
+
+    They are the results of PACK, and whatever is computed from those until a LANE takes one out.
+    """
     packed: set[Operand] = set()
     while True:
         known = len(packed)
@@ -48,9 +51,13 @@ class LaneBuilder:
         self._swaps = swaps
 
     def aligned(self, refs: list[Ref], site: Site, in_all: bool) -> tuple[list[Cell], int | None]:
-        """Brings values together, in one lane or `in_all`. Returns their cells, and that lane."""
+        """Brings values into the same lane, or with `in_all` into both, so a unit can combine them.
+
+        Returns their cells, and the lane that they are in, which is None for both.
+        """
         lane = None
-        if not in_all:  # the highest lane, since values can always move up
+        # The highest lane is taken, since a value can always move from lane 0 to lane 1.
+        if not in_all:
             lane = max((ref.lane for ref in refs if ref.lane is not None), default=None)
         return [self._moved(ref, lane, site) for ref in refs], lane
 

@@ -3,9 +3,9 @@
 The layout takes a graph and its timetables, and gives a READ and a WRITE for each operation, WAITs
 for the idle cycles, the jumps and the END. The words still name cells, and not addresses.
 
-The kernel of a software-pipelined loop holds the end of one round beside the start of the next. So
-the first round starts in a prologue, which lacks the former, and the last round ends in an
-epilogue, which lacks the latter:
+The kernel of a software-pipelined loop holds the end of one round beside the start of the next. The
+first round has no round before it to finish, so it starts in a prologue. The last round has no
+round after it to start, so it ends in an epilogue:
 
                     code before the loop, and the start of the first round
                     JUMP first_round
@@ -44,8 +44,9 @@ class PlacedWord(NamedTuple):
     round: Literal["own", "next", "none"] = "own"
     """The round that the word works for.
 
-    In the kernel, a word may begin the `next` round. In the epilogue, it may finish what was begun
-    for a round that never comes: `none`.
+    In the kernel, a word that begins the following round has `next`. The last pass through the
+    kernel runs such words too, although no round follows. A word of the epilogue that finishes one
+    of those operations has `none`.
     """
 
     @property
@@ -72,7 +73,10 @@ class KummerCode:
     """The words, and the labels as strings."""
     cycles: int
     sample_run: Sequence[PlacedWord]
-    """The words in the order of a run with enough rounds to show every overlap."""
+    """The words in the order in which a short run executes them, for the liveness analysis.
+
+    The run has enough rounds to show every way in which they overlap.
+    """
 
     @property
     def words(self) -> int:
@@ -95,7 +99,11 @@ def lay_out(
 def with_last_operations(
     code: KummerCode, steps: Sequence[Sequence[Operation]], target: KummerTarget, for_size: bool
 ) -> KummerCode:
-    """Puts the steps before the END, one after another. The operations of a step may overlap."""
+    """Appends operations to an entry's code, just before its END.
+
+    Each step is a group of independent operations, which may overlap. The steps run one after
+    another.
+    """
     resources = [Resource.of(kind, target) for kind in UnitKind]
     unit_recovery = max(resource.reach - resource.duration for resource in resources)
     old_end = code.cycles - 1
@@ -119,7 +127,9 @@ def with_last_operations(
 class _LoopLayout:
     """The prologue, the kernel and the epilogue of a loop.
 
-    Cycles count as in the first round's timetable, except where they are called the program's.
+    Cycles are those of the loop's timetable, and so count from the start of the first round. Only
+    "the program's cycles" count from the entry's first word. The kernel is one period long: it runs
+    from the cycle `_top` to the cycle `_bottom`.
     """
 
     def __init__(
@@ -158,9 +168,11 @@ class _LoopLayout:
     def _entry(self) -> int:
         """The cycle in which the first round joins the kernel.
 
-        It cannot join while the kernel still holds words of the round before, which never ran. If
-        there are none, it falls in at the top. Otherwise it jumps in at the first gap on the bus
-        after them, or failing that the prologue runs to the bottom and falls in there.
+        The kernel may begin with words that finish the previous round, and the first round must not
+        run those. If there are none, the prologue falls through into the top of the kernel.
+        Otherwise the prologue ends with a jump past those words, in the first gap on the bus that
+        has room for one. If there is no such gap, the prologue does a whole pass itself, and then
+        falls through.
         """
         previous_round_end = _end(self._one_round) - self._period
         if previous_round_end <= self._top:
@@ -199,7 +211,8 @@ class _LoopLayout:
         """The words after the kernel, in the program's cycles."""
         words = list(self._one_round)
         for transfers in self._transfers:
-            # What was begun for a round that never comes must still have its result taken.
+            # The last pass through the kernel has begun this operation for a round that never
+            # comes. A WRITE must still take its result.
             if transfers.read.cycle < self._top:
                 words += [word._replace(round="none") for word in _later(transfers, self._period)]
         words = _later(words, last_round_start)

@@ -1,9 +1,10 @@
 """Links scheduled entries into one ROM, and allocates data memory.
 
 The linker takes each entry's candidate, and gives a slot for every cell. Entries share their
-constants. Ports get their pins or their standard places, and all other cells go by first fit on
-their live ranges. The linker then appends to each entry the copies that bring outputs to their
-places, and the wiping.
+constants. A port gets the address that the user has *pinned* it to, or else its *standard place*,
+which follows from the entry's signature alone (see `../placement.py`). All other cells go by first
+fit on their live ranges. The linker then appends to each entry the copies that bring outputs to
+their places, and the *wiping*, which clears the slots that may still hold secrets.
 """
 
 from collections import Counter, defaultdict
@@ -62,7 +63,7 @@ def link(
 
 
 class _Linker:
-    """The allocation of data memory. Methods take an entry's graph also to place their errors."""
+    """The allocation of data memory. Many methods take a `graph` only for the span of an error."""
 
     def __init__(
         self,
@@ -136,7 +137,9 @@ class _Linker:
                 continue
             if not cell.holds_constant:
                 self.slots[cell] = slot
-            elif self._ports_in[slot] == 1:  # the other lane's constant needs the slot for good
+            elif self._ports_in[slot] == 1:
+                # The cell's other lane has a constant, which must outlast the job. So the cell
+                # takes the slot only if no other port wants it, and keeps it for good.
                 self.slots[cell] = slot
                 self._free.remove(slot)
 
@@ -178,7 +181,8 @@ class _Linker:
         standard = self._standard[interface.name]
         wanted: dict[int, int] = {}
         owners: dict[int, Cell] = {}
-        first_ports: dict[Cell, tuple[int, int]] = {}  # the cluster and the slot of a cell's first
+        # For each cell, the cluster and the standard slot of the first output that lies in it.
+        first_ports: dict[Cell, tuple[int, int]] = {}
         for number, (port, home) in enumerate(zip(interface.outputs, graph.outputs, strict=False)):
             updated = inputs.get(port.name)
             if port.location:
@@ -201,7 +205,10 @@ class _Linker:
     def _final_places(
         self, graph: DataflowGraph, wanted: dict[int, int], spares: Iterator[int]
     ) -> tuple[list[Home], dict[int, int]]:
-        """The outputs' final homes, and the parallel move to them: a source for each slot."""
+        """The outputs' final homes, and the parallel move that brings the outputs there.
+
+        The move gives the source slot for each destination slot. `spares` are unused slots.
+        """
         moves = {slot: self.slots[graph.outputs[number].cell] for number, slot in wanted.items()}
         outputs: list[Home] = []
         for number, (cell, cluster) in enumerate(graph.outputs):
@@ -228,7 +235,7 @@ class _Linker:
             if unread:
                 to = unread[0]
                 source = pending.pop(to)
-            else:  # only cycles are left, so one value steps aside
+            else:  # only cycles of moves are left, and a copy to a spare slot breaks one
                 source, to = next(iter(pending)), self._next_free(spares, graph)
                 pending = {slot: to if old == source else old for slot, old in pending.items()}
             operands, results = (self._cell_at(source), zero), (self._cell_at(to),)

@@ -51,8 +51,10 @@ class _Lowering:
         self._swaps = Swaps(self._builder, self._key, (loop or main).span)
         self._lanes = LaneBuilder(self._builder, self._swaps)
         self._packed = packed_values(main)
+        """The values that stand for a pair of values, one in each lane."""
         self._has_lanes = bool(self._packed)
         self._refs: dict[Operand, Ref] = {}
+        """The place of each value that has been lowered so far."""
         self._parts = _parts_of(main, loop)
 
     def graph(self) -> DataflowGraph:
@@ -62,7 +64,8 @@ class _Lowering:
             if is_field_work and op.results[0] not in self._refs:
                 self._lower(op)
         outputs = [self._ref(result, main.span) for result in main.body.results]
-        # Building a following value may add carries, which this loop then reaches too.
+        # Building a carry's value for the next round may append further carries to the list. The
+        # comprehension then visits those too.
         followings = [carry.following() for carry in builder.carries]
         self._inputs.place_unused(main.span)
 
@@ -229,7 +232,11 @@ class _Lowering:
         return index.current
 
     def _with_partner(self, own: Value, free: list[Value]) -> Sequence[Value]:
-        """`own` and the `free` value that it is packed or swapped with, by lane; or `own` alone."""
+        """The values that share a cell with `own`, in the order of their lanes, `own` included.
+
+        `free` has the loop-carried values that are not packed and have no cell yet. The partner is
+        one of those that is packed or swapped with `own`. Without a partner, `own` is alone.
+        """
         if not self._has_lanes:
             return [own]
         for op in self._parts:

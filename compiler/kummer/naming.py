@@ -1,8 +1,9 @@
 """Gives the source's names to the READs and WRITEs of a graph, for the debugger.
 
 A result's name goes to the WRITE that stores it. The IR also has notes between its operations, for
-assignments that compute nothing. Scheduled operations overlap, so there is no such place here, and
-a note goes to the first later operation that reads its value.
+assignments that compute nothing. An example is `y = x`. Scheduled operations overlap, so the ROM
+has no point between two of them. A note therefore goes to the first later operation that reads its
+value.
 
 A *rank* is a position in the source's order of operations and notes.
 """
@@ -31,7 +32,8 @@ def name_operations(
                 if result in refs:
                     made_at.setdefault(refs[result].cell, rank)
     namer = _Namer(graph, made_at)
-    # A scalar is only there modulo p. That is its true value if it is a small enough loop index.
+    # Memory holds a scalar only modulo p, so the debugger could show a wrong value. The only
+    # scalars that get names are therefore loop indexes that stay below p.
     loops = (op for op in main.body.ops if op.kind is Kind.LOOP)
     indexes = [op.regions[0].params[0] for op in loops if _stays_below(op.detail, field_size)]
 
@@ -78,7 +80,7 @@ class _Namer:
             op: min((made_at[cell] for cell in op.results if cell in made_at), default=-1)
             for op in graph.operations
         }
-        """The rank of what each operation computes, or -1 if the source does not have that."""
+        """The rank of each operation's result, or -1 if the back end has added the operation."""
         self._writers = {cell: op for op in graph.operations for cell in op.results}
         self._by_rank: dict[Part, list[Operation]] = {}
         self._readers = defaultdict[tuple[Part, Cell], list[Operation]](list)

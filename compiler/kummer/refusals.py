@@ -28,7 +28,8 @@ def too_many_words(
 ) -> UserError:
     """The error for a program that is longer than `room`, which by default is the whole ROM.
 
-    `words` is None for a graph that has no schedule, and whose READs and WRITEs are too many alone.
+    `words` is None if the graph was not even scheduled, because its READs and WRITEs alone overflow
+    the ROM.
     """
     spans = [op.span for op in graph.operations]
     depth = room or target.program.depth

@@ -1,7 +1,8 @@
 """A schedule as it is stored, and the digests that say what it belongs to.
 
-Users commit these records. So what goes into a digest is listed here, and never taken whole
-from a class that may gain or rename a field.
+Users keep schedule files under version control, so a later release must compute the same digests.
+The fields that go into a digest are therefore listed here one by one. A digest of a whole class
+would change whenever that class gained or renamed a field.
 """
 
 from collections.abc import Callable, Sequence
@@ -63,7 +64,7 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
     program: str
     target: str
-    """`program` and `target` are for people; the digests are the key."""
+    """The target's name. A schedule is found by its digests, and not by this or by `program`."""
     graph: str
     machine: str
     before: SectionRecord
@@ -72,7 +73,10 @@ class Schedule(Struct, forbid_unknown_fields=True, omit_defaults=True):
     operations: Operations | None = None
     """The stored graph. A file in format 1 has none."""
     standard_places: bool = False
-    """Whether the ports get their standard places. The ROM of a file in format 1 has none."""
+    """Whether the ports get the slots that `placement.standard_places` gives them.
+
+    A file in format 1 lacks this field, and its ports get the first free slots.
+    """
 
     @staticmethod
     def of(candidate: KummerCandidate, source: str) -> "Schedule":
@@ -121,7 +125,10 @@ class Wanted(NamedTuple):
     violation: Callable[[Schedule], str | None]
     """Says why a schedule cannot be used, if it cannot."""
     is_outdone: Callable[[Schedule], bool]
-    """Says whether the build has a faster schedule already, for a cheaper formula."""
+    """Says whether a stored schedule is slower than the build's own quick schedule.
+
+    Only a schedule for another graph than the preferred one can be outdone.
+    """
 
 
 @dataclass(frozen=True)
@@ -134,7 +141,7 @@ class Scheduling:
     """A digest of the sources, the curve and the parameters."""
     effort: float = 1
     progress: Callable[[float, int, int], object] = lambda done, best, bound: None
-    """A callback for the share of the budget that is spent, the best length, and its bound."""
+    """Takes the share of the budget that is spent, the best length so far, and the lower bound."""
 
 
 def digest(value: object) -> str:
@@ -142,7 +149,7 @@ def digest(value: object) -> str:
 
 
 def _graph_digest(graph: DataflowGraph) -> str:
-    """A digest of the operations. Names, constants' values and the rounds do not count."""
+    """A digest of the operations, without names, constants' values or the number of rounds."""
     numbers: dict[Cell, int] = {}
 
     def numbered(cells: tuple[Cell, ...]) -> list[int]:

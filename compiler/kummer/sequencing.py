@@ -1,7 +1,8 @@
 """Finishes a graph that the builder has left in SSA form, so that the machine can run it in order.
 
-The halves of CSWAP V3 are paired into whole swaps, and every epoch gets a swap to advance the key.
-The graph is then taken out of SSA form: the forms of each loop-carried value are coalesced into one
+A word of CSWAP V3 works on two operands, but `swaps.py` builds a *half* for each operand alone.
+Here the halves are paired into whole swaps, and every epoch gets a swap to advance the key. The
+graph is then taken out of SSA form: the forms of each loop-carried value are coalesced into one
 cell, with copies where their live ranges meet.
 """
 
@@ -57,7 +58,12 @@ def rename_cells(graph: DataflowGraph, renaming: Mapping[Cell, Cell]) -> None:
 
 
 def _pair_halves(section: GraphSection) -> None:
-    """Joins the halves of V3's swaps: CS1 is two exchanges, and CS0 an exchange and a broadcast."""
+    """Joins the halves of V3's swaps, two to a word.
+
+    The mode CS1 exchanges both operands. CS0 exchanges the first operand, and broadcasts the
+    second. So two exchanges can share a word, and so can an exchange and a broadcast, but not two
+    broadcasts.
+    """
     for halves in _independent_halves(section):
         exchanges = [half for half in halves if half.modes]
         broadcasts = [half for half in halves if not half.modes]
@@ -148,7 +154,7 @@ def _sort(section: GraphSection, more: Sequence[_Precedence]) -> None:
 
 
 class _Coalescer:
-    """Plans for the four forms of each carried value to share the cell of its `current` form."""
+    """Plans the renaming by which the four cells of each `Carry` become one: its `current` cell."""
 
     def __init__(self, graph: DataflowGraph, zero: Cell) -> None:
         self.anti_dependences: list[_Precedence] = []
@@ -159,7 +165,11 @@ class _Coalescer:
         self._zero = zero
 
     def coalesce_followings(self, carries: Sequence[Carry], followings: Sequence[Cell]) -> None:
-        """Lets each round write the next round's values over its own."""
+        """Makes the operation that computes a carry's next value write it to the `current` cell.
+
+        Every read of the old value must then come before that write. Where that is impossible, the
+        operation keeps its own cell, and a copy does the write.
+        """
         writers = {cell: op for op in self._loop.operations for cell in op.results}
         updates: list[tuple[Carry, Cell, Operation]] = []
         for carry, following in zip(carries, followings, strict=True):
@@ -170,7 +180,8 @@ class _Coalescer:
                 writer = self._copy(following, Part.LOOP, carry.span)
                 following = writer.results[0]
             updates.append((carry, following, writer))
-        # Those copies may read old values, so they all had to exist before any reads are ordered.
+        # The copies that were just added may read old values too. So the reads are ordered in a
+        # second pass, once all those copies exist.
         for carry, following, writer in updates:
             readers = [op for op in self._readers(carry.current) if op is not writer]
             if not self._descendants(writer).isdisjoint(readers):  # the old value is needed later
@@ -181,7 +192,11 @@ class _Coalescer:
             self.renaming[following] = carry.current
 
     def coalesce_firsts_and_finals(self, carries: Sequence[Carry]) -> None:
-        """Lets the loop work in its first values' cells, or in copies of any that must survive."""
+        """Merges each carry's `first` and `final` cells with its `current` cell.
+
+        The loop overwrites that cell. So the first value is copied if it must survive: if it has a
+        constant, is read in or after the loop, or already belongs to another carry.
+        """
         graph = self._graph
         read_later = {home.cell for home in graph.outputs}
         for part in (Part.LOOP, Part.AFTER):

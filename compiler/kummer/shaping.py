@@ -1,8 +1,8 @@
 """The passes from the shared IR to a graph.
 
 They run in two groups. `Shaper.prepared` runs once, and leaves no calls, branches or powers. The
-machine has only one loop, so `Shaper.graph` then runs for each loop that could be that one, and for
-none. It unrolls all others, and lowers the result.
+machine has only one loop, so all others must be unrolled. `Shaper.graph` does that and lowers the
+result. It runs once for each choice of the loop to keep, and once for keeping no loop.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,10 @@ from .straighten import unrolled, unrolled_size, without_branches
 
 _MOST_LOOPS = 3
 _HOPELESS = 8
-"""Operations for each word of the ROM, beyond which no simplification is expected to help."""
+"""The number of operations per word of the ROM above which a program is refused at once.
+
+No simplification is expected to shrink a program so much.
+"""
 
 
 class LoopChoice(NamedTuple):
@@ -62,7 +65,7 @@ class Shaper:
         return run_passes(passes, main, telling_rewrites(observe, plan)), rewrites_in(plan)
 
     def loops(self, main: Function) -> list[Op | None]:
-        """The loops that are worth keeping, the most promising first, and last None."""
+        """The loops to try keeping, the one that leaves the least code first. None comes last."""
         loops = [op for op in main.body.ops if op.kind is Kind.LOOP]
         return [*sorted(loops, key=partial(unrolled_size, main.body))[:_MOST_LOOPS], None]
 
@@ -74,8 +77,9 @@ class Shaper:
         size = unrolled_size(main.body, choice.loop)
         if size > _HOPELESS * target.program.depth:
             raise refusals.too_many_operations(size, main.span, target)
-        # Merged swaps go by the XOR of neighbouring bits. V2 swaps by just that, and where two
-        # clusters have no lanes, each swap costs a product.
+        # The swap that ends one round and the swap that begins the next can merge into one, by the
+        # XOR of two neighbouring bits. That suits V2, which swaps by just that XOR. It also pays on
+        # two clusters if the program has no lanes, since each swap then costs a product.
         has_lanes = any(op.kind is Kind.PACK for op in main.walk())
         merges = target.units.cswap == "v2" or (target.clusters > 1 and not has_lanes)
 

@@ -1,8 +1,8 @@
 """A graph as a schedule file stores it.
 
 A schedule fits only the operations that it was made for, and a later compiler may derive others
-from the same source. So the file keeps its own. Users commit these records: the names of their
-fields, and the text of an operation, are part of the file's format.
+from the same source. So the file stores the operations too. Users keep these files under version
+control: the names of their fields, and the text of an operation, are part of the file's format.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,10 @@ _ANYTHING, _INPUT, _ORDERED = "any", "input ", "ordered"
 
 class StoredSection(Struct, forbid_unknown_fields=True):
     operations: list[str]
-    """The operations, as in `7 8 = cswap advance, epoch 2, ordered: 3 4`. The numbers are cells."""
+    """The operations, as in `7 8 = cswap cs1, epoch 2, ordered: 3 4`.
+
+    The numbers before `=` are the cells of the results, and those after `:` of the operands.
+    """
     advances: Natural
 
 

@@ -48,7 +48,8 @@ def unrolled_size(block: Block, spared: Op | None) -> int:
 
 class _Unbrancher(Rewriter):
     def rewrite(self, op: Op, operands: list[Operand]) -> Sequence[Operand]:
-        # `ordered` does not bind scalars. Most are positions in the key, and are never computed.
+        # An `ordered` block does not fix the order of work on scalars. Most scalars are positions
+        # in the key, for which the machine computes nothing.
         gives_element = any(result.type is Type.FIELD for result in op.results)
         if op.kind is Kind.TO_FIELD or not gives_element:
             self.in_ordered_block = False

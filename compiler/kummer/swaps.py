@@ -3,7 +3,10 @@
 The unit comes in three versions. V1 swaps its operands if the key's current bit is 1, and V2 if
 that bit differs from the one before. V3 works between two clusters, on each operand separately: it
 *exchanges* the clusters' values if the bit is 1, or it *broadcasts* the value of the cluster that
-the bit names. Each is built here as half a swap, and `sequencing.py` pairs the halves.
+the bit names. An exchange or a broadcast of one operand is built here as *half* a swap, and
+`sequencing.py` pairs the halves into words.
+
+A swap's condition is given as a `Parity`, which is an XOR of bits of the key.
 """
 
 from functools import cache, partial
@@ -15,13 +18,14 @@ from .graph import Cell, Part
 from .key import KeyState, Parity
 
 _MOST_IN_A_ROW = 2
-"""The most bits in a parity that V1 or V3 swaps by, with one swap for each bit."""
+"""The most key bits in a parity that V1 or V3 swaps by. Each bit costs a swap of its own."""
 
 
 class Swaps:
     """Builds operations of the CSWAP unit. A method returns None if the unit cannot do its job.
 
-    The field element of a key's bit serves many lines of the source, so `span` stands for them all.
+    The operations that turn a bit of the key into a field element are shared by all its uses. They
+    belong to no one line of the source, and get `span`.
     """
 
     def __init__(self, builder: GraphBuilder, key: KeyState, span: Span) -> None:
@@ -35,7 +39,7 @@ class Swaps:
         self._running_pair = cache(self._running_pair)
 
     def swap(self, parity: Parity, a: Cell, b: Cell, site: Site) -> tuple[Cell, ...] | None:
-        """Swaps two cells by V1 or V2, if the key shows the parity once they are ready."""
+        """Swaps two cells by V1 or V2, unless the parity's bits go by before both are ready."""
         ready = self._builder.ready((a, b), site)
         epochs = self._epochs(parity, ready)
         if self._version == "v3" or not epochs:
@@ -46,7 +50,10 @@ class Swaps:
         return pair[::-1] if parity.flipped else pair
 
     def exchange(self, parity: Parity, cell: Cell, site: Site) -> Cell | None:
-        """Lets the clusters trade values by V3 if the parity, not counting its flip, is odd."""
+        """Exchanges the clusters' values by V3, if the XOR of the parity's key bits is 1.
+
+        `parity.flipped` is left to the caller.
+        """
         ready = self._builder.ready((cell,), site)
         epochs = self._epochs(parity, ready)
         for epoch in epochs:
@@ -91,13 +98,17 @@ class Swaps:
         return self._builder.multiply(difference, difference, site)
 
     def _epochs(self, parity: Parity, ready: KeyEpoch) -> list[int]:
-        """The epochs from `ready` on whose swaps add up to the parity. It may have none."""
+        """The epochs in which to swap, so that the swaps together amount to one by the parity.
+
+        No epoch may be before `ready`. The list is empty if there are no such epochs.
+        """
         part, epochs = ready.part, sorted(moment.epoch for moment in parity.moments)
         if not epochs or any(moment.part is not part for moment in parity.moments):
             return []
         if self._version != "v2":
             return epochs if epochs[0] >= ready.epoch and len(epochs) <= _MOST_IN_A_ROW else []
-        # V2 sees an epoch's bit and the one before. A lone bit will do if its neighbour is a zero.
+        # V2 swaps by the XOR of an epoch's bit and the bit before. So the parity must be of two
+        # neighbouring bits, or of one bit whose neighbour is known to be 0.
         for epoch in (epochs[-1], epochs[-1] + 1):
             seen = [e for e in (epoch - 1, epoch) if self._key.is_loaded(KeyEpoch(part, e))]
             is_in_round = part is not Part.LOOP or epoch < self._key.advances
@@ -127,7 +138,9 @@ class Swaps:
     def _running_pair(self, moment: KeyEpoch) -> tuple[Cell, ...]:
         """The pair (bit, 1 - bit) at a moment, by V2.
 
-        It is (0, 1), swapped at every bit so far. The changes of the bit add up to the bit itself.
+        V2 cannot swap by a bit itself, but only by its change. So the pair starts as (0, 1), and
+        goes through CSWAP in every epoch. It has been exchanged an odd number of times exactly when
+        the current bit is 1.
         """
         builder, key = self._builder, self._key
         part, epoch = moment

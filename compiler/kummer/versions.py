@@ -34,7 +34,10 @@ _SCHEDULERS: dict[Level, Sequence[Scheduler]] = {
     "2": (list_scheduled, round_by_round, in_source_order, in_fewest_words),
     "s": (in_fewest_words, in_source_order, list_scheduled),
 }
-"""The schedulers of each level. The first whose code fits is taken, but at `s` the shortest."""
+"""The schedulers to try at each `-O` level.
+
+The first whose code fits is taken. At `-O s`, all are tried, and the fewest words win.
+"""
 
 
 class Version(NamedTuple):
@@ -65,8 +68,10 @@ class VersionChooser:
     ) -> list[Version]:
         """The versions of an entry that the machine can run, the best first.
 
-        The written version is there even if it is worse, since a stored schedule may be for it.
-        If no version will do, the written one's error is raised.
+        There are at most two: the *optimised* version has the formulas that the search found, and
+        the *written* version has those of the source. The written version is listed even if it is
+        worse, since a stored schedule may be for it. If neither can run, the written one's error is
+        raised.
         """
         optimised = self._optimised(main, interface, optimiser) if optimiser else None
         try:
@@ -95,7 +100,8 @@ class VersionChooser:
         graph, code = version.candidate.graph, version.candidate.code
         if self._level == "s":
             return code.words, code.cycles
-        # A search for a schedule would end between the quick schedule's cycles and the bound.
+        # A search would end somewhere between the quick schedule's cycles and the lower bound, so
+        # versions are compared by the sum of the two.
         bound = lower_bound(problem_of(graph, graph.main_part, self._target))
         return code.cycles + bound * max(1, graph.rounds), code.words
 
@@ -110,7 +116,8 @@ class VersionChooser:
         errors: list[UserError] = []
         found: list[tuple[LoopChoice, KummerCandidate]] = []
         for choice in choices:
-            if choice.stretches and found:  # it burdens the host, so it is the last resort
+            # Stretching makes the host repeat the key's bits, so it is the last resort.
+            if choice.stretches and found:
                 break
             try:
                 graph = self._shaper.graph(main, choice, interface.inputs, ignore)

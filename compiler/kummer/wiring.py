@@ -6,6 +6,11 @@ of a bit the moment at which the register shows that bit.
 The register shows one bit at a time, from the top, and the loop ends when the last has gone by. So
 it holds the bits in the order in which the program needs them; for `for bit in k`, that is k. From
 the top, it has zeros, the bits that are needed outside the loop, and the bits of each round.
+
+In the loop, the position of a read moves by a fixed stride in each round. Two reads may then meet
+the same bits: while i counts down, `k[i + 1]` gets the bit that `k[i]` got a round earlier. The
+read that meets the bits first, here `k[i]`, is a *leader*. Only leaders get bits of the register,
+one each in every round. The other reads refer back to a leader's bit by a negative epoch.
 """
 
 from collections.abc import Sequence
@@ -23,7 +28,11 @@ from .graph import Part
 from .refusals import cannot
 
 _RECENT_BITS = 3
-"""How many bits before the last round's own are still cheap to hand on beyond the loop."""
+"""The last round's bits count as *recent*, and so do this many bits before them.
+
+Code after the loop can get a recent bit cheaply from loop-carried values, and needs no second copy
+of it in the register.
+"""
 
 
 class InputBit(NamedTuple):
@@ -51,15 +60,18 @@ class _Read(NamedTuple):
 class Wiring:
     """The contents of the key register for one program.
 
-    With `stretches`, a loop that is shorter than the register gets each bit several times.
+    The loop ends only when the register is used up. If the loop has fewer bits than the register,
+    the spare bits must go by before it starts, and each costs an idle swap in the ROM. With
+    `stretches`, the host loads each of the loop's bits several times in a row, so that fewer bits
+    are spare.
     """
 
     advances: int
-    """The epochs of a round, not counting repeats."""
+    """How many bits of the register a round uses, if the repeats of a bit count as one."""
     repeats: int
     """How many times in a row the register holds each of the loop's bits."""
     skipped: int
-    """The advances before the loop."""
+    """How many bits of the register go by before the loop, or in all if there is no loop."""
     register: list[InputBit | None]
     """The bits in the order in which they become current."""
     moments: dict[Op, KeyEpoch | None]
@@ -87,7 +99,8 @@ class Wiring:
         self.advances = max(1, len(self._leaders)) if loop else 0
         self.moments = {op: self._moment_in_loop(read) for op, read in moving.items()}
 
-        self._require_room(0)  # at once, since a loop may have too many bits even to list them
+        # This check comes first, since a loop may have too many bits even to list them.
+        self._require_room(0)
         in_loop = [self._bit_at(epoch) for epoch in range(self.advances * self._rounds)]
         before = self._bits_before_loop(fixed, in_loop)
         self._require_room(len(before))
@@ -113,7 +126,7 @@ class Wiring:
         return ports
 
     def _moment_in_loop(self, read: _Read) -> KeyEpoch:
-        """The epoch in which the read's bit went by, as the bit of the nearest leader."""
+        """The moment at which the read's bit was current: the latest at which a leader met it."""
         lags = [read.rounds_behind(leader, self._rounds) for leader in self._leaders]
         behind, turn = min((lag, turn) for turn, lag in enumerate(lags) if lag is not None)
         return KeyEpoch(Part.LOOP, turn - behind * self.advances)
@@ -136,7 +149,9 @@ class Wiring:
     ) -> list[InputBit | None]:
         """The bits that go by before the loop: those at fixed positions, and then the history.
 
-        The history is what the first round finds where later rounds find earlier rounds' bits.
+        A read with a negative epoch wants a bit of an earlier round, and the first round has no
+        earlier one. The *history* is the bits that such reads want then. It lies just before the
+        loop's bits, so that the same negative epochs reach it.
         """
         earliest = min((moment.epoch for moment in self.moments.values() if moment), default=0)
         history = [self._bit_at(epoch) for epoch in range(earliest, 0)]
@@ -151,8 +166,9 @@ class Wiring:
     ) -> list[InputBit]:
         """The bits at fixed positions that get a place before the history.
 
-        A bit that the loop has too is wired twice if there is room. The exception is one of the
-        loop's last bits that is read only after the loop.
+        A bit that the loop does not read is `needed` here. A bit that the loop reads too is merely
+        `useful` here, and the register holds it twice if there is room for all such bits. The
+        exception is a recent bit (see `_RECENT_BITS`) that has no fixed read until after the loop.
         """
         ops = self._main.body.ops
         after_loop = ops[ops.index(self._loop) :] if self._loop else []
@@ -171,7 +187,8 @@ class Wiring:
         """Sets `repeats`, `skipped` and `register`. A loop's bits must end with the register."""
         size = self._target.key.bits
         self.repeats = 1
-        if in_loop and (stretches or not self._leaders):  # repeated zeros cost the host nothing
+        # A loop without leaders has only zeros, and the host need do nothing to repeat those.
+        if in_loop and (stretches or not self._leaders):
             self.repeats = (size - len(before)) // len(in_loop)
         self.skipped = size - len(in_loop) * self.repeats if self._loop else len(before)
         zeros = [None] * (self.skipped - len(before))
@@ -205,9 +222,9 @@ class Wiring:
         raise cannot(self._target, what, span, f"widen the register, with -p key.bits={needed}")
 
     def _find_reads(self) -> dict[Op, _Read]:
-        """The operations that the key serves: those that read a bit of a scalar input.
+        """The operations that the key register serves: those that read a bit of a scalar input.
 
-        If there are none and no loop either, the key is free to take the inputs of type `bit`.
+        If there are none and no loop either, the register is free to take the inputs of type `bit`.
         """
         main = self._main
         numbers: dict[Operand, int] = {value: n for n, value in enumerate(main.body.params)}

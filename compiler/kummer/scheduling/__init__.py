@@ -3,7 +3,9 @@
 The schedulers take a `SchedulingProblem`, which is one basic block or one loop body, and give a
 `Timetable`. The machine has no interlocks, so the timetable alone keeps operations from colliding
 on the bus and in the units. A loop is software pipelined: a round (an iteration) may begin before
-the previous one has ended, and the aim is the shortest period (initiation interval).
+the previous one has ended, and the aim is the shortest period (initiation interval). A multiplier
+can start only in every fifth cycle, or whatever `cycles.mult_slot` says. Those cycles are its
+*grid*.
 
 Read `problem.py` first, and then `placer.py`, which turns an order of operations into cycles.
 

@@ -3,9 +3,11 @@
 The annealer takes a rotated problem, and yields good placements of one round. It finds the orders
 that the list scheduler's fixed priorities miss.
 
-A move takes one operation to another step of the order, or holds it back a few cycles. The cost is
-the time that one round takes alone. That guides the search better than the period does, because it
-changes by single cycles, and the period only by steps of the multiplier's grid.
+A move either takes one operation to another position in the order, or changes its release time,
+which is the cycle before which it may not start. A late release *holds the operation back*, and
+leaves its earliest place to an operation that comes later in the order. The cost is the time that
+one round takes alone. That guides the search better than the period does, because it changes by
+single cycles, and the period only by steps of the multiplier's grid.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,12 +22,13 @@ from .rotation import Rotation
 _HOT, _COLD = 2.0, 0.7
 """The first and the last temperature, in cycles."""
 _HOLDING_SHARE = 0.06
-"""The share of moves that hold an operation back or let it go. The other moves reorder."""
+"""The share of moves that set or clear a release time. The other moves change the order."""
 _LONGEST_HOLD = 8
+"""The most cycles by which one move holds an operation back."""
 _SPARE_CYCLES = 350
 """How far beyond the first timetable's length an operation may be placed."""
 _WORD_COST = 6
-"""What a word of the ROM counts as, in cycles of temperature, where the aim is size."""
+"""The cost of one WAIT where the aim is size, on the same scale as the temperatures."""
 
 
 class Annealer:
@@ -73,16 +76,17 @@ class Annealer:
                     yield current
 
     def timetable(self, placement: PlacedRound, longest: float) -> Timetable | None:
-        """The placement as a timetable of the unrotated problem, or None if it is too long."""
+        """The placement as a timetable of the unrotated problem; None if longer than `longest`."""
         rotation = self._rotation
         return close_round(rotation.original, self._placer, placement, rotation.undo, longest)
 
     def _neighbour(self, current: PlacedRound) -> PlacedRound | None:
-        """The placement after one random move, or None if the move is void or does not fit."""
+        """The placement after one random move; None if the order stays the same or does not fit."""
         draw, order, releases = self._draw, current.order, current.releases
         step = int(draw() * len(order))
         op = order[step]
-        release = 0  # a move lets its operation go, unless it holds it back anew
+        # Every move clears the operation's release time, unless it sets a new one.
+        release = 0
         if draw() < _HOLDING_SHARE:
             if not releases[op] or draw() < 0.5:
                 # The product of two draws favours short holds.

@@ -4,6 +4,9 @@ A bound lets the search stop early, and tells the user how much could still be g
 is the minimum initiation interval of modulo scheduling: the larger of what the resources and the
 recurrences allow. The bounds use only the problem's `flow` edges, so they hold however the loop is
 laid out and whichever addresses its values get.
+
+An operation's *tail* is the least time from its start to some later event, such as the start of an
+operation that depends on it, or the end of the block.
 """
 
 from bisect import insort
@@ -16,7 +19,7 @@ from ...scheduling.queues import queue_bound
 from .problem import Resource, SchedulingProblem, round_up
 
 _MOST_ANCESTORS = 72
-"""How many of an operation's ancestors are weighed. Any subset gives a valid bound."""
+"""The most ancestors from which an earliest start is bounded. Any subset gives a valid bound."""
 _WIDE_GAP = 1.04
 """The ratio of a period to its bound above which a better bound is worth a solver's time."""
 _MOST_SOLVED = 40
@@ -58,7 +61,8 @@ def _period_bound(problem: SchedulingProblem) -> int:
         resource = resources[ops[0]]
         thread_cycles = round_up(len(ops) * resource.hold, resource.capacity)
         bounds.append(thread_cycles // resource.capacity)
-        # From the first of these in one round to the first in the next is exactly a period.
+        # A period passes between the first operation of this kind in one round and the first in the
+        # next. So the earliest possible start of the latter is a bound.
         earliest = _earliest_starts(problem, ops)
         bounds.append(min(earliest[count + op] for op in ops))
     return problem.on_grid(int(max(bounds)))
@@ -68,7 +72,8 @@ def _earliest_starts(problem: SchedulingProblem, firsts: Sequence[int]) -> list[
     """The earliest start of each operation of `problem.unrolled`, given the units and the bus.
 
     Time counts from the first of `firsts` to start. An operation that depends on none of `firsts`
-    gets -inf. The recursion is Langevin and Cerny's.
+    gets -inf. The recursion is Langevin and Cerny's: an operation cannot start until its ancestors
+    have all had their turns on the bus and the units, each no sooner than its own earliest start.
     """
     count, distances = len(problem.kinds), problem.distances
     # In a loop, time 0 is known to lie on the multiplier's grid only if a product starts then.
@@ -108,11 +113,14 @@ def _earliest_after(
 ) -> float:
     """The earliest time that lies at least `tails[op]` after the start of each of `ops`.
 
-    Any group of the operations must be released, queue for its units or the bus, and then have its
-    shortest tail.
+    The result is a lower bound. Take any group of the operations. None of them starts before the
+    least of their `earliest` times. They then queue for the bus, or for their units, and after the
+    last in the queue comes at least the shortest of their tails.
     """
     count, bound = len(problem.kinds), -inf
-    on_bus: list[tuple[float, int]] = []  # the negated time after the WRITE, and the bus cycles
+    # For each operation so far: minus the part of its tail that follows its WRITE, and its cycles
+    # on the bus. The list is kept sorted, so the longest such part comes first.
+    on_bus: list[tuple[float, int]] = []
     on_units: dict[Resource, list[tuple[float, float]]] = {}
     for op in sorted(ops, key=lambda op: -earliest[op]):
         resource, released = problem.resources[op % count], earliest[op]
@@ -130,7 +138,7 @@ def _earliest_after(
 
 @cache
 def _queueing_delay(resource: Resource, ahead: int) -> int:
-    """The least time from the start of one operation to that of the one `ahead` places behind."""
+    """The least time from a start on these units to the start that is `ahead` starts later."""
     gap = round_up(resource.read, resource.grid)
     full_turns, rest = divmod(ahead, resource.capacity)
     return max(ahead * gap, full_turns * resource.hold + rest * gap)

@@ -20,7 +20,8 @@ def close_round(
 ) -> Timetable | None:
     """The shortest timetable with this placement, or None if that is longer than `longest`.
 
-    The placer may work on a rotation of `problem`. `undo` then takes its timetables back.
+    The placer may work on a rotation of `problem`. `undo` then converts a timetable of the rotation
+    into one of `problem`.
     """
     if not problem.is_loop:
         length = placer.problem.end(placement.starts)
@@ -36,8 +37,9 @@ def close_round(
 def with_jump(problem: SchedulingProblem, timetable: Timetable) -> Timetable | None:
     """A loop's timetable, moved to start as early as the grid allows, and with a jump.
 
-    The jump goes just before the next round if it can, so that the prologue and the epilogue repeat
-    little. The result is None if the jump has no gap, or a round lasts more than two periods.
+    The jump goes as near as it can to the start of the next round, so that the prologue and the
+    epilogue need few copies of the kernel's words. The result is None if the jump has no gap, or a
+    round lasts more than two periods.
     """
     origin = min(timetable.starts) // problem.grid * problem.grid
     starts = [start - origin for start in timetable.starts]

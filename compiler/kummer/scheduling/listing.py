@@ -17,7 +17,7 @@ _MOST_ROTATIONS = 8
 
 
 def as_written(problem: SchedulingProblem) -> Timetable:
-    """The timetable that comes of placing the operations in the order of their numbers."""
+    """The timetable in which the operations are placed in the order of their numbers."""
     return _timetable(problem, Placer(problem), list(range(len(problem.kinds))))
 
 
@@ -49,7 +49,11 @@ def _timetable(problem: SchedulingProblem, placer: Placer, order: list[int]) -> 
 
 
 def _orders(problem: SchedulingProblem) -> Iterator[list[int]]:
-    """The orders to try: as numbered, and by critical path with three head starts for products."""
+    """The orders to try: first as numbered, and then three by the longest path to the end.
+
+    The three differ in how much they favour products: not at all, by half the multiplier's latency,
+    or over every other operation that is ready.
+    """
     yield list(range(len(problem.kinds)))
     pairs = [(source, op) for op, lags in enumerate(problem.predecessors) for source, _ in lags]
     above_every_height = problem.end(problem.heights)

@@ -4,8 +4,8 @@ The model takes a problem and a valid timetable, which is the solver's hint. Unl
 sees rounds overlap, so it can find what no rotation does, and can prove a timetable the best.
 
 A loop's period (its initiation interval) is a variable, so "modulo the period" would not be linear.
-In its place, each operation that may overlap the previous round appears twice, the second time a
-period later.
+Instead, each operation that may overlap the previous round has two *instances* in the model, the
+second a period after the first. The bus and the units are then shared as in straight code.
 
 The solver's path depends on the order in which variables and constraints are made. A change to that
 order changes the schedules that it finds.
@@ -34,7 +34,7 @@ class ScheduleModel:
         length_in_slots = self._variable(bound // grid, hint.length // grid, hint.length // grid)
         self._length = grid * length_in_slots
         self._instances: list[tuple[int, Any]] = []
-        """Each appearance of an operation, with its start in slots of its own unit's grid."""
+        """Each instance, as its operation and its start divided by that operation's `grid`."""
         self._starts = [self._add_instance(op, start) for op, start in enumerate(hint.starts)]
         self._on_unit = [self._unit_choice(op, unit) for op, unit in enumerate(hint.units)]
         self._jumps: list[Any] = []
@@ -51,7 +51,10 @@ class ScheduleModel:
         self.model.minimize(length_in_slots)
 
     def minimise_one_round(self, hint: Timetable) -> None:
-        """Makes the objective what `SchedulingProblem.one_round` measures, and not the period."""
+        """Makes the objective `SchedulingProblem.one_round`, which is the time of a lone round.
+
+        The period must be fixed at the hint's, by making the model with that as its `bound`.
+        """
         assert hint.jump is not None
         problem, jump = self._problem, self._jumps[0]
         end = self._variable(0, 3 * self._horizon, problem.one_round(hint))
@@ -75,7 +78,7 @@ class ScheduleModel:
         return variable
 
     def _add_instance(self, op: int, hinted: int) -> Any:
-        """Adds an appearance of the operation, and returns its start in cycles."""
+        """Adds an instance of the operation, and returns its start in cycles."""
         grid = self._problem.resources[op].grid
         slot = self._variable(0, 2 * self._horizon // grid, hinted // grid)
         self._instances.append((op, slot))
@@ -107,7 +110,11 @@ class ScheduleModel:
             self.model.add(jump <= self._starts[op] + lag + rounds * self._length)
 
     def _overlap_rounds(self, hint: Timetable) -> None:
-        """Makes a round start at once and end within two periods, and adds the next one's start."""
+        """Adds the second instances, which stand for the beginning of the next round.
+
+        A round must end within two periods, so that it can meet only its neighbours. It must also
+        begin before the cycle `problem.grid`, which rules out mere shifts of one solution.
+        """
         problem = self._problem
         first = self._variable(0, problem.grid - 1, min(hint.starts))
         self.model.add_min_equality(first, self._starts)
@@ -132,14 +139,14 @@ class ScheduleModel:
         self.model.add_no_overlap(intervals)
 
     def _share_units(self, kind: UnitKind) -> None:
-        """Keeps operations apart on each unit of a kind. Times are in slots of the unit's grid."""
+        """Keeps operations apart on each unit of a kind. Times are divided by the unit's `grid`."""
         problem, model = self._problem, self.model
         instances = [(op, slot) for op, slot in self._instances if problem.kinds[op] is kind]
         if not instances:
             return
         resource = Resource.of(kind, problem.target)
         hold = resource.hold // resource.grid
-        # When an operation has the unit to itself, as pairs of a delay and a size.
+        # The intervals in which an operation occupies its unit, each as a delay and a size.
         if resource.threads > 1:
             uses = [(turn // resource.grid, 1) for turn in resource.turns]
         else:
@@ -157,7 +164,7 @@ class ScheduleModel:
 
 
 def _early_operations(problem: SchedulingProblem) -> list[int]:
-    """The operations that the edges do not keep clear of the whole previous round."""
+    """The operations that may start while the previous round still needs the bus or a unit."""
     count, resources = len(problem.kinds), problem.resources
     return [
         op

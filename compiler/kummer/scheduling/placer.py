@@ -6,7 +6,8 @@ inner loop of the list scheduler and the annealer, which only choose the order.
 For speed, its reservation table is one integer. The table has a row for each cycle and a column for
 each unit, and a bit is set while an operation could still start there. The rows lie one after
 another, the earliest in the highest bits. Finding the earliest place is then an AND and a
-`bit_length`, and taking it is another AND. A place is known by that `bit_length`:
+`bit_length`, and taking it is another AND. A *place* here is a pair of a start cycle and a unit,
+and is known by that `bit_length`:
 
     place = bits - (cycle * width + column)
 
@@ -59,11 +60,17 @@ class PlacedRound:
     starts: list[int]
     places: list[int]
     tables: list[int]
-    """The reservation table before each step of the order, and after the last."""
+    """The reservation table before each step of the order, and after the last.
+
+    The tables are kept so that a changed order can be placed from its first changed step on.
+    """
 
 
 class Placer:
-    """Places operations to start before `horizon`. The default leaves room for any order."""
+    """Places operations so that they start before the cycle `horizon`.
+
+    The default horizon is late enough for any order.
+    """
 
     def __init__(self, problem: SchedulingProblem, horizon: int | None = None) -> None:
         self.problem = problem
@@ -82,12 +89,13 @@ class Placer:
 
         room = _CACHED_BITS // self._bits
         self._left_by = _Masks(self._places_left_by, room)
+        """For each place, a mask of the places that remain possible once it is taken."""
         windows = {
             kind: _Masks(partial(self._from_cycle, self._places_for(kind)), room)
             for kind in resources
         }
         self._windows = [windows[kind] for kind in problem.kinds]
-        """The places that suit each operation, by the cycle in which it is ready."""
+        """For each operation, a mask of the places for it, by the cycle in which it is ready."""
 
     def place(
         self,
@@ -153,9 +161,10 @@ class Placer:
         return places & _ones(max(0, self._bits - cycle * self._width))
 
     def _conflicts_of(self, column: int) -> int:
-        """The places that an operation in `column` rules out.
+        """The places that an operation in `column` rules out, relative to its own start.
 
-        They form a small table of their own, whose last row is `margin` cycles after the start.
+        The mask is laid out like the reservation table, but has only the rows around that start.
+        Its last row is `margin` cycles after the start. `_places_left_by` shifts it into position.
         """
         own, mask = self._columns[column].resource, 0
         for other_column, other in enumerate(self._columns):
@@ -171,7 +180,7 @@ class Placer:
     def _places_left_by(self, place: int) -> int:
         """The places that do not conflict with an operation at `place`."""
         start, column = divmod(self._bits - place, self._width)
-        # Up and then down, because a single shift might have to be by a negative amount.
+        # The mask is shifted left and then right, because the net shift may go either way.
         conflicts = self._conflicts[column] << ((self._horizon - start) * self._width)
         conflicts >>= (self._margin + 1) * self._width
         return ~conflicts & _ones(self._bits)
@@ -182,7 +191,10 @@ def _ones(bits: int) -> int:
 
 
 def _later_round_collides(taken: int, ruled_out: int, shift: int) -> bool:
-    """Whether a later round takes a place that this one rules out. A period is `shift` bits."""
+    """Whether a later round takes a place that this one rules out.
+
+    A shift right by `shift` bits moves the places in `taken` a period later.
+    """
     taken >>= shift
     while taken:
         if taken & ruled_out:

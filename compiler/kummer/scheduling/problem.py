@@ -29,7 +29,7 @@ class Resource(NamedTuple):
     threads: int
     """How many operations each unit has in progress at once."""
     grid: int
-    """An operation starts in a multiple of this."""
+    """The step between the cycles in which an operation may start. Only a multiplier's is not 1."""
     hold: int
     """How long an operation holds its thread."""
     read: int
@@ -64,7 +64,11 @@ class Resource(NamedTuple):
 
     @property
     def turns(self) -> range:
-        """The delays at which another operation would find the unit busy."""
+        """The delays after an operation's start at which its unit cannot start another.
+
+        A multiplier's threads take turns, so only the turns of the operation's own thread are ruled
+        out: 0, 15, 30 and 45 on the built-in targets. Any other unit is busy for all of `hold`.
+        """
         return range(0, self.hold, self.threads * self.grid)
 
     @property
@@ -79,9 +83,11 @@ class Resource(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """A dependence: `sink`, so many `rounds` later, starts at least `lag` cycles after `source`.
+    """A dependence: `sink` starts at least `lag` cycles after `source`.
 
-    `rounds` is the dependence distance. It is 0 unless the edge crosses the loop's back edge.
+    `rounds` is the dependence distance: the edge leads to the `sink` of so many rounds later. So
+    the rule is `starts[sink] + rounds * period >= starts[source] + lag`. The lag of an
+    anti-dependence may be negative, since an operation writes long after it starts.
     """
 
     source: int
@@ -106,7 +112,7 @@ class Timetable(NamedTuple):
     length: int
     """A basic block's cycles, or a loop's period. A loop's operations may run beyond the period."""
     jump: int | None = None
-    """The start of the loop's jump."""
+    """The cycle in which the loop's JUMP starts, or None for a basic block."""
 
 
 @dataclass(frozen=True)
@@ -118,14 +124,18 @@ class SchedulingProblem:
     flow: Sequence[Edge]
     """The edges that any schedule must obey: those of data, and of the order of the key's bits."""
     artificial: Sequence[Edge]
-    """The further edges that our code needs: anti-dependences, and those of `ordered` blocks."""
+    """The edges that other code could avoid: anti-dependences, and those of `ordered` blocks.
+
+    The schedulers obey these edges, but the lower bounds ignore them.
+    """
     is_loop: bool = False
     overlaps: bool = True
     """Whether a round may begin before the previous one has ended."""
     non_speculative: frozenset[int] = frozenset()
     """The operations that must wait for the previous round's jump.
 
-    The others may start before it, and so run for a round that never comes.
+    All other operations may start before that jump. In the last round they then run once too often,
+    and their results are never used.
     """
 
     @cached_property
@@ -201,7 +211,7 @@ class SchedulingProblem:
 
     @cached_property
     def grid(self) -> int:
-        """What a loop's period must be a multiple of, so that its products stay on their grid."""
+        """The step between possible periods, which keeps every round's products on the grid."""
         return self.target.cycles.mult_slot if UnitKind.MULT in self.kinds else 1
 
     def on_grid(self, cycles: int) -> int:
@@ -217,7 +227,8 @@ class SchedulingProblem:
         starts, _, period, jump = timetable
         if jump is None:
             return timetable.length
-        # What the next round begins before the jump is finished, though that round never comes.
+        # An operation of the next round that starts before the jump must still be finished,
+        # although the loop then ends.
         last_starts = [start + period if start + period < jump else start for start in starts]
         return max(self.end(last_starts), jump + self.target.cycles.jump)
 
@@ -225,8 +236,13 @@ class SchedulingProblem:
     def jump_limits(self) -> tuple[list[JumpLimit], list[JumpLimit]]:
         """The lower and the upper limits on the start of the loop's jump.
 
-        The jump follows its round's swaps, since it tests the key. A round may reach into the
-        period after its jump and into the period before the previous jump, but no further.
+        The jump tests whether the key is used up, so it must follow the READs of its round's swaps.
+        The other limits keep a round's operations near that jump:
+
+        - If rounds may overlap, an operation ends at most a period after the jump starts. Otherwise
+          it ends before the jump.
+        - A speculative operation starts after the jump of two rounds ago. Any other operation
+          starts after the previous round's jump.
         """
         lower: list[JumpLimit] = []
         upper: list[JumpLimit] = []
@@ -242,7 +258,7 @@ class SchedulingProblem:
         return lower, upper
 
     def waits(self, starts: Sequence[int]) -> int:
-        """How many transfers no other follows at once. Each such gap on the bus costs a word."""
+        """How many transfers leave the bus idle after them. Each such gap costs a word."""
         begins, ends = set(starts), set[int]()
         for start, resource in zip(starts, self.resources, strict=True):
             begins.add(start + resource.latency)

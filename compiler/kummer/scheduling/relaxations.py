@@ -24,12 +24,12 @@ _TOLERANCE = 1e-3
 
 
 class _Pattern(NamedTuple):
-    """Transfers that lie a fixed distance apart."""
+    """One or two transfers at a fixed distance, such as the READ and the WRITE of a sum."""
 
     cycles: int
     """A mask in which bit i is set if the pattern has the bus in its cycle i."""
     phase: int | None
-    """The position on the multiplier's grid at which the pattern must start, or None for any."""
+    """The remainder that the pattern's start must have modulo `problem.grid`, or None for any."""
     repeats: int
     """How many times a round has the pattern."""
 
@@ -41,16 +41,18 @@ class _BusState(NamedTuple):
     taken: int
     """A mask in which bit i is set if the bus is taken i cycles from now."""
     phase: int
-    """The present cycle's position on the multiplier's grid."""
+    """The present cycle modulo `problem.grid`."""
 
 
 def packing_bound(problem: SchedulingProblem) -> int:
     """The cycles in which the bus can carry one round's transfers, whatever they depend on.
 
     Transfers of several cycles do not pack tightly: a sum's write lies a fixed time after its read,
-    and a product's transfers lie on a grid. The bus is an automaton that in each cycle starts a
-    pattern or none. A loop is a circulation in the automaton, and linear programming finds the
-    shortest. The bound is 0 if the automaton is too large.
+    and a product's transfers lie on a grid. So the bus is modelled as an automaton. Its states are
+    `_BusState`s, and each transition is one cycle, in which one pattern starts or none does. A
+    round of a loop is a closed walk that starts each pattern `repeats` times. The linear program
+    has a variable for how often each transition is taken, and minimises their sum. The bound is 0
+    if the automaton is too large.
     """
     solver: Any = pywraplp.Solver.CreateSolver("GLOP")
     moves: list[tuple[_Pattern, Any]] = [(_IDLE, None)]
@@ -87,7 +89,9 @@ def _patterns(problem: SchedulingProblem) -> list[_Pattern]:
     counts = Counter(zip(problem.kinds, problem.resources, strict=True))
     for (kind, resource), count in counts.items():
         read, write = (1 << resource.read) - 1, (1 << resource.write) - 1
-        if kind is UnitKind.MULT:  # as one long pattern, it would make the automaton too large
+        # A product's READ and WRITE lie so far apart that a single pattern for both would make the
+        # automaton too large.
+        if kind is UnitKind.MULT:
             patterns.append(_Pattern(read, 0, count))
             patterns.append(_Pattern(write, resource.latency % resource.grid, count))
         else:
@@ -114,8 +118,8 @@ class _RelaxedLoop:
     """A CP-SAT model of one round, and of the next up to its first products.
 
     The model knows the data flow, the bus and the multipliers, and nothing of the jump, the
-    addresses or the layout. Its objective is the period, in slots of the multiplier's grid.
-    Operations are numbered as in `problem.unrolled`.
+    addresses or the layout. Its objective is the period divided by `problem.grid`. Operations are
+    numbered as in `problem.unrolled`.
     """
 
     def __init__(self, problem: SchedulingProblem, bound: int, period: int) -> None:
@@ -124,7 +128,7 @@ class _RelaxedLoop:
         self._count = len(problem.kinds)
         self._products = [op for op, kind in enumerate(problem.kinds) if kind is UnitKind.MULT]
         self._slots: dict[int, Any] = {}
-        """Each operation's start, in slots of its own unit's grid."""
+        """Each operation's start, divided by its unit's `grid`."""
         self._starts: dict[int, Any] = {}
         period_in_slots = self.model.new_int_var(bound // problem.grid, period // problem.grid, "")
         self._add_operations(period_in_slots, period)
@@ -141,7 +145,8 @@ class _RelaxedLoop:
             for op in range(count)
             if not any(problem.distances[product][op] > 0 for product in self._products)
         ]
-        # Operations that lie further apart than this could be moved together.
+        # This limit on the starts rules out no period: a schedule that spreads wider has a long
+        # idle gap, which could be closed.
         reach = count * (2 * longest_period + max(resource.reach for resource in problem.resources))
         for op in [*range(count), *next_round]:
             grid = problem.resources[op % count].grid

@@ -1,9 +1,11 @@
-"""Software pipelining by loop rotation: the loop is opened at another point than its first line.
+"""Software pipelining by loop rotation, which moves the point at which a round begins.
 
-A rotation takes a loop and a timetable of it, and gives a problem whose round begins at a chosen
-cycle of that timetable. The placer sees one round alone, which works well only where rounds hardly
-overlap. Opening the loop where little is in flight gives that, and lets the operations on either
-side of the source's back edge overlap.
+If a loop's body is `a b c`, the same operations also run as rounds of `b c a`, where `a` belongs to
+the next iteration of the source. `c` and `a` can then overlap within one round.
+
+This matters because the placer sees one round alone, and so works well only if rounds hardly
+overlap. A rotation takes a loop and a timetable of it, and gives a problem whose round begins at a
+chosen cycle of that timetable. A *quiet* cycle, in which little work is in flight, suits best.
 """
 
 from __future__ import annotations
@@ -25,14 +27,19 @@ class Rotation:
     ops: Sequence[int]
     """The original number of each operation."""
     stages: Sequence[int]
-    """Each operation's pipeline stage, by its original number: how many rounds late it runs."""
+    """Each operation's pipeline stage, by its original number.
+
+    In round i of the rotated loop, an operation works for round i - stage of the original.
+    """
 
     @staticmethod
     def at(problem: SchedulingProblem, timetable: Timetable, cycle: int | None) -> Rotation | None:
-        """The rotation that begins at `cycle`. With None for a cycle, it only renumbers.
+        """The rotation that begins at `cycle`. If `cycle` is None, operations are only renumbered.
 
-        The result is None if a value's last read would lie beyond the new back edge, and its next
-        write before it.
+        The result is None if the rotation would break an anti-dependence. An operation may start
+        before the last READ of the cell that it overwrites, since its WRITE comes much later. The
+        rotated problem cannot express that: its edges must not lead to an earlier round, or form a
+        cycle within one.
         """
         stages, starts = [0] * len(problem.kinds), list(timetable.starts)
         if cycle is not None:
@@ -66,9 +73,10 @@ class Rotation:
 
 
 def quiet_cycles(problem: SchedulingProblem, timetable: Timetable) -> list[int]:
-    """The cycles at which to open a loop: its operations' starts, by the work in flight then.
+    """The cycles at which a rotation may begin, the one with the least work in flight first.
 
-    The list is empty for a basic block, and for a loop whose rounds may not overlap.
+    They are the starts of the operations. The list is empty for a basic block, and for a loop whose
+    rounds may not overlap.
     """
     if not problem.is_loop or not problem.overlaps:
         return []

@@ -20,24 +20,26 @@ from .problem import SchedulingProblem, Timetable
 from .rotation import Rotation, quiet_cycles
 
 _PASSES = (6, 3, 3)
-"""The annealer's passes in each turn since a fresh start.
+"""The number of the annealer's passes in three successive turns.
 
-A turn's passes share its trials. Longer passes find more, but try fewer rotations.
+After these turns comes a *fresh start*: the annealer goes back to the timetable that the search
+began with. A turn's passes share its trials. Longer passes find more, but try fewer rotations.
 """
 _TRIALS = 180_000
 """The annealer's moves in one turn."""
 _SOLVER_WORK = 1.5
 """CP-SAT's budget for one turn, in its units of deterministic time."""
 _POLISHING_WORK = 0.3
+"""CP-SAT's budget for the last step, which shortens the prologue and the epilogue."""
 _USUAL_OPERATIONS = 66
 """The size of problem that gets the whole budget.
 
 A larger problem gets fewer trials, since each takes longer. A smaller one needs fewer.
 """
 _MOST_ROTATIONS = 12
-"""A pass opens the loop at one of this many quietest cycles."""
+"""The number of quietest cycles from which a pass draws the beginning of its rotation."""
 _DETOUR = 1.02
-"""How much worse than the recent best a result may be, for the next pass to start from it."""
+"""The factor by which a timetable may exceed the recent best, and still start the next pass."""
 
 
 class ScheduleSearch:
