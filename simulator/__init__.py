@@ -10,8 +10,10 @@ Each engine has a folder, with three ways to run its images:
 - A `Follower` (`following.py`) shows each instruction to a trace, a waveform or a debugger.
 - A `Probe` (`probing.py`) can be stopped, saved and tampered with, for fault and leakage analysis.
 
-Read `core.py` first, and then the `core.py` of an engine. The fast paths, such as generated code,
-leave every error to a stepwise simulator, so that there is only one place that reports it.
+Read `core.py` first, and then the `core.py` of an engine. The exception `Fault` means that the
+program broke a rule of the machine; it is not an injected fault. A fast path, such as generated
+code, never reports one. It gives up, and the simulator that takes one instruction at a time finds
+the cause.
 """
 
 from ..isa import Image

@@ -18,7 +18,7 @@ class Core(Protocol):
         max_cycles: int,
         listener: Listener | None = None,
     ) -> Result:
-        """Loads a job, runs it, and collects its outputs. A fault becomes the status `error`."""
+        """Loads a job, runs it, and collects its outputs. A `Fault` becomes the status `error`."""
         ...
 
     def peek(self, location: Location) -> int | None:
@@ -28,7 +28,7 @@ class Core(Protocol):
         """The cycles that every run takes unless it rejects, if they can be shown to be fixed."""
 
     def certain_error(self, entry: Entry) -> Result | None:
-        """An error that every run meets, where the words alone show one."""
+        """An error that every run meets whatever its inputs, or None if none is known."""
 
     def clobbered(self, entry: Entry) -> list[Location]:
         """The slots that a run may change."""

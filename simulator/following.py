@@ -1,7 +1,8 @@
 """Follows a plain run from outside, for a trace, a waveform or a debugger.
 
-A core tells of an instruction once it is done. A follower keeps its own copy of the machine's
-places, so that an observer can still see them as they were before.
+A core reports an instruction only after it has run, when the old values are gone. So a follower
+keeps its own copy of the machine's places (slots, registers, flags and ports), in which an observer
+can see the values both before and after the instruction.
 """
 
 from abc import ABC, abstractmethod
@@ -66,7 +67,10 @@ class Follower(ABC):
         return self._held.get(place)
 
     def place_behind(self, name: str) -> str:
-        """The place that the current instruction reaches by that name."""
+        """The place that the current instruction really uses when its word names this one.
+
+        The two differ only under a fixed controller, where a key bit can swap pairs of slots.
+        """
         return name
 
     def _load(self, inputs: Mapping[str, Any]) -> None:

@@ -1,7 +1,8 @@
 """A probe is a core that can be stopped in any cycle, saved, restored and tampered with.
 
-The fault and leakage analyses work through it, and so need to know no engine. Unlike a plain core,
-a probe reads what was never written as block RAM does after power-up.
+The fault and leakage analyses work through it, and so need to know no engine. A plain core stops
+with an error when it reads a slot that was never written. A probe goes on with the slot's power-up
+value, as block RAM does, since a fault can cause such a read.
 """
 
 from abc import ABC, abstractmethod
@@ -38,7 +39,7 @@ class ProbedStep(NamedTuple):
     reads: Sequence[Access] = ()
     writes: Sequence[Access] = ()
     copies: Sequence[Storage] = ()
-    """Further places that take the first of the written values."""
+    """Further places that get the value of `writes[0]`, such as the coprocessor's accumulator."""
     bit_of: Storage | None = None
     """The place out of which the instruction picked one bit."""
     steered_by: Storage | None = None
@@ -55,7 +56,10 @@ class Probe(ABC):
     presets: frozenset[Storage] = frozenset()
     """The places that the image gives a value."""
     settings: Sequence[Storage] = ()
-    """The presets that configure the arithmetic, and so act without an instruction naming them."""
+    """The presets that configure the arithmetic, such as the modulus.
+
+    They affect results although no instruction names them as operands.
+    """
 
     _image: Image
     _entry: Entry
@@ -81,7 +85,11 @@ class Probe(ABC):
     @property
     @abstractmethod
     def control(self) -> object:
-        """The state that decides the rest of the run, except for the places that its steps read."""
+        """The control state, such as the program counter, the stack and the cycle.
+
+        Two runs end alike if they have equal control states, and equal values in every place that a
+        later step reads.
+        """
 
     @abstractmethod
     def checkpoint(self) -> Checkpoint: ...
@@ -121,12 +129,19 @@ class Probe(ABC):
         return self.place_at(port.location)
 
     def misread(self, step: ProbedStep) -> None:
-        """Takes the next step, which would be `step`, with the opposite of the bit it picks."""
+        """Runs the next instruction as if the bit that it picks out of `step.bit_of` were inverted.
+
+        `step` is what the instruction does without this fault.
+        """
         for place in self.step().written:
             self.alter(place, self.inspect(place) ^ 1)
 
     def missteer(self, step: ProbedStep) -> None:
-        """Takes the next step, which would be `step`, the other way. Its signal is unchanged."""
+        """Runs the next instruction so that its jump, selection or swap goes the other way.
+
+        `step` is what the instruction does without this fault. The fault does not last: the place
+        `step.steered_by` keeps its value, unless the instruction writes it.
+        """
         signal = step.steered_by
         assert signal
         value = self.inspect(signal)

@@ -1,8 +1,8 @@
 """Follows every path through a program whose inputs are unknown, to learn how long it takes.
 
-This is abstract interpretation with constant propagation. An engine supplies the paths, which fork
-at a branch on an unknown value. The search here orders and merges them, and gives the cycle count
-if all paths share one.
+Such a *survey* is abstract interpretation with constant propagation. An engine supplies the paths,
+which fork at a branch on an unknown value. The search here orders and merges them, and gives the
+cycle count if all paths share one.
 """
 
 import heapq
@@ -22,12 +22,15 @@ class ExecutionPath(Protocol):
 
     @property
     def place(self) -> Hashable:
-        """The point that the path has reached. Two paths at one place in one cycle are merged."""
+        """The point in the program that the path has reached.
+
+        Two paths that reach the same point in the same cycle are merged.
+        """
         ...
 
     @property
     def future(self) -> Hashable:
-        """A key that is equal for two paths that will do the same from now on."""
+        """A hashable value that is equal for two paths that will do the same from now on."""
         ...
 
     def advance(self) -> Sequence[Self] | None:
@@ -38,10 +41,11 @@ class ExecutionPath(Protocol):
 
 
 def accepted_times(first: ExecutionPath) -> set[int] | None:
-    """The cycles of the runs that do not reject: one number, or none if all runs reject.
+    """The cycles that the runs take unless they reject, as a set of at most one number.
 
-    The result is None if the time may vary. The earliest path always goes on first, so the arms of
-    a balanced branch meet again, and a ladder stays a single path.
+    The set is empty if all runs reject, and the result is None if the time may vary. The path with
+    the fewest cycles always goes on first. So the arms of a branch meet again if they take equally
+    long, and a ladder stays a single path.
     """
     tie_breaker = count()
     waiting = {(0, first.place): first}
@@ -56,7 +60,9 @@ def accepted_times(first: ExecutionPath) -> set[int] | None:
         if len(paths) > 1:
             futures = hash(tuple([path.future for path in paths]))
             if forked_at.setdefault(futures, paths[0].cycles) != paths[0].cycles:
-                return None  # the same future, begun at two different times
+                # The same state has come up in two different cycles, so the time varies or the
+                # program loops for ever.
+                return None
         for path in paths:
             if path.has_ended:
                 if not path.is_rejected:

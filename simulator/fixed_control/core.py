@@ -2,6 +2,9 @@
 
 A timeline is a list of *legs*, each one pass through a routine, and a leg is a list of *ticks*,
 each the issue of one word. A leg that is a round of a loop is compiled into one Python function.
+
+A controller with a key register takes one bit of the key in each round. While that bit is 1, the
+round's words address the other slot of each pair in `target.swapped`, which is a ladder's swap.
 """
 
 from collections.abc import Callable
@@ -32,7 +35,7 @@ class FixedControlCore(SequentialDatapath):
         self._leg = self._tick = 0
         """The numbers of the next leg, and of the next tick in it."""
         self.is_swapping = False
-        """Whether the last word of a traced run was in a round whose key bit is 1."""
+        """Whether the word that was traced last is in a round whose key bit is 1."""
 
     def constant_cycles(self, entry: Entry) -> int | None:
         if self.certain_error(entry):

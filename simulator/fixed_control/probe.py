@@ -94,7 +94,10 @@ class FixedControlProbe(FixedControlCore, Probe):
         return _KEY if location.memory == KEY else place_of_cell(slot_at(location))
 
     def _first_uses(self, command: str) -> dict[tuple[int, int], int]:
-        """The round of each bit of the key, by the leg and tick at which it first steers a word."""
+        """The words that are the first to be steered by a bit of the key.
+
+        The table leads from such a word's leg and tick to the number of the bit's round.
+        """
         first: dict[int, tuple[int, int]] = {}
         for leg_number, leg in enumerate(self._timelines.of(command)):
             for tick_number, tick in enumerate(leg.run.ticks):

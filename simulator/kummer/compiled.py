@@ -1,7 +1,8 @@
 """Turns the transfers of a whole run into one Python function, in which a loop stays a loop.
 
-Each element of data memory is a local variable, and the arithmetic is on GMP's integers. Errors are
-left to the stepwise simulator: the function gives up at one, before it has stored anything.
+Each element of data memory is a local variable, and the arithmetic is on GMP's integers. The
+function reports no errors. If it meets one, it gives up before it has stored anything, and
+`core.py` then carries out the transfers one by one to find the cause.
 """
 
 from collections import deque
@@ -63,7 +64,7 @@ def compile_run(image: Image[KummerTarget], timing: RunTiming) -> CompiledRun | 
 
 
 class _Writer:
-    """Writes the function. It is a datapath whose values are the names of Python variables."""
+    """Writes the function, by running the transfers on names of Python variables for values."""
 
     def __init__(self, target: KummerTarget) -> None:
         self._target = target
@@ -71,7 +72,7 @@ class _Writer:
         self._lines: list[str] = []
         self._indent = ""
         self._pipelines = {unit: deque[list[str]]() for unit in target.all_units}
-        """The results in flight, each with those of all clusters in a row."""
+        """For each unit, the operations in flight, each as its result variables in all clusters."""
 
     def source(self, places: list[int], written: list[int]) -> str:
         head = f"def run(key, {_listed(self._elements(places))}):"

@@ -1,8 +1,11 @@
-"""Runs the words without their data, and holds each instruction to the machine's timing rules.
+"""Runs the words without their data, and checks each against the machine's timing rules.
 
 No jump depends on data or on the key's value, so one such run stands for every job. It takes an
-image and an entry's address, and gives the transfers with their cycles. Once a loop has reached a
-steady state, its remaining rounds are counted and not run.
+image and an entry's address, and gives the *transfers*, which are the READs and WRITEs, with their
+cycles. Once a loop has reached a steady state, its remaining rounds are counted and not run.
+
+The *key* is the key register, of which CSWAP sees one bit at a time, from the top. A swap with the
+mode `advance` goes on to the next bit, and the key is *done* when all its bits have gone by.
 """
 
 from collections import deque
@@ -20,7 +23,10 @@ from ...isa.refusals import Fault
 from ..fetching import Endless, Fetcher, still_running
 
 KEY_PADDING = 2
-"""The zeros that follow the key: once it is done, they are its previous and its current bit."""
+"""The number of zero bits that are appended to the key.
+
+CSWAP looks at the current bit and the one before. After the key is done, both come to be 0.
+"""
 
 
 def key_shift(target: KummerTarget, advances: int) -> int:
@@ -43,7 +49,10 @@ class Transfer(NamedTuple):
 
 
 class RunSection(NamedTuple):
-    """A part of a run, which may be the first of several equal rounds of a loop."""
+    """A stretch of a run, which happens `rounds` times in a row, `period` cycles apart.
+
+    `transfers` and `steps` are those of the first round.
+    """
 
     transfers: list[Transfer]
     steps: list[tuple[int, int]]
@@ -148,7 +157,7 @@ class _Controller:
     def __init__(self, image: Image[KummerTarget], address: int) -> None:
         self.sections: list[RunSection] = []
         self.transfers: list[Transfer] = []
-        """The transfers of the section that has not ended yet, as `steps` has its steps."""
+        """The transfers since the last of `sections` ended. `steps` covers the same stretch."""
         self.steps: list[tuple[int, int]] = []
         self.cycle = 0
         self.address = self._pc = address
@@ -158,7 +167,10 @@ class _Controller:
         self._advances = 0
         self._stopped = False
         self._jumps_taken: set[tuple[int, int]] = set()
-        """The address of each jump, with the key's advances then. A repeat is an endless loop."""
+        """Each jump taken so far, as its address and the key's advances at the time.
+
+        If the same pair comes twice, the loop is endless.
+        """
         self._reads: dict[Unit, dict[int, int]] = {unit: {} for unit in target.all_units}
         """The address of each READ to a unit, by its cycle."""
         self._in_flight: dict[Unit, deque[int]] = {unit: deque() for unit in target.all_units}

@@ -118,7 +118,10 @@ class KummerCore:
         yield from transfers.values()  # of an instruction that broke a rule
 
     def _stored_by(self, write: Transfer) -> dict[str, Value]:
-        """What a WRITE has stored. If a swap names one address twice, the second ends in `'`."""
+        """The values that a WRITE has stored, by the names of their places.
+
+        If a swap writes one address twice, the name of the second place ends in `'`.
+        """
         stored: dict[str, Value] = {}
         for name, memory in self._memories.items():
             for place in write.places:

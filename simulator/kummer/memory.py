@@ -3,14 +3,18 @@
 from ...isa import Memory
 
 Value = int | None
-"""An element, or None if it was never written. An idle cluster may compute None from None."""
+"""An element, or None if it was never written.
+
+One of two clusters may be idle, and still runs every word. A sum or a product of None is None.
+"""
 
 
 class ElementMemory:
     """A memory of words that is read and written an element at a time.
 
-    Each word holds the whole element that it is part of. So an element that is read as it was
-    written, as nearly all are, is never split into words and joined again.
+    For speed, the list entry of each word holds the whole element that was last written over that
+    word. Nearly every read is at the address of an earlier write, and gets the element at once.
+    Only a read that straddles elements has to cut words out of them, and join those.
     """
 
     def __init__(self, memory: Memory, words_per_element: int) -> None:

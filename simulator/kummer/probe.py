@@ -18,7 +18,7 @@ _KEY = Storage(KEY)
 
 
 class _Timeline:
-    """A timing that can be entered in any cycle."""
+    """A `RunTiming` with the indexes that let a probe stop and resume in any cycle."""
 
     def __init__(self, timing: RunTiming, skipped: Set[int] = frozenset()) -> None:
         self.timing = timing
@@ -34,7 +34,7 @@ class _Timeline:
         """The first swap that uses each bit of the key, by the advances before that bit."""
 
     def boundary(self, cycle: int) -> int:
-        """The first start of an instruction from `cycle` on, or else the run's end."""
+        """The first cycle at or after `cycle` in which an instruction starts, or the run's end."""
         return self._boundaries[bisect_left(self._boundaries, min(cycle, self.timing.cycles))]
 
     def between(self, start: int, end: int) -> list[Transfer]:

@@ -1,8 +1,9 @@
 """Compiles a basic block of PicoBlaze instructions into one Python function.
 
-The writer is a machine for `isa/picoblaze/meaning.py`, whose values are Python expressions in the
-place of numbers. So the generated code comes from the one definition of the instructions. An
-expression is written out only when an effect needs it, and most flags therefore never are.
+`isa/picoblaze/meaning.py` defines each instruction by what it does to an abstract machine. The
+writer is such a machine, whose registers hold Python expressions instead of numbers. So running the
+instructions on it gives their code, and no second definition is needed. An expression is emitted
+only when something uses it, so a flag that is overwritten unread costs nothing.
 """
 
 from __future__ import annotations
@@ -20,7 +21,10 @@ ZERO, CARRY = REGISTERS, REGISTERS + 1
 
 
 def _operator(sign: str, neutral: int | None = None) -> tuple[Any, Any]:
-    """The method of `_Term` for a binary operator, and its reflected form."""
+    """The method of `_Term` for a binary operator, and its reflected form.
+
+    `neutral` is a right operand that changes nothing, such as the 0 in `a + 0`, and is left out.
+    """
 
     def forwards(a: _Term, b: Value) -> Value:
         return a if b == neutral else _Term(f"{{}} {sign} {{}}", (a, b))
@@ -55,7 +59,11 @@ class Footprint(NamedTuple):
 
 
 class PicoblazeBlockWriter:
-    """Writes the function of the instructions from `address` on. A jump, or the like, closes it."""
+    """Writes the function of the instructions from `address` on.
+
+    A jump, a call, a return, a change of bank, or an ENABLE or DISABLE *closes* the block: no
+    instruction may be added after it.
+    """
 
     def __init__(self, target: PicoblazeTarget, address: int) -> None:
         self.controller: Controller = target.controller.kind
@@ -69,7 +77,7 @@ class PicoblazeBlockWriter:
         self._names: dict[_Term, str] = {}
         """The variable of each term that has been written out."""
         self._loaded = [_Term(f"state[{index}]") for index in range(CARRY + 1)]
-        """The registers and the flags as the block finds them. `_state` has them as they are."""
+        """The registers and the flags at the block's start. `_state` has their latest values."""
         self._state: list[Value] = list(self._loaded)
 
     @property
@@ -181,7 +189,7 @@ class PicoblazeBlockWriter:
         return f"cycle + {self.cycles + 1}"
 
     def _close(self, condition: Value, destination: str) -> None:
-        """Ends the block: it goes to `destination` if `condition` holds, and otherwise on."""
+        """Ends the block: it jumps to `destination` if `condition` holds, or falls through."""
         test = self._name(condition)
         # Every new value is computed before the first is stored, since it may need an old one.
         stores = [f"state[{n}] = {self._name(self._state[n])}" for n in self._changed()]

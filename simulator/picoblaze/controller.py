@@ -53,7 +53,7 @@ class Controller:
 
     def __init__(self, target: PicoblazeTarget, program: Memory) -> None:
         self.pc = 0
-        """The next address, or its complement just after a jump to itself."""
+        """The next address. Just after a jump to itself it is `~address`, which is negative."""
         self.interrupts_enabled = False
         self._target = target
         self._words = program.words
@@ -96,7 +96,11 @@ class Controller:
     def blocks(
         self, most: int, needs_step: Callable[[PicoblazeInstruction], bool]
     ) -> dict[int, Block]:
-        """Code for each address: up to `most` instructions, and none that needs a single step."""
+        """A table of the block at each address, in which a block is compiled on first use.
+
+        A block has up to `most` instructions, and ends before any for which `needs_step` holds. The
+        address of such an instruction gets `_SINGLE_STEP`.
+        """
 
         def make(address: int) -> Block:
             writer = PicoblazeBlockWriter(self._target, address)
@@ -131,7 +135,9 @@ class Controller:
         abandoned = self.instruction(address)
         if not abandoned:
             return
-        # Xilinx's cores let a part of the abandoned instruction through, after saving their state.
+        # The interrupt abandons the instruction at `address`, but on Xilinx's cores a part of it
+        # still takes effect, after the state is saved. KCPSM3 sets the instruction's flags, and
+        # KCPSM6 carries out a REGBANK.
         if not self._target.is_kcpsm6:
             writer = PicoblazeBlockWriter(self._target, address)
             set_flags = writer.flags_function(abandoned, self._scope)
@@ -234,6 +240,6 @@ class Controller:
 
     @property
     def future(self) -> object:
-        """A key that is equal for two controllers that will do the same from now on."""
+        """A hashable value that is equal for two controllers that will do the same from now on."""
         stack = [(address, *flags, bank) for address, flags, bank in self._stack]
         return self.snapshot(), *stack, *self._saved_flags

@@ -24,8 +24,9 @@ class PicoblazeCore(Controller):
         self.peripheral: Peripheral | None = None
         self._origins = image.origins
         self._cycle = 0
-        # Whatever may let an interrupt in is left to a single step, which looks for it. While
-        # interrupts are enabled, that includes every use of a port.
+        # Only a single step checks for an interrupt. So a block leaves out every instruction that
+        # may enable interrupts. While they are enabled, it also leaves out every use of a port,
+        # since the peripheral may answer by raising one.
         self._blocks_if_disabled = self.blocks(_LONGEST_BLOCK, _enables)
         self._blocks_if_enabled = self.blocks(
             _LONGEST_BLOCK, lambda i: _enables(i) or _uses_port(i)
@@ -101,7 +102,8 @@ class PicoblazeCore(Controller):
 
     def _run_blocks(self, peripheral: Peripheral, max_cycles: int) -> None:
         """Runs whole blocks, as long as the next cannot meet an interrupt or the limit."""
-        # Only a single step enables interrupts, or lets the peripheral raise one that counts.
+        # The limit holds for all the blocks, since none of them enables interrupts, or uses a port
+        # while they are enabled.
         blocks, limit = self._blocks_if_disabled, max_cycles
         if self.interrupts_enabled:
             blocks, raised = self._blocks_if_enabled, peripheral.interrupt_at

@@ -20,7 +20,7 @@ from ...isa.refusals import Fault
 from .peripheral import Peripheral
 
 DatapathActivity = tuple[Any, ...]
-"""A copy of a datapath's state but for its registers. A plain tuple makes checkpoints quickest."""
+"""A copy of a datapath's state, without its registers. A plain tuple is the quickest to copy."""
 
 
 class CoprocessorDatapath(Peripheral):
@@ -72,7 +72,7 @@ class CoprocessorDatapath(Peripheral):
             self.stops_at += cycles
 
     def stop_before(self, cycle: int) -> int | None:
-        """The end of the run, if an instruction that began in this cycle would outlast it."""
+        """The cycle in which the run ends, if an instruction begun in `cycle` would outlast it."""
         return self.stops_at if self.stops_at and self.stops_at < cycle + CLOCKS else None
 
     def read(self, port: int, cycle: int) -> int:

@@ -1,4 +1,7 @@
-"""A controller's ports during one job: the job's own values first, and else the peripheral."""
+"""A controller's ports during one job.
+
+An INPUT gets the job's values if the job has any for that port, and otherwise asks the peripheral.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -26,13 +26,18 @@ class Survey(NamedTuple):
     cycles: int | None
     """The cycles that every run takes unless it rejects, if they can be shown to be fixed."""
     clobbered: Collection[int]
-    """The registers that a run may write. That is all, if some path could not be followed."""
+    """The registers that a run may write. If the survey gave up, that is every register."""
     error: Result | None = None
     """An error that comes before the first read of an unknown flag, and so in every run."""
 
 
 def survey(image: Image[CoprocessorTarget], entry: Entry) -> Survey:
-    """Surveys an entry. A register's initial value counts as a constant unless a run writes it."""
+    """Surveys an entry.
+
+    A register's initial value counts as a constant unless a run writes the register, since the next
+    job would then find another value. Which registers are written is known only after a survey. So
+    the survey is repeated with fewer constants, until it writes none of them.
+    """
     every_register = range(1, image.target.datapath.registers)
     inputs = {port.location.address for port in entry.inputs if port.location}
     constants = image.memories[DATA].written - inputs
@@ -72,7 +77,7 @@ class _ConstantFolder(UnknownDatapath):
 
 
 def _future(interleaving: Interleaving, datapath: CoprocessorDatapath) -> Hashable:
-    """A key that is equal for two runs that will do the same from now on."""
+    """A hashable value that is equal for two runs that will do the same from now on."""
     busy_for = max(0, datapath.free_at - interleaving.cycle)
     pending = interleaving.cycle % 2, busy_for, datapath.flag, datapath.running.tests
     return *pending, *datapath.registers, *(each.future for each in interleaving.controllers)
@@ -111,7 +116,7 @@ class _Path:
         self.place = self.future = _future(interleaving, datapath)
 
     def merge(self, other: "_Path") -> None:
-        """Does nothing, since paths at one place do not differ."""
+        """Does nothing: `place` is the whole state here, so paths that meet are equal already."""
 
     def advance(self) -> "list[_Path] | None":
         """Runs to the end, or to a read of an unknown flag."""
@@ -127,7 +132,8 @@ class _Path:
                 datapath.answer(flag, read.is_earlier)
                 paths.append(_Path(machine))
         except Fault as fault:
-            # After a fork, no real run need come here. And running out of cycles is no error.
+            # After a fork, this may be a path that no real input takes, so the error is not
+            # certain. And using up the survey's budget of cycles is no error of the program.
             if machine.paths_advanced or interleaving.cycle > machine.cycles_left:
                 return None
             raise _CertainError(interleaving.failure(fault)) from None

@@ -18,7 +18,11 @@ Inputs = Mapping[str, int]
 
 @dataclass(frozen=True)
 class Splitting:
-    """A way to share a job: two datapaths take a part of the scalar each, and `join` adds."""
+    """A way to share a scalar multiplication between two datapaths.
+
+    The scalar k is split as k1 + k2, and each datapath multiplies the point by one part. The entry
+    `join` then adds the two points.
+    """
 
     scalar: str
     first_part: str

@@ -19,7 +19,10 @@ Cells = list[int | None]
 """The values of the slots and the registers of a core. None marks one that was never written."""
 
 _MOST_INLINED = 24
-"""The most parts of a meaning that is inlined. Copies of a larger one are slow to compile."""
+"""The most subexpressions that an instruction's meaning may have, to be inlined.
+
+A larger meaning is called as a function, since many copies of it would be slow to compile.
+"""
 
 
 class CompiledBlock(NamedTuple):
@@ -76,6 +79,7 @@ class SequentialBlockWriter:
         self._stored: dict[int, str] = {}
         """The latest value of each cell that is written, by the cell's position."""
         self._taken = "1"
+        """The expression for whether the block's last instruction takes its branch."""
         self._count = 0
 
     def add(self, instruction: Instruction) -> None:

@@ -24,7 +24,10 @@ _HOT = 8
 
 
 class _Executable(NamedTuple):
-    """An instruction or a basic block, ready to run. The last four fields are of its last word."""
+    """An instruction or a basic block, ready to run.
+
+    `address` and the fields after it describe the last instruction.
+    """
 
     run: Callable[[Cells], int] | None
     """Does the work, and returns whether `control` takes effect. A plain jump has no work."""
@@ -65,8 +68,10 @@ class SequentialCore(SequentialDatapath, Sequencer):
             self._take_step(max_cycles)
 
     def _run_blocks(self, limit: int) -> None:
-        """Runs until the program stops, or until the next block might end after that cycle."""
-        if self.has_units:  # an instruction's time then depends on those before it
+        """Runs until the program stops, or until the next block might reach the cycle `limit`."""
+        # With functional units, an instruction's time depends on the instructions before it, so a
+        # block has no fixed cycles.
+        if self.has_units:
             return
         cells = self._cells
         while not self.stopped:

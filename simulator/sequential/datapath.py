@@ -42,6 +42,7 @@ class SequentialDatapath(ABC):
         self._outgoing: deque[int] = deque()
         self._jobs = 0
         self._number: Callable[[int], int] = int
+        """The type of the integers that the ALU computes with: `int` at first, and later GMP's."""
         self._reconfigure()
 
     def run(

@@ -1,7 +1,7 @@
 """The probe of a sequential core.
 
-A campaign's time goes into products, so the probe's ALU works on GMP's integers. Its results are
-plain `int` all the same.
+A fault or leakage campaign spends most of its time multiplying, so the probe's ALU works on GMP's
+integers. The probe still gives out plain `int`s.
 """
 
 from collections import deque
@@ -44,6 +44,7 @@ class _Control(NamedTuple):
     stopped: bool
     cycles: int
     alu_setup: list[int | None]
+    """The values of the ALU's own slots, such as the modulus."""
     timing: PipelineState
     incoming: tuple[int, ...]
     outgoing: tuple[int, ...]
@@ -122,7 +123,11 @@ class SequentialProbe(SequentialCore, Probe):
         self.proceed(self.pc, None, None)
 
     def missteer(self, step: ProbedStep) -> None:
-        """Inverts a branch itself, since no flip of one bit turns a branch on a whole slot."""
+        """Sends the next instruction the other way.
+
+        A branch has its outcome inverted directly. It may test a whole slot, and then flipping bit
+        0 of the slot need not change the outcome.
+        """
         run, cycles, address, control, destination, taken_cycles = self._single(self.pc)
         if control is None:
             super().missteer(step)
@@ -201,7 +206,10 @@ def _first_place(instruction: Instruction, expression: Expression) -> Storage | 
 
 
 def _is_lowest_bit(condition: Expression) -> bool:
-    """Whether a condition follows bit 0 of one place, as long as that place holds 0 or 1."""
+    """Whether a condition looks like the test of a flag: one variable, and no constant above 2.
+
+    Flipping bit 0 of a place that holds 0 or 1 is taken to invert such a condition.
+    """
     if condition.operator is WordOperator.NOT:
         return _is_lowest_bit(condition.operands[0])
     constants = [part.low for part in condition.operands if part.operator is WordOperator.CONSTANT]

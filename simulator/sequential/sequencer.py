@@ -13,8 +13,9 @@ _HOST = -1
 class Sequencer:
     """The program counter, the call stack and the units' timing.
 
-    A run ends when the program stops or returns to the host. If the host gives the program's
-    length, it also ends when it leaves that stretch of addresses.
+    A run ends when the program stops or returns to the host. On some cores the host gives the
+    program's start and length. There a run also ends when the program counter leaves that range of
+    addresses.
     """
 
     def __init__(self, image: Image[SequentialTarget], entry: Entry) -> None:
@@ -68,6 +69,6 @@ class Sequencer:
             self.pc, self.stopped = address + 1, True
 
     def ends_the_run(self, destination: int) -> bool:
-        """Whether a jump to `destination` leaves the stretch that the host has given."""
+        """Whether a jump to `destination` leaves the range of addresses that the host has given."""
         is_inside = self._first <= destination <= self._last and destination not in self._forbidden
         return self._has_length and not is_inside
