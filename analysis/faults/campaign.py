@@ -1,4 +1,7 @@
-"""Many trials, as work for a campaign. They are counted by address, and then forgotten."""
+"""A campaign of many trials, in chunks that workers can run on their own.
+
+Only the counts of the outcomes are kept, by model and by address.
+"""
 
 from array import array
 from collections import Counter
@@ -106,8 +109,9 @@ class FaultCampaign:
         return tally
 
     def _positions(self, start: int, stop: int) -> Iterable[FaultPosition]:
-        """The positions of the runs from `start` up to `stop`, which are numbered through all
-        models.
+        """The positions of the runs from `start` up to `stop`.
+
+        The runs of all models are numbered in one sequence, a model after another.
         """
         for positions, chosen in self._plan:
             yield from map(positions.__getitem__, chosen[max(start, 0) : max(stop, 0)])

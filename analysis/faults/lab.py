@@ -1,4 +1,8 @@
-"""Injects faults into one run at a time, and judges what comes of it."""
+"""Injects faults into one run at a time, and judges what comes of it.
+
+A job runs in *stages*. Most jobs have only one. A job whose scalar is split between two datapaths
+has three: the two parts, and the *join* that adds their points. Each stage counts cycles from 0.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,7 +26,9 @@ Outcome = Literal["detected", "harmless", "silent", "hung"]
 _OTHER_KEYS = 4
 """The number of other keys with which a harmless fault is repeated, to find a safe error."""
 _MOST_DRAWS = 32
+"""The most random keys that are tried to get `_OTHER_KEYS` which the program accepts."""
 _BROKEN = Strike("the instruction breaks a rule of the machine")
+"""What a trial reports as its strike if the injection itself raises `Fault`."""
 
 
 class FaultPosition(NamedTuple):
@@ -61,13 +67,16 @@ class Trial:
     Hardware would go on, so the true outcome is unknown.
     """
     witness: tuple[Job, Outcome] | None = None
-    """The evidence of a safe error: other keys, with which the same fault in the same cycle does
-    harm.
+    """The evidence of a safe error, or None.
+
+    It is other values for the secret inputs, with which the same fault in the same cycle does harm,
+    and the outcome that the fault then has.
     """
     second: SecondFault | None = None
 
     @property
     def is_chance(self) -> bool:
+        """Whether a fault had no effect by mere chance, so that no safe error is looked for."""
         return self.strike.is_chance or bool(self.second and self.second.strike.is_chance)
 
 
@@ -82,6 +91,7 @@ class Lab:
         self._bit = bit
         self._probe = probe_for(subject.image)
         self._blank = self._probe.checkpoint()
+        """The probe's state at power-up, from which every golden run starts."""
         self._bench = cache(self._bench)
         self.reference = self._reference(subject.job())
 
@@ -185,10 +195,11 @@ class Lab:
         return _judged(trial, result, reference.result)
 
     def _pair(self, position: FaultPosition) -> list[FaultPosition]:
-        """The two faults of a double fault. The second is drawn from the run that the first leaves.
+        """The two faults of a double fault. The second is drawn at random.
 
-        A second fault that came after a failed check had stopped the run would be wasted. There is
-        no second fault if the first leaves no instruction to strike.
+        The run is first made with the first fault alone, and the second is drawn from the cycles
+        before that run stops. A fault after a failed check has stopped the run would be wasted.
+        There is no second fault if the first leaves no instruction to strike.
         """
         first, probe = _first_of(position), self._probe
         stage, random = self.reference.stages[first.stage], self.subject.random(*position)

@@ -13,7 +13,10 @@ class Strike(NamedTuple):
 
     description: str
     is_chance: bool = False
-    """Whether the fault changed nothing only because one bit of a larger number had that value."""
+    """Whether a stuck bit changed nothing, because it had that level anyway in a value above 1.
+
+    Such a run is harmless by chance, and does not count as a safe error.
+    """
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,18 @@ class Bench:
 
     probe: Probe
     constants: frozenset[Storage]
+    """The places that the image gives a value, other than the inputs."""
     field_size: int | None
     bit: int | None
     """The bit that faults hit, or None if each fault draws one."""
 
     def size(self, place: Storage) -> int:
-        """How many values a place takes in the normal course of things."""
+        """How many values a place normally takes: 2 ** width, but at most `field_size`."""
         size = 1 << self.probe.width(place)
         return min(size, self.field_size or size)
 
     def has_bit(self, place: Storage) -> bool:
+        """Whether a place is wide enough to have the bit that faults hit."""
         return (self.bit or 0) < self.probe.width(place)
 
     def chosen_bit(self, place: Storage, random: Random) -> int:
@@ -47,7 +52,7 @@ class FaultModel:
         return (0,)
 
     def signal(self, step: ProbedStep) -> Storage | None:
-        """The place that must hold a secret for the step to be worth striking, if there is one."""
+        """The place that must hold a secret for the step to be struck, or None if none must."""
         return None
 
     def inject(self, step: ProbedStep, variant: int, bench: Bench, random: Random) -> Strike:
@@ -96,7 +101,8 @@ class _Stuck(_Flip):
         bit = bench.chosen_bit(place, random)
         wrong = value & ~(1 << bit) | level << bit
         change = _replace_result(step, index, wrong, bench.probe)
-        # A flag that is unchanged tells its whole value. One bit of a larger number does not.
+        # If a stuck bit leaves a flag unchanged, an attacker learns the flag's whole value, which
+        # may be a key bit. From a larger number, the attacker learns only one bit of many.
         is_chance = wrong == value and value > 1
         return Strike(f"bit {bit} is stuck at {level}, and {change}", is_chance)
 
@@ -150,7 +156,10 @@ class _Constant(FaultModel):
         return Strike(f"bit {bit} of the constant in {place} flips, and stays so")
 
     def _exposed(self, step: ProbedStep, bench: Bench) -> list[Storage]:
-        """The constants that the step reads. The first step also stands for the settings."""
+        """The constants that a fault can hit at this step, which are those that it reads.
+
+        No step reads the ALU's settings, such as the modulus, so those are hit at the first step.
+        """
         places = [place for place, _ in step.reads if place in bench.constants]
         if step.cycle == 0:
             places += bench.probe.settings

@@ -1,4 +1,8 @@
-"""Permanent stuck-at faults: one bit of one cell has a fixed level for the whole job."""
+"""Permanent stuck-at faults: one bit of one cell has a fixed level for the whole job.
+
+A *cell* is a slot, a register or a flag. The fault belongs to no one instruction, so it is listed
+under the instruction that first uses the cell.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,7 +53,8 @@ def first_uses(reference: GoldenRun, probe: Probe) -> list[dict[int, FirstUse]]:
 
 
 def _first_uses(stage: Stage, probe: Probe, seen: set[Storage]) -> dict[int, FirstUse]:
-    # The elements of a stream are read too, but they belong to the host.
+    # A read counts as a first use only if the place was loaded before the run. That leaves out the
+    # elements of an input stream, which belong to the host.
     inputs = {probe.place_at(port.location) for port in stage.entry.inputs if port.location}
     loaded = probe.presets | inputs
     found: dict[int, FirstUse] = {}

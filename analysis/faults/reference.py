@@ -1,9 +1,10 @@
 """The golden run: a job without a fault, with checkpoints at which faulty runs start and end.
 
-A campaign makes a run for nearly every instruction, so it cannot afford whole runs. Each faulty run
-starts from the *mark* before its fault. It ends early if it *rejoins* the golden run: at a later
-mark, the control state and every live value are the same, so the result will be too. The live sets
-come from a backward liveness analysis over the steps of the golden run.
+A campaign makes a run for nearly every instruction, so it cannot afford whole runs. So the golden
+run is saved at intervals, in checkpoints that are called *marks*. Each faulty run starts from the
+last mark before its fault. It ends early if it *rejoins* the golden run: at a later mark, the
+control state and every live value are the same, so the result will be too. The live sets come from
+a backward liveness analysis over the steps of the golden run.
 """
 
 from array import array
@@ -21,14 +22,18 @@ from ...simulator.probing import Checkpoint, Probe, ProbedStep, Storage
 from ..subjects import CampaignSubject, Job
 
 _MOST_MARKS = 512
+"""The number of marks that a long stage has at most, roughly. It sets their usual distance."""
 _FEWEST_STEPS = 8
 """The fewest steps from one mark to the next."""
 _LONGEST_WAIT = 3
-"""How long a mark may wait for a jump, as a multiple of the usual distance between marks."""
+"""The distance after which a mark is set even without a jump, as a multiple of the usual one."""
 _PATIENCE = 4
 """A run has hung when it has taken so many times as long as it should."""
 _REJOIN_DISTANCES = (1, 2, 4, 16, 64)
-"""The marks after a fault at which the run is compared, ever more rarely."""
+"""How many marks after its fault a run is compared with the golden run.
+
+A comparison takes time, so the later ones lie further apart.
+"""
 
 
 @dataclass
@@ -58,9 +63,9 @@ class Stage:
         self._step_cycles = array("q")
         self._marks: list[_Mark] = []
         self._last_seek = 0, self.start
-        """The cycle and the checkpoint of the last fault.
+        """The cycle that `seek` last went to, and a checkpoint there.
 
-        The next is usually a step or two later.
+        The next fault is usually a step or two later, so this is a nearer start than the mark.
         """
         probe.run_until(1 << 62)
         self.result, self.end = probe.result(), probe.checkpoint()
@@ -101,8 +106,9 @@ class Stage:
         return False
 
     def end_of_faulty_run(self) -> int:
-        """Runs on from a fault, and returns the cycle in which it stops, or else the golden run's
-        end.
+        """Runs on from a fault, and returns the cycle in which the run stops.
+
+        The result is never later than the end of the golden run.
         """
         with suppress(Fault):
             if self.rejoins():
@@ -126,7 +132,8 @@ class Stage:
                 self._step_cycles.append(step.cycle)
                 mark.needed.update(place for place, _ in step.reads if place not in mark.written)
                 mark.written.update(step.written)
-                # Wait a while for a jump: to stop inside a block, a probe must go step by step.
+                # A mark is best set just after a jump, where a basic block begins. To stop inside a
+                # block, a probe must take single steps, which are slow.
                 next_address, _ = probe.point
                 has_jumped = next_address != step.address + 1
                 wait = spacing if has_jumped else spacing * _LONGEST_WAIT
@@ -191,13 +198,20 @@ class GoldenRun:
         return stage if stage < len(self._parts) else 0
 
     def finish(self, stage: int) -> Result:
-        """The job's result, if that stage goes on from where the probe is. Raises `Fault`."""
+        """Runs the rest of the job from the probe's state in that stage, and returns the result.
+
+        Raises `Fault` if the run hangs or breaks a rule.
+        """
         if self.stages[stage].rejoins():
             return self.result
         return self._finish(stage, self._probe.run_until)
 
     def repeat(self, datapath: int, run_until: Callable[[int], None]) -> Result:
-        """The whole job's result, if `run_until` runs that datapath. Raises `Fault`."""
+        """Runs the job again from the start of one datapath, and returns its result.
+
+        `run_until` is called in place of the probe's own on that datapath, so that it can hold a
+        bit stuck. Raises `Fault` if the run hangs or breaks a rule.
+        """
         self._probe.restore(self.stages[datapath].start)
         return self._finish(datapath, run_until)
 

@@ -13,8 +13,9 @@ from ...isa.refusals import Fault
 from ...simulator.probing import Checkpoint, Probe, ProbedStep, Storage
 
 _LONGEST_ARM = 2_000
+"""The most steps for which an arm of a jump is followed, in search of where the arms meet."""
 _MOST_LOOKS = 8
-"""How often the two arms of one jump are compared. What they change is much the same each time."""
+"""At how many visits to a jump its arms are compared. Later visits reuse what those found."""
 
 
 class _Meeting(NamedTuple):
@@ -69,7 +70,8 @@ def _meeting(probe: Probe, before: Checkpoint, jump: ProbedStep) -> _Meeting | N
     written: set[Storage] = set()
 
     probe.restore(after)
-    arrivals: dict[object, int] = {}  # the cycle in which the true arm first reaches each point
+    # The cycle in which the arm that the run really takes first reaches each point.
+    arrivals: dict[object, int] = {}
     for point in _arm(probe, fork, written):
         arrivals.setdefault(point, probe.cycle)
 
