@@ -44,7 +44,7 @@ class Activity(ABC, Generic[T]):
     """The record of a run on one kind of machine. It is given the steps in their order."""
 
     bottleneck: str
-    """The name of the resource that all the `queued` tasks need, one at a time."""
+    """The name of the resource that limits the machine, such as the bus."""
     OVERLAPS_ROUNDS: ClassVar[bool] = False
     """Whether loops are software-pipelined, so that a recurrence bounds the length of a round."""
 
@@ -52,10 +52,12 @@ class Activity(ABC, Generic[T]):
         self._image = image
         self._probe = probe
         self.instructions: list[BusySpan] = []
+        """A span for each instruction that has run."""
         self.operations: list[TimedOperation] = []
         self.others: list[BusySpan] = []
         """The spans to draw besides the operations, such as jumps and bus transfers."""
         self.queued: list[BusySpan] = []
+        """The spans in which the bottleneck is busy."""
 
     @property
     @abstractmethod

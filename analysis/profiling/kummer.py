@@ -1,4 +1,7 @@
-"""A Kummer core's units work side by side, each from a READ on the one bus to a WRITE."""
+"""The activity of a Kummer core.
+
+Its units work side by side. An operation lasts from its READ to its WRITE, both on the one bus.
+"""
 
 from collections import defaultdict, deque
 from functools import cache

@@ -32,7 +32,8 @@ def longest_recurrence(
 ) -> list[TimedOperation]:
     """The longest chain that leads from an operation to itself, a round later.
 
-    It is given by the operations of this round, and may run off its end and on at its start.
+    The chain crosses into the next round. In the result, each operation of that round is replaced
+    by its counterpart in `this_round`. The result is empty if the two rounds differ.
     """
     twins = dict(zip(next_round, this_round, strict=False))
     if len(next_round) != len(this_round) or any(

@@ -1,4 +1,4 @@
-"""The profile of one job: its cycles by address, and a close look at the stretch that matters."""
+"""The profile of one job: its cycles by address, and a close-up of one round of its main loop."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -23,7 +23,8 @@ _MOST_SHOWN = 2_500
 class CloseUp:
     """One round of the main loop, or the run from its start if it has no such loop.
 
-    The lists of operations, other spans and lifetimes have all that reach into that stretch.
+    The close-up covers the cycles from `start` up to `end`. `operations`, `others` and `lifetimes`
+    have every item that overlaps those cycles, even in part.
     """
 
     start: int
@@ -41,6 +42,7 @@ class CloseUp:
     """Whether the critical path leads from an operation to the same one in the next round."""
     bottleneck: str
     bottleneck_cycles: int
+    """The cycles of the close-up in which the resource named `bottleneck` is busy."""
 
     @property
     def cycles(self) -> int:
@@ -62,7 +64,10 @@ class Profile:
     visits: Counter[int]
     """How many times each address was run."""
     commands: dict[int, list[str]]
-    """The operations that each address starts, where they read differently from its instruction."""
+    """The texts of the operations that each address starts, if they differ from its instruction.
+
+    An example is the datapath's command that an OUTPUT gives.
+    """
     read: set[Storage]
     written: set[Storage]
     close_up: CloseUp
@@ -71,8 +76,9 @@ class Profile:
 def profile(
     image: Image, entry: Entry, job: Job, result: Result, texts: Mapping[int, str]
 ) -> Profile:
-    """Profiles a job. `result` is what its plain run gave, and `texts` has each address's
-    instruction.
+    """Profiles a job.
+
+    `result` is what the job's plain run gave, and `texts` has the instruction at each address.
     """
     activity = record(image, entry, job, result.cycles, texts)
     instructions, operations = activity.instructions, activity.operations

@@ -1,6 +1,7 @@
 """Finds the loop in which a run spends its time, from the run alone.
 
-The words need not show one: the compiler may have made it a tree of calls.
+The ROM need not have a backward jump for the loop, since the compiler may have made it a tree of
+calls. So a loop is recognised by an address that the run visits at about equal intervals.
 """
 
 from bisect import bisect_left

@@ -1,4 +1,8 @@
-"""A described core does one thing at a time, but for the units that its description names."""
+"""The activity of a sequential core.
+
+Such a core does one thing at a time, unless its target file describes functional units. An
+operation on a unit lasts from the instruction that starts it to the one that stores its result.
+"""
 
 from ...isa import KEY, Image, SequentialTarget
 from ...isa.sequential.expressions import is_product
@@ -26,7 +30,10 @@ class SequentialActivity(Activity[SequentialTarget]):
             for unit in target.units
             for depth in range(len(target.pipeline.cells))
         }
-        """The unit behind each pipeline cell, and how many starts ago its operation began."""
+        """For each cell of the units' result pipelines: its unit, and its depth.
+
+        Depth 0 holds the result of the unit's latest start, and depth 1 that of the start before.
+        """
         if target.units:
             self._slowest = max(target.units, key=lambda name: target.units[name].latency)
             self.bottleneck = f"the unit `{self._slowest}`"
@@ -57,9 +64,7 @@ class SequentialActivity(Activity[SequentialTarget]):
             self._add_operation(task, step)
 
     def _add_starts_and_stores(self, task: BusySpan, step: ProbedStep) -> None:
-        """Notes the units that a step starts, and records an operation for each result that it
-        stores.
-        """
+        """Notes the units that a step starts, and records an operation for each stored result."""
         reads = [place for place in places_of(step.reads) if place.memory != KEY]
         operands = [place for place in reads if place.memory not in self._cells]
         for place in step.written:

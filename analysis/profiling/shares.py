@@ -12,8 +12,9 @@ from .activity import Activity, BusySpan
 def cycles_by_address(activity: Activity, end: int) -> Counter[int]:
     """The cycles up to `end` that each address accounts for.
 
-    The operations in flight share a cycle equally. If there is none, the instructions in that cycle
-    do. So a wait for a product counts for the product, and the shares add up to the run.
+    The operations in flight share a cycle equally. If there is none, the instructions that run in
+    that cycle share it. So a wait for a product is charged to the product, and the shares add up to
+    the run.
     """
     shares = Counter[int]()
     groups = [operation.task for operation in activity.operations], activity.instructions
@@ -24,7 +25,8 @@ def cycles_by_address(activity: Activity, end: int) -> Counter[int]:
         firsts, lasts = numpy.searchsorted(times, _spans(tasks, end)).T
         begun, ended = (numpy.bincount(at, minlength=len(times)) for at in (firsts, lasts))
         running = numpy.cumsum(begun - ended)[:-1]
-        # A prefix sum: what a task would have earned by each time, had it run from the start.
+        # A prefix sum: the cycles that a task would have been charged by each of `times`, had it
+        # run from the start. A task's share is the difference between its end and its start.
         earned = numpy.concatenate([[0], numpy.cumsum(unclaimed / numpy.maximum(running, 1))])
         for task, share in zip(tasks, (earned[lasts] - earned[firsts]).tolist(), strict=True):
             shares[task.address] += share
