@@ -31,9 +31,11 @@ from .slots import Allocation, assign_slots
 from .squarings import use_squaring_routine
 
 _HOPELESS = 1.25
-"""The ratio of wide constants to slots beyond which no plan is searched for."""
+"""If the constants of over 64 bits outnumber the slots by more than this factor, no plan can make
+the program fit, and the search is skipped."""
 _MARGINS = range(4)
-"""The forced copies need slots too, so each retry leaves the solver one fewer in each bank."""
+"""How many slots of each bank are withheld from the bank solver, in each successive attempt. The
+solver does not count the slots of the copies that its choice forces, so its choice may not fit."""
 
 
 def slots_short(code: MachineCode, pressure: Pressure, machine: InstructionSet) -> int:
@@ -45,7 +47,7 @@ def slots_short(code: MachineCode, pressure: Pressure, machine: InstructionSet) 
 
 
 def _stored_constants(pressure: Pressure, machine: InstructionSet) -> list[Constant]:
-    """The constants that take a slot of their own."""
+    """The constants that need a slot of their own, whichever bank they are read from."""
     return [
         value
         for value in pressure.constants
@@ -97,6 +99,7 @@ def finished_allocation(
 def _allocate(
     original: MachineCode, pressure: Pressure, machine: InstructionSet
 ) -> Allocation | None:
+    """Chooses banks and slots for a copy of the code, or gives None if the slots do not suffice."""
     rooms = _rooms(machine)
     if len(rooms) == 1:
         bank: dict[Source, str] = dict.fromkeys(pressure.groups.leader, machine.target.data.banks)
@@ -121,18 +124,23 @@ def _allocate(
         use_squaring_routine(code, banks.of, machine)
         if allocation := assign_slots(code, pressure.copies, banks.of, machine):
             return allocation
-        reads = {}  # a copy that serves several reads holds its slot for longer
+        # The next attempt shares no copies, since a shared copy holds its slot for longer.
+        reads = {}
     return None
 
 
 def _rooms(machine: InstructionSet) -> dict[str, int]:
-    """The slots of each bank, less those of the constants that copies and padding read."""
+    """How many slots each bank has for the code's values, after the late constants have theirs."""
     late = "".join(machine.late_constants.values())
     return {bank: len(slots) - late.count(bank) for bank, slots in machine.slots.items()}
 
 
 def _shared_reads(code: MachineCode) -> dict[tuple[Node, Register], Hashable]:
-    """Maps each read of a register to the first read of the same value in its basic block."""
+    """Maps each read of a register to the first read of the same value in its basic block.
+
+    A read is a node and a register that it reads. If several reads of one value need it in another
+    bank, one copy can serve them all. That first read is the key by which they find the copy.
+    """
     reads: dict[tuple[Node, Register], Hashable] = {}
     blocks = [block for node, _ in code.weighted() for block in inner_blocks(node)]
     for block in (*(routine.body for routine in code.routines), *blocks):
@@ -149,9 +157,10 @@ def _shared_reads(code: MachineCode) -> dict[tuple[Node, Register], Hashable]:
 
 
 class _CopyInserter:
-    """Copies each operand that lies in the wrong bank to a new register in the `wanted` one.
+    """Copies each operand that lies in the wrong bank to a new register in the right one.
 
-    The new registers are added to `bank`.
+    `wanted` has the banks in which each instruction needs its operands, and `bank` the bank of each
+    register. The new registers are added to `bank`. `reads` is the result of `_shared_reads`.
     """
 
     def __init__(

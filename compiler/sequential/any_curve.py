@@ -25,9 +25,9 @@ def first_difference(one: MachineCode, other: MachineCode) -> Span | None:
 
 
 def unified(codes: Sequence[MachineCode], bits: int) -> MachineCode:
-    """Gives the first code, changed so that its constants stand for those of all the codes.
+    """Gives the first code, changed so that each constant has its number for every curve.
 
-    `bits` is the width of a slot.
+    A constant that is the same on all curves stays one number. `bits` is the width of a slot.
     """
     for reads in zip(*map(constants_in, codes), strict=True):
         numbers = [value_on(curve, read.value) % (1 << bits) for curve, read in enumerate(reads)]
@@ -44,6 +44,7 @@ class _Item(NamedTuple):
     """A routine or a node, as far as all versions must agree on it."""
 
     shape: object
+    """What must be equal in all versions: the kind of node, its opcode, its registers and so on."""
     span: Span
 
 

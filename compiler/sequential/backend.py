@@ -1,7 +1,8 @@
 """Runs the stages of the sequential back end in order.
 
-The search for a plan asks for many candidates, and finishes only a few. So a candidate is first
-measured on a sketch, which needs no register allocation, and `finish` then allocates and emits it.
+The search for a plan (`compiler/search.py`) asks for many candidates, and finishes only a few. So a
+candidate is first measured on a sketch: the code without register allocation, and without the
+copies that the bank rule may force. The candidate's `finish` then allocates and emits it.
 """
 
 from collections.abc import Sequence
@@ -44,11 +45,13 @@ from .slots import Allocation
 _ONE_WORD_EACH = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.CALL)
 """The operations by which the size of a program is estimated before it is selected."""
 _RUN_LENGTHS = (16, 2, 4, 8, 32, 64)
-"""The lengths to try for the shared subroutine of squarings."""
+"""The lengths to try for the subroutine that all runs of squarings share, in squarings. A longer
+one takes more words, and a run needs fewer calls of it."""
 _WORD_PRICE = 1000
-"""What a copy's word counts as when optimising for size. Its frequency only breaks ties."""
+"""The price of a copy when optimising for size, where every copy costs one word. The copy's
+frequency adds at most half as much again, so that it mainly breaks ties."""
 _PACKING_SHARE = 0.1
-"""The share of the scheduler's effort that is spent again after allocation."""
+"""The effort of the scheduler's run after allocation, as a share of that of its run before."""
 
 
 @dataclass
@@ -74,6 +77,7 @@ class Version:
         return Counters(self.machine)
 
     def _passes(self, plan: Plan) -> list[Pass]:
+        """The two passes on the IR that this back end runs after the shared ones."""
         machine = self.machine
 
         def ordered(main: Function, inside_balanced: bool = True) -> Function:
@@ -132,7 +136,11 @@ class SequentialBackend:
 
 
 class _CandidateBuilder:
-    """Builds the code for each plan that the search tries."""
+    """Builds the code for each plan that the search tries.
+
+    There are several `versions` if one ROM is to serve several curves. `own` is the index of the
+    version whose constants are emitted.
+    """
 
     def __init__(self, versions: Sequence[Version], own: int, request: Request) -> None:
         self._versions = versions
@@ -148,7 +156,9 @@ class _CandidateBuilder:
         room = machine.traits.words
         main = self._versions[0].shared.under(plan)
         least = sum(1 for op in main.walk() if op.kind in _ONE_WORD_EACH)
-        if least > 2 * room:  # hopeless, and it must rank below all that is laid out
+        if least > 2 * room:
+            # This is too long to be worth selecting. The excess is inflated, so that the search
+            # prefers the candidates that were really measured.
             error = overflow.too_many_words(least, [], main.span, machine.target, room)
             return CodeCandidate(least, least, excess=4 * least, why_not=error)
         try:
@@ -160,6 +170,7 @@ class _CandidateBuilder:
         run_length = _RUN_LENGTHS[0]
         if any(isinstance(node, Squarings) for node in pressure.prices):
             run_length = plan.choose("run length", _RUN_LENGTHS, plain=16, fast=16, small=8)
+        # A sketch has no code that wipes, which will take about one word for each slot in use.
         wiping_words = len(pressure.peak.registers) if code.wipes else 0
         sketch = sketch_of(code, pressure, machine)
         estimate, _ = self._measure(sketch, run_length, None, wiping_words)
@@ -192,7 +203,7 @@ class _CandidateBuilder:
     ) -> tuple[CodeCandidate, Listing]:
         """Pads and lays out the code, and finds its size, its time and whether it fits.
 
-        A sketch has no `allocation`. `more_words` stand for code that it does not have yet.
+        For a sketch, `allocation` is None, and `more_words` estimates the code that it still lacks.
         """
         machine = self._machine
         balance(code, machine)

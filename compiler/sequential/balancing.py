@@ -25,7 +25,8 @@ def balance(code: MachineCode, machine: InstructionSet) -> None:
         if not isinstance(node, Branch):
             return [node]
         if not code_length(node.if_set) and not code_length(node.if_clear):
-            return node.test[:-1]  # a later branch may read its outcome
+            # The test stays without its jump, since a later branch may reuse the test's outcome.
+            return node.test[:-1]
         if node.is_balanced:
             node.if_set, node.if_clear = _aligned(node.if_set, node.if_clear, machine)
         return [node]
@@ -38,7 +39,10 @@ def _opcodes(idioms: Sequence[RuleStep]) -> Trace:
 
 
 def _trace(nodes: Sequence[Node], machine: InstructionSet) -> Trace:
-    """The opcodes along every path through nodes whose own branches are balanced."""
+    """The opcodes that the nodes run.
+
+    The branches among the nodes are balanced already, so every path runs the same opcodes.
+    """
     jump = _opcodes(machine.jumps[:1])
     trace: list[Opcode] = []
     for node in nodes:

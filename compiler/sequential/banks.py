@@ -19,16 +19,17 @@ from .pressure import Pressure
 _EFFORT = 1.0
 """The solver's budget, in deterministic units so that no result depends on the computer."""
 _PATIENCE = 30
-"""How many times that budget the solver gets to find any choice, if it has found none."""
+"""If the solver finds no choice within `_EFFORT`, it gets this many times as much to find any."""
 _THRIFT = 0.1
-"""The effort to spend on using fewer slots."""
+"""The solver's budget for a second search, for an equally cheap choice that uses fewer slots."""
 _HEAVIEST = 10**9
 """The highest price of a copy, which keeps the objective within the solver's integers."""
 
 Choice = dict[str, Any]
 """A choice of bank: for each possible bank, the literal which says that it is chosen."""
 Reads = Mapping[tuple[Node, Register], Hashable]
-"""A key for each read. Reads with one key find the same value, so one copy can serve them all."""
+"""Maps a read, which is a node and a register, to a key. Reads that have the same key get the same
+value, so one copy to another bank can serve them all."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class BankAssignment:
     of: dict[Source, str]
     """The bank of each register and of each read of a constant."""
     wanted: dict[Node, tuple[str, ...]]
-    """The banks in which each instruction needs its slots. It lacks those that can take any."""
+    """The banks in which each instruction needs its operands. An operand that lies in another bank
+    must be copied. Instructions that can take their operands from any banks are left out."""
 
 
 def choose_banks(
@@ -48,8 +50,9 @@ def choose_banks(
 ) -> BankAssignment | None:
     """The choice with the cheapest copies that the solver finds, or None if it finds none.
 
-    Each live set, together with the constants, must fit the `rooms` of the banks. With
-    `saves_slots`, a choice that uses fewer slots is preferred among the cheapest.
+    `rooms` has the number of free slots in each bank, which each live set must fit together with
+    the constants. With `saves_slots`, a choice that uses fewer slots is preferred among the
+    cheapest.
     """
     model = _Model(machine, list(pressure.groups.leader), reads)
     for node, price in pressure.prices.items():
@@ -88,16 +91,19 @@ class _Model:
         self._holds: dict[Constant, Choice] = {}
         """The literals which say that a constant takes a slot of a bank, by constant and bank."""
         self._wanted: dict[Node, list[Choice]] = {}
+        """The bank in which each instruction is to find each of its operands. This is a separate
+        choice from the bank in which the operand lies, and a copy is charged if the two differ."""
         self._differs: dict[Hashable, Any] = {}
         """The literal which says that a read needs a copy, by the key of the read."""
         self._costs: list[Any] = []
 
     def add(self, node: Node, price: int) -> None:
-        """Adds a node's constraints. `price` is that of one copy beside it."""
+        """Adds a node's constraints. `price` is the cost of one copy at that place in the code."""
         machine = self._machine
         match node:
             case Step():
-                # No copy may follow a jump, or come between a flag and its reader.
+                # Some instructions cannot be helped by copies. A copy after a jump would be
+                # skipped, and one before a flag's reader may overwrite the flag.
                 jumps_and_writes = isinstance(node, Jump) and node.opcode.results
                 reads_fragile_flag = node.opcode.registers_read and not machine.copies_keep_flags
                 is_rigid = bool(jumps_and_writes or reads_fragile_flag)
@@ -115,7 +121,11 @@ class _Model:
                 self._bank_of(node.source)  # the constant needs a bank, but any will do
 
     def add_unavoidable_copy(self, copy: Copy, price: int) -> None:
-        """Charges for a second instruction if no single one goes between the copy's banks."""
+        """Adds a copy that coalescing cannot remove, even if its ends are in one bank.
+
+        The copy itself is not charged, since every choice has it. But if no instruction copies from
+        the source's bank to the result's, the detour through another bank costs `price`.
+        """
         machine, result, source = self._machine, self._bank[copy.result], self._bank_of(copy.source)
         pairs = [
             p for p in product(result, source) if not machine.idioms_between(machine.copies, *p)
@@ -127,9 +137,9 @@ class _Model:
                 self._model.add_bool_or(~result[to], ~source[start], detour)
 
     def limit(self, live_sets: Sequence[Sequence[Register]], rooms: Mapping[str, int]) -> None:
-        """Makes each live set, with the constants, fit the banks.
+        """Makes each live set, with the constants, fit the free slots of the banks.
 
-        One that fits any bank is skipped.
+        A live set that would fit even the smallest bank needs no constraint.
         """
         for live_set in live_sets:
             if len(live_set) + len(self._holds) > min(rooms.values()):
@@ -205,7 +215,11 @@ class _Model:
         return choice
 
     def _bank_of(self, source: Source) -> Choice:
-        """The choice of a source's bank. That of a constant is made when it is first asked for."""
+        """The choice of a source's bank.
+
+        For a read of a constant, the literals are made at the first call. All reads of one value
+        from one bank share a slot, which `_holds` counts.
+        """
         if isinstance(source, ConstantRead) and source not in self._bank:
             machine, value = self._machine, source.value
             self._bank[source] = choice = self._choice(machine.banks_of(value))
@@ -224,9 +238,10 @@ class _Model:
         price: int,
         is_rigid: bool,
     ) -> None:
-        """Requires an instruction to find its slots in `permitted` banks.
+        """Requires the banks of an instruction's operands, `slots`, to be one of `permitted`.
 
-        A register may lie elsewhere for the price of a copy, unless the instruction `is_rigid`.
+        A register may lie in another bank for the price of a copy. If the instruction `is_rigid`,
+        no copy can be put beside it, so its registers themselves must obey the rule.
         """
         wanted = [self._bank_of(slot) for slot in slots]
         if permitted.issuperset(product(*wanted)):
@@ -245,9 +260,10 @@ class _Model:
     def _pay_unless_equal(
         self, first: Choice, second: Choice, price: int, key: Hashable = None
     ) -> None:
-        """Charges `price` if two choices differ.
+        """Charges `price` if two choices of bank differ, since a copy is then needed.
 
-        All pairs with one `key` are charged once together.
+        Calls with the same `key` stand for reads that share one copy, and are charged only once. A
+        call without a key is always charged on its own.
         """
         if key is None or key not in self._differs:
             self._differs[key] = self._new_literal()

@@ -1,11 +1,18 @@
 """Repeats a subroutine a fixed number of times with nothing but CALL.
 
-times_8:  CALL times_4        Each level calls the one below a few times, and then falls
-times_4:  CALL times_1        into it. Entering a level further down gives a remainder.
-          CALL times_1        A round costs one CALL and one RET, and no test.
-          CALL times_1
-times_1:  ...
-          RET
+This replaces a loop's counter and test: a round costs one CALL and one RET. Here a call of
+`times_8` runs the body eight times:
+
+    times_8:  CALL times_4
+    times_4:  CALL times_1
+    times_3:  CALL times_1
+    times_2:  CALL times_1
+    times_1:  ...               the loop's body
+              RET
+
+Each level of the tree calls the level below a few times, and then falls through into it. Its
+fan-out is how often that runs the level below: here 2 for `times_8`, and 4 for `times_4`. A count
+that is no multiple of the whole tree's also calls the labels further down, as 11 = 8 + 3.
 """
 
 from functools import partial
@@ -38,6 +45,8 @@ def call_tree(
         entries += [times] * min(count, machine.traits.words + 1)  # more cannot fit in any case
     call = partial(control_line, machine, Control.CALL, span)
     calls: Listing = [call(frequency, f"{name}_times_{n}") for n in entries]
+    # Each round takes one call. Those that the loop does not make itself are spread evenly over the
+    # tree's words, which gives the right total.
     inner_frequency = frequency * (rounds - len(entries)) / max(1, sum(fan_outs) - len(fan_outs))
     tree: Listing = []
     for fan_out, unit in reversed(list(zip(fan_outs, _rounds_by_level(fan_outs), strict=False))):
@@ -53,7 +62,7 @@ def _rounds_by_level(fan_outs: tuple[int, ...]) -> list[int]:
 
 
 def _top_calls(rounds: int, fan_outs: tuple[int, ...]) -> dict[int, int]:
-    """How many calls go to each entry, by the number of rounds that it runs."""
+    """The calls that stand in the loop's place: maps n to the number of calls of `times_n`."""
     *lower, whole = _rounds_by_level(fan_outs)
     calls, rest = {whole: rounds // whole}, rounds % whole
     for unit in reversed(lower):

@@ -1,4 +1,7 @@
-"""The middle layer of instruction selection: selections, branches and rejections."""
+"""The middle layer of instruction selection: conditional moves, branches and rejections.
+
+It builds on `steps.py`, and `selection.py` builds on it. A "selection" here is the IR's SELECT.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +18,10 @@ from .steps import Given, PendingTest, StepMaker
 
 
 class ChoiceMaker(StepMaker):
-    """Appends nodes to the current region, and selects the code that acts on a condition."""
+    """Appends nodes to the current region, and selects the code that acts on a condition.
+
+    A region is the list of nodes of one body: a routine's, a loop's, or an arm of a branch.
+    """
 
     def __init__(self, machine: InstructionSet, recipes: Recipes) -> None:
         super().__init__(machine, recipes)
@@ -60,7 +66,11 @@ class ChoiceMaker(StepMaker):
         raise self._machine.lacks(f"{use} on the test `{name}`", condition.op.span, remedy)
 
     def _selection(self, op: Op, mirror: Op | None) -> None:
-        """Selects a SELECT. With a `mirror`, which takes the other value, it may become a swap."""
+        """Appends the code for a SELECT.
+
+        `mirror` is the block's SELECT on the same condition with the two values exchanged, if there
+        is one. Together they are a conditional swap, which the core may do more cheaply.
+        """
         if op.results[0] in self._registers and mirror:  # made as a swap's second result
             return
         (condition, if_set, if_clear), span = op.operands, op.span
@@ -90,13 +100,15 @@ class ChoiceMaker(StepMaker):
 
     def _select(self, result: Register, condition: Operand, a: Given, b: Given, span: Span) -> None:
         """Sets `result` to `a` if the condition holds, and else to `b`."""
-        if {a, b} == {0, 1}:  # the test itself may give that number
+        if {a, b} == {0, 1}:
+            # A test that leaves 0 or 1 in a register may give the result without a selection.
             held = dict(self._held)
             tested = self._test(condition, ConditionUse.STORE, span)
             if tested and tested.truth == (a == 1):
                 self._nodes += tested.steps
                 self._copy(result, tested.inputs[0], span)
                 return
+            # That test is discarded, so its outcome must not count as available.
             self._held = held
         tested = self._tested(condition, ConditionUse.SELECT, span)
         x, y = (a, b) if tested.truth else (b, a)
@@ -112,7 +124,12 @@ class ChoiceMaker(StepMaker):
         is_balanced: bool,
         span: Span,
     ) -> None:
-        """Appends a branch. The first of `fills` makes the arm for when the condition holds."""
+        """Appends a branch.
+
+        `fills` are two functions that append the code of the arms: first that for when the
+        condition holds. An earlier test's outcome stays available after the branch only if both
+        arms keep it.
+        """
         test, taken_if = self._jump(self._tested(condition, ConditionUse.BRANCH, span), span)
         was_padded, before = self._is_padded, dict(self._held)
         is_balanced = was_padded or is_balanced  # a branch within a balanced arm is balanced too
@@ -129,10 +146,11 @@ class ChoiceMaker(StepMaker):
         self._nodes.append(Branch(test, arms[0], arms[1], span, is_balanced))
 
     def _delay(self, jump: Node, is_taken: bool, span: Span) -> list[Node]:
-        """A test of a constant whose jump `is_taken` or not, to begin a balanced arm.
+        """A dummy test of a constant, whose jump is always taken if `is_taken`, and else never.
 
-        It is needed only if a taken jump costs more cycles. Each path then has one jump that is
-        taken and one that is not.
+        Where a taken jump costs extra cycles, the arms of a balanced branch would differ by those.
+        So the arm that the branch jumps to begins with a jump that is not taken, and the other arm
+        with one that is. `jump` is the branch's own. If it costs nothing extra, there is no dummy.
         """
         assert isinstance(jump, Jump)
         if not jump.opcode.taken_cycles:

@@ -37,12 +37,17 @@ Source = Register | ConstantRead
 
 
 class Style(NamedTuple):
-    """How an operation is started, on a core whose words may stall."""
+    """The scheduler's choices for starting one operation, on a core whose words may stall.
+
+    On such a core, some starts keep their word for many cycles (`bundles.stalls`). That waits for
+    the unit without spending words, but nothing else can be issued in the meantime.
+    """
 
     is_brief: bool = False
     """Whether the start avoids its stall, so that other words can follow while its unit works."""
     spends_words: bool = False
-    """Whether the wait before the start is made of idle words, and not of dummy operations."""
+    """Whether any wait before the start is made of idle words. Otherwise it may use a dummy: a
+    start whose result is never stored, and whose stall lets many cycles pass in one word."""
 
 
 @dataclass(eq=False, slots=True)
@@ -51,7 +56,8 @@ class Step(MachineInstruction):
 
     opcode: Opcode
     operands: tuple[Source | int, ...]
-    """The operands in the opcode's order. A number is an immediate, or stands for a target."""
+    """The operands in the opcode's order. A number is an immediate, or is a placeholder for a
+    jump's target, which layout gives as a label."""
     span: Span
     flag_names: Bindings = ()
     """The source's names for the condition that the step leaves in the flag."""
@@ -87,7 +93,7 @@ class Jump(Step):
     opposite: Opcode | None = None
     """The jump that has the same operands and is taken in the other case, if there is one."""
     is_inverted: bool = False
-    """Whether a `Loop`'s jump is taken when there is no further round."""
+    """Whether the jump that ends a `Loop` is taken to leave the loop, and not to repeat it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -134,7 +140,7 @@ class RejectBranch(Exit):
 
 
 class Delay(Exit):
-    """A test of constants, whose jump leads to the next word and only takes its time."""
+    """A dummy test of constants that evens out a balanced branch. It jumps to the next word."""
 
 
 def constant_name(value: Constant) -> str:
@@ -145,9 +151,9 @@ def constant_name(value: Constant) -> str:
 
 
 def step_of(idiom: RuleStep, names: Mapping[str, Source], span: Span) -> Step:
-    """The step for an idiom, with `names` giving its operands.
+    """The step for an idiom. `names` maps the idiom's names, such as r and x, to operands.
 
-    A name not given gets a new register.
+    A name that is missing from `names` gets a new register.
     """
     assert idiom.opcode
     operands: list[Source | int] = []

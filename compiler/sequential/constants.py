@@ -1,7 +1,8 @@
 """Materialises the constants that a core can read neither from a table nor from preloaded memory.
 
-It takes a number, and gives one rule that computes it from simpler numbers. The selector asks again
-for those, until it reaches available constants: those that some bank holds.
+It takes a number, and gives one rule that computes it from simpler numbers: 100 may be 50 doubled.
+The selector then asks for each of those in turn, until it reaches available constants, which are
+those that some bank holds.
 """
 
 from collections.abc import Iterator, Mapping
@@ -51,7 +52,12 @@ class Recipes:
         return value.bit_length() + 2
 
     def of(self, value: int) -> ConstantDerivation | None:
-        """The last step towards a value that is not available: a short cut, or double-and-add."""
+        """The last step in computing a value that is not available, or None if none is found.
+
+        The first of these that applies is taken: one instruction on available constants or an
+        immediate; such a result added to or taken from an available constant; a small distance
+        below an available constant or the modulus; Horner's rule; double-and-add.
+        """
         if found := self._direct(value) or self._nearby(value):
             return found
         if value < 2 or value >= self._modulus:
@@ -66,9 +72,13 @@ class Recipes:
         return self._by("double", x=value // 2)
 
     def _by_product(self, value: int) -> ConstantDerivation | None:
-        """A step of Horner's rule, in the small available base that gains most bits for a word.
+        """A step of Horner's rule, value = quotient * base + digit, or None if none applies.
 
-        Doubling takes a word and a half for each bit, and this less than half a word.
+        The base is a small available constant, and the digit is a sum or difference of a few such.
+        The base that gains most bits per instruction is chosen. If its digit is 0, the step is the
+        product. Otherwise the step adds or subtracts one term of the digit, and the rest is left to
+        later calls. With a large base, this is far shorter than double-and-add, which takes about
+        1.5 words per bit.
         """
         machine = self._machine
         if not _LONG < value < machine.field.size or machine.target.is_montgomery:
@@ -94,7 +104,10 @@ class Recipes:
         return ConstantDerivation(rule, inputs) if rule and self._is_exact(rule, inputs) else None
 
     def _is_exact(self, product: Rule, inputs: dict[str, int]) -> bool:
-        """Whether the field's product of these inputs is their integer product, errata included."""
+        """Whether the rule `product` gives the integer product of the inputs on the real hardware.
+
+        The instruction's `exact` meaning is run, since the multiplier may have an erratum.
+        """
         if not isinstance(self._machine.field, PrimeField) or len(product.steps) != 1:
             return False
         opcode, arguments = product.steps[0]
@@ -117,7 +130,7 @@ class Recipes:
 
     @cached_property
     def _sums(self) -> dict[int, tuple[int, ...]]:
-        """The numbers that a few small available constants add up to, with their fewest terms."""
+        """Maps each signed sum of a few small available constants to its shortest list of terms."""
         sums: dict[int, tuple[int, ...]] = {0: ()}
         for _ in range(_MOST_TERMS):
             for (total, terms), value in product(list(sums.items()), self._small):
@@ -168,7 +181,8 @@ class Recipes:
     def _outcomes(self, opcode: Opcode) -> Iterator[tuple[int, RuleStep]]:
         """The values that an instruction gives on available constants, each with its step.
 
-        Operands are left out if they are beyond the instruction's domain, or meet an erratum.
+        Operands are skipped if the instruction is not defined on them, or if an erratum makes the
+        hardware's result differ from the described one.
         """
         if opcode.control or opcode.uses_stream or opcode.registers_read or opcode.meaning.moduli:
             return

@@ -1,4 +1,8 @@
-"""Finds a hardware loop counter: a branch that steps what it tests, and a way to set that."""
+"""Finds a hardware loop counter, such as a decrement-and-branch instruction.
+
+A counter is a conditional branch that changes the register or slot which it tests, together with a
+way to load the first value.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -74,7 +78,7 @@ class Counters:
 
 
 def _counts(branch: Opcode) -> bool:
-    """Whether a branch is conditional, and reads and writes just one place."""
+    """Whether a branch can count: it is conditional, and reads and writes just one place."""
     meaning = branch.meaning
     return meaning.is_conditional and len(meaning.results) == 2 and meaning.reads == meaning.writes
 

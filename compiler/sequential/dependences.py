@@ -18,6 +18,7 @@ class DependenceGraph:
         self.reads = {op: op.reads() for op in block.ops}
         self.users: dict[Value, list[Op]] = {}
         self.before: dict[Op, list[Op]] = {op: [] for op in block.ops}
+        """The direct predecessors of each operation. `after` has its direct successors."""
         self.after: dict[Op, list[Op]] = {op: [] for op in block.ops}
         self.producers = {result: op for op in block.ops for result in op.results}
         last_effect: Op | None = None

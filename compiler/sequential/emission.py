@@ -1,7 +1,7 @@
 """Writes allocated lines as assembly text, with the entries, the data and the debug names.
 
-The last free choices are made here: which slot of a late constant an instruction reads, and in
-which order a commutative instruction takes its sources.
+Two choices are left until here, and are made so as to obey the bank rule: the bank from which an
+instruction reads a late constant, and the order of a commutative instruction's sources.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -120,7 +120,10 @@ class SequentialEmitter:
         return Entry(entry.name, 0, inputs, outputs, status, interface.returns)
 
     def _instruction(self, step: Step) -> Instruction:
-        """The first form of a step that obeys the bank rule. Its constants join the data."""
+        """The instruction for a step: the first choice of slots and order that obeys the bank rule.
+
+        The constants that the instruction reads are recorded in `_data`.
+        """
         sources = list(dict.fromkeys(step.slots))
         for choice in product(*map(self._allocation.possible_slots, sources)):
             chosen = dict(zip(sources, choice, strict=True))

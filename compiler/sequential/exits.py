@@ -1,4 +1,8 @@
-"""The prologues and epilogues of the entries: zeros, ends, rejection, and the wiping they share.
+"""The code at the start and the end of each entry.
+
+A prologue makes the zeros that the code counts on. An epilogue wipes the slots that may hold
+secrets, and stops or returns. The entries share the code that rejects inputs, and most of the
+wiping.
 
 This code is made after allocation, when the slots to clear are known, so it uses only idioms.
 """
@@ -28,24 +32,33 @@ class _Wiping:
     )
     """What each entry that wipes clears at its own end: the other entries' outputs and status."""
     outputs: list[Register] = field(default_factory=list[Register])
-    """What a rejection clears beside the status."""
+    """The outputs of the entries that wipe. A rejection clears these, and the status."""
     always: list[Register] = field(default_factory=list[Register])
     """What every way out clears, in code that the entries share."""
 
 
 def _wiping(entries: Sequence[MachineEntry], allocation: Allocation) -> _Wiping:
-    """The wiping of entries that end alike: all that they may write, secret or not."""
+    """The slots to clear, for entries that all return or all stop.
+
+    Every slot that a wiping entry is given or may write is cleared, whether or not it held a
+    secret.
+    """
     wipers, slots = [entry for entry in entries if entry.interface.wipes], allocation.slots
     outputs = by_place((register for entry in wipers for register in entry.outputs), slots)
     statuses = by_place((entry.status for entry in entries), slots)
     at_end = {e: all_but(outputs | statuses, by_place(e.results, slots)) for e in wipers}
+    # The spares need no clearing, since the products of zeros in `Exits._wiped` overwrite them.
     by_products = [slots[spare] for spare in allocation.spares]
     always = all_but(filled_by(wipers, slots), [*outputs, *statuses, *by_products])
     return _Wiping(at_end, all_but(outputs, statuses), always)
 
 
 class Exits:
-    """The exits of the entries that return, or of those that stop. Only allocated code is wiped."""
+    """Makes the prologues, epilogues and shared exits for one kind of entry.
+
+    `returns` chooses the entries that return to a caller, or else those that stop the core. Without
+    an `allocation` the code is only a sketch, and nothing is wiped.
+    """
 
     def __init__(
         self,
@@ -91,9 +104,9 @@ class Exits:
         return lines
 
     def shared(self) -> Iterator[WordLine | str]:
-        """The shared wiping and rejection.
+        """The code that the entries share: the wiping, and then the rejection.
 
-        They follow the entries, so the last can fall through.
+        Layout puts this after the entries, so that the last one can fall through into the wiping.
         """
         machine, frequency = self._machine, len(self._wiping.at_end)
         if self._shares_wiping:
@@ -117,8 +130,9 @@ class Exits:
     def _wiped(self, span: Span, frequency: float) -> Iterator[WordLine]:
         """The wiping that every way out needs.
 
-        It ends with a product of zeros for each bank, which clears the ALU's scratch space in the
-        bank of its result.
+        The ALU may keep intermediate values in a scratch area of data memory (`map.scratch`), in
+        the bank of its result. So the wiping ends by computing 0 * 0 into each bank, which
+        overwrites those areas.
         """
         assert self._allocation
         yield from self._cleared(self._wiping.always, span, frequency)
@@ -148,8 +162,8 @@ class Exits:
     ) -> Iterator[WordLine]:
         """The lines that clear these registers.
 
-        The idiom is a difference x - x where the core has one. A sum of zeros would give the status
-        OK if a fault made one of them 1.
+        The idiom is a difference x - x where the core has one, since that is 0 whatever x holds.
+        With 0 + 0, a fault that turned one zero into 1 would write 1, which as a status means OK.
         """
         machine, allocation = self._machine, self._allocation
         for register in registers:

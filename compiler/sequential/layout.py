@@ -65,7 +65,10 @@ def lay_out_straight(
 
 
 def sketch_of(code: MachineCode, pressure: Pressure, machine: InstructionSet) -> MachineCode:
-    """The code as it would be if the bank rule forced no copy."""
+    """A copy of the code for estimates, as it would be after the best possible allocation.
+
+    Coalescing has removed all the copies that it can, and the bank rule has forced none.
+    """
     sketch = code.clone()
     use_squaring_routine(sketch, {}, machine)
     unavoidable = {copy for copy in pressure.copies if not pressure.removes(copy)}
@@ -81,9 +84,10 @@ def start_of(entry: MachineEntry) -> str:
 def _attach(
     named: list[RegisterNames], previous: WordLine | str, following: WordLine | str
 ) -> None:
-    """Attaches a mark's names to the word before it, or else to the word after it.
+    """Attaches a mark's debug names to the word before it, or else to the word after it.
 
-    A mark between a jump and a label is lost, since no word lies on its path alone.
+    The names are dropped if the mark lies between a label or a control instruction and another
+    label, since no word runs only on the mark's path.
     """
     if isinstance(previous, WordLine) and not previous.step.opcode.control:
         previous.after += tuple(named)
@@ -113,11 +117,13 @@ class _Layout:
         """The label to which a rejection in the current routine jumps."""
         self._names = {routine: self._label(routine.name) for routine in code.subroutines}
         self._calls: defaultdict[MachineRoutine | int, float] = defaultdict(float)
-        """The frequency of the calls of each routine. A number is an entry to the squaring
-        routine."""
+        """How often each subroutine is called. An integer key n stands for the label of the
+        squaring routine from which n squarings remain."""
         self._levels: dict[MachineRoutine, int] = {}
+        """The levels of the return stack that each subroutine's body uses."""
         self._marks: list[tuple[Listing, int, list[RegisterNames]]] = []
-        """The marks so far, each as its listing, the index of the next line, and its names."""
+        """The marks so far, each as its listing, the index of the next line, and its names. They
+        are attached to words at the end, when the lines after them exist."""
 
     def program(self) -> Listing:
         code, machine, allocation = self._code, self._machine, self._allocation
@@ -230,7 +236,8 @@ class _Layout:
         assert self._machine.squaring
         whole, rest = divmod(run.count, self._run_length)
         entries = [self._run_length] * whole
-        if rest == 1 and whole:  # no longer than its call
+        if rest == 1 and whole:
+            # One squaring takes no more words than a call of it would.
             ends = {"r": run.result, "x": run.source}
             self._node(step_of(self._machine.squaring.idiom, ends, run.span), frequency)
         elif rest:
@@ -336,7 +343,10 @@ class _Layout:
         self._lines = outer
 
     def _squaring_routine(self) -> None:
-        """Appends the shared run of squarings, with a label wherever a caller enters it."""
+        """Appends the shared run of squarings, with a label wherever a caller enters it.
+
+        The squarings go back and forth between the two registers that `squarings.py` has chosen.
+        """
         runs = [node for node, _ in self._code.weighted() if isinstance(node, Squarings)]
         if not runs:
             return
@@ -348,7 +358,7 @@ class _Layout:
             if left in self._calls:
                 self._lines.append(f"square_{left}_times")
                 frequency += self._calls[left]
-            # The last squaring must end at home.
+            # The direction alternates so that the last squaring writes `home`.
             ends = {"r": home, "x": away} if left % 2 else {"r": away, "x": home}
             self._node(step_of(self._machine.squaring.idiom, ends, span), frequency)
         self._put(Control.RETURN, span, frequency)

@@ -14,7 +14,7 @@ from .machine import InstructionSet
 class WordLine:
     """One word of the ROM.
 
-    A constant that its step reads, and that has no slot of its own, is a late constant.
+    A read of a constant that allocation gave no slot is a late constant, whose slot emission picks.
     """
 
     step: Step
@@ -32,7 +32,8 @@ class WordLine:
     is_balanced: bool = False
     """Whether the word lies in a balanced arm, where no word can be added."""
     is_backstop: bool = False
-    """Whether only a fault can reach the word. It must not be removed as unreachable."""
+    """Whether the word is a spare copy of the word before it, such as a second stop in case a fault
+    skips the first. It must not be removed as unreachable."""
     before: tuple[RegisterNames, ...] = ()
     """The source's names that hold from just before the word."""
     after: tuple[RegisterNames, ...] = ()
@@ -44,7 +45,8 @@ class WordLine:
     duration: int | None = None
     """The word's cycles with any stall, once the scheduler has placed it."""
     computes: Step | None = None
-    """The whole operation, if the word starts it."""
+    """For a word that starts a unit, the whole operation with its result, for the word's comment.
+    """
 
     @property
     def leaves(self) -> bool:

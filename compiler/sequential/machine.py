@@ -1,9 +1,11 @@
 """What the back end knows of a target in one field: its rules, idioms, banks and constants.
 
-An idiom is a single instruction that copies, clears, jumps or squares, such as a sum with zero for
-a copy. Code that is made after allocation can use only idioms, since no slot is left for
-temporaries. The constants that such code reads are the late constants, and their slots are set
-aside in advance.
+An idiom is a single instruction that copies, clears, jumps or squares, such as r = x + 0 for a
+copy. It calls its result r and its source x. Code that is made after allocation can use only
+idioms, since no slot is left for temporaries. The constants that such code reads, like that 0, are
+the late constants, and their slots are set aside in advance.
+
+A bank is named by one letter, so a string of letters serves as a set of banks.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -36,7 +38,10 @@ from .rules.rule import Rule, RuleStep
 
 
 class SquaringIdiom(NamedTuple):
-    """The instruction that squares, and two banks between which it can go back and forth."""
+    """The instruction that squares, and two banks between which it can go back and forth.
+
+    The shared run of squarings ends in the bank `home`. `away` may be the same bank.
+    """
 
     idiom: RuleStep
     home: str
@@ -46,7 +51,8 @@ class SquaringIdiom(NamedTuple):
 class InstructionSet:
     """A target and a field, in the terms in which the back end asks about them.
 
-    It is also the container of `Traits.operations`.
+    `operation in machine` says whether the target can do an operation of `operations.py`. The
+    shared passes ask that through `Traits.operations`, which is this object.
     """
 
     def __init__(
@@ -61,6 +67,7 @@ class InstructionSet:
         """The slots that the code may use, by bank."""
         self.second_modulus = request.second_modulus
         self.unit = Alu.for_field(field, target, span, self.second_modulus).unit()
+        """The model of the ALU, which computes the results and the cycles of instructions."""
         self.book = book = RuleBook(target, field, self.unit)
         self.cycles = book.cycles
         self._general_rule = cache(book.best)
@@ -80,6 +87,8 @@ class InstructionSet:
         goals = book.goals
         highest = goals.element if self.counts_in_field else goals.word
         self.copies = self._idioms(goals.copy(goals.word)) or self._idioms(goals.copy(highest))
+        """The idioms that copy a value, the cheapest first. `clearings` are those that write 0, and
+        `jumps` those that always jump."""
         self.clearings = self._idioms(goals.zero(goals.element), goals.zero(None))
         self.jumps = self._idioms(goals.always())
         if not self.copies:
@@ -96,6 +105,7 @@ class InstructionSet:
         self.arithmetic_keeps_flags = not any(
             opcode.results and opcode.registers_written for opcode in self.cycles
         )
+        """Whether no instruction that writes a slot also writes a flag or another core register."""
         self.copies_keep_flags = not any(_opcode(idiom).registers_written for idiom in self.copies)
         self.traits = self._traits(highest, request.any_curve)
 
@@ -171,15 +181,18 @@ class InstructionSet:
     def is_worth_trying(self, form: str) -> bool:
         """Whether to search for rules that test a condition in this form.
 
-        The search is slow. So a core that can test any bit gets rules of their own only for bit 0
-        and for the named bits.
+        The search is slow, and each bit position is a form of its own, such as `bit_7`. So if the
+        core has a general test of any bit, only bit 0 and the `_named_bits` are searched for.
         """
         position = position_of(form)
         return position in (None, 0, *self._named_bits) or operations.BIT not in self
 
     @cached_property
     def _named_bits(self) -> set[int]:
-        """The top bit, and those that an instruction or a given rule names."""
+        """The bit positions that may have a special test.
+
+        These are the top bit, and those that an instruction or a rule of the target file names.
+        """
         parts = (part for opcode in self.cycles for part in opcode.meaning.parts)
         named = [part.operands[1].value for part in parts if part.operator is WordOperator.BIT]
         named += [*map(position_of, self.book.given_names), self.target.slot_bits - 1]
@@ -187,13 +200,15 @@ class InstructionSet:
 
     def _testable_bits(self) -> list[int]:
         """The positions of the bits that have a test of their own, the cheapest first."""
-        if self.counts_in_field:  # then a sum does not shift
+        if self.counts_in_field:
+            # x + x is then reduced modulo p, so it cannot shift a scalar's bits to such a position.
             return []
         costs: dict[int, float] = {}
         for position in self._named_bits:
             if route := self.conditions.route(fixed_bit(position), self._main_use):
                 costs[position] = route.cycles
         if operations.GREATER in self:
+            # A comparison can test the top bit too, as a last resort.
             costs.setdefault(self.target.slot_bits - 1, float("inf"))
         return sorted(costs, key=lambda position: (costs[position], position))
 
@@ -207,7 +222,11 @@ class InstructionSet:
         return self._general_rule(self.book.goals.arithmetic(name, modulus))
 
     def _modulus(self, value: int) -> Modulus:
-        """How the target works modulo `value`: with its multiplier, if all rules for that exist."""
+        """How the target computes modulo `value`, such as a curve's order.
+
+        It uses its own multiplier if it has rules for the product, sum and difference in that
+        modulus.
+        """
         target = self.target
         may_switch = any(opcode.meaning.moduli for opcode in self.cycles)
         if not is_modulus(value, target) or not (may_switch or value == self.field.size):
@@ -255,8 +274,8 @@ class InstructionSet:
     def _idioms(self, *goals: Goal) -> list[RuleStep]:
         """The idioms that reach any of the goals, the cheapest first.
 
-        Idioms that read the constant 1 count only if there are no others, and so do idioms that
-        write a flag or another register of the core.
+        An idiom may read no constants but 0 and 1. Those that read 1 are used only if there are no
+        others. The same goes for those that write a flag or another register of the core.
         """
         book = self.book
         found: list[tuple[Rule, Goal]] = []
@@ -275,7 +294,10 @@ class InstructionSet:
 
     @cached_property
     def zeroings(self) -> list[RuleStep]:
-        """The idioms that make a first zero. Unlike `clearings`, they read no zero from RAM."""
+        """The idioms that make the first zero in RAM that is not preloaded.
+
+        Unlike `clearings`, they read the constant 0 only if the hardware provides it.
+        """
         goals, has_zero = self.book.goals, 0 in self._fixed_banks
         idioms = self._idioms(goals.zero(goals.word), goals.zero(None))
         return [idiom for idiom in idioms if has_zero or 0 not in _constants_of(idiom)]
@@ -285,7 +307,8 @@ class InstructionSet:
         idiom, *others = rule.steps
         if others or rule.immediates or len(_opcode(idiom).results) > 1:
             return False
-        if _opcode(idiom).registers_read:  # such as a selection between equals; a flag may be unset
+        if _opcode(idiom).registers_read:
+            # A conditional move of x or x copies too, but its flag may not have been set yet.
             return False
         preloaded, constants = self.target.data.preloaded, _constants_of(idiom)
         return preloaded or all(value == 0 or value in self._fixed_banks for value in constants)
@@ -316,9 +339,10 @@ class InstructionSet:
     # Banks and constants
 
     def permitted(self, opcode: Opcode) -> set[tuple[str, ...]]:
-        """The banks that an instruction's slots may have together.
+        """The tuples of banks that the bank rule allows for an instruction's slot operands.
 
-        A commutative instruction may also have those of its first two sources exchanged.
+        For a commutative instruction, this includes the tuples that become legal when emission
+        exchanges its first two sources.
         """
         choices = self.target.bank_choices(opcode)
         permitted = {tuple(choice.values()) for choice in choices}
@@ -353,9 +377,9 @@ class InstructionSet:
 
     @cached_property
     def port_slots(self) -> list[Slot]:
-        """The standard places of a program's status and ports, in order.
+        """The standard places of a program's status and ports, in order. The status has the first.
 
-        They take turns among the banks that copies can both fill and empty.
+        The places alternate between the banks, but only those that a copy can both write and read.
         """
 
         def is_open(bank: str) -> bool:

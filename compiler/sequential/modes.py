@@ -1,8 +1,9 @@
 """Removes the instructions that switch to the modulus which the core is working in already.
 
-Where a register chooses the modulus, every rule for arithmetic begins by setting it. This pass
-follows the mode forwards through the selected code, drops the redundant switches, and hoists the
-switch out of a loop that needs only one mode.
+On some cores a mode register chooses the modulus, such as p or n. Every rule for modular arithmetic
+then begins with a switch, which is an instruction that sets that register. This pass follows the
+mode forwards through the selected code, drops the redundant switches, and hoists the switch out of
+a loop that needs only one mode.
 """
 
 from collections.abc import Hashable, Set
@@ -21,7 +22,8 @@ def drop_needless_switches(code: MachineCode, mode_registers: Set[str]) -> None:
 class _Modes:
     """Follows the mode through a routine.
 
-    A mode is the instruction that set it, with its constants. None is a mode that is unknown.
+    A mode is represented by the opcode and the constant operands of the switch that set it. None
+    means that the mode is unknown.
     """
 
     def __init__(self, registers: Set[str]) -> None:

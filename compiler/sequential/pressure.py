@@ -27,7 +27,8 @@ class Peak(NamedTuple):
 class Pressure:
     """The live sets of some code, and the copies that coalescing could remove from it.
 
-    Making one removes the code's dead copies. `price` gives the cost of a copy from its frequency.
+    The constructor removes the dead copies from `code`. `price` gives the cost of a copy from its
+    frequency.
     """
 
     def __init__(self, code: MachineCode, price: Callable[[float], float]) -> None:
@@ -51,7 +52,10 @@ class Pressure:
         return Peak(self._distinct(live_set), span)
 
     def largest_live_sets(self) -> list[list[Register]]:
-        """The live sets, without those that are part of the one just before or after them."""
+        """The live sets that limit allocation, each with one register for each slot that it needs.
+
+        A live set is left out if it is a proper subset of the one just before or after it.
+        """
         sets = [live_set for live_set, _ in self.live_sets]
         neighbours = zip([Live(), *sets], sets, [*sets[1:], Live()], strict=False)
         largest = (one for before, one, after in neighbours if not (one < before or one < after))
@@ -63,6 +67,6 @@ class Pressure:
         return list({leader[r]: r for r in sorted(live_set, key=self._order.__getitem__)}.values())
 
     def removes(self, copy: Copy) -> bool:
-        """Whether coalescing removes the copy, unless the bank rule parts its ends."""
+        """Whether coalescing removes the copy, provided that both its ends get the same bank."""
         leader = self.groups.leader
         return isinstance(copy.source, Register) and leader[copy.source] is leader[copy.result]

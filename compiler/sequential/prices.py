@@ -7,9 +7,10 @@ from .rules.book import RuleBook
 from .rules.rule import Rule
 
 USUAL_RATIO = 4
-"""The additions that a product is taken to cost, where the field is not to matter."""
+"""How many additions a product is taken to cost, in code that must be the same for any curve."""
 _SHARE_OF_TIME = 0.1
-"""The share of a word that a product's cycles count as, to break ties among prices in words."""
+"""In prices that count words, the cycles of one product count as this fraction of a word, so that
+the faster of two equally short formulas wins."""
 
 
 def prices_of(
@@ -21,8 +22,9 @@ def prices_of(
 ) -> Prices:
     """The price of each field operation: that of the rule which the tiler would take.
 
-    Prices are in cycles, or `in_words`. Code that `is_generic` gets prices that are the same in
-    every field.
+    Prices are in words if `in_words`, and else in cycles. Code that `is_generic` serves several
+    curves, and gets prices that are the same in every field. `constants` are the only field
+    elements that the search may use, or None if it may use any.
     """
     product = rule_for("field.mul")
     slowest = book.cost(product) if product else 1

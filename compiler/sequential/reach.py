@@ -1,8 +1,8 @@
 """Branch relaxation, for a core whose jumps are short or have forbidden targets.
 
 It takes a listing, and adds words until every jump reaches its target. A jump that is too short
-goes by way of an island, which is another jump. Code that runs through an island's place must jump
-over it.
+goes to an island: a plain jump that is inserted on the way, and leads on to the target. If the code
+before an island would fall into it, a further jump over the island is inserted too.
 """
 
 from dataclasses import replace
@@ -13,7 +13,8 @@ from .lines import Listing, WordLine, control_line, words_of
 from .machine import InstructionSet
 
 _SLACK = 8
-"""Words of its reach that a jump leaves for the islands of others."""
+"""How many words short of a jump's full reach its island is put, so that the jump still reaches
+when other islands are inserted in between."""
 
 
 def bring_within_reach(listing: Listing, machine: InstructionSet) -> UserError | None:
@@ -72,11 +73,13 @@ def _label_positions(listing: Listing) -> dict[str, int]:
 
 def _move_aside(listing: Listing, label: str, landing: WordLine, machine: InstructionSet) -> None:
     """Moves a label off a forbidden address. `landing` is the word that it labels."""
-    if landing is listing[-1]:  # a word after it makes it the last no longer
+    if landing is listing[-1]:
+        # The program's last word may be a forbidden target, so a spare word is put after it.
         listing.append(replace(landing, frequency=0, is_backstop=True, before=(), after=()))
         return
     if landing.is_balanced:
         raise _OutOfReach(landing)
+    # A jump to the label, inserted just before it, moves the label on by one word.
     position = listing.index(label)
     while position > 0 and _is_inner_label(listing[position - 1]):
         position -= 1

@@ -1,9 +1,13 @@
 """The `rename` pass: turns selections into balanced branches, on a core that cannot select.
 
-A selection alone becomes a branch around two copies. If the operations that make and use its values
-move into the branch as well, each arm just names the other slot, and the copies vanish. The
-operations that move together are a window. A wider one costs words and saves jumps, so the plan
-chooses its extent.
+A selection alone becomes a branch with a copy in each arm. If the operations that make and use its
+values move into the branch as well, each arm just names another slot, and the copies vanish:
+
+    t = select(c, a, b)     becomes     if c: u = a * z
+    u = t * z                           else: u = b * z
+
+The operations that move into one branch are called a window. A wider window costs words, since both
+arms have its operations, but saves copies and jumps. So the plan chooses its extent.
 """
 
 from collections.abc import Iterable
@@ -30,9 +34,9 @@ class Extent(Enum):
     """How much a window takes in."""
 
     SELECTIONS = auto()
-    """Only the selections that stand side by side."""
+    """Only the last selections on one condition that need no other operation between them."""
     NEIGHBOURS = auto()
-    """Also what makes their operands and uses their results."""
+    """Those selections, and the operations that make their operands and use their results."""
     BETWEEN = auto()
     """All selections on one condition, with everything between them."""
     TO_THE_END = auto()
@@ -40,7 +44,10 @@ class Extent(Enum):
 
 
 def branch_on_selections(main: Function, plan: Plan, words: int, can_nest: bool) -> Function:
-    """Changes `main` in place. `can_nest` says whether a balanced arm may hold another branch."""
+    """Replaces every selection by a branch, in place.
+
+    `words` is the size of the ROM. `can_nest` says whether a balanced arm may hold another branch.
+    """
     renamer = _Renamer(plan, can_nest, budget=2 * words)
     for function in main.with_callees():
         # Only the body of a loop that has become a subroutine takes a bit.
@@ -53,18 +60,18 @@ def branch_on_selections(main: Function, plan: Plan, words: int, can_nest: bool)
 class _Renamer:
     def __init__(self, plan: Plan, can_nest: bool, budget: int) -> None:
         self.routine: Span | None = None
-        """The place of the current function. It stands for that of a test which the callers
-        make."""
+        """The source span of the current function. The plan's question about a window is identified
+        by the span of its condition, or by this one if the condition is a parameter."""
         self._plan = plan
         self._can_nest = can_nest
         self._budget = budget
-        """How many operations wide windows may still clone. Nested ones would double without
-        end."""
+        """How many more operations the windows of `BETWEEN` and `TO_THE_END` may clone. Each level
+        of nested windows doubles the code, so there must be a limit."""
 
     def block(self, block: Block, is_round: bool) -> None:
-        """Replaces a block's selections, the last first.
+        """Replaces a block's selections, the last first, and then those of its inner blocks.
 
-        `is_round` says that it is a loop's body.
+        `is_round` says that the block is a loop's body.
         """
         while last := _last_selection(block):
             graph = DependenceGraph(block)
@@ -101,7 +108,8 @@ class _Renamer:
     def _extent(self, condition: Operand, is_apart: bool, is_round: bool) -> Extent:
         """Asks the plan how wide a window is.
 
-        `is_apart` says that the selections on the condition do not all stand side by side.
+        `is_apart` says that `Extent.SELECTIONS` would leave out some selections on the condition,
+        as it does with the swaps before and after a ladder step.
         """
         if not self._plan.optimises:
             return Extent.SELECTIONS
@@ -128,7 +136,8 @@ def _selections_on(condition: Operand, ops: list[Op]) -> list[Op]:
     """The movable selections on a condition, since the last loop among `ops`."""
     selections: list[Op] = []
     for op in ops:
-        if op.kind in LOOPS:  # one branch for both sides would hold results all through it
+        if op.kind in LOOPS:
+            # A branch shared across a loop would keep its results live throughout that loop.
             selections = []
         elif op.kind is Kind.SELECT and op.operands[0] is condition and not op.is_ordered:
             selections.append(op)
@@ -136,7 +145,11 @@ def _selections_on(condition: Operand, ops: list[Op]) -> list[Op]:
 
 
 def _side_by_side(graph: DependenceGraph, alike: list[Op]) -> set[Op]:
-    """The selections that feed no other of their kind through arithmetic."""
+    """The selections of `alike` that can share a branch without any other operation.
+
+    `alike` are selections on one condition. One is left out if its result reaches another of them
+    by way of some other operation.
+    """
     feeders = [op for selection in alike for op in graph.before[selection] if op not in alike]
     return set(alike) - graph.ancestors(feeders)
 
@@ -145,15 +158,22 @@ def _with_neighbours(block: Block, graph: DependenceGraph, selections: set[Op]) 
     """The selections with their producers, and with their users if that takes few words."""
     made = _convex_closure(graph, _with_producers(block, graph, selections)) or selections
     if len(selections) == 1 and made != selections:
-        return made  # while one arm computes, the other has time for its copy
+        # The users can stay outside: if one arm computes the result, the other arm's copy can take
+        # the place of padding.
+        return made
     used = _convex_closure(graph, _with_users(block, graph, selections))
-    if used and len(used) <= 3 * len(selections):  # no more words than two copies for each
+    if used and len(used) <= 3 * len(selections):
+        # Cloning up to two users per selection takes no more words than its two copies would.
         return _convex_closure(graph, _with_producers(block, graph, used)) or used
     return made
 
 
 def _with_users(block: Block, graph: DependenceGraph, selections: set[Op]) -> set[Op]:
-    """The selections, with the users of each whose result need not then leave the branch."""
+    """The selections, with the operations that use their results.
+
+    A selection's users join only if that keeps its result inside the branch: all of them must be
+    movable, and the result must not be one of the block's.
+    """
     window = set(selections)
     for selection in selections:
         (result,) = selection.results
@@ -212,9 +232,9 @@ def _replace_window(block: Block, graph: DependenceGraph, window: set[Op], last:
 
 
 def _name_where_made(block: Block, window: set[Op], hidden: set[Value]) -> None:
-    """Moves the names of `hidden` values from the notes outside the window to the values.
+    """Keeps the debug names of the `hidden` values, which will exist only inside the branch.
 
-    Those values stay inside the branch, so no note outside it can speak of them.
+    A note outside the window can no longer refer to such a value, so its names move to the value.
     """
     outside = [op for op in block.ops if op.notes and op not in window]
     for each in (*outside, block):

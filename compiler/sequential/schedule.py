@@ -25,7 +25,11 @@ def schedule(main: Function, inside_balanced: bool, shares_tests: bool = False) 
 
 
 class _Webs:
-    """Groups of values that would need no copy if they could all live in one slot."""
+    """A union-find of webs: groups of values that need no copy if they all live in one slot.
+
+    A web joins a loop variable with its next value, a selection's result with its two choices, and
+    the result of an IF with what each arm gives for it.
+    """
 
     def __init__(self, body: Block) -> None:
         self._parent: dict[Value, Value] = {}
@@ -72,9 +76,11 @@ def _schedule(block: Block, webs: _Webs, inside_balanced: bool, shares_tests: bo
 def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
     """Moves selections up to an earlier one on the same condition, if their operands are ready.
 
-    A selection with no other test between the two stays where it is, since the flag lasts until
-    there.
+    The flag of one test then serves them all. A selection is not moved if no other test lies
+    between the two, since the flag still holds the outcome when it is reached.
     """
+    # `alike` has, for each selection, all those on its condition with no loop in between.
+    # `tests_before` counts the places up to each operation at which the flag may be overwritten.
     alike: dict[Op, list[Op]] = {}
     groups: dict[Operand, list[Op]] = {}
     tests_before: dict[Op, int] = {}
@@ -85,7 +91,8 @@ def _selections_together(ops: list[Op], graph: DependenceGraph) -> list[Op]:
         elif op.kind is Kind.SELECT and op.operands[0] is not condition:
             tests, condition = tests + 1, op.operands[0]
         tests_before[op] = tests
-        if op.kind in LOOPS:  # a result from before it would hold a slot all through it
+        if op.kind in LOOPS:
+            # A selection that moved up past a loop would hold a slot throughout that loop.
             groups = {}
         elif op.kind is Kind.SELECT:
             alike[op] = groups.setdefault(op.operands[0], [])
@@ -120,7 +127,9 @@ def _select_before_effects(block: Block, graph: DependenceGraph) -> None:
 def _read_before_overwriting(block: Block, graph: DependenceGraph, webs: _Webs) -> None:
     """Adds anti-dependences: a value is made after the last use of the one that it replaces.
 
-    An edge that would close a cycle is left out, and a copy is needed there.
+    Within a web, the old values are those that come from outside the block or from a selection. The
+    values that other operations make replace them. An edge that would close a cycle is left out,
+    and a copy is needed there.
     """
 
     def is_selected(value: Value) -> bool:
@@ -142,9 +151,9 @@ def _read_before_overwriting(block: Block, graph: DependenceGraph, webs: _Webs) 
 
 
 def _users_of_tests(ops: list[Op], graph: DependenceGraph) -> list[Op]:
-    """The operations that use the tests among `ops`, directly or through further tests.
+    """The operations that use the bits which `ops` compute, directly or through further bits.
 
-    A test is made where it is used, so its operands are read only there.
+    The code for a test is placed where its bit is used, so that is where its operands are read.
     """
     users: list[Op] = []
     while ops:

@@ -3,8 +3,8 @@
 The selector has three layers. `StepMaker` instantiates rules, `ChoiceMaker` adds the code that acts
 on conditions, and `Selector` here walks the IR: entries, subroutines, arithmetic and loops.
 
-This is also where a Montgomery ALU gets its form: constants are scaled, and the conversions at the
-ports become products. Integers stay as they are.
+For an ALU that works in Montgomery form, this is also where field elements get that form: constants
+are multiplied by R, and the conversions at the ports become products. Integers stay as they are.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -102,6 +102,7 @@ class Selector(ChoiceMaker):
         self._status = Register("status", span)
         self._ports = PortRegisters(_port_register, machine.port_slots[1:])
         self._some_entry_fails = False
+        """Whether any entry has a `reject` or a `check`, and so writes the status."""
 
     def code(self, main: Function, interfaces: Sequence[Interface]) -> MachineCode:
         if self._machine.port_slots and not all(each.is_routine for each in interfaces):
@@ -120,7 +121,9 @@ class Selector(ChoiceMaker):
         params, outputs, preserved = self._ports.of(interface, body)
         self._registers.update(zip(body.params, params, strict=True))
         reports_ok = self._machine.target.data.preloaded and not interface.is_routine
-        # The status has one slot, which holds a constant only if no entry writes it.
+        # With preloaded memory, a program that cannot fail reports OK too. The status's slot can
+        # simply be preloaded with OK, unless another entry may write it, since all entries share
+        # it.
         writes_status = bool(kinds & _FAILURES) or (reports_ok and self._some_entry_fails)
 
         def fill() -> None:
@@ -159,7 +162,7 @@ class Selector(ChoiceMaker):
     ) -> MachineRoutine:
         """The subroutine for a function, which is selected at its first call.
 
-        `flags` are the parameters that its callers leave in a flag.
+        `flags` has the parameters that are bits, each with the flag in which the callers pass it.
         """
         if function not in self._routines:
             body, span = function.body, function.span
@@ -195,8 +198,8 @@ class Selector(ChoiceMaker):
         """Inserts the code for the newly needed constants at `position` of the current region.
 
         Callers choose the latest place outside all loops, so that a constant holds no slot before
-        it is needed. If arithmetic can overwrite a flag, nothing is inserted here, and `_body` puts
-        the code at the routine's start.
+        it is needed. If arithmetic can overwrite a flag, the code could spoil a flag that is live
+        there. Then nothing is inserted here, and `_body` puts the code at the routine's start.
         """
         if self._machine.arithmetic_keeps_flags:
             self._nodes[position:position] = self._preamble
@@ -208,6 +211,7 @@ class Selector(ChoiceMaker):
         self._assign(results, block.results, span)
 
     def _ops(self, block: Block) -> None:
+        """Appends the code for a block's operations, with the marks for their debug names."""
         tiles = self._tiler.cover(block, self._plan.optimises)
         selections = {tuple(op.operands): op for op in block.ops if op.kind is Kind.SELECT}
         is_outermost = self._regions == 1
@@ -287,8 +291,10 @@ class Selector(ChoiceMaker):
             self._copy(result, made, span)
 
     def _on_residues(self, op: Op) -> None:
+        """Selects an operation modulo a number other than p, such as the curve's order."""
         modulus, given = op.detail, [self._given(x, is_tested=True) for x in op.operands]
         if op.kind is Kind.TO_RESIDUE:
+            # The conversion is a product with R^2, which is 1 without Montgomery form.
             given.append(modulus.stored(modulus.radix))
         rule = self._machine.residue_rule(_ON_RESIDUES[op.kind], modulus.value)
         assert rule
@@ -379,7 +385,8 @@ class Selector(ChoiceMaker):
         nodes = self._region(partial(self._ops, body))
         assignments = self._region(partial(self._assign, current, next_values, span))
         for param, register in zip(body.params, current, strict=True):
-            # The test may read this round's values after the next round's are in place.
+            # The test may run after `current` has the next round's values, so it reads copies of
+            # this round's.
             nodes.append(Copy(self._define(param, span), register, span))
         tested = self._tested(again, ConditionUse.BRANCH, span, jump_if=True)
         if self._machine.copies_keep_flags:
@@ -412,6 +419,7 @@ class Selector(ChoiceMaker):
 
         index_is_tested = not by_calls and not hardware
         if index_is_tested and not index_is_read and self._ends_cheaper_at_zero(index, count.last):
+            # The body does not read the index, so the loop may as well count down to 0.
             count = count._replace(first=count.rounds - 1, step=-1)
         builder = Builder(self._machine.field, span)
         nodes: list[Node] = []
@@ -434,7 +442,7 @@ class Selector(ChoiceMaker):
         return Loop(nodes, test, count.rounds, span)
 
     def _region_for(self, op: Op, result: Register) -> list[Node]:
-        """The nodes for one operation of arithmetic that is not in the IR."""
+        """The nodes for a sum or difference that only the loop's counting needs."""
         tile = self._tiler.best(op, set())
         return self._region(partial(self._calculate, tile, result, op.span))
 
@@ -464,9 +472,10 @@ class Selector(ChoiceMaker):
         return [Jump(counter.branch, tuple(operands), span)]
 
     def _rounds_are_calls(self, loop: Op) -> bool:
-        """Asks the plan whether a loop runs by a tree of calls, where that is possible.
+        """Asks the plan whether a loop runs by a tree of calls (`call_tree.py`), if it can.
 
-        Such a tree needs no test, but `reject` could not unwind it.
+        Only an entry's loop can, and only if it has no `reject`: the jump out of the body would
+        leave return addresses on the stack.
         """
         is_possible = (
             operations.CALL in self._machine

@@ -27,11 +27,13 @@ class Allocation:
     late: Mapping[Constant, Sequence[Slot]]
     """The slots that hold each of the machine's late constants."""
     scratch: Register | None
-    """The register that padding writes."""
+    """The register to which padding instructions write their unused results."""
     accumulator: Register | None
-    """The register that padding writes if it also reads it. Each entry clears it first."""
+    """The register for padding instructions that read their result's slot too. Each entry clears it
+    first, so that they never read an unwritten slot."""
     spares: Sequence[Register]
-    """A register in each bank, for wiping the ALU's scratch space."""
+    """A register in each bank, for the result of the product 0 * 0 that wipes the ALU's scratch
+    area in that bank. There are none unless the code wipes and the target has such an area."""
 
     def possible_slots(self, source: Source) -> Sequence[Slot]:
         """The slot of a source; for a late constant, all the slots that hold it."""
@@ -51,6 +53,7 @@ def assign_slots(
     `dearest_copies` have the first chance to be coalesced.
     """
     groups = _coalesced(code, dearest_copies, bank, machine)
+    # A status that is the constant OK is preloaded into the status's standard place.
     statuses = [entry.status for entry in code.entries if isinstance(entry.status, ConstantRead)]
     if statuses and not machine.port_slots:
         return None
@@ -89,7 +92,11 @@ def _coalesced(
     bank: dict[Source, str],
     machine: InstructionSet,
 ) -> Groups[Register]:
-    """Coalesces copies within each bank, and starts again whenever detours add new copies."""
+    """Coalesces the copies within each bank.
+
+    If `_add_detours` then splits any copy in two, the code has new registers, and coalescing is
+    done again.
+    """
     while True:
         groups = Groups(live_code(code).conflicts)
         copies = [node for node, _ in code.weighted() if isinstance(node, Copy)]
@@ -129,7 +136,7 @@ def _with_other_slots(
 
 
 def _wiped_on_every_exit(code: MachineCode, slots: Mapping[Source, Slot]) -> list[Slot]:
-    """The slots that every wiping exit clears in any case, so that a spare can use them."""
+    """The slots that every wiping exit clears in any case, which can serve as `spares`."""
     results = {slots[each] for entry in code.entries for each in entry.results}
     wipers = [entry for entry in code.entries if entry.interface.wipes]
     if len({entry.interface.returns for entry in wipers}) > 1:
@@ -140,7 +147,7 @@ def _wiped_on_every_exit(code: MachineCode, slots: Mapping[Source, Slot]) -> lis
 def _add_detours(
     code: MachineCode, groups: Groups[Register], bank: dict[Source, str], machine: InstructionSet
 ) -> bool:
-    """Sends each copy that no single instruction can make through another bank.
+    """Splits each copy that no single instruction can make into two, by way of another bank.
 
     Gives whether there was such a copy.
     """
@@ -244,8 +251,8 @@ def _banks_open_in_step(
 ) -> dict[ConstantRead, str]:
     """The banks from which a step may read each of its constants, given those of its registers.
 
-    If the constants' banks depend on one another, each gets one bank: the solver's, where that is
-    permitted.
+    If the bank rule ties one constant's bank to another's, they cannot choose separately. Each then
+    gets just one bank: the one that `banks.py` chose, if the rule permits that choice.
     """
     slots = step.slots
     open_banks = [

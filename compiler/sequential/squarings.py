@@ -1,8 +1,12 @@
-"""Binds every run of squarings to the two registers between which their subroutine alternates.
+"""Connects every run of squarings to the subroutine that all runs share.
 
-The subroutine always ends in the home register. A run's first squaring stands before the call, and
-moves the value in. If the rest would not end at home, the last squaring stands after the call, and
-moves the value out. Otherwise a copy does that, which allocation can often remove.
+The subroutine squares back and forth between two fixed registers, `at_home` and `abroad`, and
+always ends in `at_home`. A run's first squaring stands before the call, and so moves the value into
+one of the two without a copy.
+
+If the number of remaining squarings would take the value to `abroad`, the subroutine does one
+fewer, and the last squaring stands after the call and writes the run's result. Otherwise a copy
+moves the result out of `at_home`, and allocation can often remove that copy.
 """
 
 from ..machine.code import MachineCode, Node, Register
@@ -29,7 +33,9 @@ def use_squaring_routine(
         if not isinstance(run, Squarings):
             return [run]
         is_even = run.count % 2 == 0
-        # In one bank either start will do, so take that which needs no copy at the end.
+        # `starts_away` means that the first squaring goes towards home. With two banks, the
+        # source's bank decides that. With one, the direction is chosen so that the run ends with a
+        # squaring and needs no copy.
         starts_away = is_even if home == away else bank.get(run.source, home) != home
         first = at_home if starts_away else abroad
         enter = step_of(idiom, {"r": first, "x": run.source}, run.span)

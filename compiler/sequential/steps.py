@@ -2,6 +2,8 @@
 
 It also provides the operands. A constant that no bank can hold is computed once in a routine. A
 condition is tested where it is used, unless a flag or a register still holds its outcome.
+
+`rules/conditions.py` explains a condition's forms, carriers, routes and endings.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,20 +33,22 @@ class HeldCondition(NamedTuple):
     """The outcome of a test, in a flag or a register."""
 
     carrier: str
-    """The form in which the outcome is held."""
+    """The form in which the outcome is held: a flag, or a way to encode it in `register`."""
     register: Register | None
     truth: bool
-    """What the carrier shows if the condition holds."""
+    """True if the carrier holds the condition itself, and False if it holds its negation."""
 
 
 class PendingTest(NamedTuple):
-    """The steps of a test, which are not yet in the code, and the rule that is to take it."""
+    """The steps of a test, which are not yet in the code, and the rule that will use its result."""
 
     steps: list[Node]
     ending: ConditionRule
+    """The rule for the branch, selection or swap that follows the steps."""
     inputs: Sequence[Given]
+    """The operands in which the ending finds the condition. There are none if a flag has it."""
     truth: bool
-    """What the ending sees if the condition holds."""
+    """True if the ending gets the condition itself, and False if it gets its negation."""
 
 
 class StepMaker:
@@ -55,8 +59,10 @@ class StepMaker:
         self._recipes = recipes
         self._registers: dict[Value, Register] = {}
         self._held: dict[Operand, HeldCondition] = {}
+        """The conditions whose outcomes are still in a flag or a register, and need no new test."""
         self._is_padded = False
-        """Whether this is a balanced arm. Padding may then come anywhere, and overwrite flags."""
+        """Whether the current code is in a balanced arm. Padding may then be inserted anywhere and
+        overwrite flags, so no outcome in a flag can be reused."""
         self._preamble: list[Node] = []
         """The code that computes the new constants, and is yet to be placed."""
         self._computed: dict[int, Register] = {}
@@ -67,8 +73,9 @@ class StepMaker:
     def _given(self, operand: Operand, is_tested: bool = False) -> Given:
         """An operand as a rule's input.
 
-        An integer constant that `is_tested` keeps all the bits that a slot has, even if integer
-        arithmetic is modulo a smaller number.
+        An integer constant is reduced by the modulus of integer arithmetic, which is p on a core
+        that counts in the field. With `is_tested` it is only cut to a slot's width, since a
+        comparison with p, for example, needs p itself.
         """
         if isinstance(operand, Value):
             return self._registers[operand]
@@ -176,7 +183,8 @@ class StepMaker:
     ) -> PendingTest | None:
         """The cheapest test of a condition for this use, or None if the target has none.
 
-        `jump_if` is the outcome for which a branch had better be taken, if that matters.
+        `jump_if` is the value of the condition for which a branch should preferably be taken, or
+        None if either will do.
         """
         machine, truth = self._machine, True
         while negation := made_by(condition, Kind.NOT):
@@ -257,7 +265,7 @@ class StepMaker:
         return route.cycles + sum(map(self._price, constants.values()))
 
     def _jump(self, tested: PendingTest, span: Span) -> tuple[list[Node], bool]:
-        """A test that ends with its jump, and the outcome for which that is taken."""
+        """The nodes of a test with its jump, and the condition's value that takes the jump."""
         ending = tested.ending
         *copies, step = self._steps(ending.rule, dict(zip("xy", tested.inputs, strict=False)), span)
         assert isinstance(step, Step)
@@ -279,7 +287,10 @@ class StepMaker:
 
 
 def _as_copy(step: Step) -> Copy | None:
-    """The step as a `Copy`, which allocation may remove, if with its constants it only copies."""
+    """The step as a `Copy`, which allocation may remove; or None if it is no copy.
+
+    A step is a copy if its meaning simplifies to one source once its constants are filled in.
+    """
     results = step.opcode.meaning.results
     if len(results) > 1:
         return None

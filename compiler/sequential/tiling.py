@@ -17,7 +17,8 @@ from .rules.rule import Rule
 
 _KINDS = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.WORD_XOR)
 _PRICE_OF_A_SLOT = 0.001
-"""A slot's price in cycles. Between equals, it decides for an immediate."""
+"""The price, in cycles, of keeping a constant in a slot. It is tiny, and only makes a rule with an
+immediate win a tie."""
 Inputs = dict[str, Operand]
 """The operands that the names in a pattern stand for."""
 
@@ -36,7 +37,8 @@ class Tile(NamedTuple):
 class Tiler:
     """Chooses tiles.
 
-    `stored` gives a constant as the machine holds it, and `price` what it costs to have that.
+    `stored` gives the number that data memory holds for a constant of the IR, and `price` gives the
+    cost of computing such a number.
     """
 
     def __init__(
@@ -46,10 +48,12 @@ class Tiler:
         self._stored = stored
         self._price = price
         self._general: dict[tuple[str, Kind], Tile] = {}
-        """The best tile for an operation on two different values, which most are."""
+        """A cache of the best tile for the usual case, by ring and kind: the operands are two
+        different values, and neither's producer can be fused in."""
         self._patterns: dict[tuple[str, Kind], list[tuple[str, Pattern]]] = {}
         """The named patterns that the target may have rules for, by ring and outermost kind."""
         self._can_fuse = False
+        """Whether any pattern covers two operations, as that of a multiply-add does."""
         for name, pattern in ARITHMETIC.items():
             assert isinstance(pattern, tuple)
             if machine.book.plausible(machine.book.goals.arithmetic(name)):
@@ -90,7 +94,7 @@ class Tiler:
         return tile
 
     def _ring(self, op: Op) -> str:
-        """Whose instructions do an operation: the first part of the name of its rule."""
+        """Whether an operation uses the `field` or the `integer` rules, such as `field.add`."""
         in_field = op.results[0].type is Type.FIELD or self._machine.counts_in_field
         return "field" if in_field else "integer"
 

@@ -19,6 +19,8 @@ from ..machine import InstructionSet
 from ..slots import Allocation
 
 _STREAM = "(stream)"
+"""A pseudo-place for the stream to and from the host. Every transfer reads and writes it, so
+transfers in another order get other value numbers."""
 
 
 def audit_words(
@@ -79,7 +81,7 @@ def _actions(
 def _bundle_issues(
     bundles: Sequence[Sequence[Instruction]], other_bits: Sequence[int], target: FixedControlTarget
 ) -> list[tuple[list[Instruction], int]]:
-    """The instructions and the cycles of each issue of a word.
+    """The instructions and the cycles of each issue of a word. A word may be issued twice.
 
     The bundles are encoded and decoded again, so that instructions which cannot share a word are
     noticed.

@@ -18,7 +18,12 @@ the time grows with the square of its size."""
 
 
 def lower_bound(problem: OverlapProblem, moves: Moves) -> int:
-    """A bound on the cycles, from the critical path, the units, and the words to issue."""
+    """A bound on the cycles, from the critical path, the units, and the words to issue.
+
+    The operations that can use the same units queue for them, which gives a bound for each such
+    group. Without bundles, each start and each store takes a word of its own. And a routine that is
+    padded to a fixed length always runs all its words.
+    """
     heads, tails = _heads_of(problem, moves), tails_of(problem, moves)
     critical_path = max((head + tail for head, tail in zip(heads, tails, strict=True)), default=0)
     bounds: list[float] = [critical_path]
@@ -101,5 +106,9 @@ def _issue_cycles(opcode: Opcode, moves: Moves) -> int:
 
 
 def _delay(units: int, interval: int, ahead: int) -> int:
-    """The fewest cycles that an operation waits for a unit, if so many are `ahead` of it."""
+    """The fewest cycles that an operation waits in the queue for a group of units.
+
+    The group has so many `units`, each of which can start once per `interval`, and `ahead` other
+    operations start first.
+    """
     return ahead // units * interval

@@ -7,15 +7,22 @@ from ...backend import Level
 
 
 class Effort(NamedTuple):
-    """A budget of trials for the annealer."""
+    """A budget of trials for the annealer.
+
+    Both numbers are for a block that accounts for the whole run time. `shared` scales them down for
+    other blocks.
+    """
 
     trials_for_an_operation: int
-    """The trials for each operation of a block that takes all the time of a run."""
+    """The trials for each operation of the block."""
     most_trials: int
-    """The limit for such a block as a whole."""
+    """The limit on the block's trials, however many operations it has."""
 
     def shared(self, blocks: Sequence[tuple[int, float]]) -> list[int]:
-        """The trials for each block, by its share of the run. A block is a size and a frequency."""
+        """The trials for each block, in proportion to its share of the operations that run.
+
+        Each of `blocks` is a pair: its number of operations, and its frequency.
+        """
         total = sum(size * frequency for size, frequency in blocks) or 1
         trials: list[int] = []
         for size, frequency in blocks:

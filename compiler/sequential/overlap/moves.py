@@ -1,8 +1,12 @@
 """A pipeline automaton: the quickest words that lead from one operation's start to the next.
 
-A state says what the units are doing and which results wait to be stored, but not whose they are.
-There are few states, so each transition is found once, by Dijkstra's algorithm, and then looked up.
-The machine's timing rules come from `isa`.
+The search only chooses the order of the starts. This module fills in what must come between two
+starts: stores of earlier results, and words that wait. Such a sequence of words is a transition,
+also called a move.
+
+A state says what the units are doing and which results wait to be stored, but not to which
+operations the results belong. So there are few states, and each transition is found once, by
+Dijkstra's algorithm, and then looked up. The machine's timing rules come from `isa`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +32,7 @@ class Unstored(NamedTuple):
 
     store: Opcode
     depth: int
-    """The cell of its unit that holds the result."""
+    """The result's position in its unit's shift register of results: 0 for the latest start's."""
 
 
 class AutomatonState(NamedTuple):
@@ -37,8 +41,11 @@ class AutomatonState(NamedTuple):
     timing: PipelineState
     stall: Stall = Stall.NONE
     late_bits: int | None = None
-    """What the late fields must hold, or None if they are free. A unit is said to take them once,
-    but they are held steady for as long as it works, in case it looks again."""
+    """The value that the next word's late fields must have, or None if any will do.
+
+    Late fields are those that a unit reads in the cycle after its start (`bundles.late_fields`).
+    The compiler holds them steady until the unit finishes, in case it reads them again.
+    """
     unstored: tuple[Unstored, ...] = ()
     """The results that wait to be stored, the earliest start first."""
 
@@ -49,10 +56,12 @@ class WordPattern(NamedTuple):
     opcode: Opcode | None = None
     """The word's start, or its instruction that needs no unit."""
     store: Opcode | None = None
-    """The instruction that will store the result of that start. A dummy start has none."""
+    """The instruction that will store the result of that start. It is None for a dummy: a start
+    that is issued only because its stall lets time pass, and whose result is never stored."""
     stored: tuple[int, ...] = ()
     """The results that the word stores, by their positions in the state's `unstored`."""
     other_bits: int = 0
+    """The word's control bits that belong to none of its instructions."""
 
 
 class IssuedWord(NamedTuple):
@@ -81,7 +90,7 @@ class Transition(NamedTuple):
 
 
 class _Rank(NamedTuple):
-    """The order in which transitions are preferred."""
+    """The sort key of transitions: fewest cycles, then words, then results left unstored."""
 
     cycles: int
     words: int
@@ -101,7 +110,8 @@ class Moves:
         self.pipeline = target.pipeline_for(is_cautious=True)
         self._issuing = None
         self.ending_mask = 0
-        """The bits of a word that the controller takes over at the end of a command."""
+        """The bits of a word that have no effect in a command's last cycles, because the controller
+        clears them or the host drives them (`controller.ending`)."""
         if isinstance(target, FixedControlTarget):
             self._issuing, ending = target.issuing, target.controller.ending
             self.ending_mask = target.issuing.mask_of([*ending.cleared, *ending.unknown])
@@ -128,8 +138,10 @@ class Moves:
     def to_start(self, state: int, opcode: Opcode, needed: int, style: Style) -> Transition | None:
         """The quickest words that end by starting an operation, or None if there are none.
 
-        `needed` is a set of bits: the positions of the unstored results that must be stored first.
-        It is an integer because the search makes one, as a key of the cache, in every step.
+        `needed` is a bit mask of the positions in the state's `unstored` whose results must be
+        stored before the start. It is an integer and not a set because the search builds one in
+        every step, as part of the cache's key. If the start cannot be brief as `style` asks, it may
+        stall.
         """
         best: Transition | None = None
         best_rank = _Rank(0, 0, 0)
@@ -139,16 +151,18 @@ class Moves:
             if any(needed >> position & 1 for position in move.still_unstored):
                 continue
             for start in self._starts(move.after, opcode, style.is_brief):
+                # What counts is when the operation begins, and not how long its own word stays.
                 rank = _rank_of(move)._replace(cycles=move.cycles + start.wait)
                 is_better = best is None or rank < best_rank
-                if is_better and self.to_end(start.after, Room(), Style()):  # no dead end
+                # `to_end` rules out a state whose results can never all be stored.
+                if is_better and self.to_end(start.after, Room(), Style()):
                     best, best_rank = _extended(move, start), rank
         if best is None and style.is_brief:
             return self.to_start(state, opcode, needed, style._replace(is_brief=False))
         return best
 
     def to_end(self, state: int, room: Room, style: Style) -> Transition | None:
-        """The quickest words that store all results and leave the units as a block expects them."""
+        """The quickest words that store all results and reach a state where a block may begin."""
         for move in self._reachable(state, style):
             if self._is_settled(self.states[move.after]):
                 return move._replace(idle_words=self._idle_words_after(move.words, room))
@@ -164,7 +178,8 @@ class Moves:
     def _idle_words_after(self, words: Sequence[IssuedWord], room: Room) -> int:
         """How many idle words must follow a block's last words, to meet the demands of `room`.
 
-        The word before these, which starts the last operation, is taken to need all its fields.
+        `words` are those after the block's last start. That start is not known here, so it is
+        assumed to use the bits of `ending_mask`, and to need the longer margin after it.
         """
         needed = max(room.idle_words, room.ending_words) - len(words)
         for distance, issued in enumerate(reversed(words)):
@@ -173,7 +188,11 @@ class Moves:
         return max(0, needed)
 
     def margin_of(self, opcode: Opcode, room: Room) -> int:
-        """How many words must follow this instruction in its routine."""
+        """How many words must follow this instruction before its routine ends.
+
+        Every instruction must come before the routine's idle words. One that uses the bits of
+        `ending_mask` must also come before the words in which those have no effect.
+        """
         encoding = self._target.words.encodings[opcode.name]
         if (encoding.pattern | encoding.operand_mask) & self.ending_mask:
             return max(room.idle_words, room.ending_words)
@@ -200,7 +219,10 @@ class Moves:
                     heappush(queue, (_rank_of(longer), next(serials), longer))
 
     def _waits(self, state: int) -> list[IssuedWord]:
-        """The legal words that start nothing of the program's: stores, an idle word, a dummy."""
+        """The legal words that start no operation of the program.
+
+        These are stores, an idle word, and a dummy start with the shortest stall.
+        """
         positions = range(len(self.states[state].unstored))
         sizes = range(1, len(positions) + 1) if self._target.has_bundles else [1]
         words = [
@@ -217,7 +239,11 @@ class Moves:
         return waits
 
     def _starts(self, state: int, opcode: Opcode, is_brief: bool) -> list[IssuedWord]:
-        """The legal words that begin an operation, on any of its units."""
+        """The legal words that begin an operation, on any of its units.
+
+        Of a start that can stall, only the words that avoid the stall are given if `is_brief`, and
+        otherwise only those that stall.
+        """
         if not opcode.pairs:
             issued = self._issue(state, WordPattern(opcode))
             return [issued] if issued else []
@@ -234,7 +260,11 @@ class Moves:
         return found
 
     def _idle_bits_of(self, start: Opcode) -> list[int]:
-        """A list of at most one control bit that only keeps this start from stalling."""
+        """A control bit that keeps this start from stalling, and adds no instruction to its word.
+
+        A start stalls only if its word has no other control bit. The result is a list with the
+        bit's mask, or an empty list if no bit will do.
+        """
         words = self._target.words
         own = words.encodings[start.name]
         for field in self._target.word_fields.values():
@@ -272,9 +302,11 @@ class Moves:
     def _stay(
         self, state: AutomatonState, word: WordPattern, opcodes: list[Opcode]
     ) -> tuple[WordPattern, Stay, int | None]:
-        """The word with the late bits that it must carry, its cycles, and the next late bits.
+        """Finds how long a word stays, that is, for how many cycles it is issued.
 
-        Raises `Fault` if its instructions cannot share a word, or clash with the late bits.
+        Gives the word with the late fields that a working unit needs, its `Stay`, and the value of
+        its late fields. Raises `Fault` if its instructions cannot share a word, or need other late
+        fields than the working unit does.
         """
         if not self._issuing or not self._target.has_bundles:
             opcode = next(iter(opcodes), self.idle)

@@ -56,9 +56,10 @@ def other_places(opcode: Opcode, is_ordered: bool) -> Access:
 def packed_listing(
     listing: Listing, moves: Moves, allocation: Allocation | None, effort: Effort | None
 ) -> tuple[Listing, LoopTime | None]:
-    """The listing with every block packed, and the time of its hottest loop of one block.
+    """The listing with every block packed, and the time of its hottest loop.
 
-    Without an `effort` nothing overlaps.
+    Only loops whose body is a single basic block are considered, and only after allocation. Without
+    an `effort` nothing overlaps.
     """
     parts = list(_basic_blocks(listing))
     blocks = [part for part in parts if isinstance(part, list)]
@@ -71,7 +72,8 @@ def packed_listing(
             continue
         trials = next(budgets, None)
         if part[0].is_balanced or trials is None:
-            # Both arms of a balanced branch have the same opcodes, but not the same dependences.
+            # Each operation is packed alone. The arms of a balanced branch have different
+            # dependences, so overlapping would give them different timing.
             for line in part:
                 packed += packed_block([line], moves, allocation, None, Room()).lines
             continue
@@ -166,7 +168,11 @@ def _access(step: Step, allocation: Allocation | None) -> Access:
 def _words_of(
     schedule: OverlapSchedule, lines: Sequence[WordLine], moves: Moves
 ) -> Iterator[WordLine]:
-    """Gives a schedule's words their operands. Each move but the last ends with a start."""
+    """Gives a schedule's words their operands.
+
+    Each transition but the last ends with the start of the next operation in the schedule's order.
+    Its other words store earlier results, or wait.
+    """
     unstored: list[WordLine] = []
     for step, move in enumerate(schedule.moves):
         for number, issued in enumerate(move.words, 1):

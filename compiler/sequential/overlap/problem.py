@@ -8,7 +8,10 @@ from ....isa.sequential.instructions import Opcode
 
 
 class Room(NamedTuple):
-    """What a fixed controller demands of a routine. Code that steers itself has no such limits."""
+    """What a fixed controller demands of a routine's words.
+
+    The default, `Room()`, demands nothing, and serves cores that have jumps of their own.
+    """
 
     words: int | None = None
     """The most words that the routine may have, or None if there is no limit."""
@@ -17,7 +20,8 @@ class Room(NamedTuple):
     idle_words: int = 0
     """How many words at the end must be idle."""
     ending_words: int = 0
-    """How many words at the end must leave the fields of `Moves.ending_mask` to the host."""
+    """How many words at the end must not use the bits of `Moves.ending_mask`, which have no effect
+    in a command's last cycles."""
 
 
 class Access(NamedTuple):
@@ -39,8 +43,9 @@ class Predecessors(NamedTuple):
 def dependences_of(accesses: Sequence[Access]) -> list[Predecessors]:
     """The predecessors of each item of a block.
 
-    An item needs the last writer of all that it reads or writes. It only follows the readers of
-    what it overwrites, since an operation reads its operands at its start.
+    An item `needs` the last writer of each place that it reads or writes. The earlier readers of a
+    place that it overwrites need only have started, since an operation reads its operands at its
+    start, so they go into `follows` alone.
     """
     writer: dict[Hashable, int] = {}
     readers: dict[Hashable, list[int]] = {}

@@ -1,7 +1,7 @@
 """Scheduling before allocation: orders straight-line code while its registers are still virtual.
 
-After allocation, reused slots would tie most operations to their places. This pass only chooses the
-order and the styles; `packing.py` makes the words.
+After allocation, the reuse of slots adds false dependences, which leave few operations free to
+move. This pass only chooses the order and each start's `Style`; `packing.py` makes the words.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -70,7 +70,8 @@ def _reordered_run(
     problem = OverlapProblem(list(filter(None, opcodes)), _among(timed, dependences), room)
     try:
         schedule = best_schedule(problem, moves, trials)
-    except Stuck:  # packing says why
+    except Stuck:
+        # `packing.py` will meet the same problem, and report it.
         return list(run)
 
     nodes, priorities = list(run), [-1] * len(run)
@@ -104,8 +105,9 @@ def _opcode_of(node: Node, pressure: Pressure, moves: Moves) -> Opcode | None:
 def _access(node: Node, opcode: Opcode | None, pressure: Pressure) -> Access:
     """What a node reads and writes.
 
-    Registers that are to share a slot count as one more place, so that they still can in the new
-    order.
+    Beside its registers, a node accesses a pseudo-place for each register's coalescing group. The
+    dependences on those keep the live ranges within a group apart, so that its registers can still
+    share a slot in the new order.
     """
 
     def slots(registers: Sequence[Register]) -> list[Hashable]:
@@ -126,8 +128,14 @@ def _access(node: Node, opcode: Opcode | None, pressure: Pressure) -> Access:
 
 
 def _among(timed: Sequence[int], dependences: Sequence[Predecessors]) -> list[Predecessors]:
-    """The dependences among the `timed` nodes, also by way of the other nodes between them."""
+    """The dependences among the nodes that take a word, whose positions are `timed`.
+
+    The result numbers those nodes from 0. A dependence that leads through other nodes, such as a
+    copy that will vanish, becomes a direct one.
+    """
     numbers = {position: op for op, position in enumerate(timed)}
+    # For each node, the timed nodes that a dependence on it amounts to: the node itself if it is
+    # timed, and else its own predecessors.
     passed_on: list[Predecessors] = []
     found: list[Predecessors] = []
     for position, (follows, needs) in enumerate(dependences):

@@ -16,18 +16,20 @@ from .moves import Moves, Transition
 from .problem import OverlapProblem
 
 _HOT, _COLD = 3.0, 0.4
-"""Temperatures, in cycles."""
+"""The annealer's first and last temperature, in cycles."""
 _FIRST_PENALTY, _LAST_PENALTY = 1.0, 4.0
-"""What a word too many counts as, in cycles. It starts low, so that the search can pass through
-schedules that do not fit."""
+"""The cost, in cycles, of each word beyond the room, at the first and at the last trial. It starts
+low, so that the search can pass through schedules that do not fit."""
 _PRICE_OF_A_WORD = 0.01
+"""The cost of any word, in cycles, so that the shorter of two equally fast schedules wins."""
 _RESTYLING_SHARE = 0.2
 """The share of the trials that change a style, and not the order."""
 _WIDEST_CHOICE = 16
 """How many of the most urgent operations the list scheduler compares."""
 
 Cursor = tuple[int, tuple[int, ...]]
-"""A state of `Moves`, and the operations whose results are unstored in it."""
+"""A point in a schedule: a state of `Moves`, and the operation to which each of that state's
+unstored results belongs."""
 _BLOCK_START: Cursor = (0, ())
 
 
@@ -57,7 +59,8 @@ def best_schedule(
 ) -> OverlapSchedule:
     """The best schedule that so many trials find.
 
-    It is never worse than the operations as they are numbered, in these `styles`.
+    The result is never worse than starting the operations in their given order with `styles`, which
+    has a style for each operation and one for the block's end.
     """
     count = len(problem.opcodes)
     search = _Search(problem, moves)
@@ -77,7 +80,8 @@ def schedule_in_order(problem: OverlapProblem, moves: Moves) -> OverlapSchedule:
 class _Candidate:
     """A schedule with the cursor before each step, so that a change can be replayed from there.
 
-    The last step is the block's end.
+    A step is one position in `order`, with the transition that starts the operation there. One more
+    step, the last, leads to the block's end.
     """
 
     order: list[int]
@@ -112,8 +116,8 @@ class _Search:
     def list_order(self) -> list[int]:
         """An order by list scheduling.
 
-        The operation that can start first is always taken, and among equals that with the longest
-        tail.
+        Of the ready operations, the one that can start soonest is taken. A tie goes to the one with
+        the longest tail, which is the longest path from it to the block's end.
         """
         dependences, tails = self._problem.dependences, tails_of(self._problem, self._moves)
         waiting = [len(each.follows) for each in dependences]
@@ -199,9 +203,11 @@ class _Search:
     def _replay(
         self, old: _Candidate, order: list[int], styles: list[Style], first: int, last: int
     ) -> tuple[list[Cursor], list[Transition], int, int]:
-        """Redoes the steps from `first` on, until their cursor is the old one again after `last`.
+        """Evaluates a new order or new styles that differ from `old` in steps `first` to `last`.
 
-        Gives the cursors and moves of those steps, and the cycles and words of the whole block.
+        The steps are redone from `first` on. Once a step after `last` has its old cursor, the rest
+        of the schedule is unchanged, so the replay stops there. Gives the cursors and moves of the
+        redone steps, and the cycles and words of the whole block.
         """
         cursor, cycles, words = old.cursors[first], old.cycles, old.words
         cursors: list[Cursor] = []

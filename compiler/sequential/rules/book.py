@@ -27,7 +27,7 @@ from .rule import Argument, Rule, RuleStep
 
 _CHOICES = (SELECT, SWAP)
 _CONSTANTS = (0, 1)
-"""What an instruction's spare operands are tried with."""
+"""The constants that are tried as operands beside the goal's inputs, as in x + 0 for a copy."""
 _MOST_OPERANDS = 5
 """Instructions with more operands are not tried, since the assignments grow exponentially."""
 _PRICE_OF_A_SWITCH = 0.01
@@ -50,6 +50,7 @@ class RuleBook:
         self._unit = unit
         self._switches = [opcode for opcode in self.cycles if _is_switch(opcode, target)]
         self._given: dict[str, ParsedRule] = {}
+        """The rules that the target file gives, by the name of their operation."""
         self.plausible = cache(self.plausible)
         self.is_proved = cache(self.is_proved)
         self.cost = cache(self.cost)
@@ -83,9 +84,11 @@ class RuleBook:
         return self._claim(rule, goal).flaw() is None
 
     def cost(self, rule: Rule) -> float:
-        """The rule's cycles. A register's copy counts for half, since allocation removes most.
+        """An estimate of the rule's cycles.
 
-        A switch of the modulus counts for little, since hardly any stays.
+        A copy between registers counts for half an instruction, since allocation removes most such
+        copies. A switch of the modulus counts for almost nothing, since `modes.py` removes nearly
+        all.
         """
         copy = min((cycles for opcode, cycles in self.cycles.items() if opcode.results), default=0)
         total = 0.0
@@ -164,7 +167,11 @@ class RuleBook:
 
 
 def _suits(parsed: ParsedRule, goal: Goal) -> bool:
-    """Whether a rule writes a goal's results, and reads only its inputs, with any condition c."""
+    """Whether a rule of the target file has the right names to be tried for a goal.
+
+    The rule must write all the goal's results, and read nothing but the goal's inputs and its own
+    temporaries. If the goal has a condition in the operand c, the rule must read that.
+    """
     rule, written = parsed
     names = {each for step in rule.steps for each in step.arguments if isinstance(each, str)}
     inputs = {each.detail for each in goal.inputs}
@@ -208,6 +215,7 @@ def _rule_of(opcode: Opcode, sources: Mapping[Operand, Argument], results: Seque
     """
     written = dict(zip(opcode.results, results, strict=True))
     copies = [RuleStep(None, (name, sources[o])) for o, name in written.items() if o in sources]
+    # "to" is a placeholder for a jump's target, which is neither a source nor a result.
     arguments = (written.get(each, sources.get(each, "to")) for each in opcode.operands)
     return Rule((*copies, RuleStep(opcode, tuple(arguments))))
 

@@ -30,7 +30,10 @@ _SAMPLES, _QUICK_SAMPLES = 200, 12
 
 
 class Flaw(NamedTuple):
-    """Why a rule is not accepted: a counterexample, or without `inputs` the lack of a proof."""
+    """Why a rule is not accepted.
+
+    `inputs` is a counterexample. If it is None, the rule could be neither proved nor refuted.
+    """
 
     inputs: Mapping[str, int] | None = None
     what: str = ""
@@ -67,6 +70,7 @@ class Claim:
         ]
         self._obligations += domains
         self._roots = [side for each in self._obligations for side in (each.found, each.wanted)]
+        """Both sides of all obligations, in turn: found, wanted, found, wanted, and so on."""
 
     def is_plausible(self) -> bool:
         """Whether the claim holds on a few samples."""

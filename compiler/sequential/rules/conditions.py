@@ -1,8 +1,13 @@
 """Finds the cheapest way from a condition to the branch, selection or stored bit that needs it.
 
-A condition has a form, such as `greater` or a flag. A test turns one form into another: CGT turns
-`greater` into the flag, and XOR turns `equal` into the opposite of `nonzero`. A route is up to two
-tests, and then a rule that takes the last form.
+form      how a condition is given: `greater` is x > y, `nonzero` is x != 0, `[flag]` is a
+          flag of the core, and so on
+test      a rule that turns one form into another. A compare instruction turns `greater`
+          into a flag, and XOR turns `equal` into the negation of `nonzero`
+carrier   a form that a test can give: a flag, or a slot that is 0 or 1, has the outcome in
+          bit 0, or is zero or not
+ending    the rule that finally uses the condition: a branch, a selection or a swap
+route     up to two tests, and then an ending
 """
 
 from __future__ import annotations
@@ -43,7 +48,7 @@ class Test(NamedTuple):
 
 
 class ConditionRule(NamedTuple):
-    """A rule that takes a condition. A branch is taken if the condition equals `truth`."""
+    """An ending: a rule that uses a condition. A branch is taken if that equals `truth`."""
 
     rule: Rule
     goal: Goal | None
@@ -61,7 +66,11 @@ class ConditionRoute(NamedTuple):
 
 
 def seen_through(outcome: bool | None, keeps_truth: bool) -> bool | None:
-    """An outcome as it appears after a step that may negate it. None, for either, stays None."""
+    """The value that a condition's `outcome` has after a step which may negate the condition.
+
+    The step negates it unless `keeps_truth`. None means that either outcome will do, and stays
+    None.
+    """
     if outcome is None or keeps_truth:
         return outcome
     return not outcome
@@ -90,9 +99,9 @@ class Conditions:
     ) -> ConditionRoute | None:
         """The cheapest proved route from a form to a use, or None if there is none.
 
-        If `truth` is given, a branch should be taken just when the condition equals it, and a route
-        with the other sense costs a jump more. `constants` are the inputs that are known. A route
-        has two tests only if there is none with fewer.
+        If `truth` is given, a branch should be taken just when the condition equals it. A route
+        that branches in the other case is charged for one more plain jump. `constants` are the
+        condition's inputs that are known. A route has two tests only if there is none with fewer.
         """
         return self._route(form, use, truth, tuple((constants or {}).items()))
 
@@ -131,7 +140,7 @@ class Conditions:
         book = self._book
         for ending in self._endings(form, use):
             if ending.rule.takes(constants if use is ConditionUse.BRANCH else {}):
-                # With the wrong sense, it takes another instruction to turn it round.
+                # A branch that is taken in the wrong case needs a plain jump after it.
                 penalty = 0 if truth in (None, ending.truth) else self._jump_cycles
                 yield ConditionRoute((), ending, book.cost(ending.rule) + penalty)
         if tests == 0:

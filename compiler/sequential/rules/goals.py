@@ -50,7 +50,8 @@ ARITHMETIC: dict[str, Pattern] = {
     "integer.decrement": (Kind.SUB, "x", 1),
 }
 CONVERT = "field.convert"
-"""A product whose x may be any word. Montgomery's form is entered by one."""
+"""A product whose x may be any number that fits a slot, even beyond the modulus. With y = R^2, it
+converts such a number to Montgomery form."""
 
 _IN_FIELD = {
     Kind.ADD: WordOperator.SUM,
@@ -66,7 +67,10 @@ _ON_INTEGERS = {
 
 
 def in_register(name: str) -> str:
-    """What a rule calls one of the core's registers. A flag is also a form of a condition."""
+    """The name in rules of one of the core's own registers: `[flag]` for the register `flag`.
+
+    For a flag, this is also the name of the form of a condition that lies in it.
+    """
     return f"[{name}]"
 
 
@@ -83,7 +87,8 @@ class Goal(NamedTuple):
     expected: tuple[tuple[str, Expression], ...]
     """What each result must be. A result is r, s, a flag, or `TAKEN`."""
     carrier: str = BOOLEAN
-    """The form in which r holds a condition: `NONZERO`, its bit 0, or `BOOLEAN` for all of r."""
+    """How the result r encodes a condition: by being nonzero (`NONZERO`), or in its bit 0. With
+    `BOOLEAN`, which also serves goals that are no test, all of r must be as expected."""
     modulus: int | None = None
     """The modulus of the goal's arithmetic, or None for the field's own."""
 
@@ -125,6 +130,7 @@ class Goals:
                 return variables.setdefault(pattern, variable(pattern, high))
             kind, a, b = pattern[0], expression(pattern[1]), expression(pattern[2])
             if in_field:
+                # The goal is the exact operation, which requires no operand to be reduced.
                 ideal = Tolerance(0, self.word, names_modulus=bool(modulus))
                 return apply(_IN_FIELD[kind], a, b, constant(size), detail=ideal)
             return truncated(apply(_ON_INTEGERS[kind], a, b), self._target.slot_bits)
@@ -146,7 +152,10 @@ class Goals:
         return Goal("zero", inputs, (("r", constant(0)),))
 
     def condition(self, form: str, name: str = "x") -> tuple[tuple[Expression, ...], Expression]:
-        """The inputs of a condition in that form, and the bit that it is."""
+        """The inputs of a condition in that form, and the expression for its value, 0 or 1.
+
+        `name` is the name of the first input.
+        """
         if is_flag(form):
             return (), variable(form, 1)
         x, y = variable(name, 1 if form == BOOLEAN else self.word), variable("y", self.word)

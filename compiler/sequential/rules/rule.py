@@ -42,7 +42,10 @@ class Rule:
         return limits
 
     def takes(self, constants: Mapping[str, int]) -> bool:
-        """Whether the rule applies when these, and no other, inputs are constants."""
+        """Whether the rule can be used if `constants` are its only constant inputs.
+
+        Each input that the rule uses as an immediate must be among them, and must fit its field.
+        """
         return all(
             name in constants and 0 <= constants[name] <= highest
             for name, highest in self.immediates.items()
