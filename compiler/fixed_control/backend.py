@@ -94,7 +94,8 @@ class FixedControlBackend:
         commands = [
             Function(p.routine.name, p.routine.span, lowering.entry(p.routine)) for p in programs
         ]
-        any_width = replace(self.traits, slot_bits=limits.CONSTANT_BITS)  # `host_ports` judges that
+        # The key may be wider than a slot, so the ports' widths are left to `host_ports` to check.
+        any_width = replace(self.traits, slot_bits=limits.CONSTANT_BITS)
         routes: list[CommandRoute] = []
         ports: list[HostPort] = []
         for program, command in zip(programs, commands, strict=True):
@@ -180,7 +181,8 @@ class FixedControlBackend:
     def _machine_with(self, constants: Constants, preloads: bool = False) -> InstructionSet:
         """The core as a routine sees it, with these constants beside the target's own.
 
-        Only if it `preloads` can it read any other constant from memory.
+        With `preloads`, any other constant counts as readable from preloaded memory, which lets
+        `_preloaded` find the constants that the code wants. Otherwise the code must compute them.
         """
         target = self._target
         table = target.constants | {str(slot): value for slot, value in sorted(constants)}
@@ -242,7 +244,10 @@ class FixedControlBackend:
         stored: Mapping[Slot, int],
         effort: Effort | None,
     ) -> Compiled:
-        """Compiles one routine, which must leave the `preserved` slots as they are."""
+        """Compiles one routine, which must leave the `preserved` slots as they are.
+
+        `stored` has the constants that are preloaded into data memory, by slot.
+        """
         target, name = self._target, routine.interface.name
         constants = set(target.host_constants.items()) | set(stored.items())
         if commands := target.commands_through(name):
@@ -251,11 +256,14 @@ class FixedControlBackend:
         whole = self._machine_with(frozenset(constants))
         usable = set(self._free_slots()) - preserved - set(target.swapped) - set(stored)
         machine = whole.confined_to(usable, routine.interface)
+        # A routine cannot set slots aside for the constants that copies read, so those must be in
+        # memory already.
         for value, banks in machine.late_constants.items():
             if banks:
                 remedy = f"the constant {value} in `constants` or `controller.constants`"
                 raise machine.lacks("copy a value", routine.interface.span, remedy)
         compiler = RoutineCompiler(self._version(routine, machine), self._moves_of(whole), effort)
+        # A routine's addresses are fixed, so making it smaller than its room gains nothing.
         level = "2" if self._request.level == "s" else self._request.level
         observe = self._request.observe if routine.main.body.ops else ignore
         return best_code(routine.main, level, machine.traits, compiler.candidate, observe)

@@ -1,8 +1,12 @@
 """Gives a slot to each value that passes between routines, the same for every command.
 
-A routine has one set of words, so the endpoints that any route links must share a slot. Each such
-group is a variable. The host's ports and the key's swaps fix the slots of some variables, and the
-rest are coloured greedily. A last check refuses a program in which a value would be overwritten or
+An endpoint is a port of a command, or a parameter or result of a routine. If a program passes a
+value from one endpoint to another, the two must have the same slot, since no code runs between
+routines. A routine has one set of words for all commands, so the links of all routes count
+together. Each group of linked endpoints is called a variable.
+
+The host's ports and the swaps that the key controls fix the slots of some variables, and the rest
+are coloured greedily. A last check refuses a program in which a value would be overwritten or
 wrongly swapped.
 """
 
@@ -26,11 +30,13 @@ class SharedVariable:
 
     slot: Slot | None = None
     is_plain: bool = False
-    """Whether it is a port that is not in the machine's own form, so that routines convert it."""
+    """Whether the variable is a port that the host has as a plain number, and not in Montgomery
+    form. The routines that read or write it must then convert it."""
     is_persistent: bool = False
-    """Whether it lasts from one command to another, as a port whose place is `KEPT` does."""
+    """Whether the variable must last from one command to a later one: a `KEPT` port."""
     is_masked: bool = False
-    """Whether a random input has entered it."""
+    """Whether the variable is a `random` input, or is computed from one. The formula search must
+    then not rewrite the arithmetic on it, since that could cancel the mask."""
     port: HostPort | None = None
     conflicts: set["SharedVariable"] = field(default_factory=set["SharedVariable"])
     """The variables that are live at the same time, on some route."""
@@ -39,7 +45,7 @@ class SharedVariable:
 class Linkage:
     """The variables of all the routes, with their slots.
 
-    `free` are the slots that they may take.
+    `free` are the slots that a variable may take if no port or swap fixes its slot.
     """
 
     def __init__(
@@ -112,7 +118,10 @@ class Linkage:
         variable.is_masked |= host.port.random
 
     def _in_slots(self, route: CommandRoute) -> Iterator[tuple[PassedValue, SharedVariable]]:
-        """A route's values with their variables, but for the key, which has its own register."""
+        """A route's values with their variables, except the key, which lies in the key register.
+
+        Refuses a route on which anything reads the key as a value.
+        """
         for value in route.values:
             variable = self.variable(value.made_at)
             if not (variable.port and variable.port.place == KEY):
@@ -126,7 +135,8 @@ class Linkage:
     def _find_conflicts(self, route: CommandRoute) -> None:
         """Notes which variables are live together.
 
-        A routine's results conflict with its arguments too, which spares it copies.
+        A routine's results conflict with its arguments too. The routine can then write a result
+        while it still needs an argument, without a copy.
         """
         for (one, first), (other, second) in combinations(self._in_slots(route), 2):
             if first is not second and one.first <= other.last and other.first <= one.last:
@@ -136,7 +146,8 @@ class Linkage:
     def _follow_masks(self, route: CommandRoute) -> None:
         """Marks the results of each routine that has a masked argument as masked too.
 
-        As within one program, a mask protects only straight-line code, and so stops at loops.
+        The marking stops at a routine that is a loop, and skips the variables that a loop writes.
+        That matches `formulas/protection.py`, which follows a mask only through straight-line code.
         """
         for step, visit in enumerate(route.routines):
             parameters = (
@@ -157,7 +168,7 @@ class Linkage:
         return False
 
     def _pair_for_swap(self, one: SharedVariable, other: SharedVariable, span: Span) -> None:
-        """Puts two variables into a pair of slots that the key swaps."""
+        """Puts two variables into one of the pairs of slots that trade addresses on a key bit."""
         partners = self._target.swapped
         taken = {each.slot for each in self._variables.values()}
         if not one.slot and not other.slot:
@@ -213,7 +224,11 @@ class Linkage:
                 raise UserError(message, route.span, "another command has its output there")
 
     def _refuse_stray_swaps(self, route: CommandRoute) -> None:
-        """Refuses a value that the key would swap, although the source does not swap it."""
+        """Refuses a value that the controller would swap, although the source does not swap it.
+
+        Such a value lies in one of the swapped slots while the routine that takes the key's bits
+        runs.
+        """
         key = self._target.key
         paired = {self.variable(end) for swap in route.swaps for end in (swap.one, swap.other)}
         for value, variable in self._in_slots(route):

@@ -50,7 +50,7 @@ class CommandLowering(EntryLowering):
             self._note_arguments(routine, params, None)
             return self._body(routine, params)
 
-        # All calls share the routine, so it takes no notice of an `ordered` block around this one.
+        # All calls share one body, so an `ordered` block around this call must not affect it.
         was_ordered = self.in_ordered_block
         self._is_in_routine, self.in_ordered_block = True, False
         body = self.region(params, fill)

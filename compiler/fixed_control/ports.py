@@ -16,9 +16,10 @@ class HostPort(NamedTuple):
     end: Endpoint
     port: Port
     place: str
-    """A slot's name, `KEY` or `KEPT`."""
+    """A slot's name; `KEY`, for the key register; or `KEPT`, for a value that stays in the core
+    between commands, in a slot that the compiler chooses."""
     is_plain: bool
-    """Whether the host has the value as a plain number, and not in the machine's own form."""
+    """Whether the host has the value as a plain number, and not in Montgomery form."""
     span: Span
 
 
@@ -65,7 +66,7 @@ def _check_width(port: Port, place: str, interface: Interface, target: FixedCont
 
 
 def require_key_register(route: CommandRoute, ports: Sequence[HostPort]) -> None:
-    """Refuses a loop that is steered by an input in a slot."""
+    """Refuses a loop that swaps on the bits of an input which is not in the key register."""
     if route.key is None:
         return
     for host in ports:

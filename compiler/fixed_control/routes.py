@@ -1,8 +1,9 @@
 """Matches a program to its command's route, and finds how values pass between the routines.
 
 It takes the IR of one program, in which the routines are calls, and gives a `CommandRoute`: the
-live range of each value in steps of the route, and the endpoints that must share a slot. It refuses
-all that the controller could not do.
+live range of each value, and the endpoints that must share a slot. Live ranges are counted in
+steps. A step is one `Visit` of the route: a single run of a routine, or a whole loop of one.
+Anything that the controller could not do is refused.
 """
 
 from __future__ import annotations
@@ -87,7 +88,7 @@ class CommandRoute:
     swaps: list[EndpointPair] = field(default_factory=list[EndpointPair])
     """The endpoints whose slots the key must swap."""
     key: int | None = None
-    """The number of the input whose bits steer the loops."""
+    """The position among the command's inputs of the scalar whose bits control the swaps."""
 
 
 def route_of(program: Function, target: FixedControlTarget, used: Collection[str]) -> CommandRoute:
@@ -133,7 +134,10 @@ class _Reader:
         self._body = body
         self._target = target
         self._passed: dict[Operand, PassedValue] = {}
+        """The value in a slot that each IR value refers to. Several may refer to one, since
+        conversions, swaps and loop variables move nothing between slots."""
         self._key_bits_taken = 0
+        """How many bits of the key register the loops so far have used."""
 
     def read(self) -> None:
         command = self.route.command
@@ -176,7 +180,11 @@ class _Reader:
         return self._passed[operand]
 
     def _use(self, operand: Operand, end: Endpoint | None, span: Span, user: str) -> None:
-        """Notes that the next step needs a value, and in the slot of `end` if one is given."""
+        """Extends a value's live range to the step that comes next.
+
+        If `end` is given, the value must lie in that endpoint's slot. `user` names what needs the
+        value, for error messages.
+        """
         passed = self._value(operand, span)
         passed.last, passed.needed_by = len(self.route.routines), user
         if end:
@@ -195,7 +203,7 @@ class _Reader:
     def _loop(self, loop: Op) -> None:
         """Reads a loop: one call, perhaps between swaps.
 
-        A swap moves no value, since the key swaps the addresses instead.
+        A swap needs no code and moves no value: the controller exchanges the slots' addresses.
         """
         (body,) = loop.regions
         calls = [op for op in body.ops if op.kind is Kind.CALL]
@@ -212,6 +220,8 @@ class _Reader:
         self._check_key(loop, call, [*before, *after])
         self._pair_swaps(loop, call, before, after)
 
+        # What the next round reads must outlast the call. A loop variable's next value must also
+        # lie in the slot of its first value.
         user = f"the next round of `{call.detail.name}`"
         swapped = [operand for swap in before for operand in swap.operands[1:]]
         for invariant in body.captured():
@@ -251,7 +261,12 @@ class _Reader:
             raise UserError("this is not the key's next bit", span, self._loop_form())
 
     def _pair_swaps(self, loop: Op, call: Op, before: Sequence[Op], after: Sequence[Op]) -> None:
-        """Notes the pairs that the key swaps. Each must be swapped back for the next round."""
+        """Records the pairs of values that the controller must swap.
+
+        The controller exchanges addresses only for the length of a round. So each swap `before` the
+        call needs one `after` it that gives the same two loop variables their next values, and the
+        call must not read the unswapped values.
+        """
         following = {current: next_value for _, current, next_value, _ in carried(loop)}
         backs = {frozenset(swap.results): swap for swap in after}
         for swap in before:
@@ -270,9 +285,10 @@ class _Reader:
             raise UserError("this swap undoes none before the call", stray.span, self._loop_form())
 
     def _takes_next_bits(self, bit: Operand, loop: Op) -> bool:
-        """Whether the rounds test the bits of one input as the key register gives them.
+        """Whether `bit` runs through the bits of one input in the key register's order.
 
-        That input becomes the route's key.
+        The loop must go on from the bit at which the earlier loops have stopped. The input is
+        recorded as the route's key.
         """
         key = self._target.key
         assert key

@@ -1,7 +1,7 @@
-"""Compiles one routine into its fixed room, by the passes and allocator of a sequential core.
+"""Compiles one routine to fit its fixed addresses, with the parts of the sequential back end.
 
 A routine is a single basic block. Its candidates are ranked by lower bounds on words and cycles,
-and only those that the search finishes are allocated and scheduled.
+and only the best few are allocated and scheduled.
 """
 
 from dataclasses import replace
@@ -30,13 +30,14 @@ from ..sequential.pressure import Pressure
 from ..sequential.slots import Allocation
 
 _PACKING_SHARE = 0.25
-"""The share of the scheduler's effort that is spent again after allocation."""
+"""The effort of the scheduler's run after allocation, as a share of that of its run before."""
 
 
 def room_of(routine: str, target: FixedControlTarget, has_ending: bool) -> Room:
     """What the controller demands of a routine's words, on all the routes that run it.
 
-    `has_ending` says that an instruction can end a routine before its last address.
+    `has_ending` says that the core has a return or a stop, which takes one word and ends the
+    routine early. Otherwise the routine runs through all its addresses.
     """
     idle_words, ending_words = target.routines[routine].idle_words, 0
     for command in target.commands_through(routine):
@@ -46,6 +47,8 @@ def room_of(routine: str, target: FixedControlTarget, has_ending: bool) -> Room:
                 continue
             next_routine = following.routine if following else None
             if target.key and target.key.acts_in in (routine, next_routine):
+                # Swapping begins and ends a few cycles before the loop does, so the words in those
+                # cycles must not touch memory.
                 idle_words = max(idle_words, target.key.acts_early)
             if following is None:
                 ending_words = target.controller.ending.cycles
@@ -69,6 +72,7 @@ class RoutineCompiler:
         self._interface = version.interfaces[0]
         assert isinstance(machine.target, FixedControlTarget)
         self._ending = next((c for c in (Control.RETURN, Control.STOP) if machine.control(c)), None)
+        """The return or stop that ends a routine, or None if the core has neither."""
         self._room = room_of(self._interface.name, machine.target, self._ending is not None)
         self._overhead = machine.target.routines[self._interface.name].cycles
         """The controller's own cycles for each run of the routine."""

@@ -1,4 +1,7 @@
-"""Makes a routine's formula an entry of its own, whose ports are pinned to its variables' slots."""
+"""Turns a routine into an entry, so that the sequential back end can compile it on its own.
+
+The entry's ports are pinned to the slots that `linking.py` has chosen.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
