@@ -1,8 +1,12 @@
 """The back end for the PicoBlaze coprocessor.
 
-The coprocessor is an accumulator machine for GF(2^m), the datapath, which takes its commands from
-one or two PicoBlaze controllers. This back end takes the IR that the shared passes leave, and gives
-the controllers' PSM source. Field elements live in the datapath's registers. The controllers'
+The coprocessor has a datapath, which is an accumulator machine for GF(2^m) with one flag, and one
+or two PicoBlaze controllers. Each OUTPUT instruction of a controller is a command to the datapath:
+the port number has the opcode and the source, and the byte that is sent has the destination.
+`docs/targets/coprocessor.md` lists the commands.
+
+This back end takes the IR that the shared passes leave, and gives the controllers' source in PSM,
+Xilinx's assembly language. Field elements live in the datapath's registers. The controllers'
 registers hold only the bytes of commands, and the counters of loops.
 
 Read `backend.py` first, which runs these stages in order.

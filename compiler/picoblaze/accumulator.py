@@ -20,7 +20,7 @@ _COMMUTATIVE = (CommandOpcode.ADD, CommandOpcode.MUL)
 class AccumulatorOperation:
     """A command with both its operands named, before it is known what the accumulator holds.
 
-    An operation without a result is a test.
+    An operation without a result is a test, which sets the flag.
     """
 
     opcode: CommandOpcode
@@ -30,7 +30,8 @@ class AccumulatorOperation:
     result: Cell | None
     span: Span
     condition: AccumulatorOperation | None = None
-    """The test that gives a SELECT its flag. A test is made again whenever it is needed."""
+    """The test that gives a SELECT its flag. It is repeated if another test has changed the flag.
+    """
     is_ordered: bool = False
     flag_names: Bindings = ()
 
@@ -50,7 +51,8 @@ class AccumulatorState(NamedTuple):
 
 
 ResidentFinder = Callable[[int], Cell]
-"""Gives the register that holds a small constant, where registers are spent on those."""
+"""Gives the preloaded register that holds a one-byte constant. A plan that spends no registers on
+such constants has no finder, and a controller then sends the byte each time."""
 
 
 def expand(
@@ -62,7 +64,9 @@ def expand(
         steps, held = expand(operation.condition, held, resident)
     span, present = operation.span, held.accumulator
     first, source = operation.accumulator, operation.source
-    # A byte cannot be a command's source, but the accumulator can be loaded with one.
+    # The operands of a sum or product are exchanged if the accumulator already holds `source`. They
+    # are also exchanged if `source` is a byte and the accumulator must be loaded anyway, since a
+    # byte can be loaded into it but cannot be another command's source.
     prefers_other = source == present or (isinstance(source, Byte) and first != present)
     if first and operation.opcode in _COMMUTATIVE and prefers_other:
         first, source = source, first

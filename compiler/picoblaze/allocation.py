@@ -1,6 +1,7 @@
 """Register allocation for the datapath: numbers its registers, and expands the copies that remain.
 
-Residents get numbers of their own. The other registers are coalesced and coloured.
+Residents, which hold constants, default inputs and the status, get numbers that nothing else uses.
+The other registers are coalesced and coloured.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -20,8 +21,8 @@ Numbers = Mapping[Cell, int]
 def allocate(code: ControllerCode, liveness: Liveness, highest: int, reserved: Set[int]) -> Numbers:
     """Numbers the cells, and drops from the code the stores that nothing reads.
 
-    The numbers go beyond `highest` if they must. Coalescing can need more registers, so code that
-    does not fit is tried again without it.
+    If the code does not fit, the numbers go beyond `highest`, and the caller sees by how much.
+    Coalescing can need more registers, so code that does not fit is tried again without it.
     """
     _drop_dead_stores(code, liveness)
     cells = list(dict.fromkeys(_mentioned(code)))
@@ -110,9 +111,11 @@ def expand_copies(nodes: list[Node], numbers: Numbers) -> None:
 
 
 def _absorb(last: Node, step: Node, numbers: Numbers) -> bool:
-    """Merges a LOAD into the command before it, if it can, and gives whether it did.
+    """Merges `step` into the command `last` before it, if it can, and gives whether it did.
 
-    A LOAD of what `last` has just stored is changed to read the accumulator in either case.
+    A LOAD from the accumulator only stores, tests or stops, and most commands can do that
+    themselves. A LOAD of what `last` has just stored is first changed to read the accumulator, and
+    stays so even if it cannot be merged.
     """
     if not isinstance(last, CommandStep) or not isinstance(step, CommandStep):
         return False
@@ -123,6 +126,7 @@ def _absorb(last: Node, step: Node, numbers: Numbers) -> bool:
         step.source = None
     if step.source or last.opcode is CommandOpcode.BYTE or (step.destination and stored):
         return False
+    # The flag of a SUB is its borrow, and not whether the result is zero.
     if step.tests and (last.tests or last.opcode is CommandOpcode.SUB):
         return False
     last.destination = last.destination or step.destination
@@ -155,6 +159,7 @@ def _one_by_one(copies: Copies, numbers: Numbers) -> Iterator[CommandStep]:
             yield CommandStep(CommandOpcode.LOAD, None, span, register)
             continue
         assert isinstance(source, Cell)
+        # The accumulator holds s, and the register r. The sums give s + r, then s, then r.
         for read, written in ((register, source), (register, register), (source, source)):
             yield CommandStep(CommandOpcode.ADD, read, span, written)
         # What the register held now lies in the source.

@@ -1,7 +1,7 @@
-"""Checks the allocation of a controller's registers, and trusts nothing that made it.
+"""Checks the allocation of a controller's registers, independently of the code that made it.
 
-It is a forward dataflow analysis, which finds what each register holds on all paths to a line. Each
-line that counts on a byte must find it there.
+It is a forward dataflow analysis, which finds what each register holds on all paths to a line. A
+line that expects a certain byte or counter in its register (`holds`) must find it there.
 """
 
 from collections.abc import Sequence

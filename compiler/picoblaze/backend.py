@@ -32,7 +32,7 @@ from .wiping import add_wiping
 _OPERATIONS = {operations.BRANCH, operations.CALL, operations.SELECT, operations.ELEMENT_PORTS}
 _OPERATIONS |= {operations.LOOP, operations.EQUAL, operations.GREATER, operations.BIT}
 _CYCLES_OF_A_COMMAND = 2
-"""What a controller needs for an OUTPUT."""
+"""The cycles that one controller takes for the OUTPUT that gives a command."""
 _SHARE_OF_LOADS = 0.4
 """The share of the sums and products that must first load the accumulator."""
 _TIE = 0.1
@@ -94,7 +94,9 @@ class CoprocessorBackend:
         target, depth = self._target, self._room
         main = shared.lowered(plan, observe)
         least = _field_operations(main) // target.controller.count
-        if least > 2 * depth:  # hopeless, and it must rank below all that is laid out
+        if least > 2 * depth:
+            # This is too long to be worth selecting. The excess is inflated, so that the search
+            # prefers the candidates that were really measured.
             error = overflow.too_many_words(least, [], main.span, target, depth)
             return CodeCandidate(least, least, excess=16 * least, why_not=error)
         orderer = self._orderer if plan.optimises and _agrees(plan, "reorder") else None

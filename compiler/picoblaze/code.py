@@ -15,12 +15,15 @@ from ..machine.code import Exit, MachineInstruction, Node, ParallelCopy, Registe
 
 @dataclass(eq=False)
 class Resident:
-    """A register that keeps its number throughout the ROM. Nothing else is stored there."""
+    """A register of the datapath that is set aside for one purpose throughout the ROM.
+
+    It holds a constant, an input that has a default, or the status.
+    """
 
     name: str | None
     span: Span
     value: int | None = None
-    """What block RAM holds in it from the start."""
+    """The value with which the register is preloaded, if any."""
 
 
 @dataclass(eq=False)
@@ -36,7 +39,10 @@ class ByteCounter:
 
 
 class Byte(NamedTuple):
-    """What a controller can send: a constant, or a counter plus that constant."""
+    """A one-byte operand that a controller sends with the BYTE command.
+
+    It is the constant `number`, plus the current value of a loop's `counter` if there is one.
+    """
 
     number: int
     counter: ByteCounter | None = None
@@ -90,7 +96,8 @@ class ControllerReject(Exit):
 @dataclass(eq=False)
 class ControllerLoop(code.Loop):
     goes_on: ByteCounter | bool
-    """The loop's counter; or for an uncounted loop, the flag's value that means another round."""
+    """What decides whether another round follows: the loop's counter, or for an uncounted loop the
+    value of the flag that means another round."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -29,8 +29,10 @@ def addresses(programs: Programs, origin: int) -> list[int]:
 class PicoblazeEmitter:
     """Writes the assembly.
 
-    Sequencing leaves as many registers from s1 on unused as are `reserved`. The emitter renames the
-    registers, so that those become the reserved ones.
+    `reserved` are the controllers' registers that the code must not touch. Sequencing knows only
+    how many there are, and leaves that many unused from s1 on. The emitter renames all registers so
+    that the unused ones are the reserved ones. If s5 is reserved, s1 becomes s5, s2 becomes s1, and
+    so on up to s5, which becomes s4.
     """
 
     def __init__(self, numbers: Numbers, target: CoprocessorTarget, reserved: Set[int]) -> None:

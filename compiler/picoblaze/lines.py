@@ -9,7 +9,8 @@ from ..ir import Bindings
 from .code import ByteCounter
 
 ZERO, SCRATCH = 0, REGISTERS - 1
-"""The register that always holds 00, and the one that serves for waiting and for the flag."""
+"""Two registers with fixed roles. ZERO always holds 00. SCRATCH counts down waits, and receives the
+datapath's flag."""
 
 
 Places = tuple[tuple[Location | int, Bindings], ...]
@@ -24,7 +25,7 @@ class ControllerLine(NamedTuple):
     operand: int | str | None = None
     """A byte, or a label. A LOAD without one loads its register from itself, and does nothing."""
     holds: int | ByteCounter | None = None
-    """What LOAD puts into the register, or what another instruction counts on finding there."""
+    """What a LOAD puts into the register, or what another instruction expects to find there."""
     condition: str = ""
     controller: int = 0
     span: Span | None = None

@@ -1,4 +1,4 @@
-"""Places the source's names among operations that have been reordered."""
+"""Places the debugger's names for values among operations that have been reordered."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,8 @@ class PendingName(NamedTuple):
     """A name that waits for the operations around it to be put in order."""
 
     position: int | None
-    """How many operations precede it as written. None if it belongs right after its value."""
+    """How many of the block's operations precede the name in the source's order. None means that
+    the name holds as soon as its value is made."""
     named: RegisterNames
 
 
@@ -24,8 +25,9 @@ def positions(
 ) -> Mapping[int, list[RegisterNames]]:
     """The names, by how many operations precede them in the new order.
 
-    A name comes just before the first of the operations that it preceded as written, but never
-    before its value is made.
+    `written` has the operations in the source's order, and `order` in the new one. A name comes
+    just before the earliest of the operations that followed it in the source, but never before its
+    value is made.
     """
     index = {operation: number for number, operation in enumerate(order)}
     made = {operation.result: number + 1 for operation, number in index.items()}

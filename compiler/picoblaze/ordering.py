@@ -16,8 +16,10 @@ from .accumulator import AccumulatorOperation, AccumulatorState, ResidentFinder,
 from .code import Byte, Cell, Source
 
 _LOOKAHEAD = 32
-"""How far beyond the first waiting operation the search looks. It also keeps live ranges short."""
+"""How many operations, from the first that is not yet done, may be chosen next. The limit bounds
+the search, and also keeps live ranges short."""
 _PRICE_OF_A_LIVE_VALUE = 0.001
+"""The cost of a live value at each step, in commands. It favours orders with few registers."""
 
 
 class _State(NamedTuple):
@@ -49,8 +51,9 @@ class Orderer:
     ) -> list[AccumulatorOperation]:
         """The best order that a beam of this `width` finds, from the state `held`.
 
-        `replaces` maps a result to the value whose register it must have by the block's end. Making
-        it before the last read of that value costs a copy.
+        `replaces` maps a result to the register to which it is copied at the block's end, such as a
+        loop variable. If the result is made before the last read of that register's old value, the
+        two cannot be coalesced, and the search charges for the copy.
         """
         replaced = [replaces.get(each.result) if each.result else None for each in operations]
         key = _pattern([*held, *operations, *replaced]), resident is None, width
@@ -60,7 +63,10 @@ class Orderer:
 
 
 def _pattern(things: Iterable[AccumulatorOperation | Source | None]) -> Hashable:
-    """A key for the cache: all that the search can see, with a number in place of each identity."""
+    """A key for the cache, which is equal for blocks that differ only in their registers' names.
+
+    Each register, counter and operation is replaced by a number, in the order of first appearance.
+    """
     numbers: dict[object, int] = {None: 0}
 
     def described(thing: object) -> Hashable:
@@ -124,10 +130,16 @@ class _Search:
             [readers[source] for source in operation.reads if isinstance(source, Cell)]
             for operation in operations
         ]
+        """For each operation, the mask of the readers of each register that it reads."""
         self._readers_of_replaced = [readers[register] for register in replaced]
+        """For each operation, the mask of the readers of the old value that its result replaces."""
 
     def successors(self, state: _State) -> Iterator[_State]:
-        """The states that one more operation leads to. Each command beyond its own costs 1."""
+        """The states that one more operation leads to.
+
+        An operation's own command is free, since every order has it. Each further command, such as
+        a load, a repeated test or a copy, costs 1.
+        """
         waiting = ~state.done
         first = (waiting & -waiting).bit_length() - 1  # the lowest bit that is set
         for index, needs in enumerate(self._needs[first : first + _LOOKAHEAD], first):

@@ -56,8 +56,9 @@ def select_commands(
 ) -> ControllerCode:
     """Selects the code of one ROM. Without an `orderer`, operations keep their order.
 
-    With `spends_registers`, small constants are residents as large ones are. `places` are the
-    standard places of a program's ports.
+    A constant of more than a byte is always preloaded into a register. With `spends_registers`, so
+    is a one-byte constant that a command needs as its source. `places` are the standard places of a
+    program's ports.
     """
     return _Selector(target, main.span, orderer, spends_registers, places).code(main, interfaces)
 
@@ -117,9 +118,13 @@ class _Selector(StraightSelector):
     def _fill_checked(self, block: Block, outputs: Sequence[Cell]) -> None:
         """Selects the body of an entry that has a `check`, which must withstand a fault to its end.
 
-        A wrong byte in a controller can stop the run, or send a result to an output that has been
-        checked. So the status is not OK before the last command, and vouches for the outputs: they
-        are added to it as soon as they exist, and `_end_checked` takes them out again.
+        A wrong byte in a controller can stop the run early, or send a result to an output that has
+        already been checked. So the status becomes OK only with the last command, and only if the
+        outputs are unchanged. For that, a checksum of the outputs is taken as soon as they exist.
+        `_conclude_checks` adds it to the status, and `_end_checked` adds the outputs again. In
+        GF(2^m) the two cancel, unless an output has changed in between.
+
+        During the body, the status is 0 (REJECTED), or ALARM once a check has failed.
         """
         self._copy([self._status], [integer(Status.REJECTED)])
         producers = [n for n, op in enumerate(block.ops) if set(op.results) & set(block.results)]
@@ -135,7 +140,10 @@ class _Selector(StraightSelector):
         self._conclude_checks(outputs, checksum)
 
     def _conclude_checks(self, outputs: Sequence[Cell], checksum: Source) -> None:
-        """Clears the outputs if a check has failed, and leaves status + checksum in the status."""
+        """Clears the outputs if a check has failed, and sets the status to its code + checksum.
+
+        The code is OK or ALARM.
+        """
         span, status = self._span, self._status
 
         def command(opcode: CommandOpcode, first: Source | None, source: Source) -> Register:
@@ -144,25 +152,29 @@ class _Selector(StraightSelector):
             self._emit(AccumulatorOperation(opcode, first, source, result, span, condition))
             return result
 
-        # OK is made from ALARM, since the checks fail to raise that if a fault has erased it.
+        # If a fault has erased the register that holds ALARM, a failed check writes 0 and goes
+        # unnoticed. So OK is computed from that register, and then comes out wrong too.
         alarm = self._resident(Status.ALARM)
         ok = command(CommandOpcode.ADD, Byte(Status.OK ^ Status.ALARM), alarm)
         zero = command(CommandOpcode.ADD, ok, ok)
-        # A check of equality passes on a clear flag and this on a set one: a stuck flag fails one.
+        # `is_quiet` sets the flag if status - OK borrows, which means that no check has failed. A
+        # check of equality passes on a clear flag, so a stuck flag cannot pass both.
         is_quiet = AccumulatorOperation(CommandOpcode.SUB, status, ok, None, span)
         for output in outputs:
-            # The checksum follows by a SELECT of its own, so that a fault in either shows.
+            # If the output is cleared, it must leave the checksum too. The two have separate
+            # SELECTs, so that a fault in either makes them disagree.
             change = command(CommandOpcode.ADD, command(CommandOpcode.SELECT, zero, output), output)
             checksum = command(CommandOpcode.ADD, change, checksum)
             self._emit(
                 AccumulatorOperation(CommandOpcode.SELECT, zero, output, output, span, is_quiet)
             )
-        # The status is 0 if no check has failed. Adding it spoils the OK that a lost test gives.
+        # The status is 0 if no check has failed, so status + OK is then OK. If a fault makes the
+        # SELECT choose that sum after a failure, it is ALARM + OK, which is not OK.
         code = command(CommandOpcode.SELECT, alarm, command(CommandOpcode.ADD, status, ok))
         self._emit(AccumulatorOperation(CommandOpcode.ADD, code, checksum, status, span))
 
     def _end_checked(self, outputs: Sequence[Cell], returns: bool) -> None:
-        """Takes the outputs out of the status, which leaves OK only if they have not changed."""
+        """Adds the outputs to the status, which cancels the checksum if they have not changed."""
         status = self._status
         steps = [CommandStep(CommandOpcode.LOAD, status, self._span)]
         steps += [CommandStep(CommandOpcode.ADD, output, self._span) for output in outputs]
@@ -195,9 +207,10 @@ class _Selector(StraightSelector):
         )
 
     def _end_rejected(self, returns: bool) -> None:
-        """Sets the status as a byte plus itself.
+        """Sets the status to REJECTED, which is 0, by adding a byte to itself.
 
-        The byte 0 alone would be OK if a fault made it 1.
+        In GF(2^m) that sum is 0 whatever the byte is. If the byte were stored directly, a fault
+        that made it 1 would give the status OK.
         """
         self._nodes.append(CommandStep(CommandOpcode.BYTE, Byte(Status.REJECTED), self._span))
         self._nodes.append(

@@ -31,7 +31,8 @@ from .timeline import Cache, Timeline
 _REJECTED = {False: "rejected", True: "rejected_call"}
 """The label of the code that rejects, by whether its entries return."""
 _SPARE_REGISTERS = 2
-"""The registers that stay free for the bytes which no loop keeps loaded."""
+"""How many registers are kept from loops' counters and preloaded bytes, so that the other bytes can
+still be loaded."""
 
 
 @dataclass
@@ -62,6 +63,7 @@ class _Context:
 
     frequency: float = 0
     level: int = 0
+    """How many levels of the return stack are in use, at the deepest call of the routine."""
     counters: int = 0
     """How many registers the counters of the surrounding loops take."""
 
@@ -76,10 +78,12 @@ class _Sequencer:
         self._reserved = reserved
         self._programs = Programs()
         self._returns = False
+        """Whether the current entry ends by returning, and not by stopping."""
         self._rejections: set[bool] = set()
         """The keys of `_REJECTED` that some jump has used."""
         self._serials = count(1)
         self._waits = (f"wait_{serial}" for serial in count(1))
+        """Fresh labels for the loops that only wait."""
         self._callees: dict[MachineRoutine, tuple[str, _Context]] = {}
         self._counters: dict[ByteCounter, list[int]] = {}
         """The registers of each counter, the lowest byte first."""
@@ -110,9 +114,11 @@ class _Sequencer:
         return self._programs
 
     def _confirm_first_bytes(self, status: Cell, span: Span) -> None:
-        """Makes each controller wait for ever if a fault has hit its zero, or the status's byte.
+        """Makes each controller check its first two bytes, and loop for ever if either is wrong.
 
-        Until that byte has cleared the status, a stray `stop` would end with the last job's.
+        The bytes are 00 and that of a command which stores to the status. An entry with a `check`
+        begins by clearing the status with those. If a fault set the `stop` bit in one, the run
+        could end with the previous job's status still in place.
         """
         _, byte = self._encoded(CommandStep(CommandOpcode.LOAD, None, span, status))
         register = self._timeline.caches[0].victim()
@@ -161,6 +167,7 @@ class _Sequencer:
 
     def _jump_on_flag(self, flag: bool, label: str, span: Span) -> None:
         """Ends the block with a jump that is taken if the datapath's flag equals `flag`."""
+        # The INPUT must wait for the last command to finish, or it would read the old flag.
         tail = [ControllerLine("INPUT", SCRATCH, 0), ControllerLine("TEST", SCRATCH, FLAG)]
         tail.append(jump(label, "NZ" if flag else "Z"))
         self._close(tail, span, [self._timeline.free_at - 1 for _ in self._controllers])
@@ -298,7 +305,7 @@ class _Sequencer:
             cache.fixed = cache.fixed.union(registers)
 
     def _preload_for_loop(self, loop: ControllerLoop) -> None:
-        """Loads the commonest bytes of an innermost loop before it, and fixes them in registers."""
+        """Loads the commonest bytes of an innermost loop before it, and keeps them loaded."""
         inside = list(nodes_in(loop.body))
         if any(isinstance(node, ControllerLoop | MachineCall) for node in inside):
             return
@@ -306,7 +313,8 @@ class _Sequencer:
         for node in inside:
             if isinstance(node, CommandStep) and not _sends_counter(node):
                 _, byte = self._encoded(node)
-                if byte != 0:  # which has its own register
+                # The byte 0 needs no preloading, since it is always in the register ZERO.
+                if byte != 0:
                     uses[byte] += 1
         for controller, cache in enumerate(self._timeline.caches):
             room = SCRATCH + 1 - len(cache.fixed)
@@ -355,4 +363,6 @@ def _counting(
     yield from (ControllerLine("SUBCY", register, 0, counter) for register in higher)
     if 0 < beyond <= 0xFF:
         yield ControllerLine("COMPARE", lowest, beyond, counter)
+    # If `beyond` fits a byte, the loop ends when the counter equals it, and for 0 that needs no
+    # COMPARE. Otherwise the loop ends when the step carries or borrows.
     yield jump(label, "NZ" if 0 <= beyond <= 0xFF else "NC")

@@ -49,12 +49,15 @@ class StraightSelector:
         self._status = Resident("status", span)
         self._residents: dict[tuple[str | None, int], Resident] = {}
         self._sources: dict[Value, Source] = {}
+        """Where each value of the IR is: in a register of the datapath, or in a byte to send."""
         self._tests: dict[Operand, _Test] = {}
+        """The test for each bit of the IR. A bit is not stored, but tested where it is used."""
         self._nodes: list[Node] = []
         self._waiting: list[AccumulatorOperation] = []
         """The operations of the current basic block, as written."""
         self._names: list[PendingName] = []
         self._held = AccumulatorState()
+        """What the accumulator and the flag hold after the commands so far."""
         self._loops = 0
         """How many loops surround the current block."""
 
@@ -73,7 +76,7 @@ class StraightSelector:
         return nodes
 
     def _note(self, notes: Iterable[Note], position: int | None) -> None:
-        """Queues the source's names for these values, at a position as `PendingName` has it."""
+        """Queues the source's names for these values. See `PendingName` for `position`."""
         for operand, bindings in notes:
             holder = operand.value if isinstance(operand, Const) else self._sources.get(operand)
             if isinstance(holder, Byte):
@@ -193,7 +196,10 @@ class StraightSelector:
     def _replacements(
         self, registers: Sequence[Cell], values: Sequence[Operand]
     ) -> dict[Cell, Cell]:
-        """The register to which each value is about to be copied, as the orderer takes it."""
+        """Maps the cell of each value to the register to which it is about to be copied.
+
+        This is the `replaces` of `Orderer.ordered`.
+        """
         pairs = zip(map(self._source, values), registers, strict=True)
         return {source: register for source, register in pairs if isinstance(source, Cell)}
 
@@ -225,9 +231,10 @@ class StraightSelector:
         self._mark(marks.get(len(operations), []))
 
     def _mark(self, names: list[RegisterNames]) -> None:
-        """Appends a mark. A name for the last command's result is tied to that command.
+        """Appends a mark with debug names.
 
-        Its store may yet be dropped, and the value is then only in the accumulator.
+        A name for the last command's result refers to that command, and not to its destination.
+        Allocation may yet drop the store, and the value is then only in the accumulator.
         """
         if not names:
             return

@@ -1,8 +1,11 @@
 """Gives the instructions between two labels their cycles, and so their controllers.
 
-The first controller begins an instruction in each even cycle, and the second in each odd one. A
-command's byte must be in a register of whichever has the turn, so registers serve as a cache, and
-are loaded in turns that would otherwise be idle.
+A PicoBlaze instruction takes two cycles. The first controller begins one in each even cycle, and
+the second in each odd cycle. Those cycles are called a controller's turns.
+
+An OUTPUT sends the byte in a register, so a command's byte must first be loaded in the controller
+whose turn it is. Each controller's registers therefore serve as a cache of bytes, and are loaded in
+turns that would otherwise be idle.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +21,7 @@ from .lines import SCRATCH, ZERO, ControllerLine, Places, jump
 _MOST_PADDING = 3
 """The most idle turns that are filled with padding. A longer wait is a counting loop."""
 _LONGEST_WAIT = 1 + 2 * 0xFF
-"""The turns of a LOAD, and of the SUBs and JUMPs that count its byte down."""
+"""The most turns that one counting loop can wait: a LOAD, and 255 rounds of SUB and JUMP."""
 
 
 @dataclass
@@ -53,18 +56,21 @@ class Timeline:
     def __init__(self, caches: Sequence[Cache]) -> None:
         self.caches = [cache.copy() for cache in caches]
         self.free_at = 0
-        """The first cycle in which an OUTPUT or INPUT may begin."""
+        """The cycle in which the datapath has finished its commands, so that an OUTPUT or INPUT may
+        begin."""
         self._lines: dict[int, ControllerLine] = {}
         self.last_command: int | None = None
         """The cycle of the last command so far."""
         self._first_names: Places = ()
+        """The debug names that were marked before the block's first command."""
         self._used_at = [[-1] * REGISTERS for _ in caches]
         """The last cycle in which a register was loaded or read, by controller and register."""
 
     def command(self, output: ControllerLine, latency: int) -> None:
-        """Puts an OUTPUT into the earliest possible cycle.
+        """Puts an OUTPUT into the earliest possible cycle. The command takes `latency` cycles.
 
-        Unless the line has a register, it is given one with the byte that it `holds`.
+        A line that sends a counter names its register already. Any other gets a register that has
+        the byte in the line's `holds`, which is loaded first if need be.
         """
         for cycle in self._turns():
             controller, register = cycle % CLOCKS, output.register
@@ -113,10 +119,11 @@ class Timeline:
         span: Span,
         counter: ByteCounter | None = None,
     ) -> None:
-        """Loads a register after its last use, in an idle turn if there is one.
+        """Loads a byte into a register, after that register's last use.
 
-        The byte is for the code after the next label, or for all that follows if the block is still
-        empty.
+        The LOAD takes the latest idle turn before the datapath is free, or else the next free turn.
+        It may therefore come after commands that are added to this block later. So the byte is
+        meant for the code after the next label, unless the block is still empty.
         """
         first = self._used_at[controller][register] + 1
         idle = self._idle(controller, first, max(self.free_at, first))
@@ -133,8 +140,9 @@ class Timeline:
     def close(self, tail: Sequence[ControllerLine], span: Span, after: Sequence[int] = ()) -> int:
         """Ends each controller's part with the instructions `tail`, and gives the block's cycles.
 
-        The last of them comes after all else. The others may fill earlier idle turns, but only
-        after the cycle that `after` gives for their controller.
+        The last instruction of `tail`, such as a jump, is the controller's last in the block. The
+        others may fill earlier idle turns, but only after the cycle that `after` gives for their
+        controller.
         """
         firsts = [cycle + 1 for cycle in after] if after else [0] * len(self.caches)
         end = max(self.free_at, max(self._lines, default=-1) + 1)
