@@ -10,4 +10,11 @@ protection depends on (`protection.py`), and asks `annealing.py` for a cheaper c
 before `replacement.py` puts it into the IR.
 
 The search is seeded, so any change to the order or the number of its random draws changes ROMs.
+
+These words recur throughout the folder:
+
+- A *gate* is one sum, difference or product. The *written* circuit is the one before the search.
+- A value's *fingerprint* is its value for one random choice of the inputs (`fingerprints.py`).
+- A value's *key* is its fingerprint up to sign, so x and -x have the same key (`graph.py`).
+- A *freedom* is a group of outputs that may be multiplied by a common constant (`task.py`).
 """

@@ -1,8 +1,9 @@
 """Simulated annealing: takes a `SearchTask`, and gives cheaper circuits with the same values.
 
-Each trial makes one random move on a gate graph. A move that raises the cost is accepted within a
-random allowance, which shrinks as a pass cools. Many short passes run, alternately from the start
-and from the best graph so far.
+A *trial* makes one random move on a gate graph. The move is accepted if it raises the cost by no
+more than an *allowance*, a random amount that is proportional to the temperature. A *pass* is a
+series of trials during which the temperature falls. Many short passes run, which start alternately
+from the initial graph and from the best graph so far.
 
 The budget counts trials and never seconds, so that the result is the same on every computer.
 """
@@ -22,28 +23,35 @@ from .signs import choose_signs
 from .task import Found, SearchTask
 
 _HEATS = (1.2, 1.2, 2.2, 1.8)
-"""The first temperature of each pass in turn, in sums. Every other pass starts afresh."""
+"""The starting temperatures, which the passes use in turn. The unit is about one sum's price."""
 _COLD = 0.25
 """The last temperature of every pass."""
 _TRIALS_OF_A_PASS = 25
-"""The trials for each gate. Many short passes find more than a few long ones."""
+"""The length of a pass, in trials per gate. Many short passes find more than a few long ones."""
 
-# Where sums are hidden, a circuit with many products first gets passes that are hot enough to
-# afford a further product on the way.
+# If sums run in parallel with products (`Prices.hides_sums`), a circuit with many products first
+# gets hotter passes, which can accept an extra product on the way to a form with fewer.
 _MANY_PRODUCTS = 8
 _HOT_PASSES = 8
 _HOT_HEATS = (5, 3)
 _TRIALS_OF_A_HOT_PASS = 100
 _REFACTORING, _RESUBSTITUTION = 0.55, 0.38
-"""The shares of those moves. The others rescale."""
+"""The probabilities of these two kinds of move. The remaining trials use `rescale`."""
 _FOCUS = 0.3
-"""The share of moves near the last change, which may pay only together with the next."""
+"""The probability that a move aims at a gate near the last change.
+
+Some changes lower the cost only together with a second change next to them.
+"""
 _SIGNINGS = 12
-"""The most graphs of one cost whose signs a pass chooses, in the hope of fewer negations."""
+"""The most graphs of equal cost that one pass turns into circuits, with `choose_signs`.
+
+A graph's cost leaves out negations, and graphs of equal cost may need different numbers of them.
+"""
 _MOST_REUSED = 6
-"""The most new gates of one move for which a second user is sought."""
+"""The most new gates of one move that `reuse` tries as operands for other gates."""
 _MOST_RESULTS = 3
 _ROUNDING = 1e-6
+"""Costs are floats, so a smaller difference than this is no improvement."""
 
 
 def search(task: SearchTask) -> list[Found]:
@@ -59,13 +67,15 @@ def search(task: SearchTask) -> list[Found]:
             annealer.run(start, trials, _HOT_HEATS[number % len(_HOT_HEATS)])
         annealer.start = annealer.best
     found = _anneal(annealer, task)
-    if has_cross_product:  # that rewriting saves one product, but may hide a greater saving
+    # Rewriting a cross product saves one product, but may rule out a greater saving. So the written
+    # circuit is searched as well.
+    if has_cross_product:
         found += _anneal(_Annealer(task), task)
     return sorted(found, key=lambda each: each.cost)[:_MOST_RESULTS]
 
 
 def _anneal(annealer: "_Annealer", task: SearchTask) -> list[Found]:
-    """The improvements that the annealer has after the task's trials, the cheapest first."""
+    """Spends the task's trials on passes, and gives the improvements found, the cheapest first."""
     passes = max(1, task.trials // (_TRIALS_OF_A_PASS * max(1, len(task.circuit.gates))))
     for number in range(passes):
         if number >= max(len(_HEATS), passes / 3) and not annealer.improvements:
@@ -88,7 +98,8 @@ class _Annealer:
         first = choose_signs(self.start)
         self._best_cost = first.cost
         self.improvements: list[Found] = []
-        # Equal values have merged already, and negations may have gone.
+        # The circuit may be smaller before any move: building the graph merges equal values, and
+        # choosing the signs may remove negations.
         if _size(first.circuit) < _size(task.circuit) and keeps_dependences(task, first):
             self.improvements.append(first)
 
@@ -131,9 +142,11 @@ class _Annealer:
                 self._consider(current)
 
     def _neighbour(self, graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
-        """Makes one random move. Gives None if it fails, or overspends the allowance."""
+        """Makes one random move. Gives None if the move fails, or costs more than the allowance."""
         draw, prices = self._context.random.random(), self._task.prices
-        allowance += max(*prices.fused, prices.fused_factor)  # a move cannot foresee that saving
+        # A move pays the full price for each new gate, since savings from fused instructions are
+        # known only once the graph is complete. The allowance is raised to make up for that.
+        allowance += max(*prices.fused, prices.fused_factor)
         try:
             if draw < _REFACTORING:
                 return refactor(graph, target, allowance)
@@ -168,7 +181,10 @@ def _near(graph: GateGraph, changed: set[int]) -> list[int]:
 
 
 def _exponential(uniform: float) -> float:
-    """About -log(1 - uniform). The library's log may differ between platforms in its last bit."""
+    """Turns a uniform random number into an exponentially distributed one: about -log(1 - uniform).
+
+    Square roots are used because `math.log` may differ between platforms in its last bit.
+    """
     root = 1 - uniform
     for _ in range(4):
         root = sqrt(root)

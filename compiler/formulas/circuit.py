@@ -73,7 +73,11 @@ class Circuit(NamedTuple):
         return most_live(gates, [*self.outputs, *constants])
 
     def counts(self, names_squares: bool, invariants: Collection[int] = ()) -> str:
-        """The gates in the papers' notation, such as `8M + 10A`, less those on `invariants`."""
+        """The operation count in the papers' notation, such as `8M + 10A`.
+
+        Gates that depend only on the `invariants` inputs are left out. With `names_squares`,
+        squarings are counted as S and not as M.
+        """
         pairs = zip(self.nodes, self.supports(), strict=True)
         gates = [node for node, read in pairs if node.is_gate and not read.issubset(invariants)]
         products = [gate for gate in gates if gate.operation == "mul"]
@@ -132,7 +136,10 @@ class CircuitBuilder:
         return self._numbered(CircuitNode(operation, left, right))
 
     def copy(self, circuit: Circuit, inputs: Sequence[int]) -> list[int]:
-        """Adds another circuit, which reads those nodes. Gives the numbers of all its nodes."""
+        """Adds another circuit, with the nodes `inputs` as its inputs.
+
+        Gives the number that each node of that circuit has in this builder.
+        """
         numbers: list[int] = []
         for operation, left, right in circuit.nodes:
             if operation == "input":

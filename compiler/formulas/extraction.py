@@ -23,7 +23,7 @@ from .regions import OPERATIONS
 
 
 class FormulaCircuit(NamedTuple):
-    """A formula as a circuit, whose inputs and outputs are the simple parts of its ports."""
+    """A formula as a circuit, with one input or output for each field element of its ports."""
 
     circuit: Circuit
     names: dict[int, str]
@@ -68,16 +68,21 @@ def protected_spans(entries: Sequence[t.Routine], field: Field, traits: Traits) 
         main = _inlined(entry, field, traits)
         ports = [port for port in entry.inputs for _ in leaves(port.type)]
         inputs = list(zip(ports, main.inputs, strict=True))
-        with suppress(UserError):  # a build of it says why
+        # The analysis runs only because it marks the `if`s to balance. If it refuses the entry, the
+        # error is left for a build of that entry to report.
+        with suppress(UserError):
             secrets = [x for port, x in inputs if port.secret or not entry.is_program]
-            infer_secrecy(main, secrets)  # for its marks on the `if`s to balance
+            infer_secrecy(main, secrets)
         protected = protected_operations(main, [x for port, x in inputs if port.random])
         spans.update(op.span for op in protected)
     return spans
 
 
 def has_open_scalars(routine: t.Routine) -> bool:
-    """Whether a scalar of its ports has no width, so that it can only be part of another."""
+    """Whether a port holds a scalar with no declared width.
+
+    Such a routine can be compiled only as part of its caller.
+    """
     ports = routine.inputs + routine.outputs
     return any(part == INTEGER for port in ports for _, part in leaves(port.type))
 

@@ -1,7 +1,8 @@
-"""Takes a common factor out of outputs whose scale is free.
+"""Divides a common factor out of outputs that may be scaled together (`task.Freedom`).
 
-The old outputs are multiples of the new, so the new are zero nowhere that the old were not. The
-other way round would add exceptional inputs, and is never tried.
+For example, the projective point (X*t, Y*t, Z*t) becomes (X, Y, Z). This is safe: the old outputs
+are multiples of the new ones, so a new output is zero only where the old one was zero too.
+Multiplying by a factor could add inputs for which the formula fails, and is never tried.
 """
 
 from collections.abc import Sequence
@@ -14,9 +15,10 @@ from .task import Found, Freedom, Prices, SearchTask
 
 
 def without_common_factors(circuit: Circuit, field: Field, freedoms: Sequence[Freedom]) -> Circuit:
-    """Divides the outputs of each freedom by common factors, for as long as it finds one.
+    """Divides the outputs of each freedom by common factors, until no more are found.
 
-    It finds only factors that are nodes of the circuit, and that the gates visibly multiply by.
+    A factor is found only if it is a node of the circuit, and if it shows in the gates without
+    multiplying out: a product has the factor if one operand does, and a sum if both do.
     """
     for freedom in freedoms:
         while smaller := _divided_once(circuit, field, freedom):

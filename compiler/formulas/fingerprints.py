@@ -1,7 +1,9 @@
-"""The search names each value by its fingerprint: what it comes to at one random point.
+"""Fingerprints: a value is identified by evaluating it for one random choice of the inputs.
 
-Equal polynomials then have equal names, however they are computed. The point lies in a field of
-about 60 bits with the real one's kind of arithmetic, which is quick and never too small.
+Equal polynomials have equal fingerprints, however they are computed, and different ones almost
+never do. The evaluation uses a *stand-in* field of about 60 bits, which is prime or binary like the
+real field. That is quick, and large enough to make collisions rare even if the real field is tiny.
+Only a task with a `point` is evaluated in the real field.
 """
 
 from collections.abc import Iterable
@@ -48,13 +50,16 @@ class PrimeFingerprints:
         return [a * b % modulus for b in others]
 
     def key(self, a: int) -> int:
-        """The name that a value shares with its negative."""
+        """The smaller of a and -a, so that a value and its negative have the same key."""
         opposite = self._modulus - a
         return a if a < opposite else opposite
 
 
 class BinaryFingerprints:
-    """Arithmetic on fingerprints in a binary field, in spread form, where a product is quick."""
+    """Arithmetic on fingerprints in a binary field.
+
+    Elements are held in the field's `spread_form`, in which multiplication is quick.
+    """
 
     def __init__(self, field: BinaryField) -> None:
         form = field.spread_form
@@ -93,7 +98,11 @@ def fingerprints_in(field: Field) -> Fingerprints:
 
 
 class Constants:
-    """Arithmetic on the fingerprints of constants, which keeps track of their real values."""
+    """Arithmetic on the fingerprints of constants, which records their values in the real field.
+
+    A constant such as the curve's b has no counterpart in the stand-in field, so it gets a random
+    fingerprint, like an input. The real values are needed to turn a graph back into a circuit.
+    """
 
     def __init__(
         self, field: Field, stand_in: Field, fingerprints: Fingerprints, random: Random
@@ -103,9 +112,13 @@ class Constants:
         self._fingerprints = fingerprints
         self._random = random
         self._symbols: list[int] = []
-        """The random fingerprints of the constants that are no small multiples of earlier ones."""
+        """The random fingerprints given out so far.
+
+        A constant gets one unless it is a small fraction, or a small fraction times an earlier such
+        constant.
+        """
         self.real: dict[int, int] = {}
-        """The value in the real field of each fingerprint that is a constant's."""
+        """For the fingerprint of each known constant, that constant's value in the real field."""
         self.zero, self.one = (
             self._record(fingerprints.of(0), 0),
             self._record(fingerprints.of(1), 1),
@@ -114,7 +127,7 @@ class Constants:
         self.two = self.add(self.one, self.one)
 
     def of(self, element: int) -> int:
-        """The fingerprint of a real constant. That of 3*b is three times that of b."""
+        """The fingerprint of a real constant. Small ratios are kept: 3*b gets 3 times that of b."""
         field, fingerprints = self._field, self._fingerprints
         if field == self._stand_in or element in (0, 1):
             return self._record(fingerprints.of(element), element)
@@ -152,7 +165,7 @@ class Constants:
         return result
 
     def integer(self, number: int) -> int:
-        """The sum of so many ones, in a prime field."""
+        """The fingerprint of an integer constant. The field must be prime."""
         return self._record(self._fingerprints.of(number), self._field.element(number))
 
     def _record(self, fingerprint: int, element: int) -> int:

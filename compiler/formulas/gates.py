@@ -12,9 +12,10 @@ class OverBudget(Exception):
 
 
 class GateBuilder:
-    """Adds gates to `gates`, but none for a value that is there already.
+    """Adds gates to `gates`, but none for a value that exists already.
 
-    Its operands and results are fingerprints, with their signs.
+    The methods take and give fingerprints with their signs, and not keys. `leaves` maps the key of
+    each input to whether that input is loop-invariant.
     """
 
     def __init__(self, context: SearchContext, leaves: dict[int, bool], gates: Gates) -> None:
@@ -43,7 +44,8 @@ class GateBuilder:
             return self._constants.add(a, b)
         total = fingerprints.add(a, b)
         if not self.has(total):
-            if fingerprints.key(total) != total:  # a gate must make its key
+            # A gate computes its key. If the key is -total, both operands are negated.
+            if fingerprints.key(total) != total:
                 a, b = fingerprints.negate(a), fingerprints.negate(b)
             prices = self.context.prices
             self._append(total, False, a, b, prices.double if a == b else prices.add)
@@ -88,6 +90,7 @@ class GateBuilder:
                 return self.add(rest, step)
         if not context.is_small(constant):
             return self._product(constant, a)
+        # The key of a small integer is its absolute value.
         size = fingerprints.key(constant)
         if size != constant:
             a = fingerprints.negate(a)
@@ -128,7 +131,9 @@ def graph_of(context: SearchContext) -> GateGraph:
     point = task.point or [context.random.getrandbits(60) for _ in range(task.circuit.inputs)]
     inputs = [fingerprints.of(element) for element in point]
     for element in task.point or ():
-        if small_fraction(element, task.field):  # so an equation fixes it, and it is a constant
+        # A random element is hardly ever a small fraction. So an assumed equation, such as Z = 1,
+        # has fixed this input, and the search may treat it as a constant.
+        if small_fraction(element, task.field):
             context.constants.of(element)
     scales = [context.constants.one for _ in task.freedoms]
     builder = GateBuilder(context, context.leaves(inputs), {})

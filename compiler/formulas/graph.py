@@ -1,8 +1,11 @@
-"""A circuit as the search holds it: gates named by their fingerprints, up to sign.
+"""A circuit as the search holds it: a graph of gates, identified by fingerprints up to sign.
 
-A value is a fingerprint, and its key is the one fingerprint that it shares with its negative. Equal
-values merge by themselves, and a move can ask whether a value exists already. Signs are chosen
-last, by `signs.py`, since a difference gives either sign for the same price.
+In this form, a *value* is a fingerprint (`fingerprints.py`). The *key* of a value x is one of x and
+-x, and is the same for both. Gates are stored by key, so two gates that compute the same value, or
+opposite values, are one gate, and a move can look up whether a value exists already.
+
+Signs are ignored because they are usually free: b - a costs the same as a - b. `signs.py` chooses
+them at the end, when a graph is turned back into a circuit.
 """
 
 from __future__ import annotations
@@ -18,11 +21,16 @@ from .task import SearchTask
 _PRICE_OF_A_LACKING_CONSTANT = 2
 """What a gate pays for a constant that the machine lacks, in products."""
 _LARGEST_MULTIPLE = 1 << 10
-"""The largest factor by which sums may multiply."""
+"""The largest constant for which a multiplication may be replaced by sums."""
 
 
 class Gate(NamedTuple):
-    """A sum or a product of the values `left` and `right`, which comes to the gate's own key."""
+    """A sum or a product of the signed values `left` and `right`.
+
+    The result is exactly the key under which the gate is stored. A difference is a sum with a
+    negated operand. `left_key` and `right_key` are the operands' keys, by which their gates are
+    found. `is_invariant` says that the gate can be moved out of the loop.
+    """
 
     is_product: bool
     left: int
@@ -38,7 +46,11 @@ Gates = dict[int, Gate]
 
 
 class Multiple(NamedTuple):
-    """A value as a constant times a key that is no multiple itself."""
+    """A value written as `factor * base`: 3x has the factor 3 and the base x.
+
+    `factor` is the fingerprint of a constant. `base` is the key of an input, a constant, or a gate
+    that is not in `GateGraph.multiples`.
+    """
 
     factor: int
     base: int
@@ -57,6 +69,7 @@ class SearchContext:
         self.has_multiples = task.field.characteristic != 2
         """Whether sums can make multiples, which they cannot in a binary field."""
         self.usual_factors = [self.constants.one]
+        """The small factors by which formulas often multiply a term."""
         if self.has_multiples:
             self.usual_factors += map(self.constants.integer, (2, 3, 4))
         self.price_by_sums = cache(self.price_by_sums)
@@ -76,7 +89,10 @@ class SearchContext:
         return self.random.random() < probability
 
     def index(self, count: int) -> int:
-        """A random number below `count`. Only `random()` is the same in every Python."""
+        """A random number below `count`.
+
+        Of the methods of `Random`, only `random()` gives the same numbers in every Python version.
+        """
         return int(self.random.random() * count)
 
     def pick(self, options: list[int]) -> int:
@@ -86,7 +102,7 @@ class SearchContext:
         return sorted(options, key=lambda _: self.random.random())
 
     def price_by_sums(self, size: int) -> float:
-        """The price of a multiple, by doubling and by adding or taking away the value."""
+        """The price of computing `size * x` by doublings, and by adding or subtracting x."""
         if size == 1:
             return 0
         if not self.has_multiples or size > _LARGEST_MULTIPLE:
@@ -104,16 +120,17 @@ class SearchContext:
         return _PRICE_OF_A_LACKING_CONSTANT * self.prices.multiply
 
     def is_small(self, constant: int) -> bool:
-        """Whether sums make a multiple by it more cheaply than a product does."""
+        """Whether multiplying by this constant is cheaper with sums than with a product."""
         size = self.fingerprints.key(constant)
         return size <= _LARGEST_MULTIPLE and self.price_by_sums(size) < self.prices.multiply
 
 
 class GateGraph:
-    """One state of the search, with its `cost`. A move makes a new graph and leaves the old.
+    """One state of the search, with its `cost`. A move makes a new graph and never changes the old.
 
-    It holds those of the given gates that the outputs need, with operands before their users.
-    `scales` has the scale of each of the task's freedoms.
+    The graph keeps only those of the given gates that the outputs need, in topological order.
+    `inputs` and `outputs` are signed values. `scales` has, for each of the task's freedoms, the
+    constant by which that group of outputs is currently scaled (see `task.Freedom`).
     """
 
     def __init__(
@@ -160,7 +177,11 @@ class GateGraph:
 
     @cached_property
     def fusions(self) -> dict[int, int]:
-        """The gates that share an instruction with an operand, each with that operand's key."""
+        """Maps each gate that can be fused with one of its operands to that operand's key.
+
+        A sum fuses with a product, as in x*y + z, or a product with a sum, as in (x + y) * z. The
+        operand must have no other use, and must not be fused with an operand of its own.
+        """
         gates, prices = self.gates, self.context.prices
         fuses_sums, fuses_products = any(prices.fused), prices.fused_factor != 0
         found: dict[int, int] = {}
@@ -198,7 +219,10 @@ class GateGraph:
         return _as_multiple(value, self.multiples, self.context)
 
     def without(self, key: int) -> Gates:
-        """The gates that do not depend on this one, and so could help to make it."""
+        """The gates less this one and all that depend on it.
+
+        A move can compute the value anew from the remaining gates without making a cycle.
+        """
         gone = {key}
         others: Gates = {}
         for other, gate in self.gates.items():
@@ -209,7 +233,7 @@ class GateGraph:
         return others
 
     def price_of_cone(self, key: int) -> float:
-        """The price of the gate, and of those that nothing else needs."""
+        """The price of a gate and of all gates that only it needs: what removing it would save."""
         uses_left: dict[int, int] = {}
         pending = [key]
         price = 0.0
@@ -227,7 +251,9 @@ class GateGraph:
         """The graph in which these gates replace those with the same keys."""
         merged = self.gates | gates
         for key in merged.keys() & self.context.constants.real.keys():
-            del merged[key]  # its terms cancel, which has only now come to light
+            # The gate's terms cancel, so its value is a constant. That constant may have been
+            # recorded only after the gate was made.
+            del merged[key]
         return GateGraph(self.context, self.inputs, merged, self.outputs, self.scales)
 
     def _saving(self, key: int) -> float:

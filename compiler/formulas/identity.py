@@ -1,7 +1,9 @@
 """Checks what the search returns, as a polynomial identity in the real field.
 
-It shares nothing with the search. Samples only suggest which nodes of the two circuits agree; each
-such claim is proved by multiplying out, and later proofs then stop at those nodes.
+The check shares no algebra with the search. Multiplying out both circuits in full would be too
+slow, so it goes node by node. Values at random points (*samples*) suggest which nodes are equal up
+to a constant factor, and each such guess is then proved by multiplying out. Nodes that are proved
+equal share one symbol, so later proofs need not expand them.
 """
 
 from random import Random
@@ -12,18 +14,22 @@ from .task import Found, SearchTask
 
 _SAMPLES = 3
 _WORK_FOR_A_NODE, _WORK_FOR_AN_OUTPUT = 2_000, 20_000
-"""The budgets of a proof, in products of two terms. `verify` repeats it, and has a limit too."""
+"""The budgets of one proof, counted in multiplications of two monomials.
+
+`ucurve verify` must prove the same identities again, and its budget is limited too.
+"""
 
 Monomial = tuple[int, ...]
-"""The numbers of its factors, in ascending order."""
+"""A product of terms (see `_Terms`), as the terms' numbers in ascending order."""
 Polynomial = dict[Monomial, int]
 """The coefficient of each monomial, which is not 0."""
 
 
 def agreeing_nodes(task: SearchTask, found: Found) -> dict[int, int] | None:
-    """Proves that a found circuit has the task's outputs, or gives None if it cannot.
+    """Proves that a found circuit has the task's outputs. Gives None if the proof fails.
 
-    The result maps each new node that equals a written one to that node.
+    The result maps each node of the found circuit that equals a node of the task's circuit to that
+    node.
     """
     field, written = task.field, task.circuit
     if not _is_well_formed(task, found) or not keeps_dependences(task, found):
@@ -47,9 +53,10 @@ def agreeing_nodes(task: SearchTask, found: Found) -> dict[int, int] | None:
 
 
 def keeps_dependences(task: SearchTask, found: Found) -> bool:
-    """Whether each output is computed from no input beyond those that it was.
+    """Whether each output is computed only from inputs that it was computed from before.
 
-    Another input might not exist yet where the output is needed, or might be a secret.
+    Any other input might not exist yet where the output is needed, or might be a secret. A task
+    with a `point` is exempt.
     """
     before, after = task.circuit.supports(), found.circuit.supports()
     pairs = zip(task.circuit.outputs, found.circuit.outputs, strict=True)
@@ -75,7 +82,11 @@ def _is_well_formed(task: SearchTask, found: Found) -> bool:
 
 
 class _Terms:
-    """Numbered terms, each a variable or a polynomial in earlier ones."""
+    """The symbols in which the proofs are written, which are called terms and are numbered.
+
+    A term is either a free variable, for an input, or an abbreviation for a polynomial in earlier
+    terms, which is its definition.
+    """
 
     def __init__(self, field: Field) -> None:
         self._field = field
@@ -139,7 +150,11 @@ class _Terms:
         return True
 
     def _cancels_unexpanded(self, polynomial: Polynomial, number: int) -> bool:
-        """Whether the samples vanish whatever this term is, so that it need not be expanded."""
+        """Whether the polynomial seems to be zero whatever value the term `number` has.
+
+        The monomials are grouped by their power of that term. If each group is zero at the sample
+        points, expanding the term would not help the proof.
+        """
         parts: dict[int, Polynomial] = {}
         for monomial, coefficient in polynomial.items():
             others = tuple([each for each in monomial if each != number])
@@ -170,7 +185,7 @@ class _Terms:
         return number
 
     def _ratios(self, samples: list[int]) -> tuple[int, ...]:
-        """What the samples of a term have in common with those of its multiples."""
+        """The samples divided by the first one. A term and its multiples have the same ratios."""
         inverse = self._field.power(samples[0], -1)
         return tuple(self._field.multiply(sample, inverse) for sample in samples[1:])
 

@@ -1,7 +1,8 @@
 """The pass `formulas`: replaces each region by a cheaper circuit, if the search finds one.
 
-It shares a build's budget among the regions by their weight, and checks each result. A circuit that
-is cheaper by the prices may still give worse code, so the plan decides whether it is taken.
+A region is a connected piece of field arithmetic (`regions.py`). The pass divides the build's
+search budget among the regions according to their cost, and checks each result. A circuit that is
+cheaper by the prices may still give worse code, so the plan decides whether it is taken.
 """
 
 from collections.abc import Sequence
@@ -23,10 +24,13 @@ from .task import Found, Prices, SearchTask
 _TRIALS_FOR_A_GATE = 300
 _TRIALS_FOR_A_COLD_GATE = 30
 _HOT_SHARE = 1 / 16
-"""A region is hot if it has this share of all the arithmetic, in time or for size in words."""
+"""A region is hot, and gets more trials, if it has this share of the cost of all regions."""
 _MOST_WORK_FOR_A_REGION, _MOST_WORK = 1_200_000, 1_800_000
-"""The budgets of a region and of a build, in trials times gates, since a trial's time grows with
-the graph. A cached result counts as much as a search, so that it changes nothing but the time."""
+"""The search budgets of one region and of a whole build.
+
+The unit is trials times gates, since a trial takes longer on a larger graph. A result from the
+cache is charged like a search, so that the cache changes only the build time and never the ROM.
+"""
 _FEWEST_GATES = 3
 _AS_WRITTEN = "as written"
 
@@ -38,7 +42,7 @@ class Searcher(Protocol):
 
 
 class _Checked(NamedTuple):
-    """A result that is proved right, with the written node that each of its nodes equals."""
+    """A result that is proved right. `agreeing` is what `agreeing_nodes` gave for it."""
 
     found: Found
     agreeing: dict[int, int]
@@ -75,7 +79,8 @@ class FormulaOptimiser:
             }
             if not options:
                 continue
-            # The curves that one program serves must first compile alike.
+            # Under --any-curve, the IR must have the same shape for every curve. The search may
+            # find different circuits for different curves, so the presets keep the written one.
             usual = _AS_WRITTEN if self._traits.is_generic else next(iter(options))
             question = ("formula", region.ops[0].span, len(region.ops))
             rewrite = plan.choose(
@@ -110,7 +115,11 @@ class FormulaOptimiser:
         return once if self._for_size else once * region.frequency
 
     def _alternatives(self, task: SearchTask) -> list[_Checked]:
-        """The cheapest circuit; and if that may not fit, the cheapest that needs no more slots."""
+        """The circuits from which the plan may choose.
+
+        The first is the cheapest one found. If that has so many live values that it may not fit in
+        the slots, a second search is limited to as many live values as the written circuit has.
+        """
         found = self._checked_results(task)
         written, slots = task.circuit.pressure(), self._traits.slots
         if found and slots and found[0].found.circuit.pressure() > max(written, slots // 2):
@@ -170,8 +179,8 @@ def _formulas_of(region: Region) -> tuple[str, ...]:
 
 
 def _preferring_public(names: list[str]) -> list[str]:
-    """The names without those of the formulas behind operators, unless there are no others.
+    """The names that do not begin with `_`, or all names if every one does.
 
-    Such formulas, as for GF(p^2), have names that begin with `_`.
+    Formulas that implement operators, as for GF(p^2), have such names, which the user never wrote.
     """
     return [name for name in names if not name.startswith("_")] or names

@@ -1,7 +1,8 @@
-"""Searches the independent parts of a circuit one by one, and joins what is found.
+"""Searches the independent parts of a circuit one by one, and joins the results.
 
-A trial's time grows with the circuit, and a lucky find in one part would be lost with an unlucky
-pass in another.
+Separate searches are quicker, because a trial takes longer on a larger circuit. They also keep the
+best form of each part, whereas a joint search loses a gain in one part if the same pass makes
+another part worse.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,9 +16,9 @@ from .task import Found, SearchTask
 def searched_in_parts(
     task: SearchTask, search: Callable[[SearchTask], Sequence[Found]]
 ) -> list[Found]:
-    """A list of the joined circuit, or an empty one if no part became cheaper.
+    """Gives a list with the joined circuit, or an empty list if no part became cheaper.
 
-    The outputs keep their scale, whatever freedom the task gives.
+    The task's freedoms are not used, so no output is scaled.
     """
     whole = task.circuit
     outputs: dict[int, int] = {}

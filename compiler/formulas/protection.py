@@ -1,6 +1,8 @@
-"""Finds the arithmetic that must stay as it is written, because a protection depends on its form.
+"""Finds the arithmetic that must stay as it is written, because a countermeasure relies on it.
 
-The search would merge the two sides of a check, cancel a mask, or make two uniform arms differ.
+Countermeasures against faults and leakage are redundant on purpose, so the search would remove
+them. It would merge the two sides of a consistency check, or cancel a random mask. It could also
+change one of two arms that are written to do the same sequence of operations.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -47,7 +49,8 @@ def cancels_an_input(circuit: Circuit, field: Field) -> bool:
 def _guards_against_faults(op: Op) -> bool:
     """Whether an operation is a `check`, or a `reject` that is ordered or leaky.
 
-    Such a test may rest on an invariant of the whole computation, so all that leads to it stays.
+    Such a test may detect faults by an invariant that the whole computation maintains, so every
+    operation that the test depends on is protected.
     """
     if op.kind is Kind.REJECT:
         return op.is_ordered or op.detail is Timing.LEAKY
@@ -65,7 +68,7 @@ def _compared(main: Function) -> list[Op]:
 
 
 def _masked(main: Function, masks: Collection[Value]) -> set[Op]:
-    """The straight-line code that a random input enters."""
+    """The straight-line operations that depend on a random input, other than through a bit."""
     masked: set[Operand] = set(masks)
     found: set[Op] = set()
     for op in main.body.walk():

@@ -1,9 +1,11 @@
 """The move that multiplies out a few gates, and factors the polynomial again at random.
 
-It finds the forms that differ by distributivity, by regrouping, or by Karatsuba's trick. The
-factoring prefers values that the graph has already, since those are free.
+The move finds forms that differ by distributivity, by regrouping, or by Karatsuba's trick: for
+example, a*b + a*c becomes a*(b + c). The factoring prefers values that the graph has already, since
+those are free.
 
-The chances of its choices were tuned on the benchmark. None is critical, if no choice is ruled out.
+The probabilities in this file were tuned on the benchmark. Their exact values matter little, as
+long as every choice remains possible.
 """
 
 from .gates import GateBuilder
@@ -12,6 +14,7 @@ from .polynomials import Monomial, Polynomial, PolynomialRing, common_factor, qu
 
 _MOST_EXPANSIONS = 7
 _MOST_SHIFTS = 2
+"""The most changes of variable (`_shifted`) in one move."""
 _MOST_TERMS = 12
 _HIGHEST_DEGREE = 8
 _MOST_TRICKS = 2
@@ -19,9 +22,10 @@ _MOST_TRICKS = 2
 
 
 def refactor(graph: GateGraph, target: int, allowance: float) -> GateGraph | None:
-    """The graph with the gate `target` made anew, or None if the factoring does not make it.
+    """The graph with the gate `target` computed anew, or None if the factoring gives no such gate.
 
-    The new gates may cost `allowance` more than those that they make needless.
+    The new gates may cost up to `allowance` more than the gates that they replace. Beyond that,
+    `OverBudget` is raised.
     """
     context = graph.context
     ring = PolynomialRing(context.constants)
@@ -48,9 +52,11 @@ def _expanded(graph: GateGraph, target: int, ring: PolynomialRing) -> Polynomial
     for _ in range(1 + context.index(most)):
         keys = list(dict.fromkeys(key for monomial in polynomial for key in monomial))
         inner = [key for key in keys if key in graph.gates]
-        if regroups:  # sums within a sum, or products within a product
+        # Prefer sums within a sum, or products within a product, which only changes the grouping.
+        if regroups:
             inner = [key for key in inner if graph.gates[key].is_product == is_product] or inner
-        if not context.chance(0.4):  # gates that go when they are multiplied out
+        # Usually prefer gates with a single use, which disappear once they are multiplied out.
+        if not context.chance(0.4):
             inner = [key for key in inner if graph.uses[key] == 1] or inner
         if not inner:
             break
@@ -92,7 +98,7 @@ def _shifted(
 
 
 def _definition(graph: GateGraph, key: int, ring: PolynomialRing) -> Polynomial:
-    """One gate as a polynomial. It sees through multiples, which become coefficients."""
+    """One gate as a polynomial in its operands. An operand such as 3x becomes the term 3 * x."""
 
     def operand(value: int) -> Polynomial:
         if value in graph.context.constants.real:
@@ -136,6 +142,7 @@ class _Factoriser:
         value = self._total(polynomial)
         if builder.has(value):
             return value
+        # For a single product, the trick only gives squares in its place, so those must be cheaper.
         may_pay = len(polynomial) > 1 or context.prices.square < context.prices.multiply
         is_tried = may_pay and self._tricks_left > 0 and context.chance(0.4)
         if is_tried and (made := self._by_karatsuba(polynomial)):
@@ -152,7 +159,10 @@ class _Factoriser:
         return builder.add(self.build(part), self.build(rest))
 
     def _factored(self, polynomial: Polynomial, shared: Monomial, content: int) -> int:
-        """Makes a polynomial as a product, with some or all of its common factors taken out."""
+        """Makes a polynomial as a product, with some or all of its common factors taken out.
+
+        `shared` is a monomial that divides every term, and `content` is a constant to take out.
+        """
         constants = self._constants
         if shared and self._context.chance(0.2):
             content = constants.one
@@ -218,6 +228,7 @@ class _Factoriser:
             and fingerprints.key(constant) % 4 == 0
             and context.chance(0.5)
         ):
+            # Splitting the constant allows 4ab to be computed as (2a)(2b).
             two = self._constants.two
             factors += [two, self._constants.divide(constant, two)]
         else:
@@ -239,10 +250,11 @@ class _Factoriser:
     def _by_karatsuba(self, polynomial: Polynomial) -> int | None:
         """Makes a polynomial by Karatsuba's trick, or gives None if that would not pay.
 
-        ab + cd is (a + c)(b + d) - (ad + cb), which pays if ad + cb cancels or exists.
+        The trick is ab + cd = (a + c)(b + d) - (ad + cb). It saves a product if ad + cb cancels
+        against other terms, or exists already. Two special cases are covered too:
 
-        With c = b and d = a it turns a product into a square, and with b = a and d = -c it
-        factors a difference of squares.
+        - with c = b and d = a, a product becomes a square: 2ab = (a + b)^2 - (a^2 + b^2);
+        - with b = a and d = -c, a difference of squares is factored: a^2 - c^2 = (a + c)(a - c).
         """
         context, constants, fingerprints = self._context, self._constants, self._fingerprints
         terms = [term for term in polynomial.items() if len(term[0]) > 1]
@@ -268,6 +280,8 @@ class _Factoriser:
             for sign in dict.fromkeys(context.shuffled([constants.one, constants.minus_one])):
                 left = self._ring.sum({a: constants.one}, {c: sign})
                 right = self._ring.sum({b: constants.one}, {d: constants.multiply(sign, ratio)})
+                # `whole` is -scale * left * right, so `rest` is what must be added to the new
+                # product, and `fresh` has the terms that the trick brings in.
                 whole = self._ring.product(
                     self._ring.product(left, right), {(): fingerprints.negate(scale)}
                 )
@@ -280,7 +294,11 @@ class _Factoriser:
         return None
 
     def _is_available(self, polynomial: Polynomial, scale: int) -> bool:
-        """Whether a polynomial exists, with or without the scale, or else all its terms do."""
+        """Whether a polynomial needs few new gates.
+
+        That is so if its value exists, perhaps divided by `scale`, or if each of its monomials
+        exists, with its own coefficient or with a small one.
+        """
         has, total = self._builder.has, self._total(polynomial)
         if has(total) or has(self._fingerprints.multiply(total, self._fingerprints.inverse(scale))):
             return True

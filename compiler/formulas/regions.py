@@ -1,9 +1,12 @@
 """Cuts the IR into regions: connected pieces of field arithmetic, each of which is one circuit.
 
 A region lies within one basic block. (It is not one of the IR's nested blocks, which are called
-regions too.) It may reach across swaps, selections and moves between lanes, if the values that
-these route come from the region and go nowhere else. Such values may all be scaled by a constant,
-which gives the search a freedom.
+regions too.)
+
+A region may reach across a *route*: a connected group of swaps, selections and moves between lanes,
+whose data all comes from the region and goes only back into it. The route's operands are outputs of
+the circuit, and its results are inputs. No other code sees these values, so the search may multiply
+them all by one constant (`task.Freedom`).
 """
 
 from collections import Counter
@@ -86,6 +89,7 @@ def _blocks(
     """Yields each block, with its frequency and the loop whose body it is, if any."""
     yield block, frequency, loop
     for op in block.ops:
+        # A loop that is not counted is guessed to run once for each bit of the field.
         rounds = op.detail.rounds if op.kind is Kind.LOOP else field.bits
         for inner in op.regions:
             if op.kind in LOOPS:
@@ -110,7 +114,7 @@ class _Finder:
                 self.regions.append(self._region(ops, routes, frequency, varying))
 
     def _stretches(self, block: Block) -> list[list[Op]]:
-        """The unprotected field operations of each basic block within a block."""
+        """For each basic block within `block`, the list of its unprotected field operations."""
         stretches: list[list[Op]] = [[]]
         for op in block.ops:
             if op.regions:
@@ -120,7 +124,7 @@ class _Finder:
         return stretches
 
     def _pieces(self, stretch: list[Op]) -> Iterator[tuple[list[Op], list[Route]]]:
-        """Yields the arithmetic and the routes of each connected piece of a stretch."""
+        """Yields the arithmetic and the routes of each connected piece of one basic block."""
         arithmetic = [op for op in stretch if op.kind in OPERATIONS]
         reads = Counter(operand for op in arithmetic for operand in op.operands)
         made = {op.results[0] for op in arithmetic}
@@ -138,7 +142,10 @@ class _Finder:
                 yield ops[start : start + size], []
 
     def _is_enclosed(self, route: Route, made: set[Value], reads: Counter[Operand]) -> bool:
-        """Whether all that a route moves comes from this arithmetic, and goes nowhere else."""
+        """Whether all that a route moves comes from the arithmetic, and goes only back into it.
+
+        `made` has the results of the arithmetic, and `reads` counts its operands.
+        """
         results = {result for op in route for result in op.results}
         operands = Counter(x for op in route for x in op.operands if x.type is Type.FIELD)
         if not all(operand in made or operand in results for operand in operands):

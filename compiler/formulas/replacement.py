@@ -20,7 +20,11 @@ class Replacer:
         self._values: dict[Operand, Operand] = {}
         """The new operand for each old value that has one."""
         self._unmade: set[Operand] = set()
-        """Values that a note cannot speak of: the old ones, and the new until they are made."""
+        """The values that are not defined at this point, so that no debugger's note may name them.
+
+        These are the results of replaced gates, and each new value until `_block` has passed its
+        operation.
+        """
         self._rescaled: set[Value] = set()
         """The values that now hold a multiple of the source's, and so lose their names."""
 
@@ -28,7 +32,8 @@ class Replacer:
         """Makes the operations of a found circuit, to stand for a region.
 
         Each output is computed where it was before, together with the gates that no earlier output
-        needed. A new value that agrees with a written one takes over its names and its line.
+        needed. `agreeing` maps new nodes to the old nodes that they equal. Such a new value takes
+        over the old value's names and source line.
         """
         nodes = found.circuit.nodes
         operands: dict[int, Operand] = dict(enumerate(region.inputs))

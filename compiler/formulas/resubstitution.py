@@ -1,8 +1,9 @@
-"""The move that computes a value from others that exist, in one or two operations.
+"""The move that computes a gate's value from other existing values, in one or two operations.
 
-Fingerprints make this a look-up. For each existing value, the move works out what the other operand
-would have to be, and asks whether that exists too, or is in a table of all that one operation can
-make.
+Fingerprints make this a look-up. To compute t from an existing value a, the other operand must be t
+- a or t / a. If that operand exists too, one operation is enough. If it is in the *table of pairs*,
+which holds the sums, differences and products of any two existing values, two operations are
+enough.
 """
 
 from typing import NamedTuple
@@ -37,8 +38,11 @@ class Resubstitution:
         self._paired: set[int] = set()
         """The keys whose pairs are in the table."""
         self._pairs: dict[int, int] = {}
-        """What one operation makes of two values that have been in a graph together, each with one
-        of the two. Some can no longer be made."""
+        """The table of pairs: maps the result of one operation to the key of one of its operands.
+
+        The other operand can be worked out from those two. An entry may be stale, since its
+        operands may have left the graph.
+        """
         self._factors: list[int] = []
         if context.has_multiples:
             self._factors = [context.constants.integer(factor) for factor in _SMALL_FACTORS]
@@ -57,7 +61,10 @@ class Resubstitution:
         return graph.changed(builder.gates)
 
     def _excluded(self, graph: GateGraph, target: int) -> set[int]:
-        """A random choice of the gates that only the target needs, for the move to do without."""
+        """A random choice among the gates that only the target needs.
+
+        The move may not use these, so they disappear if it succeeds.
+        """
         excluded: set[int] = set()
         pending = [target]
         while pending:
@@ -73,7 +80,8 @@ class Resubstitution:
     def _extend_pairs(self, keys: list[int]) -> None:
         """Adds the sums, differences and products of each new key with all keys to the table."""
         fingerprints = self._context.fingerprints
-        # The keys alone make 3n^2 pairs, so a large graph needs room beyond that.
+        # The table is emptied when stale entries have made it too large. The n current keys alone
+        # give 3n^2 entries, so the limit must grow with the graph.
         if len(self._pairs) > max(_MOST_PAIRS, 4 * len(keys) ** 2):
             self._paired, self._pairs = set(), {}
         for key in keys:
@@ -86,10 +94,11 @@ class Resubstitution:
 
 
 def reuse(graph: GateGraph, fresh: list[int]) -> GateGraph:
-    """Makes other gates of these new ones, in one operation, wherever that is cheaper.
+    """Recomputes other gates from the `fresh` ones, in one operation, wherever that is cheaper.
 
-    A move that only regroups pays once its new value has a second user. Chance would seldom find
-    that before the move is undone.
+    A move that only regroups, such as from (a + b) + c to a + (b + c), gains nothing until a second
+    gate uses the new value. Random moves would seldom find that use before the regrouping is
+    undone.
     """
     fingerprints = graph.context.fingerprints
     for key in fresh:
@@ -123,7 +132,11 @@ def _cheaper(graph: GateGraph, target: int, way: _Way) -> GateGraph:
 
 
 class _Finder:
-    """Makes a value of those with these `keys`, and of products by the constant `factors`."""
+    """Searches for one or two operations that compute a value.
+
+    The operands may be the values with these `keys`. A product may also have one of the constant
+    `factors` as an operand.
+    """
 
     def __init__(
         self, builder: GateBuilder, keys: list[int], factors: list[int], pairs: dict[int, int]
@@ -160,7 +173,10 @@ class _Finder:
         return False
 
     def _last_steps(self, value: int) -> list[_Way]:
-        """The ways to a value from an available operand, whose rest exists or is in the table."""
+        """The candidates for the last operation that computes `value`.
+
+        In each, `operand` is available, and `rest` is either available or in the table of pairs.
+        """
         fingerprints, pairs, available = self._fingerprints, self._pairs, self._available
         sums = zip(self._signed, fingerprints.sums(value, self._signed), strict=True)
         ways = [
@@ -191,7 +207,8 @@ class _Finder:
     def _least_price(self, way: _Way) -> float:
         """An optimistic price of one step."""
         context, key = self._context, self._fingerprints.key
-        if self._builder.is_invariant(key(way.operand)):  # a constant may take only sums
+        # The operand may be a small constant, by which a doubling could be enough to multiply.
+        if self._builder.is_invariant(key(way.operand)):
             return 0 if self._builder.is_invariant(key(way.rest)) else context.prices.double
         if not way.is_product:
             return context.prices.double

@@ -1,10 +1,13 @@
-"""Turns a gate graph into a circuit, by choosing the sign with which each gate makes its value.
+"""Turns a gate graph into a circuit, by choosing for each gate whether it computes x or -x.
 
-A difference can make either sign, and so can an operation with a constant. A sum and a product take
-theirs from their operands. An output that ends up with the wrong sign costs a negation, so the
-signs that the outputs want are propagated backwards, in a few random attempts.
+The graph knows its values only up to sign. Some gates can give either sign at the same price: a
+difference, by exchanging its operands, and an operation with a constant, by negating the constant.
+The sign of any other sum or product follows from the signs of its operands. An output that ends up
+with the wrong sign costs a negation. So the signs that the outputs need are propagated backwards
+through the gates, and the best of a few random attempts is taken.
 
-A sign is a bool here, and True stands for the negative of a key.
+A sign is a bool here: False if the circuit computes the key itself, and True if it computes the
+key's negative.
 """
 
 from .circuit import CircuitBuilder
@@ -13,13 +16,14 @@ from .task import Found
 
 _ATTEMPTS = 6
 Signs = dict[int, bool]
-"""For each key, whether its negative is what is made."""
+"""For each key, whether the circuit computes its negative."""
 
 
 def choose_signs(graph: GateGraph) -> Found:
     """The circuit of a graph, with the cheapest signs that a few attempts find.
 
-    A freedom may take the sign that its outputs come with, since -1 is a scale too.
+    If the signs add to the cost, the scale of each freedom (`task.Freedom`) is also tried negated,
+    since the outputs may have the right signs for that.
     """
     graph = graph.changed({})  # drops the gates that have turned out to be constants
     best = _best_attempt(graph)
@@ -88,7 +92,7 @@ class _Chooser:
             if value not in self._constants
         ]
         self._possible = {key: {sign} for key, sign in self._input_signs.items()}
-        """The signs that each key could have, if nothing were wanted of the others."""
+        """The signs that each key could be given, if it were the only key that mattered."""
         for key, gate in graph.gates.items():
             self._possible[key] = {sign for sign in (False, True) if self._ways(gate, sign)}
         wrong = [key for key, sign in self._output_signs if sign not in self._possible[key]]
@@ -121,7 +125,10 @@ class _Chooser:
         return signs
 
     def _wanted_signs(self) -> Signs:
-        """The signs that the outputs need, and a random choice of operands' signs to give them."""
+        """The signs that gates should have, found by walking backwards from the outputs.
+
+        Where several choices of operand signs give a gate its wanted sign, one is picked at random.
+        """
         gates = self._graph.gates
         wanted = {key: sign for key, sign in self._output_signs if sign in self._possible[key]}
         for key, gate in reversed(gates.items()):
@@ -137,6 +144,8 @@ class _Chooser:
             if not ways:
                 continue
             left, right = ways[self._context.index(len(ways))]
+            # An operand is left free if either of its signs would do. At most one operand is left
+            # free, since changing both signs might not do.
             needs_left = (not left, right) not in ways
             needs_right = not needs_left or (left, not right) not in ways
             if needs_left and gate.left_key in gates:
@@ -229,7 +238,7 @@ class _Chooser:
 
 
 def _constants_of_one_sign(graph: GateGraph) -> list[int]:
-    """The graph's constants that the machine has, if it lacks their negatives."""
+    """The constants in the graph that the machine has with one sign only."""
     free = graph.context.free_constants or set()
     fingerprints = graph.context.fingerprints
     return [
